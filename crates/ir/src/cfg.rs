@@ -1,0 +1,191 @@
+//! The shape of a function's graph: order, predecessors and dominators.
+//!
+//! Nothing here recurses, so a graph of any depth is safe on a small stack.
+
+use smallvec::SmallVec;
+
+use crate::entity::{Entity, Table};
+use crate::{Block, Function};
+
+/// The blocks that the entry reaches, and the edges between them.
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    /// The reachable blocks in reverse postorder: each comes after its dominators. A block's first
+    /// successor tends to come first.
+    pub order: Vec<Block>,
+    /// For each block, a reachable predecessor for each edge that leads to it.
+    pub predecessors: Table<Block, SmallVec<[Block; 4]>>,
+    rank: Table<Block, Option<u32>>,
+    /// The depth-first search's blocks in preorder, each with the position of its parent.
+    search_tree: Vec<(Block, u32)>,
+}
+
+impl Cfg {
+    /// Walks the edges of `function`.
+    pub fn new(function: &Function) -> Self {
+        Self::from_successors(function.blocks.len(), |block| {
+            function.blocks[block].terminator.edges().iter().map(|edge| edge.target)
+        })
+    }
+
+    /// Walks any graph of `count` blocks from [`Block::ENTRY`].
+    pub fn from_successors<I>(count: usize, successors: impl Fn(Block) -> I) -> Self
+    where
+        I: DoubleEndedIterator<Item = Block>,
+    {
+        let mut predecessors = Table::filled(count, SmallVec::new());
+        let mut order = Vec::with_capacity(count);
+        let mut search_tree = vec![(Block::ENTRY, 0)];
+        let mut stack = vec![(Block::ENTRY, 0, successors(Block::ENTRY))];
+        while let Some((block, position, rest)) = stack.last_mut() {
+            let (block, position) = (*block, *position);
+            let Some(next) = rest.next_back() else {
+                order.push(block);
+                stack.pop();
+                continue;
+            };
+            predecessors[next].push(block);
+            if predecessors[next].len() == 1 && next != Block::ENTRY {
+                stack.push((next, search_tree.len() as u32, successors(next)));
+                search_tree.push((next, position));
+            }
+        }
+        order.reverse();
+        let mut rank = Table::filled(count, None);
+        for (position, &block) in (0..).zip(&order) {
+            rank[block] = Some(position);
+        }
+        Self { order, predecessors, rank, search_tree }
+    }
+
+    /// The position of `block` in [`Self::order`], if it is reachable.
+    pub fn rank(&self, block: Block) -> Option<u32> {
+        self.rank[block]
+    }
+
+    /// Whether the entry reaches `block`.
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank[block].is_some()
+    }
+}
+
+/// The dominator tree of the reachable blocks.
+#[derive(Clone, Debug)]
+pub struct Dominators {
+    parent: Table<Block, Option<Block>>,
+    /// Each subtree's positions in a preorder walk of the tree; empty for an unreachable block.
+    span: Table<Block, (u32, u32)>,
+}
+
+impl Dominators {
+    /// Finds the dominators in O(edges * log blocks), by Lengauer and Tarjan's simple algorithm
+    /// ("A Fast Algorithm for Finding Dominators in a Flowgraph", 1979).
+    pub fn new(cfg: &Cfg) -> Self {
+        let tree = &cfg.search_tree;
+        let mut number = Table::filled(cfg.rank.len(), 0);
+        for (position, &(block, _)) in tree.iter().enumerate() {
+            number[block] = position;
+        }
+        let mut forest = Forest {
+            ancestor: tree.iter().map(|&(_, parent)| parent as usize).collect(),
+            best: (0..tree.len()).collect(),
+            semi: (0..tree.len()).collect(),
+            path: Vec::new(),
+        };
+        // Nodes wait in a linked list at their semidominator. Node 0 is in none, so it ends a list.
+        let (mut waiting, mut next) = (vec![0; tree.len()], vec![0; tree.len()]);
+        let mut dominator = vec![0; tree.len()];
+        for node in (0..tree.len()).rev() {
+            let mut waiter = waiting[node];
+            while waiter != 0 {
+                let best = forest.evaluate(waiter, node);
+                dominator[waiter] = if forest.semi[best] < node { best } else { node };
+                waiter = next[waiter];
+            }
+            for &predecessor in &cfg.predecessors[tree[node].0] {
+                let best = forest.evaluate(number[predecessor], node);
+                forest.semi[node] = forest.semi[node].min(forest.semi[best]);
+            }
+            next[node] = std::mem::replace(&mut waiting[forest.semi[node]], node);
+        }
+        let mut parent = Table::filled(number.len(), None);
+        for node in 1..tree.len() {
+            if dominator[node] != forest.semi[node] {
+                dominator[node] = dominator[dominator[node]];
+            }
+            parent[tree[node].0] = Some(tree[dominator[node]].0);
+        }
+        Self { span: subtree_spans(&cfg.order, &parent), parent }
+    }
+
+    /// The nearest other block that dominates `block`.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parent[block]
+    }
+
+    /// Whether `b` is reachable and every path to it passes `a`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (outer, inner) = (self.span[a], self.span[b]);
+        outer.0 <= inner.0 && inner.0 < outer.1 && inner.0 < inner.1
+    }
+
+    /// The reachable blocks in an order in which each is directly followed by all that it dominates.
+    pub fn preorder(&self) -> Vec<Block> {
+        let mut order = vec![Block::ENTRY; self.span[Block::ENTRY].1 as usize];
+        for (block, span) in self.span.iter().filter(|(_, span)| span.0 < span.1) {
+            order[span.0 as usize] = block;
+        }
+        order
+    }
+}
+
+fn subtree_spans(
+    order: &[Block],
+    parent: &Table<Block, Option<Block>>,
+) -> Table<Block, (u32, u32)> {
+    let mut size = vec![1; parent.len()];
+    for &block in order.iter().rev() {
+        if let Some(parent) = parent[block] {
+            size[parent.index()] += size[block.index()];
+        }
+    }
+    // A span grows to its full length as the block's children take their places.
+    let mut span: Table<Block, (u32, u32)> = Table::filled(parent.len(), (0, 0));
+    for &block in order {
+        let start = parent[block].map_or(0, |parent| {
+            span[parent].1 += size[block.index()];
+            span[parent].1 - size[block.index()]
+        });
+        span[block] = (start, start + 1);
+    }
+    span
+}
+
+/// The part of the search tree that has been processed, with compressed paths.
+struct Forest {
+    ancestor: Vec<usize>,
+    /// The node with the least semidominator between each node and its `ancestor`.
+    best: Vec<usize>,
+    semi: Vec<usize>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    /// Of `node` and its ancestors numbered above `current`, the one with the least semidominator.
+    fn evaluate(&mut self, node: usize, current: usize) -> usize {
+        let mut top = node;
+        while self.ancestor[top] > current {
+            self.path.push(top);
+            top = self.ancestor[top];
+        }
+        while let Some(below) = self.path.pop() {
+            if self.semi[self.best[top]] < self.semi[self.best[below]] {
+                self.best[below] = self.best[top];
+            }
+            self.ancestor[below] = self.ancestor[top];
+            top = below;
+        }
+        self.best[node]
+    }
+}

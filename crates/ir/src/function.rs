@@ -1,0 +1,363 @@
+//! Functions: values, blocks, and the edges between them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::entity::Table;
+use crate::{Alu, Annotations, Intrinsic, Op, Type, entity};
+
+entity! {
+    /// A leaf, a block parameter or an instruction.
+    pub struct Value = "v"
+}
+
+entity! {
+    /// A handle to a [`BlockData`].
+    pub struct Block = "b"
+}
+
+impl Block {
+    /// Where every function starts.
+    pub const ENTRY: Self = Self(0);
+}
+
+/// A graph of blocks.
+///
+/// Values and blocks are never freed. A pass deletes an instruction by taking it out of its block,
+/// and a block by leading no edge to it.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The type that it returns.
+    pub result: Type,
+    /// The blocks. Their order means nothing, but for [`Block::ENTRY`].
+    pub blocks: Table<Block, BlockData>,
+    /// The function's name and decorations.
+    pub annotations: Annotations,
+    /// The names and decorations of those values that have any.
+    pub value_annotations: FxHashMap<Value, Annotations>,
+    nodes: Table<Value, Node>,
+    operands: Vec<Value>,
+    leaves: FxHashMap<(Op, Type), Value>,
+}
+
+/// The definition of a [`Value`]. Its operands are in [`Function::args`].
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    /// What it does.
+    pub op: Op,
+    /// The type of its result.
+    pub ty: Type,
+    /// How exact it must be.
+    pub flags: Flags,
+    first_operand: u32,
+    operand_count: u32,
+}
+
+impl Node {
+    fn operands(&self) -> std::ops::Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+    }
+}
+
+/// The decorations of an instruction that are common, or that passes must respect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags(u8);
+
+impl Flags {
+    /// No flag.
+    pub const NONE: Self = Self(0);
+    /// It is rounded as written and never fused: SPIR-V's `NoContraction`.
+    pub const PRECISE: Self = Self(1);
+    /// Half precision is enough: SPIR-V's `RelaxedPrecision`.
+    pub const RELAXED: Self = Self(2);
+    /// It selects a resource that may differ between invocations: SPIR-V's `NonUniform`.
+    pub const NON_UNIFORM: Self = Self(4);
+
+    /// Whether all of `other` are set.
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Instructions that run in order.
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// The values that each edge to this block supplies.
+    pub params: Vec<Value>,
+    /// The instructions.
+    pub insts: Vec<Value>,
+    /// Where control goes next.
+    pub terminator: Terminator,
+    /// The construct that this block heads, if that is known.
+    pub merge: Option<Merge>,
+}
+
+/// A way from one block to another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    /// The block that it leads to.
+    pub target: Block,
+    /// A value for each of the target's parameters.
+    pub args: SmallVec<[Value; 4]>,
+}
+
+impl Edge {
+    /// An edge that carries `args`.
+    pub fn new(target: Block, args: &[Value]) -> Self {
+        Self { target, args: args.into() }
+    }
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Self {
+        Self::new(target, &[])
+    }
+}
+
+/// The end of a block.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Terminator {
+    /// Takes the edge.
+    Jump(Edge),
+    /// Takes the first edge if the `bool` holds, else the second.
+    Branch(Value, [Edge; 2]),
+    /// Takes the edge of the case that equals an integer.
+    Switch {
+        /// The integer.
+        selector: Value,
+        /// Distinct values, zero-extended from the selector's width.
+        cases: Vec<u64>,
+        /// An edge for each case, then the default.
+        edges: Vec<Edge>,
+    },
+    /// Leaves the function, with a value unless it returns `void`.
+    Return(Option<Value>),
+    /// Ends the invocation by an intrinsic, such as `discard`.
+    Exit(Intrinsic, Vec<Value>),
+    /// Control never gets here.
+    #[default]
+    Unreachable,
+}
+
+impl Terminator {
+    /// The edges that leave the block.
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_ref(edge),
+            Self::Branch(_, edges) => edges,
+            Self::Switch { edges, .. } => edges,
+            Self::Return(_) | Self::Exit(..) | Self::Unreachable => &[],
+        }
+    }
+
+    /// The edges that leave the block, for changing.
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_mut(edge),
+            Self::Branch(_, edges) => edges,
+            Self::Switch { edges, .. } => edges,
+            Self::Return(_) | Self::Exit(..) | Self::Unreachable => &mut [],
+        }
+    }
+
+    /// The values that it reads itself, without its edges' arguments.
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Self::Branch(value, _) | Self::Switch { selector: value, .. } => {
+                std::slice::from_ref(value)
+            }
+            Self::Return(value) => value.as_slice(),
+            Self::Exit(_, values) => values,
+            Self::Jump(_) | Self::Unreachable => &[],
+        }
+    }
+
+    /// All the values that it uses: its operands, then its edges' arguments.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args)).copied()
+    }
+
+    /// Replaces each value that it uses by what `map` gives for it.
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        match self {
+            Self::Branch(value, _)
+            | Self::Switch { selector: value, .. }
+            | Self::Return(Some(value)) => *value = map(*value),
+            Self::Exit(_, values) => values.iter_mut().for_each(|value| *value = map(*value)),
+            Self::Jump(_) | Self::Return(None) | Self::Unreachable => {}
+        }
+        for arg in self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
+            *arg = map(*arg);
+        }
+    }
+}
+
+/// Says which construct a block heads, as SPIR-V's merge instructions do.
+///
+/// The graph alone cannot say which invocations run a block together: code just before a `break`
+/// and code just after the loop look alike. Derivatives and subgroup operations depend on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merge {
+    /// The block after the construct, where its invocations meet again. It may be unreachable.
+    pub block: Block,
+    /// For a loop, the block where the invocations of an iteration meet. `None` for a selection.
+    pub continuing: Option<Block>,
+    /// Advice to the driver.
+    pub control: Control,
+}
+
+/// SPIR-V's selection or loop control mask and its literal parameters. Empty means no advice.
+pub type Control = SmallVec<[u32; 2]>;
+
+impl Function {
+    /// A function with only an empty entry block.
+    pub fn new(result: Type) -> Self {
+        Self {
+            result,
+            blocks: Table::filled(1, BlockData::default()),
+            annotations: Annotations::default(),
+            value_annotations: FxHashMap::default(),
+            nodes: Table::new(),
+            operands: Vec::new(),
+            leaves: FxHashMap::default(),
+        }
+    }
+
+    /// The function's parameters.
+    pub fn params(&self) -> &[Value] {
+        &self.blocks[Block::ENTRY].params
+    }
+
+    /// Adds an empty block.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Adds a parameter to `block`.
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.add_node(Op::Param, ty, &[]);
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    /// Adds a variable of type `ty` and returns the pointer to it.
+    pub fn add_local(&mut self, ty: Type) -> Value {
+        self.add_node(Op::Local, ty.local_pointer(), &[])
+    }
+
+    /// Adds a value that is in no block yet.
+    pub fn add_node(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let (first_operand, operand_count) = self.add_operands(args);
+        self.nodes.push(Node { op, ty, flags: Flags::NONE, first_operand, operand_count })
+    }
+
+    /// The one value of this function for a literal, constant, global or `undef`.
+    pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        debug_assert!(op.is_leaf() && op != Op::Local);
+        let node = Node { op, ty, flags: Flags::NONE, first_operand: 0, operand_count: 0 };
+        *self.leaves.entry((op, ty)).or_insert_with(|| self.nodes.push(node))
+    }
+
+    /// Makes an instruction do something else, in the same place and with the same type.
+    pub fn rewrite(&mut self, value: Value, op: Op, args: &[Value]) {
+        let (first_operand, operand_count) = self.add_operands(args);
+        self.nodes[value] = Node { op, first_operand, operand_count, ..self.nodes[value] };
+    }
+
+    fn add_operands(&mut self, args: &[Value]) -> (u32, u32) {
+        self.operands.extend_from_slice(args);
+        let end = u32::try_from(self.operands.len()).expect("input limits bound the operands");
+        (end - args.len() as u32, args.len() as u32)
+    }
+
+    /// The number of values ever made, which is the length of a side table.
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every value ever made, deleted ones too.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        self.nodes.keys()
+    }
+
+    /// The operands of `value`.
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        &self.operands[self.nodes[value].operands()]
+    }
+
+    /// The operands of `value`, for changing.
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        &mut self.operands[self.nodes[value].operands()]
+    }
+
+    /// The bits of `value`, if it is a literal.
+    #[inline]
+    pub fn literal(&self, value: Value) -> Option<u64> {
+        match self.nodes[value].op {
+            Op::Literal(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The number that `value` is, if it is an `f32` literal.
+    pub fn literal_f32(&self, value: Value) -> Option<f32> {
+        let bits = self.literal(value).filter(|_| self[value].ty == Type::F32)?;
+        Some(f32::from_bits(bits as u32))
+    }
+
+    /// The number that `value` is, if it is an `i32` literal.
+    pub fn literal_i32(&self, value: Value) -> Option<i32> {
+        self.literal(value).filter(|_| self[value].ty == Type::I32).map(|bits| bits as i32)
+    }
+
+    /// The operands of `value`, if it is the operation `alu`.
+    pub fn match_alu<const N: usize>(&self, value: Value, alu: Alu) -> Option<[Value; N]> {
+        (self[value].op == Op::Alu(alu)).then(|| self.args(value).try_into().ok())?
+    }
+
+    /// Replaces each use of a value, in every block, by what `map` gives for it.
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        for block in self.blocks.values_mut() {
+            for &inst in &block.insts {
+                for arg in &mut self.operands[self.nodes[inst].operands()] {
+                    *arg = map(*arg);
+                }
+            }
+            block.terminator.map_uses(&mut map);
+        }
+    }
+}
+
+impl std::ops::Index<Value> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_node_is_half_a_cache_line() {
+        assert_eq!(size_of::<super::Node>(), 32);
+    }
+}

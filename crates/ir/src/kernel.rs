@@ -1,0 +1,184 @@
+//! Pixel kernels: functions that run once for each sample of a plane, and the planes they see.
+
+use half::f16;
+
+use crate::{Func, Function, Module, Op, PixelOp, Type};
+
+/// The largest width or height of a plane.
+pub const MAX_SIDE: u32 = 1 << 24;
+
+/// A function without parameters or result that reaches its planes through [`PixelOp`]s.
+///
+/// Its values are `bool`, `i32` and `f32`, and its locals are those or arrays of `f32`. It calls
+/// nothing and returns in one place. For each output it has either one [`PixelOp::Write`], in the
+/// block that returns, or only [`PixelOp::Scatter`]s, which leave other samples as they were.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The module that holds the function and its array types.
+    pub module: Module,
+    /// The function.
+    pub entry: Func,
+    /// The planes that it may read.
+    pub inputs: Vec<Binding>,
+    /// The planes that it writes.
+    pub outputs: Vec<Binding>,
+    /// The number of slots that [`PixelOp::Uniform`] may name.
+    pub uniforms: u32,
+}
+
+impl Kernel {
+    /// The kernel's code.
+    pub fn function(&self) -> &Function {
+        &self.module.functions[self.entry]
+    }
+
+    /// The kernel's code, for changing.
+    pub fn function_mut(&mut self) -> &mut Function {
+        &mut self.module.functions[self.entry]
+    }
+
+    /// The pixel operations in its blocks.
+    pub fn pixel_ops(&self) -> impl Iterator<Item = PixelOp> {
+        let function = self.function();
+        let insts = function.blocks.values().flat_map(|block| &block.insts);
+        insts.filter_map(|&inst| match function[inst].op {
+            Op::Pixel(op) => Some(op),
+            _ => None,
+        })
+    }
+
+    /// Whether it stores to samples other than its own, so that its rows depend on each other.
+    pub fn scatters(&self) -> bool {
+        self.pixel_ops().any(|op| matches!(op, PixelOp::Scatter(_)))
+    }
+}
+
+/// What a kernel knows of one of its planes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    /// How samples are stored.
+    pub format: Storage,
+    /// Its size, unless that is the size that the kernel runs over.
+    pub size: Option<Size>,
+}
+
+impl From<Storage> for Binding {
+    fn from(format: Storage) -> Self {
+        Self { format, size: None }
+    }
+}
+
+/// The size of a plane in samples, each side from 1 to [`MAX_SIDE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// The number of columns.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+}
+
+/// How a sample lies in memory, in the machine's byte order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// An unsigned byte.
+    U8,
+    /// An unsigned 16-bit integer.
+    U16,
+    /// An unsigned 32-bit integer.
+    U32,
+    /// A half float. Stores round to nearest even.
+    F16,
+    /// A float.
+    F32,
+}
+
+impl Storage {
+    /// The bytes of one sample.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::U16 | Self::F16 => 2,
+            Self::U32 | Self::F32 => 4,
+        }
+    }
+
+    /// The type that a kernel reads and writes.
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::U8 | Self::U16 | Self::U32 => Type::I32,
+            Self::F16 | Self::F32 => Type::F32,
+        }
+    }
+
+    /// The bits of the [`Self::ty`] value of the sample that `bytes` starts with.
+    #[inline]
+    pub fn load(self, bytes: &[u8]) -> u32 {
+        match self {
+            Self::U8 => bytes[0].into(),
+            Self::U16 => u16::from_ne_bytes([bytes[0], bytes[1]]).into(),
+            Self::F16 => f16::from_ne_bytes([bytes[0], bytes[1]]).to_f32().to_bits(),
+            Self::U32 | Self::F32 => u32::from_ne_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
+    }
+
+    /// Stores a [`Self::ty`] value, given as bits, in the sample that `bytes` starts with.
+    #[inline]
+    pub fn store(self, bytes: &mut [u8], bits: u32) {
+        match self {
+            Self::U8 => bytes[0] = bits as u8,
+            Self::U16 => bytes[..2].copy_from_slice(&(bits as u16).to_ne_bytes()),
+            Self::F16 => {
+                bytes[..2].copy_from_slice(&f16::from_f32(f32::from_bits(bits)).to_ne_bytes());
+            }
+            Self::U32 | Self::F32 => bytes[..4].copy_from_slice(&bits.to_ne_bytes()),
+        }
+    }
+}
+
+/// What lies beyond the edges of a plane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Boundary {
+    /// The edge sample repeats.
+    Clamp,
+    /// The plane is reflected with the edge sample doubled (`1 0 | 0 1 2`), at any distance.
+    Mirror,
+}
+
+impl Boundary {
+    /// The position in `0..length` that `coordinate` stands for.
+    #[inline]
+    pub fn resolve(self, coordinate: i32, length: u32) -> u32 {
+        let length = length.cast_signed();
+        let position = match self {
+            _ if (0..length).contains(&coordinate) => coordinate,
+            Self::Clamp => coordinate.clamp(0, length - 1),
+            Self::Mirror => {
+                let phase = coordinate.rem_euclid(2 * length);
+                phase.min(2 * length - 1 - phase)
+            }
+        };
+        position.cast_unsigned()
+    }
+}
+
+/// Samples to read. Nothing is assumed about alignment, and the last row needs no padding.
+#[derive(Clone, Copy, Debug)]
+pub struct Plane<'a> {
+    /// The rows, from the first sample on.
+    pub data: &'a [u8],
+    /// Bytes from one row to the next.
+    pub stride: usize,
+}
+
+/// Samples to write, laid out as in a [`Plane`]. Bytes between rows are left alone.
+#[derive(Debug)]
+pub struct PlaneMut<'a> {
+    /// The rows, from the first sample on.
+    pub data: &'a mut [u8],
+    /// Bytes from one row to the next.
+    pub stride: usize,
+}
+
+/// A run failed at a [`PixelOp::Trap`] with this code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trap(pub u32);

@@ -1,0 +1,49 @@
+//! Raddle's intermediate representation: typed SSA over a plain graph.
+//!
+//! A [`Module`] holds types, constants, globals and functions. A [`Function`] is a graph of
+//! [`Block`]s, of any shape. Each block takes parameters (there are no phis), runs its instructions
+//! in order and ends in a [`Terminator`].
+//!
+//! # Rules
+//! - Every [`Value`] has one [`Node`]: an [`Op`], a [`Type`] and operands. An instruction without
+//!   a result is a value of type `void`.
+//! - A *leaf* (a literal, constant, global, local or `undef`) belongs to no block and may be used
+//!   anywhere. Every other value is a parameter or an instruction of one block, and dominates its
+//!   uses. Blocks that the entry does not reach are exempt.
+//! - The entry block's parameters are the function's, and no edge leads to it.
+//! - The arguments of an edge are copied to its target's parameters all at once.
+//! - Types follow SPIR-V: an operation, not its operands' types, decides signedness.
+//! - A block may carry a [`Merge`] hint, which says where invocations that part there meet again.
+//!   Passes keep hints, and the structurizer adds the missing ones.
+//! - Arithmetic is what [`eval`] computes. A pass may fuse a product into a sum unless either is
+//!   marked [`Flags::PRECISE`]; it changes results in no other way.
+
+#![forbid(unsafe_code)]
+
+mod alu;
+mod builder;
+pub mod cfg;
+pub mod diagnostic;
+pub mod entity;
+pub mod eval;
+mod function;
+pub mod interpreter;
+pub mod intrinsic;
+pub mod kernel;
+mod module;
+mod op;
+mod types;
+
+pub use alu::{Alu, Encoding, Math, Signature};
+pub use builder::Builder;
+pub use function::{
+    Block, BlockData, Control, Edge, Flags, Function, Merge, Node, Terminator, Value,
+};
+pub use intrinsic::Intrinsic;
+pub use module::{
+    Annotations, Constant, ConstantData, ConstantKind, Constants, Decoration, EntryPoint,
+    ExecutionMode, Func, Global, GlobalData, Module,
+};
+pub use op::{Effect, Op, PixelOp};
+pub use spirv;
+pub use types::{Image, Member, Scalar, Struct, StructData, Type, TypeData, Types};

@@ -1,0 +1,199 @@
+//! A module, and what it declares outside functions.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::entity::Table;
+use crate::{Function, Op, Type, TypeData, Types, entity};
+
+entity! {
+    /// A handle to a [`Function`].
+    pub struct Func = "f"
+}
+
+entity! {
+    /// A handle to a [`GlobalData`].
+    pub struct Global = "g"
+}
+
+entity! {
+    /// A handle to a [`ConstantData`].
+    pub struct Constant = "c"
+}
+
+/// A unit of compilation.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The types.
+    pub types: Types,
+    /// The constants that types, globals and other constants name, and all composite ones.
+    pub constants: Constants,
+    /// The variables outside functions.
+    pub globals: Table<Global, GlobalData>,
+    /// The functions.
+    pub functions: Table<Func, Function>,
+    /// The functions that a pipeline can start.
+    pub entry_points: Vec<EntryPoint>,
+}
+
+impl Module {
+    /// The type of an array with a fixed length and no explicit layout.
+    pub fn array_type(&mut self, element: Type, length: u32) -> Type {
+        let length = Some(self.constants.scalar(Type::U32, length.into()));
+        self.types.intern(TypeData::Array { element, length, stride: None })
+    }
+
+    /// The element type and length of an array whose length is a plain number.
+    pub fn fixed_array(&self, ty: Type) -> Option<(Type, u64)> {
+        let TypeData::Array { element, length, .. } = self.types.get(ty) else { return None };
+        Some((element, self.constants.bits(length?)?))
+    }
+}
+
+/// A name and decorations, which do not affect what a pass may do.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Annotations {
+    /// The name in the source.
+    pub name: Option<Box<str>>,
+    /// The decorations, in order.
+    pub decorations: Vec<Decoration>,
+}
+
+impl Annotations {
+    /// A name without decorations.
+    pub fn named(name: &str) -> Self {
+        Self { name: Some(name.into()), decorations: Vec::new() }
+    }
+
+    /// Adds a decoration.
+    #[must_use]
+    pub fn with(mut self, kind: spirv::Decoration, operands: &[u32]) -> Self {
+        self.decorations.push(Decoration { kind, operands: operands.into() });
+        self
+    }
+
+    /// The operands of the decoration `kind`, if it is present.
+    pub fn get(&self, kind: spirv::Decoration) -> Option<&[u32]> {
+        self.decorations.iter().find(|it| it.kind == kind).map(|it| &it.operands[..])
+    }
+}
+
+/// A SPIR-V decoration with its literal operands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decoration {
+    /// Which decoration.
+    pub kind: spirv::Decoration,
+    /// Its operands, as SPIR-V encodes them.
+    pub operands: SmallVec<[u32; 2]>,
+}
+
+/// A variable outside functions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GlobalData {
+    /// The type of a pointer to it, which gives its storage class.
+    pub ty: Type,
+    /// Its first value.
+    pub initializer: Option<Constant>,
+    /// Its name and decorations.
+    pub annotations: Annotations,
+}
+
+/// A function that a pipeline can start.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EntryPoint {
+    /// The name that the host asks for.
+    pub name: Box<str>,
+    /// The pipeline stage.
+    pub stage: spirv::ExecutionModel,
+    /// The code.
+    pub function: Func,
+    /// The execution modes.
+    pub modes: Vec<ExecutionMode>,
+    /// Globals that belong to the interface even if the code does not use them.
+    pub interface: Vec<Global>,
+}
+
+/// A SPIR-V execution mode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExecutionMode {
+    /// Which mode.
+    pub kind: spirv::ExecutionMode,
+    /// Its operands. A constant of type `void` is a literal word.
+    pub operands: Vec<Constant>,
+}
+
+/// A value that is known before the program runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ConstantData {
+    /// Its type.
+    pub ty: Type,
+    /// Its value.
+    pub kind: ConstantKind,
+}
+
+/// The value of a constant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ConstantKind {
+    /// The bits of a scalar, zero-extended.
+    Scalar(u64),
+    /// The parts of a composite. It is a specialization constant if any part is.
+    Composite(Vec<Constant>),
+    /// All zeros.
+    Null,
+    /// Any value.
+    Undef,
+    /// A scalar that the host may replace, with its default bits. Its `SpecId` is a decoration.
+    Specializable(u64),
+    /// An operation on constants, computed when the host specializes the module.
+    Operation(Op, Vec<Constant>),
+}
+
+/// The constants of a module. A constant's operands come before it.
+#[derive(Clone, Debug, Default)]
+pub struct Constants {
+    /// The names and decorations of those constants that have any.
+    pub annotations: FxHashMap<Constant, Annotations>,
+    data: Table<Constant, ConstantData>,
+    handles: FxHashMap<ConstantData, Constant>,
+}
+
+impl Constants {
+    /// The handle that all equal constants share.
+    pub fn intern(&mut self, ty: Type, kind: ConstantKind) -> Constant {
+        let entry = self.handles.entry(ConstantData { ty, kind });
+        *entry.or_insert_with_key(|data| self.data.push(data.clone()))
+    }
+
+    /// Adds a constant that has an identity: one that is specializable, named or decorated.
+    pub fn add(&mut self, ty: Type, kind: ConstantKind, annotations: Annotations) -> Constant {
+        let constant = self.data.push(ConstantData { ty, kind });
+        self.annotations.insert(constant, annotations);
+        constant
+    }
+
+    /// The scalar of type `ty` with these bits.
+    pub fn scalar(&mut self, ty: Type, bits: u64) -> Constant {
+        self.intern(ty, ConstantKind::Scalar(bits))
+    }
+
+    /// The bits of a scalar that cannot be specialized.
+    pub fn bits(&self, constant: Constant) -> Option<u64> {
+        match self[constant].kind {
+            ConstantKind::Scalar(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// All constants.
+    pub fn table(&self) -> &Table<Constant, ConstantData> {
+        &self.data
+    }
+}
+
+impl std::ops::Index<Constant> for Constants {
+    type Output = ConstantData;
+
+    fn index(&self, constant: Constant) -> &ConstantData {
+        &self.data[constant]
+    }
+}

@@ -1,0 +1,297 @@
+//! Types. Equal types have equal [`Type`] handles, except that each struct is a type of its own.
+//!
+//! Scalars, vectors, matrices and pointers to locals are spelt out in the handle's bits, so most
+//! code makes and inspects them without a [`Types`] table, and a new table is empty.
+
+use rustc_hash::FxHashMap;
+use spirv::{Dim, ImageFormat, StorageClass};
+
+use crate::entity::Table;
+use crate::{Annotations, Constant, entity};
+
+/// A number or a truth value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are Rust's")]
+pub enum Scalar {
+    Bool = 1,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// Every scalar, in the order of declaration.
+    pub const ALL: [Self; 12] = {
+        use Scalar::*;
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
+    };
+
+    /// The width in bits; 1 for `Bool`.
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 | Self::F16 => 16,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 => 64,
+        }
+    }
+
+    /// Whether this is a floating-point type.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether this is an integer type, signed or not.
+    pub const fn is_int(self) -> bool {
+        !self.is_float() && !matches!(self, Self::Bool)
+    }
+
+    /// Whether this is a signed integer type.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+}
+
+/// A handle to a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Type(u32);
+
+impl Type {
+    /// No value. A literal of this type is an immediate operand, such as a mask or a member index.
+    pub const VOID: Self = Self(0);
+    /// `bool`.
+    pub const BOOL: Self = Self::scalar(Scalar::Bool);
+    /// `i32`.
+    pub const I32: Self = Self::scalar(Scalar::I32);
+    /// `u32`.
+    pub const U32: Self = Self::scalar(Scalar::U32);
+    /// `f32`.
+    pub const F32: Self = Self::scalar(Scalar::F32);
+
+    /// Below this, a handle is a scalar (4 bits), then rows and columns less one (2 bits each).
+    const FIRST_INTERNED: u32 = 256;
+    /// Marks a pointer into `Function` storage.
+    const LOCAL: u32 = 1 << 31;
+
+    /// A scalar type.
+    pub const fn scalar(scalar: Scalar) -> Self {
+        Self(scalar as u32)
+    }
+
+    /// A vector of 2 to 4 components, or the scalar itself for 1.
+    pub const fn vector(scalar: Scalar, rows: u32) -> Self {
+        Self::matrix(scalar, 1, rows)
+    }
+
+    /// A matrix of 2 to 4 columns, or the column itself for 1.
+    pub const fn matrix(scalar: Scalar, columns: u32, rows: u32) -> Self {
+        assert!(matches!((columns, rows), (1, 1) | (1..=4, 2..=4)));
+        Self(scalar as u32 | (rows - 1) << 4 | (columns - 1) << 6)
+    }
+
+    /// The component of a scalar, vector or matrix.
+    pub const fn component(self) -> Option<Scalar> {
+        match self.0 {
+            1..Self::FIRST_INTERNED => Some(Scalar::ALL[(self.0 & 15) as usize - 1]),
+            _ => None,
+        }
+    }
+
+    /// The scalar that this type is, if it is one.
+    pub const fn as_scalar(self) -> Option<Scalar> {
+        if self.0 < 16 { self.component() } else { None }
+    }
+
+    /// The components of a vector or of a matrix's column; 1 for any other type.
+    pub const fn rows(self) -> u32 {
+        if self.0 < Self::FIRST_INTERNED { (self.0 >> 4 & 3) + 1 } else { 1 }
+    }
+
+    /// The columns of a matrix; 1 for any other type.
+    pub const fn columns(self) -> u32 {
+        if self.0 < Self::FIRST_INTERNED { (self.0 >> 6) + 1 } else { 1 }
+    }
+
+    /// The type of this shape with another component.
+    pub const fn with_component(self, scalar: Scalar) -> Self {
+        Self::matrix(scalar, self.columns(), self.rows())
+    }
+
+    /// The type of a pointer to a local variable of this type.
+    pub const fn local_pointer(self) -> Self {
+        assert!(self.0 & Self::LOCAL == 0, "a local cannot hold a pointer to a local");
+        Self(self.0 | Self::LOCAL)
+    }
+
+    /// What a pointer to a local variable points to.
+    pub const fn local_pointee(self) -> Option<Self> {
+        if self.0 & Self::LOCAL != 0 { Some(Self(self.0 & !Self::LOCAL)) } else { None }
+    }
+}
+
+/// What a [`Type`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeData {
+    /// No value.
+    Void,
+    /// One number or truth value.
+    Scalar(Scalar),
+    /// A component type and count.
+    Vector(Scalar, u32),
+    /// Columns of floats.
+    Matrix {
+        /// The component type.
+        scalar: Scalar,
+        /// The number of columns.
+        columns: u32,
+        /// The components of each column.
+        rows: u32,
+    },
+    /// Elements of one type.
+    Array {
+        /// The type of each element.
+        element: Type,
+        /// An integer constant, perhaps a specialization constant. `None` is a run-time length.
+        length: Option<Constant>,
+        /// Bytes from one element to the next, where the layout is explicit.
+        stride: Option<u32>,
+    },
+    /// Named members; see [`Types::structs`].
+    Struct(Struct),
+    /// A storage class and the type pointed to.
+    Pointer(StorageClass, Type),
+    /// A texture, storage image or subpass input.
+    Image(Image),
+    /// A sampler.
+    Sampler,
+    /// An image type combined with a sampler.
+    SampledImage(Type),
+    /// A ray-tracing acceleration structure.
+    AccelerationStructure,
+    /// The state of a ray query.
+    RayQuery,
+}
+
+/// The operands of SPIR-V's `OpTypeImage`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    /// The component type of a texel.
+    pub texel: Scalar,
+    /// The dimensionality.
+    pub dim: Dim,
+    /// 0 for a colour image, 1 for a depth image, 2 if unknown.
+    pub depth: u8,
+    /// Whether it has layers.
+    pub arrayed: bool,
+    /// Whether it has several samples per texel.
+    pub multisampled: bool,
+    /// Whether it is read and written without a sampler.
+    pub storage: bool,
+    /// The texel format of a storage image.
+    pub format: ImageFormat,
+}
+
+entity! {
+    /// A handle to a [`StructData`].
+    pub struct Struct = "s"
+}
+
+/// A struct or interface block. Its layout is in its members' decorations.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StructData {
+    /// The members, in order.
+    pub members: Vec<Member>,
+    /// The struct's name and decorations.
+    pub annotations: Annotations,
+}
+
+/// One member of a struct.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    /// The member's type.
+    pub ty: Type,
+    /// The member's name and decorations.
+    pub annotations: Annotations,
+}
+
+/// The types of a module.
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    /// The structs. One that points to itself is pushed empty and given its members afterwards.
+    pub structs: Table<Struct, StructData>,
+    interned: Vec<TypeData>,
+    handles: FxHashMap<TypeData, Type>,
+}
+
+impl Types {
+    /// The handle of `data`.
+    pub fn intern(&mut self, data: TypeData) -> Type {
+        match data {
+            TypeData::Void => Type::VOID,
+            TypeData::Scalar(scalar) => Type::scalar(scalar),
+            TypeData::Vector(scalar, rows) => Type::vector(scalar, rows),
+            TypeData::Matrix { scalar, columns, rows } => Type::matrix(scalar, columns, rows),
+            TypeData::Pointer(StorageClass::Function, pointee) => pointee.local_pointer(),
+            _ => *self.handles.entry(data).or_insert_with(|| {
+                self.interned.push(data);
+                Type(Type::FIRST_INTERNED + self.interned.len() as u32 - 1)
+            }),
+        }
+    }
+
+    /// What `ty` stands for.
+    #[inline]
+    pub fn get(&self, ty: Type) -> TypeData {
+        if let Some(pointee) = ty.local_pointee() {
+            return TypeData::Pointer(StorageClass::Function, pointee);
+        }
+        match (ty.component(), ty.columns(), ty.rows()) {
+            (Some(scalar), 1, 1) => TypeData::Scalar(scalar),
+            (Some(scalar), 1, rows) => TypeData::Vector(scalar, rows),
+            (Some(scalar), columns, rows) => TypeData::Matrix { scalar, columns, rows },
+            (None, ..) if ty == Type::VOID => TypeData::Void,
+            (None, ..) => self.interned[(ty.0 - Type::FIRST_INTERNED) as usize],
+        }
+    }
+
+    /// Declares a new struct type.
+    pub fn add_struct(&mut self, data: StructData) -> Type {
+        let handle = self.structs.push(data);
+        self.intern(TypeData::Struct(handle))
+    }
+
+    /// The type of a pointer to `pointee` in `class`.
+    pub fn pointer(&mut self, class: StorageClass, pointee: Type) -> Type {
+        self.intern(TypeData::Pointer(class, pointee))
+    }
+
+    /// What `ty` points to, if it is a pointer.
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        match self.get(ty) {
+            TypeData::Pointer(_, pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+
+    /// The type of a composite's part. Only a struct needs `index`, and checks it.
+    pub fn part(&self, ty: Type, index: Option<u64>) -> Option<Type> {
+        match self.get(ty) {
+            TypeData::Vector(scalar, _) => Some(Type::scalar(scalar)),
+            TypeData::Matrix { scalar, rows, .. } => Some(Type::vector(scalar, rows)),
+            TypeData::Array { element, .. } => Some(element),
+            TypeData::Struct(handle) => {
+                Some(self.structs[handle].members.get(usize::try_from(index?).ok()?)?.ty)
+            }
+            _ => None,
+        }
+    }
+}
