@@ -1,0 +1,123 @@
+//! Helpers that the tests of several crates share.
+//!
+//! A test that needs something outside the project asks for it here. If it is missing, the test is
+//! skipped with a line that names both; where `CI` is set, it fails instead.
+//!
+//! ```no_run
+//! # let words = [];
+//! let Some(validator) = raddle_testkit::Tool::find("spirv-val") else { return };
+//! validator.run(&["-"], &raddle_testkit::to_bytes(&words)).unwrap();
+//! ```
+
+#![forbid(unsafe_code)]
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{env, thread};
+
+/// Reports that the running test is skipped for want of `what`.
+///
+/// # Panics
+/// If `CI` is set.
+pub fn skip(what: &str) {
+    assert!(env::var_os("CI").is_none(), "{what} is missing, and CI skips nothing");
+    let thread = thread::current();
+    let line = format!("skipped: {} needs {what}\n", thread.name().unwrap_or("a test"));
+    // The test harness hides `eprintln!` in a test that passes.
+    std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
+}
+
+/// A program on the `PATH`.
+#[derive(Clone, Debug)]
+pub struct Tool(PathBuf);
+
+impl Tool {
+    /// The program `name`. If there is none, this calls [`skip`].
+    pub fn find(name: &str) -> Option<Self> {
+        let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+        let folders = env::var_os("PATH").unwrap_or_default();
+        let found = env::split_paths(&folders).map(|it| it.join(&file)).find(|it| it.is_file());
+        if found.is_none() {
+            skip(name);
+        }
+        found.map(Self)
+    }
+
+    /// A command that starts it.
+    pub fn command(&self) -> Command {
+        Command::new(&self.0)
+    }
+
+    /// Runs it on `input`, and returns its standard output or, if it fails, all that it printed.
+    pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+        let mut command = self.command();
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| format!("{:?}: {error}", self.0))?;
+        let mut stdin = child.stdin.take().expect("stdin is piped");
+        let output = thread::scope(|scope| {
+            // A tool that fails early closes the pipe; its status tells why.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().expect("the child was started")
+        });
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned())
+    }
+}
+
+/// The bytes of a SPIR-V module.
+pub fn to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The words of a SPIR-V module.
+pub fn to_words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// Has `spirv-val` check a module for `target`, such as `vulkan1.1`, unless that is [skipped](skip).
+///
+/// # Panics
+/// If the module is invalid, with the reason and the module's text.
+#[track_caller]
+pub fn validate(words: &[u32], target: &str) {
+    let Some(validator) = Tool::find("spirv-val") else { return };
+    let args = ["--target-env", target, "--scalar-block-layout", "-"];
+    if let Err(reason) = validator.run(&args, &to_bytes(words)) {
+        panic!("{}\nspirv-val: {reason}", disassemble(words).unwrap_or_default());
+    }
+}
+
+/// The text of a module by `spirv-dis`, or `None` if that is [skipped](skip).
+pub fn disassemble(words: &[u32]) -> Option<String> {
+    let text = Tool::find("spirv-dis")?.run(&["--no-header", "-"], &to_bytes(words));
+    Some(text.map_or_else(|reason| reason, |text| String::from_utf8_lossy(&text).into_owned()))
+}
+
+/// The module that `spirv-as` makes of `text` for `target`, or `None` if that is [skipped](skip).
+///
+/// # Panics
+/// If the text does not assemble.
+#[track_caller]
+pub fn assemble(text: &str, target: &str) -> Option<Vec<u32>> {
+    match Tool::find("spirv-as")?.run(&["--target-env", target, "-", "-o", "-"], text.as_bytes()) {
+        Ok(bytes) => Some(to_words(&bytes)),
+        Err(reason) => panic!("{text}\nspirv-as: {reason}"),
+    }
+}
+
+/// The module that `glslc` makes of `source`, or `None` if that is [skipped](skip). `stage` is a
+/// file extension, such as `comp`.
+///
+/// # Panics
+/// If the source does not compile.
+#[track_caller]
+pub fn glslc(source: &str, stage: &str, target: &str) -> Option<Vec<u32>> {
+    let (stage, target) = (format!("-fshader-stage={stage}"), format!("--target-env={target}"));
+    match Tool::find("glslc")?.run(&[&stage, &target, "-", "-o", "-"], source.as_bytes()) {
+        Ok(bytes) => Some(to_words(&bytes)),
+        Err(reason) => panic!("{source}\nglslc: {reason}"),
+    }
+}
