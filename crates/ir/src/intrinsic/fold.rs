@@ -1,0 +1,214 @@
+//! The results of pure intrinsics on constants.
+//!
+//! GLSL requires built-in functions of constants to be constant. Floats are computed in `f64` and
+//! rounded once, which is within every bound that Vulkan gives for them. The functions come from
+//! `libm`, so that every machine writes the same bytes.
+
+use smallvec::SmallVec;
+
+use super::Intrinsic::{self, *};
+use crate::eval::{from_f64, to_f64, to_i64, truncate};
+use crate::{Scalar, Type};
+
+/// The bits of each component of a scalar, vector or matrix, column by column.
+pub type Components = SmallVec<[u64; 4]>;
+
+type Floats = SmallVec<[f64; 4]>;
+
+impl Intrinsic {
+    /// The result for constant operands of numeric types, if this is a function that folds.
+    pub fn fold(self, result: Type, args: &[(Type, Components)]) -> Option<Components> {
+        let (to, (first, bits)) = (result.component()?, args.first()?);
+        let from = first.component()?;
+        if !from.is_float() {
+            return self.fold_integers(result, from, args);
+        }
+        let decode = |(ty, bits): &(Type, Components)| {
+            let scalar = ty.component().unwrap_or(from);
+            let number = |bits| match scalar.is_float() {
+                true => to_f64(bits, scalar),
+                false => to_i64(bits, scalar) as f64,
+            };
+            bits.iter().copied().map(number).collect()
+        };
+        let args: SmallVec<[Floats; 3]> = args.iter().map(decode).collect();
+        let pack = |scale: f64, low: f64| {
+            let width = 32 / bits.len();
+            let field = |x: f64| (x.clamp(low, 1.0) * scale).round_ties_even() as i64 as u64;
+            let fields = args[0].iter().rev().map(|&x| field(x) & ((1 << width) - 1));
+            [fields.fold(0, |packed, field| packed << width | field)].into_iter().collect()
+        };
+        Some(match self {
+            IsNan => args[0].iter().map(|x| x.is_nan().into()).collect(),
+            IsInf => args[0].iter().map(|x| x.is_infinite().into()).collect(),
+            PackUnorm4x8 => pack(255.0, 0.0),
+            PackSnorm4x8 => pack(127.0, -1.0),
+            PackUnorm2x16 => pack(65535.0, 0.0),
+            PackSnorm2x16 => pack(32767.0, -1.0),
+            PackHalf2x16 => {
+                let half = |index: usize| from_f64(args[0][index], Scalar::F16);
+                [half(0) | half(1) << 16].into_iter().collect()
+            }
+            UnpackDouble2x32 => [bits[0] & 0xFFFF_FFFF, bits[0] >> 32].into_iter().collect(),
+            _ => {
+                let floats = self.fold_floats(result, *first, &args)?;
+                floats.iter().map(|&x| from_f64(x, to)).collect()
+            }
+        })
+    }
+
+    fn fold_floats(self, result: Type, first: Type, args: &[Floats]) -> Option<Floats> {
+        let a = &args[0];
+        let (b, c) = (args.get(1).unwrap_or(a), args.get(2).unwrap_or(a));
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(x, y)| x * y).sum::<f64>();
+        let each = |f: &dyn Fn(usize) -> f64| Some((0..a.len()).map(f).collect());
+        let single = |x: f64| Some([x].into_iter().collect());
+        let (rows, columns) = (first.rows() as usize, first.columns() as usize);
+        match self {
+            Dot => single(dot(a, b)),
+            Length => single(dot(a, a).sqrt()),
+            Distance => single(a.iter().zip(b).map(|(x, y)| (x - y) * (x - y)).sum::<f64>().sqrt()),
+            Normalize => each(&|i| a[i] / dot(a, a).sqrt()),
+            Cross => each(&|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]),
+            FaceForward => each(&|i| if dot(c, b) < 0.0 { a[i] } else { -a[i] }),
+            Reflect => each(&|i| a[i] - 2.0 * dot(b, a) * b[i]),
+            Refract => {
+                let (eta, cosine) = (c[0], dot(b, a));
+                let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
+                each(&|i| if k < 0.0 { 0.0 } else { eta * a[i] - (eta * cosine + k.sqrt()) * b[i] })
+            }
+            VectorTimesScalar | MatrixTimesScalar => each(&|i| a[i] * b[0]),
+            MatrixTimesVector | MatrixTimesMatrix | OuterProduct => Some(product(a, rows, b)),
+            VectorTimesMatrix => Some(product(a, 1, b)),
+            Transpose => each(&|i| a[i % columns * rows + i / columns]),
+            Determinant => single(determinant(a, rows)),
+            MatrixInverse => {
+                each(&|i| cofactor(a, rows, i % rows, i / rows) / determinant(a, rows))
+            }
+            _ if result == first => {
+                (0..a.len()).map(|i| self.fold_float(a[i], *b.get(i)?, *c.get(i)?)).collect()
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_float(self, a: f64, b: f64, c: f64) -> Option<f64> {
+        Some(match self {
+            Round => a.round_ties_even(),
+            FSign if a == 0.0 => 0.0,
+            FSign => a.signum(),
+            Fract => a - a.floor(),
+            Radians => a.to_radians(),
+            Degrees => a.to_degrees(),
+            Sin => libm::sin(a),
+            Cos => libm::cos(a),
+            Tan => libm::tan(a),
+            Asin => libm::asin(a),
+            Acos => libm::acos(a),
+            Atan => libm::atan(a),
+            Sinh => libm::sinh(a),
+            Cosh => libm::cosh(a),
+            Tanh => libm::tanh(a),
+            Asinh => libm::asinh(a),
+            Acosh => libm::acosh(a),
+            Atanh => libm::atanh(a),
+            Atan2 => libm::atan2(a, b),
+            Pow => libm::pow(a, b),
+            Exp => libm::exp(a),
+            Log => libm::log(a),
+            Exp2 => libm::exp2(a),
+            Log2 => libm::log2(a),
+            InverseSqrt => a.sqrt().recip(),
+            Ldexp => libm::ldexp(a, b as i32),
+            FMod => a - b * (a / b).floor(),
+            FMin | NMin => a.min(b),
+            FMax | NMax => a.max(b),
+            FClamp | NClamp => a.max(b).min(c),
+            FMix => a * (1.0 - c) + b * c,
+            Step => f64::from(b >= a),
+            SmoothStep => {
+                let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
+                t * t * (3.0 - 2.0 * t)
+            }
+            _ => return None,
+        })
+    }
+
+    fn fold_integers(
+        self,
+        result: Type,
+        from: Scalar,
+        args: &[(Type, Components)],
+    ) -> Option<Components> {
+        let (to, a) = (result.component()?, &args[0].1);
+        let single = |bits: u64| Some([bits].into_iter().collect());
+        let unpack = |field: Scalar, decode: &dyn Fn(u64) -> f64| {
+            let part = |index| truncate(a[0] >> (index * field.bits()), field);
+            Some((0..result.rows()).map(|index| from_f64(decode(part(index)), to)).collect())
+        };
+        let signed = |field, scale: f64| move |bits| (to_i64(bits, field) as f64 / scale).max(-1.0);
+        match self {
+            Any => single(a.contains(&1).into()),
+            All => single((!a.contains(&0)).into()),
+            PackDouble2x32 => single(a[0] | a[1] << 32),
+            UnpackUnorm4x8 => unpack(Scalar::U8, &|bits| bits as f64 / 255.0),
+            UnpackUnorm2x16 => unpack(Scalar::U16, &|bits| bits as f64 / 65535.0),
+            UnpackSnorm4x8 => unpack(Scalar::I8, &signed(Scalar::I8, 127.0)),
+            UnpackSnorm2x16 => unpack(Scalar::I16, &signed(Scalar::I16, 32767.0)),
+            UnpackHalf2x16 => unpack(Scalar::U16, &|bits| to_f64(bits, Scalar::F16)),
+            _ => (0..a.len())
+                .map(|index| {
+                    // A scalar operand, such as an offset, serves every component.
+                    let operand = |(_, bits): &(_, Components)| bits[index.min(bits.len() - 1)];
+                    let operands = std::array::from_fn(|at| args.get(at).map_or(0, operand));
+                    Some(truncate(self.fold_integer(from, operands)?, to))
+                })
+                .collect(),
+        }
+    }
+
+    fn fold_integer(self, ty: Scalar, [a, b, c, d]: [u64; 4]) -> Option<u64> {
+        let signed = |bits| to_i64(bits, ty);
+        let highest = |bits: u64| bits.checked_ilog2().map_or(u64::MAX, u64::from);
+        let field = |offset: u64, count: u64| {
+            (offset.checked_add(count)? <= ty.bits().into())
+                .then(|| (((1u128 << count) - 1) << offset) as u64)
+        };
+        Some(match self {
+            SSign => signed(a).signum().cast_unsigned(),
+            UClamp => a.max(b).min(c),
+            SClamp => signed(a).max(signed(b)).min(signed(c)).cast_unsigned(),
+            BitCount => a.count_ones().into(),
+            BitReverse => a.reverse_bits() >> (64 - ty.bits()),
+            FindILsb => highest(a & a.wrapping_neg()),
+            FindUMsb => highest(a),
+            FindSMsb => highest((signed(a) ^ signed(a) >> 63).cast_unsigned()),
+            BitFieldUExtract => (a & field(b, c)?).unbounded_shr(b as u32),
+            BitFieldSExtract if field(b, c)? == 0 => 0,
+            BitFieldSExtract => ((a << (64 - b - c)).cast_signed() >> (64 - c)).cast_unsigned(),
+            BitFieldInsert => a & !field(c, d)? | b.unbounded_shl(c as u32) & field(c, d)?,
+            _ => return None,
+        })
+    }
+}
+
+/// The product of a matrix with `rows` rows and a matrix with as many rows as that has columns.
+fn product(a: &[f64], rows: usize, b: &[f64]) -> Floats {
+    let entry = |column: &[f64], row| (0..).zip(column).map(|(k, y)| a[k * rows + row] * y).sum();
+    b.chunks(a.len() / rows)
+        .flat_map(|column| (0..rows).map(move |row| entry(column, row)))
+        .collect()
+}
+
+fn determinant(matrix: &[f64], size: usize) -> f64 {
+    match size {
+        0 => 1.0,
+        _ => (0..size).map(|row| matrix[row] * cofactor(matrix, size, 0, row)).sum(),
+    }
+}
+
+fn cofactor(matrix: &[f64], size: usize, column: usize, row: usize) -> f64 {
+    let kept = (0..matrix.len()).filter(|index| index / size != column && index % size != row);
+    let minor: Floats = kept.map(|index| matrix[index]).collect();
+    determinant(&minor, size - 1) * if (column + row).is_multiple_of(2) { 1.0 } else { -1.0 }
+}
