@@ -32,7 +32,9 @@ pub mod intrinsic;
 pub mod kernel;
 mod module;
 mod op;
+pub mod text;
 mod types;
+pub mod verify;
 
 pub use alu::{Alu, Encoding, Math, Signature};
 pub use builder::Builder;
