@@ -1,0 +1,76 @@
+//! Removes what has no effect: unused instructions and parameters, and unreachable blocks.
+//!
+//! Branches are all kept, and so are endless loops.
+
+use raddle_ir::cfg::Cfg;
+use raddle_ir::entity::Table;
+use raddle_ir::{Block, BlockData, Edge, Function, Op, Terminator, Value};
+
+/// Removes every value that no side effect, branch or result depends on.
+pub fn remove_dead_code(function: &mut Function) {
+    clear_unreachable_blocks(function, &Cfg::new(function));
+    sweep(function, |op| op.effect().is_observable());
+}
+
+/// Empties the blocks that the entry does not reach. A hint may still name one, so an unreachable
+/// continue block keeps the back edge that SPIR-V asks for.
+pub(crate) fn clear_unreachable_blocks(function: &mut Function, cfg: &Cfg) {
+    for block in function.blocks.keys().filter(|&block| !cfg.is_reachable(block)) {
+        function.blocks[block] = BlockData::default();
+    }
+    for &header in &cfg.order {
+        let continuing = function.blocks[header].merge.as_ref().and_then(|merge| merge.continuing);
+        if let Some(block) = continuing.filter(|&block| !cfg.is_reachable(block)) {
+            let params = function.blocks[header].params.clone();
+            let args = params.iter().map(|&it| function.leaf(Op::Undef, function[it].ty)).collect();
+            function.blocks[block].terminator = Terminator::Jump(Edge { target: header, args });
+        }
+    }
+}
+
+/// Keeps the instructions that `is_root` picks, and all that they and the terminators depend on.
+pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(Op) -> bool) {
+    let mut place = Table::filled(function.value_count(), (Block::ENTRY, 0));
+    let mut incoming: Table<Block, Vec<&Edge>> = Table::filled(function.blocks.len(), Vec::new());
+    let mut pending: Vec<Value> = function.params().to_vec();
+    for (block, data) in function.blocks.iter() {
+        for (position, &param) in data.params.iter().enumerate() {
+            place[param] = (block, position);
+        }
+        for edge in data.terminator.edges().iter().filter(|edge| !edge.args.is_empty()) {
+            incoming[edge.target].push(edge);
+        }
+        pending.extend(data.insts.iter().filter(|&&inst| is_root(function[inst].op)));
+        pending.extend(data.terminator.operands());
+    }
+    let mut live = Table::filled(function.value_count(), false);
+    while let Some(value) = pending.pop() {
+        if std::mem::replace(&mut live[value], true) {
+            continue;
+        }
+        pending.extend(function.args(value));
+        if function[value].op == Op::Param {
+            let (block, position) = place[value];
+            pending.extend(incoming[block].iter().filter_map(|edge| edge.args.get(position)));
+        }
+    }
+    retain_params(function, |param| live[param]);
+    for data in function.blocks.values_mut() {
+        data.insts.retain(|&inst| live[inst]);
+    }
+}
+
+/// Removes the parameters that `keep` refuses, and their arguments.
+pub(crate) fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
+    for block in function.blocks.keys() {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        for edge in terminator.edges_mut() {
+            let mut params = function.blocks[edge.target].params.iter();
+            edge.args.retain(|_| params.next().is_some_and(|&param| keep(param)));
+        }
+        function.blocks[block].terminator = terminator;
+    }
+    for data in function.blocks.values_mut() {
+        data.params.retain(|&param| keep(param));
+    }
+}

@@ -1,0 +1,192 @@
+//! Turns local variables into SSA values.
+//!
+//! This is the construction of Cytron et al. ("Efficiently Computing Static Single Assignment Form
+//! and the Control Dependence Graph", 1991): a variable gets a parameter in the iterated dominance
+//! frontier of its stores, and one walk of the dominator tree renames its loads. It needs no
+//! liveness, whose size is the product of variables and blocks.
+
+mod frontier;
+
+use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::entity::Table;
+use raddle_ir::{Block, Builder, Function, Op, Value};
+use rustc_hash::FxHashMap;
+
+use crate::dead_code;
+use frontier::Frontiers;
+
+/// Replaces each local that is only loaded and stored whole by the values stored in it. A load
+/// that no store reaches gives `undef`. Unused block parameters are removed too.
+pub fn promote(function: &mut Function) {
+    let mut chosen: Table<Value, bool> =
+        function.values().map(|value| function[value].op == Op::Local).collect();
+    for data in function.blocks.values() {
+        for &inst in &data.insts {
+            let escaping = match (function[inst].op, function.args(inst)) {
+                (Op::Load, [_]) | (Op::Store, [_, _]) => &function.args(inst)[1..],
+                (_, args) => args,
+            };
+            escaping.iter().for_each(|&arg| chosen[arg] = false);
+        }
+        data.terminator.uses().for_each(|value| chosen[value] = false);
+    }
+    if chosen.values().any(|&chosen| chosen) {
+        let cfg = Cfg::new(function);
+        promote_chosen(function, &cfg, &Dominators::new(&cfg), &chosen);
+    }
+}
+
+/// Mends uses that their definition no longer dominates, after a pass has added edges that no run
+/// takes on its way from the definition to the use. Those edges bring `undef`.
+pub fn repair_ssa(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    let home = definition_blocks(function);
+    let mut locals = FxHashMap::<Value, Value>::default();
+    let mut mend = |b: &mut Builder<'_>, value: Value| match home.get(value) {
+        Some(&Some(home)) if !dominators.dominates(home, b.block) => {
+            let ty = b.function[value].ty;
+            let local = *locals.entry(value).or_insert_with(|| b.function.add_local(ty));
+            b.load_local(local)
+        }
+        _ => value,
+    };
+    for &block in &cfg.order {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let mut b = Builder::at(function, block);
+        for inst in insts {
+            for position in 0..b.function.args(inst).len() {
+                let arg = b.function.args(inst)[position];
+                b.function.args_mut(inst)[position] = mend(&mut b, arg);
+            }
+            b.function.blocks[block].insts.push(inst);
+        }
+        terminator.map_uses(|value| mend(&mut b, value));
+        b.terminate(terminator);
+    }
+    if locals.is_empty() {
+        return;
+    }
+    let mut chosen = Table::filled(function.value_count(), false);
+    for (value, block) in home.iter().filter_map(|(value, home)| Some((value, (*home)?))) {
+        if let Some(&local) = locals.get(&value) {
+            chosen[local] = true;
+            Builder::at(function, block).store(local, value);
+        }
+    }
+    promote_chosen(function, &cfg, &dominators, &chosen);
+}
+
+/// The block of each parameter and instruction.
+pub fn definition_blocks(function: &Function) -> Table<Value, Option<Block>> {
+    let mut home = Table::filled(function.value_count(), None);
+    for (block, data) in function.blocks.iter() {
+        data.params.iter().chain(&data.insts).for_each(|&value| home[value] = Some(block));
+    }
+    home
+}
+
+/// Where a variable is used.
+#[derive(Clone, Default)]
+struct Usage {
+    stores: Vec<Block>,
+    /// The block of the first access in dominator order, if that is a store and dominates all the
+    /// others. The variable is then dead outside that block's subtree.
+    scope: Option<Block>,
+    is_accessed: bool,
+    crosses_blocks: bool,
+}
+
+fn accessed_local(function: &Function, chosen: &Table<Value, bool>, inst: Value) -> Option<Value> {
+    let is_access = matches!(function[inst].op, Op::Load | Op::Store);
+    is_access.then(|| function.args(inst)[0]).filter(|&local| chosen.get(local) == Some(&true))
+}
+
+fn promote_chosen(
+    function: &mut Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    chosen: &Table<Value, bool>,
+) {
+    let preorder = dominators.preorder();
+    let mut usages = FxHashMap::<Value, Usage>::default();
+    for &block in &preorder {
+        for &inst in &function.blocks[block].insts {
+            let Some(local) = accessed_local(function, chosen, inst) else { continue };
+            let (usage, is_store) =
+                (usages.entry(local).or_default(), function[inst].op == Op::Store);
+            if !std::mem::replace(&mut usage.is_accessed, true) && is_store {
+                usage.scope = Some(block);
+            }
+            usage.scope = usage.scope.filter(|&scope| dominators.dominates(scope, block));
+            match (is_store, usage.stores.last() == Some(&block)) {
+                (true, false) => usage.stores.push(block),
+                (false, false) => usage.crosses_blocks = true,
+                _ => {}
+            }
+        }
+    }
+
+    let mut frontiers = Frontiers::new(function, dominators, &preorder);
+    let mut added: Table<Block, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
+    for local in chosen.keys().filter(|&local| chosen[local]) {
+        let Some(usage) = usages.get(&local).filter(|usage| usage.crosses_blocks) else { continue };
+        for block in frontiers.iterate(&usage.stores, usage.scope) {
+            let ty = function[local].ty.local_pointee().expect("a local is a pointer");
+            let param = function.add_param(block, ty);
+            if let Some(annotations) = function.value_annotations.get(&local) {
+                function.value_annotations.insert(param, annotations.clone());
+            }
+            added[block].push(local);
+        }
+    }
+
+    let unreachable = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
+    rename(function, dominators, chosen, &added, preorder.iter().copied().chain(unreachable));
+    dead_code::sweep(function, |_| true);
+}
+
+/// Replaces loads by the value stored last, and gives the `added` parameters their arguments.
+fn rename(
+    function: &mut Function,
+    dominators: &Dominators,
+    chosen: &Table<Value, bool>,
+    added: &Table<Block, Vec<Value>>,
+    order: impl Iterator<Item = Block>,
+) {
+    // For a local, what it holds now; for a load, what it gave.
+    let mut current: Table<Value, Option<Value>> = Table::filled(function.value_count(), None);
+    let mut loaded = current.clone();
+    let mut overwritten: Vec<(Block, Value, Option<Value>)> = Vec::new();
+    let read = |function: &mut Function, held: Option<Value>, local: Value| {
+        let ty = function[local].ty.local_pointee().expect("a local is a pointer");
+        held.unwrap_or_else(|| function.leaf(Op::Undef, ty))
+    };
+    for block in order {
+        while let Some((_, local, old)) =
+            overwritten.pop_if(|it| !dominators.dominates(it.0, block))
+        {
+            current[local] = old;
+        }
+        let mut data = std::mem::take(&mut function.blocks[block]);
+        for (&local, &param) in added[block].iter().rev().zip(data.params.iter().rev()) {
+            overwritten.push((block, local, current[local].replace(param)));
+        }
+        data.insts.retain(|&inst| {
+            let Some(local) = accessed_local(function, chosen, inst) else { return true };
+            if let &[_, value] = function.args(inst) {
+                let value = loaded.get(value).copied().flatten().unwrap_or(value);
+                overwritten.push((block, local, current[local].replace(value)));
+            } else {
+                loaded[inst] = Some(read(function, current[local], local));
+            }
+            false
+        });
+        for edge in data.terminator.edges_mut() {
+            edge.args.extend(added[edge.target].iter().map(|&it| read(function, current[it], it)));
+        }
+        function.blocks[block] = data;
+    }
+    function.map_uses(|value| loaded.get(value).copied().flatten().unwrap_or(value));
+}

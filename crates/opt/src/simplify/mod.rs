@@ -1,0 +1,251 @@
+//! Folding, value numbering and dead branches, in one walk of the dominator tree.
+//!
+//! Each instruction is put through the [`rules`] and then looked up among the equal ones that
+//! dominate it. A branch on a literal becomes a jump, and a parameter that always gets one value
+//! becomes that value. Only what travels along a back edge needs another walk.
+
+mod rules;
+
+use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Block, Effect, Flags, Function, Op, PixelOp, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
+
+/// Keeps the time linear. Real code settles in two or three walks.
+const MAX_WALKS: usize = 6;
+
+/// Folds constants, applies exact identities, shares equal values, removes dead branches and code,
+/// and joins blocks that always run together.
+pub fn simplify(function: &mut Function) {
+    for _ in 0..MAX_WALKS {
+        if !Simplifier::walk(function) {
+            break;
+        }
+    }
+    remove_dead_code(function);
+}
+
+/// An instruction apart from its place.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    ty: Type,
+    flags: Flags,
+    args: SmallVec<[Value; 4]>,
+}
+
+struct Simplifier<'a> {
+    function: &'a mut Function,
+    dominators: Dominators,
+    block: Block,
+    replacements: Table<Value, Option<Value>>,
+    /// The latest instance of each pure expression. In preorder, one that does not dominate the
+    /// current block dominates no later one either.
+    numbered: FxHashMap<Expression, (Value, Block)>,
+    changed_graph: bool,
+}
+
+impl<'a> Simplifier<'a> {
+    /// Returns whether another walk may find more.
+    fn walk(function: &'a mut Function) -> bool {
+        let cfg = Cfg::new(function);
+        clear_unreachable_blocks(function, &cfg);
+        let mut this = Self {
+            dominators: Dominators::new(&cfg),
+            block: Block::ENTRY,
+            replacements: Table::filled(function.value_count(), None),
+            numbered: FxHashMap::default(),
+            changed_graph: false,
+            function,
+        };
+        let mut predecessors = cfg.predecessors;
+        for list in predecessors.values_mut() {
+            list.sort_unstable();
+            list.dedup();
+        }
+        let order = this.dominators.preorder();
+        for &block in &order {
+            this.block = block;
+            if block == Block::ENTRY || this.forward_params(block, &predecessors[block]).is_some() {
+                this.instructions();
+                this.terminator();
+            } else {
+                this.function.blocks[block].terminator = Terminator::Unreachable;
+            }
+        }
+        for &block in &order {
+            let replaced = this.forward_params(block, &predecessors[block]);
+            this.changed_graph |= replaced.is_some_and(|count| count > 0);
+        }
+        let Self { function, mut replacements, changed_graph, .. } = this;
+        retain_params(function, |param| replacements[param].is_none());
+        function.map_uses(|value| resolve(&mut replacements, value));
+        join_blocks(function) || changed_graph
+    }
+
+    /// Replaces the parameters of `block` that get only one value other than themselves, and counts
+    /// them. Returns `None` if no edge leads to it any more.
+    fn forward_params(&mut self, block: Block, predecessors: &[Block]) -> Option<usize> {
+        let (blocks, replacements) = (&self.function.blocks, &mut self.replacements);
+        let edges = predecessors.iter().flat_map(|&from| blocks[from].terminator.edges());
+        let edges: SmallVec<[_; 4]> = edges.filter(|edge| edge.target == block).collect();
+        edges.first()?;
+        let mut count = 0;
+        for (position, &param) in blocks[block].params.iter().enumerate() {
+            if replacements[param].is_some() {
+                continue;
+            }
+            let args = edges.iter().map(|edge| resolve(replacements, edge.args[position]));
+            let mut others = args.filter(|&arg| arg != param);
+            if let Some(first) = others.next()
+                && others.all(|arg| arg == first)
+            {
+                replacements[param] = Some(first);
+                count += 1;
+            }
+        }
+        Some(count)
+    }
+
+    fn instructions(&mut self) {
+        for inst in std::mem::take(&mut self.function.blocks[self.block].insts) {
+            for arg in self.function.args_mut(inst) {
+                *arg = resolve(&mut self.replacements, *arg);
+            }
+            let value = self.place(inst);
+            if value != inst {
+                self.replacements[inst] = Some(value);
+            }
+        }
+    }
+
+    /// Appends `inst` to the block, unless there is a value that can stand for it.
+    fn place(&mut self, inst: Value) -> Value {
+        if let Some(simpler) = self.apply_rules(inst) {
+            return simpler;
+        }
+        let (node, args) = (self.function[inst], self.function.args(inst));
+        if matches!(node.op, Op::Pixel(PixelOp::Trap(_)))
+            && self.function.literal(args[0]) == Some(0)
+        {
+            return inst;
+        }
+        if node.op.effect() == Effect::Pure {
+            let key = Expression { op: node.op, ty: node.ty, flags: node.flags, args: args.into() };
+            let known = self.numbered.entry(key).or_insert((inst, self.block));
+            // SPIR-V wants opaque values such as sampled images to be used where they are made.
+            let travels = node.ty.component().is_some() || !matches!(node.op, Op::Intrinsic(_));
+            let reaches =
+                known.1 == self.block || travels && self.dominators.dominates(known.1, self.block);
+            if known.0 != inst && reaches {
+                return known.0;
+            }
+            *known = (inst, self.block);
+        }
+        self.function.blocks[self.block].insts.push(inst);
+        inst
+    }
+
+    /// Places a new instruction that has the type and flags of `like`.
+    fn emit(&mut self, like: Value, alu: Alu, args: &[Value]) -> Value {
+        let inst = self.function.add_node(Op::Alu(alu), self.function[like].ty, args);
+        self.function[inst].flags = self.function[like].flags;
+        self.place(inst)
+    }
+
+    fn terminator(&mut self) {
+        let mut terminator = std::mem::take(&mut self.function.blocks[self.block].terminator);
+        terminator.map_uses(|value| resolve(&mut self.replacements, value));
+        if let Terminator::Branch(condition, edges) = &mut terminator
+            && let Some([opposite]) = self.function.match_alu(*condition, Alu::Not)
+        {
+            *condition = opposite;
+            edges.reverse();
+        }
+        if let Some(taken) = self.edge_always_taken(&terminator) {
+            let (edge, merge) =
+                (terminator.edges()[taken].clone(), &mut self.function.blocks[self.block].merge);
+            self.changed_graph = true;
+            terminator = match terminator {
+                // Its cases may still break out of it.
+                Terminator::Switch { selector, .. } if merge.is_some() => {
+                    Terminator::Switch { selector, cases: Vec::new(), edges: vec![edge] }
+                }
+                _ => {
+                    merge.take_if(|merge| merge.continuing.is_none());
+                    Terminator::Jump(edge)
+                }
+            };
+        }
+        self.function.blocks[self.block].terminator = terminator;
+    }
+
+    fn edge_always_taken(&self, terminator: &Terminator) -> Option<usize> {
+        let taken = match terminator {
+            Terminator::Branch(_, [yes, no]) if yes == no => 0,
+            Terminator::Branch(condition, _) => {
+                usize::from(self.function.literal(*condition)? == 0)
+            }
+            Terminator::Switch { selector, cases, .. } if !cases.is_empty() => {
+                let bits = self.function.literal(*selector)?;
+                cases.iter().position(|&case| case == bits).unwrap_or(cases.len())
+            }
+            _ => return None,
+        };
+        // A loop with a hint must keep its back edge.
+        let drops_back_edge = terminator.edges().iter().any(|edge| {
+            edge.target != terminator.edges()[taken].target
+                && self.function.blocks[edge.target].merge.is_some()
+                && self.dominators.dominates(edge.target, self.block)
+        });
+        (!drops_back_edge).then_some(taken)
+    }
+}
+
+/// Follows replacements to their end, and shortens the way for the next time.
+fn resolve(replacements: &mut Table<Value, Option<Value>>, mut value: Value) -> Value {
+    let mut end = value;
+    while let Some(&Some(next)) = replacements.get(end) {
+        end = next;
+    }
+    while value != end {
+        value = replacements[value].replace(end).expect("the way to the end was just walked");
+    }
+    end
+}
+
+/// Appends each block to its predecessor where the edge between them is the only way out of the
+/// one and into the other, and no hint names either. Returns whether it joined any.
+fn join_blocks(function: &mut Function) -> bool {
+    let cfg = Cfg::new(function);
+    let mut is_fixed = Table::filled(function.blocks.len(), false);
+    for &block in &cfg.order {
+        if let Some(merge) = &function.blocks[block].merge {
+            is_fixed[merge.block] = true;
+            merge
+                .continuing
+                .into_iter()
+                .for_each(|it| (is_fixed[it], is_fixed[block]) = (true, true));
+        }
+    }
+    let mut joined = false;
+    for &block in &cfg.order {
+        while function.blocks[block].merge.is_none()
+            && let Terminator::Jump(edge) = &function.blocks[block].terminator
+            && edge.args.is_empty()
+            && cfg.predecessors[edge.target].len() == 1
+            && !is_fixed[edge.target]
+        {
+            let target = edge.target;
+            let next = std::mem::take(&mut function.blocks[target]);
+            let data = &mut function.blocks[block];
+            data.insts.extend(next.insts);
+            (data.terminator, data.merge) = (next.terminator, next.merge);
+            joined = true;
+        }
+    }
+    joined
+}
