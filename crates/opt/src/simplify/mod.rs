@@ -45,6 +45,8 @@ struct Simplifier<'a> {
     /// The latest instance of each pure expression. In preorder, one that does not dominate the
     /// current block dominates no later one either.
     numbered: FxHashMap<Expression, (Value, Block)>,
+    /// The parameters and instructions that the walk has yet to reach.
+    is_pending: Table<Value, bool>,
     changed_graph: bool,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Simplifier<'a> {
             block: Block::ENTRY,
             replacements: Table::filled(function.value_count(), None),
             numbered: FxHashMap::default(),
+            is_pending: function.values().map(|value| !function[value].op.is_leaf()).collect(),
             changed_graph: false,
             function,
         };
@@ -100,7 +103,9 @@ impl<'a> Simplifier<'a> {
             }
             let args = edges.iter().map(|edge| resolve(replacements, edge.args[position]));
             let mut others = args.filter(|&arg| arg != param);
+            // A value from further on would close a cycle in a loop that has just been cut off.
             if let Some(first) = others.next()
+                && self.is_pending.get(first) != Some(&true)
                 && others.all(|arg| arg == first)
             {
                 replacements[param] = Some(first);
@@ -111,7 +116,9 @@ impl<'a> Simplifier<'a> {
     }
 
     fn instructions(&mut self) {
-        for inst in std::mem::take(&mut self.function.blocks[self.block].insts) {
+        let data = &mut self.function.blocks[self.block];
+        data.params.iter().chain(&data.insts).for_each(|&value| self.is_pending[value] = false);
+        for inst in std::mem::take(&mut data.insts) {
             for arg in self.function.args_mut(inst) {
                 *arg = resolve(&mut self.replacements, *arg);
             }
@@ -206,7 +213,7 @@ impl<'a> Simplifier<'a> {
 }
 
 /// Follows replacements to their end, and shortens the way for the next time.
-fn resolve(replacements: &mut Table<Value, Option<Value>>, mut value: Value) -> Value {
+pub(crate) fn resolve(replacements: &mut Table<Value, Option<Value>>, mut value: Value) -> Value {
     let mut end = value;
     while let Some(&Some(next)) = replacements.get(end) {
         end = next;
