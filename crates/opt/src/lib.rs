@@ -3,10 +3,22 @@
 
 #![forbid(unsafe_code)]
 
+mod contract;
 mod dead_code;
+mod integers;
+mod kernel;
+mod math;
 mod promote;
+mod range;
+mod rewrite;
 mod simplify;
+mod split_arrays;
 
+pub use contract::contract;
 pub use dead_code::remove_dead_code;
+pub use kernel::{optimize_kernel, prepare_kernel};
+pub use math::MathTarget;
 pub use promote::{definition_blocks, promote, repair_ssa};
+pub use range::{Range, ranges};
+pub use rewrite::{rewrite, use_counts};
 pub use simplify::simplify;

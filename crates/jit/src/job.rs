@@ -1,0 +1,93 @@
+//! What a host hands to a kernel, and the checks that make running it safe.
+
+use std::ops::Range;
+
+use raddle_ir::kernel::{Binding, Kernel, MAX_SIDE, Plane, PlaneMut, Size, Storage};
+
+/// One run of a kernel over some of its rows.
+#[derive(Clone, Debug)]
+pub struct Job<'a> {
+    /// A whole plane for each input.
+    pub inputs: &'a [Plane<'a>],
+    /// The bits of each uniform.
+    pub uniforms: &'a [u32],
+    /// The rows to compute.
+    pub rows: Range<u32>,
+}
+
+/// The format and size of a plane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub(crate) format: Storage,
+    pub(crate) size: Size,
+}
+
+impl Layout {
+    pub(crate) fn row_bytes(self) -> usize {
+        self.size.width as usize * self.format.bytes()
+    }
+
+    pub(crate) fn offset(self, stride: usize, x: u32, y: u32) -> usize {
+        y as usize * stride + x as usize * self.format.bytes()
+    }
+
+    fn fits(self, rows: u32, len: usize, stride: usize) -> bool {
+        let needed =
+            stride.checked_mul(rows as usize - 1).and_then(|it| it.checked_add(self.row_bytes()));
+        stride >= self.row_bytes() && needed.is_some_and(|needed| needed <= len)
+    }
+}
+
+/// The planes and uniforms that a compiled kernel takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Interface {
+    pub(crate) size: Size,
+    pub(crate) inputs: Vec<Layout>,
+    pub(crate) outputs: Vec<Layout>,
+    pub(crate) uniforms: u32,
+    pub(crate) scatters: bool,
+}
+
+impl Interface {
+    pub(crate) fn new(kernel: &Kernel, size: Size) -> Self {
+        let layouts = |bindings: &[Binding]| -> Vec<_> {
+            bindings
+                .iter()
+                .map(|it| Layout { format: it.format, size: it.size.unwrap_or(size) })
+                .collect()
+        };
+        let (inputs, outputs) = (layouts(&kernel.inputs), layouts(&kernel.outputs));
+        for Size { width, height } in inputs.iter().chain(&outputs).map(|it| it.size).chain([size])
+        {
+            assert!(
+                [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
+                "no plane is {width}x{height}"
+            );
+        }
+        Self { size, inputs, outputs, uniforms: kernel.uniforms, scatters: kernel.scatters() }
+    }
+
+    /// Panics unless each plane holds all the samples that a run of some rows may touch.
+    pub(crate) fn check(&self, job: &Job<'_>, outputs: &[PlaneMut<'_>]) {
+        assert!(job.rows.end <= self.size.height, "rows {:?} lie outside the plane", job.rows);
+        assert!(
+            !self.scatters || job.rows == (0..self.size.height),
+            "a kernel that scatters runs whole"
+        );
+        assert_eq!(
+            (job.inputs.len(), outputs.len(), job.uniforms.len()),
+            (self.inputs.len(), self.outputs.len(), self.uniforms as usize),
+            "the numbers of inputs, outputs and uniforms"
+        );
+        for (layout, plane) in self.inputs.iter().zip(job.inputs) {
+            assert!(
+                layout.fits(layout.size.height, plane.data.len(), plane.stride),
+                "an input is too small"
+            );
+        }
+        for (layout, plane) in self.outputs.iter().zip(outputs) {
+            let rows = if self.scatters { layout.size.height } else { job.rows.len() as u32 };
+            assert!(layout.fits(rows, plane.data.len(), plane.stride), "an output is too small");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The passes that a pixel kernel goes through, in order.
+
+use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::{Op, PixelOp};
+
+use crate::integers::use_integers;
+use crate::math::{MathTarget, expand_functions, expand_remainders, legalize};
+use crate::range::tighten;
+use crate::split_arrays::split_arrays;
+use crate::{contract, promote, ranges, rewrite, simplify};
+
+/// Readies a front end's kernel for the interpreter or for SPIR-V: simplifies it for a plane of
+/// `size`, if that is known, and expands the math library.
+///
+/// For a CPU this fixes where results are rounded, and uses no range to drop or change an
+/// operation. That keeps the interpreter an independent judge of [`optimize_kernel`].
+pub fn prepare_kernel(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
+    fix_arithmetic(kernel, size, target);
+    if let MathTarget::Vulkan { ieee_division } = target {
+        drop_needless_checks(kernel, size);
+        finish_math(kernel, size, target);
+        legalize(kernel.function_mut(), ieee_division);
+        simplify(kernel.function_mut());
+    } else {
+        finish_math(kernel, size, target);
+    }
+}
+
+/// Readies a front end's kernel for SIMD code. It gives the bits that [`prepare_kernel`] gives,
+/// but does exact work in integers and drops the checks that ranges show to be needless.
+pub fn optimize_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
+    let size = Some(size);
+    fix_arithmetic(kernel, size, target);
+    drop_needless_checks(kernel, size);
+    let ranges = ranges(kernel, size);
+    use_integers(kernel.function_mut(), &ranges);
+    simplify(kernel.function_mut());
+    finish_math(kernel, size, target);
+    drop_needless_checks(kernel, size);
+}
+
+fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
+    let function = &mut kernel.module.functions[kernel.entry];
+    if let Some(size) = size {
+        rewrite(function, |b, inst| match b.function[inst].op {
+            Op::Pixel(PixelOp::Width) => Some(b.i32(size.width.cast_signed())),
+            Op::Pixel(PixelOp::Height) => Some(b.i32(size.height.cast_signed())),
+            _ => None,
+        });
+    }
+    promote(function);
+    simplify(function);
+    if split_arrays(function, &kernel.module.constants) {
+        promote(function);
+        simplify(function);
+    }
+    if uses_math(kernel) {
+        expand_functions(kernel.function_mut(), target);
+        simplify(kernel.function_mut());
+    }
+    if !matches!(target, MathTarget::Vulkan { .. }) {
+        contract(kernel.function_mut());
+        simplify(kernel.function_mut());
+    }
+}
+
+fn drop_needless_checks(kernel: &mut Kernel, size: Option<Size>) {
+    let ranges = ranges(kernel, size);
+    tighten(kernel.function_mut(), &ranges);
+    simplify(kernel.function_mut());
+}
+
+fn finish_math(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
+    if uses_math(kernel) {
+        let ranges = ranges(kernel, size);
+        expand_remainders(kernel.function_mut(), target, &ranges);
+        simplify(kernel.function_mut());
+    }
+}
+
+fn uses_math(kernel: &Kernel) -> bool {
+    let function = kernel.function();
+    let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+    insts.any(|&inst| matches!(function[inst].op, Op::Math(_)))
+}

@@ -1,0 +1,132 @@
+//! Exponentials, logarithms, powers and the hyperbolic functions.
+
+use std::f32::consts::LOG2_E;
+
+use raddle_ir::Alu;
+
+use super::MathTarget;
+use super::handle::{F32, Handle, I32};
+
+/// `2^x` on `-0.5..=0.5`, within 1e-7 relative.
+#[expect(clippy::approx_constant, reason = "a fitted coefficient, not ln 2")]
+const EXP2: [f32; 6] =
+    [1.0, 0.693_147, 0.240_222_47, 0.055_507_116, 0.009_671_301, 0.001_326_927_4];
+/// `log2(1 + x) / x` on `-0.25..=0.5`. The logarithm is within 6e-8 absolute and 4e-7 relative.
+const LOG2: [f32; 8] = [
+    1.442_695_5,
+    -0.721_351_56,
+    0.480_821_07,
+    -0.360_294_55,
+    0.290_578_93,
+    -0.251_442_13,
+    0.201_696_9,
+    -0.091_955_23,
+];
+/// Up to here a constant integer power is a chain of products.
+const MAX_MULTIPLIED_POWER: f32 = 64.0;
+/// Below this the hyperbolic functions use their series, as `e^x - e^-x` cancels.
+const SERIES_LIMIT: f32 = 0.25;
+
+pub(super) fn exp2(x: F32<'_>) -> F32<'_> {
+    let x = x.clamp(-160.0, 130.0);
+    let whole = x.round();
+    scale((x - whole).polynomial(&EXP2), whole)
+}
+
+pub(super) fn exp(x: F32<'_>) -> F32<'_> {
+    scaled_exp(x, 0.0)
+}
+
+/// `e^x / 2^halvings`, which overflows only if the result does.
+fn scaled_exp(x: F32<'_>, halvings: f32) -> F32<'_> {
+    let x = x.clamp(-110.0, 91.0);
+    let whole = (x * LOG2_E).round();
+    scale(x.mul_add(LOG2_E, -whole).polynomial(&EXP2), whole - halvings)
+}
+
+/// `x * 2^power`, rounded once, for `x` near 1 and a whole power within 200 of 0.
+fn scale<'a>(x: F32<'a>, power: F32<'a>) -> F32<'a> {
+    if x.emitter.target == MathTarget::CpuWithExponents {
+        return x.binary(Alu::Scale, power);
+    }
+    // The sum of the two biased exponents lands in the low bits of the mantissa.
+    let both = (power + (254.0 + (1 << 23) as f32)).bits();
+    let first = both >> 1;
+    let [first, second] = [first, both - first].map(|exponent| (exponent << 23).as_float());
+    x * first * second
+}
+
+/// The binary logarithm. A negative counts as 0.
+pub(super) fn log2(x: F32<'_>) -> F32<'_> {
+    log2_of_magnitude(x.constant(0.0).max(x))
+}
+
+fn log2_of_magnitude(x: F32<'_>) -> F32<'_> {
+    let (mantissa, exponent) = split(x);
+    let fraction = mantissa - 1.0;
+    fraction.polynomial(&LOG2).mul_add(fraction, exponent)
+}
+
+/// Writes an `x` that is not below 0 as a mantissa in `0.75..1.5` times a power of 2. The exponent
+/// carries the special cases: it is infinite for 0 and infinity, and NaN for NaN.
+fn split(x: F32<'_>) -> (F32<'_>, F32<'_>) {
+    if x.emitter.target == MathTarget::CpuWithExponents {
+        let mantissa: F32<'_> = x.unary(Alu::Mantissa);
+        let [whole, rest] = [x, mantissa].map(|it| it.unary::<F32<'_>>(Alu::Exponent));
+        return (mantissa, whole - rest);
+    }
+    let is_subnormal = x.lt(f32::MIN_POSITIVE);
+    let bits = x.unless(is_subnormal, x * (1 << 24) as f32).bits();
+    let exponent: I32<'_> = (bits - 0.75_f32.to_bits().cast_signed()) >> 23;
+    let mantissa = (bits - (exponent << 23)).as_float();
+    let exponent: F32<'_> = exponent.unary(Alu::SToF);
+    let exponent =
+        exponent.unless(is_subnormal, exponent - 24.0).unless(x.eq(0.0), f32::NEG_INFINITY);
+    (mantissa, x.unless(x.lt(f32::INFINITY), exponent))
+}
+
+pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
+    match power.literal() {
+        Some(0.0) => return base.constant(1.0),
+        Some(0.5) => return base.constant(0.0).max(base).sqrt().abs(),
+        Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_MULTIPLIED_POWER => {
+            let product = multiply(base, whole.abs() as u32);
+            return if whole < 0.0 { base.constant(1.0) / product } else { product };
+        }
+        Some(other) if other.is_finite() && other.fract() != 0.0 => {
+            return exp2(log2(base) * power);
+        }
+        _ => {}
+    }
+    let is_whole = power.trunc().eq(power);
+    let is_odd = is_whole & !(power * 0.5).trunc().eq(power * 0.5);
+    let magnitude = base.constant(0.0).max(base).unless(is_whole, base.abs());
+    let result =
+        exp2(log2_of_magnitude(magnitude) * power).unless(power.eq(0.0) | magnitude.eq(1.0), 1.0);
+    result.unless(is_odd, result.flip_sign(base.bits()))
+}
+
+/// `base^power` by squaring, for a power of 1 or more.
+fn multiply(base: F32<'_>, power: u32) -> F32<'_> {
+    (0..power.ilog2()).rfold(base, |product, bit| {
+        let square = product * product;
+        if power >> bit & 1 == 1 { square * base } else { square }
+    })
+}
+
+pub(super) fn sinh(x: F32<'_>) -> F32<'_> {
+    let half = scaled_exp(x.abs(), 1.0);
+    let series = x * (x * x).polynomial(&[1.0, 1.0 / 6.0, 1.0 / 120.0]);
+    (half - x.constant(0.25) / half).flip_sign(x.bits()).unless(x.abs().lt(SERIES_LIMIT), series)
+}
+
+pub(super) fn cosh(x: F32<'_>) -> F32<'_> {
+    let half = scaled_exp(x.abs(), 1.0);
+    half + x.constant(0.25) / half
+}
+
+pub(super) fn tanh(x: F32<'_>) -> F32<'_> {
+    let decay = exp(x.abs() * -2.0);
+    let series = x * (x * x).polynomial(&[1.0, -1.0 / 3.0, 2.0 / 15.0, -17.0 / 315.0]);
+    ((-decay + 1.0) / (decay + 1.0)).flip_sign(x.bits()).unless(x.abs().lt(SERIES_LIMIT), series)
+}

@@ -1,0 +1,110 @@
+//! The math library, written once over the builder.
+//!
+//! [`Op::Math`] expands into plain arithmetic, so the passes see through it: what depends only on
+//! constants folds, and what is fixed per row leaves the pixel loop. Polynomials are minimax fits,
+//! with their coefficients rounded to `f32` one at a time. The tests hold the error bounds.
+
+mod exponential;
+mod handle;
+mod remainder;
+mod trigonometric;
+mod vulkan;
+
+use std::cell::RefCell;
+use std::f32::consts::{LN_2, LOG10_2};
+
+use raddle_ir::entity::{Entity, Table};
+use raddle_ir::{Alu, Builder, Flags, Function, Math, Op, Value};
+
+use crate::{Range, rewrite};
+use exponential::{cosh, exp, exp2, log2, pow, sinh, tanh};
+use handle::{Emitter, F32, Handle};
+use trigonometric::{atan2, complement, cos, sin, tan};
+pub(crate) use vulkan::legalize;
+
+/// What the math library may count on. Both CPU targets give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathTarget {
+    /// IEEE arithmetic with a fused multiply-add.
+    Cpu,
+    /// Also [`Alu::Exponent`], `Mantissa` and `Scale`, as AVX-512 has.
+    CpuWithExponents,
+    /// Only what Vulkan promises: a multiply-add may round twice, and division and square root
+    /// are approximate unless the device is known to round them correctly.
+    Vulkan {
+        /// Whether the device rounds division and square root correctly.
+        ieee_division: bool,
+    },
+}
+
+impl MathTarget {
+    fn fuses(self) -> bool {
+        !matches!(self, Self::Vulkan { .. })
+    }
+}
+
+/// Expands every function but the remainder, which waits for ranges.
+pub(crate) fn expand_functions(function: &mut Function, target: MathTarget) {
+    expand(function, target, |op, x, y| {
+        let Op::Math(math) = op else { return None };
+        Some(
+            match math {
+                Math::Rem => return None,
+                Math::CopySign => x.copysign(y),
+                Math::RoundAway => (x + x.constant(0.5_f32.next_down()).copysign(x)).trunc(),
+                Math::Exp => exp(x),
+                Math::Exp2 => exp2(x),
+                Math::Log => log2(x) * LN_2,
+                Math::Log2 => log2(x),
+                Math::Log10 => log2(x) * LOG10_2,
+                Math::Pow => pow(x, y),
+                Math::Sin => sin(x),
+                Math::Cos => cos(x),
+                Math::Tan => tan(x),
+                Math::Asin => atan2(x, complement(x), false),
+                Math::Acos => atan2(complement(x), x, true),
+                Math::Atan => atan2(x, x.constant(1.0), false),
+                Math::Atan2 => atan2(x, y, true),
+                Math::Sinh => sinh(x),
+                Math::Cosh => cosh(x),
+                Math::Tanh => tanh(x),
+            }
+            .value,
+        )
+    });
+}
+
+/// Expands each remainder, in as few steps as its operands' ranges allow.
+pub(crate) fn expand_remainders(
+    function: &mut Function,
+    target: MathTarget,
+    ranges: &Table<Value, Range>,
+) {
+    expand(function, target, |op, x, y| {
+        (op == Op::Math(Math::Rem))
+            .then(|| remainder::remainder(x, y, ranges[x.value], ranges[y.value]).value)
+    });
+}
+
+/// Offers each instruction with its first and last operand to `visit`.
+fn expand(
+    function: &mut Function,
+    target: MathTarget,
+    mut visit: impl for<'a> FnMut(Op, F32<'a>, F32<'a>) -> Option<Value>,
+) {
+    rewrite(function, |b, inst| {
+        let (node, args) = (b.function[inst], b.function.args(inst));
+        let (first, last, first_new) = (*args.first()?, *args.last()?, b.function.value_count());
+        let emitter = Emitter { builder: RefCell::new(Builder::at(b.function, b.block)), target };
+        let result = visit(node.op, F32::new(&emitter, first), F32::new(&emitter, last))?;
+        b.block = emitter.builder.borrow().block;
+        // A last product, as in a square, may be fused like any other.
+        if b.function[result].op == Op::Alu(Alu::FMul)
+            && result.index() >= first_new
+            && !node.flags.contains(Flags::PRECISE)
+        {
+            b.function[result].flags = Flags::NONE;
+        }
+        Some(result)
+    });
+}

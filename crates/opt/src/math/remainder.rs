@@ -1,0 +1,75 @@
+//! The exact remainder, as long division.
+
+use raddle_ir::{Alu, Edge, Type};
+
+use super::handle::{F32, Handle, I32};
+use crate::Range;
+
+/// The bits of the quotient that one step in floats finds.
+const STEP_BITS: i32 = 22;
+
+pub(super) fn remainder<'a>(a: F32<'a>, b: F32<'a>, a_range: Range, b_range: Range) -> F32<'a> {
+    let (dividend, divisor) = (a.abs(), b.abs());
+    let rest = match b.literal().map(f32::abs) {
+        Some(power) if (1.0..1e37).contains(&power) && power.to_bits() << 9 == 0 => {
+            (dividend * (1.0 / power)).trunc().mul_add(-power, dividend)
+        }
+        _ if a.emitter.target.fuses() => {
+            let least = b_range.lo.max(-b_range.hi).max(f64::from(b_range.grain).exp2());
+            let quotient_bits = (a_range.magnitude().min(f32::MAX.into()) / least).log2();
+            in_floats(dividend, divisor, (quotient_bits / f64::from(STEP_BITS)).ceil() as usize)
+        }
+        _ => in_integers(dividend, divisor),
+    };
+    rest.unless(dividend.lt(divisor), dividend).copysign(a)
+}
+
+/// Takes away multiples of the divisor, scaled up for all but the last step. A fused multiply-add
+/// makes each step exact. A quotient may be rounded up, which leaves a small negative rest.
+fn in_floats<'a>(dividend: F32<'a>, divisor: F32<'a>, steps: usize) -> F32<'a> {
+    let ladder = std::iter::successors(Some(divisor), |&unit| {
+        let larger = unit * (1 << STEP_BITS) as f32;
+        Some(unit.unless(larger.lt(f32::INFINITY), larger))
+    });
+    let units: Vec<_> = ladder.take(steps.max(1)).collect();
+    let rest =
+        units.iter().rfold(dividend, |rest, &unit| (-(rest / unit).trunc()).mul_add(unit, rest));
+    rest.unless(rest.lt(0.0), rest + divisor)
+}
+
+/// Divides the mantissas, 8 bits at a time, in a loop over the difference of the exponents.
+fn in_integers<'a>(dividend: F32<'a>, divisor: F32<'a>) -> F32<'a> {
+    let unpack = |x: F32<'a>| {
+        let exponent = (x.bits() >> 23).max(1);
+        (x.bits() - ((exponent - 1) << 23), exponent)
+    };
+    let ((numerator, high), (denominator, low)) = (unpack(dividend), unpack(divisor));
+    let (emitter, distance, modulus) = (dividend.emitter, (high - low).max(0), denominator.max(1));
+
+    let mut b = emitter.builder.borrow_mut();
+    let (body, done) = (b.function.add_block(), b.function.add_block());
+    let [rest, left] = [(); 2].map(|()| I32::new(emitter, b.function.add_param(body, Type::I32)));
+    b.jump(Edge::new(body, &[numerator.value, distance.value]));
+    b.block = body;
+    drop(b);
+
+    let shift = left.min(8);
+    let (rest, left) = (unsigned_remainder(rest << shift, modulus), left - shift);
+    let more = left.gt(0);
+
+    let mut b = emitter.builder.borrow_mut();
+    b.branch(more.value, Edge::new(body, &[rest.value, left.value]), done);
+    b.block = done;
+    drop(b);
+
+    let rest = rest.unary::<F32<'_>>(Alu::SToF) * (1.0 / (1 << 23) as f32) * (low << 23).as_float();
+    rest.unless(!(dividend.lt(f32::INFINITY) & divisor.gt(0.0)), f32::NAN)
+}
+
+/// SPIR-V asks for unsigned types here.
+fn unsigned_remainder<'a>(a: I32<'a>, b: I32<'a>) -> I32<'a> {
+    let mut builder = a.emitter.builder.borrow_mut();
+    let operands = [a, b].map(|it| builder.convert(Alu::Bitcast, Type::U32, it.value));
+    let rest = builder.alu(Alu::UMod, &operands);
+    I32::new(a.emitter, builder.convert(Alu::Bitcast, Type::I32, rest))
+}

@@ -1,0 +1,346 @@
+//! What is known of one value, and how each operation carries that over.
+
+use raddle_ir::{Alu, Type};
+
+/// The grain of a float about which nothing is known: that of the smallest subnormal.
+const FINEST: i32 = -149;
+
+/// A set that holds every value that a `bool`, `i32` or `f32` can take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    /// No value is less. Integers are read as signed, and truth values as 0 and 1.
+    pub lo: f64,
+    /// No value is greater.
+    pub hi: f64,
+    /// Every finite value is a multiple of 2 to this power.
+    pub grain: i32,
+    /// Whether it may also be NaN.
+    pub nan: bool,
+    /// Whether a zero may be negative.
+    pub negative_zero: bool,
+}
+
+impl Range {
+    const FLOAT: Self = Self {
+        lo: f64::NEG_INFINITY,
+        hi: f64::INFINITY,
+        grain: FINEST,
+        nan: true,
+        negative_zero: true,
+    };
+    const INT: Self = Self::integers(i32::MIN as f64, i32::MAX as f64);
+    const BOOL: Self = Self::integers(0.0, 1.0);
+
+    /// Every value of `ty`.
+    pub fn full(ty: Type) -> Self {
+        match ty {
+            Type::BOOL => Self::BOOL,
+            Type::I32 => Self::INT,
+            _ => Self::FLOAT,
+        }
+    }
+
+    /// The integers from `lo` to `hi`.
+    pub const fn integers(lo: f64, hi: f64) -> Self {
+        Self { lo, hi, grain: 0, nan: false, negative_zero: false }
+    }
+
+    /// The literal of type `ty` with these bits.
+    pub fn literal(ty: Type, bits: u64) -> Self {
+        let float = f32::from_bits(bits as u32);
+        match ty {
+            Type::BOOL | Type::I32 => {
+                Self::integers(f64::from(bits as i32), f64::from(bits as i32))
+            }
+            Type::F32 if !float.is_nan() => {
+                let exponent = (bits >> 23 & 0xff) as i32;
+                let zeros = (bits | 1 << 23).trailing_zeros() as i32;
+                let grain = if float == 0.0 { -FINEST } else { exponent.max(1) - 150 + zeros };
+                let negative_zero = bits == 1 << 31;
+                Self { lo: float.into(), hi: float.into(), grain, nan: false, negative_zero }
+            }
+            _ => Self::FLOAT,
+        }
+    }
+
+    /// The greatest absolute value.
+    pub fn magnitude(self) -> f64 {
+        self.hi.max(-self.lo)
+    }
+
+    /// Whether every value lies from `lo` to `hi`.
+    pub fn within(self, lo: impl Into<f64>, hi: impl Into<f64>) -> bool {
+        !self.nan && lo.into() <= self.lo && self.hi <= hi.into()
+    }
+
+    /// Whether the sign bit is clear in every value but NaN.
+    pub fn is_unsigned(self) -> bool {
+        self.lo >= 0.0 && !self.negative_zero
+    }
+
+    fn has_zero(self) -> bool {
+        self.lo <= 0.0 && 0.0 <= self.hi
+    }
+
+    fn has_infinity(self) -> bool {
+        self.magnitude() == f64::INFINITY
+    }
+
+    /// The values of either.
+    #[must_use]
+    pub fn join(self, other: Self) -> Self {
+        Self {
+            lo: self.lo.min(other.lo),
+            hi: self.hi.max(other.hi),
+            grain: self.grain.min(other.grain),
+            nan: self.nan || other.nan,
+            negative_zero: self.negative_zero || other.negative_zero,
+        }
+    }
+
+    /// The values that lie within `bounds`. Code where there are none never runs, and learns nothing.
+    pub(super) fn meet(self, bounds: Self) -> Self {
+        let step = f64::from(self.grain.min(0)).exp2();
+        let lo = self.lo.max((bounds.lo / step).ceil() * step);
+        let hi = self.hi.min((bounds.hi / step).floor() * step);
+        let negative_zero = self.negative_zero && lo <= 0.0 && 0.0 <= hi;
+        if lo <= hi {
+            Self { lo, hi, nan: self.nan && bounds.nan, negative_zero, ..self }
+        } else {
+            self
+        }
+    }
+
+    /// The bounds on a value for which `value comparison self` is `holds`.
+    pub(super) fn bounds_from(self, comparison: Alu, holds: bool) -> Option<Self> {
+        use Alu::*;
+        let (below, above) = (self.hi.next_down(), self.lo.next_up());
+        let (lo, hi) = match (comparison, holds) {
+            (_, false) if self.nan => return None,
+            (SLt | FLt, true) | (SGe | FGe, false) => (f64::NEG_INFINITY, below),
+            (SLe | FLe, true) | (SGt | FGt, false) => (f64::NEG_INFINITY, self.hi),
+            (SGt | FGt, true) | (SLe | FLe, false) => (above, f64::INFINITY),
+            (SGe | FGe, true) | (SLt | FLt, false) => (self.lo, f64::INFINITY),
+            (IEq | FEq, true) | (INe | FNe, false) => (self.lo, self.hi),
+            (ULt, true) | (UGe, false) if self.lo >= 0.0 => (0.0, below),
+            _ => return None,
+        };
+        Some(Self { lo, hi, nan: !holds, ..Self::FLOAT })
+    }
+
+    /// This range, with each bound that has moved since `old` taken far out, so that loops settle.
+    pub(super) fn widened(self, old: Self, ty: Type) -> Self {
+        // A first stop well inside the exact integers lets a test in the loop take effect.
+        const STOP: f64 = (1 << 22) as f64;
+        let full = Self::full(ty);
+        let outward = |bound: f64, limit: f64| if bound < STOP { STOP.min(limit) } else { limit };
+        Self {
+            lo: if self.lo < old.lo { -outward(-self.lo, -full.lo) } else { self.lo },
+            hi: if self.hi > old.hi { outward(self.hi, full.hi) } else { self.hi },
+            grain: match self.grain {
+                grain if grain >= old.grain => grain,
+                grain => {
+                    if grain >= 0 {
+                        0
+                    } else {
+                        FINEST
+                    }
+                }
+            },
+            ..self
+        }
+    }
+
+    /// The results of `alu`. `is_square` says that its first two operands are one value.
+    pub(super) fn apply(alu: Alu, ty: Type, [a, b, c]: [Self; 3], is_square: bool) -> Self {
+        let product = || if is_square { a.abs().mul(a.abs()) } else { a.mul(b) };
+        match (ty, alu) {
+            (_, Alu::Select) => b.join(c),
+            (Type::BOOL, _) => Self::decide(alu, a, b)
+                .map_or(Self::BOOL, |truth| Self::literal(Type::BOOL, truth.into())),
+            (Type::I32, Alu::IMul) => product().wrapped(),
+            (Type::I32, _) => Self::integer_result(alu, a, b).map_or(Self::INT, Self::wrapped),
+            (Type::F32, Alu::FMul) => product().rounded(),
+            (Type::F32, Alu::Fma) => product().add(c).rounded(),
+            (Type::F32, _) => Self::float_result(alu, a, b).map_or(Self::FLOAT, Self::rounded),
+            _ => Self::FLOAT,
+        }
+    }
+
+    /// The results of the exact remainder by `divisor`.
+    pub(super) fn remainder(self, divisor: Self) -> Self {
+        let grain = self.grain.min(divisor.grain);
+        let limit = divisor.magnitude() - f64::from(grain.min(0)).exp2();
+        Self {
+            lo: self.lo.max(-limit).min(0.0),
+            hi: self.hi.min(limit).max(0.0),
+            grain,
+            nan: self.nan || divisor.nan || self.has_infinity() || divisor.has_zero(),
+            negative_zero: !self.is_unsigned(),
+        }
+    }
+
+    /// The result of a comparison, if it is always the same.
+    fn decide(alu: Alu, a: Self, b: Self) -> Option<bool> {
+        use Alu::*;
+        let (always, never) = match alu {
+            ULt | ULe | UGt | UGe if a.lo < 0.0 || b.lo < 0.0 => return None,
+            SLt | ULt | FLt => (a.hi < b.lo, a.lo >= b.hi),
+            SLe | ULe | FLe => (a.hi <= b.lo, a.lo > b.hi),
+            IEq | FEq => (a.lo == b.hi && a.hi == b.lo, a.hi < b.lo || b.hi < a.lo),
+            SGt | UGt | FGt | SGe | UGe | FGe => return Self::decide(alu.swapped()?, b, a),
+            INe | FNe => return Self::decide(alu.negated()?, a, b).map(|equal| !equal),
+            _ => return None,
+        };
+        if never { Some(false) } else { (always && !a.nan && !b.nan).then_some(true) }
+    }
+
+    fn float_result(alu: Alu, a: Self, b: Self) -> Option<Self> {
+        let round = |f: fn(f64) -> f64| Self {
+            grain: a.grain.max(0),
+            negative_zero: a.negative_zero || a.lo < 0.0 && a.grain < 0 && alu != Alu::Floor,
+            ..a.map(f)
+        };
+        Some(match alu {
+            Alu::FAdd => a.add(b),
+            Alu::FSub => a.add(b.neg()),
+            Alu::FDiv if !b.has_zero() => Self {
+                nan: a.nan || b.nan || a.has_infinity() && b.has_infinity(),
+                negative_zero: !a.is_unsigned() || b.lo < 0.0,
+                ..a.corners(b, |a, b| a / b)
+            },
+            Alu::FNeg => a.neg(),
+            Alu::FAbs => a.abs(),
+            Alu::Sqrt => {
+                Self { nan: a.nan || a.lo < 0.0, grain: FINEST, ..a.map(|it| it.max(0.0).sqrt()) }
+            }
+            Alu::Floor => round(f64::floor),
+            Alu::Ceil => round(f64::ceil),
+            Alu::Trunc => round(f64::trunc),
+            Alu::RoundEven => round(f64::round_ties_even),
+            Alu::FMin => {
+                Self { hi: if a.nan { b.hi } else { a.hi.min(b.hi) }, nan: b.nan, ..a.join(b) }
+            }
+            Alu::FMax => Self {
+                lo: if a.nan { b.lo } else { a.lo.max(b.lo) },
+                nan: b.nan,
+                negative_zero: b.negative_zero || a.negative_zero && b.lo < 0.0,
+                ..a.join(b)
+            },
+            Alu::Scale if a.is_unsigned() => Self { lo: 0.0, negative_zero: false, ..Self::FLOAT },
+            Alu::SToF => a,
+            Alu::UToF if a.lo >= 0.0 => a,
+            Alu::UToF => Self::integers(0.0, u32::MAX.into()),
+            _ => return None,
+        })
+    }
+
+    fn integer_result(alu: Alu, a: Self, b: Self) -> Option<Self> {
+        let natural = a.lo >= 0.0 && b.lo >= 0.0;
+        let factor = b.within(0, 31).then(|| b.map(f64::exp2));
+        Some(match alu {
+            Alu::IAdd => a.add(b),
+            Alu::ISub => a.add(b.neg()),
+            Alu::INeg => a.neg(),
+            Alu::SAbs => a.abs(),
+            Alu::BitNot => Self::integers(-1.0 - a.hi, -1.0 - a.lo),
+            Alu::UMin | Alu::UMax if !natural => return None,
+            Alu::SMin | Alu::UMin => a.corners(b, f64::min),
+            Alu::SMax | Alu::UMax => a.corners(b, f64::max),
+            Alu::UDiv | Alu::SDiv if natural && b.lo > 0.0 => a.corners(b, |a, b| (a / b).floor()),
+            Alu::UMod | Alu::SMod if b.lo > 0.0 => Self::integers(0.0, b.hi - 1.0),
+            Alu::SRem if !b.has_zero() => a.remainder(b),
+            Alu::BitAnd => {
+                let limit = [a, b].into_iter().filter(|it| it.lo >= 0.0).map(|it| it.hi);
+                Self::integers(0.0, limit.reduce(f64::min)?)
+            }
+            Alu::BitOr | Alu::BitXor if natural => {
+                Self::integers(0.0, ((a.hi.max(b.hi) as u32 + 1).next_power_of_two() - 1).into())
+            }
+            Alu::Shl => a.mul(factor?),
+            Alu::UShr if a.lo < 0.0 => {
+                Self::integers(0.0, (f64::from(u32::MAX) / factor?.lo).floor())
+            }
+            Alu::UShr | Alu::SShr => a.corners(factor?, |a, b| (a / b).floor()),
+            Alu::FToS if !a.nan => a.map(f64::trunc),
+            Alu::FToSSat => {
+                let saturated = a.map(|it| (it as i32).into());
+                if a.nan { saturated.join(Self::integers(0.0, 0.0)) } else { saturated }
+            }
+            _ => return None,
+        })
+    }
+
+    fn map(self, rising: impl Fn(f64) -> f64) -> Self {
+        Self { lo: rising(self.lo), hi: rising(self.hi), ..self }
+    }
+
+    /// The bounds of a function that is monotonic in each operand. A corner at which it is NaN,
+    /// such as `inf - inf`, gives no bound.
+    fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
+        let results =
+            [(self.lo, other.lo), (self.lo, other.hi), (self.hi, other.lo), (self.hi, other.hi)];
+        let results = results.map(|(a, b)| f(a, b));
+        let bound = |pick: fn(f64, f64) -> f64| results.into_iter().fold(f64::NAN, pick);
+        if results.iter().any(|result| result.is_nan()) {
+            return Self::FLOAT;
+        }
+        Self { lo: bound(f64::min), hi: bound(f64::max), ..Self::FLOAT }
+    }
+
+    fn neg(self) -> Self {
+        Self { lo: -self.hi, hi: -self.lo, negative_zero: self.has_zero(), ..self }
+    }
+
+    fn abs(self) -> Self {
+        Self {
+            lo: self.lo.max(-self.hi).max(0.0),
+            hi: self.magnitude(),
+            negative_zero: false,
+            ..self
+        }
+    }
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            grain: self.grain.min(other.grain),
+            nan: self.nan || other.nan || self.has_infinity() && other.has_infinity(),
+            negative_zero: self.negative_zero && other.negative_zero
+                || self.grain.min(other.grain) < FINEST,
+            ..self.corners(other, |a, b| a + b)
+        }
+    }
+
+    fn mul(self, other: Self) -> Self {
+        let either = |test: fn(Self, Self) -> bool| test(self, other) || test(other, self);
+        let grain = self.grain + other.grain;
+        Self {
+            grain,
+            nan: either(|a, b| a.nan || a.has_zero() && b.has_infinity()),
+            negative_zero: either(|a, b| a.has_zero() && !b.is_unsigned() || a.negative_zero)
+                || grain < FINEST && either(|a, _| a.lo < 0.0),
+            ..self.corners(other, |a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+        }
+    }
+
+    /// The range after rounding to `f32`, which keeps a multiple of a power of 2 a multiple.
+    fn rounded(self) -> Self {
+        let (lo, hi) = (self.lo as f32, self.hi as f32);
+        let lo = if f64::from(lo) > self.lo { lo.next_down() } else { lo };
+        let hi = if f64::from(hi) < self.hi { hi.next_up() } else { hi };
+        let negative_zero = self.negative_zero && lo <= 0.0 && 0.0 <= hi;
+        Self {
+            lo: lo.into(),
+            hi: hi.into(),
+            grain: self.grain.clamp(FINEST, -FINEST),
+            negative_zero,
+            ..self
+        }
+    }
+
+    /// The range after wrapping to `i32`.
+    fn wrapped(self) -> Self {
+        let range = Self::integers(self.lo, self.hi);
+        if range.within(i32::MIN, i32::MAX) { range } else { Self::INT }
+    }
+}

@@ -1,0 +1,231 @@
+//! Range analysis of pixel kernels: bounds on every value, and whether floats are whole.
+//!
+//! It is abstract interpretation over intervals. Within the blocks that a branch leads to, the
+//! comparisons that it tested bound their operands; that is how a loop counter gets its limits.
+//! The whole function is walked until no parameter changes, with bounds that grow along a back
+//! edge widened at once, and then walked again to take back what widening overshot.
+//!
+//! A range holds only for runs that reach its value. Code that runs a value for other lanes, or
+//! ahead of its branch, must not rely on it for safety.
+
+mod interval;
+mod tighten;
+
+use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
+use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
+
+pub use interval::Range;
+pub(crate) use tighten::tighten;
+
+/// Keeps the time linear. After so many walks, nothing is assumed about values that loops carry.
+const MAX_WALKS: usize = 12;
+/// How deep into `and`, `or` and `not` a condition is searched for comparisons.
+const MAX_CONDITION_DEPTH: u32 = 4;
+
+/// The range of each value of `kernel`, when it runs over a plane of `size`.
+pub fn ranges(kernel: &Kernel, size: Option<Size>) -> Table<Value, Range> {
+    let function = kernel.function();
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    let initial = |value| match function[value].op {
+        Op::Literal(bits) => Range::literal(function[value].ty, bits),
+        _ => Range::full(function[value].ty),
+    };
+    let mut analysis = Analysis {
+        kernel,
+        function,
+        size: size.unwrap_or(Size { width: MAX_SIDE, height: MAX_SIDE }),
+        order: dominators.preorder(),
+        ranges: function.values().map(initial).collect(),
+        arrived: Table::filled(function.value_count(), None),
+        bounds: Table::filled(function.value_count(), None),
+        undo: Vec::new(),
+        cfg,
+        dominators,
+    };
+    analysis.solve();
+    analysis.ranges
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// Parameters only grow.
+    Widen,
+    /// Parameters that loops carry keep their ranges, which are known to be safe.
+    Narrow,
+}
+
+struct Analysis<'a> {
+    kernel: &'a Kernel,
+    function: &'a Function,
+    size: Size,
+    cfg: Cfg,
+    dominators: Dominators,
+    order: Vec<Block>,
+    ranges: Table<Value, Range>,
+    /// For each parameter, what its edges have brought.
+    arrived: Table<Value, Option<Range>>,
+    /// What the branches above the current block say of each value.
+    bounds: Table<Value, Option<Range>>,
+    undo: Vec<(Block, Value, Option<Range>)>,
+}
+
+impl Analysis<'_> {
+    fn solve(&mut self) {
+        let mut position = Table::filled(self.function.blocks.len(), 0);
+        self.order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
+        let mut is_header = Table::filled(self.function.blocks.len(), false);
+        for &block in &self.order {
+            is_header[block] =
+                self.cfg.predecessors[block].iter().any(|&it| position[it] >= position[block]);
+        }
+        let walks = (0..MAX_WALKS).position(|_| !self.walk(Phase::Widen, &position, &is_header));
+        if !is_header.values().any(|&it| it) {
+            return;
+        }
+        for _ in 0..2 {
+            for &block in self.order.iter().filter(|&&block| is_header[block]) {
+                for &param in &self.function.blocks[block].params {
+                    let settled = self.arrived[param].filter(|_| walks.is_some());
+                    self.ranges[param] = settled.unwrap_or(Range::full(self.function[param].ty));
+                }
+            }
+            self.arrived.values_mut().for_each(|range| *range = None);
+            self.walk(Phase::Narrow, &position, &is_header);
+        }
+    }
+
+    /// Returns whether a back edge brought something new.
+    fn walk(
+        &mut self,
+        phase: Phase,
+        position: &Table<Block, usize>,
+        is_header: &Table<Block, bool>,
+    ) -> bool {
+        let (function, mut changed) = (self.function, false);
+        for index in 0..self.order.len() {
+            let block = self.order[index];
+            let data = &function.blocks[block];
+            let in_force = self.undo.iter().rposition(|it| self.dominators.dominates(it.0, block));
+            self.forget(in_force.map_or(0, |last| last + 1));
+            if let [from] = self.cfg.predecessors[block][..] {
+                let edges = function.blocks[from].terminator.edges();
+                self.assume_edge(block, from, usize::from(edges[0].target != block));
+            }
+            for &param in data.params.iter().filter(|_| phase == Phase::Widen || !is_header[block])
+            {
+                self.ranges[param] = self.arrived[param].unwrap_or(Range::full(function[param].ty));
+            }
+            for &inst in &data.insts {
+                self.ranges[inst] = self.instruction(block, inst);
+            }
+            for (edge_index, edge) in data.terminator.edges().iter().enumerate() {
+                let (mark, is_back) = (self.undo.len(), position[edge.target] <= index);
+                self.assume_edge(block, block, edge_index);
+                for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
+                    let grew = self.arrive(param, arg, is_back && phase == Phase::Widen);
+                    changed |= grew && is_back;
+                }
+                self.forget(mark);
+            }
+        }
+        self.forget(0);
+        changed
+    }
+
+    fn arrive(&mut self, param: Value, arg: Value, widen: bool) -> bool {
+        if self.function[arg].op == Op::Undef {
+            return false;
+        }
+        let (old, mut range) = (self.arrived[param], self.range(arg));
+        if let Some(old) = old {
+            if widen {
+                range = self.bounded(arg, range.widened(old, self.function[param].ty));
+            }
+            range = range.join(old);
+        }
+        self.arrived[param] = Some(range);
+        old != Some(range)
+    }
+
+    fn range(&self, value: Value) -> Range {
+        self.bounded(value, self.ranges[value])
+    }
+
+    fn bounded(&self, value: Value, range: Range) -> Range {
+        self.bounds[value].map_or(range, |bounds| range.meet(bounds))
+    }
+
+    fn instruction(&mut self, block: Block, inst: Value) -> Range {
+        let (node, args) = (self.function[inst], self.function.args(inst));
+        let below = |limit: u32| Range::integers(0.0, f64::from(limit) - 1.0);
+        match (node.op, args) {
+            (Op::Alu(Alu::Select), &[condition, yes, no]) => {
+                let [yes, no] = [(yes, true), (no, false)].map(|(arm, holds)| {
+                    let mark = self.undo.len();
+                    self.assume(block, condition, holds, 0);
+                    let range = self.range(arm);
+                    self.forget(mark);
+                    range
+                });
+                yes.join(no)
+            }
+            (Op::Alu(alu), _) => {
+                let operands =
+                    std::array::from_fn(|index| self.range(args[index.min(args.len() - 1)]));
+                Range::apply(alu, node.ty, operands, args.get(1) == args.first())
+            }
+            (Op::Math(Math::Rem), &[a, b]) => self.range(a).remainder(self.range(b)),
+            (Op::Pixel(PixelOp::Column), _) => below(self.size.width),
+            (Op::Pixel(PixelOp::Row), _) => below(self.size.height),
+            (Op::Pixel(PixelOp::Width | PixelOp::Height), _) => {
+                Range::integers(1.0, MAX_SIDE.into())
+            }
+            // A sample may be greater than its depth allows, so only the container bounds it.
+            (Op::Pixel(PixelOp::Read(input, _)), _) => {
+                match self.kernel.inputs[input as usize].format {
+                    Storage::U8 => below(1 << 8),
+                    Storage::U16 => below(1 << 16),
+                    _ => Range::full(node.ty),
+                }
+            }
+            _ => Range::full(node.ty),
+        }
+    }
+
+    fn assume_edge(&mut self, scope: Block, from: Block, edge: usize) {
+        if let Terminator::Branch(condition, _) = self.function.blocks[from].terminator {
+            self.assume(scope, condition, edge == 0, 0);
+        }
+    }
+
+    /// Notes, for the blocks that `scope` dominates, what follows if `condition` is `holds`.
+    fn assume(&mut self, scope: Block, condition: Value, holds: bool, depth: u32) {
+        let Op::Alu(alu) = self.function[condition].op else { return };
+        match (alu, self.function.args(condition)) {
+            _ if depth > MAX_CONDITION_DEPTH => {}
+            (Alu::Not, &[a]) => self.assume(scope, a, !holds, depth + 1),
+            (Alu::And | Alu::Or, &[a, b]) if holds == (alu == Alu::And) => {
+                self.assume(scope, a, holds, depth + 1);
+                self.assume(scope, b, holds, depth + 1);
+            }
+            (_, &[a, b]) => {
+                for (value, comparison, other) in [(a, Some(alu), b), (b, alu.swapped(), a)] {
+                    let found = comparison.and_then(|it| self.range(other).bounds_from(it, holds));
+                    let (Some(new), old) = (found, self.bounds[value]) else { continue };
+                    self.bounds[value] = Some(old.map_or(new, |old| old.meet(new)));
+                    self.undo.push((scope, value, old));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn forget(&mut self, keep: usize) {
+        for (_, value, old) in self.undo.drain(keep..).rev() {
+            self.bounds[value] = old;
+        }
+    }
+}

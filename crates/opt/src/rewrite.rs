@@ -1,0 +1,47 @@
+//! The walk that passes use to replace instructions by sequences of others.
+
+use raddle_ir::cfg::Cfg;
+use raddle_ir::entity::Table;
+use raddle_ir::{Builder, Function, Value};
+
+use crate::simplify::resolve;
+
+/// Offers each reachable instruction to `visit`, definitions before uses, with a builder just
+/// before it. If `visit` returns a value, that takes the instruction's place in all its uses once
+/// the walk is over; until then operands still name the old instructions.
+///
+/// `visit` may add blocks. The rest of the block follows wherever it leaves the builder.
+pub fn rewrite(
+    function: &mut Function,
+    mut visit: impl FnMut(&mut Builder<'_>, Value) -> Option<Value>,
+) {
+    let mut replacements = Table::filled(function.value_count(), None);
+    for block in Cfg::new(function).order {
+        let data = &mut function.blocks[block];
+        let insts = std::mem::take(&mut data.insts);
+        let (terminator, merge) = (std::mem::take(&mut data.terminator), data.merge.take());
+        let mut b = Builder::at(function, block);
+        for inst in insts {
+            replacements[inst] = visit(&mut b, inst);
+            if replacements[inst].is_none() {
+                b.function.blocks[b.block].insts.push(inst);
+            }
+        }
+        b.terminate(terminator);
+        // Back edges still lead to the first block, so a loop's hint stays there.
+        let is_loop = merge.as_ref().is_some_and(|merge| merge.continuing.is_some());
+        let header = if is_loop { block } else { b.block };
+        function.blocks[header].merge = merge.or(function.blocks[header].merge.take());
+    }
+    function.map_uses(|value| resolve(&mut replacements, value));
+}
+
+/// How often each value is used in the function's blocks.
+pub fn use_counts(function: &Function) -> Table<Value, u32> {
+    let mut counts = Table::filled(function.value_count(), 0);
+    for data in function.blocks.values() {
+        let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
+        args.chain(data.terminator.uses()).for_each(|value| counts[value] += 1);
+    }
+    counts
+}

@@ -1,0 +1,59 @@
+//! Gives each element of a local array a local of its own, where every index is a literal.
+
+use raddle_ir::{ConstantKind, Constants, Function, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::rewrite;
+
+/// Splits the arrays of scalars that are only cleared, or loaded and stored at literal indices.
+/// Returns whether there were any; [`promote`](crate::promote) then turns the elements into values.
+pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bool {
+    // The indices that each array uses, with their element type, or `None` if it must stay whole.
+    let mut arrays = FxHashMap::<Value, Option<Vec<(u64, Type)>>>::default();
+    let is_null = |value: Value| matches!(function[value].op, Op::Constant(it) if constants[it].kind == ConstantKind::Null);
+    for &inst in function.blocks.values().flat_map(|data| &data.insts) {
+        let args = function.args(inst);
+        for &local in args.iter().filter(|&&arg| function[arg].op == Op::Local) {
+            let entry = arrays.entry(local).or_insert(Some(Vec::new()));
+            let element = function[inst].ty.local_pointee().filter(|ty| ty.as_scalar().is_some());
+            match (function[inst].op, args, entry.as_mut()) {
+                (Op::Store, &[_, value], _) if is_null(value) => {}
+                (Op::Access, &[_, index], Some(used)) => match function.literal(index).zip(element)
+                {
+                    Some(element) => used.push(element),
+                    None => *entry = None,
+                },
+                _ => *entry = None,
+            }
+        }
+    }
+    let mut arrays: Vec<_> =
+        arrays.into_iter().filter_map(|(local, used)| Some((local, used?))).collect();
+    if arrays.is_empty() {
+        return false;
+    }
+    arrays.sort_unstable();
+    let mut elements = FxHashMap::<Value, Vec<(u64, Value)>>::default();
+    for (array, mut used) in arrays {
+        used.sort_unstable();
+        used.dedup();
+        elements.insert(
+            array,
+            used.iter().map(|&(index, ty)| (index, function.add_local(ty))).collect(),
+        );
+    }
+    rewrite(function, |b, inst| {
+        let &[array, operand] = b.function.args(inst) else { return None };
+        let elements = elements.get(&array)?;
+        if b.function[inst].op == Op::Access {
+            let position = elements.binary_search_by_key(&b.function.literal(operand)?, |it| it.0);
+            return Some(elements[position.ok()?].1);
+        }
+        for &(_, local) in elements {
+            let zero = b.literal(b.function[local].ty.local_pointee()?, 0);
+            b.store(local, zero);
+        }
+        Some(array)
+    });
+    true
+}
