@@ -35,9 +35,24 @@ pub struct Function {
     pub annotations: Annotations,
     /// The names and decorations of those values that have any.
     pub value_annotations: FxHashMap<Value, Annotations>,
+    /// Where its instructions are in the source. The table is empty or short if that is unknown.
+    pub lines: Table<Value, Option<Line>>,
+    /// Advice to the driver, such as not to inline it.
+    pub control: spirv::FunctionControl,
     nodes: Table<Value, Node>,
     operands: Vec<Value>,
     leaves: FxHashMap<(Op, Type), Value>,
+}
+
+/// A place in a module's [`Source`](crate::Source).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// The file's position in the list.
+    pub file: u32,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1; 0 if it is unknown.
+    pub column: u32,
 }
 
 /// The definition of a [`Value`]. Its operands are in [`Function::args`].
@@ -225,6 +240,8 @@ impl Function {
             blocks: Table::filled(1, BlockData::default()),
             annotations: Annotations::default(),
             value_annotations: FxHashMap::default(),
+            lines: Table::new(),
+            control: spirv::FunctionControl::NONE,
             nodes: Table::new(),
             operands: Vec::new(),
             leaves: FxHashMap::default(),

@@ -39,12 +39,12 @@ pub mod verify;
 pub use alu::{Alu, Encoding, Math, Signature};
 pub use builder::Builder;
 pub use function::{
-    Block, BlockData, Control, Edge, Flags, Function, Merge, Node, Terminator, Value,
+    Block, BlockData, Control, Edge, Flags, Function, Line, Merge, Node, Terminator, Value,
 };
 pub use intrinsic::Intrinsic;
 pub use module::{
     Annotations, Constant, ConstantData, ConstantKind, Constants, Decoration, EntryPoint,
-    ExecutionMode, Func, Global, GlobalData, Module,
+    ExecutionMode, Func, Global, GlobalData, Module, Source, SourceFile,
 };
 pub use op::{Effect, Op, PixelOp};
 pub use spirv;

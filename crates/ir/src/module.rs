@@ -34,6 +34,34 @@ pub struct Module {
     pub functions: Table<Func, Function>,
     /// The functions that a pipeline can start.
     pub entry_points: Vec<EntryPoint>,
+    /// Capabilities to declare, besides those that the code can be seen to need.
+    pub capabilities: Vec<spirv::Capability>,
+    /// SPIR-V extensions to declare, besides those that the capabilities need.
+    pub extensions: Vec<Box<str>>,
+    /// Whether the memory model is `Vulkan`, and not `GLSL450`.
+    pub vulkan_memory_model: bool,
+    /// What it was compiled from.
+    pub source: Option<Source>,
+}
+
+/// The source of a module, for debuggers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// The language.
+    pub language: spirv::SourceLanguage,
+    /// The language's version, such as 450.
+    pub version: u32,
+    /// The files that a [`Line`](crate::Line) may name, the main one first.
+    pub files: Vec<SourceFile>,
+}
+
+/// A file of a [`Source`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// Its path.
+    pub name: Box<str>,
+    /// Its text, if that is to be kept.
+    pub text: Option<Box<str>>,
 }
 
 impl Module {
@@ -83,8 +111,16 @@ impl Annotations {
 pub struct Decoration {
     /// Which decoration.
     pub kind: spirv::Decoration,
-    /// Its operands, as SPIR-V encodes them.
+    /// Its operands, as SPIR-V encodes them, or the indices of constants if it [takes ids](Self::takes_ids).
     pub operands: SmallVec<[u32; 2]>,
+}
+
+impl Decoration {
+    /// Whether SPIR-V writes it with `OpDecorateId`.
+    pub fn takes_ids(&self) -> bool {
+        use spirv::Decoration::{AlignmentId, MaxByteOffsetId, UniformId};
+        matches!(self.kind, UniformId | AlignmentId | MaxByteOffsetId)
+    }
 }
 
 /// A variable outside functions.
@@ -146,6 +182,8 @@ pub enum ConstantKind {
     Specializable(u64),
     /// An operation on constants, computed when the host specializes the module.
     Operation(Op, Vec<Constant>),
+    /// Text, of type `void`: the name of an instruction set, or an operand of its instructions.
+    String(Box<str>),
 }
 
 /// The constants of a module. A constant's operands come before it.

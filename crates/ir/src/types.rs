@@ -179,6 +179,37 @@ pub enum TypeData {
     AccelerationStructure,
     /// The state of a ray query.
     RayQuery,
+    /// A matrix that the invocations of a scope hold together. Arithmetic works on each component.
+    CooperativeMatrix {
+        /// The type of each component.
+        component: Scalar,
+        /// The invocations that hold it.
+        scope: Constant,
+        /// The number of rows.
+        rows: Constant,
+        /// The number of columns.
+        columns: Constant,
+        /// Its place in a multiplication.
+        usage: Constant,
+    },
+    /// A type that is known only by its SPIR-V instruction.
+    Raw {
+        /// The opcode.
+        opcode: u16,
+        /// A `void` composite of the operands. A `void` scalar is a plain word, an `undef` stands
+        /// for its type, and any other constant for itself.
+        operands: Constant,
+    },
+}
+
+impl TypeData {
+    /// Whether its values are handles, which SPIR-V lets into no phi and no local variable.
+    pub fn is_opaque(self) -> bool {
+        matches!(
+            self,
+            Self::Image(_) | Self::Sampler | Self::SampledImage(_) | Self::AccelerationStructure
+        )
+    }
 }
 
 /// The operands of SPIR-V's `OpTypeImage`.
@@ -228,6 +259,8 @@ pub struct Member {
 pub struct Types {
     /// The structs. One that points to itself is pushed empty and given its members afterwards.
     pub structs: Table<Struct, StructData>,
+    /// For those pointer types that have one, the bytes from one pointee to the next.
+    pub pointer_strides: FxHashMap<Type, u32>,
     interned: Vec<TypeData>,
     handles: FxHashMap<TypeData, Type>,
 }
@@ -285,7 +318,9 @@ impl Types {
     /// The type of a composite's part. Only a struct needs `index`, and checks it.
     pub fn part(&self, ty: Type, index: Option<u64>) -> Option<Type> {
         match self.get(ty) {
-            TypeData::Vector(scalar, _) => Some(Type::scalar(scalar)),
+            TypeData::Vector(scalar, _) | TypeData::CooperativeMatrix { component: scalar, .. } => {
+                Some(Type::scalar(scalar))
+            }
             TypeData::Matrix { scalar, rows, .. } => Some(Type::vector(scalar, rows)),
             TypeData::Array { element, .. } => Some(element),
             TypeData::Struct(handle) => {

@@ -22,7 +22,8 @@
 //!
 //! Values and blocks may have any names, and are printed with numbers. Structs, constants, globals
 //! and functions are numbered in order. Leaves stand where they are used: `1.0` is an `f32`, `1` an
-//! `i32`, `1:u8` any other scalar, `#1` an immediate, and `undef:f32` an undefined value.
+//! `i32`, `1:u8` any other scalar, `#1` an immediate, and `undef:f32` an undefined value. What is only
+//! for debuggers and drivers (source text, lines, function control) is left out.
 
 mod lex;
 mod parse;

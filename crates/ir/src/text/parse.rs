@@ -40,7 +40,16 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn item(&mut self) -> Result<()> {
-        if self.tokens.eat("struct") {
+        if self.tokens.eat("capability") {
+            self.module.capabilities.push(self.tokens.parse("a capability")?);
+        } else if self.tokens.eat("extension") {
+            self.module.extensions.push(self.tokens.string()?);
+        } else if self.tokens.eat("vulkan_memory_model") {
+            self.module.vulkan_memory_model = true;
+        } else if self.tokens.eat("stride") {
+            let (pointer, stride) = (self.ty(0)?, self.tokens.parse("a stride")?);
+            self.module.types.pointer_strides.insert(pointer, stride);
+        } else if self.tokens.eat("struct") {
             self.declare('s')?;
             let annotations = self.annotations()?;
             let members = self.list("{", "}", |this| {
@@ -79,6 +88,8 @@ impl Parser<'_> {
             ConstantKind::Null
         } else if self.tokens.eat("undef") {
             ConstantKind::Undef
+        } else if self.tokens.peek().starts_with('"') {
+            ConstantKind::String(self.tokens.string()?)
         } else if self.tokens.eat("specializable") {
             ConstantKind::Specializable(self.literal()?.0)
         } else if self.tokens.eat("composite") {
@@ -173,7 +184,7 @@ impl Parser<'_> {
             return Err(self.tokens.expected("a type that is less deeply nested"));
         }
         let data = match self.tokens.peek() {
-            kind @ ("array" | "ptr" | "sampled" | "image") => {
+            kind @ ("array" | "ptr" | "sampled" | "image" | "cooperative" | "raw") => {
                 self.tokens.advance();
                 self.tokens.expect("<")?;
                 let data = self.type_arguments(kind, depth + 1)?;
@@ -203,6 +214,17 @@ impl Parser<'_> {
                 TypeData::Pointer(class, self.pointee(depth)?)
             }
             "sampled" => TypeData::SampledImage(self.ty(depth)?),
+            "cooperative" => TypeData::CooperativeMatrix {
+                component: self.tokens.take("a scalar type", scalar)?,
+                scope: self.handle('c')?,
+                rows: self.handle('c')?,
+                columns: self.handle('c')?,
+                usage: self.handle('c')?,
+            },
+            "raw" => TypeData::Raw {
+                opcode: self.tokens.parse("an opcode")?,
+                operands: self.handle('c')?,
+            },
             _ => TypeData::Image(Image {
                 texel: self.tokens.take("a scalar type", scalar)?,
                 dim: self.tokens.parse("a dimensionality")?,

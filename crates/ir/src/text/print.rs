@@ -13,6 +13,16 @@ use crate::{
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let types = &self.types;
+        self.capabilities.iter().try_for_each(|it| writeln!(f, "capability {it:?}"))?;
+        self.extensions.iter().try_for_each(|it| writeln!(f, "extension {}", string(it)))?;
+        if self.vulkan_memory_model {
+            writeln!(f, "vulkan_memory_model")?;
+        }
+        let mut strides: Vec<_> = types.pointer_strides.iter().collect();
+        strides.sort();
+        for (&pointer, stride) in strides {
+            writeln!(f, "stride {} {stride}", types.display(pointer))?;
+        }
         for (handle, data) in types.structs.iter() {
             let members = list(&data.members, |f, member| {
                 write!(f, "{}{}", types.display(member.ty), member.annotations)
@@ -24,6 +34,7 @@ impl Display for Module {
             match &data.kind {
                 ConstantKind::Scalar(bits) => write!(f, "{}", literal(*bits, data.ty)),
                 ConstantKind::Composite(parts) => write!(f, "composite({})", plain_list(parts)),
+                ConstantKind::String(text) => write!(f, "{}", string(text)),
                 ConstantKind::Null => write!(f, "null"),
                 ConstantKind::Undef => write!(f, "undef"),
                 ConstantKind::Specializable(bits) => {
@@ -93,6 +104,10 @@ impl Types {
             TypeData::SampledImage(image) => write!(f, "sampled<{}>", self.display(image)),
             TypeData::AccelerationStructure => write!(f, "acceleration_structure"),
             TypeData::RayQuery => write!(f, "ray_query"),
+            TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
+                write!(f, "cooperative<{component} {scope} {rows} {columns} {usage}>")
+            }
+            TypeData::Raw { opcode, operands } => write!(f, "raw<{opcode} {operands}>"),
         }
     }
 }

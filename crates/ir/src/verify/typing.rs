@@ -2,9 +2,11 @@
 
 use crate::{Function, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
 
+type Operands = smallvec::SmallVec<[Type; 8]>;
+
 pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
     let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
-    let operands: Vec<Type> = args.iter().map(|&arg| function[arg].ty).collect();
+    let operands: Operands = args.iter().map(|&arg| function[arg].ty).collect();
     let part_at = |whole: Type, path: &[Value]| {
         path.iter().try_fold(whole, |ty, &index| {
             let constant = match function[index].op {
@@ -16,8 +18,17 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
     };
     let immediates = |rest: &[Type]| !rest.is_empty() && rest.iter().all(|&ty| ty == Type::VOID);
     match (function[inst].op, &operands[..]) {
-        (Op::Alu(alu), _) => alu_is_well_typed(module, alu.signature(), result, &operands),
-        (Op::Math(math), _) => result == Type::F32 && operands == [Type::F32; 2][..math.arity()],
+        (Op::Alu(alu), _) => {
+            let element = |ty| match types.get(ty) {
+                TypeData::CooperativeMatrix { component, .. } => Type::scalar(component),
+                _ => ty,
+            };
+            let operands: Operands = operands.iter().map(|&ty| element(ty)).collect();
+            alu_is_well_typed(module, alu.signature(), element(result), &operands)
+        }
+        (Op::Math(math), _) => {
+            result == Type::F32 && operands[..] == [Type::F32; 2][..math.arity()]
+        }
         (Op::Construct, _) => match types.get(result) {
             TypeData::Vector(scalar, rows) => {
                 operands.iter().all(|part| part.component() == Some(scalar))
