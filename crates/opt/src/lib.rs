@@ -10,9 +10,11 @@ mod kernel;
 mod math;
 mod promote;
 mod range;
+pub mod regions;
 mod rewrite;
 mod simplify;
 mod split_arrays;
+pub mod structurize;
 
 pub use contract::contract;
 pub use dead_code::remove_dead_code;
@@ -22,3 +24,4 @@ pub use promote::{definition_blocks, promote, repair_ssa};
 pub use range::{Range, ranges};
 pub use rewrite::{rewrite, use_counts};
 pub use simplify::simplify;
+pub use structurize::structurize;

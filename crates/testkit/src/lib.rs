@@ -11,6 +11,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod flow;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

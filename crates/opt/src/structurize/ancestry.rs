@@ -1,0 +1,64 @@
+//! A tree that grows at its leaves and finds ancestors in logarithmic time.
+//!
+//! Added in topological order, each under the common ancestor of its predecessors, the nodes of an
+//! acyclic graph form its dominator tree. Besides its parent, a node has one skew-binary jump
+//! pointer (Myers, "An Applicative Random-Access Stack", 1983).
+
+#[derive(Clone, Copy)]
+struct Link {
+    parent: u32,
+    jump: u32,
+    depth: u32,
+}
+
+/// Nodes are numbered as they are added, from the root, 0.
+pub(super) struct Ancestry(Vec<Link>);
+
+impl Ancestry {
+    pub(super) fn with_root(capacity: usize) -> Self {
+        let mut links = Vec::with_capacity(capacity);
+        links.push(Link { parent: 0, jump: 0, depth: 0 });
+        Self(links)
+    }
+
+    pub(super) fn push(&mut self, parent: usize) {
+        let above = self.0[parent];
+        let next = self.0[above.jump as usize];
+        let even = above.depth - next.depth == next.depth - self.0[next.jump as usize].depth;
+        let (parent, depth) = (parent as u32, above.depth + 1);
+        self.0.push(Link { parent, jump: if even { next.jump } else { parent }, depth });
+    }
+
+    pub(super) fn parent(&self, node: usize) -> usize {
+        self.0[node].parent as usize
+    }
+
+    pub(super) fn depth(&self, node: usize) -> usize {
+        self.0[node].depth as usize
+    }
+
+    /// The ancestor of `node` at `depth`, or `node` itself if it is no deeper.
+    pub(super) fn at_depth(&self, mut node: usize, depth: usize) -> usize {
+        while self.depth(node) > depth {
+            let jump = self.0[node].jump as usize;
+            node = if self.depth(jump) >= depth { jump } else { self.parent(node) };
+        }
+        node
+    }
+
+    /// Whether `node` is `ancestor` or below it.
+    pub(super) fn contains(&self, ancestor: usize, node: usize) -> bool {
+        ancestor <= node && self.at_depth(node, self.depth(ancestor)) == ancestor
+    }
+
+    /// The deepest node that contains both.
+    pub(super) fn common(&self, a: usize, b: usize) -> usize {
+        let (mut a, mut b) = (self.at_depth(a, self.depth(b)), self.at_depth(b, self.depth(a)));
+        while a != b {
+            let (x, y) = (self.0[a], self.0[b]);
+            let (x, y) = if x.jump == y.jump { (x.parent, y.parent) } else { (x.jump, y.jump) };
+            (a, b) = (x as usize, y as usize);
+        }
+        a
+    }
+}

@@ -1,0 +1,199 @@
+//! Tidies a function for the structurizer, and describes it as a [`Graph`].
+
+use raddle_ir::entity::{Entity, Table};
+use raddle_ir::{Block, BlockData, Builder, Edge, Function, Op, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::graph::{Graph, LoopHint};
+use crate::dead_code::retain_params;
+
+/// The most slots in the pool. Every join that a jump passes may get a parameter for each.
+const MAX_SLOTS: usize = 64;
+
+/// The places that hold the arguments of a jump on its way. Only one jump is on its way at a time,
+/// so all targets share them.
+pub(super) struct Slots {
+    pub types: Vec<Type>,
+    pub of_param: Table<Value, u8>,
+}
+
+pub(super) fn prepare(function: &mut Function) -> (Graph, Slots) {
+    let (order, arrivals) = normalize_edges(function);
+    fuse_chains(function, &order, &arrivals);
+    let slots = assign_slots(function);
+    (describe(function), slots)
+}
+
+/// Empties the unreachable blocks and makes the edges of a switch to one target equal. Returns the
+/// other blocks, each after one of its predecessors, and the number of edges to each block.
+fn normalize_edges(function: &mut Function) -> (Vec<Block>, Table<Block, u32>) {
+    let (mut order, mut next) = (vec![Block::ENTRY], 0);
+    let mut arrivals = Table::filled(function.blocks.len(), 0);
+    while let Some(&block) = order.get(next) {
+        next += 1;
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        if let [first, rest @ ..] = terminator.edges_mut()
+            && rest.iter().all(|edge| edge == first)
+        {
+            terminator = Terminator::Jump(std::mem::replace(first, block.into()));
+        } else if let Terminator::Switch { edges, .. } = &mut terminator {
+            split_unequal_edges(function, edges, &mut arrivals);
+        }
+        for edge in terminator.edges() {
+            arrivals[edge.target] += 1;
+            if arrivals[edge.target] == 1 {
+                order.push(edge.target);
+            }
+        }
+        function.blocks[block].terminator = terminator;
+    }
+    for block in function.blocks.keys().skip(1).filter(|&block| arrivals[block] == 0) {
+        function.blocks[block] = BlockData::default();
+    }
+    (order, arrivals)
+}
+
+fn split_unequal_edges(
+    function: &mut Function,
+    edges: &mut [Edge],
+    arrivals: &mut Table<Block, u32>,
+) {
+    let mut first_to = FxHashMap::default();
+    for index in 0..edges.len() {
+        if edges[*first_to.entry(edges[index].target).or_insert(index)] != edges[index] {
+            let between = function.add_block();
+            arrivals.push(0);
+            Builder::at(function, between)
+                .jump(std::mem::replace(&mut edges[index], between.into()));
+        }
+    }
+}
+
+/// Appends each block to its only predecessor, if that only jumps to it and no hint minds.
+fn fuse_chains(function: &mut Function, order: &[Block], arrivals: &Table<Block, u32>) {
+    let mut is_named = Table::filled(function.blocks.len(), false);
+    for merge in function.blocks.values().filter_map(|data| data.merge.as_ref()) {
+        if let Some(continuing) = merge.continuing {
+            (is_named[merge.block], is_named[continuing]) = (true, true);
+        }
+    }
+    let mut replaced = FxHashMap::<Value, Value>::default();
+    for &block in order {
+        while let Terminator::Jump(Edge { target, .. }) = function.blocks[block].terminator
+            && arrivals[target] == 1
+            && !is_named[target]
+            && (function.blocks[block].merge.is_none() || function.blocks[target].merge.is_none())
+        {
+            let next = std::mem::take(&mut function.blocks[target]);
+            let data = &mut function.blocks[block];
+            for (&param, &arg) in next.params.iter().zip(&data.terminator.edges()[0].args) {
+                replaced.insert(param, arg);
+            }
+            data.insts.extend(next.insts);
+            data.terminator = next.terminator;
+            data.merge = data.merge.take().or(next.merge.filter(|it| it.continuing.is_none()));
+        }
+    }
+    if !replaced.is_empty() {
+        function.map_uses(|value| {
+            let last = std::iter::successors(Some(value), |it| replaced.get(it).copied()).last();
+            let (last, mut step) = (last.unwrap_or(value), value);
+            while let Some(next) = replaced.get_mut(&step) {
+                step = std::mem::replace(next, last);
+            }
+            last
+        });
+    }
+}
+
+/// Gives each parameter a slot, or else turns it into a local.
+fn assign_slots(function: &mut Function) -> Slots {
+    let mut slots = Slots { types: Vec::new(), of_param: Table::filled(function.value_count(), 0) };
+    let mut locals = FxHashMap::default();
+    for block in function.blocks.keys().skip(1) {
+        let mut taken = 0u64;
+        for index in 0..function.blocks[block].params.len() {
+            let param = function.blocks[block].params[index];
+            let ty = function[param].ty;
+            let is_free = |&slot: &usize| taken >> slot & 1 == 0 && slots.types[slot] == ty;
+            let slot = (0..slots.types.len()).find(is_free).unwrap_or(slots.types.len());
+            if slot == MAX_SLOTS {
+                locals.insert(param, function.add_local(ty));
+                continue;
+            }
+            if slot == slots.types.len() {
+                slots.types.push(ty);
+            }
+            taken |= 1 << slot;
+            slots.of_param[param] = slot as u8;
+        }
+    }
+    if !locals.is_empty() {
+        demote(function, &locals);
+    }
+    slots
+}
+
+/// Replaces parameters by their locals. A store before a branch does no harm if the branch goes
+/// elsewhere, since the load is the first thing that a target does.
+fn demote(function: &mut Function, locals: &FxHashMap<Value, Value>) {
+    let mut loads = Vec::new();
+    for block in function.blocks.keys() {
+        let mut edges = function.blocks[block].terminator.edges().to_vec();
+        if let [first, second] = &mut edges[..]
+            && first.target == second.target
+        {
+            let between = function.add_block();
+            function.blocks[block].terminator.edges_mut()[1] = between.into();
+            store_args(function, between, second, locals);
+            Builder::at(function, between).jump(std::mem::replace(second, between.into()));
+        }
+        edges.iter().for_each(|edge| store_args(function, block, edge, locals));
+        let params = function.blocks[block].params.iter();
+        loads.push(params.copied().filter(|param| locals.contains_key(param)).collect::<Vec<_>>());
+    }
+    retain_params(function, |param| !locals.contains_key(&param));
+    for (block, loads) in function.blocks.keys().zip(loads) {
+        loads.iter().for_each(|param| function.rewrite(*param, Op::Load, &[locals[param]]));
+        function.blocks[block].insts.splice(0..0, loads);
+    }
+}
+
+fn store_args(
+    function: &mut Function,
+    block: Block,
+    edge: &Edge,
+    locals: &FxHashMap<Value, Value>,
+) {
+    for (index, &arg) in edge.args.iter().enumerate() {
+        if let Some(&local) = locals.get(&function.blocks[edge.target].params[index]) {
+            Builder::at(function, block).store(local, arg);
+        }
+    }
+}
+
+fn describe(function: &Function) -> Graph {
+    /// About how many instructions a function of the math library expands into.
+    const MATH_COST: u32 = 20;
+    let (mut graph, mut returns) = (Graph::default(), Vec::new());
+    for (block, data) in function.blocks.iter() {
+        let successors = data.terminator.edges().iter().map(|edge| edge.target.index());
+        let info = match data.terminator {
+            Terminator::Switch { .. } => graph.add_switch(successors),
+            _ => graph.add_block(successors),
+        };
+        info.cost = 1;
+        for op in data.insts.iter().map(|&inst| function[inst].op) {
+            info.cost += if matches!(op, Op::Math(_)) { MATH_COST } else { 1 };
+            info.convergent |= op.effect().is_convergent();
+        }
+        info.loop_hint = data.merge.as_ref().and_then(|merge| {
+            Some(LoopHint { merge: merge.block.index(), continuing: merge.continuing?.index() })
+        });
+        if matches!(data.terminator, Terminator::Return(_)) {
+            returns.push(block.index());
+        }
+    }
+    graph.last = returns.pop().filter(|&block| returns.is_empty() && block != 0);
+    graph
+}

@@ -1,0 +1,253 @@
+//! Restores SSA after blocks have been rewired.
+//!
+//! Guards, loop exits and side entries add paths around a definition. No run takes them on its way
+//! to a use, so they may bring `undef`. A use that has lost its definition gets
+//!
+//! - a copy of it, for a pointer or a handle, which SPIR-V lets into no phi or variable;
+//! - block parameters, if a few are enough;
+//! - a local otherwise, which keeps the output linear.
+
+use raddle_ir::entity::Table;
+use raddle_ir::spirv::StorageClass;
+use raddle_ir::{Block, Builder, Function, Op, TypeData, Types, Value};
+use rustc_hash::FxHashMap;
+
+use super::ancestry::Ancestry;
+use super::lower::{Wiring, edge_mut};
+use crate::dead_code::{retain_params, sweep};
+
+/// The most parameters, and the most arguments, that one use may add.
+const PARAM_BUDGET: (usize, usize) = (3, 48);
+
+/// The longest chain of pointers and handles that is copied. Types nest far less deeply.
+const MAX_COPIES: usize = 256;
+
+pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) {
+    let mut rank = Table::filled(function.blocks.len(), 0);
+    let mut home = Table::filled(function.value_count(), 0);
+    let mut tree = Ancestry::with_root(wiring.order.len());
+    for (here, &block) in wiring.order.iter().enumerate().skip(1) {
+        rank[block] = here as u32;
+        // The source of a back edge has no rank yet, or is the block itself.
+        let earlier = wiring.incoming[block].iter().map(|edge| edge.0);
+        let earlier = earlier.filter(|&it| it != block && (rank[it] > 0 || it == Block::ENTRY));
+        let parent = earlier.map(|it| rank[it] as usize).reduce(|a, b| tree.common(a, b));
+        tree.push(parent.expect("a forward edge leads to each block"));
+        let data = &function.blocks[block];
+        data.params.iter().chain(&data.insts).for_each(|&value| home[value] = here as u32);
+    }
+    let (found, locals, prefix) = Default::default();
+    let mut repairer =
+        Repairer { types, function, wiring, rank, home, tree, found, locals, prefix };
+    (0..repairer.wiring.order.len()).for_each(|here| repairer.mend_block(here));
+    let Wiring { copies, inverted, .. } = &repairer.wiring;
+    for &((block, index), original) in copies {
+        let edges = repairer.function.blocks[block].terminator.edges_mut();
+        edges[index as usize] = edges[original as usize].clone();
+    }
+    let inverted = inverted.clone();
+    repairer.remove_needless_params();
+    inverted.into_iter().for_each(|block| function.blocks[block].terminator.edges_mut().reverse());
+    sweep(function, |_| true);
+}
+
+/// Blocks are named by their positions in the order of the wiring.
+struct Repairer<'a> {
+    types: &'a Types,
+    function: &'a mut Function,
+    wiring: Wiring,
+    rank: Table<Block, u32>,
+    /// The block of each value. Leaves are in the entry.
+    home: Table<Value, u32>,
+    /// The dominator tree.
+    tree: Ancestry,
+    /// What stands for a value in a block that its definition does not dominate.
+    found: FxHashMap<(Value, usize), Value>,
+    locals: FxHashMap<Value, Value>,
+    /// New instructions for the start of the block being mended.
+    prefix: Vec<Value>,
+}
+
+impl Repairer<'_> {
+    fn home(&self, value: Value) -> usize {
+        self.home.get(value).map_or(0, |&home| home as usize)
+    }
+
+    #[inline]
+    fn reaches(&self, value: Value, here: usize) -> bool {
+        let home = self.home(value);
+        home == here || home == 0 || self.tree.contains(home, here)
+    }
+
+    fn mend_block(&mut self, here: usize) {
+        let block = self.wiring.order[here];
+        for index in 0..self.function.blocks[block].insts.len() {
+            self.mend_operands(self.function.blocks[block].insts[index], here, 0);
+        }
+        let uses = self.function.blocks[block].terminator.uses();
+        let lost: Vec<_> = uses.filter(|&value| !self.reaches(value, here)).collect();
+        if !lost.is_empty() {
+            let mended: FxHashMap<_, _> =
+                lost.into_iter().map(|value| (value, self.mend(value, here, 0))).collect();
+            let terminator = &mut self.function.blocks[block].terminator;
+            terminator.map_uses(|value| mended.get(&value).copied().unwrap_or(value));
+        }
+        if !self.prefix.is_empty() {
+            self.function.blocks[block].insts.splice(0..0, self.prefix.drain(..));
+        }
+    }
+
+    fn mend_operands(&mut self, inst: Value, here: usize, copies: usize) {
+        for index in 0..self.function.args(inst).len() {
+            let arg = self.function.args(inst)[index];
+            if !self.reaches(arg, here) {
+                self.function.args_mut(inst)[index] = self.mend(arg, here, copies);
+            }
+        }
+    }
+
+    /// What stands for `value` in the block `here`.
+    fn mend(&mut self, value: Value, here: usize, copies: usize) -> Value {
+        if let Some(&found) = self.found.get(&(value, here)) {
+            return found;
+        }
+        let (node, home) = (self.function[value], self.home(value));
+        let inst = if self.is_copied(value) && copies < MAX_COPIES {
+            let args = self.function.args(value).to_vec();
+            let copy = self.function.add_node(node.op, node.ty, &args);
+            self.function[copy].flags = node.flags;
+            self.mend_operands(copy, here, copies + 1);
+            copy
+        } else if node.ty.local_pointee().is_some()
+            // In a shared loop a value may have to outlast the iteration that defines it.
+            || !self.wiring.is_shared[home] && self.is_near(value, here, &mut { PARAM_BUDGET })
+        {
+            return self.pass(value, here);
+        } else {
+            let local = *self.locals.entry(value).or_insert_with(|| {
+                let local = self.function.add_local(node.ty);
+                Builder::at(self.function, self.wiring.order[home]).store(local, value);
+                local
+            });
+            let load = self.function.add_node(Op::Load, node.ty, &[local]);
+            self.function[load].flags = node.flags;
+            load
+        };
+        self.prefix.push(inst);
+        self.define(inst, value, here)
+    }
+
+    fn define(&mut self, new: Value, value: Value, here: usize) -> Value {
+        self.home.insert(new, here as u32);
+        self.found.insert((value, here), new);
+        new
+    }
+
+    /// Whether `value` is a pointer or a handle that is computed from its operands alone.
+    fn is_copied(&self, value: Value) -> bool {
+        let mut ty = self.types.get(self.function[value].ty);
+        while let TypeData::Array { element, .. } = ty {
+            ty = self.types.get(element);
+        }
+        match (ty, self.function[value].op) {
+            (_, Op::Param | Op::Call(_)) => false,
+            (TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _), op) => op == Op::Access,
+            (TypeData::Pointer(..), op) => op != Op::Load,
+            (ty, _) => ty.is_opaque(),
+        }
+    }
+
+    /// The first block on the way down to `here` that the definition of `value` leads to without
+    /// dominating it, and the blocks with forward edges to that one.
+    fn join(&self, value: Value, here: usize) -> Option<(usize, impl Iterator<Item = usize>)> {
+        let home = self.home(value);
+        let join = self.tree.at_depth(here, self.tree.depth(self.tree.common(home, here)) + 1);
+        let sources = self.wiring.incoming[self.wiring.order[join]].iter();
+        (join > home).then(|| (join, sources.map(|edge| self.rank[edge.0] as usize)))
+    }
+
+    /// Whether [`Self::pass`] would stay within a budget of parameters and arguments.
+    fn is_near(&self, value: Value, here: usize, budget: &mut (usize, usize)) -> bool {
+        if self.reaches(value, here) {
+            return true;
+        }
+        let Some((join, mut sources)) = self.join(value, here) else { return true };
+        let count = self.wiring.incoming[self.wiring.order[join]].len();
+        if count == 1 || self.found.contains_key(&(value, join)) {
+            return true;
+        }
+        match (budget.0.checked_sub(1), budget.1.checked_sub(count)) {
+            (Some(params), Some(args)) => *budget = (params, args),
+            _ => return false,
+        }
+        sources.all(|source| source >= join || self.is_near(value, source, budget))
+    }
+
+    /// Brings `value` to the block `here` through parameters.
+    fn pass(&mut self, value: Value, here: usize) -> Value {
+        if self.reaches(value, here) {
+            return value;
+        }
+        let node = self.function[value];
+        let join = self.join(value, here).map(|(join, _)| (join, self.wiring.order[join]));
+        let Some((join, block)) = join.filter(|it| self.wiring.incoming[it.1].len() > 1) else {
+            return self.function.leaf(Op::Undef, node.ty);
+        };
+        if let Some(&found) = self.found.get(&(value, join)) {
+            return found;
+        }
+        let param = self.function.add_param(block, node.ty);
+        self.function[param].flags = node.flags;
+        self.define(param, value, join);
+        for edge in self.wiring.incoming[block].clone() {
+            let source = self.rank[edge.0] as usize;
+            let arg = if source >= join { param } else { self.pass(value, source) };
+            edge_mut(self.function, edge).args.push(arg);
+        }
+        param
+    }
+
+    /// Replaces each parameter that can only be one value, or `undef`, by that value.
+    fn remove_needless_params(&mut self) {
+        /// A further round finds those in loops that an inner loop's parameter hid.
+        const ROUNDS: usize = 3;
+        let mut same: Table<Value, Value> = self.function.values().collect();
+        let resolve = |same: &Table<Value, Value>, mut value: Value| {
+            while same[value] != value {
+                value = same[value];
+            }
+            value
+        };
+        for _ in 0..ROUNDS {
+            let mut changed = false;
+            for (here, &block) in self.wiring.order.iter().enumerate().skip(1) {
+                let (function, incoming) = (&*self.function, &self.wiring.incoming[block]);
+                for (index, &param) in function.blocks[block].params.iter().enumerate() {
+                    let arg = |&(from, edge): &(Block, u32)| {
+                        resolve(
+                            &same,
+                            function.blocks[from].terminator.edges()[edge as usize].args[index],
+                        )
+                    };
+                    let mut args = incoming.iter().map(arg).filter(|&arg| arg != param);
+                    let Some(mut only) = args.next().filter(|_| same[param] == param) else {
+                        continue;
+                    };
+                    let is_one = args.all(|arg| {
+                        only = if function[only].op == Op::Undef { arg } else { only };
+                        arg == only || function[arg].op == Op::Undef
+                    });
+                    if is_one && self.home(only) != here && self.reaches(only, here) {
+                        same[param] = only;
+                        changed |= incoming.len() > 1;
+                    }
+                }
+            }
+            if !changed {
+                break;
+            }
+        }
+        retain_params(self.function, |param| same[param] == param);
+        self.function.map_uses(|value| resolve(&same, value));
+    }
+}

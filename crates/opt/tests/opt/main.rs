@@ -1,0 +1,3 @@
+//! The tests of the passes and the structurizer.
+
+mod structurize;
