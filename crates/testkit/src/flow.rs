@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use raddle_ir::entity::Entity;
 use raddle_ir::interpreter::Program;
-use raddle_ir::{Alu, Block, Builder, Function, Module, Terminator, Type, Value};
+use raddle_ir::{Alu, Block, Builder, Function, Module, Op, Terminator, Type, Value};
 
 /// The successors of each block. Block 0 is the entry, and nothing leads to it.
 pub type Graph = Vec<Vec<usize>>;
@@ -124,6 +124,39 @@ pub fn ways_out(graph: &Graph) -> Vec<Option<usize>> {
         }
     }
     next
+}
+
+/// A compute shader that replaces each `i32` of the buffer at binding 0 by what a [`walker`] makes
+/// of it. The walkers are called in turn, each on 64 items, by one workgroup.
+pub fn shader(walkers: impl IntoIterator<Item = Function>) -> Module {
+    let text = r#"
+        struct s0 "Data" [Block] { array<i32, _, 4> "items" [Offset 0] }
+        const c0: void = #64
+        const c1: void = #1
+        global g0: ptr<StorageBuffer, s0> "data" [DescriptorSet 0, Binding 0]
+        global g1: ptr<Input, u32> [BuiltIn 29]
+        entry GLCompute f0 "main" [LocalSize c0 c1 c1] ()
+        function f0 -> void "main" {
+        start:
+            %lane: u32 = load g1
+            %first: ptr<StorageBuffer, i32> = access g0, 0, %lane
+            return
+        }"#;
+    let mut module = raddle_ir::text::parse(text).expect("the text is valid");
+    let callees: Vec<_> = walkers.into_iter().map(|it| module.functions.push(it)).collect();
+    let main = &mut module.functions[module.entry_points[0].function];
+    let first = main.blocks[Block::ENTRY].insts.pop().expect("main ends in an access");
+    let (ty, path) = (main[first].ty, main.args(first).to_vec());
+    let mut b = Builder::new(main);
+    for (index, callee) in (0..).zip(callees) {
+        let offset = b.u32(64 * index);
+        let item = b.alu(Alu::IAdd, &[path[2], offset]);
+        let pointer = b.inst(Op::Access, ty, &[path[0], path[1], item]);
+        let seed = b.inst(Op::Load, Type::I32, &[pointer]);
+        let result = b.inst(Op::Call(callee), Type::I32, &[seed]);
+        b.store(pointer, result);
+    }
+    module
 }
 
 /// What the interpreter makes of a [`walker`] for the seeds `0..count`.

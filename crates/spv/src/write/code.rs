@@ -1,0 +1,315 @@
+//! Writes functions.
+
+use raddle_ir::entity::Table;
+use raddle_ir::spirv::{Decoration, Op as Core, StorageClass};
+use raddle_ir::{
+    Alu, Block, BlockData, ConstantKind, Encoding, Flags, Func, Function, Intrinsic, Line, Op,
+    Scalar, Terminator, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::blocks::Blocks;
+use super::declare::literal_words;
+use super::needs::Narrow;
+use super::{Use, WriteError, Writer};
+
+impl Writer<'_> {
+    pub(super) fn function(&mut self, handle: Func) {
+        let (function, id) = (&self.module.functions[handle], self.functions[handle].id);
+        let first_use = self.uses.len();
+        let params = function.params().iter().map(|&param| function[param].ty);
+        let types: SmallVec<[u32; 4]> =
+            [function.result].into_iter().chain(params).map(|ty| self.type_id(ty)).collect();
+        let head = [types[0], id, function.control.bits(), self.signature_id(types)];
+        self.code.add(Core::Function, head);
+        self.annotate(&[id], &function.annotations);
+
+        let blocks = Blocks::new(function, self.next_id);
+        self.next_id = blocks.next_id;
+        let ids = Table::filled(function.value_count(), 0);
+        let locals = SmallVec::new();
+        Body { writer: self, function, blocks: &blocks, ids, locals, line: None }.write();
+        self.code.add(Core::FunctionEnd, []);
+        self.functions[handle].uses = first_use..self.uses.len();
+    }
+}
+
+struct Body<'a, 'w> {
+    writer: &'w mut Writer<'a>,
+    function: &'a Function,
+    blocks: &'w Blocks<'a>,
+    ids: Table<Value, u32>,
+    /// The declarations of the locals that have been used.
+    locals: SmallVec<[u32; 64]>,
+    line: Option<Line>,
+}
+
+impl Body<'_, '_> {
+    fn write(mut self) {
+        let (function, blocks) = (self.function, self.blocks);
+        for &param in function.params() {
+            let head = self.result(param);
+            self.writer.code.add(Core::FunctionParameter, head);
+        }
+        let after_first_label = self.writer.code.words.len() + 2;
+        for &block in &blocks.order {
+            let info = blocks.info[block];
+            self.writer.code.add(Core::Label, [info.id]);
+            match info.continues {
+                _ if info.is_reached => self.block(block, &function.blocks[block]),
+                Some(header) => self.writer.code.add(Core::Branch, [blocks.info[header].id]),
+                None => self.writer.code.add(Core::Unreachable, []),
+            }
+        }
+        if !self.locals.is_empty() {
+            let words = &mut self.writer.code.words;
+            words.extend_from_slice(&self.locals);
+            words[after_first_label..].rotate_right(self.locals.len());
+        }
+        self.annotate_values();
+        if self.writer.narrow != Narrow::NONE {
+            let reached = blocks.order.iter().filter(|&&block| blocks.info[block].is_reached);
+            for data in reached.map(|&block| &function.blocks[block]) {
+                for &value in data.params.iter().chain(&data.insts) {
+                    self.writer.require_for_value(function, value);
+                }
+            }
+        }
+    }
+
+    fn annotate_values(&mut self) {
+        let function = self.function;
+        let is_own =
+            |value: Value| function[value].op == Op::Local || !function[value].op.is_leaf();
+        let mut annotated: SmallVec<[_; 16]> = (function.value_annotations.iter())
+            .filter(|&(&value, _)| self.ids[value] != 0 && is_own(value))
+            .collect();
+        annotated.sort_unstable_by_key(|&(&value, _)| value);
+        for (&value, annotations) in annotated {
+            // A phi may have taken over the decorations of a variable, which do not suit it.
+            if function[value].op == Op::Param && !function.params().contains(&value) {
+                self.writer.name(&[self.ids[value]], annotations);
+            } else {
+                self.writer.annotate(&[self.ids[value]], annotations);
+            }
+        }
+    }
+
+    /// The word for an operand: its id, or its bits if it is an immediate.
+    #[inline]
+    fn operand(&mut self, value: Value) -> u32 {
+        match self.ids[value] {
+            0 => self.first_mention(value),
+            id => id,
+        }
+    }
+
+    fn first_mention(&mut self, value: Value) -> u32 {
+        let (node, writer) = (self.function[value], &mut *self.writer);
+        self.ids[value] = match node.op {
+            Op::Literal(bits) if node.ty == Type::VOID => bits as u32,
+            Op::Literal(bits) => writer.literal_id(node.ty, Some(bits)),
+            Op::Undef => writer.literal_id(node.ty, None),
+            Op::Constant(constant) => writer.constant_id(constant),
+            Op::Global(global) => {
+                writer.uses.push(Use::Global(global));
+                writer.global_id(global)
+            }
+            Op::Local => {
+                self.ids[value] = writer.new_id();
+                let [ty, id] = self.result(value);
+                self.locals.extend([4 << 16 | Core::Variable as u32, ty, id]);
+                self.locals.push(StorageClass::Function as u32);
+                id
+            }
+            _ => writer.new_id(),
+        };
+        self.ids[value]
+    }
+
+    /// The type and the id of a value that is being defined.
+    #[inline]
+    fn result(&mut self, value: Value) -> [u32; 2] {
+        let node = self.function[value];
+        if self.ids[value] == 0 {
+            self.ids[value] = self.writer.new_id();
+        }
+        if node.flags != Flags::NONE {
+            self.decorate(value);
+        }
+        [self.writer.type_id(node.ty), self.ids[value]]
+    }
+
+    fn decorate(&mut self, value: Value) {
+        let flags = self.function[value].flags;
+        for &(_, kind) in crate::FLAGS.iter().filter(|&&(flag, _)| flags.contains(flag)) {
+            self.writer.decorations.add(Core::Decorate, [self.ids[value], kind as u32]);
+            if kind == Decoration::NonUniform {
+                self.writer.require_for_non_uniform(self.function, value);
+            }
+        }
+    }
+
+    #[inline]
+    fn push_operands(&mut self, values: &[Value]) {
+        for &value in values {
+            let word = self.operand(value);
+            self.writer.code.words.push(word);
+        }
+    }
+
+    fn block(&mut self, block: Block, data: &BlockData) {
+        let blocks = self.blocks;
+        for (index, &param) in data.params.iter().enumerate().filter(|_| block != Block::ENTRY) {
+            let (head, start) = (self.result(param), self.writer.code.begin(Core::Phi as u32));
+            self.writer.code.words.extend(head);
+            for arrival in blocks.arrivals(block) {
+                let value = match arrival.args.get(index) {
+                    Some(&arg) => self.operand(arg),
+                    None => self.writer.literal_id(self.function[param].ty, None),
+                };
+                self.writer.code.words.extend([value, arrival.from]);
+            }
+            self.writer.code.end(start);
+        }
+        self.line = None;
+        for &inst in &data.insts {
+            if let Some(&Some(line)) = self.function.lines.get(inst)
+                && self.line.replace(line) != Some(line)
+                && let Some(&file) = self.writer.files.get(line.file as usize)
+            {
+                self.writer.code.add(Core::Line, [file, line.line, line.column]);
+            }
+            self.inst(inst);
+        }
+        if let Some(merge) = &data.merge {
+            let (id, code) = (blocks.info[merge.block].id, &mut self.writer.code);
+            let control = if merge.control.is_empty() { &[0] } else { &merge.control[..] };
+            match merge.continuing {
+                Some(target) => {
+                    code.add_list(Core::LoopMerge, &[id, blocks.info[target].id], control)
+                }
+                None => code.add_list(Core::SelectionMerge, &[id], control),
+            }
+        }
+        self.terminator(block, &data.terminator);
+        if !blocks.detours.is_empty() {
+            let mut newest = 0;
+            for (index, edge) in data.terminator.edges().iter().enumerate() {
+                if let Some(&label) = blocks.detours.get(&(block, index)).filter(|&&it| it > newest)
+                {
+                    self.writer.code.add(Core::Label, [label]);
+                    self.writer.code.add(Core::Branch, [blocks.info[edge.target].id]);
+                    newest = label;
+                }
+            }
+        }
+    }
+
+    fn terminator(&mut self, block: Block, terminator: &Terminator) {
+        let blocks = self.blocks;
+        let op = match terminator {
+            Terminator::Jump(_) => Core::Branch,
+            Terminator::Branch(..) => Core::BranchConditional,
+            Terminator::Switch { .. } => Core::Switch,
+            Terminator::Return(None) => Core::Return,
+            Terminator::Return(Some(_)) => Core::ReturnValue,
+            Terminator::Exit(intrinsic, _) => {
+                if *intrinsic == Intrinsic::TerminateInvocation {
+                    self.writer.require_extension("SPV_KHR_terminate_invocation", 6);
+                }
+                crate::core_opcode(Op::Intrinsic(*intrinsic)).unwrap_or(Core::Unreachable)
+            }
+            Terminator::Unreachable => Core::Unreachable,
+        };
+        let start = self.writer.code.begin(op as u32);
+        self.push_operands(terminator.operands());
+        let (edges, code) = (terminator.edges(), &mut self.writer.code);
+        let label = |index: usize| blocks.label(block, index, &edges[index]);
+        if let Terminator::Switch { selector, cases, .. } = terminator {
+            let ty = self.function[*selector].ty.as_scalar().unwrap_or(Scalar::U32);
+            code.words.push(label(cases.len()));
+            for index in blocks.case_order(edges) {
+                code.words.extend(literal_words(ty, cases[index]));
+                code.words.push(label(index));
+            }
+        } else {
+            code.words.extend((0..edges.len()).map(label));
+        }
+        code.end(start);
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: Value) {
+        let (function, module) = (self.function, self.writer.module);
+        let (node, mut args) = (function[inst], function.args(inst));
+        let (mut has_result, mut extra) = (node.op != Op::Store, SmallVec::<[u32; 2]>::new());
+        let mut opcode = match crate::encoding(node.op) {
+            Some(Encoding::Core(op)) => op as u32,
+            Some(Encoding::Extended(op)) => {
+                extra.extend([self.writer.import_id(crate::GLSL_SET), op as u32]);
+                Core::ExtInst as u32
+            }
+            None => return self.writer.error = Some(WriteError::NoEncoding(node.op)),
+        };
+        match node.op {
+            Op::Call(callee) => {
+                self.writer.uses.push(Use::Call(callee));
+                extra.push(self.writer.function_id(callee));
+            }
+            Op::Alu(Alu::Select)
+                if node.ty.rows() > function[args[0]].ty.rows()
+                    && self.writer.options.version.minor() < 4 =>
+            {
+                extra.push(self.splat(args[0], node.ty.rows()));
+                args = &args[1..];
+            }
+            Op::Intrinsic(intrinsic) => {
+                has_result = intrinsic.has_result();
+                intrinsic.capabilities(&module.types, function, inst, |it| self.writer.require(it));
+                match (intrinsic, args.first().map(|&first| function[first])) {
+                    (Intrinsic::Raw, _) => {
+                        (opcode, has_result) = (self.operand(args[0]), node.ty != Type::VOID);
+                    }
+                    (Intrinsic::CooperativeMatrixLengthKHR, Some(first)) => {
+                        extra.push(self.writer.type_id(first.ty));
+                    }
+                    (Intrinsic::ExtInst, Some(raddle_ir::Node { op: Op::Constant(set), .. })) => {
+                        if let ConstantKind::String(name) = &module.constants[set].kind {
+                            extra.push(self.writer.import_id(name));
+                        }
+                    }
+                    _ => return self.emit(opcode, has_result.then_some(inst), &extra, args),
+                }
+                args = &args[1..];
+            }
+            _ => {}
+        }
+        self.emit(opcode, has_result.then_some(inst), &extra, args);
+    }
+
+    #[inline]
+    fn emit(&mut self, opcode: u32, result: Option<Value>, extra: &[u32], args: &[Value]) {
+        let start = self.writer.code.begin(opcode);
+        if let Some(result) = result {
+            let head = self.result(result);
+            self.writer.code.words.extend(head);
+        }
+        extra.iter().for_each(|&word| self.writer.code.words.push(word));
+        self.push_operands(args);
+        self.writer.code.end(start);
+    }
+
+    /// A vector of copies of a truth value, since older versions select component by component.
+    fn splat(&mut self, condition: Value, rows: u32) -> u32 {
+        let (ty, id) =
+            (self.writer.type_id(Type::vector(Scalar::Bool, rows)), self.writer.new_id());
+        self.emit(
+            Core::CompositeConstruct as u32,
+            None,
+            &[ty, id],
+            &[condition; 4][..rows as usize],
+        );
+        id
+    }
+}

@@ -1,0 +1,358 @@
+//! Declares types, constants and globals when they are first needed, each after its operands.
+
+use raddle_ir::entity::Entity;
+use raddle_ir::spirv::{Decoration as Kind, Op as Core, StorageClass};
+use raddle_ir::{Annotations, Constant, ConstantKind, Global, Scalar, Type, TypeData, eval};
+use smallvec::SmallVec;
+
+use super::needs::Narrow;
+use super::{ConstantInfo, TypeInfo, WriteError, Writer};
+
+#[derive(Clone, Copy)]
+enum Item {
+    Type(Type),
+    Constant(Constant),
+}
+
+type Words = SmallVec<[u32; 8]>;
+
+/// The one or two words of a number.
+pub(super) fn literal_words(ty: Scalar, bits: u64) -> SmallVec<[u32; 2]> {
+    let bits = if ty.is_signed() { eval::to_i64(bits, ty).cast_unsigned() } else { bits };
+    SmallVec::from_buf_and_len([bits as u32, (bits >> 32) as u32], 1 + usize::from(ty.bits() > 32))
+}
+
+impl Writer<'_> {
+    #[inline]
+    pub(super) fn type_id(&mut self, ty: Type) -> u32 {
+        self.type_info(ty).id
+    }
+
+    #[inline]
+    pub(super) fn type_info(&mut self, ty: Type) -> TypeInfo {
+        self.types.get(&ty).copied().unwrap_or_else(|| {
+            self.declare(Item::Type(ty));
+            self.types[&ty]
+        })
+    }
+
+    /// The id of `constant`, or its word if it is an immediate.
+    pub(super) fn constant_id(&mut self, constant: Constant) -> u32 {
+        if !self.is_declared(Item::Constant(constant)) {
+            self.declare(Item::Constant(constant));
+        }
+        self.immediate(constant).unwrap_or(self.constants[constant].id)
+    }
+
+    fn immediate(&self, constant: Constant) -> Option<u32> {
+        let bits = self.module.constants.bits(constant)?;
+        (self.module.constants[constant].ty == Type::VOID).then_some(bits as u32)
+    }
+
+    /// The id of the scalar with these bits, or of `undef`.
+    pub(super) fn literal_id(&mut self, ty: Type, bits: Option<u64>) -> u32 {
+        if let Some(&id) = self.literals.get(&(ty, bits)) {
+            return id;
+        }
+        let id = self.scalar(ty, bits, [Core::ConstantFalse, Core::ConstantTrue, Core::Constant]);
+        self.literals.insert((ty, bits), id);
+        id
+    }
+
+    fn scalar(&mut self, ty: Type, bits: Option<u64>, [no, yes, number]: [Core; 3]) -> u32 {
+        let info = self.type_info(ty);
+        self.require_arithmetic(info.narrow);
+        let head = [info.id, self.new_id()];
+        match bits.zip(ty.as_scalar()) {
+            None => self.declarations.add(Core::Undef, head),
+            Some((bits, Scalar::Bool)) => {
+                self.declarations.add(if bits == 0 { no } else { yes }, head)
+            }
+            Some((bits, ty)) => self.declarations.add_list(number, &head, &literal_words(ty, bits)),
+        }
+        head[1]
+    }
+
+    pub(super) fn global_id(&mut self, global: Global) -> u32 {
+        if self.globals[global] == 0 {
+            let data = &self.module.globals[global];
+            let TypeData::Pointer(class, pointee) = self.module.types.get(data.ty) else {
+                panic!("the type of {global} is not a pointer")
+            };
+            let initializer = data.initializer.map(|constant| self.constant_id(constant));
+            let (ty, id) = (self.type_id(data.ty), self.new_id());
+            self.declarations.add_list(
+                Core::Variable,
+                &[ty, id, class as u32],
+                initializer.as_slice(),
+            );
+            self.globals[global] = id;
+            self.annotate(&[id], &data.annotations);
+            self.require_for_global(class, pointee);
+        }
+        self.globals[global]
+    }
+
+    /// The id of a function type, given the ids of its result and parameters.
+    pub(super) fn signature_id(&mut self, types: SmallVec<[u32; 4]>) -> u32 {
+        *self.signatures.entry(types).or_insert_with_key(|types| {
+            self.declarations.add_list(Core::TypeFunction, &[self.next_id], types);
+            self.next_id += 1;
+            self.next_id - 1
+        })
+    }
+
+    /// Names and decorates an id, or a struct's id and a member.
+    pub(super) fn annotate(&mut self, target: &[u32], annotations: &Annotations) {
+        let is_member = target.len() == 2;
+        self.name(target, annotations);
+        for decoration in &annotations.decorations {
+            self.require_for_decoration(decoration.kind);
+            let mut operands = Words::from_slice(&[decoration.kind as u32]);
+            operands.extend_from_slice(&decoration.operands);
+            let op = match (decoration.kind, is_member) {
+                (Kind::UserSemantic | Kind::UserTypeGOOGLE, true) => Core::MemberDecorateString,
+                (Kind::UserSemantic | Kind::UserTypeGOOGLE, false) => Core::DecorateString,
+                (_, true) => Core::MemberDecorate,
+                _ if decoration.takes_ids() => {
+                    for operand in &mut operands[1..] {
+                        *operand = self.constant_id(Constant::new(*operand as usize));
+                    }
+                    Core::DecorateId
+                }
+                _ => Core::Decorate,
+            };
+            self.decorations.add_list(op, target, &operands);
+        }
+    }
+
+    pub(super) fn name(&mut self, target: &[u32], annotations: &Annotations) {
+        if let Some(name) = annotations.name.as_deref().filter(|_| self.options.names) {
+            let op = if target.len() == 2 { Core::MemberName } else { Core::Name };
+            self.names.add_text(op, target, name, &[]);
+        }
+    }
+
+    fn is_declared(&self, item: Item) -> bool {
+        match item {
+            Item::Type(ty) => self.types.contains_key(&ty),
+            Item::Constant(it) => self.constants[it].id != 0 || self.immediate(it).is_some(),
+        }
+    }
+
+    /// Declares `first` and all that it needs. Chains of these may be long, so it does not recurse.
+    fn declare(&mut self, first: Item) {
+        let mut stack = SmallVec::<[Item; 16]>::from_slice(&[first]);
+        // Pointers that have only been announced, since their struct may hold them.
+        let mut announced = SmallVec::<[(Type, Type); 2]>::new();
+        loop {
+            let Some(&item) = stack.last() else {
+                let Some(&(pointer, pointee)) = announced.last() else { return };
+                if self.is_declared(Item::Type(pointee)) {
+                    self.write_type(pointer, self.types[&pointer].id);
+                    announced.pop();
+                } else {
+                    stack.push(Item::Type(pointee));
+                }
+                continue;
+            };
+            let height = stack.len();
+            if self.is_declared(item) {
+                stack.pop();
+            } else if let Item::Type(ty) = item
+                && let TypeData::Pointer(class @ StorageClass::PhysicalStorageBuffer, pointee) =
+                    self.module.types.get(ty)
+                && matches!(self.module.types.get(pointee), TypeData::Struct(_))
+            {
+                let id = self.new_id();
+                self.declarations.add(Core::TypeForwardPointer, [id, class as u32]);
+                self.types.insert(ty, TypeInfo { id, narrow: Narrow::NONE });
+                announced.push((ty, pointee));
+            } else {
+                self.operands(item, |it| stack.extend((!self.is_declared(it)).then_some(it)));
+                stack[height..].reverse();
+                if stack.len() == height {
+                    stack.pop();
+                    self.write_item(item);
+                }
+            }
+        }
+    }
+
+    fn operands(&self, item: Item, mut visit: impl FnMut(Item)) {
+        let constants = &self.module.constants;
+        match item {
+            Item::Constant(constant) => {
+                if constants[constant].ty != Type::VOID {
+                    visit(Item::Type(constants[constant].ty));
+                }
+                self.parts(constant).iter().for_each(|&part| visit(Item::Constant(part)));
+            }
+            Item::Type(ty) => match self.module.types.get(ty) {
+                TypeData::Vector(scalar, _) => visit(Item::Type(Type::scalar(scalar))),
+                TypeData::Matrix { scalar, rows, .. } => {
+                    visit(Item::Type(Type::vector(scalar, rows)))
+                }
+                TypeData::Array { element, length, .. } => {
+                    visit(Item::Type(element));
+                    length.into_iter().for_each(|length| visit(Item::Constant(length)));
+                }
+                TypeData::Struct(handle) => {
+                    let members = &self.module.types.structs[handle].members;
+                    members.iter().for_each(|member| visit(Item::Type(member.ty)));
+                }
+                TypeData::Pointer(_, inner) | TypeData::SampledImage(inner) => {
+                    visit(Item::Type(inner))
+                }
+                TypeData::Image(image) => visit(Item::Type(Type::scalar(image.texel))),
+                TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
+                    visit(Item::Type(Type::scalar(component)));
+                    [scope, rows, columns, usage].into_iter().map(Item::Constant).for_each(visit);
+                }
+                TypeData::Raw { operands, .. } => {
+                    self.parts(operands).iter().for_each(|&part| match constants[part].kind {
+                        ConstantKind::Undef => visit(Item::Type(constants[part].ty)),
+                        _ => visit(Item::Constant(part)),
+                    });
+                }
+                _ => {}
+            },
+        }
+    }
+
+    fn parts(&self, constant: Constant) -> &[Constant] {
+        match &self.module.constants[constant].kind {
+            ConstantKind::Composite(parts) | ConstantKind::Operation(_, parts) => parts,
+            _ => &[],
+        }
+    }
+
+    fn write_item(&mut self, item: Item) {
+        match item {
+            Item::Type(ty) => {
+                let id = self.new_id();
+                let narrow = self.write_type(ty, id);
+                self.types.insert(ty, TypeInfo { id, narrow });
+            }
+            Item::Constant(constant) => self.constants[constant] = self.write_constant(constant),
+        }
+    }
+
+    /// Writes a type whose operands are declared, and returns the narrow scalars in it.
+    fn write_type(&mut self, ty: Type, id: u32) -> Narrow {
+        let (module, data) = (self.module, self.module.types.get(ty));
+        let (mut words, mut narrow) = (Words::new(), Narrow::NONE);
+        self.operands(Item::Type(ty), |item| match item {
+            Item::Type(inner) => {
+                words.push(self.types[&inner].id);
+                narrow |= self.types[&inner].narrow;
+            }
+            Item::Constant(it) => words.push(self.immediate(it).unwrap_or(self.constants[it].id)),
+        });
+        self.require_for_type(data, narrow);
+        let mut stride = None;
+        let (op, more): (Core, &[u32]) = match data {
+            TypeData::Void => (Core::TypeVoid, &[]),
+            TypeData::Scalar(Scalar::Bool) => (Core::TypeBool, &[]),
+            TypeData::Scalar(scalar) => {
+                narrow = Narrow::of(scalar);
+                self.narrow |= narrow;
+                words.push(scalar.bits());
+                words.extend(scalar.is_int().then_some(scalar.is_signed().into()));
+                (if scalar.is_int() { Core::TypeInt } else { Core::TypeFloat }, &[])
+            }
+            TypeData::Vector(_, rows) => (Core::TypeVector, &[rows]),
+            TypeData::Matrix { columns, .. } => (Core::TypeMatrix, &[columns]),
+            TypeData::Array { length, stride: explicit, .. } => {
+                stride = explicit;
+                (if length.is_some() { Core::TypeArray } else { Core::TypeRuntimeArray }, &[])
+            }
+            TypeData::Struct(handle) => {
+                let data = &module.types.structs[handle];
+                self.annotate(&[id], &data.annotations);
+                for (index, member) in (0..).zip(&data.members) {
+                    self.annotate(&[id, index], &member.annotations);
+                }
+                (Core::TypeStruct, &[])
+            }
+            TypeData::Pointer(class, _) => {
+                (stride, narrow) = (module.types.pointer_strides.get(&ty).copied(), Narrow::NONE);
+                words.insert(0, class as u32);
+                (Core::TypePointer, &[])
+            }
+            TypeData::Image(it) => {
+                let (depth, sampled) = (it.depth.into(), 1 + u32::from(it.storage));
+                let (arrayed, multisampled) = (it.arrayed.into(), it.multisampled.into());
+                words.extend([it.dim as u32, depth, arrayed, multisampled, sampled]);
+                (Core::TypeImage, &[it.format as u32])
+            }
+            TypeData::Sampler => (Core::TypeSampler, &[]),
+            TypeData::SampledImage(_) => (Core::TypeSampledImage, &[]),
+            TypeData::AccelerationStructure => (Core::TypeAccelerationStructureKHR, &[]),
+            TypeData::RayQuery => (Core::TypeRayQueryKHR, &[]),
+            TypeData::CooperativeMatrix { .. } => (Core::TypeCooperativeMatrixKHR, &[]),
+            TypeData::Raw { .. } => (Core::Nop, &[]),
+        };
+        let opcode =
+            if let TypeData::Raw { opcode, .. } = data { opcode.into() } else { op as u32 };
+        let start = self.declarations.begin(opcode);
+        self.declarations.words.push(id);
+        self.declarations.words.extend(words.iter().chain(more));
+        self.declarations.end(start);
+        if let Some(stride) = stride {
+            self.decorations.add(Core::Decorate, [id, Kind::ArrayStride as u32, stride]);
+        }
+        narrow
+    }
+
+    fn write_constant(&mut self, constant: Constant) -> ConstantInfo {
+        let data = &self.module.constants[constant];
+        let annotations = self.module.constants.annotations.get(&constant);
+        let parts = self.parts(constant);
+        let is_specialized = parts.iter().any(|&part| self.constants[part].is_specialized)
+            || matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..));
+        let ids = parts.iter().map(|&it| self.immediate(it).unwrap_or(self.constants[it].id));
+        let mut words: Words = ids.collect();
+        let id = match data.kind {
+            ConstantKind::Scalar(bits) if annotations.is_none() => {
+                self.literal_id(data.ty, Some(bits))
+            }
+            ConstantKind::Scalar(bits) => {
+                let ops = [Core::ConstantFalse, Core::ConstantTrue, Core::Constant];
+                self.scalar(data.ty, Some(bits), ops)
+            }
+            ConstantKind::Specializable(bits) => {
+                let ops = [Core::SpecConstantFalse, Core::SpecConstantTrue, Core::SpecConstant];
+                self.scalar(data.ty, Some(bits), ops)
+            }
+            ConstantKind::Undef => self.literal_id(data.ty, None),
+            ConstantKind::String(ref text) => {
+                self.strings.add_text(Core::String, &[self.next_id], text, &[]);
+                self.new_id()
+            }
+            ConstantKind::Null | ConstantKind::Composite(_) | ConstantKind::Operation(..) => {
+                let op = match data.kind {
+                    ConstantKind::Operation(op, _) => {
+                        let opcode = crate::core_opcode(op).unwrap_or_else(|| {
+                            self.error = Some(WriteError::NoEncoding(op));
+                            Core::Nop
+                        });
+                        words.insert(0, opcode as u32);
+                        Core::SpecConstantOp
+                    }
+                    ConstantKind::Null => Core::ConstantNull,
+                    _ if is_specialized => Core::SpecConstantComposite,
+                    _ => Core::ConstantComposite,
+                };
+                let (ty, id) = (self.types[&data.ty], self.new_id());
+                self.require_arithmetic(ty.narrow);
+                self.declarations.add_list(op, &[ty.id, id], &words);
+                id
+            }
+        };
+        // A decoration may name the constant itself.
+        self.constants[constant].id = id;
+        annotations.into_iter().for_each(|annotations| self.annotate(&[id], annotations));
+        ConstantInfo { id, is_specialized }
+    }
+}

@@ -1,0 +1,422 @@
+//! Writes a module as SPIR-V.
+//!
+//! Functions are written first, from the entry points on, and whatever they name is declared when
+//! it is first needed. So nothing unused is written, and the same module always gives the same
+//! words. The capabilities and extensions follow from what was written.
+
+mod blocks;
+mod code;
+mod declare;
+mod needs;
+
+use std::fmt;
+
+use raddle_ir::entity::Table;
+use raddle_ir::intrinsic::capability;
+use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core, StorageClass};
+use raddle_ir::{Constant, ConstantKind, EntryPoint, Func, Global, Module, Op, Type, TypeData};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use needs::Narrow;
+
+/// A version of SPIR-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version(u8);
+
+impl Version {
+    /// SPIR-V `1.minor`, from 1.0 to 1.6.
+    pub const fn new(minor: u8) -> Option<Self> {
+        if minor <= 6 { Some(Self(minor)) } else { None }
+    }
+
+    /// The newest version that every driver for Vulkan `1.minor` takes.
+    pub const fn for_vulkan(minor: u8) -> Self {
+        Self(match minor {
+            0 => 0,
+            1 => 3,
+            2 => 5,
+            _ => 6,
+        })
+    }
+
+    /// The number after the point.
+    pub const fn minor(self) -> u8 {
+        self.0
+    }
+
+    /// Its word in a module's header.
+    pub const fn word(self) -> u32 {
+        capability::version(self.0 as u32)
+    }
+}
+
+/// How to write a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The version to declare. The default is 1.0.
+    pub version: Version,
+    /// Whether to write names, as is the default.
+    pub names: bool,
+    /// Whether to declare the globals and named constants that nothing uses too.
+    pub keep_unused: bool,
+}
+
+impl Options {
+    /// The defaults for Vulkan `1.minor`.
+    pub const fn vulkan(minor: u8) -> Self {
+        Self { version: Version::for_vulkan(minor), names: true, keep_unused: false }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::vulkan(0)
+    }
+}
+
+/// Why a module cannot be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteError {
+    /// Vulkan needs an entry point.
+    NoEntryPoint,
+    /// SPIR-V has no such instruction: it should have been expanded.
+    NoEncoding(Op),
+    /// An instruction with this opcode would be longer than 65,535 words.
+    TooLong(u16),
+    /// The module would have more ids than drivers must accept.
+    TooManyIds,
+}
+
+const MAX_ID: u32 = 4_194_303;
+const MAX_WORDS: usize = 0xFFFF;
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::NoEntryPoint => write!(f, "the module has no entry point"),
+            Self::NoEncoding(op) => write!(f, "SPIR-V has no instruction for `{op}`"),
+            Self::TooLong(opcode) => {
+                let name = crate::opcode_name(opcode);
+                write!(f, "an {name} would be longer than SPIR-V's limit of {MAX_WORDS} words")
+            }
+            Self::TooManyIds => write!(f, "the module needs more than SPIR-V's {MAX_ID} ids"),
+        }
+    }
+}
+
+impl std::error::Error for WriteError {}
+
+/// The words of `module`, which must be valid and whose functions must be structured.
+pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError> {
+    if module.entry_points.is_empty() {
+        return Err(WriteError::NoEntryPoint);
+    }
+    let mut writer = Writer::new(module, *options);
+    writer.source();
+    for entry in &module.entry_points {
+        writer.function_id(entry.function);
+    }
+    let mut written = 0;
+    while let Some(&function) = writer.function_queue.get(written) {
+        writer.function(function);
+        written += 1;
+    }
+    for (constant, data) in module.constants.table().iter() {
+        let is_visible = |it: &raddle_ir::Annotations| {
+            options.keep_unused || it.get(spirv::Decoration::BuiltIn).is_some()
+        };
+        if matches!(data.kind, ConstantKind::Specializable(_))
+            || !module.constants.annotations.is_empty()
+                && module.constants.annotations.get(&constant).is_some_and(is_visible)
+        {
+            writer.constant_id(constant);
+        }
+    }
+    if options.keep_unused {
+        module.globals.keys().for_each(|global| _ = writer.global_id(global));
+    }
+    let mut entries = Section::with_capacity(32);
+    module.entry_points.iter().for_each(|entry| writer.entry_point(entry, &mut entries));
+    for (index, entry) in module.entry_points.iter().enumerate() {
+        // Modes belong to the function, which several entry points may share.
+        if module.entry_points[..index].iter().all(|other| other.function != entry.function) {
+            writer.modes(entry, &mut entries);
+        }
+    }
+    writer.finish(entries)
+}
+
+/// Instructions that stand together in the module.
+#[derive(Default)]
+struct Section {
+    words: Vec<u32>,
+    /// The opcode of an instruction that was too long.
+    overflow: Option<u16>,
+}
+
+impl Section {
+    fn with_capacity(words: usize) -> Self {
+        Self { words: Vec::with_capacity(words), overflow: None }
+    }
+
+    /// Adds a short instruction.
+    #[inline]
+    fn add<const N: usize>(&mut self, op: Core, operands: [u32; N]) {
+        self.words.reserve(N + 1);
+        self.words.push((N as u32 + 1) << 16 | op as u32);
+        self.words.extend_from_slice(&operands);
+    }
+
+    /// Starts an instruction, and returns what [`Self::end`] takes.
+    #[inline]
+    fn begin(&mut self, opcode: u32) -> usize {
+        self.words.push(opcode);
+        self.words.len() - 1
+    }
+
+    #[inline]
+    fn end(&mut self, start: usize) {
+        let count = self.words.len() - start;
+        if count > MAX_WORDS {
+            self.overflow = Some(self.words[start] as u16);
+        }
+        self.words[start] |= (count as u32) << 16;
+    }
+
+    fn add_list(&mut self, op: Core, first: &[u32], rest: &[u32]) {
+        let start = self.begin(op as u32);
+        self.words.extend_from_slice(first);
+        self.words.extend_from_slice(rest);
+        self.end(start);
+    }
+
+    /// Adds an instruction with a string among its operands. A NUL would end the string early, so
+    /// the text is cut there.
+    fn add_text(&mut self, op: Core, before: &[u32], text: &str, after: &[u32]) {
+        let start = self.begin(op as u32);
+        self.words.extend_from_slice(before);
+        let length = text.bytes().position(|byte| byte == 0).unwrap_or(text.len());
+        let (whole, rest) = text.as_bytes()[..length].as_chunks();
+        self.words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+        self.words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
+        self.words.extend_from_slice(after);
+        self.end(start);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TypeInfo {
+    id: u32,
+    narrow: Narrow,
+}
+
+#[derive(Clone, Copy, Default)]
+struct ConstantInfo {
+    id: u32,
+    is_specialized: bool,
+}
+
+/// Something that a function names.
+#[derive(Clone, Copy)]
+enum Use {
+    Global(Global),
+    Call(Func),
+}
+
+#[derive(Clone, Default)]
+struct FunctionInfo {
+    id: u32,
+    /// Its part of [`Writer::uses`].
+    uses: std::ops::Range<usize>,
+}
+
+/// An id of 0 means that none is given yet.
+struct Writer<'a> {
+    module: &'a Module,
+    options: Options,
+    next_id: u32,
+    error: Option<WriteError>,
+    capabilities: SmallVec<[Capability; 16]>,
+    extensions: SmallVec<[&'a str; 4]>,
+    imports: SmallVec<[(&'a str, u32); 2]>,
+    /// The strings and source text.
+    strings: Section,
+    names: Section,
+    decorations: Section,
+    declarations: Section,
+    code: Section,
+    types: FxHashMap<Type, TypeInfo>,
+    /// The kinds of narrow scalars that have been declared.
+    narrow: Narrow,
+    signatures: FxHashMap<SmallVec<[u32; 4]>, u32>,
+    /// Scalars by their bits, and undefined values.
+    literals: FxHashMap<(Type, Option<u64>), u32>,
+    constants: Table<Constant, ConstantInfo>,
+    globals: Table<Global, u32>,
+    functions: Table<Func, FunctionInfo>,
+    function_queue: SmallVec<[Func; 8]>,
+    uses: SmallVec<[Use; 16]>,
+    files: Vec<u32>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(module: &'a Module, options: Options) -> Self {
+        let values: usize = module.functions.values().map(|it| it.value_count()).sum();
+        let mut writer = Self {
+            module,
+            options,
+            next_id: 1,
+            error: None,
+            capabilities: SmallVec::from_slice(&[Capability::Shader]),
+            extensions: module.extensions.iter().map(|name| &**name).collect(),
+            imports: SmallVec::new(),
+            strings: Section::default(),
+            names: Section::with_capacity(128),
+            decorations: Section::with_capacity(128),
+            declarations: Section::with_capacity(224),
+            code: Section::with_capacity(32 + 6 * values),
+            types: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            narrow: Narrow::NONE,
+            signatures: FxHashMap::default(),
+            literals: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            constants: Table::filled(module.constants.table().len(), ConstantInfo::default()),
+            globals: Table::filled(module.globals.len(), 0),
+            functions: Table::filled(module.functions.len(), FunctionInfo::default()),
+            function_queue: SmallVec::new(),
+            uses: SmallVec::new(),
+            files: Vec::new(),
+        };
+        module.capabilities.iter().for_each(|&capability| writer.require(capability));
+        writer
+    }
+
+    #[inline]
+    fn new_id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    fn function_id(&mut self, function: Func) -> u32 {
+        if self.functions[function].id == 0 {
+            self.functions[function].id = self.new_id();
+            self.function_queue.push(function);
+        }
+        self.functions[function].id
+    }
+
+    fn import_id(&mut self, name: &'a str) -> u32 {
+        if let Some(&(_, id)) = self.imports.iter().find(|import| import.0 == name) {
+            return id;
+        }
+        if name.starts_with("NonSemantic.") {
+            self.require_extension("SPV_KHR_non_semantic_info", 6);
+        }
+        self.imports.push((name, self.next_id));
+        self.new_id()
+    }
+
+    fn source(&mut self) {
+        let Some(source) = &self.module.source else { return };
+        let head = [source.language as u32, source.version];
+        for file in &source.files {
+            let id = self.new_id();
+            self.strings.add_text(Core::String, &[id], &file.name, &[]);
+            self.files.push(id);
+        }
+        if source.files.is_empty() {
+            self.strings.add(Core::Source, head);
+        }
+        for (file, &id) in source.files.iter().zip(&self.files) {
+            let operands = [head[0], head[1], id];
+            let Some(mut rest) = file.text.as_deref() else {
+                self.strings.add(Core::Source, operands);
+                continue;
+            };
+            let (mut op, mut operands) = (Core::Source, &operands[..]);
+            while op == Core::Source || !rest.is_empty() {
+                let piece;
+                (piece, rest) = rest.split_at(rest.floor_char_boundary(4 * (MAX_WORDS - 5)));
+                self.strings.add_text(op, operands, piece, &[]);
+                (op, operands) = (Core::SourceContinued, &[]);
+            }
+        }
+    }
+
+    /// The globals of an entry point's interface, and those that its functions use.
+    fn globals_of(&self, entry: &EntryPoint) -> SmallVec<[Global; 16]> {
+        let mut globals = SmallVec::from_slice(&entry.interface);
+        let mut pending = SmallVec::<[Func; 8]>::from_slice(&[entry.function]);
+        let mut is_seen = rustc_hash::FxHashSet::default();
+        while let Some(function) = pending.pop() {
+            for &used in &self.uses[self.functions[function].uses.clone()] {
+                match used {
+                    Use::Global(global) => globals.push(global),
+                    Use::Call(callee) => pending.extend(is_seen.insert(callee).then_some(callee)),
+                }
+            }
+        }
+        globals.sort_unstable();
+        globals.dedup();
+        globals
+    }
+
+    fn entry_point(&mut self, entry: &EntryPoint, out: &mut Section) {
+        self.require_for_stage(entry.stage);
+        let mut interface = SmallVec::<[u32; 16]>::new();
+        for global in self.globals_of(entry) {
+            let (id, data) = (self.global_id(global), &self.module.globals[global]);
+            self.require_for_builtin(&data.annotations, entry.stage);
+            if self.options.version.minor() >= 4
+                || matches!(
+                    self.module.types.get(data.ty),
+                    TypeData::Pointer(StorageClass::Input | StorageClass::Output, _)
+                )
+            {
+                interface.push(id);
+            }
+        }
+        let head = [entry.stage as u32, self.functions[entry.function].id];
+        out.add_text(Core::EntryPoint, &head, &entry.name, &interface);
+    }
+
+    fn modes(&mut self, entry: &EntryPoint, out: &mut Section) {
+        for mode in &entry.modes {
+            self.require_for_mode(mode.kind);
+            let has_ids =
+                mode.operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
+            let operands: SmallVec<[u32; 4]> =
+                mode.operands.iter().map(|&operand| self.constant_id(operand)).collect();
+            let op = if has_ids { Core::ExecutionModeId } else { Core::ExecutionMode };
+            out.add_list(op, &[self.functions[entry.function].id, mode.kind as u32], &operands);
+        }
+    }
+
+    fn finish(mut self, entries: Section) -> Result<Vec<u32>, WriteError> {
+        self.complete_requirements();
+        let Self { strings, names, decorations, declarations, code, .. } = &self;
+        let sections = [&entries, strings, names, decorations, declarations, code];
+        let length: usize = sections.iter().map(|section| section.words.len()).sum();
+        let head_length = 32 + 2 * self.capabilities.len() + 16 * self.extensions.len();
+        let mut out = Section::with_capacity(length + head_length);
+        out.words.extend([spirv::MAGIC_NUMBER, self.options.version.word(), 0, self.next_id, 0]);
+        self.capabilities.iter().for_each(|&it| out.add(Core::Capability, [it as u32]));
+        self.extensions.iter().for_each(|name| out.add_text(Core::Extension, &[], name, &[]));
+        for &(name, id) in &self.imports {
+            out.add_text(Core::ExtInstImport, &[id], name, &[]);
+        }
+        let addressing = match self.has(Capability::PhysicalStorageBufferAddresses) {
+            true => AddressingModel::PhysicalStorageBuffer64,
+            false => AddressingModel::Logical,
+        };
+        let is_vulkan = self.module.vulkan_memory_model;
+        let memory = if is_vulkan { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+        out.add(Core::MemoryModel, [addressing as u32, memory as u32]);
+        for section in sections {
+            out.words.extend_from_slice(&section.words);
+            out.overflow = out.overflow.or(section.overflow);
+        }
+        let too_many = (self.next_id > MAX_ID).then_some(WriteError::TooManyIds);
+        self.error.or(out.overflow.map(WriteError::TooLong)).or(too_many).map_or(Ok(out.words), Err)
+    }
+}

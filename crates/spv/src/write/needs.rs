@@ -1,0 +1,282 @@
+//! Works out the capabilities and extensions that a module needs, and no others: each one may cost
+//! a device feature.
+
+use raddle_ir::intrinsic::capability;
+use raddle_ir::spirv::{
+    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass,
+};
+use raddle_ir::{Alu, Annotations, Function, Intrinsic, Op, Scalar, Type, TypeData, Value};
+
+use super::Writer;
+
+/// A set of the scalars below 32 bits. Storing them and computing with them are separate features.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Narrow(u8);
+
+impl Narrow {
+    pub(super) const NONE: Self = Self(0);
+    const INT8: Self = Self(1);
+    const INT16: Self = Self(2);
+    const FLOAT16: Self = Self(4);
+    const ANY16: Self = Self(6);
+
+    pub(super) fn of(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::I8 | Scalar::U8 => Self::INT8,
+            Scalar::I16 | Scalar::U16 => Self::INT16,
+            Scalar::F16 => Self::FLOAT16,
+            _ => Self::NONE,
+        }
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOrAssign for Narrow {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    #[inline]
+    pub(super) fn require(&mut self, capability: Capability) {
+        if !self.has(capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
+    /// Requires an extension, unless it is part of SPIR-V since `1.minor`.
+    pub(super) fn require_extension(&mut self, name: &'a str, minor: u8) {
+        if self.options.version.minor() < minor && !self.extensions.contains(&name) {
+            self.extensions.push(name);
+        }
+    }
+
+    fn require_for_narrow(&mut self, narrow: Narrow, needs: &[(Narrow, Capability)]) {
+        needs.iter().filter(|need| narrow.meets(need.0)).for_each(|need| self.require(need.1));
+    }
+
+    #[inline]
+    pub(super) fn require_arithmetic(&mut self, narrow: Narrow) {
+        use Capability::{Float16, Int8, Int16};
+        if narrow != Narrow::NONE {
+            let needs = [(Narrow::INT8, Int8), (Narrow::INT16, Int16), (Narrow::FLOAT16, Float16)];
+            self.require_for_narrow(narrow, &needs);
+        }
+    }
+
+    fn require_storage(&mut self, narrow: Narrow, bytes: Capability, halves: Capability) {
+        self.require_for_narrow(narrow, &[(Narrow::INT8, bytes), (Narrow::ANY16, halves)]);
+    }
+
+    /// `inner` holds the narrow scalars of the type's operands.
+    pub(super) fn require_for_type(&mut self, ty: TypeData, inner: Narrow) {
+        use Capability::*;
+        match ty {
+            TypeData::Scalar(Scalar::I64 | Scalar::U64) => self.require(Int64),
+            TypeData::Scalar(Scalar::F64) => self.require(Float64),
+            TypeData::Image(image) => capability::of_image(image).for_each(|it| self.require(it)),
+            TypeData::RayQuery => self.require(RayQueryKHR),
+            TypeData::AccelerationStructure => {
+                let entries = &self.module.entry_points;
+                if !entries.iter().any(|it| of_stage(it.stage) == RayTracingKHR)
+                    && !self.has(RayTracingKHR)
+                {
+                    self.require(RayQueryKHR);
+                }
+            }
+            TypeData::CooperativeMatrix { .. } => {
+                self.require(CooperativeMatrixKHR);
+                self.require_arithmetic(inner);
+            }
+            TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _) => {
+                self.require(PhysicalStorageBufferAddresses);
+                self.require_storage(inner, StorageBuffer8BitAccess, StorageBuffer16BitAccess);
+            }
+            TypeData::Pointer(StorageClass::StorageBuffer, _) => {
+                self.require_extension("SPV_KHR_storage_buffer_storage_class", 3);
+            }
+            TypeData::Pointer(StorageClass::Function, _) => self.require_arithmetic(inner),
+            _ => {}
+        }
+    }
+
+    /// What a descriptor of this type holds, and whether it is a struct with this decoration.
+    fn resource(&self, mut ty: Type, decoration: Decoration) -> (TypeData, bool) {
+        let types = &self.module.types;
+        while let TypeData::Array { element, .. } = types.get(ty) {
+            ty = element;
+        }
+        let is_decorated = |handle| types.structs[handle].annotations.get(decoration).is_some();
+        (types.get(ty), matches!(types.get(ty), TypeData::Struct(handle) if is_decorated(handle)))
+    }
+
+    pub(super) fn require_for_global(&mut self, class: StorageClass, ty: Type) {
+        use Capability::*;
+        if matches!(self.module.types.get(ty), TypeData::Array { length: None, .. }) {
+            self.require(RuntimeDescriptorArray);
+        }
+        let narrow =
+            if self.narrow == Narrow::NONE { Narrow::NONE } else { self.types[&ty].narrow };
+        let (bytes, halves) = match class {
+            StorageClass::Workgroup if self.resource(ty, Decoration::Block).1 => {
+                self.require(WorkgroupMemoryExplicitLayoutKHR);
+                let bytes = WorkgroupMemoryExplicitLayout8BitAccessKHR;
+                (bytes, WorkgroupMemoryExplicitLayout16BitAccessKHR)
+            }
+            _ if narrow == Narrow::NONE => return,
+            StorageClass::Uniform if !self.resource(ty, Decoration::BufferBlock).1 => {
+                (UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess)
+            }
+            StorageClass::Uniform => (UniformAndStorageBuffer8BitAccess, StorageBuffer16BitAccess),
+            StorageClass::StorageBuffer => (StorageBuffer8BitAccess, StorageBuffer16BitAccess),
+            StorageClass::PushConstant => (StoragePushConstant8, StoragePushConstant16),
+            StorageClass::Input | StorageClass::Output => (Int8, StorageInputOutput16),
+            _ => return self.require_arithmetic(narrow),
+        };
+        self.require_storage(narrow, bytes, halves);
+    }
+
+    pub(super) fn require_for_decoration(&mut self, kind: Decoration) {
+        self.require(match kind {
+            Decoration::Sample => Capability::SampleRateShading,
+            Decoration::Stream => Capability::GeometryStreams,
+            Decoration::XfbBuffer | Decoration::XfbStride => Capability::TransformFeedback,
+            Decoration::InputAttachmentIndex => Capability::InputAttachment,
+            Decoration::PerVertexKHR => Capability::FragmentBarycentricKHR,
+            Decoration::NonUniform => Capability::ShaderNonUniform,
+            Decoration::PerPrimitiveEXT if !self.has(Capability::MeshShadingNV) => {
+                Capability::MeshShadingEXT
+            }
+            _ => return,
+        });
+    }
+
+    pub(super) fn require_for_stage(&mut self, stage: ExecutionModel) {
+        self.require(of_stage(stage));
+    }
+
+    pub(super) fn require_for_mode(&mut self, mode: ExecutionMode) {
+        let extension = match mode {
+            ExecutionMode::MaximallyReconvergesKHR => "SPV_KHR_maximal_reconvergence",
+            ExecutionMode::SubgroupUniformControlFlowKHR => "SPV_KHR_subgroup_uniform_control_flow",
+            _ => return capability::of_mode(mode).into_iter().for_each(|it| self.require(it)),
+        };
+        self.require_extension(extension, u8::MAX);
+    }
+
+    pub(super) fn require_for_builtin(&mut self, annotations: &Annotations, stage: ExecutionModel) {
+        use Capability::*;
+        let builtin =
+            annotations.get(Decoration::BuiltIn).and_then(|it| BuiltIn::from_u32(*it.first()?));
+        let version = self.options.version.word();
+        let Some(needed) = builtin.and_then(|it| capability::of_builtin(it, stage, version)) else {
+            return;
+        };
+        let alternatives: &[Capability] = match needed {
+            Geometry => &[Tessellation, MeshShadingEXT, ShaderLayer, ShaderViewportIndexLayerEXT],
+            ShaderLayer | ShaderViewportIndex => &[ShaderViewportIndexLayerEXT],
+            GroupNonUniform | GroupNonUniformBallot => &[SubgroupBallotKHR],
+            _ => &[],
+        };
+        let is_declared = |it: &Capability| self.module.capabilities.contains(it);
+        let is_layer_only =
+            |it: &Capability| matches!(it, ShaderLayer | ShaderViewportIndexLayerEXT);
+        let serves = |it: &&Capability| match builtin {
+            Some(BuiltIn::PrimitiveId) => !is_layer_only(it),
+            Some(BuiltIn::NumSubgroups | BuiltIn::SubgroupId) => false,
+            _ => **it != Tessellation,
+        };
+        if !alternatives.iter().filter(serves).any(is_declared) {
+            self.require(needed);
+        }
+    }
+
+    /// Requires what an access chain with a non-uniform index needs, if it picks a descriptor.
+    pub(super) fn require_for_non_uniform(&mut self, function: &Function, inst: Value) {
+        use Capability::*;
+        self.require(ShaderNonUniform);
+        let (Op::Access, &[base, ..]) = (function[inst].op, function.args(inst)) else { return };
+        let types = &self.module.types;
+        let TypeData::Pointer(class, ty) = types.get(function[base].ty) else { return };
+        if !matches!((function[base].op, types.get(ty)), (Op::Global(_), TypeData::Array { .. })) {
+            return;
+        }
+        let (mut resource, is_buffer) = self.resource(ty, Decoration::BufferBlock);
+        if let TypeData::SampledImage(image) = resource {
+            resource = types.get(image);
+        }
+        self.require(match (class, resource) {
+            (StorageClass::Uniform, _) if !is_buffer => UniformBufferArrayNonUniformIndexing,
+            (StorageClass::Uniform | StorageClass::StorageBuffer, _) => {
+                StorageBufferArrayNonUniformIndexing
+            }
+            (_, TypeData::Sampler) => SampledImageArrayNonUniformIndexing,
+            (_, TypeData::Image(image)) => match (image.dim, image.storage) {
+                (Dim::DimSubpassData, _) => InputAttachmentArrayNonUniformIndexing,
+                (Dim::DimBuffer, true) => StorageTexelBufferArrayNonUniformIndexing,
+                (Dim::DimBuffer, false) => UniformTexelBufferArrayNonUniformIndexing,
+                (_, true) => StorageImageArrayNonUniformIndexing,
+                (_, false) => SampledImageArrayNonUniformIndexing,
+            },
+            _ => return,
+        });
+    }
+
+    /// Requires arithmetic on the narrow scalars that `value` does more with than move or convert.
+    pub(super) fn require_for_value(&mut self, function: &Function, value: Value) {
+        let only_moves = matches!(
+            function[value].op,
+            Op::Load
+                | Op::Store
+                | Op::Alu(Alu::FConvert | Alu::SConvert | Alu::UConvert)
+                | Op::Intrinsic(Intrinsic::CopyObject)
+        );
+        for ty in function.args(value).iter().chain([&value]).map(|&it| function[it].ty) {
+            if ty != Type::VOID && !(only_moves && ty.component().is_some()) {
+                let narrow = self.type_info(ty).narrow;
+                self.require_arithmetic(narrow);
+            }
+        }
+    }
+
+    pub(super) fn complete_requirements(&mut self) {
+        if self.module.vulkan_memory_model {
+            self.require(Capability::VulkanMemoryModel);
+        }
+        for index in 1..self.capabilities.len() {
+            let needed =
+                capability::extension(self.capabilities[index], self.options.version.word());
+            // These two began under another vendor's name.
+            let older = match needed {
+                Some("SPV_KHR_physical_storage_buffer") => "SPV_EXT_physical_storage_buffer",
+                Some("SPV_KHR_compute_shader_derivatives") => "SPV_NV_compute_shader_derivatives",
+                _ => "",
+            };
+            if let Some(name) = needed.filter(|_| !self.extensions.contains(&older)) {
+                self.require_extension(name, u8::MAX);
+            }
+        }
+    }
+}
+
+fn of_stage(stage: ExecutionModel) -> Capability {
+    use ExecutionModel::*;
+    match stage {
+        Geometry => Capability::Geometry,
+        TessellationControl | TessellationEvaluation => Capability::Tessellation,
+        TaskEXT | MeshEXT => Capability::MeshShadingEXT,
+        TaskNV | MeshNV => Capability::MeshShadingNV,
+        RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR | CallableKHR => {
+            Capability::RayTracingKHR
+        }
+        Vertex | Fragment | GLCompute | Kernel => Capability::Shader,
+    }
+}

@@ -1,0 +1,3 @@
+//! The tests of the SPIR-V reader and writer.
+
+mod write;
