@@ -2,12 +2,19 @@
 
 #![forbid(unsafe_code)]
 
+mod read;
 mod write;
 
+pub use read::{ReadError, is_spirv, read, to_words};
 pub use write::{Options, Version, WriteError, write};
 
+use std::mem::discriminant;
+
 use raddle_ir::spirv::{Decoration, Op as Core};
-use raddle_ir::{Encoding, Flags, Op};
+use raddle_ir::{Alu, Encoding, Flags, Intrinsic, Op};
+
+/// The highest id bound that drivers must accept.
+const MAX_ID: u32 = 4_194_303;
 
 const GLSL_SET: &str = "GLSL.std.450";
 
@@ -18,22 +25,55 @@ const FLAGS: [(Flags, Decoration); 3] = [
     (Flags::NON_UNIFORM, Decoration::NonUniform),
 ];
 
+/// The operations that have no table of their own. Several instructions may mean the same.
+const PLAIN_OPS: [(Op, Core); 8] = [
+    (Op::Load, Core::Load),
+    (Op::Access, Core::AccessChain),
+    (Op::Store, Core::Store),
+    (Op::Extract, Core::CompositeExtract),
+    (Op::Shuffle, Core::VectorShuffle),
+    (Op::Construct, Core::CompositeConstruct),
+    (Op::Insert, Core::CompositeInsert),
+    (Op::Access, Core::InBoundsAccessChain),
+];
+
 /// The SPIR-V instruction of an operation, if it has one.
 #[inline]
 fn encoding(op: Op) -> Option<Encoding> {
-    Some(Encoding::Core(match op {
-        Op::Alu(alu) => return alu.encoding(),
-        Op::Intrinsic(intrinsic) => return Some(intrinsic.encoding()),
-        Op::Construct => Core::CompositeConstruct,
-        Op::Extract => Core::CompositeExtract,
-        Op::Insert => Core::CompositeInsert,
-        Op::Shuffle => Core::VectorShuffle,
-        Op::Access => Core::AccessChain,
-        Op::Load => Core::Load,
-        Op::Store => Core::Store,
-        Op::Call(_) => Core::FunctionCall,
-        _ => return None,
-    }))
+    match op {
+        Op::Alu(alu) => alu.encoding(),
+        Op::Intrinsic(intrinsic) => Some(intrinsic.encoding()),
+        Op::Call(_) => Some(Encoding::Core(Core::FunctionCall)),
+        _ => PLAIN_OPS
+            .iter()
+            .find(|it| discriminant(&it.0) == discriminant(&op))
+            .map(|it| Encoding::Core(it.1)),
+    }
+}
+
+/// The operation of a SPIR-V instruction other than a call, if it has one.
+#[inline]
+fn decode(encoding: Encoding) -> Option<Op> {
+    /// The arithmetic by opcode, and by number in the extended set.
+    static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
+        let (mut table, mut rest) = ([[None; 256]; 2], Alu::ALL);
+        while let [alu, others @ ..] = rest {
+            match alu.encoding() {
+                Some(Encoding::Core(op)) => table[0][op as usize] = Some(*alu),
+                Some(Encoding::Extended(op)) => table[1][op as usize] = Some(*alu),
+                None => {}
+            }
+            rest = others;
+        }
+        table
+    };
+    let alu = match encoding {
+        Encoding::Core(op) => ARITHMETIC[0].get(op as usize),
+        Encoding::Extended(op) => ARITHMETIC[1].get(op as usize),
+    };
+    (alu.copied().flatten().map(Op::Alu))
+        .or_else(|| PLAIN_OPS.iter().find(|it| Encoding::Core(it.1) == encoding).map(|it| it.0))
+        .or_else(|| Intrinsic::from_encoding(encoding).map(Op::Intrinsic))
 }
 
 fn core_opcode(op: Op) -> Option<Core> {

@@ -22,13 +22,17 @@ pub struct Error {
     pub function: Func,
     /// The block that breaks it.
     pub block: Block,
-    /// What is wrong, naming the value concerned.
+    /// The instruction or parameter that breaks it, unless that is the block's end.
+    pub value: Option<Value>,
+    /// What is wrong.
     pub message: String,
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "invalid IR in {}, {}: {}", self.function, self.block, self.message)
+        write!(f, "invalid IR in {}, {}", self.function, self.block)?;
+        self.value.iter().try_for_each(|value| write!(f, ", {value}"))?;
+        write!(f, ": {}", self.message)
     }
 }
 
@@ -36,21 +40,22 @@ impl std::error::Error for Error {}
 
 /// Checks every function of `module`.
 pub fn verify(module: &Module) -> Result<(), Error> {
-    module.functions.iter().try_for_each(|(handle, function)| {
-        verify_function(module, function).map_err(|(block, message)| Error {
-            function: handle,
-            block,
-            message,
-        })
-    })
+    module.functions.keys().try_for_each(|function| verify_function(module, function, true))
 }
 
-fn verify_function(module: &Module, function: &Function) -> Result<(), (Block, String)> {
+/// Checks all but whether the merge hints are right, which the structurizer does not rely on.
+pub fn verify_code(module: &Module) -> Result<(), Error> {
+    module.functions.keys().try_for_each(|function| verify_function(module, function, false))
+}
+
+fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Result<(), Error> {
+    let function = &module.functions[handle];
+    let error = |block, value, message| Error { function: handle, block, value, message };
     for (block, data) in function.blocks.iter() {
         let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
         let mut named = hinted.flatten().chain(data.terminator.edges().iter().map(|it| it.target));
         if let Some(bad) = named.find(|it| !(1..function.blocks.len()).contains(&it.index())) {
-            return Err((block, format!("{bad} is the entry or does not exist")));
+            return Err(error(block, None, format!("{bad} is the entry or does not exist")));
         }
     }
     let cfg = Cfg::new(function);
@@ -61,7 +66,18 @@ fn verify_function(module: &Module, function: &Function) -> Result<(), (Block, S
         defined_in: Table::filled(function.value_count(), None),
         is_merge: Table::filled(function.blocks.len(), false),
     };
-    cfg.order.iter().try_for_each(|&block| verifier.block(block).map_err(|text| (block, text)))
+    for &block in &cfg.order {
+        let data = &function.blocks[block];
+        for (index, &value) in data.params.iter().chain(&data.insts).enumerate() {
+            let checked = verifier.value(value, block, index < data.params.len());
+            checked.map_err(|message| error(block, Some(value), message))?;
+        }
+        verifier.terminator(block).map_err(|message| error(block, None, message))?;
+        if checks_hints {
+            verifier.hint(block).map_err(|message| error(block, None, message))?;
+        }
+    }
+    Ok(())
 }
 
 struct Verifier<'a> {
@@ -78,68 +94,67 @@ fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), String> 
 }
 
 impl Verifier<'_> {
-    fn block(&mut self, block: Block) -> Result<(), String> {
+    fn value(&mut self, value: Value, block: Block, is_param: bool) -> Result<(), String> {
         let function = self.function;
-        let data = &function.blocks[block];
-        for &param in &data.params {
-            self.define(param, block)?;
-            require(function[param].op == Op::Param, || format!("{param} is not a parameter"))?;
+        self.uses(function.args(value).iter().copied(), block)?;
+        require(self.defined_in[value].replace(block).is_none(), || "it is defined twice".into())?;
+        if is_param {
+            return require(function[value].op == Op::Param, || "it is not a parameter".into());
         }
-        for &inst in &data.insts {
-            function.args(inst).iter().try_for_each(|&arg| self.use_in(arg, block))?;
-            self.define(inst, block)?;
-            require(typing::is_well_typed(self.module, function, inst), || {
-                let ty = |value: Value| self.module.types.display(function[value].ty).to_string();
-                let operands: Vec<_> = function.args(inst).iter().map(|&arg| ty(arg)).collect();
-                let (op, operands) = (function[inst].op, operands.join(", "));
-                format!("{inst}: {op} does not take ({operands}) to {}", ty(inst))
-            })?;
-        }
-        data.terminator.uses().try_for_each(|value| self.use_in(value, block))?;
-        self.terminator(&data.terminator)?;
-        if let Some(merge) = &data.merge {
-            let shared = std::mem::replace(&mut self.is_merge[merge.block], true);
-            require(!shared, || format!("{} is the merge block of two headers", merge.block))?;
-            let fits = match data.terminator {
-                Terminator::Jump(_) => merge.continuing.is_some(),
-                Terminator::Branch(..) => true,
-                Terminator::Switch { .. } => merge.continuing.is_none(),
-                _ => false,
-            };
-            require(fits, || "the merge hint does not suit the terminator".into())?;
-        }
-        Ok(())
-    }
-
-    fn define(&mut self, value: Value, block: Block) -> Result<(), String> {
-        require(self.defined_in[value].replace(block).is_none(), || {
-            format!("{value} is defined twice")
+        require(typing::is_well_typed(self.module, function, value), || {
+            let ty = |value: Value| self.module.types.display(function[value].ty).to_string();
+            let operands: Vec<_> = function.args(value).iter().map(|&arg| ty(arg)).collect();
+            format!(
+                "{} does not take ({}) to {}",
+                function[value].op,
+                operands.join(", "),
+                ty(value)
+            )
         })
     }
 
-    fn use_in(&self, value: Value, block: Block) -> Result<(), String> {
-        let available = value.index() < self.function.value_count()
-            && (self.function[value].op.is_leaf()
-                || self.defined_in[value]
-                    .is_some_and(|home| self.dominators.dominates(home, block)));
-        require(available, || format!("{value} is used where its definition does not dominate"))
+    fn hint(&mut self, block: Block) -> Result<(), String> {
+        let data = &self.function.blocks[block];
+        let Some(merge) = &data.merge else { return Ok(()) };
+        let shared = std::mem::replace(&mut self.is_merge[merge.block], true);
+        require(!shared, || format!("{} is the merge block of two headers", merge.block))?;
+        let fits = match data.terminator {
+            Terminator::Jump(_) => merge.continuing.is_some(),
+            Terminator::Branch(..) => true,
+            Terminator::Switch { .. } => merge.continuing.is_none(),
+            _ => false,
+        };
+        require(fits, || "the merge hint does not suit the terminator".into())
     }
 
-    fn terminator(&self, terminator: &Terminator) -> Result<(), String> {
+    #[inline]
+    fn uses(&self, mut values: impl Iterator<Item = Value>, block: Block) -> Result<(), String> {
+        let is_available = |value: Value| match self.defined_in.get(value) {
+            Some(&Some(home)) => home == block || self.dominators.dominates(home, block),
+            known => known.is_some() && self.function[value].op.is_leaf(),
+        };
+        require(values.all(is_available), || {
+            "a value is used where its definition does not dominate".into()
+        })
+    }
+
+    fn terminator(&self, block: Block) -> Result<(), String> {
+        let terminator = &self.function.blocks[block].terminator;
+        self.uses(terminator.uses(), block)?;
         let ty = |value: &Value| self.function[*value].ty;
         for edge in terminator.edges() {
             let params = &self.function.blocks[edge.target].params;
             require(edge.args.iter().map(ty).eq(params.iter().map(ty)), || {
-                format!("the arguments do not match the parameters of {}", edge.target)
+                "the arguments do not match the parameters of a target".into()
             })?;
         }
         match terminator {
             Terminator::Branch(condition, _) => {
-                require(ty(condition) == Type::BOOL, || format!("{condition} is not a bool"))
+                require(ty(condition) == Type::BOOL, || "the condition is not a bool".into())
             }
             Terminator::Switch { selector, cases, edges } => {
                 let is_int = ty(selector).as_scalar().is_some_and(Scalar::is_int);
-                require(is_int, || format!("{selector} is not an integer"))?;
+                require(is_int, || "the selector is not an integer".into())?;
                 let distinct = cases.iter().collect::<rustc_hash::FxHashSet<_>>().len();
                 require(distinct == cases.len() && edges.len() == distinct + 1, || {
                     "a switch needs distinct cases, an edge for each, and a default".into()

@@ -18,6 +18,7 @@ use raddle_ir::{Constant, ConstantKind, EntryPoint, Func, Global, Module, Op, Ty
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::MAX_ID;
 use needs::Narrow;
 
 /// A version of SPIR-V.
@@ -58,7 +59,7 @@ pub struct Options {
     pub version: Version,
     /// Whether to write names, as is the default.
     pub names: bool,
-    /// Whether to declare the globals and named constants that nothing uses too.
+    /// Whether to write the functions, globals and named constants that nothing uses too.
     pub keep_unused: bool,
 }
 
@@ -88,7 +89,6 @@ pub enum WriteError {
     TooManyIds,
 }
 
-const MAX_ID: u32 = 4_194_303;
 const MAX_WORDS: usize = 0xFFFF;
 
 impl fmt::Display for WriteError {
@@ -116,6 +116,9 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     writer.source();
     for entry in &module.entry_points {
         writer.function_id(entry.function);
+    }
+    if options.keep_unused {
+        module.functions.keys().for_each(|function| _ = writer.function_id(function));
     }
     let mut written = 0;
     while let Some(&function) = writer.function_queue.get(written) {

@@ -1,0 +1,474 @@
+//! Reads a function.
+//!
+//! An id that is used before its definition gets a value at once, which the definition fills in.
+//! Switches and phis are read last, when all types and edges are known.
+
+use raddle_ir::entity::Table;
+use raddle_ir::intrinsic::{OperandKind, is_memory_immediate};
+use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
+use raddle_ir::{
+    Block, Builder, ConstantKind, Edge, Encoding, Func, Function, Intrinsic, Line, Merge, Op,
+    Terminator, Type, TypeData, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::declare::number;
+use super::{Entry, Inst, Positions, Reader, Result};
+
+/// The most arguments on the edges of one switch. Its cases repeat a target's phis for free.
+const MAX_SWITCH_ARGS: usize = 1 << 22;
+
+/// Reads from `OpFunction`, which is `inst`, to `OpFunctionEnd`.
+pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()> {
+    let mut function = Function::new(reader.ty(&mut inst)?);
+    let id = inst.rest.first().copied().unwrap_or(0);
+    let handle = reader.function(&mut inst)?;
+    if reader.undefined.remove(&handle).is_none() {
+        return Err(inst.error(format!("%{id} is defined twice")));
+    }
+    function.control = spirv::FunctionControl::from_bits_retain(inst.word()?);
+    function.annotations = reader.annotations(&inst, id, None)?.unwrap_or_default();
+    let mut body = Body {
+        reader,
+        handle,
+        function,
+        positions: Positions::default(),
+        labels: Table::filled(1, Label::default()),
+        block: None,
+        line: None,
+        insts: Vec::new(),
+        args: Vec::new(),
+        undefined: FxHashMap::default(),
+        phis: Vec::new(),
+        switches: Vec::new(),
+    };
+    loop {
+        match body.reader.next()? {
+            None => return Err(inst.error("the module ends inside this function")),
+            Some(end) if end.opcode == Core::FunctionEnd as u16 => return body.finish(end),
+            Some(next) => body.instruction(next)?,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Label {
+    id: u32,
+    is_defined: bool,
+}
+
+struct Body<'a, 'r> {
+    reader: &'r mut Reader<'a>,
+    handle: Func,
+    function: Function,
+    positions: Positions,
+    labels: Table<Block, Label>,
+    /// The block being read, and its instructions so far.
+    block: Option<Block>,
+    insts: Vec<Value>,
+    line: Option<Line>,
+    args: Vec<Value>,
+    /// The values that are used but not yet defined, each with its id and first use.
+    undefined: FxHashMap<Value, (u32, Inst<'a>)>,
+    /// In the order of their blocks' parameters, with their pairs of operands.
+    phis: Vec<(Block, Inst<'a>)>,
+    switches: Vec<(Block, Inst<'a>)>,
+}
+
+impl<'a> Body<'a, '_> {
+    /// Takes the id of a value.
+    #[inline]
+    fn value(&mut self, inst: &mut Inst<'a>) -> Result<Value> {
+        let id = inst.word()?;
+        match self.reader.entry(id) {
+            Entry::Value(function, value) if function == self.handle => Ok(value),
+            entry => self.other_value(inst, id, entry),
+        }
+    }
+
+    fn other_value(&mut self, inst: &Inst<'a>, id: u32, entry: Entry) -> Result<Value> {
+        let constant = match entry {
+            Entry::Constant(constant) => constant,
+            Entry::String(index) => self.reader.text(self.reader.strings[index as usize].clone()),
+            Entry::Global(global) => {
+                return Ok(self
+                    .function
+                    .leaf(Op::Global(global), self.reader.module.globals[global].ty));
+            }
+            Entry::Free => {
+                let value = self.function.add_node(Op::Undef, Type::VOID, &[]);
+                self.undefined.insert(value, (id, *inst));
+                self.reader.define(inst, id, Entry::Value(self.handle, value))?;
+                return Ok(value);
+            }
+            _ => return Err(inst.error(format!("%{id} is not a value of this function"))),
+        };
+        let constants = &self.reader.module.constants;
+        let op = match constants[constant].kind {
+            ConstantKind::Scalar(bits) if !constants.annotations.contains_key(&constant) => {
+                Op::Literal(bits)
+            }
+            ConstantKind::Undef => Op::Undef,
+            _ => Op::Constant(constant),
+        };
+        Ok(self.function.leaf(op, constants[constant].ty))
+    }
+
+    /// Takes the id of a block, which may be defined later.
+    fn label(&mut self, inst: &mut Inst<'a>) -> Result<Block> {
+        let id = inst.word()?;
+        match self.reader.entry(id) {
+            Entry::Block(function, block) if function == self.handle => return Ok(block),
+            Entry::Free => {}
+            _ => return Err(inst.error(format!("%{id} is not a label of this function"))),
+        }
+        let block = if self.labels[Block::ENTRY].id == 0 {
+            Block::ENTRY
+        } else {
+            self.function.add_block()
+        };
+        self.labels.insert(block, Label { id, is_defined: false });
+        self.reader.define(inst, id, Entry::Block(self.handle, block))?;
+        Ok(block)
+    }
+
+    /// Defines `id`, or a value without one, with the operands in [`Self::args`].
+    #[inline]
+    fn add(&mut self, inst: &Inst<'a>, id: Option<u32>, op: Op, ty: Type) -> Result<Value> {
+        let value = match id.map(|id| self.reader.entry(id)) {
+            Some(Entry::Value(function, value))
+                if function == self.handle && self.undefined.remove(&value).is_some() =>
+            {
+                self.function.rewrite(value, op, &self.args);
+                self.function[value].ty = ty;
+                value
+            }
+            _ => {
+                let value = self.function.add_node(op, ty, &self.args);
+                id.map(|id| self.reader.define(inst, id, Entry::Value(self.handle, value)))
+                    .transpose()?;
+                value
+            }
+        };
+        self.args.clear();
+        self.positions.values.insert(value, inst.position as u32);
+        if self.line.is_some() {
+            self.function.lines.insert(value, self.line);
+        }
+        if let Some(id) = id
+            && let Some(mut annotations) = self.reader.annotations(inst, id, None)?
+        {
+            annotations.decorations.retain(|decoration| {
+                let flag = crate::FLAGS.iter().find(|flag| flag.1 == decoration.kind);
+                let flags = &mut self.function[value].flags;
+                flag.inspect(|flag| *flags = *flags | flag.0).is_none()
+            });
+            if annotations != Default::default() {
+                self.function.value_annotations.insert(value, annotations);
+            }
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    fn instruction(&mut self, mut inst: Inst<'a>) -> Result<()> {
+        let op = inst.op()?;
+        match (op, self.block) {
+            (Core::Line, _) => {
+                let (file, line, column) =
+                    (self.reader.file(&mut inst)?, inst.word()?, inst.word()?);
+                self.line = Some(Line { file, line, column });
+            }
+            (Core::NoLine, _) => self.line = None,
+            (Core::Nop, _) => {}
+            (Core::ExtInst | Core::ExtInstWithForwardRefsKHR, _)
+                if self.reader.drop_debug_info(inst)? => {}
+            (Core::FunctionParameter, None) if self.labels[Block::ENTRY].id == 0 => {
+                let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+                let param = self.add(&inst, Some(id), Op::Param, ty)?;
+                self.function.blocks[Block::ENTRY].params.push(param);
+            }
+            (Core::Label, None) => {
+                let block = self.label(&mut inst)?;
+                if std::mem::replace(&mut self.labels[block].is_defined, true) {
+                    return Err(inst.error(format!("%{} is defined twice", self.labels[block].id)));
+                }
+                self.block = Some(block);
+            }
+            (Core::Label, Some(_)) => {
+                return Err(inst.error("the block before it has no terminator"));
+            }
+            (_, None) => return Err(inst.error("it is outside any block")),
+            (_, Some(block)) => self.in_block(block, op, inst)?,
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn in_block(&mut self, block: Block, op: Core, mut inst: Inst<'a>) -> Result<()> {
+        let terminator = match op {
+            Core::Variable | Core::Undef => return self.leaf(op, inst),
+            Core::Phi => return self.phi(block, inst),
+            Core::SelectionMerge | Core::LoopMerge => {
+                self.hint(block, op, inst);
+                return Ok(());
+            }
+            Core::Branch => Terminator::Jump(self.label(&mut inst)?.into()),
+            Core::BranchConditional => {
+                let condition = self.value(&mut inst)?;
+                Terminator::Branch(
+                    condition,
+                    [self.label(&mut inst)?.into(), self.label(&mut inst)?.into()],
+                )
+            }
+            Core::Switch => {
+                self.switches.push((block, inst));
+                Terminator::Unreachable
+            }
+            Core::Return => Terminator::Return(None),
+            Core::ReturnValue => Terminator::Return(Some(self.value(&mut inst)?)),
+            Core::Unreachable => Terminator::Unreachable,
+            _ => match self.operation(op, inst)? {
+                Some(exit) => Terminator::Exit(exit, std::mem::take(&mut self.args)),
+                None => return Ok(()),
+            },
+        };
+        self.positions.terminators.insert(block, inst.position as u32);
+        let data = &mut self.function.blocks[block];
+        (data.terminator, data.insts) = (terminator, self.insts.as_slice().into());
+        self.insts.clear();
+        (self.block, self.line) = (None, None);
+        Ok(())
+    }
+
+    fn leaf(&mut self, op: Core, mut inst: Inst<'a>) -> Result<()> {
+        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        if op == Core::Undef {
+            return self.add(&inst, Some(id), Op::Undef, ty).map(drop);
+        }
+        if inst.word()? != StorageClass::Function as u32 || ty.local_pointee().is_none() {
+            return Err(inst.error("a variable in a function must have the storage class Function"));
+        }
+        let local = self.add(&inst, Some(id), Op::Local, ty)?;
+        if !inst.rest.is_empty() {
+            let initializer = self.value(&mut inst)?;
+            self.args.extend([local, initializer]);
+            let store = self.add(&inst, None, Op::Store, Type::VOID)?;
+            self.insts.push(store);
+            if let Some(annotations) = self.function.value_annotations.get_mut(&local) {
+                annotations.decorations.retain(|it| it.kind != Decoration::NonWritable);
+            }
+        }
+        Ok(())
+    }
+
+    fn phi(&mut self, block: Block, mut inst: Inst<'a>) -> Result<()> {
+        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        if block == Block::ENTRY || ty == Type::VOID {
+            return Err(inst.error("a phi must have a value, and cannot be in the first block"));
+        }
+        let data = self.reader.module.types.get(ty);
+        let is_pointer = matches!(data, TypeData::Pointer(..));
+        if (is_pointer || data.is_opaque())
+            && inst.rest.chunks(2).all(|pair| pair[0] == inst.rest[0])
+        {
+            // Compilers put such phis on the exits of loops. As a copy it needs no capability.
+            let only = self.value(&mut inst)?;
+            self.args.push(only);
+            let copy = self.add(&inst, Some(id), Op::Intrinsic(Intrinsic::CopyObject), ty)?;
+            self.insts.push(copy);
+        } else if ty.local_pointee().is_some() {
+            return Err(inst.error("Vulkan allows no choice between pointers to local variables"));
+        } else {
+            let param = self.add(&inst, Some(id), Op::Param, ty)?;
+            self.function.blocks[block].params.push(param);
+            self.phis.push((block, inst));
+        }
+        Ok(())
+    }
+
+    /// Of several hints in a block, that of a loop counts. One that names no label is dropped.
+    fn hint(&mut self, block: Block, op: Core, mut inst: Inst<'a>) {
+        let mut label = |inst: &mut Inst<'a>| match self.reader.entry(*inst.rest.first()?) {
+            Entry::Block(_, Block::ENTRY) => None,
+            _ => self.label(inst).ok(),
+        };
+        let merge = label(&mut inst);
+        let continuing =
+            if op == Core::LoopMerge { label(&mut inst).map(Some) } else { Some(None) };
+        let old = &mut self.function.blocks[block].merge;
+        if let (Some(merge), Some(continuing)) = (merge, continuing)
+            && old.as_ref().is_none_or(|old| old.continuing.is_none())
+        {
+            let control = if inst.rest == [0] { &[] } else { inst.rest }.into();
+            *old = Some(Merge { block: merge, continuing, control });
+        }
+    }
+
+    /// Reads an instruction, or the operands of an intrinsic that ends the block, which it returns.
+    #[inline]
+    fn operation(&mut self, core: Core, mut inst: Inst<'a>) -> Result<Option<Intrinsic>> {
+        let known = crate::decode(Encoding::Core(core));
+        let has_result = match known {
+            Some(Op::Intrinsic(intrinsic)) => intrinsic.has_result(),
+            None if core != Core::FunctionCall => return Err(inst.unsupported()),
+            _ => core != Core::Store,
+        };
+        let (ty, id) = match has_result {
+            true => (self.reader.ty(&mut inst)?, Some(inst.word()?)),
+            false => (Type::VOID, None),
+        };
+        let mut op = match known {
+            None => Op::Call(self.reader.function(&mut inst)?),
+            Some(Op::Intrinsic(Intrinsic::ExtInst)) => self.extended(&mut inst)?,
+            Some(op) => op,
+        };
+        let words = inst.rest;
+        for index in 0..words.len() {
+            let is_memory = |first: usize| {
+                index >= first && is_memory_immediate(index - first, &words[first..])
+            };
+            let is_immediate = match op {
+                Op::Extract => index >= 1,
+                Op::Insert | Op::Shuffle => index >= 2,
+                Op::Load => is_memory(1),
+                Op::Store => is_memory(2),
+                Op::Intrinsic(Intrinsic::ExtInst) => index == 0,
+                Op::Intrinsic(intrinsic) => match intrinsic.operand_kind(index, words) {
+                    OperandKind::Type => {
+                        let undef = self.function.leaf(Op::Undef, self.reader.ty(&mut inst)?);
+                        self.args.push(undef);
+                        continue;
+                    }
+                    kind => kind == OperandKind::Immediate,
+                },
+                _ => false,
+            };
+            let arg = match is_immediate {
+                true => Builder::new(&mut self.function).immediate(inst.word()?),
+                false => self.value(&mut inst)?,
+            };
+            self.args.push(arg);
+        }
+        match (op, &self.args[..]) {
+            (Op::Intrinsic(exit), _) if exit.is_exit() => return Ok(Some(exit)),
+            // Array types that differed only in their ids are one type now.
+            (Op::Intrinsic(Intrinsic::CopyLogical), &[arg]) if self.function[arg].ty == ty => {
+                op = Op::Intrinsic(Intrinsic::CopyObject);
+            }
+            _ => {}
+        }
+        let value = self.add(&inst, id, op, ty)?;
+        self.insts.push(value);
+        Ok(None)
+    }
+
+    fn extended(&mut self, inst: &mut Inst<'a>) -> Result<Op> {
+        let set = inst.word()?;
+        match self.reader.entry(set) {
+            Entry::GlslSet => inst.choice("GLSL.std.450 instruction", |number| {
+                crate::decode(Encoding::Extended(spirv::GlslStd450Op::from_u32(number)?))
+            }),
+            Entry::Set(name) => {
+                self.args.push(self.function.leaf(Op::Constant(name), Type::VOID));
+                Ok(Op::Intrinsic(Intrinsic::ExtInst))
+            }
+            _ => Err(inst.error(format!("%{set} is not an instruction set"))),
+        }
+    }
+
+    fn switch(&mut self, block: Block, mut inst: Inst<'a>) -> Result<()> {
+        let (selector, default) = (self.value(&mut inst)?, self.label(&mut inst)?);
+        let ty = self.function[selector].ty.as_scalar().filter(|ty| ty.is_int());
+        let ty = ty.ok_or_else(|| inst.error("its selector is not an integer"))?;
+        let (mut cases, mut edges) = (Vec::new(), Vec::<Edge>::new());
+        while !inst.rest.is_empty() {
+            cases.push(number(&mut inst, ty)?);
+            edges.push(self.label(&mut inst)?.into());
+        }
+        edges.push(default.into());
+        self.function.blocks[block].terminator = Terminator::Switch { selector, cases, edges };
+        Ok(())
+    }
+
+    /// Checks the targets of all edges, and counts the blocks that lead to each.
+    fn count_sources(&self) -> Result<Table<Block, u32>> {
+        let mut counts = Table::filled(self.labels.len(), 0);
+        let mut latest = Table::filled(self.labels.len(), None);
+        for (block, data) in self.function.blocks.iter() {
+            for &Edge { target, .. } in data.terminator.edges() {
+                let Label { id, is_defined } = self.labels[target];
+                if !is_defined || target == Block::ENTRY {
+                    let why = if is_defined { "is the first block" } else { "is never defined" };
+                    let inst =
+                        Inst::at(self.reader.words, self.positions.terminators[block] as usize)?;
+                    return Err(inst.error(format!("its target %{id} {why}")));
+                }
+                counts[target] += u32::from(latest[target].replace(block) != Some(block));
+            }
+        }
+        Ok(counts)
+    }
+
+    /// Turns the operands of phis into the arguments of edges.
+    fn fill_edges(&mut self, sources: &Table<Block, u32>) -> Result<()> {
+        let mut first_edge = FxHashMap::default();
+        for &(block, _) in self.switches.iter().filter(|_| !self.phis.is_empty()) {
+            for (index, edge) in self.function.blocks[block].terminator.edges().iter().enumerate() {
+                first_edge.entry((block, edge.target)).or_insert(index);
+            }
+        }
+        let (mut previous, mut position) = (Block::ENTRY, 0);
+        for (block, mut inst) in std::mem::take(&mut self.phis) {
+            position =
+                if std::mem::replace(&mut previous, block) == block { position + 1 } else { 0 };
+            let mut filled = 0;
+            while !inst.rest.is_empty() {
+                let (value, source) = (self.value(&mut inst)?, self.label(&mut inst)?);
+                let edges = match &mut self.function.blocks[source].terminator {
+                    Terminator::Switch { edges, .. } => match first_edge.get(&(source, block)) {
+                        Some(&index) => &mut edges[index..=index],
+                        None => continue,
+                    },
+                    other => other.edges_mut(),
+                };
+                let open =
+                    edges.iter_mut().filter(|it| it.target == block && it.args.len() == position);
+                filled += u32::from(open.map(|edge| edge.args.push(value)).count() > 0);
+            }
+            if filled != sources[block] {
+                return Err(inst.error("it has no value for a block that leads to it"));
+            }
+        }
+        for &(block, inst) in self.switches.iter().filter(|_| !first_edge.is_empty()) {
+            let (edges, mut total) = (self.function.blocks[block].terminator.edges_mut(), 0);
+            for index in 0..edges.len() {
+                edges[index] = edges[first_edge[&(block, edges[index].target)]].clone();
+                total += edges[index].args.len();
+                if total > MAX_SWITCH_ARGS {
+                    return Err(inst.error(format!("its cases set over {MAX_SWITCH_ARGS} phis")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, end: Inst<'a>) -> Result<()> {
+        if self.block.is_some() || self.labels[Block::ENTRY].id == 0 {
+            return Err(end.error("the function has no blocks, or its last has no terminator"));
+        }
+        for index in 0..self.switches.len() {
+            self.switch(self.switches[index].0, self.switches[index].1)?;
+        }
+        let sources = self.count_sources()?;
+        self.fill_edges(&sources)?;
+        if let Some((id, inst)) =
+            self.undefined.values().min_by_key(|(id, inst)| (inst.position, *id))
+        {
+            return Err(inst.error(format!("%{id} is never defined")));
+        }
+        self.reader.module.functions[self.handle] = self.function;
+        self.reader.positions.insert(self.handle, self.positions);
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! Reads types, constants and global variables.
+
+use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
+use raddle_ir::{
+    ConstantKind, Encoding, GlobalData, Image, Member, Op, Scalar, Struct, StructData, Type,
+    TypeData, eval,
+};
+use rustc_hash::FxHashMap;
+
+use super::{Entry, HEADER_WORDS, Inst, ReadError, Reader, Result};
+
+/// The state of pointer types that are announced before their struct.
+#[derive(Default)]
+pub(super) struct Forward {
+    /// The pointee of every pointer type, once one is announced.
+    pointees: FxHashMap<u32, u32>,
+    /// The structs that have a handle but no definition yet, with the error if they never get one.
+    structs: FxHashMap<u32, (Struct, ReadError)>,
+}
+
+impl Forward {
+    pub(super) fn check(&self) -> Result<()> {
+        let first = self.structs.values().map(|(_, error)| error).min_by_key(|error| error.offset);
+        first.cloned().map_or(Ok(()), Err)
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn declaration(&mut self, mut inst: Inst<'_>) -> Result<()> {
+        match inst.op()? {
+            Core::TypeForwardPointer => self.announce_pointer(inst),
+            Core::TypeFunction => {
+                let id = inst.word()?;
+                self.define(&inst, id, Entry::Signature)
+            }
+            Core::Variable => {
+                let (ty, id) = (self.ty(&mut inst)?, inst.word()?);
+                let class = inst.choice("storage class", StorageClass::from_u32)?;
+                let pointee = match self.module.types.get(ty) {
+                    TypeData::Pointer(own, to)
+                        if own == class && class != StorageClass::Function =>
+                    {
+                        to
+                    }
+                    _ => return Err(inst.error("its type is not a pointer to its storage class")),
+                };
+                let initializer =
+                    (!inst.rest.is_empty()).then(|| self.constant(&mut inst)).transpose()?;
+                if initializer.is_some_and(|it| self.module.constants[it].ty != pointee) {
+                    return Err(inst.error("its initializer has another type"));
+                }
+                let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
+                let global = self.module.globals.push(GlobalData { ty, initializer, annotations });
+                self.define(&inst, id, Entry::Global(global))
+            }
+            Core::Undef
+            | Core::Constant
+            | Core::ConstantTrue
+            | Core::ConstantFalse
+            | Core::ConstantComposite
+            | Core::ConstantNull
+            | Core::SpecConstant
+            | Core::SpecConstantTrue
+            | Core::SpecConstantFalse
+            | Core::SpecConstantComposite
+            | Core::SpecConstantOp => self.declare_constant(inst),
+            _ => self.declare_type(inst),
+        }
+    }
+
+    fn announce_pointer(&mut self, mut inst: Inst<'_>) -> Result<()> {
+        if self.forward.pointees.is_empty() {
+            let mut scan =
+                Reader { words: self.words, position: HEADER_WORDS, ..Reader::default() };
+            while let Some(other) = scan.next()? {
+                if let (Ok(Core::TypePointer), &[id, _, pointee]) = (other.op(), other.rest) {
+                    self.forward.pointees.insert(id, pointee);
+                }
+            }
+        }
+        let (id, physical) = (inst.word()?, StorageClass::PhysicalStorageBuffer);
+        inst.choice("storage class", |class| (class == physical as u32).then_some(()))?;
+        let fault = || inst.error(format!("%{id} is never defined as a pointer to a struct"));
+        let pointee = *self.forward.pointees.get(&id).ok_or_else(fault)?;
+        let pointee = match self.entry(pointee) {
+            Entry::Type(ty, _) => ty,
+            _ => {
+                let structs = &mut self.module.types.structs;
+                let new = || (structs.push(StructData::default()), fault());
+                let handle = self.forward.structs.entry(pointee).or_insert_with(new).0;
+                self.module.types.intern(TypeData::Struct(handle))
+            }
+        };
+        let pointer = self.module.types.pointer(physical, pointee);
+        self.define(&inst, id, Entry::Type(pointer, 0))
+    }
+
+    /// Takes the type of a part, and raises `depth` above that type's.
+    fn inner_type(&self, inst: &mut Inst<'_>, depth: &mut u8) -> Result<Type> {
+        let pick = |it| if let Entry::Type(ty, depth) = it { Some((ty, depth)) } else { None };
+        let (ty, inner) = self.take(inst, "a type", pick)?;
+        let outer =
+            inner.checked_add(1).ok_or_else(|| inst.error("types are nested over 255 deep"))?;
+        *depth = outer.max(*depth);
+        if ty == Type::VOID || ty.local_pointee().is_some() {
+            return Err(inst.error("`void` and pointers to locals cannot be part of a type"));
+        }
+        Ok(ty)
+    }
+
+    fn scalar_type(&self, inst: &mut Inst<'_>) -> Result<Scalar> {
+        let pick = |it| if let Entry::Type(ty, _) = it { ty.as_scalar() } else { None };
+        self.take(inst, "a scalar type", pick)
+    }
+
+    fn declare_type(&mut self, mut inst: Inst<'_>) -> Result<()> {
+        let (op, mut depth) = (inst.op()?, 0);
+        let id =
+            inst.word().map_err(|error| if op.is_type() { error } else { inst.unsupported() })?;
+        let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
+        let stride = annotations.get(Decoration::ArrayStride).and_then(|it| it.first().copied());
+        let count = |it| (2..=4).contains(&it).then_some(it);
+        let flag = |it| (it < 2).then_some(it == 1);
+        let data = match op {
+            Core::TypeVoid => TypeData::Void,
+            Core::TypeBool => TypeData::Scalar(Scalar::Bool),
+            Core::TypeInt | Core::TypeFloat => {
+                let sign = inst.rest.get(1).copied();
+                let is_it = |it: &Scalar| match op {
+                    Core::TypeInt => it.is_int() && sign == Some(it.is_signed().into()),
+                    _ => it.is_float() && sign.is_none(),
+                };
+                let find =
+                    |bits| Scalar::ALL.into_iter().filter(is_it).find(|it| it.bits() == bits);
+                TypeData::Scalar(inst.choice("this kind of number with width", find)?)
+            }
+            Core::TypeVector => TypeData::Vector(
+                self.scalar_type(&mut inst)?,
+                inst.choice("component count", count)?,
+            ),
+            Core::TypeMatrix => match self.module.types.get(self.ty(&mut inst)?) {
+                TypeData::Vector(scalar, rows) if scalar.is_float() => {
+                    TypeData::Matrix { scalar, columns: inst.choice("column count", count)?, rows }
+                }
+                _ => return Err(inst.error("its columns are not vectors of floats")),
+            },
+            Core::TypeArray | Core::TypeRuntimeArray => {
+                let element = self.inner_type(&mut inst, &mut depth)?;
+                let length =
+                    (op == Core::TypeArray).then(|| self.integer(&mut inst)).transpose()?;
+                TypeData::Array { element, length, stride }
+            }
+            Core::TypeStruct => {
+                let mut members = Vec::with_capacity(inst.rest.len());
+                for index in 0..inst.rest.len() as u32 {
+                    let ty = self.inner_type(&mut inst, &mut depth)?;
+                    let annotations = self.annotations(&inst, id, Some(index))?.unwrap_or_default();
+                    members.push(Member { ty, annotations });
+                }
+                let structs = &mut self.module.types.structs;
+                let announced = self.forward.structs.remove(&id).map(|(handle, _)| handle);
+                let handle = announced.unwrap_or_else(|| structs.push(StructData::default()));
+                structs[handle] = StructData { members, annotations };
+                TypeData::Struct(handle)
+            }
+            Core::TypePointer => {
+                let class = inst.choice("storage class", StorageClass::from_u32)?;
+                let pointee = self.inner_type(&mut inst, &mut depth)?;
+                let pointer = self.module.types.pointer(class, pointee);
+                self.module.types.pointer_strides.extend(stride.map(|stride| (pointer, stride)));
+                if self.entry(id) == Entry::Type(pointer, 0) {
+                    return Ok(());
+                }
+                TypeData::Pointer(class, pointee)
+            }
+            Core::TypeImage => TypeData::Image(Image {
+                texel: self.scalar_type(&mut inst)?,
+                dim: inst.choice("dimensionality", spirv::Dim::from_u32)?,
+                depth: inst.choice("depth", |it| (it < 3).then_some(it as u8))?,
+                arrayed: inst.choice("arrayed", flag)?,
+                multisampled: inst.choice("multisampled", flag)?,
+                storage: inst.choice("sampled", |it| flag(it.wrapping_sub(1)))?,
+                format: inst.choice("image format", spirv::ImageFormat::from_u32)?,
+            }),
+            Core::TypeSampler => TypeData::Sampler,
+            Core::TypeSampledImage => match self.ty(&mut inst)? {
+                ty if matches!(self.module.types.get(ty), TypeData::Image(_)) => {
+                    TypeData::SampledImage(ty)
+                }
+                _ => return Err(inst.error("its operand is not an image type")),
+            },
+            Core::TypeAccelerationStructureKHR => TypeData::AccelerationStructure,
+            Core::TypeRayQueryKHR => TypeData::RayQuery,
+            Core::TypeCooperativeMatrixKHR => TypeData::CooperativeMatrix {
+                component: self.scalar_type(&mut inst)?,
+                scope: self.integer(&mut inst)?,
+                rows: self.integer(&mut inst)?,
+                columns: self.integer(&mut inst)?,
+                usage: self.integer(&mut inst)?,
+            },
+            _ => return Err(inst.unsupported()),
+        };
+        let ty = self.module.types.intern(data);
+        self.define(&inst, id, Entry::Type(ty, depth))
+    }
+
+    fn integer(&self, inst: &mut Inst<'_>) -> Result<raddle_ir::Constant> {
+        let is_int = |it| self.module.constants[it].ty.as_scalar().is_some_and(Scalar::is_int);
+        self.take(inst, "an integer constant", |entry| match entry {
+            Entry::Constant(constant) if is_int(constant) => Some(constant),
+            _ => None,
+        })
+    }
+
+    fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
+        let (op, ty, id) = (inst.op()?, self.ty(&mut inst)?, inst.word()?);
+        let wrong_type = move || Err(inst.error("its type does not suit its operands"));
+        let bits = match (op, ty.as_scalar()) {
+            _ if ty == Type::VOID => return wrong_type(),
+            (Core::ConstantTrue | Core::SpecConstantTrue, Some(Scalar::Bool)) => Some(1),
+            (Core::ConstantFalse | Core::SpecConstantFalse, Some(Scalar::Bool)) => Some(0),
+            (Core::Constant | Core::SpecConstant, Some(scalar)) if scalar != Scalar::Bool => {
+                Some(number(&mut inst, scalar)?)
+            }
+            (Core::ConstantNull, Some(_)) => Some(0),
+            _ => None,
+        };
+        let kind = match (op, bits) {
+            (Core::SpecConstant | Core::SpecConstantTrue | Core::SpecConstantFalse, Some(bits)) => {
+                ConstantKind::Specializable(bits)
+            }
+            (_, Some(bits)) => ConstantKind::Scalar(bits),
+            (Core::Undef, _) => ConstantKind::Undef,
+            (Core::ConstantNull, _) => ConstantKind::Null,
+            (Core::ConstantComposite | Core::SpecConstantComposite, _) => {
+                let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
+                let parts = parts.collect::<Result<Vec<_>>>()?;
+                let part_types = parts.iter().map(|&part| Some(self.module.constants[part].ty));
+                let wanted =
+                    (0..parts.len() as u64).map(|index| self.module.types.part(ty, Some(index)));
+                if parts.is_empty() && ty.component().is_some() || !part_types.eq(wanted) {
+                    return wrong_type();
+                }
+                ConstantKind::Composite(parts)
+            }
+            (Core::SpecConstantOp, _) => {
+                let decode = |word| crate::decode(Encoding::Core(Core::from_u32(word)?));
+                let op = inst.choice("the operation with opcode", decode)?;
+                let ids = match op {
+                    Op::Extract => 1,
+                    Op::Insert | Op::Shuffle => 2,
+                    _ => usize::MAX,
+                };
+                let operands = (0..inst.rest.len()).map(|index| match index < ids {
+                    true => self.constant(&mut inst),
+                    false => Ok(self.module.constants.scalar(Type::VOID, inst.word()?.into())),
+                });
+                ConstantKind::Operation(op, operands.collect::<Result<_>>()?)
+            }
+            _ => return wrong_type(),
+        };
+        let constant = match self.annotations(&inst, id, None)? {
+            None if !matches!(kind, ConstantKind::Specializable(_)) => {
+                self.module.constants.intern(ty, kind)
+            }
+            annotations => self.module.constants.add(ty, kind, annotations.unwrap_or_default()),
+        };
+        self.define(&inst, id, Entry::Constant(constant))
+    }
+}
+
+/// Takes the one or two words of a number.
+pub(super) fn number(inst: &mut Inst<'_>, ty: Scalar) -> Result<u64> {
+    let low = u64::from(inst.word()?);
+    let high = if ty.bits() > 32 { u64::from(inst.word()?) } else { 0 };
+    Ok(eval::truncate(high << 32 | low, ty))
+}

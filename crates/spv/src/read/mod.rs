@@ -1,0 +1,463 @@
+//! Reads a SPIR-V module for Vulkan into the IR.
+//!
+//! Branches may have any shape, blocks may come in any order, and merge instructions are taken as
+//! hints, right or wrong. All else that the IR's verifier checks must hold; the operands of
+//! intrinsics and the rules of Vulkan are left to `spirv-val`.
+
+mod body;
+mod declare;
+
+use std::fmt;
+
+use raddle_ir::entity::{Entity, Table};
+use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
+use raddle_ir::{
+    Annotations, Block, Constant, Decoration, EntryPoint, ExecutionMode, Func, Function, Global,
+    Module, Source, SourceFile, Type, Value, verify,
+};
+use rustc_hash::FxHashMap;
+
+use crate::{MAX_ID, Version};
+
+/// Why a module cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReadError {
+    /// The offset in bytes of the instruction at fault, as `spirv-dis --offsets` shows it.
+    pub offset: usize,
+    /// Its opcode, unless the fault is in the header.
+    pub opcode: Option<u16>,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(opcode) = self.opcode {
+            write!(f, "{} at offset {:#x}: ", crate::opcode_name(opcode), self.offset)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+type Result<T> = std::result::Result<T, ReadError>;
+
+const HEADER_WORDS: usize = 5;
+
+fn header_error(message: impl Into<String>) -> ReadError {
+    ReadError { offset: 0, opcode: None, message: message.into() }
+}
+
+/// Whether `bytes` start as a SPIR-V file does, in either byte order.
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    let magic = spirv::MAGIC_NUMBER;
+    bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
+}
+
+/// The words of a SPIR-V file in either byte order.
+pub fn to_words(bytes: &[u8]) -> Result<Vec<u32>> {
+    if !is_spirv(bytes) {
+        return Err(header_error("this is not a SPIR-V binary: the magic number is missing"));
+    }
+    let (words, []) = bytes.as_chunks() else {
+        return Err(header_error("the module is cut off: its length is not a multiple of 4 bytes"));
+    };
+    let is_little = u32::from_le_bytes(words[0]) == spirv::MAGIC_NUMBER;
+    let word = |&it| if is_little { u32::from_le_bytes(it) } else { u32::from_be_bytes(it) };
+    Ok(words.iter().map(word).collect())
+}
+
+/// The module in `words`, and its version. It is valid but for its merge hints.
+pub fn read(words: &[u32]) -> Result<(Module, Version)> {
+    let &[spirv::MAGIC_NUMBER, version, _, bound, _, ..] = words else {
+        return Err(header_error("this is not a SPIR-V binary: the header is missing or cut off"));
+    };
+    let [_, major, minor, _] = version.to_be_bytes();
+    let version = Version::new(minor).filter(|_| major == 1);
+    let version =
+        version.ok_or_else(|| header_error(format!("SPIR-V {major}.{minor} is not supported")))?;
+    if bound > MAX_ID {
+        return Err(header_error(format!(
+            "the id bound {bound} is above SPIR-V's limit of {MAX_ID}"
+        )));
+    }
+    let mut reader = Reader { words, position: HEADER_WORDS, bound, ..Reader::default() };
+    reader.ids.resize(words.len().min(bound as usize), Entry::Free);
+    while let Some(inst) = reader.next()? {
+        reader.instruction(inst)?;
+    }
+    Ok((reader.finish()?, version))
+}
+
+/// An instruction, and those of its operands that are not yet taken.
+#[derive(Clone, Copy)]
+struct Inst<'a> {
+    position: usize,
+    opcode: u16,
+    rest: &'a [u32],
+}
+
+impl<'a> Inst<'a> {
+    /// The instruction at `position`, which is inside `words`.
+    #[inline]
+    fn at(words: &'a [u32], position: usize) -> Result<Self> {
+        let (opcode, count) = (words[position] as u16, (words[position] >> 16) as usize);
+        let inst = Self { position, opcode, rest: &[] };
+        match words.get(position + 1..position + count) {
+            Some(rest) => Ok(Self { rest, ..inst }),
+            None if count == 0 => Err(inst.error("its word count is 0")),
+            None => Err(inst.error("the module ends inside it")),
+        }
+    }
+
+    #[inline]
+    fn op(&self) -> Result<Core> {
+        Core::from_u32(self.opcode.into()).ok_or_else(|| self.unsupported())
+    }
+
+    #[cold]
+    fn error(&self, message: impl Into<String>) -> ReadError {
+        ReadError { offset: 4 * self.position, opcode: Some(self.opcode), message: message.into() }
+    }
+
+    fn unsupported(&self) -> ReadError {
+        self.error("this instruction is not supported here")
+    }
+
+    #[inline]
+    fn word(&mut self) -> Result<u32> {
+        self.rest.split_off_first().copied().ok_or_else(|| self.error("an operand is missing"))
+    }
+
+    fn choice<T>(&mut self, what: &str, parse: impl FnOnce(u32) -> Option<T>) -> Result<T> {
+        let word = self.word()?;
+        parse(word).ok_or_else(|| self.error(format!("{what} {word} is not supported")))
+    }
+
+    fn string(&mut self) -> Result<Box<str>> {
+        let bytes = self.rest.iter().flat_map(|word| word.to_le_bytes());
+        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        let rest = self.rest.get(bytes.len() / 4 + 1..);
+        self.rest = rest.ok_or_else(|| self.error("a string has no end"))?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    }
+}
+
+/// What an id stands for.
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    Free,
+    /// A type, and how deeply it is nested.
+    Type(Type, u8),
+    Signature,
+    Constant(Constant),
+    Global(Global),
+    Function(Func),
+    /// A position in [`Reader::strings`].
+    String(u32),
+    GlslSet,
+    /// Another instruction set, by its name.
+    Set(Constant),
+    /// Debug information that is not kept, or its instruction set.
+    Dropped,
+    Value(Func, Value),
+    Block(Func, Block),
+}
+
+/// Where the instructions of a function are.
+#[derive(Default)]
+struct Positions {
+    values: Table<Value, u32>,
+    terminators: Table<Block, u32>,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    words: &'a [u32],
+    position: usize,
+    bound: u32,
+    module: Module,
+    ids: Vec<Entry>,
+    strings: Vec<Box<str>>,
+    /// The position among the source files of each string that names one.
+    files: FxHashMap<u32, u32>,
+    /// Names and decorations, by id and member, until their target is defined.
+    annotations: FxHashMap<(u32, Option<u32>), Annotations>,
+    forward: declare::Forward,
+    /// Entry points and execution modes, which name what comes later.
+    deferred: Vec<Inst<'a>>,
+    /// The functions that are named but not yet defined, each with its first mention.
+    undefined: FxHashMap<Func, (u32, Inst<'a>)>,
+    positions: Table<Func, Positions>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    fn next(&mut self) -> Result<Option<Inst<'a>>> {
+        if self.position == self.words.len() {
+            return Ok(None);
+        }
+        let inst = Inst::at(self.words, self.position)?;
+        self.position += 1 + inst.rest.len();
+        Ok(Some(inst))
+    }
+
+    #[inline]
+    fn entry(&self, id: u32) -> Entry {
+        self.ids.get(id as usize).copied().unwrap_or(Entry::Free)
+    }
+
+    #[inline]
+    fn define(&mut self, inst: &Inst<'_>, id: u32, entry: Entry) -> Result<()> {
+        if id == 0 || id >= self.bound {
+            return Err(inst.error(format!("%{id} is outside the module's bound, {}", self.bound)));
+        }
+        if id as usize >= self.ids.len() {
+            self.ids.resize(id as usize + 1, Entry::Free);
+        }
+        match std::mem::replace(&mut self.ids[id as usize], entry) {
+            Entry::Free => Ok(()),
+            _ => Err(inst.error(format!("%{id} is defined twice, or used as something else"))),
+        }
+    }
+
+    /// Takes an id, which `pick` must accept.
+    #[inline]
+    fn take<T>(
+        &self,
+        inst: &mut Inst<'_>,
+        what: &str,
+        pick: impl FnOnce(Entry) -> Option<T>,
+    ) -> Result<T> {
+        let id = inst.word()?;
+        pick(self.entry(id)).ok_or_else(|| inst.error(format!("%{id} is not {what}")))
+    }
+
+    #[inline]
+    fn ty(&self, inst: &mut Inst<'_>) -> Result<Type> {
+        self.take(inst, "a type", |it| if let Entry::Type(ty, _) = it { Some(ty) } else { None })
+    }
+
+    fn constant(&self, inst: &mut Inst<'_>) -> Result<Constant> {
+        self.take(
+            inst,
+            "a constant",
+            |it| if let Entry::Constant(it) = it { Some(it) } else { None },
+        )
+    }
+
+    /// Takes the id of a function, which may be defined later.
+    fn function(&mut self, inst: &mut Inst<'a>) -> Result<Func> {
+        let id = inst.word()?;
+        if let Entry::Function(function) = self.entry(id) {
+            return Ok(function);
+        }
+        let function = self.module.functions.push(Function::new(Type::VOID));
+        self.undefined.insert(function, (id, *inst));
+        self.define(inst, id, Entry::Function(function))?;
+        Ok(function)
+    }
+
+    fn instruction(&mut self, mut inst: Inst<'a>) -> Result<()> {
+        match inst.op()? {
+            Core::Capability => {
+                let capability = inst.choice("capability", Capability::from_u32)?;
+                if matches!(capability, Capability::Kernel | Capability::Linkage) {
+                    return Err(inst.error(format!("Vulkan has no capability {capability:?}")));
+                }
+                if !self.module.capabilities.contains(&capability) {
+                    self.module.capabilities.push(capability);
+                }
+            }
+            Core::Extension => self.module.extensions.push(inst.string()?),
+            Core::MemoryModel => {
+                use AddressingModel::{Logical, PhysicalStorageBuffer64};
+                let addressing = [Logical as u32, PhysicalStorageBuffer64 as u32];
+                inst.choice("addressing model", |it| addressing.contains(&it).then_some(()))?;
+                let model = inst.choice("memory model", MemoryModel::from_u32)?;
+                self.module.vulkan_memory_model = model == MemoryModel::Vulkan;
+            }
+            Core::ExtInstImport => {
+                let (id, name) = (inst.word()?, inst.string()?);
+                let entry = match &*name {
+                    crate::GLSL_SET => Entry::GlslSet,
+                    "NonSemantic.DebugPrintf" => Entry::Set(self.text(name)),
+                    _ if name.starts_with("NonSemantic.") => Entry::Dropped,
+                    _ => Entry::Set(self.text(name)),
+                };
+                self.define(&inst, id, entry)?;
+            }
+            Core::EntryPoint | Core::ExecutionMode | Core::ExecutionModeId => {
+                self.deferred.push(inst)
+            }
+            Core::String => {
+                let (id, text) = (inst.word()?, inst.string()?);
+                self.define(&inst, id, Entry::String(self.strings.len() as u32))?;
+                self.strings.push(text);
+            }
+            Core::Source | Core::SourceContinued => self.source(inst)?,
+            op @ (Core::Name | Core::MemberName) => {
+                let key =
+                    (inst.word()?, (op == Core::MemberName).then(|| inst.word()).transpose()?);
+                self.annotations.entry(key).or_default().name = Some(inst.string()?);
+            }
+            Core::Decorate | Core::DecorateId | Core::DecorateString => {
+                self.decorate(inst, false)?
+            }
+            Core::MemberDecorate | Core::MemberDecorateString => self.decorate(inst, true)?,
+            Core::Nop
+            | Core::SourceExtension
+            | Core::ModuleProcessed
+            | Core::Line
+            | Core::NoLine => {}
+            Core::ExtInst | Core::ExtInstWithForwardRefsKHR if self.drop_debug_info(inst)? => {}
+            Core::Function => body::read(self, inst)?,
+            _ => self.declaration(inst)?,
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: Box<str>) -> Constant {
+        self.module.constants.intern(Type::VOID, raddle_ir::ConstantKind::String(text))
+    }
+
+    /// Returns whether an extended instruction is one that is not kept.
+    fn drop_debug_info(&mut self, inst: Inst<'_>) -> Result<bool> {
+        match *inst.rest {
+            [_, id, set, ..] if self.entry(set) == Entry::Dropped => {
+                self.define(&inst, id, Entry::Dropped).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn decorate(&mut self, mut inst: Inst<'_>, is_member: bool) -> Result<()> {
+        let key = (inst.word()?, is_member.then(|| inst.word()).transpose()?);
+        let kind = inst.choice("decoration", spirv::Decoration::from_u32)?;
+        let decoration = Decoration { kind, operands: inst.rest.into() };
+        if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16) {
+            return Err(inst.error(format!("the decoration {kind:?} is not supported")));
+        }
+        self.annotations.entry(key).or_default().decorations.push(decoration);
+        Ok(())
+    }
+
+    /// The name and decorations of what `inst` defines.
+    #[inline]
+    fn annotations(
+        &mut self,
+        inst: &Inst<'_>,
+        id: u32,
+        member: Option<u32>,
+    ) -> Result<Option<Annotations>> {
+        let Some(mut annotations) = self.annotations.remove(&(id, member)) else { return Ok(None) };
+        for decoration in annotations.decorations.iter_mut().filter(|it| it.takes_ids()) {
+            for operand in &mut decoration.operands {
+                *operand = self.constant(&mut Inst { rest: &[*operand], ..*inst })?.index() as u32;
+            }
+        }
+        Ok(Some(annotations))
+    }
+
+    fn source(&mut self, mut inst: Inst<'_>) -> Result<()> {
+        if inst.opcode == Core::SourceContinued as u16 {
+            let file = self.module.source.as_mut().and_then(|source| source.files.last_mut());
+            if let Some(text) = file.and_then(|file| file.text.as_mut()) {
+                let mut longer = String::from(std::mem::take(text));
+                longer.push_str(&inst.string()?);
+                *text = longer.into();
+            }
+            return Ok(());
+        }
+        let language = spirv::SourceLanguage::from_u32(inst.word()?);
+        let (language, version) =
+            (language.unwrap_or(spirv::SourceLanguage::Unknown), inst.word()?);
+        self.module.source.get_or_insert(Source { language, version, files: Vec::new() });
+        if !inst.rest.is_empty() {
+            let file = self.file(&mut inst)? as usize;
+            let text = (!inst.rest.is_empty()).then(|| inst.string()).transpose()?;
+            self.module.source.as_mut().expect("it is set above").files[file].text = text;
+        }
+        Ok(())
+    }
+
+    /// Takes the id of a file's name.
+    fn file(&mut self, inst: &mut Inst<'_>) -> Result<u32> {
+        let string =
+            self.take(
+                inst,
+                "a string",
+                |it| if let Entry::String(it) = it { Some(it) } else { None },
+            )?;
+        let unknown =
+            Source { language: spirv::SourceLanguage::Unknown, version: 0, files: Vec::new() };
+        let files = &mut self.module.source.get_or_insert(unknown).files;
+        Ok(*self.files.entry(string).or_insert_with(|| {
+            files.push(SourceFile { name: self.strings[string as usize].clone(), text: None });
+            files.len() as u32 - 1
+        }))
+    }
+
+    fn entry_point(&mut self, mut inst: Inst<'a>) -> Result<()> {
+        let stage = inst.choice("execution model", spirv::ExecutionModel::from_u32)?;
+        let (function, name, mut interface) =
+            (self.function(&mut inst)?, inst.string()?, Vec::new());
+        while !inst.rest.is_empty() {
+            let pick = |it| if let Entry::Global(global) = it { Some(global) } else { None };
+            interface.push(self.take(&mut inst, "a global variable", pick)?);
+        }
+        let code = &self.module.functions[function];
+        if code.result != Type::VOID || !code.params().is_empty() {
+            return Err(inst.error("an entry point takes and returns nothing"));
+        }
+        self.module.entry_points.push(EntryPoint {
+            name,
+            stage,
+            function,
+            modes: Vec::new(),
+            interface,
+        });
+        Ok(())
+    }
+
+    fn mode(&mut self, mut inst: Inst<'a>) -> Result<(Func, ExecutionMode)> {
+        let function = self.function(&mut inst)?;
+        let (kind, mut operands) =
+            (inst.choice("execution mode", spirv::ExecutionMode::from_u32)?, Vec::new());
+        while !inst.rest.is_empty() {
+            operands.push(match inst.opcode == Core::ExecutionModeId as u16 {
+                true => self.constant(&mut inst)?,
+                false => self.module.constants.scalar(Type::VOID, inst.word()?.into()),
+            });
+        }
+        Ok((function, ExecutionMode { kind, operands }))
+    }
+
+    fn finish(mut self) -> Result<Module> {
+        let mut modes = FxHashMap::<Func, Vec<ExecutionMode>>::default();
+        for inst in std::mem::take(&mut self.deferred) {
+            if inst.opcode == Core::EntryPoint as u16 {
+                self.entry_point(inst)?;
+            } else {
+                let (function, mode) = self.mode(inst)?;
+                modes.entry(function).or_default().push(mode);
+            }
+        }
+        if let Some((id, inst)) = self.undefined.values().min_by_key(|(_, inst)| inst.position) {
+            return Err(inst.error(format!("the function %{id} is never defined")));
+        }
+        self.forward.check()?;
+        if self.module.entry_points.is_empty() {
+            return Err(header_error("the module has no entry point"));
+        }
+        for entry in &mut self.module.entry_points {
+            entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();
+        }
+        let Err(error) = verify::verify_code(&self.module) else { return Ok(self.module) };
+        let positions = &self.positions[error.function];
+        let position =
+            error.value.map_or(positions.terminators[error.block], |it| positions.values[it]);
+        Err(Inst::at(self.words, position as usize)?.error(error.message))
+    }
+}
