@@ -1,0 +1,188 @@
+//! The options that say what a pixel program is and what it runs on, shared by both commands.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use raddle::pixel::{
+    Boundary, CpuTarget, Family, Filter, FrameFilter, Mode, Options, Sample, Shape, Size, Syntax,
+    Text,
+};
+
+use crate::error::note;
+use crate::{Args, Error, Result, files};
+
+pub(crate) const HELP: &str =
+    "  -e TEXT              the program itself; repeat it to give each plane its own
+  --infix              the program is infix, as it is in a file named *.infix
+  -m, --mode MODE      expr runs it for each sample (the default), single once per frame
+  -D NAME[=BODY]       define a macro for an infix program
+  --boundary RULE      what lies beyond an edge: clamp (the default) or mirror
+  --integers           whole values are wrapping 32-bit integers, as with the plugin's opt=1
+  --max-jumps N        fail after N backward jumps in one run
+  --depth BITS         bits per output sample, if not those of the first input; nothing is scaled
+  --size WxH           the size of the blank clip (default 1280x720)
+  --format NAME        its format: gray8, rgb16, yuv420p10, yuv444p8, grayh, rgbs and so on
+";
+
+#[derive(Default)]
+pub(crate) struct Flags {
+    pub(crate) options: Options,
+    pub(crate) inline: Vec<String>,
+    pub(crate) size: Option<Dimensions>,
+    pub(crate) format: Option<Format>,
+    per_frame: bool,
+    depth: Option<u8>,
+}
+
+impl Flags {
+    /// Takes the next argument if it is one of these options.
+    pub(crate) fn take(&mut self, args: &mut Args) -> Result<bool> {
+        const BOUNDARIES: [(&str, Boundary); 2] =
+            [("clamp", Boundary::Clamp), ("mirror", Boundary::Mirror)];
+        if args.flag(&["--infix"]) {
+            self.options.syntax = Syntax::Infix;
+        } else if args.flag(&["--integers"]) {
+            self.options.integers = true;
+        } else if let Some(boundary) = args.choice(&["--boundary"], &BOUNDARIES)? {
+            self.options.boundary = boundary;
+        } else if let Some(limit) = args.value(&["--max-jumps"])? {
+            self.options.max_jumps = Some(limit);
+        } else if let Some(depth) = args.value(&["--depth"])? {
+            self.depth = Some(depth);
+        } else if let Some(size) = args.value(&["--size"])? {
+            self.size = Some(size);
+        } else if let Some(format) = args.value(&["--format"])? {
+            self.format = Some(format);
+        } else if matches!(args.peek(), Some("-e")) {
+            self.inline.extend(args.value(&["-e"])?);
+        } else if args.peek().is_some_and(|next| next == "-m" || next.starts_with("--mode")) {
+            // The test keeps `-m` from taking glslc's `-mfmt`.
+            let mode = args.choice(&["--mode", "-m"], &[("expr", false), ("single", true)])?;
+            return Ok(mode.inspect(|&per_frame| self.per_frame = per_frame).is_some());
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        if self.per_frame { Mode::Frame } else { Mode::Sample }
+    }
+
+    /// The shape of the blank clip, whose format is `default` unless another was asked for.
+    pub(crate) fn blank_shape(&self, default: &str) -> Shape {
+        let Format(shape) = self.format.unwrap_or_else(|| default.parse().expect("a known format"));
+        self.size.map_or(shape, |Dimensions(size)| Shape { size, ..shape })
+    }
+
+    pub(crate) fn output_sample(&self, first: Shape) -> Sample {
+        self.depth.map_or(first.sample, Sample::Integer)
+    }
+
+    /// The program in the file at `path`, or else the one given inline.
+    pub(crate) fn load(&self, path: Option<&Path>, macros: &[String]) -> Result<Program> {
+        let mut options = self.options.clone();
+        let macros = macros.iter().map(|it| it.split_once('=').unwrap_or((it, "")));
+        options.macros = macros.map(|(name, body)| (name.into(), body.into())).collect();
+        let Some(path) = path else {
+            return Ok(Program { name: "-e".into(), texts: self.inline.clone(), options });
+        };
+        if files::has_extension(path, "infix") {
+            options.syntax = Syntax::Infix;
+        }
+        let text = String::from_utf8_lossy(&files::read(path)?).into_owned();
+        if text.is_empty() {
+            return Err(Error::new(format!("{} is empty", path.display())));
+        }
+        Ok(Program { name: path.display().to_string(), texts: vec![text], options })
+    }
+}
+
+/// The text of a pixel program, with its options.
+pub(crate) struct Program {
+    name: String,
+    texts: Vec<String>,
+    pub(crate) options: Options,
+}
+
+impl Program {
+    /// The one text of a program that cannot have one for each plane.
+    pub(crate) fn single_text(&self) -> Result<Text<'_>> {
+        match &self.texts[..] {
+            [text] => Ok(Text { name: &self.name, text }),
+            _ => Err(Error::usage("-e can be given only once here")),
+        }
+    }
+
+    pub(crate) fn filter(&self, clips: &[Shape], output: Sample) -> Result<Filter> {
+        // Each plane gets a text, so that `__PLANE_NO__` is the plane's own number.
+        let count = self.texts.len().max(clips[0].planes());
+        let texts = (0..count).map(|plane| &self.texts[plane.min(self.texts.len() - 1)]);
+        let texts: Vec<Text> = texts.map(|text| Text { name: &self.name, text }).collect();
+        let filter = Filter::with_names(&texts, clips, output, &self.options)?;
+        note(filter.warnings());
+        Ok(filter)
+    }
+
+    pub(crate) fn frame_filter(&self, clips: &[Shape], output: Sample) -> Result<FrameFilter> {
+        let filter = FrameFilter::new(self.single_text()?, clips, output, &self.options, cpu()?)?;
+        note(filter.warnings());
+        Ok(filter)
+    }
+}
+
+pub(crate) fn cpu() -> Result<CpuTarget> {
+    CpuTarget::from_env().map_err(Error::new)
+}
+
+/// A size written `WxH`.
+#[derive(Clone, Copy)]
+pub(crate) struct Dimensions(Size);
+
+impl FromStr for Dimensions {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let sides =
+            text.split_once(['x', 'X']).and_then(|(w, h)| w.parse().ok().zip(h.parse().ok()));
+        let (width, height) = sides.ok_or("a size is written like 1920x1080")?;
+        Ok(Self(Size { width, height }))
+    }
+}
+
+/// The names of chroma layouts, with their horizontal and vertical halvings.
+pub(crate) const CHROMA: [(&str, [u8; 2]); 6] = [
+    ("420", [1, 1]),
+    ("422", [1, 0]),
+    ("444", [0, 0]),
+    ("411", [2, 0]),
+    ("410", [2, 2]),
+    ("440", [0, 1]),
+];
+
+/// A format by name, as a clip of the default size.
+#[derive(Clone, Copy)]
+pub(crate) struct Format(Shape);
+
+impl FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const HINT: &str = "a format is gray, rgb or yuv420p (or 422, 444, 411, 410, 440), \
+                            then the bits per sample, or h or s for half or single floats";
+        let text = text.to_ascii_lowercase();
+        let yuv =
+            CHROMA.map(|(name, subsampling)| (format!("yuv{name}p"), Family::Yuv, subsampling));
+        let others = [("gray".into(), Family::Gray, [0, 0]), ("rgb".into(), Family::Rgb, [0, 0])];
+        let mut layouts = yuv.into_iter().chain(others);
+        let (stem, family, subsampling) = layouts.find(|it| text.starts_with(&it.0)).ok_or(HINT)?;
+        let sample = match (&text[stem.len()..], family) {
+            ("", _) | ("24", Family::Rgb) => Sample::Integer(8),
+            ("48", Family::Rgb) => Sample::Integer(16),
+            ("h", _) => Sample::Half,
+            ("s", _) => Sample::Float,
+            (bits, _) => Sample::Integer(bits.parse().map_err(|_| HINT)?),
+        };
+        Ok(Self(Shape { subsampling, ..Shape::new(family, sample, 1280, 720) }))
+    }
+}

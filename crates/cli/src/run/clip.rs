@@ -1,0 +1,169 @@
+//! Clips that are read and written a frame at a time, whatever holds them.
+
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+
+use raddle::pixel::{Family, Frame, MAX_SIDE, Sample, Shape};
+
+use super::{png, y4m};
+use crate::files::{self, Output};
+use crate::{Error, Result};
+
+/// The most samples that a plane may have, so that a bad header cannot ask for all memory.
+const MAX_SAMPLES: u64 = 1 << 28;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Container {
+    Png,
+    Y4m,
+}
+
+impl Container {
+    pub(super) fn named(path: &Path) -> Option<Self> {
+        let known = [("png", Self::Png), ("y4m", Self::Y4m)];
+        known.into_iter().find(|row| files::has_extension(path, row.0)).map(|row| row.1)
+    }
+}
+
+pub(super) fn invalid(reason: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, reason.into())
+}
+
+pub(super) fn check_size(width: u32, height: u32) -> io::Result<()> {
+    let samples = u64::from(width) * u64::from(height);
+    if (1..=MAX_SAMPLES).contains(&samples) && width.max(height) <= MAX_SIDE {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "a picture cannot be {width}x{height}: it has 1 to {MAX_SAMPLES} pixels, \
+         and at most {MAX_SIDE} on a side"
+    )))
+}
+
+pub(super) struct Reader {
+    pub(super) shape: Shape,
+    /// The number of frames, if that is known.
+    pub(super) length: Option<u32>,
+    path: PathBuf,
+    source: Source,
+    position: u32,
+}
+
+enum Source {
+    Blank,
+    Png(Option<Frame>, Box<png::Extras>),
+    Y4m(Box<dyn BufRead + Send>, y4m::Header),
+}
+
+impl Reader {
+    pub(super) fn blank(shape: Shape, length: u32) -> Result<Self> {
+        check_size(shape.size.width, shape.size.height).map_err(Error::usage)?;
+        let (path, source) = (PathBuf::new(), Source::Blank);
+        Ok(Self { shape, length: Some(length), path, source, position: 0 })
+    }
+
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let stream = files::open(path)?;
+        Self::start(path, stream).map_err(|error| Error::io("read", path, error))
+    }
+
+    fn start(path: &Path, mut stream: Box<dyn BufRead + Send>) -> io::Result<Self> {
+        let mut magic = Vec::new();
+        stream.by_ref().take(8).read_to_end(&mut magic)?;
+        let mut stream = Box::new(io::Cursor::new(magic.clone()).chain(stream));
+        let (shape, length, source) = if magic == png::MAGIC {
+            let (frame, extras) = png::read(&mut stream)?;
+            (frame.shape(), Some(1), Source::Png(Some(frame), extras.into()))
+        } else if magic == y4m::MAGIC.as_bytes()[..8] {
+            let header = y4m::Header::read(&mut stream)?;
+            let file = path.metadata().ok().filter(|it| it.is_file() && !files::is_stream(path));
+            (header.shape, file.map(|it| header.frames_in(it.len())), Source::Y4m(stream, header))
+        } else {
+            return Err(invalid(if magic.is_empty() {
+                "it is empty"
+            } else {
+                "it is not PNG or Y4M"
+            }));
+        };
+        Ok(Self { shape, length, path: path.into(), source, position: 0 })
+    }
+
+    /// Reads the next frame into `frame`, which is blank or was filled by this reader. At the end,
+    /// it returns false and leaves `frame` alone.
+    pub(super) fn next(&mut self, frame: &mut Frame) -> Result<bool> {
+        let found = match &mut self.source {
+            Source::Blank => Some(self.position) < self.length,
+            Source::Png(image, _) => image.take().map(|image| *frame = image).is_some(),
+            Source::Y4m(stream, _) => y4m::read_frame(stream, frame).map_err(|error| {
+                Error::io(&format!("read frame {} of", self.position), &self.path, error)
+            })?,
+        };
+        if !found && self.position == 0 {
+            return Err(Error::new(format!("{} has no frames", self.path.display())));
+        }
+        self.position += u32::from(found);
+        Ok(found)
+    }
+}
+
+pub(super) struct Writer {
+    pub(super) shape: Shape,
+    pub(super) path: PathBuf,
+    output: Output,
+    sink: Sink,
+}
+
+enum Sink {
+    /// What to keep of the first input, until the one image is written.
+    Png(Option<Box<png::Extras>>),
+    /// The header, until the first frame is written.
+    Y4m(Option<String>),
+}
+
+impl Writer {
+    /// An output that keeps all that it can of `first`, such as its frame rate or alpha channel.
+    pub(super) fn create(path: &Path, shape: Shape, first: &Reader) -> Result<Self> {
+        let container = Container::named(path).unwrap_or(match first.source {
+            Source::Png(..) => Container::Png,
+            Source::Blank if shape.family == Family::Rgb => Container::Png,
+            _ => Container::Y4m,
+        });
+        let holds = |family| match (container, shape.sample) {
+            (Container::Png, Sample::Integer(8 | 16)) => family != Family::Yuv,
+            (Container::Y4m, Sample::Integer(8..=16)) => family != Family::Rgb,
+            _ => false,
+        };
+        let sink = match (container, &first.source) {
+            (Container::Png, _) if !holds(shape.family) => {
+                return Err(Error::new(format!(
+                    "PNG holds gray or RGB of 8 or 16 bits, not {shape}"
+                )));
+            }
+            (Container::Y4m, _) if !holds(shape.family) => {
+                return Err(Error::new(format!(
+                    "Y4M holds gray or YUV of 8 to 16 bits, not {shape}"
+                )));
+            }
+            (Container::Png, Source::Png(_, extras)) => Sink::Png(Some(extras.clone())),
+            (Container::Png, _) => Sink::Png(Some(Box::default())),
+            (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
+            (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
+        };
+        Ok(Self { shape, path: path.into(), output: Output::create(path)?, sink })
+    }
+
+    pub(super) fn write(&mut self, frame: &Frame) -> Result<()> {
+        let result = match &mut self.sink {
+            Sink::Png(extras) => match extras.take() {
+                Some(extras) => png::write(&mut self.output, frame, *extras),
+                None => Err(invalid("PNG holds one frame; write Y4M, or pass --frames 1")),
+            },
+            Sink::Y4m(header) => y4m::write_frame(&mut self.output, header.take(), frame),
+        };
+        result.map_err(|error| Error::io("write", &self.path, error))
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        self.output.commit()
+    }
+}

@@ -1,0 +1,164 @@
+//! `raddle run`: filters images and video with a pixel program.
+
+mod clip;
+mod pipeline;
+mod png;
+mod progress;
+mod y4m;
+
+use std::ffi::CString;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use raddle::pixel::{CpuFilter, Crew, Frame, FrameFilter, Inputs, Mode, Property, Shape};
+
+use self::clip::{Container, Reader, Writer};
+use crate::error::note;
+use crate::{Args, Error, Result, files, program};
+
+const HELP: &str = "\
+Runs a pixel program on PNG images or Y4M video, or on a blank clip if there is no input.
+
+Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
+       raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
+
+The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
+
+Examples:
+  raddle run examples/mandelbrot.expr -o mandelbrot.png --size 3840x2160
+  raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
+  vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -
+
+Options:
+  -o OUTPUT            a *.png or *.y4m file; any other gets the first input's format
+  --frames N           stop after N frames; the length of the blank clip (default 1)
+  --prop NAME=NUMBER   a property for every input frame, read as x.NAME
+  --threads N          the number of threads (default: one for each core)
+";
+
+#[derive(Default)]
+struct Flags {
+    program: program::Flags,
+    operands: Vec<PathBuf>,
+    output: Option<PathBuf>,
+    macros: Vec<String>,
+    properties: Vec<NamedNumber>,
+    frames: Option<NonZeroU32>,
+    threads: Option<NonZeroUsize>,
+}
+
+impl Flags {
+    fn take(&mut self, args: &mut Args) -> Result<()> {
+        if let Some(output) = args.path(&["-o", "--output"])? {
+            self.output = Some(output);
+        } else if let Some(definition) = args.value(&["-D"])? {
+            self.macros.push(definition);
+        } else if let Some(property) = args.value(&["--prop"])? {
+            self.properties.push(property);
+        } else if let Some(frames) = args.value(&["--frames"])? {
+            self.frames = Some(frames);
+        } else if let Some(threads) = args.value(&["--threads"])? {
+            self.threads = Some(threads);
+        } else if !self.program.take(args)? {
+            self.operands.push(args.operand()?);
+        }
+        Ok(())
+    }
+}
+
+/// A property written `NAME=NUMBER`.
+struct NamedNumber(CString, Property);
+
+impl FromStr for NamedNumber {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.split_once('=').and_then(|(name, number)| {
+            let value =
+                number.parse().map(Property::Integer).or(number.parse().map(Property::Float));
+            Some(Self(CString::new(name).ok()?, value.ok()?))
+        });
+        parsed.ok_or("a property is written like Gain=1.5")
+    }
+}
+
+pub(crate) fn main(mut args: Args) -> Result<()> {
+    let mut flags = Flags::default();
+    while !args.is_empty() {
+        if args.flag(&["--help", "-h"]) {
+            return files::print(&[HELP, program::HELP].concat());
+        }
+        flags.take(&mut args)?;
+    }
+    let (path, inputs) = match flags.operands.split_first() {
+        _ if !flags.program.inline.is_empty() => (None, &flags.operands[..]),
+        Some((path, inputs)) => (Some(&**path), inputs),
+        None => return Err(Error::usage("a program is needed, as a file or with -e; see --help")),
+    };
+    let output = flags.output.as_deref().ok_or(Error::usage("an output is needed: -o FILE"))?;
+    if flags.operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
+        return Err(Error::usage("standard input can be read only once"));
+    }
+    let program = flags.program.load(path, &flags.macros)?;
+    let readers = readers(&flags, inputs, Container::named(output))?;
+    let shapes: Vec<Shape> = readers.iter().map(|reader| reader.shape).collect();
+    let engine = Engine::new(&flags, &program, &shapes)?;
+    let shape = Shape { sample: flags.program.output_sample(shapes[0]), ..shapes[0] };
+    let writer = Writer::create(output, shape, &readers[0])?;
+    let cores = flags.threads.or(std::thread::available_parallelism().ok());
+    pipeline::run(pipeline::Job {
+        engine: &engine,
+        readers,
+        writer,
+        properties: flags.properties.into_iter().map(|it| (it.0, it.1)).collect(),
+        limit: flags.frames.map(NonZeroU32::get),
+        threads: cores.map_or(1, NonZeroUsize::get),
+    })
+}
+
+fn readers(flags: &Flags, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
+    if inputs.is_empty() {
+        let format = if output == Some(Container::Y4m) { "yuv420p8" } else { "rgb8" };
+        let length = flags.frames.map_or(1, NonZeroU32::get);
+        return Ok(vec![Reader::blank(flags.program.blank_shape(format), length)?]);
+    }
+    if flags.program.size.is_some() || flags.program.format.is_some() {
+        return Err(Error::usage(
+            "--size and --format describe a blank clip, but there are inputs",
+        ));
+    }
+    inputs.iter().map(|path| Reader::open(path)).collect()
+}
+
+/// A compiled program.
+enum Engine {
+    Cpu(CpuFilter),
+    PerFrame(FrameFilter),
+}
+
+impl Engine {
+    fn new(flags: &Flags, program: &program::Program, clips: &[Shape]) -> Result<Self> {
+        let sample = flags.program.output_sample(clips[0]);
+        let warn = |reason: Option<&str>| {
+            reason
+                .inspect(|it| note(&format!("warning: the program is interpreted, slowly: {it}")));
+        };
+        if flags.program.mode() == Mode::Frame {
+            let filter = program.frame_filter(clips, sample)?;
+            warn(filter.fallback_reason().as_deref());
+            return Ok(Self::PerFrame(filter));
+        }
+        let filter = CpuFilter::new(&program.filter(clips, sample)?, program::cpu()?);
+        warn(filter.fallback_reason());
+        Ok(Self::Cpu(filter))
+    }
+
+    fn run(&self, inputs: &Inputs<'_>, output: &mut Frame, crew: Crew<'_>) -> Result<()> {
+        let result = match self {
+            Self::Cpu(filter) => filter.run(inputs, output, crew),
+            Self::PerFrame(filter) => filter.run(inputs, output),
+        };
+        result.map_err(|error| Error::new(format!("frame {}: {error}", inputs.number)))
+    }
+}

@@ -1,0 +1,184 @@
+//! Moves frames from the inputs through the program to the output, on all cores and in constant
+//! memory.
+//!
+//! Each worker reads the next frames, computes one, waits for its turn and writes it. So reading,
+//! computing and writing overlap, and a frame stays in the cache of the core that handles it.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::fmt::Write;
+use std::sync::{Condvar, Mutex};
+
+use raddle::pixel::{Crew, Frame, Inputs, Property, Shape};
+
+use super::Engine;
+use super::clip::{Reader, Writer};
+use super::progress::Progress;
+use crate::error::note;
+use crate::{Error, Result, files};
+
+/// Why a lock cannot be poisoned.
+const NO_PANIC: &str = "no worker panics";
+
+pub(super) struct Job<'a> {
+    pub(super) engine: &'a Engine,
+    pub(super) readers: Vec<Reader>,
+    pub(super) writer: Writer,
+    /// What every input frame carries.
+    pub(super) properties: BTreeMap<CString, Property>,
+    /// The most frames to make.
+    pub(super) limit: Option<u32>,
+    pub(super) threads: usize,
+}
+
+pub(super) fn run(job: Job<'_>) -> Result<()> {
+    let Job { engine, readers, writer, properties, limit, threads } = job;
+    let length = readers[0].length.into_iter().chain(limit).min();
+    let workers = length.map_or(threads, |length| threads.min(length.max(1) as usize));
+    let pipeline = Pipeline {
+        engine,
+        shapes: readers.iter().map(|reader| reader.shape).collect(),
+        output_shape: writer.shape,
+        threads_per_frame: threads.div_ceil(workers),
+        follows_rows: workers == 1 && length == Some(1),
+        progress: Progress::new(length),
+        intake: Mutex::new(Intake::new(readers, properties, limit)?),
+        outlet: Mutex::new(Outlet { writer, next: 0, failure: None }),
+        turn: Condvar::new(),
+    };
+    pipeline.progress.show_during(|| {
+        std::thread::scope(|scope| {
+            (1..workers).for_each(|_| _ = scope.spawn(|| pipeline.work()));
+            pipeline.work();
+        });
+    });
+    let outlet = pipeline.outlet.into_inner().expect(NO_PANIC);
+    outlet.failure.map_or_else(|| outlet.writer.finish(), Err)
+}
+
+struct Pipeline<'a> {
+    engine: &'a Engine,
+    shapes: Vec<Shape>,
+    output_shape: Shape,
+    threads_per_frame: usize,
+    /// Whether progress is measured inside the one frame.
+    follows_rows: bool,
+    progress: Progress,
+    intake: Mutex<Intake>,
+    outlet: Mutex<Outlet>,
+    turn: Condvar,
+}
+
+struct Outlet {
+    writer: Writer,
+    /// The number of the frame whose turn it is.
+    next: u32,
+    failure: Option<Error>,
+}
+
+impl Pipeline<'_> {
+    fn work(&self) {
+        let mut frames: Vec<Frame> = self.shapes.iter().map(|&shape| Frame::new(shape)).collect();
+        let mut output = Frame::new(self.output_shape);
+        let rows_done =
+            |share: f64| self.progress.advance(share / self.output_shape.planes() as f64);
+        let progress = self.follows_rows.then_some(&rows_done as _);
+        let crew = Crew { threads: self.threads_per_frame, progress };
+        loop {
+            let Some((number, read)) = self.intake.lock().expect(NO_PANIC).next(&mut frames) else {
+                return;
+            };
+            let inputs = Inputs { number: number.cast_signed(), frames: &frames };
+            output.properties.clear();
+            let result = read.and_then(|()| self.engine.run(&inputs, &mut output, crew));
+
+            let is_early = |it: &mut Outlet| it.next != number && it.failure.is_none();
+            let outlet = self.outlet.lock().expect(NO_PANIC);
+            let mut outlet = self.turn.wait_while(outlet, is_early).expect(NO_PANIC);
+            if outlet.failure.is_none() {
+                outlet.failure = result.and_then(|()| outlet.deliver(&output)).err();
+            }
+            self.turn.notify_all();
+            if outlet.failure.is_some() {
+                return;
+            }
+            self.progress.advance(if self.follows_rows { 0.0 } else { 1.0 });
+        }
+    }
+}
+
+impl Outlet {
+    /// Writes a frame, and prints the properties that the program gave it.
+    fn deliver(&mut self, frame: &Frame) -> Result<()> {
+        self.writer.write(frame)?;
+        let mut line = format!("frame {}:", self.next);
+        self.next += 1;
+        for (key, property) in &frame.properties {
+            _ = match property {
+                Property::Integer(value) => write!(line, " {}={value}", key.to_string_lossy()),
+                Property::Float(value) => {
+                    write!(line, " {}={:?}", key.to_string_lossy(), *value as f32)
+                }
+                Property::Data(_) | Property::Other => Ok(()),
+            };
+        }
+        match (frame.properties.is_empty(), files::is_stream(&self.writer.path)) {
+            (true, _) => {}
+            (false, true) => note(&line),
+            (false, false) => files::print(&(line + "\n"))?,
+        }
+        Ok(())
+    }
+}
+
+/// The inputs. The first gives the length, and another that ends earlier repeats its last frame.
+struct Intake {
+    first: Reader,
+    /// Each other clip, with the frame that it gives next. Reading one ahead shows which frame is
+    /// the last while it is still at hand.
+    others: Vec<(Reader, Frame)>,
+    properties: BTreeMap<CString, Property>,
+    next: u32,
+    end: u32,
+}
+
+impl Intake {
+    fn new(
+        mut readers: Vec<Reader>,
+        properties: BTreeMap<CString, Property>,
+        limit: Option<u32>,
+    ) -> Result<Self> {
+        let others = readers.drain(1..).map(|mut reader| {
+            let mut upcoming = Frame::new(reader.shape);
+            reader.next(&mut upcoming).map(|_| (reader, upcoming))
+        });
+        let (others, end) = (others.collect::<Result<_>>()?, limit.unwrap_or(u32::MAX));
+        Ok(Self { first: readers.remove(0), others, properties, next: 0, end })
+    }
+
+    /// Fills `frames` for the next output frame, and returns its number and whether that worked.
+    fn next(&mut self, frames: &mut [Frame]) -> Option<(u32, Result<()>)> {
+        let number = Some(self.next).filter(|&next| next < self.end)?;
+        self.next += 1;
+        let read = self.read(frames);
+        if !matches!(read, Ok(true)) {
+            self.end = number;
+        }
+        read.map(|found| found.then_some(())).transpose().map(|result| (number, result))
+    }
+
+    fn read(&mut self, frames: &mut [Frame]) -> Result<bool> {
+        if !self.first.next(&mut frames[0])? {
+            return Ok(false);
+        }
+        for ((reader, upcoming), frame) in self.others.iter_mut().zip(&mut frames[1..]) {
+            if self.next < self.end && reader.next(frame)? {
+                std::mem::swap(frame, upcoming);
+            } else {
+                frame.bytes_mut().copy_from_slice(upcoming.bytes());
+            }
+        }
+        frames.iter_mut().for_each(|frame| frame.properties.clone_from(&self.properties));
+        Ok(true)
+    }
+}

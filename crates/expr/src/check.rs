@@ -1,0 +1,195 @@
+//! The checks on stack code that need no knowledge of paths: that each instruction is allowed where
+//! it stands, that the stack has one depth at each, and that the program is within its limits.
+//!
+//! Every jump may fall through, so one sweep in the order of the text finds all depths.
+
+use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_ir::entity::Table;
+
+use crate::code::{Code, Counted, Inst, Name, Source, Token, Word};
+use crate::{MAX_OPERATIONS, Mode, Shape, abridge, too_large};
+
+/// The elements that the arrays of one stage of a per-sample program may have in all.
+const MAX_SAMPLE_ELEMENTS: u32 = 1 << 16;
+/// The elements that the arrays of a per-frame program may have in all.
+pub const MAX_FRAME_ELEMENTS: u32 = 1 << 28;
+
+/// What an instruction may refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) mode: Mode,
+    /// `None` if the clips are not known, so that any may be named.
+    pub(crate) clips: Option<&'a [Shape]>,
+    /// The number of stages before this one.
+    pub(crate) stage: u32,
+}
+
+/// Checks one stage. `operations` is the size of the stages so far, and grows by this one's.
+pub(crate) fn check(
+    code: &Code,
+    context: Context,
+    operations: &mut usize,
+) -> Result<(), Diagnostic> {
+    for &(inst, span) in &code.insts {
+        if let Some(reason) = context.objection(inst) {
+            return Err(Diagnostic::error(span, format!("{} {reason}", quote(code, inst))));
+        }
+    }
+    check_stack(code, context.mode)?;
+    check_declarations(code, context.mode)?;
+    for &(inst, span) in &code.insts {
+        *operations += weight(inst);
+        if *operations > MAX_OPERATIONS {
+            return Err(too_large(span));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn quote(code: &Code, inst: Inst) -> String {
+    format!("`{}`", abridge(&Token(code, inst).to_string()))
+}
+
+/// Roughly how many operations `inst` stands for.
+fn weight(inst: Inst) -> usize {
+    let network = |count: u32| count as usize * (count.max(2).ilog2() as usize + 1).pow(2) / 4;
+    match inst {
+        Inst::Counted(Counted::Sort, count) => network(count),
+        Inst::Counted(Counted::ArgSort, count) => 4 * network(count),
+        Inst::Counted(Counted::ArgMin | Counted::ArgMax, count) => 2 * count as usize,
+        _ => 1,
+    }
+}
+
+impl Context<'_> {
+    /// Why `inst` cannot stand here, as the rest of a sentence about it.
+    pub(crate) fn objection(&self, inst: Inst) -> Option<String> {
+        let (mode, clip, plane) = match inst {
+            Inst::Word(Word::Column | Word::Row | Word::Scatter | Word::Exit) => {
+                (Some(Mode::Sample), 0, 0)
+            }
+            Inst::Near { source, .. } | Inst::Gather { source, .. } => match source {
+                Source::Clip(clip) => (Some(Mode::Sample), clip, 0),
+                Source::Stage(stage) if stage < self.stage => (Some(Mode::Sample), 0, 0),
+                Source::Stage(_) => return Some("names no earlier stage".into()),
+            },
+            Inst::Property { clip, .. } | Inst::HasProperty { clip, .. } => (None, clip, 0),
+            Inst::Side { clip, plane, .. } | Inst::ReadPlane { clip, plane } => {
+                (Some(Mode::Frame), clip, plane)
+            }
+            Inst::WritePlane(plane) => (Some(Mode::Frame), 0, plane),
+            Inst::Grow(_) | Inst::SetProperty(..) | Inst::DeleteProperty(_) => {
+                (Some(Mode::Frame), 0, 0)
+            }
+            Inst::Counted(Counted::ArgMin | Counted::ArgMax, 0) => {
+                return Some("has no item to choose".into());
+            }
+            _ => return None,
+        };
+        match mode.filter(|&mode| mode != self.mode) {
+            Some(Mode::Sample) => return Some("works only in a per-sample program (Expr)".into()),
+            Some(_) => return Some("works only in a per-frame program (SingleExpr)".into()),
+            None => {}
+        }
+        let clips = self.clips?;
+        match clips.get(clip as usize).map(Shape::planes) {
+            None => Some(format!("needs clip number {clip}, but there {}", are(clips.len()))),
+            Some(planes) if plane as usize >= planes => {
+                Some(format!("needs plane number {plane}, but there {}", are(planes)))
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+fn are(count: usize) -> String {
+    if count == 1 { "is only number 0".into() } else { format!("are only 0 to {}", count - 1) }
+}
+
+fn items(count: usize) -> String {
+    format!("{count} item{}", if count == 1 { "" } else { "s" })
+}
+
+fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
+    let mut labels: Table<Name, Option<(usize, Span)>> = Table::filled(code.names.len(), None);
+    let (mut depth, mut jumps) = (0, Vec::new());
+    for &(inst, span) in &code.insts {
+        let (needs, gives) = inst.stack_effect();
+        if needs > depth {
+            let (token, needs) = (quote(code, inst), items(needs));
+            let message = format!("{token} needs {needs} on the stack, which holds {depth}");
+            return Err(Diagnostic::error(span, message));
+        }
+        depth = depth - needs + gives;
+        match inst {
+            Inst::Jump(name) => jumps.push((name, depth, span)),
+            Inst::Label(name) => {
+                if let Some((_, first)) = labels[name].replace((depth, span)) {
+                    let message = format!("the label {} is defined twice", quote(code, inst));
+                    return Err(Diagnostic::error(span, message).with_related(first, "first here"));
+                }
+            }
+            _ => {}
+        }
+    }
+    for (name, depth, span) in jumps {
+        let label = || quote(code, Inst::Label(name));
+        match labels[name] {
+            Some((expected, _)) if expected == depth => {}
+            Some((expected, place)) => {
+                let message = format!("this jump brings {} to {}", items(depth), label());
+                let other = format!("the tokens before it bring {}", items(expected));
+                return Err(Diagnostic::error(span, message).with_related(place, other));
+            }
+            None => {
+                let defined = labels.iter().filter(|(_, label)| label.is_some());
+                let similar = nearest(&code.names[name], defined.map(|it| &*code.names[it.0]));
+                let mut error = Diagnostic::error(span, format!("there is no label {}", label()));
+                error.notes.extend(similar.map(|name| format!("did you mean `{name}#`?")));
+                return Err(error);
+            }
+        }
+    }
+    let expected = usize::from(mode != Mode::Frame);
+    let message = match depth {
+        _ if depth == expected => return Ok(()),
+        _ if code.insts.is_empty() => "the expression is empty".into(),
+        _ => format!("the stack ends with {}, but must end with {expected}", items(depth)),
+    };
+    Err(Diagnostic::error(code.end, message))
+}
+
+/// Checks what must hold between all the declarations of arrays, and all the writes of a property.
+fn check_declarations(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
+    let limit = if mode == Mode::Sample { MAX_SAMPLE_ELEMENTS } else { MAX_FRAME_ELEMENTS };
+    let mut elements = 0u32;
+    let mut arrays: Table<Name, _> = Table::filled(code.names.len(), None);
+    let mut writes: Table<Name, _> = Table::filled(code.names.len(), None);
+    for &(inst, span) in &code.insts {
+        let error = |message: String| Diagnostic::error(span, message);
+        match inst {
+            Inst::Declare(name, length) => {
+                if let Some(first) = arrays[name].replace(span) {
+                    let message = format!("{} declares its array again", quote(code, inst));
+                    return Err(error(message).with_related(first, "first declared here"));
+                }
+                elements = elements.saturating_add(length);
+                if elements > limit {
+                    return Err(error(format!(
+                        "the arrays have more than {limit} elements in all"
+                    )));
+                }
+            }
+            Inst::SetProperty(name, ty) => {
+                let (first_type, first) = *writes[name].get_or_insert((ty, span));
+                if first_type != ty {
+                    let name = abridge(&code.names[name]);
+                    let message = format!("the property `{name}` is written with two types");
+                    return Err(error(message).with_related(first, "first written here"));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,303 @@
+//! Turns checked stack code into a graph of values, block by block.
+//!
+//! Stack slots, variables and arrays are all [`Place`]s. Inside a block they vanish, and a place
+//! appears only where a block reads what another left in it. So a block costs nothing for the items
+//! that it leaves alone, however deep the stack is.
+
+use std::ops::Range;
+
+use raddle_ir::diagnostic::{Diagnostic, nearest};
+use raddle_ir::entity::{Entity, Table};
+use raddle_ir::{Block, entity};
+use smallvec::SmallVec;
+
+use crate::Shape;
+use crate::check::quote;
+use crate::code::{Code, Counted, Inst, Name, Word};
+use crate::joins::{self, Facts};
+
+entity! {
+    /// A value, or an effect without one.
+    pub(crate) struct Node = "node"
+}
+
+entity! {
+    /// A variable, an array or a slot of the stack.
+    pub(crate) struct Place = "place"
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kind {
+    Inst(Inst),
+    /// What the place holds when the block starts.
+    Incoming(Place),
+    /// A result of the sort that is its operand. They follow the sort, from the greatest down.
+    Rank,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NodeData {
+    pub(crate) kind: Kind,
+    pub(crate) args: SmallVec<[Node; 4]>,
+    /// Whether it carries an exact integer.
+    pub(crate) whole: bool,
+    /// Whether anything reads it.
+    pub(crate) used: bool,
+}
+
+/// A block. Unless it is the last or jumps, control goes on to the next.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    nodes: Range<usize>,
+    /// What it leaves in those places that it changes and that some block reads.
+    pub(crate) outgoing: Vec<(Place, Node)>,
+    /// A condition, and where control goes if that is true.
+    pub(crate) jump: Option<(Node, Block)>,
+}
+
+impl BlockData {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
+        self.nodes.clone().map(Node::new)
+    }
+}
+
+/// One stage. No jump leads to its first block.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Graph {
+    pub(crate) nodes: Table<Node, NodeData>,
+    pub(crate) blocks: Table<Block, BlockData>,
+    /// What is on the stack at the end.
+    pub(crate) result: Option<Node>,
+    pub(crate) places: usize,
+    /// The places below this are arrays, which hold no value but only their declaration.
+    arrays: usize,
+}
+
+impl Graph {
+    /// The graph of `code`, unless it can read what it has not set. `integers` is
+    /// [`Options::integers`](crate::Options::integers), and `clips` tells which samples are whole.
+    pub(crate) fn new(code: &Code, clips: &[Shape], integers: bool) -> Result<Self, Diagnostic> {
+        let mut machine = Machine::new(code);
+        for (position, &(inst, _)) in code.insts.iter().enumerate() {
+            machine.step(inst, position);
+        }
+        let (mut graph, demands) = machine.finish();
+        let facts = joins::solve(&graph, clips, integers);
+        if let Some(&(_, position, _)) = demands.iter().find(|it| facts[it.0].intersects(it.2)) {
+            return Err(unmet_demand(code, position));
+        }
+        if integers || code.contains(|inst| matches!(inst, Inst::Word(Word::Bits(_)))) {
+            for (node, facts) in graph.nodes.values_mut().zip(facts.values()) {
+                node.whole = !facts.intersects(Facts::FLOAT);
+            }
+        }
+        Ok(graph)
+    }
+
+    pub(crate) fn is_array(&self, place: Place) -> bool {
+        place.index() < self.arrays
+    }
+}
+
+fn unmet_demand(code: &Code, position: usize) -> Diagnostic {
+    let (inst, span) = code.insts[position];
+    let error = |what| Diagnostic::error(span, format!("{} {what}", quote(code, inst)));
+    match inst {
+        Inst::Load(name) if code.contains(|other| other == Inst::Store(name)) => {
+            error("can be reached before its variable is set")
+        }
+        Inst::Load(name) => {
+            let stored = code.insts.iter().filter_map(|&(inst, _)| match inst {
+                Inst::Store(other) => Some(&*code.names[other]),
+                _ => None,
+            });
+            let similar = nearest(&code.names[name], stored);
+            let mut error = error("reads a variable that is never set");
+            error.notes.extend(similar.map(|name| format!("did you mean `{name}@`?")));
+            error
+        }
+        Inst::Declare(..) => error("is in a loop, so it would declare its array again"),
+        _ => error("can be reached before its array is declared"),
+    }
+}
+
+/// A node, the position of the instruction that reads it, and the facts that would be an error.
+type Demand = (Node, usize, Facts);
+
+/// Runs stack code on nodes instead of numbers.
+struct Machine {
+    graph: Graph,
+    depth: usize,
+    /// What each place holds. A node from before the current block says nothing.
+    contents: Vec<Option<Node>>,
+    /// The places that the current block has changed, with repeats.
+    changed: Vec<Place>,
+    block_start: usize,
+    labels: Table<Name, Block>,
+    jumps: Vec<(Block, Node, Name)>,
+    demands: Vec<Demand>,
+}
+
+impl Machine {
+    fn new(code: &Code) -> Self {
+        let names = code.names.len();
+        Self {
+            graph: Graph { arrays: names, ..Graph::default() },
+            depth: 0,
+            contents: vec![None; 2 * names],
+            changed: Vec::new(),
+            block_start: 0,
+            labels: Table::filled(names, Block::ENTRY),
+            jumps: Vec::new(),
+            demands: Vec::new(),
+        }
+    }
+
+    fn step(&mut self, inst: Inst, position: usize) {
+        let names = self.graph.arrays;
+        let variable = |name: Name| Place::new(names + name.index());
+        let array = |name: Name| Place::new(name.index());
+        match inst {
+            Inst::Counted(Counted::Dup, count) => {
+                let item = self.read(self.slot(count as usize + 1));
+                self.push(item);
+            }
+            Inst::Counted(Counted::Swap, count) => {
+                let places = [self.slot(1), self.slot(count as usize + 1)];
+                let [top, other] = places.map(|place| self.read(place));
+                self.write(places[0], other);
+                self.write(places[1], top);
+            }
+            Inst::Counted(Counted::Drop, count) => self.depth -= count as usize,
+            Inst::Counted(Counted::Sort, ..=1) => {}
+            Inst::Counted(Counted::Sort | Counted::ArgSort, count) => {
+                let sort = self.apply(inst);
+                for _ in 0..count {
+                    let item = self.add(Kind::Rank, SmallVec::from_slice(&[sort]));
+                    self.push(item);
+                }
+            }
+            Inst::Load(name) => {
+                let value = self.demand(variable(name), position, Facts::UNSET);
+                self.push(value);
+            }
+            Inst::Store(name) => {
+                let value = self.pop();
+                self.write(variable(name), value);
+            }
+            Inst::Label(name) => {
+                self.end_block();
+                self.labels[name] = Block::new(self.graph.blocks.len());
+            }
+            Inst::Jump(name) => {
+                let condition = self.pop();
+                let block = self.end_block();
+                self.jumps.push((block, condition, name));
+            }
+            Inst::Declare(name, _) | Inst::Grow(name) => {
+                let node = self.apply(inst);
+                if matches!(inst, Inst::Declare(..)) {
+                    self.demand(array(name), position, Facts::DECLARED);
+                }
+                self.write(array(name), node);
+            }
+            _ => {
+                if let Inst::Element(name) | Inst::SetElement(name) = inst {
+                    self.demand(array(name), position, Facts::UNSET);
+                }
+                let node = self.apply(inst);
+                if inst.stack_effect().1 == 1 {
+                    self.push(node);
+                }
+            }
+        }
+    }
+
+    /// The slot that is `distance` below the first free one.
+    fn slot(&self, distance: usize) -> Place {
+        Place::new(2 * self.graph.arrays + self.depth - distance)
+    }
+
+    fn add(&mut self, kind: Kind, args: SmallVec<[Node; 4]>) -> Node {
+        for &arg in &args {
+            self.graph.nodes[arg].used = true;
+        }
+        self.graph.nodes.push(NodeData { kind, args, whole: false, used: false })
+    }
+
+    /// Pops the operands of `inst` and adds its node.
+    fn apply(&mut self, inst: Inst) -> Node {
+        let (count, _) = inst.stack_effect();
+        let args = (1..=count).rev().map(|distance| self.read(self.slot(distance))).collect();
+        self.depth -= count;
+        self.add(Kind::Inst(inst), args)
+    }
+
+    fn read(&mut self, place: Place) -> Node {
+        let known = self.contents[place.index()].filter(|node| node.index() >= self.block_start);
+        known.unwrap_or_else(|| {
+            let node = self.add(Kind::Incoming(place), SmallVec::new());
+            *self.contents[place.index()].insert(node)
+        })
+    }
+
+    fn demand(&mut self, place: Place, position: usize, forbidden: Facts) -> Node {
+        let node = self.read(place);
+        self.demands.push((node, position, forbidden));
+        node
+    }
+
+    fn write(&mut self, place: Place, node: Node) {
+        self.contents[place.index()] = Some(node);
+        self.changed.push(place);
+    }
+
+    fn pop(&mut self) -> Node {
+        self.depth -= 1;
+        self.read(self.slot(0))
+    }
+
+    fn push(&mut self, node: Node) {
+        if self.slot(0).index() == self.contents.len() {
+            self.contents.push(None);
+        }
+        self.write(self.slot(0), node);
+        self.depth += 1;
+    }
+
+    fn end_block(&mut self) -> Block {
+        let free = self.slot(0);
+        let live = self.changed.drain(..).filter(|&place| place < free);
+        let outgoing = live.filter_map(|place| Some((place, self.contents[place.index()].take()?)));
+        let (nodes, outgoing) = (self.block_start..self.graph.nodes.len(), outgoing.collect());
+        self.block_start = nodes.end;
+        self.graph.blocks.push(BlockData { nodes, outgoing, jump: None })
+    }
+
+    fn finish(mut self) -> (Graph, Vec<Demand>) {
+        self.graph.result = (self.depth > 0).then(|| self.pop());
+        self.changed.clear();
+        self.end_block();
+        let Self { mut graph, contents, labels, jumps, demands, .. } = self;
+        for (block, condition, label) in jumps {
+            graph.blocks[block].jump = Some((condition, labels[label]));
+        }
+        graph.places = contents.len();
+        let mut is_read = Table::filled(graph.places, false);
+        for node in graph.nodes.values() {
+            if let Kind::Incoming(place) = node.kind {
+                is_read[place] = true;
+            }
+        }
+        for block in graph.blocks.values_mut() {
+            block.outgoing.retain(|&(place, _)| is_read[place]);
+            for node in block.outgoing.iter().map(|it| it.1).chain(block.jump.map(|it| it.0)) {
+                graph.nodes[node].used = true;
+            }
+        }
+        if let Some(result) = graph.result {
+            graph.nodes[result].used = true;
+        }
+        (graph, demands)
+    }
+}

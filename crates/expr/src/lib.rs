@@ -1,0 +1,208 @@
+//! The front ends of the pixel languages: text in, [`Kernel`](raddle_ir::kernel::Kernel)s out.
+//!
+//! ```text
+//! postfix ─┐
+//!          ├─ stack code ─ checks ─ graph of values ─ kernels
+//! infix ───┘
+//! ```
+//!
+//! Both syntaxes decode to one stack code that keeps their source positions, so the meaning of an
+//! operation is written once. [`Program::parse`] reports every error; lowering cannot fail.
+
+#![forbid(unsafe_code)]
+
+mod check;
+mod code;
+mod graph;
+mod joins;
+mod lower;
+mod network;
+mod number;
+mod postfix;
+mod setting;
+mod uniform;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_ir::kernel::Trap;
+
+pub use self::check::MAX_FRAME_ELEMENTS;
+use self::code::Code;
+pub use self::code::{PropertyType, Source};
+use self::graph::Graph;
+pub use self::lower::{FrameKernel, Outcome, Pass, Passes, PropertyWrite};
+pub use self::postfix::PLANE_WORD;
+pub use self::setting::{Family, Mode, Options, Sample, Setting, Shape, Syntax};
+pub use self::uniform::{FrameInfo, Property, Uniform};
+
+/// The most bytes that a program may have.
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
+/// The most operations that a program may have, once sorts, macros and calls are expanded.
+pub const MAX_OPERATIONS: usize = 1 << 21;
+
+/// A program that has passed every check.
+#[derive(Debug)]
+pub struct Program {
+    /// What is doubtful in it.
+    pub warnings: Vec<Diagnostic>,
+    setting: Setting,
+    stages: Vec<(Code, Graph)>,
+}
+
+impl Program {
+    /// Parses and checks `text`. The spans of diagnostics lie in it, as file 0.
+    pub fn parse(text: &str, setting: Setting) -> Result<Self, Vec<Diagnostic>> {
+        let body = body(text)?;
+        let (codes, warnings) =
+            (postfix::parse(text, body, setting.position).map_err(|it| vec![it])?, Vec::new());
+        let stages = analyse(codes, setting.mode, Some(&setting.clips), setting.options.integers);
+        Ok(Self { stages: stages.map_err(|error| vec![error])?, warnings, setting })
+    }
+
+    /// What it was compiled against.
+    pub fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    /// What programs have in common exactly if they lower to the same kernels.
+    pub fn identity(&self) -> Identity {
+        let mut setting = Setting { position: 0, ..self.setting.clone() };
+        setting.options.macros.clear();
+        for clip in setting.clips.iter_mut().filter(|_| setting.mode != Mode::Frame) {
+            *clip = Shape::new(Family::Gray, clip.sample, 1, 1);
+        }
+        Identity(self.to_string(), setting)
+    }
+
+    /// The kernels of a per-sample program. They fit a plane of any size.
+    pub fn passes(&self) -> Passes {
+        assert_eq!(self.setting.mode, Mode::Sample);
+        lower::lower_stages(&self.stages, &self.setting)
+    }
+
+    /// The number of arrays that grow while a per-frame program runs.
+    pub fn growing_arrays(&self) -> usize {
+        lower::growing_arrays(&self.stages[0].0).len()
+    }
+
+    /// The kernel of a per-frame program, with room for so many elements in each growing array.
+    pub fn frame_kernel(&self, capacities: &[u32]) -> FrameKernel {
+        assert!(self.setting.mode != Mode::Sample && capacities.len() == self.growing_arrays());
+        lower::lower_frame(&self.stages[0], &self.setting, capacities)
+    }
+}
+
+/// Prints the program in the postfix language, on one line.
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        print(&self.stages, f)
+    }
+}
+
+fn print(stages: &[(Code, Graph)], out: &mut impl fmt::Write) -> fmt::Result {
+    for (stage, (code, _)) in stages.iter().enumerate() {
+        out.write_str(if stage == 0 { "" } else { " ## " })?;
+        for (position, &(inst, _)) in code.insts.iter().enumerate() {
+            write!(out, "{}{}", if position == 0 { "" } else { " " }, code::Token(code, inst))?;
+        }
+    }
+    Ok(())
+}
+
+/// A key for sharing compiled code; see [`Program::identity`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(String, Setting);
+
+/// The part of a file to parse.
+fn body(text: &str) -> Result<&str, Vec<Diagnostic>> {
+    if text.len() > MAX_TEXT_BYTES {
+        let message = format!("the program is longer than {MAX_TEXT_BYTES} bytes");
+        return Err(vec![Diagnostic::error(Span::default(), message)]);
+    }
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+fn analyse(
+    codes: Vec<Code>,
+    mode: Mode,
+    clips: Option<&[Shape]>,
+    integers: bool,
+) -> Result<Vec<(Code, Graph)>, Diagnostic> {
+    if let Some(second) = codes.get(1).filter(|_| mode != Mode::Sample) {
+        return Err(Diagnostic::error(second.end, "only a per-sample program (Expr) has stages"));
+    }
+    let mut operations = 0;
+    let stages = (0..).zip(codes).map(|(stage, code)| {
+        check::check(&code, check::Context { mode, clips, stage }, &mut operations)?;
+        let graph = Graph::new(&code, clips.unwrap_or_default(), integers)?;
+        Ok((code, graph))
+    });
+    stages.collect()
+}
+
+/// Why a kernel trapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It took more than [`Setting::max_jumps`] backward jumps.
+    TooManyJumps,
+    /// It asked for an array whose size is negative or NaN.
+    NegativeSize,
+    /// It asked for more than [`MAX_FRAME_ELEMENTS`] in all its arrays.
+    TooManyElements,
+    /// It needs more room in the growing array with this number.
+    Outgrown(u32),
+}
+
+impl Fault {
+    fn code(self) -> u32 {
+        match self {
+            Self::TooManyJumps => 0,
+            Self::NegativeSize => 1,
+            Self::TooManyElements => 2,
+            Self::Outgrown(array) => 3 + array,
+        }
+    }
+}
+
+impl From<Trap> for Fault {
+    fn from(Trap(code): Trap) -> Self {
+        match code {
+            0 => Self::TooManyJumps,
+            1 => Self::NegativeSize,
+            2 => Self::TooManyElements,
+            _ => Self::Outgrown(code - 3),
+        }
+    }
+}
+
+/// The names of the postfix language's features, as akarin's `Version` spells them.
+pub fn features(mode: Mode) -> impl Iterator<Item = &'static str> {
+    const EVERYWHERE: [&str; 6] =
+        ["x.property", "var@", "var!", "src0", "src26", "first-byte-of-bytes-property"];
+    const PER_SAMPLE: [&str; 4] = ["x[x,y]", "x[x,y]:m", "x[]", "fp16"];
+    let context = check::Context { mode, clips: None, stage: 0 };
+    let words =
+        code::WORDS.iter().filter(move |it| context.objection(code::Inst::Word(it.1)).is_none());
+    (words.map(|row| row.0).chain(code::COUNTED.map(|row| row.0)).chain(EVERYWHERE))
+        .chain(PER_SAMPLE.into_iter().filter(move |_| mode == Mode::Sample))
+}
+
+/// Where `part`, a slice of `file`, lies in it.
+fn span_of(file: &str, part: &str) -> Span {
+    let start = (part.as_ptr().addr() - file.as_ptr().addr()) as u32;
+    Span { file: 0, start, end: start + part.len() as u32 }
+}
+
+fn too_large(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("the program has more than {MAX_OPERATIONS} operations"))
+}
+
+/// As much of a user's word as a message should quote.
+fn abridge(word: &str) -> Cow<'_, str> {
+    match word.char_indices().nth(60) {
+        Some((cut, _)) => format!("{}...", &word[..cut]).into(),
+        None => word.into(),
+    }
+}

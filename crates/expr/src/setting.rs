@@ -1,0 +1,188 @@
+//! What a program is compiled against: the shapes of its clips, and its options.
+
+use std::fmt;
+
+use raddle_ir::kernel::{Boundary, Size, Storage};
+
+use crate::Source;
+
+/// The type of a clip's samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sample {
+    /// An unsigned integer of 8 to 32 bits, in the smallest of 1, 2 and 4 bytes that holds it.
+    Integer(u8),
+    /// A 16-bit float.
+    Half,
+    /// A 32-bit float.
+    Float,
+}
+
+impl Sample {
+    /// How it lies in memory.
+    pub fn storage(self) -> Storage {
+        match self {
+            Self::Integer(..=8) => Storage::U8,
+            Self::Integer(..=16) => Storage::U16,
+            Self::Integer(_) => Storage::U32,
+            Self::Half => Storage::F16,
+            Self::Float => Storage::F32,
+        }
+    }
+
+    /// The number of significant bits.
+    pub fn bits(self) -> u8 {
+        match self {
+            Self::Integer(bits) => bits,
+            Self::Half => 16,
+            Self::Float => 32,
+        }
+    }
+}
+
+/// What the planes of a clip mean. The numbers are those that infix programs see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    /// One plane.
+    Gray = 1,
+    /// Red, green and blue.
+    Rgb,
+    /// Luma and two planes of chroma.
+    Yuv,
+}
+
+/// The format and size of a clip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// What its planes mean.
+    pub family: Family,
+    /// The type of its samples.
+    pub sample: Sample,
+    /// The size of its first plane.
+    pub size: Size,
+    /// How many times the width and the height are halved in the other planes, rounding up.
+    pub subsampling: [u8; 2],
+}
+
+impl Shape {
+    /// A clip without subsampling.
+    pub fn new(family: Family, sample: Sample, width: u32, height: u32) -> Self {
+        Self { family, sample, size: Size { width, height }, subsampling: [0, 0] }
+    }
+
+    /// The number of planes.
+    pub fn planes(&self) -> usize {
+        if self.family == Family::Gray { 1 } else { 3 }
+    }
+
+    /// The size of one plane.
+    pub fn plane_size(&self, plane: usize) -> Size {
+        let [x, y] = if plane == 0 { [0, 0] } else { self.subsampling };
+        Size { width: self.size.width.div_ceil(1 << x), height: self.size.height.div_ceil(1 << y) }
+    }
+
+    /// The bytes of one row of a plane, without padding.
+    pub fn row_bytes(&self, plane: usize) -> usize {
+        self.plane_size(plane).width as usize * self.sample.storage().bytes()
+    }
+
+    /// The bytes of one plane, without padding.
+    pub fn plane_bytes(&self, plane: usize) -> usize {
+        self.row_bytes(plane) * self.plane_size(plane).height as usize
+    }
+
+    /// The bytes of all planes, without padding.
+    pub fn bytes(&self) -> usize {
+        (0..self.planes()).map(|plane| self.plane_bytes(plane)).sum()
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Size { width, height } = self.size;
+        let float = if matches!(self.sample, Sample::Integer(_)) { "" } else { " float" };
+        write!(f, "{width}x{height} {}-bit{float} ", self.sample.bits())?;
+        match self.family {
+            Family::Gray => f.write_str("gray"),
+            Family::Rgb => f.write_str("RGB"),
+            Family::Yuv => {
+                let Size { width, height } = self.plane_size(1);
+                write!(f, "YUV with {width}x{height} chroma")
+            }
+        }
+    }
+}
+
+/// The language of a program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Syntax {
+    /// Operands come before their operator: `x y + 2 /`.
+    #[default]
+    Postfix,
+    /// Like C: `RESULT = ($x + $y) / 2`.
+    Infix,
+}
+
+/// The choices that change what a program means.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// The language.
+    pub syntax: Syntax,
+    /// What a read beyond an edge gives, unless the read itself says.
+    pub boundary: Boundary,
+    /// Whether whole values are only wrapping 32-bit integers, as with the plugin's `opt=1`.
+    pub integers: bool,
+    /// The backward jumps that one run may take: by default 2^20 per sample, or 2^30 per frame.
+    pub max_jumps: Option<u32>,
+    /// The names and bodies of macros that an infix program starts with.
+    pub macros: Vec<(String, String)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (syntax, boundary) = (Syntax::Postfix, Boundary::Clamp);
+        Self { syntax, boundary, integers: false, max_jumps: None, macros: Vec::new() }
+    }
+}
+
+/// How often a program runs, and what it gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// Once per sample, giving the sample.
+    Sample,
+    /// Once per frame, storing samples and properties.
+    Frame,
+    /// Once per frame, giving a number. It sees properties but no samples.
+    Number,
+}
+
+/// Everything but the text that decides what a program compiles to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    /// How often it runs.
+    pub mode: Mode,
+    /// The inputs: at least one. In [`Mode::Number`] only their count matters.
+    pub clips: Vec<Shape>,
+    /// The type of the output's samples. Its other traits are those of the first input.
+    pub output: Sample,
+    /// The options.
+    pub options: Options,
+    /// The value of `plane` in a postfix program, or of `__PLANE_NO__` in an infix one.
+    pub position: usize,
+}
+
+impl Setting {
+    /// The number of backward jumps after which a run fails.
+    pub fn max_jumps(&self) -> u32 {
+        let default = if self.mode == Mode::Sample { 1 << 20 } else { 1 << 30 };
+        // The counter is signed, and must be able to pass the limit.
+        self.options.max_jumps.unwrap_or(default).min(i32::MAX as u32 - 1)
+    }
+
+    /// The type of the samples that a read of `source` gives.
+    pub(crate) fn sample_of(&self, source: Source) -> Sample {
+        match source {
+            Source::Clip(clip) => self.clips[clip as usize].sample,
+            Source::Stage(_) => Sample::Float,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The clips of a filter, and their frames as the library wants to see them.
+
+use std::ffi::CStr;
+
+use raddle::pixel::{FrameInfo, Frames, Plane, Property};
+use smallvec::SmallVec;
+
+use crate::vs::{Context, Dependency, Frame, Node, Result};
+
+/// Clips from which each output frame needs one frame. Those that nothing reads are `None`.
+pub(crate) struct Clips(Vec<Option<Node>>);
+
+impl Clips {
+    pub(crate) fn all(clips: Vec<Node>) -> Self {
+        Self(clips.into_iter().map(Some).collect())
+    }
+
+    /// Keeps the clips that are `used`, among which must be the first.
+    pub(crate) fn some(clips: Vec<Node>, used: &[bool]) -> Self {
+        Self(clips.into_iter().zip(used).map(|(clip, used)| used.then_some(clip)).collect())
+    }
+
+    /// What they are to a filter whose output has `length` frames.
+    pub(crate) fn dependencies(&self, length: i32) -> Vec<Dependency> {
+        self.0.iter().flatten().map(|clip| Dependency::new(clip, length, true)).collect()
+    }
+
+    pub(crate) fn request(&self, context: &Context) {
+        self.0.iter().flatten().for_each(|clip| context.request(clip));
+    }
+
+    pub(crate) fn frames(&self, context: &Context) -> Result<Inputs> {
+        let frames =
+            self.0.iter().map(|clip| clip.as_ref().map(|it| context.frame(it)).transpose());
+        Ok(Inputs { number: context.number, frames: frames.collect::<Result<_>>()? })
+    }
+}
+
+/// A frame of each of some [`Clips`].
+pub(crate) struct Inputs {
+    number: i32,
+    frames: SmallVec<[Option<Frame>; 8]>,
+}
+
+impl Inputs {
+    pub(crate) fn frame(&self, clip: usize) -> &Frame {
+        self.frames[clip].as_ref().expect("a clip that is read is requested")
+    }
+
+    /// The first frame, for each of its `planes` that `is_shared` with the output.
+    pub(crate) fn shared(
+        &self,
+        planes: usize,
+        is_shared: impl Fn(usize) -> bool,
+    ) -> [Option<&Frame>; 3] {
+        std::array::from_fn(|plane| (plane < planes && is_shared(plane)).then(|| self.frame(0)))
+    }
+}
+
+impl FrameInfo for Inputs {
+    fn number(&self) -> i32 {
+        self.number
+    }
+
+    fn property(&self, clip: usize, key: &CStr) -> Option<Property> {
+        self.frame(clip).properties().property(key)
+    }
+}
+
+impl Frames for Inputs {
+    fn plane(&self, clip: usize, plane: usize) -> Plane<'_> {
+        self.frame(clip).plane(plane)
+    }
+}

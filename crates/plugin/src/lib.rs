@@ -1,0 +1,76 @@
+//! Raddle's VapourSynth plugin, `core.raddle`.
+//!
+//! The filters only move arguments and frames between the core and the `raddle` library. All that
+//! is `unsafe` lies in [`vs`] and in the entry point below.
+
+mod arguments;
+mod expr;
+mod inputs;
+mod prop_expr;
+mod select;
+mod single_expr;
+mod vs;
+
+use raddle::pixel::{CpuTarget, Mode, features};
+use vapoursynth4_sys::{VSPLUGINAPI, VSPlugin};
+use vs::{Core, Function, Map, Result};
+
+/// The first five arguments of `Expr` are akarin's, which libraries pass by position.
+static FUNCTIONS: [Function; 5] = [
+    Function {
+        name: expr::NAME,
+        takes: "clips:vnode[]:all;expr:data[];format:int:opt;opt:int:opt;boundary:int:opt;\
+                infix:int:opt;approx_math:int:opt;opt_level:int:opt;dump_ir:data:opt;\
+                max_jumps:int:opt;tile_x:int:opt;tile_y:int:opt;",
+        gives: "clip:vnode:all;",
+        call: expr::create,
+    },
+    Function {
+        name: single_expr::NAME,
+        takes: "clips:vnode[];expr:data;format:int:opt;boundary:int:opt;dump_ir:data:opt;\
+                opt_level:int:opt;approx_math:int:opt;infix:int:opt;max_jumps:int:opt;",
+        gives: "clip:vnode;",
+        call: single_expr::create,
+    },
+    Function {
+        name: select::NAME,
+        takes: "clip_src:vnode[]:all;prop_src:vnode[]:all;expr:data[];",
+        gives: "clip:vnode:all;",
+        call: select::create,
+    },
+    Function {
+        name: prop_expr::NAME,
+        takes: "clips:vnode[]:all;dict:func;",
+        gives: "clip:vnode:all;",
+        call: prop_expr::create,
+    },
+    Function {
+        name: c"Version",
+        takes: "",
+        gives: "version:data;expr_backend:data;expr_features:data[];select_features:data[];",
+        call: version,
+    },
+];
+
+/// Declares the plugin to a core.
+///
+/// # Safety
+/// Only the core may call it, while loading the plugin.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn VapourSynthPluginInit2(
+    plugin: *mut VSPlugin,
+    api: *const VSPLUGINAPI,
+) {
+    let names = [c"rs.raddle.expr", c"raddle", c"Pixel programs compiled for the CPU and the GPU"];
+    // SAFETY: the pointers are the core's.
+    unsafe { vs::register(plugin, api, names, &FUNCTIONS) }
+}
+
+fn version(_: &Map, results: &mut Map, _: Core) -> Result<()> {
+    results.append_text(c"version", env!("CARGO_PKG_VERSION"));
+    results.append_text(c"expr_backend", CpuTarget::from_env()?.name());
+    for (key, mode) in [(c"expr_features", Mode::Sample), (c"select_features", Mode::Number)] {
+        features(mode).for_each(|feature| results.append_text(key, feature));
+    }
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! `Select`: takes each plane from the clip that an expression over properties chooses.
+
+use std::ffi::CStr;
+
+use raddle::pixel::{CpuTarget, Formula, Shape, Text};
+
+use crate::arguments;
+use crate::inputs::Clips;
+use crate::vs::{
+    Context, Core, Dependency, Filter, Frame, Info, Map, NewFrame, Node, Result, create_filter,
+};
+
+pub(crate) const NAME: &CStr = c"Select";
+
+pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
+    let (choices, sources) = (args.nodes(c"clip_src"), args.nodes(c"prop_src"));
+    let (shapes, info) = (arguments::shapes(&choices)?, choices[0].info());
+    let kind = |clip: usize| (shapes[clip], choices[clip].info().length());
+    if let Some(other) = (1..choices.len()).find(|&clip| kind(clip) != kind(0)) {
+        let [first, odd] = [0, other].map(kind).map(|it| format!("{} frames of {}", it.1, it.0));
+        return Err(format!("clip_src[0] has {first}, but clip_src[{other}] has {odd}").into());
+    }
+    let (texts, shape, target) = (args.texts(c"expr"), shapes[0], CpuTarget::from_env()?);
+    if texts.len() > shape.planes() {
+        return Err(format!("there are more expressions than planes ({})", shape.planes()).into());
+    }
+    let formulas = texts.iter().enumerate().map(|(plane, text)| {
+        Formula::new(Text { name: &format!("plane {plane}"), text }, sources.len(), target)
+    });
+    let formulas = formulas.collect::<Result<_, _>>()?;
+    let (on_gpu, sources) = (arguments::are_on_gpu(&choices)?, Clips::all(sources));
+    let mut dependencies = sources.dependencies(info.length());
+    dependencies.extend(choices.iter().map(|clip| Dependency::new(clip, info.length(), false)));
+    let filter = Select { choices, sources, formulas, shape, info: info.clone() };
+    results.set_node(c"clip", create_filter(core, NAME, (&info, on_gpu), dependencies, filter)?);
+    Ok(())
+}
+
+struct Select {
+    choices: Vec<Node>,
+    sources: Clips,
+    /// One for each plane; the last serves for those after it.
+    formulas: Vec<Formula>,
+    shape: Shape,
+    info: Info,
+}
+
+impl Select {
+    /// Requests the chosen frames, and notes the choice for each plane and that it has been made.
+    fn choose(&self, context: &mut Context) -> Result<()> {
+        let (inputs, mut choice) = (self.sources.frames(context)?, 0);
+        for plane in 0..3 {
+            if let Some(formula) = self.formulas.get(plane) {
+                let number = formula.evaluate(&inputs, self.shape.size)?;
+                choice = (number.round() as usize).min(self.choices.len() - 1);
+            }
+            if !context.notes[..plane].contains(&choice) {
+                context.request(&self.choices[choice]);
+            }
+            context.notes[plane] = choice;
+        }
+        context.notes[3] = 1;
+        Ok(())
+    }
+}
+
+impl Filter for Select {
+    fn request(&self, context: &Context) {
+        self.sources.request(context);
+    }
+
+    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
+        let [first, second, third, 1] = *context.notes else {
+            return self.choose(context).map(|()| None);
+        };
+        let frame = |choice: usize| context.frame(&self.choices[choice]);
+        if first == second && first == third {
+            return frame(first).map(Some);
+        }
+        let frames = [frame(first)?, frame(second)?, frame(third)?];
+        let output =
+            NewFrame::new(context.core, &self.info, frames.each_ref().map(Some), &frames[0]);
+        Ok(Some(output?.finish()))
+    }
+}

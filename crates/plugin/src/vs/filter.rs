@@ -1,0 +1,223 @@
+//! The callbacks through which the core enters the plugin. Each turns errors and panics into the
+//! core's errors, so that nothing unwinds into it.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use vapoursynth4_sys::{self as sys, VSActivationReason, VSRequestPattern};
+
+use super::{
+    API_WITH_GPU, Core, Frame, Info, Map, Node, Result, api, api_entry, api43, c_string,
+    remember_api,
+};
+
+/// A function of the plugin.
+pub(crate) struct Function {
+    pub(crate) name: &'static CStr,
+    /// The signature of its arguments. `:all` marks clips that may be on the GPU.
+    pub(crate) takes: &'static str,
+    /// The signature of its results.
+    pub(crate) gives: &'static str,
+    pub(crate) call: fn(args: &Map, results: &mut Map, Core) -> Result<()>,
+}
+
+/// Declares the plugin, for whichever version of the API the core has.
+///
+/// # Safety
+/// The pointers are those that the core passed to the plugin's entry point.
+pub(crate) unsafe fn register(
+    plugin: *mut sys::VSPlugin,
+    table: *const sys::VSPLUGINAPI,
+    [identifier, namespace, description]: [&CStr; 3],
+    functions: &'static [Function],
+) {
+    let part = |text: &str| text.parse().unwrap_or(0);
+    let version = sys::vs_make_version(
+        part(env!("CARGO_PKG_VERSION_MAJOR")),
+        part(env!("CARGO_PKG_VERSION_MINOR")),
+    );
+    let [identifier, namespace, description] =
+        [identifier, namespace, description].map(CStr::as_ptr);
+    // SAFETY: the core copies all strings, and each function's data is static.
+    unsafe {
+        let api_version = ((*table).getAPIVersion)().min(API_WITH_GPU);
+        ((*table).configPlugin)(
+            identifier,
+            namespace,
+            description,
+            version,
+            api_version,
+            0,
+            plugin,
+        );
+        for function in functions {
+            let [takes, gives] = [function.takes, function.gives].map(|signature| {
+                c_string(
+                    &signature
+                        .replace(":all", if api_version < API_WITH_GPU { "" } else { ":all" }),
+                )
+            });
+            let (name, data) = (function.name.as_ptr(), ptr::from_ref(function).cast_mut().cast());
+            ((*table).registerFunction)(name, takes.as_ptr(), gives.as_ptr(), call, data, plugin);
+        }
+    }
+}
+
+/// Runs `body`, and gives any error or panic as a message that starts with `name`.
+fn guard<T>(name: &CStr, body: impl FnOnce() -> Result<T>) -> Result<T, std::ffi::CString> {
+    let cause = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => error.to_string(),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown");
+            format!("internal error, which is a bug in Raddle: {text}")
+        }
+    };
+    let cause = cause.strip_prefix("error: ").unwrap_or(&cause);
+    Err(c_string(&format!("{}: {cause}", name.to_string_lossy())))
+}
+
+unsafe extern "system-unwind" fn call(
+    args: *const sys::VSMap,
+    results: *mut sys::VSMap,
+    function: *mut c_void,
+    core: *mut sys::VSCore,
+    table: *const sys::VSAPI,
+) {
+    // SAFETY: the core passes valid maps, and the data that `register` gave it.
+    unsafe {
+        remember_api(table);
+        let function: &Function = &*function.cast();
+        let body = || (function.call)(Map::from_ptr(args), Map::from_mut_ptr(results), Core(core));
+        if let Err(message) = guard(function.name, body) {
+            (api().mapSetError)(results, message.as_ptr());
+        }
+    }
+}
+
+/// What makes the frames of a clip. The core calls it on many threads at once.
+pub(crate) trait Filter: Send + Sync + 'static {
+    /// Requests the frames that it needs first.
+    fn request(&self, context: &Context);
+
+    /// Makes the frame once all requests are met, or returns `None` after requesting more.
+    fn produce(&self, context: &mut Context) -> Result<Option<Frame>>;
+}
+
+/// The making of one frame.
+pub(crate) struct Context<'a> {
+    pub(crate) number: i32,
+    pub(crate) core: Core,
+    /// Room for what a filter must remember between rounds of requests. It starts as zeros.
+    pub(crate) notes: &'a mut [usize; 4],
+    raw: *mut sys::VSFrameContext,
+}
+
+impl Context<'_> {
+    /// Requests the frame of `clip` with the same number, or its last if it is shorter.
+    pub(crate) fn request(&self, clip: &Node) {
+        // SAFETY: this is inside the callback that the context belongs to.
+        unsafe { (api().requestFrameFilter)(self.number, clip.0, self.raw) }
+    }
+
+    /// A frame that was requested in an earlier round.
+    pub(crate) fn frame(&self, clip: &Node) -> Result<Frame> {
+        // SAFETY: this is inside the callback that the context belongs to.
+        Frame::from_raw(unsafe { (api().getFrameFilter)(self.number, clip.0, self.raw) })
+    }
+}
+
+/// A clip that a filter requests frames from.
+pub(crate) struct Dependency(sys::VSFilterDependency);
+
+impl Dependency {
+    /// `always` says whether each frame of a clip of `length` needs the one with its number.
+    pub(crate) fn new(clip: &Node, length: i32, always: bool) -> Self {
+        let request_pattern = match (clip.info().length() >= length, always) {
+            (true, true) => VSRequestPattern::StrictSpatial,
+            (true, false) => VSRequestPattern::NoFrameReuse,
+            _ if api_entry().1 > sys::vs_make_version(4, 0) => VSRequestPattern::FrameReuseLastOnly,
+            _ => VSRequestPattern::General,
+        };
+        Self(sys::VSFilterDependency { source: clip.0, request_pattern })
+    }
+}
+
+struct Instance<F> {
+    name: &'static CStr,
+    filter: F,
+}
+
+/// Makes a clip of `filter`, which must own the clips in `dependencies`. The core ends the process
+/// if `on_gpu` is wrong about a frame.
+pub(crate) fn create_filter<F: Filter>(
+    core: Core,
+    name: &'static CStr,
+    (info, on_gpu): (&Info, bool),
+    dependencies: Vec<Dependency>,
+    filter: F,
+) -> Result<Node> {
+    const GPU_OUTPUT: c_int = 1;
+    let dependencies: Vec<_> = dependencies.into_iter().map(|it| it.0).collect();
+    let (list, count) = (dependencies.as_ptr(), dependencies.len() as c_int);
+    let instance = Box::into_raw(Box::new(Instance { name, filter }));
+    let (name, mode, data) = (name.as_ptr(), sys::VSFilterMode::Parallel, instance.cast());
+    let (get, free): (sys::VSFilterGetFrame, sys::VSFilterFree) = (get_frame::<F>, Some(free::<F>));
+    // SAFETY: the callbacks match the instance's type. A node that was made owns the instance.
+    unsafe {
+        let node = match api43().filter(|_| on_gpu) {
+            Some(api) => (api.createVideoFilterEx2)(
+                name, &info.0, get, free, mode, GPU_OUTPUT, list, count, data, core.0,
+            ),
+            None => (api().createVideoFilter2)(
+                name, &info.0, get, free, mode, list, count, data, core.0,
+            ),
+        };
+        if node.is_null() {
+            drop(Box::from_raw(instance));
+            return Err("the core refused the filter".into());
+        }
+        Ok(Node(node))
+    }
+}
+
+unsafe extern "system-unwind" fn get_frame<F: Filter>(
+    number: c_int,
+    reason: VSActivationReason,
+    instance: *mut c_void,
+    notes: *mut *mut c_void,
+    raw: *mut sys::VSFrameContext,
+    core: *mut sys::VSCore,
+    _: *const sys::VSAPI,
+) -> *const sys::VSFrame {
+    // SAFETY: the core passes the instance that `create_filter` gave it, and room for four pointers
+    // that belongs to this frame.
+    let (Instance::<F> { name, filter }, notes) =
+        unsafe { (&*instance.cast(), &mut *notes.cast()) };
+    let mut context = Context { number, core: Core(core), notes, raw };
+    let result = guard(name, || match reason {
+        VSActivationReason::Initial => {
+            *context.notes = [0; 4];
+            filter.request(&context);
+            Ok(None)
+        }
+        VSActivationReason::AllFramesReady => filter.produce(&mut context),
+        VSActivationReason::Error => Ok(None),
+    });
+    // SAFETY: this is inside the callback that the context belongs to.
+    let frame =
+        result.inspect_err(|message| unsafe { (api().setFilterError)(message.as_ptr(), raw) });
+    frame.ok().flatten().map_or(ptr::null(), Frame::into_raw)
+}
+
+unsafe extern "system-unwind" fn free<F: Filter>(
+    instance: *mut c_void,
+    _: *mut sys::VSCore,
+    _: *const sys::VSAPI,
+) {
+    // SAFETY: the core calls this once, after the last frame, with what `create_filter` gave it.
+    let instance: Box<Instance<F>> = unsafe { Box::from_raw(instance.cast()) };
+    _ = catch_unwind(AssertUnwindSafe(|| drop(instance)));
+}

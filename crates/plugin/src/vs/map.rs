@@ -1,0 +1,214 @@
+//! Maps: the arguments and results of functions, and the properties of frames.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, c_int};
+
+use raddle::pixel::{Change, Property};
+use vapoursynth4_sys::{self as sys, VSMapAppendMode, VSMapPropertyError, VSPropertyType};
+
+use super::{Node, Result, api};
+
+/// A map that something else owns. It is only ever behind a reference.
+#[repr(transparent)]
+pub(crate) struct Map(std::cell::UnsafeCell<sys::VSMap>);
+
+/// An element of a map.
+pub(crate) enum Value<'a> {
+    Integer(i64),
+    Float(f64),
+    Data(&'a [u8]),
+    Other,
+}
+
+impl Map {
+    /// # Safety
+    /// `map` stays valid and unchanged for `'a`.
+    pub(super) unsafe fn from_ptr<'a>(map: *const sys::VSMap) -> &'a Self {
+        // SAFETY: the type is transparent, and the caller vouches for the rest.
+        unsafe { &*map.cast() }
+    }
+
+    /// # Safety
+    /// `map` stays valid for `'a`, and nothing else uses it meanwhile.
+    pub(super) unsafe fn from_mut_ptr<'a>(map: *mut sys::VSMap) -> &'a mut Self {
+        // SAFETY: the type is transparent, and the caller vouches for the rest.
+        unsafe { &mut *map.cast() }
+    }
+
+    pub(super) fn as_ptr(&self) -> *mut sys::VSMap {
+        self.0.get()
+    }
+
+    /// The error that a function left in it.
+    pub(super) fn check(&self) -> Result<()> {
+        // SAFETY: the message, if there is one, lives as long as the map.
+        unsafe {
+            let message = (api().mapGetError)(self.as_ptr());
+            if message.is_null() {
+                Ok(())
+            } else {
+                Err(CStr::from_ptr(message).to_string_lossy().into())
+            }
+        }
+    }
+
+    pub(crate) fn keys(&self) -> Vec<CString> {
+        // SAFETY: the indices are in range, and each key is copied while the map is unchanged.
+        unsafe {
+            let key = |index| CStr::from_ptr((api().mapGetKey)(self.as_ptr(), index)).to_owned();
+            (0..(api().mapNumKeys)(self.as_ptr())).map(key).collect()
+        }
+    }
+
+    /// The number of elements under `key`, or -1 if it is absent.
+    fn count(&self, key: &CStr) -> c_int {
+        // SAFETY: the map is valid.
+        unsafe { (api().mapNumElements)(self.as_ptr(), key.as_ptr()) }
+    }
+
+    /// An element, or `Other` if `key` has too few; `None` if `key` is absent.
+    fn element(&self, key: &CStr, index: c_int) -> Option<Value<'_>> {
+        let (api, map, key, mut error) =
+            (api(), self.as_ptr(), key.as_ptr(), VSMapPropertyError::Success);
+        // SAFETY: a getter that is given `error` reports any failure there. Data lives as long as
+        // the map is unchanged.
+        let value = unsafe {
+            match (api.mapGetType)(map, key) {
+                VSPropertyType::Unset => return None,
+                VSPropertyType::Int => Value::Integer((api.mapGetInt)(map, key, index, &mut error)),
+                VSPropertyType::Float => {
+                    Value::Float((api.mapGetFloat)(map, key, index, &mut error))
+                }
+                VSPropertyType::Data => match (api.mapGetDataSize)(map, key, index, &mut error) {
+                    ..=0 => Value::Data(&[]),
+                    size => {
+                        let data = (api.mapGetData)(map, key, index, &mut error);
+                        Value::Data(std::slice::from_raw_parts(data.cast(), size as usize))
+                    }
+                },
+                _ => Value::Other,
+            }
+        };
+        Some(if error == VSMapPropertyError::Success { value } else { Value::Other })
+    }
+
+    pub(crate) fn values(&self, key: &CStr) -> impl Iterator<Item = Value<'_>> {
+        (0..self.count(key)).filter_map(move |index| self.element(key, index))
+    }
+
+    pub(crate) fn property(&self, key: &CStr) -> Option<Property> {
+        Some(match self.element(key, 0)? {
+            Value::Integer(value) => Property::Integer(value),
+            Value::Float(value) => Property::Float(value),
+            Value::Data(bytes) => Property::Data(bytes.first().copied().unwrap_or(0)),
+            Value::Other => Property::Other,
+        })
+    }
+
+    pub(crate) fn integer(&self, key: &CStr) -> Option<i64> {
+        if let Value::Integer(value) = self.element(key, 0)? { Some(value) } else { None }
+    }
+
+    pub(crate) fn texts(&self, key: &CStr) -> Vec<Cow<'_, str>> {
+        let texts = self.values(key).filter_map(|value| match value {
+            Value::Data(bytes) => Some(String::from_utf8_lossy(bytes)),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    pub(crate) fn nodes(&self, key: &CStr) -> Vec<Node> {
+        let nodes = (0..self.count(key)).map(|index| {
+            let mut error = VSMapPropertyError::Success;
+            // SAFETY: this gives a new reference, or null and an error.
+            unsafe { (api().mapGetNode)(self.as_ptr(), key.as_ptr(), index, &mut error) }
+        });
+        nodes.filter(|node| !node.is_null()).map(Node).collect()
+    }
+
+    /// Calls the function under `key` without arguments.
+    pub(crate) fn call(&self, key: &CStr) -> Result<OwnedMap> {
+        let (args, result) = (OwnedMap::new(), OwnedMap::new());
+        let mut error = VSMapPropertyError::Success;
+        // SAFETY: the function is used only if there is one, and its reference is given back.
+        unsafe {
+            let function = (api().mapGetFunction)(self.as_ptr(), key.as_ptr(), 0, &mut error);
+            if function.is_null() {
+                return Err(format!("{} must be a function", key.to_string_lossy()).into());
+            }
+            (api().callFunction)(function, args.0, result.0);
+            (api().freeFunction)(function);
+        }
+        result.get().check()?;
+        Ok(result)
+    }
+
+    /// Fails if `key` is not a name that the core allows.
+    pub(crate) fn change(&mut self, key: &CStr, change: Change) -> Result<()> {
+        let (api, map, name, mode) = (api(), self.as_ptr(), key.as_ptr(), VSMapAppendMode::Replace);
+        // SAFETY: the map is valid, and this is its only user.
+        let failed = unsafe {
+            match change {
+                Change::Integer(value) => (api.mapSetInt)(map, name, value, mode) != 0,
+                Change::Float(value) => (api.mapSetFloat)(map, name, value, mode) != 0,
+                Change::Delete => {
+                    (api.mapDeleteKey)(map, name);
+                    false
+                }
+            }
+        };
+        if failed {
+            return Err(
+                format!("`{}` is no valid name for a property", key.to_string_lossy()).into()
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn append_text(&mut self, key: &CStr, text: &str) {
+        let (data, size) = (text.as_ptr().cast(), text.len() as c_int);
+        let (hint, mode) = (sys::VSDataTypeHint::Utf8, VSMapAppendMode::Append);
+        // SAFETY: the map is valid, and the core copies the text.
+        unsafe { (api().mapSetData)(self.as_ptr(), key.as_ptr(), data, size, hint, mode) };
+    }
+
+    pub(crate) fn set_node(&mut self, key: &CStr, node: Node) {
+        // SAFETY: the map is valid, and takes a reference of its own.
+        unsafe {
+            (api().mapSetNode)(self.as_ptr(), key.as_ptr(), node.0, VSMapAppendMode::Replace)
+        };
+    }
+}
+
+/// A map of our own.
+pub(crate) struct OwnedMap(*mut sys::VSMap);
+
+impl OwnedMap {
+    pub(super) fn new() -> Self {
+        // SAFETY: this has no precondition.
+        Self(unsafe { (api().createMap)() })
+    }
+
+    /// # Safety
+    /// The caller owns `map`.
+    pub(super) unsafe fn from_raw(map: *mut sys::VSMap) -> Self {
+        Self(map)
+    }
+
+    pub(crate) fn get(&self) -> &Map {
+        // SAFETY: the map lives as long as its owner.
+        unsafe { Map::from_ptr(self.0) }
+    }
+
+    pub(super) fn get_mut(&mut self) -> &mut Map {
+        // SAFETY: the map lives as long as its owner, which is borrowed uniquely.
+        unsafe { Map::from_mut_ptr(self.0) }
+    }
+}
+
+impl Drop for OwnedMap {
+    fn drop(&mut self) {
+        // SAFETY: this handle owns the map.
+        unsafe { (api().freeMap)(self.0) }
+    }
+}

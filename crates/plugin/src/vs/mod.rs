@@ -1,0 +1,204 @@
+//! Safe handles over the part of VapourSynth's API that the filters use.
+//!
+//! Each owning handle holds one reference, which it gives back when dropped. Every call goes through
+//! the one table that the core passes to a plugin's functions.
+
+mod filter;
+mod frame;
+mod map;
+
+use std::ffi::{CStr, CString, c_int};
+use std::sync::OnceLock;
+
+use raddle::pixel::{Family, Sample, Shape, Size};
+use vapoursynth4_sys as sys;
+
+pub(crate) use self::filter::{Context, Dependency, Filter, Function, create_filter, register};
+pub(crate) use self::frame::{Frame, NewFrame};
+use self::map::OwnedMap;
+pub(crate) use self::map::{Map, Value};
+
+pub(crate) type Error = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The first version of the API that has GPU frames.
+pub(crate) const API_WITH_GPU: c_int = sys::vs_make_version(4, 3);
+
+/// The API's table, with what version 4.3 appends. An older core's table ends before that.
+#[repr(C)]
+#[expect(non_snake_case, reason = "the names are the header's")]
+struct Api43 {
+    base: sys::VSAPI,
+    createVideoFilterEx: usize,
+    createVideoFilterEx2: unsafe extern "system" fn(
+        name: *const std::ffi::c_char,
+        info: *const sys::VSVideoInfo,
+        get_frame: sys::VSFilterGetFrame,
+        free: sys::VSFilterFree,
+        mode: sys::VSFilterMode,
+        flags: c_int,
+        dependencies: *const sys::VSFilterDependency,
+        count: c_int,
+        instance: *mut std::ffi::c_void,
+        core: *mut sys::VSCore,
+    ) -> *mut sys::VSNode,
+    getVulkanAPI: unsafe extern "system" fn() -> *const std::ffi::c_void,
+    getNodeResidency: unsafe extern "system" fn(node: *mut sys::VSNode) -> c_int,
+}
+
+/// The address of the table and its version.
+static API: OnceLock<(usize, c_int)> = OnceLock::new();
+
+/// # Safety
+/// `table` is what the core passed to a function of this plugin.
+unsafe fn remember_api(table: *const sys::VSAPI) {
+    // SAFETY: the table is valid, and every version has this entry.
+    API.get_or_init(|| (table.expose_provenance(), unsafe { ((*table).getAPIVersion)() }));
+}
+
+fn api_entry() -> (usize, c_int) {
+    *API.get().expect("handles exist only once a function has been called")
+}
+
+fn api() -> &'static sys::VSAPI {
+    // SAFETY: the table is static in the core's library, which outlives its plugins. Only entries
+    // of version 4.0 are called through this.
+    unsafe { &*std::ptr::with_exposed_provenance(api_entry().0) }
+}
+
+fn api43() -> Option<&'static Api43> {
+    let (address, version) = api_entry();
+    // SAFETY: as in `api`, and the version says that the table is this long.
+    (version >= API_WITH_GPU).then(|| unsafe { &*std::ptr::with_exposed_provenance(address) })
+}
+
+/// `text` for the core, which would stop reading at a NUL.
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).expect("no NUL is left")
+}
+
+/// The core that a filter belongs to. It outlives its filters.
+#[derive(Clone, Copy)]
+pub(crate) struct Core(*mut sys::VSCore);
+
+// SAFETY: the core's functions may be called from any thread.
+unsafe impl Send for Core {}
+// SAFETY: as above.
+unsafe impl Sync for Core {}
+
+impl Core {
+    pub(crate) fn warn(self, message: &str) {
+        let message = c_string(message);
+        // SAFETY: the core is alive, and the message ends in a NUL.
+        unsafe { (api().logMessage)(sys::VSMessageType::Warning, message.as_ptr(), self.0) }
+    }
+
+    /// The format with this id, if there is one.
+    pub(crate) fn format(self, id: i64) -> Option<Format> {
+        let mut format = std::mem::MaybeUninit::uninit();
+        let id = u32::try_from(id).ok()?;
+        // SAFETY: the core fills in `format` when it reports success.
+        unsafe {
+            let found = (api().getVideoFormatByID)(format.as_mut_ptr(), id, self.0) != 0;
+            found.then(|| Format(format.assume_init())).filter(|format| format.planes() > 0)
+        }
+    }
+}
+
+/// The colour family, sample type and subsampling of a frame.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Format(sys::VSVideoFormat);
+
+impl Format {
+    pub(crate) fn planes(&self) -> usize {
+        self.0.num_planes as usize
+    }
+
+    pub(crate) fn sample(&self) -> Sample {
+        match (self.0.sample_type, self.0.bits_per_sample) {
+            (sys::VSSampleType::Integer, bits) => Sample::Integer(bits as u8),
+            (sys::VSSampleType::Float, 16) => Sample::Half,
+            (sys::VSSampleType::Float, _) => Sample::Float,
+        }
+    }
+}
+
+/// What a clip says of all its frames.
+#[derive(Clone)]
+pub(crate) struct Info(sys::VSVideoInfo);
+
+impl Info {
+    pub(crate) fn length(&self) -> i32 {
+        self.0.num_frames
+    }
+
+    /// The shape of the frames, unless they may differ.
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        let format = &self.0.format;
+        let family = match format.color_family {
+            sys::VSColorFamily::Undefined => return None,
+            sys::VSColorFamily::Gray => Family::Gray,
+            sys::VSColorFamily::RGB => Family::Rgb,
+            sys::VSColorFamily::YUV => Family::Yuv,
+        };
+        (self.0.width > 0).then(|| Shape {
+            family,
+            sample: Format(format.clone()).sample(),
+            size: Size { width: self.0.width as u32, height: self.0.height as u32 },
+            subsampling: [format.sub_sampling_w as u8, format.sub_sampling_h as u8],
+        })
+    }
+
+    /// The same clip with samples of another type.
+    pub(crate) fn with_sample(mut self, sample: Sample) -> Self {
+        let format = &mut self.0.format;
+        format.sample_type = match sample {
+            Sample::Integer(_) => sys::VSSampleType::Integer,
+            Sample::Half | Sample::Float => sys::VSSampleType::Float,
+        };
+        format.bits_per_sample = sample.bits().into();
+        format.bytes_per_sample = sample.storage().bytes() as c_int;
+        self
+    }
+}
+
+/// A video clip.
+pub(crate) struct Node(*mut sys::VSNode);
+
+// SAFETY: nodes are reference counted atomically, and made to be used from many threads.
+unsafe impl Send for Node {}
+// SAFETY: as above.
+unsafe impl Sync for Node {}
+
+impl Node {
+    pub(crate) fn info(&self) -> Info {
+        // SAFETY: the node is alive, and the signatures admit only video nodes.
+        Info(unsafe { (*(api().getVideoInfo)(self.0)).clone() })
+    }
+
+    /// Whether its frames are on the GPU.
+    pub(crate) fn is_on_gpu(&self) -> bool {
+        // SAFETY: the node is alive.
+        api43().is_some_and(|api| unsafe { (api.getNodeResidency)(self.0) } != 0)
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        // SAFETY: this handle owns a reference.
+        unsafe { (api().freeNode)(self.0) }
+    }
+}
+
+/// Calls a function of the core's `std` plugin that takes one clip and gives one.
+pub(crate) fn call_std(core: Core, name: &CStr, clip: Node) -> Result<Node> {
+    let mut args = OwnedMap::new();
+    args.get_mut().set_node(c"clip", clip);
+    // SAFETY: every core has this plugin, and the caller owns the map that `invoke` returns.
+    let result = unsafe {
+        let plugin = (api().getPluginByID)(c"com.vapoursynth.std".as_ptr(), core.0);
+        OwnedMap::from_raw((api().invoke)(plugin, name.as_ptr(), args.get().as_ptr()))
+    };
+    result.get().check()?;
+    Ok(result.get().nodes(c"clip").pop().ok_or("the core returned no clip")?)
+}

@@ -1,0 +1,17 @@
+//! Raddle is a shader compiler that takes any control flow.
+//!
+//! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
+//! - [`ir`] is the intermediate representation that every language passes through.
+//!
+//! # Features
+//! | Feature | Adds |
+//! |---|---|
+//! | `pixel` | the pixel languages |
+//! | `jit` (default) | running them on the CPU |
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "pixel")]
+pub mod pixel;
+
+pub use raddle_ir as ir;

@@ -1,0 +1,77 @@
+//! Lets equal programs share what was compiled for them, without keeping anything alive.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub(super) type Shared<K, V> = Arc<Entry<K, V>>;
+
+/// A value and the key that it was made for. Both go when the last user drops them.
+#[derive(Debug)]
+pub(super) struct Entry<K, V> {
+    key: K,
+    value: V,
+}
+
+impl<K, V> Deref for Entry<K, V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        &self.value
+    }
+}
+
+/// Entries by the hashes of their keys. Of two keys with one hash, only the later is shared.
+pub(super) struct Cache<K, V>(Mutex<FxHashMap<u64, Weak<Entry<K, V>>>>);
+
+impl<K: Hash + Eq, V> Cache<K, V> {
+    pub(super) const fn new() -> Self {
+        Self(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
+    }
+
+    /// The living entry for `key`, or else a new one. No lock is held while `make` runs.
+    pub(super) fn get<E>(
+        &self,
+        key: K,
+        make: impl FnOnce() -> Result<V, E>,
+    ) -> Result<Shared<K, V>, E> {
+        let hash = FxBuildHasher.hash_one(&key);
+        let found = lock(&self.0).get(&hash).and_then(Weak::upgrade);
+        if let Some(entry) = found.filter(|entry| entry.key == key) {
+            return Ok(entry);
+        }
+        let entry = Arc::new(Entry { value: make()?, key });
+        let mut entries = lock(&self.0);
+        if entries.len() == entries.capacity() {
+            entries.retain(|_, entry| entry.strong_count() > 0);
+            let living = entries.len();
+            entries.reserve(living);
+        }
+        entries.insert(hash, Arc::downgrade(&entry));
+        Ok(entry)
+    }
+}
+
+/// Locks data that a panic cannot leave half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_what_lives_and_forgets_the_rest() {
+        let cache = Cache::new();
+        let get = |key: u32, value: u32| cache.get(key, || Ok::<_, ()>(value)).unwrap();
+        let first = get(1, 10);
+        assert_eq!(**get(1, 11), 10);
+        drop(first);
+        assert_eq!(**get(1, 12), 12);
+        (0..10_000).for_each(|key| drop(get(key, 0)));
+        assert!(lock(&cache.0).len() < 16);
+    }
+}

@@ -1,0 +1,96 @@
+//! Frames in memory: a trait for a host's own, and a plain type for everyone else.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
+
+use super::{FrameInfo, Plane, PlaneMut, Property, Shape};
+
+/// The inputs of one run: a frame of each clip.
+pub trait Frames: FrameInfo {
+    /// The samples of one plane of a clip's frame.
+    fn plane(&self, clip: usize, plane: usize) -> Plane<'_>;
+}
+
+/// A frame whose planes lie one after another, without padding and in the machine's byte order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// Its properties.
+    pub properties: BTreeMap<CString, Property>,
+    shape: Shape,
+    bytes: Vec<u8>,
+}
+
+impl Frame {
+    /// A frame whose samples are all 0.
+    pub fn new(shape: Shape) -> Self {
+        Self { properties: BTreeMap::new(), shape, bytes: vec![0; shape.bytes()] }
+    }
+
+    /// Its format and size.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// All its samples.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// All its samples, for changing.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+
+    /// One plane.
+    pub fn plane(&self, plane: usize) -> Plane<'_> {
+        let start: usize = (0..plane).map(|earlier| self.shape.plane_bytes(earlier)).sum();
+        let data = &self.bytes[start..][..self.shape.plane_bytes(plane)];
+        Plane { data, stride: self.shape.row_bytes(plane) }
+    }
+
+    /// Each plane, for changing.
+    pub fn planes_mut(&mut self) -> impl Iterator<Item = PlaneMut<'_>> {
+        let (shape, mut rest) = (self.shape, &mut self.bytes[..]);
+        (0..shape.planes()).map(move |plane| {
+            let data = rest.split_off_mut(..shape.plane_bytes(plane));
+            PlaneMut {
+                data: data.expect("a frame holds its planes"),
+                stride: shape.row_bytes(plane),
+            }
+        })
+    }
+}
+
+/// [`Frame`]s as the inputs of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Inputs<'a> {
+    /// The number of the frame being made.
+    pub number: i32,
+    /// A frame of each clip.
+    pub frames: &'a [Frame],
+}
+
+impl FrameInfo for Inputs<'_> {
+    fn number(&self) -> i32 {
+        self.number
+    }
+
+    fn property(&self, clip: usize, key: &CStr) -> Option<Property> {
+        self.frames[clip].properties.get(key).copied()
+    }
+}
+
+impl Frames for Inputs<'_> {
+    fn plane(&self, clip: usize, plane: usize) -> Plane<'_> {
+        self.frames[clip].plane(plane)
+    }
+}
+
+/// Copies the samples of a plane, and none of its padding.
+#[cfg(feature = "jit")]
+pub(super) fn copy_rows(from: Plane<'_>, to: PlaneMut<'_>, row_bytes: usize, height: u32) {
+    for row in 0..height as usize {
+        let source = &from.data[row * from.stride..][..row_bytes];
+        to.data[row * to.stride..][..row_bytes].copy_from_slice(source);
+    }
+}

@@ -1,0 +1,46 @@
+//! Programs that compute images.
+//!
+//! A [`Filter`] is a checked per-sample program for clips of known [`Shape`]s. A back end compiles
+//! it, and runs it on [`Frames`]: this module's own [`Frame`]s, or a host's memory.
+//!
+//! ```
+//! use raddle::pixel::{CpuFilter, CpuTarget, Family, Filter, Frame, Inputs, Options, Sample, Shape};
+//!
+//! let shape = Shape::new(Family::Gray, Sample::Integer(8), 4, 1);
+//! let filter = Filter::new(&["x X 10 * +"], &[shape], shape.sample, &Options::default())?;
+//! let compiled = CpuFilter::new(&filter, CpuTarget::best());
+//!
+//! let (mut input, mut output) = (Frame::new(shape), Frame::new(filter.output()));
+//! input.bytes_mut().fill(7);
+//! compiled.run(&Inputs { number: 0, frames: &[input] }, &mut output, 1)?;
+//! assert_eq!(output.bytes(), [7, 17, 27, 37]);
+//! # Ok::<(), raddle::pixel::Error>(())
+//! ```
+//!
+//! A [`FrameFilter`] runs once per frame instead, and a [`Formula`] computes one number from a
+//! frame's properties. Equal programs share their compiled code for as long as any of them lives.
+
+#[cfg(feature = "jit")]
+mod cache;
+#[cfg(feature = "jit")]
+mod cpu;
+mod error;
+mod filter;
+mod frame;
+#[cfg(feature = "jit")]
+mod per_frame;
+
+pub use raddle_expr::{
+    Family, FrameInfo, Mode, Options, Property, Sample, Shape, Syntax, Uniform, features,
+};
+pub use raddle_ir::kernel::{Boundary, MAX_SIDE, Plane, PlaneMut, Size};
+#[cfg(feature = "jit")]
+pub use raddle_jit::{CpuTarget, TargetError};
+
+#[cfg(feature = "jit")]
+pub use self::cpu::{CpuFilter, Crew};
+pub use self::error::Error;
+pub use self::filter::{Filter, Text};
+pub use self::frame::{Frame, Frames, Inputs};
+#[cfg(feature = "jit")]
+pub use self::per_frame::{Change, Formula, FrameFilter};
