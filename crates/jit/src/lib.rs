@@ -1,8 +1,23 @@
-//! Runs pixel kernels on the CPU.
+//! Runs pixel kernels on the CPU: as AVX-512 or AVX2 code, or else on the IR's interpreter.
+//!
+//! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. A kernel is
+//! optimized, its control flow is turned into uniform branches and masks (`mask`), its reads and
+//! lane widths are chosen (`plan`), and it is lowered (`lower`) to the lane IR (`lane`). From that
+//! comes machine code (`x86`), which `run` calls. Every target gives the interpreter's bits.
 
+mod clears;
+mod compile;
+mod frame;
 mod interpret;
 mod job;
+mod lane;
+mod lower;
+mod mask;
+mod plan;
+mod run;
 mod target;
+mod varying;
+mod x86;
 
 use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{Kernel, PlaneMut, Size, Trap};
@@ -10,13 +25,24 @@ use raddle_opt::{MathTarget, prepare_kernel};
 
 use job::Interface;
 pub use job::Job;
+use run::Native;
 pub use target::{CpuTarget, TargetError};
+use x86::Isa;
 
 /// A kernel, compiled for planes of one size. Many threads may run it at once.
 pub struct CpuKernel {
     interface: Interface,
-    program: Program,
+    code: Code,
 }
+
+enum Code {
+    Native(Native),
+    Interpreted { program: Program, reason: Option<String> },
+}
+
+/// What a kernel has that machine code cannot be made for.
+#[derive(Debug)]
+struct Unsupported(String);
 
 impl CpuKernel {
     /// Compiles a front end's kernel. What cannot become machine code is interpreted; see
@@ -24,17 +50,34 @@ impl CpuKernel {
     ///
     /// # Panics
     /// If a side of a plane is 0 or above [`MAX_SIDE`](raddle_ir::kernel::MAX_SIDE).
-    pub fn compile(kernel: &Kernel, size: Size, _target: CpuTarget) -> Self {
+    pub fn compile(kernel: &Kernel, size: Size, target: CpuTarget) -> Self {
         let interface = Interface::new(kernel, size);
+        let isa = match target {
+            CpuTarget::Avx512 => Some(Isa::Avx512),
+            CpuTarget::Avx2 => Some(Isa::Avx2),
+            CpuTarget::Interpreter => None,
+        };
+        let native = isa.map(|isa| match target.is_supported() {
+            true => compile::compile(kernel.clone(), &interface, isa),
+            false => Err(Unsupported("this processor".into())),
+        });
+        let reason = match native.transpose() {
+            Ok(Some(native)) => return Self { interface, code: Code::Native(native) },
+            Ok(None) => None,
+            Err(Unsupported(what)) => Some(format!("no {target} code can be made for {what}")),
+        };
         let mut kernel = kernel.clone();
         prepare_kernel(&mut kernel, Some(size), MathTarget::Cpu);
         let program = Program::new(&kernel.module, kernel.function()).expect("a valid kernel");
-        Self { interface, program }
+        Self { interface, code: Code::Interpreted { program, reason } }
     }
 
     /// Why the kernel is interpreted although machine code was asked for.
     pub fn fallback_reason(&self) -> Option<&str> {
-        None
+        match &self.code {
+            Code::Native(_) => None,
+            Code::Interpreted { reason, .. } => reason.as_deref(),
+        }
     }
 
     /// Whether it stores to other samples than its own, and so must run all rows in one job.
@@ -51,11 +94,19 @@ impl CpuKernel {
             return Ok(());
         }
         self.interface.check(job, outputs);
-        interpret::run(&self.program, &self.interface, job, outputs)
+        match &self.code {
+            Code::Native(native) => native.run(&self.interface, job, outputs),
+            Code::Interpreted { program, .. } => {
+                interpret::run(program, &self.interface, job, outputs)
+            }
+        }
     }
 
     /// The machine code as assembly text, unless the kernel is interpreted.
     pub fn listing(&self) -> Option<String> {
-        None
+        match &self.code {
+            Code::Native(native) => Some(native.code.listing()),
+            Code::Interpreted { .. } => None,
+        }
     }
 }

@@ -22,6 +22,6 @@ pub use kernel::{optimize_kernel, prepare_kernel};
 pub use math::MathTarget;
 pub use promote::{definition_blocks, promote, repair_ssa};
 pub use range::{Range, ranges};
-pub use rewrite::{rewrite, use_counts};
+pub use rewrite::{map_uses_in_block, rewrite, use_counts};
 pub use simplify::simplify;
 pub use structurize::structurize;

@@ -2,7 +2,7 @@
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
-use raddle_ir::{Builder, Function, Value};
+use raddle_ir::{Block, Builder, Function, Value};
 
 use crate::simplify::resolve;
 
@@ -34,6 +34,26 @@ pub fn rewrite(
         function.blocks[header].merge = merge.or(function.blocks[header].merge.take());
     }
     function.map_uses(|value| resolve(&mut replacements, value));
+}
+
+/// Replaces each value that `block` uses by what `map` gives, with a builder just before the use.
+pub fn map_uses_in_block(
+    function: &mut Function,
+    block: Block,
+    mut map: impl FnMut(&mut Builder<'_>, Value) -> Value,
+) {
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+    let mut b = Builder::at(function, block);
+    for inst in insts {
+        for position in 0..b.function.args(inst).len() {
+            let arg = b.function.args(inst)[position];
+            b.function.args_mut(inst)[position] = map(&mut b, arg);
+        }
+        b.function.blocks[block].insts.push(inst);
+    }
+    terminator.map_uses(|value| map(&mut b, value));
+    b.terminate(terminator);
 }
 
 /// How often each value is used in the function's blocks.

@@ -12,7 +12,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Block, Builder, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::dead_code;
+use crate::{dead_code, map_uses_in_block};
 use frontier::Frontiers;
 
 /// Replaces each local that is only loaded and stored whole by the values stored in it. A load
@@ -52,18 +52,7 @@ pub fn repair_ssa(function: &mut Function) {
         _ => value,
     };
     for &block in &cfg.order {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let mut b = Builder::at(function, block);
-        for inst in insts {
-            for position in 0..b.function.args(inst).len() {
-                let arg = b.function.args(inst)[position];
-                b.function.args_mut(inst)[position] = mend(&mut b, arg);
-            }
-            b.function.blocks[block].insts.push(inst);
-        }
-        terminator.map_uses(|value| mend(&mut b, value));
-        b.terminate(terminator);
+        map_uses_in_block(function, block, &mut mend);
     }
     if locals.is_empty() {
         return;

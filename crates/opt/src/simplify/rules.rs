@@ -3,7 +3,7 @@
 //! A rule gives a value that exists, or emits a cheaper or more canonical instruction, to which
 //! the rules apply in turn. Operands are already simplified, so that never goes deep.
 
-use raddle_ir::{Alu, Math, Op, Scalar, Type, Value, eval};
+use raddle_ir::{Alu, Math, Op, PixelOp, Scalar, Type, Value, eval};
 
 use super::Simplifier;
 
@@ -15,6 +15,9 @@ impl Simplifier<'_> {
             (Op::Math(Math::Rem), &[a, b]) => {
                 let rest = self.function.literal_f32(a)? % self.function.literal_f32(b)?;
                 return Some(self.literal(inst, rest.to_bits().into()));
+            }
+            (Op::Pixel(PixelOp::AnyLane), &[mask]) => {
+                return self.function.literal(mask).and(Some(mask));
             }
             _ => return None,
         };

@@ -1,0 +1,134 @@
+//! Lowers arithmetic: on scalars where the plan has them, and else part by part.
+
+use raddle_ir::{Alu, Signature, Type, Value};
+
+use super::division::Reciprocal;
+use super::{Lowerer, Parts};
+use crate::Unsupported;
+use crate::lane::{Class, Lane, Op, Reg};
+
+/// The least float that no `i32` holds.
+const INT_LIMIT: f32 = 2_147_483_648.0;
+
+impl Lowerer<'_> {
+    pub(super) fn arithmetic(
+        &mut self,
+        inst: Value,
+        alu: Alu,
+        args: &[Value],
+    ) -> Result<(), Unsupported> {
+        use Alu::*;
+        let plan = self.plan;
+        let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
+        let has_scalar_form = match alu {
+            Shl | UShr | SShr => literal.is_some(),
+            SAbs | Xnor | SDiv | UDiv | SRem | SMod | UMod => false,
+            _ => args.iter().all(|&arg| self.is_scalar(arg)),
+        };
+        if self.is_scalar(inst) && has_scalar_form && alu != Bitcast {
+            let operands: Parts = args.iter().map(|&arg| self.scalar(arg)).collect();
+            self.scalars[inst] = Some(self.b.alu(alu, Lane::B32, &operands));
+            return Ok(());
+        }
+        if self.is_scalar(inst) && matches!(alu, FLt | FLe | FGt | FGe) {
+            let operands = [args[0], args[1]].map(|arg| self.vector(arg, Lane::B32)[0]);
+            self.scalars[inst] =
+                Some(self.b.pure(Op::Alu(alu), Class::Scalar, Lane::B32, &operands));
+            return Ok(());
+        }
+        let lane = if plan.varying.contains(inst) { plan.lanes[inst] } else { Lane::B32 };
+        let operands = plan.ranges[args[0]].join(plan.ranges[args[args.len() - 1]]);
+        let parts = match (alu, literal) {
+            (Bitcast, _) => self.vector(args[0], lane),
+            (FToS | FToSSat | FToU, _) => {
+                let (float, op) = self.conversion(args[0]);
+                self.for_parts(&[float], lane, |this, it| this.float_to_int(alu, op, it[0]))
+            }
+            (UToF, _) => self.for_parts(args, lane, |this, it| this.unsigned_to_float(it[0])),
+            (UDiv | UMod, Some(divisor)) => {
+                let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane)
+                    .ok_or_else(|| Unsupported("a division of large integers".into()))?;
+                self.for_parts(&args[..1], lane, |this, it| match alu {
+                    UDiv => reciprocal.quotient(&mut this.b, it[0]),
+                    _ => reciprocal.remainder(&mut this.b, it[0]),
+                })
+            }
+            (IMul, Some(factor)) if factor > 0 && factor.count_ones() == 1 => {
+                self.for_parts(&args[..1], lane, |this, it| match factor {
+                    2 => this.b.alu(IAdd, lane, &[it[0], it[0]]),
+                    _ => this.b.with(Shl, lane, it[0], factor.ilog2().cast_signed()),
+                })
+            }
+            (Shl | UShr | SShr, Some(count)) => {
+                let alu = if alu == SShr && plan.ranges[args[0]].lo >= 0.0 { UShr } else { alu };
+                self.for_parts(&args[..1], lane, |this, it| {
+                    this.b.with(alu, lane, it[0], count & 31)
+                })
+            }
+            (Select, _) if plan.function[inst].ty == Type::BOOL => {
+                self.for_parts(args, lane, |this, it| {
+                    let otherwise = this.b.alu(Not, lane, &it[..1]);
+                    let arms = [[it[0], it[1]], [otherwise, it[2]]]
+                        .map(|pair| this.b.alu(And, lane, &pair));
+                    this.b.alu(Or, lane, &arms)
+                })
+            }
+            (Xnor | SDiv | UDiv | SRem | SMod | UMod | FConvert | SConvert | UConvert, _) => {
+                return Err(Unsupported(alu.name().into()));
+            }
+            _ => {
+                let is_ordering = matches!(alu, SMin | SMax | UMin | UMax)
+                    || alu.signature() == Signature::CompareInt;
+                let is_free = is_ordering && (operands.lo >= 0.0 || lane != Lane::B32);
+                let alu =
+                    if is_free { with_signedness(alu, lane.holds_signed(operands)) } else { alu };
+                self.for_parts(args, lane, |this, it| this.b.alu(alu, lane, it))
+            }
+        };
+        self.define(inst, lane, parts);
+        Ok(())
+    }
+
+    /// The float to convert in place of `float`, and the instruction that does it.
+    pub(super) fn conversion(&self, float: Value) -> (Value, Op) {
+        match self.plan.function.match_alu(float, Alu::RoundEven) {
+            Some([unrounded]) => (unrounded, Op::RoundToInt),
+            None => (float, Op::Alu(Alu::FToS)),
+        }
+    }
+
+    /// The machine's conversions give `i32::MIN` for whatever does not fit.
+    fn float_to_int(&mut self, alu: Alu, op: Op, float: Reg) -> Reg {
+        let (b, lane) = (&mut self.b, Lane::B32);
+        let plain = b.like(op, lane, &[float]);
+        if alu == Alu::FToS {
+            return plain;
+        }
+        let limit = b.float(INT_LIMIT);
+        let is_large = b.alu(Alu::FGe, lane, &[float, limit]);
+        if alu == Alu::FToU {
+            let excess = b.alu(Alu::FSub, lane, &[float, limit]);
+            let low_bits = b.like(op, lane, &[excess]);
+            let large = b.with(Alu::BitXor, lane, low_bits, i32::MIN);
+            return b.alu(Alu::Select, lane, &[is_large, large, plain]);
+        }
+        let [greatest, zero] = [i32::MAX, 0].map(|value| b.constant(lane, |_| value));
+        let saturated = b.alu(Alu::Select, lane, &[is_large, greatest, plain]);
+        let is_nan = b.alu(Alu::FNe, lane, &[float, float]);
+        b.alu(Alu::Select, lane, &[is_nan, zero, saturated])
+    }
+
+    fn unsigned_to_float(&mut self, value: Reg) -> Reg {
+        let (b, lane) = (&mut self.b, Lane::B32);
+        let halves = [b.with(Alu::UShr, lane, value, 16), b.with(Alu::BitAnd, lane, value, 0xffff)];
+        let [high, low] = halves.map(|half| b.alu(Alu::SToF, lane, &[half]));
+        let weight = b.float(65536.0);
+        b.alu(Alu::Fma, lane, &[high, weight, low])
+    }
+}
+
+fn with_signedness(alu: Alu, signed: bool) -> Alu {
+    use Alu::*;
+    let pairs = [[UMin, SMin], [UMax, SMax], [ULt, SLt], [ULe, SLe], [UGt, SGt], [UGe, SGe]];
+    pairs.iter().find(|pair| pair.contains(&alu)).map_or(alu, |pair| pair[usize::from(signed)])
+}

@@ -1,0 +1,206 @@
+//! Lowers loads and stores of array elements.
+//!
+//! A varying array holds each element as a row with a place for every lane, so a uniform index
+//! makes a plain load. An array that is the same in all lanes is held once. Indices are clamped,
+//! whatever ranges say.
+
+use std::mem::offset_of;
+
+use raddle_ir::{Alu, Op as IrOp, Type, Value};
+
+use super::{Lowerer, Parts};
+use crate::Unsupported;
+use crate::frame::Staged;
+use crate::lane::{Address, Class, Lane, Op, Reg};
+
+const WIDE: Lane = Lane::B32;
+/// Up to so many elements, trying each is faster than following the lanes' indices one by one.
+const MAX_TRIED: i32 = 24;
+
+#[derive(Clone, Copy)]
+struct Element {
+    index: Value,
+    /// The array's offset in the frame.
+    start: i32,
+    last: i32,
+    /// The 32-bit places that an element takes.
+    places: i32,
+}
+
+impl Lowerer<'_> {
+    fn element(&mut self, pointer: Value) -> Result<Element, Unsupported> {
+        let function = self.plan.function;
+        let unsupported =
+            || Unsupported("a local that is not a small enough array of floats".into());
+        let (IrOp::Access, &[array, index]) = (function[pointer].op, function.args(pointer)) else {
+            return Err(unsupported());
+        };
+        let ty = function[array].ty.local_pointee().and_then(|ty| self.plan.module.fixed_array(ty));
+        let Some((Type::F32, length @ 1..)) = ty else { return Err(unsupported()) };
+        let places = if self.plan.varying.contains(array) { self.plan.samples } else { 1 };
+        let start = *self
+            .arrays
+            .entry(array)
+            .or_insert_with(|| self.frame.allocate(4 * length as usize * places as usize));
+        i32::try_from(self.frame.len).map_err(|_| unsupported())?;
+        Ok(Element {
+            index,
+            start: start as i32,
+            last: length as i32 - 1,
+            places: places.cast_signed(),
+        })
+    }
+
+    pub(super) fn load_element(&mut self, inst: Value, pointer: Value) -> Result<(), Unsupported> {
+        let element = self.element(pointer)?;
+        let parts = if self.plan.affine[element.index].step == Some(0) {
+            let index = self.scalar(element.index);
+            self.load_row(element, index)
+        } else if let Some(candidates) = self.candidates(element) {
+            let mut found: Option<Parts> = None;
+            for candidate in candidates {
+                let index = self.b.int(candidate);
+                let row = self.load_row(element, index);
+                let hits = self.hits(element, candidate, None);
+                found = Some(found.map_or(row.clone(), |others| self.blend(&hits, &row, &others)));
+            }
+            found.expect("an index has a candidate")
+        } else {
+            let indices = self.lane_indices(element);
+            indices
+                .iter()
+                .map(|&it| {
+                    self.b.effect(Op::Gather { scale: 4 }, Class::Vector, WIDE, &[self.base, it])
+                })
+                .collect()
+        };
+        self.define(inst, WIDE, parts);
+        Ok(())
+    }
+
+    pub(super) fn store_element(
+        &mut self,
+        pointer: Value,
+        value: Value,
+        mask: Option<Value>,
+    ) -> Result<(), Unsupported> {
+        let (element, values) = (self.element(pointer)?, self.vector(value, WIDE));
+        let masks = mask
+            .filter(|&it| self.plan.function.literal(it) != Some(1))
+            .map(|it| self.vector(it, WIDE));
+        if self.plan.affine[element.index].step == Some(0) {
+            let index = self.scalar(element.index);
+            self.store_row(element, index, &values, masks.as_ref());
+        } else if let Some(candidates) = self.candidates(element) {
+            for candidate in candidates {
+                let (index, hits) =
+                    (self.b.int(candidate), self.hits(element, candidate, masks.as_ref()));
+                self.store_row(element, index, &values, Some(&hits));
+            }
+        } else {
+            self.store_lanes(element, &values, masks.as_ref());
+        }
+        Ok(())
+    }
+
+    /// The elements that a varying index may name, if they are few.
+    fn candidates(&self, element: Element) -> Option<std::ops::RangeInclusive<i32>> {
+        let range = self.plan.ranges[element.index];
+        let [first, last] = [range.lo, range.hi].map(|end| (end as i32).clamp(0, element.last));
+        (last - first < MAX_TRIED).then_some(first..=last)
+    }
+
+    /// The lanes, among `masks`, whose index is `candidate`.
+    fn hits(&mut self, element: Element, candidate: i32, masks: Option<&Parts>) -> Parts {
+        let mut hits = self.for_parts(&[element.index], WIDE, |this, it| {
+            this.b.with(Alu::IEq, WIDE, it[0], candidate)
+        });
+        for (hit, &mask) in hits.iter_mut().zip(masks.into_iter().flatten()) {
+            *hit = self.b.alu(Alu::And, WIDE, &[mask, *hit]);
+        }
+        hits
+    }
+
+    fn blend(&mut self, masks: &Parts, yes: &Parts, no: &Parts) -> Parts {
+        (0..masks.len())
+            .map(|part| self.b.alu(Alu::Select, WIDE, &[masks[part], yes[part], no[part]]))
+            .collect()
+    }
+
+    /// The operands and address of a part of the element at a scalar index.
+    fn place(&mut self, element: Element, index: Reg, part: usize) -> (Parts, Address) {
+        let offset = element.start + (part * self.b.vector_bytes as usize) as i32;
+        if let Some(index) = self.b.program.int(index) {
+            let offset = offset + 4 * element.places * index.clamp(0, element.last);
+            return (Parts::from_slice(&[self.base]), Address { scale: None, offset });
+        }
+        let index = self.b.with(Alu::UMin, WIDE, index, element.last);
+        let index = self.b.with(Alu::Shl, WIDE, index, element.places.ilog2().cast_signed());
+        (Parts::from_slice(&[self.base, index]), Address { scale: Some(4), offset })
+    }
+
+    fn load_row(&mut self, element: Element, index: Reg) -> Parts {
+        if element.places == 1 {
+            let (args, address) = self.place(element, index, 0);
+            return Parts::from_elem(
+                self.b.effect(Op::LoadBroadcast(address), Class::Vector, WIDE, &args),
+                self.parts(WIDE),
+            );
+        }
+        let count = self.parts(WIDE);
+        let part = |part| {
+            let (args, address) = self.place(element, index, part);
+            self.b.effect(Op::Load(WIDE, address), Class::Vector, WIDE, &args)
+        };
+        (0..count).map(part).collect()
+    }
+
+    fn store_row(&mut self, element: Element, index: Reg, values: &Parts, masks: Option<&Parts>) {
+        let blended = masks.map(|masks| {
+            let old = self.load_row(element, index);
+            self.blend(masks, values, &old)
+        });
+        let (count, bytes) =
+            if element.places == 1 { (1, 4) } else { (values.len(), self.b.vector_bytes as u8) };
+        for (part, &value) in blended.as_ref().unwrap_or(values).iter().enumerate().take(count) {
+            let (mut args, address) = self.place(element, index, part);
+            args.push(value);
+            self.b.effect(Op::Store(bytes, address), Class::Scalar, WIDE, &args);
+        }
+    }
+
+    /// For each lane, where its element lies in the frame, counted in 32-bit places.
+    fn lane_indices(&mut self, element: Element) -> Parts {
+        let (lanes, mut first) = (self.lanes_per_part(WIDE), 0);
+        self.for_parts(&[element.index], WIDE, |this, it| {
+            let index = this.b.with(Alu::UMin, WIDE, it[0], element.last);
+            let row = this.b.with(Alu::Shl, WIDE, index, element.places.ilog2().cast_signed());
+            let own =
+                this.b.constant(WIDE, |lane| element.start / 4 + (first + lane) % element.places);
+            first += lanes;
+            this.b.alu(Alu::IAdd, WIDE, &[row, own])
+        })
+    }
+
+    /// Stores each lane by itself. Those outside `masks` store to a place that nothing reads.
+    fn store_lanes(&mut self, element: Element, values: &Parts, masks: Option<&Parts>) {
+        let mut indices = self.lane_indices(element);
+        let staging = self.frame.staging;
+        if let Some(masks) = masks {
+            let nowhere =
+                self.b.constant(WIDE, |_| ((staging + offset_of!(Staged, rows)) / 4) as i32);
+            indices = self.blend(masks, &indices, &Parts::from_elem(nowhere, masks.len()));
+        }
+        let fields = [offset_of!(Staged, columns), offset_of!(Staged, values)];
+        self.stage(fields[0], &indices);
+        self.stage(fields[1], values);
+        for lane in 0..self.plan.samples as usize {
+            let [index, value] = fields.map(|field| {
+                let address = Address { scale: None, offset: (staging + field + 4 * lane) as i32 };
+                self.b.effect(Op::Load(WIDE, address), Class::Scalar, WIDE, &[self.base])
+            });
+            let op = Op::Store(4, Address { scale: Some(4), offset: 0 });
+            self.b.effect(op, Class::Scalar, WIDE, &[self.base, index, value]);
+        }
+    }
+}

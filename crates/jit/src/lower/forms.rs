@@ -1,0 +1,145 @@
+//! The forms of a value: a scalar, or parts with lanes of some width.
+
+use raddle_ir::{Alu, Type, Value};
+
+use super::{Lowerer, Parts};
+use crate::lane::{Class, Lane, Op, Reg};
+
+impl Lowerer<'_> {
+    /// The registers that an iteration's samples take in such lanes.
+    pub(super) fn parts(&self, lane: Lane) -> usize {
+        (self.plan.samples * lane.bytes() / self.b.vector_bytes) as usize
+    }
+
+    pub(super) fn lanes_per_part(&self, lane: Lane) -> i32 {
+        (self.b.vector_bytes / lane.bytes()).cast_signed()
+    }
+
+    pub(super) fn is_scalar(&self, value: Value) -> bool {
+        self.plan.affine[value].step.is_some()
+    }
+
+    /// Records the parts that an instruction gives, and its scalar if it is to have one.
+    pub(super) fn define(&mut self, value: Value, lane: Lane, parts: Parts) {
+        if self.is_scalar(value) {
+            let op = if self.b.class(parts[0]) == Class::Mask { Op::Any } else { Op::First };
+            self.scalars[value] = Some(self.b.pure(op, Class::Scalar, lane, &parts[..1]));
+        }
+        self.vectors.insert((value, lane), parts);
+    }
+
+    /// The first lane's value, for one that is a scalar by the plan, or the bits of a uniform float.
+    pub(super) fn scalar(&mut self, value: Value) -> Reg {
+        if let Some(bits) = self.plan.function.literal(value) {
+            return self.b.int(bits as i32);
+        }
+        self.scalars[value].unwrap_or_else(|| {
+            assert!(!self.plan.varying.contains(value), "{value} is not uniform");
+            let parts = self.vector(value, Lane::B32);
+            self.b.pure(Op::First, Class::Scalar, Lane::B32, &parts[..1])
+        })
+    }
+
+    /// The value's parts in `lane`, which for a varying number is at least as wide as its own.
+    pub(super) fn vector(&mut self, value: Value, lane: Lane) -> Parts {
+        if let Some(parts) = self.vectors.get(&(value, lane)) {
+            return parts.clone();
+        }
+        let current = std::mem::replace(&mut self.b.block, self.home[value]);
+        let own = self.plan.lanes[value];
+        let parts = if self.scalars[value].is_some() || self.plan.function.literal(value).is_some()
+        {
+            self.spread(value, lane)
+        } else if self.plan.is_loaded(value) {
+            self.load(value, lane)
+        } else if lane > own {
+            let signed =
+                self.plan.function[value].ty == Type::BOOL || self.plan.ranges[value].lo < 0.0;
+            let halves = self
+                .vector(value, lane.narrower())
+                .into_iter()
+                .flat_map(|part| [(part, false), (part, true)]);
+            halves
+                .map(|(part, upper)| {
+                    self.b.like(Op::Widen { signed, upper }, lane.narrower(), &[part])
+                })
+                .collect()
+        } else {
+            assert!(
+                lane < own && self.plan.function[value].ty == Type::BOOL,
+                "{value} has no form in {lane:?}"
+            );
+            let parts = self.vector(value, own);
+            self.pack(parts, own, lane, true)
+        };
+        self.b.block = current;
+        self.vectors.insert((value, lane), parts.clone());
+        parts
+    }
+
+    /// The parts of a value that a scalar describes.
+    fn spread(&mut self, value: Value, lane: Lane) -> Parts {
+        let (first, class) = (self.scalar(value), self.vector_class(value));
+        let (same, count) = (self.b.broadcast(first, class, lane), self.lanes_per_part(lane));
+        let part = |part: i32| match self.plan.affine[value].step {
+            None | Some(0) => same,
+            Some(step) => {
+                let steps =
+                    self.b.constant(lane, |position| step.wrapping_mul(part * count + position));
+                self.b.alu(Alu::IAdd, lane, &[same, steps])
+            }
+        };
+        (0..(self.plan.samples.cast_signed() / count)).map(part).collect()
+    }
+
+    /// Narrows lanes that hold signed numbers, saturating them. If they do not fill a register,
+    /// they are at its start.
+    pub(super) fn pack(&mut self, mut parts: Parts, from: Lane, to: Lane, signed: bool) -> Parts {
+        let (mut lane, mut rounds) = (from, 0);
+        while lane > to {
+            let op = Op::Pack { signed: signed || lane.narrower() > to };
+            parts = parts
+                .chunks(2)
+                .map(|pair| self.b.like(op, lane, &[pair[0], pair[pair.len() - 1]]))
+                .collect();
+            (lane, rounds) = (lane.narrower(), rounds + 1);
+        }
+        if rounds > 0 && self.b.class(parts[0]) == Class::Vector {
+            let (run, groups) = (4 >> rounds, self.lanes_per_part(Lane::B32) / 4);
+            let order = self.b.constant(Lane::B32, |at| {
+                at / run % groups * 4 + at / (run * groups) * run + at % run
+            });
+            parts
+                .iter_mut()
+                .for_each(|part| *part = self.b.like(Op::Permute, Lane::B32, &[order, *part]));
+        }
+        parts
+    }
+
+    /// The lanes of `vector` from last to first.
+    pub(super) fn reverse(&mut self, vector: Reg, lane: Lane) -> Reg {
+        let (last, bytes) = (self.lanes_per_part(Lane::B32) - 1, lane.bytes().cast_signed());
+        let order = self.b.constant(Lane::B32, |at| last - at);
+        let words = self.b.like(Op::Permute, Lane::B32, &[order, vector]);
+        if lane == Lane::B32 {
+            return words;
+        }
+        let order = self.b.constant(Lane::B8, |at| (at % 16) ^ (4 - bytes));
+        self.b.like(Op::ShuffleBytes, Lane::B8, &[words, order])
+    }
+
+    /// Applies `operation` to each part of `values`.
+    pub(super) fn for_parts(
+        &mut self,
+        values: &[Value],
+        lane: Lane,
+        mut operation: impl FnMut(&mut Self, &[Reg]) -> Reg,
+    ) -> Parts {
+        let operands: smallvec::SmallVec<[Parts; 3]> =
+            values.iter().map(|&value| self.vector(value, lane)).collect();
+        let part = |index: usize| {
+            operation(self, &operands.iter().map(|parts| parts[index]).collect::<Parts>())
+        };
+        (0..operands[0].len()).map(part).collect()
+    }
+}

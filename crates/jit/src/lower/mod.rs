@@ -1,0 +1,273 @@
+//! Lowers a planned kernel to the lane IR, inside loops over the rows and columns of a rectangle.
+//!
+//! A varying value becomes one register for each *part* of an iteration's samples. A uniform float
+//! is one vector that stands for every part, and an integer that is uniform or grows evenly along
+//! the lanes is a scalar. Other forms of a value are made when first asked for, where it is defined.
+
+mod arithmetic;
+mod arrays;
+pub(crate) mod division;
+mod forms;
+mod reads;
+mod writes;
+
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Block, Edge, Op as IrOp, PixelOp, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Unsupported;
+use crate::frame::{Frame, PlaneId, Slot};
+use crate::lane::{Address, Builder, Class, Exit, Lane, Op, Program, Reg};
+use crate::plan::Plan;
+
+/// The registers of one value, from its first samples to its last.
+type Parts = SmallVec<[Reg; 4]>;
+
+/// Returns the program and the frame that it needs. The program returns 0, or 1 more than the code
+/// of the trap that stopped it.
+pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
+    let mut b = Builder::new(plan.isa.vector_bytes());
+    let first_block = b.add_block();
+    let (row, unclamped) =
+        (b.param(b.row_block, Class::Scalar), b.param(first_block, Class::Scalar));
+    let count = plan.function.value_count();
+    let mut this = Lowerer {
+        plan,
+        frame: Frame::new(plan.interface, plan.views.len()),
+        base: b.pure(Op::Frame, Class::Scalar, Lane::B32, &[]),
+        blocks: plan.function.blocks.keys().map(|_| b.add_block()).collect(),
+        next: b.add_block(),
+        b,
+        column: unclamped,
+        row,
+        home: Table::filled(count, Block::ENTRY),
+        scalars: Table::filled(count, None),
+        vectors: FxHashMap::default(),
+        arrays: FxHashMap::default(),
+        traps: Vec::new(),
+    };
+    let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| this.argument(Slot::Edge(side)));
+    this.b.finish(Exit::Jump(this.b.row_block, vec![top]));
+    this.b.start(this.b.row_block);
+    this.b.finish(Exit::Jump(first_block, vec![left]));
+    this.b.start(first_block);
+    // The last iteration of a row overlaps the one before it, so none is partial.
+    let last = this.b.with(
+        Alu::IAdd,
+        Lane::B32,
+        right,
+        -plan.samples.min(plan.interface.size.width).cast_signed(),
+    );
+    this.column = this.b.alu(Alu::SMin, Lane::B32, &[unclamped, last]);
+    this.b.finish(Exit::Jump(this.blocks[Block::ENTRY], Vec::new()));
+
+    plan.layout.iter().for_each(|&block| this.declare_params(block));
+    for &block in &plan.layout {
+        this.block(block)?;
+    }
+    if plan
+        .layout
+        .iter()
+        .any(|&block| matches!(plan.function.blocks[block].terminator, Terminator::Return(_)))
+    {
+        this.b.start(this.next);
+        this.repeat(first_block, unclamped, plan.samples.cast_signed(), right);
+        this.repeat(this.b.row_block, row, 1, bottom);
+    }
+    for (block, code) in std::mem::take(&mut this.traps) {
+        this.b.start(block);
+        this.b.finish(Exit::Return(code + 1));
+    }
+    Ok((this.b.program, this.frame))
+}
+
+struct Lowerer<'a> {
+    plan: &'a Plan<'a>,
+    b: Builder,
+    frame: Frame,
+    /// The address of the frame.
+    base: Reg,
+    /// The column of the first lane.
+    column: Reg,
+    row: Reg,
+    /// Where each block of the kernel starts.
+    blocks: Table<Block, Block>,
+    /// Where an iteration ends.
+    next: Block,
+    /// The block of the lane IR that defines each value.
+    home: Table<Value, Block>,
+    /// The first lane of an integer or `bool`, or the bits of a float that was loaded as a scalar.
+    scalars: Table<Value, Option<Reg>>,
+    vectors: FxHashMap<(Value, Lane), Parts>,
+    /// The offset of each array in the frame.
+    arrays: FxHashMap<Value, usize>,
+    traps: Vec<(Block, u32)>,
+}
+
+impl Lowerer<'_> {
+    /// Goes back to `header` with `counter + step` while that is below `end`.
+    fn repeat(&mut self, header: Block, counter: Reg, step: i32, end: Reg) {
+        let next = self.b.with(Alu::IAdd, Lane::B32, counter, step);
+        let more = self.b.alu(Alu::SLt, Lane::B32, &[next, end]);
+        let [again, done] = self.b.branch(more);
+        self.b.start(again);
+        self.b.finish(Exit::Jump(header, vec![next]));
+        self.b.start(done);
+    }
+
+    fn declare_params(&mut self, block: Block) {
+        let target = self.blocks[block];
+        for &param in &self.plan.function.blocks[block].params {
+            self.home[param] = target;
+            if self.is_scalar(param) {
+                self.scalars[param] = Some(self.b.param(target, Class::Scalar));
+                continue;
+            }
+            let class = self.vector_class(param);
+            let distinct: Parts =
+                (0..self.distinct_parts(param)).map(|_| self.b.param(target, class)).collect();
+            let parts = distinct.iter().copied().cycle().take(self.parts(Lane::B32)).collect();
+            self.vectors.insert((param, Lane::B32), parts);
+        }
+    }
+
+    fn distinct_parts(&self, param: Value) -> usize {
+        if self.plan.varying.contains(param) { self.parts(Lane::B32) } else { 1 }
+    }
+
+    fn block(&mut self, block: Block) -> Result<(), Unsupported> {
+        let data = &self.plan.function.blocks[block];
+        self.b.start(self.blocks[block]);
+        for &inst in &data.insts {
+            self.home[inst] = self.b.block;
+            self.instruction(inst)?;
+        }
+        match &data.terminator {
+            Terminator::Jump(edge) => self.jump(edge),
+            Terminator::Branch(condition, edges) => {
+                let condition = self.scalar(*condition);
+                for (start, edge) in self.b.branch(condition).into_iter().zip(edges) {
+                    self.b.start(start);
+                    self.jump(edge);
+                }
+            }
+            Terminator::Return(_) => self.b.finish(Exit::Jump(self.next, Vec::new())),
+            Terminator::Unreachable => {}
+            other => return Err(Unsupported(format!("{other:?}"))),
+        }
+        Ok(())
+    }
+
+    fn jump(&mut self, edge: &Edge) {
+        let mut args = Vec::new();
+        for (&param, &arg) in self.plan.function.blocks[edge.target].params.iter().zip(&edge.args) {
+            if self.is_scalar(param) {
+                args.push(self.scalar(arg));
+            } else {
+                args.extend(&self.vector(arg, Lane::B32)[..self.distinct_parts(param)]);
+            }
+        }
+        self.b.finish(Exit::Jump(self.blocks[edge.target], args));
+    }
+
+    fn instruction(&mut self, inst: Value) -> Result<(), Unsupported> {
+        let (node, args) = (self.plan.function[inst], self.plan.function.args(inst));
+        match (node.op, args) {
+            (IrOp::Alu(alu), _) => self.arithmetic(inst, alu, args)?,
+            (IrOp::Access, _) => {}
+            (IrOp::Load, &[pointer]) => self.load_element(inst, pointer)?,
+            (IrOp::Store, &[pointer, value, ref mask @ ..]) => {
+                self.store_element(pointer, value, mask.first().copied())?
+            }
+            (IrOp::Pixel(PixelOp::Column), _) if self.is_scalar(inst) => {
+                self.scalars[inst] = Some(self.column)
+            }
+            (IrOp::Pixel(PixelOp::Column), _) => {
+                let last = self.plan.interface.size.width.cast_signed() - 1;
+                let columns = self.b.constant(Lane::B32, |lane| lane.min(last));
+                self.define(inst, Lane::B32, Parts::from_slice(&[columns]));
+            }
+            (IrOp::Pixel(PixelOp::Row), _) => self.scalars[inst] = Some(self.row),
+            (IrOp::Pixel(PixelOp::Uniform(slot)), _) => {
+                self.scalars[inst] = Some(self.argument(Slot::Uniform(slot)));
+            }
+            (IrOp::Pixel(PixelOp::Read(..)), _) => self.read(inst),
+            (IrOp::Pixel(PixelOp::Write(output)), &[value]) => self.write(output as usize, value),
+            (IrOp::Pixel(PixelOp::Scatter(output)), &[x, y, value]) => {
+                self.scatter(output as usize, [x, y, value])
+            }
+            (IrOp::Pixel(PixelOp::AnyLane), &[mask]) => self.scalars[inst] = Some(self.any(mask)),
+            (IrOp::Pixel(PixelOp::Trap(code)), &[fails]) => self.trap(code, fails),
+            (op, _) => return Err(Unsupported(op.to_string())),
+        }
+        Ok(())
+    }
+
+    fn any(&mut self, mask: Value) -> Reg {
+        if self.is_scalar(mask) {
+            return self.scalar(mask);
+        }
+        let lane = self.plan.lanes[mask];
+        let parts = self.vector(mask, lane);
+        self.b.pure(Op::Any, Class::Scalar, lane, &parts)
+    }
+
+    fn trap(&mut self, code: u32, fails: Value) {
+        // A masked trap on a uniform condition looks at the mask only if the condition holds.
+        let conditions: SmallVec<[Value; 2]> = match self.plan.function.match_alu(fails, Alu::And) {
+            Some([a, b]) if self.is_scalar(a) => [a, b].into(),
+            Some([a, b]) if self.is_scalar(b) => [b, a].into(),
+            _ => SmallVec::from_slice(&[fails]),
+        };
+        let after = self.b.add_block();
+        let mut passes = Vec::new();
+        for (position, &condition) in conditions.iter().enumerate() {
+            let holds = self.any(condition);
+            let [yes, no] = self.b.branch(holds);
+            passes.push(no);
+            if position + 1 < conditions.len() {
+                self.b.start(yes)
+            } else {
+                self.traps.push((yes, code))
+            }
+        }
+        for block in passes.into_iter().rev() {
+            self.b.start(block);
+            self.b.finish(Exit::Jump(after, Vec::new()));
+        }
+        self.b.start(after);
+    }
+
+    fn slot_address(&self, slot: Slot, further: usize) -> Address {
+        Address { scale: None, offset: (8 * (self.frame.index(slot) + further)) as i32 }
+    }
+
+    /// A 32-bit argument.
+    fn argument(&mut self, slot: Slot) -> Reg {
+        self.b.pure(
+            Op::Load(Lane::B32, self.slot_address(slot, 0)),
+            Class::Scalar,
+            Lane::B32,
+            &[self.base],
+        )
+    }
+
+    fn wide_argument(&mut self, slot: Slot, further: usize) -> Reg {
+        self.b.like(Op::LoadAddress(self.slot_address(slot, further)), Lane::B32, &[self.base])
+    }
+
+    /// A plane's origin and stride.
+    fn plane(&mut self, plane: PlaneId) -> [Reg; 2] {
+        [0, 1].map(|further| self.wide_argument(Slot::Plane(plane), further))
+    }
+
+    fn row_address(&mut self, plane: PlaneId, row: Reg) -> Reg {
+        let [origin, stride] = self.plane(plane);
+        self.b.like(Op::RowAddress, Lane::B32, &[origin, stride, row])
+    }
+
+    fn vector_class(&self, value: Value) -> Class {
+        if self.plan.function[value].ty == Type::BOOL { Class::Mask } else { Class::Vector }
+    }
+}

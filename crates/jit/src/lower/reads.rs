@@ -1,0 +1,303 @@
+//! Lowers reads of planes.
+//!
+//! Every address is clamped to its plane or view, whatever ranges say. So no read can fault, not in
+//! an inactive lane and not ahead of its branch.
+
+use raddle_ir::kernel::{Boundary, Storage};
+use raddle_ir::{Alu, Op as IrOp, PixelOp, Value};
+use raddle_opt::Range;
+
+use super::division::Reciprocal;
+use super::{Lowerer, Parts};
+use crate::frame::PlaneId;
+use crate::job::Layout;
+use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::plan::{Distance, Fetch};
+
+const WIDE: Lane = Lane::B32;
+
+#[derive(Clone, Copy)]
+struct Read {
+    input: usize,
+    layout: Layout,
+    boundary: Boundary,
+    x: Value,
+    y: Value,
+}
+
+impl Lowerer<'_> {
+    fn describe(&self, inst: Value) -> Read {
+        let (IrOp::Pixel(PixelOp::Read(input, boundary)), &[x, y]) =
+            (self.plan.function[inst].op, self.plan.function.args(inst))
+        else {
+            unreachable!("{inst} is not a read")
+        };
+        Read {
+            input: input as usize,
+            layout: self.plan.interface.inputs[input as usize],
+            boundary,
+            x,
+            y,
+        }
+    }
+
+    pub(super) fn read(&mut self, inst: Value) {
+        let read = self.describe(inst);
+        let lanes = self.lanes_per_part(WIDE);
+        let samples = match self.plan.fetches[&inst] {
+            // These are loaded when the width that their users want is known.
+            Fetch::Window { .. } | Fetch::Run { .. } => return,
+            Fetch::Single => {
+                let (row, x) = (self.input_row(read), self.scalar(read.x));
+                let x = self.resolve(x, read.x, read.layout.size.width, read.boundary);
+                let op = Op::Load(Lane::of(read.layout.format), address(read, 0));
+                let bits = self.b.like(op, WIDE, &[row, x]);
+                if read.layout.format != Storage::F16 {
+                    self.scalars[inst] = Some(bits);
+                    return;
+                }
+                Parts::from_elem(self.b.broadcast(bits, Class::Vector, WIDE), self.parts(WIDE))
+            }
+            Fetch::Shifted { reversed } => {
+                let first = self.scalar(read.x);
+                self.permuted(read, first, 1, |part| {
+                    if reversed { 1 - (part + 1) * lanes } else { part * lanes }
+                })
+            }
+            Fetch::Nearby { lead } => {
+                self.permuted(read, self.column, 2, |part| part * lanes + lead)
+            }
+            Fetch::Gather => self.gather(read),
+        };
+        let samples = self.decode(read, samples);
+        self.define(inst, WIDE, samples);
+    }
+
+    /// The parts of a read that is a plain load.
+    pub(super) fn load(&mut self, inst: Value, lane: Lane) -> Parts {
+        let (read, count) = (self.describe(inst), self.plan.samples.cast_signed());
+        let (row, index, offset, reversed) = match self.plan.fetches[&inst] {
+            Fetch::Window { view, dx, dy } => {
+                let (row, index) =
+                    (self.near(self.row, read.y, dy), self.near(self.column, read.x, dx));
+                let row = self.b.with(Alu::IAdd, WIDE, row, dy[0] as i32);
+                (self.row_address(PlaneId::View(view), row), index, dx[0] as i32, false)
+            }
+            Fetch::Run { reversed } => {
+                let first = self.scalar(read.x);
+                let leftmost =
+                    self.b.with(Alu::IAdd, WIDE, first, if reversed { 1 - count } else { 0 });
+                (
+                    self.input_row(read),
+                    self.b.clamp(leftmost, read.layout.size.width - self.plan.samples),
+                    0,
+                    reversed,
+                )
+            }
+            other => unreachable!("{other:?} is not a plain load"),
+        };
+        let lanes = self.lanes_per_part(lane);
+        let part = |start: i32| {
+            let start = if reversed { count - lanes - start } else { start };
+            let op = Op::Load(Lane::of(read.layout.format), address(read, offset + start));
+            let loaded = self.b.pure(op, Class::Vector, lane, &[row, index]);
+            if reversed { self.reverse(loaded, lane) } else { loaded }
+        };
+        let samples = (0..count).step_by(lanes as usize).map(part).collect();
+        self.decode(read, samples)
+    }
+
+    /// `coordinate` less its least distance from `origin`, which is never below `origin`.
+    fn near(&mut self, origin: Reg, coordinate: Value, [least, greatest]: Distance) -> Reg {
+        if least == greatest {
+            return origin;
+        }
+        let coordinate = self.scalar(coordinate);
+        let distance = self.b.alu(Alu::ISub, WIDE, &[coordinate, origin]);
+        let excess = self.b.with(Alu::IAdd, WIDE, distance, -least as i32);
+        let excess = self.b.with(Alu::UMin, WIDE, excess, (greatest - least) as i32);
+        self.b.alu(Alu::IAdd, WIDE, &[origin, excess])
+    }
+
+    fn decode(&mut self, read: Read, mut samples: Parts) -> Parts {
+        for part in samples.iter_mut().filter(|_| read.layout.format == Storage::F16) {
+            let halves = self.pack(Parts::from_slice(&[*part]), WIDE, Lane::B16, false);
+            *part = self.b.like(Op::FromHalf, WIDE, &halves);
+        }
+        samples
+    }
+
+    fn input_row(&mut self, read: Read) -> Reg {
+        let y = self.scalar(read.y);
+        let y = self.resolve(y, read.y, read.layout.size.height, read.boundary);
+        self.row_address(PlaneId::Input(read.input), y)
+    }
+
+    /// Loads `vectors` vectors for each part, from `lead(part)` columns after `origin`, and picks
+    /// the lanes. Clamping moves coordinates no further apart, so they stay within what is loaded.
+    fn permuted(
+        &mut self,
+        read: Read,
+        origin: Reg,
+        vectors: i32,
+        lead: impl Fn(i32) -> i32,
+    ) -> Parts {
+        let (row, width, lanes) =
+            (self.input_row(read), read.layout.size.width, self.lanes_per_part(WIDE));
+        let columns = self.positions(read.x, 0, width, Boundary::Clamp);
+        let part = |(part, column)| {
+            let start = self.b.with(Alu::IAdd, WIDE, origin, lead(part));
+            let start = self.b.clamp(start, width - (vectors * lanes).cast_unsigned());
+            let starts = self.b.broadcast(start, Class::Vector, WIDE);
+            let mut args = Parts::from_slice(&[self.b.alu(Alu::ISub, WIDE, &[column, starts])]);
+            args.extend((0..vectors).map(|vector| {
+                let op = Op::Load(Lane::of(read.layout.format), address(read, vector * lanes));
+                self.b.pure(op, Class::Vector, WIDE, &[row, start])
+            }));
+            self.b.like(Op::Permute, WIDE, &args)
+        };
+        (0..).zip(columns).map(part).collect()
+    }
+
+    /// Gathers fetch 32 bits. For narrower samples those start at an *anchor* that keeps them inside
+    /// the row, and that reads of neighbouring columns share, so one gather serves them all.
+    fn gather(&mut self, read: Read) -> Parts {
+        let (size, bytes) = (read.layout.size, read.layout.format.bytes() as i32);
+        let per_word = 4 / bytes;
+        let columns = self.positions(read.x, 0, size.width, read.boundary);
+        let last_anchor = size.width.saturating_sub(per_word.cast_unsigned()) + 1;
+        let anchors = match read.boundary {
+            Boundary::Clamp if per_word > 1 => {
+                // Bytes pair up as -1..=2, the taps of a cubic filter; words as 0..=1.
+                let offset = self.split_offset(read.x).1;
+                self.positions(
+                    read.x,
+                    -(offset + per_word / 4).rem_euclid(per_word),
+                    last_anchor,
+                    Boundary::Clamp,
+                )
+            }
+            _ => columns
+                .iter()
+                .map(|&it| self.b.with(Alu::SMin, WIDE, it, last_anchor.cast_signed() - 1))
+                .collect(),
+        };
+        let anchors = if per_word == 1 { &columns } else { &anchors };
+        let is_one_row = self.plan.affine[read.y].step == Some(0);
+        let rows = (!is_one_row).then(|| self.positions(read.y, 0, size.height, read.boundary));
+        let part = |part: usize| {
+            let words = match &rows {
+                None => {
+                    let row = self.input_row(read);
+                    self.b.like(Op::Gather { scale: bytes as u8 }, WIDE, &[row, anchors[part]])
+                }
+                Some(rows) => {
+                    let [origin, stride] = self.plane(PlaneId::Input(read.input));
+                    let strides = self.b.broadcast(stride, Class::Vector, WIDE);
+                    let down = self.b.alu(Alu::IMul, WIDE, &[rows[part], strides]);
+                    let across = self.b.with(Alu::Shl, WIDE, anchors[part], bytes / 2);
+                    let offsets = self.b.alu(Alu::IAdd, WIDE, &[down, across]);
+                    self.b.like(Op::Gather { scale: 1 }, WIDE, &[origin, offsets])
+                }
+            };
+            if per_word == 1 {
+                return words;
+            }
+            let skipped = self.b.alu(Alu::ISub, WIDE, &[columns[part], anchors[part]]);
+            let bits = self.b.with(Alu::Shl, WIDE, skipped, 2 + bytes);
+            let shifted = self.b.alu(Alu::UShr, WIDE, &[words, bits]);
+            self.b.with(Alu::BitAnd, WIDE, shifted, (1 << (8 * bytes)) - 1)
+        };
+        (0..columns.len()).map(part).collect()
+    }
+
+    /// Reads a coordinate as a whole number, an `i32` or an `f32`, plus a small constant.
+    fn split_offset(&self, coordinate: Value) -> (Value, i32) {
+        let (function, ranges) = (self.plan.function, &self.plan.ranges);
+        let float = [Alu::FToS, Alu::FToSSat]
+            .into_iter()
+            .find_map(|alu| function.match_alu(coordinate, alu));
+        match float {
+            Some([float]) if ranges[float].grain >= 0 => {
+                let sum = function
+                    .match_alu(float, Alu::FAdd)
+                    .filter(|&[whole, _]| ranges[whole].grain >= 0);
+                let split =
+                    sum.and_then(|[whole, offset]| Some((whole, function.literal_f32(offset)?)));
+                split
+                    .filter(|it| it.1.abs() < 64.0 && it.1.fract() == 0.0)
+                    .map_or((float, 0), |it| (it.0, it.1 as i32))
+            }
+            _ => {
+                let sum = function
+                    .match_alu(coordinate, Alu::IAdd)
+                    .filter(|&[whole, _]| ranges[whole].magnitude() < 1e9);
+                let split =
+                    sum.and_then(|[whole, offset]| Some((whole, function.literal_i32(offset)?)));
+                split.filter(|it| it.1.unsigned_abs() < 64).unwrap_or((coordinate, 0))
+            }
+        }
+    }
+
+    /// For each lane, the position in `0..length` of `coordinate + nudge`. A nudge is not above 0.
+    fn positions(
+        &mut self,
+        coordinate: Value,
+        nudge: i32,
+        length: u32,
+        boundary: Boundary,
+    ) -> Parts {
+        if boundary == Boundary::Mirror {
+            return self.for_parts(&[coordinate], WIDE, |this, it| {
+                this.resolve(it[0], coordinate, length, boundary)
+            });
+        }
+        let (whole, offset) = self.split_offset(coordinate);
+        if self.plan.function[whole].ty == raddle_ir::Type::I32 {
+            return self.for_parts(&[whole], WIDE, |this, it| {
+                let may_wrap = nudge != 0 && this.plan.ranges[whole].lo < -1e9;
+                let safe = if may_wrap { this.b.with(Alu::SMax, WIDE, it[0], 0) } else { it[0] };
+                let moved = this.b.with(Alu::IAdd, WIDE, safe, offset + nudge);
+                this.b.clamp(moved, length - 1)
+            });
+        }
+        self.for_parts(&[whole], WIDE, |this, it| {
+            let [amount, last] =
+                [(offset + nudge) as f32, (length - 1) as f32].map(|it| this.b.float(it));
+            let moved = if offset + nudge == 0 {
+                it[0]
+            } else {
+                this.b.alu(Alu::FAdd, WIDE, &[it[0], amount])
+            };
+            // A NaN passes the minimum and converts to the least integer.
+            let limited = this.b.alu(Alu::FMin, WIDE, &[last, moved]);
+            let position = this.b.alu(Alu::FToS, WIDE, &[limited]);
+            this.b.with(Alu::SMax, WIDE, position, 0)
+        })
+    }
+
+    /// The position in `0..length` of a scalar or vector that holds `coordinate`.
+    fn resolve(&mut self, reg: Reg, coordinate: Value, length: u32, boundary: Boundary) -> Reg {
+        if boundary == Boundary::Clamp {
+            return self.b.clamp(reg, length - 1);
+        }
+        let period = 2 * length.cast_signed();
+        // The mirror is symmetric about -1/2, so the complement stands for a negative coordinate.
+        let sign = self.b.with(Alu::SShr, WIDE, reg, 31);
+        let mut phase = self.b.alu(Alu::BitXor, WIDE, &[reg, sign]);
+        if !self.plan.ranges[coordinate].within(-period, period - 1) {
+            let reciprocal = Reciprocal::new(period, Range::integers(0.0, i32::MAX.into()), WIDE);
+            phase = reciprocal.expect("any natural i32 has one").remainder(&mut self.b, phase);
+        }
+        let last = self.b.constant_like(reg, WIDE, period - 1);
+        let back = self.b.alu(Alu::ISub, WIDE, &[last, phase]);
+        let position = self.b.alu(Alu::SMin, WIDE, &[phase, back]);
+        self.b.with(Alu::SMax, WIDE, position, 0)
+    }
+}
+
+/// The place so many samples after the one that an index names.
+fn address(read: Read, samples: i32) -> Address {
+    let bytes = read.layout.format.bytes();
+    Address { scale: Some(bytes as u8), offset: samples * bytes as i32 }
+}

@@ -1,0 +1,319 @@
+//! Turns any control flow into uniform branches and lane masks.
+//!
+//! The kernel is structurized and its region tree written out again, in the same IR, around a
+//! `bool` that says whether a lane is active. A uniform branch stays a jump. Both arms of a
+//! divergent one run, each under its mask, and a loop repeats while any lane is left in it.
+//! Whatever lanes carry to a join is blended by `select`, and side effects take the mask: a store
+//! to an array gains it as a third operand. Code runs for inactive lanes too, so nothing may fault.
+//!
+//! Masks and parameters are kept in locals here. The ordinary passes then rebuild SSA and fold
+//! away the masks that are always full.
+
+mod divergence;
+mod escapes;
+
+use raddle_ir::cfg::Cfg;
+use raddle_ir::{
+    Alu, Block, BlockData, Builder, Function, Op, PixelOp, Terminator, Type, Types, Value,
+};
+use raddle_opt::regions::{Dialect, Flow, Region, regions};
+use raddle_opt::{promote, repair_ssa, simplify, structurize};
+use rustc_hash::FxHashMap;
+
+use crate::Unsupported;
+use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
+
+/// An arm with fewer instructions is cheaper to run than to test for active lanes.
+const WORTH_SKIPPING: usize = 8;
+
+/// Makes every branch of `function` uniform. Returns its blocks in the order of the tree, in which
+/// each loop is contiguous.
+pub(crate) fn apply_masks(
+    types: &Types,
+    function: &mut Function,
+) -> Result<Vec<Block>, Unsupported> {
+    if function.blocks[Block::ENTRY].terminator.edges().is_empty() {
+        return Ok(vec![Block::ENTRY]);
+    }
+    structurize(types, function, Dialect::SpirV);
+    promote(function);
+    let tree = regions(function, Dialect::SpirV).expect("the function was just structurized");
+    let escapes = escapes::demote(function, &tree);
+    let divergence = Divergence::new(function, &tree, &escapes);
+
+    let source = function.clone();
+    function.blocks.values_mut().for_each(|data| *data = BlockData::default());
+    let mut masker = Masker {
+        active: function.add_local(Type::BOOL),
+        b: Builder::new(function),
+        source: &source,
+        divergence,
+        escapes,
+        slots: FxHashMap::default(),
+        layout: vec![Block::ENTRY],
+    };
+    masker.set_active(true);
+    masker.sequence(&tree, Place::default(), None)?;
+    masker.b.ret(None);
+
+    let mut layout = masker.layout;
+    repair_ssa(function);
+    promote(function);
+    simplify(function);
+    let cfg = Cfg::new(function);
+    layout.retain(|&block| cfg.is_reachable(block));
+    Ok(layout)
+}
+
+/// The new blocks and the local of the innermost loop.
+#[derive(Clone, Copy)]
+struct Loop {
+    exit: Block,
+    latch: Block,
+    /// The lanes that have continued in this iteration.
+    waiting: Value,
+}
+
+struct Masker<'a> {
+    b: Builder<'a>,
+    source: &'a Function,
+    divergence: Divergence,
+    escapes: FxHashMap<Value, usize>,
+    /// The local that holds the mask.
+    active: Value,
+    /// The local that stands for each parameter.
+    slots: FxHashMap<Value, Value>,
+    layout: Vec<Block>,
+}
+
+impl Masker<'_> {
+    fn sequence(
+        &mut self,
+        regions: &[Region],
+        place: Place,
+        inner: Option<Loop>,
+    ) -> Result<(), Unsupported> {
+        for region in regions {
+            match region {
+                Region::Code(block) => self.code(*block, place)?,
+                &Region::Edge { from, index, flow } => self.edge(from, index, flow, place, inner),
+                Region::If { block, arms } => self.branch(*block, arms, place, inner)?,
+                Region::Loop { header, body, continuing } => {
+                    self.repeat(*header, body, continuing, place)?
+                }
+                Region::Switch { .. } => return Err(Unsupported("a switch".into())),
+            }
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, block: Block, place: Place) -> Result<(), Unsupported> {
+        let data = &self.source.blocks[block];
+        if matches!(data.terminator, Terminator::Return(_)) && place.is_partial {
+            return Err(Unsupported("a return that only some lanes take".into()));
+        }
+        for &param in &data.params {
+            let slot = self.slot(param);
+            self.b.function.rewrite(param, Op::Load, &[slot]);
+            self.b.function.blocks[self.b.block].insts.push(param);
+        }
+        for &inst in &data.insts {
+            match (self.source[inst].op, self.source.args(inst)) {
+                (Op::Store, &[local, value]) if self.escapes.contains_key(&local) => {
+                    self.assign(local, value, needs_mask(place, self.escapes.get(&local)));
+                    continue;
+                }
+                _ if !place.is_partial => {}
+                (Op::Store, &[pointer, value]) => {
+                    let active = self.b.load_local(self.active);
+                    self.b.function.rewrite(inst, Op::Store, &[pointer, value, active]);
+                }
+                (Op::Pixel(PixelOp::Trap(_)), &[fails]) => {
+                    let active = self.b.load_local(self.active);
+                    self.b.function.args_mut(inst)[0] = self.b.alu(Alu::And, &[active, fails]);
+                }
+                (Op::Pixel(PixelOp::Scatter(_)), &[x, ..]) => {
+                    let (active, outside) = (self.b.load_local(self.active), self.b.i32(-1));
+                    self.b.function.args_mut(inst)[0] = self.b.select(active, x, outside);
+                }
+                _ => {}
+            }
+            self.b.function.blocks[self.b.block].insts.push(inst);
+        }
+        if matches!(data.terminator, Terminator::Return(_)) {
+            self.leave(Terminator::Return(None));
+        }
+        Ok(())
+    }
+
+    fn edge(&mut self, from: Block, index: usize, flow: Flow, place: Place, inner: Option<Loop>) {
+        let edge = &self.source.blocks[from].terminator.edges()[index];
+        // Lanes that do not take a back edge never read its parameters again.
+        let blend = flow != Flow::Back && self.divergence.is_blended[edge.target];
+        for (&param, &arg) in self.source.blocks[edge.target].params.iter().zip(&edge.args) {
+            let slot = self.slot(param);
+            self.assign(slot, arg, blend);
+        }
+        let (Flow::Break | Flow::Continue, Some(inner)) = (flow, inner) else { return };
+        if !place.masks(flow) {
+            let target = if flow == Flow::Break { inner.exit } else { inner.latch };
+            return self.leave(Terminator::Jump(target.into()));
+        }
+        if flow == Flow::Continue {
+            self.unite(inner.waiting, self.active);
+        }
+        self.set_active(false);
+    }
+
+    fn branch(
+        &mut self,
+        block: Block,
+        arms: &[Vec<Region>; 2],
+        place: Place,
+        inner: Option<Loop>,
+    ) -> Result<(), Unsupported> {
+        let data = &self.source.blocks[block];
+        let holds = condition(&data.terminator);
+        if let Some(merge) = data.merge.as_ref().filter(|merge| merge.continuing.is_none()) {
+            self.forget_params(merge.block);
+        }
+        if !self.divergence.varying.contains(holds) {
+            let [yes, no, join] = [(); 3].map(|()| self.b.function.add_block());
+            self.b.branch(holds, yes, no);
+            for (start, arm) in [yes, no].into_iter().zip(arms) {
+                self.start(start);
+                self.sequence(arm, place, inner)?;
+                self.b.jump(join);
+            }
+            self.start(join);
+            return Ok(());
+        }
+        let before = self.b.load_local(self.active);
+        let mut after = self.b.bool(false);
+        for (side, arm) in [holds, self.b.alu(Alu::Not, &[holds])].into_iter().zip(arms) {
+            let mask = self.b.alu(Alu::And, &[before, side]);
+            self.b.store(self.active, mask);
+            let skip = (self.cost(arm) >= WORTH_SKIPPING).then(|| {
+                let [start, skip] = [(); 2].map(|()| self.b.function.add_block());
+                self.branch_if_active(start, skip);
+                self.start(start);
+                skip
+            });
+            self.sequence(arm, place.in_arm(true), inner)?;
+            skip.into_iter().for_each(|skip| self.fall_into(skip));
+            let left = self.b.load_local(self.active);
+            after = self.b.alu(Alu::Or, &[after, left]);
+        }
+        self.b
+            .store(self.active, if arms.iter().any(|arm| has_jump(arm)) { after } else { before });
+        Ok(())
+    }
+
+    fn repeat(
+        &mut self,
+        header: Block,
+        body: &[Region],
+        continuing: &[Region],
+        place: Place,
+    ) -> Result<(), Unsupported> {
+        let exits = loop_exits(self.source, header);
+        let places = self.divergence.enter_loop(exits, place);
+        let [top, latch, exit] = [(); 3].map(|()| self.b.function.add_block());
+        let inner = Loop { exit, latch, waiting: self.b.function.add_local(Type::BOOL) };
+        let entered = self.b.load_local(self.active);
+        self.forget_params(exits.0);
+        self.fall_into(top);
+        let none = self.b.bool(false);
+        self.b.store(inner.waiting, none);
+        if exits.1 != header {
+            self.forget_params(exits.1);
+        }
+        self.sequence(body, places[0], Some(inner))?;
+        self.fall_into(latch);
+        self.unite(self.active, inner.waiting);
+        self.sequence(continuing, places[1], Some(inner))?;
+        // Even a uniform loop tests the mask: entered by no lane, it might never end.
+        match continuing {
+            [] => self.b.jump(exit),
+            _ => self.branch_if_active(top, exit),
+        }
+        self.start(exit);
+        self.b.store(self.active, entered);
+        Ok(())
+    }
+
+    /// The instructions in `regions`, counted until it is clear that they are worth skipping.
+    fn cost(&self, regions: &[Region]) -> usize {
+        let costs = regions.iter().take(4 * WORTH_SKIPPING).map(|region| match region {
+            Region::Code(block) => self.source.blocks[*block].insts.len(),
+            Region::If { arms, .. } => 1 + self.cost(&arms[0]) + self.cost(&arms[1]),
+            Region::Loop { .. } | Region::Switch { .. } => WORTH_SKIPPING,
+            Region::Edge { .. } => 0,
+        });
+        costs.sum()
+    }
+
+    fn slot(&mut self, param: Value) -> Value {
+        *self.slots.entry(param).or_insert_with(|| self.b.function.add_local(self.source[param].ty))
+    }
+
+    /// Keeps the first blend into a block's parameters from reading those of an earlier iteration.
+    fn forget_params(&mut self, block: Block) {
+        for &param in &self.source.blocks[block].params {
+            let (slot, undefined) =
+                (self.slot(param), self.b.function.leaf(Op::Undef, self.source[param].ty));
+            self.b.store(slot, undefined);
+        }
+    }
+
+    fn assign(&mut self, local: Value, mut value: Value, blend: bool) {
+        if blend {
+            let (active, old) = (self.b.load_local(self.active), self.b.load_local(local));
+            value = self.b.select(active, value, old);
+        }
+        self.b.store(local, value);
+    }
+
+    fn set_active(&mut self, all: bool) {
+        let mask = self.b.bool(all);
+        self.b.store(self.active, mask);
+    }
+
+    /// Adds the lanes of the local `from` to the local `into`.
+    fn unite(&mut self, into: Value, from: Value) {
+        let masks = [into, from].map(|local| self.b.load_local(local));
+        let union = self.b.alu(Alu::Or, &masks);
+        self.b.store(into, union);
+    }
+
+    fn branch_if_active(&mut self, some: Block, none: Block) {
+        let active = self.b.load_local(self.active);
+        let any = self.b.pixel(PixelOp::AnyLane, Type::BOOL, &[active]);
+        self.b.branch(any, some, none);
+    }
+
+    fn start(&mut self, block: Block) {
+        self.b.block = block;
+        self.layout.push(block);
+    }
+
+    fn fall_into(&mut self, block: Block) {
+        self.b.jump(block);
+        self.start(block);
+    }
+
+    /// Ends the block. What is emitted next is unreachable.
+    fn leave(&mut self, terminator: Terminator) {
+        self.b.terminate(terminator);
+        self.b.block = self.b.function.add_block();
+    }
+}
+
+/// Whether a break or continue leaves `regions`.
+fn has_jump(regions: &[Region]) -> bool {
+    regions.iter().any(|region| match region {
+        Region::Edge { flow, .. } => matches!(flow, Flow::Break | Flow::Continue),
+        Region::If { arms, .. } => arms.iter().any(|arm| has_jump(arm)),
+        _ => false,
+    })
+}

@@ -1,0 +1,180 @@
+//! Recognises the reads that need no gather, from how their coordinates follow the current sample's.
+
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::Boundary;
+use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
+use raddle_opt::Range;
+
+use crate::job::Interface;
+use crate::varying::Varying;
+
+/// The farthest that a window reaches. Its border is copied, so the cost grows with this.
+const MAX_REACH: i64 = 64;
+
+/// The least and greatest difference between two integers.
+pub(crate) type Distance = [i64; 2];
+
+/// How an `i32` follows the coordinates of the current sample.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Affine {
+    /// What it grows by from one lane to the next, if that is fixed. A uniform `bool` has 0 too.
+    /// Such a value lives in a scalar register, as that of the first lane.
+    pub(crate) step: Option<i32>,
+    /// Its distance from the column and from the row, where those are bounded.
+    distances: [Option<Distance>; 2],
+}
+
+/// How the samples of a read are fetched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fetch {
+    /// One sample serves all lanes.
+    Single,
+    /// A plain load near the current sample, through a [`View`].
+    Window {
+        view: usize,
+        dx: Distance,
+        dy: Distance,
+    },
+    /// A plain load anywhere inside the plane, perhaps from right to left.
+    Run {
+        reversed: bool,
+    },
+    /// Lanes lie in one row, and those of each vector within a vector's length of the first lane's
+    /// coordinate: a load and a permutation.
+    Shifted {
+        reversed: bool,
+    },
+    /// Lanes lie in one row, from `lead` columns off the current one to a vector's length further:
+    /// two loads and a permutation.
+    Nearby {
+        lead: i32,
+    },
+    Gather,
+}
+
+/// An input as windows see it: continued beyond its edges, so that they need no checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct View {
+    pub(crate) input: usize,
+    pub(crate) boundary: Boundary,
+    /// The samples that windows reach to the left and right.
+    pub(crate) columns: [u32; 2],
+    /// The samples that windows reach up and down.
+    pub(crate) rows: [u32; 2],
+}
+
+pub(super) fn affine_values(
+    function: &Function,
+    layout: &[Block],
+    varying: &Varying,
+    ranges: &Table<Value, Range>,
+    columns_are_linear: bool,
+) -> Table<Value, Affine> {
+    let is_scalar =
+        |value| matches!(function[value].ty, Type::I32 | Type::BOOL) && !varying.contains(value);
+    let mut affine: Table<Value, Affine> = function
+        .values()
+        .map(|value| Affine { step: is_scalar(value).then_some(0), ..Affine::default() })
+        .collect();
+    for &inst in layout.iter().flat_map(|&block| &function.blocks[block].insts) {
+        let moved = |from: Value, by: Value, sign: i64, axis: usize| {
+            let ([lo, hi], by) = (
+                affine[from].distances[axis]?,
+                [ranges[by].lo, ranges[by].hi].map(|it| it as i64 * sign),
+            );
+            Some([lo + by[0].min(by[1]), hi + by[0].max(by[1])])
+                .filter(|it| it.iter().all(|end| end.abs() < 1 << 30))
+        };
+        let steps = |a: Value, b: Value| affine[a].step.zip(affine[b].step);
+        let (step, distances) = match (function[inst].op, function.args(inst)) {
+            (Op::Pixel(PixelOp::Column), _) if columns_are_linear => {
+                (Some(1), [Some([0, 0]), None])
+            }
+            (Op::Pixel(PixelOp::Row), _) => (Some(0), [None, Some([0, 0])]),
+            (Op::Alu(Alu::IAdd), &[a, b]) => (
+                steps(a, b).map(|(a, b)| a.wrapping_add(b)),
+                [0, 1].map(|axis| moved(a, b, 1, axis).or(moved(b, a, 1, axis))),
+            ),
+            (Op::Alu(Alu::ISub), &[a, b]) => (
+                steps(a, b).map(|(a, b)| a.wrapping_sub(b)),
+                [0, 1].map(|axis| moved(a, b, -1, axis)),
+            ),
+            (Op::Alu(Alu::INeg), &[a]) => (affine[a].step.map(i32::wrapping_neg), [None; 2]),
+            (Op::Alu(Alu::IMul), &[a, b]) if let Some(factor) = function.literal_i32(b) => {
+                (affine[a].step.map(|step| step.wrapping_mul(factor)), [None; 2])
+            }
+            _ => continue,
+        };
+        affine[inst] = Affine { step, distances };
+    }
+    affine
+}
+
+pub(super) struct Classifier<'a> {
+    pub(super) interface: &'a Interface,
+    pub(super) affine: &'a Table<Value, Affine>,
+    pub(super) ranges: &'a Table<Value, Range>,
+    /// The 32-bit lanes of a vector.
+    pub(super) lanes: u32,
+    pub(super) views: Vec<View>,
+}
+
+impl Classifier<'_> {
+    pub(super) fn classify(
+        &mut self,
+        input: usize,
+        boundary: Boundary,
+        x: Value,
+        y: Value,
+    ) -> Fetch {
+        let (size, column, row) =
+            (self.interface.inputs[input].size, self.affine[x], self.affine[y]);
+        let (Some(0), step) = (row.step, column.step) else { return Fetch::Gather };
+        let is_near = |distance: &Distance| distance.iter().all(|end| end.abs() <= MAX_REACH);
+        let is_inside = self.ranges[x].within(0, size.width - 1);
+        let is_clamped = is_inside || boundary == Boundary::Clamp;
+        let lanes = i64::from(self.lanes);
+        match (step, column.distances[0], row.distances[1]) {
+            (Some(0), ..) => Fetch::Single,
+            (Some(1), Some(dx), Some(dy))
+                if size == self.interface.size && is_near(&dx) && is_near(&dy) =>
+            {
+                Fetch::Window { view: self.extend_view(input, boundary, dx, dy), dx, dy }
+            }
+            (Some(step @ (1 | -1)), ..) if is_inside && size.width >= self.interface.size.width => {
+                Fetch::Run { reversed: step < 0 }
+            }
+            _ if !is_clamped || size.width < 2 * self.lanes => Fetch::Gather,
+            // A coordinate that wraps around would take lanes to both edges.
+            (Some(step @ (1 | -1)), ..) if self.ranges[x].magnitude() < f64::from(1 << 30) => {
+                Fetch::Shifted { reversed: step < 0 }
+            }
+            (_, Some([lo, hi]), _) if hi - lo <= lanes => {
+                // Reads that agree on the lead share their loads.
+                let is_central = -lanes / 2 <= lo && hi <= lanes / 2;
+                Fetch::Nearby { lead: if is_central { -lanes / 2 } else { lo } as i32 }
+            }
+            _ => Fetch::Gather,
+        }
+    }
+
+    fn extend_view(
+        &mut self,
+        input: usize,
+        boundary: Boundary,
+        dx: Distance,
+        dy: Distance,
+    ) -> usize {
+        let found =
+            self.views.iter().position(|view| (view.input, view.boundary) == (input, boundary));
+        let index = found.unwrap_or_else(|| {
+            self.views.push(View { input, boundary, columns: [0; 2], rows: [0; 2] });
+            self.views.len() - 1
+        });
+        let view = &mut self.views[index];
+        for (reach, [lo, hi]) in [(&mut view.columns, dx), (&mut view.rows, dy)] {
+            *reach = [reach[0].max((-lo).max(0) as u32), reach[1].max(hi.max(0) as u32)];
+        }
+        index
+    }
+}

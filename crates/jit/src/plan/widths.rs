@@ -1,0 +1,207 @@
+//! Chooses each value's lane width, and how many samples an iteration computes.
+//!
+//! An integer takes the narrowest lanes that hold its range, but never narrower ones than its
+//! operands have: sums and products wrap harmlessly, and only a store has to pack. A value always
+//! fills whole registers, so the narrowest lane sets the least number of samples, and wider values
+//! then take several registers each. Each choice of narrowest lane is costed, and the cheapest wins.
+
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Block, Op, PixelOp, Signature, Type, Value};
+use raddle_opt::Range;
+
+use super::{Fetch, Plan};
+use crate::lane::Lane;
+use crate::lower::division::Reciprocal;
+
+/// More registers per 32-bit value than this hide no more latency.
+const MAX_PARTS: u32 = 4;
+/// Iterations are not made longer than about this many instructions, which bounds compile time.
+const MAX_UNROLLED: u32 = 600;
+
+impl Plan<'_> {
+    /// Sets `lanes`, `samples` and `pressure`.
+    pub(super) fn choose_widths(&mut self) {
+        let (bytes, registers) = (self.isa.vector_bytes(), self.isa.vector_registers());
+        let width = self.interface.size.width;
+        let mut best: Option<(u64, Lane, u32, u32)> = None;
+        for narrowest in [Lane::B32, Lane::B16, Lane::B8] {
+            let samples = bytes / narrowest.bytes();
+            if narrowest != Lane::B32 && samples > width {
+                break;
+            }
+            let work = self.assign_lanes(narrowest);
+            if narrowest != Lane::B32
+                && !self.varying_insts().any(|inst| self.lanes[inst] == narrowest)
+            {
+                continue;
+            }
+            let live = self.live_bytes();
+            let spilled = (live * samples / bytes).saturating_sub(registers).min(registers);
+            let cost = u64::from(work) * u64::from(2 * registers + spilled);
+            if best.is_none_or(|(least, ..)| cost < least) {
+                best = Some((cost, narrowest, work, live));
+            }
+        }
+        let (_, narrowest, work, live) = best.expect("32-bit lanes always work");
+        self.assign_lanes(narrowest);
+        // A loop waits for its own results, so more samples in flight are worth some spills.
+        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 3 / 4 };
+        self.samples = bytes / narrowest.bytes();
+        while let doubled = self.samples * 2
+            && doubled <= width.min(MAX_PARTS * bytes / 4)
+            && live * doubled / bytes <= budget
+            && work * doubled / bytes <= MAX_UNROLLED
+        {
+            self.samples = doubled;
+        }
+        self.pressure = live * self.samples / bytes;
+    }
+
+    fn varying_insts(&self) -> impl Iterator<Item = Value> {
+        let insts = self.layout.iter().flat_map(|&block| &self.function.blocks[block].insts);
+        insts.copied().filter(|&inst| self.is_in_vectors(inst))
+    }
+
+    /// Whether a value needs vector registers of its own for every part.
+    fn is_in_vectors(&self, value: Value) -> bool {
+        self.varying.contains(value)
+            && self.affine[value].step.is_none()
+            && self.function[value].ty.as_scalar().is_some()
+    }
+
+    /// Returns the bytes of vector work per sample.
+    fn assign_lanes(&mut self, narrowest: Lane) -> u32 {
+        let function = self.function;
+        let mut widened = Table::filled(function.value_count(), 0);
+        self.lanes = function
+            .values()
+            .map(|it| if self.is_in_vectors(it) { Lane::B32 } else { narrowest })
+            .collect();
+        let mut work = 0;
+        for inst in self.varying_insts().collect::<Vec<_>>() {
+            let lane = self.least_lane(inst).max(narrowest);
+            self.lanes[inst] = lane;
+            work += if self.is_loaded(inst) { 0 } else { lane.bytes() };
+            for &arg in function.args(inst).iter().filter(|&&arg| self.is_in_vectors(arg)) {
+                let is_new = widened[arg] & lane.bytes() == 0;
+                widened[arg] |= lane.bytes();
+                match (is_new, self.is_loaded(arg)) {
+                    (true, true) => work += lane.bytes(),
+                    (true, false) if self.lanes[arg] != lane => {
+                        work += lane.max(self.lanes[arg]).bytes() * 3 / 2
+                    }
+                    _ => {}
+                }
+            }
+        }
+        work
+    }
+
+    fn least_lane(&self, inst: Value) -> Lane {
+        use Alu::*;
+        let (node, args) = (self.function[inst], self.function.args(inst));
+        let alu = match node.op {
+            Op::Pixel(PixelOp::Read(input, _)) if self.is_loaded(inst) && node.ty == Type::I32 => {
+                return Lane::of(self.interface.inputs[input as usize].format);
+            }
+            Op::Alu(alu) if node.ty != Type::F32 => alu,
+            _ => return Lane::B32,
+        };
+        let data = if alu == Select && node.ty != Type::BOOL { &args[1..] } else { args };
+        let held = data.iter().filter(|&&arg| self.is_in_vectors(arg)).map(|&arg| self.lanes[arg]);
+        if node.ty == Type::BOOL
+            && matches!(alu.signature(), Signature::Bool(_) | Signature::Select)
+        {
+            return held.min().unwrap_or(Lane::B8);
+        }
+        let (result, first) = (self.ranges[inst], self.ranges[args[0]]);
+        let operands = first.join(self.ranges[args[args.len() - 1]]);
+        let literal = args.get(1).and_then(|&arg| self.function.literal_i32(arg));
+        let needed = match alu {
+            IAdd | ISub | INeg | BitAnd | BitOr | BitXor | BitNot | Select => Lane::holding(result),
+            IMul => Lane::holding(result).max(Lane::B16),
+            Shl if matches!(literal, Some(0..16)) => Lane::holding(result).max(Lane::B16),
+            SAbs => Lane::holding(first.join(Range::integers(-1.0, 0.0))),
+            UShr | UMin | UMax | ULt | ULe | UGt | UGe if operands.lo < 0.0 => Lane::B32,
+            UShr | SShr if matches!(literal, Some(0..16)) => Lane::holding(first).max(Lane::B16),
+            UDiv | UMod
+                if literal.is_some_and(|it| Reciprocal::new(it, first, Lane::B16).is_some()) =>
+            {
+                Lane::B16
+            }
+            SMin | SMax | UMin | UMax => Lane::holding(operands),
+            _ if alu.signature() == Signature::CompareInt => Lane::holding(operands),
+            _ => Lane::B32,
+        };
+        held.fold(needed, Lane::max)
+    }
+
+    /// Whether `value` is a plain load, which can be had at any width from its own up.
+    pub(crate) fn is_loaded(&self, value: Value) -> bool {
+        matches!(self.fetches.get(&value), Some(Fetch::Window { .. } | Fetch::Run { .. }))
+    }
+
+    fn has_loops(&self) -> bool {
+        !self.loops(&self.block_spans()).is_empty()
+    }
+
+    /// The positions, among all instructions, at which each block starts and ends.
+    fn block_spans(&self) -> Table<Block, [usize; 2]> {
+        let (mut spans, mut position) = (Table::filled(self.function.blocks.len(), [0; 2]), 0);
+        for &block in &self.layout {
+            let end = position + 1 + self.function.blocks[block].insts.len();
+            (spans[block], position) = ([position, end], end + 1);
+        }
+        spans
+    }
+
+    /// The first and last position of each loop, ordered by the first.
+    fn loops(&self, spans: &Table<Block, [usize; 2]>) -> Vec<[usize; 2]> {
+        let edges = self.layout.iter().flat_map(|&block| {
+            self.function.blocks[block]
+                .terminator
+                .edges()
+                .iter()
+                .map(move |it| [spans[it.target][0], spans[block][1]])
+        });
+        let mut loops: Vec<_> = edges.filter(|[start, end]| start < end).collect();
+        loops.sort_unstable();
+        loops
+    }
+
+    /// An estimate of the most bytes per sample that are live at once.
+    fn live_bytes(&self) -> u32 {
+        let (function, spans) = (self.function, self.block_spans());
+        let mut lives: Table<Value, [usize; 2]> = Table::filled(function.value_count(), [0; 2]);
+        let (mut later_loops, mut open_loops) =
+            (self.loops(&spans).into_iter().peekable(), Vec::new());
+        for &block in &self.layout {
+            let (data, [start, end]) = (&function.blocks[block], spans[block]);
+            open_loops.retain(|span: &[usize; 2]| span[1] > start);
+            open_loops.extend(std::iter::from_fn(|| later_loops.next_if(|span| span[0] <= start)));
+            data.params.iter().for_each(|&param| lives[param] = [start; 2]);
+            data.insts.iter().zip(start + 1..).for_each(|(&inst, at)| lives[inst] = [at; 2]);
+            let args = data
+                .insts
+                .iter()
+                .zip(start + 1..)
+                .flat_map(|(&inst, at)| function.args(inst).iter().map(move |&arg| (arg, at)));
+            for (value, at) in args.chain(data.terminator.uses().map(|value| (value, end))) {
+                let entered = open_loops.iter().find(|span| span[0] > lives[value][0]);
+                lives[value][1] = lives[value][1].max(entered.map_or(at, |span| span[1]));
+            }
+        }
+        let mut changes = vec![0_i64; self.layout.last().map_or(0, |&last| spans[last][1]) + 1];
+        for (value, &[start, end]) in lives.iter().filter(|it| self.is_in_vectors(it.0)) {
+            if function[value].ty != Type::BOOL || !self.isa.has_mask_registers() {
+                changes[start] += i64::from(self.lanes[value].bytes());
+                changes[end] -= i64::from(self.lanes[value].bytes());
+            }
+        }
+        let totals = changes.iter().scan(0, |live, change| {
+            *live += change;
+            Some(*live)
+        });
+        totals.max().unwrap_or(0) as u32
+    }
+}

@@ -1,0 +1,179 @@
+//! Instructions whose result is in a general register or in the flags.
+
+use iced_x86::Code::{self, *};
+use raddle_ir::{Alu, Signature};
+use regalloc2::VReg;
+
+use super::Selector;
+use crate::lane::{Class, Inst, Lane, Op, Reg};
+use crate::x86::codes;
+use crate::x86::inst::Width::{Byte, Dword, Qword, Xmm};
+use crate::x86::inst::{Arg, Condition};
+
+impl Selector<'_> {
+    pub(super) fn scalar(&mut self, result: VReg, inst: &Inst) {
+        let (def, args) = (Arg::Def(result, Dword), &inst.args[..]);
+        match inst.op {
+            Op::Int(value) => self.emit(Mov_r32_imm32, &[def, Arg::Imm32(value)]),
+            Op::Load(lane, address) => {
+                let place = self.memory(address, args);
+                self.emit(
+                    [Movzx_r32_rm8, Movzx_r32_rm16, Mov_r32_rm32][lane as usize],
+                    &[def, place],
+                );
+            }
+            Op::LoadAddress(address) => {
+                let place = self.memory(address, args);
+                self.emit(Mov_r64_rm64, &[Arg::Def(result, Qword), place]);
+            }
+            Op::RowAddress => {
+                let [origin, stride, row] = [0, 1, 2].map(|index| self.register(args[index]));
+                let [wide, offset] = [(); 2].map(|()| self.temporary(Class::Scalar));
+                self.emit(Movsxd_r64_rm32, &[Arg::Def(wide, Qword), Arg::UseAnywhere(row, Dword)]);
+                self.emit(
+                    Imul_r64_rm64,
+                    &[Arg::Tied(offset, wide, Qword), Arg::UseAnywhere(stride, Qword)],
+                );
+                self.emit(
+                    Add_r64_rm64,
+                    &[Arg::Tied(result, offset, Qword), Arg::UseAnywhere(origin, Qword)],
+                );
+            }
+            Op::MulHigh => {
+                let ([a, b], product) =
+                    ([0, 1].map(|index| self.register(args[index])), self.temporary(Class::Scalar));
+                self.emit(Imul_r64_rm64, &[Arg::Tied(product, a, Qword), Arg::Use(b, Qword)]);
+                self.emit(Shr_rm64_imm8, &[Arg::Tied(result, product, Qword), Arg::Imm8(32)]);
+            }
+            Op::First => {
+                let vector = Arg::Use(self.register(args[0]), Xmm);
+                self.emit(self.code(codes::FIRST), &[def, vector]);
+            }
+            Op::Alu(alu) if !is_comparison(alu) => self.scalar_arithmetic(result, alu, args),
+            _ => {
+                let (condition, byte) = (self.compare(inst), self.temporary(Class::Scalar));
+                self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
+                self.emit(Movzx_r32_rm8, &[def, Arg::Use(byte, Byte)]);
+            }
+        }
+    }
+
+    fn scalar_arithmetic(&mut self, result: VReg, alu: Alu, args: &[Reg]) {
+        use Alu::*;
+        let constant = args.get(1).and_then(|&arg| self.program.int(arg));
+        if let Select | SMin | SMax | UMin | UMax = alu {
+            let [yes, no] = [2, 1].map(|back| self.register(args[args.len() - back]));
+            let condition = if alu == Select {
+                self.test(args[0])
+            } else {
+                self.emit(Cmp_r32_rm32, &[Arg::Use(yes, Dword), Arg::UseAnywhere(no, Dword)]);
+                condition_of(alu)
+            };
+            return self.emit(
+                condition.code(Cmovo_r32_rm32, 3),
+                &[Arg::Tied(result, no, Dword), Arg::UseAnywhere(yes, Dword)],
+            );
+        }
+        let first = self.register(args[0]);
+        let (def, tied) = (Arg::Def(result, Dword), Arg::Tied(result, first, Dword));
+        match (alu, constant) {
+            (INeg, _) => self.emit(Neg_rm32, &[tied]),
+            (BitNot, _) => self.emit(Not_rm32, &[tied]),
+            (Not, _) => self.emit(Xor_rm32_imm32, &[tied, Arg::Imm32(1)]),
+            (Shl, Some(count)) => self.emit(Shl_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
+            (UShr, Some(count)) => self.emit(Shr_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
+            (SShr, Some(count)) => self.emit(Sar_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
+            (IAdd, Some(offset)) => {
+                self.emit(Lea_r32_m, &[def, Arg::Memory { base: Some(first), index: None, offset }])
+            }
+            (IMul, Some(factor)) => self.emit(
+                Imul_r32_rm32_imm32,
+                &[def, Arg::UseAnywhere(first, Dword), Arg::Imm32(factor)],
+            ),
+            (IAdd, _) => self.with_operand([Add_r32_rm32, Add_rm32_imm32], tied, args[1]),
+            (ISub, _) => self.with_operand([Sub_r32_rm32, Sub_rm32_imm32], tied, args[1]),
+            (IMul, _) => self.with_operand([Imul_r32_rm32, INVALID], tied, args[1]),
+            (BitAnd | And, _) => self.with_operand([And_r32_rm32, And_rm32_imm32], tied, args[1]),
+            (BitOr | Or, _) => self.with_operand([Or_r32_rm32, Or_rm32_imm32], tied, args[1]),
+            (BitXor | Xor, _) => self.with_operand([Xor_r32_rm32, Xor_rm32_imm32], tied, args[1]),
+            _ => unreachable!("{alu:?} has no scalar form"),
+        }
+    }
+
+    /// Emits the first code for a second operand in a register, or the second for a constant.
+    fn with_operand(&mut self, codes: [Code; 2], first: Arg, second: Reg) {
+        match self.program.int(second) {
+            Some(value) => self.emit(codes[1], &[first, Arg::Imm32(value)]),
+            None => {
+                let second = Arg::UseAnywhere(self.register(second), Dword);
+                self.emit(codes[0], &[first, second]);
+            }
+        }
+    }
+
+    /// Sets the flags by a truth value. The allocator's moves leave them alone.
+    pub(super) fn test(&mut self, truth: Reg) -> Condition {
+        match self.foldable(truth).map(|inst| (inst.op, inst)) {
+            Some((Op::Any, inst)) => self.compare(inst),
+            Some((Op::Alu(alu), inst)) if is_comparison(alu) => self.compare(inst),
+            _ => {
+                let truth = Arg::Use(self.register(truth), Dword);
+                self.emit(Test_rm32_r32, &[truth, truth]);
+                !Condition::EQUAL
+            }
+        }
+    }
+
+    fn compare(&mut self, inst: &Inst) -> Condition {
+        let Op::Alu(alu) = inst.op else { return self.any(&inst.args, inst.lane) };
+        let (a, b) = (inst.args[0], inst.args[1]);
+        if alu.signature() == Signature::CompareInt {
+            let first = Arg::Use(self.register(a), Dword);
+            self.with_operand([Cmp_r32_rm32, Cmp_rm32_imm32], first, b);
+            return condition_of(alu);
+        }
+        // A NaN sets the flags as "below" does, so only tests for "above" are false for it.
+        let (greater, less) = if matches!(alu, Alu::FGt | Alu::FGe) { (a, b) } else { (b, a) };
+        let greater = Arg::Use(self.register(greater), Xmm);
+        let less = self.pooled(less).unwrap_or_else(|| Arg::UseAnywhere(self.register(less), Xmm));
+        self.emit(self.code(codes::COMPARE_FIRST), &[greater, less]);
+        if matches!(alu, Alu::FGt | Alu::FLt) { Condition::ABOVE } else { !Condition::BELOW }
+    }
+
+    fn any(&mut self, masks: &[Reg], lane: Lane) -> Condition {
+        let mut masks: Vec<VReg> = masks.iter().map(|&mask| self.register(mask)).collect();
+        // The test of mask registers unites two by itself.
+        while masks.len() > 1 + usize::from(self.isa.has_mask_registers()) {
+            let (union, pair) = (self.temporary(Class::Mask), [masks.remove(0), masks.remove(0)]);
+            self.logic(union, Alu::Or, lane, pair);
+            masks.push(union);
+        }
+        let code = if self.isa.has_mask_registers() {
+            codes::MASK_TEST[lane as usize]
+        } else {
+            VEX_Vptest_ymm_ymmm256
+        };
+        self.emit(
+            code,
+            &[masks[0], masks[masks.len() - 1]].map(|mask| Arg::Use(mask, self.mask_width())),
+        );
+        !Condition::EQUAL
+    }
+}
+
+fn is_comparison(alu: Alu) -> bool {
+    matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat)
+}
+
+/// The condition under which a comparison holds, or a minimum or maximum takes its first operand.
+fn condition_of(alu: Alu) -> Condition {
+    use Alu::*;
+    match alu {
+        IEq => Condition::EQUAL,
+        SLt | SMin => Condition::LESS,
+        SGt | SMax => Condition::GREATER,
+        ULt | UMin => Condition::BELOW,
+        UGt | UMax => Condition::ABOVE,
+        _ => !condition_of(alu.negated().expect("an integer comparison has an opposite")),
+    }
+}

@@ -1,0 +1,283 @@
+//! Instructions whose result is a vector.
+
+use iced_x86::Code::*;
+use raddle_ir::{Alu, Signature};
+use regalloc2::VReg;
+
+use super::Selector;
+use crate::lane::{Class, Inst, Lane, Op, Reg};
+use crate::x86::Isa;
+use crate::x86::codes::{self, Pair};
+use crate::x86::inst::{Arg, Width};
+
+/// In the immediate of a rounding: no exception is raised.
+const QUIET: u8 = 8;
+/// The immediate that asks for a mantissa in `0.75..1.5`, without its sign.
+const MANTISSA_INTERVAL: u8 = 0b0111;
+
+impl Selector<'_> {
+    pub(super) fn vector(&mut self, result: VReg, inst: &Inst) {
+        let (def, lane, args) = (Arg::Def(result, self.full), inst.lane, &inst.args[..]);
+        let half = Width::vector(self.isa.vector_bytes() / 2);
+        match inst.op {
+            Op::Constant(index) => self.pair(codes::LOAD, &[def, Arg::Constant(index)]),
+            Op::Alu(alu) => self.arithmetic(result, alu, lane, args),
+            Op::MulHigh if lane == Lane::B16 => {
+                self.in_order(codes::MULTIPLY_HIGH_16, result, args, None)
+            }
+            Op::MulHigh => self.multiply_high(result, args[0], args[1]),
+            Op::RoundToInt => self.in_order(codes::ROUND_TO_INT, result, args, None),
+            Op::FromHalf => {
+                let halves = Arg::Use(self.register(args[0]), half);
+                self.pair(codes::FROM_HALF, &[def, halves]);
+            }
+            Op::ToHalf => {
+                let floats = self.first(args[0]);
+                self.pair(codes::TO_HALF, &[Arg::Def(result, half), floats, Arg::Imm8(0)]);
+            }
+            Op::Broadcast => {
+                let scalar = self.register(args[0]);
+                self.broadcast(result, scalar, lane);
+            }
+            Op::Widen { signed, upper } => {
+                let mut source = self.register(args[0]);
+                if upper {
+                    let whole = std::mem::replace(&mut source, self.temporary(Class::Vector));
+                    self.pair(
+                        codes::UPPER_HALF,
+                        &[Arg::Def(source, half), Arg::Use(whole, self.full), Arg::Imm8(1)],
+                    );
+                }
+                self.pair(
+                    codes::extend(lane, lane.wider(), signed),
+                    &[def, Arg::UseAnywhere(source, half)],
+                );
+            }
+            Op::Pack { signed } => self.in_order(codes::pack(lane, signed), result, args, None),
+            Op::ShuffleBytes => self.in_order(codes::SHUFFLE_BYTES, result, args, None),
+            Op::Permute => self.permute(result, args),
+            Op::Load(from, address) => {
+                let place = self.memory(address, args);
+                self.pair(
+                    if from == lane { codes::LOAD } else { codes::extend(from, lane, false) },
+                    &[def, place],
+                );
+            }
+            Op::LoadBroadcast(address) => {
+                let place = self.memory(address, args);
+                self.pair(codes::LOAD_BROADCAST, &[def, place]);
+            }
+            Op::Gather { scale } => self.gather(result, args, scale),
+            op => unreachable!("{op:?} gives no vector"),
+        }
+    }
+
+    pub(super) fn pair(&mut self, pair: Pair, args: &[Arg]) {
+        self.emit(self.code(pair), args);
+    }
+
+    /// Emits an instruction that takes its result, whole vectors, and perhaps an immediate.
+    pub(super) fn in_order(
+        &mut self,
+        pair: Pair,
+        result: VReg,
+        args: &[Reg],
+        immediate: Option<u8>,
+    ) {
+        let (&last, firsts) = args.split_last().expect("an operation has an operand");
+        let mut operands: smallvec::SmallVec<[Arg; 4]> =
+            smallvec::smallvec![Arg::Def(result, self.full)];
+        operands.extend(firsts.iter().map(|&arg| self.first(arg)));
+        operands.push(self.last(last));
+        operands.extend(immediate.map(Arg::Imm8));
+        self.pair(pair, &operands);
+    }
+
+    fn arithmetic(&mut self, result: VReg, alu: Alu, lane: Lane, args: &[Reg]) {
+        use Alu::*;
+        let bitwise =
+            |alu| codes::plain(alu, lane).expect("bitwise operations exist for all lanes");
+        match (alu, args) {
+            (Fma, &[a, b, c]) => self.multiply_add(result, a, b, c),
+            (Select, &[mask, yes, no]) => self.select(result, lane, mask, yes, no),
+            (RoundEven, _) => self.in_order(codes::ROUND, result, args, Some(QUIET)),
+            (Floor, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 1)),
+            (Ceil, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 2)),
+            (Trunc, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 3)),
+            (Mantissa, _) => {
+                self.in_order(
+                    [INVALID, EVEX_Vgetmantps_zmm_k1z_zmmm512b32_imm8_sae],
+                    result,
+                    args,
+                    Some(MANTISSA_INTERVAL),
+                );
+            }
+            (FNeg | FAbs | BitNot, &[value]) => {
+                let (alu, bits) = match alu {
+                    FNeg => (BitXor, i32::MIN),
+                    FAbs => (BitAnd, i32::MAX),
+                    _ => (BitXor, -1),
+                };
+                let operands = [Arg::Def(result, self.full), self.first(value), self.splat(bits)];
+                self.pair(bitwise(alu), &operands);
+            }
+            (INeg, &[value]) => {
+                let operands = [
+                    Arg::Def(result, self.full),
+                    Arg::Use(self.filled(0), self.full),
+                    self.last(value),
+                ];
+                self.pair(bitwise(ISub), &operands);
+            }
+            (_, &[value, count])
+                if alu.signature() == Signature::Shift
+                    && let Some(count) = self.program.int(count) =>
+            {
+                let operands =
+                    [Arg::Def(result, self.full), self.first(value), Arg::Imm8(count as u8)];
+                self.pair(codes::shift_by_constant(alu, lane), &operands);
+            }
+            _ => {
+                let pair = codes::plain(alu, lane)
+                    .unwrap_or_else(|| unreachable!("there is no {alu:?} in {lane:?}"));
+                match *args {
+                    [a, b] if alu.swapped() == Some(alu) && self.pooled(a).is_some() => {
+                        self.in_order(pair, result, &[b, a], None)
+                    }
+                    _ => self.in_order(pair, result, args, None),
+                }
+            }
+        }
+    }
+
+    /// A new vector with these 32 bits in every lane.
+    pub(super) fn filled(&mut self, bits: i32) -> VReg {
+        let (vector, constant) = (self.temporary(Class::Vector), self.splat(bits));
+        self.pair(codes::LOAD, &[Arg::Def(vector, self.full), constant]);
+        vector
+    }
+
+    pub(super) fn broadcast(&mut self, result: VReg, scalar: VReg, lane: Lane) {
+        let (def, scalar) = (Arg::Def(result, self.full), Arg::Use(scalar, Width::Dword));
+        if self.isa == Isa::Avx512 {
+            return self.emit(codes::BROADCAST[lane as usize], &[def, scalar]);
+        }
+        let first = self.temporary(Class::Vector);
+        self.emit(VEX_Vmovd_xmm_rm32, &[Arg::Def(first, Width::Xmm), scalar]);
+        self.emit(codes::BROADCAST_FIRST[lane as usize], &[def, Arg::Use(first, Width::Xmm)]);
+    }
+
+    /// Folds negations, overwrites an operand that is not needed again, and reads a constant from memory.
+    fn multiply_add(&mut self, result: VReg, a: Reg, b: Reg, c: Reg) {
+        let [(a, a_negated), (b, b_negated), (c, c_negated)] =
+            [a, b, c].map(|reg| match &self.program.insts[reg] {
+                Inst { op: Op::Alu(Alu::FNeg), args, .. } => (args[0], true),
+                _ => (reg, false),
+            });
+        let forms =
+            codes::MULTIPLY_ADD[2 * usize::from(a_negated != b_negated) + usize::from(c_negated)];
+        let is_free = |reg: Reg| {
+            self.pooled(reg).is_some()
+                || !self.is_needed[reg] && self.program.insts[reg].block == self.block
+        };
+        let cost = |[tied, middle, _]: [Reg; 3]| {
+            u8::from(!is_free(tied))
+                + 2 * (u8::from(self.pooled(tied).is_some())
+                    + u8::from(self.pooled(middle).is_some()))
+        };
+        let orders = [
+            (2, [c, a, b]),
+            (2, [c, b, a]),
+            (1, [a, b, c]),
+            (1, [b, a, c]),
+            (0, [a, c, b]),
+            (0, [b, c, a]),
+        ];
+        let (form, [tied, middle, last]) =
+            orders.into_iter().min_by_key(|it| cost(it.1)).expect("there are orders");
+        let operands = [
+            Arg::Tied(result, self.register(tied), self.full),
+            self.first(middle),
+            self.last(last),
+        ];
+        self.pair(forms[form], &operands);
+    }
+
+    fn select(&mut self, result: VReg, lane: Lane, mut mask: Reg, mut yes: Reg, mut no: Reg) {
+        if let Inst { op: Op::Alu(Alu::Not), args, .. } = &self.program.insts[mask] {
+            (mask, yes, no) = (args[0], no, yes);
+        }
+        let (def, no, yes, mask) =
+            (Arg::Def(result, self.full), self.first(no), self.last(yes), self.register(mask));
+        match (self.isa, lane) {
+            (Isa::Avx512, _) => {
+                self.emit(codes::BLEND[lane as usize], &[def, no, yes, Arg::Masked(mask)])
+            }
+            (_, Lane::B32) => self.emit(
+                VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
+                &[def, no, yes, Arg::Use(mask, self.full)],
+            ),
+            _ => self.emit(
+                VEX_Vpblendvb_ymm_ymm_ymmm256_ymm,
+                &[def, no, yes, Arg::Use(mask, self.full)],
+            ),
+        }
+    }
+
+    /// For a `factor` that is the same in every lane. The machine multiplies only the even lanes.
+    fn multiply_high(&mut self, result: VReg, value: Reg, factor: Reg) {
+        let (value, factor, full) = (self.first(value), self.last(factor), self.full);
+        let step = |this: &mut Self, pair, a, b| {
+            let next = this.temporary(Class::Vector);
+            this.pair(pair, &[Arg::Def(next, full), a, b]);
+            Arg::Use(next, full)
+        };
+        let odd_lanes = step(self, codes::SHIFT_RIGHT_64, value, Arg::Imm8(32));
+        let [even, odd] = [value, odd_lanes].map(|lanes| {
+            let product = step(self, codes::MULTIPLY_EVEN_32, lanes, factor);
+            step(self, codes::SHIFT_RIGHT_64, product, Arg::Imm8(32))
+        });
+        let odd = step(self, codes::SHIFT_LEFT_64, odd, Arg::Imm8(32));
+        self.pair(
+            codes::plain(Alu::BitOr, Lane::B32).expect("there is an or"),
+            &[Arg::Def(result, full), even, odd],
+        );
+    }
+
+    fn permute(&mut self, result: VReg, args: &[Reg]) {
+        let &[indices, low, high] = args else {
+            return self.in_order(codes::PERMUTE, result, args, None);
+        };
+        if self.isa == Isa::Avx512 {
+            let operands = [
+                Arg::Tied(result, self.register(low), self.full),
+                self.first(indices),
+                self.last(high),
+            ];
+            return self.emit(EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32, &operands);
+        }
+        let picked @ [from_low, from_high, is_high] =
+            [(); 3].map(|()| self.temporary(Class::Vector));
+        self.in_order(codes::PERMUTE, from_low, &[indices, low], None);
+        self.in_order(codes::PERMUTE, from_high, &[indices, high], None);
+        let operands = [Arg::Def(is_high, self.full), self.first(indices), Arg::Imm8(28)];
+        self.pair(codes::shift_by_constant(Alu::Shl, Lane::B32), &operands);
+        let [a, b, mask] = picked.map(|reg| Arg::Use(reg, self.full));
+        self.emit(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, &[Arg::Def(result, self.full), a, b, mask]);
+    }
+
+    fn gather(&mut self, result: VReg, args: &[Reg], scale: u8) {
+        let index = Some((self.register(args[1]), self.full, scale));
+        let place = Arg::Memory { base: self.base(args[0]), index, offset: 0 };
+        let [all, spent] = [(); 2].map(|()| self.temporary(Class::Mask));
+        self.constant_mask(all, true);
+        let mask = if self.isa == Isa::Avx512 {
+            Arg::MaskConsumed(spent, all)
+        } else {
+            Arg::Tied(spent, all, self.full)
+        };
+        // Starting from zeros keeps it from waiting for whatever the register held.
+        let zeros = self.filled(0);
+        self.pair(codes::GATHER, &[Arg::Tied(result, zeros, self.full), place, mask]);
+    }
+}
