@@ -76,14 +76,14 @@ pub(super) const BROADCAST_FIRST: ByLane =
 
 // AVX-512 alone.
 pub(super) const COMPARE_SIGNED: ByLane = [
-    EVEX_Vpcmpb_kr_k1_ymm_ymmm256_imm8,
-    EVEX_Vpcmpw_kr_k1_ymm_ymmm256_imm8,
+    EVEX_Vpcmpb_kr_k1_zmm_zmmm512_imm8,
+    EVEX_Vpcmpw_kr_k1_zmm_zmmm512_imm8,
     EVEX_Vpcmpd_kr_k1_zmm_zmmm512b32_imm8,
 ];
 pub(super) const COMPARE_UNSIGNED: ByLane = [
-    EVEX_Vpcmpub_kr_k1_ymm_ymmm256_imm8,
-    EVEX_Vpcmpuw_kr_k1_xmm_xmmm128_imm8,
-    EVEX_Vpcmpud_kr_k1_xmm_xmmm128b32_imm8,
+    EVEX_Vpcmpub_kr_k1_zmm_zmmm512_imm8,
+    EVEX_Vpcmpuw_kr_k1_zmm_zmmm512_imm8,
+    EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8,
 ];
 pub(super) const BLEND: ByLane = [
     EVEX_Vpblendmb_zmm_k1z_zmm_zmmm512,

@@ -1,0 +1,232 @@
+//! The math library keeps its error bounds and special cases, with the same bits on every target.
+//! `RADDLE_MATH_STEP=1` tries every `f32`.
+
+use std::f64::consts::PI;
+
+use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
+use raddle_ir::{Builder, Function, Math, Module, PixelOp, Type};
+use raddle_jit::{CpuKernel, CpuTarget, Job};
+use raddle_opt::{MathTarget, prepare_kernel};
+
+const SPECIAL: [f32; 16] = [
+    0.0,
+    1.0,
+    2.0,
+    3.0,
+    0.5,
+    1.5,
+    0.1,
+    7.0,
+    65535.0,
+    1e10,
+    8_388_609.0,
+    1e-40,
+    1e-30,
+    f32::MAX,
+    f32::INFINITY,
+    f32::NAN,
+];
+const BATCH: usize = 1 << 16;
+
+/// The true result, and the error that is allowed.
+fn reference(math: Math, a: f64, b: f64) -> (f64, f64) {
+    let ulp = |x: f64| f64::from((x.abs() as f32).next_up()) - f64::from(x.abs() as f32);
+    let exponential = |x: f64| (x, (3.0 + 2.0 * a.abs()) * ulp(x));
+    let logarithm = |f: fn(f64) -> f64| {
+        let x = f(if a < 0.0 { 0.0 } else { a });
+        (x, if (0.5..=2.0).contains(&a) && a != 1.0 { 2_f64.powi(-21) } else { 3.0 * ulp(x) })
+    };
+    let wave = if a.abs() <= 1e5 { 5e-7 } else { f64::INFINITY };
+    match math {
+        Math::Rem => (a % b, 0.0),
+        Math::CopySign => (a.copysign(b), 0.0),
+        Math::RoundAway => (a.round(), 0.0),
+        Math::Exp => exponential(a.exp()),
+        Math::Exp2 if a.fract() == 0.0 => (a.exp2(), 0.0),
+        Math::Exp2 => exponential(a.exp2()),
+        Math::Log => logarithm(f64::ln),
+        Math::Log2 if a > 0.0 && a.to_bits() << 12 == 0 => (a.log2(), 0.0),
+        Math::Log2 => logarithm(f64::log2),
+        Math::Log10 => logarithm(f64::log10),
+        Math::Pow => {
+            let a = if a < 0.0 && b.trunc() != b { 0.0 } else { a };
+            let x = a.powf(b);
+            (x, 3e-7 * (2.0 + b.abs() + (b * a.abs().log2()).abs()) * x.abs() + 3e-45)
+        }
+        Math::Sin => (a.sin(), wave),
+        Math::Cos => (a.cos(), wave),
+        Math::Tan => (a.tan(), wave / a.cos().abs() * (1.0 + a.tan().abs())),
+        Math::Asin => (a.asin(), 1e-6),
+        Math::Acos => (a.acos(), 1e-6),
+        Math::Atan => (a.atan(), 1e-6),
+        Math::Atan2 => (a.atan2(b), 1e-6),
+        Math::Sinh => (a.sinh(), exponential(a.sinh()).1 + 1e-6),
+        Math::Cosh => (a.cosh(), exponential(a.cosh()).1 + 1e-6),
+        Math::Tanh => (a.tanh(), 1e-6),
+    }
+}
+
+fn check(math: Math, [a, b]: [f32; 2], got: f32) {
+    let (exact, allowed) = reference(math, a.into(), b.into());
+    let nearest = exact as f32;
+    let is_right = match nearest {
+        _ if got.to_bits() == nearest.to_bits() => true,
+        _ if nearest.is_nan() => got.is_nan(),
+        _ if allowed == f64::INFINITY && math == Math::Tan => true,
+        _ if exact == 0.0 && math != Math::Pow => got == 0.0 && allowed > 0.0,
+        _ => {
+            (f64::from(got.clamp(f32::MIN, f32::MAX)) - exact).abs() <= allowed.max(0.0)
+                || got == nearest
+        }
+    };
+    let is_bounded = !matches!(math, Math::Sin | Math::Cos) || got.is_nan() || got.abs() <= 1.0;
+    assert!(
+        is_right && is_bounded,
+        "{math:?}({a:e}, {b:e}) is {got:e}, not {exact:e} within {allowed:e}"
+    );
+}
+
+fn kernel(math: Math, second: Option<f32>) -> Kernel {
+    let mut function = Function::new(Type::VOID);
+    let mut b = Builder::new(&mut function);
+    let place = [PixelOp::Column, PixelOp::Row].map(|op| b.pixel(op, Type::I32, &[]));
+    let [x, y] =
+        [0, 1].map(|input| b.pixel(PixelOp::Read(input, Boundary::Clamp), Type::F32, &place));
+    let y = second.map_or(y, |it| b.f32(it));
+    let result = b.math(math, &[x, y][..math.arity()]);
+    b.pixel(PixelOp::Write(0), Type::VOID, &[result]);
+    b.ret(None);
+    let mut module = Module::default();
+    let (entry, float) = (module.functions.push(function), Storage::F32.into());
+    Kernel { module, entry, inputs: vec![float; 2], outputs: vec![float], uniforms: 0 }
+}
+
+fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
+    let data = [0, 1]
+        .map(|side| pairs.iter().flat_map(|pair| pair[side].to_ne_bytes()).collect::<Vec<_>>());
+    let (mut output, stride) = (vec![0; 4 * pairs.len()], 4 * pairs.len());
+    let job = Job {
+        inputs: &[0, 1].map(|side| Plane { data: &data[side], stride }),
+        uniforms: &[],
+        rows: 0..1,
+    };
+    let compiled =
+        CpuKernel::compile(kernel, Size { width: pairs.len() as u32, height: 1 }, target);
+    compiled.run(&job, &mut [PlaneMut { data: &mut output, stride }]).unwrap();
+    output.chunks(4).map(|bytes| f32::from_bits(Storage::F32.load(bytes))).collect()
+}
+
+/// Checks the best target against the reference, and the other given ones against it.
+fn check_all(math: Math, second: Option<f32>, pairs: &[[f32; 2]], others: &[CpuTarget]) {
+    let kernel = kernel(math, second);
+    let results = run(&kernel, CpuTarget::best(), pairs);
+    pairs.iter().zip(&results).for_each(|(&pair, &got)| check(math, pair, got));
+    for &target in others.iter().filter(|it| it.is_supported()) {
+        for ((pair, got), best) in pairs.iter().zip(run(&kernel, target, pairs)).zip(&results) {
+            assert!(
+                got.to_bits() == best.to_bits() || got.is_nan() && best.is_nan(),
+                "{math:?}{pair:?} on {target}"
+            );
+        }
+    }
+}
+
+fn special() -> impl Iterator<Item = f32> + Clone {
+    SPECIAL.into_iter().flat_map(|it| [it, -it])
+}
+
+/// Every pair of special values, then random pairs of every size and of everyday sizes.
+fn pairs() -> Vec<[f32; 2]> {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut number = |kind: usize| match kind % 4 {
+        0 => f32::from_bits(rng.u32(..)),
+        1 => rng.f32() * 4.0 - 1.5,
+        2 => rng.i16(-40..40).into(),
+        _ => (rng.f32() - 0.5) * 2e5,
+    };
+    let random = (0..8000).map(|index| [number(index), number(index / 4)]);
+    special().flat_map(|a| special().map(move |b| [a, b])).chain(random).collect()
+}
+
+#[test]
+fn functions_keep_their_bounds_on_every_target() {
+    // The sign of a NaN is free.
+    let pairs: Vec<_> = pairs()
+        .into_iter()
+        .map(|pair| pair.map(|it| if it.is_nan() { f32::NAN } else { it }))
+        .collect();
+    Math::ALL.iter().for_each(|&math| check_all(math, None, &pairs, &CpuTarget::ALL));
+}
+
+#[test]
+fn constant_operands_change_no_bound() {
+    for constant in special().chain([2.4, 0.4545, 5.0, 64.0, 65.0, 0.25, 360.0]) {
+        let pairs: Vec<_> = pairs().into_iter().step_by(7).map(|[a, _]| [a, constant]).collect();
+        check_all(Math::Rem, Some(constant), &pairs, &CpuTarget::ALL);
+        // A chain of products may pass through the subnormals on the way to its reciprocal.
+        let normal = |[a, b]: &[f32; 2]| {
+            *b >= 0.0 || a.powf(*b).is_normal() && a.powf(-b).is_normal() || !a.is_normal()
+        };
+        let pairs: Vec<_> = pairs.into_iter().filter(normal).collect();
+        check_all(Math::Pow, Some(constant), &pairs, &CpuTarget::ALL);
+    }
+}
+
+#[test]
+fn functions_of_one_operand_keep_their_bounds_over_all_floats() {
+    let step = crate::effort("RADDLE_MATH_STEP", 40_009) as usize;
+    for &math in Math::ALL.iter().filter(|it| it.arity() == 1) {
+        let mut pairs =
+            (0..=u32::MAX).step_by(step).map(|bits| [f32::from_bits(bits), 0.0]).peekable();
+        while pairs.peek().is_some() {
+            check_all(
+                math,
+                None,
+                &pairs.by_ref().take(BATCH).collect::<Vec<_>>(),
+                &[CpuTarget::Avx2],
+            );
+        }
+    }
+}
+
+#[test]
+fn round_arguments_give_round_results() {
+    let pi = PI as f32;
+    for (math, pair, expected) in [
+        (Math::Cos, [0.0, 0.0], 1.0),
+        (Math::Cos, [pi, 0.0], -1.0),
+        (Math::Sin, [0.0, 0.0], 0.0),
+        (Math::Sin, [pi / 2.0, 0.0], 1.0),
+        (Math::Exp, [0.0, 0.0], 1.0),
+        (Math::Cosh, [0.0, 0.0], 1.0),
+        (Math::Acos, [1.0, 0.0], 0.0),
+        (Math::Pow, [2.0, -20.0], 1.0 / 1_048_576.0),
+    ] {
+        assert_eq!(
+            run(&kernel(math, None), CpuTarget::best(), &[pair]),
+            [expected],
+            "{math:?}{pair:?}"
+        );
+    }
+}
+
+/// The expansion for Vulkan, run here with the weakest arithmetic that Vulkan allows for `fma`.
+#[test]
+fn functions_keep_their_bounds_without_a_fused_multiply_add() {
+    use raddle_ir::{Alu, Flags};
+    let is_usual = |x: f32| !x.is_subnormal() && (x.is_sign_positive() || !x.is_nan());
+    let pairs: Vec<_> =
+        pairs().into_iter().filter(|pair| pair.iter().all(|&it| is_usual(it))).collect();
+    for &math in Math::ALL {
+        let mut kernel = kernel(math, None);
+        prepare_kernel(&mut kernel, None, MathTarget::Vulkan { ieee_division: false });
+        raddle_opt::rewrite(kernel.function_mut(), |b, inst| {
+            let [x, y, z] = b.function.match_alu(inst, Alu::Fma)?;
+            let product = b.alu(Alu::FMul, &[x, y]);
+            b.function[product].flags = Flags::PRECISE;
+            Some(b.alu(Alu::FAdd, &[product, z]))
+        });
+        let results = run(&kernel, CpuTarget::Interpreter, &pairs);
+        pairs.iter().zip(results).for_each(|(&pair, got)| check(math, pair, got));
+    }
+}

@@ -1,0 +1,117 @@
+//! Random kernels give the interpreter's bits on every target, on planes with extreme samples and
+//! no padding. `RADDLE_SEEDS` and `RADDLE_FIRST_SEED` choose a longer run.
+
+use fastrand::Rng;
+use raddle_ir::kernel::{Kernel, Plane, PlaneMut, Size, Storage, Trap};
+use raddle_jit::{CpuKernel, CpuTarget, Job};
+
+use crate::fenced::Fenced;
+use crate::generate::{self, pick};
+
+const WIDTHS: [u32; 16] = [1, 2, 3, 7, 8, 15, 16, 17, 33, 63, 64, 65, 100, 131, 200, 259];
+const FLOATS: [f32; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, 1e30, 1e-41, f32::INFINITY, f32::NAN];
+const INTEGERS: [u32; 12] = [0, 1, 2, 127, 128, 254, 255, 256, 32767, 32768, 65535, u32::MAX];
+
+fn random_plane(rng: &mut Rng, format: Storage, size: Size) -> (Vec<u8>, usize) {
+    let row = size.width as usize * format.bytes();
+    let stride = row + pick(rng, &[0, 0, 1, 4, 64]);
+    let (mut data, spread) =
+        (vec![0xa5; stride * (size.height as usize - 1) + row], pick(rng, &[4, 12, 256, u32::MAX]));
+    for sample in data.chunks_mut(stride).flat_map(|it| it[..row].chunks_mut(format.bytes())) {
+        let bits = match (format, rng.u8(..4)) {
+            (Storage::F16 | Storage::F32, 0) => pick(rng, &FLOATS).to_bits(),
+            (Storage::F16 | Storage::F32, _) => {
+                ((rng.f32() - 0.25) * spread.min(1000) as f32).to_bits()
+            }
+            (_, 0) => pick(rng, &INTEGERS),
+            _ => rng.u32(..spread),
+        };
+        format.store(sample, bits);
+    }
+    (data, stride)
+}
+
+struct Case {
+    kernel: Kernel,
+    size: Size,
+    inputs: Vec<(Fenced, usize)>,
+    output: (Vec<u8>, usize),
+    uniforms: [u32; 2],
+    /// The row at which the plane is cut into two jobs.
+    cut: u32,
+}
+
+impl Case {
+    fn new(seed: u64) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let height = if rng.u8(..30) == 0 { 70 } else { rng.u32(1..6) };
+        let size = Size { width: pick(rng, &WIDTHS), height };
+        let kernel = generate::kernel(rng, size);
+        raddle_ir::verify::verify(&kernel.module).unwrap();
+        let inputs = kernel.inputs.iter().map(|input| {
+            let (data, stride) = random_plane(rng, input.format, input.size.unwrap_or(size));
+            (Fenced::new(&data, rng.bool()), stride)
+        });
+        Self {
+            inputs: inputs.collect(),
+            output: random_plane(rng, kernel.outputs[0].format, size),
+            uniforms: [pick(rng, &FLOATS).to_bits(), pick(rng, &INTEGERS)],
+            cut: if kernel.scatters() { 0 } else { rng.u32(..height) },
+            kernel,
+            size,
+        }
+    }
+
+    /// The output's samples with all NaNs alike, and then the bytes between its rows.
+    fn run(&self, compiled: &CpuKernel) -> Result<Vec<u32>, Trap> {
+        let inputs: Vec<_> =
+            self.inputs.iter().map(|(data, stride)| Plane { data, stride: *stride }).collect();
+        let (mut data, stride) = (Fenced::new(&self.output.0, self.cut % 2 == 0), self.output.1);
+        for rows in [self.cut..self.size.height, 0..self.cut] {
+            let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
+            compiled
+                .run(&Job { inputs: &inputs, uniforms: &self.uniforms, rows }, &mut [output])?;
+        }
+        let format = self.kernel.outputs[0].format;
+        let row = self.size.width as usize * format.bytes();
+        let samples = data
+            .chunks(stride)
+            .flat_map(|it| it[..row].chunks(format.bytes()))
+            .map(|it| format.load(it));
+        let is_nan = |bits| format.ty() == raddle_ir::Type::F32 && f32::from_bits(bits).is_nan();
+        let padding = data.chunks(stride).flat_map(|it| &it[row..]).map(|&byte| byte.into());
+        Ok(samples.map(|bits| if is_nan(bits) { u32::MAX } else { bits }).chain(padding).collect())
+    }
+}
+
+#[test]
+fn random_kernels_match_the_interpreter() {
+    let first = crate::effort("RADDLE_FIRST_SEED", 0);
+    for seed in (first..).take(crate::effort("RADDLE_SEEDS", 2500) as usize) {
+        let case = Case::new(seed);
+        let compile = |target| {
+            let compiled =
+                std::panic::catch_unwind(|| CpuKernel::compile(&case.kernel, case.size, target));
+            compiled.unwrap_or_else(|_| panic!("seed {seed}, {target}: the compiler panicked"))
+        };
+        let expected = case.run(&compile(CpuTarget::Interpreter));
+        for target in crate::native_targets() {
+            let compiled = compile(target);
+            assert_eq!(compiled.fallback_reason(), None, "seed {seed}");
+            let difference = match (case.run(&compiled), &expected) {
+                (Ok(got), Ok(wanted)) => (got.iter().zip(wanted).enumerate())
+                    .find(|(_, (got, wanted))| got != wanted)
+                    .map(|(at, (got, wanted))| format!("sample {at} is {got:#x}, not {wanted:#x}")),
+                (got, wanted) => (&got != wanted)
+                    .then(|| format!("{:?}, not {:?}", got.err(), wanted.as_ref().err())),
+            };
+            if let Some(difference) = difference {
+                let Kernel { module, inputs, outputs, .. } = &case.kernel;
+                panic!(
+                    "{module}\n{inputs:?} to {outputs:?}, {:?}\nseed {seed}, {target}: {difference}",
+                    case.size
+                );
+            }
+        }
+    }
+}
