@@ -182,6 +182,11 @@ impl Alu {
         })
     }
 
+    /// Whether it compares two numbers.
+    pub fn is_comparison(self) -> bool {
+        matches!(self.signature(), Signature::CompareInt | Signature::CompareFloat)
+    }
+
     /// The comparison that holds exactly when this one does not.
     pub fn negated(self) -> Option<Self> {
         use Alu::*;

@@ -1,42 +1,50 @@
 //! The stages from a front end's kernel to machine code, in order.
 
-use raddle_ir::kernel::Kernel;
+use raddle_ir::kernel::{Kernel, Size};
 use raddle_opt::{MathTarget, optimize_kernel};
 
 use crate::Unsupported;
-use crate::clears::expand_clears;
 use crate::job::Interface;
 use crate::lower::lower;
 use crate::mask::apply_masks;
 use crate::plan::Plan;
-use crate::run::{MAX_PLANE_BYTES, Native};
+use crate::reshape::{branch_around_costly_arms, combine_rows, expand_clears, extract_tables};
+use crate::run::{MAX_PLANE_BYTES, Native, Pass};
 use crate::x86::{self, Isa};
 
-/// A longer kernel would take more time to compile than it could save.
+/// A longer kernel would take more time and memory to compile than it could save.
 const MAX_INSTRUCTIONS: usize = 2_000_000;
 
-pub(crate) fn compile(
-    mut kernel: Kernel,
-    interface: &Interface,
-    isa: Isa,
-) -> Result<Native, Unsupported> {
-    let grid = 4 * interface.size.width as usize * interface.size.height as usize;
+pub(crate) fn compile(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Native, Unsupported> {
+    let math = if isa == Isa::Avx2 { MathTarget::Cpu } else { MathTarget::CpuWithExponents };
+    optimize_kernel(&mut kernel, size, math);
+    if kernel.function().blocks.values().map(|it| it.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS
+    {
+        return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
+    }
+    let tables = extract_tables(&mut kernel, size, isa).into_iter();
+    let tables =
+        tables.map(|(filler, size)| generate(filler, size, 1, isa)).collect::<Result<_, _>>()?;
+    let rows = combine_rows(&mut kernel, size);
+    branch_around_costly_arms(kernel.function_mut());
+    expand_clears(&mut kernel);
+    Ok(Native::new(tables, generate(kernel, size, rows, isa)?))
+}
+
+/// Makes the code of a kernel that computes `rows` rows at once.
+fn generate(mut kernel: Kernel, size: Size, rows: u32, isa: Isa) -> Result<Pass, Unsupported> {
+    let interface = Interface::new(&kernel, size);
+    let grid = 4 * size.width as usize * size.height as usize;
     let planes = interface.inputs.iter().map(|it| it.row_bytes().max(4) * it.size.height as usize);
     if planes.chain(interface.scatters.then_some(grid)).any(|bytes| bytes > MAX_PLANE_BYTES) {
         return Err(Unsupported("a plane of 2 GiB or more".into()));
     }
-    let math = if isa == Isa::Avx512 { MathTarget::CpuWithExponents } else { MathTarget::Cpu };
-    optimize_kernel(&mut kernel, interface.size, math);
-    if kernel.function().blocks.values().map(|block| block.insts.len()).sum::<usize>()
-        > MAX_INSTRUCTIONS
-    {
-        return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
-    }
-    expand_clears(&mut kernel);
+    let has_uniforms = kernel.pixel_ops().any(|op| matches!(op, raddle_ir::PixelOp::Uniform(_)));
     let layout = apply_masks(&kernel.module.types, &mut kernel.module.functions[kernel.entry])?;
-    let plan = Plan::new(&mut kernel, layout, interface, isa);
+    let plan = Plan::new(&mut kernel, layout, &interface, rows, isa);
     let (program, frame) = lower(&plan)?;
     let code = x86::compile(program, isa, plan.pressure)?;
-    Native::new(code, frame, plan.views, plan.samples)
+    let (views, tile) = (plan.views, Size { width: plan.samples, height: rows });
+    Pass::new(code, frame, interface, views, tile, has_uniforms)
         .map_err(|error| Unsupported(format!("a system that refuses executable memory ({error})")))
 }

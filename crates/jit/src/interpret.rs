@@ -12,6 +12,7 @@ pub(crate) fn run(
     job: &Job<'_>,
     outputs: &mut [PlaneMut<'_>],
 ) -> Result<(), Trap> {
+    interface.check(job, outputs);
     let mut machine = program.machine();
     for row in job.rows.clone() {
         for column in 0..interface.size.width {

@@ -104,6 +104,8 @@ pub(crate) enum Op {
         signed: bool,
         upper: bool,
     },
+    /// (mask in a mask register): its lanes from this one on. Those beyond a use's own are ignored.
+    SkipLanes(u8),
     /// (a, b): both at half the width, saturated from signed numbers. Masks are joined in order.
     /// Vectors are interleaved: each 16 bytes of the result come from those of `a`, then of `b`.
     Pack {
@@ -111,7 +113,7 @@ pub(crate) enum Op {
     },
     /// (vector, indices): the chosen bytes, within each group of 16.
     ShuffleBytes,
-    /// (indices, one or two vectors): the chosen 32-bit lanes.
+    /// (indices, one or two vectors): the chosen 32-bit lanes, or bytes of two where the machine can.
     Permute,
     /// (base, stride, row): the address of a row, which may be negative.
     RowAddress,
@@ -121,6 +123,8 @@ pub(crate) enum Op {
     Load(Lane, Address),
     /// (place): 32 bits, in every lane.
     LoadBroadcast(Address),
+    /// (place): 16 bytes, in every group of 16.
+    LoadGroups(Address),
     /// (base, indices): the 32 bits at `base + index * scale` for each lane.
     Gather {
         scale: u8,

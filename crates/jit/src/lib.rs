@@ -1,11 +1,11 @@
 //! Runs pixel kernels on the CPU: as AVX-512 or AVX2 code, or else on the IR's interpreter.
 //!
 //! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. A kernel is
-//! optimized, its control flow is turned into uniform branches and masks (`mask`), its reads and
-//! lane widths are chosen (`plan`), and it is lowered (`lower`) to the lane IR (`lane`). From that
-//! comes machine code (`x86`), which `run` calls. Every target gives the interpreter's bits.
+//! optimized and fitted to SIMD (`reshape`), its control flow is turned into uniform branches and
+//! masks (`mask`), its reads and lane widths are chosen (`plan`), and it is lowered (`lower`) to the
+//! lane IR (`lane`). From that comes machine code (`x86`), which `run` calls. Every target gives the
+//! interpreter's bits.
 
-mod clears;
 mod compile;
 mod frame;
 mod interpret;
@@ -14,6 +14,7 @@ mod lane;
 mod lower;
 mod mask;
 mod plan;
+mod reshape;
 mod run;
 mod target;
 mod varying;
@@ -53,12 +54,12 @@ impl CpuKernel {
     pub fn compile(kernel: &Kernel, size: Size, target: CpuTarget) -> Self {
         let interface = Interface::new(kernel, size);
         let isa = match target {
-            CpuTarget::Avx512 => Some(Isa::Avx512),
+            CpuTarget::Avx512 => Some(Isa::Avx512 { permutes_bytes: target::has!("avx512vbmi") }),
             CpuTarget::Avx2 => Some(Isa::Avx2),
             CpuTarget::Interpreter => None,
         };
         let native = isa.map(|isa| match target.is_supported() {
-            true => compile::compile(kernel.clone(), &interface, isa),
+            true => compile::compile(kernel.clone(), size, isa),
             false => Err(Unsupported("this processor".into())),
         });
         let reason = match native.transpose() {
@@ -93,9 +94,8 @@ impl CpuKernel {
         if job.rows.is_empty() {
             return Ok(());
         }
-        self.interface.check(job, outputs);
         match &self.code {
-            Code::Native(native) => native.run(&self.interface, job, outputs),
+            Code::Native(native) => native.run(job, outputs),
             Code::Interpreted { program, .. } => {
                 interpret::run(program, &self.interface, job, outputs)
             }
@@ -105,7 +105,7 @@ impl CpuKernel {
     /// The machine code as assembly text, unless the kernel is interpreted.
     pub fn listing(&self) -> Option<String> {
         match &self.code {
-            Code::Native(native) => Some(native.code.listing()),
+            Code::Native(native) => Some(native.listing()),
             Code::Interpreted { .. } => None,
         }
     }

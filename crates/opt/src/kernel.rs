@@ -5,7 +5,7 @@ use raddle_ir::{Op, PixelOp};
 
 use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize};
-use crate::range::tighten;
+use crate::range::{remove_bounded_counters, tighten};
 use crate::split_arrays::split_arrays;
 use crate::{contract, promote, ranges, rewrite, simplify};
 
@@ -66,6 +66,7 @@ fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
 
 fn drop_needless_checks(kernel: &mut Kernel, size: Option<Size>) {
     let ranges = ranges(kernel, size);
+    remove_bounded_counters(kernel.function_mut(), &ranges);
     tighten(kernel.function_mut(), &ranges);
     simplify(kernel.function_mut());
 }

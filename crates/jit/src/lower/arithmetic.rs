@@ -45,9 +45,8 @@ impl Lowerer<'_> {
                 self.for_parts(&[float], lane, |this, it| this.float_to_int(alu, op, it[0]))
             }
             (UToF, _) => self.for_parts(args, lane, |this, it| this.unsigned_to_float(it[0])),
-            (UDiv | UMod, Some(divisor)) => {
-                let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane)
-                    .ok_or_else(|| Unsupported("a division of large integers".into()))?;
+            (UDiv | UMod, Some(divisor @ 2..)) => {
+                let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane);
                 self.for_parts(&args[..1], lane, |this, it| match alu {
                     UDiv => reciprocal.quotient(&mut this.b, it[0]),
                     _ => reciprocal.remainder(&mut this.b, it[0]),

@@ -45,8 +45,15 @@ impl Lowerer<'_> {
         if let Some(parts) = self.vectors.get(&(value, lane)) {
             return parts.clone();
         }
-        let current = std::mem::replace(&mut self.b.block, self.home[value]);
         let own = self.plan.lanes[value];
+        if lane > own
+            && self.vector_class(value) == Class::Mask
+            && self.plan.isa.has_mask_registers()
+            && !self.is_scalar(value)
+        {
+            return self.split_mask(value, lane);
+        }
+        let current = std::mem::replace(&mut self.b.block, self.home[value]);
         let parts = if self.scalars[value].is_some() || self.plan.function.literal(value).is_some()
         {
             self.spread(value, lane)
@@ -75,6 +82,30 @@ impl Lowerer<'_> {
         self.b.block = current;
         self.vectors.insert((value, lane), parts.clone());
         parts
+    }
+
+    /// The parts of an unsigned integer in `target`, which must hold it or saturate it.
+    pub(super) fn narrowed(&mut self, value: Value, target: Lane) -> Parts {
+        let lane = self.plan.lanes[value].max(target);
+        let parts = self.vector(value, lane);
+        self.pack(parts, lane, target, false)
+    }
+
+    /// Takes a mask in mask registers apart. That is cheaper to do again than to keep.
+    fn split_mask(&mut self, mask: Value, lane: Lane) -> Parts {
+        let (own, step) = (self.plan.lanes[mask], self.lanes_per_part(lane) as usize);
+        let starts = (0..self.lanes_per_part(own) as u8).step_by(step);
+        let pieces = self
+            .vector(mask, own)
+            .into_iter()
+            .flat_map(|part| starts.clone().map(move |start| (part, start)));
+        pieces
+            .map(
+                |(part, start)| {
+                    if start == 0 { part } else { self.b.like(Op::SkipLanes(start), own, &[part]) }
+                },
+            )
+            .collect()
     }
 
     /// The parts of a value that a scalar describes.

@@ -6,7 +6,7 @@
 
 mod arithmetic;
 mod arrays;
-pub(crate) mod division;
+mod division;
 mod forms;
 mod reads;
 mod writes;
@@ -51,15 +51,9 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     this.b.finish(Exit::Jump(this.b.row_block, vec![top]));
     this.b.start(this.b.row_block);
     this.b.finish(Exit::Jump(first_block, vec![left]));
+    this.row = this.overlapped(row, plan.rows, bottom);
     this.b.start(first_block);
-    // The last iteration of a row overlaps the one before it, so none is partial.
-    let last = this.b.with(
-        Alu::IAdd,
-        Lane::B32,
-        right,
-        -plan.samples.min(plan.interface.size.width).cast_signed(),
-    );
-    this.column = this.b.alu(Alu::SMin, Lane::B32, &[unclamped, last]);
+    this.column = this.overlapped(unclamped, plan.samples.min(plan.interface.size.width), right);
     this.b.finish(Exit::Jump(this.blocks[Block::ENTRY], Vec::new()));
 
     plan.layout.iter().for_each(|&block| this.declare_params(block));
@@ -73,7 +67,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     {
         this.b.start(this.next);
         this.repeat(first_block, unclamped, plan.samples.cast_signed(), right);
-        this.repeat(this.b.row_block, row, 1, bottom);
+        this.repeat(this.b.row_block, row, plan.rows.cast_signed(), bottom);
     }
     for (block, code) in std::mem::take(&mut this.traps) {
         this.b.start(block);
@@ -106,6 +100,15 @@ struct Lowerer<'a> {
 }
 
 impl Lowerer<'_> {
+    /// Where an iteration of `step` starts. The last overlaps the one before it, so none is partial.
+    fn overlapped(&mut self, counter: Reg, step: u32, end: Reg) -> Reg {
+        if step == 1 {
+            return counter;
+        }
+        let last = self.b.with(Alu::IAdd, Lane::B32, end, -step.cast_signed());
+        self.b.alu(Alu::SMin, Lane::B32, &[counter, last])
+    }
+
     /// Goes back to `header` with `counter + step` while that is below `end`.
     fn repeat(&mut self, header: Block, counter: Reg, step: i32, end: Reg) {
         let next = self.b.with(Alu::IAdd, Lane::B32, counter, step);
@@ -126,14 +129,19 @@ impl Lowerer<'_> {
             }
             let class = self.vector_class(param);
             let distinct: Parts =
-                (0..self.distinct_parts(param)).map(|_| self.b.param(target, class)).collect();
-            let parts = distinct.iter().copied().cycle().take(self.parts(Lane::B32)).collect();
-            self.vectors.insert((param, Lane::B32), parts);
+                (0..self.param_shape(param).1).map(|_| self.b.param(target, class)).collect();
+            let lane = self.param_shape(param).0;
+            self.vectors.insert(
+                (param, lane),
+                distinct.iter().copied().cycle().take(self.parts(lane)).collect(),
+            );
         }
     }
 
-    fn distinct_parts(&self, param: Value) -> usize {
-        if self.plan.varying.contains(param) { self.parts(Lane::B32) } else { 1 }
+    /// The lanes and the number of registers of a parameter that is not a scalar.
+    fn param_shape(&self, param: Value) -> (Lane, usize) {
+        let lane = self.plan.lanes[param];
+        if self.plan.varying.contains(param) { (lane, self.parts(lane)) } else { (Lane::B32, 1) }
     }
 
     fn block(&mut self, block: Block) -> Result<(), Unsupported> {
@@ -165,7 +173,8 @@ impl Lowerer<'_> {
             if self.is_scalar(param) {
                 args.push(self.scalar(arg));
             } else {
-                args.extend(&self.vector(arg, Lane::B32)[..self.distinct_parts(param)]);
+                let (lane, count) = self.param_shape(param);
+                args.extend(&self.vector(arg, lane)[..count]);
             }
         }
         self.b.finish(Exit::Jump(self.blocks[edge.target], args));

@@ -67,7 +67,11 @@ impl Lowerer<'_> {
             Fetch::Nearby { lead } => {
                 self.permuted(read, self.column, 2, |part| part * lanes + lead)
             }
-            Fetch::Gather => self.gather(read),
+            Fetch::Lookup if self.plan.lanes[inst] == Lane::B8 => {
+                let bytes = self.look_up(read);
+                return self.define(inst, Lane::B8, bytes);
+            }
+            Fetch::Lookup | Fetch::Gather => self.gather(read),
         };
         let samples = self.decode(read, samples);
         self.define(inst, WIDE, samples);
@@ -157,6 +161,40 @@ impl Lowerer<'_> {
             self.b.like(Op::Permute, WIDE, &args)
         };
         (0..).zip(columns).map(part).collect()
+    }
+
+    /// Looks each index up in every piece of the table that one instruction can search, and chooses
+    /// among the results by the index's upper bits.
+    fn look_up(&mut self, read: Read) -> Parts {
+        let (table, lane) = (self.input_row(read), Lane::B8);
+        let piece: i32 = if self.plan.isa.permutes_bytes() { 128 } else { 16 };
+        let mut indices = self.narrowed(read.x, lane);
+        for index in &mut indices {
+            let b = &mut self.b;
+            let search = |offset: i32| {
+                let at = |further| Address { scale: None, offset: offset + further };
+                if piece == 16 {
+                    let entries = b.pure(Op::LoadGroups(at(0)), Class::Vector, lane, &[table]);
+                    let within = b.with(Alu::BitAnd, lane, *index, 15);
+                    return b.like(Op::ShuffleBytes, lane, &[entries, within]);
+                }
+                let [low, high] =
+                    [0, 64].map(|it| b.pure(Op::Load(lane, at(it)), Class::Vector, lane, &[table]));
+                b.like(Op::Permute, lane, &[*index, low, high])
+            };
+            let mut found: Vec<Reg> = (0..256).step_by(piece as usize).map(search).collect();
+            for bit in piece.ilog2()..8 {
+                // A shift of words brings the bit to the top of each byte as well.
+                let moved = b.with(Alu::Shl, Lane::B16, *index, 7 - bit.cast_signed());
+                let is_set = b.with(Alu::SLt, lane, moved, 0);
+                found = found
+                    .chunks(2)
+                    .map(|pair| b.alu(Alu::Select, lane, &[is_set, pair[1], pair[0]]))
+                    .collect();
+            }
+            *index = found[0];
+        }
+        indices
     }
 
     /// Gathers fetch 32 bits. For narrower samples those start at an *anchor* that keeps them inside
@@ -287,7 +325,7 @@ impl Lowerer<'_> {
         let mut phase = self.b.alu(Alu::BitXor, WIDE, &[reg, sign]);
         if !self.plan.ranges[coordinate].within(-period, period - 1) {
             let reciprocal = Reciprocal::new(period, Range::integers(0.0, i32::MAX.into()), WIDE);
-            phase = reciprocal.expect("any natural i32 has one").remainder(&mut self.b, phase);
+            phase = reciprocal.remainder(&mut self.b, phase);
         }
         let last = self.b.constant_like(reg, WIDE, period - 1);
         let back = self.b.alu(Alu::ISub, WIDE, &[last, phase]);

@@ -11,20 +11,20 @@ use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 
 impl Lowerer<'_> {
     pub(super) fn write(&mut self, output: usize, value: Value) {
-        let format = self.plan.interface.outputs[output].format;
+        let outputs = &self.plan.interface.outputs;
+        let (below, output) = (output / outputs.len(), output % outputs.len());
+        let format = outputs[output].format;
         let target = Lane::of(format);
         let parts: Parts = match format {
             Storage::F16 => self
                 .for_parts(&[value], Lane::B32, |this, it| this.b.like(Op::ToHalf, Lane::B32, it)),
             Storage::U8 | Storage::U16 => {
-                let value = self.without_saturation(value, target);
-                let lane = self.plan.lanes[value].max(target);
-                let parts = self.vector(value, lane);
-                self.pack(parts, lane, target, false)
+                self.narrowed(self.without_saturation(value, target), target)
             }
             Storage::U32 | Storage::F32 => self.vector(value, target),
         };
-        let row = self.row_address(PlaneId::Output(output), self.row);
+        let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below as i32);
+        let row = self.row_address(PlaneId::Output(output), row);
         let bytes = self.plan.samples * target.bytes() / parts.len() as u32;
         for (offset, part) in (0..).step_by(bytes as usize).zip(parts) {
             let address = Address { scale: Some(target.bytes() as u8), offset };

@@ -20,7 +20,7 @@ pub(super) fn demote(function: &mut Function, tree: &[Region]) -> FxHashMap<Valu
         map_uses_in_block(function, block, |b, value| {
             let Some(&Some(home)) = home.get(value) else { return value };
             let shared = loops[home].iter().zip(&loops[block]).take_while(|(a, b)| a == b).count();
-            if shared == loops[home].len() || b.function[value].ty.local_pointee().is_some() {
+            if shared == loops[home].len() {
                 return value;
             }
             let local = *locals.entry(value).or_insert_with(|| {

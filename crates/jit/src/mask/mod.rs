@@ -17,7 +17,7 @@ use raddle_ir::{
     Alu, Block, BlockData, Builder, Function, Op, PixelOp, Terminator, Type, Types, Value,
 };
 use raddle_opt::regions::{Dialect, Flow, Region, regions};
-use raddle_opt::{promote, repair_ssa, simplify, structurize};
+use raddle_opt::{map_uses_in_block, promote, repair_ssa, simplify, structurize};
 use rustc_hash::FxHashMap;
 
 use crate::Unsupported;
@@ -37,6 +37,7 @@ pub(crate) fn apply_masks(
     }
     structurize(types, function, Dialect::SpirV);
     promote(function);
+    localize_pointers(function);
     let tree = regions(function, Dialect::SpirV).expect("the function was just structurized");
     let escapes = escapes::demote(function, &tree);
     let divergence = Divergence::new(function, &tree, &escapes);
@@ -63,6 +64,20 @@ pub(crate) fn apply_masks(
     let cfg = Cfg::new(function);
     layout.retain(|&block| cfg.is_reachable(block));
     Ok(layout)
+}
+
+/// Repeats each pointer to an element beside its use, so that only the index has to travel.
+fn localize_pointers(function: &mut Function) {
+    for block in function.blocks.keys() {
+        map_uses_in_block(function, block, |b, value| {
+            match (b.function[value], b.function.args(value)) {
+                (node, &[array, index]) if node.op == Op::Access => {
+                    b.inst(Op::Access, node.ty, &[array, index])
+                }
+                _ => value,
+            }
+        });
+    }
 }
 
 /// The new blocks and the local of the innermost loop.

@@ -33,6 +33,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) lanes: Table<Value, Lane>,
     /// The samples that one iteration computes. A narrower plane repeats its last column.
     pub(crate) samples: u32,
+    /// The rows that one iteration computes.
+    pub(crate) rows: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
 }
@@ -42,6 +44,7 @@ impl<'a> Plan<'a> {
         kernel: &'a mut Kernel,
         layout: Vec<Block>,
         interface: &'a Interface,
+        rows: u32,
         isa: Isa,
     ) -> Self {
         // What is undefined must still lie in its range.
@@ -68,6 +71,7 @@ impl<'a> Plan<'a> {
             affine: &affine,
             ranges: &ranges,
             lanes,
+            rows,
             views: Vec::new(),
         };
         let mut fetches = FxHashMap::default();
@@ -91,6 +95,7 @@ impl<'a> Plan<'a> {
             fetches,
             lanes: Table::new(),
             samples: lanes,
+            rows,
             pressure: 0,
         };
         plan.choose_widths();

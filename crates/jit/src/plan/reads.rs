@@ -1,11 +1,12 @@
 //! Recognises the reads that need no gather, from how their coordinates follow the current sample's.
 
 use raddle_ir::entity::Table;
-use raddle_ir::kernel::Boundary;
+use raddle_ir::kernel::{Boundary, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
 use raddle_opt::Range;
 
 use crate::job::Interface;
+use crate::reshape::TABLE_ENTRIES;
 use crate::varying::Varying;
 
 /// The farthest that a window reaches. Its border is copied, so the cost grows with this.
@@ -49,6 +50,8 @@ pub(crate) enum Fetch {
     Nearby {
         lead: i32,
     },
+    /// An entry of a table of bytes, which byte lanes find by permutations.
+    Lookup,
     Gather,
 }
 
@@ -116,6 +119,8 @@ pub(super) struct Classifier<'a> {
     pub(super) ranges: &'a Table<Value, Range>,
     /// The 32-bit lanes of a vector.
     pub(super) lanes: u32,
+    /// The rows that the kernel computes at once.
+    pub(super) rows: u32,
     pub(super) views: Vec<View>,
 }
 
@@ -127,8 +132,8 @@ impl Classifier<'_> {
         x: Value,
         y: Value,
     ) -> Fetch {
-        let (size, column, row) =
-            (self.interface.inputs[input].size, self.affine[x], self.affine[y]);
+        let (layout, column, row) = (self.interface.inputs[input], self.affine[x], self.affine[y]);
+        let size = layout.size;
         let (Some(0), step) = (row.step, column.step) else { return Fetch::Gather };
         let is_near = |distance: &Distance| distance.iter().all(|end| end.abs() <= MAX_REACH);
         let is_inside = self.ranges[x].within(0, size.width - 1);
@@ -143,6 +148,12 @@ impl Classifier<'_> {
             }
             (Some(step @ (1 | -1)), ..) if is_inside && size.width >= self.interface.size.width => {
                 Fetch::Run { reversed: step < 0 }
+            }
+            _ if is_inside
+                && layout.format == Storage::U8
+                && size == (Size { width: TABLE_ENTRIES, height: 1 }) =>
+            {
+                Fetch::Lookup
             }
             _ if !is_clamped || size.width < 2 * self.lanes => Fetch::Gather,
             // A coordinate that wraps around would take lanes to both edges.
@@ -171,7 +182,7 @@ impl Classifier<'_> {
             self.views.push(View { input, boundary, columns: [0; 2], rows: [0; 2] });
             self.views.len() - 1
         });
-        let view = &mut self.views[index];
+        let (view, dy) = (&mut self.views[index], [dy[0], dy[1] - i64::from(self.rows - 1)]);
         for (reach, [lo, hi]) in [(&mut view.columns, dx), (&mut view.rows, dy)] {
             *reach = [reach[0].max((-lo).max(0) as u32), reach[1].max(hi.max(0) as u32)];
         }

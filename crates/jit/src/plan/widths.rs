@@ -11,10 +11,12 @@ use raddle_opt::Range;
 
 use super::{Fetch, Plan};
 use crate::lane::Lane;
-use crate::lower::division::Reciprocal;
+use crate::reshape::GATHER_COST;
 
 /// More registers per 32-bit value than this hide no more latency.
 const MAX_PARTS: u32 = 4;
+/// There are 7 mask registers, but the estimate counts comparisons that merge into their users.
+const MAX_LIVE_MASKS: u32 = 8;
 /// Iterations are not made longer than about this many instructions, which bounds compile time.
 const MAX_UNROLLED: u32 = 600;
 
@@ -35,7 +37,9 @@ impl Plan<'_> {
             {
                 continue;
             }
-            let live = self.live_bytes();
+            let has_mask_registers = self.isa.has_mask_registers();
+            let live = self
+                .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers);
             let spilled = (live * samples / bytes).saturating_sub(registers).min(registers);
             let cost = u64::from(work) * u64::from(2 * registers + spilled);
             if best.is_none_or(|(least, ..)| cost < least) {
@@ -55,6 +59,26 @@ impl Plan<'_> {
             self.samples = doubled;
         }
         self.pressure = live * self.samples / bytes;
+        self.pack_masks();
+    }
+
+    /// Where mask registers would run out, keeps each combined mask in one register for all samples.
+    /// Comparisons must then be joined and selects must split it, but little spills.
+    fn pack_masks(&mut self) {
+        let (function, bytes) = (self.function, self.isa.vector_bytes());
+        let is_mask = |value: Value| function[value].ty == Type::BOOL;
+        if !self.isa.has_mask_registers()
+            || self.most_live(is_mask) * self.samples / bytes <= MAX_LIVE_MASKS
+        {
+            return;
+        }
+        let packed = [Lane::B8, Lane::B16, Lane::B32][(bytes / self.samples).ilog2() as usize];
+        for value in function.values().filter(|&value| is_mask(value)) {
+            let is_comparison = matches!(function[value].op, Op::Alu(alu) if alu.is_comparison());
+            if !is_comparison {
+                self.lanes[value] = packed;
+            }
+        }
     }
 
     fn varying_insts(&self) -> impl Iterator<Item = Value> {
@@ -79,9 +103,17 @@ impl Plan<'_> {
             .collect();
         let mut work = 0;
         for inst in self.varying_insts().collect::<Vec<_>>() {
-            let lane = self.least_lane(inst).max(narrowest);
+            let lane = match self.fetches.get(&inst) {
+                Some(Fetch::Lookup) if narrowest == Lane::B8 => Lane::B8,
+                _ => self.least_lane(inst).max(narrowest),
+            };
             self.lanes[inst] = lane;
-            work += if self.is_loaded(inst) { 0 } else { lane.bytes() };
+            work += match self.fetches.get(&inst) {
+                Some(Fetch::Window { .. } | Fetch::Run { .. }) => 0,
+                Some(Fetch::Lookup) if lane == Lane::B8 => 4 * self.isa.byte_lookup_cost(),
+                Some(Fetch::Lookup) => 4 * GATHER_COST,
+                _ => lane.bytes(),
+            };
             for &arg in function.args(inst).iter().filter(|&&arg| self.is_in_vectors(arg)) {
                 let is_new = widened[arg] & lane.bytes() == 0;
                 widened[arg] |= lane.bytes();
@@ -124,11 +156,7 @@ impl Plan<'_> {
             SAbs => Lane::holding(first.join(Range::integers(-1.0, 0.0))),
             UShr | UMin | UMax | ULt | ULe | UGt | UGe if operands.lo < 0.0 => Lane::B32,
             UShr | SShr if matches!(literal, Some(0..16)) => Lane::holding(first).max(Lane::B16),
-            UDiv | UMod
-                if literal.is_some_and(|it| Reciprocal::new(it, first, Lane::B16).is_some()) =>
-            {
-                Lane::B16
-            }
+            UDiv | UMod if operands.within(0, u16::MAX) => Lane::B16,
             SMin | SMax | UMin | UMax => Lane::holding(operands),
             _ if alu.signature() == Signature::CompareInt => Lane::holding(operands),
             _ => Lane::B32,
@@ -169,8 +197,8 @@ impl Plan<'_> {
         loops
     }
 
-    /// An estimate of the most bytes per sample that are live at once.
-    fn live_bytes(&self) -> u32 {
+    /// An estimate of the most bytes per sample that the `counted` values take at once.
+    fn most_live(&self, counted: impl Fn(Value) -> bool) -> u32 {
         let (function, spans) = (self.function, self.block_spans());
         let mut lives: Table<Value, [usize; 2]> = Table::filled(function.value_count(), [0; 2]);
         let (mut later_loops, mut open_loops) =
@@ -193,7 +221,7 @@ impl Plan<'_> {
         }
         let mut changes = vec![0_i64; self.layout.last().map_or(0, |&last| spans[last][1]) + 1];
         for (value, &[start, end]) in lives.iter().filter(|it| self.is_in_vectors(it.0)) {
-            if function[value].ty != Type::BOOL || !self.isa.has_mask_registers() {
+            if counted(value) {
                 changes[start] += i64::from(self.lanes[value].bytes());
                 changes[end] -= i64::from(self.lanes[value].bytes());
             }

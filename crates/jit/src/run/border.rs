@@ -17,14 +17,15 @@ pub(super) struct Rectangle {
     pub(super) rows: Range<u32>,
 }
 
-/// Covers `rows` with rectangles that are at least `samples` wide, unless the plane is not. All but
-/// a few lie so far inside that no view leaves the plane.
+/// Covers `rows` with rectangles that are no smaller than `tile`, unless the plane is narrower. They
+/// may overlap. All but a few lie so far inside that no view leaves the plane.
 pub(super) fn rectangles(
     size: Size,
     rows: Range<u32>,
-    samples: u32,
+    tile: Size,
     views: &[View],
 ) -> Vec<Rectangle> {
+    let samples = tile.width;
     let reach = |side: fn(&View) -> u32| views.iter().map(side).max().unwrap_or(0);
     let left = reach(|view| view.columns[0]).next_multiple_of(samples);
     let right = match reach(|view| view.columns[1]) {
@@ -37,11 +38,15 @@ pub(super) fn rectangles(
         vec![0..size.width; 1]
     };
     let band = if reach(|view| view.columns[0] + view.columns[1]) > 0 { BAND } else { size.height };
-    let cuts = [reach(|view| view.rows[0]), size.height.saturating_sub(reach(|view| view.rows[1]))];
+    let [above, below] = [reach(|view| view.rows[0]), reach(|view| view.rows[1])]
+        .map(|it| it.next_multiple_of(tile.height));
+    let cuts = [above, size.height.saturating_sub(below)];
     let (mut rectangles, mut top) = (Vec::new(), rows.start);
     while top < rows.end {
         let bottom =
             cuts.into_iter().filter(|&cut| cut > top).fold(rows.end.min(top + band), u32::min);
+        let bottom = bottom.max(top + tile.height).min(rows.end);
+        top = top.min(bottom - tile.height);
         let columns = strips.iter().filter(|strip| !strip.is_empty()).cloned();
         rectangles.extend(columns.map(|columns| Rectangle { columns, rows: top..bottom }));
         top = bottom;

@@ -36,6 +36,8 @@ pub(super) const UPPER_HALF: Pair =
     [VEX_Vextracti128_xmmm128_ymm_imm8, EVEX_Vextracti64x4_ymmm256_k1z_zmm_imm8];
 pub(super) const LOAD_BROADCAST: Pair =
     [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
+pub(super) const LOAD_GROUPS: Pair =
+    [VEX_Vbroadcasti128_ymm_m128, EVEX_Vbroadcasti32x4_zmm_k1z_m128];
 pub(super) const FIRST: Pair = [VEX_Vmovd_rm32_xmm, EVEX_Vmovd_rm32_xmm];
 pub(super) const COMPARE_FIRST: Pair = [VEX_Vucomiss_xmm_xmmm32, EVEX_Vucomiss_xmm_xmmm32_sae];
 pub(super) const COMPARE_FLOATS: Pair =

@@ -212,8 +212,8 @@ impl Assembler<'_> {
                 let bytes = isa.vector_bytes();
                 (
                     Width::vector(bytes),
-                    codes::MOVE[isa as usize],
-                    codes::store(bytes as u8)[isa as usize],
+                    codes::MOVE[isa.index()],
+                    codes::store(bytes as u8)[isa.index()],
                 )
             }
         };

@@ -19,21 +19,38 @@ use crate::lane::Program;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Isa {
     Avx2,
-    Avx512,
+    Avx512 {
+        /// Whether it includes VBMI.
+        permutes_bytes: bool,
+    },
 }
 
 impl Isa {
+    /// 0 for AVX2 and 1 for AVX-512.
+    fn index(self) -> usize {
+        usize::from(self != Self::Avx2)
+    }
+
     pub(crate) fn vector_bytes(self) -> u32 {
-        32 << self as u32
+        32 << self.index()
     }
 
     pub(crate) fn vector_registers(self) -> u32 {
-        16 << self as u32
+        16 << self.index()
     }
 
     /// Without them, masks are vectors whose lanes have all bits set or none.
     pub(crate) fn has_mask_registers(self) -> bool {
-        self == Self::Avx512
+        self != Self::Avx2
+    }
+
+    pub(crate) fn permutes_bytes(self) -> bool {
+        self == Self::Avx512 { permutes_bytes: true }
+    }
+
+    /// What it costs to look up a byte in a table of 256, in additions on 32-bit lanes.
+    pub(crate) fn byte_lookup_cost(self) -> u32 {
+        if self.permutes_bytes() { 2 } else { 12 }
     }
 }
 

@@ -195,7 +195,7 @@ impl Generator<'_> {
         self.b.alu(alu, &[value, constant])
     }
 
-    fn to_int(&mut self, value: Value) -> Value {
+    fn rounded(&mut self, value: Value) -> Value {
         let rounded = self.b.alu(Alu::RoundEven, &[value]);
         self.b.convert(Alu::FToSSat, Type::I32, rounded)
     }
@@ -204,7 +204,7 @@ impl Generator<'_> {
         let peaks: &[f32] = match self.output {
             Storage::U8 => &[255.0],
             Storage::U16 => &[65535.0, 65535.0, 1023.0],
-            Storage::U32 => return self.to_int(value),
+            Storage::U32 => return self.rounded(value),
             Storage::F16 | Storage::F32 => return value,
         };
         let natural = self.with(Alu::FMax, value, &[0.0]);
@@ -257,7 +257,7 @@ impl Generator<'_> {
             }
             _ => self.float(depth - 1),
         };
-        self.to_int(float)
+        self.rounded(float)
     }
 
     fn read(&mut self, depth: u32) -> Value {
@@ -332,7 +332,7 @@ impl Generator<'_> {
             19 => {
                 let b = self.float(below);
                 let (operands, alu) = (
-                    [a, b].map(|it| self.to_int(it)),
+                    [a, b].map(|it| self.rounded(it)),
                     pick(self.rng, &[BitAnd, BitOr, BitXor, IMul, ISub, SMin]),
                 );
                 let mut bits = self.b.alu(alu, &operands);

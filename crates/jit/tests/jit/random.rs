@@ -66,7 +66,8 @@ impl Case {
     fn run(&self, compiled: &CpuKernel) -> Result<Vec<u32>, Trap> {
         let inputs: Vec<_> =
             self.inputs.iter().map(|(data, stride)| Plane { data, stride: *stride }).collect();
-        let (mut data, stride) = (Fenced::new(&self.output.0, self.cut % 2 == 0), self.output.1);
+        let (mut data, stride) =
+            (Fenced::new(&self.output.0, self.cut.is_multiple_of(2)), self.output.1);
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
             compiled

@@ -91,6 +91,7 @@ pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
         Some(0.5) => return base.constant(0.0).max(base).sqrt().abs(),
         Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_MULTIPLIED_POWER => {
             let product = multiply(base, whole.abs() as u32);
+            let product = if whole > 1.0 { product.fusable() } else { product };
             return if whole < 0.0 { base.constant(1.0) / product } else { product };
         }
         Some(other) if other.is_finite() && other.fract() != 0.0 => {

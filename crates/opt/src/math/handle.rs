@@ -147,6 +147,12 @@ impl<'a> F32<'a> {
         self.emitter.builder.borrow().function.literal_f32(self.value)
     }
 
+    /// Lets a product that was just made, and that every target makes, be fused into a sum.
+    pub(super) fn fusable(self) -> Self {
+        self.emitter.builder.borrow_mut().function[self.value].flags = Flags::NONE;
+        self
+    }
+
     pub(super) fn mul_add(
         self,
         factor: impl Operand<'a, Self>,

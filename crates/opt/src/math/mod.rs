@@ -13,8 +13,8 @@ mod vulkan;
 use std::cell::RefCell;
 use std::f32::consts::{LN_2, LOG10_2};
 
-use raddle_ir::entity::{Entity, Table};
-use raddle_ir::{Alu, Builder, Flags, Function, Math, Op, Value};
+use raddle_ir::entity::Table;
+use raddle_ir::{Builder, Function, Math, Op, Value};
 
 use crate::{Range, rewrite};
 use exponential::{cosh, exp, exp2, log2, pow, sinh, tanh};
@@ -27,7 +27,7 @@ pub(crate) use vulkan::legalize;
 pub enum MathTarget {
     /// IEEE arithmetic with a fused multiply-add.
     Cpu,
-    /// Also [`Alu::Exponent`], `Mantissa` and `Scale`, as AVX-512 has.
+    /// Also [`Exponent`](raddle_ir::Alu::Exponent), `Mantissa` and `Scale`, as AVX-512 has.
     CpuWithExponents,
     /// Only what Vulkan promises: a multiply-add may round twice, and division and square root
     /// are approximate unless the device is known to round them correctly.
@@ -54,9 +54,9 @@ pub(crate) fn expand_functions(function: &mut Function, target: MathTarget) {
                 Math::RoundAway => (x + x.constant(0.5_f32.next_down()).copysign(x)).trunc(),
                 Math::Exp => exp(x),
                 Math::Exp2 => exp2(x),
-                Math::Log => log2(x) * LN_2,
+                Math::Log => (log2(x) * LN_2).fusable(),
                 Math::Log2 => log2(x),
-                Math::Log10 => log2(x) * LOG10_2,
+                Math::Log10 => (log2(x) * LOG10_2).fusable(),
                 Math::Pow => pow(x, y),
                 Math::Sin => sin(x),
                 Math::Cos => cos(x),
@@ -94,17 +94,10 @@ fn expand(
 ) {
     rewrite(function, |b, inst| {
         let (node, args) = (b.function[inst], b.function.args(inst));
-        let (first, last, first_new) = (*args.first()?, *args.last()?, b.function.value_count());
+        let (first, last) = (*args.first()?, *args.last()?);
         let emitter = Emitter { builder: RefCell::new(Builder::at(b.function, b.block)), target };
         let result = visit(node.op, F32::new(&emitter, first), F32::new(&emitter, last))?;
         b.block = emitter.builder.borrow().block;
-        // A last product, as in a square, may be fused like any other.
-        if b.function[result].op == Op::Alu(Alu::FMul)
-            && result.index() >= first_new
-            && !node.flags.contains(Flags::PRECISE)
-        {
-            b.function[result].flags = Flags::NONE;
-        }
         Some(result)
     });
 }

@@ -8,6 +8,7 @@
 //! A range holds only for runs that reach its value. Code that runs a value for other lanes, or
 //! ahead of its branch, must not rely on it for safety.
 
+mod counters;
 mod interval;
 mod tighten;
 
@@ -16,6 +17,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
 
+pub(crate) use counters::remove_bounded_counters;
 pub use interval::Range;
 pub(crate) use tighten::tighten;
 

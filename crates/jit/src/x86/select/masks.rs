@@ -39,11 +39,9 @@ impl<'a> Selector<'a> {
                 }
             },
             (Op::Alu(_), _) => self.compare_lanes(result, inst, false, None),
-            (Op::Widen { upper, .. }, &[mask]) if has_registers => {
-                // Bits beyond a mask's lanes are never looked at.
-                let skipped = if upper { self.isa.vector_bytes() / lane.bytes() / 2 } else { 0 };
+            (Op::SkipLanes(count), &[mask]) => {
                 let mask = Arg::Use(self.register(mask), Width::Mask);
-                self.emit(VEX_Kshiftrq_kr_kr_imm8, &[def, mask, Arg::Imm8(skipped as u8)]);
+                self.emit(VEX_Kshiftrq_kr_kr_imm8, &[def, mask, Arg::Imm8(count)]);
             }
             (Op::Pack { .. }, &[low, high]) if has_registers => {
                 let [high, low] =
@@ -103,8 +101,7 @@ impl<'a> Selector<'a> {
             (inst, false)
         };
         let Op::Alu(alu) = inst.op else { return None };
-        matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat)
-            .then_some((inst, negated))
+        alu.is_comparison().then_some((inst, negated))
     }
 
     fn and(&mut self, result: VReg, lane: Lane, a: Reg, b: Reg) {

@@ -218,7 +218,7 @@ impl<'a> Selector<'a> {
     }
 
     fn code(&self, pair: Pair) -> Code {
-        pair[self.isa as usize]
+        pair[self.isa.index()]
     }
 
     fn register_class(&self, class: Class) -> RegClass {

@@ -49,7 +49,7 @@ impl Selector<'_> {
                 let vector = Arg::Use(self.register(args[0]), Xmm);
                 self.emit(self.code(codes::FIRST), &[def, vector]);
             }
-            Op::Alu(alu) if !is_comparison(alu) => self.scalar_arithmetic(result, alu, args),
+            Op::Alu(alu) if !alu.is_comparison() => self.scalar_arithmetic(result, alu, args),
             _ => {
                 let (condition, byte) = (self.compare(inst), self.temporary(Class::Scalar));
                 self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
@@ -115,7 +115,7 @@ impl Selector<'_> {
     pub(super) fn test(&mut self, truth: Reg) -> Condition {
         match self.foldable(truth).map(|inst| (inst.op, inst)) {
             Some((Op::Any, inst)) => self.compare(inst),
-            Some((Op::Alu(alu), inst)) if is_comparison(alu) => self.compare(inst),
+            Some((Op::Alu(alu), inst)) if alu.is_comparison() => self.compare(inst),
             _ => {
                 let truth = Arg::Use(self.register(truth), Dword);
                 self.emit(Test_rm32_r32, &[truth, truth]);
@@ -159,10 +159,6 @@ impl Selector<'_> {
         );
         !Condition::EQUAL
     }
-}
-
-fn is_comparison(alu: Alu) -> bool {
-    matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat)
 }
 
 /// The condition under which a comparison holds, or a minimum or maximum takes its first operand.

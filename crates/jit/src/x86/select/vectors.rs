@@ -55,7 +55,7 @@ impl Selector<'_> {
             }
             Op::Pack { signed } => self.in_order(codes::pack(lane, signed), result, args, None),
             Op::ShuffleBytes => self.in_order(codes::SHUFFLE_BYTES, result, args, None),
-            Op::Permute => self.permute(result, args),
+            Op::Permute => self.permute(result, lane, args),
             Op::Load(from, address) => {
                 let place = self.memory(address, args);
                 self.pair(
@@ -66,6 +66,10 @@ impl Selector<'_> {
             Op::LoadBroadcast(address) => {
                 let place = self.memory(address, args);
                 self.pair(codes::LOAD_BROADCAST, &[def, place]);
+            }
+            Op::LoadGroups(address) => {
+                let place = self.memory(address, args);
+                self.pair(codes::LOAD_GROUPS, &[def, place]);
             }
             Op::Gather { scale } => self.gather(result, args, scale),
             op => unreachable!("{op:?} gives no vector"),
@@ -159,7 +163,7 @@ impl Selector<'_> {
 
     pub(super) fn broadcast(&mut self, result: VReg, scalar: VReg, lane: Lane) {
         let (def, scalar) = (Arg::Def(result, self.full), Arg::Use(scalar, Width::Dword));
-        if self.isa == Isa::Avx512 {
+        if self.isa != Isa::Avx2 {
             return self.emit(codes::BROADCAST[lane as usize], &[def, scalar]);
         }
         let first = self.temporary(Class::Vector);
@@ -210,7 +214,7 @@ impl Selector<'_> {
         let (def, no, yes, mask) =
             (Arg::Def(result, self.full), self.first(no), self.last(yes), self.register(mask));
         match (self.isa, lane) {
-            (Isa::Avx512, _) => {
+            (Isa::Avx512 { .. }, _) => {
                 self.emit(codes::BLEND[lane as usize], &[def, no, yes, Arg::Masked(mask)])
             }
             (_, Lane::B32) => self.emit(
@@ -244,17 +248,22 @@ impl Selector<'_> {
         );
     }
 
-    fn permute(&mut self, result: VReg, args: &[Reg]) {
+    fn permute(&mut self, result: VReg, lane: Lane, args: &[Reg]) {
         let &[indices, low, high] = args else {
             return self.in_order(codes::PERMUTE, result, args, None);
         };
-        if self.isa == Isa::Avx512 {
+        if self.isa != Isa::Avx2 {
             let operands = [
-                Arg::Tied(result, self.register(low), self.full),
-                self.first(indices),
+                Arg::Tied(result, self.register(indices), self.full),
+                self.first(low),
                 self.last(high),
             ];
-            return self.emit(EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32, &operands);
+            let code = if lane == Lane::B8 {
+                EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512
+            } else {
+                EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32
+            };
+            return self.emit(code, &operands);
         }
         let picked @ [from_low, from_high, is_high] =
             [(); 3].map(|()| self.temporary(Class::Vector));
@@ -271,7 +280,7 @@ impl Selector<'_> {
         let place = Arg::Memory { base: self.base(args[0]), index, offset: 0 };
         let [all, spent] = [(); 2].map(|()| self.temporary(Class::Mask));
         self.constant_mask(all, true);
-        let mask = if self.isa == Isa::Avx512 {
+        let mask = if self.isa != Isa::Avx2 {
             Arg::MaskConsumed(spent, all)
         } else {
             Arg::Tied(spent, all, self.full)

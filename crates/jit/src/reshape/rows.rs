@@ -1,0 +1,68 @@
+//! Computes several rows at once where their windows overlap.
+//!
+//! The kernel's code is repeated for the rows below, each writing an output of its own. Value
+//! numbering then shares what they have in common: loads, the sums of a window's rows, the first
+//! comparisons of a sort.
+
+use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::{Alu, Block, Builder, Op, PixelOp};
+use raddle_opt::simplify;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sums::group_sums;
+use super::window_offset;
+
+/// The combined kernel stays below about so many instructions, which bounds its time to compile.
+const MAX_INSTRUCTIONS: usize = 400;
+
+/// Returns the number of rows that the kernel now computes. The output for the row `r` below the
+/// current one is its own plus `r` times the number of outputs.
+pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
+    let (outputs, scatters) = (kernel.outputs.len() as u32, kernel.scatters());
+    let function = kernel.function_mut();
+    let entry = &function.blocks[Block::ENTRY];
+    let is_plain = |&inst| !matches!(function[inst].op, Op::Store | Op::Load);
+    if scatters || !entry.terminator.edges().is_empty() || !entry.insts.iter().all(is_plain) {
+        return 1;
+    }
+    let window: FxHashSet<_> =
+        entry.insts.iter().filter_map(|&inst| window_offset(function, inst)).collect();
+    let loads_per_row = |rows: u32| {
+        let shifted = window.iter().flat_map(|&(input, [dx, dy])| {
+            (0..rows).map(move |row| (input, dx, i64::from(dy) + i64::from(row)))
+        });
+        shifted.collect::<FxHashSet<_>>().len() as f32 / rows as f32
+    };
+    let length = entry.insts.len();
+    let rows = [4, 2].into_iter().find(|&rows| {
+        rows <= size.height
+            && length * rows as usize <= MAX_INSTRUCTIONS
+            && loads_per_row(rows) < 0.85 * loads_per_row(rows / 2)
+    });
+    if window.len() > 2 {
+        group_sums(function);
+    }
+    let Some(rows) = rows else { return 1 };
+
+    let source = function.clone();
+    let mut b = Builder::new(function);
+    for row in 1..rows {
+        let mut copies = FxHashMap::default();
+        for &inst in &source.blocks[Block::ENTRY].insts {
+            let mut copy = b.copy(&source, inst, &copies);
+            match source[inst].op {
+                Op::Pixel(PixelOp::Row) => {
+                    let below = b.i32(row.cast_signed());
+                    copy = b.alu(Alu::IAdd, &[copy, below]);
+                }
+                Op::Pixel(PixelOp::Write(output)) => {
+                    b.function[copy].op = Op::Pixel(PixelOp::Write(output + row * outputs))
+                }
+                _ => {}
+            }
+            copies.insert(inst, copy);
+        }
+    }
+    simplify(function);
+    rows
+}

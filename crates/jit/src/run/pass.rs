@@ -1,0 +1,201 @@
+//! Runs one function of machine code on planes.
+//!
+//! The code touches only the samples of its planes, so they need no padding or alignment. The few
+//! planes that it cannot address so (smaller than a tile, or spread over 2 GiB) go through copies.
+
+use std::cell::Cell;
+
+use raddle_ir::kernel::{Plane, PlaneMut, Size, Trap};
+
+use super::border;
+use super::executable::Executable;
+use super::scatter::{self, Scatterer};
+use crate::frame::{ALIGNMENT, Frame, PlaneId, Slot};
+use crate::job::{Interface, Job, Layout};
+use crate::plan::View;
+use crate::x86::MachineCode;
+
+/// Gathers take 32-bit offsets, and a scatter's order is a 32-bit position.
+pub(crate) const MAX_PLANE_BYTES: usize = i32::MAX as usize;
+/// A thread keeps this much scratch memory from one run to the next.
+const MAX_KEPT_BYTES: usize = 4 << 20;
+
+/// One function of machine code, with all that calling it takes.
+pub(crate) struct Pass {
+    pub(super) code: MachineCode,
+    pub(super) interface: Interface,
+    /// Whether it reads any uniform.
+    pub(super) has_uniforms: bool,
+    executable: Executable,
+    frame: Frame,
+    views: Vec<View>,
+    /// The samples that one iteration computes.
+    tile: Size,
+}
+
+#[derive(Default)]
+struct Scratch {
+    frame: Vec<u64>,
+    views: Vec<Vec<u8>>,
+}
+
+thread_local! {
+    static SCRATCH: Cell<Scratch> = Cell::default();
+}
+
+impl Pass {
+    /// The processor must have the instruction set of `code`, and the rest must be what that was
+    /// compiled with.
+    pub(crate) fn new(
+        code: MachineCode,
+        frame: Frame,
+        interface: Interface,
+        views: Vec<View>,
+        tile: Size,
+        has_uniforms: bool,
+    ) -> std::io::Result<Self> {
+        Ok(Self {
+            executable: Executable::new(&code)?,
+            code,
+            interface,
+            has_uniforms,
+            frame,
+            views,
+            tile,
+        })
+    }
+
+    pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
+        let (interface, tile) = (&self.interface, self.tile);
+        interface.check(job, outputs);
+        let copies: Vec<_> = interface
+            .inputs
+            .iter()
+            .zip(job.inputs)
+            .map(|(&layout, &plane)| addressable_copy(layout, plane))
+            .collect();
+        let inputs: Vec<Plane<'_>> = copies
+            .iter()
+            .zip(job.inputs)
+            .map(|(copy, &plane)| {
+                copy.as_ref().map_or(plane, |(data, stride)| Plane { data, stride: *stride })
+            })
+            .collect();
+        let (start, end) = (job.rows.start.min(interface.size.height - tile.height), job.rows.end);
+        let whole = Job {
+            inputs: &inputs,
+            uniforms: job.uniforms,
+            rows: start..end.max(start + tile.height),
+        };
+        if whole.rows == job.rows && interface.size.width >= tile.width || interface.scatters {
+            return self.run_with_scratch(&whole, outputs);
+        }
+        let stride = 4 * interface.size.width.max(tile.width) as usize;
+        let mut larger = vec![vec![0; stride * whole.rows.len()]; outputs.len()];
+        let mut planes: Vec<_> = larger.iter_mut().map(|data| PlaneMut { data, stride }).collect();
+        self.run_with_scratch(&whole, &mut planes)?;
+        for ((layout, output), data) in interface.outputs.iter().zip(outputs).zip(&larger) {
+            let data = &data[stride * (job.rows.start - start) as usize..];
+            copy_rows(Plane { data, stride }, output, layout.row_bytes(), job.rows.len());
+        }
+        Ok(())
+    }
+
+    fn run_with_scratch(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
+        let mut scratch = SCRATCH.take();
+        let words = (self.code.spill_bytes + self.frame.len + ALIGNMENT).div_ceil(8);
+        if scratch.frame.len() < words {
+            scratch.frame = vec![0; words];
+        }
+        scratch.views.resize_with(scratch.views.len().max(self.views.len()), Vec::new);
+        let result = self.run_rectangles(job, outputs, &mut scratch);
+        if 8 * scratch.frame.len() + scratch.views.iter().map(Vec::len).sum::<usize>()
+            <= MAX_KEPT_BYTES
+        {
+            SCRATCH.set(scratch);
+        }
+        result
+    }
+
+    fn run_rectangles(
+        &self,
+        job: &Job<'_>,
+        outputs: &mut [PlaneMut<'_>],
+        scratch: &mut Scratch,
+    ) -> Result<(), Trap> {
+        let (interface, frame, memory) = (&self.interface, &self.frame, &mut scratch.frame[..]);
+        let origin =
+            (memory.as_ptr().addr().wrapping_neg() % ALIGNMENT + self.code.spill_bytes) / 8;
+        let set = |memory: &mut [u64], slot: Slot, values: &[u64]| {
+            memory[origin + frame.index(slot)..][..values.len()].copy_from_slice(values);
+        };
+        let set_plane = |memory: &mut [u64],
+                         plane: PlaneId,
+                         (address, stride): (*const u8, usize)| {
+            set(memory, Slot::Plane(plane), &[address.expose_provenance() as u64, stride as u64]);
+        };
+        for (slot, &bits) in (0..).zip(job.uniforms) {
+            set(memory, Slot::Uniform(slot), &[bits.into()]);
+        }
+        for (input, plane) in job.inputs.iter().enumerate() {
+            set_plane(memory, PlaneId::Input(input), (plane.data.as_ptr(), plane.stride));
+        }
+        for (output, plane) in outputs.iter_mut().enumerate() {
+            let first_row = plane
+                .data
+                .as_mut_ptr()
+                .wrapping_sub(plane.stride.wrapping_mul(job.rows.start as usize));
+            set_plane(memory, PlaneId::Output(output), (first_row, plane.stride));
+        }
+        let mut scatterer = Scatterer::new(interface, outputs, self.tile.width);
+        set(memory, Slot::ScatterFunction, &[scatter::entry_point()]);
+
+        for rectangle in
+            border::rectangles(interface.size, job.rows.clone(), self.tile, &self.views)
+        {
+            for (index, (view, buffer)) in self.views.iter().zip(&mut scratch.views).enumerate() {
+                let (layout, plane) = (interface.inputs[view.input], job.inputs[view.input]);
+                set_plane(
+                    memory,
+                    PlaneId::View(index),
+                    border::address_view(view, layout, plane, &rectangle, buffer),
+                );
+            }
+            let (columns, rows) = (rectangle.columns, rectangle.rows);
+            set(
+                memory,
+                Slot::Edge(0),
+                &[columns.start, columns.end, rows.start, rows.end].map(u64::from),
+            );
+            set(memory, Slot::ScatterState, &[(&raw mut scatterer).expose_provenance() as u64]);
+            let address = memory.as_mut_ptr().wrapping_add(origin);
+            scatterer.staged = address.wrapping_byte_add(frame.staging).cast_const().cast();
+            // SAFETY: the frame is aligned and large enough, and all its arguments were just set. The
+            // interface has checked that each plane holds its rows, the code clamps what it reads to
+            // them or to a view's reach, and it writes only the rectangle, or through the scatterer.
+            match unsafe { self.executable.call(address) } {
+                0 => {}
+                code => return Err(Trap(code - 1)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A copy of `plane` and its stride, if a gather could not stay inside the plane itself.
+fn addressable_copy(layout: Layout, plane: Plane<'_>) -> Option<(Vec<u8>, usize)> {
+    let (row_bytes, rows) = (layout.row_bytes(), layout.size.height as usize);
+    (row_bytes < 4 || plane.stride.saturating_mul(rows) > MAX_PLANE_BYTES).then(|| {
+        let (mut data, stride) = (vec![0; row_bytes.max(4) * rows], row_bytes.max(4));
+        copy_rows(plane, &mut PlaneMut { data: &mut data, stride }, row_bytes, rows);
+        (data, stride)
+    })
+}
+
+fn copy_rows(from: Plane<'_>, to: &mut PlaneMut<'_>, row_bytes: usize, rows: usize) {
+    for (source, copy) in
+        from.data.chunks(from.stride).zip(to.data.chunks_mut(to.stride)).take(rows)
+    {
+        copy[..row_bytes].copy_from_slice(&source[..row_bytes]);
+    }
+}
