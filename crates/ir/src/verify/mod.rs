@@ -11,6 +11,8 @@ mod typing;
 
 use std::fmt;
 
+pub use typing::is_well_typed;
+
 use crate::cfg::{Cfg, Dominators};
 use crate::entity::{Entity, Table};
 use crate::{Block, Func, Function, Module, Op, Scalar, Terminator, Type, Value};

@@ -4,7 +4,8 @@ use crate::{Function, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Va
 
 type Operands = smallvec::SmallVec<[Type; 8]>;
 
-pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
+/// Whether the operands and the result of `inst` have the types that its operation asks for.
+pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
     let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
     let operands: Operands = args.iter().map(|&arg| function[arg].ty).collect();
     let part_at = |whole: Type, path: &[Value]| {

@@ -1,0 +1,80 @@
+//! Writes one function, and notes what its callers need to know.
+
+use raddle_ir::{Effect, Func, Type, TypeData};
+use raddle_opt::regions::Region;
+use rustc_hash::FxHashSet;
+
+use crate::print::Printer;
+use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, walk};
+use crate::unit::Unit;
+use crate::{Result, lower, tidy};
+
+pub(crate) struct Signature {
+    pub name: String,
+    /// What it does to anything but its arguments.
+    pub effect: Effect,
+    /// For each parameter, whether the function may change the caller's variable.
+    pub changes: Vec<bool>,
+}
+
+/// `attributes` go on the entry point.
+pub(crate) fn write(
+    unit: &mut Unit<'_>,
+    handle: Func,
+    tree: &[Region],
+    attributes: &str,
+) -> Result<String> {
+    let (function, is_main) = (&unit.module.functions[handle], handle == unit.entry.function);
+    let (mut body, mut vars, params) = lower::function(unit, function, tree, is_main)?;
+    let (mut effect, mut changed, mut returns) = (Effect::Pure, FxHashSet::default(), false);
+    walk(&body, &mut |stmt| {
+        stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
+        effect = effect.max(outside_effect(stmt));
+        returns |= stmt.form == Form::Return;
+    });
+    if !returns && function.result != Type::VOID {
+        body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
+    }
+    let changes: Vec<_> =
+        params.iter().map(|it| vars[*it].role == Role::InOut && changed.contains(it)).collect();
+    let live_in = tidy::tidy(&mut body, &mut vars);
+
+    let result = unit.type_name(function.result)?;
+    let wish =
+        function.annotations.name.as_deref().map_or_else(|| handle.to_string(), String::from);
+    let name = if is_main { "main".into() } else { unit.names.claim(&wish) };
+    let types = &unit.module.types;
+    let mut printer = Printer::new(unit, &vars);
+    let declarations = params.iter().zip(&changes).map(|(&param, &is_changed)| {
+        let passing = match &live_in {
+            _ if !is_changed || types.get(vars[param].ty) == TypeData::RayQuery => "",
+            Some(live) if !live.contains(&param) => "out ",
+            _ => "inout ",
+        };
+        Ok(format!("{passing}{}", printer.declaration(param)?))
+    });
+    let declarations = declarations.collect::<Result<Vec<_>>>()?.join(", ");
+    let attributes = if is_main { attributes } else { "" };
+    let text = format!("{result} {name}({declarations}){attributes} {}", printer.finish(&body)?);
+    unit.functions.insert(handle, Signature { name, effect, changes });
+    Ok(text)
+}
+
+/// What a statement's own expressions do to anything but variables.
+fn outside_effect(stmt: &Stmt) -> Effect {
+    let is_outside = |target: &Expr| target.root().as_var().is_none();
+    let mut effect = match stmt.form {
+        Form::Exit(_) => Effect::Synchronizes,
+        Form::Assign if is_outside(&stmt.exprs[0]) => Effect::Writes,
+        _ => Effect::Pure,
+    };
+    for expr in &stmt.exprs {
+        expr.any(&mut |it| {
+            if it.kind != Kind::Out || is_outside(&it.args[0]) {
+                effect = effect.max(it.own_effect());
+            }
+            false
+        });
+    }
+    effect
+}

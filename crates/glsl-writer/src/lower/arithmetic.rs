@@ -1,0 +1,269 @@
+//! Arithmetic. In the IR an operation decides signedness and in GLSL its operands do, so they are
+//! converted, which keeps their bits.
+
+use raddle_ir::spirv::StorageClass;
+use raddle_ir::{Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval};
+
+use super::Lowering;
+use crate::syntax::{Expr, Kind};
+use crate::{Result, unsupported};
+
+/// The integer type of this width and sign. Any other type stays as it is.
+pub(crate) fn with_sign(scalar: Scalar, is_signed: bool) -> Scalar {
+    let is_it =
+        |it: &Scalar| it.is_int() && it.bits() == scalar.bits() && it.is_signed() == is_signed;
+    Scalar::ALL.into_iter().find(is_it).filter(|_| scalar.is_int()).unwrap_or(scalar)
+}
+
+pub(super) fn signed_as(ty: Type, is_signed: bool) -> Type {
+    ty.component().map_or(ty, |scalar| ty.with_component(with_sign(scalar, is_signed)))
+}
+
+/// The operator of `alu`, and whether its operands must be signed if that matters.
+fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
+    use Alu::*;
+    let text = match alu {
+        FAdd | IAdd => "+",
+        FSub | ISub | FNeg | INeg => "-",
+        FMul | IMul => "*",
+        FDiv | SDiv | UDiv => "/",
+        SMod | UMod => "%",
+        BitAnd => "&",
+        BitOr => "|",
+        BitXor => "^",
+        BitNot => "~",
+        Shl => "<<",
+        UShr | SShr => ">>",
+        And => "&&",
+        Or => "||",
+        Not => "!",
+        IEq | FEq | Xnor => "==",
+        INe | FNe | Xor => "!=",
+        SLt | ULt | FLt => "<",
+        SLe | ULe | FLe => "<=",
+        SGt | UGt | FGt => ">",
+        SGe | UGe | FGe => ">=",
+        _ => return None,
+    };
+    let sign = match alu {
+        SDiv | SMod | SShr | SLt | SLe | SGt | SGe => Some(true),
+        UDiv | UMod | UShr | ULt | ULe | UGt | UGe => Some(false),
+        _ => None,
+    };
+    Some((text, sign))
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn arithmetic(&mut self, inst: Value, alu: Alu) -> Result<()> {
+        let (ty, args) = (self.ty(inst), self.function.args(inst));
+        let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
+        let expr = match (alu, args) {
+            (Alu::Select, &[condition, yes, no]) => match self.truth_as_number(yes, no) {
+                true => self.value_as(condition, ty)?,
+                false if self.ty(condition) == Type::BOOL => {
+                    Expr::new(Kind::Ternary, self.values(args)?)
+                }
+                false => return self.builtin(inst),
+            },
+            (Alu::And, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[a, b, a])?),
+            (Alu::Or, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[b, a, a])?),
+            (Alu::SRem, &[a, b]) => {
+                let signed = signed_as(ty, true);
+                let (a, b) = (self.value_as(a, signed)?, self.value_as(b, signed)?);
+                let quotient = a.clone().infix("/", b.clone());
+                return self.define_as(inst, a.infix("-", b.infix("*", quotient)), signed);
+            }
+            (Alu::Bitcast, &[arg]) => {
+                let expr = self.value(arg)?;
+                self.bitcast(expr, self.ty(arg), ty)?
+            }
+            (
+                Alu::FToS
+                | Alu::FToU
+                | Alu::SToF
+                | Alu::UToF
+                | Alu::SConvert
+                | Alu::UConvert
+                | Alu::FConvert,
+                &[arg],
+            ) => {
+                let is_signed = matches!(alu, Alu::FToS | Alu::SToF | Alu::SConvert);
+                let (from, to) = (signed_as(self.ty(arg), is_signed), signed_as(ty, is_signed));
+                let expr = self.value_as(arg, from)?;
+                let expr = self.unit.convert(expr, from, to)?;
+                return self.define_as(inst, expr, to);
+            }
+            _ => match operator(alu).filter(|_| !gives_truths) {
+                Some((text, sign)) => return self.by_operator(inst, alu, text, sign),
+                None => return self.builtin(inst),
+            },
+        };
+        self.define(inst, expr)
+    }
+
+    fn by_operator(
+        &mut self,
+        inst: Value,
+        alu: Alu,
+        text: &'static str,
+        sign: Option<bool>,
+    ) -> Result<()> {
+        let args = self.function.args(inst);
+        let compares = matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat);
+        let own = self.ty(if compares { args[0] } else { inst });
+        let ty = sign.map_or(own, |is_signed| signed_as(own, is_signed));
+        let mut operands = Vec::new();
+        for (index, &arg) in args.iter().enumerate() {
+            // A vector and a scalar may be mixed, which spares the repetition.
+            let scalar = self.splat_source(arg)?.filter(|_| index == 1);
+            operands.push(match (scalar, alu.signature()) {
+                (Some(scalar), _) if self.ty(arg) == ty => scalar,
+                (_, Signature::Shift) if index == 1 => self.value(arg)?,
+                _ => self.value_as(arg, ty)?,
+            });
+        }
+        let kind = match alu {
+            Alu::FLt | Alu::FLe | Alu::FGt | Alu::FGe => Kind::Partial(text),
+            _ if args.len() == 1 => Kind::Prefix(text),
+            _ => Kind::Infix(text),
+        };
+        self.define_as(inst, Expr::new(kind, operands), if compares { self.ty(inst) } else { ty })
+    }
+
+    /// Whether the choice is between 1 and 0, which is what a constructor makes of a `bool`.
+    fn truth_as_number(&self, yes: Value, no: Value) -> bool {
+        let Some(scalar) = self.ty(yes).as_scalar().filter(|&it| it != Scalar::Bool) else {
+            return false;
+        };
+        let one = if scalar.is_float() { eval::from_f64(1.0, scalar) } else { 1 };
+        self.bits(yes) == Some(one) && self.bits(no) == Some(0)
+    }
+
+    /// The scalar that a vector repeats, if it does.
+    pub(super) fn splat_source(&mut self, vector: Value) -> Result<Option<Expr>> {
+        let (node, args) = (self.function[vector], self.function.args(vector));
+        match node.op {
+            _ if node.ty.rows() == 1 || node.ty.columns() > 1 => Ok(None),
+            Op::Construct
+                if args.len() == node.ty.rows() as usize
+                    && args.iter().all(|&it| it == args[0]) =>
+            {
+                self.value(args[0]).map(Some)
+            }
+            Op::Constant(constant) => match &self.unit.module.constants[constant].kind {
+                ConstantKind::Composite(parts) if parts.iter().all(|&it| it == parts[0]) => {
+                    self.unit.constant(parts[0]).map(Some)
+                }
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    /// The bits of `expr` as another type, by way of unsigned integers.
+    pub(super) fn bitcast(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
+        let is_reference =
+            |ty| matches!(self.data(ty), TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _));
+        if is_reference(from) || is_reference(to) {
+            let other = if is_reference(from) { to } else { from };
+            let address = match other.rows() {
+                _ if is_reference(other) => other,
+                1 => Type::scalar(Scalar::U64),
+                _ => Type::vector(Scalar::U32, 2),
+            };
+            if address.rows() == 2 {
+                self.unit.enable("GL_EXT_buffer_reference_uvec2");
+            }
+            let expr = self.unit.convert(expr, from, address)?;
+            return self.unit.convert(expr, address, to);
+        }
+        let (Some(source), Some(target)) = (from.component(), to.component()) else {
+            return unsupported("a bit cast of this type");
+        };
+        if source.is_int() && target.is_int() && source.bits() == target.bits() || from == to {
+            return self.unit.convert(expr, from, to);
+        }
+        if let Some(name) = self.bitcast_function(from, to) {
+            return Ok(Expr::call(name, [expr]));
+        }
+        let unsigned = |bits| {
+            Scalar::ALL.into_iter().find(|it| it.is_int() && !it.is_signed() && it.bits() == bits)
+        };
+        let plain =
+            |ty: Type, scalar: Scalar| ty.with_component(unsigned(scalar.bits()).unwrap_or(scalar));
+        if let Some(between) = [plain(from, source), plain(to, target)]
+            .into_iter()
+            .zip([from, to])
+            .find_map(|(a, b)| (a != b).then_some(a))
+        {
+            let expr = self.bitcast(expr, from, between)?;
+            return self.bitcast(expr, between, to);
+        }
+        // Two vectors: each component of the shorter has a group in the longer.
+        let groups = from.rows().min(to.rows());
+        let (each, piece) = (from.rows() / groups, Type::vector(target, to.rows() / groups));
+        if groups == 1 {
+            return unsupported("a bit cast of this size");
+        }
+        let pieces = (0..groups).map(|group| {
+            self.bitcast(
+                expr.clone().swizzle(group * each..(group + 1) * each),
+                Type::vector(source, each),
+                piece,
+            )
+        });
+        let pieces = pieces.collect::<Result<Vec<_>>>()?;
+        Ok(Expr::call(self.unit.type_name(to)?.to_string(), pieces))
+    }
+
+    /// Lowers the intrinsics that GLSL has no function for but can compute. Returns whether it did.
+    pub(super) fn by_formula(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
+        use Intrinsic::*;
+        let is_vector = self.ty(inst).rows() > 1;
+        let compare = |[a, b]: [Expr; 2], operator, function| match is_vector {
+            true => Expr::call(function, [a, b]),
+            false => Expr::new(Kind::Partial(operator), [a, b]),
+        };
+        let not = |it: Expr| if is_vector { Expr::call("not", [it]) } else { it.negated() };
+        let differ = |pair: [Expr; 2]| {
+            let (less, greater) =
+                (compare(pair.clone(), "<", "lessThan"), compare(pair, ">", "greaterThan"));
+            if is_vector {
+                Expr::call("notEqual", [less, greater])
+            } else {
+                less.infix("||", greater)
+            }
+        };
+        let avoiding_nan = |name, [a, b]: [Expr; 2]| {
+            let plain = Expr::call(
+                "mix",
+                [
+                    Expr::call(name, [a.clone(), b.clone()]),
+                    a.clone(),
+                    Expr::call("isnan", [b.clone()]),
+                ],
+            );
+            Expr::call("mix", [plain, b, Expr::call("isnan", [a])])
+        };
+        let formula: &dyn Fn([Expr; 2]) -> Expr = match intrinsic {
+            VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
+            | MatrixTimesMatrix => &|[a, b]| a.infix("*", b),
+            FRem => &|[a, b]| {
+                a.clone().infix("-", b.clone().infix("*", Expr::call("trunc", [a.infix("/", b)])))
+            },
+            FOrdNotEqual => &differ,
+            FUnordEqual => &|pair| not(differ(pair)),
+            FUnordLessThan => &|pair| not(compare(pair, ">=", "greaterThanEqual")),
+            FUnordGreaterThan => &|pair| not(compare(pair, "<=", "lessThanEqual")),
+            FUnordLessThanEqual => &|pair| not(compare(pair, ">", "greaterThan")),
+            FUnordGreaterThanEqual => &|pair| not(compare(pair, "<", "lessThan")),
+            NMin => &|pair| avoiding_nan("min", pair),
+            NMax => &|pair| avoiding_nan("max", pair),
+            VectorExtractDynamic => &|[vector, index]| vector.index(index),
+            _ => return Ok(false),
+        };
+        let [a, b] = self.operands(inst)?;
+        let pair = [self.value(a)?, self.value(b)?];
+        self.define(inst, formula(pair)).map(|()| true)
+    }
+}

@@ -1,0 +1,182 @@
+//! Building vectors, arrays and structs, and taking them apart.
+
+use raddle_ir::{Op, Type, TypeData, Value};
+
+use super::{Binding, Lowering};
+use crate::syntax::{Expr, Role, Stmt};
+use crate::unit::number;
+use crate::{Result, unsupported};
+
+/// The most statements that a copy between two types of the same shape may take.
+const MAX_COPIES: usize = 1 << 16;
+
+/// A part of a vector that is being built: a whole value, or one component of it.
+pub(super) type Piece = (Value, Option<u32>);
+
+impl Lowering<'_, '_> {
+    /// `value`, or the component of a vector that it was taken from.
+    pub(super) fn piece(&self, value: Value) -> Piece {
+        match (self.function[value].op, self.function.args(value)) {
+            (Op::Extract, &[vector, index])
+                if matches!(self.data(self.ty(vector)), TypeData::Vector(..)) =>
+            {
+                (vector, self.bits(index).map(|index| index as u32))
+            }
+            _ => (value, None),
+        }
+    }
+
+    /// The first `count` components of a vector or a scalar.
+    pub(super) fn pieces(&self, value: Value, count: u32) -> Vec<Piece> {
+        match self.ty(value).rows() {
+            1 => vec![self.piece(value)],
+            rows => (0..count.min(rows)).map(|index| (value, Some(index))).collect(),
+        }
+    }
+
+    /// A `ty` of these pieces, with a swizzle for each run from one vector.
+    pub(super) fn compose(&mut self, ty: Type, pieces: &[Piece]) -> Result<Expr> {
+        let is_splat = pieces.len() > 1
+            && pieces.len() == ty.rows() as usize
+            && pieces.iter().all(|&it| it == pieces[0]);
+        let pieces = if is_splat && pieces[0].1.is_none() { &pieces[..1] } else { pieces };
+        let mut parts = Vec::new();
+        for run in pieces.chunk_by(|a, b| a.0 == b.0 && a.1.and(b.1).is_some()) {
+            let (whole, own) = (self.value(run[0].0)?, self.ty(run[0].0));
+            let indices = run.iter().filter_map(|piece| piece.1);
+            let is_whole = run[0].1.is_none() || indices.clone().eq(0..own.rows());
+            let part = if is_whole { whole } else { whole.swizzle(indices) };
+            let rows = if is_whole { own.rows() } else { run.len() as u32 };
+            if run.len() == pieces.len() && rows == ty.rows() && own.component() == ty.component() {
+                return Ok(part);
+            }
+            parts.push(part);
+        }
+        Ok(Expr::call(self.unit.type_name(ty)?.to_string(), parts))
+    }
+
+    pub(super) fn construct(&mut self, inst: Value) -> Result<()> {
+        let (ty, args) = (self.ty(inst), self.function.args(inst));
+        let expr = match self.data(ty) {
+            TypeData::Vector(..) => {
+                self.compose(ty, &args.iter().map(|&arg| self.piece(arg)).collect::<Vec<_>>())?
+            }
+            _ => Expr::call(self.unit.type_name(ty)?.to_string(), self.values(args)?),
+        };
+        self.define(inst, expr)
+    }
+
+    pub(super) fn shuffle(&mut self, inst: Value) -> Result<()> {
+        let [a, b] = self.operands(inst)?;
+        let (first, second) = (self.ty(a).rows(), self.ty(b).rows());
+        let piece = |&pick: &Value| match self.bits(pick).unwrap_or(0) as u32 {
+            index if index < first => (a, Some(index)),
+            index if index < first + second => (b, Some(index - first)),
+            _ => (a, Some(0)),
+        };
+        let pieces: Vec<_> = self.function.args(inst)[2..].iter().map(piece).collect();
+        let expr = self.compose(self.ty(inst), &pieces)?;
+        self.define(inst, expr)
+    }
+
+    /// The part of `whole` at a constant index, and its type.
+    pub(super) fn part(&mut self, whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
+        let Some(part) = self.unit.module.types.part(ty, Some(index)) else {
+            return unsupported("a part of something that has none");
+        };
+        let expr = match self.data(ty) {
+            TypeData::Vector(..) => whole.swizzle([index as u32]),
+            TypeData::Struct(handle) => {
+                whole.field(self.unit.member_names(handle)[index as usize].clone())
+            }
+            _ => whole.index(number(index)),
+        };
+        Ok((expr, part))
+    }
+
+    fn at_path(&mut self, whole: Expr, ty: Type, path: &[Value]) -> Result<Expr> {
+        let step =
+            |(whole, ty), &index| self.part(whole, ty, self.function.literal(index).unwrap_or(0));
+        path.iter().try_fold((whole, ty), step).map(|(part, _)| part)
+    }
+
+    pub(super) fn extract(&mut self, inst: Value) -> Result<()> {
+        let ([whole, first], args) = (self.operands(inst)?, self.function.args(inst));
+        let index = self.bits(first).unwrap_or(0);
+        let expr =
+            match (&self.bindings[whole], self.unit.module.types.part(self.ty(whole), Some(index)))
+            {
+                (Some(Binding::Pair(parts)), Some(ty)) => {
+                    self.at_path(parts[index as usize].clone(), ty, &args[2..])?
+                }
+                _ => self
+                    .value(whole)
+                    .and_then(|expr| self.at_path(expr, self.ty(whole), &args[1..]))?,
+            };
+        // A part of a value never changes, so it is named where it is used.
+        if self.vars.is_empty()
+            || self.function.value_annotations.contains_key(&inst)
+            || expr.size() > 8
+        {
+            return self.define(inst, expr);
+        }
+        self.bindings[inst] = Some(Binding::Expr(expr));
+        Ok(())
+    }
+
+    /// Defines `inst` as a copy of `whole`, in which the part that `locate` finds is `part`.
+    pub(super) fn replace_part(
+        &mut self,
+        inst: Value,
+        [whole, part]: [Value; 2],
+        locate: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
+    ) -> Result<()> {
+        let (whole, part) = (self.value(whole)?, self.value(part)?);
+        self.define(inst, whole)?;
+        let copy = self.value(inst)?;
+        let target = locate(self, copy)?;
+        self.out.push(Stmt::assign(target, part));
+        Ok(())
+    }
+
+    pub(super) fn insert(&mut self, inst: Value) -> Result<()> {
+        let ([part, whole], path) = (self.operands(inst)?, &self.function.args(inst)[2..]);
+        self.replace_part(inst, [whole, part], |this, copy| this.at_path(copy, this.ty(inst), path))
+    }
+
+    /// Copies between types of the same shape. Mostly they are one type in GLSL.
+    pub(super) fn copy_logical(&mut self, inst: Value) -> Result<()> {
+        let [arg] = self.operands(inst)?;
+        let (source, types) = (self.value(arg)?, [self.ty(inst), self.ty(arg)]);
+        if self.unit.type_name(types[0])? == self.unit.type_name(types[1])? {
+            return self.define(inst, source);
+        }
+        let var = self.variable(inst, types[0], Role::Variable)?;
+        self.bindings[inst] = Some(Binding::Expr(var.into()));
+        self.copy_parts([var.into(), source], types, self.out.len() + MAX_COPIES)
+    }
+
+    fn copy_parts(
+        &mut self,
+        [target, source]: [Expr; 2],
+        [to, from]: [Type; 2],
+        limit: usize,
+    ) -> Result<()> {
+        let count = match (self.data(to), self.unit.module.fixed_array(to)) {
+            _ if self.unit.type_name(to)? == self.unit.type_name(from)? => {
+                self.out.push(Stmt::assign(target, source));
+                return Ok(());
+            }
+            (TypeData::Struct(handle), _) if self.out.len() < limit => {
+                self.unit.module.types.structs[handle].members.len() as u64
+            }
+            (_, Some((_, count))) if self.out.len() < limit && count < MAX_COPIES as u64 => count,
+            _ => return unsupported("a copy between these types"),
+        };
+        (0..count).try_for_each(|index| {
+            let ((target, to), (source, from)) =
+                (self.part(target.clone(), to, index)?, self.part(source.clone(), from, index)?);
+            self.copy_parts([target, source], [to, from], limit)
+        })
+    }
+}

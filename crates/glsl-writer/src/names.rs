@@ -1,0 +1,100 @@
+//! Makes the source's names safe: legal, not reserved, and distinct.
+
+use raddle_ir::intrinsic::function::FUNCTIONS;
+use raddle_ir::intrinsic::layout::KEYWORDS;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const MAX_LENGTH: usize = 200;
+
+/// The keywords and reserved words of GLSL and its extensions, but for most names of types.
+const RESERVED: &str = "active asm atomic_uint attribute bool break buffer case cast class common \
+    const continue coopmat default demote devicecoherent discard do double else enum extern \
+    external false filter fixed float for goto half highp if in inline inout input int interface \
+    invariant layout long lowp main mediump namespace noinline nonprivate nontemporal out output \
+    partition precise precision public queuefamilycoherent resource return shadercallcoherent \
+    shared short sizeof smooth static struct subgroupcoherent subroutine superp switch template \
+    this true typedef uint uniform union unsigned using varying void while workgroupcoherent \
+    terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector";
+
+/// The names that are taken in a scope.
+#[derive(Default)]
+pub(crate) struct Names {
+    taken: FxHashSet<String>,
+    /// The last number that was appended to each name.
+    suffixes: FxHashMap<String, u32>,
+}
+
+impl Names {
+    /// Takes `wish`, or a name like it.
+    pub(crate) fn claim(&mut self, wish: &str) -> String {
+        self.claim_where(wish, is_function)
+    }
+
+    /// The same, and hides no name of `outer`.
+    pub(crate) fn claim_beside(&mut self, wish: &str, outer: &Self) -> String {
+        self.claim_where(wish, |name| is_function(name) || outer.taken.contains(name))
+    }
+
+    /// The same for a member, which may have the name of a function other than the method `length`.
+    pub(crate) fn claim_member(&mut self, wish: &str) -> String {
+        self.claim_where(wish, |name| name == "length")
+    }
+
+    fn claim_where(&mut self, wish: &str, is_excluded: impl Fn(&str) -> bool) -> String {
+        let base = legal(wish);
+        let mut name = base.clone();
+        while is_keyword(&name) || is_excluded(&name) || !self.taken.insert(name.clone()) {
+            let suffix = self.suffixes.entry(base.clone()).or_default();
+            *suffix += 1;
+            name = format!("{}_{suffix}", base.trim_end_matches('_'));
+        }
+        name
+    }
+
+    pub(crate) fn release(&mut self, name: &str) {
+        self.taken.remove(name);
+    }
+}
+
+/// An identifier like `wish`. A function's name may be followed by its signature.
+fn legal(wish: &str) -> String {
+    let mut name = String::new();
+    for letter in wish.chars().take_while(|&letter| letter != '(').take(MAX_LENGTH) {
+        if letter.is_ascii_alphanumeric() {
+            name.push(letter);
+        } else if !name.ends_with('_') {
+            name.push('_');
+        }
+    }
+    let stem = name.split('_').next().unwrap_or_default();
+    if name.is_empty() || name == "_" {
+        name = "unnamed".into();
+    } else if name.starts_with(|it: char| it.is_ascii_digit())
+        || ["gl", "GL", "spirv"].contains(&stem)
+    {
+        name.insert(0, '_');
+    }
+    name
+}
+
+fn is_function(name: &str) -> bool {
+    FUNCTIONS.iter().any(|row| row.name == name)
+}
+
+fn is_keyword(name: &str) -> bool {
+    const COMPONENTS: &str = " b i u d f h i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64 bf16";
+    const SHAPES: [&str; 6] = ["vec", "mat", "sampler", "texture", "image", "subpassInput"];
+    const DETAILS: [&str; 9] = ["1", "2", "3", "4", "Cube", "Buffer", "Shadow", "MS", "External"];
+    let is_shape = |rest: &str| {
+        let mut details = SHAPES.iter().filter_map(|shape| rest.strip_prefix(shape));
+        ["sampler", "subpassInput"].contains(&rest)
+            || details
+                .any(|rest| DETAILS.iter().any(|it| rest.starts_with(it)) && !rest.contains('_'))
+    };
+    let is_sized = |rest: &str| ["8", "16", "32", "64"].iter().any(|bits| rest.ends_with(bits));
+    COMPONENTS.split(' ').filter_map(|it| name.strip_prefix(it)).any(is_shape)
+        || name.strip_suffix("_t").is_some_and(is_sized)
+        || ["EXT", "NV", "ARB", "AMD", "KHR"].iter().any(|vendor| name.ends_with(vendor))
+        || KEYWORDS.iter().any(|keyword| keyword.0 == name)
+        || RESERVED.split(' ').any(|word| word == name)
+}

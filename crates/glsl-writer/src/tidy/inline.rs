@@ -1,0 +1,308 @@
+//! Folds temporaries that are used once into the expression that uses them, drops those that are
+//! never used, and turns ifs that only choose a value into `&&`, `||` and `?:`.
+//!
+//! A value moves down its own list, never across an if or a loop, and never across a change to what
+//! it reads. One with side effects moves only into the very next statement, and only if nothing else
+//! there can tell, since GLSL leaves the order of operands open.
+
+use raddle_ir::entity::Table;
+use raddle_ir::{Effect, Global, Type};
+use rustc_hash::FxHashMap;
+
+use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
+
+/// The most nodes of an expression that is folded into another. It keeps lines readable.
+const MAX_SIZE: usize = 28;
+
+pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
+    let mut usage = Table::filled(vars.len(), Usage::default());
+    walk(body, &mut |stmt| {
+        stmt.vars(&mut |var, access| {
+            usage[var].reads += u32::from(access != Access::Write);
+            usage[var].writes += u32::from(access != Access::Read);
+        });
+    });
+    let mut inliner = Inliner { vars, usage, now: 0, memory: Memory::default() };
+    inliner.drop_unused(body);
+    inliner.list(body);
+}
+
+/// Statements are numbered as they are added to their lists, from 1.
+type Time = usize;
+
+#[derive(Clone, Default)]
+struct Usage {
+    reads: u32,
+    writes: u32,
+    changed: Time,
+}
+
+/// When memory was last changed.
+#[derive(Default)]
+struct Memory {
+    any: Time,
+    /// By a call, which may change all of it.
+    all: Time,
+    by_class: FxHashMap<Option<Global>, Time>,
+}
+
+struct Inliner<'a> {
+    vars: &'a mut Vars,
+    usage: Table<Var, Usage>,
+    now: Time,
+    memory: Memory,
+}
+
+/// The statements since the last if, loop or switch. Those that were folded are gone.
+struct Run {
+    /// The time of the first.
+    start: Time,
+    stmts: Vec<Option<Stmt>>,
+}
+
+impl Inliner<'_> {
+    fn is_temporary(&self, var: Var) -> bool {
+        self.vars[var].name.is_none()
+            && matches!(self.vars[var].role, Role::Result | Role::Variable)
+    }
+
+    fn drop_unused(&mut self, list: &mut Vec<Stmt>) {
+        list.reverse();
+        list.retain_mut(|stmt| {
+            stmt.lists.iter_mut().rev().for_each(|inner| self.drop_unused(inner));
+            let Some((var, value)) = stmt.as_definition() else { return true };
+            if self.usage[var].reads > 0 || !self.is_temporary(var) {
+                return true;
+            }
+            if value.effect().is_observable() {
+                stmt.form = Form::Eval;
+                stmt.exprs.remove(0);
+                return true;
+            }
+            value.vars(Access::Read, &mut |var, _| self.usage[var].reads -= 1);
+            false
+        });
+        list.reverse();
+    }
+
+    fn list(&mut self, list: &mut Vec<Stmt>) {
+        let mut stmts = std::mem::take(list);
+        self.join_component_stores(&mut stmts);
+        for stmt in &mut stmts {
+            stmt.lists.iter_mut().for_each(|inner| self.list(inner));
+            self.choose_by_operator(stmt);
+        }
+        let mut run = Run { start: self.now + 1, stmts: Vec::new() };
+        for mut stmt in stmts {
+            self.fold_into(&mut stmt, &mut run);
+            self.now += 1;
+            if stmt.is_expression() {
+                self.note_changes(&stmt);
+                run.stmts.push(Some(stmt));
+            } else {
+                list.extend(run.stmts.drain(..).flatten().chain([stmt]));
+                run.start = self.now + 1;
+            }
+        }
+        list.extend(run.stmts.into_iter().flatten());
+    }
+
+    /// Turns `v.x = t.x; v.z = t.y;` into `v.xz = t;`.
+    fn join_component_stores(&mut self, list: &mut Vec<Stmt>) {
+        let mut joined: Vec<Stmt> = Vec::with_capacity(list.len());
+        for stmt in list.drain(..) {
+            joined.push(stmt);
+            let Some((_, _, source, _)) = joined.last().and_then(component_store) else { continue };
+            let rows = self.vars[source].ty.rows() as usize;
+            let Some(first) = joined.len().checked_sub(rows).filter(|_| rows > 1) else { continue };
+            let stores: Vec<_> = joined[first..].iter().map_while(component_store).collect();
+            let swizzle: String = stores.iter().map(|store| store.1).collect();
+            let is_whole = stores.len() == rows
+                && stores.iter().zip(["x", "y", "z", "w"]).all(
+                    |(&(vector, to, var, from), next)| {
+                        let is_once = to.len() == 1 && swizzle.matches(to).count() == 1;
+                        vector == stores[0].0 && var == source && from == next && is_once
+                    },
+                );
+            // In shared memory, a store to several components may write the others too.
+            if is_whole && !stores[0].0.mentions(source) && is_fixed(stores[0].0) {
+                let target = Expr::new(Kind::Swizzle(swizzle.into()), [stores[0].0.clone()]);
+                for stmt in joined.drain(first..).skip(1) {
+                    stmt.vars(&mut |var, _| self.usage[var].reads -= 1);
+                }
+                joined.push(Stmt::assign(target, source.into()));
+            }
+        }
+        *list = joined;
+    }
+
+    /// Turns `if (c) t = a; else t = b;` into one assignment.
+    fn choose_by_operator(&mut self, stmt: &mut Stmt) {
+        let (Form::If, [yes, no], None) = (&stmt.form, &mut stmt.lists[..], stmt.attribute) else {
+            return;
+        };
+        let ([first], [second]) = (&yes[..], &no[..]) else { return };
+        let (Some((var, a)), Some((other, b))) = (first.as_definition(), second.as_definition())
+        else {
+            return;
+        };
+        let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE;
+        let is_phi = self.is_temporary(var) && self.usage[var].writes == 2;
+        if var != other || !is_phi || !is_usable(a) || !is_usable(b) {
+            return;
+        }
+        let [a, b] = [yes, no].map(|arm| arm[0].exprs.remove(1));
+        let condition = stmt.exprs.remove(0);
+        let value = match () {
+            _ if self.vars[var].ty != Type::BOOL => Expr::new(Kind::Ternary, [condition, a, b]),
+            _ if b.is("false") => condition.infix("&&", a),
+            _ if a.is("true") => condition.infix("||", b),
+            _ if a.is("false") => condition.negated().infix("&&", b),
+            _ if b.is("true") => condition.negated().infix("||", a),
+            _ => Expr::new(Kind::Ternary, [condition, a, b]),
+        };
+        self.usage[var].writes -= 1;
+        *stmt = Stmt::assign(var, value);
+    }
+
+    fn note_changes(&mut self, stmt: &Stmt) {
+        let now = self.now;
+        stmt.vars(&mut |var, access| {
+            if access != Access::Read {
+                self.usage[var].changed = now;
+            }
+        });
+        let mut calls = |it: &Expr| match it.kind {
+            Kind::Out => it.args[0].root().as_var().is_none(),
+            _ => it.own_effect().is_observable(),
+        };
+        if stmt.exprs.iter().any(|expr| expr.any(&mut calls)) {
+            (self.memory.any, self.memory.all) = (now, now);
+        }
+        let class = match (&stmt.form, &stmt.exprs[0].root().kind) {
+            (Form::Assign, Kind::Memory(_, class)) => *class,
+            (Form::Assign, Kind::Deref) => None,
+            _ => return,
+        };
+        self.memory.any = now;
+        self.memory.by_class.insert(class, now);
+    }
+
+    /// Whether nothing that `value` reads has changed since `time`.
+    fn is_current(&self, value: &Expr, time: Time) -> bool {
+        let Memory { any, all, by_class } = &self.memory;
+        let of_class = |class| by_class.get(&class).map_or(*all, |&changed| changed.max(*all));
+        !value.any(&mut |it| match it.kind {
+            Kind::Var(var) => self.usage[var].changed > time,
+            Kind::Memory(_, class) => of_class(class) > time,
+            Kind::Deref => of_class(None) > time,
+            _ => it.own_effect() != Effect::Pure && *any > time,
+        })
+    }
+
+    /// The position in `run` and the value of the definition of `var`, if it may be folded at all.
+    fn definition<'r>(&self, var: Var, run: &'r Run) -> Option<(usize, &'r Expr)> {
+        let Usage { reads: 1, writes: 1, changed } = self.usage[var] else { return None };
+        let position = changed.checked_sub(run.start).filter(|_| self.is_temporary(var))?;
+        let (defined, value) = run.stmts.get(position)?.as_ref()?.as_definition()?;
+        (defined == var && value.kind != Kind::Undef).then_some((position, value))
+    }
+
+    fn fold_into(&mut self, stmt: &mut Stmt, run: &mut Run) {
+        let target = stmt.as_definition().map(|(var, _)| var);
+        let target =
+            target.filter(|&var| matches!(self.vars[var].role, Role::Result | Role::Variable));
+        let mut uses = Vec::new();
+        stmt.vars(&mut |var, access| uses.extend((access == Access::Read).then_some(var)));
+        let mut with_effects = None;
+        for var in uses {
+            let Some((position, value)) = self.definition(var, run) else { continue };
+            // An operation is precise by way of the variable that gets its result.
+            let is_whole = stmt.exprs.last().and_then(Expr::as_var) == Some(var);
+            if self.vars[var].is_precise && target.is_none() || value.size() > MAX_SIZE && !is_whole
+            {
+                continue;
+            }
+            let effect = value.effect();
+            if effect >= Effect::Convergent && stmt.exprs.iter().any(|it| may_skip(it, var)) {
+                continue;
+            }
+            if effect.is_observable() {
+                with_effects = with_effects.max(Some((position, var)));
+            } else if self.is_current(value, run.start + position) {
+                self.substitute(stmt, target, var, run.stmts[position].take());
+            }
+        }
+        if let Some((position, var)) = with_effects
+            && run.stmts[position + 1..].iter().all(Option::is_none)
+            && let Some(definition) = &run.stmts[position]
+            && is_alone(stmt, var, &definition.exprs[1])
+        {
+            self.substitute(stmt, target, var, run.stmts[position].take());
+        }
+    }
+
+    fn substitute(
+        &mut self,
+        stmt: &mut Stmt,
+        target: Option<Var>,
+        var: Var,
+        definition: Option<Stmt>,
+    ) {
+        let mut value = definition.map(|mut definition| definition.exprs.remove(1));
+        stmt.exprs.iter_mut().for_each(|expr| replace(expr, var, &mut value));
+        if let Some(target) = target {
+            self.vars[target].is_precise |= self.vars[var].is_precise;
+        }
+    }
+}
+
+/// The parts of `vector.to = var.from;`.
+fn component_store(stmt: &Stmt) -> Option<(&Expr, &str, Var, &str)> {
+    let (Form::Assign, [target, value]) = (&stmt.form, &stmt.exprs[..]) else { return None };
+    let (Kind::Swizzle(to), Kind::Swizzle(from)) = (&target.kind, &value.kind) else { return None };
+    Some((&target.args[0], to, value.args[0].as_var()?, from))
+}
+
+fn is_fixed(place: &Expr) -> bool {
+    matches!(place.root().kind, Kind::Var(_) | Kind::Memory(_, Some(_)))
+}
+
+fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
+    if expr.kind == Kind::Var(var) {
+        *expr = value.take().expect("the variable is read once");
+    } else if expr.kind == Kind::Prefix("!") && expr.args[0].kind == Kind::Var(var) {
+        *expr = value.take().expect("the variable is read once").negated();
+    } else {
+        expr.args.iter_mut().for_each(|arg| replace(arg, var, value));
+    }
+}
+
+/// Whether `expr` reads `var` in an operand that it may not evaluate.
+fn may_skip(expr: &Expr, var: Var) -> bool {
+    expr.any(&mut |it| {
+        matches!(it.kind, Kind::Ternary | Kind::Infix("&&" | "||"))
+            && it.args[1..].iter().any(|arg| arg.mentions(var))
+    })
+}
+
+/// Whether the parts of `stmt` that do not wait for `var` are blind to the effects of `value`.
+fn is_alone(stmt: &Stmt, var: Var, value: &Expr) -> bool {
+    fn check(expr: &Expr, var: Var, changed: &[Var], is_target: bool) -> bool {
+        let is_place = |index| {
+            index == 0 && matches!(expr.kind, Kind::Field(_) | Kind::Swizzle(_) | Kind::Index)
+        };
+        let is_blind = match expr.kind {
+            Kind::Var(other) => !changed.contains(&other),
+            _ => is_target || expr.own_effect() == Effect::Pure || expr.mentions(var),
+        };
+        let mut args = expr.args.iter().enumerate();
+        is_blind && args.all(|(index, arg)| check(arg, var, changed, is_target && is_place(index)))
+    }
+    let mut changed = Vec::new();
+    value.vars(Access::Read, &mut |var, access| {
+        changed.extend((access != Access::Read).then_some(var))
+    });
+    let mut exprs = stmt.exprs.iter().enumerate();
+    exprs.all(|(index, expr)| check(expr, var, &changed, index == 0 && stmt.form == Form::Assign))
+}

@@ -1,0 +1,153 @@
+//! What a shader declares outside its functions.
+//!
+//! Types and constants are declared when they are first named. Variables are declared last, because
+//! the way that they are used decides some of their qualifiers.
+
+mod constants;
+mod globals;
+mod layout;
+mod modes;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::rc::Rc;
+
+use raddle_ir::intrinsic::availability::{Availability, Extensions, Version};
+use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type};
+use rustc_hash::FxHashMap;
+
+pub(crate) use constants::{number, quoted};
+pub(crate) use globals::{Pending, Variable};
+
+use crate::Result;
+use crate::function::Signature;
+use crate::names::Names;
+use crate::syntax::Expr;
+
+const VERSION: Version = Version { number: 460, es: false };
+
+/// What a pointer or a handle is derived from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Root {
+    Global(Global),
+    /// A buffer reference, by what it points to.
+    Reference(Type),
+}
+
+/// What the uses of a root say about it.
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
+    /// The widest scope that its accesses are made available or visible to, if they are not private.
+    pub coherence: Option<&'static str>,
+    pub is_volatile: bool,
+    /// Whether it is sampled with a depth reference.
+    pub is_shadow: bool,
+}
+
+pub(crate) struct Unit<'a> {
+    pub module: &'a Module,
+    pub entry: &'a EntryPoint,
+    pub names: Names,
+    pub usage: FxHashMap<Root, Usage>,
+    pub functions: FxHashMap<Func, Signature>,
+    pub variables: BTreeMap<Global, Variable>,
+    extensions: BTreeSet<&'static str>,
+    /// The layout qualifiers of the stage.
+    modes: String,
+    /// Structs, constants and the prototypes of SPIR-V instructions, each after what it names.
+    declarations: String,
+    members: FxHashMap<Struct, Rc<[String]>>,
+    structs: FxHashMap<Struct, String>,
+    /// The name that has been declared for each text, so that equal things share one.
+    declared: FxHashMap<String, String>,
+    /// The buffer references, by what they point to.
+    references: Vec<(Type, String)>,
+    reference_names: FxHashMap<Type, String>,
+    constants: FxHashMap<Constant, Expr>,
+    /// The value for each `SpecId`, and its type.
+    specialized: FxHashMap<u32, (Expr, Type)>,
+    extents: layout::Extents,
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(module: &'a Module, entry: &'a EntryPoint) -> Self {
+        Self {
+            module,
+            entry,
+            names: Names::default(),
+            usage: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            variables: BTreeMap::new(),
+            extensions: BTreeSet::new(),
+            modes: String::new(),
+            declarations: String::new(),
+            members: FxHashMap::default(),
+            structs: FxHashMap::default(),
+            declared: FxHashMap::default(),
+            references: Vec::new(),
+            reference_names: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            specialized: FxHashMap::default(),
+            extents: layout::Extents::default(),
+        }
+    }
+
+    pub(crate) fn enable(&mut self, extension: &'static str) {
+        self.extensions.insert(extension);
+    }
+
+    /// Enables the extension that something needs, if it needs one.
+    pub(crate) fn require(&mut self, availability: &Availability) {
+        if !availability.is_enabled(VERSION, &Extensions::NONE) {
+            self.extensions.extend(availability.extensions.first().map(|it| it.name()));
+        }
+    }
+
+    /// Declares `{before}NAME{after}` unless it has been, and returns the name.
+    pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> String {
+        let name = self.declared.entry(format!("{before}{wish}{after}")).or_insert_with(|| {
+            let name = self.names.claim(wish);
+            let gap = if after.contains('\n') { "\n" } else { "" };
+            if !self.declarations.is_empty() && !self.declarations.ends_with("\n\n") {
+                self.declarations.push_str(gap);
+            }
+            _ = writeln!(self.declarations, "{before}{name}{after}{gap}");
+            name
+        });
+        name.clone()
+    }
+
+    /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
+    pub(crate) fn spirv_requirements(&mut self) -> String {
+        self.enable("GL_EXT_spirv_intrinsics");
+        let extensions: Vec<_> =
+            self.module.extensions.iter().map(|it| constants::quoted(it)).collect();
+        let capabilities: Vec<_> =
+            self.module.capabilities.iter().map(|&it| (it as u32).to_string()).collect();
+        let lists = [("extensions", extensions), ("capabilities", capabilities)];
+        let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
+        present.map(|(name, list)| format!("{name} = [{}], ", list.join(", "))).collect()
+    }
+
+    /// The whole shader, given the text of its functions.
+    pub(crate) fn finish(mut self, functions: Vec<String>) -> Result<String> {
+        let variables = self.declare_variables()?;
+        let (mut announced, mut references) = (String::new(), String::new());
+        let mut index = 0;
+        while let Some((pointee, name)) = self.references.get(index).cloned() {
+            _ = writeln!(announced, "layout(buffer_reference) buffer {name};");
+            references.push_str(&self.declare_reference(pointee, &name)?);
+            index += 1;
+        }
+        let mut head = format!("#version {}\n", VERSION.number);
+        if self.module.vulkan_memory_model {
+            self.enable("GL_KHR_memory_scope_semantics");
+            head.push_str("#pragma use_vulkan_memory_model\n");
+        }
+        head.extend(self.extensions.iter().map(|name| format!("#extension {name} : require\n")));
+        let sections = [head, self.modes, announced, self.declarations, references, variables];
+        let sections = sections.iter().chain(&functions).map(|text| text.trim_matches('\n'));
+        Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
+    }
+}

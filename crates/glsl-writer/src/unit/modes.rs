@@ -1,0 +1,119 @@
+//! The execution modes of the stage, as layout qualifiers.
+
+use std::fmt::Write;
+
+use raddle_ir::intrinsic::availability::Stages;
+use raddle_ir::intrinsic::layout::{Meaning, QUALIFIERS, Side};
+use raddle_ir::spirv::{Decoration, ExecutionMode as Mode};
+use raddle_ir::{Constant, ConstantKind, ExecutionMode, Type};
+
+use super::Unit;
+use crate::syntax::Expr;
+use crate::{Result, print, unsupported};
+
+impl Unit<'_> {
+    /// Declares the modes, and returns those that are attributes of `main`.
+    pub(crate) fn declare_modes(&mut self) -> Result<String> {
+        let (entry, mut attributes) = (self.entry, String::new());
+        if Stages::RAY.contains(entry.stage) {
+            self.enable("GL_EXT_ray_tracing");
+        } else if Stages::TASK.or(Stages::MESH).contains(entry.stage) {
+            self.enable("GL_EXT_mesh_shader");
+        }
+        let (mut inputs, mut outputs, mut others) =
+            (self.workgroup_size()?, Vec::new(), String::new());
+        for mode in &entry.modes {
+            let row = QUALIFIERS
+                .iter()
+                .filter(|row| row.availability.stages.contains(entry.stage))
+                .find_map(|row| {
+                    let (Meaning::Mode(kind, side) | Meaning::CountedMode(kind, side)) =
+                        row.meaning
+                    else {
+                        return None;
+                    };
+                    (kind == mode.kind).then_some((row, side))
+                });
+            match (mode.kind, row) {
+                (Mode::LocalSize | Mode::LocalSizeId | Mode::OriginUpperLeft, _) => {}
+                (Mode::DepthReplacing | Mode::StencilRefReplacingEXT | Mode::Xfb, _) => {}
+                (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, Some((row, _))) => {
+                    _ = writeln!(others, "layout({}) out float gl_FragDepth;", row.name);
+                }
+                (Mode::MaximallyReconvergesKHR, _) => {
+                    self.enable("GL_EXT_maximal_reconvergence");
+                    attributes.push_str(" [[maximally_reconverges]]");
+                }
+                (Mode::SubgroupUniformControlFlowKHR, _) => {
+                    self.enable("GL_EXT_subgroup_uniform_control_flow");
+                    attributes.push_str(" [[subgroup_uniform_control_flow]]");
+                }
+                (_, Some((row, side))) => {
+                    self.require(&row.availability);
+                    let value =
+                        mode.operands.first().and_then(|&it| self.module.constants.bits(it));
+                    let text =
+                        value.map_or(row.name.into(), |value| format!("{} = {value}", row.name));
+                    if side == Side::In { &mut inputs } else { &mut outputs }.push(text);
+                }
+                (_, None) => others.push_str(&self.spirv_mode(mode)?),
+            }
+        }
+        for (qualifiers, side) in [(inputs, "in"), (outputs, "out")] {
+            if !qualifiers.is_empty() {
+                _ = writeln!(self.modes, "layout({}) {side};", qualifiers.join(", "));
+            }
+        }
+        self.modes.push_str(&others);
+        Ok(attributes)
+    }
+
+    fn spirv_mode(&mut self, mode: &ExecutionMode) -> Result<String> {
+        let mut text =
+            format!("spirv_execution_mode({}{}", self.spirv_requirements(), mode.kind as u32);
+        for &operand in &mode.operands {
+            if self.module.constants[operand].ty != Type::VOID {
+                return unsupported(format!("the execution mode {:?}", mode.kind));
+            }
+            _ = write!(text, ", {}", print::constant(&self.constant(operand)?));
+        }
+        Ok(text + ");\n")
+    }
+
+    /// The qualifiers for the size of a workgroup. A constant that is the built-in overrides a mode.
+    fn workgroup_size(&mut self) -> Result<Vec<String>> {
+        let constants = &self.module.constants;
+        let builtin =
+            constants.annotations.iter().filter(|(_, it)| it.get(Decoration::BuiltIn).is_some());
+        let mode = self
+            .entry
+            .modes
+            .iter()
+            .find(|it| matches!(it.kind, Mode::LocalSize | Mode::LocalSizeId));
+        let sizes: &[Constant] =
+            match (builtin.map(|(&it, _)| it).min().map(|it| &constants[it].kind), mode) {
+                _ if !Stages::WORKGROUP.contains(self.entry.stage) => &[],
+                (Some(ConstantKind::Composite(parts)), _) => parts,
+                (_, mode) => mode.map_or(&[], |mode| &mode.operands),
+            };
+        let mut qualifiers = Vec::new();
+        for ((index, axis), &size) in (0..).zip(["x", "y", "z"]).zip(sizes) {
+            let (ConstantKind::Scalar(count) | ConstantKind::Specializable(count)) =
+                constants[size].kind
+            else {
+                return unsupported(
+                    "a workgroup size that is computed from specialization constants",
+                );
+            };
+            if count != 1 || index == 0 {
+                qualifiers.push(format!("local_size_{axis} = {count}"));
+            }
+            if let Some(id) = self.spec_id(size) {
+                qualifiers.push(format!("local_size_{axis}_id = {id}"));
+                self.specialized
+                    .insert(id, (Expr::name("gl_WorkGroupSize").swizzle([index]), Type::U32));
+            }
+        }
+        Ok(qualifiers)
+    }
+}
