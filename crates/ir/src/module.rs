@@ -149,6 +149,13 @@ pub struct EntryPoint {
     pub interface: Vec<Global>,
 }
 
+impl EntryPoint {
+    /// An entry point called `main`, without modes.
+    pub fn main(stage: spirv::ExecutionModel, function: Func) -> Self {
+        Self { name: "main".into(), stage, function, modes: Vec::new(), interface: Vec::new() }
+    }
+}
+
 /// A SPIR-V execution mode.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExecutionMode {

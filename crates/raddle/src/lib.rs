@@ -1,6 +1,7 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
 //! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
+//! - [`translate`] structures SPIR-V or a translator's code, and writes SPIR-V or GLSL.
 //! - [`ir`] is the intermediate representation that every language passes through.
 //!
 //! # Features
@@ -13,5 +14,6 @@
 
 #[cfg(feature = "pixel")]
 pub mod pixel;
+pub mod translate;
 
 pub use raddle_ir as ir;

@@ -2,6 +2,7 @@
 //! of its language. Each of those has a `Flags` for options of its own, a `HELP` and a `compile`.
 
 mod pixel;
+mod spirv;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a
 
 Options:
   -o OUTPUT            where to write; text goes to standard output by default
-  --emit FORM          what to write: spirv, ir, asm or postfix
+  --emit FORM          what to write: spirv, glsl, ir, asm, postfix, dot (the nested regions, for
+                       Graphviz) or input-dot (the graph before it is structured)
   -E                   only run the preprocessor
 ";
 
@@ -24,14 +26,24 @@ Options:
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Emit {
     Spirv,
+    Glsl,
+    Dot,
+    InputDot,
     Ir,
     Asm,
     Postfix,
     Preprocessed,
 }
 
-const FORMS: &[(&str, Emit)] =
-    &[("spirv", Emit::Spirv), ("ir", Emit::Ir), ("asm", Emit::Asm), ("postfix", Emit::Postfix)];
+const FORMS: &[(&str, Emit)] = &[
+    ("spirv", Emit::Spirv),
+    ("glsl", Emit::Glsl),
+    ("dot", Emit::Dot),
+    ("input-dot", Emit::InputDot),
+    ("ir", Emit::Ir),
+    ("asm", Emit::Asm),
+    ("postfix", Emit::Postfix),
+];
 
 /// The options that mean the same in every language.
 #[derive(Default)]
@@ -67,16 +79,18 @@ impl Common {
 
 pub(crate) fn main(mut args: Args) -> Result<()> {
     let (mut common, mut pixel) = (Common::default(), pixel::Flags::default());
+    let mut spirv = spirv::Flags::default();
     while !args.is_empty() {
         if args.flag(&["--help", "-h"]) {
-            return files::print(&[HELP, pixel::HELP, program::HELP].concat());
+            return files::print(&[HELP, spirv::HELP, pixel::HELP, program::HELP].concat());
         }
-        if !pixel.take(&mut args)? {
+        if !spirv.take(&mut args)? && !pixel.take(&mut args)? {
             common.take(&mut args)?;
         }
     }
     match common.inputs.first() {
         _ if pixel.claims(&common) => pixel::compile(&common, &pixel),
+        _ if spirv.claims(&common) => spirv::compile(&common, &spirv),
         Some(input) => Err(Error::new(format!("{} is in no known language", input.display()))),
         None => Err(Error::usage("there is nothing to compile; see --help")),
     }

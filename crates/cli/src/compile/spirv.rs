@@ -1,0 +1,148 @@
+//! `raddle compile` for SPIR-V, and the forms in which a shader of any language can be written.
+
+use std::io::Read;
+use std::path::Path;
+
+use raddle::ir::spirv::ExecutionModel;
+use raddle::translate::{Shader, is_spirv};
+
+use super::{Common, Emit};
+use crate::{Args, Error, Result, files};
+
+pub(super) const HELP: &str = "
+SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
+  raddle compile tangled.spv -o valid.spv
+  raddle compile tangled.spv -o readable.comp
+  raddle compile tangled.spv --emit dot | dot -Tsvg -o regions.svg
+
+  --spirv              the input is SPIR-V, whatever its name
+  --entry NAME         the entry point to write as GLSL, if there are several
+";
+
+/// The extension of each stage's GLSL files.
+const STAGES: [(&str, ExecutionModel); 14] = {
+    use ExecutionModel::*;
+    [
+        ("vert", Vertex),
+        ("tesc", TessellationControl),
+        ("tese", TessellationEvaluation),
+        ("geom", Geometry),
+        ("frag", Fragment),
+        ("comp", GLCompute),
+        ("task", TaskEXT),
+        ("mesh", MeshEXT),
+        ("rgen", RayGenerationKHR),
+        ("rint", IntersectionKHR),
+        ("rahit", AnyHitKHR),
+        ("rchit", ClosestHitKHR),
+        ("rmiss", MissKHR),
+        ("rcall", CallableKHR),
+    ]
+};
+
+#[derive(Default)]
+pub(super) struct Flags {
+    is_forced: bool,
+    entry: Option<String>,
+}
+
+impl Flags {
+    pub(super) fn take(&mut self, args: &mut Args) -> Result<bool> {
+        if let Some(name) = args.value(&["--entry"])? {
+            self.entry = Some(name);
+        } else if args.flag(&["--spirv"]) {
+            self.is_forced = true;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Whether the command is about SPIR-V.
+    pub(super) fn claims(&self, common: &Common) -> bool {
+        self.is_forced
+            || common.inputs.iter().any(|it| files::has_extension(it, "spv") || starts_as_spirv(it))
+    }
+}
+
+/// Only a plain file can be read twice.
+fn starts_as_spirv(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && is_spirv(&magic)
+}
+
+pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
+    let [input] = &common.inputs[..] else { return Err(Error::usage("give one SPIR-V module")) };
+    let failure = |error| Error::new(format_args!("{}: {error}", input.display()));
+    let shader = Shader::from_bytes(&files::read(input)?).map_err(failure)?;
+    write(common, shader, flags.entry.as_deref())
+}
+
+fn stage_of(path: &Path) -> Option<(&'static str, ExecutionModel)> {
+    let inner = Path::new(
+        path.file_stem().filter(|_| files::has_extension(path, "glsl")).unwrap_or(path.as_os_str()),
+    );
+    STAGES.into_iter().find(|(extension, _)| files::has_extension(inner, extension))
+}
+
+/// What `--emit` or else the output's name asks for. The default is SPIR-V.
+pub(super) fn form(common: &Common) -> Emit {
+    common.emit.unwrap_or(match &common.output {
+        Some(path) if files::has_extension(path, "glsl") || stage_of(path).is_some() => Emit::Glsl,
+        Some(path) if files::has_extension(path, "dot") => Emit::Dot,
+        _ => Emit::Spirv,
+    })
+}
+
+/// Writes `shader` in the [`form`] that the command asks for.
+pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) -> Result<()> {
+    let form = form(common);
+    if matches!(form, Emit::Ir | Emit::Dot) {
+        shader.structurize();
+    }
+    common.write_text(&match (form, &common.output) {
+        (Emit::Spirv, Some(output)) => {
+            let words = shader.spirv().map_err(Error::new)?;
+            return files::write(
+                output,
+                &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
+            );
+        }
+        (Emit::Spirv, None) => {
+            return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));
+        }
+        (Emit::Glsl, output) => {
+            let position = entry_point(&shader, entry, output.as_deref().and_then(stage_of))?;
+            shader.glsl(position).map_err(Error::new)?
+        }
+        (Emit::Ir, _) => shader.module().to_string(),
+        (Emit::Dot | Emit::InputDot, _) => shader.dot(),
+        _ => return Err(Error::usage("a shader cannot be written in this form")),
+    })
+}
+
+/// The position of the one entry point with this name and stage, as far as those are given.
+fn entry_point(
+    shader: &Shader,
+    name: Option<&str>,
+    stage: Option<(&str, ExecutionModel)>,
+) -> Result<usize> {
+    let all = &shader.module().entry_points;
+    let fits = |&position: &usize| {
+        name.is_none_or(|it| it == &*all[position].name)
+            && stage.is_none_or(|it| it.1 == all[position].stage)
+    };
+    let problem = match (0..all.len()).filter(fits).collect::<Vec<_>>()[..] {
+        [position] => return Ok(position),
+        [] => "no entry point fits --entry and the output's name",
+        _ => {
+            "a GLSL file holds one entry point; choose it with --entry or by the output's extension"
+        }
+    };
+    let extension = |stage| STAGES.iter().find(|it| it.1 == stage).map_or("glsl", |it| it.0);
+    let list: Vec<_> =
+        all.iter().map(|it| format!("{:?} (.{})", it.name, extension(it.stage))).collect();
+    Err(Error::new(format_args!("{problem}; the module has {}", list.join(", "))))
+}

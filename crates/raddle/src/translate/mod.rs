@@ -1,0 +1,148 @@
+//! Any control flow in, valid SPIR-V and readable GLSL out.
+//!
+//! A [`Shader`] comes from SPIR-V, or from a [`Module`] whose blocks branch as they like:
+//!
+//! ```
+//! use raddle::ir::{Block, Builder, EntryPoint, Function, Module, Type, spirv};
+//! use raddle::translate::Shader;
+//!
+//! let mut main = Function::new(Type::VOID);
+//! let [ping, pong] = [main.add_block(), main.add_block()];
+//! let mut b = Builder::new(&mut main);
+//! let condition = b.bool(true);
+//! b.branch(condition, ping, pong); // A loop with two entries and no exit.
+//! Builder::at(&mut main, ping).jump(pong);
+//! Builder::at(&mut main, pong).jump(ping);
+//!
+//! let mut module = Module::default();
+//! let function = module.functions.push(main);
+//! module.entry_points.push(EntryPoint::main(spirv::ExecutionModel::Vertex, function));
+//! let mut shader = Shader::new(module)?;
+//! assert_eq!(shader.spirv()?[0], spirv::MAGIC_NUMBER);
+//! assert!(shader.glsl(0)?.contains("while (true)"));
+//! # Ok::<(), raddle::translate::Error>(())
+//! ```
+//!
+//! A translator that keeps its own IR hands over only a [`Graph`], and gets a tree of [`Step`]s:
+//!
+//! ```
+//! use raddle::translate::{Dialect, Graph, Step};
+//!
+//! let mut graph = Graph::default();
+//! graph.add_block([1]);
+//! graph.add_block([1, 2]);
+//! graph.add_block([]);
+//! let steps = graph.structure(Dialect::C)?;
+//! assert!(matches!(steps[..], [Step::Block(0), Step::Edge { .. }, Step::Loop { .. }, Step::Block(2)]));
+//! # Ok::<(), raddle::translate::MissingBlock>(())
+//! ```
+
+mod dot;
+
+use std::fmt;
+
+use raddle_ir::{Module, verify};
+pub use raddle_opt::regions::{Dialect, MAX_DEPTH};
+pub use raddle_opt::structurize::{
+    BlockInfo, Graph, LoopHint, MissingBlock, Step, SwitchCase, Test,
+};
+pub use raddle_spv::{Options, ReadError, Version, WriteError, is_spirv};
+
+/// Why a shader cannot be read or written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The SPIR-V is damaged or not supported.
+    Read(ReadError),
+    /// The module breaks a rule of the IR.
+    Invalid(verify::Error),
+    /// SPIR-V cannot hold the module.
+    Write(WriteError),
+    /// GLSL cannot express what this names.
+    Glsl(String),
+    /// The module has no entry point at this position.
+    NoEntryPoint(usize),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Read(error) => error.fmt(f),
+            Self::Invalid(error) => error.fmt(f),
+            Self::Write(error) => error.fmt(f),
+            Self::Glsl(what) => write!(f, "GLSL cannot express {what}"),
+            Self::NoEntryPoint(position) => write!(f, "the module has no entry point {position}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A checked module whose control flow may have any shape.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    module: Module,
+    /// How [`Self::spirv`] writes it.
+    pub options: Options,
+}
+
+impl Shader {
+    /// Checks `module`, but not its merge hints. It will be written for Vulkan 1.1.
+    pub fn new(module: Module) -> Result<Self, Error> {
+        verify::verify_code(&module).map_err(Error::Invalid)?;
+        Ok(Self { module, options: Options::vulkan(1) })
+    }
+
+    /// Reads a SPIR-V module. It will be written in its own version, with all that it declares.
+    pub fn from_words(words: &[u32]) -> Result<Self, Error> {
+        let (module, version) = raddle_spv::read(words).map_err(Error::Read)?;
+        Ok(Self { module, options: Options { version, names: true, keep_unused: true } })
+    }
+
+    /// Reads a SPIR-V file in either byte order.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Self::from_words(&raddle_spv::to_words(bytes).map_err(Error::Read)?)
+    }
+
+    /// The module as it is now.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// Turns locals into SSA values, folds constants and drops dead code. A translator that keeps
+    /// its registers in locals calls this first.
+    pub fn simplify(&mut self) {
+        for function in self.module.functions.values_mut() {
+            raddle_opt::promote(function);
+            raddle_opt::simplify(function);
+            raddle_opt::remove_dead_code(function);
+        }
+    }
+
+    /// Gives every function structured control flow. Valid merge hints are kept.
+    pub fn structurize(&mut self) {
+        for function in self.module.functions.values_mut() {
+            raddle_opt::structurize(&self.module.types, function, Dialect::SpirV);
+        }
+    }
+
+    /// Structurizes it, and writes it as SPIR-V.
+    pub fn spirv(&mut self) -> Result<Vec<u32>, Error> {
+        self.structurize();
+        raddle_spv::write(&self.module, &self.options).map_err(Error::Write)
+    }
+
+    /// Writes the entry point at this position as Vulkan GLSL.
+    pub fn glsl(&self, entry_point: usize) -> Result<String, Error> {
+        if entry_point >= self.module.entry_points.len() {
+            return Err(Error::NoEntryPoint(entry_point));
+        }
+        raddle_glsl_writer::write(self.module.clone(), entry_point).map_err(|it| Error::Glsl(it.0))
+    }
+
+    /// The graphs of its functions in Graphviz's language. The regions of a structured function are
+    /// nested boxes, so this shows the input before [`Self::structurize`] and the result after.
+    pub fn dot(&self) -> String {
+        dot::draw(&self.module)
+    }
+}
