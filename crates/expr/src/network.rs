@@ -9,6 +9,10 @@ pub(crate) type Comparator = (usize, usize);
 /// Above this many wires the candidates differ too little to be worth building.
 const MOST_WIRES_SEARCHED: usize = 128;
 
+/// Nine comparators, of which the first seven find the median.
+const FIVE: [Comparator; 9] =
+    [(0, 1), (3, 4), (0, 3), (1, 4), (1, 2), (2, 3), (1, 2), (0, 1), (3, 4)];
+
 /// Sorts the rows of a 3x3 square, then its columns, then what is left: 25 comparators, which is
 /// the least possible, and 19 for the median.
 #[rustfmt::skip]
@@ -33,7 +37,8 @@ pub(crate) fn network(wanted: &[bool]) -> Vec<Comparator> {
     let windows = families
         .iter()
         .flat_map(|full| (0..=offsets).step_by(step).map(move |offset| window(full, offset)));
-    let candidates = (wires == 9).then(|| NINE.to_vec()).into_iter().chain(windows);
+    let known = [(5, &FIVE[..]), (9, &NINE[..])].into_iter().filter(|row| row.0 == wires);
+    let candidates = known.map(|row| row.1.to_vec()).chain(windows);
     let best = candidates.map(|network| prune(network, wanted)).min_by_key(|&(_, cost)| cost);
     best.expect("there is always a candidate").0
 }
@@ -115,6 +120,6 @@ mod tests {
     #[test]
     fn medians_are_cheap() {
         let cost = |wires| prune(network(&only(wires, wires / 2)), &only(wires, wires / 2)).1;
-        assert_eq!([3, 5, 9, 25].map(cost), [4, 12, 30, 182]);
+        assert_eq!([3, 5, 9, 25].map(cost), [4, 10, 30, 182]);
     }
 }

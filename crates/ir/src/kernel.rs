@@ -170,6 +170,16 @@ pub struct Plane<'a> {
     pub stride: usize,
 }
 
+impl Plane<'_> {
+    /// Copies the first `row_bytes` of so many rows.
+    pub fn copy_rows(self, to: PlaneMut<'_>, row_bytes: usize, height: u32) {
+        for row in 0..height as usize {
+            let source = &self.data[row * self.stride..][..row_bytes];
+            to.data[row * to.stride..][..row_bytes].copy_from_slice(source);
+        }
+    }
+}
+
 /// Samples to write, laid out as in a [`Plane`]. Bytes between rows are left alone.
 #[derive(Debug)]
 pub struct PlaneMut<'a> {

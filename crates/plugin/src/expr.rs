@@ -11,12 +11,10 @@ use crate::vs::{Context, Core, Filter, Frame, Info, Map, NewFrame, Node, Result,
 pub(crate) const NAME: &CStr = c"Expr";
 
 pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
-    let mut clips = args.nodes(c"clips");
+    let clips = args.nodes(c"clips");
     if arguments::are_on_gpu(&clips)? {
-        clips = clips
-            .into_iter()
-            .map(|clip| crate::vs::call_std(core, c"GPUDownload", clip))
-            .collect::<Result<_>>()?;
+        results.set_node(c"clip", crate::vk_expr::create_node(args, core, NAME, clips)?);
+        return Ok(());
     }
     let plan = Plan::new(args, core, clips, &arguments::options(args)?)?;
     let compiled = CpuFilter::new(&plan.filter, CpuTarget::from_env()?);

@@ -47,6 +47,11 @@ impl Inputs {
         self.frames[clip].as_ref().expect("a clip that is read is requested")
     }
 
+    /// What `visit` gives for each frame, or the default for a clip that has none.
+    pub(crate) fn map<T: Default>(&self, visit: impl Fn(&Frame) -> T) -> SmallVec<[T; 8]> {
+        self.frames.iter().map(|frame| frame.as_ref().map(&visit).unwrap_or_default()).collect()
+    }
+
     /// The first frame, for each of its `planes` that `is_shared` with the output.
     pub(crate) fn shared(
         &self,

@@ -9,6 +9,7 @@ mod inputs;
 mod prop_expr;
 mod select;
 mod single_expr;
+mod vk_expr;
 mod vs;
 
 use raddle::pixel::{CpuTarget, Mode, features};
@@ -16,7 +17,7 @@ use vapoursynth4_sys::{VSPLUGINAPI, VSPlugin};
 use vs::{Core, Function, Map, Result};
 
 /// The first five arguments of `Expr` are akarin's, which libraries pass by position.
-static FUNCTIONS: [Function; 5] = [
+static FUNCTIONS: [Function; 6] = [
     Function {
         name: expr::NAME,
         takes: "clips:vnode[]:all;expr:data[];format:int:opt;opt:int:opt;boundary:int:opt;\
@@ -24,6 +25,14 @@ static FUNCTIONS: [Function; 5] = [
                 max_jumps:int:opt;tile_x:int:opt;tile_y:int:opt;",
         gives: "clip:vnode:all;",
         call: expr::create,
+    },
+    Function {
+        name: vk_expr::NAME,
+        takes: "clips:vnode[]:all;expr:data[];format:int:opt;boundary:int:opt;num_streams:int:opt;\
+                device_id:int:opt;dump_glsl:data:opt;infix:int:opt;opt:int:opt;max_jumps:int:opt;\
+                approx_math:int:opt;opt_level:int:opt;dump_ir:data:opt;",
+        gives: "clip:vnode:all;",
+        call: vk_expr::create,
     },
     Function {
         name: single_expr::NAME,

@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `pixel` | the pixel languages |
 //! | `jit` (default) | running them on the CPU |
+//! | `vulkan` (default) | compiling them to compute shaders, and running those |
 
 #![forbid(unsafe_code)]
 

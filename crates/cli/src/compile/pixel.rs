@@ -1,6 +1,7 @@
 //! `raddle compile` for pixel programs.
 
-use raddle::pixel::{CpuFilter, Mode, Syntax};
+use raddle::pixel::vulkan::Traits;
+use raddle::pixel::{CpuFilter, Filter, Mode, Syntax};
 
 use super::{Common, Emit};
 use crate::{Args, Error, Result, files, program};
@@ -52,7 +53,28 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
             CpuFilter::new(&program.filter(&clips, sample)?, program::cpu()?).listing()
         }
         (Emit::Asm, _) => program.frame_filter(&clips, sample)?.listing(),
+        (Emit::Spirv, Mode::Sample) => {
+            return write_shaders(common, &program.filter(&clips, sample)?);
+        }
         _ => return Err(Error::usage("a pixel program cannot be written in this form")),
     };
     common.write_text(&text)
+}
+
+/// Writes the last pass of plane 0 to the output, and earlier ones beside it as `NAME.0.spv` and on.
+fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
+    let output = common.output.as_deref().ok_or(Error::usage("SPIR-V needs an output: -o FILE"))?;
+    let traits = Traits { float_controls: true, ..Traits::default() };
+    let passes = filter.shaders(0, traits)?.ok_or(Error::new("the program is empty"))?.passes;
+    if passes.len() > 1 && files::is_stream(output) {
+        return Err(Error::usage("the program has several passes, so its output must be a file"));
+    }
+    for (number, pass) in passes.iter().enumerate() {
+        let is_last = number + 1 == passes.len();
+        let path =
+            if is_last { output.into() } else { output.with_extension(format!("{number}.spv")) };
+        let bytes: Vec<u8> = pass.kernel.words().iter().flat_map(|it| it.to_le_bytes()).collect();
+        files::write(&path, &bytes)?;
+    }
+    Ok(())
 }

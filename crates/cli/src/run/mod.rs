@@ -11,7 +11,9 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use raddle::pixel::{CpuFilter, Crew, Frame, FrameFilter, Inputs, Mode, Property, Shape};
+use raddle::pixel::{
+    CpuFilter, Crew, Frame, FrameFilter, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
+};
 
 use self::clip::{Container, Reader, Writer};
 use crate::error::note;
@@ -32,6 +34,7 @@ Examples:
 
 Options:
   -o OUTPUT            a *.png or *.y4m file; any other gets the first input's format
+  --device DEVICE      cpu (the default), gpu, or gpu:N for Vulkan's device number N
   --frames N           stop after N frames; the length of the blank clip (default 1)
   --prop NAME=NUMBER   a property for every input frame, read as x.NAME
   --threads N          the number of threads (default: one for each core)
@@ -42,6 +45,7 @@ struct Flags {
     program: program::Flags,
     operands: Vec<PathBuf>,
     output: Option<PathBuf>,
+    device: Device,
     macros: Vec<String>,
     properties: Vec<NamedNumber>,
     frames: Option<NonZeroU32>,
@@ -54,6 +58,8 @@ impl Flags {
             self.output = Some(output);
         } else if let Some(definition) = args.value(&["-D"])? {
             self.macros.push(definition);
+        } else if let Some(device) = args.value(&["--device"])? {
+            self.device = device;
         } else if let Some(property) = args.value(&["--prop"])? {
             self.properties.push(property);
         } else if let Some(frames) = args.value(&["--frames"])? {
@@ -64,6 +70,25 @@ impl Flags {
             self.operands.push(args.operand()?);
         }
         Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Device {
+    #[default]
+    Cpu,
+    Gpu(Option<usize>),
+}
+
+impl FromStr for Device {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match (text, text.strip_prefix("gpu:").and_then(|number| number.parse().ok())) {
+            ("cpu", _) => Ok(Self::Cpu),
+            ("gpu", number) | (_, number @ Some(_)) => Ok(Self::Gpu(number)),
+            _ => Err("a device is cpu, gpu or gpu:N"),
+        }
     }
 }
 
@@ -134,6 +159,7 @@ fn readers(flags: &Flags, inputs: &[PathBuf], output: Option<Container>) -> Resu
 /// A compiled program.
 enum Engine {
     Cpu(CpuFilter),
+    Gpu(GpuFilter, Box<Gpu>),
     PerFrame(FrameFilter),
 }
 
@@ -144,6 +170,14 @@ impl Engine {
             reason
                 .inspect(|it| note(&format!("warning: the program is interpreted, slowly: {it}")));
         };
+        if let Device::Gpu(number) = flags.device {
+            if flags.program.mode() == Mode::Frame {
+                return Err(Error::usage("a per-frame program runs only on the CPU"));
+            }
+            let (filter, gpu) =
+                (program.filter(clips, sample)?, Gpu::open(number).map_err(Error::new)?);
+            return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
+        }
         if flags.program.mode() == Mode::Frame {
             let filter = program.frame_filter(clips, sample)?;
             warn(filter.fallback_reason().as_deref());
@@ -157,6 +191,7 @@ impl Engine {
     fn run(&self, inputs: &Inputs<'_>, output: &mut Frame, crew: Crew<'_>) -> Result<()> {
         let result = match self {
             Self::Cpu(filter) => filter.run(inputs, output, crew),
+            Self::Gpu(filter, gpu) => filter.run(gpu, inputs, output),
             Self::PerFrame(filter) => filter.run(inputs, output),
         };
         result.map_err(|error| Error::new(format!("frame {}: {error}", inputs.number)))

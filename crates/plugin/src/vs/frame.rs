@@ -89,9 +89,7 @@ impl NewFrame {
         sources: [Option<&Frame>; 3],
         like: &Frame,
     ) -> Result<Self> {
-        let own = std::array::from_fn(|plane| {
-            sources[plane].is_none() && plane < info.0.format.num_planes as usize
-        });
+        let own = info.new_planes(sources);
         let sources = sources.map(|source| source.map_or(ptr::null(), |frame| frame.0));
         let sys::VSVideoInfo { ref format, width, height, .. } = info.0;
         // SAFETY: both arrays cover all planes, and the core checks that the sources fit.

@@ -6,6 +6,7 @@
 mod filter;
 mod frame;
 mod map;
+mod vulkan;
 
 use std::ffi::{CStr, CString, c_int};
 use std::sync::OnceLock;
@@ -17,6 +18,7 @@ pub(crate) use self::filter::{Context, Dependency, Filter, Function, create_filt
 pub(crate) use self::frame::{Frame, NewFrame};
 use self::map::OwnedMap;
 pub(crate) use self::map::{Map, Value};
+pub(crate) use self::vulkan::{Pool, Vulkan};
 
 pub(crate) type Error = Box<dyn std::error::Error + Send + Sync>;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -147,6 +149,11 @@ impl Info {
             size: Size { width: self.0.width as u32, height: self.0.height as u32 },
             subsampling: [format.sub_sampling_w as u8, format.sub_sampling_h as u8],
         })
+    }
+
+    /// Which planes of a frame are new, if the others are shared with their `sources`.
+    fn new_planes(&self, sources: [Option<&Frame>; 3]) -> [bool; 3] {
+        std::array::from_fn(|it| sources[it].is_none() && it < self.0.format.num_planes as usize)
     }
 
     /// The same clip with samples of another type.

@@ -103,7 +103,7 @@ impl CpuFilter {
         let (size, crew) = (self.filter.output.plane_size(plane), crew.into());
         let Some(compiled) = &self.planes[plane] else {
             let row_bytes = self.filter.output.row_bytes(plane);
-            super::frame::copy_rows(inputs.plane(0, plane), output, row_bytes, size.height);
+            inputs.plane(0, plane).copy_rows(output, row_bytes, size.height);
             return Ok(());
         };
         let uniforms = compiled.uniforms.iter().map(|uniform| uniform.bits(inputs, size));

@@ -85,12 +85,3 @@ impl Frames for Inputs<'_> {
         self.frames[clip].plane(plane)
     }
 }
-
-/// Copies the samples of a plane, and none of its padding.
-#[cfg(feature = "jit")]
-pub(super) fn copy_rows(from: Plane<'_>, to: PlaneMut<'_>, row_bytes: usize, height: u32) {
-    for row in 0..height as usize {
-        let source = &from.data[row * from.stride..][..row_bytes];
-        to.data[row * to.stride..][..row_bytes].copy_from_slice(source);
-    }
-}

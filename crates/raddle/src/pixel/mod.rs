@@ -20,19 +20,24 @@
 //! A [`FrameFilter`] runs once per frame instead, and a [`Formula`] computes one number from a
 //! frame's properties. Equal programs share their compiled code for as long as any of them lives.
 
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", feature = "vulkan"))]
 mod cache;
 #[cfg(feature = "jit")]
 mod cpu;
 mod error;
 mod filter;
 mod frame;
+#[cfg(feature = "vulkan")]
+mod gpu;
 #[cfg(feature = "jit")]
 mod per_frame;
 
 pub use raddle_expr::{
-    Family, FrameInfo, Mode, Options, Property, Sample, Shape, Syntax, Uniform, features,
+    Family, FrameInfo, Mode, Options, Pass, Passes, Property, Sample, Shape, Source, Syntax,
+    Uniform, features,
 };
+#[cfg(feature = "vulkan")]
+pub use raddle_gpu::{self as vulkan, Gpu};
 pub use raddle_ir::kernel::{Boundary, MAX_SIDE, Plane, PlaneMut, Size};
 #[cfg(feature = "jit")]
 pub use raddle_jit::{CpuTarget, TargetError};
@@ -42,5 +47,7 @@ pub use self::cpu::{CpuFilter, Crew};
 pub use self::error::Error;
 pub use self::filter::{Filter, Text};
 pub use self::frame::{Frame, Frames, Inputs};
+#[cfg(feature = "vulkan")]
+pub use self::gpu::GpuFilter;
 #[cfg(feature = "jit")]
 pub use self::per_frame::{Change, Formula, FrameFilter};

@@ -1,0 +1,132 @@
+//! A Vulkan device, ours or a host's, and what shaders may count on in it.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::{Error, Traits};
+
+/// A host's device.
+#[derive(Clone, Copy)]
+pub struct Handles {
+    /// The loader's `vkGetInstanceProcAddr`.
+    pub get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    /// The instance.
+    pub instance: vk::Instance,
+    /// The physical device.
+    pub physical_device: vk::PhysicalDevice,
+    /// The logical device.
+    pub device: vk::Device,
+}
+
+/// A device that kernels can be made for.
+pub struct Device {
+    pub(crate) raw: ash::Device,
+    pub(crate) push_descriptor_set: vk::PFN_vkCmdPushDescriptorSetKHR,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    /// The most buffers that one shader can have.
+    pub(crate) max_bindings: u32,
+    pub(crate) traits: Traits,
+    name: String,
+    /// Destroys the device, if it is ours. It goes last.
+    _owner: Option<Box<dyn Send + Sync>>,
+}
+
+impl Device {
+    /// Uses a host's device.
+    ///
+    /// # Safety
+    /// The handles belong together, and stay valid until this and all kernels made for it are
+    /// dropped. The device has Vulkan 1.2 or later, with push descriptors and with 8-bit and 16-bit
+    /// access to storage buffers enabled, and 64-bit integers if it has them.
+    pub unsafe fn borrow(handles: Handles) -> Result<Arc<Self>, Error> {
+        // SAFETY: the caller vouches for the handles.
+        unsafe { Self::new(handles, None) }
+    }
+
+    /// # Safety
+    /// As for [`Self::borrow`], but `owner` may be what keeps the handles valid.
+    pub(crate) unsafe fn new(
+        handles: Handles,
+        owner: Option<Box<dyn Send + Sync>>,
+    ) -> Result<Arc<Self>, Error> {
+        let Handles { get_instance_proc_addr, instance, physical_device, device } = handles;
+        let mut core = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
+        let mut all =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut core).push_next(&mut push);
+        // SAFETY: the handles are valid, and the function has this type under either name.
+        let (raw, push_descriptor_set) = unsafe {
+            let instance = ash::Instance::load(&ash::StaticFn { get_instance_proc_addr }, instance);
+            instance.get_physical_device_properties2(physical_device, &mut all);
+            // Vulkan 1.4 has only the first name, unless the extension is enabled too.
+            let find = |name: &CStr| instance.get_device_proc_addr(device, name.as_ptr());
+            let function = find(c"vkCmdPushDescriptorSet").or(find(c"vkCmdPushDescriptorSetKHR"));
+            let function = function.ok_or(Error("the device lacks push descriptors".into()))?;
+            (
+                ash::Device::load(instance.fp_v1_0(), device),
+                std::mem::transmute::<unsafe extern "system" fn(), vk::PFN_vkCmdPushDescriptorSetKHR>(
+                    function,
+                ),
+            )
+        };
+        let (name, limits) = (name(&all.properties), all.properties.limits);
+        let is_lavapipe = core.driver_id == vk::DriverId::MESA_LLVMPIPE;
+        let traits = Traits {
+            ieee_division: is_lavapipe,
+            emulated: is_lavapipe,
+            float_controls: core.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
+        };
+        let max_bindings =
+            push.max_push_descriptors.min(limits.max_per_stage_descriptor_storage_buffers);
+        Ok(Arc::new(Self {
+            raw,
+            push_descriptor_set,
+            limits,
+            max_bindings,
+            traits,
+            name,
+            _owner: owner,
+        }))
+    }
+
+    /// What the driver calls it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What shaders may count on in it.
+    pub fn traits(&self) -> Traits {
+        self.traits
+    }
+
+    /// Its handle, which no other living device has.
+    pub fn handle(&self) -> vk::Device {
+        self.raw.handle()
+    }
+
+    /// Makes all that was recorded so far visible to all that follows, and to the host.
+    ///
+    /// # Safety
+    /// `commands` is recording, on this device.
+    pub(crate) unsafe fn barrier(&self, commands: vk::CommandBuffer) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let (stages, writes) = (
+            Stage::COMPUTE_SHADER | Stage::TRANSFER,
+            Access::SHADER_WRITE | Access::TRANSFER_WRITE,
+        );
+        let reads = Access::SHADER_READ | Access::TRANSFER_READ | Access::HOST_READ;
+        let barrier =
+            vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(reads | writes);
+        let (later, flags) = (stages | Stage::HOST, vk::DependencyFlags::empty());
+        // SAFETY: the caller vouches for the command buffer.
+        unsafe {
+            self.raw.cmd_pipeline_barrier(commands, stages, later, flags, &[barrier], &[], &[])
+        }
+    }
+}
+
+pub(crate) fn name(properties: &vk::PhysicalDeviceProperties) -> String {
+    properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,48 @@
+//! Runs pixel kernels on Vulkan, which is loaded at run time.
+//!
+//! A [`Shader`] is a kernel as SPIR-V. A [`GpuKernel`] is its pipeline on some [`Device`], and
+//! records commands but never allocates, submits or waits: a [`Recorder`] does. That is either a
+//! host with a device of its own, or a [`Session`] of the [`Gpu`] that this crate can open.
+
+mod device;
+mod kernel;
+mod pipeline;
+mod shader;
+mod standalone;
+
+use std::fmt;
+
+pub use ash::vk;
+
+pub use device::{Device, Handles};
+pub use kernel::{Buffer, GpuKernel, Job, Recorder, Surface};
+pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits};
+pub use standalone::{Download, Gpu, Session};
+
+/// Vulkan is missing, or the device failed or cannot do what was asked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub String);
+
+impl Error {
+    /// What makes an error of a failure to do `action`.
+    fn during(action: &'static str) -> impl Fn(vk::Result) -> Self {
+        move |result| {
+            let cause = match result {
+                vk::Result::ERROR_DEVICE_LOST => "the device was lost".into(),
+                vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => "the device is out of memory".into(),
+                vk::Result::ERROR_OUT_OF_HOST_MEMORY => "the host is out of memory".into(),
+                vk::Result::ERROR_INCOMPATIBLE_DRIVER => "no driver is installed".into(),
+                _ => format!("{result} ({})", result.as_raw()),
+            };
+            Self(format!("Vulkan could not {action}: {cause}"))
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,102 @@
+//! Arrays that are too long to be left to a driver.
+//!
+//! Drivers unroll the store that clears an array, and some take minutes over a long local one. So
+//! long arrays are cleared in a loop, and very long ones live in a buffer. That has room for the
+//! invocations of a few workgroups, and the plane is covered by as many dispatches as it takes.
+
+use raddle_ir::kernel::Kernel;
+use raddle_ir::{Alu, Builder, Edge, Module, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::interface::Interface;
+use super::{GROUP, with};
+
+/// The longest array that is cleared by one store.
+const LONGEST_STORED: u64 = 32;
+/// The most elements that stay local to an invocation.
+const MOST_LOCAL: u32 = 2048;
+/// The size that the buffer should not exceed, unless one workgroup needs more.
+const BUFFER_BYTES: u32 = 64 << 20;
+
+/// The buffer that holds the arrays of a dispatch.
+#[derive(Clone, Copy, Debug)]
+pub struct ArrayBuffer {
+    /// The most workgroups that one dispatch may have, all in one row.
+    pub groups: u32,
+    /// Its size.
+    pub bytes: u64,
+}
+
+/// Where each array starts among those of one invocation, if they are in a buffer.
+pub(super) struct Arrays {
+    starts: FxHashMap<Value, u32>,
+    pub(super) buffer: Option<ArrayBuffer>,
+}
+
+impl Arrays {
+    pub(super) fn new(kernel: &Kernel) -> Self {
+        let (function, uses) = (kernel.function(), raddle_opt::use_counts(kernel.function()));
+        let (mut starts, mut total) = (FxHashMap::default(), 0);
+        for local in function.values().filter(|&it| function[it].op == Op::Local && uses[it] > 0) {
+            if let Some(length) = length(&kernel.module, function[local].ty) {
+                starts.insert(local, total);
+                total += length as u32;
+            }
+        }
+        let buffer = (total > MOST_LOCAL).then(|| {
+            let group_bytes = 4 * total * GROUP[0] * GROUP[1];
+            let groups = (BUFFER_BYTES / group_bytes).max(1);
+            ArrayBuffer { groups, bytes: (groups * group_bytes).into() }
+        });
+        Self { starts, buffer }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// A pointer to an element. In the buffer, those of neighbouring invocations lie together.
+    pub(super) fn element(
+        &self,
+        (module, interface): (&mut Module, &mut Interface),
+        b: &mut Builder,
+        [array, index]: [Value; 2],
+    ) -> Value {
+        let Some(ArrayBuffer { groups, .. }) = self.buffer else {
+            return b.inst(Op::Access, Type::F32.local_pointer(), &[array, index]);
+        };
+        let index = with(b, Alu::IAdd, index, self.starts[&array].cast_signed());
+        let rows = with(b, Alu::IMul, index, GROUP[1].cast_signed());
+        let row = b.alu(Alu::IAdd, &[rows, interface.invocation[1]]);
+        let start = with(b, Alu::IMul, row, (groups * GROUP[0]).cast_signed());
+        let position = b.alu(Alu::IAdd, &[start, interface.invocation[0]]);
+        interface.array_element(module, b, position)
+    }
+
+    /// Replaces a store through `pointer` by a loop, if it clears an array that needs one.
+    pub(super) fn clear(
+        &self,
+        (module, interface): (&mut Module, &mut Interface),
+        b: &mut Builder,
+        pointer: Value,
+    ) -> Option<Value> {
+        let length = length(module, b.function[pointer].ty)
+            .filter(|&length| length > LONGEST_STORED || self.buffer.is_some())?;
+        let [body, after] = [(); 2].map(|()| b.function.add_block());
+        let (index, first, zero) = (b.function.add_param(body, Type::I32), b.i32(0), b.f32(0.0));
+        b.jump(Edge::new(body, &[first]));
+        b.block = body;
+        let element = self.element((module, interface), b, [pointer, index]);
+        b.store(element, zero);
+        let next = with(b, Alu::IAdd, index, 1);
+        let more = with(b, Alu::SLt, next, length as i32);
+        b.branch(more, Edge::new(body, &[next]), after);
+        b.block = after;
+        Some(b.function.leaf(Op::Undef, Type::VOID))
+    }
+}
+
+/// The length of the array that a pointer of this type leads to.
+fn length(module: &Module, pointer: Type) -> Option<u64> {
+    module.fixed_array(pointer.local_pointee()?).map(|(_, length)| length)
+}

@@ -1,0 +1,216 @@
+//! What a shader declares, and the code that every invocation starts with.
+
+use raddle_ir::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
+use raddle_ir::{
+    Alu, Annotations, Block, Builder, EntryPoint, ExecutionMode, Func, Function, Global,
+    GlobalData, Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::{GROUP, Layout, Traits, with};
+
+/// The buffers of a shader, and the values that its first block loads.
+pub(super) struct Interface {
+    /// The first column and the row of this invocation.
+    pub(super) position: [Value; 2],
+    /// Its place in its dispatch.
+    pub(super) invocation: [Value; 2],
+    pub(super) size: [Value; 2],
+    /// All parameters, as `i32`.
+    parameters: Vec<Value>,
+    buffers: Buffers,
+}
+
+/// Views of the bindings as arrays of one type each. Several may show the same buffer.
+struct Buffers {
+    views: FxHashMap<(u32, Type), Global>,
+    planes: u32,
+    status: Option<u32>,
+    arrays: u32,
+}
+
+impl Interface {
+    /// Puts a block before `function` that ends the invocations which have nothing to do.
+    pub(super) fn declare(module: &mut Module, function: &mut Function, layout: &Layout) -> Self {
+        let entry = std::mem::take(&mut function.blocks[Block::ENTRY]);
+        let (body, idle) = (function.blocks.push(entry), function.add_block());
+        Builder::at(function, idle).ret(None);
+        let (b, planes) = (&mut Builder::new(function), layout.planes.len() as u32);
+        let status = layout.traps.then_some(planes + u32::from(layout.scatters));
+        let arrays = planes + u32::from(layout.scatters) + u32::from(layout.traps);
+        let mut buffers = Buffers { views: FxHashMap::default(), planes, status, arrays };
+        let parameters = load_parameters(module, b, &mut buffers, layout);
+        let size = match layout.size {
+            Some(size) => [size.width, size.height].map(|side| b.i32(side.cast_signed())),
+            None => [parameters[0], parameters[1]],
+        };
+        let invocation = invocation(module, b);
+        let [x, y] = match layout.arrays {
+            Some(_) => {
+                [0, 1].map(|axis| b.alu(Alu::IAdd, &[invocation[axis], parameters[2 + axis]]))
+            }
+            None => [with(b, Alu::IMul, invocation[0], layout.lanes.cast_signed()), invocation[1]],
+        };
+        let mut interface = Self { position: [x, y], invocation, size, parameters, buffers };
+        let mut has_work = interface.is_inside(b, [x, y]);
+        if layout.traps {
+            let pointer = interface.status(module, b);
+            let status = b.inst(Op::Load, Type::I32, &[pointer]);
+            let none_failed = with(b, Alu::IEq, status, 0);
+            has_work = b.alu(Alu::And, &[has_work, none_failed]);
+        }
+        b.branch(has_work, body, idle);
+        interface
+    }
+
+    pub(super) fn is_inside(&self, b: &mut Builder, at: [Value; 2]) -> Value {
+        let inside = [0, 1].map(|axis| b.alu(Alu::ULt, &[at[axis], self.size[axis]]));
+        b.alu(Alu::And, &inside)
+    }
+
+    pub(super) fn phase(&self) -> Value {
+        self.parameters[4]
+    }
+
+    pub(super) fn stride(&self, binding: u32) -> Value {
+        self.parameters[Layout::FIRST_STRIDE + binding as usize]
+    }
+
+    pub(super) fn uniform(&self, slot: u32) -> Value {
+        self.parameters[Layout::FIRST_STRIDE + (self.buffers.planes + slot) as usize]
+    }
+
+    /// A pointer to an element of a plane's buffer.
+    pub(super) fn element(
+        &mut self,
+        module: &mut Module,
+        b: &mut Builder,
+        view: (u32, Type),
+        index: Value,
+    ) -> Value {
+        self.buffers.element(module, b, view, index)
+    }
+
+    /// A pointer to the rank of the last writer of a sample.
+    pub(super) fn rank(&mut self, module: &mut Module, b: &mut Builder, sample: Value) -> Value {
+        self.element(module, b, (self.buffers.planes, Type::I32), sample)
+    }
+
+    pub(super) fn array_element(
+        &mut self,
+        module: &mut Module,
+        b: &mut Builder,
+        index: Value,
+    ) -> Value {
+        self.element(module, b, (self.buffers.arrays, Type::F32), index)
+    }
+
+    pub(super) fn status(&mut self, module: &mut Module, b: &mut Builder) -> Value {
+        let (binding, first) = (self.buffers.status.expect("the kernel traps"), b.i32(0));
+        self.element(module, b, (binding, Type::I32), first)
+    }
+}
+
+impl Buffers {
+    fn element(
+        &mut self,
+        module: &mut Module,
+        b: &mut Builder,
+        (binding, element): (u32, Type),
+        index: Value,
+    ) -> Value {
+        let class = StorageClass::StorageBuffer;
+        let global = *self.views.entry((binding, element)).or_insert_with(|| {
+            let mut annotations = Annotations::default()
+                .with(Decoration::DescriptorSet, &[0])
+                .with(Decoration::Binding, &[binding]);
+            if (1..self.planes).contains(&binding) {
+                annotations = annotations.with(Decoration::NonWritable, &[]);
+            } else if self.status == Some(binding) {
+                annotations = annotations.with(Decoration::Coherent, &[]);
+            }
+            let bits = element.component().expect("a scalar or vector").bits();
+            let stride = Some(element.rows() * bits / 8);
+            let array = module.types.intern(TypeData::Array { element, length: None, stride });
+            add_block(module, class, &[array], annotations)
+        });
+        let (base, member) = (pointer_to(module, b, global), b.i32(0));
+        b.inst(Op::Access, module.types.pointer(class, element), &[base, member, index])
+    }
+}
+
+/// Declares an interface block whose members are a word apart.
+fn add_block(
+    module: &mut Module,
+    class: StorageClass,
+    members: &[Type],
+    annotations: Annotations,
+) -> Global {
+    let member = |(index, &ty): (u32, &Type)| Member {
+        ty,
+        annotations: Annotations::default().with(Decoration::Offset, &[4 * index]),
+    };
+    let block = module.types.add_struct(StructData {
+        members: (0..).zip(members).map(member).collect(),
+        annotations: Annotations::default().with(Decoration::Block, &[]),
+    });
+    let ty = module.types.pointer(class, block);
+    module.globals.push(GlobalData { ty, initializer: None, annotations })
+}
+
+fn pointer_to(module: &Module, b: &mut Builder, global: Global) -> Value {
+    b.function.leaf(Op::Global(global), module.globals[global].ty)
+}
+
+fn load_parameters(
+    module: &mut Module,
+    b: &mut Builder,
+    buffers: &mut Buffers,
+    layout: &Layout,
+) -> Vec<Value> {
+    let class = StorageClass::PushConstant;
+    let pushed = layout.pushes_parameters().then(|| {
+        let members = vec![Type::I32; layout.parameters()];
+        let block = add_block(module, class, &members, Annotations::named("parameters"));
+        pointer_to(module, b, block)
+    });
+    let load = |index: usize| {
+        let index = b.i32(index as i32);
+        let pointer = match pushed {
+            Some(block) => {
+                b.inst(Op::Access, module.types.pointer(class, Type::I32), &[block, index])
+            }
+            None => buffers.element(module, b, (layout.bindings() - 1, Type::I32), index),
+        };
+        b.inst(Op::Load, Type::I32, &[pointer])
+    };
+    (0..layout.parameters()).map(load).collect()
+}
+
+fn invocation(module: &mut Module, b: &mut Builder) -> [Value; 2] {
+    let vector = Type::vector(Scalar::I32, 3);
+    let annotations =
+        Annotations::default().with(Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId as u32]);
+    let ty = module.types.pointer(StorageClass::Input, vector);
+    let global = module.globals.push(GlobalData { ty, initializer: None, annotations });
+    let pointer = pointer_to(module, b, global);
+    let id = b.inst(Op::Load, vector, &[pointer]);
+    [0, 1].map(|axis| {
+        let axis = b.immediate(axis);
+        b.inst(Op::Extract, Type::I32, &[id, axis])
+    })
+}
+
+pub(super) fn add_entry_point(module: &mut Module, function: Func, traits: Traits) {
+    let mut mode = |kind, words: &[u32]| {
+        let operands = words.iter().map(|&word| module.constants.scalar(Type::VOID, word.into()));
+        ExecutionMode { kind, operands: operands.collect() }
+    };
+    let mut modes = vec![mode(spirv::ExecutionMode::LocalSize, &[GROUP[0], GROUP[1], 1])];
+    if traits.float_controls {
+        modes.push(mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, &[32]));
+        module.capabilities.push(spirv::Capability::SignedZeroInfNanPreserve);
+    }
+    let (name, stage) = ("main".into(), ExecutionModel::GLCompute);
+    module.entry_points.push(EntryPoint { name, stage, function, modes, interface: Vec::new() });
+}

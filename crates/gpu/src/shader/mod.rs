@@ -1,0 +1,197 @@
+//! Turns a pixel kernel into a compute shader, by replacing its pixel operations with accesses to
+//! storage buffers. No index can leave a buffer, so the device need not be robust.
+//!
+//! A short kernel without branches is limited by memory, so one invocation does several neighbouring
+//! samples and moves them as whole vectors. Any other kernel does one sample.
+//!
+//! A kernel that scatters runs twice. The first time each store only claims its target, by an atomic
+//! maximum of the writers' ranks. The second time the winner stores. So the last store wins, as it
+//! does on a CPU.
+
+mod arrays;
+mod half;
+mod interface;
+mod planes;
+
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::{Kernel, Size, Storage};
+use raddle_ir::{Alu, Block, Builder, Function, PixelOp, Type, Value};
+use raddle_opt::regions::Dialect;
+use raddle_opt::{MathTarget, prepare_kernel, promote, rewrite, simplify, structurize};
+
+pub use self::arrays::ArrayBuffer;
+use self::arrays::Arrays;
+use self::interface::Interface;
+use self::planes::Lowering;
+use crate::Error;
+
+/// What the stride of every plane must be a multiple of, in bytes. A shader may read and write the
+/// padding at the end of a row.
+pub const ROW_ALIGNMENT: usize = 32;
+
+/// The invocations of a workgroup, across and down.
+pub(crate) const GROUP: [u32; 2] = [32, 8];
+/// The most instructions that the copies of a kernel in one invocation may have.
+const MOST_COPIED: usize = 1024;
+
+/// What a shader may count on in its device. The default suits every device with Vulkan 1.2.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Traits {
+    /// Division and square root are correctly rounded.
+    pub ieee_division: bool,
+    /// It can be told to respect signed zeros, infinities and NaNs.
+    pub float_controls: bool,
+    /// It runs on a CPU and pays for each component that it loads or stores, so vectors of 64-bit
+    /// integers, which it has, move samples fastest.
+    pub emulated: bool,
+}
+
+/// A kernel as a compute shader for Vulkan 1.2, whose entry point is `main`.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    words: Vec<u32>,
+    layout: Layout,
+}
+
+/// The interface of a [`Shader`].
+///
+/// Set 0 holds storage buffers: the output, each input, and then those that it needs of the ranks,
+/// the status, the arrays and the parameters. The parameters are push constants if they fit, and are
+/// 32-bit words: width, height, the column and row of the first invocation, the phase, the stride in
+/// bytes of the output and of each input, and the uniforms.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// The format of the output, then that of each input.
+    pub planes: Vec<Storage>,
+    /// The number of uniforms.
+    pub uniforms: u32,
+    /// The size that it was made for, unless it takes any.
+    pub size: Option<Size>,
+    /// The samples of a row that one invocation computes.
+    pub lanes: u32,
+    /// Whether it needs a zeroed word for each sample, and to run with phase 0 and then phase 1.
+    pub scatters: bool,
+    /// Whether it needs a zeroed word, which it sets if the run fails.
+    pub traps: bool,
+    /// The buffer that it needs for its arrays, if they are long.
+    pub arrays: Option<ArrayBuffer>,
+}
+
+impl Layout {
+    /// The words that every device takes as push constants.
+    const PUSHED_WORDS: usize = 32;
+    const FIRST_STRIDE: usize = 5;
+
+    /// The number of parameters.
+    pub fn parameters(&self) -> usize {
+        Self::FIRST_STRIDE + self.planes.len() + self.uniforms as usize
+    }
+
+    /// Whether the parameters are push constants.
+    pub fn pushes_parameters(&self) -> bool {
+        self.parameters() <= Self::PUSHED_WORDS
+    }
+
+    /// The number of buffers.
+    pub fn bindings(&self) -> u32 {
+        let extras = [self.scatters, self.traps, self.arrays.is_some(), !self.pushes_parameters()];
+        (self.planes.len() + extras.into_iter().filter(|&it| it).count()) as u32
+    }
+
+    /// The workgroups, across and down, that cover a plane.
+    pub fn groups(&self, size: Size) -> [u32; 2] {
+        [size.width.div_ceil(self.lanes * GROUP[0]), size.height.div_ceil(GROUP[1])]
+    }
+}
+
+impl Shader {
+    /// Compiles a front end's kernel, whose one output and inputs all have the size that it runs
+    /// over. Giving that `size` can make it faster.
+    pub fn new(kernel: &Kernel, size: Option<Size>, traits: Traits) -> Result<Self, Error> {
+        let bindings = || kernel.outputs.iter().chain(&kernel.inputs);
+        assert!(kernel.outputs.len() == 1 && bindings().all(|binding| binding.size.is_none()));
+        let planes: Vec<Storage> = bindings().map(|binding| binding.format).collect();
+        let mut kernel = kernel.clone();
+        let (scatters, ieee_division) = (kernel.scatters(), traits.ieee_division);
+        prepare_kernel(&mut kernel, size, MathTarget::Vulkan { ieee_division });
+        let traps = kernel.pixel_ops().any(|op| matches!(op, PixelOp::Trap(_)));
+        let arrays = Arrays::new(&kernel);
+        let is_plain = !scatters && !traps && arrays.is_empty();
+        let lanes = if is_plain { lanes(kernel.function(), &planes, traits) } else { 1 };
+        let uniforms = kernel.uniforms;
+        let layout =
+            Layout { planes, uniforms, size, lanes, scatters, traps, arrays: arrays.buffer };
+
+        let Kernel { mut module, entry, .. } = kernel;
+        let mut function =
+            std::mem::replace(&mut module.functions[entry], Function::new(Type::VOID));
+        replicate(&mut function, lanes);
+        let interface = Interface::declare(&mut module, &mut function, &layout);
+        let mut lowering = Lowering::new(&mut module, interface, &layout, arrays, traits);
+        rewrite(&mut function, |b, inst| lowering.lower(b, inst));
+        promote(&mut function);
+        simplify(&mut function);
+        structurize(&module.types, &mut function, Dialect::SpirV);
+        module.functions[entry] = function;
+        interface::add_entry_point(&mut module, entry, traits);
+        debug_assert_eq!(raddle_ir::verify::verify(&module), Ok(()));
+        let words = raddle_spv::write(&module, &raddle_spv::Options::vulkan(2));
+        Ok(Self {
+            words: words.map_err(|it| Error(format!("the program is too large: {it}")))?,
+            layout,
+        })
+    }
+
+    /// The SPIR-V.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// How to bind and dispatch it.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+/// How many samples one invocation should compute.
+fn lanes(function: &Function, planes: &[Storage], traits: Traits) -> u32 {
+    let entry = &function.blocks[Block::ENTRY];
+    let widest = planes.iter().map(|format| format.bytes()).max().unwrap_or(1);
+    let mut lanes = if traits.emulated && widest < 4 { ROW_ALIGNMENT } else { 16 } / widest;
+    while lanes * entry.insts.len() > MOST_COPIED {
+        lanes /= 2;
+    }
+    let fills_words = planes.iter().all(|format| lanes * format.bytes() >= 4);
+    if entry.terminator.edges().is_empty() && fills_words { lanes as u32 } else { 1 }
+}
+
+/// Repeats the instructions of a function of one block until there are so many copies.
+fn replicate(function: &mut Function, copies: u32) {
+    let original = function.blocks[Block::ENTRY].insts.clone();
+    let mut latest: Table<Value, Value> = function.values().collect();
+    let mut b = Builder::new(function);
+    for _ in 1..copies {
+        for &inst in &original {
+            let args: Vec<Value> = b.function.args(inst).iter().map(|&arg| latest[arg]).collect();
+            let node = b.function[inst];
+            latest[inst] = b.inst(node.op, node.ty, &args);
+            b.function[latest[inst]].flags = node.flags;
+        }
+    }
+}
+
+/// `alu` with an `i32` literal as its second operand.
+fn with(b: &mut Builder, alu: Alu, value: Value, literal: i32) -> Value {
+    let literal = b.i32(literal);
+    b.alu(alu, &[value, literal])
+}
+
+/// Runs `body` only if `condition` holds.
+fn when(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
+    let [inside, after] = [(); 2].map(|()| b.function.add_block());
+    b.branch(condition, inside, after);
+    b.block = inside;
+    body(b);
+    b.jump(after);
+    b.block = after;
+}

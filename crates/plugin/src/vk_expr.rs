@@ -1,0 +1,84 @@
+//! `Expr` on frames that are on the GPU, and `VkExpr`, which takes other frames there and back.
+
+use std::ffi::CStr;
+
+use raddle::pixel::GpuFilter;
+
+use crate::arguments;
+use crate::expr::Plan;
+use crate::vs::{
+    Context, Core, Filter, Frame, Map, Node, Pool, Result, Vulkan, call_std, create_filter,
+};
+
+pub(crate) const NAME: &CStr = c"VkExpr";
+
+pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
+    let (vulkan, mut clips) = (Vulkan::of(core)?, args.nodes(c"clips"));
+    arguments::integer(args, c"num_streams", 1..=i64::MAX)?;
+    if let Some(number @ 0..) = arguments::integer(args, c"device_id", -1..=i32::MAX.into())? {
+        vulkan.select_device(number as i32)?;
+    }
+    arguments::shapes(&clips)?;
+    let from_cpu = !arguments::are_on_gpu(&clips)?;
+    if from_cpu {
+        clips =
+            clips.into_iter().map(|it| call_std(core, c"GPUUpload", it)).collect::<Result<_>>()?;
+    }
+    let node = create_node(args, core, NAME, clips)?;
+    results.set_node(c"clip", if from_cpu { call_std(core, c"GPUDownload", node)? } else { node });
+    Ok(())
+}
+
+/// The filter for `clips` that are on the GPU.
+pub(crate) fn create_node(
+    args: &Map,
+    core: Core,
+    name: &'static CStr,
+    clips: Vec<Node>,
+) -> Result<Node> {
+    let mut options = arguments::options(args)?;
+    options.macros.push(("__GPU__".into(), String::new()));
+    let (plan, vulkan) = (Plan::new(args, core, clips, &options)?, Vulkan::of(core)?);
+    let device = vulkan.device()?;
+    for key in [c"dump_ir", c"dump_glsl"] {
+        arguments::dump(args, key, || plan.filter.ir())?;
+    }
+    let (compiled, pool) = (GpuFilter::new(&plan.filter, &device)?, Pool::new(vulkan, &device)?);
+    let (info, dependencies) = (plan.info.clone(), plan.clips.dependencies(plan.info.length()));
+    create_filter(core, name, (&info, true), dependencies, VkExpr { pool, compiled, plan })
+}
+
+struct VkExpr {
+    /// Dropped first, which waits until the pipelines are no longer in use.
+    pool: Pool,
+    compiled: GpuFilter,
+    plan: Plan,
+}
+
+impl Filter for VkExpr {
+    fn request(&self, context: &Context) {
+        self.plan.clips.request(context);
+    }
+
+    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
+        let Plan { clips, filter, info } = &self.plan;
+        let (inputs, planes) = (clips.frames(context)?, filter.output().planes());
+        let shared = inputs.shared(planes, |plane| filter.copies(plane));
+        let output = self.pool.new_frame(info, shared, inputs.frame(0))?;
+        if (0..planes).all(|plane| filter.copies(plane)) {
+            return Ok(Some(output.finish()));
+        }
+        let mut recording = self.pool.record()?;
+        let surfaces = inputs.map(|frame| recording.read(frame));
+        for plane in 0..planes {
+            let Some(target) = recording.write(&output, plane) else { continue };
+            let input = |clip: usize| surfaces[clip][plane].expect("the frame is on the GPU");
+            self.compiled.record(&mut recording, plane, &inputs, &input, target)?;
+        }
+        if recording.submit()? {
+            Err(self.compiled.trap().into())
+        } else {
+            Ok(Some(output.finish()))
+        }
+    }
+}

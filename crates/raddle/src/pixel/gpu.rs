@@ -1,0 +1,151 @@
+//! Runs per-sample programs on Vulkan.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use raddle_expr::{Identity, Passes, Source};
+use raddle_gpu::{Device, GpuKernel, Job, Recorder, Shader, Surface, Traits, vk};
+use raddle_ir::PixelOp;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cache::{Cache, Shared};
+use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
+
+type Key = (Arc<Identity>, Option<Size>, vk::Device);
+type Compiled = Passes<Arc<GpuKernel>>;
+
+static PIPELINES: Cache<Key, Compiled> = Cache::new();
+
+impl From<raddle_gpu::Error> for Error {
+    fn from(error: raddle_gpu::Error) -> Self {
+        Self::Device(error.0)
+    }
+}
+
+impl Filter {
+    /// The compute shaders that make `plane`, in the order in which they run. They take planes of
+    /// any size, and there are none if the plane is copied.
+    pub fn shaders(&self, plane: usize, traits: Traits) -> Result<Option<Passes<Shader>>, Error> {
+        let compile = |kernel: &_| Shader::new(kernel, None, traits);
+        Ok(self.planes[plane].as_ref().map(|it| it.passes.try_map(compile)).transpose()?)
+    }
+}
+
+/// A [`Filter`] as pipelines on one device. Many threads may run it at once.
+pub struct GpuFilter {
+    filter: Filter,
+    planes: Vec<Option<Shared<Key, Compiled>>>,
+}
+
+impl GpuFilter {
+    /// Compiles `filter`, unless a living one has the same pipelines.
+    pub fn new(filter: &Filter, device: &Arc<Device>) -> Result<Self, Error> {
+        let mut planes = Vec::new();
+        for (plane, script) in filter.planes.iter().enumerate() {
+            let size = filter.output.plane_size(plane);
+            let compile = |script: &Arc<super::filter::Script>| {
+                // Drivers compile slowly, so planes of two sizes share a pipeline where they can.
+                let fixed = Some(size).filter(|_| gains_from_size(&script.passes));
+                let pipeline = |kernel: &_| {
+                    GpuKernel::new(device, &Shader::new(kernel, fixed, device.traits())?)
+                };
+                let key = (script.identity.clone(), fixed, device.handle());
+                let compiled = PIPELINES.get(key, || script.passes.try_map(pipeline))?;
+                compiled
+                    .passes
+                    .iter()
+                    .try_for_each(|pass| pass.kernel.check_size(size))
+                    .map(|()| compiled)
+            };
+            planes.push(script.as_ref().map(compile).transpose()?);
+        }
+        Ok(Self { filter: filter.clone(), planes })
+    }
+
+    /// Computes all planes of `output` on our own device, which must be the one that it was
+    /// compiled for. The frames are copied there and back.
+    ///
+    /// # Panics
+    /// If a frame does not have the shape that the filter was made for.
+    pub fn run(&self, gpu: &Gpu, inputs: &dyn Frames, output: &mut Frame) -> Result<(), Error> {
+        let shape = self.filter.output;
+        assert_eq!(output.shape(), shape, "the shape of the output");
+        gpu.session(|session| {
+            let mut downloads = [None; 3];
+            for (plane, compiled) in self.planes.iter().enumerate() {
+                let Some(compiled) = compiled else { continue };
+                let (height, mut uploads) = (shape.plane_size(plane).height, FxHashMap::default());
+                for &source in compiled.passes.iter().flat_map(|pass| &pass.inputs) {
+                    if let Source::Clip(clip) = source
+                        && let Entry::Vacant(entry) = uploads.entry(clip as usize)
+                    {
+                        let (samples, shape) =
+                            (inputs.plane(*entry.key(), plane), self.filter.clips[*entry.key()]);
+                        entry.insert(session.upload(samples, shape.row_bytes(plane), height)?);
+                    }
+                }
+                let target = Surface::scratch(session, shape.row_bytes(plane), height)?;
+                self.record(session, plane, inputs, &|clip| uploads[&clip], target)?;
+                downloads[plane] = Some(session.download(target)?);
+            }
+            if session.submit()? {
+                return Err(self.trap());
+            }
+            for (plane, target) in output.planes_mut().enumerate() {
+                let source =
+                    downloads[plane].map_or_else(|| inputs.plane(0, plane), |it| session.read(it));
+                source.copy_rows(target, shape.row_bytes(plane), shape.plane_size(plane).height);
+            }
+            Ok(())
+        })
+    }
+
+    /// Records the commands that make one plane, for a host with its own device. `input` gives that
+    /// plane of a clip.
+    ///
+    /// # Panics
+    /// If the filter [copies](Filter::copies) the plane, or a surface is too small.
+    pub fn record<'a>(
+        &self,
+        recorder: &mut dyn Recorder<'a>,
+        plane: usize,
+        frames: &dyn FrameInfo,
+        input: &dyn Fn(usize) -> Surface<'a>,
+        output: Surface<'a>,
+    ) -> Result<(), Error> {
+        let compiled = self.planes[plane].as_ref().expect("the plane is computed");
+        let size = self.filter.output.plane_size(plane);
+        let uniforms: SmallVec<[u32; 16]> =
+            compiled.uniforms.iter().map(|it| it.bits(frames, size)).collect();
+        let row_bytes = size.width as usize * size_of::<f32>();
+        let buffers =
+            (0..compiled.buffers).map(|_| Surface::scratch(recorder, row_bytes, size.height));
+        let buffers: Vec<Surface> = buffers.collect::<Result<_, _>>()?;
+        for (position, pass) in compiled.passes.iter().enumerate() {
+            let inputs = pass.inputs.iter().map(|&source| match source {
+                Source::Clip(clip) => input(clip as usize),
+                Source::Stage(stage) => buffers[stage as usize],
+            });
+            let inputs: SmallVec<[Surface; 8]> = inputs.collect();
+            let output = pass.buffer.map_or(output, |stage| buffers[stage as usize]);
+            let job =
+                Job { size, output, inputs: &inputs, uniforms: &uniforms, follows: position > 0 };
+            pass.kernel.record(recorder, &job)?;
+        }
+        Ok(())
+    }
+
+    /// What it means when the recorder's status is set.
+    pub fn trap(&self) -> Error {
+        Error::TooManyJumps(self.filter.max_jumps)
+    }
+}
+
+/// Whether knowing the size spares a division or lets constants fold.
+fn gains_from_size(passes: &Passes) -> bool {
+    let mut ops = passes.passes.iter().flat_map(|pass| pass.kernel.pixel_ops());
+    ops.any(|op| {
+        matches!(op, PixelOp::Width | PixelOp::Height | PixelOp::Read(_, Boundary::Mirror))
+    })
+}
