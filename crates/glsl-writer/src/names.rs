@@ -77,7 +77,7 @@ fn legal(wish: &str) -> String {
     name
 }
 
-fn is_function(name: &str) -> bool {
+pub(crate) fn is_function(name: &str) -> bool {
     FUNCTIONS.iter().any(|row| row.name == name)
 }
 

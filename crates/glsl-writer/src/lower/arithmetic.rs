@@ -58,13 +58,17 @@ impl Lowering<'_, '_> {
         let (ty, args) = (self.ty(inst), self.function.args(inst));
         let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
         let expr = match (alu, args) {
-            (Alu::Select, &[condition, yes, no]) => match self.truth_as_number(yes, no) {
-                true => self.value_as(condition, ty)?,
-                false if self.ty(condition) == Type::BOOL => {
-                    Expr::new(Kind::Ternary, self.values(args)?)
-                }
-                false => return self.builtin(inst),
-            },
+            // These are how SPIR-V spells the conversions of signs and truth values.
+            (Alu::Select, &[from, yes, no]) if self.is_all(yes, 1) && self.is_all(no, 0) => {
+                self.value_as(from, ty)?
+            }
+            (Alu::INe, &[from, zero]) if gives_truths && self.is_all(zero, 0) => {
+                self.value_as(from, ty)?
+            }
+            (Alu::IAdd, &[from, zero]) if self.is_all(zero, 0) => self.value_as(from, ty)?,
+            (Alu::Select, &[condition, ..]) if self.ty(condition) == Type::BOOL => {
+                Expr::new(Kind::Ternary, self.values(args)?)
+            }
             (Alu::And, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[a, b, a])?),
             (Alu::Or, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[b, a, a])?),
             (Alu::SRem, &[a, b]) => {
@@ -130,13 +134,23 @@ impl Lowering<'_, '_> {
         self.define_as(inst, Expr::new(kind, operands), if compares { self.ty(inst) } else { ty })
     }
 
-    /// Whether the choice is between 1 and 0, which is what a constructor makes of a `bool`.
-    fn truth_as_number(&self, yes: Value, no: Value) -> bool {
-        let Some(scalar) = self.ty(yes).as_scalar().filter(|&it| it != Scalar::Bool) else {
-            return false;
+    /// Whether every component of `value` is the constant `number`.
+    fn is_all(&self, value: Value, number: u8) -> bool {
+        let constants = &self.unit.module.constants;
+        let wanted = match self.ty(value).component() {
+            None | Some(Scalar::Bool) => return false,
+            Some(scalar) if scalar.is_float() => Some(eval::from_f64(number.into(), scalar)),
+            Some(_) => Some(number.into()),
         };
-        let one = if scalar.is_float() { eval::from_f64(1.0, scalar) } else { 1 };
-        self.bits(yes) == Some(one) && self.bits(no) == Some(0)
+        let Op::Constant(constant) = self.function[value].op else {
+            return self.bits(value) == wanted;
+        };
+        match &constants[constant].kind {
+            ConstantKind::Composite(parts) => {
+                parts.iter().all(|&part| constants.bits(part) == wanted)
+            }
+            _ => self.bits(value) == wanted,
+        }
     }
 
     /// The scalar that a vector repeats, if it does.

@@ -113,11 +113,15 @@ impl Lowering<'_, '_> {
                     .value(whole)
                     .and_then(|expr| self.at_path(expr, self.ty(whole), &args[1..]))?,
             };
-        // A part of a value never changes, so it is named where it is used.
-        if self.vars.is_empty()
-            || self.function.value_annotations.contains_key(&inst)
-            || expr.size() > 8
-        {
+        self.name_in_place(inst, expr)
+    }
+
+    /// Lets a short expression that never changes stand wherever `inst` is used.
+    pub(super) fn name_in_place(&mut self, inst: Value, expr: Expr) -> Result<()> {
+        const SHORT: usize = 8;
+        let is_named =
+            self.function.value_annotations.get(&inst).is_some_and(|it| it.name.is_some());
+        if is_named || expr.size() > SHORT {
             return self.define(inst, expr);
         }
         self.bindings[inst] = Some(Binding::Expr(expr));

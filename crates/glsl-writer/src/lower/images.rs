@@ -47,8 +47,7 @@ impl Lowering<'_, '_> {
     /// A texture for a function that needs no sampler.
     fn texture(&mut self, value: Value) -> Result<Place> {
         let place = self.handle(value)?;
-        if matches!(self.data(place.ty), TypeData::Image(image) if !image.storage && image.dim != Dim::DimBuffer)
-        {
+        if matches!(self.data(place.ty), TypeData::Image(image) if !image.storage) {
             self.unit.enable("GL_EXT_samplerless_texture_functions");
         }
         Ok(place)

@@ -330,6 +330,11 @@ impl Lowering<'_, '_> {
             (self.accessed_place(pointer, &self.function.args(inst)[1..])?, self.class(pointer)?);
         if class != StorageClass::UniformConstant {
             let expr = self.read(place, class)?;
+            let is_fixed = matches!(expr.root().kind, Kind::Name(_))
+                && !expr.any(&mut |it| it.as_var().is_some());
+            if is_fixed {
+                return self.name_in_place(inst, expr);
+            }
             return self.define(inst, expr);
         }
         if self.function[inst].flags.contains(Flags::NON_UNIFORM)

@@ -22,7 +22,7 @@ use memory::Place;
 
 use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
 use crate::unit::{Unit, number};
-use crate::{Result, tidy, unsupported};
+use crate::{Result, names, tidy, unsupported};
 
 /// The body of a function, its variables and its parameters.
 pub(crate) fn function(
@@ -57,14 +57,16 @@ pub(crate) fn operation(
     let inst = function.add_node(op, ty, &args);
     let is_valid = raddle_ir::verify::is_well_typed(unit.module, &function, inst);
     let mut lowering = Lowering::new(unit, &function);
-    if is_valid && !matches!(op, Op::Insert) {
+    if is_valid && matches!(op, Op::Alu(_) | Op::Extract | Op::Shuffle) {
         lowering.inst(inst)?;
     }
-    match lowering.out.pop() {
-        Some(mut only) if only.form == Form::Assign && lowering.vars.len() == 1 => {
-            Ok(only.exprs.remove(1))
-        }
-        _ => unsupported(format!("`{op}` on specialization constants")),
+    // A call of a built-in function is no constant expression unless its arguments are plain.
+    let mut calls_function =
+        |it: &Expr| matches!(&it.kind, Kind::Call(name, _) if names::is_function(name));
+    let defined = lowering.out.pop().map(|mut only| only.exprs.pop());
+    match defined.unwrap_or_else(|| lowering.value(inst).ok()) {
+        Some(expr) if lowering.vars.len() <= 1 && !expr.any(&mut calls_function) => Ok(expr),
+        _ => unsupported(format!("`{op}` on these specialization constants")),
     }
 }
 

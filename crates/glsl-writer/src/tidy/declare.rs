@@ -93,17 +93,18 @@ impl<'a> Survey<'a> {
 fn insert(list: &mut Vec<Stmt>, declarations: &mut Declarations, scopes: &mut usize) {
     let here = *scopes;
     *scopes += 1;
-    // The variable that the statement before declares, if the next one is the last to use it.
+    // The variable that the statement before sets, unless that declares it for longer than the next.
     let mut short_lived = None;
     for (position, mut stmt) in std::mem::take(list).into_iter().enumerate() {
         stmt.lists.iter_mut().for_each(|inner| insert(inner, declarations, scopes));
-        if let (Some(var), Form::Loop(data)) = (short_lived.take(), &stmt.form)
+        if let (Some(var), Form::Loop(data)) = (short_lived, &stmt.form)
             && !data.tests_last
             && stmt.lists[1].iter().all(Stmt::is_expression)
             && stmt.lists[1].iter().any(|step| step.exprs[0].mentions(var))
         {
             stmt.lists.push(list.pop().into_iter().collect());
         }
+        short_lived = stmt.as_definition().map(|(var, _)| var);
         for (var, last) in declarations.remove(&(here, position)).unwrap_or_default() {
             if stmt.as_definition().is_some_and(|(set, value)| set == var && !value.mentions(var)) {
                 stmt.form = Form::Declare;

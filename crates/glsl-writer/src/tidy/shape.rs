@@ -5,6 +5,9 @@ use crate::syntax::{Access, Expr, Form, Kind, Stmt, rebuild, walk};
 /// The most statements after `if (c) continue;` that become its `else`.
 const SHORT_REST: usize = 3;
 
+/// How many levels of nesting are worth more than a flag.
+const SPARE_DEPTH: usize = 3;
+
 /// Adds an if in its plainest form: no empty first arm, and no `else` after a jump.
 pub(crate) fn push_branch(mut stmt: Stmt, out: &mut Vec<Stmt>) {
     let jumps = |arm: &[Stmt]| arm.last().is_some_and(Stmt::is_jump);
@@ -29,7 +32,11 @@ pub(super) fn straighten(body: &mut Vec<Stmt>) {
             Form::Assign if stmt.exprs[1].kind == Kind::Undef => return,
             Form::If => return push_branch(stmt, out),
             Form::Loop(_) => {
-                drop_final_jumps(&mut stmt.lists[0], &Form::Continue);
+                // A continuing part that is more than a step and a test costs a flag if it stays.
+                let mut parts =
+                    stmt.lists[1].iter().rev().skip_while(|it| is_conditional_break(it));
+                let spare_depth = if parts.all(Stmt::is_expression) { 0 } else { SPARE_DEPTH };
+                drop_final_jumps(&mut stmt.lists[0], &Form::Continue, spare_depth);
                 if !continues(&stmt.lists[0]) {
                     let continuing = std::mem::take(&mut stmt.lists[1]);
                     stmt.lists[0].extend(continuing);
@@ -39,7 +46,7 @@ pub(super) fn straighten(body: &mut Vec<Stmt>) {
                 let mut is_fallen_into = false;
                 for (case, labels) in stmt.lists.iter_mut().zip(labels.iter_mut()) {
                     if let Some(last) = case.pop_if(|last| last.form == Form::Break) {
-                        drop_final_jumps(case, &Form::Break);
+                        drop_final_jumps(case, &Form::Break, 0);
                         let is_idle = case.is_empty() && !is_fallen_into;
                         if is_idle && labels.iter().any(|label| label == "default") {
                             labels.clear();
@@ -56,20 +63,25 @@ pub(super) fn straighten(body: &mut Vec<Stmt>) {
     body.pop_if(|last| last.form == Form::Return && last.exprs.is_empty());
 }
 
-/// Drops the jumps that lead where the end of `list` does.
-fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form) {
+/// Drops the jumps that lead where the end of `list` does. What follows `if (c) continue;` becomes
+/// its `else` if that is short, or if `spare_depth` allows for more nesting.
+fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form, mut spare_depth: usize) {
     list.pop_if(|last| last.form == *jump);
-    let rest = list.iter().rev().take(SHORT_REST + 1).take_while(|it| it.is_expression()).count();
-    if let Some(position) = list.len().checked_sub(rest + 1).filter(|_| rest <= SHORT_REST)
-        && let (Form::If, [yes, no]) = (&list[position].form, &list[position].lists[..])
-        && no.is_empty()
-        && yes.last().is_some_and(|last| last.form == *jump)
+    let skips_rest = |stmt: &Stmt| match (&stmt.form, &stmt.lists[..]) {
+        (Form::If, [yes, no]) => no.is_empty() && yes.last().is_some_and(|last| last.form == *jump),
+        _ => false,
+    };
+    let short = list.iter().rev().take(SHORT_REST).take_while(|it| it.is_expression()).count();
+    let first = if spare_depth > 0 { 0 } else { list.len().saturating_sub(short + 1) };
+    if let Some(position) = (first..list.len()).find(|&it| skips_rest(&list[it]))
+        && (spare_depth == 0 || height(&list[position + 1..]) <= SPARE_DEPTH)
     {
         list[position].lists[1] = list.split_off(position + 1);
+        spare_depth = spare_depth.saturating_sub(1);
     }
     match list.pop_if(|last| matches!(last.form, Form::If | Form::Switch(_))) {
         Some(mut last) if last.form == Form::If => {
-            last.lists.iter_mut().for_each(|arm| drop_final_jumps(arm, jump));
+            last.lists.iter_mut().for_each(|arm| drop_final_jumps(arm, jump, spare_depth));
             push_branch(last, list);
         }
         Some(mut last) => {
@@ -79,6 +91,10 @@ fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form) {
         }
         None => {}
     }
+}
+
+fn height(list: &[Stmt]) -> usize {
+    list.iter().flat_map(|stmt| &stmt.lists).map(|inner| 1 + height(inner)).max().unwrap_or(0)
 }
 
 /// Whether `list` has a `continue` for the loop around it.
@@ -109,21 +125,27 @@ pub(super) fn form_loops(body: &mut Vec<Stmt>) {
             };
             data.tests_last = test.is_some() && !tests_first;
             stmt.exprs.extend(test.map(|mut test| test.exprs.remove(0).negated()));
-            if tests_first && has_free_end && ends_in_step(body, &stmt.exprs[0]) {
-                step.extend(body.pop());
+            if tests_first
+                && has_free_end
+                && let Some(start) = start_of_step(body, &stmt.exprs[0])
+            {
+                *step = body.split_off(start);
             }
         }
         out.push(stmt);
     });
 }
 
-/// Whether `body` ends by advancing a variable of `condition`, in a way that it does not affect.
-fn ends_in_step(body: &[Stmt], condition: &Expr) -> bool {
-    let Some((last, rest @ [_, ..])) = body.split_last() else { return false };
-    let Some((var, value)) = last.as_definition() else { return false };
-    let mut is_step = condition.mentions(var) && value.mentions(var);
-    walk(rest, &mut |stmt| {
-        stmt.vars(&mut |set, access| is_step &= access == Access::Read || !value.mentions(set));
-    });
-    is_step
+/// Where the statements start by which `body` advances a variable of `condition`, and perhaps more.
+fn start_of_step(body: &[Stmt], condition: &Expr) -> Option<usize> {
+    let is_step = |position: &usize| {
+        let Some((var, value)) = body[*position].as_definition() else { return false };
+        let mut is_step = value.mentions(var) && value.size() <= 5;
+        walk(&body[..*position], &mut |stmt| {
+            stmt.vars(&mut |set, access| is_step &= access == Access::Read || !value.mentions(set));
+        });
+        is_step
+    };
+    let mut steps = (1..body.len()).rev().take(SHORT_REST).take_while(is_step);
+    steps.find(|&it| body[it].as_definition().is_some_and(|(var, _)| condition.mentions(var)))
 }

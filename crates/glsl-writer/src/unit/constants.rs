@@ -106,7 +106,9 @@ impl Unit<'_> {
         let (data, id) = (&self.module.constants[constant], self.spec_id(constant));
         let annotations = self.module.constants.annotations.get(&constant);
         let wish = annotations.and_then(|it| it.name.as_deref()).filter(|name| !name.is_empty());
-        if let Some((expr, ty)) = id.and_then(|id| self.specialized.get(&id)).cloned() {
+        // A constant with a name keeps it, though it may also be the size of the workgroup.
+        let size = id.filter(|_| wish.is_none()).and_then(|id| self.workgroup_sizes.get(&id));
+        if let Some((expr, ty)) = size.or(id.and_then(|id| self.specialized.get(&id))).cloned() {
             return self.convert(expr, ty, data.ty);
         }
         let value = match (&data.kind, data.ty.as_scalar()) {

@@ -395,7 +395,7 @@ impl Unit<'_> {
             }
             None => (&single[..], ["value".into()].into()),
         };
-        let align = format!("buffer_reference_align = {}", self.least_alignment(members));
+        let align = format!("buffer_reference_align = {}", self.least_alignment(pointee));
         let mut qualifiers =
             Qualifiers { layout: vec!["buffer_reference".into(), align], words: Vec::new() };
         self.add_usage(Root::Reference(pointee), &mut qualifiers);
@@ -448,14 +448,18 @@ impl Unit<'_> {
             return Ok(String::new());
         }
         qualifiers.words.clear();
+        // A stride on this block would be ignored.
+        let has_stride = annotations.get(Decoration::XfbStride).is_some();
+        let stride =
+            if has_stride { format!("{}out;\n", qualifiers.text()) } else { String::new() };
         let block_name = if self.entry.stage == ExecutionModel::MeshEXT {
             "gl_MeshPerVertexEXT"
         } else {
             "gl_PerVertex"
         };
         let names: Vec<String> = rows.iter().map(|row| row.name.into()).collect();
-        let text =
-            self.block(qualifiers, class, &format!("{keyword}{block_name}"), members, &names)?;
+        let text = stride
+            + &self.block(qualifiers, class, &format!("{keyword}{block_name}"), members, &names)?;
         Ok(if name.is_empty() { text + ";\n" } else { format!("{text} {name}[];\n") })
     }
 }

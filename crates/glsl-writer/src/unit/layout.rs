@@ -6,7 +6,7 @@
 use raddle_ir::intrinsic::layout::Packing;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Constant, ConstantKind, Member, Struct, Type, TypeData};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
 
@@ -24,7 +24,6 @@ pub(super) struct BlockLayout {
     pub packing: Packing,
     /// The layout qualifiers of each member.
     pub members: Vec<Vec<String>>,
-    pub align: u64,
 }
 
 fn word(annotations: &Annotations, kind: Decoration) -> Option<u64> {
@@ -46,8 +45,7 @@ impl Unit<'_> {
     }
 
     fn place_members(&mut self, members: &[Member], packing: Packing) -> Option<BlockLayout> {
-        let (mut layout, mut end) =
-            (BlockLayout { packing, members: Vec::new(), align: 1 }, Some(0));
+        let (mut layout, mut end) = (BlockLayout { packing, members: Vec::new() }, Some(0));
         for member in members {
             let extent_in =
                 |order| Some((self.extent(member.ty, &member.annotations, packing, order)?, order));
@@ -63,15 +61,26 @@ impl Unit<'_> {
                 is_row_major.then(|| "row_major".into()),
             ];
             layout.members.push(qualifiers.into_iter().flatten().collect());
-            layout.align = layout.align.max(extent.align);
             end = extent.size.map(|size| offset + size);
         }
         Some(layout)
     }
 
-    /// The alignment of the widest scalar in `members`, which any address of them has.
-    pub(super) fn least_alignment(&mut self, members: &[Member]) -> u64 {
-        self.place_members(members, Packing::Scalar).map_or(4, |layout| layout.align)
+    /// The bytes of the widest scalar in `ty`. Any address of one is a multiple of that.
+    pub(super) fn least_alignment(&self, ty: Type) -> u32 {
+        let (mut pending, mut seen, mut widest) = (vec![ty], FxHashSet::default(), 8);
+        while let Some(ty) = pending.pop() {
+            match self.module.types.get(ty) {
+                TypeData::Array { element, .. } => pending.push(element),
+                TypeData::Struct(handle) if seen.insert(handle) => {
+                    pending
+                        .extend(self.module.types.structs[handle].members.iter().map(|it| it.ty));
+                }
+                TypeData::Pointer(..) => widest = 64,
+                _ => widest = ty.component().map_or(widest, |it| it.bits().max(widest)),
+            }
+        }
+        widest / 8
     }
 
     fn default_length(&self, length: Constant) -> Option<u64> {

@@ -67,6 +67,8 @@ pub(crate) struct Unit<'a> {
     constants: FxHashMap<Constant, Expr>,
     /// The value for each `SpecId`, and its type.
     specialized: FxHashMap<u32, (Expr, Type)>,
+    /// The same for those that give the size of the workgroup.
+    workgroup_sizes: FxHashMap<u32, (Expr, Type)>,
     extents: layout::Extents,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Unit<'a> {
             reference_names: FxHashMap::default(),
             constants: FxHashMap::default(),
             specialized: FxHashMap::default(),
+            workgroup_sizes: FxHashMap::default(),
             extents: layout::Extents::default(),
         }
     }

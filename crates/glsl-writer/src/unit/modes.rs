@@ -110,7 +110,7 @@ impl Unit<'_> {
             }
             if let Some(id) = self.spec_id(size) {
                 qualifiers.push(format!("local_size_{axis}_id = {id}"));
-                self.specialized
+                self.workgroup_sizes
                     .insert(id, (Expr::name("gl_WorkGroupSize").swizzle([index]), Type::U32));
             }
         }

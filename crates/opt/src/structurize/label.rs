@@ -4,7 +4,7 @@
 //! values. Where one test alone reads them they are its outcome, a `bool`, so `a && b` comes out as
 //! a compiler would have written it; the rest are `i32`.
 
-use raddle_ir::{Alu, Block, Builder, Function, Op, Terminator, Type, Value};
+use raddle_ir::{Alu, Annotations, Block, Builder, Function, Op, Terminator, Type, Value};
 use smallvec::SmallVec;
 
 use super::lower::{EdgeRef, edge_mut};
@@ -139,7 +139,12 @@ impl Labels {
             let Some(test) = node.reader.map(|test| &self.tests[test]) else { continue };
             let mut b = Builder::at(function, node.block);
             node.value = Some(match node.source {
-                Source::Join(_) => function.add_param(node.block, test.ty()),
+                Source::Join(_) => {
+                    let param = function.add_param(node.block, test.ty());
+                    let name = test.is_shared.then(|| (param, Annotations::named("label")));
+                    function.value_annotations.extend(name);
+                    param
+                }
                 Source::Select(condition, labels) if test.is_shared => {
                     let [yes, no] = labels.map(|label| b.literal(Type::I32, label.into()));
                     b.select(condition, yes, no)
