@@ -131,6 +131,8 @@ pub(crate) enum Op {
     },
     /// (place, value): stores so many of its first bytes.
     Store(u8, Address),
+    /// (place): starts to fetch its cache line. Any address is allowed.
+    Prefetch(Address),
     /// (function, argument): calls the host.
     Call,
 }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod arrays;
 mod division;
 mod forms;
+mod prefetch;
 mod reads;
 mod writes;
 
@@ -54,6 +55,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     this.row = this.overlapped(row, plan.rows, bottom);
     this.b.start(first_block);
     this.column = this.overlapped(unclamped, plan.samples.min(plan.interface.size.width), right);
+    this.prefetch();
     this.b.finish(Exit::Jump(this.blocks[Block::ENTRY], Vec::new()));
 
     plan.layout.iter().for_each(|&block| this.declare_params(block));
