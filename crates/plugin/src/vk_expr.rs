@@ -40,9 +40,8 @@ pub(crate) fn create_node(
     options.macros.push(("__GPU__".into(), String::new()));
     let (plan, vulkan) = (Plan::new(args, core, clips, &options)?, Vulkan::of(core)?);
     let device = vulkan.device()?;
-    for key in [c"dump_ir", c"dump_glsl"] {
-        arguments::dump(args, key, || plan.filter.ir())?;
-    }
+    arguments::dump(args, c"dump_ir", || plan.filter.ir())?;
+    arguments::dump(args, c"dump_glsl", || plan.filter.glsl(device.traits()))?;
     let (compiled, pool) = (GpuFilter::new(&plan.filter, &device)?, Pool::new(vulkan, &device)?);
     let (info, dependencies) = (plan.info.clone(), plan.clips.dependencies(plan.info.length()));
     create_filter(core, name, (&info, true), dependencies, VkExpr { pool, compiled, plan })

@@ -2,8 +2,9 @@
 
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{CpuFilter, Filter, Mode, Syntax};
+use raddle::translate::Shader;
 
-use super::{Common, Emit};
+use super::{Common, Emit, spirv};
 use crate::{Args, Error, Result, files, program};
 
 pub(super) const HELP: &str = "
@@ -46,14 +47,14 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
     let program = flags.program.load(common.inputs.first().map(AsRef::as_ref), &common.macros)?;
     let clips = vec![flags.program.blank_shape("gray8"); flags.clips.unwrap_or(26).into()];
     let sample = flags.program.output_sample(clips[0]);
-    let text = match (common.emit.unwrap_or(Emit::Spirv), flags.program.mode()) {
+    let text = match (spirv::form(common), flags.program.mode()) {
         (Emit::Ir, Mode::Sample) => program.filter(&clips, sample)?.ir(),
         (Emit::Ir, _) => program.frame_filter(&clips, sample)?.ir(),
         (Emit::Asm, Mode::Sample) => {
             CpuFilter::new(&program.filter(&clips, sample)?, program::cpu()?).listing()
         }
         (Emit::Asm, _) => program.frame_filter(&clips, sample)?.listing(),
-        (Emit::Spirv, Mode::Sample) => {
+        (Emit::Spirv | Emit::Glsl | Emit::Dot, Mode::Sample) => {
             return write_shaders(common, &program.filter(&clips, sample)?);
         }
         _ => return Err(Error::usage("a pixel program cannot be written in this form")),
@@ -63,18 +64,21 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
 
 /// Writes the last pass of plane 0 to the output, and earlier ones beside it as `NAME.0.spv` and on.
 fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
-    let output = common.output.as_deref().ok_or(Error::usage("SPIR-V needs an output: -o FILE"))?;
     let traits = Traits { float_controls: true, ..Traits::default() };
     let passes = filter.shaders(0, traits)?.ok_or(Error::new("the program is empty"))?.passes;
-    if passes.len() > 1 && files::is_stream(output) {
-        return Err(Error::usage("the program has several passes, so its output must be a file"));
-    }
     for (number, pass) in passes.iter().enumerate() {
-        let is_last = number + 1 == passes.len();
-        let path =
-            if is_last { output.into() } else { output.with_extension(format!("{number}.spv")) };
-        let bytes: Vec<u8> = pass.kernel.words().iter().flat_map(|it| it.to_le_bytes()).collect();
-        files::write(&path, &bytes)?;
+        let mut output = common.output.clone();
+        if number + 1 < passes.len() {
+            let path = output.as_mut().filter(|path| !files::is_stream(path));
+            let path =
+                path.ok_or(Error::usage("the program has several passes, so -o needs a file"))?;
+            path.set_extension(format!(
+                "{number}.{}",
+                path.extension().unwrap_or_default().display()
+            ));
+        }
+        let common = Common { output, emit: Some(spirv::form(common)), ..Common::default() };
+        spirv::write(&common, Shader::from_words(pass.kernel.words()).map_err(Error::new)?, None)?;
     }
     Ok(())
 }

@@ -65,6 +65,9 @@ pub(crate) fn lower_stages(stages: &[(Code, Graph)], setting: &Setting) -> Passe
         }
         add_pass(&|lowering| lowering.stage(scatters));
     }
+    for pass in &mut passes {
+        pass.kernel.uniforms = uniforms.list.len() as u32;
+    }
     Passes { passes, uniforms: uniforms.list, buffers }
 }
 

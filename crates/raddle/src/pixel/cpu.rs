@@ -68,7 +68,7 @@ impl CpuFilter {
 
     /// The machine code of each kernel, as text.
     pub fn listing(&self) -> String {
-        self.filter.describe(|plane, pass| {
+        self.filter.describe(";", |plane, pass| {
             let compiled = self.planes[plane].as_ref().expect("the plane is computed");
             listing(&compiled.passes[pass].kernel)
         })

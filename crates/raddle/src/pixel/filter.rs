@@ -152,29 +152,33 @@ impl Filter {
 
     /// The optimized IR of each kernel, as text.
     pub fn ir(&self) -> String {
-        self.describe(|plane, pass| {
-            let kernel = &self.script(plane).passes.passes[pass].kernel;
-            optimized_ir(kernel.clone(), self.output.plane_size(plane))
+        self.describe(";", |plane, pass| {
+            optimized_ir(self.kernel(plane, pass).clone(), self.output.plane_size(plane))
         })
+    }
+
+    pub(super) fn kernel(&self, plane: usize, pass: usize) -> &Kernel {
+        &self.script(plane).passes.passes[pass].kernel
     }
 
     fn script(&self, plane: usize) -> &Script {
         self.planes[plane].as_ref().expect("the plane is computed")
     }
 
-    /// Joins what `show` gives for each plane and pass that is not the same as an earlier one.
-    pub(super) fn describe(&self, show: impl Fn(usize, usize) -> String) -> String {
+    /// Joins what `show` gives for each plane and pass that is not the same as an earlier one, under
+    /// headings that start with `comment`.
+    pub(super) fn describe(&self, comment: &str, show: impl Fn(usize, usize) -> String) -> String {
         let kind = |plane: usize| {
             (self.planes[plane].as_ref().map(Arc::as_ptr), self.output.plane_size(plane))
         };
         let mut text = String::new();
         for plane in (0..self.planes.len()).filter(|&plane| !self.copies(plane)) {
             if let Some(earlier) = (0..plane).find(|&earlier| kind(earlier) == kind(plane)) {
-                _ = writeln!(text, "; plane {plane} is computed like plane {earlier}");
+                _ = writeln!(text, "{comment} plane {plane} is computed like plane {earlier}");
                 continue;
             }
             for pass in 0..self.script(plane).passes.passes.len() {
-                _ = writeln!(text, "; plane {plane}, pass {pass}\n{}", show(plane, pass));
+                _ = writeln!(text, "{comment} plane {plane}, pass {pass}\n{}", show(plane, pass));
             }
         }
         text

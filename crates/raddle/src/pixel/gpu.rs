@@ -30,6 +30,17 @@ impl Filter {
         let compile = |kernel: &_| Shader::new(kernel, None, traits);
         Ok(self.planes[plane].as_ref().map(|it| it.passes.try_map(compile)).transpose()?)
     }
+
+    /// Each compute shader as GLSL, for reading.
+    pub fn glsl(&self, traits: Traits) -> String {
+        let glsl = |kernel| -> Result<String, Box<dyn std::error::Error>> {
+            let shader = Shader::new(kernel, None, traits)?;
+            Ok(crate::translate::Shader::from_words(shader.words())?.glsl(0)?)
+        };
+        self.describe("//", |plane, pass| {
+            glsl(self.kernel(plane, pass)).unwrap_or_else(|error| format!("// {error}\n"))
+        })
+    }
 }
 
 /// A [`Filter`] as pipelines on one device. Many threads may run it at once.

@@ -1,0 +1,62 @@
+//! Huge programs compile on a small stack, and bad ones get errors that say what to do.
+
+use raddle::pixel::{CpuTarget, Error, Filter, Inputs, Options, Sample};
+
+use super::{row, run_cpu, samples};
+
+fn run(text: &str, value: f32) -> Result<f64, Error> {
+    let frames = [row(&[value])];
+    let filter = Filter::new(&[text], &[frames[0].shape()], Sample::Float, &Options::default())?;
+    Ok(samples(&run_cpu(&filter, &Inputs { number: 0, frames: &frames }, CpuTarget::best(), 1)?)[0])
+}
+
+#[test]
+fn a_long_chain_compiles() {
+    assert_eq!(run(&format!("x{}", " 1 + x max".repeat(10_000)), 1.0), Ok(10_001.0));
+}
+
+#[test]
+fn a_deep_stack_crosses_many_labels() {
+    let branches: String = (0..500).map(|it| format!("x {it} > l{it}# 1 + #l{it} ")).collect();
+    let text = format!("{}{branches}{}", "x ".repeat(20_000), "+ ".repeat(19_999));
+    assert_eq!(run(&text, 2.0), Ok(40_498.0));
+}
+
+#[test]
+fn a_wide_sort_compiles() {
+    let items: String = (0..300).map(|it| format!("x {} * ", it * 7 % 300)).collect();
+    assert_eq!(run(&format!("{items}sort300 drop100 swap199 drop199"), 2.0), Ok(200.0));
+}
+
+#[test]
+fn what_is_too_large_is_refused() {
+    let error = run(&format!("{}sort100000 drop99999", "x ".repeat(100_000)), 0.0).unwrap_err();
+    assert!(error.to_string().contains("operations") && error.to_string().len() < 600, "{error}");
+}
+
+#[test]
+fn errors_show_the_place_and_a_remedy() {
+    let expected = "\
+error: unknown token `sqtr`
+  --> plane 0:1:7
+  |
+1 | x 2 * sqtr
+  |       ^^^^
+  |
+  = did you mean `sqrt`?";
+    assert_eq!(run("x 2 * sqtr", 0.0).unwrap_err().to_string(), expected);
+    for (text, part) in [
+        ("x +", "`+` needs 2 items on the stack, which holds 1"),
+        ("x x", "ends with 2 items"),
+        ("x gain! gian@", "did you mean `gain@`?"),
+        ("x gain! gain", "write `gain@`"),
+        ("x 1+", "white space"),
+        ("x y +", "needs clip number 1"),
+        ("x s# 5 #s 1", "this jump brings 0 items"),
+        ("#l a{}^2 x l# x", "is in a loop"),
+        ("x # halve", "no comments"),
+    ] {
+        let message = run(text, 0.0).unwrap_err().to_string();
+        assert!(message.contains(part), "{message}");
+    }
+}
