@@ -125,6 +125,7 @@ alu_table! {
     SMax "smax" Int(2), ext(Ext::SMax), "The signed maximum.";
     UMin "umin" Int(2), ext(Ext::UMin), "The unsigned minimum.";
     UMax "umax" Int(2), ext(Ext::UMax), "The unsigned maximum.";
+    USubSat "usub_sat" Int(2), None, "Unsigned `a - b`, or 0 if `b` is greater.";
     BitAnd "bitand" Int(2), core(Core::BitwiseAnd), "`a & b`.";
     BitOr "bitor" Int(2), core(Core::BitwiseOr), "`a | b`.";
     BitXor "bitxor" Int(2), core(Core::BitwiseXor), "`a ^ b`.";

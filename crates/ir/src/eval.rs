@@ -130,6 +130,7 @@ fn integer_arithmetic(alu: Alu, ty: Scalar, a: u64, b: u64) -> u64 {
         Alu::SMax => signed_a.max(signed_b).cast_unsigned(),
         Alu::UMin => a.min(b),
         Alu::UMax => a.max(b),
+        Alu::USubSat => a.saturating_sub(b),
         Alu::BitAnd | Alu::And => a & b,
         Alu::BitOr | Alu::Or => a | b,
         Alu::BitXor | Alu::Xor => a ^ b,

@@ -8,15 +8,16 @@ use crate::job::Interface;
 use crate::lower::lower;
 use crate::mask::apply_masks;
 use crate::plan::Plan;
-use crate::reshape::{branch_around_costly_arms, combine_rows, expand_clears, extract_tables};
+use crate::reshape::{
+    use_saturation, branch_around_costly_arms, combine_rows, expand_clears, extract_tables,
+};
 use crate::run::{MAX_PLANE_BYTES, Native, Pass};
 use crate::x86::{self, Isa};
 
 /// A longer kernel would take more time and memory to compile than it could save.
 const MAX_INSTRUCTIONS: usize = 2_000_000;
 
-pub(crate) fn compile(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Native, Unsupported> {
-    let math = if isa == Isa::Avx2 { MathTarget::Cpu } else { MathTarget::CpuWithExponents };
+pub(crate) fn compile(mut kernel: Kernel, size: Size, isa: Isa, math: MathTarget) -> Result<Native, Unsupported> {
     optimize_kernel(&mut kernel, size, math);
     if kernel.function().blocks.values().map(|it| it.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS
     {
@@ -25,6 +26,7 @@ pub(crate) fn compile(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Native
     let tables = extract_tables(&mut kernel, size, isa).into_iter();
     let tables =
         tables.map(|(filler, size)| generate(filler, size, 1, isa)).collect::<Result<_, _>>()?;
+    use_saturation(&mut kernel, size);
     let rows = combine_rows(&mut kernel, size);
     branch_around_costly_arms(kernel.function_mut());
     expand_clears(&mut kernel);

@@ -59,7 +59,7 @@ impl CpuKernel {
             CpuTarget::Interpreter => None,
         };
         let native = isa.map(|isa| match target.is_supported() {
-            true => compile::compile(kernel.clone(), size, isa),
+            true => compile::compile(kernel.clone(), size, isa, target.math()),
             false => Err(Unsupported("this processor".into())),
         });
         let reason = match native.transpose() {

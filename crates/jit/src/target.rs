@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use raddle_opt::MathTarget;
+
 /// How kernels run on the CPU. All targets give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CpuTarget {
@@ -38,6 +40,11 @@ impl CpuTarget {
             Self::Avx2 => "avx2",
             Self::Interpreter => "interpreter",
         }
+    }
+
+    /// What the math library may count on.
+    pub fn math(self) -> MathTarget {
+        if self == Self::Avx512 { MathTarget::CpuWithExponents } else { MathTarget::Cpu }
     }
 
     /// Whether this processor runs it.

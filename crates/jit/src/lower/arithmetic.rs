@@ -22,7 +22,7 @@ impl Lowerer<'_> {
         let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
         let has_scalar_form = match alu {
             Shl | UShr | SShr => literal.is_some(),
-            SAbs | Xnor | SDiv | UDiv | SRem | SMod | UMod => false,
+            SAbs | USubSat | Xnor | SDiv | UDiv | SRem | SMod | UMod => false,
             _ => args.iter().all(|&arg| self.is_scalar(arg)),
         };
         if self.is_scalar(inst) && has_scalar_form && alu != Bitcast {
@@ -44,6 +44,10 @@ impl Lowerer<'_> {
                 let (float, op) = self.conversion(args[0]);
                 self.for_parts(&[float], lane, |this, it| this.float_to_int(alu, op, it[0]))
             }
+            (USubSat, _) if lane == Lane::B32 => self.for_parts(args, lane, |this, it| {
+                let greater = this.b.alu(UMax, lane, it);
+                this.b.alu(ISub, lane, &[greater, it[1]])
+            }),
             (UToF, _) => self.for_parts(args, lane, |this, it| this.unsigned_to_float(it[0])),
             (UDiv | UMod, Some(divisor @ 2..)) => {
                 let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane);

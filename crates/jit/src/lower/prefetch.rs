@@ -3,7 +3,7 @@
 //! The processor's own prefetcher starts anew at every page and follows few streams, and a kernel
 //! with much arithmetic cannot look far enough ahead by itself.
 
-use raddle_ir::Alu;
+use raddle_ir::{Alu, Op as IrOp, PixelOp};
 
 use super::Lowerer;
 use crate::frame::PlaneId;
@@ -14,11 +14,23 @@ const CACHE_LINE: usize = 64;
 impl Lowerer<'_> {
     pub(super) fn prefetch(&mut self) {
         let plan = self.plan;
-        for (index, view) in plan.views.iter().enumerate() {
-            let bytes = plan.interface.inputs[view.input].format.bytes();
-            for below in view.rows[1] + plan.rows..view.rows[1] + 2 * plan.rows {
-                let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below.cast_signed());
-                let row = self.row_address(PlaneId::View(index), row);
+        // For each input, the lowest row that reads reach near the current sample.
+        let mut reaches = vec![None; plan.interface.inputs.len()];
+        for &read in plan.fetches.keys() {
+            if let (IrOp::Pixel(PixelOp::Read(input, _)), &[x, y]) =
+                (plan.function[read].op, plan.function.args(read))
+                && let (Some(_), Some([_, below])) =
+                    (plan.affine[x].distances[0], plan.affine[y].distances[1])
+            {
+                reaches[input as usize] = reaches[input as usize].max(Some(below as i32));
+            }
+        }
+        for (input, reach) in reaches.into_iter().enumerate() {
+            let bytes = plan.interface.inputs[input].format.bytes();
+            for below in reach.into_iter().flat_map(|reach| (reach + 1..).take(plan.rows as usize))
+            {
+                let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below);
+                let row = self.row_address(PlaneId::Input(input), row);
                 for offset in (0..plan.samples as usize * bytes).step_by(CACHE_LINE) {
                     let address = Address { scale: Some(bytes as u8), offset: offset as i32 };
                     self.b.effect(

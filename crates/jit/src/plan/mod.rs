@@ -54,7 +54,7 @@ impl<'a> Plan<'a> {
                 function[value].op = Op::Literal(0);
             }
         }
-        schedule::schedule(function);
+        schedule::schedule(function, rows);
 
         let function = kernel.function();
         let (ranges, varying) = (ranges(kernel, Some(interface.size)), Varying::new(function));

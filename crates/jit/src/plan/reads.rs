@@ -22,7 +22,7 @@ pub(crate) struct Affine {
     /// Such a value lives in a scalar register, as that of the first lane.
     pub(crate) step: Option<i32>,
     /// Its distance from the column and from the row, where those are bounded.
-    distances: [Option<Distance>; 2],
+    pub(crate) distances: [Option<Distance>; 2],
 }
 
 /// How the samples of a read are fetched.

@@ -2,26 +2,46 @@
 //!
 //! Each result is computed just before its first use, deepest operand first. An instruction that
 //! is the last use of an operand goes as soon as it can, as it frees what it takes; that keeps both
-//! halves of a comparator together.
+//! halves of a comparator together. The rows of a kernel that computes several go one after another
+//! or in step, whichever keeps fewer values live.
+
+use std::collections::VecDeque;
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Effect, Function, Op, Value};
+use raddle_ir::{Block, Effect, Function, Op, PixelOp, Value};
 use raddle_opt::use_counts;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-pub(super) fn schedule(function: &mut Function) {
-    let count = function.value_count();
-    let mut scheduler = Scheduler {
-        uses_left: use_counts(function),
-        users: Table::filled(count, SmallVec::new()),
-        height: Table::filled(count, 0),
-        is_pending: Table::filled(count, false),
-        order: Vec::new(),
-    };
+pub(super) fn schedule(function: &mut Function, rows: u32) {
+    let mut scheduler = Scheduler::new(function);
     for block in function.blocks.keys() {
         let insts = std::mem::take(&mut function.blocks[block].insts);
-        function.blocks[block].insts = scheduler.block(function, &insts);
+        let mut order = scheduler.block(function, &insts, false);
+        if rows > 1 && block == Block::ENTRY {
+            function.blocks[block].insts = insts.clone();
+            let in_step = Scheduler::new(function).block(function, &insts, true);
+            if most_live(function, &in_step) < most_live(function, &order)
+                
+            {
+                order = in_step;
+            }
+        }
+        function.blocks[block].insts = order;
     }
+}
+
+/// The most values of a block that are live at once, not counting coordinates.
+fn most_live(function: &Function, order: &[Value]) -> usize {
+    let (mut live, mut most) = (FxHashSet::<Value>::default(), 0);
+    for &inst in order.iter().rev() {
+        live.remove(&inst);
+        if let Op::Alu(_) | Op::Pixel(PixelOp::Write(_)) = function[inst].op {
+            live.extend(function.args(inst).iter().filter(|&&arg| !function[arg].op.is_leaf()));
+        }
+        most = most.max(live.len());
+    }
+    most
 }
 
 struct Scheduler {
@@ -35,7 +55,19 @@ struct Scheduler {
 }
 
 impl Scheduler {
-    fn block(&mut self, function: &Function, insts: &[Value]) -> Vec<Value> {
+    fn new(function: &Function) -> Self {
+        let count = function.value_count();
+        Self {
+            uses_left: use_counts(function),
+            users: Table::filled(count, SmallVec::new()),
+            height: Table::filled(count, 0),
+            is_pending: Table::filled(count, false),
+            order: Vec::new(),
+        }
+    }
+
+    /// With `in_step`, the block's results take turns, which is sound only if their order is free.
+    fn block(&mut self, function: &Function, insts: &[Value], in_step: bool) -> Vec<Value> {
         for &inst in insts {
             self.is_pending[inst] = true;
             for &arg in function.args(inst).iter().filter(|&&arg| self.is_pending[arg]) {
@@ -43,14 +75,22 @@ impl Scheduler {
                 self.height[inst] = self.height[inst].max(self.height[arg] + 1);
             }
         }
-        for &inst in insts {
-            let is_root = function[inst].op.effect() != Effect::Pure || self.users[inst].is_empty();
-            let mut stack = if is_root { vec![inst] } else { continue };
+        let is_root = |&inst: &Value| {
+            function[inst].op.effect() != Effect::Pure || self.users[inst].is_empty()
+        };
+        let mut stacks: VecDeque<Vec<Value>> =
+            insts.iter().copied().filter(is_root).map(|it| vec![it]).collect();
+        while let Some(mut stack) = stacks.pop_front() {
             while let Some(&top) = stack.last() {
                 let waiting = function.args(top).iter().filter(|&&arg| self.is_pending[arg]);
-                match waiting.max_by_key(|&&arg| self.height[arg]) {
-                    Some(&arg) => stack.push(arg),
-                    None => self.place(function, stack.pop().unwrap_or(top)),
+                if let Some(&arg) = waiting.max_by_key(|&&arg| self.height[arg]) {
+                    stack.push(arg);
+                    continue;
+                }
+                stack.pop();
+                self.place(function, top);
+                if in_step && matches!(function[top].op, Op::Alu(_)) {
+                    stacks.push_back(std::mem::take(&mut stack));
                 }
             }
         }

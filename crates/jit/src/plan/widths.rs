@@ -11,7 +11,6 @@ use raddle_opt::Range;
 
 use super::{Fetch, Plan};
 use crate::lane::Lane;
-use crate::reshape::GATHER_COST;
 
 /// More registers per 32-bit value than this hide no more latency.
 const MAX_PARTS: u32 = 4;
@@ -111,7 +110,7 @@ impl Plan<'_> {
             work += match self.fetches.get(&inst) {
                 Some(Fetch::Window { .. } | Fetch::Run { .. }) => 0,
                 Some(Fetch::Lookup) if lane == Lane::B8 => 4 * self.isa.byte_lookup_cost(),
-                Some(Fetch::Lookup) => 4 * GATHER_COST,
+                Some(Fetch::Lookup) => 4 * self.isa.gather_cost(),
                 _ => lane.bytes(),
             };
             for &arg in function.args(inst).iter().filter(|&&arg| self.is_in_vectors(arg)) {
@@ -154,10 +153,10 @@ impl Plan<'_> {
             IMul => Lane::holding(result).max(Lane::B16),
             Shl if matches!(literal, Some(0..16)) => Lane::holding(result).max(Lane::B16),
             SAbs => Lane::holding(first.join(Range::integers(-1.0, 0.0))),
-            UShr | UMin | UMax | ULt | ULe | UGt | UGe if operands.lo < 0.0 => Lane::B32,
+            UShr | UMin | UMax | USubSat | ULt | ULe | UGt | UGe if operands.lo < 0.0 => Lane::B32,
             UShr | SShr if matches!(literal, Some(0..16)) => Lane::holding(first).max(Lane::B16),
             UDiv | UMod if operands.within(0, u16::MAX) => Lane::B16,
-            SMin | SMax | UMin | UMax => Lane::holding(operands),
+            SMin | SMax | UMin | UMax | USubSat => Lane::holding(operands),
             _ if alu.signature() == Signature::CompareInt => Lane::holding(operands),
             _ => Lane::B32,
         };

@@ -2,26 +2,25 @@
 
 mod arms;
 mod clears;
+mod saturate;
 mod rows;
-mod sums;
 mod tables;
+mod windows;
 
 use raddle_ir::{Alu, Function, Op, PixelOp, Value};
 
 pub(crate) use arms::branch_around_costly_arms;
 pub(crate) use clears::expand_clears;
+pub(crate) use saturate::use_saturation;
 pub(crate) use rows::combine_rows;
 pub(crate) use tables::{TABLE_ENTRIES, extract_tables};
-
-/// What a gather costs, in the unit of [`cost`].
-pub(crate) const GATHER_COST: u32 = 42;
 
 /// About how long an instruction takes on 32-bit lanes, in additions.
 fn cost(function: &Function, inst: Value) -> u32 {
     match function[inst].op {
         Op::Alu(Alu::Bitcast | Alu::FNeg) => 0,
         Op::Alu(Alu::FDiv | Alu::Sqrt | Alu::UDiv | Alu::UMod | Alu::FToSSat) => 5,
-        Op::Pixel(PixelOp::Read(..)) if window_offset(function, inst).is_none() => GATHER_COST / 2,
+        Op::Pixel(PixelOp::Read(..)) if window_offset(function, inst).is_none() => 20,
         _ => 1,
     }
 }

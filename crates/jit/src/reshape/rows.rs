@@ -9,8 +9,8 @@ use raddle_ir::{Alu, Block, Builder, Op, PixelOp};
 use raddle_opt::simplify;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sums::group_sums;
 use super::window_offset;
+use super::windows::group_by_rows;
 
 /// The combined kernel stays below about so many instructions, which bounds its time to compile.
 const MAX_INSTRUCTIONS: usize = 400;
@@ -40,7 +40,7 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
             && loads_per_row(rows) < 0.85 * loads_per_row(rows / 2)
     });
     if window.len() > 2 {
-        group_sums(function);
+        group_by_rows(function);
     }
     let Some(rows) = rows else { return 1 };
 

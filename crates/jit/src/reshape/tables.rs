@@ -11,7 +11,7 @@ use raddle_ir::{Alu, Builder, Function, Module, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, ranges, rewrite, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{GATHER_COST, cost};
+use super::cost;
 use crate::x86::Isa;
 
 /// The entries of a table that is looked up by permuting bytes.
@@ -119,7 +119,7 @@ impl<'a> Finder<'a> {
         Self { kernel, function, ranges, isa, sources }
     }
 
-    /// Walks back from the results, and takes each float or written sample that is worth a table
+    /// Walks back from the results, and takes each float, byte or sample that is worth a table
     /// before any of those that it is made from.
     fn entries(&self, order: &[Value], size: Size) -> Vec<Entry> {
         let function = self.function;
@@ -139,11 +139,11 @@ impl<'a> Finder<'a> {
             if !is_used[inst] && !function[inst].op.effect().is_observable() {
                 continue;
             }
-            let format = if function[inst].ty == Type::F32 {
-                Some(Storage::F32)
-            } else {
-                written.get(&inst).copied()
-            };
+            let format = match function[inst].op {
+ _ if function[inst].ty == Type::F32 => Some(Storage::F32),
+ Op::Alu(Alu::FToS) if self.ranges[inst].within(0, u8::MAX) && !written.contains_key(&inst) => Some(Storage::U8),
+ _ => written.get(&inst).copied(),
+};
             match format
                 .filter(|_| entries.len() < MAX_TABLES)
                 .and_then(|format| self.entry(inst, format, size))
@@ -171,21 +171,21 @@ impl<'a> Finder<'a> {
         // Joining the bytes of a wider value takes more than finding them.
         let permuted = (self.isa.byte_lookup_cost() + [0, 2, 0, 4][format.bytes() - 1])
             * format.bytes() as u32;
-        if span < TABLE_ENTRIES && permuted < GATHER_COST.min(saved) {
+        if span < TABLE_ENTRIES && permuted < self.isa.gather_cost().min(saved) {
             return entry(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]);
         }
         // A table with uniforms is filled for every run, so it must be much smaller than the plane.
         let is_repaid =
             !has_uniforms || u64::from(span) * 16 < u64::from(size.width) * u64::from(size.height);
         entry(span.max(TABLE_ENTRIES) + 1, vec![format])
-            .filter(|_| saved > GATHER_COST && is_repaid)
+            .filter(|_| saved > self.isa.gather_cost() && is_repaid)
     }
 
     /// The cost of getting from `key` to `value`, as far as it matters, and whether uniforms enter.
     fn work(&self, value: Value, key: Value) -> (u32, bool) {
         let (mut pending, mut seen) = (vec![value], FxHashSet::default());
         let (mut total, mut has_uniforms) = (0, false);
-        while let Some(inst) = pending.pop().filter(|_| total <= 8 * GATHER_COST) {
+        while let Some(inst) = pending.pop().filter(|_| total <= 8 * self.isa.gather_cost()) {
             if self.sources[inst] == Source::Nothing {
                 has_uniforms |= self.function.literal(inst).is_none();
             } else if inst != key && seen.insert(inst) {

@@ -143,6 +143,8 @@ pub(super) fn plain(alu: Alu, lane: Lane) -> Option<Pair> {
         (Shl, B32) => [VEX_Vpsllvd_ymm_ymm_ymmm256, EVEX_Vpsllvd_zmm_k1z_zmm_zmmm512b32],
         (UShr, B32) => [VEX_Vpsrlvd_ymm_ymm_ymmm256, EVEX_Vpsrlvd_zmm_k1z_zmm_zmmm512b32],
         (SShr, B32) => [VEX_Vpsravd_ymm_ymm_ymmm256, EVEX_Vpsravd_zmm_k1z_zmm_zmmm512b32],
+        (USubSat, B8) => [VEX_Vpsubusb_ymm_ymm_ymmm256, EVEX_Vpsubusb_zmm_k1z_zmm_zmmm512],
+        (USubSat, B16) => [VEX_Vpsubusw_ymm_ymm_ymmm256, EVEX_Vpsubusw_zmm_k1z_zmm_zmmm512],
         (Exponent, _) => [INVALID, EVEX_Vgetexpps_zmm_k1z_zmmm512b32_sae],
         (Scale, _) => [INVALID, EVEX_Vscalefps_zmm_k1z_zmm_zmmm512b32_er],
         _ => return None,

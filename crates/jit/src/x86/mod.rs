@@ -48,6 +48,11 @@ impl Isa {
         self == Self::Avx512 { permutes_bytes: true }
     }
 
+    /// What a gather costs, in additions on 32-bit lanes.
+    pub(crate) fn gather_cost(self) -> u32 {
+        if self == Self::Avx2 { 28 } else { 38 }
+    }
+
     /// What it costs to look up a byte in a table of 256, in additions on 32-bit lanes.
     pub(crate) fn byte_lookup_cost(self) -> u32 {
         if self.permutes_bytes() { 2 } else { 12 }

@@ -245,6 +245,7 @@ impl Range {
             Alu::SAbs => a.abs(),
             Alu::BitNot => Self::integers(-1.0 - a.hi, -1.0 - a.lo),
             Alu::UMin | Alu::UMax if !natural => return None,
+            Alu::USubSat if natural => a.add(b.neg()).map(|it| it.max(0.0)),
             Alu::SMin | Alu::UMin => a.corners(b, f64::min),
             Alu::SMax | Alu::UMax => a.corners(b, f64::max),
             Alu::UDiv | Alu::SDiv if natural && b.lo > 0.0 => a.corners(b, |a, b| (a / b).floor()),

@@ -1,7 +1,7 @@
-//! Regroups sums of integers, which wrap and so may go in any order.
+//! Regroups sums, minima and maxima of integers, which may go in any order.
 //!
-//! The terms from each row of a window are summed first, without their common factor. The rows of
-//! a separable filter then have one pattern, and neighbouring output rows share those sums. Terms
+//! The terms from each row of a window are combined first, a sum without its common factor. The
+//! rows of a separable filter then have one pattern, and neighbouring output rows share them. Terms
 //! of equal weight are added before they are multiplied.
 
 use std::collections::BTreeMap;
@@ -15,21 +15,27 @@ use super::window_offset;
 /// A value and its weight.
 type Term = (Value, i32);
 
-pub(super) fn group_sums(function: &mut Function) {
+pub(super) fn group_by_rows(function: &mut Function) {
     let uses = use_counts(function);
     let mut is_inner = Table::filled(function.value_count(), false);
     for &inst in function.blocks.values().flat_map(|data| &data.insts) {
-        for (operand, _) in linear_operands(function, inst).into_iter().flatten() {
-            is_inner[operand] = uses[operand] == 1
-                || matches!(function[operand].op, Op::Alu(Alu::IMul | Alu::INeg));
+        let Some((kind, operands)) = terms(function, inst) else { continue };
+        for (operand, _) in operands {
+            let Some((inner_kind, inner)) = terms(function, operand) else { continue };
+            // A shared multiple of a sample is cheap to take apart for each of its uses.
+            let is_multiple =
+                matches!(inner[..], [(value, _)] if window_offset(function, value).is_some());
+            is_inner[operand] |= inner_kind == kind && (uses[operand] == 1 || is_multiple);
         }
     }
     rewrite(function, |b, inst| {
-        let mut pending = linear_operands(b.function, inst).filter(|_| !is_inner[inst])?;
+        let (kind, mut pending) = terms(b.function, inst).filter(|_| !is_inner[inst])?;
         // Each row's terms by column; all that is not a window's sample forms one more row.
         let mut rows = BTreeMap::<Option<(u32, i32)>, BTreeMap<(i32, Value), i32>>::new();
         while let Some((value, weight)) = pending.pop() {
-            if let Some(operands) = linear_operands(b.function, value).filter(|_| is_inner[value]) {
+            if let Some((_, operands)) =
+                terms(b.function, value).filter(|it| it.0 == kind && is_inner[value])
+            {
                 pending.extend(
                     operands
                         .into_iter()
@@ -45,25 +51,32 @@ pub(super) fn group_sums(function: &mut Function) {
         if rows.keys().flatten().count() < 2 {
             return None;
         }
-        let sums: Vec<Term> = rows
+        let mut combine = |terms: Vec<Term>| match kind {
+            Alu::IAdd => sum(b, terms),
+            _ => (
+                terms[1..].iter().fold(terms[0].0, |extreme, term| b.alu(kind, &[extreme, term.0])),
+                1,
+            ),
+        };
+        let rows = rows
             .into_values()
-            .map(|row| {
-                sum(b, row.into_iter().map(|((_, value), weight)| (value, weight)).collect())
-            })
-            .collect();
-        let (total, factor) = sum(b, sums);
+            .map(|row| row.into_iter().map(|((_, value), weight)| (value, weight)).collect());
+        let rows = rows.map(&mut combine).collect();
+        let (total, factor) = combine(rows);
         Some(scale(b, total, factor))
     });
     simplify(function);
 }
 
-/// The terms that an instruction adds up, if that is all it does.
-fn linear_operands(function: &Function, inst: Value) -> Option<Vec<Term>> {
+/// How an instruction combines which terms, if they may be regrouped.
+fn terms(function: &Function, inst: Value) -> Option<(Alu, Vec<Term>)> {
     Some(match (function[inst].op, function.args(inst)) {
-        (Op::Alu(Alu::IAdd), &[a, b]) => vec![(a, 1), (b, 1)],
-        (Op::Alu(Alu::ISub), &[a, b]) => vec![(a, 1), (b, -1)],
-        (Op::Alu(Alu::INeg), &[a]) => vec![(a, -1)],
-        (Op::Alu(Alu::IMul), &[a, b]) => vec![(a, function.literal_i32(b)?)],
+        (Op::Alu(kind @ (Alu::IAdd | Alu::SMin | Alu::SMax)), &[a, b]) => {
+            (kind, vec![(a, 1), (b, 1)])
+        }
+        (Op::Alu(Alu::ISub), &[a, b]) => (Alu::IAdd, vec![(a, 1), (b, -1)]),
+        (Op::Alu(Alu::INeg), &[a]) => (Alu::IAdd, vec![(a, -1)]),
+        (Op::Alu(Alu::IMul), &[a, b]) => (Alu::IAdd, vec![(a, function.literal_i32(b)?)]),
         _ => return None,
     })
 }
