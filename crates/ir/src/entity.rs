@@ -58,12 +58,22 @@ impl<K: Entity, V> Table<K, V> {
         Self { items: Vec::new(), key: PhantomData }
     }
 
+    /// An empty table with room for `capacity` entries.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { items: Vec::with_capacity(capacity), key: PhantomData }
+    }
+
     /// A table of `len` copies of `value`.
     pub fn filled(len: usize, value: V) -> Self
     where
         V: Clone,
     {
         Self { items: vec![value; len], key: PhantomData }
+    }
+
+    /// Makes room for `additional` more entries.
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
     }
 
     /// Appends `value` and returns its key.

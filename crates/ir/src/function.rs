@@ -248,6 +248,13 @@ impl Function {
         }
     }
 
+    /// Makes room for so many more values and operands, and for a share of literals among them.
+    pub fn reserve(&mut self, values: usize, operands: usize) {
+        self.nodes.reserve(values);
+        self.operands.reserve(operands);
+        self.leaves.reserve(values.min(200) / 4);
+    }
+
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.blocks[Block::ENTRY].params

@@ -246,7 +246,7 @@ extension_table! {
     EXT_blend_func_extended;
     EXT_buffer_reference;
     EXT_buffer_reference2 => EXT_buffer_reference;
-    EXT_buffer_reference_uvec2;
+    EXT_buffer_reference_uvec2 => EXT_buffer_reference;
     EXT_clip_cull_distance;
     EXT_control_flow_attributes;
     EXT_control_flow_attributes2 => EXT_control_flow_attributes;
@@ -266,6 +266,7 @@ extension_table! {
     EXT_multiview;
     EXT_nonuniform_qualifier;
     EXT_null_initializer;
+    EXT_optional_input_attachment_index;
     EXT_post_depth_coverage;
     EXT_primitive_bounding_box;
     EXT_ray_cull_mask;

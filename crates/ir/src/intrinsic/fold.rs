@@ -1,4 +1,4 @@
-//! The results of pure intrinsics on constants.
+//! The results of arithmetic and of pure intrinsics on constant scalars, vectors and matrices.
 //!
 //! GLSL requires built-in functions of constants to be constant. Floats are computed in `f64` and
 //! rounded once, which is within every bound that Vulkan gives for them. The functions come from
@@ -7,17 +7,87 @@
 use smallvec::SmallVec;
 
 use super::Intrinsic::{self, *};
-use crate::eval::{from_f64, to_f64, to_i64, truncate};
-use crate::{Scalar, Type};
+use crate::eval::{self, from_f64, to_f64, to_i64, truncate};
+use crate::{Alu, Constant, ConstantData, ConstantKind, Constants, Op, Scalar, Type};
 
 /// The bits of each component of a scalar, vector or matrix, column by column.
 pub type Components = SmallVec<[u64; 4]>;
 
 type Floats = SmallVec<[f64; 4]>;
 
+impl Op {
+    /// The result for constant operands of numeric types, if the operation folds.
+    pub fn fold(self, ty: Type, args: &[(Type, Components)]) -> Option<Components> {
+        let (result, first) = (ty.component()?, args.first()?.0.component()?);
+        Some(match self {
+            Self::Alu(Alu::Bitcast) => {
+                let bytes =
+                    |bits: &u64| bits.to_le_bytes().into_iter().take(first.bits() as usize / 8);
+                let bytes: SmallVec<[u8; 32]> = args[0].1.iter().flat_map(bytes).collect();
+                let join = |bytes: &[u8]| {
+                    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                };
+                bytes.chunks(result.bits() as usize / 8).map(join).collect()
+            }
+            Self::Alu(alu) => (0..ty.rows() as usize)
+                .map(|row| {
+                    let operand =
+                        |index| args.get(index).map_or(0, |arg: &(_, _)| component(&arg.1, row));
+                    eval::alu(alu, result, first, std::array::from_fn(operand))
+                })
+                .collect(),
+            Self::Shuffle => {
+                let both = || args[0].1.iter().chain(&args[1].1).copied();
+                args[2..]
+                    .iter()
+                    .map(|(_, index)| both().nth(index[0] as usize))
+                    .collect::<Option<_>>()?
+            }
+            Self::Intrinsic(intrinsic) => intrinsic.fold(ty, args)?,
+            _ => return None,
+        })
+    }
+}
+
+/// A scalar operand, such as a condition or an offset, serves every component.
+fn component(bits: &Components, index: usize) -> u64 {
+    bits[index.min(bits.len() - 1)]
+}
+
+impl Constants {
+    /// The components of a scalar, vector or matrix that cannot be specialized.
+    pub fn components(&self, constant: Constant) -> Option<Components> {
+        let ConstantData { ty, kind } = &self[constant];
+        match kind {
+            &ConstantKind::Scalar(bits) => Some(Components::from_elem(bits, 1)),
+            _ if ty.component().is_none() => None,
+            ConstantKind::Null => {
+                Some(Components::from_elem(0, (ty.columns() * ty.rows()) as usize))
+            }
+            ConstantKind::Composite(parts) => {
+                parts.iter().try_fold(Components::new(), |mut all, &part| {
+                    all.extend_from_slice(&self.components(part)?);
+                    Some(all)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The scalar, vector or matrix with these components.
+    pub fn numeric(&mut self, ty: Type, components: &[u64]) -> Constant {
+        let (Some(scalar), 2..) = (ty.component(), components.len()) else {
+            return self.scalar(ty, components[0]);
+        };
+        let part = Type::vector(scalar, if ty.columns() > 1 { ty.rows() } else { 1 });
+        let parts =
+            components.chunks(part.rows() as usize).map(|bits| self.numeric(part, bits)).collect();
+        self.intern(ty, ConstantKind::Composite(parts))
+    }
+}
+
 impl Intrinsic {
-    /// The result for constant operands of numeric types, if this is a function that folds.
-    pub fn fold(self, result: Type, args: &[(Type, Components)]) -> Option<Components> {
+    fn fold(self, result: Type, args: &[(Type, Components)]) -> Option<Components> {
         let (to, (first, bits)) = (result.component()?, args.first()?);
         let from = first.component()?;
         if !from.is_float() {
@@ -158,8 +228,7 @@ impl Intrinsic {
             UnpackHalf2x16 => unpack(Scalar::U16, &|bits| to_f64(bits, Scalar::F16)),
             _ => (0..a.len())
                 .map(|index| {
-                    // A scalar operand, such as an offset, serves every component.
-                    let operand = |(_, bits): &(_, Components)| bits[index.min(bits.len() - 1)];
+                    let operand = |(_, bits): &(_, Components)| component(bits, index);
                     let operands = std::array::from_fn(|at| args.get(at).map_or(0, operand));
                     Some(truncate(self.fold_integer(from, operands)?, to))
                 })

@@ -50,6 +50,8 @@ pub enum Meaning {
     PushConstant,
     /// The block is a record of the shader binding table.
     ShaderRecord,
+    /// Rays may skip triangles or boxes.
+    PrimitiveCulling,
     /// The block declares a pointer type.
     BufferReference,
     /// The alignment of the addresses that a pointer type holds.
@@ -77,6 +79,7 @@ impl Meaning {
                 | Self::RowMajor(_)
                 | Self::PushConstant
                 | Self::ShaderRecord
+                | Self::PrimitiveCulling
                 | Self::BufferReference
         )
     }
@@ -141,6 +144,7 @@ pub static QUALIFIERS: &[Qualifier] = {
         row("align", Meaning::Align, ALWAYS),
         row("push_constant", Meaning::PushConstant, ALWAYS),
         row("shaderRecordEXT", Meaning::ShaderRecord, Availability::under(&[EXT_ray_tracing]).only(Stages::RAY)),
+        row("primitive_culling", Meaning::PrimitiveCulling, Availability::under(&[EXT_ray_flags_primitive_culling])),
         row("buffer_reference", Meaning::BufferReference, REFERENCE),
         row("buffer_reference_align", Meaning::BufferReferenceAlign, REFERENCE),
         row("local_size_x", LocalSize(0), WORKGROUP),

@@ -4,6 +4,7 @@
 //! dominate it. A branch on a literal becomes a jump, and a parameter that always gets one value
 //! becomes that value. Only what travels along a back edge needs another walk.
 
+mod composites;
 mod rules;
 
 use raddle_ir::cfg::{Cfg, Dominators};
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
+use crate::shader::Declarations;
 
 /// Keeps the time linear. Real code settles in two or three walks.
 const MAX_WALKS: usize = 6;
@@ -20,8 +22,13 @@ const MAX_WALKS: usize = 6;
 /// Folds constants, applies exact identities, shares equal values, removes dead branches and code,
 /// and joins blocks that always run together.
 pub fn simplify(function: &mut Function) {
+    simplify_in(function, None);
+}
+
+/// As [`simplify`]. With the declarations of a shader, the rules for [`composites`] apply too.
+pub(crate) fn simplify_in(function: &mut Function, mut shader: Option<&mut Declarations>) {
     for _ in 0..MAX_WALKS {
-        if !Simplifier::walk(function) {
+        if !Simplifier::walk(function, shader.as_deref_mut()) {
             break;
         }
     }
@@ -37,8 +44,9 @@ struct Expression {
     args: SmallVec<[Value; 4]>,
 }
 
-struct Simplifier<'a> {
+struct Simplifier<'a, 'b> {
     function: &'a mut Function,
+    shader: Option<&'a mut Declarations<'b>>,
     dominators: Dominators,
     block: Block,
     replacements: Table<Value, Option<Value>>,
@@ -50,9 +58,9 @@ struct Simplifier<'a> {
     changed_graph: bool,
 }
 
-impl<'a> Simplifier<'a> {
+impl<'a, 'b> Simplifier<'a, 'b> {
     /// Returns whether another walk may find more.
-    fn walk(function: &'a mut Function) -> bool {
+    fn walk(function: &'a mut Function, shader: Option<&'a mut Declarations<'b>>) -> bool {
         let cfg = Cfg::new(function);
         clear_unreachable_blocks(function, &cfg);
         let mut this = Self {
@@ -63,6 +71,7 @@ impl<'a> Simplifier<'a> {
             is_pending: function.values().map(|value| !function[value].op.is_leaf()).collect(),
             changed_graph: false,
             function,
+            shader,
         };
         let mut predecessors = cfg.predecessors;
         for list in predecessors.values_mut() {
@@ -131,7 +140,10 @@ impl<'a> Simplifier<'a> {
 
     /// Appends `inst` to the block, unless there is a value that can stand for it.
     fn place(&mut self, inst: Value) -> Value {
-        if let Some(simpler) = self.apply_rules(inst) {
+        if !self.must_stay(inst)
+            && let Some(simpler) =
+                self.apply_composite_rules(inst).or_else(|| self.apply_rules(inst))
+        {
             return simpler;
         }
         let (node, args) = (self.function[inst], self.function.args(inst));
@@ -140,7 +152,7 @@ impl<'a> Simplifier<'a> {
         {
             return inst;
         }
-        if node.op.effect() == Effect::Pure {
+        if node.op.effect() == Effect::Pure || self.is_constant_load(inst) {
             let key = Expression { op: node.op, ty: node.ty, flags: node.flags, args: args.into() };
             let known = self.numbered.entry(key).or_insert((inst, self.block));
             // SPIR-V wants opaque values such as sampled images to be used where they are made.
@@ -158,7 +170,11 @@ impl<'a> Simplifier<'a> {
 
     /// Places a new instruction that has the type and flags of `like`.
     fn emit(&mut self, like: Value, alu: Alu, args: &[Value]) -> Value {
-        let inst = self.function.add_node(Op::Alu(alu), self.function[like].ty, args);
+        self.emit_like(like, Op::Alu(alu), args)
+    }
+
+    fn emit_like(&mut self, like: Value, op: Op, args: &[Value]) -> Value {
+        let inst = self.function.add_node(op, self.function[like].ty, args);
         self.function[inst].flags = self.function[like].flags;
         self.place(inst)
     }

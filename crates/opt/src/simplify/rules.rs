@@ -7,7 +7,7 @@ use raddle_ir::{Alu, Math, Op, PixelOp, Scalar, Type, Value, eval};
 
 use super::Simplifier;
 
-impl Simplifier<'_> {
+impl Simplifier<'_, '_> {
     /// A simpler value that equals `inst`, if a rule finds one.
     pub(super) fn apply_rules(&mut self, inst: Value) -> Option<Value> {
         let alu = match (self.function[inst].op, self.function.args(inst)) {

@@ -248,6 +248,28 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn complete_requirements(&mut self) {
+        // A narrow type that is only converted still needs some capability to be declared.
+        if self.narrow != Narrow::NONE {
+            use Capability::*;
+            let bytes = [
+                StorageBuffer8BitAccess,
+                UniformAndStorageBuffer8BitAccess,
+                StoragePushConstant8,
+                WorkgroupMemoryExplicitLayout8BitAccessKHR,
+            ];
+            let halves = [
+                StorageBuffer16BitAccess,
+                UniformAndStorageBuffer16BitAccess,
+                StoragePushConstant16,
+                StorageInputOutput16,
+                WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            ];
+            for (kinds, stored) in [(Narrow::INT8, &bytes[..]), (Narrow::ANY16, &halves)] {
+                if !stored.iter().any(|&it| self.has(it)) {
+                    self.require_arithmetic(Narrow(self.narrow.0 & kinds.0));
+                }
+            }
+        }
         if self.module.vulkan_memory_model {
             self.require(Capability::VulkanMemoryModel);
         }

@@ -104,15 +104,17 @@ const GROUP_AND: Choice = logical(I::GroupNonUniformBitwiseAnd, I::GroupNonUnifo
 const GROUP_OR: Choice = logical(I::GroupNonUniformBitwiseOr, I::GroupNonUniformLogicalOr);
 const GROUP_XOR: Choice = logical(I::GroupNonUniformBitwiseXor, I::GroupNonUniformLogicalXor);
 
-const SINGLE: Scalars = Scalars::of(&[Scalar::F32]);
 /// For a pattern without `T`, which has just one overload of each size.
-const PLAIN: Scalars = SINGLE;
+const PLAIN: Scalars = Scalars::of(&[Scalar::F32]);
 const SHORT_FLOATS: Scalars = Scalars::of(&[Scalar::F16, Scalar::F32]);
 const FLOATS: Scalars = Scalars::of(&[Scalar::F16, Scalar::F32, Scalar::F64]);
 const SIGNED: Scalars = Scalars::of(&[Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64]);
 const UNSIGNED: Scalars = Scalars::of(&[Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64]);
+const BYTES: Scalars = Scalars::of(&[Scalar::I8, Scalar::U8]);
+const SHORTS: Scalars = Scalars::of(&[Scalar::I16, Scalar::U16]);
 const WORDS: Scalars = Scalars::of(&[Scalar::I32, Scalar::U32]);
 const LONGS: Scalars = Scalars::of(&[Scalar::I64, Scalar::U64]);
+const UP_TO_WORDS: Scalars = BYTES.or(SHORTS).or(WORDS);
 const NUMBERS: Scalars = FLOATS.or(SIGNED).or(UNSIGNED);
 const LOGICAL: Scalars = SIGNED.or(UNSIGNED).or(Scalars::of(&[Scalar::Bool]));
 const ANY: Scalars = NUMBERS.or(LOGICAL);
@@ -352,31 +354,39 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("usubBorrow", "u32.n(u32.n, u32.n, out u32.n)", PLAIN, one(I::ISubBorrow)).pair(false).needs(&BITS),
     row("umulExtended", "void(u32.n, u32.n, out u32.n, out u32.n)", PLAIN, one(I::UMulExtended)).pair(true).needs(&BITS),
     row("imulExtended", "void(i32.n, i32.n, out i32.n, out i32.n)", PLAIN, one(I::SMulExtended)).pair(true).needs(&BITS),
-    row("bitfieldExtract", "G(G, i32, i32)", WORDS, integers(I::BitFieldSExtract, I::BitFieldUExtract)).needs(&BITS),
-    row("bitfieldInsert", "G(G, G, i32, i32)", WORDS, one(I::BitFieldInsert)).needs(&BITS),
-    row("bitfieldReverse", "G(G)", WORDS, one(I::BitReverse)).needs(&BITS),
+    row("bitfieldExtract", "G(G, i32, i32)", UP_TO_WORDS, integers(I::BitFieldSExtract, I::BitFieldUExtract)).needs(&BITS),
+    row("bitfieldInsert", "G(G, G, i32, i32)", UP_TO_WORDS, one(I::BitFieldInsert)).needs(&BITS),
+    row("bitfieldReverse", "G(G)", UP_TO_WORDS, one(I::BitReverse)).needs(&BITS),
     row("bitCount", "i32.n(G)", WORDS, one(I::BitCount)).needs(&BITS),
+    row("bitCount", "i8.n(G)", BYTES, one(I::BitCount)).needs(&BITS),
+    row("bitCount", "i16.n(G)", SHORTS, one(I::BitCount)).needs(&BITS),
     row("bitCount", "i64.n(G)", LONGS, one(I::BitCount)).needs(&BITS),
     row("findLSB", "i32.n(G)", WORDS, one(I::FindILsb)).needs(&BITS),
+    row("findLSB", "i8.n(G)", BYTES, one(I::FindILsb)).needs(&BITS),
+    row("findLSB", "i16.n(G)", SHORTS, one(I::FindILsb)).needs(&BITS),
+    row("findLSB", "i64.n(G)", LONGS, one(I::FindILsb)).needs(&BITS),
     row("findMSB", "i32.n(G)", WORDS, integers(I::FindSMsb, I::FindUMsb)).needs(&BITS),
+    row("findMSB", "i8.n(G)", BYTES, integers(I::FindSMsb, I::FindUMsb)).needs(&BITS),
+    row("findMSB", "i16.n(G)", SHORTS, integers(I::FindSMsb, I::FindUMsb)).needs(&BITS),
+    row("findMSB", "i64.n(G)", LONGS, integers(I::FindSMsb, I::FindUMsb)).needs(&BITS),
     shape("dotEXT", Lowering::Special(Special::IntegerDot)).needs(&INTEGER_DOT),
     shape("dotAccSatEXT", Lowering::Special(Special::IntegerDot)).needs(&INTEGER_DOT),
     shape("dotPacked4x8EXT", Lowering::Special(Special::PackedIntegerDot)).needs(&INTEGER_DOT),
     shape("dotPacked4x8AccSatEXT", Lowering::Special(Special::PackedIntegerDot)).needs(&INTEGER_DOT),
 
     // Derivatives and interpolation.
-    row("dFdx", "G(G)", SINGLE, one(I::DPdx)).needs(&DERIVATIVES),
-    row("dFdy", "G(G)", SINGLE, one(I::DPdy)).needs(&DERIVATIVES),
-    row("fwidth", "G(G)", SINGLE, one(I::Fwidth)).needs(&DERIVATIVES),
-    row("dFdxFine", "G(G)", SINGLE, one(I::DPdxFine)).needs(&DERIVATIVE_CONTROL),
-    row("dFdyFine", "G(G)", SINGLE, one(I::DPdyFine)).needs(&DERIVATIVE_CONTROL),
-    row("fwidthFine", "G(G)", SINGLE, one(I::FwidthFine)).needs(&DERIVATIVE_CONTROL),
-    row("dFdxCoarse", "G(G)", SINGLE, one(I::DPdxCoarse)).needs(&DERIVATIVE_CONTROL),
-    row("dFdyCoarse", "G(G)", SINGLE, one(I::DPdyCoarse)).needs(&DERIVATIVE_CONTROL),
-    row("fwidthCoarse", "G(G)", SINGLE, one(I::FwidthCoarse)).needs(&DERIVATIVE_CONTROL),
-    row("interpolateAtCentroid", "f32.n(ref f32.n)", PLAIN, one(I::InterpolateAtCentroid)).needs(&INTERPOLATION),
-    row("interpolateAtSample", "f32.n(ref f32.n, i32)", PLAIN, one(I::InterpolateAtSample)).needs(&INTERPOLATION),
-    row("interpolateAtOffset", "f32.n(ref f32.n, f32.2)", PLAIN, one(I::InterpolateAtOffset)).needs(&INTERPOLATION),
+    row("dFdx", "G(G)", FLOATS, one(I::DPdx)).needs(&DERIVATIVES),
+    row("dFdy", "G(G)", FLOATS, one(I::DPdy)).needs(&DERIVATIVES),
+    row("fwidth", "G(G)", FLOATS, one(I::Fwidth)).needs(&DERIVATIVES),
+    row("dFdxFine", "G(G)", FLOATS, one(I::DPdxFine)).needs(&DERIVATIVE_CONTROL),
+    row("dFdyFine", "G(G)", FLOATS, one(I::DPdyFine)).needs(&DERIVATIVE_CONTROL),
+    row("fwidthFine", "G(G)", FLOATS, one(I::FwidthFine)).needs(&DERIVATIVE_CONTROL),
+    row("dFdxCoarse", "G(G)", FLOATS, one(I::DPdxCoarse)).needs(&DERIVATIVE_CONTROL),
+    row("dFdyCoarse", "G(G)", FLOATS, one(I::DPdyCoarse)).needs(&DERIVATIVE_CONTROL),
+    row("fwidthCoarse", "G(G)", FLOATS, one(I::FwidthCoarse)).needs(&DERIVATIVE_CONTROL),
+    row("interpolateAtCentroid", "G(ref G)", FLOATS, one(I::InterpolateAtCentroid)).needs(&INTERPOLATION),
+    row("interpolateAtSample", "G(ref G, i32)", FLOATS, one(I::InterpolateAtSample)).needs(&INTERPOLATION),
+    row("interpolateAtOffset", "G(ref G, T.2)", FLOATS, one(I::InterpolateAtOffset)).needs(&INTERPOLATION),
 
     // Textures and images.
     texture("texture", &[S::PLAIN]),

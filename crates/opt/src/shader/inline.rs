@@ -1,0 +1,258 @@
+//! Inlining, from the callers down, so that each instruction of the result is copied just once.
+//!
+//! Inlining everything can take exponential space. So the functions are decided on from the leaves
+//! up, and one stays a function if its copies would not fit what is left of a budget.
+
+use raddle_ir::cfg::Cfg;
+use raddle_ir::entity::Table;
+use raddle_ir::spirv::FunctionControl;
+use raddle_ir::{Block, Edge, Func, Function, Merge, Module, Op, Terminator, Type, Value};
+
+use smallvec::SmallVec;
+
+use crate::regions::Dialect;
+use crate::simplify::resolve;
+use crate::structurize;
+
+/// Copies may add this many instructions, and so many times the module's own.
+const BUDGET: (usize, usize) = (50_000, 4);
+
+fn calls(function: &Function) -> impl Iterator<Item = Func> {
+    function.blocks.values().flat_map(|block| &block.insts).filter_map(|&inst| {
+        match function[inst].op {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        }
+    })
+}
+
+/// The functions that the entry points reach, each after those that it calls.
+pub(super) fn callees_first(module: &Module) -> Vec<Func> {
+    let (mut order, mut seen) = (Vec::new(), Table::filled(module.functions.len(), false));
+    let mut stack: Vec<_> =
+        module.entry_points.iter().map(|entry| (entry.function, false)).collect();
+    while let Some((func, is_finished)) = stack.pop() {
+        if is_finished {
+            order.push(func);
+        } else if !std::mem::replace(&mut seen[func], true) {
+            stack.push((func, true));
+            stack.extend(calls(&module.functions[func]).map(|callee| (callee, false)));
+        }
+    }
+    order
+}
+
+/// Inlines within the functions of `order`, and returns those that remain.
+pub(super) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
+    let is_inlined = choose(module, order);
+    let mut orders = Table::filled(module.functions.len(), Vec::new());
+    for &func in order.iter().filter(|&&func| is_inlined[func]) {
+        let function = &mut module.functions[func];
+        if join_returns(function) {
+            structurize(&module.types, function, Dialect::SpirV);
+        }
+        orders[func] = Cfg::new(function).order;
+    }
+    let remaining: Vec<Func> = order.iter().copied().filter(|&func| !is_inlined[func]).collect();
+    for &func in &remaining {
+        let mut function =
+            std::mem::replace(&mut module.functions[func], Function::new(Type::VOID));
+        let mut inliner =
+            Inliner { module, orders: &orders, into: &mut function, results: Table::new() };
+        inliner.expand_all();
+        module.functions[func] = function;
+    }
+    remaining
+}
+
+fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
+    let count = module.functions.len();
+    let (mut sizes, mut uses) = (Table::filled(count, 0), Table::filled(count, 0usize));
+    for &func in order {
+        sizes[func] =
+            module.functions[func].blocks.values().map(|block| block.insts.len() + 1).sum();
+        calls(&module.functions[func]).for_each(|callee| uses[callee] += 1);
+    }
+    let mut budget = BUDGET.0 + BUDGET.1 * sizes.values().sum::<usize>();
+    let (mut is_inlined, mut is_decided) =
+        (Table::filled(count, false), Table::filled(count, false));
+    let mut must_stay = Table::filled(count, false);
+    module.entry_points.iter().for_each(|entry| must_stay[entry.function] = true);
+    for &func in order {
+        let function = &module.functions[func];
+        // A call of a function that comes later closes a cycle, which only foreign modules have.
+        calls(function).for_each(|callee| must_stay[callee] |= !is_decided[callee]);
+        sizes[func] += calls(function)
+            .filter(|&callee| is_inlined[callee])
+            .map(|callee| sizes[callee])
+            .sum::<usize>();
+        let growth = sizes[func].saturating_mul(uses[func].saturating_sub(1));
+        is_inlined[func] = !must_stay[func]
+            && !function.control.contains(FunctionControl::DONT_INLINE)
+            && growth <= budget;
+        is_decided[func] = true;
+        budget -= if is_inlined[func] { growth } else { 0 };
+    }
+    is_inlined
+}
+
+/// Leads all returns to one block, unless the only one is outside all constructs already. Returns
+/// whether it did, which leaves the function unstructured.
+fn join_returns(function: &mut Function) -> bool {
+    let is_return =
+        |block: &Block| matches!(function.blocks[*block].terminator, Terminator::Return(_));
+    let returns: Vec<Block> = Cfg::new(function).order.into_iter().filter(is_return).collect();
+    let next = |&block: &Block| match (
+        &function.blocks[block].merge,
+        &function.blocks[block].terminator,
+    ) {
+        (Some(merge), _) => Some(merge.block),
+        (None, Terminator::Jump(edge)) => Some(edge.target),
+        _ => None,
+    };
+    let last = std::iter::successors(Some(Block::ENTRY), next).take(function.blocks.len()).last();
+    if returns.is_empty() || returns == last.as_slice() {
+        return false;
+    }
+    let exit = function.add_block();
+    let result = (function.result != Type::VOID).then(|| function.add_param(exit, function.result));
+    for block in returns {
+        let terminator = &mut function.blocks[block].terminator;
+        *terminator = Terminator::Jump(Edge::new(exit, terminator.operands()));
+    }
+    function.blocks[exit].terminator = Terminator::Return(result);
+    true
+}
+
+struct Inliner<'a> {
+    module: &'a Module,
+    /// For each function that is inlined, its blocks in order. For the others, nothing.
+    orders: &'a Table<Func, Vec<Block>>,
+    into: &'a mut Function,
+    /// For each call that is gone, its result.
+    results: Table<Value, Option<Value>>,
+}
+
+impl Inliner<'_> {
+    fn expand_all(&mut self) {
+        let mut pending = Cfg::new(self.into).order;
+        while let Some(block) = pending.pop() {
+            self.expand(block, &mut pending);
+        }
+        self.into.map_uses(|value| resolve(&mut self.results, value));
+    }
+
+    /// Replaces the calls in `first` by copies, whose blocks join `pending`.
+    fn expand(&mut self, first: Block, pending: &mut Vec<Block>) {
+        let callee_of = |this: &Self, inst: Value| match this.into[inst].op {
+            Op::Call(callee) if !this.orders[callee].is_empty() => Some(callee),
+            _ => None,
+        };
+        if self.into.blocks[first].insts.iter().all(|&inst| callee_of(self, inst).is_none()) {
+            return;
+        }
+        let data = &mut self.into.blocks[first];
+        let (insts, terminator) =
+            (std::mem::take(&mut data.insts), std::mem::take(&mut data.terminator));
+        // Back edges still lead to the first block, so a loop's hint stays there.
+        let selection = data.merge.take_if(|merge| merge.continuing.is_none());
+        let mut block = first;
+        for inst in insts {
+            match callee_of(self, inst) {
+                Some(callee) => block = self.copy(callee, inst, block, pending),
+                None => self.into.blocks[block].insts.push(inst),
+            }
+        }
+        (self.into.blocks[block].terminator, self.into.blocks[block].merge) =
+            (terminator, selection);
+    }
+
+    /// Ends `from` with a jump into a copy of `callee`, and returns the block after the copy.
+    fn copy(&mut self, callee: Func, call: Value, from: Block, pending: &mut Vec<Block>) -> Block {
+        let (source, after) = (&self.module.functions[callee], self.into.add_block());
+        let mut copy = Copy {
+            source,
+            into: self.into,
+            values: Table::filled(source.value_count(), None),
+            blocks: Table::filled(source.blocks.len(), None),
+        };
+        for (index, &param) in source.params().iter().enumerate() {
+            copy.values[param] = Some(copy.into.args(call)[index]);
+        }
+        let mut result = None;
+        for &block in &self.orders[callee] {
+            let (data, new) = (&source.blocks[block], copy.block(block));
+            for &param in data.params.iter().filter(|_| block != Block::ENTRY) {
+                let value = copy.into.add_param(new, source[param].ty);
+                copy.finish(param, value);
+            }
+            copy.into.blocks[new].insts =
+                data.insts.iter().map(|&inst| copy.instruction(inst)).collect();
+            let mut terminator = data.terminator.clone();
+            terminator.map_uses(|value| copy.value(value));
+            terminator
+                .edges_mut()
+                .iter_mut()
+                .for_each(|edge| edge.target = copy.block(edge.target));
+            if let Terminator::Return(value) = terminator {
+                (result, terminator) = (value, Terminator::Jump(after.into()));
+            }
+            copy.into.blocks[new].terminator = terminator;
+            copy.into.blocks[new].merge = data.merge.as_ref().map(|merge| Merge {
+                block: copy.block(merge.block),
+                continuing: merge.continuing.map(|it| copy.block(it)),
+                control: merge.control.clone(),
+            });
+            pending.push(new);
+        }
+        self.into.blocks[from].terminator = Terminator::Jump(copy.block(Block::ENTRY).into());
+        let result = result.unwrap_or_else(|| self.into.leaf(Op::Undef, source.result));
+        self.results.insert(call, Some(result));
+        after
+    }
+}
+
+/// One copy of a function.
+struct Copy<'a> {
+    source: &'a Function,
+    into: &'a mut Function,
+    values: Table<Value, Option<Value>>,
+    blocks: Table<Block, Option<Block>>,
+}
+
+impl Copy<'_> {
+    fn block(&mut self, block: Block) -> Block {
+        *self.blocks[block].get_or_insert_with(|| self.into.add_block())
+    }
+
+    /// The copy of a value. Only leaves can be missing yet.
+    fn value(&mut self, value: Value) -> Value {
+        let node = self.source[value];
+        match (self.values[value], node.op) {
+            (Some(copy), _) => copy,
+            (None, Op::Local) => self.instruction(value),
+            (None, op) => *self.values[value].insert(self.into.leaf(op, node.ty)),
+        }
+    }
+
+    fn instruction(&mut self, inst: Value) -> Value {
+        let source = self.source;
+        let args: SmallVec<[Value; 8]> =
+            source.args(inst).iter().map(|&arg| self.value(arg)).collect();
+        let copy = self.into.add_node(source[inst].op, source[inst].ty, &args);
+        self.finish(inst, copy);
+        copy
+    }
+
+    /// Gives `copy` all that `original` has besides its operation.
+    fn finish(&mut self, original: Value, copy: Value) {
+        self.values[original] = Some(copy);
+        self.into[copy].flags = self.source[original].flags;
+        if let Some(annotations) = self.source.value_annotations.get(&original) {
+            self.into.value_annotations.insert(copy, annotations.clone());
+        }
+        if let Some(&line) = self.source.lines.get(original) {
+            self.into.lines.insert(copy, line);
+        }
+    }
+}

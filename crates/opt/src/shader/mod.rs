@@ -1,0 +1,143 @@
+//! What `-O` does to a shader.
+//!
+//! | Pass | Effect |
+//! |---|---|
+//! | `inline` | Copies functions into their callers, as far as a budget allows |
+//! | `variables` | Makes private globals local, and takes aggregates apart |
+//! | `promote`, `simplify` | Turn variables into values, and fold and share those |
+//! | `branches` | Turns short branches into selects, and removes constructs without effect |
+//! | `compact` | Joins the blocks that only a construct's shape keeps apart |
+//!
+//! Each pass is close to linear, and the number of rounds is fixed.
+
+mod branches;
+mod compact;
+mod inline;
+mod variables;
+
+use raddle_ir::entity::Table;
+use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::{Alu, Func, Function, Global, GlobalData, Module, Op, Type, TypeData};
+
+pub(crate) use variables::root;
+
+use crate::regions::Dialect;
+use crate::simplify::simplify_in;
+use crate::{promote, structurize};
+
+/// The declarations that a function of a shader is simplified against.
+pub(crate) struct Declarations<'a> {
+    /// The module, without the function being changed.
+    pub(crate) module: &'a mut Module,
+    /// The globals that keep their value while an invocation runs.
+    pub(crate) is_constant: &'a Table<Global, bool>,
+    /// Whether the shader computes with scalars below 32 bits. If it only stores them, a constant of
+    /// such a type would cost it a device feature.
+    pub(crate) has_narrow_arithmetic: bool,
+}
+
+/// Optimizes the functions that the entry points reach, which may have any control flow, and leaves
+/// them structured. Unused inputs leave the interface, and so do unused resources unless
+/// `keeps_resources` is set.
+pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
+    let order = inline::callees_first(module);
+    let is_constant = constant_globals(module, &order);
+    let has_narrow_arithmetic =
+        order.iter().any(|&func| computes_narrowly(&module.functions[func]));
+    let declarations =
+        &mut Declarations { module, is_constant: &is_constant, has_narrow_arithmetic };
+    // A function is cheaper to tidy once than in each copy, and its size decides on inlining.
+    for &func in &order {
+        if declarations.module.entry_points.iter().all(|entry| entry.function != func) {
+            change(declarations, func, 1);
+        }
+    }
+    let remaining = inline::inline(declarations.module, &order);
+    variables::localize_globals(declarations.module, &remaining, &is_constant);
+    for func in remaining {
+        change(declarations, func, 3);
+        let Module { types, functions, .. } = &mut *declarations.module;
+        structurize(types, &mut functions[func], Dialect::SpirV);
+        compact::compact(&mut functions[func]);
+    }
+    let Module { entry_points, globals, types, .. } = module;
+    for entry in entry_points {
+        entry.interface.retain(|&global| match types.get(globals[global].ty) {
+            TypeData::Pointer(StorageClass::Output, _) => true,
+            _ => keeps_resources && globals[global].annotations.get(Decoration::Binding).is_some(),
+        });
+    }
+}
+
+/// Runs the passes on one function. Folding makes indices constant and arms empty, so a further
+/// round may find more.
+fn change(declarations: &mut Declarations, func: Func, rounds: usize) {
+    let mut function =
+        std::mem::replace(&mut declarations.module.functions[func], Function::new(Type::VOID));
+    structurize(&declarations.module.types, &mut function, Dialect::SpirV);
+    for round in 0..rounds {
+        let has_split = variables::split(declarations.module, &mut function);
+        promote(&mut function);
+        if round == 0 || has_split {
+            simplify_in(&mut function, Some(declarations));
+        }
+        if branches::prune(&declarations.module.types, &mut function) {
+            simplify_in(&mut function, Some(declarations));
+        } else if round > 0 && !has_split {
+            break;
+        }
+    }
+    declarations.module.functions[func] = function;
+}
+
+fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {
+    use StorageClass::*;
+    let is_buffer = |ty| match module.types.get(variables::innermost(module, ty)) {
+        TypeData::Struct(it) => {
+            module.types.structs[it].annotations.get(Decoration::BufferBlock).is_some()
+        }
+        _ => false,
+    };
+    let is_constant = |data: &GlobalData| match module.types.get(data.ty) {
+        TypeData::Pointer(Input, _) => {
+            let may_change = [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR].map(|it| [it as u32]);
+            let builtin = data.annotations.get(Decoration::BuiltIn);
+            data.annotations.get(Decoration::Volatile).is_none()
+                && !may_change.iter().any(|it| builtin == Some(it))
+        }
+        TypeData::Pointer(UniformConstant | PushConstant, _) => true,
+        TypeData::Pointer(Uniform, ty) => !is_buffer(ty),
+        TypeData::Pointer(Private, _) => data.initializer.is_some(),
+        _ => false,
+    };
+    let mut constant: Table<Global, bool> = module.globals.values().map(is_constant).collect();
+    for function in functions.iter().map(|&func| &module.functions[func]) {
+        for &inst in function.blocks.values().flat_map(|block| &block.insts) {
+            let operands = function
+                .args(inst)
+                .iter()
+                .filter(|_| !matches!(function[inst].op, Op::Load | Op::Access));
+            for &pointer in operands {
+                if let Op::Global(global) = function[variables::root(function, pointer)].op
+                    && matches!(
+                        module.types.get(module.globals[global].ty),
+                        TypeData::Pointer(Private, _)
+                    )
+                {
+                    constant[global] = false;
+                }
+            }
+        }
+    }
+    constant
+}
+
+pub(crate) fn is_narrow(ty: Type) -> bool {
+    ty.component().is_some_and(|scalar| matches!(scalar.bits(), 8 | 16))
+}
+
+fn computes_narrowly(function: &Function) -> bool {
+    let only_moves =
+        |op| matches!(op, Op::Load | Op::Alu(Alu::FConvert | Alu::SConvert | Alu::UConvert));
+    function.values().any(|value| is_narrow(function[value].ty) && !only_moves(function[value].op))
+}

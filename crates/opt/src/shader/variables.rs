@@ -1,0 +1,310 @@
+//! Prepares variables for [`promote`](crate::promote), which takes only locals that are loaded and
+//! stored whole.
+
+use raddle_ir::entity::Table;
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{
+    Annotations, Block, Builder, Func, Function, Global, Intrinsic, Module, Op, Type, TypeData,
+    Value,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::rewrite;
+
+/// The most scalars, vectors and matrices that a variable that is also used whole is split into.
+const MOST_PARTS: u64 = 64;
+
+/// The variable that `pointer` points into.
+pub(crate) fn root(function: &Function, mut pointer: Value) -> Value {
+    while function[pointer].op == Op::Access {
+        pointer = function.args(pointer)[0];
+    }
+    pointer
+}
+
+/// Turns each private global that only one entry point uses, and only to load and store, into a local.
+pub(super) fn localize_globals(
+    module: &mut Module,
+    functions: &[Func],
+    is_constant: &Table<Global, bool>,
+) {
+    // The one function that uses each global, or `None` if it must stay.
+    let mut users = FxHashMap::<Global, Option<Func>>::default();
+    for &func in functions {
+        let function = &module.functions[func];
+        let is_entry = module.entry_points.iter().any(|entry| entry.function == func);
+        for_each_pointer_use(function, |pointer, user| {
+            if let Op::Global(global) = function[root(function, pointer)].op {
+                let only = users.entry(global).or_insert(Some(func));
+                *only = only.filter(|&it| it == func && is_entry && user.is_some());
+            }
+        });
+    }
+    for &func in functions {
+        let (function, mut locals) = (&mut module.functions[func], FxHashMap::default());
+        let mut starts = Vec::new();
+        for value in function.values() {
+            if let Op::Global(global) = function[value].op
+                && users.get(&global) == Some(&Some(func))
+                && let TypeData::Pointer(StorageClass::Private, ty) =
+                    module.types.get(module.globals[global].ty)
+                && (!is_constant[global] || ty.component().is_some())
+            {
+                let local = function.add_local(ty);
+                let mut annotations = module.globals[global].annotations.clone();
+                annotations.decorations.retain(|it| it.kind != Decoration::NonWritable);
+                function.value_annotations.insert(local, annotations);
+                locals.insert(value, local);
+                if let Some(constant) = module.globals[global].initializer {
+                    let first = function.leaf(
+                        module.constants.bits(constant).map_or(Op::Constant(constant), Op::Literal),
+                        ty,
+                    );
+                    starts.push(function.add_node(Op::Store, Type::VOID, &[local, first]));
+                }
+            }
+        }
+        if locals.is_empty() {
+            continue;
+        }
+        function.blocks[Block::ENTRY].insts.splice(0..0, starts);
+        function.map_uses(|value| locals.get(&value).copied().unwrap_or(value));
+        for value in function.values() {
+            if let TypeData::Pointer(StorageClass::Private, ty) =
+                module.types.get(function[value].ty)
+                && function[root(function, value)].op == Op::Local
+            {
+                function[value].ty = ty.local_pointer();
+            }
+        }
+    }
+}
+
+/// Calls `visit` with each operand that may be a pointer. If it is the address of a plain load, store
+/// or access chain, `visit` gets that too.
+fn for_each_pointer_use(function: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
+    let may_point =
+        |value: &Value| matches!(function[*value].op, Op::Local | Op::Global(_) | Op::Access);
+    for block in function.blocks.values() {
+        for &inst in &block.insts {
+            let args = function.args(inst);
+            let is_plain = matches!(
+                (function[inst].op, args.len()),
+                (Op::Load, 1) | (Op::Store, 2) | (Op::Access, _)
+            );
+            for (position, &arg) in args.iter().enumerate().filter(|(_, arg)| may_point(arg)) {
+                visit(arg, (is_plain && position == 0).then_some(inst));
+            }
+        }
+        block.terminator.uses().filter(may_point).for_each(|value| visit(value, None));
+    }
+}
+
+/// How a local, or a part that has become one, is used.
+#[derive(Default)]
+struct Usage {
+    is_read: bool,
+    is_used_whole: bool,
+    /// Whether its address goes elsewhere, or it is indexed at run time.
+    must_stay: bool,
+    escapes: bool,
+}
+
+/// Gives each part of a local struct or array a local of its own, where all indices are literals.
+/// Parts of vectors and matrices are reached through the whole value instead, and a local that is
+/// never read loses its stores. Returns whether it changed anything.
+pub(super) fn split(module: &Module, function: &mut Function) -> bool {
+    /// Each round takes one level of nesting apart.
+    const MOST_ROUNDS: usize = 8;
+    (0..MOST_ROUNDS).take_while(|_| split_once(module, function)).count() > 0
+}
+
+fn split_once(module: &Module, function: &mut Function) -> bool {
+    let mut usages = FxHashMap::<Value, Usage>::default();
+    let mut indexed = FxHashSet::default();
+    for_each_pointer_use(function, |pointer, user| {
+        let local = root(function, pointer);
+        if function[local].op != Op::Local {
+            return;
+        }
+        let (usage, op) = (usages.entry(local).or_default(), user.map(|user| function[user].op));
+        usage.escapes |= op.is_none();
+        usage.is_read |= op == Some(Op::Load);
+        match user.filter(|_| op == Some(Op::Access)) {
+            Some(access) if pointer == local => {
+                indexed.insert(local);
+                usage.must_stay |= !is_known_part(module, function, access);
+            }
+            // The outer access is resolved against this one, which must be of a vector's component.
+            Some(_) => {
+                usage.must_stay |=
+                    function[local].ty.local_pointee().is_some_and(|ty| ty.component().is_some())
+            }
+            None => usage.is_used_whole |= pointer == local,
+        }
+    });
+    usages.retain(|local, usage| {
+        let ty = function[*local].ty.local_pointee().expect("a local is a pointer");
+        let is_splittable = indexed.contains(local)
+            && !usage.must_stay
+            && (!usage.is_used_whole || leaf_count(module, ty, 0) <= MOST_PARTS);
+        !usage.escapes && (is_splittable || !usage.is_read && indexed.contains(local))
+    });
+    if usages.is_empty() {
+        return false;
+    }
+    let mut splitter = Splitter { module, usages, parts: FxHashMap::default() };
+    rewrite(function, |b, inst| splitter.visit(b, inst));
+    true
+}
+
+/// Whether an access chain into a local picks parts that are known now, or a vector's component.
+fn is_known_part(module: &Module, function: &Function, access: Value) -> bool {
+    let args = function.args(access);
+    let ty = function[args[0]].ty.local_pointee().expect("a local is a pointer");
+    let is_within = |index: Option<&Value>, count: u64| {
+        index.and_then(|&it| function.literal(it)).is_some_and(|it| it < count)
+    };
+    match module.types.get(ty) {
+        TypeData::Vector(_, rows) => {
+            args.len() == 2
+                && (function.literal(args[1]).is_none() || is_within(args.get(1), rows.into()))
+        }
+        TypeData::Matrix { columns, rows, .. } => {
+            is_within(args.get(1), columns.into())
+                && (args.len() == 2 || is_within(args.get(2), rows.into()))
+        }
+        _ => part_count(module, ty).is_some_and(|count| is_within(args.get(1), count)),
+    }
+}
+
+fn part_count(module: &Module, ty: Type) -> Option<u64> {
+    match module.types.get(ty) {
+        TypeData::Struct(handle) => Some(module.types.structs[handle].members.len() as u64),
+        _ => module.fixed_array(ty).map(|(_, length)| length),
+    }
+}
+
+/// The parts of `ty` that are neither structs nor arrays, counted only until there are too many.
+fn leaf_count(module: &Module, ty: Type, depth: u32) -> u64 {
+    const DEEPEST: u32 = 8;
+    let Some(count) = part_count(module, ty) else { return 1 };
+    let mut leaves = 0;
+    for part in (0..count).filter_map(|index| module.types.part(ty, Some(index))) {
+        if leaves > MOST_PARTS || depth == DEEPEST {
+            return MOST_PARTS + 1;
+        }
+        leaves += leaf_count(module, part, depth + 1);
+    }
+    leaves
+}
+
+struct Splitter<'a> {
+    module: &'a Module,
+    /// The locals that go.
+    usages: FxHashMap<Value, Usage>,
+    parts: FxHashMap<(Value, u64), Value>,
+}
+
+impl Splitter<'_> {
+    fn visit(&mut self, b: &mut Builder, inst: Value) -> Option<Value> {
+        let op = b.function[inst].op;
+        let args: SmallVec<[Value; 4]> = matches!(op, Op::Load | Op::Store | Op::Access)
+            .then(|| b.function.args(inst).into())?;
+        let local = root(b.function, args[0]);
+        let is_read = self.usages.get(&local)?.is_read;
+        let ty = b.function[local].ty.local_pointee()?;
+        let count = part_count(self.module, ty);
+        match op {
+            _ if !is_read => Some(local),
+            // A part of a vector or matrix has no address any more; its users look through it.
+            Op::Access if ty.component().is_some() => Some(local),
+            _ if ty.component().is_some() => {
+                (args[0] != local).then(|| Self::through_value(b, inst, local, &args))
+            }
+            _ if args[0] != local => None,
+            Op::Access => {
+                let part = self.part(b, local, b.function.literal(args[1])?);
+                let rest: SmallVec<[_; 4]> =
+                    std::iter::once(part).chain(args[2..].iter().copied()).collect();
+                Some(if rest.len() == 1 {
+                    part
+                } else {
+                    b.inst(Op::Access, b.function[inst].ty, &rest)
+                })
+            }
+            Op::Load => {
+                let load = |index| {
+                    let part = self.part(b, local, index);
+                    b.load_local(part)
+                };
+                let parts: Vec<Value> = (0..count?).map(load).collect();
+                Some(b.inst(Op::Construct, ty, &parts))
+            }
+            _ => {
+                for index in 0..count? {
+                    let (part, position) = (self.part(b, local, index), b.immediate(index as u32));
+                    let value = b.inst(
+                        Op::Extract,
+                        self.module.types.part(ty, Some(index))?,
+                        &[args[1], position],
+                    );
+                    b.store(part, value);
+                }
+                Some(local)
+            }
+        }
+    }
+
+    fn part(&mut self, b: &mut Builder, local: Value, index: u64) -> Value {
+        *self.parts.entry((local, index)).or_insert_with(|| {
+            let whole = b.function[local].ty.local_pointee();
+            let ty = whole
+                .and_then(|ty| self.module.types.part(ty, Some(index)))
+                .expect("the index is in range");
+            let part = b.function.add_local(ty);
+            b.function[part].flags = b.function[local].flags;
+            // A part that stays in memory must say again whether the references in it may alias.
+            if self.module.types.pointee(innermost(self.module, ty)).is_some() {
+                let annotations = Annotations::default().with(Decoration::AliasedPointer, &[]);
+                b.function.value_annotations.insert(part, annotations);
+            }
+            part
+        })
+    }
+
+    /// A load or store of part of a vector or matrix, as one of the whole.
+    fn through_value(b: &mut Builder, inst: Value, local: Value, args: &[Value]) -> Value {
+        let indices: SmallVec<[Value; 2]> = b.function.args(args[0])[1..].into();
+        let (whole, stored) = (b.load_local(local), args.get(1).copied());
+        let path: Option<SmallVec<[Value; 2]>> = indices
+            .iter()
+            .map(|&index| b.function.literal(index).map(|it| b.immediate(it as u32)))
+            .collect();
+        let (op, operands): (_, SmallVec<[Value; 4]>) = match (stored, path) {
+            (None, Some(path)) => (Op::Extract, [whole].into_iter().chain(path).collect()),
+            (Some(part), Some(path)) => {
+                (Op::Insert, [part, whole].into_iter().chain(path).collect())
+            }
+            (None, None) => {
+                (Op::Intrinsic(Intrinsic::VectorExtractDynamic), [whole, indices[0]][..].into())
+            }
+            (Some(part), None) => (
+                Op::Intrinsic(Intrinsic::VectorInsertDynamic),
+                [whole, part, indices[0]][..].into(),
+            ),
+        };
+        let result =
+            b.inst(op, b.function[if stored.is_some() { whole } else { inst }].ty, &operands);
+        b.function[result].flags = b.function[inst].flags;
+        if stored.is_some() { b.store(local, result) } else { result }
+    }
+}
+
+pub(super) fn innermost(module: &Module, mut ty: Type) -> Type {
+    while let TypeData::Array { element, .. } = module.types.get(ty) {
+        ty = element;
+    }
+    ty
+}
