@@ -45,6 +45,12 @@ impl Error {
     }
 }
 
+impl Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
 impl From<raddle::pixel::Error> for Error {
     fn from(error: raddle::pixel::Error) -> Self {
         match error {

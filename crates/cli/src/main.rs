@@ -25,12 +25,24 @@ Usage:
 ";
 
 fn main() -> ExitCode {
-    dispatch(Args::from_env()).map_or_else(Error::report, |()| ExitCode::SUCCESS)
+    let name = std::env::args_os().next().map(std::path::PathBuf::from);
+    let is_glslc = name.is_some_and(|name| name.file_stem().is_some_and(|stem| stem == "glslc"));
+    let result = if is_glslc { as_glslc(Args::from_env()) } else { dispatch(Args::from_env()) };
+    result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
+}
+
+/// Under the name `glslc` there is no command, any output is SPIR-V, and every failure has the status 1.
+fn as_glslc(args: Args) -> Result<()> {
+    if args.peek() == Some("--version") {
+        return dispatch(args);
+    }
+    compile::main(args, Some(compile::Emit::Spirv))
+        .map_err(|error| Error::rendered(error.to_string()))
 }
 
 fn dispatch(mut args: Args) -> Result<()> {
     if args.flag(&["compile"]) {
-        compile::main(args)
+        compile::main(args, None)
     } else if args.flag(&["run"]) {
         run::main(args)
     } else if args.flag(&["--version", "-V"]) {

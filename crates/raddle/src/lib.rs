@@ -1,5 +1,6 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
+//! - [`glsl`] compiles GLSL to SPIR-V.
 //! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
 //! - [`translate`] structures SPIR-V or a translator's code, and writes SPIR-V or GLSL.
 //! - [`ir`] is the intermediate representation that every language passes through.
@@ -13,6 +14,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod glsl;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 pub mod translate;

@@ -1,6 +1,7 @@
 //! `raddle compile`: reads the options that all languages share, and hands each input to the module
 //! of its language. Each of those has a `Flags` for options of its own, a `HELP` and a `compile`.
 
+mod glsl;
 mod pixel;
 mod spirv;
 
@@ -77,21 +78,27 @@ impl Common {
     }
 }
 
-pub(crate) fn main(mut args: Args) -> Result<()> {
-    let (mut common, mut pixel) = (Common::default(), pixel::Flags::default());
-    let mut spirv = spirv::Flags::default();
+/// `emit` is what to write unless the command says otherwise. Without it, the output's name tells.
+pub(crate) fn main(mut args: Args, emit: Option<Emit>) -> Result<()> {
+    let (mut common, mut pixel) = (Common { emit, ..Common::default() }, pixel::Flags::default());
+    let (mut glsl, mut spirv) = (glsl::Flags::default(), spirv::Flags::default());
     while !args.is_empty() {
         if args.flag(&["--help", "-h"]) {
-            return files::print(&[HELP, spirv::HELP, pixel::HELP, program::HELP].concat());
+            return files::print(
+                &[HELP, glsl::HELP, spirv::HELP, pixel::HELP, program::HELP].concat(),
+            );
         }
-        if !spirv.take(&mut args)? && !pixel.take(&mut args)? {
+        if !glsl.take(&mut args, common.inputs.len())?
+            && !spirv.take(&mut args)?
+            && !pixel.take(&mut args)?
+        {
             common.take(&mut args)?;
         }
     }
     match common.inputs.first() {
         _ if pixel.claims(&common) => pixel::compile(&common, &pixel),
-        _ if spirv.claims(&common) => spirv::compile(&common, &spirv),
-        Some(input) => Err(Error::new(format!("{} is in no known language", input.display()))),
+        _ if spirv.claims(&common) => spirv::compile(&common, &spirv, glsl.optimizes),
+        Some(_) => glsl::compile(&common, glsl),
         None => Err(Error::usage("there is nothing to compile; see --help")),
     }
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use raddle::glsl::{stage_extension, stage_of_name};
 use raddle::ir::spirv::ExecutionModel;
 use raddle::translate::{Shader, is_spirv};
 
@@ -18,27 +19,6 @@ SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
   --spirv              the input is SPIR-V, whatever its name
   --entry NAME         the entry point to write as GLSL, if there are several
 ";
-
-/// The extension of each stage's GLSL files.
-const STAGES: [(&str, ExecutionModel); 14] = {
-    use ExecutionModel::*;
-    [
-        ("vert", Vertex),
-        ("tesc", TessellationControl),
-        ("tese", TessellationEvaluation),
-        ("geom", Geometry),
-        ("frag", Fragment),
-        ("comp", GLCompute),
-        ("task", TaskEXT),
-        ("mesh", MeshEXT),
-        ("rgen", RayGenerationKHR),
-        ("rint", IntersectionKHR),
-        ("rahit", AnyHitKHR),
-        ("rchit", ClosestHitKHR),
-        ("rmiss", MissKHR),
-        ("rcall", CallableKHR),
-    ]
-};
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -73,18 +53,18 @@ fn starts_as_spirv(path: &Path) -> bool {
         && is_spirv(&magic)
 }
 
-pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
+pub(super) fn compile(common: &Common, flags: &Flags, optimizes: bool) -> Result<()> {
     let [input] = &common.inputs[..] else { return Err(Error::usage("give one SPIR-V module")) };
     let failure = |error| Error::new(format_args!("{}: {error}", input.display()));
-    let shader = Shader::from_bytes(&files::read(input)?).map_err(failure)?;
+    let mut shader = Shader::from_bytes(&files::read(input)?).map_err(failure)?;
+    if optimizes {
+        shader.optimize();
+    }
     write(common, shader, flags.entry.as_deref())
 }
 
-fn stage_of(path: &Path) -> Option<(&'static str, ExecutionModel)> {
-    let inner = Path::new(
-        path.file_stem().filter(|_| files::has_extension(path, "glsl")).unwrap_or(path.as_os_str()),
-    );
-    STAGES.into_iter().find(|(extension, _)| files::has_extension(inner, extension))
+fn stage_of(path: &Path) -> Option<ExecutionModel> {
+    stage_of_name(&path.to_string_lossy().to_ascii_lowercase())
 }
 
 /// What `--emit` or else the output's name asks for. The default is SPIR-V.
@@ -98,21 +78,26 @@ pub(super) fn form(common: &Common) -> Emit {
 
 /// Writes `shader` in the [`form`] that the command asks for.
 pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) -> Result<()> {
+    match (form(common), &common.output) {
+        (Emit::Spirv, Some(output)) => {
+            let words = shader.spirv().map_err(Error::new)?;
+            files::write(
+                output,
+                &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
+            )
+        }
+        (Emit::Spirv, None) => Err(Error::usage("SPIR-V needs -o; `-o -` is standard output")),
+        _ => common.write_text(&text(common, shader, entry)?),
+    }
+}
+
+/// `shader` in the [`form`] that the command asks for, which must be text.
+pub(super) fn text(common: &Common, mut shader: Shader, entry: Option<&str>) -> Result<String> {
     let form = form(common);
     if matches!(form, Emit::Ir | Emit::Dot) {
         shader.structurize();
     }
-    common.write_text(&match (form, &common.output) {
-        (Emit::Spirv, Some(output)) => {
-            let words = shader.spirv().map_err(Error::new)?;
-            return files::write(
-                output,
-                &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
-            );
-        }
-        (Emit::Spirv, None) => {
-            return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));
-        }
+    Ok(match (form, &common.output) {
         (Emit::Glsl, output) => {
             let position = entry_point(&shader, entry, output.as_deref().and_then(stage_of))?;
             shader.glsl(position).map_err(Error::new)?
@@ -127,12 +112,12 @@ pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) ->
 fn entry_point(
     shader: &Shader,
     name: Option<&str>,
-    stage: Option<(&str, ExecutionModel)>,
+    stage: Option<ExecutionModel>,
 ) -> Result<usize> {
     let all = &shader.module().entry_points;
     let fits = |&position: &usize| {
         name.is_none_or(|it| it == &*all[position].name)
-            && stage.is_none_or(|it| it.1 == all[position].stage)
+            && stage.is_none_or(|it| it == all[position].stage)
     };
     let problem = match (0..all.len()).filter(fits).collect::<Vec<_>>()[..] {
         [position] => return Ok(position),
@@ -141,7 +126,7 @@ fn entry_point(
             "a GLSL file holds one entry point; choose it with --entry or by the output's extension"
         }
     };
-    let extension = |stage| STAGES.iter().find(|it| it.1 == stage).map_or("glsl", |it| it.0);
+    let extension = |stage| stage_extension(stage).unwrap_or("glsl");
     let list: Vec<_> =
         all.iter().map(|it| format!("{:?} (.{})", it.name, extension(it.stage))).collect();
     Err(Error::new(format_args!("{problem}; the module has {}", list.join(", "))))

@@ -119,6 +119,12 @@ impl Shader {
         }
     }
 
+    /// Inlines, folds and removes what is unused, as `-O` does.
+    pub fn optimize(&mut self) {
+        raddle_opt::optimize_shader(&mut self.module, false);
+        self.options.keep_unused = false;
+    }
+
     /// Gives every function structured control flow. Valid merge hints are kept.
     pub fn structurize(&mut self) {
         for function in self.module.functions.values_mut() {

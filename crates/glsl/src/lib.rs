@@ -1,0 +1,221 @@
+//! Raddle's front end for Vulkan GLSL: source text in, an IR [`Module`] or messages out.
+//!
+//! There are three stages, and each runs only if the one before found no error:
+//!
+//! 1. `preprocess` reads the file and its includes into one list of tokens.
+//! 2. `parse` builds a syntax tree. It looks up no name, so a tree may be lowered many times.
+//! 3. `lower` resolves names, checks types, folds constants and emits IR, all in one walk.
+//!
+//! Most shaders are small, so fixed costs matter most. Nothing is built at start-up, built-ins are
+//! declared only when a shader names them, and tokens and nodes are small values in a few vectors.
+//!
+//! Variables stay in memory and every construct gets its merge hint, so the module can be written
+//! without any pass. Only functions with a `goto` or a labelled jump need the structurizer.
+
+#![forbid(unsafe_code)]
+
+mod ast;
+mod lexer;
+mod literal;
+mod lower;
+mod message;
+mod parse;
+mod preprocess;
+mod source;
+mod symbol;
+mod token;
+mod type_name;
+mod word;
+
+pub use message::Message;
+pub use raddle_ir::diagnostic::Severity;
+pub use raddle_ir::intrinsic::availability::Version;
+use raddle_ir::spirv::ExecutionModel;
+use raddle_ir::{Func, Module};
+
+use crate::message::Report;
+use crate::preprocess::Unit;
+
+/// The most bytes that a source and all that it includes may have.
+pub const LONGEST_SOURCE: usize = 64 << 20;
+
+/// Other bounds on a shader. Each is far above real use, and keeps time, memory and stack in proportion.
+mod limit {
+
+    /// The tokens that macros take and produce.
+    pub(crate) const MACRO_TOKENS: usize = 1 << 23;
+    /// The depth of expressions, statements, types, includes and macro arguments.
+    pub(crate) const NESTING: u32 = 200;
+    /// The depth of selections and loops, which SPIR-V bounds. Each `else if` is one level.
+    pub(crate) const CONSTRUCTS: usize = 1023;
+    /// The parts of one composite, which must fit one SPIR-V instruction.
+    pub(crate) const PARTS: usize = 65_532;
+    /// The members of a struct and the cases of a switch, which SPIR-V bounds.
+    pub(crate) const MEMBERS: usize = 16_383;
+    /// The parameters of a function, which SPIR-V bounds.
+    pub(crate) const PARAMETERS: usize = 255;
+    /// The bytes of a name or string.
+    pub(crate) const NAME_BYTES: usize = 1024;
+    /// The instructions of a shader, most of which need one of SPIR-V's four million ids.
+    pub(crate) const INSTRUCTIONS: usize = 4_000_000;
+}
+
+/// How to compile a shader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The stage. Without one, `#pragma shader_stage(NAME)` or else the source's name must tell it.
+    pub stage: Option<ExecutionModel>,
+    /// Macros to define first: each name, with any parameters, and its text.
+    pub defines: Vec<(String, String)>,
+    /// A version to use whatever `#version` says.
+    pub version: Option<Version>,
+    /// The SPIR-V version that the module will be written in, as the word of its header.
+    pub spirv: u32,
+    /// The name under which the host finds `main`.
+    pub entry_point: Option<String>,
+    /// Gives the lowest free binding to each resource that has none.
+    pub auto_bind: bool,
+    /// Gives locations, in order, to the inputs and outputs that have none.
+    pub auto_locate: bool,
+    /// Keeps the source text, and the line of each instruction.
+    pub debug: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            stage: None,
+            defines: Vec::new(),
+            version: None,
+            spirv: raddle_ir::intrinsic::capability::version(0),
+            entry_point: None,
+            auto_bind: false,
+            auto_locate: false,
+            debug: false,
+        }
+    }
+}
+
+/// What an `#include` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Include<'a> {
+    /// The text between the quotes or angle brackets.
+    pub name: &'a str,
+    /// Whether it is in quotes, and so should be sought beside the including file first.
+    pub is_relative: bool,
+    /// The name of the including file.
+    pub from: &'a str,
+}
+
+/// The answer to an [`Include`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Included {
+    /// The file's name, for messages and for the includes in it.
+    pub name: String,
+    /// The file's text.
+    pub text: String,
+}
+
+/// Finds an included file, or says why it cannot.
+pub type Includer<'a> = dyn FnMut(&Include) -> Result<Included, String> + 'a;
+
+/// A shader as IR.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    /// The module, with one entry point.
+    pub module: Module,
+    /// The functions that must go through the structurizer before the module is written.
+    pub unstructured: Vec<Func>,
+}
+
+/// The result of a compilation.
+#[derive(Clone, Debug)]
+pub struct Outcome<T> {
+    /// What was made, unless there is an error.
+    pub value: Option<T>,
+    /// The errors and warnings.
+    pub messages: Vec<Message>,
+}
+
+/// Compiles `source`, which messages call `name`.
+pub fn compile(
+    name: &str,
+    source: &str,
+    options: &Options,
+    includer: &mut Includer,
+) -> Outcome<Shader> {
+    after_preprocessing(name, source, options, includer, |unit, report| {
+        let tree = parse::parse(unit, report);
+        if report.has_errors() { None } else { lower::lower(unit, &tree, options, report) }
+    })
+}
+
+/// The text of `source` after preprocessing.
+pub fn preprocess(
+    name: &str,
+    source: &str,
+    options: &Options,
+    includer: &mut Includer,
+) -> Outcome<String> {
+    after_preprocessing(name, source, options, includer, |unit, _| Some(unit.to_text()))
+}
+
+fn after_preprocessing<T>(
+    name: &str,
+    source: &str,
+    options: &Options,
+    includer: &mut Includer,
+    rest: impl FnOnce(&Unit, &mut Report) -> Option<T>,
+) -> Outcome<T> {
+    let mut report = Report::default();
+    let unit = Unit::new(name, source, options, &mut |request| includer(request), &mut report);
+    let value = if report.has_errors() { None } else { rest(&unit, &mut report) };
+    Outcome { value, messages: report.messages(&unit.sources) }
+}
+
+/// Each stage with its file extension and its long name, as glslc spells them.
+const STAGES: [(ExecutionModel, &str, &str); 14] = [
+    (ExecutionModel::Vertex, "vert", "vertex"),
+    (ExecutionModel::TessellationControl, "tesc", "tesscontrol"),
+    (ExecutionModel::TessellationEvaluation, "tese", "tesseval"),
+    (ExecutionModel::Geometry, "geom", "geometry"),
+    (ExecutionModel::Fragment, "frag", "fragment"),
+    (ExecutionModel::GLCompute, "comp", "compute"),
+    (ExecutionModel::TaskEXT, "task", "task"),
+    (ExecutionModel::MeshEXT, "mesh", "mesh"),
+    (ExecutionModel::RayGenerationKHR, "rgen", "raygen"),
+    (ExecutionModel::IntersectionKHR, "rint", "intersect"),
+    (ExecutionModel::AnyHitKHR, "rahit", "anyhit"),
+    (ExecutionModel::ClosestHitKHR, "rchit", "closest"),
+    (ExecutionModel::MissKHR, "rmiss", "miss"),
+    (ExecutionModel::CallableKHR, "rcall", "callable"),
+];
+
+/// The stage with this file extension (`frag`) or long name (`fragment`).
+pub fn parse_stage(name: &str) -> Option<ExecutionModel> {
+    STAGES.iter().find(|row| row.1 == name || row.2 == name).map(|row| row.0)
+}
+
+/// The file extension of a stage, such as `frag`.
+pub fn stage_extension(stage: ExecutionModel) -> Option<&'static str> {
+    STAGES.iter().find(|row| row.0 == stage).map(|row| row.1)
+}
+
+/// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.
+pub fn stage_of_name(name: &str) -> Option<ExecutionModel> {
+    let (_, extension) = name.strip_suffix(".glsl").unwrap_or(name).rsplit_once('.')?;
+    STAGES.iter().find(|row| row.1 == extension).map(|row| row.0)
+}
+
+/// The version with this number and profile (`core`, `es` or nothing), or why Vulkan has none.
+pub fn parse_version(number: &str, profile: &str) -> Result<Version, &'static str> {
+    let version = Version { number: number.parse().unwrap_or(0), es: profile == "es" };
+    match (version.number, profile) {
+        (310 | 320, "es") | (140, "") => Ok(version),
+        (150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460, "" | "core") => Ok(version),
+        (310 | 320, _) => Err("this version needs the profile `es`"),
+        (_, "compatibility") => Err("Vulkan has no compatibility profile"),
+        (_, "" | "core" | "es") => Err("Vulkan takes GLSL 140 to 460, `310 es` and `320 es`"),
+        _ => Err("the profile must be `core` or `es`"),
+    }
+}

@@ -1,0 +1,231 @@
+//! Calls: choosing among overloads, and passing arguments to the shader's own functions.
+//!
+//! An `in` argument is passed by value. An `out` or `inout` one goes through a fresh local, which
+//! gives GLSL's copy-in, copy-out rule whatever aliases what. A handle is passed by pointer.
+
+use raddle_ir::intrinsic::function::{Builtin, FUNCTIONS};
+use raddle_ir::{Func, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::Lowerer;
+use super::body::Need;
+use super::builtin_call::takes_place;
+use super::conversion::Distance;
+use super::function::Parameter;
+use super::place::{Place, Term};
+use super::qualifier::MEMORY;
+use super::scope::{Meaning, Wanted};
+use super::value::Rvalue;
+use crate::ast::{At, Expression, Keywords, List};
+use crate::message::{Reported, Result};
+use crate::symbol::Symbol;
+use crate::word::{Keyword, Word, rows_from};
+
+#[derive(Clone, Copy)]
+pub(super) struct Argument {
+    pub(super) at: At,
+    /// A place only if it is a handle, or if some overload may need more than its value.
+    pub(super) term: Term,
+}
+
+/// A call whose arguments are evaluated, and taken one by one.
+pub(super) struct Call<'a> {
+    pub(super) at: At,
+    pub(super) name: &'a str,
+    pub(super) rest: &'a [Argument],
+}
+
+type Distances = SmallVec<[Distance; 8]>;
+
+impl Lowerer<'_> {
+    pub(super) fn call(&mut self, at: At, name: Symbol, list: List<Expression>) -> Result<Rvalue> {
+        let rows = match self.unit.symbols.word(name) {
+            Word::Function(first) => rows_from(FUNCTIONS, first, |row| row.name),
+            _ => &[],
+        };
+        let own = match self.scopes.get(name).map(|binding| binding.meaning) {
+            Some(Meaning::Type(ty)) => return self.construct(at, ty, list),
+            Some(Meaning::Function) => self.overloads(name),
+            None if !rows.is_empty() => SmallVec::new(),
+            _ => return Err(self.unknown(at, name, Wanted::Function)),
+        };
+        let mut arguments = SmallVec::<[Argument; 4]>::new();
+        for (index, expression) in self.tree.expressions.iter(list).enumerate() {
+            let (at, mut term) = (expression.at, self.term(expression)?);
+            if let Term::Place(place) = term {
+                let is_written = |&func: &Func| {
+                    self.functions[func].parameters.get(index).is_some_and(|it| it.is_output())
+                };
+                if !(self.is_opaque(place.ty)
+                    || own.iter().any(is_written)
+                    || rows.iter().any(|row| takes_place(row, index)))
+                {
+                    // glslc lets a built-in function read `writeonly` memory, and shaders rely on it.
+                    let excused =
+                        Keywords::of(if rows.is_empty() { &[] } else { &[Keyword::Writeonly] });
+                    term =
+                        Term::Value(self.load(
+                            at,
+                            &Place { keywords: place.keywords.without(excused), ..place },
+                        )?);
+                }
+            }
+            arguments.push(Argument { at, term });
+        }
+        self.locate(at);
+        self.resolve(Call { at, name: self.text(name), rest: &arguments }, &own, rows)
+    }
+
+    /// An exact match wins, the shader's own first; then one with conversions, likewise.
+    fn resolve(&mut self, call: Call, own: &[Func], rows: &'static [Builtin]) -> Result<Rvalue> {
+        let viable = own.iter().filter_map(|&func| Some((func, self.distances(func, call.rest)?)));
+        let viable: SmallVec<[_; 2]> = viable.collect();
+        let is_exact = |distances: &Distances| distances.iter().all(|&it| it == Distance::Exact);
+        if let Some(&(func, _)) = viable.iter().find(|it| is_exact(&it.1)) {
+            return self.call_own(call, func);
+        }
+        if let Some(overload) = self.exact_builtin(rows, call.rest) {
+            return self.call_builtin(call, overload);
+        }
+        if !viable.is_empty() {
+            let beats =
+                |a: &Distances, b: &Distances| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
+            let best = viable
+                .iter()
+                .fold(&viable[0], |best, next| if beats(&next.1, &best.1) { next } else { best });
+            if let Some(rival) =
+                viable.iter().find(|other| other.0 != best.0 && !beats(&best.1, &other.1))
+            {
+                self.error(call.at, format!("this call of `{}` is ambiguous", call.name));
+                self.also(self.functions[best.0].at, "it could mean this");
+                return Err(self.also(self.functions[rival.0].at, "or this"));
+            }
+            return self.call_own(call, best.0);
+        }
+        if let Some(overload) = self.nearest_builtin(rows, call.rest) {
+            return self.call_builtin(call, overload);
+        }
+        match rows.iter().find(|row| self.is_available(row.availability)) {
+            Some(row) if !row.has_pattern() => self.call_shaped(call, row),
+            None if own.is_empty() => {
+                Err(self.unavailable(call.at, call.name, rows[0].availability))
+            }
+            _ => {
+                self.no_overload(&call);
+                for &func in own.iter().take(8) {
+                    self.also(self.functions[func].at, "there is this one");
+                }
+                Err(Reported)
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn no_overload(&mut self, call: &Call) -> Reported {
+        let given = self.list_types(call.rest.iter().map(|argument| argument.term.ty()));
+        self.error(call.at, format!("no function `{}` takes `({given})`", call.name))
+    }
+
+    fn distances(&self, func: Func, arguments: &[Argument]) -> Option<Distances> {
+        let parameters = &self.functions[func].parameters;
+        let distance = |(parameter, argument): (&Parameter, &Argument)| {
+            let (given, wanted) = (argument.term.ty(), parameter.ty);
+            match (parameter.is_input(), parameter.is_output()) {
+                (true, false) => self.distance(given, wanted),
+                (false, _) => self.distance(wanted, given),
+                (true, true) => (given == wanted).then_some(Distance::Exact),
+            }
+        };
+        (parameters.len() == arguments.len())
+            .then(|| parameters.iter().zip(arguments).map(distance).collect())?
+    }
+
+    fn call_own(&mut self, call: Call, func: Func) -> Result<Rvalue> {
+        if let Some(instruction) = self.functions[func].instruction {
+            return self.call_spirv_instruction(call, func, instruction);
+        }
+        let mut operands = SmallVec::<[Value; 8]>::new();
+        let mut results = SmallVec::<[(At, Place, Place); 2]>::new();
+        for (index, &Argument { at, term }) in call.rest.iter().enumerate() {
+            let parameter = self.functions[func].parameters[index];
+            let operand = if self.is_opaque(parameter.ty) {
+                self.handle_argument(at, term, parameter)?
+            } else if parameter.is_output() {
+                let (target, copy) =
+                    (self.writable(at, term)?, self.temporary(parameter.ty, parameter.precision));
+                if parameter.is_input() {
+                    let value = self.load(at, &target)?;
+                    self.store(at, &copy, value)?;
+                }
+                results.push((at, copy, target));
+                self.pointer(&copy)
+            } else {
+                let value =
+                    self.read(at, term).and_then(|value| self.coerce(at, value, parameter.ty))?;
+                self.operand(value)
+            };
+            operands.push(operand);
+        }
+        let (ty, precision) = (self.functions[func].result, self.functions[func].precision);
+        let value = self.body.inst(Op::Call(func), ty, &operands);
+        self.body.need(Need::Call(func, call.at));
+        for (at, copy, target) in results {
+            let value = self.load(at, &copy)?;
+            self.give(Argument { at, term: Term::Place(target) }, value)?;
+        }
+        Ok(Rvalue { precision, ..Rvalue::runtime(value, ty) })
+    }
+
+    fn handle_argument(&mut self, at: At, term: Term, parameter: Parameter) -> Result<Value> {
+        let Term::Place(place) = term else {
+            fail!(
+                self,
+                at,
+                "a `{}` that is made here can go only to a built-in function",
+                self.name_of(term.ty())
+            );
+        };
+        let promises = place.keywords.and(MEMORY).without(Keywords::of(&[Keyword::Restrict]));
+        if let Some(dropped) = promises.without(parameter.keywords).iter().next() {
+            fail!(self, at, "this image is `{}`, so the parameter must be too", dropped.text());
+        }
+        Ok(self.pointer(&place))
+    }
+
+    /// Writes a result to an `out` argument.
+    pub(super) fn give(&mut self, argument: Argument, value: Rvalue) -> Result<()> {
+        let place = self.writable(argument.at, argument.term)?;
+        let value = self.coerce(argument.at, value, place.ty)?;
+        self.store(argument.at, &place, value)
+    }
+
+    pub(super) fn take_argument(&mut self, call: &mut Call) -> Result<Argument> {
+        match call.rest.split_off_first() {
+            Some(&argument) => Ok(argument),
+            None => fail!(self, call.at, "`{}` needs more arguments", call.name),
+        }
+    }
+
+    /// The value of the next argument, as the type `ty`.
+    pub(super) fn take(&mut self, call: &mut Call, ty: Type) -> Result<Rvalue> {
+        let Argument { at, term } = self.take_argument(call)?;
+        self.read(at, term).and_then(|value| self.coerce(at, value, ty))
+    }
+
+    /// As [`Self::take`], for an argument that must be constant.
+    pub(super) fn take_constant(&mut self, call: &mut Call, ty: Type) -> Result<Rvalue> {
+        let at = call.rest.first().map_or(call.at, |argument| argument.at);
+        match self.take(call, ty)? {
+            value if value.is_constant() => Ok(value),
+            _ => fail!(self, at, "this argument of `{}` must be constant", call.name),
+        }
+    }
+
+    /// Checks that no argument is left.
+    pub(super) fn end_call(&mut self, call: &Call) -> Result<()> {
+        match call.rest.first() {
+            Some(extra) => fail!(self, extra.at, "`{}` takes no further argument", call.name),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Prototypes and definitions of the shader's own functions.
+
+use raddle_ir::spirv::{Decoration, ExecutionMode, StorageClass};
+use raddle_ir::{Annotations, Block, Func, Op, Terminator, Type, TypeData};
+use smallvec::SmallVec;
+
+use super::Lowerer;
+use super::body::Body;
+use super::place::{Place, Root, Term};
+use super::qualifier::{GENERAL, MEMORY, add_decoration};
+use super::scope::Meaning;
+use super::spirv_intrinsics::Instruction;
+use super::value::{Precision, Rvalue};
+use crate::ast::{At, Declaration, FunctionItem, Keywords, List, Statement};
+use crate::limit;
+use crate::message::{Reported, Result};
+use crate::symbol::Symbol;
+use crate::word::Keyword::*;
+
+pub(super) struct FunctionInfo {
+    pub(super) name: Symbol,
+    /// Its definition, or else its first prototype.
+    pub(super) at: At,
+    pub(super) result: Type,
+    pub(super) precision: Precision,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) instruction: Option<Instruction>,
+    pub(super) body: Option<Box<Body>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    name: Symbol,
+    at: At,
+    pub(super) ty: Type,
+    pub(super) keywords: Keywords,
+    pub(super) precision: Precision,
+}
+
+impl Parameter {
+    pub(super) fn is_input(&self) -> bool {
+        !self.keywords.has(Out)
+    }
+
+    pub(super) fn is_output(&self) -> bool {
+        !self.keywords.and(Keywords::of(&[Out, Inout, SpirvByReference])).is_empty()
+    }
+}
+
+impl Lowerer<'_> {
+    /// The shader's functions of this name.
+    pub(super) fn overloads(&self, name: Symbol) -> SmallVec<[Func; 4]> {
+        self.overloads.get(&name).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn function(&mut self, at: At, item: &FunctionItem, end: At) -> Result<()> {
+        let signature = self
+            .signature(at, item)
+            .and_then(|info| self.declare_function(info, item.body.is_some()));
+        let func = signature.inspect_err(|_| self.scopes.invalidate(item.name, at))?;
+        for attribute in self.tree.clauses.iter(item.attributes) {
+            let mode = match self.text(attribute.name) {
+                "subgroup_uniform_control_flow" => ExecutionMode::SubgroupUniformControlFlowKHR,
+                "maximally_reconverges" => ExecutionMode::MaximallyReconvergesKHR,
+                _ => {
+                    self.unknown_attribute(attribute);
+                    continue;
+                }
+            };
+            self.set_mode(attribute.at, mode, None)?;
+        }
+        let Some(statements) = item.body else { return Ok(()) };
+        if !self.scopes.is_global() || self.functions[func].instruction.is_some() {
+            fail!(self, at, "a function cannot be defined here");
+        }
+        let mut body = Body::new(self.functions[func].result, (end - at) as usize);
+        body.function.annotations = Annotations::named(self.text(item.name));
+        body.returns_precisely =
+            self.tree.declarations[item.result].qualifiers.keywords.has(Precise);
+        let outer = std::mem::replace(&mut self.body, body);
+        let result = self.scoped(|this| this.function_body(at, func, statements));
+        let body = std::mem::replace(&mut self.body, outer);
+        self.finished_instructions += body.function.value_count();
+        self.functions[func].body = Some(Box::new(body));
+        result
+    }
+
+    fn signature(&mut self, at: At, item: &FunctionItem) -> Result<FunctionInfo> {
+        let declaration = &self.tree.declarations[item.result];
+        let qualified = self.qualified(declaration)?;
+        self.allow(
+            &qualified,
+            GENERAL.or(Keywords::of(&[Const, SpirvInstruction])),
+            |_| false,
+            "a function",
+        )?;
+        let result = self.declared_type(declaration, &qualified)?;
+        let contents = self.contents(result);
+        if contents.has_opaque || contents.has_unsized {
+            fail!(self, at, "a function cannot return `{}`", self.name_of(result));
+        }
+        if item.parameters.len() > limit::PARAMETERS {
+            fail!(self, at, "a function can have at most {} parameters", limit::PARAMETERS);
+        }
+        let parameters = self.tree.declarations.iter(item.parameters).map(|it| self.parameter(it));
+        let parameters = parameters.collect::<Result<Vec<_>>>()?;
+        if self.text(item.name) == "main" && (result != Type::VOID || !parameters.is_empty()) {
+            fail!(self, at, "`main` must be declared as `void main()`");
+        }
+        let (precision, instruction) =
+            (self.precision(&qualified, result)?, self.spirv_instruction(&qualified)?);
+        Ok(FunctionInfo {
+            name: item.name,
+            at,
+            result,
+            precision,
+            parameters,
+            instruction,
+            body: None,
+        })
+    }
+
+    fn parameter(&mut self, declaration: &Declaration) -> Result<Parameter> {
+        const ALLOWED: Keywords = GENERAL.or(MEMORY).or(Keywords::of(&[
+            Const,
+            In,
+            Out,
+            Inout,
+            SpirvByReference,
+            SpirvLiteral,
+        ]));
+        let qualified = self.qualified(declaration)?;
+        self.allow(&qualified, ALLOWED, |_| false, "a parameter")?;
+        let base = self.declared_type(declaration, &qualified)?;
+        let declarator =
+            self.tree.declarators.iter(declaration.declarators).next().ok_or(Reported)?;
+        let (at, name, ty) =
+            (declarator.at, declarator.name, self.with_dimensions(base, declarator.dimensions)?);
+        let keywords = qualified.keywords.without(Keywords::of(&[In]));
+        let parameter =
+            Parameter { name, at, ty, keywords, precision: self.precision(&qualified, ty)? };
+        let (contents, is_query) =
+            (self.contents(ty), self.module.types.get(ty) == TypeData::RayQuery);
+        if ty == Type::VOID || contents.has_unsized {
+            fail!(self, at, "a parameter cannot have the type `{}`", self.name_of(ty));
+        }
+        if parameter.is_output() && (keywords.has(Const) || contents.has_opaque && !is_query) {
+            fail!(self, at, "a constant or a handle cannot be `out` or `inout`");
+        }
+        self.require_arithmetic(at, self.innermost(ty)).and(Ok(parameter))
+    }
+
+    /// Adds a function, or matches it to its prototype.
+    fn declare_function(&mut self, info: FunctionInfo, is_definition: bool) -> Result<Func> {
+        let (at, name) = (info.at, self.text(info.name));
+        if !matches!(
+            self.scopes.get_here(info.name).map(|it| it.meaning),
+            Some(Meaning::Function | Meaning::Invalid)
+        ) {
+            self.declare(info.name, at, Meaning::Function)?;
+        }
+        let has_same_types = |other: &Func| {
+            self.functions[*other]
+                .parameters
+                .iter()
+                .map(|it| it.ty)
+                .eq(info.parameters.iter().map(|it| it.ty))
+        };
+        let Some(func) = self.overloads(info.name).into_iter().find(has_same_types) else {
+            let name = info.name;
+            let func = self.functions.push(info);
+            self.overloads.entry(name).or_default().push(func);
+            return Ok(func);
+        };
+        let earlier = &mut self.functions[func];
+        let direction = |parameter: &Parameter| (parameter.is_input(), parameter.is_output());
+        let problem = if earlier.result != info.result {
+            "was declared with another result; overloads must differ in their parameters"
+        } else if !earlier
+            .parameters
+            .iter()
+            .map(direction)
+            .eq(info.parameters.iter().map(direction))
+        {
+            "was declared with other `in` and `out` qualifiers"
+        } else if is_definition && earlier.body.is_some() {
+            "already has a body"
+        } else {
+            if is_definition {
+                *earlier = FunctionInfo { instruction: earlier.instruction, ..info };
+            }
+            return Ok(func);
+        };
+        let earlier = earlier.at;
+        self.error(at, format!("`{name}` {problem}"));
+        Err(self.also(earlier, "it was declared here"))
+    }
+
+    fn function_body(&mut self, at: At, func: Func, statements: List<Statement>) -> Result<()> {
+        self.locate(at);
+        for index in 0..self.functions[func].parameters.len() {
+            let parameter = self.functions[func].parameters[index];
+            let term = self.receive(parameter)?;
+            if parameter.name != Symbol::NONE {
+                self.declare(parameter.name, parameter.at, Meaning::Term(term))?;
+            }
+        }
+        self.statements(statements);
+        self.check_labels()?;
+        self.close_implicit_locals();
+        let result = self.body.function.result;
+        if result != Type::VOID && !self.body.returns_value {
+            fail!(self, at, "`{}` must return a value", self.text(self.functions[func].name));
+        }
+        let value = (result != Type::VOID).then(|| self.body.function.leaf(Op::Undef, result));
+        self.body.end(Terminator::Return(value), self.body.block);
+        Ok(())
+    }
+
+    /// Adds a parameter to the present function, and returns what its name stands for.
+    fn receive(&mut self, parameter: Parameter) -> Result<Term> {
+        let Parameter { at, name, ty, keywords, precision } = parameter;
+        let class = match self.module.types.get(self.innermost(ty)) {
+            TypeData::RayQuery => Some(StorageClass::Private),
+            _ if self.is_opaque(ty) => Some(StorageClass::UniformConstant),
+            _ => parameter.is_output().then_some(StorageClass::Function),
+        };
+        let passed = class.map_or(ty, |class| self.module.types.pointer(class, ty));
+        let (param, mut annotations) =
+            (self.body.function.add_param(Block::ENTRY, passed), Annotations::default());
+        let term = if let Some(class) = class {
+            annotations = self.annotations(self.text(name), precision, ty);
+            self.mark_aliasing(&mut annotations, ty, keywords);
+            Term::Place(Place::new(Root::Pointer(param), ty, class, keywords, precision))
+        } else {
+            if self.as_reference(self.innermost(ty)).is_some() {
+                let kind =
+                    if keywords.has(Restrict) { Decoration::Restrict } else { Decoration::Aliased };
+                add_decoration(&mut annotations, kind, &[]);
+            }
+            let place = self.local(ty, Some(self.text(name)), keywords, precision);
+            self.store(at, &place, Rvalue::runtime(param, ty))?;
+            Term::Place(place)
+        };
+        if annotations != Annotations::default() {
+            self.body.function.value_annotations.insert(param, annotations);
+        }
+        Ok(term)
+    }
+}

@@ -1,0 +1,205 @@
+//! Arrays that are declared without a size, and get one later.
+//!
+//! The size comes from a redeclaration, from a layout such as `layout(triangles) in;`, or in the end
+//! from the greatest constant index. Until then only elements can be used, whose types do not change,
+//! so closing the size means changing one variable's or member's type.
+
+use raddle_ir::intrinsic::availability::{Availability, Extension};
+use raddle_ir::spirv::ExecutionMode;
+use raddle_ir::{Global, Struct, Type, TypeData, Value};
+
+use super::Lowerer;
+use super::place::Place;
+use crate::ast::At;
+use crate::message::{Reported, Result};
+
+#[derive(Clone, Copy)]
+pub(super) struct ImplicitId(u32);
+
+pub(super) struct Implicit {
+    at: At,
+    owner: Owner,
+    sizing: Sizing,
+    /// One more than the greatest constant index so far.
+    needed: u32,
+    length: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    Global(Global),
+    Member(Struct, usize),
+    Local(Value),
+}
+
+/// What decides an array's size.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sizing {
+    /// Its indices, which must be constant.
+    Indices,
+    /// Its indices if they are all constant, and else the host.
+    Descriptors,
+    /// The host, since it has been indexed at run time.
+    Host,
+    /// The stage: 32 control points, or the three corners of a triangle.
+    Fixed(u32),
+    /// The input primitive of a geometry shader.
+    InputVertices,
+    /// The value of this execution mode.
+    Mode(ExecutionMode),
+}
+
+impl Lowerer<'_> {
+    fn size_from(&self, sizing: Sizing) -> Option<u32> {
+        use ExecutionMode::*;
+        match sizing {
+            Sizing::Fixed(length) => Some(length),
+            Sizing::Mode(mode) => self.settings.mode(mode)?.value.map(|value| value.max(1)),
+            Sizing::InputVertices => {
+                let counts = [
+                    (InputPoints, 1),
+                    (InputLines, 2),
+                    (Triangles, 3),
+                    (InputLinesAdjacency, 4),
+                    (InputTrianglesAdjacency, 6),
+                ];
+                counts.into_iter().find(|row| self.settings.mode(row.0).is_some()).map(|row| row.1)
+            }
+            Sizing::Indices | Sizing::Descriptors | Sizing::Host => None,
+        }
+    }
+
+    /// Starts to follow `ty` if it is an array whose size is open, or must agree with a layout.
+    pub(super) fn track_array(
+        &mut self,
+        at: At,
+        owner: Owner,
+        ty: Type,
+        sizing: Sizing,
+    ) -> Result<Option<ImplicitId>> {
+        let Some((element, length)) = self.as_array(ty) else { return Ok(None) };
+        if self.contents(element).has_unsized && self.as_struct(element).is_none() {
+            fail!(self, at, "only the outermost size of an array can be left out");
+        }
+        if length.is_some() && !matches!(sizing, Sizing::InputVertices | Sizing::Mode(_)) {
+            return Ok(None);
+        }
+        let id = ImplicitId(self.implicit_arrays.len() as u32);
+        let length = length.map(|length| self.default_length(length));
+        self.implicit_arrays.push(Implicit { at, owner, sizing, needed: 0, length });
+        self.size_from(sizing).map(|size| self.resize(at, id, size)).transpose()?;
+        Ok(length.is_none().then_some(id))
+    }
+
+    /// Sizes the arrays that a new layout decides.
+    pub(super) fn size_by_layout(&mut self, at: At) -> Result<()> {
+        for index in 0..self.implicit_arrays.len() {
+            if let Some(size) = self.size_from(self.implicit_arrays[index].sizing) {
+                self.resize(at, ImplicitId(index as u32), size)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn resize(&mut self, at: At, id: ImplicitId, size: u32) -> Result<()> {
+        let Implicit { at: declared, owner, needed, length, .. } =
+            self.implicit_arrays[id.0 as usize];
+        match length {
+            Some(length) if length == size => return Ok(()),
+            Some(length) => {
+                self.error(at, format!("the array has {length} elements, but must have {size}"))
+            }
+            None if needed > size => self.error(
+                at,
+                format!("the array has {size} elements, but element {} is used", needed - 1),
+            ),
+            None => {
+                self.implicit_arrays[id.0 as usize].length = Some(size);
+                self.retype(owner, size);
+                return Ok(());
+            }
+        };
+        Err(if declared == at { Reported } else { self.also(declared, "it was declared here") })
+    }
+
+    fn retype(&mut self, owner: Owner, size: u32) {
+        match owner {
+            Owner::Global(global) => {
+                self.module.globals[global].ty =
+                    self.with_length(self.module.globals[global].ty, size)
+            }
+            Owner::Local(local) => {
+                self.body.function[local].ty = self.with_length(self.body.function[local].ty, size)
+            }
+            Owner::Member(handle, index) => {
+                let ty =
+                    self.with_length(self.module.types.structs[handle].members[index].ty, size);
+                self.module.types.structs[handle].members[index].ty = ty;
+            }
+        }
+    }
+
+    /// An array, or a pointer to one, with this length.
+    fn with_length(&mut self, ty: Type, size: u32) -> Type {
+        let data = match self.module.types.get(ty) {
+            TypeData::Pointer(class, array) => {
+                TypeData::Pointer(class, self.with_length(array, size))
+            }
+            TypeData::Array { element, stride, .. } => TypeData::Array {
+                element,
+                length: Some(self.module.constants.scalar(Type::U32, size.into())),
+                stride,
+            },
+            other => other,
+        };
+        self.module.types.intern(data)
+    }
+
+    /// `place` with its size, if it has got one since it was declared.
+    #[inline]
+    pub(super) fn settled(&mut self, place: Place) -> Place {
+        match place.implicit.and_then(|id| self.implicit_arrays[id.0 as usize].length) {
+            Some(size) => {
+                let (ty, stored) =
+                    (self.with_length(place.ty, size), self.with_length(place.stored, size));
+                Place { ty, stored, implicit: None, ..place }
+            }
+            None => place,
+        }
+    }
+
+    pub(super) fn note_index(&mut self, at: At, id: ImplicitId, index: Option<i64>) -> Result<()> {
+        let array = &mut self.implicit_arrays[id.0 as usize];
+        match (index, array.sizing) {
+            (Some(index), _) => array.needed = array.needed.max(index as u32 + 1),
+            (None, Sizing::Indices) => {
+                fail!(self, at, "an array must have a size before an index that is not constant")
+            }
+            (None, Sizing::Descriptors) => {
+                array.sizing = Sizing::Host;
+                self.require(
+                    at,
+                    "an array of descriptors without a size",
+                    &Availability::under(&[Extension::EXT_nonuniform_qualifier]),
+                )?;
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn close_implicit_locals(&mut self) {
+        self.close_implicit(|owner| matches!(owner, Owner::Local(_)));
+    }
+
+    /// Sizes by their indices the chosen arrays that are still open.
+    pub(super) fn close_implicit(&mut self, is_chosen: fn(Owner) -> bool) {
+        for index in (0..self.implicit_arrays.len()).rev() {
+            let array = &mut self.implicit_arrays[index];
+            if is_chosen(array.owner) && array.length.is_none() && array.sizing != Sizing::Host {
+                let (owner, size) = (array.owner, *array.length.insert(array.needed.max(1)));
+                self.retype(owner, size);
+            }
+        }
+    }
+}

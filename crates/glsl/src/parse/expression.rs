@@ -1,0 +1,205 @@
+//! Expressions and initializers, by precedence climbing.
+
+use raddle_ir::Scalar;
+
+use super::Parser;
+use crate::ast::{At, Expression, ExpressionKind as E, Id, List};
+use crate::literal;
+use crate::message::Result;
+use crate::token::Kind;
+use crate::word::{Gate, Keyword};
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn node(&mut self, at: At, kind: E) -> Id<Expression> {
+        self.tree.expressions.add(Expression { at, kind })
+    }
+
+    /// An expression that may have commas.
+    pub(super) fn expression(&mut self) -> Result<Id<Expression>> {
+        let mut left = self.assignment()?;
+        while self.next == Kind::Comma {
+            let (at, right) = (self.advance(), self.assignment()?);
+            left = self.node(at, E::Binary(Kind::Comma, left, right));
+        }
+        Ok(left)
+    }
+
+    /// An expression without commas.
+    pub(super) fn assignment(&mut self) -> Result<Id<Expression>> {
+        self.nested(|this| {
+            let left = this.binary(1)?;
+            if this.next == Kind::Question {
+                let (at, yes) = (this.advance(), this.expression()?);
+                this.expect(Kind::Colon)?;
+                let no = this.assignment()?;
+                return Ok(this.node(at, E::Conditional(left, yes, no)));
+            }
+            let Some(operator) = this.next.assigned_operator() else { return Ok(left) };
+            let (at, right) = (this.advance(), this.assignment()?);
+            Ok(this.node(at, E::Assign(operator, left, right)))
+        })
+    }
+
+    /// An expression whose operators have at least the precedence `least`.
+    pub(super) fn binary(&mut self, least: u8) -> Result<Id<Expression>> {
+        let mut left = self.unary()?;
+        while let Some(precedence) = self.next.precedence().filter(|&it| it >= least) {
+            let (operator, at) = (self.next, self.advance());
+            let right = self.nested(|this| this.binary(precedence + 1))?;
+            left = self.node(at, E::Binary(operator, left, right));
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Result<Id<Expression>> {
+        let operator = self.next;
+        let is_step = matches!(operator, Kind::Increment | Kind::Decrement);
+        if !is_step && !matches!(operator, Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Bang) {
+            return self.postfix();
+        }
+        let (at, target) = (self.advance(), self.nested(Self::unary)?);
+        let kind = match is_step {
+            true => E::Step { operator, is_prefix: true, target },
+            false => E::Unary(operator, target),
+        };
+        Ok(self.node(at, kind))
+    }
+
+    fn postfix(&mut self) -> Result<Id<Expression>> {
+        let (mut base, depth) = (self.primary()?, self.depth);
+        loop {
+            let (operator, mut at) = (self.next, self.at);
+            let kind = match operator {
+                Kind::LeftBracket => {
+                    self.advance();
+                    let index = self.expression()?;
+                    self.expect(Kind::RightBracket)?;
+                    E::Index(base, index)
+                }
+                Kind::Dot => {
+                    at = self.advance() + 1;
+                    let name = self.name()?;
+                    if self.next == Kind::LeftParen && self.unit.symbols.text(name) == "length" {
+                        self.advance();
+                        self.expect(Kind::RightParen)?;
+                        E::Length(base)
+                    } else {
+                        E::Field(base, name)
+                    }
+                }
+                Kind::Increment | Kind::Decrement => {
+                    self.advance();
+                    E::Step { operator, is_prefix: false, target: base }
+                }
+                _ => {
+                    self.depth = depth;
+                    return Ok(base);
+                }
+            };
+            self.descend()?;
+            base = self.node(at, kind);
+        }
+    }
+
+    fn primary(&mut self) -> Result<Id<Expression>> {
+        let (at, symbol) = (self.at, self.token().symbol);
+        let kind = match self.next {
+            Kind::Identifier => match self.kind_at(at + 1) {
+                Kind::LeftParen => {
+                    self.advance();
+                    E::Call(symbol, self.arguments()?)
+                }
+                Kind::LeftBracket
+                    if self.kind_at(self.after_brackets(at + 1)) == Kind::LeftParen =>
+                {
+                    E::Construct(self.type_name()?, self.arguments()?)
+                }
+                _ => E::Name(self.name()?),
+            },
+            Kind::Number => self.number()?,
+            Kind::LeftParen => {
+                self.advance();
+                let inner = self.expression()?;
+                return self.expect(Kind::RightParen).and(Ok(inner));
+            }
+            Kind::TypeName | Kind::Keyword(Keyword::CoopMat | Keyword::SpirvType) => {
+                E::Construct(self.type_name()?, self.arguments()?)
+            }
+            Kind::Keyword(truth @ (Keyword::True | Keyword::False)) => {
+                self.advance();
+                E::Literal(Scalar::Bool, (truth == Keyword::True).into())
+            }
+            Kind::Keyword(Keyword::NonUniform) => {
+                self.advance();
+                E::NonUniform(self.parenthesized()?)
+            }
+            Kind::String => {
+                self.advance();
+                E::String(symbol)
+            }
+            _ => return Err(self.unexpected("an expression")),
+        };
+        Ok(self.node(at, kind))
+    }
+
+    fn number(&mut self) -> Result<E> {
+        let (text, at) = (self.unit.symbols.text(self.token().symbol), self.advance());
+        let (scalar, bits) = literal::number(text)
+            .map_err(|why| self.error(at, format!("`{text}` is not a valid number: {why}")))?;
+        let gates: &[Gate] = match scalar {
+            Scalar::F16 => &[Gate::Half],
+            Scalar::F64 => &[Gate::Sized64, Gate::Double],
+            Scalar::I16 | Scalar::U16 => &[Gate::Int16],
+            Scalar::I64 | Scalar::U64 => &[Gate::Int64],
+            _ => return Ok(E::Literal(scalar, bits)),
+        };
+        let (version, enabled) = (self.unit.version, self.unit.extensions_at(at));
+        if !gates.iter().any(|gate| gate.availability().is_enabled(version, &enabled)) {
+            let extension = gates[0].availability().extensions[0].name();
+            return Err(
+                self.error(at, format!("`{text}` needs `#extension {extension} : require`"))
+            );
+        }
+        Ok(E::Literal(scalar, bits))
+    }
+
+    pub(super) fn parenthesized(&mut self) -> Result<Id<Expression>> {
+        self.expect(Kind::LeftParen)?;
+        let inner = self.expression()?;
+        self.expect(Kind::RightParen).and(Ok(inner))
+    }
+
+    pub(super) fn arguments(&mut self) -> Result<List<Expression>> {
+        self.expect(Kind::LeftParen)?;
+        self.eat_void();
+        self.separated(Kind::RightParen, Self::assignment)
+    }
+
+    /// What `element` reads, with commas between, up to and with `close`.
+    #[inline]
+    pub(super) fn separated(
+        &mut self,
+        close: Kind,
+        element: fn(&mut Self) -> Result<Id<Expression>>,
+    ) -> Result<List<Expression>> {
+        let mut list = List::default();
+        while self.next != close || (!list.is_empty() && close != Kind::RightBrace) {
+            let next = element(self)?;
+            self.tree.expressions.link(&mut list, next);
+            if !self.eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.expect(close).and(Ok(list))
+    }
+
+    pub(super) fn initializer(&mut self) -> Result<Id<Expression>> {
+        if self.next != Kind::LeftBrace {
+            return self.assignment();
+        }
+        let at = self.advance();
+        let parts = self.nested(|this| this.separated(Kind::RightBrace, Self::initializer))?;
+        Ok(self.node(at, E::Braces(parts)))
+    }
+}

@@ -1,0 +1,416 @@
+//! Macros, by C's rules: arguments are expanded first unless `#` or `##` takes them, the result is
+//! scanned again with the rest of the file, and no macro expands within itself.
+
+use std::ops::Range;
+
+use raddle_ir::spirv::ExecutionModel::*;
+use smallvec::SmallVec;
+
+use super::Preprocessor;
+use crate::lexer::{Lexer, scan};
+use crate::limit;
+use crate::message::Result;
+use crate::source::{Expansion, Text};
+use crate::symbol::Symbol;
+use crate::token::{Kind, Token};
+use crate::word::Word;
+
+#[derive(Clone)]
+pub(super) struct Macro {
+    name: Token,
+    /// The number of parameters, if it is used like a function.
+    parameters: Option<u8>,
+    /// Its place in [`Preprocessor::bodies`].
+    body: Range<u32>,
+    is_expanding: bool,
+}
+
+/// The tokens of one macro use: its arguments as written, then those that have been expanded.
+#[derive(Default)]
+struct Arguments {
+    tokens: SmallVec<[Token; 16]>,
+    written: SmallVec<[Range<usize>; 4]>,
+    expanded: SmallVec<[Option<Range<usize>>; 4]>,
+}
+
+impl Preprocessor<'_, '_> {
+    /// The next token, without expanding it.
+    #[inline]
+    pub(super) fn next_raw(&mut self, lexer: &mut Lexer) -> Token {
+        if self.pending.is_empty() {
+            return lexer.next(&mut self.unit.symbols);
+        }
+        self.next_pending().unwrap_or_else(|| self.next_raw(lexer))
+    }
+
+    fn next_pending(&mut self) -> Option<Token> {
+        loop {
+            let mut token = self.pending.pop()?;
+            if token.kind != Kind::EndOfMacro {
+                token.painted |= self.definition(token).is_some_and(|it| it.is_expanding);
+                return Some(token);
+            }
+            self.macros[token.symbol].iter_mut().for_each(|it| it.is_expanding = false);
+        }
+    }
+
+    /// The next token that is not a macro use.
+    #[inline]
+    pub(super) fn next_expanded(&mut self, lexer: &mut Lexer) -> Token {
+        loop {
+            let token = self.next_raw(lexer);
+            if token.kind != Kind::Identifier || !self.try_expand(token, lexer) {
+                return token;
+            }
+        }
+    }
+
+    /// If `name` starts a macro use, reads the rest of it and leaves its result pending.
+    #[inline]
+    pub(super) fn try_expand(&mut self, name: Token, lexer: &mut Lexer) -> bool {
+        match self.definition(name) {
+            Some(definition) => !name.painted && self.expand(name, definition.clone(), lexer),
+            None if self.may_be_predefined(name) => self.expand_predefined(name),
+            None => false,
+        }
+    }
+
+    #[inline]
+    fn definition(&self, name: Token) -> Option<&Macro> {
+        self.macros.get(name.symbol)?.as_ref()
+    }
+
+    #[inline]
+    fn may_be_predefined(&self, name: Token) -> bool {
+        matches!(self.unit.symbols.word(name.symbol), Word::Predefined | Word::Extension(_))
+    }
+
+    pub(super) fn is_defined(&self, name: Token) -> bool {
+        self.definition(name).is_some() || self.predefined(name).is_some()
+    }
+
+    fn expand_predefined(&mut self, name: Token) -> bool {
+        let Some(text) = self.predefined(name) else { return false };
+        let (kind, symbol) = (scan(text.as_bytes()).0, self.unit.symbols.intern(&text));
+        self.pending.push(Token { kind, symbol, ..name });
+        true
+    }
+
+    /// The text of a macro that the preprocessor itself defines.
+    fn predefined(&self, name: Token) -> Option<String> {
+        let (version, sources) = (self.unit.version, &self.unit.sources);
+        let place = || {
+            let span = sources.span(sources.origin(name), 0);
+            (&sources.files[span.file as usize], span.start)
+        };
+        let in_stage = |stage| self.unit.stage == Some(stage) && !version.es;
+        let is_set = match self.text(name) {
+            _ if !self.may_be_predefined(name) => false,
+            "VULKAN" => return Some("100".into()),
+            "__VERSION__" => return Some(version.number.to_string()),
+            "__LINE__" => return Some(place().0.locate(place().1).line.to_string()),
+            "__FILE__" => {
+                let source = place().0.directive_before(place().1).and_then(|it| it.source.clone());
+                return Some(source.as_deref().unwrap_or("0").into());
+            }
+            "GL_ES" | "GL_es_profile" => version.es,
+            "GL_core_profile" => !version.es && version.number >= 150,
+            "GL_FRAGMENT_PRECISION_HIGH" => true,
+            "GL_VERTEX_SHADER" => in_stage(Vertex),
+            "GL_TESSELLATION_CONTROL_SHADER" => in_stage(TessellationControl),
+            "GL_TESSELLATION_EVALUATION_SHADER" => in_stage(TessellationEvaluation),
+            "GL_GEOMETRY_SHADER" => in_stage(Geometry),
+            "GL_FRAGMENT_SHADER" => in_stage(Fragment),
+            "GL_COMPUTE_SHADER" => in_stage(GLCompute),
+            "GL_RAY_GENERATION_SHADER_EXT" => in_stage(RayGenerationKHR),
+            "GL_INTERSECTION_SHADER_EXT" => in_stage(IntersectionKHR),
+            "GL_ANY_HIT_SHADER_EXT" => in_stage(AnyHitKHR),
+            "GL_CLOSEST_HIT_SHADER_EXT" => in_stage(ClosestHitKHR),
+            "GL_MISS_SHADER_EXT" => in_stage(MissKHR),
+            "GL_CALLABLE_SHADER_EXT" => in_stage(CallableKHR),
+            text => {
+                let foreign = if version.es { "GL_ARB_" } else { "GL_OES_" };
+                self.unit.symbols.word(name.symbol) != Word::Predefined
+                    && !text.starts_with(foreign)
+            }
+        };
+        is_set.then(|| "1".into())
+    }
+
+    fn expand(&mut self, name: Token, definition: Macro, lexer: &mut Lexer) -> bool {
+        if self.report.is_full() {
+            return false;
+        }
+        let mut arguments = Arguments::default();
+        if let Some(count) = definition.parameters {
+            let next = self.next_raw(lexer);
+            if next.kind != Kind::LeftParen {
+                self.pending.push(next);
+                return false;
+            }
+            if self.read_arguments(name, count.into(), &mut arguments, lexer).is_err() {
+                return true;
+            }
+        }
+        let (position, parent) = (name.position, name.expansion);
+        self.unit.sources.expansions.push(Expansion { name: name.symbol, position, parent });
+        let mut result = SmallVec::new();
+        if self.substitute(name, definition.body, &mut arguments, &mut result, lexer).is_ok() {
+            result.first_mut().into_iter().for_each(|first| first.spaced = name.spaced);
+            self.macros[name.symbol].iter_mut().for_each(|it| it.is_expanding = true);
+            self.pending.push(Token { kind: Kind::EndOfMacro, ..name });
+            self.pending.extend(result.iter().rev());
+        }
+        true
+    }
+
+    /// Counts `tokens` more against the limit, which keeps a macro that doubles itself in bounds.
+    fn charge(&mut self, name: Token, tokens: usize) -> Result<()> {
+        self.work += tokens;
+        if self.work > limit::MACRO_TOKENS {
+            let message = format!("macros expand to more than {} tokens", limit::MACRO_TOKENS);
+            return Err(self.refuse(name, message));
+        }
+        Ok(())
+    }
+
+    fn read_arguments(
+        &mut self,
+        name: Token,
+        expected: usize,
+        arguments: &mut Arguments,
+        lexer: &mut Lexer,
+    ) -> Result<()> {
+        let (mut depth, mut start) = (0, 0);
+        loop {
+            let token = self.next_raw(lexer);
+            match token.kind {
+                Kind::End => {
+                    self.pending.push(token);
+                    let message = format!("the arguments of `{}` never end", self.text(name));
+                    return Err(self.error(name, message));
+                }
+                Kind::Directive => self.nested(token, |this| this.directive(token, lexer))?,
+                Kind::Comma | Kind::RightParen if depth == 0 => {
+                    arguments.written.push(start..arguments.tokens.len());
+                    arguments.expanded.push(None);
+                    start = arguments.tokens.len();
+                    if token.kind == Kind::RightParen {
+                        break;
+                    }
+                }
+                kind => {
+                    depth +=
+                        i32::from(kind == Kind::LeftParen) - i32::from(kind == Kind::RightParen);
+                    arguments.tokens.push(token);
+                }
+            }
+        }
+        let given = arguments.written.len();
+        if given != expected && (expected, given, start) != (0, 1, 0) {
+            let (text, plural) = (self.text(name), if expected == 1 { "" } else { "s" });
+            let message =
+                format!("the macro `{text}` takes {expected} argument{plural}, not {given}");
+            return Err(self.error(name, message));
+        }
+        self.charge(name, start)
+    }
+
+    fn substitute(
+        &mut self,
+        name: Token,
+        body: Range<u32>,
+        arguments: &mut Arguments,
+        result: &mut SmallVec<[Token; 16]>,
+        lexer: &mut Lexer,
+    ) -> Result<()> {
+        let expansion = self.unit.sources.expansions.len() as u32;
+        let (mut at, end) = (body.start as usize, body.end as usize);
+        // Where the left operand of a coming `##` starts. It may be empty.
+        let (mut pastes, mut operand_start) = (false, 0);
+        while at < end {
+            let (token, start) = (Token { expansion, ..self.bodies[at] }, result.len());
+            at += 1;
+            let next = self.bodies[at..end].first().map(|next| next.kind);
+            match (token.kind, next) {
+                (Kind::Paste, _) => {
+                    pastes = true;
+                    continue;
+                }
+                (Kind::Hash, Some(Kind::Parameter(index))) => {
+                    let written = arguments.written[usize::from(index)].clone();
+                    let symbol = self.stringify(name, &arguments.tokens[written])?;
+                    result.push(Token { kind: Kind::String, symbol, ..token });
+                    at += 1;
+                }
+                (Kind::Parameter(index), _) => {
+                    let range = match pastes || next == Some(Kind::Paste) {
+                        true => arguments.written[usize::from(index)].clone(),
+                        false => self.expand_argument(name, arguments, index.into(), lexer)?,
+                    };
+                    result.extend_from_slice(&arguments.tokens[range]);
+                    result.get_mut(start).into_iter().for_each(|first| first.spaced = token.spaced);
+                }
+                _ => result.push(token),
+            }
+            self.charge(name, 1 + result.len() - start)?;
+            if !std::mem::take(&mut pastes) {
+                operand_start = start;
+            } else if operand_start < start && start < result.len() {
+                // As with glslc, an argument that another macro handed on joins with all its words.
+                let joins = |it: &&Token| {
+                    matches!(it.kind, Kind::Identifier | Kind::Number)
+                        && it.expansion != name.expansion
+                };
+                let count = result[start..].iter().take_while(joins).count().max(1);
+                for index in start..start + count {
+                    result[start - 1] = self.paste(result[start - 1], result[index])?;
+                }
+                result.drain(start..start + count);
+            }
+        }
+        self.charge(name, 1)
+    }
+
+    fn expand_argument(
+        &mut self,
+        name: Token,
+        arguments: &mut Arguments,
+        index: usize,
+        lexer: &mut Lexer,
+    ) -> Result<Range<usize>> {
+        if let Some(range) = arguments.expanded[index].clone() {
+            return Ok(range);
+        }
+        let start = arguments.tokens.len();
+        self.nested(name, |this| {
+            this.pending.push(Token { kind: Kind::End, symbol: Symbol::NONE, ..name });
+            this.pending.extend(arguments.tokens[arguments.written[index].clone()].iter().rev());
+            let tokens = std::iter::repeat_with(|| this.next_expanded(lexer));
+            arguments.tokens.extend(tokens.take_while(|token| token.kind != Kind::End));
+        })?;
+        Ok(arguments.expanded[index].insert(start..arguments.tokens.len()).clone())
+    }
+
+    fn paste(&mut self, left: Token, right: Token) -> Result<Token> {
+        let text = [self.text(left), self.text(right)].concat();
+        self.charge(left, text.len())?;
+        let (kind, length) = scan(text.as_bytes());
+        if length != text.len() {
+            return Err(self.error(left, format!("pasting gives `{text}`, which is not one token")));
+        }
+        Ok(Token { kind, symbol: self.unit.symbols.intern(&text), painted: false, ..left })
+    }
+
+    fn stringify(&mut self, name: Token, tokens: &[Token]) -> Result<Symbol> {
+        let mut text = String::from('"');
+        for (index, &token) in tokens.iter().enumerate() {
+            self.charge(name, self.text(token).len())?;
+            text.extend((token.spaced && index > 0).then_some(' '));
+            text += &self.text(token).replace('\\', "\\\\").replace('"', "\\\"");
+        }
+        Ok(self.unit.symbols.intern(&(text + "\"")))
+    }
+
+    /// Defines the caller's macros.
+    pub(super) fn define_all(&mut self, defines: &[(String, String)]) {
+        for (name, value) in defines {
+            let text = Text::Shared(format!("{name} {value}").into());
+            let base = self.unit.sources.add(Text::Borrowed("<command line>"), text.clone(), None);
+            let mut lexer = Lexer::new(&text, base);
+            let first = lexer.next(&mut self.unit.symbols);
+            lexer.in_directive = true;
+            // As with a C compiler, the last definition of a name counts.
+            self.undefine(first);
+            let _ = self.define(first, &mut lexer);
+        }
+    }
+
+    /// Reads the rest of a `#define`.
+    pub(super) fn define(&mut self, name: Token, lexer: &mut Lexer) -> Result<()> {
+        self.check_macro_name(name)?;
+        let mut names = SmallVec::<[Symbol; 8]>::new();
+        let mut token = self.next_raw(lexer);
+        let is_function = token.kind == Kind::LeftParen && !token.spaced;
+        if is_function {
+            self.read_parameters(&mut names, lexer)?;
+            token = self.next_raw(lexer);
+        }
+        let start = self.bodies.len();
+        token.spaced = false;
+        while token.kind != Kind::End {
+            if let Some(index) = names.iter().position(|&name| name == token.symbol) {
+                token.kind = Kind::Parameter(index as u8);
+            }
+            self.bodies.push(token);
+            token = self.next_raw(lexer);
+        }
+        let body = &self.bodies[start..];
+        if let Some(&edge) =
+            body.first().into_iter().chain(body.last()).find(|it| it.kind == Kind::Paste)
+        {
+            return Err(self.error(edge, "`##` needs a token on each side"));
+        }
+        let parameters = is_function.then_some(names.len() as u8);
+        if let Some(old) = self.definition(name) {
+            let key = |token: &Token| (token.kind, token.symbol);
+            let old_body = &self.bodies[old.body.start as usize..old.body.end as usize];
+            if old.parameters != parameters || !old_body.iter().map(key).eq(body.iter().map(key)) {
+                let span = self.unit.sources.span_of(old.name, &self.unit.symbols);
+                let message = format!("the macro `{}` is redefined differently", self.text(name));
+                let error = self.unit.sources.error(name, &self.unit.symbols, message);
+                return Err(self.report.error(error.with_related(span, "it was defined here")));
+            }
+        }
+        let body = start as u32..self.bodies.len() as u32;
+        self.macros
+            .insert(name.symbol, Some(Macro { name, parameters, body, is_expanding: false }));
+        Ok(())
+    }
+
+    fn read_parameters(
+        &mut self,
+        names: &mut SmallVec<[Symbol; 8]>,
+        lexer: &mut Lexer,
+    ) -> Result<()> {
+        loop {
+            let token = self.next_raw(lexer);
+            match token.kind {
+                Kind::RightParen if names.is_empty() => return Ok(()),
+                Kind::Identifier if names.contains(&token.symbol) => {
+                    return Err(self.error(token, "two parameters have this name"));
+                }
+                Kind::Identifier if names.len() == u8::MAX.into() => {
+                    return Err(self.error(token, "a macro can have at most 255 parameters"));
+                }
+                Kind::Identifier => names.push(token.symbol),
+                _ => return Err(self.error(token, "expected the name of a parameter")),
+            }
+            match self.next_raw(lexer) {
+                Token { kind: Kind::Comma, .. } => {}
+                Token { kind: Kind::RightParen, .. } => return Ok(()),
+                other => return Err(self.error(other, "expected `,` or `)`")),
+            }
+        }
+    }
+
+    pub(super) fn check_macro_name(&mut self, name: Token) -> Result<()> {
+        use raddle_ir::intrinsic::availability::Extension::EXT_spirv_intrinsics;
+        match self.text(name) {
+            _ if name.kind != Kind::Identifier => Err(self.error(name, "expected a macro's name")),
+            text @ ("defined" | "__LINE__" | "__FILE__" | "__VERSION__") => {
+                Err(self.error(name, format!("`{text}` cannot be defined or undefined")))
+            }
+            text if text.starts_with("GL_") && !self.extensions.contains(EXT_spirv_intrinsics) => {
+                Err(self.error(name, "macro names that start with `GL_` are reserved"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn undefine(&mut self, name: Token) {
+        if self.definition(name).is_some() {
+            self.macros[name.symbol] = None;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Reads shaders and their includes from the file system.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Include, Included};
+
+/// The text of a file. Bytes that are not UTF-8 become U+FFFD, which only a comment may hold.
+pub(super) fn read(path: &Path) -> io::Result<String> {
+    // One byte past the limit is enough for the compiler to refuse the file.
+    let limit = raddle_glsl::LONGEST_SOURCE as u64 + 1;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Looks beside the including file for a name in quotes, and then in each directory.
+pub(super) fn find(request: &Include, directories: &[PathBuf]) -> Result<Included, String> {
+    let beside = Path::new(request.from).parent().filter(|_| request.is_relative);
+    let places = || beside.into_iter().chain(directories.iter().map(PathBuf::as_path));
+    let Some(path) = places().map(|place| place.join(request.name)).find(|path| path.is_file())
+    else {
+        let names: Vec<_> =
+            places().map(|place| Path::new(".").join(place).display().to_string()).collect();
+        return Err(match names.is_empty() {
+            true => "no include directory was given".into(),
+            false => format!("it is not in {}", names.join(" or ")),
+        });
+    };
+    let text = read(&path).map_err(|error| error.to_string())?;
+    Ok(Included { name: path.to_string_lossy().into_owned(), text })
+}

@@ -1,0 +1,276 @@
+//! Compiles Vulkan GLSL to SPIR-V.
+//!
+//! ```
+//! use raddle::glsl::Compiler;
+//!
+//! let source = "#version 450
+//!     layout(location = 0) out vec4 color;
+//!     void main() { color = vec4(SHADE); }";
+//! let compiler = Compiler::new().vulkan(2).define("SHADE", "0.5").optimize(true);
+//! let shader = compiler.compile("gray.frag", source)?;
+//! assert_eq!(shader.output[0], 0x0723_0203);
+//! # Ok::<(), raddle::glsl::Error>(())
+//! ```
+//!
+//! A [`Compiler`] is only its options: it is cheap to make and to clone, and many threads can share
+//! one. The same source and options always give the same words.
+
+mod files;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use raddle_glsl::{
+    Include, Included, Message, Severity, Version, parse_stage, parse_version, stage_extension,
+    stage_of_name,
+};
+use raddle_glsl::{Includer, Options, Outcome};
+use raddle_ir::Module;
+pub use raddle_ir::spirv::ExecutionModel as Stage;
+use raddle_opt::regions::Dialect;
+pub use raddle_spv::Version as SpirvVersion;
+
+type IncludeCallback = dyn Fn(&Include) -> Result<Included, String> + Send + Sync;
+
+/// The options of a compilation. The defaults are glslc's: Vulkan 1.0, and no optimization.
+#[derive(Clone, Default)]
+pub struct Compiler {
+    options: Options,
+    target: raddle_spv::Options,
+    optimizes: bool,
+    preserves_bindings: bool,
+    denies_warnings: bool,
+    reads_files: bool,
+    directories: Vec<PathBuf>,
+    callback: Option<Arc<IncludeCallback>>,
+}
+
+/// What a compilation made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Compiled<T> {
+    /// The result: SPIR-V words, IR or text.
+    pub output: T,
+    /// The warnings.
+    pub warnings: Vec<Message>,
+    /// The names of the included files, each once, in the order of their first `#include`.
+    pub includes: Vec<String>,
+}
+
+impl<T> Compiled<T> {
+    /// The same, with its output changed.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Compiled<U> {
+        Compiled { output: change(self.output), warnings: self.warnings, includes: self.includes }
+    }
+}
+
+/// Why a shader did not compile.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The shader is wrong. There is at least one error among these messages.
+    Shader(Vec<Message>),
+    /// This file could not be read.
+    Read(PathBuf, std::io::Error),
+    /// The shader is larger than SPIR-V can hold.
+    Write(raddle_spv::WriteError),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shader(messages) => {
+                f.write_str(&messages.iter().map(Message::to_string).collect::<Vec<_>>().join("\n"))
+            }
+            Self::Read(path, error) => write!(f, "cannot read {}: {error}", path.display()),
+            Self::Write(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+/// Each of these returns the changed compiler.
+impl Compiler {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Targets Vulkan `1.minor`, with the newest SPIR-V that all its drivers take.
+    #[must_use]
+    pub fn vulkan(self, minor: u8) -> Self {
+        self.spirv(SpirvVersion::for_vulkan(minor))
+    }
+
+    /// Targets this version of SPIR-V.
+    #[must_use]
+    pub fn spirv(mut self, version: SpirvVersion) -> Self {
+        (self.target.version, self.options.spirv) = (version, version.word());
+        self
+    }
+
+    /// Sets the stage. Otherwise it comes from `#pragma shader_stage(NAME)`, or else from the
+    /// shader's name, such as `sky.frag` or `sky.frag.glsl`.
+    #[must_use]
+    pub fn stage(mut self, stage: Stage) -> Self {
+        self.options.stage = Some(stage);
+        self
+    }
+
+    /// Defines a macro. `name` may have parameters, as in `SQUARE(x)`.
+    #[must_use]
+    pub fn define(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.options.defines.push((name.into(), text.into()));
+        self
+    }
+
+    /// Uses this version of GLSL, whatever `#version` says.
+    #[must_use]
+    pub fn version(mut self, version: Version) -> Self {
+        self.options.version = Some(version);
+        self
+    }
+
+    /// Gives `main` another name in the module.
+    #[must_use]
+    pub fn entry_point(mut self, name: impl Into<String>) -> Self {
+        self.options.entry_point = Some(name.into());
+        self
+    }
+
+    /// Lets `#include` read files: from beside the including file, and then from the directories
+    /// given here, in order.
+    #[must_use]
+    pub fn include_directory(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.directories.push(directory.into());
+        self.include_files()
+    }
+
+    /// Lets `#include` read files from beside the including file.
+    #[must_use]
+    pub fn include_files(self) -> Self {
+        Self { reads_files: true, ..self }
+    }
+
+    /// Answers every `#include` through `callback`, and reads no file.
+    #[must_use]
+    pub fn includer(
+        mut self,
+        callback: impl Fn(&Include) -> Result<Included, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.callback = Some(Arc::new(callback));
+        self
+    }
+
+    /// Inlines, folds and removes what is unused, and leaves out names unless [`Self::debug`] is set.
+    #[must_use]
+    pub fn optimize(self, optimizes: bool) -> Self {
+        Self { optimizes, ..self }
+    }
+
+    /// Keeps resources that the optimized shader does not use.
+    #[must_use]
+    pub fn preserve_bindings(self, preserves_bindings: bool) -> Self {
+        Self { preserves_bindings, ..self }
+    }
+
+    /// Puts the source text, and the line of each instruction, in the module.
+    #[must_use]
+    pub fn debug(mut self, debug: bool) -> Self {
+        self.options.debug = debug;
+        self
+    }
+
+    /// Gives the lowest free binding to each resource that has none.
+    #[must_use]
+    pub fn auto_bind(mut self, auto_bind: bool) -> Self {
+        self.options.auto_bind = auto_bind;
+        self
+    }
+
+    /// Gives locations, in order, to the inputs and outputs that have none.
+    #[must_use]
+    pub fn auto_locate(mut self, auto_locate: bool) -> Self {
+        self.options.auto_locate = auto_locate;
+        self
+    }
+
+    /// Makes every warning an error.
+    #[must_use]
+    pub fn deny_warnings(self, denies_warnings: bool) -> Self {
+        Self { denies_warnings, ..self }
+    }
+}
+
+impl Compiler {
+    /// The SPIR-V words of `source`, which messages call `name`. It can include files only if an
+    /// [include directory](Self::include_directory) or a [callback](Self::includer) was given.
+    pub fn compile(&self, name: &str, source: &str) -> Result<Compiled<Vec<u32>>, Error> {
+        let Compiled { output, warnings, includes } = self.lower(name, source)?;
+        let target =
+            raddle_spv::Options { names: self.options.debug || !self.optimizes, ..self.target };
+        let output = raddle_spv::write(&output, &target).map_err(Error::Write)?;
+        Ok(Compiled { output, warnings, includes })
+    }
+
+    /// The SPIR-V words of a file, which can include the files beside it.
+    pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Compiled<Vec<u32>>, Error> {
+        let path = path.as_ref();
+        let source = files::read(path).map_err(|error| Error::Read(path.into(), error))?;
+        self.clone().include_files().compile(&path.to_string_lossy(), &source)
+    }
+
+    /// The structured IR of `source`, optimized if that was asked for.
+    pub fn lower(&self, name: &str, source: &str) -> Result<Compiled<Module>, Error> {
+        let Compiled { output: shader, warnings, includes } =
+            self.run(name, source, raddle_glsl::compile)?;
+        let mut module = shader.module;
+        for func in shader.unstructured {
+            raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::SpirV);
+        }
+        if self.optimizes {
+            raddle_opt::optimize_shader(&mut module, self.preserves_bindings);
+        }
+        Ok(Compiled { output: module, warnings, includes })
+    }
+
+    /// The text of `source` after preprocessing.
+    pub fn preprocess(&self, name: &str, source: &str) -> Result<Compiled<String>, Error> {
+        self.run(name, source, raddle_glsl::preprocess)
+    }
+
+    fn run<T>(
+        &self,
+        name: &str,
+        source: &str,
+        stages: fn(&str, &str, &Options, &mut Includer) -> Outcome<T>,
+    ) -> Result<Compiled<T>, Error> {
+        let (mut includes, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut includer = |request: &Include| {
+            let found = match &self.callback {
+                Some(callback) => callback(request),
+                None if self.reads_files => files::find(request, &self.directories),
+                None => Err("the compiler was given no include directory and no callback".into()),
+            }?;
+            includes.extend(seen.insert(found.name.clone()).then(|| found.name.clone()));
+            Ok(found)
+        };
+        let Outcome { value, mut messages } = stages(name, source, &self.options, &mut includer);
+        if self.denies_warnings {
+            messages.iter_mut().for_each(|message| message.severity = Severity::Error);
+        }
+        match value.filter(|_| messages.iter().all(|message| message.severity == Severity::Warning))
+        {
+            Some(output) => Ok(Compiled { output, warnings: messages, includes }),
+            None => Err(Error::Shader(messages)),
+        }
+    }
+}
