@@ -9,7 +9,7 @@ use crate::lower::lower;
 use crate::mask::apply_masks;
 use crate::plan::Plan;
 use crate::reshape::{
-    use_saturation, branch_around_costly_arms, combine_rows, expand_clears, extract_tables,
+    branch_around_costly_arms, combine_rows, expand_clears, extract_tables, use_saturation,
 };
 use crate::run::{MAX_PLANE_BYTES, Native, Pass};
 use crate::x86::{self, Isa};
@@ -17,7 +17,12 @@ use crate::x86::{self, Isa};
 /// A longer kernel would take more time and memory to compile than it could save.
 const MAX_INSTRUCTIONS: usize = 2_000_000;
 
-pub(crate) fn compile(mut kernel: Kernel, size: Size, isa: Isa, math: MathTarget) -> Result<Native, Unsupported> {
+pub(crate) fn compile(
+    mut kernel: Kernel,
+    size: Size,
+    isa: Isa,
+    math: MathTarget,
+) -> Result<Native, Unsupported> {
     optimize_kernel(&mut kernel, size, math);
     if kernel.function().blocks.values().map(|it| it.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS
     {

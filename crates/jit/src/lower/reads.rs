@@ -253,16 +253,25 @@ impl Lowerer<'_> {
     fn split_offset(&self, coordinate: Value) -> (Value, i32) {
         let (function, ranges) = (self.plan.function, &self.plan.ranges);
         let is_small = |offset: &f32| offset.abs() < 64.0 && offset.fract() == 0.0;
-        let sum = function.match_alu(coordinate, Alu::IAdd).filter(|&[whole, _]| ranges[whole].magnitude() < 1e9);
+        let sum = function
+            .match_alu(coordinate, Alu::IAdd)
+            .filter(|&[whole, _]| ranges[whole].magnitude() < 1e9);
         let split = sum.and_then(|[whole, offset]| Some((whole, function.literal_i32(offset)?)));
-        let (integer, offset) = split.filter(|it| is_small(&(it.1 as f32))).unwrap_or((coordinate, 0));
-        let float = [Alu::FToS, Alu::FToSSat].into_iter().find_map(|alu| function.match_alu(integer, alu));
+        let (integer, offset) =
+            split.filter(|it| is_small(&(it.1 as f32))).unwrap_or((coordinate, 0));
+        let float =
+            [Alu::FToS, Alu::FToSSat].into_iter().find_map(|alu| function.match_alu(integer, alu));
         // A NaN converts to 0 before an integer is added, but after a float is.
-        let Some([float]) = float.filter(|&[it]| ranges[it].grain >= 0 && (offset == 0 || !ranges[it].nan)) else {
+        let Some([float]) =
+            float.filter(|&[it]| ranges[it].grain >= 0 && (offset == 0 || !ranges[it].nan))
+        else {
             return (integer, offset);
         };
-        let sum = function.match_alu(float, Alu::FAdd).filter(|&[whole, _]| ranges[whole].grain >= 0);
-        let split = sum.and_then(|[whole, offset]| Some((whole, function.literal_f32(offset).filter(is_small)?)));
+        let sum =
+            function.match_alu(float, Alu::FAdd).filter(|&[whole, _]| ranges[whole].grain >= 0);
+        let split = sum.and_then(|[whole, offset]| {
+            Some((whole, function.literal_f32(offset).filter(is_small)?))
+        });
         split.map_or((float, offset), |(whole, more)| (whole, offset + more as i32))
     }
 

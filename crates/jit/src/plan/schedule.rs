@@ -21,9 +21,7 @@ pub(super) fn schedule(function: &mut Function, rows: u32) {
         if rows > 1 && block == Block::ENTRY {
             function.blocks[block].insts = insts.clone();
             let in_step = Scheduler::new(function).block(function, &insts, true);
-            if most_live(function, &in_step) < most_live(function, &order)
-                
-            {
+            if most_live(function, &in_step) < most_live(function, &order) {
                 order = in_step;
             }
         }

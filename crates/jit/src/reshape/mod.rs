@@ -2,8 +2,8 @@
 
 mod arms;
 mod clears;
-mod saturate;
 mod rows;
+mod saturate;
 mod tables;
 mod windows;
 
@@ -11,8 +11,8 @@ use raddle_ir::{Alu, Function, Op, PixelOp, Value};
 
 pub(crate) use arms::branch_around_costly_arms;
 pub(crate) use clears::expand_clears;
-pub(crate) use saturate::use_saturation;
 pub(crate) use rows::combine_rows;
+pub(crate) use saturate::use_saturation;
 pub(crate) use tables::{TABLE_ENTRIES, extract_tables};
 
 /// About how long an instruction takes on 32-bit lanes, in additions.

@@ -140,10 +140,14 @@ impl<'a> Finder<'a> {
                 continue;
             }
             let format = match function[inst].op {
- _ if function[inst].ty == Type::F32 => Some(Storage::F32),
- Op::Alu(Alu::FToS) if self.ranges[inst].within(0, u8::MAX) && !written.contains_key(&inst) => Some(Storage::U8),
- _ => written.get(&inst).copied(),
-};
+                _ if function[inst].ty == Type::F32 => Some(Storage::F32),
+                Op::Alu(Alu::FToS)
+                    if self.ranges[inst].within(0, u8::MAX) && !written.contains_key(&inst) =>
+                {
+                    Some(Storage::U8)
+                }
+                _ => written.get(&inst).copied(),
+            };
             match format
                 .filter(|_| entries.len() < MAX_TABLES)
                 .and_then(|format| self.entry(inst, format, size))

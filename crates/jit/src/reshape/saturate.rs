@@ -11,8 +11,7 @@ use crate::lane::Lane;
 pub(crate) fn use_saturation(kernel: &mut Kernel, size: Size) {
     let (ranges, mut changed) = (ranges(kernel, Some(size)), false);
     rewrite(kernel.function_mut(), |b, inst| {
-        let cheaper =
-            saturate(b, inst, &ranges);
+        let cheaper = saturate(b, inst, &ranges);
         changed |= cheaper.is_some();
         cheaper
     });
