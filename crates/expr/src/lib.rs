@@ -115,6 +115,17 @@ fn print(stages: &[(Code, Graph)], out: &mut impl fmt::Write) -> fmt::Result {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Identity(String, Setting);
 
+impl Identity {
+    /// That of a program made of `parts`, in a way that `clip` and `positions` describe.
+    pub fn merged(parts: &[&Self], clip: usize, positions: &[usize]) -> Self {
+        let mut text = format!("\0{clip} {positions:?}");
+        for Self(part, setting) in parts {
+            text += &format!("\0{} {part} {setting:?}", part.len());
+        }
+        Self(text, parts[0].1.clone())
+    }
+}
+
 /// The part of a file to parse.
 fn body(text: &str) -> Result<&str, Vec<Diagnostic>> {
     if text.len() > MAX_TEXT_BYTES {

@@ -1,7 +1,7 @@
 //! The passes that a pixel kernel goes through, in order.
 
 use raddle_ir::kernel::{Kernel, Size};
-use raddle_ir::{Op, PixelOp};
+use raddle_ir::{Flags, Op, PixelOp, Type};
 
 use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize};
@@ -37,6 +37,17 @@ pub fn optimize_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
     simplify(kernel.function_mut());
     finish_math(kernel, size, target);
     drop_needless_checks(kernel, size);
+}
+
+/// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
+pub fn freeze_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
+    fix_arithmetic(kernel, Some(size), target);
+    let function = kernel.function_mut();
+    for value in function.values() {
+        if function[value].ty == Type::F32 {
+            function[value].flags = Flags::PRECISE;
+        }
+    }
 }
 
 fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {

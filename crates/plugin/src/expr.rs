@@ -1,10 +1,12 @@
 //! `Expr`: a program that runs for each sample.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use raddle::pixel::{self, CpuFilter, CpuTarget, Options};
 
 use crate::arguments;
+use crate::fusion::Fusion;
 use crate::inputs::Clips;
 use crate::vs::{Context, Core, Filter, Frame, Info, Map, NewFrame, Node, Result, create_filter};
 
@@ -17,11 +19,15 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
         return Ok(());
     }
     let plan = Plan::new(args, core, clips, &arguments::options(args)?)?;
-    let compiled = CpuFilter::new(&plan.filter, CpuTarget::from_env()?);
+    let target = CpuTarget::from_env()?;
+    let compiled = CpuFilter::new(&plan.filter, target);
     arguments::dump(args, c"dump_ir", || plan.filter.ir() + &compiled.listing())?;
     arguments::report_fallback(core, compiled.fallback_reason());
     let (info, dependencies) = (plan.info.clone(), plan.clips.dependencies(plan.info.length()));
-    let node = create_filter(core, NAME, (&info, false), dependencies, Expr { plan, compiled })?;
+    let fusion = Fusion::new(plan.filter.clone(), &plan.clips, info.length(), target);
+    let expr = Expr { plan, compiled, fusion: fusion.clone() };
+    let node = create_filter(core, NAME, (&info, false), dependencies, expr)?;
+    fusion.register(&node);
     results.set_node(c"clip", node);
     Ok(())
 }
@@ -48,20 +54,40 @@ impl Plan {
 struct Expr {
     plan: Plan,
     compiled: CpuFilter,
+    fusion: Arc<Fusion>,
+}
+
+impl Expr {
+    /// What makes a frame, by the choice that its request noted.
+    fn way(&self, context: &Context) -> (&Clips, &CpuFilter) {
+        if context.notes[0] == 0 {
+            return (&self.plan.clips, &self.compiled);
+        }
+        let (clips, compiled) = self.fusion.pass();
+        (clips, compiled)
+    }
+}
+
+impl Drop for Expr {
+    fn drop(&mut self) {
+        self.fusion.retire();
+    }
 }
 
 impl Filter for Expr {
-    fn request(&self, context: &Context) {
-        self.plan.clips.request(context);
+    fn request(&self, context: &mut Context) {
+        context.notes[0] = self.fusion.decide().into();
+        self.way(context).0.request(context);
     }
 
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
-        let Plan { clips, filter, info } = &self.plan;
+        let (clips, compiled) = self.way(context);
+        let (filter, info) = (compiled.filter(), &self.plan.info);
         let inputs = clips.frames(context)?;
         let shared = inputs.shared(filter.output().planes(), |plane| filter.copies(plane));
         let mut output = NewFrame::new(context.core, info, shared, inputs.frame(0))?;
         for (plane, samples) in output.planes_mut() {
-            self.compiled.run_plane(plane, &inputs, samples, 1)?;
+            compiled.run_plane(plane, &inputs, samples, 1)?;
         }
         Ok(Some(output.finish()))
     }

@@ -10,6 +10,12 @@ use crate::vs::{Context, Dependency, Frame, Node, Result};
 /// Clips from which each output frame needs one frame. Those that nothing reads are `None`.
 pub(crate) struct Clips(Vec<Option<Node>>);
 
+impl From<Vec<Option<Node>>> for Clips {
+    fn from(clips: Vec<Option<Node>>) -> Self {
+        Self(clips)
+    }
+}
+
 impl Clips {
     pub(crate) fn all(clips: Vec<Node>) -> Self {
         Self(clips.into_iter().map(Some).collect())
@@ -18,6 +24,10 @@ impl Clips {
     /// Keeps the clips that are `used`, among which must be the first.
     pub(crate) fn some(clips: Vec<Node>, used: &[bool]) -> Self {
         Self(clips.into_iter().zip(used).map(|(clip, used)| used.then_some(clip)).collect())
+    }
+
+    pub(crate) fn to_vec(&self) -> Vec<Option<Node>> {
+        self.0.clone()
     }
 
     /// What they are to a filter whose output has `length` frames.

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod expr;
+mod fusion;
 mod inputs;
 mod prop_expr;
 mod select;

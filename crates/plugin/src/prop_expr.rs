@@ -56,7 +56,7 @@ struct PropExpr {
 }
 
 impl Filter for PropExpr {
-    fn request(&self, context: &Context) {
+    fn request(&self, context: &mut Context) {
         self.clips.request(context);
     }
 

@@ -65,7 +65,7 @@ impl Select {
 }
 
 impl Filter for Select {
-    fn request(&self, context: &Context) {
+    fn request(&self, context: &mut Context) {
         self.sources.request(context);
     }
 

@@ -33,7 +33,7 @@ struct SingleExpr {
 }
 
 impl Filter for SingleExpr {
-    fn request(&self, context: &Context) {
+    fn request(&self, context: &mut Context) {
         self.clips.request(context);
     }
 

@@ -55,7 +55,7 @@ struct VkExpr {
 }
 
 impl Filter for VkExpr {
-    fn request(&self, context: &Context) {
+    fn request(&self, context: &mut Context) {
         self.plan.clips.request(context);
     }
 

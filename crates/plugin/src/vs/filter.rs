@@ -100,7 +100,7 @@ unsafe extern "system-unwind" fn call(
 /// What makes the frames of a clip. The core calls it on many threads at once.
 pub(crate) trait Filter: Send + Sync + 'static {
     /// Requests the frames that it needs first.
-    fn request(&self, context: &Context);
+    fn request(&self, context: &mut Context);
 
     /// Makes the frame once all requests are met, or returns `None` after requesting more.
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>>;
@@ -200,7 +200,7 @@ unsafe extern "system-unwind" fn get_frame<F: Filter>(
     let result = guard(name, || match reason {
         VSActivationReason::Initial => {
             *context.notes = [0; 4];
-            filter.request(&context);
+            filter.request(&mut context);
             Ok(None)
         }
         VSActivationReason::AllFramesReady => filter.produce(&mut context),

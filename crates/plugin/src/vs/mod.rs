@@ -170,6 +170,7 @@ impl Info {
 }
 
 /// A video clip.
+#[derive(PartialEq)]
 pub(crate) struct Node(*mut sys::VSNode);
 
 // SAFETY: nodes are reference counted atomically, and made to be used from many threads.
@@ -183,10 +184,22 @@ impl Node {
         Info(unsafe { (*(api().getVideoInfo)(self.0)).clone() })
     }
 
+    /// What tells it from every other node that is alive.
+    pub(crate) fn address(&self) -> usize {
+        self.0.addr()
+    }
+
     /// Whether its frames are on the GPU.
     pub(crate) fn is_on_gpu(&self) -> bool {
         // SAFETY: the node is alive.
         api43().is_some_and(|api| unsafe { (api.getNodeResidency)(self.0) } != 0)
+    }
+}
+
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        // SAFETY: the node is alive, and the new reference is freed on drop.
+        Self(unsafe { (api().addNodeRef)(self.0) })
     }
 }
 

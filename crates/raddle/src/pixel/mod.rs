@@ -27,6 +27,8 @@ mod cpu;
 mod error;
 mod filter;
 mod frame;
+#[cfg(feature = "jit")]
+mod fuse;
 #[cfg(feature = "vulkan")]
 mod gpu;
 #[cfg(feature = "jit")]

@@ -1,6 +1,7 @@
 //! Pixel programs, from text to samples.
 
 mod evaluator;
+mod fusion;
 mod generator;
 mod gpu;
 mod limits;

@@ -1,0 +1,69 @@
+//! Makes one kernel compute what it would read from another's output.
+
+use raddle_ir::kernel::{Kernel, Storage};
+use raddle_ir::{Block, Builder, Op, PixelOp, Value};
+use rustc_hash::FxHashMap;
+
+use crate::rewrite;
+
+/// Where a producer's inputs and uniforms are among those of its consumer.
+#[derive(Clone, Copy, Debug)]
+pub struct Renumbering<'a> {
+    /// The consumer's number for each input.
+    pub inputs: &'a [u32],
+    /// The consumer's slot for each uniform.
+    pub uniforms: &'a [u32],
+}
+
+/// Whether [`splice`] can replace `input` by `producer`: that is a straight line which cannot fail,
+/// its samples lose nothing by being stored, and the consumer reads only the current one.
+pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
+    let (function, source) = (consumer.function(), producer.function());
+    let mut insts = function.blocks.values().flat_map(|data| &data.insts);
+    let reads_own_sample = insts.all(|&inst| match (function[inst].op, function.args(inst)) {
+        (Op::Pixel(PixelOp::Read(read, _)), &[x, y]) if read == input => {
+            (function[x].op, function[y].op)
+                == (Op::Pixel(PixelOp::Column), Op::Pixel(PixelOp::Row))
+        }
+        _ => true,
+    });
+    let line = &source.blocks[Block::ENTRY];
+    let is_plain = |&inst: &Value| {
+        matches!(source[inst].op, Op::Pixel(PixelOp::Write(_)))
+            || source[inst].op.effect() == raddle_ir::Effect::Pure && source[inst].op != Op::Access
+    };
+    reads_own_sample
+        && line.terminator.edges().is_empty()
+        && line.insts.iter().all(is_plain)
+        && matches!(producer.outputs[..], [output] if output.format != Storage::F16)
+}
+
+/// Puts the code of `producer` at the start of `consumer`, in place of its reads of `input`.
+///
+/// Results stay the same if both were [frozen](crate::freeze_kernel).
+pub fn splice(consumer: &mut Kernel, input: u32, producer: &Kernel, numbers: Renumbering<'_>) {
+    let (function, source) = (consumer.function_mut(), producer.function());
+    let own = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
+    let (last_own, mut copies, mut sample) =
+        (function.values().next_back(), FxHashMap::default(), None);
+    let mut b = Builder::new(function);
+    for &inst in &source.blocks[Block::ENTRY].insts {
+        let copy = b.copy(source, inst, &copies);
+        copies.insert(inst, copy);
+        match &mut b.function[copy].op {
+            Op::Pixel(PixelOp::Read(read, _)) => *read = numbers.inputs[*read as usize],
+            Op::Pixel(PixelOp::Uniform(slot)) => *slot = numbers.uniforms[*slot as usize],
+            Op::Pixel(PixelOp::Write(_)) => {
+                sample = Some(b.function.args(copy)[0]);
+                b.function.blocks[Block::ENTRY].insts.pop();
+            }
+            _ => {}
+        }
+    }
+    function.blocks[Block::ENTRY].insts.extend(own);
+    rewrite(function, |b, inst| {
+        let is_replaced =
+            matches!(b.function[inst].op, Op::Pixel(PixelOp::Read(read, _)) if read == input);
+        sample.filter(|_| is_replaced && Some(inst) <= last_own)
+    });
+}
