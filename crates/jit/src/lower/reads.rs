@@ -11,7 +11,7 @@ use super::division::Reciprocal;
 use super::{Lowerer, Parts};
 use crate::frame::PlaneId;
 use crate::job::Layout;
-use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 use crate::plan::{Distance, Fetch};
 
 const WIDE: Lane = Lane::B32;
@@ -43,7 +43,6 @@ impl Lowerer<'_> {
 
     pub(super) fn read(&mut self, inst: Value) {
         let read = self.describe(inst);
-        let lanes = self.lanes_per_part(WIDE);
         let samples = match self.plan.fetches[&inst] {
             // These are loaded when the width that their users want is known.
             Fetch::Window { .. } | Fetch::Run { .. } => return,
@@ -58,14 +57,11 @@ impl Lowerer<'_> {
                 }
                 Parts::from_elem(self.b.broadcast(bits, Class::Vector, WIDE), self.parts(WIDE))
             }
-            Fetch::Shifted { reversed } => {
-                let first = self.scalar(read.x);
-                self.permuted(read, first, 1, |part| {
-                    if reversed { 1 - (part + 1) * lanes } else { part * lanes }
-                })
-            }
-            Fetch::Nearby { lead } => {
-                self.permuted(read, self.column, 2, |part| part * lanes + lead)
+            Fetch::Nearby { lead } => self.nearby(read, lead),
+            Fetch::Dense => {
+                let samples = self.dense(read);
+                self.home[inst] = self.b.block;
+                samples
             }
             Fetch::Lookup if self.plan.lanes[inst] == Lane::B8 => {
                 let bytes = self.look_up(read);
@@ -137,30 +133,58 @@ impl Lowerer<'_> {
         self.row_address(PlaneId::Input(read.input), y)
     }
 
-    /// Loads `vectors` vectors for each part, from `lead(part)` columns after `origin`, and picks
-    /// the lanes. Clamping moves coordinates no further apart, so they stay within what is loaded.
-    fn permuted(
-        &mut self,
-        read: Read,
-        origin: Reg,
-        vectors: i32,
-        lead: impl Fn(i32) -> i32,
-    ) -> Parts {
-        let (row, width, lanes) =
-            (self.input_row(read), read.layout.size.width, self.lanes_per_part(WIDE));
-        let columns = self.positions(read.x, 0, width, Boundary::Clamp);
-        let part = |(part, column)| {
-            let start = self.b.with(Alu::IAdd, WIDE, origin, lead(part));
-            let start = self.b.clamp(start, width - (vectors * lanes).cast_unsigned());
-            let starts = self.b.broadcast(start, Class::Vector, WIDE);
-            let mut args = Parts::from_slice(&[self.b.alu(Alu::ISub, WIDE, &[column, starts])]);
-            args.extend((0..vectors).map(|vector| {
-                let op = Op::Load(Lane::of(read.layout.format), address(read, vector * lanes));
-                self.b.pure(op, Class::Vector, WIDE, &[row, start])
-            }));
-            self.b.like(Op::Permute, WIDE, &args)
+    /// Clamping moves coordinates no further apart, so they stay within the two vectors.
+    fn nearby(&mut self, read: Read, lead: i32) -> Parts {
+        let (row, lanes) = (self.input_row(read), self.lanes_per_part(WIDE));
+        let columns = self.positions(read.x, 0, read.layout.size.width, Boundary::Clamp);
+        let part = |(part, columns): (i32, Reg)| {
+            let start = self.b.with(Alu::IAdd, WIDE, self.column, part * lanes + lead);
+            let stretch = self.stretch(read, start, columns);
+            self.pick(read, row, stretch)
         };
         (0..).zip(columns).map(part).collect()
+    }
+
+    fn dense(&mut self, read: Read) -> Parts {
+        let (row, lanes) = (self.input_row(read), self.lanes_per_part(WIDE));
+        let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
+        let stretch = |&columns: &Reg| {
+            let reversed = self.reverse(columns, WIDE);
+            let ends = self.b.alu(Alu::SMin, WIDE, &[columns, reversed]);
+            let start = self.b.pure(Op::First, Class::Scalar, WIDE, &[ends]);
+            self.stretch(read, start, columns)
+        };
+        let stretches: Vec<_> = columns.iter().map(stretch).collect();
+        let farthest =
+            stretches.iter().map(|it| it.1).reduce(|a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]));
+        let strays = self.b.with(Alu::UGe, WIDE, farthest.expect("there is a part"), 2 * lanes);
+        let has_strays = self.b.pure(Op::Any, Class::Scalar, WIDE, &[strays]);
+        let ([scattered, close], join) = (self.b.branch(has_strays), self.b.add_block());
+        self.b.start(close);
+        let picked = stretches.iter().map(|&stretch| self.pick(read, row, stretch)).collect();
+        self.b.finish(Exit::Jump(join, picked));
+        self.b.start(scattered);
+        let gathered = self.gather(read).to_vec();
+        self.b.finish(Exit::Jump(join, gathered));
+        self.b.start(join);
+        columns.iter().map(|_| self.b.param(join, Class::Vector)).collect()
+    }
+
+    /// The column near `start` from which two vectors lie inside the row, and `columns` counted from it.
+    fn stretch(&mut self, read: Read, start: Reg, columns: Reg) -> (Reg, Reg) {
+        let start = self
+            .b
+            .clamp(start, read.layout.size.width - 2 * self.lanes_per_part(WIDE).cast_unsigned());
+        let starts = self.b.broadcast(start, Class::Vector, WIDE);
+        (start, self.b.alu(Alu::ISub, WIDE, &[columns, starts]))
+    }
+
+    fn pick(&mut self, read: Read, row: Reg, (start, indices): (Reg, Reg)) -> Reg {
+        let [low, high] = [0, self.lanes_per_part(WIDE)].map(|further| {
+            let op = Op::Load(Lane::of(read.layout.format), address(read, further));
+            self.b.pure(op, Class::Vector, WIDE, &[row, start])
+        });
+        self.b.like(Op::Permute, WIDE, &[indices, low, high])
     }
 
     /// Looks each index up in every piece of the table that one instruction can search, and chooses

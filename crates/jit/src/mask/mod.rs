@@ -17,10 +17,11 @@ use raddle_ir::{
     Alu, Block, BlockData, Builder, Function, Op, PixelOp, Terminator, Type, Types, Value,
 };
 use raddle_opt::regions::{Dialect, Flow, Region, regions};
-use raddle_opt::{map_uses_in_block, promote, repair_ssa, simplify, structurize};
+use raddle_opt::{map_uses_in_block, promote, repair_ssa, rewrite, simplify, structurize};
 use rustc_hash::FxHashMap;
 
 use crate::Unsupported;
+use crate::varying::Varying;
 use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
 
 /// An arm with fewer instructions is cheaper to run than to test for active lanes.
@@ -61,9 +62,41 @@ pub(crate) fn apply_masks(
     repair_ssa(function);
     promote(function);
     simplify(function);
+    expose_uniform_conditions(function);
     let cfg = Cfg::new(function);
     layout.retain(|&block| cfg.is_reachable(block));
     Ok(layout)
+}
+
+/// Adds to each test for active lanes the uniform conditions that their mask holds, so that range
+/// analysis still sees the bound of a loop which lanes may also leave early.
+fn expose_uniform_conditions(function: &mut Function) {
+    const MAX_VISITED: usize = 16;
+    let varying = Varying::new(function);
+    rewrite(function, |b, inst| {
+        let (Op::Pixel(PixelOp::AnyLane), &[mask]) = (b.function[inst].op, b.function.args(inst))
+        else {
+            return None;
+        };
+        let (mut implied, mut result) = (vec![(mask, true)], None);
+        for _ in 0..MAX_VISITED {
+            let Some((value, holds)) = implied.pop() else { break };
+            match (b.function[value].op, b.function.args(value)) {
+                (Op::Alu(Alu::Not), &[opposite]) => implied.push((opposite, !holds)),
+                (Op::Alu(alu @ (Alu::And | Alu::Or)), &[x, y]) if holds == (alu == Alu::And) => {
+                    implied.extend([(x, holds), (y, holds)])
+                }
+                (Op::Alu(alu), _) if alu.is_comparison() && !varying.contains(value) => {
+                    let any =
+                        result.unwrap_or_else(|| b.pixel(PixelOp::AnyLane, Type::BOOL, &[mask]));
+                    let known = if holds { value } else { b.alu(Alu::Not, &[value]) };
+                    result = Some(b.alu(Alu::And, &[any, known]));
+                }
+                _ => {}
+            }
+        }
+        result
+    });
 }
 
 /// Repeats each pointer to an element beside its use, so that only the index has to travel.

@@ -16,13 +16,15 @@ const MAX_REACH: i64 = 64;
 pub(crate) type Distance = [i64; 2];
 
 /// How an `i32` follows the coordinates of the current sample.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Affine {
     /// What it grows by from one lane to the next, if that is fixed. A uniform `bool` has 0 too.
     /// Such a value lives in a scalar register, as that of the first lane.
     pub(crate) step: Option<i32>,
     /// Its distance from the column and from the row, where those are bounded.
     pub(crate) distances: [Option<Distance>; 2],
+    /// Whether it varies with samples or with what a loop carries, rather than with the column alone.
+    follows_samples: bool,
 }
 
 /// How the samples of a read are fetched.
@@ -40,16 +42,14 @@ pub(crate) enum Fetch {
     Run {
         reversed: bool,
     },
-    /// Lanes lie in one row, and those of each vector within a vector's length of the first lane's
-    /// coordinate: a load and a permutation.
-    Shifted {
-        reversed: bool,
-    },
     /// Lanes lie in one row, from `lead` columns off the current one to a vector's length further:
     /// two loads and a permutation.
     Nearby {
         lead: i32,
     },
+    /// Lanes lie in one row, at columns that no sample decides. Those mostly lie close together,
+    /// as in a shift or a zoom, so a gather is the fallback for two loads and a permutation.
+    Dense,
     /// An entry of a table of bytes, which byte lanes find by permutations.
     Lookup,
     Gather,
@@ -77,9 +77,17 @@ pub(super) fn affine_values(
         |value| matches!(function[value].ty, Type::I32 | Type::BOOL) && !varying.contains(value);
     let mut affine: Table<Value, Affine> = function
         .values()
-        .map(|value| Affine { step: is_scalar(value).then_some(0), ..Affine::default() })
+        .map(|value| Affine {
+            step: is_scalar(value).then_some(0),
+            distances: [None; 2],
+            follows_samples: varying.contains(value),
+        })
         .collect();
     for &inst in layout.iter().flat_map(|&block| &function.blocks[block].insts) {
+        affine[inst].follows_samples &= match function[inst].op {
+            Op::Alu(_) => function.args(inst).iter().any(|&arg| affine[arg].follows_samples),
+            op => op != Op::Pixel(PixelOp::Column),
+        };
         let moved = |from: Value, by: Value, sign: i64, axis: usize| {
             let ([lo, hi], by) = (
                 affine[from].distances[axis]?,
@@ -108,7 +116,7 @@ pub(super) fn affine_values(
             }
             _ => continue,
         };
-        affine[inst] = Affine { step, distances };
+        affine[inst] = Affine { step, distances, ..affine[inst] };
     }
     affine
 }
@@ -155,16 +163,13 @@ impl Classifier<'_> {
             {
                 Fetch::Lookup
             }
-            _ if !is_clamped || size.width < 2 * self.lanes => Fetch::Gather,
-            // A coordinate that wraps around would take lanes to both edges.
-            (Some(step @ (1 | -1)), ..) if self.ranges[x].magnitude() < f64::from(1 << 30) => {
-                Fetch::Shifted { reversed: step < 0 }
-            }
-            (_, Some([lo, hi]), _) if hi - lo <= lanes => {
+            _ if size.width < 2 * self.lanes => Fetch::Gather,
+            (_, Some([lo, hi]), _) if is_clamped && hi - lo <= lanes => {
                 // Reads that agree on the lead share their loads.
                 let is_central = -lanes / 2 <= lo && hi <= lanes / 2;
                 Fetch::Nearby { lead: if is_central { -lanes / 2 } else { lo } as i32 }
             }
+            _ if !column.follows_samples => Fetch::Dense,
             _ => Fetch::Gather,
         }
     }

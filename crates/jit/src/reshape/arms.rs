@@ -8,7 +8,7 @@ use super::cost;
 use crate::varying::Varying;
 
 /// A cheaper arm would not repay a branch that is guessed wrong now and then.
-const WORTH_A_BRANCH: u32 = 30;
+const WORTH_A_BRANCH: u32 = 24;
 /// Arms within arms are searched this deep, which keeps the time linear.
 const MAX_NESTING: u32 = 6;
 

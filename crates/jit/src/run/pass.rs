@@ -17,8 +17,8 @@ use crate::x86::MachineCode;
 
 /// Gathers take 32-bit offsets, and a scatter's order is a 32-bit position.
 pub(crate) const MAX_PLANE_BYTES: usize = i32::MAX as usize;
-/// A thread keeps this much scratch memory from one run to the next.
-const MAX_KEPT_BYTES: usize = 4 << 20;
+/// A thread keeps this much scratch memory from one run to the next: enough for a 4K scatter.
+const MAX_KEPT_BYTES: usize = 40 << 20;
 
 /// One function of machine code, with all that calling it takes.
 pub(crate) struct Pass {
@@ -37,6 +37,7 @@ pub(crate) struct Pass {
 struct Scratch {
     frame: Vec<u64>,
     views: Vec<Vec<u8>>,
+    writers: Vec<u32>,
 }
 
 thread_local! {
@@ -109,7 +110,9 @@ impl Pass {
         }
         scratch.views.resize_with(scratch.views.len().max(self.views.len()), Vec::new);
         let result = self.run_rectangles(job, outputs, &mut scratch);
-        if 8 * scratch.frame.len() + scratch.views.iter().map(Vec::len).sum::<usize>()
+        if 8 * scratch.frame.len()
+            + 4 * scratch.writers.capacity()
+            + scratch.views.iter().map(Vec::len).sum::<usize>()
             <= MAX_KEPT_BYTES
         {
             SCRATCH.set(scratch);
@@ -147,7 +150,8 @@ impl Pass {
                 .wrapping_sub(plane.stride.wrapping_mul(job.rows.start as usize));
             set_plane(memory, PlaneId::Output(output), (first_row, plane.stride));
         }
-        let mut scatterer = Scatterer::new(interface, outputs, self.tile.width);
+        let mut scatterer =
+            Scatterer::new(interface, outputs, self.tile.width, &mut scratch.writers);
         set(memory, Slot::ScatterFunction, &[scatter::entry_point()]);
 
         for rectangle in

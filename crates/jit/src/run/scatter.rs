@@ -3,7 +3,7 @@
 //! Lanes and rectangles do not run in the order that the language defines. So each sample remembers
 //! the position of the one that stored to it, and a store from an earlier position is dropped.
 
-use raddle_ir::kernel::PlaneMut;
+use raddle_ir::kernel::{PlaneMut, Size, Storage};
 
 use crate::frame::Staged;
 use crate::job::Interface;
@@ -14,7 +14,8 @@ pub(super) struct Scatterer<'a, 'p> {
     outputs: &'a mut [PlaneMut<'p>],
     /// The lanes of an iteration that are samples of their own.
     lanes: usize,
-    writers: Vec<Vec<u32>>,
+    /// For each sample of each output in turn, the position of the last sample to store to it.
+    writers: &'a mut [u32],
 }
 
 impl<'a, 'p> Scatterer<'a, 'p> {
@@ -22,41 +23,57 @@ impl<'a, 'p> Scatterer<'a, 'p> {
         interface: &'a Interface,
         outputs: &'a mut [PlaneMut<'p>],
         samples: u32,
+        writers: &'a mut Vec<u32>,
     ) -> Self {
-        let lanes = samples.min(interface.size.width) as usize;
+        writers.clear();
+        // A kernel that runs once stores by itself.
+        if interface.scatters && area(interface.size) > 1 {
+            writers.resize(interface.outputs.iter().map(|layout| area(layout.size)).sum(), 0);
+        }
         Self {
             staged: std::ptr::null(),
             interface,
             outputs,
-            lanes,
-            writers: vec![Vec::new(); interface.outputs.len()],
+            lanes: samples.min(interface.size.width) as usize,
+            writers,
         }
     }
 
     fn store(&mut self, staged: &Staged) {
-        let [output, column, row] = staged.origin;
-        let output = output as usize;
-        let (layout, plane, writers) =
-            (self.interface.outputs[output], &mut self.outputs[output], &mut self.writers[output]);
-        let (width, height) = (layout.size.width, layout.size.height);
-        if writers.is_empty() {
-            *writers = vec![0; width as usize * height as usize];
+        match self.interface.outputs[staged.origin[0] as usize].format {
+            Storage::U8 => self.store_as(staged, Storage::U8),
+            Storage::U16 => self.store_as(staged, Storage::U16),
+            other => self.store_as(staged, other),
         }
-        for (lane, position) in (0..self.lanes).zip(row * self.interface.size.width + column..) {
-            let (x, y) = (staged.columns[lane], staged.rows[lane]);
-            if x >= width || y >= height {
-                continue;
-            }
-            let writer = &mut writers[y as usize * width as usize + x as usize];
-            if *writer <= position {
-                *writer = position;
-                layout.format.store(
-                    &mut plane.data[layout.offset(plane.stride, x, y)..],
-                    staged.values[lane],
-                );
+    }
+
+    #[inline(always)]
+    fn store_as(&mut self, staged: &Staged, format: Storage) {
+        let [output, column, row] = staged.origin;
+        let (earlier, own) = self.interface.outputs.split_at(output as usize);
+        let writers = &mut self.writers[earlier.iter().map(|layout| area(layout.size)).sum()..];
+        let (Size { width, height }, PlaneMut { data, stride }) =
+            (own[0].size, &mut self.outputs[output as usize]);
+        let (data, stride) = (&mut **data, *stride);
+        let lanes = staged.columns.iter().zip(&staged.rows).zip(&staged.values).take(self.lanes);
+        for (((&x, &y), &value), position) in lanes.zip(row * self.interface.size.width + column..)
+        {
+            if x < width && y < height {
+                let writer = &mut writers[y as usize * width as usize + x as usize];
+                if *writer <= position {
+                    *writer = position;
+                    format.store(
+                        &mut data[y as usize * stride + x as usize * format.bytes()..],
+                        value,
+                    );
+                }
             }
         }
     }
+}
+
+fn area(size: Size) -> usize {
+    size.width as usize * size.height as usize
 }
 
 /// The address of the function that the code calls with its [`Scatterer`].

@@ -32,8 +32,13 @@ fn in_floats<'a>(dividend: F32<'a>, divisor: F32<'a>, steps: usize) -> F32<'a> {
         Some(unit.unless(larger.lt(f32::INFINITY), larger))
     });
     let units: Vec<_> = ladder.take(steps.max(1)).collect();
-    let rest =
-        units.iter().rfold(dividend, |rest, &unit| (-(rest / unit).trunc()).mul_add(unit, rest));
+    let step = |rest: F32<'a>, &unit: &F32<'a>| (-(rest / unit).trunc()).mul_add(unit, rest);
+    let mut rest = units[1..].iter().rfold(dividend, step);
+    if steps > 2 {
+        // The early steps seldom do anything, and as the arm of a select they can be skipped.
+        rest = rest.unless(dividend.lt(units[1]), dividend);
+    }
+    rest = step(rest, &divisor);
     rest.unless(rest.lt(0.0), rest + divisor)
 }
 
