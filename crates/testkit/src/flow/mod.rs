@@ -1,5 +1,8 @@
 //! Seeded control-flow graphs, and functions that hash their way through them.
 
+mod families;
+
+pub use families::{FAMILIES, Family};
 use fastrand::Rng;
 use raddle_ir::entity::Entity;
 use raddle_ir::interpreter::Program;
