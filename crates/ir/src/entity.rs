@@ -82,15 +82,21 @@ impl<K: Entity, V> Table<K, V> {
         K::new(self.items.len() - 1)
     }
 
+    /// Makes room for so many more entries.
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
+    }
+
     /// Sets the entry of `key`. If the table is too short, it first grows with default values.
     pub fn insert(&mut self, key: K, value: V)
     where
         V: Default,
     {
-        if key.index() >= self.items.len() {
-            self.items.resize_with(key.index() + 1, V::default);
+        if key.index() < self.items.len() {
+            return self[key] = value;
         }
-        self[key] = value;
+        (self.items.len()..key.index()).for_each(|_| self.items.push(V::default()));
+        self.items.push(value);
     }
 
     /// The entry of `key`, if the table reaches that far.

@@ -69,6 +69,7 @@ pub struct Node {
 }
 
 impl Node {
+    #[inline]
     fn operands(&self) -> std::ops::Range<usize> {
         self.first_operand as usize..(self.first_operand + self.operand_count) as usize
     }
@@ -132,8 +133,9 @@ impl Edge {
 }
 
 impl From<Block> for Edge {
+    #[inline]
     fn from(target: Block) -> Self {
-        Self::new(target, &[])
+        Self { target, args: SmallVec::new() }
     }
 }
 
@@ -164,6 +166,7 @@ pub enum Terminator {
 
 impl Terminator {
     /// The edges that leave the block.
+    #[inline]
     pub fn edges(&self) -> &[Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_ref(edge),
@@ -174,6 +177,7 @@ impl Terminator {
     }
 
     /// The edges that leave the block, for changing.
+    #[inline]
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_mut(edge),
@@ -184,6 +188,7 @@ impl Terminator {
     }
 
     /// The values that it reads itself, without its edges' arguments.
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         match self {
             Self::Branch(value, _) | Self::Switch { selector: value, .. } => {
@@ -209,8 +214,8 @@ impl Terminator {
             Self::Exit(_, values) => values.iter_mut().for_each(|value| *value = map(*value)),
             Self::Jump(_) | Self::Return(None) | Self::Unreachable => {}
         }
-        for arg in self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
-            *arg = map(*arg);
+        for edge in self.edges_mut() {
+            edge.args.iter_mut().for_each(|arg| *arg = map(*arg));
         }
     }
 }
@@ -260,6 +265,14 @@ impl Function {
         &self.blocks[Block::ENTRY].params
     }
 
+    /// Makes room for so many more blocks, values and operands.
+    pub fn reserve(&mut self, blocks: usize, values: usize, operands: usize) {
+        self.blocks.reserve(blocks);
+        self.nodes.reserve(values);
+        self.operands.reserve(operands);
+        self.leaves.reserve(blocks / 2);
+    }
+
     /// Adds an empty block.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
@@ -278,6 +291,7 @@ impl Function {
     }
 
     /// Adds a value that is in no block yet.
+    #[inline]
     pub fn add_node(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let (first_operand, operand_count) = self.add_operands(args);
         self.nodes.push(Node { op, ty, flags: Flags::NONE, first_operand, operand_count })
@@ -296,8 +310,10 @@ impl Function {
         self.nodes[value] = Node { op, first_operand, operand_count, ..self.nodes[value] };
     }
 
+    #[inline]
     fn add_operands(&mut self, args: &[Value]) -> (u32, u32) {
-        self.operands.extend_from_slice(args);
+        // Most have one or two, for which a call of `memcpy` costs more than the copy.
+        args.iter().for_each(|&arg| self.operands.push(arg));
         let end = u32::try_from(self.operands.len()).expect("input limits bound the operands");
         (end - args.len() as u32, args.len() as u32)
     }

@@ -45,6 +45,14 @@ impl Scalar {
         }
     }
 
+    /// The integer type of this width and that sign. Any other type stays as it is.
+    pub const fn with_sign(self, is_signed: bool) -> Self {
+        if !self.is_int() || self.is_signed() == is_signed {
+            return self;
+        }
+        Self::ALL[if is_signed { self as usize - 2 } else { self as usize }]
+    }
+
     /// Whether this is a floating-point type.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)

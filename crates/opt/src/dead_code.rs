@@ -62,7 +62,15 @@ pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(Op) -> bool) {
 
 /// Removes the parameters that `keep` refuses, and their arguments.
 pub(crate) fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
+    let loses: Table<Block, bool> =
+        function.blocks.values().map(|data| !data.params.iter().all(|&it| keep(it))).collect();
     for block in function.blocks.keys() {
+        let edges = function.blocks[block].terminator.edges();
+        if edges.iter().all(|edge| {
+            !loses[edge.target] && edge.args.len() <= function.blocks[edge.target].params.len()
+        }) {
+            continue;
+        }
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         for edge in terminator.edges_mut() {
             let mut params = function.blocks[edge.target].params.iter();

@@ -37,6 +37,20 @@ const PLAIN_OPS: [(Op, Core); 8] = [
     (Op::Access, Core::InBoundsAccessChain),
 ];
 
+/// The arithmetic by opcode, and by number in the extended set.
+static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
+    let (mut table, mut rest) = ([[None; 256]; 2], Alu::ALL);
+    while let [alu, others @ ..] = rest {
+        match alu.encoding() {
+            Some(Encoding::Core(op)) => table[0][op as usize] = Some(*alu),
+            Some(Encoding::Extended(op)) => table[1][op as usize] = Some(*alu),
+            None => {}
+        }
+        rest = others;
+    }
+    table
+};
+
 /// The SPIR-V instruction of an operation, if it has one.
 #[inline]
 fn encoding(op: Op) -> Option<Encoding> {
@@ -54,19 +68,6 @@ fn encoding(op: Op) -> Option<Encoding> {
 /// The operation of a SPIR-V instruction other than a call, if it has one.
 #[inline]
 fn decode(encoding: Encoding) -> Option<Op> {
-    /// The arithmetic by opcode, and by number in the extended set.
-    static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
-        let (mut table, mut rest) = ([[None; 256]; 2], Alu::ALL);
-        while let [alu, others @ ..] = rest {
-            match alu.encoding() {
-                Some(Encoding::Core(op)) => table[0][op as usize] = Some(*alu),
-                Some(Encoding::Extended(op)) => table[1][op as usize] = Some(*alu),
-                None => {}
-            }
-            rest = others;
-        }
-        table
-    };
     let alu = match encoding {
         Encoding::Core(op) => ARITHMETIC[0].get(op as usize),
         Encoding::Extended(op) => ARITHMETIC[1].get(op as usize),

@@ -8,15 +8,8 @@ use super::Lowering;
 use crate::syntax::{Expr, Kind};
 use crate::{Result, unsupported};
 
-/// The integer type of this width and sign. Any other type stays as it is.
-pub(crate) fn with_sign(scalar: Scalar, is_signed: bool) -> Scalar {
-    let is_it =
-        |it: &Scalar| it.is_int() && it.bits() == scalar.bits() && it.is_signed() == is_signed;
-    Scalar::ALL.into_iter().find(is_it).filter(|_| scalar.is_int()).unwrap_or(scalar)
-}
-
 pub(super) fn signed_as(ty: Type, is_signed: bool) -> Type {
-    ty.component().map_or(ty, |scalar| ty.with_component(with_sign(scalar, is_signed)))
+    ty.component().map_or(ty, |scalar| ty.with_component(scalar.with_sign(is_signed)))
 }
 
 /// The operator of `alu`, and whether its operands must be signed if that matters.

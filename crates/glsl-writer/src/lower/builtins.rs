@@ -9,7 +9,6 @@ use raddle_ir::{
     Alu, ConstantKind, Effect, Encoding, Intrinsic, Op, Scalar, Type, TypeData, Value,
 };
 
-use super::arithmetic::with_sign;
 use super::{Binding, Lowering};
 use crate::syntax::{Expr, Form, Kind, Role, Stmt};
 use crate::unit::number;
@@ -227,7 +226,7 @@ impl Lowering<'_, '_> {
         let types = arguments.iter().map(|it| self.argument_type(it));
         let parameters = row.overloads.parameters().iter().filter(|it| it.passing != Passing::Out);
         let deduced = row.overloads.deduce(types.clone());
-        let scalars = [deduced.scalar, with_sign(deduced.scalar, !deduced.scalar.is_signed())];
+        let scalars = [deduced.scalar, deduced.scalar.with_sign(!deduced.scalar.is_signed())];
         let is_right = |&it: &Scalar| {
             row.overloads.scalars.contains(it) && choice.pick(it) == Some(self.function[inst].op)
         };

@@ -17,7 +17,6 @@ use raddle_ir::{
 };
 use raddle_opt::regions::{Case, Flow, Region};
 
-pub(crate) use arithmetic::with_sign;
 use memory::Place;
 
 use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};

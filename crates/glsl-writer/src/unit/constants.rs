@@ -49,7 +49,7 @@ impl Unit<'_> {
             U8 => return Expr::call(name, [number(bits)]),
             // The least number has no positive counterpart to negate.
             I16 | I32 | I64 if bits == 1 << (ty.bits() - 1) => {
-                return Expr::call(name, [self.literal(lower::with_sign(ty, false), bits)]);
+                return Expr::call(name, [self.literal(ty.with_sign(false), bits)]);
             }
             I16 => "s",
             U16 => "us",

@@ -98,7 +98,7 @@ fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), String> 
 impl Verifier<'_> {
     fn value(&mut self, value: Value, block: Block, is_param: bool) -> Result<(), String> {
         let function = self.function;
-        self.uses(function.args(value).iter().copied(), block)?;
+        self.uses(function.args(value), block)?;
         require(self.defined_in[value].replace(block).is_none(), || "it is defined twice".into())?;
         if is_param {
             return require(function[value].op == Op::Param, || "it is not a parameter".into());
@@ -130,21 +130,22 @@ impl Verifier<'_> {
     }
 
     #[inline]
-    fn uses(&self, mut values: impl Iterator<Item = Value>, block: Block) -> Result<(), String> {
-        let is_available = |value: Value| match self.defined_in.get(value) {
+    fn uses(&self, values: &[Value], block: Block) -> Result<(), String> {
+        let is_available = |&value: &Value| match self.defined_in.get(value) {
             Some(&Some(home)) => home == block || self.dominators.dominates(home, block),
             known => known.is_some() && self.function[value].op.is_leaf(),
         };
-        require(values.all(is_available), || {
+        require(values.iter().all(is_available), || {
             "a value is used where its definition does not dominate".into()
         })
     }
 
     fn terminator(&self, block: Block) -> Result<(), String> {
         let terminator = &self.function.blocks[block].terminator;
-        self.uses(terminator.uses(), block)?;
+        self.uses(terminator.operands(), block)?;
         let ty = |value: &Value| self.function[*value].ty;
         for edge in terminator.edges() {
+            self.uses(&edge.args, block)?;
             let params = &self.function.blocks[edge.target].params;
             require(edge.args.iter().map(ty).eq(params.iter().map(ty)), || {
                 "the arguments do not match the parameters of a target".into()

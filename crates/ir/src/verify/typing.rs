@@ -2,12 +2,21 @@
 
 use crate::{Function, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
 
-type Operands = smallvec::SmallVec<[Type; 8]>;
-
 /// Whether the operands and the result of `inst` have the types that its operation asks for.
 pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
     let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
-    let operands: Operands = args.iter().map(|&arg| function[arg].ty).collect();
+    let mut operands = smallvec::SmallVec::<[Type; 8]>::new();
+    if let Op::Alu(alu) = function[inst].op {
+        let element = |ty: Type| match ty.component().is_none().then(|| types.get(ty)) {
+            Some(TypeData::CooperativeMatrix { component, .. }) => Type::scalar(component),
+            _ => ty,
+        };
+        let (mut operands, signature) = ([Type::VOID; 3], alu.signature());
+        operands.iter_mut().zip(args).for_each(|(ty, &arg)| *ty = element(function[arg].ty));
+        return args.len() == signature.arity()
+            && alu_is_well_typed(module, signature, element(result), &operands[..args.len()]);
+    }
+    args.iter().for_each(|&arg| operands.push(function[arg].ty));
     let part_at = |whole: Type, path: &[Value]| {
         path.iter().try_fold(whole, |ty, &index| {
             let constant = match function[index].op {
@@ -19,14 +28,6 @@ pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool 
     };
     let immediates = |rest: &[Type]| !rest.is_empty() && rest.iter().all(|&ty| ty == Type::VOID);
     match (function[inst].op, &operands[..]) {
-        (Op::Alu(alu), _) => {
-            let element = |ty| match types.get(ty) {
-                TypeData::CooperativeMatrix { component, .. } => Type::scalar(component),
-                _ => ty,
-            };
-            let operands: Operands = operands.iter().map(|&ty| element(ty)).collect();
-            alu_is_well_typed(module, alu.signature(), element(result), &operands)
-        }
         (Op::Math(math), _) => {
             result == Type::F32 && operands[..] == [Type::F32; 2][..math.arity()]
         }
@@ -76,9 +77,6 @@ fn alu_is_well_typed(
     result: Type,
     operands: &[Type],
 ) -> bool {
-    if operands.len() != signature.arity() {
-        return false;
-    }
     let (first, last) = (operands[0], operands[operands.len() - 1]);
     let is = |ty: Type, test: fn(Scalar) -> bool| {
         ty.component().is_some_and(test) && ty.columns() == 1 && ty.rows() == result.rows()
@@ -86,21 +84,19 @@ fn alu_is_well_typed(
     let float = |ty| is(ty, Scalar::is_float);
     let int = |ty| is(ty, Scalar::is_int);
     let truth = |ty| is(ty, |scalar| scalar == Scalar::Bool);
-    let bits = |ty: Type| match module.types.get(ty) {
-        TypeData::Pointer(..) => 64,
-        _ => ty.component().map_or(0, Scalar::bits) * ty.rows(),
+    let bits = |ty: Type| match ty.component() {
+        Some(scalar) => scalar.bits() * ty.rows(),
+        None => 64 * u32::from(module.types.pointee(ty).is_some()),
     };
+    // Most integer arithmetic has one type throughout.
+    let like = |ty: Type, other: Type| ty == other || int(ty) && bits(ty) == bits(other);
     match signature {
         Signature::Float(_) => float(result) && operands.iter().all(|&ty| ty == result),
         Signature::Bool(_) => truth(result) && operands.iter().all(|&ty| ty == result),
-        Signature::Int(_) => {
-            int(result) && operands.iter().all(|&ty| int(ty) && bits(ty) == bits(result))
-        }
-        Signature::Shift => int(result) && int(first) && int(last) && bits(first) == bits(result),
+        Signature::Int(_) => int(result) && operands.iter().all(|&ty| like(ty, result)),
+        Signature::Shift => int(result) && like(first, result) && int(last),
         Signature::CompareFloat => truth(result) && float(first) && first == last,
-        Signature::CompareInt => {
-            truth(result) && int(first) && int(last) && bits(first) == bits(last)
-        }
+        Signature::CompareInt => truth(result) && int(first) && like(last, first),
         Signature::Select => (first == Type::BOOL || truth(first)) && operands[1..] == [result; 2],
         Signature::FloatToInt => float(first) && int(result),
         Signature::IntToFloat => int(first) && float(result),

@@ -4,6 +4,8 @@
 //! acyclic graph form its dominator tree. Besides its parent, a node has one skew-binary jump
 //! pointer (Myers, "An Applicative Random-Access Stack", 1983).
 
+use std::ops::Range;
+
 #[derive(Clone, Copy)]
 struct Link {
     parent: u32,
@@ -46,9 +48,18 @@ impl Ancestry {
         node
     }
 
-    /// Whether `node` is `ancestor` or below it.
-    pub(super) fn contains(&self, ancestor: usize, node: usize) -> bool {
-        ancestor <= node && self.at_depth(node, self.depth(ancestor)) == ancestor
+    /// For each node, the positions of its subtree in a preorder walk.
+    pub(super) fn spans(&self) -> Vec<Range<u32>> {
+        let mut sizes = vec![1; self.0.len()];
+        (1..sizes.len()).rev().for_each(|node| sizes[self.parent(node)] += sizes[node]);
+        // A span grows to its full length as the node's children take their places.
+        let mut spans = vec![0..1; sizes.len()];
+        for (node, size) in sizes.into_iter().enumerate().skip(1) {
+            let start = spans[self.parent(node)].end;
+            spans[self.parent(node)].end += size;
+            spans[node] = start..start + 1;
+        }
+        spans
     }
 
     /// The deepest node that contains both.

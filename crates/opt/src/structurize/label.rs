@@ -133,7 +133,7 @@ impl Labels {
     }
 
     /// Adds the values and the tests. Returns the blocks whose edges must change places.
-    pub(super) fn write(mut self, function: &mut Function) -> Vec<Block> {
+    pub(super) fn write(mut self, function: &mut Function, names_labels: bool) -> Vec<Block> {
         self.find_readers();
         for node in &mut self.nodes {
             let Some(test) = node.reader.map(|test| &self.tests[test]) else { continue };
@@ -141,7 +141,8 @@ impl Labels {
             node.value = Some(match node.source {
                 Source::Join(_) => {
                     let param = function.add_param(node.block, test.ty());
-                    let name = test.is_shared.then(|| (param, Annotations::named("label")));
+                    let name = (test.is_shared && names_labels)
+                        .then(|| (param, Annotations::named("label")));
                     function.value_annotations.extend(name);
                     param
                 }

@@ -35,7 +35,13 @@ pub(super) struct Wiring {
     pub inverted: Vec<Block>,
 }
 
-pub(super) fn lower(function: &mut Function, steps: &[Step], dag: &Dag, slots: &Slots) -> Wiring {
+pub(super) fn lower(
+    function: &mut Function,
+    steps: &[Step],
+    dag: &Dag,
+    slots: Slots,
+    names_labels: bool,
+) -> Wiring {
     let hints = function
         .blocks
         .keys()
@@ -49,81 +55,68 @@ pub(super) fn lower(function: &mut Function, steps: &[Step], dag: &Dag, slots: &
         hints,
         wiring: Wiring { incoming, ..Wiring::default() },
         labels: Labels::default(),
-        jumps: Jumps::default(),
+        held: Vec::new(),
+        ends: Vec::new(),
+        waiting: None,
+        jumps: Default::default(),
         is_shared: false,
     };
-    let rest = lowering.sequence(steps, Open::default());
-    lowering.settle(rest);
-    lowering.wiring.inverted = lowering.labels.write(lowering.function);
+    lowering.sequence(steps, 0);
+    lowering.settle(0);
+    lowering.wiring.inverted = lowering.labels.write(lowering.function, names_labels);
     lowering.wiring
 }
 
-/// What a jump carries.
-#[derive(Clone, Default)]
+/// What a jump carries: a label, and a range of [`Lowering::held`] with a value for each slot.
+#[derive(Clone, Copy, Default)]
 struct Cargo {
     label: Label,
-    slots: SmallVec<[Option<Value>; 4]>,
+    start: u32,
+    len: u32,
 }
 
 impl Cargo {
-    fn get(&self, slot: usize) -> Option<Value> {
-        self.slots.get(slot).copied().flatten()
+    fn get(self, held: &[Option<Value>], slot: usize) -> Option<Value> {
+        if slot < self.len as usize { held[self.start as usize + slot] } else { None }
     }
 
-    fn set(&mut self, slot: usize, value: Value) {
-        if slot >= self.slots.len() {
-            self.slots.resize(slot + 1, None);
+    /// Only the newest cargo can be changed.
+    fn set(&mut self, held: &mut Vec<Option<Value>>, slot: usize, value: Value) {
+        while slot >= self.len as usize {
+            held.push(None);
+            self.len += 1;
         }
-        self.slots[slot] = Some(value);
+        held[self.start as usize + slot] = Some(value);
     }
 }
 
 /// An edge that has no target yet.
+#[derive(Clone, Copy)]
 struct End {
     edge: EdgeRef,
     cargo: Cargo,
 }
 
-type Ends = SmallVec<[End; 2]>;
+/// The positions in [`Lowering::jumps`].
+const BREAKS: usize = 0;
+const CONTINUES: usize = 1;
+const SWITCH_EXITS: usize = 2;
 
-/// The edges that lead to the next block.
-#[derive(Default)]
-struct Open {
-    ends: Ends,
-    /// The header of the construct that has just ended, and its hint but for the merge block.
-    waiting: Option<(Block, Merge)>,
-}
-
-impl From<End> for Open {
-    fn from(end: End) -> Self {
-        Self { ends: Ends::from_iter([end]), waiting: None }
-    }
-}
-
-/// The edges that wait for a place in the innermost loop or switch.
-#[derive(Default)]
-struct Jumps {
-    breaks: Ends,
-    continues: Ends,
-    switch_exits: Ends,
-}
-
-/// A new loop header, with the slot of each of its parameters.
-struct Header {
-    block: Block,
-    slots: Vec<usize>,
-    label: Label,
-}
-
+/// Where a method takes `open`, the edges that lead to the next block are `ends[open..]`.
 struct Lowering<'a> {
     function: &'a mut Function,
     dag: &'a Dag,
-    slots: &'a Slots,
+    slots: Slots,
     /// The old hints that hold advice to the driver.
     hints: FxHashMap<Block, Merge>,
     wiring: Wiring,
     labels: Labels,
-    jumps: Jumps,
+    held: Vec<Option<Value>>,
+    ends: Vec<End>,
+    /// The header of the construct that has just ended, whose merge block is the next one.
+    waiting: Option<Block>,
+    /// The edges that wait for a place in a loop or a switch, those of the innermost last.
+    jumps: [Vec<End>; 3],
     is_shared: bool,
 }
 
@@ -144,81 +137,77 @@ fn is_conditional_jump(arms: &[Vec<Step>; 2]) -> bool {
 }
 
 impl Lowering<'_> {
-    fn sequence(&mut self, steps: &[Step], mut open: Open) -> Open {
+    fn sequence(&mut self, steps: &[Step], open: usize) {
         for step in steps {
-            open = match *step {
-                Step::Block(block) => {
-                    self.arrive(open, Block::new(block));
-                    Open::default()
-                }
-                Step::Edge { from, index } => self.depart(Block::new(from), index).into(),
+            match *step {
+                Step::Block(block) => self.enter(open, Block::new(block)),
+                Step::Edge { from, index } => self.depart(Block::new(from), index),
                 Step::SetLabel(label) => {
-                    open.ends.iter_mut().for_each(|end| end.cargo.label = Label::Known(label));
-                    open
+                    self.ends[open..]
+                        .iter_mut()
+                        .for_each(|end| end.cargo.label = Label::Known(label));
                 }
                 Step::If(test, ref arms) => self.branch(test, arms, open),
-                Step::Switch(block, ref cases) => self.switch(Block::new(block), cases),
+                Step::Switch(block, ref cases) => self.switch(Block::new(block), cases, open),
                 Step::Loop { header, ref body, ref continuing } => {
                     self.repeat(header, body, continuing, open)
                 }
-                Step::Break | Step::Continue | Step::LeaveSwitch => {
-                    let ends = self.settle(open);
-                    match step {
-                        Step::Break => self.jumps.breaks.extend(ends),
-                        Step::Continue => self.jumps.continues.extend(ends),
-                        _ => self.jumps.switch_exits.extend(ends),
-                    }
-                    Open::default()
-                }
-            };
-        }
-        open
-    }
-
-    /// Takes an original edge off its target, and its arguments into their slots.
-    fn depart(&mut self, from: Block, index: usize) -> End {
-        let edge = (from, index as u32);
-        let Edge { target, args } = std::mem::replace(edge_mut(self.function, edge), from.into());
-        let mut cargo = Cargo::default();
-        for (&param, arg) in self.function.blocks[target].params.iter().zip(args) {
-            if self.function[arg].op != Op::Undef {
-                cargo.set(self.slots.of_param[param].into(), arg);
+                Step::Break => self.jump(BREAKS, open),
+                Step::Continue => self.jump(CONTINUES, open),
+                Step::LeaveSwitch => self.jump(SWITCH_EXITS, open),
             }
         }
-        End { edge, cargo }
     }
 
-    /// Leads an edge to `target`, whose parameters take these slots.
-    fn connect(&mut self, end: &End, target: Block, slots: impl Iterator<Item = usize>) {
-        let arg = |slot| {
-            end.cargo
-                .get(slot)
-                .unwrap_or_else(|| self.function.leaf(Op::Undef, self.slots.types[slot]))
-        };
-        let args = slots.map(arg).collect();
-        *edge_mut(self.function, end.edge) = Edge { target, args };
-        self.wiring.incoming[target].push(end.edge);
+    fn jump(&mut self, kind: usize, open: usize) {
+        self.settle(open);
+        self.jumps[kind].extend(self.ends.drain(open..));
     }
 
-    fn slots_of(&self, block: Block) -> SmallVec<[usize; 8]> {
-        let params = self.function.blocks[block].params.iter();
-        params.map(|&param| self.slots.of_param[param].into()).collect()
+    fn new_cargo(&self, label: Label) -> Cargo {
+        Cargo { label, start: self.held.len() as u32, len: 0 }
     }
 
-    /// Makes `block` the next one, with parameters that take these slots.
-    fn enter(&mut self, open: &mut Open, block: Block, slots: &[usize]) {
-        open.ends.iter().for_each(|end| self.connect(end, block, slots.iter().copied()));
-        if let Some((header, merge)) = open.waiting.take() {
-            self.function.blocks[header].merge = Some(Merge { block, ..merge });
+    /// Opens an original edge, with its arguments in their slots.
+    fn depart(&mut self, from: Block, index: usize) {
+        let Edge { target, args } = &self.function.blocks[from].terminator.edges()[index];
+        let mut cargo = self.new_cargo(Label::Unset);
+        for (&param, &arg) in self.function.blocks[*target].params.iter().zip(&args[..]) {
+            if !matches!(self.function[arg].op, Op::Undef) {
+                cargo.set(&mut self.held, self.slots.of_param[param].into(), arg);
+            }
         }
-        if !open.ends.is_empty() || block == Block::ENTRY {
+        self.ends.push(End { edge: (from, index as u32), cargo });
+    }
+
+    /// Leads the open edges to `target`, and gives its parameters the values of their slots.
+    fn connect(&mut self, open: usize, target: Block) {
+        for end in self.ends.drain(open..) {
+            let mut args = SmallVec::new();
+            for index in 0..self.function.blocks[target].params.len() {
+                let param = self.function.blocks[target].params[index];
+                let held = end.cargo.get(&self.held, self.slots.of_param[param].into());
+                args.push(
+                    held.unwrap_or_else(|| self.function.leaf(Op::Undef, self.function[param].ty)),
+                );
+            }
+            *edge_mut(self.function, end.edge) = Edge { target, args };
+            self.wiring.incoming[target].push(end.edge);
+        }
+    }
+
+    /// Makes `block` the next one.
+    fn enter(&mut self, open: usize, block: Block) {
+        if let Some(hint) =
+            self.waiting.take().and_then(|it| self.function.blocks[it].merge.as_mut())
+        {
+            hint.block = block;
+        }
+        if self.ends.len() > open || block == Block::ENTRY {
             self.wiring.order.push(block);
             self.wiring.is_shared.push(self.is_shared);
         }
-    }
-
-    fn arrive(&mut self, mut open: Open, block: Block) {
-        self.enter(&mut open, block, &self.slots_of(block));
+        self.connect(open, block);
     }
 
     fn add_block(&mut self) -> Block {
@@ -226,182 +215,186 @@ impl Lowering<'_> {
         self.function.add_block()
     }
 
-    /// Leads the edges to a new block, and returns it with what they carry there.
-    fn gather(&mut self, mut open: Open) -> (Block, Cargo) {
-        let (block, mut slots) = (self.add_block(), SmallVec::<[usize; 8]>::new());
-        let labels = open.ends.iter().map(|end| (end.edge, end.cargo.label));
-        let mut cargo = Cargo { label: self.labels.join(block, labels), slots: SmallVec::new() };
-        for slot in 0..open.ends.iter().map(|end| end.cargo.slots.len()).max().unwrap_or(0) {
-            let mut values = open.ends.iter().filter_map(|end| end.cargo.get(slot));
-            let Some(mut value) = values.next() else { continue };
-            if values.any(|other| other != value) {
-                value = self.function.add_param(block, self.slots.types[slot]);
-                slots.push(slot);
-            }
-            cargo.set(slot, value);
+    fn add_param(&mut self, block: Block, slot: usize) -> Value {
+        let param = self.function.add_param(block, self.slots.types[slot]);
+        self.slots.of_param.insert(param, slot as u8);
+        param
+    }
+
+    /// Leads the open edges to a new block, and returns it with what they carry there.
+    fn gather(&mut self, open: usize) -> (Block, Cargo) {
+        let block = self.add_block();
+        let label = self
+            .labels
+            .join(block, self.ends[open..].iter().map(|end| (end.edge, end.cargo.label)));
+        let mut cargo = self.new_cargo(label);
+        for slot in 0..self.ends[open..].iter().map(|end| end.cargo.len as usize).max().unwrap_or(0)
+        {
+            let mut values =
+                self.ends[open..].iter().filter_map(|end| end.cargo.get(&self.held, slot));
+            let Some(first) = values.next() else { continue };
+            let value = if values.all(|other| other == first) {
+                first
+            } else {
+                self.add_param(block, slot)
+            };
+            cargo.set(&mut self.held, slot, value);
         }
-        self.enter(&mut open, block, &slots);
+        self.enter(open, block);
         (block, cargo)
     }
 
-    /// Ends `block` with a jump that has no target yet.
-    fn jump_on(&mut self, block: Block, cargo: Cargo) -> End {
+    /// Ends `block` with an open jump.
+    fn jump_on(&mut self, block: Block, cargo: Cargo) {
         Builder::at(self.function, block).jump(block);
-        End { edge: (block, 0), cargo }
+        self.ends.push(End { edge: (block, 0), cargo });
     }
 
-    /// The edges, after a merge block of their own if a construct waits for one.
-    fn settle(&mut self, open: Open) -> Ends {
-        if open.waiting.is_none() {
-            return open.ends;
+    /// Gives a construct that waits for a merge block one of its own.
+    fn settle(&mut self, open: usize) {
+        if self.waiting.is_some() {
+            let is_reached = self.ends.len() > open;
+            let (block, cargo) = self.gather(open);
+            if is_reached {
+                self.jump_on(block, cargo);
+            }
         }
-        let is_reached = !open.ends.is_empty();
-        let (block, cargo) = self.gather(open);
-        is_reached.then(|| self.jump_on(block, cargo)).into_iter().collect()
     }
 
-    /// The hint of a construct that was headed by `old`, but for its merge block.
-    fn hint(&self, old: Block, continuing: Option<Block>) -> Merge {
+    /// Ends the construct that `header` heads, with any advice that `old` had for it.
+    fn end_construct(&mut self, header: Block, old: Block, continuing: Option<Block>) {
         let old = self.hints.get(&old).filter(|it| it.continuing.is_some() == continuing.is_some());
         let control = old.map_or_else(Control::new, |hint| hint.control.clone());
-        Merge { block: Block::ENTRY, continuing, control }
+        self.function.blocks[header].merge = Some(Merge { block: header, continuing, control });
+        self.waiting = Some(header);
     }
 
-    fn branch(&mut self, test: Test, arms: &[Vec<Step>; 2], open: Open) -> Open {
-        let (block, starts) = match test {
-            Test::Branch(block) => {
-                if let Some(open) = self.select(Block::new(block), arms) {
-                    return open;
-                }
-                (Block::new(block), [Open::default(), Open::default()])
-            }
+    fn branch(&mut self, test: Test, arms: &[Vec<Step>; 2], open: usize) {
+        let (block, cargoes) = match test {
+            Test::Branch(block) if self.select(Block::new(block), arms, open) => return,
+            Test::Branch(block) => (Block::new(block), [None; 2]),
             Test::LabelBelow(limit) => {
                 let (block, cargo) = self.gather(open);
                 let unknown = self.function.leaf(Op::Undef, Type::BOOL);
                 Builder::at(self.function, block).branch(unknown, block, block);
                 let labels = self.labels.test(block, cargo.label, limit);
-                let start = |index: u32| {
-                    let cargo = Cargo { label: labels[index as usize], ..cargo.clone() };
-                    End { edge: (block, index), cargo }.into()
-                };
-                (block, [start(0), start(1)])
+                (block, labels.map(|label| Some(Cargo { label, ..cargo })))
             }
         };
-        let mut ends = Ends::new();
-        for (arm, start) in arms.iter().zip(starts) {
-            let rest = self.sequence(arm, start);
-            ends.extend(self.settle(rest));
+        for ((index, arm), cargo) in (0..).zip(arms).zip(cargoes) {
+            let open = self.ends.len();
+            self.ends.extend(cargo.map(|cargo| End { edge: (block, index), cargo }));
+            self.sequence(arm, open);
+            self.settle(open);
         }
-        Open {
-            ends,
-            waiting: (!is_conditional_jump(arms)).then(|| (block, self.hint(block, None))),
+        if !is_conditional_jump(arms) {
+            self.end_construct(block, block, None);
         }
     }
 
-    /// Turns a branch into selects if its edges go the same way and differ only in scalars.
-    fn select(&mut self, block: Block, arms: &[Vec<Step>; 2]) -> Option<Open> {
-        let ending = bare_ending(&arms[0]).filter(|&it| Some(it) == bare_ending(&arms[1]))?;
-        let Terminator::Branch(condition, edges) = &self.function.blocks[block].terminator else {
-            unreachable!("a test names a branch")
+    /// Turns a branch into selects if its edges go the same way and differ only in scalars. Returns
+    /// whether it did.
+    fn select(&mut self, block: Block, arms: &[Vec<Step>; 2], open: usize) -> bool {
+        let ending = bare_ending(&arms[0]).filter(|&it| Some(it) == bare_ending(&arms[1]));
+        let (Some(ending), Terminator::Branch(condition, edges)) =
+            (ending, &self.function.blocks[block].terminator)
+        else {
+            return false;
         };
-        let (condition, [yes, no]) = (*condition, edges.each_ref().map(|edge| &edge.args));
-        let is_scalar = |arg: &Value| self.function[*arg].ty.as_scalar().is_some();
-        if !yes.iter().all(is_scalar) && !no.iter().all(is_scalar) {
-            return None;
+        let (condition, is_scalar) =
+            (*condition, |arg: &Value| self.function[*arg].ty.as_scalar().is_some());
+        if !edges.iter().any(|edge| edge.args.iter().all(is_scalar)) {
+            return false;
         }
-        let [mut cargo, other] = [0, 1].map(|index| {
-            let edge = &arms[index][..arms[index].len() - usize::from(ending.is_some())];
-            self.sequence(edge, Open::default()).ends.remove(0).cargo
+        let [yes, no] = arms.each_ref().map(|arm| {
+            self.sequence(&arm[..arm.len() - usize::from(ending.is_some())], open);
+            self.ends.swap_remove(open).cargo
         });
-        cargo.label = self.labels.select(block, condition, [cargo.label, other.label]);
-        for (slot, no) in
-            other.slots.iter().enumerate().filter_map(|(slot, it)| Some((slot, (*it)?)))
-        {
-            let yes = cargo.get(slot).filter(|&yes| yes != no);
-            let mut b = Builder::at(self.function, block);
-            cargo.set(slot, yes.map_or(no, |yes| b.select(condition, yes, no)));
+        let label = self.labels.select(block, condition, [yes.label, no.label]);
+        let mut cargo = self.new_cargo(label);
+        for slot in 0..yes.len.max(no.len) as usize {
+            let value = match [yes, no].map(|it| it.get(&self.held, slot)) {
+                [Some(a), Some(b)] if a != b => {
+                    Builder::at(self.function, block).select(condition, a, b)
+                }
+                [Some(value), _] | [_, Some(value)] => value,
+                [None, None] => continue,
+            };
+            cargo.set(&mut self.held, slot, value);
         }
-        let end = self.jump_on(block, cargo);
-        Some(self.sequence(ending.map_or(&[], std::slice::from_ref), end.into()))
+        self.jump_on(block, cargo);
+        self.sequence(ending.map_or(&[], std::slice::from_ref), open);
+        true
     }
 
-    fn switch(&mut self, block: Block, cases: &[SwitchCase]) -> Open {
-        let outer = std::mem::take(&mut self.jumps.switch_exits);
-        let mut open = Open::default();
+    fn switch(&mut self, block: Block, cases: &[SwitchCase], open: usize) {
+        let outer = self.jumps[SWITCH_EXITS].len();
         for case in cases {
-            let copies = case.edges[1..].iter().map(|&index| (block, index as u32));
-            for copy in copies {
+            for copy in case.edges[1..].iter().map(|&index| (block, index as u32)) {
                 edge_mut(self.function, copy).args.clear();
                 self.wiring.copies.push((copy, case.edges[0] as u32));
             }
             if case.fallen_into {
-                open.ends.push(self.depart(block, case.edges[0]));
+                self.depart(block, case.edges[0]);
             }
-            let rest = self.sequence(&case.body, open);
-            open = Open { ends: self.settle(rest), waiting: None };
+            self.sequence(&case.body, open);
+            self.settle(open);
         }
-        let ends = std::mem::replace(&mut self.jumps.switch_exits, outer);
-        Open { ends, waiting: Some((block, self.hint(block, None))) }
+        self.ends.extend(self.jumps[SWITCH_EXITS].drain(outer..));
+        self.end_construct(block, block, None);
     }
 
-    fn repeat(&mut self, first: usize, body: &[Step], continuing: &[Step], open: Open) -> Open {
+    fn repeat(&mut self, first: usize, body: &[Step], continuing: &[Step], open: usize) {
         let this = &self.dag.loops[self.dag.nodes[self.dag.node(first)].scope];
-        let (first, outer) = (Block::new(first), std::mem::take(&mut self.jumps));
+        let (first, outer) = (Block::new(first), self.jumps.each_ref().map(Vec::len));
         self.is_shared = this.is_shared;
         // A loop's header cannot head a selection too.
-        let is_own_header = match body {
-            [Step::Block(_), Step::If(_, arms), ..] => is_conditional_jump(arms),
-            [Step::Block(_), Step::Edge { .. }, ..] | [] => true,
-            _ => false,
+        let (header, label) = match body {
+            [Step::Block(_), Step::If(_, arms), ..] if is_conditional_jump(arms) => {
+                (first, Label::Unset)
+            }
+            [Step::Block(_), Step::Edge { .. }, ..] | [] => (first, Label::Unset),
+            _ => self.add_header(first, this.has_side_entries, open),
         };
-        let (header, open) = if is_own_header {
-            (
-                Header { block: first, slots: self.slots_of(first).to_vec(), label: Label::Unset },
-                open,
-            )
-        } else {
-            self.add_header(first, this.has_side_entries, open)
-        };
-        let mut open = self.sequence(body, open);
         if !body.is_empty() {
-            let mut ends = std::mem::take(&mut self.jumps.continues);
-            ends.extend(self.settle(open));
-            open = Open { ends, waiting: None };
+            self.sequence(body, open);
+            self.settle(open);
+            self.ends.extend(self.jumps[CONTINUES].drain(outer[CONTINUES]..));
         }
         let target = if let Some(&Step::Block(block)) = continuing.first() {
             Block::new(block)
         } else {
             let (block, cargo) = self.gather(open);
-            open = self.jump_on(block, cargo).into();
+            self.jump_on(block, cargo);
             block
         };
-        for end in self.sequence(continuing, open).ends {
-            self.connect(&end, header.block, header.slots.iter().copied());
-            self.labels.extend(header.label, end.edge, end.cargo.label);
-        }
+        self.sequence(continuing, open);
+        self.ends[open..]
+            .iter()
+            .for_each(|end| self.labels.extend(label, end.edge, end.cargo.label));
+        self.connect(open, header);
         self.is_shared = false;
-        let ends = std::mem::replace(&mut self.jumps, outer).breaks;
-        Open { ends, waiting: Some((header.block, self.hint(first, Some(target)))) }
+        self.ends.extend(self.jumps[BREAKS].drain(outer[BREAKS]..));
+        self.end_construct(header, first, Some(target));
     }
 
-    fn add_header(
-        &mut self,
-        first: Block,
-        has_side_entries: bool,
-        mut open: Open,
-    ) -> (Header, Open) {
+    /// Starts a loop with a new block, and returns it with its label.
+    fn add_header(&mut self, first: Block, has_side_entries: bool, open: usize) -> (Block, Label) {
         let block = self.add_block();
-        let (slots, label) = if has_side_entries {
-            let labels = open.ends.iter().map(|end| (end.edge, end.cargo.label));
+        let (slots, label): (Vec<_>, _) = if has_side_entries {
+            let labels = self.ends[open..].iter().map(|end| (end.edge, end.cargo.label));
             ((0..self.slots.types.len()).collect(), self.labels.loop_join(block, labels))
         } else {
-            (self.slots_of(first).to_vec(), Label::Unset)
+            let params = self.function.blocks[first].params.iter();
+            (params.map(|&param| self.slots.of_param[param].into()).collect(), Label::Unset)
         };
-        let mut cargo = Cargo { label, slots: SmallVec::new() };
-        for &slot in &slots {
-            cargo.set(slot, self.function.add_param(block, self.slots.types[slot]));
+        let mut cargo = self.new_cargo(label);
+        for slot in slots {
+            let param = self.add_param(block, slot);
+            cargo.set(&mut self.held, slot, param);
         }
-        self.enter(&mut open, block, &slots);
-        (Header { block, slots, label }, self.jump_on(block, cargo).into())
+        self.enter(open, block);
+        self.jump_on(block, cargo);
+        (block, label)
     }
 }

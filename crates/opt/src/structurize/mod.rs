@@ -47,6 +47,8 @@ pub fn structurize(types: &Types, function: &mut Function, dialect: Dialect) -> 
 fn restructure(types: &Types, function: &mut Function, dialect: Dialect) {
     let (graph, slots) = prepare::prepare(function);
     let (steps, dag) = graph.plan(dialect);
-    let wiring = lower::lower(function, &steps, &dag, &slots);
-    repair::repair(types, function, wiring);
+    let wiring = lower::lower(function, &steps, &dag, slots, dialect == Dialect::C);
+    if repair::repair(types, function, wiring) {
+        prepare::relieve_crowded_joins(function);
+    }
 }

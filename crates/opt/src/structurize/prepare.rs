@@ -10,6 +10,9 @@ use crate::dead_code::retain_params;
 /// The most slots in the pool. Every join that a jump passes may get a parameter for each.
 const MAX_SLOTS: usize = 64;
 
+/// The most edges to a block with parameters: a phi of SPIR-V has no room for more.
+pub(super) const MAX_ARRIVALS: usize = 32_766;
+
 /// The places that hold the arguments of a jump on its way. Only one jump is on its way at a time,
 /// so all targets share them.
 pub(super) struct Slots {
@@ -37,7 +40,8 @@ fn normalize_edges(function: &mut Function) -> (Vec<Block>, Table<Block, u32>) {
         {
             terminator = Terminator::Jump(std::mem::replace(first, block.into()));
         } else if let Terminator::Switch { edges, .. } = &mut terminator {
-            split_unequal_edges(function, edges, &mut arrivals);
+            split_unequal_edges(function, edges);
+            (arrivals.len()..function.blocks.len()).for_each(|_| _ = arrivals.push(0));
         }
         for edge in terminator.edges() {
             arrivals[edge.target] += 1;
@@ -53,18 +57,15 @@ fn normalize_edges(function: &mut Function) -> (Vec<Block>, Table<Block, u32>) {
     (order, arrivals)
 }
 
-fn split_unequal_edges(
-    function: &mut Function,
-    edges: &mut [Edge],
-    arrivals: &mut Table<Block, u32>,
-) {
-    let mut first_to = FxHashMap::default();
+/// Puts a block on each edge that has the target of an earlier one, but other arguments.
+fn split_unequal_edges(function: &mut Function, edges: &mut [Edge]) {
+    let (mut first_to, mut detours) = (FxHashMap::default(), FxHashMap::default());
     for index in 0..edges.len() {
         if edges[*first_to.entry(edges[index].target).or_insert(index)] != edges[index] {
-            let between = function.add_block();
-            arrivals.push(0);
-            Builder::at(function, between)
-                .jump(std::mem::replace(&mut edges[index], between.into()));
+            let Edge { target, args } = edges[index].clone();
+            let between = detours.entry((target, args)).or_insert_with(|| function.add_block());
+            Builder::at(function, *between)
+                .jump(std::mem::replace(&mut edges[index], (*between).into()));
         }
     }
 }
@@ -134,20 +135,28 @@ fn assign_slots(function: &mut Function) -> Slots {
     slots
 }
 
+/// Turns the parameters of blocks with more than [`MAX_ARRIVALS`] edges into locals.
+pub(super) fn relieve_crowded_joins(function: &mut Function) {
+    let mut arrivals = Table::filled(function.blocks.len(), 0);
+    let edges = function.blocks.values().flat_map(|data| data.terminator.edges());
+    edges.for_each(|edge| arrivals[edge.target] += 1);
+    let crowded = function.blocks.iter().filter(|&(block, _)| arrivals[block] > MAX_ARRIVALS);
+    let params: Vec<_> = crowded.flat_map(|(_, data)| data.params.clone()).collect();
+    let locals = params.into_iter().map(|it| (it, function.add_local(function[it].ty))).collect();
+    demote(function, &locals);
+}
+
 /// Replaces parameters by their locals. A store before a branch does no harm if the branch goes
 /// elsewhere, since the load is the first thing that a target does.
 fn demote(function: &mut Function, locals: &FxHashMap<Value, Value>) {
+    for block in function.blocks.keys() {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        split_unequal_edges(function, terminator.edges_mut());
+        function.blocks[block].terminator = terminator;
+    }
     let mut loads = Vec::new();
     for block in function.blocks.keys() {
-        let mut edges = function.blocks[block].terminator.edges().to_vec();
-        if let [first, second] = &mut edges[..]
-            && first.target == second.target
-        {
-            let between = function.add_block();
-            function.blocks[block].terminator.edges_mut()[1] = between.into();
-            store_args(function, between, second, locals);
-            Builder::at(function, between).jump(std::mem::replace(second, between.into()));
-        }
+        let edges = function.blocks[block].terminator.edges().to_vec();
         edges.iter().for_each(|edge| store_args(function, block, edge, locals));
         let params = function.blocks[block].params.iter();
         loads.push(params.copied().filter(|param| locals.contains_key(param)).collect::<Vec<_>>());

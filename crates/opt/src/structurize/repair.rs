@@ -7,6 +7,8 @@
 //! - block parameters, if a few are enough;
 //! - a local otherwise, which keeps the output linear.
 
+use std::ops::Range;
+
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Block, Builder, Function, Op, TypeData, Types, Value};
@@ -14,7 +16,8 @@ use rustc_hash::FxHashMap;
 
 use super::ancestry::Ancestry;
 use super::lower::{Wiring, edge_mut};
-use crate::dead_code::{retain_params, sweep};
+use super::prepare::MAX_ARRIVALS;
+use crate::dead_code::retain_params;
 
 /// The most parameters, and the most arguments, that one use may add.
 const PARAM_BUDGET: (usize, usize) = (3, 48);
@@ -22,7 +25,8 @@ const PARAM_BUDGET: (usize, usize) = (3, 48);
 /// The longest chain of pointers and handles that is copied. Types nest far less deeply.
 const MAX_COPIES: usize = 256;
 
-pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) {
+/// Returns whether any block has more than [`MAX_ARRIVALS`] edges.
+pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) -> bool {
     let mut rank = Table::filled(function.blocks.len(), 0);
     let mut home = Table::filled(function.value_count(), 0);
     let mut tree = Ancestry::with_root(wiring.order.len());
@@ -37,18 +41,71 @@ pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) {
         data.params.iter().chain(&data.insts).for_each(|&value| home[value] = here as u32);
     }
     let (found, locals, prefix) = Default::default();
-    let mut repairer =
-        Repairer { types, function, wiring, rank, home, tree, found, locals, prefix };
+    let mut repairer = Repairer {
+        types,
+        function,
+        wiring,
+        rank,
+        home,
+        spans: tree.spans(),
+        tree,
+        found,
+        locals,
+        prefix,
+    };
     (0..repairer.wiring.order.len()).for_each(|here| repairer.mend_block(here));
-    let Wiring { copies, inverted, .. } = &repairer.wiring;
-    for &((block, index), original) in copies {
-        let edges = repairer.function.blocks[block].terminator.edges_mut();
+    let same = repairer.find_needless_params();
+    let wiring = repairer.wiring;
+    for &((block, index), original) in &wiring.copies {
+        let edges = function.blocks[block].terminator.edges_mut();
         edges[index as usize] = edges[original as usize].clone();
     }
-    let inverted = inverted.clone();
-    repairer.remove_needless_params();
-    inverted.into_iter().for_each(|block| function.blocks[block].terminator.edges_mut().reverse());
-    sweep(function, |_| true);
+
+    remove_params(function, &wiring, &same);
+    for block in wiring.inverted {
+        function.blocks[block].terminator.edges_mut().reverse();
+    }
+    wiring.incoming.values().any(|edges| edges.len() > MAX_ARRIVALS)
+}
+
+/// Replaces each parameter by the value that it is the `same` as, and drops those that are unused.
+fn remove_params(function: &mut Function, wiring: &Wiring, same: &Table<Value, Value>) {
+    let mut is_live = Table::filled(function.value_count(), false);
+    let mut place = Table::filled(function.value_count(), (Block::ENTRY, 0));
+    for &block in &wiring.order {
+        for index in 0..function.blocks[block].insts.len() {
+            for arg in function.args_mut(function.blocks[block].insts[index]) {
+                *arg = resolve(same, *arg);
+                is_live[*arg] = true;
+            }
+        }
+        let data = &mut function.blocks[block];
+        (0..).zip(&data.params).for_each(|(index, &param)| place[param] = (block, index));
+        data.terminator.map_uses(|value| resolve(same, value));
+        data.terminator.operands().iter().for_each(|&value| is_live[value] = true);
+    }
+    function.params().iter().for_each(|&param| is_live[param] = true);
+    let params = function.blocks.values().flat_map(|data| &data.params).copied();
+    let mut pending: Vec<_> = params.filter(|&it| is_live[it]).collect();
+    while let Some(param) = pending.pop() {
+        let (block, index): (_, u32) = place[param];
+        for &edge in &wiring.incoming[block] {
+            let arg = edge_mut(function, edge).args[index as usize];
+            if !std::mem::replace(&mut is_live[arg], true) && matches!(function[arg].op, Op::Param)
+            {
+                pending.push(arg);
+            }
+        }
+    }
+    retain_params(function, |param| is_live[param]);
+}
+
+#[inline]
+fn resolve(same: &Table<Value, Value>, mut value: Value) -> Value {
+    while same[value] != value {
+        value = same[value];
+    }
+    value
 }
 
 /// Blocks are named by their positions in the order of the wiring.
@@ -61,6 +118,7 @@ struct Repairer<'a> {
     home: Table<Value, u32>,
     /// The dominator tree.
     tree: Ancestry,
+    spans: Vec<Range<u32>>,
     /// What stands for a value in a block that its definition does not dominate.
     found: FxHashMap<(Value, usize), Value>,
     locals: FxHashMap<Value, Value>,
@@ -75,17 +133,22 @@ impl Repairer<'_> {
 
     #[inline]
     fn reaches(&self, value: Value, here: usize) -> bool {
-        let home = self.home(value);
-        home == here || home == 0 || self.tree.contains(home, here)
+        self.spans[self.home(value)].contains(&self.spans[here].start)
     }
 
     fn mend_block(&mut self, here: usize) {
         let block = self.wiring.order[here];
         for index in 0..self.function.blocks[block].insts.len() {
-            self.mend_operands(self.function.blocks[block].insts[index], here, 0);
+            let inst = self.function.blocks[block].insts[index];
+            if !self.function.args(inst).iter().all(|&arg| self.reaches(arg, here)) {
+                self.mend_operands(inst, here, 0);
+            }
         }
-        let uses = self.function.blocks[block].terminator.uses();
-        let lost: Vec<_> = uses.filter(|&value| !self.reaches(value, here)).collect();
+        let (terminator, mut lost) = (&self.function.blocks[block].terminator, Vec::new());
+        let mut check =
+            |values: &[Value]| lost.extend(values.iter().filter(|&&it| !self.reaches(it, here)));
+        check(terminator.operands());
+        terminator.edges().iter().for_each(|edge| check(&edge.args));
         if !lost.is_empty() {
             let mended: FxHashMap<_, _> =
                 lost.into_iter().map(|value| (value, self.mend(value, here, 0))).collect();
@@ -207,17 +270,11 @@ impl Repairer<'_> {
         param
     }
 
-    /// Replaces each parameter that can only be one value, or `undef`, by that value.
-    fn remove_needless_params(&mut self) {
-        /// A further round finds those in loops that an inner loop's parameter hid.
+    /// For a parameter that can only be one value or `undef`, that value; for the rest, themselves.
+    fn find_needless_params(&self) -> Table<Value, Value> {
+        /// A further round finds those of loops that an inner loop's parameter hid.
         const ROUNDS: usize = 3;
         let mut same: Table<Value, Value> = self.function.values().collect();
-        let resolve = |same: &Table<Value, Value>, mut value: Value| {
-            while same[value] != value {
-                value = same[value];
-            }
-            value
-        };
         for _ in 0..ROUNDS {
             let mut changed = false;
             for (here, &block) in self.wiring.order.iter().enumerate().skip(1) {
@@ -229,17 +286,18 @@ impl Repairer<'_> {
                             function.blocks[from].terminator.edges()[edge as usize].args[index],
                         )
                     };
-                    let mut args = incoming.iter().map(arg).filter(|&arg| arg != param);
-                    let Some(mut only) = args.next().filter(|_| same[param] == param) else {
+                    let open = if same[param] == param { &incoming[..] } else { &[] };
+                    let mut args = open.iter().map(arg).filter(|&arg| arg != param);
+                    let Some(mut only) = args.next() else {
                         continue;
                     };
                     let is_one = args.all(|arg| {
-                        only = if function[only].op == Op::Undef { arg } else { only };
-                        arg == only || function[arg].op == Op::Undef
+                        only = if matches!(function[only].op, Op::Undef) { arg } else { only };
+                        arg == only || matches!(function[arg].op, Op::Undef)
                     });
                     if is_one && self.home(only) != here && self.reaches(only, here) {
                         same[param] = only;
-                        changed |= incoming.len() > 1;
+                        changed |= incoming.iter().any(|edge| self.rank[edge.0] as usize >= here);
                     }
                 }
             }
@@ -247,7 +305,6 @@ impl Repairer<'_> {
                 break;
             }
         }
-        retain_params(self.function, |param| same[param] == param);
-        self.function.map_uses(|value| resolve(&same, value));
+        same
     }
 }

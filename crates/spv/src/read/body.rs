@@ -7,7 +7,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::{OperandKind, is_memory_immediate};
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::{
-    Block, Builder, ConstantKind, Edge, Encoding, Func, Function, Intrinsic, Line, Merge, Op,
+    Alu, Block, Builder, ConstantKind, Edge, Encoding, Func, Function, Intrinsic, Line, Merge, Op,
     Terminator, Type, TypeData, Value,
 };
 use rustc_hash::FxHashMap;
@@ -28,6 +28,9 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     }
     function.control = spirv::FunctionControl::from_bits_retain(inst.word()?);
     function.annotations = reader.annotations(&inst, id, None)?.unwrap_or_default();
+    let (blocks, values, words) = measure(reader);
+    // The structurizer usually adds some.
+    function.reserve(2 * blocks, values + values / 2, words / 2);
     let mut body = Body {
         reader,
         handle,
@@ -49,6 +52,19 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
             Some(next) => body.instruction(next)?,
         }
     }
+}
+
+/// The blocks, instructions and words up to the end of the function.
+fn measure(reader: &Reader<'_>) -> (usize, usize, usize) {
+    let (mut blocks, mut insts, mut position) = (0, 0, reader.position);
+    while let Some(&word) =
+        reader.words.get(position).filter(|&&it| it as u16 != Core::FunctionEnd as u16)
+    {
+        blocks += usize::from(word as u16 == Core::Label as u16);
+        insts += 1;
+        position += (word as usize >> 16).max(1);
+    }
+    (blocks, insts, position - reader.position)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -88,6 +104,7 @@ impl<'a> Body<'a, '_> {
 
     fn other_value(&mut self, inst: &Inst<'a>, id: u32, entry: Entry) -> Result<Value> {
         let constant = match entry {
+            Entry::Literal(ty, bits) => return Ok(self.function.leaf(Op::Literal(bits), ty)),
             Entry::Constant(constant) => constant,
             Entry::String(index) => self.reader.text(self.reader.strings[index as usize].clone()),
             Entry::Global(global) => {
@@ -95,7 +112,7 @@ impl<'a> Body<'a, '_> {
                     .function
                     .leaf(Op::Global(global), self.reader.module.globals[global].ty));
             }
-            Entry::Free => {
+            Entry::Free | Entry::Annotated => {
                 let value = self.function.add_node(Op::Undef, Type::VOID, &[]);
                 self.undefined.insert(value, (id, *inst));
                 self.reader.define(inst, id, Entry::Value(self.handle, value))?;
@@ -105,9 +122,6 @@ impl<'a> Body<'a, '_> {
         };
         let constants = &self.reader.module.constants;
         let op = match constants[constant].kind {
-            ConstantKind::Scalar(bits) if !constants.annotations.contains_key(&constant) => {
-                Op::Literal(bits)
-            }
             ConstantKind::Undef => Op::Undef,
             _ => Op::Constant(constant),
         };
@@ -119,7 +133,7 @@ impl<'a> Body<'a, '_> {
         let id = inst.word()?;
         match self.reader.entry(id) {
             Entry::Block(function, block) if function == self.handle => return Ok(block),
-            Entry::Free => {}
+            Entry::Free | Entry::Annotated => {}
             _ => return Err(inst.error(format!("%{id} is not a label of this function"))),
         }
         let block = if self.labels[Block::ENTRY].id == 0 {
@@ -135,43 +149,60 @@ impl<'a> Body<'a, '_> {
     /// Defines `id`, or a value without one, with the operands in [`Self::args`].
     #[inline]
     fn add(&mut self, inst: &Inst<'a>, id: Option<u32>, op: Op, ty: Type) -> Result<Value> {
-        let value = match id.map(|id| self.reader.entry(id)) {
-            Some(Entry::Value(function, value))
-                if function == self.handle && self.undefined.remove(&value).is_some() =>
-            {
-                self.function.rewrite(value, op, &self.args);
-                self.function[value].ty = ty;
-                value
+        let value = match id {
+            Some(id) if !matches!(self.reader.entry(id), Entry::Free) => {
+                self.add_known(inst, id, op, ty)?
             }
-            _ => {
-                let value = self.function.add_node(op, ty, &self.args);
-                id.map(|id| self.reader.define(inst, id, Entry::Value(self.handle, value)))
-                    .transpose()?;
-                value
-            }
+            _ => self.add_new(inst, id, op, ty)?,
         };
         self.args.clear();
         self.positions.values.insert(value, inst.position as u32);
         if self.line.is_some() {
             self.function.lines.insert(value, self.line);
         }
-        if let Some(id) = id
-            && let Some(mut annotations) = self.reader.annotations(inst, id, None)?
-        {
-            annotations.decorations.retain(|decoration| {
-                let flag = crate::FLAGS.iter().find(|flag| flag.1 == decoration.kind);
-                let flags = &mut self.function[value].flags;
-                flag.inspect(|flag| *flags = *flags | flag.0).is_none()
-            });
-            if annotations != Default::default() {
-                self.function.value_annotations.insert(value, annotations);
+        Ok(value)
+    }
+
+    #[inline]
+    fn add_new(&mut self, inst: &Inst<'a>, id: Option<u32>, op: Op, ty: Type) -> Result<Value> {
+        let value = self.function.add_node(op, ty, &self.args);
+        if let Some(id) = id {
+            self.reader.define(inst, id, Entry::Value(self.handle, value))?;
+        }
+        Ok(value)
+    }
+
+    /// Defines an id that has been used or annotated.
+    fn add_known(&mut self, inst: &Inst<'a>, id: u32, op: Op, ty: Type) -> Result<Value> {
+        let value = match self.reader.entry(id) {
+            Entry::Value(function, value)
+                if function == self.handle && self.undefined.remove(&value).is_some() =>
+            {
+                self.function.rewrite(value, op, &self.args);
+                self.function[value].ty = ty;
+                value
             }
+            _ => self.add_new(inst, Some(id), op, ty)?,
+        };
+        let mut annotations = self.reader.annotations(inst, id, None)?.unwrap_or_default();
+        annotations.decorations.retain(|decoration| {
+            let flag = crate::FLAGS.iter().find(|flag| flag.1 == decoration.kind);
+            let flags = &mut self.function[value].flags;
+            flag.inspect(|flag| *flags = *flags | flag.0).is_none()
+        });
+        if annotations != Default::default() {
+            self.function.value_annotations.insert(value, annotations);
         }
         Ok(value)
     }
 
     #[inline]
     fn instruction(&mut self, mut inst: Inst<'a>) -> Result<()> {
+        if let (Some(&Some(alu)), Some(_)) =
+            (crate::ARITHMETIC[0].get(usize::from(inst.opcode)), self.block)
+        {
+            return self.arithmetic(alu, inst);
+        }
         let op = inst.op()?;
         match (op, self.block) {
             (Core::Line, _) => {
@@ -201,6 +232,19 @@ impl<'a> Body<'a, '_> {
             (_, None) => return Err(inst.error("it is outside any block")),
             (_, Some(block)) => self.in_block(block, op, inst)?,
         }
+        Ok(())
+    }
+
+    /// A short way for the most common instructions.
+    #[inline]
+    fn arithmetic(&mut self, alu: Alu, mut inst: Inst<'a>) -> Result<()> {
+        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        while !inst.rest.is_empty() {
+            let arg = self.value(&mut inst)?;
+            self.args.push(arg);
+        }
+        let value = self.add(&inst, Some(id), Op::Alu(alu), ty)?;
+        self.insts.push(value);
         Ok(())
     }
 
@@ -267,9 +311,8 @@ impl<'a> Body<'a, '_> {
         if block == Block::ENTRY || ty == Type::VOID {
             return Err(inst.error("a phi must have a value, and cannot be in the first block"));
         }
-        let data = self.reader.module.types.get(ty);
-        let is_pointer = matches!(data, TypeData::Pointer(..));
-        if (is_pointer || data.is_opaque())
+        let data = ty.component().is_none().then(|| self.reader.module.types.get(ty));
+        if data.is_some_and(|it| matches!(it, TypeData::Pointer(..)) || it.is_opaque())
             && inst.rest.chunks(2).all(|pair| pair[0] == inst.rest[0])
         {
             // Compilers put such phis on the exits of loops. As a copy it needs no capability.

@@ -15,7 +15,7 @@ pub(super) struct Forward {
     /// The pointee of every pointer type, once one is announced.
     pointees: FxHashMap<u32, u32>,
     /// The structs that have a handle but no definition yet, with the error if they never get one.
-    structs: FxHashMap<u32, (Struct, ReadError)>,
+    structs: FxHashMap<u32, (Struct, Box<ReadError>)>,
 }
 
 impl Forward {
@@ -204,12 +204,10 @@ impl Reader<'_> {
         self.define(&inst, id, Entry::Type(ty, depth))
     }
 
-    fn integer(&self, inst: &mut Inst<'_>) -> Result<raddle_ir::Constant> {
-        let is_int = |it| self.module.constants[it].ty.as_scalar().is_some_and(Scalar::is_int);
-        self.take(inst, "an integer constant", |entry| match entry {
-            Entry::Constant(constant) if is_int(constant) => Some(constant),
-            _ => None,
-        })
+    fn integer(&mut self, inst: &mut Inst<'_>) -> Result<raddle_ir::Constant> {
+        let constant = self.constant(inst)?;
+        let is_int = self.module.constants[constant].ty.as_scalar().is_some_and(Scalar::is_int);
+        is_int.then_some(constant).ok_or_else(|| inst.error("a size or a scope is not an integer"))
     }
 
     fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
@@ -228,6 +226,9 @@ impl Reader<'_> {
         let kind = match (op, bits) {
             (Core::SpecConstant | Core::SpecConstantTrue | Core::SpecConstantFalse, Some(bits)) => {
                 ConstantKind::Specializable(bits)
+            }
+            (_, Some(bits)) if self.entry(id) != Entry::Annotated => {
+                return self.define(&inst, id, Entry::Literal(ty, bits));
             }
             (_, Some(bits)) => ConstantKind::Scalar(bits),
             (Core::Undef, _) => ConstantKind::Undef,

@@ -41,7 +41,8 @@ impl fmt::Display for ReadError {
 
 impl std::error::Error for ReadError {}
 
-type Result<T> = std::result::Result<T, ReadError>;
+/// The box keeps results small, which makes reading much faster.
+type Result<T, E = Box<ReadError>> = std::result::Result<T, E>;
 
 const HEADER_WORDS: usize = 5;
 
@@ -56,20 +57,22 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 }
 
 /// The words of a SPIR-V file in either byte order.
-pub fn to_words(bytes: &[u8]) -> Result<Vec<u32>> {
+pub fn to_words(bytes: &[u8]) -> Result<Vec<u32>, ReadError> {
     if !is_spirv(bytes) {
         return Err(header_error("this is not a SPIR-V binary: the magic number is missing"));
     }
     let (words, []) = bytes.as_chunks() else {
         return Err(header_error("the module is cut off: its length is not a multiple of 4 bytes"));
     };
-    let is_little = u32::from_le_bytes(words[0]) == spirv::MAGIC_NUMBER;
-    let word = |&it| if is_little { u32::from_le_bytes(it) } else { u32::from_be_bytes(it) };
-    Ok(words.iter().map(word).collect())
+    let mut words: Vec<_> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    if words[0] != spirv::MAGIC_NUMBER {
+        words.iter_mut().for_each(|word| *word = word.swap_bytes());
+    }
+    Ok(words)
 }
 
 /// The module in `words`, and its version. It is valid but for its merge hints.
-pub fn read(words: &[u32]) -> Result<(Module, Version)> {
+pub fn read(words: &[u32]) -> Result<(Module, Version), ReadError> {
     let &[spirv::MAGIC_NUMBER, version, _, bound, _, ..] = words else {
         return Err(header_error("this is not a SPIR-V binary: the header is missing or cut off"));
     };
@@ -83,11 +86,9 @@ pub fn read(words: &[u32]) -> Result<(Module, Version)> {
         )));
     }
     let mut reader = Reader { words, position: HEADER_WORDS, bound, ..Reader::default() };
-    reader.ids.resize(words.len().min(bound as usize), Entry::Free);
-    while let Some(inst) = reader.next()? {
-        reader.instruction(inst)?;
-    }
-    Ok((reader.finish()?, version))
+    reader.ids.push(Entry::Dropped);
+    reader.ids.resize(words.len().min(bound as usize).max(1), Entry::Free);
+    Ok((reader.module().map_err(|error| *error)?, version))
 }
 
 /// An instruction, and those of its operands that are not yet taken.
@@ -117,11 +118,12 @@ impl<'a> Inst<'a> {
     }
 
     #[cold]
-    fn error(&self, message: impl Into<String>) -> ReadError {
+    fn error(&self, message: impl Into<String>) -> Box<ReadError> {
         ReadError { offset: 4 * self.position, opcode: Some(self.opcode), message: message.into() }
+            .into()
     }
 
-    fn unsupported(&self) -> ReadError {
+    fn unsupported(&self) -> Box<ReadError> {
         self.error("this instruction is not supported here")
     }
 
@@ -148,6 +150,10 @@ impl<'a> Inst<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Entry {
     Free,
+    /// It is not defined yet, but has a name or a decoration.
+    Annotated,
+    /// A scalar without annotations. It becomes a [`Constant`] only if a declaration needs that.
+    Literal(Type, u64),
     /// A type, and how deeply it is nested.
     Type(Type, u8),
     Signature,
@@ -210,16 +216,31 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn define(&mut self, inst: &Inst<'_>, id: u32, entry: Entry) -> Result<()> {
+        if !matches!(self.ids.get(id as usize), Some(Entry::Free | Entry::Annotated)) {
+            self.make_room(inst, id)?;
+        }
+        self.ids[id as usize] = entry;
+        Ok(())
+    }
+
+    #[cold]
+    fn make_room(&mut self, inst: &Inst<'_>, id: u32) -> Result<()> {
         if id == 0 || id >= self.bound {
             return Err(inst.error(format!("%{id} is outside the module's bound, {}", self.bound)));
         }
-        if id as usize >= self.ids.len() {
-            self.ids.resize(id as usize + 1, Entry::Free);
+        if (id as usize) < self.ids.len() {
+            return Err(inst.error(format!("%{id} is defined twice, or used as something else")));
         }
-        match std::mem::replace(&mut self.ids[id as usize], entry) {
-            Entry::Free => Ok(()),
-            _ => Err(inst.error(format!("%{id} is defined twice, or used as something else"))),
+        self.ids.resize(id as usize + 1, Entry::Free);
+        Ok(())
+    }
+
+    /// The annotations of an id or of its member, for adding to.
+    fn annotate(&mut self, inst: &Inst<'_>, key: (u32, Option<u32>)) -> Result<&mut Annotations> {
+        if self.entry(key.0) == Entry::Free {
+            self.define(inst, key.0, Entry::Annotated)?;
         }
+        Ok(self.annotations.entry(key).or_default())
     }
 
     /// Takes an id, which `pick` must accept.
@@ -239,12 +260,13 @@ impl<'a> Reader<'a> {
         self.take(inst, "a type", |it| if let Entry::Type(ty, _) = it { Some(ty) } else { None })
     }
 
-    fn constant(&self, inst: &mut Inst<'_>) -> Result<Constant> {
-        self.take(
-            inst,
-            "a constant",
-            |it| if let Entry::Constant(it) = it { Some(it) } else { None },
-        )
+    fn constant(&mut self, inst: &mut Inst<'_>) -> Result<Constant> {
+        let id = inst.word()?;
+        match self.entry(id) {
+            Entry::Constant(constant) => Ok(constant),
+            Entry::Literal(ty, bits) => Ok(self.module.constants.scalar(ty, bits)),
+            _ => Err(inst.error(format!("%{id} is not a constant"))),
+        }
     }
 
     /// Takes the id of a function, which may be defined later.
@@ -300,7 +322,7 @@ impl<'a> Reader<'a> {
             op @ (Core::Name | Core::MemberName) => {
                 let key =
                     (inst.word()?, (op == Core::MemberName).then(|| inst.word()).transpose()?);
-                self.annotations.entry(key).or_default().name = Some(inst.string()?);
+                self.annotate(&inst, key)?.name = Some(inst.string()?);
             }
             Core::Decorate | Core::DecorateId | Core::DecorateString => {
                 self.decorate(inst, false)?
@@ -339,7 +361,7 @@ impl<'a> Reader<'a> {
         if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16) {
             return Err(inst.error(format!("the decoration {kind:?} is not supported")));
         }
-        self.annotations.entry(key).or_default().decorations.push(decoration);
+        self.annotate(&inst, key)?.decorations.push(decoration);
         Ok(())
     }
 
@@ -434,7 +456,10 @@ impl<'a> Reader<'a> {
         Ok((function, ExecutionMode { kind, operands }))
     }
 
-    fn finish(mut self) -> Result<Module> {
+    fn module(mut self) -> Result<Module> {
+        while let Some(inst) = self.next()? {
+            self.instruction(inst)?;
+        }
         let mut modes = FxHashMap::<Func, Vec<ExecutionMode>>::default();
         for inst in std::mem::take(&mut self.deferred) {
             if inst.opcode == Core::EntryPoint as u16 {
@@ -449,7 +474,7 @@ impl<'a> Reader<'a> {
         }
         self.forward.check()?;
         if self.module.entry_points.is_empty() {
-            return Err(header_error("the module has no entry point"));
+            return Err(header_error("the module has no entry point").into());
         }
         for entry in &mut self.module.entry_points {
             entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();

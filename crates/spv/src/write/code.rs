@@ -28,7 +28,16 @@ impl Writer<'_> {
         self.next_id = blocks.next_id;
         let ids = Table::filled(function.value_count(), 0);
         let locals = SmallVec::new();
-        Body { writer: self, function, blocks: &blocks, ids, locals, line: None }.write();
+        Body {
+            writer: self,
+            function,
+            blocks: &blocks,
+            ids,
+            locals,
+            line: None,
+            last_type: (None, 0),
+        }
+        .write();
         self.code.add(Core::FunctionEnd, []);
         self.functions[handle].uses = first_use..self.uses.len();
     }
@@ -42,6 +51,8 @@ struct Body<'a, 'w> {
     /// The declarations of the locals that have been used.
     locals: SmallVec<[u32; 64]>,
     line: Option<Line>,
+    /// The type of the last result, and its id.
+    last_type: (Option<Type>, u32),
 }
 
 impl Body<'_, '_> {
@@ -130,14 +141,17 @@ impl Body<'_, '_> {
     /// The type and the id of a value that is being defined.
     #[inline]
     fn result(&mut self, value: Value) -> [u32; 2] {
-        let node = self.function[value];
+        let node = &self.function[value];
         if self.ids[value] == 0 {
             self.ids[value] = self.writer.new_id();
         }
         if node.flags != Flags::NONE {
             self.decorate(value);
         }
-        [self.writer.type_id(node.ty), self.ids[value]]
+        if self.last_type.0 != Some(node.ty) {
+            self.last_type = (Some(node.ty), self.writer.type_id(node.ty));
+        }
+        [self.last_type.1, self.ids[value]]
     }
 
     fn decorate(&mut self, value: Value) {
@@ -162,13 +176,13 @@ impl Body<'_, '_> {
         let blocks = self.blocks;
         for (index, &param) in data.params.iter().enumerate().filter(|_| block != Block::ENTRY) {
             let (head, start) = (self.result(param), self.writer.code.begin(Core::Phi as u32));
-            self.writer.code.words.extend(head);
+            self.writer.code.words.extend_from_slice(&head);
             for arrival in blocks.arrivals(block) {
                 let value = match arrival.args.get(index) {
                     Some(&arg) => self.operand(arg),
                     None => self.writer.literal_id(self.function[param].ty, None),
                 };
-                self.writer.code.words.extend([value, arrival.from]);
+                self.writer.code.words.extend_from_slice(&[value, arrival.from]);
             }
             self.writer.code.end(start);
         }
@@ -241,9 +255,54 @@ impl Body<'_, '_> {
 
     #[inline]
     fn inst(&mut self, inst: Value) {
+        let op = self.function[inst].op;
+        match (op, crate::encoding(op)) {
+            (
+                Op::Alu(alu @ (Alu::UDiv | Alu::UMod | Alu::FToU | Alu::UConvert)),
+                Some(Encoding::Core(core)),
+            ) => {
+                self.unsigned(inst, core, matches!(alu, Alu::UDiv | Alu::UMod));
+            }
+            (Op::Alu(Alu::Select) | Op::Call(_) | Op::Intrinsic(_), _)
+            | (_, None | Some(Encoding::Extended(_))) => {
+                self.special_inst(inst);
+            }
+            (_, Some(Encoding::Core(core))) => {
+                self.emit(
+                    core as u32,
+                    (core != Core::Store).then_some(inst),
+                    &[],
+                    self.function.args(inst),
+                );
+            }
+        }
+    }
+
+    /// Writes an instruction whose result, and perhaps its operands, SPIR-V wants to be unsigned.
+    fn unsigned(&mut self, inst: Value, op: Core, casts_operands: bool) {
+        let (own, args) = (self.function[inst].ty, self.function.args(inst));
+        let ty = own.component().map_or(own, |scalar| own.with_component(scalar.with_sign(false)));
+        let (ty_id, mut operands) = (self.writer.type_id(ty), SmallVec::<[u32; 2]>::new());
+        for &arg in args {
+            let mut id = self.operand(arg);
+            if casts_operands && self.function[arg].ty != ty {
+                let from = std::mem::replace(&mut id, self.writer.new_id());
+                self.writer.code.add(Core::Bitcast, [ty_id, id, from]);
+            }
+            operands.push(id);
+        }
+        let result = self.result(inst);
+        let head = if ty == own { result } else { [ty_id, self.writer.new_id()] };
+        self.writer.code.add_list(op, &head, &operands);
+        if ty != own {
+            self.writer.code.add(Core::Bitcast, [result[0], result[1], head[1]]);
+        }
+    }
+
+    fn special_inst(&mut self, inst: Value) {
         let (function, module) = (self.function, self.writer.module);
         let (node, mut args) = (function[inst], function.args(inst));
-        let (mut has_result, mut extra) = (node.op != Op::Store, SmallVec::<[u32; 2]>::new());
+        let (mut has_result, mut extra) = (true, SmallVec::<[u32; 2]>::new());
         let mut opcode = match crate::encoding(node.op) {
             Some(Encoding::Core(op)) => op as u32,
             Some(Encoding::Extended(op)) => {
@@ -290,11 +349,13 @@ impl Body<'_, '_> {
 
     #[inline]
     fn emit(&mut self, opcode: u32, result: Option<Value>, extra: &[u32], args: &[Value]) {
-        let start = self.writer.code.begin(opcode);
-        if let Some(result) = result {
-            let head = self.result(result);
-            self.writer.code.words.extend(head);
+        let head = result.map(|result| self.result(result));
+        if let (Some([ty, id]), [], &[a, b]) = (head, extra, args) {
+            let words = [5 << 16 | opcode, ty, id, self.operand(a), self.operand(b)];
+            return self.writer.code.words.extend_from_slice(&words);
         }
+        let start = self.writer.code.begin(opcode);
+        head.iter().for_each(|head| self.writer.code.words.extend_from_slice(head));
         extra.iter().for_each(|&word| self.writer.code.words.push(word));
         self.push_operands(args);
         self.writer.code.end(start);

@@ -282,7 +282,7 @@ impl<'a> Writer<'a> {
             types: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             narrow: Narrow::NONE,
             signatures: FxHashMap::default(),
-            literals: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            literals: FxHashMap::with_capacity_and_hasher(14.max(values / 10), Default::default()),
             constants: Table::filled(module.constants.table().len(), ConstantInfo::default()),
             globals: Table::filled(module.globals.len(), 0),
             functions: Table::filled(module.functions.len(), FunctionInfo::default()),

@@ -14,19 +14,33 @@ pub const FAMILIES: [Family; 11] = {
         ("structured", |rng, size| program(&[If, Loop, Break, Plain], rng, size)),
         ("multilevel", |rng, size| program(&[If, Loop, Loop, Far, Far, Far], rng, size)),
         ("shortcircuit", |rng, size| program(&[Logic, Logic, Loop, Break], rng, size)),
-        ("crossing", |rng, size| chain(size, |block| beyond_next(block, (block + rng.usize(2..=8)).min(size - 1)))),
+        ("crossing", |rng, size| {
+            chain(size, |block| beyond_next(block, (block + rng.usize(2..=8)).min(size - 1)))
+        }),
         ("irreducible", |rng, size| program(&[If, Loop, Tangle, Far], rng, size)),
         ("switch", |rng, size| program(&[If, Loop, Switch, Switch, Break], rng, size)),
-        ("random", |rng, size| chain(size, |_| (0..[0, 1, 1, 1, 3][rng.usize(..5)]).map(|_| rng.usize(1..size)).collect())),
+        ("random", |rng, size| {
+            chain(size, |_| {
+                (0..[0, 1, 1, 1, 3][rng.usize(..5)]).map(|_| rng.usize(1..size)).collect()
+            })
+        }),
         ("deadends", dead_ends),
         // Each test of the first half may drop onto its step in the second.
-        ("ladder", |_, size| chain(size, |block| Vec::from_iter(Some(block + size / 2).filter(|&it| it < size)))),
+        ("ladder", |_, size| {
+            chain(size, |block| Vec::from_iter(Some(block + size / 2).filter(|&it| it < size)))
+        }),
         // Tests that may all jump to one block. A phi takes at most 32,766 values.
-        ("guards", |_, size| chain(size, |block| beyond_next(block, (block + 1).next_multiple_of(30_000).min(size - 1)))),
+        ("guards", |_, size| {
+            chain(size, |block| {
+                beyond_next(block, (block + 1).next_multiple_of(30_000).min(size - 1))
+            })
+        }),
         // Ifs and loops in turn, nested half as deep as the graph is long.
         ("nest", |_, size| {
             chain(size, |block| match size - 1 - block {
-                twin if twin > block + 1 && block % 2 == 1 || twin < block && twin % 2 == 0 => vec![twin],
+                twin if twin > block + 1 && block % 2 == 1 || twin < block && twin % 2 == 0 => {
+                    vec![twin]
+                }
                 _ => Vec::new(),
             })
         }),
@@ -122,7 +136,8 @@ impl Program<'_> {
             }
             Statement::Loop => {
                 let (head, tests_first) = (self.block(&[]), self.rng.bool());
-                let latch = if tests_first { self.block(&[head]) } else { self.test(head, after, 0) };
+                let latch =
+                    if tests_first { self.block(&[head]) } else { self.test(head, after, 0) };
                 let body = self.code(size, latch, &inside(latch));
                 self.graph[head] = vec![if tests_first { self.test(body, after, 0) } else { body }];
                 head
@@ -130,13 +145,15 @@ impl Program<'_> {
             Statement::Tangle => {
                 let doors: Vec<_> = (0..self.rng.usize(2..=4)).map(|_| self.block(&[])).collect();
                 for (index, &door) in doors.iter().enumerate() {
-                    let (end, any) = (self.test(doors[(index + 1) % doors.len()], after, 0), self.pick(&doors));
+                    let (end, any) =
+                        (self.test(doors[(index + 1) % doors.len()], after, 0), self.pick(&doors));
                     self.graph[door] = vec![self.code(size / 2, end, &inside(any))];
                 }
                 return self.block(&doors);
             }
             Statement::Switch => {
-                let (mut cases, exits) = (vec![after], [&[after], &exits[exits.len().saturating_sub(1)..]].concat());
+                let (mut cases, exits) =
+                    (vec![after], [&[after], &exits[exits.len().saturating_sub(1)..]].concat());
                 for _ in 0..self.rng.usize(2..=5) {
                     let end = self.pick(&[after, cases[cases.len() - 1]]);
                     let body = self.code(size / 3, end, &exits);
@@ -147,7 +164,8 @@ impl Program<'_> {
             }
             Statement::Break | Statement::Far if !exits.is_empty() => {
                 let (far, near) = exits.split_at(exits.len().saturating_sub(2));
-                let target = self.pick(if kind == Statement::Far && !far.is_empty() { far } else { near });
+                let target =
+                    self.pick(if kind == Statement::Far && !far.is_empty() { far } else { near });
                 let target = if self.rng.bool() { self.block(&[target]) } else { target };
                 self.test(target, after, 0)
             }
