@@ -59,13 +59,7 @@ impl<'a> Plan<'a> {
         let function = kernel.function();
         let (ranges, varying) = (ranges(kernel, Some(interface.size)), Varying::new(function));
         let lanes = isa.vector_bytes() / 4;
-        let affine = reads::affine_values(
-            function,
-            &layout,
-            &varying,
-            &ranges,
-            interface.size.width >= lanes,
-        );
+        let affine = reads::affine_values(function, &layout, &varying, &ranges, interface, lanes);
         let mut classifier = reads::Classifier {
             interface,
             affine: &affine,

@@ -71,7 +71,8 @@ pub(super) fn affine_values(
     layout: &[Block],
     varying: &Varying,
     ranges: &Table<Value, Range>,
-    columns_are_linear: bool,
+    interface: &Interface,
+    lanes: u32,
 ) -> Table<Value, Affine> {
     let is_scalar =
         |value| matches!(function[value].ty, Type::I32 | Type::BOOL) && !varying.contains(value);
@@ -84,8 +85,13 @@ pub(super) fn affine_values(
         })
         .collect();
     for &inst in layout.iter().flat_map(|&block| &function.blocks[block].insts) {
+        let inherited = function.args(inst).iter().any(|&arg| affine[arg].follows_samples);
         affine[inst].follows_samples &= match function[inst].op {
-            Op::Alu(_) => function.args(inst).iter().any(|&arg| affine[arg].follows_samples),
+            Op::Alu(_) => inherited,
+            // A plane of one row is a table.
+            Op::Pixel(PixelOp::Read(input, _)) => {
+                inherited || interface.inputs[input as usize].size.height > 1
+            }
             op => op != Op::Pixel(PixelOp::Column),
         };
         let moved = |from: Value, by: Value, sign: i64, axis: usize| {
@@ -98,7 +104,7 @@ pub(super) fn affine_values(
         };
         let steps = |a: Value, b: Value| affine[a].step.zip(affine[b].step);
         let (step, distances) = match (function[inst].op, function.args(inst)) {
-            (Op::Pixel(PixelOp::Column), _) if columns_are_linear => {
+            (Op::Pixel(PixelOp::Column), _) if interface.size.width >= lanes => {
                 (Some(1), [Some([0, 0]), None])
             }
             (Op::Pixel(PixelOp::Row), _) => (Some(0), [None, Some([0, 0])]),

@@ -1,3 +1,4 @@
 //! The tests of the passes and the structurizer.
 
+mod files;
 mod structurize;

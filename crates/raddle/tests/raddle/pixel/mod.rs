@@ -1,5 +1,6 @@
 //! Pixel programs, from text to samples.
 
+mod code;
 mod evaluator;
 mod fusion;
 mod generator;
