@@ -24,6 +24,8 @@ const ONE: u32 = 11;
 const SALT: u32 = 12;
 const MAIN: u32 = 13;
 
+const IDS_PER_BLOCK: u32 = Id::Phi as u32 + 4;
+
 /// The ids of a block.
 #[derive(Clone, Copy)]
 enum Id {
@@ -40,13 +42,12 @@ enum Id {
     Phi,
 }
 
-fn id(block: usize, which: Id) -> u32 {
-    MAIN + 1 + block as u32 * (Id::Phi as u32 + 4) + which as u32
-}
-
 pub(crate) fn module(rng: &mut Rng, graph: &Graph) -> Vec<u8> {
     let cfg =
         Cfg::from_successors(graph.len(), |it| graph[it.index()].iter().map(|&to| Block::new(to)));
+    let id = |block: usize, which: Id| {
+        MAIN + 1 + cfg.rank(Block::new(block)).unwrap_or(0) * IDS_PER_BLOCK + which as u32
+    };
     let dominators = Dominators::new(&cfg);
     let above = |block: usize| dominators.parent(Block::new(block)).map_or(0, Block::index);
     let sources = |block: Block| {
@@ -68,7 +69,8 @@ pub(crate) fn module(rng: &mut Rng, graph: &Graph) -> Vec<u8> {
         states[here] = [start, [id(here, Id::Hash), y, x, position]];
     }
 
-    let mut words = vec![MAGIC_NUMBER, 0x10300, 0, id(graph.len(), Id::Label), 0];
+    let mut words =
+        vec![MAGIC_NUMBER, 0x10300, 0, MAIN + 1 + graph.len() as u32 * IDS_PER_BLOCK, 0];
     let mut add = |op: Op, operands: &[u32]| {
         words.push((operands.len() as u32 + 1) << 16 | op as u32);
         words.extend(operands);

@@ -8,7 +8,6 @@ mod input;
 
 use std::hint::black_box;
 use std::rc::Rc;
-use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use fastrand::Rng;
@@ -19,7 +18,11 @@ use raddle_testkit::flow::FAMILIES;
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
-const SEEDS: u64 = 3;
+const SMALL: usize = 1000;
+const LARGE: usize = 100_000;
+/// The graphs of each family that spirt is timed on.
+const COMPARED: usize = 5;
+const PASSES: usize = 5;
 
 fn raddle(bytes: &[u8]) -> Vec<u32> {
     Shader::from_bytes(bytes).and_then(|mut it| it.spirv()).expect("the module is well formed")
@@ -33,24 +36,19 @@ fn spirt(bytes: &[u8]) -> Vec<u32> {
     module.lift_to_spv_module_emitter().expect("spirt writes it").words
 }
 
-#[derive(Clone, Copy, Default)]
-struct Cost {
-    seconds: f64,
-    bytes: f64,
-}
-
-/// The least CPU time of several runs, and the peak of the heap.
-fn measure(translate: fn(&[u8]) -> Vec<u32>, input: &[u8], stack: usize) -> Cost {
+/// The CPU time of the fastest of several passes over `inputs`, and the peak of the heap in bytes.
+/// A pass over many inputs keeps the processor from learning the branches of one.
+fn measure(translate: fn(&[u8]) -> Vec<u32>, inputs: &[Vec<u8>], stack: usize) -> [f64; 2] {
+    let pass = |_| {
+        let start = ThreadTime::now();
+        inputs.iter().for_each(|input| _ = black_box(translate(black_box(input))));
+        start.elapsed().as_secs_f64()
+    };
     let run = || {
-        let (mut times, before) = (Vec::<Duration>::new(), HEAP.current_usage());
+        let before = HEAP.current_usage();
         HEAP.reset_peak_usage();
-        while times.len() < 3 || times.iter().sum::<Duration>().as_millis() < 100 {
-            let start = ThreadTime::now();
-            black_box(translate(black_box(input)));
-            times.push(start.elapsed());
-        }
-        let seconds = times.into_iter().min().unwrap_or_default().as_secs_f64();
-        Cost { seconds, bytes: (HEAP.peak_usage() - before) as f64 }
+        let seconds = (0..PASSES).map(pass).fold(f64::INFINITY, f64::min);
+        [seconds, (HEAP.peak_usage() - before) as f64]
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, run);
@@ -58,17 +56,12 @@ fn measure(translate: fn(&[u8]) -> Vec<u32>, input: &[u8], stack: usize) -> Cost
     })
 }
 
-fn ours(input: &[u8]) -> Cost {
-    measure(raddle, input, 2 << 20)
-}
-
 /// Prints the mean times over `inputs`, and returns their ratio.
 fn compare(name: &str, inputs: &[Vec<u8>]) -> f64 {
-    let mean = |cost: fn(&[u8]) -> Cost| {
-        inputs.iter().map(|it| cost(it).seconds).sum::<f64>() / inputs.len() as f64
-    };
-    let (ours, theirs) = (mean(ours), mean(|input| measure(spirt, input, 256 << 20)));
-    print!("{name:<14}{:>10.2}{:>10.1}{:>7.1}x", 1e3 * ours, 1e3 * theirs, theirs / ours);
+    let ([ours, _], [theirs, _]) =
+        (measure(raddle, inputs, 2 << 20), measure(spirt, inputs, 256 << 20));
+    let scale = 1e3 / inputs.len() as f64;
+    print!("{name:<14}{:>10.2}{:>10.1}{:>7.1}x", scale * ours, scale * theirs, theirs / ours);
     theirs / ours
 }
 
@@ -83,23 +76,25 @@ fn main() -> std::io::Result<()> {
         println!();
     }
     for (name, family) in FAMILIES.into_iter().filter(|_| std::env::args().len() == 1) {
-        let generate = |seed, size| {
-            let mut rng = Rng::with_seed(seed);
-            let graph = family(&mut rng, size);
-            (input::module(&mut rng, &graph), graph.len() as f64)
+        let generate = |size: usize| -> (Vec<_>, Vec<_>) {
+            let one = |seed| {
+                let mut rng = Rng::with_seed(seed as u64);
+                let graph = family(&mut rng, size);
+                (input::module(&mut rng, &graph), graph.len())
+            };
+            (0..LARGE / size).map(one).unzip()
         };
-        ratios.push(compare(name, &Vec::from_iter((0..SEEDS).map(|seed| generate(seed, 1000).0))));
-        let [small, large] = [1000, 100_000].map(|size| {
-            let (input, blocks) = generate(0, size);
-            let Cost { seconds, bytes } = ours(&input);
-            Cost { seconds: seconds / blocks, bytes: bytes / blocks }
+        ratios.push(compare(name, &generate(SMALL).0[..COMPARED]));
+        let [small, large] = [SMALL, LARGE].map(|size| {
+            let (inputs, blocks) = generate(size);
+            let [seconds, bytes] = measure(raddle, &inputs, 2 << 20);
+            [
+                seconds / blocks.iter().sum::<usize>() as f64,
+                bytes / blocks.into_iter().fold(0, usize::max) as f64,
+            ]
         });
-        let (time, memory) = (large.seconds / small.seconds, large.bytes / small.bytes);
-        println!(
-            " | {time:.2}x ({:.1} us), {memory:.2}x ({:.0} B)",
-            1e6 * large.seconds,
-            large.bytes
-        );
+        let (time, memory) = (large[0] / small[0], large[1] / small[1]);
+        println!(" | {time:.2}x ({:.1} us), {memory:.2}x ({:.0} B)", 1e6 * large[0], large[1]);
     }
     let mean = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
     println!("{:<34}{:>7.1}x", "geomean", mean.exp());

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::entity::Table;
+use crate::entity::{Entity, Table};
 use crate::{Alu, Annotations, Intrinsic, Op, Type, entity};
 
 entity! {
@@ -41,7 +41,7 @@ pub struct Function {
     pub control: spirv::FunctionControl,
     nodes: Table<Value, Node>,
     operands: Vec<Value>,
-    leaves: FxHashMap<(Op, Type), Value>,
+    leaves: FxHashMap<(u64, u8, Type), Value>,
 }
 
 /// A place in a module's [`Source`](crate::Source).
@@ -299,9 +299,15 @@ impl Function {
 
     /// The one value of this function for a literal, constant, global or `undef`.
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
-        debug_assert!(op.is_leaf() && op != Op::Local);
+        let key = match op {
+            Op::Literal(bits) => (bits, 0, ty),
+            Op::Constant(constant) => (constant.index() as u64, 1, ty),
+            Op::Global(global) => (global.index() as u64, 2, ty),
+            Op::Undef => (0, 3, ty),
+            _ => panic!("`{op}` is not a shared leaf"),
+        };
         let node = Node { op, ty, flags: Flags::NONE, first_operand: 0, operand_count: 0 };
-        *self.leaves.entry((op, ty)).or_insert_with(|| self.nodes.push(node))
+        *self.leaves.entry(key).or_insert_with(|| self.nodes.push(node))
     }
 
     /// Makes an instruction do something else, in the same place and with the same type.

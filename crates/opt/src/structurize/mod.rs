@@ -44,6 +44,14 @@ pub fn structurize(types: &Types, function: &mut Function, dialect: Dialect) -> 
     })
 }
 
+/// Like [`structurize`], for those who need only the hints.
+pub fn add_hints(types: &Types, function: &mut Function, dialect: Dialect) {
+    if regions(function, dialect).is_err() {
+        restructure(types, function, dialect);
+        debug_assert!(regions(function, dialect).is_ok());
+    }
+}
+
 fn restructure(types: &Types, function: &mut Function, dialect: Dialect) {
     let (graph, slots) = prepare::prepare(function);
     let (steps, dag) = graph.plan(dialect);

@@ -149,22 +149,30 @@ pub(super) fn relieve_crowded_joins(function: &mut Function) {
 /// Replaces parameters by their locals. A store before a branch does no harm if the branch goes
 /// elsewhere, since the load is the first thing that a target does.
 fn demote(function: &mut Function, locals: &FxHashMap<Value, Value>) {
-    for block in function.blocks.keys() {
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        split_unequal_edges(function, terminator.edges_mut());
-        function.blocks[block].terminator = terminator;
-    }
-    let mut loads = Vec::new();
-    for block in function.blocks.keys() {
-        let edges = function.blocks[block].terminator.edges().to_vec();
-        edges.iter().for_each(|edge| store_args(function, block, edge, locals));
-        let params = function.blocks[block].params.iter();
-        loads.push(params.copied().filter(|param| locals.contains_key(param)).collect::<Vec<_>>());
+    let demoted = |data: &BlockData| {
+        data.params.iter().copied().filter(|it| locals.contains_key(it)).collect()
+    };
+    let loads: Table<Block, Vec<Value>> = function.blocks.values().map(demoted).collect();
+    let is_affected = |edge: &Edge| loads.get(edge.target).is_some_and(|it| !it.is_empty());
+    let mut next = 0;
+    while next < function.blocks.len() {
+        let block = Block::new(next);
+        next += 1;
+        if function.blocks[block].terminator.edges().iter().any(is_affected) {
+            let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+            split_unequal_edges(function, terminator.edges_mut());
+            terminator
+                .edges()
+                .iter()
+                .filter(|it| is_affected(it))
+                .for_each(|it| store_args(function, block, it, locals));
+            function.blocks[block].terminator = terminator;
+        }
     }
     retain_params(function, |param| !locals.contains_key(&param));
-    for (block, loads) in function.blocks.keys().zip(loads) {
+    for (block, loads) in loads.iter().filter(|(_, loads)| !loads.is_empty()) {
         loads.iter().for_each(|param| function.rewrite(*param, Op::Load, &[locals[param]]));
-        function.blocks[block].insts.splice(0..0, loads);
+        function.blocks[block].insts.splice(0..0, loads.iter().copied());
     }
 }
 

@@ -91,8 +91,7 @@ fn remove_params(function: &mut Function, wiring: &Wiring, same: &Table<Value, V
         let (block, index): (_, u32) = place[param];
         for &edge in &wiring.incoming[block] {
             let arg = edge_mut(function, edge).args[index as usize];
-            if !std::mem::replace(&mut is_live[arg], true) && matches!(function[arg].op, Op::Param)
-            {
+            if !std::mem::replace(&mut is_live[arg], true) && place[arg].0 != Block::ENTRY {
                 pending.push(arg);
             }
         }
@@ -292,8 +291,10 @@ impl Repairer<'_> {
                         continue;
                     };
                     let is_one = args.all(|arg| {
-                        only = if matches!(function[only].op, Op::Undef) { arg } else { only };
-                        arg == only || matches!(function[arg].op, Op::Undef)
+                        let is_undef =
+                            |it: Value| self.home(it) == 0 && matches!(function[it].op, Op::Undef);
+                        only = if arg != only && is_undef(only) { arg } else { only };
+                        arg == only || is_undef(arg)
                     });
                     if is_one && self.home(only) != here && self.reaches(only, here) {
                         same[param] = only;

@@ -128,7 +128,7 @@ impl Shader {
     /// Gives every function structured control flow. Valid merge hints are kept.
     pub fn structurize(&mut self) {
         for function in self.module.functions.values_mut() {
-            raddle_opt::structurize(&self.module.types, function, Dialect::SpirV);
+            raddle_opt::structurize::add_hints(&self.module.types, function, Dialect::SpirV);
         }
     }
 

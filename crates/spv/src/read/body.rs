@@ -28,15 +28,11 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     }
     function.control = spirv::FunctionControl::from_bits_retain(inst.word()?);
     function.annotations = reader.annotations(&inst, id, None)?.unwrap_or_default();
-    let (blocks, values, words) = measure(reader);
-    // The structurizer usually adds some.
-    function.reserve(2 * blocks, values + values / 2, words / 2);
     let mut body = Body {
         reader,
         handle,
         function,
         positions: Positions::default(),
-        labels: Table::filled(1, Label::default()),
         block: None,
         line: None,
         insts: Vec::new(),
@@ -45,6 +41,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
         phis: Vec::new(),
         switches: Vec::new(),
     };
+    body.survey()?;
     loop {
         match body.reader.next()? {
             None => return Err(inst.error("the module ends inside this function")),
@@ -54,31 +51,11 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     }
 }
 
-/// The blocks, instructions and words up to the end of the function.
-fn measure(reader: &Reader<'_>) -> (usize, usize, usize) {
-    let (mut blocks, mut insts, mut position) = (0, 0, reader.position);
-    while let Some(&word) =
-        reader.words.get(position).filter(|&&it| it as u16 != Core::FunctionEnd as u16)
-    {
-        blocks += usize::from(word as u16 == Core::Label as u16);
-        insts += 1;
-        position += (word as usize >> 16).max(1);
-    }
-    (blocks, insts, position - reader.position)
-}
-
-#[derive(Clone, Copy, Default)]
-struct Label {
-    id: u32,
-    is_defined: bool,
-}
-
 struct Body<'a, 'r> {
     reader: &'r mut Reader<'a>,
     handle: Func,
     function: Function,
     positions: Positions,
-    labels: Table<Block, Label>,
     /// The block being read, and its instructions so far.
     block: Option<Block>,
     insts: Vec<Value>,
@@ -92,6 +69,31 @@ struct Body<'a, 'r> {
 }
 
 impl<'a> Body<'a, '_> {
+    /// Numbers the blocks in their order, and makes room for the function.
+    fn survey(&mut self) -> Result<()> {
+        let (words, start) = (self.reader.words, self.reader.position);
+        let (mut labels, mut values, mut position) = (Vec::new(), 0, start);
+        while let Some(&word) =
+            words.get(position).filter(|&&it| it as u16 != Core::FunctionEnd as u16)
+        {
+            if word as u16 == Core::Label as u16 {
+                labels.push(position);
+            }
+            values += 1;
+            position += (word as usize >> 16).max(1);
+        }
+        // The structurizer usually adds some.
+        self.function.reserve(2 * labels.len(), values + values / 2, (position - start) / 2);
+        self.positions.values.reserve(values);
+        for (index, position) in labels.into_iter().enumerate() {
+            let mut inst = Inst::at(words, position)?;
+            let block = if index == 0 { Block::ENTRY } else { self.function.add_block() };
+            let id = inst.word()?;
+            self.reader.define(&inst, id, Entry::Block(self.handle, block))?;
+        }
+        Ok(())
+    }
+
     /// Takes the id of a value.
     #[inline]
     fn value(&mut self, inst: &mut Inst<'a>) -> Result<Value> {
@@ -128,22 +130,13 @@ impl<'a> Body<'a, '_> {
         Ok(self.function.leaf(op, constants[constant].ty))
     }
 
-    /// Takes the id of a block, which may be defined later.
-    fn label(&mut self, inst: &mut Inst<'a>) -> Result<Block> {
-        let id = inst.word()?;
-        match self.reader.entry(id) {
-            Entry::Block(function, block) if function == self.handle => return Ok(block),
-            Entry::Free | Entry::Annotated => {}
-            _ => return Err(inst.error(format!("%{id} is not a label of this function"))),
-        }
-        let block = if self.labels[Block::ENTRY].id == 0 {
-            Block::ENTRY
-        } else {
-            self.function.add_block()
-        };
-        self.labels.insert(block, Label { id, is_defined: false });
-        self.reader.define(inst, id, Entry::Block(self.handle, block))?;
-        Ok(block)
+    /// Takes the id of a block.
+    #[inline]
+    fn label(&self, inst: &mut Inst<'a>) -> Result<Block> {
+        self.reader.take(inst, "a label of this function", |entry| match entry {
+            Entry::Block(function, block) if function == self.handle => Some(block),
+            _ => None,
+        })
     }
 
     /// Defines `id`, or a value without one, with the operands in [`Self::args`].
@@ -214,18 +207,12 @@ impl<'a> Body<'a, '_> {
             (Core::Nop, _) => {}
             (Core::ExtInst | Core::ExtInstWithForwardRefsKHR, _)
                 if self.reader.drop_debug_info(inst)? => {}
-            (Core::FunctionParameter, None) if self.labels[Block::ENTRY].id == 0 => {
+            (Core::FunctionParameter, None) if self.positions.terminators.is_empty() => {
                 let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
                 let param = self.add(&inst, Some(id), Op::Param, ty)?;
                 self.function.blocks[Block::ENTRY].params.push(param);
             }
-            (Core::Label, None) => {
-                let block = self.label(&mut inst)?;
-                if std::mem::replace(&mut self.labels[block].is_defined, true) {
-                    return Err(inst.error(format!("%{} is defined twice", self.labels[block].id)));
-                }
-                self.block = Some(block);
-            }
+            (Core::Label, None) => self.block = Some(self.label(&mut inst)?),
             (Core::Label, Some(_)) => {
                 return Err(inst.error("the block before it has no terminator"));
             }
@@ -332,10 +319,7 @@ impl<'a> Body<'a, '_> {
 
     /// Of several hints in a block, that of a loop counts. One that names no label is dropped.
     fn hint(&mut self, block: Block, op: Core, mut inst: Inst<'a>) {
-        let mut label = |inst: &mut Inst<'a>| match self.reader.entry(*inst.rest.first()?) {
-            Entry::Block(_, Block::ENTRY) => None,
-            _ => self.label(inst).ok(),
-        };
+        let label = |inst: &mut Inst<'a>| self.label(inst).ok().filter(|&it| it != Block::ENTRY);
         let merge = label(&mut inst);
         let continuing =
             if op == Core::LoopMerge { label(&mut inst).map(Some) } else { Some(None) };
@@ -436,16 +420,14 @@ impl<'a> Body<'a, '_> {
 
     /// Checks the targets of all edges, and counts the blocks that lead to each.
     fn count_sources(&self) -> Result<Table<Block, u32>> {
-        let mut counts = Table::filled(self.labels.len(), 0);
-        let mut latest = Table::filled(self.labels.len(), None);
+        let mut counts = Table::filled(self.function.blocks.len(), 0);
+        let mut latest = Table::filled(self.function.blocks.len(), None);
         for (block, data) in self.function.blocks.iter() {
             for &Edge { target, .. } in data.terminator.edges() {
-                let Label { id, is_defined } = self.labels[target];
-                if !is_defined || target == Block::ENTRY {
-                    let why = if is_defined { "is the first block" } else { "is never defined" };
+                if target == Block::ENTRY {
                     let inst =
                         Inst::at(self.reader.words, self.positions.terminators[block] as usize)?;
-                    return Err(inst.error(format!("its target %{id} {why}")));
+                    return Err(inst.error("it leads to the function's first block"));
                 }
                 counts[target] += u32::from(latest[target].replace(block) != Some(block));
             }
@@ -497,7 +479,7 @@ impl<'a> Body<'a, '_> {
     }
 
     fn finish(mut self, end: Inst<'a>) -> Result<()> {
-        if self.block.is_some() || self.labels[Block::ENTRY].id == 0 {
+        if self.block.is_some() || self.positions.terminators.is_empty() {
             return Err(end.error("the function has no blocks, or its last has no terminator"));
         }
         for index in 0..self.switches.len() {
