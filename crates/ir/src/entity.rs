@@ -82,11 +82,6 @@ impl<K: Entity, V> Table<K, V> {
         K::new(self.items.len() - 1)
     }
 
-    /// Makes room for so many more entries.
-    pub fn reserve(&mut self, additional: usize) {
-        self.items.reserve(additional);
-    }
-
     /// Sets the entry of `key`. If the table is too short, it first grows with default values.
     pub fn insert(&mut self, key: K, value: V)
     where

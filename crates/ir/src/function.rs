@@ -257,20 +257,12 @@ impl Function {
     pub fn reserve(&mut self, values: usize, operands: usize) {
         self.nodes.reserve(values);
         self.operands.reserve(operands);
-        self.leaves.reserve(values.min(200) / 4);
+        self.leaves.reserve((values.min(200) / 4).max(values / 16));
     }
 
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.blocks[Block::ENTRY].params
-    }
-
-    /// Makes room for so many more blocks, values and operands.
-    pub fn reserve(&mut self, blocks: usize, values: usize, operands: usize) {
-        self.blocks.reserve(blocks);
-        self.nodes.reserve(values);
-        self.operands.reserve(operands);
-        self.leaves.reserve(blocks / 2);
     }
 
     /// Adds an empty block.

@@ -83,7 +83,8 @@ impl<'a> Body<'a, '_> {
             position += (word as usize >> 16).max(1);
         }
         // The structurizer usually adds some.
-        self.function.reserve(2 * labels.len(), values + values / 2, (position - start) / 2);
+        self.function.blocks.reserve(2 * labels.len());
+        self.function.reserve(values + values / 2, (position - start) / 2);
         self.positions.values.reserve(values);
         for (index, position) in labels.into_iter().enumerate() {
             let mut inst = Inst::at(words, position)?;
