@@ -160,7 +160,7 @@ fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
 }
 
 /// Checks what must hold between all the declarations of arrays, and all the writes of a property.
-fn check_declarations(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
+pub(crate) fn check_declarations(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
     let limit = if mode == Mode::Sample { MAX_SAMPLE_ELEMENTS } else { MAX_FRAME_ELEMENTS };
     let mut elements = 0u32;
     let mut arrays: Table<Name, _> = Table::filled(code.names.len(), None);

@@ -14,6 +14,7 @@
 mod check;
 mod code;
 mod graph;
+mod infix;
 mod joins;
 mod lower;
 mod network;
@@ -32,6 +33,7 @@ pub use self::check::MAX_FRAME_ELEMENTS;
 use self::code::Code;
 pub use self::code::{PropertyType, Source};
 use self::graph::Graph;
+use self::infix::Environment;
 pub use self::lower::{FrameKernel, Outcome, Pass, Passes, PropertyWrite};
 pub use self::postfix::PLANE_WORD;
 pub use self::setting::{Family, Mode, Options, Sample, Setting, Shape, Syntax};
@@ -48,17 +50,18 @@ pub struct Program {
     /// What is doubtful in it.
     pub warnings: Vec<Diagnostic>,
     setting: Setting,
-    stages: Vec<(Code, Graph)>,
+    stages: Stages,
 }
+
+type Stages = Vec<(Code, Graph)>;
 
 impl Program {
     /// Parses and checks `text`. The spans of diagnostics lie in it, as file 0.
     pub fn parse(text: &str, setting: Setting) -> Result<Self, Vec<Diagnostic>> {
-        let body = body(text)?;
-        let (codes, warnings) =
-            (postfix::parse(text, body, setting.position).map_err(|it| vec![it])?, Vec::new());
-        let stages = analyse(codes, setting.mode, Some(&setting.clips), setting.options.integers);
-        Ok(Self { stages: stages.map_err(|error| vec![error])?, warnings, setting })
+        let environment =
+            Environment { mode: setting.mode, options: &setting.options, setting: Some(&setting) };
+        let (stages, warnings) = front_end(text, environment)?;
+        Ok(Self { stages, warnings, setting })
     }
 
     /// What it was compiled against.
@@ -101,7 +104,7 @@ impl fmt::Display for Program {
     }
 }
 
-fn print(stages: &[(Code, Graph)], out: &mut impl fmt::Write) -> fmt::Result {
+fn print(stages: &[(Code, Graph)], out: &mut fmt::Formatter<'_>) -> fmt::Result {
     for (stage, (code, _)) in stages.iter().enumerate() {
         out.write_str(if stage == 0 { "" } else { " ## " })?;
         for (position, &(inst, _)) in code.insts.iter().enumerate() {
@@ -126,6 +129,41 @@ impl Identity {
     }
 }
 
+/// A program in the postfix language, and the warnings about it. Its clips are not known, so it may
+/// name any, and an infix one has only the macro of its mode and those of `options`.
+pub fn to_postfix(
+    text: &str,
+    mode: Mode,
+    options: &Options,
+) -> Result<(String, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let (stages, warnings) = front_end(text, Environment { mode, options, setting: None })?;
+    Ok((fmt::from_fn(|f| print(&stages, f)).to_string(), warnings))
+}
+
+/// An infix program after the preprocessor, with the macros that [`to_postfix`] has.
+pub fn preprocess(text: &str, mode: Mode, options: &Options) -> Result<String, Vec<Diagnostic>> {
+    let environment = Environment { mode, options, setting: None };
+    infix::preprocess(text, body(text)?, environment).map_err(|errors| infix::locate(text, errors))
+}
+
+/// The stages of a program, and the warnings about it.
+fn front_end(
+    text: &str,
+    environment: Environment,
+) -> Result<(Stages, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let Environment { mode, options, setting } = environment;
+    let parsed = match options.syntax {
+        Syntax::Infix => infix::compile(text, body(text)?, environment),
+        Syntax::Postfix => {
+            let codes = postfix::parse(text, body(text)?, setting.map_or(0, |it| it.position));
+            codes.map(|codes| (codes, Vec::new())).map_err(|error| vec![error])
+        }
+    };
+    let (codes, warnings) = parsed.map_err(|errors| infix::locate(text, errors))?;
+    let stages = analyse(codes, mode, setting.map(|it| &it.clips[..]), options.integers);
+    Ok((stages.map_err(|error| infix::locate(text, vec![error]))?, infix::locate(text, warnings)))
+}
+
 /// The part of a file to parse.
 fn body(text: &str) -> Result<&str, Vec<Diagnostic>> {
     if text.len() > MAX_TEXT_BYTES {
@@ -140,7 +178,7 @@ fn analyse(
     mode: Mode,
     clips: Option<&[Shape]>,
     integers: bool,
-) -> Result<Vec<(Code, Graph)>, Diagnostic> {
+) -> Result<Stages, Diagnostic> {
     if let Some(second) = codes.get(1).filter(|_| mode != Mode::Sample) {
         return Err(Diagnostic::error(second.end, "only a per-sample program (Expr) has stages"));
     }

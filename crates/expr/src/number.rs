@@ -22,6 +22,11 @@ impl Number {
         Some(Self::new(exact as f32, exact))
     }
 
+    pub(crate) fn negated(self) -> Self {
+        let fits = |int: &i32| self.float < 0.0 || int.cast_unsigned() <= 1 << 31;
+        Self { float: -self.float, int: self.int.filter(fits).map(i32::wrapping_neg) }
+    }
+
     /// Whether `text`, which this was parsed from, names a finite number that no float holds.
     pub(crate) fn overflowed(self, text: &str) -> bool {
         self.float.is_infinite() && text.contains(|c: char| c.is_ascii_digit())

@@ -1,16 +1,20 @@
 //! `raddle compile` for pixel programs.
 
+use std::path::PathBuf;
+
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{CpuFilter, Filter, Mode, Syntax};
 use raddle::translate::Shader;
 
 use super::{Common, Emit, spirv};
+use crate::error::note;
 use crate::{Args, Error, Result, files, program};
 
 pub(super) const HELP: &str = "
 Pixel programs (*.expr, *.infix) are compiled for blank clips, by default of gray8:
   raddle compile blur.expr -o blur.spv --format gray16
   raddle compile -e 'x y + 2 /' --emit asm
+  raddle compile blur.infix --emit postfix -D RADIUS=2
 
   --clips N            the number of clips (default 26)
 ";
@@ -44,7 +48,14 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
     if common.inputs.len() != usize::from(flags.program.inline.is_empty()) {
         return Err(Error::usage("give one pixel program, as a file or with -e"));
     }
-    let program = flags.program.load(common.inputs.first().map(AsRef::as_ref), &common.macros)?;
+    let mut program =
+        flags.program.load(common.inputs.first().map(AsRef::as_ref), &common.macros)?;
+    let is_postfix = |path: &PathBuf| files::has_extension(path, "expr");
+    if matches!(common.emit, Some(Emit::Postfix | Emit::Preprocessed))
+        && !common.inputs.iter().any(is_postfix)
+    {
+        program.options.syntax = Syntax::Infix;
+    }
     let clips = vec![flags.program.blank_shape("gray8"); flags.clips.unwrap_or(26).into()];
     let sample = flags.program.output_sample(clips[0]);
     let text = match (spirv::form(common), flags.program.mode()) {
@@ -57,6 +68,12 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
         (Emit::Spirv | Emit::Glsl | Emit::Dot, Mode::Sample) => {
             return write_shaders(common, &program.filter(&clips, sample)?);
         }
+        (Emit::Postfix, mode) => {
+            let (postfix, warnings) = program.single_text()?.to_postfix(mode, &program.options)?;
+            note(&warnings);
+            postfix + "\n"
+        }
+        (Emit::Preprocessed, mode) => program.single_text()?.preprocess(mode, &program.options)?,
         _ => return Err(Error::usage("a pixel program cannot be written in this form")),
     };
     common.write_text(&text)

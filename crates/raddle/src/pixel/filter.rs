@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use raddle_expr::{Identity, PLANE_WORD, Passes, Program, Setting, Source, Uniform};
+use raddle_ir::diagnostic::Diagnostic;
 use raddle_ir::kernel::Kernel;
 use raddle_opt::{MathTarget, optimize_kernel};
 
@@ -20,8 +21,25 @@ pub struct Text<'a> {
 }
 
 impl Text<'_> {
+    /// The program in the postfix language, and its warnings. It may name any clips, and an infix
+    /// program has only the macro of its mode and those of `options`.
+    pub fn to_postfix(self, mode: Mode, options: &Options) -> Result<(String, String), Error> {
+        let (postfix, warnings) =
+            raddle_expr::to_postfix(self.text, mode, options).map_err(|it| self.error(&it))?;
+        Ok((postfix, render(self, &warnings)))
+    }
+
+    /// An infix program after the preprocessor, with the macros that [`Self::to_postfix`] has.
+    pub fn preprocess(self, mode: Mode, options: &Options) -> Result<String, Error> {
+        raddle_expr::preprocess(self.text, mode, options).map_err(|errors| self.error(&errors))
+    }
+
+    fn error(self, diagnostics: &[Diagnostic]) -> Error {
+        Error::Program(render(self, diagnostics))
+    }
+
     pub(super) fn parse(self, setting: Setting) -> Result<Program, Error> {
-        Program::parse(self.text, setting).map_err(|errors| Error::Program(render(self, &errors)))
+        Program::parse(self.text, setting).map_err(|errors| self.error(&errors))
     }
 }
 
@@ -83,7 +101,8 @@ impl Filter {
         for plane in 0..output.planes() {
             let position = plane.min(texts.len() - 1);
             let (text, infix) = (texts[position], options.syntax == Syntax::Infix);
-            let depends_on_plane = text.text.contains(if infix { "PLANE" } else { PLANE_WORD });
+            let depends_on_plane =
+                if infix { position == plane } else { text.text.contains(PLANE_WORD) };
             let repeats = plane > 0 && texts[position.min(plane - 1)].text == text.text;
             let script = if repeats && (!depends_on_plane || !errors.is_empty()) {
                 filter.planes[plane - 1].clone()
@@ -123,6 +142,11 @@ impl Filter {
     /// The shape of the frames that it makes.
     pub fn output(&self) -> Shape {
         self.output
+    }
+
+    /// The backward jumps after which a sample fails its frame.
+    pub fn max_jumps(&self) -> u32 {
+        self.max_jumps
     }
 
     /// What is doubtful in the program, with source lines and carets. It is mostly empty.

@@ -209,7 +209,9 @@ impl Writer<'_> {
             5 => {
                 let count = self.rng.usize(2..8);
                 let (word, rank) = (self.one_of("sort sort argsort"), self.rng.usize(..count));
-                (count, format!("{word}{count} swap{rank} swap{0} drop{0}", count - 1))
+                // The two zeros may sort either way, so the sum makes them one.
+                let end = if self.exact { " 0 +" } else { "" };
+                (count, format!("{word}{count} swap{rank} swap{0} drop{0}{end}", count - 1))
             }
             6 => (3, self.one_of("argmin3 argmax3").into()),
             7 | 8 => {

@@ -23,11 +23,12 @@ fn assert_agree(text: &str, frames: &[Frame], output: Sample) {
 #[test]
 fn functions_keep_their_error_bounds() {
     type Bound = fn(f64, f64) -> f64;
+    type Row = (&'static str, fn(f64) -> f64, [f32; 2], Bound);
     const ULP: f64 = f32::EPSILON as f64;
     let exponential: Bound =
         |x, y| (3.0 + 2.0 * x.abs()) * ULP * y.abs() + 1e-6 * f64::from(x.abs() < 1.0);
     let logarithm: Bound = |_, y| (3.0 * ULP * y.abs()).max(4.0 * ULP);
-    let rows: [(&str, fn(f64) -> f64, [f32; 2], Bound); 15] = [
+    let rows: [Row; 15] = [
         ("exp", f64::exp, [-80.0, 80.0], exponential),
         ("exp2", f64::exp2, [-120.0, 120.0], exponential),
         ("sinh", f64::sinh, [-80.0, 80.0], exponential),

@@ -5,6 +5,7 @@ mod evaluator;
 mod fusion;
 mod generator;
 mod gpu;
+mod infix;
 mod limits;
 mod random;
 
