@@ -157,14 +157,24 @@ impl Lowerer<'_> {
                 self.builtin_op(&call, op, ty, row.overloads.result.is_generic(), &args)?
             }
             Lowering::Pair { choice, reversed } => {
+                // The exponent of `frexp` has 32 bits in SPIR-V.
+                let widen = |ty: Type| {
+                    if ty.component() == Some(Scalar::I16) {
+                        ty.with_component(Scalar::I32)
+                    } else {
+                        ty
+                    }
+                };
                 let types = (ty != Type::VOID)
                     .then_some(ty)
                     .into_iter()
-                    .chain(outputs.iter().map(|output| output.1));
+                    .chain(outputs.iter().map(|output| output.1).map(widen));
                 let mut members =
                     self.pair(pick(choice)?, &types.collect::<SmallVec<[_; 2]>>(), &args);
                 members.rotate_left(reversed.into());
-                for (&(argument, _), &member) in outputs.iter().zip(&members[2 - outputs.len()..]) {
+                for (&(argument, ty), &member) in outputs.iter().zip(&members[2 - outputs.len()..])
+                {
+                    let member = self.convert(member, ty.component().ok_or(Reported)?);
                     self.give(argument, member)?;
                 }
                 if ty == Type::VOID { Rvalue::VOID } else { members[0] }

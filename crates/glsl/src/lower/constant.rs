@@ -192,7 +192,9 @@ impl Lowerer<'_> {
         let Some(size) = self.default_of(value).integer() else {
             fail!(self, expression.at, "{what} must be a constant integer");
         };
-        if !(least..=i32::MAX.into()).contains(&size) {
+        // A size that is computed from specialization constants need not make sense at their defaults.
+        let is_computed = matches!(value.form, Form::Specialized(it) if matches!(self.module.constants[it].kind, ConstantKind::Operation(..)));
+        if !is_computed && !(least..=i32::MAX.into()).contains(&size) {
             fail!(self, expression.at, "{what} cannot be {size}");
         }
         Ok(match value.form {

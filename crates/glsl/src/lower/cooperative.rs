@@ -30,7 +30,10 @@ impl Lowerer<'_> {
         else {
             fail!(self, at, "expected `coopmat<NUMBER TYPE, SCOPE, ROWS, COLUMNS, USE>`");
         };
-        if !matches!([scope, usage].map(|it| self.default_length(it)), [2 | 3, 0..=2]) {
+        if !matches!(
+            [scope, usage].map(|it| self.module.constants.bits(it)),
+            [None | Some(2 | 3), None | Some(0..=2)]
+        ) {
             fail!(
                 self,
                 at,

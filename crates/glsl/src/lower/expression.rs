@@ -108,6 +108,8 @@ impl Lowerer<'_> {
                 _ => {
                     let right = self.rvalue_at(right)?;
                     self.locate(at);
+                    self.require_arithmetic(at, left.ty)?;
+                    self.require_arithmetic(at, right.ty)?;
                     self.binary(at, operator, left, right)?
                 }
             };

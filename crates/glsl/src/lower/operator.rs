@@ -62,8 +62,6 @@ impl Lowerer<'_> {
         left: Rvalue,
         right: Rvalue,
     ) -> Result<Rvalue> {
-        self.require_arithmetic(at, left.ty)?;
-        self.require_arithmetic(at, right.ty)?;
         let is_numeric = left.ty.component().is_some() && right.ty.component().is_some();
         let result = match operator {
             Kind::Equal | Kind::NotEqual => {

@@ -213,7 +213,9 @@ impl Lowerer<'_> {
 
     /// The length of an array if nothing is specialized.
     pub(super) fn default_length(&self, length: Constant) -> u32 {
-        self.default_of(self.rvalue_of(length)).integer().unwrap_or(1) as u32
+        self.default_of(self.rvalue_of(length))
+            .integer()
+            .map_or(1, |it| it.clamp(1, i32::MAX.into()) as u32)
     }
 
     /// The component of a scalar, a vector or a matrix of either kind.
@@ -390,7 +392,7 @@ impl Lowerer<'_> {
     pub(super) fn name_of(&self, ty: Type) -> String {
         let size = |constant| match self.module.constants.annotations.get(&constant) {
             Some(Annotations { name: Some(name), .. }) => name.to_string(),
-            _ => self.default_length(constant).to_string(),
+            _ => self.module.constants.bits(constant).map_or("...".into(), |it| it.to_string()),
         };
         match self.module.types.get(ty) {
             TypeData::Array { .. } => {

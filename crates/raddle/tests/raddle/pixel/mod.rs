@@ -9,21 +9,11 @@ mod infix;
 mod limits;
 mod random;
 
-use std::sync::OnceLock;
-
 use raddle::pixel::{
-    CpuFilter, CpuTarget, Error, Family, Filter, Frame, Gpu, GpuFilter, Inputs, Sample, Shape,
+    CpuFilter, CpuTarget, Error, Family, Filter, Frame, GpuFilter, Inputs, Sample, Shape,
 };
 
-/// The device that all tests share, unless they are skipped for want of one.
-fn gpu() -> Option<&'static Gpu> {
-    static GPU: OnceLock<Option<Gpu>> = OnceLock::new();
-    let gpu = GPU.get_or_init(|| Gpu::open(None).ok()).as_ref();
-    if gpu.is_none() {
-        raddle_testkit::skip("a Vulkan device");
-    }
-    gpu
-}
+use crate::gpu;
 
 fn run_cpu(
     filter: &Filter,
@@ -36,7 +26,7 @@ fn run_cpu(
     compiled.run(inputs, &mut output, threads).map(|()| output)
 }
 
-fn run_gpu(filter: &Filter, inputs: &Inputs, gpu: &Gpu) -> Result<Frame, Error> {
+fn run_gpu(filter: &Filter, inputs: &Inputs, gpu: &raddle::pixel::Gpu) -> Result<Frame, Error> {
     let mut output = soiled(filter.output());
     GpuFilter::new(filter, gpu.device())?.run(gpu, inputs, &mut output).map(|()| output)
 }

@@ -1,0 +1,91 @@
+//! Programs whose results are known, run on Vulkan with and without optimization.
+
+use raddle::glsl::Compiler;
+
+use super::{build, run};
+
+/// Checks what `body` leaves in `out_`, given that `one` is 1 and no compiler can know it.
+#[track_caller]
+fn check(declarations: &str, body: &str, expected: &[i32]) {
+    let source = format!(
+        "#version 450
+        #extension GL_RADDLE_control_flow : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(binding = 0) buffer Data {{ int one; int out_[]; }};
+        {declarations}
+        void main() {{ {body} }}"
+    );
+    for (minor, optimizes) in [(0, false), (1, true)] {
+        let words = build(&Compiler::new().vulkan(minor).optimize(optimizes), "a.comp", &source);
+        let Some(result) = run(&words, &vec![1; expected.len() + 1]) else { return };
+        assert_eq!(result[1..].iter().map(|it| it.cast_signed()).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn goto_makes_any_graph() {
+    let collatz = "int n = 27 * one, steps = 0;
+        if (n % 2 == 1) goto odd;
+        even: n /= 2; steps++; if (n == 1) goto done; if (n % 2 == 0) goto even;
+        odd: n = 3 * n + 1; steps++; goto even;
+        done: out_[0] = steps;";
+    check("", collatz, &[111]);
+    let into_loop = "int i = 2, sum = 0; if (one == 1) goto middle;
+        for (i = 0; i < 5; i++) { sum += 100; middle: sum += i; } out_[0] = sum;";
+    check("", into_loop, &[209]);
+}
+
+#[test]
+fn labelled_jumps_leave_several_constructs() {
+    let body = "int sum = 0;
+        rows: for (int i = 0; i < 9; i++) {
+            for (int j = 0; j < 9; j++) switch (i * one) {
+                case 1: continue rows;
+                case 3: if (j == 2) break rows;
+                default: sum++;
+            }
+            sum += 100;
+        }
+        out_[0] = sum;
+        found: { if (one == 1) break found; sum = 0; }
+        out_[1] = sum;";
+    check("", body, &[220, 220]);
+}
+
+#[test]
+fn arguments_are_evaluated_in_order_and_copied_back() {
+    let declarations = "int g = 1;
+        int digits(int a, int b, int c) { return 100 * a + 10 * b + c; }
+        int bump(inout int a, out int b) { a += 10; b = g; return g; }";
+    let body = "int x = one, v[3] = int[](0, 0, 0), i = 0;
+        out_[0] = digits(x, x++, x);
+        out_[1] = bump(g, v[i++]); out_[2] = g; out_[3] = v[0] + 10 * i;";
+    check(declarations, body, &[112, 1, 11, 11]);
+}
+
+#[test]
+fn long_and_specialized_arrays_are_copied_and_compared_whole() {
+    let declarations = "layout(constant_id = 0) const int N = 3;
+        struct S { bool flags[N]; int many[100]; };
+        shared S a, b;";
+    let body = "for (int i = 0; i < 100; i++) { a.many[i] = i; a.flags[i % N] = true; }
+        b = a; out_[0] = int(a == b); b.many[99] += one; out_[1] = int(a == b); out_[2] = int(a.flags != b.flags);";
+    check(declarations, body, &[1, 0, 0]);
+}
+
+#[test]
+fn bit_functions_work_at_every_width() {
+    let body = "int8_t b = int8_t(-3 * one); uint16_t s = uint16_t(6 * one); int64_t l = int64_t(40 * one) << 32;
+        out_[0] = bitCount(b); out_[1] = findMSB(b); out_[2] = int(bitfieldReverse(s)); out_[3] = bitfieldExtract(b, 1, 3);
+        out_[4] = int(findLSB(l)); out_[5] = int(findMSB(-l)); out_[6] = int(bitCount(l + 7)); out_[7] = int(findLSB(l - l));";
+    check("", body, &[7, 1, 0x6000, -2, 35, 37, 5, -1]);
+}
+
+#[test]
+fn a_literal_keeps_its_digits_as_a_double() {
+    check(
+        "const double TENTH = -0.1;",
+        "out_[0] = int(TENTH == -0.1lf); out_[1] = int(float(one) * 0.1 == 0.1lf);",
+        &[1, 0],
+    );
+}
