@@ -18,9 +18,10 @@ impl Lowerer<'_> {
         let parts: Parts = match format {
             Storage::F16 => self
                 .for_parts(&[value], Lane::B32, |this, it| this.b.like(Op::ToHalf, Lane::B32, it)),
-            Storage::U8 | Storage::U16 => {
-                self.narrowed(self.without_saturation(value, target), target)
-            }
+            Storage::U8 | Storage::U16 => match self.clamped_float(value, target) {
+                Some(float) => self.round_and_pack(float, target),
+                None => self.narrowed(self.without_saturation(value, target), target),
+            },
             Storage::U32 | Storage::F32 => self.vector(value, target),
         };
         let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below as i32);
@@ -37,10 +38,39 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The float that `value` rounds, before it is clamped to the whole range of `target`.
+    fn clamped_float(&self, value: Value, target: Lane) -> Option<Value> {
+        let function = self.plan.function;
+        let [rounded] = function.match_alu(value, Alu::FToS)?;
+        let [mut float] = function.match_alu(rounded, Alu::RoundEven)?;
+        for (alu, limit) in [(Alu::FMin, peak(target) as f32), (Alu::FMax, 0.0)] {
+            match function.match_alu(float, alu) {
+                Some([inner, bound]) if function.literal_f32(bound) == Some(limit) => float = inner,
+                _ => {}
+            }
+            // The minimum makes a NaN the peak, unless the maximum has made it 0 already.
+            (alu == Alu::FMax || !self.plan.ranges[float].nan).then_some(())?;
+        }
+        Some(float)
+    }
+
+    /// Packing saturates, and a NaN converts to the least integer, so only a float that no `i32`
+    /// holds needs a clamp.
+    fn round_and_pack(&mut self, float: Value, target: Lane) -> Parts {
+        let (lane, may_overflow) = (Lane::B32, self.plan.ranges[float].hi > 1e9);
+        let integers = self.for_parts(&[float], lane, |this, it| {
+            let limit = this.b.float(peak(target) as f32);
+            let limited =
+                if may_overflow { this.b.alu(Alu::FMin, lane, &[limit, it[0]]) } else { it[0] };
+            this.b.like(Op::RoundToInt, lane, &[limited])
+        });
+        self.pack(integers, lane, target, false)
+    }
+
     /// `value` before the clamps that packing it into `target` does anyway.
     fn without_saturation(&self, mut value: Value, target: Lane) -> Value {
-        let (plan, peak) = (self.plan, (1 << (8 * target.bytes())) - 1);
-        for (alu, limit) in [(Alu::SMin, peak), (Alu::SMax, 0)] {
+        let plan = self.plan;
+        for (alu, limit) in [(Alu::SMin, peak(target)), (Alu::SMax, 0)] {
             if let Some([inner, bound]) = plan.function.match_alu(value, alu)
                 && plan.function.literal_i32(bound) == Some(limit)
                 && !self.is_scalar(inner)
@@ -117,4 +147,8 @@ impl Lowerer<'_> {
         self.b.finish(Exit::Jump(after, Vec::new()));
         self.b.start(after);
     }
+}
+
+fn peak(lane: Lane) -> i32 {
+    (1 << (8 * lane.bytes())) - 1
 }

@@ -48,7 +48,7 @@ impl Plan<'_> {
         let (_, narrowest, work, live) = best.expect("32-bit lanes always work");
         self.assign_lanes(narrowest);
         // A loop waits for its own results, so more samples in flight are worth some spills.
-        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 3 / 4 };
+        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
         self.samples = bytes / narrowest.bytes();
         while let doubled = self.samples * 2
             && doubled <= width.min(MAX_PARTS * bytes / 4)
