@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use raddle::pixel::GpuFilter;
+use raddle::pixel::{GPU_MACRO, GpuFilter};
 
 use crate::arguments;
 use crate::expr::Plan;
@@ -37,7 +37,7 @@ pub(crate) fn create_node(
     clips: Vec<Node>,
 ) -> Result<Node> {
     let mut options = arguments::options(args)?;
-    options.macros.push(("__GPU__".into(), String::new()));
+    options.macros.push((GPU_MACRO.into(), String::new()));
     let (plan, vulkan) = (Plan::new(args, core, clips, &options)?, Vulkan::of(core)?);
     let device = vulkan.device()?;
     arguments::dump(args, c"dump_ir", || plan.filter.ir())?;

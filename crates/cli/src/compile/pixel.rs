@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use raddle::pixel::vulkan::Traits;
-use raddle::pixel::{CpuFilter, Filter, Mode, Syntax};
+use raddle::pixel::{CpuFilter, Filter, GPU_MACRO, Mode, Syntax};
 use raddle::translate::Shader;
 
 use super::{Common, Emit, spirv};
@@ -55,6 +55,9 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
         && !common.inputs.iter().any(is_postfix)
     {
         program.options.syntax = Syntax::Infix;
+    }
+    if matches!(spirv::form(common), Emit::Spirv | Emit::Glsl | Emit::Dot) {
+        program.options.macros.push((GPU_MACRO.into(), String::new()));
     }
     let clips = vec![flags.program.blank_shape("gray8"); flags.clips.unwrap_or(26).into()];
     let sample = flags.program.output_sample(clips[0]);

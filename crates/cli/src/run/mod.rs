@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use raddle::pixel::{
-    CpuFilter, Crew, Frame, FrameFilter, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
+    CpuFilter, Crew, Frame, FrameFilter, GPU_MACRO, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
 };
 
 use self::clip::{Container, Reader, Writer};
@@ -124,6 +124,9 @@ pub(crate) fn main(mut args: Args) -> Result<()> {
     let output = flags.output.as_deref().ok_or(Error::usage("an output is needed: -o FILE"))?;
     if flags.operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
         return Err(Error::usage("standard input can be read only once"));
+    }
+    if flags.device != Device::Cpu {
+        flags.macros.push(GPU_MACRO.into());
     }
     let program = flags.program.load(path, &flags.macros)?;
     let readers = readers(&flags, inputs, Container::named(output))?;

@@ -15,6 +15,9 @@ use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
 type Key = (Arc<Identity>, Option<Size>, vk::Device);
 type Compiled = Passes<Arc<GpuKernel>>;
 
+/// The macro that a host should define for an infix program that is to run on a GPU.
+pub const GPU_MACRO: &str = "__GPU__";
+
 static PIPELINES: Cache<Key, Compiled> = Cache::new();
 
 impl From<raddle_gpu::Error> for Error {

@@ -50,6 +50,6 @@ pub use self::error::Error;
 pub use self::filter::{Filter, Text};
 pub use self::frame::{Frame, Frames, Inputs};
 #[cfg(feature = "vulkan")]
-pub use self::gpu::GpuFilter;
+pub use self::gpu::{GPU_MACRO, GpuFilter};
 #[cfg(feature = "jit")]
 pub use self::per_frame::{Change, Formula, FrameFilter};

@@ -1,0 +1,36 @@
+"""The examples in the manual work."""
+
+import re
+
+import pytest
+import vapoursynth as vs
+from clips import scene
+from conftest import ROOT
+
+import vsraddle
+
+
+def examples(language):
+    pages = sorted((ROOT / "docs").glob("*.md"))
+    pattern = re.compile(rf"(?ms)^```{language}\n(.*?)^```")
+    found = [(page.name, it) for page in pages for it in pattern.findall(page.read_text("utf-8"))]
+    return [pytest.param(language, text, id=page) for page, text in found]
+
+
+@pytest.mark.parametrize(("language", "text"), examples("postfix") + examples("infix"))
+def test_program(language, text):
+    clip = scene("GRAY8")
+    frame = vs.core.raddle.Expr([clip, clip], text, infix=language == "infix").get_frame(0)
+    assert len(set(bytes(frame[0]))) > 1
+
+
+@pytest.mark.parametrize(("language", "text"), examples("python"))
+def test_script(language, text):
+    names = {}
+    try:
+        exec(text, names)
+    finally:
+        vsraddle.uninstall()
+    for clip in names.values():
+        if isinstance(clip, vs.VideoNode):
+            assert clip.get_frame(0).width == clip.width
