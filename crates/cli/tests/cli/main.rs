@@ -1,6 +1,7 @@
 //! Tests that run the `raddle` command.
 
 mod pixel;
+mod spirv;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,5 @@
 //! Folds temporaries that are used once into the expression that uses them, drops those that are
-//! never used, and turns ifs that only choose a value into `&&`, `||` and `?:`.
+//! never used, and turns ifs that only choose a value or a way into `&&`, `||` and `?:`.
 //!
 //! A value moves down its own list, never across an if or a loop, and never across a change to what
 //! it reads. One with side effects moves only into the very next statement, and only if nothing else
@@ -90,11 +90,18 @@ impl Inliner<'_> {
         self.join_component_stores(&mut stmts);
         for stmt in &mut stmts {
             stmt.lists.iter_mut().for_each(|inner| self.list(inner));
+            self.join_conditions(stmt);
             self.choose_by_operator(stmt);
         }
         let mut run = Run { start: self.now + 1, stmts: Vec::new() };
         for mut stmt in stmts {
             self.fold_into(&mut stmt, &mut run);
+            if run.stmts.iter().all(Option::is_none)
+                && let Some(before) = list.last_mut()
+                && self.join_with_flag(before, &mut stmt)
+            {
+                continue;
+            }
             self.now += 1;
             if stmt.is_expression() {
                 self.note_changes(&stmt);
@@ -134,6 +141,74 @@ impl Inliner<'_> {
             }
         }
         *list = joined;
+    }
+
+    /// Turns `if (a) { if (b) P else Q } else Q` into `if (a && b) P else Q`, and the like.
+    fn join_conditions(&mut self, stmt: &mut Stmt) {
+        let is_plain_if = |it: &Stmt| it.form == Form::If && it.attribute.is_none();
+        let is_same = |a: &[Stmt], b: &[Stmt]| {
+            a.len() == b.len()
+                && a.iter()
+                    .zip(b)
+                    .all(|(a, b)| a.lists.is_empty() && a.form == b.form && a.exprs == b.exprs)
+        };
+        let shared = |(outer, inner): &(usize, usize)| match &stmt.lists[*outer][..] {
+            [only] if is_plain_if(only) && only.exprs[0].size() <= 2 * MAX_SIZE => {
+                is_same(&only.lists[1 - inner], &stmt.lists[1 - outer])
+            }
+            _ => false,
+        };
+        let arms = [(0, 0), (1, 1), (0, 1), (1, 0)].into_iter();
+        let Some((outer, inner)) = arms.filter(|_| is_plain_if(stmt)).find(shared) else { return };
+        // Lanes that run the two copies apart must not come to run them together.
+        let mut is_movable = true;
+        walk(&stmt.lists[1 - outer], &mut |it| {
+            is_movable &= it.exprs.iter().all(|it| it.effect() <= Effect::Reads)
+        });
+        if !is_movable {
+            return;
+        }
+        let mut nested = stmt.lists[outer].remove(0);
+        walk(&nested.lists[1 - inner], &mut |it| self.forget(it));
+        stmt.lists[outer] = std::mem::take(&mut nested.lists[inner]);
+        let (first, second) = (stmt.exprs.remove(0), nested.exprs.remove(0));
+        let second = if inner == outer { second } else { second.negated() };
+        stmt.exprs.push(first.infix(["&&", "||"][outer], second));
+    }
+
+    fn forget(&mut self, stmt: &Stmt) {
+        stmt.vars(&mut |var, access| {
+            self.usage[var].reads -= u32::from(access != Access::Write);
+            self.usage[var].writes -= u32::from(access != Access::Read);
+        });
+    }
+
+    /// Moves the arms of `if (t)` into those of the if before, if each of those sets `t` to its own
+    /// truth value. Returns whether it did.
+    fn join_with_flag(&mut self, before: &mut Stmt, stmt: &mut Stmt) -> bool {
+        if before.form != Form::If || stmt.form != Form::If {
+            return false;
+        }
+        let is_negated = stmt.exprs[0].kind == Kind::Prefix("!");
+        let flag = if is_negated { &stmt.exprs[0].args[0] } else { &stmt.exprs[0] }.as_var();
+        let is_private = |&it: &Var| {
+            self.is_temporary(it) && matches!(self.usage[it], Usage { reads: 1, writes: 2, .. })
+        };
+        let Some(flag) = flag.filter(is_private) else { return false };
+        let setting = |arm: &[Stmt], truth: &str| {
+            arm.iter()
+                .position(|it| it.as_definition().is_some_and(|it| it.0 == flag && it.1.is(truth)))
+        };
+        for truths in [["true", "false"], ["false", "true"]] {
+            if let [Some(a), Some(b)] = [0, 1].map(|it| setting(&before.lists[it], truths[it])) {
+                for ((arm, position), truth) in before.lists.iter_mut().zip([a, b]).zip(truths) {
+                    arm.remove(position);
+                    arm.append(&mut stmt.lists[usize::from((truth == "true") == is_negated)]);
+                }
+                return true;
+            }
+        }
+        false
     }
 
     /// Turns `if (c) t = a; else t = b;` into one assignment.

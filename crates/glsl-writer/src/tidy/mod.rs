@@ -17,6 +17,7 @@ pub(crate) fn tidy(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<FxHashSet<Va
     let live_in = coalesce::coalesce(body, vars);
     shape::straighten(body);
     inline::inline(body, vars);
+    shape::straighten(body);
     shape::form_loops(body);
     declare::declare(body, vars, live_in.is_some());
     live_in

@@ -163,6 +163,16 @@ fn plain_shapes_need_no_label() {
 }
 
 #[test]
+fn structured_programs_need_no_label() {
+    for seed in 0..500 {
+        let successors = (flow::FAMILIES[0].1)(&mut Rng::with_seed(seed), 100);
+        let graph = graph(&Vec::from_iter(successors.iter().map(Vec::as_slice)));
+        let shape = sketch(&graph.structure(Dialect::C).unwrap());
+        assert!(!shape.contains("test"), "seed {seed}: {shape}");
+    }
+}
+
+#[test]
 fn other_shapes_set_the_label_only_where_it_is_read() {
     let both = graph(&[&[1, 3], &[2, 3], &[4], &[4], &[]]);
     assert_shape(&both, "0 if{1 if{2 set|set}|set} test{3|} 4");

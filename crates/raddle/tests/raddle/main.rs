@@ -3,6 +3,8 @@
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;
+#[cfg(feature = "vulkan")]
+mod translate;
 
 #[cfg(feature = "vulkan")]
 use raddle::pixel::Gpu;

@@ -41,12 +41,11 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
         phis: Vec::new(),
         switches: Vec::new(),
     };
-    body.survey()?;
+    body.survey(&inst)?;
     loop {
-        match body.reader.next()? {
-            None => return Err(inst.error("the module ends inside this function")),
-            Some(end) if end.opcode == Core::FunctionEnd as u16 => return body.finish(end),
-            Some(next) => body.instruction(next)?,
+        match body.reader.next()?.expect("the survey found the end") {
+            end if end.opcode == Core::FunctionEnd as u16 => return body.finish(end),
+            next => body.instruction(next)?,
         }
     }
 }
@@ -70,17 +69,21 @@ struct Body<'a, 'r> {
 
 impl<'a> Body<'a, '_> {
     /// Numbers the blocks in their order, and makes room for the function.
-    fn survey(&mut self) -> Result<()> {
+    fn survey(&mut self, function: &Inst<'a>) -> Result<()> {
         let (words, start) = (self.reader.words, self.reader.position);
         let (mut labels, mut values, mut position) = (Vec::new(), 0, start);
-        while let Some(&word) =
-            words.get(position).filter(|&&it| it as u16 != Core::FunctionEnd as u16)
-        {
-            if word as u16 == Core::Label as u16 {
+        loop {
+            if position == words.len() {
+                return Err(function.error("the module ends inside this function"));
+            }
+            let inst = Inst::at(words, position)?;
+            if inst.opcode == Core::FunctionEnd as u16 {
+                break;
+            }
+            if inst.opcode == Core::Label as u16 {
                 labels.push(position);
             }
-            values += 1;
-            position += (word as usize >> 16).max(1);
+            (values, position) = (values + 1, position + 1 + inst.rest.len());
         }
         // The structurizer usually adds some.
         self.function.blocks.reserve(2 * labels.len());
