@@ -184,6 +184,10 @@ impl Lowering<'_, '_> {
             let expr = self.unit.convert(expr, from, address)?;
             return self.unit.convert(expr, address, to);
         }
+        let holds_ints = |ty| matches!(self.data(ty), TypeData::CooperativeMatrix { component, .. } if component.is_int());
+        if holds_ints(from) && holds_ints(to) {
+            return self.unit.convert(expr, from, to);
+        }
         let (Some(source), Some(target)) = (from.component(), to.component()) else {
             return unsupported("a bit cast of this type");
         };

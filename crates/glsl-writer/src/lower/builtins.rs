@@ -254,6 +254,9 @@ impl Lowering<'_, '_> {
         arguments: Vec<Argument>,
     ) -> Result<()> {
         self.unit.require(row.availability);
+        if matches!(row.name, "subgroupQuadAll" | "subgroupQuadAny") {
+            self.unit.enable("GL_KHR_shader_subgroup_vote");
+        }
         if row.name.starts_with("subgroup") {
             self.enable_subgroup_type(instance.scalar);
         }

@@ -11,8 +11,9 @@ use raddle_ir::{Block, Func, Function, Module, Terminator};
 use raddle_opt::regions::{Dialect, Flow, Region, regions};
 
 pub(super) fn draw(module: &Module) -> String {
-    let mut out =
-        String::from("digraph {\n  graph [fontname=Helvetica, labeljust=l, style=rounded]\n");
+    let mut out = String::from(
+        "digraph {\n  graph [fontname=Helvetica, labeljust=l, style=rounded, newrank=true]\n",
+    );
     out.push_str("  node [fontname=Helvetica, shape=box, style=filled, fillcolor=white]\n");
     out.push_str("  edge [fontname=Helvetica, fontsize=10]\n");
     for (handle, function) in module.functions.iter() {
@@ -84,7 +85,7 @@ impl Drawing<'_> {
             Flow::Fall => (None, ""),
             Flow::Break | Flow::LeaveSwitch => (Some("break".into()), ""),
             Flow::Continue => (Some("continue".into()), ""),
-            Flow::Back => (None, ", style=dashed"),
+            Flow::Back => (None, ", style=dashed, constraint=false"),
         };
         let label =
             indices.iter().filter_map(condition).chain(jump).collect::<Vec<String>>().join(", ");
