@@ -41,15 +41,43 @@ impl<'a> Lexer<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
-    #[inline]
+    /// The next token. Most are names and brackets within a line, which take the short way here.
+    #[inline(always)]
     pub(crate) fn next(&mut self, symbols: &mut Symbols) -> Token {
+        let (bytes, before) = (self.text.as_bytes(), self.at);
+        let start = before + usize::from(bytes.get(before) == Some(&b' '));
+        let (mut end, mut symbol) = (start + 1, Symbol::NONE);
+        let kind = match bytes.get(start) {
+            Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
+                while bytes.get(end).is_some_and(|&byte| IS_WORD_BYTE[usize::from(byte)]) {
+                    end += 1;
+                }
+                if bytes.get(end) == Some(&b'\\') {
+                    return self.next_in_full(symbols);
+                }
+                symbol = symbols.intern(&self.text[start..end]);
+                Kind::Identifier
+            }
+            Some(b'(') => Kind::LeftParen,
+            Some(b')') => Kind::RightParen,
+            Some(b'[') => Kind::LeftBracket,
+            Some(b']') => Kind::RightBracket,
+            Some(b',') => Kind::Comma,
+            Some(b';') => Kind::Semicolon,
+            _ => return self.next_in_full(symbols),
+        };
+        (self.at, self.at_line_start) = (end, false);
+        Token { spaced: before != start, ..Token::new(kind, symbol, self.base + start as u32) }
+    }
+
+    fn next_in_full(&mut self, symbols: &mut Symbols) -> Token {
         let before = self.at;
         self.skip_blanks();
         let (start, position) = (self.at, self.position());
         let (mut kind, length) = scan(self.rest());
         self.at += length;
         let symbol = match kind {
-            _ if self.rest().first() == Some(&b'\\') && kind != Kind::End => {
+            _ if self.text.as_bytes().get(self.at) == Some(&b'\\') && kind != Kind::End => {
                 self.at = start;
                 self.next_spliced(&mut kind, symbols)
             }
@@ -82,7 +110,9 @@ impl<'a> Lexer<'a> {
             let (found, length) = scan(joined.as_bytes());
             if length + 2 < joined.len() || joined.len() < window {
                 (*kind, self.at) = (found, ends[length - 1]);
-                return symbols.intern(&joined[..length]);
+                return found
+                    .spelling()
+                    .map_or_else(|| symbols.intern(&joined[..length]), |_| Symbol::NONE);
             }
         }
         unreachable!("the window outgrows any file")
@@ -91,16 +121,21 @@ impl<'a> Lexer<'a> {
     /// Skips white space and comments. In a directive it stops before the line break.
     #[inline]
     fn skip_blanks(&mut self) {
-        let bytes = self.text.as_bytes();
-        while let Some(&byte) = bytes.get(self.at) {
-            match byte {
-                b' ' | b'\t' | 0x0B | 0x0C => self.at += 1,
-                b'\n' | b'\r' if !self.in_directive => {
-                    self.at += 1;
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        loop {
+            match bytes.get(at) {
+                Some(b' ' | b'\t' | 0x0B | 0x0C) => at += 1,
+                Some(b'\n' | b'\r') if !self.in_directive => {
+                    at += 1;
                     self.at_line_start = true;
                 }
-                b'/' | b'\\' if self.skip_comment_or_splice() => {}
-                _ => break,
+                next => {
+                    self.at = at;
+                    if !(matches!(next, Some(b'/' | b'\\')) && self.skip_comment_or_splice()) {
+                        return;
+                    }
+                    at = self.at;
+                }
             }
         }
     }
@@ -131,9 +166,12 @@ impl<'a> Lexer<'a> {
     /// Skips to the end of the line, and returns the text passed over.
     pub(crate) fn rest_of_line(&mut self) -> &'a str {
         let start = self.at;
-        while !matches!(self.rest(), [] | [b'\n' | b'\r', ..]) {
-            if !(matches!(self.rest(), [b'/' | b'\\', ..]) && self.skip_comment_or_splice()) {
-                self.at += 1;
+        loop {
+            let is_plain = |byte: &&u8| !matches!(byte, b'\n' | b'\r' | b'/' | b'\\');
+            self.at += self.rest().iter().take_while(is_plain).count();
+            match self.rest() {
+                [] | [b'\n' | b'\r', ..] => break,
+                _ => self.at += usize::from(!self.skip_comment_or_splice()),
             }
         }
         &self.text[start..self.at]
@@ -172,7 +210,7 @@ fn splice_length(bytes: &[u8]) -> usize {
 }
 
 /// The kind and length of the token that `bytes` starts with.
-#[inline]
+#[inline(always)]
 pub(crate) fn scan(bytes: &[u8]) -> (Kind, usize) {
     use Kind::*;
     match *bytes {

@@ -86,7 +86,7 @@ impl<'a> Unit<'a> {
         let unit = Unit {
             sources: Sources::default(),
             symbols: Symbols::for_source(source.len()),
-            tokens: Vec::with_capacity(source.len() / 3 + 8),
+            tokens: Vec::with_capacity(source.len() / 2 + 8),
             version: options.version.unwrap_or(Version { number: 110, es: false }),
             stage: options.stage.or_else(|| crate::stage_of_name(name)),
             extensions: Vec::new(),
@@ -148,8 +148,13 @@ impl Preprocessor<'_, '_> {
         let mut lexer = Lexer::new(text, base);
         let outer = std::mem::replace(&mut self.outer_conditions, self.conditions.len());
         loop {
-            let mut token = self.next_expanded(&mut lexer);
+            let pending = if self.pending.is_empty() { None } else { self.next_pending() };
+            let mut token = match pending {
+                Some(token) => token,
+                None => lexer.next(&mut self.unit.symbols),
+            };
             match token.kind {
+                Kind::Identifier if self.try_expand(token, &mut lexer) => continue,
                 Kind::End => break,
                 Kind::Directive if self.report.is_full() => break,
                 Kind::Directive => {

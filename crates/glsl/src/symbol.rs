@@ -67,7 +67,7 @@ impl Symbols {
         Self { text: String::with_capacity(12 * expected), entries, slots }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
         let hash = hash(text.as_bytes());
         self.probe(text, hash).unwrap_or_else(|slot| self.insert(text, hash, slot))
@@ -79,7 +79,7 @@ impl Symbols {
     }
 
     /// The symbol for `text`, or else the free slot for it.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, text: &str, hash: u64) -> Result<Symbol, usize> {
         let mut slot = first_slot(hash, self.slots.len());
         loop {
@@ -98,6 +98,7 @@ impl Symbols {
         }
     }
 
+    #[inline(never)]
     fn insert(&mut self, text: &str, hash: u64, slot: usize) -> Symbol {
         let start = self.text.len() as u32;
         self.text.push_str(text);

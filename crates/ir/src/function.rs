@@ -128,7 +128,7 @@ pub struct Edge {
 impl Edge {
     /// An edge that carries `args`.
     pub fn new(target: Block, args: &[Value]) -> Self {
-        Self { target, args: args.into() }
+        Self { target, args: SmallVec::from_slice(args) }
     }
 }
 
@@ -257,7 +257,7 @@ impl Function {
     pub fn reserve(&mut self, values: usize, operands: usize) {
         self.nodes.reserve(values);
         self.operands.reserve(operands);
-        self.leaves.reserve((values.min(200) / 4).max(values / 16));
+        self.leaves.reserve((values.min(400) / 3).max(values / 16));
     }
 
     /// The function's parameters.
@@ -266,6 +266,7 @@ impl Function {
     }
 
     /// Adds an empty block.
+    #[inline]
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }
@@ -278,6 +279,7 @@ impl Function {
     }
 
     /// Adds a variable of type `ty` and returns the pointer to it.
+    #[inline]
     pub fn add_local(&mut self, ty: Type) -> Value {
         self.add_node(Op::Local, ty.local_pointer(), &[])
     }
@@ -290,6 +292,7 @@ impl Function {
     }
 
     /// The one value of this function for a literal, constant, global or `undef`.
+    #[inline]
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
         let key = match op {
             Op::Literal(bits) => (bits, 0, ty),

@@ -311,11 +311,16 @@ impl Types {
     }
 
     /// The type of a pointer to `pointee` in `class`.
+    #[inline]
     pub fn pointer(&mut self, class: StorageClass, pointee: Type) -> Type {
-        self.intern(TypeData::Pointer(class, pointee))
+        match class {
+            StorageClass::Function => pointee.local_pointer(),
+            _ => self.intern(TypeData::Pointer(class, pointee)),
+        }
     }
 
     /// What `ty` points to, if it is a pointer.
+    #[inline]
     pub fn pointee(&self, ty: Type) -> Option<Type> {
         match self.get(ty) {
             TypeData::Pointer(_, pointee) => Some(pointee),
@@ -324,6 +329,7 @@ impl Types {
     }
 
     /// The type of a composite's part. Only a struct needs `index`, and checks it.
+    #[inline]
     pub fn part(&self, ty: Type, index: Option<u64>) -> Option<Type> {
         match self.get(ty) {
             TypeData::Vector(scalar, _) | TypeData::CooperativeMatrix { component: scalar, .. } => {

@@ -1,5 +1,6 @@
 //! Tests that run the `raddle` command.
 
+mod glsl;
 mod pixel;
 mod spirv;
 

@@ -60,8 +60,8 @@ impl Lowerer<'_> {
         let class = self.block_class(&mut qualified)?;
         let (name, is_reference) = (self.text(block.name), class == PhysicalStorageBuffer);
         let is_builtin = name.starts_with("gl_") && matches!(class, Input | Output);
-        if !is_builtin {
-            self.check_name(block.name, at)?;
+        if !is_builtin && !is_reference {
+            self.declare_block_name(at, block.name, qualified.keywords.and(STORAGE))?;
         }
         let ty = match is_reference {
             true => self
@@ -124,6 +124,16 @@ impl Lowerer<'_> {
             return self.redeclare_builtin_block(at, self.text(block.name), self.text(name), place);
         }
         self.bind_block(at, name, handle, place)
+    }
+
+    fn declare_block_name(&mut self, at: At, name: Symbol, interface: Keywords) -> Result<()> {
+        match self.scopes.get(name).map(|binding| binding.meaning) {
+            Some(scope::Meaning::Block(used)) if used.and(interface).is_empty() => {
+                self.scopes.bind(name, at, scope::Meaning::Block(used.or(interface)));
+                Ok(())
+            }
+            _ => self.declare(name, at, scope::Meaning::Block(interface)),
+        }
     }
 
     fn bind_block(&mut self, at: At, name: Symbol, handle: Struct, place: Place) -> Result<()> {

@@ -54,6 +54,7 @@ impl Body {
     pub(super) fn new(result: Type, tokens: usize) -> Self {
         let mut function = Function::new(result);
         function.reserve(tokens * 3 / 4, tokens);
+        function.blocks.reserve(tokens / 12);
         Self {
             function,
             block: Block::ENTRY,

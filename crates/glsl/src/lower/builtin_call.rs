@@ -1,8 +1,11 @@
 //! Calls of built-in functions, driven by the rows of the shared table.
 
+use raddle_ir::intrinsic::availability::{Availability, Extension::*};
 use raddle_ir::intrinsic::function::{Builtin, Choice, Lowering, Operand, Sampling, Special};
 use raddle_ir::intrinsic::signature::{Instance, Parameter, Passing, Pattern};
-use raddle_ir::spirv::{Capability, Decoration, PackedVectorFormat, Scope, StorageClass};
+use raddle_ir::spirv::{
+    Capability, Decoration, ExecutionModel, PackedVectorFormat, Scope, StorageClass,
+};
 use raddle_ir::{Alu, Intrinsic, Member, Op, Scalar, StructData, Terminator, Type, TypeData};
 use smallvec::SmallVec;
 
@@ -39,6 +42,17 @@ pub(super) fn takes_place(row: &Builtin, index: usize) -> bool {
             Some(Parameter { passing: Passing::Out | Passing::Reference, .. })
         ),
     }
+}
+
+/// What a shader needs for subgroup operations on `scalar`.
+fn in_subgroups(scalar: Scalar) -> Availability {
+    Availability::under(match scalar {
+        Scalar::I8 | Scalar::U8 => &[EXT_shader_subgroup_extended_types_int8],
+        Scalar::I16 | Scalar::U16 => &[EXT_shader_subgroup_extended_types_int16],
+        Scalar::I64 | Scalar::U64 => &[EXT_shader_subgroup_extended_types_int64],
+        Scalar::F16 => &[EXT_shader_subgroup_extended_types_float16],
+        _ => return Availability::ALWAYS,
+    })
 }
 
 impl Lowerer<'_> {
@@ -93,7 +107,9 @@ impl Lowerer<'_> {
         });
         let costs =
             overloads.filter_map(|overload| Some((self.cost(overload, arguments)?, overload)));
-        costs.min_by_key(|&(cost, _)| cost).map(|(_, overload)| overload)
+        costs
+            .min_by_key(|&(cost, it)| (cost, it.instance.scalar == Scalar::F16))
+            .map(|(_, overload)| overload)
     }
 
     /// The sum of the arguments' distances from the parameters, if they all fit.
@@ -310,6 +326,9 @@ impl Lowerer<'_> {
         let (at, name) = (call.at, call.name);
         if name.starts_with("subgroup") {
             self.require_spirv(at, "a subgroup operation", 3)?;
+            for scalar in args.iter().filter_map(|arg| arg.ty.component()) {
+                self.require(at, "a subgroup operation on this type", &in_subgroups(scalar))?;
+            }
         }
         match (intrinsic, args) {
             _ if is_derivative(intrinsic) => {
@@ -325,6 +344,13 @@ impl Lowerer<'_> {
                     && size.integer().is_some_and(|size| size.count_ones() != 1) =>
             {
                 fail!(self, at, "the size of a cluster must be a power of 2");
+            }
+            (ControlBarrier, _)
+                if name == "barrier"
+                    && self.stage == ExecutionModel::TessellationControl
+                    && self.body.constructs > 0 =>
+            {
+                fail!(self, at, "in a control shader, a barrier cannot be in a branch or a loop");
             }
             (ControlBarrier, &[execution, memory, _]) => {
                 if ![Scope::Workgroup, Scope::Subgroup]

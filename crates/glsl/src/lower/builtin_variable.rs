@@ -81,6 +81,9 @@ const BLOCKS: [BuiltinBlock; 5] = {
     ]
 };
 
+/// How clip distances, cull distances and sample masks get their sizes.
+const BY_INDICES: Sizing = Sizing::UpTo(8);
+
 fn side_keyword(class: StorageClass) -> Keywords {
     Keywords::of(&[if class == StorageClass::Input { Keyword::In } else { Keyword::Out }])
 }
@@ -111,6 +114,13 @@ impl Lowerer<'_> {
             Word::Constant(row) => Ok(Term::Value(self.builtin_constant(row))),
             _ if text == "gl_WorkGroupSize" => {
                 self.require(at, text, &Availability::ALWAYS.only(Stages::WORKGROUP))?;
+                if !self.settings.has_local_size() {
+                    fail!(
+                        self,
+                        at,
+                        "`{text}` needs a line such as `layout(local_size_x = 64) in;` first"
+                    );
+                }
                 Ok(Term::Value(self.workgroup_size()))
             }
             _ if matches!(text, "gl_FragColor" | "gl_FragData")
@@ -284,7 +294,7 @@ impl Lowerer<'_> {
         let global = self.add_global(at, class, ty, annotations);
         let sizing = match row.length {
             Length::Primitives => Sizing::Mode(ExecutionMode::OutputPrimitivesEXT),
-            _ => Sizing::Indices,
+            _ => BY_INDICES,
         };
         let implicit = self.track_array(at, Owner::Global(global), ty, sizing)?;
         let place = Place {
@@ -335,7 +345,7 @@ impl Lowerer<'_> {
         for index in 0..self.structs[handle].members.len() {
             let member = self.structs[handle].members[index].ty;
             self.structs[handle].members[index].implicit =
-                self.track_array(at, Owner::Member(handle, index), member, Sizing::Indices)?;
+                self.track_array(at, Owner::Member(handle, index), member, BY_INDICES)?;
         }
         let sizing = self.per_vertex_sizing(class, keywords);
         ty = sizing.map_or(ty, |_| self.array_of(ty, None));

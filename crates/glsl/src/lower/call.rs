@@ -78,15 +78,18 @@ impl Lowerer<'_> {
 
     /// An exact match wins, the shader's own first; then one with conversions, likewise.
     fn resolve(&mut self, call: Call, own: &[Func], rows: &'static [Builtin]) -> Result<Rvalue> {
-        let viable = own.iter().filter_map(|&func| Some((func, self.distances(func, call.rest)?)));
-        let viable: SmallVec<[_; 2]> = viable.collect();
-        let is_exact = |distances: &Distances| distances.iter().all(|&it| it == Distance::Exact);
-        if let Some(&(func, _)) = viable.iter().find(|it| is_exact(&it.1)) {
+        let given = || call.rest.iter().map(|argument| argument.term.ty());
+        if let Some(&func) = own
+            .iter()
+            .find(|&&func| self.functions[func].parameters.iter().map(|it| it.ty).eq(given()))
+        {
             return self.call_own(call, func);
         }
         if let Some(overload) = self.exact_builtin(rows, call.rest) {
             return self.call_builtin(call, overload);
         }
+        let viable: Vec<_> =
+            own.iter().filter_map(|&func| Some((func, self.distances(func, call.rest)?))).collect();
         if !viable.is_empty() {
             let beats =
                 |a: &Distances, b: &Distances| a != b && a.iter().zip(b).all(|(a, b)| a <= b);

@@ -15,7 +15,7 @@ pub(super) enum Distance {
     /// To the next usual type of the same kind, as from `float` to `double`.
     Promotion,
     Conversion,
-    /// From an integer to a float other than `float`, or past a promotion.
+    /// To `double`, from anything but `float`.
     Far,
 }
 
@@ -38,7 +38,7 @@ impl Lowerer<'_> {
             (F16, F32) | (F32, F64) | (I8 | U8 | I16 | U16, I32) => Distance::Promotion,
             (F16, F64) => Distance::Far,
             _ if from.is_float() || narrow > wide => return None,
-            (_, F16 | F64) => Distance::Far,
+            (_, F64) => Distance::Far,
             _ if narrow < wide || !to.is_signed() => Distance::Conversion,
             _ => return None,
         };

@@ -50,7 +50,7 @@ impl Parameter {
 impl Lowerer<'_> {
     /// The shader's functions of this name.
     pub(super) fn overloads(&self, name: Symbol) -> SmallVec<[Func; 4]> {
-        self.overloads.get(&name).cloned().unwrap_or_default()
+        self.overloads.get(&name).map_or_else(SmallVec::new, |all| SmallVec::from_slice(all))
     }
 
     pub(super) fn function(&mut self, at: At, item: &FunctionItem, end: At) -> Result<()> {

@@ -37,6 +37,8 @@ pub(super) enum Owner {
 pub(super) enum Sizing {
     /// Its indices, which must be constant.
     Indices,
+    /// Its indices, which must be constant and below this.
+    UpTo(u32),
     /// Its indices if they are all constant, and else the host.
     Descriptors,
     /// The host, since it has been indexed at run time.
@@ -65,7 +67,7 @@ impl Lowerer<'_> {
                 ];
                 counts.into_iter().find(|row| self.settings.mode(row.0).is_some()).map(|row| row.1)
             }
-            Sizing::Indices | Sizing::Descriptors | Sizing::Host => None,
+            Sizing::Indices | Sizing::UpTo(_) | Sizing::Descriptors | Sizing::Host => None,
         }
     }
 
@@ -81,7 +83,9 @@ impl Lowerer<'_> {
         if self.contents(element).has_unsized && self.as_struct(element).is_none() {
             fail!(self, at, "only the outermost size of an array can be left out");
         }
-        if length.is_some() && !matches!(sizing, Sizing::InputVertices | Sizing::Mode(_)) {
+        if length.is_some()
+            && matches!(sizing, Sizing::Indices | Sizing::Descriptors | Sizing::UpTo(_))
+        {
             return Ok(None);
         }
         let id = ImplicitId(self.implicit_arrays.len() as u32);
@@ -171,8 +175,11 @@ impl Lowerer<'_> {
     pub(super) fn note_index(&mut self, at: At, id: ImplicitId, index: Option<i64>) -> Result<()> {
         let array = &mut self.implicit_arrays[id.0 as usize];
         match (index, array.sizing) {
+            (Some(index), Sizing::UpTo(most)) if index >= most.into() => {
+                fail!(self, at, "this array has at most {most} elements")
+            }
             (Some(index), _) => array.needed = array.needed.max(index as u32 + 1),
-            (None, Sizing::Indices) => {
+            (None, Sizing::Indices | Sizing::UpTo(_)) => {
                 fail!(self, at, "an array must have a size before an index that is not constant")
             }
             (None, Sizing::Descriptors) => {

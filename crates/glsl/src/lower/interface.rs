@@ -189,6 +189,21 @@ impl Lowerer<'_> {
         {
             fail!(self, at, "`{name}` needs `layout(input_attachment_index = ...)`");
         }
+        let is_read = !qualified.keywords.has(Keyword::Writeonly);
+        if memory == MEMORY
+            && !is_attachment
+            && is_read
+            && qualified.format.is_none()
+            && !self.has(Extension::EXT_shader_image_load_formatted)
+        {
+            self.error(
+                at,
+                "an image needs a format such as `layout(rgba8)`, unless it is `writeonly`".into(),
+            );
+            return Err(self
+                .report
+                .note("or add `#extension GL_EXT_shader_image_load_formatted : require`".into()));
+        }
         copy_decorations(qualified, &[ATTACHMENT], annotations);
         self.decorate(annotations, qualified.keywords);
         Ok(())

@@ -2,7 +2,9 @@
 //!
 //! Indexing only lengthens a place's path. One access chain is emitted when the place is used.
 
-use raddle_ir::spirv::{Capability, Decoration, Dim, MemoryAccess, Scope, StorageClass};
+use raddle_ir::spirv::{
+    Capability, Decoration, Dim, ExecutionModel, MemoryAccess, Scope, StorageClass,
+};
 use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value};
 use smallvec::SmallVec;
 
@@ -115,7 +117,7 @@ impl Lowerer<'_> {
             self.body.function[pointer].flags = Flags::RELAXED;
         }
         self.mark_aliasing(&mut annotations, ty, keywords);
-        if annotations != Annotations::default() {
+        if annotations.name.is_some() || !annotations.decorations.is_empty() {
             self.body.function.value_annotations.insert(pointer, annotations);
         }
         Place::new(Root::Pointer(pointer), ty, StorageClass::Function, keywords, precision)
@@ -260,15 +262,17 @@ impl Lowerer<'_> {
         if place.keywords.has(Keyword::Writeonly) && place.class != StorageClass::UniformConstant {
             fail!(self, at, "this is `writeonly`, and cannot be read");
         }
+        if place.class == StorageClass::Output && self.stage == ExecutionModel::MeshEXT {
+            fail!(self, at, "a mesh shader cannot read its outputs");
+        }
         if place.ty.component().is_none() {
             self.check_whole(at, place)?;
             if self.is_copied_in_parts(place) {
                 return self.load_in_parts(at, place);
             }
         }
-        let mut operands = SmallVec::from_buf_and_len([self.pointer(place); 6], 1);
-        self.memory_operands(place, MemoryAccess::MAKE_POINTER_VISIBLE, &mut operands);
-        let value = self.body.inst(Op::Load, place.stored, &operands);
+        let pointer = self.pointer(place);
+        let value = self.access(Op::Load, place.stored, place, [pointer]);
         let mut loaded = Rvalue::runtime(value, place.stored);
         (loaded.precision, loaded.is_non_uniform) =
             (place.precision, place.keywords.has(Keyword::NonUniform));
@@ -332,14 +336,34 @@ impl Lowerer<'_> {
             }
         }
         let value = self.change_layout(value, place.stored);
-        let mut operands = SmallVec::from_buf_and_len([self.pointer(place); 6], 1);
-        operands.push(self.operand(value));
+        let operands = [self.pointer(place), self.operand(value)];
         if place.keywords.has(Keyword::Precise) {
             self.body.need(Need::Precise(operands[1]));
         }
-        self.memory_operands(place, MemoryAccess::MAKE_POINTER_AVAILABLE, &mut operands);
-        self.body.inst(Op::Store, Type::VOID, &operands);
+        self.access(Op::Store, Type::VOID, place, operands);
         Ok(())
+    }
+
+    /// Emits a load or store, with any memory operands that `place` needs.
+    #[inline]
+    fn access<const N: usize>(
+        &mut self,
+        op: Op,
+        ty: Type,
+        place: &Place,
+        operands: [Value; N],
+    ) -> Value {
+        if place.class != StorageClass::PhysicalStorageBuffer && !self.module.vulkan_memory_model {
+            return self.body.inst(op, ty, &operands);
+        }
+        let sharing = if op == Op::Load {
+            MemoryAccess::MAKE_POINTER_VISIBLE
+        } else {
+            MemoryAccess::MAKE_POINTER_AVAILABLE
+        };
+        let mut operands = SmallVec::from_slice(&operands);
+        self.memory_operands(place, sharing, &mut operands);
+        self.body.inst(op, ty, &operands)
     }
 
     fn store_swizzled(
@@ -370,7 +394,6 @@ impl Lowerer<'_> {
     }
 
     /// Appends SPIR-V's memory operands. `sharing` is the flag that publishes or fetches the data.
-    #[inline]
     pub(super) fn memory_operands(
         &mut self,
         place: &Place,
@@ -378,9 +401,7 @@ impl Lowerer<'_> {
         operands: &mut SmallVec<[Value; 6]>,
     ) {
         use StorageClass::*;
-        if place.class != PhysicalStorageBuffer && !self.module.vulkan_memory_model {
-            return;
-        }
+
         let is_shared =
             matches!(place.class, Uniform | StorageBuffer | Workgroup | PhysicalStorageBuffer);
         let (mut mask, mut scope) = (MemoryAccess::NONE, None);

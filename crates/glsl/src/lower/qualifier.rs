@@ -314,11 +314,10 @@ impl Lowerer<'_> {
                     .note("add `precision mediump float;` or `precision highp float;`".into()));
             }
             None if is_fragment && key == Type::I32 => Precision::Relaxed,
-            None if self.version.es
-                && matches!(&*self.name_of(key), "sampler2D" | "samplerCube") =>
-            {
-                Precision::Relaxed
-            }
+            None if self.version.es && key.component().is_none() => match &*self.name_of(key) {
+                "sampler2D" | "samplerCube" => Precision::Relaxed,
+                _ => Precision::High,
+            },
             None => Precision::High,
         })
     }
@@ -359,7 +358,9 @@ impl Lowerer<'_> {
 }
 
 pub(super) fn add_decoration(annotations: &mut Annotations, kind: Decoration, operands: &[u32]) {
-    annotations.decorations.push(raddle_ir::Decoration { kind, operands: operands.into() });
+    annotations
+        .decorations
+        .push(raddle_ir::Decoration { kind, operands: SmallVec::from_slice(operands) });
 }
 
 #[cfg(test)]

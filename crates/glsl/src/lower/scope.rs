@@ -9,7 +9,7 @@ use raddle_ir::intrinsic::variable::{CONSTANTS, VARIABLES};
 use super::Lowerer;
 use super::place::Term;
 use super::value::Precision;
-use crate::ast::At;
+use crate::ast::{At, Keywords};
 use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::{Symbol, Symbols};
@@ -20,6 +20,8 @@ pub(super) enum Meaning {
     Term(Term),
     Type(Type),
     Function,
+    /// The name of a block, which nothing can refer to. Each interface may use it once.
+    Block(Keywords),
     /// Its declaration has an error.
     Invalid,
 }

@@ -79,6 +79,10 @@ impl Settings {
         self.modes.iter().find(|mode| mode.kind == kind).copied()
     }
 
+    pub(super) fn has_local_size(&self) -> bool {
+        [self.local_size, self.local_size_ids] != [[None; 3]; 2]
+    }
+
     fn has_any(&self, group: &[ExecutionMode]) -> bool {
         self.modes.iter().any(|mode| group.contains(&mode.kind))
     }
@@ -142,6 +146,11 @@ impl Lowerer<'_> {
         };
         self.require(0, stage_name(self.stage), &needs)?;
         self.require_spirv(0, "this stage", spirv)?;
+        if self.stage == ExecutionModel::MeshEXT
+            && !self.unit.extensions.iter().any(|it| it.1.contains(EXT_mesh_shader))
+        {
+            fail!(self, 0, "a mesh shader needs `#extension GL_EXT_mesh_shader : require`");
+        }
         let may_imply = |(_, enabled): &(_, Extensions)| {
             enabled.contains(KHR_memory_scope_semantics) || enabled.contains(KHR_cooperative_matrix)
         };
@@ -241,6 +250,9 @@ impl Lowerer<'_> {
                 {
                     fail!(self, at, "this must be at least 1")
                 }
+                Meaning::CountedMode(..) | Meaning::LocalSize(_) if value > self.limit(meaning) => {
+                    fail!(self, at, "this can be at most {}", self.limit(meaning))
+                }
                 Meaning::CountedMode(kind, _) => self.set_mode(at, kind, Some(value))?,
                 Meaning::LocalSize(_) if value == 0 => fail!(self, at, "this must be at least 1"),
                 Meaning::LocalSize(axis) | Meaning::LocalSizeId(axis) => {
@@ -269,6 +281,26 @@ impl Lowerer<'_> {
             self.set_mode(qualified.at, EarlyFragmentTests, None)?;
         }
         self.size_by_layout(qualified.at)
+    }
+
+    /// The greatest value of a count or size, by the built-in constant for it.
+    fn limit(&self, meaning: Meaning) -> u32 {
+        let (name, axis) = match (meaning, self.stage) {
+            (Meaning::LocalSize(axis), ExecutionModel::MeshEXT) => {
+                ("gl_MaxMeshWorkGroupSizeEXT", axis)
+            }
+            (Meaning::LocalSize(axis), ExecutionModel::TaskEXT) => {
+                ("gl_MaxTaskWorkGroupSizeEXT", axis)
+            }
+            (Meaning::LocalSize(axis), _) => ("gl_MaxComputeWorkGroupSize", axis),
+            (Meaning::CountedMode(OutputVertices, _), ExecutionModel::Geometry) => {
+                ("gl_MaxGeometryOutputVertices", 0)
+            }
+            (_, ExecutionModel::TessellationControl) => ("gl_MaxPatchVertices", 0),
+            _ => return u32::MAX,
+        };
+        let Word::Constant(row) = Word::of(name) else { return u32::MAX };
+        CONSTANTS[usize::from(row)].components[usize::from(axis)].cast_unsigned()
     }
 
     pub(super) fn set_mode(

@@ -204,7 +204,10 @@ impl Lowerer<'_> {
         let (mut seen, mut is_fresh) = (FxHashMap::default(), true);
         for statement in self.tree.statements.iter(body) {
             let S::Case(value) = statement.kind else {
-                if seen.is_empty() && !self.report.has_errors() {
+                if seen.is_empty()
+                    && !matches!(statement.kind, S::Item(_) | S::Empty)
+                    && !self.report.has_errors()
+                {
                     self.error(statement.at, "this comes before the first case".into());
                 }
                 let _ = self.statement(statement);

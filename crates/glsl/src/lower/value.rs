@@ -164,8 +164,17 @@ impl Lowerer<'_> {
         if is_constant && let Some(form) = self.fold(op, ty, args) {
             return Rvalue { form, ..result };
         }
-        let operands: SmallVec<[Value; 8]> = args.iter().map(|&arg| self.operand(arg)).collect();
-        let value = self.body.inst(op, ty, &operands);
+        let value = match *args {
+            [a, b] => {
+                let operands = [self.operand(a), self.operand(b)];
+                self.body.inst(op, ty, &operands)
+            }
+            _ => {
+                let mut operands = SmallVec::<[Value; 8]>::new();
+                args.iter().for_each(|&arg| operands.push(self.operand(arg)));
+                self.body.inst(op, ty, &operands)
+            }
+        };
         result.is_from_constants &= op.effect() == raddle_ir::Effect::Pure;
         result.is_non_uniform &= ty != Type::VOID;
         self.body.function[value].flags = result.flags();

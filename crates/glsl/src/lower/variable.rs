@@ -130,7 +130,11 @@ impl Lowerer<'_> {
                     && is_global
                     && keywords.has(Keyword::Const)
             };
-            let memory = if self.contents(ty).has_reference { MEMORY } else { Keywords::default() };
+            let memory = if self.contents(ty).has_reference {
+                MEMORY
+            } else {
+                Keywords::of(&[Keyword::Volatile, Keyword::Restrict])
+            };
             self.allow(
                 qualified,
                 GENERAL.or(memory).or(Keywords::of(&[Keyword::Const])),

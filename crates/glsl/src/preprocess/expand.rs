@@ -35,15 +35,12 @@ struct Arguments {
 
 impl Preprocessor<'_, '_> {
     /// The next token, without expanding it.
-    #[inline]
     pub(super) fn next_raw(&mut self, lexer: &mut Lexer) -> Token {
-        if self.pending.is_empty() {
-            return lexer.next(&mut self.unit.symbols);
-        }
-        self.next_pending().unwrap_or_else(|| self.next_raw(lexer))
+        self.next_pending().unwrap_or_else(|| lexer.next(&mut self.unit.symbols))
     }
 
-    fn next_pending(&mut self) -> Option<Token> {
+    #[inline]
+    pub(super) fn next_pending(&mut self) -> Option<Token> {
         loop {
             let mut token = self.pending.pop()?;
             if token.kind != Kind::EndOfMacro {
@@ -55,7 +52,6 @@ impl Preprocessor<'_, '_> {
     }
 
     /// The next token that is not a macro use.
-    #[inline]
     pub(super) fn next_expanded(&mut self, lexer: &mut Lexer) -> Token {
         loop {
             let token = self.next_raw(lexer);
@@ -89,6 +85,7 @@ impl Preprocessor<'_, '_> {
         self.definition(name).is_some() || self.predefined(name).is_some()
     }
 
+    #[cold]
     fn expand_predefined(&mut self, name: Token) -> bool {
         let Some(text) = self.predefined(name) else { return false };
         let (kind, symbol) = (scan(text.as_bytes()).0, self.unit.symbols.intern(&text));
@@ -137,6 +134,7 @@ impl Preprocessor<'_, '_> {
         is_set.then(|| "1".into())
     }
 
+    #[inline(never)]
     fn expand(&mut self, name: Token, definition: Macro, lexer: &mut Lexer) -> bool {
         if self.report.is_full() {
             return false;

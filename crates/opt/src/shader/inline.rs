@@ -8,6 +8,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::spirv::FunctionControl;
 use raddle_ir::{Block, Edge, Func, Function, Merge, Module, Op, Terminator, Type, Value};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::regions::Dialect;
@@ -173,11 +174,11 @@ impl Inliner<'_> {
         let mut copy = Copy {
             source,
             into: self.into,
-            values: Table::filled(source.value_count(), None),
-            blocks: Table::filled(source.blocks.len(), None),
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
         };
         for (index, &param) in source.params().iter().enumerate() {
-            copy.values[param] = Some(copy.into.args(call)[index]);
+            copy.values.insert(param, copy.into.args(call)[index]);
         }
         let mut result = None;
         for &block in &self.orders[callee] {
@@ -216,22 +217,23 @@ impl Inliner<'_> {
 struct Copy<'a> {
     source: &'a Function,
     into: &'a mut Function,
-    values: Table<Value, Option<Value>>,
-    blocks: Table<Block, Option<Block>>,
+    /// Maps, since most of the source's values and blocks may have been optimized away.
+    values: FxHashMap<Value, Value>,
+    blocks: FxHashMap<Block, Block>,
 }
 
 impl Copy<'_> {
     fn block(&mut self, block: Block) -> Block {
-        *self.blocks[block].get_or_insert_with(|| self.into.add_block())
+        *self.blocks.entry(block).or_insert_with(|| self.into.add_block())
     }
 
     /// The copy of a value. Only leaves can be missing yet.
     fn value(&mut self, value: Value) -> Value {
         let node = self.source[value];
-        match (self.values[value], node.op) {
-            (Some(copy), _) => copy,
+        match (self.values.get(&value), node.op) {
+            (Some(&copy), _) => copy,
             (None, Op::Local) => self.instruction(value),
-            (None, op) => *self.values[value].insert(self.into.leaf(op, node.ty)),
+            (None, op) => self.into.leaf(op, node.ty),
         }
     }
 
@@ -246,7 +248,7 @@ impl Copy<'_> {
 
     /// Gives `copy` all that `original` has besides its operation.
     fn finish(&mut self, original: Value, copy: Value) {
-        self.values[original] = Some(copy);
+        self.values.insert(original, copy);
         self.into[copy].flags = self.source[original].flags;
         if let Some(annotations) = self.source.value_annotations.get(&original) {
             self.into.value_annotations.insert(copy, annotations.clone());
