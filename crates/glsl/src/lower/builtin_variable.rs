@@ -114,13 +114,7 @@ impl Lowerer<'_> {
             Word::Constant(row) => Ok(Term::Value(self.builtin_constant(row))),
             _ if text == "gl_WorkGroupSize" => {
                 self.require(at, text, &Availability::ALWAYS.only(Stages::WORKGROUP))?;
-                if !self.settings.has_local_size() {
-                    fail!(
-                        self,
-                        at,
-                        "`{text}` needs a line such as `layout(local_size_x = 64) in;` first"
-                    );
-                }
+                self.look_ahead_for_local_size(at)?;
                 Ok(Term::Value(self.workgroup_size()))
             }
             _ if matches!(text, "gl_FragColor" | "gl_FragData")

@@ -13,7 +13,7 @@ use super::layout::Layout;
 use super::place::Place;
 use super::qualifier::{Entry, Qualified, STORAGE};
 use super::value::{Form, Rvalue};
-use crate::ast::{At, Qualifiers};
+use crate::ast::{At, Clause, ExpressionKind, ItemKind, Qualifiers};
 use crate::message::{Reported, Result};
 use crate::token::{Kind, Token};
 use crate::word::{Keyword, Word};
@@ -77,10 +77,6 @@ impl Default for Settings {
 impl Settings {
     pub(super) fn mode(&self, kind: ExecutionMode) -> Option<Mode> {
         self.modes.iter().find(|mode| mode.kind == kind).copied()
-    }
-
-    pub(super) fn has_local_size(&self) -> bool {
-        [self.local_size, self.local_size_ids] != [[None; 3]; 2]
     }
 
     fn has_any(&self, group: &[ExecutionMode]) -> bool {
@@ -323,6 +319,28 @@ impl Lowerer<'_> {
             Some(&Mode { at: earlier, .. }) => {
                 self.error(at, "this contradicts an earlier layout".into());
                 return Err(self.also(earlier, "it is here"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the layouts after the token `at` that give sizes as plain numbers, so that a function
+    /// may use `gl_WorkGroupSize` before them.
+    pub(super) fn look_ahead_for_local_size(&mut self, at: At) -> Result<()> {
+        let (tree, symbols) = (self.tree, &self.unit.symbols);
+        let is_plain_size = |clause: &Clause| {
+            symbols.text(clause.name).starts_with("local_size")
+                && tree
+                    .expressions
+                    .iter(clause.arguments)
+                    .all(|it| matches!(it.kind, ExpressionKind::Literal(..)))
+        };
+        let is_open = self.settings.workgroup_size.is_none();
+        for item in tree.items.iter(tree.top).take_while(|_| is_open).filter(|item| item.at > at) {
+            if let ItemKind::Defaults(syntax) = item.kind
+                && tree.clauses.iter(syntax.clauses).all(is_plain_size)
+            {
+                self.defaults(item.at, syntax)?;
             }
         }
         Ok(())

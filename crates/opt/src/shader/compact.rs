@@ -10,7 +10,8 @@ use raddle_ir::{Block, BlockData, Function, Terminator};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Plain,
-    Merge,
+    /// It follows a construct, or starts a case.
+    Boundary,
     Continue(Block),
 }
 
@@ -20,7 +21,14 @@ pub(super) fn compact(function: &mut Function) {
     for (header, merge) in
         cfg.order.iter().filter_map(|&block| Some((block, function.blocks[block].merge.as_ref()?)))
     {
-        roles[merge.block] = Role::Merge;
+        if let Terminator::Switch { edges, .. } = &function.blocks[header].terminator {
+            for edge in edges {
+                if roles[edge.target] == Role::Plain {
+                    roles[edge.target] = Role::Boundary;
+                }
+            }
+        }
+        roles[merge.block] = Role::Boundary;
         merge.continuing.into_iter().for_each(|block| roles[block] = Role::Continue(header));
     }
     for &block in &cfg.order {
@@ -50,7 +58,7 @@ pub(super) fn compact(function: &mut Function) {
 fn may_join((role, is_header): (Role, bool), next_role: Role, next: &BlockData) -> bool {
     let only_branches = matches!(next.terminator, Terminator::Jump(_) | Terminator::Branch(..));
     match next_role {
-        Role::Merge => false,
+        Role::Boundary => false,
         Role::Continue(_) => role == Role::Plain && !is_header && next.merge.is_none(),
         Role::Plain if is_header => next.merge.is_none() && only_branches,
         Role::Plain => next.merge.as_ref().is_none_or(|merge| merge.continuing.is_none()),

@@ -55,7 +55,7 @@ const CASES: &[(&str, &str)] = &[
     ("frag layout(binding = 0) uniform U { int a; }; layout(binding = 1) uniform @U { int b; };|", "already declared"),
     ("vert |gl_ClipDistance@[8] = 1.0;", "at most 8"),
     ("comp layout(@local_size_z = 128) in;|", "at most 64"),
-    ("comp |uvec3 size = @gl_WorkGroupSize;", "local_size_x"),
+    ("comp const uint N = gl_WorkGroupSize.x; layout(@local_size_y = N) in;|", "used before"),
     ("frag layout(binding = 0) uniform U { vec4 a; layout(offset = 8) float @b; };|", "overlaps"),
     ("frag layout(binding = 0) buffer B { float @a[]; float b; };|", "last member"),
     ("frag layout(binding = 0) writeonly buffer B { float a; };|float b = @a;", "writeonly"),

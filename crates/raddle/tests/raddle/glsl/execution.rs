@@ -89,3 +89,10 @@ fn a_literal_keeps_its_digits_as_a_double() {
         &[1, 0],
     );
 }
+
+#[test]
+fn the_workgroup_size_can_be_used_before_it_is_given() {
+    let declarations =
+        "int width() { return int(gl_WorkGroupSize.x); } layout(local_size_x = 3) in;";
+    check(declarations, "out_[0] = width();", &[3]);
+}

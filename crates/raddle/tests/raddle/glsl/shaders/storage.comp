@@ -15,7 +15,7 @@ void main() {
     sums[gl_LocalInvocationIndex] = total.x;
     memoryBarrierShared();
     barrier();
-    halves[at] = f16vec4(total.wzy, sums[0]);
+    halves[at] = f16vec4(vec4(total.wzy, sums[0]));
     first = float16_t(0);
-    count = uint16_t(blocks.length());
+    count = uint16_t(uint(blocks.length()));
 }
