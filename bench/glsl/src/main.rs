@@ -1,0 +1,280 @@
+//! Times Raddle beside glslang and naga in this process, and beside glslc as a process.
+//!
+//!     cargo run --release -- RADDLE SHADERS...
+//!
+//! `RADDLE` is the release executable, or `-` to time nothing but the libraries.
+//! Each of `SHADERS` is a directory of shaders, or a file of
+//! tab-separated columns (file, stage, tier, glslc's flags) whose tier `rare` is left out. glslc must
+//! be on the `PATH`, with glslang's libraries in `../lib` from it.
+//!
+//! Compilers take turns on each shader, and each one's best time counts, so a busy machine slows
+//! all alike. Every compiler gets the source with its includes expanded, and targets Vulkan 1.3.
+
+mod glslang;
+
+use std::error::Error;
+use std::ffi::CString;
+use std::fmt::Write;
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use glslang::Glslang;
+use raddle::glsl::{Compiler, parse_stage};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+struct Shader {
+    path: PathBuf,
+    stage: String,
+    source: String,
+    auto_bind: bool,
+    auto_locate: bool,
+}
+
+impl Shader {
+    fn load(path: PathBuf, stage: &str, flags: &str) -> Result<Self> {
+        let source = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
+        let (auto_bind, auto_locate) =
+            (flags.contains("-fauto-bind"), flags.contains("-fauto-map"));
+        let mut shader = Self { path, stage: stage.into(), source, auto_bind, auto_locate };
+        if shader.source.contains("#include") {
+            let name = shader.path.to_string_lossy();
+            shader.source =
+                shader.compiler().include_files().preprocess(&name, &shader.source)?.output;
+        }
+        Ok(shader)
+    }
+
+    fn compiler(&self) -> Compiler {
+        let compiler =
+            Compiler::new().vulkan(3).auto_bind(self.auto_bind).auto_locate(self.auto_locate);
+        parse_stage(&self.stage).into_iter().fold(compiler, Compiler::stage)
+    }
+
+    /// Runs a command that takes glslc's flags, and returns the module.
+    fn run(&self, command: &[&Path], optimizes: bool) -> Option<Vec<u8>> {
+        let mut process = Command::new(command[0]);
+        process
+            .args(&command[1..])
+            .args(["--target-env=vulkan1.3", &format!("-fshader-stage={}", self.stage)]);
+        let flags = [
+            (self.auto_bind, "-fauto-bind-uniforms"),
+            (self.auto_locate, "-fauto-map-locations"),
+            (optimizes, "-O"),
+        ];
+        process
+            .args(flags.iter().filter(|flag| flag.0).map(|flag| flag.1))
+            .arg(&self.path)
+            .args(["-o", "-"]);
+        process.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
+    }
+}
+
+fn load(source: &Path, shaders: &mut Vec<Shader>) -> Result<()> {
+    if source.is_dir() {
+        let mut paths =
+            source.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        paths.sort();
+        for path in paths {
+            match path.extension().and_then(|it| it.to_str()).filter(|it| parse_stage(it).is_some())
+            {
+                Some(stage) => shaders.push(Shader::load(path.clone(), stage, "")?),
+                None if path.is_dir() => load(&path, shaders)?,
+                None => {}
+            }
+        }
+        return Ok(());
+    }
+    for line in std::fs::read_to_string(source)?.lines().skip(1) {
+        if let [file, stage, tier, flags] = line.split('\t').collect::<Vec<_>>()[..]
+            && tier != "rare"
+        {
+            shaders.push(Shader::load(source.with_file_name(file), stage, flags)?);
+        }
+    }
+    Ok(())
+}
+
+/// Parses, validates and writes, and returns the number of words.
+fn naga(shader: &Shader) -> Option<usize> {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    use naga::{ShaderStage, back::spv, front::glsl};
+    let stages = [
+        ("vert", ShaderStage::Vertex),
+        ("frag", ShaderStage::Fragment),
+        ("comp", ShaderStage::Compute),
+    ];
+    let stage = stages.iter().find(|stage| stage.0 == shader.stage)?.1;
+    let module = glsl::Frontend::default().parse(&stage.into(), &shader.source).ok()?;
+    let info =
+        Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
+    spv::write_vec(&module, &info, &spv::Options::default(), None).ok().map(|words| words.len())
+}
+
+/// The best time of each job in seconds, or `None` for one that fails.
+fn race<const N: usize>(rounds: usize, jobs: [&dyn Fn() -> Option<usize>; N]) -> [Option<f64>; N] {
+    let mut best = [Some(f64::MAX); N];
+    for _ in 0..rounds {
+        for (job, best) in jobs.iter().zip(&mut best).filter(|(_, best)| best.is_some()) {
+            // The first run warms the caches that the other compilers have just used.
+            for _ in 0..2 {
+                let start = Instant::now();
+                *best =
+                    black_box(job()).and(*best).map(|best| best.min(start.elapsed().as_secs_f64()));
+            }
+        }
+    }
+    best
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// Prints a line for pairs of times, Raddle's first.
+fn compare(title: &str, pairs: &[(f64, f64)]) {
+    let (ours, theirs) = (median(pairs.iter().map(|it| it.0)), median(pairs.iter().map(|it| it.1)));
+    let (count, each) = (pairs.len(), median(pairs.iter().map(|it| it.1 / it.0)));
+    let (ratio, ours, theirs) = (theirs / ours, ours * 1e6, theirs * 1e6);
+    println!("{title:<28} {count:>4} {ours:>11.1} {theirs:>11.1} {ratio:>7.1}x {each:>7.1}x");
+}
+
+fn in_process(glslang: &Glslang, shader: &Shader, rounds: usize) -> Result<[Option<f64>; 4]> {
+    let (compiler, code) = (shader.compiler(), CString::new(&*shader.source)?);
+    let optimizer = compiler.clone().optimize(true);
+    let raddle = |compiler: &Compiler| {
+        compiler.compile("shader", &shader.source).ok().map(|it| it.output.len())
+    };
+    let naga = || std::panic::catch_unwind(|| naga(shader)).ok()?;
+    Ok(race(
+        rounds,
+        [&|| raddle(&compiler), &|| glslang.compile(shader, &code), &naga, &|| raddle(&optimizer)],
+    ))
+}
+
+/// A compute shader of about so many lines, in functions that call one another.
+fn long_shader(lines: usize) -> Shader {
+    let mut source = String::from(
+        "#version 450\nlayout(local_size_x = 64) in;\nlayout(binding = 0) buffer Data { vec4 data[]; };\n",
+    );
+    let count = lines / 10;
+    for index in 0..count {
+        let next =
+            if index == 0 { "sum".into() } else { format!("step{}(sum, at + 1u)", index - 1) };
+        _ = writeln!(
+            source,
+            "vec4 step{index}(vec4 start, uint at) {{
+    vec4 sum = start * {index}.5 + data[at];
+    for (int i = 0; i < {}; i++) {{
+        vec3 normal = normalize(data[at + uint(i)].xyz - sum.xyz);
+        if (dot(normal, start.zyx) > 0.25) {{ continue; }}
+        sum.xy += clamp(normal.xy, 0.0, 1.0) * sum.w;
+    }}
+    data[at].w = max(sum.x, sum.y);
+    return {next};
+}}",
+            index % 7 + 2
+        );
+    }
+    _ = writeln!(
+        source,
+        "void main() {{ data[0] = step{}(data[1], gl_GlobalInvocationID.x); }}",
+        count - 1
+    );
+    Shader {
+        path: PathBuf::new(),
+        stage: "comp".into(),
+        source,
+        auto_bind: false,
+        auto_locate: false,
+    }
+}
+
+/// The instructions of a module: all, and those in functions.
+fn instructions(module: &[u8]) -> [f64; 2] {
+    const OP_FUNCTION: u32 = 54;
+    let words: Vec<u32> =
+        module.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+    let starts = std::iter::successors(Some(5), |&at| {
+        Some(at + (words[at] >> 16) as usize).filter(|&it| it < words.len())
+    });
+    let code = starts.clone().skip_while(|&at| words[at] & 0xFFFF != OP_FUNCTION);
+    [starts.count() as f64, code.count() as f64]
+}
+
+fn as_processes(raddle: &Path, glslc: &Path, shaders: &[Shader]) {
+    /// glslc takes a tenth of a second to start, so only so many shaders are timed.
+    const TIMED: usize = 20;
+    let commands: [&[&Path]; 2] = [&[raddle, Path::new("compile")], &[glslc]];
+    for (title, optimizes) in [("glslc, as processes", false), ("glslc -O, as processes", true)] {
+        let times = shaders.iter().step_by(shaders.len().div_ceil(TIMED)).filter_map(|shader| {
+            let [ours, theirs] =
+                commands.map(|command| move || shader.run(command, optimizes).map(|it| it.len()));
+            let [ours, theirs] = race(1, [&ours, &theirs]);
+            ours.zip(theirs)
+        });
+        compare(title, &times.collect::<Vec<_>>());
+    }
+    let count =
+        |shader: &Shader, command| shader.run(command, true).map(|module| instructions(&module));
+    let sizes: Vec<_> = shaders
+        .iter()
+        .filter_map(|it| count(it, commands[0]).zip(count(it, commands[1])))
+        .collect();
+    let [all, code] = [0, 1].map(|part| {
+        (sizes.iter().map(|(ours, theirs)| (ours[part] / theirs[part]).ln()).sum::<f64>()
+            / sizes.len() as f64)
+            .exp()
+    });
+    println!(
+        "\nInstructions with -O over glslc -O, geomean of {}: {all:.3} in all, {code:.3} in functions",
+        sizes.len()
+    );
+}
+
+fn main() -> Result<()> {
+    let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let [raddle, sources @ ..] = &arguments[..] else {
+        return Err("usage: RADDLE SHADERS...".into());
+    };
+    let mut shaders = Vec::new();
+    sources.iter().try_for_each(|source| load(source, &mut shaders))?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let glslc = std::env::split_paths(&path).map(|it| it.join("glslc")).find(|it| it.is_file());
+    let glslc = glslc.ok_or("glslc is not on the PATH")?;
+    let glslang = Glslang::load(&glslc.with_file_name("../lib"))?;
+    // naga panics on some shaders, which only means that it does not take them.
+    std::panic::set_hook(Box::new(|_| ()));
+
+    let times =
+        shaders.iter().map(|shader| in_process(&glslang, shader, 5)).collect::<Result<Vec<_>>>()?;
+    let pairs = |ours: usize, theirs: usize| {
+        times.iter().filter_map(|it| it[ours].zip(it[theirs])).collect::<Vec<_>>()
+    };
+    println!(
+        "{:<28} {:>4} {:>11} {:>11} {:>8} {:>8}",
+        "Median beside", "of", "Raddle, us", "peer, us", "ratio", "of each"
+    );
+    compare("glslang", &pairs(0, 1));
+    compare("naga", &pairs(0, 2));
+    compare("glslang, Raddle with -O", &pairs(3, 1));
+    for lines in [200, 2_000, 20_000] {
+        let shader = long_shader(lines);
+        let [Some(ours), Some(theirs), _, Some(optimized)] = in_process(&glslang, &shader, 3)?
+        else {
+            return Err("a long shader did not compile".into());
+        };
+        compare(&format!("glslang, {lines} lines"), &[(ours, theirs)]);
+        let [ours, optimized] =
+            [ours, optimized].map(|seconds| shader.source.len() as f64 / seconds / 1e6);
+        println!("  Raddle: {ours:.1} MB/s, with -O {optimized:.1} MB/s");
+    }
+    if raddle != Path::new("-") && !shaders.is_empty() {
+        as_processes(raddle, &glslc, &shaders);
+    }
+    Ok(())
+}
