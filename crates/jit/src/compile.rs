@@ -9,7 +9,8 @@ use crate::lower::lower;
 use crate::mask::apply_masks;
 use crate::plan::Plan;
 use crate::reshape::{
-    branch_around_costly_arms, combine_rows, expand_clears, extract_tables, use_saturation,
+    branch_around_costly_arms, combine_rows, expand_clears, extract_tables, relieve_divider,
+    use_saturation,
 };
 use crate::run::{MAX_PLANE_BYTES, Native, Pass};
 use crate::x86::{self, Isa};
@@ -32,6 +33,7 @@ pub(crate) fn compile(
     let tables =
         tables.map(|(filler, size)| generate(filler, size, 1, isa)).collect::<Result<_, _>>()?;
     use_saturation(&mut kernel, size);
+    relieve_divider(kernel.function_mut());
     let rows = combine_rows(&mut kernel, size);
     branch_around_costly_arms(kernel.function_mut());
     expand_clears(&mut kernel);

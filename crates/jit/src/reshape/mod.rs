@@ -2,6 +2,7 @@
 
 mod arms;
 mod clears;
+mod divisions;
 mod rows;
 mod saturate;
 mod tables;
@@ -11,6 +12,7 @@ use raddle_ir::{Alu, Function, Op, PixelOp, Value};
 
 pub(crate) use arms::branch_around_costly_arms;
 pub(crate) use clears::expand_clears;
+pub(crate) use divisions::relieve_divider;
 pub(crate) use rows::combine_rows;
 pub(crate) use saturate::use_saturation;
 pub(crate) use tables::{TABLE_ENTRIES, extract_tables};

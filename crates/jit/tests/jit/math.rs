@@ -4,7 +4,7 @@
 use std::f64::consts::PI;
 
 use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
-use raddle_ir::{Builder, Function, Math, Module, PixelOp, Type};
+use raddle_ir::{Alu, Builder, Flags, Function, Math, Module, PixelOp, Type, Value};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_opt::{MathTarget, prepare_kernel};
 
@@ -87,13 +87,19 @@ fn check(math: Math, [a, b]: [f32; 2], got: f32) {
 }
 
 fn kernel(math: Math, second: Option<f32>) -> Kernel {
+    kernel_of(|b, x, y| {
+        let y = second.map_or(y, |it| b.f32(it));
+        b.math(math, &[x, y][..math.arity()])
+    })
+}
+
+fn kernel_of(body: impl FnOnce(&mut Builder<'_>, Value, Value) -> Value) -> Kernel {
     let mut function = Function::new(Type::VOID);
     let mut b = Builder::new(&mut function);
     let place = [PixelOp::Column, PixelOp::Row].map(|op| b.pixel(op, Type::I32, &[]));
     let [x, y] =
         [0, 1].map(|input| b.pixel(PixelOp::Read(input, Boundary::Clamp), Type::F32, &place));
-    let y = second.map_or(y, |it| b.f32(it));
-    let result = b.math(math, &[x, y][..math.arity()]);
+    let result = body(&mut b, x, y);
     b.pixel(PixelOp::Write(0), Type::VOID, &[result]);
     b.ret(None);
     let mut module = Module::default();
@@ -190,6 +196,30 @@ fn functions_of_one_operand_keep_their_bounds_over_all_floats() {
 }
 
 #[test]
+fn divisions_that_leave_the_divider_round_correctly() {
+    let step = crate::effort("RADDLE_MATH_STEP", 40_009) as usize;
+    let floats = (0..=u32::MAX).step_by(step).chain(0..4000).map(f32::from_bits).chain(special());
+    for divisor in [3.0, 7.0, 19.0, 255.0, 1023.0, 65535.0, 131_071.0] {
+        // A second division makes the divider the limit. The maximum passes over its NaN.
+        let kernel = kernel_of(|b, x, y| {
+            let constant = b.f32(divisor);
+            let quotients = [[y, y], [x, constant]].map(|pair| b.alu(Alu::FDiv, &pair));
+            b.alu(Alu::FMax, &quotients)
+        });
+        let mut pairs = floats.clone().map(|x| [x, f32::NAN]).peekable();
+        while pairs.peek().is_some() {
+            let batch: Vec<_> = pairs.by_ref().take(BATCH).collect();
+            for ([x, _], got) in batch.iter().zip(run(&kernel, CpuTarget::best(), &batch)) {
+                assert!(
+                    got.to_bits() == (x / divisor).to_bits() || x.is_nan() && got.is_nan(),
+                    "{x:e} / {divisor}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn round_arguments_give_round_results() {
     let pi = PI as f32;
     for (math, pair, expected) in [
@@ -213,7 +243,6 @@ fn round_arguments_give_round_results() {
 /// The expansion for Vulkan, run here with the weakest arithmetic that Vulkan allows for `fma`.
 #[test]
 fn functions_keep_their_bounds_without_a_fused_multiply_add() {
-    use raddle_ir::{Alu, Flags};
     let is_usual = |x: f32| !x.is_subnormal() && (x.is_sign_positive() || !x.is_nan());
     let pairs: Vec<_> =
         pairs().into_iter().filter(|pair| pair.iter().all(|&it| is_usual(it))).collect();
