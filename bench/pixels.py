@@ -53,7 +53,9 @@ def source(format_: str, clip: int, width: int, height: int) -> vs.VideoNode:
         peak = 2**f.format.bits_per_sample - 1 if f.format.sample_type == vs.INTEGER else 1
         for plane in map(np.asarray, frame):
             y, x = np.indices(plane.shape) + 5 * n + 2 * clip
-            scene = 0.4 + 0.25 * np.sin(x / 150) * np.cos(y / 110) + 0.05 * (x // 80 * (y // 60) % 5)
+            scene = (
+                0.4 + 0.25 * np.sin(x / 150) * np.cos(y / 110) + 0.05 * (x // 80 * (y // 60) % 5)
+            )
             grain = np.random.default_rng([clip, n]).normal(0, 0.02, plane.shape)
             plane[:] = np.clip(scene + grain, 0.005, 0.995) * peak
         return frame
@@ -168,7 +170,9 @@ def main() -> None:
     for group in [*dict.fromkeys(result.group for result, _ in ratios), "all"] * bool(ratios):
         some = [ratio for result, ratio in ratios if group in (result.group, "all")]
         mean = statistics.geometric_mean(some)
-        print(f"{group:8} geomean {mean:5.2f}x of {len(some)}, {min(some):.2f}x to {max(some):.2f}x")
+        print(
+            f"{group:8} geomean {mean:5.2f}x of {len(some)}, {min(some):.2f}x to {max(some):.2f}x"
+        )
     for engine in dict.fromkeys(engine for result in results for engine in result.delays):
         delays = [result.delays[engine] for result in results if engine in result.delays]
         median, longest = statistics.median(delays), max(delays)
