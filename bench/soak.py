@@ -14,6 +14,7 @@ import vapoursynth as vs
 
 core = vs.core
 PARTS = 10
+WARM_UP_ROUNDS = 3
 ALLOWED_MIB = 4
 PROGRAMS = [
     "x[-1,0] x[1,0] + {} +",
@@ -55,6 +56,11 @@ def is_flat(name: str, total: int, on_gpu: bool, work: Callable[[range], None]) 
     return max(host - host_before, device - device_before) < ALLOWED_MIB
 
 
+def pull(clip: vs.VideoNode) -> None:
+    for _ in clip.frames():
+        pass
+
+
 def soak(nodes: int, frames: int, on_gpu: bool) -> bool:
     clip = core.std.BlankClip(width=64, height=32, format=vs.GRAY16, length=frames)
     clip = clip.std.GPUUpload() if on_gpu else clip
@@ -68,9 +74,11 @@ def soak(nodes: int, frames: int, on_gpu: bool) -> bool:
             filters(clip, number).get_frame(0)
 
     def pull_frames(numbers: range) -> None:
-        for _ in chain[numbers.start : numbers.stop].frames():
-            pass
+        pull(chain[numbers.start : numbers.stop])
 
+    # The allocator's pools for so many threads grow for a long while, whatever the filters are.
+    for _ in range(WARM_UP_ROUNDS):
+        pull(core.std.BlankClip(length=frames, width=64, height=32).std.Invert().std.Invert())
     jobs = [("nodes", nodes, make_nodes), ("frames", frames, pull_frames)]
     results = [is_flat(name, total, on_gpu, work) for name, total, work in jobs]
     return all(results)

@@ -16,7 +16,7 @@ const LONGEST_LINE: u64 = 4096;
 
 pub(super) struct Header {
     pub(super) shape: Shape,
-    /// All tags but the size, as they were written.
+    /// All tags but the size and vspipe's length, as they were written.
     tags: Vec<String>,
 }
 
@@ -39,7 +39,8 @@ impl Header {
         let shape = parse_colour_space(name, width, height).ok_or_else(|| {
             invalid(format!("its colour space `{name}` is not gray or YUV of 8 to 16 bits"))
         })?;
-        let others = tags.split_ascii_whitespace().filter(|tag| !tag.starts_with(['W', 'H']));
+        let is_kept = |tag: &&str| !tag.starts_with(['W', 'H']) && !tag.starts_with("XLENGTH=");
+        let others = tags.split_ascii_whitespace().filter(is_kept);
         Ok(Self { shape, tags: others.map(Into::into).collect() })
     }
 
