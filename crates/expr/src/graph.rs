@@ -94,6 +94,11 @@ impl Graph {
         Ok(graph)
     }
 
+    /// Whether any jump leads backward.
+    pub(crate) fn loops(&self) -> bool {
+        self.blocks.iter().any(|(block, data)| data.jump.is_some_and(|it| it.1 <= block))
+    }
+
     pub(crate) fn is_array(&self, place: Place) -> bool {
         place.index() < self.arrays
     }

@@ -85,6 +85,11 @@ impl Program {
         lower::lower_stages(&self.stages, &self.setting)
     }
 
+    /// Whether any jump leads backward.
+    pub fn loops(&self) -> bool {
+        self.stages.iter().any(|(_, graph)| graph.loops())
+    }
+
     /// The number of arrays that grow while a per-frame program runs.
     pub fn growing_arrays(&self) -> usize {
         lower::growing_arrays(&self.stages[0].0).len()

@@ -9,7 +9,7 @@ pub const MAX_SIDE: u32 = 1 << 24;
 
 /// A function without parameters or result that reaches its planes through [`PixelOp`]s.
 ///
-/// Its values are `bool`, `i32` and `f32`, and its locals are those or arrays of `f32`. It calls
+/// Its values are `bool`, `i32` and `f32`, and its locals are those or arrays of numbers. It calls
 /// nothing and returns in one place. For each output it has either one [`PixelOp::Write`], in the
 /// block that returns, or only [`PixelOp::Scatter`]s, which leave other samples as they were.
 #[derive(Clone, Debug)]

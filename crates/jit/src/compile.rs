@@ -36,7 +36,7 @@ pub(crate) fn compile(
     relieve_divider(kernel.function_mut());
     let rows = combine_rows(&mut kernel, size);
     branch_around_costly_arms(kernel.function_mut());
-    expand_clears(&mut kernel);
+    expand_clears(&mut kernel, size);
     Ok(Native::new(tables, generate(kernel, size, rows, isa)?))
 }
 

@@ -82,7 +82,7 @@ impl Frame {
     /// Makes room for an array, and returns its offset.
     pub(crate) fn allocate(&mut self, bytes: usize) -> usize {
         let offset = self.len.next_multiple_of(ALIGNMENT);
-        self.len = offset + bytes;
+        self.len = offset + bytes.next_multiple_of(ALIGNMENT);
         offset
     }
 }

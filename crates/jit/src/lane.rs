@@ -272,6 +272,19 @@ impl Builder {
         )
     }
 
+    /// A comparison of scalars made anew in the current block, where it can merge with a branch. Any
+    /// other value is left as it is.
+    pub(crate) fn again(&mut self, truth: Reg) -> Reg {
+        match self.program.insts[truth].clone() {
+            Inst { op: Op::Alu(alu), block, lane, args, .. }
+                if alu.is_comparison() && block != self.block =>
+            {
+                self.effect(Op::Alu(alu), Class::Scalar, lane, &args)
+            }
+            _ => truth,
+        }
+    }
+
     /// A pure instruction whose result has the class of its last operand.
     pub(crate) fn like(&mut self, op: Op, lane: Lane, args: &[Reg]) -> Reg {
         self.pure(op, self.class(args[args.len() - 1]), lane, args)
@@ -302,6 +315,14 @@ impl Builder {
     pub(crate) fn clamp(&mut self, value: Reg, last: u32) -> Reg {
         let natural = self.with(Alu::SMax, Lane::B32, value, 0);
         self.with(Alu::SMin, Lane::B32, natural, last.cast_signed())
+    }
+
+    /// Limits a scalar, read as unsigned, to `last`. A narrow load may be within that by itself.
+    pub(crate) fn at_most(&mut self, value: Reg, last: u32) -> Reg {
+        match self.program.insts[value].op {
+            Op::Load(lane, _) if u32::MAX >> (32 - 8 * lane.bytes()) <= last => value,
+            _ => self.with(Alu::UMin, Lane::B32, value, last.cast_signed()),
+        }
     }
 
     pub(crate) fn int(&mut self, value: i32) -> Reg {

@@ -1,7 +1,7 @@
 //! Arrays. Each is a local with two spare elements, so that no access needs a branch: a read out of
 //! range goes to the first, which stays 0, and a write out of range to the second.
 //!
-//! An array that grows has a fixed capacity too. A run that needs more fails with
+//! An array that grows has a fixed capacity too, all of which starts as zeros. A run that needs more fails with
 //! [`Fault::Outgrown`], and its host compiles the program again with more room and starts over. That
 //! happens a few times in a clip's first frames, and spares all others a pointer that can move.
 
@@ -46,8 +46,7 @@ impl Lowering<'_> {
             let zero = self.b.f32(0.0);
             let growth = Some((number, self.variable(zero)));
             let array = Array { growth, ..self.new_array(capacity) };
-            let spare = self.b.i32(capacity.cast_signed());
-            self.store_element(array, spare, zero);
+            self.clear(array);
             self.arrays.by_name.insert(name, array);
         }
         let mut budget = MAX_FRAME_ELEMENTS;
@@ -77,6 +76,10 @@ impl Lowering<'_> {
             let length = self.b.f32(float_at_least(length));
             return self.grow(name, length);
         }
+        self.clear(array);
+    }
+
+    fn clear(&mut self, array: Array) {
         let ty = self.b.function[array.local].ty.local_pointee().expect("an array is a local");
         let zeros = self.module.constants.intern(ty, ConstantKind::Null);
         let zeros = self.b.function.leaf(Op::Constant(zeros), ty);
@@ -99,7 +102,6 @@ impl Lowering<'_> {
         self.trap(Fault::Outgrown(number), outgrown);
         let new = self.b.alu(Alu::FMax, &[old, size]);
         self.b.store(length, new);
-        self.clear(array, first, wanted);
     }
 
     fn spend_budget(&mut self, old_length: Value, wanted: Value) {
@@ -112,23 +114,6 @@ impl Lowering<'_> {
         self.trap(Fault::TooManyElements, overdrawn);
     }
 
-    /// Sets the elements from `first` up to `end` to 0, in a loop that counts as no jumps.
-    fn clear(&mut self, array: Array, first: Value, end: Value) {
-        let cursor = self.variable(first);
-        let [header, body, after] = [(); 3].map(|()| self.add_block());
-        self.b.jump(header);
-        self.b.block = header;
-        let index = self.b.load_local(cursor);
-        let more = self.b.alu(Alu::SLt, &[index, end]);
-        self.b.branch(more, body, after);
-        self.b.block = body;
-        let (zero, next) = (self.b.f32(0.0), self.with_int(Alu::IAdd, index, 1));
-        self.store_element(array, index, zero);
-        self.b.store(cursor, next);
-        self.b.jump(header);
-        self.b.block = after;
-    }
-
     pub(super) fn element(&mut self, name: Name, index: Value) -> Value {
         let array = self.arrays.by_name[&name];
         let index = self.safe_index(array, index, array.capacity);
@@ -139,10 +124,6 @@ impl Lowering<'_> {
     pub(super) fn set_element(&mut self, name: Name, index: Value, value: Value) {
         let array = self.arrays.by_name[&name];
         let index = self.safe_index(array, index, array.capacity + 1);
-        self.store_element(array, index, value);
-    }
-
-    fn store_element(&mut self, array: Array, index: Value, value: Value) {
         let pointer = self.pointer(array, index);
         self.b.store(pointer, value);
     }

@@ -117,11 +117,8 @@ impl Lowering<'_> {
         let starts: Table<Block, Block> = (graph.blocks.keys())
             .map(|block| if block == Block::ENTRY { self.b.block } else { self.add_block() })
             .collect();
-        let mut jumps_taken = None;
-        if graph.blocks.iter().any(|(block, data)| data.jump.is_some_and(|it| it.1 <= block)) {
-            let zero = self.b.i32(0);
-            jumps_taken = Some(self.variable(zero));
-        }
+        let zero = self.b.i32(0);
+        let jumps_taken = graph.loops().then(|| self.variable(zero));
         for (block, data) in graph.blocks.iter() {
             self.b.block = starts[block];
             for node in data.nodes() {

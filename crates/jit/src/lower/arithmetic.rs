@@ -30,6 +30,14 @@ impl Lowerer<'_> {
             self.scalars[inst] = Some(self.b.alu(alu, Lane::B32, &operands));
             return Ok(());
         }
+        if let (UDiv | UMod, Some(divisor @ 2..), true) = (alu, literal, plan.runs_once()) {
+            let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], Lane::B32);
+            let (dividend, divide) =
+                (self.scalar(args[0]), [Reciprocal::remainder, Reciprocal::quotient]);
+            self.scalars[inst] =
+                Some(divide[usize::from(alu == UDiv)](reciprocal, &mut self.b, dividend));
+            return Ok(());
+        }
         if self.is_scalar(inst) && matches!(alu, FLt | FLe | FGt | FGe) {
             let operands = [args[0], args[1]].map(|arg| self.vector(arg, Lane::B32)[0]);
             self.scalars[inst] =

@@ -2,7 +2,7 @@
 //!
 //! A varying array holds each element as a row with a place for every lane, so a uniform index
 //! makes a plain load. An array that is the same in all lanes is held once. Indices are clamped,
-//! whatever ranges say.
+//! whatever ranges say. Code that runs once has no inactive lanes, so it tests them instead.
 
 use std::mem::offset_of;
 
@@ -11,11 +11,13 @@ use raddle_ir::{Alu, Op as IrOp, Type, Value};
 use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::frame::Staged;
-use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 
 const WIDE: Lane = Lane::B32;
 /// Up to so many elements, trying each is faster than following the lanes' indices one by one.
 const MAX_TRIED: i32 = 24;
+/// The trap for what no front end lets happen.
+const INDEX_OUT_OF_RANGE: u32 = u32::MAX - 1;
 
 #[derive(Clone, Copy)]
 struct Element {
@@ -27,16 +29,35 @@ struct Element {
     places: i32,
 }
 
+fn unsupported() -> Unsupported {
+    Unsupported("a local that is not a small enough array of numbers".into())
+}
+
 impl Lowerer<'_> {
     fn element(&mut self, pointer: Value) -> Result<Element, Unsupported> {
+        match (self.plan.function[pointer].op, self.plan.function.args(pointer)) {
+            (IrOp::Access, &[array, index]) => self.element_of(array, index),
+            _ => Err(unsupported()),
+        }
+    }
+
+    /// Fills an array with zeros, a vector at a time. Its place in the frame is padded to allow that.
+    pub(super) fn clear(&mut self, array: Value) -> Result<(), Unsupported> {
+        let Element { start, last, places, .. } = self.element_of(array, array)?;
+        let (body, first, zeros) = (self.b.add_block(), self.b.int(0), self.b.float(0.0));
+        self.b.finish(Exit::Jump(body, vec![first]));
+        self.b.start(body);
+        let (index, end) = (self.b.param(body, Class::Scalar), self.b.int((last + 1) * places));
+        let op = Op::Store(self.b.vector_bytes as u8, Address { scale: Some(4), offset: start });
+        self.b.effect(op, Class::Scalar, WIDE, &[self.base, index, zeros]);
+        self.repeat(body, index, self.lanes_per_part(WIDE), end);
+        Ok(())
+    }
+
+    fn element_of(&mut self, array: Value, index: Value) -> Result<Element, Unsupported> {
         let function = self.plan.function;
-        let unsupported =
-            || Unsupported("a local that is not a small enough array of floats".into());
-        let (IrOp::Access, &[array, index]) = (function[pointer].op, function.args(pointer)) else {
-            return Err(unsupported());
-        };
         let ty = function[array].ty.local_pointee().and_then(|ty| self.plan.module.fixed_array(ty));
-        let Some((Type::F32, length @ 1..)) = ty else { return Err(unsupported()) };
+        let Some((Type::F32 | Type::I32, length @ 1..)) = ty else { return Err(unsupported()) };
         let places = if self.plan.varying.contains(array) { self.plan.samples } else { 1 };
         let start = *self
             .arrays
@@ -53,6 +74,13 @@ impl Lowerer<'_> {
 
     pub(super) fn load_element(&mut self, inst: Value, pointer: Value) -> Result<(), Unsupported> {
         let element = self.element(pointer)?;
+        if element.places == 1 && self.is_scalar(inst) {
+            let index = self.scalar(element.index);
+            let (args, address) = self.place(element, index, 0);
+            self.scalars[inst] =
+                Some(self.b.effect(Op::Load(WIDE, address), Class::Scalar, WIDE, &args));
+            return Ok(());
+        }
         let parts = if self.plan.affine[element.index].step == Some(0) {
             let index = self.scalar(element.index);
             self.load_row(element, index)
@@ -84,7 +112,13 @@ impl Lowerer<'_> {
         value: Value,
         mask: Option<Value>,
     ) -> Result<(), Unsupported> {
-        let (element, values) = (self.element(pointer)?, self.vector(value, WIDE));
+        let element = self.element(pointer)?;
+        let is_scalar = element.places == 1 && mask.is_none() && self.is_scalar(value);
+        let values = if is_scalar {
+            Parts::from_slice(&[self.scalar(value)])
+        } else {
+            self.vector(value, WIDE)
+        };
         let masks = mask
             .filter(|&it| self.plan.function.literal(it) != Some(1))
             .map(|it| self.vector(it, WIDE));
@@ -134,8 +168,15 @@ impl Lowerer<'_> {
             let offset = offset + 4 * element.places * index.clamp(0, element.last);
             return (Parts::from_slice(&[self.base]), Address { scale: None, offset });
         }
-        let index = self.b.with(Alu::UMin, WIDE, index, element.last);
-        let index = self.b.with(Alu::Shl, WIDE, index, element.places.ilog2().cast_signed());
+        let mut limited = self.b.at_most(index, element.last.cast_unsigned());
+        if limited != index && self.plan.runs_once() {
+            let beyond = self.b.with(Alu::UGt, WIDE, index, element.last);
+            let [fails, passes] = self.b.branch(beyond);
+            self.traps.push((fails, INDEX_OUT_OF_RANGE));
+            self.b.start(passes);
+            limited = index;
+        }
+        let index = self.b.with(Alu::Shl, WIDE, limited, element.places.ilog2().cast_signed());
         (Parts::from_slice(&[self.base, index]), Address { scale: Some(4), offset })
     }
 

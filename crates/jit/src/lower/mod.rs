@@ -47,6 +47,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         vectors: FxHashMap::default(),
         arrays: FxHashMap::default(),
         traps: Vec::new(),
+        detours: Vec::new(),
     };
     let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| this.argument(Slot::Edge(side)));
     this.b.finish(Exit::Jump(this.b.row_block, vec![top]));
@@ -71,6 +72,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         this.repeat(first_block, unclamped, plan.samples.cast_signed(), right);
         this.repeat(this.b.row_block, row, plan.rows.cast_signed(), bottom);
     }
+    std::mem::take(&mut this.detours).into_iter().for_each(|detour| this.detour(detour));
     for (block, code) in std::mem::take(&mut this.traps) {
         this.b.start(block);
         this.b.finish(Exit::Return(code + 1));
@@ -99,6 +101,7 @@ struct Lowerer<'a> {
     /// The offset of each array in the frame.
     arrays: FxHashMap<Value, usize>,
     traps: Vec<(Block, u32)>,
+    detours: Vec<reads::Detour>,
 }
 
 impl Lowerer<'_> {
@@ -152,21 +155,43 @@ impl Lowerer<'_> {
         for &inst in &data.insts {
             self.home[inst] = self.b.block;
             self.instruction(inst)?;
+            // A test of an index or coordinate ends the block before the value exists.
+            if self.plan.runs_once() {
+                self.home[inst] = self.b.block;
+            }
         }
         match &data.terminator {
             Terminator::Jump(edge) => self.jump(edge),
-            Terminator::Branch(condition, edges) => {
-                let condition = self.scalar(*condition);
-                for (start, edge) in self.b.branch(condition).into_iter().zip(edges) {
-                    self.b.start(start);
-                    self.jump(edge);
-                }
-            }
+            Terminator::Branch(condition, edges) => self.branch(*condition, edges),
             Terminator::Return(_) => self.b.finish(Exit::Jump(self.next, Vec::new())),
             Terminator::Unreachable => {}
             other => return Err(Unsupported(format!("{other:?}"))),
         }
         Ok(())
+    }
+
+    /// Scalar code tests the terms of a condition one by one, and leaves at the first that decides.
+    fn branch(&mut self, mut condition: Value, edges: &[Edge; 2]) {
+        let function = self.plan.function;
+        let is_split = self.plan.runs_once() && function[condition].op == IrOp::Alu(Alu::And);
+        let joiner = if is_split { Alu::And } else { Alu::Or };
+        let (decided, mut terms) = (usize::from(joiner == Alu::And), SmallVec::<[Value; 8]>::new());
+        while let Some([rest, last]) = function.match_alu(condition, joiner)
+            && self.plan.runs_once()
+            && terms.len() + 1 < terms.inline_size()
+        {
+            terms.push(last);
+            condition = rest;
+        }
+        for term in terms.into_iter().chain([condition]).rev() {
+            let holds = self.scalar(term);
+            let holds = if self.plan.runs_once() { self.b.again(holds) } else { holds };
+            let starts = self.b.branch(holds);
+            self.b.start(starts[decided]);
+            self.jump(&edges[decided]);
+            self.b.start(starts[1 - decided]);
+        }
+        self.jump(&edges[1 - decided]);
     }
 
     fn jump(&mut self, edge: &Edge) {
@@ -188,6 +213,9 @@ impl Lowerer<'_> {
             (IrOp::Alu(alu), _) => self.arithmetic(inst, alu, args)?,
             (IrOp::Access, _) => {}
             (IrOp::Load, &[pointer]) => self.load_element(inst, pointer)?,
+            (IrOp::Store, &[array, _]) if self.plan.function[array].op == IrOp::Local => {
+                self.clear(array)?
+            }
             (IrOp::Store, &[pointer, value, ref mask @ ..]) => {
                 self.store_element(pointer, value, mask.first().copied())?
             }

@@ -4,7 +4,7 @@
 //! an inactive lane and not ahead of its branch.
 
 use raddle_ir::kernel::{Boundary, Storage};
-use raddle_ir::{Alu, Op as IrOp, PixelOp, Value};
+use raddle_ir::{Alu, Block, Op as IrOp, PixelOp, Value};
 use raddle_opt::Range;
 
 use super::division::Reciprocal;
@@ -23,6 +23,15 @@ struct Read {
     boundary: Boundary,
     x: Value,
     y: Value,
+}
+
+/// The way round for a coordinate that lies outside its plane, placed after all other code.
+pub(super) struct Detour {
+    start: Block,
+    join: Block,
+    coordinate: Value,
+    length: u32,
+    boundary: Boundary,
 }
 
 impl Lowerer<'_> {
@@ -47,8 +56,8 @@ impl Lowerer<'_> {
             // These are loaded when the width that their users want is known.
             Fetch::Window { .. } | Fetch::Run { .. } => return,
             Fetch::Single => {
-                let (row, x) = (self.input_row(read), self.scalar(read.x));
-                let x = self.resolve(x, read.x, read.layout.size.width, read.boundary);
+                let row = self.input_row(read);
+                let x = self.position(read.x, read.layout.size.width, read.boundary);
                 let op = Op::Load(Lane::of(read.layout.format), address(read, 0));
                 let bits = self.b.like(op, WIDE, &[row, x]);
                 if read.layout.format != Storage::F16 {
@@ -128,9 +137,41 @@ impl Lowerer<'_> {
     }
 
     fn input_row(&mut self, read: Read) -> Reg {
+        let (height, current) = (read.layout.size.height, self.b.block);
+        // A kernel that runs once has its own loop over rows, and this stays out of the inner one.
+        let is_hoisted = self.plan.runs_once() && self.plan.function[read.y].op == IrOp::Param;
+        if !is_hoisted {
+            let y = self.position(read.y, height, read.boundary);
+            return self.row_address(PlaneId::Input(read.input), y);
+        }
+        self.b.block = self.home[read.y];
         let y = self.scalar(read.y);
-        let y = self.resolve(y, read.y, read.layout.size.height, read.boundary);
-        self.row_address(PlaneId::Input(read.input), y)
+        let y = self.resolve(y, read.y, height, read.boundary);
+        let row = self.row_address(PlaneId::Input(read.input), y);
+        self.b.block = current;
+        row
+    }
+
+    /// The position in `0..length` of a scalar. Code that runs once expects it to be inside.
+    fn position(&mut self, coordinate: Value, length: u32, boundary: Boundary) -> Reg {
+        let reg = self.scalar(coordinate);
+        if !self.plan.runs_once() {
+            return self.resolve(reg, coordinate, length, boundary);
+        }
+        let is_outside = self.b.with(Alu::UGe, WIDE, reg, length.cast_signed());
+        let ([start, inside], join) = (self.b.branch(is_outside), self.b.add_block());
+        self.detours.push(Detour { start, join, coordinate, length, boundary });
+        self.b.start(inside);
+        self.b.finish(Exit::Jump(join, vec![reg]));
+        self.b.start(join);
+        self.b.param(join, Class::Scalar)
+    }
+
+    pub(super) fn detour(&mut self, Detour { start, join, coordinate, length, boundary }: Detour) {
+        self.b.start(start);
+        let reg = self.scalar(coordinate);
+        let position = self.resolve(reg, coordinate, length, boundary);
+        self.b.finish(Exit::Jump(join, vec![position]));
     }
 
     /// Clamping moves coordinates no further apart, so they stay within the two vectors.
@@ -338,7 +379,11 @@ impl Lowerer<'_> {
 
     /// The position in `0..length` of a scalar or vector that holds `coordinate`.
     fn resolve(&mut self, reg: Reg, coordinate: Value, length: u32, boundary: Boundary) -> Reg {
-        if boundary == Boundary::Clamp {
+        let is_natural =
+            self.b.class(reg) == Class::Scalar && self.plan.ranges[coordinate].lo >= 0.0;
+        if boundary == Boundary::Clamp && is_natural {
+            return self.b.at_most(reg, length - 1);
+        } else if boundary == Boundary::Clamp {
             return self.b.clamp(reg, length - 1);
         }
         let period = 2 * length.cast_signed();

@@ -40,6 +40,11 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// Whether the kernel runs over a single sample, as a per-frame program does.
+    pub(crate) fn runs_once(&self) -> bool {
+        (self.interface.size.width, self.interface.size.height, self.varying.count) == (1, 1, 0)
+    }
+
     pub(crate) fn new(
         kernel: &'a mut Kernel,
         layout: Vec<Block>,

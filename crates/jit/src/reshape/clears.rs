@@ -1,13 +1,13 @@
 //! Replaces the clearing of a whole array by stores to its elements.
 
-use raddle_ir::kernel::Kernel;
+use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Alu, Builder, Edge, Op, Type, Value};
 use raddle_opt::rewrite;
 
 /// A longer array is cleared by a loop.
 const MAX_UNROLLED: u64 = 32;
 
-pub(crate) fn expand_clears(kernel: &mut Kernel) {
+pub(crate) fn expand_clears(kernel: &mut Kernel, size: Size) {
     let mut function =
         std::mem::replace(kernel.function_mut(), raddle_ir::Function::new(Type::VOID));
     rewrite(&mut function, |b, inst| {
@@ -28,6 +28,10 @@ pub(crate) fn expand_clears(kernel: &mut Kernel) {
                 clear(b, index);
             }
             return Some(array);
+        }
+        // Over one sample no store needs a mask, so whole vectors of zeros can do it later.
+        if (size.width, size.height) == (1, 1) {
+            return None;
         }
         let (body, done) = (b.function.add_block(), b.function.add_block());
         let index = b.function.add_param(body, Type::I32);

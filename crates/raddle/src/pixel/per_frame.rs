@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use raddle_expr::{
     Fault, FrameKernel, Identity, MAX_FRAME_ELEMENTS, Outcome, Program, PropertyType, PropertyWrite,
 };
+use raddle_ir::kernel::Trap;
 use raddle_jit::{CpuKernel, Job};
+use raddle_opt::speculate_integers;
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
@@ -19,6 +21,11 @@ use super::{
 
 /// The elements that a growing array has room for until a run needs more.
 const FIRST_CAPACITY: u32 = 1 << 10;
+const MOST_SPARE_ELEMENTS: u32 = 1 << 24;
+/// The trap code of the first bet on integers, above those of all faults.
+const FIRST_BET: u32 = 1 << 30;
+/// A program that has lost so many bets makes no more.
+const MAX_LOST_BETS: usize = 12;
 const ONE_SAMPLE: Size = Size { width: 1, height: 1 };
 
 type Key = (Identity, CpuTarget);
@@ -86,8 +93,8 @@ impl FrameFilter {
 
     /// Its optimized IR, as text.
     pub fn ir(&self) -> String {
-        let capacities = &self.runner.latest().capacities;
-        optimized_ir(self.runner.program.frame_kernel(capacities).kernel, ONE_SAMPLE)
+        let lowered = self.runner.latest().lessons.kernel(&self.runner.program, self.runner.target);
+        optimized_ir(lowered.kernel, ONE_SAMPLE)
     }
 
     /// Its machine code, as text.
@@ -181,7 +188,7 @@ impl Formula {
     }
 }
 
-/// A per-frame program, which is compiled anew whenever a run outgrows an array.
+/// A per-frame program, which is compiled anew whenever a run outgrows an array or loses a bet.
 struct Runner {
     program: Program,
     target: CpuTarget,
@@ -191,14 +198,38 @@ struct Runner {
 struct Compiled {
     kernel: CpuKernel,
     outcome: Outcome,
-    capacities: Vec<u32>,
+    lessons: Lessons,
 }
 
-impl Compiled {
-    fn new(program: &Program, capacities: Vec<u32>, target: CpuTarget) -> Arc<Self> {
-        let FrameKernel { kernel, outcome } = program.frame_kernel(&capacities);
-        let kernel = CpuKernel::compile(&kernel, ONE_SAMPLE, target);
-        Arc::new(Self { kernel, outcome, capacities })
+/// What earlier runs have shown of a program.
+#[derive(Clone)]
+struct Lessons {
+    /// The elements that each growing array has room for.
+    capacities: Vec<u32>,
+    /// The bets that floats are small integers which have been lost.
+    lost_bets: Vec<u32>,
+}
+
+impl Lessons {
+    /// The interpreter is left its floats, so that it can judge the rest.
+    fn kernel(&self, program: &Program, target: CpuTarget) -> FrameKernel {
+        let mut lowered = program.frame_kernel(&self.capacities);
+        if target != CpuTarget::Interpreter
+            && program.loops()
+            && self.lost_bets.len() < MAX_LOST_BETS
+        {
+            speculate_integers(&mut lowered.kernel, &self.lost_bets, FIRST_BET);
+        }
+        lowered
+    }
+
+    fn compile(self, program: &Program, target: CpuTarget) -> Arc<Compiled> {
+        let FrameKernel { kernel, outcome } = self.kernel(program, target);
+        Arc::new(Compiled {
+            kernel: CpuKernel::compile(&kernel, ONE_SAMPLE, target),
+            outcome,
+            lessons: self,
+        })
     }
 }
 
@@ -206,8 +237,8 @@ impl Runner {
     fn shared(program: Program, target: CpuTarget) -> Result<Shared<Key, Self>, Error> {
         RUNNERS.get((program.identity(), target), || {
             let capacities = vec![FIRST_CAPACITY; program.growing_arrays()];
-            let latest = Mutex::new(Compiled::new(&program, capacities, target));
-            Ok(Self { program, target, latest })
+            let latest = Lessons { capacities, lost_bets: Vec::new() }.compile(&program, target);
+            Ok(Self { program, target, latest: Mutex::new(latest) })
         })
     }
 
@@ -238,6 +269,11 @@ impl Runner {
             };
             let report: Vec<f32> = bytes.into_iter().map(f32::from_ne_bytes).collect();
             let size = Outcome::number(&report);
+            if let Err(Trap(code @ FIRST_BET..)) = result {
+                assert!(compiled.lessons.lost_bets.len() < MAX_LOST_BETS, "unknown trap {code}");
+                compiled = self.learn(&compiled, |it| it.lost_bets.push(code - FIRST_BET));
+                continue;
+            }
             match result.map_err(Fault::from) {
                 Ok(()) => return Ok(report),
                 Err(Fault::TooManyJumps) => {
@@ -252,18 +288,25 @@ impl Runner {
                         "with an array of {size} elements, there would be over {limit} in all"
                     )));
                 }
-                Err(Fault::Outgrown(array)) => compiled = self.enlarge(array as usize, size as u32),
+                Err(Fault::Outgrown(array)) => {
+                    compiled = self.learn(&compiled, |lessons| {
+                        let (capacity, size) =
+                            (&mut lessons.capacities[array as usize], size as u32);
+                        *capacity = (4 * *capacity).clamp(size, size + MOST_SPARE_ELEMENTS);
+                    });
+                }
             }
         }
     }
 
-    /// Compiles the program with room for at least `size` elements in one array.
-    fn enlarge(&self, array: usize, size: u32) -> Arc<Compiled> {
+    /// The code to try after `failed`: what another thread has made meanwhile, or else code that is
+    /// compiled with one more lesson.
+    fn learn(&self, failed: &Arc<Compiled>, lesson: impl FnOnce(&mut Lessons)) -> Arc<Compiled> {
         let mut latest = lock(&self.latest);
-        if latest.capacities[array] < size {
-            let mut capacities = latest.capacities.clone();
-            capacities[array] = size.max((4 * capacities[array]).min(size + (1 << 24)));
-            *latest = Compiled::new(&self.program, capacities, self.target);
+        if Arc::ptr_eq(&latest, failed) {
+            let mut lessons = latest.lessons.clone();
+            lesson(&mut lessons);
+            *latest = lessons.compile(&self.program, self.target);
         }
         latest.clone()
     }

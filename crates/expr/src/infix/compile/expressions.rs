@@ -134,7 +134,7 @@ impl<'a> Compiler<'a, '_> {
         self.postfix(tokens, span).map(|()| result)
     }
 
-    fn truth(&mut self, known: Known, span: Span) -> Result<()> {
+    pub(super) fn truth(&mut self, known: Known, span: Span) -> Result<()> {
         self.postfix(if known == Known::Flag { "" } else { "0 = not" }, span)
     }
 

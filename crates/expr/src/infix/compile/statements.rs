@@ -11,6 +11,8 @@ use crate::code::{Inst, Name};
 
 /// The longest array that is cleared without a loop.
 const SHORT_ARRAY: u32 = 16;
+/// The most instructions in a loop's condition that are written twice.
+const SHORT_CONDITION: usize = 32;
 
 impl<'a> Compiler<'a, '_> {
     /// Compiles statements in the current scope. An error in one is noted, and the rest go on.
@@ -223,14 +225,40 @@ impl<'a> Compiler<'a, '_> {
         let ([top, next, end], span) =
             (["loop", "continue", "break"].map(|it| self.fresh(it)), *span);
         self.statements(start);
-        self.emit(Inst::Label(top), span)?;
         self.frame.loops.push([next, end]);
-        let tested = condition.iter().try_for_each(|condition| self.unless(condition, end));
-        let result = tested.and(self.block(body, span)).and(self.emit(Inst::Label(next), span));
+        let head = self.loop_head(condition.as_ref(), [top, end], span);
+        let result = self.block(body, span).and(self.emit(Inst::Label(next), span));
         self.statements(step);
         self.frame.loops.pop();
+        let test = head?;
         result?;
-        self.jump(top, span)?;
+        test.into_iter().try_for_each(|(inst, span)| self.emit(inst, span))?;
+        self.emit(Inst::Jump(top), span)?;
         self.emit(Inst::Label(end), span)
+    }
+
+    /// Emits what comes before a loop's body, and returns the code that says whether to go back to
+    /// `top`. A short condition is repeated there, which saves each round a jump.
+    fn loop_head(
+        &mut self,
+        condition: Option<&Expr<'a>>,
+        [top, end]: [Name; 2],
+        span: Span,
+    ) -> Result<Vec<(Inst, Span)>> {
+        let (start, always) = (self.code.insts.len(), vec![(Inst::Number(1.0.into()), span)]);
+        self.emit(Inst::Label(top), span)?;
+        let Some(condition) = condition else { return Ok(always) };
+        let known = self.value(condition)?;
+        self.truth(known, span)?;
+        let test = &self.code.insts[start + 1..];
+        let is_short =
+            test.len() <= SHORT_CONDITION && !test.iter().any(|it| matches!(it.0, Inst::Label(_)));
+        let test = if is_short { test.to_vec() } else { always };
+        self.postfix("not", span)?;
+        self.emit(Inst::Jump(end), span)?;
+        if is_short {
+            self.code.insts[start..].rotate_left(1);
+        }
+        Ok(test)
     }
 }

@@ -63,6 +63,16 @@ impl Case {
     }
 }
 
+/// A per-frame program for the clips of any [`Case`]. It has no product that may be fused.
+pub(super) fn frame_program(seed: u64) -> String {
+    let rng = &mut Rng::with_seed(seed);
+    let mut it = Writer { per_frame: true, ..Writer::new(rng, 0, true) };
+    it.statements();
+    (0..it.variables).for_each(|variable| it.put(format!("v{variable}@ V{variable}$")));
+    (0..it.kept).for_each(|item| it.put(format!("K{item}$")));
+    it.tokens.join(" ")
+}
+
 fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())]
 }
@@ -95,19 +105,17 @@ struct Writer<'a> {
     array_length: usize,
     stage: usize,
     exact: bool,
+    per_frame: bool,
 }
 
-impl Writer<'_> {
-    fn stage(rng: &mut Rng, stage: usize, exact: bool) -> String {
-        let mut it = Writer {
-            rng,
-            tokens: Vec::new(),
-            kept: 0,
-            variables: 0,
-            array_length: 0,
-            stage,
-            exact,
-        };
+impl<'r> Writer<'r> {
+    fn new(rng: &'r mut Rng, stage: usize, exact: bool) -> Self {
+        let (tokens, kept, variables, array_length, per_frame) = Default::default();
+        Self { rng, tokens, kept, variables, array_length, stage, exact, per_frame }
+    }
+
+    fn stage(rng: &'r mut Rng, stage: usize, exact: bool) -> String {
+        let mut it = Self::new(rng, stage, exact);
         if it.rng.u8(..3) > 0 {
             it.statements();
         }
@@ -138,7 +146,12 @@ impl Writer<'_> {
         }
         if self.rng.u8(..3) == 0 {
             self.array_length = pick(self.rng, &[1, 3, 9, 40]);
-            self.put(format!("a{{}}^{}", self.array_length));
+            let (length, grows) = (self.array_length, self.per_frame && self.rng.bool());
+            self.put(if grows {
+                format!("N {length} * 9 * a{{}}^")
+            } else {
+                format!("a{{}}^{length}")
+            });
         }
         let (count, scatters, fuel) =
             (self.rng.usize(1..14), self.rng.u8(..5) == 0, self.rng.u8(1..9));
@@ -174,7 +187,7 @@ impl Writer<'_> {
             }
             3 | 4 if scatters => {
                 self.coordinates(1);
-                self.put("@[]");
+                self.put(if self.per_frame { "@[]^0" } else { "@[]" });
             }
             _ => {
                 let variable = self.rng.usize(..self.variables);
@@ -214,6 +227,13 @@ impl Writer<'_> {
                 (count, format!("{word}{count} swap{rank} swap{0} drop{0}{end}", count - 1))
             }
             6 => (3, self.one_of("argmin3 argmax3").into()),
+            7 | 8 if self.per_frame => {
+                self.coordinates(above);
+                (0, format!("{}^0[]", self.source()))
+            }
+            11 | 12 if self.per_frame => {
+                (1, self.one_of("7_% 3_/_floor 16_/_trunc 4099_*").replace('_', " "))
+            }
             7 | 8 => {
                 self.coordinates(above);
                 (0, format!("{}[]{}", self.source(), self.one_of(" :c :m :b")))
@@ -240,9 +260,11 @@ impl Writer<'_> {
     fn leaf(&mut self, above: usize) {
         let token = match self.rng.u8(..12) {
             0..3 => self.one_of(NUMBERS).into(),
+            3 if self.per_frame => self.one_of("N width height x.Gain 16777215 -8388608").into(),
             3 => self.one_of("X X Y Y N width height x.Gain y.Gain? z.Missing?").into(),
             4 if self.kept > 0 => format!("dup{}", above + self.rng.usize(..self.kept)),
             5..8 if self.variables > 0 => format!("v{}@", self.rng.usize(..self.variables)),
+            _ if self.per_frame => self.rng.i8(-4..9).to_string(),
             8 | 9 => {
                 let [dx, dy] =
                     [(); 2].map(|()| pick(self.rng, &[0, 0, 1, -1, 1, -1, 2, -3, 19, -150]));
@@ -269,6 +291,7 @@ impl Writer<'_> {
 
     fn coordinates(&mut self, above: usize) {
         for (axis, [position, side]) in [["X", "width"], ["Y", "height"]].into_iter().enumerate() {
+            let position = if self.per_frame { "N" } else { position };
             match self.rng.u8(..5) {
                 0 => self.put(position),
                 1 => self.put(format!("{side} 1 - {position} -")),

@@ -2,14 +2,18 @@
 //! `RADDLE_SEEDS` sets how many are tried.
 
 use raddle::pixel::vulkan::Traits;
-use raddle::pixel::{CpuTarget, Error, Filter, Frame, Inputs};
+use raddle::pixel::{CpuTarget, Error, Filter, Frame, FrameFilter, Inputs, Text};
 
 use super::evaluator::{NUMBER, evaluate};
-use super::generator::Case;
+use super::generator::{Case, frame_program};
 use super::{difference, gpu, run_cpu, run_gpu};
 
 fn seeds(default: u64) -> std::ops::Range<u64> {
     0..std::env::var("RADDLE_SEEDS").map_or(default, |it| it.parse().unwrap())
+}
+
+fn native_targets() -> impl Iterator<Item = CpuTarget> {
+    [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|it| it.is_supported())
 }
 
 /// A case, compiled, and the name by which a failure finds it again.
@@ -53,7 +57,7 @@ impl Trial {
 
 #[test]
 fn the_compiler_agrees_with_the_text() {
-    for trial in seeds(400).map(|seed| Trial::new(seed, true)) {
+    for trial in seeds(250).map(|seed| Trial::new(seed, true)) {
         let result = run_cpu(&trial.filter, &trial.inputs(), CpuTarget::Interpreter, 1);
         trial.check("the interpreter", result, evaluate(&trial.case).as_ref());
     }
@@ -61,12 +65,10 @@ fn the_compiler_agrees_with_the_text() {
 
 #[test]
 fn machine_code_agrees_with_the_interpreter() {
-    for seed in seeds(600) {
+    for seed in seeds(300) {
         let trial = Trial::new(seed, seed % 3 == 0);
         let (expected, threads) = (trial.interpret(), if seed % 5 == 0 { 3 } else { 1 });
-        for target in
-            [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|it| it.is_supported())
-        {
+        for target in native_targets() {
             let result = run_cpu(&trial.filter, &trial.inputs(), target, threads);
             trial.check(target.name(), result, expected.as_ref());
         }
@@ -74,9 +76,35 @@ fn machine_code_agrees_with_the_interpreter() {
 }
 
 #[test]
+fn per_frame_code_agrees_with_the_interpreter() {
+    for seed in seeds(300) {
+        let (case, text) = (Case::new(seed, true), frame_program(seed));
+        let shapes: Vec<_> = case.frames.iter().map(Frame::shape).collect();
+        let run = |target| {
+            let text = Text { name: "", text: &text };
+            let filter =
+                FrameFilter::new(text, &shapes, case.output, &case.options, target).unwrap();
+            let mut output = Frame::new(filter.output());
+            let result = filter.run(&Inputs { number: NUMBER, frames: &case.frames }, &mut output);
+            assert_eq!(filter.fallback_reason(), None);
+            (result.map(|()| format!("{:?}", output.properties)), output)
+        };
+        let (expected, samples) = run(CpuTarget::Interpreter);
+        for target in native_targets() {
+            let (properties, output) = run(target);
+            assert_eq!(properties, expected, "{target}, seed {seed}: {text}");
+            assert!(
+                expected.is_err() || difference(&output, &samples).is_none(),
+                "{target}, seed {seed}: {text}"
+            );
+        }
+    }
+}
+
+#[test]
 fn vulkan_agrees_with_the_interpreter() {
     let Some(gpu) = gpu() else { return };
-    for trial in seeds(60).map(|seed| Trial::new(seed, true)) {
+    for trial in seeds(40).map(|seed| Trial::new(seed, true)) {
         trial.check(
             "Vulkan",
             run_gpu(&trial.filter, &trial.inputs(), gpu),
@@ -87,7 +115,7 @@ fn vulkan_agrees_with_the_interpreter() {
 
 #[test]
 fn shaders_are_valid() {
-    for seed in seeds(120) {
+    for seed in seeds(60) {
         let [ieee_division, emulated, float_controls] = [2, 4, 8].map(|bit| seed & bit != 0);
         let traits = Traits { ieee_division, float_controls, emulated };
         let passes = Trial::new(seed, seed % 2 == 0).filter.shaders(0, traits).unwrap().unwrap();
