@@ -173,6 +173,15 @@ impl Reader<'_> {
         (self.state[block] == State::Reached).then_some(block)
     }
 
+    /// Goes on after a construct. In a continuing part, a merge block that nothing reaches would
+    /// count as a way out.
+    fn after(&self, merge: Block, context: Context) -> Next {
+        match self.if_reached(merge) {
+            None if context.sealed => Err(Unstructured(merge)),
+            next => Ok(next),
+        }
+    }
+
     fn sequence(
         &mut self,
         first: impl Into<Option<Block>>,
@@ -298,7 +307,7 @@ impl Reader<'_> {
             }
             _ => return Err(Unstructured(block)),
         }
-        Ok(self.if_reached(merge))
+        self.after(merge, context)
     }
 
     fn cases(
@@ -358,7 +367,9 @@ impl Reader<'_> {
             Context { back: Some((header, merge)), sealed: true, depth, ..Context::default() };
         let (mut body, mut continuing) = (Vec::new(), Vec::new());
         let next = if target == header {
-            self.plain(header, tail, &mut continuing)?
+            // Only a loop of one block may be its own continue target, so no more is read.
+            self.plain(header, tail, &mut continuing)?;
+            None
         } else {
             self.claim(target, State::Claimed)?;
             let (end, loop_merge) = (Some(target), Some(merge));
@@ -373,7 +384,7 @@ impl Reader<'_> {
             return Err(Unstructured(target));
         }
         out.push(Region::Loop { header, body, continuing });
-        Ok(self.if_reached(merge))
+        self.after(merge, context)
     }
 }
 
