@@ -249,6 +249,11 @@ fn span_of(file: &str, part: &str) -> Span {
     Span { file: 0, start, end: start + part.len() as u32 }
 }
 
+fn nul_byte(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "the text holds a NUL byte")
+        .with_note("if it is UTF-16, save it as UTF-8")
+}
+
 fn too_large(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("the program has more than {MAX_OPERATIONS} operations"))
 }

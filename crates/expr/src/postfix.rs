@@ -43,7 +43,7 @@ fn is_blank(c: char) -> bool {
 fn decode(code: &mut Code, token: &str) -> Result<Inst, Diagnostic> {
     let span = code.end;
     if token.contains('\0') {
-        return Err(Diagnostic::error(span, "the text holds a NUL byte"));
+        return Err(crate::nul_byte(span));
     }
     let inst = operator(token)
         .or_else(|| named_form(code, token))
@@ -169,6 +169,8 @@ fn unknown(code: &Code, token: &str, span: Span) -> Diagnostic {
         "a read is `x[dx,dy]` with two 32-bit integers and no spaces, or `x[]`; \
          `:c` or `:m` may follow"
             .into()
+    } else if let Some(odd) = token.chars().find(|c| !c.is_ascii_graphic()) {
+        format!("it holds the character {}, which no word or number has", odd.escape_unicode())
     } else if WORDS.iter().any(glued) {
         "tokens need white space between them".into()
     } else if token.starts_with('$') || token == "RESULT" {

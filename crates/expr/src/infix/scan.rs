@@ -42,8 +42,11 @@ pub(super) fn source<'a>(file: &str, text: &'a str) -> Result<Vec<Token<'a>>> {
     for (kind, text) in pieces(text) {
         let span = span_of(file, text);
         if kind == Kind::Stray {
-            let error = Diagnostic::error(span, format!("{text:?} is allowed only in a comment"));
-            return Err(error);
+            return Err(if file.contains('\0') {
+                crate::nul_byte(span)
+            } else {
+                Diagnostic::error(span, format!("{text:?} is allowed only in a comment"))
+            });
         } else if list.len() == MAX_TOKENS {
             return Err(Diagnostic::error(
                 span,

@@ -13,7 +13,11 @@ pub(crate) struct Frame(pub(super) *const sys::VSFrame);
 
 impl Frame {
     pub(super) fn from_raw(frame: *const sys::VSFrame) -> Result<Self> {
-        if frame.is_null() { Err("the core gave no frame".into()) } else { Ok(Self(frame)) }
+        if frame.is_null() {
+            Err("the core gave no frame; the GPU may be lost or out of memory".into())
+        } else {
+            Ok(Self(frame))
+        }
     }
 
     pub(super) fn into_raw(self) -> *const sys::VSFrame {

@@ -51,6 +51,8 @@ error: unknown token `sqtr`
         ("x gain! gian@", "did you mean `gain@`?"),
         ("x gain! gain", "write `gain@`"),
         ("x 1+", "white space"),
+        ("x\u{a0}1 +", "\\u{a0}"),
+        ("x\0 \0", "UTF-16"),
         ("x y +", "needs clip number 1"),
         ("x s# 5 #s 1", "this jump brings 0 items"),
         ("#l a{}^2 x l# x", "is in a loop"),
