@@ -80,6 +80,18 @@ impl Output {
         Ok(Self { sink: Box::new(file), path: path.into(), pending: Some((temporary, target)) })
     }
 
+    /// Makes Ctrl-C and a request to terminate remove what has been written. One output at most can
+    /// have this.
+    pub(crate) fn remove_if_interrupted(&self) {
+        let Some((temporary, _)) = self.pending.clone() else { return };
+        // Without the handler, a signal still leaves the output's own name alone.
+        _ = ctrlc::set_handler(move || {
+            _ = fs::remove_file(&temporary);
+            crate::error::note("interrupted; the output is as it was");
+            std::process::exit(130);
+        });
+    }
+
     pub(crate) fn commit(mut self) -> Result<()> {
         let flushed = std::mem::replace(&mut self.sink, Box::new(io::sink())).flush();
         let renamed = flushed

@@ -149,7 +149,9 @@ impl Writer {
             (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
             (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
         };
-        Ok(Self { shape, path: path.into(), output: Output::create(path)?, sink })
+        let output = Output::create(path)?;
+        output.remove_if_interrupted();
+        Ok(Self { shape, path: path.into(), output, sink })
     }
 
     pub(super) fn write(&mut self, frame: &Frame) -> Result<()> {

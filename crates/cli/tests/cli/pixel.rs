@@ -178,6 +178,23 @@ fn a_closed_pipe_ends_the_run_quietly() {
     assert_eq!((output.status.code(), output.stderr), (Some(141), Vec::new()));
 }
 
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_file() {
+    use std::io::Write;
+    let folder = Folder::new("interrupt");
+    let mut child = folder.command(&["run", "-e", "x", "-", "-o", "out.y4m"]).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&y4m("W1 H1 Cmono", &[&[0]])).unwrap();
+    while folder.names().iter().all(|name| folder.read(name).is_empty()) {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let interrupt = format!("kill -INT {}", child.id());
+    std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap();
+    assert_eq!((child.wait().unwrap().code(), folder.names()), (Some(130), Vec::new()));
+}
+
 #[test]
 fn without_a_driver_only_the_gpu_fails() {
     let folder = Folder::new("driverless");
