@@ -31,8 +31,8 @@ impl Lowerer<'_> {
             fail!(self, at, "expected `coopmat<NUMBER TYPE, SCOPE, ROWS, COLUMNS, USE>`");
         };
         if !matches!(
-            [scope, usage].map(|it| self.module.constants.bits(it)),
-            [None | Some(2 | 3), None | Some(0..=2)]
+            [scope, usage].map(|it| self.default_of(self.rvalue_of(it)).integer()),
+            [Some(2 | 3), Some(0..=2)]
         ) {
             fail!(
                 self,
@@ -135,7 +135,10 @@ impl Lowerer<'_> {
                 self.module.types.get(matrix.ty)
             {
                 mask |= if component.is_signed() { signs.bits() } else { 0 };
-                shapes.push([scope, rows, columns, usage].map(|it| self.module.constants.bits(it)));
+                let [scope, usage] =
+                    [scope, usage].map(|it| self.default_of(self.rvalue_of(it)).integer());
+                let [rows, columns] = [rows, columns].map(|it| self.rvalue_of(it).integer());
+                shapes.push([scope, rows, columns, usage]);
             }
             args.push(matrix);
         }

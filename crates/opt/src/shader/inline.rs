@@ -27,11 +27,10 @@ fn calls(function: &Function) -> impl Iterator<Item = Func> {
     })
 }
 
-/// The functions that the entry points reach, each after those that it calls.
-pub(super) fn callees_first(module: &Module) -> Vec<Func> {
+/// The functions that `roots` reach, each after those that it calls.
+pub(super) fn callees_first(module: &Module, roots: impl IntoIterator<Item = Func>) -> Vec<Func> {
     let (mut order, mut seen) = (Vec::new(), Table::filled(module.functions.len(), false));
-    let mut stack: Vec<_> =
-        module.entry_points.iter().map(|entry| (entry.function, false)).collect();
+    let mut stack: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
     while let Some((func, is_finished)) = stack.pop() {
         if is_finished {
             order.push(func);

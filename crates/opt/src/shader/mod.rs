@@ -37,10 +37,12 @@ pub(crate) struct Declarations<'a> {
 }
 
 /// Optimizes the functions that the entry points reach, which may have any control flow, and leaves
-/// them structured. Unused inputs leave the interface, and so do unused resources unless
-/// `keeps_resources` is set.
+/// them structured. Unused inputs leave the interface, and so do resources that no code names,
+/// unless `keeps_resources` is set.
 pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
-    let order = inline::callees_first(module);
+    trim_interfaces(module, keeps_resources);
+    let order =
+        inline::callees_first(module, module.entry_points.iter().map(|entry| entry.function));
     let is_constant = constant_globals(module, &order);
     let has_narrow_arithmetic =
         order.iter().any(|&func| computes_narrowly(&module.functions[func]));
@@ -60,12 +62,29 @@ pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
         structurize(types, &mut functions[func], Dialect::SpirV);
         compact::compact(&mut functions[func]);
     }
-    let Module { entry_points, globals, types, .. } = module;
-    for entry in entry_points {
-        entry.interface.retain(|&global| match types.get(globals[global].ty) {
-            TypeData::Pointer(StorageClass::Output, _) => true,
-            _ => keeps_resources && globals[global].annotations.get(Decoration::Binding).is_some(),
-        });
+}
+
+/// Leaves in each interface the outputs, and the resources and built-ins that the code names. Those
+/// stay even if that code is dead, so that what a host reflects does not depend on the optimizer.
+fn trim_interfaces(module: &mut Module, keeps_resources: bool) {
+    for index in 0..module.entry_points.len() {
+        let mut kept = Table::filled(module.globals.len(), false);
+        for func in inline::callees_first(module, [module.entry_points[index].function]) {
+            let function = &module.functions[func];
+            for value in function.values() {
+                if let Op::Global(global) = function[value].op {
+                    let has = |kind| module.globals[global].annotations.get(kind).is_some();
+                    kept[global] = has(Decoration::Binding) || has(Decoration::BuiltIn);
+                }
+            }
+        }
+        for &global in &module.entry_points[index].interface {
+            let data = &module.globals[global];
+            kept[global] |=
+                matches!(module.types.get(data.ty), TypeData::Pointer(StorageClass::Output, _))
+                    || keeps_resources && data.annotations.get(Decoration::Binding).is_some();
+        }
+        module.entry_points[index].interface = kept.keys().filter(|&global| kept[global]).collect();
     }
 }
 

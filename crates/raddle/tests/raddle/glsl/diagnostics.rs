@@ -66,6 +66,7 @@ const CASES: &[(&str, &str)] = &[
     ("tesc layout(vertices = 3) out;|gl_out[0].gl_Position @= vec4(0.0);", "gl_InvocationID"),
     ("comp |uint n; atomicAdd(@n, 1u);", "buffer or a shared"),
     ("comp |@subgroupAdd(1);", "GL_KHR_shader_subgroup_arithmetic"),
+    ("comp #extension GL_KHR_cooperative_matrix : require\nlayout(constant_id = 0) const int USE = 16;|@coopmat<float, gl_ScopeSubgroup, 16, 16, USE> m;", "gl_MatrixUse"),
     ("comp |@dFdx(1.0);", "derivative_group"),
     ("comp layout(local_size_x = 2) in; layout(@local_size_x = 4) in;|", "set to 2"),
     ("comp #extension GL_EXT_shader_16bit_storage : require\nlayout(binding = 0) buffer B { float16_t h; };|h @* h;", "computing with"),
