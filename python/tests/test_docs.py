@@ -4,10 +4,9 @@ import re
 
 import pytest
 import vapoursynth as vs
+import vsraddle
 from clips import scene
 from conftest import ROOT
-
-import vsraddle
 
 
 def examples(language):
