@@ -1,5 +1,6 @@
 //! Bets that the floats of a kernel which can only be whole numbers stay below 2^24, and so can be
-//! `i32`, and that its indices stay inside their arrays. That makes the counters, indices and tallies of scalar code as cheap as they are in C.
+//! `i32`, and that its indices stay inside their arrays. That makes the counters, indices and tallies
+//! of scalar code about as cheap as they are in C.
 //!
 //! Where ranges do not prove a bet, a trap checks it. The host then runs the kernel again with that
 //! bet withdrawn, as the compilers of JavaScript do. A run that does not trap gives the bits that the

@@ -55,7 +55,7 @@ impl Isa {
 
     /// What it costs to look up a byte in a table of 256, in additions on 32-bit lanes.
     pub(crate) fn byte_lookup_cost(self) -> u32 {
-        if self.permutes_bytes() { 2 } else { 12 }
+        if self.permutes_bytes() { 2 } else { 16 }
     }
 }
 

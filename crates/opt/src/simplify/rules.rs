@@ -123,6 +123,12 @@ impl Simplifier<'_, '_> {
                 let negated = self.emit(inst, INeg, &[b]);
                 self.emit(inst, IAdd, &[a, negated])
             }
+            (IAdd, _) if let Some([x, offset, factor]) = self.scaled_sum(a) => {
+                let [product, moved] =
+                    [x, offset].map(|term| self.emit(inst, IMul, &[term, factor]));
+                let both = self.emit(inst, IAdd, &[moved, b]);
+                self.emit(inst, IAdd, &[product, both])
+            }
             (IAdd | IMul | BitAnd | BitOr | BitXor | SMin | SMax, _) => {
                 let [inner, first] = self.function.match_alu(a, alu)?;
                 self.function.literal(first)?;
@@ -131,6 +137,14 @@ impl Simplifier<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// The parts of `(x + offset) * factor`, if the last two are literals.
+    fn scaled_sum(&self, value: Value) -> Option<[Value; 3]> {
+        let [sum, factor] = self.function.match_alu(value, Alu::IMul)?;
+        let [x, offset] = self.function.match_alu(sum, Alu::IAdd)?;
+        self.function.literal(offset).and(self.function.literal(factor))?;
+        Some([x, offset, factor])
     }
 
     fn with_float(&mut self, inst: Value, alu: Alu, a: Value, b: f64) -> Option<Value> {
