@@ -117,7 +117,8 @@ pub(super) fn affine_values(
                 [0, 1].map(|axis| moved(a, b, -1, axis)),
             ),
             (Op::Alu(Alu::INeg), &[a]) => (affine[a].step.map(i32::wrapping_neg), [None; 2]),
-            (Op::Alu(Alu::IMul), &[a, b]) if let Some(factor) = function.literal_i32(b) => {
+            (Op::Alu(Alu::IMul), &[a, b]) => {
+                let Some(factor) = function.literal_i32(b) else { continue };
                 (affine[a].step.map(|step| step.wrapping_mul(factor)), [None; 2])
             }
             _ => continue,

@@ -123,7 +123,8 @@ impl Simplifier<'_, '_> {
                 let negated = self.emit(inst, INeg, &[b]);
                 self.emit(inst, IAdd, &[a, negated])
             }
-            (IAdd, _) if let Some([x, offset, factor]) = self.scaled_sum(a) => {
+            (IAdd, _) if self.function[a].op == Op::Alu(IMul) => {
+                let [x, offset, factor] = self.scaled_sum(a)?;
                 let [product, moved] =
                     [x, offset].map(|term| self.emit(inst, IMul, &[term, factor]));
                 let both = self.emit(inst, IAdd, &[moved, b]);

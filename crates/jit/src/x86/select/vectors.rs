@@ -1,7 +1,7 @@
 //! Instructions whose result is a vector.
 
 use iced_x86::Code::*;
-use raddle_ir::{Alu, Signature};
+use raddle_ir::Alu;
 use regalloc2::VReg;
 
 use super::Selector;
@@ -133,10 +133,10 @@ impl Selector<'_> {
                 ];
                 self.pair(bitwise(ISub), &operands);
             }
-            (_, &[value, count])
-                if alu.signature() == Signature::Shift
-                    && let Some(count) = self.program.int(count) =>
+            (Shl | UShr | SShr, &[value, count])
+                if self.program.insts[count].class == Class::Scalar =>
             {
+                let count = self.program.int(count).expect("a scalar count is a constant");
                 let operands =
                     [Arg::Def(result, self.full), self.first(value), Arg::Imm8(count as u8)];
                 self.pair(codes::shift_by_constant(alu, lane), &operands);
