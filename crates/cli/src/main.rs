@@ -1,58 +1,98 @@
 //! The `raddle` command.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`compile`], [`run`], [`completions`] | The commands |
+//! | [`options`], [`help`] | Tables of options, and their text |
+//! | [`program`], [`picture`] | What the commands know of pixel programs and their clips |
+//! | [`files`], [`output`] | Reading, and writing whole files or nothing |
+//! | [`error`], [`interrupt`] | The ways to end early |
 
 #![forbid(unsafe_code)]
 
-mod args;
 mod compile;
+mod completions;
 mod error;
 mod files;
+mod help;
+mod interrupt;
+mod options;
+mod output;
+mod picture;
 mod program;
 mod run;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use args::Args;
 use error::{Error, Result};
+use options::Command;
 
-const HELP: &str = "\
-A shader compiler that takes any control flow.
+/// A row of [`COMMANDS`].
+struct Entry {
+    name: &'static str,
+    summary: &'static str,
+    new: fn() -> Box<dyn Command>,
+}
 
-Usage:
-  raddle compile INPUT -o OUTPUT            compile a shader or a pixel program
-  raddle run PROGRAM [INPUT...] -o OUTPUT   run a pixel program on images or video
-  raddle COMMAND --help                     show a command's options and examples
-  raddle --version
-";
+const COMMANDS: &[Entry] = &[
+    Entry {
+        name: "compile",
+        summary: "compile a shader or a pixel program",
+        new: || Box::<compile::Compile>::default(),
+    },
+    Entry {
+        name: "run",
+        summary: "run a pixel program on images or video",
+        new: || Box::<run::Run>::default(),
+    },
+    Entry {
+        name: "completions",
+        summary: "print a script that makes a shell complete these commands",
+        new: || Box::new(completions::Completions),
+    },
+];
 
 fn main() -> ExitCode {
-    let name = std::env::args_os().next().map(std::path::PathBuf::from);
-    let is_glslc = name.is_some_and(|name| name.file_stem().is_some_and(|stem| stem == "glslc"));
-    let result = if is_glslc { as_glslc(Args::from_env()) } else { dispatch(Args::from_env()) };
+    interrupt::watch();
+    let mut arguments = std::env::args_os();
+    let name = PathBuf::from(arguments.next().unwrap_or_default());
+    let is_glslc = name.file_stem().is_some_and(|stem| stem == "glslc");
+    let result = if is_glslc { as_glslc } else { dispatch }(arguments.collect());
+    // Ctrl-C also ends the other programs of a pipeline, which is then no failure of its own.
+    interrupt::check();
     result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }
 
 /// Under the name `glslc` there is no command, any output is SPIR-V, and every failure has the status 1.
-fn as_glslc(args: Args) -> Result<()> {
-    if args.peek() == Some("--version") {
-        return dispatch(args);
+fn as_glslc(arguments: Vec<OsString>) -> Result<()> {
+    if arguments.first().is_some_and(|first| first == "--version") {
+        return dispatch(arguments);
     }
-    compile::main(args, Some(compile::Emit::Spirv))
+    start(Box::new(compile::Compile::as_glslc()), arguments)
         .map_err(|error| Error::rendered(error.to_string()))
 }
 
-fn dispatch(mut args: Args) -> Result<()> {
-    if args.flag(&["compile"]) {
-        compile::main(args, None)
-    } else if args.flag(&["run"]) {
-        run::main(args)
-    } else if args.flag(&["--version", "-V"]) {
-        files::print(concat!("raddle ", env!("CARGO_PKG_VERSION"), "\n"))
-    } else if args.flag(&["--help", "-h", "help"]) {
-        files::print(HELP)
-    } else if args.is_empty() {
-        Err(Error::usage(format!("a command is needed\n\n{HELP}")))
-    } else {
-        let command = args.operand()?;
-        Err(Error::usage(format!("unknown command `{}`\n\n{HELP}", command.display())))
+fn dispatch(mut arguments: Vec<OsString>) -> Result<()> {
+    let wrong = |reason: &str| Err(Error::usage(format!("{reason}\n\n{}", help::overview())));
+    if arguments.is_empty() {
+        return wrong("a command is needed");
+    }
+    match &*arguments.remove(0).to_string_lossy() {
+        "--version" | "-V" => output::print(concat!("raddle ", env!("CARGO_PKG_VERSION"), "\n")),
+        "help" if arguments.len() == 1 => dispatch(vec![arguments.remove(0), "--help".into()]),
+        "--help" | "-h" | "help" => output::print(&help::overview()),
+        name => match COMMANDS.iter().find(|entry| entry.name == name) {
+            Some(entry) => start((entry.new)(), arguments),
+            None => wrong(&format!("unknown command `{name}`")),
+        },
+    }
+}
+
+fn start(mut command: Box<dyn Command>, arguments: Vec<OsString>) -> Result<()> {
+    match options::parse(&mut *command, arguments)? {
+        Some(operands) => command.run(operands),
+        None => output::print(&help::of(&mut *command)),
     }
 }

@@ -4,29 +4,22 @@ use std::path::Path;
 use std::str::FromStr;
 
 use raddle::pixel::{
-    Boundary, CpuTarget, Family, Filter, FrameFilter, Mode, Options, Sample, Shape, Size, Syntax,
-    Text,
+    self, Boundary, CpuTarget, Family, Filter, FrameFilter, Mode, Sample, Shape, Size, Syntax, Text,
 };
 
 use crate::error::note;
-use crate::{Args, Error, Result, files};
+use crate::options::{Kind, Opt, Options, words};
+use crate::picture::CHROMA;
+use crate::{Error, Result, files};
 
-pub(crate) const HELP: &str =
-    "  -e TEXT              the program itself; repeat it to give each plane its own
-  --infix              the program is infix, as it is in a file named *.infix
-  -m, --mode MODE      expr runs it for each sample (the default), single once per frame
-  -D NAME[=BODY]       define a macro for an infix program
-  --boundary RULE      what lies beyond an edge: clamp (the default) or mirror
-  --integers           whole values are wrapping 32-bit integers, as with the plugin's opt=1
-  --max-jumps N        fail after N backward jumps in one run
-  --depth BITS         bits per output sample, if not those of the first input; nothing is scaled
-  --size WxH           the size of the blank clip (default 1280x720)
-  --format NAME        its format: gray8, rgb16, yuv420p10, yuv444p8, grayh, rgbs and so on
-";
+const BOUNDARIES: &[(&str, Boundary)] = &[("clamp", Boundary::Clamp), ("mirror", Boundary::Mirror)];
+const MODES: &[(&str, bool)] = &[("expr", false), ("single", true)];
+const COMMON_FORMATS: [&str; 7] =
+    ["gray8", "grayh", "rgb8", "rgb16", "rgbs", "yuv420p10", "yuv444p8"];
 
 #[derive(Default)]
 pub(crate) struct Flags {
-    pub(crate) options: Options,
+    pub(crate) options: pixel::Options,
     pub(crate) inline: Vec<String>,
     pub(crate) size: Option<Dimensions>,
     pub(crate) format: Option<Format>,
@@ -34,37 +27,38 @@ pub(crate) struct Flags {
     depth: Option<u8>,
 }
 
-impl Flags {
-    /// Takes the next argument if it is one of these options.
-    pub(crate) fn take(&mut self, args: &mut Args) -> Result<bool> {
-        const BOUNDARIES: [(&str, Boundary); 2] =
-            [("clamp", Boundary::Clamp), ("mirror", Boundary::Mirror)];
-        if args.flag(&["--infix"]) {
-            self.options.syntax = Syntax::Infix;
-        } else if args.flag(&["--integers"]) {
-            self.options.integers = true;
-        } else if let Some(boundary) = args.choice(&["--boundary"], &BOUNDARIES)? {
-            self.options.boundary = boundary;
-        } else if let Some(limit) = args.value(&["--max-jumps"])? {
-            self.options.max_jumps = Some(limit);
-        } else if let Some(depth) = args.value(&["--depth"])? {
-            self.depth = Some(depth);
-        } else if let Some(size) = args.value(&["--size"])? {
-            self.size = Some(size);
-        } else if let Some(format) = args.value(&["--format"])? {
-            self.format = Some(format);
-        } else if matches!(args.peek(), Some("-e")) {
-            self.inline.extend(args.value(&["-e"])?);
-        } else if args.peek().is_some_and(|next| next == "-m" || next.starts_with("--mode")) {
-            // The test keeps `-m` from taking glslc's `-mfmt`.
-            let mode = args.choice(&["--mode", "-m"], &[("expr", false), ("single", true)])?;
-            return Ok(mode.inspect(|&per_frame| self.per_frame = per_frame).is_some());
-        } else {
-            return Ok(false);
-        }
-        Ok(true)
-    }
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "Options of a pixel program:";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::value(&["-e"], ("TEXT", Kind::Text),
+            "the program itself; repeat it to give each plane its own",
+            |it, value| value.parse().map(|text| it.inline.push(text))),
+        Opt::flag(&["--infix"], "the program is infix, as it is in a file named *.infix",
+            |it| it.options.syntax = Syntax::Infix),
+        Opt::value(&["-m", "--mode"], ("MODE", Kind::Word(|| words(MODES))),
+            "expr runs it for each sample (the default), single once per frame",
+            |it, value| value.choice(MODES).map(|per_frame| it.per_frame = per_frame)),
+        Opt::value(&["--boundary"], ("RULE", Kind::Word(|| words(BOUNDARIES))),
+            "what lies beyond an edge: {} (default clamp)",
+            |it, value| value.choice(BOUNDARIES).map(|rule| it.options.boundary = rule)),
+        Opt::flag(&["--integers"],
+            "whole values are wrapping 32-bit integers, as with the plugin's opt=1",
+            |it| it.options.integers = true),
+        Opt::value(&["--max-jumps"], ("N", Kind::Text), "fail after N backward jumps in one run",
+            |it, value| value.parse().map(|limit| it.options.max_jumps = Some(limit))),
+        Opt::value(&["--depth"], ("BITS", Kind::Text),
+            "bits per output sample, if not those of the first input; nothing is scaled",
+            |it, value| value.parse().map(|depth| it.depth = Some(depth))),
+        Opt::value(&["--size"], ("WxH", Kind::Text), "the size of the blank clip (default 1280x720)",
+            |it, value| value.parse().map(|size| it.size = Some(size))),
+        Opt::value(&["--format"], ("NAME", Kind::Word(|| COMMON_FORMATS.into())),
+            "its format: {} and so on",
+            |it, value| value.parse().map(|format| it.format = Some(format))),
+    ];
+}
 
+impl Flags {
     pub(crate) fn mode(&self) -> Mode {
         if self.per_frame { Mode::Frame } else { Mode::Sample }
     }
@@ -102,7 +96,7 @@ impl Flags {
 pub(crate) struct Program {
     name: String,
     texts: Vec<String>,
-    pub(crate) options: Options,
+    pub(crate) options: pixel::Options,
 }
 
 impl Program {
@@ -149,16 +143,6 @@ impl FromStr for Dimensions {
         Ok(Self(Size { width, height }))
     }
 }
-
-/// The names of chroma layouts, with their horizontal and vertical halvings.
-pub(crate) const CHROMA: [(&str, [u8; 2]); 6] = [
-    ("420", [1, 1]),
-    ("422", [1, 0]),
-    ("444", [0, 0]),
-    ("411", [2, 0]),
-    ("410", [2, 2]),
-    ("440", [0, 1]),
-];
 
 /// A format by name, as a clip of the default size.
 #[derive(Clone, Copy)]

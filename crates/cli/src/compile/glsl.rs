@@ -5,37 +5,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use raddle::glsl::{self, Compiled, Compiler, Severity, SpirvVersion, Stage};
-
+use raddle::glsl::{self, Compiled, Severity};
 use raddle::translate::Shader;
 
-use super::{Common, Emit, spirv};
+use super::{Common, Emit, source, spirv};
 use crate::error::note;
-use crate::{Args, Error, Result, files};
-
-pub(super) const HELP: &str = "
-GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or sky.frag.glsl:
-  raddle compile sky.frag -o sky.frag.spv -O --target-env=vulkan1.2
-  raddle compile -c -MD -I include *.vert *.frag
-
-  -c                   write each INPUT to INPUT.spv in the current directory, in parallel
-  -fshader-stage=NAME  the stage of the inputs that follow: vert, frag, comp, ...
-  --target-env=ENV     vulkan1.0 (default) to vulkan1.4
-  --target-spv=SPV     spv1.0 to spv1.6, instead of the version that goes with ENV
-  -DNAME[=TEXT]        define a macro
-  -I DIRECTORY         look for includes here too
-  -std=VERSION         use this version, such as 450 or 310es, whatever #version says
-  -O, -Os, -O0         optimize, or not (default)
-  -g                   keep the source text and line numbers
-  -w, -Werror          hide warnings, or make them errors
-  -mfmt=FORM           bin (default), num (a list of numbers) or c (that list in braces)
-  -M, -MD              write a Makefile rule instead of the module, or as well (to OUTPUT.d)
-  -MF FILE, -MT NAME   where to write that rule, and its target
-  -fauto-bind-uniforms, -fauto-map-locations
-                       number the resources, or inputs and outputs, that have no number
-  -fpreserve-bindings  keep unused resources when optimizing
-  -fentry-point=NAME   the name of main in the module
-";
+use crate::options::{Kind, Opt, Options, words};
+use crate::{Error, Result, files, output};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Format {
@@ -53,102 +29,51 @@ enum Rule {
 
 #[derive(Default)]
 pub(super) struct Flags {
-    compiler: Compiler,
-    spirv: Option<SpirvVersion>,
-    /// Each `-fshader-stage`, with the number of inputs before it.
-    stages: Vec<(usize, Stage)>,
     pub(super) optimizes: bool,
+    has_debug_info: bool,
+    preserves_bindings: bool,
+    denies_warnings: bool,
     is_separate: bool,
     is_quiet: bool,
+    wants_assembly: bool,
     format: Format,
     rule: Option<Rule>,
     rule_file: Option<PathBuf>,
     rule_target: Option<String>,
 }
 
-#[rustfmt::skip]
-const ENVIRONMENTS: &[(&str, u8)] =
-    &[("vulkan", 0), ("vulkan1.0", 0), ("vulkan1.1", 1), ("vulkan1.2", 2), ("vulkan1.3", 3), ("vulkan1.4", 4)];
-#[rustfmt::skip]
-const SPIRV_VERSIONS: &[(&str, u8)] =
-    &[("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5), ("spv1.6", 6)];
 const FORMATS: &[(&str, Format)] =
     &[("bin", Format::Binary), ("num", Format::Numbers), ("c", Format::Braced)];
 
-type Switch = (&'static [&'static str], fn(Compiler) -> Compiler);
-
-const SWITCHES: &[Switch] = &[
-    (&["-g"], |it| it.debug(true)),
-    (&["-Werror"], |it| it.deny_warnings(true)),
-    (&["-fauto-bind-uniforms"], |it| it.auto_bind(true)),
-    (&["-fauto-map-locations"], |it| it.auto_locate(true)),
-    (&["-fpreserve-bindings"], |it| it.preserve_bindings(true)),
-];
-
-impl Flags {
-    /// Takes the next argument if it is an option for GLSL. `inputs` have come before it.
-    pub(super) fn take(&mut self, args: &mut Args, inputs: usize) -> Result<bool> {
-        if let Some((_, change)) = SWITCHES.iter().find(|switch| args.flag(switch.0)) {
-            self.change(change);
-        } else if args.flag(&["-O", "-Os"]) {
-            self.optimizes = true;
-        } else if args.flag(&["-O0"]) {
-            self.optimizes = false;
-        } else if args.flag(&["-c"]) {
-            self.is_separate = true;
-        } else if args.flag(&["-w"]) {
-            self.is_quiet = true;
-        } else if args.flag(&["-M", "-MM"]) {
-            self.rule = Some(Rule::Instead);
-        } else if args.flag(&["-MD"]) {
-            self.rule = Some(Rule::AsWell);
-        } else if let Some(file) = args.path(&["-MF"])? {
-            self.rule_file = Some(file);
-        } else if let Some(target) = args.value(&["-MT"])? {
-            self.rule_target = Some(target);
-        } else if let Some(format) = args.choice(&["-mfmt"], FORMATS)? {
-            self.format = format;
-        } else if let Some(directory) = args.path(&["-I"])? {
-            self.change(|it| it.include_directory(directory));
-        } else if let Some(minor) = args.choice(&["--target-env"], ENVIRONMENTS)? {
-            self.change(|it| it.vulkan(minor));
-        } else if let Some(minor) = args.choice(&["--target-spv"], SPIRV_VERSIONS)? {
-            self.spirv = SpirvVersion::new(minor);
-        } else if let Some(name) = args.value::<String>(&["-fentry-point"])? {
-            self.change(|it| it.entry_point(name));
-        } else if let Some(name) = args.value::<String>(&["-fshader-stage"])? {
-            let unknown =
-                || Error::usage(format!("`{name}` is not a stage; try vert, frag or comp"));
-            self.stages.push((inputs, glsl::parse_stage(&name).ok_or_else(unknown)?));
-        } else if let Some(text) = args.value::<String>(&["-std"])? {
-            let (number, profile) =
-                text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
-            let version = glsl::parse_version(number, profile);
-            let version =
-                version.map_err(|why| Error::usage(format!("-std cannot be `{text}`: {why}")))?;
-            self.change(|it| it.version(version));
-        } else if args.flag(&["-S"]) {
-            return Err(Error::usage(
-                "Raddle writes no SPIR-V assembly; run spirv-dis on the module",
-            ));
-        } else {
-            return Ok(args.choice(&["-x"], &[("glsl", ())])?.is_some());
-        }
-        Ok(true)
-    }
-
-    fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
-        self.compiler = change(std::mem::take(&mut self.compiler));
-    }
-
-    /// The stage that was given for the input with this number. One that is given only after an
-    /// input counts for it if its name tells none.
-    fn stage(&self, index: usize, input: &Path) -> Option<Stage> {
-        let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
-        let after =
-            self.stages.first().filter(|_| glsl::stage_of_name(&input.to_string_lossy()).is_none());
-        before.or(after).map(|&(_, stage)| stage)
-    }
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "\
+GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or sky.frag.glsl:
+  raddle compile sky.frag -o sky.frag.spv -O --target-env=vulkan1.2
+  raddle compile -c -MD -I include *.vert *.frag";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::flag(&["-c"], "write each INPUT to INPUT.spv in the current directory, in parallel",
+            |it| it.is_separate = true),
+        Opt::flag(&["-O", "-Os"], "optimize", |it| it.optimizes = true),
+        Opt::flag(&["-O0"], "do not optimize (the default)", |it| it.optimizes = false),
+        Opt::flag(&["-fpreserve-bindings"], "keep unused resources when optimizing",
+            |it| it.preserves_bindings = true),
+        Opt::flag(&["-g"], "keep the source text and line numbers", |it| it.has_debug_info = true),
+        Opt::flag(&["-w"], "hide warnings", |it| it.is_quiet = true),
+        Opt::flag(&["-Werror"], "make warnings errors", |it| it.denies_warnings = true),
+        Opt::value(&["-mfmt"], ("=FORM", Kind::Word(|| words(FORMATS))),
+            "bin (the default), num (a list of numbers) or c (that list in braces)",
+            |it, value| value.choice(FORMATS).map(|format| it.format = format)),
+        Opt::flag(&["-M", "-MM"], "write a Makefile rule instead of the module",
+            |it| it.rule = Some(Rule::Instead)),
+        Opt::flag(&["-MD"], "write that rule as well, to OUTPUT.d", |it| it.rule = Some(Rule::AsWell)),
+        Opt::value(&["-MF"], ("FILE", Kind::File), "where to write the rule",
+            |it, value| value.path().map(|path| it.rule_file = Some(path))),
+        Opt::value(&["-MT"], ("NAME", Kind::Text), "the rule's target",
+            |it, value| value.parse().map(|target| it.rule_target = Some(target))),
+        Opt::flag(&["-S"], "not supported: run spirv-dis on the module",
+            |it| it.wants_assembly = true),
+    ];
 }
 
 /// What one input gave.
@@ -161,7 +86,10 @@ struct Done {
     warnings: usize,
 }
 
-pub(super) fn compile(common: &Common, mut flags: Flags) -> Result<()> {
+pub(super) fn compile(common: &Common, source: &source::Flags, flags: &Flags) -> Result<()> {
+    if flags.wants_assembly {
+        return Err(Error::usage("Raddle writes no SPIR-V assembly; run spirv-dis on the module"));
+    }
     let has_text =
         common.emit.is_some_and(|it| it != Emit::Spirv) || flags.rule == Some(Rule::Instead);
     if common.inputs.len() > 1 {
@@ -183,25 +111,15 @@ pub(super) fn compile(common: &Common, mut flags: Flags) -> Result<()> {
     if flags.rule.is_none() && (flags.rule_file.is_some() || flags.rule_target.is_some()) {
         return Err(Error::usage("-MF and -MT need -M or -MD"));
     }
-    let Flags { spirv: version, optimizes, is_quiet, .. } = flags;
-    flags.change(|mut compiler| {
-        for definition in &common.macros {
-            let (name, text) = definition.split_once('=').unwrap_or((definition, ""));
-            compiler = compiler.define(name, text);
-        }
-        compiler =
-            version.into_iter().fold(compiler, Compiler::spirv).include_files().optimize(optimizes);
-        if is_quiet { compiler.deny_warnings(false) } else { compiler }
-    });
     let (mut errors, mut warnings) = (0, 0);
-    for done in in_parallel(common.inputs.len(), |index| one_input(common, &flags, index)) {
+    for done in in_parallel(common.inputs.len(), |index| one_input(common, source, flags, index)) {
         let done = done.unwrap_or_else(|error| Done {
             messages: error.to_string(),
             errors: 1,
             ..Done::default()
         });
         note(&done.messages);
-        files::write(Path::new("-"), &done.printed)?;
+        output::write(Path::new("-"), &done.printed)?;
         (errors, warnings) = (errors + done.errors, warnings + done.warnings);
     }
     let counts =
@@ -249,12 +167,16 @@ fn default_output(input: &Path) -> PathBuf {
     if files::is_stream(input) { "a.spv".into() } else { name.into() }
 }
 
-fn one_input(common: &Common, flags: &Flags, index: usize) -> Result<Done> {
+fn one_input(common: &Common, source: &source::Flags, flags: &Flags, index: usize) -> Result<Done> {
     let input = &common.inputs[index];
     let bytes = files::read(input)?;
     let name = if files::is_stream(input) { "<stdin>".into() } else { input.to_string_lossy() };
-    let compiler =
-        flags.stage(index, input).into_iter().fold(flags.compiler.clone(), Compiler::stage);
+    let compiler = source
+        .compiler_for(index, input)
+        .optimize(flags.optimizes)
+        .preserve_bindings(flags.preserves_bindings)
+        .debug(flags.has_debug_info)
+        .deny_warnings(flags.denies_warnings && !flags.is_quiet);
     let emit =
         if flags.rule == Some(Rule::Instead) { Emit::Preprocessed } else { spirv::form(common) };
     let source = String::from_utf8_lossy(&bytes);
@@ -343,7 +265,7 @@ fn deliver(
                     path.display()
                 )));
             }
-            false => files::write(&path, &bytes)?,
+            false => output::write(&path, &bytes)?,
         }
     }
     Ok(printed)

@@ -1,27 +1,15 @@
 //! `raddle compile`: reads the options that all languages share, and hands each input to the module
-//! of its language. Each of those has a `Flags` for options of its own, a `HELP` and a `compile`.
+//! of its language. Each of those has a `Flags` for options of its own, and a `compile`.
 
 mod glsl;
 mod pixel;
+pub(crate) mod source;
 mod spirv;
 
 use std::path::{Path, PathBuf};
 
-use crate::{Args, Error, Result, files, program};
-
-const HELP: &str = "\
-Compiles a shader or a pixel program.
-
-Usage: raddle compile INPUT -o OUTPUT [OPTION...]
-
-The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a standard stream.
-
-Options:
-  -o OUTPUT            where to write; text goes to standard output by default
-  --emit FORM          what to write: spirv, glsl, ir, asm, postfix, dot (the nested regions, for
-                       Graphviz) or input-dot (the graph before it is structured)
-  -E                   only run the preprocessor
-";
+use crate::options::{Command, Group, Kind, Opt, Options, words};
+use crate::{Error, Result, output};
 
 /// What `--emit` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,53 +40,65 @@ pub(crate) struct Common {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) output: Option<PathBuf>,
     pub(crate) emit: Option<Emit>,
-    /// Each `-D`, as `NAME` or `NAME=BODY`.
-    pub(crate) macros: Vec<String>,
+}
+
+#[rustfmt::skip]
+impl Options for Common {
+    const INTRODUCTION: &str = "\
+Compiles a shader or a pixel program.
+
+Usage: raddle compile INPUT -o OUTPUT [OPTION...]
+
+The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a standard stream.";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::value(&["-o", "--output"], ("FILE", Kind::File),
+            "where to write; text goes to standard output by default",
+            |it, value| value.path().map(|path| it.output = Some(path))),
+        Opt::value(&["--emit"], ("FORM", Kind::Word(|| words(FORMS))),
+            "what to write: {}. dot draws the nested regions for Graphviz, and input-dot the graph \
+             before it is structured",
+            |it, value| value.choice(FORMS).map(|form| it.emit = Some(form))),
+        Opt::flag(&["-E"], "only run the preprocessor", |it| it.emit = Some(Emit::Preprocessed)),
+    ];
 }
 
 impl Common {
-    fn take(&mut self, args: &mut Args) -> Result<()> {
-        if let Some(output) = args.path(&["-o", "--output"])? {
-            self.output = Some(output);
-        } else if let Some(emit) = args.choice(&["--emit"], FORMS)? {
-            self.emit = Some(emit);
-        } else if let Some(definition) = args.value(&["-D"])? {
-            self.macros.push(definition);
-        } else if args.flag(&["-E"]) {
-            self.emit = Some(Emit::Preprocessed);
-        } else {
-            self.inputs.push(args.operand()?);
-        }
-        Ok(())
-    }
-
     /// Writes `text` to the output, or to standard output if none was named.
     pub(crate) fn write_text(&self, text: &str) -> Result<()> {
-        files::write(self.output.as_deref().unwrap_or(Path::new("-")), text.as_bytes())
+        output::write(self.output.as_deref().unwrap_or(Path::new("-")), text.as_bytes())
     }
 }
 
-/// `emit` is what to write unless the command says otherwise. Without it, the output's name tells.
-pub(crate) fn main(mut args: Args, emit: Option<Emit>) -> Result<()> {
-    let (mut common, mut pixel) = (Common { emit, ..Common::default() }, pixel::Flags::default());
-    let (mut glsl, mut spirv) = (glsl::Flags::default(), spirv::Flags::default());
-    while !args.is_empty() {
-        if args.flag(&["--help", "-h"]) {
-            return files::print(
-                &[HELP, glsl::HELP, spirv::HELP, pixel::HELP, program::HELP].concat(),
-            );
-        }
-        if !glsl.take(&mut args, common.inputs.len())?
-            && !spirv.take(&mut args)?
-            && !pixel.take(&mut args)?
-        {
-            common.take(&mut args)?;
-        }
+#[derive(Default)]
+pub(crate) struct Compile {
+    common: Common,
+    source: source::Flags,
+    glsl: glsl::Flags,
+    spirv: spirv::Flags,
+    pixel: pixel::Flags,
+}
+
+impl Compile {
+    /// A command that writes SPIR-V, whatever the output's name.
+    pub(crate) fn as_glslc() -> Self {
+        Self { common: Common { emit: Some(Emit::Spirv), ..Common::default() }, ..Self::default() }
     }
-    match common.inputs.first() {
-        _ if pixel.claims(&common) => pixel::compile(&common, &pixel),
-        _ if spirv.claims(&common) => spirv::compile(&common, &spirv, glsl.optimizes),
-        Some(_) => glsl::compile(&common, glsl),
-        None => Err(Error::usage("there is nothing to compile; see --help")),
+}
+
+impl Command for Compile {
+    fn groups(&mut self) -> Vec<&mut dyn Group> {
+        let Self { common, source, glsl, spirv, pixel } = self;
+        vec![common, glsl, source, spirv, &mut pixel.clips, &mut pixel.program]
+    }
+
+    fn run(self: Box<Self>, inputs: Vec<PathBuf>) -> Result<()> {
+        let Self { common, source, glsl, spirv, pixel } = *self;
+        let common = Common { inputs, ..common };
+        match common.inputs.first() {
+            _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros),
+            _ if spirv.claims(&common) => spirv::compile(&common, &spirv, glsl.optimizes),
+            Some(_) => glsl::compile(&common, &source, &glsl),
+            None => Err(Error::usage("there is nothing to compile; see --help")),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! `raddle compile` for pixel programs.
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use raddle::pixel::vulkan::Traits;
@@ -8,32 +9,33 @@ use raddle::translate::Shader;
 
 use super::{Common, Emit, spirv};
 use crate::error::note;
-use crate::{Args, Error, Result, files, program};
-
-pub(super) const HELP: &str = "
-Pixel programs (*.expr, *.infix) are compiled for blank clips, by default of gray8:
-  raddle compile blur.expr -o blur.spv --format gray16
-  raddle compile -e 'x y + 2 /' --emit asm
-  raddle compile blur.infix --emit postfix -D RADIUS=2
-
-  --clips N            the number of clips (default 26)
-";
+use crate::options::{Kind, Opt, Options};
+use crate::{Error, Result, files, program};
 
 #[derive(Default)]
 pub(super) struct Flags {
-    program: program::Flags,
-    clips: Option<u16>,
+    pub(super) program: program::Flags,
+    pub(super) clips: Clips,
+}
+
+/// How many clips the program is compiled for.
+#[derive(Default)]
+pub(super) struct Clips(Option<NonZeroU16>);
+
+#[rustfmt::skip]
+impl Options for Clips {
+    const INTRODUCTION: &str = "\
+Pixel programs (*.expr, *.infix) are compiled for blank clips, by default of gray8:
+  raddle compile blur.expr -o blur.spv --format gray16
+  raddle compile -e 'x y + 2 /' --emit asm
+  raddle compile blur.infix --emit postfix -D RADIUS=2";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::value(&["--clips"], ("N", Kind::Text), "the number of clips (default 26)",
+            |it, value| value.parse().map(|count| it.0 = Some(count))),
+    ];
 }
 
 impl Flags {
-    pub(super) fn take(&mut self, args: &mut Args) -> Result<bool> {
-        if let Some(clips) = args.value::<std::num::NonZeroU16>(&["--clips"])? {
-            self.clips = Some(clips.get());
-            return Ok(true);
-        }
-        self.program.take(args)
-    }
-
     /// Whether the command is about a pixel program.
     pub(super) fn claims(&self, common: &Common) -> bool {
         let is_named = |input| ["expr", "infix"].iter().any(|it| files::has_extension(input, it));
@@ -44,12 +46,11 @@ impl Flags {
     }
 }
 
-pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
+pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Result<()> {
     if common.inputs.len() != usize::from(flags.program.inline.is_empty()) {
         return Err(Error::usage("give one pixel program, as a file or with -e"));
     }
-    let mut program =
-        flags.program.load(common.inputs.first().map(AsRef::as_ref), &common.macros)?;
+    let mut program = flags.program.load(common.inputs.first().map(AsRef::as_ref), macros)?;
     let is_postfix = |path: &PathBuf| files::has_extension(path, "expr");
     if matches!(common.emit, Some(Emit::Postfix | Emit::Preprocessed))
         && !common.inputs.iter().any(is_postfix)
@@ -59,7 +60,8 @@ pub(super) fn compile(common: &Common, flags: &Flags) -> Result<()> {
     if matches!(spirv::form(common), Emit::Spirv | Emit::Glsl | Emit::Dot) {
         program.options.macros.push((GPU_MACRO.into(), String::new()));
     }
-    let clips = vec![flags.program.blank_shape("gray8"); flags.clips.unwrap_or(26).into()];
+    let clips =
+        vec![flags.program.blank_shape("gray8"); flags.clips.0.map_or(26, |it| it.get().into())];
     let sample = flags.program.output_sample(clips[0]);
     let text = match (spirv::form(common), flags.program.mode()) {
         (Emit::Ir, Mode::Sample) => program.filter(&clips, sample)?.ir(),

@@ -8,17 +8,8 @@ use raddle::ir::spirv::ExecutionModel;
 use raddle::translate::{Shader, is_spirv};
 
 use super::{Common, Emit};
-use crate::{Args, Error, Result, files};
-
-pub(super) const HELP: &str = "
-SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
-  raddle compile tangled.spv -o valid.spv
-  raddle compile tangled.spv -o readable.comp
-  raddle compile tangled.spv --emit dot | dot -Tsvg -o regions.svg
-
-  --spirv              the input is SPIR-V, whatever its name
-  --entry NAME         the entry point to write as GLSL, if there are several
-";
+use crate::options::{Kind, Opt, Options};
+use crate::{Error, Result, files, output};
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -26,18 +17,22 @@ pub(super) struct Flags {
     entry: Option<String>,
 }
 
-impl Flags {
-    pub(super) fn take(&mut self, args: &mut Args) -> Result<bool> {
-        if let Some(name) = args.value(&["--entry"])? {
-            self.entry = Some(name);
-        } else if args.flag(&["--spirv"]) {
-            self.is_forced = true;
-        } else {
-            return Ok(false);
-        }
-        Ok(true)
-    }
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "\
+SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
+  raddle compile tangled.spv -o valid.spv
+  raddle compile tangled.spv -o readable.comp
+  raddle compile tangled.spv --emit dot | dot -Tsvg -o regions.svg";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::flag(&["--spirv"], "the input is SPIR-V, whatever its name", |it| it.is_forced = true),
+        Opt::value(&["--entry"], ("NAME", Kind::Text),
+            "the entry point to write as GLSL, if there are several",
+            |it, value| value.parse().map(|name| it.entry = Some(name))),
+    ];
+}
 
+impl Flags {
     /// Whether the command is about SPIR-V.
     pub(super) fn claims(&self, common: &Common) -> bool {
         self.is_forced
@@ -81,7 +76,7 @@ pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) ->
     match (form(common), &common.output) {
         (Emit::Spirv, Some(output)) => {
             let words = shader.spirv().map_err(Error::new)?;
-            files::write(
+            output::write(
                 output,
                 &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
             )

@@ -3,14 +3,12 @@
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use raddle::pixel::{Family, Frame, MAX_SIDE, Sample, Shape};
+use raddle::pixel::{Family, Frame, Sample, Shape};
 
 use super::{png, y4m};
-use crate::files::{self, Output};
-use crate::{Error, Result};
-
-/// The most samples that a plane may have, so that a bad header cannot ask for all memory.
-const MAX_SAMPLES: u64 = 1 << 28;
+use crate::output::Output;
+use crate::picture::{check_size, invalid};
+use crate::{Error, Result, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Container {
@@ -23,21 +21,6 @@ impl Container {
         let known = [("png", Self::Png), ("y4m", Self::Y4m)];
         known.into_iter().find(|row| files::has_extension(path, row.0)).map(|row| row.1)
     }
-}
-
-pub(super) fn invalid(reason: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, reason.into())
-}
-
-pub(super) fn check_size(width: u32, height: u32) -> io::Result<()> {
-    let samples = u64::from(width) * u64::from(height);
-    if (1..=MAX_SAMPLES).contains(&samples) && width.max(height) <= MAX_SIDE {
-        return Ok(());
-    }
-    Err(invalid(format!(
-        "a picture cannot be {width}x{height}: it has 1 to {MAX_SAMPLES} pixels, \
-         and at most {MAX_SIDE} on a side"
-    )))
 }
 
 pub(super) struct Reader {
@@ -149,9 +132,7 @@ impl Writer {
             (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
             (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
         };
-        let output = Output::create(path)?;
-        output.remove_if_interrupted();
-        Ok(Self { shape, path: path.into(), output, sink })
+        Ok(Self { shape, path: path.into(), output: Output::create(path)?, sink })
     }
 
     pub(super) fn write(&mut self, frame: &Frame) -> Result<()> {

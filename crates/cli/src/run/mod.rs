@@ -17,33 +17,17 @@ use raddle::pixel::{
 
 use self::clip::{Container, Reader, Writer};
 use crate::error::note;
-use crate::{Args, Error, Result, files, program};
+use crate::options::{Command, Group, Kind, Opt, Options};
+use crate::{Error, Result, files, program};
 
-const HELP: &str = "\
-Runs a pixel program on PNG images or Y4M video, or on a blank clip if there is no input.
-
-Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
-       raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
-
-The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
-
-Examples:
-  raddle run examples/mandelbrot.expr -o mandelbrot.png --size 3840x2160
-  raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
-  vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -
-
-Options:
-  -o OUTPUT            a *.png or *.y4m file; any other gets the first input's format
-  --device DEVICE      cpu (the default), gpu, or gpu:N for Vulkan's device number N
-  --frames N           stop after N frames; the length of the blank clip (default 1)
-  --prop NAME=NUMBER   a property for every input frame, read as x.NAME
-  --threads N          the number of threads (default: one for each core)
-";
+#[derive(Default)]
+pub(crate) struct Run {
+    flags: Flags,
+    program: program::Flags,
+}
 
 #[derive(Default)]
 struct Flags {
-    program: program::Flags,
-    operands: Vec<PathBuf>,
     output: Option<PathBuf>,
     device: Device,
     macros: Vec<String>,
@@ -52,25 +36,39 @@ struct Flags {
     threads: Option<NonZeroUsize>,
 }
 
-impl Flags {
-    fn take(&mut self, args: &mut Args) -> Result<()> {
-        if let Some(output) = args.path(&["-o", "--output"])? {
-            self.output = Some(output);
-        } else if let Some(definition) = args.value(&["-D"])? {
-            self.macros.push(definition);
-        } else if let Some(device) = args.value(&["--device"])? {
-            self.device = device;
-        } else if let Some(property) = args.value(&["--prop"])? {
-            self.properties.push(property);
-        } else if let Some(frames) = args.value(&["--frames"])? {
-            self.frames = Some(frames);
-        } else if let Some(threads) = args.value(&["--threads"])? {
-            self.threads = Some(threads);
-        } else if !self.program.take(args)? {
-            self.operands.push(args.operand()?);
-        }
-        Ok(())
-    }
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "\
+Runs a pixel program on PNG images or Y4M video, or on a blank clip if there is no input.
+
+Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
+       raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
+
+The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
+
+Examples:
+  raddle run mandelbrot.expr -o mandelbrot.png --size 3840x2160
+  raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
+  vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::value(&["-o", "--output"], ("FILE", Kind::File),
+            "a *.png or *.y4m file; any other gets the first input's format",
+            |it, value| value.path().map(|path| it.output = Some(path))),
+        Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
+            |it, value| value.parse().map(|definition| it.macros.push(definition))),
+        Opt::value(&["--device"], ("DEVICE", Kind::Word(|| vec!["cpu", "gpu"])),
+            "cpu (the default), gpu, or gpu:N for Vulkan's device number N",
+            |it, value| value.parse().map(|device| it.device = device)),
+        Opt::value(&["--frames"], ("N", Kind::Text),
+            "stop after N frames; the length of the blank clip (default 1)",
+            |it, value| value.parse().map(|count| it.frames = Some(count))),
+        Opt::value(&["--prop"], ("NAME=NUMBER", Kind::Text),
+            "a property for every input frame, read as x.NAME",
+            |it, value| value.parse().map(|property| it.properties.push(property))),
+        Opt::value(&["--threads"], ("N", Kind::Text),
+            "the number of threads (default: one for each core)",
+            |it, value| value.parse().map(|count| it.threads = Some(count))),
+    ];
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -108,55 +106,60 @@ impl FromStr for NamedNumber {
     }
 }
 
-pub(crate) fn main(mut args: Args) -> Result<()> {
-    let mut flags = Flags::default();
-    while !args.is_empty() {
-        if args.flag(&["--help", "-h"]) {
-            return files::print(&[HELP, program::HELP].concat());
+impl Command for Run {
+    fn groups(&mut self) -> Vec<&mut dyn Group> {
+        vec![&mut self.flags, &mut self.program]
+    }
+
+    fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
+        let (path, inputs) = match operands.split_first() {
+            _ if !self.program.inline.is_empty() => (None, &operands[..]),
+            Some((path, inputs)) => (Some(&**path), inputs),
+            None => {
+                return Err(Error::usage("a program is needed, as a file or with -e; see --help"));
+            }
+        };
+        let output =
+            self.flags.output.take().ok_or(Error::usage("an output is needed: -o FILE"))?;
+        if operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
+            return Err(Error::usage("standard input can be read only once"));
         }
-        flags.take(&mut args)?;
+        if self.flags.device != Device::Cpu {
+            self.flags.macros.push(GPU_MACRO.into());
+        }
+        let program = self.program.load(path, &self.flags.macros)?;
+        let readers = self.readers(inputs, Container::named(&output))?;
+        let shapes: Vec<Shape> = readers.iter().map(|reader| reader.shape).collect();
+        let engine = Engine::new(&self, &program, &shapes)?;
+        let shape = Shape { sample: self.program.output_sample(shapes[0]), ..shapes[0] };
+        let writer = Writer::create(&output, shape, &readers[0])?;
+        let Flags { properties, frames, threads, .. } = self.flags;
+        let cores = threads.or(std::thread::available_parallelism().ok());
+        pipeline::run(pipeline::Job {
+            engine: &engine,
+            readers,
+            writer,
+            properties: properties.into_iter().map(|it| (it.0, it.1)).collect(),
+            limit: frames.map(NonZeroU32::get),
+            threads: cores.map_or(1, NonZeroUsize::get),
+        })
     }
-    let (path, inputs) = match flags.operands.split_first() {
-        _ if !flags.program.inline.is_empty() => (None, &flags.operands[..]),
-        Some((path, inputs)) => (Some(&**path), inputs),
-        None => return Err(Error::usage("a program is needed, as a file or with -e; see --help")),
-    };
-    let output = flags.output.as_deref().ok_or(Error::usage("an output is needed: -o FILE"))?;
-    if flags.operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
-        return Err(Error::usage("standard input can be read only once"));
-    }
-    if flags.device != Device::Cpu {
-        flags.macros.push(GPU_MACRO.into());
-    }
-    let program = flags.program.load(path, &flags.macros)?;
-    let readers = readers(&flags, inputs, Container::named(output))?;
-    let shapes: Vec<Shape> = readers.iter().map(|reader| reader.shape).collect();
-    let engine = Engine::new(&flags, &program, &shapes)?;
-    let shape = Shape { sample: flags.program.output_sample(shapes[0]), ..shapes[0] };
-    let writer = Writer::create(output, shape, &readers[0])?;
-    let cores = flags.threads.or(std::thread::available_parallelism().ok());
-    pipeline::run(pipeline::Job {
-        engine: &engine,
-        readers,
-        writer,
-        properties: flags.properties.into_iter().map(|it| (it.0, it.1)).collect(),
-        limit: flags.frames.map(NonZeroU32::get),
-        threads: cores.map_or(1, NonZeroUsize::get),
-    })
 }
 
-fn readers(flags: &Flags, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
-    if inputs.is_empty() {
-        let format = if output == Some(Container::Y4m) { "yuv420p8" } else { "rgb8" };
-        let length = flags.frames.map_or(1, NonZeroU32::get);
-        return Ok(vec![Reader::blank(flags.program.blank_shape(format), length)?]);
+impl Run {
+    fn readers(&self, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
+        if inputs.is_empty() {
+            let format = if output == Some(Container::Y4m) { "yuv420p8" } else { "rgb8" };
+            let length = self.flags.frames.map_or(1, NonZeroU32::get);
+            return Ok(vec![Reader::blank(self.program.blank_shape(format), length)?]);
+        }
+        if self.program.size.is_some() || self.program.format.is_some() {
+            return Err(Error::usage(
+                "--size and --format describe a blank clip, but there are inputs",
+            ));
+        }
+        inputs.iter().map(|path| Reader::open(path)).collect()
     }
-    if flags.program.size.is_some() || flags.program.format.is_some() {
-        return Err(Error::usage(
-            "--size and --format describe a blank clip, but there are inputs",
-        ));
-    }
-    inputs.iter().map(|path| Reader::open(path)).collect()
 }
 
 /// A compiled program.
@@ -167,21 +170,21 @@ enum Engine {
 }
 
 impl Engine {
-    fn new(flags: &Flags, program: &program::Program, clips: &[Shape]) -> Result<Self> {
-        let sample = flags.program.output_sample(clips[0]);
+    fn new(run: &Run, program: &program::Program, clips: &[Shape]) -> Result<Self> {
+        let sample = run.program.output_sample(clips[0]);
         let warn = |reason: Option<&str>| {
             reason
                 .inspect(|it| note(&format!("warning: the program is interpreted, slowly: {it}")));
         };
-        if let Device::Gpu(number) = flags.device {
-            if flags.program.mode() == Mode::Frame {
+        if let Device::Gpu(number) = run.flags.device {
+            if run.program.mode() == Mode::Frame {
                 return Err(Error::usage("a per-frame program runs only on the CPU"));
             }
             let (filter, gpu) =
                 (program.filter(clips, sample)?, Gpu::open(number).map_err(Error::new)?);
             return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
         }
-        if flags.program.mode() == Mode::Frame {
+        if run.program.mode() == Mode::Frame {
             let filter = program.frame_filter(clips, sample)?;
             warn(filter.fallback_reason().as_deref());
             return Ok(Self::PerFrame(filter));

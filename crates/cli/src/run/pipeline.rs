@@ -15,7 +15,7 @@ use super::Engine;
 use super::clip::{Reader, Writer};
 use super::progress::Progress;
 use crate::error::note;
-use crate::{Error, Result, files};
+use crate::{Error, Result, output};
 
 /// Why a lock cannot be poisoned.
 const NO_PANIC: &str = "no worker panics";
@@ -122,10 +122,10 @@ impl Outlet {
                 Property::Data(_) | Property::Other => Ok(()),
             };
         }
-        match (frame.properties.is_empty(), files::is_stream(&self.writer.path)) {
+        match (frame.properties.is_empty(), output::is_stdout(&self.writer.path)) {
             (true, _) => {}
             (false, true) => note(&line),
-            (false, false) => files::print(&(line + "\n"))?,
+            (false, false) => output::print(&(line + "\n"))?,
         }
         Ok(())
     }

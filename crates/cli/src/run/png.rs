@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use png::{BitDepth, ColorType, Compression, Decoder, Encoder, Info, Limits, Transformations};
 use raddle::pixel::{Family, Frame, Sample, Shape};
 
-use super::clip::{check_size, invalid};
+use crate::picture::{check_size, invalid};
 
 pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// The most memory that the decoder may take for rows and text.

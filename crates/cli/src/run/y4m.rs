@@ -7,8 +7,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use raddle::pixel::{Family, Frame, Sample, Shape};
 
-use super::clip::{check_size, invalid};
-use crate::program::CHROMA;
+use crate::picture::{CHROMA, check_size, invalid};
 
 pub(super) const MAGIC: &str = "YUV4MPEG2";
 const FRAME: &str = "FRAME";

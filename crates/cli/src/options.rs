@@ -1,0 +1,222 @@
+//! The command line, as tables.
+//!
+//! An option is one row: its names, its help and what it does. Parsing, `--help` and the shells'
+//! completions all read the same rows. No argument parser's grammar covers glslc's spellings, such as
+//! `-DNAME`, `-MF FILE` and `-std=450`, which is why this is our own.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// A command such as `compile`, in the state that its options have put it in.
+pub(crate) trait Command {
+    /// Its options. The first group that knows an argument takes it.
+    fn groups(&mut self) -> Vec<&mut dyn Group>;
+
+    /// What its operands are.
+    fn operands(&self) -> Kind {
+        Kind::File
+    }
+
+    fn run(self: Box<Self>, operands: Vec<PathBuf>) -> Result<()>;
+}
+
+/// Settings that belong together, with the options that change them.
+pub(crate) trait Options: Sized + 'static {
+    /// What `--help` says before the options.
+    const INTRODUCTION: &str;
+    const TABLE: &[Opt<Self>];
+}
+
+/// [`Options`] of any type.
+pub(crate) trait Group {
+    fn introduction(&self) -> &'static str;
+
+    fn spellings(&self) -> Vec<&'static Spelling>;
+
+    /// Applies `argument` if it is one of these options. Its value may be the next of the `rest`.
+    fn take(&mut self, argument: &str, rest: &mut Rest) -> Result<bool>;
+}
+
+/// An option that changes a `T`.
+pub(crate) struct Opt<T> {
+    spelling: Spelling,
+    action: Action<T>,
+}
+
+enum Action<T> {
+    Flag(fn(&mut T)),
+    Value(fn(&mut T, Value) -> Result<()>),
+}
+
+/// What a user can know about an option.
+pub(crate) struct Spelling {
+    pub(crate) names: &'static [&'static str],
+    /// What `--help` calls its value, and what that is. A label that starts with `=` is shown joined
+    /// to the name.
+    pub(crate) value: Option<(&'static str, Kind)>,
+    help: &'static str,
+}
+
+/// What a value is, as far as a shell can complete it.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Text,
+    File,
+    Directory,
+    /// Usually one of these, which `{}` in the option's help stands for.
+    Word(fn() -> Vec<&'static str>),
+}
+
+/// The words of a table for [`Value::choice`].
+pub(crate) fn words<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
+    choices.iter().map(|row| row.0).collect()
+}
+
+/// The option that every command has.
+pub(crate) const HELP: Spelling =
+    Spelling { names: &["-h", "--help"], value: None, help: "show the options, with examples" };
+
+impl Spelling {
+    pub(crate) fn help(&self) -> String {
+        match self.value {
+            Some((_, Kind::Word(words))) => self.help.replace("{}", &words().join(", ")),
+            _ => self.help.into(),
+        }
+    }
+}
+
+impl<T> Opt<T> {
+    pub(crate) const fn flag(
+        names: &'static [&'static str],
+        help: &'static str,
+        apply: fn(&mut T),
+    ) -> Self {
+        Self { spelling: Spelling { names, value: None, help }, action: Action::Flag(apply) }
+    }
+
+    /// An option with a value. That is the next argument, or follows `=` after a name such as
+    /// `--emit` or `-std`, or directly follows a name such as `-o`.
+    pub(crate) const fn value(
+        names: &'static [&'static str],
+        value: (&'static str, Kind),
+        help: &'static str,
+        apply: fn(&mut T, Value) -> Result<()>,
+    ) -> Self {
+        let spelling = Spelling { names, value: Some(value), help };
+        Self { spelling, action: Action::Value(apply) }
+    }
+}
+
+/// The value that an option was given.
+pub(crate) struct Value {
+    option: &'static str,
+    text: OsString,
+    /// The number of operands that came before the option.
+    pub(crate) position: usize,
+}
+
+impl Value {
+    pub(crate) fn path(&self) -> Result<PathBuf> {
+        Ok(self.text.clone().into())
+    }
+
+    pub(crate) fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
+        self.convert(str::parse)
+    }
+
+    /// What one of some words stands for.
+    pub(crate) fn choice<T: Copy>(&self, choices: &[(&'static str, T)]) -> Result<T> {
+        self.convert(|word| {
+            let found = choices.iter().find(|row| row.0 == word).map(|row| row.1);
+            found.ok_or_else(|| format!("it takes one of {}", words(choices).join(", ")))
+        })
+    }
+
+    /// What `convert` makes of the text. Its error is the reason why the value is wrong.
+    pub(crate) fn convert<T, E: Display>(
+        &self,
+        convert: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T> {
+        let text = self.text.to_string_lossy();
+        convert(&text)
+            .map_err(|why| Error::usage(format!("{} cannot be `{text}`: {why}", self.option)))
+    }
+}
+
+/// The arguments that are still to come, and the operands so far.
+pub(crate) struct Rest {
+    arguments: std::vec::IntoIter<OsString>,
+    operands: Vec<PathBuf>,
+}
+
+impl<T: Options> Group for T {
+    fn introduction(&self) -> &'static str {
+        T::INTRODUCTION
+    }
+
+    fn spellings(&self) -> Vec<&'static Spelling> {
+        T::TABLE.iter().map(|it| &it.spelling).collect()
+    }
+
+    fn take(&mut self, argument: &str, rest: &mut Rest) -> Result<bool> {
+        for Opt { spelling, action } in T::TABLE {
+            for &option in spelling.names {
+                match (action, argument.strip_prefix(option)) {
+                    (Action::Flag(apply), Some("")) => apply(self),
+                    (Action::Value(apply), Some(tail)) => {
+                        let missing = || Error::usage(format!("{option} needs a value"));
+                        let text = match tail.strip_prefix('=') {
+                            _ if tail.is_empty() => rest.arguments.next().ok_or_else(missing)?,
+                            _ if option.len() == 2 => tail.into(),
+                            Some(text) => text.into(),
+                            None => continue,
+                        };
+                        apply(self, Value { option, text, position: rest.operands.len() })?;
+                    }
+                    _ => continue,
+                }
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Applies the options among `arguments`, and returns the operands, or `None` if help is asked for.
+pub(crate) fn parse(
+    command: &mut dyn Command,
+    arguments: Vec<OsString>,
+) -> Result<Option<Vec<PathBuf>>> {
+    let mut groups = command.groups();
+    let mut rest = Rest { arguments: arguments.into_iter(), operands: Vec::new() };
+    'arguments: while let Some(argument) = rest.arguments.next() {
+        match argument.to_str() {
+            Some("--") => rest.operands.extend(rest.arguments.by_ref().map(PathBuf::from)),
+            Some(option) if HELP.names.contains(&option) => return Ok(None),
+            Some(option) if option.starts_with('-') && option.len() > 1 => {
+                for group in &mut groups {
+                    if group.take(option, &mut rest)? {
+                        continue 'arguments;
+                    }
+                }
+                return Err(unknown(option, &groups));
+            }
+            _ => rest.operands.push(argument.into()),
+        }
+    }
+    Ok(Some(rest.operands))
+}
+
+fn unknown(option: &str, groups: &[&mut dyn Group]) -> Error {
+    let name = option.split_once('=').map_or(option, |(name, _)| name);
+    let names = groups.iter().flat_map(|it| it.spellings()).flat_map(|it| it.names).copied();
+    let others = names.filter(|&other| other.len() > 3 && other != name);
+    Error::usage(match raddle::ir::diagnostic::nearest(name, others) {
+        Some(other) => format!("unknown option `{option}`; did you mean `{other}`?"),
+        None => format!("unknown option `{option}`; see --help"),
+    })
+}

@@ -1,0 +1,153 @@
+//! Outputs. A file takes its name only when it is complete, so no failure leaves half of one.
+//! Streams, pipes and devices are written directly.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, files, interrupt};
+
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Replaces the file at `path` by `bytes`, or leaves it as it was.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_all([(path, bytes)])
+}
+
+/// Writes several files, and replaces none until all are complete.
+pub(crate) fn write_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> Result<()> {
+    let written = files.into_iter().map(|(path, bytes)| {
+        let mut output = Output::create(path)?;
+        output.write_all(bytes).map_err(|error| Error::io("write", path, error))?;
+        Ok(output)
+    });
+    written.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)
+}
+
+pub(crate) fn print(text: &str) -> Result<()> {
+    write(Path::new("-"), text.as_bytes())
+}
+
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    files::is_stream(path) || path == Path::new("/dev/stdout")
+}
+
+/// An output that is being written. Dropping it without [`Self::commit`] abandons it.
+pub(crate) struct Output {
+    // This comes first so that the file is closed before it is removed.
+    sink: Box<dyn Write + Send>,
+    path: PathBuf,
+    pending: Option<Pending>,
+}
+
+impl Output {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        let (sink, pending) = open(path).map_err(|error| Error::io("write", path, error))?;
+        Ok(Self { sink, path: path.into(), pending })
+    }
+
+    pub(crate) fn commit(self) -> Result<()> {
+        let Self { mut sink, path, pending } = self;
+        let flushed = sink.flush();
+        drop(sink);
+        let renamed = flushed.and_then(|()| pending.map_or(Ok(()), Pending::rename));
+        renamed.map_err(|error| Error::io("write", &path, error))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sink.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
+    }
+}
+
+fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
+    if is_stdout(path) {
+        return Ok((Box::new(io::stdout()), None));
+    }
+    let existing = fs::metadata(path).ok();
+    let is_special = existing.as_ref().is_some_and(|it| !it.is_file()) || is_windows_device(path);
+    let Some(target) = replaceable_name(path)?.filter(|_| !is_special) else {
+        return Ok((
+            Box::new(OpenOptions::new().write(true).append(!is_special).open(path)?),
+            None,
+        ));
+    };
+    let (file, pending) = Pending::create(target)?;
+    if let Some(found) = existing {
+        // Some file systems have no permissions to keep.
+        _ = file.set_permissions(found.permissions());
+    }
+    Ok((Box::new(file), Some(pending)))
+}
+
+/// Whether it is a name such as `NUL` or `\\.\pipe\frames`, which has no metadata to tell so.
+fn is_windows_device(path: &Path) -> bool {
+    let is_device = |full: PathBuf| full.as_os_str().as_encoded_bytes().starts_with(br"\\.\");
+    cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
+}
+
+/// The name that `path` leads to through symbolic links, whether a file has it or not. It is `None`
+/// for an open descriptor such as `/dev/fd/3`, whose owner would not see a new file.
+fn replaceable_name(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(next) => path.set_file_name(next),
+            Err(_) => return Ok(Some(path)),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
+/// A temporary file beside the one that it is to replace. It is removed when this is dropped.
+struct Pending {
+    temporary: PathBuf,
+    target: PathBuf,
+}
+
+impl Pending {
+    fn create(target: PathBuf) -> io::Result<(File, Self)> {
+        let mut listed = interrupt::temporaries();
+        let mut count = listed.len();
+        loop {
+            let name = format!(".raddle-{}-{count}.tmp", std::process::id());
+            let temporary = target.with_file_name(name);
+            match File::create_new(&temporary) {
+                // Processes in different containers share numbers, and may share a directory.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => count += 1,
+                Err(error) => return Err(error),
+                Ok(file) => {
+                    listed.push(temporary.clone());
+                    return Ok((file, Self { temporary, target }));
+                }
+            }
+        }
+    }
+
+    fn rename(mut self) -> io::Result<()> {
+        let mut listed = interrupt::temporaries();
+        fs::rename(&self.temporary, &self.target)?;
+        let gone = std::mem::take(&mut self.temporary);
+        listed.retain(|path| *path != gone);
+        Ok(())
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        let mut listed = interrupt::temporaries();
+        for path in listed.extract_if(.., |path| *path == self.temporary) {
+            // The failure that led here is the one to report.
+            _ = fs::remove_file(path);
+        }
+    }
+}
