@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 use std::ops::Index;
 
 use raddle_ir::Scalar;
+use smallvec::SmallVec;
 
 use crate::symbol::Symbol;
 use crate::token::Kind;
@@ -18,8 +19,8 @@ use crate::word::Keyword;
 pub(crate) type At = u32;
 
 pub(crate) struct Tree {
-    /// The declarations outside functions, in order.
-    pub(crate) top: List<Item>,
+    /// For each section of the unit, the declarations outside functions.
+    pub(crate) sections: SmallVec<[List<Item>; 1]>,
     pub(crate) items: Arena<Item>,
     pub(crate) statements: Arena<Statement>,
     pub(crate) expressions: Arena<Expression>,
@@ -71,6 +72,15 @@ pub(crate) struct FunctionItem {
     pub(crate) parameters: List<Declaration>,
     pub(crate) attributes: List<Clause>,
     pub(crate) body: Option<List<Statement>>,
+    pub(crate) role: Role,
+}
+
+/// What a function of a module says about replacement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Final,
+    Virtual,
+    Override,
 }
 
 #[derive(Clone, Copy)]
@@ -97,7 +107,7 @@ pub(crate) struct Qualifiers {
 }
 
 /// A set of qualifier keywords.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Keywords(u64);
 
 impl Keywords {
@@ -121,7 +131,7 @@ impl Keywords {
         Self(self.0 & other.0)
     }
 
-    pub(crate) fn without(self, other: Self) -> Self {
+    pub(crate) const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
@@ -323,6 +333,11 @@ impl<T> Arena<T> {
             next = *after;
             Some(node)
         })
+    }
+
+    /// All nodes in the order of their making, which puts a function after what is in it.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|(node, _)| node)
     }
 
     pub(crate) fn get_mut(&mut self, id: Id<T>) -> &mut T {

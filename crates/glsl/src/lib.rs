@@ -6,6 +6,9 @@
 //! 2. `parse` builds a syntax tree. It looks up no name, so a tree may be lowered many times.
 //! 3. `lower` resolves names, checks types, folds constants and emits IR, all in one walk.
 //!
+//! A file with several stages is a [`Program`]: `module` arranges its declarations for each stage,
+//! and `lower::pipeline` lowers the stages in turn and links them.
+//!
 //! Most shaders are small, so fixed costs matter most. Nothing is built at start-up, built-ins are
 //! declared only when a shader names them, and tokens and nodes are small values in a few vectors.
 //!
@@ -19,6 +22,7 @@ mod lexer;
 mod literal;
 mod lower;
 mod message;
+mod module;
 mod parse;
 mod preprocess;
 mod source;
@@ -28,13 +32,15 @@ mod type_name;
 mod word;
 
 pub use message::Message;
+pub use module::{Constant, Program, StageFile, Value};
 pub use raddle_ir::diagnostic::Severity;
 pub use raddle_ir::intrinsic::availability::Version;
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Func, Module};
 
 use crate::message::Report;
-use crate::preprocess::Unit;
+use crate::preprocess::{Form, Input, Unit};
+use crate::source::Text;
 
 /// The most bytes that a source and all that it includes may have.
 pub const LONGEST_SOURCE: usize = 64 << 20;
@@ -42,9 +48,13 @@ pub const LONGEST_SOURCE: usize = 64 << 20;
 /// Other bounds on a shader. Each is far above real use, and keeps time, memory and stack in proportion.
 mod limit {
 
+    /// The bytes that each file counts for beyond its own, so that empty ones cannot multiply.
+    pub(crate) const FILE_COST: usize = 1024;
+    /// The modules that one may import, directly or not.
+    pub(crate) const IMPORTS: usize = 1024;
     /// The tokens that macros take and produce.
     pub(crate) const MACRO_TOKENS: usize = 1 << 23;
-    /// The depth of expressions, statements, types, includes and macro arguments.
+    /// The depth of expressions, statements, types, includes, imports and macro arguments.
     pub(crate) const NESTING: u32 = 200;
     /// The depth of selections and loops, which SPIR-V bounds. Each `else if` is one level.
     pub(crate) const CONSTRUCTS: usize = 1023;
@@ -135,9 +145,11 @@ pub struct Outcome<T> {
     pub value: Option<T>,
     /// The errors and warnings.
     pub messages: Vec<Message>,
+    /// Whether the source is a module, which [`compile`] does not take.
+    pub is_module: bool,
 }
 
-/// Compiles `source`, which messages call `name`.
+/// Compiles `source`, which messages call `name`, unless it is a module.
 pub fn compile(
     name: &str,
     source: &str,
@@ -145,6 +157,9 @@ pub fn compile(
     includer: &mut Includer,
 ) -> Outcome<Shader> {
     after_preprocessing(name, source, options, includer, |unit, report| {
+        if unit.form == Form::Module {
+            return None;
+        }
         let tree = parse::parse(unit, report);
         if report.has_errors() { None } else { lower::lower(unit, &tree, options, report) }
     })
@@ -168,9 +183,16 @@ fn after_preprocessing<T>(
     rest: impl FnOnce(&Unit, &mut Report) -> Option<T>,
 ) -> Outcome<T> {
     let mut report = Report::default();
-    let unit = Unit::new(name, source, options, &mut |request| includer(request), &mut report);
+    let input =
+        Input { name: Text::Borrowed(name), text: Text::Borrowed(source), stage: options.stage };
+    let unit =
+        Unit::new(&[input], Form::Plain, options, &mut |request| includer(request), &mut report);
     let value = if report.has_errors() { None } else { rest(&unit, &mut report) };
-    Outcome { value, messages: report.messages(&unit.sources) }
+    Outcome {
+        value,
+        messages: report.messages(&unit.sources),
+        is_module: unit.form == Form::Module,
+    }
 }
 
 /// Each stage with its file extension and its long name, as glslc spells them.
@@ -189,6 +211,18 @@ const STAGES: [(ExecutionModel, &str, &str); 14] = [
     (ExecutionModel::ClosestHitKHR, "rchit", "closest"),
     (ExecutionModel::MissKHR, "rmiss", "miss"),
     (ExecutionModel::CallableKHR, "rcall", "callable"),
+];
+
+/// The stages of a module in the order of a pipeline, as its pragmas spell them.
+const MODULE_STAGES: [(ExecutionModel, &str); 8] = [
+    (ExecutionModel::Vertex, "vertex"),
+    (ExecutionModel::TessellationControl, "tess_control"),
+    (ExecutionModel::TessellationEvaluation, "tess_eval"),
+    (ExecutionModel::Geometry, "geometry"),
+    (ExecutionModel::TaskEXT, "task"),
+    (ExecutionModel::MeshEXT, "mesh"),
+    (ExecutionModel::Fragment, "fragment"),
+    (ExecutionModel::GLCompute, "compute"),
 ];
 
 /// The stage with this file extension (`frag`) or long name (`fragment`).

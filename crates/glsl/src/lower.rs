@@ -17,7 +17,6 @@ macro_rules! fail {
 
 mod aggregate;
 mod atomic;
-
 mod block;
 mod body;
 mod builtin_call;
@@ -27,16 +26,19 @@ mod constant;
 mod constructor;
 mod conversion;
 mod cooperative;
+mod decided;
 mod expression;
 mod finish;
 mod function;
 mod implicit;
 mod interface;
 mod layout;
+mod location;
 mod operator;
+pub(crate) mod pipeline;
 mod place;
 mod precise;
-mod qualifier;
+pub(crate) mod qualifier;
 mod scope;
 mod settings;
 mod spirv_intrinsics;
@@ -56,9 +58,9 @@ use raddle_ir::{Constant, Func, Global, Module, SourceFile, Struct, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ast::{At, Item, ItemKind, Tree};
+use crate::ast::{At, Item, ItemKind, List, Tree};
 use crate::message::{Report, Reported, Result};
-use crate::preprocess::Unit;
+use crate::preprocess::{NEWEST, Pragmas, Section, Unit};
 use crate::symbol::Symbol;
 use crate::{Options, Shader};
 
@@ -66,9 +68,16 @@ struct Lowerer<'a> {
     unit: &'a Unit<'a>,
     tree: &'a Tree,
     options: &'a Options,
-    report: &'a mut Report,
+    report: Report,
+    /// What the shader is made of: one section, unless it is a stage of a module.
+    sections: &'a [Section],
     stage: ExecutionModel,
     version: Version,
+    pragmas: Pragmas,
+    /// The declarations outside functions, unless they are those of a module.
+    top: List<Item>,
+    /// Whether a branch that a constant decides is left out. If so, it has been checked before.
+    decides: bool,
     /// The extensions in force for the present declaration.
     extensions: Extensions,
     module: Module,
@@ -95,7 +104,13 @@ struct Lowerer<'a> {
     pairs: Vec<([Type; 2], Type)>,
     /// The files that debug lines name.
     debug_files: Vec<SourceFile>,
+    link: pipeline::Link<'a>,
 }
+
+pub(crate) const UNKNOWN_STAGE: &str =
+    "the stage is unknown; name the file after it, as in `shader.frag`, or give it";
+
+/// Lowers a plain shader by itself.
 
 pub(crate) fn lower(
     unit: &Unit,
@@ -103,50 +118,67 @@ pub(crate) fn lower(
     options: &Options,
     report: &mut Report,
 ) -> Option<Shader> {
-    let Some(stage) = unit.stage else {
-        let message =
-            "the stage is unknown; name the file after it, as in `shader.frag`, or give it";
-        report.error(Diagnostic::error(unit.sources.span(0, 0), message));
+    let Some(stage) = unit.sections[0].stage else {
+        report.error(Diagnostic::error(unit.sources.span(0, 0), UNKNOWN_STAGE));
         return None;
     };
-    let mut this = Lowerer {
-        unit,
-        tree,
-        options,
-        report,
-        stage,
-        version: unit.version,
-        extensions: Extensions::NONE,
-        module: Module::default(),
-        body: body::Body::new(Type::VOID, 0),
-        finished_instructions: 0,
-        scopes: scope::Scopes::new(&unit.symbols),
-        settings: settings::Settings::default(),
-        structs: Table::new(),
-        globals: Table::new(),
-        functions: Table::new(),
-        overloads: FxHashMap::default(),
-        builtins: builtin_variable::Builtins::default(),
-        implicit_arrays: Vec::new(),
-        steps: Vec::with_capacity(unit.tokens.len() / 8),
-        defaults: FxHashMap::default(),
-        tables: FxHashMap::default(),
-        laid_out_structs: FxHashMap::default(),
-        pairs: Vec::new(),
-        debug_files: Vec::new(),
-    };
-    this.begin().ok()?;
-    for item in tree.items.iter(tree.top) {
-        this.extensions = unit.extensions_at(item.end);
-        let _ = this.item(item);
-        if this.report.is_full() {
-            break;
+    let mut this = Lowerer::new(unit, tree, options, stage, &unit.sections);
+    this.top = tree.sections[0];
+    let shader = this.begin().and_then(|()| {
+        for item in tree.items.iter(this.top) {
+            this.extensions = unit.extensions_at(item.end);
+            let _ = this.item(item);
+            if this.report.is_full() {
+                break;
+            }
         }
-    }
-    if this.report.has_errors() { None } else { this.finish().ok() }
+        if this.report.has_errors() { Err(Reported) } else { this.finish() }
+    });
+    report.absorb(this.report);
+    shader.ok()
 }
 
 impl<'a> Lowerer<'a> {
+    fn new(
+        unit: &'a Unit,
+        tree: &'a Tree,
+        options: &'a Options,
+        stage: ExecutionModel,
+        sections: &'a [Section],
+    ) -> Self {
+        Self {
+            unit,
+            tree,
+            options,
+            report: Report::default(),
+            sections,
+            stage,
+            version: sections[0].version.unwrap_or(NEWEST),
+            pragmas: sections[0].pragmas,
+            top: List::default(),
+            decides: false,
+            extensions: Extensions::NONE,
+            module: Module::default(),
+            body: body::Body::new(Type::VOID, 0),
+            finished_instructions: 0,
+            scopes: scope::Scopes::new(&unit.symbols),
+            settings: settings::Settings::default(),
+            structs: Table::new(),
+            globals: Table::new(),
+            functions: Table::new(),
+            overloads: FxHashMap::default(),
+            builtins: builtin_variable::Builtins::default(),
+            implicit_arrays: Vec::new(),
+            steps: Vec::with_capacity(sections.iter().map(|it| it.tokens.len()).sum::<usize>() / 8),
+            defaults: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            laid_out_structs: FxHashMap::default(),
+            pairs: Vec::new(),
+            debug_files: Vec::new(),
+            link: pipeline::Link::default(),
+        }
+    }
+
     fn item(&mut self, item: &Item) -> Result<()> {
         let at = item.at;
         self.locate(at);
@@ -202,8 +234,7 @@ impl<'a> Lowerer<'a> {
     #[cold]
     fn unavailable(&mut self, at: At, what: &str, availability: &Availability) -> Reported {
         if !availability.stages.contains(self.stage) {
-            let stage = settings::stage_name(self.stage);
-            return self.error(at, format!("`{what}` is not available in {stage} shaders"));
+            return self.not_in_stage(at, what);
         }
         let (since, profile) =
             if self.version.es { (availability.es, " es") } else { (availability.desktop, "") };
@@ -219,6 +250,13 @@ impl<'a> Lowerer<'a> {
         self.error(at, message)
     }
 
+    #[cold]
+    fn not_in_stage(&mut self, at: At, what: &str) -> Reported {
+        self.link.met_other_stage = true;
+        let stage = settings::stage_name(self.stage);
+        self.error(at, format!("`{what}` is not available in {stage} shaders"))
+    }
+
     fn require_spirv(&mut self, at: At, what: &str, minor: u32) -> Result<()> {
         if !self.spirv_reaches(minor) {
             let vulkan = [0, 1, 1, 1, 2, 2, 3][minor as usize];
@@ -229,7 +267,7 @@ impl<'a> Lowerer<'a> {
 
     #[cold]
     fn error(&mut self, at: At, message: String) -> Reported {
-        self.unit.error(self.report, self.unit.tokens[at as usize], message)
+        self.unit.error(&mut self.report, self.unit.tokens[at as usize], message)
     }
 
     #[cold]
@@ -241,9 +279,7 @@ impl<'a> Lowerer<'a> {
     /// Makes the error that was just reported point at another place too.
     #[cold]
     fn also(&mut self, at: At, message: &str) -> Reported {
-        let span = self.unit.sources.span_of(self.unit.tokens[at as usize], &self.unit.symbols);
-        self.report.last().into_iter().for_each(|last| last.related.push((span, message.into())));
-        Reported
+        self.unit.also(&mut self.report, at, message)
     }
 
     /// Adds to the error that was just reported the candidate that `word` may be a slip for.
@@ -253,7 +289,9 @@ impl<'a> Lowerer<'a> {
         word: &str,
         candidates: impl IntoIterator<Item = &'b str>,
     ) -> Reported {
-        nearest(word, candidates)
+        self.report
+            .last()
+            .and_then(|_| nearest(word, candidates))
             .map_or(Reported, |it| self.report.note(format!("did you mean `{it}`?")))
     }
 }

@@ -4,6 +4,7 @@
 use std::fmt::{self, Write};
 
 use raddle_ir::diagnostic::{Diagnostic, Severity, Span};
+use rustc_hash::FxHashSet;
 
 use crate::source::Sources;
 
@@ -38,9 +39,15 @@ impl Message {
         const LONGEST_TRAIL: usize = 8;
         let mut message = Self::at(diagnostic.span, sources);
         (message.severity, message.text) = (diagnostic.severity, printable(&diagnostic.message));
-        let includer = |span: &Span| sources.files[span.file as usize].included_at;
-        let includes = std::iter::successors(includer(&diagnostic.span), includer);
-        let includes = includes.take(LONGEST_TRAIL).map(|span| (span, "included from here"));
+        let includer = |span: Span| {
+            let file = &sources.files[span.file as usize];
+            Some((
+                file.included_at?,
+                if file.is_imported { "imported here" } else { "included from here" },
+            ))
+        };
+        let includes = std::iter::successors(includer(diagnostic.span), |it| includer(it.0))
+            .take(LONGEST_TRAIL);
         let related = diagnostic.related.iter().map(|(span, text)| (*span, text.as_str()));
         for note in &diagnostic.notes {
             let _ = writeln!(message.details, "      = {}", printable(note));
@@ -96,6 +103,8 @@ pub(crate) struct Report {
     errors: usize,
     /// Whether the last diagnostic was kept, so that notes may be added to it.
     kept_last: bool,
+    /// Whether errors are only counted.
+    is_muted: bool,
 }
 
 impl Report {
@@ -103,9 +112,14 @@ impl Report {
     const MOST_ERRORS: usize = 50;
     const MOST_WARNINGS: usize = 1000;
 
+    /// A report for an attempt whose errors nobody will read.
+    pub(crate) fn muted() -> Self {
+        Self { is_muted: true, ..Self::default() }
+    }
+
     pub(crate) fn error(&mut self, error: Diagnostic) -> Reported {
         let is_repeat = self.diagnostics.last().is_some_and(|last| last.span == error.span);
-        self.kept_last = !(self.is_full() || is_repeat && self.has_errors());
+        self.kept_last = !(self.is_muted || self.is_full() || is_repeat && self.has_errors());
         self.errors += 1;
         if self.kept_last {
             self.diagnostics.push(error);
@@ -129,6 +143,18 @@ impl Report {
     pub(crate) fn note(&mut self, note: String) -> Reported {
         self.last().into_iter().for_each(|last| last.notes.push(note.clone()));
         Reported
+    }
+
+    /// Appends what `other` has.
+    pub(crate) fn absorb(&mut self, mut other: Self) {
+        self.diagnostics.append(&mut other.diagnostics);
+        (self.errors, self.kept_last) = (self.errors + other.errors, false);
+    }
+
+    /// Drops repeats, which come from code that several stages share.
+    pub(crate) fn dedup(&mut self) {
+        let mut seen = FxHashSet::default();
+        self.diagnostics.retain(|it| seen.insert((it.span, it.message.clone())));
     }
 
     /// Ends compilation, because a limit has been passed.

@@ -8,13 +8,15 @@ mod declaration;
 mod expression;
 mod statement;
 
-use crate::ast::{Arena, At, List, Tree};
-use crate::limit;
+use smallvec::SmallVec;
+
+use crate::ast::{Arena, At, Item, List, Tree};
 use crate::message::{Report, Reported, Result};
-use crate::preprocess::Unit;
+use crate::preprocess::{Form, NEWEST, Unit};
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
 use crate::word::Keyword;
+use crate::{Version, limit};
 
 struct Parser<'a> {
     unit: &'a Unit<'a>,
@@ -25,12 +27,14 @@ struct Parser<'a> {
     /// The kind of the next token.
     next: Kind,
     depth: u32,
+    /// The version of the present section.
+    version: Version,
 }
 
 pub(crate) fn parse(unit: &Unit, report: &mut Report) -> Tree {
     let share = |divisor: usize| unit.tokens.len() / divisor + 4;
     let tree = Tree {
-        top: List::default(),
+        sections: SmallVec::new(),
         items: Arena::with_capacity(share(16)),
         statements: Arena::with_capacity(share(10)),
         expressions: Arena::with_capacity(share(2)),
@@ -39,24 +43,36 @@ pub(crate) fn parse(unit: &Unit, report: &mut Report) -> Tree {
         declarators: Arena::with_capacity(share(10)),
         clauses: Arena::with_capacity(8),
     };
-    let mut parser = Parser { unit, report, tree, at: 0, next: unit.tokens[0].kind, depth: 0 };
-    while parser.next != Kind::End && !parser.report.is_full() {
-        let start = parser.at;
-        if parser.eat(Kind::Semicolon) {
-            continue;
-        }
-        match parser.item() {
-            Ok(item) => parser.tree.items.link(&mut parser.tree.top, item),
-            Err(Reported) => {
-                parser.recover(start);
-                parser.eat(Kind::RightBrace);
-            }
-        }
+    let mut parser =
+        Parser { unit, report, tree, at: 0, next: Kind::End, depth: 0, version: NEWEST };
+    for section in &unit.sections {
+        parser.version = section.version.unwrap_or(NEWEST);
+        parser.seek(section.tokens.start);
+        let items = parser.section();
+        parser.tree.sections.push(items);
     }
     parser.tree
 }
 
 impl Parser<'_> {
+    fn section(&mut self) -> List<Item> {
+        let (mut items, is_module) = (List::default(), self.unit.form == Form::Module);
+        while self.next != Kind::End && !self.report.is_full() {
+            let start = self.at;
+            if self.eat(Kind::Semicolon) {
+                continue;
+            }
+            match if is_module { self.module_item() } else { self.item() } {
+                Ok(item) => self.tree.items.link(&mut items, item),
+                Err(Reported) => {
+                    self.recover(start);
+                    self.eat(Kind::RightBrace);
+                }
+            }
+        }
+        items
+    }
+
     #[inline]
     fn token(&self) -> Token {
         self.unit.tokens[self.at as usize]
@@ -192,6 +208,9 @@ impl Parser<'_> {
         let token = self.token();
         let text = token.text(&self.unit.symbols);
         let message = match (token.kind, text.chars().next()) {
+            (Kind::End, _) if self.unit.form == Form::Module => {
+                format!("expected {wanted}, but the section ends")
+            }
             (Kind::End, _) => format!("expected {wanted}, but the file ends"),
             (Kind::Reserved, _) => format!("`{text}` is a reserved word"),
             (Kind::Stray, Some('"')) => "this string never ends".into(),

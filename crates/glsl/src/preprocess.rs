@@ -6,12 +6,17 @@
 mod condition;
 mod directive;
 mod expand;
+mod sections;
 mod text;
+
+use std::ops::Range;
 
 use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::availability::{Extensions, Version};
 use raddle_ir::spirv::ExecutionModel;
+use smallvec::SmallVec;
 
+use crate::ast::At;
 use crate::lexer::Lexer;
 use crate::message::{Report, Reported};
 use crate::source::{Sources, Text};
@@ -24,21 +29,49 @@ use crate::{Includer, LONGEST_SOURCE, Options, limit};
 pub(crate) struct Unit<'a> {
     pub(crate) sources: Sources<'a>,
     pub(crate) symbols: Symbols,
-    /// The tokens. The last is [`Kind::End`].
+    /// The tokens of all files. Each section ends in a [`Kind::End`].
     pub(crate) tokens: Vec<Token>,
-    pub(crate) version: Version,
-    /// The stage that the caller, `#pragma shader_stage` or the name gave.
-    pub(crate) stage: Option<ExecutionModel>,
+    /// The sections, with those of an imported module before the importer's.
+    pub(crate) sections: SmallVec<[Section; 1]>,
+    pub(crate) form: Form,
+    /// The last token of the first file.
+    first_end: At,
     /// The extensions in force from each of these token numbers on.
     pub(crate) extensions: Vec<(u32, Extensions)>,
-    pub(crate) pragmas: Pragmas,
     /// The directives that preprocessed text keeps, each with the number of the token after it, its
     /// `#` and the position of its end.
     kept: Vec<(u32, Token, u32)>,
 }
 
+/// What a [`Unit`] was made from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// One shader.
+    #[default]
+    Plain,
+    /// A shader for each of several stages, which are to be linked.
+    Files,
+    /// A file with a stage pragma or an import.
+    Module,
+}
+
+/// A whole plain shader, or what lies between two stage pragmas of a module.
+#[derive(Clone)]
+pub(crate) struct Section {
+    /// The stage, unless the section is shared or nothing tells.
+    pub(crate) stage: Option<ExecutionModel>,
+    /// From its first declaration to its [`Kind::End`].
+    pub(crate) tokens: Range<At>,
+    /// The version, unless a plain shader lacks one.
+    pub(crate) version: Option<Version>,
+    pub(crate) pragmas: Pragmas,
+}
+
+/// The version of a module that gives none.
+pub(crate) const NEWEST: Version = Version { number: 460, es: false };
+
 /// The pragmas that change the module.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Pragmas {
     pub(crate) vulkan_memory_model: bool,
     pub(crate) storage_buffer_class: bool,
@@ -49,6 +82,11 @@ struct Preprocessor<'a, 'b> {
     unit: Unit<'a>,
     report: &'b mut Report,
     includer: &'b mut Includer<'b>,
+    defines: &'b [(String, String)],
+    /// The present section, as far as it has been read.
+    section: Section,
+    /// The earlier sections of the present file, and the extensions that its shared section enables.
+    earlier: Option<(Vec<Section>, Extensions)>,
     /// What the caller forces.
     forced_version: Option<Version>,
     forced_stage: Option<ExecutionModel>,
@@ -56,6 +94,8 @@ struct Preprocessor<'a, 'b> {
     has_begun: bool,
     extensions: Extensions,
     macros: Table<Symbol, Option<expand::Macro>>,
+    /// The names that have been macros since the present file began.
+    defined: SmallVec<[Symbol; 16]>,
     bodies: Vec<Token>,
     /// Tokens to read before the file goes on, the next one last.
     pending: Vec<Token>,
@@ -68,40 +108,56 @@ struct Preprocessor<'a, 'b> {
     outer_conditions: usize,
     /// The files that said `#pragma once`.
     included_once: Vec<usize>,
-    /// The bytes that includes count for so far.
-    include_cost: usize,
+    /// The bytes that the files so far count for.
+    cost: usize,
+}
+
+/// A file that the caller gives.
+pub(crate) struct Input<'a> {
+    pub(crate) name: Text<'a>,
+    pub(crate) text: Text<'a>,
+    pub(crate) stage: Option<ExecutionModel>,
 }
 
 impl<'a> Unit<'a> {
-    /// Preprocesses `source`. After an error the tokens are not fit for parsing.
+    /// Preprocesses one shader or module, or several shaders if `form` asks for that. After an
+    /// error the tokens are not fit for parsing.
     pub(crate) fn new<'b>(
-        name: &'a str,
-        source: &'a str,
-        options: &Options,
+        inputs: &[Input<'a>],
+        form: Form,
+        options: &'b Options,
         includer: &'b mut Includer<'b>,
         report: &'b mut Report,
     ) -> Self {
-        let is_too_long = source.len() > LONGEST_SOURCE;
-        let source = if is_too_long { "" } else { source };
+        let bytes = inputs.iter().map(|input| input.text.len()).sum::<usize>().min(LONGEST_SOURCE);
         let unit = Unit {
             sources: Sources::default(),
-            symbols: Symbols::for_source(source.len()),
-            tokens: Vec::with_capacity(source.len() / 2 + 8),
-            version: options.version.unwrap_or(Version { number: 110, es: false }),
-            stage: options.stage.or_else(|| crate::stage_of_name(name)),
+            symbols: Symbols::for_source(bytes),
+            tokens: Vec::with_capacity(bytes / 2 + 8),
+            sections: SmallVec::new(),
+            form,
+            first_end: 0,
             extensions: Vec::new(),
-            pragmas: Pragmas::default(),
             kept: Vec::new(),
         };
         let mut this = Preprocessor {
             unit,
             report,
             includer,
+            defines: &options.defines,
+            section: Section {
+                stage: None,
+                tokens: 0..0,
+                version: None,
+                pragmas: Pragmas::default(),
+            },
+            earlier: None,
             forced_version: options.version,
-            forced_stage: options.stage,
+            forced_stage: None,
             has_begun: false,
             extensions: Extensions::NONE,
             macros: Table::new(),
+            defined: SmallVec::new(),
             bodies: Vec::new(),
             pending: Vec::new(),
             work: 0,
@@ -109,17 +165,21 @@ impl<'a> Unit<'a> {
             conditions: Vec::new(),
             outer_conditions: 0,
             included_once: Vec::new(),
-            include_cost: 0,
+            cost: 0,
         };
-        let base = this.unit.sources.add(Text::Borrowed(name), Text::Borrowed(source), None);
-        if is_too_long {
-            this.refuse_size(Token::new(Kind::End, Symbol::NONE, base));
-        }
-        this.define_all(&options.defines);
-        this.file(source, base);
-        let end = base + source.trim_end().len() as u32;
-        this.unit.tokens.push(Token::new(Kind::End, Symbol::NONE, end));
+        inputs.iter().for_each(|input| this.input(input));
         this.unit
+    }
+
+    /// The extensions that are in force somewhere in a section.
+    pub(crate) fn extensions_in(&self, section: &Section) -> impl Iterator<Item = Extensions> {
+        self.extensions[self.changes_in(section)].iter().map(|&(_, set)| set)
+    }
+
+    /// The entries of [`Self::extensions`] that bear on a section.
+    fn changes_in(&self, section: &Section) -> Range<usize> {
+        let up_to = |token| self.extensions.partition_point(|&(from, _)| from <= token);
+        up_to(section.tokens.start).saturating_sub(1)..up_to(section.tokens.end)
     }
 
     /// The extensions in force at the token with this number.
@@ -131,6 +191,13 @@ impl<'a> Unit<'a> {
     /// Records an error at `token`.
     pub(crate) fn error(&self, report: &mut Report, token: Token, message: String) -> Reported {
         report.error(self.sources.error(token, &self.symbols, message))
+    }
+
+    /// Makes the error that was just recorded point at another token too.
+    pub(crate) fn also(&self, report: &mut Report, at: At, message: &str) -> Reported {
+        let span = self.sources.span_of(self.tokens[at as usize], &self.symbols);
+        report.last().into_iter().for_each(|last| last.related.push((span, message.into())));
+        Reported
     }
 
     /// If `word` would be a keyword under some extension, says so in a note to the last error.
@@ -178,8 +245,7 @@ impl Preprocessor<'_, '_> {
     #[inline]
     fn classify(&self, symbol: Symbol) -> Kind {
         let is_open = |gate: Gate| {
-            gate == Gate::Open
-                || gate.availability().is_enabled(self.unit.version, &self.extensions)
+            gate == Gate::Open || gate.availability().is_enabled(self.version(), &self.extensions)
         };
         match self.unit.symbols.word(symbol) {
             Word::Keyword(keyword) if is_open(keyword.gate()) => Kind::Keyword(keyword),
@@ -187,6 +253,10 @@ impl Preprocessor<'_, '_> {
             Word::Reserved => Kind::Reserved,
             _ => Kind::Identifier,
         }
+    }
+
+    fn version(&self) -> Version {
+        self.section.version.unwrap_or(NEWEST)
     }
 
     fn text(&self, token: Token) -> &str {
@@ -211,9 +281,15 @@ impl Preprocessor<'_, '_> {
         reported
     }
 
-    fn refuse_size(&mut self, token: Token) -> Reported {
+    /// Counts a file of so many bytes against the limit.
+    fn charge_bytes(&mut self, token: Token, bytes: usize) -> Result<(), Reported> {
+        self.cost += bytes;
+        if self.cost <= LONGEST_SOURCE {
+            return Ok(());
+        }
         let mebibytes = LONGEST_SOURCE >> 20;
-        self.refuse(token, format!("the source and its includes are longer than {mebibytes} MiB"))
+        Err(self
+            .refuse(token, format!("the source and its includes are longer than {mebibytes} MiB")))
     }
 
     /// Runs `inner` one level deeper, unless that passes the limit.

@@ -3,12 +3,13 @@
 //! All files share one range of positions, so a place is one `u32`. Lines are counted only when
 //! something asks for one.
 
-use std::cell::OnceCell;
 use std::ops::Deref;
-use std::rc::Rc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use raddle_ir::diagnostic::{Diagnostic, Span};
 
+use crate::Included;
 use crate::symbol::{Symbol, Symbols};
 use crate::token::Token;
 
@@ -16,7 +17,7 @@ use crate::token::Token;
 #[derive(Clone)]
 pub(crate) enum Text<'a> {
     Borrowed(&'a str),
-    Shared(Rc<str>),
+    Shared(Arc<str>),
 }
 
 impl Deref for Text<'_> {
@@ -35,10 +36,11 @@ pub(crate) struct File<'a> {
     pub(crate) name: Text<'a>,
     pub(crate) text: Text<'a>,
     pub(crate) base: u32,
-    /// The `#include` that read it.
+    /// The `#include` or `import` that read it.
     pub(crate) included_at: Option<Span>,
+    pub(crate) is_imported: bool,
     pub(crate) line_directives: Vec<LineDirective>,
-    line_starts: OnceCell<Vec<u32>>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 /// A `#line`, with what it leaves unchanged filled in from the one before.
@@ -49,7 +51,7 @@ pub(crate) struct LineDirective {
     /// The number of the line after it.
     pub(crate) line: u32,
     /// What `__FILE__` becomes: a number, or a name in quotes.
-    pub(crate) source: Option<Rc<str>>,
+    pub(crate) source: Option<Arc<str>>,
 }
 
 /// One use of a macro.
@@ -83,8 +85,16 @@ impl<'a> Sources<'a> {
 
     /// Adds a file and returns the position of its first byte.
     pub(crate) fn add(&mut self, name: Text<'a>, text: Text<'a>, included_at: Option<Span>) -> u32 {
-        let (base, line_directives, line_starts) = (self.end(), Vec::new(), OnceCell::new());
-        self.files.push(File { name, text, base, included_at, line_directives, line_starts });
+        let (base, line_directives, line_starts) = (self.end(), Vec::new(), OnceLock::new());
+        self.files.push(File {
+            name,
+            text,
+            base,
+            included_at,
+            is_imported: false,
+            line_directives,
+            line_starts,
+        });
         base
     }
 
@@ -132,6 +142,12 @@ impl<'a> Sources<'a> {
 }
 
 impl File<'_> {
+    /// Whether `found` is this file again, which many paths can reach.
+    pub(crate) fn is(&self, found: &Included) -> bool {
+        Path::new(&*self.name).file_name() == Path::new(&found.name).file_name()
+            && *self.text == found.text
+    }
+
     /// The last `#line` before `offset`.
     pub(crate) fn directive_before(&self, offset: u32) -> Option<&LineDirective> {
         let count = self.line_directives.partition_point(|directive| directive.offset < offset);

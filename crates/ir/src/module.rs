@@ -216,6 +216,14 @@ impl Constants {
         constant
     }
 
+    /// Makes a specializable scalar, which nothing may use, a plain one without annotations.
+    pub fn fix(&mut self, constant: Constant) {
+        if let ConstantKind::Specializable(bits) = self[constant].kind {
+            self.data[constant].kind = ConstantKind::Scalar(bits);
+            self.annotations.remove(&constant);
+        }
+    }
+
     /// The scalar of type `ty` with these bits.
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Constant {
         self.intern(ty, ConstantKind::Scalar(bits))

@@ -304,6 +304,11 @@ impl Types {
         }
     }
 
+    /// The types that are not spelt out in their handles.
+    pub fn interned(&self) -> &[TypeData] {
+        &self.interned
+    }
+
     /// Declares a new struct type.
     pub fn add_struct(&mut self, data: StructData) -> Type {
         let handle = self.structs.push(data);

@@ -23,9 +23,9 @@ use crate::word::Keyword;
 
 /// The members of a block, as GLSL and as the IR see them.
 #[derive(Default)]
-struct Members {
-    infos: Vec<MemberInfo>,
-    parts: Vec<Member>,
+pub(super) struct Members {
+    pub(super) infos: Vec<MemberInfo>,
+    pub(super) parts: Vec<Member>,
 }
 
 /// Where the members so far lie.
@@ -81,6 +81,9 @@ impl Lowerer<'_> {
                 add_decoration(&mut annotations, Decoration::XfbBuffer, &[buffer]);
             }
         }
+        if class == Input && !is_builtin {
+            self.match_members(at, block, &annotations, &mut members)?;
+        }
         let (handle, class) = self.define_block(at, name, ty, class, layout.is_some(), members)?;
         let instance = block.instance.map(|instance| &self.tree.declarators[instance]);
         if is_reference {
@@ -123,6 +126,7 @@ impl Lowerer<'_> {
         if is_builtin {
             return self.redeclare_builtin_block(at, self.text(block.name), self.text(name), place);
         }
+        self.note_interface(at, name, block.name, place)?;
         self.bind_block(at, name, handle, place)
     }
 
@@ -143,7 +147,10 @@ impl Lowerer<'_> {
         (0..self.structs[handle].members.len()).try_for_each(|index| {
             let (MemberInfo { name, at, .. }, member) =
                 (self.structs[handle].members[index], self.member(place, index));
-            self.declare(name, at, scope::Meaning::Term(Term::Place(member)))
+            match name {
+                Symbol::NONE => Ok(()),
+                _ => self.declare(name, at, scope::Meaning::Term(Term::Place(member))),
+            }
         })
     }
 
@@ -374,7 +381,7 @@ impl Lowerer<'_> {
     }
 
     /// Fills in the struct of a block, and returns it with the class of its variable.
-    fn define_block(
+    pub(super) fn define_block(
         &mut self,
         at: At,
         name: &str,
@@ -420,7 +427,7 @@ impl Lowerer<'_> {
     /// The class of a storage buffer. Before SPIR-V 1.3 it is a special kind of uniform.
     fn buffer_class(&mut self, block: Struct) -> StorageClass {
         let StructInfo { contents, referent, .. } = self.structs[block];
-        let is_modern = self.unit.pragmas.storage_buffer_class
+        let is_modern = self.pragmas.storage_buffer_class
             || self.module.vulkan_memory_model
             || referent.is_some()
             || contents.has_scalar(|scalar| scalar.bits() == 8);

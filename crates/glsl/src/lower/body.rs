@@ -28,6 +28,8 @@ pub(super) struct Body {
     pub(super) labels: FxHashMap<Symbol, Label>,
     /// How many selections and loops enclose the present block.
     pub(super) constructs: usize,
+    /// The block that was last ended by a jump or `return`, and the unreachable one after it.
+    pub(super) left: Option<(Block, Block)>,
     pub(super) is_unstructured: bool,
     pub(super) returns_precisely: bool,
     pub(super) returns_value: bool,
@@ -63,6 +65,7 @@ impl Body {
             targets: Vec::new(),
             labels: FxHashMap::default(),
             constructs: 0,
+            left: None,
             is_unstructured: false,
             returns_precisely: false,
             returns_value: false,
@@ -108,7 +111,13 @@ impl Body {
     /// Ends the present block. Whatever follows goes to a block that nothing reaches.
     pub(super) fn leave(&mut self, terminator: Terminator) {
         let unreachable = self.add_block();
+        self.left = Some((self.block, unreachable));
         self.end(terminator, unreachable);
+    }
+
+    /// Whether the last statement left, so that nothing but a label leads to the next.
+    pub(super) fn has_left(&self) -> bool {
+        self.left.is_some_and(|(_, after)| after == self.block)
     }
 
     /// Makes the present block the head of a selection that ends at `merge`.

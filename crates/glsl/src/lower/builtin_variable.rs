@@ -130,7 +130,10 @@ impl Lowerer<'_> {
                 Some(index) => {
                     self.builtin_block(at, index).map(|place| Term::Place(self.settled(place)))
                 }
-                None => Err(self.unknown(at, name, Wanted::Variable)),
+                None if BLOCKS.iter().any(|block| block.instance == text) => {
+                    Err(self.not_in_stage(at, text))
+                }
+                None => self.linked_name(at, name),
             },
         }
     }

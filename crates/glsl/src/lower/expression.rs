@@ -238,13 +238,19 @@ impl Lowerer<'_> {
         left: Rvalue,
         right: Id<Expression>,
     ) -> Result<Rvalue> {
+        let is_and = operator == Kind::And;
+        if let Some(truth) = self.decided(left) {
+            return if (truth != 0) == is_and { self.rvalue_at(right) } else { Ok(left) };
+        }
         let right = self.arm(right)?;
         if [left.ty, right.value.ty] != [Type::BOOL; 2] {
             return Err(self.no_operator(at, operator, left.ty, right.value.ty));
         }
-        let is_and = operator == Kind::And;
         if self.is_trivial(right) {
             self.body.absorb(right.first);
+            if let Some(truth) = self.decided(right.value) {
+                return Ok(if (truth != 0) == is_and { left } else { right.value });
+            }
             return Ok(self.alu(
                 if is_and { Alu::And } else { Alu::Or },
                 Type::BOOL,
@@ -298,22 +304,16 @@ impl Lowerer<'_> {
         operands: [Id<Expression>; 2],
     ) -> Result<Rvalue> {
         let condition = self.condition(&self.tree.expressions[condition])?;
-        let (mut yes, mut no) = (self.arm(operands[0])?, self.arm(operands[1])?);
-        let (a, b) = (yes.value.ty, no.value.ty);
-        let Some(ty) =
-            self.distance(a, b).and(Some(b)).or_else(|| self.distance(b, a).and(Some(a)))
-        else {
-            fail!(
-                self,
-                at,
-                "the branches have the types `{}` and `{}`",
-                self.name_of(a),
-                self.name_of(b)
-            );
-        };
-        if self.is_opaque(ty) {
-            fail!(self, at, "`?:` cannot choose between values of type `{}`", self.name_of(ty));
+        if let Some(truth) = self.decided(condition) {
+            let [taken, other] = if truth == 0 { [operands[1], operands[0]] } else { operands };
+            let (value, other) =
+                (self.rvalue_at(taken)?, self.unreached(|this| this.rvalue_at(other))?);
+            let ty = self.common_type(at, value.ty, other.ty)?;
+            let value = if value.ty == ty { value } else { self.coerce(at, value, ty)? };
+            return Ok(Rvalue { precision: value.precision.max(other.precision), ..value });
         }
+        let (mut yes, mut no) = (self.arm(operands[0])?, self.arm(operands[1])?);
+        let ty = self.common_type(at, yes.value.ty, no.value.ty)?;
         for arm in [&mut yes, &mut no].into_iter().filter(|arm| arm.value.ty != ty) {
             let origin = self.body.switch_to(arm.last);
             let converted = self.coerce(at, arm.value, ty);
@@ -335,6 +335,25 @@ impl Lowerer<'_> {
         self.body.absorb(no.first);
         let condition = self.splat(condition, ty.rows());
         Ok(self.alu(Alu::Select, ty, &[condition, yes.value, no.value]))
+    }
+
+    /// The type of a `?:` whose branches have these types.
+    fn common_type(&mut self, at: At, a: Type, b: Type) -> Result<Type> {
+        let Some(ty) =
+            self.distance(a, b).and(Some(b)).or_else(|| self.distance(b, a).and(Some(a)))
+        else {
+            fail!(
+                self,
+                at,
+                "the branches have the types `{}` and `{}`",
+                self.name_of(a),
+                self.name_of(b)
+            );
+        };
+        if self.is_opaque(ty) {
+            fail!(self, at, "`?:` cannot choose between values of type `{}`", self.name_of(ty));
+        }
+        Ok(ty)
     }
 
     fn non_uniform(&mut self, at: At, inner: Id<Expression>) -> Result<Term> {

@@ -1,25 +1,21 @@
 //! What needs the whole shader: the call graph, open sizes and numbers, and the entry point.
 
 use raddle_ir::entity::Table;
-use raddle_ir::spirv::{Decoration, SourceLanguage, StorageClass};
+use raddle_ir::spirv::{Decoration, SourceLanguage};
 use raddle_ir::{
-    Annotations, Block, EntryPoint, Func, Function, Global, Op, Source, Terminator, Type, TypeData,
+    Annotations, Block, EntryPoint, Func, Function, Global, Op, Source, Terminator, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::body::{Body, Need};
-use super::function::FunctionInfo;
+
 use super::qualifier::add_decoration;
-use super::value::Precision;
+
 use super::{Lowerer, precise};
 use crate::Shader;
-use crate::ast::At;
-use crate::message::Result;
-use crate::symbol::Symbol;
 
-/// More locations than any device has.
-const MOST_LOCATIONS: u32 = 4096;
+use crate::message::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Visit {
@@ -28,40 +24,41 @@ enum Visit {
     Done,
 }
 
-/// The components that are taken at each location.
-#[derive(Default)]
-struct Locations(Vec<u8>);
-
-impl Locations {
-    /// Takes these components of `count` locations, if they are all free.
-    fn take(&mut self, first: u32, count: u32, components: [u8; 2]) -> bool {
-        let range = first as usize..(first + count) as usize;
-        self.0.resize(self.0.len().max(range.end), 0);
-        let wanted = || components.into_iter().cycle();
-        let is_free =
-            self.0[range.clone()].iter().zip(wanted()).all(|(taken, wanted)| taken & wanted == 0);
-        if is_free {
-            self.0[range].iter_mut().zip(wanted()).for_each(|(taken, wanted)| *taken |= wanted);
-        }
-        is_free
-    }
+/// The functions of a shader that later steps must tell from the rest.
+pub(super) struct Code {
+    pub(super) main: Func,
+    pub(super) unstructured: Vec<Func>,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn finish(mut self) -> Result<Shader> {
-        let main =
-            self.unit.symbols.find("main").and_then(|name| self.overloads(name).first().copied());
-        let Some(main) = main.filter(|&main| self.functions[main].body.is_some()) else {
-            fail!(self, self.unit.tokens.len() as At - 1, "the shader has no `void main()`");
+    /// Completes a shader that is linked to no other.
+    pub(super) fn finish(&mut self) -> Result<Shader> {
+        let code = self.assemble()?;
+        self.assign_locations()?;
+        self.assign_bindings();
+        self.seal(code)
+    }
+
+    pub(super) fn main(&self) -> Option<Func> {
+        let main = self.overloads(self.unit.symbols.find("main")?).first().copied();
+        main.filter(|&main| self.functions[main].is_defined)
+    }
+
+    /// Puts the functions in the module.
+    pub(super) fn assemble(&mut self) -> Result<Code> {
+        let Some(main) = self.main() else {
+            fail!(self, self.sections[0].tokens.end, "the shader has no `void main()`");
         };
         if self.settings.has_initializers || !self.body.needs.is_empty() {
             self.call_initializers(main);
         }
         let visits = self.reach(main)?;
         self.close_implicit(|_| true);
-        let unstructured = self.collect_functions(&visits)?;
-        self.assign_locations()?;
-        self.assign_bindings();
+        Ok(Code { main, unstructured: self.collect_functions(&visits)? })
+    }
+
+    /// Adds the entry point, once everything has its number, and gives up the module.
+    pub(super) fn seal(&mut self, Code { main, unstructured }: Code) -> Result<Shader> {
         self.assign_strides()?;
         let modes = self.execution_modes(self.functions[main].at)?;
         let interface = self
@@ -79,9 +76,12 @@ impl Lowerer<'_> {
             interface,
         });
         let language = if self.version.es { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
-        self.module.source =
-            Some(Source { language, version: self.version.number.into(), files: self.debug_files });
-        Ok(Shader { module: self.module, unstructured })
+        self.module.source = Some(Source {
+            language,
+            version: self.version.number.into(),
+            files: std::mem::take(&mut self.debug_files),
+        });
+        Ok(Shader { module: std::mem::take(&mut self.module), unstructured })
     }
 
     /// Makes the code outside functions into a function, which `main` calls first.
@@ -89,17 +89,9 @@ impl Lowerer<'_> {
         self.body.end(Terminator::Return(None), self.body.block);
         self.body.function.annotations = Annotations::named("initialize_globals");
         let body = Some(Box::new(std::mem::replace(&mut self.body, Body::new(Type::VOID, 0))));
-        let (name, at, result, precision) =
-            (Symbol::NONE, self.functions[main].at, Type::VOID, Precision::High);
-        let func = self.functions.push(FunctionInfo {
-            name,
-            at,
-            result,
-            precision,
-            parameters: Vec::new(),
-            instruction: None,
-            body,
-        });
+        let at = self.functions[main].at;
+        let func = self.add_function(at);
+        self.functions[func].body = body;
         if let Some(body) = &mut self.functions[main].body {
             let call = body.function.add_node(Op::Call(func), Type::VOID, &[]);
             body.function.blocks[Block::ENTRY].insts.insert(0, call);
@@ -125,6 +117,13 @@ impl Lowerer<'_> {
             match visits[callee] {
                 Visit::Open => {
                     fail!(self, at, "this call makes `{name}` recursive, which GLSL forbids")
+                }
+                Visit::Unseen
+                    if self.functions[callee].body.is_none()
+                        && self.functions[callee].is_virtual =>
+                {
+                    self.error(at, format!("`{name}` is `virtual`, and no module gives it a body"));
+                    return Err(self.also(self.functions[callee].at, "it was declared here"));
                 }
                 Visit::Unseen if self.functions[callee].body.is_none() => {
                     fail!(self, at, "`{name}` is declared, but never defined")
@@ -188,80 +187,6 @@ impl Lowerer<'_> {
             precise::spread(&mut self.module, exact);
         }
         Ok(unstructured)
-    }
-
-    /// Checks that no inputs or outputs overlap, and gives locations to those that lack one.
-    fn assign_locations(&mut self) -> Result<()> {
-        // Inputs, outputs, and outputs with the index 1.
-        let (mut spaces, mut open) = (<[Locations; 3]>::default(), Vec::new());
-        for global in self.module.globals.keys() {
-            let data = &self.module.globals[global];
-            let TypeData::Pointer(class @ (StorageClass::Input | StorageClass::Output), mut ty) =
-                self.module.types.get(data.ty)
-            else {
-                continue;
-            };
-            if let Some((element, _)) =
-                self.as_array(ty).filter(|_| self.globals[global].is_per_vertex)
-            {
-                ty = element;
-            }
-            let space = usize::from(class == StorageClass::Output)
-                + usize::from(data.annotations.get(Decoration::Index) == Some(&[1]));
-            let members = self
-                .as_struct(ty)
-                .into_iter()
-                .flat_map(|block| &self.module.types.structs[block].members);
-            let parts = members
-                .map(|member| (member.ty, &member.annotations))
-                .chain([(ty, &data.annotations)]);
-            let problem = parts.into_iter().find_map(|(ty, annotations)| {
-                let first = annotations.get(Decoration::Location)?[0];
-                self.occupy(&mut spaces[space], first, ty, annotations).err()
-            });
-            if let Some(problem) = problem {
-                fail!(self, self.globals[global].at, "{problem}");
-            }
-            open.extend(
-                (self.globals[global].lacks == Some(Decoration::Location))
-                    .then_some((global, space, ty)),
-            );
-        }
-        let mut next = [0; 3];
-        for (global, space, ty) in open {
-            let annotations = &self.module.globals[global].annotations;
-            let Some(first) = (next[space]..MOST_LOCATIONS)
-                .find(|&first| self.occupy(&mut spaces[space], first, ty, annotations).is_ok())
-            else {
-                fail!(self, self.globals[global].at, "no location is left for this");
-            };
-            next[space] = first + self.contents(ty).locations;
-            add_decoration(
-                &mut self.module.globals[global].annotations,
-                Decoration::Location,
-                &[first],
-            );
-        }
-        Ok(())
-    }
-
-    fn occupy(
-        &self,
-        locations: &mut Locations,
-        first: u32,
-        ty: Type,
-        annotations: &Annotations,
-    ) -> std::result::Result<(), &'static str> {
-        let (count, inner) = (self.contents(ty).locations, self.innermost(ty));
-        if first.saturating_add(count) > MOST_LOCATIONS {
-            return Err("this reaches past location 4095");
-        }
-        let words = inner.component().map_or(4, |scalar| inner.rows() * scalar.bits().div_ceil(32));
-        let mask = ((1u16 << words) - 1)
-            << annotations.get(Decoration::Component).map_or(0, |words| words[0]);
-        let [low, high] = [mask as u8 & 15, mask as u8 >> 4];
-        let is_free = locations.take(first, count, [low, if high == 0 { low } else { high }]);
-        if is_free { Ok(()) } else { Err("this overlaps the location of another input or output") }
     }
 
     /// Numbers the resources that lack a binding as glslc does: first those that name a set, each

@@ -11,7 +11,7 @@ use super::qualifier::{GENERAL, MEMORY, add_decoration};
 use super::scope::Meaning;
 use super::spirv_intrinsics::Instruction;
 use super::value::{Precision, Rvalue};
-use crate::ast::{At, Declaration, FunctionItem, Keywords, List, Statement};
+use crate::ast::{At, Declaration, FunctionItem, Keywords, List, Role, Statement};
 use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
@@ -25,6 +25,10 @@ pub(super) struct FunctionInfo {
     pub(super) precision: Precision,
     pub(super) parameters: Vec<Parameter>,
     pub(super) instruction: Option<Instruction>,
+    /// Whether it has a definition, which may not have been lowered yet.
+    pub(super) is_defined: bool,
+    /// Whether a module may override it.
+    pub(super) is_virtual: bool,
     pub(super) body: Option<Box<Body>>,
 }
 
@@ -48,15 +52,33 @@ impl Parameter {
 }
 
 impl Lowerer<'_> {
-    /// The shader's functions of this name.
+    /// The shader's functions of this name that have been declared so far.
     pub(super) fn overloads(&self, name: Symbol) -> SmallVec<[Func; 4]> {
-        self.overloads.get(&name).map_or_else(SmallVec::new, |all| SmallVec::from_slice(all))
+        let mut all = self.overloads.get(&name).map_or(&[][..], |all| all);
+        if let Some(first) = self.link.first_hidden {
+            all = &all[..all.partition_point(|&func| func < first)];
+        }
+        SmallVec::from_slice(all)
+    }
+
+    /// Adds a function of the compiler's own, whose body is to come.
+    pub(super) fn add_function(&mut self, at: At) -> Func {
+        self.functions.push(FunctionInfo {
+            name: Symbol::NONE,
+            at,
+            result: Type::VOID,
+            precision: Precision::High,
+            parameters: Vec::new(),
+            instruction: None,
+            is_defined: true,
+            is_virtual: false,
+            body: None,
+        })
     }
 
     pub(super) fn function(&mut self, at: At, item: &FunctionItem, end: At) -> Result<()> {
-        let signature = self
-            .signature(at, item)
-            .and_then(|info| self.declare_function(info, item.body.is_some()));
+        let signature =
+            self.signature(at, item).and_then(|info| self.declare_function(info, item.role));
         let func = signature.inspect_err(|_| self.scopes.invalidate(item.name, at))?;
         for attribute in self.tree.clauses.iter(item.attributes) {
             let mode = match self.text(attribute.name) {
@@ -69,11 +91,21 @@ impl Lowerer<'_> {
             };
             self.set_mode(attribute.at, mode, None)?;
         }
-        let Some(statements) = item.body else { return Ok(()) };
+        if item.body.is_none() {
+            return Ok(());
+        }
         if !self.scopes.is_global() || self.functions[func].instruction.is_some() {
             fail!(self, at, "a function cannot be defined here");
         }
+        if self.defer(func) { Ok(()) } else { self.define(func, item, end) }
+    }
+
+    /// Lowers the body of a function, whose last token is `end`.
+    pub(super) fn define(&mut self, func: Func, item: &FunctionItem, end: At) -> Result<()> {
+        let (at, statements) = (self.functions[func].at, item.body.unwrap_or_default());
         let mut body = Body::new(self.functions[func].result, (end - at) as usize);
+        // The `return` may be in a branch that is left out.
+        body.returns_value = self.decides;
         body.function.annotations = Annotations::named(self.text(item.name));
         body.returns_precisely =
             self.tree.declarations[item.result].qualifiers.keywords.has(Precise);
@@ -116,6 +148,8 @@ impl Lowerer<'_> {
             precision,
             parameters,
             instruction,
+            is_defined: item.body.is_some(),
+            is_virtual: item.role != Role::Final,
             body: None,
         })
     }
@@ -150,8 +184,8 @@ impl Lowerer<'_> {
         self.require_arithmetic(at, self.innermost(ty)).and(Ok(parameter))
     }
 
-    /// Adds a function, or matches it to its prototype.
-    fn declare_function(&mut self, info: FunctionInfo, is_definition: bool) -> Result<Func> {
+    /// Adds a function, or matches it to its prototype or to the function that it overrides.
+    fn declare_function(&mut self, info: FunctionInfo, role: Role) -> Result<Func> {
         let (at, name) = (info.at, self.text(info.name));
         if !matches!(
             self.scopes.get_here(info.name).map(|it| it.meaning),
@@ -167,6 +201,13 @@ impl Lowerer<'_> {
                 .eq(info.parameters.iter().map(|it| it.ty))
         };
         let Some(func) = self.overloads(info.name).into_iter().find(has_same_types) else {
+            if role == Role::Override {
+                self.error(at, format!("there is no `{name}` with these parameters to override"));
+                for &other in self.overloads(info.name).iter().take(8) {
+                    self.also(self.functions[other].at, "there is this one");
+                }
+                return Err(Reported);
+            }
             let name = info.name;
             let func = self.functions.push(info);
             self.overloads.entry(name).or_default().push(func);
@@ -183,11 +224,31 @@ impl Lowerer<'_> {
             .eq(info.parameters.iter().map(direction))
         {
             "was declared with other `in` and `out` qualifiers"
-        } else if is_definition && earlier.body.is_some() {
-            "already has a body"
+        } else if role == Role::Override && !earlier.is_virtual {
+            "is not `virtual`, so it cannot be overridden"
+        } else if role == Role::Override
+            && !earlier
+                .parameters
+                .iter()
+                .map(|it| it.keywords)
+                .eq(info.parameters.iter().map(|it| it.keywords))
+        {
+            "was declared with other qualifiers on its parameters"
+        } else if role != Role::Override && info.is_defined && earlier.is_defined {
+            match self.link.is_module() {
+                true => {
+                    "already has a body; only an `override` can replace it, and only if it is `virtual`"
+                }
+                false => "already has a body",
+            }
         } else {
-            if is_definition {
-                *earlier = FunctionInfo { instruction: earlier.instruction, ..info };
+            earlier.is_virtual |= info.is_virtual;
+            if info.is_defined {
+                *earlier = FunctionInfo {
+                    instruction: earlier.instruction,
+                    is_virtual: earlier.is_virtual,
+                    ..info
+                };
             }
             return Ok(func);
         };

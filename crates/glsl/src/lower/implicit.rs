@@ -52,7 +52,7 @@ pub(super) enum Sizing {
 }
 
 impl Lowerer<'_> {
-    fn size_from(&self, sizing: Sizing) -> Option<u32> {
+    pub(super) fn size_from(&self, sizing: Sizing) -> Option<u32> {
         use ExecutionMode::*;
         match sizing {
             Sizing::Fixed(length) => Some(length),

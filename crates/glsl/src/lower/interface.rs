@@ -303,7 +303,9 @@ impl Lowerer<'_> {
         );
         copy_decorations(qualified, &[Decoration::Location], annotations);
         let location = annotations.get(Decoration::Location);
-        if !is_single && location.is_none() {
+        // A module may share several, of which each stage uses one.
+        let is_shared = class == PushConstant && self.link.is_module();
+        if !is_single && location.is_none() || is_shared {
             return Ok(());
         }
         let rival = self.module.globals.iter().find(|(_, other)| {
@@ -386,10 +388,9 @@ impl Lowerer<'_> {
         let is_uninterpolated = keywords.has(Keyword::Flat)
             || keywords.has(Keyword::PerVertex)
             || keywords.has(Keyword::PerPrimitive);
-        let is_discrete =
-            contents.has_reference || contents.has_scalar(|it| it.is_int() || it == Scalar::F64);
+
         let mut added = Keywords::default();
-        if is_input && self.stage == Fragment && is_discrete {
+        if is_input && self.stage == Fragment && contents.is_discrete() {
             if !is_uninterpolated {
                 fail!(
                     self,
@@ -406,7 +407,7 @@ impl Lowerer<'_> {
 
     /// `invariant`, if `#pragma STDGL invariant(all)` gives it to this side.
     pub(super) fn implied_invariance(&self, class: StorageClass) -> Keywords {
-        let applies = self.unit.pragmas.all_invariant && class == StorageClass::Output;
+        let applies = self.pragmas.all_invariant && class == StorageClass::Output;
         Keywords::of(if applies { &[Keyword::Invariant] } else { &[] })
     }
 

@@ -8,13 +8,13 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::value::Precision;
-use crate::ast::{At, Clause, Declaration, Keywords, Qualifiers};
+use crate::ast::{At, Clause, Declaration, Expression, ExpressionKind, Keywords, Qualifiers};
 use crate::message::Result;
 use crate::word::Keyword::{self, *};
 use crate::word::{Word, rows_from};
 
 pub(super) const PRECISIONS: Keywords = Keywords::of(&[Highp, Mediump, Lowp]);
-const INTERPOLATIONS: Keywords = Keywords::of(&[Flat, Smooth, NoPerspective, PerVertex]);
+pub(super) const INTERPOLATIONS: Keywords = Keywords::of(&[Flat, Smooth, NoPerspective, PerVertex]);
 /// What only inputs and outputs may have.
 pub(super) const VARYING: Keywords =
     INTERPOLATIONS.or(Keywords::of(&[Centroid, Sample, Patch, Invariant, PerPrimitive]));
@@ -30,7 +30,7 @@ pub(super) const COHERENCE: Keywords = Keywords::of(&[
 /// What buffers and images may have.
 pub(super) const MEMORY: Keywords =
     COHERENCE.or(Keywords::of(&[NonPrivate, Restrict, Readonly, Writeonly]));
-pub(super) const STORAGE: Keywords = Keywords::of(&[
+pub(crate) const STORAGE: Keywords = Keywords::of(&[
     In,
     Out,
     Inout,
@@ -54,6 +54,15 @@ pub(super) const GENERAL: Keywords = PRECISIONS.or(Keywords::of(&[
     SpirvDecorateId,
     SpirvDecorateString,
 ]));
+
+/// The groups of which a declaration has one keyword at most.
+pub(crate) const EXCLUSIVE: [Keywords; 5] = [
+    STORAGE,
+    PRECISIONS,
+    INTERPOLATIONS,
+    COHERENCE.without(Keywords::of(&[Volatile])),
+    Keywords::of(&[Centroid, Sample, Patch]),
+];
 
 /// The keywords of [`KEYWORDS`], in its order.
 const DECORATING: [Keyword; 13] = [
@@ -79,6 +88,8 @@ pub(super) struct Qualified {
     pub(super) layout: SmallVec<[Entry; 4]>,
     pub(super) format: Option<&'static Format>,
     pub(super) syntax: Qualifiers,
+    /// Whether the `constant_id` is `auto`, in which case its entry has no value.
+    has_auto_id: bool,
 }
 
 /// One entry of `layout(...)`.
@@ -90,6 +101,20 @@ pub(super) struct Entry {
 }
 
 impl Qualified {
+    #[inline]
+    pub(super) fn new(at: At, keywords: Keywords) -> Self {
+        let (layout, syntax) = (SmallVec::new(), Qualifiers::default());
+        Self { at, keywords, layout, format: None, syntax, has_auto_id: false }
+    }
+
+    /// The `constant_id` of the constant with this name. `auto` is the name's FNV-1a hash.
+    #[inline]
+    pub(super) fn constant_id(&self, name: &str) -> Option<u32> {
+        let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let id = self.get(Decoration::SpecId)?;
+        Some(if self.has_auto_id { name.bytes().fold(0x811C_9DC5, step) & 0x7FFF_FFFF } else { id })
+    }
+
     /// The entry with this meaning. Of several, the last counts.
     #[inline]
     pub(super) fn entry(&self, meaning: Meaning) -> Option<Entry> {
@@ -118,8 +143,7 @@ impl Lowerer<'_> {
 
     pub(super) fn qualify(&mut self, at: At, syntax: Qualifiers) -> Result<Qualified> {
         let keywords = syntax.keywords.without(Keywords::of(&[Layout]));
-        let mut qualified =
-            Qualified { at, keywords, layout: SmallVec::new(), format: None, syntax };
+        let mut qualified = Qualified { syntax, ..Qualified::new(at, keywords) };
         if syntax.keywords.is_empty() {
             return Ok(qualified);
         }
@@ -127,10 +151,7 @@ impl Lowerer<'_> {
             qualified.keywords =
                 keywords.without(Keywords::of(&[In, Out])).or(Keywords::of(&[Inout]));
         }
-        let scopes = COHERENCE.without(Keywords::of(&[Volatile]));
-        for group in
-            [STORAGE, PRECISIONS, INTERPOLATIONS, scopes, Keywords::of(&[Centroid, Sample, Patch])]
-        {
+        for group in EXCLUSIVE {
             let mut given = qualified.keywords.and(group).iter();
             if let (Some(first), Some(second)) = (given.next(), given.next()) {
                 fail!(self, at, "`{}` and `{}` exclude each other", first.text(), second.text());
@@ -176,7 +197,13 @@ impl Lowerer<'_> {
         let row = rows.iter().find(|row| matches!(row.meaning, Meaning::Mode(_, it) if it == side));
         let row = row.unwrap_or(&rows[0]);
         self.require(at, name, &row.availability)?;
+        let is_id = row.meaning == Meaning::Decoration(Decoration::SpecId);
+        if is_id {
+            qualified.has_auto_id = matches!(value, Some(&Expression { kind: ExpressionKind::Name(name), .. })
+    if self.text(name) == "auto" && self.scopes.get(name).is_none());
+        }
         let value = match (value, row.meaning.takes_value()) {
+            _ if is_id && qualified.has_auto_id => 0,
             (Some(value), true) => self.known_word(value, "a layout qualifier's value")?,
             (None, false) => 0,
             (None, true) => fail!(self, at, "`{name}` needs a value, as in `{name} = 1`"),

@@ -22,6 +22,8 @@ pub(super) enum Meaning {
     Function,
     /// The name of a block, which nothing can refer to. Each interface may use it once.
     Block(Keywords),
+    /// It is declared in a shared section, with something that this stage does not have.
+    Unavailable,
     /// Its declaration has an error.
     Invalid,
 }
@@ -42,6 +44,9 @@ pub(super) struct Scopes {
     start: Option<u32>,
 }
 
+/// A binding that is out of sight for a while.
+pub(super) struct Hidden(u32);
+
 impl Scopes {
     pub(super) fn new(symbols: &Symbols) -> Self {
         let innermost = symbols.side_table(None);
@@ -58,6 +63,12 @@ impl Scopes {
         Some(&self.bindings[self.innermost[name]? as usize])
     }
 
+    /// The binding of `name` that hides no other.
+    pub(super) fn outermost(&self, name: Symbol) -> Option<&Binding> {
+        std::iter::successors(self.get(name), |it| Some(&self.bindings[it.shadowed? as usize]))
+            .last()
+    }
+
     /// The binding of `name` in the innermost scope itself.
     pub(super) fn get_here(&self, name: Symbol) -> Option<&Binding> {
         self.get(name).filter(|_| self.innermost[name] >= self.start)
@@ -67,6 +78,30 @@ impl Scopes {
     pub(super) fn bind(&mut self, name: Symbol, at: At, meaning: Meaning) {
         let shadowed = self.innermost[name].replace(self.bindings.len() as u32);
         self.bindings.push(Binding { meaning, at, name, shadowed });
+    }
+
+    /// The present point, for [`Self::hide`] and [`Self::withdraw`].
+    pub(super) fn mark(&self) -> u32 {
+        self.bindings.len() as u32
+    }
+
+    /// Makes `name` mean what it did at `mark`. If that is a change, returns what undoes it.
+    #[inline]
+    pub(super) fn hide(&mut self, name: Symbol, mark: u32) -> Option<Hidden> {
+        let latest = self.innermost[name].filter(|&it| it >= mark)?;
+        let mut chain =
+            std::iter::successors(Some(latest), |&it| self.bindings[it as usize].shadowed);
+        self.innermost[name] = chain.find(|&it| it < mark);
+        Some(Hidden(latest))
+    }
+
+    pub(super) fn reveal(&mut self, Hidden(binding): Hidden) {
+        self.innermost[self.bindings[binding as usize].name] = Some(binding);
+    }
+
+    /// Makes all that has been declared since `mark` unavailable.
+    pub(super) fn withdraw(&mut self, mark: u32) {
+        self.bindings[mark as usize..].iter_mut().for_each(|it| it.meaning = Meaning::Unavailable);
     }
 
     /// Binds a name whose declaration failed, unless the scope has it already.
@@ -121,16 +156,29 @@ impl Lowerer<'_> {
         let noun = ["variable", "function", "type"][kind as usize];
         match self.scopes.get(name) {
             Some(Binding { meaning: Meaning::Invalid, .. }) => return Reported,
+            Some(&Binding { meaning: Meaning::Unavailable, at: declared, .. }) => {
+                self.not_in_stage(at, text);
+                return self.also(declared, "it was declared here");
+            }
             Some(&Binding { at: declared, .. }) => {
                 self.error(at, format!("`{text}` is not a {noun}"));
                 return self.also(declared, "it was declared here");
             }
+            None if text == "import" && kind == Wanted::Type => {
+                return self.error(
+                    at,
+                    "`import` must stand in the shared section, before any declaration".into(),
+                );
+            }
             None => self.error(at, format!("unknown {noun} `{text}`")),
         };
+        if self.report.last().is_none() {
+            return Reported;
+        }
         if let Some(&(_, ours)) = FOREIGN_NAMES.iter().find(|row| row.0 == text) {
             return self.report.note(format!("Vulkan GLSL has {ours}"));
         }
-        if self.unit.note_gate(self.report, name) {
+        if self.unit.note_gate(&mut self.report, name) {
             return Reported;
         }
         let is_wanted = |symbol: &Symbol| match self.scopes.get(*symbol).map(|it| it.meaning) {

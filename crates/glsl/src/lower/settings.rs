@@ -130,8 +130,10 @@ pub(super) fn stage_name(stage: ExecutionModel) -> &'static str {
 impl Lowerer<'_> {
     /// Checks that the version and target have the stage, and chooses the memory model.
     pub(super) fn begin(&mut self) -> Result<()> {
-        if self.version.number < 140 {
-            fail!(self, 0, "a shader for Vulkan must start with a line such as `#version 450`");
+        let (unit, sections) = (self.unit, self.sections);
+        let start = sections[sections.len() - 1].tokens.start;
+        if sections[0].version.is_none() {
+            fail!(self, start, "a shader for Vulkan must start with a line such as `#version 450`");
         }
         let (needs, spirv) = match self.stage {
             ExecutionModel::GLCompute => (Availability::since(420, 310), 0),
@@ -140,21 +142,22 @@ impl Lowerer<'_> {
             ExecutionModel::Vertex | ExecutionModel::Fragment => (Availability::ALWAYS, 0),
             _ => (Availability::since(150, 310), 0),
         };
-        self.require(0, stage_name(self.stage), &needs)?;
-        self.require_spirv(0, "this stage", spirv)?;
-        if self.stage == ExecutionModel::MeshEXT
-            && !self.unit.extensions.iter().any(|it| it.1.contains(EXT_mesh_shader))
-        {
-            fail!(self, 0, "a mesh shader needs `#extension GL_EXT_mesh_shader : require`");
+        self.require(start, stage_name(self.stage), &needs)?;
+        self.require_spirv(start, "this stage", spirv)?;
+        let enabled = sections
+            .iter()
+            .flat_map(|it| unit.extensions_in(it))
+            .fold(Extensions::NONE, Extensions::or);
+        if self.stage == ExecutionModel::MeshEXT && !enabled.contains(EXT_mesh_shader) {
+            fail!(self, start, "a mesh shader needs `#extension GL_EXT_mesh_shader : require`");
         }
-        let may_imply = |(_, enabled): &(_, Extensions)| {
-            enabled.contains(KHR_memory_scope_semantics) || enabled.contains(KHR_cooperative_matrix)
-        };
-        self.module.vulkan_memory_model = self.unit.pragmas.vulkan_memory_model
-            || self.unit.extensions.iter().any(may_imply)
-                && self.unit.tokens.iter().any(|&it| self.implies_memory_model(it));
+        let mut tokens = sections.iter().flat_map(|it| it.tokens.clone());
+        self.module.vulkan_memory_model = self.pragmas.vulkan_memory_model
+            || (enabled.contains(KHR_memory_scope_semantics)
+                || enabled.contains(KHR_cooperative_matrix))
+                && tokens.any(|at| self.implies_memory_model(unit.tokens[at as usize]));
         self.require_spirv(
-            0,
+            start,
             "Vulkan's memory model",
             if self.module.vulkan_memory_model { 3 } else { 0 },
         )
@@ -336,12 +339,37 @@ impl Lowerer<'_> {
                     .all(|it| matches!(it.kind, ExpressionKind::Literal(..)))
         };
         let is_open = self.settings.workgroup_size.is_none();
-        for item in tree.items.iter(tree.top).take_while(|_| is_open).filter(|item| item.at > at) {
+        for item in tree.items.iter(self.top).take_while(|_| is_open).filter(|item| item.at > at) {
             if let ItemKind::Defaults(syntax) = item.kind
                 && tree.clauses.iter(syntax.clauses).all(is_plain_size)
             {
                 self.defaults(item.at, syntax)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Gives a size that has a `local_size_x_id` the value of the constant with that id, if one has
+    /// been specialized.
+    pub(super) fn fix_local_size(&mut self) -> Result<()> {
+        if self.settings.workgroup_size.is_some() {
+            return Ok(());
+        }
+        for axis in 0..3u8 {
+            let id = self.settings.local_size_ids[usize::from(axis)];
+            let Some((at, size)) = id.and_then(|id| self.link.fixed.get(&id).copied()) else {
+                continue;
+            };
+            let most = self.limit(Meaning::LocalSize(axis));
+            let Some(size) = size.integer().filter(|it| (1..=most.into()).contains(it)) else {
+                fail!(
+                    self,
+                    at,
+                    "this is a size of the workgroup, so it must be an integer from 1 to {most}"
+                );
+            };
+            self.settings.local_size[usize::from(axis)] = Some(size as u32);
+            self.settings.local_size_ids[usize::from(axis)] = None;
         }
         Ok(())
     }

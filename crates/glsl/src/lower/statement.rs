@@ -29,6 +29,12 @@ pub(super) struct Target {
     label: Option<(Symbol, bool)>,
 }
 
+impl Target {
+    pub(super) fn switch(exit: Block) -> Self {
+        Self { exit, next: None, label: None }
+    }
+}
+
 pub(super) struct Label {
     block: Block,
     /// Its definition, or else its first use.
@@ -40,17 +46,21 @@ impl Lowerer<'_> {
     /// Lowers statements in the present scope. An error in one does not hide those in the next.
     pub(super) fn statements(&mut self, list: List<Statement>) {
         for statement in self.tree.statements.iter(list) {
-            if self.statement(statement).is_err() && self.report.is_full() {
+            if self.statement(statement).is_err() && self.report.is_full()
+                || self.decides && self.body.has_left()
+            {
                 break;
             }
         }
     }
 
-    fn statement(&mut self, statement: &Statement) -> Result<()> {
+    pub(super) fn statement(&mut self, statement: &Statement) -> Result<()> {
         let at = statement.at;
         self.locate(at);
         match statement.kind {
             S::Empty => {}
+            S::Expression(_) | S::Item(_)
+                if self.link.is_module() && self.module_statement(statement)? => {}
             S::Expression(expression) => drop(self.term(&self.tree.expressions[expression])?),
             S::Item(item) => self.item(&self.tree.items[item])?,
             S::Block(list) => self.scoped(|this| this.statements(list)),
@@ -107,6 +117,14 @@ impl Lowerer<'_> {
         {
             self.locate(statement.at);
             let condition = self.condition(&self.tree.expressions[condition]);
+            if let Some(truth) = condition.ok().and_then(|it| self.decided(it)) {
+                let taken = if truth == 0 { otherwise } else { Some(then) };
+                next = taken
+                    .map(|it| &self.tree.statements[it])
+                    .filter(|it| truth == 0 && matches!(it.kind, S::If(..)));
+                taken.into_iter().filter(|_| next.is_none()).for_each(|it| self.substatement(it));
+                continue;
+            }
             let (condition, control) =
                 (self.test(condition), self.selection_control(statement.attributes));
             let (yes, merge) = (self.body.add_block(), self.body.add_block());
@@ -193,13 +211,18 @@ impl Lowerer<'_> {
             );
         };
         let scalar = if scalar.bits() < 32 { Scalar::I32 } else { scalar };
-        let (selector, merge) = (self.convert(selector, scalar), self.body.add_block());
+        let selector = self.convert(selector, scalar);
+        if self.decided(selector).is_some() {
+            return self.decided_switch(selector, body);
+        }
+        let merge = self.body.add_block();
         let (selector, control) =
             (self.operand(selector), self.selection_control(statement.attributes));
         self.body.head_selection(merge, control);
         let head = self.body.block;
-        self.body.leave(Terminator::Unreachable);
-        self.body.targets.push(Target { exit: merge, next: None, label: None });
+        let first = self.body.add_block();
+        self.body.end(Terminator::Unreachable, first);
+        self.body.targets.push(Target::switch(merge));
         let (mut cases, mut edges, mut default) = (Vec::new(), Vec::new(), None);
         let (mut seen, mut is_fresh) = (FxHashMap::default(), true);
         for statement in self.tree.statements.iter(body) {
@@ -242,7 +265,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn case_value(
+    pub(super) fn case_value(
         &mut self,
         expression: Id<Expression>,
         scalar: Scalar,

@@ -65,6 +65,11 @@ impl Contents {
         Scalar::ALL.into_iter().any(|scalar| self.scalars >> scalar as u16 & 1 != 0 && test(scalar))
     }
 
+    /// Whether it cannot be interpolated.
+    pub(super) fn is_discrete(self) -> bool {
+        self.has_reference || self.has_scalar(|it| it.is_int() || it == Scalar::F64)
+    }
+
     /// The alignment in a transform feedback buffer.
     pub(super) fn feedback_alignment(self) -> u32 {
         [64, 32, 16].into_iter().find(|&bits| self.has_scalar(|it| it.bits() == bits)).unwrap_or(8)

@@ -14,6 +14,7 @@ use super::scope::{Meaning, Wanted};
 use super::value::{Form, Precision, Rvalue};
 use crate::ast::{At, Declaration, Declarator, Keywords, List, Qualifiers};
 use crate::message::{Reported, Result};
+use crate::symbol::Symbol;
 use crate::word::{Keyword, Word};
 
 /// A variable that is being declared.
@@ -84,7 +85,11 @@ impl Lowerer<'_> {
             _ if !self.scopes.is_global() => {
                 fail!(self, qualified.at, "this can be declared only outside functions")
             }
-            _ => Term::Place(self.interface_variable(variable, value)?),
+            _ => {
+                let place = self.interface_variable(variable, value)?;
+                self.note_interface(at, declarator.name, Symbol::NONE, place)?;
+                Term::Place(place)
+            }
         };
         self.declare(declarator.name, at, Meaning::Term(term))
     }
@@ -152,7 +157,7 @@ impl Lowerer<'_> {
             }
             Some(value) if keywords.has(Keyword::Const) => {
                 let value = Rvalue { precision, excess: 0, ..value };
-                if let Some(id) = qualified.get(Decoration::SpecId) {
+                if let Some(id) = qualified.constant_id(name) {
                     return self.specialization_constant(variable, value, id).map(Term::Value);
                 } else if value.is_constant() {
                     return Ok(Term::Value(value));
@@ -233,6 +238,9 @@ impl Lowerer<'_> {
             ));
         }
         self.claim_constant_id(at, id)?;
+        if let Some(value) = self.given_value(variable, default, id)? {
+            return Ok(value);
+        }
         Ok(self.specializable(default, Annotations::named(name).with(Decoration::SpecId, &[id])))
     }
 
@@ -267,7 +275,7 @@ impl Lowerer<'_> {
                 continue;
             }
             if let (Some(id), Word::Constant(row)) =
-                (qualified.get(Decoration::SpecId), self.unit.symbols.word(name))
+                (qualified.constant_id(self.text(name)), self.unit.symbols.word(name))
             {
                 self.specialize_limit(at, row, id)?;
                 continue;

@@ -6,7 +6,7 @@ use raddle_ir::intrinsic::availability::Extension;
 use super::Parser;
 use crate::ast::{
     At, Clause, Declaration, Declarator, Expression, ExpressionKind as E, FunctionItem, Id,
-    InterfaceBlock, Item, ItemKind, Keywords, List, Qualifiers, TypeKind, TypeName,
+    InterfaceBlock, Item, ItemKind, Keywords, List, Qualifiers, Role, TypeKind, TypeName,
 };
 use crate::message::Result;
 use crate::symbol::Symbol;
@@ -45,7 +45,14 @@ impl Parser<'_> {
                     let (at, name, parameters) = (self.at, self.name()?, self.parameters()?);
                     self.more_attributes(&mut attributes)?;
                     let body = if self.eat(Kind::Semicolon) { None } else { Some(self.block()?) };
-                    let function = FunctionItem { result, name, parameters, attributes, body };
+                    let function = FunctionItem {
+                        result,
+                        name,
+                        parameters,
+                        attributes,
+                        body,
+                        role: Role::Final,
+                    };
                     return Ok(self.add_item(at, ItemKind::Function(function)));
                 }
                 let has_names = self.next != Kind::Semicolon;
@@ -55,6 +62,29 @@ impl Parser<'_> {
         };
         self.expect(Kind::Semicolon)?;
         Ok(self.add_item(at, kind))
+    }
+
+    /// An item that may start with `virtual` or `override`. Those are names of types if what follows
+    /// is just a name.
+    pub(super) fn module_item(&mut self) -> Result<Id<Item>> {
+        let (at, word) = (self.at, self.token().text(&self.unit.symbols));
+        let role = match word {
+            "virtual" => Role::Virtual,
+            "override" => Role::Override,
+            _ => return self.item(),
+        };
+        match (self.kind_at(at + 1), self.kind_at(self.after_brackets(at + 2))) {
+            (Kind::TypeName | Kind::Keyword(_), _) | (Kind::Identifier, Kind::Identifier) => {
+                self.advance()
+            }
+            _ => return self.item(),
+        };
+        let item = self.item()?;
+        match &mut self.tree.items.get_mut(item).kind {
+            ItemKind::Function(function) => function.role = role,
+            _ => return Err(self.error(at, format!("only a function can be `{word}`"))),
+        }
+        Ok(item)
     }
 
     /// The `bool more = next()` of a loop's condition.

@@ -68,7 +68,7 @@ impl Preprocessor<'_, '_> {
                 _ => Err(self.error(token, "the preprocessor computes only with integers")),
             },
             Kind::Identifier if self.text(token) == "defined" => self.defined(lexer),
-            Kind::Identifier if self.unit.version.es && is_live && !self.is_defined(token) => {
+            Kind::Identifier if self.version().es && is_live && !self.is_defined(token) => {
                 let name = self.text(token);
                 Err(self
                     .error(token, format!("`{name}` is not defined, which GLSL ES forbids here")))

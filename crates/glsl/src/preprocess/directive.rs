@@ -1,18 +1,16 @@
 //! The lines that start with `#`.
 
-use std::path::Path;
-
 use raddle_ir::diagnostic::nearest;
-use raddle_ir::intrinsic::availability::{Extension, Version};
+use raddle_ir::intrinsic::availability::Extension;
 use smallvec::SmallVec;
 
 use super::Preprocessor;
 use crate::lexer::Lexer;
 use crate::message::Result;
-use crate::source::{File, LineDirective, Text};
+use crate::source::{LineDirective, Text};
 use crate::token::{Kind, Token};
 use crate::word::Word;
-use crate::{Include, LONGEST_SOURCE};
+use crate::{Include, limit};
 
 /// An `#if` whose `#endif` has not come yet.
 pub(super) struct Conditional {
@@ -35,7 +33,7 @@ impl Preprocessor<'_, '_> {
         let mut is_active = true;
         let result = match self.text(name) {
             "" => Ok(()),
-            "version" => self.version(name, lexer).map(|()| self.keep(hash, lexer)),
+            "version" => self.set_version(name, lexer).map(|()| self.keep(hash, lexer)),
             "extension" => self.extension(lexer).map(|()| self.keep(hash, lexer)),
             "pragma" => self.pragma(hash, lexer),
             "define" => {
@@ -154,19 +152,15 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn version(&mut self, directive: Token, lexer: &mut Lexer) -> Result<()> {
-        if self.has_begun || !self.unit.tokens.is_empty() {
+    fn set_version(&mut self, directive: Token, lexer: &mut Lexer) -> Result<()> {
+        if self.has_begun || self.unit.tokens.len() > self.section.tokens.start as usize {
             return Err(self.error(directive, "`#version` must come first"));
         }
         let (number, profile) = (self.next_raw(lexer), self.next_raw(lexer));
         match crate::parse_version(self.text(number), self.text(profile)) {
-            Ok(version) => self.unit.version = self.forced_version.unwrap_or(version),
+            Ok(version) => self.section.version = self.forced_version.or(Some(version)),
             Err(_) if self.forced_version.is_some() => {}
-            Err(problem) => {
-                // Carrying on in a recent version keeps other errors few.
-                self.unit.version = Version { number: 460, es: false };
-                return Err(self.error(number, problem));
-            }
+            Err(problem) => return Err(self.error(number, problem)),
         }
         Ok(())
     }
@@ -219,12 +213,13 @@ impl Preprocessor<'_, '_> {
                 return Ok(());
             }
             ["shader_stage", "(", name, ")"] => match crate::parse_stage(name) {
-                Some(stage) => self.unit.stage = self.forced_stage.or(Some(stage)),
+                Some(stage) => self.section.stage = self.forced_stage.or(Some(stage)),
                 None => return Err(self.error(tokens[2], format!("`{name}` is not a stage"))),
             },
-            ["use_vulkan_memory_model"] => self.unit.pragmas.vulkan_memory_model = true,
-            ["use_storage_buffer"] => self.unit.pragmas.storage_buffer_class = true,
-            ["STDGL", "invariant", "(", "all", ")"] => self.unit.pragmas.all_invariant = true,
+            ["MSP", "stage", ..] => self.stage_pragma(&tokens)?,
+            ["use_vulkan_memory_model"] => self.section.pragmas.vulkan_memory_model = true,
+            ["use_storage_buffer"] => self.section.pragmas.storage_buffer_class = true,
+            ["STDGL", "invariant", "(", "all", ")"] => self.section.pragmas.all_invariant = true,
             _ => {}
         }
         self.keep(hash, lexer);
@@ -242,11 +237,11 @@ impl Preprocessor<'_, '_> {
                 Some(self.evaluate(lexer)?.to_string().into())
             }
         };
+        // Before GLSL 3.30 the number is that of the directive's own line.
+        let line = line + u32::from(!self.version().reaches(330, 0));
         let file = self.unit.sources.span(directive.position, 0).file as usize;
         let file = &mut self.unit.sources.files[file];
         let source = source.or_else(|| file.line_directives.last()?.source.clone());
-        // Before GLSL 3.30 the number is that of the directive's own line.
-        let line = line + u32::from(!self.unit.version.reaches(330, 0));
         file.line_directives.push(LineDirective {
             offset: lexer.position() - file.base,
             line,
@@ -274,20 +269,10 @@ impl Preprocessor<'_, '_> {
         lexer.in_directive = true;
         let found = found
             .map_err(|why| self.error(directive, format!("cannot include {header}: {why}")))?;
-        // One file can be reached by many paths.
-        let is_same = |&file: &usize| {
-            let File { name, text, .. } = &self.unit.sources.files[file];
-            Path::new(&**name).file_name() == Path::new(&found.name).file_name()
-                && **text == found.text
-        };
-        if self.included_once.iter().any(is_same) {
+        if self.included_once.iter().any(|&file| self.unit.sources.files[file].is(&found)) {
             return Ok(());
         }
-        // Each file counts for something, so that empty ones cannot multiply without end.
-        self.include_cost += found.text.len() + 1024;
-        if self.unit.sources.files[0].text.len() + self.include_cost > LONGEST_SOURCE {
-            return Err(self.refuse_size(directive));
-        }
+        self.charge_bytes(directive, found.text.len() + limit::FILE_COST)?;
         let text = Text::Shared(found.text.into());
         let base = self.unit.sources.add(Text::Shared(found.name.into()), text.clone(), Some(span));
         self.has_begun = true;

@@ -95,12 +95,12 @@ impl Preprocessor<'_, '_> {
 
     /// The text of a macro that the preprocessor itself defines.
     fn predefined(&self, name: Token) -> Option<String> {
-        let (version, sources) = (self.unit.version, &self.unit.sources);
+        let (version, sources) = (self.version(), &self.unit.sources);
         let place = || {
             let span = sources.span(sources.origin(name), 0);
             (&sources.files[span.file as usize], span.start)
         };
-        let in_stage = |stage| self.unit.stage == Some(stage) && !version.es;
+        let in_stage = |stage| self.section.stage == Some(stage) && !version.es;
         let is_set = match self.text(name) {
             _ if !self.may_be_predefined(name) => false,
             "VULKAN" => return Some("100".into()),
@@ -310,9 +310,12 @@ impl Preprocessor<'_, '_> {
         Ok(self.unit.symbols.intern(&(text + "\"")))
     }
 
-    /// Defines the caller's macros.
-    pub(super) fn define_all(&mut self, defines: &[(String, String)]) {
-        for (name, value) in defines {
+    /// Leaves just the caller's macros defined.
+    pub(super) fn reset_macros(&mut self) {
+        while let Some(name) = self.defined.pop() {
+            self.macros[name] = None;
+        }
+        for (name, value) in self.defines {
             let text = Text::Shared(format!("{name} {value}").into());
             let base = self.unit.sources.add(Text::Borrowed("<command line>"), text.clone(), None);
             let mut lexer = Lexer::new(&text, base);
@@ -361,6 +364,7 @@ impl Preprocessor<'_, '_> {
             }
         }
         let body = start as u32..self.bodies.len() as u32;
+        self.defined.push(name.symbol);
         self.macros
             .insert(name.symbol, Some(Macro { name, parameters, body, is_expanding: false }));
         Ok(())

@@ -15,20 +15,26 @@ struct Printer<'a> {
     place: (&'a str, u32),
     /// Whether `#line` may name files yet.
     names_files: bool,
+    /// Whether the version is one whose `#line` numbers its own line.
+    is_old: bool,
 }
 
 impl Unit<'_> {
     pub(crate) fn to_text(&self) -> String {
         let place = (&*self.sources.files[0].name, 1);
-        let mut printer = Printer { unit: self, text: String::new(), place, names_files: false };
+        let is_old = self.sections[0].version.is_some_and(|it| !it.reaches(330, 0));
+        let mut printer =
+            Printer { unit: self, text: String::new(), place, names_files: false, is_old };
         let mut kept = self.kept.iter().peekable();
         let mut previous = "";
         for (number, &token) in (0..).zip(&self.tokens) {
             while let Some(&(_, hash, end)) = kept.next_if(|directive| directive.0 == number) {
                 printer.directive(hash, end);
             }
-            if token.kind == Kind::End {
-                break;
+            match token.kind {
+                Kind::End if number == self.first_end => break,
+                Kind::End => continue,
+                _ => {}
             }
             let (text, indent) = (token.text(&self.symbols), printer.move_to(token));
             if printer.is_at_line_start() {
@@ -89,8 +95,7 @@ impl<'a> Printer<'a> {
                 if !is_same_file && !std::mem::replace(&mut self.names_files, true) {
                     self.text += "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
                 }
-                let line =
-                    location.line.saturating_sub((!self.unit.version.reaches(330, 0)).into());
+                let line = location.line.saturating_sub(self.is_old.into());
                 let _ = match is_same_file {
                     true => writeln!(self.text, "#line {line}"),
                     false => writeln!(self.text, "#line {line} {:?}", location.name),

@@ -91,6 +91,12 @@ impl Extensions {
         *word = *word & !(1 << bit) | (present as u64) << bit;
     }
 
+    /// The extensions of either set.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
     /// Whether `extension` is in the set.
     pub const fn contains(&self, extension: Extension) -> bool {
         self.0[extension as usize / 64] >> (extension as u32 % 64) & 1 != 0

@@ -4,10 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Include, Included};
+use super::{Error, Include, Included};
+
+/// The text of a file that the caller names.
+pub(super) fn read_input(path: &Path) -> Result<String, Error> {
+    read(path).map_err(|error| Error::Read(path.into(), error))
+}
 
 /// The text of a file. Bytes that are not UTF-8 become U+FFFD, which only a comment may hold.
-pub(super) fn read(path: &Path) -> io::Result<String> {
+fn read(path: &Path) -> io::Result<String> {
     // One byte past the limit is enough for the compiler to refuse the file.
     let limit = raddle_glsl::LONGEST_SOURCE as u64 + 1;
     let mut bytes = Vec::new();

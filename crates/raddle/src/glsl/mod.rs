@@ -12,22 +12,26 @@
 //! # Ok::<(), raddle::glsl::Error>(())
 //! ```
 //!
+//! A file that holds several stages, or a set of stage files to link, is a [`Module`].
+//!
 //! A [`Compiler`] is only its options: it is cheap to make and to clone, and many threads can share
 //! one. The same source and options always give the same words.
 
 mod files;
+mod module;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use module::{Module, Pipeline};
 pub use raddle_glsl::{
-    Include, Included, Message, Severity, Version, parse_stage, parse_version, stage_extension,
-    stage_of_name,
+    Constant, Include, Included, Message, Severity, StageFile, Value, Version, parse_stage,
+    parse_version, stage_extension, stage_of_name,
 };
-use raddle_glsl::{Includer, Options, Outcome};
-use raddle_ir::Module;
+use raddle_glsl::{Includer, Options, Outcome, Shader};
+
 pub use raddle_ir::spirv::ExecutionModel as Stage;
 use raddle_opt::regions::Dialect;
 pub use raddle_spv::Version as SpirvVersion;
@@ -75,6 +79,10 @@ pub enum Error {
     Read(PathBuf, std::io::Error),
     /// The shader is larger than SPIR-V can hold.
     Write(raddle_spv::WriteError),
+    /// The source with this name is a module, which only [`Compiler::module`] takes.
+    IsModule(String),
+    /// GLSL was asked for, and cannot express what this names.
+    Glsl(String),
 }
 
 impl fmt::Display for Error {
@@ -85,6 +93,10 @@ impl fmt::Display for Error {
             }
             Self::Read(path, error) => write!(f, "cannot read {}: {error}", path.display()),
             Self::Write(error) => error.fmt(f),
+            Self::IsModule(name) => {
+                write!(f, "{name} is a module with stages of its own; use `Compiler::module`")
+            }
+            Self::Glsl(what) => write!(f, "GLSL cannot express {what}"),
         }
     }
 }
@@ -215,43 +227,49 @@ impl Compiler {
     /// [include directory](Self::include_directory) or a [callback](Self::includer) was given.
     pub fn compile(&self, name: &str, source: &str) -> Result<Compiled<Vec<u32>>, Error> {
         let Compiled { output, warnings, includes } = self.lower(name, source)?;
-        let target =
-            raddle_spv::Options { names: self.options.debug || !self.optimizes, ..self.target };
-        let output = raddle_spv::write(&output, &target).map_err(Error::Write)?;
-        Ok(Compiled { output, warnings, includes })
+        Ok(Compiled { output: self.write(&output)?, warnings, includes })
     }
 
     /// The SPIR-V words of a file, which can include the files beside it.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Compiled<Vec<u32>>, Error> {
         let path = path.as_ref();
-        let source = files::read(path).map_err(|error| Error::Read(path.into(), error))?;
-        self.clone().include_files().compile(&path.to_string_lossy(), &source)
+        self.clone().include_files().compile(&path.to_string_lossy(), &files::read_input(path)?)
     }
 
     /// The structured IR of `source`, optimized if that was asked for.
-    pub fn lower(&self, name: &str, source: &str) -> Result<Compiled<Module>, Error> {
-        let Compiled { output: shader, warnings, includes } =
-            self.run(name, source, raddle_glsl::compile)?;
-        let mut module = shader.module;
-        for func in shader.unstructured {
+    pub fn lower(&self, name: &str, source: &str) -> Result<Compiled<raddle_ir::Module>, Error> {
+        let lowered =
+            self.run(name, |includer| raddle_glsl::compile(name, source, &self.options, includer))?;
+        Ok(lowered.map(|shader| self.transform(shader)))
+    }
+
+    /// The text of `source` after preprocessing. That of a module keeps its imports, which count
+    /// among the [includes](Compiled::includes).
+    pub fn preprocess(&self, name: &str, source: &str) -> Result<Compiled<String>, Error> {
+        self.run(name, |includer| raddle_glsl::preprocess(name, source, &self.options, includer))
+    }
+
+    fn transform(&self, Shader { mut module, unstructured }: Shader) -> raddle_ir::Module {
+        for func in unstructured {
             raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::SpirV);
         }
         if self.optimizes {
             raddle_opt::optimize_shader(&mut module, self.preserves_bindings);
         }
-        Ok(Compiled { output: module, warnings, includes })
+        module
     }
 
-    /// The text of `source` after preprocessing.
-    pub fn preprocess(&self, name: &str, source: &str) -> Result<Compiled<String>, Error> {
-        self.run(name, source, raddle_glsl::preprocess)
+    fn write(&self, module: &raddle_ir::Module) -> Result<Vec<u32>, Error> {
+        let target =
+            raddle_spv::Options { names: self.options.debug || !self.optimizes, ..self.target };
+        raddle_spv::write(module, &target).map_err(Error::Write)
     }
 
+    /// Runs the front end, with a way to find includes.
     fn run<T>(
         &self,
         name: &str,
-        source: &str,
-        stages: fn(&str, &str, &Options, &mut Includer) -> Outcome<T>,
+        front_end: impl FnOnce(&mut Includer) -> Outcome<T>,
     ) -> Result<Compiled<T>, Error> {
         let (mut includes, mut seen) = (Vec::new(), BTreeSet::new());
         let mut includer = |request: &Include| {
@@ -263,7 +281,13 @@ impl Compiler {
             includes.extend(seen.insert(found.name.clone()).then(|| found.name.clone()));
             Ok(found)
         };
-        let Outcome { value, mut messages } = stages(name, source, &self.options, &mut includer);
+        let Outcome { value, mut messages, is_module } = front_end(&mut includer);
+        if is_module
+            && value.is_none()
+            && messages.iter().all(|it| it.severity == Severity::Warning)
+        {
+            return Err(Error::IsModule(name.into()));
+        }
         if self.denies_warnings {
             messages.iter_mut().for_each(|message| message.severity = Severity::Error);
         }

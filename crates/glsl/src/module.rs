@@ -1,0 +1,196 @@
+//! A pipeline that is parsed and checked once, and then lowered for any values of its constants.
+//!
+//! The check lowers everything, and keeps only its messages and a few facts. After it, a variant
+//! need not look at a branch that its constants rule out or at a function that it never calls.
+
+mod merge;
+pub(crate) mod plan;
+mod value;
+
+use raddle_ir::Scalar;
+use raddle_ir::diagnostic::{Diagnostic, nearest};
+use raddle_ir::spirv::ExecutionModel;
+pub use value::Value;
+
+use crate::ast::Tree;
+use crate::lower::pipeline::{self, Facts, Source, Values};
+use crate::message::Report;
+use crate::preprocess::{Form, Input, Unit};
+use crate::source::Text;
+use crate::{Includer, Options, Outcome, Shader, lower, parse};
+
+/// One of the shaders that [`Program::link`] joins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StageFile<'a> {
+    /// What messages call it.
+    pub name: &'a str,
+    /// Its text.
+    pub source: &'a str,
+    /// Its stage, if neither its name nor `#pragma shader_stage` is to tell.
+    pub stage: Option<ExecutionModel>,
+}
+
+impl<'a> From<(&'a str, &'a str)> for StageFile<'a> {
+    fn from((name, source): (&'a str, &'a str)) -> Self {
+        Self { name, source, stage: None }
+    }
+}
+
+/// A constant that can be specialized.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// Its `constant_id`.
+    pub id: u32,
+    /// Its type.
+    pub ty: Scalar,
+    /// Its value unless one is given, in the first stage that declares it.
+    pub default: Value,
+}
+
+/// A module, a set of linked shaders or one plain shader, free of errors as far as no choice of
+/// constants matters.
+pub struct Program {
+    unit: Unit<'static>,
+    tree: Tree,
+    options: Options,
+    plans: Vec<plan::Plan>,
+    facts: Facts,
+}
+
+impl Program {
+    /// Reads a module with its imports, or a plain shader.
+    pub fn new(
+        name: &str,
+        source: &str,
+        options: &Options,
+        includer: &mut Includer,
+    ) -> Outcome<Self> {
+        Self::read(
+            &[StageFile { name, source, stage: options.stage }],
+            Form::Plain,
+            options,
+            includer,
+        )
+    }
+
+    /// Reads plain shaders that are the stages of one pipeline, in any order.
+    pub fn link(files: &[StageFile], options: &Options, includer: &mut Includer) -> Outcome<Self> {
+        let nothing = [StageFile::from(("<no file>", ""))];
+        Self::read(if files.is_empty() { &nothing } else { files }, Form::Files, options, includer)
+    }
+
+    fn read(
+        files: &[StageFile],
+        form: Form,
+        options: &Options,
+        includer: &mut Includer,
+    ) -> Outcome<Self> {
+        let own = |text: &str| Text::Shared(text.into());
+        let input =
+            |it: &StageFile| Input { name: own(it.name), text: own(it.source), stage: it.stage };
+        let (inputs, mut report): (Vec<_>, _) =
+            (files.iter().map(input).collect(), Report::default());
+        let unit = Unit::new(&inputs, form, options, &mut |request| includer(request), &mut report);
+        let is_linked = unit.form != Form::Plain;
+        let options = Options {
+            auto_bind: options.auto_bind || is_linked,
+            auto_locate: options.auto_locate || is_linked,
+            ..options.clone()
+        };
+        let checked = check(&unit, &options, &mut report);
+        report.dedup();
+        let (messages, is_module) = (report.messages(&unit.sources), unit.form == Form::Module);
+        let value = checked.map(|(tree, plans, facts)| Self { unit, tree, options, plans, facts });
+        Outcome { value, messages, is_module }
+    }
+
+    /// The stages, in the order of the pipeline.
+    pub fn stages(&self) -> impl Iterator<Item = ExecutionModel> {
+        self.plans.iter().map(|plan| plan.stage)
+    }
+
+    /// The name of the file that [`Self::link`] took a stage from, or else of the only input.
+    pub fn file_of(&self, stage: ExecutionModel) -> &str {
+        let plan =
+            self.plans.iter().find(|plan| plan.stage == stage && self.unit.form == Form::Files);
+        let end = plan.map(|plan| self.unit.tokens[plan.sections[0].tokens.end as usize]);
+        let file = end.map_or(0, |end| self.unit.sources.span(end.position, 0).file);
+        &self.unit.sources.files[file as usize].name
+    }
+
+    /// The constants with a `constant_id`, each name once.
+    pub fn constants(&self) -> &[Constant] {
+        &self.facts.constants
+    }
+
+    /// Each stage as IR. With `values`, even none, no constant stays specializable. A stage that is
+    /// linked keeps the resources that it does not use only if `keeps_resources` is set.
+    pub fn lower(
+        &self,
+        values: Option<&[(String, Value)]>,
+        keeps_resources: bool,
+    ) -> Outcome<Vec<Shader>> {
+        let Self { unit, tree, options, plans, facts } = self;
+        let mut report = Report::default();
+        let table = values.map(|values| self.table(values, &mut report));
+        let value = match table {
+            _ if report.has_errors() => None,
+            None if unit.form == Form::Plain => {
+                lower::lower(unit, tree, options, &mut report).map(|it| vec![it])
+            }
+            _ => {
+                let source = Source { unit, tree, options, plans };
+                pipeline::lower(source, facts, table.as_ref(), keeps_resources, &mut report)
+            }
+        };
+        // The check gave every warning.
+        let messages = if value.is_some() {
+            Vec::new()
+        } else {
+            report.dedup();
+            report.messages(&unit.sources)
+        };
+        Outcome { value, messages, is_module: unit.form == Form::Module }
+    }
+
+    fn table(&self, values: &[(String, Value)], report: &mut Report) -> Values {
+        let mut table = Values::default();
+        for (name, value) in values {
+            if let Some(symbol) =
+                self.unit.symbols.find(name).filter(|it| self.facts.names.contains(it))
+            {
+                table.insert(symbol, *value);
+                continue;
+            }
+            let message =
+                format!("there is no constant `{name}` with a `constant_id` to specialize");
+            let hint = nearest(name, self.constants().iter().map(|it| &*it.name));
+            let mut error = Diagnostic::error(self.unit.sources.span(0, 0), message);
+            error.notes.extend(hint.map(|it| format!("did you mean `{it}`?")));
+            report.error(error);
+        }
+        table
+    }
+}
+
+fn check(
+    unit: &Unit,
+    options: &Options,
+    report: &mut Report,
+) -> Option<(Tree, Vec<plan::Plan>, Facts)> {
+    let mut tree = (!report.has_errors()).then(|| parse::parse(unit, report))?;
+    let plans = (!report.has_errors()).then(|| plan::plans(unit, &mut tree, report))?;
+    let source =
+        (!report.has_errors()).then_some(Source { unit, tree: &tree, options, plans: &plans })?;
+    let mut attempt = Report::default();
+    let mut facts = pipeline::check(source, None, &mut attempt);
+    // Some code, such as `case CONSTANT:`, is right only once its constants have values.
+    if attempt.has_errors() && !facts.constants.is_empty() {
+        attempt = Report::default();
+        facts = pipeline::check(source, Some(&Values::default()), &mut attempt);
+    }
+    report.absorb(attempt);
+    (!report.has_errors()).then_some((tree, plans, facts))
+}

@@ -1,0 +1,266 @@
+//! Merges the declarations of one global into the first, and drops repeated structs and blocks.
+
+use std::ops::RangeInclusive;
+
+use raddle_ir::intrinsic::availability::Extensions;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::plan::{Entry, LocalOutput};
+use crate::ast::{
+    At, Declaration, Declarator, Expression, ExpressionKind, Id, Item, ItemKind, Keywords, List,
+    Qualifiers, Tree, TypeKind, TypeName,
+};
+use crate::lower::qualifier::{EXCLUSIVE, STORAGE};
+use crate::message::Report;
+use crate::preprocess::Unit;
+use crate::symbol::Symbol;
+use crate::token::{Kind, Token};
+use crate::word::Keyword;
+
+pub(super) struct Merger<'a> {
+    pub(super) unit: &'a Unit<'a>,
+    pub(super) tree: &'a mut Tree,
+    pub(super) report: &'a mut Report,
+}
+
+/// One declaration of one variable.
+#[derive(Clone, Copy)]
+struct Variable {
+    qualifiers: Qualifiers,
+    ty: Id<TypeName>,
+    declarator: Declarator,
+    extensions: Extensions,
+}
+
+impl Merger<'_> {
+    pub(super) fn merge(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
+        let entries = self.drop_repeated_types(entries);
+        let mut declared = FxHashMap::<Symbol, Vec<Variable>>::default();
+        for entry in &entries {
+            for output in &entry.outputs {
+                let variable = self.variables(output.declaration, entry.extensions)[0];
+                declared.entry(variable.declarator.name).or_insert_with(|| vec![variable]);
+            }
+            if let ItemKind::Variables(declaration) = entry.item.kind {
+                for variable in self.variables(declaration, entry.extensions) {
+                    declared.entry(variable.declarator.name).or_default().push(variable);
+                }
+            }
+        }
+        declared.retain(|_, all| all.len() > 1);
+        if declared.is_empty() {
+            return entries;
+        }
+        let mut merged = Vec::with_capacity(entries.len());
+        for mut entry in entries {
+            // The variable as it is declared here, unless that has been done before.
+            let resolve = |this: &mut Self, variable: Variable| match declared
+                .get(&variable.declarator.name)
+            {
+                Some(all) => {
+                    (all[0].declarator.at == variable.declarator.at).then(|| this.unite(all))
+                }
+                None => Some(variable),
+            };
+            for output in &mut entry.outputs {
+                let variable = self.variables(output.declaration, entry.extensions)[0];
+                let variable = resolve(self, variable).unwrap_or(variable);
+                output.declaration = self.declaration(variable);
+            }
+            let variables = match entry.item.kind {
+                ItemKind::Variables(declaration) => self.variables(declaration, entry.extensions),
+                _ => Vec::new(),
+            };
+            if variables.iter().all(|it| !declared.contains_key(&it.declarator.name)) {
+                merged.push(entry);
+                continue;
+            }
+            for variable in variables {
+                let Some(variable) = resolve(self, variable) else { continue };
+                let item =
+                    Item { kind: ItemKind::Variables(self.declaration(variable)), ..entry.item };
+                merged.push(Entry { item, extensions: variable.extensions, ..entry.clone() });
+            }
+        }
+        merged
+    }
+
+    /// The outputs of a declaration in a function.
+    pub(super) fn hoist(&mut self, item: &Item) -> Vec<LocalOutput> {
+        let ItemKind::Variables(declaration) = item.kind else { return Vec::new() };
+        let variables = self.variables(declaration, Extensions::NONE);
+        let ends = variables.iter().skip(1).map(|next| next.declarator.at).chain([item.end]);
+        let hoist = |(variable, visible_from): (&Variable, At)| {
+            let declarator = Declarator { initializer: None, ..variable.declarator };
+            LocalOutput {
+                declaration: self.declaration(Variable { declarator, ..*variable }),
+                visible_from,
+            }
+        };
+        variables.iter().zip(ends).map(hoist).collect()
+    }
+
+    fn variables(&self, declaration: Id<Declaration>, extensions: Extensions) -> Vec<Variable> {
+        let Declaration { qualifiers, ty, declarators } = self.tree.declarations[declaration];
+        let variable = |&declarator| Variable { qualifiers, ty, declarator, extensions };
+        self.tree.declarators.iter(declarators).map(variable).collect()
+    }
+
+    fn declaration(&mut self, variable: Variable) -> Id<Declaration> {
+        let (Variable { qualifiers, ty, declarator, .. }, mut declarators) =
+            (variable, List::default());
+        self.tree.declarators.append(&mut declarators, declarator);
+        self.tree.declarations.add(Declaration { qualifiers, ty, declarators })
+    }
+
+    /// One declaration that says what all of these do.
+    fn unite(&mut self, all: &[Variable]) -> Variable {
+        const CLASS: Keywords = STORAGE.or(Keywords::of(&[Keyword::Const]));
+        let mut merged = all[0];
+        for later in &all[1..] {
+            let (old, new) = (merged.qualifiers.keywords, later.qualifiers.keywords);
+            if old.and(CLASS) != new.and(CLASS) {
+                let spell = |it: Keywords| {
+                    it.and(CLASS)
+                        .iter()
+                        .next()
+                        .map_or("no storage qualifier".into(), |it| format!("`{}`", it.text()))
+                };
+                let name = self.unit.symbols.text(later.declarator.name);
+                let message = format!(
+                    "`{name}` is declared again with {}, but had {}",
+                    spell(new),
+                    spell(old)
+                );
+                self.conflict(later.declarator.at, message, merged.declarator.at);
+                continue;
+            }
+            let replaced = EXCLUSIVE.into_iter().filter(|&group| !new.and(group).is_empty());
+            merged.qualifiers.keywords = replaced.fold(old, Keywords::without).or(new);
+            merged.extensions = merged.extensions.or(later.extensions);
+            // `[]` without a value leaves the size as it was.
+            let (before, after) = (self.dimensions(&merged), self.dimensions(later));
+            let keeps_size = later.declarator.initializer.is_none() && before.len() == after.len();
+            let mut dimensions = List::default();
+            for (index, size) in after.into_iter().enumerate() {
+                let is_open = keeps_size && matches!(size.kind, ExpressionKind::Missing);
+                self.tree
+                    .expressions
+                    .append(&mut dimensions, if is_open { before[index] } else { size });
+            }
+            let ty = TypeName { dimensions: List::default(), ..self.tree.types[later.ty] };
+            let initializer = later.declarator.initializer.or(merged.declarator.initializer);
+            merged.ty = self.tree.types.add(ty);
+            merged.declarator = Declarator { dimensions, initializer, ..merged.declarator };
+        }
+        let clauses = all.iter().flat_map(|it| self.tree.clauses.iter(it.qualifiers.clauses));
+        let (mut clauses, mut seen): (Vec<_>, _) =
+            (clauses.copied().collect(), FxHashSet::default());
+        clauses.reverse();
+        // A `spirv_` keyword may stand many times.
+        clauses.retain(|it| {
+            self.unit.tokens[it.at as usize].kind != Kind::Identifier || seen.insert(it.name)
+        });
+        merged.qualifiers.clauses = List::default();
+        for clause in clauses.into_iter().rev() {
+            self.tree.clauses.append(&mut merged.qualifiers.clauses, clause);
+        }
+        merged
+    }
+
+    /// The sizes of a variable, the outermost first, wherever they are written.
+    fn dimensions(&self, variable: &Variable) -> Vec<Expression> {
+        let lists = [variable.declarator.dimensions, self.tree.types[variable.ty].dimensions];
+        lists.into_iter().flat_map(|list| self.tree.expressions.iter(list)).copied().collect()
+    }
+
+    /// Keeps the first definition of each struct and block. That of a struct becomes an entry of
+    /// its own, since the variables that are declared with it may move.
+    fn drop_repeated_types(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
+        let (mut kept, mut defined) =
+            (Vec::with_capacity(entries.len()), FxHashMap::<_, (At, _)>::default());
+        for mut entry in entries {
+            let Item { at, end, kind } = entry.item;
+            let mut is_new =
+                |this: &mut Self, key: (Symbol, Keywords), at: At, tokens: RangeInclusive<At>| {
+                    let Some((first, earlier)) = defined.get(&key).cloned() else {
+                        return defined.insert(key, (at, tokens)).is_none();
+                    };
+                    if !this.spelt(earlier).eq(this.spelt(tokens)) {
+                        let name = this.unit.symbols.text(key.0);
+                        this.conflict(
+                            at,
+                            format!("`{name}` can be declared again only unchanged"),
+                            first,
+                        );
+                    }
+                    false
+                };
+            if let ItemKind::Block(block) = kind
+                && !is_new(
+                    self,
+                    (block.name, block.qualifiers.keywords.and(STORAGE)),
+                    at,
+                    entry.start..=end,
+                )
+            {
+                continue;
+            }
+            if let ItemKind::Variables(declaration) = kind
+                && let declaration = self.tree.declarations[declaration]
+                && let ty @ TypeName { at, kind: TypeKind::Struct(name, _), .. } =
+                    self.tree.types[declaration.ty]
+                && name != Symbol::NONE
+            {
+                if is_new(self, (name, Keywords::default()), at + 1, at..=self.closing_brace(at)) {
+                    let (qualifiers, declarators) = Default::default();
+                    let alone = self.tree.declarations.add(Declaration {
+                        qualifiers,
+                        declarators,
+                        ..declaration
+                    });
+                    kept.push(Entry {
+                        item: Item { at, end, kind: ItemKind::Variables(alone) },
+                        ..entry.clone()
+                    });
+                }
+                if declaration.declarators.is_empty() {
+                    continue;
+                }
+                let ty = self.tree.types.add(TypeName { kind: TypeKind::Named(name), ..ty });
+                entry.item.kind = ItemKind::Variables(
+                    self.tree.declarations.add(Declaration { ty, ..declaration }),
+                );
+            }
+            kept.push(entry);
+        }
+        kept
+    }
+
+    fn spelt(&self, tokens: RangeInclusive<At>) -> impl Iterator<Item = &str> {
+        let tokens = tokens.map(|at| self.unit.tokens[at as usize]);
+        tokens
+            .skip_while(|it| it.kind == Kind::Semicolon)
+            .map(|it: Token| it.text(&self.unit.symbols))
+    }
+
+    /// The `}` that closes the first `{` from the token `at` on.
+    fn closing_brace(&self, at: At) -> At {
+        let mut depth = 0;
+        let closes = |token: &Token| {
+            depth += i32::from(token.kind == Kind::LeftBrace)
+                - i32::from(token.kind == Kind::RightBrace);
+            token.kind == Kind::RightBrace && depth == 0
+        };
+        at + self.unit.tokens[at as usize..].iter().position(closes).unwrap_or(0) as At
+    }
+
+    pub(super) fn error(&mut self, at: At, message: String) {
+        self.unit.error(self.report, self.unit.tokens[at as usize], message);
+    }
+
+    fn conflict(&mut self, at: At, message: String, first: At) {
+        self.error(at, message);
+        self.unit.also(self.report, first, "it was first declared here");
+    }
+}

@@ -1,0 +1,209 @@
+//! Decides which stages there are, and which declarations each has in what order.
+//!
+//! This needs only syntax, so it is done once for all variants. What it changes, it adds to the tree
+//! as new nodes, and so the rest of the front end sees ordinary declarations.
+
+use raddle_ir::diagnostic::Diagnostic;
+use raddle_ir::intrinsic::availability::Extensions;
+use raddle_ir::spirv::ExecutionModel;
+use rustc_hash::FxHashMap;
+
+use super::merge::Merger;
+use crate::MODULE_STAGES;
+use crate::ast::{At, Declaration, FunctionItem, Id, Item, ItemKind, Keywords, Role, Tree};
+use crate::message::Report;
+use crate::preprocess::{Form, Section, Unit};
+use crate::symbol::Symbol;
+use crate::word::Keyword;
+
+/// What one stage is made of.
+pub(crate) struct Plan {
+    pub(crate) stage: ExecutionModel,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) entries: Vec<Entry>,
+}
+
+/// A declaration outside functions.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) item: Item,
+    /// Its first token.
+    pub(crate) start: At,
+    /// Its position among those that were written. A shared one has the same in each stage.
+    pub(crate) rank: u32,
+    pub(crate) is_shared: bool,
+    pub(crate) extensions: Extensions,
+    /// For a function, the outputs that its body declares.
+    pub(crate) outputs: Vec<LocalOutput>,
+}
+
+/// An output that is declared inside a function.
+#[derive(Clone, Copy)]
+pub(crate) struct LocalOutput {
+    /// Its declaration as a global, with no other variable and no initializer.
+    pub(crate) declaration: Id<Declaration>,
+    /// The token after its initializer, from which on its name means it.
+    pub(crate) visible_from: At,
+}
+
+/// The plans of the stages that are emitted, in the order of the pipeline.
+pub(super) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Plan> {
+    let error = |report: &mut Report, section: &Section, message: &str| {
+        unit.error(report, unit.tokens[section.tokens.start as usize], message.into())
+    };
+    let mut plans: Vec<Plan> = Vec::new();
+    if unit.form == Form::Module {
+        let outputs = local_outputs(tree);
+        let plan = |&(stage, _)| module_stage(unit, tree, stage, &outputs, report);
+        plans.extend(MODULE_STAGES.iter().filter_map(plan));
+        if plans.is_empty() && !report.has_errors() {
+            let message = "no stage of the module has a `void main()`";
+            report.error(Diagnostic::error(unit.sources.span(0, 0), message));
+        }
+    }
+    for (index, section) in unit.sections.iter().enumerate().filter(|_| unit.form != Form::Module) {
+        let Some(stage) = section.stage else {
+            error(report, section, crate::lower::UNKNOWN_STAGE);
+            continue;
+        };
+        if plans.iter().any(|plan| plan.stage == stage && pipeline_order(stage).is_some()) {
+            error(report, section, "another of the files that are linked has this stage");
+        } else if unit.form == Form::Files && pipeline_order(stage).is_none() {
+            error(report, section, "a ray-tracing shader cannot be linked");
+        }
+        plans.push(Plan {
+            stage,
+            sections: vec![section.clone()],
+            entries: entries(unit, tree, &[index]),
+        });
+    }
+    plans.sort_by_key(|plan| pipeline_order(plan.stage));
+    let find = |stage| plans.iter().find(|plan| plan.stage == stage);
+    if let (Some(_), Some(mesh)) = (find(ExecutionModel::Vertex), find(ExecutionModel::MeshEXT)) {
+        let message = "no pipeline has both a vertex and a mesh stage; the fragment stage is linked to this one";
+        let at = unit.tokens[mesh.sections[mesh.sections.len() - 1].tokens.start as usize];
+        report.warn(unit.sources.error(at, &unit.symbols, message.into()));
+    }
+    plans
+}
+
+fn pipeline_order(stage: ExecutionModel) -> Option<usize> {
+    MODULE_STAGES.iter().position(|row| row.0 == stage)
+}
+
+/// The declarations of these sections, as they are written.
+fn entries(unit: &Unit, tree: &Tree, sections: &[usize]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for &index in sections {
+        let (mut start, is_shared) =
+            (unit.sections[index].tokens.start, unit.sections[index].stage.is_none());
+        for &item in tree.items.iter(tree.sections[index]) {
+            let (rank, extensions) = (entries.len() as u32, unit.extensions_at(item.end));
+            entries.push(Entry { item, start, rank, is_shared, extensions, outputs: Vec::new() });
+            start = item.end + 1;
+        }
+    }
+    entries
+}
+
+/// The `out` declarations in each function that has any, by the function's token.
+fn local_outputs(tree: &Tree) -> FxHashMap<At, Vec<Item>> {
+    let (mut outputs, mut recent) = (FxHashMap::default(), Vec::new());
+    for &item in tree.items.all() {
+        match item.kind {
+            ItemKind::Variables(it)
+                if tree.declarations[it].qualifiers.keywords.has(Keyword::Out) =>
+            {
+                recent.push(item)
+            }
+            ItemKind::Function(_) => {
+                let inside = recent
+                    .iter()
+                    .rev()
+                    .take_while(|it| (item.at..item.end).contains(&it.at))
+                    .count();
+                if inside > 0 {
+                    outputs.insert(item.at, recent.split_off(recent.len() - inside));
+                }
+            }
+            _ => {}
+        }
+    }
+    outputs
+}
+
+fn module_stage(
+    unit: &Unit,
+    tree: &mut Tree,
+    stage: ExecutionModel,
+    outputs: &FxHashMap<At, Vec<Item>>,
+    report: &mut Report,
+) -> Option<Plan> {
+    let of = |stage| (0..unit.sections.len()).filter(move |&it| unit.sections[it].stage == stage);
+    // The first stage checks the shared sections, in case no stage is emitted.
+    if stage != MODULE_STAGES[0].0 && of(Some(stage)).next().is_none() {
+        return None;
+    }
+    let sections: Vec<_> = of(None).chain(of(Some(stage))).collect();
+    let (mut entries, main) = (entries(unit, tree, &sections), unit.symbols.find("main"));
+    let (mut has_main, mut declaring) = (false, FxHashMap::<_, usize>::default());
+    let mut merger = Merger { unit, tree, report };
+    for index in 0..entries.len() {
+        let Entry { item, is_shared, .. } = entries[index];
+        let own = outputs.get(&item.at).map_or(&[][..], Vec::as_slice);
+        if is_shared {
+            if stage == MODULE_STAGES[0].0 {
+                merger.check_shared(own.first().unwrap_or(&item), main);
+            }
+            continue;
+        }
+        let ItemKind::Function(function @ FunctionItem { body: Some(_), .. }) = item.kind else {
+            continue;
+        };
+        has_main |= Some(function.name) == main;
+        if function.role == Role::Final && own.is_empty() {
+            continue;
+        }
+        // A body that is replaced declares nothing.
+        let replaced = declaring.insert(merger.spelling(&function), index);
+        if let Some(replaced) = replaced.filter(|_| function.role == Role::Override) {
+            entries[replaced].outputs.clear();
+        }
+        entries[index].outputs = own.iter().flat_map(|item| merger.hoist(item)).collect();
+    }
+    let sections = sections.into_iter().map(|index| unit.sections[index].clone()).collect();
+    has_main.then(|| Plan { stage, sections, entries: merger.merge(entries) })
+}
+
+impl Merger<'_> {
+    fn check_shared(&mut self, item: &Item, main: Option<Symbol>) {
+        const VARYING: Keywords =
+            Keywords::of(&[Keyword::In, Keyword::Out, Keyword::Attribute, Keyword::Varying]);
+        let keywords = match item.kind {
+            ItemKind::Variables(it) => self.tree.declarations[it].qualifiers.keywords,
+            ItemKind::Block(block) => block.qualifiers.keywords,
+            _ => Keywords::default(),
+        };
+        let what = match item.kind {
+            ItemKind::Function(function) if Some(function.name) == main => "`main`",
+            _ if !keywords.and(VARYING).is_empty() => "an input or output",
+            _ => return,
+        };
+        self.error(item.at, format!("the shared section cannot declare {what}"));
+        self.report.note("start a stage first, as with `#pragma MSP stage(fragment)`".into());
+    }
+
+    /// A function's name, and the name and number of dimensions of each parameter's type.
+    fn spelling(&self, function: &FunctionItem) -> (Symbol, Vec<(Symbol, usize)>) {
+        let parameter = |declaration: &Declaration| {
+            let (ty, names) = (
+                &self.tree.types[declaration.ty],
+                self.tree.declarators.iter(declaration.declarators),
+            );
+            let dimensions =
+                ty.dimensions.len() + names.map(|it| it.dimensions.len()).sum::<usize>();
+            (self.unit.tokens[ty.at as usize].symbol, dimensions)
+        };
+        (function.name, self.tree.declarations.iter(function.parameters).map(parameter).collect())
+    }
+}

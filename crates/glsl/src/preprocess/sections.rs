@@ -1,0 +1,236 @@
+//! Whole files: their stage sections, and the modules that they import.
+//!
+//! Each file is read by itself, with only the caller's macros, and its tokens follow those of the
+//! file before. So its imports can wait until its end, and only then is it known which extensions
+//! the other modules give it.
+
+use std::path::Path;
+
+use raddle_ir::diagnostic::nearest;
+use raddle_ir::intrinsic::availability::Extensions;
+use raddle_ir::spirv::ExecutionModel;
+use rustc_hash::FxHashMap;
+
+use super::{Form, Input, Pragmas, Preprocessor};
+use crate::ast::At;
+use crate::message::Result;
+use crate::source::Text;
+use crate::symbol::Symbol;
+use crate::token::{Kind, Token};
+use crate::{Include, LONGEST_SOURCE, MODULE_STAGES, limit};
+
+/// The modules that have been met.
+#[derive(Default)]
+struct Imports {
+    /// The files of each name.
+    by_name: FxHashMap<Symbol, Vec<usize>>,
+    /// The file that a name means in a directory, so that none is read more often than it must be.
+    resolved: FxHashMap<(Box<Path>, Symbol), usize>,
+    /// The files whose imports are being loaded, the root first.
+    open: Vec<usize>,
+    count: usize,
+}
+
+impl<'a> Preprocessor<'a, '_> {
+    /// Reads one of the caller's files, with all that it imports.
+    pub(super) fn input(&mut self, input: &Input<'a>) {
+        let is_too_long = self.cost + input.text.len() > LONGEST_SOURCE;
+        let text = if is_too_long { Text::Borrowed("") } else { input.text.clone() };
+        let (file, start) = (self.unit.sources.files.len(), self.unit.sources.end());
+        let stage = input.stage.or_else(|| crate::stage_of_name(&input.name));
+        self.unit.sources.add(input.name.clone(), text, None);
+        let first = Token::new(Kind::End, Symbol::NONE, start);
+        let _ = self.charge_bytes(first, input.text.len());
+        (self.forced_stage, self.section.pragmas) = (input.stage, Pragmas::default());
+        let first_token = self.unit.tokens.len() as At;
+        self.whole_file(file, stage);
+        if file == 0 {
+            self.unit.first_end = self.section.tokens.end;
+        }
+        if self.earlier.is_none() && !self.is_import(first_token) {
+            self.unit.sections.push(self.section.clone());
+        } else if self.unit.form == Form::Files {
+            self.error(first, "this is a module, and only plain shaders can be linked");
+        } else {
+            self.module(&input.name);
+        }
+    }
+
+    /// Reads a file that shares nothing with those before it.
+    fn whole_file(&mut self, file: usize, stage: Option<ExecutionModel>) {
+        let file = &self.unit.sources.files[file];
+        let (text, base) = (file.text.clone(), file.base);
+        self.included_once.clear();
+        (self.section.version, self.has_begun) = (self.forced_version, false);
+        self.open_section(stage, Extensions::NONE);
+        self.reset_macros();
+        self.file(&text, base);
+        self.close_section(base + text.trim_end().len() as u32);
+    }
+
+    fn open_section(&mut self, stage: Option<ExecutionModel>, extensions: Extensions) {
+        let start = self.unit.tokens.len() as At;
+        (self.section.stage, self.section.tokens.start, self.extensions) =
+            (stage, start, extensions);
+        if start > 0 {
+            self.unit.extensions.push((start, extensions));
+        }
+    }
+
+    fn close_section(&mut self, position: u32) {
+        self.section.tokens.end = self.unit.tokens.len() as At;
+        self.unit.tokens.push(Token::new(Kind::End, Symbol::NONE, position));
+    }
+
+    /// `#pragma MSP stage(NAME)`, from `MSP` on.
+    pub(super) fn stage_pragma(&mut self, tokens: &[Token]) -> Result<()> {
+        let name = match *tokens {
+            [_, _, open, name, close]
+                if (open.kind, close.kind) == (Kind::LeftParen, Kind::RightParen) =>
+            {
+                name
+            }
+            _ => return Err(self.error(tokens[1], "expected `#pragma MSP stage(NAME)`")),
+        };
+        let (text, names) = (self.text(name), MODULE_STAGES.map(|row| row.1));
+        let Some(&(stage, _)) = MODULE_STAGES.iter().find(|row| row.1 == text) else {
+            let note = match nearest(text, names) {
+                Some(nearest) => format!("did you mean `{nearest}`?"),
+                None => format!("there are `{}`", names.join("`, `")),
+            };
+            self.error(name, format!("`{text}` is not a stage of a module"));
+            return Err(self.report.note(note));
+        };
+        self.close_section(tokens[0].position);
+        let (earlier, shared) = self.earlier.get_or_insert((Vec::new(), self.extensions));
+        earlier.push(self.section.clone());
+        let shared = *shared;
+        self.open_section(Some(stage), shared);
+        Ok(())
+    }
+
+    /// Before any declaration, nothing can have the name `import`.
+    fn is_import(&self, at: At) -> bool {
+        let token = self.unit.tokens[at as usize];
+        token.kind == Kind::Identifier && self.text(token) == "import"
+    }
+
+    /// Completes the root, which has just been read and turned out to be a module.
+    fn module(&mut self, name: &str) {
+        let (version, mut imports) = (self.version(), Imports::default());
+        (self.unit.form, self.forced_version) = (Form::Module, Some(version));
+        let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str());
+        imports.by_name.insert(self.unit.symbols.intern(stem.unwrap_or(name)), vec![0]);
+        let _ = self.add_sections(0, &mut imports);
+        for section in &mut self.unit.sections {
+            (section.version, section.pragmas) = (Some(version), self.section.pragmas);
+        }
+        if imports.count > 0 {
+            self.share_extensions();
+        }
+        // `passthrough` names these.
+        for name in ["gl_in", "gl_out", "gl_Position", "gl_InvocationID"] {
+            self.unit.symbols.intern(name);
+        }
+    }
+
+    /// Adds the sections of the file that has just been read, after those of its imports.
+    fn add_sections(&mut self, file: usize, imports: &mut Imports) -> Result<()> {
+        let mut sections = self.earlier.take().map_or_else(Vec::new, |(earlier, _)| earlier);
+        sections.push(self.section.clone());
+        let shared = &mut sections[0];
+        shared.stage = None;
+        imports.open.push(file);
+        let mut result = Ok(());
+        while result.is_ok() && self.is_import(shared.tokens.start) {
+            result = self.import(shared.tokens.start as usize, file, imports);
+            shared.tokens.start += if result.is_ok() { 3 } else { 0 };
+        }
+        imports.open.pop();
+        self.unit.sections.extend(sections);
+        result
+    }
+
+    /// Carries out the `import` that is the token `at` of `importer`.
+    fn import(&mut self, at: usize, importer: usize, imports: &mut Imports) -> Result<()> {
+        use Kind::*;
+        let name = match self.unit.tokens[at + 1..] {
+            [
+                name @ Token { kind: Identifier | Keyword(_) | TypeName | Reserved, .. },
+                Token { kind: Semicolon, .. },
+                ..,
+            ] => name,
+            _ => return Err(self.error(self.unit.tokens[at], "expected `import NAME;`")),
+        };
+        let directory = Path::new(&*self.unit.sources.files[importer].name).parent();
+        let key = (directory.unwrap_or(Path::new("")).into(), name.symbol);
+        let file = match imports.resolved.get(&key) {
+            Some(&file) => file,
+            None => self.load(name, importer, imports)?,
+        };
+        imports.resolved.insert(key, file);
+        let Some(first) = imports.open.iter().position(|&open| open == file) else { return Ok(()) };
+        let cycle = imports.open[first..].iter().chain([&file]);
+        let cycle: Vec<_> = cycle.map(|&file| &*self.unit.sources.files[file].name).collect();
+        Err(self.error(name, format!("the imports form a cycle: {}", cycle.join(" -> "))))
+    }
+
+    /// Finds a module, and reads it unless that has been done.
+    fn load(&mut self, name: Token, importer: usize, imports: &mut Imports) -> Result<usize> {
+        let (header, from) =
+            (format!("{}.glsl", self.text(name)), &self.unit.sources.files[importer].name);
+        let found = (self.includer)(&Include { name: &header, is_relative: true, from });
+        let found =
+            found.map_err(|why| self.error(name, format!("cannot import {header}: {why}")))?;
+        self.charge_bytes(name, found.text.len() + limit::FILE_COST)?;
+        let namesakes = imports.by_name.entry(name.symbol).or_default();
+        if let Some(&file) =
+            namesakes.iter().find(|&&file| self.unit.sources.files[file].is(&found))
+        {
+            return Ok(file);
+        }
+        imports.count += 1;
+        if imports.count > limit::IMPORTS {
+            return Err(
+                self.refuse(name, format!("a module can import at most {} others", limit::IMPORTS))
+            );
+        }
+        let (file, span) =
+            (self.unit.sources.files.len(), self.unit.sources.span_of(name, &self.unit.symbols));
+        namesakes.push(file);
+        self.unit.sources.add(
+            Text::Shared(found.name.into()),
+            Text::Shared(found.text.into()),
+            Some(span),
+        );
+        self.unit.sources.files[file].is_imported = true;
+        self.whole_file(file, None);
+        self.nested(name, |this| this.add_sections(file, imports))?.and(Ok(file))
+    }
+
+    /// Gives each section the extensions of the shared sections that its stage has before it.
+    fn share_extensions(&mut self) {
+        let mut sections = self.unit.sections.to_vec();
+        sections.sort_by_key(|section| section.stage.is_some());
+        let mut shared = Extensions::NONE;
+        self.unit.extensions.insert(0, (0, shared));
+        for section in sections {
+            let changes = self.unit.changes_in(&section);
+            for change in changes.take_while(|_| shared != Extensions::NONE) {
+                let (from, set) = &mut self.unit.extensions[change];
+                *set = set.or(shared);
+                self.extensions = *set;
+                let from = *from as usize;
+                let until = self.unit.extensions.get(change + 1).map(|next| next.0 as usize);
+                for at in from..until.unwrap_or(self.unit.tokens.len()) {
+                    if let Token { kind: Kind::Identifier, symbol, .. } = self.unit.tokens[at] {
+                        self.unit.tokens[at].kind = self.classify(symbol);
+                    }
+                }
+            }
+            if section.stage.is_none() {
+                shared = self.unit.extensions_at(section.tokens.end);
+            }
+        }
+    }
+}
