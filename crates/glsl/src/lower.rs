@@ -111,7 +111,6 @@ pub(crate) const UNKNOWN_STAGE: &str =
     "the stage is unknown; name the file after it, as in `shader.frag`, or give it";
 
 /// Lowers a plain shader by itself.
-
 pub(crate) fn lower(
     unit: &Unit,
     tree: &Tree,

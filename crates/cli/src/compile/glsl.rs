@@ -1,13 +1,15 @@
 //! GLSL, with the options and habits of glslc.
 
-use std::ffi::OsString;
-use std::fmt::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use raddle::glsl::{self, Compiled, Severity};
+use raddle::glsl::{self, Compiled, Compiler, Severity, Stage};
 use raddle::translate::Shader;
 
+use super::destination::{self, Destination};
+use super::rule::{self, Rule};
+use super::source::Input;
 use super::{Common, Emit, source, spirv};
 use crate::error::note;
 use crate::options::{Kind, Opt, Options, words};
@@ -21,12 +23,6 @@ enum Format {
     Braced,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Rule {
-    Instead,
-    AsWell,
-}
-
 #[derive(Default)]
 pub(super) struct Flags {
     pub(super) optimizes: bool,
@@ -37,9 +33,6 @@ pub(super) struct Flags {
     is_quiet: bool,
     wants_assembly: bool,
     format: Format,
-    rule: Option<Rule>,
-    rule_file: Option<PathBuf>,
-    rule_target: Option<String>,
 }
 
 const FORMATS: &[(&str, Format)] =
@@ -50,7 +43,11 @@ impl Options for Flags {
     const INTRODUCTION: &str = "\
 GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or sky.frag.glsl:
   raddle compile sky.frag -o sky.frag.spv -O --target-env=vulkan1.2
-  raddle compile -c -MD -I include *.vert *.frag";
+  raddle compile -c -MD -I include *.vert *.frag
+A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or out/sprite.vert:
+  raddle compile sprite.glsl -o out/ --specialize use_fog=true
+  raddle compile sprite.glsl -o out/ --emit glsl
+  raddle compile --link sprite.vert sprite.frag -o out/";
     const TABLE: &[Opt<Self>] = &[
         Opt::flag(&["-c"], "write each INPUT to INPUT.spv in the current directory, in parallel",
             |it| it.is_separate = true),
@@ -64,63 +61,110 @@ GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or
         Opt::value(&["-mfmt"], ("=FORM", Kind::Word(|| words(FORMATS))),
             "bin (the default), num (a list of numbers) or c (that list in braces)",
             |it, value| value.choice(FORMATS).map(|format| it.format = format)),
-        Opt::flag(&["-M", "-MM"], "write a Makefile rule instead of the module",
-            |it| it.rule = Some(Rule::Instead)),
-        Opt::flag(&["-MD"], "write that rule as well, to OUTPUT.d", |it| it.rule = Some(Rule::AsWell)),
-        Opt::value(&["-MF"], ("FILE", Kind::File), "where to write the rule",
-            |it, value| value.path().map(|path| it.rule_file = Some(path))),
-        Opt::value(&["-MT"], ("NAME", Kind::Text), "the rule's target",
-            |it, value| value.parse().map(|target| it.rule_target = Some(target))),
         Opt::flag(&["-S"], "not supported: run spirv-dis on the module",
             |it| it.wants_assembly = true),
     ];
 }
 
-/// What one input gave.
-#[derive(Default)]
-struct Done {
-    /// What goes to standard error and standard output, in the order of the inputs.
-    messages: String,
-    printed: Vec<u8>,
-    errors: usize,
-    warnings: usize,
+/// What the command line asks of each job: an input, or with `--link` all of them.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    common: &'a Common,
+    source: &'a source::Flags,
+    flags: &'a Flags,
+    rule: &'a rule::Flags,
+    destination: Destination<'a>,
+    emit: Emit,
 }
 
-pub(super) fn compile(common: &Common, source: &source::Flags, flags: &Flags) -> Result<()> {
+/// A file to write.
+struct File {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+/// Why a job made nothing.
+enum Failure {
+    Glsl(glsl::Error),
+    Other(Error),
+}
+
+impl From<glsl::Error> for Failure {
+    fn from(error: glsl::Error) -> Self {
+        Self::Glsl(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+type Made = Result<Compiled<Vec<File>>, Failure>;
+
+pub(super) fn compile(
+    common: &Common,
+    source: &source::Flags,
+    flags: &Flags,
+    rule: &rule::Flags,
+) -> Result<()> {
     if flags.wants_assembly {
         return Err(Error::usage("Raddle writes no SPIR-V assembly; run spirv-dis on the module"));
     }
-    let has_text =
-        common.emit.is_some_and(|it| it != Emit::Spirv) || flags.rule == Some(Rule::Instead);
-    if common.inputs.len() > 1 {
-        if !flags.is_separate && !has_text {
-            return Err(Error::usage("several shaders make several modules; add -c"));
+    let destination = Destination::new(common.output.as_deref());
+    let task = Task { common, source, flags, rule, destination, emit: spirv::form(common) };
+    let (count, size) =
+        if source.links { (1, common.inputs.len()) } else { (common.inputs.len(), 1) };
+    let has_text = task.emit != Emit::Spirv || rule.rule == Some(Rule::Instead);
+    match destination {
+        Destination::File(_) if count > 1 => {
+            return Err(Error::usage(
+                "-o takes just one input, unless it names a directory as in `-o out/`",
+            ));
         }
-        if common.output.is_some() || flags.rule_file.is_some() || flags.rule_target.is_some() {
-            return Err(Error::usage("-o, -MF and -MT take just one input"));
+        Destination::Unnamed if count > 1 && !flags.is_separate && !has_text => {
+            return Err(Error::usage(
+                "several shaders make several modules; add -c, or -o with a directory",
+            ));
         }
-        let mut outputs: Vec<_> = common.inputs.iter().map(|input| default_output(input)).collect();
-        outputs.sort();
-        if let Some([name, _]) = outputs.array_windows().find(|[a, b]| a == b && !has_text) {
-            return Err(Error::usage(format!(
-                "two inputs would both be written to {}",
-                name.display()
-            )));
-        }
+        _ => rule.check(count)?,
     }
-    if flags.rule.is_none() && (flags.rule_file.is_some() || flags.rule_target.is_some()) {
-        return Err(Error::usage("-MF and -MT need -M or -MD"));
+    let results = in_parallel(count, |job| task.job(job..job + size));
+    let files = results.iter().flatten().flat_map(|it| &it.output);
+    let mut paths: Vec<_> = files.map(|it| &it.path).filter(|it| !files::is_stream(it)).collect();
+    paths.sort();
+    if let Some([path, _]) = paths.array_windows().find(|[a, b]| a == b) {
+        return Err(Error::usage(format!(
+            "two inputs would both be written to {}",
+            path.display()
+        )));
     }
     let (mut errors, mut warnings) = (0, 0);
-    for done in in_parallel(common.inputs.len(), |index| one_input(common, source, flags, index)) {
-        let done = done.unwrap_or_else(|error| Done {
-            messages: error.to_string(),
-            errors: 1,
-            ..Done::default()
-        });
-        note(&done.messages);
-        output::write(Path::new("-"), &done.printed)?;
-        (errors, warnings) = (errors + done.errors, warnings + done.warnings);
+    for (result, input) in results.into_iter().zip(&common.inputs) {
+        let (messages, outcome) = match result {
+            Ok(made) => (made.warnings, Ok(made.output)),
+            Err(Failure::Glsl(glsl::Error::Shader(messages))) => (messages, Ok(Vec::new())),
+            Err(Failure::Glsl(other)) => {
+                (Vec::new(), Err(Error::rendered(format!("{}: error: {other}", input.display()))))
+            }
+            Err(Failure::Other(error)) => (Vec::new(), Err(error)),
+        };
+        for message in
+            messages.iter().filter(|it| it.severity == Severity::Error || !flags.is_quiet)
+        {
+            *if message.severity == Severity::Error { &mut errors } else { &mut warnings } += 1;
+            note(&message.to_string());
+        }
+        let (printed, files): (Vec<_>, Vec<_>) =
+            outcome.iter().flatten().partition(|it| files::is_stream(&it.path));
+        let written = task.write(&files);
+        if let Some(error) = outcome.as_ref().err().or(written.as_ref().err()) {
+            note(&error.to_string());
+            errors += 1;
+            continue;
+        }
+        printed.iter().try_for_each(|it| output::write(&it.path, &it.bytes))?;
     }
     let counts =
         [(warnings, "warning"), (errors, "error")].into_iter().filter(|(count, _)| *count > 0);
@@ -157,127 +201,155 @@ fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// `sky.frag` gives `sky.frag.spv`, and `sky.glsl` gives `sky.spv`, in the current directory.
-fn default_output(input: &Path) -> PathBuf {
-    let is_stage = input.extension().and_then(|it| glsl::parse_stage(it.to_str()?)).is_some();
-    let mut name = OsString::from(
-        if is_stage { input.file_name() } else { input.file_stem() }.unwrap_or_default(),
-    );
-    name.push(".spv");
-    if files::is_stream(input) { "a.spv".into() } else { name.into() }
-}
-
-fn one_input(common: &Common, source: &source::Flags, flags: &Flags, index: usize) -> Result<Done> {
-    let input = &common.inputs[index];
-    let bytes = files::read(input)?;
-    let name = if files::is_stream(input) { "<stdin>".into() } else { input.to_string_lossy() };
-    let compiler = source
-        .compiler_for(index, input)
-        .optimize(flags.optimizes)
-        .preserve_bindings(flags.preserves_bindings)
-        .debug(flags.has_debug_info)
-        .deny_warnings(flags.denies_warnings && !flags.is_quiet);
-    let emit =
-        if flags.rule == Some(Rule::Instead) { Emit::Preprocessed } else { spirv::form(common) };
-    let source = String::from_utf8_lossy(&bytes);
-    let result = match emit {
-        Emit::Spirv => {
-            compiler.compile(&name, &source).map(|it| it.map(|words| encode(&words, flags.format)))
-        }
-        Emit::Preprocessed => {
-            compiler.preprocess(&name, &source).map(|it| it.map(String::into_bytes))
-        }
-        _ => match compiler.lower(&name, &source) {
-            Ok(Compiled { output, warnings, includes }) => Ok(Compiled {
-                output: spirv::text(common, Shader::new(output).map_err(Error::new)?, None)?
-                    .into_bytes(),
-                warnings,
-                includes,
-            }),
-            Err(error) => Err(error),
-        },
-    };
-    let (compiled, messages) = match result {
-        Ok(mut compiled) => {
-            let warnings = std::mem::take(&mut compiled.warnings);
-            (Some(compiled), warnings)
-        }
-        Err(glsl::Error::Shader(messages)) => (None, messages),
-        Err(other) => return Err(Error::rendered(format!("{name}: error: {other}"))),
-    };
-    let mut done = Done::default();
-    for message in messages.iter().filter(|it| it.severity == Severity::Error || !flags.is_quiet) {
-        *if message.severity == Severity::Error { &mut done.errors } else { &mut done.warnings } +=
-            1;
-        _ = writeln!(done.messages, "{message}");
-    }
-    if let Some(compiled) = compiled {
-        done.printed = deliver(common, flags, input, emit, compiled)?;
-    }
-    Ok(done)
-}
-
-/// Writes the result and its rule to their files, and returns what goes to standard output.
-fn deliver(
-    common: &Common,
-    flags: &Flags,
-    input: &Path,
-    emit: Emit,
-    compiled: Compiled<Vec<u8>>,
-) -> Result<Vec<u8>> {
-    let module = match &common.output {
-        Some(output) => output.clone(),
-        None if flags.is_separate || flags.rule.is_some() => default_output(input),
-        None => "a.spv".into(),
-    };
-    let stream = PathBuf::from("-");
-    let mut outputs = Vec::new();
-    if flags.rule != Some(Rule::Instead) {
-        let is_text = emit != Emit::Spirv && common.output.is_none();
-        outputs.push((if is_text { stream.clone() } else { module.clone() }, compiled.output));
-    }
-    if let Some(rule) = flags.rule {
-        let target =
-            flags.rule_target.clone().unwrap_or_else(|| for_make(&module.to_string_lossy()));
-        let sources =
-            std::iter::once(input.to_string_lossy().into_owned()).chain(compiled.includes);
-        let text = format!(
-            "{target}: {}\n",
-            sources.map(|it| for_make(&it)).collect::<Vec<_>>().join(" ")
-        );
-        let default = match rule {
-            Rule::Instead => common.output.clone().unwrap_or(stream),
-            Rule::AsWell => module.with_added_extension("d"),
+impl Task<'_> {
+    /// The outputs of the inputs with these numbers, and their rule.
+    fn job(&self, numbers: Range<usize>) -> Made {
+        let read = |index| self.source.read(index, &self.common.inputs[index]);
+        let (path, inputs) =
+            (&self.common.inputs[numbers.start], numbers.map(read).collect::<Result<Vec<_>>>()?);
+        let compiler = (self.source.compiler_for(&inputs[0]))
+            .optimize(self.flags.optimizes)
+            .preserve_bindings(self.flags.preserves_bindings)
+            .debug(self.flags.has_debug_info)
+            .deny_warnings(self.flags.denies_warnings && !self.flags.is_quiet);
+        let is_plain =
+            !self.source.needs_module() || self.emit == Emit::Preprocessed && !self.source.links;
+        let mut made = match is_plain.then(|| self.shader(&compiler, path, &inputs[0])) {
+            None | Some(Err(Failure::Glsl(glsl::Error::IsModule(_)))) => {
+                self.pipeline(&compiler, path, &inputs)?
+            }
+            Some(made) => made?,
         };
-        outputs.push((flags.rule_file.clone().unwrap_or(default), text.into_bytes()));
+        let rule = self.rule.rule.map(|rule| {
+            let outputs: Vec<_> = made.output.iter().map(|it| &*it.path).collect();
+            let text =
+                self.rule.text(&outputs, inputs.iter().map(|it| &it.name).chain(&made.includes));
+            let default = match (rule, self.destination, &outputs[..]) {
+                (Rule::Instead, Destination::File(path), _) => path.into(),
+                (Rule::Instead, ..) => "-".into(),
+                (Rule::AsWell, _, [only]) => only.with_added_extension("d"),
+                (Rule::AsWell, ..) => {
+                    self.destination.path(destination::stem(path)).with_added_extension("d")
+                }
+            };
+            File { path: self.rule.file.clone().unwrap_or(default), bytes: text.into_bytes() }
+        });
+        if self.rule.rule == Some(Rule::Instead) {
+            made.output.clear();
+        } else if self.emit != Emit::Spirv && self.destination == Destination::Unnamed {
+            let has_several = made.output.len() > 1;
+            for file in &mut made.output {
+                let heading =
+                    format!("// {}\n", std::mem::replace(&mut file.path, "-".into()).display());
+                file.bytes.splice(..0, heading.bytes().filter(|_| has_several));
+            }
+        }
+        made.output.extend(rule);
+        Ok(made)
     }
-    let mut printed = Vec::new();
-    for (path, bytes) in outputs {
-        match files::is_stream(&path) {
-            true => printed.extend(bytes),
-            false
-                if std::fs::canonicalize(&path).is_ok_and(|it| {
-                    std::fs::canonicalize(input).is_ok_and(|input| it == input)
-                }) =>
-            {
+
+    /// A plain shader, or the preprocessed text of anything.
+    fn shader(&self, compiler: &Compiler, path: &Path, input: &Input) -> Made {
+        let (Input { name, text, .. }, is_listed) = (input, self.rule.rule == Some(Rule::Instead));
+        let mut default = match self.destination {
+            Destination::Directory(_) => destination::shader_name(path, self.emit),
+            _ if self.flags.is_separate || self.rule.rule.is_some() => {
+                destination::shader_name(path, Emit::Spirv)
+            }
+            _ => "a.spv".into(),
+        };
+        let made = match self.emit {
+            _ if is_listed => match compiler.lower(name, text) {
+                Err(error @ glsl::Error::IsModule(_)) => return Err(error.into()),
+                // A rule needs no more than the includes, so the code may be wrong.
+                _ => compiler.preprocess(name, text)?.map(String::into_bytes),
+            },
+            Emit::Preprocessed => compiler.preprocess(name, text)?.map(String::into_bytes),
+            Emit::Spirv => {
+                compiler.compile(name, text)?.map(|words| encode(&words, self.flags.format))
+            }
+            _ => {
+                let Compiled { output, warnings, includes } = compiler.lower(name, text)?;
+                if let Destination::Directory(_) = self.destination {
+                    default =
+                        destination::stage_name(path, output.entry_points[0].stage, self.emit);
+                }
+                Compiled { output: self.text(output)?, warnings, includes }
+            }
+        };
+        Ok(made.map(|bytes| vec![File { path: self.destination.path(default), bytes }]))
+    }
+
+    /// Each stage of a module or of linked files, or the one stage that is asked for.
+    fn pipeline(&self, compiler: &Compiler, path: &Path, inputs: &[Input]) -> Made {
+        let module = self.source.module(compiler, inputs)?;
+        let destination = match self.destination {
+            Destination::File(_) if self.rule.rule == Some(Rule::Instead) => Destination::Unnamed,
+            other => other,
+        };
+        let (stages, given): (Vec<_>, _) =
+            (module.stages().collect(), inputs[0].stage.filter(|_| !self.source.links));
+        let chosen = given.or(destination.stage().filter(|_| stages.len() > 1));
+        let list = || {
+            stages.iter().filter_map(|&it| glsl::stage_extension(it)).collect::<Vec<_>>().join(", ")
+        };
+        if chosen.is_some_and(|it| !stages.contains(&it)) {
+            return Err(Error::new(format!(
+                "{} has no such stage; it has {}",
+                inputs[0].name,
+                list()
+            ))
+            .into());
+        } else if let (None, Destination::File(_), 2..) = (chosen, destination, stages.len()) {
+            let ways = "name a directory, as in `-o out/`, or choose one, as in `-o NAME.frag.spv`";
+            return Err(Error::new(format!("there are several stages ({}); {ways}", list())).into());
+        }
+        let file = |stage: Stage, bytes| {
+            let input = if self.source.links { Path::new(module.file_of(stage)) } else { path };
+            File { path: destination.path(destination::stage_name(input, stage, self.emit)), bytes }
+        };
+        let is_chosen = |stage: &Stage| chosen.is_none_or(|it| it == *stage);
+        if self.emit == Emit::Spirv {
+            let encode =
+                |(stage, words): (_, Vec<u32>)| file(stage, encode(&words, self.flags.format));
+            return Ok(module
+                .compile()?
+                .map(|it| it.into_iter().filter(|it| is_chosen(&it.0)).map(encode).collect()));
+        }
+        let Compiled { output, warnings, includes } = module.lower()?;
+        let files = output
+            .into_iter()
+            .filter(|it| is_chosen(&it.0))
+            .map(|(stage, ir)| Ok(file(stage, self.text(ir)?)));
+        Ok(Compiled { output: files.collect::<Result<_>>()?, warnings, includes })
+    }
+
+    fn text(&self, module: raddle::ir::Module) -> Result<Vec<u8>> {
+        Ok(spirv::text(self.common, Shader::new(module).map_err(Error::new)?, None)?.into_bytes())
+    }
+
+    /// Writes all of a job's files, or none.
+    fn write(&self, files: &[&File]) -> Result<()> {
+        let existing =
+            files.iter().filter_map(|file| Some((file, std::fs::canonicalize(&file.path).ok()?)));
+        for (file, real) in existing {
+            // Among very many inputs, only one of the same name is worth a system call.
+            let inputs =
+                self.common.inputs.iter().filter(|it| {
+                    self.common.inputs.len() <= 64 || it.file_name() == real.file_name()
+                });
+            if inputs.filter_map(|it| std::fs::canonicalize(it).ok()).any(|it| it == real) {
                 return Err(Error::new(format!(
                     "{} is the input, and would be overwritten",
-                    path.display()
+                    file.path.display()
                 )));
             }
-            false => output::write(&path, &bytes)?,
         }
+        if let (Destination::Directory(path), [_, ..]) = (self.destination, files) {
+            std::fs::create_dir_all(path).map_err(|error| Error::io("create", path, error))?;
+        }
+        output::write_all(files.iter().map(|it| (&*it.path, &*it.bytes)))
     }
-    Ok(printed)
-}
-
-/// A path as Make and Ninja read it in a rule.
-fn for_make(path: &str) -> String {
-    path.replace('$', "$$")
-        .replace('#', "\\#")
-        .replace(' ', "\\ ")
-        .replace('\t', "\\\t")
-        .replace('\n', "\\n")
 }
 
 fn encode(words: &[u32], format: Format) -> Vec<u8> {

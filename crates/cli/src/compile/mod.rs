@@ -1,8 +1,10 @@
 //! `raddle compile`: reads the options that all languages share, and hands each input to the module
 //! of its language. Each of those has a `Flags` for options of its own, and a `compile`.
 
+mod destination;
 mod glsl;
 mod pixel;
+mod rule;
 pub(crate) mod source;
 mod spirv;
 
@@ -74,6 +76,7 @@ pub(crate) struct Compile {
     common: Common,
     source: source::Flags,
     glsl: glsl::Flags,
+    rule: rule::Flags,
     spirv: spirv::Flags,
     pixel: pixel::Flags,
 }
@@ -87,17 +90,17 @@ impl Compile {
 
 impl Command for Compile {
     fn groups(&mut self) -> Vec<&mut dyn Group> {
-        let Self { common, source, glsl, spirv, pixel } = self;
-        vec![common, glsl, source, spirv, &mut pixel.clips, &mut pixel.program]
+        let Self { common, source, glsl, rule, spirv, pixel } = self;
+        vec![common, glsl, rule, source, spirv, &mut pixel.clips, &mut pixel.program]
     }
 
     fn run(self: Box<Self>, inputs: Vec<PathBuf>) -> Result<()> {
-        let Self { common, source, glsl, spirv, pixel } = *self;
+        let Self { common, source, glsl, rule, spirv, pixel } = *self;
         let common = Common { inputs, ..common };
         match common.inputs.first() {
             _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros),
             _ if spirv.claims(&common) => spirv::compile(&common, &spirv, glsl.optimizes),
-            Some(_) => glsl::compile(&common, &source, &glsl),
+            Some(_) => glsl::compile(&common, &source, &glsl, &rule),
             None => Err(Error::usage("there is nothing to compile; see --help")),
         }
     }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use raddle::glsl::{self, Compiler, SpirvVersion, Stage};
+use raddle::glsl::{self, Compiler, Module, SpirvVersion, Stage, StageFile, Value};
 
+use crate::files;
 use crate::options::{Kind, Opt, Options, words};
 
 #[derive(Default)]
@@ -14,6 +15,17 @@ pub(crate) struct Flags {
     spirv: Option<SpirvVersion>,
     /// Each `-fshader-stage`, with the number of inputs before it.
     stages: Vec<(usize, Stage)>,
+    /// The values of constants, once any is given or all are to keep their defaults.
+    values: Option<Vec<(String, Value)>>,
+    pub(crate) links: bool,
+}
+
+/// A file of GLSL, read.
+pub(crate) struct Input {
+    pub(crate) name: String,
+    pub(crate) text: String,
+    /// The stage that `-fshader-stage` gives it.
+    pub(super) stage: Option<Stage>,
 }
 
 #[rustfmt::skip]
@@ -31,7 +43,7 @@ impl Options for Flags {
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-D"], ("NAME[=TEXT]", Kind::Text), "define a macro",
             |it, value| value.parse().map(|definition| it.macros.push(definition))),
-        Opt::value(&["-I"], ("DIRECTORY", Kind::Directory), "look for includes here too",
+        Opt::value(&["-I"], ("DIRECTORY", Kind::Directory), "look for includes and imports here too",
             |it, value| value.path().map(|path| it.change(|it| it.include_directory(path)))),
         Opt::value(&["-fshader-stage"], ("=NAME", Kind::Word(|| COMMON_STAGES.into())),
             "the stage of the inputs that follow: {} and so on",
@@ -51,6 +63,13 @@ impl Options for Flags {
             |it| it.change(|it| it.auto_locate(true))),
         Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the module",
             |it, value| value.parse::<String>().map(|name| it.change(|it| it.entry_point(name)))),
+        Opt::value(&["--specialize"], ("NAME=VALUE", Kind::Text),
+            "set a constant that has a constant_id; the others keep their defaults, and the branches \
+             that they decide disappear",
+            |it, value| value.convert(parse_setting).map(|pair| it.values.get_or_insert_default().push(pair))),
+        Opt::flag(&["--freeze"], "the same, with no constant set", |it| _ = it.values.get_or_insert_default()),
+        Opt::flag(&["--link"], "the inputs are the stages of one pipeline: check, trim and number them together",
+            |it| it.links = true),
         Opt::value(&["-x"], ("LANGUAGE", Kind::Word(|| words(LANGUAGES))), "only {}",
             |_, value| value.choice(LANGUAGES)),
     ];
@@ -65,23 +84,56 @@ fn parse_version(text: &str) -> Result<glsl::Version, &'static str> {
     glsl::parse_version(&text[..digits], &text[digits..])
 }
 
+fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().parse()?))
+}
+
 impl Flags {
     fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
         self.compiler = change(std::mem::take(&mut self.compiler));
     }
 
-    /// The compiler for the input with this number. A stage that is given only after an input counts
-    /// for it if its name tells none.
-    pub(crate) fn compiler_for(&self, index: usize, input: &Path) -> Compiler {
+    /// Reads the input with this number. A stage that is given only after an input counts for it if
+    /// its name tells none.
+    pub(crate) fn read(&self, index: usize, path: &Path) -> crate::Result<Input> {
+        let name = if files::is_stream(path) { "<stdin>".into() } else { path.to_string_lossy() };
+        let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
+        let after = self.stages.first().filter(|_| glsl::stage_of_name(&name).is_none());
+        let text = String::from_utf8(files::read(path)?)
+            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        Ok(Input { name: name.into_owned(), text, stage: before.or(after).map(|it| it.1) })
+    }
+
+    pub(crate) fn compiler_for(&self, input: &Input) -> Compiler {
         let mut compiler = self.compiler.clone().include_files();
         for definition in &self.macros {
             let (name, text) = definition.split_once('=').unwrap_or((definition, ""));
             compiler = compiler.define(name, text);
         }
         compiler = self.spirv.into_iter().fold(compiler, Compiler::spirv);
-        let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
-        let after =
-            self.stages.first().filter(|_| glsl::stage_of_name(&input.to_string_lossy()).is_none());
-        before.or(after).into_iter().fold(compiler, |compiler, it| compiler.stage(it.1))
+        input.stage.into_iter().fold(compiler, Compiler::stage)
+    }
+
+    /// Whether even a plain shader must go through [`Self::module`].
+    pub(super) fn needs_module(&self) -> bool {
+        self.links || self.values.is_some()
+    }
+
+    /// One module or shader, or with `--link` any number of shaders, specialized as was asked.
+    pub(crate) fn module(
+        &self,
+        compiler: &Compiler,
+        inputs: &[Input],
+    ) -> Result<Module, glsl::Error> {
+        let module = match inputs {
+            [only] if !self.links => compiler.module(&only.name, &only.text)?,
+            _ => compiler.link(inputs.iter().map(|it| StageFile {
+                name: &it.name,
+                source: &it.text,
+                stage: it.stage,
+            }))?,
+        };
+        Ok(self.values.iter().fold(module, |module, values| module.specialize_all(values.clone())))
     }
 }

@@ -1,0 +1,65 @@
+//! Makefile rules, which tell a build system what an output was made from.
+
+use std::path::{Path, PathBuf};
+
+use crate::options::{Kind, Opt, Options};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rule {
+    Instead,
+    AsWell,
+}
+
+#[derive(Default)]
+pub(super) struct Flags {
+    pub(super) rule: Option<Rule>,
+    pub(super) file: Option<PathBuf>,
+    target: Option<String>,
+}
+
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "For Make and Ninja, a rule lists what a shader includes and imports:";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::flag(&["-M", "-MM"], "write the rule instead of compiling", |it| it.rule = Some(Rule::Instead)),
+        Opt::flag(&["-MD"], "write it as well, to OUTPUT.d or DIRECTORY/MODULE.d",
+            |it| it.rule = Some(Rule::AsWell)),
+        Opt::value(&["-MF"], ("FILE", Kind::File), "where to write the rule",
+            |it, value| value.path().map(|path| it.file = Some(path))),
+        Opt::value(&["-MT"], ("NAME", Kind::Text), "the rule's target",
+            |it, value| value.parse().map(|target| it.target = Some(target))),
+    ];
+}
+
+impl Flags {
+    /// Checks the options against each other, and against the number of rules that they would serve.
+    pub(super) fn check(&self, rules: usize) -> Result<()> {
+        match self.file.is_some() || self.target.is_some() {
+            true if rules > 1 => Err(Error::usage("-MF and -MT take just one input")),
+            true if self.rule.is_none() => Err(Error::usage("-MF and -MT need -M or -MD")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn text<'a>(
+        &self,
+        outputs: &[&Path],
+        sources: impl Iterator<Item = &'a String>,
+    ) -> String {
+        let outputs = || {
+            outputs.iter().map(|it| for_make(&it.to_string_lossy())).collect::<Vec<_>>().join(" ")
+        };
+        let sources: Vec<_> = sources.map(|it| for_make(it)).collect();
+        format!("{}: {}\n", self.target.clone().unwrap_or_else(outputs), sources.join(" "))
+    }
+}
+
+/// A path as Make and Ninja read it in a rule.
+fn for_make(path: &str) -> String {
+    path.replace('$', "$$")
+        .replace('#', "\\#")
+        .replace(' ', "\\ ")
+        .replace('\t', "\\\t")
+        .replace('\n', "\\n")
+}
