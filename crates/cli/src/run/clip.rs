@@ -1,11 +1,12 @@
 //! Clips that are read and written a frame at a time, whatever holds them.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 
-use raddle::pixel::{Family, Frame, Sample, Shape};
+use raddle::pixel::{Family, Frame, Shape};
 
 use super::{png, y4m};
+use crate::error::note;
 use crate::output::Output;
 use crate::picture::{check_size, invalid};
 use crate::{Error, Result, files};
@@ -23,6 +24,12 @@ impl Container {
     }
 }
 
+/// A frame with its opacity, which programs do not see.
+pub(super) struct Picture {
+    pub(super) frame: Frame,
+    pub(super) alpha: Option<Frame>,
+}
+
 pub(super) struct Reader {
     pub(super) shape: Shape,
     /// The number of frames, if that is known.
@@ -34,7 +41,7 @@ pub(super) struct Reader {
 
 enum Source {
     Blank,
-    Png(Option<Frame>, Box<png::Extras>),
+    Png(Option<Picture>, Box<png::Presentation>),
     Y4m(Box<dyn BufRead + Send>, y4m::Header),
 }
 
@@ -55,8 +62,14 @@ impl Reader {
         stream.by_ref().take(8).read_to_end(&mut magic)?;
         let mut stream = Box::new(io::Cursor::new(magic.clone()).chain(stream));
         let (shape, length, source) = if magic == png::MAGIC {
-            let (frame, extras) = png::read(&mut stream)?;
-            (frame.shape(), Some(1), Source::Png(Some(frame), extras.into()))
+            let (picture, presentation) = png::read(&mut stream)?;
+            if presentation.animation_control.is_some_and(|it| it.num_frames > 1) {
+                note(&format!(
+                    "warning: {} is animated, but only its first image is read",
+                    path.display()
+                ));
+            }
+            (picture.frame.shape(), Some(1), Source::Png(Some(picture), presentation.into()))
         } else if magic == y4m::MAGIC.as_bytes()[..8] {
             let header = y4m::Header::read(&mut stream)?;
             let file = path.metadata().ok().filter(|it| it.is_file() && !files::is_stream(path));
@@ -71,15 +84,25 @@ impl Reader {
         Ok(Self { shape, length, path: path.into(), source, position: 0 })
     }
 
-    /// Reads the next frame into `frame`, which is blank or was filled by this reader. At the end,
-    /// it returns false and leaves `frame` alone.
-    pub(super) fn next(&mut self, frame: &mut Frame) -> Result<bool> {
+    /// Reads the next frame into `frame` and `alpha`, which are blank or were filled by this reader. At
+    /// the end, it returns false and leaves them alone.
+    pub(super) fn next(&mut self, frame: &mut Frame, alpha: &mut Option<Frame>) -> Result<bool> {
         let found = match &mut self.source {
             Source::Blank => Some(self.position) < self.length,
-            Source::Png(image, _) => image.take().map(|image| *frame = image).is_some(),
-            Source::Y4m(stream, _) => y4m::read_frame(stream, frame).map_err(|error| {
-                Error::io(&format!("read frame {} of", self.position), &self.path, error)
-            })?,
+            Source::Png(image, _) => {
+                image.take().map(|it| (*frame, *alpha) = (it.frame, it.alpha)).is_some()
+            }
+            Source::Y4m(stream, header) => {
+                let failed = |error| {
+                    Error::io(&format!("read frame {} of", self.position), &self.path, error)
+                };
+                let found = y4m::read_frame(stream, frame).map_err(failed)?;
+                if found && header.has_alpha {
+                    let blank = || Frame::new(Shape { family: Family::Gray, ..self.shape });
+                    y4m::read_planes(stream, alpha.get_or_insert_with(blank)).map_err(failed)?;
+                }
+                found
+            }
         };
         if !found && self.position == 0 {
             return Err(Error::new(format!("{} has no frames", self.path.display())));
@@ -93,12 +116,13 @@ pub(super) struct Writer {
     pub(super) shape: Shape,
     pub(super) path: PathBuf,
     output: Output,
+    keeps_alpha: bool,
     sink: Sink,
 }
 
 enum Sink {
     /// What to keep of the first input, until the one image is written.
-    Png(Option<Box<png::Extras>>),
+    Png(Option<Box<png::Presentation>>),
     /// The header, until the first frame is written.
     Y4m(Option<String>),
 }
@@ -111,37 +135,38 @@ impl Writer {
             Source::Blank if shape.family == Family::Rgb => Container::Png,
             _ => Container::Y4m,
         });
-        let holds = |family| match (container, shape.sample) {
-            (Container::Png, Sample::Integer(8 | 16)) => family != Family::Yuv,
-            (Container::Y4m, Sample::Integer(8..=16)) => family != Family::Rgb,
-            _ => false,
-        };
         let sink = match (container, &first.source) {
-            (Container::Png, _) if !holds(shape.family) => {
-                return Err(Error::new(format!(
-                    "PNG holds gray or RGB of 8 or 16 bits, not {shape}"
-                )));
+            (Container::Png, _) if !png::holds(&shape) => {
+                return Err(Error::new(format!("PNG holds {}, not {shape}", png::CONTENTS)));
             }
-            (Container::Y4m, _) if !holds(shape.family) => {
-                return Err(Error::new(format!(
-                    "Y4M holds gray or YUV of 8 to 16 bits, not {shape}"
-                )));
+            (Container::Y4m, _) if !y4m::holds(&shape) => {
+                return Err(Error::new(format!("Y4M holds {}, not {shape}", y4m::CONTENTS)));
             }
-            (Container::Png, Source::Png(_, extras)) => Sink::Png(Some(extras.clone())),
+            (Container::Png, Source::Png(_, presentation)) => Sink::Png(Some(presentation.clone())),
             (Container::Png, _) => Sink::Png(Some(Box::default())),
             (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
             (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
         };
-        Ok(Self { shape, path: path.into(), output: Output::create(path)?, sink })
+        let (has_alpha, keeps_alpha) = match &first.source {
+            Source::Png(Some(picture), _) => (picture.alpha.is_some(), container == Container::Png),
+            Source::Y4m(_, header) => (header.has_alpha, header.shape == shape),
+            _ => (false, false),
+        };
+        if has_alpha && !keeps_alpha {
+            note(&format!("warning: Y4M of {shape} has no alpha, so that is left out"));
+        }
+        Ok(Self { shape, path: path.into(), output: Output::create(path)?, keeps_alpha, sink })
     }
 
-    pub(super) fn write(&mut self, frame: &Frame) -> Result<()> {
+    pub(super) fn write(&mut self, frame: &Frame, alpha: Option<&Frame>) -> Result<()> {
+        let (output, alpha) = (&mut self.output, alpha.filter(|_| self.keeps_alpha));
         let result = match &mut self.sink {
-            Sink::Png(extras) => match extras.take() {
-                Some(extras) => png::write(&mut self.output, frame, *extras),
+            Sink::Png(presentation) => match presentation.take() {
+                Some(presentation) => png::write(output, frame, alpha, *presentation),
                 None => Err(invalid("PNG holds one frame; write Y4M, or pass --frames 1")),
             },
-            Sink::Y4m(header) => y4m::write_frame(&mut self.output, header.take(), frame),
+            Sink::Y4m(header) => y4m::write_frame(output, header.take(), frame)
+                .and_then(|()| output.write_all(alpha.map_or(&[], Frame::bytes))),
         };
         result.map_err(|error| Error::io("write", &self.path, error))
     }

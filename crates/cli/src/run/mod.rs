@@ -20,6 +20,9 @@ use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
 use crate::{Error, Result, files, program};
 
+/// More would only fail to start, or take memory for their frames.
+const MOST_THREADS: usize = 256;
+
 #[derive(Default)]
 pub(crate) struct Run {
     flags: Flags,
@@ -141,7 +144,7 @@ impl Command for Run {
             writer,
             properties: properties.into_iter().map(|it| (it.0, it.1)).collect(),
             limit: frames.map(NonZeroU32::get),
-            threads: cores.map_or(1, NonZeroUsize::get),
+            threads: cores.map_or(1, NonZeroUsize::get).min(MOST_THREADS),
         })
     }
 }

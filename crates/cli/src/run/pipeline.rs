@@ -79,15 +79,14 @@ struct Outlet {
 impl Pipeline<'_> {
     fn work(&self) {
         let mut frames: Vec<Frame> = self.shapes.iter().map(|&shape| Frame::new(shape)).collect();
-        let mut output = Frame::new(self.output_shape);
+        let (mut output, mut alpha) = (Frame::new(self.output_shape), None);
         let rows_done =
             |share: f64| self.progress.advance(share / self.output_shape.planes() as f64);
         let progress = self.follows_rows.then_some(&rows_done as _);
         let crew = Crew { threads: self.threads_per_frame, progress };
         loop {
-            let Some((number, read)) = self.intake.lock().expect(NO_PANIC).next(&mut frames) else {
-                return;
-            };
+            let next = self.intake.lock().expect(NO_PANIC).next(&mut frames, &mut alpha);
+            let Some((number, read)) = next else { return };
             let inputs = Inputs { number: number.cast_signed(), frames: &frames };
             output.properties.clear();
             let result = read.and_then(|()| self.engine.run(&inputs, &mut output, crew));
@@ -96,7 +95,8 @@ impl Pipeline<'_> {
             let outlet = self.outlet.lock().expect(NO_PANIC);
             let mut outlet = self.turn.wait_while(outlet, is_early).expect(NO_PANIC);
             if outlet.failure.is_none() {
-                outlet.failure = result.and_then(|()| outlet.deliver(&output)).err();
+                outlet.failure =
+                    result.and_then(|()| outlet.deliver(&output, alpha.as_ref())).err();
             }
             self.turn.notify_all();
             if outlet.failure.is_some() {
@@ -109,8 +109,8 @@ impl Pipeline<'_> {
 
 impl Outlet {
     /// Writes a frame, and prints the properties that the program gave it.
-    fn deliver(&mut self, frame: &Frame) -> Result<()> {
-        self.writer.write(frame)?;
+    fn deliver(&mut self, frame: &Frame, alpha: Option<&Frame>) -> Result<()> {
+        self.writer.write(frame, alpha)?;
         let mut line = format!("frame {}:", self.next);
         self.next += 1;
         for (key, property) in &frame.properties {
@@ -150,29 +150,34 @@ impl Intake {
     ) -> Result<Self> {
         let others = readers.drain(1..).map(|mut reader| {
             let mut upcoming = Frame::new(reader.shape);
-            reader.next(&mut upcoming).map(|_| (reader, upcoming))
+            reader.next(&mut upcoming, &mut None).map(|_| (reader, upcoming))
         });
         let (others, end) = (others.collect::<Result<_>>()?, limit.unwrap_or(u32::MAX));
         Ok(Self { first: readers.remove(0), others, properties, next: 0, end })
     }
 
-    /// Fills `frames` for the next output frame, and returns its number and whether that worked.
-    fn next(&mut self, frames: &mut [Frame]) -> Option<(u32, Result<()>)> {
+    /// Fills `frames` and the first one's `alpha` for the next output frame, and returns its number and
+    /// whether that worked.
+    fn next(
+        &mut self,
+        frames: &mut [Frame],
+        alpha: &mut Option<Frame>,
+    ) -> Option<(u32, Result<()>)> {
         let number = Some(self.next).filter(|&next| next < self.end)?;
         self.next += 1;
-        let read = self.read(frames);
+        let read = self.read(frames, alpha);
         if !matches!(read, Ok(true)) {
             self.end = number;
         }
         read.map(|found| found.then_some(())).transpose().map(|result| (number, result))
     }
 
-    fn read(&mut self, frames: &mut [Frame]) -> Result<bool> {
-        if !self.first.next(&mut frames[0])? {
+    fn read(&mut self, frames: &mut [Frame], alpha: &mut Option<Frame>) -> Result<bool> {
+        if !self.first.next(&mut frames[0], alpha)? {
             return Ok(false);
         }
         for ((reader, upcoming), frame) in self.others.iter_mut().zip(&mut frames[1..]) {
-            if self.next < self.end && reader.next(frame)? {
+            if self.next < self.end && reader.next(frame, &mut None)? {
                 std::mem::swap(frame, upcoming);
             } else {
                 frame.bytes_mut().copy_from_slice(upcoming.bytes());

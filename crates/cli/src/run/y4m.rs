@@ -1,6 +1,6 @@
 //! YUV4MPEG2: a line of tags, then frames of raw planes, each after a line that starts `FRAME`.
 //!
-//! Samples above 8 bits are little-endian words, and are named as FFmpeg and vspipe name them.
+//! Samples above 8 bits are little-endian, and are named as FFmpeg and vspipe name them.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read, Write};
@@ -10,11 +10,16 @@ use raddle::pixel::{Family, Frame, Sample, Shape};
 use crate::picture::{CHROMA, check_size, invalid};
 
 pub(super) const MAGIC: &str = "YUV4MPEG2";
+pub(super) const CONTENTS: &str = "gray or YUV of 8 to 16 bits, or YUV of floats";
 const FRAME: &str = "FRAME";
+/// The one colour space with a fourth plane.
+const WITH_ALPHA: &str = "444alpha";
 const LONGEST_LINE: u64 = 4096;
 
 pub(super) struct Header {
     pub(super) shape: Shape,
+    /// Whether each frame is followed by a plane of opacity.
+    pub(super) has_alpha: bool,
     /// All tags but the size and vspipe's length, as they were written.
     tags: Vec<String>,
 }
@@ -22,7 +27,7 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn new(shape: Shape) -> Self {
         let tags = ["F25:1", "Ip", "A1:1", &format!("C{}", colour_space(shape))];
-        Self { shape, tags: tags.map(Into::into).into() }
+        Self { shape, has_alpha: false, tags: tags.map(Into::into).into() }
     }
 
     pub(super) fn read(stream: &mut impl BufRead) -> io::Result<Self> {
@@ -36,16 +41,17 @@ impl Header {
         let (width, height, name) = (side('W')?, side('H')?, value('C').unwrap_or("420"));
         check_size(width, height)?;
         let shape = parse_colour_space(name, width, height).ok_or_else(|| {
-            invalid(format!("its colour space `{name}` is not gray or YUV of 8 to 16 bits"))
+            invalid(format!("its colour space `{name}` is unknown; Y4M holds {CONTENTS}"))
         })?;
         let is_kept = |tag: &&str| !tag.starts_with(['W', 'H']) && !tag.starts_with("XLENGTH=");
         let others = tags.split_ascii_whitespace().filter(is_kept);
-        Ok(Self { shape, tags: others.map(Into::into).collect() })
+        Ok(Self { shape, has_alpha: name == WITH_ALPHA, tags: others.map(Into::into).collect() })
     }
 
     /// About how many frames a file of so many bytes holds.
     pub(super) fn frames_in(&self, bytes: u64) -> u32 {
-        let frame = self.shape.bytes() + FRAME.len() + 1;
+        let alpha = if self.has_alpha { self.shape.plane_bytes(0) } else { 0 };
+        let frame = FRAME.len() + 1 + self.shape.bytes() + alpha;
         (bytes / frame as u64).try_into().unwrap_or(u32::MAX)
     }
 
@@ -69,21 +75,33 @@ fn parse_colour_space(name: &str, width: u32, height: u32) -> Option<Shape> {
             (Family::Yuv, CHROMA.iter().find(|row| row.0 == layout)?.1, rest)
         }
     };
-    let bits = match depth {
-        "" | "jpeg" | "mpeg2" | "paldv" => 8,
-        _ => depth.trim_start_matches('p').parse().ok().filter(|bits| (8..=16).contains(bits))?,
+    let sample = match depth {
+        "" | "jpeg" | "mpeg2" | "paldv" => Sample::Integer(8),
+        _ if name == WITH_ALPHA => Sample::Integer(8),
+        "ph" => Sample::Half,
+        "ps" => Sample::Float,
+        _ => Sample::Integer(depth.trim_start_matches('p').parse().ok()?),
     };
-    Some(Shape { subsampling, ..Shape::new(family, Sample::Integer(bits), width, height) })
+    Some(Shape { subsampling, ..Shape::new(family, sample, width, height) }).filter(holds)
+}
+
+pub(super) fn holds(shape: &Shape) -> bool {
+    match shape.sample {
+        Sample::Integer(bits) => shape.family != Family::Rgb && (8..=16).contains(&bits),
+        Sample::Half | Sample::Float => shape.family == Family::Yuv,
+    }
 }
 
 fn colour_space(shape: Shape) -> String {
     let layout = CHROMA.iter().find(|row| row.1 == shape.subsampling).expect("a named layout").0;
-    match (shape.family, shape.sample.bits()) {
-        (Family::Gray, 8) => "mono".into(),
-        (Family::Gray, bits) => format!("mono{bits}"),
-        (_, 8) if layout == "420" => "420jpeg".into(),
-        (_, 8) => layout.into(),
-        (_, bits) => format!("{layout}p{bits}"),
+    match (shape.family, shape.sample) {
+        (Family::Gray, Sample::Integer(8)) => "mono".into(),
+        (Family::Gray, sample) => format!("mono{}", sample.bits()),
+        (_, Sample::Integer(8)) if layout == "420" => "420jpeg".into(),
+        (_, Sample::Integer(8)) => layout.into(),
+        (_, Sample::Integer(bits)) => format!("{layout}p{bits}"),
+        (_, Sample::Half) => format!("{layout}ph"),
+        (_, Sample::Float) => format!("{layout}ps"),
     }
 }
 
@@ -92,26 +110,44 @@ fn read_line(stream: &mut impl BufRead) -> io::Result<String> {
     let mut line = Vec::new();
     stream.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
     if !line.is_empty() && !line.ends_with(b"\n") {
-        return Err(invalid("a header line has no end"));
+        return Err(invalid(match line.len() as u64 {
+            LONGEST_LINE => format!("a header line is longer than {LONGEST_LINE} bytes"),
+            _ => "the input ends in the middle of a header line".into(),
+        }));
     }
     Ok(String::from_utf8_lossy(&line).into_owned())
 }
 
 /// Returns false at the end of the stream.
 pub(super) fn read_frame(stream: &mut impl BufRead, frame: &mut Frame) -> io::Result<bool> {
-    match read_line(stream)? {
-        line if line.is_empty() => return Ok(false),
-        line if line.starts_with(FRAME) => {}
-        _ => return Err(invalid("it does not start with FRAME")),
+    let mut start = Vec::new();
+    stream.take(FRAME.len() as u64).read_to_end(&mut start)?;
+    if start.is_empty() {
+        return Ok(false);
     }
+    if !FRAME.as_bytes().starts_with(&start) {
+        let Shape { sample, size, subsampling, .. } = frame.shape();
+        let is_suspect = sample.bits() > 8 && subsampling[0] > 0 && size.width % 2 == 1;
+        let hint = "; some versions of FFmpeg cut the rows short at this depth and an odd width";
+        return Err(invalid(format!(
+            "it does not start with {FRAME}{}",
+            if is_suspect { hint } else { "" }
+        )));
+    }
+    read_line(stream)?;
+    read_planes(stream, frame).map(|()| true)
+}
+
+/// Reads the samples of `frame`, which may be the plane of opacity that follows a frame.
+pub(super) fn read_planes(stream: &mut impl Read, frame: &mut Frame) -> io::Result<()> {
     stream.read_exact(frame.bytes_mut()).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => invalid("the input ends in the middle of it"),
         _ => error,
     })?;
-    if needs_swapping(frame) {
-        swap_bytes(frame.bytes_mut());
+    if cfg!(target_endian = "big") {
+        swap_bytes(frame);
     }
-    Ok(true)
+    Ok(())
 }
 
 /// Writes a frame, after the clip's `header` line if it is the first.
@@ -120,18 +156,15 @@ pub(super) fn write_frame(
     header: Option<String>,
     frame: &Frame,
 ) -> io::Result<()> {
-    let mut bytes = Cow::from(frame.bytes());
-    if needs_swapping(frame) {
-        swap_bytes(bytes.to_mut());
+    let mut frame = Cow::Borrowed(frame);
+    if cfg!(target_endian = "big") {
+        swap_bytes(frame.to_mut());
     }
     output.write_all(format!("{}{FRAME}\n", header.unwrap_or_default()).as_bytes())?;
-    output.write_all(&bytes)
+    output.write_all(frame.bytes())
 }
 
-fn needs_swapping(frame: &Frame) -> bool {
-    cfg!(target_endian = "big") && frame.shape().sample.bits() > 8
-}
-
-fn swap_bytes(bytes: &mut [u8]) {
-    bytes.as_chunks_mut::<2>().0.iter_mut().for_each(|word| word.reverse());
+fn swap_bytes(frame: &mut Frame) {
+    let size = frame.shape().sample.storage().bytes();
+    frame.bytes_mut().chunks_mut(size).for_each(<[u8]>::reverse);
 }

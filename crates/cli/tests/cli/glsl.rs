@@ -1,7 +1,5 @@
 //! glslc's command line, with the habits that build systems rely on.
 
-use std::process::Command;
-
 use raddle_testkit::{to_words, validate};
 
 use crate::Folder;
@@ -150,9 +148,8 @@ fn warnings_can_be_hidden_or_fatal_and_a_failure_keeps_the_old_output() {
 fn under_the_name_glslc_it_is_glslc() {
     let folder = folder("name");
     let glslc = folder.0.join(format!("glslc{}", std::env::consts::EXE_SUFFIX));
-    std::fs::hard_link(env!("CARGO_BIN_EXE_raddle"), &glslc).unwrap();
-    let run =
-        |args: &[&str]| Command::new(&glslc).args(args).current_dir(&folder.0).output().unwrap();
+    std::fs::hard_link(crate::RADDLE, &glslc).unwrap();
+    let run = |args: &[&str]| folder.command_named(&glslc, args).output().unwrap();
     assert!(run(&["a.frag", "-o", "built.frag"]).status.success());
     validate(&to_words(&folder.read("built.frag")), "vulkan1.0");
     assert!(run(&["--version"]).stdout.starts_with(b"raddle "));

@@ -1,12 +1,26 @@
 //! Tests that run the `raddle` command.
 
+mod endings;
 mod glsl;
+mod pictures;
 mod pixel;
+mod shells;
 mod spirv;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+
+const RADDLE: &str = env!("CARGO_BIN_EXE_raddle");
+
+/// The words that start `program`. `RADDLE_EMULATOR` names what runs it, if the kernel cannot.
+fn launcher(program: &Path) -> Vec<PathBuf> {
+    std::env::var_os("RADDLE_EMULATOR")
+        .map(PathBuf::from)
+        .into_iter()
+        .chain([program.into()])
+        .collect()
+}
 
 /// An empty folder for one test, in which commands run.
 struct Folder(PathBuf);
@@ -37,8 +51,14 @@ impl Folder {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_raddle"));
-        command.args(args).current_dir(&self.0);
+        self.command_named(Path::new(RADDLE), args)
+    }
+
+    /// A command for a link to `raddle`.
+    fn command_named(&self, program: &Path, args: &[&str]) -> Command {
+        let mut words = launcher(program).into_iter();
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).args(args).current_dir(&self.0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

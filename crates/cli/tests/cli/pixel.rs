@@ -8,7 +8,7 @@ use super::Folder;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
 
-fn encode(width: u32, color: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
+pub(crate) fn encode(width: u32, color: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let row_bytes = (width as usize * color.samples() * depth as usize).div_ceil(8);
     let mut encoder = png::Encoder::new(&mut file, width, (data.len() / row_bytes) as u32);
@@ -23,14 +23,14 @@ fn encode(width: u32, color: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8>
     file
 }
 
-fn decode(file: &[u8]) -> (png::Info<'static>, Vec<u8>) {
+pub(crate) fn decode(file: &[u8]) -> (png::Info<'static>, Vec<u8>) {
     let mut reader = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
     let mut data = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut data).unwrap();
     (reader.info().clone(), data)
 }
 
-fn y4m(tags: &str, frames: &[&[u8]]) -> Vec<u8> {
+pub(crate) fn y4m(tags: &str, frames: &[&[u8]]) -> Vec<u8> {
     let frames = frames.iter().flat_map(|frame| [b"FRAME\n", *frame].concat());
     format!("YUV4MPEG2 {tags}\n").into_bytes().into_iter().chain(frames).collect()
 }
@@ -166,33 +166,6 @@ fn a_wrong_command_line_has_its_own_status() {
         folder.fail(2, &["run", "-e", "x", "-o", "a.png", "--size", "2"]).contains("1920x1080")
     );
     assert!(folder.succeed(&["run", "--help"]).contains("Examples"));
-}
-
-#[test]
-fn a_closed_pipe_ends_the_run_quietly() {
-    let folder = Folder::new("pipe");
-    let args = ["run", "-e", "N", "-o", "-", "--format", "gray8", "--frames", "100000"];
-    let mut child = folder.command(&args).spawn().unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(141), Vec::new()));
-}
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_no_file() {
-    use std::io::Write;
-    let folder = Folder::new("interrupt");
-    let mut child = folder.command(&["run", "-e", "x", "-", "-o", "out.y4m"]).spawn().unwrap();
-    let mut input = child.stdin.take().unwrap();
-    input.write_all(&y4m("W1 H1 Cmono", &[&[0]])).unwrap();
-    while folder.names().iter().all(|name| folder.read(name).is_empty()) {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    let interrupt = format!("kill -INT {}", child.id());
-    std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap();
-    assert_eq!((child.wait().unwrap().code(), folder.names()), (Some(130), Vec::new()));
 }
 
 #[test]
