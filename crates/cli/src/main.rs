@@ -2,7 +2,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`compile`], [`run`], [`completions`] | The commands |
+//! | [`compile`], [`reflect`], [`run`], [`completions`] | The commands |
 //! | [`options`], [`help`] | Tables of options, and their text |
 //! | [`program`], [`picture`] | What the commands know of pixel programs and their clips |
 //! | [`files`], [`output`] | Reading, and writing whole files or nothing |
@@ -20,6 +20,7 @@ mod options;
 mod output;
 mod picture;
 mod program;
+mod reflect;
 mod run;
 
 use std::ffi::OsString;
@@ -41,6 +42,11 @@ const COMMANDS: &[Entry] = &[
         name: "compile",
         summary: "compile a shader or a pixel program",
         new: || Box::<compile::Compile>::default(),
+    },
+    Entry {
+        name: "reflect",
+        summary: "describe the bindings, inputs and outputs of shaders as JSON",
+        new: || Box::<reflect::Reflect>::default(),
     },
     Entry {
         name: "run",

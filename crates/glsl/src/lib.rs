@@ -35,6 +35,7 @@ pub use message::Message;
 pub use module::{Constant, Program, StageFile, Value};
 pub use raddle_ir::diagnostic::Severity;
 pub use raddle_ir::intrinsic::availability::Version;
+pub use type_name::numeric_name;
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Func, Module};
 

@@ -156,7 +156,7 @@ impl ImageName {
 }
 
 /// The name of `void`, a scalar, a vector or a matrix.
-pub(crate) fn numeric_name(ty: Type) -> String {
+pub fn numeric_name(ty: Type) -> String {
     let Some(&(name, prefix, ..)) = SCALARS.iter().find(|row| Some(row.2) == ty.component()) else {
         return "void".into();
     };

@@ -2,6 +2,7 @@
 //!
 //! - [`glsl`] compiles GLSL to SPIR-V.
 //! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
+//! - [`reflect`] tells what a Vulkan pipeline needs for some shaders.
 //! - [`translate`] structures SPIR-V or a translator's code, and writes SPIR-V or GLSL.
 //! - [`ir`] is the intermediate representation that every language passes through.
 //!
@@ -11,12 +12,14 @@
 //! | `pixel` | the pixel languages |
 //! | `jit` (default) | running them on the CPU |
 //! | `vulkan` (default) | compiling them to compute shaders, and running those |
+//! | `serde` | `Serialize` for what [`reflect`] gives |
 
 #![forbid(unsafe_code)]
 
 pub mod glsl;
 #[cfg(feature = "pixel")]
 pub mod pixel;
+pub mod reflect;
 pub mod translate;
 
 pub use raddle_ir as ir;

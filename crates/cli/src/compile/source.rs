@@ -16,7 +16,7 @@ pub(crate) struct Flags {
     /// Each `-fshader-stage`, with the number of inputs before it.
     stages: Vec<(usize, Stage)>,
     /// The values of constants, once any is given or all are to keep their defaults.
-    values: Option<Vec<(String, Value)>>,
+    pub(crate) values: Option<Vec<(String, Value)>>,
     pub(crate) links: bool,
 }
 
@@ -94,15 +94,19 @@ impl Flags {
         self.compiler = change(std::mem::take(&mut self.compiler));
     }
 
-    /// Reads the input with this number. A stage that is given only after an input counts for it if
-    /// its name tells none.
     pub(crate) fn read(&self, index: usize, path: &Path) -> crate::Result<Input> {
+        Ok(self.input(index, path, files::read(path)?))
+    }
+
+    /// The input with this number. A stage that is given only after an input counts for it if its name
+    /// tells none.
+    pub(crate) fn input(&self, index: usize, path: &Path, bytes: Vec<u8>) -> Input {
         let name = if files::is_stream(path) { "<stdin>".into() } else { path.to_string_lossy() };
         let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
         let after = self.stages.first().filter(|_| glsl::stage_of_name(&name).is_none());
-        let text = String::from_utf8(files::read(path)?)
+        let text = String::from_utf8(bytes)
             .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-        Ok(Input { name: name.into_owned(), text, stage: before.or(after).map(|it| it.1) })
+        Input { name: name.into_owned(), text, stage: before.or(after).map(|it| it.1) }
     }
 
     pub(crate) fn compiler_for(&self, input: &Input) -> Compiler {

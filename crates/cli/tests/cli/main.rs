@@ -4,6 +4,7 @@ mod endings;
 mod glsl;
 mod pictures;
 mod pixel;
+mod reflect;
 mod shells;
 mod spirv;
 

@@ -20,7 +20,8 @@ pub enum Value {
 }
 
 impl Value {
-    pub(crate) fn from_bits(bits: u64, scalar: Scalar) -> Self {
+    /// The `scalar` with these bits.
+    pub fn from_bits(bits: u64, scalar: Scalar) -> Self {
         match scalar {
             Scalar::Bool => Self::Bool(bits != 0),
             _ if scalar.is_float() => Self::Float(eval::to_f64(bits, scalar)),
@@ -30,7 +31,7 @@ impl Value {
     }
 
     /// Its bits as a `scalar`, if that can hold it.
-    pub(crate) fn to_bits(self, scalar: Scalar) -> Option<u64> {
+    pub fn to_bits(self, scalar: Scalar) -> Option<u64> {
         let (whole, real) = match self {
             Self::Bool(truth) => (Some(truth.into()), truth.into()),
             Self::Int(whole) => (Some(whole), whole as f64),

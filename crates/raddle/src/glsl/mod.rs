@@ -83,6 +83,8 @@ pub enum Error {
     IsModule(String),
     /// GLSL was asked for, and cannot express what this names.
     Glsl(String),
+    /// Reflection was asked for, and failed.
+    Reflect(crate::reflect::Error),
 }
 
 impl fmt::Display for Error {
@@ -97,6 +99,7 @@ impl fmt::Display for Error {
                 write!(f, "{name} is a module with stages of its own; use `Compiler::module`")
             }
             Self::Glsl(what) => write!(f, "GLSL cannot express {what}"),
+            Self::Reflect(error) => error.fmt(f),
         }
     }
 }

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use raddle_glsl::Program;
 
 use super::{Compiled, Compiler, Constant, Error, Message, Stage, StageFile, Value, files};
+use crate::reflect::Reflection;
+use crate::translate::Shader;
 
 /// The stages of a pipeline, parsed and checked once, and values for some of its constants.
 ///
@@ -119,6 +121,18 @@ impl Module {
     /// The structured IR of each stage, optimized if that was asked for.
     pub fn lower(&self) -> Result<Compiled<Pipeline<raddle_ir::Module>>, Error> {
         self.build(Ok)
+    }
+
+    /// That IR with the version of SPIR-V that it is for, to be reflected with other shaders.
+    pub fn shaders(&self) -> Result<Compiled<Pipeline<Shader>>, Error> {
+        self.build(|module| Ok(Shader::trusted(module, self.shared.0.target)))
+    }
+
+    /// The interface of the pipeline that [`Self::compile`] gives, with every number that was chosen.
+    /// It has all names, even if the SPIR-V has none.
+    pub fn reflect(&self) -> Result<Reflection, Error> {
+        let shaders: Vec<_> = self.shaders()?.output.into_iter().map(|it| it.1).collect();
+        Reflection::new(&shaders).map_err(Error::Reflect)
     }
 
     /// The stages, in the pipeline's order.

@@ -93,6 +93,11 @@ impl Shader {
         Ok(Self { module, options: Options::vulkan(1) })
     }
 
+    /// A module from a front end of our own, which needs no check.
+    pub(crate) fn trusted(module: Module, options: Options) -> Self {
+        Self { module, options }
+    }
+
     /// Reads a SPIR-V module. It will be written in its own version, with all that it declares.
     pub fn from_words(words: &[u32]) -> Result<Self, Error> {
         let (module, version) = raddle_spv::read(words).map_err(Error::Read)?;

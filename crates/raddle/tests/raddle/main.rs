@@ -3,6 +3,8 @@
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;
+mod reflect;
+mod render;
 #[cfg(feature = "vulkan")]
 mod translate;
 

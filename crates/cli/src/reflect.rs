@@ -1,0 +1,113 @@
+//! `raddle reflect`: the interface of a pipeline, as JSON.
+
+use std::path::{Path, PathBuf};
+
+use raddle::glsl;
+use raddle::reflect::{DescriptorType, Reflection};
+use raddle::translate::{Shader, is_spirv};
+
+use crate::compile::source;
+use crate::error::note;
+use crate::options::{Command, Group, Kind, Opt, Options};
+use crate::{Error, Result, files, output};
+
+#[derive(Default)]
+pub(crate) struct Reflect {
+    flags: Flags,
+    source: source::Flags,
+}
+
+#[derive(Default)]
+struct Flags {
+    output: Option<PathBuf>,
+}
+
+#[rustfmt::skip]
+impl Options for Flags {
+    const INTRODUCTION: &str = "\
+Describes shaders as JSON: all that it takes to create their Vulkan pipeline and its layout.
+
+Usage: raddle reflect INPUT... [OPTION...]
+
+The inputs are the stages of one pipeline, as a module, as GLSL files or as SPIR-V files. For
+SPIR-V, --specialize takes a constant's name or id, and gives the sizes that follow from its value.
+
+Examples:
+  raddle reflect material.glsl --specialize use_fog=true
+  raddle reflect --link sky.vert sky.frag -o sky.json
+  raddle reflect blur.comp.spv | jq '.entry_points[0].workgroup_size'";
+    const TABLE: &[Opt<Self>] = &[
+        Opt::value(&["-o", "--output"], ("FILE", Kind::File),
+            "where to write, instead of standard output",
+            |it, value| value.path().map(|path| it.output = Some(path))),
+    ];
+}
+
+impl Command for Reflect {
+    fn groups(&mut self) -> Vec<&mut dyn Group> {
+        vec![&mut self.flags, &mut self.source]
+    }
+
+    fn run(self: Box<Self>, inputs: Vec<PathBuf>) -> Result<()> {
+        if inputs.is_empty() {
+            return Err(Error::usage("there is nothing to reflect; see --help"));
+        }
+        let contents = inputs.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+        let is_binary = |(path, bytes): (&PathBuf, &Vec<u8>)| {
+            is_spirv(bytes) || files::has_extension(path, "spv")
+        };
+        let reflection = match inputs.iter().zip(&contents).filter(|&it| is_binary(it)).count() {
+            0 => self.of_glsl(&inputs, contents)?,
+            count if count == inputs.len() => self.of_spirv(&inputs, &contents)?,
+            _ => return Err(Error::usage("the inputs must be all GLSL or all SPIR-V")),
+        };
+        for binding in reflection.bindings() {
+            if binding.descriptor_type == DescriptorType::Mutable {
+                let names: Vec<_> = binding.resources.iter().map(|it| &it.name).collect();
+                note(&format!(
+                    "warning: resources of different types share binding {} of set {}: {names:?}",
+                    binding.binding, binding.set
+                ));
+            }
+        }
+        let json = serde_json::to_string_pretty(&reflection).map_err(Error::new)? + "\n";
+        output::write(self.flags.output.as_deref().unwrap_or(Path::new("-")), json.as_bytes())
+    }
+}
+
+impl Reflect {
+    /// Without `--link`, each file is compiled alone, as `raddle compile -c` would compile it.
+    fn of_glsl(&self, paths: &[PathBuf], contents: Vec<Vec<u8>>) -> Result<Reflection> {
+        let inputs = paths.iter().zip(contents).enumerate();
+        let inputs: Vec<_> =
+            inputs.map(|(index, (path, bytes))| self.source.input(index, path, bytes)).collect();
+        let mut shaders = Vec::new();
+        for unit in inputs.chunks(if self.source.links { inputs.len() } else { 1 }) {
+            let module = self.source.module(&self.source.compiler_for(&unit[0]), unit);
+            let compiled = module.and_then(|it| it.shaders()).map_err(|error| match error {
+                glsl::Error::Shader(_) => Error::rendered(error.to_string()),
+                _ => Error::new(error),
+            })?;
+            compiled.warnings.iter().for_each(|warning| note(&warning.to_string()));
+            shaders.extend(compiled.output.into_iter().map(|it| it.1));
+        }
+        Reflection::new(&shaders).map_err(Error::new)
+    }
+
+    fn of_spirv(&self, paths: &[PathBuf], contents: &[Vec<u8>]) -> Result<Reflection> {
+        let shaders = paths.iter().zip(contents).map(|(path, bytes)| {
+            Shader::from_bytes(bytes)
+                .map_err(|error| Error::new(format_args!("{}: {error}", path.display())))
+        });
+        let shaders = shaders.collect::<Result<Vec<_>>>()?;
+        let reflection = Reflection::new(&shaders).map_err(Error::new)?;
+        let Some(settings) = &self.source.values else { return Ok(reflection) };
+        let values = settings.iter().map(|(name, value)| {
+            let mut constants = reflection.specialization_constants.iter();
+            let found = constants.find(|it| it.name == *name || name.parse() == Ok(it.id));
+            let unknown = || Error::new(format!("no constant has the name or id `{name}`"));
+            Ok((found.ok_or_else(unknown)?.id, *value))
+        });
+        Reflection::specialized(&shaders, &values.collect::<Result<Vec<_>>>()?).map_err(Error::new)
+    }
+}

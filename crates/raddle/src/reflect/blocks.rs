@@ -1,0 +1,109 @@
+//! Types, and how blocks of them lie in memory. The offsets and strides are those that the shader's
+//! decorations give; no packing rule is applied here.
+
+use std::collections::BTreeMap;
+
+use raddle_ir::spirv::Decoration;
+use raddle_ir::{self as ir, StructData, TypeData};
+
+use super::{Block, Dimension, Member, Reader, Result, Type, number, vulkan};
+
+/// The structs of a module that buffer references point to. They may point to each other, so they
+/// are listed once and named by position.
+pub(super) struct References {
+    first: usize,
+    structs: Vec<ir::Struct>,
+    positions: BTreeMap<ir::Struct, usize>,
+}
+
+impl References {
+    /// An empty list that continues one of `first` blocks.
+    pub(super) fn after(first: usize) -> Self {
+        Self { first, structs: Vec::new(), positions: BTreeMap::new() }
+    }
+
+    fn position(&mut self, target: ir::Struct) -> usize {
+        *self.positions.entry(target).or_insert_with(|| {
+            self.structs.push(target);
+            self.first + self.structs.len() - 1
+        })
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn as_struct(&self, ty: ir::Type) -> Option<&'a StructData> {
+        let TypeData::Struct(handle) = self.module.types.get(ty) else { return None };
+        Some(&self.module.types.structs[handle])
+    }
+
+    /// The dimensions of `ty`, outermost first, and the type of its elements.
+    pub(super) fn dimensions(&self, mut ty: ir::Type) -> Result<(Vec<Dimension>, ir::Type)> {
+        let mut dimensions = Vec::new();
+        while let TypeData::Array { element, length, stride } = self.module.types.get(ty) {
+            self.spend(256)?;
+            let (length, constants) = length.map(|it| self.size(it, 0)).transpose()?.unzip();
+            dimensions.push(Dimension { length, stride, constants: constants.unwrap_or_default() });
+            ty = element;
+        }
+        Ok((dimensions, ty))
+    }
+
+    pub(super) fn ty(&self, ty: ir::Type) -> Result<Type> {
+        let name =
+            |ty| self.as_struct(ty).map_or(Ok(String::new()), |it| self.name(&it.annotations, 0));
+        Ok(match (ty.component(), self.module.types.get(ty)) {
+            (Some(scalar), _) => Type::Numeric { scalar, rows: ty.rows(), columns: ty.columns() },
+            (_, TypeData::Struct(_)) => Type::Struct(name(ty)?),
+            (_, TypeData::Pointer(_, target)) => Type::Reference(name(target)?),
+            _ => Type::Opaque,
+        })
+    }
+
+    pub(super) fn block(&mut self, data: &StructData) -> Result<Block> {
+        let (name, members) = (self.name(&data.annotations, 0)?, self.members(data, 1)?);
+        Ok(Block { name, size: end(&members), members })
+    }
+
+    /// The blocks that the references so far point to, and those that theirs do.
+    pub(super) fn referenced_blocks(&mut self) -> Result<Vec<Block>> {
+        let mut blocks = Vec::new();
+        while let Some(&target) = self.references.structs.get(blocks.len()) {
+            blocks.push(self.block(&self.module.types.structs[target])?);
+        }
+        Ok(blocks)
+    }
+
+    fn members(&mut self, data: &StructData, depth: usize) -> Result<Vec<Member>> {
+        data.members.iter().map(|member| self.member(member, depth)).collect()
+    }
+
+    fn member(&mut self, member: &ir::Member, depth: usize) -> Result<Member> {
+        let (annotations, types) = (&member.annotations, &self.module.types);
+        let name = self.name(annotations, depth)?;
+        let (array, element) = self.dimensions(member.ty)?;
+        let members = self.as_struct(element).map(|it| self.members(it, depth + 1)).transpose()?;
+        let (members, is_matrix) = (members.unwrap_or_default(), element.columns() > 1);
+        let matrix_stride = number(annotations, Decoration::MatrixStride).filter(|_| is_matrix);
+        let row_major = is_matrix && annotations.get(Decoration::RowMajor).is_some();
+        let times = |count: u32, bytes: u32| u64::from(count) * u64::from(bytes);
+        let size = match (array.first(), matrix_stride, element.component()) {
+            (Some(outer), ..) => times(outer.length.unwrap_or(0), outer.stride.unwrap_or(0)),
+            (_, Some(stride), _) if row_major => times(element.rows(), stride),
+            (_, Some(stride), _) => times(element.columns(), stride),
+            (.., Some(scalar)) => times(element.rows() * element.columns(), vulkan::bytes(scalar)),
+            _ if types.pointee(element).is_some() => 8,
+            _ => end(&members),
+        };
+        let reference = match types.pointee(element).map(|target| types.get(target)) {
+            Some(TypeData::Struct(target)) => Some(self.references.position(target)),
+            _ => None,
+        };
+        let (ty, offset) =
+            (self.ty(element)?, number(annotations, Decoration::Offset).unwrap_or(0));
+        Ok(Member { name, ty, array, offset, size, matrix_stride, row_major, members, reference })
+    }
+}
+
+fn end(members: &[Member]) -> u64 {
+    members.iter().map(|it| it.size.saturating_add(it.offset.into())).max().unwrap_or(0)
+}

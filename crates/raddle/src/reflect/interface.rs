@@ -1,0 +1,185 @@
+//! An entry point: its inputs and outputs with their locations, and its execution modes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
+use raddle_ir::{self as ir, Annotations, Constant, Global, Scalar, TypeData};
+
+use super::constants::Size;
+use super::{Attribute, EntryPoint, Format, Qualifiers, Reader, Result, Type, Variable, number};
+use crate::glsl::Stage;
+
+impl Reader<'_> {
+    /// `used` are the globals that it uses.
+    pub(super) fn entry_point(
+        &mut self,
+        entry: &ir::EntryPoint,
+        used: &BTreeSet<Global>,
+    ) -> Result<EntryPoint> {
+        use ExecutionMode::*;
+        // Where there is one entry point, the vertex inputs that were removed can only be its own.
+        let has_all = entry.stage == Stage::Vertex && self.module.entry_points.len() == 1;
+        let all = has_all.then(|| self.module.globals.keys().collect());
+        let (mut inputs, mut outputs, mut shader_record) = (Vec::new(), Vec::new(), None);
+        let mut attributes = BTreeMap::new();
+        for &global in all.as_ref().unwrap_or(used) {
+            match (self.variable(global), used.contains(&global)) {
+                ((StorageClass::Input, _), is_used) => {
+                    let Some(input) = self.varying(global, entry.stage)? else { continue };
+                    if entry.stage == Stage::Vertex {
+                        self.add_attributes(&input, is_used, &mut attributes)?;
+                    }
+                    inputs.push(input);
+                }
+                ((StorageClass::Output, _), true) => {
+                    outputs.extend(self.varying(global, entry.stage)?)
+                }
+                ((StorageClass::ShaderRecordBufferKHR, ty), true) => {
+                    shader_record = self.as_struct(ty).map(|it| self.block(it)).transpose()?;
+                }
+                _ => {}
+            }
+        }
+        for list in [&mut inputs, &mut outputs] {
+            list.sort_by_key(|it| (it.location, it.component, it.index));
+        }
+        const PRIMITIVES: [ExecutionMode; 7] = [
+            InputPoints,
+            InputLines,
+            InputLinesAdjacency,
+            Triangles,
+            InputTrianglesAdjacency,
+            Quads,
+            Isolines,
+        ];
+        let vertices = operands(entry, &[OutputVertices]).first().map(|&it| self.size(it, 0));
+        let sizes = self.workgroup_size(entry)?;
+        Ok(EntryPoint {
+            name: entry.name.to_string(),
+            stage: entry.stage,
+            inputs,
+            outputs,
+            attributes: attributes.into_values().collect(),
+            workgroup_size: sizes.as_ref().map(|sizes| sizes.each_ref().map(|it| it.0)),
+            workgroup_size_constants: sizes.unwrap_or_default().map(|it| it.1),
+            primitive: entry.modes.iter().map(|it| it.kind).find(|it| PRIMITIVES.contains(it)),
+            output_vertices: vertices.transpose()?.map(|it| it.0),
+            shader_record,
+        })
+    }
+
+    /// The size along each axis. A constant that is the built-in overrides the mode.
+    fn workgroup_size(&self, entry: &ir::EntryPoint) -> Result<Option<[Size; 3]>> {
+        use Stage::*;
+        if !matches!(entry.stage, GLCompute | TaskEXT | MeshEXT | TaskNV | MeshNV) {
+            return Ok(None);
+        }
+        let annotated = &self.module.constants.annotations;
+        self.spend(annotated.len())?;
+        let is_size = |it| number(it, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let builtin = annotated.iter().filter(|(_, it)| is_size(it)).map(|(&it, _)| it).min();
+        let mode = operands(entry, &[ExecutionMode::LocalSize, ExecutionMode::LocalSizeId]);
+        let [x, y, z] = match (builtin, mode) {
+            (Some(vector), _) => [0, 1, 2].map(|axis| self.size(vector, axis)),
+            (None, &[x, y, z]) => [x, y, z].map(|scalar| self.size(scalar, 0)),
+            _ => return Ok(None),
+        };
+        Ok(Some([x?, y?, z?]))
+    }
+
+    /// An input or output, unless it has no location, as a built-in has none.
+    fn varying(&self, global: Global, stage: Stage) -> Result<Option<Variable>> {
+        let (annotations, (class, ty)) =
+            (&self.module.globals[global].annotations, self.variable(global));
+        let members = self.as_struct(self.dimensions(ty)?.1).map_or(&[][..], |it| &it.members);
+        let mut all = std::iter::once(annotations).chain(members.first().map(|it| &it.annotations));
+        let Some(location) = all.find_map(|it| number(it, Decoration::Location)) else {
+            return Ok(None);
+        };
+        let qualifiers = Qualifiers::of(annotations, members);
+        let arrayed = match (stage, class) {
+            (Stage::TessellationControl, _)
+            | (Stage::TessellationEvaluation, StorageClass::Input) => {
+                !qualifiers.contains(Decoration::Patch)
+            }
+            (Stage::Geometry, StorageClass::Input) => true,
+            (Stage::MeshEXT | Stage::MeshNV, StorageClass::Output) => true,
+            _ => qualifiers.contains(Decoration::PerVertexKHR),
+        };
+        let ty = match self.module.types.get(ty) {
+            TypeData::Array { element, .. } if arrayed => element,
+            _ => ty,
+        };
+        Ok(Some(Variable { arrayed, qualifiers, ..self.located(annotations, ty, location, 0)? }))
+    }
+
+    /// A variable or member, which is at location `next` unless it says otherwise.
+    fn located(
+        &self,
+        own: &Annotations,
+        ty: ir::Type,
+        next: u32,
+        depth: usize,
+    ) -> Result<Variable> {
+        let (name, (array, element)) = (self.name(own, depth)?, self.dimensions(ty)?);
+        let mut location = number(own, Decoration::Location).unwrap_or(next);
+        let (mut members, mut next) = (Vec::new(), location);
+        let mut locations = element.component().map_or(1, |it| width(it, element.rows()));
+        locations *= element.columns();
+        if let Some(data) = self.as_struct(element) {
+            for member in &data.members {
+                let member = self.located(&member.annotations, member.ty, next, depth + 1)?;
+                next = member.location.saturating_add(member.locations);
+                members.push(member);
+            }
+            location = members.iter().map(|it| it.location).min().unwrap_or(location);
+            let ends = members.iter().map(|it| it.location.saturating_add(it.locations));
+            locations = ends.max().unwrap_or(location) - location;
+        }
+        Ok(Variable {
+            name,
+            ty: self.ty(element)?,
+            arrayed: false,
+            location,
+            locations: array
+                .iter()
+                .fold(locations, |all, it| all.saturating_mul(it.length.unwrap_or(1))),
+            array,
+            component: number(own, Decoration::Component).unwrap_or(0),
+            index: number(own, Decoration::Index).unwrap_or(0),
+            qualifiers: Qualifiers::of(own, &[]),
+            members,
+        })
+    }
+
+    /// Adds an attribute for each column of each element of a vertex input.
+    fn add_attributes(
+        &self,
+        input: &Variable,
+        required: bool,
+        attributes: &mut BTreeMap<u32, Attribute>,
+    ) -> Result<()> {
+        let Type::Numeric { scalar, rows, .. } = input.ty else { return Ok(()) };
+        let skipped = input.component / if scalar.bits() == 64 { 2 } else { 1 };
+        let format = Format { scalar, components: skipped.saturating_add(rows).min(4) };
+        let end = input.location.saturating_add(input.locations);
+        for location in (input.location..end).step_by(width(scalar, rows) as usize) {
+            self.spend(256 + input.name.len())?;
+            let new = || Attribute { name: input.name.clone(), location, format, required };
+            let shared = attributes.entry(location).or_insert_with(new);
+            shared.format.components = shared.format.components.max(format.components);
+            shared.required |= required;
+        }
+        Ok(())
+    }
+}
+
+/// The locations of a vector. One location holds 128 bits.
+fn width(scalar: Scalar, rows: u32) -> u32 {
+    (scalar.bits() * rows).div_ceil(128)
+}
+
+/// The operands of the first mode that is one of these `kinds`.
+fn operands<'a>(entry: &'a ir::EntryPoint, kinds: &[ExecutionMode]) -> &'a [Constant] {
+    entry.modes.iter().find(|it| kinds.contains(&it.kind)).map_or(&[], |it| &it.operands)
+}
