@@ -2,6 +2,7 @@
 
 mod endings;
 mod glsl;
+mod modules;
 mod pictures;
 mod pixel;
 mod reflect;

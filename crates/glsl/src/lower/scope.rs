@@ -192,6 +192,7 @@ impl Lowerer<'_> {
         if kind == Wanted::Variable {
             let variables =
                 VARIABLES.iter().filter(|row| row.availability.stages.contains(self.stage));
+            names.extend(self.pullable_names());
             names.extend(variables.map(|row| row.name).chain(CONSTANTS.iter().map(|row| row.name)));
         } else {
             names.extend(FUNCTIONS.iter().map(|row| row.name).filter(|_| kind == Wanted::Function));

@@ -150,9 +150,14 @@ impl Lowerer<'_> {
         let _ = parts.start.map(|start| self.statement(&statements[start]));
         let control = self.loop_control(statement.attributes)?;
         let [header, continuing, merge] = self.body.begin_loop(control);
+
         let mut condition = parts.condition.map(|condition| &statements[condition]);
         if let Some(condition) = condition.take_if(|_| parts.tests_first) {
             let goes_on = self.loop_condition(condition);
+            if self.decides && self.body.function.literal(goes_on) == Some(0) {
+                self.body.function.blocks[header].merge = None;
+                return Ok(());
+            }
             self.body.continue_if(goes_on, merge);
         }
         // The end of the loop comes first, since it cannot see what the body declares.

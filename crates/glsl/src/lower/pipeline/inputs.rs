@@ -190,6 +190,12 @@ impl<'a> Lowerer<'a> {
         matched.unwrap_or(Ok(()))
     }
 
+    /// What the previous stage of a module offers.
+    pub(in crate::lower) fn pullable_names(&self) -> impl Iterator<Item = &'a str> {
+        let previous = self.link.previous.iter().filter(|_| self.link.is_module());
+        previous.flat_map(|it| it.link.outputs.by_name.keys()).map(|&it| self.text(it))
+    }
+
     /// The input for what the previous stage calls `name`, if it has such an output.
     pub(super) fn pull_name(&mut self, at: At, name: Symbol) -> Result<Option<Place>> {
         let found = self.link.previous.as_ref().and_then(|it| it.link.outputs.by_name.get(&name));

@@ -112,7 +112,7 @@ fn what_doubles_itself_is_refused() {
 fn damaged_shaders_are_refused_or_give_valid_modules() {
     for seed in seeds(3000) {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (name, source, _) = rng.choice(super::modules::SHADERS).unwrap();
+        let (name, source, _) = rng.choice(super::stages::SHADERS).unwrap();
         let mut words: Vec<_> = source
             .split_inclusive(|it: char| !it.is_alphanumeric() && it != '_')
             .flat_map(|it| {

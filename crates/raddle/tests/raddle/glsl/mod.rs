@@ -6,11 +6,12 @@ mod diagnostics;
 #[cfg(feature = "vulkan")]
 mod execution;
 mod limits;
-mod modules;
+mod pipelines;
 mod preprocessor;
 #[cfg(feature = "vulkan")]
 mod random;
 mod reports;
+mod stages;
 
 use raddle::glsl::{Compiler, Error, Message};
 

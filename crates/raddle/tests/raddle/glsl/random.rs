@@ -4,7 +4,7 @@
 //! copies between layouts, and loops with early exits. Nothing in them is undefined or rounded.
 
 use fastrand::Rng;
-use raddle::glsl::Compiler;
+use raddle::glsl::{Compiler, Stage};
 
 use super::{build, run, seeds};
 
@@ -14,11 +14,13 @@ layout(binding = 0) buffer Data {
     int cells[8]; ivec4 wide[4]; S stored[2]; layout(row_major) mat3x2 rows; mat2x3 columns; int result; bool flag;
 };
 int g = 3; ivec4 gv = ivec4(1, 2, 3, 4); S gs = S(1, ivec3(2), 1u, int[](4, 5, 6));
+layout(constant_id = 0) const bool ON = true; layout(constant_id = 1) const int TWO = 2;
 const int TABLE[4] = int[](7, 11, 13, 17);
 int hash(S s) { return s.a + 3 * s.v.x + 5 * s.v.y + 7 * s.v.z + int(s.tag) + s.list[0] - s.list[1] * s.list[2]; }
 ";
 const LOCALS: &str = "int x = cells[0], y = 2, k[4] = TABLE; ivec4 v = wide[1]; S s = stored[0]; mat3x2 m = mat3x2(2.0);";
-const DIGEST: &str = "x + 3 * y + k[0] + k[1] * k[2] - k[3] + v.x * v.y + v.z - v.w + hash(s) + int(m[0].y + m[2].x)";
+#[rustfmt::skip]
+const DIGEST: &[&str] = &["x", "3 * y", "k[0] + k[1] * k[2] - k[3]", "v.x * v.y + v.z - v.w", "hash(s)", "int(m[0].y + m[2].x)"];
 
 struct Generator {
     rng: Rng,
@@ -64,6 +66,11 @@ impl Generator {
         text
     }
 
+    /// A sum of most of the locals. The code that feeds only the others is dead.
+    fn digest(&mut self) -> String {
+        DIGEST.iter().filter(|_| self.rng.u8(..4) > 0).fold("0".into(), |sum, it| sum + " + " + it)
+    }
+
     fn swizzle(&mut self, length: usize) -> String {
         let mut letters = ['x', 'y', 'z', 'w'];
         self.rng.shuffle(&mut letters);
@@ -92,6 +99,10 @@ impl Generator {
             }
             6 => "if ($b) { $s }".into(),
             7 => "if ($b) { $s } else if ($b) { $s } else { $s }".into(),
+            8 if self.rng.bool() => {
+                "switch (TWO + $n & 3) { case 0: $s case 2: $s break; default: $s case 1: $s }"
+                    .into()
+            }
             8 => "switch ($i & 3) { case 0: $s case 2: $s break; default: $s case 1: $s }".into(),
             9 => format!("for (int {counter} = 0; {counter} < 3; {counter}++, $I++) {{ $s }}"),
             10 => format!("{{ int {counter} = 0; while ({counter}++ < 3 && $b) {{ $s }} }}"),
@@ -125,7 +136,7 @@ const VECTORS: &[&str] = &[
 #[rustfmt::skip]
 const CONDITIONS: &[&str] = &[
     "($I > $n)", "flag", "(($I & 1) == 0)", "($i < $i)", "($b && $b)", "($b || $b)", "($b ^^ $b)", "!$b",
-    "($v.$2 != $v.$2)", "($r == $r)", "true", "(m == rows)",
+    "($v.$2 != $v.$2)", "($r == $r)", "true", "(m == rows)", "ON", "!ON", "(TWO > $n)",
 ];
 #[rustfmt::skip]
 const SIMPLE_STATEMENTS: &[&str] = &[
@@ -148,14 +159,15 @@ fn program(seed: u64) -> String {
     for index in 1..3 {
         let body =
             generator.fill("c = ivec2(a, b); x += a; $s b += y; d.list[1] = x; c.y ^= hash(d);", 1);
-        source += &format!("int f{index}{signature} {{ {LOCALS}\n{body}\nreturn {DIGEST}; }}\n");
+        let digest = generator.digest();
+        source += &format!("int f{index}{signature} {{ {LOCALS}\n{body}\nreturn {digest}; }}\n");
         generator.functions += 1;
     }
     generator.is_main = true;
-    let body = generator.fill("$s $s", 2);
+    let (body, digest) = (generator.fill("$s $s", 2), generator.digest());
     source
         + &format!(
-            "void main() {{ {LOCALS}\n{body}\nresult = {DIGEST} + g + gv.x - gv.y * gv.z + gv.w + hash(gs); }}\n"
+            "void main() {{ {LOCALS}\n{body}\nresult = {digest} + g + gv.x - gv.y * gv.z + gv.w + hash(gs); }}\n"
         )
 }
 
@@ -178,6 +190,16 @@ fn random_programs_agree_with_glslc() {
             let found = run(&build(&compiler, "a.comp", &source), &input).unwrap();
 
             assert_eq!(found, expected, "seed {seed}, optimized: {optimizes}\n{source}");
+            // As part of a pipeline it loses its dead code, and the branches that its constants decide.
+            let linked =
+                compiler.link([("a.comp", &*source)]).and_then(|it| it.freeze().compile()).unwrap();
+            let words = &linked.output[Stage::GLCompute];
+            raddle_testkit::validate(words, "vulkan1.3");
+            assert_eq!(
+                run(words, &input).unwrap(),
+                expected,
+                "seed {seed}, linked, optimized: {optimizes}\n{source}"
+            );
         }
     }
 }
