@@ -2,11 +2,9 @@
 
 use std::error::Error;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::path::Path;
+use std::path::PathBuf;
 
 use libloading::{Library, library_filename};
-
-use crate::Shader;
 
 type Handle = *mut c_void;
 
@@ -70,8 +68,16 @@ interface! {
     program_delete(Handle);
 }
 
+/// The glslc on the `PATH`.
+pub fn glslc() -> Result<PathBuf, &'static str> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).map(|it| it.join("glslc")).find(|it| it.is_file());
+    found.ok_or("glslc is not on the PATH")
+}
+
 impl Glslang {
-    pub fn load(directory: &Path) -> Result<Self, Box<dyn Error>> {
+    pub fn load() -> Result<Self, Box<dyn Error>> {
+        let directory = glslc()?.with_file_name("../lib");
         let names = ["glslang", "glslang-default-resource-limits"];
         // SAFETY: these are glslang's libraries, whose initializers do nothing unusual.
         unsafe {
@@ -85,9 +91,14 @@ impl Glslang {
     }
 
     /// Compiles for Vulkan 1.3, with no optimizer or validator, and returns the number of words.
-    pub fn compile(&self, shader: &Shader, code: &CStr) -> Option<usize> {
-        let stage = STAGES.iter().position(|&name| name == shader.stage)? as c_int;
-        let numbering = c_int::from(shader.auto_bind) | c_int::from(shader.auto_locate) << 1;
+    pub fn compile(
+        &self,
+        stage: &str,
+        code: &CStr,
+        [auto_bind, auto_locate]: [bool; 2],
+    ) -> Option<usize> {
+        let stage = STAGES.iter().position(|&name| name == stage)? as c_int;
+        let numbering = c_int::from(auto_bind) | c_int::from(auto_locate) << 1;
         // `glslang_spv_options_t` with only its third byte, `disable_optimizer`, set.
         let options = [u64::from_ne_bytes([0, 0, 1, 0, 0, 0, 0, 0]), 0, 0, 0, 0, 0, 0, 0];
         // SAFETY: the calls follow glslang's C interface, and each handle is deleted once, last.

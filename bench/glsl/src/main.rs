@@ -152,7 +152,12 @@ fn in_process(glslang: &Glslang, shader: &Shader, rounds: usize) -> Result<[Opti
     let naga = || std::panic::catch_unwind(|| naga(shader)).ok()?;
     Ok(race(
         rounds,
-        [&|| raddle(&compiler), &|| glslang.compile(shader, &code), &naga, &|| raddle(&optimizer)],
+        [
+            &|| raddle(&compiler),
+            &|| glslang.compile(&shader.stage, &code, [shader.auto_bind, shader.auto_locate]),
+            &naga,
+            &|| raddle(&optimizer),
+        ],
     ))
 }
 
@@ -243,10 +248,7 @@ fn main() -> Result<()> {
     };
     let mut shaders = Vec::new();
     sources.iter().try_for_each(|source| load(source, &mut shaders))?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let glslc = std::env::split_paths(&path).map(|it| it.join("glslc")).find(|it| it.is_file());
-    let glslc = glslc.ok_or("glslc is not on the PATH")?;
-    let glslang = Glslang::load(&glslc.with_file_name("../lib"))?;
+    let (glslc, glslang) = (glslang::glslc()?, Glslang::load()?);
     // naga panics on some shaders, which only means that it does not take them.
     std::panic::set_hook(Box::new(|_| ()));
 
