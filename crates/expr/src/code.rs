@@ -319,6 +319,10 @@ impl fmt::Display for Token<'_> {
                 true => write!(f, "-{}", int.unsigned_abs()),
                 false => write!(f, "{}", int.cast_unsigned()),
             },
+            // Written as what it rounds to, it would read back as a whole number.
+            Inst::Number(Number { float, .. }) if Number::from(float).int.is_some() => {
+                write!(f, "{:?}", f64::from(float.abs()).next_up().copysign(float.into()))
+            }
             Inst::Number(Number { float, .. }) => write!(f, "{float:?}"),
             Inst::Word(word) => {
                 f.write_str(WORDS.iter().find(|row| row.1 == word).expect("words have rows").0)

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::Shape;
 use crate::check::quote;
 use crate::code::{Code, Counted, Inst, Name, Word};
-use crate::joins::{self, Facts};
+use crate::joins::{self, Facts, MAX_CARRIED};
 
 entity! {
     /// A value, or an effect without one.
@@ -82,7 +82,10 @@ impl Graph {
             machine.step(inst, position);
         }
         let (mut graph, demands) = machine.finish();
-        let facts = joins::solve(&graph, clips, integers);
+        let facts = joins::solve(&graph, clips, integers).ok_or_else(|| {
+            let message = format!("the jumps of this program carry more than {MAX_CARRIED} values");
+            Diagnostic::error(code.end, message).with_note("keep the values in an array instead")
+        })?;
         if let Some(&(_, position, _)) = demands.iter().find(|it| facts[it.0].intersects(it.2)) {
             return Err(unmet_demand(code, position));
         }

@@ -30,8 +30,13 @@ impl Facts {
     }
 }
 
-/// The facts of each node. Entries after the last node's belong to joins.
-pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Table<Node, Facts> {
+/// How many values all jumps may carry together. A variable or stack item counts once for each way to
+/// each label where its values from different paths meet.
+pub(crate) const MAX_CARRIED: usize = 1 << 22;
+
+/// The facts of each node, unless jumps carry more than [`MAX_CARRIED`] values. Entries after the
+/// last node's belong to joins.
+pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Option<Table<Node, Facts>> {
     let mut network = Network { facts: Table::new(), flows: Vec::new() };
     for (node, data) in graph.nodes.iter() {
         let (own, operands) = rule(data, clips, integers);
@@ -40,12 +45,16 @@ pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Table<Nod
     }
     let unset = network.facts.push(Facts::UNSET);
     if graph.blocks.len() > 1 {
-        network.connect_blocks(graph, unset);
+        let mut sketch = sketch(graph, unset);
+        if !raddle_opt::promote_within(&mut sketch, MAX_CARRIED) {
+            return None;
+        }
+        network.connect_blocks(&sketch);
     } else {
         let incoming = graph.nodes.iter().filter(|it| matches!(it.1.kind, Kind::Incoming(_)));
         network.flows.extend(incoming.map(|(node, _)| (unset, node, Facts::ALL)));
     }
-    network.propagate()
+    Some(network.propagate())
 }
 
 /// The facts that a node has by itself, and the operands that must be whole for it to be whole.
@@ -88,9 +97,7 @@ struct Network {
 
 impl Network {
     /// Adds a flow to each incoming value from all that can reach it, by way of joins.
-    fn connect_blocks(&mut self, graph: &Graph, unset: Node) {
-        let mut sketch = sketch(graph, unset);
-        raddle_opt::promote(&mut sketch);
+    fn connect_blocks(&mut self, sketch: &Function) {
         let first_join = self.facts.len();
         self.facts.insert(Node::new(first_join + sketch.value_count()), Facts::NONE);
         let node = |value: Value| {

@@ -40,9 +40,11 @@ pub use self::setting::{Family, Mode, Options, Sample, Setting, Shape, Syntax};
 pub use self::uniform::{FrameInfo, Property, Uniform};
 
 /// The most bytes that a program may have.
-pub const MAX_TEXT_BYTES: usize = 64 << 20;
+const MAX_TEXT_BYTES: usize = 64 << 20;
 /// The most operations that a program may have, once sorts, macros and calls are expanded.
-pub const MAX_OPERATIONS: usize = 1 << 21;
+const MAX_OPERATIONS: usize = 1 << 21;
+/// The most stages that a program may have.
+const MAX_STAGES: usize = 1 << 14;
 
 /// A program that has passed every check.
 #[derive(Debug)]
@@ -256,6 +258,13 @@ fn nul_byte(span: Span) -> Diagnostic {
 
 fn too_large(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("the program has more than {MAX_OPERATIONS} operations"))
+}
+
+fn check_stage_number(stage: usize, span: Span) -> Result<(), Diagnostic> {
+    if stage < MAX_STAGES {
+        return Ok(());
+    }
+    Err(Diagnostic::error(span, format!("the program has more than {MAX_STAGES} stages")))
 }
 
 /// As much of a user's word as a message should quote.

@@ -8,7 +8,7 @@ use raddle_ir::kernel::Boundary;
 use crate::code::{
     Axis, COUNTED, Code, Inst, Number, PROPERTY_SUFFIXES, Source, WORDS, Word, count,
 };
-use crate::{MAX_OPERATIONS, span_of, too_large};
+use crate::{MAX_OPERATIONS, check_stage_number, span_of, too_large};
 
 /// The word for the number of the plane being computed.
 pub const PLANE_WORD: &str = "plane";
@@ -16,9 +16,10 @@ pub const PLANE_WORD: &str = "plane";
 /// Parses `text`, which is the part of `file` after any byte order mark, for the given plane.
 pub(crate) fn parse(file: &str, text: &str, plane: usize) -> Result<Vec<Code>, Diagnostic> {
     let mut total = 0;
-    let stages = text.split("##").map(|stage| {
+    let stages = text.split("##").enumerate().map(|(number, stage)| {
         let mut code = Code::default();
         code.end = span_of(file, &stage[..0]);
+        check_stage_number(number, code.end)?;
         for token in stage.split(is_blank).filter(|token| !token.is_empty()) {
             code.end = span_of(file, token);
             total += 1;

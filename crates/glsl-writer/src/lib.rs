@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Func, Function, Module, Op};
+use raddle_ir::{Func, Module, Op};
 use raddle_opt::regions::Dialect;
 
 use unit::Unit;
@@ -49,7 +49,7 @@ fn unsupported<T>(what: impl Into<String>) -> Result<T> {
 /// If there is no such entry point.
 pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
     let main = module.entry_points[entry_point].function;
-    module.functions.values_mut().for_each(drop_unreachable_code);
+    module.functions.values_mut().for_each(raddle_opt::remove_unreachable_code);
     callees_first(&module, main)?;
     specialize::bind_globals(&mut module, main)?;
     let order = callees_first(&module, main)?;
@@ -78,14 +78,6 @@ pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
         .map(|(&it, tree)| function::write(&mut unit, it, tree, &attributes));
     let functions = functions.collect::<Result<_>>()?;
     unit.finish(functions)
-}
-
-/// Nothing has checked such code, so nothing may look at it.
-fn drop_unreachable_code(function: &mut Function) {
-    let cfg = raddle_ir::cfg::Cfg::new(function);
-    for block in function.blocks.keys().filter(|&block| !cfg.is_reachable(block)) {
-        function.blocks[block] = Default::default();
-    }
 }
 
 /// The functions that `main` reaches, each after those that it calls.

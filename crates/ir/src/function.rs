@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::entity::{Entity, Table};
-use crate::{Alu, Annotations, Intrinsic, Op, Type, entity};
+use crate::{Alu, Annotations, Constant, Constants, Intrinsic, Op, Type, entity};
 
 entity! {
     /// A leaf, a block parameter or an instruction.
@@ -23,8 +23,8 @@ impl Block {
 
 /// A graph of blocks.
 ///
-/// Values and blocks are never freed. A pass deletes an instruction by taking it out of its block,
-/// and a block by leading no edge to it.
+/// A pass deletes an instruction by taking it out of its block, and a block by leading no edge to
+/// it. Only [`Self::compact`] frees anything.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The type that it returns.
@@ -253,6 +253,23 @@ impl Function {
         }
     }
 
+    /// An operation on constants, as an instruction in no block of a function of its own.
+    pub fn of_constants(
+        constants: &Constants,
+        op: Op,
+        ty: Type,
+        operands: &[Constant],
+    ) -> (Self, Value) {
+        let mut function = Self::new(ty);
+        let leaf = |&it: &Constant| {
+            let plain = constants.bits(it).filter(|_| !constants.annotations.contains_key(&it));
+            function.leaf(plain.map_or(Op::Constant(it), Op::Literal), constants[it].ty)
+        };
+        let args: SmallVec<[Value; 4]> = operands.iter().map(leaf).collect();
+        let inst = function.add_node(op, ty, &args);
+        (function, inst)
+    }
+
     /// Makes room for so many more values and operands, and for a share of literals among them.
     pub fn reserve(&mut self, values: usize, operands: usize) {
         self.nodes.reserve(values);
@@ -376,6 +393,38 @@ impl Function {
             }
             block.terminator.map_uses(&mut map);
         }
+    }
+
+    /// Frees the values that no block defines or uses, and numbers the rest anew in the same order.
+    pub fn compact(&mut self) {
+        let mut is_kept = Table::filled(self.value_count(), false);
+        for data in self.blocks.values() {
+            data.params.iter().chain(&data.insts).for_each(|&value| is_kept[value] = true);
+        }
+        self.map_uses(|value| {
+            is_kept[value] = true;
+            value
+        });
+        let (nodes, operands) =
+            (std::mem::take(&mut self.nodes), std::mem::take(&mut self.operands));
+        let keep = |(old, node): (Value, &Node)| {
+            is_kept[old].then(|| {
+                let (first_operand, operand_count) = self.add_operands(&operands[node.operands()]);
+                self.nodes.push(Node { first_operand, operand_count, ..*node })
+            })
+        };
+        let new: Table<Value, Option<Value>> = nodes.iter().map(keep).collect();
+        let renumber = |old: Value| new[old].expect("it is kept");
+        for data in self.blocks.values_mut() {
+            data.params.iter_mut().chain(&mut data.insts).for_each(|it| *it = renumber(*it));
+        }
+        self.map_uses(renumber);
+        self.leaves.retain(|_, value| new[*value].map(|new| *value = new).is_some());
+        let annotations = std::mem::take(&mut self.value_annotations).into_iter();
+        self.value_annotations =
+            annotations.filter_map(|(old, it)| Some((new[old]?, it))).collect();
+        let lines = self.lines.iter().filter(|&(old, _)| is_kept[old]);
+        self.lines = lines.map(|(_, &line)| line).collect();
     }
 }
 

@@ -1,8 +1,9 @@
 //! Runs a function one instruction at a time. It is the judge of every pass and back end, and the
 //! back end of processors that have no other.
 //!
-//! It takes scalars, locals that are scalars or arrays of them, any control flow and the
-//! operations of pixel kernels. The math library must have been expanded.
+//! It takes scalars, locals that are scalars or arrays of them, any control flow, the
+//! operations of pixel kernels, and calls of functions that call no other. The math library must have
+//! been expanded.
 
 use std::fmt;
 
@@ -10,7 +11,8 @@ use crate::cfg::Cfg;
 use crate::entity::Table;
 use crate::kernel::Trap;
 use crate::{
-    Alu, Block, ConstantKind, Function, Module, Op, PixelOp, Scalar, Terminator, Type, Value, eval,
+    Alu, Block, ConstantKind, Func, Function, Module, Op, PixelOp, Scalar, Terminator, Type, Value,
+    eval,
 };
 
 /// Carries out the [`PixelOp`]s of a kernel. Operands and results are bit patterns.
@@ -44,6 +46,7 @@ pub struct Program {
     /// Each value's bits before a run. A pointer is an index into the memory of locals.
     initial: Table<Value, u64>,
     memory_len: usize,
+    callees: Vec<(Func, Program)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,12 +66,22 @@ struct Step {
 
 #[derive(Clone, Copy, Debug)]
 enum Action {
-    Alu { alu: Alu, result: Scalar, operand: Scalar },
-    Element { last: u32 },
+    Alu {
+        alu: Alu,
+        result: Scalar,
+        operand: Scalar,
+    },
+    Element {
+        last: u32,
+    },
     Load,
     Store,
-    Clear { len: u32 },
+    Clear {
+        len: u32,
+    },
     Pixel(PixelOp),
+    /// Calls the function at this position among the callees.
+    Call(u32),
 }
 
 impl Program {
@@ -85,11 +98,13 @@ impl Program {
                 _ => {}
             }
         }
-        let mut blocks = Table::filled(function.blocks.len(), Code::default());
+        let (mut blocks, mut callees) =
+            (Table::filled(function.blocks.len(), Code::default()), Vec::new());
         for block in Cfg::new(function).order {
             let data = &function.blocks[block];
             let steps = data.insts.iter().map(|&inst| {
-                decode(module, function, inst).ok_or(Unsupported(inst, function[inst].op))
+                decode(module, function, inst, &mut callees)
+                    .ok_or(Unsupported(inst, function[inst].op))
             });
             blocks[block] = Code {
                 params: data.params.clone(),
@@ -97,13 +112,14 @@ impl Program {
                 terminator: data.terminator.clone(),
             };
         }
-        Ok(Self { blocks, initial, memory_len })
+        Ok(Self { blocks, initial, memory_len, callees })
     }
 
     /// The state for running the program on one thread.
     pub fn machine(&self) -> Machine<'_> {
         let (values, memory) = (self.initial.clone(), vec![0; self.memory_len]);
-        Machine { program: self, values, memory, in_flight: Vec::new() }
+        let callees = self.callees.iter().map(|(_, callee)| callee.machine()).collect();
+        Machine { program: self, values, memory, in_flight: Vec::new(), callees }
     }
 }
 
@@ -112,7 +128,12 @@ fn array_len(module: &Module, pointer: Type) -> Option<u32> {
     element.as_scalar().and(u32::try_from(length).ok())
 }
 
-fn decode(module: &Module, function: &Function, inst: Value) -> Option<Step> {
+fn decode(
+    module: &Module,
+    function: &Function,
+    inst: Value,
+    callees: &mut Vec<(Func, Program)>,
+) -> Option<Step> {
     let args = function.args(inst);
     let scalar = |value: Value| function[value].ty.as_scalar();
     let from_module = |&arg: &Value| matches!(function[arg].op, Op::Constant(_) | Op::Global(_));
@@ -131,10 +152,27 @@ fn decode(module: &Module, function: &Function, inst: Value) -> Option<Step> {
         (Op::Load, _) => scalar(inst).and(Some(Action::Load))?,
         (Op::Store, _) => scalar(args[1]).and(Some(Action::Store))?,
         (Op::Pixel(op), _) => Action::Pixel(op),
+        (Op::Call(callee), _)
+            if args.len() <= 3 && args.iter().all(|&arg| scalar(arg).is_some()) =>
+        {
+            Action::Call(position_of(callee, module, callees)? as u32)
+        }
         _ => return None,
     };
     let operands = std::array::from_fn(|index| args.get(index).copied().unwrap_or(inst));
     Some(Step { action, result: inst, operands })
+}
+
+/// Decodes `callee` unless it is among `callees` already.
+fn position_of(callee: Func, module: &Module, callees: &mut Vec<(Func, Program)>) -> Option<usize> {
+    callees.iter().position(|it| it.0 == callee).or_else(|| {
+        let function = &module.functions[callee];
+        if function.values().any(|value| matches!(function[value].op, Op::Call(_))) {
+            return None;
+        }
+        callees.push((callee, Program::new(module, function).ok()?));
+        Some(callees.len() - 1)
+    })
 }
 
 /// A [`Program`] with its values and memory.
@@ -143,6 +181,7 @@ pub struct Machine<'a> {
     values: Table<Value, u64>,
     memory: Vec<u64>,
     in_flight: Vec<u64>,
+    callees: Vec<Self>,
 }
 
 impl Machine<'_> {
@@ -190,6 +229,9 @@ impl Machine<'_> {
             Action::Pixel(PixelOp::Trap(code)) if a != 0 => return Err(Trap(code)),
             Action::Pixel(PixelOp::Trap(_) | PixelOp::AnyLane) => a,
             Action::Pixel(op) => host.pixel(op, operands.map(|bits| bits as u32)).into(),
+            Action::Call(callee) => {
+                self.callees[callee as usize].run(&operands, host)?.unwrap_or(0)
+            }
         })
     }
 }

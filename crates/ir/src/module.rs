@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::entity::Table;
-use crate::{Function, Op, Type, TypeData, Types, entity};
+use crate::{Function, Op, Type, TypeData, Types, Value, entity};
 
 entity! {
     /// A handle to a [`Function`].
@@ -75,6 +75,26 @@ impl Module {
     pub fn fixed_array(&self, ty: Type) -> Option<(Type, u64)> {
         let TypeData::Array { element, length, .. } = self.types.get(ty) else { return None };
         Some((element, self.constants.bits(length?)?))
+    }
+
+    /// How many parts make up a value of a composite type, unless that is only known later.
+    pub fn part_count(&self, ty: Type) -> Option<u64> {
+        match self.types.get(ty) {
+            TypeData::Vector(_, count) | TypeData::Matrix { columns: count, .. } => {
+                Some(count.into())
+            }
+            TypeData::Struct(handle) => Some(self.types.structs[handle].members.len() as u64),
+            _ => self.fixed_array(ty).map(|(_, length)| length),
+        }
+    }
+
+    /// The bits of a value of `function`, if it is a scalar that cannot be specialized.
+    #[inline]
+    pub fn bits(&self, function: &Function, value: Value) -> Option<u64> {
+        match function[value].op {
+            Op::Constant(constant) => self.constants.bits(constant),
+            _ => function.literal(value),
+        }
     }
 }
 

@@ -309,6 +309,11 @@ impl Types {
         &self.interned
     }
 
+    /// The handles of those types, each after the types that it was made from.
+    pub(crate) fn interned_handles(&self) -> impl Iterator<Item = Type> + use<> {
+        (Type::FIRST_INTERNED..).take(self.interned.len()).map(Type)
+    }
+
     /// Declares a new struct type.
     pub fn add_struct(&mut self, data: StructData) -> Type {
         let handle = self.structs.push(data);

@@ -1,7 +1,7 @@
 //! The stages from a front end's kernel to machine code, in order.
 
 use raddle_ir::kernel::{Kernel, Size};
-use raddle_opt::{MathTarget, optimize_kernel};
+use raddle_opt::{MAX_INSTRUCTIONS, MathTarget, optimize_kernel};
 
 use crate::Unsupported;
 use crate::job::Interface;
@@ -15,9 +15,6 @@ use crate::reshape::{
 use crate::run::{MAX_PLANE_BYTES, Native, Pass};
 use crate::x86::{self, Isa};
 
-/// A longer kernel would take more time and memory to compile than it could save.
-const MAX_INSTRUCTIONS: usize = 2_000_000;
-
 pub(crate) fn compile(
     mut kernel: Kernel,
     size: Size,
@@ -25,8 +22,10 @@ pub(crate) fn compile(
     math: MathTarget,
 ) -> Result<Native, Unsupported> {
     optimize_kernel(&mut kernel, size, math);
-    if kernel.function().blocks.values().map(|it| it.insts.len()).sum::<usize>() > MAX_INSTRUCTIONS
-    {
+    kernel.function_mut().compact();
+    let length: usize = kernel.function().blocks.values().map(|it| it.insts.len()).sum();
+    // Only a kernel that would have grown past the limit calls functions.
+    if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
         return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
     }
     let tables = extract_tables(&mut kernel, size, isa).into_iter();

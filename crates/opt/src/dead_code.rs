@@ -12,6 +12,12 @@ pub fn remove_dead_code(function: &mut Function) {
     sweep(function, |op| op.effect().is_observable());
 }
 
+/// Leaves only the code that the verifier has checked, and frees the rest.
+pub fn remove_unreachable_code(function: &mut Function) {
+    clear_unreachable_blocks(function, &Cfg::new(function));
+    function.compact();
+}
+
 /// Empties the blocks that the entry does not reach. A hint may still name one, so an unreachable
 /// continue block keeps the back edge that SPIR-V asks for.
 pub(crate) fn clear_unreachable_blocks(function: &mut Function, cfg: &Cfg) {

@@ -4,7 +4,7 @@ use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Flags, Op, PixelOp, Type};
 
 use crate::integers::use_integers;
-use crate::math::{MathTarget, expand_functions, expand_remainders, legalize};
+use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
 use crate::range::{remove_bounded_counters, tighten};
 use crate::split_arrays::split_arrays;
 use crate::{contract, promote, ranges, rewrite, simplify};
@@ -66,6 +66,7 @@ fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
         simplify(function);
     }
     if uses_math(kernel) {
+        outline_if_huge(kernel, target);
         expand_functions(kernel.function_mut(), target);
         simplify(kernel.function_mut());
     }

@@ -5,6 +5,9 @@ use rustc_hash::FxHashMap;
 
 use crate::rewrite;
 
+/// Every element may become an argument of every edge. If that can make more, the arrays stay whole.
+const MAX_ARGUMENTS: usize = 1 << 22;
+
 /// Splits the arrays of scalars that are only cleared, or loaded and stored at literal indices.
 /// Returns whether there were any; [`promote`](crate::promote) then turns the elements into values.
 pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bool {
@@ -29,14 +32,18 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
     }
     let mut arrays: Vec<_> =
         arrays.into_iter().filter_map(|(local, used)| Some((local, used?))).collect();
-    if arrays.is_empty() {
+    for (_, used) in &mut arrays {
+        used.sort_unstable();
+        used.dedup();
+    }
+    let edges: usize = function.blocks.values().map(|data| data.terminator.edges().len()).sum();
+    let count: usize = arrays.iter().map(|(_, used)| used.len()).sum();
+    if arrays.is_empty() || count.saturating_mul(edges) > MAX_ARGUMENTS {
         return false;
     }
     arrays.sort_unstable();
     let mut elements = FxHashMap::<Value, Vec<(u64, Value)>>::default();
-    for (array, mut used) in arrays {
-        used.sort_unstable();
-        used.dedup();
+    for (array, used) in arrays {
         elements.insert(
             array,
             used.iter().map(|&(index, ty)| (index, function.add_local(ty))).collect(),

@@ -9,14 +9,21 @@
 //! validator.run(&["-"], &raddle_testkit::to_bytes(&words)).unwrap();
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+#[cfg_attr(unix, expect(unsafe_code, reason = "only the system can make a page fault"))]
+mod fenced;
 pub mod flow;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[expect(unsafe_code, reason = "only the system can hold a process to rules")]
+pub mod pages;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, thread};
+
+pub use fenced::Fenced;
 
 /// Reports that the running test is skipped for want of `what`.
 ///

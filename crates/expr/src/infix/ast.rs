@@ -91,7 +91,7 @@ pub(super) enum ExprKind<'a> {
     Constant(&'a str),
     Unary(&'a str, Box<Expr<'a>>),
     /// Operators applied from left to right, so that a long sum is not a deep tree.
-    Chain(Box<Expr<'a>>, Vec<(Word<'a>, Expr<'a>)>),
+    Chain(Box<Expr<'a>>, Box<[(Word<'a>, Expr<'a>)]>),
     Conditional(Box<[Expr<'a>; 3]>),
     Call(&'a str, Vec<Expr<'a>>),
     Element(&'a str, Box<Expr<'a>>),

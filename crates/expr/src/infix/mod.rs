@@ -15,7 +15,7 @@ use self::preprocess::Expansion;
 use self::scan::{Kind, Token};
 use crate::check::Context;
 use crate::code::Code;
-use crate::{Mode, Options, Sample, Setting};
+use crate::{Mode, Options, Sample, Setting, check_stage_number};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -43,13 +43,14 @@ pub(crate) fn compile(
     on_large_stack(|| {
         let (mut codes, mut diagnostics) = (Vec::new(), Vec::new());
         let (mut operations, mut budget) = (0, preprocess::MAX_TOKENS);
-        let tokens = scan::source(file, text).map_err(|error| vec![error])?;
-        for (stage, tokens) in (0..).zip(stages(&tokens)) {
+        let stages = scan::source(file, text).and_then(stages).map_err(|error| vec![error])?;
+        for (stage, tokens) in (0..).zip(stages) {
             let clips = environment.setting.map(|setting| &setting.clips[..]);
             let context = Context { mode: environment.mode, clips, stage };
             let expansion =
                 preprocess::run(tokens, environment, &mut budget).map_err(|it| vec![it])?;
-            let script = parse::script(&expansion).map_err(|error| vec![error])?;
+            let script =
+                parse::script(&expansion.text, expansion.origins).map_err(|it| vec![it])?;
             let integers = environment.options.integers;
             codes.push(compile::stage(
                 &script,
@@ -74,10 +75,9 @@ pub(crate) fn preprocess(
     environment: Environment,
 ) -> Result<String, Vec<Diagnostic>> {
     on_large_stack(|| {
-        let (tokens, mut budget) =
-            (scan::source(file, text).map_err(|it| vec![it])?, preprocess::MAX_TOKENS);
-        let stages =
-            stages(&tokens).into_iter().map(|it| preprocess::run(it, environment, &mut budget));
+        let mut budget = preprocess::MAX_TOKENS;
+        let stages = scan::source(file, text).and_then(stages).map_err(|error| vec![error])?;
+        let stages = stages.into_iter().map(|it| preprocess::run(it, environment, &mut budget));
         let stages: Vec<Expansion> = stages.collect::<Result<_>>().map_err(|error| vec![error])?;
         let texts: Vec<&str> = stages.iter().map(|stage| stage.text.trim_end()).collect();
         let mut listing = texts.join("\n---\n") + "\n";
@@ -123,19 +123,21 @@ pub(crate) fn locate(file: &str, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagno
 }
 
 /// Cuts at each run of three or more `-`, unless that stands between two operands, as in `a---b`.
-fn stages<'a, 'b>(tokens: &'a [Token<'b>]) -> Vec<&'a [Token<'b>]> {
+fn stages(mut tokens: Vec<Token>) -> Result<Vec<Vec<Token>>> {
     let (mut stages, mut start, mut position) = (Vec::new(), 0, 0);
     while position < tokens.len() {
         let dashes = tokens[position..].iter().take_while(|token| token.text == "-").count();
         if dashes >= 3 && is_separator(&tokens[start..position], &tokens[position + dashes..]) {
             // The stage keeps one dash, so that even an empty one has a place to report.
-            stages.push(&tokens[start..=position]);
+            stages.push(tokens[start..=position].to_vec());
+            check_stage_number(stages.len(), tokens[position].span)?;
             start = position + dashes;
         }
         position += dashes.max(1);
     }
-    stages.push(&tokens[start..]);
-    stages
+    tokens.drain(..start);
+    stages.push(tokens);
+    Ok(stages)
 }
 
 fn is_separator(before: &[Token], after: &[Token]) -> bool {

@@ -7,7 +7,7 @@ use raddle_ir::diagnostic::Diagnostic;
 use raddle_ir::kernel::Boundary;
 
 use super::ast::{Block, Expr, ExprKind, Function, Literal, Loop, Script, Statement, Type, Word};
-use super::preprocess::Expansion;
+use super::preprocess::Origins;
 use super::scan::{self, Kind, Token, precedence};
 use super::{MAX_NESTING, Result};
 use crate::abridge;
@@ -17,8 +17,8 @@ use crate::number::is_octal;
 const KEYWORDS: [&str; 6] = ["if", "else", "while", "goto", "function", "return"];
 const RESERVED_PREFIX: &str = "__internal_";
 
-pub(super) fn script(expansion: &Expansion) -> Result<Script<'_>> {
-    let mut parser = Parser { tokens: tokens(expansion), position: 0, depth: 0 };
+pub(super) fn script(text: &str, origins: Origins) -> Result<Script<'_>> {
+    let mut parser = Parser { tokens: tokens(text, origins), position: 0, depth: 0 };
     let (mut statements, mut functions) = (Vec::new(), Vec::new());
     while parser.skip_separators().kind != Kind::End {
         if matches!(parser.peek(0).text, "function" | "<") {
@@ -32,10 +32,10 @@ pub(super) fn script(expansion: &Expansion) -> Result<Script<'_>> {
 
 /// The tokens with their places in the source, without blanks or line breaks inside brackets. Each
 /// says whether a blank stood before it.
-fn tokens(expansion: &Expansion) -> Vec<(Token<'_>, bool)> {
-    let (mut list, mut origins) = (Vec::new(), &expansion.origins[..]);
+fn tokens(text: &str, origins: Origins) -> Vec<(Token<'_>, bool)> {
+    let (mut list, mut origins) = (Vec::new(), &origins[..]);
     let (mut offset, mut depth, mut is_spaced) = (0, 0, false);
-    for (kind, text) in scan::pieces(&expansion.text).chain([(Kind::End, "")]) {
+    for (kind, text) in scan::pieces(text).chain([(Kind::End, "")]) {
         while origins.get(1).is_some_and(|next| next.0 <= offset) {
             origins = &origins[1..];
         }
@@ -417,7 +417,7 @@ impl<'a> Parser<'a> {
 fn chain<'a>(first: Expr<'a>, rest: Vec<(Word<'a>, Expr<'a>)>) -> Expr<'a> {
     match rest.last() {
         Some((operator, _)) => {
-            Expr { span: operator.span, kind: ExprKind::Chain(first.into(), rest) }
+            Expr { span: operator.span, kind: ExprKind::Chain(first.into(), rest.into()) }
         }
         None => first,
     }

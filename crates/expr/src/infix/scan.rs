@@ -16,6 +16,7 @@ pub(super) enum Kind {
     Mark,
     /// White space or a comment. Its text is one space.
     Blank,
+    /// The end of a line, as any system writes it. Its text is a line feed.
     Newline,
     /// A character that is allowed only in comments.
     Stray,
@@ -66,7 +67,12 @@ pub(super) fn generated(text: &str, span: Span) -> impl Iterator<Item = Token<'_
 }
 
 fn token(kind: Kind, text: &str, span: Span) -> Token<'_> {
-    Token { kind, text: if kind == Kind::Blank { " " } else { text }, span }
+    let text = match kind {
+        Kind::Blank => " ",
+        Kind::Newline => "\n",
+        _ => text,
+    };
+    Token { kind, text, span }
 }
 
 /// Each token of `text` as a slice of it.
@@ -83,9 +89,10 @@ fn first_piece(text: &str) -> Option<(Kind, usize)> {
     let until = |ends: fn(char) -> bool| text.find(ends).unwrap_or(text.len());
     Some(match text.as_bytes() {
         [] => return None,
-        [b'\n', ..] => (Kind::Newline, 1),
-        [b' ' | b'\t' | b'\r', ..] => (Kind::Blank, until(|c| !matches!(c, ' ' | '\t' | '\r'))),
-        [b'#', ..] | [b'/', b'/', ..] => (Kind::Blank, until(|c| c == '\n')),
+        [b'\r', b'\n', ..] => (Kind::Newline, 2),
+        [b'\r' | b'\n', ..] => (Kind::Newline, 1),
+        [b' ' | b'\t', ..] => (Kind::Blank, until(|c| !matches!(c, ' ' | '\t'))),
+        [b'#', ..] | [b'/', b'/', ..] => (Kind::Blank, until(|c| matches!(c, '\r' | '\n'))),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
         [b'@', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Mark, 1 + name_length(&text[1..])),
         _ if name_length(text) > 0 => (Kind::Name, name_length(text)),

@@ -47,16 +47,9 @@ pub(crate) fn operation(
     ty: Type,
     operands: &[Constant],
 ) -> Result<Expr> {
-    let (constants, mut function) = (&unit.module.constants, Function::new(ty));
-    let leaf = |&it: &Constant| {
-        let plain = constants.bits(it).filter(|_| !constants.annotations.contains_key(&it));
-        function.leaf(plain.map_or(Op::Constant(it), Op::Literal), constants[it].ty)
-    };
-    let args: Vec<_> = operands.iter().map(leaf).collect();
-    let inst = function.add_node(op, ty, &args);
-    let is_valid = raddle_ir::verify::is_well_typed(unit.module, &function, inst);
+    let (function, inst) = Function::of_constants(&unit.module.constants, op, ty, operands);
     let mut lowering = Lowering::new(unit, &function);
-    if is_valid && matches!(op, Op::Alu(_) | Op::Extract | Op::Shuffle) {
+    if matches!(op, Op::Alu(_) | Op::Extract | Op::Shuffle) {
         lowering.inst(inst)?;
     }
     // A call of a built-in function is no constant expression unless its arguments are plain.
@@ -111,10 +104,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// The number that `value` is, if it cannot be specialized.
     fn bits(&self, value: Value) -> Option<u64> {
-        match self.function[value].op {
-            Op::Constant(constant) => self.unit.module.constants.bits(constant),
-            _ => self.function.literal(value),
-        }
+        self.unit.module.bits(self.function, value)
     }
 
     fn temporary(&mut self, ty: Type, role: Role) -> Result<Var> {

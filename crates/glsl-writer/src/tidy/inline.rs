@@ -58,6 +58,15 @@ struct Run {
     /// The time of the first.
     start: Time,
     stmts: Vec<Option<Stmt>>,
+    /// How many are not gone.
+    left: usize,
+}
+
+impl Run {
+    fn take(&mut self, position: usize) -> Option<Stmt> {
+        self.left -= 1;
+        self.stmts[position].take()
+    }
 }
 
 impl Inliner<'_> {
@@ -93,10 +102,10 @@ impl Inliner<'_> {
             self.join_conditions(stmt);
             self.choose_by_operator(stmt);
         }
-        let mut run = Run { start: self.now + 1, stmts: Vec::new() };
+        let mut run = Run { start: self.now + 1, stmts: Vec::new(), left: 0 };
         for mut stmt in stmts {
             self.fold_into(&mut stmt, &mut run);
-            if run.stmts.iter().all(Option::is_none)
+            if run.left == 0
                 && let Some(before) = list.last_mut()
                 && self.join_with_flag(before, &mut stmt)
             {
@@ -106,9 +115,10 @@ impl Inliner<'_> {
             if stmt.is_expression() {
                 self.note_changes(&stmt);
                 run.stmts.push(Some(stmt));
+                run.left += 1;
             } else {
                 list.extend(run.stmts.drain(..).flatten().chain([stmt]));
-                run.start = self.now + 1;
+                (run.start, run.left) = (self.now + 1, 0);
             }
         }
         list.extend(run.stmts.into_iter().flatten());
@@ -305,7 +315,7 @@ impl Inliner<'_> {
             if effect.is_observable() {
                 with_effects = with_effects.max(Some((position, var)));
             } else if self.is_current(value, run.start + position) {
-                self.substitute(stmt, target, var, run.stmts[position].take());
+                self.substitute(stmt, target, var, run.take(position));
             }
         }
         if let Some((position, var)) = with_effects
@@ -313,7 +323,7 @@ impl Inliner<'_> {
             && let Some(definition) = &run.stmts[position]
             && is_alone(stmt, var, &definition.exprs[1])
         {
-            self.substitute(stmt, target, var, run.stmts[position].take());
+            self.substitute(stmt, target, var, run.take(position));
         }
     }
 

@@ -6,13 +6,12 @@ use super::lex::{Result, Tokens};
 use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::entity::Entity;
+use crate::verify::MAX_TYPE_DEPTH;
 use crate::{
     Alu, Annotations, Block, ConstantKind, Decoration, Edge, EntryPoint, ExecutionMode, Flags,
     Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, Scalar, StructData,
     Terminator, Type, TypeData, Value, eval,
 };
-
-const MAX_TYPE_DEPTH: u32 = 100;
 
 /// Reads a module.
 pub fn parse(text: &str) -> Result<Module> {

@@ -1,63 +1,98 @@
 //! Checks that a module obeys the [rules of the IR](crate#rules):
 //!
+//! - types and constants are built from earlier ones, and have the parts that they should;
 //! - each value is defined once, as what its node says, and before all its uses;
 //! - no edge leads to the entry, and each brings the types that its target takes;
 //! - operands and results have the types that their operation asks for;
 //! - no two hints name one merge block, and each suits its block's terminator.
 //!
-//! Blocks that the entry does not reach are not checked, and nor are the operands of intrinsics.
+//! Blocks that the entry does not reach are not checked, and nor are the operands of those intrinsics
+//! that no pass looks into.
 
+mod declarations;
+mod intrinsics;
 mod typing;
 
 use std::fmt;
 
-pub use typing::is_well_typed;
+pub use declarations::MAX_TYPE_DEPTH;
+use typing::{is_storable, is_well_typed};
 
 use crate::cfg::{Cfg, Dominators};
 use crate::entity::{Entity, Table};
-use crate::{Block, Func, Function, Module, Op, Scalar, Terminator, Type, Value};
+use crate::{
+    Block, Constant, Func, Function, Global, Module, Node, Op, Scalar, Terminator, Type, Value,
+};
 
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    /// The function that breaks it.
-    pub function: Func,
-    /// The block that breaks it.
-    pub block: Block,
-    /// The instruction or parameter that breaks it, unless that is the block's end.
-    pub value: Option<Value>,
+    /// What breaks it.
+    pub place: Place,
     /// What is wrong.
     pub message: String,
 }
 
+/// A part of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A type.
+    Type(Type),
+    /// A constant.
+    Constant(Constant),
+    /// A global variable.
+    Global(Global),
+    /// The entry point at this position.
+    EntryPoint(usize),
+    /// A function's result type, or the annotations in it.
+    Function(Func),
+    /// An instruction, a parameter or a local.
+    Value(Func, Value),
+    /// The terminator and the merge hint of a block.
+    End(Func, Block),
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "invalid IR in {}, {}", self.function, self.block)?;
-        self.value.iter().try_for_each(|value| write!(f, ", {value}"))?;
+        f.write_str("invalid IR in ")?;
+        match self.place {
+            Place::Type(_) => write!(f, "a type"),
+            Place::Constant(constant) => write!(f, "{constant}"),
+            Place::Global(global) => write!(f, "{global}"),
+            Place::EntryPoint(position) => write!(f, "entry point {position}"),
+            Place::Function(function) => write!(f, "{function}"),
+            Place::Value(function, value) => write!(f, "{function}, {value}"),
+            Place::End(function, block) => write!(f, "{function}, the end of {block}"),
+        }?;
         write!(f, ": {}", self.message)
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Checks every function of `module`.
+/// Checks all of `module`.
 pub fn verify(module: &Module) -> Result<(), Error> {
+    declarations::verify(module)?;
     module.functions.keys().try_for_each(|function| verify_function(module, function, true))
 }
 
 /// Checks all but whether the merge hints are right, which the structurizer does not rely on.
 pub fn verify_code(module: &Module) -> Result<(), Error> {
+    declarations::verify(module)?;
     module.functions.keys().try_for_each(|function| verify_function(module, function, false))
 }
 
 fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Result<(), Error> {
     let function = &module.functions[handle];
-    let error = |block, value, message| Error { function: handle, block, value, message };
+    let at = |place| move |message| Error { place, message };
+    verify_head(module, function).map_err(at(Place::Function(handle)))?;
     for (block, data) in function.blocks.iter() {
         let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
         let mut named = hinted.flatten().chain(data.terminator.edges().iter().map(|it| it.target));
         if let Some(bad) = named.find(|it| !(1..function.blocks.len()).contains(&it.index())) {
-            return Err(error(block, None, format!("{bad} is the entry or does not exist")));
+            return Err(at(Place::End(handle, block))(format!(
+                "{bad} is the entry or does not exist"
+            )));
         }
     }
     let cfg = Cfg::new(function);
@@ -72,14 +107,22 @@ fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Result<
         let data = &function.blocks[block];
         for (index, &value) in data.params.iter().chain(&data.insts).enumerate() {
             let checked = verifier.value(value, block, index < data.params.len());
-            checked.map_err(|message| error(block, Some(value), message))?;
+            checked.map_err(at(Place::Value(handle, value)))?;
         }
-        verifier.terminator(block).map_err(|message| error(block, None, message))?;
+        verifier.terminator(block).map_err(at(Place::End(handle, block)))?;
         if checks_hints {
-            verifier.hint(block).map_err(|message| error(block, None, message))?;
+            verifier.hint(block).map_err(at(Place::End(handle, block)))?;
         }
     }
     Ok(())
+}
+
+fn verify_head(module: &Module, function: &Function) -> Result<(), String> {
+    require(function.result.local_pointee().is_none(), || {
+        "it returns a pointer to a local".into()
+    })?;
+    let mut annotations = function.value_annotations.values().chain([&function.annotations]);
+    annotations.try_for_each(|it| declarations::named_constants(module, it))
 }
 
 struct Verifier<'a> {
@@ -101,9 +144,14 @@ impl Verifier<'_> {
         self.uses(function.args(value), block)?;
         require(self.defined_in[value].replace(block).is_none(), || "it is defined twice".into())?;
         if is_param {
-            return require(function[value].op == Op::Param, || "it is not a parameter".into());
+            let ty = function[value].ty;
+            require(function[value].op == Op::Param, || "it is not a parameter".into())?;
+            let is_passed = block == Block::ENTRY && ty.local_pointee().is_some_and(is_storable);
+            return require(is_storable(ty) || is_passed, || {
+                "a parameter cannot be `void`, or choose between pointers to locals".into()
+            });
         }
-        require(typing::is_well_typed(self.module, function, value), || {
+        require(is_well_typed(self.module, function, value), || {
             let ty = |value: Value| self.module.types.display(function[value].ty).to_string();
             let operands: Vec<_> = function.args(value).iter().map(|&arg| ty(arg)).collect();
             format!(
@@ -133,11 +181,25 @@ impl Verifier<'_> {
     fn uses(&self, values: &[Value], block: Block) -> Result<(), String> {
         let is_available = |&value: &Value| match self.defined_in.get(value) {
             Some(&Some(home)) => home == block || self.dominators.dominates(home, block),
-            known => known.is_some() && self.function[value].op.is_leaf(),
+            known => known.is_some() && self.is_leaf(value),
         };
         require(values.iter().all(is_available), || {
-            "a value is used where its definition does not dominate".into()
+            "an operand has no proper type, or its definition does not dominate this use".into()
         })
+    }
+
+    /// Whether `value` is a leaf that has the type of what it names.
+    #[inline]
+    fn is_leaf(&self, value: Value) -> bool {
+        let Node { op, ty, .. } = self.function[value];
+        match op {
+            Op::Literal(_) => ty == Type::VOID || ty.as_scalar().is_some(),
+            Op::Constant(it) => self.module.constants.table().get(it).is_some_and(|it| it.ty == ty),
+            Op::Global(it) => self.module.globals.get(it).is_some_and(|it| it.ty == ty),
+            Op::Local => ty.local_pointee().is_some_and(is_storable),
+            Op::Undef => ty != Type::VOID && ty.local_pointee().is_none_or(is_storable),
+            _ => false,
+        }
     }
 
     fn terminator(&self, block: Block) -> Result<(), String> {
@@ -165,8 +227,13 @@ impl Verifier<'_> {
             }
             Terminator::Return(value) => {
                 let returned = value.as_ref().map_or(Type::VOID, ty);
-                require(returned == self.function.result, || "the wrong type is returned".into())
+                let is_right =
+                    returned == self.function.result && value.is_some() == (returned != Type::VOID);
+                require(is_right, || "the wrong type is returned".into())
             }
+            Terminator::Exit(intrinsic, _) => require(intrinsic.is_exit(), || {
+                format!("{} does not end a block", intrinsic.name())
+            }),
             _ => Ok(()),
         }
     }

@@ -1,9 +1,10 @@
 //! The types that each operation takes and gives.
 
-use crate::{Function, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
+use super::intrinsics;
+use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
 
 /// Whether the operands and the result of `inst` have the types that its operation asks for.
-pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
+pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
     let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
     let mut operands = smallvec::SmallVec::<[Type; 8]>::new();
     if let Op::Alu(alu) = function[inst].op {
@@ -17,47 +18,54 @@ pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool 
             && alu_is_well_typed(module, signature, element(result), &operands[..args.len()]);
     }
     args.iter().for_each(|&arg| operands.push(function[arg].ty));
+    if !is_storable(result) && result != Type::VOID && !keeps_pointers(function[inst].op) {
+        return false;
+    }
     let part_at = |whole: Type, path: &[Value]| {
-        path.iter().try_fold(whole, |ty, &index| {
-            let constant = match function[index].op {
-                Op::Constant(constant) => module.constants.bits(constant),
-                _ => function.literal(index),
-            };
-            types.part(ty, constant)
-        })
+        path.iter().try_fold(whole, |ty, &index| types.part(ty, module.bits(function, index)))
     };
-    let immediates = |rest: &[Type]| !rest.is_empty() && rest.iter().all(|&ty| ty == Type::VOID);
+    // Unlike an index into memory, these must be in range.
+    let path_leads_to = |part: Type, whole: Type, path: &[Value]| {
+        let step = |ty, &index: &Value| {
+            let index = immediate(function, index)?;
+            types
+                .part(ty, Some(index))
+                .filter(|_| module.part_count(ty).is_none_or(|it| index < it))
+        };
+        !path.is_empty() && path.iter().try_fold(whole, step) == Some(part)
+    };
+    let is_vector = |ty: Type| ty.rows() > 1 && ty.columns() == 1;
+    let is_piece = |ty: &Type| ty.columns() == 1 && ty.component() == result.component();
     match (function[inst].op, &operands[..]) {
         (Op::Math(math), _) => {
             result == Type::F32 && operands[..] == [Type::F32; 2][..math.arity()]
         }
-        (Op::Construct, _) => match types.get(result) {
-            TypeData::Vector(scalar, rows) => {
-                operands.iter().all(|part| part.component() == Some(scalar))
-                    && operands.iter().map(|part| part.rows()).sum::<u32>() == rows
-            }
-            _ => {
-                (0..).zip(&operands).all(|(index, &ty)| types.part(result, Some(index)) == Some(ty))
-            }
-        },
-        (Op::Extract, [whole, path @ ..]) => {
-            immediates(path) && part_at(*whole, &args[1..]) == Some(result)
+        (Op::Construct, _) if is_vector(result) => {
+            operands.iter().all(is_piece)
+                && operands.iter().map(|part| part.rows()).sum::<u32>() == result.rows()
         }
-        (Op::Insert, [part, whole, path @ ..]) => {
-            immediates(path) && *whole == result && part_at(*whole, &args[2..]) == Some(*part)
+        (Op::Construct, _) => are_parts_of(module, result, operands.iter().copied()),
+        (Op::Extract, &[whole, ..]) => path_leads_to(result, whole, &args[1..]),
+        (Op::Insert, &[part, whole, ..]) => {
+            whole == result && path_leads_to(part, whole, &args[2..])
         }
-        (Op::Shuffle, [a, b, picks @ ..]) => {
-            immediates(picks)
+        (Op::Shuffle, &[a, b, ref picks @ ..]) => {
+            let is_pick = |it| it < u64::from(a.rows() + b.rows()) || it == u64::from(u32::MAX);
+            [a, b, result].iter().all(|it| is_vector(*it) && is_piece(it))
                 && picks.len() == result.rows() as usize
-                && [a, b].iter().all(|it| it.rows() > 1 && it.component() == result.component())
+                && args[2..].iter().all(|&it| immediate(function, it).is_some_and(is_pick))
         }
-        (Op::Access, [pointer, ..]) => match (types.get(*pointer), types.get(result)) {
+        (Op::Access, [pointer, indices @ ..]) => match (types.get(*pointer), types.get(result)) {
             (TypeData::Pointer(from, whole), TypeData::Pointer(to, part)) => {
-                from == to && part_at(whole, &args[1..]) == Some(part)
+                from == to
+                    && indices.iter().all(|it| it.as_scalar().is_some_and(Scalar::is_int))
+                    && part_at(whole, &args[1..]) == Some(part)
             }
             _ => false,
         },
-        (Op::Load, [pointer, ..]) => types.pointee(*pointer) == Some(result),
+        (Op::Load, [pointer, ..]) => {
+            result != Type::VOID && types.pointee(*pointer) == Some(result)
+        }
         (Op::Store, [pointer, value, ..]) => {
             result == Type::VOID && types.pointee(*pointer) == Some(*value)
         }
@@ -65,10 +73,35 @@ pub fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool 
             let params = callee.params().iter().map(|&param| callee[param].ty);
             callee.result == result && params.eq(operands.iter().copied())
         }),
-        (Op::Intrinsic(_), _) => true,
+        (Op::Intrinsic(it), _) => intrinsics::is_well_typed(module, it, result, &operands),
         (Op::Pixel(op), _) => pixel_is_well_typed(op, result, &operands),
         _ => false,
     }
+}
+
+/// Whether memory and block parameters can hold values of this type.
+pub(super) fn is_storable(ty: Type) -> bool {
+    ty != Type::VOID && ty.local_pointee().is_none()
+}
+
+/// Whether `op` may give a pointer to a local, which must always be traceable to its variable.
+fn keeps_pointers(op: Op) -> bool {
+    matches!(op, Op::Access | Op::Intrinsic(Intrinsic::CopyObject))
+}
+
+fn immediate(function: &Function, value: Value) -> Option<u64> {
+    function.literal(value).filter(|_| function[value].ty == Type::VOID)
+}
+
+/// Whether a composite is made of exactly these parts, in order.
+pub(super) fn are_parts_of(
+    module: &Module,
+    whole: Type,
+    parts: impl ExactSizeIterator<Item = Type>,
+) -> bool {
+    let count = parts.len() as u64;
+    module.part_count(whole).map_or(count > 0, |wanted| wanted == count)
+        && (0..).zip(parts).all(|(index, ty)| module.types.part(whole, Some(index)) == Some(ty))
 }
 
 fn alu_is_well_typed(
@@ -85,8 +118,8 @@ fn alu_is_well_typed(
     let int = |ty| is(ty, Scalar::is_int);
     let truth = |ty| is(ty, |scalar| scalar == Scalar::Bool);
     let bits = |ty: Type| match ty.component() {
-        Some(scalar) => scalar.bits() * ty.rows(),
-        None => 64 * u32::from(module.types.pointee(ty).is_some()),
+        Some(scalar) => scalar.bits() * ty.rows() * u32::from(ty.columns() == 1),
+        None => 64 * u32::from(is_storable(ty) && module.types.pointee(ty).is_some()),
     };
     // Most integer arithmetic has one type throughout.
     let like = |ty: Type, other: Type| ty == other || int(ty) && bits(ty) == bits(other);
@@ -97,7 +130,11 @@ fn alu_is_well_typed(
         Signature::Shift => int(result) && like(first, result) && int(last),
         Signature::CompareFloat => truth(result) && float(first) && first == last,
         Signature::CompareInt => truth(result) && int(first) && like(last, first),
-        Signature::Select => (first == Type::BOOL || truth(first)) && operands[1..] == [result; 2],
+        Signature::Select => {
+            (first == Type::BOOL || truth(first) && result.columns() == 1)
+                && operands[1..] == [result; 2]
+                && is_storable(result)
+        }
         Signature::FloatToInt => float(first) && int(result),
         Signature::IntToFloat => int(first) && float(result),
         Signature::FloatToFloat => float(first) && float(result) && first != result,

@@ -1,6 +1,5 @@
 //! Tests of the machine code against the interpreter, and of the math library against `f64`.
 
-mod fenced;
 mod generate;
 mod math;
 mod random;

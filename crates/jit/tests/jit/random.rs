@@ -4,8 +4,8 @@
 use fastrand::Rng;
 use raddle_ir::kernel::{Kernel, Plane, PlaneMut, Size, Storage, Trap};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
+use raddle_testkit::Fenced;
 
-use crate::fenced::Fenced;
 use crate::generate::{self, pick};
 
 const WIDTHS: [u32; 16] = [1, 2, 3, 7, 8, 15, 16, 17, 33, 63, 64, 65, 100, 131, 200, 259];

@@ -6,6 +6,7 @@
 
 mod exponential;
 mod handle;
+mod outline;
 mod remainder;
 mod trigonometric;
 mod vulkan;
@@ -19,6 +20,8 @@ use raddle_ir::{Builder, Function, Math, Op, Value};
 use crate::{Range, rewrite};
 use exponential::{cosh, exp, exp2, log2, pow, sinh, tanh};
 use handle::{Emitter, F32, Handle};
+pub use outline::MAX_INSTRUCTIONS;
+pub(crate) use outline::outline_if_huge;
 use trigonometric::{atan2, complement, cos, sin, tan};
 pub(crate) use vulkan::legalize;
 

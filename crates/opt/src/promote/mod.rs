@@ -18,6 +18,24 @@ use frontier::Frontiers;
 /// Replaces each local that is only loaded and stored whole by the values stored in it. A load
 /// that no store reaches gives `undef`. Unused block parameters are removed too.
 pub fn promote(function: &mut Function) {
+    promote_within(function, usize::MAX);
+}
+
+/// As [`promote`], but the function grows only in step with its size. Locals beyond that stay.
+pub fn promote_cheaply(function: &mut Function) {
+    /// Edges may have this many arguments, and so many for each instruction.
+    const BUDGET: (usize, usize) = (1 << 18, 32);
+    let (mut budget, mut spent) = (BUDGET.0, 0);
+    for data in function.blocks.values() {
+        budget += BUDGET.1 * data.insts.len();
+        spent += data.terminator.edges().iter().map(|edge| edge.args.len()).sum::<usize>();
+    }
+    promote_within(function, budget.saturating_sub(spent));
+}
+
+/// As [`promote`], until it has added `budget` arguments to edges. The need can be as high as the
+/// product of variables and edges. Returns whether the budget was enough.
+pub fn promote_within(function: &mut Function, budget: usize) -> bool {
     let mut chosen: Table<Value, bool> =
         function.values().map(|value| function[value].op == Op::Local).collect();
     for data in function.blocks.values() {
@@ -30,10 +48,11 @@ pub fn promote(function: &mut Function) {
         }
         data.terminator.uses().for_each(|value| chosen[value] = false);
     }
-    if chosen.values().any(|&chosen| chosen) {
-        let cfg = Cfg::new(function);
-        promote_chosen(function, &cfg, &Dominators::new(&cfg), &chosen);
+    if !chosen.values().any(|&chosen| chosen) {
+        return true;
     }
+    let cfg = Cfg::new(function);
+    promote_chosen(function, &cfg, &Dominators::new(&cfg), chosen, budget)
 }
 
 /// Mends uses that their definition no longer dominates, after a pass has added edges that no run
@@ -64,7 +83,7 @@ pub fn repair_ssa(function: &mut Function) {
             Builder::at(function, block).store(local, value);
         }
     }
-    promote_chosen(function, &cfg, &dominators, &chosen);
+    promote_chosen(function, &cfg, &dominators, chosen, usize::MAX);
 }
 
 /// The block of each parameter and instruction.
@@ -96,13 +115,14 @@ fn promote_chosen(
     function: &mut Function,
     cfg: &Cfg,
     dominators: &Dominators,
-    chosen: &Table<Value, bool>,
-) {
+    mut chosen: Table<Value, bool>,
+    budget: usize,
+) -> bool {
     let preorder = dominators.preorder();
     let mut usages = FxHashMap::<Value, Usage>::default();
     for &block in &preorder {
         for &inst in &function.blocks[block].insts {
-            let Some(local) = accessed_local(function, chosen, inst) else { continue };
+            let Some(local) = accessed_local(function, &chosen, inst) else { continue };
             let (usage, is_store) =
                 (usages.entry(local).or_default(), function[inst].op == Op::Store);
             if !std::mem::replace(&mut usage.is_accessed, true) && is_store {
@@ -119,9 +139,14 @@ fn promote_chosen(
 
     let mut frontiers = Frontiers::new(function, dominators, &preorder);
     let mut added: Table<Block, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
-    for local in chosen.keys().filter(|&local| chosen[local]) {
+    let mut budget = Some(budget);
+    for local in chosen.keys() {
         let Some(usage) = usages.get(&local).filter(|usage| usage.crosses_blocks) else { continue };
-        for block in frontiers.iterate(&usage.stores, usage.scope) {
+        let joins = budget.map_or_else(Vec::new, |_| frontiers.iterate(&usage.stores, usage.scope));
+        let cost = joins.iter().map(|&block| cfg.predecessors[block].len()).sum();
+        budget = budget.and_then(|left| left.checked_sub(cost));
+        chosen[local] = budget.is_some();
+        for block in joins.into_iter().filter(|_| chosen[local]) {
             let ty = function[local].ty.local_pointee().expect("a local is a pointer");
             let param = function.add_param(block, ty);
             if let Some(annotations) = function.value_annotations.get(&local) {
@@ -132,8 +157,9 @@ fn promote_chosen(
     }
 
     let unreachable = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
-    rename(function, dominators, chosen, &added, preorder.iter().copied().chain(unreachable));
+    rename(function, dominators, &chosen, &added, preorder.iter().copied().chain(unreachable));
     dead_code::sweep(function, |_| true);
+    budget.is_some()
 }
 
 /// Replaces loads by the value stored last, and gives the `added` parameters their arguments.

@@ -23,7 +23,7 @@ pub(crate) use variables::root;
 
 use crate::regions::Dialect;
 use crate::simplify::simplify_in;
-use crate::{promote, structurize};
+use crate::{promote_cheaply, structurize};
 
 /// The declarations that a function of a shader is simplified against.
 pub(crate) struct Declarations<'a> {
@@ -96,7 +96,7 @@ fn change(declarations: &mut Declarations, func: Func, rounds: usize) {
     structurize(&declarations.module.types, &mut function, Dialect::SpirV);
     for round in 0..rounds {
         let has_split = variables::split(declarations.module, &mut function);
-        promote(&mut function);
+        promote_cheaply(&mut function);
         if round == 0 || has_split {
             simplify_in(&mut function, Some(declarations));
         }

@@ -41,7 +41,7 @@ mod dot;
 
 use std::fmt;
 
-use raddle_ir::{Module, verify};
+use raddle_ir::{Flags, Module, Node, Op, verify};
 pub use raddle_opt::regions::{Dialect, MAX_DEPTH};
 pub use raddle_opt::structurize::{
     BlockInfo, Graph, LoopHint, MissingBlock, Step, SwitchCase, Test,
@@ -118,14 +118,24 @@ impl Shader {
     /// its registers in locals calls this first.
     pub fn simplify(&mut self) {
         for function in self.module.functions.values_mut() {
-            raddle_opt::promote(function);
+            raddle_opt::remove_unreachable_code(function);
+            raddle_opt::promote_cheaply(function);
             raddle_opt::simplify(function);
-            raddle_opt::remove_dead_code(function);
         }
     }
 
     /// Inlines, folds and removes what is unused, as `-O` does.
     pub fn optimize(&mut self) {
+        for function in self.module.functions.values_mut() {
+            raddle_opt::remove_unreachable_code(function);
+            // Without these, a chain of pointers is no longer than its types are deep.
+            raddle_opt::rewrite(function, |b, inst| {
+                match (b.function[inst], b.function.args(inst)) {
+                    (Node { op: Op::Access, flags: Flags::NONE, .. }, &[base]) => Some(base),
+                    _ => None,
+                }
+            });
+        }
         raddle_opt::optimize_shader(&mut self.module, false);
         self.options.keep_unused = false;
     }

@@ -1,5 +1,7 @@
 //! Tests of the library through its public API.
 
+#[cfg(all(feature = "jit", feature = "vulkan"))]
+mod fuzz;
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;
@@ -20,4 +22,9 @@ fn gpu() -> Option<&'static Gpu> {
         raddle_testkit::skip("a Vulkan device");
     }
     gpu
+}
+
+/// The seeds of a random test: so many, unless `RADDLE_SEEDS` asks for another number.
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("RADDLE_SEEDS").map_or(default, |it| it.parse().expect("a number"))
 }

@@ -6,6 +6,7 @@
 use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::{OperandKind, is_memory_immediate};
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
+use raddle_ir::verify::Place;
 use raddle_ir::{
     Alu, Block, Builder, ConstantKind, Edge, Encoding, Func, Function, Intrinsic, Line, Merge, Op,
     Terminator, Type, TypeData, Value,
@@ -26,6 +27,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     if reader.undefined.remove(&handle).is_none() {
         return Err(inst.error(format!("%{id} is defined twice")));
     }
+    reader.places.push((Place::Function(handle), inst.position));
     function.control = spirv::FunctionControl::from_bits_retain(inst.word()?);
     function.annotations = reader.annotations(&inst, id, None)?.unwrap_or_default();
     let mut body = Body {
@@ -299,8 +301,8 @@ impl<'a> Body<'a, '_> {
 
     fn phi(&mut self, block: Block, mut inst: Inst<'a>) -> Result<()> {
         let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
-        if block == Block::ENTRY || ty == Type::VOID {
-            return Err(inst.error("a phi must have a value, and cannot be in the first block"));
+        if block == Block::ENTRY {
+            return Err(inst.error("a phi cannot be in the first block"));
         }
         let data = ty.component().is_none().then(|| self.reader.module.types.get(ty));
         if data.is_some_and(|it| matches!(it, TypeData::Pointer(..)) || it.is_opaque())
@@ -311,8 +313,6 @@ impl<'a> Body<'a, '_> {
             self.args.push(only);
             let copy = self.add(&inst, Some(id), Op::Intrinsic(Intrinsic::CopyObject), ty)?;
             self.insts.push(copy);
-        } else if ty.local_pointee().is_some() {
-            return Err(inst.error("Vulkan allows no choice between pointers to local variables"));
         } else {
             let param = self.add(&inst, Some(id), Op::Param, ty)?;
             self.function.blocks[block].params.push(param);

@@ -1,6 +1,7 @@
 //! Reads types, constants and global variables.
 
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
+use raddle_ir::verify::Place;
 use raddle_ir::{
     ConstantKind, Encoding, GlobalData, Image, Member, Op, Scalar, Struct, StructData, Type,
     TypeData, eval,
@@ -36,21 +37,14 @@ impl Reader<'_> {
             Core::Variable => {
                 let (ty, id) = (self.ty(&mut inst)?, inst.word()?);
                 let class = inst.choice("storage class", StorageClass::from_u32)?;
-                let pointee = match self.module.types.get(ty) {
-                    TypeData::Pointer(own, to)
-                        if own == class && class != StorageClass::Function =>
-                    {
-                        to
-                    }
-                    _ => return Err(inst.error("its type is not a pointer to its storage class")),
-                };
+                if !matches!(self.module.types.get(ty), TypeData::Pointer(own, _) if own == class) {
+                    return Err(inst.error("its type is not a pointer to its storage class"));
+                }
                 let initializer =
                     (!inst.rest.is_empty()).then(|| self.constant(&mut inst)).transpose()?;
-                if initializer.is_some_and(|it| self.module.constants[it].ty != pointee) {
-                    return Err(inst.error("its initializer has another type"));
-                }
                 let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
                 let global = self.module.globals.push(GlobalData { ty, initializer, annotations });
+                self.places.push((Place::Global(global), inst.position));
                 self.define(&inst, id, Entry::Global(global))
             }
             Core::Undef
@@ -83,7 +77,7 @@ impl Reader<'_> {
         let fault = || inst.error(format!("%{id} is never defined as a pointer to a struct"));
         let pointee = *self.forward.pointees.get(&id).ok_or_else(fault)?;
         let pointee = match self.entry(pointee) {
-            Entry::Type(ty, _) => ty,
+            Entry::Type(ty) => ty,
             _ => {
                 let structs = &mut self.module.types.structs;
                 let new = || (structs.push(StructData::default()), fault());
@@ -92,29 +86,16 @@ impl Reader<'_> {
             }
         };
         let pointer = self.module.types.pointer(physical, pointee);
-        self.define(&inst, id, Entry::Type(pointer, 0))
-    }
-
-    /// Takes the type of a part, and raises `depth` above that type's.
-    fn inner_type(&self, inst: &mut Inst<'_>, depth: &mut u8) -> Result<Type> {
-        let pick = |it| if let Entry::Type(ty, depth) = it { Some((ty, depth)) } else { None };
-        let (ty, inner) = self.take(inst, "a type", pick)?;
-        let outer =
-            inner.checked_add(1).ok_or_else(|| inst.error("types are nested over 255 deep"))?;
-        *depth = outer.max(*depth);
-        if ty == Type::VOID || ty.local_pointee().is_some() {
-            return Err(inst.error("`void` and pointers to locals cannot be part of a type"));
-        }
-        Ok(ty)
+        self.define(&inst, id, Entry::Type(pointer))
     }
 
     fn scalar_type(&self, inst: &mut Inst<'_>) -> Result<Scalar> {
-        let pick = |it| if let Entry::Type(ty, _) = it { ty.as_scalar() } else { None };
+        let pick = |it| if let Entry::Type(ty) = it { ty.as_scalar() } else { None };
         self.take(inst, "a scalar type", pick)
     }
 
     fn declare_type(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        let (op, mut depth) = (inst.op()?, 0);
+        let op = inst.op()?;
         let id =
             inst.word().map_err(|error| if op.is_type() { error } else { inst.unsupported() })?;
         let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
@@ -145,15 +126,15 @@ impl Reader<'_> {
                 _ => return Err(inst.error("its columns are not vectors of floats")),
             },
             Core::TypeArray | Core::TypeRuntimeArray => {
-                let element = self.inner_type(&mut inst, &mut depth)?;
+                let element = self.ty(&mut inst)?;
                 let length =
-                    (op == Core::TypeArray).then(|| self.integer(&mut inst)).transpose()?;
+                    (op == Core::TypeArray).then(|| self.constant(&mut inst)).transpose()?;
                 TypeData::Array { element, length, stride }
             }
             Core::TypeStruct => {
                 let mut members = Vec::with_capacity(inst.rest.len());
                 for index in 0..inst.rest.len() as u32 {
-                    let ty = self.inner_type(&mut inst, &mut depth)?;
+                    let ty = self.ty(&mut inst)?;
                     let annotations = self.annotations(&inst, id, Some(index))?.unwrap_or_default();
                     members.push(Member { ty, annotations });
                 }
@@ -165,10 +146,13 @@ impl Reader<'_> {
             }
             Core::TypePointer => {
                 let class = inst.choice("storage class", StorageClass::from_u32)?;
-                let pointee = self.inner_type(&mut inst, &mut depth)?;
+                let pointee = self.ty(&mut inst)?;
+                if pointee == Type::VOID || pointee.local_pointee().is_some() {
+                    return Err(inst.error("nothing points to `void`, or to a pointer to a local"));
+                }
                 let pointer = self.module.types.pointer(class, pointee);
                 self.module.types.pointer_strides.extend(stride.map(|stride| (pointer, stride)));
-                if self.entry(id) == Entry::Type(pointer, 0) {
+                if self.entry(id) == Entry::Type(pointer) {
                     return Ok(());
                 }
                 TypeData::Pointer(class, pointee)
@@ -183,31 +167,21 @@ impl Reader<'_> {
                 format: inst.choice("image format", spirv::ImageFormat::from_u32)?,
             }),
             Core::TypeSampler => TypeData::Sampler,
-            Core::TypeSampledImage => match self.ty(&mut inst)? {
-                ty if matches!(self.module.types.get(ty), TypeData::Image(_)) => {
-                    TypeData::SampledImage(ty)
-                }
-                _ => return Err(inst.error("its operand is not an image type")),
-            },
+            Core::TypeSampledImage => TypeData::SampledImage(self.ty(&mut inst)?),
             Core::TypeAccelerationStructureKHR => TypeData::AccelerationStructure,
             Core::TypeRayQueryKHR => TypeData::RayQuery,
             Core::TypeCooperativeMatrixKHR => TypeData::CooperativeMatrix {
                 component: self.scalar_type(&mut inst)?,
-                scope: self.integer(&mut inst)?,
-                rows: self.integer(&mut inst)?,
-                columns: self.integer(&mut inst)?,
-                usage: self.integer(&mut inst)?,
+                scope: self.constant(&mut inst)?,
+                rows: self.constant(&mut inst)?,
+                columns: self.constant(&mut inst)?,
+                usage: self.constant(&mut inst)?,
             },
             _ => return Err(inst.unsupported()),
         };
         let ty = self.module.types.intern(data);
-        self.define(&inst, id, Entry::Type(ty, depth))
-    }
-
-    fn integer(&mut self, inst: &mut Inst<'_>) -> Result<raddle_ir::Constant> {
-        let constant = self.constant(inst)?;
-        let is_int = self.module.constants[constant].ty.as_scalar().is_some_and(Scalar::is_int);
-        is_int.then_some(constant).ok_or_else(|| inst.error("a size or a scope is not an integer"))
+        self.places.push((Place::Type(ty), inst.position));
+        self.define(&inst, id, Entry::Type(ty))
     }
 
     fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
@@ -235,14 +209,7 @@ impl Reader<'_> {
             (Core::ConstantNull, _) => ConstantKind::Null,
             (Core::ConstantComposite | Core::SpecConstantComposite, _) => {
                 let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
-                let parts = parts.collect::<Result<Vec<_>>>()?;
-                let part_types = parts.iter().map(|&part| Some(self.module.constants[part].ty));
-                let wanted =
-                    (0..parts.len() as u64).map(|index| self.module.types.part(ty, Some(index)));
-                if parts.is_empty() && ty.component().is_some() || !part_types.eq(wanted) {
-                    return wrong_type();
-                }
-                ConstantKind::Composite(parts)
+                ConstantKind::Composite(parts.collect::<Result<_>>()?)
             }
             (Core::SpecConstantOp, _) => {
                 let decode = |word| crate::decode(Encoding::Core(Core::from_u32(word)?));
@@ -266,6 +233,7 @@ impl Reader<'_> {
             }
             annotations => self.module.constants.add(ty, kind, annotations.unwrap_or_default()),
         };
+        self.places.push((Place::Constant(constant), inst.position));
         self.define(&inst, id, Entry::Constant(constant))
     }
 }

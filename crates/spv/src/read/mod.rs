@@ -1,8 +1,8 @@
 //! Reads a SPIR-V module for Vulkan into the IR.
 //!
 //! Branches may have any shape, blocks may come in any order, and merge instructions are taken as
-//! hints, right or wrong. All else that the IR's verifier checks must hold; the operands of
-//! intrinsics and the rules of Vulkan are left to `spirv-val`.
+//! hints, right or wrong. All else that the IR's verifier checks must hold; the rest, such as the
+//! rules of Vulkan, is left to `spirv-val`.
 
 mod body;
 mod declare;
@@ -11,6 +11,7 @@ use std::fmt;
 
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
+use raddle_ir::verify::Place;
 use raddle_ir::{
     Annotations, Block, Constant, Decoration, EntryPoint, ExecutionMode, Func, Function, Global,
     Module, Source, SourceFile, Type, Value, verify,
@@ -154,8 +155,7 @@ enum Entry {
     Annotated,
     /// A scalar without annotations. It becomes a [`Constant`] only if a declaration needs that.
     Literal(Type, u64),
-    /// A type, and how deeply it is nested.
-    Type(Type, u8),
+    Type(Type),
     Signature,
     Constant(Constant),
     Global(Global),
@@ -196,6 +196,8 @@ struct Reader<'a> {
     /// The functions that are named but not yet defined, each with its first mention.
     undefined: FxHashMap<Func, (u32, Inst<'a>)>,
     positions: Table<Func, Positions>,
+    /// Where everything outside the bodies of functions is declared.
+    places: Vec<(Place, usize)>,
 }
 
 impl<'a> Reader<'a> {
@@ -257,7 +259,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn ty(&self, inst: &mut Inst<'_>) -> Result<Type> {
-        self.take(inst, "a type", |it| if let Entry::Type(ty, _) = it { Some(ty) } else { None })
+        self.take(inst, "a type", |it| if let Entry::Type(ty) = it { Some(ty) } else { None })
     }
 
     fn constant(&mut self, inst: &mut Inst<'_>) -> Result<Constant> {
@@ -318,7 +320,7 @@ impl<'a> Reader<'a> {
                 self.define(&inst, id, Entry::String(self.strings.len() as u32))?;
                 self.strings.push(text);
             }
-            Core::Source | Core::SourceContinued => self.source(inst)?,
+            Core::Source => self.source(inst)?,
             op @ (Core::Name | Core::MemberName) => {
                 let key =
                     (inst.word()?, (op == Core::MemberName).then(|| inst.word()).transpose()?);
@@ -329,6 +331,7 @@ impl<'a> Reader<'a> {
             }
             Core::MemberDecorate | Core::MemberDecorateString => self.decorate(inst, true)?,
             Core::Nop
+            | Core::SourceContinued
             | Core::SourceExtension
             | Core::ModuleProcessed
             | Core::Line
@@ -383,25 +386,30 @@ impl<'a> Reader<'a> {
     }
 
     fn source(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        if inst.opcode == Core::SourceContinued as u16 {
-            let file = self.module.source.as_mut().and_then(|source| source.files.last_mut());
-            if let Some(text) = file.and_then(|file| file.text.as_mut()) {
-                let mut longer = String::from(std::mem::take(text));
-                longer.push_str(&inst.string()?);
-                *text = longer.into();
-            }
-            return Ok(());
-        }
         let language = spirv::SourceLanguage::from_u32(inst.word()?);
         let (language, version) =
             (language.unwrap_or(spirv::SourceLanguage::Unknown), inst.word()?);
         self.module.source.get_or_insert(Source { language, version, files: Vec::new() });
         if !inst.rest.is_empty() {
             let file = self.file(&mut inst)? as usize;
-            let text = (!inst.rest.is_empty()).then(|| inst.string()).transpose()?;
+            let text = (!inst.rest.is_empty()).then(|| self.continued(inst)).transpose()?;
             self.module.source.as_mut().expect("it is set above").files[file].text = text;
         }
         Ok(())
+    }
+
+    /// Takes a string, and all that continues it.
+    fn continued(&mut self, mut inst: Inst<'_>) -> Result<Box<str>> {
+        let mut text = String::from(inst.string()?);
+        while self
+            .words
+            .get(self.position)
+            .is_some_and(|&it| it as u16 == Core::SourceContinued as u16)
+            && let Some(mut next) = self.next()?
+        {
+            text.push_str(&next.string()?);
+        }
+        Ok(text.into())
     }
 
     /// Takes the id of a file's name.
@@ -429,10 +437,7 @@ impl<'a> Reader<'a> {
             let pick = |it| if let Entry::Global(global) = it { Some(global) } else { None };
             interface.push(self.take(&mut inst, "a global variable", pick)?);
         }
-        let code = &self.module.functions[function];
-        if code.result != Type::VOID || !code.params().is_empty() {
-            return Err(inst.error("an entry point takes and returns nothing"));
-        }
+        self.places.push((Place::EntryPoint(self.module.entry_points.len()), inst.position));
         self.module.entry_points.push(EntryPoint {
             name,
             stage,
@@ -480,9 +485,16 @@ impl<'a> Reader<'a> {
             entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();
         }
         let Err(error) = verify::verify_code(&self.module) else { return Ok(self.module) };
-        let positions = &self.positions[error.function];
-        let position =
-            error.value.map_or(positions.terminators[error.block], |it| positions.values[it]);
-        Err(Inst::at(self.words, position as usize)?.error(error.message))
+        let position = match error.place {
+            Place::Value(function, value) => Some(self.positions[function].values[value] as usize),
+            Place::End(function, block) => {
+                Some(self.positions[function].terminators[block] as usize)
+            }
+            place => self.places.iter().find(|it| it.0 == place).map(|it| it.1),
+        };
+        Err(match position {
+            Some(position) => Inst::at(self.words, position)?.error(error.message),
+            None => header_error(error.message).into(),
+        })
     }
 }

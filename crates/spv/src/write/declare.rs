@@ -350,8 +350,6 @@ impl Writer<'_> {
                 id
             }
         };
-        // A decoration may name the constant itself.
-        self.constants[constant].id = id;
         annotations.into_iter().for_each(|annotations| self.annotate(&[id], annotations));
         ConstantInfo { id, is_specialized }
     }

@@ -141,9 +141,10 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     }
     let mut entries = Section::with_capacity(32);
     module.entry_points.iter().for_each(|entry| writer.entry_point(entry, &mut entries));
-    for (index, entry) in module.entry_points.iter().enumerate() {
-        // Modes belong to the function, which several entry points may share.
-        if module.entry_points[..index].iter().all(|other| other.function != entry.function) {
+    // Modes belong to the function, which several entry points may share.
+    let mut has_modes = Table::filled(module.functions.len(), false);
+    for entry in &module.entry_points {
+        if !std::mem::replace(&mut has_modes[entry.function], true) {
             writer.modes(entry, &mut entries);
         }
     }

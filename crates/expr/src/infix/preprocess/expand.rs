@@ -128,7 +128,7 @@ impl<'a> Expander<'a> {
         at: Span,
         output: &mut Tokens<'a>,
     ) -> Result<()> {
-        self.spend(tokens.len() + 1, at)?;
+        self.spend(weight(tokens) + 1, at)?;
         if self.depth == MAX_DEPTH {
             return Err(Diagnostic::error(
                 at,
@@ -280,7 +280,7 @@ impl<'a> Expander<'a> {
         let (mut body, mut piece, mut pastes) = (Vec::new(), 0, false);
         for (token, parameter) in &function.body {
             let tokens = parameter.map_or(std::slice::from_ref(token), |it| trim(&args[it]));
-            self.spend(tokens.len(), at)?;
+            self.spend(weight(tokens), at)?;
             if token.text == "@@" {
                 pastes = true;
                 body.truncate(piece + trim(&body[piece..]).len());
@@ -418,7 +418,7 @@ impl<'a> Expander<'a> {
                 }
                 None => output.extend(mark("; ")),
             }
-            self.spend(operator.as_ref().map_or(0, Vec::len), at)?;
+            self.spend(operator.as_deref().map_or(0, weight), at)?;
             self.expand(&call, at, output)?;
             if operator.is_some() && index > 0 {
                 if open == 0 && constant::evaluate(&output[start..]).is_some() {
@@ -432,6 +432,12 @@ impl<'a> Expander<'a> {
         output.splice(start..start, (0..open).flat_map(|_| mark("(")));
         Ok(())
     }
+}
+
+/// What producing `tokens` counts for. A long token counts as several, so the text is bounded too.
+fn weight(tokens: &[Token]) -> usize {
+    const BYTES_PER_TOKEN: usize = 32;
+    tokens.iter().map(|token| 1 + token.text.len() / BYTES_PER_TOKEN).sum()
 }
 
 fn division_by_zero(span: Span) -> Diagnostic {

@@ -29,12 +29,14 @@ pub(super) const PRIVATE_PREFIX: &str = "___stdlib_";
 const DIRECTIVES: [&str; 9] =
     ["@define", "@undef", "@if", "@ifdef", "@ifndef", "@else", "@endif", "@error", "@requires"];
 
+/// For each token, where it starts in the text and where it came from. The last is the end.
+pub(super) type Origins = Vec<(usize, Span)>;
+
 /// A stage after the preprocessor.
 #[derive(Default)]
 pub(super) struct Expansion {
     pub(super) text: String,
-    /// For each token, where it starts in the text and where it came from. The last is the end.
-    pub(super) origins: Vec<(usize, Span)>,
+    pub(super) origins: Origins,
     /// The name of each macro that the source itself uses, and the text that it became.
     pub(super) uses: Vec<(Span, Range<usize>)>,
 }
@@ -42,11 +44,11 @@ pub(super) struct Expansion {
 /// Preprocesses one stage, whose last token only marks its end. `budget` is the number of tokens
 /// that macros may still produce.
 pub(super) fn run(
-    tokens: &[Token],
+    mut tokens: Vec<Token>,
     environment: Environment,
     budget: &mut usize,
 ) -> Result<Expansion> {
-    let (arena, (end, tokens)) = (Bump::new(), tokens.split_last().expect("a stage has an end"));
+    let (arena, end) = (Bump::new(), tokens.pop().expect("a stage has an end"));
     let mut predefined = FxHashMap::default();
     for (name, body) in environment.macros() {
         let body = scan::generated(arena.alloc_str(&body), Span::default()).collect();
@@ -54,7 +56,8 @@ pub(super) fn run(
     }
     let expander = Expander::new(&arena, predefined.clone(), *budget);
     let mut it = Preprocessor { expander, predefined, loaded: Vec::new(), libraries: Vec::new() };
-    let code = it.lines(tokens)?;
+    let code = it.lines(&tokens)?;
+    drop(tokens);
     *budget = it.expander.budget;
 
     // Libraries come first, so that they see none of the program's variables.
@@ -92,25 +95,26 @@ struct Conditional {
 
 impl<'a> Preprocessor<'a> {
     fn lines(&mut self, tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
-        let (mut output, mut pending, mut open) =
-            (Vec::new(), Vec::new(), Vec::<Conditional>::new());
+        let (mut output, mut open) = (Vec::new(), Vec::<Conditional>::new());
+        // Lines are expanded together, since the arguments of a macro may span several.
+        let mut pending = 0..0;
         for line in tokens.split_inclusive(|token| token.kind == Kind::Newline) {
-            let live = open.last().is_none_or(|conditional| conditional.live);
+            let (live, end) = (open.last().is_none_or(|it| it.live), pending.end + line.len());
             match trim(line) {
                 [directive, rest @ ..]
                     if directive.text.starts_with('@') && directive.text != "@@" =>
                 {
-                    // Lines are expanded together, since the arguments of a macro may span several.
-                    self.expander.expand_source(&std::mem::take(&mut pending), &mut output)?;
+                    self.expander.expand_source(&tokens[pending], &mut output)?;
+                    pending = end..end;
                     if !self.conditional(*directive, trim(rest), &mut open)? && live {
                         self.directive(*directive, trim(rest))?;
                     }
                 }
-                _ if live => pending.extend_from_slice(line),
-                _ => {}
+                _ if live => pending.end = end,
+                _ => pending = end..end,
             }
         }
-        self.expander.expand_source(&pending, &mut output)?;
+        self.expander.expand_source(&tokens[pending], &mut output)?;
         match open.pop() {
             Some(Conditional { span, .. }) => Err(Diagnostic::error(span, "this has no `@endif`")),
             None => Ok(output),

@@ -1,6 +1,7 @@
 //! Huge programs compile on a small stack, and bad ones get errors that say what to do.
 
-use raddle::pixel::{CpuTarget, Error, Filter, Inputs, Options, Sample};
+use raddle::pixel::vulkan::Traits;
+use raddle::pixel::{CpuFilter, CpuTarget, Error, Filter, Frame, Inputs, Options, Sample};
 
 use super::{row, run_cpu, samples};
 
@@ -32,6 +33,42 @@ fn a_wide_sort_compiles() {
 fn what_is_too_large_is_refused() {
     let error = run(&format!("{}sort100000 drop99999", "x ".repeat(100_000)), 0.0).unwrap_err();
     assert!(error.to_string().contains("operations") && error.to_string().len() < 600, "{error}");
+}
+
+#[test]
+fn jumps_that_carry_too_much_and_too_many_stages_are_refused() {
+    let each = |item: &dyn Fn(usize) -> String| (0..2500).map(item).collect::<String>();
+    let (set, sum) = (each(&|it| format!("0 v{it}! ")), each(&|it| format!("v{it}@ + ")));
+    let changed = each(&|it| format!("x end# 1 v{it}! "));
+    for (text, part) in [
+        (format!("{set}{changed}#end 0 {sum}"), "carry more than 4194304 values"),
+        ("x ## ".repeat(20_000) + "x", "more than 16384 stages"),
+    ] {
+        let message = run(&text, 0.0).unwrap_err().to_string();
+        assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
+fn a_program_that_would_expand_too_far_shares_its_math() {
+    let (frames, tail) = ([row(&[0.25, 0.5, 7.0])], "sin x 3 + swap % x atan2 exp");
+    let shapes = [frames[0].shape()];
+    let compile = |text: &str| Filter::new(&[text], &shapes, Sample::Float, &Options::default());
+    let huge = compile(&format!("x{} {tail}", " 1 x x - + pow".repeat(32_000))).unwrap();
+    let (compiled, inputs) =
+        (CpuFilter::new(&huge, CpuTarget::best()), Inputs { number: 0, frames: &frames });
+    let is_native = CpuTarget::best() != CpuTarget::Interpreter;
+    assert_eq!(compiled.fallback_reason().is_some_and(|it| it.contains("2000000")), is_native);
+    let mut output = Frame::new(shapes[0]);
+    compiled.run(&inputs, &mut output, 1).unwrap();
+    for (found, x) in samples(&output).into_iter().zip(samples(&frames[0])) {
+        let expected = ((x + 3.0) % x.sin()).atan2(x).exp();
+        assert!((found - expected).abs() < 0.05, "{found} is not {expected}");
+    }
+    let traits = Traits { ieee_division: false, float_controls: true, emulated: false };
+    let words = huge.shaders(0, traits).unwrap().unwrap().passes.remove(0).kernel.words().to_vec();
+    assert!(words.len() < 1_000_000);
+    raddle_testkit::validate(&words, "vulkan1.2");
 }
 
 #[test]

@@ -7,10 +7,7 @@ use raddle::pixel::{CpuTarget, Error, Filter, Frame, FrameFilter, Inputs, Text};
 use super::evaluator::{NUMBER, evaluate};
 use super::generator::{Case, frame_program};
 use super::{difference, gpu, run_cpu, run_gpu};
-
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("RADDLE_SEEDS").map_or(default, |it| it.parse().unwrap())
-}
+use crate::seeds;
 
 fn native_targets() -> impl Iterator<Item = CpuTarget> {
     [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|it| it.is_supported())

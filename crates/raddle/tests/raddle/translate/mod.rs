@@ -67,7 +67,7 @@ fn each_family_of_graphs_computes_what_the_interpreter_does() {
 
 #[test]
 fn random_graphs_compute_what_the_interpreter_does() {
-    for seed in 0..std::env::var("RADDLE_SEEDS").map_or(2, |it| it.parse().unwrap()) {
+    for seed in crate::seeds(2) {
         let mut rng = Rng::with_seed(seed);
         let graphs = (4..24).map(|size| flow::random(&mut rng, size));
         assert_walks(&Vec::from_iter(graphs.filter(|graph| flow::ways_out(graph)[0].is_some())));
@@ -123,4 +123,42 @@ fn a_join_with_more_edges_than_a_phi_holds_is_written() {
     let expected = flow::results(&walker(&shader), 1);
     assert!(shader.spirv().is_ok());
     assert_eq!(flow::results(&walker(&shader), 1), expected);
+}
+
+#[test]
+fn code_that_nothing_reaches_is_never_looked_at() {
+    let text = r#"
+        global g0: ptr<Private, f32>
+        entry Vertex f0 "main" [] ()
+        function f0 -> void {
+            %variable = local f32
+        start:
+            store %variable, 1.0
+            return
+        lost:
+            %cycle: ptr<Private, f32> = access %cycle
+            store %cycle, 1.0
+            load
+            jump lost(1)
+        }"#;
+    let shader = Shader::new(raddle::ir::text::parse(text).unwrap()).unwrap();
+    for passes in [Shader::simplify, Shader::optimize] {
+        let mut shader = shader.clone();
+        passes(&mut shader);
+        validate(&shader.spirv().unwrap(), TARGET);
+    }
+}
+
+#[test]
+fn variables_that_would_meet_too_often_stay_in_memory() {
+    let each = |item: &dyn Fn(usize) -> String| (0..2000).map(item).collect::<String>();
+    let source = format!(
+        "#version 450\nlayout(binding = 0) buffer B {{ int x; }};
+         void main() {{ {} switch (x) {{ {} }} {} }}",
+        each(&|it| format!("int v{it} = 0;")),
+        each(&|it| format!("case {it}: v{it} = x; break;")),
+        each(&|it| format!("x += v{it};")),
+    );
+    let words = raddle::glsl::Compiler::new().optimize(true).compile("a.comp", &source).unwrap();
+    assert!(words.output.len() < 2_000_000, "{}", words.output.len());
 }

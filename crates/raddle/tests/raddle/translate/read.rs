@@ -98,30 +98,3 @@ fn an_error_names_the_instruction_and_its_offset() {
     assert_eq!(cut, format!("OpIMul {place}the module ends inside it"));
     assert!(matches!(Shader::from_bytes(b"#version 460"), Err(Error::Read(_))));
 }
-
-#[test]
-fn damaged_modules_cause_no_panic() {
-    let Some(samples) = samples() else { return };
-    let (mut accepted, seeds) =
-        (0, std::env::var("RADDLE_SEEDS").map_or(6000, |it| it.parse().unwrap()));
-    for seed in 0..seeds {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let mut words = samples[rng.usize(..2)].clone();
-        for _ in 0..rng.usize(1..4) {
-            let (at, other) = (rng.usize(5..words.len()), words[rng.usize(..words.len())]);
-            words[at] = match rng.u32(..4) {
-                0 => words[at] & !0xFFFF | rng.u32(..400),
-                1 => words[at] ^ 1 << rng.u32(..32),
-                2 => rng.u32(..words[3]),
-                _ => other,
-            };
-        }
-        let translate = || {
-            let mut shader = Shader::from_words(&words).ok()?;
-            Some((shader.glsl(0), shader.spirv(), shader.dot()))
-        };
-        let outcome = std::panic::catch_unwind(translate).unwrap_or_else(|_| panic!("seed {seed}"));
-        accepted += u64::from(outcome.is_some());
-    }
-    assert!((1..seeds).contains(&accepted), "{accepted} of {seeds} were read");
-}

@@ -7,14 +7,15 @@ use memmap2::MmapMut;
 /// A multiple of every system's page size.
 const GUARD: usize = 1 << 16;
 
-pub(crate) struct Fenced {
+/// A slice of bytes that cannot be overrun on one side without a crash.
+pub struct Fenced {
     pages: MmapMut,
     range: Range<usize>,
 }
 
 impl Fenced {
     /// A copy of `bytes` with the fence just after it, or else just before it.
-    pub(crate) fn new(bytes: &[u8], at_end: bool) -> Self {
+    pub fn new(bytes: &[u8], at_end: bool) -> Self {
         let inner = bytes.len().next_multiple_of(GUARD);
         let mut pages = MmapMut::map_anon(inner + 2 * GUARD).unwrap();
         let start = GUARD + if at_end { inner - bytes.len() } else { 0 };

@@ -1,0 +1,12 @@
+//! What must hold for any bytes at all. Each check panics if it does not.
+//!
+//! The fuzzers in `fuzz/` and the short runs of the tests both call these.
+
+mod mutate;
+mod pixel;
+pub(crate) mod seeds;
+mod shader;
+
+pub use self::mutate::mutate;
+pub use self::pixel::{infix, postfix};
+pub use self::shader::{glsl, ir, module, spirv};

@@ -1,0 +1,69 @@
+//! The inputs that fuzzing starts from, all made from the project's own files.
+
+use std::fs;
+use std::path::Path;
+
+use fastrand::Rng;
+use raddle::glsl::Compiler;
+use raddle::translate::Shader;
+use raddle_testkit::{flow, to_bytes};
+
+const SHADERS: &str = "crates/raddle/tests/raddle/glsl/shaders";
+
+/// The seeds of the target with this name, in the checkout at `root`.
+pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
+    let texts = |folder: &str, ending: &'static str| {
+        files(&root.join(folder))
+            .into_iter()
+            .filter(move |it| it.0.ends_with(ending))
+            .map(|it| it.1)
+    };
+    let texts: Vec<String> = match target {
+        "postfix" => texts("examples", ".expr").chain(cases(root, target, "expr")).collect(),
+        "infix" => texts("examples", ".infix").chain(cases(root, target, "source")).collect(),
+        "glsl" | "module" => (files(&root.join(SHADERS)).into_iter())
+            .map(|(name, text)| {
+                let stage = name.rsplit('.').next().unwrap();
+                text.replacen('\n', &format!("\n#pragma shader_stage({stage})\n"), 1)
+            })
+            .collect(),
+        "ir" => (shaders(root).map(|it| it.module().to_string()))
+            .chain(texts("crates/ir/tests/ir", ".ir"))
+            .chain(texts("crates/opt/tests/opt/files", ".ir"))
+            .collect(),
+        "spirv" => return shaders(root).map(|mut it| to_bytes(&it.spirv().unwrap())).collect(),
+        _ => Vec::new(),
+    };
+    texts.into_iter().map(String::into_bytes).collect()
+}
+
+/// The names and texts of the files in a folder, in order.
+fn files(folder: &Path) -> Vec<(String, String)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let read = paths
+        .filter_map(|it| Some((it.file_name()?.to_str()?.into(), fs::read_to_string(it).ok()?)));
+    let mut files: Vec<_> = read.collect();
+    files.sort();
+    files
+}
+
+/// The programs of a language's conformance cases.
+fn cases(root: &Path, language: &str, key: &str) -> Vec<String> {
+    let json = fs::read(root.join(format!("python/tests/cases/{language}.json"))).unwrap();
+    let cases: Vec<serde_json::Value> = serde_json::from_slice(&json).unwrap();
+    let programs = cases.iter().filter_map(|case| case[key].as_str().or(case[key][0].as_str()));
+    programs.map(Into::into).collect()
+}
+
+/// The test shaders, and a small graph of each family.
+fn shaders(root: &Path) -> impl Iterator<Item = Shader> {
+    let compiled = files(&root.join(SHADERS)).into_iter().map(|(name, text)| {
+        Shader::from_words(&Compiler::new().vulkan(3).compile(&name, &text).unwrap().output)
+    });
+    let graphs = flow::FAMILIES.into_iter().map(|(_, family)| {
+        let rng = &mut Rng::with_seed(1);
+        let graph = family(rng, 8);
+        Shader::new(flow::shader([flow::walker(rng, &graph)]))
+    });
+    compiled.chain(graphs).map(Result::unwrap)
+}
