@@ -35,9 +35,9 @@ pub use message::Message;
 pub use module::{Constant, Program, StageFile, Value};
 pub use raddle_ir::diagnostic::Severity;
 pub use raddle_ir::intrinsic::availability::Version;
-pub use type_name::numeric_name;
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Func, Module};
+pub use type_name::numeric_name;
 
 use crate::message::Report;
 use crate::preprocess::{Form, Input, Unit};

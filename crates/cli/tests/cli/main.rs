@@ -3,9 +3,12 @@
 mod endings;
 mod glsl;
 mod modules;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod pages;
 mod pictures;
 mod pixel;
 mod reflect;
+mod saved;
 mod shells;
 mod spirv;
 
