@@ -9,6 +9,7 @@ use raddle::translate::Shader;
 use raddle_testkit::{flow, to_bytes};
 
 const SHADERS: &str = "crates/raddle/tests/raddle/glsl/shaders";
+const MODULES: &str = "crates/raddle/tests/raddle/glsl/pipelines/files";
 
 /// The seeds of the target with this name, in the checkout at `root`.
 pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
@@ -21,12 +22,13 @@ pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
     let texts: Vec<String> = match target {
         "postfix" => texts("examples", ".expr").chain(cases(root, target, "expr")).collect(),
         "infix" => texts("examples", ".infix").chain(cases(root, target, "source")).collect(),
-        "glsl" | "module" => (files(&root.join(SHADERS)).into_iter())
+        "glsl" => (files(&root.join(SHADERS)).into_iter())
             .map(|(name, text)| {
                 let stage = name.rsplit('.').next().unwrap();
                 text.replacen('\n', &format!("\n#pragma shader_stage({stage})\n"), 1)
             })
             .collect(),
+        "module" => modules(&files(&root.join(MODULES))),
         "ir" => (shaders(root).map(|it| it.module().to_string()))
             .chain(texts("crates/ir/tests/ir", ".ir"))
             .chain(texts("crates/opt/tests/opt/files", ".ir"))
@@ -53,6 +55,22 @@ fn cases(root: &Path, language: &str, key: &str) -> Vec<String> {
     let cases: Vec<serde_json::Value> = serde_json::from_slice(&json).unwrap();
     let programs = cases.iter().filter_map(|case| case[key].as_str().or(case[key][0].as_str()));
     programs.map(Into::into).collect()
+}
+
+/// Each file, followed by those that it mentions, directly or not.
+fn modules(files: &[(String, String)]) -> Vec<String> {
+    let with_imports = |(_, text): &(String, String)| {
+        let mut all = text.clone();
+        for (name, text) in files.iter().chain(files) {
+            let is_named = all.contains(&format!("import {}", name.trim_end_matches(".glsl")))
+                || all.contains(&format!("\"{name}"));
+            if is_named && !all.contains(&format!("\x0c{name}")) {
+                all += &format!("\x0c{name}\n{text}");
+            }
+        }
+        all
+    };
+    files.iter().map(with_imports).collect()
 }
 
 /// The test shaders, and a small graph of each family.
