@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import vapoursynth as vs
 from clips import assert_close, planes, scene
-from conftest import PLUGIN, ROOT
+from conftest import PLUGIN, ROOT, skip
 
 core = vs.core
 STAGES = "x[-1,0] x[1,0] + N + ## buf0[0,-1] buf0[0,1] + 4 / dup width 1 - X - Y @[]"
@@ -34,6 +34,26 @@ def test_unused_clips_are_not_requested():
     broken = clip.std.ModifyFrame(clip, fail)
     assert_close(core.raddle.Expr([clip, broken], "x"), clip)
     assert_close(core.raddle.Select([broken, clip], clip, "1"), clip)
+
+
+def test_a_plane_that_equals_an_input_is_shared():
+    if core.raddle.Version()["expr_backend"] == "interpreter":
+        skip("needs machine code")
+    first, second = scene("YUV420P16"), scene("YUV420P16").std.Invert()
+    second.std.SetVideoCache(mode=1)
+    source = second.get_frame(0)
+    result = core.raddle.Expr([first, second], ["y", "y 32768 - 1.0 * 32768 +", "y 1 +"]).get_frame(
+        0
+    )
+    shared = [result.get_read_ptr(it).value == source.get_read_ptr(it).value for it in range(3)]
+    assert shared == [True, True, False]
+
+
+@pytest.mark.parametrize("width", [1920, 1922])
+def test_frames_too_large_for_the_cache_are_right(width):
+    clip = scene("YUV420P16", width, 1080, 1)
+    clips = [clip, clip.std.FlipHorizontal()]
+    assert_close(core.raddle.Expr(clips, "x y max"), core.std.Expr(clips, "x y max"))
 
 
 def test_listings_are_written(tmp_path, gpu):

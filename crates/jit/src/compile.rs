@@ -9,10 +9,10 @@ use crate::lower::lower;
 use crate::mask::apply_masks;
 use crate::plan::Plan;
 use crate::reshape::{
-    branch_around_costly_arms, combine_rows, expand_clears, extract_tables, relieve_divider,
-    use_saturation,
+    branch_around_costly_arms, combine_rows, copied_input, curve_input, expand_clears,
+    extract_tables, meld_arms, relieve_adders, relieve_divider, use_saturation,
 };
-use crate::run::{MAX_PLANE_BYTES, Native, Pass};
+use crate::run::{Curve, MAX_PLANE_BYTES, Main, Native, Pass};
 use crate::x86::{self, Isa};
 
 pub(crate) fn compile(
@@ -28,15 +28,22 @@ pub(crate) fn compile(
     if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
         return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
     }
+    let copied = copied_input(&kernel);
+    meld_arms(kernel.function_mut());
+    relieve_divider(&mut kernel, size);
     let tables = extract_tables(&mut kernel, size, isa).into_iter();
     let tables =
         tables.map(|(filler, size)| generate(filler, size, 1, isa)).collect::<Result<_, _>>()?;
+    if let Some(input) = curve_input(&kernel) {
+        let curve = Curve { interface: Interface::new(&kernel, size), input };
+        return Ok(Native::new(tables, Main::Curve(curve), copied));
+    }
     use_saturation(&mut kernel, size);
-    relieve_divider(kernel.function_mut());
     let rows = combine_rows(&mut kernel, size);
     branch_around_costly_arms(kernel.function_mut());
+    relieve_adders(kernel.function_mut());
     expand_clears(&mut kernel, size);
-    Ok(Native::new(tables, generate(kernel, size, rows, isa)?))
+    Ok(Native::new(tables, Main::Pass(generate(kernel, size, rows, isa)?), copied))
 }
 
 /// Makes the code of a kernel that computes `rows` rows at once.
@@ -53,6 +60,6 @@ fn generate(mut kernel: Kernel, size: Size, rows: u32, isa: Isa) -> Result<Pass,
     let (program, frame) = lower(&plan)?;
     let code = x86::compile(program, isa, plan.pressure)?;
     let (views, tile) = (plan.views, Size { width: plan.samples, height: rows });
-    Pass::new(code, frame, interface, views, tile, has_uniforms)
+    Pass::new(code, isa, frame, interface, views, tile, has_uniforms)
         .map_err(|error| Unsupported(format!("a system that refuses executable memory ({error})")))
 }

@@ -20,6 +20,8 @@ pub(crate) enum Slot {
     ScatterFunction,
     /// That function's argument.
     ScatterState,
+    /// 1 if outputs go through the cache. 0 lets them stream, and promises that their rows are aligned.
+    Caches,
     Uniform(u32),
     /// The address of the sample (0, 0), even if only others exist. The stride is in the next slot.
     Plane(PlaneId),
@@ -55,7 +57,7 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    const FIXED_SLOTS: usize = 6;
+    const FIXED_SLOTS: usize = 7;
 
     pub(crate) fn new(interface: &Interface, views: usize) -> Self {
         let (inputs, outputs) = (interface.inputs.len(), interface.outputs.len());
@@ -72,6 +74,7 @@ impl Frame {
             Slot::Edge(side) => side,
             Slot::ScatterFunction => 4,
             Slot::ScatterState => 5,
+            Slot::Caches => 6,
             Slot::Plane(PlaneId::Input(input)) => plane(input),
             Slot::Plane(PlaneId::Output(output)) => plane(self.inputs + output),
             Slot::Plane(PlaneId::View(view)) => plane(self.inputs + self.outputs + view),

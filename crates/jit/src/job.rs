@@ -13,6 +13,9 @@ pub struct Job<'a> {
     pub uniforms: &'a [u32],
     /// The rows to compute.
     pub rows: Range<u32>,
+    /// Whether outputs had better go straight to memory, as they would not stay in the cache anyway.
+    /// That saves fetching them first. It takes rows that are aligned as vectors are.
+    pub streams: bool,
 }
 
 /// The format and size of a plane.

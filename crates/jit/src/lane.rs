@@ -87,6 +87,16 @@ pub(crate) enum Op {
     Alu(Alu),
     /// (a, b): the upper half of the unsigned product.
     MulHigh,
+    /// (a, b): the lanes of both in turn, from the lower or upper half of each group of 16 bytes.
+    Interleave {
+        upper: bool,
+    },
+    /// (a, b): the lower halves of two 32-byte vectors, or the upper ones.
+    Halves {
+        upper: bool,
+    },
+    /// (a, b): for each two signed 16-bit lanes, the sum of their products in 32 bits.
+    Dot,
     /// (floats): the nearest integers, ties to even, or `i32::MIN` where there is none.
     RoundToInt,
     /// (halves): floats, from the lower half of a vector.
@@ -131,6 +141,8 @@ pub(crate) enum Op {
     },
     /// (place, value): stores so many of its first bytes.
     Store(u8, Address),
+    /// (place, vector): stores it past the cache. The place must be aligned to its size.
+    Stream(Address),
     /// (place): starts to fetch its cache line. Any address is allowed.
     Prefetch(Address),
     /// (function, argument): calls the host.

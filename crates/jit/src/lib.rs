@@ -17,7 +17,6 @@ mod plan;
 mod reshape;
 mod run;
 mod target;
-mod varying;
 mod x86;
 
 use raddle_ir::interpreter::Program;
@@ -78,6 +77,14 @@ impl CpuKernel {
         match &self.code {
             Code::Native(_) => None,
             Code::Interpreted { reason, .. } => reason.as_deref(),
+        }
+    }
+
+    /// The input that its one output is known to equal, so that a host may share that plane instead.
+    pub fn copied_input(&self) -> Option<usize> {
+        match &self.code {
+            Code::Native(native) => native.copied_input,
+            Code::Interpreted { .. } => None,
         }
     }
 

@@ -3,10 +3,12 @@
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Flags, Op, PixelOp, Type};
 
+use crate::flatten::flatten;
 use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
 use crate::range::{remove_bounded_counters, tighten};
 use crate::split_arrays::split_arrays;
+use crate::unroll::unroll;
 use crate::{contract, promote, ranges, rewrite, simplify};
 
 /// Readies a front end's kernel for the interpreter or for SPIR-V: simplifies it for a plane of
@@ -27,11 +29,18 @@ pub fn prepare_kernel(kernel: &mut Kernel, size: Option<Size>, target: MathTarge
 }
 
 /// Readies a front end's kernel for SIMD code. It gives the bits that [`prepare_kernel`] gives,
-/// but does exact work in integers and drops the checks that ranges show to be needless.
+/// but has fewer branches and loops, does exact work in integers, and drops the checks that ranges
+/// show to be needless.
 pub fn optimize_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
     let size = Some(size);
     fix_arithmetic(kernel, size, target);
     drop_needless_checks(kernel, size);
+    flatten(kernel.function_mut());
+    while unroll(kernel.function_mut()) {
+        promote_elements(kernel);
+        drop_needless_checks(kernel, size);
+        flatten(kernel.function_mut());
+    }
     let ranges = ranges(kernel, size);
     use_integers(kernel.function_mut(), &ranges);
     simplify(kernel.function_mut());
@@ -42,10 +51,14 @@ pub fn optimize_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
 /// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
 pub fn freeze_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
     fix_arithmetic(kernel, Some(size), target);
+    set_float_flags(kernel, Flags::PRECISE);
+}
+
+fn set_float_flags(kernel: &mut Kernel, flags: Flags) {
     let function = kernel.function_mut();
     for value in function.values() {
         if function[value].ty == Type::F32 {
-            function[value].flags = Flags::PRECISE;
+            function[value].flags = flags;
         }
     }
 }
@@ -61,10 +74,7 @@ fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
     }
     promote(function);
     simplify(function);
-    if split_arrays(function, &kernel.module.constants) {
-        promote(function);
-        simplify(function);
-    }
+    promote_elements(kernel);
     if uses_math(kernel) {
         outline_if_huge(kernel, target);
         expand_functions(kernel.function_mut(), target);
@@ -72,7 +82,17 @@ fn fix_arithmetic(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {
     }
     if !matches!(target, MathTarget::Vulkan { .. }) {
         contract(kernel.function_mut());
+        // Nothing is fused from here on, and equal values must be equal in their flags too.
+        set_float_flags(kernel, Flags::NONE);
         simplify(kernel.function_mut());
+    }
+}
+
+fn promote_elements(kernel: &mut Kernel) {
+    let function = &mut kernel.module.functions[kernel.entry];
+    if split_arrays(function, &kernel.module.constants) {
+        promote(function);
+        simplify(function);
     }
 }
 

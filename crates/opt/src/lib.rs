@@ -5,6 +5,7 @@
 
 mod contract;
 mod dead_code;
+mod flatten;
 mod integers;
 mod kernel;
 mod math;
@@ -18,6 +19,8 @@ mod speculate;
 mod splice;
 mod split_arrays;
 pub mod structurize;
+mod unroll;
+mod varying;
 
 pub use contract::contract;
 pub use dead_code::{remove_dead_code, remove_unreachable_code};
@@ -31,3 +34,4 @@ pub use simplify::simplify;
 pub use speculate::speculate_integers;
 pub use splice::{Renumbering, can_splice, splice};
 pub use structurize::structurize;
+pub use varying::{Varying, stored_local};

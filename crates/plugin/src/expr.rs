@@ -84,7 +84,7 @@ impl Filter for Expr {
         let (clips, compiled) = self.way(context);
         let (filter, info) = (compiled.filter(), &self.plan.info);
         let inputs = clips.frames(context)?;
-        let shared = inputs.shared(filter.output().planes(), |plane| filter.copies(plane));
+        let shared = inputs.shared(filter.output().planes(), |plane| compiled.copied_clip(plane));
         let mut output = NewFrame::new(context.core, info, shared, inputs.frame(0))?;
         for (plane, samples) in output.planes_mut() {
             compiled.run_plane(plane, &inputs, samples, 1)?;

@@ -62,13 +62,13 @@ impl Inputs {
         self.frames.iter().map(|frame| frame.as_ref().map(&visit).unwrap_or_default()).collect()
     }
 
-    /// The first frame, for each of its `planes` that `is_shared` with the output.
+    /// For each of the output's `planes`, the frame of the clip that it is shared with, if any.
     pub(crate) fn shared(
         &self,
         planes: usize,
-        is_shared: impl Fn(usize) -> bool,
+        clip: impl Fn(usize) -> Option<usize>,
     ) -> [Option<&Frame>; 3] {
-        std::array::from_fn(|plane| (plane < planes && is_shared(plane)).then(|| self.frame(0)))
+        std::array::from_fn(|plane| Some(self.frame((plane < planes).then(|| clip(plane))??)))
     }
 }
 

@@ -39,8 +39,8 @@ impl Filter for SingleExpr {
 
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
         let inputs = self.clips.frames(context)?;
-        let shared =
-            inputs.shared(self.filter.output().planes(), |plane| self.filter.copies(plane));
+        let shared = inputs
+            .shared(self.filter.output().planes(), |plane| self.filter.copies(plane).then_some(0));
         let mut output = NewFrame::new(context.core, &self.info, shared, inputs.frame(0))?;
         for (key, change) in self.filter.run_planes(&inputs, output.planes_mut())? {
             output.properties_mut().change(&key, change)?;

@@ -62,7 +62,7 @@ impl Filter for VkExpr {
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
         let Plan { clips, filter, info } = &self.plan;
         let (inputs, planes) = (clips.frames(context)?, filter.output().planes());
-        let shared = inputs.shared(planes, |plane| filter.copies(plane));
+        let shared = inputs.shared(planes, |plane| filter.copies(plane).then_some(0));
         let output = self.pool.new_frame(info, shared, inputs.frame(0))?;
         if (0..planes).all(|plane| filter.copies(plane)) {
             return Ok(Some(output.finish()));

@@ -6,6 +6,7 @@ use super::division::Reciprocal;
 use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::lane::{Class, Lane, Op, Reg};
+use crate::plan::Dot;
 
 /// The least float that no `i32` holds.
 const INT_LIMIT: f32 = 2_147_483_648.0;
@@ -98,6 +99,51 @@ impl Lowerer<'_> {
         };
         self.define(inst, lane, parts);
         Ok(())
+    }
+
+    /// Interleaving leaves the samples out of order, so that is mended once, for the whole sum.
+    pub(super) fn dot(&mut self, inst: Value, dot: &Dot) {
+        let (short, wide) = (Lane::B16, Lane::B32);
+        let mut sums: Option<Parts> = None;
+        let ones = Parts::from_elem(self.b.constant(short, |_| 1), self.parts(short));
+        for (alu, pairs) in [Alu::IAdd, Alu::ISub].into_iter().zip(&dot.pairs) {
+            for &[(a, b), (c, d)] in pairs {
+                let [a, b, c, d] = [Some(a), b, Some(c), d]
+                    .map(|factor| factor.map_or(ones.clone(), |it| self.vector(it, short)));
+                let add = |half: usize| {
+                    let (part, op) = (half / 2, Op::Interleave { upper: half % 2 == 1 });
+                    let factors = [[&a, &c], [&b, &d]]
+                        .map(|it| self.b.like(op, short, &it.map(|it| it[part])));
+                    let products = self.b.like(Op::Dot, short, &factors);
+                    match (&sums, alu) {
+                        (Some(sums), _) => self.b.alu(alu, wide, &[sums[half], products]),
+                        (None, Alu::IAdd) => products,
+                        (None, _) => self.b.alu(Alu::INeg, wide, &[products]),
+                    }
+                };
+                sums = Some((0..2 * a.len()).map(add).collect());
+            }
+        }
+        let (sums, lanes) = (sums.expect("a dot product has a pair"), self.lanes_per_part(wide));
+        let in_order = |half: usize| {
+            let (upper, [low, high]) = (half % 2 == 1, [sums[half & !1], sums[half | 1]]);
+            if self.b.vector_bytes == 32 {
+                return self.b.like(Op::Halves { upper }, wide, &[low, high]);
+            }
+            let first = if upper { lanes } else { 0 };
+            let order =
+                self.b.constant(wide, |at| (first + at) / 8 * 4 + at % 4 + at / 4 % 2 * lanes);
+            self.b.like(Op::Permute, wide, &[order, low, high])
+        };
+        let mut totals: Parts = (0..sums.len()).map(in_order).collect();
+        for (alu, terms) in [Alu::IAdd, Alu::ISub].into_iter().zip(&dot.others) {
+            for &term in terms {
+                for (total, part) in totals.iter_mut().zip(self.vector(term, wide)) {
+                    *total = self.b.alu(alu, wide, &[*total, part]);
+                }
+            }
+        }
+        self.define(inst, wide, totals);
     }
 
     /// The float to convert in place of `float`, and the instruction that does it.

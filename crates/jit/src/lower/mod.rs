@@ -210,6 +210,8 @@ impl Lowerer<'_> {
     fn instruction(&mut self, inst: Value) -> Result<(), Unsupported> {
         let (node, args) = (self.plan.function[inst], self.plan.function.args(inst));
         match (node.op, args) {
+            _ if self.plan.absorbed.contains(&inst) => {}
+            _ if self.plan.dots.contains_key(&inst) => self.dot(inst, &self.plan.dots[&inst]),
             (IrOp::Alu(alu), _) => self.arithmetic(inst, alu, args)?,
             (IrOp::Access, _) => {}
             (IrOp::Load, &[pointer]) => self.load_element(inst, pointer)?,

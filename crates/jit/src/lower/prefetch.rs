@@ -10,10 +10,15 @@ use crate::frame::PlaneId;
 use crate::lane::{Address, Class, Lane, Op};
 
 const CACHE_LINE: usize = 64;
+/// With less arithmetic per sample the loads run far enough ahead, and asking only slows them.
+const LIGHT_WORK: u32 = 32;
 
 impl Lowerer<'_> {
     pub(super) fn prefetch(&mut self) {
         let plan = self.plan;
+        if plan.work < LIGHT_WORK && plan.rows == 1 {
+            return;
+        }
         // For each input, the lowest row that reads reach near the current sample.
         let mut reaches = vec![None; plan.interface.inputs.len()];
         for &read in plan.fetches.keys() {

@@ -6,9 +6,8 @@
 use raddle_ir::entity::Table;
 use raddle_ir::{Block, Function, Op, Terminator, Value};
 use raddle_opt::regions::{Flow, Region};
+use raddle_opt::{Varying, stored_local};
 use rustc_hash::FxHashMap;
-
-use crate::varying::{Varying, stored_local};
 
 /// Keeps the time linear. After so many walks, every branch counts as divergent.
 const MAX_WALKS: usize = 16;

@@ -17,11 +17,10 @@ use raddle_ir::{
     Alu, Block, BlockData, Builder, Function, Op, PixelOp, Terminator, Type, Types, Value,
 };
 use raddle_opt::regions::{Dialect, Flow, Region, regions};
-use raddle_opt::{map_uses_in_block, promote, repair_ssa, rewrite, simplify, structurize};
+use raddle_opt::{Varying, map_uses_in_block, promote, repair_ssa, rewrite, simplify, structurize};
 use rustc_hash::FxHashMap;
 
 use crate::Unsupported;
-use crate::varying::Varying;
 use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
 
 /// An arm with fewer instructions is cheaper to run than to test for active lanes.

@@ -1,6 +1,7 @@
 //! All that is decided about a masked kernel before it is lowered to lanes: the order of its
 //! instructions, what is scalar, how reads fetch their samples, and how wide lanes are.
 
+mod dots;
 mod reads;
 mod schedule;
 mod widths;
@@ -8,13 +9,13 @@ mod widths;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Kernel;
 use raddle_ir::{Block, Function, Module, Op, PixelOp, Value};
-use raddle_opt::{Range, ranges};
-use rustc_hash::FxHashMap;
+use raddle_opt::{Range, Varying, ranges};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::job::Interface;
 use crate::lane::Lane;
-use crate::varying::Varying;
 use crate::x86::Isa;
+pub(crate) use dots::Dot;
 pub(crate) use reads::{Affine, Distance, Fetch, View};
 
 pub(crate) struct Plan<'a> {
@@ -31,10 +32,16 @@ pub(crate) struct Plan<'a> {
     pub(crate) views: Vec<View>,
     /// The lanes that each varying value is computed in. A `bool` is a mask for such lanes.
     pub(crate) lanes: Table<Value, Lane>,
+    /// The sums that are dot products.
+    pub(crate) dots: FxHashMap<Value, Dot>,
+    /// The instructions that are part of one.
+    pub(crate) absorbed: FxHashSet<Value>,
     /// The samples that one iteration computes. A narrower plane repeats its last column.
     pub(crate) samples: u32,
     /// The rows that one iteration computes.
     pub(crate) rows: u32,
+    /// The bytes of vector arithmetic per sample.
+    pub(crate) work: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
 }
@@ -93,8 +100,11 @@ impl<'a> Plan<'a> {
             affine,
             fetches,
             lanes: Table::new(),
+            dots: FxHashMap::default(),
+            absorbed: FxHashSet::default(),
             samples: lanes,
             rows,
+            work: 0,
             pressure: 0,
         };
         plan.choose_widths();

@@ -3,11 +3,10 @@
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Boundary, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
-use raddle_opt::Range;
+use raddle_opt::{Range, Varying};
 
 use crate::job::Interface;
 use crate::reshape::TABLE_ENTRIES;
-use crate::varying::Varying;
 
 /// The farthest that a window reaches. Its border is copied, so the cost grows with this.
 const MAX_REACH: i64 = 64;

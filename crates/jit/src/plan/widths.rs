@@ -20,7 +20,7 @@ const MAX_LIVE_MASKS: u32 = 8;
 const MAX_UNROLLED: u32 = 600;
 
 impl Plan<'_> {
-    /// Sets `lanes`, `samples` and `pressure`.
+    /// Sets `lanes`, `samples`, `work` and `pressure`.
     pub(super) fn choose_widths(&mut self) {
         let (bytes, registers) = (self.isa.vector_bytes(), self.isa.vector_registers());
         let width = self.interface.size.width;
@@ -30,7 +30,7 @@ impl Plan<'_> {
             if narrowest != Lane::B32 && samples > width {
                 break;
             }
-            let work = self.assign_lanes(narrowest);
+            self.assign_lanes(narrowest);
             if narrowest != Lane::B32
                 && !self.varying_insts().any(|inst| self.lanes[inst] == narrowest)
             {
@@ -40,6 +40,7 @@ impl Plan<'_> {
             let live = self
                 .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers);
             let spilled = (live * samples / bytes).saturating_sub(registers).min(registers);
+            let work = self.work();
             let cost = u64::from(work) * u64::from(2 * registers + spilled);
             if best.is_none_or(|(least, ..)| cost < least) {
                 best = Some((cost, narrowest, work, live));
@@ -49,14 +50,16 @@ impl Plan<'_> {
         self.assign_lanes(narrowest);
         // A loop waits for its own results, so more samples in flight are worth some spills.
         let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
+        let longest = if self.is_one_chain() { 2 * MAX_PARTS * MAX_UNROLLED } else { MAX_UNROLLED };
         self.samples = bytes / narrowest.bytes();
         while let doubled = self.samples * 2
             && doubled <= width.min(MAX_PARTS * bytes / 4)
             && live * doubled / bytes <= budget
-            && work * doubled / bytes <= MAX_UNROLLED
+            && work * doubled / bytes <= longest
         {
             self.samples = doubled;
         }
+        self.work = work / self.rows;
         self.pressure = live * self.samples / bytes;
         self.pack_masks();
     }
@@ -80,50 +83,58 @@ impl Plan<'_> {
         }
     }
 
-    fn varying_insts(&self) -> impl Iterator<Item = Value> {
+    pub(super) fn varying_insts(&self) -> impl Iterator<Item = Value> {
         let insts = self.layout.iter().flat_map(|&block| &self.function.blocks[block].insts);
         insts.copied().filter(|&inst| self.is_in_vectors(inst))
     }
 
     /// Whether a value needs vector registers of its own for every part.
-    fn is_in_vectors(&self, value: Value) -> bool {
+    pub(super) fn is_in_vectors(&self, value: Value) -> bool {
         self.varying.contains(value)
             && self.affine[value].step.is_none()
             && self.function[value].ty.as_scalar().is_some()
     }
 
-    /// Returns the bytes of vector work per sample.
-    fn assign_lanes(&mut self, narrowest: Lane) -> u32 {
-        let function = self.function;
-        let mut widened = Table::filled(function.value_count(), 0);
-        self.lanes = function
-            .values()
+    fn assign_lanes(&mut self, narrowest: Lane) {
+        self.lanes = (self.function.values())
             .map(|it| if self.is_in_vectors(it) { Lane::B32 } else { narrowest })
             .collect();
-        let mut work = 0;
         for inst in self.varying_insts().collect::<Vec<_>>() {
-            let lane = match self.fetches.get(&inst) {
+            self.lanes[inst] = match self.fetches.get(&inst) {
                 Some(Fetch::Lookup) if narrowest == Lane::B8 => Lane::B8,
                 _ => self.least_lane(inst).max(narrowest),
             };
-            self.lanes[inst] = lane;
+        }
+        self.find_dots();
+    }
+
+    /// The bytes of vector work per sample.
+    fn work(&self) -> u32 {
+        let (mut work, mut widened) = (0, Table::filled(self.function.value_count(), 0));
+        let mut fetch = |(arg, lane): (Value, Lane)| {
+            let is_new = self.is_in_vectors(arg) && widened[arg] & lane.bytes() == 0;
+            widened[arg] |= lane.bytes();
+            match (is_new, self.is_loaded(arg)) {
+                (true, true) => lane.bytes(),
+                (true, false) if self.lanes[arg] != lane => {
+                    lane.max(self.lanes[arg]).bytes() * 3 / 2
+                }
+                _ => 0,
+            }
+        };
+        for inst in self.varying_insts().filter(|inst| !self.absorbed.contains(inst)) {
+            let lane = self.lanes[inst];
+            if let Some(dot) = self.dots.get(&inst) {
+                work += 4 * dot.cost() + dot.operands().map(&mut fetch).sum::<u32>();
+                continue;
+            }
             work += match self.fetches.get(&inst) {
                 Some(Fetch::Window { .. } | Fetch::Run { .. }) => 0,
                 Some(Fetch::Lookup) if lane == Lane::B8 => 4 * self.isa.byte_lookup_cost(),
                 Some(Fetch::Lookup) => 4 * self.isa.gather_cost(),
                 _ => lane.bytes(),
             };
-            for &arg in function.args(inst).iter().filter(|&&arg| self.is_in_vectors(arg)) {
-                let is_new = widened[arg] & lane.bytes() == 0;
-                widened[arg] |= lane.bytes();
-                match (is_new, self.is_loaded(arg)) {
-                    (true, true) => work += lane.bytes(),
-                    (true, false) if self.lanes[arg] != lane => {
-                        work += lane.max(self.lanes[arg]).bytes() * 3 / 2
-                    }
-                    _ => {}
-                }
-            }
+            work += self.function.args(inst).iter().map(|&arg| fetch((arg, lane))).sum::<u32>();
         }
         work
     }
@@ -166,6 +177,16 @@ impl Plan<'_> {
     /// Whether `value` is a plain load, which can be had at any width from its own up.
     pub(crate) fn is_loaded(&self, value: Value) -> bool {
         matches!(self.fetches.get(&value), Some(Fetch::Window { .. } | Fetch::Run { .. }))
+    }
+
+    /// Whether instructions mostly wait for each other, so that only more samples keep the units busy.
+    fn is_one_chain(&self) -> bool {
+        let (mut depths, mut count) = (Table::filled(self.function.value_count(), 0), 0);
+        for inst in self.varying_insts() {
+            let operands = self.function.args(inst).iter().map(|&arg| depths[arg]);
+            (depths[inst], count) = (1 + operands.max().unwrap_or(0), count + 1);
+        }
+        depths.values().any(|&depth| 4 * depth > count)
     }
 
     fn has_loops(&self) -> bool {

@@ -1,11 +1,10 @@
 //! Puts the costly arm of a select behind a branch, so that it is skipped when no lane takes it.
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Alu, Block, Builder, Edge, Effect, Function, Op, Value};
-use raddle_opt::use_counts;
+use raddle_ir::{Alu, Block, Builder, Edge, Function, Op, Value};
+use raddle_opt::{Varying, use_counts};
 
-use super::cost;
-use crate::varying::Varying;
+use super::{cost, needed_only_by};
 
 /// A cheaper arm would not repay a branch that is guessed wrong now and then.
 const WORTH_A_BRANCH: u32 = 24;
@@ -65,21 +64,9 @@ impl Splitter {
 
     /// Gives `owner` the instructions that only `arm` needs, if they are costly.
     fn claim(&mut self, function: &Function, arm: Value, owner: (Value, usize)) {
-        let (mut pending, mut released, mut members) = (vec![arm], Vec::new(), Vec::new());
-        while let Some(value) = pending.pop() {
-            released.push(value);
-            self.uses[value] -= 1;
-            // What is uniform leaves the loop over samples anyway.
-            if self.uses[value] == 0
-                && self.is_here[value]
-                && function[value].op.effect() == Effect::Pure
-                && self.varying.contains(value)
-            {
-                members.push(value);
-                pending.extend(function.args(value));
-            }
-        }
-        released.into_iter().for_each(|value| self.uses[value] += 1);
+        // What is uniform leaves the loop over samples anyway.
+        let may_join = |value| self.is_here[value] && self.varying.contains(value);
+        let members = needed_only_by(function, &mut self.uses, arm, may_join);
         if members.iter().map(|&inst| cost(function, inst)).sum::<u32>() >= WORTH_A_BRANCH {
             members.into_iter().for_each(|inst| self.owners[inst] = Some(owner));
         }

@@ -5,15 +5,18 @@
 //! comparisons of a sort.
 
 use raddle_ir::kernel::{Kernel, Size};
-use raddle_ir::{Alu, Block, Builder, Op, PixelOp};
+use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp};
 use raddle_opt::simplify;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::window_offset;
 use super::windows::group_by_rows;
 
-/// The combined kernel stays below about so many instructions, which bounds its time to compile.
-const MAX_INSTRUCTIONS: usize = 400;
+/// Rows that share only their loads are combined up to about so many instructions. With more, their
+/// values no longer fit the registers.
+const SHORT_ENOUGH: usize = 400;
+/// No more instructions than this are tried, which bounds the time to compile.
+const MAX_INSTRUCTIONS: usize = 1000;
 
 /// Returns the number of rows that the kernel now computes. The output for the row `r` below the
 /// current one is its own plus `r` times the number of outputs.
@@ -34,22 +37,40 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
         shifted.collect::<FxHashSet<_>>().len() as f32 / rows as f32
     };
     let length = entry.insts.len();
-    let rows = [4, 2].into_iter().find(|&rows| {
-        rows <= size.height
-            && length * rows as usize <= MAX_INSTRUCTIONS
-            && loads_per_row(rows) < 0.85 * loads_per_row(rows / 2)
-    });
     if window.len() > 2 {
         group_by_rows(function);
     }
-    let Some(rows) = rows else { return 1 };
+    for rows in [4, 2] {
+        let total = length * rows as usize;
+        if rows > size.height
+            || total > MAX_INSTRUCTIONS
+            || loads_per_row(rows) >= 0.85 * loads_per_row(rows / 2)
+        {
+            continue;
+        }
+        let combined = repeat(function, rows, outputs);
+        if total <= SHORT_ENOUGH
+            || 3 * arithmetic(&combined) < 2 * rows as usize * arithmetic(function)
+        {
+            *function = combined;
+            return rows;
+        }
+    }
+    1
+}
 
-    let source = function.clone();
-    let mut b = Builder::new(function);
+fn arithmetic(function: &Function) -> usize {
+    let insts = function.blocks[Block::ENTRY].insts.iter();
+    insts.filter(|&&inst| matches!(function[inst].op, Op::Alu(_))).count()
+}
+
+fn repeat(source: &Function, rows: u32, outputs: u32) -> Function {
+    let mut function = source.clone();
+    let mut b = Builder::new(&mut function);
     for row in 1..rows {
         let mut copies = FxHashMap::default();
         for &inst in &source.blocks[Block::ENTRY].insts {
-            let mut copy = b.copy(&source, inst, &copies);
+            let mut copy = b.copy(source, inst, &copies);
             match source[inst].op {
                 Op::Pixel(PixelOp::Row) => {
                     let below = b.i32(row.cast_signed());
@@ -63,6 +84,6 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
             copies.insert(inst, copy);
         }
     }
-    simplify(function);
-    rows
+    simplify(&mut function);
+    function
 }

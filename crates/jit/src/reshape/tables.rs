@@ -11,7 +11,7 @@ use raddle_ir::{Alu, Builder, Function, Module, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, ranges, rewrite, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cost;
+use super::{cost, own_sample, sole_result};
 use crate::x86::Isa;
 
 /// The entries of a table that is looked up by permuting bytes.
@@ -19,7 +19,7 @@ pub(crate) const TABLE_ENTRIES: u32 = 256;
 /// The entries of a table that is gathered from.
 const MAX_ENTRIES: u32 = 1 << 16;
 /// A term of the column that costs less is computed faster than it is fetched from a distant cache.
-const COLUMN_COST: u32 = 8;
+const COLUMN_COST: u32 = 5;
 /// More tables than this would crowd each other out of the cache.
 const MAX_TABLES: usize = 32;
 
@@ -80,12 +80,27 @@ pub(crate) fn extract_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(
     fillers
 }
 
+/// The input that a kernel looks up, if all that it does is gather from its one table.
+pub(crate) fn curve_input(kernel: &Kernel) -> Option<usize> {
+    let (function, entry) = (kernel.function(), sole_result(kernel)?);
+    let (table, last) = (kernel.inputs.last()?, kernel.inputs.len() as u32 - 1);
+    (function[entry].op == Op::Pixel(PixelOp::Read(last, Boundary::Clamp))).then_some(())?;
+    let input = own_sample(kernel, function.args(entry)[0])?;
+    let samples = 1_u64 << (8 * kernel.inputs[input].format.bytes());
+    let Size { width, height: 1 } = table.size? else { return None };
+    (width > TABLE_ENTRIES
+        && u64::from(width) >= samples
+        && table.format == kernel.outputs[0].format)
+        .then_some(input)
+}
+
 struct Finder<'a> {
     kernel: &'a Kernel,
     function: &'a Function,
     ranges: &'a Table<Value, Range>,
     isa: Isa,
     sources: Table<Value, Source>,
+    sole_result: Option<Value>,
 }
 
 impl<'a> Finder<'a> {
@@ -116,7 +131,7 @@ impl<'a> Finder<'a> {
                 _ => Source::Other,
             };
         }
-        Self { kernel, function, ranges, isa, sources }
+        Self { kernel, function, ranges, isa, sources, sole_result: sole_result(kernel) }
     }
 
     /// Walks back from the results, and takes each float, byte or sample that is worth a table
@@ -172,17 +187,18 @@ impl<'a> Finder<'a> {
             return entry(size.width, vec![format])
                 .filter(|_| saved >= COLUMN_COST && size.height > 1);
         }
+        let is_curve = self.sole_result == Some(value) && own_sample(self.kernel, key).is_some();
+        let fetched = if is_curve { self.isa.curve_cost() } else { self.isa.gather_cost() };
         // Joining the bytes of a wider value takes more than finding them.
         let permuted = (self.isa.byte_lookup_cost() + [0, 2, 0, 4][format.bytes() - 1])
             * format.bytes() as u32;
-        if span < TABLE_ENTRIES && permuted < self.isa.gather_cost().min(saved) {
+        if span < TABLE_ENTRIES && permuted < fetched.min(saved) {
             return entry(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]);
         }
         // A table with uniforms is filled for every run, so it must be much smaller than the plane.
         let is_repaid =
             !has_uniforms || u64::from(span) * 16 < u64::from(size.width) * u64::from(size.height);
-        entry(span.max(TABLE_ENTRIES) + 1, vec![format])
-            .filter(|_| saved > self.isa.gather_cost() && is_repaid)
+        entry(span.max(TABLE_ENTRIES) + 1, vec![format]).filter(|_| saved > fetched && is_repaid)
     }
 
     /// The cost of getting from `key` to `value`, as far as it matters, and whether uniforms enter.

@@ -1,6 +1,8 @@
 //! Runs machine code on planes: first that of the kernel's tables, then its own.
 
 mod border;
+mod cache;
+mod curve;
 mod executable;
 mod pass;
 mod scatter;
@@ -10,6 +12,7 @@ use std::borrow::Cow;
 use raddle_ir::kernel::{Plane, PlaneMut, Trap};
 
 use crate::job::Job;
+pub(crate) use curve::Curve;
 pub(crate) use pass::{MAX_PLANE_BYTES, Pass};
 
 /// The planes of the tables that one pass fills.
@@ -19,17 +22,25 @@ type Tables = Vec<Vec<u8>>;
 pub(crate) struct Native {
     /// Each pass that fills tables, with what it gave unless that depends on uniforms.
     fillers: Vec<(Pass, Option<Tables>)>,
-    main: Pass,
+    main: Main,
+    /// The input that the output equals, if there is one.
+    pub(crate) copied_input: Option<usize>,
+}
+
+/// What computes the samples.
+pub(crate) enum Main {
+    Pass(Pass),
+    Curve(Curve),
 }
 
 impl Native {
-    pub(crate) fn new(fillers: Vec<Pass>, main: Pass) -> Self {
+    pub(crate) fn new(fillers: Vec<Pass>, main: Main, copied_input: Option<usize>) -> Self {
         let with_tables = |pass: Pass| {
             let tables = (!pass.has_uniforms)
                 .then(|| fill(&pass, &vec![0; pass.interface.uniforms as usize]));
             (pass, tables)
         };
-        Self { fillers: fillers.into_iter().map(with_tables).collect(), main }
+        Self { fillers: fillers.into_iter().map(with_tables).collect(), main, copied_input }
     }
 
     pub(crate) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
@@ -41,13 +52,22 @@ impl Native {
         let tables =
             tables.iter().flat_map(|it| it.iter()).map(|data| Plane { data, stride: data.len() });
         let inputs: Vec<_> = job.inputs.iter().copied().chain(tables).collect();
-        self.main.run(&Job { inputs: &inputs, ..job.clone() }, outputs)
+        let job = Job { inputs: &inputs, ..job.clone() };
+        match &self.main {
+            Main::Pass(pass) => pass.run(&job, outputs)?,
+            Main::Curve(curve) => curve.run(&job, outputs),
+        }
+        Ok(())
     }
 
     pub(crate) fn listing(&self) -> String {
         let fillers =
             self.fillers.iter().map(|(pass, _)| format!("; tables\n{}", pass.code.listing()));
-        fillers.chain([format!("; samples\n{}", self.main.code.listing())]).collect()
+        let main = match &self.main {
+            Main::Pass(pass) => pass.code.listing(),
+            Main::Curve(_) => "; each is looked up in the table\n".into(),
+        };
+        fillers.chain([format!("; samples\n{main}")]).collect()
     }
 }
 
@@ -56,7 +76,7 @@ fn fill(pass: &Pass, uniforms: &[u32]) -> Tables {
         pass.interface.outputs.iter().map(|layout| vec![0; layout.row_bytes()]).collect();
     let mut planes: Vec<_> =
         tables.iter_mut().map(|data| PlaneMut { stride: data.len(), data }).collect();
-    pass.run(&Job { inputs: &[], uniforms, rows: 0..1 }, &mut planes)
+    pass.run(&Job { inputs: &[], uniforms, rows: 0..1, streams: false }, &mut planes)
         .expect("a table holds no trap");
     tables
 }

@@ -8,12 +8,13 @@ use std::cell::Cell;
 use raddle_ir::kernel::{Plane, PlaneMut, Size, Trap};
 
 use super::border;
+use super::cache::Fence;
 use super::executable::Executable;
 use super::scatter::{self, Scatterer};
 use crate::frame::{ALIGNMENT, Frame, PlaneId, Slot};
 use crate::job::{Interface, Job, Layout};
 use crate::plan::View;
-use crate::x86::MachineCode;
+use crate::x86::{Isa, MachineCode};
 
 /// Gathers take 32-bit offsets, and a scatter's order is a 32-bit position.
 pub(crate) const MAX_PLANE_BYTES: usize = i32::MAX as usize;
@@ -26,6 +27,7 @@ pub(crate) struct Pass {
     pub(super) interface: Interface,
     /// Whether it reads any uniform.
     pub(super) has_uniforms: bool,
+    isa: Isa,
     executable: Executable,
     frame: Frame,
     views: Vec<View>,
@@ -45,10 +47,10 @@ thread_local! {
 }
 
 impl Pass {
-    /// The processor must have the instruction set of `code`, and the rest must be what that was
-    /// compiled with.
+    /// The processor must have `isa`, and all must be what `code` was compiled with.
     pub(crate) fn new(
         code: MachineCode,
+        isa: Isa,
         frame: Frame,
         interface: Interface,
         views: Vec<View>,
@@ -58,6 +60,7 @@ impl Pass {
         Ok(Self {
             executable: Executable::new(&code)?,
             code,
+            isa,
             interface,
             has_uniforms,
             frame,
@@ -83,11 +86,8 @@ impl Pass {
             })
             .collect();
         let (start, end) = (job.rows.start.min(interface.size.height - tile.height), job.rows.end);
-        let whole = Job {
-            inputs: &inputs,
-            uniforms: job.uniforms,
-            rows: start..end.max(start + tile.height),
-        };
+        let whole =
+            Job { inputs: &inputs, rows: start..end.max(start + tile.height), ..job.clone() };
         if whole.rows == job.rows && interface.size.width >= tile.width || interface.scatters {
             return self.run_with_scratch(&whole, outputs);
         }
@@ -150,6 +150,13 @@ impl Pass {
                 .wrapping_sub(plane.stride.wrapping_mul(job.rows.start as usize));
             set_plane(memory, PlaneId::Output(output), (first_row, plane.stride));
         }
+        let is_aligned = |plane: &PlaneMut<'_>| {
+            (plane.data.as_ptr().addr() | plane.stride)
+                .is_multiple_of(self.isa.vector_bytes() as usize)
+        };
+        let streams = job.streams && outputs.iter().all(is_aligned);
+        let _fence = streams.then(|| Fence);
+        set(memory, Slot::Caches, &[(!streams).into()]);
         let mut scatterer =
             Scatterer::new(interface, outputs, self.tile.width, &mut scratch.writers);
         set(memory, Slot::ScatterFunction, &[scatter::entry_point()]);

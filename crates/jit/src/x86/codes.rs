@@ -28,6 +28,12 @@ pub(super) const SHUFFLE_BYTES: Pair =
 pub(super) const PERMUTE: Pair = [VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32];
 pub(super) const FROM_HALF: Pair = [VEX_Vcvtph2ps_ymm_xmmm128, EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae];
 pub(super) const LOAD: Pair = [VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512];
+pub(super) const STREAM: Pair = [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm];
+pub(super) const DOT_16: Pair = [VEX_Vpmaddwd_ymm_ymm_ymmm256, EVEX_Vpmaddwd_zmm_k1z_zmm_zmmm512];
+pub(super) const INTERLEAVE_16: [Pair; 2] = [
+    [VEX_Vpunpcklwd_ymm_ymm_ymmm256, EVEX_Vpunpcklwd_zmm_k1z_zmm_zmmm512],
+    [VEX_Vpunpckhwd_ymm_ymm_ymmm256, EVEX_Vpunpckhwd_zmm_k1z_zmm_zmmm512],
+];
 pub(super) const MOVE: Pair = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
 pub(super) const GATHER: Pair = [VEX_Vpgatherdd_ymm_vm32y_ymm, EVEX_Vpgatherdd_zmm_k1_vm32z];
 pub(super) const TO_HALF: Pair =

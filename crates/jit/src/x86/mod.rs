@@ -53,6 +53,11 @@ impl Isa {
         if self == Self::Avx2 { 28 } else { 38 }
     }
 
+    /// What scalar code takes to look up a vector's worth of samples, in additions on 32-bit lanes.
+    pub(crate) fn curve_cost(self) -> u32 {
+        if self == Self::Avx2 { 17 } else { 30 }
+    }
+
     /// What it costs to look up a byte in a table of 256, in additions on 32-bit lanes.
     pub(crate) fn byte_lookup_cost(self) -> u32 {
         if self.permutes_bytes() { 2 } else { 16 }

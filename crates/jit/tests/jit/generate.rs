@@ -325,6 +325,17 @@ impl Generator<'_> {
                 let alu = pick(self.rng, &[FAbs, FAbs, FNeg, Floor, Ceil, Trunc, RoundEven]);
                 self.b.alu(alu, &[a])
             }
+            16 if self.rng.bool() => {
+                let (condition, b, seed) =
+                    (self.condition(below), self.float(below), self.rng.u64(..));
+                let [yes, no] = [a, b].map(|operand| self.formula(operand, seed));
+                self.b.select(condition, yes, no)
+            }
+            17 if self.rng.bool() => (0..self.rng.u8(1..5)).fold(a, |sum, _| {
+                let (factors, alu) = ([(); 2].map(|()| self.leaf()), pick(self.rng, &[FAdd, FSub]));
+                let product = self.b.alu(FMul, &factors);
+                self.b.alu(alu, &[sum, product])
+            }),
             16..19 => {
                 let (condition, b) = (self.condition(below), self.float(below));
                 self.b.select(condition, a, b)
@@ -367,6 +378,20 @@ impl Generator<'_> {
         };
         self.recent.push(value);
         value
+    }
+
+    /// A function of `operand` that `seed` decides, but for its last step.
+    fn formula(&mut self, operand: Value, seed: u64) -> Value {
+        let rng = std::mem::replace(self.rng, Rng::with_seed(seed));
+        let recent = std::mem::replace(&mut self.recent, vec![operand]);
+        let value = (0..3).fold(operand, |value, _| {
+            let (alu, term) = (pick(self.rng, &[Alu::FAdd, Alu::FMul, Alu::FDiv]), self.float(1));
+            let combined = self.b.alu(alu, &[value, term]);
+            self.recent.push(combined);
+            combined
+        });
+        (*self.rng, self.recent) = (rng, recent);
+        self.with(Alu::FMul, value, &[1.0, 1.0, -1.0, 3.0])
     }
 
     fn condition(&mut self, depth: u32) -> Value {

@@ -115,6 +115,7 @@ fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
         inputs: &[0, 1].map(|side| Plane { data: &data[side], stride }),
         uniforms: &[],
         rows: 0..1,
+        streams: false,
     };
     let compiled =
         CpuKernel::compile(kernel, Size { width: pairs.len() as u32, height: 1 }, target);

@@ -14,7 +14,7 @@ const INTEGERS: [u32; 12] = [0, 1, 2, 127, 128, 254, 255, 256, 32767, 32768, 655
 
 fn random_plane(rng: &mut Rng, format: Storage, size: Size) -> (Vec<u8>, usize) {
     let row = size.width as usize * format.bytes();
-    let stride = row + pick(rng, &[0, 0, 1, 4, 64]);
+    let stride = pick(rng, &[row, row, row + 1, row + 4, row + 64, row.next_multiple_of(64)]);
     let (mut data, spread) =
         (vec![0xa5; stride * (size.height as usize - 1) + row], pick(rng, &[4, 12, 256, u32::MAX]));
     for sample in data.chunks_mut(stride).flat_map(|it| it[..row].chunks_mut(format.bytes())) {
@@ -70,8 +70,10 @@ impl Case {
             (Fenced::new(&self.output.0, self.cut.is_multiple_of(2)), self.output.1);
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
-            compiled
-                .run(&Job { inputs: &inputs, uniforms: &self.uniforms, rows }, &mut [output])?;
+            compiled.run(
+                &Job { inputs: &inputs, uniforms: &self.uniforms, rows, streams: true },
+                &mut [output],
+            )?;
         }
         let format = self.kernel.outputs[0].format;
         let row = self.size.width as usize * format.bytes();

@@ -207,6 +207,9 @@ impl Range {
             Alu::FDiv if !b.has_zero() => Self {
                 nan: a.nan || b.nan || a.has_infinity() && b.has_infinity(),
                 negative_zero: !a.is_unsigned() || b.lo < 0.0,
+                // No quotient but 0 is below the least dividend's, and a float has 24 bits.
+                grain: (f64::from(a.grain - 24) - b.magnitude().log2()).max(FINEST.into()).floor()
+                    as i32,
                 ..a.corners(b, |a, b| a / b)
             },
             Alu::FNeg => a.neg(),

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use crate::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
 use crate::shader::Declarations;
+pub(crate) use rules::evaluate;
 
 /// Keeps the time linear. Real code settles in two or three walks.
 const MAX_WALKS: usize = 6;

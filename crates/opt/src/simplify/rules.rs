@@ -3,7 +3,7 @@
 //! A rule gives a value that exists, or emits a cheaper or more canonical instruction, to which
 //! the rules apply in turn. Operands are already simplified, so that never goes deep.
 
-use raddle_ir::{Alu, Math, Op, PixelOp, Scalar, Type, Value, eval};
+use raddle_ir::{Alu, Function, Math, Op, PixelOp, Scalar, Type, Value, eval};
 
 use super::Simplifier;
 
@@ -24,13 +24,13 @@ impl Simplifier<'_, '_> {
         let alu = self.order_operands(inst, alu);
         let args = self.function.args(inst);
         let args @ [a, b, c] = std::array::from_fn(|index| args[index.min(args.len() - 1)]);
-        if let Some(bits) = self.evaluate(inst, alu, args) {
+        if let Some(bits) = evaluate(self.function, inst, |arg| self.function.literal(arg)) {
             return Some(self.literal(inst, bits));
         }
         if alu == Alu::Select {
             return self.select(inst, a, b, c);
         }
-        self.distribute(inst, alu, args)
+        self.distribute(inst, args)
             .or_else(|| self.with_literal(inst, alu, a, b))
             .or_else(|| self.on_operands(inst, alu, a, b))
             // Integers of both signednesses mix, so an operand may not have the result's type.
@@ -60,18 +60,15 @@ impl Simplifier<'_, '_> {
         swapped
     }
 
-    /// The result for these operands, if all are literals. The last one fills the array.
-    fn evaluate(&self, inst: Value, alu: Alu, args: [Value; 3]) -> Option<u64> {
-        let [a, b, c] = args.map(|arg| self.function.literal(arg));
-        Some(eval::alu(alu, self.scalar(inst)?, self.scalar(args[0])?, [a?, b?, c?]))
-    }
-
     /// Folds an operation into a choice between literals: `(c ? 1 : 0) > 0` is `c`.
-    fn distribute(&mut self, inst: Value, alu: Alu, args: [Value; 3]) -> Option<Value> {
+    fn distribute(&mut self, inst: Value, args: [Value; 3]) -> Option<Value> {
         let choice = *args.iter().find(|&&arg| self.function.literal(arg).is_none())?;
         let [condition, yes, no] = self.function.match_alu(choice, Alu::Select)?;
-        let with =
-            |arm| self.evaluate(inst, alu, args.map(|it| if it == choice { arm } else { it }));
+        let with = |arm| {
+            evaluate(self.function, inst, |it| {
+                self.function.literal(if it == choice { arm } else { it })
+            })
+        };
         let arms = [with(yes)?, with(no)?].map(|bits| self.literal(inst, bits));
         Some(self.emit(inst, Alu::Select, &[condition, arms[0], arms[1]]))
     }
@@ -204,6 +201,18 @@ impl Simplifier<'_, '_> {
             _ => return None,
         })
     }
+}
+
+/// The result of `inst`, if it is arithmetic on scalars and `bits` knows all its operands.
+pub(crate) fn evaluate(
+    function: &Function,
+    inst: Value,
+    bits: impl Fn(Value) -> Option<u64>,
+) -> Option<u64> {
+    let (Op::Alu(alu), args) = (function[inst].op, function.args(inst)) else { return None };
+    let [a, b, c] = std::array::from_fn(|index| bits(args[index.min(args.len() - 1)]));
+    let [result, operand] = [inst, args[0]].map(|value| function[value].ty.as_scalar());
+    Some(eval::alu(alu, result?, operand?, [a?, b?, c?]))
 }
 
 /// Whether `divisor` is a power of 2 whose reciprocal is normal in `scalar`.

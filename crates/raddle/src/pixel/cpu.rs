@@ -19,6 +19,10 @@ static COMPILED: Cache<Key, Passes<CpuKernel>> = Cache::new();
 /// some rows cost more than others.
 const BANDS_PER_THREAD: usize = 8;
 
+/// A frame for which more bytes than this are read and written is out of the cache before the next
+/// filter gets to it. From here on, chains of filters ran faster with streamed stores.
+const CACHED_BYTES: usize = 12_000_000;
+
 /// Who works on one plane. A number converts to that many threads.
 #[derive(Clone, Copy)]
 pub struct Crew<'a> {
@@ -38,6 +42,7 @@ impl From<usize> for Crew<'_> {
 pub struct CpuFilter {
     filter: Filter,
     planes: Vec<Option<Shared<Key, Passes<CpuKernel>>>>,
+    streams: bool,
     /// Stage buffers that no run is using.
     spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
@@ -52,7 +57,40 @@ impl CpuFilter {
             let key = (script.identity.clone(), size, target);
             COMPILED.get(key, || script.passes.try_map(compile)).ok()
         });
-        Self { filter: filter.clone(), planes: planes.collect(), spare_buffers: Mutex::default() }
+        let mut this = Self {
+            filter: filter.clone(),
+            planes: planes.collect(),
+            streams: false,
+            spare_buffers: Mutex::default(),
+        };
+        this.streams =
+            (0..this.planes.len()).map(|plane| this.traffic(plane)).sum::<usize>() > CACHED_BYTES;
+        this
+    }
+
+    /// The bytes of clips and of the output that computing `plane` touches.
+    fn traffic(&self, plane: usize) -> usize {
+        let (Some(compiled), None) = (&self.planes[plane], self.copied_clip(plane)) else {
+            return 0;
+        };
+        let sources = compiled.passes.iter().flat_map(|pass| &pass.inputs);
+        let clips = sources.filter_map(|source| match *source {
+            Source::Clip(clip) => Some(&self.filter.clips[clip as usize]),
+            Source::Stage(_) => None,
+        });
+        let row_bytes: usize =
+            clips.chain([&self.filter.output]).map(|it| it.row_bytes(plane)).sum();
+        row_bytes * self.filter.output.plane_size(plane).height as usize
+    }
+
+    /// The clip whose plane the output's `plane` is known to equal, so that a host may share it.
+    pub fn copied_clip(&self, plane: usize) -> Option<usize> {
+        let Some(compiled) = &self.planes[plane] else { return Some(0) };
+        let [pass] = &compiled.passes[..] else { return None };
+        match pass.inputs[pass.kernel.copied_input()?] {
+            Source::Clip(clip) => Some(clip as usize),
+            Source::Stage(_) => None,
+        }
     }
 
     /// The filter that it was compiled from.
@@ -124,7 +162,12 @@ impl CpuFilter {
                 Some(data) => PlaneMut { data, stride },
                 None => PlaneMut { data: output.data, stride: output.stride },
             };
-            let job = Job { inputs: &planes, uniforms: &uniforms, rows: 0..size.height };
+            let job = Job {
+                inputs: &planes,
+                uniforms: &uniforms,
+                rows: 0..size.height,
+                streams: self.streams,
+            };
             run_pass(&pass.kernel, &job, target, crew, compiled.passes.len())
                 .map_err(|_| Error::TooManyJumps(self.filter.max_jumps))?;
         }

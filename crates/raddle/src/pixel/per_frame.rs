@@ -265,7 +265,10 @@ impl Runner {
                 let stored = outputs.iter_mut().map(|it| PlaneMut { data: it.data, ..*it });
                 let report = PlaneMut { stride: data.len(), data };
                 let mut outputs: SmallVec<[_; 4]> = [report].into_iter().chain(stored).collect();
-                compiled.kernel.run(&Job { inputs, uniforms: &uniforms, rows: 0..1 }, &mut outputs)
+                compiled.kernel.run(
+                    &Job { inputs, uniforms: &uniforms, rows: 0..1, streams: false },
+                    &mut outputs,
+                )
             };
             let report: Vec<f32> = bytes.into_iter().map(f32::from_ne_bytes).collect();
             let size = Outcome::number(&report);

@@ -26,6 +26,14 @@ impl Selector<'_> {
                 self.in_order(codes::MULTIPLY_HIGH_16, result, args, None)
             }
             Op::MulHigh => self.multiply_high(result, args[0], args[1]),
+            Op::Interleave { upper } => {
+                self.in_order(codes::INTERLEAVE_16[usize::from(upper)], result, args, None)
+            }
+            Op::Halves { upper } => {
+                let pair = [VEX_Vperm2i128_ymm_ymm_ymmm256_imm8, INVALID];
+                self.in_order(pair, result, args, Some(if upper { 0x31 } else { 0x20 }))
+            }
+            Op::Dot => self.in_order(codes::DOT_16, result, args, None),
             Op::RoundToInt => self.in_order(codes::ROUND_TO_INT, result, args, None),
             Op::FromHalf => {
                 let halves = Arg::Use(self.register(args[0]), half);

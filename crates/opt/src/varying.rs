@@ -1,23 +1,24 @@
 //! Which values may differ between the samples that run together in SIMD lanes.
 //!
 //! All that follows from the column does. Lanes share a row, so the row does not. This part follows
-//! data alone, which is all there is to follow once every branch is uniform; the analysis of
-//! [masks](crate::mask) adds what divergent branches cause.
+//! data alone, which is all there is to follow once every branch is uniform; the JIT's analysis
+//! of masks adds what divergent branches cause.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Function, Op, PixelOp, Value};
 use smallvec::SmallVec;
 
 /// The varying values of a function. A local counts as varying if what it holds may be.
-pub(crate) struct Varying {
+pub struct Varying {
     is_varying: Table<Value, bool>,
     dependents: Table<Value, SmallVec<[Value; 2]>>,
     /// How many values are varying.
-    pub(crate) count: usize,
+    pub count: usize,
 }
 
 impl Varying {
-    pub(crate) fn new(function: &Function) -> Self {
+    /// Follows the data of `function` from its column.
+    pub fn new(function: &Function) -> Self {
         let mut dependents = Table::filled(function.value_count(), SmallVec::new());
         let mut columns = Vec::new();
         for data in function.blocks.values() {
@@ -44,12 +45,13 @@ impl Varying {
         this
     }
 
-    pub(crate) fn contains(&self, value: Value) -> bool {
+    /// Whether `value` may differ between lanes.
+    pub fn contains(&self, value: Value) -> bool {
         self.is_varying[value]
     }
 
     /// Makes `value` varying, and all that depends on it.
-    pub(crate) fn mark(&mut self, value: Value) {
+    pub fn mark(&mut self, value: Value) {
         let mut pending: SmallVec<[Value; 16]> = SmallVec::from_slice(&[value]);
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut self.is_varying[value], true) {
@@ -61,7 +63,7 @@ impl Varying {
 }
 
 /// The local that a store writes all or part of.
-pub(crate) fn stored_local(function: &Function, store: Value) -> Value {
+pub fn stored_local(function: &Function, store: Value) -> Value {
     let pointer = function.args(store)[0];
     function.args(pointer).first().copied().unwrap_or(pointer)
 }

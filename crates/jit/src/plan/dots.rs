@@ -1,0 +1,103 @@
+//! Finds the 32-bit sums whose terms are products of 16-bit numbers. One instruction multiplies two
+//! such pairs and adds them, and nothing has to be widened first.
+
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Op, Type, Value};
+use raddle_opt::{definition_blocks, use_counts};
+use smallvec::SmallVec;
+
+use super::Plan;
+use crate::lane::Lane;
+
+/// A term of a sum: the product of two numbers, or one alone.
+pub(crate) type Product = (Value, Option<Value>);
+
+/// A sum as dot products and other terms. The first of each list are added, the second subtracted.
+#[derive(Default)]
+pub(crate) struct Dot {
+    pub(crate) pairs: [Vec<[Product; 2]>; 2],
+    pub(crate) others: [Vec<Value>; 2],
+}
+
+impl Dot {
+    /// The values that it reads, and the lanes that it wants them in.
+    pub(super) fn operands(&self) -> impl Iterator<Item = (Value, Lane)> {
+        let factors = self.pairs.iter().flatten().flatten().flat_map(|&(a, b)| [Some(a), b]);
+        let others = self.others.iter().flatten().map(|&term| (term, Lane::B32));
+        factors.flatten().map(|factor| (factor, Lane::B16)).chain(others)
+    }
+
+    /// Its instructions on 32-bit lanes.
+    pub(super) fn cost(&self) -> u32 {
+        (3 * self.pairs.iter().flatten().count() + self.others.iter().flatten().count()) as u32
+    }
+}
+
+impl Plan<'_> {
+    /// Sets `dots` and `absorbed` for the present lanes.
+    pub(super) fn find_dots(&mut self) {
+        let function = self.function;
+        (self.dots, self.absorbed) = Default::default();
+        if !self.varying_insts().any(|inst| self.is_short(inst)) {
+            return;
+        }
+        let (uses, home) = (use_counts(function), definition_blocks(function));
+        let mut is_inner = Table::filled(function.value_count(), false);
+        for root in self.varying_insts().collect::<Vec<_>>().into_iter().rev() {
+            if is_inner[root] || !self.is_wide(root, &[Alu::IAdd, Alu::ISub]) {
+                continue;
+            }
+            let is_own = |value| value == root || uses[value] == 1 && home[value] == home[root];
+            let (mut dot, mut absorbed) = (Dot::default(), SmallVec::<[Value; 8]>::new());
+            let (mut pending, mut short) = (vec![(root, 0)], [Vec::new(), Vec::new()]);
+            while let Some((term, side)) = pending.pop() {
+                match *function.args(term) {
+                    [a, b] if is_own(term) && self.is_wide(term, &[Alu::IAdd, Alu::ISub]) => {
+                        let subtracts = function[term].op == Op::Alu(Alu::ISub);
+                        pending.extend([(b, side ^ usize::from(subtracts)), (a, side)]);
+                        is_inner[term] = true;
+                        absorbed.push(term);
+                    }
+                    [a, b]
+                        if is_own(term)
+                            && self.is_wide(term, &[Alu::IMul])
+                            && self.is_short(a)
+                            && self.is_short(b) =>
+                    {
+                        short[side].push((term, (a, Some(b))))
+                    }
+                    _ if self.is_in_vectors(term) && self.is_short(term) => {
+                        short[side].push((term, (term, None)))
+                    }
+                    _ => dot.others[side].push(term),
+                }
+            }
+            for (side, mut terms) in short.into_iter().enumerate() {
+                // If one is left over, it had better be no product.
+                terms.sort_by_key(|(_, (_, factor))| factor.is_none());
+                let (pairs, rest) = terms.as_chunks::<2>();
+                dot.pairs[side].extend(pairs.iter().map(|pair| pair.map(|it| it.1)));
+                dot.others[side].extend(rest.iter().map(|it| it.0));
+                let products = pairs.as_flattened().iter().filter(|(_, (_, it))| it.is_some());
+                absorbed.extend(products.map(|it| it.0));
+            }
+            if dot.pairs.iter().any(|pairs| !pairs.is_empty()) {
+                self.absorbed.extend(absorbed.into_iter().filter(|&inst| inst != root));
+                self.dots.insert(root, dot);
+            }
+        }
+    }
+
+    fn is_wide(&self, value: Value, kinds: &[Alu]) -> bool {
+        matches!(self.function[value].op, Op::Alu(alu) if kinds.contains(&alu))
+            && self.is_in_vectors(value)
+            && self.lanes[value] == Lane::B32
+    }
+
+    /// Whether it can be had in 16-bit lanes, as a signed number.
+    fn is_short(&self, value: Value) -> bool {
+        self.lanes[value] <= Lane::B16
+            && self.function[value].ty == Type::I32
+            && Lane::B16.holds_signed(self.ranges[value])
+    }
+}

@@ -1,0 +1,66 @@
+//! Runs a kernel that is nothing but a table of one sample.
+//!
+//! Scalar loads do that in two thirds of the time of vector gathers, so it needs no generated code.
+
+use raddle_ir::kernel::PlaneMut;
+
+use super::cache::prefetch;
+use crate::job::{Interface, Job};
+
+/// Samples that are looked up before any is stored, so that their stores can merge.
+const GROUP: usize = 4;
+/// The groups for which the next row is asked for once.
+const GROUPS_PER_FETCH: usize = 8;
+
+pub(crate) struct Curve {
+    /// The kernel's planes. The last input is the table, with an entry for every sample.
+    pub(crate) interface: Interface,
+    /// The input that is looked up, which has 8 or 16 bits.
+    pub(crate) input: usize,
+}
+
+impl Curve {
+    pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) {
+        self.interface.check(job, outputs);
+        let (from, to) = (self.interface.inputs[self.input], self.interface.outputs[0]);
+        let look_up = match (from.format.bytes(), to.format.bytes()) {
+            (1, 1) => look_up::<1, 1>,
+            (1, 2) => look_up::<1, 2>,
+            (1, _) => look_up::<1, 4>,
+            (_, 1) => look_up::<2, 1>,
+            (_, 2) => look_up::<2, 2>,
+            _ => look_up::<2, 4>,
+        };
+        let (input, table) = (job.inputs[self.input], job.inputs[job.inputs.len() - 1].data);
+        let PlaneMut { data, stride } = &mut outputs[0];
+        for (row, results) in job.rows.clone().zip(data.chunks_mut(*stride)) {
+            let samples = &input.data[from.offset(input.stride, 0, row)..][..from.row_bytes()];
+            look_up(table, samples, input.stride, &mut results[..to.row_bytes()]);
+        }
+    }
+}
+
+fn look_up<const FROM: usize, const TO: usize>(
+    table: &[u8],
+    samples: &[u8],
+    stride: usize,
+    results: &mut [u8],
+) {
+    let table = &table.as_chunks::<TO>().0[..1 << (8 * FROM)];
+    let entry = |sample: &[u8; FROM]| {
+        let mut index = [0; size_of::<usize>()];
+        index[..FROM].copy_from_slice(sample);
+        table[usize::from_le_bytes(index)]
+    };
+    let (runs, rest) = samples.as_chunks::<FROM>().0.as_chunks::<{ GROUP * GROUPS_PER_FETCH }>();
+    let (in_runs, others) =
+        results.as_chunks_mut::<TO>().0.as_chunks_mut::<{ GROUP * GROUPS_PER_FETCH }>();
+    for (run, results) in runs.iter().zip(in_runs) {
+        prefetch(run.as_ptr().wrapping_byte_add(stride).cast());
+        prefetch(results.as_ptr().wrapping_byte_add(stride).cast());
+        for (group, results) in run.as_chunks::<GROUP>().0.iter().zip(results.as_chunks_mut().0) {
+            *results = group.each_ref().map(entry);
+        }
+    }
+    rest.iter().zip(others).for_each(|(sample, result)| *result = entry(sample));
+}

@@ -1,0 +1,191 @@
+//! Unrolls the short loops whose trips are known, so that their counters become constants: reads are
+//! then at fixed offsets, array elements become values, and ranges are exact.
+//!
+//! A loop is first run on its constants alone. It qualifies if they decide each branch that leaves
+//! it. A copy for each trip then goes before it, and `simplify` finds that the original is dead.
+
+use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::{Block, Builder, Edge, Function, Terminator, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::simplify::evaluate;
+use crate::{map_uses_in_block, promote, simplify};
+
+/// A function grows no longer than about this many instructions, which bounds its time to compile.
+const MAX_INSTRUCTIONS: usize = 1200;
+/// Copies are made of this many instructions at most, the constant ones included.
+const MAX_COPIED: usize = 4 * MAX_INSTRUCTIONS;
+
+/// A loop that has no other within it, and one way in.
+struct Loop {
+    /// The block whose edge enters it.
+    before: Block,
+    /// Its blocks in reverse postorder, so the header is first.
+    blocks: Vec<Block>,
+}
+
+/// Unrolls the innermost loops that qualify, in a function without merge hints. Returns whether
+/// there were any.
+pub(crate) fn unroll(function: &mut Function) -> bool {
+    let length: usize = function.blocks.values().map(|data| 1 + data.insts.len()).sum();
+    let Some(mut room) = MAX_INSTRUCTIONS.checked_sub(length) else { return false };
+    let mut changed = false;
+    for found in innermost_loops(function) {
+        if let Some((trips, growth)) = found.trips(function, room)
+            && found.pass_results_in_locals(function)
+        {
+            found.copy(function, trips);
+            (room, changed) = (room - growth, true);
+        }
+    }
+    if changed {
+        promote(function);
+        simplify(function);
+    }
+    changed
+}
+
+fn innermost_loops(function: &Function) -> Vec<Loop> {
+    let cfg = Cfg::new(function);
+    let goes_back = |from: Block, to: Block| cfg.rank(from) >= cfg.rank(to);
+    let is_header = |block: Block| cfg.predecessors[block].iter().any(|&it| goes_back(it, block));
+    let headers: Vec<Block> = cfg.order.iter().copied().filter(|&it| is_header(it)).collect();
+    if headers.is_empty() {
+        return Vec::new();
+    }
+    let dominators = Dominators::new(&cfg);
+    let natural_loop = |header: Block| {
+        let (mut pending, entries): (Vec<_>, Vec<_>) =
+            cfg.predecessors[header].iter().partition(|&&from| goes_back(from, header));
+        let (&[before], mut blocks) = (&entries[..], FxHashSet::from_iter([header])) else {
+            return None;
+        };
+        while let Some(block) = pending.pop() {
+            if blocks.insert(block) {
+                (dominators.dominates(header, block) && !is_header(block)).then_some(())?;
+                pending.extend(&cfg.predecessors[block]);
+            }
+        }
+        let mut blocks: Vec<Block> = blocks.into_iter().collect();
+        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+        Some(Loop { before, blocks })
+    };
+    let mut loops: Vec<Loop> = headers.into_iter().filter_map(natural_loop).collect();
+    // One that another enters directly would get several ways in, so it waits for the next round.
+    let inside: FxHashSet<Block> = loops.iter().flat_map(|it| &it.blocks).copied().collect();
+    loops.retain(|it| !inside.contains(&it.before));
+    loops
+}
+
+/// The bits of the values that are constant in one trip.
+type Known = FxHashMap<Value, u64>;
+
+impl Loop {
+    /// How often the header runs, and how many instructions that leaves, if they fit in `room`.
+    fn trips(&self, function: &Function, room: usize) -> Option<(usize, usize)> {
+        let header = self.blocks[0];
+        let length: usize = self.blocks.iter().map(|&it| 1 + function.blocks[it].insts.len()).sum();
+        // For each block that is reached, what all the edges that reach it agree on.
+        let mut arriving = FxHashMap::<Block, Vec<Option<u64>>>::default();
+        let bits = |known: &Known, value| function.literal(value).or(known.get(&value).copied());
+        let take = |arriving: &mut FxHashMap<_, Vec<_>>, known: &Known, edge: &Edge| {
+            let args: Vec<_> = edge.args.iter().map(|&arg| bits(known, arg)).collect();
+            let agreed = arriving.entry(edge.target).or_insert_with(|| args.clone());
+            agreed.iter_mut().zip(args).for_each(|(old, new)| *old = new.filter(|_| *old == new));
+        };
+        let entries = function.blocks[self.before].terminator.edges();
+        take(&mut arriving, &Known::default(), entries.iter().find(|it| it.target == header)?);
+        let (mut trips, mut growth) = (0, 0);
+        while arriving.contains_key(&header) {
+            trips += 1;
+            let mut known = Known::default();
+            for &block in &self.blocks {
+                let (Some(args), data) = (arriving.remove(&block), &function.blocks[block]) else {
+                    continue;
+                };
+                known
+                    .extend(data.params.iter().zip(args).filter_map(|(&it, arg)| Some((it, arg?))));
+                for &inst in &data.insts {
+                    match evaluate(function, inst, |arg| bits(&known, arg)) {
+                        Some(result) => drop(known.insert(inst, result)),
+                        None => growth += 1,
+                    }
+                }
+                let edges = match &data.terminator {
+                    Terminator::Branch(condition, edges) => match bits(&known, *condition) {
+                        Some(truth) => std::slice::from_ref(&edges[usize::from(truth == 0)]),
+                        None if edges.iter().all(|it| self.blocks.contains(&it.target)) => edges,
+                        None => return None,
+                    },
+                    Terminator::Jump(edge) => std::slice::from_ref(edge),
+                    _ => return None,
+                };
+                edges.iter().for_each(|edge| take(&mut arriving, &known, edge));
+            }
+            (growth <= room && trips * length <= MAX_COPIED).then_some(())?;
+        }
+        Some((trips, growth))
+    }
+
+    /// Makes the code after the loop get the loop's values from locals, which any copy can fill.
+    /// Returns false, and changes nothing, if one of them is a pointer.
+    fn pass_results_in_locals(&self, function: &mut Function) -> bool {
+        let outside: Vec<_> =
+            function.blocks.keys().filter(|it| !self.blocks.contains(it)).collect();
+        let used: FxHashSet<Value> = (outside.iter().map(|&block| &function.blocks[block]))
+            .flat_map(|data| {
+                let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
+                args.chain(data.terminator.uses())
+            })
+            .collect();
+        let results = self.blocks.iter().flat_map(|&block| {
+            let data = &function.blocks[block];
+            let values = data.params.iter().chain(&data.insts).filter(|it| used.contains(it));
+            values.map(move |&value| (block, value))
+        });
+        let results: Vec<_> = results.collect();
+        if results.iter().any(|&(_, value)| function[value].ty.as_scalar().is_none()) {
+            return false;
+        }
+        let mut locals = FxHashMap::default();
+        for (block, value) in results {
+            let local = function.add_local(function[value].ty);
+            Builder::at(function, block).store(local, value);
+            locals.insert(value, local);
+        }
+        for block in outside {
+            map_uses_in_block(function, block, |b, value| {
+                locals.get(&value).map_or(value, |&local| b.load_local(local))
+            });
+        }
+        true
+    }
+
+    /// Puts `trips` copies before the loop, the last one first.
+    fn copy(&self, function: &mut Function, trips: usize) {
+        let (header, mut next) = (self.blocks[0], self.blocks[0]);
+        for _ in 0..trips {
+            let mut targets: FxHashMap<_, _> =
+                self.blocks.iter().map(|&block| (block, function.add_block())).collect();
+            let (blocks, mut values) = (targets.clone(), FxHashMap::default());
+            targets.insert(header, std::mem::replace(&mut next, blocks[&header]));
+            for block in &self.blocks {
+                let mut data = function.blocks[*block].clone();
+                for value in data.params.iter_mut().chain(&mut data.insts) {
+                    let args = function.args(*value).iter().map(|it| *values.get(it).unwrap_or(it));
+                    let (node, args) = (function[*value], args.collect::<Vec<_>>());
+                    let copy = function.add_node(node.op, node.ty, &args);
+                    function[copy].flags = node.flags;
+                    values.insert(std::mem::replace(value, copy), copy);
+                }
+                data.terminator.map_uses(|it| *values.get(&it).unwrap_or(&it));
+                for edge in data.terminator.edges_mut() {
+                    edge.target = *targets.get(&edge.target).unwrap_or(&edge.target);
+                }
+                function.blocks[blocks[block]] = data;
+            }
+        }
+        let entries = function.blocks[self.before].terminator.edges_mut().iter_mut();
+        entries.filter(|edge| edge.target == header).for_each(|edge| edge.target = next);
+    }
+}
