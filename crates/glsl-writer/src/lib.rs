@@ -82,29 +82,13 @@ pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
 
 /// The functions that `main` reaches, each after those that it calls.
 fn callees_first(module: &Module, main: Func) -> Result<Vec<Func>> {
-    let callees = |caller: Func| {
-        let function = &module.functions[caller];
-        let ops =
-            function.blocks.values().flat_map(|data| &data.insts).map(|&inst| function[inst].op);
-        (caller, ops.filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None }))
-    };
-    let mut is_done = Table::filled(module.functions.len(), None);
-    is_done[main] = Some(false);
-    let (mut order, mut stack) = (Vec::new(), vec![callees(main)]);
-    while let Some((caller, rest)) = stack.last_mut() {
-        match rest.next().map(|callee| (callee, is_done[callee])) {
-            Some((_, Some(true))) => {}
-            Some((_, Some(false))) => return unsupported("recursion"),
-            Some((callee, None)) => {
-                is_done[callee] = Some(false);
-                stack.push(callees(callee));
-            }
-            None => {
-                is_done[*caller] = Some(true);
-                order.push(*caller);
-                stack.pop();
-            }
+    let order = module.callees_first([main]);
+    let mut is_earlier = Table::filled(module.functions.len(), false);
+    for &function in &order {
+        if module.functions[function].callees().any(|callee| !is_earlier[callee]) {
+            return unsupported("recursion");
         }
+        is_earlier[function] = true;
     }
     Ok(order)
 }

@@ -53,6 +53,8 @@ mod limit {
     pub(crate) const FILE_COST: usize = 1024;
     /// The modules that one may import, directly or not.
     pub(crate) const IMPORTS: usize = 1024;
+    /// The tokens that are left after preprocessing.
+    pub(crate) const TOKENS: usize = 1 << 23;
     /// The tokens that macros take and produce.
     pub(crate) const MACRO_TOKENS: usize = 1 << 23;
     /// The depth of expressions, statements, types, includes, imports and macro arguments.

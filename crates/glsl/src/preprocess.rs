@@ -231,6 +231,10 @@ impl Preprocessor<'_, '_> {
                 Kind::Identifier => token.kind = self.classify(token.symbol),
                 _ => {}
             }
+            if self.unit.tokens.len() >= limit::TOKENS {
+                self.refuse(token, format!("the source has more than {} tokens", limit::TOKENS));
+                break;
+            }
             self.unit.tokens.push(token);
         }
         if let Some(position) = lexer.open_comment {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::entity::{Entity, Table};
-use crate::{Alu, Annotations, Constant, Constants, Intrinsic, Op, Type, entity};
+use crate::{Alu, Annotations, Constant, Constants, Func, Intrinsic, Op, Type, entity};
 
 entity! {
     /// A leaf, a block parameter or an instruction.
@@ -280,6 +280,12 @@ impl Function {
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.blocks[Block::ENTRY].params
+    }
+
+    /// The function of each call in its blocks.
+    pub fn callees(&self) -> impl DoubleEndedIterator<Item = Func> {
+        let ops = self.blocks.values().flat_map(|data| &data.insts).map(|&inst| self[inst].op);
+        ops.filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None })
     }
 
     /// Adds an empty block.

@@ -167,7 +167,7 @@ fn decode(
 fn position_of(callee: Func, module: &Module, callees: &mut Vec<(Func, Program)>) -> Option<usize> {
     callees.iter().position(|it| it.0 == callee).or_else(|| {
         let function = &module.functions[callee];
-        if function.values().any(|value| matches!(function[value].op, Op::Call(_))) {
+        if function.callees().next().is_some() {
             return None;
         }
         callees.push((callee, Program::new(module, function).ok()?));

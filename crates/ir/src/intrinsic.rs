@@ -110,7 +110,7 @@ macro_rules! intrinsic_table {
 
 impl Intrinsic {
     /// The intrinsic that the text form calls `name`.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|intrinsic| intrinsic.name() == name)
     }
 

@@ -77,6 +77,21 @@ impl Module {
         Some((element, self.constants.bits(length?)?))
     }
 
+    /// The functions that `roots` reach, each after those that it calls, unless they call it too.
+    pub fn callees_first(&self, roots: impl IntoIterator<Item = Func>) -> Vec<Func> {
+        let (mut order, mut seen) = (Vec::new(), Table::filled(self.functions.len(), false));
+        let mut stack: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
+        while let Some((func, is_finished)) = stack.pop() {
+            if is_finished {
+                order.push(func);
+            } else if !std::mem::replace(&mut seen[func], true) {
+                stack.push((func, true));
+                stack.extend(self.functions[func].callees().rev().map(|callee| (callee, false)));
+            }
+        }
+        order
+    }
+
     /// How many parts make up a value of a composite type, unless that is only known later.
     pub fn part_count(&self, ty: Type) -> Option<u64> {
         match self.types.get(ty) {

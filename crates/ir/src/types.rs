@@ -338,6 +338,14 @@ impl Types {
         }
     }
 
+    /// What the arrays of `ty` hold, however deeply they nest, or else `ty` itself.
+    pub fn innermost(&self, mut ty: Type) -> Type {
+        while let TypeData::Array { element, .. } = self.get(ty) {
+            ty = element;
+        }
+        ty
+    }
+
     /// The type of a composite's part. Only a struct needs `index`, and checks it.
     #[inline]
     pub fn part(&self, ty: Type, index: Option<u64>) -> Option<Type> {

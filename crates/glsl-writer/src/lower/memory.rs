@@ -170,9 +170,6 @@ impl Lowering<'_, '_> {
         let [arg] = self.operands(inst)?;
         let is_place = matches!(self.bindings[arg], Some(Binding::Place(_)))
             || matches!(self.function[arg].op, Op::Global(_) | Op::Local);
-        if self.ty(arg) != self.ty(inst) {
-            return unsupported("a copy that changes the type");
-        }
         if is_place {
             self.bindings[inst] = Some(Binding::Place(self.place(arg)?));
             return Ok(());

@@ -57,13 +57,6 @@ impl Unit<'_> {
         }
     }
 
-    fn element(&self, ty: Type) -> Type {
-        match self.module.types.get(ty) {
-            TypeData::Array { element, .. } => self.element(element),
-            _ => ty,
-        }
-    }
-
     /// The row of the built-in with these annotations, if it is one.
     pub(crate) fn builtin(
         &self,
@@ -83,7 +76,8 @@ impl Unit<'_> {
 
     /// The rows of a block's members, if they are built-ins.
     fn builtin_members(&self, ty: Type, class: Class) -> Result<Vec<&'static builtin::Variable>> {
-        let TypeData::Struct(handle) = self.module.types.get(self.element(ty)) else {
+        let TypeData::Struct(handle) = self.module.types.get(self.module.types.innermost(ty))
+        else {
             return Ok(Vec::new());
         };
         let members = self.module.types.structs[handle].members.iter();
@@ -156,8 +150,9 @@ impl Unit<'_> {
     }
 
     fn is_buffer(&self, class: Class, ty: Type) -> bool {
-        let annotations =
-            self.as_block(self.element(ty)).map(|it| &self.module.types.structs[it].annotations);
+        let annotations = self
+            .as_block(self.module.types.innermost(ty))
+            .map(|it| &self.module.types.structs[it].annotations);
         class == Class::StorageBuffer
             || annotations.is_some_and(|it| it.get(Decoration::BufferBlock).is_some())
     }
@@ -313,14 +308,14 @@ impl Unit<'_> {
         use ExecutionModel::{TessellationControl, TessellationEvaluation};
         let ty = self.class_and_type(global).1;
         let members = self
-            .as_block(self.element(ty))
+            .as_block(self.module.types.innermost(ty))
             .map_or(&[][..], |it| &self.module.types.structs[it].members);
         let mut annotations = members
             .iter()
             .map(|it| &it.annotations)
             .chain([&self.module.globals[global].annotations]);
         matches!(self.entry.stage, TessellationControl | TessellationEvaluation)
-            && self.element(ty) != ty
+            && self.module.types.innermost(ty) != ty
             && annotations.all(|it| it.get(Decoration::Patch).is_none())
     }
 
@@ -426,7 +421,7 @@ impl Unit<'_> {
                 _ => String::new(),
             });
         }
-        let TypeData::Struct(block) = self.module.types.get(self.element(ty)) else {
+        let TypeData::Struct(block) = self.module.types.get(self.module.types.innermost(ty)) else {
             return Ok(String::new());
         };
         let members = &self.module.types.structs[block].members;

@@ -102,9 +102,16 @@ fn live_constructs(types: &Types, function: &Function, cfg: &Cfg) -> Table<Block
     let mut enclosing: Table<Block, Option<Block>> = Table::filled(count, None);
     let mut choices: Table<Block, Vec<Block>> = Table::filled(count, Vec::new());
     let mut header_of: Table<Block, Option<Block>> = Table::filled(count, None);
+    // The place of each parameter, and the edges that give it its arguments.
+    let mut positions: Table<Value, Option<usize>> = Table::filled(function.value_count(), None);
+    let mut incoming: Table<Block, Vec<(Block, &Edge)>> = Table::filled(count, Vec::new());
     let mut pending = Vec::new();
     for &block in &cfg.order {
         let data = &function.blocks[block];
+        data.params.iter().enumerate().for_each(|(at, &param)| positions[param] = Some(at));
+        for edge in data.terminator.edges().iter().filter(|edge| !edge.args.is_empty()) {
+            incoming[edge.target].push((block, edge));
+        }
         let parent = dominators.parent(block);
         enclosing[block] =
             match header_of[block].map(|header| (header, &function.blocks[header].merge)) {
@@ -147,24 +154,9 @@ fn live_constructs(types: &Types, function: &Function, cfg: &Cfg) -> Table<Block
                 pending.extend(function.args(value).iter().map(|&arg| Live::Value(arg)));
                 let Some(home) = homes[value] else { continue };
                 pending.push(Live::Block(home));
-                let params = function.blocks[home].params.iter();
-                let Some(position) = params
-                    .take_while(|_| function[value].op == Op::Param)
-                    .position(|&it| it == value)
-                else {
-                    continue;
-                };
-                for &from in &cfg.predecessors[home] {
-                    let edges = function.blocks[from]
-                        .terminator
-                        .edges()
-                        .iter()
-                        .filter(|edge| edge.target == home);
-                    pending.extend(
-                        edges
-                            .map(|edge| Live::Value(edge.args[position]))
-                            .chain([Live::Construct(from)]),
-                    );
+                let Some(position) = positions[value] else { continue };
+                for &(from, edge) in &incoming[home] {
+                    pending.extend([Live::Value(edge.args[position]), Live::Construct(from)]);
                 }
             }
             Live::Block(block) if !std::mem::replace(&mut blocks[block], true) => {

@@ -18,30 +18,6 @@ use crate::structurize;
 /// Copies may add this many instructions, and so many times the module's own.
 const BUDGET: (usize, usize) = (50_000, 4);
 
-fn calls(function: &Function) -> impl Iterator<Item = Func> {
-    function.blocks.values().flat_map(|block| &block.insts).filter_map(|&inst| {
-        match function[inst].op {
-            Op::Call(callee) => Some(callee),
-            _ => None,
-        }
-    })
-}
-
-/// The functions that `roots` reach, each after those that it calls.
-pub(super) fn callees_first(module: &Module, roots: impl IntoIterator<Item = Func>) -> Vec<Func> {
-    let (mut order, mut seen) = (Vec::new(), Table::filled(module.functions.len(), false));
-    let mut stack: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
-    while let Some((func, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(func);
-        } else if !std::mem::replace(&mut seen[func], true) {
-            stack.push((func, true));
-            stack.extend(calls(&module.functions[func]).map(|callee| (callee, false)));
-        }
-    }
-    order
-}
-
 /// Inlines within the functions of `order`, and returns those that remain.
 pub(super) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
     let is_inlined = choose(module, order);
@@ -71,7 +47,7 @@ fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
     for &func in order {
         sizes[func] =
             module.functions[func].blocks.values().map(|block| block.insts.len() + 1).sum();
-        calls(&module.functions[func]).for_each(|callee| uses[callee] += 1);
+        module.functions[func].callees().for_each(|callee| uses[callee] += 1);
     }
     let mut budget = BUDGET.0 + BUDGET.1 * sizes.values().sum::<usize>();
     let (mut is_inlined, mut is_decided) =
@@ -81,8 +57,9 @@ fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
     for &func in order {
         let function = &module.functions[func];
         // A call of a function that comes later closes a cycle, which only foreign modules have.
-        calls(function).for_each(|callee| must_stay[callee] |= !is_decided[callee]);
-        sizes[func] += calls(function)
+        function.callees().for_each(|callee| must_stay[callee] |= !is_decided[callee]);
+        sizes[func] += function
+            .callees()
             .filter(|&callee| is_inlined[callee])
             .map(|callee| sizes[callee])
             .sum::<usize>();

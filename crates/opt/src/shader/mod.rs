@@ -41,8 +41,7 @@ pub(crate) struct Declarations<'a> {
 /// unless `keeps_resources` is set.
 pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
     trim_interfaces(module, keeps_resources);
-    let order =
-        inline::callees_first(module, module.entry_points.iter().map(|entry| entry.function));
+    let order = module.callees_first(module.entry_points.iter().map(|entry| entry.function));
     let is_constant = constant_globals(module, &order);
     let has_narrow_arithmetic =
         order.iter().any(|&func| computes_narrowly(&module.functions[func]));
@@ -69,7 +68,7 @@ pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
 fn trim_interfaces(module: &mut Module, keeps_resources: bool) {
     for index in 0..module.entry_points.len() {
         let mut kept = Table::filled(module.globals.len(), false);
-        for func in inline::callees_first(module, [module.entry_points[index].function]) {
+        for func in module.callees_first([module.entry_points[index].function]) {
             let function = &module.functions[func];
             for value in function.values() {
                 if let Op::Global(global) = function[value].op {
@@ -111,7 +110,7 @@ fn change(declarations: &mut Declarations, func: Func, rounds: usize) {
 
 fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {
     use StorageClass::*;
-    let is_buffer = |ty| match module.types.get(variables::innermost(module, ty)) {
+    let is_buffer = |ty| match module.types.get(module.types.innermost(ty)) {
         TypeData::Struct(it) => {
             module.types.structs[it].annotations.get(Decoration::BufferBlock).is_some()
         }

@@ -179,11 +179,9 @@ fn is_known_part(module: &Module, function: &Function, access: Value) -> bool {
     }
 }
 
+/// The parts of a struct or an array.
 fn part_count(module: &Module, ty: Type) -> Option<u64> {
-    match module.types.get(ty) {
-        TypeData::Struct(handle) => Some(module.types.structs[handle].members.len() as u64),
-        _ => module.fixed_array(ty).map(|(_, length)| length),
-    }
+    module.part_count(ty).filter(|_| ty.component().is_none())
 }
 
 /// The parts of `ty` that are neither structs nor arrays, counted only until there are too many.
@@ -266,7 +264,7 @@ impl Splitter<'_> {
             let part = b.function.add_local(ty);
             b.function[part].flags = b.function[local].flags;
             // A part that stays in memory must say again whether the references in it may alias.
-            if self.module.types.pointee(innermost(self.module, ty)).is_some() {
+            if self.module.types.pointee(self.module.types.innermost(ty)).is_some() {
                 let annotations = Annotations::default().with(Decoration::AliasedPointer, &[]);
                 b.function.value_annotations.insert(part, annotations);
             }
@@ -300,11 +298,4 @@ impl Splitter<'_> {
         b.function[result].flags = b.function[inst].flags;
         if stored.is_some() { b.store(local, result) } else { result }
     }
-}
-
-pub(super) fn innermost(module: &Module, mut ty: Type) -> Type {
-    while let TypeData::Array { element, .. } = module.types.get(ty) {
-        ty = element;
-    }
-    ty
 }

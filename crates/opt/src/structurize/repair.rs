@@ -207,10 +207,7 @@ impl Repairer<'_> {
 
     /// Whether `value` is a pointer or a handle that is computed from its operands alone.
     fn is_copied(&self, value: Value) -> bool {
-        let mut ty = self.types.get(self.function[value].ty);
-        while let TypeData::Array { element, .. } = ty {
-            ty = self.types.get(element);
-        }
+        let ty = self.types.get(self.types.innermost(self.function[value].ty));
         match (ty, self.function[value].op) {
             (_, Op::Param | Op::Call(_)) => false,
             (TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _), op) => op == Op::Access,

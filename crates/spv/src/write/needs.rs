@@ -109,11 +109,9 @@ impl<'a> Writer<'a> {
     }
 
     /// What a descriptor of this type holds, and whether it is a struct with this decoration.
-    fn resource(&self, mut ty: Type, decoration: Decoration) -> (TypeData, bool) {
+    fn resource(&self, ty: Type, decoration: Decoration) -> (TypeData, bool) {
         let types = &self.module.types;
-        while let TypeData::Array { element, .. } = types.get(ty) {
-            ty = element;
-        }
+        let ty = types.innermost(ty);
         let is_decorated = |handle| types.structs[handle].annotations.get(decoration).is_some();
         (types.get(ty), matches!(types.get(ty), TypeData::Struct(handle) if is_decorated(handle)))
     }
