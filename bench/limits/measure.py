@@ -20,12 +20,13 @@ import pixel_shapes
 import shader_shapes
 import spirv_shapes
 
-RUN = ["run", "--size", "32x1", "--format", "grays", "--depth", "8", "-o", "out.png"]
+RUN = ["run", "--size", "4x1", "--format", "grays", "--depth", "8", "-o", "out.png"]
 OUTPUTS = [["-o", "out.spv"], ["-O", "-o", "out.spv"], ["-o", "written.comp"]]
 COMMANDS = {
     "expr": [RUN],
     "infix": [RUN],
     "comp": [["compile", *form] for form in OUTPUTS],
+    "glsl": [["compile", "-o", "out/"], ["compile", "-O", "--freeze", "-o", "out/"]],
     "spv": [["compile", *form] for form in OUTPUTS],
 }
 SHAPES = pixel_shapes.SHAPES | shader_shapes.SHAPES | spirv_shapes.SHAPES

@@ -35,7 +35,7 @@ SHAPES: Shapes = {
         lambda n: each(n, "x ~.3 * v~! ") + "0 " + each(n, "v~@ max ") + each(n, "v~@ + "),
     ),
     "sines.expr": (2000, lambda n: "x" + " Y + sin" * n),
-    "endless-sines.expr": (200_000, lambda n: "x" + " sin" * n),
+    "shared-sines.expr": (130_000, lambda n: "x" + " sin" * n),
     "remainders.expr": (500, lambda n: "x" + " Y + x 3 + %" * n),
     "ifs.expr": (2000, lambda n: "x v! " + each(n, "v@ ~ > l~# v@ 1.5 * v! #l~ ") + "v@"),
     "loops.expr": (2000, lambda n: "x v! " + each(n, "#l~ v@ 0.5 * v! v@ ^ > l~# ") + "v@"),

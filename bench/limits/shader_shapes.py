@@ -24,6 +24,16 @@ def tangle(count: int) -> str:
     return shader("", each(count, "int v~ = x; ") + jumps + each(count, "x += v~; "))
 
 
+def module(shared: str, vertex: str, fragment: str) -> str:
+    """A module of two stages, whose bodies add to a float `v`."""
+    return (
+        f"#version 450\n{shared}\n#pragma MSP stage(vertex)\nout float passed;\n"
+        f"void main() {{ float v = 0.0; {vertex} passed = v; }}\n"
+        "#pragma MSP stage(fragment)\nout float color;\n"
+        f"void main() {{ float v = passed; {fragment} color = v; }}\n"
+    )
+
+
 SHAPES: Shapes = {
     "sum.comp": (20_000, lambda n: shader("", "x = x" + " + a[1] * x" * n + ";")),
     "statements.comp": (20_000, lambda n: shader("", each(n, "a[~] = a['] + x; "))),
@@ -105,17 +115,39 @@ SHAPES: Shapes = {
         5000,
         lambda n: shader("#define M0 x\n" + each(n, "#define M^ M~\n"), f"x = M{n};"),
     ),
+    "constants.glsl": (
+        3000,
+        lambda n: module(
+            each(n, "layout(constant_id = ~) const float c~ = 1.0; "),
+            each(n, "v += c~; "),
+            each(n, "v *= c'; "),
+        ),
+    ),
+    "resources.glsl": (
+        3000,
+        lambda n: module(each(n, "uniform U~ { float u~; }; "), each(n, "v += u~; "), "v += u0;"),
+    ),
+    "overrides.glsl": (
+        3000,
+        lambda n: module(
+            each(n, "virtual float f~() { return 0.0; } override float f~() { return ~.0; } "),
+            each(n, "v += f~(); "),
+            each(n, "v += f'(); "),
+        ),
+    ),
 }
 
 REFUSED: Refused = {
+    "imports.glsl": lambda: module("import imports;", "", ""),
+    "locations.glsl": lambda: module("", "out float wide[100000]; wide[0] = v;", "v += wide[1];"),
     "text.comp": lambda: shader("", " " * (64 << 20)),
-    "instructions.comp": lambda: shader("", "x++;" * (15 << 20)),
-    "empty-statements.comp": lambda: shader("", "x;" * (30 << 20) + "?"),
+    "instructions.comp": lambda: shader("", "x++;" * 2_700_000),
+    "tokens.comp": lambda: shader("", "x;" * (30 << 20) + "?"),
     "nesting.comp": lambda: shader("", "x = " + "(" * 1_000_000),
     "else-ifs.comp": lambda: shader("", each(100_000, "if (x == ~) x++; else ") + ";"),
     "cases.comp": lambda: shader("", f"switch (x) {{ {each(1_000_000, 'case ~: ')} x++; }}"),
     "huge-array.comp": lambda: shader("int t[1 << 31];", ""),
-    "initializer.comp": lambda: shader(f"const int t[] = {{ {'1,' * 20_000_000} }};", ""),
+    "initializer.comp": lambda: shader(f"const int t[] = {{ {'1,' * 4_000_000} }};", ""),
     "includes.comp": lambda: shader('#include "includes.comp"\n' * 2, "").partition("\n")[2],
     "doubling-macros.comp": lambda: shader("#define M0\n" + each(60, "#define M^ M~ M~\n"), "M60"),
     "doubling-text.comp": lambda: shader(

@@ -248,7 +248,7 @@ SHAPES: Shapes = {
     "jumps.spv": (5000, jumps),
     "doubling.spv": (25, doubling),
     "source.spv": (20_000, source),
-    "entry-points.spv": (3000, entry_points),
+    "entry-points.spv": (1000, entry_points),
 }
 
 REFUSED: Refused = {

@@ -99,3 +99,18 @@ fn a_picture_past_the_limit_is_refused_from_its_header() {
         folder.fail(2, &["run", "-e", "x", "--size=0x9", "-o", "out"]).contains("cannot be 0x9")
     );
 }
+
+#[test]
+fn damaged_video_is_refused_or_copied() {
+    let (folder, clean) =
+        (Folder::new("damaged-video"), y4m("W3 H2 C420p10", &[&[1; 20], &[2; 20]]));
+    let mut statuses = std::collections::BTreeSet::new();
+    for (position, byte) in (0..40).flat_map(|it| [(it, b'9'), (it, b' ')]) {
+        let mut damaged = clean.clone();
+        damaged[position] = byte;
+        let output = folder.pipe(&["run", "-e", "x", "-", "-o", "-"], &damaged);
+        assert_eq!(output.status.success(), !output.stderr.starts_with(b"error: "), "{output:?}");
+        statuses.insert(output.status.code());
+    }
+    assert_eq!(statuses, [Some(0), Some(1)].into());
+}

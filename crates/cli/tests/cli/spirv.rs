@@ -49,3 +49,15 @@ fn a_failure_says_why_and_leaves_the_output_alone() {
     let message = folder.fail(1, &["compile", "in.spv", "-o", "out.frag"]);
     assert!(message.contains("the module has \"main\""), "{message}");
 }
+
+#[test]
+fn the_commands_of_the_manual_work() {
+    let Some(folder) = tangled("spirv-manual") else { return };
+    let lines = include_str!("../../../../docs/translate.md").lines();
+    let commands: Vec<_> = lines.filter_map(|line| line.strip_prefix("raddle ")).collect();
+    assert_eq!(commands.len(), 3);
+    for command in commands {
+        let own_part = command.split(['|', '#']).next().unwrap();
+        folder.succeed(&own_part.split_whitespace().collect::<Vec<_>>());
+    }
+}

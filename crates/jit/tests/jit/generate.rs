@@ -1,11 +1,12 @@
 //! Random kernels, shaped to reach every analysis: exact integer work near the limits of narrow
 //! lanes, coordinates that are uniform or affine, arrays, and jumps of any shape.
 
-use fastrand::Rng;
 use raddle_ir::kernel::{Binding, Boundary, Kernel, Size, Storage};
 use raddle_ir::{
     Alu, Block, Builder, ConstantKind, Function, Math, Module, Op, PixelOp, Type, Value,
 };
+
+use crate::Rng;
 
 const FORMATS: [Storage; 5] = [Storage::U8, Storage::U16, Storage::F32, Storage::F16, Storage::U32];
 const SMALL: [f32; 20] =

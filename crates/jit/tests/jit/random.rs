@@ -1,11 +1,11 @@
 //! Random kernels give the interpreter's bits on every target, on planes with extreme samples and
 //! no padding. `RADDLE_SEEDS` and `RADDLE_FIRST_SEED` choose a longer run.
 
-use fastrand::Rng;
 use raddle_ir::kernel::{Kernel, Plane, PlaneMut, Size, Storage, Trap};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_testkit::Fenced;
 
+use crate::Rng;
 use crate::generate::{self, pick};
 
 const WIDTHS: [u32; 16] = [1, 2, 3, 7, 8, 15, 16, 17, 33, 63, 64, 65, 100, 131, 200, 259];
@@ -42,8 +42,7 @@ struct Case {
 }
 
 impl Case {
-    fn new(seed: u64) -> Self {
-        let rng = &mut Rng::with_seed(seed);
+    fn new(rng: &mut Rng) -> Self {
         let height = if rng.u8(..30) == 0 { 70 } else { rng.u32(1..6) };
         let size = Size { width: pick(rng, &WIDTHS), height };
         let kernel = generate::kernel(rng, size);
@@ -91,30 +90,40 @@ impl Case {
 fn random_kernels_match_the_interpreter() {
     let first = crate::effort("RADDLE_FIRST_SEED", 0);
     for seed in (first..).take(crate::effort("RADDLE_SEEDS", 2500) as usize) {
-        let case = Case::new(seed);
-        let compile = |target| {
-            let compiled =
-                std::panic::catch_unwind(|| CpuKernel::compile(&case.kernel, case.size, target));
-            compiled.unwrap_or_else(|_| panic!("seed {seed}, {target}: the compiler panicked"))
+        check(&mut Rng::with_seed(seed), &format!("seed {seed}"));
+    }
+}
+
+/// The machine-code targets that this processor runs.
+pub(crate) fn native_targets() -> impl Iterator<Item = CpuTarget> {
+    [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|target| target.is_supported())
+}
+
+/// Checks the kernel that `rng` chooses, which a failure calls `name`.
+pub(crate) fn check(rng: &mut Rng, name: &str) {
+    let case = Case::new(rng);
+    let compile = |target| {
+        let compiled =
+            std::panic::catch_unwind(|| CpuKernel::compile(&case.kernel, case.size, target));
+        compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"))
+    };
+    let expected = case.run(&compile(CpuTarget::Interpreter));
+    for target in native_targets() {
+        let compiled = compile(target);
+        assert_eq!(compiled.fallback_reason(), None, "{name}");
+        let difference = match (case.run(&compiled), &expected) {
+            (Ok(got), Ok(wanted)) => (got.iter().zip(wanted).enumerate())
+                .find(|(_, (got, wanted))| got != wanted)
+                .map(|(at, (got, wanted))| format!("sample {at} is {got:#x}, not {wanted:#x}")),
+            (got, wanted) => (&got != wanted)
+                .then(|| format!("{:?}, not {:?}", got.err(), wanted.as_ref().err())),
         };
-        let expected = case.run(&compile(CpuTarget::Interpreter));
-        for target in crate::native_targets() {
-            let compiled = compile(target);
-            assert_eq!(compiled.fallback_reason(), None, "seed {seed}");
-            let difference = match (case.run(&compiled), &expected) {
-                (Ok(got), Ok(wanted)) => (got.iter().zip(wanted).enumerate())
-                    .find(|(_, (got, wanted))| got != wanted)
-                    .map(|(at, (got, wanted))| format!("sample {at} is {got:#x}, not {wanted:#x}")),
-                (got, wanted) => (&got != wanted)
-                    .then(|| format!("{:?}, not {:?}", got.err(), wanted.as_ref().err())),
-            };
-            if let Some(difference) = difference {
-                let Kernel { module, inputs, outputs, .. } = &case.kernel;
-                panic!(
-                    "{module}\n{inputs:?} to {outputs:?}, {:?}\nseed {seed}, {target}: {difference}",
-                    case.size
-                );
-            }
+        if let Some(difference) = difference {
+            let Kernel { module, inputs, outputs, .. } = &case.kernel;
+            panic!(
+                "{module}\n{inputs:?} to {outputs:?}, {:?}\n{name}, {target}: {difference}",
+                case.size
+            );
         }
     }
 }

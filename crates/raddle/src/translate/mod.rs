@@ -48,6 +48,10 @@ pub use raddle_opt::structurize::{
 };
 pub use raddle_spv::{Options, ReadError, Version, WriteError, is_spirv};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/translate.md")]
+struct Manual;
+
 /// Why a shader cannot be read or written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

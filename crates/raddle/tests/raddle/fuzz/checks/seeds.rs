@@ -34,7 +34,10 @@ pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
             .chain(texts("crates/opt/tests/opt/files", ".ir"))
             .collect(),
         "spirv" => return shaders(root).map(|mut it| to_bytes(&it.spirv().unwrap())).collect(),
-        _ => Vec::new(),
+        "y4m" => ["420jpeg", "444", "mono16"]
+            .map(|it| format!("YUV4MPEG2 W4 H2 F25:1 Ip A1:1 C{it}\nFRAME\n{:24}", ""))
+            .into(),
+        _ => panic!("there is no target {target}"),
     };
     texts.into_iter().map(String::into_bytes).collect()
 }
