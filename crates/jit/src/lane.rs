@@ -131,6 +131,8 @@ pub(crate) enum Op {
     LoadAddress(Address),
     /// (place): a scalar or a vector's worth of lanes of this width, extended with zeros.
     Load(Lane, Address),
+    /// (place): floats, from as many halves.
+    LoadHalves(Address),
     /// (place): 32 bits, in every lane.
     LoadBroadcast(Address),
     /// (place): 16 bytes, in every group of 16.
@@ -141,8 +143,8 @@ pub(crate) enum Op {
     },
     /// (place, value): stores so many of its first bytes.
     Store(u8, Address),
-    /// (place, vector): stores it past the cache. The place must be aligned to its size.
-    Stream(Address),
+    /// (place, vector): the same past the cache, for 16 bytes or more, to a place aligned to that.
+    Stream(u8, Address),
     /// (place): starts to fetch its cache line. Any address is allowed.
     Prefetch(Address),
     /// (function, argument): calls the host.

@@ -47,6 +47,14 @@ impl Lowerer<'_> {
         }
         let lane = if plan.varying.contains(inst) { plan.lanes[inst] } else { Lane::B32 };
         let operands = plan.ranges[args[0]].join(plan.ranges[args[args.len() - 1]]);
+        if let Some(sides) = self.as_distance(inst).filter(|_| lane == Lane::B32) {
+            let parts = self.for_parts(&sides, lane, |this, it| {
+                let difference = this.b.alu(ISub, lane, it);
+                this.b.alu(SAbs, lane, &[difference])
+            });
+            self.define(inst, lane, parts);
+            return Ok(());
+        }
         let parts = match (alu, literal) {
             (Bitcast, _) => self.vector(args[0], lane),
             (FToS | FToSSat | FToU, _) => {
@@ -99,6 +107,15 @@ impl Lowerer<'_> {
         };
         self.define(inst, lane, parts);
         Ok(())
+    }
+
+    /// The two numbers that `inst` is the distance of, written for narrow lanes, which saturate.
+    fn as_distance(&self, inst: Value) -> Option<[Value; 2]> {
+        let function = self.plan.function;
+        let sides: [Value; 2] = function.match_alu(inst, Alu::UMax)?;
+        let [a, b] = function.match_alu(sides[0], Alu::USubSat)?;
+        let is_natural = self.plan.ranges[a].join(self.plan.ranges[b]).lo >= 0.0;
+        (is_natural && function.match_alu(sides[1], Alu::USubSat)? == [b, a]).then_some([a, b])
     }
 
     /// Interleaving leaves the samples out of order, so that is mended once, for the whole sum.

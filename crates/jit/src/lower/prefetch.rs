@@ -9,9 +9,13 @@ use super::Lowerer;
 use crate::frame::PlaneId;
 use crate::lane::{Address, Class, Lane, Op};
 
+use crate::plan::Fetch;
+
+/// A warp mostly stays within so many rows, and a gather that misses the cache stalls all else.
+const LIKELY_REACH: i32 = 8;
 const CACHE_LINE: usize = 64;
 /// With less arithmetic per sample the loads run far enough ahead, and asking only slows them.
-const LIGHT_WORK: u32 = 32;
+const LIGHT_WORK: u32 = 36;
 
 impl Lowerer<'_> {
     pub(super) fn prefetch(&mut self) {
@@ -21,14 +25,19 @@ impl Lowerer<'_> {
         }
         // For each input, the lowest row that reads reach near the current sample.
         let mut reaches = vec![None; plan.interface.inputs.len()];
-        for &read in plan.fetches.keys() {
-            if let (IrOp::Pixel(PixelOp::Read(input, _)), &[x, y]) =
+        for (&read, fetch) in &plan.fetches {
+            let (IrOp::Pixel(PixelOp::Read(input, _)), &[x, y]) =
                 (plan.function[read].op, plan.function.args(read))
-                && let (Some(_), Some([_, below])) =
-                    (plan.affine[x].distances[0], plan.affine[y].distances[1])
-            {
-                reaches[input as usize] = reaches[input as usize].max(Some(below as i32));
-            }
+            else {
+                unreachable!("{read} is not a read")
+            };
+            let is_like_output = plan.interface.inputs[input as usize].size == plan.interface.size;
+            let below = match (plan.affine[x].distances[0], plan.affine[y].distances[1]) {
+                (across, Some([_, below])) if across.is_some() || is_like_output => below as i32,
+                _ if *fetch == Fetch::Gather && is_like_output => LIKELY_REACH,
+                _ => continue,
+            };
+            reaches[input as usize] = reaches[input as usize].max(Some(below));
         }
         for (input, reach) in reaches.into_iter().enumerate() {
             let bytes = plan.interface.inputs[input].format.bytes();

@@ -108,12 +108,14 @@ impl Lowerer<'_> {
         let lanes = self.lanes_per_part(lane);
         let part = |start: i32| {
             let start = if reversed { count - lanes - start } else { start };
-            let op = Op::Load(Lane::of(read.layout.format), address(read, offset + start));
+            let op = match read.layout.format {
+                Storage::F16 => Op::LoadHalves(address(read, offset + start)),
+                format => Op::Load(Lane::of(format), address(read, offset + start)),
+            };
             let loaded = self.b.pure(op, Class::Vector, lane, &[row, index]);
             if reversed { self.reverse(loaded, lane) } else { loaded }
         };
-        let samples = (0..count).step_by(lanes as usize).map(part).collect();
-        self.decode(read, samples)
+        (0..count).step_by(lanes as usize).map(part).collect()
     }
 
     /// `coordinate` less its least distance from `origin`, which is never below `origin`.

@@ -27,15 +27,14 @@ impl Lowerer<'_> {
         let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below as i32);
         let row = self.row_address(PlaneId::Output(output), row);
         let bytes = self.plan.samples * target.bytes() / parts.len() as u32;
-        let store = |this: &mut Self, op: &dyn Fn(Address) -> Op| {
+        let store = |this: &mut Self, op: fn(u8, Address) -> Op| {
             for (offset, &part) in (0..).step_by(bytes as usize).zip(&parts) {
-                let address = Address { scale: Some(target.bytes() as u8), offset };
-                this.b.effect(op(address), Class::Scalar, target, &[row, this.column, part]);
+                let op = op(bytes as u8, Address { scale: Some(target.bytes() as u8), offset });
+                this.b.effect(op, Class::Scalar, target, &[row, this.column, part]);
             }
         };
-        let cached = |address| Op::Store(bytes as u8, address);
-        if bytes < self.b.vector_bytes {
-            return store(self, &cached);
+        if self.plan.samples * target.bytes() < self.b.vector_bytes {
+            return store(self, Op::Store);
         }
         // Only a row's last iteration can start at an odd place.
         let caches = self.argument(Slot::Caches);
@@ -44,7 +43,7 @@ impl Lowerer<'_> {
             self.b.with(Alu::BitAnd, Lane::B32, start, self.plan.samples.cast_signed() - 1);
         let streams = self.b.with(Alu::IEq, Lane::B32, offset, 0);
         let (ways, after) = (self.b.branch(streams), self.b.add_block());
-        for (block, op) in ways.into_iter().zip([&Op::Stream as &dyn Fn(_) -> _, &cached]) {
+        for (block, op) in ways.into_iter().zip([Op::Stream, Op::Store]) {
             self.b.start(block);
             store(self, op);
             self.b.finish(Exit::Jump(after, Vec::new()));

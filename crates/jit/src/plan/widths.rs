@@ -136,6 +136,16 @@ impl Plan<'_> {
             };
             work += self.function.args(inst).iter().map(|&arg| fetch((arg, lane))).sum::<u32>();
         }
+        for &inst in self.layout.iter().flat_map(|&block| &self.function.blocks[block].insts) {
+            if let (Op::Pixel(PixelOp::Write(output)), &[value]) =
+                (self.function[inst].op, self.function.args(inst))
+            {
+                let outputs = &self.interface.outputs;
+                let stored = Lane::of(outputs[output as usize % outputs.len()].format);
+                let lane = self.lanes[value].max(stored);
+                work += fetch((value, lane)) + if lane > stored { lane.bytes() } else { 0 };
+            }
+        }
         work
     }
 

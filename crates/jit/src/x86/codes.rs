@@ -28,7 +28,6 @@ pub(super) const SHUFFLE_BYTES: Pair =
 pub(super) const PERMUTE: Pair = [VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32];
 pub(super) const FROM_HALF: Pair = [VEX_Vcvtph2ps_ymm_xmmm128, EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae];
 pub(super) const LOAD: Pair = [VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512];
-pub(super) const STREAM: Pair = [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm];
 pub(super) const DOT_16: Pair = [VEX_Vpmaddwd_ymm_ymm_ymmm256, EVEX_Vpmaddwd_zmm_k1z_zmm_zmmm512];
 pub(super) const INTERLEAVE_16: [Pair; 2] = [
     [VEX_Vpunpcklwd_ymm_ymm_ymmm256, EVEX_Vpunpcklwd_zmm_k1z_zmm_zmmm512],
@@ -198,5 +197,14 @@ pub(super) fn store(bytes: u8) -> Pair {
         16 => [VEX_Vmovups_xmmm128_xmm, EVEX_Vmovups_xmmm128_k1z_xmm],
         32 => [VEX_Vmovups_ymmm256_ymm, EVEX_Vmovups_ymmm256_k1z_ymm],
         _ => [INVALID, EVEX_Vmovups_zmmm512_k1z_zmm],
+    }
+}
+
+/// Stores them past the cache.
+pub(super) fn stream(bytes: u8) -> Pair {
+    match bytes {
+        16 => [VEX_Vmovntps_m128_xmm, EVEX_Vmovntps_m128_xmm],
+        32 => [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m256_ymm],
+        _ => [INVALID, EVEX_Vmovntps_m512_zmm],
     }
 }

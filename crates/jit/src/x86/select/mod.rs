@@ -70,7 +70,7 @@ pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function 
 }
 
 fn has_effect(op: Op) -> bool {
-    matches!(op, Op::Store(..) | Op::Stream(_) | Op::Prefetch(_) | Op::Call)
+    matches!(op, Op::Store(..) | Op::Stream(..) | Op::Prefetch(_) | Op::Call)
 }
 
 /// How often each value is used by instructions that are not dead.
@@ -195,9 +195,10 @@ impl<'a> Selector<'a> {
                 self.out.push(call);
             }
             (Op::Store(bytes, address), _) => self.store(bytes, address, &inst.args),
-            (Op::Stream(address), _) => {
-                let operands = [self.memory(address, &inst.args), self.first(inst.args[2])];
-                self.pair(codes::STREAM, &operands);
+            (Op::Stream(bytes, address), _) => {
+                let value = Arg::Use(self.register(inst.args[2]), Width::vector(bytes.into()));
+                let place = self.memory(address, &inst.args);
+                self.pair(codes::stream(bytes), &[place, value]);
             }
             (Op::Prefetch(address), _) => {
                 let place = self.memory(address, &inst.args);

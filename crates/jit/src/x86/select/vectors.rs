@@ -5,7 +5,7 @@ use raddle_ir::Alu;
 use regalloc2::VReg;
 
 use super::Selector;
-use crate::lane::{Class, Inst, Lane, Op, Reg};
+use crate::lane::{Address, Class, Inst, Lane, Op, Reg};
 use crate::x86::Isa;
 use crate::x86::codes::{self, Pair};
 use crate::x86::inst::{Arg, Width};
@@ -64,24 +64,23 @@ impl Selector<'_> {
             Op::Pack { signed } => self.in_order(codes::pack(lane, signed), result, args, None),
             Op::ShuffleBytes => self.in_order(codes::SHUFFLE_BYTES, result, args, None),
             Op::Permute => self.permute(result, lane, args),
+            Op::Load(from, address) if from == lane => {
+                self.load(codes::LOAD, result, address, args)
+            }
             Op::Load(from, address) => {
-                let place = self.memory(address, args);
-                self.pair(
-                    if from == lane { codes::LOAD } else { codes::extend(from, lane, false) },
-                    &[def, place],
-                );
+                self.load(codes::extend(from, lane, false), result, address, args)
             }
-            Op::LoadBroadcast(address) => {
-                let place = self.memory(address, args);
-                self.pair(codes::LOAD_BROADCAST, &[def, place]);
-            }
-            Op::LoadGroups(address) => {
-                let place = self.memory(address, args);
-                self.pair(codes::LOAD_GROUPS, &[def, place]);
-            }
+            Op::LoadHalves(address) => self.load(codes::FROM_HALF, result, address, args),
+            Op::LoadBroadcast(address) => self.load(codes::LOAD_BROADCAST, result, address, args),
+            Op::LoadGroups(address) => self.load(codes::LOAD_GROUPS, result, address, args),
             Op::Gather { scale } => self.gather(result, args, scale),
             op => unreachable!("{op:?} gives no vector"),
         }
+    }
+
+    fn load(&mut self, pair: Pair, result: VReg, address: Address, args: &[Reg]) {
+        let place = self.memory(address, args);
+        self.pair(pair, &[Arg::Def(result, self.full), place]);
     }
 
     pub(super) fn pair(&mut self, pair: Pair, args: &[Arg]) {
