@@ -50,7 +50,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{}", shader.glsl(0)?);
 
     let mut items: Vec<u8> = (0..LANES).flat_map(u32::to_ne_bytes).collect();
-    Gpu::open(None)?.compute(&shader.spirv()?, &mut [&mut items], [1; 3])?;
+    let (gpu, words) = (Gpu::open(None)?, shader.spirv()?);
+    // SAFETY: Raddle wrote the module, and each of its invocations touches only its own item.
+    unsafe { gpu.compute(&words, &mut [&mut items], [1; 3]) }?;
     let steps: Vec<_> = items.as_chunks().0.iter().map(|&item| u32::from_ne_bytes(item)).collect();
     println!("steps: {steps:?}");
     assert_eq!(steps[27], 111);

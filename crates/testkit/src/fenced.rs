@@ -1,15 +1,16 @@
 //! Bytes that lie right against a page that faults.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use memmap2::MmapMut;
+use region::{Allocation, Protection};
 
 /// A multiple of every system's page size.
 const GUARD: usize = 1 << 16;
 
 /// A slice of bytes that cannot be overrun on one side without a crash.
 pub struct Fenced {
-    pages: MmapMut,
+    pages: Allocation,
     range: Range<usize>,
 }
 
@@ -17,18 +18,18 @@ impl Fenced {
     /// A copy of `bytes` with the fence just after it, or else just before it.
     pub fn new(bytes: &[u8], at_end: bool) -> Self {
         let inner = bytes.len().next_multiple_of(GUARD);
-        let mut pages = MmapMut::map_anon(inner + 2 * GUARD).unwrap();
-        let start = GUARD + if at_end { inner - bytes.len() } else { 0 };
-        pages[start..][..bytes.len()].copy_from_slice(bytes);
-        #[cfg(unix)]
+        let mut pages = region::alloc(inner + 2 * GUARD, Protection::READ_WRITE).unwrap();
         for guard in [0, GUARD + inner] {
-            // SAFETY: the pages are this mapping's, and nothing reads them afterwards.
-            let status = unsafe {
-                libc::mprotect(pages.as_mut_ptr().add(guard).cast(), GUARD, libc::PROT_NONE)
-            };
-            assert_eq!(status, 0);
+            // SAFETY: the pages are this allocation's, and nothing reads them afterwards.
+            unsafe {
+                region::protect(pages.as_mut_ptr::<u8>().add(guard), GUARD, Protection::NONE)
+            }
+            .unwrap();
         }
-        Self { pages, range: start..start + bytes.len() }
+        let start = GUARD + if at_end { inner - bytes.len() } else { 0 };
+        let mut this = Self { pages, range: start..start + bytes.len() };
+        this.copy_from_slice(bytes);
+        this
     }
 }
 
@@ -36,12 +37,15 @@ impl Deref for Fenced {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.pages[self.range.clone()]
+        // SAFETY: the range lies between the guards, in pages that live as long as `self`.
+        unsafe { from_raw_parts(self.pages.as_ptr::<u8>().add(self.range.start), self.range.len()) }
     }
 }
 
 impl DerefMut for Fenced {
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.pages[self.range.clone()]
+        let (start, len) = (self.range.start, self.range.len());
+        // SAFETY: as for `deref`, and `self` is borrowed uniquely.
+        unsafe { from_raw_parts_mut(self.pages.as_mut_ptr::<u8>().add(start), len) }
     }
 }

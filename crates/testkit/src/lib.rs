@@ -11,7 +11,7 @@
 
 #![deny(unsafe_code)]
 
-#[cfg_attr(unix, expect(unsafe_code, reason = "only the system can make a page fault"))]
+#[expect(unsafe_code, reason = "only the system can make a page fault")]
 mod fenced;
 pub mod flow;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

@@ -74,15 +74,19 @@ impl Gpu {
     }
 
     /// Runs any compute shader on storage buffers, which are bindings 0 and on of set 0. This is
-    /// for testing compilers: nothing checks that the module is valid, and a driver may crash on one
-    /// that is not.
-    pub fn compute(
+    /// for testing compilers.
+    ///
+    /// # Safety
+    /// `words` is valid SPIR-V for the device. Its entry point `main` uses no other resources, and
+    /// stays inside the buffers.
+    pub unsafe fn compute(
         &self,
         words: &[u32],
         buffers: &mut [&mut [u8]],
         groups: [u32; 3],
     ) -> Result<(), Error> {
-        self.session(|session| session.compute(words, buffers, groups))
+        // SAFETY: the caller vouches for the module.
+        self.session(|session| unsafe { session.compute(words, buffers, groups) })
     }
 }
 

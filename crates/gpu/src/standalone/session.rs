@@ -223,7 +223,9 @@ impl<'a> Session<'a> {
         Plane { data: self.host_bytes(download.allocation), stride: download.stride }
     }
 
-    pub(super) fn compute(
+    /// # Safety
+    /// As for [`Gpu::compute`].
+    pub(super) unsafe fn compute(
         &mut self,
         words: &[u32],
         buffers: &mut [&mut [u8]],
@@ -236,7 +238,7 @@ impl<'a> Session<'a> {
             bound.push(self.buffer(allocation));
         }
         let (device, (commands, _)) = (&self.gpu.device, self.commands());
-        // SAFETY: `Gpu::compute` leaves the module to its caller. The pipeline outlives the wait.
+        // SAFETY: the caller vouches for the module. The pipeline outlives the wait.
         let _pipeline = unsafe {
             let pipeline = Pipeline::new(device, words, bound.len() as u32, 0)?;
             pipeline.record(commands, &bound, &[], groups);

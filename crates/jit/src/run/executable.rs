@@ -2,20 +2,31 @@
 
 use std::io;
 
-use memmap2::{Mmap, MmapMut};
+use region::{Allocation, Protection};
 
 use crate::x86::MachineCode;
 
 pub(super) struct Executable {
-    pages: Mmap,
+    pages: Allocation,
     entry: usize,
 }
 
+// SAFETY: the pages never change, and any thread may free them.
+unsafe impl Send for Executable {}
+// SAFETY: the pages never change, and the code keeps all its state in its caller's frame.
+unsafe impl Sync for Executable {}
+
 impl Executable {
     pub(super) fn new(code: &MachineCode) -> io::Result<Self> {
-        let mut pages = MmapMut::map_anon(code.bytes.len())?;
-        pages.copy_from_slice(&code.bytes);
-        Ok(Self { pages: pages.make_exec()?, entry: code.entry })
+        let mut pages = region::alloc(code.bytes.len(), Protection::READ_WRITE)?;
+        // SAFETY: the pages are new, long enough and ours alone, and nothing writes them again.
+        unsafe {
+            pages
+                .as_mut_ptr::<u8>()
+                .copy_from_nonoverlapping(code.bytes.as_ptr(), code.bytes.len());
+            region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE)?;
+        }
+        Ok(Self { pages, entry: code.entry })
     }
 
     /// Runs the code and returns its result.
@@ -30,6 +41,10 @@ impl Executable {
         #[cfg(not(target_arch = "x86_64"))]
         type Entry = unsafe extern "C" fn(*mut u64) -> u32;
         // SAFETY: the pages hold a function of this type at `entry`; the caller vouches for the rest.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.pages[self.entry..].as_ptr())(frame) }
+        unsafe {
+            std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr::<u8>().add(self.entry))(
+                frame,
+            )
+        }
     }
 }

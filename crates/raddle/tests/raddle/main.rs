@@ -28,3 +28,12 @@ fn gpu() -> Option<&'static Gpu> {
 fn seeds(default: u64) -> std::ops::Range<u64> {
     0..std::env::var("RADDLE_SEEDS").map_or(default, |it| it.parse().expect("a number"))
 }
+
+/// The buffer at binding 0 after one workgroup has run, or `None` without Vulkan.
+#[cfg(feature = "vulkan")]
+fn compute(words: &[u32], input: &[u32]) -> Option<Vec<u32>> {
+    let mut bytes = raddle_testkit::to_bytes(input);
+    // SAFETY: the tests validate their shaders, and give each the buffer that it needs.
+    unsafe { gpu()?.compute(words, &mut [&mut bytes], [1, 1, 1]) }.expect("the shader runs");
+    Some(raddle_testkit::to_words(&bytes))
+}

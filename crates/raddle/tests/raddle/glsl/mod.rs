@@ -54,13 +54,8 @@ fn find(words: &[u32], op: raddle::ir::spirv::Op) -> Vec<&[u32]> {
     found
 }
 
-/// The buffer at binding 0 after one workgroup has run, or `None` without Vulkan.
 #[cfg(feature = "vulkan")]
-fn run(words: &[u32], input: &[u32]) -> Option<Vec<u32>> {
-    let mut bytes = raddle_testkit::to_bytes(input);
-    crate::gpu()?.compute(words, &mut [&mut bytes], [1, 1, 1]).expect("the shader runs");
-    Some(raddle_testkit::to_words(&bytes))
-}
+use crate::compute as run;
 
 /// The seeds of a property test. `RADDLE_SEEDS` asks for another number of them.
 fn seeds(default: u64) -> std::ops::Range<u64> {

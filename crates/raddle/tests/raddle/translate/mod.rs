@@ -14,9 +14,7 @@ const TARGET: &str = "vulkan1.1";
 /// The buffer at binding 0 after one workgroup of a compute shader has run.
 fn run(words: &[u32], buffer: &[u32]) -> Option<Vec<u32>> {
     validate(words, TARGET);
-    let mut bytes = to_bytes(buffer);
-    crate::gpu()?.compute(words, &mut [&mut bytes], [1; 3]).unwrap();
-    Some(to_words(&bytes))
+    crate::compute(words, buffer)
 }
 
 /// Checks that `shader` turns `buffer` into `expected`, both as SPIR-V and by way of GLSL.
