@@ -2,14 +2,16 @@
 //!
 //!     cargo run --release --no-default-features --bin variants
 //!
-//! Both make a vertex and a fragment stage for each variant, in this process and on one thread, and
-//! neither keeps anything from one variant for the next but Raddle's checked syntax tree. Raddle's
-//! time includes reading and checking the module. glslang is warm and gets its text ready-made, with
+//! Both make a vertex and a fragment stage for each variant, in this process and on one thread.
+//! Raddle starts afresh in each round, and its time includes reading and checking the module. It
+//! makes equal stages only once, so a second line credits glslang with a caller who does the same.
+//! glslang is warm and gets its text ready-made, with
 //! all that a variant does not need behind an `#if`. Each step counts with its best of several rounds,
 //! so a busy machine slows both alike.
 
 mod glslang;
 
+use std::collections::HashSet;
 use std::error::Error;
 use std::ffi::CString;
 use std::path::Path;
@@ -98,7 +100,27 @@ fn main() -> Result<()> {
         optimized.specialize(&compiler.clone().optimize(true), &path)?;
     }
     println!("{:<16} {:>8} {:>8} {:>8}", "256 variants", "ms", "speed", "words");
-    for (name, times) in [("glslang", &theirs), ("Raddle", &ours), ("Raddle with -O", &optimized)] {
+    let mut seen = HashSet::new();
+    let mut is_new = |(stage, code): &(&str, CString)| -> Result<bool> {
+        Ok(seen.insert(
+            compiler
+                .preprocess(stage, code.to_str()?)?
+                .output
+                .split_whitespace()
+                .collect::<String>(),
+        ))
+    };
+    let mut distinct = Times(Vec::new());
+    for (shader, &time) in shaders.iter().zip(&theirs.0) {
+        distinct.0.extend(is_new(shader)?.then_some(time));
+    }
+    let title = format!("  {} distinct", distinct.0.len());
+    for (name, times) in [
+        ("glslang", &theirs),
+        (&title, &distinct),
+        ("Raddle", &ours),
+        ("Raddle with -O", &optimized),
+    ] {
         let (seconds, words) = times.total();
         println!(
             "{name:<16} {:>8.1} {:>7.1}x {words:>8}",

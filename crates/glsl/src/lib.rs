@@ -32,7 +32,7 @@ mod type_name;
 mod word;
 
 pub use message::Message;
-pub use module::{Constant, Program, StageFile, Value};
+pub use module::{Constant, Memo, Program, StageFile, Value};
 pub use raddle_ir::diagnostic::Severity;
 pub use raddle_ir::intrinsic::availability::Version;
 use raddle_ir::spirv::ExecutionModel;

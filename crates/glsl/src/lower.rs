@@ -64,6 +64,7 @@ use crate::preprocess::{NEWEST, Pragmas, Section, Unit};
 use crate::symbol::Symbol;
 use crate::{Options, Shader};
 
+#[derive(Clone)]
 struct Lowerer<'a> {
     unit: &'a Unit<'a>,
     tree: &'a Tree,

@@ -97,7 +97,7 @@ pub(crate) struct Reported;
 pub(crate) type Result<T> = std::result::Result<T, Reported>;
 
 /// The diagnostics of one compilation.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Report {
     diagnostics: Vec<Diagnostic>,
     errors: usize,

@@ -3,21 +3,27 @@
 //! The check lowers everything, and keeps only its messages and a few facts. After it, a variant
 //! need not look at a branch that its constants rule out or at a function that it never calls.
 
+pub(crate) mod dependence;
 mod merge;
 pub(crate) mod plan;
 mod value;
+mod variant;
+
+use std::sync::Arc;
 
 use raddle_ir::Scalar;
-use raddle_ir::diagnostic::{Diagnostic, nearest};
+
 use raddle_ir::spirv::ExecutionModel;
 pub use value::Value;
+pub use variant::Memo;
 
 use crate::ast::Tree;
 use crate::lower::pipeline::{self, Facts, Source, Values};
 use crate::message::Report;
 use crate::preprocess::{Form, Input, Unit};
 use crate::source::Text;
-use crate::{Includer, Options, Outcome, Shader, lower, parse};
+use crate::symbol::Symbol;
+use crate::{Includer, Options, Outcome, parse};
 
 /// One of the shaders that [`Program::link`] joins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,11 +58,18 @@ pub struct Constant {
 /// A module, a set of linked shaders or one plain shader, free of errors as far as no choice of
 /// constants matters.
 pub struct Program {
+    parsed: Arc<Parsed>,
+    bases: variant::Bases,
+}
+
+struct Parsed {
     unit: Unit<'static>,
     tree: Tree,
     options: Options,
     plans: Vec<plan::Plan>,
     facts: Facts,
+    /// See [`dependence`].
+    shaping: Vec<Symbol>,
 }
 
 impl Program {
@@ -102,76 +115,39 @@ impl Program {
         let checked = check(&unit, &options, &mut report);
         report.dedup();
         let (messages, is_module) = (report.messages(&unit.sources), unit.form == Form::Module);
-        let value = checked.map(|(tree, plans, facts)| Self { unit, tree, options, plans, facts });
+        let value = checked.map(|(tree, mut plans, facts)| {
+            let shaping = dependence::analyze(
+                &unit,
+                &tree,
+                &mut plans,
+                &facts.declarations.keys().copied().collect(),
+            );
+            let parsed = Arc::new(Parsed { unit, tree, options, plans, facts, shaping });
+            Self { parsed, bases: variant::Bases::default() }
+        });
         Outcome { value, messages, is_module }
     }
 
     /// The stages, in the order of the pipeline.
     pub fn stages(&self) -> impl Iterator<Item = ExecutionModel> {
-        self.plans.iter().map(|plan| plan.stage)
+        self.parsed.plans.iter().map(|plan| plan.stage)
     }
 
     /// The name of the file that [`Self::link`] took a stage from, or else of the only input.
     pub fn file_of(&self, stage: ExecutionModel) -> &str {
-        let plan =
-            self.plans.iter().find(|plan| plan.stage == stage && self.unit.form == Form::Files);
-        let end = plan.map(|plan| self.unit.tokens[plan.sections[0].tokens.end as usize]);
-        let file = end.map_or(0, |end| self.unit.sources.span(end.position, 0).file);
-        &self.unit.sources.files[file as usize].name
+        let plan = self
+            .parsed
+            .plans
+            .iter()
+            .find(|plan| plan.stage == stage && self.parsed.unit.form == Form::Files);
+        let end = plan.map(|plan| self.parsed.unit.tokens[plan.sections[0].tokens.end as usize]);
+        let file = end.map_or(0, |end| self.parsed.unit.sources.span(end.position, 0).file);
+        &self.parsed.unit.sources.files[file as usize].name
     }
 
     /// The constants with a `constant_id`, each name once.
     pub fn constants(&self) -> &[Constant] {
-        &self.facts.constants
-    }
-
-    /// Each stage as IR. With `values`, even none, no constant stays specializable. A stage that is
-    /// linked keeps the resources that it does not use only if `keeps_resources` is set.
-    pub fn lower(
-        &self,
-        values: Option<&[(String, Value)]>,
-        keeps_resources: bool,
-    ) -> Outcome<Vec<Shader>> {
-        let Self { unit, tree, options, plans, facts } = self;
-        let mut report = Report::default();
-        let table = values.map(|values| self.table(values, &mut report));
-        let value = match table {
-            _ if report.has_errors() => None,
-            None if unit.form == Form::Plain => {
-                lower::lower(unit, tree, options, &mut report).map(|it| vec![it])
-            }
-            _ => {
-                let source = Source { unit, tree, options, plans };
-                pipeline::lower(source, facts, table.as_ref(), keeps_resources, &mut report)
-            }
-        };
-        // The check gave every warning.
-        let messages = if value.is_some() {
-            Vec::new()
-        } else {
-            report.dedup();
-            report.messages(&unit.sources)
-        };
-        Outcome { value, messages, is_module: unit.form == Form::Module }
-    }
-
-    fn table(&self, values: &[(String, Value)], report: &mut Report) -> Values {
-        let mut table = Values::default();
-        for (name, value) in values {
-            if let Some(symbol) =
-                self.unit.symbols.find(name).filter(|it| self.facts.names.contains(it))
-            {
-                table.insert(symbol, *value);
-                continue;
-            }
-            let message =
-                format!("there is no constant `{name}` with a `constant_id` to specialize");
-            let hint = nearest(name, self.constants().iter().map(|it| &*it.name));
-            let mut error = Diagnostic::error(self.unit.sources.span(0, 0), message);
-            error.notes.extend(hint.map(|it| format!("did you mean `{it}`?")));
-            report.error(error);
-        }
-        table
+        &self.parsed.facts.constants
     }
 }
 

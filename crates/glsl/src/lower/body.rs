@@ -15,6 +15,7 @@ use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
 
+#[derive(Clone)]
 pub(super) struct Body {
     pub(super) function: Function,
     /// The block that receives instructions.

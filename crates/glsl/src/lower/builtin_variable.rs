@@ -25,7 +25,7 @@ use crate::symbol::Symbol;
 use crate::word::{Keyword, Word, rows_from};
 
 /// The built-in variables that the shader has named so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Builtins {
     variables: Vec<(BuiltIn, Side, Place)>,
     /// The rows of the constants that have been given a `constant_id`.

@@ -17,13 +17,14 @@ use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
 use crate::word::Keyword::*;
 
+#[derive(Clone)]
 pub(super) struct FunctionInfo {
     pub(super) name: Symbol,
     /// Its definition, or else its first prototype.
     pub(super) at: At,
     pub(super) result: Type,
     pub(super) precision: Precision,
-    pub(super) parameters: Vec<Parameter>,
+    pub(super) parameters: SmallVec<[Parameter; 4]>,
     pub(super) instruction: Option<Instruction>,
     /// Whether it has a definition, which may not have been lowered yet.
     pub(super) is_defined: bool,
@@ -68,7 +69,7 @@ impl Lowerer<'_> {
             at,
             result: Type::VOID,
             precision: Precision::High,
-            parameters: Vec::new(),
+            parameters: SmallVec::new(),
             instruction: None,
             is_defined: true,
             is_virtual: false,
@@ -135,7 +136,7 @@ impl Lowerer<'_> {
             fail!(self, at, "a function can have at most {} parameters", limit::PARAMETERS);
         }
         let parameters = self.tree.declarations.iter(item.parameters).map(|it| self.parameter(it));
-        let parameters = parameters.collect::<Result<Vec<_>>>()?;
+        let parameters = parameters.collect::<Result<SmallVec<_>>>()?;
         if self.text(item.name) == "main" && (result != Type::VOID || !parameters.is_empty()) {
             fail!(self, at, "`main` must be declared as `void main()`");
         }

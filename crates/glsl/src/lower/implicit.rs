@@ -16,6 +16,7 @@ use crate::message::{Reported, Result};
 #[derive(Clone, Copy)]
 pub(super) struct ImplicitId(u32);
 
+#[derive(Clone)]
 pub(super) struct Implicit {
     at: At,
     owner: Owner,
@@ -193,6 +194,14 @@ impl Lowerer<'_> {
             (None, _) => {}
         }
         Ok(())
+    }
+
+    /// Whether the size of some global comes from the indices that the code uses.
+    pub(super) fn has_size_from_indices(&self) -> bool {
+        let counts = |it: &Implicit| it.needed > 0 && self.size_from(it.sizing).is_none();
+        self.implicit_arrays.iter().any(|it| {
+            !matches!(it.owner, Owner::Local(_)) && it.sizing != Sizing::Host && counts(it)
+        })
     }
 
     pub(super) fn close_implicit_locals(&mut self) {

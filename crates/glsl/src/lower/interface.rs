@@ -18,6 +18,7 @@ use crate::message::Result;
 use crate::word::Keyword;
 
 /// What GLSL knows of a global, beyond the IR's [`GlobalData`].
+#[derive(Clone)]
 pub(super) struct GlobalInfo {
     pub(super) at: At,
     /// Whether the shader declares it for the pipeline, so that it stays even if unused.

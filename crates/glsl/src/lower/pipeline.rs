@@ -7,12 +7,14 @@
 //! | Declarations, then the bodies that `main` reaches | first stage to last | `stage` |
 //! | Meanwhile, inputs find their outputs in the stage before | | `inputs`, `transfer` |
 //! | Outputs in functions, and `passthrough` | | `outputs` |
-//! | Bindings | all stages at once | `resources` |
-//! | Removal of what nothing reads | last stage to first | `removal`, `liveness` |
-//! | Locations | first stage to last | `removal` |
+//! | Bindings, and the locations that are given | all stages at once | `resources`, `numbering` |
+//! | For each variant, the bodies that its constants change | last stage to first | `base` |
+//! | Removal of what nothing reads, and the other locations | | `removal`, `liveness`, `numbering` |
 
+pub(crate) mod base;
 mod inputs;
 mod liveness;
+mod numbering;
 mod outputs;
 mod removal;
 mod resources;
@@ -22,7 +24,7 @@ mod transfer;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::ExecutionModel::{GLCompute, MeshEXT, TaskEXT};
 use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{Func, Global};
+use raddle_ir::{Func, Global, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
@@ -52,7 +54,8 @@ pub(crate) type Values = FxHashMap<Symbol, Value>;
 #[derive(Default)]
 pub(crate) struct Facts {
     pub(crate) constants: Vec<Constant>,
-    pub(crate) names: FxHashSet<Symbol>,
+    /// The token and type of each declaration of each of those.
+    pub(crate) declarations: FxHashMap<Symbol, Vec<(At, Scalar)>>,
     /// For each stage, its first `passthrough`.
     passthroughs: Vec<Option<Position>>,
 }
@@ -74,12 +77,17 @@ struct Declared {
 }
 
 /// What a stage knows as part of a pipeline. For a shader by itself it stays empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Link<'a> {
     form: Form,
     /// The declaration that is being lowered, unless the shader is lowered by itself.
     entry: Option<&'a Entry>,
     values: Option<&'a Values>,
+    /// Whether the variable constants are yet to get their values.
+    is_open: bool,
+    /// Whether they turn out to change more than bodies.
+    pub(super) is_rigid: bool,
+    variable_constants: Vec<stage::Deferred<'a>>,
     /// The stage whose outputs this one reads, while this one is being lowered.
     previous: Option<Box<Lowerer<'a>>>,
     has_previous: bool,
@@ -112,7 +120,13 @@ impl Link<'_> {
 
 /// Lowers all the code, for its messages and facts.
 pub(crate) fn check(source: Source, values: Option<&Values>, report: &mut Report) -> Facts {
-    let (mut stages, mut facts) = (lower_stages(source, values, None), Facts::default());
+    let (mut checked, mut facts) = (FxHashSet::default(), Facts::default());
+    let mut stages = lower_stages(source, values, |this, index| {
+        this.declarations(&source.plans[index].entries);
+        let is_declared = !this.report.has_errors();
+        this.all_bodies(&mut checked, index + 1 == source.plans.len());
+        is_declared
+    });
     let mut owners = FxHashMap::default();
     for stage in &mut stages {
         for (name, at, constant) in std::mem::take(&mut stage.link.constants) {
@@ -122,7 +136,9 @@ pub(crate) fn check(source: Source, values: Option<&Values>, report: &mut Report
                 stage.error(at, format!("the `constant_id` {} is taken", constant.id));
                 stage.also(first, "this has it");
             }
-            facts.constants.extend(facts.names.insert(name).then_some(constant));
+            let declarations = facts.declarations.entry(name).or_default();
+            declarations.push((at, constant.ty));
+            facts.constants.extend((declarations.len() == 1).then_some(constant));
         }
         facts.passthroughs.push(stage.link.outputs.passthrough);
     }
@@ -130,33 +146,32 @@ pub(crate) fn check(source: Source, values: Option<&Values>, report: &mut Report
     facts
 }
 
-/// The stages of one variant.
-pub(crate) fn lower(
+/// A plain shader with values for its constants.
+pub(crate) fn specialize_plain(
     source: Source,
-    facts: &Facts,
-    values: Option<&Values>,
-    keeps_resources: bool,
+    values: &Values,
     report: &mut Report,
-) -> Option<Vec<Shader>> {
-    let mut stages = lower_stages(source, values, Some(facts));
-    let shaders = match &mut stages[..] {
-        stages if stages.iter().any(|stage| stage.report.has_errors()) => Err(Reported),
-        [only] if source.unit.form == Form::Plain => only.finish().map(|it| vec![it]),
-        stages => resources::bind(stages).and_then(|()| removal::link(stages, keeps_resources)),
-    };
-    stages.into_iter().for_each(|stage| report.absorb(stage.report));
-    shaders.ok()
+) -> Option<Shader> {
+    let mut stage = lower_stages(source, Some(values), |this, index| {
+        this.decides = true;
+        this.declarations(&source.plans[index].entries);
+        this.reached_bodies(&Table::new());
+        true
+    })
+    .pop()?;
+    let shader = if stage.report.has_errors() { Err(Reported) } else { stage.finish() };
+    report.absorb(stage.report);
+    shader.ok()
 }
 
-/// Lowers each stage up to its assembly. Without `facts`, it lowers all the code.
+/// Has `lower` fill each stage in turn, for as long as it says that the stage's outputs are complete.
 fn lower_stages<'a>(
     source: Source<'a>,
     values: Option<&'a Values>,
-    facts: Option<&Facts>,
+    mut lower: impl FnMut(&mut Lowerer<'a>, usize) -> bool,
 ) -> Vec<Lowerer<'a>> {
     let Source { unit, tree, options, plans } = source;
-    let (mut stages, mut checked) =
-        (Vec::<Lowerer>::with_capacity(plans.len()), FxHashSet::default());
+    let mut stages = Vec::<Lowerer>::with_capacity(plans.len());
     for (index, plan) in plans.iter().enumerate() {
         let mut this = Lowerer::new(unit, tree, options, plan.stage, &plan.sections);
         let reads = |before: &mut Lowerer| {
@@ -169,17 +184,8 @@ fn lower_stages<'a>(
             let section = unit.sections.iter().position(|it| it.tokens == plan.sections[0].tokens);
             this.top = section.map(|it| tree.sections[it]).unwrap_or_default();
         }
-        this.link.outputs.passthrough = facts.and_then(|facts| facts.passthroughs[index]);
-        let can_go_on = this.begin().is_ok() && {
-            this.decides = facts.is_some();
-            this.declarations(&plan.entries);
-            let is_declared = !this.report.has_errors();
-            match facts {
-                Some(_) => this.reached_bodies(),
-                None => this.all_bodies(&mut checked, index + 1 == plans.len()),
-            }
-            is_declared && this.complete_interface().is_ok()
-        };
+        let can_go_on =
+            this.begin().is_ok() && lower(&mut this, index) && this.complete_interface().is_ok();
         stages.extend(this.link.previous.take().map(|it| *it));
         stages.push(this);
         // Without its outputs, the next stage would only report them missing.
@@ -232,12 +238,12 @@ impl Lowerer<'_> {
         variable: Variable,
         default: Rvalue,
         id: u32,
-    ) -> Result<Option<Rvalue>> {
+    ) -> Option<Rvalue> {
         let Variable { at, name, .. } = variable;
         let (Some(_), Some(ty), ValueForm::Bits(bits)) =
             (self.link.entry, default.ty.as_scalar(), default.form)
         else {
-            return Ok(None);
+            return None;
         };
         let symbol = self.unit.tokens[at as usize].symbol;
         if !self.decides {
@@ -247,19 +253,11 @@ impl Lowerer<'_> {
                 Constant { name: name.into(), id, ty, default: Value::from_bits(bits, ty) },
             ));
         }
-        let Some(values) = self.link.values else { return Ok(None) };
-        let Some(bits) = values.get(&symbol).map_or(Some(bits), |value| value.to_bits(ty)) else {
-            fail!(
-                self,
-                at,
-                "`{name}` has the type `{}`, and cannot be {}",
-                self.name_of(default.ty),
-                values[&symbol]
-            );
-        };
+        let bits =
+            self.link.values?.get(&symbol).and_then(|value| value.to_bits(ty)).unwrap_or(bits);
         let value = Rvalue { form: ValueForm::Bits(bits), ..default };
         self.link.fixed.insert(id, (at, value));
-        Ok(Some(value))
+        Some(value)
     }
 
     /// What messages call a variable or block.

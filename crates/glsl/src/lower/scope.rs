@@ -28,6 +28,7 @@ pub(super) enum Meaning {
     Invalid,
 }
 
+#[derive(Clone)]
 pub(super) struct Binding {
     pub(super) meaning: Meaning,
     pub(super) at: At,
@@ -35,6 +36,7 @@ pub(super) struct Binding {
     shadowed: Option<u32>,
 }
 
+#[derive(Clone)]
 pub(super) struct Scopes {
     innermost: Table<Symbol, Option<u32>>,
     bindings: Vec<Binding>,
@@ -97,6 +99,20 @@ impl Scopes {
 
     pub(super) fn reveal(&mut self, Hidden(binding): Hidden) {
         self.innermost[self.bindings[binding as usize].name] = Some(binding);
+    }
+
+    /// What has been declared since `mark`.
+    pub(super) fn since(&self, mark: u32) -> &[Binding] {
+        &self.bindings[mark as usize..]
+    }
+
+    /// Takes back the bindings from `new` on, and gives their meanings to those from `old` on.
+    pub(super) fn redefine(&mut self, old: u32, new: u32) {
+        for offset in (0..self.mark() - new).rev() {
+            let Some(Binding { name, shadowed, meaning, .. }) = self.bindings.pop() else { break };
+            (self.innermost[name], self.bindings[(old + offset) as usize].meaning) =
+                (shadowed, meaning);
+        }
     }
 
     /// Makes all that has been declared since `mark` unavailable.

@@ -18,6 +18,7 @@ use crate::message::{Reported, Result};
 use crate::token::{Kind, Token};
 use crate::word::{Keyword, Word};
 
+#[derive(Clone)]
 pub(super) struct Settings {
     modes: Vec<Mode>,
     /// The modes that `spirv_execution_mode` gives.
@@ -368,6 +369,7 @@ impl Lowerer<'_> {
                     "this is a size of the workgroup, so it must be an integer from 1 to {most}"
                 );
             };
+            self.link.is_rigid = true;
             self.settings.local_size[usize::from(axis)] = Some(size as u32);
             self.settings.local_size_ids[usize::from(axis)] = None;
         }

@@ -35,6 +35,7 @@ impl Target {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Label {
     block: Block,
     /// Its definition, or else its first use.

@@ -22,7 +22,7 @@ use crate::type_name::{BasicType, Family, image_name, numeric_name};
 use crate::word::Keyword;
 
 /// What GLSL knows of a struct or block, beyond the IR's [`StructData`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct StructInfo {
     pub(super) members: Vec<MemberInfo>,
     pub(super) contents: Contents,

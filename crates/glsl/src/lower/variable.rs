@@ -238,7 +238,7 @@ impl Lowerer<'_> {
             ));
         }
         self.claim_constant_id(at, id)?;
-        if let Some(value) = self.given_value(variable, default, id)? {
+        if let Some(value) = self.given_value(variable, default, id) {
             return Ok(value);
         }
         Ok(self.specializable(default, Annotations::named(name).with(Decoration::SpecId, &[id])))

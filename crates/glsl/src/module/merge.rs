@@ -1,6 +1,6 @@
 //! Merges the declarations of one global into the first, and drops repeated structs and blocks.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use raddle_ir::intrinsic::availability::Extensions;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,6 +30,14 @@ struct Variable {
     ty: Id<TypeName>,
     declarator: Declarator,
     extensions: Extensions,
+    /// Where the qualifiers and type start and end, and where its own declarator ends.
+    tokens: [At; 3],
+}
+
+impl Variable {
+    fn tokens(&self) -> [Range<At>; 2] {
+        [self.tokens[0]..self.tokens[1], self.declarator.at..self.tokens[2]]
+    }
 }
 
 impl Merger<'_> {
@@ -38,11 +46,11 @@ impl Merger<'_> {
         let mut declared = FxHashMap::<Symbol, Vec<Variable>>::default();
         for entry in &entries {
             for output in &entry.outputs {
-                let variable = self.variables(output.declaration, entry.extensions)[0];
+                let variable = self.variables(output.declaration, entry)[0];
                 declared.entry(variable.declarator.name).or_insert_with(|| vec![variable]);
             }
             if let ItemKind::Variables(declaration) = entry.item.kind {
-                for variable in self.variables(declaration, entry.extensions) {
+                for variable in self.variables(declaration, entry) {
                     declared.entry(variable.declarator.name).or_default().push(variable);
                 }
             }
@@ -62,13 +70,20 @@ impl Merger<'_> {
                 }
                 None => Some(variable),
             };
-            for output in &mut entry.outputs {
-                let variable = self.variables(output.declaration, entry.extensions)[0];
+            let later = |variable: &Variable| {
+                let all = declared
+                    .get(&variable.declarator.name)
+                    .filter(|all| all[0].declarator.at == variable.declarator.at);
+                all.into_iter().flatten().flat_map(Variable::tokens).skip(2)
+            };
+            for index in 0..entry.outputs.len() {
+                let variable = self.variables(entry.outputs[index].declaration, &entry)[0];
+                entry.others.extend(later(&variable));
                 let variable = resolve(self, variable).unwrap_or(variable);
-                output.declaration = self.declaration(variable);
+                entry.outputs[index].declaration = self.declaration(variable);
             }
             let variables = match entry.item.kind {
-                ItemKind::Variables(declaration) => self.variables(declaration, entry.extensions),
+                ItemKind::Variables(declaration) => self.variables(declaration, &entry),
                 _ => Vec::new(),
             };
             if variables.iter().all(|it| !declared.contains_key(&it.declarator.name)) {
@@ -79,31 +94,54 @@ impl Merger<'_> {
                 let Some(variable) = resolve(self, variable) else { continue };
                 let item =
                     Item { kind: ItemKind::Variables(self.declaration(variable)), ..entry.item };
-                merged.push(Entry { item, extensions: variable.extensions, ..entry.clone() });
+                let [shared, Range { start, end }] = variable.tokens();
+                let (item, others) =
+                    (Item { end, ..item }, later(&variable).chain([shared]).collect());
+                merged.push(Entry {
+                    item,
+                    start,
+                    others,
+                    extensions: variable.extensions,
+                    ..entry.clone()
+                });
             }
         }
         merged
     }
 
-    /// The outputs of a declaration in a function.
-    pub(super) fn hoist(&mut self, item: &Item) -> Vec<LocalOutput> {
-        let ItemKind::Variables(declaration) = item.kind else { return Vec::new() };
-        let variables = self.variables(declaration, Extensions::NONE);
+    /// Gives a function's entry the outputs of a declaration in its body.
+    pub(super) fn hoist(&mut self, item: &Item, entry: &mut Entry) {
+        let ItemKind::Variables(declaration) = item.kind else { return };
+        let variables = self.variables(declaration, entry);
+        let clauses =
+            self.tree.clauses.iter(self.tree.declarations[declaration].qualifiers.clauses);
+        let mut start = clauses.map(|it| it.at).fold(item.at, At::min);
         let ends = variables.iter().skip(1).map(|next| next.declarator.at).chain([item.end]);
-        let hoist = |(variable, visible_from): (&Variable, At)| {
+        for (variable, visible_from) in variables.iter().zip(ends) {
             let declarator = Declarator { initializer: None, ..variable.declarator };
-            LocalOutput {
-                declaration: self.declaration(Variable { declarator, ..*variable }),
-                visible_from,
-            }
-        };
-        variables.iter().zip(ends).map(hoist).collect()
+            let declaration = self.declaration(Variable { declarator, ..*variable });
+            entry.outputs.push(LocalOutput { declaration, visible_from });
+            let value = (declarator.at..visible_from)
+                .find(|&it| self.unit.tokens[it as usize].kind == Kind::Assign);
+            entry
+                .others
+                .push(std::mem::replace(&mut start, visible_from)..value.unwrap_or(visible_from));
+        }
     }
 
-    fn variables(&self, declaration: Id<Declaration>, extensions: Extensions) -> Vec<Variable> {
+    fn variables(&self, declaration: Id<Declaration>, entry: &Entry) -> Vec<Variable> {
         let Declaration { qualifiers, ty, declarators } = self.tree.declarations[declaration];
-        let variable = |&declarator| Variable { qualifiers, ty, declarator, extensions };
-        self.tree.declarators.iter(declarators).map(variable).collect()
+        let declarators = self.tree.declarators.iter(declarators);
+        let first = declarators.clone().next().map_or(entry.start, |it| it.at);
+        let ends = declarators.clone().skip(1).map(|next| next.at).chain([entry.item.end]);
+        let variable = |(&declarator, end)| Variable {
+            qualifiers,
+            ty,
+            declarator,
+            extensions: entry.extensions,
+            tokens: [entry.start, first, end],
+        };
+        declarators.zip(ends).map(variable).collect()
     }
 
     fn declaration(&mut self, variable: Variable) -> Id<Declaration> {

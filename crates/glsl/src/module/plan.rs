@@ -3,6 +3,8 @@
 //! This needs only syntax, so it is done once for all variants. What it changes, it adds to the tree
 //! as new nodes, and so the rest of the front end sees ordinary declarations.
 
+use std::ops::Range;
+
 use raddle_ir::diagnostic::Diagnostic;
 use raddle_ir::intrinsic::availability::Extensions;
 use raddle_ir::spirv::ExecutionModel;
@@ -35,6 +37,18 @@ pub(crate) struct Entry {
     pub(crate) extensions: Extensions,
     /// For a function, the outputs that its body declares.
     pub(crate) outputs: Vec<LocalOutput>,
+    /// The tokens of the declarations that have been merged into it or hoisted to it.
+    pub(crate) others: Vec<Range<At>>,
+    /// The names in it whose values differ between variants; see [`dependence`](super::dependence).
+    pub(crate) variables: Vec<Symbol>,
+}
+
+impl Entry {
+    /// The tokens that say what it is.
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = Range<usize>> {
+        let all = std::iter::once(self.start..self.item.end).chain(self.others.iter().cloned());
+        all.map(|it| it.start as usize..it.end as usize)
+    }
 }
 
 /// An output that is declared inside a function.
@@ -99,7 +113,17 @@ fn entries(unit: &Unit, tree: &Tree, sections: &[usize]) -> Vec<Entry> {
             (unit.sections[index].tokens.start, unit.sections[index].stage.is_none());
         for &item in tree.items.iter(tree.sections[index]) {
             let (rank, extensions) = (entries.len() as u32, unit.extensions_at(item.end));
-            entries.push(Entry { item, start, rank, is_shared, extensions, outputs: Vec::new() });
+            let (outputs, others, variables) = Default::default();
+            entries.push(Entry {
+                item,
+                start,
+                rank,
+                is_shared,
+                extensions,
+                outputs,
+                others,
+                variables,
+            });
             start = item.end + 1;
         }
     }
@@ -169,7 +193,7 @@ fn module_stage(
         if let Some(replaced) = replaced.filter(|_| function.role == Role::Override) {
             entries[replaced].outputs.clear();
         }
-        entries[index].outputs = own.iter().flat_map(|item| merger.hoist(item)).collect();
+        own.iter().for_each(|item| merger.hoist(item, &mut entries[index]));
     }
     let sections = sections.into_iter().map(|index| unit.sections[index].clone()).collect();
     has_main.then(|| Plan { stage, sections, entries: merger.merge(entries) })

@@ -20,6 +20,15 @@ pub enum Value {
 }
 
 impl Value {
+    /// Something that equal values, and only those, have in common.
+    pub(super) fn identity(self) -> (u8, u128) {
+        match self {
+            Self::Bool(truth) => (0, truth.into()),
+            Self::Int(whole) => (0, whole.cast_unsigned()),
+            Self::Float(real) => (1, real.to_bits().into()),
+        }
+    }
+
     /// The `scalar` with these bits.
     pub fn from_bits(bits: u64, scalar: Scalar) -> Self {
         match scalar {

@@ -230,7 +230,7 @@ impl Compiler {
     /// [include directory](Self::include_directory) or a [callback](Self::includer) was given.
     pub fn compile(&self, name: &str, source: &str) -> Result<Compiled<Vec<u32>>, Error> {
         let Compiled { output, warnings, includes } = self.lower(name, source)?;
-        Ok(Compiled { output: self.write(&output)?, warnings, includes })
+        Ok(Compiled { output: self.write(&output).map_err(Error::Write)?, warnings, includes })
     }
 
     /// The SPIR-V words of a file, which can include the files beside it.
@@ -262,10 +262,10 @@ impl Compiler {
         module
     }
 
-    fn write(&self, module: &raddle_ir::Module) -> Result<Vec<u32>, Error> {
+    fn write(&self, module: &raddle_ir::Module) -> Result<Vec<u32>, raddle_spv::WriteError> {
         let target =
             raddle_spv::Options { names: self.options.debug || !self.optimizes, ..self.target };
-        raddle_spv::write(module, &target).map_err(Error::Write)
+        raddle_spv::write(module, &target)
     }
 
     /// Runs the front end, with a way to find includes.

@@ -5,7 +5,8 @@ use std::ops::Index;
 use std::path::Path;
 use std::sync::Arc;
 
-use raddle_glsl::Program;
+use raddle_glsl::{Memo, Program};
+use raddle_spv::WriteError;
 
 use super::{Compiled, Compiler, Constant, Error, Message, Stage, StageFile, Value, files};
 use crate::reflect::Reflection;
@@ -30,12 +31,19 @@ use crate::translate::Shader;
 /// # Ok::<(), raddle::glsl::Error>(())
 /// ```
 ///
-/// It is cheap to clone and to specialize, reads no file again, and many threads can share one.
+/// It is cheap to clone and to specialize, reads no file again, and many threads can share one. Its
+/// variants share the work on all that their constants leave alone, up to whole stages.
 #[derive(Clone)]
 pub struct Module {
-    shared: Arc<(Compiler, Compiled<Program>)>,
+    shared: Arc<Shared>,
     /// The table of values, once there is one.
     values: Option<Vec<(String, Value)>>,
+}
+
+struct Shared {
+    compiler: Compiler,
+    program: Compiled<Program>,
+    written: Memo<Result<Vec<u32>, WriteError>>,
 }
 
 /// Something for each stage of a pipeline, in the pipeline's order.
@@ -78,7 +86,10 @@ impl Compiler {
     }
 
     fn hold(&self, program: Compiled<Program>) -> Module {
-        Module { shared: Arc::new((self.clone(), program)), values: None }
+        Module {
+            shared: Arc::new(Shared { compiler: self.clone(), program, written: Memo::default() }),
+            values: None,
+        }
     }
 }
 
@@ -110,22 +121,35 @@ impl Module {
 
     /// The SPIR-V words of each stage.
     pub fn compile(&self) -> Result<Compiled<Pipeline>, Error> {
-        self.build(|module| self.shared.0.write(&module))
+        self.build(
+            Some(&self.shared.written),
+            |module| self.shared.compiler.write(&module),
+            Error::Write,
+        )
     }
 
     /// Each stage as plain GLSL, with every location and binding written out.
     pub fn glsl(&self) -> Result<Compiled<Pipeline<String>>, Error> {
-        self.build(|module| raddle_glsl_writer::write(module, 0).map_err(|it| Error::Glsl(it.0)))
+        self.build(None, |module| raddle_glsl_writer::write(module, 0), |it| Error::Glsl(it.0))
     }
 
     /// The structured IR of each stage, optimized if that was asked for.
     pub fn lower(&self) -> Result<Compiled<Pipeline<raddle_ir::Module>>, Error> {
-        self.build(Ok)
+        self.build(None, Ok, Error::Write)
     }
 
     /// That IR with the version of SPIR-V that it is for, to be reflected with other shaders.
     pub fn shaders(&self) -> Result<Compiled<Pipeline<Shader>>, Error> {
-        self.build(|module| Ok(Shader::trusted(module, self.shared.0.target)))
+        Ok(self.lower()?.map(|stages| {
+            Pipeline(
+                stages
+                    .into_iter()
+                    .map(|(stage, module)| {
+                        (stage, Shader::trusted(module, self.shared.compiler.target))
+                    })
+                    .collect(),
+            )
+        }))
     }
 
     /// The interface of the pipeline that [`Self::compile`] gives, with every number that was chosen.
@@ -137,38 +161,44 @@ impl Module {
 
     /// The stages, in the pipeline's order.
     pub fn stages(&self) -> impl Iterator<Item = Stage> {
-        self.shared.1.output.stages()
+        self.shared.program.output.stages()
     }
 
     /// The name of the linked file that has this stage, or else the module's own.
     pub fn file_of(&self, stage: Stage) -> &str {
-        self.shared.1.output.file_of(stage)
+        self.shared.program.output.file_of(stage)
     }
 
     /// The constants that can be specialized.
     pub fn constants(&self) -> &[Constant] {
-        self.shared.1.output.constants()
+        self.shared.program.output.constants()
     }
 
     /// The names of the files that it imports or includes, each once.
     pub fn includes(&self) -> &[String] {
-        &self.shared.1.includes
+        &self.shared.program.includes
     }
 
     /// The warnings, which are the same for any values.
     pub fn warnings(&self) -> &[Message] {
-        &self.shared.1.warnings
+        &self.shared.program.warnings
     }
 
-    fn build<T>(
+    fn build<T: Clone, E: Clone>(
         &self,
-        finish: impl Fn(raddle_ir::Module) -> Result<T, Error>,
+        memo: Option<&Memo<Result<T, E>>>,
+        finish: impl Fn(raddle_ir::Module) -> Result<T, E>,
+        failure: fn(E) -> Error,
     ) -> Result<Compiled<Pipeline<T>>, Error> {
-        let (compiler, Compiled { output: program, warnings, includes }) = &*self.shared;
-        let outcome = program.lower(self.values.as_deref(), compiler.preserves_bindings);
-        let shaders = outcome.value.ok_or(Error::Shader(outcome.messages))?;
-        let finish = |(stage, shader)| Ok((stage, finish(compiler.transform(shader))?));
-        let stages = self.stages().zip(shaders).map(finish).collect::<Result<_, Error>>()?;
+        let Shared { compiler, program: Compiled { output: program, warnings, includes }, .. } =
+            &*self.shared;
+        let finish = |shader| finish(compiler.transform(shader));
+        let outcome =
+            program.build(self.values.as_deref(), compiler.preserves_bindings, memo, finish);
+        let stages = self.stages().zip(outcome.value.ok_or(Error::Shader(outcome.messages))?);
+        let stages = stages
+            .map(|(stage, made)| Ok((stage, made.map_err(failure)?)))
+            .collect::<Result<_, Error>>()?;
         Ok(Compiled {
             output: Pipeline(stages),
             warnings: warnings.clone(),

@@ -24,11 +24,13 @@ use crate::symbol::Symbol;
 use crate::word::Keyword;
 
 /// The inputs of a stage, but for built-ins.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Inputs {
     pub(super) list: Vec<Input>,
     /// For each output of the previous stage that has one, its input.
     readers: FxHashMap<usize, usize>,
+    /// What the names that have been pulled stand for.
+    named: FxHashMap<Symbol, Place>,
 }
 
 #[derive(Clone, Copy)]
@@ -198,10 +200,14 @@ impl<'a> Lowerer<'a> {
 
     /// The input for what the previous stage calls `name`, if it has such an output.
     pub(super) fn pull_name(&mut self, at: At, name: Symbol) -> Result<Option<Place>> {
+        if let Some(&place) = self.link.inputs.named.get(&name) {
+            return Ok(Some(place));
+        }
         let found = self.link.previous.as_ref().and_then(|it| it.link.outputs.by_name.get(&name));
         let Some(&(output, member)) = found else { return Ok(None) };
         let place = self.pull(at, output)?.place;
-        Ok(Some(member.map_or(place, |index| self.member(place, index))))
+        let place = member.map_or(place, |index| self.member(place, index));
+        Ok(Some(*self.link.inputs.named.entry(name).or_insert(place)))
     }
 
     /// Every input that is not a block: the stage's own, then the other outputs of the stage before.

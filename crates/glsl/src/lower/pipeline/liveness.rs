@@ -76,6 +76,8 @@ struct Analysis<'a> {
     implications: Vec<(Fact, u32)>,
     /// The facts that matter, with their implications, whose consequences are yet to be drawn.
     pending: Vec<(Fact, u32)>,
+    /// The same for values of one function that imply nothing.
+    operands: Vec<Value>,
 }
 
 const MATTERS: u32 = u32::MAX;
@@ -96,10 +98,11 @@ pub(super) fn sweep(
         module,
         is_unread,
         functions: module.functions.keys().map(|_| None).collect(),
-        calls: Vec::new(),
+        calls: Vec::with_capacity(16),
         implications: Vec::with_capacity(states.capacity() / 4),
         states,
-        pending: Vec::with_capacity(64),
+        pending: Vec::with_capacity(128),
+        operands: Vec::with_capacity(32),
     };
     let mut queue = vec![main];
     analysis.open(main);
@@ -123,7 +126,7 @@ pub(super) fn sweep(
 }
 
 impl Analysis<'_> {
-    #[inline]
+    #[inline(always)]
     fn number(&self, fact: Fact) -> usize {
         let of = |func: Func| {
             self.functions[func]
@@ -141,7 +144,7 @@ impl Analysis<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark(&mut self, fact: Fact) {
         let number = self.number(fact);
         match std::mem::replace(&mut self.states[number], MATTERS) {
@@ -151,7 +154,7 @@ impl Analysis<'_> {
     }
 
     /// Notes that `consequence` matters if `cause` does.
-    #[inline]
+    #[inline(always)]
     fn imply(&mut self, cause: Fact, consequence: Fact) {
         let number = self.number(cause);
         if self.states[number] == MATTERS {
@@ -328,20 +331,7 @@ impl Analysis<'_> {
                 self.mark(consequence);
             }
             match fact {
-                Fact::Value(func, value) => {
-                    let function = &self.module.functions[func];
-                    match function[value].op {
-                        Op::Global(global) => self.mark(Fact::Global(global)),
-                        Op::Call(_) => {}
-                        _ => {
-                            function
-                                .args(value)
-                                .iter()
-                                .for_each(|&arg| self.mark(Fact::Value(func, arg)));
-                            self.mark_construct(func, |it| it.within[value]);
-                        }
-                    }
-                }
+                Fact::Value(func, value) => self.follow_operands(func, value),
                 Fact::Way(func, block) => {
                     let terminator = &self.module.functions[func].blocks[block].terminator;
                     if !matches!(terminator, Terminator::Return(_)) {
@@ -366,6 +356,38 @@ impl Analysis<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Marks all that a value is made of. Most of that implies nothing else, and skips the queue.
+    fn follow_operands(&mut self, func: Func, first: Value) {
+        let Self { module, functions, states, pending, operands, .. } = self;
+        let (function, Some(scanned)) = (&module.functions[func], &functions[func]) else { return };
+        let base = scanned.base as usize + 3;
+        let mut next = Some(first);
+        while let Some(value) = next {
+            let mut mark =
+                |number: usize, fact| match std::mem::replace(&mut states[number], MATTERS) {
+                    MATTERS => {}
+                    last => pending.push((fact, last)),
+                };
+            match (function[value].op, scanned.within[value]) {
+                (Op::Global(global), _) => mark(global.index(), Fact::Global(global)),
+                (Op::Call(_), _) => {}
+                (_, header) => {
+                    header.into_iter().for_each(|it| {
+                        mark(base + scanned.values as usize + it.index(), Fact::Way(func, it))
+                    });
+                    for &arg in function.args(value) {
+                        match std::mem::replace(&mut states[base + arg.index()], MATTERS) {
+                            MATTERS => {}
+                            0 => operands.push(arg),
+                            last => pending.push((Fact::Value(func, arg), last)),
+                        }
+                    }
+                }
+            }
+            next = operands.pop();
         }
     }
 

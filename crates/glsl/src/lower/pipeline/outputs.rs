@@ -24,7 +24,7 @@ use crate::symbol::Symbol;
 use crate::word::Keyword;
 
 /// The outputs of a stage, but for built-ins. The maps hold positions in the list.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Outputs {
     pub(super) list: Vec<Declared>,
     /// What the next stage can name: a variable, an instance, or the member with this number.

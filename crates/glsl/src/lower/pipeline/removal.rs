@@ -1,5 +1,4 @@
-//! Removes the varyings that nothing reads and whatever else a stage does not use, and then gives
-//! the rest their locations.
+//! Removes the varyings that nothing reads and whatever else a stage does not use.
 //!
 //! A global that goes leaves the entry point's interface but stays in the module's table. A resource
 //! or vertex input keeps its number there, so that reflection can report it.
@@ -12,66 +11,52 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::Input;
 use super::liveness::{self, Usage};
-use crate::Shader;
+
 use crate::lower::Lowerer;
 use crate::lower::finish::Code;
 use crate::lower::settings::stage_name;
 use crate::message::Result;
 
-pub(super) fn link(stages: &mut [Lowerer], keeps_resources: bool) -> Result<Vec<Shader>> {
-    let codes = stages.iter_mut().map(Lowerer::assemble).collect::<Result<Vec<_>>>()?;
-    // For each output of the present stage, whether the next one reads it.
-    let mut is_read: Option<Vec<bool>> = None;
-    for index in (0..stages.len()).rev() {
-        let (previous, this) = with_previous(stages, index);
-        // Overlaps are wrong even between variables that go.
-        this.reserve_locations()?;
-        let unlinked = this.unlinked_inputs_in_use();
-        let usage = this.remove_unused(&codes[index], is_read.take(), keeps_resources)?;
-        let Some(previous) = previous else { continue };
-        let read = is_read.insert(vec![false; previous.link.outputs.list.len()]);
-        for (position, input) in this.link.inputs.list.clone().into_iter().enumerate() {
-            let is_live = usage[input.declared.global] == Usage::Live;
-            match input.source {
-                Some(source) => {
-                    read[source] = is_live;
-                    previous.copy_locations(
-                        previous.link.outputs.list[source].global,
-                        this,
-                        input.declared.global,
-                    );
-                }
-                None if is_live || unlinked.contains(&position) => {
-                    return this.no_output(previous, &input);
-                }
-                None => {}
-            }
-            if !is_live {
-                make_private(&mut this.module, input.declared.global);
-            }
-        }
-    }
-    for index in 0..stages.len() {
-        let (previous, this) = with_previous(stages, index);
-        this.number_varyings(previous.as_deref())?;
-    }
-    let seal = |(stage, code): (&mut Lowerer, Code)| {
-        let mut shader = stage.seal(code)?;
-        fix_unused_constants(&mut shader.module);
-        Ok(shader)
-    };
-    stages.iter_mut().zip(codes).map(seal).collect()
-}
-
-fn with_previous<'b, 'a>(
-    stages: &'b mut [Lowerer<'a>],
-    index: usize,
-) -> (Option<&'b mut Lowerer<'a>>, &'b mut Lowerer<'a>) {
-    let (before, rest) = stages.split_at_mut(index);
-    (before.last_mut().filter(|_| rest[0].link.has_previous), &mut rest[0])
+/// What the neighbours of a stage need to know of it.
+#[derive(Clone)]
+pub(crate) struct Ends {
+    /// For each output of the previous stage, whether this one reads it. `None` without such a stage.
+    pub(crate) reads: Option<Vec<bool>>,
+    /// For each of its own outputs, the location that it has been assigned.
+    pub(super) locations: Vec<Option<u32>>,
 }
 
 impl Lowerer<'_> {
+    /// Removes what is unused, and numbers the outputs that stay.
+    pub(super) fn trim(
+        &mut self,
+        code: &Code,
+        previous: Option<&Self>,
+        is_read: Option<&[bool]>,
+        keeps_resources: bool,
+    ) -> Result<Ends> {
+        let unlinked = self.unlinked_inputs_in_use();
+        let usage = self.remove_unused(code, is_read, keeps_resources)?;
+        let mut reads = None;
+        if let Some(previous) = previous {
+            let reads = reads.insert(vec![false; previous.link.outputs.list.len()]);
+            for (position, &input) in self.link.inputs.list.iter().enumerate() {
+                let is_live = usage[input.declared.global] == Usage::Live;
+                match input.source {
+                    Some(source) => reads[source] = is_live,
+                    None if is_live || unlinked.contains(&position) => {
+                        return self.no_output(previous, &input);
+                    }
+                    None => {}
+                }
+                if !is_live {
+                    make_private(&mut self.module, input.declared.global);
+                }
+            }
+        }
+        Ok(Ends { reads, locations: self.number_outputs()? })
+    }
+
     /// The inputs without an output that some code other than `passthrough` names.
     fn unlinked_inputs_in_use(&self) -> FxHashSet<usize> {
         let inputs = || self.link.inputs.list.iter().enumerate().filter(|it| it.1.source.is_none());
@@ -120,7 +105,7 @@ impl Lowerer<'_> {
     fn remove_unused(
         &mut self,
         code: &Code,
-        is_read: Option<Vec<bool>>,
+        is_read: Option<&[bool]>,
         keeps_resources: bool,
     ) -> Result<Table<Global, Usage>> {
         let class =
@@ -197,62 +182,9 @@ impl Lowerer<'_> {
     fn is_captured(&self, global: Global) -> bool {
         self.module.globals[global].annotations.get(Decoration::XfbBuffer).is_some()
     }
-
-    /// Gives one end of a link the locations of the other, unless it has its own.
-    fn copy_locations(&mut self, global: Global, other: &Self, theirs: Global) {
-        if !self.placement(global).is_empty() || other.placement(theirs).is_empty() {
-            return;
-        }
-        let copy = |to: &mut Annotations, from: &Annotations| {
-            let places = from
-                .decorations
-                .iter()
-                .filter(|it| matches!(it.kind, Decoration::Location | Decoration::Component));
-            to.decorations.retain(|it| it.kind != Decoration::Component);
-            to.decorations.extend(places.cloned());
-        };
-        copy(
-            &mut self.module.globals[global].annotations,
-            &other.module.globals[theirs].annotations,
-        );
-        if let (Some(ours), Some(theirs)) =
-            (block_of(&self.module, global), block_of(&other.module, theirs))
-        {
-            let members = self.module.types.structs[ours].members.iter_mut();
-            members
-                .zip(&other.module.types.structs[theirs].members)
-                .for_each(|(to, from)| copy(&mut to.annotations, &from.annotations));
-        }
-        self.globals[global].lacks = None;
-    }
-
-    fn number_varyings(&mut self, previous: Option<&Self>) -> Result<()> {
-        let inputs = std::mem::take(&mut self.link.inputs.list);
-        for input in &inputs {
-            if let (Some(previous), Some(source), true) =
-                (previous, input.source, self.globals[input.declared.global].is_declared)
-            {
-                self.copy_locations(
-                    input.declared.global,
-                    previous,
-                    previous.link.outputs.list[source].global,
-                );
-            }
-        }
-        let (mut spaces, mut outputs) = (self.reserve_locations()?, self.link.outputs.list.clone());
-        outputs.sort_by_key(|output| output.position);
-        for global in
-            inputs.iter().map(|it| it.declared.global).chain(outputs.iter().map(|it| it.global))
-        {
-            if self.globals[global].lacks.is_some() && self.space_of(global).is_some() {
-                self.assign_location(global, &mut spaces, 0)?;
-            }
-        }
-        Ok(())
-    }
 }
 
-fn block_of(module: &Module, global: Global) -> Option<Struct> {
+pub(super) fn block_of(module: &Module, global: Global) -> Option<Struct> {
     struct_of(module, global)
         .filter(|&it| module.types.structs[it].annotations.get(Decoration::Block).is_some())
 }
@@ -303,7 +235,7 @@ fn retype_pointers(module: &mut Module) {
 }
 
 /// Takes its id from each specialization constant that the stage does not use.
-fn fix_unused_constants(module: &mut Module) {
+pub(super) fn fix_unused_constants(module: &mut Module) {
     let table = module.constants.table();
     if !table.values().any(|it| matches!(it.kind, ConstantKind::Specializable(_))) {
         return;

@@ -4,23 +4,29 @@
 //! another stage has. Each is lowered with the names that were declared after it out of sight.
 
 use raddle_ir::Func;
-use raddle_ir::entity::Entity;
+use raddle_ir::entity::{Entity, Table};
 use raddle_ir::intrinsic::availability::Extension;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::ast::{At, ItemKind};
 use crate::lower::Lowerer;
-use crate::lower::body::Need;
+use crate::lower::body::{Body, Need};
 use crate::lower::decided::decide_afterwards;
+use crate::lower::place::Term;
+use crate::lower::scope::{Binding, Meaning};
 use crate::message::Report;
 use crate::module::plan::Entry;
 use crate::token::Kind;
 use crate::word::Keyword;
 
-/// A function's definition, and how much had been declared before it.
+/// Bodies that have been lowered before.
+pub(super) type Bodies = Table<Func, Option<Box<Body>>>;
+
+/// A function's definition or some constants, and how much had been declared before it.
 #[derive(Clone, Copy)]
 pub(super) struct Deferred<'a> {
-    entry: &'a Entry,
+    pub(super) entry: &'a Entry,
     names: u32,
     functions: usize,
     precisions: usize,
@@ -30,11 +36,20 @@ impl<'a> Lowerer<'a> {
     pub(super) fn declarations(&mut self, entries: &'a [Entry]) {
         for entry in entries {
             (self.link.entry, self.extensions) = (Some(entry), entry.extensions);
+            let before = self.here(entry);
             if entry.is_shared {
                 self.shared_declaration(entry);
             } else {
                 let _ = self.item(&entry.item);
                 entry.outputs.iter().for_each(|output| _ = self.declare_local_output(output));
+            }
+            if self.link.is_open
+                && !entry.variables.is_empty()
+                && !matches!(entry.item.kind, ItemKind::Function(_))
+            {
+                let is_value = |it: &Binding| matches!(it.meaning, Meaning::Term(Term::Value(_)));
+                self.link.is_rigid |= !self.scopes.since(before.names).iter().all(is_value);
+                self.link.variable_constants.push(before);
             }
             if self.link.values.is_some() && self.fix_local_size().is_err() || self.report.is_full()
             {
@@ -56,15 +71,23 @@ impl<'a> Lowerer<'a> {
     #[inline]
     pub(in crate::lower) fn defer(&mut self, func: Func) -> bool {
         let Some(entry) = self.link.entry else { return false };
-        let (names, functions, precisions) =
-            (self.scopes.mark(), self.functions.len(), self.scopes.precisions.len());
-        self.link.deferred.insert(func, Some(Deferred { entry, names, functions, precisions }));
+        self.link.deferred.insert(func, Some(self.here(entry)));
         true
     }
 
-    /// Lowers the bodies that `main` and the initializers of globals reach.
-    pub(super) fn reached_bodies(&mut self) {
-        self.bodies_from(self.main().into_iter().collect());
+    fn here(&self, entry: &'a Entry) -> Deferred<'a> {
+        Deferred {
+            entry,
+            names: self.scopes.mark(),
+            functions: self.functions.len(),
+            precisions: self.scopes.precisions.len(),
+        }
+    }
+
+    /// Lowers the bodies that `main` and the initializers of globals reach, but for those that `ready`
+    /// has. Returns the functions that it lowered.
+    pub(super) fn reached_bodies(&mut self, ready: &Bodies) -> Vec<(Func, Deferred<'a>)> {
+        self.bodies_from(self.main().into_iter().collect(), ready)
     }
 
     /// Lowers every body of the stage's own sections, and the shared ones that those reach.
@@ -76,6 +99,7 @@ impl<'a> Lowerer<'a> {
             self.link.deferred.iter().filter_map(|(func, it)| Some((func, (*it)?))).collect();
         self.bodies_from(
             all.iter().rev().filter(|it| !it.1.entry.is_shared).map(|it| it.0).collect(),
+            &Bodies::new(),
         );
         for (func, deferred) in all {
             let at = deferred.entry.item.at;
@@ -97,40 +121,73 @@ impl<'a> Lowerer<'a> {
         !std::mem::replace(&mut self.report, report).has_errors() || self.link.met_other_stage
     }
 
-    fn bodies_from(&mut self, mut pending: Vec<Func>) {
+    fn bodies_from(&mut self, mut pending: Vec<Func>, ready: &Bodies) -> Vec<(Func, Deferred<'a>)> {
         let callee =
             |need: &Need| if let Need::Call(callee, _) = *need { Some(callee) } else { None };
         pending.extend(self.body.needs.iter().filter_map(callee));
+        let mut lowered = Vec::new();
         while let Some(func) = pending.pop().filter(|_| !self.report.is_full()) {
-            let Some(&Some(deferred)) = self.link.deferred.get(func) else { continue };
-            self.link.deferred[func] = None;
-            self.deferred_body(func, deferred);
+            match (self.link.deferred.get(func), ready.get(func)) {
+                (Some(&Some(deferred)), _) => {
+                    self.link.deferred[func] = None;
+                    self.deferred_body(func, deferred);
+                    lowered.push((func, deferred));
+                }
+                (_, Some(Some(body))) if self.functions[func].body.is_none() => {
+                    self.functions[func].body = Some(body.clone())
+                }
+                _ => continue,
+            }
             pending.extend(
                 self.functions[func].body.iter().flat_map(|it| &it.needs).filter_map(callee),
             );
         }
+        lowered
     }
 
     fn deferred_body(&mut self, func: Func, deferred: Deferred<'a>) {
-        let Deferred { entry, names, functions, precisions } = deferred;
+        let (entry, decides) = (deferred.entry, self.decides);
         let ItemKind::Function(item) = &entry.item.kind else { return };
-        let tokens = &self.unit.tokens[entry.item.at as usize..entry.item.end as usize];
-        let hidden: Vec<_> =
-            tokens.iter().filter_map(|it| self.scopes.hide(it.symbol, names)).collect();
+        let mut tokens = self.unit.tokens[entry.item.at as usize..entry.item.end as usize].iter();
+        let has_goto = entry.extensions.contains(Extension::RADDLE_control_flow)
+            && tokens.any(|it| it.kind == Kind::Keyword(Keyword::Goto));
+        // While variable constants have only their defaults, every branch may yet be taken.
+        let is_final = decides && (!self.link.is_open || entry.variables.is_empty());
+        self.decides = is_final && !has_goto;
+        let _ = self.as_at(deferred, |this| this.define(func, item, entry.item.end));
+        self.decides = decides;
+        if let Some(body) = self.functions[func].body.as_mut().filter(|_| is_final && has_goto) {
+            decide_afterwards(&mut body.function);
+        }
+    }
+
+    /// Works out constants again, with the values that have been given since.
+    pub(super) fn redefine(&mut self, constants: Deferred<'a>) {
+        self.as_at(constants, |this| {
+            let mark = this.scopes.mark();
+            let _ = this.item(&constants.entry.item);
+            this.scopes.redefine(constants.names, mark);
+        });
+    }
+
+    /// Runs `inner` with what was declared later out of sight.
+    fn as_at<T>(&mut self, deferred: Deferred<'a>, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let (Deferred { entry, names, functions, precisions }, mut hidden) =
+            (deferred, SmallVec::<[_; 8]>::new());
+        for range in entry.tokens() {
+            for token in &self.unit.tokens[range] {
+                if let Some(binding) = self.scopes.hide(token.symbol, names) {
+                    hidden.push(binding);
+                }
+            }
+        }
         let later_precisions = self.scopes.precisions.split_off(precisions);
         (self.link.entry, self.extensions) = (Some(entry), entry.extensions);
         self.link.first_hidden = Some(Func::new(functions));
-        let decides_afterwards = self.decides
-            && self.has(Extension::RADDLE_control_flow)
-            && tokens.iter().any(|it| it.kind == Kind::Keyword(Keyword::Goto));
-        self.decides ^= decides_afterwards;
-        let _ = self.define(func, item, entry.item.end);
-        self.decides ^= decides_afterwards;
-        if let Some(body) = self.functions[func].body.as_mut().filter(|_| decides_afterwards) {
-            decide_afterwards(&mut body.function);
-        }
+        let result = inner(self);
         self.link.first_hidden = None;
         self.scopes.precisions.extend(later_precisions);
         hidden.into_iter().for_each(|binding| self.scopes.reveal(binding));
+        result
     }
 }

@@ -13,7 +13,7 @@ use crate::lower::value::Rvalue;
 use crate::message::{Reported, Result};
 
 /// What has been copied from the previous stage.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Transferred {
     structs: FxHashMap<Struct, Type>,
     constants: FxHashMap<Constant, Constant>,
