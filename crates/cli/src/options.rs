@@ -56,7 +56,7 @@ enum Action<T> {
 pub(crate) struct Spelling {
     pub(crate) names: &'static [&'static str],
     /// What `--help` calls its value, and what that is. A label that starts with `=` is shown joined
-    /// to the name.
+    /// to the name. One such as `[STAGE] N` lets a word come before a number.
     pub(crate) value: Option<(&'static str, Kind)>,
     help: &'static str,
 }
@@ -169,12 +169,18 @@ impl<T: Options> Group for T {
                     (Action::Flag(apply), Some("")) => apply(self),
                     (Action::Value(apply), Some(tail)) => {
                         let missing = || Error::usage(format!("{option} needs a value"));
-                        let text = match tail.strip_prefix('=') {
+                        let mut text: OsString = match tail.strip_prefix('=') {
                             _ if tail.is_empty() => rest.arguments.next().ok_or_else(missing)?,
                             _ if option.len() == 2 => tail.into(),
                             Some(text) => text.into(),
                             None => continue,
                         };
+                        let has_prefix = spelling.value.is_some_and(|it| it.0.starts_with('['));
+                        if has_prefix
+                            && !text.as_encoded_bytes().first().is_some_and(u8::is_ascii_digit)
+                        {
+                            text.extend([" ".into(), rest.arguments.next().ok_or_else(missing)?]);
+                        }
                         apply(self, Value { option, text, position: rest.operands.len() })?;
                     }
                     _ => continue,

@@ -23,9 +23,11 @@ mod literal;
 mod lower;
 mod message;
 mod module;
+mod options;
 mod parse;
 mod preprocess;
 mod source;
+mod stage;
 mod symbol;
 mod token;
 mod type_name;
@@ -33,10 +35,12 @@ mod word;
 
 pub use message::Message;
 pub use module::{Constant, Memo, Program, StageFile, Value};
+pub use options::{Limit, Options, Resource, parse_version};
 pub use raddle_ir::diagnostic::Severity;
 pub use raddle_ir::intrinsic::availability::Version;
-use raddle_ir::spirv::ExecutionModel;
+
 use raddle_ir::{Func, Module};
+pub use stage::{parse_stage, stage_extension, stage_of_name};
 pub use type_name::numeric_name;
 
 use crate::message::Report;
@@ -71,42 +75,6 @@ mod limit {
     pub(crate) const NAME_BYTES: usize = 1024;
     /// The instructions of a shader, most of which need one of SPIR-V's four million ids.
     pub(crate) const INSTRUCTIONS: usize = 4_000_000;
-}
-
-/// How to compile a shader.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Options {
-    /// The stage. Without one, `#pragma shader_stage(NAME)` or else the source's name must tell it.
-    pub stage: Option<ExecutionModel>,
-    /// Macros to define first: each name, with any parameters, and its text.
-    pub defines: Vec<(String, String)>,
-    /// A version to use whatever `#version` says.
-    pub version: Option<Version>,
-    /// The SPIR-V version that the module will be written in, as the word of its header.
-    pub spirv: u32,
-    /// The name under which the host finds `main`.
-    pub entry_point: Option<String>,
-    /// Gives the lowest free binding to each resource that has none.
-    pub auto_bind: bool,
-    /// Gives locations, in order, to the inputs and outputs that have none.
-    pub auto_locate: bool,
-    /// Keeps the source text, and the line of each instruction.
-    pub debug: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            stage: None,
-            defines: Vec::new(),
-            version: None,
-            spirv: raddle_ir::intrinsic::capability::version(0),
-            entry_point: None,
-            auto_bind: false,
-            auto_locate: false,
-            debug: false,
-        }
-    }
 }
 
 /// What an `#include` asks for.
@@ -195,64 +163,5 @@ fn after_preprocessing<T>(
         value,
         messages: report.messages(&unit.sources),
         is_module: unit.form == Form::Module,
-    }
-}
-
-/// Each stage with its file extension and its long name, as glslc spells them.
-const STAGES: [(ExecutionModel, &str, &str); 14] = [
-    (ExecutionModel::Vertex, "vert", "vertex"),
-    (ExecutionModel::TessellationControl, "tesc", "tesscontrol"),
-    (ExecutionModel::TessellationEvaluation, "tese", "tesseval"),
-    (ExecutionModel::Geometry, "geom", "geometry"),
-    (ExecutionModel::Fragment, "frag", "fragment"),
-    (ExecutionModel::GLCompute, "comp", "compute"),
-    (ExecutionModel::TaskEXT, "task", "task"),
-    (ExecutionModel::MeshEXT, "mesh", "mesh"),
-    (ExecutionModel::RayGenerationKHR, "rgen", "raygen"),
-    (ExecutionModel::IntersectionKHR, "rint", "intersect"),
-    (ExecutionModel::AnyHitKHR, "rahit", "anyhit"),
-    (ExecutionModel::ClosestHitKHR, "rchit", "closest"),
-    (ExecutionModel::MissKHR, "rmiss", "miss"),
-    (ExecutionModel::CallableKHR, "rcall", "callable"),
-];
-
-/// The stages of a module in the order of a pipeline, as its pragmas spell them.
-const MODULE_STAGES: [(ExecutionModel, &str); 8] = [
-    (ExecutionModel::Vertex, "vertex"),
-    (ExecutionModel::TessellationControl, "tess_control"),
-    (ExecutionModel::TessellationEvaluation, "tess_eval"),
-    (ExecutionModel::Geometry, "geometry"),
-    (ExecutionModel::TaskEXT, "task"),
-    (ExecutionModel::MeshEXT, "mesh"),
-    (ExecutionModel::Fragment, "fragment"),
-    (ExecutionModel::GLCompute, "compute"),
-];
-
-/// The stage with this file extension (`frag`) or long name (`fragment`).
-pub fn parse_stage(name: &str) -> Option<ExecutionModel> {
-    STAGES.iter().find(|row| row.1 == name || row.2 == name).map(|row| row.0)
-}
-
-/// The file extension of a stage, such as `frag`.
-pub fn stage_extension(stage: ExecutionModel) -> Option<&'static str> {
-    STAGES.iter().find(|row| row.0 == stage).map(|row| row.1)
-}
-
-/// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.
-pub fn stage_of_name(name: &str) -> Option<ExecutionModel> {
-    let (_, extension) = name.strip_suffix(".glsl").unwrap_or(name).rsplit_once('.')?;
-    STAGES.iter().find(|row| row.1 == extension).map(|row| row.0)
-}
-
-/// The version with this number and profile (`core`, `es` or nothing), or why Vulkan has none.
-pub fn parse_version(number: &str, profile: &str) -> Result<Version, &'static str> {
-    let version = Version { number: number.parse().unwrap_or(0), es: profile == "es" };
-    match (version.number, profile) {
-        (310 | 320, "es") | (140, "") => Ok(version),
-        (150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460, "" | "core") => Ok(version),
-        (310 | 320, _) => Err("this version needs the profile `es`"),
-        (_, "compatibility") => Err("Vulkan has no compatibility profile"),
-        (_, "" | "core" | "es") => Err("Vulkan takes GLSL 140 to 460, `310 es` and `320 es`"),
-        _ => Err("the profile must be `core` or `es`"),
     }
 }

@@ -17,6 +17,7 @@ macro_rules! fail {
 
 mod aggregate;
 mod atomic;
+mod binding;
 mod block;
 mod body;
 mod builtin_call;
@@ -105,6 +106,9 @@ struct Lowerer<'a> {
     pairs: Vec<([Type; 2], Type)>,
     /// The files that debug lines name.
     debug_files: Vec<SourceFile>,
+    /// The arrays without a size that other members follow, by their tokens, with their sizes once a
+    /// first lowering has found those. `None` where there is no second lowering.
+    inner_arrays: Option<FxHashMap<At, u32>>,
     link: pipeline::Link<'a>,
 }
 
@@ -122,20 +126,20 @@ pub(crate) fn lower(
         report.error(Diagnostic::error(unit.sources.span(0, 0), UNKNOWN_STAGE));
         return None;
     };
-    let mut this = Lowerer::new(unit, tree, options, stage, &unit.sections);
-    this.top = tree.sections[0];
-    let shader = this.begin().and_then(|()| {
-        for item in tree.items.iter(this.top) {
-            this.extensions = unit.extensions_at(item.end);
-            let _ = this.item(item);
-            if this.report.is_full() {
-                break;
-            }
+    let mut sizes = FxHashMap::default();
+    loop {
+        let (mut this, is_first) =
+            (Lowerer::new(unit, tree, options, stage, &unit.sections), sizes.is_empty());
+        (this.top, this.inner_arrays) = (tree.sections[0], Some(sizes));
+        let lowered = this.all_items();
+        // The offsets after an array depend on its size, which only the end of the shader tells.
+        sizes = this.sizes_of_inner_arrays();
+        if lowered.is_err() || sizes.is_empty() || !is_first {
+            let shader = lowered.and_then(|()| this.finish());
+            report.absorb(this.report);
+            return shader.ok();
         }
-        if this.report.has_errors() { Err(Reported) } else { this.finish() }
-    });
-    report.absorb(this.report);
-    shader.ok()
+    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -169,14 +173,27 @@ impl<'a> Lowerer<'a> {
             overloads: FxHashMap::default(),
             builtins: builtin_variable::Builtins::default(),
             implicit_arrays: Vec::new(),
-            steps: Vec::with_capacity(sections.iter().map(|it| it.tokens.len()).sum::<usize>() / 8),
+            steps: Vec::with_capacity(unit.tokens.len().min(1024) / 8),
             defaults: FxHashMap::default(),
             tables: FxHashMap::default(),
             laid_out_structs: FxHashMap::default(),
             pairs: Vec::new(),
             debug_files: Vec::new(),
+            inner_arrays: None,
             link: pipeline::Link::default(),
         }
+    }
+
+    fn all_items(&mut self) -> Result<()> {
+        self.begin()?;
+        for item in self.tree.items.iter(self.top) {
+            self.extensions = self.unit.extensions_at(item.end);
+            let _ = self.item(item);
+            if self.report.is_full() {
+                break;
+            }
+        }
+        if self.report.has_errors() { Err(Reported) } else { Ok(()) }
     }
 
     fn item(&mut self, item: &Item) -> Result<()> {
@@ -253,7 +270,7 @@ impl<'a> Lowerer<'a> {
     #[cold]
     fn not_in_stage(&mut self, at: At, what: &str) -> Reported {
         self.link.met_other_stage = true;
-        let stage = settings::stage_name(self.stage);
+        let stage = crate::stage::stage_name(self.stage);
         self.error(at, format!("`{what}` is not available in {stage} shaders"))
     }
 

@@ -147,6 +147,7 @@ pub struct Decoration {
     /// Which decoration.
     pub kind: spirv::Decoration,
     /// Its operands, as SPIR-V encodes them, or the indices of constants if it [takes ids](Self::takes_ids).
+    /// That of `CounterBuffer` is the index of a global.
     pub operands: SmallVec<[u32; 2]>,
 }
 

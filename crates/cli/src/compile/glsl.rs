@@ -8,20 +8,13 @@ use raddle::glsl::{self, Compiled, Compiler, Severity, Stage};
 use raddle::translate::Shader;
 
 use super::destination::{self, Destination};
+use super::format::{self, FORMATS, Format, encode};
 use super::rule::{self, Rule};
 use super::source::Input;
 use super::{Common, Emit, source, spirv};
 use crate::error::note;
 use crate::options::{Kind, Opt, Options, words};
 use crate::{Error, Result, files, output};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Format {
-    #[default]
-    Binary,
-    Numbers,
-    Braced,
-}
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -34,9 +27,6 @@ pub(super) struct Flags {
     wants_assembly: bool,
     format: Format,
 }
-
-const FORMATS: &[(&str, Format)] =
-    &[("bin", Format::Binary), ("num", Format::Numbers), ("c", Format::Braced)];
 
 #[rustfmt::skip]
 impl Options for Flags {
@@ -61,9 +51,16 @@ A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or o
         Opt::value(&["-mfmt"], ("=FORM", Kind::Word(|| words(FORMATS))),
             "bin (the default), num (a list of numbers) or c (that list in braces)",
             |it, value| value.choice(FORMATS).map(|format| it.format = format)),
-        Opt::flag(&["-S"], "not supported: run spirv-dis on the module",
+        Opt::flag(&["-S"], "write INPUT.spvasm, by way of spirv-dis on the PATH",
             |it| it.wants_assembly = true),
     ];
+}
+
+impl Flags {
+    /// Whether outputs are named after their inputs even without a directory.
+    fn names_outputs(&self) -> bool {
+        self.is_separate || self.wants_assembly
+    }
 }
 
 /// What the command line asks of each job: an input, or with `--link` all of them.
@@ -109,8 +106,8 @@ pub(super) fn compile(
     flags: &Flags,
     rule: &rule::Flags,
 ) -> Result<()> {
-    if flags.wants_assembly {
-        return Err(Error::usage("Raddle writes no SPIR-V assembly; run spirv-dis on the module"));
+    if flags.wants_assembly && flags.format != Format::Binary {
+        return Err(Error::usage("-S and -mfmt exclude each other"));
     }
     let destination = Destination::new(common.output.as_deref());
     let task = Task { common, source, flags, rule, destination, emit: spirv::form(common) };
@@ -123,7 +120,7 @@ pub(super) fn compile(
                 "-o takes just one input, unless it names a directory as in `-o out/`",
             ));
         }
-        Destination::Unnamed if count > 1 && !flags.is_separate && !has_text => {
+        Destination::Unnamed if count > 1 && !flags.names_outputs() && !has_text => {
             return Err(Error::usage(
                 "several shaders make several modules; add -c, or -o with a directory",
             ));
@@ -220,6 +217,16 @@ impl Task<'_> {
             }
             Some(made) => made?,
         };
+        for file in
+            made.output.iter_mut().filter(|_| self.flags.wants_assembly && self.emit == Emit::Spirv)
+        {
+            if self.rule.rule != Some(Rule::Instead) {
+                file.bytes = format::disassemble(&file.bytes)?;
+            }
+            if !matches!(self.destination, Destination::File(_)) {
+                file.path.set_extension("spvasm");
+            }
+        }
         let rule = self.rule.rule.map(|rule| {
             let outputs: Vec<_> = made.output.iter().map(|it| &*it.path).collect();
             let text =
@@ -253,7 +260,7 @@ impl Task<'_> {
         let (Input { name, text, .. }, is_listed) = (input, self.rule.rule == Some(Rule::Instead));
         let mut default = match self.destination {
             Destination::Directory(_) => destination::shader_name(path, self.emit),
-            _ if self.flags.is_separate || self.rule.rule.is_some() => {
+            _ if self.flags.names_outputs() || self.rule.rule.is_some() => {
                 destination::shader_name(path, Emit::Spirv)
             }
             _ => "a.spv".into(),
@@ -350,15 +357,4 @@ impl Task<'_> {
         }
         output::write_all(files.iter().map(|it| (&*it.path, &*it.bytes)))
     }
-}
-
-fn encode(words: &[u32], format: Format) -> Vec<u8> {
-    if format == Format::Binary {
-        return words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    }
-    let line = |words: &[u32]| {
-        words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",")
-    };
-    let list = words.chunks(4).map(line).collect::<Vec<_>>().join(",\n");
-    if format == Format::Braced { format!("{{{list}}}\n") } else { list + "\n" }.into_bytes()
 }

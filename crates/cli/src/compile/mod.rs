@@ -2,6 +2,7 @@
 //! of its language. Each of those has a `Flags` for options of its own, and a `compile`.
 
 mod destination;
+mod format;
 mod glsl;
 mod pixel;
 mod rule;

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use raddle::glsl::{self, Compiler, Module, SpirvVersion, Stage, StageFile, Value};
+use raddle::glsl::{
+    self, Compiler, Limit, Module, Resource, SpirvVersion, Stage, StageFile, Value,
+};
 
 use crate::files;
-use crate::options::{Kind, Opt, Options, words};
+use crate::options::{self, Kind, Opt, Options, words};
 
 #[derive(Default)]
 pub(crate) struct Flags {
@@ -35,6 +37,7 @@ const ENVIRONMENTS: &[(&str, u8)] =
 const SPIRV_VERSIONS: &[(&str, u8)] =
     &[("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5), ("spv1.6", 6)];
 const COMMON_STAGES: [&str; 8] = ["vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh"];
+const BASE: (&str, Kind) = ("[STAGE] N", Kind::Text);
 const LANGUAGES: &[(&str, ())] = &[("glsl", ())];
 
 #[rustfmt::skip]
@@ -61,6 +64,23 @@ impl Options for Flags {
             |it| it.change(|it| it.auto_bind(true))),
         Opt::flag(&["-fauto-map-locations"], "number the inputs and outputs that have no location",
             |it| it.change(|it| it.auto_locate(true))),
+        Opt::value(&["-fubo-binding-base", "-fcbuffer-binding-base"], BASE, "add N to the bindings of uniform buffers",
+            |it, value| it.set_base(Resource::UniformBuffer, &value)),
+        Opt::value(&["-fssbo-binding-base"], BASE, "the same for storage buffers",
+            |it, value| it.set_base(Resource::StorageBuffer, &value)),
+        Opt::value(&["-ftexture-binding-base"], BASE, "the same for textures without samplers",
+            |it, value| it.set_base(Resource::Texture, &value)),
+        Opt::value(&["-fsampler-binding-base"], BASE, "the same for samplers",
+            |it, value| it.set_base(Resource::Sampler, &value)),
+        Opt::value(&["-fimage-binding-base"], BASE, "the same for storage images",
+            |it, value| it.set_base(Resource::Image, &value)),
+        Opt::value(&["-fuav-binding-base"], BASE, "no effect on GLSL", |_, value| value.convert(parse_base).map(drop)),
+        Opt::flag(&["-finvert-y"], "negate y where gl_Position is assigned", |it| it.change(|it| it.invert_y(true))),
+        Opt::flag(&["-fnan-clamp"], "make min, max and clamp avoid NaN", |it| it.change(|it| it.nan_clamp(true))),
+        Opt::value(&["-flimit"], ("=SETTINGS", Kind::Text), "set built-in limits, as in \"MaxDrawBuffers 4\"",
+            |it, value| value.convert(|text| it.set_limits(text))),
+        Opt::value(&["-flimit-file"], ("FILE", Kind::File), "the same from a file",
+            |it, value| files::read(&value.path()?).and_then(|bytes| value.convert(|_| it.set_limits(&String::from_utf8_lossy(&bytes))))),
         Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the module",
             |it, value| value.parse::<String>().map(|name| it.change(|it| it.entry_point(name)))),
         Opt::value(&["--specialize"], ("NAME=VALUE", Kind::Text),
@@ -84,6 +104,19 @@ fn parse_version(text: &str) -> Result<glsl::Version, &'static str> {
     glsl::parse_version(&text[..digits], &text[digits..])
 }
 
+fn parse_base(text: &str) -> Result<(Option<Stage>, u32), &'static str> {
+    let (stage, base) =
+        text.split_once(' ').map_or((None, text), |(stage, base)| (Some(stage), base));
+    Ok((stage.map(parse_stage).transpose()?, base.parse().map_err(|_| "expected a number")?))
+}
+
+/// Whether glslang has a limit of this name that has no bearing on Vulkan.
+fn is_foreign_limit(name: &str) -> bool {
+    ["MaxLights", "MaxClipPlanes", "MaxTextureUnits", "MaxTextureCoords"].contains(&name)
+        || name.contains("AtomicCounter")
+        || ["NV", "Loops", "Indexing"].iter().any(|it| name.ends_with(it))
+}
+
 fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().into(), value.trim().parse()?))
@@ -92,6 +125,29 @@ fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
 impl Flags {
     fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
         self.compiler = change(std::mem::take(&mut self.compiler));
+    }
+
+    fn set_base(&mut self, kind: Resource, value: &options::Value) -> crate::Result<()> {
+        value
+            .convert(parse_base)
+            .map(|(stage, base)| self.change(|it| it.binding_base(kind, stage, base)))
+    }
+
+    /// Takes names and numbers in turn.
+    fn set_limits(&mut self, text: &str) -> Result<(), String> {
+        let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
+        while let Some(name) = words.next() {
+            let value = words
+                .next()
+                .and_then(|it| it.parse().ok())
+                .ok_or(format!("`{name}` needs a number"))?;
+            match Limit::named(name) {
+                Some(limit) => self.change(|it| it.limit(limit, value)),
+                None if is_foreign_limit(name) => {}
+                None => return Err(format!("there is no limit `{name}`")),
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn read(&self, index: usize, path: &Path) -> crate::Result<Input> {

@@ -7,6 +7,7 @@ use raddle::glsl::{stage_extension, stage_of_name};
 use raddle::ir::spirv::ExecutionModel;
 use raddle::translate::{Shader, is_spirv};
 
+use super::format::{Format, encode};
 use super::{Common, Emit};
 use crate::options::{Kind, Opt, Options};
 use crate::{Error, Result, files, output};
@@ -76,10 +77,7 @@ pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) ->
     match (form(common), &common.output) {
         (Emit::Spirv, Some(output)) => {
             let words = shader.spirv().map_err(Error::new)?;
-            output::write(
-                output,
-                &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
-            )
+            output::write(output, &encode(&words, Format::Binary))
         }
         (Emit::Spirv, None) => Err(Error::usage("SPIR-V needs -o; `-o -` is standard output")),
         _ => common.write_text(&text(common, shader, entry)?),

@@ -1,6 +1,6 @@
 //! glslc's command line, with the habits that build systems rely on.
 
-use raddle_testkit::{to_words, validate};
+use raddle_testkit::{Tool, to_words, validate};
 
 use crate::Folder;
 
@@ -161,4 +161,41 @@ fn under_the_name_glslc_it_is_glslc() {
         String::from_utf8_lossy(&probe.stderr).contains("extension not supported: GL_EXT_bfloat16")
     );
     assert_eq!((probe.status.code(), &probe.stdout[..]), (Some(1), &[][..]));
+}
+
+#[test]
+fn bases_limits_and_the_other_switches_do_what_glslcs_do() {
+    let (Some(glslc), Some(_)) = (Tool::find("glslc"), Tool::find("spirv-dis")) else { return };
+    let folder = folder("switches");
+    folder.write("b.vert", "#version 450
+        layout(binding = 1) uniform A { float a; } u; buffer B { float b; } s; uniform sampler2D both; uniform texture2D map;
+        uniform sampler how; layout(r32f) uniform image2D picture; uniform sampler2D unused;
+        void main() {
+            vec4 texels = texture(both, vec2(0)) + texture(sampler2D(map, how), vec2(0)) + imageLoad(picture, ivec2(0));
+            gl_Position = vec4(min(u.a, s.b), clamp(s.b, 0.0, 1.0), max(u.a, gl_MaxDrawBuffers), gl_MaxComputeWorkGroupSize.z) + texels;
+        }");
+    folder.write("limits.conf", "MaxLights 2\r\nMaxComputeWorkGroupSizeZ 55\r\n");
+    let flags = "-S b.vert -fauto-bind-uniforms -fubo-binding-base 10 -fssbo-binding-base 20 -ftexture-binding-base vert 30 \
+        -fsampler-binding-base frag 40 -fimage-binding-base 50 -fuav-binding-base 60 -finvert-y -fnan-clamp -flimit-file limits.conf";
+    let flags: Vec<_> = flags.split(' ').chain(["-flimit=MaxDrawBuffers 77"]).collect();
+    let features = || {
+        let text = text(&folder, "b.vert.spvasm");
+        let mut bindings: Vec<_> = text
+            .lines()
+            .filter(|it| it.contains(" Binding "))
+            .map(|it| it.trim().to_string())
+            .collect();
+        bindings.sort();
+        (
+            bindings,
+            ["NMin", "NMax", "NClamp", "OpFNegate", "%float 77", "%float 55"]
+                .map(|it| text.contains(it)),
+        )
+    };
+    assert!(glslc.command().args(&flags).current_dir(&folder.0).status().unwrap().success());
+    let expected = features();
+    folder.succeed(&[&["compile"], &flags[..]].concat());
+    assert_eq!(expected.1, [true; 6]);
+    assert_eq!(features(), expected);
+    assert!(folder.fail(2, &["compile", "b.vert", "-flimit=MaxNonsense 1"]).contains("no limit"));
 }

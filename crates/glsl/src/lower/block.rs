@@ -251,6 +251,9 @@ impl Lowerer<'_> {
                 if is_varying && self.text(block.name).starts_with("gl_") {
                     member.builtin = Some(self.builtin_member(member, self.text(block.name))?);
                 }
+                if let Some(&size) = self.inner_arrays.as_ref().and_then(|it| it.get(&member.at)) {
+                    member.ty = self.with_length(member.ty, size);
+                }
                 if self.is_opaque(member.ty) {
                     fail!(self, member.at, "a block cannot hold `{}`", self.name_of(member.ty));
                 }
@@ -411,12 +414,18 @@ impl Lowerer<'_> {
             if !self.contents(ty).has_unsized {
                 continue;
             }
-            if has_layout && index + 1 < count
-                || self.as_array(ty).is_some_and(|it| self.contents(it.0).has_unsized)
-            {
-                fail!(self, at, "only the outermost size of a block's last member can be left out");
+            let is_inner = has_layout && index + 1 < count;
+            if self.as_array(ty).is_some_and(|it| self.contents(it.0).has_unsized) {
+                fail!(self, at, "only the outermost size of an array can be left out");
             }
-            if !is_buffer {
+            if is_inner && self.inner_arrays.as_mut().map(|it| it.insert(at, 0)).is_none() {
+                fail!(
+                    self,
+                    at,
+                    "in a pipeline, only the size of a block's last member can be left out"
+                );
+            }
+            if !is_buffer || is_inner {
                 self.structs[handle].members[index].implicit =
                     self.track_array(at, Owner::Member(handle, index), ty, Sizing::Indices)?;
             }

@@ -35,6 +35,8 @@ pub(super) struct Body {
     pub(super) returns_precisely: bool,
     pub(super) returns_value: bool,
     pub(super) needs: Vec<Need>,
+    /// The parameters that are `samplerShadow`s.
+    pub(super) shadow_samplers: Vec<Value>,
 }
 
 /// What a function asks of the module, if `main` reaches it.
@@ -71,6 +73,7 @@ impl Body {
             returns_precisely: false,
             returns_value: false,
             needs: Vec::new(),
+            shadow_samplers: Vec::new(),
         }
     }
 
@@ -146,6 +149,11 @@ impl Body {
     /// Moves the instructions of `block` to the present one.
     pub(super) fn absorb(&mut self, block: Block) {
         self.insts.append(&mut self.function.blocks[block].insts);
+    }
+
+    /// Frees what only building needs.
+    pub(super) fn release_scratch(&mut self) {
+        (self.insts, self.targets) = Default::default();
     }
 
     pub(super) fn need(&mut self, need: Need) {

@@ -166,7 +166,13 @@ impl Lowerer<'_> {
         let pick = |choice: Choice| choice.pick(instance.scalar).ok_or(Reported);
         let result = match row.lowering {
             Lowering::Op(choice, template) => {
-                let op = pick(choice)?;
+                let op = match pick(choice)? {
+                    op if !self.options.clamps_nan => op,
+                    Op::Intrinsic(Intrinsic::FMin) => Op::Intrinsic(Intrinsic::NMin),
+                    Op::Intrinsic(Intrinsic::FMax) => Op::Intrinsic(Intrinsic::NMax),
+                    Op::Intrinsic(Intrinsic::FClamp) => Op::Intrinsic(Intrinsic::NClamp),
+                    op => op,
+                };
                 if !template.is_empty() {
                     args = self.fill_template(call.at, template, &args, instance)?;
                 }

@@ -7,7 +7,7 @@ use raddle_ir::intrinsic::{Components, capability};
 use raddle_ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass,
 };
-use raddle_ir::{Annotations, Constant, Intrinsic, Member, Scalar, StructData, Type};
+use raddle_ir::{Alu, Annotations, Constant, Intrinsic, Member, Op, Scalar, StructData, Type};
 
 use super::Lowerer;
 use super::body::Need;
@@ -81,9 +81,6 @@ const BLOCKS: [BuiltinBlock; 5] = {
     ]
 };
 
-/// How clip distances, cull distances and sample masks get their sizes.
-const BY_INDICES: Sizing = Sizing::UpTo(8);
-
 fn side_keyword(class: StorageClass) -> Keywords {
     Keywords::of(&[if class == StorageClass::Input { Keyword::In } else { Keyword::Out }])
 }
@@ -143,9 +140,10 @@ impl Lowerer<'_> {
             self.body.need(Need::ConstantId(limit, id));
             return self.rvalue_of(limit);
         }
-        let row = &CONSTANTS[usize::from(row)];
-        let bits: Components = row.components.iter().map(|it| it.cast_unsigned().into()).collect();
-        self.join_components(Type::vector(row.scalar, bits.len() as u32), &bits)
+        let constant = &CONSTANTS[usize::from(row)];
+        let component = |index| self.options.constant(row, index).cast_unsigned().into();
+        let bits: Components = (0..constant.components.len()).map(component).collect();
+        self.join_components(Type::vector(constant.scalar, bits.len() as u32), &bits)
     }
 
     /// Lets the host set a built-in limit. As with glslc, it has its id only if the shader uses it.
@@ -247,6 +245,37 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// How clip distances, cull distances and sample masks get their sizes.
+    fn by_indices(&self) -> Sizing {
+        let raised = |name| self.options.limit(name, 0).max(0).cast_unsigned();
+        Sizing::UpTo(if self.options.limits.is_empty() {
+            8
+        } else {
+            raised("gl_MaxClipDistances").max(raised("gl_MaxCullDistances"))
+        })
+    }
+
+    /// `value` with its `y` negated, if it goes to the `gl_Position` of a stage that can be the last
+    /// before the rasterizer.
+    pub(super) fn flipped(&mut self, place: &Place, value: Rvalue) -> Rvalue {
+        let block =
+            self.builtins.blocks[0].filter(|it| it.root == place.root && place.swizzle.is_none());
+        let step = place
+            .last_step
+            .checked_sub(1)
+            .map(|it| self.steps[it as usize])
+            .filter(|it| it.previous == 0);
+        let member = block.zip(step).and_then(|(block, step)| {
+            self.structs[self.as_struct(block.ty)?].members[step.index.integer()? as usize].builtin
+        });
+        if member.is_none_or(|row| row.builtin != BuiltIn::Position) {
+            return value;
+        }
+        let mut parts = [0, 1, 2, 3].map(|index| self.extract(value, index));
+        parts[1] = self.alu(Alu::FNeg, Type::F32, &[parts[1]]);
+        self.emit(Op::Construct, value.ty, &parts)
+    }
+
     fn builtin_type(&mut self, row: &Row) -> Type {
         match row.length {
             Length::Single => row.ty,
@@ -291,7 +320,7 @@ impl Lowerer<'_> {
         let global = self.add_global(at, class, ty, annotations);
         let sizing = match row.length {
             Length::Primitives => Sizing::Mode(ExecutionMode::OutputPrimitivesEXT),
-            _ => BY_INDICES,
+            _ => self.by_indices(),
         };
         let implicit = self.track_array(at, Owner::Global(global), ty, sizing)?;
         let place = Place {
@@ -342,7 +371,7 @@ impl Lowerer<'_> {
         for index in 0..self.structs[handle].members.len() {
             let member = self.structs[handle].members[index].ty;
             self.structs[handle].members[index].implicit =
-                self.track_array(at, Owner::Member(handle, index), member, BY_INDICES)?;
+                self.track_array(at, Owner::Member(handle, index), member, self.by_indices())?;
         }
         let sizing = self.per_vertex_sizing(class, keywords);
         ty = sizing.map_or(ty, |_| self.array_of(ty, None));

@@ -12,7 +12,7 @@ use super::body::Need;
 use super::builtin_call::takes_place;
 use super::conversion::Distance;
 use super::function::Parameter;
-use super::place::{Place, Term};
+use super::place::{Place, Root, Term};
 use super::qualifier::MEMORY;
 use super::scope::{Meaning, Wanted};
 use super::value::Rvalue;
@@ -79,9 +79,20 @@ impl Lowerer<'_> {
     /// An exact match wins, the shader's own first; then one with conversions, likewise.
     fn resolve(&mut self, call: Call, own: &[Func], rows: &'static [Builtin]) -> Result<Rvalue> {
         let given = || call.rest.iter().map(|argument| argument.term.ty());
-        if let Some(&func) = own
+        let exact = own
             .iter()
-            .find(|&&func| self.functions[func].parameters.iter().map(|it| it.ty).eq(given()))
+            .filter(|&&func| self.functions[func].parameters.iter().map(|it| it.ty).eq(given()));
+        // Those differ only in the kinds of their samplers.
+        let misfits = |func: Func| {
+            let pairs = self.functions[func].parameters.iter().zip(call.rest);
+            pairs
+                .filter(|(parameter, argument)| {
+                    parameter.is_shadow != self.holds_shadow_sampler(argument.term)
+                })
+                .count()
+        };
+        if let Some(&func) =
+            exact.reduce(|best, next| if misfits(*next) < misfits(*best) { next } else { best })
         {
             return self.call_own(call, func);
         }
@@ -120,6 +131,18 @@ impl Lowerer<'_> {
                 }
                 Err(Reported)
             }
+        }
+    }
+
+    fn holds_shadow_sampler(&self, term: Term) -> bool {
+        match term {
+            Term::Place(Place { root: Root::Global(global), .. }) => {
+                self.globals[global].is_shadow_sampler
+            }
+            Term::Place(Place { root: Root::Pointer(param), .. }) => {
+                self.body.shadow_samplers.contains(&param)
+            }
+            Term::Value(_) => false,
         }
     }
 

@@ -135,7 +135,10 @@ impl Lowerer<'_> {
             }
             value = new;
         }
-        let value = self.coerce(at, value, place.ty)?;
+        let mut value = self.coerce(at, value, place.ty)?;
+        if self.options.inverts_y && operator == Kind::Assign {
+            value = self.flipped(&place, value);
+        }
         self.store(at, &place, value)?;
         Ok(self.as_assigned(value, &place))
     }

@@ -2,10 +2,8 @@
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, SourceLanguage};
-use raddle_ir::{
-    Annotations, Block, EntryPoint, Func, Function, Global, Op, Source, Terminator, Type,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use raddle_ir::{Annotations, Block, EntryPoint, Func, Function, Op, Source, Terminator, Type};
+
 use smallvec::SmallVec;
 
 use super::body::{Body, Need};
@@ -53,7 +51,7 @@ impl Lowerer<'_> {
             self.call_initializers(main);
         }
         let visits = self.reach(main)?;
-        self.close_implicit(|_| true);
+        self.close_implicit();
         Ok(Code { main, unstructured: self.collect_functions(&visits)? })
     }
 
@@ -187,42 +185,6 @@ impl Lowerer<'_> {
             precise::spread(&mut self.module, exact);
         }
         Ok(unstructured)
-    }
-
-    /// Numbers the resources that lack a binding as glslc does: first those that name a set, each
-    /// with the lowest free binding. One that is unused gets 0.
-    fn assign_bindings(&mut self) {
-        let lacking =
-            self.globals.iter().filter(|(_, info)| info.lacks == Some(Decoration::Binding));
-        let mut lacking: Vec<Global> = lacking.map(|(global, _)| global).collect();
-        if lacking.is_empty() {
-            return;
-        }
-        lacking.sort_by_key(|&global| !self.globals[global].names_set);
-        let leaves = self
-            .module
-            .functions
-            .values()
-            .flat_map(|function| function.values().map(|value| function[value].op));
-        let used: FxHashSet<Op> = leaves.filter(|op| matches!(op, Op::Global(_))).collect();
-        let number = |annotations: &Annotations, kind| annotations.get(kind).map(|words| words[0]);
-        let slot = |it: &Annotations| {
-            number(it, Decoration::DescriptorSet).zip(number(it, Decoration::Binding))
-        };
-        let taken: FxHashSet<_> =
-            self.module.globals.values().filter_map(|data| slot(&data.annotations)).collect();
-        let mut next = FxHashMap::<u32, u32>::default();
-        for global in lacking {
-            let annotations = &mut self.module.globals[global].annotations;
-            let (set, mut binding) =
-                (number(annotations, Decoration::DescriptorSet).unwrap_or(0), 0);
-            if used.contains(&Op::Global(global)) {
-                let next = next.entry(set).or_default();
-                binding = (*next..).find(|&binding| !taken.contains(&(set, binding))).unwrap_or(0);
-                *next = binding + 1;
-            }
-            add_decoration(annotations, Decoration::Binding, &[binding]);
-        }
     }
 
     /// Gives each captured output the stride of its transform feedback buffer.

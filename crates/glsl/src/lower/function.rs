@@ -40,6 +40,8 @@ pub(super) struct Parameter {
     pub(super) ty: Type,
     pub(super) keywords: Keywords,
     pub(super) precision: Precision,
+    /// Whether it is a `samplerShadow`, which SPIR-V does not tell from a `sampler`.
+    pub(super) is_shadow: bool,
 }
 
 impl Parameter {
@@ -110,9 +112,14 @@ impl Lowerer<'_> {
         body.function.annotations = Annotations::named(self.text(item.name));
         body.returns_precisely =
             self.tree.declarations[item.result].qualifiers.keywords.has(Precise);
-        let outer = std::mem::replace(&mut self.body, body);
+        let (outer, steps) = (std::mem::replace(&mut self.body, body), self.steps.len());
         let result = self.scoped(|this| this.function_body(at, func, statements));
-        let body = std::mem::replace(&mut self.body, outer);
+        let mut body = std::mem::replace(&mut self.body, outer);
+        // The next function can reuse this memory while it is warm. Only a pulled input outlives a body.
+        body.release_scratch();
+        if !self.link.is_module() {
+            self.steps.truncate(steps);
+        }
         self.finished_instructions += body.function.value_count();
         self.functions[func].body = Some(Box::new(body));
         result
@@ -140,8 +147,10 @@ impl Lowerer<'_> {
         if self.text(item.name) == "main" && (result != Type::VOID || !parameters.is_empty()) {
             fail!(self, at, "`main` must be declared as `void main()`");
         }
-        let (precision, instruction) =
-            (self.precision(&qualified, result)?, self.spirv_instruction(&qualified)?);
+        let (precision, instruction) = (
+            self.precision(&qualified, result)?,
+            self.spirv_instruction(at, &qualified, parameters.len())?,
+        );
         Ok(FunctionInfo {
             name: item.name,
             at,
@@ -172,8 +181,14 @@ impl Lowerer<'_> {
         let (at, name, ty) =
             (declarator.at, declarator.name, self.with_dimensions(base, declarator.dimensions)?);
         let keywords = qualified.keywords.without(Keywords::of(&[In]));
-        let parameter =
-            Parameter { name, at, ty, keywords, precision: self.precision(&qualified, ty)? };
+        let parameter = Parameter {
+            name,
+            at,
+            ty,
+            keywords,
+            precision: self.precision(&qualified, ty)?,
+            is_shadow: self.is_shadow_sampler(declaration),
+        };
         let (contents, is_query) =
             (self.contents(ty), self.module.types.get(ty) == TypeData::RayQuery);
         if ty == Type::VOID || contents.has_unsized {
@@ -198,8 +213,8 @@ impl Lowerer<'_> {
             self.functions[*other]
                 .parameters
                 .iter()
-                .map(|it| it.ty)
-                .eq(info.parameters.iter().map(|it| it.ty))
+                .map(|it| (it.ty, it.is_shadow))
+                .eq(info.parameters.iter().map(|it| (it.ty, it.is_shadow)))
         };
         let Some(func) = self.overloads(info.name).into_iter().find(has_same_types) else {
             if role == Role::Override {
@@ -267,9 +282,10 @@ impl Lowerer<'_> {
                 self.declare(parameter.name, parameter.at, Meaning::Term(term))?;
             }
         }
+        let first_array = self.implicit_arrays.len();
         self.statements(statements);
         self.check_labels()?;
-        self.close_implicit_locals();
+        self.close_implicit_locals(first_array);
         let result = self.body.function.result;
         if result != Type::VOID && !self.body.returns_value {
             fail!(self, at, "`{}` must return a value", self.text(self.functions[func].name));
@@ -281,7 +297,7 @@ impl Lowerer<'_> {
 
     /// Adds a parameter to the present function, and returns what its name stands for.
     fn receive(&mut self, parameter: Parameter) -> Result<Term> {
-        let Parameter { at, name, ty, keywords, precision } = parameter;
+        let Parameter { at, name, ty, keywords, precision, is_shadow } = parameter;
         let class = match self.module.types.get(self.innermost(ty)) {
             TypeData::RayQuery => Some(StorageClass::Private),
             _ if self.is_opaque(ty) => Some(StorageClass::UniformConstant),
@@ -293,6 +309,7 @@ impl Lowerer<'_> {
         let term = if let Some(class) = class {
             annotations = self.annotations(self.text(name), precision, ty);
             self.mark_aliasing(&mut annotations, ty, keywords);
+            self.body.shadow_samplers.extend(is_shadow.then_some(param));
             Term::Place(Place::new(Root::Pointer(param), ty, class, keywords, precision))
         } else {
             if self.as_reference(self.innermost(ty)).is_some() {

@@ -7,6 +7,7 @@
 use raddle_ir::intrinsic::availability::{Availability, Extension};
 use raddle_ir::spirv::ExecutionMode;
 use raddle_ir::{Global, Struct, Type, TypeData, Value};
+use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 use super::place::Place;
@@ -145,7 +146,7 @@ impl Lowerer<'_> {
     }
 
     /// An array, or a pointer to one, with this length.
-    fn with_length(&mut self, ty: Type, size: u32) -> Type {
+    pub(super) fn with_length(&mut self, ty: Type, size: u32) -> Type {
         let data = match self.module.types.get(ty) {
             TypeData::Pointer(class, array) => {
                 TypeData::Pointer(class, self.with_length(array, size))
@@ -204,13 +205,27 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn close_implicit_locals(&mut self) {
-        self.close_implicit(|owner| matches!(owner, Owner::Local(_)));
+    /// The sizes that their indices give the [`Self::inner_arrays`].
+    pub(super) fn sizes_of_inner_arrays(&mut self) -> FxHashMap<At, u32> {
+        let mut sizes = self.inner_arrays.take().unwrap_or_default();
+        for array in &self.implicit_arrays {
+            sizes.get_mut(&array.at).into_iter().for_each(|size| *size = array.needed.max(1));
+        }
+        sizes
+    }
+
+    /// Closes the local arrays among those from `first` on.
+    pub(super) fn close_implicit_locals(&mut self, first: usize) {
+        self.close_some(first, |owner| matches!(owner, Owner::Local(_)));
+    }
+
+    pub(super) fn close_implicit(&mut self) {
+        self.close_some(0, |_| true);
     }
 
     /// Sizes by their indices the chosen arrays that are still open.
-    pub(super) fn close_implicit(&mut self, is_chosen: fn(Owner) -> bool) {
-        for index in (0..self.implicit_arrays.len()).rev() {
+    fn close_some(&mut self, first: usize, is_chosen: fn(Owner) -> bool) {
+        for index in (first..self.implicit_arrays.len()).rev() {
             let array = &mut self.implicit_arrays[index];
             if is_chosen(array.owner) && array.length.is_none() && array.sizing != Sizing::Host {
                 let (owner, size) = (array.owner, *array.length.insert(array.needed.max(1)));

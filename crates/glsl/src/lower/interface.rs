@@ -27,6 +27,9 @@ pub(super) struct GlobalInfo {
     pub(super) is_per_vertex: bool,
     /// Whether it says which descriptor set it is in.
     pub(super) names_set: bool,
+    /// The lowest binding that it may be given.
+    pub(super) binding_base: u32,
+    pub(super) is_shadow_sampler: bool,
     /// The number that it still lacks: `Binding` or `Location`.
     pub(super) lacks: Option<Decoration>,
 }
@@ -74,6 +77,8 @@ impl Lowerer<'_> {
             is_declared: false,
             is_per_vertex: false,
             names_set: false,
+            binding_base: 0,
+            is_shadow_sampler: false,
             lacks: None,
         });
         let ty = self.module.types.pointer(class, ty);
@@ -220,7 +225,7 @@ impl Lowerer<'_> {
         let Variable { at, ty, class, precision, qualified, .. } = variable;
         self.spirv_decorations(qualified, &mut annotations)?;
         let (mut keywords, mut lacks, mut sizing) = (qualified.keywords, None, Sizing::Indices);
-        let per_vertex = self.per_vertex_sizing(class, keywords);
+        let (per_vertex, mut binding_base) = (self.per_vertex_sizing(class, keywords), 0);
         match class {
             UniformConstant | Uniform | StorageBuffer => {
                 add_decoration(
@@ -228,7 +233,13 @@ impl Lowerer<'_> {
                     Decoration::DescriptorSet,
                     &[qualified.get(Decoration::DescriptorSet).unwrap_or(0)],
                 );
-                copy_decorations(qualified, &[Decoration::Binding], &mut annotations);
+                binding_base = self.binding_base(ty, keywords);
+                if let Some(binding) = qualified.get(Decoration::Binding) {
+                    let Some(binding) = binding.checked_add(binding_base) else {
+                        fail!(self, at, "with its base, this binding is too large");
+                    };
+                    add_decoration(&mut annotations, Decoration::Binding, &[binding]);
+                }
                 (lacks, sizing) = (Some(Decoration::Binding), Sizing::Descriptors);
                 if self.as_array(ty).is_some_and(|(element, _)| self.as_array(element).is_some()) {
                     fail!(self, at, "Vulkan has no arrays of arrays of descriptors");
@@ -277,6 +288,8 @@ impl Lowerer<'_> {
             is_declared: true,
             is_per_vertex: per_vertex.is_some(),
             names_set: qualified.get(Decoration::DescriptorSet).is_some(),
+            binding_base,
+            is_shadow_sampler: false,
             lacks,
         };
         let implicit =
@@ -333,12 +346,12 @@ impl Lowerer<'_> {
         keywords: Keywords,
     ) -> Option<Sizing> {
         use ExecutionModel::*;
-        const MOST_PATCH_VERTICES: u32 = 32;
+
         Some(match (self.stage, class) {
             _ if keywords.has(Keyword::Patch) => return None,
             (Geometry, StorageClass::Input) => Sizing::InputVertices,
             (TessellationControl | TessellationEvaluation, StorageClass::Input) => {
-                Sizing::Fixed(MOST_PATCH_VERTICES)
+                Sizing::Fixed(self.options.limit("gl_MaxPatchVertices", 0).max(1).cast_unsigned())
             }
             (Fragment, StorageClass::Input) if keywords.has(Keyword::PerVertex) => Sizing::Fixed(3),
             (MeshEXT, StorageClass::Output) if keywords.has(Keyword::PerPrimitive) => {

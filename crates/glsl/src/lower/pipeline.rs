@@ -199,7 +199,7 @@ fn lower_stages<'a>(
 impl Lowerer<'_> {
     fn complete_interface(&mut self) -> Result<()> {
         self.pass_through()?;
-        self.close_implicit(|_| true);
+        self.close_implicit();
         self.check_links()
     }
 

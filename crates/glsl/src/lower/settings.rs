@@ -15,6 +15,7 @@ use super::qualifier::{Entry, Qualified, STORAGE};
 use super::value::{Form, Rvalue};
 use crate::ast::{At, Clause, ExpressionKind, ItemKind, Qualifiers};
 use crate::message::{Reported, Result};
+use crate::stage::stage_name;
 use crate::token::{Kind, Token};
 use crate::word::{Keyword, Word};
 
@@ -107,26 +108,6 @@ const INTERLOCKS: &[ExecutionMode] = &[
     SampleInterlockOrderedEXT,
     SampleInterlockUnorderedEXT,
 ];
-
-pub(super) fn stage_name(stage: ExecutionModel) -> &'static str {
-    use ExecutionModel::*;
-    match stage {
-        Vertex => "vertex",
-        TessellationControl => "tessellation control",
-        TessellationEvaluation => "tessellation evaluation",
-        Geometry => "geometry",
-        Fragment => "fragment",
-        GLCompute | Kernel => "compute",
-        TaskEXT | TaskNV => "task",
-        MeshEXT | MeshNV => "mesh",
-        RayGenerationKHR => "ray generation",
-        IntersectionKHR => "intersection",
-        AnyHitKHR => "any-hit",
-        ClosestHitKHR => "closest-hit",
-        MissKHR => "miss",
-        CallableKHR => "callable",
-    }
-}
 
 impl Lowerer<'_> {
     /// Checks that the version and target have the stage, and chooses the memory model.
@@ -299,8 +280,7 @@ impl Lowerer<'_> {
             (_, ExecutionModel::TessellationControl) => ("gl_MaxPatchVertices", 0),
             _ => return u32::MAX,
         };
-        let Word::Constant(row) = Word::of(name) else { return u32::MAX };
-        CONSTANTS[usize::from(row)].components[usize::from(axis)].cast_unsigned()
+        self.options.limit(name, axis.into()).max(0).cast_unsigned()
     }
 
     pub(super) fn set_mode(

@@ -1,18 +1,23 @@
 //! `GL_EXT_spirv_intrinsics`: instructions, types, modes and decorations given by their numbers.
 //!
-//! Their operands are passed on unchecked, so here alone the shader answers for a valid module.
+//! What Raddle knows of an instruction, mode or decoration is checked: that it may stand there, and
+//! how many operands it takes. The extension exists for what it does not know, so here alone the
+//! shader answers for the rest of a valid module.
+
+use std::fmt::Debug;
 
 use raddle_ir::entity::Entity;
+use raddle_ir::intrinsic::layout::{self, QUALIFIERS};
 use raddle_ir::spirv::{self, Capability, StorageClass};
 use raddle_ir::{
-    Annotations, Constant, ConstantKind, Decoration, ExecutionMode, Func, Intrinsic, Scalar, Type,
-    TypeData,
+    Alu, Annotations, Constant, ConstantKind, Decoration, Encoding, ExecutionMode, Func, Intrinsic,
+    Scalar, Type, TypeData,
 };
 
 use super::Lowerer;
 use super::call::{Argument, Call};
 use super::conversion::integer;
-use super::place::Term;
+use super::place::{Place, Root, Term};
 use super::qualifier::Qualified;
 use super::scope::Meaning;
 use super::value::{Form, Rvalue};
@@ -49,9 +54,12 @@ impl<'a> Lowerer<'a> {
         clauses.filter(move |clause| symbols.word(clause.name) == Word::Keyword(keyword))
     }
 
-    fn spirv_arguments(&mut self, clause: &Clause) -> Result<Arguments> {
+    /// The arguments, but for so many at the end.
+    fn spirv_arguments(&mut self, clause: &Clause, left_out: usize) -> Result<Arguments> {
         let (mut arguments, mut number) = (Arguments::default(), None);
-        for argument in self.tree.expressions.iter(clause.arguments) {
+        for argument in
+            self.tree.expressions.iter(clause.arguments).take(clause.arguments.len() - left_out)
+        {
             let ExpressionKind::Named(name, values) = argument.kind else {
                 match number {
                     Some(_) => arguments.operands.push(self.spirv_operand(argument)?),
@@ -93,6 +101,26 @@ impl<'a> Lowerer<'a> {
         found.ok_or_else(|| self.error(at, format!("SPIR-V has no {noun} with this number")))
     }
 
+    fn check_count(
+        &mut self,
+        at: At,
+        what: impl Debug,
+        wanted: Option<usize>,
+        given: usize,
+    ) -> Result<()> {
+        match wanted {
+            Some(wanted) if wanted != given => {
+                fail!(
+                    self,
+                    at,
+                    "`{what:?}` takes {wanted} operand{}, not {given}",
+                    if wanted == 1 { "" } else { "s" }
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn spirv_text(&mut self, expression: &Expression) -> Result<Box<str>> {
         let constant = self.spirv_operand(expression)?;
         match &self.module.constants[constant].kind {
@@ -127,12 +155,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn spirv_execution_mode(&mut self, clause: &Clause) -> Result<()> {
-        let Arguments { number, mut operands, .. } = self.spirv_arguments(clause)?;
+        let Arguments { number, mut operands, .. } = self.spirv_arguments(clause, 0)?;
         let kind = self.known_to_spirv(
             clause.at,
             spirv::ExecutionMode::from_u32(number),
             "execution mode",
         )?;
+        self.check_count(clause.at, kind, operands_of_mode(kind), operands.len())?;
         if self.unit.symbols.word(clause.name) == Word::Keyword(Keyword::SpirvExecutionMode) {
             operands.iter_mut().for_each(|operand| *operand = self.as_word(*operand));
         }
@@ -141,8 +170,11 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn spirv_type(&mut self, clause: &Clause) -> Result<Type> {
-        let Arguments { number, operands, .. } = self.spirv_arguments(clause)?;
+        let Arguments { number, operands, .. } = self.spirv_arguments(clause, 0)?;
         let opcode = self.known_to_spirv(clause.at, u16::try_from(number).ok(), "instruction")?;
+        if let Some(op) = spirv::Op::from_u32(number).filter(|op| !op.is_type()) {
+            fail!(self, clause.at, "`Op{op:?}` declares no type");
+        }
         let words: Vec<_> =
             operands.iter().map(|&operand| self.module.constants.bits(operand)).collect();
         // SPIR-V lets no scalar type be declared twice.
@@ -167,7 +199,7 @@ impl<'a> Lowerer<'a> {
         let Some(clause) = self.spirv_clauses(qualified, Keyword::SpirvStorageClass).last() else {
             return Ok(StorageClass::Private);
         };
-        let class = StorageClass::from_u32(self.spirv_arguments(clause)?.number);
+        let class = StorageClass::from_u32(self.spirv_arguments(clause, 0)?.number);
         self.known_to_spirv(
             clause.at,
             class.filter(|&it| it != StorageClass::Function),
@@ -193,10 +225,47 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
+    /// `spirv_decorate_id(5634, counter)`, the one decoration that names a variable.
+    fn counter_buffer(&mut self, clause: &Clause) -> Result<Option<Decoration>> {
+        let kind = spirv::Decoration::CounterBuffer;
+        let Some(&last @ Expression { kind: ExpressionKind::Name(name), .. }) =
+            self.tree.expressions.iter(clause.arguments).last()
+        else {
+            return Ok(None);
+        };
+        let Some(Meaning::Term(Term::Place(Place {
+            root: Root::Global(global),
+            last_step: 0,
+            ..
+        }))) = self.scopes.get(name).map(|it| it.meaning)
+        else {
+            return Ok(None);
+        };
+        let arguments = self.spirv_arguments(clause, 1)?;
+        if arguments.number != kind as u32
+            || !arguments.operands.is_empty()
+            || self.module.globals[global].annotations.get(kind).is_some()
+        {
+            fail!(
+                self,
+                last.at,
+                "only `CounterBuffer` can name a variable, and only one without a counter"
+            );
+        }
+        Ok(Some(Decoration { kind, operands: [global.index() as u32][..].into() }))
+    }
+
     fn spirv_decoration(&mut self, clause: &Clause) -> Result<Decoration> {
-        let Arguments { number, operands, .. } = self.spirv_arguments(clause)?;
+        if let Some(decoration) = self.counter_buffer(clause)? {
+            return Ok(decoration);
+        }
+        let Arguments { number, operands, .. } = self.spirv_arguments(clause, 0)?;
         let kind =
             self.known_to_spirv(clause.at, spirv::Decoration::from_u32(number), "decoration")?;
+        if kind == spirv::Decoration::CounterBuffer {
+            fail!(self, clause.at, "`CounterBuffer` takes the name of a buffer");
+        }
+        self.check_count(clause.at, kind, operands_of_decoration(kind), operands.len())?;
         let mut decoration = Decoration { kind, operands: Default::default() };
         for operand in operands {
             match &self.module.constants[operand].kind {
@@ -214,19 +283,39 @@ impl<'a> Lowerer<'a> {
         Ok(decoration)
     }
 
+    /// What a function at the token `at`, with so many parameters, stands for.
     pub(super) fn spirv_instruction(
         &mut self,
+        at: At,
         qualified: &Qualified,
+        parameters: usize,
     ) -> Result<Option<Instruction>> {
         let Some(clause) = self.spirv_clauses(qualified, Keyword::SpirvInstruction).last() else {
             return Ok(None);
         };
-        let Arguments { set, number, .. } = self.spirv_arguments(clause)?;
-        self.known_to_spirv(
-            clause.at,
-            set.is_some().then_some(0).or(u16::try_from(number).ok()),
-            "instruction",
-        )?;
+        let Arguments { set, number, .. } = self.spirv_arguments(clause, 0)?;
+        let encoding = if set.is_none() {
+            self.known_to_spirv(clause.at, u16::try_from(number).ok(), "instruction")?;
+            spirv::Op::from_u32(number).map(Encoding::Core)
+        } else if set.map(|it| it.form) == Some(self.string("GLSL.std.450").form) {
+            Some(Encoding::Extended(self.known_to_spirv(
+                clause.at,
+                spirv::GlslStd450Op::from_u32(number),
+                "instruction",
+            )?))
+        } else {
+            None
+        };
+        if let Some(Encoding::Core(op)) =
+            encoding.filter(|it| matches!(it, Encoding::Core(op) if shapes_module(*op)))
+        {
+            fail!(self, clause.at, "`Op{op:?}` shapes the module, and cannot be a function");
+        }
+        if let Some(alu) =
+            Alu::ALL.iter().find(|alu| encoding.is_some() && alu.encoding() == encoding)
+        {
+            self.check_count(at, alu, Some(alu.signature().arity()), parameters)?;
+        }
         Ok(Some(Instruction { set, number }))
     }
 
@@ -261,5 +350,76 @@ impl<'a> Lowerer<'a> {
         }
         let intrinsic = instruction.set.map_or(Intrinsic::Raw, |_| Intrinsic::ExtInst);
         Ok(self.intrinsic(intrinsic, self.functions[func].result, &args))
+    }
+}
+
+/// Whether an instruction declares something or leads elsewhere.
+fn shapes_module(op: spirv::Op) -> bool {
+    use spirv::Op::*;
+    op.is_type()
+        || op.is_constant()
+        || op.is_annotation()
+        || matches!(
+            op,
+            Capability
+                | Extension
+                | ExtInstImport
+                | MemoryModel
+                | EntryPoint
+                | ExecutionMode
+                | ExecutionModeId
+                | Name
+                | MemberName
+                | String
+                | Source
+                | Function
+                | FunctionParameter
+                | FunctionEnd
+                | Variable
+                | Label
+                | Phi
+                | LoopMerge
+                | SelectionMerge
+                | Branch
+                | BranchConditional
+                | Switch
+                | Return
+                | ReturnValue
+                | Kill
+                | Unreachable
+        )
+}
+
+fn operands_of_mode(mode: spirv::ExecutionMode) -> Option<usize> {
+    use spirv::ExecutionMode::*;
+    let by_layout = QUALIFIERS.iter().find_map(|row| match row.meaning {
+        layout::Meaning::Mode(it, _) if it == mode => Some(0),
+        layout::Meaning::CountedMode(it, _) if it == mode => Some(1),
+        _ => None,
+    });
+    match mode {
+        LocalSize | LocalSizeId => Some(3),
+        DenormPreserve
+        | DenormFlushToZero
+        | SignedZeroInfNanPreserve
+        | RoundingModeRTE
+        | RoundingModeRTZ => Some(1),
+        _ => by_layout,
+    }
+}
+
+fn operands_of_decoration(kind: spirv::Decoration) -> Option<usize> {
+    use spirv::Decoration::*;
+    match kind {
+        BuiltIn | ArrayStride | MatrixStride | FPRoundingMode | UserSemantic | UniformId
+        | AlignmentId => Some(1),
+        RelaxedPrecision | NoContraction | NonUniform | Aliased => Some(0),
+        _ if layout::KEYWORDS.iter().any(|row| row.1 == kind) => Some(0),
+        _ => QUALIFIERS
+            .iter()
+            .any(|row| {
+                row.meaning == layout::Meaning::Decoration(kind) && row.meaning.takes_value()
+            })
+            .then_some(1),
     }
 }

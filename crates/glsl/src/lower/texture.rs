@@ -224,14 +224,16 @@ impl Lowerer<'_> {
             } else {
                 self.take_constant(call, offset_type)?
             };
+            let [least, most] = ["gl_MinProgramTexelOffset", "gl_MaxProgramTexelOffset"]
+                .map(|it| self.options.limit(it, 0));
             if !may_vary
                 && self
                     .components(offset)
                     .iter()
                     .flatten()
-                    .any(|&bits| !(-8..8).contains(&(bits as i32)))
+                    .any(|&bits| !(least..=most).contains(&(bits as i32)))
             {
-                fail!(self, at, "an offset must lie between -8 and 7");
+                fail!(self, at, "an offset must lie between {least} and {most}");
             }
             operands
                 .add(if offset.is_constant() { Mask::CONST_OFFSET } else { Mask::OFFSET }, offset);

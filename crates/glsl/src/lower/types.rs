@@ -144,6 +144,13 @@ impl Lowerer<'_> {
         self.with_dimensions(ty, dimensions)
     }
 
+    /// Whether a declaration has the type `samplerShadow`, or an array of it.
+    pub(super) fn is_shadow_sampler(&self, declaration: &Declaration) -> bool {
+        let TypeName { at, kind, .. } = self.tree.types[declaration.ty];
+        matches!(kind, TypeKind::Basic(BasicType::Sampler))
+            && self.text(self.unit.tokens[at as usize].symbol) == "samplerShadow"
+    }
+
     /// An array of `ty` with these dimensions, or `ty` itself if there are none.
     #[inline]
     pub(super) fn with_dimensions(

@@ -48,6 +48,7 @@ impl Lowerer<'_> {
                     let ty = self.with_dimensions(base, declarator.dimensions)?;
                     self.variable(
                         Variable { at, name, ty, class, precision, qualified },
+                        declaration,
                         declarator,
                     )
                 },
@@ -60,7 +61,12 @@ impl Lowerer<'_> {
         result
     }
 
-    fn variable(&mut self, mut variable: Variable, declarator: &Declarator) -> Result<()> {
+    fn variable(
+        &mut self,
+        mut variable: Variable,
+        declaration: &Declaration,
+        declarator: &Declarator,
+    ) -> Result<()> {
         let Variable { at, qualified, class, .. } = variable;
         if variable.ty == Type::VOID {
             fail!(self, at, "a variable cannot be `void`");
@@ -87,6 +93,9 @@ impl Lowerer<'_> {
             }
             _ => {
                 let place = self.interface_variable(variable, value)?;
+                if let Root::Global(global) = place.root {
+                    self.globals[global].is_shadow_sampler = self.is_shadow_sampler(declaration);
+                }
                 self.note_interface(at, declarator.name, Symbol::NONE, place)?;
                 Term::Place(place)
             }

@@ -11,10 +11,10 @@ use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::merge::Merger;
-use crate::MODULE_STAGES;
 use crate::ast::{At, Declaration, FunctionItem, Id, Item, ItemKind, Keywords, Role, Tree};
 use crate::message::Report;
 use crate::preprocess::{Form, Section, Unit};
+use crate::stage::MODULE_STAGES;
 use crate::symbol::Symbol;
 use crate::word::Keyword;
 

@@ -15,9 +15,10 @@ use super::{Form, Input, Pragmas, Preprocessor};
 use crate::ast::At;
 use crate::message::Result;
 use crate::source::Text;
+use crate::stage::MODULE_STAGES;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
-use crate::{Include, LONGEST_SOURCE, MODULE_STAGES, limit};
+use crate::{Include, LONGEST_SOURCE, limit};
 
 /// The modules that have been met.
 #[derive(Default)]

@@ -27,8 +27,8 @@ use std::sync::Arc;
 
 pub use module::{Module, Pipeline};
 pub use raddle_glsl::{
-    Constant, Include, Included, Message, Severity, StageFile, Value, Version, parse_stage,
-    parse_version, stage_extension, stage_of_name,
+    Constant, Include, Included, Limit, Message, Resource, Severity, StageFile, Value, Version,
+    parse_stage, parse_version, stage_extension, stage_of_name,
 };
 use raddle_glsl::{Includer, Options, Outcome, Shader};
 
@@ -215,6 +215,35 @@ impl Compiler {
     #[must_use]
     pub fn auto_locate(mut self, auto_locate: bool) -> Self {
         self.options.auto_locate = auto_locate;
+        self
+    }
+
+    /// Adds `base` to the bindings of a kind of resource, in one stage or in all. Automatic bindings
+    /// start there.
+    #[must_use]
+    pub fn binding_base(mut self, kind: Resource, stage: Option<Stage>, base: u32) -> Self {
+        self.options.binding_bases.push((kind, stage, base));
+        self
+    }
+
+    /// Sets a built-in limit, for the constant of its name and for the checks that use it.
+    #[must_use]
+    pub fn limit(mut self, limit: Limit, value: i32) -> Self {
+        self.options.limits.push((limit, value));
+        self
+    }
+
+    /// Negates `y` in each assignment of a whole `gl_Position`, as glslc's `-finvert-y` does.
+    #[must_use]
+    pub fn invert_y(mut self, inverts_y: bool) -> Self {
+        self.options.inverts_y = inverts_y;
+        self
+    }
+
+    /// Makes `min`, `max` and `clamp` prefer an operand that is not NaN.
+    #[must_use]
+    pub fn nan_clamp(mut self, clamps_nan: bool) -> Self {
+        self.options.clamps_nan = clamps_nan;
         self
     }
 

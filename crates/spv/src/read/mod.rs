@@ -361,7 +361,9 @@ impl<'a> Reader<'a> {
         let key = (inst.word()?, is_member.then(|| inst.word()).transpose()?);
         let kind = inst.choice("decoration", spirv::Decoration::from_u32)?;
         let decoration = Decoration { kind, operands: inst.rest.into() };
-        if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16) {
+        if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16)
+            || kind == spirv::Decoration::CounterBuffer
+        {
             return Err(inst.error(format!("the decoration {kind:?} is not supported")));
         }
         self.annotate(&inst, key)?.decorations.push(decoration);

@@ -114,6 +114,16 @@ impl Writer<'_> {
                 (Kind::UserSemantic | Kind::UserTypeGOOGLE, true) => Core::MemberDecorateString,
                 (Kind::UserSemantic | Kind::UserTypeGOOGLE, false) => Core::DecorateString,
                 (_, true) => Core::MemberDecorate,
+                (Kind::CounterBuffer, _) => {
+                    let counter = Global::new(operands.get(1).map_or(u32::MAX, |&it| it) as usize);
+                    let data = self.module.globals.get(counter);
+                    // A counter has no counter, so this recurses only once.
+                    if data.is_none_or(|it| it.annotations.get(Kind::CounterBuffer).is_some()) {
+                        continue;
+                    }
+                    operands[1] = self.global_id(counter);
+                    Core::DecorateId
+                }
                 _ if decoration.takes_ids() => {
                     for operand in &mut operands[1..] {
                         *operand = self.constant_id(Constant::new(*operand as usize));

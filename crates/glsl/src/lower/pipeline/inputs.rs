@@ -15,11 +15,11 @@ use crate::lower::Lowerer;
 use crate::lower::block::Members;
 use crate::lower::place::{Place, Root};
 use crate::lower::qualifier::{INTERPOLATIONS, Qualified, VARYING, add_decoration};
-use crate::lower::settings::stage_name;
 use crate::lower::types::MemberInfo;
 use crate::lower::value::Precision;
 use crate::lower::variable::Variable;
 use crate::message::{Reported, Result};
+use crate::stage::stage_name;
 use crate::symbol::Symbol;
 use crate::word::Keyword;
 

@@ -14,8 +14,8 @@ use super::liveness::{self, Usage};
 
 use crate::lower::Lowerer;
 use crate::lower::finish::Code;
-use crate::lower::settings::stage_name;
 use crate::message::Result;
+use crate::stage::stage_name;
 
 /// What the neighbours of a stage need to know of it.
 #[derive(Clone)]

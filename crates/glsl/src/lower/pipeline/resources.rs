@@ -1,14 +1,15 @@
 //! Resources across stages. Those with one name are one resource, with one type, set and binding.
 
 use raddle_ir::spirv::{Decoration, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Declared;
 use super::transfer::Comparison;
 use crate::lower::Lowerer;
+use crate::lower::binding::Bindings;
 use crate::lower::qualifier::add_decoration;
-use crate::lower::settings::stage_name;
 use crate::message::Result;
+use crate::stage::stage_name;
 use crate::symbol::Symbol;
 use crate::word::Keyword;
 
@@ -62,7 +63,7 @@ pub(super) fn bind(stages: &mut [Lowerer]) -> Result<()> {
         }
         owners.push(index);
     }
-    let slots = number(&resources);
+    let slots = number(stages, &resources);
     for ((stage, declared), owner) in sites.into_iter().zip(owners) {
         let Some([set, binding]) = slots[owner] else { continue };
         stages[stage].globals[declared.global].lacks = None;
@@ -77,26 +78,18 @@ pub(super) fn bind(stages: &mut [Lowerer]) -> Result<()> {
 }
 
 /// The set and binding of each resource but push constants.
-fn number(resources: &[Resource]) -> Vec<Option<[u32; 2]>> {
-    let given = |resource: &Resource| resource.numbers.map(|it| it.map(|(number, _)| number));
-    let taken: FxHashSet<_> = resources
-        .iter()
-        .map(given)
-        .filter_map(|[set, binding]| Some([set.unwrap_or(0), binding?]))
-        .collect();
-    let mut next = FxHashMap::<u32, u32>::default();
+fn number(stages: &[Lowerer], resources: &[Resource]) -> Vec<Option<[u32; 2]>> {
+    let given = |resource: &Resource| {
+        (resource.numbers[0].map_or(0, |it| it.0), resource.numbers[1].map(|it| it.0))
+    };
+    let mut bindings = Bindings::new(
+        resources.iter().map(given).filter_map(|(set, binding)| Some([set, binding?])),
+    );
     let slot = |resource: &Resource| {
-        let [set, binding] = given(resource);
-        let set = set.unwrap_or(0);
-        (resource.first.1.place.class != StorageClass::PushConstant).then(|| {
-            let binding = binding.unwrap_or_else(|| {
-                let next = next.entry(set).or_default();
-                let free = (*next..).find(|&it| !taken.contains(&[set, it])).unwrap_or(0);
-                *next = free + 1;
-                free
-            });
-            [set, binding]
-        })
+        let ((set, binding), (stage, first)) = (given(resource), resource.first);
+        let base = stages[stage].globals[first.global].binding_base;
+        (first.place.class != StorageClass::PushConstant)
+            .then(|| [set, binding.unwrap_or_else(|| bindings.take(set, base))])
     };
     resources.iter().map(slot).collect()
 }

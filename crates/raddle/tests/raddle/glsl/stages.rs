@@ -157,3 +157,31 @@ fn open_numbers_avoid_the_given_ones() {
     assert_eq!(values(&words, Decoration::Binding), [0, 1, 2]);
     assert_eq!(values(&words, Decoration::Location), [0, 1, 2, 4]);
 }
+
+#[test]
+fn an_open_array_before_other_members_is_sized_by_its_indices() {
+    let source =
+        "#version 450\nlayout(binding = 0) buffer B { float a[]; vec2 b[]; int c; int rest[]; };
+        void main() { a[2] = b[0].x + rest[c]; }";
+    assert_eq!(values(&build(&compiler(), "a.comp", source), Decoration::Offset), [0, 16, 24, 28]);
+}
+
+#[test]
+fn overloads_may_differ_in_the_kind_of_a_sampler() {
+    let source = "#version 450\nlayout(binding = 0) uniform sampler plain; layout(binding = 1) uniform samplerShadow shadows[2];
+        int f(sampler s) { return 1; } int f(samplerShadow s) { return 20; } int g(samplerShadow s) { return 10 * f(s); }
+        layout(location = 0) out int x; void main() { x = f(plain) + f(shadows[1]) + g(shadows[0]); }";
+    let words = build(&compiler().optimize(true), "a.frag", source);
+    assert!(find(&words, Op::Constant).iter().any(|it| it[2] == 221));
+}
+
+#[test]
+fn a_counter_buffer_is_named_by_its_id() {
+    let source = "#version 450\n#extension GL_EXT_spirv_intrinsics : require\nlayout(binding = 1) buffer Counter { uint n; } counter;
+        layout(binding = 0) spirv_decorate_id(5634, counter) buffer Items { uint items[]; }; void main() {}";
+    let words = build(&compiler(), "a.comp", source);
+    assert!(
+        find(&words, Op::Decorate)
+            .contains(&&[find(&words, Op::DecorateId)[0][2], Decoration::Binding as u32, 1][..])
+    );
+}
