@@ -2,6 +2,7 @@
 
 mod endings;
 mod glsl;
+mod glsl_manual;
 mod modules;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod pages;

@@ -36,6 +36,11 @@ pub use raddle_ir::spirv::ExecutionModel as Stage;
 use raddle_opt::regions::Dialect;
 pub use raddle_spv::Version as SpirvVersion;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/glsl-library.md")]
+#[doc = include_str!("../../../../docs/modules.md")]
+struct Manual;
+
 type IncludeCallback = dyn Fn(&Include) -> Result<Included, String> + Send + Sync;
 
 /// The options of a compilation. The defaults are glslc's: Vulkan 1.0, and no optimization.
