@@ -6,7 +6,6 @@ mod random;
 
 // The fuzzer brings its own.
 use fastrand::Rng;
-use random::native_targets;
 
 /// The number in an environment variable that asks for a longer run, or else `default`.
 fn effort(name: &str, default: u64) -> u64 {

@@ -95,7 +95,7 @@ fn random_kernels_match_the_interpreter() {
 }
 
 /// The machine-code targets that this processor runs.
-pub(crate) fn native_targets() -> impl Iterator<Item = CpuTarget> {
+fn native_targets() -> impl Iterator<Item = CpuTarget> {
     [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|target| target.is_supported())
 }
 

@@ -7,7 +7,7 @@ mod reports;
 use fastrand::Rng;
 use raddle::ir::spirv::Op;
 use raddle::translate::Shader;
-use raddle_testkit::{flow, glslc, to_bytes, to_words, validate};
+use raddle_testkit::{flow, glslc, validate};
 
 const TARGET: &str = "vulkan1.1";
 
