@@ -7,8 +7,8 @@ use crate::syntax::{Expr, Role, Stmt};
 use crate::unit::number;
 use crate::{Result, unsupported};
 
-/// The most statements that a copy between two types of the same shape may take.
-const MAX_COPIES: usize = 1 << 16;
+/// The most parts that one copy, load or store is taken apart into.
+pub(super) const MAX_COPIES: usize = 1 << 16;
 
 /// A part of a vector that is being built: a whole value, or one component of it.
 pub(super) type Piece = (Value, Option<u32>);

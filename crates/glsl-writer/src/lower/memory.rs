@@ -4,6 +4,7 @@ use raddle_ir::intrinsic::variable::Length;
 use raddle_ir::spirv::{Decoration, MemoryAccess, Scope, StorageClass};
 use raddle_ir::{Flags, Func, Global, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
+use super::composites::MAX_COPIES;
 use super::{Binding, Lowering};
 use crate::syntax::{Expr, Kind, Role, Stmt};
 use crate::unit::{Pending, Root};
@@ -20,11 +21,21 @@ pub(super) struct Place {
     component: Option<Scalar>,
     /// The access chain that it comes from.
     origin: Option<Value>,
+    /// If the place is one of many that an access was taken apart into, about how many those are.
+    siblings: u64,
 }
 
 impl Place {
     pub(super) fn new(expr: Expr, ty: Type) -> Self {
-        Self { expr, ty, root: None, pending: Pending::Nothing, component: None, origin: None }
+        Self {
+            expr,
+            ty,
+            root: None,
+            pending: Pending::Nothing,
+            component: None,
+            origin: None,
+            siblings: 1,
+        }
     }
 
     /// Its type in GLSL.
@@ -292,6 +303,10 @@ impl Lowering<'_, '_> {
             }
             _ => return Ok(None),
         };
+        let place = Place { siblings: place.siblings * count, ..place.clone() };
+        if place.siblings > MAX_COPIES as u64 {
+            return unsupported(format!("a load or store of blocks with over {MAX_COPIES} parts"));
+        }
         let parts = (0..count)
             .map(|index| self.step(place.clone(), class, Some(index), crate::unit::number(index)));
         parts.collect::<Result<_>>().map(Some)

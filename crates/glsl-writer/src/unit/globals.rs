@@ -80,8 +80,12 @@ impl Unit<'_> {
         else {
             return Ok(Vec::new());
         };
-        let members = self.module.types.structs[handle].members.iter();
-        members.filter_map(|member| self.builtin(&member.annotations, class).transpose()).collect()
+        let members = &self.module.types.structs[handle].members;
+        let rows = members.iter().filter_map(|it| self.builtin(&it.annotations, class).transpose());
+        match rows.collect::<Result<Vec<_>>>()? {
+            rows if rows.is_empty() || rows.len() == members.len() => Ok(rows),
+            _ => unsupported("a block in which only some members are built-ins"),
+        }
     }
 
     /// The name of the array of blocks that holds a built-in, if there is one.
@@ -107,6 +111,9 @@ impl Unit<'_> {
             },
             (_, Some(row), _) => match self.builtin_array(row, class) {
                 Some(array) => (array.into(), Pending::Nothing),
+                None if self.module.types.innermost(ty) != ty => {
+                    return unsupported("an array of blocks of these built-ins");
+                }
                 None => (
                     "".into(),
                     Pending::Members(members.iter().map(|row| row.name.into()).collect()),

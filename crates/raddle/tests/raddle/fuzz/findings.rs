@@ -24,3 +24,28 @@ fn too_many_tokens_are_refused_before_they_are_parsed() {
     let error = Compiler::new().compile("a.comp", &source).unwrap_err().to_string();
     assert!(error.contains("more than 8388608 tokens"), "{}", &error[..200]);
 }
+
+#[test]
+fn odd_blocks_are_an_error_in_glsl() {
+    let doubling: String =
+        (0..40).map(|it| format!("struct s{it} [Block] {{ s{0}, s{0} }}\n", it + 1)).collect();
+    for (structs, ty, part) in [
+        ("struct s0 [Block] { f32x4 [BuiltIn 0], f32 }", "s0", "only some members"),
+        ("struct s0 [Block] { f32x4 [BuiltIn 0] }", "array<s0, c0>", "an array of blocks"),
+        (&(doubling + "struct s40 { f32 }"), "s0", "over 65536 parts"),
+    ] {
+        let source = format!(
+            "{structs}
+            const c0: u32 = 2:u32
+            global g0: ptr<Output, {ty}>
+            entry Vertex f0 \"main\" [] ()
+            function f0 -> void {{
+            start:
+                %all: {ty} = load g0
+                return
+            }}"
+        );
+        let error = Shader::new(text::parse(&source).unwrap()).unwrap().glsl(0).unwrap_err();
+        assert!(error.to_string().contains(part), "{error}");
+    }
+}

@@ -40,6 +40,11 @@ fn check(data: &[u8], syntax: Syntax) {
         max_jumps: Some(100),
         macros: Vec::new(),
     };
+    // Macros that never end take a while to refuse, so once is enough.
+    let expansion = (syntax == Syntax::Infix).then(|| text.preprocess(Mode::Sample, &options));
+    if matches!(expansion, Some(Err(error)) if error.to_string().contains("error: macros")) {
+        return;
+    }
     let case = Case::new(rng, options);
     case.per_sample(text, rng.u8(..4) == 0);
     case.per_frame(text);
@@ -49,7 +54,6 @@ fn check(data: &[u8], syntax: Syntax) {
             Ok(format!("{:?}", formula.evaluate(&case, case.shapes[0].size)?))
         });
     }
-    _ = text.preprocess(Mode::Sample, &case.options);
     for mode in [Mode::Sample, Mode::Frame] {
         if let Ok((postfix, _)) = text.to_postfix(mode, &case.options) {
             let options = Options { syntax: Syntax::Postfix, ..case.options.clone() };

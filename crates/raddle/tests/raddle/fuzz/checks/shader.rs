@@ -2,6 +2,7 @@
 
 use raddle::glsl::{Compiler, Included};
 use raddle::ir::{Module, text, verify};
+use raddle::reflect::Reflection;
 use raddle::translate::Shader;
 
 /// A compiler, and the text of a shader. Each form feed in the input starts a file that the shader
@@ -34,6 +35,7 @@ pub fn module(data: &[u8]) {
         Err(error) => return assert_ne!(error.to_string(), ""),
     };
     let module = if data.len().is_multiple_of(2) { module.freeze() } else { module };
+    _ = module.reflect();
     for (_, stage) in module.lower().into_iter().flat_map(|compiled| compiled.output) {
         lowered(stage, data);
     }
@@ -63,7 +65,7 @@ pub fn ir(data: &[u8]) {
 /// Writes `shader` in every form: as it is, and after each set of passes. If SPIR-V can
 /// express all its instructions, what is written must also be readable.
 fn translate(shader: Shader, is_expressible: bool) {
-    _ = (shader.module().to_string(), shader.dot());
+    _ = (shader.module().to_string(), shader.dot(), Reflection::new(std::slice::from_ref(&shader)));
     for passes in [|_: &mut Shader| {}, Shader::simplify, Shader::optimize] {
         let mut shader = shader.clone();
         passes(&mut shader);
