@@ -55,9 +55,10 @@ impl Flags {
     }
 }
 
-/// A path as Make and Ninja read it in a rule.
+/// A path as Make and Ninja read it in a rule, where a backslash escapes.
 fn for_make(path: &str) -> String {
-    path.replace('$', "$$")
+    path.replace(std::path::MAIN_SEPARATOR, "/")
+        .replace('$', "$$")
         .replace('#', "\\#")
         .replace(' ', "\\ ")
         .replace('\t', "\\\t")

@@ -207,6 +207,42 @@ fn the_examples_agree_on_both_devices() {
     }
 }
 
+/// This is what shows that generated code runs on each system: it spills, has large arrays, calls back
+/// into Rust for its stores, and runs on several threads.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn machine_code_gives_the_interpreter_s_samples() {
+    let folder = Folder::new("targets");
+    let picture: Vec<u8> = (0..70 * 9).map(|at: u32| (at * at % 251) as u8).collect();
+    folder.write("in.y4m", y4m("W70 H9 Cmono", &[&picture, &picture]));
+    let taps: String =
+        (0..81).map(|at| format!("x[{},{}] sqrt ", at % 9 - 4, at / 9 - 4)).collect();
+    let targets = [
+        ("avx2", is_x86_feature_detected!("avx2")),
+        ("avx512", is_x86_feature_detected!("avx512vbmi")),
+    ];
+    for program in [
+        &format!("{taps} sort81 drop40 median! drop40 median@ 9 *"),
+        "a{}^3000 x x 11 * a{}! X 11 * a{}@ x 11 * a{}@ + 3 /",
+        "x sin 99 * 99 + dup width 1 - X - Y @[]",
+        "0 n! x #again 2 / n@ 9 + n! dup 1 > again# n@ +",
+    ] {
+        let run = |target| {
+            let mut command =
+                folder.command(&["run", "-e", program, "in.y4m", "-o-", "--threads=3"]);
+            let output = command.env("RADDLE_CPU", target).output().unwrap();
+            // Falling back to the interpreter would print a warning.
+            assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{target}");
+            output.stdout
+        };
+        let expected = run("interpreter");
+        assert!(expected.len() > 2 * picture.len());
+        for (target, _) in targets.into_iter().filter(|it| it.1) {
+            assert_eq!(run(target), expected, "{target}: {program}");
+        }
+    }
+}
+
 #[test]
 fn a_per_frame_program_prints_its_properties() {
     let folder = Folder::new("components");
