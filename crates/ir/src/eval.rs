@@ -72,10 +72,11 @@ fn float_arithmetic(alu: Alu, ty: Scalar, bits: [u64; 3]) -> u64 {
         Alu::FDiv => a / b,
         Alu::FNeg => return bits[0] ^ sign,
         Alu::FAbs => return bits[0] & !sign,
+        // `mul_add` would call the C library's function, which in MinGW rounds twice.
         Alu::Fma if ty == Scalar::F32 => {
-            (a as f32).mul_add(b as f32, f32::from_bits(bits[2] as u32)).into()
+            libm::fmaf(a as f32, b as f32, f32::from_bits(bits[2] as u32)).into()
         }
-        Alu::Fma => a.mul_add(b, to_f64(bits[2], ty)),
+        Alu::Fma => libm::fma(a, b, to_f64(bits[2], ty)),
         Alu::Sqrt => a.sqrt(),
         Alu::Floor => a.floor(),
         Alu::Ceil => a.ceil(),

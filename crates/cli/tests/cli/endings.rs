@@ -82,14 +82,14 @@ mod unix {
     #[test]
     fn a_full_disk_leaves_the_old_output() {
         let folder = Folder::new("full");
-        folder.write("a.comp", format!("{SHADER}// {}", "long ".repeat(1000)));
+        folder.write("a.comp", format!("{SHADER}// {}", "long ".repeat(20_000)));
         folder.write("out", "precious");
         for args in [
-            &["run", "-e", "X Y * 255 %", "--size=200x200", "-o", "out"][..],
-            &["run", "-e", "N", "--size=20x20", "--format=gray8", "--frames=50", "-o", "out"],
+            &["run", "-e", "X Y * 255 %", "--size=400x400", "-o", "out"][..],
+            &["run", "-e", "N", "--size=80x80", "--format=gray8", "--frames=50", "-o", "out"],
             &["compile", "-g", "a.comp", "-o", "out"],
         ] {
-            let output = shell(&folder, "ulimit -f 2; raddle \"$@\"", args);
+            let output = shell(&folder, "ulimit -f 64; raddle \"$@\"", args);
             let message = String::from_utf8_lossy(&output.stderr);
             assert!(message.starts_with("error: cannot write out: File too large"), "{message}");
             assert_eq!((output.status.code(), folder.read("out")), (Some(1), b"precious".into()));
