@@ -1,8 +1,8 @@
 """Compare `raddle reflect` with spirv-cross on SPIR-V files.
 
 Both answers are reduced to the same facts: each resource's set, binding, descriptor type, lengths
-and layout; the push constants; inputs and outputs; specialization constants; the workgroup size; and
-which resources the code uses. Exits with 1 if any fact differs.
+and layout; the push constants; inputs and outputs; specialization constants; the workgroup size;
+and which resources the code uses. Exits with 1 if any fact differs.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def our_facts(ours: Json) -> Iterator[Fact]:
         yield "entry point", entry["name"]
         if entry["stage"] == "compute":
             constants = entry.get("workgroup_size_constants", [[], [], []])
-            # Beside an axis that is specialized, spirv-cross writes a fixed size as 0.
+            # Beside an axis that is specialized, spirv-cross may write a fixed size as 0.
             fixed = [0, 0, 0] if any(constants) else entry["workgroup_size"]
             sizes = zip(fixed, constants, strict=True)
             yield "workgroup", tuple(("id", *ids) if ids else size for size, ids in sizes)
@@ -122,7 +122,8 @@ def their_facts(theirs: Json) -> Iterator[Fact]:
         if entry["mode"] == "comp":
             is_id = entry["workgroup_size_is_spec_constant_id"]
             sizes = zip(entry["workgroup_size"], is_id, strict=True)
-            yield "workgroup", tuple(("id", size) if is_id else size for size, is_id in sizes)
+            facts = (("id", size) if it else 0 if any(is_id) else size for size, it in sizes)
+            yield "workgroup", tuple(facts)
     for side in "inputs", "outputs":
         for it in theirs.get(side, []):
             members = types.get(it["type"], {}).get("members", [])
@@ -133,7 +134,9 @@ def their_facts(theirs: Json) -> Iterator[Fact]:
 
 def our_uses(ours: Json) -> Iterator[Fact]:
     for it in ours["sets"]:
-        yield from (("used", it["set"], each["binding"]) for each in it["bindings"] if each["stages"])
+        yield from (
+            ("used", it["set"], each["binding"]) for each in it["bindings"] if each["stages"]
+        )
 
 
 def their_uses(file: Path) -> set[Fact] | None:
@@ -141,8 +144,10 @@ def their_uses(file: Path) -> set[Fact] | None:
     if file.read_bytes()[5] >= 4:
         return None
     command = ["spirv-cross", str(file), "-V", "--dump-resources", "--remove-unused-variables"]
-    listing = subprocess.run(command, capture_output=True, text=True, check=False).stderr
-    places = re.findall(r"\(Set : (\d+)\) \(Binding : (\d+)\)", listing)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        return None
+    places = re.findall(r"\(Set : (\d+)\) \(Binding : (\d+)\)", result.stderr)
     return {("used", int(number), int(binding)) for number, binding in places}
 
 

@@ -33,7 +33,7 @@ The inputs are the stages of one pipeline, as a module, as GLSL files or as SPIR
 SPIR-V, --specialize takes a constant's name or id, and gives the sizes that follow from its value.
 
 Examples:
-  raddle reflect material.glsl --specialize use_fog=true
+  raddle reflect sprite.glsl --specialize use_fog=true
   raddle reflect --link sky.vert sky.frag -o sky.json
   raddle reflect blur.comp.spv | jq '.entry_points[0].workgroup_size'";
     const TABLE: &[Opt<Self>] = &[

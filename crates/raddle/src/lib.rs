@@ -23,3 +23,14 @@ pub mod reflect;
 pub mod translate;
 
 pub use raddle_ir as ir;
+
+/// The bytes of a SPIR-V file with these words.
+pub fn spirv_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The manual's examples in Rust, as tests.
+#[cfg(all(doctest, feature = "jit"))]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/reflection.md")]
+mod manual {}

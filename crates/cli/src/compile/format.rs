@@ -18,7 +18,7 @@ pub(super) const FORMATS: &[(&str, Format)] =
 
 pub(super) fn encode(words: &[u32], format: Format) -> Vec<u8> {
     if format == Format::Binary {
-        return words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        return raddle::spirv_bytes(words);
     }
     let line = |words: &[u32]| {
         words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",")

@@ -37,7 +37,7 @@ GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or
 A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or out/sprite.vert:
   raddle compile sprite.glsl -o out/ --specialize use_fog=true
   raddle compile sprite.glsl -o out/ --emit glsl
-  raddle compile --link sprite.vert sprite.frag -o out/";
+  raddle compile --link sky.vert sky.frag -o out/";
     const TABLE: &[Opt<Self>] = &[
         Opt::flag(&["-c"], "write each INPUT to INPUT.spv in the current directory, in parallel",
             |it| it.is_separate = true),

@@ -17,6 +17,10 @@ pub(super) enum Container {
     Y4m,
 }
 
+/// The extensions of formats that a user may expect, but that we do not write.
+const FOREIGN: [&str; 12] =
+    ["avi", "avif", "bmp", "gif", "jpeg", "jpg", "mkv", "mov", "mp4", "tiff", "webm", "webp"];
+
 impl Container {
     pub(super) fn named(path: &Path) -> Option<Self> {
         let known = [("png", Self::Png), ("y4m", Self::Y4m)];
@@ -78,7 +82,7 @@ impl Reader {
             return Err(invalid(if magic.is_empty() {
                 "it is empty"
             } else {
-                "it is not PNG or Y4M"
+                "it is not PNG or Y4M; `ffmpeg -i FILE -f yuv4mpegpipe -` converts video"
             }));
         };
         Ok(Self { shape, length, path: path.into(), source, position: 0 })
@@ -147,6 +151,13 @@ impl Writer {
             (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
             (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
         };
+        if FOREIGN.iter().any(|extension| files::has_extension(path, extension)) {
+            let name = if container == Container::Png { "PNG" } else { "Y4M" };
+            note(&format!(
+                "warning: {} is written as {name}, whatever its name says",
+                path.display()
+            ));
+        }
         let (has_alpha, keeps_alpha) = match &first.source {
             Source::Png(Some(picture), _) => (picture.alpha.is_some(), container == Container::Png),
             Source::Y4m(_, header) => (header.has_alpha, header.shape == shape),

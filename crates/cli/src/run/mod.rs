@@ -117,8 +117,18 @@ impl Command for Run {
     fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
         let (path, inputs) = match operands.split_first() {
             _ if !self.program.inline.is_empty() => (None, &operands[..]),
-            Some((path, inputs)) => (Some(&**path), inputs),
-            None => {
+            Some((path, _))
+                if path.to_string_lossy().contains(' ')
+                    && path.extension().is_none()
+                    && !path.exists() =>
+            {
+                let path = path.display();
+                return Err(Error::new(format!(
+                    "there is no file `{path}`; a program's text follows -e"
+                )));
+            }
+            Some((path, inputs)) if Container::named(path).is_none() => (Some(&**path), inputs),
+            _ => {
                 return Err(Error::usage("a program is needed, as a file or with -e; see --help"));
             }
         };

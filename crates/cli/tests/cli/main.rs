@@ -3,6 +3,9 @@
 mod endings;
 mod glsl;
 mod glsl_manual;
+// Its examples need a Unix shell, and are too large for the interpreter.
+#[cfg(all(unix, target_arch = "x86_64"))]
+mod manual;
 mod modules;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod pages;

@@ -35,7 +35,7 @@ pub(crate) fn y4m(tags: &str, frames: &[&[u8]]) -> Vec<u8> {
     format!("YUV4MPEG2 {tags}\n").into_bytes().into_iter().chain(frames).collect()
 }
 
-fn has_gpu() -> bool {
+pub(crate) fn has_gpu() -> bool {
     raddle::pixel::Gpu::open(None).inspect_err(|_| raddle_testkit::skip("a Vulkan device")).is_ok()
 }
 
@@ -165,7 +165,10 @@ fn a_wrong_command_line_has_its_own_status() {
     assert!(
         folder.fail(2, &["run", "-e", "x", "-o", "a.png", "--size", "2"]).contains("1920x1080")
     );
-    assert!(folder.succeed(&["run", "--help"]).contains("Examples"));
+    assert!(folder.fail(2, &["run", "in.png", "-o", "a.png"]).contains("a program is needed"));
+    assert!(folder.fail(1, &["run", "x 2 *", "-o", "a.png"]).contains("follows -e"));
+    let misnamed = folder.pipe(&["run", "-e", "1", "--size=2x2", "-o", "a.jpg"], &[]);
+    assert!(misnamed.stderr.starts_with(b"warning: a.jpg is written as PNG"));
 }
 
 #[test]

@@ -79,6 +79,8 @@ fn guard<T>(name: &CStr, body: impl FnOnce() -> Result<T>) -> Result<T, std::ffi
     Err(c_string(&format!("{}: {cause}", name.to_string_lossy())))
 }
 
+/// # Safety
+/// Only the core may call it, with the data that `register` gave it.
 unsafe extern "system-unwind" fn call(
     args: *const sys::VSMap,
     results: *mut sys::VSMap,
@@ -183,6 +185,8 @@ pub(crate) fn create_filter<F: Filter>(
     }
 }
 
+/// # Safety
+/// Only the core may call it, with the data that `create_filter` gave it.
 unsafe extern "system-unwind" fn get_frame<F: Filter>(
     number: c_int,
     reason: VSActivationReason,
@@ -212,6 +216,8 @@ unsafe extern "system-unwind" fn get_frame<F: Filter>(
     frame.ok().flatten().map_or(ptr::null(), Frame::into_raw)
 }
 
+/// # Safety
+/// Only the core may call it, with the data that `create_filter` gave it.
 unsafe extern "system-unwind" fn free<F: Filter>(
     instance: *mut c_void,
     _: *mut sys::VSCore,

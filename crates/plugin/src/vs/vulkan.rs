@@ -4,7 +4,6 @@
 //! So it is used only on releases where it is known to be as declared here.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -272,7 +271,7 @@ impl Pool {
         let acquire =
             |text, size| unsafe { (self.vulkan.table.gpuExecAcquire)(self.raw, text, size) };
         let raw = Some(checked(acquire, |context| context.is_null())?);
-        Ok(Recording { raw, pool: self, status: None, thread: PhantomData })
+        Ok(Recording { raw, pool: self, status: None })
     }
 }
 
@@ -283,13 +282,12 @@ impl Drop for Pool {
     }
 }
 
-/// Commands that are abandoned unless they are submitted.
+/// Commands that are abandoned unless they are submitted. Its pointers keep it on one thread.
 pub(crate) struct Recording<'a> {
     raw: Option<Opaque>,
     pool: &'a Pool,
     /// The buffer of the status word. The context does not own it, as the host reads it afterwards.
     status: Option<(Opaque, BufferInfo)>,
-    thread: PhantomData<*const ()>,
 }
 
 impl<'a> Recording<'a> {

@@ -37,7 +37,6 @@ use raddle_opt::regions::Dialect;
 pub use raddle_spv::Version as SpirvVersion;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../../docs/glsl-library.md")]
 #[doc = include_str!("../../../../docs/modules.md")]
 struct Manual;
 

@@ -44,7 +44,7 @@ pub(super) fn evaluate(module: &Module, given: &[(u32, Value)]) -> Result<Values
     Ok(values)
 }
 
-/// Nothing has checked that the operands suit the operation.
+/// The result of an operation on integers or truth values.
 fn operate(
     constants: &Constants,
     values: &Values,

@@ -1,0 +1,70 @@
+//! The core's descriptions of frames and clips, in the library's terms.
+
+use std::ffi::c_int;
+
+use raddle::pixel::{Family, Sample, Shape, Size};
+use vapoursynth4_sys as sys;
+
+use super::Frame;
+
+/// The colour family, sample type and subsampling of a frame.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Format(pub(super) sys::VSVideoFormat);
+
+impl Format {
+    pub(crate) fn planes(&self) -> usize {
+        self.0.num_planes as usize
+    }
+
+    pub(crate) fn sample(&self) -> Sample {
+        match (self.0.sample_type, self.0.bits_per_sample) {
+            (sys::VSSampleType::Integer, bits) => Sample::Integer(bits as u8),
+            (sys::VSSampleType::Float, 16) => Sample::Half,
+            (sys::VSSampleType::Float, _) => Sample::Float,
+        }
+    }
+}
+
+/// What a clip says of all its frames.
+#[derive(Clone)]
+pub(crate) struct Info(pub(super) sys::VSVideoInfo);
+
+impl Info {
+    pub(crate) fn length(&self) -> i32 {
+        self.0.num_frames
+    }
+
+    /// The shape of the frames, unless they may differ.
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        let format = &self.0.format;
+        let family = match format.color_family {
+            sys::VSColorFamily::Undefined => return None,
+            sys::VSColorFamily::Gray => Family::Gray,
+            sys::VSColorFamily::RGB => Family::Rgb,
+            sys::VSColorFamily::YUV => Family::Yuv,
+        };
+        (self.0.width > 0).then(|| Shape {
+            family,
+            sample: Format(format.clone()).sample(),
+            size: Size { width: self.0.width as u32, height: self.0.height as u32 },
+            subsampling: [format.sub_sampling_w as u8, format.sub_sampling_h as u8],
+        })
+    }
+
+    /// Which planes of a frame are new, if the others are shared with their `sources`.
+    pub(super) fn new_planes(&self, sources: [Option<&Frame>; 3]) -> [bool; 3] {
+        std::array::from_fn(|it| sources[it].is_none() && it < self.0.format.num_planes as usize)
+    }
+
+    /// The same clip with samples of another type.
+    pub(crate) fn with_sample(mut self, sample: Sample) -> Self {
+        let format = &mut self.0.format;
+        format.sample_type = match sample {
+            Sample::Integer(_) => sys::VSSampleType::Integer,
+            Sample::Half | Sample::Float => sys::VSSampleType::Float,
+        };
+        format.bits_per_sample = sample.bits().into();
+        format.bytes_per_sample = sample.storage().bytes() as c_int;
+        self
+    }
+}
