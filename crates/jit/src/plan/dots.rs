@@ -44,7 +44,7 @@ impl Plan<'_> {
         let (uses, home) = (use_counts(function), definition_blocks(function));
         let mut is_inner = Table::filled(function.value_count(), false);
         for root in self.varying_insts().collect::<Vec<_>>().into_iter().rev() {
-            if is_inner[root] || !self.is_wide(root, &[Alu::IAdd, Alu::ISub]) {
+            if is_inner[root] || !self.is_wide_sum(root) {
                 continue;
             }
             let is_own = |value| value == root || uses[value] == 1 && home[value] == home[root];
@@ -52,7 +52,7 @@ impl Plan<'_> {
             let (mut pending, mut short) = (vec![(root, 0)], [Vec::new(), Vec::new()]);
             while let Some((term, side)) = pending.pop() {
                 match *function.args(term) {
-                    [a, b] if is_own(term) && self.is_wide(term, &[Alu::IAdd, Alu::ISub]) => {
+                    [a, b] if is_own(term) && self.is_wide_sum(term) => {
                         let subtracts = function[term].op == Op::Alu(Alu::ISub);
                         pending.extend([(b, side ^ usize::from(subtracts)), (a, side)]);
                         is_inner[term] = true;
@@ -60,7 +60,8 @@ impl Plan<'_> {
                     }
                     [a, b]
                         if is_own(term)
-                            && self.is_wide(term, &[Alu::IMul])
+                            && self.is_in_vectors(term)
+                            && function[term].op == Op::Alu(Alu::IMul)
                             && self.is_short(a)
                             && self.is_short(b) =>
                     {
@@ -88,8 +89,8 @@ impl Plan<'_> {
         }
     }
 
-    fn is_wide(&self, value: Value, kinds: &[Alu]) -> bool {
-        matches!(self.function[value].op, Op::Alu(alu) if kinds.contains(&alu))
+    fn is_wide_sum(&self, value: Value) -> bool {
+        matches!(self.function[value].op, Op::Alu(Alu::IAdd | Alu::ISub))
             && self.is_in_vectors(value)
             && self.lanes[value] == Lane::B32
     }
