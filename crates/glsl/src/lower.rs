@@ -5,6 +5,16 @@
 //! is folded on the spot if it is constant. Code outside functions goes to a function of its own
 //! that `main` calls first.
 //!
+//! | Topic | Modules |
+//! |---|---|
+//! | Declarations | `variable`, `interface`, `varying`, `block`, `function`, `qualifier`, `scope`, `settings` |
+//! | Types | `types`, `layout`, `implicit`, `conversion`, `aggregate` |
+//! | Statements | `statement`, `attribute`, `decided`, `body` |
+//! | Expressions | `expression`, `operator`, `choice`, `access`, `constructor`, `call`, `constant`, `value`, `place` |
+//! | Built-ins, whose tables are in `raddle_ir::intrinsic` | `builtin_*`, `texture`, `atomic`, `cooperative`, `widths`, `spirv_intrinsics` |
+//! | The whole shader | `finish`, `location`, `binding`, `feedback`, `precise` |
+//! | Several stages | `pipeline` |
+//!
 //! A failed statement or declaration is reported and skipped. What it would have declared is bound
 //! as invalid, so that its uses cause no further errors.
 
@@ -15,20 +25,25 @@ macro_rules! fail {
     };
 }
 
+mod access;
 mod aggregate;
 mod atomic;
+mod attribute;
 mod binding;
 mod block;
 mod body;
+mod builtin_block;
 mod builtin_call;
 mod builtin_variable;
 mod call;
+mod choice;
 mod constant;
 mod constructor;
 mod conversion;
 mod cooperative;
 mod decided;
 mod expression;
+mod feedback;
 mod finish;
 mod function;
 mod implicit;
@@ -48,6 +63,7 @@ mod texture;
 mod types;
 mod value;
 mod variable;
+mod varying;
 mod widths;
 
 use raddle_ir::diagnostic::{Diagnostic, nearest};

@@ -364,6 +364,15 @@ impl Function {
         &mut self.operands[self.nodes[value].operands()]
     }
 
+    /// The variable or other pointer that the access chains leading to `pointer` start from.
+    #[inline]
+    pub fn root(&self, mut pointer: Value) -> Value {
+        while self[pointer].op == Op::Access {
+            pointer = self.args(pointer)[0];
+        }
+        pointer
+    }
+
     /// The bits of `value`, if it is a literal.
     #[inline]
     pub fn literal(&self, value: Value) -> Option<u64> {

@@ -8,7 +8,7 @@ use raddle_ir::{Annotations, Member, Struct, StructData, Type};
 
 use super::Lowerer;
 use super::implicit::{Owner, Sizing};
-use super::interface::{places_descriptor, places_varying};
+use super::interface::places_descriptor;
 use super::layout::Layout;
 use super::place::{Place, Term};
 use super::qualifier::{GENERAL, MEMORY, Qualified, STORAGE, VARYING, add_decoration};
@@ -16,6 +16,7 @@ use super::scope;
 use super::types::{MemberInfo, StructInfo};
 use super::value::Precision;
 use super::variable::Variable;
+use super::varying::places_varying;
 use crate::ast::{At, InterfaceBlock, Keywords};
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;

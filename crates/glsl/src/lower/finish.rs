@@ -8,8 +8,6 @@ use smallvec::SmallVec;
 
 use super::body::{Body, Need};
 
-use super::qualifier::add_decoration;
-
 use super::{Lowerer, precise};
 use crate::Shader;
 
@@ -185,36 +183,5 @@ impl Lowerer<'_> {
             precise::spread(&mut self.module, exact);
         }
         Ok(unstructured)
-    }
-
-    /// Gives each captured output the stride of its transform feedback buffer.
-    fn assign_strides(&mut self) -> Result<()> {
-        for (buffer, feedback) in (0..).zip(std::mem::take(&mut self.settings.feedback)) {
-            let Some(end) = feedback.captured.iter().map(|(bytes, _)| bytes.end).max() else {
-                continue;
-            };
-            let alignment =
-                feedback.captured.iter().map(|&(_, alignment)| alignment).max().unwrap_or(1);
-            if let Some(given) =
-                feedback.stride.filter(|it| it.value < end || !it.value.is_multiple_of(alignment))
-            {
-                fail!(
-                    self,
-                    given.at,
-                    "the stride must be a multiple of {alignment}, and at least {end}"
-                );
-            }
-            let stride =
-                feedback.stride.map_or(end.next_multiple_of(alignment), |given| given.value);
-            for data in self
-                .module
-                .globals
-                .values_mut()
-                .filter(|data| data.annotations.get(Decoration::XfbBuffer) == Some(&[buffer]))
-            {
-                add_decoration(&mut data.annotations, Decoration::XfbStride, &[stride]);
-            }
-        }
-        Ok(())
     }
 }

@@ -60,10 +60,8 @@ fn may_be_fused(op: Op) -> bool {
 }
 
 /// The variable that `pointer` points into.
-fn variable(function: &Function, func: Func, mut pointer: Value) -> Sink {
-    while function[pointer].op == Op::Access {
-        pointer = function.args(pointer)[0];
-    }
+fn variable(function: &Function, func: Func, pointer: Value) -> Sink {
+    let pointer = function.root(pointer);
     match function[pointer].op {
         Op::Global(global) => Sink::Global(global),
         _ => Sink::Value(func, pointer),

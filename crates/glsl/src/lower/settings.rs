@@ -9,6 +9,7 @@ use raddle_ir::{Annotations, ConstantKind, Op, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
+use super::feedback::Feedback;
 use super::layout::Layout;
 use super::place::Place;
 use super::qualifier::{Entry, Qualified, STORAGE};
@@ -45,14 +46,6 @@ pub(super) struct Mode {
     at: At,
     kind: ExecutionMode,
     pub(super) value: Option<u32>,
-}
-
-/// A transform feedback buffer.
-#[derive(Clone, Default)]
-pub(super) struct Feedback {
-    pub(super) stride: Option<Entry>,
-    /// The bytes of each output that it captures, and the output's alignment.
-    pub(super) captured: Vec<(std::ops::Range<u32>, u32)>,
 }
 
 impl Default for Settings {

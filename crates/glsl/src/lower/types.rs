@@ -216,11 +216,8 @@ impl Lowerer<'_> {
     }
 
     /// What is left of `ty` without its array dimensions.
-    pub(super) fn innermost(&self, mut ty: Type) -> Type {
-        while let Some((element, _)) = self.as_array(ty) {
-            ty = element;
-        }
-        ty
+    pub(super) fn innermost(&self, ty: Type) -> Type {
+        self.module.types.innermost(ty)
     }
 
     /// The length of an array if nothing is specialized.

@@ -312,7 +312,9 @@ impl Lowerer<'_> {
             });
             let term =
                 Term::Place(Place { keywords: place.keywords.or(qualified.keywords), ..place });
-            self.scopes.bind(name, at, Meaning::Term(term));
+            if !qualified.keywords.without(place.keywords).is_empty() {
+                self.scopes.bind(name, at, Meaning::Term(term));
+            }
         }
         Ok(())
     }

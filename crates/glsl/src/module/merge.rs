@@ -90,6 +90,9 @@ impl Merger<'_> {
                 merged.push(entry);
                 continue;
             }
+            if !self.can_part(&variables) {
+                continue;
+            }
             for variable in variables {
                 let Some(variable) = resolve(self, variable) else { continue };
                 let item =
@@ -113,6 +116,9 @@ impl Merger<'_> {
     pub(super) fn hoist(&mut self, item: &Item, entry: &mut Entry) {
         let ItemKind::Variables(declaration) = item.kind else { return };
         let variables = self.variables(declaration, entry);
+        if !self.can_part(&variables) {
+            return;
+        }
         let clauses =
             self.tree.clauses.iter(self.tree.declarations[declaration].qualifiers.clauses);
         let mut start = clauses.map(|it| it.at).fold(item.at, At::min);
@@ -127,6 +133,19 @@ impl Merger<'_> {
                 .others
                 .push(std::mem::replace(&mut start, visible_from)..value.unwrap_or(visible_from));
         }
+    }
+
+    /// Whether the variables of one declaration can each have their own, with the same type.
+    fn can_part(&mut self, variables: &[Variable]) -> bool {
+        let TypeName { at, kind, .. } = self.tree.types[variables[0].ty];
+        let can_part = variables.len() == 1 || !matches!(kind, TypeKind::Struct(..));
+        if !can_part {
+            self.error(
+                at,
+                "declare this struct by itself, with a name, before its variables".into(),
+            );
+        }
+        can_part
     }
 
     fn variables(&self, declaration: Id<Declaration>, entry: &Entry) -> Vec<Variable> {

@@ -19,8 +19,6 @@ use raddle_ir::entity::Table;
 use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
 use raddle_ir::{Alu, Func, Function, Global, GlobalData, Module, Op, Type, TypeData};
 
-pub(crate) use variables::root;
-
 use crate::regions::Dialect;
 use crate::simplify::simplify_in;
 use crate::{promote_cheaply, structurize};
@@ -136,7 +134,7 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
                 .iter()
                 .filter(|_| !matches!(function[inst].op, Op::Load | Op::Access));
             for &pointer in operands {
-                if let Op::Global(global) = function[variables::root(function, pointer)].op
+                if let Op::Global(global) = function[function.root(pointer)].op
                     && matches!(
                         module.types.get(module.globals[global].ty),
                         TypeData::Pointer(Private, _)

@@ -15,14 +15,6 @@ use crate::rewrite;
 /// The most scalars, vectors and matrices that a variable that is also used whole is split into.
 const MOST_PARTS: u64 = 64;
 
-/// The variable that `pointer` points into.
-pub(crate) fn root(function: &Function, mut pointer: Value) -> Value {
-    while function[pointer].op == Op::Access {
-        pointer = function.args(pointer)[0];
-    }
-    pointer
-}
-
 /// Turns each private global that only one entry point uses, and only to load and store, into a local.
 pub(super) fn localize_globals(
     module: &mut Module,
@@ -35,7 +27,7 @@ pub(super) fn localize_globals(
         let function = &module.functions[func];
         let is_entry = module.entry_points.iter().any(|entry| entry.function == func);
         for_each_pointer_use(function, |pointer, user| {
-            if let Op::Global(global) = function[root(function, pointer)].op {
+            if let Op::Global(global) = function[function.root(pointer)].op {
                 let only = users.entry(global).or_insert(Some(func));
                 *only = only.filter(|&it| it == func && is_entry && user.is_some());
             }
@@ -73,7 +65,7 @@ pub(super) fn localize_globals(
         for value in function.values() {
             if let TypeData::Pointer(StorageClass::Private, ty) =
                 module.types.get(function[value].ty)
-                && function[root(function, value)].op == Op::Local
+                && function[function.root(value)].op == Op::Local
             {
                 function[value].ty = ty.local_pointer();
             }
@@ -124,7 +116,7 @@ fn split_once(module: &Module, function: &mut Function) -> bool {
     let mut usages = FxHashMap::<Value, Usage>::default();
     let mut indexed = FxHashSet::default();
     for_each_pointer_use(function, |pointer, user| {
-        let local = root(function, pointer);
+        let local = function.root(pointer);
         if function[local].op != Op::Local {
             return;
         }
@@ -210,7 +202,7 @@ impl Splitter<'_> {
         let op = b.function[inst].op;
         let args: SmallVec<[Value; 4]> = matches!(op, Op::Load | Op::Store | Op::Access)
             .then(|| b.function.args(inst).into())?;
-        let local = root(b.function, args[0]);
+        let local = b.function.root(args[0]);
         let is_read = self.usages.get(&local)?.is_read;
         let ty = b.function[local].ty.local_pointee()?;
         let count = part_count(self.module, ty);

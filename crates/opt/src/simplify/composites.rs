@@ -10,7 +10,7 @@ use raddle_ir::{
 use smallvec::SmallVec;
 
 use super::Simplifier;
-use crate::shader::{is_narrow, root};
+use crate::shader::is_narrow;
 
 /// How many instructions a part is traced through, which keeps the time linear.
 const LONGEST_TRACE: usize = 16;
@@ -34,7 +34,7 @@ impl Simplifier<'_, '_> {
         else {
             return false;
         };
-        matches!(self.function[root(self.function, pointer)].op, Op::Global(global) if shader.is_constant[global])
+        matches!(self.function[self.function.root(pointer)].op, Op::Global(global) if shader.is_constant[global])
     }
 
     /// Whether `inst` must not become a constant, since the shader can only store its type.
@@ -154,7 +154,7 @@ impl Simplifier<'_, '_> {
 
     /// A load of a known part of a private global that nothing stores to.
     fn load_initializer(&mut self, inst: Value, pointer: Value) -> Option<Value> {
-        let Op::Global(global) = self.function[root(self.function, pointer)].op else {
+        let Op::Global(global) = self.function[self.function.root(pointer)].op else {
             return None;
         };
         let whole = self.leaf_of(self.shader.as_ref()?.module.globals[global].initializer?)?;

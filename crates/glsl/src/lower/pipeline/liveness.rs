@@ -260,7 +260,7 @@ impl Analysis<'_> {
         let (function, value) = (&self.module.functions[func], Fact::Value(func, inst));
         let has_effect = match function[inst].op {
             Op::Store => {
-                let root = root(function, function.args(inst)[0]);
+                let root = function.root(function.args(inst)[0]);
                 match function[root].op {
                     Op::Global(global) if self.is_unread[global] => {
                         self.imply(Fact::Global(global), Fact::Effect(func));
@@ -305,7 +305,7 @@ impl Analysis<'_> {
         let TypeData::Pointer(class, _) = self.module.types.get(function[pointer].ty) else {
             return false;
         };
-        match (class, function[root(function, pointer)].op) {
+        match (class, function[function.root(pointer)].op) {
             (StorageClass::Workgroup | StorageClass::PhysicalStorageBuffer, _) => true,
             (StorageClass::Uniform | StorageClass::StorageBuffer, Op::Global(global)) => {
                 let block = super::removal::struct_of(self.module, global)
@@ -397,14 +397,6 @@ impl Analysis<'_> {
             self.mark(Fact::Way(func, header));
         }
     }
-}
-
-/// The variable that `pointer` points into.
-fn root(function: &Function, mut pointer: Value) -> Value {
-    while function[pointer].op == Op::Access {
-        pointer = function.args(pointer)[0];
-    }
-    pointer
 }
 
 /// Removes all that does not matter, and notes the globals that only such code names.

@@ -191,10 +191,7 @@ pub(super) fn block_of(module: &Module, global: Global) -> Option<Struct> {
 
 /// The struct or block that a global is, or is an array of.
 pub(super) fn struct_of(module: &Module, global: Global) -> Option<Struct> {
-    let mut ty = module.types.pointee(module.globals[global].ty)?;
-    while let TypeData::Array { element, .. } = module.types.get(ty) {
-        ty = element;
-    }
+    let ty = module.types.innermost(module.types.pointee(module.globals[global].ty)?);
     if let TypeData::Struct(it) = module.types.get(ty) { Some(it) } else { None }
 }
 

@@ -217,6 +217,7 @@ fn some_redeclarations_are_errors() {
     fails("float a = 1.0; bool a;", &["`bool`"]);
     fails("struct S { int x; }; struct S { uint x; };", &["only unchanged", "first declared here"]);
     fails("uniform U { int x; }; uniform U { int x, y; };", &["only unchanged"]);
+    fails("struct { int x; } a, b; int a;", &["declare this struct by itself"]);
     fails("uniform U { int x; }; int x;", &["already declared"]);
     fails("void f() { int x; int x; }", &["already declared"]);
 }
