@@ -246,7 +246,7 @@ impl Preprocessor<'_, '_> {
         self.conditions.truncate(std::mem::replace(&mut self.outer_conditions, outer));
     }
 
-    #[inline]
+    #[inline(always)]
     fn classify(&self, symbol: Symbol) -> Kind {
         let is_open = |gate: Gate| {
             gate == Gate::Open || gate.availability().is_enabled(self.version(), &self.extensions)

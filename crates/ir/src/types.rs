@@ -339,8 +339,11 @@ impl Types {
     }
 
     /// What the arrays of `ty` hold, however deeply they nest, or else `ty` itself.
+    #[inline]
     pub fn innermost(&self, mut ty: Type) -> Type {
-        while let TypeData::Array { element, .. } = self.get(ty) {
+        while ty.component().is_none()
+            && let TypeData::Array { element, .. } = self.get(ty)
+        {
             ty = element;
         }
         ty

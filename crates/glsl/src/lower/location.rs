@@ -49,6 +49,7 @@ impl Lowerer<'_> {
     }
 
     /// For an input or output, its place among the [`Spaces`] and its type for one vertex.
+    #[inline]
     pub(super) fn space_of(&self, global: Global) -> Option<(usize, Type)> {
         let data = &self.module.globals[global];
         let TypeData::Pointer(class @ (StorageClass::Input | StorageClass::Output), ty) =

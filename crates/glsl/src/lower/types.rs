@@ -145,6 +145,7 @@ impl Lowerer<'_> {
     }
 
     /// Whether a declaration has the type `samplerShadow`, or an array of it.
+    #[inline]
     pub(super) fn is_shadow_sampler(&self, declaration: &Declaration) -> bool {
         let TypeName { at, kind, .. } = self.tree.types[declaration.ty];
         matches!(kind, TypeKind::Basic(BasicType::Sampler))
@@ -216,6 +217,7 @@ impl Lowerer<'_> {
     }
 
     /// What is left of `ty` without its array dimensions.
+    #[inline]
     pub(super) fn innermost(&self, ty: Type) -> Type {
         self.module.types.innermost(ty)
     }
