@@ -46,7 +46,7 @@ pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Option<Ta
     let unset = network.facts.push(Facts::UNSET);
     if graph.blocks.len() > 1 {
         let mut sketch = sketch(graph, unset);
-        if !raddle_opt::promote_within(&mut sketch, MAX_CARRIED) {
+        if !raddle_opt::try_promote(&mut sketch, MAX_CARRIED) {
             return None;
         }
         network.connect_blocks(&sketch);

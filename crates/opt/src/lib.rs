@@ -26,7 +26,7 @@ pub use contract::contract;
 pub use dead_code::{remove_dead_code, remove_unreachable_code};
 pub use kernel::{freeze_kernel, optimize_kernel, prepare_kernel};
 pub use math::{MAX_INSTRUCTIONS, MathTarget};
-pub use promote::{definition_blocks, promote, promote_cheaply, promote_within, repair_ssa};
+pub use promote::{definition_blocks, promote, promote_cheaply, repair_ssa, try_promote};
 pub use range::{Range, ranges};
 pub use rewrite::{map_uses_in_block, rewrite, use_counts};
 pub use shader::optimize_shader;

@@ -18,7 +18,7 @@ use frontier::Frontiers;
 /// Replaces each local that is only loaded and stored whole by the values stored in it. A load
 /// that no store reaches gives `undef`. Unused block parameters are removed too.
 pub fn promote(function: &mut Function) {
-    promote_within(function, usize::MAX);
+    promote_within(function, Budget::UNLIMITED);
 }
 
 /// As [`promote`], but the function grows only in step with its size. Locals beyond that stay.
@@ -30,12 +30,29 @@ pub fn promote_cheaply(function: &mut Function) {
         budget += BUDGET.1 * data.insts.len();
         spent += data.terminator.edges().iter().map(|edge| edge.args.len()).sum::<usize>();
     }
-    promote_within(function, budget.saturating_sub(spent));
+    promote_within(function, Budget { arguments: budget.saturating_sub(spent), allows_some: true });
 }
 
-/// As [`promote`], until it has added `budget` arguments to edges. The need can be as high as the
-/// product of variables and edges. Returns whether the budget was enough.
-pub fn promote_within(function: &mut Function, budget: usize) -> bool {
+/// As [`promote`], unless that would add more than so many `arguments` to edges. Then it changes
+/// nothing and returns false.
+pub fn try_promote(function: &mut Function, arguments: usize) -> bool {
+    promote_within(function, Budget { arguments, allows_some: false })
+}
+
+/// What promotion may add to edges. The need can be as high as the product of variables and edges.
+#[derive(Clone, Copy)]
+struct Budget {
+    arguments: usize,
+    /// Whether to promote the locals that fit, if not all do.
+    allows_some: bool,
+}
+
+impl Budget {
+    const UNLIMITED: Self = Self { arguments: usize::MAX, allows_some: false };
+}
+
+/// Returns whether the budget was enough.
+fn promote_within(function: &mut Function, budget: Budget) -> bool {
     let mut chosen: Table<Value, bool> =
         function.values().map(|value| function[value].op == Op::Local).collect();
     for data in function.blocks.values() {
@@ -83,7 +100,7 @@ pub fn repair_ssa(function: &mut Function) {
             Builder::at(function, block).store(local, value);
         }
     }
-    promote_chosen(function, &cfg, &dominators, chosen, usize::MAX);
+    promote_chosen(function, &cfg, &dominators, chosen, Budget::UNLIMITED);
 }
 
 /// The block of each parameter and instruction.
@@ -116,7 +133,7 @@ fn promote_chosen(
     cfg: &Cfg,
     dominators: &Dominators,
     mut chosen: Table<Value, bool>,
-    budget: usize,
+    budget: Budget,
 ) -> bool {
     let preorder = dominators.preorder();
     let mut usages = FxHashMap::<Value, Usage>::default();
@@ -138,15 +155,22 @@ fn promote_chosen(
     }
 
     let mut frontiers = Frontiers::new(function, dominators, &preorder);
-    let mut added: Table<Block, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
-    let mut budget = Some(budget);
+    let (mut placed, mut left) = (Vec::new(), Some(budget.arguments));
     for local in chosen.keys() {
         let Some(usage) = usages.get(&local).filter(|usage| usage.crosses_blocks) else { continue };
-        let joins = budget.map_or_else(Vec::new, |_| frontiers.iterate(&usage.stores, usage.scope));
+        let joins = left.map_or_else(Vec::new, |_| frontiers.iterate(&usage.stores, usage.scope));
         let cost = joins.iter().map(|&block| cfg.predecessors[block].len()).sum();
-        budget = budget.and_then(|left| left.checked_sub(cost));
-        chosen[local] = budget.is_some();
-        for block in joins.into_iter().filter(|_| chosen[local]) {
+        left = left.and_then(|left| left.checked_sub(cost));
+        chosen[local] = left.is_some();
+        placed.extend(left.map(|_| (local, joins)));
+    }
+    if left.is_none() && !budget.allows_some {
+        return false;
+    }
+
+    let mut added: Table<Block, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
+    for (local, joins) in placed {
+        for block in joins {
             let ty = function[local].ty.local_pointee().expect("a local is a pointer");
             let param = function.add_param(block, ty);
             if let Some(annotations) = function.value_annotations.get(&local) {
@@ -159,7 +183,7 @@ fn promote_chosen(
     let unreachable = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
     rename(function, dominators, &chosen, &added, preorder.iter().copied().chain(unreachable));
     dead_code::sweep(function, |_| true);
-    budget.is_some()
+    left.is_some()
 }
 
 /// Replaces loads by the value stored last, and gives the `added` parameters their arguments.
