@@ -26,7 +26,6 @@ def code_pages():
     return {{(row[0], row[1]) for row in rows if "x" in row[1] and len(row) == 5}}
 
 vs.core.std.LoadPlugin(sys.argv[1])
-vs.core.add_log_handler(lambda kind, text: print(text, file=sys.stderr))
 clip, before = vs.core.std.BlankClip(width=4, height=1, format=vs.GRAY8), code_pages()
 clip = clip.raddle.Expr("X 10 *").raddle.Expr("x 1 +").raddle.SingleExpr("99 0 0 @[]^0")
 print(list(bytes(clip.get_frame(0)[0])), sorted({{it[1] for it in code_pages() - before}}))

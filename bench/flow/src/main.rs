@@ -4,6 +4,8 @@
 //! shows how Raddle's time and memory per block grow up to 100,000 on a 2 MiB stack. With arguments
 //! it compares the two on those SPIR-V files.
 
+#![forbid(unsafe_code)]
+
 mod input;
 
 use std::hint::black_box;

@@ -8,6 +8,10 @@ const INFIX: &str = "# Größe des Fensters, ≥ 1\n@requires meta\n@define TAP(
 const SHADER: &str = "// Größe, ≥ 1\n#version 450\n#include \"für alle/licht.glsl\" // é\n\
     layout(location = 0) out vec4 color; /* ünë\n*/\nvoid main() {\n    color = LIGHT * __LINE__;\n}\n";
 const HEADER: &str = "#pragma once\n// Lumière\n#define LIGHT \\\n    vec4(0.5)\n";
+const MODULE: &str = "// Größe\nimport base; // é\n#pragma MSP stage(fragment) // ünë\n\
+    out vec4 color;\nvoid main() {\n    color = vec4(shade * __LINE__);\n}\n";
+const BASE: &str = "#version 450\n// Lumière\n#pragma MSP stage(vertex)\nin vec4 position;\n\
+    void main() {\n    out float shade = position.z;\n    gl_Position = position;\n}\n";
 
 fn windows(text: &str) -> String {
     text.replace('\n', "\r\n")
@@ -77,4 +81,10 @@ fn an_infix_program() {
 fn a_shader_with_includes() {
     let files = [("mon été.frag", SHADER), ("für alle/licht.glsl", HEADER)];
     assert_indifferent("shader", &files, &["compile", "-o", "été 1.spv"], "été 1.spv");
+}
+
+#[test]
+fn a_module_with_an_import() {
+    let files = [("für alle/mon été.glsl", MODULE), ("für alle/base.glsl", BASE)];
+    assert_indifferent("module", &files, &["compile", "-o", "été 1/"], "été 1/mon été.frag.spv");
 }
