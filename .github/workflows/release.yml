@@ -57,6 +57,7 @@ jobs:
         run: scripts/installs dist/*.whl
       - name: Pack the command and the plugin
         run: |
+          cargo build --locked --profile dist -p raddle-cli -p raddle-vs
           mkdir "$ARCHIVE"
           cp README.md LICENSE-* "$ARCHIVE"
           if [[ $RUNNER_OS == Windows ]]; then

@@ -4,7 +4,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::{Error, Result, interrupt};
+
+/// A plain file of up to so many bytes is soon read and compiled.
+const SMALL: u64 = 1 << 16;
 
 pub(crate) fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -16,6 +19,9 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+    if is_stream(path) || path.metadata().is_ok_and(|it| !it.is_file() || it.len() > SMALL) {
+        interrupt::watch();
+    }
     if is_stream(path) {
         return Ok(Box::new(BufReader::new(io::stdin())));
     }

@@ -1,12 +1,12 @@
 //! Ctrl-C and its relatives: they remove unfinished outputs, and end the process with a message.
 //!
-//! A handler may do almost nothing, so it only notes the signal. A thread looks for that note, as
-//! does whoever is about to call an output complete: the signal may also have ended the program that
-//! fed us, whose output then looks finished.
+//! A handler may do almost nothing, so it only notes the signal. Whoever starts or completes an output
+//! looks for that note: the signal may also have ended the program that fed us, whose output then
+//! looks finished. Where work may block or take long, a thread looks as well.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
 use signal_hook::consts::signal;
@@ -17,15 +17,9 @@ const INTERVAL: Duration = Duration::from_millis(20);
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Starts watching. Where that fails, a signal ends the process at once, which still leaves the
+/// Sets the handlers. Where that fails, a signal ends the process at once, which still leaves the
 /// outputs' own names alone.
-pub(crate) fn watch() {
-    let watcher = std::thread::Builder::new().spawn(|| {
-        loop {
-            std::thread::sleep(INTERVAL);
-            check();
-        }
-    });
+pub(crate) fn catch() {
     let mut signals = vec![signal::SIGINT, signal::SIGTERM];
     #[cfg(windows)]
     signals.push(signal::SIGBREAK);
@@ -37,9 +31,23 @@ pub(crate) fn watch() {
         // With any handler, a write past `ulimit -f` fails as it does on a full disk.
         _ = signal_hook::flag::register(signal::SIGXFSZ, Arc::default());
     }
-    for signal in signals.into_iter().filter(|_| watcher.is_ok()) {
+    for signal in signals {
         _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
     }
+}
+
+/// Makes a signal end the process promptly, whatever it is doing. A small shader compiles without this,
+/// since a thread would add a twentieth to its time.
+pub(crate) fn watch() {
+    static STARTED: Once = Once::new();
+    let watcher = || {
+        loop {
+            std::thread::sleep(INTERVAL);
+            check();
+        }
+    };
+    // Without the thread, the signal still counts at the next output.
+    STARTED.call_once(|| _ = std::thread::Builder::new().spawn(watcher));
 }
 
 /// The files to remove on a signal. No signal ends the process while the list is held, and if one has

@@ -61,7 +61,7 @@ const COMMANDS: &[Entry] = &[
 ];
 
 fn main() -> ExitCode {
-    interrupt::watch();
+    interrupt::catch();
     let mut arguments = std::env::args_os();
     let name = PathBuf::from(arguments.next().unwrap_or_default());
     let is_glslc = name.file_stem().is_some_and(|stem| stem == "glslc");
@@ -98,7 +98,12 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<()> {
 
 fn start(mut command: Box<dyn Command>, arguments: Vec<OsString>) -> Result<()> {
     match options::parse(&mut *command, arguments)? {
-        Some(operands) => command.run(operands),
+        Some(operands) => {
+            if operands.len() > 1 {
+                interrupt::watch();
+            }
+            command.run(operands)
+        }
         None => output::print(&help::of(&mut *command)),
     }
 }

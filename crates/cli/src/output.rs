@@ -67,12 +67,15 @@ impl Write for Output {
 }
 
 fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
+    // A pipe may block for as long as its reader likes.
     if is_stdout(path) {
+        interrupt::watch();
         return Ok((Box::new(io::stdout()), None));
     }
     let existing = fs::metadata(path).ok();
     let is_special = existing.as_ref().is_some_and(|it| !it.is_file()) || is_windows_device(path);
     let Some(target) = replaceable_name(path)?.filter(|_| !is_special) else {
+        interrupt::watch();
         return Ok((
             Box::new(OpenOptions::new().write(true).append(!is_special).open(path)?),
             None,

@@ -18,7 +18,7 @@ use raddle::pixel::{
 use self::clip::{Container, Reader, Writer};
 use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
-use crate::{Error, Result, files, program};
+use crate::{Error, Result, files, interrupt, program};
 
 /// More would only fail to start, or take memory for their frames.
 const MOST_THREADS: usize = 256;
@@ -115,6 +115,7 @@ impl Command for Run {
     }
 
     fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
+        interrupt::watch();
         let (path, inputs) = match operands.split_first() {
             _ if !self.program.inline.is_empty() => (None, &operands[..]),
             Some((path, _))
