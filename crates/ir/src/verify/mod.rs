@@ -180,7 +180,10 @@ impl Verifier<'_> {
     #[inline]
     fn uses(&self, values: &[Value], block: Block) -> Result<(), String> {
         let is_available = |&value: &Value| match self.defined_in.get(value) {
-            Some(&Some(home)) => home == block || self.dominators.dominates(home, block),
+            Some(&Some(home)) => {
+                self.function[value].ty != Type::VOID
+                    && (home == block || self.dominators.dominates(home, block))
+            }
             known => known.is_some() && self.is_leaf(value),
         };
         require(values.iter().all(is_available), || {

@@ -21,6 +21,7 @@ fn each_broken_rule_is_named() {
         ("%y: f32x2 = matrix_times_vector undef:f32x2x3, undef:f32x2\n return %x", "does not"),
         ("%y: f32 = copy_logical %c\n return %y", "copy_logical does not take"),
         ("raw\n return %x", "raw does not take"),
+        ("%y: void = emit_vertex\n memory_barrier %y, %y\n return %x", "no proper type"),
         ("exit sin", "does not end a block"),
         ("jump z(#1)\n z(%y: void):\n return %x", "cannot be `void`"),
         ("merge z\n jump z\n z:\n return %x", "does not suit"),
