@@ -137,8 +137,9 @@ impl Merger<'_> {
 
     /// Whether the variables of one declaration can each have their own, with the same type.
     fn can_part(&mut self, variables: &[Variable]) -> bool {
-        let TypeName { at, kind, .. } = self.tree.types[variables[0].ty];
-        let can_part = variables.len() == 1 || !matches!(kind, TypeKind::Struct(..));
+        let [first, _, ..] = variables else { return true };
+        let TypeName { at, kind, .. } = self.tree.types[first.ty];
+        let can_part = !matches!(kind, TypeKind::Struct(..));
         if !can_part {
             self.error(
                 at,

@@ -27,6 +27,11 @@ fn an_output_in_a_function_is_a_global_and_an_assignment() {
 }
 
 #[test]
+fn an_out_without_a_name_declares_nothing() {
+    assert_eq!(interfaces(&module("@vertex void main() { out vec3; }")), ["vert:"]);
+}
+
+#[test]
 fn an_output_in_a_function_can_clash() {
     fails(
         "@vertex out vec2 a; void main() { out vec3 a; }",
