@@ -219,8 +219,7 @@ impl Lowerer<'_> {
                 Meaning::Mode(kind, _) => self.set_mode(at, kind, None)?,
                 Meaning::CountedMode(kind, _)
                     if value == 0
-                        && (kind == Invocations
-                            || self.stage == ExecutionModel::TessellationControl) =>
+                        && (kind == Invocations || self.stage != ExecutionModel::Geometry) =>
                 {
                     fail!(self, at, "this must be at least 1")
                 }

@@ -55,6 +55,7 @@ const CASES: &[(&str, &str)] = &[
     ("frag layout(binding = 0) uniform U { int a; }; layout(binding = 1) uniform @U { int b; };|", "already declared"),
     ("vert |gl_ClipDistance@[8] = 1.0;", "at most 8"),
     ("comp layout(@local_size_z = 128) in;|", "at most 64"),
+    ("mesh #extension GL_EXT_mesh_shader : require\nlayout(@max_primitives = 0) out;|", "at least 1"),
     ("comp const uint N = gl_WorkGroupSize.x; layout(@local_size_y = N) in;|", "used before"),
     ("frag layout(binding = 0) uniform U { vec4 a; layout(offset = 8) float @b; };|", "overlaps"),
     ("frag layout(binding = 0) buffer B { float a[]; int b; };|a@[b];", "must have a size"),
