@@ -94,6 +94,7 @@ fn includes_and_macros_reach_the_shader_and_the_rule() {
     assert!(
         folder
             .fail(1, &["compile", "b.frag", "-Inowhere"])
+            .replace('\\', "/")
             .contains("cannot include <one.glsl>: it is not in ./nowhere")
     );
 }
