@@ -40,14 +40,21 @@ pub(crate) fn catch() {
 /// since a thread would add a twentieth to its time.
 pub(crate) fn watch() {
     static STARTED: Once = Once::new();
-    let watcher = || {
-        loop {
-            std::thread::sleep(INTERVAL);
-            check();
+    STARTED.call_once(|| {
+        let (starting, started) = std::sync::mpsc::channel::<()>();
+        // Without the thread, the signal still counts at the next output.
+        _ = std::thread::Builder::new().spawn(move || {
+            drop(starting);
+            loop {
+                std::thread::sleep(INTERVAL);
+                check();
+            }
+        });
+        // Under Wine, a process that exits while a thread is starting may lose its status.
+        if cfg!(windows) {
+            _ = started.recv();
         }
-    };
-    // Without the thread, the signal still counts at the next output.
-    STARTED.call_once(|| _ = std::thread::Builder::new().spawn(watcher));
+    });
 }
 
 /// The files to remove on a signal. No signal ends the process while the list is held, and if one has

@@ -149,7 +149,12 @@ fn warnings_can_be_hidden_or_fatal_and_a_failure_keeps_the_old_output() {
 fn under_the_name_glslc_it_is_glslc() {
     let folder = folder("name");
     let glslc = folder.0.join(format!("glslc{}", std::env::consts::EXE_SUFFIX));
-    std::fs::hard_link(crate::RADDLE, &glslc).unwrap();
+    // On Windows, the next run could not remove a link while other tests run the file.
+    if cfg!(windows) {
+        std::fs::copy(crate::RADDLE, &glslc).unwrap();
+    } else {
+        std::fs::hard_link(crate::RADDLE, &glslc).unwrap();
+    }
     let run = |args: &[&str]| folder.command_named(&glslc, args).output().unwrap();
     assert!(run(&["a.frag", "-o", "built.frag"]).status.success());
     validate(&to_words(&folder.read("built.frag")), "vulkan1.0");
