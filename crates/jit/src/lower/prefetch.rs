@@ -14,15 +14,10 @@ use crate::plan::Fetch;
 /// A warp mostly stays within so many rows, and a gather that misses the cache stalls all else.
 const LIKELY_REACH: i32 = 8;
 const CACHE_LINE: usize = 64;
-/// With less arithmetic per sample the loads run far enough ahead, and asking only slows them.
-const LIGHT_WORK: u32 = 36;
 
 impl Lowerer<'_> {
     pub(super) fn prefetch(&mut self) {
         let plan = self.plan;
-        if plan.work < LIGHT_WORK && plan.rows == 1 {
-            return;
-        }
         // For each input, the lowest row that reads reach near the current sample.
         let mut reaches = vec![None; plan.interface.inputs.len()];
         for (&read, fetch) in &plan.fetches {

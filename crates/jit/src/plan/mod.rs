@@ -40,8 +40,6 @@ pub(crate) struct Plan<'a> {
     pub(crate) samples: u32,
     /// The rows that one iteration computes.
     pub(crate) rows: u32,
-    /// The bytes of vector arithmetic per sample.
-    pub(crate) work: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
 }
@@ -104,7 +102,6 @@ impl<'a> Plan<'a> {
             absorbed: FxHashSet::default(),
             samples: lanes,
             rows,
-            work: 0,
             pressure: 0,
         };
         plan.choose_widths();

@@ -20,7 +20,7 @@ const MAX_LIVE_MASKS: u32 = 8;
 const MAX_UNROLLED: u32 = 600;
 
 impl Plan<'_> {
-    /// Sets `lanes`, `samples`, `work` and `pressure`.
+    /// Sets `lanes`, `samples` and `pressure`.
     pub(super) fn choose_widths(&mut self) {
         let (bytes, registers) = (self.isa.vector_bytes(), self.isa.vector_registers());
         let width = self.interface.size.width;
@@ -59,7 +59,6 @@ impl Plan<'_> {
         {
             self.samples = doubled;
         }
-        self.work = work / self.rows;
         self.pressure = live * self.samples / bytes;
         self.pack_masks();
     }

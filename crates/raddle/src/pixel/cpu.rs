@@ -9,7 +9,7 @@ use raddle_jit::{CpuKernel, Job};
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
-use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Size};
+use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size};
 
 type Key = (Arc<Identity>, Size, CpuTarget);
 
@@ -19,8 +19,8 @@ static COMPILED: Cache<Key, Passes<CpuKernel>> = Cache::new();
 /// some rows cost more than others.
 const BANDS_PER_THREAD: usize = 8;
 
-/// A frame for which more bytes than this are read and written is out of the cache before the next
-/// filter gets to it. From here on, chains of filters ran faster with streamed stores.
+/// Inputs with more bytes than this, and more than the output, push that out of the cache anyway.
+/// Streamed stores were up to a quarter faster with such frames, and as much slower with others.
 const CACHED_BYTES: usize = 12_000_000;
 
 /// Who works on one plane. A number converts to that many threads.
@@ -63,24 +63,26 @@ impl CpuFilter {
             streams: false,
             spare_buffers: Mutex::default(),
         };
-        this.streams =
-            (0..this.planes.len()).map(|plane| this.traffic(plane)).sum::<usize>() > CACHED_BYTES;
+        let (read, written) = (0..this.planes.len())
+            .map(|plane| this.traffic(plane))
+            .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        this.streams = read > CACHED_BYTES.max(written);
         this
     }
 
-    /// The bytes of clips and of the output that computing `plane` touches.
-    fn traffic(&self, plane: usize) -> usize {
+    /// The bytes of clips that computing `plane` reads, and the bytes that it writes.
+    fn traffic(&self, plane: usize) -> (usize, usize) {
         let (Some(compiled), None) = (&self.planes[plane], self.copied_clip(plane)) else {
-            return 0;
+            return (0, 0);
         };
+        let bytes =
+            |shape: &Shape| shape.row_bytes(plane) * shape.plane_size(plane).height as usize;
         let sources = compiled.passes.iter().flat_map(|pass| &pass.inputs);
-        let clips = sources.filter_map(|source| match *source {
-            Source::Clip(clip) => Some(&self.filter.clips[clip as usize]),
-            Source::Stage(_) => None,
+        let read = sources.map(|source| match *source {
+            Source::Clip(clip) => bytes(&self.filter.clips[clip as usize]),
+            Source::Stage(_) => 0,
         });
-        let row_bytes: usize =
-            clips.chain([&self.filter.output]).map(|it| it.row_bytes(plane)).sum();
-        row_bytes * self.filter.output.plane_size(plane).height as usize
+        (read.sum(), bytes(&self.filter.output))
     }
 
     /// The clip whose plane the output's `plane` is known to equal, so that a host may share it.

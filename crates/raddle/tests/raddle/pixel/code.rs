@@ -32,7 +32,7 @@ fn common_shapes_get_their_instructions() {
         (curve, 16, "looked up", "vmovups"),
         ("x[-1,0] x - dup * x[1,0] x - dup * + sqrt", 8, "vpmaddwd", "vpmulld"),
         ("x y + 257 /", 16, "vfmadd", "vdivps"),
-        ("x y max", 16, "vmovntps", "prefetch"),
+        ("x y max", 16, "vmovntps", "vpack"),
         ("X 0.1 * sin x *", 16, "vmulps", "vfmadd"),
         ("x x.Flag a# drop y #a", 16, "vucomiss", "vblend"),
     ] {
