@@ -19,8 +19,8 @@ static COMPILED: Cache<Key, Passes<CpuKernel>> = Cache::new();
 /// some rows cost more than others.
 const BANDS_PER_THREAD: usize = 8;
 
-/// Inputs with more bytes than this, and more than the output, push that out of the cache anyway.
-/// Streamed stores were up to a quarter faster with such frames, and as much slower with others.
+/// An output does not stay in the cache if it has twice these bytes, or if its inputs have more than
+/// these and more than it. Streamed stores are up to a quarter faster then, and as much slower else.
 const CACHED_BYTES: usize = 12_000_000;
 
 /// Who works on one plane. A number converts to that many threads.
@@ -66,7 +66,7 @@ impl CpuFilter {
         let (read, written) = (0..this.planes.len())
             .map(|plane| this.traffic(plane))
             .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-        this.streams = read > CACHED_BYTES.max(written);
+        this.streams = read > CACHED_BYTES.max(written) || written > 2 * CACHED_BYTES;
         this
     }
 
