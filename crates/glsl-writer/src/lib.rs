@@ -53,6 +53,9 @@ pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
     callees_first(&module, main)?;
     specialize::bind_globals(&mut module, main)?;
     let order = callees_first(&module, main)?;
+    order
+        .iter()
+        .for_each(|&it| raddle_opt::legalize::expand_rounding_modes(&mut module.functions[it]));
     let structurize =
         |&it: &Func| raddle_opt::structurize(&module.types, &mut module.functions[it], Dialect::C);
     let trees: Vec<_> = order.iter().map(structurize).collect();
@@ -71,7 +74,7 @@ pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
     }
     let attributes = unit.declare_modes()?;
     globals.into_iter().try_for_each(|global| unit.add_variable(global))?;
-    unit.declare_specializations()?;
+    unit.declare_specializations(&order);
     let functions = order
         .iter()
         .zip(&trees)

@@ -8,6 +8,7 @@ mod dead_code;
 mod flatten;
 mod integers;
 mod kernel;
+pub mod legalize;
 mod math;
 mod promote;
 mod range;

@@ -52,7 +52,9 @@ impl Lowering<'_, '_> {
         let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
         let expr = match (alu, args) {
             // These are how SPIR-V spells the conversions of signs and truth values.
-            (Alu::Select, &[from, yes, no]) if self.is_all(yes, 1) && self.is_all(no, 0) => {
+            (Alu::Select, &[from, yes, no])
+                if self.is_all(yes, 1) && self.is_all(no, 0) && self.may_convert(from, ty) =>
+            {
                 self.value_as(from, ty)?
             }
             (Alu::INe, &[from, zero]) if gives_truths && self.is_all(zero, 0) => {
@@ -125,6 +127,12 @@ impl Lowering<'_, '_> {
             _ => Kind::Infix(text),
         };
         self.define_as(inst, Expr::new(kind, operands), if compares { self.ty(inst) } else { ty })
+    }
+
+    /// Whether a constructor may turn `truth` into a `ty`. In a constant it gives only integers.
+    fn may_convert(&self, truth: Value, ty: Type) -> bool {
+        !self.is_constant
+            || self.ty(truth).rows() == ty.rows() && ty.component().is_some_and(Scalar::is_int)
     }
 
     /// Whether every component of `value` is the constant `number`.
@@ -270,7 +278,6 @@ impl Lowering<'_, '_> {
             FUnordGreaterThanEqual => &|pair| not(compare(pair, "<", "lessThan")),
             NMin => &|pair| avoiding_nan("min", pair),
             NMax => &|pair| avoiding_nan("max", pair),
-            VectorExtractDynamic => &|[vector, index]| vector.index(index),
             _ => return Ok(false),
         };
         let [a, b] = self.operands(inst)?;

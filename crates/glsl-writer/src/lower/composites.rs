@@ -1,10 +1,10 @@
 //! Building vectors, arrays and structs, and taking them apart.
 
-use raddle_ir::{Op, Type, TypeData, Value};
+use raddle_ir::spirv::ExecutionMode::Shader64BitIndexingEXT;
+use raddle_ir::{Op, Scalar, Type, TypeData, Value};
 
 use super::{Binding, Lowering};
 use crate::syntax::{Expr, Role, Stmt};
-use crate::unit::number;
 use crate::{Result, unsupported};
 
 /// The most parts that one copy, load or store is taken apart into.
@@ -42,9 +42,19 @@ impl Lowering<'_, '_> {
         let pieces = if is_splat && pieces[0].1.is_none() { &pieces[..1] } else { pieces };
         let mut parts = Vec::new();
         for run in pieces.chunk_by(|a, b| a.0 == b.0 && a.1.and(b.1).is_some()) {
-            let (whole, own) = (self.value(run[0].0)?, self.ty(run[0].0));
+            let (source, own) = (run[0].0, self.ty(run[0].0));
             let indices = run.iter().filter_map(|piece| piece.1);
             let is_whole = run[0].1.is_none() || indices.clone().eq(0..own.rows());
+            if !is_whole && matches!(self.function[source].op, Op::Constant(_) | Op::Undef) {
+                for index in indices {
+                    parts.push(self.part_at(source, &[index.into()])?);
+                }
+                if ty.rows() == 1 && own.component() == ty.component() {
+                    return Ok(parts.remove(0));
+                }
+                continue;
+            }
+            let whole = self.value(source)?;
             let part = if is_whole { whole } else { whole.swizzle(indices) };
             let rows = if is_whole { own.rows() } else { run.len() as u32 };
             if run.len() == pieces.len() && rows == ty.rows() && own.component() == ty.component() {
@@ -61,7 +71,7 @@ impl Lowering<'_, '_> {
             TypeData::Vector(..) => {
                 self.compose(ty, &args.iter().map(|&arg| self.piece(arg)).collect::<Vec<_>>())?
             }
-            _ => Expr::call(self.unit.type_name(ty)?.to_string(), self.values(args)?),
+            _ => self.values(args).and_then(|parts| self.unit.construct(ty, parts))?,
         };
         self.define(inst, expr)
     }
@@ -79,41 +89,47 @@ impl Lowering<'_, '_> {
         self.define(inst, expr)
     }
 
-    /// The part of `whole` at a constant index, and its type.
-    pub(super) fn part(&mut self, whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
-        let Some(part) = self.unit.module.types.part(ty, Some(index)) else {
-            return unsupported("a part of something that has none");
-        };
-        let expr = match self.data(ty) {
-            TypeData::Vector(..) => whole.swizzle([index as u32]),
-            TypeData::Struct(handle) => {
-                whole.field(self.unit.member_names(handle)[index as usize].clone())
-            }
-            _ => whole.index(number(index)),
-        };
-        Ok((expr, part))
+    fn path(&self, immediates: &[Value]) -> Vec<u64> {
+        immediates.iter().filter_map(|&index| self.function.literal(index)).collect()
     }
 
-    fn at_path(&mut self, whole: Expr, ty: Type, path: &[Value]) -> Result<Expr> {
-        let step =
-            |(whole, ty), &index| self.part(whole, ty, self.function.literal(index).unwrap_or(0));
+    fn at_path(&mut self, whole: Expr, ty: Type, path: &[u64]) -> Result<Expr> {
+        let step = |(whole, ty), &index| self.unit.part(whole, ty, index);
         path.iter().try_fold((whole, ty), step).map(|(part, _)| part)
     }
 
+    /// The part of `whole` at `path`, without building the rest where that can be avoided.
+    fn part_at(&mut self, whole: Value, path: &[u64]) -> Result<Expr> {
+        let (node, types) = (self.function[whole], &self.unit.module.types);
+        let first = path.first().and_then(|&index| types.part(node.ty, Some(index)));
+        match (&self.bindings[whole], node.op, first) {
+            (Some(Binding::Pair(parts)), _, Some(ty)) => {
+                self.at_path(parts[path[0] as usize].clone(), ty, &path[1..])
+            }
+            (_, Op::Constant(constant), _) => Ok(self.unit.constant_part(constant, path)?.expr),
+            (_, Op::Undef, Some(ty)) if path.len() == 1 && ty.component().is_some() => {
+                self.unit.zero(ty)
+            }
+            _ => self.value(whole).and_then(|expr| self.at_path(expr, node.ty, path)),
+        }
+    }
+
     pub(super) fn extract(&mut self, inst: Value) -> Result<()> {
-        let ([whole, first], args) = (self.operands(inst)?, self.function.args(inst));
-        let index = self.bits(first).unwrap_or(0);
-        let expr =
-            match (&self.bindings[whole], self.unit.module.types.part(self.ty(whole), Some(index)))
-            {
-                (Some(Binding::Pair(parts)), Some(ty)) => {
-                    self.at_path(parts[index as usize].clone(), ty, &args[2..])?
-                }
-                _ => self
-                    .value(whole)
-                    .and_then(|expr| self.at_path(expr, self.ty(whole), &args[1..]))?,
-            };
+        let [whole] = self.operands(inst)?;
+        let expr = self.part_at(whole, &self.path(&self.function.args(inst)[1..]))?;
         self.name_in_place(inst, expr)
+    }
+
+    /// `value` as an index into a `ty`. GLSL takes only 32-bit integers.
+    pub(super) fn index(&mut self, ty: Type, value: Value) -> Result<Expr> {
+        match (self.function.literal(value), self.ty(value).as_scalar()) {
+            (Some(bits), _) => self.unit.constant_index(ty, bits),
+            (_, Some(Scalar::U32)) => self.value(value),
+            (_, Some(Scalar::I64 | Scalar::U64)) if self.unit.has_mode(Shader64BitIndexingEXT) => {
+                unsupported("an index of 64 bits")
+            }
+            _ => self.value_as(value, Type::I32),
+        }
     }
 
     /// Lets a short expression that never changes stand wherever `inst` is used.
@@ -144,8 +160,11 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn insert(&mut self, inst: Value) -> Result<()> {
-        let ([part, whole], path) = (self.operands(inst)?, &self.function.args(inst)[2..]);
-        self.replace_part(inst, [whole, part], |this, copy| this.at_path(copy, this.ty(inst), path))
+        let ([part, whole], path) =
+            (self.operands(inst)?, self.path(&self.function.args(inst)[2..]));
+        self.replace_part(inst, [whole, part], |this, copy| {
+            this.at_path(copy, this.ty(inst), &path)
+        })
     }
 
     /// Copies between types of the same shape. Mostly they are one type in GLSL.
@@ -178,8 +197,10 @@ impl Lowering<'_, '_> {
             _ => return unsupported("a copy between these types"),
         };
         (0..count).try_for_each(|index| {
-            let ((target, to), (source, from)) =
-                (self.part(target.clone(), to, index)?, self.part(source.clone(), from, index)?);
+            let ((target, to), (source, from)) = (
+                self.unit.part(target.clone(), to, index)?,
+                self.unit.part(source.clone(), from, index)?,
+            );
             self.copy_parts([target, source], [to, from], limit)
         })
     }

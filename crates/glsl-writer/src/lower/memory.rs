@@ -131,7 +131,7 @@ impl Lowering<'_, '_> {
             (Pending::Member(name), ..) => place.expr.index(index).field(name),
             (_, Some(row), _) => place.expr.field(row.name),
             (_, _, Some(number)) if !matches!(self.data(whole), TypeData::Array { .. }) => {
-                self.part(place.expr, whole, number)?.0
+                self.unit.part(place.expr, whole, number)?.0
             }
             _ => place.expr.index(index),
         };
@@ -158,11 +158,7 @@ impl Lowering<'_, '_> {
         );
         let mut is_non_uniform = is_descriptor && [inst, indices[0]].iter().any(is_flagged);
         for &index in indices {
-            let mut expr = match (self.function.literal(index), self.ty(index).as_scalar()) {
-                (Some(bits), _) if bits <= i32::MAX as u64 => crate::unit::number(bits),
-                (_, Some(Scalar::U32)) => self.value(index)?,
-                _ => self.value_as(index, Type::I32)?,
-            };
+            let mut expr = self.index(place.ty, index)?;
             if std::mem::take(&mut is_non_uniform) {
                 expr = self.non_uniform(expr);
             }
@@ -331,7 +327,7 @@ impl Lowering<'_, '_> {
             return Ok(());
         };
         (0..).zip(parts).try_for_each(|(index, part)| {
-            let (value, _) = self.part(value.clone(), place.ty, index)?;
+            let (value, _) = self.unit.part(value.clone(), place.ty, index)?;
             self.write(part, class, value)
         })
     }
@@ -442,9 +438,13 @@ impl Lowering<'_, '_> {
             (Intrinsic::PtrAccessChain, &[base, element, ref path @ ..]) if is_physical(base) => {
                 self.address(base, Some(element), path, ty).and_then(|expr| self.define(inst, expr))
             }
+            (Intrinsic::VectorExtractDynamic, &[vector, index]) => {
+                let part = self.value(vector)?.index(self.index(self.ty(vector), index)?);
+                self.define(inst, part)
+            }
             (Intrinsic::VectorInsertDynamic, &[vector, part, index]) => {
                 self.replace_part(inst, [vector, part], |this, copy| {
-                    Ok(copy.index(this.value(index)?))
+                    Ok(copy.index(this.index(ty, index)?))
                 })
             }
             _ => return Ok(false),

@@ -12,8 +12,8 @@ mod memory;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{LoopControl, SelectionControl, StorageClass};
 use raddle_ir::{
-    Alu, Block, Constant, Edge, Flags, Function, Intrinsic, Op, Scalar, Terminator, Type, TypeData,
-    Value,
+    Alu, Block, Builder, Constant, Edge, Flags, Function, Intrinsic, Op, Scalar, Terminator, Type,
+    TypeData, Value,
 };
 use raddle_opt::regions::{Case, Flow, Region};
 
@@ -21,7 +21,7 @@ use memory::Place;
 
 use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
 use crate::unit::{Unit, number};
-use crate::{Result, names, tidy, unsupported};
+use crate::{Result, tidy, unsupported};
 
 /// The body of a function, its variables and its parameters.
 pub(crate) fn function(
@@ -40,25 +40,31 @@ pub(crate) fn function(
     Ok((lowering.out, lowering.vars, params))
 }
 
-/// The expression for an operation on specialization constants.
+/// The expression for an operation on constants, or for one component of it.
 pub(crate) fn operation(
     unit: &mut Unit<'_>,
     op: Op,
     ty: Type,
     operands: &[Constant],
+    component: Option<u32>,
 ) -> Result<Expr> {
-    let (function, inst) = Function::of_constants(&unit.module.constants, op, ty, operands);
-    let mut lowering = Lowering::new(unit, &function);
-    if matches!(op, Op::Alu(_) | Op::Extract | Op::Shuffle) {
-        lowering.inst(inst)?;
+    let (mut function, whole) = Function::of_constants(&unit.module.constants, op, ty, operands);
+    let (mut args, mut b) = (function.args(whole).to_vec(), Builder::new(&mut function));
+    let scalar = |ty: Type| ty.component().map_or(ty, Type::scalar);
+    if let Some(index) = component.map(|index| b.immediate(index)) {
+        for arg in &mut args {
+            let ty = b.function[*arg].ty;
+            if ty.rows() > 1 {
+                *arg = b.inst(Op::Extract, scalar(ty), &[*arg, index]);
+            }
+        }
     }
-    // A call of a built-in function is no constant expression unless its arguments are plain.
-    let mut calls_function =
-        |it: &Expr| matches!(&it.kind, Kind::Call(name, _) if names::is_function(name));
-    let defined = lowering.out.pop().map(|mut only| only.exprs.pop());
-    match defined.unwrap_or_else(|| lowering.value(inst).ok()) {
-        Some(expr) if lowering.vars.len() <= 1 && !expr.any(&mut calls_function) => Ok(expr),
-        _ => unsupported(format!("`{op}` on these specialization constants")),
+    let result = b.inst(op, if component.is_some() { scalar(ty) } else { ty }, &args);
+    let mut lowering = Lowering { is_constant: true, ..Lowering::new(unit, &function) };
+    lowering.code(Block::ENTRY)?;
+    match lowering.vars.is_empty() && lowering.out.is_empty() {
+        true => lowering.value(result),
+        false => unsupported(format!("`{op}` on specialization constants")),
     }
 }
 
@@ -78,12 +84,14 @@ struct Lowering<'a, 'm> {
     vars: Vars,
     bindings: Table<Value, Option<Binding>>,
     out: Vec<Stmt>,
+    /// Whether this is the value of a constant, which must be one expression.
+    is_constant: bool,
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
     fn new(unit: &'a mut Unit<'m>, function: &'a Function) -> Self {
         let bindings = Table::filled(function.value_count(), None);
-        Self { unit, function, vars: Vars::new(), bindings, out: Vec::new() }
+        Self { unit, function, vars: Vars::new(), bindings, out: Vec::new(), is_constant: false }
     }
 
     fn ty(&self, value: Value) -> Type {
@@ -150,6 +158,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn define(&mut self, inst: Value, expr: Expr) -> Result<()> {
         if self.ty(inst) == Type::VOID {
             self.out.push(Stmt::new(Form::Eval, [expr]));
+        } else if self.is_constant {
+            self.bindings[inst] = Some(Binding::Expr(expr));
         } else {
             let var = self.variable(inst, self.ty(inst), Role::Result)?;
             self.bindings[inst] = Some(Binding::Expr(var.into()));

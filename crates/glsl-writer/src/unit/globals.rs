@@ -298,7 +298,9 @@ impl Unit<'_> {
             _ => {}
         }
         let initializer = match data.initializer.map(|it| (it, &self.module.constants[it].kind)) {
-            Some((_, ConstantKind::Null)) if class == Class::Workgroup => {
+            Some((_, ConstantKind::Null))
+                if class == Class::Workgroup || self.has_specialized_length(ty) =>
+            {
                 self.enable("GL_EXT_null_initializer");
                 " = {}".into()
             }

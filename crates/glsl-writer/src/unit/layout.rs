@@ -8,13 +8,15 @@ use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Constant, ConstantKind, Member, Struct, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Unit;
+use super::{Known, Unit};
 
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
-    /// Unknown if it depends on a computed specialization constant.
-    size: Option<u64>,
-    align: u64,
+    pub size: u64,
+    pub align: u64,
+    /// Whether the size depends on a length that is computed from specialization constants.
+    /// Compilers disagree on such a size, and this is the one that glslang takes.
+    pub is_computed: bool,
 }
 
 /// Each struct's extent under a packing and a matrix order, if it has that layout.
@@ -61,7 +63,7 @@ impl Unit<'_> {
                 is_row_major.then(|| "row_major".into()),
             ];
             layout.members.push(qualifiers.into_iter().flatten().collect());
-            end = extent.size.map(|size| offset + size);
+            end = (!extent.is_computed).then_some(offset + extent.size);
         }
         Some(layout)
     }
@@ -83,90 +85,110 @@ impl Unit<'_> {
         widest / 8
     }
 
-    fn default_length(&self, length: Constant) -> Option<u64> {
+    /// The number of elements that glslang lays out for `length`, and whether that is computed.
+    pub(super) fn laid_out_length(&mut self, length: Option<Constant>) -> (u64, bool) {
+        let Some(length) = length else { return (1, false) };
+        let is_specialized = self.spelled(length).is_ok_and(|it| it.known != Known::Compiling);
         match self.module.constants[length].kind {
+            _ if is_specialized && !self.owns_id(length) => (1, true),
             ConstantKind::Scalar(count) | ConstantKind::Specializable(count) => {
-                Some(count.min(u32::MAX.into()))
+                (count.min(u32::MAX.into()), false)
             }
-            _ => None,
+            // No member can be counted on to follow this.
+            _ => (u32::MAX.into(), true),
         }
     }
 
     /// The extent of `ty` in a member with these annotations, if the rules give it its strides.
-    fn extent(
+    pub(super) fn extent(
         &mut self,
         ty: Type,
         member: &Annotations,
         packing: Packing,
         is_row_major: bool,
     ) -> Option<Extent> {
-        let widened = |align: u64| if packing == Packing::Std140 { align.max(16) } else { align };
-        let array = |element: Extent, count: Option<u64>, stride: Option<u64>| {
-            let (align, stride) = (widened(element.align), stride?);
-            let last = if packing == Packing::Scalar { element.size } else { Some(stride) };
-            let size = count
-                .zip(last)
-                .map(|(count, last)| (count.saturating_sub(1) * stride + last).min(1 << 40));
-            element
-                .size
-                .is_none_or(|it| it.next_multiple_of(align) == stride)
-                .then_some(Extent { size, align })
-        };
-        let vector = |bits: u32, rows: u32| {
-            let width = if packing == Packing::Scalar { 1 } else { rows.next_power_of_two() };
-            Extent {
-                size: Some((bits.div_ceil(8) * rows).into()),
-                align: (bits.div_ceil(8) * width).into(),
-            }
-        };
         match self.module.types.get(ty) {
             TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) => {
-                Some(vector(scalar.bits(), ty.rows()))
+                Some(Extent::of_vector(scalar.bits(), ty.rows(), packing))
             }
-            TypeData::Pointer(..) => Some(vector(64, 1)),
+            TypeData::Pointer(..) => Some(Extent::of_vector(64, 1, packing)),
             TypeData::Matrix { scalar, columns, rows } => {
                 let (count, each) = if is_row_major { (rows, columns) } else { (columns, rows) };
-                let extent = array(
-                    vector(scalar.bits(), each),
-                    Some(count.into()),
-                    word(member, Decoration::MatrixStride),
-                );
+                let stride = word(member, Decoration::MatrixStride)?;
+                let vector = Extent::of_vector(scalar.bits(), each, packing);
+                let extent = vector.repeated((count.into(), false), stride, packing);
                 extent.filter(|_| member.get(Decoration::RowMajor).is_some() == is_row_major)
             }
             TypeData::Array { element, length, stride } => {
-                let count = length.and_then(|length| self.default_length(length));
-                array(
-                    self.extent(element, member, packing, is_row_major)?,
-                    count,
-                    stride.map(u64::from),
-                )
+                let element = self.extent(element, member, packing, is_row_major)?;
+                element.repeated(self.laid_out_length(length), stride?.into(), packing)
             }
             TypeData::Struct(handle) => {
                 if let Some(&known) = self.extents.get(&(handle, packing, is_row_major)) {
                     return known;
                 }
-                let empty = Extent { size: Some(0), align: widened(1) };
-                let whole = self.module.types.structs[handle].members.iter().try_fold(
-                    empty,
-                    |whole, member| {
-                        let part =
-                            self.extent(member.ty, &member.annotations, packing, is_row_major)?;
-                        let offset = word(&member.annotations, Decoration::Offset)?;
-                        let is_natural =
-                            whole.size.is_none_or(|end| end.next_multiple_of(part.align) == offset);
-                        let (size, align) =
-                            (part.size.map(|size| offset + size), whole.align.max(part.align));
-                        is_natural.then_some(Extent { size, align })
-                    },
-                );
-                let padded = whole.map(|Extent { size, align }| match packing {
-                    Packing::Scalar => Extent { size, align },
-                    _ => Extent { size: size.map(|size| size.next_multiple_of(align)), align },
-                });
-                self.extents.insert((handle, packing, is_row_major), padded);
-                padded
+                let extent = self.struct_extent(handle, packing, is_row_major);
+                self.extents.insert((handle, packing, is_row_major), extent);
+                extent
             }
             _ => None,
         }
     }
+
+    fn struct_extent(
+        &mut self,
+        handle: Struct,
+        packing: Packing,
+        is_row_major: bool,
+    ) -> Option<Extent> {
+        let members = &self.module.types.structs[handle].members;
+        let mut whole = Extent { size: 0, align: widened(1, packing), is_computed: false };
+        for member in members {
+            let part = self.extent(member.ty, &member.annotations, packing, is_row_major)?;
+            let offset = word(&member.annotations, Decoration::Offset)?;
+            if whole.size.next_multiple_of(part.align) != offset {
+                return None;
+            }
+            whole = whole.followed_by(part, offset);
+        }
+        if packing != Packing::Scalar {
+            whole.size = whole.size.next_multiple_of(whole.align);
+        }
+        // A struct without members is given one, which would take up room.
+        (!members.is_empty()).then_some(whole)
+    }
+}
+
+impl Extent {
+    pub(super) fn of_vector(bits: u32, rows: u32, packing: Packing) -> Self {
+        let width = if packing == Packing::Scalar { 1 } else { rows.next_power_of_two() };
+        let bytes = u64::from(bits.div_ceil(8));
+        Self { size: bytes * u64::from(rows), align: bytes * u64::from(width), is_computed: false }
+    }
+
+    /// The extent of an array of these, if the rules give it that stride.
+    pub(super) fn repeated(
+        self,
+        (count, is_computed): (u64, bool),
+        stride: u64,
+        packing: Packing,
+    ) -> Option<Self> {
+        let align = widened(self.align, packing);
+        let last = if packing == Packing::Scalar { self.size } else { stride };
+        let size = (count.saturating_sub(1) * stride).saturating_add(last).min(1 << 40);
+        let whole = Self { size, align, is_computed: self.is_computed || is_computed };
+        (self.size.next_multiple_of(align) == stride).then_some(whole)
+    }
+
+    /// The extent of a struct that has one more member, at `offset`.
+    pub(super) fn followed_by(self, part: Self, offset: u64) -> Self {
+        let (align, is_computed) =
+            (self.align.max(part.align), self.is_computed || part.is_computed);
+        Self { size: offset + part.size, align, is_computed }
+    }
+}
+
+/// The alignment of an array or a struct whose parts need `align`.
+fn widened(align: u64, packing: Packing) -> u64 {
+    if packing == Packing::Std140 { align.max(16) } else { align }
 }

@@ -6,7 +6,9 @@
 mod constants;
 mod globals;
 mod layout;
+mod literals;
 mod modes;
+mod specialization;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,13 +19,13 @@ use raddle_ir::intrinsic::availability::{Availability, Extensions, Version};
 use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type};
 use rustc_hash::FxHashMap;
 
-pub(crate) use constants::{number, quoted};
+pub(crate) use constants::{Known, Spelled};
 pub(crate) use globals::{Pending, Variable};
+pub(crate) use literals::{number, quoted};
 
 use crate::Result;
 use crate::function::Signature;
 use crate::names::Names;
-use crate::syntax::Expr;
 
 const VERSION: Version = Version { number: 460, es: false };
 
@@ -64,11 +66,14 @@ pub(crate) struct Unit<'a> {
     /// The buffer references, by what they point to.
     references: Vec<(Type, String)>,
     reference_names: FxHashMap<Type, String>,
-    constants: FxHashMap<Constant, Expr>,
-    /// The value for each `SpecId`, and its type.
-    specialized: FxHashMap<u32, (Expr, Type)>,
-    /// The same for those that give the size of the workgroup.
-    workgroup_sizes: FxHashMap<u32, (Expr, Type)>,
+    /// For arrays and structs, whether they hold an array that the host can resize.
+    specialized_lengths: FxHashMap<Type, bool>,
+    constants: FxHashMap<Constant, Result<Spelled>>,
+    zeros: FxHashMap<Type, Spelled>,
+    /// The constant that is declared with each `SpecId`.
+    owners: FxHashMap<u32, Constant>,
+    /// The size of the workgroup along each axis.
+    workgroup_sizes: &'a [Constant],
     extents: layout::Extents,
 }
 
@@ -90,8 +95,10 @@ impl<'a> Unit<'a> {
             references: Vec::new(),
             reference_names: FxHashMap::default(),
             constants: FxHashMap::default(),
-            specialized: FxHashMap::default(),
-            workgroup_sizes: FxHashMap::default(),
+            specialized_lengths: FxHashMap::default(),
+            zeros: FxHashMap::default(),
+            owners: FxHashMap::default(),
+            workgroup_sizes: &[],
             extents: layout::Extents::default(),
         }
     }
@@ -124,8 +131,7 @@ impl<'a> Unit<'a> {
     /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
     pub(crate) fn spirv_requirements(&mut self) -> String {
         self.enable("GL_EXT_spirv_intrinsics");
-        let extensions: Vec<_> =
-            self.module.extensions.iter().map(|it| constants::quoted(it)).collect();
+        let extensions: Vec<_> = self.module.extensions.iter().map(|it| quoted(it)).collect();
         let capabilities: Vec<_> =
             self.module.capabilities.iter().map(|&it| (it as u32).to_string()).collect();
         let lists = [("extensions", extensions), ("capabilities", capabilities)];

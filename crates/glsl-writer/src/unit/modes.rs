@@ -8,7 +8,6 @@ use raddle_ir::spirv::{Decoration, ExecutionMode as Mode};
 use raddle_ir::{Constant, ConstantKind, ExecutionMode, Type};
 
 use super::Unit;
-use crate::syntax::Expr;
 use crate::{Result, print, unsupported};
 
 impl Unit<'_> {
@@ -68,6 +67,10 @@ impl Unit<'_> {
         Ok(attributes)
     }
 
+    pub(crate) fn has_mode(&self, kind: Mode) -> bool {
+        self.entry.modes.iter().any(|mode| mode.kind == kind)
+    }
+
     fn spirv_mode(&mut self, mode: &ExecutionMode) -> Result<String> {
         let mut text =
             format!("spirv_execution_mode({}{}", self.spirv_requirements(), mode.kind as u32);
@@ -97,7 +100,7 @@ impl Unit<'_> {
                 (_, mode) => mode.map_or(&[], |mode| &mode.operands),
             };
         let mut qualifiers = Vec::new();
-        for ((index, axis), &size) in (0..).zip(["x", "y", "z"]).zip(sizes) {
+        for (axis, &size) in ["x", "y", "z"].into_iter().zip(sizes) {
             let (ConstantKind::Scalar(count) | ConstantKind::Specializable(count)) =
                 constants[size].kind
             else {
@@ -105,15 +108,14 @@ impl Unit<'_> {
                     "a workgroup size that is computed from specialization constants",
                 );
             };
-            if count != 1 || index == 0 {
+            if count != 1 || axis == "x" {
                 qualifiers.push(format!("local_size_{axis} = {count}"));
             }
             if let Some(id) = self.spec_id(size) {
                 qualifiers.push(format!("local_size_{axis}_id = {id}"));
-                self.workgroup_sizes
-                    .insert(id, (Expr::name("gl_WorkGroupSize").swizzle([index]), Type::U32));
             }
         }
+        self.workgroup_sizes = sizes;
         Ok(qualifiers)
     }
 }

@@ -1,4 +1,4 @@
-//! The names of types.
+//! The names of types, and the expressions that build and take apart their values.
 
 use std::fmt::{self, Write};
 use std::rc::Rc;
@@ -6,9 +6,13 @@ use std::rc::Rc;
 use raddle_ir::spirv::{Decoration, Dim, StorageClass};
 use raddle_ir::{ConstantKind, Image, Scalar, Struct, Type, TypeData};
 
-use super::Unit;
+use super::{Known, Unit, number};
 use crate::names::Names;
-use crate::{Result, print, unsupported};
+use crate::syntax::Expr;
+use crate::{Result, unsupported};
+
+/// The member of a struct or block that has none, which GLSL does not allow.
+pub(super) const PLACEHOLDER: &str = "int unused";
 
 /// A type as GLSL spells it.
 #[derive(Clone, PartialEq)]
@@ -43,13 +47,83 @@ impl Unit<'_> {
             let plain = length.filter(|it| !self.module.constants.annotations.contains_key(it));
             let text = match (length, plain.and_then(|it| self.module.constants.bits(it))) {
                 (_, Some(count)) => count.to_string(),
-                (Some(length), _) => print::constant(&self.constant(length)?),
+                (Some(length), _) => self.constant_expression(length)?,
                 (None, _) => String::new(),
             };
             _ = write!(lengths, "[{text}]");
             ty = element;
         }
         Ok((ty, lengths))
+    }
+
+    /// Whether `ty` holds an array that the host can resize. GLSL cannot copy or construct those.
+    pub(crate) fn has_specialized_length(&mut self, ty: Type) -> bool {
+        if ty.component().is_some() {
+            return false;
+        }
+        if let Some(&known) = self.specialized_lengths.get(&ty) {
+            return known;
+        }
+        let types = &self.module.types;
+        let has_one = match types.get(ty) {
+            TypeData::Array { element, length, .. } => {
+                length
+                    .is_some_and(|it| self.spelled(it).is_ok_and(|it| it.known != Known::Compiling))
+                    || self.has_specialized_length(element)
+            }
+            TypeData::Struct(handle) => {
+                types.structs[handle].members.iter().any(|it| self.has_specialized_length(it.ty))
+            }
+            _ => false,
+        };
+        self.specialized_lengths.insert(ty, has_one);
+        has_one
+    }
+
+    /// `expr`, of type `from`, by way of the constructor of `to` if that is another.
+    pub(crate) fn convert(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
+        Ok(if from == to { expr } else { Expr::call(self.type_name(to)?.to_string(), [expr]) })
+    }
+
+    /// The composite of type `ty` that has these parts.
+    pub(crate) fn construct(&mut self, ty: Type, mut parts: Vec<Expr>) -> Result<Expr> {
+        if self.has_specialized_length(ty) {
+            return unsupported("a list of elements for an array whose length can be specialized");
+        }
+        if parts.is_empty() {
+            parts.push(number(0u32));
+        }
+        Ok(Expr::call(self.type_name(ty)?.to_string(), parts))
+    }
+
+    /// The part of `whole` at a constant index, and its type.
+    pub(crate) fn part(&mut self, whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
+        let Some(part) = self.module.types.part(ty, Some(index)) else {
+            return unsupported("a part of something that has none");
+        };
+        let expr = match self.module.types.get(ty) {
+            TypeData::Vector(_, rows) if index < rows.into() => whole.swizzle([index as u32]),
+            TypeData::Struct(handle) => {
+                whole.field(self.member_names(handle)[index as usize].clone())
+            }
+            _ => whole.index(self.constant_index(ty, index)?),
+        };
+        Ok((expr, part))
+    }
+
+    /// An index into a `ty`. GLSL rejects a constant that is out of range, even in code that never
+    /// runs or for a length that the host will replace.
+    pub(crate) fn constant_index(&mut self, ty: Type, index: u64) -> Result<Expr> {
+        let count = match self.module.types.get(ty) {
+            TypeData::Array { length: length @ Some(_), .. } => {
+                Some(self.laid_out_length(length).0)
+            }
+            _ => self.module.part_count(ty),
+        };
+        match index < count.unwrap_or(u64::MAX).min(1 << 31) {
+            true => Ok(number(index)),
+            false => self.run_time_number(index as i32),
+        }
     }
 
     /// The name of a scalar, and the prefix of its vectors.
@@ -110,7 +184,7 @@ impl Unit<'_> {
                 self.enable("GL_KHR_cooperative_matrix");
                 let mut name = format!("coopmat<{}", self.scalar_name(component).0);
                 for constant in [scope, rows, columns, usage] {
-                    _ = write!(name, ", {}", print::constant(&self.constant(constant)?));
+                    _ = write!(name, ", {}", self.constant_expression(constant)?);
                 }
                 name + ">"
             }
@@ -124,7 +198,7 @@ impl Unit<'_> {
                     _ = match (&constants[part].kind, constants[part].ty) {
                         (ConstantKind::Undef, ty) => write!(name, ", {}", self.type_name(ty)?),
                         (ConstantKind::Scalar(word), Type::VOID) => write!(name, ", {word}"),
-                        _ => write!(name, ", spirv_id {}", print::constant(&self.constant(part)?)),
+                        _ => write!(name, ", spirv_id {}", self.constant_expression(part)?),
                     };
                 }
                 name + ")"
@@ -189,7 +263,7 @@ impl Unit<'_> {
             _ = writeln!(body, "    {};", self.type_name(member.ty)?.declare(name));
         }
         if body.is_empty() {
-            return unsupported("a struct without members");
+            body = format!("    {PLACEHOLDER};\n");
         }
         let wish = data.annotations.name.as_deref().unwrap_or("Struct");
         let name = self.declare("struct ", wish, &format!(" {{\n{body}}};"));

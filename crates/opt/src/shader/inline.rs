@@ -20,7 +20,15 @@ const BUDGET: (usize, usize) = (50_000, 4);
 
 /// Inlines within the functions of `order`, and returns those that remain.
 pub(super) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
-    let is_inlined = choose(module, order);
+    inline_chosen(module, order, &choose(module, order))
+}
+
+/// Inlines exactly these functions, none of which may be an entry point or recursive.
+pub(crate) fn inline_chosen(
+    module: &mut Module,
+    order: &[Func],
+    is_inlined: &Table<Func, bool>,
+) -> Vec<Func> {
     let mut orders = Table::filled(module.functions.len(), Vec::new());
     for &func in order.iter().filter(|&&func| is_inlined[func]) {
         let function = &mut module.functions[func];

@@ -12,7 +12,7 @@
 
 mod branches;
 mod compact;
-mod inline;
+pub(crate) mod inline;
 mod variables;
 
 use raddle_ir::entity::Table;

@@ -3,8 +3,8 @@
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::verify::Place;
 use raddle_ir::{
-    ConstantKind, Encoding, GlobalData, Image, Member, Op, Scalar, Struct, StructData, Type,
-    TypeData, eval,
+    Constant, ConstantKind, Encoding, GlobalData, Image, Member, Op, Scalar, Struct, StructData,
+    Type, TypeData, eval,
 };
 use rustc_hash::FxHashMap;
 
@@ -40,8 +40,9 @@ impl Reader<'_> {
                 if !matches!(self.module.types.get(ty), TypeData::Pointer(own, _) if own == class) {
                     return Err(inst.error("its type is not a pointer to its storage class"));
                 }
-                let initializer =
-                    (!inst.rest.is_empty()).then(|| self.constant(&mut inst)).transpose()?;
+                let initializer = (!inst.rest.is_empty())
+                    .then(|| self.initializer(&mut inst, class))
+                    .transpose()?;
                 let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
                 let global = self.module.globals.push(GlobalData { ty, initializer, annotations });
                 self.places.push((Place::Global(global), inst.position));
@@ -60,6 +61,17 @@ impl Reader<'_> {
             | Core::SpecConstantOp => self.declare_constant(inst),
             _ => self.declare_type(inst),
         }
+    }
+
+    /// A null scalar is read as a plain zero, but shared memory takes only the null constant.
+    fn initializer(&mut self, inst: &mut Inst<'_>, class: StorageClass) -> Result<Constant> {
+        let (value, constants) = (self.constant(inst)?, &mut self.module.constants);
+        Ok(match constants.bits(value) {
+            Some(0) if class == StorageClass::Workgroup => {
+                constants.intern(constants[value].ty, ConstantKind::Null)
+            }
+            _ => value,
+        })
     }
 
     fn announce_pointer(&mut self, mut inst: Inst<'_>) -> Result<()> {
