@@ -373,6 +373,16 @@ impl Function {
         pointer
     }
 
+    /// Whether an instruction must stay even if nothing uses its result.
+    #[inline]
+    pub fn is_observable(&self, inst: Value) -> bool {
+        let volatile = u64::from(spirv::MemoryAccess::VOLATILE.bits());
+        match (self[inst].op, self.args(inst)) {
+            (Op::Load, &[_, mask, ..]) => self.literal(mask).is_some_and(|it| it & volatile != 0),
+            (op, _) => op.effect().is_observable(),
+        }
+    }
+
     /// The bits of `value`, if it is a literal.
     #[inline]
     pub fn literal(&self, value: Value) -> Option<u64> {

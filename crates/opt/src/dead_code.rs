@@ -9,7 +9,7 @@ use raddle_ir::{Block, BlockData, Edge, Function, Op, Terminator, Value};
 /// Removes every value that no side effect, branch or result depends on.
 pub fn remove_dead_code(function: &mut Function) {
     clear_unreachable_blocks(function, &Cfg::new(function));
-    sweep(function, |op| op.effect().is_observable());
+    sweep(function, Function::is_observable);
 }
 
 /// Leaves only the code that the verifier has checked, and frees the rest.
@@ -35,7 +35,7 @@ pub(crate) fn clear_unreachable_blocks(function: &mut Function, cfg: &Cfg) {
 }
 
 /// Keeps the instructions that `is_root` picks, and all that they and the terminators depend on.
-pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(Op) -> bool) {
+pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(&Function, Value) -> bool) {
     let mut place = Table::filled(function.value_count(), (Block::ENTRY, 0));
     let mut incoming: Table<Block, Vec<&Edge>> = Table::filled(function.blocks.len(), Vec::new());
     let mut pending: Vec<Value> = function.params().to_vec();
@@ -46,7 +46,7 @@ pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(Op) -> bool) {
         for edge in data.terminator.edges().iter().filter(|edge| !edge.args.is_empty()) {
             incoming[edge.target].push(edge);
         }
-        pending.extend(data.insts.iter().filter(|&&inst| is_root(function[inst].op)));
+        pending.extend(data.insts.iter().filter(|&&inst| is_root(function, inst)));
         pending.extend(data.terminator.operands());
     }
     let mut live = Table::filled(function.value_count(), false);

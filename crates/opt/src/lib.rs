@@ -30,7 +30,7 @@ pub use math::{MAX_INSTRUCTIONS, MathTarget};
 pub use promote::{definition_blocks, promote, promote_cheaply, repair_ssa, try_promote};
 pub use range::{Range, ranges};
 pub use rewrite::{map_uses_in_block, rewrite, use_counts};
-pub use shader::optimize_shader;
+pub use shader::{optimize_shader, simplify_shader};
 pub use simplify::simplify;
 pub use speculate::speculate_integers;
 pub use splice::{Renumbering, can_splice, splice};

@@ -1,19 +1,25 @@
 //! The results of arithmetic and of pure intrinsics on constant scalars, vectors and matrices.
 //!
-//! GLSL requires built-in functions of constants to be constant. Floats are computed in `f64` and
-//! rounded once, which is within every bound that Vulkan gives for them. The functions come from
-//! `libm`, so that every machine writes the same bytes.
+//! GLSL requires built-in functions of constants to be constant. One that GLSL defines by a formula
+//! is computed by that formula, with each step rounded to the operands' type as it is at run time.
+//! More precision would be allowed, but `mod(1.0, 0.1)` would then be 0.1 here and 0 there. The
+//! other functions come from `libm`, so that every machine writes the same bytes, and round once.
+
+mod float;
+
+use std::f64::consts::PI;
 
 use smallvec::SmallVec;
 
 use super::Intrinsic::{self, *};
 use crate::eval::{self, from_f64, to_f64, to_i64, truncate};
 use crate::{Alu, Constant, ConstantData, ConstantKind, Constants, Op, Scalar, Type};
+use float::{Float, cofactor, determinant, dot, product};
 
 /// The bits of each component of a scalar, vector or matrix, column by column.
 pub type Components = SmallVec<[u64; 4]>;
 
-type Floats = SmallVec<[f64; 4]>;
+type Floats = SmallVec<[Float; 4]>;
 
 impl Op {
     /// The result for constant operands of numeric types, if the operation folds.
@@ -29,10 +35,11 @@ impl Op {
                 };
                 bytes.chunks(result.bits() as usize / 8).map(join).collect()
             }
-            Self::Alu(alu) => (0..ty.rows() as usize)
-                .map(|row| {
+            // A select may choose between matrices.
+            Self::Alu(alu) => (0..(ty.columns() * ty.rows()) as usize)
+                .map(|at| {
                     let operand =
-                        |index| args.get(index).map_or(0, |arg: &(_, _)| component(&arg.1, row));
+                        |index| args.get(index).map_or(0, |arg: &(_, _)| component(&arg.1, at));
                     eval::alu(alu, result, first, std::array::from_fn(operand))
                 })
                 .collect(),
@@ -95,34 +102,35 @@ impl Intrinsic {
         }
         let decode = |(ty, bits): &(Type, Components)| {
             let scalar = ty.component().unwrap_or(from);
-            let number = |bits| match scalar.is_float() {
-                true => to_f64(bits, scalar),
-                false => to_i64(bits, scalar) as f64,
+            let number = |&bits| match scalar.is_float() {
+                true => Float::new(to_f64(bits, scalar), scalar),
+                false => Float::new(to_i64(bits, scalar) as f64, Scalar::F64),
             };
-            bits.iter().copied().map(number).collect()
+            bits.iter().map(number).collect()
         };
         let args: SmallVec<[Floats; 3]> = args.iter().map(decode).collect();
+        let values = || args[0].iter().map(|x| x.value());
         let pack = |scale: f64, low: f64| {
             let width = 32 / bits.len();
-            let field = |x: f64| (x.clamp(low, 1.0) * scale).round_ties_even() as i64 as u64;
-            let fields = args[0].iter().rev().map(|&x| field(x) & ((1 << width) - 1));
-            [fields.fold(0, |packed, field| packed << width | field)].into_iter().collect()
+            let scaled = values().map(|x| Float::new(x.clamp(low, 1.0) * scale, from).value());
+            let fields = scaled.map(|x| x.round_ties_even() as i64 as u64 & ((1 << width) - 1));
+            [fields.rfold(0, |packed, field| packed << width | field)].into_iter().collect()
         };
         Some(match self {
-            IsNan => args[0].iter().map(|x| x.is_nan().into()).collect(),
-            IsInf => args[0].iter().map(|x| x.is_infinite().into()).collect(),
+            IsNan => values().map(|x| x.is_nan().into()).collect(),
+            IsInf => values().map(|x| x.is_infinite().into()).collect(),
             PackUnorm4x8 => pack(255.0, 0.0),
             PackSnorm4x8 => pack(127.0, -1.0),
             PackUnorm2x16 => pack(65535.0, 0.0),
             PackSnorm2x16 => pack(32767.0, -1.0),
             PackHalf2x16 => {
-                let half = |index: usize| from_f64(args[0][index], Scalar::F16);
+                let half = |index: usize| from_f64(args[0][index].value(), Scalar::F16);
                 [half(0) | half(1) << 16].into_iter().collect()
             }
             UnpackDouble2x32 => [bits[0] & 0xFFFF_FFFF, bits[0] >> 32].into_iter().collect(),
             _ => {
                 let floats = self.fold_floats(result, *first, &args)?;
-                floats.iter().map(|&x| from_f64(x, to)).collect()
+                floats.iter().map(|x| from_f64(x.value(), to)).collect()
             }
         })
     }
@@ -130,22 +138,27 @@ impl Intrinsic {
     fn fold_floats(self, result: Type, first: Type, args: &[Floats]) -> Option<Floats> {
         let a = &args[0];
         let (b, c) = (args.get(1).unwrap_or(a), args.get(2).unwrap_or(a));
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(x, y)| x * y).sum::<f64>();
-        let each = |f: &dyn Fn(usize) -> f64| Some((0..a.len()).map(f).collect());
-        let single = |x: f64| Some([x].into_iter().collect());
+        let [zero, one, two] = [0.0, 1.0, 2.0].map(|number| a[0].like(number));
+        let each = |f: &dyn Fn(usize) -> Float| Some((0..a.len()).map(f).collect());
+        let single = |x: Float| Some([x].into_iter().collect());
+        let length = |vector: &[Float]| match vector {
+            [scalar] => scalar.map(f64::abs),
+            _ => dot(vector, vector).map(f64::sqrt),
+        };
         let (rows, columns) = (first.rows() as usize, first.columns() as usize);
         match self {
             Dot => single(dot(a, b)),
-            Length => single(dot(a, a).sqrt()),
-            Distance => single(a.iter().zip(b).map(|(x, y)| (x - y) * (x - y)).sum::<f64>().sqrt()),
-            Normalize => each(&|i| a[i] / dot(a, a).sqrt()),
+            Length => single(length(a)),
+            Distance => single(length(&a.iter().zip(b).map(|(&x, &y)| x - y).collect::<Floats>())),
+            Normalize => each(&|i| a[i] / length(a)),
             Cross => each(&|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]),
-            FaceForward => each(&|i| if dot(c, b) < 0.0 { a[i] } else { -a[i] }),
-            Reflect => each(&|i| a[i] - 2.0 * dot(b, a) * b[i]),
+            FaceForward => each(&|i| if dot(c, b).value() < 0.0 { a[i] } else { -a[i] }),
+            Reflect => each(&|i| a[i] - two * dot(b, a) * b[i]),
             Refract => {
-                let (eta, cosine) = (c[0], dot(b, a));
-                let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
-                each(&|i| if k < 0.0 { 0.0 } else { eta * a[i] - (eta * cosine + k.sqrt()) * b[i] })
+                let (eta, cosine) = (one.like(c[0].value()), dot(b, a));
+                let k = one - eta * eta * (one - cosine * cosine);
+                let bent = |i| eta * a[i] - (eta * cosine + k.map(f64::sqrt)) * b[i];
+                each(&|i| if k.value() < 0.0 { zero } else { bent(i) })
             }
             VectorTimesScalar | MatrixTimesScalar => each(&|i| a[i] * b[0]),
             MatrixTimesVector | MatrixTimesMatrix | OuterProduct => Some(product(a, rows, b)),
@@ -156,10 +169,27 @@ impl Intrinsic {
                 each(&|i| cofactor(a, rows, i % rows, i / rows) / determinant(a, rows))
             }
             _ if result == first => {
-                (0..a.len()).map(|i| self.fold_float(a[i], *b.get(i)?, *c.get(i)?)).collect()
+                (0..a.len()).map(|i| self.fold_formula(a[i], *b.get(i)?, *c.get(i)?)).collect()
             }
             _ => None,
         }
+    }
+
+    /// The functions of single floats that take several steps.
+    fn fold_formula(self, a: Float, b: Float, c: Float) -> Option<Float> {
+        let [one, two, three] = [1.0, 2.0, 3.0].map(|number| a.like(number));
+        Some(match self {
+            Fract => a - a.map(f64::floor),
+            Radians => a * a.like(PI / 180.0),
+            Degrees => a * a.like(180.0 / PI),
+            FMod => a - b * (a / b).map(f64::floor),
+            FMix => a * (one - c) + b * c,
+            SmoothStep => {
+                let t = ((c - a) / (b - a)).map(|it| it.clamp(0.0, 1.0));
+                t * t * (three - two * t)
+            }
+            _ => a.like(self.fold_float(a.value(), b.value(), c.value())?),
+        })
     }
 
     fn fold_float(self, a: f64, b: f64, c: f64) -> Option<f64> {
@@ -167,9 +197,6 @@ impl Intrinsic {
             Round => a.round_ties_even(),
             FSign if a == 0.0 => 0.0,
             FSign => a.signum(),
-            Fract => a - a.floor(),
-            Radians => a.to_radians(),
-            Degrees => a.to_degrees(),
             Sin => libm::sin(a),
             Cos => libm::cos(a),
             Tan => libm::tan(a),
@@ -190,16 +217,11 @@ impl Intrinsic {
             Log2 => libm::log2(a),
             InverseSqrt => a.sqrt().recip(),
             Ldexp => libm::ldexp(a, b as i32),
-            FMod => a - b * (a / b).floor(),
             FMin | NMin => a.min(b),
             FMax | NMax => a.max(b),
             FClamp | NClamp => a.max(b).min(c),
-            FMix => a * (1.0 - c) + b * c,
-            Step => f64::from(b >= a),
-            SmoothStep => {
-                let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
-                t * t * (3.0 - 2.0 * t)
-            }
+            Step if b < a => 0.0,
+            Step => 1.0,
             _ => return None,
         })
     }
@@ -259,25 +281,4 @@ impl Intrinsic {
             _ => return None,
         })
     }
-}
-
-/// The product of a matrix with `rows` rows and a matrix with as many rows as that has columns.
-fn product(a: &[f64], rows: usize, b: &[f64]) -> Floats {
-    let entry = |column: &[f64], row| (0..).zip(column).map(|(k, y)| a[k * rows + row] * y).sum();
-    b.chunks(a.len() / rows)
-        .flat_map(|column| (0..rows).map(move |row| entry(column, row)))
-        .collect()
-}
-
-fn determinant(matrix: &[f64], size: usize) -> f64 {
-    match size {
-        0 => 1.0,
-        _ => (0..size).map(|row| matrix[row] * cofactor(matrix, size, 0, row)).sum(),
-    }
-}
-
-fn cofactor(matrix: &[f64], size: usize, column: usize, row: usize) -> f64 {
-    let kept = (0..matrix.len()).filter(|index| index / size != column && index % size != row);
-    let minor: Floats = kept.map(|index| matrix[index]).collect();
-    determinant(&minor, size - 1) * if (column + row).is_multiple_of(2) { 1.0 } else { -1.0 }
 }

@@ -182,7 +182,7 @@ fn promote_chosen(
 
     let unreachable = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
     rename(function, dominators, &chosen, &added, preorder.iter().copied().chain(unreachable));
-    dead_code::sweep(function, |_| true);
+    dead_code::sweep(function, |_, _| true);
     left.is_some()
 }
 

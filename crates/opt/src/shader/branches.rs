@@ -9,7 +9,8 @@ use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{SelectionControl, StorageClass};
 use raddle_ir::{
-    Alu, Block, BlockData, Builder, Edge, Function, Op, Terminator, TypeData, Types, Value,
+    Alu, Block, BlockData, Builder, Edge, Function, Intrinsic, Op, Terminator, TypeData, Types,
+    Value,
 };
 
 use crate::definition_blocks;
@@ -47,6 +48,10 @@ fn select(function: &mut Function, cfg: &Cfg, header: Block) -> Option<()> {
         return None;
     };
     let is_harmless = |&inst: &Value| match function[inst].op {
+        // A promise such as `NoSignedWrap` holds only where the instruction stands.
+        _ if function.value_annotations.get(&inst).is_some_and(|it| !it.decorations.is_empty()) => {
+            false
+        }
         Op::Alu(alu) => !matches!(alu, Alu::SDiv | Alu::UDiv | Alu::SRem | Alu::SMod | Alu::UMod),
         op => matches!(op, Op::Extract | Op::Insert | Op::Construct | Op::Shuffle),
     };
@@ -198,14 +203,20 @@ fn live_constructs(types: &Types, function: &Function, cfg: &Cfg) -> Table<Block
 
 /// Besides what is observable, a read of memory that others write counts: a loop may wait on it.
 fn has_effect(types: &Types, function: &Function, inst: Value) -> bool {
-    use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, Workgroup};
-    match (function[inst].op, function.args(inst)) {
-        (Op::Load, &[pointer, ..]) => {
-            matches!(
-                types.get(function[pointer].ty),
-                TypeData::Pointer(Uniform | StorageBuffer | PhysicalStorageBuffer | Workgroup, _)
+    use StorageClass::*;
+    let reads_shared_memory = match (function[inst].op, function.args(inst)) {
+        (Op::Load, &[pointer, ..]) => matches!(
+            types.get(function[pointer].ty),
+            TypeData::Pointer(
+                Uniform
+                    | StorageBuffer
+                    | PhysicalStorageBuffer
+                    | Workgroup
+                    | TaskPayloadWorkgroupEXT,
+                _
             )
-        }
-        (op, _) => op.effect().is_observable(),
-    }
+        ),
+        (op, _) => matches!(op, Op::Intrinsic(Intrinsic::ImageRead | Intrinsic::ImageSparseRead)),
+    };
+    reads_shared_memory || function.is_observable(inst)
 }

@@ -1,7 +1,8 @@
 //! Inlining, from the callers down, so that each instruction of the result is copied just once.
 //!
-//! Inlining everything can take exponential space. So the functions are decided on from the leaves
-//! up, and one stays a function if its copies would not fit what is left of a budget.
+//! Inlining everything can take exponential space, and drivers inline what they want to anyway. So
+//! the functions are decided on from the leaves up, and one stays a function if its copies would not
+//! fit what is left of a budget.
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
@@ -16,7 +17,7 @@ use crate::simplify::resolve;
 use crate::structurize;
 
 /// Copies may add this many instructions, and so many times the module's own.
-const BUDGET: (usize, usize) = (50_000, 4);
+const BUDGET: (usize, usize) = (100, 2);
 
 /// Inlines within the functions of `order`, and returns those that remain.
 pub(super) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
@@ -71,7 +72,8 @@ fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
             .filter(|&callee| is_inlined[callee])
             .map(|callee| sizes[callee])
             .sum::<usize>();
-        let growth = sizes[func].saturating_mul(uses[func].saturating_sub(1));
+        // A copy takes the place of a call, and needs no return.
+        let growth = sizes[func].saturating_sub(2).saturating_mul(uses[func].saturating_sub(1));
         is_inlined[func] = !must_stay[func]
             && !function.control.contains(FunctionControl::DONT_INLINE)
             && growth <= budget;

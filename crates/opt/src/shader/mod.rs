@@ -16,7 +16,7 @@ pub(crate) mod inline;
 mod variables;
 
 use raddle_ir::entity::Table;
-use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use raddle_ir::{Alu, Func, Function, Global, GlobalData, Module, Op, Type, TypeData};
 
 use crate::regions::Dialect;
@@ -28,10 +28,49 @@ pub(crate) struct Declarations<'a> {
     /// The module, without the function being changed.
     pub(crate) module: &'a mut Module,
     /// The globals that keep their value while an invocation runs.
-    pub(crate) is_constant: &'a Table<Global, bool>,
+    pub(crate) is_constant: Table<Global, bool>,
     /// Whether the shader computes with scalars below 32 bits. If it only stores them, a constant of
     /// such a type would cost it a device feature.
     pub(crate) has_narrow_arithmetic: bool,
+    /// Whether floats round to nearest and may keep subnormals. An execution mode can forbid either.
+    pub(crate) has_default_floats: bool,
+}
+
+impl<'a> Declarations<'a> {
+    fn new(module: &'a mut Module, functions: &[Func]) -> Self {
+        use ExecutionMode::{DenormFlushToZero, RoundingModeRTZ};
+        let mut modes = module.entry_points.iter().flat_map(|entry| &entry.modes);
+        Self {
+            is_constant: constant_globals(module, functions),
+            has_narrow_arithmetic: functions
+                .iter()
+                .any(|&func| computes_narrowly(&module.functions[func])),
+            has_default_floats: !modes
+                .any(|mode| matches!(mode.kind, RoundingModeRTZ | DenormFlushToZero)),
+            module,
+        }
+    }
+
+    /// Lends out a function of the module, beside the rest.
+    fn change(&mut self, func: Func, change: impl FnOnce(&mut Self, &mut Function)) {
+        let mut function =
+            std::mem::replace(&mut self.module.functions[func], Function::new(Type::VOID));
+        change(self, &mut function);
+        self.module.functions[func] = function;
+    }
+}
+
+/// Turns the locals of each function into values, folds constants and drops dead code. Calls,
+/// variables in memory and the interface stay, and the control flow may have any shape.
+pub fn simplify_shader(module: &mut Module) {
+    let functions: Vec<Func> = module.functions.keys().collect();
+    let mut declarations = Declarations::new(module, &functions);
+    for func in functions {
+        declarations.change(func, |declarations, function| {
+            promote_cheaply(function);
+            simplify_in(function, Some(declarations));
+        });
+    }
 }
 
 /// Optimizes the functions that the entry points reach, which may have any control flow, and leaves
@@ -40,21 +79,17 @@ pub(crate) struct Declarations<'a> {
 pub fn optimize_shader(module: &mut Module, keeps_resources: bool) {
     trim_interfaces(module, keeps_resources);
     let order = module.callees_first(module.entry_points.iter().map(|entry| entry.function));
-    let is_constant = constant_globals(module, &order);
-    let has_narrow_arithmetic =
-        order.iter().any(|&func| computes_narrowly(&module.functions[func]));
-    let declarations =
-        &mut Declarations { module, is_constant: &is_constant, has_narrow_arithmetic };
+    let mut declarations = Declarations::new(module, &order);
     // A function is cheaper to tidy once than in each copy, and its size decides on inlining.
     for &func in &order {
         if declarations.module.entry_points.iter().all(|entry| entry.function != func) {
-            change(declarations, func, 1);
+            declarations.change(func, |declarations, function| tidy(declarations, function, 1));
         }
     }
     let remaining = inline::inline(declarations.module, &order);
-    variables::localize_globals(declarations.module, &remaining, &is_constant);
+    variables::localize_globals(declarations.module, &remaining, &declarations.is_constant);
     for func in remaining {
-        change(declarations, func, 3);
+        declarations.change(func, |declarations, function| tidy(declarations, function, 3));
         let Module { types, functions, .. } = &mut *declarations.module;
         structurize(types, &mut functions[func], Dialect::SpirV);
         compact::compact(&mut functions[func]);
@@ -87,23 +122,20 @@ fn trim_interfaces(module: &mut Module, keeps_resources: bool) {
 
 /// Runs the passes on one function. Folding makes indices constant and arms empty, so a further
 /// round may find more.
-fn change(declarations: &mut Declarations, func: Func, rounds: usize) {
-    let mut function =
-        std::mem::replace(&mut declarations.module.functions[func], Function::new(Type::VOID));
-    structurize(&declarations.module.types, &mut function, Dialect::SpirV);
+fn tidy(declarations: &mut Declarations, function: &mut Function, rounds: usize) {
+    structurize(&declarations.module.types, function, Dialect::SpirV);
     for round in 0..rounds {
-        let has_split = variables::split(declarations.module, &mut function);
-        promote_cheaply(&mut function);
+        let has_split = variables::split(declarations.module, function);
+        promote_cheaply(function);
         if round == 0 || has_split {
-            simplify_in(&mut function, Some(declarations));
+            simplify_in(function, Some(declarations));
         }
-        if branches::prune(&declarations.module.types, &mut function) {
-            simplify_in(&mut function, Some(declarations));
+        if branches::prune(&declarations.module.types, function) {
+            simplify_in(function, Some(declarations));
         } else if round > 0 && !has_split {
             break;
         }
     }
-    declarations.module.functions[func] = function;
 }
 
 fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {

@@ -10,7 +10,6 @@ use raddle_ir::{
 use smallvec::SmallVec;
 
 use super::Simplifier;
-use crate::shader::is_narrow;
 
 /// How many instructions a part is traced through, which keeps the time linear.
 const LONGEST_TRACE: usize = 16;
@@ -37,12 +36,6 @@ impl Simplifier<'_, '_> {
         matches!(self.function[self.function.root(pointer)].op, Op::Global(global) if shader.is_constant[global])
     }
 
-    /// Whether `inst` must not become a constant, since the shader can only store its type.
-    pub(super) fn must_stay(&self, inst: Value) -> bool {
-        self.shader.as_ref().is_some_and(|shader| !shader.has_narrow_arithmetic)
-            && is_narrow(self.function[inst].ty)
-    }
-
     /// A simpler value that equals `inst`, if a rule finds one.
     pub(super) fn apply_composite_rules(&mut self, inst: Value) -> Option<Value> {
         self.shader.as_ref()?;
@@ -56,7 +49,9 @@ impl Simplifier<'_, '_> {
             Op::Extract => self.extract(inst, args[0], &args[1..]),
             Op::Construct | Op::Insert | Op::Shuffle if is_vector => self.rebuild_vector(inst),
             Op::Construct => self.rebuild_aggregate(ty, &args),
-            Op::Access if args.len() == 1 => Some(args[0]),
+            Op::Access if args.len() == 1 && self.function[inst].flags == Flags::NONE => {
+                Some(args[0])
+            }
             Op::Access if self.function[args[0]].op == Op::Access => {
                 let joined = [self.function.args(args[0]), &args[1..]].concat();
                 self.function[inst].flags =

@@ -5,6 +5,7 @@
 //! becomes that value. Only what travels along a back edge needs another walk.
 
 mod composites;
+mod pinned;
 mod rules;
 
 use raddle_ir::cfg::{Cfg, Dominators};
@@ -141,9 +142,10 @@ impl<'a, 'b> Simplifier<'a, 'b> {
 
     /// Appends `inst` to the block, unless there is a value that can stand for it.
     fn place(&mut self, inst: Value) -> Value {
-        if !self.must_stay(inst)
+        if !self.is_pinned(inst)
             && let Some(simpler) =
                 self.apply_composite_rules(inst).or_else(|| self.apply_rules(inst))
+            && !self.invites_fusing(inst, simpler)
         {
             return simpler;
         }
@@ -153,7 +155,9 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         {
             return inst;
         }
-        if node.op.effect() == Effect::Pure || self.is_constant_load(inst) {
+        let is_pure = node.op.effect() == Effect::Pure || self.is_constant_load(inst);
+        // The key leaves out decorations, which may change a result or make a promise about it.
+        if is_pure && self.decorations(inst).is_empty() {
             let key = Expression { op: node.op, ty: node.ty, flags: node.flags, args: args.into() };
             let known = self.numbered.entry(key).or_insert((inst, self.block));
             // SPIR-V wants opaque values such as sampled images to be used where they are made.

@@ -121,15 +121,19 @@ impl Shader {
     /// Turns locals into SSA values, folds constants and drops dead code. A translator that keeps
     /// its registers in locals calls this first.
     pub fn simplify(&mut self) {
-        for function in self.module.functions.values_mut() {
-            raddle_opt::remove_unreachable_code(function);
-            raddle_opt::promote_cheaply(function);
-            raddle_opt::simplify(function);
-        }
+        self.prune();
+        raddle_opt::simplify_shader(&mut self.module);
     }
 
     /// Inlines, folds and removes what is unused, as `-O` does.
     pub fn optimize(&mut self) {
+        self.prune();
+        raddle_opt::optimize_shader(&mut self.module, false);
+        self.options.keep_unused = false;
+    }
+
+    /// Removes what a foreign module may hold and the passes do not expect.
+    fn prune(&mut self) {
         for function in self.module.functions.values_mut() {
             raddle_opt::remove_unreachable_code(function);
             // Without these, a chain of pointers is no longer than its types are deep.
@@ -140,8 +144,6 @@ impl Shader {
                 }
             });
         }
-        raddle_opt::optimize_shader(&mut self.module, false);
-        self.options.keep_unused = false;
     }
 
     /// Gives every function structured control flow. Valid merge hints are kept.

@@ -10,7 +10,8 @@
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{
-    Block, BlockData, Func, Function, Global, Merge, Module, Op, Terminator, Type, TypeData, Value,
+    Block, BlockData, Func, Function, Global, Intrinsic, Merge, Module, Op, Terminator, Type,
+    TypeData, Value,
 };
 use smallvec::SmallVec;
 
@@ -292,6 +293,7 @@ impl Analysis<'_> {
                 false
             }
             Op::Load => is_in_loop && self.may_be_awaited(function, function.args(inst)[0]),
+            Op::Intrinsic(Intrinsic::ImageRead | Intrinsic::ImageSparseRead) => is_in_loop,
             op => op.effect().is_observable(),
         };
         if has_effect {

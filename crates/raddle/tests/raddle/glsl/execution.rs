@@ -96,3 +96,37 @@ fn the_workgroup_size_can_be_used_before_it_is_given() {
         "int width() { return int(gl_WorkGroupSize.x); } layout(local_size_x = 3) in;";
     check(declarations, "out_[0] = width();", &[3]);
 }
+
+#[test]
+fn a_known_choice_between_matrices_keeps_every_column() {
+    let source = "#version 450
+        layout(binding = 0) buffer Data { int out_[4]; };
+        mat2 turn(bool is_turned) { return is_turned ? mat2(0, 1, 1, 0) : mat2(1); }
+        dmat3x2 wide(bool is_first) { return is_first ? dmat3x2(2) : dmat3x2(1, 2, 3, 4, 5, 6); }
+        void main() {
+            out_ = int[](int((turn(true) * vec2(3, 5)).x), int(turn(false)[1].y), int(wide(false)[2].y), int(wide(true)[1].y));
+        }";
+    // From SPIR-V 1.4 on, glslc makes these choices with `OpSelect`.
+    let Some(words) = raddle_testkit::glslc(source, "comp", "vulkan1.2") else { return };
+    let mut shader = raddle::translate::Shader::from_words(&words).unwrap();
+    shader.optimize();
+    let words = shader.spirv().unwrap();
+    raddle_testkit::validate(&words, "vulkan1.2");
+    assert!(run(&words, &[0; 4]).is_none_or(|result| result == [5, 1, 6, 2]));
+}
+
+#[test]
+fn folded_formulas_round_at_each_step() {
+    // With more precision between the steps, none of these would be 0.
+    let body = "float time = 1.0, period = 0.1;
+        out_[0] = int(mod(1.0, 0.1) * 1000.0);
+        out_[1] = int(mod(time, period) * 1000.0);
+        out_[2] = int(mod(1.0hf, 0.2hf) * 1000.0hf);
+        out_[3] = int(dot(vec2(4097.0, -1.0), vec2(4097.0, 16785408.0)));
+        out_[4] = int(cross(vec3(4097.0, 4096.0, 0.0), vec3(4098.0, 4097.0, 0.0)).z);
+        out_[5] = int(determinant(mat2(4097.0, 4096.0, 4098.0, 4097.0)));
+        out_[6] = int((mat2(4097.0, 0.0, -1.0, 0.0) * vec2(4097.0, 16785408.0)).x);
+        out_[7] = int(mix(16777216.0, 0.0, 1e-8) - 16777216.0);
+        out_[8] = int(packUnorm4x8(vec4(0.5 / 255.0, 0.0, 0.0, 0.0)));";
+    check("", body, &[0; 9]);
+}

@@ -6,10 +6,9 @@ mod diagnostics;
 #[cfg(feature = "vulkan")]
 mod execution;
 mod limits;
+mod optimizer;
 mod pipelines;
 mod preprocessor;
-#[cfg(feature = "vulkan")]
-mod random;
 mod reports;
 mod stages;
 
