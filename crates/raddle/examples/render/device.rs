@@ -92,9 +92,9 @@ impl Drop for Instance {
 }
 
 impl Device {
-    /// Opens a device that draws, and prefers one that is no emulation.
-    pub(crate) fn open() -> Result<Self> {
-        let instance = Instance::new(true).or_else(|_| Instance::new(false))?;
+    /// Opens a device that draws, with all its core features, and prefers one that is no emulation.
+    pub(crate) fn open(validates: bool) -> Result<Self> {
+        let instance = Instance::new(validates).or_else(|_| Instance::new(false))?;
         // SAFETY: each handle is the instance's own, and the device gets only features that it has.
         unsafe {
             let usable = instance.raw.enumerate_physical_devices()?.into_iter().filter_map(|it| {
@@ -109,18 +109,20 @@ impl Device {
             let (physical, properties, queue_family) = usable
                 .min_by_key(|it| it.1.device_type == vk::PhysicalDeviceType::CPU)
                 .ok_or("no device draws with Vulkan 1.3")?;
-            let features = instance.raw.get_physical_device_features(physical);
-            let mut newer = vk::PhysicalDeviceVulkan13Features::default()
-                .dynamic_rendering(true)
-                .shader_demote_to_helper_invocation(true)
-                .shader_terminate_invocation(true);
+            let mut of_1_1 = vk::PhysicalDeviceVulkan11Features::default();
+            let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+            let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default();
+            let mut features = vk::PhysicalDeviceFeatures2::default()
+                .push_next(&mut of_1_1)
+                .push_next(&mut of_1_2)
+                .push_next(&mut of_1_3);
+            instance.raw.get_physical_device_features2(physical, &mut features);
             let queues = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(queue_family)
                 .queue_priorities(&[0.5])];
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
-                .enabled_features(&features)
-                .push_next(&mut newer);
+                .push_next(&mut features);
             let raw = instance.raw.create_device(physical, &info, None)?;
             let memory = instance.raw.get_physical_device_memory_properties(physical);
             Ok(Self {
@@ -155,6 +157,14 @@ impl Device {
         object
     }
 
+    /// Destroys all that was made so far.
+    ///
+    /// # Safety
+    /// None of it is used again.
+    pub(crate) unsafe fn release(&self) {
+        self.destroyers.take().into_iter().rev().for_each(|destroy| destroy(&self.raw));
+    }
+
     fn allocate(
         &self,
         needs: vk::MemoryRequirements,
@@ -165,8 +175,12 @@ impl Device {
                 && self.memory.memory_types[index as usize].property_flags.contains(flags)
         };
         let index = (0..self.memory.memory_type_count).find(fits).ok_or("no memory fits")?;
-        let info =
-            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut addressable =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index)
+            .push_next(&mut addressable);
         // SAFETY: the device has this type of memory.
         Ok(unsafe { self.keep(self.raw.allocate_memory(&info, None)?, ash::Device::free_memory) })
     }
@@ -176,7 +190,7 @@ impl Device {
         &self,
         usage: vk::BufferUsageFlags,
         bytes: &[u8],
-    ) -> Result<(vk::Buffer, *const u8)> {
+    ) -> Result<(vk::Buffer, *mut u8)> {
         let info = vk::BufferCreateInfo::default().usage(usage).size(bytes.len().max(4) as u64);
         let on_host =
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -200,20 +214,36 @@ impl Device {
         format: vk::Format,
         usage: vk::ImageUsageFlags,
     ) -> Result<Image> {
-        let is_depth = usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
-        let aspect =
-            if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
-        let range =
-            vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(1);
-        let extent = vk::Extent3D { width: side, height: side, depth: 1 };
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)
-            .extent(extent)
+            .extent(vk::Extent3D { width: side, height: side, depth: 1 })
             .mip_levels(1)
             .array_layers(1)
-            .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage);
+        self.image_as(info, vk::ImageViewType::TYPE_2D)
+    }
+
+    /// Any image with one sample, in the general layout.
+    pub(crate) fn image_as(
+        &self,
+        info: vk::ImageCreateInfo,
+        view_type: vk::ImageViewType,
+    ) -> Result<Image> {
+        let (info, format) = (info.samples(vk::SampleCountFlags::TYPE_1), info.format);
+        let aspect = match format {
+            vk::Format::D32_SFLOAT => vk::ImageAspectFlags::DEPTH,
+            _ => vk::ImageAspectFlags::COLOR,
+        };
+        let range = vk::ImageSubresourceRange::default()
+            .aspect_mask(aspect)
+            .level_count(info.mip_levels)
+            .layer_count(info.array_layers);
+        let layers = vk::ImageSubresourceLayers::default()
+            .aspect_mask(aspect)
+            .layer_count(info.array_layers);
+        let whole =
+            vk::BufferImageCopy::default().image_subresource(layers).image_extent(info.extent);
         // SAFETY: the image is new, and has its memory before it is viewed or used.
         unsafe {
             let raw = self.keep(self.raw.create_image(&info, None)?, ash::Device::destroy_image);
@@ -225,7 +255,7 @@ impl Device {
             )?;
             let info = vk::ImageViewCreateInfo::default()
                 .image(raw)
-                .view_type(vk::ImageViewType::TYPE_2D)
+                .view_type(view_type)
                 .format(format)
                 .subresource_range(range);
             let view = self
@@ -246,9 +276,6 @@ impl Device {
                     &[change],
                 );
             })?;
-            let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(1);
-            let whole =
-                vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent);
             Ok(Image { raw, view, whole })
         }
     }
@@ -295,15 +322,17 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        self.destroyers.take().into_iter().rev().for_each(|destroy| destroy(&self.raw));
-        // SAFETY: every submission was waited for, and all that was made on the device is gone.
-        unsafe { self.raw.destroy_device(None) };
+        // SAFETY: every submission was waited for, and all that was made on the device goes first.
+        unsafe {
+            self.release();
+            self.raw.destroy_device(None);
+        }
     }
 }
 
 pub(crate) struct Image {
     pub(crate) raw: vk::Image,
     pub(crate) view: vk::ImageView,
-    /// The region for copying all of it to or from a buffer.
+    /// The region for copying its first level to or from a buffer.
     pub(crate) whole: vk::BufferImageCopy,
 }

@@ -34,7 +34,7 @@ fn main() -> ExitCode {
 }
 
 fn render(module: &str, output: &str, panels: &[String]) -> Result<()> {
-    let (module, device) = (Compiler::new().module_file(module)?, device::Device::open()?);
+    let (module, device) = (Compiler::new().module_file(module)?, device::Device::open(true)?);
     let panels: Result<Vec<_>> =
         panels.iter().map(|values| panel(&device, &module, values)).collect();
     device.take_messages().into_iter().flatten().for_each(|message| eprintln!("{message}"));

@@ -36,7 +36,7 @@ struct Judge(device::Device);
 impl Judge {
     fn new() -> Option<Self> {
         raddle_testkit::Tool::find("glslc")?;
-        let device = device::Device::open();
+        let device = device::Device::open(true);
         let device =
             device.inspect_err(|why| raddle_testkit::skip(&format!("Vulkan ({why})"))).ok()?;
         println!("drawing on {:?}", device.properties.device_name_as_c_str().unwrap());
