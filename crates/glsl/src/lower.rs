@@ -11,7 +11,7 @@
 //! | Types | `types`, `layout`, `implicit`, `conversion`, `aggregate` |
 //! | Statements | `statement`, `attribute`, `decided`, `body` |
 //! | Expressions | `expression`, `operator`, `choice`, `access`, `constructor`, `call`, `constant`, `value`, `place` |
-//! | Built-ins, whose tables are in `raddle_ir::intrinsic` | `builtin_*`, `texture`, `atomic`, `cooperative`, `widths`, `spirv_intrinsics` |
+//! | Built-ins, whose tables are in `raddle_ir::intrinsic` | `builtin_*`, `texture`, `atomic`, `cooperative`, `widths`, `spirv_*` |
 //! | The whole shader | `finish`, `location`, `binding`, `feedback`, `precise` |
 //! | Several stages | `pipeline` |
 //!
@@ -57,6 +57,7 @@ mod precise;
 pub(crate) mod qualifier;
 mod scope;
 mod settings;
+mod spirv_annotations;
 mod spirv_intrinsics;
 mod statement;
 mod texture;

@@ -32,6 +32,7 @@ pub mod intrinsic;
 pub mod kernel;
 mod module;
 mod op;
+mod raw;
 pub mod text;
 mod types;
 pub mod verify;
@@ -47,5 +48,6 @@ pub use module::{
     ExecutionMode, Func, Global, GlobalData, Module, Source, SourceFile,
 };
 pub use op::{Effect, Op, PixelOp};
+pub use raw::{RawDecoration, RawMode, RawOperands};
 pub use spirv;
 pub use types::{Image, Member, Scalar, Struct, StructData, Type, TypeData, Types};

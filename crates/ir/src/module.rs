@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::entity::Table;
-use crate::{Function, Op, Type, TypeData, Types, Value, entity};
+use crate::{
+    Function, Op, RawDecoration, RawMode, RawOperands, Type, TypeData, Types, Value, entity,
+};
 
 entity! {
     /// A handle to a [`Function`].
@@ -36,6 +38,10 @@ pub struct Module {
     pub entry_points: Vec<EntryPoint>,
     /// Capabilities to declare, besides those that the code can be seen to need.
     pub capabilities: Vec<spirv::Capability>,
+    /// Further capabilities, which are known only by their numbers.
+    pub raw_capabilities: Vec<u32>,
+    /// The execution modes that are known only by their numbers.
+    pub raw_modes: Vec<RawMode>,
     /// SPIR-V extensions to declare, besides those that the capabilities need.
     pub extensions: Vec<Box<str>>,
     /// Whether the memory model is `Vulkan`, and not `GLSL450`.
@@ -65,6 +71,15 @@ pub struct SourceFile {
 }
 
 impl Module {
+    /// Adds the capability with this number, unless the module has it.
+    pub fn add_capability(&mut self, number: u32) {
+        match spirv::Capability::from_u32(number) {
+            Some(known) if !self.capabilities.contains(&known) => self.capabilities.push(known),
+            None if !self.raw_capabilities.contains(&number) => self.raw_capabilities.push(number),
+            _ => {}
+        }
+    }
+
     /// The type of an array with a fixed length and no explicit layout.
     pub fn array_type(&mut self, element: Type, length: u32) -> Type {
         let length = Some(self.constants.scalar(Type::U32, length.into()));
@@ -120,12 +135,14 @@ pub struct Annotations {
     pub name: Option<Box<str>>,
     /// The decorations, in order.
     pub decorations: Vec<Decoration>,
+    /// Those that are known only by their numbers.
+    pub raw_decorations: Vec<RawDecoration>,
 }
 
 impl Annotations {
     /// A name without decorations.
     pub fn named(name: &str) -> Self {
-        Self { name: Some(name.into()), decorations: Vec::new() }
+        Self { name: Some(name.into()), ..Self::default() }
     }
 
     /// Adds a decoration.
@@ -138,6 +155,14 @@ impl Annotations {
     /// The operands of the decoration `kind`, if it is present.
     pub fn get(&self, kind: spirv::Decoration) -> Option<&[u32]> {
         self.decorations.iter().find(|it| it.kind == kind).map(|it| &it.operands[..])
+    }
+
+    /// The constants that the raw decorations name.
+    pub fn raw_ids(&self) -> impl Iterator<Item = Constant> {
+        self.raw_decorations.iter().flat_map(|it| match &it.operands {
+            RawOperands::Ids(ids) => ids.iter().copied(),
+            _ => [].iter().copied(),
+        })
     }
 }
 

@@ -269,6 +269,8 @@ pub struct Types {
     pub structs: Table<Struct, StructData>,
     /// For those pointer types that have one, the bytes from one pointee to the next.
     pub pointer_strides: FxHashMap<Type, u32>,
+    /// The numbers of the storage classes that have stand-ins, in the order of those.
+    pub(crate) raw_classes: Vec<u32>,
     interned: Vec<TypeData>,
     handles: FxHashMap<TypeData, Type>,
 }

@@ -205,6 +205,9 @@ impl Unit<'_> {
             qualifiers.words.push(word.into());
         }
         qualifiers
+            .words
+            .extend(annotations.raw_decorations.iter().map(|it| self.raw_decoration(it)));
+        qualifiers
     }
 
     /// Adds what Vulkan's memory model says at each access, and GLSL at the declaration.
@@ -242,6 +245,7 @@ impl Unit<'_> {
         let (Kind::Name(name) | Kind::Memory(name, _)) = &variable.expr.kind else {
             unreachable!("it is a name")
         };
+        self.check_raw_decorations(&data.annotations)?;
         if self.builtin(&data.annotations, class)?.is_some()
             || !self.builtin_members(ty, class)?.is_empty()
         {
@@ -266,7 +270,10 @@ impl Unit<'_> {
             _ if lengths.starts_with("[]") => self.enable("GL_EXT_nonuniform_qualifier"),
             _ => {}
         }
-        let keyword = storage_keyword(class)?;
+        let keyword = match self.raw_storage_class(class) {
+            Some(keyword) => keyword,
+            None => storage_keyword(class)?.into(),
+        };
         if let Some(block) = self.as_block(element).filter(|_| is_block_class(class)) {
             let names = match variable.pending {
                 Pending::Members(names) => names,
@@ -369,8 +376,9 @@ impl Unit<'_> {
         }
         // What all members have is said once.
         for word in inner.first().map_or(Vec::new(), |first| first.words.clone()) {
-            let may_lead =
-                !["flat", "noperspective", "centroid", "sample", "invariant"].contains(&&*word);
+            let may_lead = !["flat", "noperspective", "centroid", "sample", "invariant"]
+                .contains(&&*word)
+                && !word.starts_with("spirv_");
             if may_lead
                 && inner.iter().all(|it| it.words.contains(&word))
                 && !outer.words.contains(&word)

@@ -8,6 +8,7 @@ mod globals;
 mod layout;
 mod literals;
 mod modes;
+mod raw;
 mod specialization;
 mod types;
 
@@ -132,8 +133,9 @@ impl<'a> Unit<'a> {
     pub(crate) fn spirv_requirements(&mut self) -> String {
         self.enable("GL_EXT_spirv_intrinsics");
         let extensions: Vec<_> = self.module.extensions.iter().map(|it| quoted(it)).collect();
-        let capabilities: Vec<_> =
-            self.module.capabilities.iter().map(|&it| (it as u32).to_string()).collect();
+        let known = self.module.capabilities.iter().map(|&it| it as u32);
+        let numbers = known.chain(self.module.raw_capabilities.iter().copied());
+        let capabilities: Vec<_> = numbers.map(|it| it.to_string()).collect();
         let lists = [("extensions", extensions), ("capabilities", capabilities)];
         let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
         present.map(|(name, list)| format!("{name} = [{}], ", list.join(", "))).collect()

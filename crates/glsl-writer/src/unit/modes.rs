@@ -5,7 +5,7 @@ use std::fmt::Write;
 use raddle_ir::intrinsic::availability::Stages;
 use raddle_ir::intrinsic::layout::{Meaning, QUALIFIERS, Side};
 use raddle_ir::spirv::{Decoration, ExecutionMode as Mode};
-use raddle_ir::{Constant, ConstantKind, ExecutionMode, Type};
+use raddle_ir::{Constant, ConstantKind, Type};
 
 use super::Unit;
 use crate::{Result, print, unsupported};
@@ -55,8 +55,11 @@ impl Unit<'_> {
                         value.map_or(row.name.into(), |value| format!("{} = {value}", row.name));
                     if side == Side::In { &mut inputs } else { &mut outputs }.push(text);
                 }
-                (_, None) => others.push_str(&self.spirv_mode(mode)?),
+                (_, None) => others.push_str(&self.spirv_mode(mode.kind as u32, &mode.operands)?),
             }
+        }
+        for mode in self.module.raw_modes.iter().filter(|it| it.function == entry.function) {
+            others.push_str(&self.spirv_mode(mode.number, &mode.operands)?);
         }
         for (qualifiers, side) in [(inputs, "in"), (outputs, "out")] {
             if !qualifiers.is_empty() {
@@ -71,13 +74,14 @@ impl Unit<'_> {
         self.entry.modes.iter().any(|mode| mode.kind == kind)
     }
 
-    fn spirv_mode(&mut self, mode: &ExecutionMode) -> Result<String> {
-        let mut text =
-            format!("spirv_execution_mode({}{}", self.spirv_requirements(), mode.kind as u32);
-        for &operand in &mode.operands {
-            if self.module.constants[operand].ty != Type::VOID {
-                return unsupported(format!("the execution mode {:?}", mode.kind));
-            }
+    fn spirv_mode(&mut self, number: u32, operands: &[Constant]) -> Result<String> {
+        let has_ids = operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
+        if has_ids {
+            let name = Mode::from_u32(number).map_or(number.to_string(), |it| format!("{it:?}"));
+            return unsupported(format!("the execution mode {name}"));
+        }
+        let mut text = format!("spirv_execution_mode({}{number}", self.spirv_requirements());
+        for &operand in operands {
             _ = write!(text, ", {}", print::constant(&self.constant(operand)?));
         }
         Ok(text + ");\n")

@@ -277,7 +277,7 @@ impl Lowerer<'_> {
                     self.varying_member(member, &qualified, outer, class, &mut part, cursor)?;
                 }
                 self.decorate(&mut part.annotations, member.keywords);
-                self.spirv_decorations(&qualified, &mut part.annotations)?;
+                self.literal_decorations(&qualified, &mut part.annotations)?;
                 members.parts.push(part);
             }
         }
@@ -333,6 +333,9 @@ impl Lowerer<'_> {
             Some(row) => {
                 self.decorate_builtin_member(row, &mut part.annotations);
                 member.keywords = member.keywords.or(self.implied_invariance(class));
+            }
+            None if self.names_builtin(qualified)? => {
+                member.keywords = member.keywords.or(self.implied_by_builtin(class, member.ty));
             }
             None => {
                 member.keywords =

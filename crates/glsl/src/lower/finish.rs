@@ -56,7 +56,7 @@ impl Lowerer<'_> {
     /// Adds the entry point, once everything has its number, and gives up the module.
     pub(super) fn seal(&mut self, Code { main, unstructured }: Code) -> Result<Shader> {
         self.assign_strides()?;
-        let modes = self.execution_modes(self.functions[main].at)?;
+        let modes = self.execution_modes(main)?;
         let interface = self
             .globals
             .iter()
@@ -155,7 +155,7 @@ impl Lowerer<'_> {
                         let annotations =
                             self.module.constants.annotations.entry(constant).or_default();
                         *annotations =
-                            Annotations { decorations: Vec::new(), name: annotations.name.take() }
+                            Annotations { name: annotations.name.take(), ..Annotations::default() }
                                 .with(Decoration::SpecId, &[id]);
                     }
                     Need::Mode(mode) => self.set_mode(0, mode, None)?,

@@ -11,7 +11,7 @@ use super::qualifier::{GENERAL, MEMORY, add_decoration};
 use super::scope::Meaning;
 use super::spirv_intrinsics::Instruction;
 use super::value::{Precision, Rvalue};
-use crate::ast::{At, Declaration, FunctionItem, Keywords, List, Role, Statement};
+use crate::ast::{At, Declaration, FunctionItem, Keywords, Role};
 use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
@@ -105,7 +105,7 @@ impl Lowerer<'_> {
 
     /// Lowers the body of a function, whose last token is `end`.
     pub(super) fn define(&mut self, func: Func, item: &FunctionItem, end: At) -> Result<()> {
-        let (at, statements) = (self.functions[func].at, item.body.unwrap_or_default());
+        let at = self.functions[func].at;
         let mut body = Body::new(self.functions[func].result, (end - at) as usize);
         // The `return` may be in a branch that is left out.
         body.returns_value = self.decides;
@@ -113,7 +113,7 @@ impl Lowerer<'_> {
         body.returns_precisely =
             self.tree.declarations[item.result].qualifiers.keywords.has(Precise);
         let (outer, steps) = (std::mem::replace(&mut self.body, body), self.steps.len());
-        let result = self.scoped(|this| this.function_body(at, func, statements));
+        let result = self.scoped(|this| this.function_body(at, func, item));
         let mut body = std::mem::replace(&mut self.body, outer);
         // The next function can reuse this memory while it is warm. Only a pulled input outlives a body.
         body.release_scratch();
@@ -273,17 +273,20 @@ impl Lowerer<'_> {
         Err(self.also(earlier, "it was declared here"))
     }
 
-    fn function_body(&mut self, at: At, func: Func, statements: List<Statement>) -> Result<()> {
+    fn function_body(&mut self, at: At, func: Func, item: &FunctionItem) -> Result<()> {
         self.locate(at);
-        for index in 0..self.functions[func].parameters.len() {
+        for (index, declaration) in self.tree.declarations.iter(item.parameters).enumerate() {
             let parameter = self.functions[func].parameters[index];
             let term = self.receive(parameter)?;
+            if let (Term::Place(place), false) = (term, declaration.qualifiers.clauses.is_empty()) {
+                self.qualified(declaration).and_then(|it| self.decorate_local(&it, &place))?;
+            }
             if parameter.name != Symbol::NONE {
                 self.declare(parameter.name, parameter.at, Meaning::Term(term))?;
             }
         }
         let first_array = self.implicit_arrays.len();
-        self.statements(statements);
+        self.statements(item.body.unwrap_or_default());
         self.check_labels()?;
         self.close_implicit_locals(first_array);
         let result = self.body.function.result;

@@ -82,13 +82,15 @@ impl Lowerer<'_> {
     ) -> Result<Place> {
         let Variable { at, ty, qualified, class, .. } = variable;
         let mut annotations = self.annotations(variable.name, variable.precision, ty);
-        let (mut keywords, common) = (qualified.keywords, GENERAL.or(STORAGE));
+        let mut keywords = qualified.keywords;
+        let common = GENERAL.or(STORAGE).or(Keywords::of(&[Keyword::SpirvStorageClass]));
         let is_zeroed = class == StorageClass::Workgroup
             && value.is_some_and(|value| value.form == self.null(ty).form);
         if value.is_some() && !is_zeroed {
             fail!(self, at, "in Vulkan, this kind of variable cannot have an initializer");
         }
-        if class != StorageClass::Uniform && self.is_opaque(ty) {
+        let is_uniform = matches!(class, StorageClass::Uniform | StorageClass::UniformConstant);
+        if !is_uniform && self.is_opaque(ty) {
             fail!(self, at, "a `{}` can only be a uniform or a parameter", self.name_of(ty));
         }
         match class {
@@ -99,7 +101,10 @@ impl Lowerer<'_> {
                     |it| places_varying(it, class),
                     "an input or output",
                 )?;
-                keywords = self.check_varying(at, class, keywords, ty)?;
+                keywords = match self.names_builtin(qualified)? {
+                    true => keywords.or(self.implied_by_builtin(class, ty)),
+                    false => self.check_varying(at, class, keywords, ty)?,
+                };
                 self.place_varying(qualified, ty, &mut annotations)?;
                 let buffer = self.feedback_buffer(qualified, self.settings.feedback_buffer)?;
                 if let Some(offset) = qualified.entry(Meaning::FeedbackOffset) {
@@ -108,7 +113,7 @@ impl Lowerer<'_> {
                 }
                 self.decorate(&mut annotations, keywords);
             }
-            StorageClass::Uniform => {
+            StorageClass::Uniform | StorageClass::UniformConstant => {
                 self.handle(variable, &mut annotations)?;
                 variable.class = StorageClass::UniformConstant;
             }
@@ -127,12 +132,7 @@ impl Lowerer<'_> {
             }
             _ => {
                 let is_location = |meaning| meaning == Meaning::Decoration(Decoration::Location);
-                self.allow(
-                    qualified,
-                    common.or(Keywords::of(&[Keyword::SpirvStorageClass])),
-                    is_location,
-                    "ray data",
-                )?;
+                self.allow(qualified, common, is_location, "ray data")?;
             }
         }
         let place = self.declare_global(variable, annotations)?;
@@ -156,7 +156,7 @@ impl Lowerer<'_> {
                 self.name_of(ty)
             );
         }
-        if !data.is_opaque() {
+        if !data.is_opaque() && !matches!(data, TypeData::Raw { .. }) {
             self.error(
                 at,
                 format!("in Vulkan, a uniform `{}` must be in a block", self.name_of(ty)),
@@ -177,7 +177,8 @@ impl Lowerer<'_> {
             Meaning::Decoration(ATTACHMENT) => is_attachment,
             _ => places_descriptor(meaning) || meaning == Meaning::Decoration(Decoration::Location),
         };
-        self.allow(qualified, GENERAL.or(STORAGE).or(memory), applies, "this uniform")?;
+        let own = memory.or(Keywords::of(&[Keyword::SpirvStorageClass]));
+        self.allow(qualified, GENERAL.or(STORAGE).or(own), applies, "this uniform")?;
         if is_attachment
             && qualified.get(ATTACHMENT).is_none()
             && !self.has(Extension::EXT_optional_input_attachment_index)
@@ -214,7 +215,10 @@ impl Lowerer<'_> {
         let Variable { at, ty, class, precision, qualified, .. } = variable;
         self.spirv_decorations(qualified, &mut annotations)?;
         let (mut keywords, mut lacks, mut sizing) = (qualified.keywords, None, Sizing::Indices);
-        let (per_vertex, mut binding_base) = (self.per_vertex_sizing(class, keywords), 0);
+        let is_single_builtin =
+            annotations.get(Decoration::BuiltIn).is_some() && self.as_array(ty).is_none();
+        let per_vertex = self.per_vertex_sizing(class, keywords).filter(|_| !is_single_builtin);
+        let mut binding_base = 0;
         match class {
             UniformConstant | Uniform | StorageBuffer => {
                 add_decoration(

@@ -263,7 +263,9 @@ impl Lowerer<'_> {
         let Some(keyword) = qualified.keywords.and(STORAGE).iter().next() else {
             return self.spirv_storage_class(qualified);
         };
-        let interfaced = Stages::GRAPHICS;
+        // Every stage has built-in variables.
+        let interfaced =
+            if self.names_builtin(qualified)? { Stages::ALL } else { Stages::GRAPHICS };
         let (class, stages) = match keyword {
             Attribute | Varying => {
                 if self.version.reaches(420, 0) {

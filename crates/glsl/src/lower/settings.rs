@@ -5,7 +5,7 @@ use raddle_ir::intrinsic::layout::{Meaning, Packing, QUALIFIERS, Side};
 use raddle_ir::intrinsic::variable::CONSTANTS;
 use raddle_ir::spirv::ExecutionMode::{self, *};
 use raddle_ir::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
-use raddle_ir::{Annotations, ConstantKind, Op, Scalar, Type};
+use raddle_ir::{Annotations, Constant, ConstantKind, Func, Op, RawMode, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
@@ -23,8 +23,8 @@ use crate::word::{Keyword, Word};
 #[derive(Clone)]
 pub(super) struct Settings {
     modes: Vec<Mode>,
-    /// The modes that `spirv_execution_mode` gives.
-    pub(super) other_modes: Vec<raddle_ir::ExecutionMode>,
+    /// The modes that `spirv_execution_mode` gives, by their numbers.
+    pub(super) other_modes: Vec<(u32, Vec<Constant>)>,
     local_size: [Option<u32>; 3],
     local_size_ids: [Option<u32>; 3],
     /// `gl_WorkGroupSize`, once it has been used.
@@ -363,8 +363,9 @@ impl Lowerer<'_> {
         *self.settings.workgroup_size.insert(size)
     }
 
-    /// The execution modes of the entry point, with the stage's defaults. `at` is `main`.
-    pub(super) fn execution_modes(&mut self, at: At) -> Result<Vec<raddle_ir::ExecutionMode>> {
+    /// The execution modes of the entry point, with the stage's defaults.
+    pub(super) fn execution_modes(&mut self, main: Func) -> Result<Vec<raddle_ir::ExecutionMode>> {
+        let at = self.functions[main].at;
         let (required, defaults): (&[&[_]], &[&[_]]) = match self.stage {
             ExecutionModel::Fragment if self.settings.has_interlock => {
                 (&[], &[&[OriginUpperLeft], INTERLOCKS])
@@ -384,7 +385,13 @@ impl Lowerer<'_> {
                 self.set_mode(at, group[0], (group[0] == Invocations).then_some(1))?;
             }
         }
-        let mut modes = std::mem::take(&mut self.settings.other_modes);
+        let mut modes = Vec::new();
+        for (number, operands) in std::mem::take(&mut self.settings.other_modes) {
+            match ExecutionMode::from_u32(number) {
+                Some(kind) => modes.push(raddle_ir::ExecutionMode { kind, operands }),
+                None => self.module.raw_modes.push(RawMode { function: main, number, operands }),
+            }
+        }
         for Mode { kind, value, .. } in std::mem::take(&mut self.settings.modes) {
             let operands = value.map(|word| self.module.constants.scalar(Type::VOID, word.into()));
             if modes.iter().all(|mode| mode.kind != kind) {
@@ -394,7 +401,8 @@ impl Lowerer<'_> {
                 });
             }
         }
-        if Stages::WORKGROUP.contains(self.stage) {
+        let has_size = modes.iter().any(|mode| matches!(mode.kind, LocalSize | LocalSizeId));
+        if Stages::WORKGROUP.contains(self.stage) && !has_size {
             modes.push(self.local_size_mode());
         }
         Ok(modes)

@@ -1,23 +1,19 @@
-//! `GL_EXT_spirv_intrinsics`: instructions, types, modes and decorations given by their numbers.
+//! `GL_EXT_spirv_intrinsics`: instructions, types and storage classes given by their numbers. Modes
+//! and decorations are in [`spirv_annotations`](super::spirv_annotations).
 //!
-//! What Raddle knows of an instruction, mode or decoration is checked: that it may stand there, and
-//! how many operands it takes. The extension exists for what it does not know, so here alone the
-//! shader answers for the rest of a valid module.
+//! What Raddle knows of one is checked: that it may stand there, and how many operands it takes. The
+//! extension exists for what it does not know, so any other number is written as it is given, and here
+//! alone the shader answers for the rest of a valid module.
 
 use std::fmt::Debug;
 
-use raddle_ir::entity::Entity;
-use raddle_ir::intrinsic::layout::{self, QUALIFIERS};
-use raddle_ir::spirv::{self, Capability, StorageClass};
-use raddle_ir::{
-    Alu, Annotations, Constant, ConstantKind, Decoration, Encoding, ExecutionMode, Func, Intrinsic,
-    Scalar, Type, TypeData,
-};
+use raddle_ir::spirv::{self, StorageClass};
+use raddle_ir::{Alu, Constant, ConstantKind, Encoding, Func, Intrinsic, Scalar, Type, TypeData};
 
 use super::Lowerer;
 use super::call::{Argument, Call};
 use super::conversion::integer;
-use super::place::{Place, Root, Term};
+use super::place::Term;
 use super::qualifier::Qualified;
 use super::scope::Meaning;
 use super::value::{Form, Rvalue};
@@ -35,16 +31,16 @@ pub(super) struct Instruction {
 
 /// The arguments of a `spirv_` keyword, but for the extensions and capabilities that it asks for.
 #[derive(Default)]
-struct Arguments {
-    set: Option<Rvalue>,
+pub(super) struct Arguments {
+    pub(super) set: Option<Rvalue>,
     /// The `id`, or else the first argument.
-    number: u32,
+    pub(super) number: u32,
     /// Constants. An `undef` stands for its type.
-    operands: Vec<Constant>,
+    pub(super) operands: Vec<Constant>,
 }
 
 impl<'a> Lowerer<'a> {
-    fn spirv_clauses(
+    pub(super) fn spirv_clauses(
         &self,
         qualified: &Qualified,
         keyword: Keyword,
@@ -55,7 +51,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The arguments, but for so many at the end.
-    fn spirv_arguments(&mut self, clause: &Clause, left_out: usize) -> Result<Arguments> {
+    pub(super) fn spirv_arguments(
+        &mut self,
+        clause: &Clause,
+        left_out: usize,
+    ) -> Result<Arguments> {
         let (mut arguments, mut number) = (Arguments::default(), None);
         for argument in
             self.tree.expressions.iter(clause.arguments).take(clause.arguments.len() - left_out)
@@ -75,13 +75,13 @@ impl<'a> Lowerer<'a> {
                     }
                     "extensions" => {
                         let name = self.spirv_text(value)?;
-                        self.module.extensions.push(name);
+                        if !self.module.extensions.contains(&name) {
+                            self.module.extensions.push(name);
+                        }
                     }
                     "capabilities" => {
-                        let capability =
-                            self.known_word(value, "a capability").map(Capability::from_u32)?;
-                        let capability = self.known_to_spirv(value.at, capability, "capability")?;
-                        self.module.capabilities.push(capability);
+                        let number = self.known_word(value, "a capability")?;
+                        self.module.add_capability(number);
                     }
                     _ => fail!(
                         self,
@@ -97,28 +97,22 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn known_to_spirv<T>(&mut self, at: At, found: Option<T>, noun: &str) -> Result<T> {
-        found.ok_or_else(|| self.error(at, format!("SPIR-V has no {noun} with this number")))
+    fn opcode(&mut self, at: At, number: u32) -> Result<u16> {
+        number.try_into().map_err(|_| self.error(at, "an opcode of SPIR-V has 16 bits".into()))
     }
 
-    fn check_count(
+    pub(super) fn check_count(
         &mut self,
         at: At,
         what: impl Debug,
-        wanted: Option<usize>,
+        wanted: usize,
         given: usize,
     ) -> Result<()> {
-        match wanted {
-            Some(wanted) if wanted != given => {
-                fail!(
-                    self,
-                    at,
-                    "`{what:?}` takes {wanted} operand{}, not {given}",
-                    if wanted == 1 { "" } else { "s" }
-                )
-            }
-            _ => Ok(()),
+        if wanted != given {
+            let ending = if wanted == 1 { "" } else { "s" };
+            fail!(self, at, "`{what:?}` takes {wanted} operand{ending}, not {given}");
         }
+        Ok(())
     }
 
     fn spirv_text(&mut self, expression: &Expression) -> Result<Box<str>> {
@@ -148,30 +142,37 @@ impl<'a> Lowerer<'a> {
             .ok_or_else(|| self.error(expression.at, "this must be constant".into()))
     }
 
-    /// A known scalar as a plain word. Any other constant stays an id.
-    fn as_word(&mut self, constant: Constant) -> Constant {
-        let word = self.module.constants.bits(constant).map(|bits| bits as u32);
-        word.map_or(constant, |word| self.module.constants.scalar(Type::VOID, word.into()))
+    /// The words that SPIR-V has for a known scalar or a string as a literal.
+    pub(super) fn literal_words(&self, constant: Constant) -> Option<Vec<u32>> {
+        let data = &self.module.constants[constant];
+        match &data.kind {
+            &ConstantKind::Scalar(bits) => {
+                let is_wide = data.ty.component().is_some_and(|it| it.bits() == 64);
+                Some([bits as u32, (bits >> 32) as u32][..1 + usize::from(is_wide)].into())
+            }
+            ConstantKind::String(text) => {
+                let padded = [text.as_bytes(), &[0; 4]].concat();
+                Some(padded.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
+            }
+            _ => None,
+        }
     }
 
-    pub(super) fn spirv_execution_mode(&mut self, clause: &Clause) -> Result<()> {
-        let Arguments { number, mut operands, .. } = self.spirv_arguments(clause, 0)?;
-        let kind = self.known_to_spirv(
-            clause.at,
-            spirv::ExecutionMode::from_u32(number),
-            "execution mode",
-        )?;
-        self.check_count(clause.at, kind, operands_of_mode(kind), operands.len())?;
-        if self.unit.symbols.word(clause.name) == Word::Keyword(Keyword::SpirvExecutionMode) {
-            operands.iter_mut().for_each(|operand| *operand = self.as_word(*operand));
+    /// The operands with each literal as its plain words. Any other constant stays an id.
+    pub(super) fn spelt_out(&mut self, operands: &[Constant]) -> Vec<Constant> {
+        let mut all = Vec::new();
+        for &operand in operands {
+            let words = self.literal_words(operand);
+            all.extend(words.is_none().then_some(operand));
+            let words = words.into_iter().flatten();
+            all.extend(words.map(|word| self.module.constants.scalar(Type::VOID, word.into())));
         }
-        self.settings.other_modes.push(ExecutionMode { kind, operands });
-        Ok(())
+        all
     }
 
     pub(super) fn spirv_type(&mut self, clause: &Clause) -> Result<Type> {
         let Arguments { number, operands, .. } = self.spirv_arguments(clause, 0)?;
-        let opcode = self.known_to_spirv(clause.at, u16::try_from(number).ok(), "instruction")?;
+        let opcode = self.opcode(clause.at, number)?;
         if let Some(op) = spirv::Op::from_u32(number).filter(|op| !op.is_type()) {
             fail!(self, clause.at, "`Op{op:?}` declares no type");
         }
@@ -186,7 +187,7 @@ impl<'a> Lowerer<'a> {
                 Type::scalar(integer(bits as u32, sign != 0))
             }
             _ => {
-                let operands = operands.into_iter().map(|operand| self.as_word(operand)).collect();
+                let operands = self.spelt_out(&operands);
                 let operands =
                     self.module.constants.intern(Type::VOID, ConstantKind::Composite(operands));
                 self.module.types.intern(TypeData::Raw { opcode, operands })
@@ -199,88 +200,21 @@ impl<'a> Lowerer<'a> {
         let Some(clause) = self.spirv_clauses(qualified, Keyword::SpirvStorageClass).last() else {
             return Ok(StorageClass::Private);
         };
-        let class = StorageClass::from_u32(self.spirv_arguments(clause, 0)?.number);
-        self.known_to_spirv(
-            clause.at,
-            class.filter(|&it| it != StorageClass::Function),
-            "global storage class",
-        )
-    }
-
-    #[inline]
-    pub(super) fn spirv_decorations(
-        &mut self,
-        qualified: &Qualified,
-        annotations: &mut Annotations,
-    ) -> Result<()> {
-        for keyword in
-            [Keyword::SpirvDecorate, Keyword::SpirvDecorateId, Keyword::SpirvDecorateString]
-        {
-            if qualified.keywords.has(keyword) {
-                for clause in self.spirv_clauses(qualified, keyword) {
-                    annotations.decorations.push(self.spirv_decoration(clause)?);
-                }
+        let number = self.spirv_arguments(clause, 0)?.number;
+        match self.module.types.storage_class(number) {
+            Some(StorageClass::Function) if self.scopes.is_global() => {
+                fail!(
+                    self,
+                    clause.at,
+                    "only a local variable can have the storage class `Function`"
+                )
+            }
+            Some(StorageClass::Function) => Ok(StorageClass::Private),
+            Some(class) => Ok(class),
+            None => {
+                fail!(self, clause.at, "the shader has too many storage classes that Vulkan lacks")
             }
         }
-        Ok(())
-    }
-
-    /// `spirv_decorate_id(5634, counter)`, the one decoration that names a variable.
-    fn counter_buffer(&mut self, clause: &Clause) -> Result<Option<Decoration>> {
-        let kind = spirv::Decoration::CounterBuffer;
-        let Some(&last @ Expression { kind: ExpressionKind::Name(name), .. }) =
-            self.tree.expressions.iter(clause.arguments).last()
-        else {
-            return Ok(None);
-        };
-        let Some(Meaning::Term(Term::Place(Place {
-            root: Root::Global(global),
-            last_step: 0,
-            ..
-        }))) = self.scopes.get(name).map(|it| it.meaning)
-        else {
-            return Ok(None);
-        };
-        let arguments = self.spirv_arguments(clause, 1)?;
-        if arguments.number != kind as u32
-            || !arguments.operands.is_empty()
-            || self.module.globals[global].annotations.get(kind).is_some()
-        {
-            fail!(
-                self,
-                last.at,
-                "only `CounterBuffer` can name a variable, and only one without a counter"
-            );
-        }
-        Ok(Some(Decoration { kind, operands: [global.index() as u32][..].into() }))
-    }
-
-    fn spirv_decoration(&mut self, clause: &Clause) -> Result<Decoration> {
-        if let Some(decoration) = self.counter_buffer(clause)? {
-            return Ok(decoration);
-        }
-        let Arguments { number, operands, .. } = self.spirv_arguments(clause, 0)?;
-        let kind =
-            self.known_to_spirv(clause.at, spirv::Decoration::from_u32(number), "decoration")?;
-        if kind == spirv::Decoration::CounterBuffer {
-            fail!(self, clause.at, "`CounterBuffer` takes the name of a buffer");
-        }
-        self.check_count(clause.at, kind, operands_of_decoration(kind), operands.len())?;
-        let mut decoration = Decoration { kind, operands: Default::default() };
-        for operand in operands {
-            match &self.module.constants[operand].kind {
-                _ if decoration.takes_ids() => decoration.operands.push(operand.index() as u32),
-                &ConstantKind::Scalar(bits) => decoration.operands.push(bits as u32),
-                ConstantKind::String(text) => {
-                    let padded = [text.as_bytes(), &[0; 4]].concat();
-                    decoration.operands.extend(
-                        padded.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)),
-                    );
-                }
-                _ => fail!(self, clause.at, "this decoration takes numbers and strings"),
-            }
-        }
-        Ok(decoration)
     }
 
     /// What a function at the token `at`, with so many parameters, stands for.
@@ -295,14 +229,10 @@ impl<'a> Lowerer<'a> {
         };
         let Arguments { set, number, .. } = self.spirv_arguments(clause, 0)?;
         let encoding = if set.is_none() {
-            self.known_to_spirv(clause.at, u16::try_from(number).ok(), "instruction")?;
+            self.opcode(clause.at, number)?;
             spirv::Op::from_u32(number).map(Encoding::Core)
         } else if set.map(|it| it.form) == Some(self.string("GLSL.std.450").form) {
-            Some(Encoding::Extended(self.known_to_spirv(
-                clause.at,
-                spirv::GlslStd450Op::from_u32(number),
-                "instruction",
-            )?))
+            spirv::GlslStd450Op::from_u32(number).map(Encoding::Extended)
         } else {
             None
         };
@@ -314,7 +244,7 @@ impl<'a> Lowerer<'a> {
         if let Some(alu) =
             Alu::ALL.iter().find(|alu| encoding.is_some() && alu.encoding() == encoding)
         {
-            self.check_count(at, alu, Some(alu.signature().arity()), parameters)?;
+            self.check_count(at, alu, alu.signature().arity(), parameters)?;
         }
         Ok(Some(Instruction { set, number }))
     }
@@ -388,38 +318,4 @@ fn shapes_module(op: spirv::Op) -> bool {
                 | Kill
                 | Unreachable
         )
-}
-
-fn operands_of_mode(mode: spirv::ExecutionMode) -> Option<usize> {
-    use spirv::ExecutionMode::*;
-    let by_layout = QUALIFIERS.iter().find_map(|row| match row.meaning {
-        layout::Meaning::Mode(it, _) if it == mode => Some(0),
-        layout::Meaning::CountedMode(it, _) if it == mode => Some(1),
-        _ => None,
-    });
-    match mode {
-        LocalSize | LocalSizeId => Some(3),
-        DenormPreserve
-        | DenormFlushToZero
-        | SignedZeroInfNanPreserve
-        | RoundingModeRTE
-        | RoundingModeRTZ => Some(1),
-        _ => by_layout,
-    }
-}
-
-fn operands_of_decoration(kind: spirv::Decoration) -> Option<usize> {
-    use spirv::Decoration::*;
-    match kind {
-        BuiltIn | ArrayStride | MatrixStride | FPRoundingMode | UserSemantic | UniformId
-        | AlignmentId => Some(1),
-        RelaxedPrecision | NoContraction | NonUniform | Aliased => Some(0),
-        _ if layout::KEYWORDS.iter().any(|row| row.1 == kind) => Some(0),
-        _ => QUALIFIERS
-            .iter()
-            .any(|row| {
-                row.meaning == layout::Meaning::Decoration(kind) && row.meaning.takes_value()
-            })
-            .then_some(1),
-    }
 }

@@ -213,7 +213,8 @@ impl Lowerer<'_> {
     ) -> Result<Place> {
         let Variable { at, name, ty, class, precision, qualified } = variable;
         if !is_global {
-            return Ok(self.local(ty, Some(name), keywords, precision));
+            let place = self.local(ty, Some(name), keywords, precision);
+            return self.decorate_local(qualified, &place).and(Ok(place));
         }
         let mut annotations = self.annotations(name, precision, ty);
         self.mark_aliasing(&mut annotations, ty, keywords);
@@ -250,7 +251,9 @@ impl Lowerer<'_> {
         if let Some(value) = self.given_value(variable, default, id) {
             return Ok(value);
         }
-        Ok(self.specializable(default, Annotations::named(name).with(Decoration::SpecId, &[id])))
+        let mut annotations = Annotations::named(name).with(Decoration::SpecId, &[id]);
+        self.literal_decorations(variable.qualified, &mut annotations)?;
+        Ok(self.specializable(default, annotations))
     }
 
     pub(super) fn claim_constant_id(&mut self, at: At, id: u32) -> Result<()> {

@@ -107,6 +107,17 @@ impl Lowerer<'_> {
         Ok(keywords.or(added).or(self.implied_invariance(class)))
     }
 
+    /// The qualifiers that a built-in variable of this type has without saying so.
+    pub(super) fn implied_by_builtin(&self, class: StorageClass, ty: Type) -> Keywords {
+        let is_flat = (self.stage, class) == (ExecutionModel::Fragment, StorageClass::Input)
+            && self.contents(ty).is_discrete();
+        self.implied_invariance(class).or(Keywords::of(if is_flat {
+            &[Keyword::Flat]
+        } else {
+            &[]
+        }))
+    }
+
     /// `invariant`, if `#pragma STDGL invariant(all)` gives it to this side.
     pub(super) fn implied_invariance(&self, class: StorageClass) -> Keywords {
         let applies = self.pragmas.all_invariant && class == StorageClass::Output;

@@ -8,9 +8,9 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::entity::Entity;
 use crate::verify::MAX_TYPE_DEPTH;
 use crate::{
-    Alu, Annotations, Block, ConstantKind, Decoration, Edge, EntryPoint, ExecutionMode, Flags,
-    Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, Scalar, StructData,
-    Terminator, Type, TypeData, Value, eval,
+    Alu, Annotations, Block, Constant, ConstantKind, Decoration, Edge, EntryPoint, ExecutionMode,
+    Flags, Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, RawDecoration,
+    RawMode, RawOperands, Scalar, StructData, Terminator, Type, TypeData, Value, eval,
 };
 
 /// Reads a module.
@@ -40,7 +40,17 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn item(&mut self) -> Result<()> {
         if self.tokens.eat("capability") {
-            self.module.capabilities.push(self.tokens.parse("a capability")?);
+            match self.tokens.parse("a number") {
+                Ok(number) => self.module.add_capability(number),
+                Err(_) => self.module.capabilities.push(self.tokens.parse("a capability")?),
+            }
+        } else if self.tokens.eat("storage_class") {
+            let types = &mut self.module.types;
+            self.tokens.take("a storage class", |it| types.storage_class(it.parse().ok()?))?;
+        } else if self.tokens.eat("mode") {
+            let (function, number) = (self.handle('f')?, self.tokens.parse("a number")?);
+            let operands = self.constants();
+            self.module.raw_modes.push(RawMode { function, number, operands });
         } else if self.tokens.eat("extension") {
             self.module.extensions.push(self.tokens.string()?);
         } else if self.tokens.eat("vulkan_memory_model") {
@@ -113,8 +123,7 @@ impl Parser<'_> {
         let (function, name) = (self.handle('f')?, self.tokens.string()?);
         let modes = self.list("[", "]", |this| {
             let kind = this.tokens.parse("an execution mode")?;
-            let operands = std::iter::from_fn(|| this.handle('c').ok()).collect();
-            Ok(ExecutionMode { kind, operands })
+            Ok(ExecutionMode { kind, operands: this.constants() })
         })?;
         let interface = self.list("(", ")", |this| this.handle('g'))?;
         self.module.entry_points.push(EntryPoint { name, stage, function, modes, interface });
@@ -164,13 +173,32 @@ impl Parser<'_> {
 
     fn annotations(&mut self) -> Result<Annotations> {
         let name = self.tokens.peek().starts_with('"').then(|| self.tokens.string()).transpose()?;
-        let mut decorations = Vec::new();
+        let mut annotations = Annotations { name, ..Annotations::default() };
         if self.tokens.peek() == "[" {
-            decorations = self.list("[", "]", |this| {
-                Ok(Decoration { kind: this.tokens.parse("a decoration")?, operands: this.words() })
-            })?;
+            self.list("[", "]", |this| this.decoration(&mut annotations))?;
         }
-        Ok(Annotations { name, decorations })
+        Ok(annotations)
+    }
+
+    fn decoration(&mut self, annotations: &mut Annotations) -> Result<()> {
+        let Ok(number) = self.tokens.parse("a number") else {
+            let kind = self.tokens.parse("a decoration")?;
+            annotations.decorations.push(Decoration { kind, operands: self.words() });
+            return Ok(());
+        };
+        let operands = if self.tokens.eat("ids") {
+            RawOperands::Ids(self.constants())
+        } else if self.tokens.eat("strings") {
+            RawOperands::Strings(self.words())
+        } else {
+            RawOperands::Words(self.words())
+        };
+        annotations.raw_decorations.push(RawDecoration { number, operands });
+        Ok(())
+    }
+
+    fn constants(&mut self) -> Vec<Constant> {
+        std::iter::from_fn(|| self.handle('c').ok()).collect()
     }
 
     fn type_after(&mut self, token: &str) -> Result<Type> {

@@ -6,14 +6,16 @@ use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
 use crate::cfg::Cfg;
 use crate::entity::{Entity, Table};
 use crate::{
-    Annotations, Block, ConstantKind, Edge, Function, Module, Op, PixelOp, Scalar, Terminator,
-    Type, TypeData, Types, Value, eval,
+    Annotations, Block, ConstantKind, Edge, Function, Module, Op, PixelOp, RawOperands, Scalar,
+    Terminator, Type, TypeData, Types, Value, eval,
 };
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let types = &self.types;
         self.capabilities.iter().try_for_each(|it| writeln!(f, "capability {it:?}"))?;
+        self.raw_capabilities.iter().try_for_each(|it| writeln!(f, "capability {it}"))?;
+        types.raw_classes.iter().try_for_each(|it| writeln!(f, "storage_class {it}"))?;
         self.extensions.iter().try_for_each(|it| writeln!(f, "extension {}", string(it)))?;
         if self.vulkan_memory_model {
             writeln!(f, "vulkan_memory_model")?;
@@ -47,6 +49,9 @@ impl Display for Module {
         for (handle, data) in self.globals.iter() {
             let (ty, initializer) = (types.display(data.ty), optional(" = ", data.initializer));
             writeln!(f, "global {handle}: {ty}{initializer}{}", data.annotations)?;
+        }
+        for mode in &self.raw_modes {
+            writeln!(f, "mode {} {}{}", mode.function, mode.number, spaced(&mode.operands))?;
         }
         for entry in &self.entry_points {
             let modes = list(&entry.modes, |f, mode| {
@@ -142,12 +147,15 @@ impl Display for Op {
 impl Display for Annotations {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}", optional(" ", self.name.as_deref().map(string)))?;
-        if self.decorations.is_empty() {
-            return Ok(());
-        }
-        let each =
-            list(&self.decorations, |f, it| write!(f, "{:?}{}", it.kind, spaced(&it.operands)));
-        write!(f, " [{each}]")
+        let known =
+            self.decorations.iter().map(|it| format!("{:?}{}", it.kind, spaced(&it.operands)));
+        let raw = self.raw_decorations.iter().map(|it| match &it.operands {
+            RawOperands::Words(words) => format!("{}{}", it.number, spaced(words)),
+            RawOperands::Strings(words) => format!("{} strings{}", it.number, spaced(words)),
+            RawOperands::Ids(ids) => format!("{} ids{}", it.number, spaced(ids)),
+        });
+        let all: Vec<_> = known.chain(raw).collect();
+        if all.is_empty() { Ok(()) } else { write!(f, " [{}]", plain_list(&all)) }
     }
 }
 

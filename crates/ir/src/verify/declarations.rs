@@ -30,18 +30,28 @@ pub(super) fn verify(module: &Module) -> Result<(), Error> {
     for (position, entry) in module.entry_points.iter().enumerate() {
         it.entry_point(entry).map_err(at(Place::EntryPoint(position)))?;
     }
+    for mode in &module.raw_modes {
+        let position = module.entry_points.iter().position(|it| it.function == mode.function);
+        let checked = require(position.is_some(), || "a mode belongs to no entry point".into());
+        let checked = checked.and_then(|()| it.mode_operands(&mode.operands));
+        checked.map_err(at(Place::EntryPoint(position.unwrap_or(0))))?;
+    }
     Ok(())
 }
 
 /// Checks the constants that decorations name.
 pub(super) fn named_constants(module: &Module, annotations: &Annotations) -> Result<(), String> {
+    require(annotations.raw_ids().all(|it| module.constants.table().get(it).is_some()), || {
+        "a constant that a decoration names does not exist".into()
+    })?;
     let decorations = annotations.decorations.iter().filter(|it| it.takes_ids());
     let mut named = decorations.flat_map(|it| &it.operands);
     named.try_for_each(|&index| integer(module, Constant::new(index as usize)))
 }
 
 fn names_no_constant(annotations: &Annotations) -> Result<(), String> {
-    require(!annotations.decorations.iter().any(|it| it.takes_ids()), || {
+    let takes_ids = annotations.decorations.iter().any(|it| it.takes_ids());
+    require(!takes_ids && annotations.raw_ids().next().is_none(), || {
         "only a variable or a value may have a decoration that names a constant".into()
     })
 }
@@ -193,7 +203,7 @@ impl Declarations<'_> {
     }
 
     fn entry_point(&self, entry: &EntryPoint) -> Result<(), String> {
-        let Module { functions, globals, constants, .. } = self.module;
+        let Module { functions, globals, .. } = self.module;
         let function = functions.get(entry.function).ok_or("its function does not exist")?;
         require(function.result == Type::VOID && function.params().is_empty(), || {
             "an entry point takes and returns nothing".into()
@@ -201,12 +211,16 @@ impl Declarations<'_> {
         require(entry.interface.iter().all(|&global| globals.get(global).is_some()), || {
             "a global of its interface does not exist".into()
         })?;
+        entry.modes.iter().try_for_each(|mode| self.mode_operands(&mode.operands))
+    }
+
+    fn mode_operands(&self, operands: &[Constant]) -> Result<(), String> {
         let is_operand = |&it: &Constant| {
-            constants.table().get(it).is_some_and(|data| {
+            self.module.constants.table().get(it).is_some_and(|data| {
                 data.ty != Type::VOID || matches!(data.kind, ConstantKind::Scalar(_))
             })
         };
-        require(entry.modes.iter().flat_map(|mode| &mode.operands).all(is_operand), || {
+        require(operands.iter().all(is_operand), || {
             "an operand of an execution mode is neither a word nor a constant".into()
         })
     }

@@ -36,7 +36,8 @@ impl Reader<'_> {
             }
             Core::Variable => {
                 let (ty, id) = (self.ty(&mut inst)?, inst.word()?);
-                let class = inst.choice("storage class", StorageClass::from_u32)?;
+                let class =
+                    inst.choice("storage class", |it| self.module.types.storage_class(it))?;
                 if !matches!(self.module.types.get(ty), TypeData::Pointer(own, _) if own == class) {
                     return Err(inst.error("its type is not a pointer to its storage class"));
                 }
@@ -157,7 +158,8 @@ impl Reader<'_> {
                 TypeData::Struct(handle)
             }
             Core::TypePointer => {
-                let class = inst.choice("storage class", StorageClass::from_u32)?;
+                let class =
+                    inst.choice("storage class", |it| self.module.types.storage_class(it))?;
                 let pointee = self.ty(&mut inst)?;
                 if pointee == Type::VOID || pointee.local_pointee().is_some() {
                     return Err(inst.error("nothing points to `void`, or to a pointer to a local"));

@@ -14,7 +14,7 @@ use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Cor
 use raddle_ir::verify::Place;
 use raddle_ir::{
     Annotations, Block, Constant, Decoration, EntryPoint, ExecutionMode, Func, Function, Global,
-    Module, Source, SourceFile, Type, Value, verify,
+    Module, RawDecoration, RawMode, RawOperands, Source, SourceFile, Type, Value, verify,
 };
 use rustc_hash::FxHashMap;
 
@@ -286,13 +286,13 @@ impl<'a> Reader<'a> {
     fn instruction(&mut self, mut inst: Inst<'a>) -> Result<()> {
         match inst.op()? {
             Core::Capability => {
-                let capability = inst.choice("capability", Capability::from_u32)?;
-                if matches!(capability, Capability::Kernel | Capability::Linkage) {
+                let number = inst.word()?;
+                if let Some(capability @ (Capability::Kernel | Capability::Linkage)) =
+                    Capability::from_u32(number)
+                {
                     return Err(inst.error(format!("Vulkan has no capability {capability:?}")));
                 }
-                if !self.module.capabilities.contains(&capability) {
-                    self.module.capabilities.push(capability);
-                }
+                self.module.add_capability(number);
             }
             Core::Extension => self.module.extensions.push(inst.string()?),
             Core::MemoryModel => {
@@ -359,7 +359,19 @@ impl<'a> Reader<'a> {
 
     fn decorate(&mut self, mut inst: Inst<'_>, is_member: bool) -> Result<()> {
         let key = (inst.word()?, is_member.then(|| inst.word()).transpose()?);
-        let kind = inst.choice("decoration", spirv::Decoration::from_u32)?;
+        let number = inst.word()?;
+        let Some(kind) = spirv::Decoration::from_u32(number) else {
+            let operands = match inst.op()? {
+                // They become constants once their target is defined.
+                Core::DecorateId => RawOperands::Ids(
+                    inst.rest.iter().map(|&id| Constant::new(id as usize)).collect(),
+                ),
+                Core::Decorate | Core::MemberDecorate => RawOperands::Words(inst.rest.into()),
+                _ => RawOperands::Strings(inst.rest.into()),
+            };
+            self.annotate(&inst, key)?.raw_decorations.push(RawDecoration { number, operands });
+            return Ok(());
+        };
         let decoration = Decoration { kind, operands: inst.rest.into() };
         if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16)
             || kind == spirv::Decoration::CounterBuffer
@@ -382,6 +394,12 @@ impl<'a> Reader<'a> {
         for decoration in annotations.decorations.iter_mut().filter(|it| it.takes_ids()) {
             for operand in &mut decoration.operands {
                 *operand = self.constant(&mut Inst { rest: &[*operand], ..*inst })?.index() as u32;
+            }
+        }
+        for decoration in &mut annotations.raw_decorations {
+            let RawOperands::Ids(ids) = &mut decoration.operands else { continue };
+            for id in ids {
+                *id = self.constant(&mut Inst { rest: &[id.index() as u32], ..*inst })?;
             }
         }
         Ok(Some(annotations))
@@ -450,17 +468,16 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn mode(&mut self, mut inst: Inst<'a>) -> Result<(Func, ExecutionMode)> {
+    fn mode(&mut self, mut inst: Inst<'a>) -> Result<RawMode> {
         let function = self.function(&mut inst)?;
-        let (kind, mut operands) =
-            (inst.choice("execution mode", spirv::ExecutionMode::from_u32)?, Vec::new());
+        let (number, mut operands) = (inst.word()?, Vec::new());
         while !inst.rest.is_empty() {
             operands.push(match inst.opcode == Core::ExecutionModeId as u16 {
                 true => self.constant(&mut inst)?,
                 false => self.module.constants.scalar(Type::VOID, inst.word()?.into()),
             });
         }
-        Ok((function, ExecutionMode { kind, operands }))
+        Ok(RawMode { function, number, operands })
     }
 
     fn module(mut self) -> Result<Module> {
@@ -472,8 +489,14 @@ impl<'a> Reader<'a> {
             if inst.opcode == Core::EntryPoint as u16 {
                 self.entry_point(inst)?;
             } else {
-                let (function, mode) = self.mode(inst)?;
-                modes.entry(function).or_default().push(mode);
+                let mode = self.mode(inst)?;
+                match spirv::ExecutionMode::from_u32(mode.number) {
+                    Some(kind) => {
+                        let known = ExecutionMode { kind, operands: mode.operands };
+                        modes.entry(mode.function).or_default().push(known);
+                    }
+                    None => self.module.raw_modes.push(mode),
+                }
             }
         }
         if let Some((id, inst)) = self.undefined.values().min_by_key(|(_, inst)| inst.position) {

@@ -2,7 +2,10 @@
 
 use raddle_ir::entity::Entity;
 use raddle_ir::spirv::{Decoration as Kind, Op as Core, StorageClass};
-use raddle_ir::{Annotations, Constant, ConstantKind, Global, Scalar, Type, TypeData, eval};
+use raddle_ir::{
+    Annotations, Constant, ConstantKind, Global, RawDecoration, RawOperands, Scalar, Type,
+    TypeData, eval,
+};
 use smallvec::SmallVec;
 
 use super::needs::Narrow;
@@ -83,7 +86,7 @@ impl Writer<'_> {
             let (ty, id) = (self.type_id(data.ty), self.new_id());
             self.declarations.add_list(
                 Core::Variable,
-                &[ty, id, class as u32],
+                &[ty, id, self.module.types.class_number(class)],
                 initializer.as_slice(),
             );
             self.globals[global] = id;
@@ -134,6 +137,26 @@ impl Writer<'_> {
             };
             self.decorations.add_list(op, target, &operands);
         }
+        annotations.raw_decorations.iter().for_each(|it| self.decorate_raw(target, it));
+    }
+
+    fn decorate_raw(&mut self, target: &[u32], decoration: &RawDecoration) {
+        let mut words = Words::from_slice(&[decoration.number]);
+        let [whole, member] = match &decoration.operands {
+            RawOperands::Words(literals) => {
+                words.extend_from_slice(literals);
+                [Core::Decorate, Core::MemberDecorate]
+            }
+            RawOperands::Strings(literals) => {
+                words.extend_from_slice(literals);
+                [Core::DecorateString, Core::MemberDecorateString]
+            }
+            RawOperands::Ids(ids) => {
+                words.extend(ids.iter().map(|&id| self.constant_id(id)));
+                [Core::DecorateId, Core::MemberDecorateIdEXT]
+            }
+        };
+        self.decorations.add_list(if target.len() == 2 { member } else { whole }, target, &words);
     }
 
     pub(super) fn name(&mut self, target: &[u32], annotations: &Annotations) {
@@ -287,7 +310,7 @@ impl Writer<'_> {
             }
             TypeData::Pointer(class, _) => {
                 (stride, narrow) = (module.types.pointer_strides.get(&ty).copied(), Narrow::NONE);
-                words.insert(0, class as u32);
+                words.insert(0, module.types.class_number(class));
                 (Core::TypePointer, &[])
             }
             TypeData::Image(it) => {

@@ -385,14 +385,15 @@ impl<'a> Writer<'a> {
     }
 
     fn modes(&mut self, entry: &EntryPoint, out: &mut Section) {
-        for mode in &entry.modes {
-            self.require_for_mode(mode.kind);
-            let has_ids =
-                mode.operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
+        entry.modes.iter().for_each(|mode| self.require_for_mode(mode.kind));
+        let known = entry.modes.iter().map(|it| (it.kind as u32, &it.operands));
+        let raw = self.module.raw_modes.iter().filter(|it| it.function == entry.function);
+        for (number, operands) in known.chain(raw.map(|it| (it.number, &it.operands))) {
+            let has_ids = operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
             let operands: SmallVec<[u32; 4]> =
-                mode.operands.iter().map(|&operand| self.constant_id(operand)).collect();
+                operands.iter().map(|&operand| self.constant_id(operand)).collect();
             let op = if has_ids { Core::ExecutionModeId } else { Core::ExecutionMode };
-            out.add_list(op, &[self.functions[entry.function].id, mode.kind as u32], &operands);
+            out.add_list(op, &[self.functions[entry.function].id, number], &operands);
         }
     }
 
@@ -405,6 +406,7 @@ impl<'a> Writer<'a> {
         let mut out = Section::with_capacity(length + head_length);
         out.words.extend([spirv::MAGIC_NUMBER, self.options.version.word(), 0, self.next_id, 0]);
         self.capabilities.iter().for_each(|&it| out.add(Core::Capability, [it as u32]));
+        self.module.raw_capabilities.iter().for_each(|&it| out.add(Core::Capability, [it]));
         self.extensions.iter().for_each(|name| out.add_text(Core::Extension, &[], name, &[]));
         for &(name, id) in &self.imports {
             out.add_text(Core::ExtInstImport, &[id], name, &[]);

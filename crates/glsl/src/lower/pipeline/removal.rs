@@ -278,6 +278,8 @@ pub(super) fn fix_unused_constants(module: &mut Module) {
         .map(|it| &it.annotations)
         .chain(members)
         .flat_map(|it| &it.decorations);
+    used.extend(module.globals.values().flat_map(|it| it.annotations.raw_ids()));
+    used.extend(module.raw_modes.iter().flat_map(|it| &it.operands));
     used.extend(
         decorations
             .filter(|it| it.takes_ids())

@@ -60,7 +60,7 @@ const CASES: &[(&str, &str)] = &[
     ("frag layout(binding = 0) uniform U { vec4 a; layout(offset = 8) float @b; };|", "overlaps"),
     ("frag layout(binding = 0) buffer B { float a[]; int b; };|a@[b];", "must have a size"),
     ("comp #extension GL_EXT_spirv_intrinsics : require\n@spirv_instruction(id = 248) void f();|", "cannot be a function"),
-    ("comp #extension GL_EXT_spirv_intrinsics : require\n@spirv_instruction(set = \"GLSL.std.450\", id = 999) void f();|", "no instruction"),
+    ("comp #extension GL_EXT_spirv_intrinsics : require\n@spirv_instruction(id = 70000) void f();|", "has 16 bits"),
     ("comp #extension GL_EXT_spirv_intrinsics : require\nspirv_instruction(id = 129) float @f(float x);|", "takes 2 operands"),
     ("comp #extension GL_EXT_spirv_intrinsics : require\n@spirv_decorate(30) int x;|", "takes 1 operand"),
     ("comp #extension GL_EXT_spirv_intrinsics : require\n@spirv_execution_mode(17, 1);|", "takes 3 operands"),

@@ -5,6 +5,7 @@ mod arithmetic;
 mod diagnostics;
 #[cfg(feature = "vulkan")]
 mod execution;
+mod intrinsics;
 mod limits;
 mod optimizer;
 mod pipelines;
