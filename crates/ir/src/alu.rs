@@ -235,7 +235,7 @@ math_table! {
     Log "math.log" 1 "The natural logarithm. A negative counts as 0.";
     Log2 "math.log2" 1 "The binary logarithm, exact for a power of 2. A negative counts as 0.";
     Log10 "math.log10" 1 "The decimal logarithm. A negative counts as 0.";
-    Pow "math.pow" 2 "As C's `powf`, but a negative `a` counts as 0 unless `b` is an integer.";
+    Pow "math.pow" 2 "As C's `powf`, but a negative or NaN `a` counts as 0 unless `b` is an integer.";
     Sin "math.sin" 1 "The sine, never outside `-1..=1`.";
     Cos "math.cos" 1 "The cosine, never outside `-1..=1`.";
     Tan "math.tan" 1 "The tangent.";

@@ -1,18 +1,90 @@
 //! Fuses products into the sums that use them.
 //!
-//! This is the one pass that changes results. It runs before any code is chosen for a processor,
-//! so the interpreter and every SIMD target round in the same places.
+//! [`contract`] is the one pass that changes results. It runs before any code is chosen for a
+//! processor, so the interpreter and every SIMD target round in the same places.
 
-use raddle_ir::{Alu, Flags, Function, Op, Value};
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Flags, Function, Math, Op, Value};
 
-use crate::{definition_blocks, rewrite, use_counts};
+use crate::reach::reached;
+use crate::{Range, definition_blocks, rewrite, use_counts};
+
+/// Marks as precise each sum or difference whose terms may both be products. Fusing one of them
+/// would leave the other's rounding error where the two should cancel.
+///
+/// A front end runs this on its code as written, because folding makes a literal of `0.1 * 0.3` and
+/// a negation of `x * -1`. A product stays one through whatever only passes it on, or changes its
+/// sign or exponent. A local holds a product if any store to it does.
+pub fn keep_products_apart(function: &mut Function) {
+    use Alu::*;
+    let (mut products, mut flows, mut sums) = (Vec::new(), Vec::new(), Vec::new());
+    for &inst in function.blocks.values().flat_map(|data| &data.insts) {
+        let literal = |value: Value| function.literal_f32(value);
+        match (function[inst].op, function.args(inst)) {
+            (Op::Math(Math::Pow), &[_, by]) if literal(by).is_some_and(|it| it.fract() != 0.0) => {}
+            // The math library ends these functions with a product that may be fused.
+            (Op::Alu(FMul | IMul) | Op::Math(Math::Pow | Math::Log | Math::Log10), _) => {
+                products.push(inst);
+            }
+            (Op::Alu(FAdd), &[left, right]) if left == right => flows.push((left, inst)),
+            (Op::Alu(FAdd | FSub), &[left, right]) => sums.push((inst, [left, right])),
+            (Op::Alu(FDiv), &[from, by]) if literal(by).is_some_and(is_power_of_two) => {
+                flows.push((from, inst));
+            }
+            (Op::Alu(FNeg | FAbs | INeg | SAbs | SToF) | Op::Math(Math::CopySign), &[from, ..]) => {
+                flows.push((from, inst));
+            }
+            (Op::Alu(Select), &[_, yes, no]) => flows.extend([(yes, inst), (no, inst)]),
+            (Op::Load, &[pointer]) => flows.push((function.root(pointer), inst)),
+            (Op::Store, &[pointer, value]) => flows.push((value, function.root(pointer))),
+            _ => {}
+        }
+    }
+    for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
+        let params = &function.blocks[edge.target].params;
+        flows.extend(edge.args.iter().copied().zip(params.iter().copied()));
+    }
+    let is_product = reached(function.value_count(), products, flows.into_iter());
+    for (sum, terms) in sums {
+        if terms.iter().all(|&term| is_product[term]) {
+            function[sum].flags = function[sum].flags | Flags::PRECISE;
+        }
+    }
+}
+
+fn is_power_of_two(number: f32) -> bool {
+    number.is_normal() && number.to_bits() << 9 == 0
+}
 
 /// Turns a sum or difference into an `fma` where it is the only use of a product in its block, and
 /// neither is precise.
 pub fn contract(function: &mut Function) {
+    fuse(function, |function, sum, product| {
+        [sum, product].iter().all(|&it| !function[it].flags.contains(Flags::PRECISE))
+    });
+}
+
+/// Whether any product is a term of a sum, so that [`fuse_exact_products`] may find work.
+pub(crate) fn adds_products(function: &Function) -> bool {
+    let mut insts = function.blocks.values().flat_map(|data| &data.insts);
+    insts.any(|&inst| {
+        matches!(function[inst].op, Op::Alu(Alu::FAdd | Alu::FSub))
+            && function.args(inst).iter().any(|&term| function[term].op == Op::Alu(Alu::FMul))
+    })
+}
+
+/// Fuses the products that never round, which changes no result.
+pub(crate) fn fuse_exact_products(function: &mut Function, ranges: &Table<Value, Range>) {
+    fuse(function, |function, _, product| {
+        let factors = function.args(product);
+        ranges[factors[0]].multiplies_exactly(ranges[factors[1]])
+    });
+}
+
+/// Fuses each sum with a product that has no other use, if `allows` takes that sum and product.
+fn fuse(function: &mut Function, allows: impl Fn(&Function, Value, Value) -> bool) {
     let (uses, home) = (use_counts(function), definition_blocks(function));
     rewrite(function, |b, inst| {
-        let is_loose = |value: Value| !b.function[value].flags.contains(Flags::PRECISE);
         let (Op::Alu(alu @ (Alu::FAdd | Alu::FSub)), &[left, right]) =
             (b.function[inst].op, b.function.args(inst))
         else {
@@ -20,16 +92,15 @@ pub fn contract(function: &mut Function) {
         };
         let product = |value: Value| {
             let factors = b.function.match_alu(value, Alu::FMul)?;
-            (uses[value] == 1 && home[value] == home[inst] && is_loose(value) && is_loose(inst))
+            (uses[value] == 1 && home[value] == home[inst] && allows(b.function, inst, value))
                 .then_some(factors)
         };
-        let mut args = match (product(left), product(right)) {
-            (_, Some([x, y])) => [x, y, left],
-            (Some([x, y]), None) => [x, y, right],
+        let (mut args, subtracted) = match (product(left), product(right)) {
+            (_, Some([x, y])) => ([x, y, left], 1),
+            (Some([x, y]), None) => ([x, y, right], 2),
             (None, None) => return None,
         };
         if alu == Alu::FSub {
-            let subtracted = if product(right).is_some() { 1 } else { 2 };
             args[subtracted] = b.alu(Alu::FNeg, &[args[subtracted]]);
         }
         Some(b.alu(Alu::Fma, &args))

@@ -3,6 +3,7 @@
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Flags, Op, PixelOp, Type};
 
+use crate::contract::{adds_products, fuse_exact_products};
 use crate::flatten::flatten;
 use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
@@ -21,7 +22,8 @@ pub fn prepare_kernel(kernel: &mut Kernel, size: Option<Size>, target: MathTarge
     if let MathTarget::Vulkan { ieee_division } = target {
         drop_needless_checks(kernel, size);
         finish_math(kernel, size, target);
-        legalize(kernel.function_mut(), ieee_division);
+        let ranges = ranges(kernel, size);
+        legalize(kernel.function_mut(), ieee_division, &ranges);
         simplify(kernel.function_mut());
     } else {
         finish_math(kernel, size, target);
@@ -46,6 +48,7 @@ pub fn optimize_kernel(kernel: &mut Kernel, size: Size, target: MathTarget) {
     simplify(kernel.function_mut());
     finish_math(kernel, size, target);
     drop_needless_checks(kernel, size);
+    fuse_where_exact(kernel, size);
 }
 
 /// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
@@ -101,6 +104,14 @@ fn drop_needless_checks(kernel: &mut Kernel, size: Option<Size>) {
     remove_bounded_counters(kernel.function_mut(), &ranges);
     tighten(kernel.function_mut(), &ranges);
     simplify(kernel.function_mut());
+}
+
+fn fuse_where_exact(kernel: &mut Kernel, size: Option<Size>) {
+    if adds_products(kernel.function()) {
+        let ranges = ranges(kernel, size);
+        fuse_exact_products(kernel.function_mut(), &ranges);
+        simplify(kernel.function_mut());
+    }
 }
 
 fn finish_math(kernel: &mut Kernel, size: Option<Size>, target: MathTarget) {

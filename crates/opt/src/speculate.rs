@@ -12,6 +12,7 @@ use raddle_ir::kernel::Kernel;
 use raddle_ir::{Alu, Builder, ConstantKind, Function, Math, Module, Op, PixelOp, Type, Value};
 use smallvec::SmallVec;
 
+use crate::reach::reached;
 use crate::{Range, promote, ranges, rewrite, simplify};
 
 /// The greatest magnitude of a value that is kept as an integer.
@@ -106,23 +107,6 @@ impl Facts {
         let flows = flows.into_iter().chain(roundings.map(|it| (function.args(it)[0], it)));
         Self { sign_matters: reached(count, exposed, flows.map(|(from, to)| (to, from))), is_float }
     }
-}
-
-/// Whether each of so many values is one of `pending`, or follows from one along `edges`.
-fn reached(
-    count: usize,
-    mut pending: Vec<Value>,
-    edges: impl Iterator<Item = (Value, Value)>,
-) -> Table<Value, bool> {
-    let mut next: Table<Value, SmallVec<[Value; 2]>> = Table::filled(count, SmallVec::new());
-    edges.for_each(|(from, to)| next[from].push(to));
-    let mut is_reached = Table::filled(count, false);
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_reached[value], true) {
-            pending.extend_from_slice(&next[value]);
-        }
-    }
-    is_reached
 }
 
 fn whole(float: f32) -> Option<i32> {

@@ -51,8 +51,8 @@ impl Lowering<'_> {
             }
             (Word::Round, _) => self.b.math(Math::RoundAway, &floats).into(),
             (Word::Sqrt, _) => {
-                let zero = self.b.f32(0.0);
-                let radicand = self.b.alu(Alu::FMax, &[zero, floats[0]]);
+                // The maximum makes 0 of a NaN too.
+                let radicand = self.with_float(Alu::FMax, floats[0], 0.0);
                 self.b.alu(Alu::Sqrt, &[radicand]).into()
             }
             (Word::Select, _) => self.select(args, whole),

@@ -96,6 +96,7 @@ impl Job<'_> {
         let (outputs, extra) = body(&mut lowering);
         lowering.b.ret(None);
         let sources = lowering.inputs;
+        raddle_opt::keep_products_apart(&mut function);
         let inputs = sources.iter().map(|&(source, plane)| Binding {
             format: setting.sample_of(source).storage(),
             size: match source {

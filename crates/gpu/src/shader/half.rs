@@ -45,8 +45,9 @@ pub(super) fn narrow(b: &mut Builder, float: Value) -> Value {
     let rounded = b.alu(Alu::IAdd, &[biased, odd]);
     let rounded = with(b, Alu::UShr, rounded, CUT);
     let normal = with(b, Alu::UMin, rounded, HALF_INFINITY);
-    let (absolute, scale) =
-        (b.convert(Alu::Bitcast, Type::F32, magnitude), b.f32(SUBNORMALS_IN_ONE));
+    // Vulkan sets no result for the conversion of a float that no integer holds.
+    let small = with(b, Alu::UMin, magnitude, (LEAST_NORMAL_HALF << CUT) + REBIAS);
+    let (absolute, scale) = (b.convert(Alu::Bitcast, Type::F32, small), b.f32(SUBNORMALS_IN_ONE));
     let count = b.alu(Alu::FMul, &[absolute, scale]);
     let count = b.alu(Alu::RoundEven, &[count]);
     let subnormal = b.convert(Alu::FToS, Type::I32, count);

@@ -49,7 +49,7 @@ fn reference(math: Math, a: f64, b: f64) -> (f64, f64) {
         Math::Log2 => logarithm(f64::log2),
         Math::Log10 => logarithm(f64::log10),
         Math::Pow => {
-            let a = if a < 0.0 && b.trunc() != b { 0.0 } else { a };
+            let a = if (a <= 0.0 || a.is_nan()) && b.trunc() != b { 0.0 } else { a };
             let x = a.powf(b);
             (x, 3e-7 * (2.0 + b.abs() + (b * a.abs().log2()).abs()) * x.abs() + 3e-45)
         }

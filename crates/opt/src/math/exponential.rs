@@ -85,23 +85,24 @@ fn split(x: F32<'_>) -> (F32<'_>, F32<'_>) {
     (mantissa, x.unless(x.lt(f32::INFINITY), exponent))
 }
 
+/// Unless `power` is an integer, a maximum makes 0 of a `base` that is negative or NaN.
 pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
     match power.literal() {
         Some(0.0) => return base.constant(1.0),
-        Some(0.5) => return base.constant(0.0).max(base).sqrt().abs(),
+        Some(0.5) => return base.max(0.0).sqrt(),
         Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_MULTIPLIED_POWER => {
             let product = multiply(base, whole.abs() as u32);
             let product = if whole > 1.0 { product.fusable() } else { product };
             return if whole < 0.0 { base.constant(1.0) / product } else { product };
         }
         Some(other) if other.is_finite() && other.fract() != 0.0 => {
-            return exp2(log2(base) * power);
+            return exp2(log2_of_magnitude(base.max(0.0)) * power);
         }
         _ => {}
     }
     let is_whole = power.trunc().eq(power);
     let is_odd = is_whole & !(power * 0.5).trunc().eq(power * 0.5);
-    let magnitude = base.constant(0.0).max(base).unless(is_whole, base.abs());
+    let magnitude = base.max(0.0).unless(is_whole, base.abs());
     let result =
         exp2(log2_of_magnitude(magnitude) * power).unless(power.eq(0.0) | magnitude.eq(1.0), 1.0);
     result.unless(is_odd, result.flip_sign(base.bits()))

@@ -141,6 +141,13 @@ impl Not for Bool<'_> {
     }
 }
 
+impl Bool<'_> {
+    /// This condition, or the literal `true` if it is known to hold.
+    pub(super) fn or_known(self, holds: bool) -> Self {
+        if holds { self.constant(true) } else { self }
+    }
+}
+
 impl<'a> F32<'a> {
     /// The number that it is, if it is a literal.
     pub(super) fn literal(self) -> Option<f32> {

@@ -58,8 +58,8 @@ fn in_integers<'a>(dividend: F32<'a>, divisor: F32<'a>) -> F32<'a> {
     b.block = body;
     drop(b);
 
-    let shift = left.min(8);
-    let (rest, left) = (unsigned_remainder(rest << shift, modulus), left - shift);
+    // A constant step lets range analysis bound the trips.
+    let (rest, left) = (unsigned_remainder(rest << left.min(8), modulus), left - 8);
     let more = left.gt(0);
 
     let mut b = emitter.builder.borrow_mut();

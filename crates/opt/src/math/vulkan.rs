@@ -1,24 +1,41 @@
 //! Gives a Vulkan device the arithmetic of the IR where its own instructions promise less.
 
-use raddle_ir::{Alu, Flags, Function, Op, Type};
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Flags, Function, Op, Type, Value};
 
-use super::handle::{F32, Handle, I32};
+use super::handle::{Bool, F32, Handle, I32};
 use super::{MathTarget, expand};
+use crate::Range;
 
 /// Below this, the terms of a correction could be flushed to zero.
 const SMALLEST_CORRECTED: f32 = 1e-28;
+/// Vulkan bounds the error of a division only for divisors from the least normal float to this.
+const GREATEST_DIVISOR: f32 = 1.0 / f32::MIN_POSITIVE;
+const EXPONENT_BITS: i32 = 0x7f80_0000;
 
-/// Replaces the operations that SPIR-V lacks, corrects division and square root unless the device
-/// rounds them correctly, and marks all float arithmetic precise so that no driver reorders it.
-pub(crate) fn legalize(function: &mut Function, ieee_division: bool) {
+/// Replaces the operations that SPIR-V lacks, keeps each of the others to the operands for which
+/// Vulkan sets a result, corrects division and square root unless the device rounds them correctly,
+/// and marks all float arithmetic precise so that no driver fuses or reorders it.
+pub(crate) fn legalize(function: &mut Function, ieee_division: bool, ranges: &Table<Value, Range>) {
     expand(function, MathTarget::Vulkan { ieee_division }, |op, x, y| {
         let Op::Alu(alu) = op else { return None };
+        let [left, right] = [x, y].map(|it| ranges[it.value]);
         Some(match alu {
             Alu::FMin => y.unless(x.lt(y), x).value,
             Alu::FMax => y.unless(x.gt(y), x).value,
-            Alu::FToSSat => saturate(x).value,
-            Alu::FDiv if !ieee_division => divide(x, y).value,
-            Alu::Sqrt if !ieee_division => sqrt(x).value,
+            Alu::FToS | Alu::FToSSat if !left.within(i32::MIN, i32::MAX) => saturate(x).value,
+            Alu::FToSSat => x.unary::<I32<'_>>(Alu::FToS).value,
+            Alu::FToU if !left.within(0, u32::MAX) => {
+                let fits = x.gt(0.0) & x.lt(u32::MAX as f32);
+                x.constant(0.0).unless(fits, x).unary::<I32<'_>>(Alu::FToU).value
+            }
+            Alu::FDiv if ieee_division && is_always_ordinary(right) => return None,
+            Alu::FDiv => {
+                let quotient = if ieee_division { x / y } else { divide(x, y, right) };
+                let is_defined = is_ordinary(x, left) & is_ordinary(y, right);
+                (x * extreme_reciprocal(y, right)).unless(is_defined, quotient).value
+            }
+            Alu::Sqrt if !ieee_division => sqrt(x, left).value,
             _ => return None,
         })
     });
@@ -38,15 +55,50 @@ fn saturate(x: F32<'_>) -> I32<'_> {
     converted.unless(x.gt(limit.next_down()), i32::MAX).unless(x.lt(-limit.next_down()), i32::MIN)
 }
 
-/// One Newton step with an exact residual makes a quotient that is a float exact.
-fn divide<'a>(a: F32<'a>, b: F32<'a>) -> F32<'a> {
+fn is_always_ordinary(range: Range) -> bool {
+    !range.nan && !range.has_zero() && !range.has_infinity()
+}
+
+/// Whether `x` is neither zero nor infinite nor NaN. Only sums and products must respect those.
+fn is_ordinary(x: F32<'_>, range: Range) -> Bool<'_> {
+    let (above, below) = (x.abs().gt(0.0), x.abs().lt(f32::INFINITY));
+    above.or_known(!range.has_zero() && !range.nan) & below.or_known(!range.has_infinity())
+}
+
+/// What to multiply by instead of dividing by `x`, where either operand is not ordinary. Zero and
+/// infinity change places, and of any other number only the sign matters.
+fn extreme_reciprocal(x: F32<'_>, range: Range) -> F32<'_> {
+    if is_always_ordinary(range) {
+        return x;
+    }
+    // The mask is for a subnormal that the device takes for zero.
+    let swapped = (x.bits() & (i32::MIN | EXPONENT_BITS)) ^ EXPONENT_BITS;
+    x.unless(x.eq(0.0) | x.abs().eq(f32::INFINITY), swapped.as_float())
+}
+
+/// The quotient of ordinary numbers. One Newton step with an exact residual makes it exact if it
+/// is a float.
+fn divide<'a>(a: F32<'a>, b: F32<'a>, divisors: Range) -> F32<'a> {
+    let mut scale = b.constant(1.0);
+    if divisors.magnitude() > GREATEST_DIVISOR.into() {
+        scale = scale.unless(b.abs().gt(GREATEST_DIVISOR), 0.25);
+    }
+    if divisors.lo.max(-divisors.hi).max(f64::from(divisors.grain).exp2())
+        < f32::MIN_POSITIVE.into()
+    {
+        scale = scale.unless(b.abs().lt(f32::MIN_POSITIVE), (1 << 24) as f32);
+    }
+    let (a, b) = (a * scale, b * scale);
     let quotient = a / b;
     corrected(quotient, residual(a, quotient, b) / b, a)
 }
 
-fn sqrt(x: F32<'_>) -> F32<'_> {
+/// Vulkan defines the root by a reciprocal, so it sets no result for zero or infinity either.
+fn sqrt(x: F32<'_>, range: Range) -> F32<'_> {
     let root = x.sqrt();
-    corrected(root, residual(x, root, root) / (root + root), x).unless(x.lt(0.0), f32::NAN)
+    let root = corrected(root, residual(x, root, root) / (root + root), x);
+    let root = x.unless(is_ordinary(x, range), root);
+    if range.lo < 0.0 { root.unless(x.lt(0.0), f32::NAN) } else { root }
 }
 
 fn corrected<'a>(estimate: F32<'a>, correction: F32<'a>, operand: F32<'a>) -> F32<'a> {

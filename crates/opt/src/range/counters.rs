@@ -25,11 +25,7 @@ pub(crate) fn remove_bounded_counters(function: &mut Function, ranges: &Table<Va
     if tests.is_empty() {
         return;
     }
-    let mut incoming: Table<Block, Vec<(Block, &Edge)>> =
-        Table::filled(function.blocks.len(), Vec::new());
-    for (block, data) in function.blocks.iter() {
-        data.terminator.edges().iter().for_each(|edge| incoming[edge.target].push((block, edge)));
-    }
+    let incoming = incoming_edges(function);
     let Some(runs) = block_runs(function, &incoming, ranges) else { return };
     let Some(greatest) =
         greatest_count(function, &incoming, &runs, tests.iter().map(|test| test.1).collect())
@@ -40,6 +36,20 @@ pub(crate) fn remove_bounded_counters(function: &mut Function, ranges: &Table<Va
     for (trap, _, _) in tests.into_iter().filter(|test| greatest <= f64::from(test.2)) {
         function.args_mut(trap)[0] = never;
     }
+}
+
+/// How often each block can run at most in one call. That is infinite where no bound is found.
+pub fn most_runs(function: &Function, ranges: &Table<Value, Range>) -> Table<Block, f64> {
+    block_runs(function, &incoming_edges(function), ranges)
+        .unwrap_or_else(|| Table::filled(function.blocks.len(), f64::INFINITY))
+}
+
+fn incoming_edges(function: &Function) -> Table<Block, Vec<(Block, &Edge)>> {
+    let mut incoming = Table::filled(function.blocks.len(), Vec::new());
+    for (block, data) in function.blocks.iter() {
+        data.terminator.edges().iter().for_each(|edge| incoming[edge.target].push((block, edge)));
+    }
+    incoming
 }
 
 /// How often each block can run at most, if every loop has one entry. That may be infinite.

@@ -78,11 +78,20 @@ impl Range {
         self.lo >= 0.0 && !self.negative_zero
     }
 
-    fn has_zero(self) -> bool {
+    /// Whether a float holds the product of any of these values with any of `other`.
+    pub(crate) fn multiplies_exactly(self, other: Self) -> bool {
+        // A value is a number of grains, and a factor of at most one grain adds no digits.
+        let [left, right] = [self, other].map(|it| it.magnitude() / f64::from(it.grain).exp2());
+        (left.min(right) <= 1.0 || left * right <= f64::from(1 << f32::MANTISSA_DIGITS))
+            && self.grain + other.grain >= FINEST
+            && self.magnitude() * other.magnitude() <= f32::MAX.into()
+    }
+
+    pub(crate) fn has_zero(self) -> bool {
         self.lo <= 0.0 && 0.0 <= self.hi
     }
 
-    fn has_infinity(self) -> bool {
+    pub(crate) fn has_infinity(self) -> bool {
         self.magnitude() == f64::INFINITY
     }
 

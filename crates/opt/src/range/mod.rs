@@ -17,6 +17,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
 
+pub use counters::most_runs;
 pub(crate) use counters::remove_bounded_counters;
 pub use interval::Range;
 pub(crate) use tighten::tighten;

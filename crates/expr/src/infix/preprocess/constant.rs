@@ -172,6 +172,7 @@ fn apply(mark: &str, left: Constant, right: Constant) -> Option<Constant> {
         ("-", ..) => Double(x - y),
         ("*", ..) => Double(x * y),
         ("/", ..) => Double(x / y),
+        ("**", ..) if y.trunc() != y => Double(if x > 0.0 { x } else { 0.0 }.powf(y)),
         ("**", ..) => Double(x.powf(y)),
         ("&", ..) => Integer(left.integer() & right.integer()),
         ("|", ..) => Integer(left.integer() | right.integer()),

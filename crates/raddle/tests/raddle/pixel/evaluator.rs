@@ -192,7 +192,7 @@ impl Machine<'_> {
             "ceil" => Some(f32::ceil),
             "trunc" => Some(f32::trunc),
             "round" => Some(f32::round_ties_even),
-            "sqrt" => Some(|v| if v < 0.0 { 0.0 } else { v.sqrt() }),
+            "sqrt" => Some(|v| if v > 0.0 { v.sqrt() } else { 0.0 }),
             "sgn" => Some(|v| f32::from(i8::from(v > 0.0) - i8::from(v < 0.0))),
             _ => None,
         };

@@ -245,6 +245,10 @@ impl<'r> Writer<'r> {
             11 if !self.exact => (1, self.one_of(INEXACT_UNARY).into()),
             12 if !self.exact => (2, self.one_of("pow atan2").into()),
             13 if !self.exact => (3, "fma".into()),
+            14 => {
+                let (between, sum) = (self.one_of("  neg abs 2_/ dup_+"), self.one_of("+ -"));
+                (4, format!("* {} swap2 * {sum}", between.replace('_', " ")))
+            }
             _ => match self.one_of(BINARY) {
                 // Through the sign of a NaN, `copysign` could tell back ends apart.
                 "copysign" => (2, "9 min copysign".into()),

@@ -1,5 +1,6 @@
 //! Pixel programs, from text to samples.
 
+mod arithmetic;
 mod code;
 mod evaluator;
 mod fusion;

@@ -1,0 +1,22 @@
+//! Spreads a fact from some values to all that follow from them.
+
+use raddle_ir::Value;
+use raddle_ir::entity::Table;
+use smallvec::SmallVec;
+
+/// Whether each of so many values is one of `pending`, or follows from one along `edges`.
+pub(crate) fn reached(
+    count: usize,
+    mut pending: Vec<Value>,
+    edges: impl Iterator<Item = (Value, Value)>,
+) -> Table<Value, bool> {
+    let mut next: Table<Value, SmallVec<[Value; 2]>> = Table::filled(count, SmallVec::new());
+    edges.for_each(|(from, to)| next[from].push(to));
+    let mut is_reached = Table::filled(count, false);
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[value], true) {
+            pending.extend_from_slice(&next[value]);
+        }
+    }
+    is_reached
+}
