@@ -12,6 +12,8 @@ from conftest import PLUGIN, ROOT, skip
 
 core = vs.core
 STAGES = "x[-1,0] x[1,0] + N + ## buf0[0,-1] buf0[0,1] + 4 / dup width 1 - X - Y @[]"
+UNBOUNDED = "x N + v! 0 n! #l n@ 1 + n! v@ 0.5 * dup v! 1 > l# n@ ## buf0[1,0] dup Y X @[]"
+LONG_ARRAYS = "a{}^9000 x X a{}! Y a{}@ ## b{}^3000 buf0 Y b{}! X b{}@ x +"
 
 
 def test_every_bad_plane_is_reported():
@@ -82,6 +84,23 @@ def test_frames_on_many_threads_agree_with_the_cpu(gpu):
     on_cpu = core.raddle.Expr(clip, [STAGES, "", STAGES]).raddle.Expr("x 2 /")
     for ours, theirs in zip(on_gpu.std.GPUDownload().frames(8), on_cpu.frames(8), strict=True):
         assert [bytes(it) for it in ours] == [bytes(it) for it in theirs]
+
+
+@pytest.mark.parametrize("text", [UNBOUNDED, LONG_ARRAYS])
+def test_costly_frames_take_several_submissions_and_stay_right(gpu, text):
+    clip = scene("YUV420P8", 192, 64, length=6)
+    on_gpu = core.raddle.Expr(clip.std.GPUUpload(), text).raddle.Expr("x 1 +")
+    on_cpu = core.raddle.Expr(clip, text).raddle.Expr("x 1 +")
+    for ours, theirs in zip(on_gpu.std.GPUDownload().frames(6), on_cpu.frames(6), strict=True):
+        assert [bytes(it) for it in ours] == [bytes(it) for it in theirs]
+
+
+def test_a_trap_in_an_early_submission_fails_its_frame_alone(gpu):
+    clip = scene("GRAY8", 320, 64).std.GPUUpload()
+    clip = core.raddle.Expr(clip, "#l X 0 = Y 32 = and N 1 = and l# 7", max_jumps=50)
+    with pytest.raises(vs.Error, match="more than 50 times"):
+        planes(clip, 1)
+    assert (planes(clip, 2)[0] == 7).all()
 
 
 def test_a_frame_outlives_its_filter(gpu):

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::{Error, Traits};
+use crate::{Buffer, Error, Traits};
 
 /// A host's device.
 #[derive(Clone, Copy)]
@@ -27,6 +27,8 @@ pub struct Device {
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The most buffers that one shader can have.
     pub(crate) max_bindings: u32,
+    /// The size of the largest allocation.
+    pub(crate) most_allocated_bytes: u64,
     pub(crate) traits: Traits,
     name: String,
     /// Destroys the device, if it is ours. It goes last.
@@ -39,7 +41,8 @@ impl Device {
     /// # Safety
     /// The handles belong together, and stay valid until this and all kernels made for it are
     /// dropped. The device has Vulkan 1.2 or later, with push descriptors and with 8-bit and 16-bit
-    /// access to storage buffers enabled, and 64-bit integers if it has them.
+    /// access to storage buffers enabled, and 64-bit integers if it is lavapipe. If it has
+    /// `vulkanMemoryModel` enabled, it has `vulkanMemoryModelDeviceScope` too.
     pub unsafe fn borrow(handles: Handles) -> Result<Arc<Self>, Error> {
         // SAFETY: the caller vouches for the handles.
         unsafe { Self::new(handles, None) }
@@ -53,16 +56,21 @@ impl Device {
     ) -> Result<Arc<Self>, Error> {
         let Handles { get_instance_proc_addr, instance, physical_device, device } = handles;
         let mut core = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut older = vk::PhysicalDeviceVulkan11Properties::default();
         let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
-        let mut all =
-            vk::PhysicalDeviceProperties2::default().push_next(&mut core).push_next(&mut push);
+        let mut all = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut older)
+            .push_next(&mut core)
+            .push_next(&mut push);
         // SAFETY: the handles are valid, and the function has this type under either name.
         let (raw, push_descriptor_set) = unsafe {
             let instance = ash::Instance::load(&ash::StaticFn { get_instance_proc_addr }, instance);
             instance.get_physical_device_properties2(physical_device, &mut all);
-            // Vulkan 1.4 has only the first name, unless the extension is enabled too.
+            // The first name is null unless its extension is enabled. The second may give a pointer
+            // that must not be called, unless the instance asked for Vulkan 1.4.
             let find = |name: &CStr| instance.get_device_proc_addr(device, name.as_ptr());
-            let function = find(c"vkCmdPushDescriptorSet").or(find(c"vkCmdPushDescriptorSetKHR"));
+            let function =
+                find(c"vkCmdPushDescriptorSetKHR").or_else(|| find(c"vkCmdPushDescriptorSet"));
             let function = function.ok_or(Error("the device lacks push descriptors".into()))?;
             (
                 ash::Device::load(instance.fp_v1_0(), device),
@@ -77,6 +85,8 @@ impl Device {
             ieee_division: is_lavapipe,
             emulated: is_lavapipe,
             float_controls: core.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
+            small_groups: limits.max_compute_work_group_invocations
+                < Traits::default().invocations(),
         };
         let max_bindings =
             push.max_push_descriptors.min(limits.max_per_stage_descriptor_storage_buffers);
@@ -85,6 +95,7 @@ impl Device {
             push_descriptor_set,
             limits,
             max_bindings,
+            most_allocated_bytes: older.max_memory_allocation_size,
             traits,
             name,
             _owner: owner,
@@ -104,6 +115,41 @@ impl Device {
     /// Its handle, which no other living device has.
     pub fn handle(&self) -> vk::Device {
         self.raw.handle()
+    }
+
+    /// The size of the largest buffer that a shader can have. Shaders compute addresses in `i32`.
+    pub(crate) fn most_bound_bytes(&self) -> u64 {
+        self.limits.max_storage_buffer_range.min(i32::MAX as u32).into()
+    }
+
+    /// Fills a buffer of whole words with zeros, after all earlier commands and before all later ones.
+    ///
+    /// # Safety
+    /// `commands` is recording, on this device, and its transfers may write `buffer`.
+    pub unsafe fn clear(&self, commands: vk::CommandBuffer, buffer: Buffer<'_>) {
+        // SAFETY: the caller vouches for the command buffer and the buffer.
+        unsafe {
+            self.barrier(commands);
+            self.raw.cmd_fill_buffer(commands, buffer.raw, buffer.offset, buffer.bytes, 0);
+            self.barrier(commands);
+        }
+    }
+
+    /// Copies as much as both buffers hold, after all earlier commands. Later ones see the copy, and
+    /// so does the host.
+    ///
+    /// # Safety
+    /// `commands` is recording, on this device. Its transfers may read `from` and write `to`, which
+    /// do not overlap.
+    pub unsafe fn copy(&self, commands: vk::CommandBuffer, from: Buffer<'_>, to: Buffer<'_>) {
+        let (src_offset, dst_offset, size) = (from.offset, to.offset, from.bytes.min(to.bytes));
+        let region = vk::BufferCopy { src_offset, dst_offset, size };
+        // SAFETY: the caller vouches for the command buffer and the buffers.
+        unsafe {
+            self.barrier(commands);
+            self.raw.cmd_copy_buffer(commands, from.raw, to.raw, &[region]);
+            self.barrier(commands);
+        }
     }
 
     /// Makes all that was recorded so far visible to all that follows, and to the host.

@@ -1,85 +1,31 @@
-//! A pixel kernel on a device, and what it needs from whoever submits its commands.
+//! A pixel kernel on a device, and the commands that run it.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ash::vk;
 use raddle_ir::kernel::Size;
 use smallvec::SmallVec;
 
+use crate::pace::{Pace, Piece, Remainder};
 use crate::pipeline::{Pipeline, bytes_of};
-use crate::shader::GROUP;
-use crate::{Device, Error, Layout, ROW_ALIGNMENT, Shader};
+use crate::{
+    ArrayBuffer, Batch, Buffer, Device, Error, Layout, ROW_ALIGNMENT, Recorder, Shader, Surface,
+};
 
 /// The most bytes that one command can put in a buffer.
 const MAX_UPDATE_BYTES: usize = 1 << 16;
+/// A submission that is fuller than this is not topped up with ever smaller dispatches.
+const FULL_ENOUGH: f64 = 0.75;
 
-/// A buffer that the commands of one [`Recorder`] may use.
-#[derive(Clone, Copy, Debug)]
-pub struct Buffer<'a> {
-    pub(crate) raw: vk::Buffer,
-    pub(crate) bytes: u64,
-    /// Ties it to exactly one recorder.
-    recording: PhantomData<fn(&'a ()) -> &'a ()>,
-}
-
-impl Buffer<'_> {
-    /// Stands for the first `bytes` of `raw`.
-    ///
-    /// # Safety
-    /// It is a storage buffer of at least that size on the recorder's device, and is ready for the
-    /// recorder's commands and stays valid until they have run.
-    pub unsafe fn new(raw: vk::Buffer, bytes: u64) -> Self {
-        Self { raw, bytes, recording: PhantomData }
-    }
-}
-
-/// A plane in a buffer.
-#[derive(Clone, Copy, Debug)]
-pub struct Surface<'a> {
-    /// All rows, each with its padding.
-    pub buffer: Buffer<'a>,
-    /// Bytes from one row to the next: a multiple of [`ROW_ALIGNMENT`].
-    pub stride: usize,
-}
-
-impl<'a> Surface<'a> {
-    /// A plane with any contents, and with `height` rows of `row_bytes`.
-    pub fn scratch(
-        recorder: &mut dyn Recorder<'a>,
-        row_bytes: usize,
-        height: u32,
-    ) -> Result<Self, Error> {
-        let stride = row_bytes.next_multiple_of(ROW_ALIGNMENT);
-        Ok(Self { buffer: recorder.scratch(stride as u64 * u64::from(height))?, stride })
-    }
-}
-
-/// Whoever allocates for some commands, submits them and waits for them.
-///
-/// # Safety
-/// Each method keeps the promise in its description.
-pub unsafe trait Recorder<'a> {
-    /// A command buffer for a compute queue that is recording, and its device.
-    fn commands(&self) -> (vk::CommandBuffer, vk::Device);
-
-    /// A buffer with any contents, which transfers may write too.
-    fn scratch(&mut self, bytes: u64) -> Result<Buffer<'a>, Error>;
-
-    /// A word that starts as 0, and that the host reads when the commands have run: any other value
-    /// means that a kernel trapped. Each call gives the same word.
-    fn status(&mut self) -> Result<Buffer<'a>, Error>;
-
-    /// Sees to it that `kernel` lives until the commands have run.
-    fn retain(&mut self, kernel: &Arc<GpuKernel>);
-}
+type Buffers<'a> = SmallVec<[Buffer<'a>; 8]>;
 
 /// One run of a kernel over a plane.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a, 'b> {
     /// The size of all its planes.
     pub size: Size,
-    /// The plane to write.
+    /// The plane to write, which is none of the inputs.
     pub output: Surface<'a>,
     /// A plane for each input.
     pub inputs: &'b [Surface<'a>],
@@ -87,6 +33,12 @@ pub struct Job<'a, 'b> {
     pub uniforms: &'b [u32],
     /// Whether it must wait for earlier commands, because they write one of its planes.
     pub follows: bool,
+}
+
+impl<'a> Job<'a, '_> {
+    fn surfaces(&self) -> impl Iterator<Item = &Surface<'a>> {
+        [&self.output].into_iter().chain(self.inputs)
+    }
 }
 
 /// A [`Shader`], compiled by a device's driver.
@@ -98,12 +50,17 @@ pub struct GpuKernel {
 impl GpuKernel {
     /// Compiles `shader`, unless it is beyond the device's limits.
     pub fn new(device: &Arc<Device>, shader: &Shader) -> Result<Arc<Self>, Error> {
-        let layout = shader.layout().clone();
-        if 4 * layout.parameters() > MAX_UPDATE_BYTES {
+        let (layout, name) = (shader.layout().clone(), device.name());
+        if !device.traits().covers(shader.traits()) {
+            return Err(Error(format!("the shader was made for traits that {name} lacks")));
+        } else if 4 * layout.parameters() > MAX_UPDATE_BYTES {
             return Err(Error("the program reads too many properties for a GPU".into()));
+        } else if layout.arrays.is_some_and(|arrays| arrays.bytes > device.most_bound_bytes()) {
+            return Err(Error(format!("the program's arrays are too long for {name}")));
         }
         let constants = if layout.pushes_parameters() { layout.parameters() } else { 0 };
-        // SAFETY: only this crate makes shaders, and they agree with their layouts.
+        // SAFETY: only this crate makes shaders, from verified kernels. They agree with their
+        // layouts, and ask no more of a device than its traits.
         let pipeline =
             unsafe { Pipeline::new(device, shader.words(), layout.bindings(), constants) }?;
         Ok(Arc::new(Self { pipeline, layout }))
@@ -111,73 +68,132 @@ impl GpuKernel {
 
     /// Fails if the device cannot run it over planes of this size.
     pub fn check_size(&self, size: Size) -> Result<(), Error> {
-        let device = &self.pipeline.device;
+        let (device, Size { width, height }) = (&self.pipeline.device, size);
+        if !size.is_valid() {
+            return Err(Error(format!("no plane is {width}x{height}")));
+        }
         let widest = self.layout.planes.iter().map(|format| format.bytes()).max().unwrap_or(1);
         let sample_bytes = if self.layout.scatters { 4 } else { widest };
-        let row_bytes = (size.width as usize * sample_bytes).next_multiple_of(2 * ROW_ALIGNMENT);
-        let most_bytes = device.limits.max_storage_buffer_range.min(i32::MAX as u32);
+        let row_bytes = (width as usize * sample_bytes).next_multiple_of(2 * ROW_ALIGNMENT);
         let mut groups =
             self.layout.groups(size).into_iter().zip(device.limits.max_compute_work_group_count);
-        if row_bytes as u64 * u64::from(size.height) <= most_bytes.into()
+        if row_bytes as u64 * u64::from(height) <= device.most_bound_bytes()
             && groups.all(|it| it.0 <= it.1)
         {
             return Ok(());
         }
-        let Size { width, height } = size;
         Err(Error(format!("a plane of {width}x{height} is too large for {}", device.name())))
     }
 
-    /// Records a run.
+    /// Records a run, and [flushes](Recorder::flush) whenever `batch` holds enough work.
     ///
     /// # Panics
     /// If the recorder's device, the planes or the uniforms are not what the kernel was made for.
     pub fn record<'a>(
         self: &Arc<Self>,
         recorder: &mut dyn Recorder<'a>,
+        batch: &mut Batch<'a>,
         job: &Job<'a, '_>,
     ) -> Result<(), Error> {
-        let (device, layout, Size { width, height }) =
-            (&self.pipeline.device, &self.layout, job.size);
-        let (commands, handle) = recorder.commands();
-        assert!(handle == device.handle(), "the kernel belongs to another device");
+        let (layout, Size { width, height }) = (&self.layout, job.size);
         self.check_size(job.size)?;
-        self.check_job(job);
+        let mut buffers = self.planes(job)?;
         recorder.retain(self);
-        let surfaces = || [&job.output].into_iter().chain(job.inputs);
-        let mut buffers: SmallVec<[Buffer; 8]> = surfaces().map(|it| it.buffer).collect();
-        if layout.scatters {
-            let ranks = recorder.scratch(4 * u64::from(width) * u64::from(height))?;
-            // SAFETY: the recorder vouches for the commands and the buffer.
-            unsafe { device.raw.cmd_fill_buffer(commands, ranks.raw, 0, ranks.bytes, 0) };
-            buffers.push(ranks);
-        }
-        if layout.traps {
-            buffers.push(recorder.status()?);
-        }
-        if let Some(arrays) = layout.arrays {
-            buffers.push(recorder.scratch(arrays.bytes)?);
-        }
-        if !layout.pushes_parameters() {
-            buffers.push(recorder.scratch(4 * layout.parameters() as u64)?);
-        }
-        let strides = surfaces().map(|surface| surface.stride as u32);
+        self.add_own_buffers(&mut buffers, recorder, batch, job.size)?;
+        let strides = job.surfaces().map(|surface| surface.stride as u32);
         let rest = strides.chain(job.uniforms.iter().copied());
         let mut parameters: SmallVec<[u32; 32]> =
             [width, height, 0, 0, 0].into_iter().chain(rest).collect();
-        let mut follows = job.follows || layout.scatters;
+        let mut follows = job.follows || layout.arrays.is_some();
+        let (mut pace, mut untimed) = (Pace::new(layout), 0);
         for phase in 0..=u32::from(layout.scatters) {
-            for ([x, y], groups) in dispatches(layout, job.size) {
-                parameters[2..5].copy_from_slice(&[x, y, phase]);
-                // SAFETY: as above. The buffers follow the layout, and each plane holds its rows.
-                unsafe { self.dispatch(commands, &buffers, &parameters, groups, follows) };
+            let mut remainder = Remainder::new(layout.groups(job.size), layout);
+            while !remainder.is_empty() {
+                if batch.filled > FULL_ENOUGH {
+                    let start = Instant::now();
+                    recorder.flush()?;
+                    pace.learn(std::mem::take(&mut untimed), start.elapsed());
+                    batch.filled = 0.0;
+                }
+                let piece = remainder.take(((1.0 - batch.filled) * pace.groups) as u64);
+                untimed += piece.count();
+                batch.filled += piece.count() as f64 / pace.groups;
+                parameters[2..5].copy_from_slice(&self.placement(piece, phase));
+                let commands = self.commands(recorder);
+                // SAFETY: the recorder vouches for the commands and the buffers. Those follow the
+                // layout, and each plane holds its rows.
+                unsafe { self.dispatch(commands, &buffers, &parameters, piece.groups, follows) };
                 follows = true;
             }
         }
         if layout.traps {
             // SAFETY: the recorder vouches for the commands.
-            unsafe { device.barrier(commands) };
+            unsafe { self.pipeline.device.barrier(self.commands(recorder)) };
         }
         Ok(())
+    }
+
+    fn commands(&self, recorder: &dyn Recorder<'_>) -> vk::CommandBuffer {
+        let (commands, device) = recorder.commands();
+        assert!(device == self.pipeline.device.handle(), "the kernel belongs to another device");
+        commands
+    }
+
+    /// The bytes of each plane of `job`, if the shader can neither leave them nor write an input.
+    fn planes<'a>(&self, job: &Job<'a, '_>) -> Result<Buffers<'a>, Error> {
+        let (device, Layout { planes, uniforms, size, .. }) = (&self.pipeline.device, &self.layout);
+        assert!(size.is_none_or(|size| size == job.size), "the kernel was made for another size");
+        assert_eq!((1 + job.inputs.len(), job.uniforms.len()), (planes.len(), *uniforms as usize));
+        let mut buffers = Buffers::new();
+        for (&Surface { buffer, stride }, format) in job.surfaces().zip(planes) {
+            let bytes = (stride as u64).saturating_mul(job.size.height.into());
+            assert!(stride.is_multiple_of(ROW_ALIGNMENT), "rows are not aligned");
+            assert!(stride >= job.size.width as usize * format.bytes(), "rows are too short");
+            assert!(buffer.bytes >= bytes, "rows are missing");
+            if bytes > device.most_bound_bytes() {
+                let name = device.name();
+                return Err(Error(format!("a plane of {bytes} bytes is too large for {name}")));
+            }
+            buffers.push(buffer.part(0, bytes));
+        }
+        assert!(!buffers[1..].iter().any(|it| it.overlaps(buffers[0])), "the output is an input");
+        Ok(buffers)
+    }
+
+    /// Appends the buffers that follow the planes in the layout.
+    fn add_own_buffers<'a>(
+        &self,
+        buffers: &mut Buffers<'a>,
+        recorder: &mut dyn Recorder<'a>,
+        batch: &mut Batch<'a>,
+        size: Size,
+    ) -> Result<(), Error> {
+        let layout = &self.layout;
+        if layout.scatters {
+            let bytes = 4 * u64::from(size.width) * u64::from(size.height);
+            let ranks = batch.ranks.get(recorder, bytes)?.part(0, bytes);
+            // SAFETY: the recorder vouches for the commands and the buffer.
+            unsafe { self.pipeline.device.clear(self.commands(recorder), ranks) };
+            buffers.push(ranks);
+        }
+        if layout.traps {
+            buffers.push(recorder.status()?);
+        }
+        if let Some(ArrayBuffer { bytes, .. }) = layout.arrays {
+            // Asking for the usual size lets the same buffer serve the other passes.
+            let shared = batch.arrays.get(recorder, bytes.max(ArrayBuffer::USUAL_BYTES))?;
+            buffers.push(shared.part(0, bytes));
+        }
+        if !layout.pushes_parameters() {
+            buffers.push(recorder.scratch(4 * layout.parameters() as u64)?);
+        }
+        Ok(())
+    }
+
+    /// The three parameters that say where a dispatch works, and in which phase.
+    fn placement(&self, Piece { first: [x, y], step, .. }: Piece, phase: u32) -> [u32; 3] {
+        let Layout { group: [across, down], lanes, .. } = self.layout;
+        [x * across * lanes, y * down, phase + 2 * (step - 1)]
     }
 
     /// # Safety
@@ -198,32 +214,10 @@ impl GpuKernel {
             }
             if let Some(buffer) = buffers.last().filter(|_| !self.layout.pushes_parameters()) {
                 let bytes = bytes_of(std::mem::take(&mut parameters));
-                device.raw.cmd_update_buffer(commands, buffer.raw, 0, &bytes);
+                device.raw.cmd_update_buffer(commands, buffer.raw, buffer.offset, &bytes);
                 device.barrier(commands);
             }
             self.pipeline.record(commands, buffers, parameters, [across, down, 1]);
         }
     }
-
-    fn check_job(&self, job: &Job<'_, '_>) {
-        let Layout { planes, uniforms, size, .. } = &self.layout;
-        assert!(size.is_none_or(|size| size == job.size), "the kernel was made for another size");
-        assert_eq!((1 + job.inputs.len(), job.uniforms.len()), (planes.len(), *uniforms as usize));
-        for (surface, format) in [&job.output].into_iter().chain(job.inputs).zip(planes) {
-            let Surface { buffer, stride } = *surface;
-            assert!(stride.is_multiple_of(ROW_ALIGNMENT), "rows are not aligned");
-            assert!(stride >= job.size.width as usize * format.bytes(), "rows are too short");
-            assert!(buffer.bytes >= stride as u64 * u64::from(job.size.height), "rows are missing");
-        }
-    }
-}
-
-/// The first sample and the workgroups of each dispatch that it takes to cover a plane.
-fn dispatches(layout: &Layout, size: Size) -> impl Iterator<Item = ([u32; 2], [u32; 2])> {
-    let [across, down] = layout.groups(size);
-    let [wide, high] = layout.arrays.map_or([across, down], |arrays| [arrays.groups, 1]);
-    (0..down).step_by(high as usize).flat_map(move |y| {
-        let row = (0..across).step_by(wide as usize);
-        row.map(move |x| ([x * GROUP[0], y * GROUP[1]], [wide.min(across - x), high]))
-    })
 }

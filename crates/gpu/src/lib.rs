@@ -6,18 +6,24 @@
 
 mod device;
 mod kernel;
+mod pace;
 mod pipeline;
+mod recorder;
 mod shader;
 mod standalone;
+mod turnstile;
 
 use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use ash::vk;
 
 pub use device::{Device, Handles};
-pub use kernel::{Buffer, GpuKernel, Job, Recorder, Surface};
+pub use kernel::{GpuKernel, Job};
+pub use recorder::{Batch, Buffer, Recorder, Surface};
 pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits};
 pub use standalone::{Download, Gpu, Session};
+pub use turnstile::{Turn, Turnstile};
 
 /// Vulkan is missing, or the device failed or cannot do what was asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,3 +52,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Locks data that a panic cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -84,9 +84,9 @@ impl Pipeline {
         [x, y, z]: [u32; 3],
     ) {
         let (device, point) = (&self.device.raw, vk::PipelineBindPoint::COMPUTE);
-        let ranges = buffers
-            .iter()
-            .map(|it| vk::DescriptorBufferInfo::default().buffer(it.raw).range(it.bytes));
+        let ranges = buffers.iter().map(|it| {
+            vk::DescriptorBufferInfo::default().buffer(it.raw).offset(it.offset).range(it.bytes)
+        });
         let ranges: SmallVec<[_; 8]> = ranges.collect();
         let write = vk::WriteDescriptorSet::default().descriptor_type(BUFFER);
         let writes =

@@ -317,15 +317,16 @@ impl Function {
     /// The one value of this function for a literal, constant, global or `undef`.
     #[inline]
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
-        let key = match op {
-            Op::Literal(bits) => (bits, 0, ty),
-            Op::Constant(constant) => (constant.index() as u64, 1, ty),
-            Op::Global(global) => (global.index() as u64, 2, ty),
-            Op::Undef => (0, 3, ty),
-            _ => panic!("`{op}` is not a shared leaf"),
-        };
+        let key = leaf_key(op, ty).unwrap_or_else(|| panic!("`{op}` is not a shared leaf"));
         let node = Node { op, ty, flags: Flags::NONE, first_operand: 0, operand_count: 0 };
         *self.leaves.entry(key).or_insert_with(|| self.nodes.push(node))
+    }
+
+    /// Whether [`Self::leaf`] still gives what it is asked for, which a change to a leaf would spoil.
+    pub(crate) fn has_intact_leaves(&self) -> bool {
+        self.leaves
+            .iter()
+            .all(|(&key, &value)| leaf_key(self[value].op, self[value].ty) == Some(key))
     }
 
     /// Makes an instruction do something else, in the same place and with the same type.
@@ -451,6 +452,17 @@ impl Function {
         let lines = self.lines.iter().filter(|&(old, _)| is_kept[old]);
         self.lines = lines.map(|(_, &line)| line).collect();
     }
+}
+
+#[inline]
+fn leaf_key(op: Op, ty: Type) -> Option<(u64, u8, Type)> {
+    Some(match op {
+        Op::Literal(bits) => (bits, 0, ty),
+        Op::Constant(constant) => (constant.index() as u64, 1, ty),
+        Op::Global(global) => (global.index() as u64, 2, ty),
+        Op::Undef => (0, 3, ty),
+        _ => return None,
+    })
 }
 
 impl std::ops::Index<Value> for Function {

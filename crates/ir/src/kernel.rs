@@ -6,12 +6,27 @@ use crate::{Func, Function, Module, Op, PixelOp, Type};
 
 /// The largest width or height of a plane.
 pub const MAX_SIDE: u32 = 1 << 24;
+/// The most inputs, the most outputs and the most uniforms of a kernel.
+pub const MAX_SLOTS: u32 = 1 << 22;
+/// The most elements of one array.
+pub const MAX_ELEMENTS: u32 = 1 << 30;
+/// The greatest code of a [`PixelOp::Trap`]. Back ends have their own above it.
+pub const MAX_TRAP_CODE: u32 = i32::MAX as u32;
 
 /// A function without parameters or result that reaches its planes through [`PixelOp`]s.
 ///
-/// Its values are `bool`, `i32` and `f32`, and its locals are those or arrays of numbers. It calls
-/// nothing and returns in one place. For each output it has either one [`PixelOp::Write`], in the
-/// block that returns, or only [`PixelOp::Scatter`]s, which leave other samples as they were.
+/// Back ends take it only once [`verify_kernel`](crate::verify::verify_kernel) has checked these rules:
+///
+/// - The module holds nothing but the function, its array types and their zeros.
+/// - Values are `bool`, `i32` and `f32`. Locals are those, or arrays of numbers, which are cleared
+///   whole and otherwise used element by element.
+/// - Besides that it does only arithmetic. It divides integers only by positive literals, and has
+///   neither `usub_sat` nor `any_lane`, which back ends make for themselves.
+/// - Blocks have no hints, and end in jumps, branches and at most one return. Those that the entry
+///   does not reach are empty.
+/// - Each input, output and uniform that it names exists, and a sample has the type of its format.
+/// - Either each output has the size that the kernel runs over, and one [`PixelOp::Write`] in the block
+///   that returns. Or there are only [`PixelOp::Scatter`]s, which leave other samples as they were.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// The module that holds the function and its array types.
@@ -47,9 +62,10 @@ impl Kernel {
         })
     }
 
-    /// Whether it stores to samples other than its own, so that its rows depend on each other.
+    /// Whether it stores to any samples or to none, instead of writing its own. Then its rows may
+    /// depend on each other.
     pub fn scatters(&self) -> bool {
-        self.pixel_ops().any(|op| matches!(op, PixelOp::Scatter(_)))
+        !self.pixel_ops().any(|op| matches!(op, PixelOp::Write(_)))
     }
 }
 
@@ -75,6 +91,13 @@ pub struct Size {
     pub width: u32,
     /// The number of rows.
     pub height: u32,
+}
+
+impl Size {
+    /// Whether a plane can have this size.
+    pub fn is_valid(self) -> bool {
+        [self.width, self.height].iter().all(|side| (1..=MAX_SIDE).contains(side))
+    }
 }
 
 /// How a sample lies in memory, in the machine's byte order.

@@ -21,6 +21,8 @@ pub(crate) fn compile(
     isa: Isa,
     math: MathTarget,
 ) -> Result<Native, Unsupported> {
+    // The write of a kernel that never gets to its end is optimized away.
+    let scatters = kernel.scatters();
     optimize_kernel(&mut kernel, size, math);
     kernel.function_mut().compact();
     let length: usize = kernel.function().blocks.values().map(|it| it.insts.len()).sum();
@@ -33,22 +35,28 @@ pub(crate) fn compile(
     relieve_divider(&mut kernel, size);
     let tables = extract_tables(&mut kernel, size, isa).into_iter();
     let tables =
-        tables.map(|(filler, size)| generate(filler, size, 1, isa)).collect::<Result<_, _>>()?;
+        tables.map(|(filler, size)| generate(Interface::new(&filler, size), filler, 1, isa));
+    let tables = tables.collect::<Result<_, _>>()?;
+    let interface = Interface { scatters, ..Interface::new(&kernel, size) };
     if let Some(input) = curve_input(&kernel) {
-        let curve = Curve { interface: Interface::new(&kernel, size), input };
-        return Ok(Native::new(tables, Main::Curve(curve), copied));
+        return Ok(Native::new(tables, Main::Curve(Curve { interface, input }), copied));
     }
     use_saturation(&mut kernel, size);
     let rows = combine_rows(&mut kernel, size);
     branch_around_costly_arms(kernel.function_mut());
     relieve_adders(kernel.function_mut());
     expand_clears(&mut kernel, size);
-    Ok(Native::new(tables, Main::Pass(generate(kernel, size, rows, isa)?), copied))
+    Ok(Native::new(tables, Main::Pass(generate(interface, kernel, rows, isa)?), copied))
 }
 
 /// Makes the code of a kernel that computes `rows` rows at once.
-fn generate(mut kernel: Kernel, size: Size, rows: u32, isa: Isa) -> Result<Pass, Unsupported> {
-    let interface = Interface::new(&kernel, size);
+fn generate(
+    interface: Interface,
+    mut kernel: Kernel,
+    rows: u32,
+    isa: Isa,
+) -> Result<Pass, Unsupported> {
+    let size = interface.size;
     let grid = 4 * size.width as usize * size.height as usize;
     let planes = interface.inputs.iter().map(|it| it.row_bytes().max(4) * it.size.height as usize);
     if planes.chain(interface.scatters.then_some(grid)).any(|bytes| bytes > MAX_PLANE_BYTES) {

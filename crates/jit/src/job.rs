@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use raddle_ir::kernel::{Binding, Kernel, MAX_SIDE, Plane, PlaneMut, Size, Storage};
+use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage};
 
 /// One run of a kernel over some of its rows.
 #[derive(Clone, Debug)]
@@ -60,13 +60,7 @@ impl Interface {
                 .collect()
         };
         let (inputs, outputs) = (layouts(&kernel.inputs), layouts(&kernel.outputs));
-        for Size { width, height } in inputs.iter().chain(&outputs).map(|it| it.size).chain([size])
-        {
-            assert!(
-                [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
-                "no plane is {width}x{height}"
-            );
-        }
+        assert!(size.is_valid(), "no plane is {}x{}", size.width, size.height);
         Self { size, inputs, outputs, uniforms: kernel.uniforms, scatters: kernel.scatters() }
     }
 

@@ -20,7 +20,8 @@ mod target;
 mod x86;
 
 use raddle_ir::interpreter::Program;
-use raddle_ir::kernel::{Kernel, PlaneMut, Size, Trap};
+use raddle_ir::kernel::{PlaneMut, Size, Trap};
+use raddle_ir::verify::VerifiedKernel;
 use raddle_opt::{MathTarget, prepare_kernel};
 
 use job::Interface;
@@ -50,7 +51,8 @@ impl CpuKernel {
     ///
     /// # Panics
     /// If a side of a plane is 0 or above [`MAX_SIDE`](raddle_ir::kernel::MAX_SIDE).
-    pub fn compile(kernel: &Kernel, size: Size, target: CpuTarget) -> Self {
+    pub fn compile(kernel: VerifiedKernel<'_>, size: Size, target: CpuTarget) -> Self {
+        let kernel = &*kernel;
         let interface = Interface::new(kernel, size);
         let isa = match target {
             CpuTarget::Avx512 => Some(Isa::Avx512 { permutes_bytes: target::has!("avx512vbmi") }),

@@ -58,8 +58,11 @@ impl Inputs {
     }
 
     /// What `visit` gives for each frame, or the default for a clip that has none.
-    pub(crate) fn map<T: Default>(&self, visit: impl Fn(&Frame) -> T) -> SmallVec<[T; 8]> {
-        self.frames.iter().map(|frame| frame.as_ref().map(&visit).unwrap_or_default()).collect()
+    pub(crate) fn map<'a, T: Default>(
+        &'a self,
+        mut visit: impl FnMut(&'a Frame) -> T,
+    ) -> SmallVec<[T; 8]> {
+        self.frames.iter().map(|frame| frame.as_ref().map(&mut visit).unwrap_or_default()).collect()
     }
 
     /// For each of the output's `planes`, the frame of the clip that it is shared with, if any.

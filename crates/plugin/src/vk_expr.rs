@@ -2,12 +2,15 @@
 
 use std::ffi::CStr;
 
+use raddle::pixel::vulkan::Batch;
 use raddle::pixel::{GPU_MACRO, GpuFilter};
 
 use crate::arguments;
 use crate::expr::Plan;
+use crate::inputs::Inputs;
 use crate::vs::{
-    Context, Core, Filter, Frame, Map, Node, Pool, Result, Vulkan, call_std, create_filter,
+    Context, Core, Filter, Frame, Map, NewFrame, Node, Pool, Result, Vulkan, call_std,
+    create_filter,
 };
 
 pub(crate) const NAME: &CStr = c"VkExpr";
@@ -64,20 +67,23 @@ impl Filter for VkExpr {
         let (inputs, planes) = (clips.frames(context)?, filter.output().planes());
         let shared = inputs.shared(planes, |plane| filter.copies(plane).then_some(0));
         let output = self.pool.new_frame(info, shared, inputs.frame(0))?;
-        if (0..planes).all(|plane| filter.copies(plane)) {
-            return Ok(Some(output.finish()));
+        if !(0..planes).all(|plane| filter.copies(plane)) {
+            self.compute(&inputs, &output)?;
         }
-        let mut recording = self.pool.record()?;
+        Ok(Some(output.finish()))
+    }
+}
+
+impl VkExpr {
+    /// Submits the work on the planes that `output` does not share.
+    fn compute(&self, inputs: &Inputs, output: &NewFrame) -> Result<()> {
+        let (mut recording, mut batch) = (self.pool.record()?, Batch::default());
         let surfaces = inputs.map(|frame| recording.read(frame));
-        for plane in 0..planes {
-            let Some(target) = recording.write(&output, plane) else { continue };
+        for plane in 0..self.plan.filter.output().planes() {
+            let Some(target) = recording.write(output, plane) else { continue };
             let input = |clip: usize| surfaces[clip][plane].expect("the frame is on the GPU");
-            self.compiled.record(&mut recording, plane, &inputs, &input, target)?;
+            self.compiled.record_in(&mut recording, &mut batch, plane, inputs, &input, target)?;
         }
-        if recording.submit()? {
-            Err(self.compiled.trap().into())
-        } else {
-            Ok(Some(output.finish()))
-        }
+        if recording.submit()? { Err(self.compiled.trap().into()) } else { Ok(()) }
     }
 }

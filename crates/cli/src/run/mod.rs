@@ -22,6 +22,8 @@ use crate::{Error, Result, files, interrupt, program};
 
 /// More would only fail to start, or take memory for their frames.
 const MOST_THREADS: usize = 256;
+/// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
+const MOST_GPU_THREADS: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Run {
@@ -149,13 +151,14 @@ impl Command for Run {
         let writer = Writer::create(&output, shape, &readers[0])?;
         let Flags { properties, frames, threads, .. } = self.flags;
         let cores = threads.or(std::thread::available_parallelism().ok());
+        let most = if matches!(engine, Engine::Gpu(..)) { MOST_GPU_THREADS } else { MOST_THREADS };
         pipeline::run(pipeline::Job {
             engine: &engine,
             readers,
             writer,
             properties: properties.into_iter().map(|it| (it.0, it.1)).collect(),
             limit: frames.map(NonZeroU32::get),
-            threads: cores.map_or(1, NonZeroUsize::get).min(MOST_THREADS),
+            threads: cores.map_or(1, NonZeroUsize::get).min(most),
         })
     }
 }

@@ -184,6 +184,25 @@ fn without_a_driver_only_the_gpu_fails() {
 }
 
 #[test]
+fn the_validation_layer_is_silent_from_start_to_exit() {
+    if !has_gpu() {
+        return;
+    }
+    let folder = Folder::new("validated");
+    let text = "a{}^3000 X Y + N + v! #l v@ Y a{}! v@ 2 / dup v! 1 > l# v@ 99 * X 0 / min";
+    let run = |device| {
+        let arguments = ["run", "-e", text, "--size=200x40", "--frames=8", "--threads=16"];
+        let mut command =
+            folder.command(&[&arguments[..], &["-oa.y4m", "--device", device]].concat());
+        command.env("VK_LOADER_LAYERS_ENABLE", "VK_LAYER_KHRONOS_validation");
+        let output = command.env("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true").output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), "");
+        std::fs::read(folder.0.join("a.y4m")).unwrap()
+    };
+    assert!(run("gpu") == run("cpu"));
+}
+
+#[test]
 fn the_examples_agree_on_both_devices() {
     let folder = Folder::new("examples");
     let picture: Vec<u8> =

@@ -9,14 +9,13 @@ use raddle_ir::{Alu, Builder, Edge, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::interface::Interface;
-use super::{GROUP, with};
+use super::{Traits, with};
+use crate::Error;
 
 /// The longest array that is cleared by one store.
 const LONGEST_STORED: u64 = 32;
 /// The most elements that stay local to an invocation.
-const MOST_LOCAL: u32 = 2048;
-/// The size that the buffer should not exceed, unless one workgroup needs more.
-const BUFFER_BYTES: u32 = 64 << 20;
+const MOST_LOCAL: u64 = 2048;
 
 /// The buffer that holds the arrays of a dispatch.
 #[derive(Clone, Copy, Debug)]
@@ -27,28 +26,37 @@ pub struct ArrayBuffer {
     pub bytes: u64,
 }
 
+impl ArrayBuffer {
+    /// The size that it does not exceed, unless one workgroup needs more.
+    pub(crate) const USUAL_BYTES: u64 = 64 << 20;
+}
+
 /// Where each array starts among those of one invocation, if they are in a buffer.
 pub(super) struct Arrays {
-    starts: FxHashMap<Value, u32>,
+    starts: FxHashMap<Value, u64>,
+    group: [u32; 2],
     pub(super) buffer: Option<ArrayBuffer>,
 }
 
 impl Arrays {
-    pub(super) fn new(kernel: &Kernel) -> Self {
+    pub(super) fn new(kernel: &Kernel, traits: Traits) -> Result<Self, Error> {
         let (function, uses) = (kernel.function(), raddle_opt::use_counts(kernel.function()));
         let (mut starts, mut total) = (FxHashMap::default(), 0);
         for local in function.values().filter(|&it| function[it].op == Op::Local && uses[it] > 0) {
-            if let Some(length) = length(&kernel.module, function[local].ty) {
+            if let Some((_, length)) = shape(&kernel.module, function[local].ty) {
                 starts.insert(local, total);
-                total += length as u32;
+                total += length;
             }
         }
+        let group_bytes = total.saturating_mul((4 * traits.invocations()).into());
+        if i32::try_from(group_bytes).is_err() {
+            return Err(Error("the program's arrays are too long for a GPU".into()));
+        }
         let buffer = (total > MOST_LOCAL).then(|| {
-            let group_bytes = 4 * total * GROUP[0] * GROUP[1];
-            let groups = (BUFFER_BYTES / group_bytes).max(1);
-            ArrayBuffer { groups, bytes: (groups * group_bytes).into() }
+            let groups = (ArrayBuffer::USUAL_BYTES / group_bytes).max(1);
+            ArrayBuffer { groups: groups as u32, bytes: groups * group_bytes }
         });
-        Self { starts, buffer }
+        Ok(Self { starts, group: traits.group(), buffer })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -56,21 +64,25 @@ impl Arrays {
     }
 
     /// A pointer to an element. In the buffer, those of neighbouring invocations lie together.
+    ///
+    /// The index is clamped here, after the last pass that uses ranges, so that safety rests on none.
     pub(super) fn element(
         &self,
         (module, interface): (&mut Module, &mut Interface),
         b: &mut Builder,
         [array, index]: [Value; 2],
     ) -> Value {
+        let (ty, length) = shape(module, b.function[array].ty).expect("an element is in an array");
+        let index = with(b, Alu::UMin, index, length as i32 - 1);
         let Some(ArrayBuffer { groups, .. }) = self.buffer else {
-            return b.inst(Op::Access, Type::F32.local_pointer(), &[array, index]);
+            return b.inst(Op::Access, ty.local_pointer(), &[array, index]);
         };
-        let index = with(b, Alu::IAdd, index, self.starts[&array].cast_signed());
-        let rows = with(b, Alu::IMul, index, GROUP[1].cast_signed());
+        let index = with(b, Alu::IAdd, index, self.starts[&array] as i32);
+        let rows = with(b, Alu::IMul, index, self.group[1].cast_signed());
         let row = b.alu(Alu::IAdd, &[rows, interface.invocation[1]]);
-        let start = with(b, Alu::IMul, row, (groups * GROUP[0]).cast_signed());
+        let start = with(b, Alu::IMul, row, (groups * self.group[0]).cast_signed());
         let position = b.alu(Alu::IAdd, &[start, interface.invocation[0]]);
-        interface.array_element(module, b, position)
+        interface.array_element(module, b, ty, position)
     }
 
     /// Replaces a store through `pointer` by a loop, if it clears an array that needs one.
@@ -80,10 +92,11 @@ impl Arrays {
         b: &mut Builder,
         pointer: Value,
     ) -> Option<Value> {
-        let length = length(module, b.function[pointer].ty)
-            .filter(|&length| length > LONGEST_STORED || self.buffer.is_some())?;
+        let (ty, length) = shape(module, b.function[pointer].ty)
+            .filter(|&(_, length)| length > LONGEST_STORED || self.buffer.is_some())?;
         let [body, after] = [(); 2].map(|()| b.function.add_block());
-        let (index, first, zero) = (b.function.add_param(body, Type::I32), b.i32(0), b.f32(0.0));
+        let (index, first, zero) =
+            (b.function.add_param(body, Type::I32), b.i32(0), b.literal(ty, 0));
         b.jump(Edge::new(body, &[first]));
         b.block = body;
         let element = self.element((module, interface), b, [pointer, index]);
@@ -96,7 +109,7 @@ impl Arrays {
     }
 }
 
-/// The length of the array that a pointer of this type leads to.
-fn length(module: &Module, pointer: Type) -> Option<u64> {
-    module.fixed_array(pointer.local_pointee()?).map(|(_, length)| length)
+/// The element type and length of the array that a pointer of this type leads to.
+pub(super) fn shape(module: &Module, pointer: Type) -> Option<(Type, u64)> {
+    module.fixed_array(pointer.local_pointee()?)
 }

@@ -3,11 +3,11 @@
 use raddle_ir::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{
     Alu, Annotations, Block, Builder, EntryPoint, ExecutionMode, Func, Function, Global,
-    GlobalData, Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
+    GlobalData, Intrinsic, Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
 };
 use rustc_hash::FxHashMap;
 
-use super::{GROUP, Layout, Traits, with};
+use super::{Layout, Traits, atomic, with};
 
 /// The buffers of a shader, and the values that its first block loads.
 pub(super) struct Interface {
@@ -45,17 +45,12 @@ impl Interface {
             None => [parameters[0], parameters[1]],
         };
         let invocation = invocation(module, b);
-        let [x, y] = match layout.arrays {
-            Some(_) => {
-                [0, 1].map(|axis| b.alu(Alu::IAdd, &[invocation[axis], parameters[2 + axis]]))
-            }
-            None => [with(b, Alu::IMul, invocation[0], layout.lanes.cast_signed()), invocation[1]],
-        };
+        let [x, y] = position(b, invocation, &parameters, layout);
         let mut interface = Self { position: [x, y], invocation, size, parameters, buffers };
         let mut has_work = interface.is_inside(b, [x, y]);
         if layout.traps {
             let pointer = interface.status(module, b);
-            let status = b.inst(Op::Load, Type::I32, &[pointer]);
+            let status = atomic(b, Intrinsic::AtomicLoad, Type::I32, pointer, None);
             let none_failed = with(b, Alu::IEq, status, 0);
             has_work = b.alu(Alu::And, &[has_work, none_failed]);
         }
@@ -68,8 +63,8 @@ impl Interface {
         b.alu(Alu::And, &inside)
     }
 
-    pub(super) fn phase(&self) -> Value {
-        self.parameters[4]
+    pub(super) fn phase(&self, b: &mut Builder) -> Value {
+        with(b, Alu::BitAnd, self.parameters[4], 1)
     }
 
     pub(super) fn stride(&self, binding: u32) -> Value {
@@ -100,9 +95,10 @@ impl Interface {
         &mut self,
         module: &mut Module,
         b: &mut Builder,
+        ty: Type,
         index: Value,
     ) -> Value {
-        self.element(module, b, (self.buffers.arrays, Type::F32), index)
+        self.element(module, b, (self.buffers.arrays, ty), index)
     }
 
     pub(super) fn status(&mut self, module: &mut Module, b: &mut Builder) -> Value {
@@ -126,8 +122,6 @@ impl Buffers {
                 .with(Decoration::Binding, &[binding]);
             if (1..self.planes).contains(&binding) {
                 annotations = annotations.with(Decoration::NonWritable, &[]);
-            } else if self.status == Some(binding) {
-                annotations = annotations.with(Decoration::Coherent, &[]);
             }
             let bits = element.component().expect("a scalar or vector").bits();
             let stride = Some(element.rows() * bits / 8);
@@ -201,12 +195,29 @@ fn invocation(module: &mut Module, b: &mut Builder) -> [Value; 2] {
     })
 }
 
+/// The first column and the row of an invocation.
+fn position(
+    b: &mut Builder,
+    [x, y]: [Value; 2],
+    parameters: &[Value],
+    layout: &Layout,
+) -> [Value; 2] {
+    let column = with(b, Alu::IMul, x, layout.lanes.cast_signed());
+    let rows_of_earlier_groups = with(b, Alu::BitAnd, y, -layout.group[1].cast_signed());
+    let skipped_per_row = with(b, Alu::UShr, parameters[4], 1);
+    let skipped = b.alu(Alu::IMul, &[rows_of_earlier_groups, skipped_per_row]);
+    let row = b.alu(Alu::IAdd, &[y, skipped]);
+    [(column, parameters[2]), (row, parameters[3])]
+        .map(|(own, first)| b.alu(Alu::IAdd, &[own, first]))
+}
+
 pub(super) fn add_entry_point(module: &mut Module, function: Func, traits: Traits) {
     let mut mode = |kind, words: &[u32]| {
         let operands = words.iter().map(|&word| module.constants.scalar(Type::VOID, word.into()));
         ExecutionMode { kind, operands: operands.collect() }
     };
-    let mut modes = vec![mode(spirv::ExecutionMode::LocalSize, &[GROUP[0], GROUP[1], 1])];
+    let [across, down] = traits.group();
+    let mut modes = vec![mode(spirv::ExecutionMode::LocalSize, &[across, down, 1])];
     if traits.float_controls {
         modes.push(mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, &[32]));
         module.capabilities.push(spirv::Capability::SignedZeroInfNanPreserve);

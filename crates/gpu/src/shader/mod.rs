@@ -12,10 +12,13 @@ mod arrays;
 mod half;
 mod interface;
 mod planes;
+mod work;
 
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, Size, Storage};
-use raddle_ir::{Alu, Block, Builder, Function, PixelOp, Type, Value};
+use raddle_ir::spirv::{MemorySemantics, Scope};
+use raddle_ir::verify::VerifiedKernel;
+use raddle_ir::{Alu, Block, Builder, Function, Intrinsic, Op, PixelOp, Type, Value};
 use raddle_opt::regions::Dialect;
 use raddle_opt::{MathTarget, prepare_kernel, promote, rewrite, simplify, structurize};
 
@@ -29,12 +32,11 @@ use crate::Error;
 /// padding at the end of a row.
 pub const ROW_ALIGNMENT: usize = 32;
 
-/// The invocations of a workgroup, across and down.
-pub(crate) const GROUP: [u32; 2] = [32, 8];
 /// The most instructions that the copies of a kernel in one invocation may have.
 const MOST_COPIED: usize = 1024;
 
-/// What a shader may count on in its device. The default suits every device with Vulkan 1.2.
+/// What a shader may count on in its device. The default suits every device with Vulkan 1.2 that
+/// takes workgroups of 256 invocations, as all with Vulkan 1.4 do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Traits {
     /// Division and square root are correctly rounded.
@@ -44,6 +46,25 @@ pub struct Traits {
     /// It runs on a CPU and pays for each component that it loads or stores, so vectors of 64-bit
     /// integers, which it has, move samples fastest.
     pub emulated: bool,
+    /// It takes workgroups of only 128 invocations.
+    pub small_groups: bool,
+}
+
+impl Traits {
+    fn group(self) -> [u32; 2] {
+        [32, if self.small_groups { 4 } else { 8 }]
+    }
+
+    pub(crate) fn invocations(self) -> u32 {
+        self.group().iter().product()
+    }
+
+    /// Whether a device with these traits has all that a shader for `other` counts on.
+    pub(crate) fn covers(self, other: Self) -> bool {
+        let abilities =
+            |it: Self| [it.ieee_division, it.float_controls, it.emulated, !it.small_groups];
+        abilities(self).into_iter().zip(abilities(other)).all(|(has, needs)| has || !needs)
+    }
 }
 
 /// A kernel as a compute shader for Vulkan 1.2, whose entry point is `main`.
@@ -51,6 +72,7 @@ pub struct Traits {
 pub struct Shader {
     words: Vec<u32>,
     layout: Layout,
+    traits: Traits,
 }
 
 /// The interface of a [`Shader`].
@@ -58,7 +80,8 @@ pub struct Shader {
 /// Set 0 holds storage buffers: the output, each input, and then those that it needs of the ranks,
 /// the status, the arrays and the parameters. The parameters are push constants if they fit, and are
 /// 32-bit words: width, height, the column and row of the first invocation, the phase, the stride in
-/// bytes of the output and of each input, and the uniforms.
+/// bytes of the output and of each input, and the uniforms. A dispatch that should skip `n` rows of
+/// workgroups after each of its own adds `2 * n` to the phase.
 #[derive(Clone, Debug)]
 pub struct Layout {
     /// The format of the output, then that of each input.
@@ -67,6 +90,10 @@ pub struct Layout {
     pub uniforms: u32,
     /// The size that it was made for, unless it takes any.
     pub size: Option<Size>,
+    /// The invocations of a workgroup, across and down.
+    pub group: [u32; 2],
+    /// About the most instructions that one invocation runs, which may be infinite.
+    pub work: f64,
     /// The samples of a row that one invocation computes.
     pub lanes: u32,
     /// Whether it needs a zeroed word for each sample, and to run with phase 0 and then phase 1.
@@ -100,37 +127,58 @@ impl Layout {
 
     /// The workgroups, across and down, that cover a plane.
     pub fn groups(&self, size: Size) -> [u32; 2] {
-        [size.width.div_ceil(self.lanes * GROUP[0]), size.height.div_ceil(GROUP[1])]
+        [size.width.div_ceil(self.lanes * self.group[0]), size.height.div_ceil(self.group[1])]
     }
 }
 
 impl Shader {
     /// Compiles a front end's kernel, whose one output and inputs all have the size that it runs
     /// over. Giving that `size` can make it faster.
-    pub fn new(kernel: &Kernel, size: Option<Size>, traits: Traits) -> Result<Self, Error> {
+    pub fn new(
+        kernel: VerifiedKernel<'_>,
+        size: Option<Size>,
+        traits: Traits,
+    ) -> Result<Self, Error> {
         let bindings = || kernel.outputs.iter().chain(&kernel.inputs);
-        assert!(kernel.outputs.len() == 1 && bindings().all(|binding| binding.size.is_none()));
+        if kernel.outputs.len() != 1 || bindings().any(|binding| binding.size.is_some()) {
+            return Err(Error("a shader has one output, and all its planes have one size".into()));
+        } else if let Some(Size { width, height }) = size.filter(|size| !size.is_valid()) {
+            return Err(Error(format!("no plane is {width}x{height}")));
+        }
         let planes: Vec<Storage> = bindings().map(|binding| binding.format).collect();
-        let mut kernel = kernel.clone();
+        let mut kernel = Kernel::clone(&kernel);
         let (scatters, ieee_division) = (kernel.scatters(), traits.ieee_division);
         prepare_kernel(&mut kernel, size, MathTarget::Vulkan { ieee_division });
+        if let Some(alu) = lacking(kernel.function()) {
+            return Err(Error(format!("a GPU has no {}, which is for AVX-512", alu.name())));
+        }
         let traps = kernel.pixel_ops().any(|op| matches!(op, PixelOp::Trap(_)));
-        let arrays = Arrays::new(&kernel);
+        let arrays = Arrays::new(&kernel, traits)?;
         let is_plain = !scatters && !traps && arrays.is_empty();
         let lanes = if is_plain { lanes(kernel.function(), &planes, traits) } else { 1 };
-        let uniforms = kernel.uniforms;
-        let layout =
-            Layout { planes, uniforms, size, lanes, scatters, traps, arrays: arrays.buffer };
+        let layout = Layout {
+            planes,
+            uniforms: kernel.uniforms,
+            size,
+            group: traits.group(),
+            work: work::most_work(&kernel, size) * f64::from(lanes),
+            lanes,
+            scatters,
+            traps,
+            arrays: arrays.buffer,
+        };
 
         let Kernel { mut module, entry, .. } = kernel;
         let mut function =
             std::mem::replace(&mut module.functions[entry], Function::new(Type::VOID));
+        define_everything(&mut function);
         replicate(&mut function, lanes);
         let interface = Interface::declare(&mut module, &mut function, &layout);
         let mut lowering = Lowering::new(&mut module, interface, &layout, arrays, traits);
         rewrite(&mut function, |b, inst| lowering.lower(b, inst));
         promote(&mut function);
         simplify(&mut function);
+        planes::narrow_stores(&module, &mut function);
         structurize(&module.types, &mut function, Dialect::SpirV);
         module.functions[entry] = function;
         interface::add_entry_point(&mut module, entry, traits);
@@ -139,6 +187,7 @@ impl Shader {
         Ok(Self {
             words: words.map_err(|it| Error(format!("the program is too large: {it}")))?,
             layout,
+            traits,
         })
     }
 
@@ -151,6 +200,19 @@ impl Shader {
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
+
+    pub(crate) fn traits(&self) -> Traits {
+        self.traits
+    }
+}
+
+/// An operation of `function` that SPIR-V does not have.
+fn lacking(function: &Function) -> Option<Alu> {
+    let mut insts = function.blocks.values().flat_map(|data| &data.insts);
+    insts.find_map(|&inst| match function[inst].op {
+        Op::Alu(alu) if alu.encoding().is_none() => Some(alu),
+        _ => None,
+    })
 }
 
 /// How many samples one invocation should compute.
@@ -163,6 +225,17 @@ fn lanes(function: &Function, planes: &[Storage], traits: Traits) -> u32 {
     }
     let fills_words = planes.iter().all(|format| lanes * format.bytes() >= 4);
     if entry.terminator.edges().is_empty() && fills_words { lanes as u32 } else { 1 }
+}
+
+/// Puts 0 in place of each undefined value, which could otherwise pass a test and then be another.
+fn define_everything(function: &mut Function) {
+    let zeros: Table<Value, Value> = (function.values())
+        .map(|value| match function[value].op {
+            Op::Undef => function.leaf(Op::Literal(0), function[value].ty),
+            _ => value,
+        })
+        .collect();
+    function.map_uses(|value| zeros[value]);
 }
 
 /// Repeats the instructions of a function of one block until there are so many copies.
@@ -184,6 +257,12 @@ fn replicate(function: &mut Function, copies: u32) {
 fn with(b: &mut Builder, alu: Alu, value: Value, literal: i32) -> Value {
     let literal = b.i32(literal);
     b.alu(alu, &[value, literal])
+}
+
+/// An operation on a word that is atomic across the device, and orders no other access.
+fn atomic(b: &mut Builder, op: Intrinsic, ty: Type, word: Value, operand: Option<Value>) -> Value {
+    let args = [word, b.u32(Scope::Device as u32), b.u32(MemorySemantics::RELAXED.bits())];
+    b.inst(Op::Intrinsic(op), ty, &args.into_iter().chain(operand).collect::<Vec<_>>())
 }
 
 /// Runs `body` only if `condition` holds.

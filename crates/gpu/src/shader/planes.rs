@@ -1,14 +1,14 @@
 //! Lowers each pixel operation to loads and stores.
 
 use raddle_ir::kernel::{Boundary, Storage};
-use raddle_ir::spirv::Scope;
 use raddle_ir::{Alu, Builder, Function, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
+use raddle_opt::rewrite;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arrays::Arrays;
 use super::interface::Interface;
-use super::{Layout, Traits, half, when, with};
+use super::{Layout, Traits, atomic, half, when, with};
 
 /// The binding of the output. Inputs follow it.
 const OUTPUT: u32 = 0;
@@ -249,16 +249,16 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The value is left a whole word until [`narrow_stores`].
     fn store_sample(&mut self, b: &mut Builder, at: [Value; 2], bits: Value) {
         let ty = match self.format(OUTPUT).bytes() {
             1 => Type::scalar(Scalar::U8),
             2 => Type::scalar(Scalar::U16),
             _ => Type::I32,
         };
-        let value = if ty == Type::I32 { bits } else { b.convert(Alu::UConvert, ty, bits) };
         let address = self.address(b, OUTPUT, at);
         let pointer = self.pointer(b, (OUTPUT, ty), address, 0);
-        b.store(pointer, value);
+        b.store(pointer, bits);
     }
 
     fn scatter(&mut self, b: &mut Builder, at: [Value; 2], sample: Value) {
@@ -269,10 +269,10 @@ impl<'a> Lowering<'a> {
                 b.alu(Alu::IAdd, &[row, x])
             });
             let rank = self.interface.rank(self.module, b, target);
-            let claims = with(b, Alu::IEq, self.interface.phase(), 0);
+            let phase = self.interface.phase(b);
+            let claims = with(b, Alu::IEq, phase, 0);
             when(b, claims, |b| {
-                let args = [rank, b.u32(Scope::Device as u32), b.u32(0), own];
-                b.inst(Op::Intrinsic(Intrinsic::AtomicUMax), Type::I32, &args);
+                atomic(b, Intrinsic::AtomicUMax, Type::I32, rank, Some(own));
             });
             let stores = b.alu(Alu::Not, &[claims]);
             when(b, stores, |b| {
@@ -291,10 +291,25 @@ impl<'a> Lowering<'a> {
         b.branch(condition, failure, rest);
         b.block = failure;
         let (status, failed) = (self.interface.status(self.module, b), b.i32(1));
-        b.store(status, failed);
+        atomic(b, Intrinsic::AtomicStore, Type::VOID, status, Some(failed));
         b.ret(None);
         b.block = rest;
     }
+}
+
+/// Converts each word that is stored in a byte or a half word. This waits until folding is over,
+/// because a narrow constant would need `shaderInt8` or `shaderInt16`, which a device may lack.
+pub(super) fn narrow_stores(module: &Module, function: &mut Function) {
+    rewrite(function, |b, inst| {
+        let (Op::Store, &[pointer, word]) = (b.function[inst].op, b.function.args(inst)) else {
+            return None;
+        };
+        let ty = module.types.pointee(b.function[pointer].ty)?;
+        if ty != b.function[word].ty {
+            b.function.args_mut(inst)[1] = b.convert(Alu::UConvert, ty, word);
+        }
+        None
+    });
 }
 
 /// The constant by which `coordinate` exceeds the current column or row, if there is one.

@@ -1,80 +1,17 @@
 //! One round trip to our own device: upload, compute, download.
 //!
 //! Kernels work on the device's memory, and copies go through buffers in the host's. A session's
-//! buffers are kept for the next, which for the next frame of a clip asks for the same ones.
+//! memory is kept for the next.
 
 use std::sync::Arc;
 
-use ash::vk::{self, MemoryPropertyFlags as Memory};
+use ash::vk;
 use raddle_ir::kernel::{Plane, PlaneMut};
 
-use super::{Gpu, lock};
+use super::Gpu;
+use super::memory::{Arena, Part};
 use crate::pipeline::Pipeline;
-use crate::{Buffer, Device, Error, GpuKernel, Recorder, Surface};
-
-/// A buffer with memory of its own.
-struct Allocation {
-    device: Arc<Device>,
-    buffer: vk::Buffer,
-    memory: vk::DeviceMemory,
-    bytes: u64,
-    /// Where the host sees it, if it does.
-    mapped: *mut u8,
-}
-
-// SAFETY: the mapping is valid on any thread, and is reached only through the allocation.
-unsafe impl Send for Allocation {}
-
-impl Allocation {
-    fn new(gpu: &Gpu, bytes: u64, on_host: bool) -> Result<Self, Error> {
-        use vk::BufferUsageFlags as Usage;
-        let (device, failed) = (&gpu.device.raw, Error::during("allocate a buffer"));
-        let (buffer, memory, mapped) = Default::default();
-        let mut this = Self { device: gpu.device.clone(), buffer, memory, bytes, mapped };
-        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
-        let wishes = match on_host {
-            true => [visible | Memory::HOST_CACHED, visible],
-            false => [Memory::DEVICE_LOCAL, Memory::empty()],
-        };
-        // SAFETY: the structures are complete, and the memory meets the buffer's requirements.
-        unsafe {
-            let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
-            this.buffer = device.create_buffer(&info, None).map_err(&failed)?;
-            let needs = device.get_buffer_memory_requirements(this.buffer);
-            let kind = wishes.iter().find_map(|&wish| {
-                let mut kinds = (0..).zip(gpu.memory.memory_types_as_slice());
-                kinds.find(|(at, it)| {
-                    needs.memory_type_bits >> at & 1 == 1 && it.property_flags.contains(wish)
-                })
-            });
-            let (kind, _) = kind.ok_or(Error("the device has no memory for buffers".into()))?;
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(kind);
-            this.memory = device.allocate_memory(&info, None).map_err(&failed)?;
-            device.bind_buffer_memory(this.buffer, this.memory, 0).map_err(&failed)?;
-            if on_host {
-                let flags = vk::MemoryMapFlags::empty();
-                this.mapped = device
-                    .map_memory(this.memory, 0, vk::WHOLE_SIZE, flags)
-                    .map_err(failed)?
-                    .cast();
-            }
-        }
-        Ok(this)
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: sessions wait for their commands, and destroying a null handle does nothing.
-        unsafe {
-            self.device.raw.destroy_buffer(self.buffer, None);
-            self.device.raw.free_memory(self.memory, None);
-        }
-    }
-}
+use crate::{Buffer, Device, Error, GpuKernel, Recorder, Surface, lock};
 
 /// What one session at a time works with.
 pub(super) struct Resources {
@@ -82,14 +19,17 @@ pub(super) struct Resources {
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
     fence: vk::Fence,
-    allocations: Vec<Allocation>,
+    on_device: Arena,
+    on_host: Arena,
 }
 
 impl Resources {
     pub(super) fn new(gpu: &Gpu) -> Result<Self, Error> {
         let (device, failed) = (&gpu.device.raw, Error::during("make a command buffer"));
-        let (pool, commands, fence, allocations) = Default::default();
-        let mut this = Self { device: gpu.device.clone(), pool, commands, fence, allocations };
+        let (pool, commands, fence) = Default::default();
+        let [on_device, on_host] = [false, true].map(Arena::new);
+        let mut this =
+            Self { device: gpu.device.clone(), pool, commands, fence, on_device, on_host };
         // SAFETY: the structures are complete.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_family);
@@ -113,13 +53,12 @@ impl Drop for Resources {
     }
 }
 
-/// Commands for a [`Gpu`], which are recorded and then submitted once.
+/// Commands for a [`Gpu`], which are recorded and then submitted.
 pub struct Session<'a> {
     gpu: &'a Gpu,
     resources: &'a mut Resources,
-    /// How many of the allocations are in use.
-    used: usize,
-    status: Option<usize>,
+    downloads: Vec<Part<'a>>,
+    status: Option<Buffer<'a>>,
     kernels: Vec<Arc<GpuKernel>>,
     is_recording: bool,
 }
@@ -127,58 +66,77 @@ pub struct Session<'a> {
 /// A plane that [`Session::read`] can fetch once the commands have run.
 #[derive(Clone, Copy, Debug)]
 pub struct Download {
-    allocation: usize,
+    position: usize,
     stride: usize,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn begin(gpu: &'a Gpu, resources: &'a mut Resources) -> Result<Self, Error> {
-        let (device, failed) = (&gpu.device.raw, Error::during("begin recording"));
+    pub(super) fn new(gpu: &'a Gpu, resources: &'a mut Resources) -> Result<Self, Error> {
+        resources.on_device.reset();
+        resources.on_host.reset();
+        let (downloads, status, kernels, is_recording) = Default::default();
+        let mut this = Self { gpu, resources, downloads, status, kernels, is_recording };
+        this.begin().map(|()| this)
+    }
+
+    fn begin(&mut self) -> Result<(), Error> {
+        let (device, failed) = (&self.gpu.device.raw, Error::during("begin recording"));
+        let Resources { pool, commands, fence, .. } = *self.resources;
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         // SAFETY: nothing of these resources is pending.
         unsafe {
-            device.reset_fences(&[resources.fence]).map_err(&failed)?;
-            device.reset_command_pool(resources.pool, Default::default()).map_err(&failed)?;
+            device.reset_fences(&[fence]).map_err(&failed)?;
+            device.reset_command_pool(pool, Default::default()).map_err(&failed)?;
             let info = vk::CommandBufferBeginInfo::default().flags(once);
-            device.begin_command_buffer(resources.commands, &info).map_err(failed)?;
+            device.begin_command_buffer(commands, &info).map_err(failed)?;
         }
-        Ok(Self { gpu, resources, used: 0, status: None, kernels: Vec::new(), is_recording: true })
+        self.is_recording = true;
+        Ok(())
     }
 
-    fn allocate(&mut self, bytes: u64, on_host: bool) -> Result<usize, Error> {
-        let allocations = &mut self.resources.allocations;
-        let fits = |it: &Allocation| it.bytes == bytes && it.mapped.is_null() != on_host;
-        if !allocations.get(self.used).is_some_and(fits) {
-            allocations.truncate(self.used);
-            allocations.push(Allocation::new(self.gpu, bytes, on_host)?);
-        }
-        self.used += 1;
-        Ok(self.used - 1)
-    }
-
-    fn buffer(&self, allocation: usize) -> Buffer<'a> {
-        let allocation = &self.resources.allocations[..self.used][allocation];
-        // SAFETY: an allocation in use lasts as long as the session, which waits for its commands.
-        unsafe { Buffer::new(allocation.buffer, allocation.bytes) }
-    }
-
-    fn host_bytes(&mut self, allocation: usize) -> &mut [u8] {
-        let allocation = &self.resources.allocations[..self.used][allocation];
-        assert!(!allocation.mapped.is_null(), "the buffer is not on the host");
-        // SAFETY: the mapping is this long, and the device works only during `submit`.
-        unsafe { std::slice::from_raw_parts_mut(allocation.mapped, allocation.bytes as usize) }
-    }
-
-    /// Copies between two buffers of one size, after all earlier commands and before all later ones.
-    fn copy(&mut self, from: Buffer<'a>, to: Buffer<'a>) {
-        let (device, (commands, _)) = (&self.gpu.device, self.commands());
-        // SAFETY: the commands are recording, and both buffers are this session's.
+    /// Runs the commands since [`Self::begin`], and waits for them.
+    fn run(&mut self) -> Result<(), Error> {
+        let (device, failed) = (&self.gpu.device.raw, Error::during("run the program"));
+        let (commands, fence) = ([self.commands().0], self.resources.fence);
+        self.is_recording = false;
+        // SAFETY: the commands were recording, the fence is reset, and the queue is locked.
         unsafe {
-            device.barrier(commands);
-            let region = vk::BufferCopy::default().size(from.bytes.min(to.bytes));
-            device.raw.cmd_copy_buffer(commands, from.raw, to.raw, &[region]);
-            device.barrier(commands);
+            device.end_command_buffer(commands[0]).map_err(&failed)?;
+            let info = vk::SubmitInfo::default().command_buffers(&commands);
+            device.queue_submit(*lock(&self.gpu.queue), &[info], fence).map_err(&failed)?;
+            loop {
+                match device.wait_for_fences(&[fence], true, u64::MAX) {
+                    // The commands go on, so nothing that they use may be freed yet.
+                    Err(
+                        vk::Result::ERROR_OUT_OF_HOST_MEMORY
+                        | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+                    ) => std::thread::yield_now(),
+                    result => return result.map_err(failed),
+                }
+            }
         }
+    }
+
+    /// A buffer in the host's memory, which `fill` gives its contents.
+    fn stage(&mut self, bytes: u64, fill: impl FnOnce(&mut [u8])) -> Result<Part<'a>, Error> {
+        // SAFETY: the session has the arena for `'a`, and waits for its commands. The mapping is
+        // this long, and no command uses the new part yet.
+        unsafe {
+            let part = self.resources.on_host.allocate(self.gpu, bytes)?;
+            fill(std::slice::from_raw_parts_mut(part.mapped, bytes as usize));
+            Ok(part)
+        }
+    }
+
+    fn contents(&self, part: Part<'a>) -> &[u8] {
+        assert!(!self.is_recording, "the session has not been submitted");
+        // SAFETY: the mapping is this long, and no more commands will run.
+        unsafe { std::slice::from_raw_parts(part.mapped, part.buffer.bytes as usize) }
+    }
+
+    fn copy(&mut self, from: Buffer<'a>, to: Buffer<'a>) {
+        // SAFETY: the commands are recording, and both buffers are this session's.
+        unsafe { self.gpu.device.copy(self.commands().0, from, to) }
     }
 
     /// A copy on the device of `height` rows of `row_bytes`.
@@ -188,39 +146,35 @@ impl<'a> Session<'a> {
         row_bytes: usize,
         height: u32,
     ) -> Result<Surface<'a>, Error> {
-        let surface = Surface::scratch(self, row_bytes, height)?;
-        let staging = self.allocate(surface.buffer.bytes, true)?;
-        let target = PlaneMut { data: self.host_bytes(staging), stride: surface.stride };
-        plane.copy_rows(target, row_bytes, height);
-        self.copy(self.buffer(staging), surface.buffer);
+        let surface @ Surface { buffer, stride } = Surface::scratch(self, row_bytes, height)?;
+        let fill = |data: &mut [u8]| plane.copy_rows(PlaneMut { data, stride }, row_bytes, height);
+        let staging = self.stage(buffer.bytes, fill)?;
+        self.copy(staging.buffer, buffer);
         Ok(surface)
     }
 
     /// Records a copy of `surface` to the host.
     pub fn download(&mut self, surface: Surface<'a>) -> Result<Download, Error> {
-        let allocation = self.allocate(surface.buffer.bytes, true)?;
-        self.copy(surface.buffer, self.buffer(allocation));
-        Ok(Download { allocation, stride: surface.stride })
+        let staging = self.stage(surface.buffer.bytes, |_| ())?;
+        self.copy(surface.buffer, staging.buffer);
+        self.downloads.push(staging);
+        Ok(Download { position: self.downloads.len() - 1, stride: surface.stride })
     }
 
     /// Runs the commands, waits for them, and returns whether a kernel trapped.
     pub fn submit(&mut self) -> Result<bool, Error> {
-        let (device, failed) = (&self.gpu.device.raw, Error::during("run the program"));
-        let (commands, fence) = ([self.commands().0], self.resources.fence);
-        self.is_recording = false;
-        // SAFETY: the commands were recording, the fence is reset, and the queue is locked.
-        unsafe {
-            device.end_command_buffer(commands[0]).map_err(&failed)?;
-            let info = vk::SubmitInfo::default().command_buffers(&commands);
-            device.queue_submit(*lock(&self.gpu.queue), &[info], fence).map_err(&failed)?;
-            device.wait_for_fences(&[fence], true, u64::MAX).map_err(failed)?;
-        }
-        Ok(self.status.is_some_and(|status| self.host_bytes(status) != [0; 4]))
+        let status = self.status.map(|buffer| self.download(Surface { buffer, stride: 4 }));
+        let status = status.transpose()?;
+        self.run()?;
+        Ok(status.is_some_and(|status| self.read(status).data != [0; 4]))
     }
 
-    /// The samples of a download, after [`Self::submit`].
+    /// The samples of a download.
+    ///
+    /// # Panics
+    /// Before [`Self::submit`].
     pub fn read(&mut self, download: Download) -> Plane<'_> {
-        Plane { data: self.host_bytes(download.allocation), stride: download.stride }
+        Plane { data: self.contents(self.downloads[download.position]), stride: download.stride }
     }
 
     /// # Safety
@@ -231,12 +185,10 @@ impl<'a> Session<'a> {
         buffers: &mut [&mut [u8]],
         groups: [u32; 3],
     ) -> Result<(), Error> {
-        let mut bound = Vec::new();
-        for bytes in &*buffers {
-            let allocation = self.allocate(bytes.len() as u64, true)?;
-            self.host_bytes(allocation).copy_from_slice(bytes);
-            bound.push(self.buffer(allocation));
-        }
+        let parts =
+            buffers.iter().map(|it| self.stage(it.len() as u64, |to| to.copy_from_slice(it)));
+        let parts: Vec<Part> = parts.collect::<Result<_, _>>()?;
+        let bound: Vec<Buffer> = parts.iter().map(|part| part.buffer).collect();
         let (device, (commands, _)) = (&self.gpu.device, self.commands());
         // SAFETY: the caller vouches for the module. The pipeline outlives the wait.
         let _pipeline = unsafe {
@@ -245,15 +197,15 @@ impl<'a> Session<'a> {
             device.barrier(commands);
             pipeline
         };
-        self.submit()?;
-        for (allocation, bytes) in buffers.iter_mut().enumerate() {
-            bytes.copy_from_slice(self.host_bytes(allocation));
+        self.run()?;
+        for (bytes, part) in buffers.iter_mut().zip(parts) {
+            bytes.copy_from_slice(self.contents(part));
         }
         Ok(())
     }
 }
 
-// SAFETY: allocations and kernels are held until the session ends, and `submit` waits.
+// SAFETY: memory and kernels are held until the session ends, and each submission is waited for.
 unsafe impl<'a> Recorder<'a> for Session<'a> {
     fn commands(&self) -> (vk::CommandBuffer, vk::Device) {
         assert!(self.is_recording, "the session has been submitted");
@@ -261,17 +213,26 @@ unsafe impl<'a> Recorder<'a> for Session<'a> {
     }
 
     fn scratch(&mut self, bytes: u64) -> Result<Buffer<'a>, Error> {
-        self.allocate(bytes, false).map(|allocation| self.buffer(allocation))
+        // SAFETY: the session has the arena for `'a`, and waits for its commands.
+        Ok(unsafe { self.resources.on_device.allocate(self.gpu, bytes) }?.buffer)
     }
 
     fn status(&mut self) -> Result<Buffer<'a>, Error> {
-        let status = self.status.map_or_else(|| self.allocate(4, true), Ok)?;
-        self.host_bytes(status).fill(0);
-        self.status = Some(status);
-        Ok(self.buffer(status))
+        if let Some(word) = self.status {
+            return Ok(word);
+        }
+        let word = self.scratch(4)?;
+        // SAFETY: the commands are recording, and the buffer is this session's.
+        unsafe { self.gpu.device.clear(self.commands().0, word) };
+        Ok(*self.status.insert(word))
     }
 
     fn retain(&mut self, kernel: &Arc<GpuKernel>) {
         self.kernels.push(kernel.clone());
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.run()?;
+        self.begin()
     }
 }

@@ -7,15 +7,17 @@
 //! - no two hints name one merge block, and each suits its block's terminator.
 //!
 //! Blocks that the entry does not reach are not checked, and nor are the operands of those intrinsics
-//! that no pass looks into.
+//! that no pass looks into. A pixel kernel has more rules, which [`verify_kernel`] checks.
 
 mod declarations;
 mod intrinsics;
+mod kernel;
 mod typing;
 
 use std::fmt;
 
 pub use declarations::MAX_TYPE_DEPTH;
+pub use kernel::{VerifiedKernel, verify_kernel};
 use typing::{is_storable, is_well_typed};
 
 use crate::cfg::{Cfg, Dominators};

@@ -7,6 +7,7 @@ use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::lane::{Class, Lane, Op, Reg};
 use crate::plan::Dot;
+use crate::x86::Isa;
 
 /// The least float that no `i32` holds.
 const INT_LIMIT: f32 = 2_147_483_648.0;
@@ -94,6 +95,9 @@ impl Lowerer<'_> {
                 })
             }
             (Xnor | SDiv | UDiv | SRem | SMod | UMod | FConvert | SConvert | UConvert, _) => {
+                return Err(Unsupported(alu.name().into()));
+            }
+            (Exponent | Mantissa | Scale, _) if matches!(plan.isa, Isa::Avx2) => {
                 return Err(Unsupported(alu.name().into()));
             }
             _ => {

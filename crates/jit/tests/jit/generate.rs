@@ -36,9 +36,7 @@ pub(crate) fn kernel(rng: &mut Rng, size: Size) -> Kernel {
     let formats = &FORMATS[..if is_exact { rng.usize(1..=2) } else { 5 }];
     let mut inputs: Vec<Binding> =
         (0..rng.usize(1..=3)).map(|_| pick(rng, formats).into()).collect();
-    if rng.u8(..10) == 0 {
-        inputs[0].size = Some(Size { width: rng.u32(1..300), height: rng.u32(1..4) });
-    }
+    inputs.iter_mut().for_each(|input| input.size = own_size(rng, size, 10));
     let output = if rng.bool() { inputs[0].format } else { pick(rng, &FORMATS) };
     let (mut module, mut function) = (Module::default(), Function::new(Type::VOID));
     let array = (rng.u8(..4) == 0).then(|| {
@@ -66,7 +64,33 @@ pub(crate) fn kernel(rng: &mut Rng, size: Size) -> Kernel {
     };
     generator.body();
     let entry = module.functions.push(function);
-    Kernel { module, entry, inputs, outputs: vec![output.into()], uniforms: 2 }
+    let outputs =
+        vec![Binding { format: output, size: own_size(rng, size, 2).filter(|_| scatters) }];
+    Kernel { module, entry, inputs, outputs, uniforms: 2 }
+}
+
+/// Once in so many `times`, a size for a plane: like that of the run, like a table's, or any.
+fn own_size(rng: &mut Rng, run: Size, times: u8) -> Option<Size> {
+    (rng.u8(..times) == 0).then(|| {
+        let (width, height) = (rng.u32(1..300), rng.u32(1..4));
+        Size {
+            width: pick(rng, &[run.width, run.width + 1, 1, 3, 256, width, width]),
+            height: pick(rng, &[run.height, 1, height]),
+        }
+    })
+}
+
+/// Changes what `kernel` declares but not its code, which may or may not break a rule.
+pub(crate) fn rebind(rng: &mut Rng, kernel: &mut Kernel, run: Size) {
+    let bindings = if rng.bool() { &mut kernel.inputs } else { &mut kernel.outputs };
+    let position = rng.usize(..bindings.len());
+    match rng.u8(..6) {
+        0 => _ = bindings.remove(position),
+        1 => bindings[position].format = pick(rng, &FORMATS),
+        2 | 3 => bindings[position].size = own_size(rng, run, 1),
+        4 => bindings[position].size = Some(Size { width: pick(rng, &[0, u32::MAX]), ..run }),
+        _ => kernel.uniforms = rng.u32(..2),
+    }
 }
 
 pub(crate) fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {

@@ -3,6 +3,7 @@
 mod generate;
 mod math;
 mod random;
+mod rules;
 
 // The fuzzer brings its own.
 use fastrand::Rng;

@@ -3,7 +3,9 @@
 
 use std::f64::consts::PI;
 
+use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
+use raddle_ir::verify::verify_kernel;
 use raddle_ir::{Alu, Builder, Flags, Function, Math, Module, PixelOp, Type, Value};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_opt::{MathTarget, prepare_kernel};
@@ -117,8 +119,8 @@ fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
         rows: 0..1,
         streams: false,
     };
-    let compiled =
-        CpuKernel::compile(kernel, Size { width: pairs.len() as u32, height: 1 }, target);
+    let size = Size { width: pairs.len() as u32, height: 1 };
+    let compiled = CpuKernel::compile(verify_kernel(kernel).unwrap(), size, target);
     compiled.run(&job, &mut [PlaneMut { data: &mut output, stride }]).unwrap();
     output.chunks(4).map(|bytes| f32::from_bits(Storage::F32.load(bytes))).collect()
 }
@@ -256,7 +258,19 @@ fn functions_keep_their_bounds_without_a_fused_multiply_add() {
             b.function[product].flags = Flags::PRECISE;
             Some(b.alu(Alu::FAdd, &[product, z]))
         });
-        let results = run(&kernel, CpuTarget::Interpreter, &pairs);
-        pairs.iter().zip(results).for_each(|(&pair, got)| check(math, pair, got));
+        // It is no kernel for a CPU any more, so it goes straight to the IR's interpreter.
+        let program = Program::new(&kernel.module, kernel.function()).unwrap();
+        let mut machine = program.machine();
+        for &pair in &pairs {
+            let mut host = |op, [sample, ..]: [u32; 3]| {
+                match op {
+                    PixelOp::Read(input, _) => return pair[input as usize].to_bits(),
+                    PixelOp::Write(_) => check(math, pair, f32::from_bits(sample)),
+                    _ => {}
+                }
+                0
+            };
+            machine.run(&[], &mut host).unwrap();
+        }
     }
 }

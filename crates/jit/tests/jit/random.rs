@@ -1,7 +1,8 @@
 //! Random kernels give the interpreter's bits on every target, on planes with extreme samples and
 //! no padding. `RADDLE_SEEDS` and `RADDLE_FIRST_SEED` choose a longer run.
 
-use raddle_ir::kernel::{Kernel, Plane, PlaneMut, Size, Storage, Trap};
+use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage, Trap};
+use raddle_ir::verify::verify_kernel;
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_testkit::Fenced;
 
@@ -39,26 +40,36 @@ struct Case {
     uniforms: [u32; 2],
     /// The row at which the plane is cut into two jobs.
     cut: u32,
+    /// Whether its samples may not fit its output, which leaves their values open.
+    may_overflow: bool,
 }
 
 impl Case {
-    fn new(rng: &mut Rng) -> Self {
+    /// A case, unless its bindings were changed so that it is refused.
+    fn new(rng: &mut Rng) -> Option<Self> {
         let height = if rng.u8(..30) == 0 { 70 } else { rng.u32(1..6) };
         let size = Size { width: pick(rng, &WIDTHS), height };
-        let kernel = generate::kernel(rng, size);
-        raddle_ir::verify::verify(&kernel.module).unwrap();
+        let mut kernel = generate::kernel(rng, size);
+        verify_kernel(&kernel).unwrap();
+        let format = kernel.outputs[0].format;
+        if rng.u8(..8) == 0 {
+            generate::rebind(rng, &mut kernel, size);
+            verify_kernel(&kernel).ok()?;
+        }
         let inputs = kernel.inputs.iter().map(|input| {
             let (data, stride) = random_plane(rng, input.format, input.size.unwrap_or(size));
             (Fenced::new(&data, rng.bool()), stride)
         });
-        Self {
+        let output = kernel.outputs[0];
+        Some(Self {
             inputs: inputs.collect(),
-            output: random_plane(rng, kernel.outputs[0].format, size),
+            output: random_plane(rng, output.format, output.size.unwrap_or(size)),
             uniforms: [pick(rng, &FLOATS).to_bits(), pick(rng, &INTEGERS)],
             cut: if kernel.scatters() { 0 } else { rng.u32(..height) },
             kernel,
             size,
-        }
+            may_overflow: output.format != format,
+        })
     }
 
     /// The output's samples with all NaNs alike, and then the bytes between its rows.
@@ -69,17 +80,15 @@ impl Case {
             (Fenced::new(&self.output.0, self.cut.is_multiple_of(2)), self.output.1);
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
-            compiled.run(
-                &Job { inputs: &inputs, uniforms: &self.uniforms, rows, streams: true },
-                &mut [output],
-            )?;
+            let uniforms = &self.uniforms[..self.kernel.uniforms as usize];
+            compiled.run(&Job { inputs: &inputs, uniforms, rows, streams: true }, &mut [output])?;
         }
-        let format = self.kernel.outputs[0].format;
-        let row = self.size.width as usize * format.bytes();
+        let Binding { format, size } = self.kernel.outputs[0];
+        let row = size.unwrap_or(self.size).width as usize * format.bytes();
         let samples = data
             .chunks(stride)
             .flat_map(|it| it[..row].chunks(format.bytes()))
-            .map(|it| format.load(it));
+            .map(|it| if self.may_overflow { 0 } else { format.load(it) });
         let is_nan = |bits| format.ty() == raddle_ir::Type::F32 && f32::from_bits(bits).is_nan();
         let padding = data.chunks(stride).flat_map(|it| &it[row..]).map(|&byte| byte.into());
         Ok(samples.map(|bits| if is_nan(bits) { u32::MAX } else { bits }).chain(padding).collect())
@@ -101,10 +110,10 @@ fn native_targets() -> impl Iterator<Item = CpuTarget> {
 
 /// Checks the kernel that `rng` chooses, which a failure calls `name`.
 pub(crate) fn check(rng: &mut Rng, name: &str) {
-    let case = Case::new(rng);
+    let Some(case) = Case::new(rng) else { return };
+    let kernel = verify_kernel(&case.kernel).unwrap();
     let compile = |target| {
-        let compiled =
-            std::panic::catch_unwind(|| CpuKernel::compile(&case.kernel, case.size, target));
+        let compiled = std::panic::catch_unwind(|| CpuKernel::compile(kernel, case.size, target));
         compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"))
     };
     let expected = case.run(&compile(CpuTarget::Interpreter));

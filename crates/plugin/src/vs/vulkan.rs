@@ -3,13 +3,16 @@
 //! The core's table of GPU functions has no version, and its entries have moved between releases.
 //! So it is used only on releases where it is known to be as declared here.
 
+mod recording;
+
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use raddle::pixel::vulkan::{self, Buffer, Device, GpuKernel, Handles, Recorder, Surface, vk};
+use raddle::pixel::vulkan::{self, Device, Handles, Turnstile, vk};
 use vapoursynth4_sys::{VSCore, VSFrame, VSVideoFormat};
 
+use self::recording::Recording;
 use super::{Core, Frame, Info, NewFrame, Result, api, api43};
 
 const KNOWN_RELEASES: [&str; 2] = ["R80", "R81"];
@@ -229,7 +232,8 @@ impl Vulkan {
 pub(crate) struct Pool {
     raw: Opaque,
     vulkan: Vulkan,
-    device: vk::Device,
+    device: Arc<Device>,
+    turnstile: Turnstile,
 }
 
 // SAFETY: a pool is made to be used by all of the core's threads at once.
@@ -238,13 +242,14 @@ unsafe impl Send for Pool {}
 unsafe impl Sync for Pool {}
 
 impl Pool {
-    pub(crate) fn new(vulkan: Vulkan, device: &Device) -> Result<Self> {
+    pub(crate) fn new(vulkan: Vulkan, device: &Arc<Device>) -> Result<Self> {
         const COMPUTE_QUEUE: c_int = 0;
         // SAFETY: the core is alive.
         let create = |text, size| unsafe {
             (vulkan.table.createGPUExecPool)(vulkan.core.0, COMPUTE_QUEUE, text, size)
         };
-        Ok(Self { raw: checked(create, |pool| pool.is_null())?, vulkan, device: device.handle() })
+        let raw = checked(create, |pool| pool.is_null())?;
+        Ok(Self { raw, vulkan, device: device.clone(), turnstile: Turnstile::default() })
     }
 
     /// Like [`NewFrame::new`], but always on the GPU.
@@ -267,11 +272,7 @@ impl Pool {
 
     /// Begins a recording. The kernels that go into it must outlive the pool.
     pub(crate) fn record(&self) -> Result<Recording<'_>> {
-        // SAFETY: the pool is alive, and a filter holds one recording at a time on each thread.
-        let acquire =
-            |text, size| unsafe { (self.vulkan.table.gpuExecAcquire)(self.raw, text, size) };
-        let raw = Some(checked(acquire, |context| context.is_null())?);
-        Ok(Recording { raw, pool: self, status: None })
+        Ok(Recording::new(self)?)
     }
 }
 
@@ -279,143 +280,5 @@ impl Drop for Pool {
     fn drop(&mut self) {
         // SAFETY: recordings borrow the pool, so none is left.
         unsafe { (self.vulkan.table.freeGPUExecPool)(self.raw) }
-    }
-}
-
-/// Commands that are abandoned unless they are submitted. Its pointers keep it on one thread.
-pub(crate) struct Recording<'a> {
-    raw: Option<Opaque>,
-    pool: &'a Pool,
-    /// The buffer of the status word. The context does not own it, as the host reads it afterwards.
-    status: Option<(Opaque, BufferInfo)>,
-}
-
-impl<'a> Recording<'a> {
-    fn context(&self) -> (&'static Table, Opaque) {
-        (self.pool.vulkan.table, self.raw.expect("submitting consumes the recording"))
-    }
-
-    /// Makes the commands wait for `frame` on the device, and keep it alive. Gives its planes.
-    pub(crate) fn read(&self, frame: &Frame) -> [Option<Surface<'a>>; 3] {
-        let (table, context) = self.context();
-        // SAFETY: the context is recording on this thread, and the frame is alive.
-        unsafe { (table.gpuExecReadsFrame)(context, frame.0) };
-        std::array::from_fn(|plane| self.surface(frame, plane))
-    }
-
-    /// Makes later readers of a plane wait for the commands, if it is the frame's own.
-    pub(crate) fn write(&self, frame: &NewFrame, plane: usize) -> Option<Surface<'a>> {
-        let (table, context) = self.context();
-        let surface = self.surface(&frame.frame, plane).filter(|_| frame.own[plane])?;
-        // SAFETY: the context is recording on this thread, and no other frame has the plane.
-        unsafe { (table.gpuExecWritesPlane)(context, frame.frame.0.cast_mut(), plane as c_int) };
-        Some(surface)
-    }
-
-    fn surface(&self, frame: &Frame, plane: usize) -> Option<Surface<'a>> {
-        let mut info = MaybeUninit::<PlaneInfo>::uninit();
-        // SAFETY: the core fills in `info` when it reports success. Both callers declare the frame
-        // to the context, which keeps the buffer ready and alive.
-        unsafe {
-            let found =
-                (self.context().0.getGPUPlane)(frame.0, plane as c_int, info.as_mut_ptr()) == 0;
-            let PlaneInfo { buffer, bytes, .. } = found.then(|| info.assume_init())?;
-            Some(Surface { buffer: Buffer::new(buffer, bytes), stride: frame.layout(plane).0 })
-        }
-    }
-
-    fn create_buffer(
-        &self,
-        bytes: u64,
-        required: vk::MemoryPropertyFlags,
-    ) -> Result<(Opaque, BufferInfo), vulkan::Error> {
-        let Vulkan { table, core } = self.pool.vulkan;
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
-        let (mut info, preferred) = (MaybeUninit::uninit(), vk::MemoryPropertyFlags::empty());
-        // SAFETY: the core fills in `info` when it gives a buffer.
-        unsafe {
-            let create = |text, size| {
-                (table.createGPUBuffer)(
-                    core.0,
-                    bytes,
-                    usage,
-                    required,
-                    preferred,
-                    info.as_mut_ptr(),
-                    text,
-                    size,
-                )
-            };
-            Ok((checked(create, |buffer| buffer.is_null())?, info.assume_init()))
-        }
-    }
-
-    /// Submits the commands and returns whether a kernel trapped. It waits only if one can.
-    pub(crate) fn submit(mut self) -> Result<bool> {
-        const MAY_STILL_RUN: c_int = 1;
-        let ((table, context), mut value) = (self.context(), 0);
-        self.raw = None;
-        // SAFETY: the context is recording on this thread, and is not used again.
-        let submit = |text, size| unsafe { (table.gpuExecSubmit)(context, &mut value, text, size) };
-        checked(submit, |&status| status != 0)?;
-        let Some(word) = self.status.as_ref().map(|(_, info)| info.mapped) else {
-            return Ok(false);
-        };
-        // SAFETY: the pool has just submitted this value.
-        let wait =
-            |text, size| unsafe { (table.gpuExecWaitValue)(self.pool.raw, value, text, size) };
-        checked(wait, |&outcome| {
-            // A buffer that the device may yet write is better lost than reused.
-            self.status.take_if(|_| outcome == MAY_STILL_RUN);
-            outcome != 0
-        })?;
-        // SAFETY: the word is mapped and coherent, and the commands have run.
-        Ok(unsafe { word.read() } != 0)
-    }
-}
-
-// SAFETY: the context keeps its buffers until the commands have run, and `submit` waits before the
-// status goes. Kernels outlive the pool, which waits for everything when it is dropped.
-unsafe impl<'a> Recorder<'a> for Recording<'a> {
-    fn commands(&self) -> (vk::CommandBuffer, vk::Device) {
-        let (table, context) = self.context();
-        // SAFETY: the context is recording on this thread.
-        (unsafe { (table.gpuExecCommandBuffer)(context) }, self.pool.device)
-    }
-
-    fn scratch(&mut self, bytes: u64) -> Result<Buffer<'a>, vulkan::Error> {
-        let (buffer, info) = self.create_buffer(bytes, vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
-        let (table, context) = self.context();
-        // SAFETY: the context takes the buffer over, and frees it once the commands have run.
-        unsafe {
-            (table.gpuExecUsesBuffer)(context, buffer);
-            Ok(Buffer::new(info.buffer, bytes))
-        }
-    }
-
-    fn status(&mut self) -> Result<Buffer<'a>, vulkan::Error> {
-        let on_host =
-            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        let status = self.status.take().map_or_else(|| self.create_buffer(4, on_host), Ok)?;
-        let (_, info) = self.status.insert(status);
-        // SAFETY: the word is mapped and no command has run yet. The recording owns the buffer.
-        unsafe {
-            info.mapped.write(0);
-            Ok(Buffer::new(info.buffer, 4))
-        }
-    }
-
-    fn retain(&mut self, _: &Arc<GpuKernel>) {}
-}
-
-impl Drop for Recording<'_> {
-    fn drop(&mut self) {
-        let table = self.pool.vulkan.table;
-        // SAFETY: a context that is left was never submitted, and no commands that use a status
-        // that is left can still run.
-        unsafe {
-            self.raw.inspect(|&context| (table.gpuExecAbandon)(context));
-            self.status.iter().for_each(|&(buffer, _)| (table.destroyGPUBuffer)(buffer));
-        }
     }
 }

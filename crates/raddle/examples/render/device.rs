@@ -46,6 +46,10 @@ unsafe extern "system" fn collect(
     (severity == vk::DebugUtilsMessageSeverityFlagsEXT::ERROR).into()
 }
 
+fn offers(extensions: &[vk::ExtensionProperties], name: &std::ffi::CStr) -> bool {
+    extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name))
+}
+
 impl Instance {
     fn new(validates: bool) -> Result<Self> {
         use vk::{
@@ -55,13 +59,19 @@ impl Instance {
         unsafe {
             let library = ash::Entry::load()?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let (layers, extensions) =
-                ([VALIDATION.as_ptr()], [ash::ext::debug_utils::NAME.as_ptr()]);
+            let (layers, mut extensions) = ([VALIDATION.as_ptr()], Vec::new());
             let mut info = vk::InstanceCreateInfo::default().application_info(&application);
             if validates {
-                info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+                info = info.enabled_layer_names(&layers);
+                extensions.push(ash::ext::debug_utils::NAME.as_ptr());
             }
-            let raw = library.create_instance(&info, None)?;
+            // Without this, a loader hides drivers such as MoltenVK.
+            let portability = ash::khr::portability_enumeration::NAME;
+            if offers(&library.enumerate_instance_extension_properties(None)?, portability) {
+                info.flags = vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+                extensions.push(portability.as_ptr());
+            }
+            let raw = library.create_instance(&info.enabled_extension_names(&extensions), None)?;
             let utilities = ash::ext::debug_utils::Instance::new(&library, &raw);
             let mut this =
                 Self { raw, messenger: None, messages: Box::default(), _library: library };
@@ -120,7 +130,11 @@ impl Device {
             let queues = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(queue_family)
                 .queue_priorities(&[0.5])];
+            let subset = ash::khr::portability_subset::NAME;
+            let known = instance.raw.enumerate_device_extension_properties(physical)?;
+            let extensions = offers(&known, subset).then_some(subset.as_ptr());
             let info = vk::DeviceCreateInfo::default()
+                .enabled_extension_names(extensions.as_slice())
                 .queue_create_infos(&queues)
                 .push_next(&mut features);
             let raw = instance.raw.create_device(physical, &info, None)?;

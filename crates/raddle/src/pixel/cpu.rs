@@ -9,6 +9,7 @@ use raddle_jit::{CpuKernel, Job};
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
+use super::filter::verified;
 use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size};
 
 type Key = (Arc<Identity>, Size, CpuTarget);
@@ -52,8 +53,9 @@ impl CpuFilter {
     pub fn new(filter: &Filter, target: CpuTarget) -> Self {
         let planes = filter.planes.iter().enumerate().map(|(plane, script)| {
             let (script, size) = (script.as_ref()?, filter.output.plane_size(plane));
-            let compile =
-                |kernel: &_| Ok::<_, Infallible>(CpuKernel::compile(kernel, size, target));
+            let compile = |kernel: &_| {
+                Ok::<_, Infallible>(CpuKernel::compile(verified(kernel), size, target))
+            };
             let key = (script.identity.clone(), size, target);
             COMPILED.get(key, || script.passes.try_map(compile)).ok()
         });
@@ -208,8 +210,10 @@ fn run_pass(
     }
     let (PlaneMut { data, stride }, band) =
         (output, job.rows.len().div_ceil(threads * BANDS_PER_THREAD));
-    let bands =
-        Mutex::new(Some(job.rows.clone().step_by(band).zip(data.chunks_mut(band * stride))));
+    // A band that lies past the end of the output gets no bytes, which its run refuses.
+    let pieces = data.chunks_mut(band.saturating_mul(stride).max(1));
+    let pieces = pieces.chain(std::iter::repeat_with(Default::default));
+    let bands = Mutex::new(Some(job.rows.clone().step_by(band).zip(pieces)));
     let next_band = || lock(&bands).as_mut()?.next();
     let work = || {
         while let Some((first, data)) = next_band() {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use raddle_expr::{Identity, PLANE_WORD, Passes, Program, Setting, Source, Uniform};
 use raddle_ir::diagnostic::Diagnostic;
 use raddle_ir::kernel::Kernel;
+#[cfg(any(feature = "jit", feature = "vulkan"))]
+use raddle_ir::verify::{VerifiedKernel, verify_kernel};
 use raddle_opt::{MathTarget, optimize_kernel};
 
 use super::error::render;
@@ -209,6 +211,12 @@ impl Filter {
     }
 }
 
+/// One of our own kernels, as a back end takes it.
+#[cfg(any(feature = "jit", feature = "vulkan"))]
+pub(super) fn verified(kernel: &Kernel) -> VerifiedKernel<'_> {
+    verify_kernel(kernel).expect("front ends and passes keep the rules of a kernel")
+}
+
 pub(super) fn optimized_ir(mut kernel: Kernel, size: Size) -> String {
     optimize_kernel(&mut kernel, size, MathTarget::Cpu);
     kernel.module.to_string()
@@ -225,8 +233,7 @@ pub(super) fn check_shapes(clips: &[Shape], sample: Sample) -> Result<Shape, Err
     };
     let output = Shape { sample, ..first };
     for shape in clips.iter().chain([&output]) {
-        let sides = [shape.size.width, shape.size.height];
-        let rule = if !sides.iter().all(|side| (1..=MAX_SIDE).contains(side)) {
+        let rule = if !shape.size.is_valid() {
             format!("a side has 1 to {MAX_SIDE} samples")
         } else if !(8..=32).contains(&shape.sample.bits()) {
             "a sample has 8 to 32 bits".into()

@@ -4,12 +4,13 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use raddle_expr::{Identity, Passes, Source};
-use raddle_gpu::{Device, GpuKernel, Job, Recorder, Shader, Surface, Traits, vk};
+use raddle_gpu::{Batch, Device, GpuKernel, Job, Recorder, Shader, Surface, Traits, vk};
 use raddle_ir::PixelOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared};
+use super::filter::verified;
 use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
 
 type Key = (Arc<Identity>, Option<Size>, vk::Device);
@@ -30,14 +31,14 @@ impl Filter {
     /// The compute shaders that make `plane`, in the order in which they run. They take planes of
     /// any size, and there are none if the plane is copied.
     pub fn shaders(&self, plane: usize, traits: Traits) -> Result<Option<Passes<Shader>>, Error> {
-        let compile = |kernel: &_| Shader::new(kernel, None, traits);
+        let compile = |kernel: &_| Shader::new(verified(kernel), None, traits);
         Ok(self.planes[plane].as_ref().map(|it| it.passes.try_map(compile)).transpose()?)
     }
 
     /// Each compute shader as GLSL, for reading.
     pub fn glsl(&self, traits: Traits) -> String {
         let glsl = |kernel| -> Result<String, Box<dyn std::error::Error>> {
-            let shader = Shader::new(kernel, None, traits)?;
+            let shader = Shader::new(verified(kernel), None, traits)?;
             Ok(crate::translate::Shader::from_words(shader.words())?.glsl(0)?)
         };
         self.describe("//", |plane, pass| {
@@ -62,7 +63,7 @@ impl GpuFilter {
                 // Drivers compile slowly, so planes of two sizes share a pipeline where they can.
                 let fixed = Some(size).filter(|_| gains_from_size(&script.passes));
                 let pipeline = |kernel: &_| {
-                    GpuKernel::new(device, &Shader::new(kernel, fixed, device.traits())?)
+                    GpuKernel::new(device, &Shader::new(verified(kernel), fixed, device.traits())?)
                 };
                 let key = (script.identity.clone(), fixed, device.handle());
                 let compiled = PIPELINES.get(key, || script.passes.try_map(pipeline))?;
@@ -86,7 +87,7 @@ impl GpuFilter {
         let shape = self.filter.output;
         assert_eq!(output.shape(), shape, "the shape of the output");
         gpu.session(|session| {
-            let mut downloads = [None; 3];
+            let (mut downloads, mut batch) = ([None; 3], Batch::default());
             for (plane, compiled) in self.planes.iter().enumerate() {
                 let Some(compiled) = compiled else { continue };
                 let (height, mut uploads) = (shape.plane_size(plane).height, FxHashMap::default());
@@ -100,7 +101,7 @@ impl GpuFilter {
                     }
                 }
                 let target = Surface::scratch(session, shape.row_bytes(plane), height)?;
-                self.record(session, plane, inputs, &|clip| uploads[&clip], target)?;
+                self.record_in(session, &mut batch, plane, inputs, &|clip| uploads[&clip], target)?;
                 downloads[plane] = Some(session.download(target)?);
             }
             if session.submit()? {
@@ -119,10 +120,25 @@ impl GpuFilter {
     /// plane of a clip.
     ///
     /// # Panics
-    /// If the filter [copies](Filter::copies) the plane, or a surface is too small.
+    /// If the filter [copies](Filter::copies) the plane, a surface is too small, or the output is
+    /// an input.
     pub fn record<'a>(
         &self,
         recorder: &mut dyn Recorder<'a>,
+        plane: usize,
+        frames: &dyn FrameInfo,
+        input: &dyn Fn(usize) -> Surface<'a>,
+        output: Surface<'a>,
+    ) -> Result<(), Error> {
+        self.record_in(recorder, &mut Batch::default(), plane, frames, input, output)
+    }
+
+    /// Like [`Self::record`]. All planes and filters that are recorded in one `batch` share their
+    /// working memory, and count together toward the work of a submission.
+    pub fn record_in<'a>(
+        &self,
+        recorder: &mut dyn Recorder<'a>,
+        batch: &mut Batch<'a>,
         plane: usize,
         frames: &dyn FrameInfo,
         input: &dyn Fn(usize) -> Surface<'a>,
@@ -145,7 +161,7 @@ impl GpuFilter {
             let output = pass.buffer.map_or(output, |stage| buffers[stage as usize]);
             let job =
                 Job { size, output, inputs: &inputs, uniforms: &uniforms, follows: position > 0 };
-            pass.kernel.record(recorder, &job)?;
+            pass.kernel.record(recorder, batch, &job)?;
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
 use super::error::render;
-use super::filter::{check_shapes, optimized_ir, setting};
+use super::filter::{check_shapes, optimized_ir, setting, verified};
 use super::{
     CpuFilter, CpuTarget, Error, Family, Filter, Frame, FrameInfo, Frames, Mode, Options, Plane,
     PlaneMut, Property, Sample, Shape, Size, Text,
@@ -226,7 +226,7 @@ impl Lessons {
     fn compile(self, program: &Program, target: CpuTarget) -> Arc<Compiled> {
         let FrameKernel { kernel, outcome } = self.kernel(program, target);
         Arc::new(Compiled {
-            kernel: CpuKernel::compile(&kernel, ONE_SAMPLE, target),
+            kernel: CpuKernel::compile(verified(&kernel), ONE_SAMPLE, target),
             outcome,
             lessons: self,
         })

@@ -17,7 +17,7 @@ use raddle::pixel::Gpu;
 #[cfg(feature = "vulkan")]
 fn gpu() -> Option<&'static Gpu> {
     static GPU: std::sync::OnceLock<Option<Gpu>> = std::sync::OnceLock::new();
-    let gpu = GPU.get_or_init(|| Gpu::open(None).ok()).as_ref();
+    let gpu = GPU.get_or_init(|| Gpu::open_with_all_features(None).ok()).as_ref();
     if gpu.is_none() {
         raddle_testkit::skip("a Vulkan device");
     }

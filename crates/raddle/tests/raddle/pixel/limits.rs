@@ -65,7 +65,7 @@ fn a_program_that_would_expand_too_far_shares_its_math() {
         let expected = ((x + 3.0) % x.sin()).atan2(x).exp();
         assert!((found - expected).abs() < 0.05, "{found} is not {expected}");
     }
-    let traits = Traits { ieee_division: false, float_controls: true, emulated: false };
+    let traits = Traits { float_controls: true, ..Traits::default() };
     let words = huge.shaders(0, traits).unwrap().unwrap().passes.remove(0).kernel.words().to_vec();
     assert!(words.len() < 1_000_000);
     raddle_testkit::validate(&words, "vulkan1.2");

@@ -6,15 +6,21 @@ mod evaluator;
 mod fusion;
 mod generator;
 mod gpu;
+mod hazards;
 mod infix;
 mod limits;
 mod random;
+mod spy;
 
 use raddle::pixel::{
-    CpuFilter, CpuTarget, Error, Family, Filter, Frame, GpuFilter, Inputs, Sample, Shape,
+    CpuFilter, CpuTarget, Error, Family, Filter, Frame, Gpu, GpuFilter, Inputs, Sample, Shape,
 };
 
-use crate::gpu;
+/// The device that these tests share, under the validation layer, unless they are skipped.
+fn gpu() -> Option<&'static Gpu> {
+    static GPU: std::sync::OnceLock<Option<&Gpu>> = std::sync::OnceLock::new();
+    *GPU.get_or_init(|| spy::open(u32::MAX))
+}
 
 fn run_cpu(
     filter: &Filter,
@@ -27,9 +33,11 @@ fn run_cpu(
     compiled.run(inputs, &mut output, threads).map(|()| output)
 }
 
-fn run_gpu(filter: &Filter, inputs: &Inputs, gpu: &raddle::pixel::Gpu) -> Result<Frame, Error> {
+fn run_gpu(filter: &Filter, inputs: &Inputs, gpu: &Gpu) -> Result<Frame, Error> {
     let mut output = soiled(filter.output());
-    GpuFilter::new(filter, gpu.device())?.run(gpu, inputs, &mut output).map(|()| output)
+    let result = GpuFilter::new(filter, gpu.device())?.run(gpu, inputs, &mut output);
+    spy::assert_silent();
+    result.map(|()| output)
 }
 
 /// A frame in which a sample that nothing writes stands out.

@@ -113,8 +113,9 @@ fn vulkan_agrees_with_the_interpreter() {
 #[test]
 fn shaders_are_valid() {
     for seed in seeds(60) {
-        let [ieee_division, emulated, float_controls] = [2, 4, 8].map(|bit| seed & bit != 0);
-        let traits = Traits { ieee_division, float_controls, emulated };
+        let [ieee_division, emulated, float_controls, small_groups] =
+            [2, 4, 8, 16].map(|bit| seed & bit != 0);
+        let traits = Traits { ieee_division, float_controls, emulated, small_groups };
         let passes = Trial::new(seed, seed % 2 == 0).filter.shaders(0, traits).unwrap().unwrap();
         for pass in passes.passes {
             raddle_testkit::validate(pass.kernel.words(), "vulkan1.2");

@@ -111,7 +111,7 @@ impl Case {
             let compiled = CpuFilter::new(filter.as_ref().map_err(Error::clone)?, target);
             self.draw(|plane| compiled.run_plane(0, self, plane, 1))
         });
-        let traits = Traits { ieee_division: false, float_controls: true, emulated: false };
+        let traits = Traits { float_controls: true, ..Traits::default() };
         if let Some(filter) = filter.ok().filter(|_| on_vulkan) {
             let source = filter.glsl(traits);
             assert!(!source.contains("invalid IR") && !source.contains("at offset"), "{source}");

@@ -1,0 +1,55 @@
+//! Finds the system's Vulkan library.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+pub(super) fn load() -> Result<ash::Entry, Error> {
+    let (sdk, mut failures) = (env::var_os("VULKAN_SDK").map(PathBuf::from), String::new());
+    for path in candidates(env::consts::OS, sdk.as_deref()) {
+        // SAFETY: this runs the system's Vulkan loader, as any user of Vulkan does.
+        match unsafe { ash::Entry::load_from(&path) } {
+            Ok(entry) => return Ok(entry),
+            Err(error) => failures += &format!("\n  {}: {error}", path.display()),
+        }
+    }
+    Err(Error(format!("Vulkan is not installed; these were tried:{failures}")))
+}
+
+/// The files to try on a system, in order. A bare name is left to the system's own search.
+fn candidates(system: &str, sdk: Option<&Path>) -> Vec<PathBuf> {
+    match system {
+        "windows" => vec!["vulkan-1.dll".into()],
+        "android" | "fuchsia" => vec!["libvulkan.so".into()],
+        // That search covers neither Homebrew's folders nor the SDK's. MoltenVK can do without a
+        // loader, but then has no layers.
+        "macos" | "ios" => {
+            let sdk = sdk.filter(|it| it.is_absolute()).map(|it| it.join("lib"));
+            let usual = ["", "/opt/homebrew/lib", "/usr/local/lib"].map(PathBuf::from);
+            let folders: Vec<PathBuf> = usual.into_iter().chain(sdk).collect();
+            let names = ["libvulkan.dylib", "libvulkan.1.dylib", "libMoltenVK.dylib"];
+            names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).collect()
+        }
+        _ => vec!["libvulkan.so.1".into()],
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn macos_is_searched_where_its_installers_put_vulkan() {
+        let paths = candidates("macos", Some(Path::new("/sdk")));
+        let position = |path: &str| paths.iter().position(|it| it == Path::new(path)).expect(path);
+        let loaders = [
+            "libvulkan.dylib",
+            "libvulkan.1.dylib",
+            "/opt/homebrew/lib/libvulkan.1.dylib",
+            "/usr/local/lib/libvulkan.1.dylib",
+            "/sdk/lib/libvulkan.1.dylib",
+        ];
+        assert!(loaders.iter().all(|it| position(it) < position("libMoltenVK.dylib")));
+    }
+}
