@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::verify_kernel;
-use raddle_ir::{Alu, Builder, Flags, Function, Math, Module, PixelOp, Type, Value};
+use raddle_ir::{Alu, Builder, Function, Math, Module, Op, PixelOp, Type, Value};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_opt::{MathTarget, prepare_kernel};
 
@@ -243,34 +243,90 @@ fn round_arguments_give_round_results() {
     }
 }
 
-/// The expansion for Vulkan, run here with the weakest arithmetic that Vulkan allows for `fma`.
+/// What `kernel` gives on the worst device that Vulkan allows: a multiply-add rounds twice, and
+/// division, square root and conversion give nonsense wherever Vulkan sets no result.
+fn run_on_weak_device(mut kernel: Kernel, pairs: &[[f32; 2]]) -> Vec<f32> {
+    prepare_kernel(&mut kernel, None, MathTarget::Vulkan { ieee_division: false });
+    raddle_opt::rewrite(kernel.function_mut(), |b, inst| {
+        let (Op::Alu(alu), args) = (b.function[inst].op, b.function.args(inst).to_vec()) else {
+            return None;
+        };
+        let domains: &[[f32; 2]] = match alu {
+            Alu::Fma => {
+                let product = b.alu(Alu::FMul, &args[..2]);
+                return Some(b.alu(Alu::FAdd, &[product, args[2]]));
+            }
+            Alu::FDiv => &[[0.0, f32::MAX], [f32::MIN_POSITIVE, 1.0 / f32::MIN_POSITIVE]],
+            Alu::Sqrt => &[[f32::from_bits(1), f32::MAX]],
+            Alu::FToS => &[[0.0, i32::MAX as f32]],
+            _ => return None,
+        };
+        let ty = b.function[inst].ty;
+        let (mut result, nonsense) = (b.inst(Op::Alu(alu), ty, &args), b.literal(ty, 0x4321_0000));
+        for (&arg, domain) in args.iter().zip(domains) {
+            let magnitude = if alu == Alu::Sqrt { arg } else { b.alu(Alu::FAbs, &[arg]) };
+            for (comparison, &limit) in [Alu::FGe, Alu::FLe].into_iter().zip(domain) {
+                let limit = b.f32(limit);
+                let is_inside = b.alu(comparison, &[magnitude, limit]);
+                result = b.select(is_inside, result, nonsense);
+            }
+        }
+        // The sign of a quotient of 0 may be lost.
+        let zero = b.f32(0.0);
+        let is_zero = (alu == Alu::FDiv).then(|| b.alu(Alu::FEq, &[args[0], zero]));
+        Some(is_zero.map_or(result, |is_zero| b.select(is_zero, zero, result)))
+    });
+    // It is no kernel for a CPU any more, so it goes straight to the IR's interpreter.
+    let program = Program::new(&kernel.module, kernel.function()).unwrap();
+    let (mut machine, mut results) = (program.machine(), Vec::new());
+    for pair in pairs {
+        let mut host = |op, [sample, ..]: [u32; 3]| {
+            match op {
+                PixelOp::Read(input, _) => return pair[input as usize].to_bits(),
+                PixelOp::Write(_) => results.push(f32::from_bits(sample)),
+                _ => {}
+            }
+            0
+        };
+        machine.run(&[], &mut host).unwrap();
+    }
+    results
+}
+
 #[test]
-fn functions_keep_their_bounds_without_a_fused_multiply_add() {
+fn functions_keep_their_bounds_on_a_weak_device() {
     let is_usual = |x: f32| !x.is_subnormal() && (x.is_sign_positive() || !x.is_nan());
     let pairs: Vec<_> =
         pairs().into_iter().filter(|pair| pair.iter().all(|&it| is_usual(it))).collect();
     for &math in Math::ALL {
-        let mut kernel = kernel(math, None);
-        prepare_kernel(&mut kernel, None, MathTarget::Vulkan { ieee_division: false });
-        raddle_opt::rewrite(kernel.function_mut(), |b, inst| {
-            let [x, y, z] = b.function.match_alu(inst, Alu::Fma)?;
-            let product = b.alu(Alu::FMul, &[x, y]);
-            b.function[product].flags = Flags::PRECISE;
-            Some(b.alu(Alu::FAdd, &[product, z]))
-        });
-        // It is no kernel for a CPU any more, so it goes straight to the IR's interpreter.
-        let program = Program::new(&kernel.module, kernel.function()).unwrap();
-        let mut machine = program.machine();
-        for &pair in &pairs {
-            let mut host = |op, [sample, ..]: [u32; 3]| {
-                match op {
-                    PixelOp::Read(input, _) => return pair[input as usize].to_bits(),
-                    PixelOp::Write(_) => check(math, pair, f32::from_bits(sample)),
-                    _ => {}
-                }
-                0
-            };
-            machine.run(&[], &mut host).unwrap();
+        let results = run_on_weak_device(kernel(math, None), &pairs);
+        pairs.iter().zip(results).for_each(|(&pair, got)| check(math, pair, got));
+    }
+}
+
+#[test]
+fn a_weak_device_gets_only_operands_that_it_has_results_for() {
+    let check = |kernel, pairs: &[[f32; 2]], exact: fn(f32, f32) -> f32| {
+        for (&[x, y], got) in pairs.iter().zip(run_on_weak_device(kernel, pairs)) {
+            let (exact, distance) = (exact(x, y), got.to_bits().abs_diff(exact(x, y).to_bits()));
+            let allowed = if exact.is_normal() || exact.is_subnormal() { 2 } else { 0 };
+            assert!(distance <= allowed || got.is_nan() && exact.is_nan(), "{x:e}, {y:e}: {got:e}");
         }
+    };
+    let to_integer = kernel_of(|b, x, _| {
+        let integer = b.convert(Alu::FToS, Type::I32, x);
+        b.convert(Alu::SToF, Type::F32, integer)
+    });
+    check(to_integer, &pairs(), |x, _| x as i32 as f32);
+    check(kernel_of(|b, x, _| b.alu(Alu::Sqrt, &[x])), &pairs(), |x, _| x.sqrt());
+    check(kernel_of(|b, x, y| b.alu(Alu::FDiv, &[x, y])), &pairs(), |x, y| x / y);
+    for (constant, side) in special().flat_map(|it| [(it, 0), (it, 1)]) {
+        let kernel = kernel_of(|b, x, y| {
+            let mut operands = [x, y];
+            operands[side] = b.f32(constant);
+            b.alu(Alu::FDiv, &operands)
+        });
+        let pairs = special().map(|it| if side == 0 { [constant, it] } else { [it, constant] });
+        check(kernel, &pairs.collect::<Vec<_>>(), |x, y| x / y);
     }
 }

@@ -30,11 +30,8 @@ pub(crate) fn legalize(function: &mut Function, ieee_division: bool, ranges: &Ta
                 x.constant(0.0).unless(fits, x).unary::<I32<'_>>(Alu::FToU).value
             }
             Alu::FDiv if ieee_division && is_always_ordinary(right) => return None,
-            Alu::FDiv => {
-                let quotient = if ieee_division { x / y } else { divide(x, y, right) };
-                let is_defined = is_ordinary(x, left) & is_ordinary(y, right);
-                (x * extreme_reciprocal(y, right)).unless(is_defined, quotient).value
-            }
+            Alu::FDiv if ieee_division => with_extremes(x / y, [(x, left), (y, right)]).value,
+            Alu::FDiv => divide(x, y, left, right).value,
             Alu::Sqrt if !ieee_division => sqrt(x, left).value,
             _ => return None,
         })
@@ -65,6 +62,12 @@ fn is_ordinary(x: F32<'_>, range: Range) -> Bool<'_> {
     above.or_known(!range.has_zero() && !range.nan) & below.or_known(!range.has_infinity())
 }
 
+/// `quotient` if both its operands are ordinary, and else what IEEE division gives.
+fn with_extremes<'a>(quotient: F32<'a>, [(a, left), (b, right)]: [(F32<'a>, Range); 2]) -> F32<'a> {
+    (a * extreme_reciprocal(b, right))
+        .unless(is_ordinary(a, left) & is_ordinary(b, right), quotient)
+}
+
 /// What to multiply by instead of dividing by `x`, where either operand is not ordinary. Zero and
 /// infinity change places, and of any other number only the sign matters.
 fn extreme_reciprocal(x: F32<'_>, range: Range) -> F32<'_> {
@@ -76,21 +79,18 @@ fn extreme_reciprocal(x: F32<'_>, range: Range) -> F32<'_> {
     x.unless(x.eq(0.0) | x.abs().eq(f32::INFINITY), swapped.as_float())
 }
 
-/// The quotient of ordinary numbers. One Newton step with an exact residual makes it exact if it
-/// is a float.
-fn divide<'a>(a: F32<'a>, b: F32<'a>, divisors: Range) -> F32<'a> {
-    let mut scale = b.constant(1.0);
-    if divisors.magnitude() > GREATEST_DIVISOR.into() {
-        scale = scale.unless(b.abs().gt(GREATEST_DIVISOR), 0.25);
+/// Scales both operands where the divisor is too large or too small for Vulkan. One Newton step with
+/// an exact residual then makes a quotient that is a float exact.
+fn divide<'a>(mut a: F32<'a>, mut b: F32<'a>, mut dividends: Range, divisors: Range) -> F32<'a> {
+    let least = divisors.lo.max(-divisors.hi).max(f64::from(divisors.grain).exp2());
+    if least < f32::MIN_POSITIVE.into() || divisors.magnitude() > GREATEST_DIVISOR.into() {
+        let scale = (b.constant(1.0).unless(b.abs().gt(GREATEST_DIVISOR), 0.25))
+            .unless(b.abs().lt(f32::MIN_POSITIVE), (1 << 24) as f32);
+        (a, b, dividends) = (a * scale, b * scale, Range::full(Type::F32));
     }
-    if divisors.lo.max(-divisors.hi).max(f64::from(divisors.grain).exp2())
-        < f32::MIN_POSITIVE.into()
-    {
-        scale = scale.unless(b.abs().lt(f32::MIN_POSITIVE), (1 << 24) as f32);
-    }
-    let (a, b) = (a * scale, b * scale);
-    let quotient = a / b;
-    corrected(quotient, residual(a, quotient, b) / b, a)
+    let estimate = a / b;
+    let quotient = corrected(estimate, residual(a, estimate, b) / b, a);
+    with_extremes(quotient, [(a, dividends), (b, divisors)])
 }
 
 /// Vulkan defines the root by a reciprocal, so it sets no result for zero or infinity either.

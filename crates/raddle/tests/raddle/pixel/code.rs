@@ -42,6 +42,21 @@ fn common_shapes_get_their_instructions() {
 }
 
 #[test]
+fn one_of_two_products_is_fused_only_if_it_is_exact() {
+    if !CpuTarget::Avx2.is_supported() {
+        return raddle_testkit::skip("AVX2");
+    }
+    for (text, sample, is_fused) in [
+        ("x 0.75 * y 0.3 * +", Sample::Integer(16), true),
+        ("x 0.7 * y 0.3 * +", Sample::Integer(16), false),
+        ("x 0.75 * y 0.3 * +", Sample::Float, false),
+        ("x 1 + y 0.3 * +", Sample::Float, true),
+    ] {
+        assert_eq!(code(text, sample).contains("vfmadd"), is_fused, "{text} on {sample:?}");
+    }
+}
+
+#[test]
 fn a_formula_in_both_arms_is_computed_once() {
     if !CpuTarget::Avx2.is_supported() {
         return raddle_testkit::skip("AVX2");
