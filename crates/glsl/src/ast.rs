@@ -28,6 +28,8 @@ pub(crate) struct Tree {
     pub(crate) declarations: Arena<Declaration>,
     pub(crate) declarators: Arena<Declarator>,
     pub(crate) clauses: Arena<Clause>,
+    /// Whether any type or literal is made of `double`s.
+    pub(crate) has_doubles: bool,
 }
 
 /// Something that declares, inside a function or outside.

@@ -10,7 +10,7 @@
 //! | Declarations | `variable`, `interface`, `varying`, `block`, `function`, `qualifier`, `scope`, `settings` |
 //! | Types | `types`, `layout`, `implicit`, `conversion`, `aggregate` |
 //! | Statements | `statement`, `attribute`, `decided`, `body` |
-//! | Expressions | `expression`, `operator`, `choice`, `access`, `constructor`, `call`, `constant`, `value`, `place` |
+//! | Expressions | `expression`, `operator`, `choice`, `access`, `constructor`, `call`, `argument`, `constant`, `digits`, `value`, `place`, `memory` |
 //! | Built-ins, whose tables are in `raddle_ir::intrinsic` | `builtin_*`, `texture`, `atomic`, `cooperative`, `widths`, `spirv_*` |
 //! | The whole shader | `finish`, `location`, `binding`, `feedback`, `precise` |
 //! | Several stages | `pipeline` |
@@ -27,6 +27,7 @@ macro_rules! fail {
 
 mod access;
 mod aggregate;
+mod argument;
 mod atomic;
 mod attribute;
 mod binding;
@@ -42,6 +43,7 @@ mod constructor;
 mod conversion;
 mod cooperative;
 mod decided;
+mod digits;
 mod expression;
 mod feedback;
 mod finish;
@@ -50,6 +52,7 @@ mod implicit;
 mod interface;
 mod layout;
 mod location;
+mod memory;
 mod operator;
 pub(crate) mod pipeline;
 mod place;
@@ -72,7 +75,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::availability::{Availability, Extension, Extensions, NEVER, Version};
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::ExecutionModel;
-use raddle_ir::{Constant, Func, Global, Module, SourceFile, Struct, Type};
+use raddle_ir::{Alu, Constant, Func, Global, Module, SourceFile, Struct, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -116,6 +119,10 @@ struct Lowerer<'a> {
     steps: Vec<place::Step>,
     /// For each specialization constant, its value if the host changes nothing.
     defaults: FxHashMap<Constant, value::Rvalue>,
+    /// What `float` constants keep for their conversion to `double`.
+    digits: Vec<digits::Digits>,
+    /// The results of `==` and `!=` on constant arrays and structs, whose parts may repeat without end.
+    comparisons: FxHashMap<(Alu, Constant, Constant), value::Rvalue>,
     /// The variables that hold constants for indexing at run time.
     tables: FxHashMap<Constant, Global>,
     laid_out_structs: FxHashMap<(Type, layout::Layout), layout::Placed>,
@@ -192,6 +199,8 @@ impl<'a> Lowerer<'a> {
             implicit_arrays: Vec::new(),
             steps: Vec::with_capacity(unit.tokens.len().min(1024) / 8),
             defaults: FxHashMap::default(),
+            digits: Vec::new(),
+            comparisons: FxHashMap::default(),
             tables: FxHashMap::default(),
             laid_out_structs: FxHashMap::default(),
             pairs: Vec::new(),

@@ -42,6 +42,7 @@ pub(crate) fn parse(unit: &Unit, report: &mut Report) -> Tree {
         declarations: Arena::with_capacity(share(10)),
         declarators: Arena::with_capacity(share(10)),
         clauses: Arena::with_capacity(8),
+        has_doubles: false,
     };
     let mut parser =
         Parser { unit, report, tree, at: 0, next: Kind::End, depth: 0, version: NEWEST };

@@ -50,8 +50,11 @@ impl Flags {
         let outputs = || {
             outputs.iter().map(|it| for_make(&it.to_string_lossy())).collect::<Vec<_>>().join(" ")
         };
-        let sources: Vec<_> = sources.map(|it| for_make(it)).collect();
-        format!("{}: {}\n", self.target.clone().unwrap_or_else(outputs), sources.join(" "))
+        let target = self.target.clone().unwrap_or_else(outputs);
+        // Make has no use for a rule for standard output. Those who ask for one split it themselves,
+        // and would take an escape for part of a name.
+        let spelt = |path: &String| if target == "-" { path.clone() } else { for_make(path) };
+        format!("{target}: {}\n", sources.map(spelt).collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -87,6 +87,9 @@ fn includes_and_macros_reach_the_shader_and_the_rule() {
         folder.read("out.spv"),
         folder.pipe(&["compile", "-Os", "a.frag", "-o", "-"], &[]).stdout
     );
+    folder.pipe(&[&base[..], &["-o", "-", "-MD", "-MF", "rule"]].concat(), &[]);
+    let unescaped = sources.replace("\\ $$", " $");
+    assert_eq!(text(&folder, "rule").replace('\\', "/"), format!("-: {unescaped}"));
     folder.succeed(&[&base[..], &["-c", "-MD", "-MT", "other"]].concat());
     assert_eq!(text(&folder, "b.frag.spv.d"), format!("other: {sources}"));
     assert_eq!(folder.succeed(&[&base[..], &["-M"]].concat()), format!("b.frag.spv: {sources}"));

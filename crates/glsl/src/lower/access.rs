@@ -5,11 +5,13 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::place::{Place, Root, Swizzle, Term};
+use super::types::MemberInfo;
 use super::value::Rvalue;
 use crate::ast::{At, Expression, Id, Keywords};
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
 use crate::token::Kind;
+use crate::word::Keyword;
 
 impl Lowerer<'_> {
     pub(super) fn index(
@@ -20,9 +22,9 @@ impl Lowerer<'_> {
     ) -> Result<Term> {
         let mut base = self.term_at(base)?;
         if self.as_reference(base.ty()).is_some() {
-            base = Term::Value(self.read(at, base)?);
+            base = Term::Value(self.read_anyway(at, base)?);
         }
-        let (index_at, index) = (self.tree.expressions[index].at, self.rvalue_at(index)?);
+        let (index_at, index) = (self.tree.expressions[index].at, self.any_rvalue_at(index)?);
         if !index.ty.as_scalar().is_some_and(Scalar::is_int) {
             fail!(self, index_at, "an index must be an integer, not `{}`", self.name_of(index.ty));
         }
@@ -100,9 +102,11 @@ impl Lowerer<'_> {
             return self.swizzle(at, base, self.text(name));
         }
         if self.as_reference(base.ty()).is_some() {
-            let keywords =
-                if let Term::Place(place) = base { place.keywords } else { Keywords::default() };
-            let reference = self.read(at, base)?;
+            let keywords = match base {
+                Term::Place(place) => place.keywords.and(Keywords::of(&[Keyword::Writeonly])),
+                Term::Value(_) => Keywords::default(),
+            };
+            let reference = self.read_anyway(at, base)?;
             let Some(block) = self.dereference(reference, keywords) else {
                 fail!(
                     self,
@@ -123,7 +127,7 @@ impl Lowerer<'_> {
             );
             return Err(self.suggest(self.text(name), names));
         };
-        let (builtin, precision) = (members[index].builtin, members[index].precision);
+        let MemberInfo { builtin, precision, keywords, .. } = members[index];
         if let Some(row) = builtin {
             self.use_builtin(at, row)?;
         }
@@ -133,7 +137,10 @@ impl Lowerer<'_> {
                 Term::Place(self.settled(member))
             }
             Term::Value(value) => {
-                Term::Value(self.extract(Rvalue { precision, ..value }, index as u32))
+                let is_non_uniform = value.is_non_uniform || keywords.has(Keyword::NonUniform);
+                Term::Value(
+                    self.extract(Rvalue { precision, is_non_uniform, ..value }, index as u32),
+                )
             }
         })
     }

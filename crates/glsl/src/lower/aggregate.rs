@@ -2,16 +2,18 @@
 //!
 //! Short arrays are taken apart. Long ones, and those whose length the host may change, get a loop.
 
-use raddle_ir::{Alu, Constant, Control, Intrinsic, Op, Scalar, Type, TypeData};
+use raddle_ir::{Alu, Constant, ConstantKind, Control, Intrinsic, Op, Scalar, Type, TypeData};
 
 use super::Lowerer;
 use super::place::Place;
-use super::value::{Precision, Rvalue};
+use super::value::{Form, Precision, Rvalue};
 use crate::ast::At;
 use crate::message::{Reported, Result};
 
 /// The longest array that is taken apart.
 const LONGEST_UNROLLED: u64 = 64;
+/// The most scalars and vectors that such an array may hold in all.
+const MOST_UNROLLED_VECTORS: u32 = 1024;
 
 /// How many parts an aggregate has.
 enum Parts {
@@ -20,18 +22,33 @@ enum Parts {
 }
 
 impl Lowerer<'_> {
-    fn parts(&self, ty: Type, is_known: bool) -> Option<Parts> {
+    fn parts(&self, ty: Type) -> Option<Parts> {
         Some(match self.module.types.get(ty) {
             TypeData::Matrix { columns, .. } => Parts::Few(columns),
             TypeData::Struct(handle) => {
                 Parts::Few(self.module.types.structs[handle].members.len() as u32)
             }
             TypeData::Array { length, .. } => match self.module.constants.bits(length?) {
-                Some(count) if count <= LONGEST_UNROLLED || is_known => Parts::Few(count as u32),
+                Some(count @ ..=LONGEST_UNROLLED)
+                    if self.contents(ty).locations <= MOST_UNROLLED_VECTORS =>
+                {
+                    Parts::Few(count as u32)
+                }
                 _ => Parts::Many(length?),
             },
             _ => return None,
         })
+    }
+
+    /// As [`Self::parts`], for two constants that are compared now. Zeros are all alike, so one of
+    /// them stands for all.
+    fn constant_parts(&self, ty: Type, sides: [Constant; 2]) -> Option<Parts> {
+        let is_null = |side: &Constant| self.module.constants[*side].kind == ConstantKind::Null;
+        match self.module.fixed_array(ty) {
+            _ if self.as_array(ty).is_some() && sides.iter().all(is_null) => Some(Parts::Few(1)),
+            Some((_, count)) => Some(Parts::Few(count as u32)),
+            None => self.parts(ty),
+        }
     }
 
     /// Whether a place must be copied part by part. One `OpCopyLogical` does it otherwise, unless
@@ -54,7 +71,7 @@ impl Lowerer<'_> {
 
     pub(super) fn load_in_parts(&mut self, at: At, place: &Place) -> Result<Rvalue> {
         self.check_size(at)?;
-        match self.parts(place.ty, false).ok_or(Reported)? {
+        match self.parts(place.ty).ok_or(Reported)? {
             Parts::Few(count) => {
                 let part = |index| {
                     let part = self.part(*place, index);
@@ -73,7 +90,7 @@ impl Lowerer<'_> {
 
     pub(super) fn store_in_parts(&mut self, at: At, place: &Place, value: Rvalue) -> Result<()> {
         self.check_size(at)?;
-        match self.parts(place.ty, false).ok_or(Reported)? {
+        match self.parts(place.ty).ok_or(Reported)? {
             Parts::Few(count) => (0..count).try_for_each(|index| {
                 let (part, value) = (self.part(*place, index), self.extract(value, index));
                 self.store(at, &part, value)
@@ -131,9 +148,32 @@ impl Lowerer<'_> {
         left: Rvalue,
         right: Rvalue,
     ) -> Result<Rvalue> {
+        let (Form::Constant(a), Form::Constant(b), None) =
+            (left.form, right.form, left.ty.component())
+        else {
+            return self.compare_parts(at, join, [left, right], self.parts(left.ty));
+        };
+        if let Some(&known) = self.comparisons.get(&(join, a, b)) {
+            return Ok(known);
+        }
+        let result =
+            self.compare_parts(at, join, [left, right], self.constant_parts(left.ty, [a, b]))?;
+        if result.is_known() {
+            self.comparisons.insert((join, a, b), result);
+        }
+        Ok(result)
+    }
+
+    fn compare_parts(
+        &mut self,
+        at: At,
+        join: Alu,
+        [left, right]: [Rvalue; 2],
+        parts: Option<Parts>,
+    ) -> Result<Rvalue> {
         self.check_size(at)?;
         let is_equal = join == Alu::And;
-        match self.parts(left.ty, left.is_known() && right.is_known()) {
+        match parts {
             Some(Parts::Few(count)) => {
                 let mut result = None;
                 for index in 0..count {

@@ -9,8 +9,8 @@ use raddle_ir::{Intrinsic, Op, Scalar, Type};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::argument::{Argument, Call};
 use super::body::Need;
-use super::call::{Argument, Call};
 use super::place::{Place, Term};
 use super::value::{Precision, Rvalue};
 use crate::ast::At;
@@ -29,7 +29,7 @@ const CLASSES: Semantics = Semantics::UNIFORM_MEMORY
 
 impl Lowerer<'_> {
     pub(super) fn memory_atomic(&mut self, call: &mut Call, choice: Choice) -> Result<Rvalue> {
-        let Argument { at, term } = self.take_argument(call)?;
+        let Argument { at, term, .. } = self.take_argument(call)?;
         let is_shared = |place: &Place| {
             [Keyword::Buffer, Keyword::Shared, Keyword::TaskPayload]
                 .iter()
@@ -58,6 +58,7 @@ impl Lowerer<'_> {
                 &Availability::under(&[EXT_shader_atomic_int64, KHR_memory_scope_semantics]),
             )?;
         }
+        self.share_member(&place);
         let pointer = self.address(&place);
         self.atomic(call, choice, scalar, pointer, &place)
     }
@@ -142,6 +143,9 @@ impl Lowerer<'_> {
                 semantics |= Semantics::VOLATILE;
             }
             args.push(Rvalue::u32(semantics.bits()));
+        }
+        if intrinsic != AtomicStore {
+            self.note_read(place);
         }
         args.extend(data.into_iter().rev());
         let result = if intrinsic == AtomicStore { Type::VOID } else { ty };

@@ -11,7 +11,9 @@ use super::implicit::{Owner, Sizing};
 use super::interface::places_descriptor;
 use super::layout::Layout;
 use super::place::{Place, Term};
-use super::qualifier::{GENERAL, MEMORY, Qualified, STORAGE, VARYING, add_decoration};
+use super::qualifier::{
+    GENERAL, MEMORY, PRECISIONS, Qualified, SHARING, STORAGE, VARYING, add_decoration,
+};
 use super::scope;
 use super::types::{MemberInfo, StructInfo};
 use super::value::Precision;
@@ -37,6 +39,8 @@ struct Cursor {
     /// The bytes of each member.
     extents: Vec<(u64, u64, At)>,
     size: u64,
+    /// The last member of an input or output, if the host may change its size.
+    open: Option<At>,
 }
 
 impl Lowerer<'_> {
@@ -71,6 +75,9 @@ impl Lowerer<'_> {
                 .ok_or(Reported)?,
             false => self.add_struct(StructData::default()),
         };
+        if let Some(handle) = self.as_struct(ty) {
+            qualified.keywords = qualified.keywords.or(self.structs[handle].announced);
+        }
         let layout = self.block_layout(&qualified, class)?;
         let (mut members, mut cursor) = (Members::default(), Cursor::default());
         let buffer = self.feedback_buffer(&qualified, self.settings.feedback_buffer)?;
@@ -246,8 +253,14 @@ impl Lowerer<'_> {
         for declaration in self.tree.declarations.iter(block.members) {
             let mut qualified = self.qualified(declaration)?;
             self.allow(&qualified, allowed, applies, "a member of this block")?;
-            qualified.keywords = qualified.keywords.or(outer.keywords.without(STORAGE));
-            self.members(declaration, &qualified, &mut members.infos)?;
+            qualified.keywords =
+                qualified.keywords.or(outer.keywords.without(STORAGE.or(PRECISIONS)));
+            self.members(
+                declaration,
+                &qualified,
+                outer.keywords.and(PRECISIONS),
+                &mut members.infos,
+            )?;
             for member in &mut members.infos[members.parts.len()..] {
                 if is_varying && self.text(block.name).starts_with("gl_") {
                     member.builtin = Some(self.builtin_member(member, self.text(block.name))?);
@@ -349,9 +362,12 @@ impl Lowerer<'_> {
         }
         let alignment = self.contents(member.ty).feedback_alignment();
         let next = cursor.offset.map(|offset| offset.next_multiple_of(alignment.into()) as u32);
-        if let Some(offset) =
-            qualified.entry(Meaning::FeedbackOffset).map(|entry| entry.value).or(next)
-        {
+        let given = qualified.entry(Meaning::FeedbackOffset).map(|entry| entry.value);
+        if let (None, Some(_), Some(array)) = (given, next, cursor.open) {
+            return Err(self.follows_open_size(member.at, array, "an `xfb_offset`"));
+        }
+        cursor.open = self.contents(member.ty).is_specialized.then_some(member.at);
+        if let Some(offset) = given.or(next) {
             let end = self.capture(member.at, buffer, offset, member.ty, &mut part.annotations)?;
             cursor.offset = cursor.offset.and(Some(end.into()));
         }
@@ -372,7 +388,7 @@ impl Lowerer<'_> {
             return Ok(());
         }
         annotations.decorations.retain(|decoration| decoration.kind != Decoration::Location);
-        let mut next = qualified.get(Decoration::Location);
+        let (mut next, mut open) = (qualified.get(Decoration::Location), None);
         for (info, part) in members.infos.iter().zip(&mut members.parts) {
             let Some(own) =
                 location(part).or(next.filter(|_| qualified.get(Decoration::Location).is_some()))
@@ -380,8 +396,12 @@ impl Lowerer<'_> {
                 fail!(self, info.at, "either the block or each of its members needs a location");
             };
             if location(part).is_none() {
+                if let Some(array) = open {
+                    return Err(self.follows_open_size(info.at, array, "a location"));
+                }
                 add_decoration(&mut part.annotations, Decoration::Location, &[own]);
             }
+            open = self.contents(info.ty).is_specialized.then_some(info.at);
             next = Some(own.saturating_add(self.contents(info.ty).locations));
         }
         Ok(())
@@ -451,8 +471,30 @@ impl Lowerer<'_> {
         }
     }
 
+    /// A forward declaration of a reference type. Its definition alone gives the layout.
+    pub(super) fn announce_reference(
+        &mut self,
+        at: At,
+        name: Symbol,
+        qualified: &Qualified,
+    ) -> Result<()> {
+        for entry in &qualified.layout {
+            if matches!(entry.meaning, Meaning::BufferReferenceAlign | Meaning::Packing(_)) {
+                let word = self.text(self.unit.tokens[entry.at as usize].symbol);
+                let message =
+                    format!("`{word}` counts only where the block's members are declared");
+                self.warn(entry.at, message);
+            }
+        }
+        let ty = self.reference_type(at, name)?;
+        if let Some(handle) = self.as_reference(ty) {
+            self.structs[handle].announced = qualified.keywords.and(SHARING);
+        }
+        Ok(())
+    }
+
     /// The pointer type of this name, which is declared now if it was not before.
-    pub(super) fn reference_type(&mut self, at: At, name: Symbol) -> Result<Type> {
+    fn reference_type(&mut self, at: At, name: Symbol) -> Result<Type> {
         if let Some(scope::Meaning::Type(ty)) = self.scopes.get(name).map(|binding| binding.meaning)
             && self.as_reference(ty).is_some()
         {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 use super::statement::{Label, Target};
-use crate::ast::At;
+use crate::ast::{At, Keywords};
 use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
@@ -50,6 +50,8 @@ pub(super) enum Need {
     ConstantId(Constant, u32),
     /// Neighbouring invocations, to take a derivative here.
     Derivatives(At),
+    /// These qualifiers on each image of this type.
+    Sharing(Type, Keywords),
     /// This value must be computed exactly as written.
     Precise(Value),
 }

@@ -4,14 +4,15 @@ use raddle_ir::intrinsic::availability::{Availability, Extension::*};
 use raddle_ir::intrinsic::function::{Builtin, Choice, Lowering, Operand, Sampling, Special};
 use raddle_ir::intrinsic::signature::{Instance, Parameter, Passing, Pattern};
 use raddle_ir::spirv::{
-    Capability, Decoration, ExecutionModel, PackedVectorFormat, Scope, StorageClass,
+    Capability, Decoration, ExecutionModel, MemorySemantics, PackedVectorFormat, Scope,
+    StorageClass,
 };
 use raddle_ir::{Alu, Intrinsic, Member, Op, Scalar, StructData, Terminator, Type, TypeData};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::argument::{Argument, Call};
 use super::body::Need;
-use super::call::{Argument, Call};
 use super::conversion::{Distance, integer};
 use super::place::{Place, Term};
 use super::value::{Form, Precision, Rvalue};
@@ -140,6 +141,8 @@ impl Lowerer<'_> {
         let (mut args, mut outputs) = (SmallVec::<[Rvalue; 4]>::new(), SmallVec::<[_; 2]>::new());
         let (mut ty, mut swizzle) =
             (row.overloads.result.instantiate(instance).ok_or(Reported)?, None);
+        let inherits_precision = row.overloads.result.is_generic() && !row.is_highp;
+        let mut precision = if inherits_precision { Precision::Open } else { Precision::High };
         for parameter in row.overloads.parameters() {
             let wanted = parameter.pattern.instantiate(instance).unwrap_or(call.rest[0].term.ty());
             match parameter.passing {
@@ -159,8 +162,11 @@ impl Lowerer<'_> {
                     // A swizzle of an input is taken after interpolating all of it.
                     swizzle = place.swizzle;
                     ty = swizzle.map_or(ty, |_| place.stored);
-                    args.push(self.address(&place));
+                    args.push(Rvalue { precision: place.precision, ..self.address(&place) });
                 }
+            }
+            if let Some(arg) = args.last().filter(|_| parameter.pattern.is_generic()) {
+                precision = precision.max(arg.precision);
             }
         }
         let pick = |choice: Choice| choice.pick(instance.scalar).ok_or(Reported);
@@ -176,7 +182,15 @@ impl Lowerer<'_> {
                 if !template.is_empty() {
                     args = self.fill_template(call.at, template, &args, instance)?;
                 }
-                self.builtin_op(&call, op, ty, row.overloads.result.is_generic(), &args)?
+                // In Vulkan's memory model, only these semantics order a control shader's outputs.
+                if self.module.vulkan_memory_model
+                    && (call.name, self.stage) == ("barrier", ExecutionModel::TessellationControl)
+                {
+                    let semantics =
+                        MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::OUTPUT_MEMORY;
+                    (args[1], args[2]) = (args[0], Rvalue::u32(semantics.bits()));
+                }
+                self.builtin_op(&call, op, ty, precision, &args)?
             }
             Lowering::Pair { choice, reversed } => {
                 // The exponent of `frexp` has 32 bits in SPIR-V.
@@ -297,7 +311,7 @@ impl Lowerer<'_> {
         call: &Call,
         op: Op,
         ty: Type,
-        inherits_precision: bool,
+        precision: Precision,
         args: &[Rvalue],
     ) -> Result<Rvalue> {
         if let Op::Intrinsic(intrinsic) = op
@@ -315,11 +329,7 @@ impl Lowerer<'_> {
         {
             return Ok(result);
         }
-        Ok(if inherits_precision {
-            self.emit(op, ty, args)
-        } else {
-            self.emit_with(Precision::High, op, ty, args)
-        })
+        Ok(self.emit_with(precision, op, ty, args))
     }
 
     fn check_intrinsic(
@@ -460,11 +470,11 @@ impl Lowerer<'_> {
             fail!(self, call.at, "`{}` takes a string first", call.name);
         }
         let mut args = vec![self.string("NonSemantic.DebugPrintf"), Rvalue::immediate(1), format];
-        for Argument { at, term } in std::mem::take(&mut call.rest) {
+        for &argument @ Argument { at, term, .. } in std::mem::take(&mut call.rest) {
             if term.ty() == Type::VOID || self.is_opaque(term.ty()) {
-                fail!(self, *at, "`{}` cannot be printed", self.name_of(term.ty()));
+                fail!(self, at, "`{}` cannot be printed", self.name_of(term.ty()));
             }
-            args.push(self.read(*at, *term)?);
+            args.push(self.value_of(argument)?);
         }
         self.intrinsic(Intrinsic::ExtInst, Type::VOID, &args);
         Ok(Rvalue::VOID)

@@ -1,39 +1,27 @@
 //! Calls: choosing among overloads, and passing arguments to the shader's own functions.
 //!
 //! An `in` argument is passed by value. An `out` or `inout` one goes through a fresh local, which
-//! gives GLSL's copy-in, copy-out rule whatever aliases what. A handle is passed by pointer.
+//! gives GLSL's copy-in, copy-out rule whatever aliases what. A handle is passed by pointer, and a
+//! buffer reference through a fresh local too, since that is the only form that spirv-cross follows.
 
 use raddle_ir::intrinsic::function::{Builtin, FUNCTIONS};
-use raddle_ir::{Func, Op, Type, Value};
+use raddle_ir::{Func, Op, Type, TypeData, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::argument::{Argument, Call};
 use super::body::Need;
-use super::builtin_call::takes_place;
 use super::conversion::Distance;
-use super::function::Parameter;
+use super::function::{FunctionInfo, Parameter};
+use super::memory::Sharing;
 use super::place::{Place, Root, Term};
-use super::qualifier::MEMORY;
+use super::qualifier::{MEMORY, SHARING};
 use super::scope::{Meaning, Wanted};
 use super::value::Rvalue;
 use crate::ast::{At, Expression, Keywords, List};
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
 use crate::word::{Keyword, Word, rows_from};
-
-#[derive(Clone, Copy)]
-pub(super) struct Argument {
-    pub(super) at: At,
-    /// A place only if it is a handle, or if some overload may need more than its value.
-    pub(super) term: Term,
-}
-
-/// A call whose arguments are evaluated, and taken one by one.
-pub(super) struct Call<'a> {
-    pub(super) at: At,
-    pub(super) name: &'a str,
-    pub(super) rest: &'a [Argument],
-}
 
 type Distances = SmallVec<[Distance; 8]>;
 
@@ -49,29 +37,7 @@ impl Lowerer<'_> {
             None if !rows.is_empty() => SmallVec::new(),
             _ => return Err(self.unknown(at, name, Wanted::Function)),
         };
-        let mut arguments = SmallVec::<[Argument; 4]>::new();
-        for (index, expression) in self.tree.expressions.iter(list).enumerate() {
-            let (at, mut term) = (expression.at, self.term(expression)?);
-            if let Term::Place(place) = term {
-                let is_written = |&func: &Func| {
-                    self.functions[func].parameters.get(index).is_some_and(|it| it.is_output())
-                };
-                if !(self.is_opaque(place.ty)
-                    || own.iter().any(is_written)
-                    || rows.iter().any(|row| takes_place(row, index)))
-                {
-                    // glslc lets a built-in function read `writeonly` memory, and shaders rely on it.
-                    let excused =
-                        Keywords::of(if rows.is_empty() { &[] } else { &[Keyword::Writeonly] });
-                    term =
-                        Term::Value(self.load(
-                            at,
-                            &Place { keywords: place.keywords.without(excused), ..place },
-                        )?);
-                }
-            }
-            arguments.push(Argument { at, term });
-        }
+        let arguments = self.arguments(list, &own, rows)?;
         self.locate(at);
         self.resolve(Call { at, name: self.text(name), rest: &arguments }, &own, rows)
     }
@@ -171,35 +137,68 @@ impl Lowerer<'_> {
             return self.call_spirv_instruction(call, func, instruction);
         }
         let mut operands = SmallVec::<[Value; 8]>::new();
-        let mut results = SmallVec::<[(At, Place, Place); 2]>::new();
-        for (index, &Argument { at, term }) in call.rest.iter().enumerate() {
+        let mut results = SmallVec::<[(Argument, Place); 2]>::new();
+        for (index, &argument @ Argument { at, term, .. }) in call.rest.iter().enumerate() {
             let parameter = self.functions[func].parameters[index];
             let operand = if self.is_opaque(parameter.ty) {
                 self.handle_argument(at, term, parameter)?
             } else if parameter.is_output() {
-                let (target, copy) =
-                    (self.writable(at, term)?, self.temporary(parameter.ty, parameter.precision));
+                self.writable(at, term)?;
+                let copy = self.temporary(parameter.ty, parameter.precision);
                 if parameter.is_input() {
-                    let value = self.load(at, &target)?;
+                    let value = self.input(argument, parameter)?;
                     self.store(at, &copy, value)?;
                 }
-                results.push((at, copy, target));
+                results.push((argument, copy));
+                self.pointer(&copy)
+            } else if self.holds_references(parameter.ty) {
+                let (value, copy) = (
+                    self.input(argument, parameter)?,
+                    self.temporary(parameter.ty, parameter.precision),
+                );
+                self.store(at, &copy, value)?;
                 self.pointer(&copy)
             } else {
-                let value =
-                    self.read(at, term).and_then(|value| self.coerce(at, value, parameter.ty))?;
+                let value = self.input(argument, parameter)?;
                 self.operand(value)
             };
             operands.push(operand);
         }
-        let (ty, precision) = (self.functions[func].result, self.functions[func].precision);
+        let FunctionInfo { result: ty, precision, keywords, .. } = self.functions[func];
         let value = self.body.inst(Op::Call(func), ty, &operands);
         self.body.need(Need::Call(func, call.at));
-        for (at, copy, target) in results {
-            let value = self.load(at, &copy)?;
-            self.give(Argument { at, term: Term::Place(target) }, value)?;
+        for (argument, copy) in results {
+            let value = self.load(argument.at, &copy)?;
+            self.give(argument, value)?;
         }
-        Ok(Rvalue { precision, ..Rvalue::runtime(value, ty) })
+        let mut result = Rvalue::runtime(value, ty);
+        if ty != Type::VOID {
+            (result.precision, result.is_non_uniform) =
+                (precision, keywords.has(Keyword::NonUniform));
+            self.body.function[value].flags = result.flags();
+        }
+        if ty.component().is_none() && !keywords.is_empty() {
+            result.sharing = Sharing::of(keywords);
+        }
+        Ok(result)
+    }
+
+    /// The value that a parameter starts with.
+    #[inline]
+    fn input(&mut self, argument: Argument, parameter: Parameter) -> Result<Rvalue> {
+        let value = self.value_of(argument)?;
+        if value.sharing != Sharing::NONE && self.holds_references(value.ty) {
+            let is_shared = !parameter.keywords.and(SHARING).is_empty();
+            if let Some(dropped) = value.sharing.keywords().iter().next().filter(|_| !is_shared) {
+                fail!(
+                    self,
+                    argument.at,
+                    "this reference is `{}`, so the parameter must be too",
+                    dropped.text()
+                );
+            }
+        }
+        self.coerce(argument.at, value, parameter.ty)
     }
 
     fn handle_argument(&mut self, at: At, term: Term, parameter: Parameter) -> Result<Value> {
@@ -215,43 +214,10 @@ impl Lowerer<'_> {
         if let Some(dropped) = promises.without(parameter.keywords).iter().next() {
             fail!(self, at, "this image is `{}`, so the parameter must be too", dropped.text());
         }
+        if matches!(self.module.types.get(self.innermost(place.ty)), TypeData::Image(it) if it.storage)
+        {
+            self.share_image(&place, parameter.keywords);
+        }
         Ok(self.pointer(&place))
-    }
-
-    /// Writes a result to an `out` argument.
-    pub(super) fn give(&mut self, argument: Argument, value: Rvalue) -> Result<()> {
-        let place = self.writable(argument.at, argument.term)?;
-        let value = self.coerce(argument.at, value, place.ty)?;
-        self.store(argument.at, &place, value)
-    }
-
-    pub(super) fn take_argument(&mut self, call: &mut Call) -> Result<Argument> {
-        match call.rest.split_off_first() {
-            Some(&argument) => Ok(argument),
-            None => fail!(self, call.at, "`{}` needs more arguments", call.name),
-        }
-    }
-
-    /// The value of the next argument, as the type `ty`.
-    pub(super) fn take(&mut self, call: &mut Call, ty: Type) -> Result<Rvalue> {
-        let Argument { at, term } = self.take_argument(call)?;
-        self.read(at, term).and_then(|value| self.coerce(at, value, ty))
-    }
-
-    /// As [`Self::take`], for an argument that must be constant.
-    pub(super) fn take_constant(&mut self, call: &mut Call, ty: Type) -> Result<Rvalue> {
-        let at = call.rest.first().map_or(call.at, |argument| argument.at);
-        match self.take(call, ty)? {
-            value if value.is_constant() => Ok(value),
-            _ => fail!(self, at, "this argument of `{}` must be constant", call.name),
-        }
-    }
-
-    /// Checks that no argument is left.
-    pub(super) fn end_call(&mut self, call: &Call) -> Result<()> {
-        match call.rest.first() {
-            Some(extra) => fail!(self, extra.at, "`{}` takes no further argument", call.name),
-            None => Ok(()),
-        }
     }
 }

@@ -94,6 +94,7 @@ impl Lowerer<'_> {
         let merge = self.body.add_block();
         let mut result = Rvalue {
             precision: Precision::Open,
+            is_non_uniform: condition.is_non_uniform,
             is_from_constants: condition.is_from_constants,
             ..Rvalue::VOID
         };
@@ -101,6 +102,7 @@ impl Lowerer<'_> {
             let value = way.map_or_else(|value| value, |arm| arm.value);
             result.precision = result.precision.max(value.precision);
             result.is_non_uniform |= value.is_non_uniform;
+            result.sharing |= value.sharing;
             result.is_from_constants &= value.is_from_constants;
             let edge = if ty == Type::VOID {
                 merge.into()
@@ -117,7 +119,10 @@ impl Lowerer<'_> {
         if ty == Type::VOID {
             return Rvalue::VOID;
         }
-        Rvalue { form: Form::Runtime(self.body.function.add_param(merge, ty)), ty, ..result }
+        let param = self.body.function.add_param(merge, ty);
+        (result.form, result.ty) = (Form::Runtime(param), ty);
+        self.body.function[param].flags = result.flags();
+        result
     }
 
     pub(super) fn conditional(
@@ -126,7 +131,9 @@ impl Lowerer<'_> {
         condition: Id<Expression>,
         operands: [Id<Expression>; 2],
     ) -> Result<Rvalue> {
-        let condition = self.condition(&self.tree.expressions[condition])?;
+        let (condition_at, condition) =
+            (self.tree.expressions[condition].at, self.rvalue_at(condition)?);
+        let condition = self.coerce(condition_at, condition, Type::BOOL)?;
         if let Some(truth) = self.decided(condition) {
             let [taken, other] = if truth == 0 { [operands[1], operands[0]] } else { operands };
             let (value, other) =
@@ -148,7 +155,10 @@ impl Lowerer<'_> {
         if let (Form::Bits(truth), true) = (condition.form, is_constant(yes) && is_constant(no)) {
             let taken = if truth == 0 { no } else { yes };
             self.body.absorb(taken.first);
-            return Ok(taken.value);
+            return Ok(Rvalue {
+                precision: yes.value.precision.max(no.value.precision),
+                ..taken.value
+            });
         }
         let is_vector = ty.component().is_some() && ty.columns() == 1;
         if !(is_vector && self.is_trivial(yes) && self.is_trivial(no)) {

@@ -308,8 +308,11 @@ impl Lowerer<'_> {
         let providers = &[Extension::ARB_shading_language_420pack];
         self.require(at, "{...}", &Availability::since(420, NEVER).or_under(providers))?;
         let mut parts = self.tree.expressions.iter(list);
-        self.compose(at, ty, list.len(), |this, wanted| {
-            this.initializer(parts.next().ok_or(Reported)?, wanted)
+        self.compose(at, ty, list.len(), |this, wanted| match parts.next().ok_or(Reported)? {
+            part @ Expression { kind: ExpressionKind::Braces(_), .. } => {
+                this.initializer(part, wanted)
+            }
+            part => this.any_rvalue(part).and_then(|value| this.fit(part.at, value, wanted)),
         })
     }
 }

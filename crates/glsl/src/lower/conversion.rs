@@ -1,10 +1,10 @@
 //! Conversions between scalar types: which are implicit, which of two is better, and their code.
 
 use raddle_ir::intrinsic::availability::Extension::*;
-use raddle_ir::{Alu, Intrinsic, Op, Scalar, Type, TypeData, eval};
+use raddle_ir::{Alu, Intrinsic, Op, Scalar, Type, TypeData};
 
 use super::Lowerer;
-use super::value::{Form, Rvalue};
+use super::value::{Form, Precision, Rvalue};
 use crate::ast::At;
 use crate::message::{Reported, Result};
 
@@ -115,11 +115,10 @@ impl Lowerer<'_> {
     pub(super) fn convert(&mut self, value: Rvalue, to: Scalar) -> Rvalue {
         let Some(from) = self.component(value.ty).filter(|&from| from != to) else { return value };
         let (ty, rows) = (self.with_component(value.ty, to), value.ty.rows());
-        if let (Form::Bits(bits), Scalar::F32, Scalar::F64) = (value.form, from, to) {
-            return Rvalue::scalar(
-                to,
-                eval::to_f64(bits, from).to_bits().wrapping_add_signed(value.excess.into()),
-            );
+        if to == Scalar::F64
+            && let Some(exact) = self.with_all_digits(value)
+        {
+            return exact;
         }
         if value.ty.columns() > 1 {
             return self.map_columns(ty, |this, index| {
@@ -161,7 +160,9 @@ impl Lowerer<'_> {
             }
             _ => Alu::UConvert,
         };
-        self.alu(alu, ty, &[value])
+        // Only types of 32 bits have a precision to hand on.
+        let precision = if to.bits() == 32 { value.precision } else { Precision::High };
+        self.emit_with(precision, Op::Alu(alu), ty, &[value])
     }
 
     fn with_component(&mut self, ty: Type, component: Scalar) -> Type {

@@ -5,12 +5,11 @@ use raddle_ir::{Intrinsic, Op, Scalar, Type, TypeData, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use super::call::{Argument, Call};
+use super::argument::{Argument, Call};
 use super::place::{Place, Term};
 use super::value::Rvalue;
 use crate::ast::{At, Expression, Id, List, TypeName};
 use crate::message::Result;
-use crate::word::Keyword;
 
 impl Lowerer<'_> {
     pub(super) fn cooperative_type(
@@ -69,7 +68,7 @@ impl Lowerer<'_> {
         call: &mut Call,
         sharing: MemoryAccess,
     ) -> Result<(Place, SmallVec<[Value; 6]>)> {
-        let Argument { at, term } = self.take_argument(call)?;
+        let Argument { at, term, .. } = self.take_argument(call)?;
         let holds_numbers = |ty| {
             self.as_array(ty).is_some_and(|(it, _)| {
                 it.columns() == 1 && it.component().is_some_and(|it| it != Scalar::Bool)
@@ -101,9 +100,7 @@ impl Lowerer<'_> {
     pub(super) fn matrix_load(&mut self, call: &mut Call) -> Result<Rvalue> {
         let output = self.matrix_argument(call)?;
         let (first, mut operands) = self.matrix_memory(call, MemoryAccess::MAKE_POINTER_VISIBLE)?;
-        if first.keywords.has(Keyword::Writeonly) {
-            fail!(self, call.at, "this is `writeonly`, and cannot be read");
-        }
+        self.note_read(&first);
         operands.insert(0, self.pointer(&first));
         let ty = output.term.ty();
         let matrix =
@@ -112,7 +109,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn matrix_store(&mut self, call: &mut Call) -> Result<Rvalue> {
-        let matrix = self.matrix_argument(call).and_then(|it| self.read(it.at, it.term))?;
+        let matrix = self.matrix_argument(call).and_then(|it| self.value_of(it))?;
         let (first, mut operands) =
             self.matrix_memory(call, MemoryAccess::MAKE_POINTER_AVAILABLE)?;
         self.writable(call.at, Term::Place(first))?;
@@ -130,7 +127,7 @@ impl Lowerer<'_> {
             Signs::MATRIX_B_SIGNED_COMPONENTS_KHR,
             result_signs,
         ] {
-            let matrix = self.matrix_argument(call).and_then(|it| self.read(it.at, it.term))?;
+            let matrix = self.matrix_argument(call).and_then(|it| self.value_of(it))?;
             if let TypeData::CooperativeMatrix { component, scope, rows, columns, usage } =
                 self.module.types.get(matrix.ty)
             {

@@ -1,10 +1,12 @@
 //! Expressions. Operands are evaluated from left to right.
 
 use raddle_ir::intrinsic::availability::{Availability, Extension};
+use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Intrinsic, Op, Scalar, Type};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::memory::Sharing;
 use super::place::{Place, Term};
 use super::scope::Meaning;
 use super::value::{Form, Rvalue};
@@ -19,7 +21,7 @@ impl Lowerer<'_> {
     #[inline]
     pub(super) fn rvalue(&mut self, expression: &Expression) -> Result<Rvalue> {
         if let E::Literal(scalar, bits) = expression.kind {
-            return Ok(Rvalue::literal(scalar, bits));
+            return Ok(self.literal(scalar, bits));
         }
         let term = self.term(expression)?;
         self.read(expression.at, term)
@@ -28,6 +30,19 @@ impl Lowerer<'_> {
     #[inline]
     pub(super) fn rvalue_at(&mut self, id: Id<Expression>) -> Result<Rvalue> {
         self.rvalue(&self.tree.expressions[id])
+    }
+
+    /// As [`Self::rvalue`], but even of `writeonly` memory. glslc checks only the operands of
+    /// operators and constructors, and what is assigned.
+    #[inline]
+    pub(super) fn any_rvalue(&mut self, expression: &Expression) -> Result<Rvalue> {
+        let term = self.term(expression)?;
+        self.read_anyway(expression.at, term)
+    }
+
+    #[inline]
+    pub(super) fn any_rvalue_at(&mut self, id: Id<Expression>) -> Result<Rvalue> {
+        self.any_rvalue(&self.tree.expressions[id])
     }
 
     #[inline]
@@ -42,7 +57,7 @@ impl Lowerer<'_> {
             E::Index(base, index) => return self.index(at, base, index),
             E::Field(base, name) => return self.field(at, base, name),
             E::NonUniform(inner) => return self.non_uniform(at, inner),
-            E::Literal(scalar, bits) => Ok(Rvalue::literal(scalar, bits)),
+            E::Literal(scalar, bits) => Ok(self.literal(scalar, bits)),
             E::Unary(operator, operand) => {
                 self.rvalue_at(operand).and_then(|it| self.unary(at, operator, it))
             }
@@ -77,6 +92,12 @@ impl Lowerer<'_> {
     #[inline]
     pub(super) fn name(&mut self, at: At, name: Symbol) -> Result<Term> {
         match self.scopes.get(name).map(|binding| &binding.meaning) {
+            Some(&Meaning::Term(Term::Place(place)))
+                if self.link.is_module() && place.class == StorageClass::Input =>
+            {
+                let place = self.local_output(at, name).unwrap_or(place);
+                Ok(Term::Place(self.settled(place)))
+            }
             Some(&Meaning::Term(Term::Place(place))) if place.implicit.is_some() => {
                 Ok(Term::Place(self.settled(place)))
             }
@@ -92,11 +113,14 @@ impl Lowerer<'_> {
             pending.push((expression.at, operator, right));
             expression = &tree.expressions[left];
         }
-        let mut left = self.rvalue(expression)?;
+        let mut left = match pending.last() {
+            Some((_, Kind::Comma, _)) => self.any_rvalue(expression)?,
+            _ => self.rvalue(expression)?,
+        };
         for &(at, operator, right) in pending.iter().rev() {
             left = match operator {
                 Kind::And | Kind::Or => self.short_circuit(at, operator, left, right)?,
-                Kind::Comma => self.rvalue_at(right)?,
+                Kind::Comma => self.any_rvalue_at(right)?,
                 _ => {
                     let right = self.rvalue_at(right)?;
                     self.locate(at);
@@ -147,8 +171,14 @@ impl Lowerer<'_> {
 
     /// The value of an assignment, which is not a constant expression whatever was assigned.
     fn as_assigned(&mut self, value: Rvalue, place: &Place) -> Rvalue {
+        let mut sharing = value.sharing;
+        if place.ty.component().is_none() {
+            sharing |= Sharing::of(place.keywords);
+        }
         Rvalue {
             form: Form::Runtime(self.operand(value)),
+            is_non_uniform: value.is_non_uniform || place.keywords.has(Keyword::NonUniform),
+            sharing,
             precision: place.precision,
             is_from_constants: false,
             ..value
@@ -163,7 +193,7 @@ impl Lowerer<'_> {
         target: Id<Expression>,
     ) -> Result<Rvalue> {
         let place = self.term_at(target).and_then(|term| self.writable(at, term))?;
-        let old = self.load(at, &place)?;
+        let old = self.read(at, Term::Place(place))?;
         let one = match old.ty.component() {
             Some(scalar) if scalar != Scalar::Bool => Rvalue::number(scalar, 1),
             None if self.as_reference(old.ty).is_some() => Rvalue::u32(1),
@@ -186,7 +216,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn condition(&mut self, expression: &Expression) -> Result<Rvalue> {
-        let value = self.rvalue(expression)?;
+        let value = self.any_rvalue(expression)?;
         self.coerce(expression.at, value, Type::BOOL)
     }
 

@@ -15,6 +15,8 @@ pub(super) struct Feedback {
     pub(super) stride: Option<Entry>,
     /// The bytes of each output that it captures, and the output's alignment.
     pub(super) captured: Vec<(std::ops::Range<u32>, u32)>,
+    /// An output that it captures and whose size the host may change.
+    open: Option<At>,
 }
 
 impl Lowerer<'_> {
@@ -69,6 +71,9 @@ impl Lowerer<'_> {
             );
         }
         captured.push((offset..end, alignment));
+        if contents.is_specialized {
+            self.settings.feedback[buffer as usize].open = Some(at);
+        }
         self.check_extent(at, end.into())?;
         add_decoration(annotations, Decoration::Offset, &[offset]);
         self.set_mode(at, ExecutionMode::Xfb, None).and(Ok(end))
@@ -89,6 +94,13 @@ impl Lowerer<'_> {
                     self,
                     given.at,
                     "the stride must be a multiple of {alignment}, and at least {end}"
+                );
+            }
+            if let (None, Some(at)) = (feedback.stride, feedback.open) {
+                fail!(
+                    self,
+                    at,
+                    "a specialization constant gives this its size, so its buffer needs an `xfb_stride`"
                 );
             }
             let stride =

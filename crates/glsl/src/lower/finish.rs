@@ -166,6 +166,7 @@ impl Lowerer<'_> {
                             "in this stage, a derivative needs `layout(derivative_group_quadsKHR) in;`"
                         );
                     }
+                    Need::Sharing(ty, keywords) => self.share_images(ty, keywords),
                     Need::Precise(value) => exact.push((func, value)),
                     _ => {}
                 }

@@ -1,13 +1,13 @@
 //! Prototypes and definitions of the shader's own functions.
 
-use raddle_ir::spirv::{Decoration, ExecutionMode, StorageClass};
+use raddle_ir::spirv::{ExecutionMode, StorageClass};
 use raddle_ir::{Annotations, Block, Func, Op, Terminator, Type, TypeData};
 use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::body::Body;
 use super::place::{Place, Root, Term};
-use super::qualifier::{GENERAL, MEMORY, add_decoration};
+use super::qualifier::{GENERAL, MEMORY, PROMISES};
 use super::scope::Meaning;
 use super::spirv_intrinsics::Instruction;
 use super::value::{Precision, Rvalue};
@@ -24,6 +24,8 @@ pub(super) struct FunctionInfo {
     pub(super) at: At,
     pub(super) result: Type,
     pub(super) precision: Precision,
+    /// The qualifiers of its result.
+    pub(super) keywords: Keywords,
     pub(super) parameters: SmallVec<[Parameter; 4]>,
     pub(super) instruction: Option<Instruction>,
     /// Whether it has a definition, which may not have been lowered yet.
@@ -71,6 +73,7 @@ impl Lowerer<'_> {
             at,
             result: Type::VOID,
             precision: Precision::High,
+            keywords: Keywords::default(),
             parameters: SmallVec::new(),
             instruction: None,
             is_defined: true,
@@ -105,13 +108,12 @@ impl Lowerer<'_> {
 
     /// Lowers the body of a function, whose last token is `end`.
     pub(super) fn define(&mut self, func: Func, item: &FunctionItem, end: At) -> Result<()> {
-        let at = self.functions[func].at;
-        let mut body = Body::new(self.functions[func].result, (end - at) as usize);
+        let FunctionInfo { at, result, precision, keywords, .. } = self.functions[func];
+        let mut body = Body::new(result, (end - at) as usize);
         // The `return` may be in a branch that is left out.
         body.returns_value = self.decides;
-        body.function.annotations = Annotations::named(self.text(item.name));
-        body.returns_precisely =
-            self.tree.declarations[item.result].qualifiers.keywords.has(Precise);
+        body.function.annotations = self.annotations(self.text(item.name), precision, result);
+        body.returns_precisely = keywords.has(Precise);
         let (outer, steps) = (std::mem::replace(&mut self.body, body), self.steps.len());
         let result = self.scoped(|this| this.function_body(at, func, item));
         let mut body = std::mem::replace(&mut self.body, outer);
@@ -128,14 +130,11 @@ impl Lowerer<'_> {
     fn signature(&mut self, at: At, item: &FunctionItem) -> Result<FunctionInfo> {
         let declaration = &self.tree.declarations[item.result];
         let qualified = self.qualified(declaration)?;
-        self.allow(
-            &qualified,
-            GENERAL.or(Keywords::of(&[Const, SpirvInstruction])),
-            |_| false,
-            "a function",
-        )?;
         let result = self.declared_type(declaration, &qualified)?;
-        let contents = self.contents(result);
+        let (contents, allowed) =
+            (self.contents(result), GENERAL.or(Keywords::of(&[Const, SpirvInstruction])));
+        let allowed = if contents.has_reference { allowed.or(MEMORY) } else { allowed };
+        self.allow(&qualified, allowed, |_| false, "a function")?;
         if contents.has_opaque || contents.has_unsized {
             fail!(self, at, "a function cannot return `{}`", self.name_of(result));
         }
@@ -156,6 +155,7 @@ impl Lowerer<'_> {
             at,
             result,
             precision,
+            keywords: qualified.keywords,
             parameters,
             instruction,
             is_defined: item.body.is_some(),
@@ -259,10 +259,12 @@ impl Lowerer<'_> {
             }
         } else {
             earlier.is_virtual |= info.is_virtual;
+            earlier.keywords = earlier.keywords.or(info.keywords);
             if info.is_defined {
                 *earlier = FunctionInfo {
                     instruction: earlier.instruction,
                     is_virtual: earlier.is_virtual,
+                    keywords: earlier.keywords,
                     ..info
                 };
             }
@@ -300,11 +302,15 @@ impl Lowerer<'_> {
 
     /// Adds a parameter to the present function, and returns what its name stands for.
     fn receive(&mut self, parameter: Parameter) -> Result<Term> {
-        let Parameter { at, name, ty, keywords, precision, is_shadow } = parameter;
+        let Parameter { at, name, ty, mut keywords, precision, is_shadow } = parameter;
+        if !self.is_opaque(ty) {
+            keywords = keywords.without(PROMISES);
+        }
         let class = match self.module.types.get(self.innermost(ty)) {
             TypeData::RayQuery => Some(StorageClass::Private),
             _ if self.is_opaque(ty) => Some(StorageClass::UniformConstant),
-            _ => parameter.is_output().then_some(StorageClass::Function),
+            _ => (parameter.is_output() || self.holds_references(ty))
+                .then_some(StorageClass::Function),
         };
         let passed = class.map_or(ty, |class| self.module.types.pointer(class, ty));
         let (param, mut annotations) =
@@ -312,14 +318,15 @@ impl Lowerer<'_> {
         let term = if let Some(class) = class {
             annotations = self.annotations(self.text(name), precision, ty);
             self.mark_aliasing(&mut annotations, ty, keywords);
+            if matches!(self.module.types.get(self.innermost(ty)), TypeData::Image(it) if it.storage)
+            {
+                self.decorate(&mut annotations, keywords);
+            }
             self.body.shadow_samplers.extend(is_shadow.then_some(param));
             Term::Place(Place::new(Root::Pointer(param), ty, class, keywords, precision))
         } else {
-            if self.as_reference(self.innermost(ty)).is_some() {
-                let kind =
-                    if keywords.has(Restrict) { Decoration::Restrict } else { Decoration::Aliased };
-                add_decoration(&mut annotations, kind, &[]);
-            }
+            self.body.function[param].flags =
+                Rvalue { precision, ..Rvalue::runtime(param, ty) }.flags();
             let place = self.local(ty, Some(self.text(name)), keywords, precision);
             self.store(at, &place, Rvalue::runtime(param, ty))?;
             Term::Place(place)

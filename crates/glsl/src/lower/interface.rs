@@ -10,7 +10,7 @@ use raddle_ir::{Annotations, ConstantKind, Global, GlobalData, Type, TypeData};
 use super::Lowerer;
 use super::implicit::{Owner, Sizing};
 use super::place::{Place, Root};
-use super::qualifier::{COHERENCE, GENERAL, MEMORY, Qualified, STORAGE, VARYING, add_decoration};
+use super::qualifier::{GENERAL, MEMORY, Qualified, SHARING, STORAGE, VARYING, add_decoration};
 use super::value::Rvalue;
 use super::variable::Variable;
 use super::varying::places_varying;
@@ -121,12 +121,7 @@ impl Lowerer<'_> {
                 fail!(self, at, "a `buffer` variable must be in a block")
             }
             StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => {
-                self.allow(
-                    qualified,
-                    common.or(COHERENCE).or(Keywords::of(&[Keyword::NonPrivate])),
-                    |_| false,
-                    "shared memory",
-                )?;
+                self.allow(qualified, common.or(SHARING), |_| false, "shared memory")?;
                 self.require_arithmetic(at, self.innermost(ty))?;
                 self.mark_aliasing(&mut annotations, ty, keywords);
             }
@@ -201,7 +196,9 @@ impl Lowerer<'_> {
                 .note("or add `#extension GL_EXT_shader_image_load_formatted : require`".into()));
         }
         copy_decorations(qualified, &[ATTACHMENT], annotations);
-        self.decorate(annotations, qualified.keywords);
+        if memory == MEMORY {
+            self.decorate(annotations, qualified.keywords);
+        }
         Ok(())
     }
 

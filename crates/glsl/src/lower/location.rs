@@ -1,29 +1,40 @@
 //! The locations of inputs and outputs: none may overlap, and those that lack one get one.
+//!
+//! The host may make an array longer if a specialization constant gives its size. So nothing is given
+//! a location after such an array.
 
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Annotations, Global, Type, TypeData};
 
 use super::Lowerer;
 use super::qualifier::add_decoration;
-use crate::message::Result;
+use super::types::Contents;
+use crate::ast::At;
+use crate::message::{Reported, Result};
 
 /// More locations than any device has.
 const MOST_LOCATIONS: u32 = 4096;
 
-/// The components that are taken at each location.
 #[derive(Default)]
-struct Locations(Vec<u8>);
+struct Locations {
+    /// The components that are taken at each location.
+    taken: Vec<u8>,
+    /// The lowest that is taken by something whose size is specialized, and the token of that.
+    open: Option<(u32, At)>,
+}
 
 impl Locations {
     /// Takes these components of `count` locations, if they are all free.
     fn take(&mut self, first: u32, count: u32, components: [u8; 2]) -> bool {
         let range = first as usize..(first + count) as usize;
-        self.0.resize(self.0.len().max(range.end), 0);
+        self.taken.resize(self.taken.len().max(range.end), 0);
         let wanted = || components.into_iter().cycle();
-        let is_free =
-            self.0[range.clone()].iter().zip(wanted()).all(|(taken, wanted)| taken & wanted == 0);
+        let is_free = self.taken[range.clone()]
+            .iter()
+            .zip(wanted())
+            .all(|(taken, wanted)| taken & wanted == 0);
         if is_free {
-            self.0[range].iter_mut().zip(wanted()).for_each(|(taken, wanted)| *taken |= wanted);
+            self.taken[range].iter_mut().zip(wanted()).for_each(|(taken, wanted)| *taken |= wanted);
         }
         is_free
     }
@@ -80,7 +91,12 @@ impl Lowerer<'_> {
                 .chain([(ty, &data.annotations)]);
             let problem = parts.into_iter().find_map(|(ty, annotations)| {
                 let first = annotations.get(Decoration::Location)?[0];
-                self.occupy(&mut spaces.0[space], first, ty, annotations).err()
+                let locations = &mut spaces.0[space];
+                if self.contents(ty).is_specialized {
+                    let own = (first, self.globals[global].at);
+                    locations.open = Some(locations.open.map_or(own, |it| it.min(own)));
+                }
+                self.occupy(locations, first, ty, annotations).err()
             });
             if let Some(problem) = problem {
                 fail!(self, self.globals[global].at, "{problem}");
@@ -97,16 +113,25 @@ impl Lowerer<'_> {
         lowest: u32,
     ) -> Result<u32> {
         let (space, ty) = self.space_of(global).unwrap_or((0, Type::VOID));
-        let (locations, count) = (&mut spaces.0[space], self.contents(ty).locations);
+        let (locations, at) = (&mut spaces.0[space], self.globals[global].at);
+        let Contents { locations: count, is_specialized, .. } = self.contents(ty);
+        // What may grow needs all the locations after it.
+        let lowest = if is_specialized { lowest.max(locations.taken.len() as u32) } else { lowest };
         let (mut first, mut end) = (lowest, lowest);
         while end - first < count && end < MOST_LOCATIONS {
             end += 1;
-            if locations.0.get(end as usize - 1).is_some_and(|&taken| taken != 0) {
+            if locations.taken.get(end as usize - 1).is_some_and(|&taken| taken != 0) {
                 first = end;
             }
         }
         if end - first < count {
-            fail!(self, self.globals[global].at, "no location is left for this");
+            fail!(self, at, "no location is left for this");
+        }
+        if let Some((_, array)) = locations.open.filter(|&(start, _)| start < first) {
+            return Err(self.follows_open_size(at, array, "a location"));
+        }
+        if is_specialized {
+            locations.open = Some((first, at));
         }
         locations.take(first, count, [15; 2]);
         self.globals[global].lacks = None;
@@ -116,6 +141,16 @@ impl Lowerer<'_> {
             &[first],
         );
         Ok(first)
+    }
+
+    /// Reports that what stands at `at` cannot be given `what` after the array at the token `array`.
+    #[cold]
+    pub(super) fn follows_open_size(&mut self, at: At, array: At, what: &str) -> Reported {
+        self.error(at, format!("this needs {what}, since it follows an array whose size is a specialization constant"));
+        self.report.note(
+            "give it one that leaves room for the largest size, or specialize the shader".into(),
+        );
+        self.also(array, "the array is here")
     }
 
     fn occupy(

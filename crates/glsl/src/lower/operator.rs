@@ -51,7 +51,7 @@ impl Lowerer<'_> {
                 fail!(self, at, "`{operator}` does not apply to `{ty}`")
             }
         };
-        Ok(Rvalue { excess: value.excess, ..self.componentwise(Op::Alu(alu), value.ty, [value]) })
+        Ok(self.componentwise(Op::Alu(alu), value.ty, [value]))
     }
 
     /// Any binary operator but `&&`, `||` and the comma.

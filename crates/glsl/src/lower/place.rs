@@ -2,16 +2,15 @@
 //!
 //! Indexing only lengthens a place's path. One access chain is emitted when the place is used.
 
-use raddle_ir::spirv::{
-    Capability, Decoration, Dim, ExecutionModel, MemoryAccess, Scope, StorageClass,
-};
+use raddle_ir::spirv::{Capability, Decoration, Dim, ExecutionModel, MemoryAccess, StorageClass};
 use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::body::Need;
 use super::implicit::ImplicitId;
-use super::qualifier::{COHERENCE, add_decoration};
+use super::memory::Sharing;
+use super::qualifier::{SHARING, add_decoration};
 use super::value::{Form, Precision, Rvalue};
 use crate::ast::{At, Keywords};
 use crate::message::{Reported, Result};
@@ -135,7 +134,7 @@ impl Lowerer<'_> {
         ty: Type,
         keywords: Keywords,
     ) {
-        if ty.component().is_none() && self.as_reference(self.innermost(ty)).is_some() {
+        if self.holds_references(ty) {
             let is_restricted = keywords.has(Keyword::Restrict);
             let kind = if is_restricted {
                 Decoration::RestrictPointer
@@ -186,13 +185,28 @@ impl Lowerer<'_> {
         Place { keywords, precision: member.precision, implicit: member.implicit, ..part }
     }
 
-    /// The block that a buffer reference points to.
+    /// The indices that lead from the root to a place.
+    pub(super) fn path(&self, place: &Place) -> Vec<Rvalue> {
+        let step = |number: u32| Some(self.steps[number.checked_sub(1)? as usize]);
+        let steps = std::iter::successors(step(place.last_step), |it| step(it.previous));
+        let mut indices: Vec<_> = steps.map(|it| it.index).collect();
+        indices.reverse();
+        indices
+    }
+
+    /// The block that a buffer reference points to. It has these qualifiers besides those of the reference.
     pub(super) fn dereference(&mut self, reference: Rvalue, keywords: Keywords) -> Option<Place> {
         let (block, handle) =
             (self.module.types.pointee(reference.ty)?, self.as_reference(reference.ty)?);
         let (root, class) =
             (Root::Pointer(self.operand(reference)), StorageClass::PhysicalStorageBuffer);
-        let place = Place::new(root, block, class, keywords.and(COHERENCE), Precision::High);
+        let place = Place::new(
+            root,
+            block,
+            class,
+            keywords.or(reference.sharing.keywords()),
+            Precision::High,
+        );
         Some(Place { address_bits: self.structs[handle].referent?.0, ..place })
     }
 
@@ -250,8 +264,21 @@ impl Lowerer<'_> {
         Rvalue { is_non_uniform: place.keywords.has(Keyword::NonUniform), ..address }
     }
 
+    /// The value of an operand, which must not be `writeonly`.
     #[inline]
     pub(super) fn read(&mut self, at: At, term: Term) -> Result<Rvalue> {
+        if let Term::Place(place) = &term
+            && place.keywords.has(Keyword::Writeonly)
+            && place.class != StorageClass::UniformConstant
+        {
+            fail!(self, at, "this is `writeonly`, and cannot be read");
+        }
+        self.read_anyway(at, term)
+    }
+
+    /// As [`Self::read`], where glslc takes `writeonly` memory and shaders rely on that.
+    #[inline]
+    pub(super) fn read_anyway(&mut self, at: At, term: Term) -> Result<Rvalue> {
         match term {
             Term::Value(value) => Ok(value),
             Term::Place(place) => self.load(at, &place),
@@ -259,8 +286,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, at: At, place: &Place) -> Result<Rvalue> {
-        if place.keywords.has(Keyword::Writeonly) && place.class != StorageClass::UniformConstant {
-            fail!(self, at, "this is `writeonly`, and cannot be read");
+        if place.class != StorageClass::UniformConstant {
+            self.note_read(place);
         }
         if place.class == StorageClass::Output && self.stage == ExecutionModel::MeshEXT {
             fail!(self, at, "a mesh shader cannot read its outputs");
@@ -278,6 +305,9 @@ impl Lowerer<'_> {
             (place.precision, place.keywords.has(Keyword::NonUniform));
         loaded.is_from_constants =
             place.keywords.has(Keyword::Const) && place.class == StorageClass::Private;
+        if !place.keywords.and(SHARING).is_empty() && place.ty.component().is_none() {
+            loaded.sharing = Sharing::of(place.keywords);
+        }
         self.body.function[value].flags = loaded.flags();
         if let Some(swizzle) = place.swizzle {
             loaded = self.shuffle(loaded, swizzle.components());
@@ -308,8 +338,15 @@ impl Lowerer<'_> {
             }
             Term::Value(_) => fail!(self, at, "this is not a variable, and cannot be changed"),
         };
-        if let Some(keyword) = place.keywords.and(READ_ONLY).iter().next() {
-            fail!(self, at, "this is declared `{}`, and cannot be changed", keyword.text());
+        match place.keywords.and(READ_ONLY).iter().next() {
+            // glslc lets this through, and shaders rely on it.
+            Some(_) if place.class == StorageClass::PhysicalStorageBuffer => {
+                self.retract(&place, Decoration::NonWritable)
+            }
+            Some(keyword) => {
+                fail!(self, at, "this is declared `{}`, and cannot be changed", keyword.text())
+            }
+            None => {}
         }
         if place.ty.component().is_none() && self.is_opaque(place.ty) {
             fail!(self, at, "a `{}` cannot be assigned", self.name_of(place.ty));
@@ -353,7 +390,10 @@ impl Lowerer<'_> {
         place: &Place,
         operands: [Value; N],
     ) -> Value {
-        if place.class != StorageClass::PhysicalStorageBuffer && !self.module.vulkan_memory_model {
+        if place.class != StorageClass::PhysicalStorageBuffer
+            && !self.module.vulkan_memory_model
+            && !place.keywords.has(Keyword::Volatile)
+        {
             return self.body.inst(op, ty, &operands);
         }
         let sharing = if op == Op::Load {
@@ -393,62 +433,14 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Appends SPIR-V's memory operands. `sharing` is the flag that publishes or fetches the data.
-    pub(super) fn memory_operands(
-        &mut self,
-        place: &Place,
-        sharing: MemoryAccess,
-        operands: &mut SmallVec<[Value; 6]>,
-    ) {
-        use StorageClass::*;
-
-        let is_shared =
-            matches!(place.class, Uniform | StorageBuffer | Workgroup | PhysicalStorageBuffer);
-        let (mut mask, mut scope) = (MemoryAccess::NONE, None);
-        if self.module.vulkan_memory_model {
-            scope = self.coherence(place.keywords).filter(|_| is_shared);
-            mask.set(sharing, scope.is_some());
-            let is_non_private =
-                scope.is_some() || is_shared && place.keywords.has(Keyword::NonPrivate);
-            mask.set(MemoryAccess::NON_PRIVATE_POINTER, is_non_private);
-            mask.set(MemoryAccess::VOLATILE, place.keywords.has(Keyword::Volatile));
-        }
-        mask.set(MemoryAccess::ALIGNED, place.class == PhysicalStorageBuffer);
-        if !mask.is_empty() {
-            operands.push(self.body.literal(Type::VOID, mask.bits()));
-        }
-        if place.class == PhysicalStorageBuffer {
-            // Vulkan wants no less than the alignment of the widest scalar.
-            let contents = self.contents(place.ty);
-            let least = if contents.has_reference { 8 } else { contents.feedback_alignment() };
-            let alignment = least.max(1 << place.address_bits.trailing_zeros());
-            operands.push(self.body.literal(Type::VOID, alignment));
-        }
-        operands.extend(scope.map(|scope| self.body.literal(Type::U32, scope as u32)));
-    }
-
-    /// In Vulkan's memory model, the scope within which accesses with these qualifiers are seen.
-    pub(super) fn coherence(&mut self, keywords: Keywords) -> Option<Scope> {
-        use Keyword::*;
-        let scopes = [
-            (DeviceCoherent, Scope::Device),
-            (QueueFamilyCoherent, Scope::QueueFamily),
-            (WorkgroupCoherent, Scope::Workgroup),
-            (SubgroupCoherent, Scope::Subgroup),
-            (ShaderCallCoherent, Scope::ShaderCallKHR),
-            (Shared, Scope::Workgroup),
-            (Coherent, Scope::QueueFamily),
-            (Volatile, Scope::QueueFamily),
-        ];
-        let scope = scopes.into_iter().find(|row| keywords.has(row.0))?.1;
-        self.note_scope(scope);
-        Some(scope)
-    }
-
     /// A place that holds `value`, so that it can be indexed at run time.
     pub(super) fn spill(&mut self, at: At, value: Rvalue) -> Result<Place> {
         let (Form::Constant(constant) | Form::Specialized(constant)) = value.form else {
-            let place = self.temporary(value.ty, value.precision);
+            let mut keywords = value.sharing.keywords();
+            if value.is_non_uniform {
+                keywords = keywords.or(Keywords::of(&[Keyword::NonUniform]));
+            }
+            let place = self.local(value.ty, None, keywords, value.precision);
             return self.store(at, &place, value).and(Ok(place));
         };
         let global = match self.tables.get(&constant) {

@@ -27,9 +27,13 @@ pub(super) const COHERENCE: Keywords = Keywords::of(&[
     ShaderCallCoherent,
     Volatile,
 ]);
+/// What says how others see an access.
+pub(super) const SHARING: Keywords = COHERENCE.or(Keywords::of(&[NonPrivate]));
+/// What says that memory is not read, or not written. On a variable that holds a reference, it is about
+/// what that points to.
+pub(super) const PROMISES: Keywords = Keywords::of(&[Readonly, Writeonly]);
 /// What buffers and images may have.
-pub(super) const MEMORY: Keywords =
-    COHERENCE.or(Keywords::of(&[NonPrivate, Restrict, Readonly, Writeonly]));
+pub(super) const MEMORY: Keywords = SHARING.or(PROMISES).or(Keywords::of(&[Restrict]));
 pub(crate) const STORAGE: Keywords = Keywords::of(&[
     In,
     Out,
@@ -294,7 +298,7 @@ impl Lowerer<'_> {
     }
 
     /// The type by which `precision` statements cover `ty`, if it has a precision at all.
-    fn precision_key(&self, ty: Type) -> Option<Type> {
+    pub(super) fn precision_key(&self, ty: Type) -> Option<Type> {
         let ty = self.innermost(ty);
         match self.component(ty) {
             Some(Scalar::F32) => Some(Type::F32),
@@ -372,10 +376,11 @@ impl Lowerer<'_> {
         if keywords.and(VARYING.or(MEMORY)).is_empty() {
             return;
         }
-        // In Vulkan's memory model, each access says how coherent it is.
+        // In Vulkan's memory model, each access says how coherent it is. The older model has no scopes,
+        // and `Coherent` promises as much as any.
         if self.module.vulkan_memory_model {
             keywords = keywords.without(COHERENCE);
-        } else if !keywords.and(COHERENCE).is_empty() {
+        } else if !keywords.and(SHARING).is_empty() {
             keywords = keywords.or(Keywords::of(&[Coherent]));
         }
         for (&keyword, &(_, kind)) in DECORATING.iter().zip(KEYWORDS) {

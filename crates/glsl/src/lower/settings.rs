@@ -140,18 +140,8 @@ impl Lowerer<'_> {
 
     /// Whether the token names something that only Vulkan's memory model has.
     fn implies_memory_model(&self, token: Token) -> bool {
-        use Keyword::*;
         match (token.kind, self.unit.symbols.word(token.symbol)) {
-            (Kind::Keyword(keyword), _) => matches!(
-                keyword,
-                CoopMat
-                    | DeviceCoherent
-                    | QueueFamilyCoherent
-                    | WorkgroupCoherent
-                    | SubgroupCoherent
-                    | ShaderCallCoherent
-                    | NonPrivate
-            ),
+            (Kind::Keyword(keyword), _) => keyword == Keyword::CoopMat,
             (_, Word::Constant(row)) => matches!(
                 CONSTANTS[usize::from(row)].name,
                 "gl_ScopeQueueFamily"

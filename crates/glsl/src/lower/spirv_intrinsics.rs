@@ -11,7 +11,7 @@ use raddle_ir::spirv::{self, StorageClass};
 use raddle_ir::{Alu, Constant, ConstantKind, Encoding, Func, Intrinsic, Scalar, Type, TypeData};
 
 use super::Lowerer;
-use super::call::{Argument, Call};
+use super::argument::{Argument, Call};
 use super::conversion::integer;
 use super::place::Term;
 use super::qualifier::Qualified;
@@ -279,7 +279,9 @@ impl<'a> Lowerer<'a> {
             });
         }
         let intrinsic = instruction.set.map_or(Intrinsic::Raw, |_| Intrinsic::ExtInst);
-        Ok(self.intrinsic(intrinsic, self.functions[func].result, &args))
+        let mut result = self.intrinsic(intrinsic, self.functions[func].result, &args);
+        result.is_non_uniform |= self.functions[func].keywords.has(Keyword::NonUniform);
+        Ok(result)
     }
 }
 

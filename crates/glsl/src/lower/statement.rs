@@ -204,7 +204,7 @@ impl Lowerer<'_> {
         selector: Id<Expression>,
         body: List<Statement>,
     ) -> Result<()> {
-        let selector = self.rvalue_at(selector)?;
+        let selector = self.any_rvalue_at(selector)?;
         let Some(scalar) = selector.ty.as_scalar().filter(|it| it.is_int()) else {
             fail!(
                 self,
@@ -291,7 +291,7 @@ impl Lowerer<'_> {
     fn return_statement(&mut self, at: At, value: Option<Id<Expression>>) -> Result<()> {
         let ty = self.body.function.result;
         self.body.returns_value = true;
-        let value = match (value.map(|value| self.rvalue_at(value)).transpose()?, ty) {
+        let value = match (value.map(|value| self.any_rvalue_at(value)).transpose()?, ty) {
             (None, Type::VOID) => None,
             (None, _) => fail!(self, at, "this must return a `{}`", self.name_of(ty)),
             (Some(_), Type::VOID) => fail!(self, at, "a `void` function cannot return a value"),

@@ -7,10 +7,11 @@ use raddle_ir::{Image, Intrinsic, Op, Scalar, Type, TypeData};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::argument::{Argument, Call};
 use super::body::Need;
-use super::call::{Argument, Call};
+use super::memory::Sharing;
 use super::place::{Place, Term};
-use super::qualifier::COHERENCE;
+use super::qualifier::SHARING;
 use super::value::{Form, Rvalue};
 use crate::message::Result;
 use crate::type_name::image_name;
@@ -69,7 +70,7 @@ fn is_defined(sampling: Sampling, image: Image) -> bool {
 impl Lowerer<'_> {
     /// The first argument of a texture function, with its image type.
     fn sampler(&mut self, call: &mut Call, needs_sampler: bool) -> Result<(Rvalue, Image)> {
-        let Argument { at, term } = self.take_argument(call)?;
+        let Argument { at, term, .. } = self.take_argument(call)?;
         let (data, is_combined) = match self.module.types.get(term.ty()) {
             TypeData::SampledImage(image) => (self.module.types.get(image), true),
             data => (data, false),
@@ -121,6 +122,9 @@ impl Lowerer<'_> {
         }
         let (is_shadow, mut operands) = (image.depth == 1, Operands::default());
         operands.fixed.push(sampler);
+        if self.module.vulkan_memory_model && sampler.sharing != Sharing::NONE {
+            operands.optional.push((Mask::NON_PRIVATE_TEXEL, None));
+        }
         self.coordinate(call, sampling, image, &mut operands)?;
         self.level_and_offsets(call, sampling, image, &mut operands)?;
         let output =
@@ -291,7 +295,7 @@ impl Lowerer<'_> {
 
     /// The first argument of an image function.
     pub(super) fn storage_image(&mut self, call: &mut Call) -> Result<(Place, Image)> {
-        let Argument { at, term } = self.take_argument(call)?;
+        let Argument { at, term, .. } = self.take_argument(call)?;
         match (term, self.module.types.get(term.ty())) {
             (Term::Place(place), TypeData::Image(image))
                 if image.storage
@@ -376,7 +380,7 @@ impl Lowerer<'_> {
         if let Some(scope) = self.coherence(place.keywords) {
             operands.add(sharing, Rvalue::u32(scope as u32));
         }
-        if place.keywords.has(Keyword::NonPrivate) || !place.keywords.and(COHERENCE).is_empty() {
+        if !place.keywords.and(SHARING).is_empty() {
             operands.optional.push((Mask::NON_PRIVATE_TEXEL, None));
         }
         operands

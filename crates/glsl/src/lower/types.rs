@@ -28,6 +28,8 @@ pub(super) struct StructInfo {
     pub(super) contents: Contents,
     /// For a block that declares a pointer type, the alignment and size of what it points to.
     pub(super) referent: Option<(u32, u64)>,
+    /// For such a block, the memory qualifiers of its forward declaration.
+    pub(super) announced: Keywords,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,8 @@ pub(super) struct Contents {
     pub(super) has_reference: bool,
     pub(super) has_block: bool,
     pub(super) has_unsized: bool,
+    /// Whether a specialization constant gives the size of an array. The numbers here are for its default.
+    pub(super) is_specialized: bool,
     /// Whether it has a cooperative matrix or a `spirv_type`, whose size is unknown.
     pub(super) has_abstract: bool,
     /// The locations that it takes as an input or output.
@@ -85,6 +89,7 @@ impl Contents {
             has_reference: self.has_reference || next.has_reference,
             has_block: self.has_block || next.has_block,
             has_unsized: self.has_unsized || next.has_unsized,
+            is_specialized: self.is_specialized || next.is_specialized,
             has_abstract: self.has_abstract || next.has_abstract,
             locations: self.locations.saturating_add(next.locations),
             feedback_bytes: offset.unwrap_or(u32::MAX).saturating_add(next.feedback_bytes),
@@ -216,6 +221,12 @@ impl Lowerer<'_> {
         self.as_struct(self.module.types.pointee(ty)?)
     }
 
+    /// Whether it is a buffer reference, or an array of them.
+    #[inline]
+    pub(super) fn holds_references(&self, ty: Type) -> bool {
+        ty.component().is_none() && self.as_reference(self.innermost(ty)).is_some()
+    }
+
     /// What is left of `ty` without its array dimensions.
     #[inline]
     pub(super) fn innermost(&self, ty: Type) -> Type {
@@ -255,6 +266,8 @@ impl Lowerer<'_> {
                     (self.contents(element), length.map_or(1, |it| self.default_length(it)));
                 Contents {
                     has_unsized: inner.has_unsized || length.is_none(),
+                    is_specialized: inner.is_specialized
+                        || length.is_some_and(|it| self.module.constants.bits(it).is_none()),
                     locations: inner.locations.saturating_mul(count),
                     feedback_bytes: inner.feedback_bytes.saturating_mul(count),
                     depth: inner.depth + 1,
@@ -280,9 +293,9 @@ impl Lowerer<'_> {
         let mut members = Vec::with_capacity(declarations.len());
         for declaration in self.tree.declarations.iter(declarations) {
             let qualified = self.qualified(declaration)?;
-            let allowed = PRECISIONS.or(Keywords::of(&[Keyword::Precise]));
+            let allowed = PRECISIONS.or(Keywords::of(&[Keyword::Precise, Keyword::NonUniform]));
             self.allow(&qualified, allowed, |_| false, "a struct's member")?;
-            self.members(declaration, &qualified, &mut members)?;
+            self.members(declaration, &qualified, Keywords::default(), &mut members)?;
         }
         let mut parts = Vec::with_capacity(members.len());
         for member in &members {
@@ -298,15 +311,22 @@ impl Lowerer<'_> {
         self.define_struct(at, ty, members).and(Ok(ty))
     }
 
-    /// Appends the members that one declaration makes.
+    /// Appends the members that one declaration makes. `outer` is the precision of their block.
     pub(super) fn members(
         &mut self,
         declaration: &Declaration,
         qualified: &Qualified,
+        outer: Keywords,
         members: &mut Vec<MemberInfo>,
     ) -> Result<()> {
         let (base, keywords) = (self.named_type(declaration.ty)?, qualified.keywords);
-        let precision = self.precision(qualified, base)?;
+        let inherits = !outer.is_empty()
+            && keywords.and(PRECISIONS).is_empty()
+            && self.precision_key(base).is_some();
+        let precision = match inherits {
+            true => self.precision(&Qualified::new(qualified.at, outer), base)?,
+            false => self.precision(qualified, base)?,
+        };
         for declarator in self.tree.declarators.iter(declaration.declarators) {
             let (at, name) = (declarator.at, declarator.name);
             let ty = self.with_dimensions(base, declarator.dimensions)?;
@@ -378,7 +398,7 @@ impl Lowerer<'_> {
         contents.feedback_bytes = padded.unwrap_or(u32::MAX);
         self.check_depth(at, contents.depth)?;
         let handle = self.as_struct(ty).ok_or(Reported)?;
-        self.structs[handle] = StructInfo { members, contents, referent: None };
+        self.structs[handle] = StructInfo { members, contents, ..StructInfo::default() };
         Ok(handle)
     }
 

@@ -4,6 +4,8 @@ use raddle_ir::{Alu, Constant, Flags, Intrinsic, Op, Scalar, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::digits::DigitsId;
+use super::memory::Sharing;
 
 /// The value of an expression.
 #[derive(Clone, Copy, Debug)]
@@ -14,9 +16,9 @@ pub(super) struct Rvalue {
     pub(super) is_non_uniform: bool,
     /// Whether it was computed from constants and specialization constants alone.
     pub(super) is_from_constants: bool,
-    /// For a `float` literal, what its bits as a `double` lost in rounding. As with glslc, a literal
-    /// that becomes a `double` keeps all its digits.
-    pub(super) excess: i32,
+    /// For a reference or a handle, the qualifiers that hold for accesses through it.
+    pub(super) sharing: Sharing,
+    pub(super) digits: Option<DigitsId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +60,8 @@ impl Rvalue {
             precision: Precision::Open,
             is_non_uniform: false,
             is_from_constants,
-            excess: 0,
+            sharing: Sharing::NONE,
+            digits: None,
         }
     }
 
@@ -68,17 +71,6 @@ impl Rvalue {
 
     pub(super) fn scalar(scalar: Scalar, bits: u64) -> Self {
         Self::new(Form::Bits(bits), Type::scalar(scalar))
-    }
-
-    /// A literal of the syntax tree.
-    #[inline]
-    pub(super) fn literal(scalar: Scalar, bits: u64) -> Self {
-        if !scalar.is_float() {
-            return Self::scalar(scalar, bits);
-        }
-        let rounded = eval::from_f64(f64::from_bits(bits), scalar);
-        let lost = bits.wrapping_sub(eval::to_f64(rounded, scalar).to_bits()).cast_signed();
-        Self { excess: lost.try_into().unwrap_or(0), ..Self::scalar(scalar, rounded) }
     }
 
     /// The whole number `number`, of any scalar type.
@@ -155,6 +147,7 @@ impl Lowerer<'_> {
         let mut is_constant = !args.is_empty();
         for arg in args {
             result.is_non_uniform |= arg.is_non_uniform;
+            result.sharing |= arg.sharing;
             result.is_from_constants &= arg.is_from_constants;
             is_constant &= arg.is_constant();
         }
@@ -162,7 +155,11 @@ impl Lowerer<'_> {
             result.precision = precision;
         }
         if is_constant && let Some(form) = self.fold(op, ty, args) {
-            return Rvalue { form, ..result };
+            result.form = form;
+            if !self.digits.is_empty() {
+                result.digits = self.fold_digits(op, args, result);
+            }
+            return result;
         }
         let value = match *args {
             [a, b] => {

@@ -9,7 +9,7 @@ use raddle_ir::{Annotations, ConstantKind, Type, TypeData};
 use super::Lowerer;
 use super::implicit::{Owner, Sizing};
 use super::place::{Place, Root, Term};
-use super::qualifier::{GENERAL, MEMORY, Qualified};
+use super::qualifier::{GENERAL, MEMORY, PRECISIONS, PROMISES, Qualified};
 use super::scope::{Meaning, Wanted};
 use super::value::{Form, Precision, Rvalue};
 use crate::ast::{At, Declaration, Declarator, Keywords, List, Qualifiers};
@@ -34,6 +34,7 @@ impl Lowerer<'_> {
             let ty = self.declared_type(declaration, &qualified)?;
             let class = self.storage(&mut qualified)?;
             let precision = if declaration.declarators.is_empty() {
+                self.warn_of_idle_qualifiers(&qualified);
                 Precision::High
             } else {
                 self.precision(&qualified, ty)?
@@ -59,6 +60,16 @@ impl Lowerer<'_> {
             }
         }
         result
+    }
+
+    /// Points out the qualifiers of a declaration without a variable, such as `shared struct S {...};`.
+    fn warn_of_idle_qualifiers(&mut self, qualified: &Qualified) {
+        let harmless = PRECISIONS.or(Keywords::of(&[Keyword::Const]));
+        if let Some(keyword) = qualified.syntax.keywords.without(harmless).iter().next() {
+            let message =
+                format!("`{}` has no effect, since this declares no variable", keyword.text());
+            self.warn(qualified.at, message);
+        }
     }
 
     fn variable(
@@ -144,14 +155,9 @@ impl Lowerer<'_> {
                     && is_global
                     && keywords.has(Keyword::Const)
             };
-            let memory = if self.contents(ty).has_reference {
-                MEMORY
-            } else {
-                Keywords::of(&[Keyword::Volatile, Keyword::Restrict])
-            };
             self.allow(
                 qualified,
-                GENERAL.or(memory).or(Keywords::of(&[Keyword::Const])),
+                GENERAL.or(MEMORY).or(Keywords::of(&[Keyword::Const])),
                 is_id,
                 "this variable",
             )?;
@@ -165,8 +171,11 @@ impl Lowerer<'_> {
                 fail!(self, at, "the constant `{name}` needs a value")
             }
             Some(value) if keywords.has(Keyword::Const) => {
-                let value = Rvalue { precision, excess: 0, ..value };
+                let is_non_uniform = value.is_non_uniform || keywords.has(Keyword::NonUniform);
+                let value = Rvalue { precision, is_non_uniform, ..value };
                 if let Some(id) = qualified.constant_id(name) {
+                    // The host sets a `float`, so it has no more digits than that.
+                    let value = Rvalue { digits: None, ..value };
                     return self.specialization_constant(variable, value, id).map(Term::Value);
                 } else if value.is_constant() {
                     return Ok(Term::Value(value));
@@ -181,8 +190,7 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        // What `readonly` promises of a reference holds for what it points to.
-        let keywords = keywords.without(Keywords::of(&[Keyword::Readonly, Keyword::Writeonly]));
+        let keywords = keywords.without(PROMISES);
         // No function recurses, so a ray query can be a global, which lets functions share it.
         let (mut place, owner) =
             match self.local_or_global(variable, keywords, is_global || is_query)? {
@@ -283,7 +291,7 @@ impl Lowerer<'_> {
         let qualified = self.qualify(at, syntax)?;
         for &Declarator { at, name, .. } in self.tree.declarators.iter(names) {
             if qualified.has(Layout::BufferReference) {
-                self.reference_type(at, name)?;
+                self.announce_reference(at, name, &qualified)?;
                 continue;
             }
             if let (Some(id), Word::Constant(row)) =

@@ -167,12 +167,8 @@ impl Lowerer<'_> {
         {
             return Ok(());
         }
-        let steps = std::iter::successors(place.last_step.checked_sub(1), |&it| {
-            self.steps[it as usize].previous.checked_sub(1)
-        });
         let function = &self.body.function;
-        if let Some(Form::Runtime(index)) =
-            steps.last().map(|first| self.steps[first as usize].index.form)
+        if let Some(Form::Runtime(index)) = self.path(place).first().map(|it| it.form)
             && function[index].op == Op::Load
             && let Op::Global(source) = function[function.args(index)[0]].op
             && self.module.globals[source].annotations.get(Decoration::BuiltIn)

@@ -3,6 +3,8 @@
 use raddle_ir::Type;
 use raddle_ir::intrinsic::availability::Extension;
 
+use raddle_ir::Scalar;
+
 use super::Parser;
 use crate::ast::{
     At, Clause, Declaration, Declarator, Expression, ExpressionKind as E, FunctionItem, Id,
@@ -213,6 +215,8 @@ impl Parser<'_> {
         let kind = match (self.next, self.unit.symbols.word(symbol)) {
             (Kind::TypeName, Word::Type(basic, _)) => {
                 self.advance();
+                self.tree.has_doubles |=
+                    matches!(basic, BasicType::Numeric(ty) if ty.component() == Some(Scalar::F64));
                 TypeKind::Basic(basic)
             }
             (Kind::Identifier, _) => TypeKind::Named(self.name()?),

@@ -154,6 +154,7 @@ impl Parser<'_> {
             Scalar::I64 | Scalar::U64 => &[Gate::Int64],
             _ => return Ok(E::Literal(scalar, bits)),
         };
+        self.tree.has_doubles |= scalar == Scalar::F64;
         let (version, enabled) = (self.version, self.unit.extensions_at(at));
         if !gates.iter().any(|gate| gate.availability().is_enabled(version, &enabled)) {
             let extension = gates[0].availability().extensions[0].name();

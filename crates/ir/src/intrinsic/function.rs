@@ -25,6 +25,9 @@ pub struct Builtin {
     pub lowering: Lowering,
     /// Where it exists.
     pub availability: &'static Availability,
+    /// Whether GLSL ES declares it `highp`. If not, a result of `T`s has the highest precision among
+    /// the arguments of `T`s, and any other result is given full precision.
+    pub is_highp: bool,
 }
 
 /// An operation for each class of the overload's `T`.

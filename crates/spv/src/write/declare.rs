@@ -339,6 +339,9 @@ impl Writer<'_> {
     }
 
     fn write_constant(&mut self, constant: Constant) -> ConstantInfo {
+        if let Some(info) = self.extract_workgroup_axis(constant) {
+            return info;
+        }
         let data = &self.module.constants[constant];
         let annotations = self.module.constants.annotations.get(&constant);
         let parts = self.parts(constant);

@@ -8,6 +8,7 @@ mod blocks;
 mod code;
 mod declare;
 mod needs;
+mod workgroup;
 
 use std::fmt;
 
@@ -114,6 +115,7 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     }
     let mut writer = Writer::new(module, *options);
     writer.source();
+    writer.declare_workgroup_size();
     for entry in &module.entry_points {
         writer.function_id(entry.function);
     }
@@ -129,6 +131,9 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
         let is_visible = |it: &raddle_ir::Annotations| {
             options.keep_unused || it.get(spirv::Decoration::BuiltIn).is_some()
         };
+        if writer.workgroup_axis(constant).is_some() {
+            continue;
+        }
         if matches!(data.kind, ConstantKind::Specializable(_))
             || !module.constants.annotations.is_empty()
                 && module.constants.annotations.get(&constant).is_some_and(is_visible)
@@ -257,6 +262,8 @@ struct Writer<'a> {
     /// Scalars by their bits, and undefined values.
     literals: FxHashMap<(Type, Option<u64>), u32>,
     constants: Table<Constant, ConstantInfo>,
+    /// The built-in constant, once it is declared.
+    workgroup_size: Option<Constant>,
     globals: Table<Global, u32>,
     functions: Table<Func, FunctionInfo>,
     function_queue: SmallVec<[Func; 8]>,
@@ -285,6 +292,7 @@ impl<'a> Writer<'a> {
             signatures: FxHashMap::default(),
             literals: FxHashMap::with_capacity_and_hasher(14.max(values / 10), Default::default()),
             constants: Table::filled(module.constants.table().len(), ConstantInfo::default()),
+            workgroup_size: None,
             globals: Table::filled(module.globals.len(), 0),
             functions: Table::filled(module.functions.len(), FunctionInfo::default()),
             function_queue: SmallVec::new(),

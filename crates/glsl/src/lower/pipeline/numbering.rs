@@ -1,6 +1,6 @@
 //! The locations of a pipeline. Each link is numbered at its output, and the input follows.
 
-use raddle_ir::spirv::Decoration;
+use raddle_ir::spirv::{Decoration, ExecutionModel};
 use raddle_ir::{Annotations, Global};
 
 use super::removal::block_of;
@@ -65,7 +65,13 @@ impl Lowerer<'_> {
     pub(super) fn number_outputs(&mut self) -> Result<Vec<Option<u32>>> {
         let (mut spaces, count) = (self.reserve_locations()?, self.link.outputs.list.len());
         let (mut order, mut locations): (Vec<_>, _) = ((0..count).collect(), vec![None; count]);
-        order.sort_by_key(|&index| self.link.outputs.list[index].position);
+        // What may grow goes last, unless the host counts on the order.
+        let is_last = |global| {
+            self.stage != ExecutionModel::Fragment
+                && self.space_of(global).is_some_and(|(_, ty)| self.contents(ty).is_specialized)
+        };
+        let outputs = &self.link.outputs.list;
+        order.sort_by_key(|&index| (is_last(outputs[index].global), outputs[index].position));
         for index in order {
             let global = self.link.outputs.list[index].global;
             if self.globals[global].lacks.is_some() && self.space_of(global).is_some() {

@@ -73,10 +73,14 @@ impl Lowerer<'_> {
         }
         let earlier = self.scopes.get(declarator.name).map(|it| (it.at, it.meaning));
         let place = match earlier {
-            None => {
-                self.variables(declaration)?;
-                let meaning = self.scopes.get(declarator.name).map(|it| it.meaning);
-                let Some(Meaning::Term(Term::Place(place))) = meaning else { return Err(Reported) };
+            None => self.declare_output(declaration, declarator.name)?,
+            Some((_, Meaning::Term(Term::Place(input)))) if input.class == StorageClass::Input => {
+                // The input stays behind the output, for the code that comes before.
+                let hidden = self.scopes.hide(declarator.name, 0);
+                let declared = self.declare_output(declaration, declarator.name);
+                hidden.into_iter().for_each(|binding| self.scopes.reveal(binding));
+                let place = declared?;
+                self.scopes.bind(declarator.name, at, Meaning::Term(Term::Place(place)));
                 place
             }
             Some((_, Meaning::Invalid)) => return Err(Reported),
@@ -102,12 +106,26 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    fn declare_output(&mut self, declaration: &Declaration, name: Symbol) -> Result<Place> {
+        self.variables(declaration)?;
+        match self.scopes.get(name).map(|it| it.meaning) {
+            Some(Meaning::Term(Term::Place(place))) => Ok(place),
+            _ => Err(Reported),
+        }
+    }
+
+    /// The output of this name that the present function has declared before the token `at`.
+    pub(in crate::lower) fn local_output(&self, at: At, name: Symbol) -> Option<Place> {
+        let &(visible_from, place) =
+            self.link.outputs.local.get(&(self.link.position(at).0, name))?;
+        (at >= visible_from).then_some(place)
+    }
+
     /// What a name stands for that is neither in scope nor built in.
     pub(in crate::lower) fn linked_name(&mut self, at: At, name: Symbol) -> Result<Term> {
-        let place = match self.link.outputs.local.get(&(self.link.position(at).0, name)) {
-            Some(&(visible_from, place)) if at >= visible_from => Some(place),
-            _ if self.link.is_module() => self.pull_name(at, name)?,
-            _ => None,
+        let place = match self.local_output(at, name) {
+            None if self.link.is_module() => self.pull_name(at, name)?,
+            place => place,
         };
         match place {
             Some(place) => Ok(Term::Place(self.settled(place))),

@@ -1,6 +1,11 @@
-//! Resources across stages. Those with one name are one resource, with one type, set and binding.
+//! Resources across stages.
+//!
+//! In a module, those with one name are one resource, with one type, set and binding. Stage files are
+//! matched as Vulkan does: a binding that is given identifies a resource, and each stage has its own
+//! view of a buffer and of the push constants. There a name counts only where the binding is open.
 
-use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::spirv::{Decoration, ImageFormat, StorageClass};
+use raddle_ir::{Type, TypeData};
 use rustc_hash::FxHashMap;
 
 use super::Declared;
@@ -16,6 +21,13 @@ use crate::word::Keyword;
 /// One declaration of a resource, with the number of its stage.
 type Site = (usize, Declared);
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    /// A set and a binding.
+    Descriptor(u32, u32),
+    PushConstants,
+}
+
 struct Resource {
     first: Site,
     /// The set and the binding, each with the declaration that gives it.
@@ -30,39 +42,7 @@ pub(super) fn bind(stages: &mut [Lowerer]) -> Result<()> {
         .flat_map(|(index, stage)| stage.link.resources.iter().map(move |&it| (index, it)));
     let mut sites: Vec<Site> = sites.collect();
     sites.sort_by_key(|&(stage, it)| ((!it.is_shared).then_some(stage), it.position));
-    let (mut resources, mut by_name) = (Vec::<Resource>::new(), FxHashMap::default());
-    let mut owners = Vec::with_capacity(sites.len());
-    for &site @ (stage, declared) in &sites {
-        let name = if declared.block == Symbol::NONE { declared.name } else { declared.block };
-        let index = *by_name.entry(name).or_insert(resources.len());
-        match resources.get(index) {
-            Some(resource) => check_types(stages, site, resource.first)?,
-            None => resources.push(Resource { first: site, numbers: [None; 2] }),
-        }
-        let (stage, known) = (&stages[stage], &mut resources[index].numbers);
-        let word = |kind| {
-            stage.module.globals[declared.global].annotations.get(kind).map(|words| words[0])
-        };
-        let given = [
-            word(Decoration::DescriptorSet).filter(|_| stage.globals[declared.global].names_set),
-            word(Decoration::Binding),
-        ];
-        for (kind, number) in
-            given.into_iter().enumerate().filter_map(|(kind, it)| Some((kind, it?)))
-        {
-            let (other, first) = *known[kind].get_or_insert((number, site));
-            if other != number {
-                let noun = ["set", "binding"][kind];
-                return conflict(
-                    stages,
-                    site,
-                    first,
-                    &format!("has the {noun} {number} here, but {other}"),
-                );
-            }
-        }
-        owners.push(index);
-    }
+    let (resources, owners) = identify(stages, &sites)?;
     let slots = number(stages, &resources);
     for ((stage, declared), owner) in sites.into_iter().zip(owners) {
         let Some([set, binding]) = slots[owner] else { continue };
@@ -73,6 +53,73 @@ pub(super) fn bind(stages: &mut [Lowerer]) -> Result<()> {
             .retain(|it| !matches!(it.kind, Decoration::DescriptorSet | Decoration::Binding));
         add_decoration(annotations, Decoration::DescriptorSet, &[set]);
         add_decoration(annotations, Decoration::Binding, &[binding]);
+    }
+    Ok(())
+}
+
+/// The resources, and for each site the number of its own.
+fn identify(stages: &mut [Lowerer], sites: &[Site]) -> Result<(Vec<Resource>, Vec<usize>)> {
+    let (mut resources, mut owners) = (Vec::<Resource>::new(), vec![0; sites.len()]);
+    let (mut by_name, mut by_slot) = (FxHashMap::default(), FxHashMap::default());
+    // Where a name has both, the sites that lack a binding follow one that has it.
+    let mut order: Vec<_> =
+        (0..sites.len()).map(|index| (index, own_slot(stages, sites[index]))).collect();
+    order.sort_by_key(|(_, slot)| slot.is_none());
+    for (index, slot) in order {
+        let site @ (_, declared) = sites[index];
+        let name = if declared.block == Symbol::NONE { declared.name } else { declared.block };
+        let owner = match slot {
+            Some(slot) => *by_slot.entry((name, slot)).or_insert(resources.len()),
+            None => *by_name.entry(name).or_insert(resources.len()),
+        };
+        if declared.place.class != StorageClass::PushConstant {
+            by_name.entry(name).or_insert(owner);
+        }
+        match resources.get(owner) {
+            Some(resource) => check_types(stages, site, resource.first, slot.is_some())?,
+            None => resources.push(Resource { first: site, numbers: [None; 2] }),
+        }
+        add_numbers(stages, site, &mut resources[owner])?;
+        owners[index] = owner;
+    }
+    Ok((resources, owners))
+}
+
+/// The set and the binding that a declaration gives.
+fn given_numbers(stages: &[Lowerer], (stage, declared): Site) -> [Option<u32>; 2] {
+    let (stage, global) = (&stages[stage], declared.global);
+    let word = |kind| stage.module.globals[global].annotations.get(kind).map(|words| words[0]);
+    [
+        word(Decoration::DescriptorSet).filter(|_| stage.globals[global].names_set),
+        word(Decoration::Binding),
+    ]
+}
+
+/// What identifies a resource of a stage file besides its name, unless its binding is open.
+fn own_slot(stages: &[Lowerer], site @ (stage, declared): Site) -> Option<Slot> {
+    match given_numbers(stages, site) {
+        _ if stages[stage].link.is_module() => None,
+        _ if declared.place.class == StorageClass::PushConstant => Some(Slot::PushConstants),
+        [set, binding] => Some(Slot::Descriptor(set.unwrap_or(0), binding?)),
+    }
+}
+
+/// Gives a resource the numbers of one more declaration, which must agree with those that it has.
+fn add_numbers(stages: &mut [Lowerer], site: Site, resource: &mut Resource) -> Result<()> {
+    let given = given_numbers(stages, site);
+    for ((number, known), noun) in
+        given.into_iter().zip(&mut resource.numbers).zip(["set", "binding"])
+    {
+        let Some(number) = number else { continue };
+        let (other, first) = *known.get_or_insert((number, site));
+        if other != number {
+            return conflict(
+                stages,
+                site,
+                first,
+                &format!("has the {noun} {number} here, but {other}"),
+            );
+        }
     }
     Ok(())
 }
@@ -94,7 +141,8 @@ fn number(stages: &[Lowerer], resources: &[Resource]) -> Vec<Option<[u32; 2]>> {
     resources.iter().map(slot).collect()
 }
 
-fn check_types(stages: &mut [Lowerer], site: Site, first: Site) -> Result<()> {
+/// Checks that two declarations have one type; or, as `views`, that one descriptor can serve both.
+fn check_types(stages: &mut [Lowerer], site: Site, first: Site, views: bool) -> Result<()> {
     let [(ours, a), (theirs, b)] = [site, first].map(|(stage, it)| (&stages[stage], it.place));
     let kinds = [a, b].map(|it| match it.class {
         StorageClass::PushConstant => "a push constant block",
@@ -105,7 +153,11 @@ fn check_types(stages: &mut [Lowerer], site: Site, first: Site) -> Result<()> {
     if kinds[0] != kinds[1] {
         return conflict(stages, site, first, &format!("is {} here, but {}", kinds[0], kinds[1]));
     }
-    if Comparison::new(ours, theirs).are_equal(a.ty, b.ty) {
+    let agrees = match views {
+        true => can_share(image_of(ours, a.ty), image_of(theirs, b.ty)),
+        false => Comparison::new(ours, theirs).are_equal(a.ty, b.ty),
+    };
+    if agrees {
         return Ok(());
     }
     let problem = match (ours.name_of(a.ty), theirs.name_of(b.ty)) {
@@ -113,6 +165,31 @@ fn check_types(stages: &mut [Lowerer], site: Site, first: Site) -> Result<()> {
         (a, b) => format!("is a `{a}` here, but a `{b}`"),
     };
     conflict(stages, site, first, &problem)
+}
+
+/// What a descriptor of this type holds, leaving aside any sampler that it is combined with.
+fn image_of(stage: &Lowerer, ty: Type) -> TypeData {
+    match stage.module.types.get(stage.innermost(ty)) {
+        TypeData::SampledImage(image) => stage.module.types.get(image),
+        data => data,
+    }
+}
+
+fn can_share(a: TypeData, b: TypeData) -> bool {
+    use TypeData::{Image, Sampler, Struct};
+    match (a, b) {
+        (Struct(_), Struct(_)) => true,
+        (Image(image), Sampler) | (Sampler, Image(image)) => !image.storage,
+        (Image(a), Image(b)) => {
+            let is_open = [a, b].iter().any(|it| it.format == ImageFormat::Unknown);
+            a == raddle_ir::Image {
+                depth: a.depth,
+                format: if is_open { a.format } else { b.format },
+                ..b
+            }
+        }
+        _ => a == b,
+    }
 }
 
 fn conflict(

@@ -23,7 +23,7 @@ const fn special(name: &'static str, pattern: &str, scalars: Scalars, which: Spe
 /// A row whose overloads follow from its lowering.
 const fn shape(name: &'static str, lowering: Lowering) -> Builtin {
     let overloads = Overloads::new(Scalars::of(&[]), "void()");
-    Builtin { name, overloads, lowering, availability: &Availability::ALWAYS }
+    Builtin { name, overloads, lowering, availability: &Availability::ALWAYS, is_highp: false }
 }
 
 const fn texture(name: &'static str, mut parts: &[S]) -> Builtin {
@@ -42,6 +42,10 @@ impl Builtin {
 
     const fn needs(self, availability: &'static Availability) -> Self {
         Self { availability, ..self }
+    }
+
+    const fn highp(self) -> Self {
+        Self { is_highp: true, ..self }
     }
 
     const fn operands(self, operands: &'static [Operand]) -> Self {
@@ -256,7 +260,7 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("fma", "G(G, G, G)", FLOATS, alu(A::Fma)).needs(&FMA),
     row("frexp", "G(G, out i32.n)", FLOATS, one(I::FrexpStruct)).pair(false).needs(&BITS),
     row("frexp", "f16.n(f16.n, out i16.n)", PLAIN, one(I::FrexpStruct)).pair(false).needs(&SIZED),
-    row("ldexp", "G(G, i32.n)", FLOATS, one(I::Ldexp)).needs(&BITS),
+    row("ldexp", "G(G, i32.n)", FLOATS, one(I::Ldexp)).highp().needs(&BITS),
 
     // Bit casts and packing.
     row("floatBitsToInt", "i32.n(f32.n)", PLAIN, alu(A::Bitcast)).needs(&CASTS),
@@ -356,7 +360,7 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("imulExtended", "void(i32.n, i32.n, out i32.n, out i32.n)", PLAIN, one(I::SMulExtended)).pair(true).needs(&BITS),
     row("bitfieldExtract", "G(G, i32, i32)", UP_TO_WORDS, integers(I::BitFieldSExtract, I::BitFieldUExtract)).needs(&BITS),
     row("bitfieldInsert", "G(G, G, i32, i32)", UP_TO_WORDS, one(I::BitFieldInsert)).needs(&BITS),
-    row("bitfieldReverse", "G(G)", UP_TO_WORDS, one(I::BitReverse)).needs(&BITS),
+    row("bitfieldReverse", "G(G)", UP_TO_WORDS, one(I::BitReverse)).highp().needs(&BITS),
     row("bitCount", "i32.n(G)", WORDS, one(I::BitCount)).needs(&BITS),
     row("bitCount", "i8.n(G)", BYTES, one(I::BitCount)).needs(&BITS),
     row("bitCount", "i16.n(G)", SHORTS, one(I::BitCount)).needs(&BITS),

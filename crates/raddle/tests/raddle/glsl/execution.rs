@@ -64,6 +64,19 @@ fn arguments_are_evaluated_in_order_and_copied_back() {
 }
 
 #[test]
+fn an_argument_is_read_at_its_turn_whatever_other_overloads_do_with_it() {
+    let declarations = "int level = 1, levels[70];
+        int raise() { level = levels[69] = 7; return 2; }
+        int join(int tens, int ones) { return 10 * tens + ones; } void join(out vec2 pair, int x) {}
+        int last(int all[70], int ones) { return 10 * all[69] + ones; } void last(out int a, int b) {}
+        void add(inout int sum, int more) { sum += more; }";
+    let body = "out_[0] = join(level, raise()); level = 1; out_[1] = join(level, one > 0 ? level++ : 0);
+        levels[69] = 3; out_[2] = last(levels, raise()); level = 1; add(level, raise()); out_[3] = level;
+        for (level = 1; join(level, raise()) == 12; level = 2) out_[4] += 1;";
+    check(declarations, body, &[12, 11, 32, 3, 2]);
+}
+
+#[test]
 fn long_and_specialized_arrays_are_copied_and_compared_whole() {
     let declarations = "layout(constant_id = 0) const int N = 3;
         struct S { bool flags[N]; int many[100]; };
@@ -88,6 +101,40 @@ fn a_literal_keeps_its_digits_as_a_double() {
         "out_[0] = int(TENTH == -0.1lf); out_[1] = int(float(one) * 0.1 == 0.1lf);",
         &[1, 0],
     );
+}
+
+#[test]
+fn constants_that_are_equal_as_floats_are_equal_as_doubles() {
+    let declarations = "const float TENTH = 0.1, ALL[2] = float[](0.5, TENTH);
+        struct S { int i; mat2 m; }; const S HELD = S(1, mat2(0.1)); const vec3 V = vec3(1.0, vec2(0.1, 0.2));";
+    let forms =
+        ["TENTH", "ALL[1]", "HELD.m[1][1]", "V.zy.y", "abs(-TENTH)", "0.5 * V.z", "dvec3(V).y"];
+    let tests =
+        forms.iter().enumerate().map(|(at, it)| format!("out_[{at}] = int(limit == {it});"));
+    check(declarations, &format!("double limit = 0.1; {}", tests.collect::<String>()), &[1; 7]);
+    check(
+        "",
+        "out_[0] = int(double(floor(0.57 * 100.0))); out_[1] = int(float(0.1lf) == 0.1lf);",
+        &[57, 0],
+    );
+}
+
+#[test]
+fn huge_constants_are_compared_without_visiting_each_element() {
+    let pairs = (0..60).map(|at| {
+        format!(
+            "struct S{0} {{ S{at} a, b; }}; const S{0} s{0} = S{0}(s{at}, s{at}), z{0} = {{}};",
+            at + 1
+        )
+    });
+    let declarations = format!(
+        "#extension GL_EXT_null_initializer : require
+        const int zeros[2000000000][2000000000] = {{}}; struct S0 {{ int x; }}; const S0 s0 = S0(1); {}",
+        pairs.collect::<String>()
+    );
+    let body = "out_[0] = int(zeros == zeros); out_[1] = int(zeros[7] != zeros[9]);
+        out_[2] = int(s60 == s60); out_[3] = int(s60 == z60);";
+    check(&declarations, body, &[1, 0, 1, 0]);
 }
 
 #[test]

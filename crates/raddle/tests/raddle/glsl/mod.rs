@@ -10,6 +10,7 @@ mod limits;
 mod optimizer;
 mod pipelines;
 mod preprocessor;
+mod qualifiers;
 mod reports;
 mod stages;
 

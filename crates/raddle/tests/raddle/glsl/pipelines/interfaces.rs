@@ -222,3 +222,10 @@ fn a_wrong_passthrough_is_reported_at_its_statement() {
         &["root.glsl:4:3", "redeclared without it"],
     );
 }
+
+#[test]
+fn an_output_in_a_function_may_take_the_name_of_a_declared_input() {
+    let module = module("@vertex in vec2 uv; void main() { gl_Position.xy = uv; { out vec2 uv = uv * 2.0; } uv.x = 1.0; }
+        @fragment in vec2 uv; void main() { out vec2 uv = uv.yx; }");
+    assert_eq!(interfaces(&module), ["vert: <uv 0, >uv 0", "frag: <uv 0, >uv 0"]);
+}

@@ -73,3 +73,36 @@ fn each_linked_file_needs_a_stage_of_its_own() {
         .link([StageFile { name: "a.glsl", source: VERTEX, stage: Some(Stage::Vertex) }])
         .unwrap();
 }
+
+fn with_resources(vertex: &str, fragment: &str) -> Result<Module, Error> {
+    let vertex = format!("#version 450\n{vertex} void main() {{ gl_Position = vec4(used); }}");
+    let fragment =
+        format!("#version 450\n{fragment} out vec4 color; void main() {{ color = vec4(used); }}");
+    compiler().link([("a.vert", &*vertex), ("a.frag", &*fragment)])
+}
+
+#[test]
+fn a_given_binding_identifies_a_resource_and_each_stage_has_its_view() {
+    let vertex = "layout(binding = 1) uniform B { float used; };";
+    for (fragment, resource) in [
+        ("layout(binding = 3) buffer B { int used; };", "B 0.3"),
+        ("layout(set = 2, binding = 1) uniform B { int used; };", "B 2.1"),
+        ("layout(binding = 1) uniform B { float first; vec4 used; };", "B 0.1"),
+        ("layout(binding = 1) uniform B { layout(offset = 16) vec4 used; };", "B 0.1"),
+        ("uniform B { float used; };", "B 0.1"),
+    ] {
+        let found = interfaces(&with_resources(vertex, fragment).unwrap());
+        assert_eq!(found, ["vert: B 0.1".into(), format!("frag: >color 0, {resource}")]);
+    }
+    let ranges = ["0", "16"].map(|it| {
+        format!("layout(push_constant) uniform P {{ layout(offset = {it}) vec4 used; }};")
+    });
+    with_resources(&ranges[0], &ranges[1]).and_then(|it| it.reflect()).unwrap();
+    assert_fails(
+        with_resources(vertex, "layout(binding = 1) buffer B { float used; };"),
+        &["a storage buffer here"],
+    );
+    let [flat, cube] = ["2D", "Cube"]
+        .map(|it| format!("layout(binding = 0) uniform sampler{it} map; float used;"));
+    assert_fails(with_resources(&flat, &cube), &["`samplerCube` here"]);
+}

@@ -137,3 +137,26 @@ fn the_stages_must_agree_on_a_resource() {
         &["only one push constant block"],
     );
 }
+
+#[test]
+fn no_location_is_given_after_an_array_that_the_host_may_lengthen() {
+    let sized = |rest: &str| format!("layout(constant_id = 0) const int n = 2; @vertex {rest}");
+    let reader = "void main() {} @fragment void main() { out vec4 c = a[1] + b[0]; }";
+    let one = module(&sized(&format!("out vec4 a[n]; out vec4 b[1]; {reader}")));
+    assert_eq!(interfaces(&one)[0], "vert: >b 0, >a 1");
+    assert_eq!(interfaces(&one.specialize("n", 5))[0], "vert: >a 0, >b 5");
+    let given =
+        module(&sized(&format!("out vec4 a[n]; layout(location = 3) out vec4 b[1]; {reader}")));
+    assert_eq!(interfaces(&given)[0], "vert: >b 3, >a 4");
+    for declarations in [
+        format!("out vec4 a[n]; out vec4 b[n]; {reader}"),
+        format!("layout(location = 0) out vec4 a[n]; out vec4 b[1]; {reader}"),
+        format!("out Block {{ vec4 a[n]; }}; out vec4 b[n + 1]; {reader}"),
+        "in vec4 a[n]; in vec4 b; void main() {}".into(),
+        "layout(location = 0) out Block { layout(location = 0) vec4 a[n]; vec4 b; }; void main() {}".into(),
+        "layout(xfb_offset = 0, xfb_stride = 256) out Block { vec4 a[n]; vec4 b; }; void main() {}".into(),
+    ] {
+        super::fails(&sized(&declarations), &["follows an array whose size is a specialization constant"]);
+        interfaces(&module(&sized(&declarations)).specialize("n", 5));
+    }
+}

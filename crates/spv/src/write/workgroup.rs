@@ -1,0 +1,53 @@
+//! Makes every use of the workgroup's size go through the constant that is the built-in.
+//!
+//! spirv-cross declares neither its specializable parts nor a second composite of them. It follows only
+//! the built-in and what is extracted from that, which is what glslang writes.
+
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op as Core};
+use raddle_ir::{Constant, ConstantKind};
+
+use super::{ConstantInfo, Writer};
+
+impl Writer<'_> {
+    /// Declares the built-in before anything else can name its parts.
+    pub(super) fn declare_workgroup_size(&mut self) {
+        let (constants, entries) = (&self.module.constants, &self.module.entry_points);
+        let builtins = constants.annotations.iter().filter(|(_, annotations)| {
+            annotations.get(Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize as u32])
+        });
+        let Some(size) = builtins.map(|(&it, _)| it).min() else { return };
+        let mut modes = entries.iter().flat_map(|entry| &entry.modes);
+        if modes.any(|mode| mode.kind == ExecutionMode::LocalSizeId) {
+            return;
+        }
+        self.constant_id(size);
+        self.workgroup_size = Some(size);
+        for (constant, data) in constants.table().iter() {
+            if *data == constants[size] && !constants.annotations.contains_key(&constant) {
+                self.constants[constant] = self.constants[size];
+            } else if self.workgroup_axis(constant).is_some() {
+                self.constants[constant] = ConstantInfo::default();
+            }
+        }
+    }
+
+    /// If `constant` is a specializable part of the built-in, that and the part's number.
+    pub(super) fn workgroup_axis(&self, constant: Constant) -> Option<(Constant, u32)> {
+        let (constants, size) = (&self.module.constants, self.workgroup_size?);
+        let (ConstantKind::Composite(parts), ConstantKind::Specializable(_)) =
+            (&constants[size].kind, &constants[constant].kind)
+        else {
+            return None;
+        };
+        Some((size, parts.iter().position(|&part| part == constant)? as u32))
+    }
+
+    /// Writes what stands for such a part.
+    pub(super) fn extract_workgroup_axis(&mut self, constant: Constant) -> Option<ConstantInfo> {
+        let (size, axis) = self.workgroup_axis(constant)?;
+        let (ty, id) = (self.type_id(self.module.constants[constant].ty), self.new_id());
+        let operands = [ty, id, Core::CompositeExtract as u32, self.constants[size].id, axis];
+        self.declarations.add(Core::SpecConstantOp, operands);
+        Some(ConstantInfo { id, is_specialized: true })
+    }
+}
