@@ -249,7 +249,7 @@ pub(crate) enum ExpressionKind {
     NonUniform(Id<Expression>),
     /// `{ a, b }`, in an initializer.
     Braces(List<Expression>),
-    /// Among the arguments of a `spirv_` keyword, `name = value` or `name = [values]`.
+    /// Among the arguments of a `spirv_` keyword, `name = value`, `name = [values]` or `spirv_id value`.
     Named(Symbol, List<Expression>),
     /// Among the arguments of a `spirv_` keyword, a type.
     Type(Id<TypeName>),

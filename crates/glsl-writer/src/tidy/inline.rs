@@ -314,7 +314,8 @@ impl Inliner<'_> {
             }
             if effect.is_observable() {
                 with_effects = with_effects.max(Some((position, var)));
-            } else if self.is_current(value, run.start + position) {
+            } else if self.is_current(value, run.start + position) && !may_change(stmt, var, value)
+            {
                 self.substitute(stmt, target, var, run.take(position));
             }
         }
@@ -369,6 +370,20 @@ fn may_skip(expr: &Expr, var: Var) -> bool {
         matches!(it.kind, Kind::Ternary | Kind::Infix("&&" | "||"))
             && it.args[1..].iter().any(|arg| arg.mentions(var))
     })
+}
+
+/// Whether a call in `stmt` that does not wait for `var` may change what `value` reads.
+fn may_change(stmt: &Stmt, var: Var, value: &Expr) -> bool {
+    let mut changes = |call: &Expr| {
+        if !matches!(call.kind, Kind::Call(..)) {
+            return false;
+        }
+        let mut outputs = call.args.iter().filter(|arg| arg.kind == Kind::Out).peekable();
+        let writes = call.own_effect().is_observable() || outputs.peek().is_some();
+        let is_read = |out: &Expr| out.args[0].root().as_var().is_some_and(|it| value.mentions(it));
+        writes && !call.mentions(var) && (value.effect() != Effect::Pure || outputs.any(is_read))
+    };
+    stmt.exprs.iter().any(|expr| expr.any(&mut changes))
 }
 
 /// Whether the parts of `stmt` that do not wait for `var` are blind to the effects of `value`.

@@ -112,12 +112,12 @@ impl Lowerer<'_> {
             fail!(self, at, "this kind of block cannot be an array");
         }
         annotations.name = Some(self.text(name).into());
-        self.decorate(
-            &mut annotations,
-            qualified
-                .keywords
-                .and(MEMORY.or(Keywords::of(&[Keyword::Patch, Keyword::PerPrimitive]))),
-        );
+        // SPIR-V lets only the variable of a descriptor repeat the memory qualifiers of its members.
+        let repeated = match class {
+            Uniform | StorageBuffer | PhysicalStorageBuffer => MEMORY,
+            _ => Keywords::of(&[Keyword::Patch, Keyword::PerPrimitive]),
+        };
+        self.decorate(&mut annotations, qualified.keywords.and(repeated));
         if class == Workgroup {
             add_decoration(&mut annotations, Decoration::Aliased, &[]);
         }

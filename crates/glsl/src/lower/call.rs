@@ -17,7 +17,7 @@ use super::memory::Sharing;
 use super::place::{Place, Root, Term};
 use super::qualifier::{MEMORY, SHARING};
 use super::scope::{Meaning, Wanted};
-use super::value::Rvalue;
+use super::value::{Form, Rvalue};
 use crate::ast::{At, Expression, Keywords, List};
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
@@ -187,16 +187,15 @@ impl Lowerer<'_> {
     #[inline]
     fn input(&mut self, argument: Argument, parameter: Parameter) -> Result<Rvalue> {
         let value = self.value_of(argument)?;
-        if value.sharing != Sharing::NONE && self.holds_references(value.ty) {
-            let is_shared = !parameter.keywords.and(SHARING).is_empty();
-            if let Some(dropped) = value.sharing.keywords().iter().next().filter(|_| !is_shared) {
-                fail!(
-                    self,
-                    argument.at,
-                    "this reference is `{}`, so the parameter must be too",
-                    dropped.text()
-                );
-            }
+        if value.sharing != Sharing::NONE
+            && self.holds_references(value.ty)
+            && parameter.keywords.and(SHARING).is_empty()
+            // As with glslc, an address that is computed or converted may leave them behind.
+            && matches!(value.form, Form::Runtime(it) if self.body.function[it].op == Op::Load)
+            && let Some(dropped) = value.sharing.keywords().iter().next()
+        {
+            let dropped = dropped.text();
+            fail!(self, argument.at, "this reference is `{dropped}`, so the parameter must be too");
         }
         self.coerce(argument.at, value, parameter.ty)
     }

@@ -121,7 +121,8 @@ impl Lowerer<'_> {
                 fail!(self, at, "a `buffer` variable must be in a block")
             }
             StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => {
-                self.allow(qualified, common.or(SHARING), |_| false, "shared memory")?;
+                let memory = if self.contents(ty).has_reference { MEMORY } else { SHARING };
+                self.allow(qualified, common.or(memory), |_| false, "shared memory")?;
                 self.require_arithmetic(at, self.innermost(ty))?;
                 self.mark_aliasing(&mut annotations, ty, keywords);
             }

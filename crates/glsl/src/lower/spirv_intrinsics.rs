@@ -16,7 +16,7 @@ use super::conversion::integer;
 use super::place::Term;
 use super::qualifier::Qualified;
 use super::scope::Meaning;
-use super::value::{Form, Rvalue};
+use super::value::Rvalue;
 use crate::ast::{At, Clause, Expression, ExpressionKind};
 use crate::message::Result;
 use crate::word::{Keyword, Word};
@@ -37,6 +37,8 @@ pub(super) struct Arguments {
     pub(super) number: u32,
     /// Constants. An `undef` stands for its type.
     pub(super) operands: Vec<Constant>,
+    /// The positions of those that `spirv_id` keeps from being literals.
+    ids: Vec<usize>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -72,6 +74,10 @@ impl<'a> Lowerer<'a> {
                     "id" => number = Some(self.known_word(value, "an id")?),
                     "set" => {
                         arguments.set = Some(self.spirv_text(value).map(|text| self.string(&text))?)
+                    }
+                    "spirv_id" => {
+                        arguments.ids.push(arguments.operands.len());
+                        arguments.operands.push(self.spirv_operand(value)?);
                     }
                     "extensions" => {
                         let name = self.spirv_text(value)?;
@@ -146,10 +152,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn literal_words(&self, constant: Constant) -> Option<Vec<u32>> {
         let data = &self.module.constants[constant];
         match &data.kind {
-            &ConstantKind::Scalar(bits) => {
-                let is_wide = data.ty.component().is_some_and(|it| it.bits() == 64);
-                Some([bits as u32, (bits >> 32) as u32][..1 + usize::from(is_wide)].into())
-            }
+            &ConstantKind::Scalar(bits) => Some(words_of(data.ty.component()?, bits).collect()),
             ConstantKind::String(text) => {
                 let padded = [text.as_bytes(), &[0; 4]].concat();
                 Some(padded.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
@@ -171,7 +174,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn spirv_type(&mut self, clause: &Clause) -> Result<Type> {
-        let Arguments { number, operands, .. } = self.spirv_arguments(clause, 0)?;
+        let Arguments { number, operands, ids, .. } = self.spirv_arguments(clause, 0)?;
         let opcode = self.opcode(clause.at, number)?;
         if let Some(op) = spirv::Op::from_u32(number).filter(|op| !op.is_type()) {
             fail!(self, clause.at, "`Op{op:?}` declares no type");
@@ -187,7 +190,14 @@ impl<'a> Lowerer<'a> {
                 Type::scalar(integer(bits as u32, sign != 0))
             }
             _ => {
-                let operands = self.spelt_out(&operands);
+                let each = operands.into_iter().enumerate().flat_map(|(position, operand)| {
+                    if ids.binary_search(&position).is_ok() {
+                        vec![operand]
+                    } else {
+                        self.spelt_out(&[operand])
+                    }
+                });
+                let operands = each.collect();
                 let operands =
                     self.module.constants.intern(Type::VOID, ConstantKind::Composite(operands));
                 self.module.types.intern(TypeData::Raw { opcode, operands })
@@ -258,10 +268,13 @@ impl<'a> Lowerer<'a> {
         let mut args: Vec<_> =
             instruction.set.into_iter().chain([Rvalue::immediate(instruction.number)]).collect();
         for parameter in self.functions[func].parameters.clone() {
-            args.push(if parameter.is_output() {
+            if parameter.is_output() {
                 match self.take_argument(&mut call)? {
                     Argument { term: Term::Place(place), .. } if place.swizzle.is_none() => {
-                        self.address(&place)
+                        // What the instruction does with it is not known.
+                        self.note_read(&place);
+                        self.share_member(&place);
+                        args.push(self.address(&place));
                     }
                     Argument { at, .. } => fail!(
                         self,
@@ -270,19 +283,28 @@ impl<'a> Lowerer<'a> {
                     ),
                 }
             } else if parameter.keywords.has(Keyword::SpirvLiteral) {
-                let Form::Bits(bits) = self.take_constant(&mut call, parameter.ty)?.form else {
-                    fail!(self, call.at, "a `spirv_literal` must be a scalar that is known now");
+                let value = self.take_constant(&mut call, parameter.ty)?;
+                let (Some(scalar), Some(components)) =
+                    (value.ty.component(), self.components(value))
+                else {
+                    fail!(self, call.at, "a `spirv_literal` must be a number that is known now");
                 };
-                Rvalue::immediate(bits as u32)
+                let words = components.into_iter().flat_map(|bits| words_of(scalar, bits));
+                args.extend(words.map(Rvalue::immediate));
             } else {
-                self.take(&mut call, parameter.ty)?
-            });
+                args.push(self.take(&mut call, parameter.ty)?);
+            }
         }
         let intrinsic = instruction.set.map_or(Intrinsic::Raw, |_| Intrinsic::ExtInst);
         let mut result = self.intrinsic(intrinsic, self.functions[func].result, &args);
         result.is_non_uniform |= self.functions[func].keywords.has(Keyword::NonUniform);
         Ok(result)
     }
+}
+
+/// The one or two words of a literal.
+fn words_of(scalar: Scalar, bits: u64) -> impl Iterator<Item = u32> {
+    [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.bits().div_ceil(32) as usize)
 }
 
 /// Whether an instruction declares something or leads elsewhere.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::implicit::ImplicitId;
-use super::qualifier::{PRECISIONS, Qualified};
+use super::qualifier::{GENERAL, PRECISIONS, Qualified};
 use super::scope::{Meaning, Wanted};
 use super::value::Precision;
 use crate::ast::{
@@ -19,7 +19,6 @@ use crate::limit;
 use crate::message::{Reported, Result};
 use crate::symbol::Symbol;
 use crate::type_name::{BasicType, Family, image_name, numeric_name};
-use crate::word::Keyword;
 
 /// What GLSL knows of a struct or block, beyond the IR's [`StructData`].
 #[derive(Clone, Default)]
@@ -291,18 +290,19 @@ impl Lowerer<'_> {
         declarations: List<Declaration>,
     ) -> Result<Type> {
         let mut members = Vec::with_capacity(declarations.len());
+        let mut parts = Vec::with_capacity(declarations.len());
         for declaration in self.tree.declarations.iter(declarations) {
             let qualified = self.qualified(declaration)?;
-            let allowed = PRECISIONS.or(Keywords::of(&[Keyword::Precise, Keyword::NonUniform]));
-            self.allow(&qualified, allowed, |_| false, "a struct's member")?;
+            self.allow(&qualified, GENERAL, |_| false, "a struct's member")?;
             self.members(declaration, &qualified, Keywords::default(), &mut members)?;
-        }
-        let mut parts = Vec::with_capacity(members.len());
-        for member in &members {
-            if self.contents(member.ty).has_unsized {
-                fail!(self, member.at, "an array in a struct needs a size");
+            for member in &members[parts.len()..] {
+                if self.contents(member.ty).has_unsized {
+                    fail!(self, member.at, "an array in a struct needs a size");
+                }
+                let mut annotations = self.member_annotations(member);
+                self.literal_decorations(&qualified, &mut annotations)?;
+                parts.push(Member { ty: member.ty, annotations });
             }
-            parts.push(Member { ty: member.ty, annotations: self.member_annotations(member) });
         }
         let ty = self.add_struct(StructData {
             members: parts,

@@ -157,7 +157,7 @@ impl Lowerer<'_> {
             };
             self.allow(
                 qualified,
-                GENERAL.or(MEMORY).or(Keywords::of(&[Keyword::Const])),
+                GENERAL.or(MEMORY).or(Keywords::of(&[Keyword::Const, Keyword::SpirvStorageClass])),
                 is_id,
                 "this variable",
             )?;

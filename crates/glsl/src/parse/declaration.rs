@@ -346,6 +346,11 @@ impl Parser<'_> {
                 }
                 E::Named(name, values)
             }
+            (Kind::Identifier, _) if self.unit.symbols.text(self.token().symbol) == "spirv_id" => {
+                let (name, value, mut values) = (self.name()?, self.assignment()?, List::default());
+                self.tree.expressions.link(&mut values, value);
+                E::Named(name, values)
+            }
             (Kind::TypeName, after) if after != Kind::LeftParen => E::Type(self.type_name()?),
             (Kind::Keyword(Keyword::SpirvType | Keyword::CoopMat), _) => E::Type(self.type_name()?),
             _ => return self.assignment(),

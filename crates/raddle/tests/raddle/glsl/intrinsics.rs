@@ -55,6 +55,14 @@ fn a_decoration_makes_a_built_in_variable_in_any_stage() {
 }
 
 #[test]
+fn a_type_takes_a_constant_by_its_id() {
+    let source = "spirv_type(id = 28, int, spirv_id 5) five; layout(binding = 0) uniform spirv_type(id = 26) unit;
+        void main() { five = five; }";
+    let words = build(&compiler(), "a.comp", &format!("{HEAD}{source}"));
+    assert_eq!(find(&words, Op::TypeArray).len(), 1);
+}
+
+#[test]
 fn the_operands_of_known_numbers_are_checked() {
     for (declaration, message) in [
         ("layout(location = 0) spirv_decorate(31, 1.5) out float x;", "32-bit integer"),

@@ -77,6 +77,11 @@ fn other_memory_keeps_its_qualifiers() {
             "layout(binding = 0) subgroupcoherent buffer B { int x; }; void main() { x = 1; }",
             "%B 0 Coherent",
         ),
+        (
+            "layout(binding = 0) uniform highp restrict readonly B { Cell c; }; void main() {}",
+            "%B 0 NonWritable",
+        ),
+        ("shared restrict Cell c; void main() { c = cell; }", "%c RestrictPointer"),
         ("volatile shared int x; void main() { x = 1; }", "%x %int_1 Volatile"),
         (
             "restrict Cell get(restrict Cell c) { return c; } void main() { get(cell).value = 1; }",
@@ -92,6 +97,9 @@ fn other_memory_keeps_its_qualifiers() {
     ] {
         check(&Compiler::new(), "a.comp", &format!("{HEAD}{code}"), &[text, "!VulkanMemoryModel"]);
     }
+    let pushed =
+        "#version 450\nlayout(push_constant) uniform readonly P { int x; }; void main() {}";
+    check(&compiler(), "a.comp", pushed, &["%P 0 NonWritable"]);
     let fetch = "layout(binding = 0) nonprivate uniform sampler1D map;
         void main() { cell.value = int(texelFetch(map, 0, 0).x); }";
     check(&compiler(), "a.comp", &format!("{HEAD}{MODEL}{fetch}"), &["Lod|NonPrivateTexel"]);
@@ -212,5 +220,10 @@ fn references_go_by_pointer_and_the_workgroup_size_through_its_built_in() {
         "layout(local_size_x_id = 0) in; layout(binding = 0) buffer B { uvec3 all; uint x; };
         void main() { uvec3 size = gl_WorkGroupSize; all = size; x = size.x; }";
     let texts = ["CompositeExtract %gl_WorkGroupSize 0", " %gl_WorkGroupSize\n"];
-    check(&Compiler::new().vulkan(1).optimize(true), "a.comp", &format!("{HEAD}{sized}"), &texts);
+    check(
+        &Compiler::new().vulkan(1).optimize(true).debug(true),
+        "a.comp",
+        &format!("{HEAD}{sized}"),
+        &texts,
+    );
 }

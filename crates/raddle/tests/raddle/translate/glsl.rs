@@ -35,6 +35,19 @@ fn item(index: usize) -> String {
 }
 
 #[test]
+fn a_read_does_not_move_behind_a_call_that_changes_it() {
+    let source = "#version 450
+        layout(binding = 0) buffer Data { uint items[]; };
+        uint level = 1;
+        uint raise() { level += 6; return 2; }
+        uint bump(inout uint x) { return x++; }
+        uint join(uint tens, uint ones) { return 10 * tens + ones; }
+        void main() { uint x = items[0]; items[0] = join(level, raise()); items[1] = join(x, bump(x)); }";
+    let words = raddle::glsl::Compiler::new().vulkan(1).compile("a.comp", source).unwrap().output;
+    assert_computes(Shader::from_words(&words).unwrap(), &[3, 0], &[12, 33]);
+}
+
+#[test]
 fn literals_read_back_as_the_same_bits() {
     let mut rng = fastrand::Rng::with_seed(1);
     // The second is the one float whose shortest digits round to another by way of a double.

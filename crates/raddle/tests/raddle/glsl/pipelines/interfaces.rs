@@ -38,7 +38,7 @@ fn an_output_in_a_function_can_clash() {
         &["is a `vec2`, not a `vec3`", "declared here"],
     );
     fails(
-        "@vertex in vec2 a; void main() { out vec2 a = a; }",
+        "@vertex vec2 a; void main() { out vec2 a = a; }",
         &["not as an output", "declared here"],
     );
     fails("@vertex void main() { in vec2 a; }", &["only outside functions"]);
