@@ -266,7 +266,8 @@ impl Lowerer<'_> {
                     member.builtin = Some(self.builtin_member(member, self.text(block.name))?);
                 }
                 if let Some(&size) = self.inner_arrays.as_ref().and_then(|it| it.get(&member.at)) {
-                    member.ty = self.with_length(member.ty, size);
+                    let length = self.fixed_length(size);
+                    member.ty = self.with_length(member.ty, length);
                 }
                 if self.is_opaque(member.ty) {
                     fail!(self, member.at, "a block cannot hold `{}`", self.name_of(member.ty));

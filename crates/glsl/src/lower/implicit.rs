@@ -6,7 +6,7 @@
 
 use raddle_ir::intrinsic::availability::{Availability, Extension};
 use raddle_ir::spirv::ExecutionMode;
-use raddle_ir::{Global, Struct, Type, TypeData, Value};
+use raddle_ir::{Constant, Global, Struct, Type, TypeData, Value};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
@@ -24,7 +24,7 @@ pub(super) struct Implicit {
     sizing: Sizing,
     /// One more than the greatest constant index so far.
     needed: u32,
-    length: Option<u32>,
+    length: Option<Constant>,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +91,6 @@ impl Lowerer<'_> {
             return Ok(None);
         }
         let id = ImplicitId(self.implicit_arrays.len() as u32);
-        let length = length.map(|length| self.default_length(length));
         self.implicit_arrays.push(Implicit { at, owner, sizing, needed: 0, length });
         self.size_from(sizing).map(|size| self.resize(at, id, size)).transpose()?;
         Ok(length.is_none().then_some(id))
@@ -107,10 +106,21 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    pub(super) fn resize(&mut self, at: At, id: ImplicitId, size: u32) -> Result<()> {
+    fn resize(&mut self, at: At, id: ImplicitId, size: u32) -> Result<()> {
+        let length = self.fixed_length(size);
+        self.give_length(at, id, length)
+    }
+
+    pub(super) fn fixed_length(&mut self, size: u32) -> Constant {
+        self.module.constants.scalar(Type::U32, size.into())
+    }
+
+    /// Gives an array a length, which may be a specialization constant.
+    pub(super) fn give_length(&mut self, at: At, id: ImplicitId, new: Constant) -> Result<()> {
         let Implicit { at: declared, owner, needed, length, .. } =
             self.implicit_arrays[id.0 as usize];
-        match length {
+        let size = self.default_length(new);
+        match length.map(|length| self.default_length(length)) {
             Some(length) if length == size => return Ok(()),
             Some(length) => {
                 self.error(at, format!("the array has {length} elements, but must have {size}"))
@@ -120,15 +130,15 @@ impl Lowerer<'_> {
                 format!("the array has {size} elements, but element {} is used", needed - 1),
             ),
             None => {
-                self.implicit_arrays[id.0 as usize].length = Some(size);
-                self.retype(owner, size);
+                self.implicit_arrays[id.0 as usize].length = Some(new);
+                self.retype(owner, new);
                 return Ok(());
             }
         };
         Err(if declared == at { Reported } else { self.also(declared, "it was declared here") })
     }
 
-    fn retype(&mut self, owner: Owner, size: u32) {
+    fn retype(&mut self, owner: Owner, size: Constant) {
         match owner {
             Owner::Global(global) => {
                 self.module.globals[global].ty =
@@ -146,16 +156,14 @@ impl Lowerer<'_> {
     }
 
     /// An array, or a pointer to one, with this length.
-    pub(super) fn with_length(&mut self, ty: Type, size: u32) -> Type {
+    pub(super) fn with_length(&mut self, ty: Type, size: Constant) -> Type {
         let data = match self.module.types.get(ty) {
             TypeData::Pointer(class, array) => {
                 TypeData::Pointer(class, self.with_length(array, size))
             }
-            TypeData::Array { element, stride, .. } => TypeData::Array {
-                element,
-                length: Some(self.module.constants.scalar(Type::U32, size.into())),
-                stride,
-            },
+            TypeData::Array { element, stride, .. } => {
+                TypeData::Array { element, length: Some(size), stride }
+            }
             other => other,
         };
         self.module.types.intern(data)
@@ -226,9 +234,10 @@ impl Lowerer<'_> {
     /// Sizes by their indices the chosen arrays that are still open.
     fn close_some(&mut self, first: usize, is_chosen: fn(Owner) -> bool) {
         for index in (first..self.implicit_arrays.len()).rev() {
-            let array = &mut self.implicit_arrays[index];
-            if is_chosen(array.owner) && array.length.is_none() && array.sizing != Sizing::Host {
-                let (owner, size) = (array.owner, *array.length.insert(array.needed.max(1)));
+            let Implicit { owner, length, sizing, needed, .. } = self.implicit_arrays[index];
+            if is_chosen(owner) && length.is_none() && sizing != Sizing::Host {
+                let size = self.fixed_length(needed.max(1));
+                self.implicit_arrays[index].length = Some(size);
                 self.retype(owner, size);
             }
         }

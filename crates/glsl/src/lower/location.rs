@@ -3,7 +3,7 @@
 //! The host may make an array longer if a specialization constant gives its size. So nothing is given
 //! a location after such an array.
 
-use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Global, Type, TypeData};
 
 use super::Lowerer;
@@ -113,7 +113,7 @@ impl Lowerer<'_> {
         lowest: u32,
     ) -> Result<u32> {
         let (space, ty) = self.space_of(global).unwrap_or((0, Type::VOID));
-        let (locations, at) = (&mut spaces.0[space], self.globals[global].at);
+        let (locations, at) = (&spaces.0[space], self.globals[global].at);
         let Contents { locations: count, is_specialized, .. } = self.contents(ty);
         // What may grow needs all the locations after it.
         let lowest = if is_specialized { lowest.max(locations.taken.len() as u32) } else { lowest };
@@ -128,12 +128,16 @@ impl Lowerer<'_> {
             fail!(self, at, "no location is left for this");
         }
         if let Some((_, array)) = locations.open.filter(|&(start, _)| start < first) {
-            return Err(self.follows_open_size(at, array, "a location"));
+            // The host numbers the attributes of a plain shader as glslc does, so those must stay.
+            if self.link.is_pipeline() || (self.stage, space) != (ExecutionModel::Vertex, 0) {
+                return Err(self.follows_open_size(at, array, "a location"));
+            }
+            self.warn(at, "a specialization constant can make an earlier input overlap this one; give it a location".into());
         }
         if is_specialized {
-            locations.open = Some((first, at));
+            spaces.0[space].open.get_or_insert((first, at));
         }
-        locations.take(first, count, [15; 2]);
+        spaces.0[space].take(first, count, [15; 2]);
         self.globals[global].lacks = None;
         add_decoration(
             &mut self.module.globals[global].annotations,

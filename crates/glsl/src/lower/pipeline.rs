@@ -113,6 +113,11 @@ impl Link<'_> {
         self.form == Form::Module
     }
 
+    /// Whether it is a stage of a module, or one of several files that are linked.
+    pub(super) fn is_pipeline(&self) -> bool {
+        matches!(self.form, Form::Files | Form::Module)
+    }
+
     fn position(&self, at: At) -> Position {
         (self.entry.map_or(0, |entry| entry.rank), at)
     }

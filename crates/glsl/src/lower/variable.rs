@@ -138,7 +138,7 @@ impl Lowerer<'_> {
             );
         }
         if let (Some(id), Some((_, Some(length)))) = (place.implicit, self.as_array(variable.ty)) {
-            self.resize(variable.at, id, self.default_length(length))?;
+            self.give_length(variable.at, id, length)?;
         }
         Ok(true)
     }

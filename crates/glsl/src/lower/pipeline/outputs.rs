@@ -178,7 +178,7 @@ impl Lowerer<'_> {
             let Some(initializer) = declarator.initializer else { continue };
             let value = self.initializer(&self.tree.expressions[initializer], place.ty)?;
             if let (Some(id), Some((_, Some(length)))) = (place.implicit, self.as_array(value.ty)) {
-                self.resize(at, id, self.default_length(length))?;
+                self.give_length(at, id, length)?;
             }
             let place = self.settled(place);
             let place = self.writable(at, Term::Place(place))?;

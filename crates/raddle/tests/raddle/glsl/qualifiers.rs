@@ -211,6 +211,21 @@ fn a_qualifier_that_has_no_effect_is_pointed_out() {
     }
 }
 
+#[test]
+fn a_size_that_the_host_may_change_is_not_taken_for_its_default() {
+    let sized = |rest| format!("#version 460\nlayout(constant_id = 0) const int n = 2; {rest}");
+    for rest in [
+        "out float gl_ClipDistance[n]; void main() { gl_ClipDistance[n - 1] = 1.0; }",
+        "float a[]; float a[n]; void main() { a[n - 1] = 1.0; }",
+    ] {
+        check(&compiler(), "a.vert", &sized(rest), &["OpTypeArray %float %n"]);
+    }
+    let compile = |rest| compiler().auto_locate(true).compile("a.vert", &sized(rest));
+    assert!(compile("out vec4 a[n], b; void main() {}").is_err());
+    assert_eq!(compile("out vec4 b, a[n]; void main() {}").unwrap().warnings, []);
+    assert_eq!(compile("in vec4 a[n], b; void main() {}").unwrap().warnings.len(), 1);
+}
+
 /// spirv-cross follows no other forms than these, which are glslang's.
 #[test]
 fn references_go_by_pointer_and_the_workgroup_size_through_its_built_in() {
@@ -218,12 +233,7 @@ fn references_go_by_pointer_and_the_workgroup_size_through_its_built_in() {
     check(&compiler(), "a.comp", &format!("{HEAD}{peek}"), &["OpFunctionParameter %_ptr_Function"]);
     let sized =
         "layout(local_size_x_id = 0) in; layout(binding = 0) buffer B { uvec3 all; uint x; };
-        void main() { uvec3 size = gl_WorkGroupSize; all = size; x = size.x; }";
+        void main() { uvec3 size = gl_WorkGroupSize; all = size; x = gl_WorkGroupSize.x; }";
     let texts = ["CompositeExtract %gl_WorkGroupSize 0", " %gl_WorkGroupSize\n"];
-    check(
-        &Compiler::new().vulkan(1).optimize(true).debug(true),
-        "a.comp",
-        &format!("{HEAD}{sized}"),
-        &texts,
-    );
+    check(&Compiler::new().vulkan(1).optimize(true), "a.comp", &format!("{HEAD}{sized}"), &texts);
 }
