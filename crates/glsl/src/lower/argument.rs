@@ -35,13 +35,14 @@ pub(super) struct Call<'a> {
 impl Lowerer<'_> {
     /// Evaluates the arguments for any of the shader's `own` functions and of these built-in ones.
     #[inline]
-    pub(super) fn arguments(
+    pub(super) fn evaluate_arguments(
         &mut self,
         list: List<Expression>,
         own: &[Func],
         rows: &[Builtin],
-    ) -> Result<SmallVec<[Argument; 4]>> {
-        let (mut arguments, mut last_writer) = (SmallVec::new(), None);
+        arguments: &mut SmallVec<[Argument; 4]>,
+    ) -> Result<()> {
+        let mut last_writer = None;
         for (index, expression) in self.tree.expressions.iter(list).enumerate() {
             let (at, mut term, mut turn) = (expression.at, self.term(expression)?, None);
             if let Term::Place(place) = term
@@ -65,7 +66,7 @@ impl Lowerer<'_> {
             }
             arguments.push(Argument { at, term, turn });
         }
-        Ok(arguments)
+        Ok(())
     }
 
     /// The number of the last argument that may change a variable, or else 0.
@@ -107,7 +108,14 @@ impl Lowerer<'_> {
     /// The value that an argument had at its turn.
     #[inline]
     pub(super) fn value_of(&mut self, Argument { at, term, turn }: Argument) -> Result<Rvalue> {
-        let Some(turn) = turn else { return self.read_anyway(at, term) };
+        match turn {
+            None => self.read_anyway(at, term),
+            Some(turn) => self.read_in(turn, at, term),
+        }
+    }
+
+    #[cold]
+    fn read_in(&mut self, turn: Block, at: At, term: Term) -> Result<Rvalue> {
         let present = self.body.switch_to(turn);
         let onward = std::mem::replace(
             &mut self.body.function.blocks[turn].terminator,

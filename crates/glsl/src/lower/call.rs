@@ -37,7 +37,8 @@ impl Lowerer<'_> {
             None if !rows.is_empty() => SmallVec::new(),
             _ => return Err(self.unknown(at, name, Wanted::Function)),
         };
-        let arguments = self.arguments(list, &own, rows)?;
+        let mut arguments = SmallVec::new();
+        self.evaluate_arguments(list, &own, rows, &mut arguments)?;
         self.locate(at);
         self.resolve(Call { at, name: self.text(name), rest: &arguments }, &own, rows)
     }

@@ -93,17 +93,20 @@ impl Lowerer<'_> {
     pub(super) fn name(&mut self, at: At, name: Symbol) -> Result<Term> {
         match self.scopes.get(name).map(|binding| &binding.meaning) {
             Some(&Meaning::Term(Term::Place(place)))
-                if self.link.is_module() && place.class == StorageClass::Input =>
+                if place.implicit.is_some() || self.link.is_module() =>
             {
-                let place = self.local_output(at, name).unwrap_or(place);
-                Ok(Term::Place(self.settled(place)))
-            }
-            Some(&Meaning::Term(Term::Place(place))) if place.implicit.is_some() => {
-                Ok(Term::Place(self.settled(place)))
+                Ok(Term::Place(self.present_place(at, name, place)))
             }
             Some(&Meaning::Term(term)) => Ok(term),
             _ => self.builtin_name(at, name),
         }
+    }
+
+    /// What has become of a variable: it may have got a size, and an output may hide an input.
+    #[inline(never)]
+    fn present_place(&mut self, at: At, name: Symbol, place: Place) -> Place {
+        let output = (place.class == StorageClass::Input).then(|| self.local_output(at, name));
+        self.settled(output.flatten().unwrap_or(place))
     }
 
     /// Binary operators. The left operands may nest without limit, so they are walked in a loop.
