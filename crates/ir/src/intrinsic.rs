@@ -193,6 +193,7 @@ intrinsic_table! {
     VectorInsertDynamic "vector_insert_dynamic" Core, Pure, Value, Ids;
     CopyObject "copy_object" Core, Pure, Value, Ids;
     CopyLogical "copy_logical" Core, Pure, Value, Ids;
+    CompositeConstructReplicateEXT "replicate" Core, Pure, Value, Ids, ReplicatedCompositesEXT;
     Transpose "transpose" Core, Pure, Value, Ids;
     VectorTimesScalar "vector_times_scalar" Core, Pure, Value, Ids;
     MatrixTimesScalar "matrix_times_scalar" Core, Pure, Value, Ids;
@@ -203,6 +204,7 @@ intrinsic_table! {
     Dot "dot" Core, Pure, Value, Ids;
     FMod "fmod" Core, Pure, Value, Ids;
     FRem "frem" Core, Pure, Value, Ids;
+    FmaKHR "exact_fma" Core, Pure, Value, Ids, FMAKHR;
     QuantizeToF16 "quantize_to_f16" Core, Pure, Value, Ids;
     IAddCarry "iadd_carry" Core, Pure, Value, Ids;
     ISubBorrow "isub_borrow" Core, Pure, Value, Ids;
@@ -321,7 +323,10 @@ intrinsic_table! {
     ConvertUToPtr "convert_u_to_ptr" Core, Pure, Value, Ids;
     PtrEqual "ptr_equal" Core, Pure, Value, Ids;
     PtrNotEqual "ptr_not_equal" Core, Pure, Value, Ids;
+    PtrDiff "ptr_diff" Core, Pure, Value, Ids;
     ControlBarrier "control_barrier" Core, Synchronizes, Nothing, Ids;
+    ControlBarrierArriveINTEL "barrier_arrive" Core, Synchronizes, Nothing, Ids;
+    ControlBarrierWaitINTEL "barrier_wait" Core, Synchronizes, Nothing, Ids;
     MemoryBarrier "memory_barrier" Core, Writes, Nothing, Ids;
     AtomicStore "atomic_store" Core, Writes, Nothing, Ids;
     AtomicLoad "atomic_load" Core, Writes, Value, Ids;
@@ -410,6 +415,7 @@ intrinsic_table! {
     GroupNonUniformQuadBroadcast "group_quad_broadcast" Core, Convergent, Value, Ids, GroupNonUniformQuad;
     GroupNonUniformQuadSwap "group_quad_swap" Core, Convergent, Value, Ids, GroupNonUniformQuad;
     GroupNonUniformRotateKHR "group_rotate" Core, Convergent, Value, Ids, GroupNonUniformRotateKHR;
+    GroupNonUniformPartitionEXT "group_partition" Core, Convergent, Value, Ids, GroupNonUniformPartitionedEXT;
     GroupNonUniformQuadAllKHR "group_quad_all" Core, Convergent, Value, Ids, QuadControlKHR;
     GroupNonUniformQuadAnyKHR "group_quad_any" Core, Convergent, Value, Ids, QuadControlKHR;
     SubgroupAllKHR "subgroup_all" Core, Convergent, Value, Ids, SubgroupVoteKHR;
@@ -432,6 +438,9 @@ intrinsic_table! {
     IsHelperInvocationEXT "is_helper_invocation" Core, Reads, Value, Ids, DemoteToHelperInvocation;
     BeginInvocationInterlockEXT "begin_invocation_interlock" Core, Synchronizes, Nothing, Ids;
     EndInvocationInterlockEXT "end_invocation_interlock" Core, Synchronizes, Nothing, Ids;
+    ColorAttachmentReadEXT "color_attachment_read" Core, Reads, Value, Ids, TileImageColorReadAccessEXT;
+    DepthAttachmentReadEXT "depth_attachment_read" Core, Reads, Value, Ids, TileImageDepthReadAccessEXT;
+    StencilAttachmentReadEXT "stencil_attachment_read" Core, Reads, Value, Ids, TileImageStencilReadAccessEXT;
     EmitVertex "emit_vertex" Core, Writes, Nothing, Ids;
     EndPrimitive "end_primitive" Core, Writes, Nothing, Ids;
     EmitStreamVertex "emit_stream_vertex" Core, Writes, Nothing, Ids, GeometryStreams;
@@ -470,6 +479,43 @@ intrinsic_table! {
     RayQueryGetIntersectionObjectToWorldKHR "ray_query_object_to_world" Core, Reads, Value, Ids, RayQueryKHR;
     RayQueryGetIntersectionWorldToObjectKHR "ray_query_world_to_object" Core, Reads, Value, Ids, RayQueryKHR;
     RayQueryGetIntersectionTriangleVertexPositionsKHR "ray_query_positions" Core, Reads, Value, Ids, RayQueryPositionFetchKHR;
+
+    // Hit objects, and the reordering of invocations.
+    HitObjectRecordEmptyEXT "hit_object_record_empty" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectRecordFromQueryEXT "hit_object_record_from_query" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectRecordMissEXT "hit_object_record_miss" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectRecordMissMotionEXT "hit_object_record_miss_motion" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectSetShaderBindingTableRecordIndexEXT "hit_object_set_record_index" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetAttributesEXT "hit_object_attributes" Core, Writes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectTraceRayEXT "hit_object_trace_ray" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectTraceRayMotionEXT "hit_object_trace_ray_motion" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectExecuteShaderEXT "hit_object_execute_shader" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectReorderExecuteShaderEXT "hit_object_reorder_execute_shader" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectTraceReorderExecuteEXT "hit_object_trace_reorder_execute" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectTraceMotionReorderExecuteEXT "hit_object_trace_motion_reorder_execute" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    ReorderThreadWithHintEXT "reorder_thread_with_hint" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    ReorderThreadWithHitObjectEXT "reorder_thread_with_hit_object" Core, Synchronizes, Nothing, Ids, ShaderInvocationReorderEXT;
+    HitObjectIsEmptyEXT "hit_object_is_empty" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectIsHitEXT "hit_object_is_hit" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectIsMissEXT "hit_object_is_miss" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetRayFlagsEXT "hit_object_ray_flags" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetRayTMinEXT "hit_object_ray_tmin" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetRayTMaxEXT "hit_object_ray_tmax" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetCurrentTimeEXT "hit_object_current_time" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetHitKindEXT "hit_object_hit_kind" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetPrimitiveIndexEXT "hit_object_primitive_index" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetGeometryIndexEXT "hit_object_geometry_index" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetInstanceIdEXT "hit_object_instance_id" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetInstanceCustomIndexEXT "hit_object_instance_custom_index" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetObjectRayOriginEXT "hit_object_object_ray_origin" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetObjectRayDirectionEXT "hit_object_object_ray_direction" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetWorldRayOriginEXT "hit_object_world_ray_origin" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetWorldRayDirectionEXT "hit_object_world_ray_direction" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetObjectToWorldEXT "hit_object_object_to_world" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetWorldToObjectEXT "hit_object_world_to_object" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetShaderBindingTableRecordIndexEXT "hit_object_record_index" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetShaderRecordBufferHandleEXT "hit_object_shader_record_buffer_handle" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
+    HitObjectGetIntersectionTriangleVertexPositionsEXT "hit_object_positions" Core, Reads, Value, Ids, ShaderInvocationReorderEXT;
 
     // The rest.
     ReadClockKHR "read_clock" Core, Writes, Value, Ids, ShaderClockKHR;

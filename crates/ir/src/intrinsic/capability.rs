@@ -42,6 +42,9 @@ impl Intrinsic {
                 Some(it) if it == GroupOperation::ClusteredReduce as u64 => {
                     Capability::GroupNonUniformClustered
                 }
+                Some(it) if it >= GroupOperation::PartitionedReduceEXT as u64 => {
+                    Capability::GroupNonUniformPartitionedEXT
+                }
                 _ => Capability::GroupNonUniformArithmetic,
             }),
             (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat, _) => {
@@ -265,6 +268,12 @@ pub fn extension(capability: Capability, spirv: u32) -> Option<&'static str> {
             ("SPV_EXT_shader_atomic_float_min_max", NEVER)
         }
         ExpectAssumeKHR => ("SPV_KHR_expect_assume", NEVER),
+        FMAKHR => ("SPV_KHR_fma", NEVER),
+        ReplicatedCompositesEXT => ("SPV_EXT_replicated_composites", NEVER),
+        TileImageColorReadAccessEXT
+        | TileImageDepthReadAccessEXT
+        | TileImageStencilReadAccessEXT => ("SPV_EXT_shader_tile_image", NEVER),
+        ShaderInvocationReorderEXT => ("SPV_EXT_shader_invocation_reorder", NEVER),
         CooperativeMatrixKHR => ("SPV_KHR_cooperative_matrix", NEVER),
         _ => return None,
     };

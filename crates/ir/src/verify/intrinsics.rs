@@ -36,7 +36,7 @@ pub(super) fn is_well_typed(
         | Cosh | Tanh | Asinh | Acosh | Atanh | Exp | Log | Exp2 | Log2 | InverseSqrt
         | Normalize => (1, all_floats),
         Atan2 | Pow | FMod | FMin | FMax | NMin | NMax | Step | Reflect => (2, all_floats),
-        FClamp | NClamp | FMix | SmoothStep | FaceForward => (3, all_floats),
+        FmaKHR | FClamp | NClamp | FMix | SmoothStep | FaceForward => (3, all_floats),
         Cross => (2, all_floats && result.rows() == 3),
         Refract => (3, floats(a) && [a, b] == [result; 2] && floats(c) && c.rows() == 1),
         Ldexp => (2, floats(a) && a == result && ints(b) && b.rows() == a.rows()),
@@ -75,6 +75,9 @@ pub(super) fn is_well_typed(
         VectorExtractDynamic => (2, is_vector_of(a, result) && int(b)),
         VectorInsertDynamic => (3, a == result && is_vector_of(a, b) && int(c)),
         CopyObject => (1, a == result && a != Type::VOID),
+        CompositeConstructReplicateEXT => {
+            (1, matches!(module.types.get(result), TypeData::Array { element, .. } if element == a))
+        }
         CopyLogical => (1, a != Type::VOID && have_one_shape(module, [a, result])),
         Raw => return operands.starts_with(&[Type::VOID]),
         ExtInst => return operands.starts_with(&[Type::VOID; 2]),

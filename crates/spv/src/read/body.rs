@@ -126,7 +126,7 @@ impl<'a> Body<'a, '_> {
                 self.reader.define(inst, id, Entry::Value(self.handle, value))?;
                 return Ok(value);
             }
-            _ => return Err(inst.error(format!("%{id} is not a value of this function"))),
+            _ => return Err(self.reader.is_not(inst, id, "a value of this function")),
         };
         let constants = &self.reader.module.constants;
         let op = match constants[constant].kind {
@@ -386,6 +386,16 @@ impl<'a> Body<'a, '_> {
             // Array types that differed only in their ids are one type now.
             (Op::Intrinsic(Intrinsic::CopyLogical), &[arg]) if self.function[arg].ty == ty => {
                 op = Op::Intrinsic(Intrinsic::CopyObject);
+            }
+            (Op::Intrinsic(Intrinsic::CompositeConstructReplicateEXT), &[part]) => {
+                if let Some(count) = self.reader.replicas(ty) {
+                    (op, self.args) = (Op::Construct, vec![part; count]);
+                }
+            }
+            (Op::Intrinsic(Intrinsic::PtrAccessChain | Intrinsic::PtrDiff), &[base, ..])
+                if self.reader.ambiguous_strides.contains(&self.function[base].ty) =>
+            {
+                return Err(inst.error("pointers to this type are declared with different strides"));
             }
             _ => {}
         }

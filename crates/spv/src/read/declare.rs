@@ -3,12 +3,15 @@
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::verify::Place;
 use raddle_ir::{
-    Constant, ConstantKind, Encoding, GlobalData, Image, Member, Op, Scalar, Struct, StructData,
-    Type, TypeData, eval,
+    Constant, ConstantKind, Encoding, GlobalData, Image, Intrinsic, Member, Op, Scalar, Struct,
+    StructData, Type, TypeData, eval,
 };
 use rustc_hash::FxHashMap;
 
 use super::{Entry, HEADER_WORDS, Inst, ReadError, Reader, Result};
+
+/// The longest replicated array that is spelt out.
+const MAX_REPLICAS: u64 = 64;
 
 /// The state of pointer types that are announced before their struct.
 #[derive(Default)]
@@ -54,14 +57,56 @@ impl Reader<'_> {
             | Core::ConstantTrue
             | Core::ConstantFalse
             | Core::ConstantComposite
+            | Core::ConstantCompositeReplicateEXT
+            | Core::SpecConstantCompositeReplicateEXT
             | Core::ConstantNull
             | Core::SpecConstant
             | Core::SpecConstantTrue
             | Core::SpecConstantFalse
             | Core::SpecConstantComposite
-            | Core::SpecConstantOp => self.declare_constant(inst),
-            _ => self.declare_type(inst),
+            | Core::SpecConstantOp => {
+                // A decoration may give a constant an effect though nothing uses it.
+                let is_annotated =
+                    inst.rest.get(1).is_some_and(|&id| self.entry(id) == Entry::Annotated);
+                match self.declare_constant(inst) {
+                    Err(error) if !is_annotated => self.postpone(inst, 1, error),
+                    result => result,
+                }
+            }
+            op if op.is_type() => {
+                self.declare_type(inst).or_else(|error| self.postpone(inst, 0, error))
+            }
+            _ => Err(inst.unsupported()),
         }
+    }
+
+    /// Keeps the error of a type or constant until something uses it, because compilers leave ones
+    /// behind that no valid code could use. Its id is the operand at `position`.
+    #[cold]
+    fn postpone(&mut self, inst: Inst<'_>, position: usize, error: Box<ReadError>) -> Result<()> {
+        let entry = Entry::Unusable(self.postponed.len() as u32);
+        match inst.rest.get(position).map(|&id| self.define(&inst, id, entry)) {
+            Some(Ok(())) => self.postponed.push(*error),
+            _ => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Takes the id of a type that is part of another.
+    fn part_type(&self, inst: &mut Inst<'_>) -> Result<Type> {
+        match self.ty(inst)? {
+            ty if ty != Type::VOID && ty.local_pointee().is_none() => Ok(ty),
+            _ => Err(inst.error("`void` and pointers to locals cannot be part of a type")),
+        }
+    }
+
+    /// How many parts a replicated composite of type `ty` is read as, unless it stays one instruction.
+    pub(super) fn replicas(&self, ty: Type) -> Option<usize> {
+        match self.module.types.get(ty) {
+            TypeData::Array { .. } => self.module.part_count(ty).filter(|&it| it <= MAX_REPLICAS),
+            _ => self.module.part_count(ty).or(Some(1)),
+        }
+        .map(|count| count as usize)
     }
 
     /// A null scalar is read as a plain zero, but shared memory takes only the null constant.
@@ -108,9 +153,7 @@ impl Reader<'_> {
     }
 
     fn declare_type(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        let op = inst.op()?;
-        let id =
-            inst.word().map_err(|error| if op.is_type() { error } else { inst.unsupported() })?;
+        let (op, id) = (inst.op()?, inst.word()?);
         let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
         let stride = annotations.get(Decoration::ArrayStride).and_then(|it| it.first().copied());
         let count = |it| (2..=4).contains(&it).then_some(it);
@@ -139,7 +182,7 @@ impl Reader<'_> {
                 _ => return Err(inst.error("its columns are not vectors of floats")),
             },
             Core::TypeArray | Core::TypeRuntimeArray => {
-                let element = self.ty(&mut inst)?;
+                let element = self.part_type(&mut inst)?;
                 let length =
                     (op == Core::TypeArray).then(|| self.constant(&mut inst)).transpose()?;
                 TypeData::Array { element, length, stride }
@@ -147,7 +190,7 @@ impl Reader<'_> {
             Core::TypeStruct => {
                 let mut members = Vec::with_capacity(inst.rest.len());
                 for index in 0..inst.rest.len() as u32 {
-                    let ty = self.ty(&mut inst)?;
+                    let ty = self.part_type(&mut inst)?;
                     let annotations = self.annotations(&inst, id, Some(index))?.unwrap_or_default();
                     members.push(Member { ty, annotations });
                 }
@@ -160,12 +203,26 @@ impl Reader<'_> {
             Core::TypePointer => {
                 let class =
                     inst.choice("storage class", |it| self.module.types.storage_class(it))?;
-                let pointee = self.ty(&mut inst)?;
-                if pointee == Type::VOID || pointee.local_pointee().is_some() {
-                    return Err(inst.error("nothing points to `void`, or to a pointer to a local"));
-                }
+                // An address of nothing in particular is only ever converted, so any pointee will do.
+                let pointee = match inst.rest.first().map(|&id| self.entry(id)) {
+                    Some(Entry::Type(Type::VOID))
+                        if class == StorageClass::PhysicalStorageBuffer =>
+                    {
+                        Type::U32
+                    }
+                    _ => self.part_type(&mut inst)?,
+                };
                 let pointer = self.module.types.pointer(class, pointee);
-                self.module.types.pointer_strides.extend(stride.map(|stride| (pointer, stride)));
+                if let Some(stride) = stride
+                    && self
+                        .module
+                        .types
+                        .pointer_strides
+                        .insert(pointer, stride)
+                        .is_some_and(|old| old != stride)
+                {
+                    self.ambiguous_strides.insert(pointer);
+                }
                 if self.entry(id) == Entry::Type(pointer) {
                     return Ok(());
                 }
@@ -184,6 +241,13 @@ impl Reader<'_> {
             Core::TypeSampledImage => TypeData::SampledImage(self.ty(&mut inst)?),
             Core::TypeAccelerationStructureKHR => TypeData::AccelerationStructure,
             Core::TypeRayQueryKHR => TypeData::RayQuery,
+            Core::TypeHitObjectEXT => TypeData::Raw {
+                opcode: inst.opcode,
+                operands: self
+                    .module
+                    .constants
+                    .intern(Type::VOID, ConstantKind::Composite(Vec::new())),
+            },
             Core::TypeCooperativeMatrixKHR => TypeData::CooperativeMatrix {
                 component: self.scalar_type(&mut inst)?,
                 scope: self.constant(&mut inst)?,
@@ -202,7 +266,7 @@ impl Reader<'_> {
         let (op, ty, id) = (inst.op()?, self.ty(&mut inst)?, inst.word()?);
         let wrong_type = move || Err(inst.error("its type does not suit its operands"));
         let bits = match (op, ty.as_scalar()) {
-            _ if ty == Type::VOID => return wrong_type(),
+            _ if ty == Type::VOID || ty.local_pointee().is_some() => return wrong_type(),
             (Core::ConstantTrue | Core::SpecConstantTrue, Some(Scalar::Bool)) => Some(1),
             (Core::ConstantFalse | Core::SpecConstantFalse, Some(Scalar::Bool)) => Some(0),
             (Core::Constant | Core::SpecConstant, Some(scalar)) if scalar != Scalar::Bool => {
@@ -224,6 +288,18 @@ impl Reader<'_> {
             (Core::ConstantComposite | Core::SpecConstantComposite, _) => {
                 let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
                 ConstantKind::Composite(parts.collect::<Result<_>>()?)
+            }
+            (Core::ConstantCompositeReplicateEXT | Core::SpecConstantCompositeReplicateEXT, _) => {
+                match (self.constant(&mut inst)?, self.replicas(ty)) {
+                    (part, Some(count)) => ConstantKind::Composite(vec![part; count]),
+                    (part, None) if self.module.constants.bits(part) == Some(0) => {
+                        ConstantKind::Null
+                    }
+                    (part, None) => ConstantKind::Operation(
+                        Op::Intrinsic(Intrinsic::CompositeConstructReplicateEXT),
+                        vec![part],
+                    ),
+                }
             }
             (Core::SpecConstantOp, _) => {
                 let decode = |word| crate::decode(Encoding::Core(Core::from_u32(word)?));

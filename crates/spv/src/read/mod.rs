@@ -4,19 +4,20 @@
 //! hints, right or wrong. All else that the IR's verifier checks must hold; the rest, such as the
 //! rules of Vulkan, is left to `spirv-val`.
 
+mod annotate;
 mod body;
 mod declare;
 
 use std::fmt;
 
-use raddle_ir::entity::{Entity, Table};
+use raddle_ir::entity::Table;
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
 use raddle_ir::verify::Place;
 use raddle_ir::{
-    Annotations, Block, Constant, Decoration, EntryPoint, ExecutionMode, Func, Function, Global,
-    Module, RawDecoration, RawMode, RawOperands, Source, SourceFile, Type, Value, verify,
+    Annotations, Block, Constant, EntryPoint, ExecutionMode, Func, Function, Global, Module,
+    RawMode, Source, SourceFile, Type, Value, verify,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{MAX_ID, Version};
 
@@ -167,6 +168,8 @@ enum Entry {
     Set(Constant),
     /// Debug information that is not kept, or its instruction set.
     Dropped,
+    /// A type or constant that cannot be read, by its position in [`Reader::postponed`].
+    Unusable(u32),
     Value(Func, Value),
     Block(Func, Block),
 }
@@ -190,7 +193,12 @@ struct Reader<'a> {
     files: FxHashMap<u32, u32>,
     /// Names and decorations, by id and member, until their target is defined.
     annotations: FxHashMap<(u32, Option<u32>), Annotations>,
+    /// The decorations that groups have handed out.
+    grouped: usize,
     forward: declare::Forward,
+    postponed: Vec<ReadError>,
+    /// Pointer types that are declared with several strides, and yet are one type in the IR.
+    ambiguous_strides: FxHashSet<Type>,
     /// Entry points and execution modes, which name what comes later.
     deferred: Vec<Inst<'a>>,
     /// The functions that are named but not yet defined, each with its first mention.
@@ -237,14 +245,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The annotations of an id or of its member, for adding to.
-    fn annotate(&mut self, inst: &Inst<'_>, key: (u32, Option<u32>)) -> Result<&mut Annotations> {
-        if self.entry(key.0) == Entry::Free {
-            self.define(inst, key.0, Entry::Annotated)?;
-        }
-        Ok(self.annotations.entry(key).or_default())
-    }
-
     /// Takes an id, which `pick` must accept.
     #[inline]
     fn take<T>(
@@ -254,7 +254,15 @@ impl<'a> Reader<'a> {
         pick: impl FnOnce(Entry) -> Option<T>,
     ) -> Result<T> {
         let id = inst.word()?;
-        pick(self.entry(id)).ok_or_else(|| inst.error(format!("%{id} is not {what}")))
+        pick(self.entry(id)).ok_or_else(|| self.is_not(inst, id, what))
+    }
+
+    #[cold]
+    fn is_not(&self, inst: &Inst<'_>, id: u32, what: &str) -> Box<ReadError> {
+        match self.entry(id) {
+            Entry::Unusable(position) => self.postponed[position as usize].clone().into(),
+            _ => inst.error(format!("%{id} is not {what}")),
+        }
     }
 
     #[inline]
@@ -267,7 +275,7 @@ impl<'a> Reader<'a> {
         match self.entry(id) {
             Entry::Constant(constant) => Ok(constant),
             Entry::Literal(ty, bits) => Ok(self.module.constants.scalar(ty, bits)),
-            _ => Err(inst.error(format!("%{id} is not a constant"))),
+            _ => Err(self.is_not(inst, id, "a constant")),
         }
     }
 
@@ -330,7 +338,10 @@ impl<'a> Reader<'a> {
                 self.decorate(inst, false)?
             }
             Core::MemberDecorate | Core::MemberDecorateString => self.decorate(inst, true)?,
+            Core::GroupDecorate => self.apply_group(inst, false)?,
+            Core::GroupMemberDecorate => self.apply_group(inst, true)?,
             Core::Nop
+            | Core::DecorationGroup
             | Core::SourceContinued
             | Core::SourceExtension
             | Core::ModuleProcessed
@@ -355,54 +366,6 @@ impl<'a> Reader<'a> {
             }
             _ => Ok(false),
         }
-    }
-
-    fn decorate(&mut self, mut inst: Inst<'_>, is_member: bool) -> Result<()> {
-        let key = (inst.word()?, is_member.then(|| inst.word()).transpose()?);
-        let number = inst.word()?;
-        let Some(kind) = spirv::Decoration::from_u32(number) else {
-            let operands = match inst.op()? {
-                // They become constants once their target is defined.
-                Core::DecorateId => RawOperands::Ids(
-                    inst.rest.iter().map(|&id| Constant::new(id as usize)).collect(),
-                ),
-                Core::Decorate | Core::MemberDecorate => RawOperands::Words(inst.rest.into()),
-                _ => RawOperands::Strings(inst.rest.into()),
-            };
-            self.annotate(&inst, key)?.raw_decorations.push(RawDecoration { number, operands });
-            return Ok(());
-        };
-        let decoration = Decoration { kind, operands: inst.rest.into() };
-        if decoration.takes_ids() != (inst.opcode == Core::DecorateId as u16)
-            || kind == spirv::Decoration::CounterBuffer
-        {
-            return Err(inst.error(format!("the decoration {kind:?} is not supported")));
-        }
-        self.annotate(&inst, key)?.decorations.push(decoration);
-        Ok(())
-    }
-
-    /// The name and decorations of what `inst` defines.
-    #[inline]
-    fn annotations(
-        &mut self,
-        inst: &Inst<'_>,
-        id: u32,
-        member: Option<u32>,
-    ) -> Result<Option<Annotations>> {
-        let Some(mut annotations) = self.annotations.remove(&(id, member)) else { return Ok(None) };
-        for decoration in annotations.decorations.iter_mut().filter(|it| it.takes_ids()) {
-            for operand in &mut decoration.operands {
-                *operand = self.constant(&mut Inst { rest: &[*operand], ..*inst })?.index() as u32;
-            }
-        }
-        for decoration in &mut annotations.raw_decorations {
-            let RawOperands::Ids(ids) = &mut decoration.operands else { continue };
-            for id in ids {
-                *id = self.constant(&mut Inst { rest: &[id.index() as u32], ..*inst })?;
-            }
-        }
-        Ok(Some(annotations))
     }
 
     fn source(&mut self, mut inst: Inst<'_>) -> Result<()> {
@@ -473,6 +436,11 @@ impl<'a> Reader<'a> {
         let (number, mut operands) = (inst.word()?, Vec::new());
         while !inst.rest.is_empty() {
             operands.push(match inst.opcode == Core::ExecutionModeId as u16 {
+                // A type is held as its `undef`.
+                true if matches!(self.entry(inst.rest[0]), Entry::Type(ty) if ty.component().is_some()) => {
+                    let ty = self.ty(&mut inst)?;
+                    self.module.constants.intern(ty, raddle_ir::ConstantKind::Undef)
+                }
                 true => self.constant(&mut inst)?,
                 false => self.module.constants.scalar(Type::VOID, inst.word()?.into()),
             });
@@ -503,6 +471,7 @@ impl<'a> Reader<'a> {
             return Err(inst.error(format!("the function %{id} is never defined")));
         }
         self.forward.check()?;
+        self.link_counters();
         if self.module.entry_points.is_empty() {
             return Err(header_error("the module has no entry point").into());
         }

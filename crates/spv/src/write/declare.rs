@@ -1,10 +1,10 @@
 //! Declares types, constants and globals when they are first needed, each after its operands.
 
 use raddle_ir::entity::Entity;
-use raddle_ir::spirv::{Decoration as Kind, Op as Core, StorageClass};
+use raddle_ir::spirv::{Capability, Decoration as Kind, Op as Core, StorageClass};
 use raddle_ir::{
-    Annotations, Constant, ConstantKind, Global, RawDecoration, RawOperands, Scalar, Type,
-    TypeData, eval,
+    Annotations, Constant, ConstantKind, Global, Intrinsic, Op, RawDecoration, RawOperands, Scalar,
+    Type, TypeData, eval,
 };
 use smallvec::SmallVec;
 
@@ -25,7 +25,7 @@ pub(super) fn literal_words(ty: Scalar, bits: u64) -> SmallVec<[u32; 2]> {
     SmallVec::from_buf_and_len([bits as u32, (bits >> 32) as u32], 1 + usize::from(ty.bits() > 32))
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn type_id(&mut self, ty: Type) -> u32 {
         self.type_info(ty).id
@@ -253,7 +253,7 @@ impl Writer<'_> {
         }
     }
 
-    fn parts(&self, constant: Constant) -> &[Constant] {
+    fn parts(&self, constant: Constant) -> &'a [Constant] {
         match &self.module.constants[constant].kind {
             ConstantKind::Composite(parts) | ConstantKind::Operation(_, parts) => parts,
             _ => &[],
@@ -345,7 +345,7 @@ impl Writer<'_> {
         let data = &self.module.constants[constant];
         let annotations = self.module.constants.annotations.get(&constant);
         let parts = self.parts(constant);
-        let is_specialized = parts.iter().any(|&part| self.constants[part].is_specialized)
+        let mut is_specialized = parts.iter().any(|&part| self.constants[part].is_specialized)
             || matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..));
         let ids = parts.iter().map(|&it| self.immediate(it).unwrap_or(self.constants[it].id));
         let mut words: Words = ids.collect();
@@ -368,6 +368,18 @@ impl Writer<'_> {
             }
             ConstantKind::Null | ConstantKind::Composite(_) | ConstantKind::Operation(..) => {
                 let op = match data.kind {
+                    ConstantKind::Operation(
+                        Op::Intrinsic(Intrinsic::CompositeConstructReplicateEXT),
+                        _,
+                    ) => {
+                        self.require(Capability::ReplicatedCompositesEXT);
+                        is_specialized =
+                            parts.iter().any(|&part| self.constants[part].is_specialized);
+                        match is_specialized {
+                            true => Core::SpecConstantCompositeReplicateEXT,
+                            false => Core::ConstantCompositeReplicateEXT,
+                        }
+                    }
                     ConstantKind::Operation(op, _) => {
                         let opcode = crate::core_opcode(op).unwrap_or_else(|| {
                             self.error = Some(WriteError::NoEncoding(op));

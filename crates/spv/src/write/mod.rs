@@ -399,9 +399,17 @@ impl<'a> Writer<'a> {
         for (number, operands) in known.chain(raw.map(|it| (it.number, &it.operands))) {
             let has_ids = operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
             let operands: SmallVec<[u32; 4]> =
-                operands.iter().map(|&operand| self.constant_id(operand)).collect();
+                operands.iter().map(|&operand| self.mode_operand(operand)).collect();
             let op = if has_ids { Core::ExecutionModeId } else { Core::ExecutionMode };
             out.add_list(op, &[self.functions[entry.function].id, number], &operands);
+        }
+    }
+
+    /// An `undef` stands for its type.
+    fn mode_operand(&mut self, operand: Constant) -> u32 {
+        match &self.module.constants[operand] {
+            data if data.kind == ConstantKind::Undef => self.type_id(data.ty),
+            _ => self.constant_id(operand),
         }
     }
 
