@@ -8,24 +8,24 @@ use raddle_ir::{self as ir, StructData, TypeData};
 
 use super::{Block, Dimension, Member, Reader, Result, Type, number, vulkan};
 
-/// The structs of a module that buffer references point to. They may point to each other, so they
+/// The types of a module that buffer references point to. They may point to each other, so they
 /// are listed once and named by position.
 pub(super) struct References {
     first: usize,
-    structs: Vec<ir::Struct>,
-    positions: BTreeMap<ir::Struct, usize>,
+    targets: Vec<ir::Type>,
+    positions: BTreeMap<ir::Type, usize>,
 }
 
 impl References {
     /// An empty list that continues one of `first` blocks.
     pub(super) fn after(first: usize) -> Self {
-        Self { first, structs: Vec::new(), positions: BTreeMap::new() }
+        Self { first, targets: Vec::new(), positions: BTreeMap::new() }
     }
 
-    fn position(&mut self, target: ir::Struct) -> usize {
+    fn position(&mut self, target: ir::Type) -> usize {
         *self.positions.entry(target).or_insert_with(|| {
-            self.structs.push(target);
-            self.first + self.structs.len() - 1
+            self.targets.push(target);
+            self.first + self.targets.len() - 1
         })
     }
 }
@@ -54,7 +54,15 @@ impl<'a> Reader<'a> {
         Ok(match (ty.component(), self.module.types.get(ty)) {
             (Some(scalar), _) => Type::Numeric { scalar, rows: ty.rows(), columns: ty.columns() },
             (_, TypeData::Struct(_)) => Type::Struct(name(ty)?),
-            (_, TypeData::Pointer(_, target)) => Type::Reference(name(target)?),
+            (_, TypeData::Pointer(_, target)) if self.as_struct(target).is_some() => {
+                Type::Reference(name(target)?)
+            }
+            (_, TypeData::Pointer(_, target)) => {
+                let (array, element) = self.dimensions(target)?;
+                let lengths =
+                    array.iter().map(|it| it.length.map_or("[]".into(), |it| format!("[{it}]")));
+                Type::Reference(format!("{}{}*", self.ty(element)?, lengths.collect::<String>()))
+            }
             _ => Type::Opaque,
         })
     }
@@ -64,11 +72,14 @@ impl<'a> Reader<'a> {
         Ok(Block { name, size: end(&members), members })
     }
 
-    /// The blocks that the references so far point to, and those that theirs do.
+    /// The blocks that the references so far point to, and those that theirs do. Anything but a
+    /// struct is the one member of a block without a name.
     pub(super) fn referenced_blocks(&mut self) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
-        while let Some(&target) = self.references.structs.get(blocks.len()) {
-            blocks.push(self.block(&self.module.types.structs[target])?);
+        while let Some(&target) = self.references.targets.get(blocks.len()) {
+            let value = ir::Member { ty: target, annotations: ir::Annotations::named("value") };
+            let wrapper = StructData { members: vec![value], ..StructData::default() };
+            blocks.push(self.block(self.as_struct(target).unwrap_or(&wrapper))?);
         }
         Ok(blocks)
     }
@@ -94,10 +105,7 @@ impl<'a> Reader<'a> {
             _ if types.pointee(element).is_some() => 8,
             _ => end(&members),
         };
-        let reference = match types.pointee(element).map(|target| types.get(target)) {
-            Some(TypeData::Struct(target)) => Some(self.references.position(target)),
-            _ => None,
-        };
+        let reference = types.pointee(element).map(|target| self.references.position(target));
         let (ty, offset) =
             (self.ty(element)?, number(annotations, Decoration::Offset).unwrap_or(0));
         Ok(Member { name, ty, array, offset, size, matrix_stride, row_major, members, reference })

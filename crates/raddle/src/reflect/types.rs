@@ -300,7 +300,7 @@ pub enum Type {
     },
     /// The struct or block with this name.
     Struct(String),
-    /// The 64-bit address of the block with this name.
+    /// The 64-bit address of the block with this name, or of something else, as in `float*`.
     Reference(String),
     /// Something whose bytes the host cannot know.
     Opaque,

@@ -188,6 +188,31 @@ fn blocks_have_the_offsets_of_their_packing() {
 }
 
 #[test]
+fn an_address_of_anything_but_a_struct_has_a_block_with_one_member() {
+    let text = r#"
+        struct s0 [Block] { ptr<PhysicalStorageBuffer, f32> [Offset 0], ptr<PhysicalStorageBuffer, array<ptr<PhysicalStorageBuffer, f32>, _, 8>> [Offset 8] }
+        global g0: ptr<PushConstant, s0>
+        entry Vertex f0 "main" [] (g0)
+        function f0 -> void {
+        start:
+            %slot: ptr<PushConstant, ptr<PhysicalStorageBuffer, f32>> = access g0, 0
+            return
+        }"#;
+    let shader = Shader::new(raddle::ir::text::parse(text).unwrap()).unwrap();
+    let reflection = Reflection::new(&[shader]).unwrap();
+    let summary = |members: &[Member]| {
+        Vec::from_iter(members.iter().map(|it| (it.ty.to_string(), it.reference)))
+    };
+    let block = &reflection.push_constants[0].block;
+    assert_eq!(
+        summary(&block.members),
+        [("float*".into(), Some(0)), ("float*[]*".into(), Some(1))]
+    );
+    assert_eq!(summary(&reflection.references[0].members), [("float".into(), None)]);
+    assert_eq!(summary(&reflection.references[1].members), [("float*".into(), Some(0))]);
+}
+
+#[test]
 fn no_stage_is_in_two_ranges_of_push_constants() {
     let stage = |members: &str, body: &str| {
         format!("layout(push_constant) uniform Push {{ {members} }}; void main() {{ {body} }}")
