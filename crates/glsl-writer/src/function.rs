@@ -4,10 +4,11 @@ use raddle_ir::{Effect, Func, Type, TypeData};
 use raddle_opt::regions::Region;
 use rustc_hash::FxHashSet;
 
+use crate::prepare::Pinned;
 use crate::print::Printer;
-use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, walk};
-use crate::unit::Unit;
-use crate::{Result, lower, tidy};
+use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
+use crate::unit::{Target, Unit};
+use crate::{Result, confined, lower, tidy};
 
 pub(crate) struct Signature {
     pub name: String,
@@ -17,31 +18,29 @@ pub(crate) struct Signature {
     pub changes: Vec<bool>,
 }
 
-/// `attributes` go on the entry point.
-pub(crate) fn write(
-    unit: &mut Unit<'_>,
-    handle: Func,
-    tree: &[Region],
-    attributes: &str,
-) -> Result<String> {
-    let (function, is_main) = (&unit.module.functions[handle], handle == unit.entry.function);
-    let (mut body, mut vars, params) = lower::function(unit, function, tree, is_main)?;
-    let (mut effect, mut changed, mut returns) = (Effect::Pure, FxHashSet::default(), false);
-    walk(&body, &mut |stmt| {
-        stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
-        effect = effect.max(outside_effect(stmt));
-        returns |= stmt.form == Form::Return;
-    });
-    if !returns && function.result != Type::VOID {
-        body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
-    }
-    let changes: Vec<_> =
-        params.iter().map(|it| vars[*it].role == Role::InOut && changed.contains(it)).collect();
-    let live_in = tidy::tidy(&mut body, &mut vars);
+/// A function that is ready to be written.
+#[derive(Clone, Copy)]
+pub(crate) struct Code<'a> {
+    pub handle: Func,
+    pub tree: &'a [Region],
+    pub pinned: &'a Pinned,
+}
 
-    let result = unit.type_name(function.result)?;
+/// `attributes` go on the entry point.
+pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Result<String> {
+    let (function, is_main) =
+        (&unit.module.functions[code.handle], code.handle == unit.entry.function);
+    let mut draft = Draft::new(unit, code, false)?;
+    if !confined::are_in_place(&draft.body, unit.entry.stage) {
+        draft = Draft::new(unit, code, true)?;
+    }
+    let Draft { body, vars, params, live_in, effect, changes } = draft;
+
+    unit.check_decorations(&function.annotations, Target::Value)?;
+    let precision = unit.precision(&function.annotations, function.result);
+    let result = format!("{precision}{}", unit.type_name(function.result)?);
     let wish =
-        function.annotations.name.as_deref().map_or_else(|| handle.to_string(), String::from);
+        function.annotations.name.as_deref().map_or_else(|| code.handle.to_string(), String::from);
     let name = if is_main { "main".into() } else { unit.names.claim(&wish) };
     let types = &unit.module.types;
     let mut printer = Printer::new(unit, &vars);
@@ -56,8 +55,39 @@ pub(crate) fn write(
     let declarations = declarations.collect::<Result<Vec<_>>>()?.join(", ");
     let attributes = if is_main { attributes } else { "" };
     let text = format!("{result} {name}({declarations}){attributes} {}", printer.finish(&body)?);
-    unit.functions.insert(handle, Signature { name, effect, changes });
+    unit.functions.insert(code.handle, Signature { name, effect, changes });
     Ok(text)
+}
+
+/// A function's syntax tree in its final shape.
+struct Draft {
+    body: Vec<Stmt>,
+    vars: Vars,
+    params: Vec<Var>,
+    /// The variables that may be read before they are set, if that is known.
+    live_in: Option<FxHashSet<Var>>,
+    effect: Effect,
+    changes: Vec<bool>,
+}
+
+impl Draft {
+    fn new(unit: &mut Unit<'_>, code: Code<'_>, avoids_confined: bool) -> Result<Self> {
+        let function = &unit.module.functions[code.handle];
+        let (mut body, mut vars, params) = lower::function(unit, code, avoids_confined)?;
+        let (mut effect, mut changed, mut returns) = (Effect::Pure, FxHashSet::default(), false);
+        walk(&body, &mut |stmt| {
+            stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
+            effect = effect.max(outside_effect(stmt));
+            returns |= stmt.form == Form::Return;
+        });
+        if !returns && function.result != Type::VOID {
+            body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
+        }
+        let changes: Vec<_> =
+            params.iter().map(|it| vars[*it].role == Role::InOut && changed.contains(it)).collect();
+        let live_in = tidy::tidy(&mut body, &mut vars);
+        Ok(Self { body, vars, params, live_in, effect, changes })
+    }
 }
 
 /// What a statement's own expressions do to anything but variables.

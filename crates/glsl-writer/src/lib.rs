@@ -1,27 +1,31 @@
 //! Writes one entry point of a module as Vulkan GLSL 4.60 that reads as if a person had written it.
 //!
-//! Each function is lowered from its region tree to a syntax tree with a statement for each
-//! instruction. The passes in `tidy` then form expressions, merge variables, find the shapes of
-//! loops and place the declarations.
+//! `prepare` first rewrites what GLSL lacks into what it has. Each function is then lowered from its
+//! region tree to a syntax tree with a statement for each instruction. The passes in `tidy` form
+//! expressions, merge variables, find the shapes of loops and place the declarations. `unit` holds
+//! all that stands outside functions.
+//!
+//! Nothing that affects results is left out. Each decoration, operand and mode has a form in GLSL, is
+//! known to be mere advice, goes through `GL_EXT_spirv_intrinsics`, or is an error.
 
 #![forbid(unsafe_code)]
 
+mod confined;
 mod function;
 mod lower;
 mod names;
+mod prepare;
 mod print;
-mod specialize;
 mod syntax;
 mod tidy;
 mod unit;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
-use raddle_ir::entity::Table;
-use raddle_ir::{Func, Module, Op};
+use raddle_ir::{Func, Module};
 use raddle_opt::regions::Dialect;
 
+use function::Code;
 use unit::Unit;
 
 /// The module holds something that GLSL cannot express, which this names.
@@ -48,50 +52,20 @@ fn unsupported<T>(what: impl Into<String>) -> Result<T> {
 /// # Panics
 /// If there is no such entry point.
 pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
-    let main = module.entry_points[entry_point].function;
-    module.functions.values_mut().for_each(raddle_opt::remove_unreachable_code);
-    callees_first(&module, main)?;
-    specialize::bind_globals(&mut module, main)?;
-    let order = callees_first(&module, main)?;
-    order
-        .iter()
-        .for_each(|&it| raddle_opt::legalize::expand_rounding_modes(&mut module.functions[it]));
+    let order = prepare::prepare(&mut module, entry_point)?;
     let structurize =
         |&it: &Func| raddle_opt::structurize(&module.types, &mut module.functions[it], Dialect::C);
     let trees: Vec<_> = order.iter().map(structurize).collect();
+    let pinned = prepare::pin_precision(&mut module, &order);
 
     let mut unit = Unit::new(&module, &module.entry_points[entry_point]);
-    let mut globals: BTreeSet<_> = unit.entry.interface.iter().copied().collect();
-    for function in order.iter().map(|&it| &module.functions[it]) {
-        for data in function.blocks.values() {
-            let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
-            for value in args.chain(data.terminator.uses()) {
-                if let Op::Global(global) = function[value].op {
-                    globals.insert(global);
-                }
-            }
-        }
+    let attributes = unit.declare_modes(&order)?;
+    for global in prepare::globals_of(&module, entry_point, &order) {
+        unit.add_variable(global)?;
     }
-    let attributes = unit.declare_modes()?;
-    globals.into_iter().try_for_each(|global| unit.add_variable(global))?;
-    unit.declare_specializations(&order);
-    let functions = order
-        .iter()
-        .zip(&trees)
-        .map(|(&it, tree)| function::write(&mut unit, it, tree, &attributes));
-    let functions = functions.collect::<Result<_>>()?;
+    let mut functions = Vec::new();
+    for ((&handle, tree), pinned) in order.iter().zip(&trees).zip(&pinned) {
+        functions.push(function::write(&mut unit, Code { handle, tree, pinned }, &attributes)?);
+    }
     unit.finish(functions)
-}
-
-/// The functions that `main` reaches, each after those that it calls.
-fn callees_first(module: &Module, main: Func) -> Result<Vec<Func>> {
-    let order = module.callees_first([main]);
-    let mut is_earlier = Table::filled(module.functions.len(), false);
-    for &function in &order {
-        if module.functions[function].callees().any(|callee| !is_earlier[callee]) {
-            return unsupported("recursion");
-        }
-        is_earlier[function] = true;
-    }
-    Ok(order)
 }

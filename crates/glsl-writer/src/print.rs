@@ -159,11 +159,9 @@ impl<'a, 'm> Printer<'a, 'm> {
         let data = &self.vars[var];
         let ty = self.unit.type_name(data.ty)?;
         self.names[var] = self.claim(data.name.as_deref());
-        Ok(format!(
-            "{}{}",
-            if data.is_precise { "precise " } else { "" },
-            ty.declare(&self.names[var])
-        ))
+        let precise = if data.is_precise { "precise " } else { "" };
+        let precision = if data.is_relaxed { "mediump " } else { "" };
+        Ok(format!("{precise}{precision}{}", ty.declare(&self.names[var])))
     }
 
     fn expr(&mut self, before: &str, expr: &Expr, after: &str) {

@@ -24,6 +24,10 @@ pub(crate) struct VarData {
     pub name: Option<Box<str>>,
     pub role: Role,
     pub is_precise: bool,
+    /// Whether it is `mediump`.
+    pub is_relaxed: bool,
+    /// Whether it must not be folded either, as when an operation takes its precision from it.
+    pub is_pinned: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -186,6 +190,13 @@ impl Expr {
     pub(crate) fn root(&self) -> &Self {
         match self.kind {
             Kind::Field(_) | Kind::Swizzle(_) | Kind::Index => self.args[0].root(),
+            _ => self,
+        }
+    }
+
+    pub(crate) fn root_mut(&mut self) -> &mut Self {
+        match self.kind {
+            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index => self.args[0].root_mut(),
             _ => self,
         }
     }

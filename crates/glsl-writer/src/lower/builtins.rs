@@ -1,15 +1,15 @@
 //! Calls of built-in functions, found by reading the table of the front end backward.
-//!
-//! An instruction that GLSL has no form for is declared with `GL_EXT_spirv_intrinsics`.
 
 use raddle_ir::intrinsic::function::{Builtin, Choice, Lowering as Row, Operand};
 use raddle_ir::intrinsic::signature::{Instance, Passing};
-use raddle_ir::spirv::{Scope, StorageClass};
-use raddle_ir::{
-    Alu, ConstantKind, Effect, Encoding, Intrinsic, Op, Scalar, Type, TypeData, Value,
+use raddle_ir::spirv::{
+    Capability, CooperativeMatrixOperands, MemorySemantics, Scope, StorageClass,
 };
+use raddle_ir::{Alu, ConstantKind, Effect, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
-use super::{Binding, Lowering};
+use super::arithmetic::signed_as;
+use super::{Binding, Lowering, Place};
+use crate::confined::is_confined;
 use crate::syntax::{Expr, Form, Kind, Role, Stmt};
 use crate::unit::number;
 use crate::{Result, unsupported};
@@ -38,13 +38,40 @@ impl Lowering<'_, '_> {
             Expr::new(Kind::Call(name.into(), intrinsic.effect()), args)
         };
         let expr = match (intrinsic, args) {
+            // Only this form declares the capability that one of the ray's flags may need.
+            (RayQueryInitializeKHR | TraceRayKHR, _)
+                if self
+                    .unit
+                    .module
+                    .capabilities
+                    .contains(&Capability::RayTracingOpacityMicromapEXT) =>
+            {
+                return self.spirv_instruction(inst);
+            }
             (DemoteToHelperInvocation, _) => {
                 self.unit.enable("GL_EXT_demote_to_helper_invocation");
                 Expr::new(Kind::Keyword("demote"), [])
             }
             (Modf | Frexp, &[value, pointer]) => {
-                let args = vec![self.value(value)?, self.place(pointer)?.expr.out()];
-                call(if intrinsic == Modf { "modf" } else { "frexp" }, args)
+                let (target, name) =
+                    (self.place(pointer)?, if intrinsic == Modf { "modf" } else { "frexp" });
+                if target.class == StorageClass::Function && target.ty == signed_as(target.ty, true)
+                {
+                    let args = vec![self.value(value)?, target.expr.out()];
+                    return self.define(inst, call(name, args));
+                }
+                let own = signed_as(target.ty, true);
+                let second = Expr::from(self.temporary(own, Role::Variable)?);
+                self.out.push(Stmt::assign(second.clone(), Expr::new(Kind::Undef, [])));
+                let args = vec![self.value(value)?, second.clone().out()];
+                self.define(inst, call(name, args))?;
+                let second = Place::new(self.unit.convert(second, own, target.ty)?, target.ty);
+                return self.copy(target, second);
+            }
+            (InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset, &[pointer, ..])
+                if self.class(pointer)?.0 != StorageClass::Input =>
+            {
+                return unsupported("the interpolation of a part of this input");
             }
             (ExtInst, &[set, _, ref rest @ ..])
                 if self.string(set) == Some("NonSemantic.DebugPrintf") =>
@@ -73,11 +100,16 @@ impl Lowering<'_, '_> {
                 return self.matrix_access(inst, intrinsic);
             }
             (CooperativeMatrixMulAddKHR, &[a, b, c, ref mask @ ..]) => {
-                const SATURATING: u64 = 0x10;
-                let saturates = mask
-                    .first()
-                    .and_then(|&it| self.bits(it))
-                    .is_some_and(|it| it & SATURATING != 0);
+                let mask = mask.first().and_then(|&it| self.bits(it)).unwrap_or(0) as u32;
+                let saturating = CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR.bits();
+                // GLSL takes the signs from the types.
+                let is_signed = |it: Value| matches!(self.data(self.ty(it)), TypeData::CooperativeMatrix { component, .. } if component.is_signed());
+                let signs =
+                    (0..).zip([a, b, c, inst]).map(|(bit, it)| u32::from(is_signed(it)) << bit);
+                if mask & !saturating != signs.sum() || self.ty(c) != ty {
+                    return self.spirv_instruction(inst);
+                }
+                let saturates = mask & saturating != 0;
                 let mut args = self.values(&[a, b, c])?;
                 args.extend(
                     saturates.then(|| Expr::name("gl_MatrixOperandsSaturatingAccumulation")),
@@ -90,7 +122,7 @@ impl Lowering<'_, '_> {
         self.define(inst, expr)
     }
 
-    fn string(&self, value: Value) -> Option<&str> {
+    pub(super) fn string(&self, value: Value) -> Option<&str> {
         let Op::Constant(constant) = self.function[value].op else { return None };
         if let ConstantKind::String(text) = &self.unit.module.constants[constant].kind {
             Some(text)
@@ -114,6 +146,9 @@ impl Lowering<'_, '_> {
     /// Calls the function whose row fits `inst`. One that takes scalars for vectors is preferred.
     pub(super) fn builtin(&mut self, inst: Value) -> Result<()> {
         let (op, stage) = (self.function[inst].op, self.unit.entry.stage);
+        if is_confined(op, stage) && (self.avoids_confined || self.unit.has_unnamed_interlock()) {
+            return self.spirv_instruction(inst);
+        }
         let mut rows: Vec<_> = Builtin::lowering_to(op)
             .filter(|row| row.availability.stages.contains(stage))
             .collect();
@@ -126,11 +161,22 @@ impl Lowering<'_, '_> {
             };
             if let Some(arguments) = self.arguments(inst, template)?
                 && let Some(instance) = self.instance(inst, row, choice, &arguments)
+                && self.has_constants(row, &arguments)
             {
                 return self.call_row(inst, row, instance, arguments);
             }
         }
         self.spirv_instruction(inst)
+    }
+
+    /// Whether each parameter of `row` that must be a constant gets one.
+    fn has_constants(&mut self, row: &Builtin, arguments: &[Argument]) -> bool {
+        row.overloads.parameters().iter().zip(arguments).all(|pair| match pair {
+            (parameter, &Argument::Value(value)) if parameter.passing == Passing::Constant => {
+                self.is_plain_constant(value)
+            }
+            _ => true,
+        })
     }
 
     /// The arguments that `template` would turn into the operands of `inst`, if there are any.
@@ -160,8 +206,8 @@ impl Lowering<'_, '_> {
                         Argument::Made(self.unit.literal(Scalar::Bool, bits), Type::BOOL),
                     ));
                 }
-                (Operand::Union(first, second), ..) => {
-                    let parts = self.semantics(operand)?.map(|it| Argument::Made(it, Type::I32));
+                (Operand::Union(first, second), Some(bits), _) => {
+                    let parts = semantics(bits).map(|it| Argument::Made(it, Type::I32));
                     arguments.extend([first, second].into_iter().zip(parts));
                 }
                 (Operand::Located(position, _), _, Op::Global(global)) => {
@@ -182,28 +228,6 @@ impl Lowering<'_, '_> {
     fn device_scope(&self) -> u64 {
         (if self.unit.module.vulkan_memory_model { Scope::QueueFamily } else { Scope::Device })
             as u64
-    }
-
-    /// Memory semantics as GLSL takes them: the storage classes, and the rest.
-    fn semantics(&mut self, value: Value) -> Result<[Expr; 2]> {
-        // GLSL has no names for the memory of subgroups, other workgroups and atomic counters.
-        const UNNAMED: u64 = 0x680;
-        let Some(bits) = self.bits(value) else {
-            return unsupported("memory semantics that can be specialized");
-        };
-        let named = |prefix: &str, bits: u64| {
-            let rows = raddle_ir::intrinsic::variable::CONSTANTS
-                .iter()
-                .filter(|row| row.name.starts_with(prefix));
-            let is_in = |word: u64| if bits == 0 { word == 0 } else { word & bits != 0 };
-            let names =
-                rows.filter(|row| is_in(row.components[0] as u64)).map(|row| Expr::name(row.name));
-            names.reduce(|a, b| a.infix("|", b)).unwrap_or(number(bits))
-        };
-        Ok([
-            named("gl_StorageSemantics", bits & STORAGE_SEMANTICS & !UNNAMED),
-            named("gl_Semantics", bits & !STORAGE_SEMANTICS),
-        ])
     }
 
     fn argument_type(&self, argument: &Argument) -> Type {
@@ -382,12 +406,17 @@ impl Lowering<'_, '_> {
             Row::ImageAtomic(choice) => is_texel && choice.pick(scalar) == Some(op),
             _ => false,
         });
-        let Some(row) = row else {
-            return if is_texel {
-                unsupported("this atomic on a texel of this type")
-            } else {
-                self.spirv_instruction(inst)
-            };
+        let semantics: Option<Vec<u64>> = semantics.iter().map(|&it| self.bits(it)).collect();
+        self.note_use(&place, true, true);
+        let (Some(row), Some(semantics), Some(_)) = (row, semantics, self.bits(scope)) else {
+            if is_texel {
+                return unsupported(format!(
+                    "`{}` on a texel, with this type or scope",
+                    intrinsic.name()
+                ));
+            }
+            let target = self.raw_reference(pointer, Effect::Writes)?;
+            return self.spirv_instruction_on(inst, Some(target));
         };
         self.unit.require(row.availability);
         match scalar {
@@ -401,18 +430,14 @@ impl Lowering<'_, '_> {
         }
         let mut args = if is_texel { place.expr.args } else { vec![place.expr.out()] };
         args.extend(operands);
-        let is_relaxed = semantics
-            .iter()
-            .all(|&it| self.bits(it).is_some_and(|bits| bits & !STORAGE_SEMANTICS == 0));
+        let is_relaxed = semantics.iter().all(|bits| bits & !STORAGE_SEMANTICS == 0);
         if !is_relaxed
             || self.bits(scope) != Some(self.device_scope())
             || matches!(intrinsic, AtomicLoad | AtomicStore)
         {
             self.unit.enable("GL_KHR_memory_scope_semantics");
             args.push(self.scope(scope)?);
-            for &value in semantics {
-                args.extend(self.semantics(value)?);
-            }
+            args.extend(semantics.into_iter().flat_map(self::semantics));
         }
         self.define(inst, Expr::new(Kind::Call(row.name.into(), Effect::Writes), args))
     }
@@ -420,25 +445,21 @@ impl Lowering<'_, '_> {
     /// GLSL names the first element of a cooperative matrix by an array and an index.
     fn matrix_access(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         let is_load = intrinsic == Intrinsic::CooperativeMatrixLoadKHR;
-        let (pointer, matrix, layout, stride) = match is_load {
-            true => self
-                .operands(inst)
-                .map(|[pointer, layout, stride]| (pointer, None, layout, stride))?,
-            false => self
-                .operands(inst)
-                .map(|[pointer, matrix, layout, stride]| (pointer, Some(matrix), layout, stride))?,
+        let ([pointer], args) = (self.operands(inst)?, self.function.args(inst));
+        let (matrix, rest) = args[1..].split_at(usize::from(!is_load).min(args.len() - 1));
+        let place = self.accessed_place(pointer, rest.get(2..).unwrap_or_default())?;
+        self.note_use(&place, is_load, !is_load);
+        let has_overload =
+            place.ty.component().is_some() && place.ty.columns() == 1 && place.ty.rows() != 3;
+        let (true, Expr { kind: Kind::Index, args: element }, &[layout, stride, ..]) =
+            (has_overload && !place.rules.is_volatile, place.expr, rest)
+        else {
+            let first = self.raw_reference(pointer, intrinsic.effect())?;
+            return self.spirv_instruction_on(inst, Some(first));
         };
-        let Expr { kind: Kind::Index, args: element } = self.place(pointer)?.expr else {
-            return unsupported("a cooperative matrix that is not in an array");
-        };
-        let mut args = vec![match matrix {
-            Some(matrix) => self.value(matrix)?,
-            None => {
-                let var = self.variable(inst, self.ty(inst), Role::Variable)?;
-                self.bindings[inst] = Some(Binding::Expr(var.into()));
-                self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
-                Expr::from(var).out()
-            }
+        let mut args = vec![match *matrix {
+            [matrix] => self.value(matrix)?,
+            _ => self.declare_result(inst)?.out(),
         }];
         args.extend(element);
         args.extend([self.value_as(stride, Type::U32)?, self.value_as(layout, Type::I32)?]);
@@ -449,52 +470,30 @@ impl Lowering<'_, '_> {
         ));
         Ok(())
     }
+}
 
-    fn spirv_instruction(&mut self, inst: Value) -> Result<()> {
-        let (op, args) = (self.function[inst].op, self.function.args(inst));
-        let encoding = match op {
-            Op::Alu(alu) => alu.encoding(),
-            Op::Intrinsic(intrinsic) => Some(intrinsic.encoding()),
-            _ => None,
-        };
-        let word = |value: Value| self.bits(value).unwrap_or(0) as u32;
-        let (set, id, operands) = match (op, args, encoding) {
-            (Op::Intrinsic(Intrinsic::Raw), &[id, ref rest @ ..], _) => (None, word(id), rest),
-            (Op::Intrinsic(Intrinsic::ExtInst), &[set, id, ref rest @ ..], _) => {
-                (self.string(set), word(id), rest)
-            }
-            (.., Some(Encoding::Core(core))) => (None, core as u32, args),
-            (.., Some(Encoding::Extended(extended))) => {
-                (Some("GLSL.std.450"), extended as u32, args)
-            }
-            (.., None) => return unsupported(format!("`{op}`, which should have been expanded")),
-        };
-        let set =
-            set.map(|name| format!("set = {}, ", crate::unit::quoted(name))).unwrap_or_default();
-        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-        for (index, &operand) in operands.iter().enumerate() {
-            let (prefix, ty, argument) = match self.data(self.ty(operand)) {
-                TypeData::Void => ("spirv_literal ", Type::I32, self.value(operand)?),
-                TypeData::Pointer(class, ty) if class != StorageClass::PhysicalStorageBuffer => {
-                    let expr = self.place(operand)?.expr;
-                    (
-                        "spirv_by_reference ",
-                        ty,
-                        if op.effect().is_observable() { expr.out() } else { expr },
-                    )
-                }
-                _ => ("", self.ty(operand), self.value(operand)?),
-            };
-            parameters.push(format!(
-                "{prefix}{}",
-                self.unit.type_name(ty)?.declare(&format!("p{index}"))
-            ));
-            arguments.push(argument);
-        }
-        let (result, needs) = (self.unit.type_name(self.ty(inst))?, self.unit.spirv_requirements());
-        let head = format!("spirv_instruction({needs}{set}id = {id}) {result} ");
-        let name =
-            self.unit.declare(&head, &format!("op_{op}"), &format!("({});", parameters.join(", ")));
-        self.define(inst, Expr::new(Kind::Call(name.into(), op.effect()), arguments))
+/// Memory semantics as GLSL takes them: the storage classes, and the rest.
+fn semantics(mut bits: u64) -> [Expr; 2] {
+    // GLSL has no names for the memory of subgroups, other workgroups and atomic counters.
+    const UNNAMED: u64 = 0x680;
+    // Vulkan treats the one as the other.
+    let [sequential, both] =
+        [MemorySemantics::SEQUENTIALLY_CONSISTENT, MemorySemantics::ACQUIRE_RELEASE]
+            .map(|it| u64::from(it.bits()));
+    if bits & sequential != 0 {
+        bits = bits & !sequential | both;
     }
+    let named = |prefix: &str, bits: u64| {
+        let rows = raddle_ir::intrinsic::variable::CONSTANTS
+            .iter()
+            .filter(|row| row.name.starts_with(prefix));
+        let is_in = |word: u64| if bits == 0 { word == 0 } else { word & bits != 0 };
+        let names =
+            rows.filter(|row| is_in(row.components[0] as u64)).map(|row| Expr::name(row.name));
+        names.reduce(|a, b| a.infix("|", b)).unwrap_or(number(bits))
+    };
+    [
+        named("gl_StorageSemantics", bits & STORAGE_SEMANTICS & !UNNAMED),
+        named("gl_Semantics", bits & !STORAGE_SEMANTICS),
+    ]
 }

@@ -3,8 +3,8 @@
 use raddle_ir::spirv::ExecutionMode::Shader64BitIndexingEXT;
 use raddle_ir::{Op, Scalar, Type, TypeData, Value};
 
-use super::{Binding, Lowering};
-use crate::syntax::{Expr, Role, Stmt};
+use super::{Binding, Lowering, Place};
+use crate::syntax::{Expr, Role};
 use crate::{Result, unsupported};
 
 /// The most parts that one copy, load or store is taken apart into.
@@ -71,9 +71,28 @@ impl Lowering<'_, '_> {
             TypeData::Vector(..) => {
                 self.compose(ty, &args.iter().map(|&arg| self.piece(arg)).collect::<Vec<_>>())?
             }
+            _ if self.unit.lacks_constructor(ty) => {
+                let whole = self.declare_result(inst)?;
+                return (0..).zip(args).try_for_each(|(index, &arg)| {
+                    let (element, value) =
+                        (self.unit.part(whole.clone(), ty, index)?.0, self.value(arg)?);
+                    self.assign(element, value, self.ty(arg))
+                });
+            }
             _ => self.values(args).and_then(|parts| self.unit.construct(ty, parts))?,
         };
         self.define(inst, expr)
+    }
+
+    /// Defines an array that has one value in all its elements.
+    pub(super) fn replicate(&mut self, inst: Value) -> Result<()> {
+        let ([part], ty) = (self.operands(inst)?, self.ty(inst));
+        let part = Place::new(self.value(part)?, self.ty(part));
+        let whole = Place::new(self.declare_result(inst)?, ty);
+        self.each_part(&whole, &mut |this, bits, index| {
+            let element = this.step(whole.clone(), bits, index)?;
+            this.copy(element, part.clone())
+        })
     }
 
     pub(super) fn shuffle(&mut self, inst: Value) -> Result<()> {
@@ -151,12 +170,11 @@ impl Lowering<'_, '_> {
         [whole, part]: [Value; 2],
         locate: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
     ) -> Result<()> {
-        let (whole, part) = (self.value(whole)?, self.value(part)?);
+        let (whole, ty, part) = (self.value(whole)?, self.ty(part), self.value(part)?);
         self.define(inst, whole)?;
         let copy = self.value(inst)?;
         let target = locate(self, copy)?;
-        self.out.push(Stmt::assign(target, part));
-        Ok(())
+        self.assign(target, part, ty)
     }
 
     pub(super) fn insert(&mut self, inst: Value) -> Result<()> {
@@ -187,8 +205,7 @@ impl Lowering<'_, '_> {
     ) -> Result<()> {
         let count = match (self.data(to), self.unit.module.fixed_array(to)) {
             _ if self.unit.type_name(to)? == self.unit.type_name(from)? => {
-                self.out.push(Stmt::assign(target, source));
-                return Ok(());
+                return self.assign(target, source, to);
             }
             (TypeData::Struct(handle), _) if self.out.len() < limit => {
                 self.unit.module.types.structs[handle].members.len() as u64

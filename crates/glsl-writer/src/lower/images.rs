@@ -2,13 +2,30 @@
 
 use raddle_ir::intrinsic::function::{Builtin, Sampling};
 use raddle_ir::spirv::{Dim, ImageOperands as Mask};
-use raddle_ir::{Flags, Image, Intrinsic, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{Image, Intrinsic, Scalar, Type, TypeData, Value};
 
-use super::memory::Place;
-use super::{Binding, Lowering};
+use super::raw::Operand;
+use super::{Binding, Lowering, Place};
+use crate::prepare::is_small_offset;
 use crate::syntax::{Expr, Kind};
-use crate::unit::number;
+use crate::unit::{Root, View, number};
 use crate::{Result, unsupported};
+
+/// The image operands that GLSL has a form for, or can do without.
+const KNOWN_OPERANDS: Mask = Mask::BIAS
+    .union(Mask::LOD)
+    .union(Mask::GRAD)
+    .union(Mask::CONST_OFFSET)
+    .union(Mask::OFFSET)
+    .union(Mask::CONST_OFFSETS)
+    .union(Mask::OFFSETS)
+    .union(Mask::SAMPLE)
+    .union(Mask::MIN_LOD)
+    .union(Mask::MAKE_TEXEL_AVAILABLE)
+    .union(Mask::MAKE_TEXEL_VISIBLE)
+    .union(Mask::NON_PRIVATE_TEXEL)
+    .union(Mask::VOLATILE_TEXEL)
+    .union(Mask::NONTEMPORAL);
 
 /// The image operands of an instruction.
 #[derive(Default)]
@@ -36,11 +53,68 @@ fn texel_coordinates(image: Image) -> u32 {
     (dimensions(image) + u32::from(image.arrayed)).min(3)
 }
 
+/// Whether the texture function of this shape takes such an image, and a bias if there is one.
+fn has_overload(shape: Sampling, image: Image, is_shadow: bool, has_bias: bool) -> bool {
+    let (is_cube, is_layered_shadow) = (image.dim == Dim::DimCube, is_shadow && image.arrayed);
+    let is_wide_shadow = is_shadow && (is_cube || image.arrayed && image.dim != Dim::Dim1D);
+    match () {
+        _ if shape.has(Sampling::SPARSE) && matches!(image.dim, Dim::Dim1D | Dim::DimBuffer) => {
+            false
+        }
+        _ if shape.has(Sampling::GATHER) => !has_bias,
+        _ if shape.has(Sampling::GRAD) => !(is_cube && is_layered_shadow),
+        _ if shape.has(Sampling::LOD) => !(is_wide_shadow && shape.has(Sampling::SPARSE)),
+        // This one exists, but glslang loses the bias.
+        _ if has_bias && is_cube && is_layered_shadow => false,
+        _ => {
+            !(has_bias
+                && is_wide_shadow
+                && image.arrayed
+                && shape.has(Sampling::SPARSE.or(Sampling::CLAMP)))
+        }
+    }
+}
+
 impl Lowering<'_, '_> {
-    fn handle(&mut self, value: Value) -> Result<Place> {
+    /// What a handle names, or else any value.
+    pub(super) fn handle(&mut self, value: Value) -> Result<Place> {
         match &self.bindings[value] {
-            Some(Binding::Place(place)) => Ok(place.clone()),
+            Some(Binding::Place(place)) if self.class(value).is_err() => Ok(place.clone()),
             _ => Ok(Place::new(self.value(value)?, self.ty(value))),
+        }
+    }
+
+    /// Makes a combined sampler one of the type that `view` asks for.
+    fn view(&mut self, place: &mut Place, view: View) -> Result<()> {
+        if !matches!(self.data(place.ty), TypeData::SampledImage(_)) {
+            return Ok(());
+        }
+        match (place.root, &mut place.expr.root_mut().kind) {
+            (_, Kind::Call(name, _)) => *name = self.unit.view_name(place.ty, view)?.into(),
+            (Some(Root::Global(global)), Kind::Name(name)) => {
+                if let Some(twin) = self.unit.twin(global, view) {
+                    *name = twin.into();
+                }
+            }
+            _ if view == self.unit.declared_view(place.ty)? => {}
+            _ => return unsupported("a parameter that is used as another kind of sampler"),
+        }
+        Ok(())
+    }
+
+    /// Makes a combined sampler fit a parameter of its own type.
+    pub(super) fn view_as_declared(&mut self, place: &mut Place) -> Result<()> {
+        match self.data(place.ty) {
+            TypeData::SampledImage(_) => self.view(place, self.unit.declared_view(place.ty)?),
+            _ => Ok(()),
+        }
+    }
+
+    /// The expression for `handle`. If a constructor makes it, that too must be called non-uniform.
+    fn handle_argument(&mut self, handle: Value, place: Place) -> Expr {
+        match place.expr.kind {
+            Kind::Call(..) if self.is_non_uniform(handle) => self.non_uniform(place.expr),
+            _ => place.expr,
         }
     }
 
@@ -66,6 +140,14 @@ impl Lowering<'_, '_> {
         };
         let (mask, mut rest) =
             (Mask::from_bits_retain(self.bits(mask).unwrap_or(0) as u32), rest.iter().copied());
+        // `Nontemporal` is only advice, and GLSL extends a texel as the image's type says.
+        let is_signed = self.unit.image(place.ty)?.texel.is_signed();
+        let unknown = mask.difference(
+            KNOWN_OPERANDS | if is_signed { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND },
+        );
+        if !unknown.is_empty() {
+            return unsupported(format!("the image operands {unknown:?} on this image"));
+        }
         let mut take = |bits: Mask| if mask.intersects(bits) { rest.next() } else { None };
         let mut extras = Extras {
             bias: take(Mask::BIAS),
@@ -94,8 +176,10 @@ impl Lowering<'_, '_> {
             SampledImage => {
                 let [texture, sampler] = self.operands(inst)?;
                 let (texture, sampler) = (self.separate(texture)?, self.value(sampler)?);
-                let combined =
-                    Expr::call(self.unit.sampler_name(self.ty(inst), false)?, [texture, sampler]);
+                let combined = Expr::call(
+                    self.unit.view_name(self.ty(inst), View::Plain)?,
+                    [texture, sampler],
+                );
                 Place::new(combined, self.ty(inst))
             }
             // Whatever takes a texture in GLSL also takes it with its sampler.
@@ -107,6 +191,7 @@ impl Lowering<'_, '_> {
             ImageTexelPointer => {
                 let [pointer, coordinate, sample] = self.operands(inst)?;
                 let image = self.place(pointer)?;
+                self.note_use(&image, true, true);
                 Place::new(Expr::call("", self.texel(image, coordinate, Some(sample))?), Type::VOID)
             }
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples
@@ -131,7 +216,7 @@ impl Lowering<'_, '_> {
         match (self.data(place.ty), &place.expr.kind) {
             (TypeData::Image(_), _) => Ok(place.expr),
             (_, Kind::Call(..)) if place.expr.args.len() == 2 => Ok(place.expr.args.remove(0)),
-            _ => unsupported("the texture of a combined sampler with another sampler"),
+            _ => self.view(&mut place, View::Texture).map(|()| place.expr),
         }
     }
 
@@ -157,8 +242,8 @@ impl Lowering<'_, '_> {
 
     fn query(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         let ([handle], second) = (self.operands(inst)?, self.function.args(inst).get(1).copied());
-        let (image, mut args) =
-            (self.unit.image(self.ty(handle))?, vec![self.texture(handle)?.expr]);
+        let (image, place) = (self.unit.image(self.ty(handle))?, self.texture(handle)?);
+        let mut args = vec![self.handle_argument(handle, place)];
         let (name, scalar) = match (intrinsic, image.storage, second) {
             (Intrinsic::ImageQueryLod, _, Some(coordinate)) => {
                 args.push(self.leading(coordinate, Scalar::F32, dimensions(image))?);
@@ -181,9 +266,14 @@ impl Lowering<'_, '_> {
         let [handle, coordinate] = self.operands(inst)?;
         let (place, image) = (self.handle(handle)?, self.unit.image(self.ty(handle))?);
         let extras = self.extras(inst, intrinsic, &place)?;
-        if extras.lod.or(extras.offset).is_some() {
+        if extras.lod.or(extras.offset).or(extras.offsets).is_some() {
             return unsupported("a level or an offset in a storage image");
         }
+        self.note_use(
+            &place,
+            intrinsic != Intrinsic::ImageWrite,
+            intrinsic == Intrinsic::ImageWrite,
+        );
         let (mut args, texel) =
             (self.texel(place, coordinate, extras.sample)?, Type::vector(image.texel, 4));
         let name = match intrinsic {
@@ -235,17 +325,38 @@ impl Lowering<'_, '_> {
         let (mut place, image) = (self.texture(handle)?, self.unit.image(self.ty(handle))?);
         let (extras, reference) =
             (self.extras(inst, intrinsic, &place)?, third.filter(|_| has("dref")));
-        if let (Op::Intrinsic(_) | Op::Param, Kind::Call(name, _)) =
-            (self.function[handle].op, &mut place.expr.kind)
-        {
-            *name = name.trim_end_matches("Shadow").to_owned().into();
-            name.to_mut().push_str(if reference.is_some() { "Shadow" } else { "" });
-            if self.function[handle].flags.contains(Flags::NON_UNIFORM) {
-                place.expr = self.non_uniform(place.expr);
-            }
-        } else if let Some(root) = place.root.filter(|_| reference.is_some()) {
-            self.unit.usage.entry(root).or_default().is_shadow = true;
-        }
+        let view = if reference.is_some() { View::Shadow } else { View::Plain };
+        self.view(&mut place, view)?;
+        let sampler = self.handle_argument(handle, place);
+        let component =
+            third.filter(|&it| is_gather && reference.is_none() && self.bits(it) != Some(0));
+        let parts = [
+            (is_projective, Sampling::PROJ),
+            (extras.lod.is_some() && !is_fetch, Sampling::LOD),
+            (!extras.gradients.is_empty(), Sampling::GRAD),
+            (extras.offset.is_some(), Sampling::OFFSET),
+            (extras.offsets.is_some(), Sampling::OFFSETS),
+            (is_fetch, Sampling::FETCH),
+            (is_gather, Sampling::GATHER),
+            (extras.least_lod.is_some(), Sampling::CLAMP),
+            (has("sparse"), Sampling::SPARSE),
+        ];
+        let shape =
+            parts.iter().filter(|part| part.0).fold(Sampling::PLAIN, |all, part| all.or(part.1));
+        let is_shadow = reference.is_some();
+        let row = Builtin::sampling(shape).filter(|_| {
+            has_overload(shape, image, is_shadow, extras.bias.is_some())
+                && component.into_iter().chain(extras.offsets).all(|it| self.is_plain_constant(it))
+                && extras.offset.is_none_or(|it| {
+                    is_gather || is_small_offset(&self.unit.module.constants, self.function, it)
+                })
+        });
+        let Some(row) = row else {
+            let (expr, view) =
+                if is_fetch { (self.separate(handle)?, View::Texture) } else { (sampler, view) };
+            let first = Operand::Handle(expr, self.unit.view_name(self.ty(handle), view)?);
+            return self.spirv_instruction_on(inst, Some(first));
+        };
 
         let count = dimensions(image) + u32::from(image.arrayed);
         let mut pieces = self.pieces(coordinate, (count + u32::from(is_projective)).min(4));
@@ -259,7 +370,7 @@ impl Lowering<'_, '_> {
         let scalar = if is_fetch { Scalar::I32 } else { Scalar::F32 };
         let position =
             self.compose(Type::vector(scalar, (pieces.len() as u32).clamp(1, 4)), &pieces)?;
-        let mut args = vec![place.expr, position];
+        let mut args = vec![sampler, position];
         let level = extras.lod.or(extras.sample);
         for value in reference.filter(|_| is_apart).into_iter().chain(level) {
             args.push(self.value_as(value, Type::scalar(scalar))?);
@@ -274,29 +385,11 @@ impl Lowering<'_, '_> {
         for value in extras.offsets.into_iter().chain(extras.least_lod) {
             args.push(self.value(value)?);
         }
-        let component =
-            third.filter(|&it| is_gather && reference.is_none() && self.bits(it) != Some(0));
         let last = match (extras.bias, component) {
             (Some(bias), _) => Some(self.value(bias)?),
             (_, component) => component.map(|it| self.value_as(it, Type::I32)).transpose()?,
         };
 
-        let parts = [
-            (is_projective, Sampling::PROJ),
-            (extras.lod.is_some() && !is_fetch, Sampling::LOD),
-            (!extras.gradients.is_empty(), Sampling::GRAD),
-            (extras.offset.is_some(), Sampling::OFFSET),
-            (extras.offsets.is_some(), Sampling::OFFSETS),
-            (is_fetch, Sampling::FETCH),
-            (is_gather, Sampling::GATHER),
-            (extras.least_lod.is_some(), Sampling::CLAMP),
-            (has("sparse"), Sampling::SPARSE),
-        ];
-        let shape =
-            parts.iter().filter(|part| part.0).fold(Sampling::PLAIN, |all, part| all.or(part.1));
-        let Some(row) = Builtin::sampling(shape) else {
-            return unsupported(format!("`{}` with these operands", intrinsic.name()));
-        };
         self.unit.require(row.availability);
         let has_four = count >= 3 && !is_gather && reference.is_some();
         if has_four && (extras.lod.is_some() || extras.bias.is_some() && image.arrayed) {

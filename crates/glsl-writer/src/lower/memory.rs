@@ -1,50 +1,23 @@
-//! Pointers, loads, stores and calls.
+//! Loads and stores.
+//!
+//! GLSL cannot read or write every place as a whole: not a block, not an array whose length it chose
+//! or the host may change, and not what is declared with padding. Those are copied part by part.
 
-use raddle_ir::intrinsic::variable::Length;
-use raddle_ir::spirv::{Decoration, MemoryAccess, Scope, StorageClass};
-use raddle_ir::{Flags, Func, Global, Intrinsic, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::spirv::{
+    Decoration, ExecutionModel, MemoryAccess as Mask, Op as Core, Scope, StorageClass as Class,
+};
+use raddle_ir::{Annotations, ConstantKind, Effect, Scalar, Type, TypeData, Value};
 
 use super::composites::MAX_COPIES;
-use super::{Binding, Lowering};
-use crate::syntax::{Expr, Kind, Role, Stmt};
+use super::places::{INVOCATION_ID, has_no_qualifiers};
+use super::raw::Operand;
+use super::{Binding, Lowering, Place};
+use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt};
 use crate::unit::{Pending, Root};
 use crate::{Result, unsupported};
 
-/// What a pointer points to, or what a handle names.
-#[derive(Clone)]
-pub(super) struct Place {
-    pub expr: Expr,
-    pub ty: Type,
-    pub root: Option<Root>,
-    pending: Pending,
-    /// For a built-in, its component type in GLSL, whose sign may differ.
-    component: Option<Scalar>,
-    /// The access chain that it comes from.
-    origin: Option<Value>,
-    /// If the place is one of many that an access was taken apart into, about how many those are.
-    siblings: u64,
-}
-
-impl Place {
-    pub(super) fn new(expr: Expr, ty: Type) -> Self {
-        Self {
-            expr,
-            ty,
-            root: None,
-            pending: Pending::Nothing,
-            component: None,
-            origin: None,
-            siblings: 1,
-        }
-    }
-
-    /// Its type in GLSL.
-    pub(super) fn own_type(&self) -> Type {
-        self.component
-            .filter(|_| self.ty.component().is_some())
-            .map_or(self.ty, |it| self.ty.with_component(it))
-    }
-}
+/// The longest array that is copied without a loop.
+const MAX_UNROLLED: u64 = 32;
 
 /// The memory qualifiers for scopes, from the narrowest.
 const COHERENCE: [(Scope, &str); 6] = [
@@ -56,197 +29,17 @@ const COHERENCE: [(Scope, &str); 6] = [
     (Scope::Device, "devicecoherent"),
 ];
 
+/// The memory operands that name a scope.
+const SCOPED: Mask = Mask::MAKE_POINTER_AVAILABLE.union(Mask::MAKE_POINTER_VISIBLE);
+
+/// The memory operands that only help a driver.
+const ADVICE: Mask = Mask::ALIGNED.union(Mask::NONTEMPORAL);
+
+/// Something to do for a part, given its index as a number if it is one, and as code.
+type Visit<'v, L> = &'v mut dyn FnMut(&mut L, Option<u64>, Expr) -> Result<()>;
+
 impl Lowering<'_, '_> {
-    fn class(&self, pointer: Value) -> Result<(StorageClass, Type)> {
-        match self.data(self.ty(pointer)) {
-            TypeData::Pointer(class, ty) => Ok((class, ty)),
-            _ => unsupported("a value where a pointer is needed"),
-        }
-    }
-
-    fn global(&mut self, global: Global) -> Result<Place> {
-        let (data, variable) =
-            (&self.unit.module.globals[global], self.unit.variables[&global].clone());
-        let TypeData::Pointer(class, ty) = self.data(data.ty) else {
-            unreachable!("it was declared")
-        };
-        let component =
-            self.unit.builtin(&data.annotations, class)?.and_then(|row| row.ty.component());
-        Ok(Place {
-            root: Some(Root::Global(global)),
-            pending: variable.pending,
-            component,
-            ..Place::new(variable.expr, ty)
-        })
-    }
-
-    pub(super) fn place(&mut self, pointer: Value) -> Result<Place> {
-        if let Some(Binding::Place(place)) = &self.bindings[pointer] {
-            return Ok(place.clone());
-        }
-        let place = match (self.function[pointer].op, self.class(pointer)?) {
-            (Op::Global(global), _) => self.global(global)?,
-            (Op::Local, (_, ty)) => {
-                Place::new(self.variable(pointer, ty, Role::Variable)?.into(), ty)
-            }
-            (_, (StorageClass::PhysicalStorageBuffer, ty)) => {
-                let block = Expr::new(Kind::Deref, [self.value(pointer)?]);
-                let expr =
-                    if self.unit.as_block(ty).is_some() { block } else { block.field("value") };
-                return Ok(Place { root: Some(Root::Reference(ty)), ..Place::new(expr, ty) });
-            }
-            _ => return unsupported("a pointer that is stored, returned or chosen at run time"),
-        };
-        self.bindings[pointer] = Some(Binding::Place(place.clone()));
-        Ok(place)
-    }
-
-    /// The part of `place` at an index, which is given both as a number if it is one and as code.
-    fn step(
-        &mut self,
-        mut place: Place,
-        class: StorageClass,
-        bits: Option<u64>,
-        index: Expr,
-    ) -> Result<Place> {
-        let (whole, pending) = (place.ty, std::mem::replace(&mut place.pending, Pending::Nothing));
-        let builtin = match (self.data(whole), bits) {
-            (TypeData::Struct(handle), Some(index)) => self.unit.builtin(
-                &self.unit.module.types.structs[handle].members[index as usize].annotations,
-                class,
-            )?,
-            _ => None,
-        };
-        place.ty = self.unit.module.types.part(whole, bits).unwrap_or(Type::VOID);
-        place.expr = match (pending, builtin, bits) {
-            (Pending::Members(names), _, Some(index)) => {
-                let name = names[index as usize].clone().into();
-                let kind = if let Kind::Memory(_, class) = place.expr.kind {
-                    Kind::Memory(name, class)
-                } else {
-                    Kind::Name(name)
-                };
-                Expr::new(kind, [])
-            }
-            (Pending::Member(name), ..) => place.expr.index(index).field(name),
-            (_, Some(row), _) => place.expr.field(row.name),
-            (_, _, Some(number)) if !matches!(self.data(whole), TypeData::Array { .. }) => {
-                self.unit.part(place.expr, whole, number)?.0
-            }
-            _ => place.expr.index(index),
-        };
-        if let Some(row) = builtin {
-            self.unit.require(&row.availability);
-            place.component = row.ty.component().filter(|_| row.length == Length::Single);
-        }
-        Ok(place)
-    }
-
-    pub(super) fn access(&mut self, inst: Value) -> Result<()> {
-        let ([base], indices) = (self.operands(inst)?, &self.function.args(inst)[1..]);
-        if indices.is_empty() {
-            return self.copy_object(inst);
-        }
-        let (mut place, (class, _)) = (self.place(base)?, self.class(base)?);
-        let is_flagged = |it: &Value| self.function[*it].flags.contains(Flags::NON_UNIFORM);
-        let is_descriptor = matches!(
-            class,
-            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer
-        ) && matches!(
-            (self.function[base].op, self.data(place.ty)),
-            (Op::Global(_), TypeData::Array { .. })
-        );
-        let mut is_non_uniform = is_descriptor && [inst, indices[0]].iter().any(is_flagged);
-        for &index in indices {
-            let mut expr = self.index(place.ty, index)?;
-            if std::mem::take(&mut is_non_uniform) {
-                expr = self.non_uniform(expr);
-            }
-            place = self.step(place, class, self.bits(index), expr)?;
-        }
-        self.bindings[inst] = Some(Binding::Place(Place { origin: Some(inst), ..place }));
-        Ok(())
-    }
-
-    pub(super) fn non_uniform(&mut self, expr: Expr) -> Expr {
-        self.unit.enable("GL_EXT_nonuniform_qualifier");
-        Expr::call("nonuniformEXT", [expr])
-    }
-
-    pub(super) fn copy_object(&mut self, inst: Value) -> Result<()> {
-        let [arg] = self.operands(inst)?;
-        let is_place = matches!(self.bindings[arg], Some(Binding::Place(_)))
-            || matches!(self.function[arg].op, Op::Global(_) | Op::Local);
-        if is_place {
-            self.bindings[inst] = Some(Binding::Place(self.place(arg)?));
-            return Ok(());
-        }
-        let expr = self.value(arg)?;
-        self.define(inst, expr)
-    }
-
-    /// The value of a handle, or of a pointer into a buffer, which is an address.
-    pub(super) fn place_as_value(&mut self, place: Place, ty: Type) -> Result<Expr> {
-        match (self.data(ty), place.origin) {
-            (TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _), Some(origin)) => {
-                let args = self.function.args(origin);
-                self.address(args[0], None, &args[1..], ty)
-            }
-            (TypeData::Pointer(..), _) => {
-                unsupported("a pointer that is stored, returned or chosen at run time")
-            }
-            _ => Ok(place.expr),
-        }
-    }
-
-    /// The buffer reference `ty` to a part of the element at some distance from `base`.
-    pub(super) fn address(
-        &mut self,
-        base: Value,
-        element: Option<Value>,
-        path: &[Value],
-        ty: Type,
-    ) -> Result<Expr> {
-        let (types, long) = (&self.unit.module.types, Type::scalar(Scalar::U64));
-        let (mut address, mut pointee) = (self.value_as(base, long)?, self.class(base)?.1);
-        let mut strides: Vec<_> = element
-            .map(|it| (Some(it), types.pointer_strides.get(&self.ty(base)).copied()))
-            .into_iter()
-            .collect();
-        for &index in path {
-            strides.push(match (types.get(pointee), self.bits(index)) {
-                (TypeData::Struct(handle), Some(member)) => {
-                    let member = types.structs[handle].members.get(member as usize);
-                    (
-                        None,
-                        member.and_then(|it| {
-                            it.annotations.get(Decoration::Offset)?.first().copied()
-                        }),
-                    )
-                }
-                (TypeData::Array { stride, .. }, _) => (Some(index), stride),
-                (TypeData::Vector(scalar, _), _) => (Some(index), Some(scalar.bits() / 8)),
-                _ => (None, None),
-            });
-            pointee = types.part(pointee, self.bits(index)).unwrap_or(Type::VOID);
-        }
-        for (index, stride) in strides {
-            let Some(stride) = stride else {
-                return unsupported("the address of this part of a buffer");
-            };
-            let mut offset = self.unit.literal(Scalar::U64, stride.into());
-            if let Some(index) = index {
-                let signed =
-                    self.value_as(index, super::arithmetic::signed_as(self.ty(index), true))?;
-                offset =
-                    Expr::call("uint64_t", [Expr::call("int64_t", [signed])]).infix("*", offset);
-            }
-            address = address.infix("+", offset);
-        }
-        self.unit.convert(address, long, ty)
-    }
-
-    /// Notes what an access asks of the memory model.
+    /// Notes what an access asks of the memory model, which GLSL says at the declaration.
     pub(super) fn note_access(
         &mut self,
         root: Option<Root>,
@@ -254,201 +47,282 @@ impl Lowering<'_, '_> {
         is_shared: bool,
         scope: Option<Value>,
     ) {
-        let scope = scope.and_then(|it| self.bits(it)).unwrap_or(Scope::Invocation as u64);
-        if let Some(root) =
-            root.filter(|_| self.unit.module.vulkan_memory_model && (is_volatile || is_shared))
-        {
+        // A scope that can be specialized may be the widest.
+        let scope = scope
+            .map_or(Scope::Invocation as u64, |it| self.bits(it).unwrap_or(Scope::Device as u64));
+        if let Some(root) = root.filter(|_| is_volatile || is_shared) {
             let usage = self.unit.usage.entry(root).or_default();
             let widest = COHERENCE
                 .iter()
                 .rfind(|it| is_shared && it.0 as u64 == scope || Some(it.1) == usage.coherence);
-            usage.coherence = widest.map(|it| it.1);
+            usage.coherence = widest.map(|it| it.1).or(usage.coherence);
             usage.is_volatile |= is_volatile;
         }
     }
 
-    fn accessed_place(&mut self, pointer: Value, operands: &[Value]) -> Result<Place> {
-        let place = self.place(pointer)?;
-        let mask = MemoryAccess::from_bits_retain(
-            operands.first().and_then(|&it| self.bits(it)).unwrap_or(0) as u32,
-        );
-        let scope = operands.iter().copied().find(|&it| self.ty(it) != Type::VOID);
-        let is_shared = mask.contains(MemoryAccess::NON_PRIVATE_POINTER);
-        self.note_access(place.root, mask.contains(MemoryAccess::VOLATILE), is_shared, scope);
+    /// Moves the memory qualifiers of a variable that holds a buffer reference to the reference's type.
+    pub(super) fn note_reference(&mut self, ty: Type, annotations: &Annotations) {
+        let has = |kind| annotations.get(kind).is_some();
+        if let TypeData::Pointer(Class::PhysicalStorageBuffer, ty) =
+            self.data(ty.local_pointee().unwrap_or(ty))
+        {
+            let usage = self.unit.usage.entry(Root::Reference(ty)).or_default();
+            usage.is_volatile |= has(Decoration::Volatile);
+            usage.coherence = usage.coherence.or(has(Decoration::Coherent).then_some("coherent"));
+        }
+    }
+
+    /// Notes a read or write that a decoration forbids. SPIR-V takes that for a hint, and GLSL not.
+    pub(super) fn note_use(&mut self, place: &Place, reads: bool, writes: bool) {
+        let (reads, writes) =
+            (reads && place.rules.is_write_only, writes && place.rules.is_read_only);
+        if let Some(root) = place.root.filter(|_| reads || writes) {
+            let usage = self.unit.usage.entry(root).or_default();
+            usage.reads_write_only |= reads;
+            usage.writes_read_only |= writes;
+        }
+    }
+
+    /// The place of `pointer`, under the memory operands that `operands` start with.
+    pub(super) fn accessed_place(&mut self, pointer: Value, operands: &[Value]) -> Result<Place> {
+        let (mut place, (mask, operands)) = (self.place(pointer)?, self.memory_operands(operands));
+        let unknown = mask.difference(Mask::VOLATILE | Mask::NON_PRIVATE_POINTER | SCOPED | ADVICE);
+        if !unknown.is_empty() {
+            return unsupported(format!("the memory operands {:#x}", unknown.bits()));
+        }
+        let (is_volatile, is_shared) =
+            (mask.contains(Mask::VOLATILE), mask.contains(Mask::NON_PRIVATE_POINTER));
+        place.rules.is_volatile |= is_volatile && has_no_qualifiers(place.class);
+        self.note_access(place.root, is_volatile, is_shared, None);
+        for &scope in operands {
+            if self.ty(scope) != Type::VOID {
+                self.note_access(place.root, is_volatile, is_shared, Some(scope));
+            }
+        }
         Ok(place)
     }
 
-    /// The parts of a place that GLSL cannot read or write as a whole, or none if it can.
-    fn split(&mut self, place: &Place, class: StorageClass) -> Result<Option<Vec<Place>>> {
-        let module = self.unit.module;
-        let is_block = |ty| {
-            place.root.is_some()
-                && class != StorageClass::Private
-                && self.unit.as_block(ty).is_some()
-        };
-        let count = match (self.data(place.ty), module.fixed_array(place.ty)) {
-            (TypeData::Struct(handle), _) if is_block(place.ty) => {
-                module.types.structs[handle].members.len() as u64
+    /// The first mask of `operands`, and those that belong to it, itself included.
+    fn memory_operands<'o>(&self, operands: &'o [Value]) -> (Mask, &'o [Value]) {
+        let mask = Mask::from_bits_retain(
+            operands.first().and_then(|&it| self.bits(it)).unwrap_or(0) as u32,
+        );
+        let count = 1 + mask.intersection(SCOPED | Mask::ALIGNED).bits().count_ones() as usize;
+        (mask, &operands[..count.min(operands.len())])
+    }
+
+    /// Whether GLSL can read and write `place` at once.
+    fn is_whole(&mut self, place: &Place) -> bool {
+        let is_plain = place.pending == Pending::Nothing && place.shape.is_none();
+        match self.data(place.ty) {
+            TypeData::Array { .. } | TypeData::Struct(_) => {
+                let element = self.unit.module.types.innermost(place.ty).component();
+                is_plain
+                    && place.length.is_none()
+                    && place.component.is_none_or(|it| element == Some(it))
+                    && !(place.rules.is_volatile || place.rules.is_foreign || self.is_block(place))
+                    && !self.unit.has_specialized_length(place.ty)
             }
-            (_, Some((element, count))) if count <= 256 => {
-                let differs = place.component.is_some_and(|it| element.component() != Some(it));
-                if !(differs || is_block(element) || place.pending != Pending::Nothing) {
-                    return Ok(None);
-                }
-                count
-            }
-            _ => return Ok(None),
-        };
-        let place = Place { siblings: place.siblings * count, ..place.clone() };
-        if place.siblings > MAX_COPIES as u64 {
-            return unsupported(format!("a load or store of blocks with over {MAX_COPIES} parts"));
+            _ => is_plain,
         }
-        let parts = (0..count)
-            .map(|index| self.step(place.clone(), class, Some(index), crate::unit::number(index)));
-        parts.collect::<Result<_>>().map(Some)
     }
 
-    fn read(&mut self, place: Place, class: StorageClass) -> Result<Expr> {
-        let Some(parts) = self.split(&place, class)? else {
-            return self.unit.convert(place.expr.clone(), place.own_type(), place.ty);
+    /// The number of parts of `ty`, unless a loop should go over them.
+    fn unrolled_count(&self, ty: Type) -> Option<u64> {
+        let is_array = matches!(self.data(ty), TypeData::Array { .. });
+        self.unit.module.part_count(ty).filter(|&count| !is_array || count <= MAX_UNROLLED)
+    }
+
+    pub(super) fn each_part(&mut self, place: &Place, visit: Visit<'_, Self>) -> Result<()> {
+        if let Some(count) = self.unrolled_count(place.ty) {
+            return (0..count)
+                .try_for_each(|index| visit(self, Some(index), crate::unit::number(index)));
+        }
+        let TypeData::Array { length: Some(length), .. } = self.data(place.ty) else {
+            return unsupported("a copy of an array without a length");
         };
-        let parts =
-            parts.into_iter().map(|part| self.read(part, class)).collect::<Result<Vec<_>>>()?;
-        Ok(Expr::call(self.unit.type_name(place.ty)?.to_string(), parts))
+        let count = self.unit.constant(length)?;
+        let count = self.unit.convert(count, self.unit.module.constants[length].ty, Type::U32)?;
+        let counter = Expr::from(self.temporary(Type::U32, Role::Variable)?);
+        let [zero, one] = [0, 1].map(|it| self.unit.literal(Scalar::U32, it));
+        self.out.push(Stmt::assign(counter.clone(), zero));
+        let body = self.nested(|this| {
+            let is_done = counter.clone().infix(">=", count);
+            this.out.push(Stmt::branch(is_done, [vec![Form::Break.into()], Vec::new()]));
+            visit(this, None, counter.clone())
+        })?;
+        let lists = vec![body, vec![Stmt::assign(counter.clone(), counter.infix("+", one))]];
+        self.out.push(Stmt { lists, ..Form::Loop(Loop::default()).into() });
+        Ok(())
     }
 
-    fn write(&mut self, place: Place, class: StorageClass, value: Expr) -> Result<()> {
-        if matches!(place.expr.root().kind, Kind::Name(_)) {
+    /// `place`, for being taken apart.
+    fn divided(&self, place: Place) -> Result<Place> {
+        match place.siblings * self.unrolled_count(place.ty).unwrap_or(2) {
+            siblings if siblings <= MAX_COPIES as u64 => Ok(Place { siblings, ..place }),
+            _ => unsupported(format!("a load or store that takes over {MAX_COPIES} parts")),
+        }
+    }
+
+    fn read(&mut self, place: Place) -> Result<Expr> {
+        if self.is_whole(&place) {
+            self.note_use(&place, true, false);
+            let (own, ty) = (place.own_type(), place.ty);
+            let expr = if place.rules.is_volatile {
+                self.by_instruction(place, None)?
+            } else {
+                place.expr
+            };
+            return self.unit.convert(expr, own, ty);
+        }
+        if self.unrolled_count(place.ty).is_none() || self.unit.has_specialized_length(place.ty) {
+            let var = self.temporary(place.ty, Role::Variable)?;
+            self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
+            return self.copy_each(Place::new(var.into(), place.ty), place).map(|()| var.into());
+        }
+        let (place, mut parts) = (self.divided(place)?, Vec::new());
+        self.each_part(&place, &mut |this, bits, index| {
+            let part = this.step(place.clone(), bits, index)?;
+            this.read(part).map(|part| parts.push(part))
+        })?;
+        self.unit.construct(place.ty, parts)
+    }
+
+    pub(super) fn copy(&mut self, to: Place, from: Place) -> Result<()> {
+        if matches!(to.expr.root().kind, Kind::Name(_)) {
             return unsupported("a store to memory that can only be read");
         }
-        let Some(parts) = self.split(&place, class)? else {
-            let value = self.unit.convert(value, place.ty, place.own_type())?;
-            self.out.push(Stmt::assign(place.expr, value));
-            return Ok(());
+        if !self.is_whole(&to) {
+            return self.copy_each(to, from);
+        }
+        self.note_use(&to, false, true);
+        let value = self.read(from)?;
+        let value = self.unit.convert(value, to.ty, to.own_type())?;
+        let stmt = match to.rules.is_volatile || to.rules.is_foreign {
+            true => Stmt::new(Form::Eval, [self.by_instruction(to, Some(value))?]),
+            false => Stmt::assign(to.expr, value),
         };
-        (0..).zip(parts).try_for_each(|(index, part)| {
-            let (value, _) = self.unit.part(value.clone(), place.ty, index)?;
-            self.write(part, class, value)
+        self.out.push(stmt);
+        Ok(())
+    }
+
+    fn copy_each(&mut self, to: Place, from: Place) -> Result<()> {
+        if from.expr.root().kind == Kind::Ternary {
+            return unsupported("a choice between arrays whose length can be specialized");
+        }
+        let to = self.divided(to)?;
+        self.each_part(&to, &mut |this, bits, index| {
+            let target = this.step(to.clone(), bits, index.clone())?;
+            let source = this.step(from.clone(), bits, index)?;
+            this.copy(target, source)
         })
+    }
+
+    /// Sets a variable, or a part of one, of type `ty`.
+    pub(super) fn assign(&mut self, target: Expr, value: Expr, ty: Type) -> Result<()> {
+        if value.kind != Kind::Undef && self.unit.has_specialized_length(ty) {
+            return self.copy(Place::new(target, ty), Place::new(value, ty));
+        }
+        self.out.push(Stmt::assign(target, value));
+        Ok(())
+    }
+
+    pub(super) fn define_copy(&mut self, inst: Value, source: Place) -> Result<()> {
+        let target = Place::new(self.declare_result(inst)?, source.ty);
+        self.copy(target, source)
+    }
+
+    /// A load, or a store of `value`, that only `GL_EXT_spirv_intrinsics` can express.
+    fn by_instruction(&mut self, place: Place, value: Option<Expr>) -> Result<Expr> {
+        let (ty, is_store) = (place.own_type(), value.is_some());
+        let mut operands =
+            vec![Operand::Reference(if is_store { place.expr.out() } else { place.expr }, ty)];
+        operands.extend(value.map(|value| Operand::Value(value, ty)));
+        let mut mask = if place.rules.is_volatile { Mask::VOLATILE } else { Mask::NONE };
+        // This is what GLSL does for each access to shared memory.
+        let is_shared = self.unit.module.vulkan_memory_model && place.class == Class::Workgroup;
+        if is_shared {
+            mask |= Mask::NON_PRIVATE_POINTER;
+            mask |=
+                if is_store { Mask::MAKE_POINTER_AVAILABLE } else { Mask::MAKE_POINTER_VISIBLE };
+        }
+        operands
+            .extend((!mask.is_empty()).then(|| Operand::Literal(crate::unit::number(mask.bits()))));
+        let scope = self.unit.literal(Scalar::U32, Scope::Workgroup as u64);
+        operands.extend(is_shared.then_some(Operand::Value(scope, Type::U32)));
+        let (name, op, result) =
+            if is_store { ("store", Core::Store, Type::VOID) } else { ("load", Core::Load, ty) };
+        self.raw_call(name, (None, op as u32), result, operands, Effect::Writes)
     }
 
     pub(super) fn load(&mut self, inst: Value) -> Result<()> {
         let [pointer] = self.operands(inst)?;
-        let (mut place, (class, _)) =
-            (self.accessed_place(pointer, &self.function.args(inst)[1..])?, self.class(pointer)?);
-        if class != StorageClass::UniformConstant {
-            let expr = self.read(place, class)?;
-            let is_fixed = matches!(expr.root().kind, Kind::Name(_))
-                && !expr.any(&mut |it| it.as_var().is_some());
-            if is_fixed {
-                return self.name_in_place(inst, expr);
-            }
-            return self.define(inst, expr);
-        }
-        if self.function[inst].flags.contains(Flags::NON_UNIFORM)
-            && let (Kind::Index, [_, index]) = (&place.expr.kind, &mut place.expr.args[..])
-            && !matches!(&index.kind, Kind::Call(name, _) if name == "nonuniformEXT")
+        let place = self.accessed_place(pointer, &self.function.args(inst)[1..])?;
+        if self.class(pointer)?.0 == Class::UniformConstant
+            || self.data(place.ty).is_opaque() && place.root.is_some()
         {
-            *index = self.non_uniform(index.clone());
+            self.bindings[inst] = Some(Binding::Place(place));
+            return Ok(());
         }
-        self.bindings[inst] = Some(Binding::Place(place));
-        Ok(())
+        if self.unit.has_specialized_length(place.ty) {
+            return self.define_copy(inst, place);
+        }
+        let expr = self.read(place)?;
+        if matches!(expr.root().kind, Kind::Name(_)) && !expr.any(&mut |it| it.as_var().is_some()) {
+            return self.name_in_place(inst, expr);
+        }
+        self.define(inst, expr)
     }
 
     pub(super) fn store(&mut self, inst: Value) -> Result<()> {
         let [pointer, value] = self.operands(inst)?;
-        let (place, value) =
-            (self.accessed_place(pointer, &self.function.args(inst)[2..])?, self.value(value)?);
-        self.write(place, self.class(pointer)?.0, value)
+        let place = self.accessed_place(pointer, &self.function.args(inst)[2..])?;
+        let value = Place::new(self.value(value)?, place.ty);
+        self.copy(place, value)
     }
 
     pub(super) fn copy_memory(&mut self, inst: Value) -> Result<()> {
         let ([to, from], operands) = (self.operands(inst)?, &self.function.args(inst)[2..]);
-        let (target, source) =
-            (self.accessed_place(to, operands)?, self.accessed_place(from, operands)?);
-        let value = self.read(source, self.class(from)?.0)?;
-        self.write(target, self.class(to)?.0, value)
-    }
-
-    pub(super) fn array_length(&mut self, inst: Value) -> Result<()> {
-        let [pointer, member] = self.operands(inst)?;
-        let (block, (class, ty), index) =
-            (self.place(pointer)?, self.class(pointer)?, self.bits(member));
-        if !matches!(self.data(ty), TypeData::Struct(_))
-            || self.unit.module.types.part(ty, index).is_none()
-        {
-            return unsupported("the length of something that is not a member");
+        // A second mask is the source's.
+        let second = &operands[self.memory_operands(operands).1.len()..];
+        let target = self.accessed_place(to, operands)?;
+        let source =
+            self.accessed_place(from, if second.is_empty() { operands } else { second })?;
+        if target.ty != source.ty {
+            return unsupported("a copy between different types");
         }
-        let array = self.step(block, class, index, Expr::name(""))?;
-        self.define_as(inst, array.expr.field("length()"), Type::I32)
+        self.copy(target, source)
     }
 
     /// GLSL has no initializers for outputs.
     pub(super) fn initialize_outputs(&mut self) -> Result<()> {
+        let (module, stage, start) = (self.unit.module, self.unit.entry.stage, self.out.len());
         for global in self.unit.variables.keys().copied().collect::<Vec<_>>() {
-            let data = &self.unit.module.globals[global];
-            if let (Some(value), TypeData::Pointer(class @ StorageClass::Output, _)) =
-                (data.initializer, self.data(data.ty))
-            {
-                let (place, value) = (self.global(global)?, self.unit.constant(value)?);
-                self.write(place, class, value)?;
+            let (Some(constant), (Class::Output, _)) =
+                (module.globals[global].initializer, self.unit.class_and_type(global))
+            else {
+                continue;
+            };
+            if stage == ExecutionModel::MeshEXT {
+                return unsupported("an initializer for an output of a mesh shader");
             }
+            let mut place = self.global(global)?;
+            let value = if place.rules.is_foreign {
+                place = self.step(place, None, Expr::name(INVOCATION_ID))?;
+                match module.constants[constant].kind {
+                    ConstantKind::Null => self.unit.zero(place.ty)?,
+                    _ => self.unit.constant(constant)?.index(Expr::name(INVOCATION_ID)),
+                }
+            } else {
+                self.unit.constant(constant)?
+            };
+            self.copy(place.clone(), Place::new(value, place.ty))?;
+        }
+        // The invocations of a patch share its outputs, so none may go on until all have set them.
+        if stage == ExecutionModel::TessellationControl && self.out.len() > start {
+            let barrier = Expr::new(Kind::Call("barrier".into(), Effect::Synchronizes), []);
+            self.out.push(Stmt::new(Form::Eval, [barrier]));
         }
         Ok(())
-    }
-
-    pub(super) fn call(&mut self, inst: Value, callee: Func) -> Result<()> {
-        let signature = &self.unit.functions[&callee];
-        let (kind, changes) = (
-            Kind::Call(signature.name.clone().into(), signature.effect),
-            signature.changes.clone(),
-        );
-        let (mut args, mut variables) = (Vec::new(), rustc_hash::FxHashMap::default());
-        for (&arg, is_changed) in self.function.args(inst).iter().zip(changes) {
-            args.push(match self.class(arg) {
-                Ok((StorageClass::PhysicalStorageBuffer, _)) | Err(_) => self.value(arg)?,
-                Ok(_) => {
-                    let expr = self.place(arg)?.expr;
-                    if variables.insert(arg, is_changed).is_some_and(|other| other || is_changed) {
-                        return unsupported(
-                            "a call that changes a variable which it is passed twice",
-                        );
-                    }
-                    if is_changed { expr.out() } else { expr }
-                }
-            });
-        }
-        self.define(inst, Expr::new(kind, args))
-    }
-
-    /// Lowers the intrinsics that are about memory and pointers. Returns whether it did.
-    pub(super) fn by_place(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
-        let (ty, args) = (self.ty(inst), self.function.args(inst));
-        let is_physical =
-            |it: Value| matches!(self.class(it), Ok((StorageClass::PhysicalStorageBuffer, _)));
-        match (intrinsic, args) {
-            (Intrinsic::CopyObject, _) => self.copy_object(inst),
-            (Intrinsic::CopyLogical, _) => self.copy_logical(inst),
-            (Intrinsic::CopyMemory, _) => self.copy_memory(inst),
-            (Intrinsic::ArrayLength, _) => self.array_length(inst),
-            (Intrinsic::ConvertPtrToU | Intrinsic::ConvertUToPtr, &[arg]) => {
-                let long = Type::scalar(Scalar::U64);
-                self.value_as(arg, long).and_then(|address| self.define_as(inst, address, long))
-            }
-            (Intrinsic::PtrAccessChain, &[base, element, ref path @ ..]) if is_physical(base) => {
-                self.address(base, Some(element), path, ty).and_then(|expr| self.define(inst, expr))
-            }
-            (Intrinsic::VectorExtractDynamic, &[vector, index]) => {
-                let part = self.value(vector)?.index(self.index(self.ty(vector), index)?);
-                self.define(inst, part)
-            }
-            (Intrinsic::VectorInsertDynamic, &[vector, part, index]) => {
-                self.replace_part(inst, [vector, part], |this, copy| {
-                    Ok(copy.index(this.index(ty, index)?))
-                })
-            }
-            _ => return Ok(false),
-        }
-        .map(|()| true)
     }
 }

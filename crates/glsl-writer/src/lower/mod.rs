@@ -8,6 +8,9 @@ mod builtins;
 mod composites;
 mod images;
 mod memory;
+mod places;
+mod pointers;
+mod raw;
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{LoopControl, SelectionControl, StorageClass};
@@ -17,26 +20,32 @@ use raddle_ir::{
 };
 use raddle_opt::regions::{Case, Flow, Region};
 
-use memory::Place;
+use places::Place;
 
+use crate::function::Code;
+use crate::prepare::Pinned;
 use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
-use crate::unit::{Unit, number};
+use crate::unit::{Known, Target, Unit, number};
 use crate::{Result, tidy, unsupported};
 
-/// The body of a function, its variables and its parameters.
+/// The body of a function, its variables and its parameters. See [`crate::confined`] for what
+/// `avoids_confined` does.
 pub(crate) fn function(
     unit: &mut Unit<'_>,
-    function: &Function,
-    tree: &[Region],
-    is_main: bool,
+    code: Code<'_>,
+    avoids_confined: bool,
 ) -> Result<(Vec<Stmt>, Vars, Vec<Var>)> {
-    let mut lowering = Lowering::new(unit, function);
+    let (function, is_main) =
+        (&unit.module.functions[code.handle], code.handle == unit.entry.function);
+    let mut lowering =
+        Lowering { pinned: Some(code.pinned), avoids_confined, ..Lowering::new(unit, function) };
+    lowering.check_decorations()?;
     let params = function.params().iter().map(|&param| lowering.parameter(param));
     let params = params.collect::<Result<_>>()?;
     if is_main {
         lowering.initialize_outputs()?;
     }
-    lowering.sequence(tree)?;
+    lowering.sequence(code.tree)?;
     Ok((lowering.out, lowering.vars, params))
 }
 
@@ -86,12 +95,32 @@ struct Lowering<'a, 'm> {
     out: Vec<Stmt>,
     /// Whether this is the value of a constant, which must be one expression.
     is_constant: bool,
+    avoids_confined: bool,
+    pinned: Option<&'a Pinned>,
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
     fn new(unit: &'a mut Unit<'m>, function: &'a Function) -> Self {
         let bindings = Table::filled(function.value_count(), None);
-        Self { unit, function, vars: Vars::new(), bindings, out: Vec::new(), is_constant: false }
+        Self {
+            unit,
+            function,
+            vars: Vars::new(),
+            bindings,
+            out: Vec::new(),
+            is_constant: false,
+            avoids_confined: false,
+            pinned: None,
+        }
+    }
+
+    fn check_decorations(&mut self) -> Result<()> {
+        let mut annotated: Vec<_> = self.function.value_annotations.iter().collect();
+        annotated.sort_unstable_by_key(|&(&value, _)| value);
+        annotated.into_iter().try_for_each(|(&value, annotations)| {
+            self.note_reference(self.ty(value), annotations);
+            self.unit.check_decorations(annotations, Target::Value)
+        })
     }
 
     fn ty(&self, value: Value) -> Type {
@@ -115,12 +144,31 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.unit.module.bits(self.function, value)
     }
 
+    /// Whether GLSL takes `value` for a constant that cannot be specialized.
+    fn is_plain_constant(&mut self, value: Value) -> bool {
+        match self.function[value].op {
+            Op::Constant(it) => self.unit.spelled(it).is_ok_and(|it| it.known == Known::Compiling),
+            op => matches!(op, Op::Literal(_) | Op::Undef),
+        }
+    }
+
     fn temporary(&mut self, ty: Type, role: Role) -> Result<Var> {
+        let data = self.data(self.unit.module.types.innermost(ty));
+        if data.is_opaque() && role != Role::In {
+            return unsupported("an image or a sampler that is stored or chosen at run time");
+        }
         // Naming the type now keeps any local from taking its name.
         if ty.component().is_none() {
             self.unit.type_name(ty)?;
         }
-        Ok(self.vars.push(VarData { ty, name: None, role, is_precise: false }))
+        Ok(self.vars.push(VarData {
+            ty,
+            name: None,
+            role,
+            is_precise: false,
+            is_relaxed: false,
+            is_pinned: false,
+        }))
     }
 
     /// A variable with the name of `value`. Names that glslang gives its own variables are dropped.
@@ -130,7 +178,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let is_param = matches!(role, Role::In | Role::InOut);
         self.vars[var].name = name
             .filter(|it| !it.is_empty() && (is_param || !matches!(&**it, "param" | "indexable")));
-        self.vars[var].is_precise = self.function[value].flags.contains(Flags::PRECISE);
+        let (flags, data) = (self.function[value].flags, &mut self.vars[var]);
+        data.is_precise = flags.contains(Flags::PRECISE);
+        data.is_relaxed = flags.contains(Flags::RELAXED) && self.unit.takes_precision(ty);
+        data.is_pinned =
+            self.pinned.is_some_and(|it| it.contains(&value)) && self.unit.takes_precision(ty);
+        // glslang would fold a member of a constant reference into nonsense.
+        data.is_pinned |= self.unit.module.types.pointee(ty).is_some()
+            && matches!(self.function.args(value), &[address] if matches!(self.function[address].op, Op::Literal(_) | Op::Constant(_)));
         Ok(var)
     }
 
@@ -140,9 +195,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
             TypeData::Pointer(StorageClass::UniformConstant, ty) => (ty, Role::In),
             TypeData::Pointer(StorageClass::Function | StorageClass::Private, ty) => {
                 (ty, Role::InOut)
-            }
-            TypeData::Pointer(..) => {
-                return unsupported("a parameter that points into shared memory");
             }
             _ => (self.ty(param), Role::In),
         };
@@ -160,12 +212,29 @@ impl<'a, 'm> Lowering<'a, 'm> {
             self.out.push(Stmt::new(Form::Eval, [expr]));
         } else if self.is_constant {
             self.bindings[inst] = Some(Binding::Expr(expr));
+        } else if self.unit.has_specialized_length(self.ty(inst)) {
+            self.define_copy(inst, Place::new(expr, self.ty(inst)))?;
         } else {
             let var = self.variable(inst, self.ty(inst), Role::Result)?;
             self.bindings[inst] = Some(Binding::Expr(var.into()));
             self.out.push(Stmt::assign(var, expr));
         }
         Ok(())
+    }
+
+    /// Gives `inst` a variable that is yet to be filled, part by part or by a call.
+    fn declare_result(&mut self, inst: Value) -> Result<Expr> {
+        let var = self.variable(inst, self.ty(inst), Role::Variable)?;
+        self.bindings[inst] = Some(Binding::Expr(var.into()));
+        self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
+        Ok(var.into())
+    }
+
+    /// A temporary that has the value of `expr`.
+    fn hold(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
+        let var = self.temporary(ty, Role::Result)?;
+        self.out.push(Stmt::assign(var, expr));
+        Ok(var.into())
     }
 
     /// Like [`Self::define`], for an expression whose type may differ in its sign.
@@ -188,9 +257,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
             (None, Op::Constant(constant)) => self.unit.constant(constant),
             (None, Op::Undef) if node.ty.component().is_some() => self.unit.zero(node.ty),
             (None, Op::Param | Op::Undef) if node.ty != Type::VOID => {
-                if self.data(node.ty).is_opaque() {
-                    return unsupported("a choice between images or samplers");
-                }
                 let var = self.variable(value, node.ty, Role::Variable)?;
                 self.bindings[value] = Some(Binding::Expr(var.into()));
                 Ok(var.into())
@@ -303,7 +369,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 self.unit.enable("GL_EXT_terminate_invocation");
                 Form::Exit("terminateInvocation").into()
             }
-            Terminator::Exit(..) => Form::Exit("discard").into(),
+            Terminator::Exit(Intrinsic::Kill, _) => Form::Exit("discard").into(),
+            Terminator::Exit(other, _) => return unsupported(format!("`{}`", other.name())),
             _ => return Ok(()),
         };
         self.out.push(exit);
@@ -337,11 +404,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 || !value.args.is_empty() && !function[arg].op.is_leaf()
             {
                 let held = self.temporary(function[arg].ty, Role::Result)?;
-                self.out.push(Stmt::assign(held, std::mem::replace(&mut value, held.into())));
+                self.assign(held.into(), std::mem::replace(&mut value, held.into()), self.ty(arg))?;
             }
-            assignments.push(Stmt::assign(self.value(param)?, value));
+            assignments.push((param, value));
         }
-        self.out.extend(assignments);
+        for (param, value) in assignments {
+            let target = self.value(param)?;
+            self.assign(target, value, self.ty(param))?;
+        }
         Ok(())
     }
 

@@ -44,6 +44,11 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
         {
             continue;
         }
+        // The two together are `mediump` only if both are, and one with a name stays so.
+        let is_relaxed = vars[small].is_relaxed && vars[large].is_relaxed;
+        if pair.iter().any(|&it| vars[it].name.is_some() && vars[it].is_relaxed != is_relaxed) {
+            continue;
+        }
         for other in std::mem::take(&mut conflicts[small]) {
             conflicts[other].remove(&small);
             conflicts[other].insert(large);
@@ -54,6 +59,8 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
         let kept = &mut vars[large];
         (kept.name, kept.role) = (kept.name.take().or(absorbed.name), Role::Variable);
         kept.is_precise |= absorbed.is_precise;
+        kept.is_pinned |= absorbed.is_pinned;
+        kept.is_relaxed = is_relaxed;
     }
     rebuild(body, &mut |mut stmt, out| {
         stmt.exprs.iter_mut().for_each(|expr| sets.rename(expr));

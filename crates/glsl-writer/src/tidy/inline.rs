@@ -288,7 +288,8 @@ impl Inliner<'_> {
     /// The position in `run` and the value of the definition of `var`, if it may be folded at all.
     fn definition<'r>(&self, var: Var, run: &'r Run) -> Option<(usize, &'r Expr)> {
         let Usage { reads: 1, writes: 1, changed } = self.usage[var] else { return None };
-        let position = changed.checked_sub(run.start).filter(|_| self.is_temporary(var))?;
+        let is_free = self.is_temporary(var) && !self.vars[var].is_pinned;
+        let position = changed.checked_sub(run.start).filter(|_| is_free)?;
         let (defined, value) = run.stmts.get(position)?.as_ref()?.as_definition()?;
         (defined == var && value.kind != Kind::Undef).then_some((position, value))
     }

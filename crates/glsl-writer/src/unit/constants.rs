@@ -7,7 +7,7 @@
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, ConstantKind, Op, Scalar, Type, TypeData};
 
-use super::{Unit, number, quoted};
+use super::{Target, Unit, number, quoted};
 use crate::syntax::Expr;
 use crate::{Result, print, unsupported};
 
@@ -83,6 +83,9 @@ impl Unit<'_> {
     fn spell(&mut self, constant: Constant) -> Result<Spelled> {
         let constants = &self.module.constants;
         let data = &constants[constant];
+        if let Some(annotations) = constants.annotations.get(&constant) {
+            self.check_decorations(annotations, Target::Constant)?;
+        }
         let value = match (&data.kind, self.spec_id(constant)) {
             (&ConstantKind::Specializable(bits), Some(id)) => {
                 return self.specializable(constant, id, bits);
@@ -148,6 +151,11 @@ impl Unit<'_> {
                 latest
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,
+            _ if self.lacks_constructor(ty) => {
+                let parts: Vec<_> = parts.iter().map(|it| print::constant(&it.expr)).collect();
+                let list = Known::Running.of(Expr::name(format!("{{{}}}", parts.join(", "))));
+                return self.name_constant("", "matrices", ty, list);
+            }
             _ => latest.unless_specialized(),
         };
         Ok(known.of(self.construct(ty, parts.into_iter().map(|it| it.expr).collect())?))

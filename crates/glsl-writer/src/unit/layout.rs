@@ -1,13 +1,17 @@
 //! Finds the layout qualifiers that give a block the offsets and strides that it has.
 //!
 //! GLSL can place the members of a block itself. Everything inside them follows from the block's
-//! packing and the member's matrix order, so those are tried in turn.
+//! packing and the member's matrix order, so those are tried in turn. If none fits, the members that
+//! need it are [padded](super::padding).
+
+use std::rc::Rc;
 
 use raddle_ir::intrinsic::layout::Packing;
-use raddle_ir::spirv::Decoration;
+use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Constant, ConstantKind, Member, Struct, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::padding::{Padded, Shape};
 use super::{Known, Unit};
 
 #[derive(Clone, Copy)]
@@ -24,48 +28,95 @@ pub(super) type Extents = FxHashMap<(Struct, Packing, bool), Option<Extent>>;
 
 pub(super) struct BlockLayout {
     pub packing: Packing,
-    /// The layout qualifiers of each member.
-    pub members: Vec<Vec<String>>,
+    pub members: Vec<Placement>,
 }
 
-fn word(annotations: &Annotations, kind: Decoration) -> Option<u64> {
+/// How one member of a block is declared.
+pub(super) struct Placement {
+    /// Its offset, unless it has that anyway.
+    pub offset: Option<u64>,
+    pub is_row_major: bool,
+    pub padded: Option<Padded>,
+}
+
+pub(super) fn word(annotations: &Annotations, kind: Decoration) -> Option<u64> {
     annotations.get(kind)?.first().map(|&word| word.into())
 }
 
 impl Unit<'_> {
-    /// The first of `packings` that needs no explicit offset, or else the first that fits at all.
-    pub(super) fn block_layout(
-        &mut self,
-        members: &[Member],
-        packings: [Packing; 3],
-    ) -> Option<BlockLayout> {
+    /// The layout of the block for `ty` in `class`, which has none if it is an input or an output.
+    pub(super) fn block_layout(&mut self, ty: Type, class: Class) -> Option<Rc<BlockLayout>> {
+        if matches!(class, Class::Input | Class::Output) {
+            return None;
+        }
+        let is_uniform = class == Class::Uniform && !self.is_buffer(class, ty);
+        if let Some(known) = self.layouts.get(&(ty, is_uniform)) {
+            return known.clone();
+        }
+        let members = self.block_members(ty);
+        let packings = match is_uniform {
+            true => [Packing::Std140, Packing::Std430, Packing::Scalar],
+            false => [Packing::Std430, Packing::Std140, Packing::Scalar],
+        };
+        // The best is the first that needs no explicit offset, or else the first that fits at all.
         let fitting =
-            packings.into_iter().filter_map(|packing| self.place_members(members, packing));
-        let has_offset =
-            |qualifiers: &Vec<String>| qualifiers.iter().any(|it| it.starts_with("offset"));
-        fitting.min_by_key(|it| (it.packing == Packing::Scalar, it.members.iter().any(has_offset)))
+            packings.into_iter().filter_map(|packing| self.place_members(&members, packing, None));
+        let has_offsets = |it: &BlockLayout| it.members.iter().any(|it| it.offset.is_some());
+        let best = fitting.min_by_key(|it| (it.packing == Packing::Scalar, has_offsets(it)));
+        let layout = best
+            .or_else(|| self.place_members(&members, Packing::Scalar, Some(is_uniform)))
+            .map(Rc::new);
+        self.layouts.insert((ty, is_uniform), layout.clone());
+        layout
     }
 
-    fn place_members(&mut self, members: &[Member], packing: Packing) -> Option<BlockLayout> {
-        let (mut layout, mut end) = (BlockLayout { packing, members: Vec::new() }, Some(0));
+    /// How a member of the block for `ty` is padded, if it is.
+    pub(crate) fn member_shape(
+        &mut self,
+        ty: Type,
+        class: Class,
+        index: usize,
+    ) -> Option<Rc<Shape>> {
+        self.block_layout(ty, class)?.members[index].padded.as_ref()?.shape.clone()
+    }
+
+    /// With `pads`, which says whether this is a uniform buffer, the members may be padded.
+    fn place_members(
+        &mut self,
+        members: &[Member],
+        packing: Packing,
+        pads: Option<bool>,
+    ) -> Option<BlockLayout> {
+        let (mut placements, mut spans, mut end) = (Vec::new(), Vec::new(), Some(0));
         for member in members {
-            let extent_in =
-                |order| Some((self.extent(member.ty, &member.annotations, packing, order)?, order));
-            let (extent, is_row_major) = [false, true].into_iter().find_map(extent_in)?;
+            let extent_in = |order| {
+                Some((self.extent(member.ty, &member.annotations, packing, order)?, order, None))
+            };
+            let (extent, is_row_major, padded) =
+                [false, true].into_iter().find_map(extent_in).or_else(|| {
+                    let padded = self.padded(member.ty, &member.annotations, pads?)?;
+                    Some((padded.extent, false, Some(padded)))
+                })?;
             let offset = word(&member.annotations, Decoration::Offset).unwrap_or(0);
             if !offset.is_multiple_of(extent.align) {
                 return None;
             }
             let is_natural =
                 end.is_some_and(|end: u64| end.next_multiple_of(extent.align) == offset);
-            let qualifiers = [
-                (!is_natural).then(|| format!("offset = {offset}")),
-                is_row_major.then(|| "row_major".into()),
-            ];
-            layout.members.push(qualifiers.into_iter().flatten().collect());
-            end = (!extent.is_computed).then_some(offset + extent.size);
+            if extent.size > 0 {
+                end = (!extent.is_computed).then_some(offset + extent.size);
+                spans.push((offset, if padded.is_some() { offset + extent.size } else { offset }));
+            }
+            placements.push(Placement {
+                offset: (!is_natural).then_some(offset),
+                is_row_major,
+                padded,
+            });
         }
-        Some(layout)
+        // The padding of an array's last element must not reach the next member.
+        spans.sort_unstable();
+        let are_apart = spans.windows(2).all(|pair| pair[0].1 <= pair[1].0);
+        are_apart.then_some(BlockLayout { packing, members: placements })
     }
 
     /// The bytes of the widest scalar in `ty`. Any address of one is a multiple of that.
@@ -142,7 +193,7 @@ impl Unit<'_> {
         is_row_major: bool,
     ) -> Option<Extent> {
         let members = &self.module.types.structs[handle].members;
-        let mut whole = Extent { size: 0, align: widened(1, packing), is_computed: false };
+        let mut whole = Extent { align: widened(1, packing), ..Extent::EMPTY };
         for member in members {
             let part = self.extent(member.ty, &member.annotations, packing, is_row_major)?;
             let offset = word(&member.annotations, Decoration::Offset)?;
@@ -160,6 +211,8 @@ impl Unit<'_> {
 }
 
 impl Extent {
+    pub(super) const EMPTY: Self = Self { size: 0, align: 1, is_computed: false };
+
     pub(super) fn of_vector(bits: u32, rows: u32, packing: Packing) -> Self {
         let width = if packing == Packing::Scalar { 1 } else { rows.next_power_of_two() };
         let bytes = u64::from(bits.div_ceil(8));

@@ -3,11 +3,15 @@
 //! Types and constants are declared when they are first named. Variables are declared last, because
 //! the way that they are used decides some of their qualifiers.
 
+mod blocks;
+mod builtins;
 mod constants;
+mod decorations;
 mod globals;
 mod layout;
 mod literals;
 mod modes;
+mod padding;
 mod raw;
 mod specialization;
 mod types;
@@ -17,12 +21,15 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use raddle_ir::intrinsic::availability::{Availability, Extensions, Version};
+use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type};
 use rustc_hash::FxHashMap;
 
 pub(crate) use constants::{Known, Spelled};
-pub(crate) use globals::{Pending, Variable};
+pub(crate) use decorations::{Target, has_precision};
+pub(crate) use globals::{Pending, Variable, View};
 pub(crate) use literals::{number, quoted};
+pub(crate) use padding::Shape;
 
 use crate::Result;
 use crate::function::Signature;
@@ -44,8 +51,14 @@ pub(crate) struct Usage {
     /// The widest scope that its accesses are made available or visible to, if they are not private.
     pub coherence: Option<&'static str>,
     pub is_volatile: bool,
-    /// Whether it is sampled with a depth reference.
-    pub is_shadow: bool,
+    /// Whether it is read though it is decorated as `NonReadable`.
+    pub reads_write_only: bool,
+    /// Whether it is written though it is decorated as `NonWritable`.
+    pub writes_read_only: bool,
+    /// What a combined sampler is declared as, once a use has decided that.
+    pub view: Option<View>,
+    /// Its other views, and their names.
+    pub twins: Vec<(View, String)>,
 }
 
 pub(crate) struct Unit<'a> {
@@ -75,7 +88,14 @@ pub(crate) struct Unit<'a> {
     owners: FxHashMap<u32, Constant>,
     /// The size of the workgroup along each axis.
     workgroup_sizes: &'a [Constant],
+    has_long_sample_mask: bool,
     extents: layout::Extents,
+    /// The layout of each block, by its type and whether it is a uniform buffer.
+    layouts: FxHashMap<(Type, bool), Option<Rc<layout::BlockLayout>>>,
+    /// The same for the structs in those that need padding.
+    padded_structs: FxHashMap<(Struct, bool), Option<padding::Padded>>,
+    /// The kinds of decorations on the members of each struct, however deep.
+    nested: FxHashMap<Struct, Rc<[Decoration]>>,
 }
 
 impl<'a> Unit<'a> {
@@ -100,7 +120,11 @@ impl<'a> Unit<'a> {
             zeros: FxHashMap::default(),
             owners: FxHashMap::default(),
             workgroup_sizes: &[],
+            has_long_sample_mask: builtins::has_long_sample_mask(module),
             extents: layout::Extents::default(),
+            layouts: FxHashMap::default(),
+            padded_structs: FxHashMap::default(),
+            nested: FxHashMap::default(),
         }
     }
 

@@ -4,24 +4,38 @@ use std::fmt::Write;
 
 use raddle_ir::intrinsic::availability::Stages;
 use raddle_ir::intrinsic::layout::{Meaning, QUALIFIERS, Side};
-use raddle_ir::spirv::{Decoration, ExecutionMode as Mode};
-use raddle_ir::{Constant, ConstantKind, Type};
+use raddle_ir::spirv::{Capability, Decoration, ExecutionMode as Mode};
+use raddle_ir::{Constant, ConstantKind, Func, Type};
+use rustc_hash::FxHashMap;
 
 use super::Unit;
-use crate::{Result, print, unsupported};
+use crate::{Result, unsupported};
 
 impl Unit<'_> {
-    /// Declares the modes, and returns those that are attributes of `main`.
-    pub(crate) fn declare_modes(&mut self) -> Result<String> {
+    /// Declares the modes and the specialization constants, for an entry point that reaches
+    /// `functions`. Returns the modes that are attributes of `main`.
+    pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<String> {
         let (entry, mut attributes) = (self.entry, String::new());
         if Stages::RAY.contains(entry.stage) {
             self.enable("GL_EXT_ray_tracing");
         } else if Stages::TASK.or(Stages::MESH).contains(entry.stage) {
             self.enable("GL_EXT_mesh_shader");
         }
-        let (mut inputs, mut outputs, mut others) =
-            (self.workgroup_size()?, Vec::new(), String::new());
+        let (mut inputs, mut outputs) = (self.workgroup_size()?, Vec::new());
+        let (mut others, mut numbered) = (String::new(), Vec::new());
+        // GLSL takes each mode once, and glslang would keep only the last.
+        let mut seen = FxHashMap::default();
         for mode in &entry.modes {
+            match seen.insert(mode.kind, &mode.operands) {
+                Some(operands) if *operands == mode.operands => continue,
+                Some(_) => {
+                    return unsupported(format!(
+                        "the execution mode {:?} for several widths",
+                        mode.kind
+                    ));
+                }
+                None => {}
+            }
             let row = QUALIFIERS
                 .iter()
                 .filter(|row| row.availability.stages.contains(entry.stage))
@@ -35,6 +49,7 @@ impl Unit<'_> {
                 });
             match (mode.kind, row) {
                 (Mode::LocalSize | Mode::LocalSizeId | Mode::OriginUpperLeft, _) => {}
+                // A compiler adds these when it sees the output or the qualifier.
                 (Mode::DepthReplacing | Mode::StencilRefReplacingEXT | Mode::Xfb, _) => {}
                 (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, Some((row, _))) => {
                     _ = writeln!(others, "layout({}) out float gl_FragDepth;", row.name);
@@ -55,19 +70,35 @@ impl Unit<'_> {
                         value.map_or(row.name.into(), |value| format!("{} = {value}", row.name));
                     if side == Side::In { &mut inputs } else { &mut outputs }.push(text);
                 }
-                (_, None) => others.push_str(&self.spirv_mode(mode.kind as u32, &mode.operands)?),
+                (_, None) => numbered.push((mode.kind as u32, &mode.operands)),
             }
         }
-        for mode in self.module.raw_modes.iter().filter(|it| it.function == entry.function) {
-            others.push_str(&self.spirv_mode(mode.number, &mode.operands)?);
+        // These may name constants, so they follow them.
+        self.declare_specializations(functions);
+        let raw = self.module.raw_modes.iter().filter(|it| it.function == entry.function);
+        for (number, operands) in
+            numbered.into_iter().chain(raw.map(|it| (it.number, &it.operands)))
+        {
+            let text = self.spirv_mode(number, operands)?;
+            self.declarations.push_str(&text);
         }
         for (qualifiers, side) in [(inputs, "in"), (outputs, "out")] {
             if !qualifiers.is_empty() {
                 _ = writeln!(self.modes, "layout({}) {side};", qualifiers.join(", "));
             }
         }
+        if self.module.capabilities.contains(&Capability::RayTraversalPrimitiveCullingKHR) {
+            self.enable("GL_EXT_ray_flags_primitive_culling");
+            others.push_str("layout(primitive_culling);\n");
+        }
         self.modes.push_str(&others);
         Ok(attributes)
+    }
+
+    /// Whether the interlock has a mode without a qualifier. GLSL's function would add a second one.
+    pub(crate) fn has_unnamed_interlock(&self) -> bool {
+        self.has_mode(Mode::ShadingRateInterlockOrderedEXT)
+            || self.has_mode(Mode::ShadingRateInterlockUnorderedEXT)
     }
 
     pub(crate) fn has_mode(&self, kind: Mode) -> bool {
@@ -75,14 +106,18 @@ impl Unit<'_> {
     }
 
     fn spirv_mode(&mut self, number: u32, operands: &[Constant]) -> Result<String> {
-        let has_ids = operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
-        if has_ids {
+        let constants = &self.module.constants;
+        // An `undef` stands for a type.
+        if operands.iter().any(|&it| constants[it].kind == ConstantKind::Undef) {
             let name = Mode::from_u32(number).map_or(number.to_string(), |it| format!("{it:?}"));
             return unsupported(format!("the execution mode {name}"));
         }
-        let mut text = format!("spirv_execution_mode({}{number}", self.spirv_requirements());
+        let suffix =
+            if operands.iter().any(|&it| constants[it].ty != Type::VOID) { "_id" } else { "" };
+        let mut text =
+            format!("spirv_execution_mode{suffix}({}{number}", self.spirv_requirements());
         for &operand in operands {
-            _ = write!(text, ", {}", print::constant(&self.constant(operand)?));
+            _ = write!(text, ", {}", self.constant_expression(operand)?);
         }
         Ok(text + ");\n")
     }

@@ -2,22 +2,12 @@
 //! `GL_EXT_spirv_intrinsics`.
 
 use raddle_ir::spirv::StorageClass;
-use raddle_ir::{Annotations, RawDecoration, RawOperands};
+use raddle_ir::{RawDecoration, RawOperands};
 
 use super::Unit;
 use super::literals::quoted;
-use crate::{Result, unsupported};
 
 impl Unit<'_> {
-    /// Refuses the decorations that name constants.
-    pub(super) fn check_raw_decorations(&self, annotations: &Annotations) -> Result<()> {
-        let mut all = annotations.raw_decorations.iter();
-        match all.find(|it| matches!(it.operands, RawOperands::Ids(_))) {
-            Some(decoration) => unsupported(format!("the decoration {}", decoration.number)),
-            None => Ok(()),
-        }
-    }
-
     pub(super) fn raw_decoration(&mut self, decoration: &RawDecoration) -> String {
         let (keyword, operands): (_, String) = match &decoration.operands {
             RawOperands::Words(words) => {
@@ -37,10 +27,8 @@ impl Unit<'_> {
         format!("{keyword}({}{}{operands})", self.spirv_requirements(), decoration.number)
     }
 
-    /// The qualifier for a class that stands in for one without a name.
-    pub(super) fn raw_storage_class(&mut self, class: StorageClass) -> Option<String> {
+    pub(super) fn raw_storage_class(&mut self, class: StorageClass) -> String {
         let number = self.module.types.class_number(class);
-        (number != class as u32)
-            .then(|| format!("spirv_storage_class({}{number}) ", self.spirv_requirements()))
+        format!("spirv_storage_class({}{number}) ", self.spirv_requirements())
     }
 }

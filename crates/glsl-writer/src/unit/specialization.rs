@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{
-    Alu, Constant, ConstantKind, Encoding, Func, Op, Scalar, Signature, Type, TypeData,
+    Alu, Constant, ConstantKind, Encoding, Func, Intrinsic, Op, Scalar, Signature, Type, TypeData,
 };
 
 use super::Unit;
@@ -16,8 +16,8 @@ use super::constants::{Known, Spelled};
 use crate::syntax::Expr;
 use crate::{Result, lower, unsupported};
 
-/// The longest array that is spelt out in order to replace one element.
-const MAX_PARTS: u64 = 1 << 10;
+/// The longest array that is spelt out from one element.
+const MAX_PARTS: u64 = 1 << 12;
 
 impl Unit<'_> {
     pub(super) fn spec_id(&self, constant: Constant) -> Option<u32> {
@@ -25,7 +25,7 @@ impl Unit<'_> {
     }
 
     /// Declares the specialization constants in order, so that no chain of them is followed twice.
-    pub(crate) fn declare_specializations(&mut self, functions: &[Func]) {
+    pub(super) fn declare_specializations(&mut self, functions: &[Func]) {
         let (constants, is_used) = (&self.module.constants, self.used_constants(functions));
         let mut candidates: Vec<_> = (constants.annotations.keys())
             .filter(|&&it| matches!(constants[it].kind, ConstantKind::Specializable(_)))
@@ -155,6 +155,14 @@ impl Unit<'_> {
                 });
                 let parts = parts.collect::<Result<_>>()?;
                 self.composite(ty, parts)
+            }
+            (Op::Intrinsic(Intrinsic::CompositeConstructReplicateEXT), &[part]) => {
+                let Some(count) = self.module.part_count(ty).filter(|&count| count <= MAX_PARTS)
+                else {
+                    return unsupported("a replicated constant of this length");
+                };
+                let part = self.spelled(part)?;
+                self.composite(ty, vec![part; count as usize])
             }
             _ => self.arithmetic(op, ty, args),
         }

@@ -4,11 +4,11 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use raddle_ir::spirv::{Decoration, Dim, StorageClass};
-use raddle_ir::{ConstantKind, Image, Scalar, Struct, Type, TypeData};
+use raddle_ir::{Constant, ConstantKind, Effect, Image, Scalar, Struct, Type, TypeData};
 
-use super::{Known, Unit, number};
+use super::{Known, Target, Unit, View, number};
 use crate::names::Names;
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Kind};
 use crate::{Result, unsupported};
 
 /// The member of a struct or block that has none, which GLSL does not allow.
@@ -44,16 +44,20 @@ impl Unit<'_> {
     pub(super) fn peel_arrays(&mut self, mut ty: Type) -> Result<(Type, String)> {
         let mut lengths = String::new();
         while let TypeData::Array { element, length, .. } = self.module.types.get(ty) {
-            let plain = length.filter(|it| !self.module.constants.annotations.contains_key(it));
-            let text = match (length, plain.and_then(|it| self.module.constants.bits(it))) {
-                (_, Some(count)) => count.to_string(),
-                (Some(length), _) => self.constant_expression(length)?,
-                (None, _) => String::new(),
-            };
-            _ = write!(lengths, "[{text}]");
+            lengths += &self.brackets(length)?;
             ty = element;
         }
         Ok((ty, lengths))
+    }
+
+    /// The length of an array, in its brackets.
+    pub(super) fn brackets(&mut self, length: Option<Constant>) -> Result<String> {
+        let plain = length.filter(|it| !self.module.constants.annotations.contains_key(it));
+        Ok(match (length, plain.and_then(|it| self.module.constants.bits(it))) {
+            (_, Some(count)) => format!("[{count}]"),
+            (Some(length), _) => format!("[{}]", self.constant_expression(length)?),
+            (None, _) => "[]".into(),
+        })
     }
 
     /// Whether `ty` holds an array that the host can resize. GLSL cannot copy or construct those.
@@ -85,6 +89,13 @@ impl Unit<'_> {
         Ok(if from == to { expr } else { Expr::call(self.type_name(to)?.to_string(), [expr]) })
     }
 
+    /// Whether `ty` is an array of cooperative matrices, for which glslang has no constructor.
+    pub(crate) fn lacks_constructor(&self, ty: Type) -> bool {
+        let element = self.module.types.innermost(ty);
+        element != ty
+            && matches!(self.module.types.get(element), TypeData::CooperativeMatrix { .. })
+    }
+
     /// The composite of type `ty` that has these parts.
     pub(crate) fn construct(&mut self, ty: Type, mut parts: Vec<Expr>) -> Result<Expr> {
         if self.has_specialized_length(ty) {
@@ -97,11 +108,19 @@ impl Unit<'_> {
     }
 
     /// The part of `whole` at a constant index, and its type.
-    pub(crate) fn part(&mut self, whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
+    pub(crate) fn part(&mut self, mut whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
         let Some(part) = self.module.types.part(ty, Some(index)) else {
             return unsupported("a part of something that has none");
         };
+        // A vector's constructor may also convert, and take vectors.
+        let is_listed = matches!(whole.kind, Kind::Call(_, Effect::Pure))
+            && ty.component().is_none()
+            && self
+                .module
+                .part_count(ty)
+                .is_some_and(|it| it == whole.args.len() as u64 && index < it);
         let expr = match self.module.types.get(ty) {
+            _ if is_listed => whole.args.swap_remove(index as usize),
             TypeData::Vector(_, rows) if index < rows.into() => whole.swizzle([index as u32]),
             TypeData::Struct(handle) => {
                 whole.field(self.member_names(handle)[index as usize].clone())
@@ -168,7 +187,7 @@ impl Unit<'_> {
             TypeData::Image(image) => {
                 self.image_name(image, if image.storage { "image" } else { "texture" })
             }
-            TypeData::SampledImage(_) => self.sampler_name(ty, false)?,
+            TypeData::SampledImage(_) => self.view_name(ty, self.declared_view(ty)?)?,
             TypeData::Sampler => "sampler".into(),
             TypeData::AccelerationStructure => {
                 if !self.extensions.contains("GL_EXT_ray_tracing") {
@@ -218,11 +237,23 @@ impl Unit<'_> {
         }
     }
 
-    /// The name of the combined sampler for the image of `ty`.
-    pub(crate) fn sampler_name(&mut self, ty: Type, is_shadow: bool) -> Result<String> {
+    /// What a combined sampler of this type is, until a use says otherwise.
+    pub(crate) fn declared_view(&self, ty: Type) -> Result<View> {
         let image = self.image(ty)?;
-        Ok(self.image_name(image, "sampler")
-            + if is_shadow || image.depth == 1 { "Shadow" } else { "" })
+        let has_shadow = image.texel.is_float()
+            && !image.multisampled
+            && !matches!(image.dim, Dim::Dim3D | Dim::DimBuffer);
+        Ok(if image.depth == 1 && has_shadow { View::Shadow } else { View::Plain })
+    }
+
+    /// The name of that view of the image of `ty`.
+    pub(crate) fn view_name(&mut self, ty: Type, view: View) -> Result<String> {
+        let image = self.image(ty)?;
+        Ok(match view {
+            View::Plain => self.image_name(image, "sampler"),
+            View::Shadow => self.image_name(image, "sampler") + "Shadow",
+            View::Texture => self.image_name(image, "texture"),
+        })
     }
 
     fn image_name(&mut self, image: Image, kind: &str) -> String {
@@ -238,7 +269,11 @@ impl Unit<'_> {
             Dim::DimRect => (kind, "2DRect"),
             Dim::DimBuffer => (kind, "Buffer"),
             Dim::DimSubpassData => ("subpassInput", ""),
-            _ => (kind, "2D"),
+            Dim::DimTileImageDataEXT => {
+                self.enable("GL_EXT_shader_tile_image");
+                ("attachmentEXT", "")
+            }
+            Dim::Dim2D => (kind, "2D"),
         };
         let samples = if image.multisampled { "MS" } else { "" };
         let layers = if image.arrayed { "Array" } else { "" };
@@ -259,8 +294,15 @@ impl Unit<'_> {
             return Ok(name.clone());
         }
         let (data, mut body) = (&self.module.types.structs[handle], String::new());
+        self.check_decorations(&data.annotations, Target::Struct)?;
         for (member, name) in data.members.iter().zip(self.member_names(handle).iter()) {
-            _ = writeln!(body, "    {};", self.type_name(member.ty)?.declare(name));
+            self.check_decorations(&member.annotations, Target::Member)?;
+            let (precision, ty) =
+                (self.precision(&member.annotations, member.ty), self.type_name(member.ty)?);
+            if ty.lengths.starts_with("[]") {
+                return unsupported("an array without a length in a struct that is no block");
+            }
+            _ = writeln!(body, "    {precision}{};", ty.declare(name));
         }
         if body.is_empty() {
             body = format!("    {PLACEHOLDER};\n");

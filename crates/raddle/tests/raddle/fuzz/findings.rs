@@ -32,7 +32,7 @@ fn odd_blocks_are_an_error_in_glsl() {
     for (structs, ty, part) in [
         ("struct s0 [Block] { f32x4 [BuiltIn 0], f32 }", "s0", "only some members"),
         ("struct s0 [Block] { f32x4 [BuiltIn 0] }", "array<s0, c0>", "an array of blocks"),
-        (&(doubling + "struct s40 { f32 }"), "s0", "over 65536 parts"),
+        (&(doubling + "struct s40 { f32 [Volatile] }"), "s0", "over 65536 parts"),
     ] {
         let source = format!(
             "{structs}

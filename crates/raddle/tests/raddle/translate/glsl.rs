@@ -1,10 +1,11 @@
 //! The GLSL writer.
 
+use raddle::ir::spirv::{Decoration, Op};
 use raddle::ir::text::parse;
 use raddle::translate::{Error, Shader};
 use raddle_testkit::glslc;
 
-use super::{TARGET, assert_computes, run, without_merges};
+use super::{TARGET, assert_computes, instructions, run, without_merges};
 
 #[test]
 fn a_shader_comes_back_as_it_was_written() {
@@ -120,6 +121,32 @@ fn nothing_moves_past_a_change_to_what_it_reads() {
 }
 
 #[test]
+fn precision_qualifiers_are_kept_and_do_not_spread() {
+    let source = "#version 450
+        struct Light { mediump vec3 color; float range; };
+        layout(binding = 0) uniform mediump sampler2D photo;
+        layout(binding = 1) uniform Scene { Light light; mediump float gain; };
+        layout(location = 0) in mediump vec4 tint;
+        layout(location = 0) out mediump vec4 pixel;
+        mediump float twice(mediump float x) { return x + x; }
+        void main() {
+            mediump float dim = twice(gain);
+            float wide = tint.x;
+            pixel = texture(photo, tint.xy) * dim + light.color.x + wide * wide;
+        }";
+    let Some(words) = glslc(source, "frag", TARGET) else { return };
+    let mut shader = Shader::from_words(&words).unwrap();
+    let written = shader.glsl(0).unwrap();
+    assert_eq!(written.matches("mediump").count(), source.matches("mediump").count(), "{written}");
+    shader.optimize();
+    // The only `OpFMul` is `wide * wide`, whose variable is now gone.
+    let again = glslc(&shader.glsl(0).unwrap(), "frag", TARGET).unwrap();
+    let product = instructions(&again).find(|it| it[0] as u16 == Op::FMul as u16).unwrap()[2];
+    let relaxed = [3 << 16 | Op::Decorate as u32, product, Decoration::RelaxedPrecision as u32];
+    assert!(instructions(&again).all(|it| it != relaxed), "{}", shader.glsl(0).unwrap());
+}
+
+#[test]
 fn names_are_made_safe() {
     let names =
         ["main", "float", "gl_Position", "a__b", "é */ x", "2", "sin", "vec3", "x", "x", "t1"];
@@ -151,10 +178,10 @@ fn short_circuits_of_branches_become_operators() {
 
 #[test]
 fn what_glsl_cannot_say_is_an_error() {
-    let odd = "struct s1 \"Odd\" [Block] { array<u32, _, 20> [Offset 0] }
+    let odd = "struct s1 \"Odd\" [Block] { array<u32x4, _, 8> [Offset 0] }
         global g1: ptr<StorageBuffer, s1> [DescriptorSet 0, Binding 1]";
     let shader =
-        shader(odd, "start:\n%p: ptr<StorageBuffer, u32> = access g1, 0, 0\nstore %p, 1:u32");
+        shader(odd, "start:\n%p: ptr<StorageBuffer, u32> = access g1, 0, 0, 0\nstore %p, 1:u32");
     assert!(shader.glsl(0).unwrap_err().to_string().contains("strides of `buffer Odd`"));
     assert_eq!(shader.glsl(1), Err(Error::NoEntryPoint(1)));
 }

@@ -1,5 +1,6 @@
 //! SPIR-V and GLSL out of any control flow, judged by `spirv-val`, glslc and a Vulkan driver.
 
+mod foreign;
 mod glsl;
 mod read;
 mod reports;

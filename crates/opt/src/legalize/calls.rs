@@ -1,18 +1,48 @@
-//! Removes the parameters that point to globals, by a copy of the function for each way to call it.
-//!
-//! GLSL passes a variable by copying it in and out. That is wrong for memory that other code or
-//! other invocations see, and loses the format of a storage image.
+//! Removes calls that a language cannot make, by copying the functions that they call.
 
-use raddle_ir::spirv::StorageClass;
-use raddle_ir::{Block, Func, Global, Module, Op, Type, TypeData, Types, Value};
+use raddle_ir::entity::Table;
+use raddle_ir::{Block, Func, Global, Module, Op, Type, Types, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Result, unsupported};
+use crate::shader::inline::inline_chosen;
 
 /// The most values in all copies together.
 const MAX_COPIED: usize = 1 << 22;
 
-pub(crate) fn bind_globals(module: &mut Module, main: Func) -> Result<()> {
+/// The copies of functions would take too much room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLarge;
+
+/// Inlines the chosen functions of `order`, where each comes after all that it calls.
+pub fn inline_functions(
+    module: &mut Module,
+    order: &[Func],
+    is_chosen: &Table<Func, bool>,
+) -> Result<(), TooLarge> {
+    let (mut sizes, mut copied) = (Table::filled(module.functions.len(), 0), 0);
+    for &func in order {
+        let function = &module.functions[func];
+        let inlined = function.callees().filter(|&callee| is_chosen[callee]);
+        let added = inlined.map(|callee| sizes[callee]).fold(0, usize::saturating_add);
+        sizes[func] = added.saturating_add(function.value_count() + function.blocks.len());
+        copied = if is_chosen[func] { copied } else { added.saturating_add(copied) };
+    }
+    if copied > MAX_COPIED {
+        return Err(TooLarge);
+    }
+    for func in inline_chosen(module, order, is_chosen) {
+        crate::remove_unreachable_code(&mut module.functions[func]);
+    }
+    Ok(())
+}
+
+/// Removes the parameters that are given a global whose type `must_bind` picks, by a copy of the
+/// function for each way to call it.
+pub fn bind_globals(
+    module: &mut Module,
+    main: Func,
+    must_bind: impl Fn(&Types, Type) -> bool,
+) -> Result<(), TooLarge> {
     let mut copies = FxHashMap::<(Func, Vec<Option<Global>>), Func>::default();
     let (mut pending, mut seen, mut copied) = (vec![main], FxHashSet::default(), 0);
     while let Some(caller) = pending.pop() {
@@ -44,7 +74,7 @@ pub(crate) fn bind_globals(module: &mut Module, main: Func) -> Result<()> {
                 module.functions[caller].rewrite(inst, Op::Call(callee), &rest);
             }
             if copied > MAX_COPIED {
-                return unsupported("so many ways of passing global variables to functions");
+                return Err(TooLarge);
             }
             pending.extend(seen.insert(callee).then_some(callee));
         }
@@ -59,14 +89,4 @@ fn unbound(values: &[Value], globals: &[Option<Global>]) -> Vec<Value> {
         .filter(|(_, global)| global.is_none())
         .map(|(&value, _)| value)
         .collect()
-}
-
-fn must_bind(types: &Types, pointer: Type) -> bool {
-    let TypeData::Pointer(class, ty) = types.get(pointer) else { return false };
-    match types.get(ty) {
-        TypeData::Image(image) => image.storage,
-        TypeData::Array { length: None, .. } => true,
-        TypeData::RayQuery => false,
-        _ => class != StorageClass::UniformConstant,
-    }
 }

@@ -1,0 +1,124 @@
+//! Gives a stage the modes that GLSL insists on, and its inputs and outputs shapes that it allows.
+
+use raddle_ir::spirv::{
+    Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
+};
+use raddle_ir::{Annotations, Func, Global, Module, Struct, Type, TypeData};
+use raddle_opt::legalize;
+use rustc_hash::FxHashSet;
+
+use super::globals_of;
+use crate::{Result, unsupported};
+
+const PATCH_SIZE: &[Mode] = &[Mode::OutputVertices];
+const PRIMITIVES: &[Mode] = &[Mode::Triangles, Mode::Quads, Mode::Isolines];
+const SPACINGS: &[Mode] =
+    &[Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd];
+const ORDERS: &[Mode] = &[Mode::VertexOrderCw, Mode::VertexOrderCcw];
+
+/// Vulkan takes the modes of tessellation from either stage, and GLSL each from a certain one. So
+/// they are copied from the other stage, if the module has just one such.
+pub(super) fn complete_modes(module: &mut Module, entry_point: usize) -> Result<()> {
+    let (other, groups, missing): (_, &[_], _) = match module.entry_points[entry_point].stage {
+        Stage::TessellationControl => (
+            Stage::TessellationEvaluation,
+            &[PATCH_SIZE],
+            "a tessellation control shader without the mode OutputVertices",
+        ),
+        Stage::TessellationEvaluation => (
+            Stage::TessellationControl,
+            &[PRIMITIVES, SPACINGS, ORDERS],
+            "a tessellation evaluation shader without one of the modes Triangles, Quads and Isolines",
+        ),
+        _ => return Ok(()),
+    };
+    let others: Vec<_> = module.entry_points.iter().filter(|it| it.stage == other).collect();
+    let offered = if let [only] = others[..] { only.modes.clone() } else { Vec::new() };
+    let modes = &mut module.entry_points[entry_point].modes;
+    for group in groups {
+        if !modes.iter().any(|it| group.contains(&it.kind)) {
+            modes.extend(offered.iter().find(|it| group.contains(&it.kind)).cloned());
+        }
+    }
+    if modes.iter().any(|it| groups[0].contains(&it.kind)) { Ok(()) } else { unsupported(missing) }
+}
+
+/// Only the members of a block may have qualifiers, and the two ends of the pipeline have neither
+/// blocks nor structs. So a struct becomes a block where that is enough, and is split where not.
+pub(super) fn reshape_varyings(module: &mut Module, entry_point: usize, order: &[Func]) {
+    for global in globals_of(module, entry_point, order) {
+        let data = &module.globals[global];
+        let TypeData::Pointer(class @ (Class::Input | Class::Output), ty) =
+            module.types.get(data.ty)
+        else {
+            continue;
+        };
+        if must_split(module, entry_point, global, class, ty) {
+            legalize::split_varying(module, entry_point, order, global);
+        } else if let Some(handle) = as_struct(module, ty) {
+            let (outer, data) = (&data.annotations, &mut module.types.structs[handle]);
+            if data.annotations.get(Decoration::Block).is_none()
+                && data.members.iter().any(|it| adds_qualifier(&it.annotations, outer))
+            {
+                data.annotations =
+                    std::mem::take(&mut data.annotations).with(Decoration::Block, &[]);
+            }
+        }
+    }
+}
+
+fn as_struct(module: &Module, ty: Type) -> Option<Struct> {
+    match module.types.get(module.types.innermost(ty)) {
+        TypeData::Struct(handle) => Some(handle),
+        _ => None,
+    }
+}
+
+fn must_split(module: &Module, entry_point: usize, global: Global, class: Class, ty: Type) -> bool {
+    let (entry, outer) = (&module.entry_points[entry_point], &module.globals[global].annotations);
+    let members = as_struct(module, ty).map(|it| &module.types.structs[it].members);
+    let mut all = members.into_iter().flatten().map(|it| &it.annotations).chain([outer]);
+    if all.any(|it| it.get(Decoration::BuiltIn).or(it.get(Decoration::PerVertexKHR)).is_some()) {
+        return false;
+    }
+    let has_feedback = entry.modes.iter().any(|mode| mode.kind == Mode::Xfb);
+    match (entry.stage, class) {
+        (Stage::Vertex, Class::Input) => members.is_some(),
+        (Stage::Fragment, Class::Output) => {
+            members.is_some() || module.types.innermost(ty).columns() > 1
+        }
+        (Stage::Vertex | Stage::TessellationEvaluation, Class::Output) if has_feedback => false,
+        (Stage::Vertex | Stage::TessellationEvaluation, Class::Output) | (Stage::Fragment, _) => {
+            members.is_some_and(|all| {
+                all.is_empty() || all.iter().any(|it| hides_something(module, it.ty, outer))
+            })
+        }
+        _ => false,
+    }
+}
+
+/// Whether a struct in `ty` has a member with a qualifier, or no members at all.
+fn hides_something(module: &Module, ty: Type, outer: &Annotations) -> bool {
+    let (mut pending, mut seen) = (Vec::from_iter(as_struct(module, ty)), FxHashSet::default());
+    while let Some(handle) = pending.pop() {
+        let members = &module.types.structs[handle].members;
+        if members.is_empty() || members.iter().any(|it| adds_qualifier(&it.annotations, outer)) {
+            return true;
+        }
+        pending.extend(
+            members.iter().filter_map(|it| as_struct(module, it.ty)).filter(|&it| seen.insert(it)),
+        );
+    }
+    false
+}
+
+/// Whether a member of an input or output says more than its variable does.
+fn adds_qualifier(member: &Annotations, variable: &Annotations) -> bool {
+    use Decoration::*;
+    !member.raw_decorations.is_empty()
+        || member.decorations.iter().any(|it| match it.kind {
+            RelaxedPrecision | Offset | MatrixStride | RowMajor | ColMajor | UserSemantic
+            | UserTypeGOOGLE => false,
+            _ => !variable.decorations.contains(it),
+        })
+}
