@@ -31,10 +31,12 @@ impl Checker {
         }
         fs::create_dir_all(folder)?;
         let builder = Builder { case, tools: &self.tools, folder };
-        let [reference, foreign] = builder.references()?;
-        let reference = match reference {
-            Ok(words) => words,
-            Err(fault) => return Ok(vec![Err(fault); routes.len()]),
+        let [reference, foreign] = match builder.references()? {
+            Ok(modules) => modules,
+            Err(errors) => {
+                let fault = Fault::Theirs(format!("glslc refuses the source: {errors}"));
+                return Ok(vec![Err(fault); routes.len()]);
+            }
         };
         let runner = Runner::new(&mut self.device, case)?;
         let run = |name: &str, words: &[u32]| {
@@ -44,21 +46,25 @@ impl Checker {
             (self.announce)(None);
             contents.map_err(|error| Fault::Theirs(format!("the driver fails: {error}")))
         };
-        let expected = match run("reference", &reference) {
-            Ok(contents) if !case.has_misfolded(&contents) => contents,
-            Ok(_) => {
-                return Ok(vec![
-                    Err(Fault::Theirs("glslc folds a constant wrongly".into()));
-                    routes.len()
-                ]);
+        let judged = reference.and_then(|words| match run("reference", &words)? {
+            contents if case.has_misfolded(&contents) => {
+                Err(Fault::Theirs("glslc folds a constant wrongly".into()))
             }
-            Err(fault) => return Ok(vec![Err(fault); routes.len()]),
+            contents => Ok((words, contents)),
+        });
+        // Without glslc's word, Raddle's routes must still be valid and agree with each other.
+        let (mut verdicts, mut expected, agreement) = match judged {
+            Ok((words, contents)) => (HashMap::from([(words, Ok(()))]), Some(contents), Ok(())),
+            Err(fault) => (HashMap::new(), None, Err(fault)),
         };
-        let mut verdicts = HashMap::from([(reference.clone(), Ok(()))]);
         let mut judge = |name: &str, words: &[u32]| -> Verdict {
             let compare = || {
-                case.difference(&run(name, words)?, &expected)
-                    .map_or(Ok(()), |it| Err(Fault::Ours(it)))
+                let found = run(name, words)?;
+                let difference =
+                    case.difference(&found, expected.get_or_insert_with(|| found.clone()));
+                let misfold =
+                    case.has_misfolded(&found).then(|| "a constant is folded wrongly".into());
+                misfold.or(difference).map_or(Ok(()), |it| Err(Fault::Ours(it)))
             };
             verdicts.entry(words.to_vec()).or_insert_with(compare).clone()
         };
@@ -83,7 +89,7 @@ impl Checker {
                 Err(_) if !input.is_empty() && judge("input", input).is_err() => {
                     Err(Fault::Theirs("its input has another result".into()))
                 }
-                verdict => verdict,
+                verdict => verdict.and(agreement.clone()),
             }
         };
         Ok(routes.iter().map(verdict).collect())

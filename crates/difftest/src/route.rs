@@ -102,23 +102,24 @@ impl Builder<'_> {
         format!("{name}.{}", self.case.stage.extension())
     }
 
-    /// glslc's modules: the one that gives the right values, and that of the source as it is.
-    pub(crate) fn references(&self) -> Result<[Built; 2]> {
+    /// glslc's modules: the one that gives the right values, and that of the source as it is. Or else
+    /// why it refuses the source.
+    pub(crate) fn references(&self) -> Result<Result<[Built; 2], String>> {
         let names = ["specialized", "source"];
         for (name, text) in names.iter().zip([&self.case.specialized_source(), &self.case.source]) {
             fs::write(self.folder.join(self.file(name)), text)?;
         }
         let errors = self.glslc(&names)?;
-        Ok(names.map(|name| {
-            let words = self.compiled(name).ok_or(format!("glslc refuses the source: {errors}"));
-            words.and_then(|words| self.validate(words)).map_err(Fault::Theirs)
-        }))
+        let [Some(specialized), Some(source)] = names.map(|name| self.compiled(name)) else {
+            return Ok(Err(errors));
+        };
+        Ok(Ok([specialized, source].map(|words| self.validate_theirs("glslc", words))))
     }
 
     pub(crate) fn optimized(&self, words: &[u32]) -> Built {
         let arguments = ["-O", "--strip-debug", "--scalar-block-layout", "-", "-o", "-"];
         let bytes = self.tools.optimizer.run(&arguments, &to_bytes(words));
-        bytes.and_then(|bytes| self.validate(to_words(&bytes))).map_err(Fault::Theirs)
+        self.validate_theirs("spirv-opt", to_words(&bytes.map_err(Fault::Theirs)?))
     }
 
     /// The module at the end of each route, which comes with the SPIR-V that it starts from, if any.
@@ -145,7 +146,7 @@ impl Builder<'_> {
             Err(error) => Err(Fault::Ours(error.to_string())),
             Ok(Output::Spirv(words)) => self.validate(words).map_err(Fault::Ours),
             Ok(Output::Glsl(_)) => match self.compiled(route.name) {
-                Some(words) => self.validate(words).map_err(Fault::Theirs),
+                Some(words) => self.validate_theirs("glslc", words),
                 None => {
                     let error =
                         errors.lines().find(|line| line.starts_with(&self.file(route.name)));
@@ -196,6 +197,11 @@ impl Builder<'_> {
 
     fn compiled(&self, name: &str) -> Option<Vec<u32>> {
         fs::read(self.folder.join(self.file(name) + ".spv")).ok().map(|bytes| to_words(&bytes))
+    }
+
+    fn validate_theirs(&self, tool: &str, words: Vec<u32>) -> Built {
+        self.validate(words)
+            .map_err(|why| Fault::Theirs(format!("{tool} writes invalid code: {why}")))
     }
 
     fn validate(&self, words: Vec<u32>) -> Result<Vec<u32>, String> {

@@ -91,6 +91,13 @@ impl Generator {
         self.resources.iter().map(|it| it.binding + 1).max().unwrap_or(0)
     }
 
+    fn member_type(&mut self, depth: u32) -> Ty {
+        // glslc often writes invalid code for an aggregate of `bool`s in a block.
+        let ty = self.new_type(depth);
+        let is_risky = ty.numeric().is_none() && ty.holds(&Scalar::Bool.into());
+        if is_risky && self.chance(0.9) { self.member_type(depth) } else { ty }
+    }
+
     fn packing(&mut self) -> Packing {
         [Packing::Std140, Packing::Std430, Packing::Scalar][self.rng.usize(..3)]
     }
@@ -125,10 +132,13 @@ impl Generator {
             _ => (format!("block{binding}"), format!("block{binding}."), 1),
         };
         let qualifiers = ["", "", "coherent ", "volatile ", "restrict ", "readonly "];
-        let qualifier = qualifiers[if is_storage { self.rng.usize(..qualifiers.len()) } else { 0 }];
+        // glslc would not let a reference from such a block be an argument.
+        let is_qualified = is_storage && !self.has_references;
+        let qualifier =
+            qualifiers[if is_qualified { self.rng.usize(..qualifiers.len()) } else { 0 }];
         let storage = if qualifier == "readonly " { Storage::Input } else { Storage::Memory };
         for left in (0..self.rng.u32(1..=3)).rev() {
-            let (name, ty) = (self.name("b"), self.new_type(2));
+            let (name, ty) = (self.name("b"), self.member_type(2));
             if !is_storage {
                 self.add_member(&mut members, &name, &ty);
                 self.declare(format!("{prefix}{name}"), ty, Storage::Input);
@@ -196,7 +206,7 @@ impl Generator {
         members.add("id", &Scalar::U32.into());
         members.add("next", &Ty::Reference);
         for _ in 0..self.rng.u32(1..=2) {
-            let (name, ty) = (self.name("h"), self.new_type(1));
+            let (name, ty) = (self.name("h"), self.member_type(1));
             self.add_member(&mut members, &name, &ty.clone().array(LANES));
             self.declare(format!(".{name}[lane]"), ty, Storage::Heap);
         }
@@ -218,7 +228,7 @@ impl Generator {
         }
         // Every device has room for 128 bytes.
         let fits = |ty: &Ty| ty.lay_out("", Packing::Std430, false).size <= 64;
-        let ty = Some(self.new_type(1)).filter(fits).unwrap_or(Scalar::I32.into());
+        let ty = Some(self.member_type(1)).filter(fits).unwrap_or(Scalar::I32.into());
         members.add("pushed", &ty);
         self.declare("pushed".into(), ty, Storage::Input);
         self.top.push(format!("layout(push_constant) uniform Push {{{} }};", members.text));

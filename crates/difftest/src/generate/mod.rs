@@ -139,7 +139,7 @@ pub(crate) fn generate(seed: u64) -> Case {
         Stage::Fragment => &["return", "discard", "demote"],
     };
     let mut lines = generator.preamble(vulkan, feature);
-    generator.declarations();
+    generator.declarations(vulkan);
     let functions: Vec<_> =
         (0..generator.rng.u32(..=4)).flat_map(|_| generator.function(exits)).collect();
     let main = generator.main(exits);
@@ -233,7 +233,7 @@ impl Generator {
         lines
     }
 
-    fn declarations(&mut self) {
+    fn declarations(&mut self, vulkan: u8) {
         if self.has_references {
             self.top.push("layout(buffer_reference) buffer Node;".into());
         }
@@ -246,7 +246,7 @@ impl Generator {
             self.top.push(format!("struct {name} {{{body} }};"));
             self.structs.push(Ty::Struct(name.into(), members));
         }
-        self.top.push("uint lane, hash = 1u, misfolded = 0u;".into());
+        self.top.push("uint lane, hash = 1u, misfolded = 0u, spare; ivec3 spares;".into());
         self.declare("lane".into(), Scalar::U32.into(), Storage::Input);
         self.declare_results();
         if self.has_references {
@@ -265,7 +265,8 @@ impl Generator {
         if self.chance(0.25) {
             self.declare_texture();
         }
-        if self.rng.bool() {
+        // Before SPIR-V 1.4, glslc converts the widths of specialization constants by invalid code.
+        if self.chance(if vulkan < 2 && self.has_sized_types() { 0.1 } else { 0.6 }) {
             self.declare_specialization_constants();
         }
         for _ in 0..self.rng.u32(1..=4) {
@@ -441,22 +442,24 @@ mod tests {
     use raddle::ir::intrinsic::function::FUNCTIONS;
 
     /// Parts of the names of the functions that need another stage, a device extension or an image
-    /// with several samples. Other tests compile those.
+    /// with several samples, or that glslc lacks. Other tests compile those.
     #[rustfmt::skip]
     const LEFT_OUT: &[&str] = &[
         "ARB", "EXT", "Emit", "EndPrimitive", "EndStream", "coopMat", "Rotate", "QuadAll", "QuadAny",
-        "Samples", "subpass", "controlBarrier", "QueryLOD",
+        "Samples", "subpass", "controlBarrier", "QueryLOD", "halfBits", "ToHalf",
     ];
 
     #[test]
     fn programs_call_every_built_in() {
-        let mut words = BTreeSet::new();
-        for case in (0..3000).map(super::generate) {
-            words.extend(case.source.split(|it: char| !it.is_alphanumeric()).map(String::from));
-        }
         let names = FUNCTIONS.iter().map(|row| row.name);
-        let is_missing =
-            |name: &&str| !words.contains(*name) && !LEFT_OUT.iter().any(|it| name.contains(it));
-        assert_eq!(names.filter(is_missing).collect::<Vec<_>>(), [""; 0]);
+        let mut missing: BTreeSet<_> =
+            names.filter(|name| !LEFT_OUT.iter().any(|it| name.contains(it))).collect();
+        let is_complete = (0..3000).map(super::generate).any(|case| {
+            case.source
+                .split(|it: char| !it.is_alphanumeric())
+                .for_each(|word| _ = missing.remove(word));
+            missing.is_empty()
+        });
+        assert!(is_complete, "no program calls {missing:?}");
     }
 }

@@ -61,7 +61,8 @@ impl Generator {
         let (initializer, name) = (self.initializer(&ty), self.name("v"));
         let (qualifier, storage) = match self.rng.u32(..12) {
             0 if !ty.holds(&Ty::Reference) => ("const ", Storage::Input),
-            1 if ty.numeric().is_some() => ("precise ", Storage::Private),
+            // glslc follows `node = node.next` for ever in search of what is precise.
+            1 if ty.numeric().is_some() && !self.has_references => ("precise ", Storage::Private),
             _ => ("", Storage::Private),
         };
         let text = format!("{qualifier}{ty} {name} = {initializer};");

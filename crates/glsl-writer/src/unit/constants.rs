@@ -144,11 +144,15 @@ impl Unit<'_> {
     pub(super) fn composite(&mut self, ty: Type, mut parts: Vec<Spelled>) -> Result<Spelled> {
         let latest = parts.iter().map(|it| it.known).max().unwrap_or(Known::Compiling);
         let known = match self.module.types.get(ty) {
-            TypeData::Vector(..) => {
+            TypeData::Vector(scalar, _) => {
                 if parts.iter().all(|it| it.expr == parts[0].expr) {
                     parts.truncate(1);
                 }
-                latest
+                // glslang specializes no vector of halves or doubles.
+                match scalar {
+                    Scalar::F16 | Scalar::F64 => latest.unless_specialized(),
+                    _ => latest,
+                }
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,
             _ if self.lacks_constructor(ty) => {

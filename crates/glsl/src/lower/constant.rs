@@ -86,7 +86,8 @@ impl Lowerer<'_> {
             Op::Alu(UConvert) if !self.spirv_reaches(4) => {
                 let (from, to) = (args[0].ty.component()?, ty.component()?);
                 let mask = Rvalue::scalar(to, eval::truncate(eval::truncate(u64::MAX, from), to));
-                let operands = [self.alu(SConvert, ty, args), self.splat(mask, ty.rows())];
+                let extended = Rvalue::new(self.specialize(Op::Alu(SConvert), ty, args)?, ty);
+                let operands = [extended, self.splat(mask, ty.rows())];
                 return self.specialize(Op::Alu(BitAnd), ty, &operands);
             }
             Op::Alu(SAbs | SMin | SMax | UMin | UMax) => false,

@@ -7,7 +7,10 @@
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::FunctionControl;
-use raddle_ir::{Block, Edge, Func, Function, Merge, Module, Op, Terminator, Type, Value};
+use raddle_ir::{
+    Block, Builder, Edge, Func, Function, Intrinsic, Merge, Module, Node, Op, Terminator, Type,
+    Value,
+};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -145,13 +148,34 @@ impl Inliner<'_> {
         let selection = data.merge.take_if(|merge| merge.continuing.is_none());
         let mut block = first;
         for inst in insts {
-            match callee_of(self, inst) {
-                Some(callee) => block = self.copy(callee, inst, block, pending),
-                None => self.into.blocks[block].insts.push(inst),
+            if let Some(callee) = callee_of(self, inst) {
+                block = self.copy(callee, inst, block, pending);
+                continue;
             }
+            if block != first {
+                self.combine_images_again(inst, block);
+            }
+            self.into.blocks[block].insts.push(inst);
         }
         (self.into.blocks[block].terminator, self.into.blocks[block].merge) =
             (terminator, selection);
+    }
+
+    /// SPIR-V wants an image to be combined with its sampler in the block that samples it. A call
+    /// may have stood between the two.
+    fn combine_images_again(&mut self, user: Value, block: Block) {
+        for position in 0..self.into.args(user).len() {
+            let combined = self.into.args(user)[position];
+            if let (
+                node @ Node { op: Op::Intrinsic(Intrinsic::SampledImage), .. },
+                &[image, sampler],
+            ) = (self.into[combined], self.into.args(combined))
+            {
+                let again = Builder::at(self.into, block).inst(node.op, node.ty, &[image, sampler]);
+                self.into[again].flags = node.flags;
+                self.into.args_mut(user)[position] = again;
+            }
+        }
     }
 
     /// Ends `from` with a jump into a copy of `callee`, and returns the block after the copy.

@@ -126,3 +126,19 @@ fn inlining_keeps_a_module_near_its_size() {
         assert!(optimized <= 3 * plain, "{plain} words become {optimized}\n{source}");
     }
 }
+
+#[test]
+fn a_sampled_image_stays_with_its_use_when_a_call_between_them_is_inlined() {
+    let source = "#version 450
+        layout(binding = 0) uniform texture2D map;
+        layout(binding = 1) uniform sampler nearest;
+        layout(location = 0) out vec4 pixel;
+        vec2 halved(vec2 at) { while (at.x > 1.0) at /= 2.0; return at; }
+        void main() { pixel = texture(sampler2D(map, nearest), halved(gl_FragCoord.xy)); }";
+    let Some(words) = raddle_testkit::glslc(source, "frag", "vulkan1.1") else { return };
+    let mut shader = Shader::from_words(&words).unwrap();
+    shader.optimize();
+    let words = shader.spirv().unwrap();
+    validate(&words, "vulkan1.1");
+    assert_eq!([Op::FunctionCall, Op::SampledImage].map(|op| find(&words, op).len()), [0, 1]);
+}
