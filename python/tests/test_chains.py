@@ -1,5 +1,7 @@
 """Chains of Expr nodes, which run as one pass while nothing else needs their frames."""
 
+import weakref
+
 import pytest
 import vapoursynth as vs
 from clips import assert_close, scene
@@ -37,3 +39,19 @@ def test_a_producer_is_skipped_until_something_else_needs_it():
         assert inner.timings > before > 0
     finally:
         core.timings.enabled = False
+
+
+@pytest.mark.parametrize("plugin", ["std", "akarin", "raddle"])
+def test_a_new_node_at_a_freed_address_is_not_the_old_one(plugin):
+    """The core frees a node at once, but tells its filter only after the outer filter is done."""
+    source, made = core.std.BlankClip(width=32, height=8, format=vs.GRAY8, color=10), []
+
+    def rebuild():
+        made.append(core.raddle.Expr(getattr(core, plugin).Expr(source, "x 3 *"), "x 1 -"))
+
+    for _ in range(50):
+        producer, selector = core.raddle.Expr(source, "x 1 +"), lambda n, f: f
+        weakref.finalize(selector, rebuild)
+        graph = core.std.ModifyFrame(producer, producer, selector)
+        del producer, selector, graph
+    assert [clip.get_frame(0)[0][0, 0] for clip in made] == [29] * 50

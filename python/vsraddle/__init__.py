@@ -8,7 +8,7 @@ From then on, `core.std.Expr`, akarin's `Expr`, `Select`, `PropExpr` and `Versio
 installed. Their other functions stay their own.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import vapoursynth as vs
@@ -25,66 +25,112 @@ _LLVMEXPR_ORDER = (
     *("clips", "expr", "format", "boundary", "dump_ir", "opt_level", "approx_math", "infix"),
     *("tile_x", "tile_y"),
 )
-_OWNERS = (vs.Core, vs.VideoNode)
+_CLIP_ARGUMENTS = ("clips", "clip_src", "prop_src")
+# How each class looked up attributes before `install`.
+_lookups: dict[Any, Callable[[Any, str], Any]] = {}
 
 
 def install() -> None:
     """Redirects the other plugins' functions to Raddle, for the whole process.
 
-    Call it before importing libraries that keep references to those functions.
+    Call it before importing libraries that keep references to those functions. It creates no core.
     """
-    if not hasattr(vs.core, "raddle"):
-        raise vs.Error("vsraddle: the plugin is not loaded; install vapoursynth-raddle")
-    for owner in _OWNERS:
-        for namespace in _FUNCTIONS:
-            setattr(owner, namespace, _redirect(namespace))
+    # An attribute named `std` would be simpler, but vstools takes any attribute of `Core` for a
+    # member that it cannot defer.
+    for owner in vs.Core, vs.VideoNode:
+        lookup = _lookups.setdefault(owner, owner.__getattribute__)
+        owner.__getattribute__ = _redirecting(lookup)
 
 
 def uninstall() -> None:
     """Undoes `install`. Clips that exist are not affected."""
-    for owner in _OWNERS:
-        for namespace in _FUNCTIONS.keys() & vars(owner).keys():
-            delattr(owner, namespace)
+    while _lookups:
+        owner, lookup = _lookups.popitem()
+        owner.__getattribute__ = lookup
 
 
-def _redirect(namespace: str) -> property:
-    # Plugins are found by `__getattr__`, which an attribute of the class comes before.
-    return property(lambda owner: _Plugin(owner, namespace))
+def _redirecting(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
+    def lookup(owner: Any, name: str) -> Any:
+        return _Plugin(owner, name) if name in _FUNCTIONS else original(owner, name)
+
+    return lookup
 
 
 class _Plugin:
     """Another plugin as a core or a clip sees it, with some functions replaced."""
 
     def __init__(self, owner: Any, namespace: str) -> None:
-        self._owner = owner
-        self._namespace = namespace
+        self.namespace = namespace
+        self._find = owner.__getattr__
+        self._clip = owner if isinstance(owner, vs.VideoNode) else None
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """Lets `isinstance` take it for the real thing, which cannot be subclassed."""
+        return vs.Plugin
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _FUNCTIONS[self._namespace]:
-            return getattr(self._original(), name)
-        function = getattr(self._owner.raddle, name)
-        if (self._namespace, name) == ("llvmexpr", "Expr"):
-            is_bound = isinstance(self._owner, vs.VideoNode)
-            return _reordered(function, _LLVMEXPR_ORDER[is_bound:])
-        return function
+        if name not in _FUNCTIONS[self.namespace]:
+            return getattr(self._find(self.namespace), name)
+        try:
+            function = getattr(self._find("raddle"), name)
+        except AttributeError:
+            message = "vsraddle: the plugin is not loaded; install vapoursynth-raddle"
+            raise vs.Error(message) from None
+        if self.namespace == "std":
+            return function
+        order = _LLVMEXPR_ORDER if (self.namespace, name) == ("llvmexpr", "Expr") else None
+        return _CpuFunction(function, self._clip, order)
 
     def __dir__(self) -> list[str]:
         try:
-            return sorted({*_FUNCTIONS[self._namespace], *dir(self._original())})
+            return sorted({*_FUNCTIONS[self.namespace], *dir(self._find(self.namespace))})
         except AttributeError:
-            return sorted(_FUNCTIONS[self._namespace])
+            return sorted(_FUNCTIONS[self.namespace])
 
     def __repr__(self) -> str:
-        return f"<{self._namespace}, redirected by vsraddle>"
-
-    def _original(self) -> Any:
-        return self._owner.__getattr__(self._namespace)
+        return f"<{self.namespace}, redirected by vsraddle>"
 
 
-def _reordered(function: Callable[..., Any], order: tuple[str, ...]) -> Callable[..., Any]:
-    def call(*args: Any, **kwargs: Any) -> Any:
+class _CpuFunction:
+    """A function of Raddle's in the place of one that takes and gives only CPU clips.
+
+    The core downloads GPU clips for such a function, and scripts rely on that.
+    """
+
+    def __init__(self, function: Any, clip: Any, order: tuple[str, ...] | None) -> None:
+        self._function = function
+        self._clip = clip
+        self._order = order
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """See `_Plugin`."""
+        return vs.Function
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._function, name)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        function = self._function
+        order = self._order or [it.partition(":")[0] for it in function.signature.split(";") if it]
+        if self._clip is not None:
+            function, order = getattr(_downloaded(self._clip).raddle, function.name), order[1:]
         if len(args) > len(order):
-            raise vs.Error("Expr: too many unnamed arguments")
-        return function(**dict(zip(order, args, strict=False)), **kwargs)
+            raise vs.Error(f"{function.name}: too many unnamed arguments")
+        named = dict(zip(order, args, strict=False))
+        if repeated := named.keys() & kwargs.keys():
+            raise vs.Error(f"{function.name}: argument {repeated.pop()} is given twice")
+        named |= kwargs
+        for key in named.keys() & _CLIP_ARGUMENTS:
+            named[key] = _downloaded(named[key])
+        return function(**named)
 
-    return call
+
+def _downloaded(clips: Any) -> Any:
+    """A clip or a list of clips, on the CPU. Anything else is left for the function to refuse."""
+    if isinstance(clips, vs.VideoNode):
+        return clips.std.GPUDownload() if getattr(clips, "gpu_resident", False) else clips
+    if isinstance(clips, Iterable) and not isinstance(clips, str | bytes | vs.RawNode):
+        return [_downloaded(clip) for clip in clips]
+    return clips

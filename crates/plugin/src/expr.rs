@@ -1,23 +1,48 @@
 //! `Expr`: a program that runs for each sample.
 
 use std::ffi::CStr;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use raddle::pixel::{self, CpuFilter, CpuTarget, Options};
 
 use crate::arguments;
 use crate::fusion::Fusion;
 use crate::inputs::Clips;
-use crate::vs::{Context, Core, Filter, Frame, Info, Map, NewFrame, Node, Result, create_filter};
+use crate::vs::{
+    Context, Core, Error, Filter, Frame, Info, Map, NewFrame, Node, Result, Vulkan, call_std,
+    create_filter,
+};
 
 pub(crate) const NAME: &CStr = c"Expr";
 
 pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     let clips = args.nodes(c"clips");
-    if arguments::are_on_gpu(&clips)? {
-        results.set_node(c"clip", crate::vk_expr::create_node(args, core, NAME, clips)?);
-        return Ok(());
+    let node = match arguments::are_on_gpu(&clips)?.then(|| Vulkan::of(core)) {
+        None => create_node(args, core, clips)?,
+        Some(Ok(_)) => crate::vk_expr::create_node(args, core, NAME, clips)?,
+        Some(Err(reason)) => create_instead_of_gpu(args, core, clips, &reason)?,
+    };
+    results.set_node(c"clip", node);
+    Ok(())
+}
+
+/// The filter on the CPU, for a core whose GPU cannot be used. Its frames end up where the clips' are.
+pub(crate) fn create_instead_of_gpu(
+    args: &Map,
+    core: Core,
+    clips: Vec<Node>,
+    reason: &Error,
+) -> Result<Node> {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| core.warn(&format!("Raddle runs on the CPU, since {reason}")));
+    if !arguments::are_on_gpu(&clips)? {
+        return create_node(args, core, clips);
     }
+    let clips = clips.into_iter().map(|it| call_std(core, c"GPUDownload", it));
+    call_std(core, c"GPUUpload", create_node(args, core, clips.collect::<Result<_>>()?)?)
+}
+
+fn create_node(args: &Map, core: Core, clips: Vec<Node>) -> Result<Node> {
     let plan = Plan::new(args, core, clips, &arguments::options(args)?)?;
     let target = CpuTarget::from_env()?;
     let compiled = CpuFilter::new(&plan.filter, target);
@@ -28,8 +53,7 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     let expr = Expr { plan, compiled, fusion: fusion.clone() };
     let node = create_filter(core, NAME, (&info, false), dependencies, expr)?;
     fusion.register(&node);
-    results.set_node(c"clip", node);
-    Ok(())
+    Ok(node)
 }
 
 /// What a node computes from which clips, whatever it runs on.

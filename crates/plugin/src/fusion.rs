@@ -6,7 +6,7 @@
 //! goes back to plain frames once it was, or once a second consumer has merged it. Both ways give the
 //! same samples, so this can change from one frame to the next.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
@@ -19,7 +19,8 @@ use crate::vs::Node;
 /// A chain is cut after so many nodes, so that making it takes linear time.
 const MAX_MERGED: usize = 16;
 
-/// The `Expr` nodes that are alive, by address.
+/// The `Expr` nodes, by address. The core frees a node before it tells the filter, so an entry may be
+/// stale, and its address that of another node. If that is an `Expr`, it has replaced the entry.
 static NODES: Mutex<BTreeMap<usize, Weak<Fusion>>> = Mutex::new(BTreeMap::new());
 
 /// A node as its consumers see it, and what it has merged itself.
@@ -49,6 +50,7 @@ impl Fusion {
         for clip in 0..clips.len() {
             // A shorter clip repeats its last frame, whose number is then not the output's.
             let node = clips[clip].as_ref().filter(|node| node.info().length() >= length);
+            let node = node.filter(|node| node.is_made_by(crate::expr::NAME));
             let producer = node.and_then(|node| nodes().get(&node.address())?.upgrade());
             let is_short =
                 |it: &Arc<Self>| merged.len() + indirect.len() + it.merged.len() < MAX_MERGED;
@@ -98,7 +100,11 @@ impl Fusion {
 
     /// Takes it out of the list as its node is freed.
     pub(crate) fn retire(&self) {
-        nodes().remove(&self.address.load(Relaxed));
+        if let Entry::Occupied(entry) = nodes().entry(self.address.load(Relaxed))
+            && std::ptr::eq(entry.get().as_ptr(), self)
+        {
+            entry.remove();
+        }
         for producer in &self.merged[..self.direct] {
             producer.consumers.fetch_sub(1, Relaxed);
         }

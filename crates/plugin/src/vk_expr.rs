@@ -16,7 +16,15 @@ use crate::vs::{
 pub(crate) const NAME: &CStr = c"VkExpr";
 
 pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
-    let (vulkan, mut clips) = (Vulkan::of(core)?, args.nodes(c"clips"));
+    let mut clips = args.nodes(c"clips");
+    let vulkan = match Vulkan::of(core) {
+        Ok(vulkan) => vulkan,
+        Err(reason) => {
+            results
+                .set_node(c"clip", crate::expr::create_instead_of_gpu(args, core, clips, &reason)?);
+            return Ok(());
+        }
+    };
     arguments::integer(args, c"num_streams", 1..=i64::MAX)?;
     if let Some(number @ 0..) = arguments::integer(args, c"device_id", -1..=i32::MAX.into())? {
         vulkan.select_device(number as i32)?;

@@ -8,7 +8,7 @@ use std::ptr;
 use vapoursynth4_sys::{self as sys, VSActivationReason, VSRequestPattern};
 
 use super::{
-    API_WITH_GPU, Core, Frame, Info, Map, Node, Result, api, api_entry, api43, c_string,
+    API_WITH_GPU, Core, Frame, Info, Map, Node, Result, api, api_entry, api43, c_string, node_name,
     remember_api,
 };
 
@@ -165,7 +165,8 @@ pub(crate) fn create_filter<F: Filter>(
     let dependencies: Vec<_> = dependencies.into_iter().map(|it| it.0).collect();
     let (list, count) = (dependencies.as_ptr(), dependencies.len() as c_int);
     let instance = Box::into_raw(Box::new(Instance { name, filter }));
-    let (name, mode, data) = (name.as_ptr(), sys::VSFilterMode::Parallel, instance.cast());
+    let node_name = node_name(name);
+    let (name, mode, data) = (node_name.as_ptr(), sys::VSFilterMode::Parallel, instance.cast());
     let (get, free): (sys::VSFilterGetFrame, sys::VSFilterFree) = (get_frame::<F>, Some(free::<F>));
     // SAFETY: the callbacks match the instance's type. A node that was made owns the instance.
     unsafe {

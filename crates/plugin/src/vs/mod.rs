@@ -65,7 +65,7 @@ fn api_entry() -> (usize, c_int) {
 
 fn api() -> &'static sys::VSAPI {
     // SAFETY: the table is static in the core's library, which outlives its plugins. Only entries
-    // of version 4.0 are called through this.
+    // of version 4.0 are called through this without a check of the version.
     unsafe { &*std::ptr::with_exposed_provenance(api_entry().0) }
 }
 
@@ -73,6 +73,11 @@ fn api43() -> Option<&'static Api43> {
     let (address, version) = api_entry();
     // SAFETY: as in `api`, and the version says that the table is this long.
     (version >= API_WITH_GPU).then(|| unsafe { &*std::ptr::with_exposed_provenance(address) })
+}
+
+/// The name of a function's nodes, which no other plugin's have.
+fn node_name(function: &CStr) -> CString {
+    c_string(&format!("raddle.{}", function.to_string_lossy()))
 }
 
 /// `text` for the core, which would stop reading at a NUL.
@@ -126,6 +131,15 @@ impl Node {
     /// What tells it from every other node that is alive.
     pub(crate) fn address(&self) -> usize {
         self.0.addr()
+    }
+
+    /// Whether it is a CPU node of this plugin's function `name`. An old core cannot tell.
+    pub(crate) fn is_made_by(&self, name: &CStr) -> bool {
+        // SAFETY: the node is alive and owns its name, and the version is checked before this is called.
+        let found = || unsafe { CStr::from_ptr((api().getNodeName)(self.0)) };
+        api_entry().1 >= sys::vs_make_version(4, 1)
+            && *found() == *node_name(name)
+            && !self.is_on_gpu()
     }
 
     /// Whether its frames are on the GPU.
