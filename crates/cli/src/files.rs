@@ -18,6 +18,11 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
+/// Whether two paths lead to one file.
+pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| a.is_file() && b.canonicalize().is_ok_and(|b| a == b))
+}
+
 pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     if is_stream(path) || path.metadata().is_ok_and(|it| !it.is_file() || it.len() > SMALL) {
         interrupt::watch();

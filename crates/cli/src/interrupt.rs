@@ -1,9 +1,12 @@
-//! Ctrl-C and its relatives: they remove unfinished outputs, and end the process with a message.
+//! Ctrl-C and its relatives, and a lack of memory: they remove unfinished outputs, and end the process
+//! with a message.
 //!
 //! A handler may do almost nothing, so it only notes the signal. Whoever starts or completes an output
 //! looks for that note: the signal may also have ended the program that fed us, whose output then
 //! looks finished. Where work may block or take long, a thread looks as well.
 
+use std::fmt::Arguments;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
@@ -20,20 +23,29 @@ static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Sets the handlers. Where that fails, a signal ends the process at once, which still leaves the
 /// outputs' own names alone.
 pub(crate) fn catch() {
-    let mut signals = vec![signal::SIGINT, signal::SIGTERM];
+    [signal::SIGINT, signal::SIGTERM].into_iter().for_each(note_signal);
     #[cfg(windows)]
-    signals.push(signal::SIGBREAK);
+    note_signal(signal::SIGBREAK);
+    // With any handler, a write past `ulimit -f` fails as it does on a full disk.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal::SIGXFSZ, Arc::default());
+}
+
+/// Sets the handlers of the other signals that end a process, before there is a file to remove.
+pub(crate) fn catch_all() {
     #[cfg(unix)]
     {
-        use std::io::IsTerminal;
-        // `nohup` takes the terminal away, and its choice to ignore the signal must stand.
-        signals.extend(std::io::stderr().is_terminal().then_some(signal::SIGHUP));
-        // With any handler, a write past `ulimit -f` fails as it does on a full disk.
-        _ = signal_hook::flag::register(signal::SIGXFSZ, Arc::default());
+        use signal::*;
+        let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGVTALRM, SIGPROF];
+        others
+            .into_iter()
+            .filter(|&it| crate::system::has_default_action(it))
+            .for_each(note_signal);
     }
-    for signal in signals {
-        _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
-    }
+}
+
+fn note_signal(signal: std::ffi::c_int) {
+    _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
 }
 
 /// Makes a signal end the process promptly, whatever it is doing. A small shader compiles without this,
@@ -63,12 +75,8 @@ pub(crate) fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     let paths = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = SIGNAL.load(Ordering::SeqCst) as i32;
     if signal != 0 {
-        paths.iter().for_each(|path| _ = std::fs::remove_file(path));
         let what = if signal == signal::SIGINT { "interrupted" } else { "terminated" };
-        let outcome = if paths.is_empty() { "" } else { "; the output is as it was" };
-        crate::error::note(&format!("{what}{outcome}"));
-        // Other threads are still at work, so no exit handler of a GPU driver may run.
-        signal_hook::low_level::exit(128 + signal);
+        exit(&paths, 128 + signal, format_args!("{what}"));
     }
     paths
 }
@@ -76,4 +84,26 @@ pub(crate) fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
 /// Ends the process if a signal has arrived.
 pub(crate) fn check() {
     drop(temporaries());
+}
+
+/// Ends the process from anywhere, even from inside the allocator.
+#[cold]
+pub(crate) fn abandon(status: i32, message: Arguments) -> ! {
+    // The list is held only for moments, but perhaps by this very thread.
+    for _ in 0..50 {
+        if let Ok(paths) = TEMPORARIES.try_lock() {
+            exit(&paths, status, message);
+        }
+        std::thread::sleep(INTERVAL);
+    }
+    exit(&[], status, message)
+}
+
+fn exit(temporaries: &[PathBuf], status: i32, message: Arguments) -> ! {
+    temporaries.iter().for_each(|path| _ = std::fs::remove_file(path));
+    let outcome = if temporaries.is_empty() { "" } else { "; the output is as it was" };
+    // There is nowhere left to report a failure to.
+    _ = writeln!(std::io::stderr(), "{message}{outcome}");
+    // Other threads are still at work, so no exit handler of a GPU driver may run.
+    signal_hook::low_level::exit(status)
 }

@@ -6,9 +6,9 @@
 //! | [`options`], [`help`] | Tables of options, and their text |
 //! | [`program`], [`picture`] | What the commands know of pixel programs and their clips |
 //! | [`files`], [`output`] | Reading, and writing whole files or nothing |
-//! | [`error`], [`interrupt`] | The ways to end early |
+//! | [`error`], [`interrupt`], [`system`] | The ways to end early |
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod compile;
 mod completions;
@@ -22,6 +22,8 @@ mod picture;
 mod program;
 mod reflect;
 mod run;
+#[expect(unsafe_code, reason = "an allocator and a signal's action have no safe interface")]
+mod system;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

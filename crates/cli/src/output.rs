@@ -119,6 +119,7 @@ struct Pending {
 
 impl Pending {
     fn create(target: PathBuf) -> io::Result<(File, Self)> {
+        interrupt::catch_all();
         let mut listed = interrupt::temporaries();
         let mut count = listed.len();
         loop {

@@ -1,5 +1,6 @@
 //! What a program learns about a frame besides its samples.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 
 use raddle_ir::Type;
@@ -97,6 +98,21 @@ impl Uniform {
             Self::Property { clip, .. } | Self::HasProperty { clip, .. } => Some(clip),
             _ => None,
         }
+    }
+
+    /// The names of the properties whose values are among `uniforms`, but not their existence.
+    pub fn needed_properties<'a>(
+        uniforms: impl IntoIterator<Item = &'a Self>,
+    ) -> BTreeSet<CString> {
+        let [mut read, mut tested] = [(); 2].map(|()| BTreeSet::new());
+        for uniform in uniforms {
+            match uniform {
+                Self::Property { key, .. } => _ = read.insert(key.clone()),
+                Self::HasProperty { key, .. } => _ = tested.insert(key.clone()),
+                _ => {}
+            }
+        }
+        &read - &tested
     }
 
     pub(crate) fn ty(&self) -> Type {

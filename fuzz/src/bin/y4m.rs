@@ -30,18 +30,17 @@ fn check(mut data: &[u8]) -> io::Result<()> {
     let mut frames = [(); 2].map(|()| Frame::new(shape));
     let mut alpha = Frame::new(Shape { family: Family::Gray, ..shape });
     for number in 0.. {
-        if !y4m::read_frame(&mut data, &mut frames[0])? {
-            break;
-        }
+        let Some(tags) = y4m::read_frame(&mut data, &mut frames[0])? else { break };
         if header.has_alpha {
             y4m::read_planes(&mut data, &mut alpha)?;
         }
         assert!(number < most_frames);
         let mut written = Vec::new();
-        y4m::write_frame(&mut written, Some(Header::new(shape).line_for(shape)), &frames[0])?;
+        y4m::write_frame(&mut written, &Header::new(shape).line_for(shape), &tags, &frames[0])?;
         let mut written = &written[..];
         assert_eq!(Header::read(&mut written).unwrap().shape, shape);
-        assert!(y4m::read_frame(&mut written, &mut frames[1]).unwrap() && frames[0] == frames[1]);
+        assert_eq!(y4m::read_frame(&mut written, &mut frames[1]).unwrap(), Some(tags));
+        assert!(frames[0] == frames[1]);
     }
     Ok(())
 }

@@ -187,7 +187,9 @@ fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
     let threads =
         if count > 1 { std::thread::available_parallelism().map_or(1, usize::from) } else { 1 };
     let mut results = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..threads.min(count)).map(|_| scope.spawn(worker)).collect();
+        // If the system refuses a thread, the others do its share.
+        let start = |_| std::thread::Builder::new().spawn_scoped(scope, worker).ok();
+        let others: Vec<_> = (1..threads.min(count)).map_while(start).collect();
         let own = worker();
         let others = others
             .into_iter()

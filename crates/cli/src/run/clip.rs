@@ -5,47 +5,35 @@ use std::path::{Path, PathBuf};
 
 use raddle::pixel::{Family, Frame, Shape};
 
+use super::container::Container;
 use super::{png, y4m};
 use crate::error::note;
 use crate::output::Output;
 use crate::picture::{check_size, invalid};
 use crate::{Error, Result, files};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Container {
-    Png,
-    Y4m,
-}
-
-/// The extensions of formats that a user may expect, but that we do not write.
-const FOREIGN: [&str; 12] =
-    ["avi", "avif", "bmp", "gif", "jpeg", "jpg", "mkv", "mov", "mp4", "tiff", "webm", "webp"];
-
-impl Container {
-    pub(super) fn named(path: &Path) -> Option<Self> {
-        let known = [("png", Self::Png), ("y4m", Self::Y4m)];
-        known.into_iter().find(|row| files::has_extension(path, row.0)).map(|row| row.1)
-    }
-}
-
-/// A frame with its opacity, which programs do not see.
-pub(super) struct Picture {
-    pub(super) frame: Frame,
-    pub(super) alpha: Option<Frame>,
+/// What comes with a frame of the first input. Programs do not see it, and the output keeps it.
+#[derive(Default)]
+pub(super) struct Extras {
+    alpha: Option<Frame>,
+    png: Option<png::Setting>,
+    /// The rest of its `FRAME` line in Y4M.
+    tags: String,
 }
 
 pub(super) struct Reader {
     pub(super) shape: Shape,
     /// The number of frames, if that is known.
     pub(super) length: Option<u32>,
-    path: PathBuf,
+    pub(super) path: PathBuf,
     source: Source,
     position: u32,
 }
 
 enum Source {
     Blank,
-    Png(Option<Picture>, Box<png::Presentation>),
+    /// The first frame is read early, since it gives the shape.
+    Png(Box<png::Reader>, Option<Box<(Frame, Option<Frame>, png::Setting)>>),
     Y4m(Box<dyn BufRead + Send>, y4m::Header),
 }
 
@@ -56,25 +44,22 @@ impl Reader {
         Ok(Self { shape, length: Some(length), path, source, position: 0 })
     }
 
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    /// No more than the `wanted` frames will be asked for.
+    pub(super) fn open(path: &Path, wanted: u32) -> Result<Self> {
         let stream = files::open(path)?;
-        Self::start(path, stream).map_err(|error| Error::io("read", path, error))
+        Self::start(path, stream, wanted).map_err(|error| Error::io("read", path, error))
     }
 
-    fn start(path: &Path, mut stream: Box<dyn BufRead + Send>) -> io::Result<Self> {
+    fn start(path: &Path, mut stream: Box<dyn BufRead + Send>, wanted: u32) -> io::Result<Self> {
         let mut magic = Vec::new();
         stream.by_ref().take(8).read_to_end(&mut magic)?;
-        let mut stream = Box::new(io::Cursor::new(magic.clone()).chain(stream));
         let (shape, length, source) = if magic == png::MAGIC {
-            let (picture, presentation) = png::read(&mut stream)?;
-            if presentation.animation_control.is_some_and(|it| it.num_frames > 1) {
-                note(&format!(
-                    "warning: {} is animated, but only its first image is read",
-                    path.display()
-                ));
-            }
-            (picture.frame.shape(), Some(1), Source::Png(Some(picture), presentation.into()))
+            let mut reader = png::Reader::new(stream, wanted);
+            let first = reader.next()?.expect("a PNG has a frame");
+            let length = reader.frames_left().map(|left| left + 1);
+            (first.0.shape(), length, Source::Png(reader.into(), Some(first.into())))
         } else if magic == y4m::MAGIC.as_bytes()[..8] {
+            let mut stream = Box::new(io::Cursor::new(magic).chain(stream));
             let header = y4m::Header::read(&mut stream)?;
             let file = path.metadata().ok().filter(|it| it.is_file() && !files::is_stream(path));
             (header.shape, file.map(|it| header.frames_in(it.len())), Source::Y4m(stream, header))
@@ -88,31 +73,41 @@ impl Reader {
         Ok(Self { shape, length, path: path.into(), source, position: 0 })
     }
 
-    /// Reads the next frame into `frame` and `alpha`, which are blank or were filled by this reader. At
+    /// Reads the next frame into `frame` and `extras`, which are blank or were filled by this reader. At
     /// the end, it returns false and leaves them alone.
-    pub(super) fn next(&mut self, frame: &mut Frame, alpha: &mut Option<Frame>) -> Result<bool> {
-        let found = match &mut self.source {
-            Source::Blank => Some(self.position) < self.length,
-            Source::Png(image, _) => {
-                image.take().map(|it| (*frame, *alpha) = (it.frame, it.alpha)).is_some()
-            }
-            Source::Y4m(stream, header) => {
-                let failed = |error| {
-                    Error::io(&format!("read frame {} of", self.position), &self.path, error)
-                };
-                let found = y4m::read_frame(stream, frame).map_err(failed)?;
-                if found && header.has_alpha {
-                    let blank = || Frame::new(Shape { family: Family::Gray, ..self.shape });
-                    y4m::read_planes(stream, alpha.get_or_insert_with(blank)).map_err(failed)?;
-                }
-                found
-            }
-        };
+    pub(super) fn next(&mut self, frame: &mut Frame, extras: &mut Extras) -> Result<bool> {
+        let found = self.read(frame, extras).map_err(|error| {
+            Error::io(&format!("read frame {} of", self.position), &self.path, error)
+        })?;
         if !found && self.position == 0 {
             return Err(Error::new(format!("{} has no frames", self.path.display())));
         }
         self.position += u32::from(found);
         Ok(found)
+    }
+
+    fn read(&mut self, frame: &mut Frame, extras: &mut Extras) -> io::Result<bool> {
+        match &mut self.source {
+            Source::Blank => return Ok(Some(self.position) < self.length),
+            Source::Png(reader, first) => {
+                let next = first.take().map_or_else(|| reader.next(), |first| Ok(Some(*first)))?;
+                let Some((samples, alpha, setting)) = next else { return Ok(false) };
+                if samples.shape() != self.shape {
+                    let (found, first) = (samples.shape(), self.shape);
+                    return Err(invalid(format!("it is {found}, but the first is {first}")));
+                }
+                (*frame, extras.alpha, extras.png) = (samples, alpha, Some(setting));
+            }
+            Source::Y4m(stream, header) => {
+                let Some(tags) = y4m::read_frame(stream, frame)? else { return Ok(false) };
+                extras.tags = tags;
+                if header.has_alpha {
+                    let blank = || Frame::new(Shape { family: Family::Gray, ..self.shape });
+                    y4m::read_planes(stream, extras.alpha.get_or_insert_with(blank))?;
+                }
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -120,21 +115,28 @@ pub(super) struct Writer {
     pub(super) shape: Shape,
     pub(super) path: PathBuf,
     output: Output,
-    keeps_alpha: bool,
     sink: Sink,
+    /// Whether the output takes the place of the first input, whose only copy that may be.
+    is_in_place: bool,
+    has_warned: bool,
+    has_frames: bool,
 }
 
 enum Sink {
-    /// What to keep of the first input, until the one image is written.
-    Png(Option<Box<png::Presentation>>),
-    /// The header, until the first frame is written.
-    Y4m(Option<String>),
+    Png(png::Writer),
+    Y4m { header: String, has_alpha: bool },
 }
 
 impl Writer {
-    /// An output that keeps all that it can of `first`, such as its frame rate or alpha channel.
-    pub(super) fn create(path: &Path, shape: Shape, first: &Reader) -> Result<Self> {
-        let container = Container::named(path).unwrap_or(match first.source {
+    /// An output that keeps all that it can of `first`, such as its frame rate or alpha channel. It
+    /// has that format too, unless its name asks for a `container`.
+    pub(super) fn create(
+        path: &Path,
+        container: Option<Container>,
+        shape: Shape,
+        first: &Reader,
+    ) -> Result<Self> {
+        let container = container.unwrap_or(match first.source {
             Source::Png(..) => Container::Png,
             Source::Blank if shape.family == Family::Rgb => Container::Png,
             _ => Container::Y4m,
@@ -146,40 +148,72 @@ impl Writer {
             (Container::Y4m, _) if !y4m::holds(&shape) => {
                 return Err(Error::new(format!("Y4M holds {}, not {shape}", y4m::CONTENTS)));
             }
-            (Container::Png, Source::Png(_, presentation)) => Sink::Png(Some(presentation.clone())),
-            (Container::Png, _) => Sink::Png(Some(Box::default())),
-            (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m(Some(header.line_for(shape))),
-            (Container::Y4m, _) => Sink::Y4m(Some(y4m::Header::new(shape).line_for(shape))),
+            (Container::Png, _) => Sink::Png(png::Writer::default()),
+            (Container::Y4m, Source::Y4m(_, header)) => Sink::Y4m {
+                header: header.line_for(shape),
+                has_alpha: header.has_alpha && header.shape == shape,
+            },
+            (Container::Y4m, _) => {
+                Sink::Y4m { header: y4m::Header::new(shape).line_for(shape), has_alpha: false }
+            }
         };
-        if FOREIGN.iter().any(|extension| files::has_extension(path, extension)) {
-            let name = if container == Container::Png { "PNG" } else { "Y4M" };
+        if let Some(tag) =
+            y4m::tag_that_ffmpeg_misreads(shape).filter(|_| container == Container::Y4m)
+        {
             note(&format!(
-                "warning: {} is written as {name}, whatever its name says",
-                path.display()
+                "warning: FFmpeg does not know the Y4M tag {tag}, and reads it as 8 bits"
             ));
         }
-        let (has_alpha, keeps_alpha) = match &first.source {
-            Source::Png(Some(picture), _) => (picture.alpha.is_some(), container == Container::Png),
-            Source::Y4m(_, header) => (header.has_alpha, header.shape == shape),
-            _ => (false, false),
-        };
-        if has_alpha && !keeps_alpha {
-            note(&format!("warning: Y4M of {shape} has no alpha, so that is left out"));
-        }
-        Ok(Self { shape, path: path.into(), output: Output::create(path)?, keeps_alpha, sink })
+        let is_in_place = files::is_same(path, &first.path);
+        let (path, output) = (path.into(), Output::create(path)?);
+        Ok(Self { shape, path, output, sink, is_in_place, has_warned: false, has_frames: false })
     }
 
-    pub(super) fn write(&mut self, frame: &Frame, alpha: Option<&Frame>) -> Result<()> {
-        let (output, alpha) = (&mut self.output, alpha.filter(|_| self.keeps_alpha));
-        let result = match &mut self.sink {
-            Sink::Png(presentation) => match presentation.take() {
-                Some(presentation) => png::write(output, frame, alpha, *presentation),
-                None => Err(invalid("PNG holds one frame; write Y4M, or pass --frames 1")),
-            },
-            Sink::Y4m(header) => y4m::write_frame(output, header.take(), frame)
-                .and_then(|()| output.write_all(alpha.map_or(&[], Frame::bytes))),
+    pub(super) fn write(&mut self, frame: &Frame, extras: &Extras) -> Result<()> {
+        if let Some(loss) = self.loss(extras) {
+            if self.is_in_place {
+                let path = self.path.display();
+                return Err(Error::new(format!(
+                    "{loss}, so {path} is not replaced; name another output"
+                )));
+            }
+            if !std::mem::replace(&mut self.has_warned, true) {
+                note(&format!("warning: {loss}, so that is left out"));
+            }
+        }
+        let (output, alpha) = (&mut self.output, extras.alpha.as_ref());
+        let is_first = !std::mem::replace(&mut self.has_frames, true);
+        let result = match (&mut self.sink, &extras.png) {
+            (Sink::Png(writer), Some(setting)) => writer.write(output, frame, alpha, setting),
+            (Sink::Png(writer), None) if is_first => {
+                writer.write(output, frame, alpha, &Default::default())
+            }
+            (Sink::Png(_), None) => {
+                Err(invalid("PNG holds one frame; write Y4M, or pass --frames 1"))
+            }
+            (Sink::Y4m { header, has_alpha }, _) => {
+                y4m::write_frame(output, if is_first { header } else { "" }, &extras.tags, frame)
+                    .and_then(|()| {
+                        output.write_all(alpha.filter(|_| *has_alpha).map_or(&[], Frame::bytes))
+                    })
+            }
         };
         result.map_err(|error| Error::io("write", &self.path, error))
+    }
+
+    /// What of `extras` the output cannot hold.
+    fn loss(&self, extras: &Extras) -> Option<String> {
+        match self.sink {
+            Sink::Y4m { has_alpha: false, .. } if extras.alpha.is_some() => {
+                Some(format!("Y4M of {} has no alpha", self.shape))
+            }
+            Sink::Y4m { .. } => None,
+            Sink::Png(_) => extras.png.as_ref()?.lost_chunks().first().map(|kind| {
+                format!(
+                    "the PNG chunk `{kind}` is marked as not to be copied once the pixels change"
+                )
+            }),
+        }
     }
 
     pub(super) fn finish(self) -> Result<()> {

@@ -1,11 +1,13 @@
 //! `raddle run`: filters images and video with a pixel program.
 
 mod clip;
+mod container;
 mod pipeline;
 mod png;
 mod progress;
 mod y4m;
 
+use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -15,13 +17,15 @@ use raddle::pixel::{
     CpuFilter, Crew, Frame, FrameFilter, GPU_MACRO, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
 };
 
-use self::clip::{Container, Reader, Writer};
+use self::clip::{Reader, Writer};
+use self::container::Container;
 use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
 use crate::{Error, Result, files, interrupt, program};
 
 /// More would only fail to start, or take memory for their frames.
 const MOST_THREADS: usize = 256;
+const MOST_THREADS_PER_CORE: usize = 4;
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
 const MOST_GPU_THREADS: usize = 4;
 
@@ -57,7 +61,7 @@ Examples:
   vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
-            "a *.png or *.y4m file; any other gets the first input's format",
+            "a *.png or *.y4m file; a name without an extension gets the first input's format",
             |it, value| value.path().map(|path| it.output = Some(path))),
         Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
             |it, value| value.parse().map(|definition| it.macros.push(definition))),
@@ -143,22 +147,26 @@ impl Command for Run {
         if self.flags.device != Device::Cpu {
             self.flags.macros.push(GPU_MACRO.into());
         }
+        let container = Container::of_output(&output)?;
         let program = self.program.load(path, &self.flags.macros)?;
-        let readers = self.readers(inputs, Container::named(&output))?;
-        let shapes: Vec<Shape> = readers.iter().map(|reader| reader.shape).collect();
-        let engine = Engine::new(&self, &program, &shapes)?;
-        let shape = Shape { sample: self.program.output_sample(shapes[0]), ..shapes[0] };
-        let writer = Writer::create(&output, shape, &readers[0])?;
+        let readers = self.readers(inputs, container)?;
+        let engine = Engine::new(&self, &program, &readers)?;
+        let first = readers[0].shape;
+        let shape = Shape { sample: self.program.output_sample(first), ..first };
+        let writer = Writer::create(&output, container, shape, &readers[0])?;
         let Flags { properties, frames, threads, .. } = self.flags;
-        let cores = threads.or(std::thread::available_parallelism().ok());
-        let most = if matches!(engine, Engine::Gpu(..)) { MOST_GPU_THREADS } else { MOST_THREADS };
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let most = match engine {
+            Engine::Gpu(..) => MOST_GPU_THREADS,
+            _ => MOST_THREADS.min(MOST_THREADS_PER_CORE * cores),
+        };
         pipeline::run(pipeline::Job {
             engine: &engine,
             readers,
             writer,
             properties: properties.into_iter().map(|it| (it.0, it.1)).collect(),
             limit: frames.map(NonZeroU32::get),
-            threads: cores.map_or(1, NonZeroUsize::get).min(most),
+            threads: threads.map_or(cores, NonZeroUsize::get).min(most),
         })
     }
 }
@@ -175,7 +183,30 @@ impl Run {
                 "--size and --format describe a blank clip, but there are inputs",
             ));
         }
-        inputs.iter().map(|path| Reader::open(path)).collect()
+        let wanted = self.flags.frames.map_or(u32::MAX, NonZeroU32::get);
+        inputs.iter().map(|path| Reader::open(path, wanted)).collect()
+    }
+
+    /// Names what a program is given but does not read, and what it reads but is not given. Both are
+    /// allowed, but are more often a slip.
+    fn warn_of_mismatches(&self, readers: &[Reader], used: &[bool], properties: BTreeSet<CString>) {
+        let mut unread = readers.iter().zip(used).filter(|it| !it.1);
+        if let Some((reader, _)) = unread.next() {
+            let others: String = unread.map(|it| format!(", {}", it.0.path.display())).collect();
+            note(&format!(
+                "warning: the program does not read {}{others}; the inputs are the clips x, y and \
+                 so on, not the frames of one clip",
+                reader.path.display()
+            ));
+        }
+        for key in
+            properties.iter().filter(|&key| self.flags.properties.iter().all(|it| it.0 != *key))
+        {
+            let key = key.to_string_lossy();
+            note(&format!(
+                "warning: the property `{key}` is read as NaN, since no --prop gives it"
+            ));
+        }
     }
 }
 
@@ -187,26 +218,29 @@ enum Engine {
 }
 
 impl Engine {
-    fn new(run: &Run, program: &program::Program, clips: &[Shape]) -> Result<Self> {
+    fn new(run: &Run, program: &program::Program, readers: &[Reader]) -> Result<Self> {
+        let clips: &[Shape] = &readers.iter().map(|reader| reader.shape).collect::<Vec<_>>();
         let sample = run.program.output_sample(clips[0]);
         let warn = |reason: Option<&str>| {
             reason
                 .inspect(|it| note(&format!("warning: the program is interpreted, slowly: {it}")));
         };
-        if let Device::Gpu(number) = run.flags.device {
-            if run.program.mode() == Mode::Frame {
+        if run.program.mode() == Mode::Frame {
+            if run.flags.device != Device::Cpu {
                 return Err(Error::usage("a per-frame program runs only on the CPU"));
             }
-            let (filter, gpu) =
-                (program.filter(clips, sample)?, Gpu::open(number).map_err(Error::new)?);
-            return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
-        }
-        if run.program.mode() == Mode::Frame {
             let filter = program.frame_filter(clips, sample)?;
+            run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
             warn(filter.fallback_reason().as_deref());
             return Ok(Self::PerFrame(filter));
         }
-        let filter = CpuFilter::new(&program.filter(clips, sample)?, program::cpu()?);
+        let filter = program.filter(clips, sample)?;
+        run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
+        if let Device::Gpu(number) = run.flags.device {
+            let gpu = Gpu::open(number).map_err(Error::new)?;
+            return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
+        }
+        let filter = CpuFilter::new(&filter, program::cpu()?);
         warn(filter.fallback_reason());
         Ok(Self::Cpu(filter))
     }

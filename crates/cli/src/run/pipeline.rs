@@ -12,7 +12,7 @@ use std::sync::{Condvar, Mutex};
 use raddle::pixel::{Crew, Frame, Inputs, Property, Shape};
 
 use super::Engine;
-use super::clip::{Reader, Writer};
+use super::clip::{Extras, Reader, Writer};
 use super::progress::Progress;
 use crate::error::note;
 use crate::{Error, Result, output};
@@ -48,7 +48,9 @@ pub(super) fn run(job: Job<'_>) -> Result<()> {
     };
     pipeline.progress.show_during(|| {
         std::thread::scope(|scope| {
-            (1..workers).for_each(|_| _ = scope.spawn(|| pipeline.work()));
+            // If the system refuses a thread, the others do its share.
+            let start = || std::thread::Builder::new().spawn_scoped(scope, || pipeline.work());
+            _ = (1..workers).try_for_each(|_| start().map(drop));
             pipeline.work();
         });
     });
@@ -79,13 +81,13 @@ struct Outlet {
 impl Pipeline<'_> {
     fn work(&self) {
         let mut frames: Vec<Frame> = self.shapes.iter().map(|&shape| Frame::new(shape)).collect();
-        let (mut output, mut alpha) = (Frame::new(self.output_shape), None);
+        let (mut output, mut extras) = (Frame::new(self.output_shape), Extras::default());
         let rows_done =
             |share: f64| self.progress.advance(share / self.output_shape.planes() as f64);
         let progress = self.follows_rows.then_some(&rows_done as _);
         let crew = Crew { threads: self.threads_per_frame, progress };
         loop {
-            let next = self.intake.lock().expect(NO_PANIC).next(&mut frames, &mut alpha);
+            let next = self.intake.lock().expect(NO_PANIC).next(&mut frames, &mut extras);
             let Some((number, read)) = next else { return };
             let inputs = Inputs { number: number.cast_signed(), frames: &frames };
             output.properties.clear();
@@ -95,8 +97,7 @@ impl Pipeline<'_> {
             let outlet = self.outlet.lock().expect(NO_PANIC);
             let mut outlet = self.turn.wait_while(outlet, is_early).expect(NO_PANIC);
             if outlet.failure.is_none() {
-                outlet.failure =
-                    result.and_then(|()| outlet.deliver(&output, alpha.as_ref())).err();
+                outlet.failure = result.and_then(|()| outlet.deliver(&output, &extras)).err();
             }
             self.turn.notify_all();
             if outlet.failure.is_some() {
@@ -109,8 +110,8 @@ impl Pipeline<'_> {
 
 impl Outlet {
     /// Writes a frame, and prints the properties that the program gave it.
-    fn deliver(&mut self, frame: &Frame, alpha: Option<&Frame>) -> Result<()> {
-        self.writer.write(frame, alpha)?;
+    fn deliver(&mut self, frame: &Frame, extras: &Extras) -> Result<()> {
+        self.writer.write(frame, extras)?;
         let mut line = format!("frame {}:", self.next);
         self.next += 1;
         for (key, property) in &frame.properties {
@@ -150,34 +151,30 @@ impl Intake {
     ) -> Result<Self> {
         let others = readers.drain(1..).map(|mut reader| {
             let mut upcoming = Frame::new(reader.shape);
-            reader.next(&mut upcoming, &mut None).map(|_| (reader, upcoming))
+            reader.next(&mut upcoming, &mut Extras::default()).map(|_| (reader, upcoming))
         });
         let (others, end) = (others.collect::<Result<_>>()?, limit.unwrap_or(u32::MAX));
         Ok(Self { first: readers.remove(0), others, properties, next: 0, end })
     }
 
-    /// Fills `frames` and the first one's `alpha` for the next output frame, and returns its number and
+    /// Fills `frames` and the first one's `extras` for the next output frame, and returns its number and
     /// whether that worked.
-    fn next(
-        &mut self,
-        frames: &mut [Frame],
-        alpha: &mut Option<Frame>,
-    ) -> Option<(u32, Result<()>)> {
+    fn next(&mut self, frames: &mut [Frame], extras: &mut Extras) -> Option<(u32, Result<()>)> {
         let number = Some(self.next).filter(|&next| next < self.end)?;
         self.next += 1;
-        let read = self.read(frames, alpha);
+        let read = self.read(frames, extras);
         if !matches!(read, Ok(true)) {
             self.end = number;
         }
         read.map(|found| found.then_some(())).transpose().map(|result| (number, result))
     }
 
-    fn read(&mut self, frames: &mut [Frame], alpha: &mut Option<Frame>) -> Result<bool> {
-        if !self.first.next(&mut frames[0], alpha)? {
+    fn read(&mut self, frames: &mut [Frame], extras: &mut Extras) -> Result<bool> {
+        if !self.first.next(&mut frames[0], extras)? {
             return Ok(false);
         }
         for ((reader, upcoming), frame) in self.others.iter_mut().zip(&mut frames[1..]) {
-            if self.next < self.end && reader.next(frame, &mut None)? {
+            if self.next < self.end && reader.next(frame, &mut Extras::default())? {
                 std::mem::swap(frame, upcoming);
             } else {
                 frame.bytes_mut().copy_from_slice(upcoming.bytes());

@@ -33,7 +33,8 @@ impl Progress {
         }
         let (working, finished) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
-            scope.spawn(move || {
+            // The work matters more than the bar.
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let (start, mut pause, mut width) = (Instant::now(), DELAY, 0);
                 while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                     let line = self.line(start.elapsed().as_secs_f64());

@@ -105,7 +105,21 @@ fn colour_space(shape: Shape) -> String {
     }
 }
 
-/// A line, which is empty at the end of the stream.
+/// The tag for `shape`, if FFmpeg takes that for a shorter one that it starts with.
+pub(super) fn tag_that_ffmpeg_misreads(shape: Shape) -> Option<String> {
+    let depths: &[u8] = match (shape.family, shape.subsampling) {
+        (Family::Gray, _) => &[8, 9, 10, 12, 16],
+        (_, [0 | 1, 0] | [1, 1]) => &[8, 9, 10, 12, 14, 16],
+        (_, [2, 0]) => &[8],
+        // It knows no depth of the other layouts, and says so.
+        _ => return None,
+    };
+    let is_known = matches!(shape.sample, Sample::Integer(bits) if depths.contains(&bits));
+    (!is_known).then(|| format!("C{}", colour_space(shape)))
+}
+
+/// A line, which is empty at the end of the stream. Tags have no stated encoding, so each byte is one
+/// character, and is written back as it was.
 fn read_line(stream: &mut impl BufRead) -> io::Result<String> {
     let mut line = Vec::new();
     stream.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
@@ -115,15 +129,18 @@ fn read_line(stream: &mut impl BufRead) -> io::Result<String> {
             _ => "the input ends in the middle of a header line".into(),
         }));
     }
-    Ok(String::from_utf8_lossy(&line).into_owned())
+    Ok(line.into_iter().map(char::from).collect())
 }
 
-/// Returns false at the end of the stream.
-pub(super) fn read_frame(stream: &mut impl BufRead, frame: &mut Frame) -> io::Result<bool> {
+/// Reads a frame and returns its own tags, each after a space, or `None` at the end of the stream.
+pub(super) fn read_frame(
+    stream: &mut impl BufRead,
+    frame: &mut Frame,
+) -> io::Result<Option<String>> {
     let mut start = Vec::new();
     stream.take(FRAME.len() as u64).read_to_end(&mut start)?;
     if start.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
     if !FRAME.as_bytes().starts_with(&start) {
         let Shape { sample, size, subsampling, .. } = frame.shape();
@@ -134,8 +151,8 @@ pub(super) fn read_frame(stream: &mut impl BufRead, frame: &mut Frame) -> io::Re
             if is_suspect { hint } else { "" }
         )));
     }
-    read_line(stream)?;
-    read_planes(stream, frame).map(|()| true)
+    let tags = read_line(stream)?.trim_ascii_end().into();
+    read_planes(stream, frame).map(|()| Some(tags))
 }
 
 /// Reads the samples of `frame`, which may be the plane of opacity that follows a frame.
@@ -150,17 +167,19 @@ pub(super) fn read_planes(stream: &mut impl Read, frame: &mut Frame) -> io::Resu
     Ok(())
 }
 
-/// Writes a frame, after the clip's `header` line if it is the first.
+/// Writes a frame with its `tags`. `header` is the clip's line for the first frame, and otherwise empty.
 pub(super) fn write_frame(
     output: &mut impl Write,
-    header: Option<String>,
+    header: &str,
+    tags: &str,
     frame: &Frame,
 ) -> io::Result<()> {
     let mut frame = Cow::Borrowed(frame);
     if cfg!(target_endian = "big") {
         swap_bytes(frame.to_mut());
     }
-    output.write_all(format!("{}{FRAME}\n", header.unwrap_or_default()).as_bytes())?;
+    let lines = format!("{header}{FRAME}{tags}\n");
+    output.write_all(&lines.chars().map(|it| it as u8).collect::<Vec<_>>())?;
     output.write_all(frame.bytes())
 }
 

@@ -117,6 +117,7 @@ mod unix {
             ("INT", false, 130, "interrupted"),
             ("INT", true, 130, "interrupted"),
             ("TERM", false, 143, "terminated"),
+            ("ALRM", false, 142, "terminated"),
         ] {
             let mut child =
                 folder.command(&["run", "-e", "x", "-", "-o", "out.y4m"]).spawn().unwrap();
@@ -131,6 +132,54 @@ mod unix {
             let output = child.wait_with_output().unwrap();
             assert_eq!((output.status.code(), folder.names()), (Some(status), Vec::new()));
             assert!(output.stderr.starts_with(word.as_bytes()));
+        }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_hangup_leaves_no_file_unless_it_is_ignored() {
+        for (action, status, names) in [("default", 129, &[][..]), ("ignore", 0, &["out"])] {
+            let script = format!(
+                "{{ printf '{CLIP}'; until ls -A | grep -q tmp; do sleep 0.01; done; kill -HUP $(ls -A | cut -d- -f2); }} |
+                env --{action}-signal=HUP $RADDLE_EMULATOR \"$0\" run -e x - -o out"
+            );
+            let folder = Folder::new("hangup");
+            assert_eq!(shell(&folder, &script, &[]).status.code(), Some(status));
+            assert_eq!(folder.names(), names);
+        }
+    }
+
+    /// An emulator would need the memory itself.
+    #[test]
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    fn a_lack_of_memory_is_a_failure_like_another() {
+        let folder = Folder::new("memory");
+        let huge = ["run", "-e", "x", "--size=16000x16000", "--format=rgb16", "-o", "out.png"];
+        let output = shell(&folder, "ulimit -v 300000; raddle \"$@\"", &huge);
+        assert!(output.stderr.starts_with(b"error: out of memory"), "{output:?}");
+        assert_eq!((output.status.code(), folder.names()), (Some(1), Vec::new()));
+    }
+
+    #[test]
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    fn work_goes_on_without_the_threads_that_the_system_refuses() {
+        let folder = Folder::new("no-threads");
+        for frames in ["--frames=1", "--frames=9"] {
+            let args = [
+                "run",
+                "-e",
+                "X Y + N +",
+                "--size=64x64",
+                frames,
+                "--threads=4",
+                "--format=gray8",
+                "-o",
+                "-",
+            ];
+            // No stack of this size fits.
+            let output =
+                shell(&folder, "ulimit -v 900000; RUST_MIN_STACK=2000000000 raddle \"$@\"", &args);
+            assert!(output.status.success() && output.stdout == folder.pipe(&args, &[]).stdout);
         }
     }
 

@@ -4,6 +4,7 @@ mod endings;
 mod glsl;
 mod glsl_manual;
 // Its examples need a Unix shell, and are too large for the interpreter.
+mod keeping;
 #[cfg(all(unix, target_arch = "x86_64"))]
 mod manual;
 mod modules;

@@ -5,10 +5,14 @@ use png::{BitDepth, ColorType, chunk};
 use crate::Folder;
 use crate::pixel::{decode, encode, y4m};
 
-const ADD_ONE: [&str; 6] = ["run", "-e", "x 1 +", "-", "-o", "-"];
+pub(crate) const ADD_ONE: [&str; 6] = ["run", "-e", "x 1 +", "-", "-o", "-"];
 
 /// A PNG whose rows are given as they are stored, each after its filter, with other chunks before them.
-fn raw_png(header: [u8; 13], chunks: &[(chunk::ChunkType, &[u8])], rows: &[u8]) -> Vec<u8> {
+pub(crate) fn raw_png(
+    header: [u8; 13],
+    chunks: &[(chunk::ChunkType, &[u8])],
+    rows: &[u8],
+) -> Vec<u8> {
     let sum = |(a, b), &byte| ((a + u32::from(byte)) % 65521, (a + b + u32::from(byte)) % 65521);
     let ((a, b), length) = (rows.iter().fold((1, 0), sum), rows.len() as u16);
     let stored = [
@@ -66,8 +70,9 @@ fn every_colour_space_passes_at_an_odd_size() {
     ] {
         let tags = format!("W5 H3 F30000:1001{tag}");
         let mut input = y4m(&tags, &[&sample.repeat(samples)]);
-        input.extend([&b"FRAME Itp? Xa=b\n"[..], &sample.repeat(samples)].concat());
-        let expected = y4m(&tags, &[&sum.repeat(samples), &sum.repeat(samples)]);
+        input.extend([&b"FRAME Itp? Xa=b\xE9\n"[..], &sample.repeat(samples)].concat());
+        let mut expected = y4m(&tags, &[&sum.repeat(samples)]);
+        expected.extend([&b"FRAME Itp? Xa=b\xE9\n"[..], &sum.repeat(samples)].concat());
         assert_eq!(folder.pipe(&ADD_ONE, &input).stdout, expected, "{tag}");
     }
 }

@@ -167,8 +167,6 @@ fn a_wrong_command_line_has_its_own_status() {
     );
     assert!(folder.fail(2, &["run", "in.png", "-o", "a.png"]).contains("a program is needed"));
     assert!(folder.fail(1, &["run", "x 2 *", "-o", "a.png"]).contains("follows -e"));
-    let misnamed = folder.pipe(&["run", "-e", "1", "--size=2x2", "-o", "a.jpg"], &[]);
-    assert!(misnamed.stderr.starts_with(b"warning: a.jpg is written as PNG"));
 }
 
 #[test]

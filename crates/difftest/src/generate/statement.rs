@@ -162,7 +162,8 @@ impl Generator {
         let count = self.rng.u32(1..=most);
         let mut lines: Vec<String> =
             (0..count).flat_map(|_| self.statement(depth, jumps)).collect();
-        for variable in self.variables[outer..].to_vec() {
+        let declared = self.variables[outer..].to_vec();
+        for variable in declared {
             if self.chance(self.habits.observed) {
                 lines.push(self.note(&variable));
             }

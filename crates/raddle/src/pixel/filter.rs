@@ -1,5 +1,7 @@
 //! A per-sample program for all planes, checked and lowered but not yet tied to a back end.
 
+use std::collections::BTreeSet;
+use std::ffi::CString;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -174,6 +176,11 @@ impl Filter {
             passes.uniforms.iter().filter_map(Uniform::clip).for_each(|clip| used[clip] = true);
         }
         used
+    }
+
+    /// The names of the properties that it reads without asking whether they exist.
+    pub fn properties_needed(&self) -> BTreeSet<CString> {
+        Uniform::needed_properties(self.planes.iter().flatten().flat_map(|it| &it.passes.uniforms))
     }
 
     /// The optimized IR of each kernel, as text.

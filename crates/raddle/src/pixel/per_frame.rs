@@ -1,10 +1,12 @@
 //! Programs that run once per frame.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
 use raddle_expr::{
-    Fault, FrameKernel, Identity, MAX_FRAME_ELEMENTS, Outcome, Program, PropertyType, PropertyWrite,
+    Fault, FrameKernel, Identity, MAX_FRAME_ELEMENTS, Outcome, Program, PropertyType,
+    PropertyWrite, Uniform,
 };
 use raddle_ir::kernel::Trap;
 use raddle_jit::{CpuKernel, Job};
@@ -38,6 +40,7 @@ pub struct FrameFilter {
     runner: Shared<Key, Runner>,
     /// Makes the frame that the program starts from.
     base: CpuFilter,
+    clips: usize,
     stored_planes: Vec<usize>,
     warnings: String,
 }
@@ -68,7 +71,23 @@ impl FrameFilter {
         let base = Filter::new(&[""], &clips[..1], output, &Options::default())?;
         let runner = Runner::shared(program, target)?;
         let stored_planes = runner.latest().outcome.planes.clone();
-        Ok(Self { runner, base: CpuFilter::new(&base, target), stored_planes, warnings })
+        let (base, clips) = (CpuFilter::new(&base, target), clips.len());
+        Ok(Self { runner, base, clips, stored_planes, warnings })
+    }
+
+    /// For each clip, whether its samples or properties are read. The first always counts.
+    pub fn clips_used(&self) -> Vec<bool> {
+        let latest = self.runner.latest();
+        let Outcome { inputs, uniforms, .. } = &latest.outcome;
+        let mut used = vec![false; self.clips];
+        let read = inputs.iter().map(|it| it.0).chain(uniforms.iter().filter_map(Uniform::clip));
+        read.chain([0]).for_each(|clip| used[clip] = true);
+        used
+    }
+
+    /// The names of the properties that it reads without asking whether they exist.
+    pub fn properties_needed(&self) -> BTreeSet<CString> {
+        Uniform::needed_properties(&self.runner.latest().outcome.uniforms)
     }
 
     /// The shape of the frames that it makes.

@@ -1,0 +1,268 @@
+//! PNG images as frames: stills, animations, and several files in one stream.
+//!
+//! Palettes and depths below 8 bits are expanded. All else that a file holds travels with its frames
+//! as their [`Setting`], so the output has the form of the input.
+
+mod canvas;
+mod chunks;
+mod samples;
+
+use std::io::{self, BufRead, Cursor, Read, Write};
+use std::sync::Arc;
+
+use png::{Compression, Decoder, DecodingError, DisposeOp, Encoder, Limits, Transformations};
+use raddle::pixel::{Family, Frame, Sample, Shape};
+
+use crate::picture::{check_size, invalid};
+use canvas::Canvas;
+use chunks::{Chunk, Fate};
+
+pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
+pub(super) const CONTENTS: &str = "gray or RGB of 8 or 16 bits";
+/// The most memory that the decoder may take for rows.
+const DECODER_BYTES: usize = 1 << 29;
+
+pub(super) fn holds(shape: &Shape) -> bool {
+    shape.family != Family::Yuv && matches!(shape.sample, Sample::Integer(8 | 16))
+}
+
+/// The file that a frame came from, and its place there. The default is that of a plain still.
+#[derive(Clone, Default)]
+pub(super) struct Setting {
+    file: Arc<Metadata>,
+    /// How many frames of the file come after it.
+    later: u32,
+    /// How many come before it.
+    earlier: u32,
+    /// How long it is shown, as a fraction of seconds, if it belongs to an animation.
+    delay: Option<[u16; 2]>,
+}
+
+/// All of a file but its pixels.
+#[derive(Default)]
+struct Metadata {
+    /// The chunks to copy before the pixels, and those to copy after them.
+    chunks: [Vec<u8>; 2],
+    /// The types of the chunks that cannot be copied.
+    lost: Vec<String>,
+    /// The colour to show it on, with 16 bits for each channel.
+    background: Vec<u16>,
+    /// How often an animation plays.
+    plays: u32,
+    /// The bytes after its end, unless they are another PNG.
+    trailer: Vec<u8>,
+}
+
+impl Setting {
+    /// The types of the file's chunks that no output can hold.
+    pub(super) fn lost_chunks(&self) -> &[String] {
+        &self.file.lost
+    }
+}
+
+impl Metadata {
+    fn of(file: &[u8], info: &png::Info) -> Self {
+        let plays = info.animation_control.map_or(0, |it| it.num_plays);
+        let (mut this, mut is_after_pixels) = (Self { plays, ..Self::default() }, false);
+        for chunk in chunks::of(file) {
+            is_after_pixels |= chunk.kind() == b"IDAT";
+            match chunk.fate() {
+                Fate::Copied => this.chunks[usize::from(is_after_pixels)].extend(chunk.0),
+                Fate::Lost => this.lost.push(chunk.kind().escape_ascii().to_string()),
+                Fate::Superseded if chunk.kind() == b"bKGD" => {
+                    this.background = background(chunk, info)
+                }
+                Fate::Superseded => {}
+            }
+        }
+        this
+    }
+}
+
+fn background(chunk: Chunk, info: &png::Info) -> Vec<u16> {
+    if let &[index] = chunk.data() {
+        let color = info.palette.as_deref().and_then(|palette| palette.chunks(3).nth(index.into()));
+        return color.unwrap_or_default().iter().map(|&it| u16::from(it) * 257).collect();
+    }
+    let scale = u16::MAX / (u16::MAX >> (16 - info.bit_depth as u32));
+    chunk
+        .data()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&it| u16::from_be_bytes(it).saturating_mul(scale))
+        .collect()
+}
+
+fn damaged(error: DecodingError) -> io::Error {
+    match error {
+        DecodingError::IoError(_) => invalid("the PNG ends too soon"),
+        _ => invalid(format!("the PNG is damaged: {error}")),
+    }
+}
+
+/// The frames of all the PNGs in a stream.
+pub(super) struct Reader {
+    stream: Box<dyn BufRead + Send>,
+    /// Whether the stream is just past the signature of another file.
+    has_more: bool,
+    /// How many more frames are wanted. An animation must say at its start where it is cut off.
+    wanted: u32,
+    current: Option<File>,
+}
+
+/// A file with frames left to read.
+struct File {
+    decoder: png::Reader<Cursor<Arc<[u8]>>>,
+    canvas: Option<Canvas>,
+    next: Setting,
+}
+
+impl Reader {
+    /// `stream` has just given a PNG's signature.
+    pub(super) fn new(stream: Box<dyn BufRead + Send>, wanted: u32) -> Self {
+        Self { stream, has_more: true, wanted, current: None }
+    }
+
+    /// How many frames are still to come, if that is known.
+    pub(super) fn frames_left(&self) -> Option<u32> {
+        (!self.has_more).then(|| self.current.as_ref().map_or(0, |file| file.next.later + 1))
+    }
+
+    /// The next frame, with its opacity.
+    pub(super) fn next(&mut self) -> io::Result<Option<(Frame, Option<Frame>, Setting)>> {
+        let mut file = match self.current.take() {
+            Some(file) => file,
+            None if self.has_more && self.wanted > 0 => self.open()?,
+            None => return Ok(None),
+        };
+        let (layout, size) = (file.decoder.output_color_type(), file.decoder.info().size());
+        let mut pixels =
+            vec![0; file.decoder.output_buffer_size().ok_or(io::ErrorKind::OutOfMemory)?];
+        file.decoder.next_frame(&mut pixels).map_err(damaged)?;
+        let mut setting = file.next.clone();
+        // A first image without a frame control is for viewers that cannot animate.
+        if let Some(control) =
+            file.decoder.info().frame_control.filter(|_| setting.earlier + setting.later > 0)
+        {
+            let canvas =
+                file.canvas.get_or_insert_with(|| Canvas::new(pixels.len(), size.0, layout));
+            pixels = canvas.draw(&pixels, &control);
+            setting.delay = Some([control.delay_num, control.delay_den]);
+        }
+        self.wanted -= 1;
+        if let Some(later) = setting.later.checked_sub(1) {
+            (file.next.earlier, file.next.later) = (setting.earlier + 1, later);
+            self.current = Some(file);
+        }
+        let (frame, alpha) = samples::to_planes(&pixels, layout, size);
+        Ok(Some((frame, alpha, setting)))
+    }
+
+    fn open(&mut self) -> io::Result<File> {
+        let file: Arc<[u8]> = chunks::read_file(&mut self.stream)?.into();
+        let controls = chunks::of(&file).filter(|chunk| chunk.kind() == b"fcTL");
+        let disposals: Vec<_> =
+            controls.map(|it| it.data().get(24).copied().and_then(DisposeOp::from_u8)).collect();
+        // A part of the canvas that is cleared is transparent, even if no frame is.
+        let clears = disposals.len() > 1
+            && (disposals[0] == Some(DisposeOp::Previous)
+                || disposals.contains(&Some(DisposeOp::Background)));
+        let after_first = chunks::of(&file).skip_while(|chunk| chunk.kind() != b"IDAT");
+        let later = after_first.filter(|chunk| chunk.kind() == b"fcTL").count();
+
+        let mut decoder =
+            Decoder::new_with_limits(Cursor::new(file.clone()), Limits { bytes: DECODER_BYTES });
+        let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
+        check_size(width, height)?;
+        decoder.set_transformations(if clears {
+            Transformations::ALPHA
+        } else {
+            Transformations::EXPAND
+        });
+        decoder.set_ignore_text_chunk(true);
+        decoder.set_ignore_iccp_chunk(true);
+        let decoder = decoder.read_info().map_err(damaged)?;
+        let mut metadata = Metadata::of(&file, decoder.info());
+        self.stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut metadata.trailer)?;
+        self.has_more = metadata.trailer == MAGIC;
+        if self.has_more {
+            metadata.trailer.clear();
+        } else {
+            self.stream.read_to_end(&mut metadata.trailer)?;
+        }
+        if metadata.trailer.trim_ascii_start().starts_with(MAGIC) {
+            return Err(invalid("there is white space between two of its pictures"));
+        }
+        let later = u32::try_from(later).unwrap_or(u32::MAX).min(self.wanted - 1);
+        let next = Setting { file: metadata.into(), later, ..Setting::default() };
+        Ok(File { decoder, canvas: None, next })
+    }
+}
+
+/// Writes frames into files like those that they came from.
+#[derive(Default)]
+pub(super) struct Writer {
+    /// The number of the animation's next chunk.
+    sequence: u32,
+}
+
+impl Writer {
+    pub(super) fn write(
+        &mut self,
+        output: &mut impl Write,
+        frame: &Frame,
+        alpha: Option<&Frame>,
+        setting: &Setting,
+    ) -> io::Result<()> {
+        let (size, (pixels, color, depth)) = (frame.shape().size, samples::to_pixels(frame, alpha));
+        let mut still = Vec::new();
+        let mut encoder = Encoder::new(&mut still, size.width, size.height);
+        encoder.set_color(color);
+        encoder.set_depth(depth);
+        encoder.set_compression(Compression::Fast);
+        encoder.write_header()?.write_image_data(&pixels)?;
+
+        let (file, output) = (&setting.file, &mut io::BufWriter::new(output));
+        if setting.earlier == 0 {
+            let header = chunks::of(&still).next().expect("the encoder writes a header");
+            output.write_all(&[MAGIC, header.0, &file.chunks[0]].concat())?;
+            if file.background.len() == frame.shape().planes() {
+                let scale = |&it: &u16| (it >> (16 - depth as u32)).to_be_bytes();
+                chunks::write(
+                    output,
+                    b"bKGD",
+                    &[&file.background.iter().flat_map(scale).collect::<Vec<_>>()],
+                )?;
+            }
+            if setting.later > 0 {
+                let count = setting.later + u32::from(setting.delay.is_some());
+                chunks::write(output, b"acTL", &[&count.to_be_bytes(), &file.plays.to_be_bytes()])?;
+            }
+            self.sequence = 0;
+        }
+        if let Some(delay) = setting.delay {
+            // Each frame replaces the whole of the one before it.
+            let place = [self.number(), size.width, size.height, 0, 0].map(u32::to_be_bytes);
+            let delay = delay.map(u16::to_be_bytes);
+            chunks::write(output, b"fcTL", &[place.as_flattened(), delay.as_flattened(), &[0, 0]])?;
+        }
+        for chunk in chunks::of(&still).filter(|chunk| chunk.kind() == b"IDAT") {
+            match setting.earlier {
+                0 => output.write_all(chunk.0)?,
+                _ => chunks::write(output, b"fdAT", &[&self.number().to_be_bytes(), chunk.data()])?,
+            }
+        }
+        if setting.later == 0 {
+            output.write_all(&file.chunks[1])?;
+            chunks::write(output, b"IEND", &[])?;
+            output.write_all(&file.trailer)?;
+        }
+        output.flush()
+    }
+
+    fn number(&mut self) -> u32 {
+        self.sequence += 1;
+        self.sequence - 1
+    }
+}

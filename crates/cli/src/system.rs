@@ -1,0 +1,54 @@
+//! The two things that the command needs from the system and safe Rust cannot give.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use crate::interrupt;
+
+/// The system's allocator. When that has no memory left, Rust would abort; this ends the command as
+/// any other failure does.
+struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+#[inline]
+fn checked(memory: *mut u8, bytes: usize) -> *mut u8 {
+    if memory.is_null() {
+        interrupt::abandon(1, format_args!("error: out of memory: {bytes} more bytes were needed"));
+    }
+    memory
+}
+
+// SAFETY: each call is passed on to the system's allocator as it is, and none unwinds.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are those that the system needs.
+        checked(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        // SAFETY: as above.
+        checked(unsafe { System.realloc(memory, layout, bytes) }, bytes)
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+/// Whether `signal` would end the process. It would not after `nohup`, or under a profiler that uses it.
+#[cfg(unix)]
+pub(crate) fn has_default_action(signal: std::ffi::c_int) -> bool {
+    // SAFETY: zeros are a valid action, and without a new one the call only reads the old.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_DFL
+    }
+}
