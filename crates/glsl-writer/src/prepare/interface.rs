@@ -10,6 +10,9 @@ use rustc_hash::FxHashSet;
 use super::globals_of;
 use crate::{Result, unsupported};
 
+/// The most variables to split, each at the cost of a pass. No device has this many locations.
+const MAX_SPLITS: usize = 256;
+
 const PATCH_SIZE: &[Mode] = &[Mode::OutputVertices];
 const PRIMITIVES: &[Mode] = &[Mode::Triangles, Mode::Quads, Mode::Isolines];
 const SPACINGS: &[Mode] =
@@ -19,7 +22,8 @@ const ORDERS: &[Mode] = &[Mode::VertexOrderCw, Mode::VertexOrderCcw];
 /// Vulkan takes the modes of tessellation from either stage, and GLSL each from a certain one. So
 /// they are copied from the other stage, if the module has just one such.
 pub(super) fn complete_modes(module: &mut Module, entry_point: usize) -> Result<()> {
-    let (other, groups, missing): (_, &[_], _) = match module.entry_points[entry_point].stage {
+    let entry = &module.entry_points[entry_point];
+    let (other, groups, missing): (_, &[_], _) = match entry.stage {
         Stage::TessellationControl => (
             Stage::TessellationEvaluation,
             &[PATCH_SIZE],
@@ -30,6 +34,9 @@ pub(super) fn complete_modes(module: &mut Module, entry_point: usize) -> Result<
             &[PRIMITIVES, SPACINGS, ORDERS],
             "a tessellation evaluation shader without one of the modes Triangles, Quads and Isolines",
         ),
+        Stage::Geometry if entry.modes.iter().all(|it| it.kind != Mode::OutputVertices) => {
+            return unsupported("a geometry shader without the mode OutputVertices");
+        }
         _ => return Ok(()),
     };
     let others: Vec<_> = module.entry_points.iter().filter(|it| it.stage == other).collect();
@@ -45,7 +52,12 @@ pub(super) fn complete_modes(module: &mut Module, entry_point: usize) -> Result<
 
 /// Only the members of a block may have qualifiers, and the two ends of the pipeline have neither
 /// blocks nor structs. So a struct becomes a block where that is enough, and is split where not.
-pub(super) fn reshape_varyings(module: &mut Module, entry_point: usize, order: &[Func]) {
+pub(super) fn reshape_varyings(
+    module: &mut Module,
+    entry_point: usize,
+    order: &[Func],
+) -> Result<()> {
+    let mut splits = 0..MAX_SPLITS;
     for global in globals_of(module, entry_point, order) {
         let data = &module.globals[global];
         let TypeData::Pointer(class @ (Class::Input | Class::Output), ty) =
@@ -54,7 +66,13 @@ pub(super) fn reshape_varyings(module: &mut Module, entry_point: usize, order: &
             continue;
         };
         if must_split(module, entry_point, global, class, ty) {
-            legalize::split_varying(module, entry_point, order, global);
+            if splits.next().is_none()
+                || !legalize::split_varying(module, entry_point, order, global)
+            {
+                return unsupported(
+                    "an input or output struct of this size, or without a location",
+                );
+            }
         } else if let Some(handle) = as_struct(module, ty) {
             let (outer, data) = (&data.annotations, &mut module.types.structs[handle]);
             if data.annotations.get(Decoration::Block).is_none()
@@ -65,6 +83,7 @@ pub(super) fn reshape_varyings(module: &mut Module, entry_point: usize, order: &
             }
         }
     }
+    Ok(())
 }
 
 fn as_struct(module: &Module, ty: Type) -> Option<Struct> {

@@ -30,7 +30,7 @@ pub(crate) fn prepare(module: &mut Module, entry_point: usize) -> Result<Vec<Fun
     }
     legalize::expand_fast_math(module, entry_point, &order);
     interface::complete_modes(module, entry_point)?;
-    interface::reshape_varyings(module, entry_point, &order);
+    interface::reshape_varyings(module, entry_point, &order)?;
     if module.entry_points[entry_point].stage == ExecutionModel::TessellationControl {
         invocation::reload_indices(module, &order);
     }

@@ -12,9 +12,9 @@ use raddle_ir::intrinsic::layout::Packing;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Scalar, Struct, Type, TypeData};
 
-use super::Unit;
 use super::layout::{Extent, word};
 use super::types::TypeName;
+use super::{Target, Unit};
 use crate::names::Names;
 
 /// How the declaration of a place differs from that of its values. A part without one is the same.
@@ -122,6 +122,7 @@ impl Unit<'_> {
         let members: Vec<_> = members.collect::<Option<_>>()?;
         let mut fields = Vec::new();
         for ((member, name), padded) in data.members.iter().zip(names.iter()).zip(&members) {
+            self.check_decorations(&member.annotations, Target::Member).ok()?;
             fields.push((word(&member.annotations, Decoration::Offset)?, name.as_str(), padded));
         }
         let wish = format!("{}_padded", data.annotations.name.as_deref().unwrap_or("Struct"));

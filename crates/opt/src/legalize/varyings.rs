@@ -24,15 +24,20 @@ struct Leaf {
 
 /// Splits `global` for the entry point at this position, which reaches `functions` and passes the
 /// variable to none. It must not have an element for each vertex, and the stage must not emit
-/// vertices. Nothing changes if the variable has no location or no fixed size.
-pub fn split_varying(module: &mut Module, entry_point: usize, functions: &[Func], global: Global) {
+/// vertices. Returns whether it did, for which the variable needs a location and a fixed size.
+pub fn split_varying(
+    module: &mut Module,
+    entry_point: usize,
+    functions: &[Func],
+    global: Global,
+) -> bool {
     let data = &module.globals[global];
-    let TypeData::Pointer(class, ty) = module.types.get(data.ty) else { return };
+    let TypeData::Pointer(class, ty) = module.types.get(data.ty) else { return false };
     let mut survey = Survey { module, leaves: Vec::new(), location: None, visits: 0 };
     let mut own = data.annotations.clone();
     own.name = own.name.filter(|name| !name.is_empty()).or(Some(global.to_string().into()));
     if survey.visit(ty, &mut Vec::new(), Annotations::default(), &own).is_none() {
-        return;
+        return false;
     }
     let (leaves, mut parts) = (survey.leaves, Vec::new());
     for Leaf { path, ty, annotations } in leaves {
@@ -71,6 +76,7 @@ pub fn split_varying(module: &mut Module, entry_point: usize, functions: &[Func]
             main.blocks[block].insts.rotate_left(before);
         }
     }
+    true
 }
 
 /// Gives `global` the type `pointer`, and all that points into it the class `Private`.

@@ -29,15 +29,20 @@ fn too_many_tokens_are_refused_before_they_are_parsed() {
 fn odd_blocks_are_an_error_in_glsl() {
     let doubling: String =
         (0..40).map(|it| format!("struct s{it} [Block] {{ s{0}, s{0} }}\n", it + 1)).collect();
-    for (structs, ty, part) in [
-        ("struct s0 [Block] { f32x4 [BuiltIn 0], f32 }", "s0", "only some members"),
-        ("struct s0 [Block] { f32x4 [BuiltIn 0] }", "array<s0, c0>", "an array of blocks"),
-        (&(doubling + "struct s40 { f32 [Volatile] }"), "s0", "over 65536 parts"),
+    for (structs, class, ty, part) in [
+        ("struct s0 [Block] { f32x4 [BuiltIn 0], f32 }", "Output", "s0", "only some members"),
+        (
+            "struct s0 [Block] { f32x4 [BuiltIn 0] }",
+            "Output",
+            "array<s0, c0>",
+            "an array of blocks",
+        ),
+        (&(doubling + "struct s40 { f32 [Volatile] }"), "Workgroup", "s0", "over 65536 parts"),
     ] {
         let source = format!(
             "{structs}
             const c0: u32 = 2:u32
-            global g0: ptr<Output, {ty}>
+            global g0: ptr<{class}, {ty}>
             entry Vertex f0 \"main\" [] ()
             function f0 -> void {{
             start:
