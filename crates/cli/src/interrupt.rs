@@ -36,11 +36,10 @@ pub(crate) fn catch_all() {
     #[cfg(unix)]
     {
         use signal::*;
+        static CAUGHT: Once = Once::new();
         let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGVTALRM, SIGPROF];
-        others
-            .into_iter()
-            .filter(|&it| crate::system::has_default_action(it))
-            .for_each(note_signal);
+        let others = others.into_iter().filter(|&it| crate::system::has_default_action(it));
+        CAUGHT.call_once(|| others.for_each(note_signal));
     }
 }
 

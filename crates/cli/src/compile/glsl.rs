@@ -1,5 +1,7 @@
 //! GLSL, with the options and habits of glslc.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -137,7 +139,7 @@ pub(super) fn compile(
             path.display()
         )));
     }
-    let (mut errors, mut warnings) = (0, 0);
+    let (mut errors, mut warnings, real_inputs) = (0, 0, OnceCell::new());
     for (result, input) in results.into_iter().zip(&common.inputs) {
         let (messages, outcome) = match result {
             Ok(made) => (made.warnings, Ok(made.output)),
@@ -155,7 +157,7 @@ pub(super) fn compile(
         }
         let (printed, files): (Vec<_>, Vec<_>) =
             outcome.iter().flatten().partition(|it| files::is_stream(&it.path));
-        let written = task.write(&files);
+        let written = task.write(&files, &real_inputs);
         if let Some(error) = outcome.as_ref().err().or(written.as_ref().err()) {
             note(&error.to_string());
             errors += 1;
@@ -337,17 +339,14 @@ impl Task<'_> {
         Ok(spirv::text(self.common, Shader::new(module).map_err(Error::new)?, None)?.into_bytes())
     }
 
-    /// Writes all of a job's files, or none.
-    fn write(&self, files: &[&File]) -> Result<()> {
+    /// Writes all of a job's files, or none. `real_inputs` keeps the inputs' canonical paths, which only
+    /// an output that already exists makes worth their system calls.
+    fn write(&self, files: &[&File], real_inputs: &OnceCell<HashSet<PathBuf>>) -> Result<()> {
         let existing =
             files.iter().filter_map(|file| Some((file, std::fs::canonicalize(&file.path).ok()?)));
         for (file, real) in existing {
-            // Among very many inputs, only one of the same name is worth a system call.
-            let inputs =
-                self.common.inputs.iter().filter(|it| {
-                    self.common.inputs.len() <= 64 || it.file_name() == real.file_name()
-                });
-            if inputs.filter_map(|it| std::fs::canonicalize(it).ok()).any(|it| it == real) {
+            let inputs = self.common.inputs.iter().filter_map(|it| it.canonicalize().ok());
+            if real_inputs.get_or_init(|| inputs.collect()).contains(&real) {
                 return Err(Error::new(format!(
                     "{} is the input, and would be overwritten",
                     file.path.display()
