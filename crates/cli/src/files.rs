@@ -37,7 +37,8 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
 /// All the bytes of a source file. No compiler takes more than the limit, so neither does this.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     const LIMIT: u64 = 1 << 29;
-    let mut bytes = Vec::new();
+    // Most shaders fit, and take one system call.
+    let mut bytes = Vec::with_capacity(1 << 13);
     let result = open(path)?.take(LIMIT).read_to_end(&mut bytes).and_then(|length| {
         if length as u64 == LIMIT { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
     });

@@ -165,10 +165,16 @@ impl<'a> Lexer<'a> {
 
     /// Skips to the end of the line, and returns the text passed over.
     pub(crate) fn rest_of_line(&mut self) -> &'a str {
-        let start = self.at;
+        let (start, bytes) = (self.at, self.text.as_bytes());
+        let mut end = start;
         loop {
-            let is_plain = |byte: &&u8| !matches!(byte, b'\n' | b'\r' | b'/' | b'\\');
-            self.at += self.rest().iter().take_while(is_plain).count();
+            // A comment or a splice may carry the line past the break that was found.
+            if end <= self.at {
+                end =
+                    memchr::memchr2(b'\n', b'\r', self.rest()).map_or(bytes.len(), |n| self.at + n);
+            }
+            self.at =
+                memchr::memchr2(b'/', b'\\', &bytes[self.at..end]).map_or(end, |n| self.at + n);
             match self.rest() {
                 [] | [b'\n' | b'\r', ..] => break,
                 _ => self.at += usize::from(!self.skip_comment_or_splice()),

@@ -174,6 +174,10 @@ impl<'a> Lowerer<'a> {
         stage: ExecutionModel,
         sections: &'a [Section],
     ) -> Self {
+        // Growing these tables from nothing would take a hundredth of a short shader's time.
+        let mut module = Module::default();
+        module.types.reserve(14);
+        module.constants.reserve(7);
         Self {
             unit,
             tree,
@@ -186,7 +190,7 @@ impl<'a> Lowerer<'a> {
             top: List::default(),
             decides: false,
             extensions: Extensions::NONE,
-            module: Module::default(),
+            module,
             body: body::Body::new(Type::VOID, 0),
             finished_instructions: 0,
             scopes: scope::Scopes::new(&unit.symbols),

@@ -264,6 +264,12 @@ pub struct Constants {
 }
 
 impl Constants {
+    /// Makes room for so many more constants.
+    pub fn reserve(&mut self, count: usize) {
+        self.data.reserve(count);
+        self.handles.reserve(count);
+    }
+
     /// The handle that all equal constants share.
     pub fn intern(&mut self, ty: Type, kind: ConstantKind) -> Constant {
         let entry = self.handles.entry(ConstantData { ty, kind });

@@ -276,6 +276,12 @@ pub struct Types {
 }
 
 impl Types {
+    /// Makes room for so many more types that need interning.
+    pub fn reserve(&mut self, count: usize) {
+        self.interned.reserve(count);
+        self.handles.reserve(count);
+    }
+
     /// The handle of `data`.
     pub fn intern(&mut self, data: TypeData) -> Type {
         match data {

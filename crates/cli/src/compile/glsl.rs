@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -341,12 +342,15 @@ impl Task<'_> {
 
     /// Writes all of a job's files, or none. `real_inputs` keeps the inputs' canonical paths, which only
     /// an output that already exists makes worth their system calls.
-    fn write(&self, files: &[&File], real_inputs: &OnceCell<HashSet<PathBuf>>) -> Result<()> {
+    fn write(&self, files: &[&File], real_inputs: &OnceCell<HashSet<OsString>>) -> Result<()> {
         let existing =
             files.iter().filter_map(|file| Some((file, std::fs::canonicalize(&file.path).ok()?)));
         for (file, real) in existing {
             let inputs = self.common.inputs.iter().filter_map(|it| it.canonicalize().ok());
-            if real_inputs.get_or_init(|| inputs.collect()).contains(&real) {
+            if real_inputs
+                .get_or_init(|| inputs.map(PathBuf::into_os_string).collect())
+                .contains(real.as_os_str())
+            {
                 return Err(Error::new(format!(
                     "{} is the input, and would be overwritten",
                     file.path.display()

@@ -158,7 +158,8 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         let is_pure = node.op.effect() == Effect::Pure || self.is_constant_load(inst);
         // The key leaves out decorations, which may change a result or make a promise about it.
         if is_pure && self.decorations(inst).is_empty() {
-            let key = Expression { op: node.op, ty: node.ty, flags: node.flags, args: args.into() };
+            let args = SmallVec::from_slice(args);
+            let key = Expression { op: node.op, ty: node.ty, flags: node.flags, args };
             let known = self.numbered.entry(key).or_insert((inst, self.block));
             // SPIR-V wants opaque values such as sampled images to be used where they are made.
             let travels = node.ty.component().is_some() || !matches!(node.op, Op::Intrinsic(_));

@@ -202,7 +202,11 @@ impl<'a> Writer<'a> {
                 self.types.insert(ty, TypeInfo { id, narrow: Narrow::NONE });
                 announced.push((ty, pointee));
             } else {
-                self.operands(item, |it| stack.extend((!self.is_declared(it)).then_some(it)));
+                self.operands(item, |it| {
+                    if !self.is_declared(it) {
+                        stack.push(it);
+                    }
+                });
                 stack[height..].reverse();
                 if stack.len() == height {
                     stack.pop();

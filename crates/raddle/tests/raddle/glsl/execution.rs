@@ -177,3 +177,18 @@ fn folded_formulas_round_at_each_step() {
         out_[8] = int(packUnorm4x8(vec4(0.5 / 255.0, 0.0, 0.0, 0.0)));";
     check("", body, &[0; 9]);
 }
+
+#[test]
+fn a_specialization_constant_narrows_to_a_type_that_is_only_stored() {
+    let source = "#version 450
+        #extension GL_EXT_shader_8bit_storage : require
+        #extension GL_EXT_shader_16bit_storage : require
+        layout(constant_id = 0) const uint n = 0x12348567u;
+        layout(binding = 0) buffer Data { uint16_t halves[2]; u8vec4 bytes; };
+        void main() { halves[0] = uint16_t(n); bytes = u8vec4(uvec4(n, n >> 8, 3, 4)); }";
+    for (minor, optimizes) in [(1, false), (1, true), (3, false)] {
+        let words = build(&Compiler::new().vulkan(minor).optimize(optimizes), "a.comp", source);
+        let Some(result) = run(&words, &[0, 0]) else { return };
+        assert_eq!(result, [0x8567, 0x0403_8567]);
+    }
+}
