@@ -3,6 +3,7 @@
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::process::Command;
 
 use raddle::glsl::{Compiler, Value};
 use raddle::translate::Shader;
@@ -141,18 +142,13 @@ impl Builder<'_> {
             outputs.push(output);
         }
         // Most of glslc's time goes into starting, so it gets all the texts at once.
-        let errors = if texts.is_empty() { String::new() } else { self.glslc(&texts)? };
+        if !texts.is_empty() {
+            self.glslc(&texts)?;
+        }
         let finish = |(output, (route, _)): (Result<Output>, &(Route, _))| match output {
             Err(error) => Err(Fault::Ours(error.to_string())),
             Ok(Output::Spirv(words)) => self.validate(words).map_err(Fault::Ours),
-            Ok(Output::Glsl(_)) => match self.compiled(route.name) {
-                Some(words) => self.validate_theirs("glslc", words),
-                None => {
-                    let error =
-                        errors.lines().find(|line| line.starts_with(&self.file(route.name)));
-                    Err(Fault::Ours(format!("glslc refuses it: {}", error.unwrap_or("it crashes"))))
-                }
-            },
+            Ok(Output::Glsl(_)) => self.compiled_or_blame(route.name),
         };
         Ok(outputs.into_iter().zip(routes).map(finish).collect())
     }
@@ -190,9 +186,30 @@ impl Builder<'_> {
     /// Has glslc compile the files with these names, and returns what it says.
     fn glslc(&self, names: &[&str]) -> Result<String> {
         let mut command = self.tools.glslc.command();
+        // Where a struct is assigned from its own members, glslang may spread `precise` without end.
+        if cfg!(target_os = "linux") {
+            let mut bounded = Command::new("sh");
+            bounded.args(["-c", r#"ulimit -v 1000000; exec "$0" "$@""#]).arg(command.get_program());
+            command = bounded;
+        }
         command.current_dir(self.folder).args(["-c", "-w", &self.target()]);
         let output = command.args(names.iter().map(|name| self.file(name))).output()?;
         Ok(String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+
+    /// glslc's module for a text that Raddle wrote.
+    fn compiled_or_blame(&self, name: &str) -> Built {
+        let mut errors = String::new();
+        // Another text of the batch may have ended glslc, so this one gets a run of its own.
+        let words = self.compiled(name).or_else(|| {
+            errors = self.glslc(&[name]).unwrap_or_default();
+            self.compiled(name)
+        });
+        match (words, errors.lines().find(|line| line.contains("error"))) {
+            (Some(words), _) => self.validate_theirs("glslc", words),
+            (None, Some(error)) => Err(Fault::Ours(format!("glslc refuses it: {error}"))),
+            (None, None) => Err(Fault::Theirs("glslc crashes".into())),
+        }
     }
 
     fn compiled(&self, name: &str) -> Option<Vec<u32>> {

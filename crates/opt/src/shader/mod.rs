@@ -159,6 +159,12 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
         _ => false,
     };
     let mut constant: Table<Global, bool> = module.globals.values().map(is_constant).collect();
+    let is_private =
+        |data: &GlobalData| matches!(module.types.get(data.ty), TypeData::Pointer(Private, _));
+    // Only for a private variable does the answer depend on the code.
+    if !module.globals.values().any(|data| is_private(data) && is_constant(data)) {
+        return constant;
+    }
     for function in functions.iter().map(|&func| &module.functions[func]) {
         for &inst in function.blocks.values().flat_map(|block| &block.insts) {
             let operands = function
@@ -167,10 +173,7 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
                 .filter(|_| !matches!(function[inst].op, Op::Load | Op::Access));
             for &pointer in operands {
                 if let Op::Global(global) = function[function.root(pointer)].op
-                    && matches!(
-                        module.types.get(module.globals[global].ty),
-                        TypeData::Pointer(Private, _)
-                    )
+                    && is_private(&module.globals[global])
                 {
                     constant[global] = false;
                 }

@@ -11,7 +11,7 @@ mod rules;
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Effect, Flags, Function, Op, PixelOp, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
@@ -69,7 +69,10 @@ impl<'a, 'b> Simplifier<'a, 'b> {
             dominators: Dominators::new(&cfg),
             block: Block::ENTRY,
             replacements: Table::filled(function.value_count(), None),
-            numbered: FxHashMap::default(),
+            numbered: FxHashMap::with_capacity_and_hasher(
+                function.value_count() / 4,
+                FxBuildHasher,
+            ),
             is_pending: function.values().map(|value| !function[value].op.is_leaf()).collect(),
             changed_graph: false,
             function,
