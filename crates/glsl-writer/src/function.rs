@@ -86,6 +86,7 @@ impl Draft {
         let changes: Vec<_> =
             params.iter().map(|it| vars[*it].role == Role::InOut && changed.contains(it)).collect();
         let live_in = tidy::tidy(&mut body, &mut vars);
+        unit.defer_specializations(&mut body)?;
         Ok(Self { body, vars, params, live_in, effect, changes })
     }
 }

@@ -28,7 +28,7 @@ const POSTFIX: usize = PREFIX + 1;
 
 fn precedence(expr: &Expr) -> usize {
     match expr.kind {
-        Kind::Ternary => TERNARY,
+        Kind::Ternary(_) => TERNARY,
         Kind::Infix(op) | Kind::Partial(op) => {
             1 + LEVELS.iter().take_while(|it| !it.contains(&op)).count()
         }
@@ -87,7 +87,7 @@ fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: 
                 "",
             );
         }
-        Kind::Ternary => {
+        Kind::Ternary(_) => {
             part("", &args[0], TERNARY + 1, " ? ");
             part("", &args[1], TERNARY + 1, " : ");
             part("", &args[2], TERNARY, "");

@@ -63,7 +63,8 @@ pub(crate) enum Kind {
     Infix(&'static str),
     /// `<`, `<=`, `>` or `>=` on floats, which the opposite comparison does not negate.
     Partial(&'static str),
-    Ternary,
+    /// `?:`, with the type of its result.
+    Ternary(Type),
     Call(Text, Effect),
     Field(Text),
     Swizzle(Text),

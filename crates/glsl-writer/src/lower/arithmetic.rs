@@ -5,7 +5,7 @@ use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval};
 
 use super::Lowering;
-use crate::syntax::{Expr, Kind};
+use crate::syntax::{Expr, Kind, Role, Stmt};
 use crate::{Result, unsupported};
 
 pub(super) fn signed_as(ty: Type, is_signed: bool) -> Type {
@@ -61,8 +61,21 @@ impl Lowering<'_, '_> {
                 self.value_as(from, ty)?
             }
             (Alu::IAdd, &[from, zero]) if self.is_all(zero, 0) => self.value_as(from, ty)?,
+            // Of `?:` on arrays of vectors, glslang makes an `OpSelect` even where SPIR-V has none.
+            (Alu::Select, &[condition, yes, no])
+                if matches!(self.data(ty), TypeData::Array { .. })
+                    && !self.is_constant
+                    && !self.unit.has_specialized_length(ty) =>
+            {
+                let var = self.temporary(ty, Role::Variable)?;
+                let arms =
+                    [self.value(yes)?, self.value(no)?].map(|it| vec![Stmt::assign(var, it)]);
+                let choice = Stmt::branch(self.value(condition)?, arms);
+                self.out.push(choice);
+                var.into()
+            }
             (Alu::Select, &[condition, ..]) if self.ty(condition) == Type::BOOL => {
-                Expr::new(Kind::Ternary, self.values(args)?)
+                Expr::new(Kind::Ternary(ty), self.values(args)?)
             }
             (Alu::And, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[a, b, a])?),
             (Alu::Or, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[b, a, a])?),

@@ -207,7 +207,7 @@ impl Lowering<'_, '_> {
     }
 
     fn copy_each(&mut self, to: Place, from: Place) -> Result<()> {
-        if from.expr.root().kind == Kind::Ternary {
+        if matches!(from.expr.root().kind, Kind::Ternary(_)) {
             return unsupported("a choice between arrays whose length can be specialized");
         }
         let to = self.divided(to)?;

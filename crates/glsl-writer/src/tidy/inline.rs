@@ -233,18 +233,20 @@ impl Inliner<'_> {
         };
         let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE;
         let is_phi = self.is_temporary(var) && self.usage[var].writes == 2;
-        if var != other || !is_phi || !is_usable(a) || !is_usable(b) {
+        // glslang makes invalid code of some choices between aggregates.
+        let is_numeric = self.vars[var].ty.component().is_some();
+        if var != other || !is_phi || !is_numeric || !is_usable(a) || !is_usable(b) {
             return;
         }
         let [a, b] = [yes, no].map(|arm| arm[0].exprs.remove(1));
-        let condition = stmt.exprs.remove(0);
+        let (condition, ty) = (stmt.exprs.remove(0), self.vars[var].ty);
         let value = match () {
-            _ if self.vars[var].ty != Type::BOOL => Expr::new(Kind::Ternary, [condition, a, b]),
+            _ if ty != Type::BOOL => Expr::new(Kind::Ternary(ty), [condition, a, b]),
             _ if b.is("false") => condition.infix("&&", a),
             _ if a.is("true") => condition.infix("||", b),
             _ if a.is("false") => condition.negated().infix("&&", b),
             _ if b.is("true") => condition.negated().infix("||", a),
-            _ => Expr::new(Kind::Ternary, [condition, a, b]),
+            _ => Expr::new(Kind::Ternary(ty), [condition, a, b]),
         };
         self.usage[var].writes -= 1;
         *stmt = Stmt::assign(var, value);
@@ -368,7 +370,7 @@ fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
 /// Whether `expr` reads `var` in an operand that it may not evaluate.
 fn may_skip(expr: &Expr, var: Var) -> bool {
     expr.any(&mut |it| {
-        matches!(it.kind, Kind::Ternary | Kind::Infix("&&" | "||"))
+        matches!(it.kind, Kind::Ternary(_) | Kind::Infix("&&" | "||"))
             && it.args[1..].iter().any(|arg| arg.mentions(var))
     })
 }

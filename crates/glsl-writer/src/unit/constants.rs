@@ -128,11 +128,15 @@ impl Unit<'_> {
         ty: Type,
         value: Spelled,
     ) -> Result<Spelled> {
-        let (ty, keyword) =
-            (self.type_name(ty)?, if value.known == Known::Running { "" } else { "const " });
-        let before = format!("{layout}{keyword}{} ", ty.base);
-        let after = format!("{} = {};", ty.lengths, print::constant(&value.expr));
-        Ok(value.known.of(Expr::name(self.declare(&before, wish, &after))))
+        let (spelled, is_const) = (self.type_name(ty)?, value.known != Known::Running);
+        let before = format!("{layout}{}{} ", if is_const { "const " } else { "" }, spelled.base);
+        let after = format!("{} = {};", spelled.lengths, print::constant(&value.expr));
+        let name = self.declare(&before, wish, &after);
+        if is_const {
+            let specialized = (value.known == Known::Specializing).then_some(ty);
+            self.constant_names.insert(name.clone(), specialized);
+        }
+        Ok(value.known.of(Expr::name(name)))
     }
 
     /// An `int` that a GLSL compiler does not take for a constant.

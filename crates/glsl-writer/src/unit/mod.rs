@@ -7,6 +7,7 @@ mod blocks;
 mod builtins;
 mod constants;
 mod decorations;
+mod deferral;
 mod globals;
 mod layout;
 mod literals;
@@ -83,6 +84,8 @@ pub(crate) struct Unit<'a> {
     /// For arrays and structs, whether they hold an array that the host can resize.
     specialized_lengths: FxHashMap<Type, bool>,
     constants: FxHashMap<Constant, Result<Spelled>>,
+    /// What is declared `const`, with its type if it can be specialized.
+    constant_names: FxHashMap<String, Option<Type>>,
     zeros: FxHashMap<Type, Spelled>,
     /// The constant that is declared with each `SpecId`.
     owners: FxHashMap<u32, Constant>,
@@ -118,6 +121,7 @@ impl<'a> Unit<'a> {
             constants: FxHashMap::default(),
             specialized_lengths: FxHashMap::default(),
             zeros: FxHashMap::default(),
+            constant_names: FxHashMap::default(),
             owners: FxHashMap::default(),
             workgroup_sizes: &[],
             has_long_sample_mask: builtins::has_long_sample_mask(module),
