@@ -5,6 +5,7 @@
 #[path = "../../../crates/cli/src/picture.rs"]
 mod picture;
 #[path = "../../../crates/cli/src/run/y4m.rs"]
+#[expect(dead_code, reason = "the command alone warns of tags")]
 mod y4m;
 
 use std::io;
