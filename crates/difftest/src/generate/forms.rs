@@ -117,8 +117,9 @@ const BITS: &[Row] = &[
     ("u32.n", ANY, "floatBitsToUint(abs({f32.n}))"),
     ("i64.n", ANY, "doubleBitsToInt64(abs({f64.n}))"),
     ("u64.n", ANY, "doubleBitsToUint64(abs({f64.n}))"),
-    ("i16.n", ANY, "float16BitsToInt16(abs({f16.n}))"),
-    ("u16.n", ANY, "float16BitsToUint16(abs({f16.n}))"),
+    // Lavapipe may give the magnitude of a zero half a sign, which Vulkan allows.
+    ("i16.n", ANY, "float16BitsToInt16(abs({f16.n}) + 0.5hf)"),
+    ("u16.n", ANY, "float16BitsToUint16(abs({f16.n}) + 0.5hf)"),
     // These exponents and mantissas are those of 8 to 15.
     ("f32.n", ANY, "intBitsToFloat({i32.n} & 0x80700000 | 0x41000000)"),
     ("f32.n", ANY, "uintBitsToFloat({u32.n} & 0x80700000u | 0x41000000u)"),
@@ -130,7 +131,7 @@ const BITS: &[Row] = &[
     ("u32", ANY, "{? packUnorm4x8 packSnorm4x8}({f32.4} * 0.125 + 0.03125)"),
     ("u32", ANY, "packHalf2x16({f32.2} + 0.5)"),
     ("f32.2", ANY, "unpackHalf2x16({u32} & 0x83808380u | 0x48004800u)"),
-    ("u32", ANY, "packFloat2x16(abs({f16.2}))"),
+    ("u32", ANY, "packFloat2x16(abs({f16.2}) + 0.5hf)"),
     ("f16.2", ANY, "unpackFloat2x16({u32} & 0x83808380u | 0x48004800u)"),
     ("f64", ANY, "packDouble2x32(uvec2(0u, {u32} & 0x800E0000u | 0x40200000u))"),
     ("u32.2", ANY, "unpackDouble2x32(abs({f64}))"),
