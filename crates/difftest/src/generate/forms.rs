@@ -113,11 +113,11 @@ const BITS: &[Row] = &[
     ("T.n", WORDS, "bitfieldReverse({T.n})"),
     ("i32.n", WORDS, "{? bitCount findLSB findMSB}({T.n})"),
     // The magnitude, because a zero may have either sign.
-    ("i32.n", ANY, "floatBitsToInt(abs({f32.n}))"),
-    ("u32.n", ANY, "floatBitsToUint(abs({f32.n}))"),
-    ("i64.n", ANY, "doubleBitsToInt64(abs({f64.n}))"),
-    ("u64.n", ANY, "doubleBitsToUint64(abs({f64.n}))"),
-    // Lavapipe may give the magnitude of a zero half a sign, which Vulkan allows.
+    // Lavapipe may give the magnitude of a zero a sign, which Vulkan allows.
+    ("i32.n", ANY, "floatBitsToInt(abs({f32.n}) + 0.5)"),
+    ("u32.n", ANY, "floatBitsToUint(abs({f32.n}) + 0.5)"),
+    ("i64.n", ANY, "doubleBitsToInt64(abs({f64.n}) + 0.5)"),
+    ("u64.n", ANY, "doubleBitsToUint64(abs({f64.n}) + 0.5)"),
     ("i16.n", ANY, "float16BitsToInt16(abs({f16.n}) + 0.5hf)"),
     ("u16.n", ANY, "float16BitsToUint16(abs({f16.n}) + 0.5hf)"),
     // These exponents and mantissas are those of 8 to 15.
@@ -134,7 +134,7 @@ const BITS: &[Row] = &[
     ("u32", ANY, "packFloat2x16(abs({f16.2}) + 0.5hf)"),
     ("f16.2", ANY, "unpackFloat2x16({u32} & 0x83808380u | 0x48004800u)"),
     ("f64", ANY, "packDouble2x32(uvec2(0u, {u32} & 0x800E0000u | 0x40200000u))"),
-    ("u32.2", ANY, "unpackDouble2x32(abs({f64}))"),
+    ("u32.2", ANY, "unpackDouble2x32(abs({f64}) + 0.5)"),
     ("i16", ANY, "pack16({i8.2})"),
     ("u16", ANY, "pack16({u8.2})"),
     ("i32", ANY, "pack32({i8.4})"),
