@@ -112,8 +112,7 @@ const BITS: &[Row] = &[
     ("T.n", WORDS, "bitfieldInsert({T.n}, {T.n}, {0..17}, {i32} & 15)"),
     ("T.n", WORDS, "bitfieldReverse({T.n})"),
     ("i32.n", WORDS, "{? bitCount findLSB findMSB}({T.n})"),
-    // The magnitude, because a zero may have either sign.
-    // Lavapipe may give the magnitude of a zero a sign, which Vulkan allows.
+    // Never a zero, which may have either sign: on lavapipe even as the result of `abs`.
     ("i32.n", ANY, "floatBitsToInt(abs({f32.n}) + 0.5)"),
     ("u32.n", ANY, "floatBitsToUint(abs({f32.n}) + 0.5)"),
     ("i64.n", ANY, "doubleBitsToInt64(abs({f64.n}) + 0.5)"),
