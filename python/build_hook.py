@@ -43,7 +43,7 @@ class CargoHook(BuildHookInterface[BuilderConfig]):
         """Returns the files that cargo made, by the kind of their target."""
         if shutil.which("cargo") is None:
             raise OSError("building vapoursynth-raddle needs Rust, but cargo is not on the PATH")
-        profile = os.environ.get("RADDLE_PROFILE", "wheel")
+        profile = os.environ.get("RADDLE_PROFILE", "dist")
         packages = ["-p", "raddle-vs", "-p", "raddle-cli"]
         options = ["--locked", "--profile", profile, "--message-format=json-render-diagnostics"]
         output = subprocess.check_output(["cargo", "build", *packages, *options], cwd=self.root)

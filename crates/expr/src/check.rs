@@ -3,7 +3,7 @@
 //!
 //! Every jump may fall through, so one sweep in the order of the text finds all depths.
 
-use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_diagnostic::{Diagnostic, Span, nearest};
 use raddle_ir::entity::Table;
 
 use crate::code::{Code, Counted, Inst, Name, Source, Token, Word};

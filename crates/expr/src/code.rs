@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use raddle_ir::diagnostic::Span;
+use raddle_diagnostic::Span;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Boundary;
 use raddle_ir::{Alu, Math, entity};

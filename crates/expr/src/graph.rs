@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use raddle_ir::diagnostic::{Diagnostic, nearest};
+use raddle_diagnostic::{Diagnostic, nearest};
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::{Block, entity};
 use smallvec::SmallVec;

@@ -26,7 +26,7 @@ mod uniform;
 use std::borrow::Cow;
 use std::fmt;
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 use raddle_ir::kernel::Trap;
 
 pub use self::check::MAX_FRAME_ELEMENTS;

@@ -2,7 +2,7 @@
 //!
 //! This only decodes tokens. Whether they make sense together is for [`check`](crate::check).
 
-use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_diagnostic::{Diagnostic, Span, nearest};
 use raddle_ir::kernel::Boundary;
 
 use crate::code::{

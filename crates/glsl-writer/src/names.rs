@@ -1,7 +1,7 @@
 //! Makes the source's names safe: legal, not reserved, and distinct.
 
-use raddle_ir::intrinsic::function::FUNCTIONS;
-use raddle_ir::intrinsic::layout::KEYWORDS;
+use raddle_glsl_tables::function::FUNCTIONS;
+use raddle_glsl_tables::layout::KEYWORDS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_LENGTH: usize = 200;

@@ -33,11 +33,10 @@ mod token;
 mod type_name;
 mod word;
 
-pub use message::Message;
 pub use module::{Constant, Memo, Program, StageFile, Value};
 pub use options::{Limit, Options, Resource, parse_version};
-pub use raddle_ir::diagnostic::Severity;
-pub use raddle_ir::intrinsic::availability::Version;
+pub use raddle_diagnostic::{Message, Severity};
+pub use raddle_glsl_tables::availability::Version;
 
 use raddle_ir::{Func, Module};
 pub use stage::{parse_stage, stage_extension, stage_of_name};

@@ -70,9 +70,9 @@ mod variable;
 mod varying;
 mod widths;
 
-use raddle_ir::diagnostic::{Diagnostic, nearest};
+use raddle_diagnostic::{Diagnostic, nearest};
+use raddle_glsl_tables::availability::{Availability, Extension, Extensions, NEVER, Version};
 use raddle_ir::entity::Table;
-use raddle_ir::intrinsic::availability::{Availability, Extension, Extensions, NEVER, Version};
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Alu, Constant, Func, Global, Module, SourceFile, Struct, Type};

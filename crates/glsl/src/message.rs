@@ -1,94 +1,9 @@
-//! Errors and warnings as their readers get them: resolved to files and lines, and laid out as C
-//! compilers and glslc lay them out, which is what editors and build tools parse.
+//! Collects the errors and warnings of a compilation, up to a limit.
 
-use std::fmt::{self, Write};
-
-use raddle_ir::diagnostic::{Diagnostic, Severity, Span};
+use raddle_diagnostic::{Diagnostic, Message, Severity};
 use rustc_hash::FxHashSet;
 
 use crate::source::Sources;
-
-/// An error or warning about a shader. It displays as `FILE:LINE:COLUMN: error: TEXT`, followed by
-/// the source line, a caret and notes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message {
-    /// Whether it stops compilation.
-    pub severity: Severity,
-    /// The name of the file.
-    pub file: String,
-    /// The line, from 1, as `#line` numbers it.
-    pub line: u32,
-    /// The character in that line, from 1.
-    pub column: u32,
-    /// What is wrong, in one line.
-    pub text: String,
-    /// The source line with a caret, the macros and includes that led there, and suggestions.
-    pub details: String,
-}
-
-impl fmt::Display for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { file, line, column, text, details, .. } = self;
-        let severity = if self.severity == Severity::Error { "error" } else { "warning" };
-        write!(f, "{file}:{line}:{column}: {severity}: {text}\n{}", details.trim_end())
-    }
-}
-
-impl Message {
-    pub(crate) fn new(diagnostic: &Diagnostic, sources: &Sources) -> Self {
-        const LONGEST_TRAIL: usize = 8;
-        let mut message = Self::at(diagnostic.span, sources);
-        (message.severity, message.text) = (diagnostic.severity, printable(&diagnostic.message));
-        let includer = |span: Span| {
-            let file = &sources.files[span.file as usize];
-            Some((
-                file.included_at?,
-                if file.is_imported { "imported here" } else { "included from here" },
-            ))
-        };
-        let includes = std::iter::successors(includer(diagnostic.span), |it| includer(it.0))
-            .take(LONGEST_TRAIL);
-        let related = diagnostic.related.iter().map(|(span, text)| (*span, text.as_str()));
-        for note in &diagnostic.notes {
-            let _ = writeln!(message.details, "      = {}", printable(note));
-        }
-        for (span, text) in related.chain(includes) {
-            let Self { file, line, column, details, .. } = Self::at(span, sources);
-            let _ = write!(message.details, "{file}:{line}:{column}: note: {text}\n{details}");
-        }
-        message
-    }
-
-    /// An error without text, with the snippet for `span`.
-    fn at(span: Span, sources: &Sources) -> Self {
-        /// The characters shown on either side, since generated lines can be very long.
-        const CONTEXT: usize = 100;
-        let source = &sources.files[span.file as usize];
-        let location = source.locate(span.start);
-        let before = &source.text[location.line_start..span.start as usize];
-        let before = before.trim_start_matches('\u{FEFF}');
-        let column = before.chars().count();
-        let before: String = before.chars().skip(column.saturating_sub(CONTEXT)).collect();
-        let after = source.text[span.start as usize..].chars().take(CONTEXT);
-        let after: String = after.take_while(|next| !matches!(next, '\n' | '\r')).collect();
-        let indent: String = before.chars().map(|it| if it == '\t' { it } else { ' ' }).collect();
-        let width = after.char_indices().take_while(|&(at, _)| at < span.range().len()).count();
-        let (line, text) = (location.line, printable(&(before + &after)));
-        Self {
-            severity: Severity::Error,
-            file: location.name.into(),
-            line,
-            column: column as u32 + 1,
-            text: String::new(),
-            details: format!("{line:>5} | {text}\n      | {indent}{}\n", "^".repeat(width.max(1))),
-        }
-    }
-}
-
-/// The text without the control characters that a terminal would act on.
-fn printable(text: &str) -> String {
-    text.replace(|it: char| it.is_control() && it != '\t', "\u{FFFD}")
-}
 
 /// Proof that an error has been recorded.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! What the caller can choose.
 
-use raddle_ir::intrinsic::availability::Version;
-use raddle_ir::intrinsic::variable::CONSTANTS;
+use raddle_glsl_tables::availability::Version;
+use raddle_glsl_tables::variable::CONSTANTS;
 use raddle_ir::spirv::ExecutionModel;
 
 use crate::word::Word;

@@ -11,8 +11,8 @@ mod text;
 
 use std::ops::Range;
 
+use raddle_glsl_tables::availability::{Extensions, Version};
 use raddle_ir::entity::Table;
-use raddle_ir::intrinsic::availability::{Extensions, Version};
 use raddle_ir::spirv::ExecutionModel;
 use smallvec::SmallVec;
 

@@ -5,9 +5,9 @@
 
 use std::ops::Deref;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Lines, Location, Span};
 
 use crate::Included;
 use crate::symbol::{Symbol, Symbols};
@@ -40,7 +40,7 @@ pub(crate) struct File<'a> {
     pub(crate) included_at: Option<Span>,
     pub(crate) is_imported: bool,
     pub(crate) line_directives: Vec<LineDirective>,
-    line_starts: OnceLock<Vec<u32>>,
+    lines: Lines,
 }
 
 /// A `#line`, with what it leaves unchanged filled in from the one before.
@@ -69,14 +69,6 @@ pub(crate) struct Sources<'a> {
     pub(crate) expansions: Vec<Expansion>,
 }
 
-/// A place as a person counts it, after `#line`.
-pub(crate) struct Location<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) line: u32,
-    /// The offset of the start of the line.
-    pub(crate) line_start: usize,
-}
-
 impl<'a> Sources<'a> {
     /// The position after the last file.
     pub(crate) fn end(&self) -> u32 {
@@ -85,15 +77,15 @@ impl<'a> Sources<'a> {
 
     /// Adds a file and returns the position of its first byte.
     pub(crate) fn add(&mut self, name: Text<'a>, text: Text<'a>, included_at: Option<Span>) -> u32 {
-        let (base, line_directives, line_starts) = (self.end(), Vec::new(), OnceLock::new());
+        let base = self.end();
         self.files.push(File {
             name,
             text,
             base,
             included_at,
             is_imported: false,
-            line_directives,
-            line_starts,
+            line_directives: Vec::new(),
+            lines: Lines::default(),
         });
         base
     }
@@ -154,22 +146,28 @@ impl File<'_> {
         self.line_directives[..count].last()
     }
 
+    /// The place of the byte at `offset`, as `#line` names and numbers it.
     pub(crate) fn locate(&self, offset: u32) -> Location<'_> {
-        let starts = self.line_starts.get_or_init(|| {
-            let bytes = self.text.as_bytes();
-            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
-            let breaks = breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
-        });
-        let line_of = |offset| starts.partition_point(|&start| start <= offset) as u32;
-        let (mut name, mut line) = (&*self.name, line_of(offset));
-        let line_start = starts[line as usize - 1] as usize;
+        let mut location = self.lines.locate(&self.name, &self.text, offset);
         if let Some(directive) = self.directive_before(offset) {
-            line =
-                directive.line.saturating_add(line.saturating_sub(line_of(directive.offset) + 1));
+            let own_line = self.lines.locate(&self.name, &self.text, directive.offset).line;
+            location.line =
+                directive.line.saturating_add(location.line.saturating_sub(own_line + 1));
             let quoted = directive.source.as_deref().and_then(|source| source.strip_prefix('"'));
-            name = quoted.and_then(|name| name.strip_suffix('"')).unwrap_or(name);
+            location.name = quoted.and_then(|name| name.strip_suffix('"')).unwrap_or(location.name);
         }
-        Location { name, line, line_start }
+        location
+    }
+}
+
+impl raddle_diagnostic::Sources for Sources<'_> {
+    fn locate(&self, span: Span) -> Location<'_> {
+        self.files[span.file as usize].locate(span.start)
+    }
+
+    fn included_at(&self, span: Span) -> Option<(Span, &'static str)> {
+        let file = &self.files[span.file as usize];
+        let note = if file.is_imported { "imported here" } else { "included from here" };
+        Some((file.included_at?, note))
     }
 }

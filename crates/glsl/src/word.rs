@@ -2,10 +2,10 @@
 //!
 //! The hash table that leads from names to rows is computed during the build.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension, Extension::*, NEVER};
-use raddle_ir::intrinsic::function::FUNCTIONS;
-use raddle_ir::intrinsic::layout::{FORMATS, QUALIFIERS};
-use raddle_ir::intrinsic::variable::{CONSTANTS, VARIABLES};
+use raddle_glsl_tables::availability::{Availability, Extension, Extension::*, NEVER};
+use raddle_glsl_tables::function::FUNCTIONS;
+use raddle_glsl_tables::layout::{FORMATS, QUALIFIERS};
+use raddle_glsl_tables::variable::{CONSTANTS, VARIABLES};
 
 use crate::symbol::{first_slot, hash};
 use crate::type_name::BasicType;

@@ -1,17 +1,10 @@
-//! Operations that passes do not look into, and the tables that tie them to GLSL and SPIR-V.
+//! Operations that passes do not look into.
 //!
 //! This file has a row for each SPIR-V instruction that is not an [`Op`](crate::Op) or an
-//! [`Alu`](crate::Alu). [`function`], [`variable`] and [`layout`] have a row for each of GLSL's
-//! built-in functions, variables and layout qualifiers, which the front end reads in one direction
-//! and the GLSL writer in the other. Every table is a constant, so nothing is set up at run time.
+//! [`Alu`](crate::Alu). The table is a constant, so nothing is set up at run time.
 
-pub mod availability;
 pub mod capability;
 mod fold;
-pub mod function;
-pub mod layout;
-pub mod signature;
-pub mod variable;
 
 pub use fold::Components;
 use spirv::{Capability, GlslStd450Op as Extended, MemoryAccess, Op as Core};

@@ -23,7 +23,6 @@
 mod alu;
 mod builder;
 pub mod cfg;
-pub mod diagnostic;
 pub mod entity;
 pub mod eval;
 mod function;

@@ -439,7 +439,7 @@ impl Generator {
 mod tests {
     use std::collections::BTreeSet;
 
-    use raddle::ir::intrinsic::function::FUNCTIONS;
+    use raddle_glsl_tables::function::FUNCTIONS;
 
     /// Parts of the names of the functions that need another stage, a device extension or an image
     /// with several samples, or that glslc lacks. Other tests compile those.

@@ -1,6 +1,6 @@
 //! The syntax tree of one stage. Names are not resolved, and parentheses are gone.
 
-use raddle_ir::diagnostic::Span;
+use raddle_diagnostic::Span;
 use raddle_ir::kernel::Boundary;
 
 use crate::code::{Axis, Number};

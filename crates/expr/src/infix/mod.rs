@@ -9,7 +9,7 @@ mod parse;
 mod preprocess;
 mod scan;
 
-use raddle_ir::diagnostic::{Diagnostic, Severity, Span};
+use raddle_diagnostic::{Diagnostic, Severity, Span};
 
 use self::preprocess::Expansion;
 use self::scan::{Kind, Token};

@@ -3,7 +3,7 @@
 //! `for`, `break` and `continue` are keywords only where they could be nothing else, so scripts may
 //! go on using them as names.
 
-use raddle_ir::diagnostic::Diagnostic;
+use raddle_diagnostic::Diagnostic;
 use raddle_ir::kernel::Boundary;
 
 use super::ast::{Block, Expr, ExprKind, Function, Literal, Loop, Script, Statement, Type, Word};

@@ -1,6 +1,6 @@
 //! Cuts text into tokens. It serves both the preprocessor and, on that one's output, the parser.
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 
 use super::Result;
 use super::preprocess::MAX_TOKENS;

@@ -1,7 +1,7 @@
 //! Calls of built-in functions, found by reading the table of the front end backward.
 
-use raddle_ir::intrinsic::function::{Builtin, Choice, Lowering as Row, Operand};
-use raddle_ir::intrinsic::signature::{Instance, Passing};
+use raddle_glsl_tables::function::{Builtin, Choice, Lowering as Row, Operand};
+use raddle_glsl_tables::signature::{Instance, Passing};
 use raddle_ir::spirv::{
     Capability, CooperativeMatrixOperands, MemorySemantics, Scope, StorageClass,
 };
@@ -365,7 +365,7 @@ impl Lowering<'_, '_> {
     }
 
     fn scope(&mut self, scope: Value) -> Result<Expr> {
-        let mut rows = raddle_ir::intrinsic::variable::CONSTANTS
+        let mut rows = raddle_glsl_tables::variable::CONSTANTS
             .iter()
             .filter(|row| row.name.starts_with("gl_Scope"));
         match rows.find(|row| self.bits(scope) == Some(row.components[0] as u64)) {
@@ -484,7 +484,7 @@ fn semantics(mut bits: u64) -> [Expr; 2] {
         bits = bits & !sequential | both;
     }
     let named = |prefix: &str, bits: u64| {
-        let rows = raddle_ir::intrinsic::variable::CONSTANTS
+        let rows = raddle_glsl_tables::variable::CONSTANTS
             .iter()
             .filter(|row| row.name.starts_with(prefix));
         let is_in = |word: u64| if bits == 0 { word == 0 } else { word & bits != 0 };

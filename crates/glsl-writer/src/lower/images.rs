@@ -1,6 +1,6 @@
 //! Textures and storage images.
 
-use raddle_ir::intrinsic::function::{Builtin, Sampling};
+use raddle_glsl_tables::function::{Builtin, Sampling};
 use raddle_ir::spirv::{Dim, ImageOperands as Mask};
 use raddle_ir::{Image, Intrinsic, Scalar, Type, TypeData, Value};
 

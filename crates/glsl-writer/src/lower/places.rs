@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::variable::{Length, Variable as Builtin};
+use raddle_glsl_tables::variable::{Length, Variable as Builtin};
 use raddle_ir::spirv::{Capability, Decoration, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value};
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use raddle_ir::intrinsic::layout::{Meaning, Packing, QUALIFIERS};
+use raddle_glsl_tables::layout::{Meaning, Packing, QUALIFIERS};
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Member, Type};
 
@@ -149,7 +149,7 @@ impl<'a> Unit<'a> {
 /// Moves the keywords that all members have to the block, where GLSL allows that.
 fn say_once(outer: &mut Qualifiers, inner: &mut [Qualifiers]) {
     for word in inner.first().map_or(Vec::new(), |first| first.words.clone()) {
-        let row = raddle_ir::intrinsic::layout::KEYWORDS.iter().find(|row| row.0 == word);
+        let row = raddle_glsl_tables::layout::KEYWORDS.iter().find(|row| row.0 == word);
         if row.is_some_and(|row| !OF_MEMBERS.contains(&row.1))
             && inner.iter().all(|it| it.words.contains(&word))
             && !outer.words.contains(&word)

@@ -1,7 +1,7 @@
 //! Built-in variables, and the arrays whose length GLSL takes from the stage.
 
-use raddle_ir::intrinsic::layout::Side;
-use raddle_ir::intrinsic::variable::{Length, Rate, Variable as Builtin};
+use raddle_glsl_tables::layout::Side;
+use raddle_glsl_tables::variable::{Length, Rate, Variable as Builtin};
 use raddle_ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel as Stage,
     StorageClass as Class,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::layout::{KEYWORDS, Meaning, QUALIFIERS};
+use raddle_glsl_tables::layout::{KEYWORDS, Meaning, QUALIFIERS};
 use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, RawDecoration, RawOperands, Scalar, Type, TypeData};
 

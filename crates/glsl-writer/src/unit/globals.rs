@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::availability::Stages;
-use raddle_ir::intrinsic::layout;
+use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::layout;
 use raddle_ir::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, ConstantKind, Global, Struct, Type, TypeData};
 

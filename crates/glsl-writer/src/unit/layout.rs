@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::layout::Packing;
+use raddle_glsl_tables::layout::Packing;
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Constant, ConstantKind, Member, Struct, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};

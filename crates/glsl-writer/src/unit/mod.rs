@@ -21,7 +21,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::availability::{Availability, Extensions, Version};
+use raddle_glsl_tables::availability::{Availability, Extensions, Version};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type};
 use rustc_hash::FxHashMap;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use raddle_ir::intrinsic::availability::Stages;
-use raddle_ir::intrinsic::layout::{Meaning, QUALIFIERS, Side};
+use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::layout::{Meaning, QUALIFIERS, Side};
 use raddle_ir::spirv::{Capability, Decoration, ExecutionMode as Mode};
 use raddle_ir::{Constant, ConstantKind, Func, Type};
 use rustc_hash::FxHashMap;

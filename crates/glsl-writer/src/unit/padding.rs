@@ -8,7 +8,7 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use raddle_ir::intrinsic::layout::Packing;
+use raddle_glsl_tables::layout::Packing;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Scalar, Struct, Type, TypeData};
 

@@ -3,7 +3,7 @@
 //! Which overload is meant is known only after the last argument, and with it whether a variable is
 //! read or written. If a later argument may change that variable, an empty block keeps its turn.
 
-use raddle_ir::intrinsic::function::{Builtin, FUNCTIONS, Lowering};
+use raddle_glsl_tables::function::{Builtin, FUNCTIONS, Lowering};
 use raddle_ir::{Block, Func, Terminator, Type};
 use smallvec::SmallVec;
 

@@ -1,7 +1,7 @@
 //! Atomics, and the scopes and memory semantics that they share with barriers.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension::*};
-use raddle_ir::intrinsic::function::Choice;
+use raddle_glsl_tables::availability::{Availability, Extension::*};
+use raddle_glsl_tables::function::Choice;
 use raddle_ir::spirv::{
     Capability, ImageFormat, MemorySemantics as Semantics, Scope, StorageClass,
 };

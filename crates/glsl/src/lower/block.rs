@@ -1,8 +1,8 @@
 //! Interface blocks: uniform and storage buffers, push constants, buffer references, and groups of
 //! inputs or outputs.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension::*};
-use raddle_ir::intrinsic::layout::{Meaning, Packing};
+use raddle_glsl_tables::availability::{Availability, Extension::*};
+use raddle_glsl_tables::layout::{Meaning, Packing};
 use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Member, Struct, StructData, Type};
 

@@ -1,7 +1,7 @@
 //! `gl_PerVertex` and the other blocks of built-in variables, whether implied or redeclared.
 
-use raddle_ir::intrinsic::availability::Stages;
-use raddle_ir::intrinsic::variable::{Length, Rate, VARIABLES, Variable as Row};
+use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::variable::{Length, Rate, VARIABLES, Variable as Row};
 use raddle_ir::spirv::{BuiltIn, Capability, Decoration, StorageClass};
 use raddle_ir::{Alu, Annotations, Member, Op, StructData, Type};
 

@@ -1,8 +1,8 @@
 //! Calls of built-in functions, driven by the rows of the shared table.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension::*};
-use raddle_ir::intrinsic::function::{Builtin, Choice, Lowering, Operand, Sampling, Special};
-use raddle_ir::intrinsic::signature::{Instance, Parameter, Passing, Pattern};
+use raddle_glsl_tables::availability::{Availability, Extension::*};
+use raddle_glsl_tables::function::{Builtin, Choice, Lowering, Operand, Sampling, Special};
+use raddle_glsl_tables::signature::{Instance, Parameter, Passing, Pattern};
 use raddle_ir::spirv::{
     Capability, Decoration, ExecutionModel, MemorySemantics, PackedVectorFormat, Scope,
     StorageClass,

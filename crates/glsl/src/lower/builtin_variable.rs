@@ -1,8 +1,8 @@
 //! Built-in variables and constants. Each is declared when the shader first names it.
 
-use raddle_ir::intrinsic::availability::{Availability, Stages};
-use raddle_ir::intrinsic::layout::{Meaning, Side};
-use raddle_ir::intrinsic::variable::{CONSTANTS, Length, Rate, VARIABLES, Variable as Row, View};
+use raddle_glsl_tables::availability::{Availability, Stages};
+use raddle_glsl_tables::layout::{Meaning, Side};
+use raddle_glsl_tables::variable::{CONSTANTS, Length, Rate, VARIABLES, Variable as Row, View};
 use raddle_ir::intrinsic::{Components, capability};
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Constant, Intrinsic, Scalar, Type};

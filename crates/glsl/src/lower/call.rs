@@ -4,7 +4,7 @@
 //! gives GLSL's copy-in, copy-out rule whatever aliases what. A handle is passed by pointer, and a
 //! buffer reference through a fresh local too, since that is the only form that spirv-cross follows.
 
-use raddle_ir::intrinsic::function::{Builtin, FUNCTIONS};
+use raddle_glsl_tables::function::{Builtin, FUNCTIONS};
 use raddle_ir::{Func, Op, Type, TypeData, Value};
 use smallvec::SmallVec;
 

@@ -1,6 +1,6 @@
 //! Constructors, and initializers in braces.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension, NEVER};
+use raddle_glsl_tables::availability::{Availability, Extension, NEVER};
 use raddle_ir::spirv::Dim;
 use raddle_ir::{Alu, Image, Intrinsic, Op, Scalar, Type, TypeData};
 use smallvec::SmallVec;

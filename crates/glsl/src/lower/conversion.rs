@@ -1,6 +1,6 @@
 //! Conversions between scalar types: which are implicit, which of two is better, and their code.
 
-use raddle_ir::intrinsic::availability::Extension::*;
+use raddle_glsl_tables::availability::Extension::*;
 use raddle_ir::{Alu, Intrinsic, Op, Scalar, Type, TypeData};
 
 use super::Lowerer;

@@ -1,6 +1,6 @@
 //! Expressions. Operands are evaluated from left to right.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension};
+use raddle_glsl_tables::availability::{Availability, Extension};
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Intrinsic, Op, Scalar, Type};
 use smallvec::SmallVec;

@@ -1,6 +1,6 @@
 //! Transform feedback: where outputs lie in their buffers, and the strides of those.
 
-use raddle_ir::intrinsic::layout::Meaning;
+use raddle_glsl_tables::layout::Meaning;
 use raddle_ir::spirv::{Decoration, ExecutionMode};
 use raddle_ir::{Annotations, Type};
 

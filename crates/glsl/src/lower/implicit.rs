@@ -4,7 +4,7 @@
 //! from the greatest constant index. Until then only elements can be used, whose types do not change,
 //! so closing the size means changing one variable's or member's type.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension};
+use raddle_glsl_tables::availability::{Availability, Extension};
 use raddle_ir::spirv::ExecutionMode;
 use raddle_ir::{Constant, Global, Struct, Type, TypeData, Value};
 use rustc_hash::FxHashMap;

@@ -2,8 +2,8 @@
 //!
 //! Numbers that the shader leaves open are given at the end, once every size is known.
 
-use raddle_ir::intrinsic::availability::Extension;
-use raddle_ir::intrinsic::layout::Meaning;
+use raddle_glsl_tables::availability::Extension;
+use raddle_glsl_tables::layout::Meaning;
 use raddle_ir::spirv::{Decoration, Dim, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, ConstantKind, Global, GlobalData, Type, TypeData};
 

@@ -3,7 +3,7 @@
 //! A type in a block is a twin of the plain type, with offsets and strides, and with a `uint` for
 //! each `bool`. [`aggregate`](super::aggregate) converts values between the two.
 
-use raddle_ir::intrinsic::layout::{Meaning, Packing};
+use raddle_glsl_tables::layout::{Meaning, Packing};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Member, Scalar, StructData, Type, TypeData};
 

@@ -1,6 +1,6 @@
 //! Unary and binary operators on values.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension};
+use raddle_glsl_tables::availability::{Availability, Extension};
 use raddle_ir::{Alu, Intrinsic, Op, Scalar, Type};
 
 use super::Lowerer;

@@ -1,7 +1,7 @@
 //! Qualifiers: their values, where each may stand, and the decorations that they become.
 
-use raddle_ir::intrinsic::availability::{Availability, Stages};
-use raddle_ir::intrinsic::layout::{FORMATS, Format, KEYWORDS, Meaning, QUALIFIERS, Side};
+use raddle_glsl_tables::availability::{Availability, Stages};
+use raddle_glsl_tables::layout::{FORMATS, Format, KEYWORDS, Meaning, QUALIFIERS, Side};
 use raddle_ir::spirv::{Decoration, Dim, ExecutionModel, ImageFormat, StorageClass};
 use raddle_ir::{Annotations, Scalar, Type, TypeData};
 use smallvec::SmallVec;

@@ -1,10 +1,10 @@
 //! Names in scope. Each symbol leads straight to its innermost binding, and leaving a scope undoes
 //! the bindings made in it.
 
+use raddle_glsl_tables::function::FUNCTIONS;
+use raddle_glsl_tables::variable::{CONSTANTS, VARIABLES};
 use raddle_ir::Type;
 use raddle_ir::entity::Table;
-use raddle_ir::intrinsic::function::FUNCTIONS;
-use raddle_ir::intrinsic::variable::{CONSTANTS, VARIABLES};
 
 use super::Lowerer;
 use super::place::Term;
@@ -154,7 +154,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn check_name(&mut self, name: Symbol, at: At) -> Result<()> {
-        use raddle_ir::intrinsic::availability::Extension::EXT_spirv_intrinsics;
+        use raddle_glsl_tables::availability::Extension::EXT_spirv_intrinsics;
         let text = self.text(name);
         if text.starts_with("gl_") && !self.has(EXT_spirv_intrinsics) {
             fail!(self, at, "names that start with `gl_` are reserved");

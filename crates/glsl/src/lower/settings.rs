@@ -1,8 +1,8 @@
 //! What holds for the whole shader: its memory model, execution modes and default layouts.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension::*, Extensions, NEVER, Stages};
-use raddle_ir::intrinsic::layout::{Meaning, Packing, QUALIFIERS, Side};
-use raddle_ir::intrinsic::variable::CONSTANTS;
+use raddle_glsl_tables::availability::{Availability, Extension::*, Extensions, NEVER, Stages};
+use raddle_glsl_tables::layout::{Meaning, Packing, QUALIFIERS, Side};
+use raddle_glsl_tables::variable::CONSTANTS;
 use raddle_ir::spirv::ExecutionMode::{self, *};
 use raddle_ir::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
 use raddle_ir::{Annotations, Constant, ConstantKind, Func, Op, RawMode, Scalar, Type};

@@ -5,8 +5,8 @@
 
 use std::fmt::Debug;
 
+use raddle_glsl_tables::layout::{self, QUALIFIERS};
 use raddle_ir::entity::Entity;
-use raddle_ir::intrinsic::layout::{self, QUALIFIERS};
 use raddle_ir::{
     Annotations, Constant, ConstantKind, Decoration, RawDecoration, RawOperands, Scalar, spirv,
 };

@@ -1,6 +1,6 @@
 //! Statements. Each selection and loop gets its merge hint, and a loop's header only jumps.
 
-use raddle_ir::intrinsic::availability::{Availability, Stages};
+use raddle_glsl_tables::availability::{Availability, Stages};
 use raddle_ir::{Block, Intrinsic, Op, Scalar, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

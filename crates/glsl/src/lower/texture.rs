@@ -1,7 +1,7 @@
 //! Texture and image functions. Their overloads follow from the type of the first argument.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension::*};
-use raddle_ir::intrinsic::function::{Sampling, Special};
+use raddle_glsl_tables::availability::{Availability, Extension::*};
+use raddle_glsl_tables::function::{Sampling, Special};
 use raddle_ir::spirv::{Dim, ImageFormat, ImageOperands as Mask};
 use raddle_ir::{Image, Intrinsic, Op, Scalar, Type, TypeData};
 use smallvec::SmallVec;

@@ -1,7 +1,7 @@
 //! Types: from their syntax, what they contain, and back to their names.
 
-use raddle_ir::intrinsic::availability::{Availability, Extension};
-use raddle_ir::intrinsic::variable::Variable;
+use raddle_glsl_tables::availability::{Availability, Extension};
+use raddle_glsl_tables::variable::Variable;
 use raddle_ir::spirv::{Decoration, Dim, ImageFormat};
 use raddle_ir::{Annotations, Constant, Member, Scalar, Struct, StructData, Type, TypeData};
 
@@ -440,7 +440,7 @@ impl Lowerer<'_> {
             }
             TypeData::Pointer(_, block) => self.name_of(block),
             TypeData::Image(image) => {
-                let format = raddle_ir::intrinsic::layout::format(image.format);
+                let format = raddle_glsl_tables::layout::format(image.format);
                 format.map(|it| format!("layout({}) ", it.name)).unwrap_or_default()
                     + &image_name(image, false)
             }

@@ -1,8 +1,8 @@
 //! Declarations of variables and constants. Those that the pipeline sees go on in
 //! [`interface`](super::interface).
 
-use raddle_ir::intrinsic::availability::{Availability, Extension};
-use raddle_ir::intrinsic::layout::Meaning as Layout;
+use raddle_glsl_tables::availability::{Availability, Extension};
+use raddle_glsl_tables::layout::Meaning as Layout;
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Annotations, ConstantKind, Type, TypeData};
 

@@ -1,6 +1,6 @@
 //! The rules for inputs and outputs: their types and qualifiers, and which have an element for each vertex.
 
-use raddle_ir::intrinsic::layout::Meaning;
+use raddle_glsl_tables::layout::Meaning;
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Op, Scalar, Type};
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use raddle_ir::intrinsic::availability::Extensions;
+use raddle_glsl_tables::availability::Extensions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Entry, LocalOutput};

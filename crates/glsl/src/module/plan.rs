@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use raddle_ir::diagnostic::Diagnostic;
-use raddle_ir::intrinsic::availability::Extensions;
+use raddle_diagnostic::Diagnostic;
+use raddle_glsl_tables::availability::Extensions;
 use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 

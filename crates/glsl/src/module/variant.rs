@@ -5,8 +5,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use raddle_diagnostic::{Diagnostic, nearest};
 use raddle_ir::Type;
-use raddle_ir::diagnostic::{Diagnostic, nearest};
 use rustc_hash::FxHashMap;
 
 use super::{Parsed, Program, Value};

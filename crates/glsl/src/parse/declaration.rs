@@ -1,7 +1,7 @@
 //! Declarations, with their qualifiers and types.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_ir::Type;
-use raddle_ir::intrinsic::availability::Extension;
 
 use raddle_ir::Scalar;
 

@@ -1,6 +1,6 @@
 //! Statements.
 
-use raddle_ir::intrinsic::availability::Extension;
+use raddle_glsl_tables::availability::Extension;
 
 use super::Parser;
 use crate::ast::{At, Id, List, Loop, Statement, StatementKind as S};

@@ -1,7 +1,7 @@
 //! The lines that start with `#`.
 
-use raddle_ir::diagnostic::nearest;
-use raddle_ir::intrinsic::availability::Extension;
+use raddle_diagnostic::nearest;
+use raddle_glsl_tables::availability::Extension;
 use smallvec::SmallVec;
 
 use super::Preprocessor;

@@ -397,7 +397,7 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn check_macro_name(&mut self, name: Token) -> Result<()> {
-        use raddle_ir::intrinsic::availability::Extension::EXT_spirv_intrinsics;
+        use raddle_glsl_tables::availability::Extension::EXT_spirv_intrinsics;
         match self.text(name) {
             _ if name.kind != Kind::Identifier => Err(self.error(name, "expected a macro's name")),
             text @ ("defined" | "__LINE__" | "__FILE__" | "__VERSION__") => {

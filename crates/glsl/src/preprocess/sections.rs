@@ -6,8 +6,8 @@
 
 use std::path::Path;
 
-use raddle_ir::diagnostic::nearest;
-use raddle_ir::intrinsic::availability::Extensions;
+use raddle_diagnostic::nearest;
+use raddle_glsl_tables::availability::Extensions;
 use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 

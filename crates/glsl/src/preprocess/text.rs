@@ -103,7 +103,7 @@ impl<'a> Printer<'a> {
             }
         }
         self.place = (location.name, location.line);
-        let line = &file.text[location.line_start..];
+        let line = location.before;
         &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }
 }

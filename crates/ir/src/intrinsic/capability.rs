@@ -8,7 +8,7 @@ use spirv::{
     ImageOperands,
 };
 
-use super::{Intrinsic, Operands, layout};
+use super::{Intrinsic, Operands};
 use crate::{Function, Image, Scalar, Type, TypeData, Types, Value};
 
 /// The version word of SPIR-V `1.minor`.
@@ -118,16 +118,28 @@ pub fn of_image(image: Image) -> impl Iterator<Item = Capability> {
         _ => None,
     };
     let multisampled = image.storage && image.multisampled && image.dim != Dim::DimSubpassData;
-    let is_extended = layout::format(image.format).is_some_and(|row| row.is_extended);
     [
         shape,
         multisampled.then_some(StorageImageMultisample),
         (multisampled && image.arrayed).then_some(ImageMSArray),
-        is_extended.then_some(StorageImageExtendedFormats),
+        is_extended_format(image.format).then_some(StorageImageExtendedFormats),
         (image.texel.bits() == 64).then_some(Int64ImageEXT),
     ]
     .into_iter()
     .flatten()
+}
+
+/// Whether storage images of this format need the capability `StorageImageExtendedFormats`.
+#[rustfmt::skip]
+pub fn is_extended_format(format: spirv::ImageFormat) -> bool {
+    use spirv::ImageFormat::*;
+    matches!(
+        format,
+        Rg32f | Rg16f | R11fG11fB10f | R16f | Rgba16 | Rgb10A2 | Rg16 | Rg8 | R16 | R8
+            | Rgba16Snorm | Rg16Snorm | Rg8Snorm | R16Snorm | R8Snorm
+            | Rg32i | Rg16i | Rg8i | R16i | R8i
+            | Rgb10a2ui | Rg32ui | Rg16ui | Rg8ui | R16ui | R8ui
+    )
 }
 
 /// The capability that using `builtin` in `stage` needs, beyond the stage's own.

@@ -1,6 +1,6 @@
 //! Splits the text form into words, strings and punctuation.
 
-use crate::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 
 pub(super) type Result<T> = std::result::Result<T, Diagnostic>;
 

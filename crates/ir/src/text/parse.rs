@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::lex::{Result, Tokens};
 use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
-use crate::diagnostic::{Diagnostic, Span};
 use crate::entity::Entity;
 use crate::verify::MAX_TYPE_DEPTH;
 use crate::{
@@ -12,6 +11,7 @@ use crate::{
     Flags, Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, RawDecoration,
     RawMode, RawOperands, Scalar, StructData, Terminator, Type, TypeData, Value, eval,
 };
+use raddle_diagnostic::{Diagnostic, Span};
 
 /// Reads a module.
 pub fn parse(text: &str) -> Result<Module> {

@@ -8,5 +8,5 @@ mod verify;
 use raddle_ir::Module;
 
 fn parse(text: &str) -> Module {
-    raddle_ir::text::parse(text).unwrap_or_else(|error| panic!("{}", error.render(&[("ir", text)])))
+    raddle_ir::text::parse(text).unwrap_or_else(|error| panic!("{}", error.render("ir", text)))
 }

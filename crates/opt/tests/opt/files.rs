@@ -11,7 +11,7 @@ use raddle_opt::{MathTarget, contract, optimize_kernel, promote, remove_dead_cod
 const SEPARATOR: &str = "; gives\n";
 
 fn run(source: &str) -> String {
-    let module = text::parse(source).unwrap_or_else(|it| panic!("{}", it.render(&[("", source)])));
+    let module = text::parse(source).unwrap_or_else(|it| panic!("{}", it.render("", source)));
     let (inputs, outputs) = (vec![Storage::U8.into(); 2], vec![Storage::U8.into()]);
     let mut kernel = Kernel { module, entry: Func::new(0), inputs, outputs, uniforms: 1 };
     for pass in source.lines().next().unwrap().split_whitespace().skip(1) {

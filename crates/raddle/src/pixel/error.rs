@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, File, Message};
 
 use super::Text;
 
@@ -40,39 +40,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Lines longer than this are shown only in part. Generated programs are often one endless line.
-const LONGEST_LINE: usize = 160;
-
 pub(super) fn render(text: Text<'_>, diagnostics: &[Diagnostic]) -> String {
-    diagnostics.iter().map(|diagnostic| render_one(text, diagnostic.clone())).collect()
-}
-
-fn render_one(text: Text<'_>, mut diagnostic: Diagnostic) -> String {
-    let mut excerpts = Vec::new();
-    let related = diagnostic.related.iter_mut().map(|(span, _)| span);
-    for span in related.chain([&mut diagnostic.span]) {
-        if let Some((name, excerpt, range)) = excerpt(text, *span) {
-            excerpts.push((name, excerpt));
-            *span = Span { file: excerpts.len() as u32, start: range[0], end: range[1] };
-        }
-    }
-    let excerpts = excerpts.iter().map(|(name, excerpt)| (&**name, &**excerpt));
-    let files: Vec<_> = [(text.name, text.text)].into_iter().chain(excerpts).collect();
-    diagnostic.render(&files)
-}
-
-/// If `span` starts in a long line: a name, a file with just its surroundings, and its place there.
-fn excerpt(Text { name, text }: Text<'_>, span: Span) -> Option<(String, String, [u32; 2])> {
-    let start = span.start as usize;
-    let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-    let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
-    if line_end - line_start <= LONGEST_LINE {
-        return None;
-    }
-    let from = text.floor_char_boundary(start.saturating_sub(LONGEST_LINE / 3)).max(line_start);
-    let to = text.floor_char_boundary(from + LONGEST_LINE * 2 / 3).min(line_end);
-    let newlines = "\n".repeat(text[..from].matches('\n').count());
-    let name = format!("{name}, from column {}", text[line_start..from].chars().count() + 1);
-    let place = [start, to.min(span.end as usize)].map(|it| (it - from + newlines.len()) as u32);
-    Some((name, newlines + &text[from..to], place))
+    let file = File::new(text.name, text.text);
+    diagnostics.iter().map(|diagnostic| format!("{}\n", Message::new(diagnostic, &file))).collect()
 }

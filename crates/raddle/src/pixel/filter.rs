@@ -5,8 +5,8 @@ use std::ffi::CString;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use raddle_diagnostic::Diagnostic;
 use raddle_expr::{Identity, PLANE_WORD, Passes, Program, Setting, Source, Uniform};
-use raddle_ir::diagnostic::Diagnostic;
 use raddle_ir::kernel::Kernel;
 #[cfg(any(feature = "jit", feature = "vulkan"))]
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};

@@ -1,7 +1,7 @@
 //! How those values are serialized that are not plain records.
 
+use raddle_glsl_tables::layout::{self, Meaning, QUALIFIERS};
 use raddle_ir::Image;
-use raddle_ir::intrinsic::layout::{self, Meaning, QUALIFIERS};
 use raddle_ir::spirv::{Dim, ExecutionMode};
 use serde::{Serialize, Serializer};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use raddle_glsl::numeric_name;
-use raddle_ir::intrinsic::layout::KEYWORDS;
+use raddle_glsl_tables::layout::KEYWORDS;
 use raddle_ir::spirv::{Decoration, ExecutionMode};
 use raddle_ir::{Annotations, Image, Scalar};
 #[cfg(feature = "serde")]

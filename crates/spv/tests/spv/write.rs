@@ -60,7 +60,7 @@ fn assembly(declarations: &str, body: &str) -> Option<String> {
         "const c0: void = #1\n{declarations}\nentry GLCompute f0 \"main\" [LocalSize c0 c0 c0] ()
         function f0 -> void {{\nstart:\n{body}\n}}"
     );
-    let module = parse(&text).unwrap_or_else(|error| panic!("{}", error.render(&[("", &text)])));
+    let module = parse(&text).unwrap_or_else(|error| panic!("{}", error.render("", &text)));
     let words = write(&module, &Options::vulkan(1)).unwrap();
     validate(&words, "vulkan1.1");
     disassemble(&words)

@@ -1,6 +1,6 @@
 //! The built-in functions.
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 use raddle_ir::kernel::Boundary;
 
 use super::super::Result;

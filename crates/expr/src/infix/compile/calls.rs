@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_diagnostic::{Diagnostic, Span, nearest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::Result;

@@ -3,7 +3,7 @@
 //! Here any value but zero is true, while in stack code only one above zero is. What is known to be
 //! 0 or 1 needs no conversion.
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 
 use super::super::Result;
 use super::super::ast::{Expr, ExprKind, Literal, Word};

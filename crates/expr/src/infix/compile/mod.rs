@@ -10,7 +10,7 @@ mod expressions;
 mod scope;
 mod statements;
 
-use raddle_ir::diagnostic::{Diagnostic, Severity, Span};
+use raddle_diagnostic::{Diagnostic, Severity, Span};
 use rustc_hash::FxHashSet;
 
 use self::calls::Functions;

@@ -3,7 +3,7 @@
 //! In stack code a variable is called by its own name at the top level, and by that and a number in
 //! each copy of a function. Arrays other than globals each get a number of their own.
 
-use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_diagnostic::{Diagnostic, Span, nearest};
 use rustc_hash::FxHashMap;
 
 use super::super::Result;

@@ -1,6 +1,6 @@
 //! Statements. Each leaves the stack as it found it, so a jump may lead anywhere among them.
 
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 
 use super::super::Result;
 use super::super::ast::{Block, Expr, ExprKind, Literal, Loop, Statement, Word};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use bumpalo::Bump;
-use raddle_ir::diagnostic::{Diagnostic, Span};
+use raddle_diagnostic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::super::scan::{self, Kind, Token, spell, trim};

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use bumpalo::Bump;
-use raddle_ir::diagnostic::{Diagnostic, Span, nearest};
+use raddle_diagnostic::{Diagnostic, Span, nearest};
 use rustc_hash::FxHashMap;
 
 use self::expand::{Expander, Macro, Native};

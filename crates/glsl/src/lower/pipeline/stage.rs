@@ -3,9 +3,9 @@
 //! Bodies wait because an override may yet replace them, and because a shared one may use what only
 //! another stage has. Each is lowered with the names that were declared after it out of sight.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_ir::Func;
 use raddle_ir::entity::{Entity, Table};
-use raddle_ir::intrinsic::availability::Extension;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 

@@ -134,16 +134,13 @@ fn a_branch_is_eliminated_only_if_it_is_the_whole_result() {
 #[test]
 fn an_error_in_a_macro_shows_its_use() {
     let expected = "\
-error: `gian` has not been assigned here
-  --> plane 0:1:23
-  |
-1 | @define SCALE(v) (v * gian)
-  |                       ^^^^
-2 | gain = 2
-3 | RESULT = gain * SCALE($x)
-  |                 ----- in the expansion of this macro
-  |
-  = did you mean `gain`?";
+plane 0:1:23: error: `gian` has not been assigned here
+    1 | @define SCALE(v) (v * gian)
+      |                       ^^^^
+      = did you mean `gain`?
+plane 0:3:17: note: in the expansion of this macro
+    3 | RESULT = gain * SCALE($x)
+      |                 ^^^^^";
     assert_eq!(error("@define SCALE(v) (v * gian)\ngain = 2\nRESULT = gain * SCALE($x)"), expected);
 }
 

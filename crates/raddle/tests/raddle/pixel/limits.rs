@@ -74,13 +74,10 @@ fn a_program_that_would_expand_too_far_shares_its_math() {
 #[test]
 fn errors_show_the_place_and_a_remedy() {
     let expected = "\
-error: unknown token `sqtr`
-  --> plane 0:1:7
-  |
-1 | x 2 * sqtr
-  |       ^^^^
-  |
-  = did you mean `sqrt`?";
+plane 0:1:7: error: unknown token `sqtr`
+    1 | x 2 * sqtr
+      |       ^^^^
+      = did you mean `sqrt`?";
     assert_eq!(run("x 2 * sqtr", 0.0).unwrap_err().to_string(), expected);
     for (text, part) in [
         ("x +", "`+` needs 2 items on the stack, which holds 1"),

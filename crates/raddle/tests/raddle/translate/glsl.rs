@@ -27,7 +27,7 @@ fn shader(declarations: &str, body: &str) -> Shader {
         entry GLCompute f0 \"main\" [LocalSize c0 c0 c0] ()
         function f0 -> void {{\n{body}\nreturn\n}}"
     );
-    let module = parse(&text).unwrap_or_else(|error| panic!("{}", error.render(&[("", &text)])));
+    let module = parse(&text).unwrap_or_else(|error| panic!("{}", error.render("", &text)));
     Shader::new(module).unwrap()
 }
 

@@ -1,15 +1,23 @@
-//! Messages about source text, shared by the front ends.
+//! Errors and warnings about source text.
+//!
+//! A front end records a [`Diagnostic`], whose places are ranges of bytes. Only when one is shown
+//! does it become a [`Message`], with a file, a line and an excerpt, so a clean compilation never
+//! counts lines.
+
+#![forbid(unsafe_code)]
+
+mod message;
+mod source;
 
 use std::ops::Range;
 
-use codespan_reporting::diagnostic as report;
-use codespan_reporting::files::SimpleFiles;
-use codespan_reporting::term;
+pub use message::Message;
+pub use source::{File, Lines, Location, Sources};
 
 /// A range of bytes in one of a compilation's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
-    /// The file's position in the list given to [`Diagnostic::render`].
+    /// The number of the file among the [`Sources`].
     pub file: u32,
     /// The first byte.
     pub start: u32,
@@ -69,26 +77,9 @@ impl Diagnostic {
         self
     }
 
-    /// The message with its source lines and carets. `files` holds each file's name and text.
-    pub fn render(&self, files: &[(&str, &str)]) -> String {
-        let mut sources = SimpleFiles::new();
-        for &(name, text) in files {
-            sources.add(name, text);
-        }
-        let severity = match self.severity {
-            Severity::Error => report::Severity::Error,
-            Severity::Warning => report::Severity::Warning,
-        };
-        let primary = report::Label::primary(self.span.file as usize, self.span.range());
-        let related = self.related.iter().map(|(span, message)| {
-            report::Label::secondary(span.file as usize, span.range()).with_message(message)
-        });
-        let report = report::Diagnostic::new(severity)
-            .with_message(&self.message)
-            .with_labels(std::iter::once(primary).chain(related).collect())
-            .with_notes(self.notes.clone());
-        let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
-        term::emit_into_string(&config, &sources, &report).expect("spans lie in the given files")
+    /// The text of its [`Message`], for a compilation of one file.
+    pub fn render(&self, name: &str, text: &str) -> String {
+        Message::new(self, &File::new(name, text)).to_string()
     }
 }
 

@@ -10,9 +10,9 @@ pub use table::FUNCTIONS;
 
 use spirv::StorageClass;
 
-use super::availability::Availability;
-use super::signature::Overloads;
-use crate::{Op, Scalar};
+use crate::availability::Availability;
+use crate::signature::Overloads;
+use raddle_ir::{Op, Scalar};
 
 /// A family of overloads of a built-in function.
 #[derive(Clone, Copy, Debug)]

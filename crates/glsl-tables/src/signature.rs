@@ -10,7 +10,7 @@
 //! `G` is short for `T.n`. So `G(G, T)` covers `vec3 f(vec3, float)`, and `T.vc(T.cv)` is a
 //! transpose. `accel` is an acceleration structure and `query` a ray query.
 
-use crate::{Scalar, Type};
+use raddle_ir::{Scalar, Type};
 
 /// A set of [`Scalar`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
-//! The rows of GLSL's built-in functions. [`signature`](crate::intrinsic::signature) explains the
+//! The rows of GLSL's built-in functions. [`signature`](crate::signature) explains the
 //! patterns.
 
 use spirv::StorageClass;
 
 use super::Operand::*;
 use super::{Builtin, Choice, Lowering, Operand, Sampling as S, Special};
-use crate::intrinsic::availability::{Availability, Extension, Extension::*, NEVER, Stages};
-use crate::intrinsic::signature::{Overloads, Scalars};
-use crate::{Alu as A, Intrinsic as I, Op, Scalar};
+use crate::availability::{Availability, Extension, Extension::*, NEVER, Stages};
+use crate::signature::{Overloads, Scalars};
+use raddle_ir::{Alu as A, Intrinsic as I, Op, Scalar};
 
 const fn row(name: &'static str, pattern: &str, scalars: Scalars, choice: Choice) -> Builtin {
     Builtin {

@@ -2,9 +2,9 @@
 
 use spirv::{BuiltIn, ExecutionModel};
 
-use super::availability::{Availability, Extension, Extension::*, NEVER, Stages};
-use super::layout::Side;
-use crate::{Scalar, Type};
+use crate::availability::{Availability, Extension, Extension::*, NEVER, Stages};
+use crate::layout::Side;
+use raddle_ir::{Scalar, Type};
 
 /// Whether a variable is an array, and how long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, ExecutionMode, ImageFormat};
 
-use super::availability::{Availability, Extension::*, Stages};
-use crate::Scalar;
+use crate::availability::{Availability, Extension::*, Stages};
+use raddle_ir::Scalar;
 
 /// The rules that place the members of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -219,36 +219,28 @@ pub struct Format {
     pub format: ImageFormat,
     /// The component type of a texel, as a shader sees it.
     pub texel: Scalar,
-    /// Whether it needs the capability `StorageImageExtendedFormats`.
-    pub is_extended: bool,
 }
 
 macro_rules! format_table {
-    ($($texel:ident $is_extended:literal: $($name:literal $format:ident)*;)*) => {
-        &[$($(Format {
-            name: $name,
-            format: ImageFormat::$format,
-            texel: Scalar::$texel,
-            is_extended: $is_extended,
-        },)*)*]
+    ($($texel:ident: $($name:literal $format:ident)*;)*) => {
+        &[$($(Format { name: $name, format: ImageFormat::$format, texel: Scalar::$texel },)*)*]
     };
 }
 
 /// The image formats.
 pub static FORMATS: &[Format] = format_table! {
-    F32 false: "rgba32f" Rgba32f "rgba16f" Rgba16f "r32f" R32f "rgba8" Rgba8
-        "rgba8_snorm" Rgba8Snorm;
-    F32 true: "rg32f" Rg32f "rg16f" Rg16f "r11f_g11f_b10f" R11fG11fB10f "r16f" R16f
+    F32: "rgba32f" Rgba32f "rgba16f" Rgba16f "r32f" R32f "rgba8" Rgba8 "rgba8_snorm" Rgba8Snorm
+        "rg32f" Rg32f "rg16f" Rg16f "r11f_g11f_b10f" R11fG11fB10f "r16f" R16f
         "rgba16" Rgba16 "rgb10_a2" Rgb10A2 "rg16" Rg16 "rg8" Rg8 "r16" R16 "r8" R8
         "rgba16_snorm" Rgba16Snorm "rg16_snorm" Rg16Snorm "rg8_snorm" Rg8Snorm
         "r16_snorm" R16Snorm "r8_snorm" R8Snorm;
-    I32 false: "rgba32i" Rgba32i "rgba16i" Rgba16i "rgba8i" Rgba8i "r32i" R32i;
-    I32 true: "rg32i" Rg32i "rg16i" Rg16i "rg8i" Rg8i "r16i" R16i "r8i" R8i;
-    U32 false: "rgba32ui" Rgba32ui "rgba16ui" Rgba16ui "rgba8ui" Rgba8ui "r32ui" R32ui;
-    U32 true: "rgb10_a2ui" Rgb10a2ui "rg32ui" Rg32ui "rg16ui" Rg16ui "rg8ui" Rg8ui
+    I32: "rgba32i" Rgba32i "rgba16i" Rgba16i "rgba8i" Rgba8i "r32i" R32i
+        "rg32i" Rg32i "rg16i" Rg16i "rg8i" Rg8i "r16i" R16i "r8i" R8i;
+    U32: "rgba32ui" Rgba32ui "rgba16ui" Rgba16ui "rgba8ui" Rgba8ui "r32ui" R32ui
+        "rgb10_a2ui" Rgb10a2ui "rg32ui" Rg32ui "rg16ui" Rg16ui "rg8ui" Rg8ui
         "r16ui" R16ui "r8ui" R8ui;
-    I64 false: "r64i" R64i;
-    U64 false: "r64ui" R64ui;
+    I64: "r64i" R64i;
+    U64: "r64ui" R64ui;
 };
 
 /// The row of `format`, unless it is `Unknown`.

@@ -1,0 +1,13 @@
+//! What GLSL has built in: functions, variables, layout qualifiers and extensions.
+//!
+//! Each has one row, which says where it exists and what it means in the IR. The front end reads a
+//! row from the name to the meaning. The GLSL writer and reflection read it the other way. Every
+//! table is a constant, so nothing is set up at run time.
+
+#![forbid(unsafe_code)]
+
+pub mod availability;
+pub mod function;
+pub mod layout;
+pub mod signature;
+pub mod variable;
