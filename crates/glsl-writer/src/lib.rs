@@ -26,6 +26,7 @@ use raddle_ir::{Func, Module};
 use raddle_opt::regions::Dialect;
 
 use function::Code;
+pub use prepare::passes;
 use unit::Unit;
 
 /// The module holds something that GLSL cannot express, which this names.
@@ -51,8 +52,10 @@ fn unsupported<T>(what: impl Into<String>) -> Result<T> {
 ///
 /// # Panics
 /// If there is no such entry point.
-pub fn write(mut module: Module, entry_point: usize) -> Result<String> {
-    let order = prepare::prepare(&mut module, entry_point)?;
+pub fn write(module: Module, entry_point: usize) -> Result<String> {
+    let mut subject = passes::EntryPoint::new(module, entry_point);
+    passes::LEGALIZE.try_apply(&mut subject)?;
+    let passes::EntryPoint { mut module, functions: order, .. } = subject;
     let structurize =
         |&it: &Func| raddle_opt::structurize(&module.types, &mut module.functions[it], Dialect::C);
     let trees: Vec<_> = order.iter().map(structurize).collect();

@@ -21,7 +21,7 @@ pub use ash::vk;
 pub use device::{Device, Handles};
 pub use kernel::{GpuKernel, Job};
 pub use recorder::{Batch, Buffer, Recorder, Surface};
-pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits};
+pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits, passes};
 pub use standalone::{Download, Gpu, Session};
 pub use turnstile::{Turn, Turnstile};
 

@@ -1,73 +1,70 @@
 //! The stages from a front end's kernel to machine code, in order.
 
+use raddle_ir::PixelOp;
 use raddle_ir::kernel::{Kernel, Size};
-use raddle_opt::{MAX_INSTRUCTIONS, MathTarget, optimize_kernel};
+use raddle_opt::pipeline::announce;
+use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 
-use crate::Unsupported;
-use crate::job::Interface;
 use crate::lower::lower;
-use crate::mask::apply_masks;
+use crate::passes::{SimdKernel, TUNE, VECTORIZE};
 use crate::plan::Plan;
-use crate::reshape::{
-    branch_around_costly_arms, combine_rows, copied_input, curve_input, expand_clears,
-    extract_tables, meld_arms, relieve_adders, relieve_divider, use_saturation,
-};
-use crate::run::{Curve, MAX_PLANE_BYTES, Main, Native, Pass};
-use crate::x86::{self, Isa};
+use crate::run::{Lookup, MAX_PLANE_BYTES, Main, Native, Routine};
+use crate::{Isa, Unsupported, tune, x86};
 
-pub(crate) fn compile(
-    mut kernel: Kernel,
-    size: Size,
-    isa: Isa,
-    math: MathTarget,
-) -> Result<Native, Unsupported> {
-    // The write of a kernel that never gets to its end is optimized away.
-    let scatters = kernel.scatters();
-    optimize_kernel(&mut kernel, size, math);
-    kernel.function_mut().compact();
-    let length: usize = kernel.function().blocks.values().map(|it| it.insts.len()).sum();
-    // Only a kernel that would have grown past the limit calls functions.
-    if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
-        return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
+/// The name under which the lane IR is [announced](announce).
+pub const LANE_STAGE: &str = "lane";
+
+/// Makes the code of a kernel, and runs none of it, so this works for any `isa` on any processor.
+pub(crate) fn compile(kernel: &Kernel, size: Size, isa: Isa) -> Result<Native, Unsupported> {
+    let optimized = PixelKernel::new(kernel.clone(), Some(size), isa.math()).after(&OPTIMIZE);
+    let mut simd = SimdKernel::new(optimized, size, isa)?;
+    // The host treats it as the kernel that it gave, even if a scatter was optimized away.
+    simd.interface.scatters = kernel.scatters();
+    let copied_input = tune::copied_input(&simd.kernel);
+    TUNE.try_apply(&mut simd)?;
+
+    let mut fillers = Vec::new();
+    for (filler, size) in std::mem::take(&mut simd.fillers) {
+        fillers.push(generate(SimdKernel::unchanged(filler, size, isa))?);
     }
-    let copied = copied_input(&kernel);
-    meld_arms(kernel.function_mut());
-    relieve_divider(&mut kernel, size);
-    let tables = extract_tables(&mut kernel, size, isa).into_iter();
-    let tables =
-        tables.map(|(filler, size)| generate(Interface::new(&filler, size), filler, 1, isa));
-    let tables = tables.collect::<Result<_, _>>()?;
-    let interface = Interface { scatters, ..Interface::new(&kernel, size) };
-    if let Some(input) = curve_input(&kernel) {
-        return Ok(Native::new(tables, Main::Curve(Curve { interface, input }), copied));
-    }
-    use_saturation(&mut kernel, size);
-    let rows = combine_rows(&mut kernel, size);
-    branch_around_costly_arms(kernel.function_mut());
-    relieve_adders(kernel.function_mut());
-    expand_clears(&mut kernel, size);
-    Ok(Native::new(tables, Main::Pass(generate(interface, kernel, rows, isa)?), copied))
+    let main = match simd.lookup_input {
+        Some(input) => Main::Lookup(Lookup { interface: simd.interface, input }),
+        None => Main::Routine(generate(simd)?),
+    };
+    Ok(Native::new(fillers, main, copied_input))
 }
 
-/// Makes the code of a kernel that computes `rows` rows at once.
-fn generate(
-    interface: Interface,
-    mut kernel: Kernel,
-    rows: u32,
-    isa: Isa,
-) -> Result<Pass, Unsupported> {
-    let size = interface.size;
-    let grid = 4 * size.width as usize * size.height as usize;
-    let planes = interface.inputs.iter().map(|it| it.row_bytes().max(4) * it.size.height as usize);
-    if planes.chain(interface.scatters.then_some(grid)).any(|bytes| bytes > MAX_PLANE_BYTES) {
-        return Err(Unsupported("a plane of 2 GiB or more".into()));
-    }
-    let has_uniforms = kernel.pixel_ops().any(|op| matches!(op, raddle_ir::PixelOp::Uniform(_)));
-    let layout = apply_masks(&kernel.module.types, &mut kernel.module.functions[kernel.entry])?;
+/// Vectorizes a tuned kernel, plans it, lowers it to the lane IR, and encodes that.
+fn generate(mut simd: SimdKernel) -> Result<Routine, Unsupported> {
+    check_plane_sizes(&simd)?;
+    let has_uniforms = simd.kernel.pixel_ops().any(|op| matches!(op, PixelOp::Uniform(_)));
+    VECTORIZE.try_apply(&mut simd)?;
+
+    let SimdKernel { mut kernel, isa, interface, rows, layout, .. } = simd;
     let plan = Plan::new(&mut kernel, layout, &interface, rows, isa);
     let (program, frame) = lower(&plan)?;
+    announce(LANE_STAGE, &program);
+    if cfg!(debug_assertions)
+        && let Err(error) = program.verify()
+    {
+        panic!("lowering made invalid lane IR: {error}\n{program}");
+    }
+
     let code = x86::compile(program, isa, plan.pressure)?;
-    let (views, tile) = (plan.views, Size { width: plan.samples, height: rows });
-    Pass::new(code, isa, frame, interface, views, tile, has_uniforms)
+    let tile = Size { width: plan.samples, height: rows };
+    let views = plan.views;
+    Routine::new(code, isa, frame, interface, views, tile, has_uniforms)
         .map_err(|error| Unsupported(format!("a system that refuses executable memory ({error})")))
+}
+
+/// Gathers take 32-bit offsets, and a scatter keeps a 32-bit word for each sample.
+fn check_plane_sizes(SimdKernel { interface, size, .. }: &SimdKernel) -> Result<(), Unsupported> {
+    let scatter_bytes =
+        interface.scatters.then_some(4 * size.width as usize * size.height as usize);
+    let input_bytes =
+        interface.inputs.iter().map(|input| input.row_bytes().max(4) * input.size.height as usize);
+    if input_bytes.chain(scatter_bytes).any(|bytes| bytes > MAX_PLANE_BYTES) {
+        return Err(Unsupported("a plane of 2 GiB or more".into()));
+    }
+    Ok(())
 }

@@ -1,10 +1,16 @@
 //! Runs pixel kernels on the CPU: as AVX-512 or AVX2 code, or else on the IR's interpreter.
 //!
-//! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. A kernel is
-//! optimized and fitted to SIMD (`reshape`), its control flow is turned into uniform branches and
-//! masks (`mask`), its reads and lane widths are chosen (`plan`), and it is lowered (`lower`) to the
-//! lane IR (`lane`). From that comes machine code (`x86`), which `run` calls. Every target gives the
-//! interpreter's bits.
+//! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. `compile` takes an
+//! optimized kernel through these modules, and every target gives the interpreter's bits.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `tune` | Rewrites that pay only in SIMD code. [`passes`] gives their order |
+//! | `vectorize` | Turns control flow into uniform branches and lane masks |
+//! | `plan` | Chooses the order of instructions, how each read fetches, and the width of lanes |
+//! | `lower`, `lane` | Lowers to the lane IR, in which each value fits one register |
+//! | `x86` | Selects instructions, allocates registers and encodes |
+//! | `run` | Calls the code on planes, and handles their borders |
 
 mod compile;
 mod frame;
@@ -12,23 +18,26 @@ mod interpret;
 mod job;
 mod lane;
 mod lower;
-mod mask;
+pub mod passes;
 mod plan;
-mod reshape;
 mod run;
 mod target;
+mod tune;
+mod vectorize;
 mod x86;
 
 use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{PlaneMut, Size, Trap};
 use raddle_ir::verify::VerifiedKernel;
-use raddle_opt::{MathTarget, prepare_kernel};
+use raddle_opt::MathTarget;
+use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 
+pub use compile::LANE_STAGE;
 use job::Interface;
 pub use job::Job;
 use run::Native;
 pub use target::{CpuTarget, TargetError};
-use x86::Isa;
+pub use x86::Isa;
 
 /// A kernel, compiled for planes of one size. Many threads may run it at once.
 pub struct CpuKernel {
@@ -43,7 +52,12 @@ enum Code {
 
 /// What a kernel has that machine code cannot be made for.
 #[derive(Debug)]
-struct Unsupported(String);
+pub struct Unsupported(pub String);
+
+/// The assembly text of a front end's kernel for any instruction set, whatever this processor runs.
+pub fn listing(kernel: VerifiedKernel<'_>, size: Size, isa: Isa) -> Result<String, Unsupported> {
+    Ok(compile::compile(&kernel, size, isa)?.listing())
+}
 
 impl CpuKernel {
     /// Compiles a front end's kernel. What cannot become machine code is interpreted; see
@@ -60,7 +74,7 @@ impl CpuKernel {
             CpuTarget::Interpreter => None,
         };
         let native = isa.map(|isa| match target.is_supported() {
-            true => compile::compile(kernel.clone(), size, isa, target.math()),
+            true => compile::compile(kernel, size, isa),
             false => Err(Unsupported("this processor".into())),
         });
         let reason = match native.transpose() {
@@ -68,8 +82,7 @@ impl CpuKernel {
             Ok(None) => None,
             Err(Unsupported(what)) => Some(format!("no {target} code can be made for {what}")),
         };
-        let mut kernel = kernel.clone();
-        prepare_kernel(&mut kernel, Some(size), MathTarget::Cpu);
+        let kernel = PixelKernel::new(kernel.clone(), Some(size), MathTarget::Cpu).after(&PREPARE);
         let program = Program::new(&kernel.module, kernel.function()).expect("a valid kernel");
         Self { interface, code: Code::Interpreted { program, reason } }
     }

@@ -65,3 +65,13 @@ pub fn use_counts(function: &Function) -> Table<Value, u32> {
     }
     counts
 }
+
+/// Replaces each access without an index by its base. A chain of accesses is then no longer than its
+/// types are deep, which bounds the time of [`Function::root`].
+pub fn remove_empty_accesses(function: &mut Function) {
+    use raddle_ir::{Flags, Node, Op};
+    rewrite(function, |b, inst| match (b.function[inst], b.function.args(inst)) {
+        (Node { op: Op::Access, flags: Flags::NONE, .. }, &[base]) => Some(base),
+        _ => None,
+    });
+}

@@ -13,15 +13,16 @@ use raddle_ir::{Alu, Builder, ConstantKind, Function, Math, Module, Op, PixelOp,
 use smallvec::SmallVec;
 
 use crate::reach::reached;
-use crate::{Range, promote, ranges, rewrite, simplify};
+use crate::{Range, ranges, rewrite};
 
 /// The greatest magnitude of a value that is kept as an integer.
 const LIMIT: i32 = (1 << 24) - 1;
 
-/// Makes every bet but those that are `lost`. Bet number n traps with `first_code + n`.
-pub fn speculate_integers(kernel: &mut Kernel, lost: &[u32], first_code: u32) {
-    promote(kernel.function_mut());
-    simplify(kernel.function_mut());
+/// The trap code of the first guess. It lies above the codes of a program's own faults.
+pub const FIRST_GUESS: u32 = 1 << 30;
+
+/// Makes every guess but those that are `lost`. Guess number n traps with `FIRST_GUESS + n`.
+pub(crate) fn speculate_integers(kernel: &mut Kernel, lost: &[u32]) {
     let ranges = ranges(kernel, None);
     let mut function = std::mem::replace(kernel.function_mut(), Function::new(Type::VOID));
     let (order, count) = (Cfg::new(&function).order, function.value_count());
@@ -31,7 +32,7 @@ pub fn speculate_integers(kernel: &mut Kernel, lost: &[u32], first_code: u32) {
         lost.iter().filter_map(|&bet| insts.get(bet as usize).copied()).collect();
     let facts = Facts::new(&function, &insts, &lost);
     let mut codes = Table::filled(count, 0);
-    (first_code..).zip(&insts).for_each(|(code, &inst)| codes[inst] = code);
+    (FIRST_GUESS..).zip(&insts).for_each(|(code, &inst)| codes[inst] = code);
     let twins = Table::filled(count, None);
     let mut it = Rewriter { module: &mut kernel.module, facts, lost, ranges, codes, twins };
 

@@ -40,7 +40,7 @@ pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
 
 /// Puts the code of `producer` at the start of `consumer`, in place of its reads of `input`.
 ///
-/// Results stay the same if both were [frozen](crate::freeze_kernel).
+/// Results stay the same if both were [frozen](crate::pipeline::kernel::FREEZE).
 pub fn splice(consumer: &mut Kernel, input: u32, producer: &Kernel, numbers: Renumbering<'_>) {
     let (function, source) = (consumer.function_mut(), producer.function());
     let own = std::mem::take(&mut function.blocks[Block::ENTRY].insts);

@@ -3,39 +3,16 @@
 mod calls;
 mod interface;
 mod invocation;
+pub mod passes;
 mod precision;
 
 use std::collections::BTreeSet;
 
-use raddle_ir::spirv::{Dim, ExecutionModel};
+use raddle_ir::spirv::Dim;
 use raddle_ir::{Constants, Func, Function, Global, Module, Op, TypeData, Types, Value};
-use raddle_opt::legalize;
 
 pub(crate) use invocation::is_invocation_id;
 pub(crate) use precision::{Pinned, pin_precision};
-
-use crate::Result;
-
-/// Returns the functions that the entry point reaches, each after those that it calls.
-pub(crate) fn prepare(module: &mut Module, entry_point: usize) -> Result<Vec<Func>> {
-    module.functions.values_mut().for_each(raddle_opt::remove_unreachable_code);
-    let order = calls::simplify_calls(module, entry_point)?;
-    for &func in &order {
-        let Module { types, constants, functions, .. } = &mut *module;
-        legalize::expand_rounding_modes(&mut functions[func]);
-        legalize::add_texel_offsets(&mut functions[func], |function, inst, offset| {
-            has_texel_fetch_offset(types, function, inst)
-                && is_small_offset(constants, function, offset)
-        });
-    }
-    legalize::expand_fast_math(module, entry_point, &order);
-    interface::complete_modes(module, entry_point)?;
-    interface::reshape_varyings(module, entry_point, &order)?;
-    if module.entry_points[entry_point].stage == ExecutionModel::TessellationControl {
-        invocation::reload_indices(module, &order);
-    }
-    Ok(order)
-}
 
 /// The globals of the entry point's interface, and those that its functions name.
 pub(crate) fn globals_of(module: &Module, entry_point: usize, order: &[Func]) -> BTreeSet<Global> {

@@ -32,6 +32,7 @@ impl ArrayBuffer {
 }
 
 /// Where each array starts among those of one invocation, if they are in a buffer.
+#[derive(Clone)]
 pub(super) struct Arrays {
     starts: FxHashMap<Value, u64>,
     group: [u32; 2],

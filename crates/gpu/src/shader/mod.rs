@@ -11,21 +11,17 @@
 mod arrays;
 mod half;
 mod interface;
+pub mod passes;
 mod planes;
 mod work;
 
 use raddle_ir::entity::Table;
-use raddle_ir::kernel::{Kernel, Size, Storage};
+use raddle_ir::kernel::{Size, Storage};
 use raddle_ir::spirv::{MemorySemantics, Scope};
 use raddle_ir::verify::VerifiedKernel;
-use raddle_ir::{Alu, Block, Builder, Function, Intrinsic, Op, PixelOp, Type, Value};
-use raddle_opt::regions::Dialect;
-use raddle_opt::{MathTarget, prepare_kernel, promote, rewrite, simplify, structurize};
+use raddle_ir::{Alu, Block, Builder, Function, Intrinsic, Op, Type, Value};
 
 pub use self::arrays::ArrayBuffer;
-use self::arrays::Arrays;
-use self::interface::Interface;
-use self::planes::Lowering;
 use crate::Error;
 
 /// What the stride of every plane must be a multiple of, in bytes. A shader may read and write the
@@ -139,50 +135,9 @@ impl Shader {
         size: Option<Size>,
         traits: Traits,
     ) -> Result<Self, Error> {
-        let bindings = || kernel.outputs.iter().chain(&kernel.inputs);
-        if kernel.outputs.len() != 1 || bindings().any(|binding| binding.size.is_some()) {
-            return Err(Error("a shader has one output, and all its planes have one size".into()));
-        } else if let Some(Size { width, height }) = size.filter(|size| !size.is_valid()) {
-            return Err(Error(format!("no plane is {width}x{height}")));
-        }
-        let planes: Vec<Storage> = bindings().map(|binding| binding.format).collect();
-        let mut kernel = Kernel::clone(&kernel);
-        let (scatters, ieee_division) = (kernel.scatters(), traits.ieee_division);
-        prepare_kernel(&mut kernel, size, MathTarget::Vulkan { ieee_division });
-        if let Some(alu) = lacking(kernel.function()) {
-            return Err(Error(format!("a GPU has no {}, which is for AVX-512", alu.name())));
-        }
-        let traps = kernel.pixel_ops().any(|op| matches!(op, PixelOp::Trap(_)));
-        let arrays = Arrays::new(&kernel, traits)?;
-        let is_plain = !scatters && !traps && arrays.is_empty();
-        let lanes = if is_plain { lanes(kernel.function(), &planes, traits) } else { 1 };
-        let layout = Layout {
-            planes,
-            uniforms: kernel.uniforms,
-            size,
-            group: traits.group(),
-            work: work::most_work(&kernel, size) * f64::from(lanes),
-            lanes,
-            scatters,
-            traps,
-            arrays: arrays.buffer,
-        };
-
-        let Kernel { mut module, entry, .. } = kernel;
-        let mut function =
-            std::mem::replace(&mut module.functions[entry], Function::new(Type::VOID));
-        define_everything(&mut function);
-        replicate(&mut function, lanes);
-        let interface = Interface::declare(&mut module, &mut function, &layout);
-        let mut lowering = Lowering::new(&mut module, interface, &layout, arrays, traits);
-        rewrite(&mut function, |b, inst| lowering.lower(b, inst));
-        promote(&mut function);
-        simplify(&mut function);
-        planes::narrow_stores(&module, &mut function);
-        structurize(&module.types, &mut function, Dialect::SpirV);
-        module.functions[entry] = function;
-        interface::add_entry_point(&mut module, entry, traits);
-        debug_assert_eq!(raddle_ir::verify::verify(&module), Ok(()));
+        let mut subject = passes::Compute::new(kernel, size, traits)?;
+        passes::LOWER.apply(&mut subject);
+        let passes::Compute { module, layout, .. } = subject;
         let words = raddle_spv::write(&module, &raddle_spv::Options::vulkan(2));
         Ok(Self {
             words: words.map_err(|it| Error(format!("the program is too large: {it}")))?,

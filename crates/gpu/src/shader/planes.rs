@@ -2,7 +2,6 @@
 
 use raddle_ir::kernel::{Boundary, Storage};
 use raddle_ir::{Alu, Builder, Function, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
-use raddle_opt::rewrite;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -249,7 +248,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The value is left a whole word until [`narrow_stores`].
     fn store_sample(&mut self, b: &mut Builder, at: [Value; 2], bits: Value) {
         let ty = match self.format(OUTPUT).bytes() {
             1 => Type::scalar(Scalar::U8),
@@ -258,6 +256,7 @@ impl<'a> Lowering<'a> {
         };
         let address = self.address(b, OUTPUT, at);
         let pointer = self.pointer(b, (OUTPUT, ty), address, 0);
+        let bits = if ty == Type::I32 { bits } else { b.convert(Alu::UConvert, ty, bits) };
         b.store(pointer, bits);
     }
 
@@ -295,21 +294,6 @@ impl<'a> Lowering<'a> {
         b.ret(None);
         b.block = rest;
     }
-}
-
-/// Converts each word that is stored in a byte or a half word. This waits until folding is over,
-/// because a narrow constant would need `shaderInt8` or `shaderInt16`, which a device may lack.
-pub(super) fn narrow_stores(module: &Module, function: &mut Function) {
-    rewrite(function, |b, inst| {
-        let (Op::Store, &[pointer, word]) = (b.function[inst].op, b.function.args(inst)) else {
-            return None;
-        };
-        let ty = module.types.pointee(b.function[pointer].ty)?;
-        if ty != b.function[word].ty {
-            b.function.args_mut(inst)[1] = b.convert(Alu::UConvert, ty, word);
-        }
-        None
-    });
 }
 
 /// The constant by which `coordinate` exceeds the current column or row, if there is one.

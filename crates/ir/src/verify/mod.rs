@@ -84,7 +84,8 @@ pub fn verify_code(module: &Module) -> Result<(), Error> {
     module.functions.keys().try_for_each(|function| verify_function(module, function, false))
 }
 
-fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Result<(), Error> {
+/// Checks one function, and its hints if asked to. The module's declarations must be valid.
+pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Result<(), Error> {
     let function = &module.functions[handle];
     let at = |place| move |message| Error { place, message };
     verify_head(module, function).map_err(at(Place::Function(handle)))?;

@@ -43,7 +43,7 @@ impl Lowerer<'_> {
             self.b.with(Alu::BitAnd, Lane::B32, start, self.plan.samples.cast_signed() - 1);
         let streams = self.b.with(Alu::IEq, Lane::B32, offset, 0);
         let (ways, after) = (self.b.branch(streams), self.b.add_block());
-        for (block, op) in ways.into_iter().zip([Op::Stream, Op::Store]) {
+        for (block, op) in ways.into_iter().zip([Op::StoreNonTemporal, Op::Store]) {
             self.b.start(block);
             store(self, op);
             self.b.finish(Exit::Jump(after, Vec::new()));

@@ -6,7 +6,7 @@ use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, Varying};
 
 use crate::job::Interface;
-use crate::reshape::TABLE_ENTRIES;
+use crate::tune::TABLE_ENTRIES;
 
 /// The farthest that a window reaches. Its border is copied, so the cost grows with this.
 const MAX_REACH: i64 = 64;

@@ -2,26 +2,27 @@
 
 mod border;
 mod cache;
-mod curve;
 mod executable;
-mod pass;
+mod lookup;
+mod routine;
 mod scatter;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use raddle_ir::kernel::{Plane, PlaneMut, Trap};
 
 use crate::job::Job;
-pub(crate) use curve::Curve;
-pub(crate) use pass::{MAX_PLANE_BYTES, Pass};
+pub(crate) use lookup::Lookup;
+pub(crate) use routine::{MAX_PLANE_BYTES, Routine};
 
-/// The planes of the tables that one pass fills.
+/// The planes of the lookup tables that one routine fills.
 type Tables = Vec<Vec<u8>>;
 
 /// A kernel as machine code.
 pub(crate) struct Native {
-    /// Each pass that fills tables, with what it gave unless that depends on uniforms.
-    fillers: Vec<(Pass, Option<Tables>)>,
+    /// Each routine that fills tables. The first run keeps them, unless they depend on uniforms.
+    fillers: Vec<(Routine, OnceLock<Tables>)>,
     main: Main,
     /// The input that the output equals, if there is one.
     pub(crate) copied_input: Option<usize>,
@@ -29,24 +30,21 @@ pub(crate) struct Native {
 
 /// What computes the samples.
 pub(crate) enum Main {
-    Pass(Pass),
-    Curve(Curve),
+    Routine(Routine),
+    Lookup(Lookup),
 }
 
 impl Native {
-    pub(crate) fn new(fillers: Vec<Pass>, main: Main, copied_input: Option<usize>) -> Self {
-        let with_tables = |pass: Pass| {
-            let tables = (!pass.has_uniforms)
-                .then(|| fill(&pass, &vec![0; pass.interface.uniforms as usize]));
-            (pass, tables)
-        };
-        Self { fillers: fillers.into_iter().map(with_tables).collect(), main, copied_input }
+    pub(crate) fn new(fillers: Vec<Routine>, main: Main, copied_input: Option<usize>) -> Self {
+        let fillers = fillers.into_iter().map(|filler| (filler, OnceLock::new())).collect();
+        Self { fillers, main, copied_input }
     }
 
     pub(crate) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
         let tables: Vec<Cow<'_, Tables>> = (self.fillers.iter())
-            .map(|(pass, fixed)| {
-                fixed.as_ref().map_or_else(|| Cow::Owned(fill(pass, job.uniforms)), Cow::Borrowed)
+            .map(|(filler, kept)| match filler.has_uniforms {
+                true => Cow::Owned(fill(filler, job.uniforms)),
+                false => Cow::Borrowed(kept.get_or_init(|| fill(filler, job.uniforms))),
             })
             .collect();
         let tables =
@@ -54,29 +52,30 @@ impl Native {
         let inputs: Vec<_> = job.inputs.iter().copied().chain(tables).collect();
         let job = Job { inputs: &inputs, ..job.clone() };
         match &self.main {
-            Main::Pass(pass) => pass.run(&job, outputs)?,
-            Main::Curve(curve) => curve.run(&job, outputs),
+            Main::Routine(routine) => routine.run(&job, outputs)?,
+            Main::Lookup(lookup) => lookup.run(&job, outputs),
         }
         Ok(())
     }
 
     pub(crate) fn listing(&self) -> String {
         let fillers =
-            self.fillers.iter().map(|(pass, _)| format!("; tables\n{}", pass.code.listing()));
+            self.fillers.iter().map(|(routine, _)| format!("; tables\n{}", routine.code.listing()));
         let main = match &self.main {
-            Main::Pass(pass) => pass.code.listing(),
-            Main::Curve(_) => "; each is looked up in the table\n".into(),
+            Main::Routine(routine) => routine.code.listing(),
+            Main::Lookup(_) => "; each is looked up in the table\n".into(),
         };
         fillers.chain([format!("; samples\n{main}")]).collect()
     }
 }
 
-fn fill(pass: &Pass, uniforms: &[u32]) -> Tables {
+fn fill(routine: &Routine, uniforms: &[u32]) -> Tables {
     let mut tables: Tables =
-        pass.interface.outputs.iter().map(|layout| vec![0; layout.row_bytes()]).collect();
+        routine.interface.outputs.iter().map(|layout| vec![0; layout.row_bytes()]).collect();
     let mut planes: Vec<_> =
         tables.iter_mut().map(|data| PlaneMut { stride: data.len(), data }).collect();
-    pass.run(&Job { inputs: &[], uniforms, rows: 0..1, streams: false }, &mut planes)
+    routine
+        .run(&Job { inputs: &[], uniforms, rows: 0..1, streams: false }, &mut planes)
         .expect("a table holds no trap");
     tables
 }

@@ -11,14 +11,17 @@ mod inst;
 mod select;
 
 pub(crate) use encode::MachineCode;
+use raddle_opt::MathTarget;
 
 use crate::Unsupported;
 use crate::lane::Program;
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Isa {
+pub enum Isa {
+    /// AVX2 with FMA and F16C.
     Avx2,
+    /// AVX-512 F, BW, DQ and VL.
     Avx512 {
         /// Whether it includes VBMI.
         permutes_bytes: bool,
@@ -26,6 +29,11 @@ pub(crate) enum Isa {
 }
 
 impl Isa {
+    /// What the math library may count on.
+    pub fn math(self) -> MathTarget {
+        if self == Self::Avx2 { MathTarget::Cpu } else { MathTarget::CpuWithExponents }
+    }
+
     /// 0 for AVX2 and 1 for AVX-512.
     fn index(self) -> usize {
         usize::from(self != Self::Avx2)
@@ -54,7 +62,7 @@ impl Isa {
     }
 
     /// What scalar code takes to look up a vector's worth of samples, in additions on 32-bit lanes.
-    pub(crate) fn curve_cost(self) -> u32 {
+    pub(crate) fn scalar_lookup_cost(self) -> u32 {
         if self == Self::Avx2 { 17 } else { 30 }
     }
 

@@ -8,7 +8,8 @@ use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::verify_kernel;
 use raddle_ir::{Alu, Builder, Function, Math, Module, Op, PixelOp, Type, Value};
 use raddle_jit::{CpuKernel, CpuTarget, Job};
-use raddle_opt::{MathTarget, prepare_kernel};
+use raddle_opt::MathTarget;
+use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 
 const SPECIAL: [f32; 16] = [
     0.0,
@@ -246,7 +247,8 @@ fn round_arguments_give_round_results() {
 /// What `kernel` gives on the worst device that Vulkan allows: a multiply-add rounds twice, and
 /// division, square root and conversion give nonsense wherever Vulkan sets no result.
 fn run_on_weak_device(mut kernel: Kernel, pairs: &[[f32; 2]]) -> Vec<f32> {
-    prepare_kernel(&mut kernel, None, MathTarget::Vulkan { ieee_division: false });
+    kernel =
+        PixelKernel::new(kernel, None, MathTarget::Vulkan { ieee_division: false }).after(&PREPARE);
     raddle_opt::rewrite(kernel.function_mut(), |b, inst| {
         let (Op::Alu(alu), args) = (b.function[inst].op, b.function.args(inst).to_vec()) else {
             return None;

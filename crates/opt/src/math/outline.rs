@@ -5,8 +5,9 @@ use raddle_ir::{Block, Builder, Function, Math, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::MathTarget;
+use crate::pipeline::kernel::{PREPARE, PixelKernel};
 use crate::regions::Dialect;
-use crate::{prepare_kernel, structurize};
+use crate::structurize;
 
 /// A longer kernel would take more time and memory to compile than machine code could save.
 pub const MAX_INSTRUCTIONS: usize = 2_000_000;
@@ -49,8 +50,8 @@ fn copy_of(math: Math, target: MathTarget) -> Function {
     let result = b.math(math, &args);
     b.ret(Some(result));
     let entry = module.functions.push(function);
-    let mut kernel = Kernel { module, entry, inputs: Vec::new(), outputs: Vec::new(), uniforms: 0 };
-    prepare_kernel(&mut kernel, None, target);
+    let kernel = Kernel { module, entry, inputs: Vec::new(), outputs: Vec::new(), uniforms: 0 };
+    let kernel = PixelKernel::new(kernel, None, target).after(&PREPARE);
     let mut function = kernel.function().clone();
     structurize(&kernel.module.types, &mut function, Dialect::SpirV);
     function

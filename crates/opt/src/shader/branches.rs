@@ -16,7 +16,7 @@ use raddle_ir::{
 use crate::definition_blocks;
 
 /// Returns whether it changed anything, which then needs simplifying.
-pub(super) fn prune(types: &Types, function: &mut Function) -> bool {
+pub(crate) fn prune(types: &Types, function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut changed = false;
     for &block in cfg.order.iter().rev() {

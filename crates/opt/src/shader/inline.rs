@@ -23,7 +23,7 @@ use crate::structurize;
 const BUDGET: (usize, usize) = (100, 2);
 
 /// Inlines within the functions of `order`, and returns those that remain.
-pub(super) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
+pub(crate) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
     inline_chosen(module, order, &choose(module, order))
 }
 

@@ -16,7 +16,7 @@ use crate::rewrite;
 const MOST_PARTS: u64 = 64;
 
 /// Turns each private global that only one entry point uses, and only to load and store, into a local.
-pub(super) fn localize_globals(
+pub(crate) fn localize_globals(
     module: &mut Module,
     functions: &[Func],
     is_constant: &Table<Global, bool>,
@@ -106,7 +106,7 @@ struct Usage {
 /// Gives each part of a local struct or array a local of its own, where all indices are literals.
 /// Parts of vectors and matrices are reached through the whole value instead, and a local that is
 /// never read loses its stores. Returns whether it changed anything.
-pub(super) fn split(module: &Module, function: &mut Function) -> bool {
+pub(crate) fn split(module: &Module, function: &mut Function) -> bool {
     /// Each round takes one level of nesting apart.
     const MOST_ROUNDS: usize = 8;
     (0..MOST_ROUNDS).take_while(|_| split_once(module, function)).count() > 0

@@ -33,7 +33,7 @@ impl Simplifier<'_, '_> {
         else {
             return false;
         };
-        matches!(self.function[self.function.root(pointer)].op, Op::Global(global) if shader.is_constant[global])
+        matches!(self.function[self.function.root(pointer)].op, Op::Global(global) if shader.facts.is_constant[global])
     }
 
     /// A simpler value that equals `inst`, if a rule finds one.

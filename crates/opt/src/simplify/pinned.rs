@@ -12,11 +12,15 @@ use crate::shader::is_narrow;
 impl Simplifier<'_, '_> {
     /// Whether no rule may apply to `inst`.
     pub(super) fn is_pinned(&self, inst: Value) -> bool {
-        let Some(shader) = &self.shader else { return false };
+        // A constant of a type that is only stored would cost the shader a device feature. A kernel
+        // has such types only where it is converted for a GPU's byte and half-word stores.
+        let node = &self.function[inst];
+        let Some(shader) = &self.shader else {
+            return node.op == Op::Alu(Alu::UConvert) && is_narrow(node.ty);
+        };
         let is_promise = |it: &Decoration| matches!(it.kind, NoSignedWrap | NoUnsignedWrap);
-        // A constant of a type that the shader only stores would cost it a device feature.
-        !shader.has_narrow_arithmetic && is_narrow(self.function[inst].ty)
-            || !shader.has_default_floats && self.computes_with_floats(inst)
+        !shader.facts.has_narrow_arithmetic && is_narrow(node.ty)
+            || !shader.facts.has_default_floats && self.computes_with_floats(inst)
             || !self.decorations(inst).iter().all(is_promise)
     }
 

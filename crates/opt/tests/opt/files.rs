@@ -6,7 +6,8 @@ use std::fs;
 use raddle_ir::entity::Entity;
 use raddle_ir::kernel::{Kernel, Size, Storage};
 use raddle_ir::{Func, text, verify::verify};
-use raddle_opt::{MathTarget, contract, optimize_kernel, promote, remove_dead_code, simplify};
+use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
+use raddle_opt::{MathTarget, contract, promote, remove_dead_code, simplify};
 
 const SEPARATOR: &str = "; gives\n";
 
@@ -22,7 +23,12 @@ fn run(source: &str) -> String {
             "promote" => promote(kernel.function_mut()),
             "simplify" => simplify(kernel.function_mut()),
             "optimize_kernel" => {
-                optimize_kernel(&mut kernel, Size { width: 640, height: 480 }, MathTarget::Cpu)
+                kernel = PixelKernel::new(
+                    kernel,
+                    Some(Size { width: 640, height: 480 }),
+                    MathTarget::Cpu,
+                )
+                .after(&OPTIMIZE)
             }
             _ => panic!("there is no pass {pass}"),
         }

@@ -33,7 +33,7 @@ pub use raddle_glsl::{
 use raddle_glsl::{Includer, Options, Outcome, Shader};
 
 pub use raddle_ir::spirv::ExecutionModel as Stage;
-use raddle_opt::regions::Dialect;
+use raddle_opt::pipeline::shader;
 pub use raddle_spv::Version as SpirvVersion;
 
 #[cfg(doctest)]
@@ -286,11 +286,15 @@ impl Compiler {
     }
 
     fn transform(&self, Shader { mut module, unstructured }: Shader) -> raddle_ir::Module {
-        for func in unstructured {
-            raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::SpirV);
+        if !unstructured.is_empty() {
+            let mut subject = shader::Shader::new(module);
+            subject.functions = unstructured;
+            module = subject.after(&shader::STRUCTURIZE);
         }
         if self.optimizes {
-            raddle_opt::optimize_shader(&mut module, self.preserves_bindings);
+            let mut subject = shader::Shader::new(module);
+            subject.keeps_resources = self.preserves_bindings;
+            module = subject.after(&shader::OPTIMIZE);
         }
         module
     }

@@ -10,7 +10,8 @@ use raddle_expr::{Identity, PLANE_WORD, Passes, Program, Setting, Source, Unifor
 use raddle_ir::kernel::Kernel;
 #[cfg(any(feature = "jit", feature = "vulkan"))]
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};
-use raddle_opt::{MathTarget, optimize_kernel};
+use raddle_opt::MathTarget;
+use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 
 use super::error::render;
 use super::{Error, MAX_SIDE, Mode, Options, Sample, Shape, Size, Syntax};
@@ -224,9 +225,8 @@ pub(super) fn verified(kernel: &Kernel) -> VerifiedKernel<'_> {
     verify_kernel(kernel).expect("front ends and passes keep the rules of a kernel")
 }
 
-pub(super) fn optimized_ir(mut kernel: Kernel, size: Size) -> String {
-    optimize_kernel(&mut kernel, size, MathTarget::Cpu);
-    kernel.module.to_string()
+pub(super) fn optimized_ir(kernel: Kernel, size: Size) -> String {
+    PixelKernel::new(kernel, Some(size), MathTarget::Cpu).after(&OPTIMIZE).module.to_string()
 }
 
 pub(super) fn setting(mode: Mode, clips: &[Shape], output: Sample, options: &Options) -> Setting {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use raddle_expr::{Pass, Passes, Source, Uniform};
 use raddle_ir::kernel::Kernel;
-use raddle_opt::{Renumbering, can_splice, freeze_kernel, splice};
+use raddle_opt::pipeline::kernel::{FREEZE, PixelKernel};
+use raddle_opt::{Renumbering, can_splice, splice};
 
 use super::filter::Script;
 use super::{CpuTarget, Filter};
@@ -74,8 +75,9 @@ impl Merger<'_> {
             return None;
         };
         (length(kernel) <= MAX_SOURCE_LENGTH).then_some(())?;
-        let mut kernel = kernel.clone();
-        freeze_kernel(&mut kernel, self.fused.output.plane_size(self.plane), self.target.math());
+        let size = self.fused.output.plane_size(self.plane);
+        let kernel =
+            PixelKernel::new(kernel.clone(), Some(size), self.target.math()).after(&FREEZE);
         Some(Pass { kernel, inputs: inputs.clone(), buffer: None })
     }
 

@@ -10,7 +10,8 @@ use raddle_expr::{
 };
 use raddle_ir::kernel::Trap;
 use raddle_jit::{CpuKernel, Job};
-use raddle_opt::speculate_integers;
+use raddle_opt::FIRST_GUESS;
+use raddle_opt::pipeline::kernel::{PixelKernel, SPECULATE};
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
@@ -24,8 +25,6 @@ use super::{
 /// The elements that a growing array has room for until a run needs more.
 const FIRST_CAPACITY: u32 = 1 << 10;
 const MOST_SPARE_ELEMENTS: u32 = 1 << 24;
-/// The trap code of the first bet on integers, above those of all faults.
-const FIRST_BET: u32 = 1 << 30;
 /// A program that has lost so many bets makes no more.
 const MAX_LOST_BETS: usize = 12;
 const ONE_SAMPLE: Size = Size { width: 1, height: 1 };
@@ -237,7 +236,9 @@ impl Lessons {
             && program.loops()
             && self.lost_bets.len() < MAX_LOST_BETS
         {
-            speculate_integers(&mut lowered.kernel, &self.lost_bets, FIRST_BET);
+            let mut subject = PixelKernel::new(lowered.kernel, None, target.math());
+            subject.failed_guesses.clone_from(&self.lost_bets);
+            lowered.kernel = subject.after(&SPECULATE);
         }
         lowered
     }
@@ -291,9 +292,9 @@ impl Runner {
             };
             let report: Vec<f32> = bytes.into_iter().map(f32::from_ne_bytes).collect();
             let size = Outcome::number(&report);
-            if let Err(Trap(code @ FIRST_BET..)) = result {
+            if let Err(Trap(code @ FIRST_GUESS..)) = result {
                 assert!(compiled.lessons.lost_bets.len() < MAX_LOST_BETS, "unknown trap {code}");
-                compiled = self.learn(&compiled, |it| it.lost_bets.push(code - FIRST_BET));
+                compiled = self.learn(&compiled, |it| it.lost_bets.push(code - FIRST_GUESS));
                 continue;
             }
             match result.map_err(Fault::from) {

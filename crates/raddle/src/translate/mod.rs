@@ -41,7 +41,8 @@ mod dot;
 
 use std::fmt;
 
-use raddle_ir::{Flags, Module, Node, Op, verify};
+use raddle_ir::{Module, verify};
+use raddle_opt::pipeline::{self, shader};
 pub use raddle_opt::regions::{Dialect, MAX_DEPTH};
 pub use raddle_opt::structurize::{
     BlockInfo, Graph, LoopHint, MissingBlock, Step, SwitchCase, Test,
@@ -121,36 +122,24 @@ impl Shader {
     /// Turns locals into SSA values, folds constants and drops dead code. A translator that keeps
     /// its registers in locals calls this first.
     pub fn simplify(&mut self) {
-        self.prune();
-        raddle_opt::simplify_shader(&mut self.module);
+        self.apply(&shader::CLEAN_UP);
+        self.apply(&shader::BUILD_SSA);
     }
 
     /// Inlines, folds and removes what is unused, as `-O` does.
     pub fn optimize(&mut self) {
-        self.prune();
-        raddle_opt::optimize_shader(&mut self.module, false);
+        self.apply(&shader::CLEAN_UP);
+        self.apply(&shader::OPTIMIZE);
         self.options.keep_unused = false;
     }
 
-    /// Removes what a foreign module may hold and the passes do not expect.
-    fn prune(&mut self) {
-        for function in self.module.functions.values_mut() {
-            raddle_opt::remove_unreachable_code(function);
-            // Without these, a chain of pointers is no longer than its types are deep.
-            raddle_opt::rewrite(function, |b, inst| {
-                match (b.function[inst], b.function.args(inst)) {
-                    (Node { op: Op::Access, flags: Flags::NONE, .. }, &[base]) => Some(base),
-                    _ => None,
-                }
-            });
-        }
+    fn apply(&mut self, pipeline: &pipeline::Step<shader::Shader>) {
+        self.module = shader::Shader::new(std::mem::take(&mut self.module)).after(pipeline);
     }
 
     /// Gives every function structured control flow. Valid merge hints are kept.
     pub fn structurize(&mut self) {
-        for function in self.module.functions.values_mut() {
-            raddle_opt::structurize::add_hints(&self.module.types, function, Dialect::SpirV);
-        }
+        self.apply(&shader::STRUCTURIZE);
     }
 
     /// Structurizes it, and writes it as SPIR-V.

@@ -51,7 +51,7 @@ pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function 
         selector.exit(&program.blocks[block].exit);
         reversed.extend(selector.out.drain(..).rev());
         for &reg in program.blocks[block].insts.iter().rev() {
-            if selector.is_needed[reg] || has_effect(program.insts[reg].op) {
+            if selector.is_needed[reg] || program.insts[reg].op.has_effect() {
                 selector.instruction(reg, &program.insts[reg]);
                 reversed.extend(selector.out.drain(..).rev());
             }
@@ -69,10 +69,6 @@ pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function 
     }
 }
 
-fn has_effect(op: Op) -> bool {
-    matches!(op, Op::Store(..) | Op::Stream(..) | Op::Prefetch(_) | Op::Call)
-}
-
 /// How often each value is used by instructions that are not dead.
 fn use_counts(program: &Program) -> Table<Reg, u32> {
     let mut uses = Table::filled(program.insts.len(), 0);
@@ -83,7 +79,7 @@ fn use_counts(program: &Program) -> Table<Reg, u32> {
             Exit::Return(_) => {}
         }
         for &reg in data.insts.iter().rev() {
-            if uses[reg] > 0 || has_effect(program.insts[reg].op) {
+            if uses[reg] > 0 || program.insts[reg].op.has_effect() {
                 program.insts[reg].args.iter().for_each(|&arg| uses[arg] += 1);
             }
         }
@@ -195,7 +191,7 @@ impl<'a> Selector<'a> {
                 self.out.push(call);
             }
             (Op::Store(bytes, address), _) => self.store(bytes, address, &inst.args),
-            (Op::Stream(bytes, address), _) => {
+            (Op::StoreNonTemporal(bytes, address), _) => {
                 let value = Arg::Use(self.register(inst.args[2]), Width::vector(bytes.into()));
                 let place = self.memory(address, &inst.args);
                 self.pair(codes::stream(bytes), &[place, value]);

@@ -81,7 +81,7 @@ pub(crate) fn extract_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(
 }
 
 /// The input that a kernel looks up, if all that it does is gather from its one table.
-pub(crate) fn curve_input(kernel: &Kernel) -> Option<usize> {
+pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
     let (function, entry) = (kernel.function(), sole_result(kernel)?);
     let (table, last) = (kernel.inputs.last()?, kernel.inputs.len() as u32 - 1);
     (function[entry].op == Op::Pixel(PixelOp::Read(last, Boundary::Clamp))).then_some(())?;
@@ -188,7 +188,7 @@ impl<'a> Finder<'a> {
                 .filter(|_| saved >= COLUMN_COST && size.height > 1);
         }
         let is_curve = self.sole_result == Some(value) && own_sample(self.kernel, key).is_some();
-        let fetched = if is_curve { self.isa.curve_cost() } else { self.isa.gather_cost() };
+        let fetched = if is_curve { self.isa.scalar_lookup_cost() } else { self.isa.gather_cost() };
         // Joining the bytes of a wider value takes more than finding them.
         let permuted = (self.isa.byte_lookup_cost() + [0, 2, 0, 4][format.bytes() - 1])
             * format.bytes() as u32;

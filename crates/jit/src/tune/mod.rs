@@ -21,7 +21,7 @@ pub(crate) use divisions::relieve_divider;
 pub(crate) use meld::meld_arms;
 pub(crate) use rows::combine_rows;
 pub(crate) use saturate::use_saturation;
-pub(crate) use tables::{TABLE_ENTRIES, curve_input, extract_tables};
+pub(crate) use tables::{TABLE_ENTRIES, extract_tables, lookup_input};
 
 /// About how long an instruction takes on 32-bit lanes, in additions.
 fn cost(function: &Function, inst: Value) -> u32 {

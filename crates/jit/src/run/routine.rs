@@ -22,7 +22,7 @@ pub(crate) const MAX_PLANE_BYTES: usize = i32::MAX as usize;
 const MAX_KEPT_BYTES: usize = 40 << 20;
 
 /// One function of machine code, with all that calling it takes.
-pub(crate) struct Pass {
+pub(crate) struct Routine {
     pub(super) code: MachineCode,
     pub(super) interface: Interface,
     /// Whether it reads any uniform.
@@ -46,7 +46,7 @@ thread_local! {
     static SCRATCH: Cell<Scratch> = Cell::default();
 }
 
-impl Pass {
+impl Routine {
     /// The processor must have `isa`, and all must be what `code` was compiled with.
     pub(crate) fn new(
         code: MachineCode,

@@ -12,14 +12,14 @@ const GROUP: usize = 4;
 /// The groups for which the next row is asked for once.
 const GROUPS_PER_FETCH: usize = 8;
 
-pub(crate) struct Curve {
+pub(crate) struct Lookup {
     /// The kernel's planes. The last input is the table, with an entry for every sample.
     pub(crate) interface: Interface,
     /// The input that is looked up, which has 8 or 16 bits.
     pub(crate) input: usize,
 }
 
-impl Curve {
+impl Lookup {
     pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) {
         self.interface.check(job, outputs);
         let (from, to) = (self.interface.inputs[self.input], self.interface.outputs[0]);

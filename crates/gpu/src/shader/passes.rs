@@ -1,0 +1,112 @@
+//! The passes from a prepared kernel to a compute shader, in order.
+
+use std::convert::Infallible;
+
+use raddle_ir::kernel::{Kernel, Size, Storage};
+use raddle_ir::verify::VerifiedKernel;
+use raddle_ir::{Func, Function, Module, PixelOp, Type};
+use raddle_opt::pipeline::Step::Pipeline;
+use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
+use raddle_opt::pipeline::{self, Subject, pass};
+use raddle_opt::regions::Dialect;
+use raddle_opt::structurize::add_hints;
+use raddle_opt::{MathTarget, promote, rewrite, simplify};
+
+use super::arrays::Arrays;
+use super::interface::{self, Interface};
+use super::planes::Lowering;
+use super::{Layout, Traits, define_everything, lacking, lanes, replicate, work};
+use crate::Error;
+
+type Step = pipeline::Step<Compute>;
+
+/// Turns the kernel into a module that SPIR-V can hold.
+pub const LOWER: Step = Pipeline(
+    "lower-to-compute",
+    &[ZERO_UNDEFINED, REPLICATE, LOWER_PIXEL_OPS, PROMOTE, SIMPLIFY, STRUCTURIZE, ADD_ENTRY_POINT],
+);
+
+const ZERO_UNDEFINED: Step = pass("zero-undefined", |it| define_everything(it.function()));
+const PROMOTE: Step = pass("promote", |it| promote(it.function()));
+const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
+const REPLICATE: Step =
+    pass("replicate", |it| replicate(&mut it.module.functions[it.entry], it.layout.lanes));
+const ADD_ENTRY_POINT: Step =
+    pass("add-entry-point", |it| interface::add_entry_point(&mut it.module, it.entry, it.traits));
+
+const LOWER_PIXEL_OPS: Step = pass("lower-pixel-ops", |it| {
+    let mut function = std::mem::replace(it.function(), Function::new(Type::VOID));
+    let interface = Interface::declare(&mut it.module, &mut function, &it.layout);
+    let arrays = it.arrays.clone();
+    let mut lowering = Lowering::new(&mut it.module, interface, &it.layout, arrays, it.traits);
+    rewrite(&mut function, |b, inst| lowering.lower(b, inst));
+    *it.function() = function;
+});
+
+const STRUCTURIZE: Step = pass("structurize", |it| {
+    add_hints(&it.module.types, &mut it.module.functions[it.entry], Dialect::SpirV);
+});
+
+/// A kernel on its way to a compute shader.
+pub struct Compute {
+    /// The module as it is now.
+    pub module: Module,
+    /// How the finished shader is bound and dispatched.
+    pub layout: Layout,
+    entry: Func,
+    arrays: Arrays,
+    traits: Traits,
+}
+
+impl Subject for Compute {
+    type Error = Infallible;
+    const STEPS: &'static [Step] = &[LOWER];
+
+    fn module(&self) -> &Module {
+        &self.module
+    }
+}
+
+impl Compute {
+    /// Prepares a front end's kernel for Vulkan's arithmetic, and lays out its shader. The arguments
+    /// are those of [`Shader::new`](super::Shader::new).
+    pub fn new(
+        kernel: VerifiedKernel<'_>,
+        size: Option<Size>,
+        traits: Traits,
+    ) -> Result<Self, Error> {
+        let bindings = || kernel.outputs.iter().chain(&kernel.inputs);
+        if kernel.outputs.len() != 1 || bindings().any(|binding| binding.size.is_some()) {
+            return Err(Error("a shader has one output, and all its planes have one size".into()));
+        } else if let Some(Size { width, height }) = size.filter(|size| !size.is_valid()) {
+            return Err(Error(format!("no plane is {width}x{height}")));
+        }
+        let planes: Vec<Storage> = bindings().map(|binding| binding.format).collect();
+        let scatters = kernel.scatters();
+        let math = MathTarget::Vulkan { ieee_division: traits.ieee_division };
+        let kernel = PixelKernel::new(Kernel::clone(&kernel), size, math).after(&PREPARE);
+        if let Some(alu) = lacking(kernel.function()) {
+            return Err(Error(format!("a GPU has no {}, which is for AVX-512", alu.name())));
+        }
+        let traps = kernel.pixel_ops().any(|op| matches!(op, PixelOp::Trap(_)));
+        let arrays = Arrays::new(&kernel, traits)?;
+        let is_plain = !scatters && !traps && arrays.is_empty();
+        let lanes = if is_plain { lanes(kernel.function(), &planes, traits) } else { 1 };
+        let layout = Layout {
+            planes,
+            uniforms: kernel.uniforms,
+            size,
+            group: traits.group(),
+            work: work::most_work(&kernel, size) * f64::from(lanes),
+            lanes,
+            scatters,
+            traps,
+            arrays: arrays.buffer,
+        };
+        Ok(Self { module: kernel.module, layout, entry: kernel.entry, arrays, traits })
+    }
+
+    fn function(&mut self) -> &mut Function {
+        &mut self.module.functions[self.entry]
+    }
+}

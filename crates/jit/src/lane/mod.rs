@@ -1,0 +1,244 @@
+//! The lane IR: SSA in which each value fits one machine register, and knows no instruction set.
+//!
+//! A value is a scalar, a vector of 8-, 16- or 32-bit lanes, or a mask for such lanes. Branches
+//! test scalars.
+
+mod builder;
+mod text;
+mod verify;
+
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::Storage;
+use raddle_ir::{Alu, Block, entity};
+use raddle_opt::Range;
+use smallvec::SmallVec;
+
+pub(crate) use builder::Builder;
+
+entity! {
+    /// An instruction, and the register that holds its result.
+    pub(crate) struct Reg = "r"
+}
+
+/// The width of a vector's lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Lane {
+    B8,
+    B16,
+    B32,
+}
+
+impl Lane {
+    pub(crate) fn bytes(self) -> u32 {
+        1 << self as u32
+    }
+
+    pub(crate) fn of(format: Storage) -> Self {
+        [Self::B8, Self::B16, Self::B32][format.bytes().ilog2() as usize]
+    }
+
+    /// The narrowest lanes that hold `range`, as signed numbers if it has negative ones.
+    pub(crate) fn holding(range: Range) -> Self {
+        let holds = |lane: &Self| {
+            lane.holds_signed(range) || range.within(0, (1 << (8 * lane.bytes())) - 1)
+        };
+        [Self::B8, Self::B16].into_iter().find(holds).unwrap_or(Self::B32)
+    }
+
+    pub(crate) fn holds_signed(self, range: Range) -> bool {
+        let greatest = i32::MAX >> (32 - 8 * self.bytes());
+        range.within(!greatest, greatest)
+    }
+
+    pub(crate) fn wider(self) -> Self {
+        if self == Self::B8 { Self::B16 } else { Self::B32 }
+    }
+
+    pub(crate) fn narrower(self) -> Self {
+        if self == Self::B32 { Self::B16 } else { Self::B8 }
+    }
+}
+
+/// The kind of register that a result needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Class {
+    /// An `i32`, a truth value as 0 or 1, or an address.
+    Scalar,
+    Vector,
+    Mask,
+}
+
+/// The place `base + index * scale + offset`. Without a scale there is no index operand, and an
+/// index is never negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Address {
+    pub(crate) scale: Option<u8>,
+    pub(crate) offset: i32,
+}
+
+impl Address {
+    /// How many of an instruction's first operands make up the place.
+    pub(crate) fn operands(self) -> usize {
+        1 + usize::from(self.scale.is_some())
+    }
+}
+
+/// An operation. Operands are given in parentheses; `place` is those of an [`Address`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Param,
+    /// The address of the run's [frame](crate::frame).
+    Frame,
+    /// A scalar constant.
+    Int(i32),
+    /// A vector constant, by its position in [`Program::constants`].
+    Constant(u32),
+    /// Arithmetic, at the instruction's lane width. Shifts by a constant take a scalar count. A
+    /// comparison of floats with a scalar result compares their first lanes.
+    Alu(Alu),
+    /// (a, b): the upper half of the unsigned product.
+    MulHigh,
+    /// (a, b): the lanes of both in turn, from the lower or upper half of each group of 16 bytes.
+    Interleave {
+        upper: bool,
+    },
+    /// (a, b): the lower halves of two 32-byte vectors, or the upper ones.
+    Halves {
+        upper: bool,
+    },
+    /// (a, b): for each two signed 16-bit lanes, the sum of their products in 32 bits.
+    Dot,
+    /// (floats): the nearest integers, ties to even, or `i32::MIN` where there is none.
+    RoundToInt,
+    /// (halves): floats, from the lower half of a vector.
+    FromHalf,
+    /// (floats): halves, in the lower half of a vector.
+    ToHalf,
+    /// (scalar): the same in every lane of a vector or mask.
+    Broadcast,
+    /// (vector): its first 32 bits.
+    First,
+    /// (masks...): whether any lane is set.
+    Any,
+    /// (vector or mask): half of its lanes, at twice the width.
+    Widen {
+        signed: bool,
+        upper: bool,
+    },
+    /// (mask in a mask register): its lanes from this one on. Those beyond a use's own are ignored.
+    SkipLanes(u8),
+    /// (a, b): both at half the width, saturated from signed numbers. Masks are joined in order.
+    /// Vectors are interleaved: each 16 bytes of the result come from those of `a`, then of `b`.
+    Pack {
+        signed: bool,
+    },
+    /// (vector, indices): the chosen bytes, within each group of 16.
+    ShuffleBytes,
+    /// (indices, one or two vectors): the chosen 32-bit lanes, or bytes of two where the machine can.
+    Permute,
+    /// (base, stride, row): the address of a row, which may be negative.
+    RowAddress,
+    /// (place): a 64-bit scalar.
+    LoadAddress(Address),
+    /// (place): a scalar or a vector's worth of lanes of this width, extended with zeros.
+    Load(Lane, Address),
+    /// (place): floats, from as many halves.
+    LoadHalves(Address),
+    /// (place): 32 bits, in every lane.
+    LoadBroadcast(Address),
+    /// (place): 16 bytes, in every group of 16.
+    LoadGroups(Address),
+    /// (base, indices): the 32 bits at `base + index * scale` for each lane.
+    Gather {
+        scale: u8,
+    },
+    /// (place, value): stores so many of its first bytes.
+    Store(u8, Address),
+    /// (place, vector): a store that bypasses the cache. It takes 16 bytes or more, and a place
+    /// that is aligned to their number.
+    StoreNonTemporal(u8, Address),
+    /// (place): starts to fetch its cache line. Any address is allowed.
+    Prefetch(Address),
+    /// (function, argument): calls the host.
+    Call,
+}
+
+impl Op {
+    /// Whether it must run even though nothing uses its result.
+    pub(crate) fn has_effect(self) -> bool {
+        matches!(
+            self,
+            Self::Store(..) | Self::StoreNonTemporal(..) | Self::Prefetch(_) | Self::Call
+        )
+    }
+
+    /// The place that it accesses, if its operands start with one.
+    pub(crate) fn address(self) -> Option<Address> {
+        match self {
+            Self::LoadAddress(address)
+            | Self::Load(_, address)
+            | Self::LoadHalves(address)
+            | Self::LoadBroadcast(address)
+            | Self::LoadGroups(address)
+            | Self::Store(_, address)
+            | Self::StoreNonTemporal(_, address)
+            | Self::Prefetch(address) => Some(address),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Inst {
+    pub(crate) op: Op,
+    pub(crate) class: Class,
+    /// The width of the operands' lanes, or of the result's if no operand has lanes.
+    pub(crate) lane: Lane,
+    pub(crate) args: SmallVec<[Reg; 4]>,
+    pub(crate) block: Block,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Exit {
+    Jump(Block, Vec<Reg>),
+    /// Both targets have no other predecessor, and no parameters.
+    Branch(Reg, [Block; 2]),
+    Return(u32),
+}
+
+impl Exit {
+    pub(crate) fn targets(&self) -> &[Block] {
+        match self {
+            Self::Jump(target, _) => std::slice::from_ref(target),
+            Self::Branch(_, targets) => targets,
+            Self::Return(_) => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BlockData {
+    pub(crate) params: Vec<Reg>,
+    pub(crate) insts: Vec<Reg>,
+    pub(crate) exit: Exit,
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    pub(crate) insts: Table<Reg, Inst>,
+    pub(crate) blocks: Table<Block, BlockData>,
+    /// The blocks in the order of the code, each after its dominators.
+    pub(crate) layout: Vec<Block>,
+    /// The bytes of each vector constant.
+    pub(crate) constants: Vec<Vec<u8>>,
+}
+
+impl Program {
+    /// The value of a scalar constant.
+    pub(crate) fn int(&self, reg: Reg) -> Option<i32> {
+        match self.insts[reg].op {
+            Op::Int(value) => Some(value),
+            _ => None,
+        }
+    }
+}

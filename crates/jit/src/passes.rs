@@ -1,0 +1,109 @@
+//! The passes from an optimized kernel to one with uniform branches and lane masks, in order.
+
+use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::{Block, Module};
+use raddle_opt::MAX_INSTRUCTIONS;
+use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
+use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
+
+use crate::job::Interface;
+use crate::{Isa, Unsupported, tune, vectorize};
+
+type Step = pipeline::Step<SimdKernel>;
+
+/// Rewrites that pay only in SIMD code. None changes a result.
+pub const TUNE: Step = Pipeline(
+    "tune",
+    &[
+        MELD_ARMS,
+        STRENGTH_REDUCE_DIVISIONS,
+        LOOKUP_TABLES,
+        Analyze(SimdKernel::fix_interface),
+        // A kernel that is one table lookup gets no code of its own.
+        If(
+            |it| it.lookup_input.is_none(),
+            &[SATURATE, COMBINE_ROWS, SKIP_COSTLY_ARMS, BALANCE_PORTS, EXPAND_CLEARS],
+        ),
+    ],
+);
+
+/// Turns control flow into uniform branches and lane masks.
+pub const VECTORIZE: Step = fallible_pass("vectorize", |it| {
+    let Kernel { module, entry, .. } = &mut it.kernel;
+    it.layout = vectorize::apply_masks(&module.types, &mut module.functions[*entry])?;
+    Ok(())
+});
+
+const MELD_ARMS: Step = pass("meld-arms", |it| tune::meld_arms(it.kernel.function_mut()));
+const STRENGTH_REDUCE_DIVISIONS: Step =
+    pass("reduce-divisions", |it| tune::relieve_divider(&mut it.kernel, it.size));
+const LOOKUP_TABLES: Step =
+    pass("lookup-tables", |it| it.fillers = tune::extract_tables(&mut it.kernel, it.size, it.isa));
+const SATURATE: Step = pass("saturate", |it| tune::use_saturation(&mut it.kernel, it.size));
+const COMBINE_ROWS: Step =
+    pass("combine-rows", |it| it.rows = tune::combine_rows(&mut it.kernel, it.size));
+const SKIP_COSTLY_ARMS: Step =
+    pass("skip-costly-arms", |it| tune::branch_around_costly_arms(it.kernel.function_mut()));
+const BALANCE_PORTS: Step =
+    pass("balance-ports", |it| tune::relieve_adders(it.kernel.function_mut()));
+const EXPAND_CLEARS: Step =
+    pass("expand-clears", |it| tune::expand_clears(&mut it.kernel, it.size));
+
+/// A kernel on its way to SIMD code, and what the passes have decided about it.
+pub struct SimdKernel {
+    /// The kernel as it is now.
+    pub kernel: Kernel,
+    pub(crate) size: Size,
+    pub(crate) isa: Isa,
+    /// The planes that its code takes. Lookup tables are among them, but further rows are not.
+    pub(crate) interface: Interface,
+    /// The kernels that fill its lookup tables, and the size that each runs over.
+    pub(crate) fillers: Vec<(Kernel, Size)>,
+    /// The input that it looks up in its one table, if it does nothing else.
+    pub(crate) lookup_input: Option<usize>,
+    /// The rows that it computes at once.
+    pub(crate) rows: u32,
+    /// Its blocks in the order of the code, once it is vectorized.
+    pub(crate) layout: Vec<Block>,
+}
+
+impl Subject for SimdKernel {
+    type Error = Unsupported;
+    const STEPS: &'static [Step] = &[TUNE, VECTORIZE];
+
+    fn module(&self) -> &Module {
+        &self.kernel.module
+    }
+}
+
+impl SimdKernel {
+    /// A kernel that has been through [`OPTIMIZE`](pipeline::kernel::OPTIMIZE), for planes of `size`.
+    pub fn new(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Self, Unsupported> {
+        kernel.function_mut().compact();
+        let length: usize = kernel.function().blocks.values().map(|block| block.insts.len()).sum();
+        // Only a kernel that would have grown past the limit calls functions.
+        if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
+            return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
+        }
+        Ok(Self::unchanged(kernel, size, isa))
+    }
+
+    pub(crate) fn unchanged(kernel: Kernel, size: Size, isa: Isa) -> Self {
+        Self {
+            interface: Interface::new(&kernel, size),
+            kernel,
+            size,
+            isa,
+            fillers: Vec::new(),
+            lookup_input: None,
+            rows: 1,
+            layout: Vec::new(),
+        }
+    }
+
+    fn fix_interface(&mut self) {
+        let scatters = self.interface.scatters;
+        self.interface = Interface { scatters, ..Interface::new(&self.kernel, self.size) };
+        self.lookup_input = tune::lookup_input(&self.kernel);
+    }
+}

@@ -1,0 +1,198 @@
+//! The passes that a pixel kernel goes through before any back end sees it, in order.
+
+use std::convert::Infallible;
+
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::{Flags, Function, Module, Op, PixelOp, Type, Value};
+
+use super::Step::{If, IfChanged, Pipeline, Repeat};
+use super::{Subject, pass, reporting_pass};
+use crate::contract::{adds_products, fuse_exact_products};
+use crate::flatten::flatten;
+use crate::integers::use_integers;
+use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
+use crate::range::{remove_bounded_counters, tighten};
+use crate::speculate::speculate_integers;
+use crate::split_arrays::split_arrays;
+use crate::unroll::unroll;
+use crate::{Range, contract, promote, remove_dead_code, rewrite, simplify};
+
+type Step = super::Step<PixelKernel>;
+
+/// Readies a front end's kernel for the interpreter or for SPIR-V.
+///
+/// For a CPU this uses no range to drop or change an operation. That keeps the interpreter an
+/// independent judge of [`OPTIMIZE`].
+pub const PREPARE: Step = Pipeline(
+    "prepare-kernel",
+    &[
+        FIX_ARITHMETIC,
+        If(PixelKernel::is_for_vulkan, &[USE_RANGES, SIMPLIFY]),
+        FINISH_MATH,
+        If(PixelKernel::is_for_vulkan, &[VULKAN_MATH, SIMPLIFY]),
+    ],
+);
+
+/// Readies a front end's kernel for SIMD code. The result has the bits that [`PREPARE`] gives, but
+/// has fewer branches and loops, does exact work in integers, and lacks needless checks.
+pub const OPTIMIZE: Step = Pipeline(
+    "optimize-kernel",
+    &[
+        FIX_ARITHMETIC,
+        USE_RANGES,
+        SIMPLIFY,
+        IF_CONVERT,
+        // Unrolling makes indices constant and the bounds of inner loops known.
+        Repeat(
+            usize::MAX,
+            &[IfChanged(&UNROLL, &[PROMOTE_ELEMENTS, USE_RANGES, SIMPLIFY, IF_CONVERT], &[])],
+        ),
+        USE_INTEGERS,
+        SIMPLIFY,
+        FINISH_MATH,
+        USE_RANGES,
+        SIMPLIFY,
+        If(|it| adds_products(it.kernel.function()), &[FUSE_EXACT_PRODUCTS, SIMPLIFY]),
+    ],
+);
+
+/// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
+pub const FREEZE: Step = Pipeline("freeze-kernel", &[FIX_ARITHMETIC, MARK_PRECISE]);
+
+/// Computes a per-frame program's whole numbers as integers, under checks that trap if they are not.
+pub const SPECULATE: Step = Pipeline("speculate", &[PROMOTE, SIMPLIFY, SPECULATE_INTEGERS]);
+
+/// Decides every rounding. All CPU targets start with this, which is why they give the same bits.
+const FIX_ARITHMETIC: Step = Pipeline(
+    "fix-arithmetic",
+    &[
+        FIX_SIZE,
+        PROMOTE,
+        SIMPLIFY,
+        PROMOTE_ELEMENTS,
+        If(PixelKernel::uses_math, &[EXPAND_MATH, SIMPLIFY]),
+        If(|it| !it.is_for_vulkan(), &[CONTRACT, SIMPLIFY]),
+    ],
+);
+
+const PROMOTE_ELEMENTS: Step = IfChanged(&SPLIT_ARRAYS, &[PROMOTE, SIMPLIFY], &[]);
+const FINISH_MATH: Step = If(PixelKernel::uses_math, &[EXPAND_REMAINDERS, SIMPLIFY]);
+
+const PROMOTE: Step = pass("promote", |it| promote(it.function()));
+const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
+const DEAD_CODE: Step = pass("dead-code", |it| remove_dead_code(it.function()));
+const IF_CONVERT: Step = pass("if-convert", |it| flatten(it.function()));
+const UNROLL: Step = reporting_pass("unroll", |it| unroll(it.function()));
+const USE_INTEGERS: Step = pass("use-integers", |it| it.with_ranges(use_integers));
+const FUSE_EXACT_PRODUCTS: Step =
+    pass("fuse-exact-products", |it| it.with_ranges(fuse_exact_products));
+const MARK_PRECISE: Step =
+    pass("mark-precise", |it| set_float_flags(it.function(), Flags::PRECISE));
+
+const FIX_SIZE: Step = pass("fix-size", |it| {
+    let Some(size) = it.size else { return };
+    rewrite(it.function(), |b, inst| match b.function[inst].op {
+        Op::Pixel(PixelOp::Width) => Some(b.i32(size.width.cast_signed())),
+        Op::Pixel(PixelOp::Height) => Some(b.i32(size.height.cast_signed())),
+        _ => None,
+    });
+});
+
+const SPLIT_ARRAYS: Step = reporting_pass("split-arrays", |it| {
+    let Kernel { module, entry, .. } = &mut it.kernel;
+    split_arrays(&mut module.functions[*entry], &module.constants)
+});
+
+const EXPAND_MATH: Step = pass("expand-math", |it| {
+    outline_if_huge(&mut it.kernel, it.math);
+    expand_functions(it.kernel.function_mut(), it.math);
+});
+
+const EXPAND_REMAINDERS: Step = pass("expand-remainders", |it| {
+    let math = it.math;
+    it.with_ranges(|function, ranges| expand_remainders(function, math, ranges));
+});
+
+const VULKAN_MATH: Step = pass("vulkan-math", |it| {
+    let ieee_division = it.math == MathTarget::Vulkan { ieee_division: true };
+    it.with_ranges(|function, ranges| legalize(function, ieee_division, ranges));
+});
+
+const CONTRACT: Step = pass("contract", |it| {
+    contract(it.function());
+    // Nothing is fused from here on, and value numbering shares only values with equal flags.
+    set_float_flags(it.function(), Flags::NONE);
+});
+
+const USE_RANGES: Step = pass("use-ranges", |it| {
+    it.with_ranges(|function, ranges| {
+        remove_bounded_counters(function, ranges);
+        tighten(function, ranges);
+    });
+});
+
+const SPECULATE_INTEGERS: Step =
+    pass("speculate-integers", |it| speculate_integers(&mut it.kernel, &it.failed_guesses));
+
+/// A kernel, and what its passes need to know.
+pub struct PixelKernel {
+    /// The kernel as it is now.
+    pub kernel: Kernel,
+    /// The size of the plane that it runs over, if that is known.
+    pub size: Option<Size>,
+    /// What the math library may count on.
+    pub math: MathTarget,
+    /// The guesses of [`SPECULATE`] that an earlier run has shown to be wrong, by their numbers.
+    pub failed_guesses: Vec<u32>,
+}
+
+impl Subject for PixelKernel {
+    type Error = Infallible;
+    const STEPS: &'static [Step] = &[OPTIMIZE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
+
+    fn module(&self) -> &Module {
+        &self.kernel.module
+    }
+}
+
+impl PixelKernel {
+    /// A kernel to run over planes of `size`, if that is known.
+    pub fn new(kernel: Kernel, size: Option<Size>, math: MathTarget) -> Self {
+        Self { kernel, size, math, failed_guesses: Vec::new() }
+    }
+
+    /// The kernel after `pipeline`.
+    pub fn after(mut self, pipeline: &Step) -> Kernel {
+        pipeline.apply(&mut self);
+        self.kernel
+    }
+
+    fn function(&mut self) -> &mut Function {
+        self.kernel.function_mut()
+    }
+
+    /// Runs a pass that needs the range of each value.
+    fn with_ranges(&mut self, pass: impl FnOnce(&mut Function, &Table<Value, Range>)) {
+        let ranges = crate::ranges(&self.kernel, self.size);
+        pass(self.function(), &ranges);
+    }
+
+    fn is_for_vulkan(&self) -> bool {
+        matches!(self.math, MathTarget::Vulkan { .. })
+    }
+
+    fn uses_math(&self) -> bool {
+        let function = self.kernel.function();
+        let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+        insts.any(|&inst| matches!(function[inst].op, Op::Math(_)))
+    }
+}
+
+fn set_float_flags(function: &mut Function, flags: Flags) {
+    for value in function.values() {
+        if function[value].ty == Type::F32 {
+            function[value].flags = flags;
+        }
+    }
+}
