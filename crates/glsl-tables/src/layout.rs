@@ -4,17 +4,7 @@ use spirv::{Decoration, ExecutionMode, ImageFormat};
 
 use crate::availability::{Availability, Extension::*, Stages};
 use raddle_ir::Scalar;
-
-/// The rules that place the members of a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Packing {
-    /// Arrays and structs are aligned to 16 bytes.
-    Std140,
-    /// Vectors are aligned to their size.
-    Std430,
-    /// Everything is aligned to its components.
-    Scalar,
-}
+pub use raddle_ir::layout::Packing;
 
 /// Which side of a stage a qualifier describes, as in `layout(triangles) in;`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -23,12 +23,14 @@
 mod alu;
 mod builder;
 pub mod cfg;
+pub mod constant;
 pub mod entity;
 pub mod eval;
 mod function;
 pub mod interpreter;
 pub mod intrinsic;
 pub mod kernel;
+pub mod layout;
 mod module;
 mod op;
 mod raw;

@@ -157,6 +157,11 @@ impl Annotations {
         self.decorations.iter().find(|it| it.kind == kind).map(|it| &it.operands[..])
     }
 
+    /// The first operand of the decoration `kind`, such as the number of a `Binding`.
+    pub fn word(&self, kind: spirv::Decoration) -> Option<u32> {
+        self.get(kind)?.first().copied()
+    }
+
     /// The constants that the raw decorations name.
     pub fn raw_ids(&self) -> impl Iterator<Item = Constant> {
         self.raw_decorations.iter().flat_map(|it| match &it.operands {
@@ -302,6 +307,11 @@ impl Constants {
             ConstantKind::Scalar(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// The id by which the host sets a specializable scalar.
+    pub fn spec_id(&self, constant: Constant) -> Option<u32> {
+        self.annotations.get(&constant)?.word(spirv::Decoration::SpecId)
     }
 
     /// All constants.

@@ -4,7 +4,7 @@
 //! code makes and inspects them without a [`Types`] table, and a new table is empty.
 
 use rustc_hash::FxHashMap;
-use spirv::{Dim, ImageFormat, StorageClass};
+use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use crate::entity::Table;
 use crate::{Annotations, Constant, entity};
@@ -355,6 +355,17 @@ impl Types {
             ty = element;
         }
         ty
+    }
+
+    /// Whether a variable of type `ty` in `class` is a storage buffer, or an array of them. Before
+    /// SPIR-V 1.3, that is a `Uniform` whose block is decorated as a `BufferBlock`.
+    pub fn is_storage_buffer(&self, class: StorageClass, ty: Type) -> bool {
+        match (class, self.get(self.innermost(ty))) {
+            (StorageClass::Uniform, TypeData::Struct(block)) => {
+                self.structs[block].annotations.get(Decoration::BufferBlock).is_some()
+            }
+            _ => class == StorageClass::StorageBuffer,
+        }
     }
 
     /// The type of a composite's part. Only a struct needs `index`, and checks it.

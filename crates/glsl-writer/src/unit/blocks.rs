@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use raddle_glsl_tables::layout::{Meaning, Packing, QUALIFIERS};
+use raddle_glsl_tables::layout::{Meaning, QUALIFIERS};
+use raddle_ir::layout::Packing;
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Member, Type};
 
@@ -84,7 +85,7 @@ impl<'a> Unit<'a> {
             let is_builtin = member.annotations.get(Decoration::BuiltIn).is_some();
             let (precision, ty) =
                 match placements.as_ref().and_then(|it| it.members[index].padded.as_ref()) {
-                    Some(padded) if padded.extent.size == 0 => continue,
+                    Some(padded) if padded.room.extent.size == 0 => continue,
                     Some(padded) => ("", padded.name.clone()),
                     None if is_builtin => ("", self.type_name(member.ty)?),
                     None => {

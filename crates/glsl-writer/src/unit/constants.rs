@@ -86,7 +86,7 @@ impl Unit<'_> {
         if let Some(annotations) = constants.annotations.get(&constant) {
             self.check_decorations(annotations, Target::Constant)?;
         }
-        let value = match (&data.kind, self.spec_id(constant)) {
+        let value = match (&data.kind, self.module.constants.spec_id(constant)) {
             (&ConstantKind::Specializable(bits), Some(id)) => {
                 return self.specializable(constant, id, bits);
             }

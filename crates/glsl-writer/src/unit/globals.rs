@@ -107,7 +107,7 @@ impl Unit<'_> {
             ExecutionModel::TessellationControl | ExecutionModel::MeshEXT
         );
         let kind = match class {
-            Class::Uniform if !self.is_buffer(class, ty) => Kind::Name(name),
+            Class::Uniform if !self.module.types.is_storage_buffer(class, ty) => Kind::Name(name),
             Class::UniformConstant | Class::PushConstant | Class::TileImageEXT => Kind::Name(name),
             Class::Input if !may_change => Kind::Name(name),
             Class::Private => Kind::Memory(name, Some(global)),
@@ -136,14 +136,6 @@ impl Unit<'_> {
             usage.twins.push((view, self.names.claim(&wish)));
         }
         usage.twins.iter().find(|twin| twin.0 == view).map(|twin| twin.1.clone())
-    }
-
-    pub(super) fn is_buffer(&self, class: Class, ty: Type) -> bool {
-        let annotations = self
-            .as_block(self.module.types.innermost(ty))
-            .map(|it| &self.module.types.structs[it].annotations);
-        class == Class::StorageBuffer
-            || annotations.is_some_and(|it| it.get(Decoration::BufferBlock).is_some())
     }
 
     /// The declarations of all variables, with a blank line around each block.
@@ -267,7 +259,7 @@ impl Unit<'_> {
             (&self.module.types.structs[handle], self.class_and_type(global));
         self.check_decorations(&data.annotations, Target::Struct)?;
         self.initializer(global)?;
-        if self.is_buffer(class, ty) {
+        if self.module.types.is_storage_buffer(class, ty) {
             class = Class::StorageBuffer;
         }
         let names = match self.variables[&global].pending.clone() {

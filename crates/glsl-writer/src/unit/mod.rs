@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 use raddle_glsl_tables::availability::{Availability, Extensions, Version};
 use raddle_ir::spirv::Decoration;
-use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type};
+use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type, constant};
 use rustc_hash::FxHashMap;
 
 pub(crate) use constants::{Known, Spelled};
@@ -92,11 +92,13 @@ pub(crate) struct Unit<'a> {
     /// The size of the workgroup along each axis.
     workgroup_sizes: &'a [Constant],
     has_long_sample_mask: bool,
-    extents: layout::Extents,
+    /// The value of each constant if the host specializes nothing.
+    defaults: constant::Values,
+    rooms: layout::Rooms,
     /// The layout of each block, by its type and whether it is a uniform buffer.
     layouts: FxHashMap<(Type, bool), Option<Rc<layout::BlockLayout>>>,
-    /// The same for the structs in those that need padding.
-    padded_structs: FxHashMap<(Struct, bool), Option<padding::Padded>>,
+    /// The declarations of the structs in those blocks that need padding.
+    padded_structs: FxHashMap<(Struct, padding::Padding), Option<padding::Padded>>,
     /// The kinds of decorations on the members of each struct, however deep.
     nested: FxHashMap<Struct, Rc<[Decoration]>>,
 }
@@ -125,7 +127,8 @@ impl<'a> Unit<'a> {
             owners: FxHashMap::default(),
             workgroup_sizes: &[],
             has_long_sample_mask: builtins::has_long_sample_mask(module),
-            extents: layout::Extents::default(),
+            defaults: constant::evaluate(&module.constants, |_| None),
+            rooms: layout::Rooms::default(),
             layouts: FxHashMap::default(),
             padded_structs: FxHashMap::default(),
             nested: FxHashMap::default(),

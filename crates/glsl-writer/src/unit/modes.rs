@@ -150,7 +150,7 @@ impl Unit<'_> {
             if count != 1 || axis == "x" {
                 qualifiers.push(format!("local_size_{axis} = {count}"));
             }
-            if let Some(id) = self.spec_id(size) {
+            if let Some(id) = self.module.constants.spec_id(size) {
                 qualifiers.push(format!("local_size_{axis}_id = {id}"));
             }
         }

@@ -6,7 +6,6 @@
 use std::cmp::Reverse;
 
 use raddle_ir::entity::Table;
-use raddle_ir::spirv::Decoration;
 use raddle_ir::{
     Alu, Constant, ConstantKind, Encoding, Func, Intrinsic, Op, Scalar, Signature, Type, TypeData,
 };
@@ -20,17 +19,13 @@ use crate::{Result, lower, unsupported};
 const MAX_PARTS: u64 = 1 << 12;
 
 impl Unit<'_> {
-    pub(super) fn spec_id(&self, constant: Constant) -> Option<u32> {
-        self.module.constants.annotations.get(&constant)?.get(Decoration::SpecId)?.first().copied()
-    }
-
     /// Declares the specialization constants in order, so that no chain of them is followed twice.
     pub(super) fn declare_specializations(&mut self, functions: &[Func]) {
         let (constants, is_used) = (&self.module.constants, self.used_constants(functions));
         let mut candidates: Vec<_> = (constants.annotations.keys())
             .filter(|&&it| matches!(constants[it].kind, ConstantKind::Specializable(_)))
             .filter(|&&it| self.workgroup_axis(it).is_none())
-            .filter_map(|&it| Some((self.spec_id(it)?, it)))
+            .filter_map(|&it| Some((self.module.constants.spec_id(it)?, it)))
             .collect();
         // The last wins. An integer gives all the others, and a truth value none.
         candidates.sort_by_key(|&(_, it)| {
@@ -80,9 +75,10 @@ impl Unit<'_> {
 
     /// The axis of the workgroup whose size `constant` always equals. One with a name keeps that.
     fn workgroup_axis(&self, constant: Constant) -> Option<u32> {
-        let (constants, id) = (&self.module.constants, self.spec_id(constant));
+        let (constants, id) = (&self.module.constants, self.module.constants.spec_id(constant));
         let is_like = |&size: &Constant| {
-            self.spec_id(size) == id && constants[size].kind == constants[constant].kind
+            self.module.constants.spec_id(size) == id
+                && constants[size].kind == constants[constant].kind
         };
         let is_word = [Type::I32, Type::U32].contains(&constants[constant].ty);
         let axis = self.workgroup_sizes.iter().position(is_like)?;
@@ -135,7 +131,10 @@ impl Unit<'_> {
 
     /// Whether `constant` is declared with its own `constant_id`.
     pub(super) fn owns_id(&self, constant: Constant) -> bool {
-        self.spec_id(constant).is_some_and(|id| self.owners.get(&id) == Some(&constant))
+        self.module
+            .constants
+            .spec_id(constant)
+            .is_some_and(|id| self.owners.get(&id) == Some(&constant))
     }
 
     pub(super) fn operation(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {

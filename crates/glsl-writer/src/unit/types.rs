@@ -135,7 +135,7 @@ impl Unit<'_> {
     pub(crate) fn constant_index(&mut self, ty: Type, index: u64) -> Result<Expr> {
         let count = match self.module.types.get(ty) {
             TypeData::Array { length: length @ Some(_), .. } => {
-                Some(self.laid_out_length(length).0)
+                Some(self.laid_out_length(length).count)
             }
             _ => self.module.part_count(ty),
         };

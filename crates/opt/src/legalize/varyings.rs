@@ -4,6 +4,7 @@
 //! copied out when it returns. So it may still be indexed and used as a whole.
 
 use raddle_ir::entity::Table;
+use raddle_ir::layout;
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{
     Annotations, Block, Builder, Func, Function, Global, GlobalData, Intrinsic, Module, Op,
@@ -140,7 +141,7 @@ impl Survey<'_> {
         let types = &self.module.types;
         if let TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) = types.get(ty) {
             let location = self.location?;
-            self.location = location.checked_add((scalar.bits() * ty.rows()).div_ceil(128));
+            self.location = location.checked_add(layout::locations(scalar, ty.rows()));
             self.leaves.push(Leaf {
                 path: path.clone(),
                 ty,

@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{self as ir, StructData, TypeData};
 
-use super::{Block, Dimension, Member, Reader, Result, Type, number, vulkan};
+use super::{Block, Dimension, Member, Reader, Result, Type};
 
 /// The types of a module that buffer references point to. They may point to each other, so they
 /// are listed once and named by position.
@@ -94,20 +95,19 @@ impl<'a> Reader<'a> {
         let (array, element) = self.dimensions(member.ty)?;
         let members = self.as_struct(element).map(|it| self.members(it, depth + 1)).transpose()?;
         let (members, is_matrix) = (members.unwrap_or_default(), element.columns() > 1);
-        let matrix_stride = number(annotations, Decoration::MatrixStride).filter(|_| is_matrix);
+        let matrix_stride = annotations.word(Decoration::MatrixStride).filter(|_| is_matrix);
         let row_major = is_matrix && annotations.get(Decoration::RowMajor).is_some();
         let times = |count: u32, bytes: u32| u64::from(count) * u64::from(bytes);
         let size = match (array.first(), matrix_stride, element.component()) {
             (Some(outer), ..) => times(outer.length.unwrap_or(0), outer.stride.unwrap_or(0)),
             (_, Some(stride), _) if row_major => times(element.rows(), stride),
             (_, Some(stride), _) => times(element.columns(), stride),
-            (.., Some(scalar)) => times(element.rows() * element.columns(), vulkan::bytes(scalar)),
+            (.., Some(scalar)) => times(element.rows() * element.columns(), scalar_size(scalar)),
             _ if types.pointee(element).is_some() => 8,
             _ => end(&members),
         };
         let reference = types.pointee(element).map(|target| self.references.position(target));
-        let (ty, offset) =
-            (self.ty(element)?, number(annotations, Decoration::Offset).unwrap_or(0));
+        let (ty, offset) = (self.ty(element)?, annotations.word(Decoration::Offset).unwrap_or(0));
         Ok(Member { name, ty, array, offset, size, matrix_stride, row_major, members, reference })
     }
 }

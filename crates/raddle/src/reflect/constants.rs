@@ -1,107 +1,53 @@
 //! Specialization constants, and the lengths and sizes that are computed from them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use raddle_ir::entity::Table;
-use raddle_ir::intrinsic::Components;
-use raddle_ir::spirv::Decoration;
-use raddle_ir::{Constant, ConstantKind, Constants, Module, Op, Scalar, Signature, eval};
+use raddle_ir::constant::{self, Values};
+use raddle_ir::{Constant, ConstantKind, Constants, Scalar, eval, layout};
 
-use super::{Error, Reader, Result, SpecializationConstant, Type, number, vulkan};
+use super::{Error, Reader, Result, SpecializationConstant, Type};
 use crate::glsl::Value;
-
-/// The components of each scalar or vector of integers or truth values that can be computed.
-pub(super) type Values = Table<Constant, Option<Components>>;
 
 /// A length or size, and the ids of the specialization constants that it depends on.
 pub(super) type Size = (u32, Vec<u32>);
 
-fn id(constants: &Constants, constant: Constant) -> Option<u32> {
-    number(constants.annotations.get(&constant)?, Decoration::SpecId)
-}
-
-/// Computes the module's constants, once those with the `given` ids have those values.
-pub(super) fn evaluate(module: &Module, given: &[(u32, Value)]) -> Result<Values> {
-    let (constants, mut values) = (&module.constants, Values::new());
+/// The values of all constants, once those with the `given` ids have those values.
+pub(super) fn specialize(constants: &Constants, given: &[(u32, Value)]) -> Result<Values> {
+    let mut bits = BTreeMap::new();
     for (constant, data) in constants.table().iter() {
-        let value = match &data.kind {
-            &ConstantKind::Specializable(default) => {
-                let given = given.iter().rfind(|it| Some(it.0) == id(constants, constant));
-                let bits = given
-                    .zip(data.ty.as_scalar())
-                    .map(|(&(id, value), scalar)| value.to_bits(scalar).ok_or(Error::BadValue(id)));
-                Some(Components::from_elem(bits.unwrap_or(Ok(default))?, 1))
-            }
-            ConstantKind::Composite(parts) if data.ty.rows() > 1 => {
-                parts.iter().map(|&part| values[part].as_ref()?.first().copied()).collect()
-            }
-            ConstantKind::Operation(op, args) => operate(constants, &values, *op, data.ty, args),
-            _ => constants.components(constant),
-        };
-        let is_float = data.ty.component().is_some_and(Scalar::is_float);
-        values.push(value.filter(|it| !is_float && it.len() == data.ty.rows() as usize));
-    }
-    Ok(values)
-}
-
-/// The result of an operation on integers or truth values.
-fn operate(
-    constants: &Constants,
-    values: &Values,
-    op: Op,
-    ty: raddle_ir::Type,
-    args: &[Constant],
-) -> Option<Components> {
-    use Signature::*;
-    let index = |constant| usize::try_from(constants.bits(constant)?).ok();
-    match (op, args) {
-        (Op::Extract, &[mut whole, ref path @ ..]) => {
-            for &step in path {
-                match &constants[whole].kind {
-                    ConstantKind::Composite(parts) => whole = *parts.get(index(step)?)?,
-                    _ => {
-                        return Some(Components::from_elem(
-                            *values[whole].as_ref()?.get(index(step)?)?,
-                            1,
-                        ));
-                    }
-                }
-            }
-            return values[whole].clone();
+        if let (ConstantKind::Specializable(_), Some(scalar)) = (&data.kind, data.ty.as_scalar())
+            && let Some(id) = constants.spec_id(constant)
+            && let Some((_, value)) = given.iter().rfind(|(given_id, _)| *given_id == id)
+        {
+            bits.insert(constant, value.to_bits(scalar).ok_or(Error::BadValue(id))?);
         }
-        (Op::Insert, &[part, vector, step]) => {
-            let mut components = values[vector].clone()?;
-            *components.get_mut(index(step)?)? = values[part].as_ref()?[0];
-            return Some(components);
-        }
-        (Op::Shuffle, [_, _, ..]) => {}
-        (Op::Alu(alu), _)
-            if matches!(
-                alu.signature(),
-                Int(_) | Bool(_) | Shift | CompareInt | Select | IntToInt
-            ) => {}
-        _ => return None,
     }
-    let operands = args.iter().map(|&arg| Some((constants[arg].ty, values[arg].clone()?)));
-    op.fold(ty, &operands.collect::<Option<Vec<_>>>()?)
+    Ok(constant::evaluate(constants, |constant| bits.get(&constant).copied()))
 }
 
 impl Reader<'_> {
     /// One component of a constant that is a length or size.
     pub(super) fn size(&self, constant: Constant, component: usize) -> Result<Size> {
         let constants = &self.module.constants;
-        let bits = self.values[constant].as_ref().and_then(|it| it.get(component).copied());
-        let signed = constants[constant].ty.component().filter(|it| it.is_signed());
-        let bits = bits.filter(|&bits| signed.is_none_or(|it| eval::to_i64(bits, it) >= 0));
-        let size = bits.and_then(|bits| bits.try_into().ok()).ok_or(Error::BadSize)?;
+        let components = self.values.components(constants, constant).ok_or(Error::BadSize)?;
+        let bits = *components.get(component).ok_or(Error::BadSize)?;
+        let size = match constants[constant].ty.component() {
+            Some(scalar) if scalar.is_float() => None,
+            Some(scalar) if scalar.is_signed() => u32::try_from(eval::to_i64(bits, scalar)).ok(),
+            _ => u32::try_from(bits).ok(),
+        };
+        let size = size.ok_or(Error::BadSize)?;
 
-        let (mut pending, mut seen, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        // Collect the ids of all that it is computed from.
+        let mut pending = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut ids = BTreeSet::new();
         match &constants[constant].kind {
             ConstantKind::Composite(parts) => pending.push(parts[component]),
             _ => pending.push(constant),
         }
         while let Some(constant) = pending.pop() {
-            ids.extend(id(constants, constant));
+            ids.extend(constants.spec_id(constant));
             if let ConstantKind::Composite(parts) | ConstantKind::Operation(_, parts) =
                 &constants[constant].kind
             {
@@ -119,10 +65,10 @@ impl Reader<'_> {
             let ConstantKind::Specializable(bits) = data.kind else { return None };
             let scalar = data.ty.as_scalar()?;
             Some(SpecializationConstant {
-                id: id(constants, constant)?,
+                id: constants.spec_id(constant)?,
                 name: constants.annotations[&constant].name.as_deref().unwrap_or_default().into(),
                 ty: Type::Numeric { scalar, rows: 1, columns: 1 },
-                size: vulkan::bytes(scalar),
+                size: layout::scalar_size(scalar),
                 default: plain_value(bits, scalar),
                 stages,
             })

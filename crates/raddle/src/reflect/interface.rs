@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use raddle_ir::layout;
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
-use raddle_ir::{self as ir, Annotations, Constant, Global, Scalar, TypeData};
+use raddle_ir::{self as ir, Annotations, Constant, Global, TypeData};
 
 use super::constants::Size;
-use super::{Attribute, EntryPoint, Format, Qualifiers, Reader, Result, Type, Variable, number};
+use super::{Attribute, EntryPoint, Format, Qualifiers, Reader, Result, Type, Variable};
 use crate::glsl::Stage;
 
 impl Reader<'_> {
@@ -76,7 +77,9 @@ impl Reader<'_> {
         }
         let annotated = &self.module.constants.annotations;
         self.spend(annotated.len())?;
-        let is_size = |it| number(it, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let is_size = |annotations: &Annotations| {
+            annotations.word(Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+        };
         let builtin = annotated.iter().filter(|(_, it)| is_size(it)).map(|(&it, _)| it).min();
         let mode = operands(entry, &[ExecutionMode::LocalSize, ExecutionMode::LocalSizeId]);
         let [x, y, z] = match (builtin, mode) {
@@ -93,7 +96,7 @@ impl Reader<'_> {
             (&self.module.globals[global].annotations, self.variable(global));
         let members = self.as_struct(self.dimensions(ty)?.1).map_or(&[][..], |it| &it.members);
         let mut all = std::iter::once(annotations).chain(members.first().map(|it| &it.annotations));
-        let Some(location) = all.find_map(|it| number(it, Decoration::Location)) else {
+        let Some(location) = all.find_map(|it| it.word(Decoration::Location)) else {
             return Ok(None);
         };
         let qualifiers = Qualifiers::of(annotations, members);
@@ -122,9 +125,10 @@ impl Reader<'_> {
         depth: usize,
     ) -> Result<Variable> {
         let (name, (array, element)) = (self.name(own, depth)?, self.dimensions(ty)?);
-        let mut location = number(own, Decoration::Location).unwrap_or(next);
+        let mut location = own.word(Decoration::Location).unwrap_or(next);
         let (mut members, mut next) = (Vec::new(), location);
-        let mut locations = element.component().map_or(1, |it| width(it, element.rows()));
+        let mut locations =
+            element.component().map_or(1, |scalar| layout::locations(scalar, element.rows()));
         locations *= element.columns();
         if let Some(data) = self.as_struct(element) {
             for member in &data.members {
@@ -145,8 +149,8 @@ impl Reader<'_> {
                 .iter()
                 .fold(locations, |all, it| all.saturating_mul(it.length.unwrap_or(1))),
             array,
-            component: number(own, Decoration::Component).unwrap_or(0),
-            index: number(own, Decoration::Index).unwrap_or(0),
+            component: own.word(Decoration::Component).unwrap_or(0),
+            index: own.word(Decoration::Index).unwrap_or(0),
             qualifiers: Qualifiers::of(own, &[]),
             members,
         })
@@ -163,7 +167,7 @@ impl Reader<'_> {
         let skipped = input.component / if scalar.bits() == 64 { 2 } else { 1 };
         let format = Format { scalar, components: skipped.saturating_add(rows).min(4) };
         let end = input.location.saturating_add(input.locations);
-        for location in (input.location..end).step_by(width(scalar, rows) as usize) {
+        for location in (input.location..end).step_by(layout::locations(scalar, rows) as usize) {
             self.spend(256 + input.name.len())?;
             let new = || Attribute { name: input.name.clone(), location, format, required };
             let shared = attributes.entry(location).or_insert_with(new);
@@ -172,11 +176,6 @@ impl Reader<'_> {
         }
         Ok(())
     }
-}
-
-/// The locations of a vector. One location holds 128 bits.
-fn width(scalar: Scalar, rows: u32) -> u32 {
-    (scalar.bits() * rows).div_ceil(128)
 }
 
 /// The operands of the first mode that is one of these `kinds`.

@@ -34,7 +34,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use raddle_ir::entity::Table;
-use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::spirv::StorageClass;
 use raddle_ir::{self as ir, Annotations, Func, Global, Module, Op, TypeData};
 
 pub use self::types::*;
@@ -99,7 +99,7 @@ impl Reflection {
             let (module, version) = (shader.module(), shader.options.version);
             let mut reader = Reader {
                 module,
-                values: constants::evaluate(module, values)?,
+                values: constants::specialize(&module.constants, values)?,
                 references: blocks::References::after(reflection.references.len()),
                 budget: &budget,
             };
@@ -166,7 +166,7 @@ impl Named {
 /// Describes the parts of one module.
 struct Reader<'a> {
     module: &'a Module,
-    values: constants::Values,
+    values: ir::constant::Values,
     references: blocks::References,
     budget: &'a Cell<usize>,
 }
@@ -215,9 +215,4 @@ impl Reader<'_> {
         }
         Ok(globals)
     }
-}
-
-/// The operand of a decoration that has one.
-fn number(annotations: &Annotations, kind: Decoration) -> Option<u32> {
-    annotations.get(kind)?.first().copied()
 }

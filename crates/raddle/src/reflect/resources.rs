@@ -8,7 +8,7 @@ use raddle_ir::{Global, Image, TypeData};
 
 use super::{
     Binding, DescriptorType, Error, PushConstantRange, PushConstants, Qualifiers, Reader,
-    Reflection, Resource, Result, Set, Stages, number,
+    Reflection, Resource, Result, Set, Stages,
 };
 
 /// Declarations in the order of their first appearance, each with all the stages that use it.
@@ -76,14 +76,14 @@ impl Collection {
             (TypeData::Image(image), _) => Some(image_descriptor(image, is_combined)),
             (TypeData::Sampler, _) => Some(DescriptorType::Sampler),
             (TypeData::AccelerationStructure, _) => Some(DescriptorType::AccelerationStructure),
-            (_, Some(data)) => Some(match (class, data.annotations.get(Decoration::BufferBlock)) {
-                (Uniform, None) => DescriptorType::UniformBuffer,
-                _ => DescriptorType::StorageBuffer,
-            }),
+            (_, Some(_)) if class == Uniform && !types.is_storage_buffer(class, element) => {
+                Some(DescriptorType::UniformBuffer)
+            }
+            (_, Some(_)) => Some(DescriptorType::StorageBuffer),
             _ => None,
         };
         let Some((descriptor_type, binding)) =
-            descriptor_type.zip(number(annotations, Decoration::Binding))
+            descriptor_type.zip(annotations.word(Decoration::Binding))
         else {
             return if stages.is_empty() { Ok(()) } else { Err(Error::NotBindable(name)) };
         };
@@ -95,9 +95,9 @@ impl Collection {
             qualifiers: Qualifiers::of(annotations, data.map_or(&[], |it| &it.members)),
             block,
             image: if let TypeData::Image(image) = image { Some(image) } else { None },
-            input_attachment_index: number(annotations, Decoration::InputAttachmentIndex),
+            input_attachment_index: annotations.word(Decoration::InputAttachmentIndex),
         };
-        let set = number(annotations, Decoration::DescriptorSet).unwrap_or(0);
+        let set = annotations.word(Decoration::DescriptorSet).unwrap_or(0);
         self.bindings.entry((set, binding)).or_default().add(resource, stages);
         Ok(())
     }

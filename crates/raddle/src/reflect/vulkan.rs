@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{BitOr, BitOrAssign};
 
 use raddle_ir::Scalar;
+use raddle_ir::layout::scalar_size;
 
 use crate::glsl::Stage;
 
@@ -152,13 +153,13 @@ impl Format {
 
     /// The bytes of one value.
     pub fn size(self) -> u32 {
-        bytes(self.scalar) * self.components
+        scalar_size(self.scalar) * self.components
     }
 
     /// Its number in Vulkan.
     pub fn as_raw(self) -> i32 {
         // Each size has its unsigned, signed and float formats in a row.
-        let unsigned = match bytes(self.scalar) {
+        let unsigned = match scalar_size(self.scalar) {
             1 => [13, 20, 27, 41],
             2 => [74, 81, 88, 95],
             4 => [98, 101, 104, 107],
@@ -175,13 +176,8 @@ impl Format {
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for channel in "rgba".chars().take(self.components as usize) {
-            write!(f, "{channel}{}", 8 * bytes(self.scalar))?;
+            write!(f, "{channel}{}", 8 * scalar_size(self.scalar))?;
         }
         write!(f, "_{}", ["uint", "sint", "sfloat"][self.class()])
     }
-}
-
-/// The bytes that the host gives a scalar. A truth value is a `VkBool32`.
-pub(super) fn bytes(scalar: Scalar) -> u32 {
-    if scalar == Scalar::Bool { 4 } else { scalar.bits() / 8 }
 }
