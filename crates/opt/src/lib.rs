@@ -25,6 +25,7 @@ mod unroll;
 mod varying;
 
 pub use contract::{contract, keep_products_apart};
+pub use dead_code::aggressive::{Stage, Usage, remove_dead_code_of_stage};
 pub use dead_code::{remove_dead_code, remove_unreachable_code};
 pub use math::{MAX_INSTRUCTIONS, MathTarget};
 pub use promote::{definition_blocks, promote, promote_cheaply, repair_ssa, try_promote};

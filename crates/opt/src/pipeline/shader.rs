@@ -64,9 +64,7 @@ const TRIM_INTERFACES: Step =
     pass("trim-interfaces", |it| interface::trim(&mut it.module, it.keeps_resources));
 const SPLIT_AGGREGATES: Step =
     reporting_pass("split-aggregates", |it| it.changes_any(variables::split));
-const PRUNE_BRANCHES: Step = reporting_pass("prune-branches", |it| {
-    it.changes_any(|module, function| branches::prune(&module.types, function))
-});
+const PRUNE_BRANCHES: Step = reporting_pass("prune-branches", |it| it.changes_any(branches::prune));
 
 const SIMPLIFY: Step = pass("simplify", |it| {
     let facts = it.take_facts();

@@ -40,12 +40,6 @@ impl Facts {
 
 fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {
     use StorageClass::*;
-    let is_buffer = |ty| match module.types.get(module.types.innermost(ty)) {
-        TypeData::Struct(it) => {
-            module.types.structs[it].annotations.get(Decoration::BufferBlock).is_some()
-        }
-        _ => false,
-    };
     let is_constant = |data: &GlobalData| match module.types.get(data.ty) {
         TypeData::Pointer(Input, _) => {
             let may_change = [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR].map(|it| [it as u32]);
@@ -54,7 +48,7 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
                 && !may_change.iter().any(|it| builtin == Some(it))
         }
         TypeData::Pointer(UniformConstant | PushConstant, _) => true,
-        TypeData::Pointer(Uniform, ty) => !is_buffer(ty),
+        TypeData::Pointer(Uniform, ty) => !module.types.is_storage_buffer(Uniform, ty),
         TypeData::Pointer(Private, _) => data.initializer.is_some(),
         _ => false,
     };

@@ -1,6 +1,11 @@
 //! Removes what has no effect: unused instructions and parameters, and unreachable blocks.
 //!
-//! Branches are all kept, and so are endless loops.
+//! The plain removal in this file works on any graph and is cheap enough to follow every pass. It
+//! keeps all branches, and so all loops. The one in [`aggressive`] removes those too, but needs
+//! merge hints.
+
+pub(crate) mod aggressive;
+mod liveness;
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
@@ -27,11 +32,16 @@ pub(crate) fn clear_unreachable_blocks(function: &mut Function, cfg: &Cfg) {
     for &header in &cfg.order {
         let continuing = function.blocks[header].merge.as_ref().and_then(|merge| merge.continuing);
         if let Some(block) = continuing.filter(|&block| !cfg.is_reachable(block)) {
-            let params = function.blocks[header].params.clone();
-            let args = params.iter().map(|&it| function.leaf(Op::Undef, function[it].ty)).collect();
-            function.blocks[block].terminator = Terminator::Jump(Edge { target: header, args });
+            add_back_edge(function, block, header);
         }
     }
+}
+
+/// Ends a continue block that nothing reaches with a jump to its loop's header.
+fn add_back_edge(function: &mut Function, block: Block, header: Block) {
+    let params = function.blocks[header].params.clone();
+    let args = params.iter().map(|&param| function.leaf(Op::Undef, function[param].ty)).collect();
+    function.blocks[block].terminator = Terminator::Jump(Edge { target: header, args });
 }
 
 /// Keeps the instructions that `is_root` picks, and all that they and the terminators depend on.
