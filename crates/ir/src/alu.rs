@@ -2,6 +2,8 @@
 
 use spirv::{GlslStd450Op as Ext, Op as Core};
 
+use crate::Speculation;
+
 /// The SPIR-V instruction of an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
@@ -54,7 +56,7 @@ impl Signature {
 }
 
 macro_rules! alu_table {
-    ($($op:ident $name:literal $signature:expr, $encoding:expr, $doc:literal;)*) => {
+    ($($op:ident $name:literal $signature:expr, $speculation:ident, $encoding:expr, $doc:literal;)*) => {
         /// An arithmetic operation on operands `a`, `b` and `c`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Alu {
@@ -76,6 +78,11 @@ macro_rules! alu_table {
                 match self { $(Self::$op => $signature,)* }
             }
 
+            /// Whether it may run where the program would not have run it.
+            pub const fn speculation(self) -> Speculation {
+                match self { $(Self::$op => Speculation::$speculation,)* }
+            }
+
             /// Its SPIR-V instruction. Those without one are expanded before a module is written.
             pub const fn encoding(self) -> Option<Encoding> {
                 match self { $(Self::$op => $encoding,)* }
@@ -92,81 +99,83 @@ const fn ext(op: Ext) -> Option<Encoding> {
     Some(Encoding::Extended(op))
 }
 
+// The columns are the variant, the name in the text form, the signature, the speculation, the SPIR-V
+// instruction and the meaning.
 alu_table! {
-    FAdd "fadd" Float(2), core(Core::FAdd), "`a + b`.";
-    FSub "fsub" Float(2), core(Core::FSub), "`a - b`.";
-    FMul "fmul" Float(2), core(Core::FMul), "`a * b`.";
-    FDiv "fdiv" Float(2), core(Core::FDiv), "`a / b`.";
-    FNeg "fneg" Float(1), core(Core::FNegate), "`a` with its sign bit flipped.";
-    FAbs "fabs" Float(1), ext(Ext::FAbs), "`a` with its sign bit cleared.";
-    Fma "fma" Float(3), ext(Ext::Fma), "`a * b + c`, rounded once. A GPU may round twice.";
-    Sqrt "sqrt" Float(1), ext(Ext::Sqrt), "The square root.";
-    Floor "floor" Float(1), ext(Ext::Floor), "Rounds down.";
-    Ceil "ceil" Float(1), ext(Ext::Ceil), "Rounds up.";
-    Trunc "trunc" Float(1), ext(Ext::Trunc), "Rounds toward zero.";
-    RoundEven "round_even" Float(1), ext(Ext::RoundEven), "Rounds to nearest, ties to even.";
-    FMin "fmin" Float(2), None, "`a < b ? a : b`, so a NaN on either side gives `b`.";
-    FMax "fmax" Float(2), None, "`a > b ? a : b`, so a NaN on either side gives `b`.";
-    Exponent "exponent" Float(1), None, "`floor(log2(abs(a)))`; minus infinity for zero.";
-    Mantissa "mantissa" Float(1), None, "`abs(a)` scaled by a power of 2 into `0.75..1.5`, or 1 if none does that.";
-    Scale "scale" Float(2), None, "`a * 2^b`, for a finite `a` and an integral `b`.";
+    FAdd "fadd" Float(2), Safe, core(Core::FAdd), "`a + b`.";
+    FSub "fsub" Float(2), Safe, core(Core::FSub), "`a - b`.";
+    FMul "fmul" Float(2), Safe, core(Core::FMul), "`a * b`.";
+    FDiv "fdiv" Float(2), Safe, core(Core::FDiv), "`a / b`.";
+    FNeg "fneg" Float(1), Safe, core(Core::FNegate), "`a` with its sign bit flipped.";
+    FAbs "fabs" Float(1), Safe, ext(Ext::FAbs), "`a` with its sign bit cleared.";
+    Fma "fma" Float(3), Safe, ext(Ext::Fma), "`a * b + c`, rounded once. A GPU may round twice.";
+    Sqrt "sqrt" Float(1), Safe, ext(Ext::Sqrt), "The square root.";
+    Floor "floor" Float(1), Safe, ext(Ext::Floor), "Rounds down.";
+    Ceil "ceil" Float(1), Safe, ext(Ext::Ceil), "Rounds up.";
+    Trunc "trunc" Float(1), Safe, ext(Ext::Trunc), "Rounds toward zero.";
+    RoundEven "round_even" Float(1), Safe, ext(Ext::RoundEven), "Rounds to nearest, ties to even.";
+    FMin "fmin" Float(2), Safe, None, "`a < b ? a : b`, so a NaN on either side gives `b`.";
+    FMax "fmax" Float(2), Safe, None, "`a > b ? a : b`, so a NaN on either side gives `b`.";
+    Exponent "exponent" Float(1), Safe, None, "`floor(log2(abs(a)))`; minus infinity for zero.";
+    Mantissa "mantissa" Float(1), Safe, None, "`abs(a)` scaled by a power of 2 into `0.75..1.5`, or 1 if none does that.";
+    Scale "scale" Float(2), Safe, None, "`a * 2^b`, for a finite `a` and an integral `b`.";
 
-    IAdd "iadd" Int(2), core(Core::IAdd), "`a + b`, wrapping.";
-    ISub "isub" Int(2), core(Core::ISub), "`a - b`, wrapping.";
-    IMul "imul" Int(2), core(Core::IMul), "`a * b`, wrapping.";
-    INeg "ineg" Int(1), core(Core::SNegate), "`-a`, wrapping.";
-    SAbs "sabs" Int(1), ext(Ext::SAbs), "The magnitude, wrapping.";
-    SDiv "sdiv" Int(2), core(Core::SDiv), "Signed `a / b`, toward zero. Undefined if `b` is 0.";
-    UDiv "udiv" Int(2), core(Core::UDiv), "Unsigned `a / b`. Undefined if `b` is 0.";
-    SRem "srem" Int(2), core(Core::SRem), "The remainder with the sign of `a`. Vulkan defines it for no negative operand.";
-    SMod "smod" Int(2), core(Core::SMod), "The remainder with the sign of `b`. Vulkan defines it for no negative operand.";
-    UMod "umod" Int(2), core(Core::UMod), "The unsigned remainder. Undefined if `b` is 0.";
-    SMin "smin" Int(2), ext(Ext::SMin), "The signed minimum.";
-    SMax "smax" Int(2), ext(Ext::SMax), "The signed maximum.";
-    UMin "umin" Int(2), ext(Ext::UMin), "The unsigned minimum.";
-    UMax "umax" Int(2), ext(Ext::UMax), "The unsigned maximum.";
-    USubSat "usub_sat" Int(2), None, "Unsigned `a - b`, or 0 if `b` is greater.";
-    BitAnd "bitand" Int(2), core(Core::BitwiseAnd), "`a & b`.";
-    BitOr "bitor" Int(2), core(Core::BitwiseOr), "`a | b`.";
-    BitXor "bitxor" Int(2), core(Core::BitwiseXor), "`a ^ b`.";
-    BitNot "bitnot" Int(1), core(Core::Not), "`~a`.";
-    Shl "shl" Shift, core(Core::ShiftLeftLogical), "`a << b`. Undefined unless `b` is below the width.";
-    UShr "ushr" Shift, core(Core::ShiftRightLogical), "`a >> b`, filling with zeros.";
-    SShr "sshr" Shift, core(Core::ShiftRightArithmetic), "`a >> b`, filling with the sign.";
+    IAdd "iadd" Int(2), Safe, core(Core::IAdd), "`a + b`, wrapping.";
+    ISub "isub" Int(2), Safe, core(Core::ISub), "`a - b`, wrapping.";
+    IMul "imul" Int(2), Safe, core(Core::IMul), "`a * b`, wrapping.";
+    INeg "ineg" Int(1), Safe, core(Core::SNegate), "`-a`, wrapping.";
+    SAbs "sabs" Int(1), Safe, ext(Ext::SAbs), "The magnitude, wrapping.";
+    SDiv "sdiv" Int(2), NeedsDivisor, core(Core::SDiv), "Signed `a / b`, toward zero. Undefined if `b` is 0.";
+    UDiv "udiv" Int(2), NeedsDivisor, core(Core::UDiv), "Unsigned `a / b`. Undefined if `b` is 0.";
+    SRem "srem" Int(2), NeedsDivisor, core(Core::SRem), "The remainder with the sign of `a`. Vulkan defines it for no negative operand.";
+    SMod "smod" Int(2), NeedsDivisor, core(Core::SMod), "The remainder with the sign of `b`. Vulkan defines it for no negative operand.";
+    UMod "umod" Int(2), NeedsDivisor, core(Core::UMod), "The unsigned remainder. Undefined if `b` is 0.";
+    SMin "smin" Int(2), Safe, ext(Ext::SMin), "The signed minimum.";
+    SMax "smax" Int(2), Safe, ext(Ext::SMax), "The signed maximum.";
+    UMin "umin" Int(2), Safe, ext(Ext::UMin), "The unsigned minimum.";
+    UMax "umax" Int(2), Safe, ext(Ext::UMax), "The unsigned maximum.";
+    USubSat "usub_sat" Int(2), Safe, None, "Unsigned `a - b`, or 0 if `b` is greater.";
+    BitAnd "bitand" Int(2), Safe, core(Core::BitwiseAnd), "`a & b`.";
+    BitOr "bitor" Int(2), Safe, core(Core::BitwiseOr), "`a | b`.";
+    BitXor "bitxor" Int(2), Safe, core(Core::BitwiseXor), "`a ^ b`.";
+    BitNot "bitnot" Int(1), Safe, core(Core::Not), "`~a`.";
+    Shl "shl" Shift, Safe, core(Core::ShiftLeftLogical), "`a << b`. Undefined unless `b` is below the width.";
+    UShr "ushr" Shift, Safe, core(Core::ShiftRightLogical), "`a >> b`, filling with zeros.";
+    SShr "sshr" Shift, Safe, core(Core::ShiftRightArithmetic), "`a >> b`, filling with the sign.";
 
-    And "and" Bool(2), core(Core::LogicalAnd), "Both hold.";
-    Or "or" Bool(2), core(Core::LogicalOr), "Either holds.";
-    Xor "xor" Bool(2), core(Core::LogicalNotEqual), "Just one holds.";
-    Xnor "xnor" Bool(2), core(Core::LogicalEqual), "Both hold or neither.";
-    Not "not" Bool(1), core(Core::LogicalNot), "`a` does not hold.";
-    Select "select" Select, core(Core::Select), "`a ? b : c`.";
+    And "and" Bool(2), Safe, core(Core::LogicalAnd), "Both hold.";
+    Or "or" Bool(2), Safe, core(Core::LogicalOr), "Either holds.";
+    Xor "xor" Bool(2), Safe, core(Core::LogicalNotEqual), "Just one holds.";
+    Xnor "xnor" Bool(2), Safe, core(Core::LogicalEqual), "Both hold or neither.";
+    Not "not" Bool(1), Safe, core(Core::LogicalNot), "`a` does not hold.";
+    Select "select" Select, Safe, core(Core::Select), "`a ? b : c`.";
 
-    IEq "ieq" CompareInt, core(Core::IEqual), "`a == b`.";
-    INe "ine" CompareInt, core(Core::INotEqual), "`a != b`.";
-    SLt "slt" CompareInt, core(Core::SLessThan), "Signed `a < b`.";
-    SLe "sle" CompareInt, core(Core::SLessThanEqual), "Signed `a <= b`.";
-    SGt "sgt" CompareInt, core(Core::SGreaterThan), "Signed `a > b`.";
-    SGe "sge" CompareInt, core(Core::SGreaterThanEqual), "Signed `a >= b`.";
-    ULt "ult" CompareInt, core(Core::ULessThan), "Unsigned `a < b`.";
-    ULe "ule" CompareInt, core(Core::ULessThanEqual), "Unsigned `a <= b`.";
-    UGt "ugt" CompareInt, core(Core::UGreaterThan), "Unsigned `a > b`.";
-    UGe "uge" CompareInt, core(Core::UGreaterThanEqual), "Unsigned `a >= b`.";
-    FEq "feq" CompareFloat, core(Core::FOrdEqual), "`a == b`; false for NaN.";
-    FNe "fne" CompareFloat, core(Core::FUnordNotEqual), "`a != b`; true for NaN.";
-    FLt "flt" CompareFloat, core(Core::FOrdLessThan), "`a < b`; false for NaN.";
-    FLe "fle" CompareFloat, core(Core::FOrdLessThanEqual), "`a <= b`; false for NaN.";
-    FGt "fgt" CompareFloat, core(Core::FOrdGreaterThan), "`a > b`; false for NaN.";
-    FGe "fge" CompareFloat, core(Core::FOrdGreaterThanEqual), "`a >= b`; false for NaN.";
+    IEq "ieq" CompareInt, Safe, core(Core::IEqual), "`a == b`.";
+    INe "ine" CompareInt, Safe, core(Core::INotEqual), "`a != b`.";
+    SLt "slt" CompareInt, Safe, core(Core::SLessThan), "Signed `a < b`.";
+    SLe "sle" CompareInt, Safe, core(Core::SLessThanEqual), "Signed `a <= b`.";
+    SGt "sgt" CompareInt, Safe, core(Core::SGreaterThan), "Signed `a > b`.";
+    SGe "sge" CompareInt, Safe, core(Core::SGreaterThanEqual), "Signed `a >= b`.";
+    ULt "ult" CompareInt, Safe, core(Core::ULessThan), "Unsigned `a < b`.";
+    ULe "ule" CompareInt, Safe, core(Core::ULessThanEqual), "Unsigned `a <= b`.";
+    UGt "ugt" CompareInt, Safe, core(Core::UGreaterThan), "Unsigned `a > b`.";
+    UGe "uge" CompareInt, Safe, core(Core::UGreaterThanEqual), "Unsigned `a >= b`.";
+    FEq "feq" CompareFloat, Safe, core(Core::FOrdEqual), "`a == b`; false for NaN.";
+    FNe "fne" CompareFloat, Safe, core(Core::FUnordNotEqual), "`a != b`; true for NaN.";
+    FLt "flt" CompareFloat, Safe, core(Core::FOrdLessThan), "`a < b`; false for NaN.";
+    FLe "fle" CompareFloat, Safe, core(Core::FOrdLessThanEqual), "`a <= b`; false for NaN.";
+    FGt "fgt" CompareFloat, Safe, core(Core::FOrdGreaterThan), "`a > b`; false for NaN.";
+    FGe "fge" CompareFloat, Safe, core(Core::FOrdGreaterThanEqual), "`a >= b`; false for NaN.";
 
-    FToS "ftos" FloatToInt, core(Core::ConvertFToS), "To signed, toward zero. Undefined out of range.";
-    FToU "ftou" FloatToInt, core(Core::ConvertFToU), "To unsigned, toward zero. Undefined out of range.";
-    FToSSat "ftos_sat" FloatToInt, None, "To signed, toward zero, saturating. NaN gives 0.";
-    SToF "stof" IntToFloat, core(Core::ConvertSToF), "From signed, to the nearest float.";
-    UToF "utof" IntToFloat, core(Core::ConvertUToF), "From unsigned, to the nearest float.";
-    FConvert "fconvert" FloatToFloat, core(Core::FConvert), "To the nearest float of another width.";
-    SConvert "sconvert" IntToInt, core(Core::SConvert), "Truncates, or extends the sign.";
-    UConvert "uconvert" IntToInt, core(Core::UConvert), "Truncates, or extends with zeros.";
-    Bitcast "bitcast" Bitcast, core(Core::Bitcast), "The same bits as another type.";
+    FToS "ftos" FloatToInt, Safe, core(Core::ConvertFToS), "To signed, toward zero. Undefined out of range.";
+    FToU "ftou" FloatToInt, Safe, core(Core::ConvertFToU), "To unsigned, toward zero. Undefined out of range.";
+    FToSSat "ftos_sat" FloatToInt, Safe, None, "To signed, toward zero, saturating. NaN gives 0.";
+    SToF "stof" IntToFloat, Safe, core(Core::ConvertSToF), "From signed, to the nearest float.";
+    UToF "utof" IntToFloat, Safe, core(Core::ConvertUToF), "From unsigned, to the nearest float.";
+    FConvert "fconvert" FloatToFloat, Safe, core(Core::FConvert), "To the nearest float of another width.";
+    SConvert "sconvert" IntToInt, Safe, core(Core::SConvert), "Truncates, or extends the sign.";
+    UConvert "uconvert" IntToInt, Safe, core(Core::UConvert), "Truncates, or extends with zeros.";
+    Bitcast "bitcast" Bitcast, Safe, core(Core::Bitcast), "The same bits as another type.";
 }
 
 impl Alu {

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::entity::{Entity, Table};
-use crate::{Alu, Annotations, Constant, Constants, Func, Intrinsic, Op, Type, entity};
+use crate::{
+    Alu, Annotations, Constant, Constants, Func, Intrinsic, Op, Speculation, Type, entity, eval,
+};
 
 entity! {
     /// A leaf, a block parameter or an instruction.
@@ -382,6 +384,22 @@ impl Function {
             (Op::Load, &[_, mask, ..]) => self.literal(mask).is_some_and(|it| it & volatile != 0),
             (op, _) => op.effect().is_observable(),
         }
+    }
+
+    /// Whether an instruction may run where the program would not have run it.
+    pub fn may_speculate(&self, inst: Value) -> bool {
+        let is_positive = |value: Value| match (self.literal(value), self[value].ty.as_scalar()) {
+            (Some(bits), Some(scalar)) => eval::to_i64(bits, scalar) > 0,
+            _ => false,
+        };
+        let is_harmless = match self[inst].op.speculation() {
+            Speculation::Safe => true,
+            Speculation::NeedsDivisor => is_positive(self.args(inst)[1]),
+            Speculation::Unsafe => false,
+        };
+        // A promise such as `NoSignedWrap` holds only where the instruction stands.
+        let annotations = self.value_annotations.get(&inst);
+        is_harmless && annotations.is_none_or(|annotations| annotations.decorations.is_empty())
     }
 
     /// The bits of `value`, if it is a literal.

@@ -48,7 +48,7 @@ pub use module::{
     Annotations, Constant, ConstantData, ConstantKind, Constants, Decoration, EntryPoint,
     ExecutionMode, Func, Global, GlobalData, Module, Source, SourceFile,
 };
-pub use op::{Effect, Op, PixelOp};
+pub use op::{Effect, Op, PixelOp, Speculation};
 pub use raw::{RawDecoration, RawMode, RawOperands};
 pub use spirv;
 pub use types::{Image, Member, Scalar, Struct, StructData, Type, TypeData, Types};

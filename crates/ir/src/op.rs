@@ -103,6 +103,19 @@ impl Effect {
     }
 }
 
+/// Whether an operation may be speculated: run where the program would not have run it, and its result
+/// thrown away. An undefined result does no harm then, but undefined behaviour does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Speculation {
+    /// With any operands.
+    Safe,
+    /// Only if its second operand is known to be positive. Dividing by 0, or the least integer by -1,
+    /// is undefined behaviour in SPIR-V and traps on a CPU.
+    NeedsDivisor,
+    /// Never. It has an effect, touches memory, or is one that passes do not look into.
+    Unsafe,
+}
+
 impl Op {
     /// Whether the value belongs to no block.
     pub fn is_leaf(self) -> bool {
@@ -123,6 +136,20 @@ impl Op {
             Self::Call(_) => Effect::Synchronizes,
             Self::Intrinsic(intrinsic) => intrinsic.effect(),
             _ => Effect::Pure,
+        }
+    }
+
+    /// Whether it may be speculated. [`Function::may_speculate`](crate::Function::may_speculate)
+    /// applies this to an instruction.
+    pub fn speculation(self) -> Speculation {
+        match self {
+            Self::Alu(alu) => alu.speculation(),
+            Self::Math(_) | Self::Construct | Self::Extract | Self::Insert | Self::Shuffle => {
+                Speculation::Safe
+            }
+            // A read takes any coordinates, so a pixel operation without an effect cannot go wrong.
+            Self::Pixel(_) if self.effect() == Effect::Pure => Speculation::Safe,
+            _ => Speculation::Unsafe,
         }
     }
 }

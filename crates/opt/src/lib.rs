@@ -5,7 +5,7 @@
 
 mod contract;
 mod dead_code;
-mod flatten;
+mod if_conversion;
 mod integers;
 pub mod legalize;
 mod math;

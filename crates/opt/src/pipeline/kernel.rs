@@ -9,7 +9,7 @@ use raddle_ir::{Flags, Function, Module, Op, PixelOp, Type, Value};
 use super::Step::{If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
 use crate::contract::{adds_products, fuse_exact_products};
-use crate::flatten::flatten;
+use crate::if_conversion::convert_varying_branches;
 use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
 use crate::range::{remove_bounded_counters, tighten};
@@ -82,7 +82,7 @@ const FINISH_MATH: Step = If(PixelKernel::uses_math, &[EXPAND_REMAINDERS, SIMPLI
 const PROMOTE: Step = pass("promote", |it| promote(it.function()));
 const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
 const DEAD_CODE: Step = pass("dead-code", |it| remove_dead_code(it.function()));
-const IF_CONVERT: Step = pass("if-convert", |it| flatten(it.function()));
+const IF_CONVERT: Step = pass("if-convert", |it| convert_varying_branches(it.function()));
 const UNROLL: Step = reporting_pass("unroll", |it| unroll(it.function()));
 const USE_INTEGERS: Step = pass("use-integers", |it| it.with_ranges(use_integers));
 const FUSE_EXACT_PRODUCTS: Step =

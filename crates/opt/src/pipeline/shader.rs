@@ -8,8 +8,10 @@ use raddle_ir::{Func, Function, Module, Type, verify};
 
 use super::Step::{Analyze, ForEach, If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
+use crate::dead_code::aggressive::remove_dead_constructs;
+use crate::if_conversion::convert_selections;
 use crate::regions::Dialect;
-use crate::shader::{Declarations, Facts, branches, compact, inline, interface, variables};
+use crate::shader::{Declarations, Facts, compact, inline, interface, variables};
 use crate::simplify::simplify_in;
 use crate::structurize::add_hints;
 use crate::{promote_cheaply, remove_empty_accesses, remove_unreachable_code};
@@ -50,6 +52,7 @@ pub const CLEAN_UP: Step = Pipeline("clean-up", &[UNREACHABLE_CODE, EMPTY_ACCESS
 
 const TIDY: Step = Pipeline("tidy", &[STRUCTURIZE, SPLIT_AGGREGATES, PROMOTE, SIMPLIFY, PRUNE]);
 const PRUNE: Step = IfChanged(&PRUNE_BRANCHES, &[SIMPLIFY], &[]);
+const PRUNE_BRANCHES: Step = Pipeline("prune-branches", &[IF_CONVERT, DEAD_CONSTRUCTS]);
 
 /// Gives each function the merge hints that SPIR-V asks for. Valid hints are kept.
 pub const STRUCTURIZE: Step = pass("structurize", |it| {
@@ -64,7 +67,10 @@ const TRIM_INTERFACES: Step =
     pass("trim-interfaces", |it| interface::trim(&mut it.module, it.keeps_resources));
 const SPLIT_AGGREGATES: Step =
     reporting_pass("split-aggregates", |it| it.changes_any(variables::split));
-const PRUNE_BRANCHES: Step = reporting_pass("prune-branches", |it| it.changes_any(branches::prune));
+const IF_CONVERT: Step =
+    reporting_pass("if-convert", |it| it.changes_any(|_, function| convert_selections(function)));
+const DEAD_CONSTRUCTS: Step =
+    reporting_pass("dead-constructs", |it| it.changes_any(remove_dead_constructs));
 
 const SIMPLIFY: Step = pass("simplify", |it| {
     let facts = it.take_facts();

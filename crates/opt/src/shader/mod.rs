@@ -1,6 +1,5 @@
 //! The passes that only shaders need. [`crate::pipeline::shader`] gives their order.
 
-pub(crate) mod branches;
 pub(crate) mod compact;
 mod facts;
 pub(crate) mod inline;
