@@ -1,8 +1,5 @@
 //! Appends instructions to a function.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 use crate::{
     Alu, Block, Edge, Function, Math, Op, PixelOp, Scalar, Signature, Terminator, Type, Value,
 };
@@ -75,26 +72,6 @@ impl<'a> Builder<'a> {
         let value = self.function.add_node(op, ty, args);
         self.function.blocks[self.block].insts.push(value);
         value
-    }
-
-    /// Appends a copy of an instruction of `source`. Operands that are not literals or other
-    /// leaves without an identity must have their copies in `copies`.
-    pub fn copy(
-        &mut self,
-        source: &Function,
-        inst: Value,
-        copies: &FxHashMap<Value, Value>,
-    ) -> Value {
-        let operand = |&arg: &Value| {
-            copies
-                .get(&arg)
-                .copied()
-                .unwrap_or_else(|| self.function.leaf(source[arg].op, source[arg].ty))
-        };
-        let args: SmallVec<[Value; 4]> = source.args(inst).iter().map(operand).collect();
-        let copy = self.inst(source[inst].op, source[inst].ty, &args);
-        self.function[copy].flags = source[inst].flags;
-        copy
     }
 
     /// Appends arithmetic whose type follows from its operands. A conversion needs [`Self::convert`].

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::{Func, Function, Module, Op, PixelOp, Type};
+use crate::{Alu, Func, Function, Module, Op, PixelOp, Type, Value};
 
 /// The largest width or height of a plane.
 pub const MAX_SIDE: u32 = 1 << 24;
@@ -67,6 +67,25 @@ impl Kernel {
     pub fn scatters(&self) -> bool {
         !self.pixel_ops().any(|op| matches!(op, PixelOp::Write(_)))
     }
+}
+
+/// The input of a read at a fixed distance from the current sample, and that distance.
+pub fn window_offset(function: &Function, inst: Value) -> Option<(u32, [i32; 2])> {
+    let Op::Pixel(PixelOp::Read(input, _)) = function[inst].op else { return None };
+    let [dx, dy] = fixed_offsets(function, function.args(inst).try_into().ok()?);
+    Some((input, [dx?, dy?]))
+}
+
+/// The constants by which `x` exceeds the current column and `y` the current row, where there are any.
+/// Neither is `i32::MIN`, so they can be negated.
+pub fn fixed_offsets(function: &Function, [x, y]: [Value; 2]) -> [Option<i32>; 2] {
+    [(x, PixelOp::Column), (y, PixelOp::Row)].map(|(coordinate, origin)| {
+        let (base, offset) = match function.match_alu(coordinate, Alu::IAdd) {
+            Some([base, offset]) => (base, function.literal_i32(offset)?),
+            None => (coordinate, 0),
+        };
+        (function[base].op == Op::Pixel(origin) && offset != i32::MIN).then_some(offset)
+    })
 }
 
 /// What a kernel knows of one of its planes.

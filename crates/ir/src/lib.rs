@@ -24,6 +24,7 @@ mod alu;
 mod builder;
 pub mod cfg;
 pub mod constant;
+pub mod copy;
 pub mod entity;
 pub mod eval;
 mod function;

@@ -1,8 +1,8 @@
 //! Makes one kernel compute what it would read from another's output.
 
+use raddle_ir::copy::Copier;
 use raddle_ir::kernel::{Kernel, Storage};
 use raddle_ir::{Block, Builder, Op, PixelOp, Value};
-use rustc_hash::FxHashMap;
 
 use crate::rewrite;
 
@@ -29,8 +29,7 @@ pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
     });
     let line = &source.blocks[Block::ENTRY];
     let is_plain = |&inst: &Value| {
-        matches!(source[inst].op, Op::Pixel(PixelOp::Write(_)))
-            || source[inst].op.effect() == raddle_ir::Effect::Pure && source[inst].op != Op::Access
+        matches!(source[inst].op, Op::Pixel(PixelOp::Write(_))) || source.may_speculate(inst)
     };
     reads_own_sample
         && line.terminator.edges().is_empty()
@@ -44,12 +43,12 @@ pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
 pub fn splice(consumer: &mut Kernel, input: u32, producer: &Kernel, numbers: Renumbering<'_>) {
     let (function, source) = (consumer.function_mut(), producer.function());
     let own = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
-    let (last_own, mut copies, mut sample) =
-        (function.values().next_back(), FxHashMap::default(), None);
+    let last_own = function.values().next_back();
+    let mut copier = Copier::out_of(source);
+    let mut sample = None;
     let mut b = Builder::new(function);
     for &inst in &source.blocks[Block::ENTRY].insts {
-        let copy = b.copy(source, inst, &copies);
-        copies.insert(inst, copy);
+        let copy = copier.append(&mut b, inst);
         match &mut b.function[copy].op {
             Op::Pixel(PixelOp::Read(read, _)) => *read = numbers.inputs[*read as usize],
             Op::Pixel(PixelOp::Uniform(slot)) => *slot = numbers.uniforms[*slot as usize],

@@ -5,6 +5,7 @@
 //! it. A copy for each trip then goes before it, and `simplify` finds that the original is dead.
 
 use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::copy::Copier;
 use raddle_ir::{Block, Builder, Edge, Function, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -163,27 +164,19 @@ impl Loop {
 
     /// Puts `trips` copies before the loop, the last one first.
     fn copy(&self, function: &mut Function, trips: usize) {
-        let (header, mut next) = (self.blocks[0], self.blocks[0]);
+        let header = self.blocks[0];
+        let mut next = header;
         for _ in 0..trips {
-            let mut targets: FxHashMap<_, _> =
-                self.blocks.iter().map(|&block| (block, function.add_block())).collect();
-            let (blocks, mut values) = (targets.clone(), FxHashMap::default());
-            targets.insert(header, std::mem::replace(&mut next, blocks[&header]));
-            for block in &self.blocks {
-                let mut data = function.blocks[*block].clone();
-                for value in data.params.iter_mut().chain(&mut data.insts) {
-                    let args = function.args(*value).iter().map(|it| *values.get(it).unwrap_or(it));
-                    let (node, args) = (function[*value], args.collect::<Vec<_>>());
-                    let copy = function.add_node(node.op, node.ty, &args);
-                    function[copy].flags = node.flags;
-                    values.insert(std::mem::replace(value, copy), copy);
-                }
-                data.terminator.map_uses(|it| *values.get(&it).unwrap_or(&it));
-                for edge in data.terminator.edges_mut() {
-                    edge.target = *targets.get(&edge.target).unwrap_or(&edge.target);
-                }
-                function.blocks[blocks[block]] = data;
+            let copies: Vec<Block> = self.blocks.iter().map(|_| function.add_block()).collect();
+            let mut copier = Copier::within_function();
+            for (&block, &copy) in self.blocks.iter().zip(&copies) {
+                // The back edges of this trip lead to the next one.
+                copier.redirect(block, if block == header { next } else { copy });
             }
+            for (&block, &copy) in self.blocks.iter().zip(&copies) {
+                copier.fill_block(function, block, copy);
+            }
+            next = copies[0];
         }
         let entries = function.blocks[self.before].terminator.edges_mut().iter_mut();
         entries.filter(|edge| edge.target == header).for_each(|edge| edge.target = next);

@@ -15,6 +15,7 @@ pub mod passes;
 mod planes;
 mod work;
 
+use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Size, Storage};
 use raddle_ir::spirv::{MemorySemantics, Scope};
@@ -196,14 +197,11 @@ fn define_everything(function: &mut Function) {
 /// Repeats the instructions of a function of one block until there are so many copies.
 fn replicate(function: &mut Function, copies: u32) {
     let original = function.blocks[Block::ENTRY].insts.clone();
-    let mut latest: Table<Value, Value> = function.values().collect();
     let mut b = Builder::new(function);
     for _ in 1..copies {
+        let mut copier = Copier::within_function();
         for &inst in &original {
-            let args: Vec<Value> = b.function.args(inst).iter().map(|&arg| latest[arg]).collect();
-            let node = b.function[inst];
-            latest[inst] = b.inst(node.op, node.ty, &args);
-            b.function[latest[inst]].flags = node.flags;
+            copier.append(&mut b, inst);
         }
     }
 }

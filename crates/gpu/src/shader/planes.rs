@@ -1,7 +1,7 @@
 //! Lowers each pixel operation to loads and stores.
 
-use raddle_ir::kernel::{Boundary, Storage};
-use raddle_ir::{Alu, Builder, Function, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
+use raddle_ir::kernel::{Boundary, Storage, fixed_offsets};
+use raddle_ir::{Alu, Builder, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -89,8 +89,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn read(&mut self, b: &mut Builder, binding: u32, at: [Value; 2], boundary: Boundary) -> Value {
-        let offsets =
-            [offset(b.function, at[0], PixelOp::Column), offset(b.function, at[1], PixelOp::Row)];
+        let offsets = fixed_offsets(b.function, at);
         let (lanes, lane) = (self.layout.lanes.cast_signed(), self.lane());
         let ([Some(dx), Some(dy)], 2..) = (offsets, lanes) else {
             let at = [0, 1].map(|axis| self.resolve(b, axis, at[axis], offsets[axis], boundary));
@@ -294,15 +293,6 @@ impl<'a> Lowering<'a> {
         b.ret(None);
         b.block = rest;
     }
-}
-
-/// The constant by which `coordinate` exceeds the current column or row, if there is one.
-fn offset(function: &Function, coordinate: Value, origin: PixelOp) -> Option<i32> {
-    let (base, offset) = match function.match_alu(coordinate, Alu::IAdd) {
-        Some([base, offset]) => (base, function.literal_i32(offset).filter(|&it| it != i32::MIN)?),
-        None => (coordinate, 0),
-    };
-    (function[base].op == Op::Pixel(origin)).then_some(offset)
 }
 
 /// The vector of 32-bit words that has the bits of `ty`.

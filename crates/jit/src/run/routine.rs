@@ -97,7 +97,8 @@ impl Routine {
         self.run_with_scratch(&whole, &mut planes)?;
         for ((layout, output), data) in interface.outputs.iter().zip(outputs).zip(&larger) {
             let data = &data[stride * (job.rows.start - start) as usize..];
-            copy_rows(Plane { data, stride }, output, layout.row_bytes(), job.rows.len());
+            let output = PlaneMut { data: output.data, stride: output.stride };
+            Plane { data, stride }.copy_rows(output, layout.row_bytes(), job.rows.len() as u32);
         }
         Ok(())
     }
@@ -198,15 +199,7 @@ fn addressable_copy(layout: Layout, plane: Plane<'_>) -> Option<(Vec<u8>, usize)
     let (row_bytes, rows) = (layout.row_bytes(), layout.size.height as usize);
     (row_bytes < 4 || plane.stride.saturating_mul(rows) > MAX_PLANE_BYTES).then(|| {
         let (mut data, stride) = (vec![0; row_bytes.max(4) * rows], row_bytes.max(4));
-        copy_rows(plane, &mut PlaneMut { data: &mut data, stride }, row_bytes, rows);
+        plane.copy_rows(PlaneMut { data: &mut data, stride }, row_bytes, layout.size.height);
         (data, stride)
     })
-}
-
-fn copy_rows(from: Plane<'_>, to: &mut PlaneMut<'_>, row_bytes: usize, rows: usize) {
-    for (source, copy) in
-        from.data.chunks(from.stride).zip(to.data.chunks_mut(to.stride)).take(rows)
-    {
-        copy[..row_bytes].copy_from_slice(&source[..row_bytes]);
-    }
 }

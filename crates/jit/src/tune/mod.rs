@@ -11,7 +11,7 @@ mod tables;
 mod windows;
 
 use raddle_ir::entity::Table;
-use raddle_ir::kernel::Kernel;
+use raddle_ir::kernel::{Kernel, window_offset};
 use raddle_ir::{Alu, Block, Effect, Function, Op, PixelOp, Value};
 
 pub(crate) use adders::relieve_adders;
@@ -31,22 +31,6 @@ fn cost(function: &Function, inst: Value) -> u32 {
         Op::Pixel(PixelOp::Read(..)) if window_offset(function, inst).is_none() => 20,
         _ => 1,
     }
-}
-
-/// The input of a read at a fixed distance from the current sample, and that distance.
-fn window_offset(function: &Function, inst: Value) -> Option<(u32, [i32; 2])> {
-    let (Op::Pixel(PixelOp::Read(input, _)), &[x, y]) = (function[inst].op, function.args(inst))
-    else {
-        return None;
-    };
-    let distance =
-        |coordinate: Value, axis: PixelOp| match function.match_alu(coordinate, Alu::IAdd) {
-            Some([origin, offset]) => {
-                function.literal_i32(offset).filter(|_| function[origin].op == Op::Pixel(axis))
-            }
-            None => (function[coordinate].op == Op::Pixel(axis)).then_some(0),
-        };
-    Some((input, [distance(x, PixelOp::Column)?, distance(y, PixelOp::Row)?]))
 }
 
 /// The input that `value` is the current sample of.

@@ -4,12 +4,12 @@
 //! numbering then shares what they have in common: loads, the sums of a window's rows, the first
 //! comparisons of a sort.
 
-use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::copy::Copier;
+use raddle_ir::kernel::{Kernel, Size, window_offset};
 use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp};
 use raddle_opt::simplify;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::window_offset;
 use super::windows::group_by_rows;
 
 /// Rows that share only their loads are combined up to about so many instructions. With more, their
@@ -68,20 +68,19 @@ fn repeat(source: &Function, rows: u32, outputs: u32) -> Function {
     let mut function = source.clone();
     let mut b = Builder::new(&mut function);
     for row in 1..rows {
-        let mut copies = FxHashMap::default();
+        let mut copier = Copier::within_function();
         for &inst in &source.blocks[Block::ENTRY].insts {
-            let mut copy = b.copy(source, inst, &copies);
+            let copy = copier.append(&mut b, inst);
             match source[inst].op {
                 Op::Pixel(PixelOp::Row) => {
                     let below = b.i32(row.cast_signed());
-                    copy = b.alu(Alu::IAdd, &[copy, below]);
+                    copier.substitute(inst, b.alu(Alu::IAdd, &[copy, below]));
                 }
                 Op::Pixel(PixelOp::Write(output)) => {
                     b.function[copy].op = Op::Pixel(PixelOp::Write(output + row * outputs))
                 }
                 _ => {}
             }
-            copies.insert(inst, copy);
         }
     }
     simplify(&mut function);

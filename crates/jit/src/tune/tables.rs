@@ -5,6 +5,7 @@
 //! and this one reads it as a further input.
 
 use raddle_ir::cfg::Cfg;
+use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Binding, Boundary, Kernel, Size, Storage};
 use raddle_ir::{Alu, Builder, Function, Module, Op, PixelOp, Type, Value};
@@ -225,7 +226,8 @@ fn filler(kernel: &Kernel, order: &[Value], group: &[Entry]) -> Kernel {
     let column = b.pixel(PixelOp::Column, Type::I32, &[]);
     for entry in group {
         let first = b.i32(entry.first);
-        let mut copies = FxHashMap::from_iter([(entry.key, b.alu(Alu::IAdd, &[column, first]))]);
+        let mut copier = Copier::out_of(source);
+        copier.substitute(entry.key, b.alu(Alu::IAdd, &[column, first]));
         let mut needed = FxHashSet::from_iter([entry.value]);
         for &inst in order.iter().rev().filter(|&&inst| inst != entry.key) {
             if needed.contains(&inst) {
@@ -233,10 +235,9 @@ fn filler(kernel: &Kernel, order: &[Value], group: &[Entry]) -> Kernel {
             }
         }
         for &inst in order.iter().filter(|&&inst| inst != entry.key && needed.contains(&inst)) {
-            let copy = b.copy(source, inst, &copies);
-            copies.insert(inst, copy);
+            copier.append(&mut b, inst);
         }
-        let mut value = copies[&entry.value];
+        let mut value = copier.value(b.function, entry.value);
         for (&format, byte) in entry.planes.iter().zip(0..) {
             let mut part = value;
             if entry.planes.len() > 1 {

@@ -7,10 +7,9 @@
 use std::collections::BTreeMap;
 
 use raddle_ir::entity::Table;
+use raddle_ir::kernel::window_offset;
 use raddle_ir::{Alu, Builder, Function, Op, Value};
 use raddle_opt::{rewrite, simplify, use_counts};
-
-use super::window_offset;
 
 /// A value and its weight.
 type Term = (Value, i32);

@@ -5,15 +5,12 @@
 //! fit what is left of a budget.
 
 use raddle_ir::cfg::Cfg;
+use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::FunctionControl;
 use raddle_ir::{
-    Block, Builder, Edge, Func, Function, Intrinsic, Merge, Module, Node, Op, Terminator, Type,
-    Value,
+    Block, Builder, Edge, Func, Function, Intrinsic, Module, Node, Op, Terminator, Type, Value,
 };
-
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::regions::Dialect;
 use crate::simplify::resolve;
@@ -180,91 +177,28 @@ impl Inliner<'_> {
 
     /// Ends `from` with a jump into a copy of `callee`, and returns the block after the copy.
     fn copy(&mut self, callee: Func, call: Value, from: Block, pending: &mut Vec<Block>) -> Block {
-        let (source, after) = (&self.module.functions[callee], self.into.add_block());
-        let mut copy = Copy {
-            source,
-            into: self.into,
-            values: FxHashMap::default(),
-            blocks: FxHashMap::default(),
-        };
-        for (index, &param) in source.params().iter().enumerate() {
-            copy.values.insert(param, copy.into.args(call)[index]);
+        let source = &self.module.functions[callee];
+        let after = self.into.add_block();
+        let mut copier = Copier::out_of(source);
+        for (&param, &arg) in source.params().iter().zip(self.into.args(call)) {
+            copier.substitute(param, arg);
         }
         let mut result = None;
         for &block in &self.orders[callee] {
-            let (data, new) = (&source.blocks[block], copy.block(block));
-            for &param in data.params.iter().filter(|_| block != Block::ENTRY) {
-                let value = copy.into.add_param(new, source[param].ty);
-                copy.finish(param, value);
+            let copy = copier.block(self.into, block);
+            copier.fill_block(self.into, block, copy);
+            // `join_returns` has left at most one return.
+            let terminator = &mut self.into.blocks[copy].terminator;
+            if let Terminator::Return(value) = *terminator {
+                result = value;
+                *terminator = Terminator::Jump(after.into());
             }
-            copy.into.blocks[new].insts =
-                data.insts.iter().map(|&inst| copy.instruction(inst)).collect();
-            let mut terminator = data.terminator.clone();
-            terminator.map_uses(|value| copy.value(value));
-            terminator
-                .edges_mut()
-                .iter_mut()
-                .for_each(|edge| edge.target = copy.block(edge.target));
-            if let Terminator::Return(value) = terminator {
-                (result, terminator) = (value, Terminator::Jump(after.into()));
-            }
-            copy.into.blocks[new].terminator = terminator;
-            copy.into.blocks[new].merge = data.merge.as_ref().map(|merge| Merge {
-                block: copy.block(merge.block),
-                continuing: merge.continuing.map(|it| copy.block(it)),
-                control: merge.control.clone(),
-            });
-            pending.push(new);
+            pending.push(copy);
         }
-        self.into.blocks[from].terminator = Terminator::Jump(copy.block(Block::ENTRY).into());
+        let entry = copier.block(self.into, Block::ENTRY);
+        self.into.blocks[from].terminator = Terminator::Jump(entry.into());
         let result = result.unwrap_or_else(|| self.into.leaf(Op::Undef, source.result));
         self.results.insert(call, Some(result));
         after
-    }
-}
-
-/// One copy of a function.
-struct Copy<'a> {
-    source: &'a Function,
-    into: &'a mut Function,
-    /// Maps, since most of the source's values and blocks may have been optimized away.
-    values: FxHashMap<Value, Value>,
-    blocks: FxHashMap<Block, Block>,
-}
-
-impl Copy<'_> {
-    fn block(&mut self, block: Block) -> Block {
-        *self.blocks.entry(block).or_insert_with(|| self.into.add_block())
-    }
-
-    /// The copy of a value. Only leaves can be missing yet.
-    fn value(&mut self, value: Value) -> Value {
-        let node = self.source[value];
-        match (self.values.get(&value), node.op) {
-            (Some(&copy), _) => copy,
-            (None, Op::Local) => self.instruction(value),
-            (None, op) => self.into.leaf(op, node.ty),
-        }
-    }
-
-    fn instruction(&mut self, inst: Value) -> Value {
-        let source = self.source;
-        let args: SmallVec<[Value; 8]> =
-            source.args(inst).iter().map(|&arg| self.value(arg)).collect();
-        let copy = self.into.add_node(source[inst].op, source[inst].ty, &args);
-        self.finish(inst, copy);
-        copy
-    }
-
-    /// Gives `copy` all that `original` has besides its operation.
-    fn finish(&mut self, original: Value, copy: Value) {
-        self.values.insert(original, copy);
-        self.into[copy].flags = self.source[original].flags;
-        if let Some(annotations) = self.source.value_annotations.get(&original) {
-            self.into.value_annotations.insert(copy, annotations.clone());
-        }
-        if let Some(&line) = self.source.lines.get(original) {
-            self.into.lines.insert(copy, line);
-        }
     }
 }
