@@ -1,10 +1,20 @@
-"""Runs a compute shader, or draws with a vertex and a fragment shader, on seeded resources."""
+"""Runs a compute shader, or draws with a vertex and a fragment shader, on seeded resources.
+
+It shares no code with Raddle, so it can judge Raddle's output. It needs the package `vulkan`.
+
+    device.py SHADER.spv GROUPS < buffer > buffer
+
+As a program, it runs a compute shader on one storage buffer, at binding 0 of set 0. A driver that
+crashes or hangs then costs its caller one case, and not the whole run.
+"""
 
 from __future__ import annotations
 
 import random
 import struct
+import sys
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import reflect
@@ -13,8 +23,11 @@ from reflect import Module, Slot, Unsupported
 
 SIZE, VERTICES, BUFFER_BYTES = 32, 96, 16384
 GENERAL, ALL_STAGES = vk.VK_IMAGE_LAYOUT_GENERAL, vk.VK_SHADER_STAGE_ALL
+COMPUTE = vk.VK_PIPELINE_BIND_POINT_COMPUTE
 # Memory that the shaders may write, with the offset and kind of each scalar in it.
 Watched = tuple[Any, list[tuple[int, str]]]
+# For each set and binding, the descriptors as `Run.descriptor` gives them.
+Sets = dict[int, dict[int, list[tuple[int, str, Any]]]]
 
 
 def pixel_format(kind: str, count: int = 4) -> Any:
@@ -86,8 +99,9 @@ class Run:
             layouts = {"newLayout": GENERAL, "image": image, "subresourceRange": whole}
             images.append(vk.VkImageMemoryBarrier(**layouts, **masks))
         stage, memory = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, [vk.VkMemoryBarrier(**masks)]
+        later = stage | vk.VK_PIPELINE_STAGE_HOST_BIT
         vk.vkCmdPipelineBarrier(
-            self.commands, stage, stage, 0, 1, memory, 0, None, len(images), images or None
+            self.commands, stage, later, 0, 1, memory, 0, None, len(images), images or None
         )
 
     def image(self, kind: str, channels: int, dim: int, is_arrayed: bool, usage: int) -> Any:
@@ -149,7 +163,7 @@ class Run:
 
     def resources(self, module: Module, point: int) -> Any:
         """Binds all that the module declares, and returns the pipeline layout."""
-        sets: dict[int, dict[int, list[tuple[int, str, Any]]]] = defaultdict(dict)
+        sets: Sets = defaultdict(dict)
         for storage, ty, marks in module.variables(
             reflect.HANDLE, reflect.UNIFORM, reflect.STORAGE
         ):
@@ -162,6 +176,14 @@ class Run:
             known = sets[marks[reflect.SET]].setdefault(marks[reflect.BINDING], made)
             if [it[0] for it in known] != [it[0] for it in made]:
                 raise Unsupported("different resources at one binding")
+        layout = self.bind_sets(sets, point)
+        for _, ty, _ in module.variables(reflect.PUSH_CONSTANT):
+            data = vk.ffi.from_buffer(self.seeded(256, list(module.scalars(ty, 0, 256, {}))))
+            vk.vkCmdPushConstants(self.commands, layout, ALL_STAGES, 0, 256, data)
+        return layout
+
+    def bind_sets(self, sets: Sets, point: int) -> Any:
+        """Binds these descriptors, and returns the pipeline layout."""
         layouts = []
         for number in range(max(sets, default=0) + 1):
             bindings = [
@@ -186,9 +208,6 @@ class Run:
                 )
                 vk.vkUpdateDescriptorSets(self.device, 1, [write], 0, None)
         vk.vkCmdBindDescriptorSets(self.commands, point, layout, 0, len(layouts), handles, 0, None)
-        for _, ty, _ in module.variables(reflect.PUSH_CONSTANT):
-            data = vk.ffi.from_buffer(self.seeded(256, list(module.scalars(ty, 0, 256, {}))))
-            vk.vkCmdPushConstants(self.commands, layout, ALL_STAGES, 0, 256, data)
         return layout
 
     def stage(self, stage: int, code: bytes) -> Any:
@@ -196,16 +215,15 @@ class Run:
         return vk.VkPipelineShaderStageCreateInfo(stage=stage, module=module, pName="main")
 
     def compute(self, module: Module, code: bytes) -> None:
-        point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
-        layout, stage = (
-            self.resources(module, point),
-            self.stage(vk.VK_SHADER_STAGE_COMPUTE_BIT, code),
-        )
+        self.dispatch(self.resources(module, COMPUTE), code, 1)
+
+    def dispatch(self, layout: Any, code: bytes, groups: int) -> None:
+        stage = self.stage(vk.VK_SHADER_STAGE_COMPUTE_BIT, code)
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         pipeline = vk.vkCreateComputePipelines(self.device, None, 1, [info], None)[0]
         self.barrier()
-        vk.vkCmdBindPipeline(self.commands, point, pipeline)
-        vk.vkCmdDispatch(self.commands, 1, 1, 1)
+        vk.vkCmdBindPipeline(self.commands, COMPUTE, pipeline)
+        vk.vkCmdDispatch(self.commands, groups, 1, 1)
 
     def draw(
         self, module: Module, codes: dict[str, bytes], inputs: list[Slot], outputs: list[Slot]
@@ -286,3 +304,21 @@ class Run:
         queue = vk.vkGetDeviceQueue(self.device, 0, 0)
         vk.vkQueueSubmit(queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[self.commands])], None)
         vk.vkQueueWaitIdle(queue)
+
+
+def run_on_buffer(code: bytes, groups: int, data: bytes) -> bytes:
+    """What a compute shader leaves in its one storage buffer, which starts out as `data`."""
+    run = Run()
+    handle = run.buffer(len(data), [], is_watched=True)
+    view, _ = run.watched[0]
+    view[:] = data
+    info = vk.VkDescriptorBufferInfo(buffer=handle, range=len(data))
+    descriptor = (vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, "pBufferInfo", info)
+    run.dispatch(run.bind_sets({0: {0: [descriptor]}}, COMPUTE), code, groups)
+    run.submit()
+    return bytes(view)
+
+
+if __name__ == "__main__":
+    shader = Path(sys.argv[1]).read_bytes()
+    sys.stdout.buffer.write(run_on_buffer(shader, int(sys.argv[2]), sys.stdin.buffer.read()))

@@ -32,7 +32,7 @@ pub struct Device {
     pub(crate) traits: Traits,
     name: String,
     /// Destroys the device, if it is ours. It goes last.
-    _owner: Option<Box<dyn Send + Sync>>,
+    _owner: Option<Arc<dyn Send + Sync>>,
 }
 
 impl Device {
@@ -52,7 +52,7 @@ impl Device {
     /// As for [`Self::borrow`], but `owner` may be what keeps the handles valid.
     pub(crate) unsafe fn new(
         handles: Handles,
-        owner: Option<Box<dyn Send + Sync>>,
+        owner: Option<Arc<dyn Send + Sync>>,
     ) -> Result<Arc<Self>, Error> {
         let Handles { get_instance_proc_addr, instance, physical_device, device } = handles;
         let mut core = vk::PhysicalDeviceVulkan12Properties::default();

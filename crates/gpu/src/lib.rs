@@ -22,7 +22,7 @@ pub use device::{Device, Handles};
 pub use kernel::{GpuKernel, Job};
 pub use recorder::{Batch, Buffer, Recorder, Surface};
 pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits, passes};
-pub use standalone::{Download, Gpu, Session};
+pub use standalone::{Context, Download, Gpu, Session};
 pub use turnstile::{Turn, Turnstile};
 
 /// Vulkan is missing, or the device failed or cannot do what was asked.

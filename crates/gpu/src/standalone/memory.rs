@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ash::vk::{self, MemoryPropertyFlags as Memory};
+use ash::vk;
 
 use super::Gpu;
 use crate::{Buffer, Device, Error};
@@ -84,7 +84,9 @@ impl Block {
             let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
             this.buffer = device.create_buffer(&info, None).map_err(&failed)?;
             let needs = device.get_buffer_memory_requirements(this.buffer);
-            let kind = memory_type(&gpu.memory, needs, on_host)
+            let kind = gpu
+                .context
+                .memory_type(needs, on_host)
                 .ok_or_else(|| failed(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY))?;
             let info = vk::MemoryAllocateInfo::default()
                 .allocation_size(needs.size)
@@ -111,26 +113,4 @@ impl Drop for Block {
             self.device.raw.free_memory(self.memory, None);
         }
     }
-}
-
-/// The best type of memory that meets `needs`.
-fn memory_type(
-    memory: &vk::PhysicalDeviceMemoryProperties,
-    needs: vk::MemoryRequirements,
-    on_host: bool,
-) -> Option<u32> {
-    let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
-    let wishes = match on_host {
-        true => [visible | Memory::HOST_CACHED, visible],
-        false => [Memory::DEVICE_LOCAL, Memory::empty()],
-    };
-    wishes.into_iter().find_map(|wish| {
-        let mut kinds = (0..).zip(memory.memory_types_as_slice());
-        let (kind, _) = kinds.find(|(at, it)| {
-            needs.memory_type_bits >> at & 1 == 1
-                && it.property_flags.contains(wish)
-                && needs.size <= memory.memory_heaps[it.heap_index as usize].size
-        })?;
-        Some(kind)
-    })
 }

@@ -1,18 +1,21 @@
 //! A device of our own, for programs that have no Vulkan code themselves.
 
+mod context;
+mod instance;
 mod loader;
 mod memory;
-mod owner;
 mod session;
 
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
 
-use self::owner::{Features, Owner};
+pub use self::context::Context;
+use self::context::Purpose;
+use self::instance::Instance;
 use self::session::Resources;
 pub use self::session::{Download, Session};
-use crate::{Device, Error, Handles, Turnstile, lock};
+use crate::{Device, Error, Turnstile, lock};
 
 /// A Vulkan device with one compute queue. Many threads may use it at once.
 pub struct Gpu {
@@ -20,21 +23,20 @@ pub struct Gpu {
     idle: Mutex<Vec<Resources>>,
     turnstile: Turnstile,
     queue: Mutex<vk::Queue>,
-    queue_family: u32,
-    memory: vk::PhysicalDeviceMemoryProperties,
+    context: Arc<Context>,
     device: Arc<Device>,
 }
 
 impl Gpu {
     /// Opens the device at this position in the driver's list, or else the most powerful.
     pub fn open(index: Option<usize>) -> Result<Self, Error> {
-        Self::new(loader::load()?, index, Features::OfKernels)
+        Self::new(loader::load()?, index, Purpose::Kernels)
     }
 
     /// Like [`Self::open`], but with every feature of Vulkan 1.2 that the device has, for the
     /// shaders that [`Self::compute`] is given.
     pub fn open_with_all_features(index: Option<usize>) -> Result<Self, Error> {
-        Self::new(loader::load()?, index, Features::All)
+        Self::new(loader::load()?, index, Purpose::Compute)
     }
 
     /// Like [`Self::open`], for a host that has loaded or linked Vulkan itself.
@@ -47,31 +49,22 @@ impl Gpu {
     ) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the function.
         let entry = unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) };
-        Self::new(entry, index, Features::OfKernels)
+        Self::new(entry, index, Purpose::Kernels)
     }
 
-    fn new(entry: ash::Entry, index: Option<usize>, features: Features) -> Result<Self, Error> {
-        let mut owner = Owner::new(entry)?;
-        let (physical_device, queue_family) = owner.choose(index)?;
-        let device = owner.create_device(physical_device, queue_family, features)?;
-        let get_instance_proc_addr = owner.entry.static_fn().get_instance_proc_addr;
-        let instance = owner.instance.handle();
-        let handles = Handles { get_instance_proc_addr, instance, physical_device, device };
-        // SAFETY: the device was made with what `Device` needs and with this queue, and its owner
-        // goes with it.
-        unsafe {
-            let memory = owner.instance.get_physical_device_memory_properties(physical_device);
-            let device = Device::new(handles, Some(Box::new(owner)))?;
-            let queue = Mutex::new(device.raw.get_device_queue(queue_family, 0));
-            Ok(Self {
-                idle: Mutex::default(),
-                turnstile: Turnstile::default(),
-                queue,
-                queue_family,
-                memory,
-                device,
-            })
-        }
+    fn new(entry: ash::Entry, index: Option<usize>, purpose: Purpose) -> Result<Self, Error> {
+        let context = Arc::new(Context::new(Instance::new(entry, false)?, index, purpose)?);
+        // SAFETY: the device was made with what `Device` needs, and lives as long as its context.
+        let device = unsafe { Device::new(context.handles(), Some(context.clone()))? };
+        // SAFETY: the device was made with this queue.
+        let queue = unsafe { device.raw.get_device_queue(context.queue_family(), 0) };
+        Ok(Self {
+            idle: Mutex::default(),
+            turnstile: Turnstile::default(),
+            queue: Mutex::new(queue),
+            context,
+            device,
+        })
     }
 
     /// The device, for making kernels.

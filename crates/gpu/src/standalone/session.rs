@@ -32,7 +32,8 @@ impl Resources {
             Self { device: gpu.device.clone(), pool, commands, fence, on_device, on_host };
         // SAFETY: the structures are complete.
         unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_family);
+            let info =
+                vk::CommandPoolCreateInfo::default().queue_family_index(gpu.context.queue_family());
             this.pool = device.create_command_pool(&info, None).map_err(&failed)?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(this.pool);
             this.commands =
