@@ -15,10 +15,11 @@ os.environ["VK_KHRONOS_VALIDATION_VALIDATE_SYNC"] = "true"
 vs.core.std.LoadPlugin(str(PLUGIN))
 
 
-def skip(reason):
-    """Skips the test, but not in CI."""
-    assert "CI" not in os.environ, f"CI skips nothing, but this {reason}"
-    pytest.skip(reason)
+def skip(need):
+    """Skips the test for want of `need`, or fails it if RADDLE_REQUIRE lists that."""
+    required = os.environ.get("RADDLE_REQUIRE", "").split()
+    assert need not in required, f"{need} is missing, and RADDLE_REQUIRE lists it"
+    pytest.skip(f"needs {need}")
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def gpu(capfd):
     try:
         vs.core.std.BlankClip().std.GPUUpload()
     except vs.Error:
-        skip("needs a Vulkan 1.4 device")
+        skip("vulkan")
     yield
     output = "".join(capfd.readouterr())
     assert "Validation" not in output, output

@@ -30,8 +30,7 @@ def test_cpu(case, target, monkeypatch):
     try:
         vs.core.raddle.Version()
     except vs.Error:
-        # Even CI cannot choose its processor.
-        (pytest.skip if target == "avx512" else skip)(f"needs a processor with {target}")
+        skip(target)
     check(case, case["filter"], upload=False)
 
 

@@ -36,7 +36,7 @@ def run(rule):
     command = [sys.executable, "-c", SCRIPT, PLUGIN, rule]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == UNSUPPORTED:
-        skip("needs Linux 6.3")
+        skip("linux-6.3")
     assert result.returncode == 0, result.stderr
     return result.stdout.strip(), result.stderr
 

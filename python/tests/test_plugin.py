@@ -40,7 +40,7 @@ def test_unused_clips_are_not_requested():
 
 def test_a_plane_that_equals_an_input_is_shared():
     if core.raddle.Version()["expr_backend"] == "interpreter":
-        skip("needs machine code")
+        skip("avx2")
     first, second = scene("YUV420P16"), scene("YUV420P16").std.Invert()
     second.std.SetVideoCache(mode=1)
     source = second.get_frame(0)

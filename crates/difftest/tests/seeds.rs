@@ -10,7 +10,7 @@ fn random_shaders_agree_with_glslc_on_every_route() {
         return;
     }
     if raddle::pixel::Gpu::open(None).is_err() {
-        return skip("a Vulkan device");
+        return skip(raddle_testkit::Need::Vulkan);
     }
     let seeds = format!("0..{}", std::env::var("RADDLE_SEEDS").unwrap_or("12".into()));
     let output = Command::new(env!("CARGO_BIN_EXE_raddle-difftest"))

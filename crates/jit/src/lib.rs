@@ -27,7 +27,7 @@ mod vectorize;
 mod x86;
 
 use raddle_ir::interpreter::Program;
-use raddle_ir::kernel::{PlaneMut, Size, Trap};
+use raddle_ir::kernel::{Kernel, PlaneMut, Size, Trap};
 use raddle_ir::verify::VerifiedKernel;
 use raddle_opt::MathTarget;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
@@ -66,22 +66,30 @@ impl CpuKernel {
     /// # Panics
     /// If a side of a plane is 0 or above [`MAX_SIDE`](raddle_ir::kernel::MAX_SIDE).
     pub fn compile(kernel: VerifiedKernel<'_>, size: Size, target: CpuTarget) -> Self {
-        let kernel = &*kernel;
-        let interface = Interface::new(kernel, size);
-        let isa = match target {
-            CpuTarget::Avx512 => Some(Isa::Avx512 { permutes_bytes: target::has!("avx512vbmi") }),
-            CpuTarget::Avx2 => Some(Isa::Avx2),
-            CpuTarget::Interpreter => None,
-        };
-        let native = isa.map(|isa| match target.is_supported() {
-            true => compile::compile(kernel, size, isa),
+        match Isa::of(target) {
+            Some(isa) => Self::compile_for(kernel, size, isa),
+            None => Self::interpreted(&kernel, size, None),
+        }
+    }
+
+    /// Like [`Self::compile`], with only the instructions of `isa` even if the processor has more.
+    pub fn compile_for(kernel: VerifiedKernel<'_>, size: Size, isa: Isa) -> Self {
+        let interface = Interface::new(&kernel, size);
+        let native = match isa.is_supported() {
+            true => compile::compile(&kernel, size, isa),
             false => Err(Unsupported("this processor".into())),
-        });
-        let reason = match native.transpose() {
-            Ok(Some(native)) => return Self { interface, code: Code::Native(native) },
-            Ok(None) => None,
-            Err(Unsupported(what)) => Some(format!("no {target} code can be made for {what}")),
         };
+        match native {
+            Ok(native) => Self { interface, code: Code::Native(native) },
+            Err(Unsupported(what)) => {
+                let reason = format!("no {} code can be made for {what}", isa.target());
+                Self::interpreted(&kernel, size, Some(reason))
+            }
+        }
+    }
+
+    fn interpreted(kernel: &Kernel, size: Size, reason: Option<String>) -> Self {
+        let interface = Interface::new(kernel, size);
         let kernel = PixelKernel::new(kernel.clone(), Some(size), MathTarget::Cpu).after(&PREPARE);
         let program = Program::new(&kernel.module, kernel.function()).expect("a valid kernel");
         Self { interface, code: Code::Interpreted { program, reason } }

@@ -2,8 +2,22 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use raddle_opt::MathTarget;
+
+use crate::Isa;
+
+/// Whether this is an x86-64 processor with all of these features.
+macro_rules! has {
+    ($($feature:tt),*) => {{
+        #[cfg(target_arch = "x86_64")]
+        let present = $(std::arch::is_x86_feature_detected!($feature))&&*;
+        #[cfg(not(target_arch = "x86_64"))]
+        let present = false;
+        present
+    }};
+}
 
 /// How kernels run on the CPU. All targets give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,27 +63,66 @@ impl CpuTarget {
 
     /// Whether this processor runs it.
     pub fn is_supported(self) -> bool {
+        Isa::of(self).is_none_or(Isa::is_supported)
+    }
+}
+
+impl Isa {
+    /// Every instruction set. A processor that runs one also runs those before it.
+    pub const ALL: [Self; 3] =
+        [Self::Avx2, Self::Avx512 { permutes_bytes: false }, Self::Avx512 { permutes_bytes: true }];
+
+    /// The instruction set that `target` stands for on this processor, unless it is the interpreter.
+    pub fn of(target: CpuTarget) -> Option<Self> {
+        const VBMI: Isa = Isa::Avx512 { permutes_bytes: true };
+        match target {
+            CpuTarget::Avx512 => Some(Self::Avx512 { permutes_bytes: VBMI.is_supported() }),
+            CpuTarget::Avx2 => Some(Self::Avx2),
+            CpuTarget::Interpreter => None,
+        }
+    }
+
+    /// The target that it is a form of.
+    pub fn target(self) -> CpuTarget {
+        if self == Self::Avx2 { CpuTarget::Avx2 } else { CpuTarget::Avx512 }
+    }
+
+    /// Its name in `RADDLE_CPU_MASK`.
+    pub fn name(self) -> &'static str {
+        if self.permutes_bytes() { "avx512vbmi" } else { self.target().name() }
+    }
+
+    /// Whether this processor runs it.
+    ///
+    /// The environment variable `RADDLE_CPU_MASK` hides the instruction set that it names, and those
+    /// that build on it. That lets one machine test what a lesser one would do.
+    pub fn is_supported(self) -> bool {
+        static SUPPORTED: LazyLock<usize> = LazyLock::new(|| {
+            let mask = std::env::var("RADDLE_CPU_MASK").unwrap_or_default();
+            let is_usable =
+                |isa: &&Isa| isa.is_detected() && !mask.eq_ignore_ascii_case(isa.name());
+            Isa::ALL.iter().take_while(is_usable).count()
+        });
+        Self::ALL[..*SUPPORTED].contains(&self)
+    }
+
+    /// Whether the processor has what this adds to the instruction set before it.
+    fn is_detected(self) -> bool {
         match self {
-            Self::Avx512 => {
-                Self::Avx2.is_supported() && has!("avx512f", "avx512bw", "avx512dq", "avx512vl")
-            }
             Self::Avx2 => has!("avx2", "fma", "f16c"),
-            Self::Interpreter => true,
+            Self::Avx512 { permutes_bytes: false } => {
+                has!("avx512f", "avx512bw", "avx512dq", "avx512vl")
+            }
+            Self::Avx512 { permutes_bytes: true } => has!("avx512vbmi"),
         }
     }
 }
 
-/// Whether this is an x86-64 processor with all of these features.
-macro_rules! has {
-    ($($feature:tt),*) => {{
-        #[cfg(target_arch = "x86_64")]
-        let present = $(std::arch::is_x86_feature_detected!($feature))&&*;
-        #[cfg(not(target_arch = "x86_64"))]
-        let present = false;
-        present
-    }};
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
 }
-pub(crate) use has;
 
 impl FromStr for CpuTarget {
     type Err = TargetError;

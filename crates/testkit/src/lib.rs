@@ -1,7 +1,8 @@
 //! Helpers that the tests of several crates share.
 //!
-//! A test that needs something outside the project asks for it here. If it is missing, the test is
-//! skipped with a line that names both; where `CI` is set, it fails instead.
+//! A test that needs something outside the project asks for it here. If it is missing, the check is
+//! skipped with a line that says so. It fails instead if the environment variable `RADDLE_REQUIRE`
+//! lists that [`Need`], as in `RADDLE_REQUIRE="spirv-tools glslc avx2"`.
 //!
 //! ```no_run
 //! # let words = [];
@@ -14,9 +15,12 @@
 #[expect(unsafe_code, reason = "only the system can make a page fault")]
 mod fenced;
 pub mod flow;
+mod needs;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[expect(unsafe_code, reason = "only the system can hold a process to rules")]
 pub mod pages;
+#[expect(unsafe_code, reason = "Vulkan trusts a shader to stay inside its buffers")]
+mod vulkan;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -24,17 +28,13 @@ use std::process::{Command, Stdio};
 use std::{env, thread};
 
 pub use fenced::Fenced;
+pub use needs::{Need, instruction_sets, skip, targets};
+use raddle_ir::spirv::Op;
+pub use vulkan::{compute, gpu};
 
-/// Reports that the running test is skipped for want of `what`.
-///
-/// # Panics
-/// If `CI` is set.
-pub fn skip(what: &str) {
-    assert!(env::var_os("CI").is_none(), "{what} is missing, and CI skips nothing");
-    let thread = thread::current();
-    let line = format!("skipped: {} needs {what}\n", thread.name().unwrap_or("a test"));
-    // The test harness hides `eprintln!` in a test that passes.
-    std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
+/// The seeds of a random test: so many, unless `RADDLE_SEEDS` asks for another number.
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..env::var("RADDLE_SEEDS").map_or(default, |count| count.parse().expect("a number"))
 }
 
 /// A program on the `PATH`.
@@ -42,13 +42,17 @@ pub fn skip(what: &str) {
 pub struct Tool(PathBuf);
 
 impl Tool {
-    /// The program `name`. If there is none, this calls [`skip`].
+    /// The program `name`: glslc, bash or one of SPIRV-Tools. If there is none, this calls [`skip`].
     pub fn find(name: &str) -> Option<Self> {
         let file = format!("{name}{}", env::consts::EXE_SUFFIX);
         let folders = env::var_os("PATH").unwrap_or_default();
         let found = env::split_paths(&folders).map(|it| it.join(&file)).find(|it| it.is_file());
         if found.is_none() {
-            skip(name);
+            skip(match name {
+                "glslc" => Need::Glslc,
+                "bash" => Need::Bash,
+                _ => Need::SpirvTools,
+            });
         }
         found.map(Self)
     }
@@ -86,16 +90,36 @@ pub fn to_words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
+/// The instructions of a SPIR-V module.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
+    let mut rest = &words[5..];
+    std::iter::from_fn(move || rest.split_off(..*rest.first()? as usize >> 16))
+}
+
+/// The module without the instructions that have these opcodes.
+pub fn without(words: &[u32], ops: &[Op]) -> Vec<u32> {
+    let kept = instructions(words).filter(|inst| ops.iter().all(|&op| inst[0] as u16 != op as u16));
+    words[..5].iter().chain(kept.flatten()).copied().collect()
+}
+
 /// Has `spirv-val` check a module for `target`, such as `vulkan1.1`, unless that is [skipped](skip).
-///
-/// # Panics
-/// If the module is invalid, with the reason and the module's text.
+/// An error has the module's text and the reason.
+pub fn try_validate(words: &[u32], target: &str) -> Result<(), String> {
+    let Some(validator) = Tool::find("spirv-val") else { return Ok(()) };
+    let args = ["--target-env", target, "--scalar-block-layout", "-"];
+    match validator.run(&args, &to_bytes(words)) {
+        Ok(_) => Ok(()),
+        Err(reason) => {
+            Err(format!("{}\nspirv-val: {reason}", disassemble(words).unwrap_or_default()))
+        }
+    }
+}
+
+/// Like [`try_validate`], but panics if the module is invalid.
 #[track_caller]
 pub fn validate(words: &[u32], target: &str) {
-    let Some(validator) = Tool::find("spirv-val") else { return };
-    let args = ["--target-env", target, "--scalar-block-layout", "-"];
-    if let Err(reason) = validator.run(&args, &to_bytes(words)) {
-        panic!("{}\nspirv-val: {reason}", disassemble(words).unwrap_or_default());
+    if let Err(reason) = try_validate(words, target) {
+        panic!("{reason}");
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::process::Command;
 
-use raddle::pixel::CpuTarget;
 use raddle_testkit::pages::{forbid_writable_code, refuse_new_code};
 
 use super::Folder;
@@ -25,8 +24,8 @@ fn run(folder: &Folder, program: &[&str], rule: fn(&mut Command)) -> (Vec<u8>, S
 
 #[test]
 fn code_is_never_writable_and_where_it_is_refused_the_interpreter_runs() {
-    if CpuTarget::best() == CpuTarget::Interpreter {
-        return raddle_testkit::skip("a processor with AVX2");
+    if raddle_testkit::targets().is_empty() {
+        return;
     }
     let folder = Folder::new("pages");
     for program in PROGRAMS {

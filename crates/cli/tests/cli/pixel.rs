@@ -36,7 +36,9 @@ pub(crate) fn y4m(tags: &str, frames: &[&[u8]]) -> Vec<u8> {
 }
 
 pub(crate) fn has_gpu() -> bool {
-    raddle::pixel::Gpu::open(None).inspect_err(|_| raddle_testkit::skip("a Vulkan device")).is_ok()
+    raddle::pixel::Gpu::open(None)
+        .inspect_err(|_| raddle_testkit::skip(raddle_testkit::Need::Vulkan))
+        .is_ok()
 }
 
 #[test]

@@ -10,7 +10,7 @@ use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 use raddle_opt::pipeline::{self, Subject, pass};
 use raddle_opt::regions::Dialect;
 use raddle_opt::structurize::add_hints;
-use raddle_opt::{MathTarget, promote, rewrite, simplify};
+use raddle_opt::{MathTarget, rewrite, simplify};
 
 use super::arrays::Arrays;
 use super::interface::{self, Interface};
@@ -23,11 +23,10 @@ type Step = pipeline::Step<Compute>;
 /// Turns the kernel into a module that SPIR-V can hold.
 pub const LOWER: Step = Pipeline(
     "lower-to-compute",
-    &[ZERO_UNDEFINED, REPLICATE, LOWER_PIXEL_OPS, PROMOTE, SIMPLIFY, STRUCTURIZE, ADD_ENTRY_POINT],
+    &[ZERO_UNDEFINED, REPLICATE, LOWER_PIXEL_OPS, SIMPLIFY, STRUCTURIZE, ADD_ENTRY_POINT],
 );
 
 const ZERO_UNDEFINED: Step = pass("zero-undefined", |it| define_everything(it.function()));
-const PROMOTE: Step = pass("promote", |it| promote(it.function()));
 const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
 const REPLICATE: Step =
     pass("replicate", |it| replicate(&mut it.module.functions[it.entry], it.layout.lanes));

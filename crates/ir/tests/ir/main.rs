@@ -1,9 +1,7 @@
-//! Tests of the IR's text form, verifier, dominators and interpreter.
+//! Tests of the IR's text form and dominators. Those of the verifier and the interpreter are files.
 
 mod dominators;
-mod interpreter;
 mod text;
-mod verify;
 
 use raddle_ir::Module;
 

@@ -12,19 +12,6 @@ fn prints_what_it_read() {
 }
 
 #[test]
-fn errors_point_at_the_cause() {
-    for (source, culprit, message) in [
-        ("function f0 -> void {\nb:\n jump c\n}", "c", "this is never defined"),
-        ("function f0 -> void {\nb(%a: f32, %a: i32):", "%a", "%a is defined twice"),
-        ("global g0: ptr<Private, s3>", "s3", "s3 is not declared"),
-        ("global g0: f32x5", "f32x5", "expected a type, found \"f32x5\""),
-    ] {
-        let error = text::parse(source).unwrap_err();
-        assert_eq!((&source[error.span.range()], &*error.message), (culprit, message));
-    }
-}
-
-#[test]
 fn damaged_text_is_refused_or_printable() {
     let words: Vec<&str> = EVERYTHING.split_inclusive([' ', '\n', '(', ',']).collect();
     let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
@@ -40,4 +27,11 @@ fn damaged_text_is_refused_or_printable() {
         }
     }
     assert!((1..1500).contains(&accepted), "{accepted}");
+}
+
+#[test]
+fn types_that_nest_too_deep_are_refused() {
+    let nested: String = (0..300).map(|it| format!("struct s{it} {{ s{} }}\n", it + 1)).collect();
+    let error = verify(&crate::parse(&(nested + "struct s300 { f32 }"))).unwrap_err().to_string();
+    assert!(error.contains("nest over 255"), "{error}");
 }

@@ -126,12 +126,16 @@ fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
     output.chunks(4).map(|bytes| f32::from_bits(Storage::F32.load(bytes))).collect()
 }
 
+fn all_targets() -> Vec<CpuTarget> {
+    [raddle_testkit::targets(), vec![CpuTarget::Interpreter]].concat()
+}
+
 /// Checks the best target against the reference, and the other given ones against it.
 fn check_all(math: Math, second: Option<f32>, pairs: &[[f32; 2]], others: &[CpuTarget]) {
     let kernel = kernel(math, second);
     let results = run(&kernel, CpuTarget::best(), pairs);
     pairs.iter().zip(&results).for_each(|(&pair, &got)| check(math, pair, got));
-    for &target in others.iter().filter(|it| it.is_supported()) {
+    for &target in others {
         for ((pair, got), best) in pairs.iter().zip(run(&kernel, target, pairs)).zip(&results) {
             assert!(
                 got.to_bits() == best.to_bits() || got.is_nan() && best.is_nan(),
@@ -165,36 +169,33 @@ fn functions_keep_their_bounds_on_every_target() {
         .into_iter()
         .map(|pair| pair.map(|it| if it.is_nan() { f32::NAN } else { it }))
         .collect();
-    Math::ALL.iter().for_each(|&math| check_all(math, None, &pairs, &CpuTarget::ALL));
+    Math::ALL.iter().for_each(|&math| check_all(math, None, &pairs, &all_targets()));
 }
 
 #[test]
 fn constant_operands_change_no_bound() {
     for constant in special().chain([2.4, 0.4545, 5.0, 64.0, 65.0, 0.25, 360.0]) {
         let pairs: Vec<_> = pairs().into_iter().step_by(7).map(|[a, _]| [a, constant]).collect();
-        check_all(Math::Rem, Some(constant), &pairs, &CpuTarget::ALL);
+        check_all(Math::Rem, Some(constant), &pairs, &all_targets());
         // A chain of products may pass through the subnormals on the way to its reciprocal.
         let normal = |[a, b]: &[f32; 2]| {
             *b >= 0.0 || a.powf(*b).is_normal() && a.powf(-b).is_normal() || !a.is_normal()
         };
         let pairs: Vec<_> = pairs.into_iter().filter(normal).collect();
-        check_all(Math::Pow, Some(constant), &pairs, &CpuTarget::ALL);
+        check_all(Math::Pow, Some(constant), &pairs, &all_targets());
     }
 }
 
 #[test]
 fn functions_of_one_operand_keep_their_bounds_over_all_floats() {
     let step = crate::effort("RADDLE_MATH_STEP", 40_009) as usize;
+    let mut others = raddle_testkit::targets();
+    others.retain(|&target| target != CpuTarget::best());
     for &math in Math::ALL.iter().filter(|it| it.arity() == 1) {
         let mut pairs =
             (0..=u32::MAX).step_by(step).map(|bits| [f32::from_bits(bits), 0.0]).peekable();
         while pairs.peek().is_some() {
-            check_all(
-                math,
-                None,
-                &pairs.by_ref().take(BATCH).collect::<Vec<_>>(),
-                &[CpuTarget::Avx2],
-            );
+            check_all(math, None, &pairs.by_ref().take(BATCH).collect::<Vec<_>>(), &others);
         }
     }
 }

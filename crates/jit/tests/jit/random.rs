@@ -103,22 +103,16 @@ fn random_kernels_match_the_interpreter() {
     }
 }
 
-/// The machine-code targets that this processor runs.
-fn native_targets() -> impl Iterator<Item = CpuTarget> {
-    [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|target| target.is_supported())
-}
-
 /// Checks the kernel that `rng` chooses, which a failure calls `name`.
 pub(crate) fn check(rng: &mut Rng, name: &str) {
     let Some(case) = Case::new(rng) else { return };
     let kernel = verify_kernel(&case.kernel).unwrap();
-    let compile = |target| {
-        let compiled = std::panic::catch_unwind(|| CpuKernel::compile(kernel, case.size, target));
-        compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"))
-    };
-    let expected = case.run(&compile(CpuTarget::Interpreter));
-    for target in native_targets() {
-        let compiled = compile(target);
+    let expected = case.run(&CpuKernel::compile(kernel, case.size, CpuTarget::Interpreter));
+    for target in raddle_testkit::instruction_sets() {
+        let compiled =
+            std::panic::catch_unwind(|| CpuKernel::compile_for(kernel, case.size, target));
+        let compiled =
+            compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"));
         assert_eq!(compiled.fallback_reason(), None, "{name}");
         let difference = match (case.run(&compiled), &expected) {
             (Ok(got), Ok(wanted)) => (got.iter().zip(wanted).enumerate())

@@ -1,4 +1,3 @@
-//! The tests of the passes and the structurizer.
+//! The structurizer on random graphs, and through its interface. Other tests of passes are files.
 
-mod files;
 mod structurize;

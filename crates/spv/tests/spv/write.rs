@@ -6,7 +6,7 @@ use raddle_ir::text::parse;
 use raddle_ir::{Alu, Block, Function, Merge, Op};
 use raddle_opt::regions::{Dialect, Region, regions};
 use raddle_spv::{Options, WriteError, write};
-use raddle_testkit::{disassemble, flow, validate};
+use raddle_testkit::{flow, validate};
 
 #[test]
 fn structurized_graphs_are_valid_for_each_vulkan() {
@@ -52,52 +52,6 @@ fn any_hints_that_count_as_structure_are_valid() {
     let mut module = flow::shader(hinted.filter(is_accepted).take(count));
     module.functions.values_mut().for_each(raddle_opt::promote);
     validate(&write(&module, &Options::vulkan(3)).unwrap(), "vulkan1.3");
-}
-
-/// A valid compute shader with these declarations and this body, as assembly.
-fn assembly(declarations: &str, body: &str) -> Option<String> {
-    let text = format!(
-        "const c0: void = #1\n{declarations}\nentry GLCompute f0 \"main\" [LocalSize c0 c0 c0] ()
-        function f0 -> void {{\nstart:\n{body}\n}}"
-    );
-    let module = parse(&text).unwrap_or_else(|error| panic!("{}", error.render("", &text)));
-    let words = write(&module, &Options::vulkan(1)).unwrap();
-    validate(&words, "vulkan1.1");
-    disassemble(&words)
-}
-
-#[test]
-fn storing_narrow_numbers_needs_no_arithmetic_on_them() {
-    let buffer = "struct s0 [Block] { u8 [Offset 0] }
-        global g0: ptr<StorageBuffer, s0> [DescriptorSet 0, Binding 0]";
-    let load = "%p: ptr<StorageBuffer, u8> = access g0, 0\n%x: u8 = load %p";
-    let Some(moved) = assembly(buffer, &format!("{load}\n%y: u32 = uconvert %x\nreturn")) else {
-        return;
-    };
-    assert!(moved.contains("StorageBuffer8BitAccess") && !moved.contains("Int8"), "{moved}");
-    let added = assembly(buffer, &format!("{load}\n%y: u8 = iadd %x, %x\nreturn")).unwrap();
-    assert!(added.contains("OpCapability Int8"), "{added}");
-}
-
-#[test]
-fn a_struct_may_point_to_itself() {
-    let list = "struct s0 [Block] { ptr<PhysicalStorageBuffer, s0> [Offset 0] }
-        global g0: ptr<PushConstant, s0>";
-    let body = "%p: ptr<PushConstant, ptr<PhysicalStorageBuffer, s0>> = access g0, 0\nreturn";
-    assert!(assembly(list, body).is_none_or(|text| text.contains("OpTypeForwardPointer")));
-}
-
-#[test]
-fn blocks_that_only_hints_name_become_stubs() {
-    let body = "jump head(1)\nhead(%i: i32):\nmerge after continue next\njump body
-        body:\nreturn\nnext:\njump head(%i)\nafter:\nreturn";
-    assert!(assembly("", body).is_none_or(|text| text.contains("OpUnreachable")));
-}
-
-#[test]
-fn only_what_is_used_is_declared() {
-    let Some(text) = assembly("global g0: ptr<Private, f64> \"unused\"", "return") else { return };
-    assert!(!text.contains("unused") && !text.contains("Float64"), "{text}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use fastrand::Rng;
 /// Checks each seed of `target`, and so many changed ones, unless `RADDLE_SEEDS` says otherwise.
 fn fuzz(target: &str, check: fn(&[u8]), runs: u64) {
     let seeds = checks::seeds::of(target, &Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
-    let changed = crate::seeds(runs).map(|seed| {
+    let changed = raddle_testkit::seeds(runs).map(|seed| {
         let rng = &mut Rng::with_seed(seed);
         let [data, other] = [(); 2].map(|()| &seeds[rng.usize(..seeds.len())]);
         checks::mutate(rng, data, other)

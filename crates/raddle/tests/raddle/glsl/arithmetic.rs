@@ -7,7 +7,9 @@ use raddle::ir::{Effect, Scalar, Type};
 use raddle_glsl_tables::function::{Builtin, FUNCTIONS, Lowering, Special};
 use raddle_glsl_tables::signature::{Instance, Passing};
 
-use super::{build, compiler, run};
+use raddle_testkit::compute as run;
+
+use super::{build, compiler};
 
 /// An expression with a `$` for each operand, the operands' types, and the types that it gives: its
 /// own, and then those of `@0` and `@1`.

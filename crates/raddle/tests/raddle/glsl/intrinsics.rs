@@ -2,7 +2,7 @@
 
 use raddle::ir::spirv::Op;
 
-use super::{build, compiler, errors, find};
+use super::{compiler, find};
 
 const HEAD: &str = "#version 460\n#extension GL_EXT_spirv_intrinsics : require\n";
 
@@ -36,44 +36,5 @@ fn unknown_numbers_are_written_as_given() {
             let has_tail = |operands: &&[u32]| operands.windows(tail.len()).any(|it| it == tail);
             assert!(find(&words, op).iter().any(has_tail), "{op:?} {tail:?}");
         }
-    }
-}
-
-#[test]
-fn a_decoration_makes_a_built_in_variable_in_any_stage() {
-    for (name, declaration) in [
-        ("a.comp", "spirv_decorate(11, 29) in uint it;"),
-        ("a.comp", "spirv_storage_class(1) spirv_decorate(11, 29) uint it;"),
-        ("a.rchit", "spirv_decorate(11, 5351) in uint it;"),
-        ("a.frag", "spirv_decorate(11, 17) in bool it;"),
-        ("a.frag", "spirv_decorate(capabilities = [35], 11, 18) in int it;"),
-        ("a.tesc", "layout(vertices = 3) out; spirv_decorate(11, 7) in int it;"),
-    ] {
-        let source = format!("{HEAD}{declaration} void main() {{ uint copy = uint(it); }}");
-        build(&compiler(), name, &source);
-    }
-}
-
-#[test]
-fn a_type_takes_a_constant_by_its_id() {
-    let source = "spirv_type(id = 28, int, spirv_id 5) five; layout(binding = 0) uniform spirv_type(id = 26) unit;
-        void main() { five = five; }";
-    let words = build(&compiler(), "a.comp", &format!("{HEAD}{source}"));
-    assert_eq!(find(&words, Op::TypeArray).len(), 1);
-}
-
-#[test]
-fn the_operands_of_known_numbers_are_checked() {
-    for (declaration, message) in [
-        ("layout(location = 0) spirv_decorate(31, 1.5) out float x;", "32-bit integer"),
-        ("layout(location = 0) spirv_decorate_string(31, \"a\") out float x;", "32-bit integer"),
-        ("layout(location = 0) spirv_decorate(5635, 1) out float x;", "a string"),
-        ("layout(location = 0) spirv_decorate(30, 1) out float x;", "another `Location`"),
-        ("layout(location = 0) spirv_decorate_string(60000, 1) out float x;", "a string"),
-        ("spirv_execution_mode(4459, 32.0);", "32-bit integer"),
-        ("spirv_execution_mode(60000, vec2(1.0));", "scalars that are known"),
-    ] {
-        let found = errors("a.vert", &format!("{HEAD}{declaration} void main() {{}}"));
-        assert!(found[0].to_string().contains(message), "{declaration}: {}", found[0]);
     }
 }

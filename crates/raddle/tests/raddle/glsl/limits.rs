@@ -1,8 +1,9 @@
 //! Large and damaged input: it compiles or is refused, on the 2 MiB stack of a test's thread.
 
-use raddle::glsl::Included;
+use raddle::glsl::{Compiler, Included};
+use raddle_testkit::{compute, seeds};
 
-use super::{compiler, errors, seeds};
+use super::{build, compiler, errors};
 
 fn in_main(declarations: &str, body: &str) -> String {
     format!(
@@ -138,5 +139,45 @@ fn damaged_shaders_are_refused_or_give_valid_modules() {
         {
             raddle_testkit::validate(&compiled.output, "vulkan1.3");
         }
+    }
+}
+
+#[test]
+fn huge_constants_are_compared_without_visiting_each_element() {
+    let pairs = (0..60).map(|at| {
+        format!(
+            "struct S{0} {{ S{at} a, b; }}; const S{0} s{0} = S{0}(s{at}, s{at}), z{0} = {{}};",
+            at + 1
+        )
+    });
+    let declarations = format!(
+        "#extension GL_EXT_null_initializer : require
+        const int zeros[2000000000][2000000000] = {{}}; struct S0 {{ int x; }}; const S0 s0 = S0(1); {}",
+        pairs.collect::<String>()
+    );
+    let body = "a[0] = int(zeros == zeros); a[1] = int(zeros[7] != zeros[9]);
+        a[2] = int(s60 == s60); a[3] = int(s60 == z60);";
+    let source = in_main(&declarations, body);
+    for (minor, optimizes) in [(0, false), (1, true)] {
+        let words = build(&Compiler::new().vulkan(minor).optimize(optimizes), "a.comp", &source);
+        assert!(compute(&words, &[1; 5]).is_none_or(|result| result == [1, 1, 0, 1, 0]));
+    }
+}
+
+#[test]
+fn inlining_keeps_a_module_near_its_size() {
+    for (steps, calls, levels) in [(12, 20, 2), (3, 4, 6), (40, 60, 1), (1, 2, 14)] {
+        let step = "p = sin(p * 1.5 + p.yzx) + cos(p.zxy - 0.5);".repeat(steps);
+        let mut source = format!(
+            "#version 450\nlayout(location = 0) out vec3 pixel;\nvec3 f0(vec3 p) {{ {step} return p; }}\n"
+        );
+        for level in 0..levels {
+            let calls = format!("p = f{level}(p);").repeat(calls);
+            source += &format!("vec3 f{}(vec3 p) {{ {calls} return p; }}\n", level + 1);
+        }
+        source += &format!("void main() {{ pixel = f{levels}(gl_FragCoord.xyz); }}");
+        let [plain, optimized] =
+            [false, true].map(|it| build(&compiler().optimize(it), "a.frag", &source).len());
+        assert!(optimized <= 3 * plain, "{plain} words become {optimized}\n{source}");
     }
 }

@@ -1,20 +1,16 @@
-//! GLSL through the library. Modules are judged by spirv-val, and results by glslc's on Vulkan.
+//! The tests of GLSL that generate their input or are about the interface. The rest are file tests.
 
-#[cfg(feature = "vulkan")]
 mod arithmetic;
-mod diagnostics;
-#[cfg(feature = "vulkan")]
-mod execution;
 mod intrinsics;
 mod limits;
-mod optimizer;
 mod pipelines;
 mod preprocessor;
-mod qualifiers;
 mod reports;
 mod stages;
 
 use raddle::glsl::{Compiler, Error, Message};
+use raddle::ir::spirv::Op;
+use raddle_testkit::instructions;
 
 fn compiler() -> Compiler {
     Compiler::new().vulkan(3)
@@ -46,19 +42,7 @@ fn errors(name: &str, source: &str) -> Vec<Message> {
 }
 
 /// The operands of each instruction with this opcode.
-fn find(words: &[u32], op: raddle::ir::spirv::Op) -> Vec<&[u32]> {
-    let (mut rest, mut found) = (&words[5..], Vec::new());
-    while let Some(&first) = rest.first() {
-        let instruction = rest.split_off(..(first >> 16) as usize).expect("a whole instruction");
-        found.extend((first & 0xFFFF == op as u32).then(|| &instruction[1..]));
-    }
-    found
-}
-
-#[cfg(feature = "vulkan")]
-use crate::compute as run;
-
-/// The seeds of a property test. `RADDLE_SEEDS` asks for another number of them.
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("RADDLE_SEEDS").map_or(default, |count| count.parse().expect("a number"))
+fn find(words: &[u32], op: Op) -> Vec<&[u32]> {
+    let found = instructions(words).filter(|inst| inst[0] & 0xFFFF == op as u32);
+    found.map(|inst| &inst[1..]).collect()
 }

@@ -21,7 +21,7 @@ fn everywhere(text: &str, frames: &[Frame]) -> Vec<(&'static str, Vec<f64>)> {
 }
 
 fn targets() -> impl Iterator<Item = CpuTarget> {
-    CpuTarget::ALL.into_iter().rev().filter(|it| it.is_supported())
+    [CpuTarget::Interpreter].into_iter().chain(raddle_testkit::targets())
 }
 
 /// The property `R` that a per-frame program sets on each target.

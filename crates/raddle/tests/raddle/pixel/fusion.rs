@@ -53,9 +53,10 @@ fn source(rng: &mut Rng) -> Frame {
 #[test]
 fn fused_chains_keep_every_rounding() {
     let mut merged = 0;
+    let mut targets = raddle_testkit::targets().into_iter().cycle();
     for seed in 0..150 {
-        let (rng, target) = (&mut Rng::with_seed(seed), CpuTarget::ALL[seed as usize % 2]);
-        let target = if target.is_supported() { target } else { CpuTarget::Interpreter };
+        let rng = &mut Rng::with_seed(seed);
+        let target = targets.next().unwrap_or(CpuTarget::Interpreter);
         let run = |filter: &Filter, frames: &[Frame], target| {
             let mut output = run_cpu(filter, &Inputs { number: 5, frames }, target, 1).unwrap();
             output.properties.clone_from(&frames[0].properties);

@@ -1,7 +1,7 @@
 //! Pixel programs, from text to samples.
 
 mod arithmetic;
-mod code;
+mod divisions;
 mod evaluator;
 mod fusion;
 mod generator;

@@ -3,15 +3,11 @@
 
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{CpuTarget, Error, Filter, Frame, FrameFilter, Inputs, Text};
+use raddle_testkit::{seeds, targets};
 
 use super::evaluator::{NUMBER, evaluate};
 use super::generator::{Case, frame_program};
 use super::{difference, gpu, run_cpu, run_gpu};
-use crate::seeds;
-
-fn native_targets() -> impl Iterator<Item = CpuTarget> {
-    [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|it| it.is_supported())
-}
 
 /// A case, compiled, and the name by which a failure finds it again.
 struct Trial {
@@ -65,7 +61,7 @@ fn machine_code_agrees_with_the_interpreter() {
     for seed in seeds(300) {
         let trial = Trial::new(seed, seed % 3 == 0);
         let (expected, threads) = (trial.interpret(), if seed % 5 == 0 { 3 } else { 1 });
-        for target in native_targets() {
+        for target in targets() {
             let result = run_cpu(&trial.filter, &trial.inputs(), target, threads);
             trial.check(target.name(), result, expected.as_ref());
         }
@@ -87,7 +83,7 @@ fn per_frame_code_agrees_with_the_interpreter() {
             (result.map(|()| format!("{:?}", output.properties)), output)
         };
         let (expected, samples) = run(CpuTarget::Interpreter);
-        for target in native_targets() {
+        for target in targets() {
             let (properties, output) = run(target);
             assert_eq!(properties, expected, "{target}, seed {seed}: {text}");
             assert!(

@@ -46,7 +46,7 @@ pub(super) fn open(most_invocations: u32) -> Option<&'static Gpu> {
     // SAFETY: the hooks pass each call on to the loader, which stays loaded.
     let gpu = LOADER.as_ref().and_then(|_| unsafe { Gpu::open_with(find_in_instance, None) }.ok());
     if gpu.is_none() {
-        raddle_testkit::skip("a Vulkan device");
+        raddle_testkit::skip(raddle_testkit::Need::Vulkan);
     }
     Some(Box::leak(Box::new(gpu?)))
 }
@@ -211,7 +211,8 @@ unsafe extern "system" fn create_instance(
             let utilities = ash::ext::debug_utils::Instance::new(loader, made);
             utilities.create_debug_utils_messenger(&messenger, None).expect("it has the extension");
         });
-        let made = made.inspect_err(|_| raddle_testkit::skip("Vulkan's validation layer"));
+        let made =
+            made.inspect_err(|_| raddle_testkit::skip(raddle_testkit::Need::ValidationLayer));
         let made = made.or_else(|_| loader.create_instance(&*info, None));
         made.map(|made| *instance = made.handle()).err().unwrap_or(vk::Result::SUCCESS)
     }

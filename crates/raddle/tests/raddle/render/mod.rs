@@ -38,10 +38,10 @@ impl Judge {
         raddle_testkit::Tool::find("glslc")?;
         let device = device::Device::open(true);
         let device =
-            device.inspect_err(|why| raddle_testkit::skip(&format!("Vulkan ({why})"))).ok()?;
+            device.inspect_err(|_| raddle_testkit::skip(raddle_testkit::Need::Vulkan)).ok()?;
         println!("drawing on {:?}", device.properties.device_name_as_c_str().unwrap());
         if device.take_messages().is_none() {
-            raddle_testkit::skip("the validation layer");
+            raddle_testkit::skip(raddle_testkit::Need::ValidationLayer);
         }
         Some(Self(device))
     }

@@ -3,9 +3,9 @@
 use raddle::ir::spirv::{Decoration, Op};
 use raddle::ir::text::parse;
 use raddle::translate::{Error, Shader};
-use raddle_testkit::glslc;
+use raddle_testkit::{glslc, instructions};
 
-use super::{TARGET, assert_computes, instructions, run, without_merges};
+use super::{TARGET, assert_computes, run, without_merges};
 
 #[test]
 fn a_shader_comes_back_as_it_was_written() {
@@ -18,12 +18,11 @@ fn a_shader_comes_back_as_it_was_written() {
 }
 
 /// A compute shader over a buffer `g0` of `u32`.
-fn shader(declarations: &str, body: &str) -> Shader {
+fn shader(body: &str) -> Shader {
     let text = format!(
         "struct s0 [Block] {{ array<u32, _, 4> [Offset 0] }}
         const c0: void = #1
         global g0: ptr<StorageBuffer, s0> [DescriptorSet 0, Binding 0]
-        {declarations}
         entry GLCompute f0 \"main\" [LocalSize c0 c0 c0] ()
         function f0 -> void {{\n{body}\nreturn\n}}"
     );
@@ -33,19 +32,6 @@ fn shader(declarations: &str, body: &str) -> Shader {
 
 fn item(index: usize) -> String {
     format!("%p{index}: ptr<StorageBuffer, u32> = access g0, 0, {index}\n")
-}
-
-#[test]
-fn a_read_does_not_move_behind_a_call_that_changes_it() {
-    let source = "#version 450
-        layout(binding = 0) buffer Data { uint items[]; };
-        uint level = 1;
-        uint raise() { level += 6; return 2; }
-        uint bump(inout uint x) { return x++; }
-        uint join(uint tens, uint ones) { return 10 * tens + ones; }
-        void main() { uint x = items[0]; items[0] = join(level, raise()); items[1] = join(x, bump(x)); }";
-    let words = raddle::glsl::Compiler::new().vulkan(1).compile("a.comp", source).unwrap().output;
-    assert_computes(Shader::from_words(&words).unwrap(), &[3, 0], &[12, 33]);
 }
 
 #[test]
@@ -61,35 +47,8 @@ fn literals_read_back_as_the_same_bits() {
             format!("{}{value}\nstore %p{index}, %v{index}\n", item(index))
         });
         let body = format!("start:\n{}", stores.collect::<String>());
-        assert_computes(shader("", &body), &vec![0; bits.len()], &bits);
+        assert_computes(shader(&body), &vec![0; bits.len()], &bits);
     }
-}
-
-#[test]
-fn the_operation_decides_the_sign_whatever_the_operands_are() {
-    let mut body = format!("start:\n{}{}", item(0), item(1));
-    body += "%a: u32 = load %p0\n%b: u32 = load %p1\n%c: i32 = bitcast %a\n%d: i32 = bitcast %b\n";
-    let operations = "sdiv udiv umod sshr ushr smin umax slt ult sge stof utof".split(' ');
-    let cases = operations.flat_map(|op| [(op, "%a", "%d", "u32"), (op, "%c", "%b", "i32")]);
-    for (index, (op, left, right, ty)) in (2..).zip(cases) {
-        body += &item(index);
-        body += &match op {
-            "slt" | "ult" | "sge" => format!(
-                "%t{index}: bool = {op} {left}, {right}\n%v{index}: u32 = select %t{index}, 7:u32, 9:u32"
-            ),
-            "stof" | "utof" => {
-                format!("%t{index}: f32 = {op} {left}\n%v{index}: u32 = bitcast %t{index}")
-            }
-            _ => format!(
-                "%t{index}: {ty} = {op} {left}, {right}\n%v{index}: u32 = iadd %t{index}, 1"
-            ),
-        };
-        body += &format!("\nstore %p{index}, %v{index}\n");
-    }
-    let buffer = [[-100i32 as u32, 3].as_slice(), &[0; 24]].concat();
-    let Some(expected) = run(&shader("", &body).spirv().unwrap(), &buffer) else { return };
-    assert_eq!(expected[2..6], [-32i32 as u32, -32i32 as u32, 0x5555_5535, 0x5555_5535]);
-    assert_computes(shader("", &body), &buffer, &expected);
 }
 
 #[test]
@@ -147,41 +106,6 @@ fn precision_qualifiers_are_kept_and_do_not_spread() {
 }
 
 #[test]
-fn names_are_made_safe() {
-    let names =
-        ["main", "float", "gl_Position", "a__b", "é */ x", "2", "sin", "vec3", "x", "x", "t1"];
-    let locals =
-        names.iter().enumerate().map(|(at, name)| format!("%l{at} = local u32 \"{name}\"\n"));
-    let stores = (0..names.len()).map(|at| format!("store %l{at}, {at}:u32\n"));
-    let loads = (0..names.len())
-        .map(|at| format!("{}%v{at}: u32 = load %l{at}\nstore %p{at}, %v{at}\n", item(at)));
-    let body: String = locals.chain(["start:\n".into()]).chain(stores).chain(loads).collect();
-    assert_computes(shader("", &body), &[99; 11], &Vec::from_iter(0..11));
-}
-
-#[test]
-fn short_circuits_of_branches_become_operators() {
-    let body = format!(
-        "start:\n{}%x: u32 = load %p0 \"x\"\n%a: bool = ugt %x, 2:u32\nbranch %a, second, third
-        second:\n%b: bool = ult %x, 9:u32\nbranch %b, yes, third
-        third:\n%c: bool = ieq %x, 20:u32\nbranch %c, yes, no
-        yes:\nstore %p0, 5:u32\njump end\nno:\nstore %p0, 6:u32\njump end\nend:",
-        item(0)
-    );
-    let source = shader("", &body).glsl(0).unwrap();
-    assert!(source.contains("&&") && source.contains("||") && !source.contains("bool"), "{source}");
-    assert_eq!(source.matches("if (").count(), 1, "{source}");
-    for (x, expected) in [(1, 6), (3, 5), (9, 6), (20, 5)] {
-        assert_computes(shader("", &body), &[x], &[expected]);
-    }
-}
-
-#[test]
-fn what_glsl_cannot_say_is_an_error() {
-    let odd = "struct s1 \"Odd\" [Block] { array<u32x4, _, 8> [Offset 0] }
-        global g1: ptr<StorageBuffer, s1> [DescriptorSet 0, Binding 1]";
-    let shader =
-        shader(odd, "start:\n%p: ptr<StorageBuffer, u32> = access g1, 0, 0, 0\nstore %p, 1:u32");
-    assert!(shader.glsl(0).unwrap_err().to_string().contains("strides of `buffer Odd`"));
-    assert_eq!(shader.glsl(1), Err(Error::NoEntryPoint(1)));
+fn an_entry_point_that_does_not_exist_is_an_error() {
+    assert_eq!(shader("start:").glsl(1), Err(Error::NoEntryPoint(1)));
 }

@@ -2,9 +2,9 @@
 
 use raddle::ir::spirv::Op;
 use raddle::translate::{Error, Shader};
-use raddle_testkit::{disassemble, glslc, to_bytes, validate};
+use raddle_testkit::{disassemble, glslc, instructions, to_bytes, validate};
 
-use super::{TARGET, instructions, without_merges};
+use super::{TARGET, without_merges};
 
 const FRAGMENT: &str = "#version 460
     #extension GL_EXT_buffer_reference : require

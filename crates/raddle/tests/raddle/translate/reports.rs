@@ -2,9 +2,9 @@
 
 use raddle::ir::spirv::Op;
 use raddle::translate::{MAX_DEPTH, Shader};
-use raddle_testkit::{assemble, flow, glslc, validate};
+use raddle_testkit::{flow, glslc, without};
 
-use super::{TARGET, assert_computes, assert_walks, instructions, run, without};
+use super::{TARGET, assert_computes, assert_walks, run};
 
 #[track_caller]
 fn assert_walk(successors: &[&[usize]]) -> String {
@@ -28,34 +28,6 @@ fn jumps_cross_inside_a_loop() {
 #[test]
 fn a_cycle_has_two_entries() {
     assert_walk(&[&[1, 2], &[2, 3], &[1, 3], &[]]);
-}
-
-/// LLVM, issues 222555 and 156534: what came out there is taken as input.
-#[test]
-fn a_block_holds_two_merge_instructions() {
-    let text = r#"
-        OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint Vertex %main "main"
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %int = OpTypeInt 32 0
-        %one = OpConstant %int 1
-        %main = OpFunction %void None %signature
-        %start = OpLabel
-        OpBranch %head
-        %head = OpLabel
-        OpLoopMerge %end %shared None
-        OpSelectionMerge %shared None
-        OpSelectionMerge %end None
-        OpSwitch %one %end 0 %shared 1 %shared
-        %shared = OpLabel
-        OpBranch %head
-        %end = OpLabel
-        OpReturn
-        OpFunctionEnd"#;
-    let Some(words) = assemble(text, TARGET) else { return };
-    validate(&Shader::from_words(&words).unwrap().spirv().unwrap(), TARGET);
 }
 
 /// The compute shader with this body, as glslc compiles it. Each of 64 lanes has an item.
@@ -95,10 +67,6 @@ fn a_case_falls_into_the_default() {
 #[test]
 fn a_break_leaves_a_do_while() {
     assert_walk(&[&[1], &[3, 2], &[1, 3], &[]]);
-    let Some(words) = with_subgroups("do { items[lane] = 7; break; } while (lane > 3);") else {
-        return;
-    };
-    assert_computes(Shader::from_words(&words).unwrap(), &[0; 64], &[7; 64]);
 }
 
 /// Rust-GPU, issue 461; CubeCL, issue 1425.
@@ -135,17 +103,6 @@ fn a_subgroup_operation_before_a_break_keeps_its_invocations() {
     for words in [without(&words, &[Op::SelectionMerge]), words] {
         assert_computes(Shader::from_words(&words).unwrap(), &[0; 64], &expected);
     }
-}
-
-/// shadPS4, pull request 4906.
-#[test]
-fn an_if_with_an_else_stays_one_if() {
-    let Some(words) = with_subgroups("if (lane < 3) items[0] = 1; else items[1] = 2;") else {
-        return;
-    };
-    let output = Shader::from_words(&super::without_merges(&words)).unwrap().spirv().unwrap();
-    let count = |op: Op| instructions(&output).filter(|inst| inst[0] as u16 == op as u16).count();
-    assert_eq!([count(Op::BranchConditional), count(Op::Phi)], [1, 0]);
 }
 
 /// wgpu, issue 4514.

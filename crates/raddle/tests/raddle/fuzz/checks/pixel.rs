@@ -70,7 +70,7 @@ fn agree<T: PartialEq + std::fmt::Debug>(run: impl Fn(CpuTarget) -> Result<T, Er
     if let Err(Error::Program(message)) = &expected {
         return assert!(message.contains("error"), "{message}");
     }
-    for target in [CpuTarget::Avx512, CpuTarget::Avx2].into_iter().filter(|it| it.is_supported()) {
+    for target in raddle_testkit::targets() {
         assert_eq!(run(target), expected, "{target} differs from the interpreter");
     }
 }

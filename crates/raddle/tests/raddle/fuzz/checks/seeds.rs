@@ -10,6 +10,8 @@ use raddle_testkit::{flow, to_bytes};
 
 const SHADERS: &str = "crates/raddle/tests/raddle/glsl/shaders";
 const MODULES: &str = "crates/raddle/tests/raddle/glsl/pipelines/files";
+const PASSES: [&str; 2] =
+    ["crates/filetests/files/passes/kernel", "crates/filetests/files/passes/shader"];
 
 /// The seeds of the target with this name, in the checkout at `root`.
 pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
@@ -31,7 +33,9 @@ pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
         "module" => modules(&files(&root.join(MODULES))),
         "ir" => (shaders(root).map(|it| it.module().to_string()))
             .chain(texts("crates/ir/tests/ir", ".ir"))
-            .chain(texts("crates/opt/tests/opt/files", ".ir"))
+            .chain(
+                PASSES.into_iter().flat_map(|folder| texts(folder, ".ir")).map(without_snapshots),
+            )
             .collect(),
         "spirv" => return shaders(root).map(|mut it| to_bytes(&it.spirv().unwrap())).collect(),
         "y4m" => ["420jpeg", "444", "mono16"]
@@ -40,6 +44,11 @@ pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
         _ => panic!("there is no target {target}"),
     };
     texts.into_iter().map(String::into_bytes).collect()
+}
+
+/// The input of a file test in IR, whose header is a comment.
+fn without_snapshots(text: String) -> String {
+    text.split("; ====").next().unwrap().into()
 }
 
 /// The names and texts of the files in a folder, in order.

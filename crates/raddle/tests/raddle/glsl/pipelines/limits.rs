@@ -2,7 +2,9 @@
 
 use raddle::glsl::{Error, Included, Module};
 
-use super::super::{compiler, seeds};
+use raddle_testkit::seeds;
+
+use super::super::compiler;
 use super::{assert_fails, examples, module, read};
 
 /// A root that imports `m0`, where `text` gives the module with each number.

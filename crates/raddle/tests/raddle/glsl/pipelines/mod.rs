@@ -1,15 +1,12 @@
 //! Modules and linked stages. In these sources `@vertex` stands for `#pragma MSP stage(vertex)`.
 
 mod examples;
-mod interfaces;
+mod interface;
 mod limits;
-mod link;
-mod numbering;
 mod random;
-mod sections;
 mod specialization;
 
-use raddle::glsl::{Compiler, Error, Included, Module, Stage, stage_extension};
+use raddle::glsl::{Compiler, Error, Module, Stage, stage_extension};
 use raddle::ir::spirv::{Decoration, StorageClass};
 use raddle::ir::{self, TypeData};
 
@@ -22,31 +19,13 @@ fn expand(source: &str) -> String {
     })
 }
 
-/// A compiler that finds these files.
-fn with_files(files: &[(&str, &str)]) -> Compiler {
-    let files: Vec<_> =
-        files.iter().map(|it| Included { name: it.0.into(), text: expand(it.1) }).collect();
-    super::compiler().includer(move |request| {
-        files
-            .iter()
-            .find(|it| it.name == request.name)
-            .cloned()
-            .ok_or("there is no such file".into())
-    })
-}
-
 fn read(compiler: &Compiler, source: &str) -> Result<Module, Error> {
     compiler.module("root.glsl", &expand(source))
 }
 
 #[track_caller]
 fn module(source: &str) -> Module {
-    importing(&[], source)
-}
-
-#[track_caller]
-fn importing(files: &[(&str, &str)], source: &str) -> Module {
-    read(&with_files(files), source).unwrap_or_else(|error| panic!("{error}"))
+    read(&super::compiler(), source).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Checks that reading or compiling fails, with each of these texts in the message in this order.
@@ -57,11 +36,6 @@ fn assert_fails(module: Result<Module, Error>, texts: &[&str]) {
         Some((_, rest)) => rest,
         None => panic!("`{text}` is not where it should be in:\n{message}"),
     });
-}
-
-#[track_caller]
-fn fails(source: &str, texts: &[&str]) {
-    assert_fails(read(&with_files(&[]), source), texts);
 }
 
 /// For each stage, such as `vert: <position 0, >uv 0, View 0.1`: its inputs and outputs with their

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use raddle_testkit::seeds;
 
-use super::super::seeds;
 use super::{interfaces, module};
 
 /// A type, how to make a `float` of it and it of a `float`, and the locations that it takes.

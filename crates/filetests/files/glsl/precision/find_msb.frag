@@ -1,0 +1,10 @@
+// test write spirv --annotate
+// check: FindSMsb
+// not: FindSMsb ... RelaxedPrecision
+// `findMSB` takes all bits of its operand.
+#version 320 es
+precision mediump float;
+layout(location = 0) in float f;
+layout(location = 1) flat in int i;
+layout(location = 0) out highp float result;
+void main() { result = float(findMSB(i)); }

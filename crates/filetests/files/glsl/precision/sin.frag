@@ -1,0 +1,9 @@
+// test write spirv --annotate
+// check: Sin ... RelaxedPrecision
+// Most built-ins have the precision of their operands.
+#version 320 es
+precision mediump float;
+layout(location = 0) in float f;
+layout(location = 1) flat in int i;
+layout(location = 0) out highp float result;
+void main() { result = float(sin(f)); }

@@ -1,0 +1,12 @@
+// test write spirv
+// test write spirv -O
+// check: SampledImageArrayNonUniformIndexing
+// An index is non-uniform if it was marked as an array that a function returns.
+#version 460
+#extension GL_EXT_buffer_reference2 : require
+#extension GL_EXT_nonuniform_qualifier : require
+layout(buffer_reference) buffer Cell { int value; };
+layout(push_constant) uniform Push { Cell cell; int slot; };
+layout(binding = 0) uniform sampler1D maps[];
+nonuniformEXT int[2] get() { return int[](slot, 1); }
+void main() { cell.value = int(textureLod(maps[get()[slot]], 0.5, 0.0).x); }

@@ -1,0 +1,9 @@
+// test error
+// check: expected `import NAME;`
+// An import takes a name, not a string.
+import "ok";
+// ==== file ok.glsl
+// ==== test error
+test.glsl:1:1: error: expected `import NAME;`
+    1 | import "ok";
+      | ^^^^^^

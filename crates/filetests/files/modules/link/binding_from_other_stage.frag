@@ -1,0 +1,12 @@
+// test link --link
+// output: vert: B 0.1
+// output: frag: >color 0, B 0.1
+// A block without a binding takes that of its namesake.
+#version 450
+uniform B { float used; };
+out vec4 color;
+void main() { color = vec4(used); }
+// ==== file a.vert
+#version 450
+layout(binding = 1) uniform B { float used; };
+void main() { gl_Position = vec4(used); }

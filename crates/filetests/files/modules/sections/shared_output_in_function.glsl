@@ -1,0 +1,12 @@
+// test error
+// check: cannot declare an input or output
+// A shared function declares no output.
+void f() { out vec2 uv; }
+
+#pragma MSP stage(fragment)
+void main() { out vec4 pixel = vec4(1); }
+// ==== test error
+test.glsl:1:16: error: the shared section cannot declare an input or output
+    1 | void f() { out vec2 uv; }
+      |                ^^^^
+      = start a stage first, as with `#pragma MSP stage(fragment)`

@@ -1,0 +1,7 @@
+// test pass build-ssa prune-branches --unchanged
+// run: 0 9 -> 0 9
+// run: 1 9 -> 1 1
+// An if with a store stays.
+#version 450
+layout(binding = 0) buffer Data { int x; int y; };
+void main() { if (x > 0) y = 1; }

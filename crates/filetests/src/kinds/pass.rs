@@ -1,0 +1,293 @@
+//! `test pass`: runs passes by the names that the compiler's own lists give them.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use raddle::pixel::vulkan::{Traits, passes::Compute};
+use raddle::translate;
+use raddle_glsl_writer::passes::EntryPoint;
+use raddle_ir::Module;
+use raddle_ir::cfg::Cfg;
+use raddle_jit::{Isa, passes::SimdKernel};
+use raddle_opt::MathTarget;
+use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
+use raddle_opt::pipeline::shader::Shader;
+use raddle_opt::pipeline::{self, Step, Subject};
+
+use super::{function, kernel, parse_ir, pixel, print_ir, shader};
+use crate::file::{Kind, Language, Test, TestFile};
+use crate::options::Options;
+use crate::values::Run;
+use crate::{Output, Result, judge, refused};
+
+/// The passes of one kind of [`Subject`], and how a test runs them.
+struct Family {
+    name: &'static str,
+    has: fn(&str) -> bool,
+    passes: fn() -> Vec<&'static str>,
+    run: fn(&TestFile, &Test) -> Result<Vec<Stage>>,
+}
+
+impl Family {
+    const fn of<S: Subject>(
+        name: &'static str,
+        run: fn(&TestFile, &Test) -> Result<Vec<Stage>>,
+    ) -> Self {
+        Self { name, has: |name| S::find(name).is_some(), passes: S::pass_names, run }
+    }
+}
+
+const SHADER: Family = Family::of::<Shader>("shaders", run_on_shader);
+const GLSL: Family = Family::of::<EntryPoint>("the GLSL writer", run_for_glsl);
+const KERNEL: Family = Family::of::<PixelKernel>("kernels", run_on_kernel);
+const SIMD: Family = Family::of::<SimdKernel>("the JIT", run_for_jit);
+const GPU: Family = Family::of::<Compute>("the GPU", run_for_gpu);
+
+/// The IR's text before the first pass, or after the pass with this name.
+struct Stage {
+    name: &'static str,
+    text: String,
+}
+
+pub(super) fn run(file: &TestFile, test: &Test) -> Result<Output> {
+    let mut stages = (family(file, test)?.run)(file, test)?;
+    let (Some(last), [.., before]) = (stages.pop(), &stages[..]) else {
+        // The tool that would have made the input is missing.
+        return Ok(Output::default());
+    };
+    // A test of a single pass would otherwise go on passing once that pass had nothing to do.
+    let named = test.options.operands.last().map(String::as_str);
+    let before = match named == Some(last.name) {
+        true => before,
+        false => &stages[0],
+    };
+    match (last.text == before.text, test.options.is_unchanged) {
+        (true, true) => Ok(Output::default()),
+        (false, false) => Ok(last.text.into()),
+        (true, false) => {
+            Err(format!("it changes nothing; `--unchanged` says so\n{}", last.text).into())
+        }
+        (false, true) => Err(format!("it changes\n{}into\n{}", before.text, last.text).into()),
+    }
+}
+
+/// The first family that takes this input and has all the passes that the test names.
+fn family(file: &TestFile, test: &Test) -> Result<Family> {
+    let is_kernel = match file.language {
+        Language::Pixel(_) => true,
+        Language::Ir => kernel::pixel_ops(&parse_ir(file)?).next().is_some(),
+        _ => false,
+    };
+    let families = if is_kernel { [KERNEL, SIMD, GPU] } else { [SHADER, GLSL, KERNEL] };
+    let names = &test.options.operands;
+    let lists =
+        families.iter().map(|family| format!("\n{}: {}", family.name, (family.passes)().join(" ")));
+    let complaint = format!("it must name passes of one list:{}", lists.collect::<String>());
+    let mut fitting =
+        families.into_iter().filter(|family| names.iter().all(|name| (family.has)(name)));
+    Ok(fitting.next().filter(|_| !names.is_empty()).ok_or(complaint)?)
+}
+
+/// The passes that no file shows at work, which one does if a `test pass` line ends in its name.
+pub fn untested_passes(files: &[TestFile]) -> Vec<String> {
+    let mut tested = Vec::new();
+    for file in files {
+        for test in
+            file.tests.iter().filter(|test| test.kind == Kind::Pass && !test.options.is_unchanged)
+        {
+            let family = family(file, test).ok();
+            tested.extend(family.map(|family| family.name).zip(test.options.operands.last()));
+        }
+    }
+    let mut untested = Vec::new();
+    for family in [SHADER, GLSL, KERNEL, SIMD, GPU] {
+        let mut passes = (family.passes)();
+        passes.retain(|&pass| {
+            !tested.iter().any(|&(owner, name)| owner == family.name && name == pass)
+        });
+        untested.extend(passes.iter().map(|pass| format!("`{pass}` of {}", family.name)));
+    }
+    untested
+}
+
+/// Runs any pipeline on a module of scalar functions, and judges it as a `test pass` would.
+pub fn judge_pipeline(module: Module, pipeline: &Step<Shader>) -> Result<(), String> {
+    let stages = apply(&mut Shader::new(module), [pipeline])?;
+    compare(&stages, &Options::default(), |module| function::results(module, &[]))
+}
+
+fn run_on_shader(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+    let Some(module) = shader::module(file, &test.options)? else { return Ok(Vec::new()) };
+    let mut subject = Shader::new(module.clone());
+    subject.keeps_resources = test.options.preserves_bindings;
+    let stages = apply_named(&mut subject, test)?;
+    judge_module(&module, &subject.module, &stages, test)?;
+    Ok(stages)
+}
+
+fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+    let Some(module) = shader::module(file, &test.options)? else { return Ok(Vec::new()) };
+    let mut subject = EntryPoint::new(module.clone(), 0);
+    let stages = apply_named(&mut subject, test)?;
+    judge_module(&module, &subject.module, &stages, test)?;
+    Ok(stages)
+}
+
+fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+    let options = &test.options;
+    let input = kernel::Subject::read(file, options)?;
+    let math = match options.uses_gpu {
+        true => MathTarget::Vulkan { ieee_division: false },
+        false => options.isa.map_or(MathTarget::Cpu, Isa::math),
+    };
+    let mut subject = PixelKernel::new(input.kernel.clone(), Some(input.size), math);
+    let stages = apply_named(&mut subject, test)?;
+    print_ir(&subject.kernel.module)?;
+    if kernel::pixel_ops(&input.kernel.module).next().is_none() {
+        judge_module(&input.kernel.module, &subject.kernel.module, &stages, test)?;
+        return Ok(stages);
+    }
+    compare(&stages, options, |module| input.interpret(module))?;
+    if options.uses_gpu {
+        input.judge_shader()?;
+    }
+    pixel::check_runs(file, test)?;
+    Ok(stages)
+}
+
+/// Tables, further rows and masks are beyond the interpreter, so the finished code is judged.
+fn run_for_jit(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+    let input = kernel::Subject::read(file, &test.options)?;
+    let isa = test.options.isa.unwrap_or(Isa::Avx2);
+    let optimized =
+        PixelKernel::new(input.kernel.clone(), Some(input.size), isa.math()).after(&OPTIMIZE);
+    let mut subject = SimdKernel::new(optimized, input.size, isa).map_err(|why| refused(why.0))?;
+    let stages = apply_named(&mut subject, test)?;
+    input.judge_machine_code()?;
+    pixel::check_runs(file, test)?;
+    Ok(stages)
+}
+
+/// Half a compute shader cannot run, so the finished one is judged.
+fn run_for_gpu(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+    let input = kernel::Subject::read(file, &test.options)?;
+    let subject = Compute::new(input.verified()?, Some(input.size), Traits::default());
+    let stages = apply_named(&mut subject.map_err(refused)?, test)?;
+    input.judge_shader()?;
+    pixel::check_runs(file, test)?;
+    Ok(stages)
+}
+
+fn apply_named<S: Subject<Error: std::fmt::Debug>>(
+    subject: &mut S,
+    test: &Test,
+) -> Result<Vec<Stage>, String> {
+    let steps = test.options.operands.iter().map(|name| S::find(name).expect("its family has it"));
+    apply(subject, steps)
+}
+
+/// Runs the steps, whose runner verifies the IR after each pass. Returns every stage.
+fn apply<'a, S: Subject<Error: std::fmt::Debug>>(
+    subject: &mut S,
+    steps: impl IntoIterator<Item = &'a Step<S>>,
+) -> Result<Vec<Stage>, String> {
+    let stages = Rc::new(RefCell::new(Vec::new()));
+    let seen = Rc::clone(&stages);
+    let observer = move |stage: pipeline::Stage<'_>| {
+        if stage.name != pipeline::Stage::INPUT || seen.borrow().is_empty() {
+            seen.borrow_mut().push(Stage { name: stage.name, text: stage.program.to_string() });
+        }
+    };
+    let work = || {
+        for step in steps {
+            let first = stages.borrow().len();
+            let lost_before = unreachable_note(subject.module());
+            step.try_apply(subject)?;
+            let mut stages = stages.borrow_mut();
+            if first == 0 {
+                stages[0].text += &lost_before;
+            }
+            if let [_, .., last] = &mut stages[..] {
+                last.text += &unreachable_note(subject.module());
+            }
+        }
+        Ok::<_, S::Error>(())
+    };
+    match catch_unwind(AssertUnwindSafe(|| pipeline::observe(observer, work))) {
+        Ok(Ok(())) => Ok(stages.take()),
+        Ok(Err(error)) => Err(format!("a pass refused it: {error:?}")),
+        Err(panic) => {
+            Err(panic.downcast_ref::<String>().map_or("a pass panicked", String::as_str).into())
+        }
+    }
+}
+
+/// The IR's text leaves out the blocks that nothing reaches, so this comment tells of their code.
+fn unreachable_note(module: &Module) -> String {
+    let mut count = 0;
+    for function in module.functions.values() {
+        let cfg = Cfg::new(function);
+        let lost = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
+        count += lost.map(|block| function.blocks[block].insts.len()).sum::<usize>();
+    }
+    if count == 0 { String::new() } else { format!("; {count} unreachable instruction(s)\n") }
+}
+
+/// Judges what passes made of a shader or of scalar functions.
+fn judge_module(before: &Module, after: &Module, stages: &[Stage], test: &Test) -> Result<()> {
+    print_ir(after)?;
+    if before.entry_points.is_empty() {
+        if !test.runs.is_empty() {
+            function::check_runs(before, &test.runs)?;
+        }
+        return Ok(compare(stages, &test.options, |module| function::results(module, &test.runs))?);
+    }
+    if !test.runs.is_empty() {
+        judge_shader(before, &test.runs, "the input")?;
+    }
+    judge_shader(after, &test.runs, "the result")
+}
+
+fn judge_shader(module: &Module, runs: &[Run], name: &str) -> Result<()> {
+    let mut shader = translate::Shader::new(module.clone()).map_err(|error| error.to_string())?;
+    shader.options = translate::Options::vulkan(2);
+    let words = shader.spirv().map_err(|error| format!("{name} cannot be written: {error}"))?;
+    Ok(judge::validate_and_run(&words, runs, name)?)
+}
+
+/// Names the first pass that changes the results. `run` gives those of a stage, unless the
+/// interpreter cannot run it, as before the math library has been expanded.
+fn compare(
+    stages: &[Stage],
+    options: &Options,
+    run: impl Fn(&Module) -> Option<Vec<String>>,
+) -> Result<(), String> {
+    let mut expected: Option<Vec<String>> = None;
+    let mut previous = "";
+    for Stage { name, text } in stages {
+        if std::mem::replace(&mut previous, text) == text {
+            continue;
+        }
+        let module = raddle_ir::text::parse(text).map_err(|error| error.render(name, text))?;
+        let Some(found) = run(&module) else { continue };
+        if let Some(expected) = &expected {
+            let differs =
+                |&at: &usize| !is_same(found.get(at), expected.get(at), options.is_inexact);
+            if let Some(at) = (0..found.len().max(expected.len())).find(differs) {
+                let (found, expected) = (found.get(at), expected.get(at));
+                return Err(format!(
+                    "the pass `{name}` changed result {at} from {expected:?} to {found:?}\n{text}"
+                ));
+            }
+        }
+        expected = Some(found);
+    }
+    Ok(())
+}
+
+fn is_same(found: Option<&String>, expected: Option<&String>, is_inexact: bool) -> bool {
+    let number = |text: Option<&String>| text?.parse::<f64>().ok();
+    let is_close = |(x, y): (f64, f64)| (x - y).abs() <= 1e-5 * y.abs().max(1.0);
+    found == expected || is_inexact && number(found).zip(number(expected)).is_some_and(is_close)
+}
