@@ -5,9 +5,9 @@
 
 use fastrand::Rng;
 use raddle::ir::Block;
-use raddle::ir::cfg::{Cfg, Dominators};
-use raddle::ir::entity::Entity;
+use raddle::ir::Entity;
 use raddle::ir::spirv::{MAGIC_NUMBER, Op};
+use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_testkit::flow::Graph;
 
 const VOID: u32 = 1;

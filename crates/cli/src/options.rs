@@ -221,7 +221,7 @@ fn unknown(option: &str, groups: &[&mut dyn Group]) -> Error {
     let name = option.split_once('=').map_or(option, |(name, _)| name);
     let names = groups.iter().flat_map(|it| it.spellings()).flat_map(|it| it.names).copied();
     let others = names.filter(|&other| other.len() > 3 && other != name);
-    Error::usage(match raddle_diagnostic::nearest(name, others) {
+    Error::usage(match raddle::diagnostic::nearest(name, others) {
         Some(other) => format!("unknown option `{option}`; did you mean `{other}`?"),
         None => format!("unknown option `{option}`; see --help"),
     })

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use raddle::glsl;
+use raddle::compile::Form;
 use raddle::reflect::{DescriptorType, Reflection};
 use raddle::translate::{Shader, is_spirv};
 
@@ -83,10 +83,14 @@ impl Reflect {
             inputs.map(|(index, (path, bytes))| self.source.input(index, path, bytes)).collect();
         let mut shaders = Vec::new();
         for unit in inputs.chunks(if self.source.links { inputs.len() } else { 1 }) {
-            let module = self.source.module(&self.source.compiler_for(&unit[0]), unit);
-            let compiled = module.and_then(|it| it.shaders()).map_err(|error| match error {
-                glsl::Error::Shader(_) => Error::rendered(error.to_string()),
-                _ => Error::new(error),
+            let files: Vec<_> = unit.iter().map(source::Input::as_file).collect();
+            let module = self.source.request(&files, Form::Ir).module();
+            let compiled = module.and_then(|module| Ok(module.shaders()?)).map_err(|error| {
+                if error.messages().is_empty() {
+                    Error::new(error)
+                } else {
+                    Error::rendered(error.to_string())
+                }
             })?;
             compiled.warnings.iter().for_each(|warning| note(&warning.to_string()));
             shaders.extend(compiled.output.into_iter().map(|it| it.1));

@@ -1,6 +1,6 @@
 //! A shader with all that it runs on, and the comparison of what two runs leave behind.
 
-use raddle::ir::{Scalar, eval};
+use raddle_ir::{Scalar, eval};
 
 /// The invocations of a run: one workgroup, or a picture of 4x2 fragments.
 pub(crate) const LANES: u32 = 8;

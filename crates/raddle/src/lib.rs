@@ -1,5 +1,6 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
+//! - [`compile`] is the driver, which takes any source of shaders to any form.
 //! - [`glsl`] compiles GLSL to SPIR-V.
 //! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
 //! - [`reflect`] tells what a Vulkan pipeline needs for some shaders.
@@ -12,17 +13,23 @@
 //! | `pixel` | the pixel languages |
 //! | `jit` (default) | running them on the CPU |
 //! | `vulkan` (default) | compiling them to compute shaders, and running those |
+//! | `disassemble` | SPIR-V as assembly text |
 //! | `serde` | `Serialize` for what [`reflect`] gives |
 
 #![forbid(unsafe_code)]
 
+pub mod compile;
 pub mod glsl;
+pub mod ir;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 pub mod reflect;
 pub mod translate;
 
-pub use raddle_ir as ir;
+/// Errors and warnings about source text.
+pub mod diagnostic {
+    pub use raddle_diagnostic::{Diagnostic, Message, Severity, Span, nearest};
+}
 
 /// The bytes of a SPIR-V file with these words.
 pub fn spirv_bytes(words: &[u32]) -> Vec<u8> {

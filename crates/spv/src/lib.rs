@@ -2,9 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "disassemble")]
+mod disassemble;
 mod read;
 mod write;
 
+#[cfg(feature = "disassemble")]
+pub use disassemble::disassemble;
 pub use read::{ReadError, is_spirv, read, to_words};
 pub use write::{Options, Version, WriteError, write};
 

@@ -2,7 +2,7 @@
 //! of its language. Each of those has a `Flags` for options of its own, and a `compile`.
 
 mod destination;
-mod format;
+mod dump;
 mod glsl;
 mod pixel;
 mod rule;
@@ -11,8 +11,11 @@ mod spirv;
 
 use std::path::{Path, PathBuf};
 
+use raddle::compile::Form;
+use raddle::glsl::stage_of_name;
+
 use crate::options::{Command, Group, Kind, Opt, Options, words};
-use crate::{Error, Result, output};
+use crate::{Error, Result, files, output};
 
 /// What `--emit` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,12 +40,18 @@ const FORMS: &[(&str, Emit)] = &[
     ("postfix", Emit::Postfix),
 ];
 
+const FORMATS: &[(&str, Form)] =
+    &[("bin", Form::Spirv), ("num", Form::SpirvNumbers), ("c", Form::SpirvInitializer)];
+
 /// The options that mean the same in every language.
 #[derive(Default)]
 pub(crate) struct Common {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) output: Option<PathBuf>,
-    pub(crate) emit: Option<Emit>,
+    emit: Option<Emit>,
+    /// What `-mfmt` asks for.
+    format: Option<Form>,
+    wants_assembly: bool,
 }
 
 #[rustfmt::skip]
@@ -62,10 +71,45 @@ The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a
              before it is structured",
             |it, value| value.choice(FORMS).map(|form| it.emit = Some(form))),
         Opt::flag(&["-E"], "only run the preprocessor", |it| it.emit = Some(Emit::Preprocessed)),
+        Opt::flag(&["-S"], "write SPIR-V as assembly text, for GLSL to INPUT.spvasm", |it| it.wants_assembly = true),
+        Opt::value(&["-mfmt"], ("=FORM", Kind::Word(|| words(FORMATS))),
+            "write SPIR-V as bin (the default), num (a list of numbers) or c (that list in braces)",
+            |it, value| value.choice(FORMATS).map(|format| it.format = Some(format))),
     ];
 }
 
 impl Common {
+    /// What `--emit` or else the output's name asks for. The default is SPIR-V.
+    fn emit(&self) -> Emit {
+        let names_stage =
+            |path: &Path| stage_of_name(&path.to_string_lossy().to_ascii_lowercase()).is_some();
+        self.emit.unwrap_or(match &self.output {
+            Some(path) if files::has_extension(path, "glsl") || names_stage(path) => Emit::Glsl,
+            Some(path) if files::has_extension(path, "dot") => Emit::Dot,
+            _ => Emit::Spirv,
+        })
+    }
+
+    /// The form in which to write a shader.
+    fn form(&self) -> Result<Form> {
+        let format = self.format.unwrap_or(Form::Spirv);
+        Ok(match self.emit() {
+            _ if self.wants_assembly && format != Form::Spirv => {
+                return Err(Error::usage("-S and -mfmt exclude each other"));
+            }
+            Emit::Spirv if self.wants_assembly => Form::SpirvAssembly,
+            Emit::Spirv => format,
+            Emit::Glsl => Form::Glsl,
+            Emit::Dot => Form::Dot,
+            Emit::InputDot => Form::InputDot,
+            Emit::Ir => Form::Ir,
+            Emit::Preprocessed => Form::Preprocessed,
+            Emit::Asm | Emit::Postfix => {
+                return Err(Error::usage("a shader cannot be written in this form"));
+            }
+        })
+    }
+
     /// Writes `text` to the output, or to standard output if none was named.
     pub(crate) fn write_text(&self, text: &str) -> Result<()> {
         output::write(self.output.as_deref().unwrap_or(Path::new("-")), text.as_bytes())
@@ -80,6 +124,7 @@ pub(crate) struct Compile {
     rule: rule::Flags,
     spirv: spirv::Flags,
     pixel: pixel::Flags,
+    dump: dump::Flags,
 }
 
 impl Compile {
@@ -91,18 +136,27 @@ impl Compile {
 
 impl Command for Compile {
     fn groups(&mut self) -> Vec<&mut dyn Group> {
-        let Self { common, source, glsl, rule, spirv, pixel } = self;
-        vec![common, glsl, rule, source, spirv, &mut pixel.clips, &mut pixel.program]
+        let Self { common, source, glsl, rule, spirv, pixel, dump } = self;
+        vec![common, glsl, rule, source, spirv, &mut pixel.clips, &mut pixel.program, dump]
     }
 
     fn run(self: Box<Self>, inputs: Vec<PathBuf>) -> Result<()> {
-        let Self { common, source, glsl, rule, spirv, pixel } = *self;
-        let common = Common { inputs, ..common };
-        match common.inputs.first() {
-            _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros),
-            _ if spirv.claims(&common) => spirv::compile(&common, &spirv, glsl.optimizes),
-            Some(_) => glsl::compile(&common, &source, &glsl, &rule),
-            None => Err(Error::usage("there is nothing to compile; see --help")),
+        let Self { common, mut source, glsl, rule, spirv, pixel, dump } = *self;
+        let mut common = Common { inputs, ..common };
+        glsl.configure(&mut source);
+        // Only machine code passes through every stage of a pixel program.
+        if dump.is_set()
+            && pixel.claims(&common)
+            && common.output.is_none()
+            && !common.wants_assembly
+        {
+            common.emit.get_or_insert(Emit::Asm);
         }
+        dump.during(|| match common.inputs.first() {
+            _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros),
+            _ if spirv.claims(&common) => spirv::compile(&common, &spirv, source.compiler()),
+            Some(_) => glsl::compile(&common, &source, &glsl, &rule, !dump.is_set()),
+            None => Err(Error::usage("there is nothing to compile; see --help")),
+        })
     }
 }

@@ -3,9 +3,9 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
+use raddle::compile::{Request, Source};
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{CpuFilter, Filter, GPU_MACRO, Mode, Syntax};
-use raddle::translate::Shader;
 
 use super::{Common, Emit, spirv};
 use crate::error::note;
@@ -57,13 +57,13 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
     {
         program.options.syntax = Syntax::Infix;
     }
-    if matches!(spirv::form(common), Emit::Spirv | Emit::Glsl | Emit::Dot) {
+    if matches!(common.emit(), Emit::Spirv | Emit::Glsl | Emit::Dot) {
         program.options.macros.push((GPU_MACRO.into(), String::new()));
     }
     let clips =
         vec![flags.program.blank_shape("gray8"); flags.clips.0.map_or(26, |it| it.get().into())];
     let sample = flags.program.output_sample(clips[0]);
-    let text = match (spirv::form(common), flags.program.mode()) {
+    let text = match (common.emit(), flags.program.mode()) {
         (Emit::Ir, Mode::Sample) => program.filter(&clips, sample)?.ir(),
         (Emit::Ir, _) => program.frame_filter(&clips, sample)?.ir(),
         (Emit::Asm, Mode::Sample) => {
@@ -99,8 +99,9 @@ fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
                 path.extension().unwrap_or_default().display()
             ));
         }
-        let common = Common { output, emit: Some(spirv::form(common)), ..Common::default() };
-        spirv::write(&common, Shader::from_words(pass.kernel.words()).map_err(Error::new)?, None)?;
+        let bytes = raddle::spirv_bytes(pass.kernel.words());
+        let request = Request::new(Source::Spirv(&bytes), common.form()?);
+        spirv::write(request, "the program's shader", output.as_deref())?;
     }
     Ok(())
 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use raddle::glsl::{
-    self, Compiler, Limit, Module, Resource, SpirvVersion, Stage, StageFile, Value,
-};
+use raddle::compile::{Form, Request, Source};
+use raddle::glsl::{self, Compiler, Limit, Resource, SpirvVersion, Stage, StageFile, Value};
 
 use crate::files;
 use crate::options::{self, Kind, Opt, Options, words};
@@ -28,6 +27,12 @@ pub(crate) struct Input {
     pub(crate) text: String,
     /// The stage that `-fshader-stage` gives it.
     pub(super) stage: Option<Stage>,
+}
+
+impl Input {
+    pub(crate) fn as_file(&self) -> StageFile<'_> {
+        StageFile { name: &self.name, source: &self.text, stage: self.stage }
+    }
 }
 
 #[rustfmt::skip]
@@ -123,7 +128,7 @@ fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
 }
 
 impl Flags {
-    fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
+    pub(super) fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
         self.compiler = change(std::mem::take(&mut self.compiler));
     }
 
@@ -165,35 +170,21 @@ impl Flags {
         Input { name: name.into_owned(), text, stage: before.or(after).map(|it| it.1) }
     }
 
-    pub(crate) fn compiler_for(&self, input: &Input) -> Compiler {
+    pub(super) fn compiler(&self) -> Compiler {
         let mut compiler = self.compiler.clone().include_files();
         for definition in &self.macros {
             let (name, text) = definition.split_once('=').unwrap_or((definition, ""));
             compiler = compiler.define(name, text);
         }
-        compiler = self.spirv.into_iter().fold(compiler, Compiler::spirv);
-        input.stage.into_iter().fold(compiler, Compiler::stage)
+        self.spirv.into_iter().fold(compiler, Compiler::spirv)
     }
 
-    /// Whether even a plain shader must go through [`Self::module`].
-    pub(super) fn needs_module(&self) -> bool {
-        self.links || self.values.is_some()
-    }
-
-    /// One module or shader, or with `--link` any number of shaders, specialized as was asked.
-    pub(crate) fn module(
-        &self,
-        compiler: &Compiler,
-        inputs: &[Input],
-    ) -> Result<Module, glsl::Error> {
-        let module = match inputs {
-            [only] if !self.links => compiler.module(&only.name, &only.text)?,
-            _ => compiler.link(inputs.iter().map(|it| StageFile {
-                name: &it.name,
-                source: &it.text,
-                stage: it.stage,
-            }))?,
-        };
-        Ok(self.values.iter().fold(module, |module, values| module.specialize_all(values.clone())))
+    /// The request for one module or shader, or with `--link` for any number of shaders.
+    pub(crate) fn request<'a>(&self, files: &'a [StageFile<'a>], form: Form) -> Request<'a> {
+        let source = if self.links { Source::Linked(files) } else { Source::Glsl(files[0]) };
+        let mut request = Request::new(source, form);
+        request.compiler = self.compiler();
+        request.constants.clone_from(&self.values);
+        request
     }
 }

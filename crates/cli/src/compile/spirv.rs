@@ -1,14 +1,14 @@
-//! `raddle compile` for SPIR-V, and the forms in which a shader of any language can be written.
+//! `raddle compile` for SPIR-V, whether it is an input or a pixel program's shader.
 
 use std::io::Read;
 use std::path::Path;
 
-use raddle::glsl::{stage_extension, stage_of_name};
-use raddle::ir::spirv::ExecutionModel;
-use raddle::translate::{Shader, is_spirv};
+use raddle::compile::{self, Form, Request, Source};
+use raddle::glsl::Compiler;
+use raddle::translate::is_spirv;
 
-use super::format::{Format, encode};
-use super::{Common, Emit};
+use super::Common;
+use super::destination::Destination;
 use crate::options::{Kind, Opt, Options};
 use crate::{Error, Result, files, output};
 
@@ -49,78 +49,27 @@ fn starts_as_spirv(path: &Path) -> bool {
         && is_spirv(&magic)
 }
 
-pub(super) fn compile(common: &Common, flags: &Flags, optimizes: bool) -> Result<()> {
+pub(super) fn compile(common: &Common, flags: &Flags, compiler: Compiler) -> Result<()> {
     let [input] = &common.inputs[..] else { return Err(Error::usage("give one SPIR-V module")) };
-    let failure = |error| Error::new(format_args!("{}: {error}", input.display()));
-    let mut shader = Shader::from_bytes(&files::read(input)?).map_err(failure)?;
-    if optimizes {
-        shader.optimize();
+    let bytes = files::read(input)?;
+    let mut request = Request::new(Source::Spirv(&bytes), common.form()?);
+    request.compiler = compiler;
+    request.entry_point.clone_from(&flags.entry);
+    write(request, &input.to_string_lossy(), common.output.as_deref())
+}
+
+/// Runs a request about the SPIR-V that messages call `name`, and writes its one output.
+pub(super) fn write(mut request: Request, name: &str, path: Option<&Path>) -> Result<()> {
+    if request.form == Form::Spirv && path.is_none() {
+        return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));
     }
-    write(common, shader, flags.entry.as_deref())
-}
-
-fn stage_of(path: &Path) -> Option<ExecutionModel> {
-    stage_of_name(&path.to_string_lossy().to_ascii_lowercase())
-}
-
-/// What `--emit` or else the output's name asks for. The default is SPIR-V.
-pub(super) fn form(common: &Common) -> Emit {
-    common.emit.unwrap_or(match &common.output {
-        Some(path) if files::has_extension(path, "glsl") || stage_of(path).is_some() => Emit::Glsl,
-        Some(path) if files::has_extension(path, "dot") => Emit::Dot,
-        _ => Emit::Spirv,
-    })
-}
-
-/// Writes `shader` in the [`form`] that the command asks for.
-pub(super) fn write(common: &Common, mut shader: Shader, entry: Option<&str>) -> Result<()> {
-    match (form(common), &common.output) {
-        (Emit::Spirv, Some(output)) => {
-            let words = shader.spirv().map_err(Error::new)?;
-            output::write(output, &encode(&words, Format::Binary))
+    request.stage = Destination::new(path).stage();
+    let compiled = request.run().map_err(|error| match error {
+        compile::Error::Form(reason) => Error::usage(reason),
+        compile::Error::EntryPoint { .. } => {
+            Error::new(format_args!("{error}; choose with --entry or by the output's extension"))
         }
-        (Emit::Spirv, None) => Err(Error::usage("SPIR-V needs -o; `-o -` is standard output")),
-        _ => common.write_text(&text(common, shader, entry)?),
-    }
-}
-
-/// `shader` in the [`form`] that the command asks for, which must be text.
-pub(super) fn text(common: &Common, mut shader: Shader, entry: Option<&str>) -> Result<String> {
-    let form = form(common);
-    if matches!(form, Emit::Ir | Emit::Dot) {
-        shader.structurize();
-    }
-    Ok(match (form, &common.output) {
-        (Emit::Glsl, output) => {
-            let position = entry_point(&shader, entry, output.as_deref().and_then(stage_of))?;
-            shader.glsl(position).map_err(Error::new)?
-        }
-        (Emit::Ir, _) => shader.module().to_string(),
-        (Emit::Dot | Emit::InputDot, _) => shader.dot(),
-        _ => return Err(Error::usage("a shader cannot be written in this form")),
-    })
-}
-
-/// The position of the one entry point with this name and stage, as far as those are given.
-fn entry_point(
-    shader: &Shader,
-    name: Option<&str>,
-    stage: Option<ExecutionModel>,
-) -> Result<usize> {
-    let all = &shader.module().entry_points;
-    let fits = |&position: &usize| {
-        name.is_none_or(|it| it == &*all[position].name)
-            && stage.is_none_or(|it| it == all[position].stage)
-    };
-    let problem = match (0..all.len()).filter(fits).collect::<Vec<_>>()[..] {
-        [position] => return Ok(position),
-        [] => "no entry point fits --entry and the output's name",
-        _ => {
-            "a GLSL file holds one entry point; choose it with --entry or by the output's extension"
-        }
-    };
-    let extension = |stage| stage_extension(stage).unwrap_or("glsl");
-    let list: Vec<_> =
-        all.iter().map(|it| format!("{:?} (.{})", it.name, extension(it.stage))).collect();
-    Err(Error::new(format_args!("{problem}; the module has {}", list.join(", "))))
+        _ => Error::new(format_args!("{name}: {error}")),
+    })?;
+    output::write(path.unwrap_or(Path::new("-")), &compiled.output[0].bytes)
 }

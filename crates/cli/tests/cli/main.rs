@@ -1,5 +1,6 @@
 //! Tests that run the `raddle` command.
 
+mod dump;
 mod endings;
 mod glsl;
 mod glsl_manual;

@@ -1,7 +1,7 @@
 //! Expressions of a given type.
 
 use raddle::glsl::Value;
-use raddle::ir::{Scalar, Type, eval};
+use raddle_ir::{Scalar, Type, eval};
 
 use super::types::{Ty, component, spelling};
 use super::{Generator, Level, Storage, Variable};

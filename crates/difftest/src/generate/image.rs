@@ -2,7 +2,7 @@
 //!
 //! Texels are small whole numbers and samplers do not filter, so every result is exact.
 
-use raddle::ir::{Scalar, eval};
+use raddle_ir::{Scalar, eval};
 
 use super::types::{Packing, Ty, spelling};
 use super::{Generator, Level};

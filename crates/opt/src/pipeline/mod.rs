@@ -24,7 +24,7 @@ use std::convert::Infallible;
 
 use raddle_ir::{Module, verify};
 
-pub use observer::{Stage, announce, observe};
+pub use observer::{Snapshot, announce, observe};
 
 /// What a pipeline works on.
 pub trait Subject: Sized + 'static {
@@ -128,7 +128,7 @@ impl<S: Subject> Step<S> {
         {
             panic!("the input of `{name}` is broken: {error}\n{}", subject.module());
         }
-        announce(Stage::INPUT, subject.module());
+        announce(Snapshot::INPUT, subject.module());
         self.run(subject).map(drop)
     }
 

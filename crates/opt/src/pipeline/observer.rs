@@ -8,26 +8,26 @@ use std::fmt::Display;
 
 /// A program at one point of its compilation.
 #[derive(Clone, Copy)]
-pub struct Stage<'a> {
+pub struct Snapshot<'a> {
     /// The pass that has just run, or the form that was just made, such as `lane`.
     pub name: &'static str,
     /// The program. Its text is made only if it is displayed.
     pub program: &'a dyn Display,
 }
 
-impl Stage<'_> {
+impl Snapshot<'_> {
     /// The name of the stage before the first pass of a pipeline.
     pub const INPUT: &'static str = "input";
 }
 
-type Observer = Box<dyn FnMut(Stage<'_>)>;
+type Observer = Box<dyn FnMut(Snapshot<'_>)>;
 
 thread_local! {
     static OBSERVER: RefCell<Option<Observer>> = const { RefCell::new(None) };
 }
 
 /// Runs `work`, and shows `observer` each stage of what it compiles on this thread.
-pub fn observe<T>(observer: impl FnMut(Stage<'_>) + 'static, work: impl FnOnce() -> T) -> T {
+pub fn observe<T>(observer: impl FnMut(Snapshot<'_>) + 'static, work: impl FnOnce() -> T) -> T {
     /// Puts the earlier observer back, even if `work` panics.
     struct Restore(Option<Observer>);
 
@@ -45,7 +45,7 @@ pub fn observe<T>(observer: impl FnMut(Stage<'_>) + 'static, work: impl FnOnce()
 pub fn announce(name: &'static str, program: &dyn Display) {
     // The observer is taken out while it runs, so that it may compile something itself.
     if let Some(mut observer) = OBSERVER.take() {
-        observer(Stage { name, program });
+        observer(Snapshot { name, program });
         OBSERVER.set(Some(observer));
     }
 }

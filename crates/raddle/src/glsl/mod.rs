@@ -30,11 +30,12 @@ pub use raddle_glsl::{
     Constant, Include, Included, Limit, Message, Resource, Severity, StageFile, Value, Version,
     parse_stage, parse_version, stage_extension, stage_of_name,
 };
-use raddle_glsl::{Includer, Options, Outcome, Shader};
+use raddle_glsl::{Includer, Options, Outcome};
 
 pub use raddle_ir::spirv::ExecutionModel as Stage;
-use raddle_opt::pipeline::shader;
 pub use raddle_spv::Version as SpirvVersion;
+
+use crate::translate::Shader;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/modules.md")]
@@ -70,6 +71,17 @@ impl<T> Compiled<T> {
     /// The same, with its output changed.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Compiled<U> {
         Compiled { output: change(self.output), warnings: self.warnings, includes: self.includes }
+    }
+
+    pub(crate) fn try_map<U, E>(
+        self,
+        change: impl FnOnce(T) -> Result<U, E>,
+    ) -> Result<Compiled<U>, E> {
+        Ok(Compiled {
+            output: change(self.output)?,
+            warnings: self.warnings,
+            includes: self.includes,
+        })
     }
 }
 
@@ -262,8 +274,7 @@ impl Compiler {
     /// The SPIR-V words of `source`, which messages call `name`. It can include files only if an
     /// [include directory](Self::include_directory) or a [callback](Self::includer) was given.
     pub fn compile(&self, name: &str, source: &str) -> Result<Compiled<Vec<u32>>, Error> {
-        let Compiled { output, warnings, includes } = self.lower(name, source)?;
-        Ok(Compiled { output: self.write(&output).map_err(Error::Write)?, warnings, includes })
+        self.shader(name, source)?.try_map(|mut shader| shader.write_spirv().map_err(Error::Write))
     }
 
     /// The SPIR-V words of a file, which can include the files beside it.
@@ -274,9 +285,7 @@ impl Compiler {
 
     /// The structured IR of `source`, optimized if that was asked for.
     pub fn lower(&self, name: &str, source: &str) -> Result<Compiled<raddle_ir::Module>, Error> {
-        let lowered =
-            self.run(name, |includer| raddle_glsl::compile(name, source, &self.options, includer))?;
-        Ok(lowered.map(|shader| self.transform(shader)))
+        Ok(self.shader(name, source)?.map(Shader::into_module))
     }
 
     /// The text of `source` after preprocessing. That of a module keeps its imports, which count
@@ -285,24 +294,33 @@ impl Compiler {
         self.run(name, |includer| raddle_glsl::preprocess(name, source, &self.options, includer))
     }
 
-    fn transform(&self, Shader { mut module, unstructured }: Shader) -> raddle_ir::Module {
-        if !unstructured.is_empty() {
-            let mut subject = shader::Shader::new(module);
-            subject.functions = unstructured;
-            module = subject.after(&shader::STRUCTURIZE);
-        }
-        if self.optimizes {
-            let mut subject = shader::Shader::new(module);
-            subject.keeps_resources = self.preserves_bindings;
-            module = subject.after(&shader::OPTIMIZE);
-        }
-        module
+    /// Finds what a plain shader includes. Its code need not compile.
+    pub(crate) fn includes(&self, name: &str, source: &str) -> Result<Compiled<()>, Error> {
+        self.run(name, |includer| {
+            let Outcome { value, messages, is_module } =
+                raddle_glsl::preprocess(name, source, &self.options, includer);
+            Outcome { value: value.filter(|_| !is_module).map(drop), messages, is_module }
+        })
     }
 
-    fn write(&self, module: &raddle_ir::Module) -> Result<Vec<u32>, raddle_spv::WriteError> {
-        let target =
-            raddle_spv::Options { names: self.options.debug || !self.optimizes, ..self.target };
-        raddle_spv::write(module, &target)
+    /// A plain shader, ready to be written in any form.
+    pub(crate) fn shader(&self, name: &str, source: &str) -> Result<Compiled<Shader>, Error> {
+        let lowered =
+            self.run(name, |includer| raddle_glsl::compile(name, source, &self.options, includer))?;
+        Ok(lowered.map(|lowered| self.finish(lowered)))
+    }
+
+    fn finish(&self, lowered: raddle_glsl::Shader) -> Shader {
+        let names = self.options.debug || !self.optimizes;
+        let mut shader = Shader::from_glsl(lowered, raddle_spv::Options { names, ..self.target });
+        self.optimize_if_asked(&mut shader);
+        shader
+    }
+
+    pub(crate) fn optimize_if_asked(&self, shader: &mut Shader) {
+        if self.optimizes {
+            shader.optimize_keeping(self.preserves_bindings);
+        }
     }
 
     /// Runs the front end, with a way to find includes.

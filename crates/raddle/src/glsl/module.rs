@@ -121,35 +121,26 @@ impl Module {
 
     /// The SPIR-V words of each stage.
     pub fn compile(&self) -> Result<Compiled<Pipeline>, Error> {
-        self.build(
-            Some(&self.shared.written),
-            |module| self.shared.compiler.write(&module),
-            Error::Write,
-        )
+        self.build(Some(&self.shared.written), |mut shader| shader.write_spirv(), Error::Write)
     }
 
     /// Each stage as plain GLSL, with every location and binding written out.
     pub fn glsl(&self) -> Result<Compiled<Pipeline<String>>, Error> {
-        self.build(None, |module| raddle_glsl_writer::write(module, 0), |it| Error::Glsl(it.0))
+        self.build(
+            None,
+            |shader| raddle_glsl_writer::write(shader.into_module(), 0),
+            |it| Error::Glsl(it.0),
+        )
     }
 
     /// The structured IR of each stage, optimized if that was asked for.
     pub fn lower(&self) -> Result<Compiled<Pipeline<raddle_ir::Module>>, Error> {
-        self.build(None, Ok, Error::Write)
+        self.build(None, |shader| Ok(shader.into_module()), Error::Write)
     }
 
     /// That IR with the version of SPIR-V that it is for, to be reflected with other shaders.
     pub fn shaders(&self) -> Result<Compiled<Pipeline<Shader>>, Error> {
-        Ok(self.lower()?.map(|stages| {
-            Pipeline(
-                stages
-                    .into_iter()
-                    .map(|(stage, module)| {
-                        (stage, Shader::trusted(module, self.shared.compiler.target))
-                    })
-                    .collect(),
-            )
-        }))
+        self.build(None, Ok, Error::Write)
     }
 
     /// The interface of the pipeline that [`Self::compile`] gives, with every number that was chosen.
@@ -187,12 +178,12 @@ impl Module {
     fn build<T: Clone, E: Clone>(
         &self,
         memo: Option<&Memo<Result<T, E>>>,
-        finish: impl Fn(raddle_ir::Module) -> Result<T, E>,
+        finish: impl Fn(Shader) -> Result<T, E>,
         failure: fn(E) -> Error,
     ) -> Result<Compiled<Pipeline<T>>, Error> {
         let Shared { compiler, program: Compiled { output: program, warnings, includes }, .. } =
             &*self.shared;
-        let finish = |shader| finish(compiler.transform(shader));
+        let finish = |shader| finish(compiler.finish(shader));
         let outcome =
             program.build(self.values.as_deref(), compiler.preserves_bindings, memo, finish);
         let stages = self.stages().zip(outcome.value.ok_or(Error::Shader(outcome.messages))?);

@@ -1,7 +1,7 @@
 //! Runs per-sample programs on the CPU.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use raddle_expr::{Identity, Passes, Source};
 use raddle_ir::kernel::Trap;
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
 use super::filter::verified;
-use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size};
+use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size, threads};
 
 type Key = (Arc<Identity>, Size, CpuTarget);
 
@@ -213,22 +213,17 @@ fn run_pass(
     // A band that lies past the end of the output gets no bytes, which its run refuses.
     let pieces = data.chunks_mut(band.saturating_mul(stride).max(1));
     let pieces = pieces.chain(std::iter::repeat_with(Default::default));
-    let bands = Mutex::new(Some(job.rows.clone().step_by(band).zip(pieces)));
-    let next_band = || lock(&bands).as_mut()?.next();
-    let work = || {
-        while let Some((first, data)) = next_band() {
+    let bands = Mutex::new(job.rows.clone().step_by(band).zip(pieces));
+    let next_band = || lock(&bands).next();
+    let failure = OnceLock::new();
+    threads::share(threads - 1, &|| {
+        while let Some((first, data)) = next_band().filter(|_| failure.get().is_none()) {
             let job = Job { rows: first..height.min(first + band as u32), ..job.clone() };
             let share = job.rows.len() as f64 / f64::from(height);
-            run(&job, PlaneMut { data, stride }, share).inspect_err(|_| *lock(&bands) = None)?;
+            if let Err(trap) = run(&job, PlaneMut { data, stride }, share) {
+                failure.get_or_init(|| trap);
+            }
         }
-        Ok(())
-    };
-    std::thread::scope(|scope| {
-        // If the system refuses a thread, the others do its share.
-        let start = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..threads).map_while(start).collect();
-        others.into_iter().fold(work(), |result, other| {
-            result.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
-    })
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }

@@ -33,13 +33,15 @@ mod fuse;
 mod gpu;
 #[cfg(feature = "jit")]
 mod per_frame;
+#[cfg(feature = "jit")]
+mod threads;
 
 pub use raddle_expr::{
     Family, FrameInfo, Mode, Options, Pass, Passes, Property, Sample, Shape, Source, Syntax,
     Uniform, features,
 };
 #[cfg(feature = "vulkan")]
-pub use raddle_gpu::{self as vulkan, Gpu};
+pub use raddle_gpu::Gpu;
 pub use raddle_ir::kernel::{Boundary, MAX_SIDE, Plane, PlaneMut, Size};
 #[cfg(feature = "jit")]
 pub use raddle_jit::{CpuTarget, TargetError};
@@ -53,3 +55,12 @@ pub use self::frame::{Frame, Frames, Inputs};
 pub use self::gpu::{GPU_MACRO, GpuFilter};
 #[cfg(feature = "jit")]
 pub use self::per_frame::{Change, Formula, FrameFilter};
+
+/// What a host needs to run filters on a Vulkan device, its own or one that [`Gpu`] opens.
+#[cfg(feature = "vulkan")]
+pub mod vulkan {
+    pub use raddle_gpu::{
+        ArrayBuffer, Batch, Buffer, Context, Device, Download, Error, Gpu, GpuKernel, Handles, Job,
+        Layout, ROW_ALIGNMENT, Recorder, Session, Shader, Surface, Traits, Turn, Turnstile, vk,
+    };
+}

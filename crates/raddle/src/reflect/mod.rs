@@ -37,7 +37,10 @@ use raddle_ir::entity::Table;
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{self as ir, Annotations, Func, Global, Module, Op, TypeData};
 
-pub use self::types::*;
+pub use self::types::{
+    Attribute, Binding, Block, Dimension, EntryPoint, Member, PushConstantRange, PushConstants,
+    Qualifiers, Reflection, Resource, Set, SpecializationConstant, Type, Variable,
+};
 pub use self::vulkan::{DescriptorType, Format, Stages};
 use crate::glsl::{Stage, Value};
 use crate::translate::{Shader, Version};

@@ -87,6 +87,10 @@ impl std::error::Error for Error {}
 #[derive(Clone, Debug)]
 pub struct Shader {
     module: Module,
+    /// Whether every function is known to have valid merge hints.
+    is_structured: bool,
+    /// Whether it came from elsewhere, and may hold what the passes do not expect.
+    is_foreign: bool,
     /// How [`Self::spirv`] writes it.
     pub options: Options,
 }
@@ -95,18 +99,25 @@ impl Shader {
     /// Checks `module`, but not its merge hints. It will be written for Vulkan 1.1.
     pub fn new(module: Module) -> Result<Self, Error> {
         verify::verify_code(&module).map_err(Error::Invalid)?;
-        Ok(Self { module, options: Options::vulkan(1) })
+        Ok(Self::foreign(module, Options::vulkan(1)))
     }
 
-    /// A module from a front end of our own, which needs no check.
-    pub(crate) fn trusted(module: Module, options: Options) -> Self {
-        Self { module, options }
+    fn foreign(module: Module, options: Options) -> Self {
+        Self { module, is_structured: false, is_foreign: true, options }
+    }
+
+    /// Structurizes the few functions for which the GLSL front end could not give merge hints.
+    pub(crate) fn from_glsl(lowered: raddle_glsl::Shader, options: Options) -> Self {
+        let mut subject = shader::Shader::new(lowered.module);
+        subject.functions = lowered.unstructured;
+        let module = subject.after(&shader::STRUCTURIZE);
+        Self { module, is_structured: true, is_foreign: false, options }
     }
 
     /// Reads a SPIR-V module. It will be written in its own version, with all that it declares.
     pub fn from_words(words: &[u32]) -> Result<Self, Error> {
         let (module, version) = raddle_spv::read(words).map_err(Error::Read)?;
-        Ok(Self { module, options: Options { version, names: true, keep_unused: true } })
+        Ok(Self::foreign(module, Options { version, names: true, keep_unused: true }))
     }
 
     /// Reads a SPIR-V file in either byte order.
@@ -119,41 +130,70 @@ impl Shader {
         &self.module
     }
 
+    /// Gives up the module.
+    pub fn into_module(self) -> Module {
+        self.module
+    }
+
     /// Turns locals into SSA values, folds constants and drops dead code. A translator that keeps
     /// its registers in locals calls this first.
     pub fn simplify(&mut self) {
-        self.apply(&shader::CLEAN_UP);
-        self.apply(&shader::BUILD_SSA);
+        self.clean_up();
+        self.apply(&shader::BUILD_SSA, false);
+        self.is_structured = false;
     }
 
     /// Inlines, folds and removes what is unused, as `-O` does.
     pub fn optimize(&mut self) {
-        self.apply(&shader::CLEAN_UP);
-        self.apply(&shader::OPTIMIZE);
-        self.options.keep_unused = false;
+        self.optimize_keeping(false);
     }
 
-    fn apply(&mut self, pipeline: &pipeline::Step<shader::Shader>) {
-        self.module = shader::Shader::new(std::mem::take(&mut self.module)).after(pipeline);
+    /// Optimizes, and leaves unused resources in the interface if `keeps_resources` is set.
+    pub(crate) fn optimize_keeping(&mut self, keeps_resources: bool) {
+        self.clean_up();
+        self.apply(&shader::OPTIMIZE, keeps_resources);
+        self.options.keep_unused = false;
     }
 
     /// Gives every function structured control flow. Valid merge hints are kept.
     pub fn structurize(&mut self) {
-        self.apply(&shader::STRUCTURIZE);
+        if !std::mem::replace(&mut self.is_structured, true) {
+            self.apply(&shader::STRUCTURIZE, false);
+        }
+    }
+
+    fn clean_up(&mut self) {
+        if self.is_foreign {
+            self.apply(&shader::CLEAN_UP, false);
+        }
+    }
+
+    fn apply(&mut self, pipeline: &pipeline::Step<shader::Shader>, keeps_resources: bool) {
+        let mut subject = shader::Shader::new(std::mem::take(&mut self.module));
+        subject.keeps_resources = keeps_resources;
+        self.module = subject.after(pipeline);
     }
 
     /// Structurizes it, and writes it as SPIR-V.
     pub fn spirv(&mut self) -> Result<Vec<u32>, Error> {
+        self.write_spirv().map_err(Error::Write)
+    }
+
+    pub(crate) fn write_spirv(&mut self) -> Result<Vec<u32>, WriteError> {
         self.structurize();
-        raddle_spv::write(&self.module, &self.options).map_err(Error::Write)
+        raddle_spv::write(&self.module, &self.options)
     }
 
     /// Writes the entry point at this position as Vulkan GLSL.
     pub fn glsl(&self, entry_point: usize) -> Result<String, Error> {
+        self.clone().into_glsl(entry_point)
+    }
+
+    pub(crate) fn into_glsl(self, entry_point: usize) -> Result<String, Error> {
         if entry_point >= self.module.entry_points.len() {
             return Err(Error::NoEntryPoint(entry_point));
         }
-        raddle_glsl_writer::write(self.module.clone(), entry_point).map_err(|it| Error::Glsl(it.0))
+        raddle_glsl_writer::write(self.module, entry_point).map_err(|it| Error::Glsl(it.0))
     }
 
     /// The graphs of its functions in Graphviz's language. The regions of a structured function are

@@ -1,10 +1,12 @@
 //! Tests of the library through its public API.
 
+mod driver;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod fuzz;
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;
+mod public_api;
 mod reflect;
 mod render;
 mod translate;

@@ -3,9 +3,9 @@
 
 use std::fmt::Write;
 
-use raddle::ir::{Effect, Scalar, Type};
 use raddle_glsl_tables::function::{Builtin, FUNCTIONS, Lowering, Special};
 use raddle_glsl_tables::signature::{Instance, Passing};
+use raddle_ir::{Effect, Scalar, Type};
 
 use raddle_testkit::compute as run;
 

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 
 use fastrand::Rng;
-use raddle::ir::kernel::Storage;
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{
     Boundary, CpuFilter, CpuTarget, Error, Family, Filter, Formula, FrameFilter, FrameInfo, Frames,
     Mode, Options, Plane, PlaneMut, Property, Sample, Shape, Syntax, Text,
 };
+use raddle_ir::kernel::Storage;
 use raddle_testkit::Fenced;
 
 const SAMPLES: [Sample; 6] = {

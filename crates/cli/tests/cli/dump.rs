@@ -1,0 +1,37 @@
+//! `raddle compile --dump`.
+
+use super::Folder;
+
+/// What a command that must succeed prints on standard error.
+fn dumped(folder: &Folder, args: &[&str]) -> String {
+    let output = folder.command(args).output().unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[test]
+fn the_passes_that_are_named_are_shown_and_the_output_stays_the_same() {
+    let folder = Folder::new("dump");
+    folder.write(
+        "a.comp",
+        "#version 450\nshared int n; int f() { return 2; } void main() { n = f() + 3; }",
+    );
+    let text =
+        dumped(&folder, &["compile", "a.comp", "-O", "--dump", "inline", "--dump=merge-blocks"]);
+    let headings: Vec<_> = text.lines().filter(|line| line.starts_with("; ---")).collect();
+    assert_eq!(headings, ["; --- inline ---", "; --- merge-blocks ---"]);
+    assert!(text.contains("store g0, 5"), "{text}");
+    folder.succeed(&["compile", "a.comp", "-O", "-o", "b.spv"]);
+    assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
+
+    assert!(folder.fail(1, &["compile", "a.comp", "--dump", "inline"]).contains("did not run"));
+    assert!(folder.fail(2, &["compile", "a.comp", "--dump", "inlin"]).contains("inline"));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_pixel_program_shows_its_lane_ir() {
+    let text = dumped(&Folder::new("dump-lane"), &["compile", "-e", "x y max", "--dump", "lane"]);
+    assert!(text.starts_with("; --- lane ---") && text.contains("umax.b8"), "{text}");
+}

@@ -1,0 +1,84 @@
+//! The forms in which a shader can be written, and the writer for each.
+
+use super::{Error, Request};
+use crate::spirv_bytes;
+use crate::translate::Shader;
+
+/// What a [`Request`] makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// A SPIR-V binary.
+    Spirv,
+    /// SPIR-V as assembly text, which `spirv-as` reads.
+    #[cfg(feature = "disassemble")]
+    SpirvAssembly,
+    /// The words of SPIR-V as hexadecimal numbers with commas between them.
+    SpirvNumbers,
+    /// Those numbers in braces, as the initializer of an array in C.
+    SpirvInitializer,
+    /// Vulkan GLSL.
+    Glsl,
+    /// The text of the structured IR.
+    Ir,
+    /// The nested regions of each function, for Graphviz.
+    Dot,
+    /// The graph of each function before it is structured, for Graphviz.
+    InputDot,
+    /// A GLSL source after preprocessing.
+    Preprocessed,
+    /// Empty outputs, for a build system that wants only their stages and the included files. The
+    /// code of a plain shader is not checked.
+    Includes,
+}
+
+impl Request<'_> {
+    pub(super) fn write(&self, mut shader: Shader) -> Result<Vec<u8>, Error> {
+        if matches!(self.form, Form::Ir | Form::Dot) {
+            shader.structurize();
+        }
+        let text = match self.form {
+            Form::Spirv => return Ok(spirv_bytes(&shader.spirv()?)),
+            #[cfg(feature = "disassemble")]
+            Form::SpirvAssembly => {
+                raddle_spv::disassemble(&shader.spirv()?).map_err(Error::Disassemble)?
+            }
+            Form::SpirvNumbers => numbers(&shader.spirv()?) + "\n",
+            Form::SpirvInitializer => format!("{{{}}}\n", numbers(&shader.spirv()?)),
+            Form::Glsl => {
+                let entry_point = self.choose_entry_point(&shader)?;
+                shader.into_glsl(entry_point)?
+            }
+            Form::Ir => shader.module().to_string(),
+            Form::Dot | Form::InputDot => shader.dot(),
+            Form::Preprocessed | Form::Includes => {
+                return Err(Error::Form("only one file of GLSL can be preprocessed"));
+            }
+        };
+        Ok(text.into())
+    }
+
+    /// The position of the one entry point that has the name and the stage that were asked for.
+    fn choose_entry_point(&self, shader: &Shader) -> Result<usize, Error> {
+        let all = &shader.module().entry_points;
+        let fits = |&position: &usize| {
+            self.entry_point.as_deref().is_none_or(|name| name == &*all[position].name)
+                && self.stage.is_none_or(|stage| stage == all[position].stage)
+        };
+        match (0..all.len()).filter(fits).collect::<Vec<_>>()[..] {
+            [position] => Ok(position),
+            ref fitting => Err(Error::EntryPoint {
+                fitting: fitting.len(),
+                all: all.iter().map(|entry| (entry.name.to_string(), entry.stage)).collect(),
+            }),
+        }
+    }
+}
+
+/// Four words to a line, as glslc writes them.
+fn numbers(words: &[u32]) -> String {
+    let line = |words: &[u32]| {
+        words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",")
+    };
+    words.chunks(4).map(line).collect::<Vec<_>>().join(",\n")
+}

@@ -1,0 +1,20 @@
+//! The threads that help a caller with one plane.
+
+use std::sync::LazyLock;
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+/// One thread for each core, started when first needed. It is not rayon's global pool, because that
+/// panics if the system refuses a thread, and then the caller can do all the work itself.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+
+/// Runs `work` on this thread and on up to `helpers` others, and returns when all have finished.
+pub(super) fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
+    let Some(pool) = (helpers > 0).then(|| POOL.as_ref()).flatten() else { return work() };
+    pool.in_place_scope(|scope| {
+        for _ in 0..helpers.min(pool.current_num_threads()) {
+            scope.spawn(|_| work());
+        }
+        work();
+    });
+}
