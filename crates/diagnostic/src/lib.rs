@@ -92,7 +92,9 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let (word, allowed) = (word.to_lowercase(), word.len().max(3) / 3);
     candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
+        .filter(|candidate| {
+            !candidate.is_empty() && candidate.len().abs_diff(word.len()) <= allowed
+        })
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= allowed)
         .min()

@@ -5,6 +5,7 @@
 use raddle::glsl::{Stage, stage_extension};
 use raddle_testkit::{Tool, to_bytes, to_words};
 
+use crate::cache;
 use crate::values::{self, Run};
 
 /// Has spirv-val check a module, for the oldest Vulkan that takes its version of SPIR-V.
@@ -15,7 +16,11 @@ pub(crate) fn validate(words: &[u32]) -> Result<(), String> {
         4 | 5 => 2,
         _ => 3,
     };
-    raddle_testkit::try_validate(words, &format!("vulkan1.{minor}"))
+    let arguments = ["--target-env", &format!("vulkan1.{minor}"), "--scalar-block-layout", "-"];
+    match run_tool("spirv-val", &arguments, &to_bytes(words)) {
+        Ok(_) => Ok(()),
+        Err(why) => Err(format!("{why}\n{}", disassemble(words, false)?.unwrap_or_default())),
+    }
 }
 
 pub(crate) fn disassemble(words: &[u32], annotates: bool) -> Result<Option<String>, String> {
@@ -39,7 +44,7 @@ pub(crate) fn glslc(source: &str, stage: Stage, minor: u8) -> Result<Option<Vec<
 }
 
 fn run_tool(name: &str, arguments: &[&str], input: &[u8]) -> Result<Option<Vec<u8>>, String> {
-    let output = Tool::find(name).map(|tool| tool.run(arguments, input));
+    let output = Tool::find(name).map(|tool| cache::run(&tool, arguments, input));
     output.transpose().map_err(|why| format!("{name}: {why}"))
 }
 

@@ -58,7 +58,8 @@
 //! | `test error` | The messages | The input does not compile |
 //!
 //! [Options](options::Options) such as `-O`, `vulkan=1.1` or `in=u8` follow on the same line. A check
-//! whose tool or processor is missing is skipped and named, as [`raddle_testkit`] describes.
+//! whose tool or processor is missing is skipped and named, as [`raddle_testkit`] describes. A tool is
+//! not started again for a question that it has answered in an earlier run.
 //!
 //! A `test pass` takes its names from [`raddle_opt::pipeline`] and the back ends' `passes` modules, and
 //! each pass there must end such a line in some file. An unknown name prints the lists. The results are
@@ -115,6 +116,7 @@
 
 pub mod assembly;
 mod assertion;
+mod cache;
 mod file;
 mod judge;
 mod kinds;

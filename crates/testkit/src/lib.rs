@@ -103,23 +103,15 @@ pub fn without(words: &[u32], ops: &[Op]) -> Vec<u32> {
 }
 
 /// Has `spirv-val` check a module for `target`, such as `vulkan1.1`, unless that is [skipped](skip).
-/// An error has the module's text and the reason.
-pub fn try_validate(words: &[u32], target: &str) -> Result<(), String> {
-    let Some(validator) = Tool::find("spirv-val") else { return Ok(()) };
-    let args = ["--target-env", target, "--scalar-block-layout", "-"];
-    match validator.run(&args, &to_bytes(words)) {
-        Ok(_) => Ok(()),
-        Err(reason) => {
-            Err(format!("{}\nspirv-val: {reason}", disassemble(words).unwrap_or_default()))
-        }
-    }
-}
-
-/// Like [`try_validate`], but panics if the module is invalid.
+///
+/// # Panics
+/// If the module is invalid, with the reason and the module's text.
 #[track_caller]
 pub fn validate(words: &[u32], target: &str) {
-    if let Err(reason) = try_validate(words, target) {
-        panic!("{reason}");
+    let Some(validator) = Tool::find("spirv-val") else { return };
+    let args = ["--target-env", target, "--scalar-block-layout", "-"];
+    if let Err(reason) = validator.run(&args, &to_bytes(words)) {
+        panic!("{}\nspirv-val: {reason}", disassemble(words).unwrap_or_default());
     }
 }
 

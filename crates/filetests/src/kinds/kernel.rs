@@ -10,7 +10,7 @@ use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};
 use raddle_ir::{Func, Module, Op, PixelOp, Type};
 use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, LANE_STAGE};
-use raddle_opt::pipeline::{Stage, observe};
+use raddle_opt::pipeline::{Snapshot, observe};
 
 use super::{parse_ir, pixel};
 use crate::file::{Kind, Language, Test, TestFile};
@@ -35,7 +35,7 @@ pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
     let subject = Subject::read(file, &test.options)?;
     let lane_ir = Rc::new(RefCell::new(String::new()));
     let latest = Rc::clone(&lane_ir);
-    let observer = move |stage: Stage<'_>| {
+    let observer = move |stage: Snapshot<'_>| {
         if stage.name == LANE_STAGE {
             latest.replace(stage.program.to_string());
         }

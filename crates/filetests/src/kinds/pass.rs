@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use raddle::pixel::vulkan::{Traits, passes::Compute};
 use raddle::translate;
 use raddle_glsl_writer::passes::EntryPoint;
+use raddle_gpu::{Traits, passes::Compute};
 use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;
 use raddle_jit::{Isa, passes::SimdKernel};
@@ -194,8 +194,8 @@ fn apply<'a, S: Subject<Error: std::fmt::Debug>>(
 ) -> Result<Vec<Stage>, String> {
     let stages = Rc::new(RefCell::new(Vec::new()));
     let seen = Rc::clone(&stages);
-    let observer = move |stage: pipeline::Stage<'_>| {
-        if stage.name != pipeline::Stage::INPUT || seen.borrow().is_empty() {
+    let observer = move |stage: pipeline::Snapshot<'_>| {
+        if stage.name != pipeline::Snapshot::INPUT || seen.borrow().is_empty() {
             seen.borrow_mut().push(Stage { name: stage.name, text: stage.program.to_string() });
         }
     };
@@ -238,10 +238,11 @@ fn unreachable_note(module: &Module) -> String {
 fn judge_module(before: &Module, after: &Module, stages: &[Stage], test: &Test) -> Result<()> {
     print_ir(after)?;
     if before.entry_points.is_empty() {
+        compare(stages, &test.options, |module| function::results(module, &test.runs))?;
         if !test.runs.is_empty() {
-            function::check_runs(before, &test.runs)?;
+            function::check_runs(after, &test.runs)?;
         }
-        return Ok(compare(stages, &test.options, |module| function::results(module, &test.runs))?);
+        return Ok(());
     }
     if !test.runs.is_empty() {
         judge_shader(before, &test.runs, "the input")?;

@@ -52,6 +52,8 @@ impl<'a> Preprocessor<'a, '_> {
             self.unit.sections.push(self.section.clone());
         } else if self.unit.form == Form::Files {
             self.error(first, "this is a module, and only plain shaders can be linked");
+            // Its sections must not make the next file look like a module too.
+            self.earlier = None;
         } else {
             self.module(&input.name);
         }

@@ -5,6 +5,8 @@ mod driver;
 mod fuzz;
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
+mod names;
+#[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;
 mod public_api;
 mod reflect;

@@ -1,5 +1,6 @@
 // test error
 // check: unknown variable `a`
+// not: did you mean
 // A member of a block with an instance name is not pulled by its own name.
 #pragma MSP stage(vertex)
 in float copied;

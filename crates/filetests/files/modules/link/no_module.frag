@@ -1,6 +1,7 @@
 // test error --link
 // check: only plain shaders can be linked
-// A module cannot be linked.
+// count 1: error:
+// A module cannot be linked, and the file after it is not blamed too.
 #version 310 es
 precision highp float;
 
