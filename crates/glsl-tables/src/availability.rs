@@ -1,4 +1,6 @@
 //! Where a piece of GLSL exists: in which stages, from which version, or under which extensions.
+//! The rows of the other tables each have an [`Availability`]. The front end tests it to accept or
+//! refuse a name, and the GLSL writer reads from it which extension to enable.
 
 use spirv::ExecutionModel;
 

@@ -1,4 +1,6 @@
-//! GLSL's layout qualifiers, image formats and the qualifiers that are plain decorations.
+//! GLSL's layout qualifiers, image formats, and the keywords that are plain decorations.
+//! A qualifier's row gives its [`Meaning`], such as a decoration or an execution mode. What a
+//! packing does to a block is in [`raddle_ir::layout`].
 
 use spirv::{Decoration, ExecutionMode, ImageFormat};
 

@@ -55,7 +55,7 @@ pub enum Extent {
     Columns,
 }
 
-/// A type with blanks.
+/// A type in a signature, whose component and size may depend on the overload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pattern {
     /// No value.
@@ -75,7 +75,7 @@ pub enum Pattern {
     RayQuery,
 }
 
-/// What fills the blanks of a signature.
+/// One overload of a family: the values of the letters in its pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instance {
     /// The value of `T`.
@@ -87,7 +87,7 @@ pub struct Instance {
 }
 
 impl Pattern {
-    /// The type with the blanks filled, unless it is opaque.
+    /// The type in the overload `instance`, unless it is opaque.
     #[inline]
     pub fn instantiate(self, instance: Instance) -> Option<Type> {
         let extent = |extent| match extent {
@@ -198,6 +198,7 @@ impl Overloads {
         Instance { scalar: scalar.unwrap_or(Scalar::F32), rows: row_count, columns: column_count }
     }
 
+    /// Parses the type at the start of `text`, and returns it with the rest of the text.
     const fn pattern<'a>(&mut self, text: &'a [u8]) -> (Pattern, &'a [u8]) {
         let one = Extent::Fixed(1);
         let (component, text) = match text {

@@ -1,4 +1,6 @@
-//! GLSL's built-in variables and constants.
+//! GLSL's built-in variables and constants, such as `gl_Position`.
+//! A variable's row gives its type in GLSL, its SPIR-V built-in, and where it exists. One name may
+//! have several rows, because it can be an output of one stage and an input of the next.
 
 use spirv::{BuiltIn, ExecutionModel};
 

@@ -1,8 +1,8 @@
-//! The instructions that GLSL allows only at the top level of `main`, before any `return`: the two
+//! The instructions that GLSL *confines* to the top level of `main`, before any `return`: the two
 //! ends of an interlock, and the barriers of a tessellation control shader.
-//!
-//! Functions that hold one are inlined. If it is still out of place, all of them are declared through
-//! `GL_EXT_spirv_intrinsics`, which has no such rule.
+//! SPIR-V has no such rule. So functions that hold one are inlined. If it is still out of place,
+//! all of them are declared through `GL_EXT_spirv_intrinsics`, whose functions may be called
+//! anywhere.
 
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Intrinsic, Op};

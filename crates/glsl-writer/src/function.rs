@@ -1,4 +1,5 @@
-//! Writes one function, and notes what its callers need to know.
+//! Takes one function through lowering, tidying and printing, and notes what its callers need to
+//! know.
 
 use raddle_ir::{Effect, Func, Type, TypeData};
 use raddle_opt::regions::Region;
@@ -10,6 +11,7 @@ use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
 use crate::unit::{Target, Unit};
 use crate::{Result, confined, lower, tidy};
 
+/// What a call needs to know of a function that has been written.
 pub(crate) struct Signature {
     pub name: String,
     /// What it does to anything but its arguments.
@@ -26,16 +28,20 @@ pub(crate) struct Code<'a> {
     pub pinned: &'a Pinned,
 }
 
-/// `attributes` go on the entry point.
+/// The text of a function. `attributes` go on it if it is the entry point.
 pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Result<String> {
     let (function, is_main) =
         (&unit.module.functions[code.handle], code.handle == unit.entry.function);
+
+    // Whether GLSL allows each call where it ends up shows only in the tidied tree. If not, we
+    // start again without those calls.
     let mut draft = Draft::new(unit, code, false)?;
     if !confined::are_in_place(&draft.body, unit.entry.stage) {
         draft = Draft::new(unit, code, true)?;
     }
     let Draft { body, vars, params, live_in, effect, changes } = draft;
 
+    // Write the head. A parameter is `out` or `inout` only if the body changes it.
     unit.check_decorations(&function.annotations, Target::Value)?;
     let precision = unit.precision(&function.annotations, function.result);
     let result = format!("{precision}{}", unit.type_name(function.result)?);
@@ -74,12 +80,15 @@ impl Draft {
     fn new(unit: &mut Unit<'_>, code: Code<'_>, avoids_confined: bool) -> Result<Self> {
         let function = &unit.module.functions[code.handle];
         let (mut body, mut vars, params) = lower::function(unit, code, avoids_confined)?;
+
+        // Find the effects now, while each still has a statement of its own.
         let (mut effect, mut changed, mut returns) = (Effect::Pure, FxHashSet::default(), false);
         walk(&body, &mut |stmt| {
             stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
             effect = effect.max(outside_effect(stmt));
             returns |= stmt.form == Form::Return;
         });
+        // GLSL wants a `return` even in a function that never gets to one.
         if !returns && function.result != Type::VOID {
             body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
         }

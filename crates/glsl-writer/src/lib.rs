@@ -1,12 +1,17 @@
 //! Writes one entry point of a module as Vulkan GLSL 4.60 that reads as if a person had written it.
+//! 1. `prepare` rewrites the IR, replacing what GLSL lacks by what it has, and the functions are
+//!    structurized.
+//! 2. `lower` turns each function's region tree into a `syntax` tree, with a statement and a
+//!    temporary for each instruction.
+//! 3. `tidy` folds the temporaries into expressions, merges variables, finds the shapes of loops
+//!    and places the declarations.
+//! 4. `print` names the variables and writes the text.
 //!
-//! `prepare` first rewrites what GLSL lacks into what it has. Each function is then lowered from its
-//! region tree to a syntax tree with a statement for each instruction. The passes in `tidy` form
-//! expressions, merge variables, find the shapes of loops and place the declarations. `unit` holds
-//! all that stands outside functions.
+//! Meanwhile `unit` collects all that stands outside functions, as the code asks for it.
 //!
-//! Nothing that affects results is left out. Each decoration, operand and mode has a form in GLSL, is
-//! known to be mere advice, goes through `GL_EXT_spirv_intrinsics`, or is an error.
+//! Nothing that affects results is left out. Each decoration, operand and mode has a form in GLSL,
+//! is known to be mere advice, goes through `GL_EXT_spirv_intrinsics`, or is an error. The output
+//! must also compile with glslang, so several files work around its faults, and say so.
 
 #![forbid(unsafe_code)]
 
@@ -61,6 +66,7 @@ pub fn write(module: Module, entry_point: usize) -> Result<String> {
     let trees: Vec<_> = order.iter().map(structurize).collect();
     let pinned = prepare::pin_precision(&mut module, &order);
 
+    // Callees come first, so a call finds its function's name and effects.
     let mut unit = Unit::new(&module, &module.entry_points[entry_point]);
     let attributes = unit.declare_modes(&order)?;
     for global in prepare::globals_of(&module, entry_point, &order) {

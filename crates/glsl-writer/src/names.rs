@@ -1,9 +1,12 @@
-//! Makes the source's names safe: legal, not reserved, and distinct.
+//! Turns the names in the IR into GLSL identifiers that are legal, not reserved, and distinct.
+//! A name in SPIR-V may be any text, and many things may share one. So it is only a *wish*, which
+//! gets a suffix or other changes where it must.
 
 use raddle_glsl_tables::function::FUNCTIONS;
 use raddle_glsl_tables::layout::KEYWORDS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Longer names are cut, which keeps them well within the 1,024 characters that GLSL allows.
 const MAX_LENGTH: usize = 200;
 
 /// The keywords and reserved words of GLSL and its extensions, but for most names of types.
@@ -81,6 +84,8 @@ pub(crate) fn is_function(name: &str) -> bool {
     FUNCTIONS.iter().any(|row| row.name == name)
 }
 
+/// Whether GLSL or an extension reserves `name`, or may come to. The names of types are matched by
+/// their parts, since there are hundreds.
 fn is_keyword(name: &str) -> bool {
     const COMPONENTS: &str = " b i u d f h i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64 bf16";
     const SHAPES: [&str; 6] = ["vec", "mat", "sampler", "texture", "image", "subpassInput"];

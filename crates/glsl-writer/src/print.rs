@@ -1,4 +1,6 @@
-//! Writes the syntax tree as text, and names variables as their scopes open.
+//! Writes a tidied syntax tree as text, with the parentheses that GLSL or a reader needs.
+//! Variables are named here, as their scopes open, so a name is free again once its scope has
+//! closed.
 
 use std::fmt::Write;
 
@@ -254,6 +256,7 @@ impl<'a, 'm> Printer<'a, 'm> {
         self.indented(|this| this.lines(body))
     }
 
+    /// Writes a loop as a `for`, a `while` or a `do`, whichever fits its test and its step.
     fn repeat(&mut self, stmt: &Stmt, tests_last: bool) -> Result<()> {
         let (body, step, condition) = (&stmt.lists[0], &stmt.lists[1], stmt.exprs.first());
         if !step.iter().all(Stmt::is_expression) {

@@ -1,6 +1,6 @@
-//! The syntax tree of a GLSL function.
-//!
-//! All nodes of a sort have the same fields, so a pass can walk them without knowing every kind.
+//! The syntax tree of a GLSL function, which `lower` builds, `tidy` improves and `print` writes.
+//! Every expression is a kind with a list of operands, and every statement is a form with
+//! expressions and lists of statements. So a pass can walk the tree without knowing every kind.
 
 use std::borrow::Cow;
 
@@ -30,6 +30,7 @@ pub(crate) struct VarData {
     pub is_pinned: bool,
 }
 
+/// How a variable gets its values, which limits what `tidy` may do with it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     /// It holds the result of one instruction.
@@ -53,7 +54,8 @@ pub(crate) enum Kind {
     Var(Var),
     /// A literal, or the name of something that never changes.
     Name(Text),
-    /// The name of something that may change: one global, or memory that others may alias.
+    /// The name of something that may change. With a global, only stores to that global change it.
+    /// Without one, it may alias any other such memory.
     Memory(Text, Option<Global>),
     /// Any value. Its assignment is not written.
     Undef,

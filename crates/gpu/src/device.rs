@@ -1,4 +1,6 @@
-//! A Vulkan device, ours or a host's, and what shaders may count on in it.
+//! A Vulkan device, ours or a host's, with its limits and what shaders may count on in it.
+//! A [`Device`] only records commands. It has no queue and allocates nothing, because a host that
+//! lends its device keeps those to itself.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -55,6 +57,8 @@ impl Device {
         owner: Option<Arc<dyn Send + Sync>>,
     ) -> Result<Arc<Self>, Error> {
         let Handles { get_instance_proc_addr, instance, physical_device, device } = handles;
+
+        // Ask for the limits and the driver's identity, and load the device's functions.
         let mut core = vk::PhysicalDeviceVulkan12Properties::default();
         let mut older = vk::PhysicalDeviceVulkan11Properties::default();
         let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
@@ -79,6 +83,9 @@ impl Device {
                 ),
             )
         };
+
+        // Vulkan has no query for correctly rounded division, so we trust only a driver that we
+        // know.
         let (name, limits) = (name(&all.properties), all.properties.limits);
         let is_lavapipe = core.driver_id == vk::DriverId::MESA_LLVMPIPE;
         let traits = Traits {

@@ -1,4 +1,6 @@
 //! A pixel kernel on a device, and the commands that run it.
+//! This is where a safe caller's planes meet a shader that checks no bounds, so each size and
+//! stride is tested against the shader's [`Layout`] before anything is recorded.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,9 +15,10 @@ use crate::{
     ArrayBuffer, Batch, Buffer, Device, Error, Layout, ROW_ALIGNMENT, Recorder, Shader, Surface,
 };
 
-/// The most bytes that one command can put in a buffer.
+/// The most bytes that `vkCmdUpdateBuffer` takes, by the Vulkan specification.
 const MAX_UPDATE_BYTES: usize = 1 << 16;
-/// A submission that is fuller than this is not topped up with ever smaller dispatches.
+/// A submission that is fuller than this is flushed, and not topped up with ever smaller
+/// dispatches. The share is a choice.
 const FULL_ENOUGH: f64 = 0.75;
 
 type Buffers<'a> = SmallVec<[Buffer<'a>; 8]>;
@@ -96,6 +99,8 @@ impl GpuKernel {
         job: &Job<'a, '_>,
     ) -> Result<(), Error> {
         let (layout, Size { width, height }) = (&self.layout, job.size);
+
+        // Gather the buffers and the parameters, in the order of the layout.
         self.check_size(job.size)?;
         let mut buffers = self.planes(job)?;
         recorder.retain(self);
@@ -104,6 +109,9 @@ impl GpuKernel {
         let rest = strides.chain(job.uniforms.iter().copied());
         let mut parameters: SmallVec<[u32; 32]> =
             [width, height, 0, 0, 0].into_iter().chain(rest).collect();
+
+        // Dispatch the plane piece by piece, once for each phase. When the submission is full,
+        // flush it, and let the time that it took decide the size of the next.
         let mut follows = job.follows || layout.arrays.is_some();
         let (mut pace, mut untimed) = (Pace::new(layout), 0);
         for phase in 0..=u32::from(layout.scatters) {
@@ -126,6 +134,8 @@ impl GpuKernel {
                 follows = true;
             }
         }
+
+        // The host reads the status word, so it must see what the kernel wrote there.
         if layout.traps {
             // SAFETY: the recorder vouches for the commands.
             unsafe { self.pipeline.device.barrier(self.commands(recorder)) };
@@ -139,7 +149,8 @@ impl GpuKernel {
         commands
     }
 
-    /// The bytes of each plane of `job`, if the shader can neither leave them nor write an input.
+    /// The part of its buffer that each plane of `job` takes. It checks that the shader can neither
+    /// leave those parts nor write an input.
     fn planes<'a>(&self, job: &Job<'a, '_>) -> Result<Buffers<'a>, Error> {
         let (device, Layout { planes, uniforms, size, .. }) = (&self.pipeline.device, &self.layout);
         assert!(size.is_none_or(|size| size == job.size), "the kernel was made for another size");

@@ -1,8 +1,13 @@
 //! Runs pixel kernels on Vulkan, which is loaded at run time.
+//! There are three layers, and a host may stop at any of them:
 //!
-//! A [`Shader`] is a kernel as SPIR-V. A [`GpuKernel`] is its pipeline on some [`Device`], and
-//! records commands but never allocates, submits or waits: a [`Recorder`] does. That is either a
-//! host with a device of its own, or a [`Session`] of the [`Gpu`] that this crate can open.
+//! 1. A [`Shader`] is a kernel as SPIR-V, with a [`Layout`] that says how to bind and dispatch it.
+//!    Making one needs no device.
+//! 2. A [`GpuKernel`] is that shader's pipeline on some [`Device`]. It records commands, but never
+//!    allocates, submits or waits. It leaves those to a [`Recorder`], so that a host such as
+//!    VapourSynth can keep its own device, queues and memory.
+//! 3. A [`Gpu`] is a device that this crate opens itself, for programs with no Vulkan code of their
+//!    own. Each of its [`Session`]s is a recorder.
 
 mod device;
 mod kernel;
@@ -30,7 +35,7 @@ pub use turnstile::{Turn, Turnstile};
 pub struct Error(pub String);
 
 impl Error {
-    /// What makes an error of a failure to do `action`.
+    /// Returns a function that turns Vulkan's code for a failure to do `action` into an error.
     fn during(action: &'static str) -> impl Fn(vk::Result) -> Self {
         move |result| {
             let cause = match result {

@@ -1,9 +1,13 @@
-//! Cuts the work on a plane into submissions that no driver takes for a hang.
+//! Cuts the work on a plane into submissions that are short enough for any driver.
+//! A driver may take a long submission for a hang and reset the device; Windows allows two seconds.
+//! So the first submission is only as much as a slow GPU surely does in a few tens of milliseconds,
+//! which for most kernels is the whole frame. Each later one is sized by the time that the last
+//! took.
 //!
-//! The first submission is as much as a slow GPU surely does in a few tens of milliseconds, which
-//! for most kernels is the whole frame. Each later one is sized by the time that the last took.
-//! What a loop costs may depend on the picture, so the rows of a submission are spread over the
+//! What a loop costs may depend on the picture. So the rows of a submission are spread over the
 //! whole plane, and every run starts small again.
+//!
+//! The constants here are cautious choices, not measurements of any device.
 
 use std::time::Duration;
 
@@ -11,19 +15,24 @@ use crate::Layout;
 
 /// The instructions that may be submitted without having been timed.
 const UNTIMED_WORK: f64 = (1_u64 << 33) as f64;
-/// Any GPU runs so many workgroups side by side, so fewer would end no sooner.
+/// Any GPU runs this many workgroups side by side, so a smaller submission would end no sooner.
 const LEAST_GROUPS: f64 = 8.0;
-/// A dispatch that has a barrier on both sides takes as long as one of so many workgroups.
+/// A dispatch with a barrier on both sides has the device to itself. However small it is, we reckon
+/// that it takes as long as one of this many workgroups.
 const GROUPS_THAT_FILL: f64 = 32.0;
+/// The greatest factor by which one submission may exceed the last.
 const MOST_GROWTH: f64 = 8.0;
 /// The time that a submission should take.
 const AIM: Duration = Duration::from_millis(30);
-/// A quarter of what Windows allows.
+/// The aim grows up to this on a device with a long latency. It is a quarter of what Windows
+/// allows.
 const LONGEST_AIM: Duration = Duration::from_millis(500);
 
 /// How many workgroups one submission of a kernel should have.
 pub(crate) struct Pace {
+    /// The size of the next submission.
     pub(crate) groups: f64,
+    /// The size of the first submission, and the least of any.
     least: f64,
     /// The time that even the smallest submission takes. It may be spent behind the work of others,
     /// or on the longest loop, and cutting finer would only multiply it.
@@ -93,12 +102,15 @@ impl Remainder {
     /// Takes away from 1 to `most` workgroups.
     pub(crate) fn take(&mut self, most: u64) -> Piece {
         let mut piece = self.pieces.pop().expect("work remains");
+        // Halve the piece by taking alternate rows, until it fits or is a single row.
         while piece.groups[1] > 1 && (piece.count() > most || piece.groups[1] > self.largest[1]) {
             // The very first row to run is then from the middle, and not from a black border.
             let start = u32::from(piece.groups[1] <= 3);
             self.pieces.push(piece.alternate_rows(1 - start));
             piece = piece.alternate_rows(start);
         }
+
+        // A single row that is still too large is cut across.
         let across = most.clamp(1, piece.groups[0].min(self.largest[0]).into()) as u32;
         if across < piece.groups[0] {
             let Piece { first: [x, y], groups: [all, down], step } = piece;

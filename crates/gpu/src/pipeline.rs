@@ -1,4 +1,6 @@
 //! A compute pipeline over storage buffers and push constants.
+//! Its buffers are bound as push descriptors. That needs no descriptor pool, whose sets would have
+//! to live until a host's commands have run.
 
 use std::sync::Arc;
 
@@ -10,6 +12,7 @@ use crate::{Buffer, Device, Error};
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 const BUFFER: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
 
+/// The Vulkan objects of one compiled shader, which are destroyed with it.
 pub(crate) struct Pipeline {
     pub(crate) device: Arc<Device>,
     set_layout: vk::DescriptorSetLayout,
@@ -38,6 +41,8 @@ impl Pipeline {
         let (set_layout, layout, raw) = Default::default();
         let mut this = Self { device: device.clone(), set_layout, layout, raw };
         let (device, failed) = (&device.raw, Error::during("compile the shader"));
+
+        // Describe the interface, and then create the layouts and the pipeline from it.
         let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(BUFFER);
         let bindings: Vec<_> = (0..bindings)
             .map(|it| binding.binding(it).descriptor_count(1).stage_flags(STAGE))

@@ -1,4 +1,6 @@
-//! What kernels need from whoever submits their commands.
+//! The interface between a kernel and whoever allocates its memory and submits its commands.
+//! A [`Buffer`] carries the lifetime of one [`Recorder`], so safe code cannot use it in the
+//! commands of another, which might run after the buffer is gone.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -13,7 +15,7 @@ pub struct Buffer<'a> {
     pub(crate) raw: vk::Buffer,
     pub(crate) offset: u64,
     pub(crate) bytes: u64,
-    /// Ties it to exactly one recorder.
+    /// Makes `'a` invariant, which ties the buffer to exactly one recorder.
     recording: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
@@ -99,11 +101,13 @@ pub unsafe trait Recorder<'a> {
 pub struct Batch<'a> {
     /// The share of a submission that the commands since the last flush take.
     pub(crate) filled: f64,
+    /// For a kernel that scatters, the last writer of each sample.
     pub(crate) ranks: Reused<'a>,
+    /// The kernels' long arrays.
     pub(crate) arrays: Reused<'a>,
 }
 
-/// A buffer whose contents no run needs after its end.
+/// A buffer whose contents no run needs after its end, so the next run can take it over.
 #[derive(Debug, Default)]
 pub(crate) struct Reused<'a>(Option<Buffer<'a>>);
 

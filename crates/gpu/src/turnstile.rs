@@ -1,4 +1,6 @@
-//! Bounds the frames that hold working memory on a device, however many threads there are.
+//! A counting semaphore that limits how many frames hold working memory on a device.
+//! A host may call from dozens of threads at once. Without a limit, each would allocate its own
+//! planes.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 

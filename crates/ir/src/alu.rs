@@ -1,4 +1,7 @@
-//! The tables of arithmetic operations. [`eval`](crate::eval) defines their results.
+//! The tables of arithmetic operations.
+//! Each operation is one row, from which the text form, the verifier, the passes and SPIR-V's
+//! reader and writer take what they need. [`eval`](crate::eval) defines the results. So a new
+//! operation is a row here and an arm there, besides its code in the back ends.
 
 use spirv::{GlslStd450Op as Ext, Op as Core};
 
@@ -204,6 +207,7 @@ impl Alu {
     }
 }
 
+/// The operation that one of `pairs` matches with `op`.
 fn partner(op: Alu, pairs: &[(Alu, Alu)]) -> Option<Alu> {
     pairs.iter().find_map(|&(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
 }

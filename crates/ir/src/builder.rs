@@ -1,4 +1,5 @@
-//! Appends instructions to a function.
+//! The usual way for front ends and passes to make code: a cursor that appends instructions to a
+//! block.
 
 use crate::{
     Alu, Block, Edge, Function, Math, Op, PixelOp, Scalar, Signature, Terminator, Type, Value,

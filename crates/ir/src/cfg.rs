@@ -1,6 +1,7 @@
-//! The shape of a function's graph: order, predecessors and dominators.
-//!
-//! Nothing here recurses, so a graph of any depth is safe on a small stack.
+//! The control-flow graph of a function: the order of its blocks, their predecessors and their
+//! dominators.
+//! These are snapshots, so a pass that changes edges must compute them again. Nothing here
+//! recurses, so a graph of any depth is safe on a small stack.
 
 use smallvec::SmallVec;
 
@@ -82,6 +83,7 @@ impl Dominators {
     /// ("A Fast Algorithm for Finding Dominators in a Flowgraph", 1979).
     pub fn new(cfg: &Cfg) -> Self {
         let tree = &cfg.search_tree;
+        // Name each block by its position in the depth-first search.
         let mut number = Table::filled(cfg.rank.len(), 0);
         for (position, &(block, _)) in tree.iter().enumerate() {
             number[block] = position;
@@ -95,6 +97,9 @@ impl Dominators {
         // Nodes wait in a linked list at their semidominator. Node 0 is in none, so it ends a list.
         let (mut waiting, mut next) = (vec![0; tree.len()], vec![0; tree.len()]);
         let mut dominator = vec![0; tree.len()];
+
+        // From the last node to the first, compute its semidominator. Each node that waits at it
+        // gets its dominator, or a node that has the same one.
         for node in (0..tree.len()).rev() {
             let mut waiter = waiting[node];
             while waiter != 0 {
@@ -108,6 +113,8 @@ impl Dominators {
             }
             next[node] = std::mem::replace(&mut waiting[forest.semi[node]], node);
         }
+
+        // In the other direction, resolve those that were given another node.
         let mut parent = Table::filled(number.len(), None);
         for node in 1..tree.len() {
             if dominator[node] != forest.semi[node] {
@@ -140,6 +147,7 @@ impl Dominators {
     }
 }
 
+/// Numbers the dominator tree in preorder, so that a test of dominance compares only two ranges.
 fn subtree_spans(
     order: &[Block],
     parent: &Table<Block, Option<Block>>,

@@ -1,4 +1,8 @@
 //! Functions: values, blocks, and the edges between them.
+//! A function keeps all its values in one table, and all their operands in one vector. A block only
+//! lists the values that it defines, in order. So moving or deleting an instruction edits a list
+//! and leaves the value as it is. There are no use lists: a pass collects its replacements, and
+//! applies them in one walk with [`Function::map_uses`].
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -42,7 +46,9 @@ pub struct Function {
     /// Advice to the driver, such as not to inline it.
     pub control: spirv::FunctionControl,
     nodes: Table<Value, Node>,
+    /// The operands of all values. Each node has a range of it.
     operands: Vec<Value>,
+    /// The leaves that are shared, so that equal literals are one value.
     leaves: FxHashMap<(u64, u8, Type), Value>,
 }
 
@@ -441,6 +447,7 @@ impl Function {
 
     /// Frees the values that no block defines or uses, and numbers the rest anew in the same order.
     pub fn compact(&mut self) {
+        // Find the values that are defined or used.
         let mut is_kept = Table::filled(self.value_count(), false);
         for data in self.blocks.values() {
             data.params.iter().chain(&data.insts).for_each(|&value| is_kept[value] = true);
@@ -449,6 +456,8 @@ impl Function {
             is_kept[value] = true;
             value
         });
+
+        // Move them to new tables.
         let (nodes, operands) =
             (std::mem::take(&mut self.nodes), std::mem::take(&mut self.operands));
         let keep = |(old, node): (Value, &Node)| {
@@ -458,6 +467,8 @@ impl Function {
             })
         };
         let new: Table<Value, Option<Value>> = nodes.iter().map(keep).collect();
+
+        // Give the new numbers to all that names a value.
         let renumber = |old: Value| new[old].expect("it is kept");
         for data in self.blocks.values_mut() {
             data.params.iter_mut().chain(&mut data.insts).for_each(|it| *it = renumber(*it));

@@ -1,9 +1,11 @@
-//! Runs a function one instruction at a time. It is the judge of every pass and back end, and the
-//! back end of processors that have no other.
+//! Runs a function one instruction at a time.
+//! Tests compare passes and machine code with it, and it runs kernels on processors that the JIT
+//! does not support. A function is decoded once into a [`Program`], and each thread runs that on a
+//! [`Machine`] of its own.
 //!
-//! It takes scalars, locals that are scalars or arrays of them, any control flow, the
-//! operations of pixel kernels, and calls of functions that call no other. The math library must have
-//! been expanded.
+//! It takes scalars, locals that are scalars or arrays of them, any control flow, the operations of
+//! pixel kernels, and calls of functions that call no other. The math library must have been
+//! expanded.
 
 use std::fmt;
 
@@ -49,6 +51,7 @@ pub struct Program {
     callees: Vec<(Func, Program)>,
 }
 
+/// A decoded block.
 #[derive(Clone, Debug, Default)]
 struct Code {
     params: Vec<Value>,
@@ -56,6 +59,7 @@ struct Code {
     terminator: Terminator,
 }
 
+/// A decoded instruction.
 #[derive(Clone, Copy, Debug)]
 struct Step {
     action: Action,
@@ -87,6 +91,7 @@ enum Action {
 impl Program {
     /// Decodes `function`, which must be valid.
     pub fn new(module: &Module, function: &Function) -> Result<Self, Unsupported> {
+        // Give each literal its bits, and each local its place in memory.
         let (mut initial, mut memory_len) = (Table::filled(function.value_count(), 0), 0);
         for value in function.values() {
             match function[value].op {
@@ -98,6 +103,8 @@ impl Program {
                 _ => {}
             }
         }
+
+        // Decode the reachable blocks, and the functions that they call.
         let (mut blocks, mut callees) =
             (Table::filled(function.blocks.len(), Code::default()), Vec::new());
         for block in Cfg::new(function).order {
@@ -128,6 +135,7 @@ fn array_len(module: &Module, pointer: Type) -> Option<u32> {
     element.as_scalar().and(u32::try_from(length).ok())
 }
 
+/// The step for `inst`, unless the interpreter does not run it.
 fn decode(
     module: &Module,
     function: &Function,
@@ -180,6 +188,7 @@ pub struct Machine<'a> {
     program: &'a Program,
     values: Table<Value, u64>,
     memory: Vec<u64>,
+    /// The arguments of the edge being taken. They are all read before any parameter is set.
     in_flight: Vec<u64>,
     callees: Vec<Self>,
 }

@@ -4,6 +4,9 @@
 //! [`Block`]s, of any shape. Each block takes parameters (there are no phis), runs its instructions
 //! in order and ends in a [`Terminator`].
 //!
+//! This file states the rules that every front end, pass and back end keeps. [`Builder`] makes code,
+//! [`text`] prints and parses it, and [`verify`] checks it.
+//!
 //! # Rules
 //! - Every [`Value`] has one [`Node`]: an [`Op`], a [`Type`] and operands. An instruction without
 //!   a result is a value of type `void`.
@@ -17,6 +20,18 @@
 //!   Passes keep hints, and the structurizer adds the missing ones.
 //! - Arithmetic is what [`eval`] computes. A pass may fuse a product into a sum unless either is
 //!   marked [`Flags::PRECISE`]; it changes results in no other way.
+//!
+//! # Shared algorithms
+//! What several crates must agree on is written once, here:
+//!
+//! | Module | Question that it answers |
+//! |---|---|
+//! | [`eval`] | What does an arithmetic operation give? |
+//! | [`constant`] | What is a specialization constant, or a length computed from some? |
+//! | [`layout`] | Where do the members of a block lie in memory? |
+//! | [`cfg`](mod@cfg) | Which blocks are reachable, in what order, and which dominate which? |
+//! | [`copy`] | How is code duplicated, for inlining and unrolling? |
+//! | [`kernel`] | What may a pixel kernel do, and what lies beyond a plane's edge? |
 
 #![forbid(unsafe_code)]
 

@@ -1,4 +1,6 @@
 //! What an instruction does, and what a pass may do with it.
+//! A pass should ask an operation for its [`Effect`] or its [`Speculation`], and not list
+//! operations itself. It then stays right when one is added.
 
 use crate::kernel::Boundary;
 use crate::{Alu, Constant, Func, Global, Intrinsic, Math};

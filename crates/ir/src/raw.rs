@@ -38,7 +38,8 @@ pub struct RawMode {
     pub operands: Vec<Constant>,
 }
 
-/// Classes that Vulkan never has. In a pointer type, each may stand for one that has no name.
+/// Storage classes that Vulkan never has. The `spirv` crate's enumeration cannot hold an unknown
+/// number, so in a pointer type each of these may stand for one class that it has no name for.
 const STAND_INS: [StorageClass; 5] = [
     StorageClass::Generic,
     StorageClass::CrossWorkgroup,

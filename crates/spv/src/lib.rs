@@ -1,4 +1,15 @@
 //! SPIR-V for Vulkan, to and from Raddle's IR.
+//! [`read`] takes the words of any module, even one without merge instructions, and gives verified
+//! IR. [`write`](write()) takes IR whose functions are structured, and gives words. The IR is close
+//! to SPIR-V, so most instructions map one to one, by the tables in this file and in `raddle_ir`.
+//! The main differences:
+//!
+//! | SPIR-V | IR |
+//! |---|---|
+//! | Phis | Block parameters |
+//! | An id for each type and constant | Interned handles, and literals inside functions |
+//! | Names and decorations in sections of their own | Annotations on what they describe |
+//! | Capabilities and extensions are all listed | The writer adds those that the code needs |
 
 #![forbid(unsafe_code)]
 
@@ -17,7 +28,7 @@ use std::mem::discriminant;
 use raddle_ir::spirv::{Decoration, Op as Core};
 use raddle_ir::{Alu, Encoding, Flags, Intrinsic, Op};
 
-/// The highest id bound that drivers must accept.
+/// The highest id bound that drivers must accept, from the specification's universal limits.
 const MAX_ID: u32 = 4_194_303;
 
 const GLSL_SET: &str = "GLSL.std.450";
@@ -41,7 +52,8 @@ const PLAIN_OPS: [(Op, Core); 8] = [
     (Op::Access, Core::InBoundsAccessChain),
 ];
 
-/// The arithmetic by opcode, and by number in the extended set.
+/// The arithmetic operations by opcode, and by number in the extended set. The reader looks here
+/// first, because most instructions are arithmetic.
 static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
     let (mut table, mut rest) = ([[None; 256]; 2], Alu::ALL);
     while let [alu, others @ ..] = rest {

@@ -1,5 +1,5 @@
-//! The rows of GLSL's built-in functions. [`signature`](crate::signature) explains the
-//! patterns.
+//! The rows of GLSL's built-in functions.
+//! [`signature`](crate::signature) explains the patterns. Rows with one name must be adjacent.
 
 use spirv::StorageClass;
 
@@ -9,6 +9,7 @@ use crate::availability::{Availability, Extension, Extension::*, NEVER, Stages};
 use crate::signature::{Overloads, Scalars};
 use raddle_ir::{Alu as A, Intrinsic as I, Op, Scalar};
 
+/// A function that becomes one instruction, on its arguments in order.
 const fn row(name: &'static str, pattern: &str, scalars: Scalars, choice: Choice) -> Builtin {
     Builtin {
         overloads: Overloads::new(scalars, pattern),
@@ -16,6 +17,7 @@ const fn row(name: &'static str, pattern: &str, scalars: Scalars, choice: Choice
     }
 }
 
+/// A function that has a pattern, but code of its own to lower it.
 const fn special(name: &'static str, pattern: &str, scalars: Scalars, which: Special) -> Builtin {
     Builtin { overloads: Overloads::new(scalars, pattern), ..shape(name, Lowering::Special(which)) }
 }
@@ -26,6 +28,7 @@ const fn shape(name: &'static str, lowering: Lowering) -> Builtin {
     Builtin { name, overloads, lowering, availability: &Availability::ALWAYS, is_highp: false }
 }
 
+/// A texture function whose name is made of these parts.
 const fn texture(name: &'static str, mut parts: &[S]) -> Builtin {
     let mut sampling = S::PLAIN;
     while let [first, rest @ ..] = parts {

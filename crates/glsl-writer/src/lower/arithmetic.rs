@@ -1,5 +1,7 @@
-//! Arithmetic. In the IR an operation decides signedness and in GLSL its operands do, so they are
-//! converted, which keeps their bits.
+//! Lowers arithmetic to GLSL's operators and constructors.
+//! In the IR an operation decides whether integers are signed, and in GLSL its operands do. So
+//! operands are converted to the sign that the operation needs, which keeps their bits, and the
+//! result is converted back.
 
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval};
@@ -77,8 +79,10 @@ impl Lowering<'_, '_> {
             (Alu::Select, &[condition, ..]) if self.ty(condition) == Type::BOOL => {
                 Expr::new(Kind::Ternary(ty), self.values(args)?)
             }
+            // GLSL's `&&` and `||` take no vectors.
             (Alu::And, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[a, b, a])?),
             (Alu::Or, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[b, a, a])?),
+            // GLSL's `%` is `OpSMod`, whose result has the other operand's sign.
             (Alu::SRem, &[a, b]) => {
                 let signed = signed_as(ty, true);
                 let (a, b) = (self.value_as(a, signed)?, self.value_as(b, signed)?);

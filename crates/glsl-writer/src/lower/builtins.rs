@@ -1,4 +1,7 @@
-//! Calls of built-in functions, found by reading the table of the front end backward.
+//! Lowers intrinsics to calls of GLSL's built-in functions.
+//! The front end's table gives the instruction for each function, and here we read it backward: we
+//! try the rows that lower to an instruction until one fits its operands. A few intrinsics need
+//! code of their own. One that no row fits goes to [`raw`](super::raw).
 
 use raddle_glsl_tables::function::{Builtin, Choice, Lowering as Row, Operand};
 use raddle_glsl_tables::signature::{Instance, Passing};
@@ -25,6 +28,8 @@ enum Argument {
 }
 
 impl Lowering<'_, '_> {
+    /// Lowers any intrinsic: by another file if it is one of theirs, by a rule here, or else by the
+    /// table.
     pub(super) fn intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         use Intrinsic::*;
         if self.by_place(inst, intrinsic)?
@@ -270,6 +275,7 @@ impl Lowering<'_, '_> {
         fits.then_some(instance)
     }
 
+    /// Calls the overload `instance` of `row`, with the arguments converted to its parameters.
     fn call_row(
         &mut self,
         inst: Value,
@@ -306,6 +312,9 @@ impl Lowering<'_, '_> {
                 },
             );
         }
+
+        // If the instruction gives a pair, the function returns one member or neither, and has
+        // `out` parameters for the rest.
         let (kind, result) =
             (Kind::Call(row.name.into(), effect), row.overloads.result.instantiate(instance));
         let Row::Pair { reversed, .. } = row.lowering else {
@@ -364,6 +373,7 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
+    /// A scope by its name in GLSL, if it is a constant.
     fn scope(&mut self, scope: Value) -> Result<Expr> {
         let mut rows = raddle_glsl_tables::variable::CONSTANTS
             .iter()
@@ -387,6 +397,8 @@ impl Lowering<'_, '_> {
             self.unit.module.types.pointee(self.ty(pointer)).unwrap_or(Type::VOID),
         );
         let (is_texel, scalar) = (place.ty == Type::VOID, ty.as_scalar().unwrap_or(Scalar::Bool));
+
+        // GLSL has the operands of a compare-and-swap in the other order, and can only add.
         let mut operands =
             data.iter().rev().map(|&it| self.value_as(it, ty)).collect::<Result<Vec<_>>>()?;
         let op = Op::Intrinsic(match intrinsic {
@@ -401,6 +413,8 @@ impl Lowering<'_, '_> {
             }
             _ => intrinsic,
         });
+
+        // Find the function. It takes only a constant scope and constant semantics.
         let row = Builtin::lowering_to(op).find(|row| match row.lowering {
             Row::Atomic(choice) => !is_texel && choice.pick(scalar) == Some(op),
             Row::ImageAtomic(choice) => is_texel && choice.pick(scalar) == Some(op),
@@ -428,6 +442,8 @@ impl Lowering<'_, '_> {
             Scalar::F32 | Scalar::F64 => self.unit.enable("GL_EXT_shader_atomic_float"),
             _ => {}
         }
+
+        // The short form of the call means relaxed, with the scope of the device.
         let mut args = if is_texel { place.expr.args } else { vec![place.expr.out()] };
         args.extend(operands);
         let is_relaxed = semantics.iter().all(|bits| bits & !STORAGE_SEMANTICS == 0);

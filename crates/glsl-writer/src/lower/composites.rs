@@ -1,4 +1,6 @@
-//! Building vectors, arrays and structs, and taking them apart.
+//! Lowers the instructions that build vectors, arrays and structs, and those that take them apart.
+//! A vector is seen as a list of [`Piece`]s, so that components of one source come out as a
+//! swizzle.
 
 use raddle_ir::spirv::ExecutionMode::Shader64BitIndexingEXT;
 use raddle_ir::{Op, Scalar, Type, TypeData, Value};
@@ -7,7 +9,8 @@ use super::{Binding, Lowering, Place};
 use crate::syntax::{Expr, Role};
 use crate::{Result, unsupported};
 
-/// The most parts that one copy, load or store is taken apart into.
+/// The most parts that one copy, load or store is taken apart into. It is a choice that keeps a
+/// short module from giving a huge text.
 pub(super) const MAX_COPIES: usize = 1 << 16;
 
 /// A part of a vector that is being built: a whole value, or one component of it.

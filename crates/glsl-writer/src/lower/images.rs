@@ -1,4 +1,7 @@
-//! Textures and storage images.
+//! Lowers the instructions on textures and storage images.
+//! SPIR-V has few sampling instructions with many optional operands, and GLSL has a function for
+//! each combination. SPIR-V also lets one combined sampler be used with and without a depth
+//! reference, where GLSL has two types. Each such use is a [`View`].
 
 use raddle_glsl_tables::function::{Builtin, Sampling};
 use raddle_ir::spirv::{Dim, ImageOperands as Mask};
@@ -132,6 +135,7 @@ impl Lowering<'_, '_> {
         self.compose(Type::vector(scalar, count), &self.pieces(value, count))
     }
 
+    /// Takes the image operands of `inst` apart. They follow their mask in the order of its bits.
     fn extras(&mut self, inst: Value, intrinsic: Intrinsic, place: &Place) -> Result<Extras> {
         let operands =
             intrinsic.image_mask_position().and_then(|it| self.function.args(inst).get(it..));
@@ -317,6 +321,8 @@ impl Lowering<'_, '_> {
         self.define_as(inst, Expr::new(kind, args), texel)
     }
 
+    /// Lowers a sample, a fetch or a gather. Which it is shows in the words of the intrinsic's
+    /// name.
     fn sample(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         let has = |word: &str| intrinsic.name().split('_').any(|it| it == word);
         let (is_fetch, is_gather, is_projective) = (has("fetch"), has("gather"), has("proj"));
@@ -330,6 +336,8 @@ impl Lowering<'_, '_> {
         let sampler = self.handle_argument(handle, place);
         let component =
             third.filter(|&it| is_gather && reference.is_none() && self.bits(it) != Some(0));
+
+        // Find the function for these operands. If GLSL has none, declare the instruction itself.
         let parts = [
             (is_projective, Sampling::PROJ),
             (extras.lod.is_some() && !is_fetch, Sampling::LOD),
@@ -358,6 +366,7 @@ impl Lowering<'_, '_> {
             return self.spirv_instruction_on(inst, Some(first));
         };
 
+        // Build the coordinate, which holds the depth reference if it has room for it.
         let count = dimensions(image) + u32::from(image.arrayed);
         let mut pieces = self.pieces(coordinate, (count + u32::from(is_projective)).min(4));
         let is_apart = is_gather || pieces.len() == 4;
@@ -370,6 +379,8 @@ impl Lowering<'_, '_> {
         let scalar = if is_fetch { Scalar::I32 } else { Scalar::F32 };
         let position =
             self.compose(Type::vector(scalar, (pieces.len() as u32).clamp(1, 4)), &pieces)?;
+
+        // Add the other arguments in GLSL's order.
         let mut args = vec![sampler, position];
         let level = extras.lod.or(extras.sample);
         for value in reference.filter(|_| is_apart).into_iter().chain(level) {

@@ -1,7 +1,10 @@
-//! Loads and stores.
+//! Lowers loads and stores.
+//! GLSL cannot read or write every place as a whole: not a block, not an array whose length GLSL
+//! chooses or the host may change, and not what is declared with padding. Those are copied part by
+//! part.
 //!
-//! GLSL cannot read or write every place as a whole: not a block, not an array whose length it chose
-//! or the host may change, and not what is declared with padding. Those are copied part by part.
+//! SPIR-V can say at each access that it is volatile or coherent, while GLSL says so at the
+//! declaration. So such accesses are noted in the unit, which declares the variables last.
 
 use raddle_ir::spirv::{
     Decoration, ExecutionModel, MemoryAccess as Mask, Op as Core, Scope, StorageClass as Class,
@@ -16,7 +19,7 @@ use crate::syntax::{Expr, Form, Kind, Loop, Role, Stmt};
 use crate::unit::{Pending, Root};
 use crate::{Result, unsupported};
 
-/// The longest array that is copied without a loop.
+/// The longest array that is copied without a loop. The limit is a choice.
 const MAX_UNROLLED: u64 = 32;
 
 /// The memory qualifiers for scopes, from the narrowest.

@@ -1,7 +1,9 @@
 //! Lowers a function's region tree to statements, one for each instruction.
+//! Every operand is a variable or a constant, so it may be repeated freely, and `tidy` builds the
+//! larger expressions later. Pointers and handles have no variables in GLSL. Each is kept as a
+//! [`Place`], an expression that is spelt out wherever it is used.
 //!
-//! Every operand is a variable or a constant, so it may be repeated freely. Pointers and handles
-//! have no variables in GLSL, and are spelt out wherever they are used.
+//! This file has the values and the control flow, and its submodules have the instructions.
 
 mod arithmetic;
 mod builtins;
@@ -87,11 +89,13 @@ enum Binding {
     Pair([Expr; 2]),
 }
 
+/// The state of the function that is being lowered.
 struct Lowering<'a, 'm> {
     unit: &'a mut Unit<'m>,
     function: &'a Function,
     vars: Vars,
     bindings: Table<Value, Option<Binding>>,
+    /// The list that receives the next statement.
     out: Vec<Stmt>,
     /// Whether this is the value of a constant, which must be one expression.
     is_constant: bool,
@@ -243,6 +247,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.define(inst, expr)
     }
 
+    /// The expression for a value. A block parameter gets its variable at its first mention.
     fn value(&mut self, value: Value) -> Result<Expr> {
         let node = self.function[value];
         match (self.bindings[value].clone(), node.op) {
@@ -335,6 +340,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         })
     }
 
+    /// The attribute that gives the driver the advice in a header's hint.
     fn attribute(&self, header: Block, is_loop: bool) -> Option<&'static str> {
         let merge = self.function.blocks[header].merge.as_ref();
         let mask = *merge.filter(|merge| merge.continuing.is_some() == is_loop)?.control.first()?;
@@ -351,6 +357,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         names.iter().find(|name| name.0 & mask != 0).map(|name| name.1)
     }
 
+    /// Lowers the instructions of a block, and its terminator if that leaves the function.
     fn code(&mut self, block: Block) -> Result<()> {
         let data = &self.function.blocks[block];
         data.insts.iter().try_for_each(|&inst| self.inst(inst))?;
@@ -391,6 +398,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             _ => None,
         };
+
+        // First save each argument that an earlier assignment could change, and then assign them
+        // all.
         let mut assignments = Vec::new();
         for (&param, &arg) in
             function.blocks[*target].params.iter().zip(args).filter(|(param, arg)| param != arg)
@@ -439,6 +449,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             expr = position.into();
         }
+
+        // Lower the cases. Where the case before falls into one, its parameters are set ahead of
+        // the switch, so that falling through does not set them again.
         let (mut labels, mut lists) = (Vec::new(), Vec::<Vec<Stmt>>::new());
         for case in cases {
             let copies = self.nested(|this| this.copy_args(block, case.edges[0]))?;

@@ -1,4 +1,8 @@
-//! Spells out what pointers point to.
+//! Turns pointers into the GLSL expressions for what they point to.
+//! GLSL has no pointers, so an access chain becomes a [`Place`] such as `lights[i].color`. Its
+//! declaration in GLSL may differ from its type in the IR: a built-in has a fixed type, a block may
+//! have no name, and a padded struct has extra levels. A place carries what [`Lowering::step`]
+//! needs to bridge that.
 
 use std::rc::Rc;
 
@@ -20,6 +24,7 @@ pub(super) struct Place {
     pub expr: Expr,
     pub ty: Type,
     pub class: Class,
+    /// The variable or buffer reference that it is part of, unless that is local.
     pub root: Option<Root>,
     pub pending: Pending,
     /// For a built-in, its component type in GLSL, whose sign may differ.
@@ -131,6 +136,7 @@ impl Lowering<'_, '_> {
         };
     }
 
+    /// What `pointer` points to.
     pub(super) fn place(&mut self, pointer: Value) -> Result<Place> {
         if let Some(Binding::Place(place)) = &self.bindings[pointer] {
             return Ok(place.clone());
@@ -187,6 +193,8 @@ impl Lowering<'_, '_> {
         if whole.is_whole_variable() && index.is(INVOCATION_ID) {
             place.rules.is_foreign = false;
         }
+
+        // A member is named. In a block, it may be a built-in or have restrictions of its own.
         if let (TypeData::Struct(handle), Some(position)) = (types.get(whole.ty), bits) {
             let annotations = &types.structs[handle].members[position as usize].annotations;
             let builtin = self.unit.builtin(annotations, whole.class).filter(|_| is_block);
@@ -208,6 +216,9 @@ impl Lowering<'_, '_> {
             builtin.into_iter().for_each(|row| self.enter_builtin(&mut place, row));
             return Ok(place);
         }
+
+        // Anything else is indexed. GLSL refuses a constant index that is out of range, so that
+        // becomes a variable.
         let index = match (whole.length, bits) {
             (Some(length), Some(bits)) if bits >= length => {
                 self.unit.run_time_number(bits as i32)?
@@ -219,6 +230,8 @@ impl Lowering<'_, '_> {
             }
             _ => index,
         };
+
+        // Spell the element as its declaration asks.
         let unwrapped =
             |expr: Expr, is_wrapped| if is_wrapped { expr.field("value") } else { expr };
         place.expr = match (whole.pending, whole.shape.as_deref(), bits) {

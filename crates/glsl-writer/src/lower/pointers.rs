@@ -1,4 +1,7 @@
-//! Pointers as values: addresses, arithmetic on pointers, and arguments.
+//! Lowers what uses a pointer as a value: addresses, arithmetic on pointers, and the arguments of
+//! calls.
+//! A buffer reference is a real value in GLSL, and converts to and from a `uint64_t`. Any other
+//! pointer exists only as a [`Place`], so arithmetic on it can only change an index.
 
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Func, Intrinsic, Scalar, Type, TypeData, Value};
@@ -33,6 +36,7 @@ impl Lowering<'_, '_> {
     ) -> Result<Expr> {
         let (types, long) = (&self.unit.module.types, Type::scalar(Scalar::U64));
         let (mut address, mut pointee) = (self.value_as(base, long)?, self.class(base)?.1);
+        // Each step adds a member's offset, or an index times a stride.
         let mut strides: Vec<_> = element
             .map(|it| (Some(it), types.pointer_strides.get(&self.ty(base)).copied()))
             .into_iter()
@@ -54,6 +58,8 @@ impl Lowering<'_, '_> {
             });
             pointee = types.part(pointee, self.bits(index)).unwrap_or(Type::VOID);
         }
+
+        // Sum them in 64 bits. Indices are signed.
         for (index, stride) in strides {
             let Some(stride) = stride else {
                 return unsupported("the address of this part of a buffer");

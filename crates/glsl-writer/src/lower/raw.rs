@@ -1,4 +1,6 @@
-//! Instructions that GLSL has no form for, declared through `GL_EXT_spirv_intrinsics`.
+//! Lowers the instructions that GLSL has no form for.
+//! `GL_EXT_spirv_intrinsics` lets a shader declare a function that stands for any SPIR-V
+//! instruction. We declare one for each opcode and list of operand types, and call it.
 
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Effect, Encoding, Intrinsic, Op, Type, TypeData, Value};

@@ -1,7 +1,7 @@
 //! Chooses the calls that GLSL cannot make, and has them removed.
-//!
 //! GLSL passes a variable by copying it in and out. That is wrong for memory that other code or
-//! other invocations see, and loses the format of a storage image.
+//! other invocations see, and loses the format of a storage image. A function that is given such a
+//! global gets a copy that names the global itself. Where that is not enough, it is inlined.
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{ExecutionModel, StorageClass as Class};
@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::confined::is_confined;
 use crate::{Result, Unsupported, unsupported};
 
-/// Inlining one function may show that another gets an argument which it cannot take.
+/// Inlining one function may show that another gets an argument which it cannot take. The limit is
+/// a choice.
 const MAX_ROUNDS: usize = 16;
 
 /// Returns the functions that remain, each after those that it calls.
@@ -50,6 +51,7 @@ fn callees_first(module: &Module, main: Func) -> Result<Vec<Func>> {
     Ok(order)
 }
 
+/// Whether a function that is given a global through such a pointer must name that global itself.
 fn must_bind(types: &Types, pointer: Type) -> bool {
     let TypeData::Pointer(class, ty) = types.get(pointer) else { return false };
     match types.get(ty) {
@@ -91,6 +93,7 @@ fn can_return(types: &Types, ty: Type) -> bool {
     }
 }
 
+/// Whether GLSL has a parameter that means the same as `param`.
 fn can_take(types: &Types, function: &Function, param: Value) -> bool {
     let ty = match types.get(function[param].ty) {
         TypeData::Pointer(Class::PhysicalStorageBuffer | Class::Function | Class::Private, _) => {

@@ -1,4 +1,6 @@
-//! Gives a stage the modes that GLSL insists on, and its inputs and outputs shapes that it allows.
+//! Gives a stage the execution modes that GLSL insists on, and its inputs and outputs the shapes
+//! that GLSL allows.
+//! SPIR-V is more liberal in both, and modules from other languages make use of that.
 
 use raddle_ir::spirv::{
     Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
@@ -93,6 +95,7 @@ fn as_struct(module: &Module, ty: Type) -> Option<Struct> {
     }
 }
 
+/// Whether an input or output must become a variable for each of its scalars and vectors.
 fn must_split(module: &Module, entry_point: usize, global: Global, class: Class, ty: Type) -> bool {
     let (entry, outer) = (&module.entry_points[entry_point], &module.globals[global].annotations);
     let members = as_struct(module, ty).map(|it| &module.types.structs[it].members);

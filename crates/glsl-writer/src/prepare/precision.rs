@@ -57,6 +57,7 @@ fn of_builtin(annotations: &Annotations) -> Precision {
     }
 }
 
+/// The precision that GLSL would give to the expression for each value.
 fn survey(module: &Module, function: &Function) -> Table<Value, Precision> {
     let declared = |value: Value| match function[value].op {
         _ if function[value].flags.contains(Flags::RELAXED) => Precision::Medium,
@@ -135,6 +136,7 @@ fn is_exact(function: &Function, inst: Value) -> bool {
     function[inst].ty.component() == Some(Scalar::Bool) && function.args(inst).iter().all(fits)
 }
 
+/// Gives each operation that is not relaxed a `highp` operand, by a copy where it has none.
 fn pin_operands(function: &mut Function, precisions: &Table<Value, Precision>) -> Pinned {
     let is_variable = |&it: &Value| {
         matches!(function[it].op, Op::Local | Op::Param) && precisions[it] == Precision::High

@@ -1,22 +1,25 @@
 //! Gives variables that are copied to each other one name, where their values never conflict. That
 //! removes most of the assignments that block parameters become.
-//!
-//! Conflicts are Chaitin's: a variable is set while another is live, and not by a copy of it. On
-//! structured code, what is live at a loop's start takes one extra pass and no fixed point.
+//! This is the coalescing of a register allocator, with Chaitin's conflicts: a variable is set
+//! while another is live, and not by a copy of it. On structured code, what is live at a loop's
+//! start takes one extra pass and no fixed point.
 
 use raddle_ir::entity::Table;
 use rustc_hash::FxHashSet;
 
 use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, rebuild, walk};
 
-/// The work on live sets that a function may take, and each of its statements. Beyond it, the copies
-/// stay.
+/// The work on live sets that a function may take, and how much each of its statements adds. Beyond
+/// it, the copies stay. The numbers are a choice that keeps the time linear.
 const BUDGET: (usize, usize) = (1 << 22, 256);
 
 type Live = FxHashSet<Var>;
 
-/// Also notes what each loop carries. Returns what is live at the start, unless it gave up.
+/// Merges the variables, and notes what each loop carries. Returns what is live at the start,
+/// unless it gave up.
 pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
+    // Find the copies, and the families of variables that they connect. Only conflicts within a
+    // family matter.
     let (mut copies, mut budget) = (Vec::new(), BUDGET.0);
     let is_free = |var: Var| matches!(vars[var].role, Role::Result | Role::Variable);
     walk(body, &mut |stmt| {
@@ -29,11 +32,13 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     let mut family = Table::filled(vars.len(), None);
     copies.iter().flat_map(|&(a, b)| [a, b]).for_each(|var| family[var] = Some(families.find(var)));
 
+    // Find the conflicts, by a backward walk with the set of live variables.
     let returned: Live = vars.keys().filter(|&var| vars[var].role == Role::InOut).collect();
     let conflicts = Table::filled(vars.len(), Live::default());
     let mut analysis = Analysis { family, conflicts, returned: &returned, budget, records: true };
     let live_in = analysis.list(body, returned.clone(), [&returned; 2])?;
 
+    // Merge the two ends of each copy, unless they conflict or have different names.
     let (mut conflicts, mut sets) = (analysis.conflicts, Sets::new(vars));
     for (to, from) in copies {
         let mut pair = [sets.find(to), sets.find(from)];
@@ -62,6 +67,8 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
         kept.is_pinned |= absorbed.is_pinned;
         kept.is_relaxed = is_relaxed;
     }
+
+    // Rename the variables, and drop the copies that now copy a variable to itself.
     rebuild(body, &mut |mut stmt, out| {
         stmt.exprs.iter_mut().for_each(|expr| sets.rename(expr));
         if let Form::Loop(data) = &mut stmt.form {
@@ -150,6 +157,8 @@ impl Analysis<'_> {
                     before
                 }
                 (Form::Loop(data), parts) => {
+                    // A first pass finds what is live at the loop's start, and a second records the
+                    // conflicts.
                     let records = std::mem::replace(&mut self.records, false);
                     let start = self.iteration(parts, Live::default(), &live)?;
                     self.records = records;

@@ -1,11 +1,12 @@
 //! Declares each variable in the innermost list that holds all its uses, just before the first.
+//! A variable whose value is carried from one iteration to the next is declared outside that loop.
 
 use raddle_ir::entity::Table;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::syntax::{Form, Role, Stmt, Var, Vars};
 
-/// Unless `knows_loops`, any variable may be carried around any loop.
+/// Adds the declarations. Unless `knows_loops`, any variable may be carried around any loop.
 pub(super) fn declare(body: &mut Vec<Stmt>, vars: &Vars, knows_loops: bool) {
     let mut survey = Survey { scopes: Vec::new(), spans: Table::filled(vars.len(), None) };
     survey.list(body, Scope { takes_declarations: true, ..Scope::default() });
@@ -15,6 +16,8 @@ pub(super) fn declare(body: &mut Vec<Stmt>, vars: &Vars, knows_loops: bool) {
             Some(carried) if knows_loops => carried.contains(&var),
             carried => carried.is_some() && vars[var].role == Role::Variable,
         };
+        // Move outward past each loop that carries the variable, and out of a list that cannot hold
+        // a declaration.
         let (mut best, mut outer) = (span, span);
         while outer.scope != 0 {
             let scope = &survey.scopes[outer.scope];
@@ -90,6 +93,8 @@ impl<'a> Survey<'a> {
     }
 }
 
+/// Puts the declarations into `list` and the lists inside it, which `scopes` numbers as the survey
+/// did.
 fn insert(list: &mut Vec<Stmt>, declarations: &mut Declarations, scopes: &mut usize) {
     let here = *scopes;
     *scopes += 1;
@@ -97,6 +102,7 @@ fn insert(list: &mut Vec<Stmt>, declarations: &mut Declarations, scopes: &mut us
     let mut short_lived = None;
     for (position, mut stmt) in std::mem::take(list).into_iter().enumerate() {
         stmt.lists.iter_mut().for_each(|inner| insert(inner, declarations, scopes));
+        // A counter that is declared right before its loop moves into the head of a `for`.
         if let (Some(var), Form::Loop(data)) = (short_lived, &stmt.form)
             && !data.tests_last
             && stmt.lists[1].iter().all(Stmt::is_expression)

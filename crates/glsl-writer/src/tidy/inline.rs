@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
 
-/// The most nodes of an expression that is folded into another. It keeps lines readable.
+/// The most nodes of an expression that is folded into another. It is chosen to keep lines
+/// readable.
 const MAX_SIZE: usize = 28;
 
 pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
@@ -30,6 +31,7 @@ pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
 /// Statements are numbered as they are added to their lists, from 1.
 type Time = usize;
 
+/// How often a variable is read and written, and when it was last changed.
 #[derive(Clone, Default)]
 struct Usage {
     reads: u32,
@@ -40,9 +42,11 @@ struct Usage {
 /// When memory was last changed.
 #[derive(Default)]
 struct Memory {
+    /// By anything.
     any: Time,
     /// By a call, which may change all of it.
     all: Time,
+    /// By a store to one global, or with `None` to any memory that may be aliased.
     by_class: FxHashMap<Option<Global>, Time>,
 }
 
@@ -75,6 +79,8 @@ impl Inliner<'_> {
             && matches!(self.vars[var].role, Role::Result | Role::Variable)
     }
 
+    /// Drops the temporaries that are never read. It goes backward, so that their operands can go
+    /// too.
     fn drop_unused(&mut self, list: &mut Vec<Stmt>) {
         list.reverse();
         list.retain_mut(|stmt| {
@@ -95,6 +101,7 @@ impl Inliner<'_> {
     }
 
     fn list(&mut self, list: &mut Vec<Stmt>) {
+        // Simplify each statement by itself, inner lists first.
         let mut stmts = std::mem::take(list);
         self.join_component_stores(&mut stmts);
         for stmt in &mut stmts {
@@ -102,6 +109,8 @@ impl Inliner<'_> {
             self.join_conditions(stmt);
             self.choose_by_operator(stmt);
         }
+
+        // Then fold the earlier statements of each run into the later ones.
         let mut run = Run { start: self.now + 1, stmts: Vec::new(), left: 0 };
         for mut stmt in stmts {
             self.fold_into(&mut stmt, &mut run);
@@ -186,6 +195,7 @@ impl Inliner<'_> {
         stmt.exprs.push(first.infix(["&&", "||"][outer], second));
     }
 
+    /// Takes the reads and writes of a statement that is dropped out of the counts.
     fn forget(&mut self, stmt: &Stmt) {
         stmt.vars(&mut |var, access| {
             self.usage[var].reads -= u32::from(access != Access::Write);
@@ -252,6 +262,7 @@ impl Inliner<'_> {
         *stmt = Stmt::assign(var, value);
     }
 
+    /// Records the variables and the memory that `stmt` changes now.
     fn note_changes(&mut self, stmt: &Stmt) {
         let now = self.now;
         stmt.vars(&mut |var, access| {
@@ -296,12 +307,16 @@ impl Inliner<'_> {
         (defined == var && value.kind != Kind::Undef).then_some((position, value))
     }
 
+    /// Replaces the temporaries that `stmt` reads by their definitions in `run`, where that is
+    /// safe.
     fn fold_into(&mut self, stmt: &mut Stmt, run: &mut Run) {
         let target = stmt.as_definition().map(|(var, _)| var);
         let target =
             target.filter(|&var| matches!(self.vars[var].role, Role::Result | Role::Variable));
         let mut uses = Vec::new();
         stmt.vars(&mut |var, access| uses.extend((access == Access::Read).then_some(var)));
+
+        // Fold the values without effects, and find the last one with.
         let mut with_effects = None;
         for var in uses {
             let Some((position, value)) = self.definition(var, run) else { continue };
@@ -312,6 +327,7 @@ impl Inliner<'_> {
                 continue;
             }
             let effect = value.effect();
+            // Such a value must not move into an operand that is only sometimes evaluated.
             if effect >= Effect::Convergent && stmt.exprs.iter().any(|it| may_skip(it, var)) {
                 continue;
             }
@@ -322,6 +338,8 @@ impl Inliner<'_> {
                 self.substitute(stmt, target, var, run.take(position));
             }
         }
+
+        // That one may move only if no statement is left between it and `stmt`.
         if let Some((position, var)) = with_effects
             && run.stmts[position + 1..].iter().all(Option::is_none)
             && let Some(definition) = &run.stmts[position]
@@ -353,6 +371,7 @@ fn component_store(stmt: &Stmt) -> Option<(&Expr, &str, Var, &str)> {
     Some((&target.args[0], to, value.args[0].as_var()?, from))
 }
 
+/// Whether `place` is in a variable that no other invocation can write.
 fn is_fixed(place: &Expr) -> bool {
     matches!(place.root().kind, Kind::Var(_) | Kind::Memory(_, Some(_)))
 }
@@ -375,7 +394,7 @@ fn may_skip(expr: &Expr, var: Var) -> bool {
     })
 }
 
-/// Whether a call in `stmt` that does not wait for `var` may change what `value` reads.
+/// Whether a call in `stmt` that may run before `var` is read could change what `value` reads.
 fn may_change(stmt: &Stmt, var: Var, value: &Expr) -> bool {
     let mut changes = |call: &Expr| {
         if !matches!(call.kind, Kind::Call(..)) {
@@ -389,7 +408,8 @@ fn may_change(stmt: &Stmt, var: Var, value: &Expr) -> bool {
     stmt.exprs.iter().any(|expr| expr.any(&mut changes))
 }
 
-/// Whether the parts of `stmt` that do not wait for `var` are blind to the effects of `value`.
+/// Whether the parts of `stmt` that may be evaluated before `var` cannot see the effects of
+/// `value`.
 fn is_alone(stmt: &Stmt, var: Var, value: &Expr) -> bool {
     fn check(expr: &Expr, var: Var, changed: &[Var], is_target: bool) -> bool {
         let is_place = |index| {

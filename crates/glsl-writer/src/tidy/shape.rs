@@ -1,11 +1,15 @@
-//! Gives ifs, switches and loops their usual shapes.
+//! Gives ifs, switches and loops the shapes that a person would give them.
+//! From the region tree, every loop is endless and is left by `break`, and its arms end in explicit
+//! jumps. [`simplify_jumps`] drops the jumps that change nothing, and [`form_loops`] then finds the
+//! condition and the step. The limits here are a matter of taste, and change no result.
 
 use crate::syntax::{Access, Expr, Form, Kind, Stmt, rebuild, walk};
 
 /// The most statements after `if (c) continue;` that become its `else`.
 const SHORT_REST: usize = 3;
 
-/// How many levels of nesting are worth more than a flag.
+/// The levels of nesting that we accept in order to get rid of a loop's `continue`s. With one left,
+/// a long continuing part would need a flag.
 const SPARE_DEPTH: usize = 3;
 
 /// Adds an if in its plainest form: no empty first arm, and no `else` after a jump.
@@ -26,7 +30,7 @@ pub(crate) fn push_branch(mut stmt: Stmt, out: &mut Vec<Stmt>) {
 }
 
 /// Drops what does nothing, and moves a continuing part into its loop's body where it can.
-pub(super) fn straighten(body: &mut Vec<Stmt>) {
+pub(super) fn simplify_jumps(body: &mut Vec<Stmt>) {
     rebuild(body, &mut |mut stmt, out| {
         match &mut stmt.form {
             Form::Assign if stmt.exprs[1].kind == Kind::Undef => return,
@@ -43,6 +47,7 @@ pub(super) fn straighten(body: &mut Vec<Stmt>) {
                 }
             }
             Form::Switch(labels) => {
+                // A default case that only breaks loses its labels, and so is not written.
                 let mut is_fallen_into = false;
                 for (case, labels) in stmt.lists.iter_mut().zip(labels.iter_mut()) {
                     if let Some(last) = case.pop_if(|last| last.form == Form::Break) {
@@ -71,6 +76,7 @@ fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form, mut spare_depth: usize) {
         (Form::If, [yes, no]) => no.is_empty() && yes.last().is_some_and(|last| last.form == *jump),
         _ => false,
     };
+    // Make an `else` of what follows a conditional jump.
     let short = list.iter().rev().take(SHORT_REST).take_while(|it| it.is_expression()).count();
     let first = if spare_depth > 0 { 0 } else { list.len().saturating_sub(short + 1) };
     if let Some(position) = (first..list.len()).find(|&it| skips_rest(&list[it]))
@@ -79,6 +85,8 @@ fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form, mut spare_depth: usize) {
         list[position].lists[1] = list.split_off(position + 1);
         spare_depth = spare_depth.saturating_sub(1);
     }
+
+    // The ends of the arms of a final if or switch also lead to the end of `list`.
     match list.pop_if(|last| matches!(last.form, Form::If | Form::Switch(_))) {
         Some(mut last) if last.form == Form::If => {
             last.lists.iter_mut().for_each(|arm| drop_final_jumps(arm, jump, spare_depth));

@@ -1,4 +1,6 @@
 //! Declares interface blocks and buffer references.
+//! SPIR-V and GLSL differ in which qualifiers go on a block and which on its members, so they are
+//! moved between the two. [`layout`](super::layout) finds those that give the offsets.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -47,6 +49,7 @@ impl<'a> Unit<'a> {
 
     /// A block from its qualifiers to its closing brace. `layout` has any further layout qualifiers.
     pub(super) fn block(&mut self, block: &Block<'_>, layout: Vec<String>) -> Result<String> {
+        // Find the qualifiers of the block and of each member.
         let mut annotations = block.annotations.clone();
         let inherited: Vec<_> =
             annotations.decorations.extract_if(.., |it| OF_MEMBERS.contains(&it.kind)).collect();
@@ -64,6 +67,8 @@ impl<'a> Unit<'a> {
             all.decorations.extend(inherited.iter().cloned());
             inner.push(self.qualifiers(&all, block.class));
         }
+
+        // A block in memory also gets its layout, and what its accesses ask for.
         let mut placements = None;
         if let Some((ty, root)) = block.memory {
             let Some(layout) = self.block_layout(ty, block.class) else {
@@ -80,6 +85,8 @@ impl<'a> Unit<'a> {
         if inner.iter().any(|it| it.words.iter().any(|word| word == "patch")) {
             return unsupported("a block in which only some members belong to the patch");
         }
+
+        // Write the members, with their padded types where they have any.
         let mut body = String::new();
         for (index, (member, qualifiers)) in block.members.iter().zip(inner).enumerate() {
             let is_builtin = member.annotations.get(Decoration::BuiltIn).is_some();

@@ -1,4 +1,6 @@
-//! Built-in variables, and the arrays whose length GLSL takes from the stage.
+//! Matches SPIR-V's built-in variables with GLSL's.
+//! In SPIR-V a shader declares each built-in that it uses, with a type and in a block of its
+//! choice. GLSL declares them itself, and takes the lengths of some arrays from the stage.
 
 use raddle_glsl_tables::layout::Side;
 use raddle_glsl_tables::variable::{Length, Rate, Variable as Builtin};

@@ -1,8 +1,10 @@
-//! Constants, and their parts.
+//! Writes constants, and their parts.
+//! GLSL allows less in a constant expression than SPIR-V does: a specialization constant may be
+//! part of a vector, but not of a matrix, an array or a struct. So each expression comes with the
+//! time at which it is [`Known`]. What cannot be `const` becomes a global variable that never
+//! changes, which serves everywhere but in a type.
 //!
-//! GLSL allows less in a constant expression than SPIR-V does: a specialization constant may be part
-//! of a vector, but not of a matrix, an array or a struct. What cannot be `const` becomes a global
-//! variable that never changes, which serves everywhere but in a type.
+//! The limits here are choices, which keep the text short and the time linear.
 
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, ConstantKind, Op, Scalar, Type, TypeData};
@@ -114,6 +116,8 @@ impl Unit<'_> {
                 data.ty,
             )?));
         }
+
+        // Declare it under a name if it has one, is computed, or is too long to repeat.
         let is_operation = matches!(data.kind, ConstantKind::Operation(..));
         match self.constant_name(constant).map(str::to_owned) {
             None if !is_operation && value.expr.size() <= MAX_INLINE => Ok(value),
@@ -176,6 +180,7 @@ impl Unit<'_> {
         mut path: &[u64],
     ) -> Result<Spelled> {
         let (types, constants) = (&self.module.types, &self.module.constants);
+        // Follow the path through the constants as far as their parts are at hand.
         for _ in 0..MAX_STEPS {
             let Some((&index, rest)) = path.split_first() else { break };
             if constants.annotations.contains_key(&whole)
@@ -207,6 +212,8 @@ impl Unit<'_> {
                 _ => break,
             }
         }
+
+        // Index the expression for the rest of the way.
         let (mut part, mut ty) = (self.spelled(whole)?, constants[whole].ty);
         for &index in path {
             if matches!(types.get(ty), TypeData::Struct(_)) {

@@ -1,4 +1,7 @@
-//! Decides what becomes of each decoration, and turns those of variables and members into qualifiers.
+//! Decides what becomes of each decoration, and turns those of variables and members into
+//! qualifiers.
+//! [`treatment`] is the one list of those decisions. A decoration that it does not know is passed
+//! on by its number or refused, and never dropped.
 
 use std::rc::Rc;
 

@@ -1,4 +1,6 @@
 //! Names and declares global variables.
+//! Each gets its name before any function is lowered, and its declaration after all of them, when
+//! its uses are known.
 
 use std::rc::Rc;
 
@@ -22,7 +24,8 @@ pub(crate) struct Variable {
     pub location: u32,
 }
 
-/// What the next step into a variable must take into account.
+/// Where GLSL nests a variable differently from the IR, what the next index into it must make up
+/// for.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Pending {
     Nothing,
@@ -67,10 +70,13 @@ impl Unit<'_> {
         ) && self.as_block(self.module.types.innermost(ty)).is_some()
     }
 
+    /// Decides how code names `global`.
     pub(crate) fn add_variable(&mut self, global: Global) -> Result<()> {
         let (annotations, (class, ty)) =
             (&self.module.globals[global].annotations, self.class_and_type(global));
         self.check_decorations(annotations, Target::Variable)?;
+
+        // A built-in has GLSL's name, and a block without a name lends its scope to its members.
         let (own, members) = (self.builtin(annotations, class), self.builtin_members(ty, class)?);
         let wish = annotations.name.as_deref().filter(|name| !name.is_empty());
         let (name, pending) = match (own, members.first(), self.as_block(ty)) {
@@ -96,6 +102,8 @@ impl Unit<'_> {
             }
             _ => (self.names.claim(wish.unwrap_or(&global.to_string())).into(), Pending::Nothing),
         };
+
+        // Tell `tidy` whether it can change, and whether other names may alias it.
         // A ray-tracing stage may go on in another subgroup after each call of a shader.
         let may_change = annotations.get(Decoration::Volatile).is_some()
             || own.is_some_and(|row| {
@@ -309,6 +317,7 @@ impl Unit<'_> {
     }
 }
 
+/// Whether GLSL's calls name a variable of this class by a location.
 fn is_located(class: Class) -> bool {
     use Class::*;
     matches!(

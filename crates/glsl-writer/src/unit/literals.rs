@@ -1,4 +1,4 @@
-//! Literals. Every number reads back as the same bits.
+//! Writes numbers and strings as literals. Every number reads back as the same bits.
 
 use std::fmt::Write;
 

@@ -1,7 +1,7 @@
-//! What a shader declares outside its functions.
-//!
-//! Types and constants are declared when they are first named. Variables are declared last, because
-//! the way that they are used decides some of their qualifiers.
+//! What a shader declares outside its functions, which is the rest of the translation unit.
+//! Lowering asks the [`Unit`] for the names of types and constants, and each is declared when it is
+//! first named. Variables are declared last, because the way that they are used decides some of
+//! their qualifiers.
 
 mod blocks;
 mod builtins;
@@ -62,6 +62,7 @@ pub(crate) struct Usage {
     pub twins: Vec<(View, String)>,
 }
 
+/// The declarations so far, and the name that each thing has been given.
 pub(crate) struct Unit<'a> {
     pub module: &'a Module,
     pub entry: &'a EntryPoint,

@@ -1,4 +1,6 @@
-//! The execution modes of the stage, as layout qualifiers.
+//! Writes the execution modes of the stage.
+//! Most are layout qualifiers on `in` or `out`, and a few are attributes of `main`. The rest go
+//! through `GL_EXT_spirv_intrinsics`.
 
 use std::fmt::Write;
 

@@ -15,7 +15,7 @@ use super::constants::{Known, Spelled};
 use crate::syntax::Expr;
 use crate::{Result, lower, unsupported};
 
-/// The longest array that is spelt out from one element.
+/// The longest array that is spelt out from one element. The limit is a choice.
 const MAX_PARTS: u64 = 1 << 12;
 
 impl Unit<'_> {

@@ -1,4 +1,5 @@
 //! The names of types, and the expressions that build and take apart their values.
+//! Asking for a name also declares the type and enables the extension that it needs.
 
 use std::fmt::{self, Write};
 use std::rc::Rc;

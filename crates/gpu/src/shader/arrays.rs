@@ -12,9 +12,10 @@ use super::interface::Interface;
 use super::{Traits, with};
 use crate::Error;
 
-/// The longest array that is cleared by one store.
+/// The longest array that is cleared by one store and not by a loop. The limit is a choice.
 const LONGEST_STORED: u64 = 32;
-/// The most elements that stay local to an invocation.
+/// The most elements, of all arrays together, that stay local to an invocation. This is 8 KiB, and
+/// also a choice.
 const MOST_LOCAL: u64 = 2048;
 
 /// The buffer that holds the arrays of a dispatch.
@@ -27,7 +28,8 @@ pub struct ArrayBuffer {
 }
 
 impl ArrayBuffer {
-    /// The size that it does not exceed, unless one workgroup needs more.
+    /// The size that it does not exceed, unless one workgroup needs more. It is a choice: a larger
+    /// buffer would allow larger dispatches, and cost that memory for each frame in flight.
     pub(crate) const USUAL_BYTES: u64 = 64 << 20;
 }
 

@@ -1,5 +1,6 @@
-//! Half floats by integer arithmetic. Vulkan's own conversions may truncate, and may flush
-//! subnormals.
+//! Converts between half and single floats by integer arithmetic.
+//! Vulkan's own conversions may truncate and may flush subnormals, and we want the bits that a CPU
+//! gives. Both functions compute the result for each class of number, and then select one.
 
 use raddle_ir::{Alu, Builder, Type, Value};
 
@@ -17,6 +18,8 @@ const SUBNORMALS_IN_ONE: f32 = (1 << 24) as f32;
 
 /// The float that equals the half with these bits.
 pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
+    // A normal number moves into place and gets the wider bias. An infinity or a NaN gets the
+    // widest exponent. A subnormal is a count of the least one.
     let magnitude = with(b, Alu::BitAnd, bits, 0x7fff);
     let shifted = with(b, Alu::Shl, magnitude, CUT);
     let normal = with(b, Alu::IAdd, shifted, REBIAS);
@@ -25,6 +28,8 @@ pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
         (b.convert(Alu::SToF, Type::F32, magnitude), b.f32(1.0 / SUBNORMALS_IN_ONE));
     let subnormal = b.alu(Alu::FMul, &[count, unit]);
     let subnormal = b.convert(Alu::Bitcast, Type::I32, subnormal);
+
+    // Choose by the class, and put the sign back.
     let is_subnormal = with(b, Alu::SLt, magnitude, LEAST_NORMAL_HALF);
     let is_finite = with(b, Alu::SLt, magnitude, HALF_INFINITY);
     let finite = b.select(is_subnormal, subnormal, normal);
@@ -39,18 +44,25 @@ pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
 pub(super) fn narrow(b: &mut Builder, float: Value) -> Value {
     let bits = b.convert(Alu::Bitcast, Type::I32, float);
     let magnitude = with(b, Alu::BitAnd, bits, i32::MAX);
+
+    // A normal number is rounded by adding just under half a unit, and one more if it is odd. A
+    // carry runs into the exponent, and at most gives infinity.
     let kept = with(b, Alu::UShr, magnitude, CUT);
     let odd = with(b, Alu::BitAnd, kept, 1);
     let biased = with(b, Alu::IAdd, magnitude, (1 << (CUT - 1)) - 1 - REBIAS);
     let rounded = b.alu(Alu::IAdd, &[biased, odd]);
     let rounded = with(b, Alu::UShr, rounded, CUT);
     let normal = with(b, Alu::UMin, rounded, HALF_INFINITY);
-    // Vulkan sets no result for the conversion of a float that no integer holds.
+
+    // A subnormal is a count of the least one. The operand is limited first, because Vulkan sets no
+    // result for the conversion of a float that no integer holds.
     let small = with(b, Alu::UMin, magnitude, (LEAST_NORMAL_HALF << CUT) + REBIAS);
     let (absolute, scale) = (b.convert(Alu::Bitcast, Type::F32, small), b.f32(SUBNORMALS_IN_ONE));
     let count = b.alu(Alu::FMul, &[absolute, scale]);
     let count = b.alu(Alu::RoundEven, &[count]);
     let subnormal = b.convert(Alu::FToS, Type::I32, count);
+
+    // Choose by the class, and put the sign back.
     let is_subnormal = with(b, Alu::SLt, magnitude, (LEAST_NORMAL_HALF << CUT) + REBIAS);
     let (is_nan, nan) = (with(b, Alu::SGt, magnitude, FLOAT_INFINITY), b.i32(0x7e00));
     let number = b.select(is_subnormal, subnormal, normal);

@@ -1,4 +1,6 @@
-//! What a shader declares, and the code that every invocation starts with.
+//! Declares the buffers, push constants and entry point of a kernel's shader, and writes the code
+//! that every invocation starts with.
+//! [`Layout`] describes the same interface for the host.
 
 use raddle_ir::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{
@@ -36,6 +38,8 @@ impl Interface {
         let (body, idle) = (function.blocks.push(entry), function.add_block());
         Builder::at(function, idle).ret(None);
         let (b, planes) = (&mut Builder::new(function), layout.planes.len() as u32);
+
+        // Number the bindings that follow the planes, and load the parameters.
         let status = layout.traps.then_some(planes + u32::from(layout.scatters));
         let arrays = planes + u32::from(layout.scatters) + u32::from(layout.traps);
         let mut buffers = Buffers { views: FxHashMap::default(), planes, status, arrays };
@@ -44,6 +48,8 @@ impl Interface {
             Some(size) => [size.width, size.height].map(|side| b.i32(side.cast_signed())),
             None => [parameters[0], parameters[1]],
         };
+
+        // Go on only inside the plane, and only if no other invocation has trapped.
         let invocation = invocation(module, b);
         let [x, y] = position(b, invocation, &parameters, layout);
         let mut interface = Self { position: [x, y], invocation, size, parameters, buffers };
@@ -63,6 +69,7 @@ impl Interface {
         b.alu(Alu::And, &inside)
     }
 
+    /// 0 while a kernel that scatters claims its targets, and 1 while it stores.
     pub(super) fn phase(&self, b: &mut Builder) -> Value {
         with(b, Alu::BitAnd, self.parameters[4], 1)
     }
@@ -195,7 +202,8 @@ fn invocation(module: &mut Module, b: &mut Builder) -> [Value; 2] {
     })
 }
 
-/// The first column and the row of an invocation.
+/// The first column and the row of an invocation. A dispatch may start anywhere in the plane, and
+/// may skip rows of workgroups.
 fn position(
     b: &mut Builder,
     [x, y]: [Value; 2],

@@ -1,4 +1,8 @@
-//! Lowers each pixel operation to loads and stores.
+//! Lowers each pixel operation of a kernel to loads and stores on storage buffers.
+//! An invocation may compute several neighbouring samples of a row, its *lanes*. The kernel has
+//! then been copied once for each lane, and the copies are lowered in order. They share one vector
+//! load of their columns in each row that they read, and the last copy stores all their results at
+//! once.
 
 use raddle_ir::kernel::{Boundary, Storage, fixed_offsets};
 use raddle_ir::{Alu, Builder, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
@@ -12,6 +16,7 @@ use super::{Layout, Traits, atomic, half, when, with};
 /// The binding of the output. Inputs follow it.
 const OUTPUT: u32 = 0;
 
+/// The state of that lowering, which is offered the instructions one by one.
 pub(super) struct Lowering<'a> {
     module: &'a mut Module,
     interface: Interface,
@@ -20,7 +25,8 @@ pub(super) struct Lowering<'a> {
     traits: Traits,
     /// The bits of the samples that the copies of the kernel so far have written.
     written: Vec<Value>,
-    /// The bits of this invocation's columns, by binding and the row's offset and boundary.
+    /// The samples of this invocation's own columns that have been loaded, by binding and by the
+    /// row's offset and boundary.
     runs: FxHashMap<(u32, i32, Boundary), Vec<Value>>,
     /// Other samples that several copies may read, by binding, offset and boundary.
     neighbours: FxHashMap<(u32, [i32; 2], Boundary), Value>,
@@ -88,14 +94,20 @@ impl<'a> Lowering<'a> {
         self.layout.planes[binding as usize]
     }
 
+    /// The bits of the sample at `at`, by the cheapest way that its coordinates allow.
     fn read(&mut self, b: &mut Builder, binding: u32, at: [Value; 2], boundary: Boundary) -> Value {
         let offsets = fixed_offsets(b.function, at);
         let (lanes, lane) = (self.layout.lanes.cast_signed(), self.lane());
+
+        // With one lane, or at an offset that is not fixed, there is nothing to share.
         let ([Some(dx), Some(dy)], 2..) = (offsets, lanes) else {
             let at = [0, 1].map(|axis| self.resolve(b, axis, at[axis], offsets[axis], boundary));
             return self.load_sample(b, binding, at);
         };
         let y = self.resolve(b, 1, at[1], Some(dy), boundary);
+
+        // A sample in one of this invocation's own columns comes from the vector load of its row.
+        // Within one sample of the edge, mirroring and clamping give the same.
         let column = lane.wrapping_add(dx);
         if (0..lanes).contains(&column) && (dx <= 1 || boundary == Boundary::Clamp) {
             let key = (binding, dy, if dy.abs() <= 1 { Boundary::Clamp } else { boundary });
@@ -111,6 +123,8 @@ impl<'a> Lowering<'a> {
                 b.select(inside, run[next as usize], last)
             });
         }
+
+        // Any other sample is loaded by itself, once for all the lanes that read it.
         let key = (binding, [column, dy], boundary);
         if !self.neighbours.contains_key(&key) {
             // A lane past the edge could read anywhere, so the offset vouches for nothing.
@@ -127,7 +141,8 @@ impl<'a> Lowering<'a> {
         self.neighbours[&key]
     }
 
-    /// The position inside the plane for `coordinate`, which may be known to lie `offset` from one.
+    /// The position inside the plane that `coordinate` stands for. `offset` is its distance from a
+    /// position that is inside, if that is known.
     fn resolve(
         &self,
         b: &mut Builder,
@@ -177,6 +192,7 @@ impl<'a> Lowering<'a> {
         self.interface.element(self.module, b, view, index)
     }
 
+    /// Loads the 32-bit word that holds a sample, and takes the sample out of it.
     fn load_sample(&mut self, b: &mut Builder, binding: u32, at: [Value; 2]) -> Value {
         let address = self.address(b, binding, at);
         let pointer = self.pointer(b, (binding, Type::I32), address, 0);
@@ -221,6 +237,8 @@ impl<'a> Lowering<'a> {
         samples
     }
 
+    /// Notes a lane's result. After the last lane, it packs all the results into words and stores
+    /// them.
     fn write(&mut self, b: &mut Builder, sample: Value) {
         let (format, lanes) = (self.format(OUTPUT), self.layout.lanes as usize);
         self.written.push(encode(b, format, sample));
@@ -259,6 +277,7 @@ impl<'a> Lowering<'a> {
         b.store(pointer, bits);
     }
 
+    /// Stores a sample at any position, in the two phases that the parent module describes.
     fn scatter(&mut self, b: &mut Builder, at: [Value; 2], sample: Value) {
         let inside = self.interface.is_inside(b, at);
         when(b, inside, |b| {
@@ -284,6 +303,7 @@ impl<'a> Lowering<'a> {
         });
     }
 
+    /// Sets the status word and ends the invocation if `condition` holds.
     fn trap(&mut self, b: &mut Builder, condition: Value) {
         let [failure, rest] = [(); 2].map(|()| b.function.add_block());
         b.branch(condition, failure, rest);
@@ -321,6 +341,7 @@ fn field(b: &mut Builder, format: Storage, word: Value, shift: Value) -> Value {
     with(b, Alu::BitAnd, shifted, (u32::MAX >> (32 - 8 * format.bytes())).cast_signed())
 }
 
+/// The value that a kernel sees for a sample with these bits. [`encode`] is the reverse.
 fn decode(b: &mut Builder, format: Storage, bits: Value) -> Value {
     match format {
         Storage::F16 => half::widen(b, bits),

@@ -1,4 +1,7 @@
-//! Bounds the work of one invocation.
+//! Estimates the most work of one invocation, from which [`pace`](crate::pace) sizes a first
+//! submission.
+//! The costs are rough choices. They need only be right within a small factor, because later
+//! submissions are timed.
 
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Op, PixelOp, Value};

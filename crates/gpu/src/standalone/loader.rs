@@ -1,4 +1,5 @@
-//! Finds the system's Vulkan library.
+//! Finds and loads the system's Vulkan library. We do not link it, so that everything else works on
+//! a machine without one.
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -7,9 +7,10 @@ use ash::vk;
 use super::Gpu;
 use crate::{Buffer, Device, Error};
 
-/// No device asks for a greater alignment of a storage buffer.
+/// The greatest `minStorageBufferOffsetAlignment` that the Vulkan specification allows a device.
 const ALIGNMENT: u64 = 256;
 /// A new block is half as large as all before it, within these limits, unless one part needs more.
+/// The limits are a choice: they keep the blocks few, and a small job small.
 const BLOCK_BYTES: [u64; 2] = [1 << 20, 128 << 20];
 
 /// Memory of one kind, whose parts are all given back at once. The next frame of a clip asks for

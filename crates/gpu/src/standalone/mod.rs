@@ -1,4 +1,6 @@
 //! A device of our own, for programs that have no Vulkan code themselves.
+//! `loader` finds the library, and `instance` and `context` open a device in it. A [`Gpu`] adds
+//! what a host would otherwise supply: a queue, memory (`memory`) and command buffers (`session`).
 
 mod context;
 mod instance;

@@ -13,7 +13,7 @@ use super::memory::{Arena, Part};
 use crate::pipeline::Pipeline;
 use crate::{Buffer, Device, Error, GpuKernel, Recorder, Surface, lock};
 
-/// What one session at a time works with.
+/// The command buffer and the memory of a session. When it ends, they are kept for another.
 pub(super) struct Resources {
     device: Arc<Device>,
     pool: vk::CommandPool,

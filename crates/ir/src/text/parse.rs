@@ -1,4 +1,6 @@
-//! Reads the text form. Every handle in the result exists; the rest is the verifier's to check.
+//! Parses the text form, by recursive descent.
+//! Every handle in the result exists, and all else is left to the verifier. So a test can write
+//! down IR that is wrong.
 
 use rustc_hash::FxHashMap;
 
@@ -38,6 +40,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    /// Parses one declaration, which its first word tells apart.
     fn item(&mut self) -> Result<()> {
         if self.tokens.eat("capability") {
             match self.tokens.parse("a number") {
@@ -139,6 +142,8 @@ impl Parser<'_> {
         }
     }
 
+    /// Takes the name of a new struct, constant, global or function, which must have the next
+    /// number.
     fn declare(&mut self, prefix: char) -> Result<()> {
         self.tokens.expect(&format!("{prefix}{}", self.count(prefix)))
     }
@@ -520,6 +525,8 @@ impl<'a> Body<'a, '_> {
     }
 }
 
+/// Takes the name of a value or a block. Its first mention creates it, so it may be used before it
+/// is defined.
 fn resolve<'a, E: Copy>(
     tokens: &mut Tokens<'a>,
     names: &mut Names<'a, E>,

@@ -1,7 +1,7 @@
 //! The rules for what a module declares outside its functions.
-//!
-//! Together they let every later walk over types and constants end, and recurse only as deeply as
-//! types nest.
+//! No type holds itself, except through a buffer reference, and a constant depends only on earlier
+//! ones. So every later walk over types and constants ends, and recurses only as deeply as types
+//! nest.
 
 use rustc_hash::FxHashMap;
 
@@ -12,28 +12,28 @@ use crate::{
     Op, Scalar, Struct, Type, TypeData, spirv::StorageClass,
 };
 
-/// How deeply arrays, structs and pointers may nest.
+/// How deeply arrays, structs and pointers may nest. The number is SPIR-V's limit for structs.
 pub const MAX_TYPE_DEPTH: u32 = 255;
 
 pub(super) fn verify(module: &Module) -> Result<(), Error> {
     let at = |place| move |message| Error { place, message };
-    let mut it = Declarations { module, known: FxHashMap::default() };
+    let mut checker = Declarations { module, known: FxHashMap::default() };
     for ty in module.types.interned_handles() {
-        it.ty(ty, 0).map_err(at(Place::Type(ty)))?;
+        checker.ty(ty, 0).map_err(at(Place::Type(ty)))?;
     }
     for (handle, data) in module.constants.table().iter() {
-        it.constant(handle, data).map_err(at(Place::Constant(handle)))?;
+        checker.constant(handle, data).map_err(at(Place::Constant(handle)))?;
     }
     for (handle, data) in module.globals.iter() {
-        it.global(data).map_err(at(Place::Global(handle)))?;
+        checker.global(data).map_err(at(Place::Global(handle)))?;
     }
     for (position, entry) in module.entry_points.iter().enumerate() {
-        it.entry_point(entry).map_err(at(Place::EntryPoint(position)))?;
+        checker.entry_point(entry).map_err(at(Place::EntryPoint(position)))?;
     }
     for mode in &module.raw_modes {
         let position = module.entry_points.iter().position(|it| it.function == mode.function);
         let checked = require(position.is_some(), || "a mode belongs to no entry point".into());
-        let checked = checked.and_then(|()| it.mode_operands(&mode.operands));
+        let checked = checked.and_then(|()| checker.mode_operands(&mode.operands));
         checked.map_err(at(Place::EntryPoint(position.unwrap_or(0))))?;
     }
     Ok(())
@@ -63,7 +63,8 @@ fn integer(module: &Module, constant: Constant) -> Result<(), String> {
     })
 }
 
-/// What a type is built from, short of the structs that buffer references point to.
+/// How deeply a type nests, and the last constant that it depends on. Neither counts the structs
+/// that buffer references point to.
 #[derive(Clone, Copy, Default)]
 struct Makeup {
     depth: u32,

@@ -31,6 +31,8 @@ pub(super) fn is_well_typed(
         |double, pair| double == Type::scalar(Scalar::F64) && ints(pair) && size(pair) == (32, 2);
     let [a, b, c, d] = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(Type::VOID));
     let is_square = is_matrix(a) && a.rows() == a.columns();
+
+    // Each arm gives the number of operands, and whether their types fit.
     let (count, agrees) = match intrinsic {
         Round | FSign | Fract | Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Sinh
         | Cosh | Tanh | Asinh | Acosh | Atanh | Exp | Log | Exp2 | Log2 | InverseSqrt

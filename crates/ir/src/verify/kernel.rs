@@ -1,4 +1,6 @@
 //! Checks the rules of a [`Kernel`], on which the memory safety of the back ends rests.
+//! Back ends take only a [`VerifiedKernel`], which only this file can make. So safe code cannot
+//! hand them a kernel that would read or write outside its planes.
 
 use std::ops::Deref;
 
@@ -28,6 +30,8 @@ pub fn verify_kernel(kernel: &Kernel) -> Result<VerifiedKernel<'_>, Error> {
     let whole = Place::Function(kernel.entry);
     verify(&kernel.module)?;
     declarations(kernel).and_then(|()| interface(kernel)).map_err(at(whole))?;
+
+    // Check each block, and then that the stores together cover the outputs.
     let function = kernel.function();
     let cfg = Cfg::new(function);
     let mut checker = Checker {
@@ -113,6 +117,7 @@ fn interface(Kernel { inputs, outputs, uniforms, .. }: &Kernel) -> Result<(), St
     Ok(())
 }
 
+/// What the blocks so far do.
 struct Checker<'a> {
     kernel: &'a Kernel,
     is_written: Vec<bool>,

@@ -89,6 +89,8 @@ pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Res
     let function = &module.functions[handle];
     let at = |place| move |message| Error { place, message };
     verify_head(module, function).map_err(at(Place::Function(handle)))?;
+
+    // The graph can be walked only if all the blocks that it names exist.
     for (block, data) in function.blocks.iter() {
         let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
         let mut named = hinted.flatten().chain(data.terminator.edges().iter().map(|it| it.target));
@@ -98,6 +100,8 @@ pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Res
             )));
         }
     }
+
+    // In reverse postorder, a valid definition is seen before all its uses.
     let cfg = Cfg::new(function);
     let mut verifier = Verifier {
         module,
@@ -180,6 +184,8 @@ impl Verifier<'_> {
         require(fits, || "the merge hint does not suit the terminator".into())
     }
 
+    /// Checks that each value is a valid leaf, or is defined where it dominates this use in
+    /// `block`.
     #[inline]
     fn uses(&self, values: &[Value], block: Block) -> Result<(), String> {
         let is_available = |&value: &Value| match self.defined_in.get(value) {

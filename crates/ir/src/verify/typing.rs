@@ -1,4 +1,6 @@
 //! The types that each operation takes and gives.
+//! The rules are SPIR-V's. In particular, integer operands may differ from the result in their
+//! sign.
 
 use super::intrinsics;
 use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
@@ -7,6 +9,7 @@ use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, T
 pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
     let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
     let mut operands = smallvec::SmallVec::<[Type; 8]>::new();
+    // Arithmetic goes by its signature. A cooperative matrix counts as one of its components.
     if let Op::Alu(alu) = function[inst].op {
         let element = |ty: Type| match ty.component().is_none().then(|| types.get(ty)) {
             Some(TypeData::CooperativeMatrix { component, .. }) => Type::scalar(component),
@@ -17,6 +20,8 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
         return args.len() == signature.arity()
             && alu_is_well_typed(module, signature, element(result), &operands[..args.len()]);
     }
+
+    // Every other operation has a rule of its own.
     args.iter().for_each(|&arg| operands.push(function[arg].ty));
     if !is_storable(result) && result != Type::VOID && !keeps_pointers(function[inst].op) {
         return false;

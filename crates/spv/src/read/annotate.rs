@@ -1,4 +1,6 @@
-//! Reads names and decorations, which wait until their target is defined.
+//! Reads names and decorations.
+//! SPIR-V lists them before what they describe, and the IR keeps them on it. So they wait in a map
+//! until their target is defined.
 
 use raddle_ir::entity::Entity;
 use raddle_ir::spirv::{self, Op as Core};
@@ -6,7 +8,8 @@ use raddle_ir::{Annotations, Constant, Decoration, RawDecoration, RawOperands};
 
 use super::{Entry, Inst, Reader, Result};
 
-/// The most words of decorations that groups may hand out.
+/// The most words of decorations that groups may hand out. Each target gets a copy, so a small
+/// module could otherwise take quadratic memory. The number is a choice.
 const MAX_GROUPED: usize = 1 << 22;
 
 impl Reader<'_> {

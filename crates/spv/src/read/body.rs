@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use super::declare::number;
 use super::{Entry, Inst, Positions, Reader, Result};
 
-/// The most arguments on the edges of one switch. Its cases repeat a target's phis for free.
+/// The most arguments on the edges of one switch. Each case gets a copy of its target's arguments,
+/// so a small module could otherwise take quadratic memory. The number is a choice.
 const MAX_SWITCH_ARGS: usize = 1 << 22;
 
 /// Reads from `OpFunction`, which is `inst`, to `OpFunctionEnd`.
@@ -52,6 +53,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     }
 }
 
+/// The state of the function that is being read.
 struct Body<'a, 'r> {
     reader: &'r mut Reader<'a>,
     handle: Func,
@@ -61,10 +63,11 @@ struct Body<'a, 'r> {
     block: Option<Block>,
     insts: Vec<Value>,
     line: Option<Line>,
+    /// The operands of the instruction being read.
     args: Vec<Value>,
     /// The values that are used but not yet defined, each with its id and first use.
     undefined: FxHashMap<Value, (u32, Inst<'a>)>,
-    /// In the order of their blocks' parameters, with their pairs of operands.
+    /// The phis in the order of their blocks' parameters, each with its operands still unread.
     phis: Vec<(Block, Inst<'a>)>,
     switches: Vec<(Block, Inst<'a>)>,
 }
@@ -110,6 +113,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
+    /// The value for an id that this function has not defined: a leaf, or else a forward reference.
     fn other_value(&mut self, inst: &Inst<'a>, id: u32, entry: Entry) -> Result<Value> {
         let constant = match entry {
             Entry::Literal(ty, bits) => return Ok(self.function.leaf(Op::Literal(bits), ty)),
@@ -241,6 +245,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
+    /// Reads an instruction of `block`, and finishes the block if that is its terminator.
     #[inline]
     fn in_block(&mut self, block: Block, op: Core, mut inst: Inst<'a>) -> Result<()> {
         let terminator = match op {
@@ -278,6 +283,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
+    /// Reads an `OpUndef` or a variable. An initializer becomes a store.
     fn leaf(&mut self, op: Core, mut inst: Inst<'a>) -> Result<()> {
         let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
         if op == Core::Undef {
@@ -339,6 +345,7 @@ impl<'a> Body<'a, '_> {
     /// Reads an instruction, or the operands of an intrinsic that ends the block, which it returns.
     #[inline]
     fn operation(&mut self, core: Core, mut inst: Inst<'a>) -> Result<Option<Intrinsic>> {
+        // Find the operation and its result.
         let known = crate::decode(Encoding::Core(core));
         let has_result = match known {
             Some(Op::Intrinsic(intrinsic)) => intrinsic.has_result(),
@@ -354,6 +361,8 @@ impl<'a> Body<'a, '_> {
             Some(Op::Intrinsic(Intrinsic::ExtInst)) => self.extended(&mut inst)?,
             Some(op) => op,
         };
+
+        // Read the operands. Most are ids, but some are plain words or types.
         let words = inst.rest;
         for index in 0..words.len() {
             let is_memory = |first: usize| {
@@ -381,6 +390,8 @@ impl<'a> Body<'a, '_> {
             };
             self.args.push(arg);
         }
+
+        // A few operations have another form in the IR.
         match (op, &self.args[..]) {
             (Op::Intrinsic(exit), _) if exit.is_exit() => return Ok(Some(exit)),
             // Array types that differed only in their ids are one type now.
@@ -451,12 +462,15 @@ impl<'a> Body<'a, '_> {
 
     /// Turns the operands of phis into the arguments of edges.
     fn fill_edges(&mut self, sources: &Table<Block, u32>) -> Result<()> {
+        // Many cases of a switch may have one target. Only the first such edge is filled at first.
         let mut first_edge = FxHashMap::default();
         for &(block, _) in self.switches.iter().filter(|_| !self.phis.is_empty()) {
             for (index, edge) in self.function.blocks[block].terminator.edges().iter().enumerate() {
                 first_edge.entry((block, edge.target)).or_insert(index);
             }
         }
+
+        // Give each edge its argument for each phi, and check that no edge is left out.
         let (mut previous, mut position) = (Block::ENTRY, 0);
         for (block, mut inst) in std::mem::take(&mut self.phis) {
             position =
@@ -479,6 +493,8 @@ impl<'a> Body<'a, '_> {
                 return Err(inst.error("it has no value for a block that leads to it"));
             }
         }
+
+        // Copy the arguments to the other cases.
         for &(block, inst) in self.switches.iter().filter(|_| !first_edge.is_empty()) {
             let (edges, mut total) = (self.function.blocks[block].terminator.edges_mut(), 0);
             for index in 0..edges.len() {

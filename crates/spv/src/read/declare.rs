@@ -1,4 +1,6 @@
 //! Reads types, constants and global variables.
+//! Equal types and constants become one in the IR. A declaration that we cannot read is an error
+//! only if something uses it.
 
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::verify::Place;
@@ -10,7 +12,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, HEADER_WORDS, Inst, ReadError, Reader, Result};
 
-/// The longest replicated array that is spelt out.
+/// The longest replicated array that is read as a list of its parts. A longer one stays a single
+/// operation, to keep the IR small. The limit is a choice.
 const MAX_REPLICAS: u64 = 64;
 
 /// The state of pointer types that are announced before their struct.
@@ -120,6 +123,8 @@ impl Reader<'_> {
         })
     }
 
+    /// Reads an `OpTypeForwardPointer`. The IR needs the pointee at once, so we look ahead for it,
+    /// and give its struct a handle that is filled in later.
     fn announce_pointer(&mut self, mut inst: Inst<'_>) -> Result<()> {
         if self.forward.pointees.is_empty() {
             let mut scan =
@@ -265,6 +270,7 @@ impl Reader<'_> {
     fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
         let (op, ty, id) = (inst.op()?, self.ty(&mut inst)?, inst.word()?);
         let wrong_type = move || Err(inst.error("its type does not suit its operands"));
+        // Take the bits of a scalar first, since several opcodes have them.
         let bits = match (op, ty.as_scalar()) {
             _ if ty == Type::VOID || ty.local_pointee().is_some() => return wrong_type(),
             (Core::ConstantTrue | Core::SpecConstantTrue, Some(Scalar::Bool)) => Some(1),
@@ -317,6 +323,8 @@ impl Reader<'_> {
             }
             _ => return wrong_type(),
         };
+
+        // A constant that is specializable or annotated has an identity. Any other is shared.
         let constant = match self.annotations(&inst, id, None)? {
             None if !matches!(kind, ConstantKind::Specializable(_)) => {
                 self.module.constants.intern(ty, kind)

@@ -3,6 +3,9 @@
 //! Branches may have any shape, blocks may come in any order, and merge instructions are taken as
 //! hints, right or wrong. All else that the IR's verifier checks must hold; the rest, such as the
 //! rules of Vulkan, is left to `spirv-val`.
+//!
+//! The input is not trusted: no words make the reader panic, and limits bound the memory that a
+//! small module can claim.
 
 mod annotate;
 mod body;
@@ -43,7 +46,7 @@ impl fmt::Display for ReadError {
 
 impl std::error::Error for ReadError {}
 
-/// The box keeps results small, which makes reading much faster.
+/// The error is boxed to keep results small, since one is returned for every word that is read.
 type Result<T, E = Box<ReadError>> = std::result::Result<T, E>;
 
 const HEADER_WORDS: usize = 5;
@@ -134,6 +137,7 @@ impl<'a> Inst<'a> {
         self.rest.split_off_first().copied().ok_or_else(|| self.error("an operand is missing"))
     }
 
+    /// Takes a word that `parse` must know, such as the number of a storage class.
     fn choice<T>(&mut self, what: &str, parse: impl FnOnce(u32) -> Option<T>) -> Result<T> {
         let word = self.word()?;
         parse(word).ok_or_else(|| self.error(format!("{what} {word} is not supported")))
@@ -174,13 +178,15 @@ enum Entry {
     Block(Func, Block),
 }
 
-/// Where the instructions of a function are.
+/// The position in the words of each instruction of a function, for reporting what the verifier
+/// finds.
 #[derive(Default)]
 struct Positions {
     values: Table<Value, u32>,
     terminators: Table<Block, u32>,
 }
 
+/// The module so far, and what each id stands for.
 #[derive(Default)]
 struct Reader<'a> {
     words: &'a [u32],
@@ -193,9 +199,10 @@ struct Reader<'a> {
     files: FxHashMap<u32, u32>,
     /// Names and decorations, by id and member, until their target is defined.
     annotations: FxHashMap<(u32, Option<u32>), Annotations>,
-    /// The decorations that groups have handed out.
+    /// The words of decorations that groups have handed out.
     grouped: usize,
     forward: declare::Forward,
+    /// The errors of types and constants that cannot be read. They are reported only at a use.
     postponed: Vec<ReadError>,
     /// Pointer types that are declared with several strides, and yet are one type in the IR.
     ambiguous_strides: FxHashSet<Type>,
@@ -233,6 +240,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Grows the table of ids, which starts no longer than the module because the header's bound
+    /// may be far too large.
     #[cold]
     fn make_room(&mut self, inst: &Inst<'_>, id: u32) -> Result<()> {
         if id == 0 || id >= self.bound {
@@ -291,6 +300,7 @@ impl<'a> Reader<'a> {
         Ok(function)
     }
 
+    /// Reads one instruction outside functions, or a whole function.
     fn instruction(&mut self, mut inst: Inst<'a>) -> Result<()> {
         match inst.op()? {
             Core::Capability => {
@@ -452,6 +462,9 @@ impl<'a> Reader<'a> {
         while let Some(inst) = self.next()? {
             self.instruction(inst)?;
         }
+
+        // Entry points and execution modes stand first, but can be read only now that their ids are
+        // defined.
         let mut modes = FxHashMap::<Func, Vec<ExecutionMode>>::default();
         for inst in std::mem::take(&mut self.deferred) {
             if inst.opcode == Core::EntryPoint as u16 {
@@ -467,6 +480,8 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+
+        // Resolve or report the remaining forward references.
         if let Some((id, inst)) = self.undefined.values().min_by_key(|(_, inst)| inst.position) {
             return Err(inst.error(format!("the function %{id} is never defined")));
         }
@@ -478,6 +493,8 @@ impl<'a> Reader<'a> {
         for entry in &mut self.module.entry_points {
             entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();
         }
+
+        // Verify the result, and trace a fault back to its instruction.
         let Err(error) = verify::verify_code(&self.module) else { return Ok(self.module) };
         let position = match error.place {
             Place::Value(function, value) => Some(self.positions[function].values[value] as usize),

@@ -1,15 +1,18 @@
-//! Puts the blocks of a structured function in order, and finds what their phis take.
-//!
+//! Puts the blocks of a structured function in order, gives them labels, and finds what their phis
+//! take.
 //! The walk sets merge blocks and continue targets aside until their construct is done, so it needs
-//! neither dominators nor a postorder. It also meets two of SPIR-V's demands that the IR does not
-//! make: the edges of a block need distinct targets, and a case must be listed right before the one
-//! that it falls into.
+//! neither dominators nor a postorder.
+//!
+//! It also meets two demands that SPIR-V makes and the IR does not. The edges of a block need
+//! distinct targets, so a second edge to the same target gets an empty block of its own, a
+//! *detour*. And a case must be listed right before the one that it falls into.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Block, Edge, Function, Terminator, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// What the walk has found out about a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockInfo {
     /// Its label, or 0 if the walk has not met it.
@@ -22,6 +25,7 @@ pub(super) struct BlockInfo {
     case_of: Option<Block>,
     /// For a switch, the case being walked.
     current_case: Option<Block>,
+    /// For a case, the one that it falls through to.
     falls_into: Option<Block>,
     /// One more than the position in [`Blocks::arrivals`] of the last edge to it.
     last_arrival: u32,
@@ -34,9 +38,11 @@ pub(super) struct Arrival<'a> {
     pub from: u32,
     /// Its arguments, or none if it is the back edge of a stub.
     pub args: &'a [Value],
+    /// The link to the edge before it that has the same target.
     previous: u32,
 }
 
+/// The result of the walk.
 pub(super) struct Blocks<'a> {
     pub order: SmallVec<[Block; 16]>,
     pub info: Table<Block, BlockInfo>,
@@ -66,7 +72,7 @@ impl<'a> Blocks<'a> {
         self.next_id - 1
     }
 
-    /// Returns whether `block` is new.
+    /// Gives `block` a label and queues it, unless it has one. Returns whether it is new.
     fn meet(&mut self, block: Block) -> bool {
         let is_new = self.info[block].id == 0;
         if is_new {
@@ -76,6 +82,7 @@ impl<'a> Blocks<'a> {
         is_new
     }
 
+    /// Makes `block` the next in order, and queues the blocks that it names.
     fn place(&mut self, function: &'a Function, block: Block) {
         self.order.push(block);
         let (info, data) = (self.info[block], &function.blocks[block]);
@@ -86,6 +93,8 @@ impl<'a> Blocks<'a> {
         if let Some(switch) = info.case_of {
             self.info[switch].current_case = Some(block);
         }
+
+        // These go on the stack first, so they are placed after all the blocks of the construct.
         if let Some(merge) = &data.merge {
             self.meet(merge.block);
             if let Some(continuing) = merge.continuing {
@@ -93,6 +102,9 @@ impl<'a> Blocks<'a> {
                 self.info[continuing].continues = Some(block);
             }
         }
+
+        // Follow the edges, and reverse their targets on the stack so that the first is placed
+        // first.
         let height = self.stack.len();
         if let Terminator::Switch { edges, .. } = &data.terminator {
             self.leave_switch(block, data.merge.as_ref().map(|merge| merge.block), edges);
@@ -131,7 +143,8 @@ impl<'a> Blocks<'a> {
         self.info[target].last_arrival = self.arrivals.len() as u32;
     }
 
-    /// Only its own cases and its merge block may be targets of a switch, each by equal edges.
+    /// Follows the edges of a switch. It may lead directly only to its own cases and its merge
+    /// block, and to each only by equal edges. Any other edge gets a detour.
     fn leave_switch(&mut self, block: Block, merge: Option<Block>, edges: &'a [Edge]) {
         let (mut first_equal, mut reaches_merge) = (FxHashMap::default(), false);
         for (index, edge) in edges.iter().enumerate() {
@@ -168,6 +181,7 @@ impl<'a> Blocks<'a> {
         let is_case = |edge: &&Edge| self.info[edge.target].case_of.is_some();
         let targets = || edges.iter().filter(is_case).map(|edge| edge.target);
         let fallen_into: rustc_hash::FxHashSet<_> = targets().filter_map(|it| next(&it)).collect();
+        // Rank each chain of cases that fall through, from its first case on.
         if !fallen_into.is_empty() {
             let mut rank = FxHashMap::default();
             for first in targets().filter(|target| !fallen_into.contains(target)) {

@@ -1,4 +1,6 @@
-//! Writes functions.
+//! Writes the body of a function, in the order that [`blocks`](super::blocks) gives.
+//! A value gets its id when it is first named, which for the operand of a phi may be before its
+//! definition.
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, Op as Core, StorageClass};
@@ -43,15 +45,18 @@ impl Writer<'_> {
     }
 }
 
+/// The state of the function that is being written.
 struct Body<'a, 'w> {
     writer: &'w mut Writer<'a>,
     function: &'a Function,
     blocks: &'w Blocks<'a>,
+    /// The id of each value, or 0 if it has none yet.
     ids: Table<Value, u32>,
     /// The declarations of the locals that have been used.
     locals: SmallVec<[u32; 64]>,
     line: Option<Line>,
-    /// The type of the last result, and its id.
+    /// The type of the last result, and its id. Results often have the same type, so this saves a
+    /// lookup.
     last_type: (Option<Type>, u32),
 }
 
@@ -72,11 +77,16 @@ impl Body<'_, '_> {
                 None => self.writer.code.add(Core::Unreachable, []),
             }
         }
+
+        // SPIR-V wants all variables at the start of the first block, but only now do we know which
+        // are used.
         if !self.locals.is_empty() {
             let words = &mut self.writer.code.words;
             words.extend_from_slice(&self.locals);
             words[after_first_label..].rotate_right(self.locals.len());
         }
+
+        // Add the values' names and decorations, and the capabilities that their narrow types need.
         self.annotate_values();
         if self.writer.narrow != Narrow::NONE {
             let reached = blocks.order.iter().filter(|&&block| blocks.info[block].is_reached);
@@ -174,6 +184,7 @@ impl Body<'_, '_> {
 
     fn block(&mut self, block: Block, data: &BlockData) {
         let blocks = self.blocks;
+        // Each parameter becomes a phi.
         for (index, &param) in data.params.iter().enumerate().filter(|_| block != Block::ENTRY) {
             let (head, start) = (self.result(param), self.writer.code.begin(Core::Phi as u32));
             self.writer.code.words.extend_from_slice(&head);
@@ -186,6 +197,8 @@ impl Body<'_, '_> {
             }
             self.writer.code.end(start);
         }
+
+        // Write the instructions, with an `OpLine` wherever the source line changes.
         self.line = None;
         for &inst in &data.insts {
             if let Some(&Some(line)) = self.function.lines.get(inst)
@@ -207,6 +220,9 @@ impl Body<'_, '_> {
             }
         }
         self.terminator(block, &data.terminator);
+
+        // Write the detours of its edges. Equal edges share one, and its label is then not a new
+        // one.
         if !blocks.detours.is_empty() {
             let mut newest = 0;
             for (index, edge) in data.terminator.edges().iter().enumerate() {
@@ -299,6 +315,8 @@ impl Body<'_, '_> {
         }
     }
 
+    /// Writes an instruction that needs more than an opcode and its operands: a call, a select, an
+    /// intrinsic or one of an extended set.
     fn special_inst(&mut self, inst: Value) {
         let (function, module) = (self.function, self.writer.module);
         let (node, mut args) = (function[inst], function.args(inst));
@@ -347,9 +365,11 @@ impl Body<'_, '_> {
         self.emit(opcode, has_result.then_some(inst), &extra, args);
     }
 
+    /// Writes an instruction, with the words in `extra` before its operands.
     #[inline]
     fn emit(&mut self, opcode: u32, result: Option<Value>, extra: &[u32], args: &[Value]) {
         let head = result.map(|result| self.result(result));
+        // Binary operations are the most common, and get a short way.
         if let (Some([ty, id]), [], &[a, b]) = (head, extra, args) {
             let words = [5 << 16 | opcode, ty, id, self.operand(a), self.operand(b)];
             return self.writer.code.words.extend_from_slice(&words);

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::needs::Narrow;
 use super::{ConstantInfo, TypeInfo, WriteError, Writer};
 
+/// Something to declare. Types and constants may name each other, so they share one walk.
 #[derive(Clone, Copy)]
 enum Item {
     Type(Type),
@@ -179,6 +180,8 @@ impl<'a> Writer<'a> {
         // Pointers that have only been announced, since their struct may hold them.
         let mut announced = SmallVec::<[(Type, Type); 2]>::new();
         loop {
+            // Once nothing else is pending, declare the struct of an announced pointer, and then
+            // the pointer.
             let Some(&item) = stack.last() else {
                 let Some(&(pointer, pointee)) = announced.last() else { return };
                 if self.is_declared(Item::Type(pointee)) {
@@ -202,6 +205,7 @@ impl<'a> Writer<'a> {
                 self.types.insert(ty, TypeInfo { id, narrow: Narrow::NONE });
                 announced.push((ty, pointee));
             } else {
+                // An item stays on the stack until all its operands are declared.
                 self.operands(item, |it| {
                     if !self.is_declared(it) {
                         stack.push(it);
@@ -216,6 +220,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Visits the items that `item` names, in the order of its instruction's operands.
     fn operands(&self, item: Item, mut visit: impl FnMut(Item)) {
         let constants = &self.module.constants;
         match item {
@@ -287,6 +292,8 @@ impl<'a> Writer<'a> {
             Item::Constant(it) => words.push(self.immediate(it).unwrap_or(self.constants[it].id)),
         });
         self.require_for_type(data, narrow);
+
+        // Choose the opcode, and add the literal operands.
         let mut stride = None;
         let (op, more): (Core, &[u32]) = match data {
             TypeData::Void => (Core::TypeVoid, &[]),
@@ -342,6 +349,7 @@ impl<'a> Writer<'a> {
         narrow
     }
 
+    /// Writes a constant whose operands are declared.
     fn write_constant(&mut self, constant: Constant) -> ConstantInfo {
         if let Some(info) = self.extract_workgroup_axis(constant) {
             return info;

@@ -90,6 +90,7 @@ pub enum WriteError {
     TooManyIds,
 }
 
+/// An instruction's word count has 16 bits.
 const MAX_WORDS: usize = 0xFFFF;
 
 impl fmt::Display for WriteError {
@@ -113,6 +114,9 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     if module.entry_points.is_empty() {
         return Err(WriteError::NoEntryPoint);
     }
+
+    // Write the functions. A call queues its callee, and each declaration is written at its first
+    // use.
     let mut writer = Writer::new(module, *options);
     writer.source();
     writer.declare_workgroup_size();
@@ -127,6 +131,9 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
         writer.function(function);
         written += 1;
     }
+
+    // Declare what must be there even if no code uses it: the host may set a specialization
+    // constant, and a built-in constant takes effect by its decoration.
     for (constant, data) in module.constants.table().iter() {
         let is_visible = |it: &raddle_ir::Annotations| {
             options.keep_unused || it.get(spirv::Decoration::BuiltIn).is_some()
@@ -144,6 +151,8 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     if options.keep_unused {
         module.globals.keys().for_each(|global| _ = writer.global_id(global));
     }
+
+    // The entry points come last, because they list the globals that their code uses.
     let mut entries = Section::with_capacity(32);
     module.entry_points.iter().for_each(|entry| writer.entry_point(entry, &mut entries));
     // Modes belong to the function, which several entry points may share.
@@ -156,7 +165,8 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     writer.finish(entries)
 }
 
-/// Instructions that stand together in the module.
+/// One of the parts that a module has in a fixed order. They are filled side by side, and joined at
+/// the end.
 #[derive(Default)]
 struct Section {
     words: Vec<u32>,
@@ -184,6 +194,7 @@ impl Section {
         self.words.len() - 1
     }
 
+    /// Fills in the word count of the instruction that starts at `start`.
     #[inline]
     fn end(&mut self, start: usize) {
         let count = self.words.len() - start;
@@ -214,12 +225,14 @@ impl Section {
     }
 }
 
+/// A type that has been declared, and the narrow scalars in it.
 #[derive(Clone, Copy)]
 struct TypeInfo {
     id: u32,
     narrow: Narrow,
 }
 
+/// A constant's id, and whether it depends on specialization.
 #[derive(Clone, Copy, Default)]
 struct ConstantInfo {
     id: u32,
@@ -240,11 +253,13 @@ struct FunctionInfo {
     uses: std::ops::Range<usize>,
 }
 
-/// An id of 0 means that none is given yet.
+/// The sections so far, and the id of all that has been declared. An id of 0 means that there is
+/// none yet.
 struct Writer<'a> {
     module: &'a Module,
     options: Options,
     next_id: u32,
+    /// Writing goes on after an error, so that the many small steps need not return a `Result`.
     error: Option<WriteError>,
     capabilities: SmallVec<[Capability; 16]>,
     extensions: SmallVec<[&'a str; 4]>,
@@ -266,13 +281,17 @@ struct Writer<'a> {
     workgroup_size: Option<Constant>,
     globals: Table<Global, u32>,
     functions: Table<Func, FunctionInfo>,
+    /// The functions that have an id, in the order in which they are written.
     function_queue: SmallVec<[Func; 8]>,
+    /// What each function names, from which the interfaces of the entry points follow.
     uses: SmallVec<[Use; 16]>,
+    /// The id of each source file's name.
     files: Vec<u32>,
 }
 
 impl<'a> Writer<'a> {
     fn new(module: &'a Module, options: Options) -> Self {
+        // The capacities are guesses that let a small shader be written with few reallocations.
         let values: usize = module.functions.values().map(|it| it.value_count()).sum();
         let mut writer = Self {
             module,
@@ -328,6 +347,8 @@ impl<'a> Writer<'a> {
         self.new_id()
     }
 
+    /// Writes the names and texts of the source files. A long text is continued in further
+    /// instructions.
     fn source(&mut self) {
         let Some(source) = &self.module.source else { return };
         let head = [source.language as u32, source.version];
@@ -379,6 +400,7 @@ impl<'a> Writer<'a> {
         for global in self.globals_of(entry) {
             let (id, data) = (self.global_id(global), &self.module.globals[global]);
             self.require_for_builtin(&data.annotations, entry.stage);
+            // Before SPIR-V 1.4, an interface lists only the inputs and outputs.
             if self.options.version.minor() >= 4
                 || matches!(
                     self.module.types.get(data.ty),
@@ -413,6 +435,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Puts the header, the capabilities and the extensions before the sections.
     fn finish(mut self, entries: Section) -> Result<Vec<u32>, WriteError> {
         self.complete_requirements();
         let Self { strings, names, decorations, declarations, code, .. } = &self;

@@ -1,5 +1,6 @@
-//! Works out the capabilities and extensions that a module needs, and no others: each one may cost
-//! a device feature.
+//! Works out the capabilities and extensions that a module needs.
+//! Each one may cost a device feature, so we declare no others. The rest of the writer calls a
+//! `require_for_` method for each thing that it writes.
 
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{
@@ -9,7 +10,8 @@ use raddle_ir::{Alu, Annotations, Function, Intrinsic, Op, Scalar, Type, TypeDat
 
 use super::Writer;
 
-/// A set of the scalars below 32 bits. Storing them and computing with them are separate features.
+/// A set of the *narrow* scalars, those below 32 bits. Storing them and computing with them are
+/// separate features.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Narrow(u8);
 
@@ -178,6 +180,9 @@ impl<'a> Writer<'a> {
         let Some(needed) = builtin.and_then(|it| capability::of_builtin(it, stage, version)) else {
             return;
         };
+
+        // Several capabilities can enable the same built-in. If the module declares one that does,
+        // we add no other.
         let alternatives: &[Capability] = match needed {
             Geometry => &[Tessellation, MeshShadingEXT, ShaderLayer, ShaderViewportIndexLayerEXT],
             ShaderLayer | ShaderViewportIndex => &[ShaderViewportIndexLayerEXT],
@@ -245,6 +250,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Adds what follows only from the whole module, and then the extension of each capability.
     pub(super) fn complete_requirements(&mut self) {
         // A narrow type that is only converted still needs some capability to be declared.
         if self.narrow != Narrow::NONE {

@@ -1,7 +1,8 @@
-//! Makes every use of the workgroup's size go through the constant that is the built-in.
-//!
-//! spirv-cross declares neither its specializable parts nor a second composite of them. It follows only
-//! the built-in and what is extracted from that, which is what glslang writes.
+//! Makes every use of the workgroup's size go through the constant that is decorated as the
+//! built-in.
+//! This is for spirv-cross, which declares neither the built-in's specializable parts nor a second
+//! composite of them. It follows only the built-in and what is extracted from that, because that is
+//! what glslang writes.
 
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op as Core};
 use raddle_ir::{Constant, ConstantKind};
