@@ -89,7 +89,8 @@ impl Extensions {
 
     /// Adds or removes `extension`.
     pub const fn set(&mut self, extension: Extension, present: bool) {
-        let (word, bit) = (&mut self.0[extension as usize / 64], extension as u32 % 64);
+        let word = &mut self.0[extension as usize / 64];
+        let bit = extension as u32 % 64;
         *word = *word & !(1 << bit) | (present as u64) << bit;
     }
 

@@ -150,7 +150,8 @@ impl Overloads {
     /// Parses a pattern. A mistake in it stops the build.
     pub const fn new(scalars: Scalars, pattern: &str) -> Self {
         let unused = Parameter { passing: Passing::In, pattern: Pattern::Void };
-        let (result, parameters) = (Pattern::Void, [unused; 11]);
+        let result = Pattern::Void;
+        let parameters = [unused; 11];
         let mut this = Self { scalars, least_rows: 1, result, parameters, count: 0 };
         let (result, mut rest) = this.pattern(pattern.as_bytes());
         this.result = result;
@@ -181,7 +182,8 @@ impl Overloads {
     #[inline]
     pub fn deduce(&self, arguments: impl Iterator<Item = Type>) -> Instance {
         let mut scalar = None;
-        let (mut row_count, mut column_count) = (self.least_rows.into(), 2);
+        let mut row_count = self.least_rows.into();
+        let mut column_count = 2;
         for (parameter, ty) in self.parameters().iter().zip(arguments) {
             let Pattern::Numeric { component, columns, rows } = parameter.pattern else { continue };
             if component.is_none() {

@@ -90,7 +90,9 @@ impl Variable {
 }
 
 const fn input(name: &'static str, builtin: BuiltIn, ty: Type, needs: Availability) -> Variable {
-    let (length, rate, view) = (Length::Single, Rate::Invocation, View::Same);
+    let length = Length::Single;
+    let rate = Rate::Invocation;
+    let view = View::Same;
     Variable { name, builtin, ty, length, side: Side::In, rate, view, availability: needs }
 }
 

@@ -22,11 +22,15 @@ pub(crate) fn is_confined(op: Op, stage: ExecutionModel) -> bool {
 
 /// Whether the body of `main` obeys the rule.
 pub(crate) fn are_in_place(body: &[Stmt], stage: ExecutionModel) -> bool {
-    let (mut are_in_place, mut has_returned, mut interlock) = (true, false, INTERLOCK.into_iter());
+    let mut are_in_place = true;
+    let mut has_returned = false;
+    let mut interlock = INTERLOCK.into_iter();
     for top in body {
         walk(std::slice::from_ref(top), &mut |stmt| {
             has_returned |= stmt.form == Form::Return;
-            let Some(Kind::Call(name, _)) = stmt.exprs.first().map(|it| &it.kind) else { return };
+            let Some(Kind::Call(name, _)) = stmt.exprs.first().map(|expr| &expr.kind) else {
+                return;
+            };
             let is_next = match &**name {
                 "barrier" | "controlBarrier" if stage == ExecutionModel::TessellationControl => {
                     true

@@ -30,8 +30,8 @@ pub(crate) struct Code<'a> {
 
 /// The text of a function. `attributes` go on it if it is the entry point.
 pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Result<String> {
-    let (function, is_main) =
-        (&unit.module.functions[code.handle], code.handle == unit.entry.function);
+    let function = &unit.module.functions[code.handle];
+    let is_main = code.handle == unit.entry.function;
 
     // Whether GLSL allows each call where it ends up shows only in the tidied tree. If not, we
     // start again without those calls.
@@ -82,7 +82,9 @@ impl Draft {
         let (mut body, mut vars, params) = lower::function(unit, code, avoids_confined)?;
 
         // Find the effects now, while each still has a statement of its own.
-        let (mut effect, mut changed, mut returns) = (Effect::Pure, FxHashSet::default(), false);
+        let mut effect = Effect::Pure;
+        let mut changed = FxHashSet::default();
+        let mut returns = false;
         walk(&body, &mut |stmt| {
             stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
             effect = effect.max(outside_effect(stmt));
@@ -92,8 +94,10 @@ impl Draft {
         if !returns && function.result != Type::VOID {
             body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
         }
-        let changes: Vec<_> =
-            params.iter().map(|it| vars[*it].role == Role::InOut && changed.contains(it)).collect();
+        let changes: Vec<_> = params
+            .iter()
+            .map(|param| vars[*param].role == Role::InOut && changed.contains(param))
+            .collect();
         let live_in = tidy::tidy(&mut body, &mut vars);
         unit.defer_specializations(&mut body)?;
         Ok(Self { body, vars, params, live_in, effect, changes })
@@ -109,9 +113,9 @@ fn outside_effect(stmt: &Stmt) -> Effect {
         _ => Effect::Pure,
     };
     for expr in &stmt.exprs {
-        expr.any(&mut |it| {
-            if it.kind != Kind::Out || is_outside(&it.args[0]) {
-                effect = effect.max(it.own_effect());
+        expr.any(&mut |node| {
+            if node.kind != Kind::Out || is_outside(&node.args[0]) {
+                effect = effect.max(node.own_effect());
             }
             false
         });

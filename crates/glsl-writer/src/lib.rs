@@ -61,8 +61,9 @@ pub fn write(module: Module, entry_point: usize) -> Result<String> {
     let mut subject = passes::EntryPoint::new(module, entry_point);
     passes::LEGALIZE.try_apply(&mut subject)?;
     let passes::EntryPoint { mut module, functions: order, .. } = subject;
-    let structurize =
-        |&it: &Func| raddle_opt::structurize(&module.types, &mut module.functions[it], Dialect::C);
+    let structurize = |&func: &Func| {
+        raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::C)
+    };
     let trees: Vec<_> = order.iter().map(structurize).collect();
     let pinned = prepare::pin_precision(&mut module, &order);
 

@@ -72,7 +72,7 @@ fn legal(wish: &str) -> String {
     let stem = name.split('_').next().unwrap_or_default();
     if name.is_empty() || name == "_" {
         name = "unnamed".into();
-    } else if name.starts_with(|it: char| it.is_ascii_digit())
+    } else if name.starts_with(|first: char| first.is_ascii_digit())
         || ["gl", "GL", "spirv"].contains(&stem)
     {
         name.insert(0, '_');
@@ -93,11 +93,12 @@ fn is_keyword(name: &str) -> bool {
     let is_shape = |rest: &str| {
         let mut details = SHAPES.iter().filter_map(|shape| rest.strip_prefix(shape));
         ["sampler", "subpassInput"].contains(&rest)
-            || details
-                .any(|rest| DETAILS.iter().any(|it| rest.starts_with(it)) && !rest.contains('_'))
+            || details.any(|rest| {
+                DETAILS.iter().any(|detail| rest.starts_with(detail)) && !rest.contains('_')
+            })
     };
     let is_sized = |rest: &str| ["8", "16", "32", "64"].iter().any(|bits| rest.ends_with(bits));
-    COMPONENTS.split(' ').filter_map(|it| name.strip_prefix(it)).any(is_shape)
+    COMPONENTS.split(' ').filter_map(|prefix| name.strip_prefix(prefix)).any(is_shape)
         || name.strip_suffix("_t").is_some_and(is_sized)
         || ["EXT", "NV", "ARB", "AMD", "KHR"].iter().any(|vendor| name.ends_with(vendor))
         || KEYWORDS.iter().any(|keyword| keyword.0 == name)

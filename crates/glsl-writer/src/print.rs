@@ -32,7 +32,7 @@ fn precedence(expr: &Expr) -> usize {
     match expr.kind {
         Kind::Ternary(_) => TERNARY,
         Kind::Infix(op) | Kind::Partial(op) => {
-            1 + LEVELS.iter().take_while(|it| !it.contains(&op)).count()
+            1 + LEVELS.iter().take_while(|level| !level.contains(&op)).count()
         }
         Kind::Prefix(_) => PREFIX,
         Kind::Deref | Kind::Out => precedence(&expr.args[0]),
@@ -60,7 +60,8 @@ pub(crate) fn constant(expr: &Expr) -> String {
 
 /// Writes `expr`, in parentheses if it binds less tightly than `least`.
 fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: usize) {
-    let (own, args) = (precedence(expr), &expr.args[..]);
+    let own = precedence(expr);
+    let args = &expr.args[..];
     if own < least {
         out.push('(');
         expression(out, names, expr, TERNARY);
@@ -127,7 +128,8 @@ pub(crate) struct Printer<'a, 'm> {
 
 impl<'a, 'm> Printer<'a, 'm> {
     pub(crate) fn new(unit: &'a mut Unit<'m>, vars: &'a Vars) -> Self {
-        let (names, out) = (Table::filled(vars.len(), String::new()), String::new());
+        let names = Table::filled(vars.len(), String::new());
+        let out = String::new();
         Self {
             unit,
             vars,
@@ -258,7 +260,9 @@ impl<'a, 'm> Printer<'a, 'm> {
 
     /// Writes a loop as a `for`, a `while` or a `do`, whichever fits its test and its step.
     fn repeat(&mut self, stmt: &Stmt, tests_last: bool) -> Result<()> {
-        let (body, step, condition) = (&stmt.lists[0], &stmt.lists[1], stmt.exprs.first());
+        let body = &stmt.lists[0];
+        let step = &stmt.lists[1];
+        let condition = stmt.exprs.first();
         if !step.iter().all(Stmt::is_expression) {
             // GLSL has no place for statements between iterations, so they start all but the first.
             let flag = self.claim(Some("repeating"));

@@ -172,7 +172,7 @@ impl Expr {
     }
 
     pub(crate) fn mentions(&self, var: Var) -> bool {
-        self.any(&mut |it| it.kind == Kind::Var(var))
+        self.any(&mut |node| node.kind == Kind::Var(var))
     }
 
     /// How far this node alone is tied to its place.

@@ -86,7 +86,8 @@ impl Device {
 
         // Vulkan has no query for correctly rounded division, so we trust only a driver that we
         // know.
-        let (name, limits) = (name(&all.properties), all.properties.limits);
+        let name = name(&all.properties);
+        let limits = all.properties.limits;
         let is_lavapipe = core.driver_id == vk::DriverId::MESA_LLVMPIPE;
         let traits = Traits {
             ieee_division: is_lavapipe,
@@ -149,7 +150,9 @@ impl Device {
     /// `commands` is recording, on this device. Its transfers may read `from` and write `to`, which
     /// do not overlap.
     pub unsafe fn copy(&self, commands: vk::CommandBuffer, from: Buffer<'_>, to: Buffer<'_>) {
-        let (src_offset, dst_offset, size) = (from.offset, to.offset, from.bytes.min(to.bytes));
+        let src_offset = from.offset;
+        let dst_offset = to.offset;
+        let size = from.bytes.min(to.bytes);
         let region = vk::BufferCopy { src_offset, dst_offset, size };
         // SAFETY: the caller vouches for the command buffer and the buffers.
         unsafe {
@@ -165,14 +168,13 @@ impl Device {
     /// `commands` is recording, on this device.
     pub(crate) unsafe fn barrier(&self, commands: vk::CommandBuffer) {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
-        let (stages, writes) = (
-            Stage::COMPUTE_SHADER | Stage::TRANSFER,
-            Access::SHADER_WRITE | Access::TRANSFER_WRITE,
-        );
+        let stages = Stage::COMPUTE_SHADER | Stage::TRANSFER;
+        let writes = Access::SHADER_WRITE | Access::TRANSFER_WRITE;
         let reads = Access::SHADER_READ | Access::TRANSFER_READ | Access::HOST_READ;
         let barrier =
             vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(reads | writes);
-        let (later, flags) = (stages | Stage::HOST, vk::DependencyFlags::empty());
+        let later = stages | Stage::HOST;
+        let flags = vk::DependencyFlags::empty();
         // SAFETY: the caller vouches for the command buffer.
         unsafe {
             self.raw.cmd_pipeline_barrier(commands, stages, later, flags, &[barrier], &[], &[])

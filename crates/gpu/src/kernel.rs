@@ -53,7 +53,8 @@ pub struct GpuKernel {
 impl GpuKernel {
     /// Compiles `shader`, unless it is beyond the device's limits.
     pub fn new(device: &Arc<Device>, shader: &Shader) -> Result<Arc<Self>, Error> {
-        let (layout, name) = (shader.layout().clone(), device.name());
+        let layout = shader.layout().clone();
+        let name = device.name();
         if !device.traits().covers(shader.traits()) {
             return Err(Error(format!("the shader was made for traits that {name} lacks")));
         } else if 4 * layout.parameters() > MAX_UPDATE_BYTES {
@@ -71,7 +72,8 @@ impl GpuKernel {
 
     /// Fails if the device cannot run it over planes of this size.
     pub fn check_size(&self, size: Size) -> Result<(), Error> {
-        let (device, Size { width, height }) = (&self.pipeline.device, size);
+        let device = &self.pipeline.device;
+        let Size { width, height } = size;
         if !size.is_valid() {
             return Err(Error(format!("no plane is {width}x{height}")));
         }
@@ -81,7 +83,7 @@ impl GpuKernel {
         let mut groups =
             self.layout.groups(size).into_iter().zip(device.limits.max_compute_work_group_count);
         if row_bytes as u64 * u64::from(height) <= device.most_bound_bytes()
-            && groups.all(|it| it.0 <= it.1)
+            && groups.all(|(count, most)| count <= most)
         {
             return Ok(());
         }
@@ -98,7 +100,8 @@ impl GpuKernel {
         batch: &mut Batch<'a>,
         job: &Job<'a, '_>,
     ) -> Result<(), Error> {
-        let (layout, Size { width, height }) = (&self.layout, job.size);
+        let layout = &self.layout;
+        let Size { width, height } = job.size;
 
         // Gather the buffers and the parameters, in the order of the layout.
         self.check_size(job.size)?;
@@ -113,7 +116,8 @@ impl GpuKernel {
         // Dispatch the plane piece by piece, once for each phase. When the submission is full,
         // flush it, and let the time that it took decide the size of the next.
         let mut follows = job.follows || layout.arrays.is_some();
-        let (mut pace, mut untimed) = (Pace::new(layout), 0);
+        let mut pace = Pace::new(layout);
+        let mut untimed = 0;
         for phase in 0..=u32::from(layout.scatters) {
             let mut remainder = Remainder::new(layout.groups(job.size), layout);
             while !remainder.is_empty() {
@@ -152,7 +156,8 @@ impl GpuKernel {
     /// The part of its buffer that each plane of `job` takes. It checks that the shader can neither
     /// leave those parts nor write an input.
     fn planes<'a>(&self, job: &Job<'a, '_>) -> Result<Buffers<'a>, Error> {
-        let (device, Layout { planes, uniforms, size, .. }) = (&self.pipeline.device, &self.layout);
+        let device = &self.pipeline.device;
+        let Layout { planes, uniforms, size, .. } = &self.layout;
         assert!(size.is_none_or(|size| size == job.size), "the kernel was made for another size");
         assert_eq!((1 + job.inputs.len(), job.uniforms.len()), (planes.len(), *uniforms as usize));
         let mut buffers = Buffers::new();
@@ -167,7 +172,10 @@ impl GpuKernel {
             }
             buffers.push(buffer.part(0, bytes));
         }
-        assert!(!buffers[1..].iter().any(|it| it.overlaps(buffers[0])), "the output is an input");
+        assert!(
+            !buffers[1..].iter().any(|input| input.overlaps(buffers[0])),
+            "the output is an input"
+        );
         Ok(buffers)
     }
 

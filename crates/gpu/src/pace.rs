@@ -129,7 +129,7 @@ mod tests {
     fn submissions(mut left: u64, time: impl Fn(u64) -> u64) -> Vec<u64> {
         let mut pace = Pace { groups: LEAST_GROUPS, least: LEAST_GROUPS, latency: Duration::MAX };
         let next = || {
-            let groups = Some(left.min(pace.groups as u64)).filter(|&it| it > 0)?;
+            let groups = Some(left.min(pace.groups as u64)).filter(|&count| count > 0)?;
             left -= groups;
             pace.learn(groups, Duration::from_millis(time(groups)));
             Some(time(groups))
@@ -141,20 +141,21 @@ mod tests {
     fn submissions_grow_to_their_aim() {
         assert_eq!(submissions(8100, |_| 0).len(), 5);
         let times = submissions(8100, |groups| groups / 4);
-        assert!(times.iter().all(|&it| it <= 31) && times.len() < 75, "{times:?}");
+        assert!(times.iter().all(|&time| time <= 31) && times.len() < 75, "{times:?}");
     }
 
     #[test]
     fn a_busy_queue_does_not_keep_them_small() {
         let times = submissions(8100, |groups| 100 + groups / 4);
-        assert!(times.iter().all(|&it| it <= 205) && times.len() < 30, "{times:?}");
+        assert!(times.iter().all(|&time| time <= 205) && times.len() < 30, "{times:?}");
     }
 
     #[test]
     fn pieces_cover_a_plane_once() {
         for (groups, largest) in [([60, 135], [60, 135]), ([7, 9], [3, 1]), ([1, 1], [5, 1])] {
             let whole = Piece { first: [0, 0], groups, step: 1 };
-            let (mut remainder, mut covered) = (Remainder { pieces: vec![whole], largest }, vec![]);
+            let mut remainder = Remainder { pieces: vec![whole], largest };
+            let mut covered = vec![];
             for most in [1, 8, 64, 500, 3].into_iter().cycle() {
                 let piece @ Piece { first: [x, y], groups: [across, down], step } =
                     remainder.take(most);

@@ -32,7 +32,8 @@ impl Pipeline {
         constants: usize,
     ) -> Result<Self, Error> {
         if bindings > device.max_bindings {
-            let (name, most) = (device.name(), device.max_bindings);
+            let name = device.name();
+            let most = device.max_bindings;
             return Err(Error(format!(
                 "the program needs {bindings} buffers, but {name} takes {most}"
             )));
@@ -40,12 +41,13 @@ impl Pipeline {
         // Whatever exists when a step fails is destroyed with this.
         let (set_layout, layout, raw) = Default::default();
         let mut this = Self { device: device.clone(), set_layout, layout, raw };
-        let (device, failed) = (&device.raw, Error::during("compile the shader"));
+        let device = &device.raw;
+        let failed = Error::during("compile the shader");
 
         // Describe the interface, and then create the layouts and the pipeline from it.
         let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(BUFFER);
         let bindings: Vec<_> = (0..bindings)
-            .map(|it| binding.binding(it).descriptor_count(1).stage_flags(STAGE))
+            .map(|number| binding.binding(number).descriptor_count(1).stage_flags(STAGE))
             .collect();
         let set = vk::DescriptorSetLayoutCreateInfo::default()
             .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
@@ -88,9 +90,13 @@ impl Pipeline {
         constants: &[u32],
         [x, y, z]: [u32; 3],
     ) {
-        let (device, point) = (&self.device.raw, vk::PipelineBindPoint::COMPUTE);
-        let ranges = buffers.iter().map(|it| {
-            vk::DescriptorBufferInfo::default().buffer(it.raw).offset(it.offset).range(it.bytes)
+        let device = &self.device.raw;
+        let point = vk::PipelineBindPoint::COMPUTE;
+        let ranges = buffers.iter().map(|buffer| {
+            vk::DescriptorBufferInfo::default()
+                .buffer(buffer.raw)
+                .offset(buffer.offset)
+                .range(buffer.bytes)
         });
         let ranges: SmallVec<[_; 8]> = ranges.collect();
         let write = vk::WriteDescriptorSet::default().descriptor_type(BUFFER);
@@ -100,7 +106,8 @@ impl Pipeline {
         // SAFETY: the caller vouches for all but the structures, which outlive the calls.
         unsafe {
             device.cmd_bind_pipeline(commands, point, self.raw);
-            let (count, writes) = (writes.len() as u32, writes.as_ptr());
+            let count = writes.len() as u32;
+            let writes = writes.as_ptr();
             (self.device.push_descriptor_set)(commands, point, self.layout, 0, count, writes);
             if !constants.is_empty() {
                 device.cmd_push_constants(commands, self.layout, STAGE, 0, &bytes_of(constants));

@@ -39,7 +39,8 @@ impl Cfg {
         let mut search_tree = vec![(Block::ENTRY, 0)];
         let mut stack = vec![(Block::ENTRY, 0, successors(Block::ENTRY))];
         while let Some((block, position, rest)) = stack.last_mut() {
-            let (block, position) = (*block, *position);
+            let block = *block;
+            let position = *position;
             let Some(next) = rest.next_back() else {
                 order.push(block);
                 stack.pop();
@@ -95,7 +96,8 @@ impl Dominators {
             path: Vec::new(),
         };
         // Nodes wait in a linked list at their semidominator. Node 0 is in none, so it ends a list.
-        let (mut waiting, mut next) = (vec![0; tree.len()], vec![0; tree.len()]);
+        let mut waiting = vec![0; tree.len()];
+        let mut next = vec![0; tree.len()];
         let mut dominator = vec![0; tree.len()];
 
         // From the last node to the first, compute its semidominator. Each node that waits at it
@@ -133,7 +135,8 @@ impl Dominators {
     /// Whether `b` is reachable and every path to it passes `a`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (outer, inner) = (self.span[a], self.span[b]);
+        let outer = self.span[a];
+        let inner = self.span[b];
         outer.0 <= inner.0 && inner.0 < outer.1 && inner.0 < inner.1
     }
 

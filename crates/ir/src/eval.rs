@@ -63,7 +63,8 @@ pub fn truncate(bits: u64, ty: Scalar) -> u64 {
 /// Computes in `f64`, which for all but `fma` has enough bits to round narrower types correctly.
 #[inline]
 fn float_arithmetic(alu: Alu, ty: Scalar, bits: [u64; 3]) -> u64 {
-    let (a, b) = (to_f64(bits[0], ty), to_f64(bits[1], ty));
+    let a = to_f64(bits[0], ty);
+    let b = to_f64(bits[1], ty);
     let sign = 1 << (ty.bits() - 1);
     let value = match alu {
         Alu::FAdd => a + b,
@@ -111,7 +112,8 @@ fn power_of_two(exponent: f64) -> f64 {
 
 #[inline]
 fn integer_arithmetic(alu: Alu, ty: Scalar, a: u64, b: u64) -> u64 {
-    let (signed_a, signed_b) = (to_i64(a, ty), to_i64(b, ty));
+    let signed_a = to_i64(a, ty);
+    let signed_b = to_i64(b, ty);
     let count = b as u32 % ty.bits();
     match alu {
         Alu::IAdd => a.wrapping_add(b),

@@ -269,9 +269,10 @@ impl Function {
         operands: &[Constant],
     ) -> (Self, Value) {
         let mut function = Self::new(ty);
-        let leaf = |&it: &Constant| {
-            let plain = constants.bits(it).filter(|_| !constants.annotations.contains_key(&it));
-            function.leaf(plain.map_or(Op::Constant(it), Op::Literal), constants[it].ty)
+        let leaf = |&constant: &Constant| {
+            let plain =
+                constants.bits(constant).filter(|_| !constants.annotations.contains_key(&constant));
+            function.leaf(plain.map_or(Op::Constant(constant), Op::Literal), constants[constant].ty)
         };
         let args: SmallVec<[Value; 4]> = operands.iter().map(leaf).collect();
         let inst = function.add_node(op, ty, &args);
@@ -387,7 +388,9 @@ impl Function {
     pub fn is_observable(&self, inst: Value) -> bool {
         let volatile = u64::from(spirv::MemoryAccess::VOLATILE.bits());
         match (self[inst].op, self.args(inst)) {
-            (Op::Load, &[_, mask, ..]) => self.literal(mask).is_some_and(|it| it & volatile != 0),
+            (Op::Load, &[_, mask, ..]) => {
+                self.literal(mask).is_some_and(|bits| bits & volatile != 0)
+            }
             (op, _) => op.effect().is_observable(),
         }
     }
@@ -458,8 +461,8 @@ impl Function {
         });
 
         // Move them to new tables.
-        let (nodes, operands) =
-            (std::mem::take(&mut self.nodes), std::mem::take(&mut self.operands));
+        let nodes = std::mem::take(&mut self.nodes);
+        let operands = std::mem::take(&mut self.operands);
         let keep = |(old, node): (Value, &Node)| {
             is_kept[old].then(|| {
                 let (first_operand, operand_count) = self.add_operands(&operands[node.operands()]);
@@ -471,13 +474,16 @@ impl Function {
         // Give the new numbers to all that names a value.
         let renumber = |old: Value| new[old].expect("it is kept");
         for data in self.blocks.values_mut() {
-            data.params.iter_mut().chain(&mut data.insts).for_each(|it| *it = renumber(*it));
+            data.params
+                .iter_mut()
+                .chain(&mut data.insts)
+                .for_each(|value| *value = renumber(*value));
         }
         self.map_uses(renumber);
         self.leaves.retain(|_, value| new[*value].map(|new| *value = new).is_some());
         let annotations = std::mem::take(&mut self.value_annotations).into_iter();
         self.value_annotations =
-            annotations.filter_map(|(old, it)| Some((new[old]?, it))).collect();
+            annotations.filter_map(|(old, annotations)| Some((new[old]?, annotations))).collect();
         let lines = self.lines.iter().filter(|&(old, _)| is_kept[old]);
         self.lines = lines.map(|(_, &line)| line).collect();
     }

@@ -92,7 +92,8 @@ impl Program {
     /// Decodes `function`, which must be valid.
     pub fn new(module: &Module, function: &Function) -> Result<Self, Unsupported> {
         // Give each literal its bits, and each local its place in memory.
-        let (mut initial, mut memory_len) = (Table::filled(function.value_count(), 0), 0);
+        let mut initial = Table::filled(function.value_count(), 0);
+        let mut memory_len = 0;
         for value in function.values() {
             match function[value].op {
                 Op::Literal(bits) => initial[value] = bits,
@@ -105,8 +106,8 @@ impl Program {
         }
 
         // Decode the reachable blocks, and the functions that they call.
-        let (mut blocks, mut callees) =
-            (Table::filled(function.blocks.len(), Code::default()), Vec::new());
+        let mut blocks = Table::filled(function.blocks.len(), Code::default());
+        let mut callees = Vec::new();
         for block in Cfg::new(function).order {
             let data = &function.blocks[block];
             let steps = data.insts.iter().map(|&inst| {
@@ -124,7 +125,8 @@ impl Program {
 
     /// The state for running the program on one thread.
     pub fn machine(&self) -> Machine<'_> {
-        let (values, memory) = (self.initial.clone(), vec![0; self.memory_len]);
+        let values = self.initial.clone();
+        let memory = vec![0; self.memory_len];
         let callees = self.callees.iter().map(|(_, callee)| callee.machine()).collect();
         Machine { program: self, values, memory, in_flight: Vec::new(), callees }
     }
@@ -173,7 +175,7 @@ fn decode(
 
 /// Decodes `callee` unless it is among `callees` already.
 fn position_of(callee: Func, module: &Module, callees: &mut Vec<(Func, Program)>) -> Option<usize> {
-    callees.iter().position(|it| it.0 == callee).or_else(|| {
+    callees.iter().position(|known| known.0 == callee).or_else(|| {
         let function = &module.functions[callee];
         if function.callees().next().is_some() {
             return None;

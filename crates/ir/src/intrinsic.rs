@@ -524,7 +524,7 @@ mod tests {
 
     #[test]
     fn names_and_encodings_lead_back_to_their_rows() {
-        for &intrinsic in Intrinsic::ALL.iter().filter(|&&it| it != Intrinsic::Raw) {
+        for &intrinsic in Intrinsic::ALL.iter().filter(|&&op| op != Intrinsic::Raw) {
             assert_eq!(Intrinsic::from_name(intrinsic.name()), Some(intrinsic));
             assert_eq!(Intrinsic::from_encoding(intrinsic.encoding()), Some(intrinsic));
             assert!(crate::Alu::ALL.iter().all(|alu| alu.encoding() != Some(intrinsic.encoding())));

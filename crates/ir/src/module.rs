@@ -97,7 +97,8 @@ impl Module {
 
     /// The functions that `roots` reach, each after those that it calls, unless they call it too.
     pub fn callees_first(&self, roots: impl IntoIterator<Item = Func>) -> Vec<Func> {
-        let (mut order, mut seen) = (Vec::new(), Table::filled(self.functions.len(), false));
+        let mut order = Vec::new();
+        let mut seen = Table::filled(self.functions.len(), false);
         let mut stack: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
         while let Some((func, is_finished)) = stack.pop() {
             if is_finished {
@@ -157,7 +158,10 @@ impl Annotations {
 
     /// The operands of the decoration `kind`, if it is present.
     pub fn get(&self, kind: spirv::Decoration) -> Option<&[u32]> {
-        self.decorations.iter().find(|it| it.kind == kind).map(|it| &it.operands[..])
+        self.decorations
+            .iter()
+            .find(|decoration| decoration.kind == kind)
+            .map(|decoration| &decoration.operands[..])
     }
 
     /// The first operand of the decoration `kind`, such as the number of a `Binding`.
@@ -167,7 +171,7 @@ impl Annotations {
 
     /// The constants that the raw decorations name.
     pub fn raw_ids(&self) -> impl Iterator<Item = Constant> {
-        self.raw_decorations.iter().flat_map(|it| match &it.operands {
+        self.raw_decorations.iter().flat_map(|decoration| match &decoration.operands {
             RawOperands::Ids(ids) => ids.iter().copied(),
             _ => [].iter().copied(),
         })

@@ -55,7 +55,8 @@ const PLAIN_OPS: [(Op, Core); 8] = [
 /// The arithmetic operations by opcode, and by number in the extended set. The reader looks here
 /// first, because most instructions are arithmetic.
 static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
-    let (mut table, mut rest) = ([[None; 256]; 2], Alu::ALL);
+    let mut table = [[None; 256]; 2];
+    let mut rest = Alu::ALL;
     while let [alu, others @ ..] = rest {
         match alu.encoding() {
             Some(Encoding::Core(op)) => table[0][op as usize] = Some(*alu),
@@ -76,8 +77,8 @@ fn encoding(op: Op) -> Option<Encoding> {
         Op::Call(_) => Some(Encoding::Core(Core::FunctionCall)),
         _ => PLAIN_OPS
             .iter()
-            .find(|it| discriminant(&it.0) == discriminant(&op))
-            .map(|it| Encoding::Core(it.1)),
+            .find(|row| discriminant(&row.0) == discriminant(&op))
+            .map(|row| Encoding::Core(row.1)),
     }
 }
 
@@ -89,7 +90,7 @@ fn decode(encoding: Encoding) -> Option<Op> {
         Encoding::Extended(op) => ARITHMETIC[1].get(op as usize),
     };
     (alu.copied().flatten().map(Op::Alu))
-        .or_else(|| PLAIN_OPS.iter().find(|it| Encoding::Core(it.1) == encoding).map(|it| it.0))
+        .or_else(|| PLAIN_OPS.iter().find(|row| Encoding::Core(row.1) == encoding).map(|row| row.0))
         .or_else(|| Intrinsic::from_encoding(encoding).map(Op::Intrinsic))
 }
 

@@ -50,7 +50,8 @@ fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
 
 impl Lowering<'_, '_> {
     pub(super) fn arithmetic(&mut self, inst: Value, alu: Alu) -> Result<()> {
-        let (ty, args) = (self.ty(inst), self.function.args(inst));
+        let ty = self.ty(inst);
+        let args = self.function.args(inst);
         let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
         let expr = match (alu, args) {
             // These are how SPIR-V spells the conversions of signs and truth values.
@@ -71,7 +72,7 @@ impl Lowering<'_, '_> {
             {
                 let var = self.temporary(ty, Role::Variable)?;
                 let arms =
-                    [self.value(yes)?, self.value(no)?].map(|it| vec![Stmt::assign(var, it)]);
+                    [self.value(yes)?, self.value(no)?].map(|value| vec![Stmt::assign(var, value)]);
                 let choice = Stmt::branch(self.value(condition)?, arms);
                 self.out.push(choice);
                 var.into()
@@ -85,7 +86,8 @@ impl Lowering<'_, '_> {
             // GLSL's `%` is `OpSMod`, whose result has the other operand's sign.
             (Alu::SRem, &[a, b]) => {
                 let signed = signed_as(ty, true);
-                let (a, b) = (self.value_as(a, signed)?, self.value_as(b, signed)?);
+                let a = self.value_as(a, signed)?;
+                let b = self.value_as(b, signed)?;
                 let quotient = a.clone().infix("/", b.clone());
                 return self.define_as(inst, a.infix("-", b.infix("*", quotient)), signed);
             }
@@ -104,7 +106,8 @@ impl Lowering<'_, '_> {
                 &[arg],
             ) => {
                 let is_signed = matches!(alu, Alu::FToS | Alu::SToF | Alu::SConvert);
-                let (from, to) = (signed_as(self.ty(arg), is_signed), signed_as(ty, is_signed));
+                let from = signed_as(self.ty(arg), is_signed);
+                let to = signed_as(ty, is_signed);
                 let expr = self.value_as(arg, from)?;
                 let expr = self.unit.convert(expr, from, to)?;
                 return self.define_as(inst, expr, to);
@@ -173,17 +176,18 @@ impl Lowering<'_, '_> {
 
     /// The scalar that a vector repeats, if it does.
     pub(super) fn splat_source(&mut self, vector: Value) -> Result<Option<Expr>> {
-        let (node, args) = (self.function[vector], self.function.args(vector));
+        let node = self.function[vector];
+        let args = self.function.args(vector);
         match node.op {
             _ if node.ty.rows() == 1 || node.ty.columns() > 1 => Ok(None),
             Op::Construct
                 if args.len() == node.ty.rows() as usize
-                    && args.iter().all(|&it| it == args[0]) =>
+                    && args.iter().all(|&arg| arg == args[0]) =>
             {
                 self.value(args[0]).map(Some)
             }
             Op::Constant(constant) => match &self.unit.module.constants[constant].kind {
-                ConstantKind::Composite(parts) if parts.iter().all(|&it| it == parts[0]) => {
+                ConstantKind::Composite(parts) if parts.iter().all(|&part| part == parts[0]) => {
                     self.unit.constant(parts[0]).map(Some)
                 }
                 _ => Ok(None),
@@ -223,7 +227,7 @@ impl Lowering<'_, '_> {
             return Ok(Expr::call(name, [expr]));
         }
         let unsigned = |bits| {
-            Scalar::ALL.into_iter().find(|it| it.is_int() && !it.is_signed() && it.bits() == bits)
+            Scalar::ALL.into_iter().find(|op| op.is_int() && !op.is_signed() && op.bits() == bits)
         };
         let plain =
             |ty: Type, scalar: Scalar| ty.with_component(unsigned(scalar.bits()).unwrap_or(scalar));
@@ -237,7 +241,8 @@ impl Lowering<'_, '_> {
         }
         // Two vectors: each component of the shorter has a group in the longer.
         let groups = from.rows().min(to.rows());
-        let (each, piece) = (from.rows() / groups, Type::vector(target, to.rows() / groups));
+        let each = from.rows() / groups;
+        let piece = Type::vector(target, to.rows() / groups);
         if groups == 1 {
             return unsupported("a bit cast of this size");
         }
@@ -260,10 +265,12 @@ impl Lowering<'_, '_> {
             true => Expr::call(function, [a, b]),
             false => Expr::new(Kind::Partial(operator), [a, b]),
         };
-        let not = |it: Expr| if is_vector { Expr::call("not", [it]) } else { it.negated() };
+        let not = |operand: Expr| {
+            if is_vector { Expr::call("not", [operand]) } else { operand.negated() }
+        };
         let differ = |pair: [Expr; 2]| {
-            let (less, greater) =
-                (compare(pair.clone(), "<", "lessThan"), compare(pair, ">", "greaterThan"));
+            let less = compare(pair.clone(), "<", "lessThan");
+            let greater = compare(pair, ">", "greaterThan");
             if is_vector {
                 Expr::call("notEqual", [less, greater])
             } else {

@@ -38,7 +38,8 @@ impl Lowering<'_, '_> {
         {
             return Ok(());
         }
-        let (ty, args) = (self.ty(inst), self.function.args(inst));
+        let ty = self.ty(inst);
+        let args = self.function.args(inst);
         let call = |name: &'static str, args: Vec<Expr>| {
             Expr::new(Kind::Call(name.into(), intrinsic.effect()), args)
         };
@@ -58,8 +59,8 @@ impl Lowering<'_, '_> {
                 Expr::new(Kind::Keyword("demote"), [])
             }
             (Modf | Frexp, &[value, pointer]) => {
-                let (target, name) =
-                    (self.place(pointer)?, if intrinsic == Modf { "modf" } else { "frexp" });
+                let target = self.place(pointer)?;
+                let name = if intrinsic == Modf { "modf" } else { "frexp" };
                 if target.class == StorageClass::Function && target.ty == signed_as(target.ty, true)
                 {
                     let args = vec![self.value(value)?, target.expr.out()];
@@ -87,8 +88,8 @@ impl Lowering<'_, '_> {
             (RayQueryGetIntersectionTriangleVertexPositionsKHR, &[query, which]) => {
                 self.unit.enable("GL_EXT_ray_tracing_position_fetch");
                 let is_committed = self.unit.literal(Scalar::Bool, self.bits(which).unwrap_or(0));
-                let (query, positions) =
-                    (self.place(query)?.expr, self.variable(inst, ty, Role::Variable)?);
+                let query = self.place(query)?.expr;
+                let positions = self.variable(inst, ty, Role::Variable)?;
                 let args = vec![query, is_committed, Expr::from(positions).out()];
                 self.out.push(Stmt::new(
                     Form::Eval,
@@ -105,12 +106,13 @@ impl Lowering<'_, '_> {
                 return self.matrix_access(inst, intrinsic);
             }
             (CooperativeMatrixMulAddKHR, &[a, b, c, ref mask @ ..]) => {
-                let mask = mask.first().and_then(|&it| self.bits(it)).unwrap_or(0) as u32;
+                let mask = mask.first().and_then(|&mask| self.bits(mask)).unwrap_or(0) as u32;
                 let saturating = CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR.bits();
                 // GLSL takes the signs from the types.
-                let is_signed = |it: Value| matches!(self.data(self.ty(it)), TypeData::CooperativeMatrix { component, .. } if component.is_signed());
-                let signs =
-                    (0..).zip([a, b, c, inst]).map(|(bit, it)| u32::from(is_signed(it)) << bit);
+                let is_signed = |matrix: Value| matches!(self.data(self.ty(matrix)), TypeData::CooperativeMatrix { component, .. } if component.is_signed());
+                let signs = (0..)
+                    .zip([a, b, c, inst])
+                    .map(|(bit, matrix)| u32::from(is_signed(matrix)) << bit);
                 if mask & !saturating != signs.sum() || self.ty(c) != ty {
                     return self.spirv_instruction(inst);
                 }
@@ -142,7 +144,7 @@ impl Lowering<'_, '_> {
             row.overloads.parameters()[0].pattern.instantiate(instance) == Some(from)
                 && row.overloads.result.instantiate(instance) == Some(to)
         })?;
-        if [from, to].iter().any(|ty| ty.component().is_some_and(|it| it.bits() != 32)) {
+        if [from, to].iter().any(|ty| ty.component().is_some_and(|scalar| scalar.bits() != 32)) {
             self.unit.enable("GL_EXT_shader_explicit_arithmetic_types");
         }
         Some(row.name)
@@ -150,14 +152,15 @@ impl Lowering<'_, '_> {
 
     /// Calls the function whose row fits `inst`. One that takes scalars for vectors is preferred.
     pub(super) fn builtin(&mut self, inst: Value) -> Result<()> {
-        let (op, stage) = (self.function[inst].op, self.unit.entry.stage);
+        let op = self.function[inst].op;
+        let stage = self.unit.entry.stage;
         if is_confined(op, stage) && (self.avoids_confined || self.unit.has_unnamed_interlock()) {
             return self.spirv_instruction(inst);
         }
         let mut rows: Vec<_> = Builtin::lowering_to(op)
             .filter(|row| row.availability.stages.contains(stage))
             .collect();
-        rows.sort_by_key(|row| !matches!(row.lowering, Row::Op(_, template) if template.iter().any(|it| matches!(it, Operand::Splat(_)))));
+        rows.sort_by_key(|row| !matches!(row.lowering, Row::Op(_, template) if template.iter().any(|source| matches!(source, Operand::Splat(_)))));
         for row in rows {
             let (choice, template) = match row.lowering {
                 Row::Op(choice, template) => (choice, template),
@@ -188,7 +191,7 @@ impl Lowering<'_, '_> {
     fn arguments(&mut self, inst: Value, template: &[Operand]) -> Result<Option<Vec<Argument>>> {
         let operands = self.function.args(inst);
         if template.is_empty() {
-            return Ok(Some(operands.iter().map(|&it| Argument::Value(it)).collect()));
+            return Ok(Some(operands.iter().map(|&operand| Argument::Value(operand)).collect()));
         }
         let mut arguments = Vec::new();
         for (&source, &operand) in template.iter().zip(operands) {
@@ -212,7 +215,7 @@ impl Lowering<'_, '_> {
                     ));
                 }
                 (Operand::Union(first, second), Some(bits), _) => {
-                    let parts = semantics(bits).map(|it| Argument::Made(it, Type::I32));
+                    let parts = semantics(bits).map(|part| Argument::Made(part, Type::I32));
                     arguments.extend([first, second].into_iter().zip(parts));
                 }
                 (Operand::Located(position, _), _, Op::Global(global)) => {
@@ -227,7 +230,7 @@ impl Lowering<'_, '_> {
         }
         arguments.sort_by_key(|argument| argument.0);
         Ok((template.len() == operands.len())
-            .then(|| arguments.into_iter().map(|it| it.1).collect()))
+            .then(|| arguments.into_iter().map(|argument| argument.1).collect()))
     }
 
     fn device_scope(&self) -> u64 {
@@ -252,12 +255,14 @@ impl Lowering<'_, '_> {
         choice: Choice,
         arguments: &[Argument],
     ) -> Option<Instance> {
-        let types = arguments.iter().map(|it| self.argument_type(it));
-        let parameters = row.overloads.parameters().iter().filter(|it| it.passing != Passing::Out);
+        let types = arguments.iter().map(|argument| self.argument_type(argument));
+        let parameters =
+            row.overloads.parameters().iter().filter(|parameter| parameter.passing != Passing::Out);
         let deduced = row.overloads.deduce(types.clone());
         let scalars = [deduced.scalar, deduced.scalar.with_sign(!deduced.scalar.is_signed())];
-        let is_right = |&it: &Scalar| {
-            row.overloads.scalars.contains(it) && choice.pick(it) == Some(self.function[inst].op)
+        let is_right = |&scalar: &Scalar| {
+            row.overloads.scalars.contains(scalar)
+                && choice.pick(scalar) == Some(self.function[inst].op)
         };
         let instance = Instance { scalar: scalars.into_iter().find(is_right)?, ..deduced };
         let is_int = |ty: Type| ty.component().is_some_and(Scalar::is_int);
@@ -290,7 +295,8 @@ impl Lowering<'_, '_> {
         if row.name.starts_with("subgroup") {
             self.enable_subgroup_type(instance.scalar);
         }
-        let (effect, mut args) = (self.function[inst].op.effect(), Vec::new());
+        let effect = self.function[inst].op.effect();
+        let mut args = Vec::new();
         for (parameter, argument) in row.overloads.parameters().iter().zip(arguments) {
             args.push(
                 match (argument, parameter.passing, parameter.pattern.instantiate(instance)) {
@@ -315,8 +321,8 @@ impl Lowering<'_, '_> {
 
         // If the instruction gives a pair, the function returns one member or neither, and has
         // `out` parameters for the rest.
-        let (kind, result) =
-            (Kind::Call(row.name.into(), effect), row.overloads.result.instantiate(instance));
+        let kind = Kind::Call(row.name.into(), effect);
+        let result = row.overloads.result.instantiate(instance);
         let Row::Pair { reversed, .. } = row.lowering else {
             return self.define_as(inst, Expr::new(kind, args), result.unwrap_or(self.ty(inst)));
         };
@@ -324,7 +330,7 @@ impl Lowering<'_, '_> {
             .overloads
             .parameters()
             .last()
-            .and_then(|it| it.pattern.instantiate(instance))
+            .and_then(|parameter| parameter.pattern.instantiate(instance))
             .unwrap_or(Type::VOID);
         let first = result.filter(|_| !reversed).unwrap_or(output);
         self.define_pair(inst, [first, output], |[first, second]| {
@@ -386,21 +392,24 @@ impl Lowering<'_, '_> {
 
     fn atomic(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         use Intrinsic::*;
-        let ([pointer, scope, _], args) = (self.operands(inst)?, self.function.args(inst));
+        let [pointer, scope, _] = self.operands(inst)?;
+        let args = self.function.args(inst);
         let (semantics, data) = args[2..].split_at(if intrinsic == AtomicCompareExchange {
             2.min(args.len() - 2)
         } else {
             1
         });
-        let (place, ty) = (
-            self.place(pointer)?,
-            self.unit.module.types.pointee(self.ty(pointer)).unwrap_or(Type::VOID),
-        );
-        let (is_texel, scalar) = (place.ty == Type::VOID, ty.as_scalar().unwrap_or(Scalar::Bool));
+        let place = self.place(pointer)?;
+        let ty = self.unit.module.types.pointee(self.ty(pointer)).unwrap_or(Type::VOID);
+        let is_texel = place.ty == Type::VOID;
+        let scalar = ty.as_scalar().unwrap_or(Scalar::Bool);
 
         // GLSL has the operands of a compare-and-swap in the other order, and can only add.
-        let mut operands =
-            data.iter().rev().map(|&it| self.value_as(it, ty)).collect::<Result<Vec<_>>>()?;
+        let mut operands = data
+            .iter()
+            .rev()
+            .map(|&operand| self.value_as(operand, ty))
+            .collect::<Result<Vec<_>>>()?;
         let op = Op::Intrinsic(match intrinsic {
             AtomicIIncrement | AtomicIDecrement | AtomicISub => {
                 let amount = operands.pop().unwrap_or_else(|| self.unit.literal(scalar, 1));
@@ -420,7 +429,8 @@ impl Lowering<'_, '_> {
             Row::ImageAtomic(choice) => is_texel && choice.pick(scalar) == Some(op),
             _ => false,
         });
-        let semantics: Option<Vec<u64>> = semantics.iter().map(|&it| self.bits(it)).collect();
+        let semantics: Option<Vec<u64>> =
+            semantics.iter().map(|&operand| self.bits(operand)).collect();
         self.note_use(&place, true, true);
         let (Some(row), Some(semantics), Some(_)) = (row, semantics, self.bits(scope)) else {
             if is_texel {
@@ -461,7 +471,8 @@ impl Lowering<'_, '_> {
     /// GLSL names the first element of a cooperative matrix by an array and an index.
     fn matrix_access(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         let is_load = intrinsic == Intrinsic::CooperativeMatrixLoadKHR;
-        let ([pointer], args) = (self.operands(inst)?, self.function.args(inst));
+        let [pointer] = self.operands(inst)?;
+        let args = self.function.args(inst);
         let (matrix, rest) = args[1..].split_at(usize::from(!is_load).min(args.len() - 1));
         let place = self.accessed_place(pointer, rest.get(2..).unwrap_or_default())?;
         self.note_use(&place, is_load, !is_load);
@@ -495,7 +506,7 @@ fn semantics(mut bits: u64) -> [Expr; 2] {
     // Vulkan treats the one as the other.
     let [sequential, both] =
         [MemorySemantics::SEQUENTIALLY_CONSISTENT, MemorySemantics::ACQUIRE_RELEASE]
-            .map(|it| u64::from(it.bits()));
+            .map(|flag| u64::from(flag.bits()));
     if bits & sequential != 0 {
         bits = bits & !sequential | both;
     }

@@ -41,11 +41,12 @@ impl Lowering<'_, '_> {
     pub(super) fn compose(&mut self, ty: Type, pieces: &[Piece]) -> Result<Expr> {
         let is_splat = pieces.len() > 1
             && pieces.len() == ty.rows() as usize
-            && pieces.iter().all(|&it| it == pieces[0]);
+            && pieces.iter().all(|&piece| piece == pieces[0]);
         let pieces = if is_splat && pieces[0].1.is_none() { &pieces[..1] } else { pieces };
         let mut parts = Vec::new();
         for run in pieces.chunk_by(|a, b| a.0 == b.0 && a.1.and(b.1).is_some()) {
-            let (source, own) = (run[0].0, self.ty(run[0].0));
+            let source = run[0].0;
+            let own = self.ty(run[0].0);
             let indices = run.iter().filter_map(|piece| piece.1);
             let is_whole = run[0].1.is_none() || indices.clone().eq(0..own.rows());
             if !is_whole && matches!(self.function[source].op, Op::Constant(_) | Op::Undef) {
@@ -69,7 +70,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn construct(&mut self, inst: Value) -> Result<()> {
-        let (ty, args) = (self.ty(inst), self.function.args(inst));
+        let ty = self.ty(inst);
+        let args = self.function.args(inst);
         let expr = match self.data(ty) {
             TypeData::Vector(..) => {
                 self.compose(ty, &args.iter().map(|&arg| self.piece(arg)).collect::<Vec<_>>())?
@@ -77,8 +79,8 @@ impl Lowering<'_, '_> {
             _ if self.unit.lacks_constructor(ty) => {
                 let whole = self.declare_result(inst)?;
                 return (0..).zip(args).try_for_each(|(index, &arg)| {
-                    let (element, value) =
-                        (self.unit.part(whole.clone(), ty, index)?.0, self.value(arg)?);
+                    let element = self.unit.part(whole.clone(), ty, index)?.0;
+                    let value = self.value(arg)?;
                     self.assign(element, value, self.ty(arg))
                 });
             }
@@ -89,7 +91,8 @@ impl Lowering<'_, '_> {
 
     /// Defines an array that has one value in all its elements.
     pub(super) fn replicate(&mut self, inst: Value) -> Result<()> {
-        let ([part], ty) = (self.operands(inst)?, self.ty(inst));
+        let [part] = self.operands(inst)?;
+        let ty = self.ty(inst);
         let part = Place::new(self.value(part)?, self.ty(part));
         let whole = Place::new(self.declare_result(inst)?, ty);
         self.each_part(&whole, &mut |this, bits, index| {
@@ -100,7 +103,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn shuffle(&mut self, inst: Value) -> Result<()> {
         let [a, b] = self.operands(inst)?;
-        let (first, second) = (self.ty(a).rows(), self.ty(b).rows());
+        let first = self.ty(a).rows();
+        let second = self.ty(b).rows();
         let piece = |&pick: &Value| match self.bits(pick).unwrap_or(0) as u32 {
             index if index < first => (a, Some(index)),
             index if index < first + second => (b, Some(index - first)),
@@ -122,7 +126,8 @@ impl Lowering<'_, '_> {
 
     /// The part of `whole` at `path`, without building the rest where that can be avoided.
     fn part_at(&mut self, whole: Value, path: &[u64]) -> Result<Expr> {
-        let (node, types) = (self.function[whole], &self.unit.module.types);
+        let node = self.function[whole];
+        let types = &self.unit.module.types;
         let first = path.first().and_then(|&index| types.part(node.ty, Some(index)));
         match (&self.bindings[whole], node.op, first) {
             (Some(Binding::Pair(parts)), _, Some(ty)) => {
@@ -157,8 +162,11 @@ impl Lowering<'_, '_> {
     /// Lets a short expression that never changes stand wherever `inst` is used.
     pub(super) fn name_in_place(&mut self, inst: Value, expr: Expr) -> Result<()> {
         const SHORT: usize = 8;
-        let is_named =
-            self.function.value_annotations.get(&inst).is_some_and(|it| it.name.is_some());
+        let is_named = self
+            .function
+            .value_annotations
+            .get(&inst)
+            .is_some_and(|annotations| annotations.name.is_some());
         if is_named || expr.size() > SHORT {
             return self.define(inst, expr);
         }
@@ -173,7 +181,9 @@ impl Lowering<'_, '_> {
         [whole, part]: [Value; 2],
         locate: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
     ) -> Result<()> {
-        let (whole, ty, part) = (self.value(whole)?, self.ty(part), self.value(part)?);
+        let whole = self.value(whole)?;
+        let ty = self.ty(part);
+        let part = self.value(part)?;
         self.define(inst, whole)?;
         let copy = self.value(inst)?;
         let target = locate(self, copy)?;
@@ -181,8 +191,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn insert(&mut self, inst: Value) -> Result<()> {
-        let ([part, whole], path) =
-            (self.operands(inst)?, self.path(&self.function.args(inst)[2..]));
+        let [part, whole] = self.operands(inst)?;
+        let path = self.path(&self.function.args(inst)[2..]);
         self.replace_part(inst, [whole, part], |this, copy| {
             this.at_path(copy, this.ty(inst), &path)
         })
@@ -191,7 +201,8 @@ impl Lowering<'_, '_> {
     /// Copies between types of the same shape. Mostly they are one type in GLSL.
     pub(super) fn copy_logical(&mut self, inst: Value) -> Result<()> {
         let [arg] = self.operands(inst)?;
-        let (source, types) = (self.value(arg)?, [self.ty(inst), self.ty(arg)]);
+        let source = self.value(arg)?;
+        let types = [self.ty(inst), self.ty(arg)];
         if self.unit.type_name(types[0])? == self.unit.type_name(types[1])? {
             return self.define(inst, source);
         }
@@ -217,10 +228,8 @@ impl Lowering<'_, '_> {
             _ => return unsupported("a copy between these types"),
         };
         (0..count).try_for_each(|index| {
-            let ((target, to), (source, from)) = (
-                self.unit.part(target.clone(), to, index)?,
-                self.unit.part(source.clone(), from, index)?,
-            );
+            let (target, to) = self.unit.part(target.clone(), to, index)?;
+            let (source, from) = self.unit.part(source.clone(), from, index)?;
             self.copy_parts([target, source], [to, from], limit)
         })
     }

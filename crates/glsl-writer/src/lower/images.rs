@@ -58,7 +58,8 @@ fn texel_coordinates(image: Image) -> u32 {
 
 /// Whether the texture function of this shape takes such an image, and a bias if there is one.
 fn has_overload(shape: Sampling, image: Image, is_shadow: bool, has_bias: bool) -> bool {
-    let (is_cube, is_layered_shadow) = (image.dim == Dim::DimCube, is_shadow && image.arrayed);
+    let is_cube = image.dim == Dim::DimCube;
+    let is_layered_shadow = is_shadow && image.arrayed;
     let is_wide_shadow = is_shadow && (is_cube || image.arrayed && image.dim != Dim::Dim1D);
     match () {
         _ if shape.has(Sampling::SPARSE) && matches!(image.dim, Dim::Dim1D | Dim::DimBuffer) => {
@@ -137,13 +138,14 @@ impl Lowering<'_, '_> {
 
     /// Takes the image operands of `inst` apart. They follow their mask in the order of its bits.
     fn extras(&mut self, inst: Value, intrinsic: Intrinsic, place: &Place) -> Result<Extras> {
-        let operands =
-            intrinsic.image_mask_position().and_then(|it| self.function.args(inst).get(it..));
+        let operands = intrinsic
+            .image_mask_position()
+            .and_then(|position| self.function.args(inst).get(position..));
         let Some((&mask, rest)) = operands.and_then(<[_]>::split_first) else {
             return Ok(Extras::default());
         };
-        let (mask, mut rest) =
-            (Mask::from_bits_retain(self.bits(mask).unwrap_or(0) as u32), rest.iter().copied());
+        let mask = Mask::from_bits_retain(self.bits(mask).unwrap_or(0) as u32);
+        let mut rest = rest.iter().copied();
         // `Nontemporal` is only advice, and GLSL extends a texel as the image's type says.
         let is_signed = self.unit.image(place.ty)?.texel.is_signed();
         let unknown = mask.difference(
@@ -179,7 +181,8 @@ impl Lowering<'_, '_> {
         let place = match intrinsic {
             SampledImage => {
                 let [texture, sampler] = self.operands(inst)?;
-                let (texture, sampler) = (self.separate(texture)?, self.value(sampler)?);
+                let texture = self.separate(texture)?;
+                let sampler = self.value(sampler)?;
                 let combined = Expr::call(
                     self.unit.view_name(self.ty(inst), View::Plain)?,
                     [texture, sampler],
@@ -231,22 +234,25 @@ impl Lowering<'_, '_> {
         coordinate: Value,
         sample: Option<Value>,
     ) -> Result<Vec<Expr>> {
-        let (shape, mut args) = (self.unit.image(image.ty)?, vec![image.expr]);
+        let shape = self.unit.image(image.ty)?;
+        let mut args = vec![image.expr];
         if shape.dim != Dim::DimSubpassData {
             args.push(self.leading(coordinate, Scalar::I32, texel_coordinates(shape))?);
         }
         args.extend(
             sample
                 .filter(|_| shape.multisampled)
-                .map(|it| self.value_as(it, Type::I32))
+                .map(|sample| self.value_as(sample, Type::I32))
                 .transpose()?,
         );
         Ok(args)
     }
 
     fn query(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
-        let ([handle], second) = (self.operands(inst)?, self.function.args(inst).get(1).copied());
-        let (image, place) = (self.unit.image(self.ty(handle))?, self.texture(handle)?);
+        let [handle] = self.operands(inst)?;
+        let second = self.function.args(inst).get(1).copied();
+        let image = self.unit.image(self.ty(handle))?;
+        let place = self.texture(handle)?;
         let mut args = vec![self.handle_argument(handle, place)];
         let (name, scalar) = match (intrinsic, image.storage, second) {
             (Intrinsic::ImageQueryLod, _, Some(coordinate)) => {
@@ -268,7 +274,8 @@ impl Lowering<'_, '_> {
 
     fn storage(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
         let [handle, coordinate] = self.operands(inst)?;
-        let (place, image) = (self.handle(handle)?, self.unit.image(self.ty(handle))?);
+        let place = self.handle(handle)?;
+        let image = self.unit.image(self.ty(handle))?;
         let extras = self.extras(inst, intrinsic, &place)?;
         if extras.lod.or(extras.offset).or(extras.offsets).is_some() {
             return unsupported("a level or an offset in a storage image");
@@ -278,8 +285,8 @@ impl Lowering<'_, '_> {
             intrinsic != Intrinsic::ImageWrite,
             intrinsic == Intrinsic::ImageWrite,
         );
-        let (mut args, texel) =
-            (self.texel(place, coordinate, extras.sample)?, Type::vector(image.texel, 4));
+        let mut args = self.texel(place, coordinate, extras.sample)?;
+        let texel = Type::vector(image.texel, 4);
         let name = match intrinsic {
             Intrinsic::ImageWrite => {
                 let [_, _, value] = self.operands(inst)?;
@@ -324,18 +331,21 @@ impl Lowering<'_, '_> {
     /// Lowers a sample, a fetch or a gather. Which it is shows in the words of the intrinsic's
     /// name.
     fn sample(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
-        let has = |word: &str| intrinsic.name().split('_').any(|it| it == word);
-        let (is_fetch, is_gather, is_projective) = (has("fetch"), has("gather"), has("proj"));
-        let ([handle, coordinate], third) =
-            (self.operands(inst)?, self.function.args(inst).get(2).copied());
-        let (mut place, image) = (self.texture(handle)?, self.unit.image(self.ty(handle))?);
-        let (extras, reference) =
-            (self.extras(inst, intrinsic, &place)?, third.filter(|_| has("dref")));
+        let has = |word: &str| intrinsic.name().split('_').any(|part| part == word);
+        let is_fetch = has("fetch");
+        let is_gather = has("gather");
+        let is_projective = has("proj");
+        let [handle, coordinate] = self.operands(inst)?;
+        let third = self.function.args(inst).get(2).copied();
+        let mut place = self.texture(handle)?;
+        let image = self.unit.image(self.ty(handle))?;
+        let extras = self.extras(inst, intrinsic, &place)?;
+        let reference = third.filter(|_| has("dref"));
         let view = if reference.is_some() { View::Shadow } else { View::Plain };
         self.view(&mut place, view)?;
         let sampler = self.handle_argument(handle, place);
         let component =
-            third.filter(|&it| is_gather && reference.is_none() && self.bits(it) != Some(0));
+            third.filter(|&value| is_gather && reference.is_none() && self.bits(value) != Some(0));
 
         // Find the function for these operands. If GLSL has none, declare the instruction itself.
         let parts = [
@@ -354,9 +364,12 @@ impl Lowering<'_, '_> {
         let is_shadow = reference.is_some();
         let row = Builtin::sampling(shape).filter(|_| {
             has_overload(shape, image, is_shadow, extras.bias.is_some())
-                && component.into_iter().chain(extras.offsets).all(|it| self.is_plain_constant(it))
-                && extras.offset.is_none_or(|it| {
-                    is_gather || is_small_offset(&self.unit.module.constants, self.function, it)
+                && component
+                    .into_iter()
+                    .chain(extras.offsets)
+                    .all(|value| self.is_plain_constant(value))
+                && extras.offset.is_none_or(|offset| {
+                    is_gather || is_small_offset(&self.unit.module.constants, self.function, offset)
                 })
         });
         let Some(row) = row else {
@@ -391,14 +404,19 @@ impl Lowering<'_, '_> {
         }
         args.extend(self.values(&extras.gradients)?);
         args.extend(
-            extras.offset.map(|it| self.leading(it, Scalar::I32, dimensions(image))).transpose()?,
+            extras
+                .offset
+                .map(|offset| self.leading(offset, Scalar::I32, dimensions(image)))
+                .transpose()?,
         );
         for value in extras.offsets.into_iter().chain(extras.least_lod) {
             args.push(self.value(value)?);
         }
         let last = match (extras.bias, component) {
             (Some(bias), _) => Some(self.value(bias)?),
-            (_, component) => component.map(|it| self.value_as(it, Type::I32)).transpose()?,
+            (_, component) => {
+                component.map(|component| self.value_as(component, Type::I32)).transpose()?
+            }
         };
 
         self.unit.require(row.availability);

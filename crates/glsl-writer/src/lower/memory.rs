@@ -51,14 +51,15 @@ impl Lowering<'_, '_> {
         scope: Option<Value>,
     ) {
         // A scope that can be specialized may be the widest.
-        let scope = scope
-            .map_or(Scope::Invocation as u64, |it| self.bits(it).unwrap_or(Scope::Device as u64));
+        let scope = scope.map_or(Scope::Invocation as u64, |scope| {
+            self.bits(scope).unwrap_or(Scope::Device as u64)
+        });
         if let Some(root) = root.filter(|_| is_volatile || is_shared) {
             let usage = self.unit.usage.entry(root).or_default();
             let widest = COHERENCE
                 .iter()
-                .rfind(|it| is_shared && it.0 as u64 == scope || Some(it.1) == usage.coherence);
-            usage.coherence = widest.map(|it| it.1).or(usage.coherence);
+                .rfind(|row| is_shared && row.0 as u64 == scope || Some(row.1) == usage.coherence);
+            usage.coherence = widest.map(|row| row.1).or(usage.coherence);
             usage.is_volatile |= is_volatile;
         }
     }
@@ -77,8 +78,8 @@ impl Lowering<'_, '_> {
 
     /// Notes a read or write that a decoration forbids. SPIR-V takes that for a hint, and GLSL not.
     pub(super) fn note_use(&mut self, place: &Place, reads: bool, writes: bool) {
-        let (reads, writes) =
-            (reads && place.rules.is_write_only, writes && place.rules.is_read_only);
+        let reads = reads && place.rules.is_write_only;
+        let writes = writes && place.rules.is_read_only;
         if let Some(root) = place.root.filter(|_| reads || writes) {
             let usage = self.unit.usage.entry(root).or_default();
             usage.reads_write_only |= reads;
@@ -88,13 +89,14 @@ impl Lowering<'_, '_> {
 
     /// The place of `pointer`, under the memory operands that `operands` start with.
     pub(super) fn accessed_place(&mut self, pointer: Value, operands: &[Value]) -> Result<Place> {
-        let (mut place, (mask, operands)) = (self.place(pointer)?, self.memory_operands(operands));
+        let mut place = self.place(pointer)?;
+        let (mask, operands) = self.memory_operands(operands);
         let unknown = mask.difference(Mask::VOLATILE | Mask::NON_PRIVATE_POINTER | SCOPED | ADVICE);
         if !unknown.is_empty() {
             return unsupported(format!("the memory operands {:#x}", unknown.bits()));
         }
-        let (is_volatile, is_shared) =
-            (mask.contains(Mask::VOLATILE), mask.contains(Mask::NON_PRIVATE_POINTER));
+        let is_volatile = mask.contains(Mask::VOLATILE);
+        let is_shared = mask.contains(Mask::NON_PRIVATE_POINTER);
         place.rules.is_volatile |= is_volatile && has_no_qualifiers(place.class);
         self.note_access(place.root, is_volatile, is_shared, None);
         for &scope in operands {
@@ -108,7 +110,7 @@ impl Lowering<'_, '_> {
     /// The first mask of `operands`, and those that belong to it, itself included.
     fn memory_operands<'o>(&self, operands: &'o [Value]) -> (Mask, &'o [Value]) {
         let mask = Mask::from_bits_retain(
-            operands.first().and_then(|&it| self.bits(it)).unwrap_or(0) as u32,
+            operands.first().and_then(|&mask| self.bits(mask)).unwrap_or(0) as u32,
         );
         let count = 1 + mask.intersection(SCOPED | Mask::ALIGNED).bits().count_ones() as usize;
         (mask, &operands[..count.min(operands.len())])
@@ -122,7 +124,7 @@ impl Lowering<'_, '_> {
                 let element = self.unit.module.types.innermost(place.ty).component();
                 is_plain
                     && place.length.is_none()
-                    && place.component.is_none_or(|it| element == Some(it))
+                    && place.component.is_none_or(|component| element == Some(component))
                     && !(place.rules.is_volatile || place.rules.is_foreign || self.is_block(place))
                     && !self.unit.has_specialized_length(place.ty)
             }
@@ -147,7 +149,7 @@ impl Lowering<'_, '_> {
         let count = self.unit.constant(length)?;
         let count = self.unit.convert(count, self.unit.module.constants[length].ty, Type::U32)?;
         let counter = Expr::from(self.temporary(Type::U32, Role::Variable)?);
-        let [zero, one] = [0, 1].map(|it| self.unit.literal(Scalar::U32, it));
+        let [zero, one] = [0, 1].map(|bits| self.unit.literal(Scalar::U32, bits));
         self.out.push(Stmt::assign(counter.clone(), zero));
         let body = self.nested(|this| {
             let is_done = counter.clone().infix(">=", count);
@@ -170,7 +172,8 @@ impl Lowering<'_, '_> {
     fn read(&mut self, place: Place) -> Result<Expr> {
         if self.is_whole(&place) {
             self.note_use(&place, true, false);
-            let (own, ty) = (place.own_type(), place.ty);
+            let own = place.own_type();
+            let ty = place.ty;
             let expr = if place.rules.is_volatile {
                 self.by_instruction(place, None)?
             } else {
@@ -183,7 +186,8 @@ impl Lowering<'_, '_> {
             self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
             return self.copy_each(Place::new(var.into(), place.ty), place).map(|()| var.into());
         }
-        let (place, mut parts) = (self.divided(place)?, Vec::new());
+        let place = self.divided(place)?;
+        let mut parts = Vec::new();
         self.each_part(&place, &mut |this, bits, index| {
             let part = this.step(place.clone(), bits, index)?;
             this.read(part).map(|part| parts.push(part))
@@ -237,7 +241,8 @@ impl Lowering<'_, '_> {
 
     /// A load, or a store of `value`, that only `GL_EXT_spirv_intrinsics` can express.
     fn by_instruction(&mut self, place: Place, value: Option<Expr>) -> Result<Expr> {
-        let (ty, is_store) = (place.own_type(), value.is_some());
+        let ty = place.own_type();
+        let is_store = value.is_some();
         let mut operands =
             vec![Operand::Reference(if is_store { place.expr.out() } else { place.expr }, ty)];
         operands.extend(value.map(|value| Operand::Value(value, ty)));
@@ -271,7 +276,9 @@ impl Lowering<'_, '_> {
             return self.define_copy(inst, place);
         }
         let expr = self.read(place)?;
-        if matches!(expr.root().kind, Kind::Name(_)) && !expr.any(&mut |it| it.as_var().is_some()) {
+        if matches!(expr.root().kind, Kind::Name(_))
+            && !expr.any(&mut |node| node.as_var().is_some())
+        {
             return self.name_in_place(inst, expr);
         }
         self.define(inst, expr)
@@ -285,7 +292,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn copy_memory(&mut self, inst: Value) -> Result<()> {
-        let ([to, from], operands) = (self.operands(inst)?, &self.function.args(inst)[2..]);
+        let [to, from] = self.operands(inst)?;
+        let operands = &self.function.args(inst)[2..];
         // A second mask is the source's.
         let second = &operands[self.memory_operands(operands).1.len()..];
         let target = self.accessed_place(to, operands)?;
@@ -299,7 +307,9 @@ impl Lowering<'_, '_> {
 
     /// GLSL has no initializers for outputs.
     pub(super) fn initialize_outputs(&mut self) -> Result<()> {
-        let (module, stage, start) = (self.unit.module, self.unit.entry.stage, self.out.len());
+        let module = self.unit.module;
+        let stage = self.unit.entry.stage;
+        let start = self.out.len();
         for global in self.unit.variables.keys().copied().collect::<Vec<_>>() {
             let (Some(constant), (Class::Output, _)) =
                 (module.globals[global].initializer, self.unit.class_and_type(global))

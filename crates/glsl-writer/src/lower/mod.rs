@@ -37,8 +37,8 @@ pub(crate) fn function(
     code: Code<'_>,
     avoids_confined: bool,
 ) -> Result<(Vec<Stmt>, Vars, Vec<Var>)> {
-    let (function, is_main) =
-        (&unit.module.functions[code.handle], code.handle == unit.entry.function);
+    let function = &unit.module.functions[code.handle];
+    let is_main = code.handle == unit.entry.function;
     let mut lowering =
         Lowering { pinned: Some(code.pinned), avoids_confined, ..Lowering::new(unit, function) };
     lowering.check_decorations()?;
@@ -60,7 +60,8 @@ pub(crate) fn operation(
     component: Option<u32>,
 ) -> Result<Expr> {
     let (mut function, whole) = Function::of_constants(&unit.module.constants, op, ty, operands);
-    let (mut args, mut b) = (function.args(whole).to_vec(), Builder::new(&mut function));
+    let mut args = function.args(whole).to_vec();
+    let mut b = Builder::new(&mut function);
     let scalar = |ty: Type| ty.component().map_or(ty, Type::scalar);
     if let Some(index) = component.map(|index| b.immediate(index)) {
         for arg in &mut args {
@@ -151,7 +152,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// Whether GLSL takes `value` for a constant that cannot be specialized.
     fn is_plain_constant(&mut self, value: Value) -> bool {
         match self.function[value].op {
-            Op::Constant(it) => self.unit.spelled(it).is_ok_and(|it| it.known == Known::Compiling),
+            Op::Constant(constant) => {
+                self.unit.spelled(constant).is_ok_and(|spelled| spelled.known == Known::Compiling)
+            }
             op => matches!(op, Op::Literal(_) | Op::Undef),
         }
     }
@@ -178,15 +181,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// A variable with the name of `value`. Names that glslang gives its own variables are dropped.
     fn variable(&mut self, value: Value, ty: Type, role: Role) -> Result<Var> {
         let var = self.temporary(ty, role)?;
-        let name = self.function.value_annotations.get(&value).and_then(|it| it.name.clone());
+        let name = self
+            .function
+            .value_annotations
+            .get(&value)
+            .and_then(|annotations| annotations.name.clone());
         let is_param = matches!(role, Role::In | Role::InOut);
-        self.vars[var].name = name
-            .filter(|it| !it.is_empty() && (is_param || !matches!(&**it, "param" | "indexable")));
-        let (flags, data) = (self.function[value].flags, &mut self.vars[var]);
+        self.vars[var].name = name.filter(|name| {
+            !name.is_empty() && (is_param || !matches!(&**name, "param" | "indexable"))
+        });
+        let flags = self.function[value].flags;
+        let data = &mut self.vars[var];
         data.is_precise = flags.contains(Flags::PRECISE);
         data.is_relaxed = flags.contains(Flags::RELAXED) && self.unit.takes_precision(ty);
-        data.is_pinned =
-            self.pinned.is_some_and(|it| it.contains(&value)) && self.unit.takes_precision(ty);
+        data.is_pinned = self.pinned.is_some_and(|pinned| pinned.contains(&value))
+            && self.unit.takes_precision(ty);
         // glslang would fold a member of a constant reference into nonsense.
         data.is_pinned |= self.unit.module.types.pointee(ty).is_some()
             && matches!(self.function.args(value), &[address] if matches!(self.function[address].op, Op::Literal(_) | Op::Constant(_)));
@@ -256,9 +265,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             (Some(Binding::Pair(parts)), _) => {
                 Ok(Expr::call(self.unit.type_name(node.ty)?.to_string(), parts))
             }
-            (None, Op::Literal(bits)) => {
-                Ok(node.ty.as_scalar().map_or(number(bits), |it| self.unit.literal(it, bits)))
-            }
+            (None, Op::Literal(bits)) => Ok(node
+                .ty
+                .as_scalar()
+                .map_or(number(bits), |scalar| self.unit.literal(scalar, bits))),
             (None, Op::Constant(constant)) => self.unit.constant(constant),
             (None, Op::Undef) if node.ty.component().is_some() => self.unit.zero(node.ty),
             (None, Op::Param | Op::Undef) if node.ty != Type::VOID => {
@@ -386,7 +396,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// Sets the parameters of an edge's target, by way of temporaries since they change all at once.
     fn copy_args(&mut self, from: Block, index: usize) -> Result<()> {
-        let (function, terminator) = (self.function, &self.function.blocks[from].terminator);
+        let function = self.function;
+        let terminator = &self.function.blocks[from].terminator;
         let Edge { target, args } = &terminator.edges()[index];
         // On an edge of a branch, its condition is known.
         let known = |arg: Value| match *terminator {
@@ -432,7 +443,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             unreachable!("the region is a switch")
         };
         let scalar = self.ty(selector).as_scalar().unwrap_or(Scalar::I32);
-        let (mut expr, mut literals) = (self.value(selector)?, Vec::new());
+        let mut expr = self.value(selector)?;
+        let mut literals = Vec::new();
         if scalar.bits() == 32 {
             literals.extend(values.iter().map(|&value| self.unit.literal(scalar, value)));
         } else {
@@ -452,19 +464,20 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
         // Lower the cases. Where the case before falls into one, its parameters are set ahead of
         // the switch, so that falling through does not set them again.
-        let (mut labels, mut lists) = (Vec::new(), Vec::<Vec<Stmt>>::new());
+        let mut labels = Vec::new();
+        let mut lists = Vec::<Vec<Stmt>>::new();
         for case in cases {
             let copies = self.nested(|this| this.copy_args(block, case.edges[0]))?;
             let mut body = Vec::new();
             let is_fallen_into = case.flow == Flow::Fall
-                && lists.last().is_some_and(|it| !it.last().is_some_and(Stmt::is_jump));
+                && lists.last().is_some_and(|previous| !previous.last().is_some_and(Stmt::is_jump));
             if is_fallen_into { &mut self.out } else { &mut body }.extend(copies);
             body.extend(jump(case.flow));
             body.extend(self.nested(|this| this.sequence(&case.body))?);
             let label = |&edge: &usize| {
-                literals
-                    .get(edge)
-                    .map_or("default".into(), |it| format!("case {}", crate::print::constant(it)))
+                literals.get(edge).map_or("default".into(), |literal| {
+                    format!("case {}", crate::print::constant(literal))
+                })
             };
             labels.push(case.edges.iter().map(label).collect());
             lists.push(body);

@@ -76,7 +76,7 @@ impl Place {
     pub(super) fn own_type(&self) -> Type {
         self.component
             .filter(|_| self.ty.component().is_some())
-            .map_or(self.ty, |it| self.ty.with_component(it))
+            .map_or(self.ty, |scalar| self.ty.with_component(scalar))
     }
 
     fn restrict(&mut self, annotations: &Annotations) {
@@ -99,8 +99,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn global(&mut self, global: Global) -> Result<Place> {
         let annotations = &self.unit.module.globals[global].annotations;
-        let (variable, (class, ty)) =
-            (self.unit.variables[&global].clone(), self.unit.class_and_type(global));
+        let variable = self.unit.variables[&global].clone();
+        let (class, ty) = self.unit.class_and_type(global);
         let mut place = Place {
             class,
             root: Some(Root::Global(global)),
@@ -131,7 +131,7 @@ impl Lowering<'_, '_> {
         place.length = match row.length {
             _ if place.pending != Pending::Nothing => place.length,
             Length::Single => None,
-            Length::Fixed(count) => Some(count.into()).filter(|&it| Some(it) != declared),
+            Length::Fixed(count) => Some(count.into()).filter(|&count| Some(count) != declared),
             Length::Implicit | Length::Primitives => declared,
         };
     }
@@ -177,7 +177,8 @@ impl Lowering<'_, '_> {
 
     /// The part of `place` at an index, which is given both as a number if it is one and as code.
     pub(super) fn step(&mut self, whole: Place, bits: Option<u64>, index: Expr) -> Result<Place> {
-        let (types, is_block) = (&self.unit.module.types, self.is_block(&whole));
+        let types = &self.unit.module.types;
+        let is_block = self.is_block(&whole);
         let mut place = Place {
             ty: types.part(whole.ty, bits).unwrap_or(Type::VOID),
             pending: Pending::Nothing,
@@ -290,7 +291,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn access(&mut self, inst: Value) -> Result<()> {
-        let ([base], indices) = (self.operands(inst)?, &self.function.args(inst)[1..]);
+        let [base] = self.operands(inst)?;
+        let indices = &self.function.args(inst)[1..];
         if indices.is_empty() {
             return self.copy_object(inst);
         }
@@ -323,7 +325,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn array_length(&mut self, inst: Value) -> Result<()> {
         let [pointer, member] = self.operands(inst)?;
-        let (block, index) = (self.place(pointer)?, self.bits(member));
+        let block = self.place(pointer)?;
+        let index = self.bits(member);
         if !matches!(self.data(block.ty), TypeData::Struct(_))
             || self.unit.module.types.part(block.ty, index).is_none()
         {

@@ -34,11 +34,13 @@ impl Lowering<'_, '_> {
         path: &[Value],
         ty: Type,
     ) -> Result<Expr> {
-        let (types, long) = (&self.unit.module.types, Type::scalar(Scalar::U64));
-        let (mut address, mut pointee) = (self.value_as(base, long)?, self.class(base)?.1);
+        let types = &self.unit.module.types;
+        let long = Type::scalar(Scalar::U64);
+        let mut address = self.value_as(base, long)?;
+        let mut pointee = self.class(base)?.1;
         // Each step adds a member's offset, or an index times a stride.
         let mut strides: Vec<_> = element
-            .map(|it| (Some(it), types.pointer_strides.get(&self.ty(base)).copied()))
+            .map(|index| (Some(index), types.pointer_strides.get(&self.ty(base)).copied()))
             .into_iter()
             .collect();
         for &index in path {
@@ -47,8 +49,8 @@ impl Lowering<'_, '_> {
                     let member = types.structs[handle].members.get(member as usize);
                     (
                         None,
-                        member.and_then(|it| {
-                            it.annotations.get(Decoration::Offset)?.first().copied()
+                        member.and_then(|member| {
+                            member.annotations.get(Decoration::Offset)?.first().copied()
                         }),
                     )
                 }
@@ -134,9 +136,11 @@ impl Lowering<'_, '_> {
 
     /// Lowers the intrinsics that are about memory and pointers. Returns whether it did.
     pub(super) fn by_place(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
-        let (ty, args) = (self.ty(inst), self.function.args(inst));
-        let is_physical =
-            |it: Value| matches!(self.class(it), Ok((StorageClass::PhysicalStorageBuffer, _)));
+        let ty = self.ty(inst);
+        let args = self.function.args(inst);
+        let is_physical = |pointer: Value| {
+            matches!(self.class(pointer), Ok((StorageClass::PhysicalStorageBuffer, _)))
+        };
         match (intrinsic, args) {
             (Intrinsic::CopyObject, _) => self.copy_object(inst),
             (Intrinsic::CopyLogical, _) => self.copy_logical(inst),

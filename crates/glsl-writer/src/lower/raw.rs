@@ -32,7 +32,8 @@ impl Lowering<'_, '_> {
         inst: Value,
         first: Option<Operand>,
     ) -> Result<()> {
-        let (op, args) = (self.function[inst].op, self.function.args(inst));
+        let op = self.function[inst].op;
+        let args = self.function.args(inst);
         let encoding = match op {
             Op::Alu(alu) => alu.encoding(),
             Op::Intrinsic(intrinsic) => Some(intrinsic.encoding()),
@@ -102,7 +103,8 @@ impl Lowering<'_, '_> {
         operands: Vec<Operand>,
         effect: Effect,
     ) -> Result<Expr> {
-        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
+        let mut arguments = Vec::new();
         for (index, operand) in operands.into_iter().enumerate() {
             let name = format!("p{index}");
             let (parameter, argument) = match operand {
@@ -118,7 +120,8 @@ impl Lowering<'_, '_> {
             arguments.push(argument);
         }
         let set = set.map(|name| format!("set = {}, ", quoted(name))).unwrap_or_default();
-        let (result, needs) = (self.unit.type_name(result)?, self.unit.spirv_requirements());
+        let result = self.unit.type_name(result)?;
+        let needs = self.unit.spirv_requirements();
         let head = format!("spirv_instruction({needs}{set}id = {id}) {result} ");
         let name = self.unit.declare(
             &head,

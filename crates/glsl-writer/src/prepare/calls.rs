@@ -18,8 +18,8 @@ const MAX_ROUNDS: usize = 16;
 
 /// Returns the functions that remain, each after those that it calls.
 pub(super) fn simplify_calls(module: &mut Module, entry_point: usize) -> Result<Vec<Func>> {
-    let (main, stage) =
-        (module.entry_points[entry_point].function, module.entry_points[entry_point].stage);
+    let main = module.entry_points[entry_point].function;
+    let stage = module.entry_points[entry_point].stage;
     let too_large =
         |TooLarge| Unsupported("these calls without too many copies of functions".into());
     callees_first(module, main)?;
@@ -31,7 +31,7 @@ pub(super) fn simplify_calls(module: &mut Module, entry_point: usize) -> Result<
         }
         let mut is_chosen = choose(module, &order, stage);
         is_chosen[main] = false;
-        if !is_chosen.values().any(|&it| it) {
+        if !is_chosen.values().any(|&is_chosen| is_chosen) {
             return Ok(order);
         }
         legalize::inline_functions(module, &order, &is_chosen).map_err(too_large)?;
@@ -65,7 +65,8 @@ fn must_bind(types: &Types, pointer: Type) -> bool {
 /// The functions to inline.
 fn choose(module: &Module, order: &[Func], stage: ExecutionModel) -> Table<Func, bool> {
     let mut is_chosen = Table::filled(module.functions.len(), false);
-    let (mut needs_main, mut copyable) = (is_chosen.clone(), FxHashMap::default());
+    let mut needs_main = is_chosen.clone();
+    let mut copyable = FxHashMap::default();
     for &func in order {
         let function = &module.functions[func];
         for &inst in function.blocks.values().flat_map(|data| &data.insts) {
@@ -76,7 +77,7 @@ fn choose(module: &Module, order: &[Func], stage: ExecutionModel) -> Table<Func,
             }
         }
         let mut types =
-            function.params().iter().map(|&it| function[it].ty).chain([function.result]);
+            function.params().iter().map(|&param| function[param].ty).chain([function.result]);
         is_chosen[func] = needs_main[func]
             || !can_return(&module.types, function.result)
             || !function.params().iter().all(|&param| can_take(&module.types, function, param))
@@ -128,8 +129,8 @@ fn can_pass(types: &Types, function: &Function, args: &[Value]) -> bool {
 
 /// What `value` is a copy of, or points into.
 fn origin(function: &Function, value: Value) -> Value {
-    let source = |&it: &Value| match function[it].op {
-        Op::Access | Op::Intrinsic(Intrinsic::CopyObject) => Some(function.args(it)[0]),
+    let source = |&value: &Value| match function[value].op {
+        Op::Access | Op::Intrinsic(Intrinsic::CopyObject) => Some(function.args(value)[0]),
         _ => None,
     };
     std::iter::successors(Some(value), source).take(1 << 10).last().unwrap_or(value)
@@ -145,9 +146,10 @@ fn can_copy(module: &Module, ty: Type, known: &mut FxHashMap<Type, bool>) -> boo
             module.fixed_array(ty).is_some() && can_copy(module, element, known)
         }
         TypeData::Pointer(Class::Function, ty) => can_copy(module, ty, known),
-        TypeData::Struct(handle) => {
-            module.types.structs[handle].members.iter().all(|it| can_copy(module, it.ty, known))
-        }
+        TypeData::Struct(handle) => module.types.structs[handle]
+            .members
+            .iter()
+            .all(|member| can_copy(module, member.ty, known)),
         _ => true,
     };
     known.insert(ty, answer);
@@ -164,12 +166,14 @@ fn changes_sampler_type(types: &Types, function: &Function) -> bool {
         }
     };
     let changes = |&inst: &Value| {
-        let (Op::Intrinsic(it), &[handle, ..]) = (function[inst].op, function.args(inst)) else {
+        let (Op::Intrinsic(intrinsic), &[handle, ..]) = (function[inst].op, function.args(inst))
+        else {
             return false;
         };
         let Some(TypeData::Image(image)) = combined(handle) else { return false };
-        let takes_texels = it == Intrinsic::Image || it.image_mask_position().is_some();
-        takes_texels && it.name().contains("dref") != (image.depth == 1)
+        let takes_texels =
+            intrinsic == Intrinsic::Image || intrinsic.image_mask_position().is_some();
+        takes_texels && intrinsic.name().contains("dref") != (image.depth == 1)
     };
     function.params().iter().any(|&param| combined(param).is_some())
         && function.blocks.values().flat_map(|data| &data.insts).any(changes)

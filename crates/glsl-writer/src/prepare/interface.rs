@@ -36,20 +36,24 @@ pub(super) fn complete_modes(module: &mut Module, entry_point: usize) -> Result<
             &[PRIMITIVES, SPACINGS, ORDERS],
             "a tessellation evaluation shader without one of the modes Triangles, Quads and Isolines",
         ),
-        Stage::Geometry if entry.modes.iter().all(|it| it.kind != Mode::OutputVertices) => {
+        Stage::Geometry if entry.modes.iter().all(|mode| mode.kind != Mode::OutputVertices) => {
             return unsupported("a geometry shader without the mode OutputVertices");
         }
         _ => return Ok(()),
     };
-    let others: Vec<_> = module.entry_points.iter().filter(|it| it.stage == other).collect();
+    let others: Vec<_> = module.entry_points.iter().filter(|entry| entry.stage == other).collect();
     let offered = if let [only] = others[..] { only.modes.clone() } else { Vec::new() };
     let modes = &mut module.entry_points[entry_point].modes;
     for group in groups {
-        if !modes.iter().any(|it| group.contains(&it.kind)) {
-            modes.extend(offered.iter().find(|it| group.contains(&it.kind)).cloned());
+        if !modes.iter().any(|mode| group.contains(&mode.kind)) {
+            modes.extend(offered.iter().find(|mode| group.contains(&mode.kind)).cloned());
         }
     }
-    if modes.iter().any(|it| groups[0].contains(&it.kind)) { Ok(()) } else { unsupported(missing) }
+    if modes.iter().any(|mode| groups[0].contains(&mode.kind)) {
+        Ok(())
+    } else {
+        unsupported(missing)
+    }
 }
 
 /// Only the members of a block may have qualifiers, and the two ends of the pipeline have neither
@@ -76,9 +80,10 @@ pub(super) fn reshape_varyings(
                 );
             }
         } else if let Some(handle) = as_struct(module, ty) {
-            let (outer, data) = (&data.annotations, &mut module.types.structs[handle]);
+            let outer = &data.annotations;
+            let data = &mut module.types.structs[handle];
             if data.annotations.get(Decoration::Block).is_none()
-                && data.members.iter().any(|it| adds_qualifier(&it.annotations, outer))
+                && data.members.iter().any(|member| adds_qualifier(&member.annotations, outer))
             {
                 data.annotations =
                     std::mem::take(&mut data.annotations).with(Decoration::Block, &[]);
@@ -97,10 +102,11 @@ fn as_struct(module: &Module, ty: Type) -> Option<Struct> {
 
 /// Whether an input or output must become a variable for each of its scalars and vectors.
 fn must_split(module: &Module, entry_point: usize, global: Global, class: Class, ty: Type) -> bool {
-    let (entry, outer) = (&module.entry_points[entry_point], &module.globals[global].annotations);
-    let members = as_struct(module, ty).map(|it| &module.types.structs[it].members);
-    let mut all = members.into_iter().flatten().map(|it| &it.annotations).chain([outer]);
-    if all.any(|it| it.get(Decoration::BuiltIn).or(it.get(Decoration::PerVertexKHR)).is_some()) {
+    let entry = &module.entry_points[entry_point];
+    let outer = &module.globals[global].annotations;
+    let members = as_struct(module, ty).map(|handle| &module.types.structs[handle].members);
+    let mut all = members.into_iter().flatten().map(|member| &member.annotations).chain([outer]);
+    if all.any(|own| own.get(Decoration::BuiltIn).or(own.get(Decoration::PerVertexKHR)).is_some()) {
         return false;
     }
     let has_feedback = entry.modes.iter().any(|mode| mode.kind == Mode::Xfb);
@@ -112,7 +118,7 @@ fn must_split(module: &Module, entry_point: usize, global: Global, class: Class,
         (Stage::Vertex | Stage::TessellationEvaluation, Class::Output) if has_feedback => false,
         (Stage::Vertex | Stage::TessellationEvaluation, Class::Output) | (Stage::Fragment, _) => {
             members.is_some_and(|all| {
-                all.is_empty() || all.iter().any(|it| hides_something(module, it.ty, outer))
+                all.is_empty() || all.iter().any(|member| hides_something(module, member.ty, outer))
             })
         }
         _ => false,
@@ -121,14 +127,20 @@ fn must_split(module: &Module, entry_point: usize, global: Global, class: Class,
 
 /// Whether a struct in `ty` has a member with a qualifier, or no members at all.
 fn hides_something(module: &Module, ty: Type, outer: &Annotations) -> bool {
-    let (mut pending, mut seen) = (Vec::from_iter(as_struct(module, ty)), FxHashSet::default());
+    let mut pending = Vec::from_iter(as_struct(module, ty));
+    let mut seen = FxHashSet::default();
     while let Some(handle) = pending.pop() {
         let members = &module.types.structs[handle].members;
-        if members.is_empty() || members.iter().any(|it| adds_qualifier(&it.annotations, outer)) {
+        if members.is_empty()
+            || members.iter().any(|member| adds_qualifier(&member.annotations, outer))
+        {
             return true;
         }
         pending.extend(
-            members.iter().filter_map(|it| as_struct(module, it.ty)).filter(|&it| seen.insert(it)),
+            members
+                .iter()
+                .filter_map(|member| as_struct(module, member.ty))
+                .filter(|&inner| seen.insert(inner)),
         );
     }
     false
@@ -138,9 +150,9 @@ fn hides_something(module: &Module, ty: Type, outer: &Annotations) -> bool {
 fn adds_qualifier(member: &Annotations, variable: &Annotations) -> bool {
     use Decoration::*;
     !member.raw_decorations.is_empty()
-        || member.decorations.iter().any(|it| match it.kind {
+        || member.decorations.iter().any(|decoration| match decoration.kind {
             RelaxedPrecision | Offset | MatrixStride | RowMajor | ColMajor | UserSemantic
             | UserTypeGOOGLE => false,
-            _ => !variable.decorations.contains(it),
+            _ => !variable.decorations.contains(decoration),
         })
 }

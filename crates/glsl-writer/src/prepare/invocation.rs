@@ -13,8 +13,10 @@ pub(super) fn reload_indices(module: &mut Module, order: &[Func]) {
     let mut flow = Flow::default();
     order.iter().for_each(|&func| flow.add_function(module, func));
     let Some(builtin) = flow.builtin else { return };
-    let (others, pointer) = (flow.others(), module.globals[builtin].ty);
-    let (types, ty) = (&module.types, module.types.pointee(pointer).unwrap_or(Type::I32));
+    let others = flow.others();
+    let pointer = module.globals[builtin].ty;
+    let types = &module.types;
+    let ty = module.types.pointee(pointer).unwrap_or(Type::I32);
     for &func in order {
         raddle_opt::rewrite(&mut module.functions[func], |b, inst| {
             if let (Op::Access, &[base, index, ..]) = (b.function[inst].op, b.function.args(inst))
@@ -33,7 +35,7 @@ pub(super) fn reload_indices(module: &mut Module, order: &[Func]) {
 pub(crate) fn is_invocation_id(module: &Module, function: &Function, value: Value) -> bool {
     match (function[value].op, function.args(value)) {
         (Op::Load, &[pointer, ..]) => {
-            matches!(function[pointer].op, Op::Global(it) if is_builtin(module, it))
+            matches!(function[pointer].op, Op::Global(global) if is_builtin(module, global))
         }
         _ => false,
     }
@@ -77,13 +79,14 @@ impl Flow {
         let function = &module.functions[func];
         let of = |value| holder(func, function, value);
         let is_pointer = |value: Value| module.types.pointee(function[value].ty).is_some();
-        let is_unknown = |&it: &Value| match (function[it].op, module.types.get(function[it].ty)) {
-            (Op::Global(global), TypeData::Pointer(StorageClass::Private, _)) => {
-                module.globals[global].initializer.is_some()
-            }
-            (Op::Global(global), _) => !is_builtin(module, global),
-            (op, _) => matches!(op, Op::Literal(_) | Op::Constant(_) | Op::Undef),
-        };
+        let is_unknown =
+            |&value: &Value| match (function[value].op, module.types.get(function[value].ty)) {
+                (Op::Global(global), TypeData::Pointer(StorageClass::Private, _)) => {
+                    module.globals[global].initializer.is_some()
+                }
+                (Op::Global(global), _) => !is_builtin(module, global),
+                (op, _) => matches!(op, Op::Literal(_) | Op::Constant(_) | Op::Undef),
+            };
         self.sources.extend(function.values().filter(is_unknown).map(of));
         for data in function.blocks.values() {
             for &inst in &data.insts {

@@ -18,7 +18,7 @@ pub(crate) use precision::{Pinned, pin_precision};
 pub(crate) fn globals_of(module: &Module, entry_point: usize, order: &[Func]) -> BTreeSet<Global> {
     let mut globals: BTreeSet<_> =
         module.entry_points[entry_point].interface.iter().copied().collect();
-    for function in order.iter().map(|&it| &module.functions[it]) {
+    for function in order.iter().map(|&func| &module.functions[func]) {
         for data in function.blocks.values() {
             let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
             for value in args.chain(data.terminator.uses()) {
@@ -42,8 +42,8 @@ fn has_texel_fetch_offset(types: &Types, function: &Function, inst: Value) -> bo
 pub(crate) fn is_small_offset(constants: &Constants, function: &Function, offset: Value) -> bool {
     let is_small = |bits: u64| (-8..=7).contains(&(bits as i32));
     match function[offset].op {
-        Op::Constant(it) => {
-            constants.components(it).is_some_and(|it| it.iter().copied().all(is_small))
+        Op::Constant(constant) => {
+            constants.components(constant).is_some_and(|all| all.iter().copied().all(is_small))
         }
         _ => function.literal(offset).is_some_and(is_small),
     }

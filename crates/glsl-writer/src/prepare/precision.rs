@@ -31,7 +31,7 @@ enum Precision {
 pub(crate) fn pin_precision(module: &mut Module, order: &[Func]) -> Vec<Pinned> {
     let pin = |&func: &Func| {
         let precisions = survey(module, &module.functions[func]);
-        match precisions.values().any(|&it| it == Precision::Medium) {
+        match precisions.values().any(|&precision| precision == Precision::Medium) {
             true => pin_operands(&mut module.functions[func], &precisions),
             false => Pinned::default(),
         }
@@ -46,7 +46,8 @@ fn is_relaxed(annotations: &Annotations) -> bool {
 /// The precision that glslang declares a built-in with.
 fn of_builtin(annotations: &Annotations) -> Precision {
     use BuiltIn::*;
-    match annotations.get(Decoration::BuiltIn).and_then(|it| BuiltIn::from_u32(*it.first()?)) {
+    match annotations.get(Decoration::BuiltIn).and_then(|words| BuiltIn::from_u32(*words.first()?))
+    {
         Some(SubgroupSize | SubgroupLocalInvocationId) => Precision::Medium,
         Some(
             NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId
@@ -62,8 +63,8 @@ fn survey(module: &Module, function: &Function) -> Table<Value, Precision> {
     let declared = |value: Value| match function[value].op {
         _ if function[value].flags.contains(Flags::RELAXED) => Precision::Medium,
         Op::Global(global) => match &module.globals[global].annotations {
-            it if it.get(Decoration::BuiltIn).is_some() => of_builtin(it),
-            it if is_relaxed(it) => Precision::Medium,
+            own if own.get(Decoration::BuiltIn).is_some() => of_builtin(own),
+            own if is_relaxed(own) => Precision::Medium,
             _ => Precision::High,
         },
         Op::Call(callee) if is_relaxed(&module.functions[callee].annotations) => Precision::Medium,
@@ -80,7 +81,7 @@ fn survey(module: &Module, function: &Function) -> Table<Value, Precision> {
             }
             Op::Intrinsic(Intrinsic::ArrayLength) => Precision::Unstated,
             _ if !computes(function, inst) => {
-                args.first().map_or(Precision::Unstated, |&it| precisions[it])
+                args.first().map_or(Precision::Unstated, |&arg| precisions[arg])
             }
             _ if args.iter().any(|&arg| can_pin(function, arg)) => Precision::High,
             _ => Precision::Unstated,
@@ -91,15 +92,17 @@ fn survey(module: &Module, function: &Function) -> Table<Value, Precision> {
 
 /// The precision of the last member on the path that `args` take, if it differs from its struct's.
 fn of_member(module: &Module, function: &Function, args: &[Value]) -> Option<Precision> {
-    let (types, whole) = (&module.types, function[args[0]].ty);
-    let (mut ty, mut precision) = (types.pointee(whole).unwrap_or(whole), None);
+    let types = &module.types;
+    let whole = function[args[0]].ty;
+    let mut ty = types.pointee(whole).unwrap_or(whole);
+    let mut precision = None;
     for index in args[1..].iter().map(|&index| module.bits(function, index)) {
         if let TypeData::Struct(handle) = types.get(ty) {
             match &types.structs[handle].members.get(index? as usize)?.annotations {
-                it if it.get(Decoration::BuiltIn).is_some() => {
+                own if own.get(Decoration::BuiltIn).is_some() => {
                     precision = Some(Precision::Unstated)
                 }
-                it if is_relaxed(it) => precision = Some(Precision::Medium),
+                own if is_relaxed(own) => precision = Some(Precision::Medium),
                 _ => {}
             }
         }
@@ -138,8 +141,8 @@ fn is_exact(function: &Function, inst: Value) -> bool {
 
 /// Gives each operation that is not relaxed a `highp` operand, by a copy where it has none.
 fn pin_operands(function: &mut Function, precisions: &Table<Value, Precision>) -> Pinned {
-    let is_variable = |&it: &Value| {
-        matches!(function[it].op, Op::Local | Op::Param) && precisions[it] == Precision::High
+    let is_variable = |&value: &Value| {
+        matches!(function[value].op, Op::Local | Op::Param) && precisions[value] == Precision::High
     };
     let mut pinned: Pinned = function.values().filter(is_variable).collect();
     raddle_opt::rewrite(function, |b, inst| {
@@ -151,7 +154,7 @@ fn pin_operands(function: &mut Function, precisions: &Table<Value, Precision>) -
         }
         let args = b.function.args(inst).to_vec();
         let has_high =
-            args.iter().any(|&it| can_pin(b.function, it) && precisions[it] == Precision::High);
+            args.iter().any(|&arg| can_pin(b.function, arg) && precisions[arg] == Precision::High);
         // Shifts and many built-in functions look at only some of their operands.
         let looks_at_all = match b.function[inst].op {
             Op::Alu(alu) => alu.signature() != Signature::Shift,
@@ -160,7 +163,7 @@ fn pin_operands(function: &mut Function, precisions: &Table<Value, Precision>) -
         let mut copies: Vec<(Value, Value)> = Vec::new();
         for (position, &arg) in args.iter().enumerate() {
             let is_served = looks_at_all && (has_high || !copies.is_empty());
-            if let Some(&(_, copy)) = copies.iter().rev().take(4).find(|it| it.0 == arg) {
+            if let Some(&(_, copy)) = copies.iter().rev().take(4).find(|known| known.0 == arg) {
                 b.function.args_mut(inst)[position] = copy;
             } else if !is_served && can_pin(b.function, arg) && precisions[arg] != Precision::High {
                 let copy = b.inst(Op::Intrinsic(Intrinsic::CopyObject), b.function[arg].ty, &[arg]);

@@ -20,7 +20,8 @@ type Live = FxHashSet<Var>;
 pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     // Find the copies, and the families of variables that they connect. Only conflicts within a
     // family matter.
-    let (mut copies, mut budget) = (Vec::new(), BUDGET.0);
+    let mut copies = Vec::new();
+    let mut budget = BUDGET.0;
     let is_free = |var: Var| matches!(vars[var].role, Role::Result | Role::Variable);
     walk(body, &mut |stmt| {
         budget += BUDGET.1;
@@ -39,7 +40,8 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     let live_in = analysis.list(body, returned.clone(), [&returned; 2])?;
 
     // Merge the two ends of each copy, unless they conflict or have different names.
-    let (mut conflicts, mut sets) = (analysis.conflicts, Sets::new(vars));
+    let mut conflicts = analysis.conflicts;
+    let mut sets = Sets::new(vars);
     for (to, from) in copies {
         let mut pair = [sets.find(to), sets.find(from)];
         pair.sort_by_key(|&var| conflicts[var].len());
@@ -51,7 +53,7 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
         }
         // The two together are `mediump` only if both are, and one with a name stays so.
         let is_relaxed = vars[small].is_relaxed && vars[large].is_relaxed;
-        if pair.iter().any(|&it| vars[it].name.is_some() && vars[it].is_relaxed != is_relaxed) {
+        if pair.iter().any(|&var| vars[var].name.is_some() && vars[var].is_relaxed != is_relaxed) {
             continue;
         }
         for other in std::mem::take(&mut conflicts[small]) {
@@ -101,7 +103,8 @@ impl Sets {
 
     /// The set of `kept` keeps its representative.
     fn join(&mut self, absorbed: Var, kept: Var) {
-        let (absorbed, kept) = (self.find(absorbed), self.find(kept));
+        let absorbed = self.find(absorbed);
+        let kept = self.find(kept);
         self.0[absorbed] = kept;
     }
 
@@ -148,7 +151,8 @@ impl Analysis<'_> {
                     before
                 }
                 (Form::Switch(_), cases) => {
-                    let (mut before, mut next) = (Live::default(), self.copied(&live)?);
+                    let mut before = Live::default();
+                    let mut next = self.copied(&live)?;
                     for case in cases.iter_mut().rev() {
                         next = self.list(case, next, [&live, jumps[1]])?;
                         self.spend(&next)?;

@@ -18,7 +18,8 @@ pub(super) fn declare(body: &mut Vec<Stmt>, vars: &Vars, knows_loops: bool) {
         };
         // Move outward past each loop that carries the variable, and out of a list that cannot hold
         // a declaration.
-        let (mut best, mut outer) = (span, span);
+        let mut best = span;
+        let mut outer = span;
         while outer.scope != 0 {
             let scope = &survey.scopes[outer.scope];
             let must_leave =

@@ -164,7 +164,7 @@ impl Inliner<'_> {
 
     /// Turns `if (a) { if (b) P else Q } else Q` into `if (a && b) P else Q`, and the like.
     fn join_conditions(&mut self, stmt: &mut Stmt) {
-        let is_plain_if = |it: &Stmt| it.form == Form::If && it.attribute.is_none();
+        let is_plain_if = |stmt: &Stmt| stmt.form == Form::If && stmt.attribute.is_none();
         let is_same = |a: &[Stmt], b: &[Stmt]| {
             a.len() == b.len()
                 && a.iter()
@@ -181,16 +181,17 @@ impl Inliner<'_> {
         let Some((outer, inner)) = arms.filter(|_| is_plain_if(stmt)).find(shared) else { return };
         // Lanes that run the two copies apart must not come to run them together.
         let mut is_movable = true;
-        walk(&stmt.lists[1 - outer], &mut |it| {
-            is_movable &= it.exprs.iter().all(|it| it.effect() <= Effect::Reads)
+        walk(&stmt.lists[1 - outer], &mut |copied| {
+            is_movable &= copied.exprs.iter().all(|expr| expr.effect() <= Effect::Reads)
         });
         if !is_movable {
             return;
         }
         let mut nested = stmt.lists[outer].remove(0);
-        walk(&nested.lists[1 - inner], &mut |it| self.forget(it));
+        walk(&nested.lists[1 - inner], &mut |dropped| self.forget(dropped));
         stmt.lists[outer] = std::mem::take(&mut nested.lists[inner]);
-        let (first, second) = (stmt.exprs.remove(0), nested.exprs.remove(0));
+        let first = stmt.exprs.remove(0);
+        let second = nested.exprs.remove(0);
         let second = if inner == outer { second } else { second.negated() };
         stmt.exprs.push(first.infix(["&&", "||"][outer], second));
     }
@@ -211,16 +212,17 @@ impl Inliner<'_> {
         }
         let is_negated = stmt.exprs[0].kind == Kind::Prefix("!");
         let flag = if is_negated { &stmt.exprs[0].args[0] } else { &stmt.exprs[0] }.as_var();
-        let is_private = |&it: &Var| {
-            self.is_temporary(it) && matches!(self.usage[it], Usage { reads: 1, writes: 2, .. })
+        let is_private = |&var: &Var| {
+            self.is_temporary(var) && matches!(self.usage[var], Usage { reads: 1, writes: 2, .. })
         };
         let Some(flag) = flag.filter(is_private) else { return false };
         let setting = |arm: &[Stmt], truth: &str| {
-            arm.iter()
-                .position(|it| it.as_definition().is_some_and(|it| it.0 == flag && it.1.is(truth)))
+            arm.iter().position(|stmt| {
+                stmt.as_definition().is_some_and(|set| set.0 == flag && set.1.is(truth))
+            })
         };
         for truths in [["true", "false"], ["false", "true"]] {
-            if let [Some(a), Some(b)] = [0, 1].map(|it| setting(&before.lists[it], truths[it])) {
+            if let [Some(a), Some(b)] = [0, 1].map(|arm| setting(&before.lists[arm], truths[arm])) {
                 for ((arm, position), truth) in before.lists.iter_mut().zip([a, b]).zip(truths) {
                     arm.remove(position);
                     arm.append(&mut stmt.lists[usize::from((truth == "true") == is_negated)]);
@@ -249,7 +251,8 @@ impl Inliner<'_> {
             return;
         }
         let [a, b] = [yes, no].map(|arm| arm[0].exprs.remove(1));
-        let (condition, ty) = (stmt.exprs.remove(0), self.vars[var].ty);
+        let condition = stmt.exprs.remove(0);
+        let ty = self.vars[var].ty;
         let value = match () {
             _ if ty != Type::BOOL => Expr::new(Kind::Ternary(ty), [condition, a, b]),
             _ if b.is("false") => condition.infix("&&", a),
@@ -270,9 +273,9 @@ impl Inliner<'_> {
                 self.usage[var].changed = now;
             }
         });
-        let mut calls = |it: &Expr| match it.kind {
-            Kind::Out => it.args[0].root().as_var().is_none(),
-            _ => it.own_effect().is_observable(),
+        let mut calls = |node: &Expr| match node.kind {
+            Kind::Out => node.args[0].root().as_var().is_none(),
+            _ => node.own_effect().is_observable(),
         };
         if stmt.exprs.iter().any(|expr| expr.any(&mut calls)) {
             (self.memory.any, self.memory.all) = (now, now);
@@ -290,11 +293,11 @@ impl Inliner<'_> {
     fn is_current(&self, value: &Expr, time: Time) -> bool {
         let Memory { any, all, by_class } = &self.memory;
         let of_class = |class| by_class.get(&class).map_or(*all, |&changed| changed.max(*all));
-        !value.any(&mut |it| match it.kind {
+        !value.any(&mut |node| match node.kind {
             Kind::Var(var) => self.usage[var].changed > time,
             Kind::Memory(_, class) => of_class(class) > time,
             Kind::Deref => of_class(None) > time,
-            _ => it.own_effect() != Effect::Pure && *any > time,
+            _ => node.own_effect() != Effect::Pure && *any > time,
         })
     }
 
@@ -328,7 +331,7 @@ impl Inliner<'_> {
             }
             let effect = value.effect();
             // Such a value must not move into an operand that is only sometimes evaluated.
-            if effect >= Effect::Convergent && stmt.exprs.iter().any(|it| may_skip(it, var)) {
+            if effect >= Effect::Convergent && stmt.exprs.iter().any(|expr| may_skip(expr, var)) {
                 continue;
             }
             if effect.is_observable() {
@@ -388,9 +391,9 @@ fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
 
 /// Whether `expr` reads `var` in an operand that it may not evaluate.
 fn may_skip(expr: &Expr, var: Var) -> bool {
-    expr.any(&mut |it| {
-        matches!(it.kind, Kind::Ternary(_) | Kind::Infix("&&" | "||"))
-            && it.args[1..].iter().any(|arg| arg.mentions(var))
+    expr.any(&mut |node| {
+        matches!(node.kind, Kind::Ternary(_) | Kind::Infix("&&" | "||"))
+            && node.args[1..].iter().any(|arg| arg.mentions(var))
     })
 }
 
@@ -402,7 +405,8 @@ fn may_change(stmt: &Stmt, var: Var, value: &Expr) -> bool {
         }
         let mut outputs = call.args.iter().filter(|arg| arg.kind == Kind::Out).peekable();
         let writes = call.own_effect().is_observable() || outputs.peek().is_some();
-        let is_read = |out: &Expr| out.args[0].root().as_var().is_some_and(|it| value.mentions(it));
+        let is_read =
+            |out: &Expr| out.args[0].root().as_var().is_some_and(|output| value.mentions(output));
         writes && !call.mentions(var) && (value.effect() != Effect::Pure || outputs.any(is_read))
     };
     stmt.exprs.iter().any(|expr| expr.any(&mut changes))

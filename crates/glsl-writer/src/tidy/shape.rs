@@ -38,7 +38,7 @@ pub(super) fn simplify_jumps(body: &mut Vec<Stmt>) {
             Form::Loop(_) => {
                 // A continuing part that is more than a step and a test costs a flag if it stays.
                 let mut parts =
-                    stmt.lists[1].iter().rev().skip_while(|it| is_conditional_break(it));
+                    stmt.lists[1].iter().rev().skip_while(|part| is_conditional_break(part));
                 let spare_depth = if parts.all(Stmt::is_expression) { 0 } else { SPARE_DEPTH };
                 drop_final_jumps(&mut stmt.lists[0], &Form::Continue, spare_depth);
                 if !continues(&stmt.lists[0]) {
@@ -77,9 +77,9 @@ fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form, mut spare_depth: usize) {
         _ => false,
     };
     // Make an `else` of what follows a conditional jump.
-    let short = list.iter().rev().take(SHORT_REST).take_while(|it| it.is_expression()).count();
+    let short = list.iter().rev().take(SHORT_REST).take_while(|stmt| stmt.is_expression()).count();
     let first = if spare_depth > 0 { 0 } else { list.len().saturating_sub(short + 1) };
-    if let Some(position) = (first..list.len()).find(|&it| skips_rest(&list[it]))
+    if let Some(position) = (first..list.len()).find(|&position| skips_rest(&list[position]))
         && (spare_depth == 0 || height(&list[position + 1..]) <= SPARE_DEPTH)
     {
         list[position].lists[1] = list.split_off(position + 1);
@@ -155,5 +155,7 @@ fn start_of_step(body: &[Stmt], condition: &Expr) -> Option<usize> {
         is_step
     };
     let mut steps = (1..body.len()).rev().take(SHORT_REST).take_while(is_step);
-    steps.find(|&it| body[it].as_definition().is_some_and(|(var, _)| condition.mentions(var)))
+    steps.find(|&position| {
+        body[position].as_definition().is_some_and(|(var, _)| condition.mentions(var))
+    })
 }

@@ -51,8 +51,10 @@ impl<'a> Unit<'a> {
     pub(super) fn block(&mut self, block: &Block<'_>, layout: Vec<String>) -> Result<String> {
         // Find the qualifiers of the block and of each member.
         let mut annotations = block.annotations.clone();
-        let inherited: Vec<_> =
-            annotations.decorations.extract_if(.., |it| OF_MEMBERS.contains(&it.kind)).collect();
+        let inherited: Vec<_> = annotations
+            .decorations
+            .extract_if(.., |decoration| OF_MEMBERS.contains(&decoration.kind))
+            .collect();
         let mut outer = self.qualifiers(&annotations, block.class);
         outer.layout.extend(layout);
         let mut inner = Vec::new();
@@ -77,12 +79,14 @@ impl<'a> Unit<'a> {
             self.add_layout(&layout, block.class, &mut outer, &mut inner);
             if block.class == Class::StorageBuffer {
                 self.add_usage(root, &mut outer);
-                inner.iter_mut().for_each(|it| self.remove_broken_promises(root, it));
+                inner
+                    .iter_mut()
+                    .for_each(|qualifiers| self.remove_broken_promises(root, qualifiers));
             }
             placements = Some(layout);
         }
         say_once(&mut outer, &mut inner);
-        if inner.iter().any(|it| it.words.iter().any(|word| word == "patch")) {
+        if inner.iter().any(|qualifiers| qualifiers.words.iter().any(|word| word == "patch")) {
             return unsupported("a block in which only some members belong to the patch");
         }
 
@@ -90,15 +94,17 @@ impl<'a> Unit<'a> {
         let mut body = String::new();
         for (index, (member, qualifiers)) in block.members.iter().zip(inner).enumerate() {
             let is_builtin = member.annotations.get(Decoration::BuiltIn).is_some();
-            let (precision, ty) =
-                match placements.as_ref().and_then(|it| it.members[index].padded.as_ref()) {
-                    Some(padded) if padded.room.extent.size == 0 => continue,
-                    Some(padded) => ("", padded.name.clone()),
-                    None if is_builtin => ("", self.type_name(member.ty)?),
-                    None => {
-                        (self.precision(&member.annotations, member.ty), self.type_name(member.ty)?)
-                    }
-                };
+            let (precision, ty) = match placements
+                .as_ref()
+                .and_then(|layout| layout.members[index].padded.as_ref())
+            {
+                Some(padded) if padded.room.extent.size == 0 => continue,
+                Some(padded) => ("", padded.name.clone()),
+                None if is_builtin => ("", self.type_name(member.ty)?),
+                None => {
+                    (self.precision(&member.annotations, member.ty), self.type_name(member.ty)?)
+                }
+            };
             _ = writeln!(
                 body,
                 "    {}{precision}{};",
@@ -139,8 +145,9 @@ impl<'a> Unit<'a> {
     }
 
     pub(super) fn declare_reference(&mut self, pointee: Type, name: &str) -> Result<String> {
-        let names =
-            self.as_block(pointee).map_or(["value".into()].into(), |it| self.member_names(it));
+        let names = self
+            .as_block(pointee)
+            .map_or(["value".into()].into(), |handle| self.member_names(handle));
         let block = Block {
             head: &format!("buffer {name}"),
             class: Class::StorageBuffer,
@@ -159,11 +166,13 @@ fn say_once(outer: &mut Qualifiers, inner: &mut [Qualifiers]) {
     for word in inner.first().map_or(Vec::new(), |first| first.words.clone()) {
         let row = raddle_glsl_tables::layout::KEYWORDS.iter().find(|row| row.0 == word);
         if row.is_some_and(|row| !OF_MEMBERS.contains(&row.1))
-            && inner.iter().all(|it| it.words.contains(&word))
+            && inner.iter().all(|qualifiers| qualifiers.words.contains(&word))
             && !outer.words.contains(&word)
         {
             outer.words.push(word);
         }
     }
-    inner.iter_mut().for_each(|it| it.words.retain(|word| !outer.words.contains(word)));
+    inner
+        .iter_mut()
+        .for_each(|qualifiers| qualifiers.words.retain(|word| !outer.words.contains(word)));
 }

@@ -68,15 +68,15 @@ impl<'a> Unit<'a> {
     /// The rows of the members of an input or output, if they are built-ins.
     pub(super) fn builtin_members(&self, ty: Type, class: Class) -> Result<Vec<&'static Builtin>> {
         let members = self.members_of(ty);
-        let is_builtin = |it: &Member| it.annotations.get(Decoration::BuiltIn).is_some();
+        let is_builtin = |member: &Member| member.annotations.get(Decoration::BuiltIn).is_some();
         if !matches!(class, Class::Input | Class::Output) || !members.iter().any(is_builtin) {
             return Ok(Vec::new());
         }
         let row = |member: &Member| match member.annotations.get(Decoration::BuiltIn) {
             Some(&[word, ..]) => self.builtin(&member.annotations, class).map_or_else(
                 || {
-                    let name =
-                        BuiltIn::from_u32(word).map_or(word.to_string(), |it| format!("{it:?}"));
+                    let name = BuiltIn::from_u32(word)
+                        .map_or(word.to_string(), |builtin| format!("{builtin:?}"));
                     unsupported(format!("the built-in {name} as a member of this block"))
                 },
                 Ok,
@@ -99,14 +99,22 @@ impl<'a> Unit<'a> {
 
     /// Whether an input or output, if its stage has such arrays, has an element for each vertex.
     pub(crate) fn is_per_vertex(&self, global: Global) -> bool {
-        let (own, (class, ty)) =
-            (&self.module.globals[global].annotations, self.class_and_type(global));
-        let is_per_vertex = |it: &Annotations| {
-            it.get(Decoration::Patch).or(it.get(Decoration::PerPrimitiveEXT)).is_none()
-                && self.builtin(it, class).is_none_or(|row| row.rate == Rate::Vertex)
+        let own = &self.module.globals[global].annotations;
+        let (class, ty) = self.class_and_type(global);
+        let is_per_vertex = |annotations: &Annotations| {
+            annotations
+                .get(Decoration::Patch)
+                .or(annotations.get(Decoration::PerPrimitiveEXT))
+                .is_none()
+                && self.builtin(annotations, class).is_none_or(|row| row.rate == Rate::Vertex)
         };
         self.module.types.innermost(ty) != ty
-            && self.members_of(ty).iter().map(|it| &it.annotations).chain([own]).all(is_per_vertex)
+            && self
+                .members_of(ty)
+                .iter()
+                .map(|member| &member.annotations)
+                .chain([own])
+                .all(is_per_vertex)
     }
 
     /// The length that GLSL gives an array with an element for each vertex or primitive, unless
@@ -123,7 +131,7 @@ impl<'a> Unit<'a> {
                 return Some(PATCH_VERTICES);
             }
             (Stage::Geometry, Class::Input, true) => {
-                INPUT_VERTICES.iter().find(|it| self.has_mode(it.0))?.1
+                INPUT_VERTICES.iter().find(|row| self.has_mode(row.0))?.1
             }
             (Stage::TessellationControl | Stage::MeshEXT, Class::Output, true) => {
                 count(Mode::OutputVertices)?
@@ -134,13 +142,13 @@ impl<'a> Unit<'a> {
             }
             _ => return None,
         };
-        Some(length).filter(|&it| self.module.part_count(ty) != Some(it))
+        Some(length).filter(|&length| self.module.part_count(ty) != Some(length))
     }
 
     /// What must be said of a built-in: the length of an array, invariance, transform feedback.
     pub(super) fn redeclare_builtin(&mut self, global: Global, name: &str) -> Result<String> {
-        let (annotations, (class, ty)) =
-            (&self.module.globals[global].annotations, self.class_and_type(global));
+        let annotations = &self.module.globals[global].annotations;
+        let (class, ty) = self.class_and_type(global);
         let Some(row) = self.builtin(annotations, class) else {
             if Self::has_verbatim(annotations) {
                 return unsupported("a block of built-ins with a decoration of a vendor");
@@ -170,24 +178,28 @@ impl<'a> Unit<'a> {
 
     /// Declares the built-ins that GLSL has in one block with `global`, if that is the first of them.
     fn gather_builtins(&mut self, global: Global, name: &str) -> Result<String> {
-        let (module, class) = (self.module, self.class_and_type(global).0);
-        let is_sibling = |&it: &Global| {
-            self.class_and_type(it).0 == class
+        let module = self.module;
+        let class = self.class_and_type(global).0;
+        let is_sibling = |&other: &Global| {
+            self.class_and_type(other).0 == class
                 && self
-                    .builtin(&module.globals[it].annotations, class)
+                    .builtin(&module.globals[other].annotations, class)
                     .is_some_and(|row| row.rate == Rate::Vertex)
         };
         if self.variables.keys().copied().find(is_sibling) != Some(global) {
             return Ok(String::new());
         }
-        let (mut outer, mut members) = (Annotations::default(), Vec::new());
+        let mut outer = Annotations::default();
+        let mut members = Vec::new();
         for sibling in self.variables.keys().copied().filter(is_sibling) {
-            let (ty, mut annotations) =
-                (self.class_and_type(sibling).1, module.globals[sibling].annotations.clone());
+            let ty = self.class_and_type(sibling).1;
+            let mut annotations = module.globals[sibling].annotations.clone();
             let is_shared = |kind| {
                 matches!(kind, Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Stream)
             };
-            for decoration in annotations.decorations.extract_if(.., |it| is_shared(it.kind)) {
+            for decoration in
+                annotations.decorations.extract_if(.., |decoration| is_shared(decoration.kind))
+            {
                 match outer.get(decoration.kind) {
                     None => outer.decorations.push(decoration),
                     Some(operands) if *operands == *decoration.operands => {}
@@ -212,14 +224,14 @@ impl<'a> Unit<'a> {
         members: &[Member],
     ) -> Result<String> {
         let rows: Vec<_> =
-            members.iter().filter_map(|it| self.builtin(&it.annotations, class)).collect();
+            members.iter().filter_map(|member| self.builtin(&member.annotations, class)).collect();
         let uses_distances = [Capability::ClipDistance, Capability::CullDistance]
             .iter()
-            .any(|it| self.module.capabilities.contains(it));
+            .any(|capability| self.module.capabilities.contains(capability));
         let is_special = |member: &Member| {
             [Decoration::Invariant, Decoration::Offset]
                 .iter()
-                .any(|&it| member.annotations.get(it).or(outer.get(it)).is_some())
+                .any(|&kind| member.annotations.get(kind).or(outer.get(kind)).is_some())
                 || self
                     .module
                     .fixed_array(member.ty)
@@ -232,7 +244,8 @@ impl<'a> Unit<'a> {
         }
         // A stride on this block would be ignored.
         qualifiers.words.clear();
-        let has_stride = qualifiers.layout.iter().any(|it| it.starts_with("xfb_stride"));
+        let has_stride =
+            qualifiers.layout.iter().any(|qualifier| qualifier.starts_with("xfb_stride"));
         let stride =
             if has_stride { format!("{}out;\n", qualifiers.text()) } else { String::new() };
         let head = match (class, self.entry.stage) {
@@ -244,10 +257,9 @@ impl<'a> Unit<'a> {
         let mut members = members.to_vec();
         for member in &mut members {
             use Decoration::{Centroid, Flat, NoPerspective, Sample};
-            member
-                .annotations
-                .decorations
-                .retain(|it| !matches!(it.kind, Flat | NoPerspective | Centroid | Sample));
+            member.annotations.decorations.retain(|decoration| {
+                !matches!(decoration.kind, Flat | NoPerspective | Centroid | Sample)
+            });
         }
         let names: Vec<String> = rows.iter().map(|row| row.name.into()).collect();
         let block = Block {

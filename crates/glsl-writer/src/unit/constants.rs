@@ -50,7 +50,7 @@ impl Known {
 
 impl Unit<'_> {
     pub(crate) fn constant(&mut self, constant: Constant) -> Result<Expr> {
-        self.spelled(constant).map(|it| it.expr)
+        self.spelled(constant).map(|spelled| spelled.expr)
     }
 
     /// The text of a constant that is part of a type.
@@ -79,7 +79,7 @@ impl Unit<'_> {
             .get(&constant)?
             .name
             .as_deref()
-            .filter(|it| !it.is_empty())
+            .filter(|name| !name.is_empty())
     }
 
     fn spell(&mut self, constant: Constant) -> Result<Spelled> {
@@ -94,8 +94,10 @@ impl Unit<'_> {
             }
             (ConstantKind::String(text), _) => Known::Compiling.of(Expr::name(quoted(text))),
             (&ConstantKind::Scalar(bits) | &ConstantKind::Specializable(bits), _) => {
-                Known::Compiling
-                    .of(data.ty.as_scalar().map_or(number(bits), |it| self.literal(it, bits)))
+                Known::Compiling.of(data
+                    .ty
+                    .as_scalar()
+                    .map_or(number(bits), |scalar| self.literal(scalar, bits)))
             }
             (ConstantKind::Null | ConstantKind::Undef, _) => self.spell_zero(data.ty)?,
             (ConstantKind::Composite(parts), _) => {
@@ -107,7 +109,7 @@ impl Unit<'_> {
         if constants
             .annotations
             .get(&constant)
-            .is_some_and(|it| it.get(Decoration::BuiltIn).is_some())
+            .is_some_and(|annotations| annotations.get(Decoration::BuiltIn).is_some())
         {
             let size = Expr::name("gl_WorkGroupSize");
             return Ok(value.known.of(self.convert(
@@ -132,7 +134,8 @@ impl Unit<'_> {
         ty: Type,
         value: Spelled,
     ) -> Result<Spelled> {
-        let (spelled, is_const) = (self.type_name(ty)?, value.known != Known::Running);
+        let spelled = self.type_name(ty)?;
+        let is_const = value.known != Known::Running;
         let before = format!("{layout}{}{} ", if is_const { "const " } else { "" }, spelled.base);
         let after = format!("{} = {};", spelled.lengths, print::constant(&value.expr));
         let name = self.declare(&before, wish, &after);
@@ -146,14 +149,14 @@ impl Unit<'_> {
     /// An `int` that a GLSL compiler does not take for a constant.
     pub(crate) fn run_time_number(&mut self, value: i32) -> Result<Expr> {
         let value = Known::Running.of(self.literal(Scalar::I32, value.cast_unsigned().into()));
-        self.name_constant("", "index", Type::I32, value).map(|it| it.expr)
+        self.name_constant("", "index", Type::I32, value).map(|spelled| spelled.expr)
     }
 
     pub(super) fn composite(&mut self, ty: Type, mut parts: Vec<Spelled>) -> Result<Spelled> {
-        let latest = parts.iter().map(|it| it.known).max().unwrap_or(Known::Compiling);
+        let latest = parts.iter().map(|part| part.known).max().unwrap_or(Known::Compiling);
         let known = match self.module.types.get(ty) {
             TypeData::Vector(scalar, _) => {
-                if parts.iter().all(|it| it.expr == parts[0].expr) {
+                if parts.iter().all(|part| part.expr == parts[0].expr) {
                     parts.truncate(1);
                 }
                 // glslang specializes no vector of halves or doubles.
@@ -164,13 +167,13 @@ impl Unit<'_> {
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,
             _ if self.lacks_constructor(ty) => {
-                let parts: Vec<_> = parts.iter().map(|it| print::constant(&it.expr)).collect();
+                let parts: Vec<_> = parts.iter().map(|part| print::constant(&part.expr)).collect();
                 let list = Known::Running.of(Expr::name(format!("{{{}}}", parts.join(", "))));
                 return self.name_constant("", "matrices", ty, list);
             }
             _ => latest.unless_specialized(),
         };
-        Ok(known.of(self.construct(ty, parts.into_iter().map(|it| it.expr).collect())?))
+        Ok(known.of(self.construct(ty, parts.into_iter().map(|part| part.expr).collect())?))
     }
 
     /// The part of a constant at `path`, by itself unless the constant has a name.
@@ -179,7 +182,8 @@ impl Unit<'_> {
         mut whole: Constant,
         mut path: &[u64],
     ) -> Result<Spelled> {
-        let (types, constants) = (&self.module.types, &self.module.constants);
+        let types = &self.module.types;
+        let constants = &self.module.constants;
         // Follow the path through the constants as far as their parts are at hand.
         for _ in 0..MAX_STEPS {
             let Some((&index, rest)) = path.split_first() else { break };
@@ -192,7 +196,7 @@ impl Unit<'_> {
                 ConstantKind::Null | ConstantKind::Undef => {
                     let ty = path
                         .iter()
-                        .try_fold(constants[whole].ty, |ty, &it| types.part(ty, Some(it)));
+                        .try_fold(constants[whole].ty, |ty, &index| types.part(ty, Some(index)));
                     return self.spell_zero(ty.unwrap_or(Type::VOID));
                 }
                 // A cooperative matrix has one part for all its components.
@@ -214,7 +218,8 @@ impl Unit<'_> {
         }
 
         // Index the expression for the rest of the way.
-        let (mut part, mut ty) = (self.spelled(whole)?, constants[whole].ty);
+        let mut part = self.spelled(whole)?;
+        let mut ty = constants[whole].ty;
         for &index in path {
             if matches!(types.get(ty), TypeData::Struct(_)) {
                 part.known = part.known.unless_specialized();
@@ -225,14 +230,15 @@ impl Unit<'_> {
     }
 
     pub(crate) fn zero(&mut self, ty: Type) -> Result<Expr> {
-        self.spell_zero(ty).map(|it| it.expr)
+        self.spell_zero(ty).map(|spelled| spelled.expr)
     }
 
     fn spell_zero(&mut self, ty: Type) -> Result<Spelled> {
         if let Some(known) = self.zeros.get(&ty) {
             return Ok(known.clone());
         }
-        let (module, name) = (self.module, self.type_name(ty)?.to_string());
+        let module = self.module;
+        let name = self.type_name(ty)?.to_string();
         let count = module.part_count(ty).filter(|&count| count <= MAX_ZEROS);
         let zero = match (module.types.get(ty), count.filter(|_| !self.has_specialized_length(ty)))
         {

@@ -108,10 +108,12 @@ impl Unit<'_> {
         annotations: &Annotations,
         target: Target,
     ) -> Result<()> {
-        if let Some(it) =
-            annotations.decorations.iter().find(|it| treatment(it, target) == Treatment::Refused)
+        if let Some(refused) = annotations
+            .decorations
+            .iter()
+            .find(|decoration| treatment(decoration, target) == Treatment::Refused)
         {
-            return unsupported(format!("the decoration {:?}{}", it.kind, on(annotations)));
+            return unsupported(format!("the decoration {:?}{}", refused.kind, on(annotations)));
         }
         for (kind, end) in LIMITS {
             if let Some(&[number, ..]) = annotations.get(kind)
@@ -124,11 +126,11 @@ impl Unit<'_> {
                 ));
             }
         }
-        let is_lost = |it: &&RawDecoration| {
-            target != Target::Variable || matches!(it.operands, RawOperands::Ids(_))
+        let is_lost = |raw: &&RawDecoration| {
+            target != Target::Variable || matches!(raw.operands, RawOperands::Ids(_))
         };
         match annotations.raw_decorations.iter().find(is_lost) {
-            Some(it) => unsupported(format!("the decoration {}{}", it.number, on(annotations))),
+            Some(raw) => unsupported(format!("the decoration {}{}", raw.number, on(annotations))),
             None => Ok(()),
         }
     }
@@ -139,22 +141,23 @@ impl Unit<'_> {
             || annotations
                 .decorations
                 .iter()
-                .any(|it| treatment(it, Target::Variable) == Treatment::Verbatim)
+                .any(|decoration| treatment(decoration, Target::Variable) == Treatment::Verbatim)
     }
 
     /// The qualifiers that pass on decorations by their numbers, even those with a form if `is_all`.
     pub(super) fn verbatim(&mut self, annotations: &Annotations, is_all: bool) -> Vec<String> {
-        let picks = |it: &&raddle_ir::Decoration| match treatment(it, Target::Variable) {
-            Treatment::Translated => is_all,
-            treatment => treatment == Treatment::Verbatim,
-        };
-        let known = annotations.decorations.iter().filter(picks).map(|it| RawDecoration {
-            number: it.kind as u32,
-            operands: RawOperands::Words(it.operands.to_vec()),
+        let picks =
+            |decoration: &&raddle_ir::Decoration| match treatment(decoration, Target::Variable) {
+                Treatment::Translated => is_all,
+                treatment => treatment == Treatment::Verbatim,
+            };
+        let known = annotations.decorations.iter().filter(picks).map(|decoration| RawDecoration {
+            number: decoration.kind as u32,
+            operands: RawOperands::Words(decoration.operands.to_vec()),
         });
         known
             .chain(annotations.raw_decorations.iter().cloned())
-            .map(|it| self.raw_decoration(&it))
+            .map(|raw| self.raw_decoration(&raw))
             .collect()
     }
 
@@ -171,7 +174,7 @@ impl Unit<'_> {
         }
         let mut kinds = std::collections::BTreeSet::new();
         for member in &types.structs[handle].members {
-            kinds.extend(member.annotations.decorations.iter().map(|it| it.kind));
+            kinds.extend(member.annotations.decorations.iter().map(|decoration| decoration.kind));
             kinds.extend(self.nested_decorations(member.ty).iter());
         }
         self.nested.entry(handle).or_insert(kinds.into_iter().collect()).clone()
@@ -244,14 +247,16 @@ impl Unit<'_> {
     /// Whether a decoration has a meaning in `class`, beside all the others in `annotations`.
     fn applies(&self, kind: Decoration, annotations: &Annotations, class: Class) -> bool {
         use Decoration::*;
-        let (stage, is_output) = (self.entry.stage, class == Class::Output);
+        let stage = self.entry.stage;
+        let is_output = class == Class::Output;
         let is_varying = match (stage, class) {
             (ExecutionModel::Vertex, Class::Input) | (ExecutionModel::Fragment, Class::Output) => {
                 false
             }
             _ => matches!(class, Class::Input | Class::Output),
         };
-        let lacks = |kinds: &[Decoration]| kinds.iter().all(|&it| annotations.get(it).is_none());
+        let lacks =
+            |kinds: &[Decoration]| kinds.iter().all(|&kind| annotations.get(kind).is_none());
         match kind {
             Location => matches!(class, Class::Input | Class::Output | Class::TileImageEXT),
             Component => matches!(class, Class::Input | Class::Output),
@@ -279,7 +284,7 @@ impl Unit<'_> {
     pub(super) fn add_usage(&self, root: Root, qualifiers: &mut Qualifiers) {
         let Some(usage) = self.usage.get(&root) else { return };
         for word in usage.coherence.into_iter().chain(usage.is_volatile.then_some("volatile")) {
-            if !qualifiers.words.iter().any(|it| it == word) {
+            if !qualifiers.words.iter().any(|known| known == word) {
                 qualifiers.words.push(word.into());
             }
         }
@@ -300,7 +305,7 @@ impl Unit<'_> {
         let ty = self.module.types.innermost(ty);
         match self.module.types.get(ty) {
             TypeData::Image(_) | TypeData::SampledImage(_) => {
-                self.image(ty).is_ok_and(|it| has_precision(it.texel))
+                self.image(ty).is_ok_and(|image| has_precision(image.texel))
             }
             TypeData::Sampler => true,
             _ => ty.component().is_some_and(has_precision),
@@ -319,6 +324,6 @@ fn on(annotations: &Annotations) -> String {
     annotations
         .name
         .as_deref()
-        .filter(|it| !it.is_empty())
+        .filter(|name| !name.is_empty())
         .map_or(String::new(), |name| format!(" on `{name}`"))
 }

@@ -28,7 +28,7 @@ impl Unit<'_> {
         for arg in &mut expr.args {
             is_constant &= self.defer_within(arg)?;
         }
-        let is_part = |it: &&mut Expr| matches!(it.kind, Kind::Swizzle(_) | Kind::Index);
+        let is_part = |arg: &&mut Expr| matches!(arg.kind, Kind::Swizzle(_) | Kind::Index);
         match expr.kind {
             _ if !is_constant => {}
             Kind::Ternary(ty) if ty.as_scalar().is_none() => self.defer(expr)?,

@@ -72,12 +72,13 @@ impl Unit<'_> {
 
     /// Decides how code names `global`.
     pub(crate) fn add_variable(&mut self, global: Global) -> Result<()> {
-        let (annotations, (class, ty)) =
-            (&self.module.globals[global].annotations, self.class_and_type(global));
+        let annotations = &self.module.globals[global].annotations;
+        let (class, ty) = self.class_and_type(global);
         self.check_decorations(annotations, Target::Variable)?;
 
         // A built-in has GLSL's name, and a block without a name lends its scope to its members.
-        let (own, members) = (self.builtin(annotations, class), self.builtin_members(ty, class)?);
+        let own = self.builtin(annotations, class);
+        let members = self.builtin_members(ty, class)?;
         let wish = annotations.name.as_deref().filter(|name| !name.is_empty());
         let (name, pending) = match (own, members.first(), self.as_block(ty)) {
             (Some(row), ..) => match self.builtin_array(row, class) {
@@ -122,7 +123,7 @@ impl Unit<'_> {
             Class::Output if !is_shared => Kind::Memory(name, Some(global)),
             _ => Kind::Memory(name, None),
         };
-        let is_located = |it: &&Global| is_located(self.class_and_type(**it).0);
+        let is_located = |other: &&Global| is_located(self.class_and_type(**other).0);
         let location = if is_located(&&global) {
             self.variables.keys().filter(is_located).count() as u32
         } else {
@@ -165,18 +166,18 @@ impl Unit<'_> {
     }
 
     fn declare_variable(&mut self, global: Global) -> Result<String> {
-        let (annotations, (class, ty)) =
-            (&self.module.globals[global].annotations, self.class_and_type(global));
-        let (name, (element, mut lengths)) =
-            (print::constant(&self.variables[&global].expr), self.peel_arrays(ty)?);
+        let annotations = &self.module.globals[global].annotations;
+        let (class, ty) = self.class_and_type(global);
+        let name = print::constant(&self.variables[&global].expr);
+        let (element, mut lengths) = self.peel_arrays(ty)?;
         if self.builtin(annotations, class).is_some()
             || !self.builtin_members(ty, class)?.is_empty()
         {
             return self.redeclare_builtin(global, &name);
         }
         if annotations.get(Decoration::BuiltIn).is_some() {
-            let (decorations, keyword) =
-                (self.verbatim(annotations, true).join(" "), self.raw_storage_class(class));
+            let decorations = self.verbatim(annotations, true).join(" ");
+            let keyword = self.raw_storage_class(class);
             return Ok(format!("{decorations} {keyword}{};\n", self.type_name(ty)?.declare(&name)));
         }
         if self.imposed_length(global).is_some() {
@@ -188,7 +189,8 @@ impl Unit<'_> {
             let gap = if name.is_empty() { "" } else { " " };
             return Ok(format!("{}{gap}{name}{lengths};\n", self.declare_block(global, block)?));
         }
-        let (head, initializer) = (self.head(global, element)?, self.initializer(global)?);
+        let head = self.head(global, element)?;
+        let initializer = self.initializer(global)?;
         let usage = self.usage.get(&Root::Global(global)).cloned().unwrap_or_default();
         let base = match usage.view {
             Some(view) => self.view_name(element, view)?,
@@ -203,8 +205,8 @@ impl Unit<'_> {
 
     /// All that stands before the type of a variable that is no block.
     fn head(&mut self, global: Global, element: Type) -> Result<String> {
-        let (own, (class, ty)) =
-            (&self.module.globals[global].annotations, self.class_and_type(global));
+        let own = &self.module.globals[global].annotations;
+        let (class, ty) = self.class_and_type(global);
         let annotations = self.hoisted(own, &Annotations::default(), ty, class)?;
         let qualifiers = match self.module.types.get(element) {
             TypeData::Image(image)
@@ -222,7 +224,8 @@ impl Unit<'_> {
             }
             _ => {
                 let mut qualifiers = self.qualifiers(&annotations, class);
-                let is_subpass = self.image(element).is_ok_and(|it| it.dim == Dim::DimSubpassData);
+                let is_subpass =
+                    self.image(element).is_ok_and(|image| image.dim == Dim::DimSubpassData);
                 if is_subpass && own.get(Decoration::InputAttachmentIndex).is_none() {
                     self.enable("GL_EXT_optional_input_attachment_index");
                 }
@@ -263,8 +266,8 @@ impl Unit<'_> {
     }
 
     fn declare_block(&mut self, global: Global, handle: Struct) -> Result<String> {
-        let (data, (mut class, ty)) =
-            (&self.module.types.structs[handle], self.class_and_type(global));
+        let data = &self.module.types.structs[handle];
+        let (mut class, ty) = self.class_and_type(global);
         self.check_decorations(&data.annotations, Target::Struct)?;
         self.initializer(global)?;
         if self.module.types.is_storage_buffer(class, ty) {

@@ -33,7 +33,8 @@ fn signed(is_negative: bool, magnitude: String) -> Expr {
 impl Unit<'_> {
     pub(crate) fn literal(&mut self, ty: Scalar, bits: u64) -> Expr {
         use Scalar::*;
-        let (name, value) = (self.scalar_name(ty).0, eval::to_i64(bits, ty));
+        let name = self.scalar_name(ty).0;
+        let value = eval::to_i64(bits, ty);
         let suffix = match ty {
             Bool => return Expr::name(if bits == 0 { "false" } else { "true" }),
             F16 | F32 | F64 => return self.float(ty, bits),
@@ -72,7 +73,7 @@ impl Unit<'_> {
         // Compilers read a literal as a double and round that, and they may cut off a half.
         let short = format!("{:?}", value.abs() as f32);
         let is_enough = ty == Scalar::F32
-            && short.parse().is_ok_and(|it: f64| f64::from(it as f32) == value.abs());
+            && short.parse().is_ok_and(|parsed: f64| f64::from(parsed as f32) == value.abs());
         let digits = if is_enough { short } else { format!("{:?}", value.abs()) };
         signed(value.is_sign_negative(), digits + suffix)
     }

@@ -143,7 +143,8 @@ impl<'a> Unit<'a> {
     /// Enables the extension that something needs, if it needs one.
     pub(crate) fn require(&mut self, availability: &Availability) {
         if !availability.is_enabled(VERSION, &Extensions::NONE) {
-            self.extensions.extend(availability.extensions.first().map(|it| it.name()));
+            self.extensions
+                .extend(availability.extensions.first().map(|extension| extension.name()));
         }
     }
 
@@ -164,10 +165,11 @@ impl<'a> Unit<'a> {
     /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
     pub(crate) fn spirv_requirements(&mut self) -> String {
         self.enable("GL_EXT_spirv_intrinsics");
-        let extensions: Vec<_> = self.module.extensions.iter().map(|it| quoted(it)).collect();
-        let known = self.module.capabilities.iter().map(|&it| it as u32);
+        let extensions: Vec<_> =
+            self.module.extensions.iter().map(|extension| quoted(extension)).collect();
+        let known = self.module.capabilities.iter().map(|&capability| capability as u32);
         let numbers = known.chain(self.module.raw_capabilities.iter().copied());
-        let capabilities: Vec<_> = numbers.map(|it| it.to_string()).collect();
+        let capabilities: Vec<_> = numbers.map(|number| number.to_string()).collect();
         let lists = [("extensions", extensions), ("capabilities", capabilities)];
         let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
         present.map(|(name, list)| format!("{name} = [{}], ", list.join(", "))).collect()
@@ -176,7 +178,8 @@ impl<'a> Unit<'a> {
     /// The whole shader, given the text of its functions.
     pub(crate) fn finish(mut self, functions: Vec<String>) -> Result<String> {
         let variables = self.declare_variables()?;
-        let (mut announced, mut references) = (String::new(), String::new());
+        let mut announced = String::new();
+        let mut references = String::new();
         let mut index = 0;
         while let Some((pointee, name)) = self.references.get(index).cloned() {
             _ = writeln!(announced, "layout(buffer_reference) buffer {name};");

@@ -17,14 +17,17 @@ impl Unit<'_> {
     /// Declares the modes and the specialization constants, for an entry point that reaches
     /// `functions`. Returns the modes that are attributes of `main`.
     pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<String> {
-        let (entry, mut attributes) = (self.entry, String::new());
+        let entry = self.entry;
+        let mut attributes = String::new();
         if Stages::RAY.contains(entry.stage) {
             self.enable("GL_EXT_ray_tracing");
         } else if Stages::TASK.or(Stages::MESH).contains(entry.stage) {
             self.enable("GL_EXT_mesh_shader");
         }
-        let (mut inputs, mut outputs) = (self.workgroup_size()?, Vec::new());
-        let (mut others, mut numbered) = (String::new(), Vec::new());
+        let mut inputs = self.workgroup_size()?;
+        let mut outputs = Vec::new();
+        let mut others = String::new();
+        let mut numbered = Vec::new();
         // GLSL takes each mode once, and glslang would keep only the last.
         let mut seen = FxHashMap::default();
         for mode in &entry.modes {
@@ -66,8 +69,10 @@ impl Unit<'_> {
                 }
                 (_, Some((row, side))) => {
                     self.require(&row.availability);
-                    let value =
-                        mode.operands.first().and_then(|&it| self.module.constants.bits(it));
+                    let value = mode
+                        .operands
+                        .first()
+                        .and_then(|&operand| self.module.constants.bits(operand));
                     let text =
                         value.map_or(row.name.into(), |value| format!("{} = {value}", row.name));
                     if side == Side::In { &mut inputs } else { &mut outputs }.push(text);
@@ -77,9 +82,9 @@ impl Unit<'_> {
         }
         // These may name constants, so they follow them.
         self.declare_specializations(functions);
-        let raw = self.module.raw_modes.iter().filter(|it| it.function == entry.function);
+        let raw = self.module.raw_modes.iter().filter(|mode| mode.function == entry.function);
         for (number, operands) in
-            numbered.into_iter().chain(raw.map(|it| (it.number, &it.operands)))
+            numbered.into_iter().chain(raw.map(|mode| (mode.number, &mode.operands)))
         {
             let text = self.spirv_mode(number, operands)?;
             self.declarations.push_str(&text);
@@ -110,12 +115,16 @@ impl Unit<'_> {
     fn spirv_mode(&mut self, number: u32, operands: &[Constant]) -> Result<String> {
         let constants = &self.module.constants;
         // An `undef` stands for a type.
-        if operands.iter().any(|&it| constants[it].kind == ConstantKind::Undef) {
-            let name = Mode::from_u32(number).map_or(number.to_string(), |it| format!("{it:?}"));
+        if operands.iter().any(|&operand| constants[operand].kind == ConstantKind::Undef) {
+            let name =
+                Mode::from_u32(number).map_or(number.to_string(), |mode| format!("{mode:?}"));
             return unsupported(format!("the execution mode {name}"));
         }
-        let suffix =
-            if operands.iter().any(|&it| constants[it].ty != Type::VOID) { "_id" } else { "" };
+        let suffix = if operands.iter().any(|&operand| constants[operand].ty != Type::VOID) {
+            "_id"
+        } else {
+            ""
+        };
         let mut text =
             format!("spirv_execution_mode{suffix}({}{number}", self.spirv_requirements());
         for &operand in operands {
@@ -127,19 +136,23 @@ impl Unit<'_> {
     /// The qualifiers for the size of a workgroup. A constant that is the built-in overrides a mode.
     fn workgroup_size(&mut self) -> Result<Vec<String>> {
         let constants = &self.module.constants;
-        let builtin =
-            constants.annotations.iter().filter(|(_, it)| it.get(Decoration::BuiltIn).is_some());
+        let builtin = constants
+            .annotations
+            .iter()
+            .filter(|(_, annotations)| annotations.get(Decoration::BuiltIn).is_some());
         let mode = self
             .entry
             .modes
             .iter()
-            .find(|it| matches!(it.kind, Mode::LocalSize | Mode::LocalSizeId));
-        let sizes: &[Constant] =
-            match (builtin.map(|(&it, _)| it).min().map(|it| &constants[it].kind), mode) {
-                _ if !Stages::WORKGROUP.contains(self.entry.stage) => &[],
-                (Some(ConstantKind::Composite(parts)), _) => parts,
-                (_, mode) => mode.map_or(&[], |mode| &mode.operands),
-            };
+            .find(|mode| matches!(mode.kind, Mode::LocalSize | Mode::LocalSizeId));
+        let sizes: &[Constant] = match (
+            builtin.map(|(&constant, _)| constant).min().map(|size| &constants[size].kind),
+            mode,
+        ) {
+            _ if !Stages::WORKGROUP.contains(self.entry.stage) => &[],
+            (Some(ConstantKind::Composite(parts)), _) => parts,
+            (_, mode) => mode.map_or(&[], |mode| &mode.operands),
+        };
         let mut qualifiers = Vec::new();
         for (axis, &size) in ["x", "y", "z"].into_iter().zip(sizes) {
             let (ConstantKind::Scalar(count) | ConstantKind::Specializable(count)) =

@@ -21,16 +21,17 @@ const MAX_PARTS: u64 = 1 << 12;
 impl Unit<'_> {
     /// Declares the specialization constants in order, so that no chain of them is followed twice.
     pub(super) fn declare_specializations(&mut self, functions: &[Func]) {
-        let (constants, is_used) = (&self.module.constants, self.used_constants(functions));
+        let constants = &self.module.constants;
+        let is_used = self.used_constants(functions);
         let mut candidates: Vec<_> = (constants.annotations.keys())
-            .filter(|&&it| matches!(constants[it].kind, ConstantKind::Specializable(_)))
-            .filter(|&&it| self.workgroup_axis(it).is_none())
-            .filter_map(|&it| Some((self.module.constants.spec_id(it)?, it)))
+            .filter(|&&constant| matches!(constants[constant].kind, ConstantKind::Specializable(_)))
+            .filter(|&&constant| self.workgroup_axis(constant).is_none())
+            .filter_map(|&constant| Some((self.module.constants.spec_id(constant)?, constant)))
             .collect();
         // The last wins. An integer gives all the others, and a truth value none.
-        candidates.sort_by_key(|&(_, it)| {
-            let scalar = constants[it].ty.as_scalar().unwrap_or(Scalar::Bool);
-            (is_used[it], scalar.is_int(), scalar.is_float(), Reverse(it))
+        candidates.sort_by_key(|&(_, constant)| {
+            let scalar = constants[constant].ty.as_scalar().unwrap_or(Scalar::Bool);
+            (is_used[constant], scalar.is_int(), scalar.is_float(), Reverse(constant))
         });
         self.owners.extend(candidates);
         for (constant, data) in constants.table().iter() {
@@ -45,7 +46,7 @@ impl Unit<'_> {
     fn used_constants(&self, functions: &[Func]) -> Table<Constant, bool> {
         let module = self.module;
         let mut is_used = Table::filled(module.constants.table().len(), false);
-        for function in functions.iter().map(|&it| &module.functions[it]) {
+        for function in functions.iter().map(|&function| &module.functions[function]) {
             for value in function.values() {
                 if let Op::Constant(constant) = function[value].op {
                     is_used[constant] = true;
@@ -56,12 +57,18 @@ impl Unit<'_> {
             match data {
                 TypeData::Array { length: Some(length), .. } => is_used[length] = true,
                 TypeData::CooperativeMatrix { scope, rows, columns, usage, .. } => {
-                    [scope, rows, columns, usage].into_iter().for_each(|it| is_used[it] = true);
+                    [scope, rows, columns, usage]
+                        .into_iter()
+                        .for_each(|operand| is_used[operand] = true);
                 }
                 _ => {}
             }
         }
-        module.globals.values().filter_map(|it| it.initializer).for_each(|it| is_used[it] = true);
+        module
+            .globals
+            .values()
+            .filter_map(|global| global.initializer)
+            .for_each(|value| is_used[value] = true);
         for constant in module.constants.table().keys().rev() {
             if let ConstantKind::Composite(parts) | ConstantKind::Operation(_, parts) =
                 &module.constants[constant].kind
@@ -75,7 +82,8 @@ impl Unit<'_> {
 
     /// The axis of the workgroup whose size `constant` always equals. One with a name keeps that.
     fn workgroup_axis(&self, constant: Constant) -> Option<u32> {
-        let (constants, id) = (&self.module.constants, self.module.constants.spec_id(constant));
+        let constants = &self.module.constants;
+        let id = self.module.constants.spec_id(constant);
         let is_like = |&size: &Constant| {
             self.module.constants.spec_id(size) == id
                 && constants[size].kind == constants[constant].kind
@@ -139,15 +147,16 @@ impl Unit<'_> {
 
     pub(super) fn operation(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {
         let constants = &self.module.constants;
-        let words =
-            |path: &[Constant]| Vec::from_iter(path.iter().filter_map(|&it| constants.bits(it)));
+        let words = |path: &[Constant]| {
+            Vec::from_iter(path.iter().filter_map(|&step| constants.bits(step)))
+        };
         match (op, args) {
             (Op::Extract, [whole, path @ ..]) => self.constant_part(*whole, &words(path)),
             (Op::Insert, [part, whole, path @ ..]) => {
                 self.inserted([*whole, *part], ty, &mut Vec::new(), &words(path))
             }
             (Op::Shuffle, [a, b, picks @ ..]) => {
-                let [first, second] = [a, b].map(|&it| u64::from(constants[it].ty.rows()));
+                let [first, second] = [a, b].map(|&vector| u64::from(constants[vector].ty.rows()));
                 let parts = words(picks).into_iter().map(|pick| match pick.checked_sub(first) {
                     None => self.constant_part(*a, &[pick]),
                     Some(pick) => self.constant_part(*b, &[pick.min(second - 1)]),
@@ -194,7 +203,7 @@ impl Unit<'_> {
     }
 
     fn arithmetic(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {
-        let first = args.first().map_or(Type::VOID, |&it| self.module.constants[it].ty);
+        let first = args.first().map_or(Type::VOID, |&arg| self.module.constants[arg].ty);
         let mut known =
             if is_constant_operator(op, first, ty) { Known::Compiling } else { Known::Running };
         for &arg in args {
@@ -202,7 +211,7 @@ impl Unit<'_> {
         }
         // GLSL has only functions for vectors of truth values, and a call is not constant.
         let has_truths =
-            [first, ty].iter().any(|it| it.component() == Some(Scalar::Bool) && it.rows() > 1);
+            [first, ty].iter().any(|ty| ty.component() == Some(Scalar::Bool) && ty.rows() > 1);
         if has_truths && matches!(op, Op::Alu(_)) {
             let part = |index| Ok(known.of(lower::operation(self, op, ty, args, Some(index))?));
             let parts = (0..ty.rows()).map(part).collect::<Result<_>>()?;

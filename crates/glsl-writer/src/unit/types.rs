@@ -53,8 +53,8 @@ impl Unit<'_> {
 
     /// The length of an array, in its brackets.
     pub(super) fn brackets(&mut self, length: Option<Constant>) -> Result<String> {
-        let plain = length.filter(|it| !self.module.constants.annotations.contains_key(it));
-        Ok(match (length, plain.and_then(|it| self.module.constants.bits(it))) {
+        let plain = length.filter(|length| !self.module.constants.annotations.contains_key(length));
+        Ok(match (length, plain.and_then(|length| self.module.constants.bits(length))) {
             (_, Some(count)) => format!("[{count}]"),
             (Some(length), _) => format!("[{}]", self.constant_expression(length)?),
             (None, _) => "[]".into(),
@@ -72,13 +72,14 @@ impl Unit<'_> {
         let types = &self.module.types;
         let has_one = match types.get(ty) {
             TypeData::Array { element, length, .. } => {
-                length
-                    .is_some_and(|it| self.spelled(it).is_ok_and(|it| it.known != Known::Compiling))
-                    || self.has_specialized_length(element)
+                length.is_some_and(|length| {
+                    self.spelled(length).is_ok_and(|spelled| spelled.known != Known::Compiling)
+                }) || self.has_specialized_length(element)
             }
-            TypeData::Struct(handle) => {
-                types.structs[handle].members.iter().any(|it| self.has_specialized_length(it.ty))
-            }
+            TypeData::Struct(handle) => types.structs[handle]
+                .members
+                .iter()
+                .any(|member| self.has_specialized_length(member.ty)),
             _ => false,
         };
         self.specialized_lengths.insert(ty, has_one);
@@ -119,7 +120,7 @@ impl Unit<'_> {
             && self
                 .module
                 .part_count(ty)
-                .is_some_and(|it| it == whole.args.len() as u64 && index < it);
+                .is_some_and(|count| count == whole.args.len() as u64 && index < count);
         let expr = match self.module.types.get(ty) {
             _ if is_listed => whole.args.swap_remove(index as usize),
             TypeData::Vector(_, rows) if index < rows.into() => whole.swizzle([index as u32]),
@@ -294,12 +295,13 @@ impl Unit<'_> {
         if let Some(name) = self.structs.get(&handle) {
             return Ok(name.clone());
         }
-        let (data, mut body) = (&self.module.types.structs[handle], String::new());
+        let data = &self.module.types.structs[handle];
+        let mut body = String::new();
         self.check_decorations(&data.annotations, Target::Struct)?;
         for (member, name) in data.members.iter().zip(self.member_names(handle).iter()) {
             self.check_decorations(&member.annotations, Target::Member)?;
-            let (precision, ty) =
-                (self.precision(&member.annotations, member.ty), self.type_name(member.ty)?);
+            let precision = self.precision(&member.annotations, member.ty);
+            let ty = self.type_name(member.ty)?;
             if ty.lengths.starts_with("[]") {
                 return unsupported("an array without a length in a struct that is no block");
             }
@@ -329,9 +331,9 @@ impl Unit<'_> {
         self.enable("GL_EXT_buffer_reference");
         let block = self.as_block(pointee).map(|handle| &self.module.types.structs[handle]);
         let name = self.reference_names.entry(pointee).or_insert_with(|| {
-            let name = self
-                .names
-                .claim(block.and_then(|it| it.annotations.name.as_deref()).unwrap_or("Reference"));
+            let name = self.names.claim(
+                block.and_then(|data| data.annotations.name.as_deref()).unwrap_or("Reference"),
+            );
             self.references.push((pointee, name.clone()));
             name
         });

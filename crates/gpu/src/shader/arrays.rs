@@ -43,9 +43,13 @@ pub(super) struct Arrays {
 
 impl Arrays {
     pub(super) fn new(kernel: &Kernel, traits: Traits) -> Result<Self, Error> {
-        let (function, uses) = (kernel.function(), raddle_opt::use_counts(kernel.function()));
-        let (mut starts, mut total) = (FxHashMap::default(), 0);
-        for local in function.values().filter(|&it| function[it].op == Op::Local && uses[it] > 0) {
+        let function = kernel.function();
+        let uses = raddle_opt::use_counts(kernel.function());
+        let mut starts = FxHashMap::default();
+        let mut total = 0;
+        for local in
+            function.values().filter(|&value| function[value].op == Op::Local && uses[value] > 0)
+        {
             if let Some((_, length)) = shape(&kernel.module, function[local].ty) {
                 starts.insert(local, total);
                 total += length;
@@ -98,8 +102,9 @@ impl Arrays {
         let (ty, length) = shape(module, b.function[pointer].ty)
             .filter(|&(_, length)| length > LONGEST_STORED || self.buffer.is_some())?;
         let [body, after] = [(); 2].map(|()| b.function.add_block());
-        let (index, first, zero) =
-            (b.function.add_param(body, Type::I32), b.i32(0), b.literal(ty, 0));
+        let index = b.function.add_param(body, Type::I32);
+        let first = b.i32(0);
+        let zero = b.literal(ty, 0);
         b.jump(Edge::new(body, &[first]));
         b.block = body;
         let element = self.element((module, interface), b, [pointer, index]);

@@ -24,8 +24,8 @@ pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
     let shifted = with(b, Alu::Shl, magnitude, CUT);
     let normal = with(b, Alu::IAdd, shifted, REBIAS);
     let special = with(b, Alu::BitOr, shifted, FLOAT_INFINITY);
-    let (count, unit) =
-        (b.convert(Alu::SToF, Type::F32, magnitude), b.f32(1.0 / SUBNORMALS_IN_ONE));
+    let count = b.convert(Alu::SToF, Type::F32, magnitude);
+    let unit = b.f32(1.0 / SUBNORMALS_IN_ONE);
     let subnormal = b.alu(Alu::FMul, &[count, unit]);
     let subnormal = b.convert(Alu::Bitcast, Type::I32, subnormal);
 
@@ -57,14 +57,16 @@ pub(super) fn narrow(b: &mut Builder, float: Value) -> Value {
     // A subnormal is a count of the least one. The operand is limited first, because Vulkan sets no
     // result for the conversion of a float that no integer holds.
     let small = with(b, Alu::UMin, magnitude, (LEAST_NORMAL_HALF << CUT) + REBIAS);
-    let (absolute, scale) = (b.convert(Alu::Bitcast, Type::F32, small), b.f32(SUBNORMALS_IN_ONE));
+    let absolute = b.convert(Alu::Bitcast, Type::F32, small);
+    let scale = b.f32(SUBNORMALS_IN_ONE);
     let count = b.alu(Alu::FMul, &[absolute, scale]);
     let count = b.alu(Alu::RoundEven, &[count]);
     let subnormal = b.convert(Alu::FToS, Type::I32, count);
 
     // Choose by the class, and put the sign back.
     let is_subnormal = with(b, Alu::SLt, magnitude, (LEAST_NORMAL_HALF << CUT) + REBIAS);
-    let (is_nan, nan) = (with(b, Alu::SGt, magnitude, FLOAT_INFINITY), b.i32(0x7e00));
+    let is_nan = with(b, Alu::SGt, magnitude, FLOAT_INFINITY);
+    let nan = b.i32(0x7e00);
     let number = b.select(is_subnormal, subnormal, normal);
     let unsigned = b.select(is_nan, nan, number);
     let sign = with(b, Alu::UShr, bits, 16);

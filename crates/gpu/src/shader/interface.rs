@@ -35,9 +35,11 @@ impl Interface {
     /// Puts a block before `function` that ends the invocations which have nothing to do.
     pub(super) fn declare(module: &mut Module, function: &mut Function, layout: &Layout) -> Self {
         let entry = std::mem::take(&mut function.blocks[Block::ENTRY]);
-        let (body, idle) = (function.blocks.push(entry), function.add_block());
+        let body = function.blocks.push(entry);
+        let idle = function.add_block();
         Builder::at(function, idle).ret(None);
-        let (b, planes) = (&mut Builder::new(function), layout.planes.len() as u32);
+        let b = &mut Builder::new(function);
+        let planes = layout.planes.len() as u32;
 
         // Number the bindings that follow the planes, and load the parameters.
         let status = layout.traps.then_some(planes + u32::from(layout.scatters));
@@ -109,7 +111,8 @@ impl Interface {
     }
 
     pub(super) fn status(&mut self, module: &mut Module, b: &mut Builder) -> Value {
-        let (binding, first) = (self.buffers.status.expect("the kernel traps"), b.i32(0));
+        let binding = self.buffers.status.expect("the kernel traps");
+        let first = b.i32(0);
         self.element(module, b, (binding, Type::I32), first)
     }
 }
@@ -135,7 +138,8 @@ impl Buffers {
             let array = module.types.intern(TypeData::Array { element, length: None, stride });
             add_block(module, class, &[array], annotations)
         });
-        let (base, member) = (pointer_to(module, b, global), b.i32(0));
+        let base = pointer_to(module, b, global);
+        let member = b.i32(0);
         b.inst(Op::Access, module.types.pointer(class, element), &[base, member, index])
     }
 }
@@ -230,6 +234,7 @@ pub(super) fn add_entry_point(module: &mut Module, function: Func, traits: Trait
         modes.push(mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, &[32]));
         module.capabilities.push(spirv::Capability::SignedZeroInfNanPreserve);
     }
-    let (name, stage) = ("main".into(), ExecutionModel::GLCompute);
+    let name = "main".into();
+    let stage = ExecutionModel::GLCompute;
     module.entry_points.push(EntryPoint { name, stage, function, modes, interface: Vec::new() });
 }

@@ -58,8 +58,9 @@ impl Traits {
 
     /// Whether a device with these traits has all that a shader for `other` counts on.
     pub(crate) fn covers(self, other: Self) -> bool {
-        let abilities =
-            |it: Self| [it.ieee_division, it.float_controls, it.emulated, !it.small_groups];
+        let abilities = |traits: Self| {
+            [traits.ieee_division, traits.float_controls, traits.emulated, !traits.small_groups]
+        };
         abilities(self).into_iter().zip(abilities(other)).all(|(has, needs)| has || !needs)
     }
 }
@@ -119,7 +120,7 @@ impl Layout {
     /// The number of buffers.
     pub fn bindings(&self) -> u32 {
         let extras = [self.scatters, self.traps, self.arrays.is_some(), !self.pushes_parameters()];
-        (self.planes.len() + extras.into_iter().filter(|&it| it).count()) as u32
+        (self.planes.len() + extras.into_iter().filter(|&is_needed| is_needed).count()) as u32
     }
 
     /// The workgroups, across and down, that cover a plane.
@@ -141,7 +142,7 @@ impl Shader {
         let passes::Compute { module, layout, .. } = subject;
         let words = raddle_spv::write(&module, &raddle_spv::Options::vulkan(2));
         Ok(Self {
-            words: words.map_err(|it| Error(format!("the program is too large: {it}")))?,
+            words: words.map_err(|error| Error(format!("the program is too large: {error}")))?,
             layout,
             traits,
         })

@@ -66,7 +66,8 @@ impl<'a> Lowering<'a> {
             PixelOp::Width => return Some(self.interface.size[0]),
             PixelOp::Height => return Some(self.interface.size[1]),
             PixelOp::Uniform(slot) => {
-                let (word, ty) = (self.interface.uniform(slot), b.function[inst].ty);
+                let word = self.interface.uniform(slot);
+                let ty = b.function[inst].ty;
                 return Some(if ty == Type::I32 {
                     word
                 } else {
@@ -97,7 +98,8 @@ impl<'a> Lowering<'a> {
     /// The bits of the sample at `at`, by the cheapest way that its coordinates allow.
     fn read(&mut self, b: &mut Builder, binding: u32, at: [Value; 2], boundary: Boundary) -> Value {
         let offsets = fixed_offsets(b.function, at);
-        let (lanes, lane) = (self.layout.lanes.cast_signed(), self.lane());
+        let lanes = self.layout.lanes.cast_signed();
+        let lane = self.lane();
 
         // With one lane, or at an offset that is not fixed, there is nothing to share.
         let ([Some(dx), Some(dy)], 2..) = (offsets, lanes) else {
@@ -217,13 +219,15 @@ impl<'a> Lowering<'a> {
 
     /// The bits of this invocation's columns in row `y`.
     fn load_run(&mut self, b: &mut Builder, binding: u32, y: Value) -> Vec<Value> {
-        let (format, (ty, count)) = (self.format(binding), self.vectors(binding));
+        let format = self.format(binding);
+        let (ty, count) = self.vectors(binding);
         let address = self.address(b, binding, [self.interface.position[0], y]);
         let mut samples = Vec::new();
         for index in 0..count {
             let pointer = self.pointer(b, (binding, ty), address, index);
             let vector = b.inst(Op::Load, ty, &[pointer]);
-            let (vector, ty) = (recast(b, vector, as_words(ty)), as_words(ty));
+            let vector = recast(b, vector, as_words(ty));
+            let ty = as_words(ty);
             for component in 0..ty.rows() {
                 let path = [vector, b.immediate(component)];
                 let word =
@@ -240,7 +244,8 @@ impl<'a> Lowering<'a> {
     /// Notes a lane's result. After the last lane, it packs all the results into words and stores
     /// them.
     fn write(&mut self, b: &mut Builder, sample: Value) {
-        let (format, lanes) = (self.format(OUTPUT), self.layout.lanes as usize);
+        let format = self.format(OUTPUT);
+        let lanes = self.layout.lanes as usize;
         self.written.push(encode(b, format, sample));
         if lanes == 1 {
             return self.store_sample(b, self.interface.position, self.written[0]);
@@ -254,8 +259,8 @@ impl<'a> Lowering<'a> {
             })
         };
         let words: Vec<Value> = self.written.chunks(4 / format.bytes()).map(pack).collect();
-        let ((ty, _), address) =
-            (self.vectors(OUTPUT), self.address(b, OUTPUT, self.interface.position));
+        let (ty, _) = self.vectors(OUTPUT);
+        let address = self.address(b, OUTPUT, self.interface.position);
         for (index, words) in words.chunks(4).enumerate() {
             let vector =
                 if ty == Type::I32 { words[0] } else { b.inst(Op::Construct, as_words(ty), words) };
@@ -308,7 +313,8 @@ impl<'a> Lowering<'a> {
         let [failure, rest] = [(); 2].map(|()| b.function.add_block());
         b.branch(condition, failure, rest);
         b.block = failure;
-        let (status, failed) = (self.interface.status(self.module, b), b.i32(1));
+        let status = self.interface.status(self.module, b);
+        let failed = b.i32(1);
         atomic(b, Intrinsic::AtomicStore, Type::VOID, status, Some(failed));
         b.ret(None);
         b.block = rest;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 pub(super) fn load() -> Result<ash::Entry, Error> {
-    let (sdk, mut failures) = (env::var_os("VULKAN_SDK").map(PathBuf::from), String::new());
+    let sdk = env::var_os("VULKAN_SDK").map(PathBuf::from);
+    let mut failures = String::new();
     for path in candidates(env::consts::OS, sdk.as_deref()) {
         // SAFETY: this runs the system's Vulkan loader, as any user of Vulkan does.
         match unsafe { ash::Entry::load_from(&path) } {
@@ -26,11 +27,14 @@ fn candidates(system: &str, sdk: Option<&Path>) -> Vec<PathBuf> {
         // That search covers neither Homebrew's folders nor the SDK's. MoltenVK can do without a
         // loader, but then has no layers.
         "macos" | "ios" => {
-            let sdk = sdk.filter(|it| it.is_absolute()).map(|it| it.join("lib"));
+            let sdk = sdk.filter(|path| path.is_absolute()).map(|path| path.join("lib"));
             let usual = ["", "/opt/homebrew/lib", "/usr/local/lib"].map(PathBuf::from);
             let folders: Vec<PathBuf> = usual.into_iter().chain(sdk).collect();
             let names = ["libvulkan.dylib", "libvulkan.1.dylib", "libMoltenVK.dylib"];
-            names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).collect()
+            names
+                .iter()
+                .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
+                .collect()
         }
         _ => vec!["libvulkan.so.1".into()],
     }
@@ -43,7 +47,8 @@ mod tests {
     #[test]
     fn macos_is_searched_where_its_installers_put_vulkan() {
         let paths = candidates("macos", Some(Path::new("/sdk")));
-        let position = |path: &str| paths.iter().position(|it| it == Path::new(path)).expect(path);
+        let position =
+            |path: &str| paths.iter().position(|other| other == Path::new(path)).expect(path);
         let loaders = [
             "libvulkan.dylib",
             "libvulkan.1.dylib",
@@ -51,6 +56,6 @@ mod tests {
             "/usr/local/lib/libvulkan.1.dylib",
             "/sdk/lib/libvulkan.1.dylib",
         ];
-        assert!(loaders.iter().all(|it| position(it) < position("libMoltenVK.dylib")));
+        assert!(loaders.iter().all(|loader| position(loader) < position("libMoltenVK.dylib")));
     }
 }

@@ -51,7 +51,7 @@ impl Arena {
             let usual = (total / 2).clamp(BLOCK_BYTES[0], BLOCK_BYTES[1]);
             self.blocks.push(Block::new(gpu, bytes.max(usual), self.on_host)?);
         }
-        let block = self.blocks.iter_mut().find(|it| has_room(it)).expect("a block has room");
+        let block = self.blocks.iter_mut().find(|block| has_room(block)).expect("a block has room");
         let offset = block.used;
         block.used = (offset + bytes).next_multiple_of(ALIGNMENT);
         // SAFETY: a block that is in use lasts until the arena is reset or dropped.
@@ -76,7 +76,8 @@ unsafe impl Send for Block {}
 impl Block {
     fn new(gpu: &Gpu, bytes: u64, on_host: bool) -> Result<Self, Error> {
         use vk::BufferUsageFlags as Usage;
-        let (device, failed) = (&gpu.device.raw, Error::during("allocate a buffer"));
+        let device = &gpu.device.raw;
+        let failed = Error::during("allocate a buffer");
         let (buffer, memory, used, mapped) = Default::default();
         let mut this = Self { device: gpu.device.clone(), buffer, memory, bytes, used, mapped };
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;

@@ -25,7 +25,8 @@ pub(super) struct Resources {
 
 impl Resources {
     pub(super) fn new(gpu: &Gpu) -> Result<Self, Error> {
-        let (device, failed) = (&gpu.device.raw, Error::during("make a command buffer"));
+        let device = &gpu.device.raw;
+        let failed = Error::during("make a command buffer");
         let (pool, commands, fence) = Default::default();
         let [on_device, on_host] = [false, true].map(Arena::new);
         let mut this =
@@ -81,7 +82,8 @@ impl<'a> Session<'a> {
     }
 
     fn begin(&mut self) -> Result<(), Error> {
-        let (device, failed) = (&self.gpu.device.raw, Error::during("begin recording"));
+        let device = &self.gpu.device.raw;
+        let failed = Error::during("begin recording");
         let Resources { pool, commands, fence, .. } = *self.resources;
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         // SAFETY: nothing of these resources is pending.
@@ -97,8 +99,10 @@ impl<'a> Session<'a> {
 
     /// Runs the commands since [`Self::begin`], and waits for them.
     fn run(&mut self) -> Result<(), Error> {
-        let (device, failed) = (&self.gpu.device.raw, Error::during("run the program"));
-        let (commands, fence) = ([self.commands().0], self.resources.fence);
+        let device = &self.gpu.device.raw;
+        let failed = Error::during("run the program");
+        let commands = [self.commands().0];
+        let fence = self.resources.fence;
         self.is_recording = false;
         // SAFETY: the commands were recording, the fence is reset, and the queue is locked.
         unsafe {
@@ -186,11 +190,13 @@ impl<'a> Session<'a> {
         buffers: &mut [&mut [u8]],
         groups: [u32; 3],
     ) -> Result<(), Error> {
-        let parts =
-            buffers.iter().map(|it| self.stage(it.len() as u64, |to| to.copy_from_slice(it)));
+        let parts = buffers
+            .iter()
+            .map(|buffer| self.stage(buffer.len() as u64, |to| to.copy_from_slice(buffer)));
         let parts: Vec<Part> = parts.collect::<Result<_, _>>()?;
         let bound: Vec<Buffer> = parts.iter().map(|part| part.buffer).collect();
-        let (device, (commands, _)) = (&self.gpu.device, self.commands());
+        let device = &self.gpu.device;
+        let (commands, _) = self.commands();
         // SAFETY: the caller vouches for the module. The pipeline outlives the wait.
         let _pipeline = unsafe {
             let pipeline = Pipeline::new(device, words, bound.len() as u32, 0)?;

@@ -39,10 +39,10 @@ impl Intrinsic {
                 of_image_access(self, types.get(first), mask, add);
             }
             (_, Operands::Reduction) => add(match word(1) {
-                Some(it) if it == GroupOperation::ClusteredReduce as u64 => {
+                Some(operation) if operation == GroupOperation::ClusteredReduce as u64 => {
                     Capability::GroupNonUniformClustered
                 }
-                Some(it) if it >= GroupOperation::PartitionedReduceEXT as u64 => {
+                Some(operation) if operation >= GroupOperation::PartitionedReduceEXT as u64 => {
                     Capability::GroupNonUniformPartitionedEXT
                 }
                 _ => Capability::GroupNonUniformArithmetic,

@@ -24,7 +24,8 @@ type Floats = SmallVec<[Float; 4]>;
 impl Op {
     /// The result for constant operands of numeric types, if the operation folds.
     pub fn fold(self, ty: Type, args: &[(Type, Components)]) -> Option<Components> {
-        let (result, first) = (ty.component()?, args.first()?.0.component()?);
+        let result = ty.component()?;
+        let first = args.first()?.0.component()?;
         Some(match self {
             Self::Alu(Alu::Bitcast) => {
                 let bytes =
@@ -95,7 +96,8 @@ impl Constants {
 
 impl Intrinsic {
     fn fold(self, result: Type, args: &[(Type, Components)]) -> Option<Components> {
-        let (to, (first, bits)) = (result.component()?, args.first()?);
+        let to = result.component()?;
+        let (first, bits) = args.first()?;
         let from = first.component()?;
         if !from.is_float() {
             return self.fold_integers(result, from, args);
@@ -137,7 +139,8 @@ impl Intrinsic {
 
     fn fold_floats(self, result: Type, first: Type, args: &[Floats]) -> Option<Floats> {
         let a = &args[0];
-        let (b, c) = (args.get(1).unwrap_or(a), args.get(2).unwrap_or(a));
+        let b = args.get(1).unwrap_or(a);
+        let c = args.get(2).unwrap_or(a);
         let [zero, one, two] = [0.0, 1.0, 2.0].map(|number| a[0].like(number));
         let each = |f: &dyn Fn(usize) -> Float| Some((0..a.len()).map(f).collect());
         let single = |x: Float| Some([x].into_iter().collect());
@@ -145,7 +148,8 @@ impl Intrinsic {
             [scalar] => scalar.map(f64::abs),
             _ => dot(vector, vector).map(f64::sqrt),
         };
-        let (rows, columns) = (first.rows() as usize, first.columns() as usize);
+        let rows = first.rows() as usize;
+        let columns = first.columns() as usize;
         match self {
             Dot => single(dot(a, b)),
             Length => single(length(a)),
@@ -155,7 +159,8 @@ impl Intrinsic {
             FaceForward => each(&|i| if dot(c, b).value() < 0.0 { a[i] } else { -a[i] }),
             Reflect => each(&|i| a[i] - two * dot(b, a) * b[i]),
             Refract => {
-                let (eta, cosine) = (one.like(c[0].value()), dot(b, a));
+                let eta = one.like(c[0].value());
+                let cosine = dot(b, a);
                 let k = one - eta * eta * (one - cosine * cosine);
                 let bent = |i| eta * a[i] - (eta * cosine + k.map(f64::sqrt)) * b[i];
                 each(&|i| if k.value() < 0.0 { zero } else { bent(i) })
@@ -185,7 +190,7 @@ impl Intrinsic {
             FMod => a - b * (a / b).map(f64::floor),
             FMix => a * (one - c) + b * c,
             SmoothStep => {
-                let t = ((c - a) / (b - a)).map(|it| it.clamp(0.0, 1.0));
+                let t = ((c - a) / (b - a)).map(|t| t.clamp(0.0, 1.0));
                 t * t * (three - two * t)
             }
             _ => a.like(self.fold_float(a.value(), b.value(), c.value())?),
@@ -232,7 +237,8 @@ impl Intrinsic {
         from: Scalar,
         args: &[(Type, Components)],
     ) -> Option<Components> {
-        let (to, a) = (result.component()?, &args[0].1);
+        let to = result.component()?;
+        let a = &args[0].1;
         let single = |bits: u64| Some([bits].into_iter().collect());
         let unpack = |field: Scalar, decode: &dyn Fn(u64) -> f64| {
             let part = |index| truncate(a[0] >> (index * field.bits()), field);

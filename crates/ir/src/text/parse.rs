@@ -49,9 +49,10 @@ impl Parser<'_> {
             }
         } else if self.tokens.eat("storage_class") {
             let types = &mut self.module.types;
-            self.tokens.take("a storage class", |it| types.storage_class(it.parse().ok()?))?;
+            self.tokens.take("a storage class", |word| types.storage_class(word.parse().ok()?))?;
         } else if self.tokens.eat("mode") {
-            let (function, number) = (self.handle('f')?, self.tokens.parse("a number")?);
+            let function = self.handle('f')?;
+            let number = self.tokens.parse("a number")?;
             let operands = self.constants();
             self.module.raw_modes.push(RawMode { function, number, operands });
         } else if self.tokens.eat("extension") {
@@ -59,7 +60,8 @@ impl Parser<'_> {
         } else if self.tokens.eat("vulkan_memory_model") {
             self.module.vulkan_memory_model = true;
         } else if self.tokens.eat("stride") {
-            let (pointer, stride) = (self.ty(0)?, self.tokens.parse("a stride")?);
+            let pointer = self.ty(0)?;
+            let stride = self.tokens.parse("a stride")?;
             self.module.types.pointer_strides.insert(pointer, stride);
         } else if self.tokens.eat("struct") {
             self.declare('s')?;
@@ -92,7 +94,8 @@ impl Parser<'_> {
     }
 
     fn constant(&mut self) -> Result<()> {
-        let (span, index) = (self.tokens.span(), self.count('c'));
+        let span = self.tokens.span();
+        let index = self.count('c');
         self.declare('c')?;
         let ty = self.type_after(":")?;
         self.tokens.expect("=")?;
@@ -123,7 +126,8 @@ impl Parser<'_> {
 
     fn entry_point(&mut self) -> Result<()> {
         let stage = self.tokens.parse("a stage")?;
-        let (function, name) = (self.handle('f')?, self.tokens.string()?);
+        let function = self.handle('f')?;
+        let name = self.tokens.string()?;
         let modes = self.list("[", "]", |this| {
             let kind = this.tokens.parse("an execution mode")?;
             Ok(ExecutionMode { kind, operands: this.constants() })
@@ -270,7 +274,8 @@ impl Parser<'_> {
     }
 
     fn pointee(&mut self, depth: u32) -> Result<Type> {
-        let (span, ty) = (self.tokens.span(), self.ty(depth)?);
+        let span = self.tokens.span();
+        let ty = self.ty(depth)?;
         match ty.local_pointee() {
             Some(_) => Err(Diagnostic::error(span, "a pointer to a local cannot be stored")),
             None => Ok(ty),
@@ -333,14 +338,14 @@ fn literal(word: &str, suffix: Option<Scalar>) -> Option<(u64, Type)> {
 }
 
 fn op(word: &str) -> Option<Op> {
-    let named = |ops: &[(Op, &str)], name| ops.iter().find(|it| it.1 == name).map(|it| it.0);
+    let named = |ops: &[(Op, &str)], name| ops.iter().find(|row| row.1 == name).map(|row| row.0);
     let numbered = || {
         let (name, number) = word.split_once('.')?;
         named(&numbered_ops(number.parse().ok()?), name)
     };
     named(&PLAIN_OPS, word)
-        .or_else(|| Alu::ALL.iter().find(|it| it.name() == word).copied().map(Op::Alu))
-        .or_else(|| Math::ALL.iter().find(|it| it.name() == word).copied().map(Op::Math))
+        .or_else(|| Alu::ALL.iter().find(|op| op.name() == word).copied().map(Op::Alu))
+        .or_else(|| Math::ALL.iter().find(|op| op.name() == word).copied().map(Op::Math))
         .or_else(numbered)
         .or_else(|| Intrinsic::from_name(word).map(Op::Intrinsic))
 }
@@ -369,8 +374,11 @@ impl<'a> Body<'a, '_> {
             self.block_body()?;
         }
         self.tokens().advance();
-        let undefined =
-            self.values.values().map(|it| it.1).chain(self.blocks.values().map(|it| it.1));
+        let undefined = self
+            .values
+            .values()
+            .map(|entry| entry.1)
+            .chain(self.blocks.values().map(|block| block.1));
         match undefined.flatten().min_by_key(|span| span.start) {
             Some(span) => Err(Diagnostic::error(span, "this is never defined")),
             None => Ok(self.function),
@@ -390,7 +398,8 @@ impl<'a> Body<'a, '_> {
         let block = self.block(true)?;
         if self.tokens().eat("(") {
             while !self.tokens().eat(")") {
-                let (param, ty) = (self.value(true)?, self.parser.type_after(":")?);
+                let param = self.value(true)?;
+                let ty = self.parser.type_after(":")?;
                 self.define(param, Op::Param, ty, &[])?;
                 self.function.blocks[block].params.push(param);
                 self.tokens().eat(",");
@@ -427,7 +436,8 @@ impl<'a> Body<'a, '_> {
         };
         let flags = FLAG_NAMES.iter().filter(|flag| self.parser.tokens.eat(flag.1));
         self.function[inst].flags = flags.fold(Flags::NONE, |all, flag| all | flag.0);
-        let (op, args) = (self.parser.op()?, self.operands()?);
+        let op = self.parser.op()?;
+        let args = self.operands()?;
         self.define(inst, op, ty, &args)?;
         Ok(inst)
     }
@@ -449,7 +459,9 @@ impl<'a> Body<'a, '_> {
         } else if self.tokens().eat("branch") {
             Terminator::Branch(self.operand()?, [self.edge_after(",")?, self.edge_after(",")?])
         } else if self.tokens().eat("switch") {
-            let (selector, mut cases, mut edges) = (self.operand()?, Vec::new(), Vec::new());
+            let selector = self.operand()?;
+            let mut cases = Vec::new();
+            let mut edges = Vec::new();
             self.tokens().expect(",")?;
             while !self.tokens().eat("default") {
                 cases.push(self.tokens().parse("a case or \"default\"")?);

@@ -16,9 +16,9 @@ impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let types = &self.types;
         self.capabilities.iter().try_for_each(|it| writeln!(f, "capability {it:?}"))?;
-        self.raw_capabilities.iter().try_for_each(|it| writeln!(f, "capability {it}"))?;
-        types.raw_classes.iter().try_for_each(|it| writeln!(f, "storage_class {it}"))?;
-        self.extensions.iter().try_for_each(|it| writeln!(f, "extension {}", string(it)))?;
+        self.raw_capabilities.iter().try_for_each(|number| writeln!(f, "capability {number}"))?;
+        types.raw_classes.iter().try_for_each(|number| writeln!(f, "storage_class {number}"))?;
+        self.extensions.iter().try_for_each(|name| writeln!(f, "extension {}", string(name)))?;
         if self.vulkan_memory_model {
             writeln!(f, "vulkan_memory_model")?;
         }
@@ -49,7 +49,8 @@ impl Display for Module {
             writeln!(f, "{}", optional("", self.constants.annotations.get(&handle)))?;
         }
         for (handle, data) in self.globals.iter() {
-            let (ty, initializer) = (types.display(data.ty), optional(" = ", data.initializer));
+            let ty = types.display(data.ty);
+            let initializer = optional(" = ", data.initializer);
             writeln!(f, "global {handle}: {ty}{initializer}{}", data.annotations)?;
         }
         for mode in &self.raw_modes {
@@ -59,7 +60,8 @@ impl Display for Module {
             let modes = list(&entry.modes, |f, mode| {
                 write!(f, "{:?}{}", mode.kind, spaced(&mode.operands))
             });
-            let (name, interface) = (string(&entry.name), plain_list(&entry.interface));
+            let name = string(&entry.name);
+            let interface = plain_list(&entry.interface);
             writeln!(
                 f,
                 "entry {:?} {} {name} [{modes}] ({interface})",
@@ -137,7 +139,7 @@ impl Display for Op {
             _ => 0,
         };
         let name_in =
-            |ops: &[(Op, &'static str)]| ops.iter().find(|it| it.0 == *self).map(|it| it.1);
+            |ops: &[(Op, &'static str)]| ops.iter().find(|row| row.0 == *self).map(|row| row.1);
         match (name_in(&PLAIN_OPS), name_in(&numbered_ops(number))) {
             (Some(name), _) => f.write_str(name),
             (_, Some(name)) => write!(f, "{name}.{number}"),
@@ -149,12 +151,16 @@ impl Display for Op {
 impl Display for Annotations {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}", optional(" ", self.name.as_deref().map(string)))?;
-        let known =
-            self.decorations.iter().map(|it| format!("{:?}{}", it.kind, spaced(&it.operands)));
-        let raw = self.raw_decorations.iter().map(|it| match &it.operands {
-            RawOperands::Words(words) => format!("{}{}", it.number, spaced(words)),
-            RawOperands::Strings(words) => format!("{} strings{}", it.number, spaced(words)),
-            RawOperands::Ids(ids) => format!("{} ids{}", it.number, spaced(ids)),
+        let known = self
+            .decorations
+            .iter()
+            .map(|decoration| format!("{:?}{}", decoration.kind, spaced(&decoration.operands)));
+        let raw = self.raw_decorations.iter().map(|decoration| match &decoration.operands {
+            RawOperands::Words(words) => format!("{}{}", decoration.number, spaced(words)),
+            RawOperands::Strings(words) => {
+                format!("{} strings{}", decoration.number, spaced(words))
+            }
+            RawOperands::Ids(ids) => format!("{} ids{}", decoration.number, spaced(ids)),
         });
         let all: Vec<_> = known.chain(raw).collect();
         if all.is_empty() { Ok(()) } else { write!(f, " [{}]", plain_list(&all)) }
@@ -183,7 +189,9 @@ impl<'a> Body<'a> {
         while let Some(&block) = order.get(visited) {
             let data = &function.blocks[block];
             let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
-            for next in hinted.flatten().chain(data.terminator.edges().iter().map(|it| it.target)) {
+            for next in
+                hinted.flatten().chain(data.terminator.edges().iter().map(|edge| edge.target))
+            {
                 if blocks[next].is_none() {
                     blocks[next] = Some(order.len());
                     order.push(next);
@@ -192,7 +200,8 @@ impl<'a> Body<'a> {
             visited += 1;
         }
         let mut values = Table::filled(function.value_count(), None);
-        let (mut locals, mut count) = (Vec::new(), 0);
+        let mut locals = Vec::new();
+        let mut count = 0;
         for data in order.iter().map(|&block| &function.blocks[block]) {
             let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
             for value in args.chain(data.terminator.uses()) {
@@ -274,7 +283,7 @@ impl<'a> Body<'a> {
                 for (case, edge) in cases.iter().zip(edges) {
                     write!(f, ", {case}: {}", self.edge(edge))?;
                 }
-                writeln!(f, "{}", optional(", default: ", edges.last().map(|it| self.edge(it))))
+                writeln!(f, "{}", optional(", default: ", edges.last().map(|edge| self.edge(edge))))
             }
             Terminator::Return(_) => writeln!(f, "return{operands}"),
             Terminator::Exit(intrinsic, _) => writeln!(f, "exit {}{operands}", intrinsic.name()),
@@ -305,7 +314,8 @@ impl Display for Body<'_> {
                 self.write_inst(f, inst)?;
             }
             if let Some(merge) = &data.merge {
-                let continuing = optional(" continue ", merge.continuing.map(|it| self.block(it)));
+                let continuing =
+                    optional(" continue ", merge.continuing.map(|target| self.block(target)));
                 let control = spaced(&merge.control);
                 writeln!(f, "    merge {}{continuing}{control}", self.block(merge.block))?;
             }

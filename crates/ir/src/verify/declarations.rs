@@ -31,7 +31,7 @@ pub(super) fn verify(module: &Module) -> Result<(), Error> {
         checker.entry_point(entry).map_err(at(Place::EntryPoint(position)))?;
     }
     for mode in &module.raw_modes {
-        let position = module.entry_points.iter().position(|it| it.function == mode.function);
+        let position = module.entry_points.iter().position(|entry| entry.function == mode.function);
         let checked = require(position.is_some(), || "a mode belongs to no entry point".into());
         let checked = checked.and_then(|()| checker.mode_operands(&mode.operands));
         checked.map_err(at(Place::EntryPoint(position.unwrap_or(0))))?;
@@ -41,23 +41,23 @@ pub(super) fn verify(module: &Module) -> Result<(), Error> {
 
 /// Checks the constants that decorations name.
 pub(super) fn named_constants(module: &Module, annotations: &Annotations) -> Result<(), String> {
-    require(annotations.raw_ids().all(|it| module.constants.table().get(it).is_some()), || {
+    require(annotations.raw_ids().all(|id| module.constants.table().get(id).is_some()), || {
         "a constant that a decoration names does not exist".into()
     })?;
-    let decorations = annotations.decorations.iter().filter(|it| it.takes_ids());
-    let mut named = decorations.flat_map(|it| &it.operands);
+    let decorations = annotations.decorations.iter().filter(|decoration| decoration.takes_ids());
+    let mut named = decorations.flat_map(|decoration| &decoration.operands);
     named.try_for_each(|&index| integer(module, Constant::new(index as usize)))
 }
 
 fn names_no_constant(annotations: &Annotations) -> Result<(), String> {
-    let takes_ids = annotations.decorations.iter().any(|it| it.takes_ids());
+    let takes_ids = annotations.decorations.iter().any(|decoration| decoration.takes_ids());
     require(!takes_ids && annotations.raw_ids().next().is_none(), || {
         "only a variable or a value may have a decoration that names a constant".into()
     })
 }
 
 fn integer(module: &Module, constant: Constant) -> Result<(), String> {
-    let scalar = module.constants.table().get(constant).and_then(|it| it.ty.as_scalar());
+    let scalar = module.constants.table().get(constant).and_then(|data| data.ty.as_scalar());
     require(scalar.is_some_and(Scalar::is_int), || {
         "a size, a scope or an alignment is not an integer constant".into()
     })
@@ -111,7 +111,8 @@ impl Declarations<'_> {
     }
 
     fn new_type(&mut self, data: TypeData, around: u32) -> Result<Makeup, String> {
-        let (module, empty) = (self.module, Makeup::default());
+        let module = self.module;
+        let empty = Makeup::default();
         match data {
             TypeData::Array { element, length, .. } => {
                 length.map_or(Ok(()), |length| integer(module, length))?;
@@ -133,8 +134,9 @@ impl Declarations<'_> {
             }
             TypeData::CooperativeMatrix { scope, rows, columns, usage, .. } => {
                 let mut operands = [scope, rows, columns, usage].into_iter();
-                operands
-                    .try_fold(empty, |all, it| integer(module, it).map(|()| all.naming(Some(it))))
+                operands.try_fold(empty, |all, operand| {
+                    integer(module, operand).map(|()| all.naming(Some(operand)))
+                })
             }
             TypeData::Raw { operands, .. } => {
                 let Some(ConstantData { kind: ConstantKind::Composite(parts), .. }) =
@@ -161,7 +163,8 @@ impl Declarations<'_> {
     }
 
     fn constant(&mut self, handle: Constant, data: &ConstantData) -> Result<(), String> {
-        let (constants, ty) = (&self.module.constants, data.ty);
+        let constants = &self.module.constants;
+        let ty = data.ty;
         constants.annotations.get(&handle).map_or(Ok(()), names_no_constant)?;
         let parts = match &data.kind {
             ConstantKind::Composite(parts) | ConstantKind::Operation(_, parts) => &parts[..],
@@ -183,7 +186,7 @@ impl Declarations<'_> {
                 .iter()
                 .all(|&part| constants[part].ty != Type::VOID || constants.bits(part).is_some()),
             ConstantKind::Composite(_) => {
-                typing::are_parts_of(self.module, ty, parts.iter().map(|&it| constants[it].ty))
+                typing::are_parts_of(self.module, ty, parts.iter().map(|&part| constants[part].ty))
             }
             ConstantKind::Operation(op, _) => {
                 let (function, inst) = Function::of_constants(constants, op, ty, parts);
@@ -198,7 +201,9 @@ impl Declarations<'_> {
     fn global(&self, data: &GlobalData) -> Result<(), String> {
         let pointee = self.module.types.pointee(data.ty).filter(|_| typing::is_storable(data.ty));
         let pointee = pointee.ok_or("its type is not a pointer to global storage")?;
-        let fits = |it| self.module.constants.table().get(it).is_some_and(|it| it.ty == pointee);
+        let fits = |constant| {
+            self.module.constants.table().get(constant).is_some_and(|data| data.ty == pointee)
+        };
         require(data.initializer.is_none_or(fits), || "its initializer has another type".into())?;
         named_constants(self.module, &data.annotations)
     }
@@ -216,8 +221,8 @@ impl Declarations<'_> {
     }
 
     fn mode_operands(&self, operands: &[Constant]) -> Result<(), String> {
-        let is_operand = |&it: &Constant| {
-            self.module.constants.table().get(it).is_some_and(|data| {
+        let is_operand = |&operand: &Constant| {
+            self.module.constants.table().get(operand).is_some_and(|data| {
                 data.ty != Type::VOID || matches!(data.kind, ConstantKind::Scalar(_))
             })
         };

@@ -15,8 +15,9 @@ pub(super) fn is_well_typed(
 ) -> bool {
     let holds =
         |ty: Type, test: fn(Scalar) -> bool| ty.columns() == 1 && ty.component().is_some_and(test);
-    let (floats, ints) = (|ty| holds(ty, Scalar::is_float), |ty| holds(ty, Scalar::is_int));
-    let truths = |ty| holds(ty, |it| it == Scalar::Bool);
+    let floats = |ty| holds(ty, Scalar::is_float);
+    let ints = |ty| holds(ty, Scalar::is_int);
+    let truths = |ty| holds(ty, |scalar| scalar == Scalar::Bool);
     let int = |ty: Type| ints(ty) && ty.rows() == 1;
     let size = |ty: Type| (ty.component().map_or(0, Scalar::bits), ty.rows());
     let like_result = |ty: Type| ints(ty) && ints(result) && size(ty) == size(result);
@@ -112,13 +113,14 @@ fn multiplies(intrinsic: Intrinsic, result: Type, a: Type, b: Type) -> bool {
         OuterProduct => [column(a), row(b), matrix(result)],
         _ => [a, b, result].map(matrix),
     };
-    [a, b].iter().all(|it| it.component() == result.component())
+    [a, b].iter().all(|ty| ty.component() == result.component())
         && matches!(sizes, [Some(a), Some(b), Some(product)] if a.1 == b.0 && product == (a.0, b.1))
 }
 
 /// Whether two types differ at most in their decorations.
 fn have_one_shape(module: &Module, pair: [Type; 2]) -> bool {
-    let (mut pending, mut seen) = (vec![pair], FxHashSet::default());
+    let mut pending = vec![pair];
+    let mut seen = FxHashSet::default();
     while let Some(pair @ [a, b]) = pending.pop() {
         match pair.map(|ty| module.types.get(ty)) {
             _ if a == b || !seen.insert(pair) => {}
@@ -130,7 +132,8 @@ fn have_one_shape(module: &Module, pair: [Type; 2]) -> bool {
             [TypeData::Struct(first), TypeData::Struct(second)]
                 if module.part_count(a) == module.part_count(b) =>
             {
-                let [first, second] = [first, second].map(|it| &module.types.structs[it].members);
+                let [first, second] =
+                    [first, second].map(|handle| &module.types.structs[handle].members);
                 pending.extend(first.iter().zip(second).map(|(a, b)| [a.ty, b.ty]));
             }
             _ => return false,

@@ -70,9 +70,9 @@ fn declarations(Kernel { module, entry, .. }: &Kernel) -> Result<(), String> {
         format!("a kernel declares no type but arrays of 1 to {MAX_ELEMENTS} `i32` or `f32`")
     })?;
     let mut constants = module.constants.table().values();
-    let is_bare = constants.all(|it| match it.kind {
-        ConstantKind::Scalar(_) => it.ty == Type::U32,
-        ConstantKind::Null => module.fixed_array(it.ty).is_some(),
+    let is_bare = constants.all(|constant| match constant.kind {
+        ConstantKind::Scalar(_) => constant.ty == Type::U32,
+        ConstantKind::Null => module.fixed_array(constant.ty).is_some(),
         _ => false,
     }) && module.constants.annotations.is_empty()
         && module.globals.is_empty()
@@ -92,7 +92,7 @@ fn is_plain_array(module: &Module, data: TypeData) -> bool {
     else {
         return false;
     };
-    module.constants.bits(length).is_some_and(|it| (1..=MAX_ELEMENTS.into()).contains(&it))
+    module.constants.bits(length).is_some_and(|count| (1..=MAX_ELEMENTS.into()).contains(&count))
 }
 
 fn is_undecorated(function: &Function) -> bool {
@@ -129,14 +129,15 @@ impl Checker<'_> {
     fn value(&mut self, value: Value, block: Block) -> Result<(), String> {
         use Alu::*;
         let function = self.kernel.function();
-        let (node, args) = (function[value], function.args(value));
-        let is_array = |it: Value| {
-            let pointee = function[it].ty.local_pointee();
-            function[it].op == Op::Local && pointee.is_some_and(|ty| !is_scalar(ty))
+        let node = function[value];
+        let args = function.args(value);
+        let is_array = |pointer: Value| {
+            let pointee = function[pointer].ty.local_pointee();
+            function[pointer].op == Op::Local && pointee.is_some_and(|ty| !is_scalar(ty))
         };
-        let is_place = |it: Value| {
-            matches!(function[it].op, Op::Local | Op::Access)
-                && function[it].ty.local_pointee().is_some_and(is_scalar)
+        let is_place = |pointer: Value| {
+            matches!(function[pointer].op, Op::Local | Op::Access)
+                && function[pointer].ty.local_pointee().is_some_and(is_scalar)
         };
         let numbers = match (node.op, args) {
             (Op::Access, &[array, _]) if is_array(array) => return self.scalars(&args[1..]),
@@ -151,7 +152,7 @@ impl Checker<'_> {
                 return Err("a kernel only loads and stores scalars, and clears arrays".into());
             }
             (Op::Alu(SDiv | UDiv | SRem | SMod | UMod), &[_, divisor]) => {
-                require(function.literal_i32(divisor).is_some_and(|it| it > 0), || {
+                require(function.literal_i32(divisor).is_some_and(|number| number > 0), || {
                     "a kernel divides integers only by positive literals".into()
                 })?;
                 args
@@ -183,7 +184,8 @@ impl Checker<'_> {
     }
 
     fn pixel(&mut self, op: PixelOp, inst: Value, block: Block) -> Result<(), String> {
-        let (kernel, function) = (self.kernel, self.kernel.function());
+        let kernel = self.kernel;
+        let function = self.kernel.function();
         let binding = |kind: &str, bindings: &[Binding], number: u32, sample: Value| {
             let binding = bindings.get(number as usize).copied();
             let binding = binding.ok_or_else(|| format!("there is no {kind} {number}"))?;
@@ -243,7 +245,7 @@ impl Checker<'_> {
             return Ok(());
         }
         require(!self.scatters, || "a kernel that writes cannot scatter too".into())?;
-        match self.is_written.iter().position(|&it| !it) {
+        match self.is_written.iter().position(|&is_written| !is_written) {
             Some(output) => Err(format!("output {output} is not written, but another is")),
             None => Ok(()),
         }

@@ -93,8 +93,11 @@ pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Res
     // The graph can be walked only if all the blocks that it names exist.
     for (block, data) in function.blocks.iter() {
         let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
-        let mut named = hinted.flatten().chain(data.terminator.edges().iter().map(|it| it.target));
-        if let Some(bad) = named.find(|it| !(1..function.blocks.len()).contains(&it.index())) {
+        let mut named =
+            hinted.flatten().chain(data.terminator.edges().iter().map(|edge| edge.target));
+        if let Some(bad) =
+            named.find(|target| !(1..function.blocks.len()).contains(&target.index()))
+        {
             return Err(at(Place::End(handle, block))(format!(
                 "{bad} is the entry or does not exist"
             )));
@@ -129,7 +132,7 @@ fn verify_head(module: &Module, function: &Function) -> Result<(), String> {
         "it returns a pointer to a local".into()
     })?;
     let mut annotations = function.value_annotations.values().chain([&function.annotations]);
-    annotations.try_for_each(|it| declarations::named_constants(module, it))
+    annotations.try_for_each(|annotations| declarations::named_constants(module, annotations))
 }
 
 struct Verifier<'a> {
@@ -206,8 +209,10 @@ impl Verifier<'_> {
         let Node { op, ty, .. } = self.function[value];
         match op {
             Op::Literal(_) => ty == Type::VOID || ty.as_scalar().is_some(),
-            Op::Constant(it) => self.module.constants.table().get(it).is_some_and(|it| it.ty == ty),
-            Op::Global(it) => self.module.globals.get(it).is_some_and(|it| it.ty == ty),
+            Op::Constant(handle) => {
+                self.module.constants.table().get(handle).is_some_and(|data| data.ty == ty)
+            }
+            Op::Global(handle) => self.module.globals.get(handle).is_some_and(|data| data.ty == ty),
             Op::Local => ty.local_pointee().is_some_and(is_storable),
             Op::Undef => ty != Type::VOID && ty.local_pointee().is_none_or(is_storable),
             _ => false,

@@ -7,7 +7,9 @@ use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, T
 
 /// Whether the operands and the result of `inst` have the types that its operation asks for.
 pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -> bool {
-    let (types, args, result) = (&module.types, function.args(inst), function[inst].ty);
+    let types = &module.types;
+    let args = function.args(inst);
+    let result = function[inst].ty;
     let mut operands = smallvec::SmallVec::<[Type; 8]>::new();
     // Arithmetic goes by its signature. A cooperative matrix counts as one of its components.
     if let Op::Alu(alu) = function[inst].op {
@@ -15,7 +17,8 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
             Some(TypeData::CooperativeMatrix { component, .. }) => Type::scalar(component),
             _ => ty,
         };
-        let (mut operands, signature) = ([Type::VOID; 3], alu.signature());
+        let mut operands = [Type::VOID; 3];
+        let signature = alu.signature();
         operands.iter_mut().zip(args).for_each(|(ty, &arg)| *ty = element(function[arg].ty));
         return args.len() == signature.arity()
             && alu_is_well_typed(module, signature, element(result), &operands[..args.len()]);
@@ -35,7 +38,7 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
             let index = immediate(function, index)?;
             types
                 .part(ty, Some(index))
-                .filter(|_| module.part_count(ty).is_none_or(|it| index < it))
+                .filter(|_| module.part_count(ty).is_none_or(|count| index < count))
         };
         !path.is_empty() && path.iter().try_fold(whole, step) == Some(part)
     };
@@ -55,15 +58,16 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
             whole == result && path_leads_to(part, whole, &args[2..])
         }
         (Op::Shuffle, &[a, b, ref picks @ ..]) => {
-            let is_pick = |it| it < u64::from(a.rows() + b.rows()) || it == u64::from(u32::MAX);
-            [a, b, result].iter().all(|it| is_vector(*it) && is_piece(it))
+            let is_pick =
+                |pick| pick < u64::from(a.rows() + b.rows()) || pick == u64::from(u32::MAX);
+            [a, b, result].iter().all(|ty| is_vector(*ty) && is_piece(ty))
                 && picks.len() == result.rows() as usize
-                && args[2..].iter().all(|&it| immediate(function, it).is_some_and(is_pick))
+                && args[2..].iter().all(|&pick| immediate(function, pick).is_some_and(is_pick))
         }
         (Op::Access, [pointer, indices @ ..]) => match (types.get(*pointer), types.get(result)) {
             (TypeData::Pointer(from, whole), TypeData::Pointer(to, part)) => {
                 from == to
-                    && indices.iter().all(|it| it.as_scalar().is_some_and(Scalar::is_int))
+                    && indices.iter().all(|index| index.as_scalar().is_some_and(Scalar::is_int))
                     && part_at(whole, &args[1..]) == Some(part)
             }
             _ => false,
@@ -115,7 +119,8 @@ fn alu_is_well_typed(
     result: Type,
     operands: &[Type],
 ) -> bool {
-    let (first, last) = (operands[0], operands[operands.len() - 1]);
+    let first = operands[0];
+    let last = operands[operands.len() - 1];
     let is = |ty: Type, test: fn(Scalar) -> bool| {
         ty.component().is_some_and(test) && ty.columns() == 1 && ty.rows() == result.rows()
     };

@@ -42,7 +42,8 @@ impl<'a> Reader<'a> {
         let mut dimensions = Vec::new();
         while let TypeData::Array { element, length, stride } = self.module.types.get(ty) {
             self.spend(256)?;
-            let (length, constants) = length.map(|it| self.size(it, 0)).transpose()?.unzip();
+            let (length, constants) =
+                length.map(|length| self.size(length, 0)).transpose()?.unzip();
             dimensions.push(Dimension { length, stride, constants: constants.unwrap_or_default() });
             ty = element;
         }
@@ -50,8 +51,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn ty(&self, ty: ir::Type) -> Result<Type> {
-        let name =
-            |ty| self.as_struct(ty).map_or(Ok(String::new()), |it| self.name(&it.annotations, 0));
+        let name = |ty| {
+            self.as_struct(ty).map_or(Ok(String::new()), |data| self.name(&data.annotations, 0))
+        };
         Ok(match (ty.component(), self.module.types.get(ty)) {
             (Some(scalar), _) => Type::Numeric { scalar, rows: ty.rows(), columns: ty.columns() },
             (_, TypeData::Struct(_)) => Type::Struct(name(ty)?),
@@ -60,8 +62,9 @@ impl<'a> Reader<'a> {
             }
             (_, TypeData::Pointer(_, target)) => {
                 let (array, element) = self.dimensions(target)?;
-                let lengths =
-                    array.iter().map(|it| it.length.map_or("[]".into(), |it| format!("[{it}]")));
+                let lengths = array.iter().map(|dimension| {
+                    dimension.length.map_or("[]".into(), |count| format!("[{count}]"))
+                });
                 Type::Reference(format!("{}{}*", self.ty(element)?, lengths.collect::<String>()))
             }
             _ => Type::Opaque,
@@ -93,7 +96,8 @@ impl<'a> Reader<'a> {
         let (annotations, types) = (&member.annotations, &self.module.types);
         let name = self.name(annotations, depth)?;
         let (array, element) = self.dimensions(member.ty)?;
-        let members = self.as_struct(element).map(|it| self.members(it, depth + 1)).transpose()?;
+        let members =
+            self.as_struct(element).map(|data| self.members(data, depth + 1)).transpose()?;
         let (members, is_matrix) = (members.unwrap_or_default(), element.columns() > 1);
         let matrix_stride = annotations.word(Decoration::MatrixStride).filter(|_| is_matrix);
         let row_major = is_matrix && annotations.get(Decoration::RowMajor).is_some();
@@ -113,5 +117,5 @@ impl<'a> Reader<'a> {
 }
 
 fn end(members: &[Member]) -> u64 {
-    members.iter().map(|it| it.size.saturating_add(it.offset.into())).max().unwrap_or(0)
+    members.iter().map(|member| member.size.saturating_add(member.offset.into())).max().unwrap_or(0)
 }

@@ -80,12 +80,14 @@ impl Reader<'_> {
 fn plain_value(bits: u64, scalar: Scalar) -> Value {
     let shortest = (scalar == Scalar::F32).then(|| f32::from_bits(bits as u32).to_string());
     let shortest = shortest.and_then(|text| text.parse().ok()).map(Value::Float);
-    shortest.filter(|it| it.to_bits(scalar) == Some(bits)).unwrap_or(Value::from_bits(bits, scalar))
+    shortest
+        .filter(|value| value.to_bits(scalar) == Some(bits))
+        .unwrap_or(Value::from_bits(bits, scalar))
 }
 
 /// Sorts them by id, and makes one of those that several stages declare alike.
 pub(super) fn merge(constants: &mut Vec<SpecializationConstant>) {
-    constants.sort_by_key(|it| it.id);
+    constants.sort_by_key(|constant| constant.id);
     constants.dedup_by(|later, kept| {
         let is_same = SpecializationConstant { stages: kept.stages, ..later.clone() } == *kept;
         if is_same {

@@ -36,13 +36,13 @@ impl Reader<'_> {
                     outputs.extend(self.varying(global, entry.stage)?)
                 }
                 ((StorageClass::ShaderRecordBufferKHR, ty), true) => {
-                    shader_record = self.as_struct(ty).map(|it| self.block(it)).transpose()?;
+                    shader_record = self.as_struct(ty).map(|data| self.block(data)).transpose()?;
                 }
                 _ => {}
             }
         }
         for list in [&mut inputs, &mut outputs] {
-            list.sort_by_key(|it| (it.location, it.component, it.index));
+            list.sort_by_key(|variable| (variable.location, variable.component, variable.index));
         }
         const PRIMITIVES: [ExecutionMode; 7] = [
             InputPoints,
@@ -53,7 +53,7 @@ impl Reader<'_> {
             Quads,
             Isolines,
         ];
-        let vertices = operands(entry, &[OutputVertices]).first().map(|&it| self.size(it, 0));
+        let vertices = operands(entry, &[OutputVertices]).first().map(|&count| self.size(count, 0));
         let sizes = self.workgroup_size(entry)?;
         Ok(EntryPoint {
             name: entry.name.to_string(),
@@ -61,10 +61,14 @@ impl Reader<'_> {
             inputs,
             outputs,
             attributes: attributes.into_values().collect(),
-            workgroup_size: sizes.as_ref().map(|sizes| sizes.each_ref().map(|it| it.0)),
-            workgroup_size_constants: sizes.unwrap_or_default().map(|it| it.1),
-            primitive: entry.modes.iter().map(|it| it.kind).find(|it| PRIMITIVES.contains(it)),
-            output_vertices: vertices.transpose()?.map(|it| it.0),
+            workgroup_size: sizes.as_ref().map(|sizes| sizes.each_ref().map(|size| size.0)),
+            workgroup_size_constants: sizes.unwrap_or_default().map(|size| size.1),
+            primitive: entry
+                .modes
+                .iter()
+                .map(|mode| mode.kind)
+                .find(|kind| PRIMITIVES.contains(kind)),
+            output_vertices: vertices.transpose()?.map(|size| size.0),
             shader_record,
         })
     }
@@ -80,7 +84,11 @@ impl Reader<'_> {
         let is_size = |annotations: &Annotations| {
             annotations.word(Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
         };
-        let builtin = annotated.iter().filter(|(_, it)| is_size(it)).map(|(&it, _)| it).min();
+        let builtin = annotated
+            .iter()
+            .filter(|(_, annotations)| is_size(annotations))
+            .map(|(&constant, _)| constant)
+            .min();
         let mode = operands(entry, &[ExecutionMode::LocalSize, ExecutionMode::LocalSizeId]);
         let [x, y, z] = match (builtin, mode) {
             (Some(vector), _) => [0, 1, 2].map(|axis| self.size(vector, axis)),
@@ -94,9 +102,10 @@ impl Reader<'_> {
     fn varying(&self, global: Global, stage: Stage) -> Result<Option<Variable>> {
         let (annotations, (class, ty)) =
             (&self.module.globals[global].annotations, self.variable(global));
-        let members = self.as_struct(self.dimensions(ty)?.1).map_or(&[][..], |it| &it.members);
-        let mut all = std::iter::once(annotations).chain(members.first().map(|it| &it.annotations));
-        let Some(location) = all.find_map(|it| it.word(Decoration::Location)) else {
+        let members = self.as_struct(self.dimensions(ty)?.1).map_or(&[][..], |data| &data.members);
+        let mut all =
+            std::iter::once(annotations).chain(members.first().map(|member| &member.annotations));
+        let Some(location) = all.find_map(|own| own.word(Decoration::Location)) else {
             return Ok(None);
         };
         let qualifiers = Qualifiers::of(annotations, members);
@@ -136,8 +145,9 @@ impl Reader<'_> {
                 next = member.location.saturating_add(member.locations);
                 members.push(member);
             }
-            location = members.iter().map(|it| it.location).min().unwrap_or(location);
-            let ends = members.iter().map(|it| it.location.saturating_add(it.locations));
+            location = members.iter().map(|member| member.location).min().unwrap_or(location);
+            let ends =
+                members.iter().map(|member| member.location.saturating_add(member.locations));
             locations = ends.max().unwrap_or(location) - location;
         }
         Ok(Variable {
@@ -145,9 +155,9 @@ impl Reader<'_> {
             ty: self.ty(element)?,
             arrayed: false,
             location,
-            locations: array
-                .iter()
-                .fold(locations, |all, it| all.saturating_mul(it.length.unwrap_or(1))),
+            locations: array.iter().fold(locations, |all, dimension| {
+                all.saturating_mul(dimension.length.unwrap_or(1))
+            }),
             array,
             component: own.word(Decoration::Component).unwrap_or(0),
             index: own.word(Decoration::Index).unwrap_or(0),
@@ -180,5 +190,5 @@ impl Reader<'_> {
 
 /// The operands of the first mode that is one of these `kinds`.
 fn operands<'a>(entry: &'a ir::EntryPoint, kinds: &[ExecutionMode]) -> &'a [Constant] {
-    entry.modes.iter().find(|it| kinds.contains(&it.kind)).map_or(&[], |it| &it.operands)
+    entry.modes.iter().find(|mode| kinds.contains(&mode.kind)).map_or(&[], |mode| &mode.operands)
 }

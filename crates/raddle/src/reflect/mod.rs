@@ -131,8 +131,9 @@ impl Reflection {
 
     /// The binding of the variable or block with this name.
     pub fn binding(&self, name: &str) -> Option<&Binding> {
-        let has_name =
-            |it: &Resource| it.name == name || it.block.as_ref().is_some_and(|it| it.name == name);
+        let has_name = |resource: &Resource| {
+            resource.name == name || resource.block.as_ref().is_some_and(|block| block.name == name)
+        };
         self.bindings().find(|binding| binding.resources.iter().any(has_name))
     }
 

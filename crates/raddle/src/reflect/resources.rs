@@ -59,7 +59,7 @@ impl Collection {
             (&reader.module.globals[global].annotations, &reader.module.types);
         let (array, element) = reader.dimensions(ty)?;
         let data = reader.as_struct(element).filter(|_| class != UniformConstant);
-        let (mut name, block) = (reader.name(annotations, 0)?, data.map(|it| reader.block(it)));
+        let (mut name, block) = (reader.name(annotations, 0)?, data.map(|data| reader.block(data)));
         let block = block.transpose()?;
         if let (true, Some(block)) = (name.is_empty(), &block) {
             name.clone_from(&block.name);
@@ -92,7 +92,7 @@ impl Collection {
             descriptor_type,
             array,
             stages: Stages::NONE,
-            qualifiers: Qualifiers::of(annotations, data.map_or(&[], |it| &it.members)),
+            qualifiers: Qualifiers::of(annotations, data.map_or(&[], |data| &data.members)),
             block,
             image: if let TypeData::Image(image) = image { Some(image) } else { None },
             input_attachment_index: annotations.word(Decoration::InputAttachmentIndex),
@@ -108,8 +108,8 @@ impl Collection {
         block: &super::Block,
         stages: Stages,
     ) -> Result<()> {
-        let start = block.members.iter().map(|it| it.offset).min().unwrap_or(0) & !3;
-        let end = u32::try_from(block.size).ok().and_then(|it| it.checked_next_multiple_of(4));
+        let start = block.members.iter().map(|member| member.offset).min().unwrap_or(0) & !3;
+        let end = u32::try_from(block.size).ok().and_then(|size| size.checked_next_multiple_of(4));
         let end = end.ok_or(Error::BadSize)?;
         for stage in stages.iter().map(Stages::from).filter(|_| start < end) {
             let extent = self.extents.entry(stage.bits()).or_insert((stage, start, end));
@@ -122,7 +122,8 @@ impl Collection {
 
     pub(super) fn finish(self, reflection: &mut Reflection) {
         for ((set, number), declarations) in self.bindings {
-            let resources = declarations.into_list().map(|(it, stages)| Resource { stages, ..it });
+            let resources =
+                declarations.into_list().map(|(resource, stages)| Resource { stages, ..resource });
             let binding = binding(set, number, resources.collect());
             match reflection.sets.last_mut().filter(|last| last.set == set) {
                 Some(last) => last.bindings.push(binding),
@@ -131,7 +132,7 @@ impl Collection {
         }
         let blocks = self.push_constants.into_list();
         reflection.push_constants =
-            blocks.map(|(it, stages)| PushConstants { stages, ..it }).collect();
+            blocks.map(|(block, stages)| PushConstants { stages, ..block }).collect();
         let mut ranges = Declarations::default();
         self.extents.into_values().for_each(|(stage, start, end)| ranges.add((start, end), stage));
         let range =
@@ -154,20 +155,24 @@ fn image_descriptor(image: Image, is_combined: bool) -> DescriptorType {
 /// The binding that serves those of the `resources` that are used or, if none is, all of them.
 fn binding(set: u32, binding: u32, mut resources: Vec<Resource>) -> Binding {
     use DescriptorType::*;
-    resources.sort_by_key(|it| it.stages.is_empty());
-    let stages = resources.iter().fold(Stages::NONE, |all, it| all | it.stages);
-    let served = || resources.iter().filter(|it| it.stages.is_empty() == stages.is_empty());
+    resources.sort_by_key(|resource| resource.stages.is_empty());
+    let stages = resources.iter().fold(Stages::NONE, |all, resource| all | resource.stages);
+    let served =
+        || resources.iter().filter(|resource| resource.stages.is_empty() == stages.is_empty());
     let first = &resources[0];
     let samples = |kind| matches!(kind, Sampler | SampledImage | CombinedImageSampler);
     let descriptor_type =
-        served().fold(first.descriptor_type, |kind, it| match it.descriptor_type {
+        served().fold(first.descriptor_type, |kind, resource| match resource.descriptor_type {
             other if other == kind => kind,
             other if samples(other) && samples(kind) => CombinedImageSampler,
             _ => Mutable,
         });
-    let count_of = |it: &Resource| {
-        it.array.iter().try_fold(1, |count: u32, it| Some(count.saturating_mul(it.length?)))
+    let count_of = |resource: &Resource| {
+        resource
+            .array
+            .iter()
+            .try_fold(1, |count: u32, resource| Some(count.saturating_mul(resource.length?)))
     };
-    let count = served().try_fold(0, |most, it| Some(count_of(it)?.max(most)));
+    let count = served().try_fold(0, |most, resource| Some(count_of(resource)?.max(most)));
     Binding { name: first.name.clone(), set, binding, descriptor_type, count, stages, resources }
 }

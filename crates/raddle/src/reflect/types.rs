@@ -328,7 +328,7 @@ impl Qualifiers {
         let has = |&kind: &Decoration| {
             variable.get(kind).is_some()
                 || !members.is_empty()
-                    && members.iter().all(|it| it.annotations.get(kind).is_some())
+                    && members.iter().all(|member| member.annotations.get(kind).is_some())
         };
         Self(KEYWORDS.iter().map(|row| row.1).filter(has).collect())
     }

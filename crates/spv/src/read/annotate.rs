@@ -58,7 +58,9 @@ impl Reader<'_> {
         member: Option<u32>,
     ) -> Result<Option<Annotations>> {
         let Some(mut annotations) = self.annotations.remove(&(id, member)) else { return Ok(None) };
-        for decoration in annotations.decorations.iter_mut().filter(|it| it.takes_ids()) {
+        for decoration in
+            annotations.decorations.iter_mut().filter(|decoration| decoration.takes_ids())
+        {
             for operand in &mut decoration.operands {
                 *operand = self.constant(&mut Inst { rest: &[*operand], ..*inst })?.index() as u32;
             }
@@ -75,12 +77,17 @@ impl Reader<'_> {
     /// Gives each target of `inst` the decorations of its group.
     pub(super) fn apply_group(&mut self, mut inst: Inst<'_>, is_member: bool) -> Result<()> {
         let group = self.annotations.get(&(inst.word()?, None)).cloned().unwrap_or_default();
-        let raw = group.raw_decorations.iter().map(|it| match &it.operands {
+        let raw = group.raw_decorations.iter().map(|decoration| match &decoration.operands {
             RawOperands::Words(words) | RawOperands::Strings(words) => words.len(),
             RawOperands::Ids(ids) => ids.len(),
         });
-        let size: usize =
-            group.decorations.iter().map(|it| it.operands.len()).chain(raw).map(|it| it + 1).sum();
+        let size: usize = group
+            .decorations
+            .iter()
+            .map(|decoration| decoration.operands.len())
+            .chain(raw)
+            .map(|words| words + 1)
+            .sum();
         self.grouped += size * (1 + inst.rest.len());
         if self.grouped > MAX_GROUPED {
             return Err(

@@ -75,8 +75,11 @@ struct Body<'a, 'r> {
 impl<'a> Body<'a, '_> {
     /// Numbers the blocks in their order, and makes room for the function.
     fn survey(&mut self, function: &Inst<'a>) -> Result<()> {
-        let (words, start) = (self.reader.words, self.reader.position);
-        let (mut labels, mut values, mut position) = (Vec::new(), 0, start);
+        let words = self.reader.words;
+        let start = self.reader.position;
+        let mut labels = Vec::new();
+        let mut values = 0;
+        let mut position = start;
         loop {
             if position == words.len() {
                 return Err(function.error("the module ends inside this function"));
@@ -209,8 +212,9 @@ impl<'a> Body<'a, '_> {
         let op = inst.op()?;
         match (op, self.block) {
             (Core::Line, _) => {
-                let (file, line, column) =
-                    (self.reader.file(&mut inst)?, inst.word()?, inst.word()?);
+                let file = self.reader.file(&mut inst)?;
+                let line = inst.word()?;
+                let column = inst.word()?;
                 self.line = Some(Line { file, line, column });
             }
             (Core::NoLine, _) => self.line = None,
@@ -218,7 +222,8 @@ impl<'a> Body<'a, '_> {
             (Core::ExtInst | Core::ExtInstWithForwardRefsKHR, _)
                 if self.reader.drop_debug_info(inst)? => {}
             (Core::FunctionParameter, None) if self.positions.terminators.is_empty() => {
-                let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+                let ty = self.reader.ty(&mut inst)?;
+                let id = inst.word()?;
                 let param = self.add(&inst, Some(id), Op::Param, ty)?;
                 self.function.blocks[Block::ENTRY].params.push(param);
             }
@@ -235,7 +240,8 @@ impl<'a> Body<'a, '_> {
     /// A short way for the most common instructions.
     #[inline]
     fn arithmetic(&mut self, alu: Alu, mut inst: Inst<'a>) -> Result<()> {
-        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        let ty = self.reader.ty(&mut inst)?;
+        let id = inst.word()?;
         while !inst.rest.is_empty() {
             let arg = self.value(&mut inst)?;
             self.args.push(arg);
@@ -285,7 +291,8 @@ impl<'a> Body<'a, '_> {
 
     /// Reads an `OpUndef` or a variable. An initializer becomes a store.
     fn leaf(&mut self, op: Core, mut inst: Inst<'a>) -> Result<()> {
-        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        let ty = self.reader.ty(&mut inst)?;
+        let id = inst.word()?;
         if op == Core::Undef {
             return self.add(&inst, Some(id), Op::Undef, ty).map(drop);
         }
@@ -299,19 +306,22 @@ impl<'a> Body<'a, '_> {
             let store = self.add(&inst, None, Op::Store, Type::VOID)?;
             self.insts.push(store);
             if let Some(annotations) = self.function.value_annotations.get_mut(&local) {
-                annotations.decorations.retain(|it| it.kind != Decoration::NonWritable);
+                annotations
+                    .decorations
+                    .retain(|decoration| decoration.kind != Decoration::NonWritable);
             }
         }
         Ok(())
     }
 
     fn phi(&mut self, block: Block, mut inst: Inst<'a>) -> Result<()> {
-        let (ty, id) = (self.reader.ty(&mut inst)?, inst.word()?);
+        let ty = self.reader.ty(&mut inst)?;
+        let id = inst.word()?;
         if block == Block::ENTRY {
             return Err(inst.error("a phi cannot be in the first block"));
         }
         let data = ty.component().is_none().then(|| self.reader.module.types.get(ty));
-        if data.is_some_and(|it| matches!(it, TypeData::Pointer(..)) || it.is_opaque())
+        if data.is_some_and(|data| matches!(data, TypeData::Pointer(..)) || data.is_opaque())
             && inst.rest.chunks(2).all(|pair| pair[0] == inst.rest[0])
         {
             // Compilers put such phis on the exits of loops. As a copy it needs no capability.
@@ -329,7 +339,8 @@ impl<'a> Body<'a, '_> {
 
     /// Of several hints in a block, that of a loop counts. One that names no label is dropped.
     fn hint(&mut self, block: Block, op: Core, mut inst: Inst<'a>) {
-        let label = |inst: &mut Inst<'a>| self.label(inst).ok().filter(|&it| it != Block::ENTRY);
+        let label =
+            |inst: &mut Inst<'a>| self.label(inst).ok().filter(|&target| target != Block::ENTRY);
         let merge = label(&mut inst);
         let continuing =
             if op == Core::LoopMerge { label(&mut inst).map(Some) } else { Some(None) };
@@ -430,10 +441,12 @@ impl<'a> Body<'a, '_> {
     }
 
     fn switch(&mut self, block: Block, mut inst: Inst<'a>) -> Result<()> {
-        let (selector, default) = (self.value(&mut inst)?, self.label(&mut inst)?);
+        let selector = self.value(&mut inst)?;
+        let default = self.label(&mut inst)?;
         let ty = self.function[selector].ty.as_scalar().filter(|ty| ty.is_int());
         let ty = ty.ok_or_else(|| inst.error("its selector is not an integer"))?;
-        let (mut cases, mut edges) = (Vec::new(), Vec::<Edge>::new());
+        let mut cases = Vec::new();
+        let mut edges = Vec::<Edge>::new();
         while !inst.rest.is_empty() {
             cases.push(number(&mut inst, ty)?);
             edges.push(self.label(&mut inst)?.into());
@@ -471,13 +484,15 @@ impl<'a> Body<'a, '_> {
         }
 
         // Give each edge its argument for each phi, and check that no edge is left out.
-        let (mut previous, mut position) = (Block::ENTRY, 0);
+        let mut previous = Block::ENTRY;
+        let mut position = 0;
         for (block, mut inst) in std::mem::take(&mut self.phis) {
             position =
                 if std::mem::replace(&mut previous, block) == block { position + 1 } else { 0 };
             let mut filled = 0;
             while !inst.rest.is_empty() {
-                let (value, source) = (self.value(&mut inst)?, self.label(&mut inst)?);
+                let value = self.value(&mut inst)?;
+                let source = self.label(&mut inst)?;
                 let edges = match &mut self.function.blocks[source].terminator {
                     Terminator::Switch { edges, .. } => match first_edge.get(&(source, block)) {
                         Some(&index) => &mut edges[index..=index],
@@ -485,8 +500,9 @@ impl<'a> Body<'a, '_> {
                     },
                     other => other.edges_mut(),
                 };
-                let open =
-                    edges.iter_mut().filter(|it| it.target == block && it.args.len() == position);
+                let open = edges
+                    .iter_mut()
+                    .filter(|edge| edge.target == block && edge.args.len() == position);
                 filled += u32::from(open.map(|edge| edge.args.push(value)).count() > 0);
             }
             if filled != sources[block] {
@@ -496,7 +512,8 @@ impl<'a> Body<'a, '_> {
 
         // Copy the arguments to the other cases.
         for &(block, inst) in self.switches.iter().filter(|_| !first_edge.is_empty()) {
-            let (edges, mut total) = (self.function.blocks[block].terminator.edges_mut(), 0);
+            let edges = self.function.blocks[block].terminator.edges_mut();
+            let mut total = 0;
             for index in 0..edges.len() {
                 edges[index] = edges[first_edge[&(block, edges[index].target)]].clone();
                 total += edges[index].args.len();

@@ -41,9 +41,10 @@ impl Reader<'_> {
                 self.define(&inst, id, Entry::Signature)
             }
             Core::Variable => {
-                let (ty, id) = (self.ty(&mut inst)?, inst.word()?);
+                let ty = self.ty(&mut inst)?;
+                let id = inst.word()?;
                 let class =
-                    inst.choice("storage class", |it| self.module.types.storage_class(it))?;
+                    inst.choice("storage class", |number| self.module.types.storage_class(number))?;
                 if !matches!(self.module.types.get(ty), TypeData::Pointer(own, _) if own == class) {
                     return Err(inst.error("its type is not a pointer to its storage class"));
                 }
@@ -106,7 +107,9 @@ impl Reader<'_> {
     /// How many parts a replicated composite of type `ty` is read as, unless it stays one instruction.
     pub(super) fn replicas(&self, ty: Type) -> Option<usize> {
         match self.module.types.get(ty) {
-            TypeData::Array { .. } => self.module.part_count(ty).filter(|&it| it <= MAX_REPLICAS),
+            TypeData::Array { .. } => {
+                self.module.part_count(ty).filter(|&count| count <= MAX_REPLICAS)
+            }
             _ => self.module.part_count(ty).or(Some(1)),
         }
         .map(|count| count as usize)
@@ -114,7 +117,8 @@ impl Reader<'_> {
 
     /// A null scalar is read as a plain zero, but shared memory takes only the null constant.
     fn initializer(&mut self, inst: &mut Inst<'_>, class: StorageClass) -> Result<Constant> {
-        let (value, constants) = (self.constant(inst)?, &mut self.module.constants);
+        let value = self.constant(inst)?;
+        let constants = &mut self.module.constants;
         Ok(match constants.bits(value) {
             Some(0) if class == StorageClass::Workgroup => {
                 constants.intern(constants[value].ty, ConstantKind::Null)
@@ -135,7 +139,8 @@ impl Reader<'_> {
                 }
             }
         }
-        let (id, physical) = (inst.word()?, StorageClass::PhysicalStorageBuffer);
+        let id = inst.word()?;
+        let physical = StorageClass::PhysicalStorageBuffer;
         inst.choice("storage class", |class| (class == physical as u32).then_some(()))?;
         let fault = || inst.error(format!("%{id} is never defined as a pointer to a struct"));
         let pointee = *self.forward.pointees.get(&id).ok_or_else(fault)?;
@@ -153,27 +158,30 @@ impl Reader<'_> {
     }
 
     fn scalar_type(&self, inst: &mut Inst<'_>) -> Result<Scalar> {
-        let pick = |it| if let Entry::Type(ty) = it { ty.as_scalar() } else { None };
+        let pick = |entry| if let Entry::Type(ty) = entry { ty.as_scalar() } else { None };
         self.take(inst, "a scalar type", pick)
     }
 
     fn declare_type(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        let (op, id) = (inst.op()?, inst.word()?);
+        let op = inst.op()?;
+        let id = inst.word()?;
         let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
-        let stride = annotations.get(Decoration::ArrayStride).and_then(|it| it.first().copied());
-        let count = |it| (2..=4).contains(&it).then_some(it);
-        let flag = |it| (it < 2).then_some(it == 1);
+        let stride =
+            annotations.get(Decoration::ArrayStride).and_then(|words| words.first().copied());
+        let count = |word| (2..=4).contains(&word).then_some(word);
+        let flag = |word| (word < 2).then_some(word == 1);
         let data = match op {
             Core::TypeVoid => TypeData::Void,
             Core::TypeBool => TypeData::Scalar(Scalar::Bool),
             Core::TypeInt | Core::TypeFloat => {
                 let sign = inst.rest.get(1).copied();
-                let is_it = |it: &Scalar| match op {
-                    Core::TypeInt => it.is_int() && sign == Some(it.is_signed().into()),
-                    _ => it.is_float() && sign.is_none(),
+                let is_it = |scalar: &Scalar| match op {
+                    Core::TypeInt => scalar.is_int() && sign == Some(scalar.is_signed().into()),
+                    _ => scalar.is_float() && sign.is_none(),
                 };
-                let find =
-                    |bits| Scalar::ALL.into_iter().filter(is_it).find(|it| it.bits() == bits);
+                let find = |bits| {
+                    Scalar::ALL.into_iter().filter(is_it).find(|scalar| scalar.bits() == bits)
+                };
                 TypeData::Scalar(inst.choice("this kind of number with width", find)?)
             }
             Core::TypeVector => TypeData::Vector(
@@ -207,7 +215,7 @@ impl Reader<'_> {
             }
             Core::TypePointer => {
                 let class =
-                    inst.choice("storage class", |it| self.module.types.storage_class(it))?;
+                    inst.choice("storage class", |number| self.module.types.storage_class(number))?;
                 // An address of nothing in particular is only ever converted, so any pointee will do.
                 let pointee = match inst.rest.first().map(|&id| self.entry(id)) {
                     Some(Entry::Type(Type::VOID))
@@ -236,10 +244,10 @@ impl Reader<'_> {
             Core::TypeImage => TypeData::Image(Image {
                 texel: self.scalar_type(&mut inst)?,
                 dim: inst.choice("dimensionality", spirv::Dim::from_u32)?,
-                depth: inst.choice("depth", |it| (it < 3).then_some(it as u8))?,
+                depth: inst.choice("depth", |word| (word < 3).then_some(word as u8))?,
                 arrayed: inst.choice("arrayed", flag)?,
                 multisampled: inst.choice("multisampled", flag)?,
-                storage: inst.choice("sampled", |it| flag(it.wrapping_sub(1)))?,
+                storage: inst.choice("sampled", |word| flag(word.wrapping_sub(1)))?,
                 format: inst.choice("image format", spirv::ImageFormat::from_u32)?,
             }),
             Core::TypeSampler => TypeData::Sampler,
@@ -268,7 +276,9 @@ impl Reader<'_> {
     }
 
     fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        let (op, ty, id) = (inst.op()?, self.ty(&mut inst)?, inst.word()?);
+        let op = inst.op()?;
+        let ty = self.ty(&mut inst)?;
+        let id = inst.word()?;
         let wrong_type = move || Err(inst.error("its type does not suit its operands"));
         // Take the bits of a scalar first, since several opcodes have them.
         let bits = match (op, ty.as_scalar()) {

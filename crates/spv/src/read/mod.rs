@@ -108,7 +108,8 @@ impl<'a> Inst<'a> {
     /// The instruction at `position`, which is inside `words`.
     #[inline]
     fn at(words: &'a [u32], position: usize) -> Result<Self> {
-        let (opcode, count) = (words[position] as u16, (words[position] >> 16) as usize);
+        let opcode = words[position] as u16;
+        let count = (words[position] >> 16) as usize;
         let inst = Self { position, opcode, rest: &[] };
         match words.get(position + 1..position + count) {
             Some(rest) => Ok(Self { rest, ..inst }),
@@ -276,7 +277,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn ty(&self, inst: &mut Inst<'_>) -> Result<Type> {
-        self.take(inst, "a type", |it| if let Entry::Type(ty) = it { Some(ty) } else { None })
+        self.take(inst, "a type", |entry| if let Entry::Type(ty) = entry { Some(ty) } else { None })
     }
 
     fn constant(&mut self, inst: &mut Inst<'_>) -> Result<Constant> {
@@ -316,12 +317,13 @@ impl<'a> Reader<'a> {
             Core::MemoryModel => {
                 use AddressingModel::{Logical, PhysicalStorageBuffer64};
                 let addressing = [Logical as u32, PhysicalStorageBuffer64 as u32];
-                inst.choice("addressing model", |it| addressing.contains(&it).then_some(()))?;
+                inst.choice("addressing model", |model| addressing.contains(&model).then_some(()))?;
                 let model = inst.choice("memory model", MemoryModel::from_u32)?;
                 self.module.vulkan_memory_model = model == MemoryModel::Vulkan;
             }
             Core::ExtInstImport => {
-                let (id, name) = (inst.word()?, inst.string()?);
+                let id = inst.word()?;
+                let name = inst.string()?;
                 let entry = match &*name {
                     crate::GLSL_SET => Entry::GlslSet,
                     "NonSemantic.DebugPrintf" => Entry::Set(self.text(name)),
@@ -334,7 +336,8 @@ impl<'a> Reader<'a> {
                 self.deferred.push(inst)
             }
             Core::String => {
-                let (id, text) = (inst.word()?, inst.string()?);
+                let id = inst.word()?;
+                let text = inst.string()?;
                 self.define(&inst, id, Entry::String(self.strings.len() as u32))?;
                 self.strings.push(text);
             }
@@ -380,8 +383,8 @@ impl<'a> Reader<'a> {
 
     fn source(&mut self, mut inst: Inst<'_>) -> Result<()> {
         let language = spirv::SourceLanguage::from_u32(inst.word()?);
-        let (language, version) =
-            (language.unwrap_or(spirv::SourceLanguage::Unknown), inst.word()?);
+        let language = language.unwrap_or(spirv::SourceLanguage::Unknown);
+        let version = inst.word()?;
         self.module.source.get_or_insert(Source { language, version, files: Vec::new() });
         if !inst.rest.is_empty() {
             let file = self.file(&mut inst)? as usize;
@@ -397,7 +400,7 @@ impl<'a> Reader<'a> {
         while self
             .words
             .get(self.position)
-            .is_some_and(|&it| it as u16 == Core::SourceContinued as u16)
+            .is_some_and(|&word| word as u16 == Core::SourceContinued as u16)
             && let Some(mut next) = self.next()?
         {
             text.push_str(&next.string()?);
@@ -407,12 +410,9 @@ impl<'a> Reader<'a> {
 
     /// Takes the id of a file's name.
     fn file(&mut self, inst: &mut Inst<'_>) -> Result<u32> {
-        let string =
-            self.take(
-                inst,
-                "a string",
-                |it| if let Entry::String(it) = it { Some(it) } else { None },
-            )?;
+        let string = self.take(inst, "a string", |entry| {
+            if let Entry::String(entry) = entry { Some(entry) } else { None }
+        })?;
         let unknown =
             Source { language: spirv::SourceLanguage::Unknown, version: 0, files: Vec::new() };
         let files = &mut self.module.source.get_or_insert(unknown).files;
@@ -424,10 +424,11 @@ impl<'a> Reader<'a> {
 
     fn entry_point(&mut self, mut inst: Inst<'a>) -> Result<()> {
         let stage = inst.choice("execution model", spirv::ExecutionModel::from_u32)?;
-        let (function, name, mut interface) =
-            (self.function(&mut inst)?, inst.string()?, Vec::new());
+        let function = self.function(&mut inst)?;
+        let name = inst.string()?;
+        let mut interface = Vec::new();
         while !inst.rest.is_empty() {
-            let pick = |it| if let Entry::Global(global) = it { Some(global) } else { None };
+            let pick = |entry| if let Entry::Global(global) = entry { Some(global) } else { None };
             interface.push(self.take(&mut inst, "a global variable", pick)?);
         }
         self.places.push((Place::EntryPoint(self.module.entry_points.len()), inst.position));
@@ -443,7 +444,8 @@ impl<'a> Reader<'a> {
 
     fn mode(&mut self, mut inst: Inst<'a>) -> Result<RawMode> {
         let function = self.function(&mut inst)?;
-        let (number, mut operands) = (inst.word()?, Vec::new());
+        let number = inst.word()?;
+        let mut operands = Vec::new();
         while !inst.rest.is_empty() {
             operands.push(match inst.opcode == Core::ExecutionModeId as u16 {
                 // A type is held as its `undef`.
@@ -501,7 +503,7 @@ impl<'a> Reader<'a> {
             Place::End(function, block) => {
                 Some(self.positions[function].terminators[block] as usize)
             }
-            place => self.places.iter().find(|it| it.0 == place).map(|it| it.1),
+            place => self.places.iter().find(|known| known.0 == place).map(|known| known.1),
         };
         Err(match position {
             Some(position) => Inst::at(self.words, position)?.error(error.message),

@@ -85,9 +85,11 @@ impl<'a> Blocks<'a> {
     /// Makes `block` the next in order, and queues the blocks that it names.
     fn place(&mut self, function: &'a Function, block: Block) {
         self.order.push(block);
-        let (info, data) = (self.info[block], &function.blocks[block]);
+        let info = self.info[block];
+        let data = &function.blocks[block];
         if !info.is_reached {
-            let header = info.continues.filter(|&it| !function.blocks[it].params.is_empty());
+            let header =
+                info.continues.filter(|&header| !function.blocks[header].params.is_empty());
             return header.into_iter().for_each(|header| self.arrive(header, info.id, &[]));
         }
         if let Some(switch) = info.case_of {
@@ -115,7 +117,7 @@ impl<'a> Blocks<'a> {
                 self.follow(block, index, edge, is_second);
                 if let Some(switch) = self.info[edge.target].case_of
                     && let Some(case) =
-                        self.info[switch].current_case.filter(|&it| it != edge.target)
+                        self.info[switch].current_case.filter(|&case| case != edge.target)
                 {
                     self.info[case].falls_into = Some(edge.target);
                 }
@@ -146,7 +148,8 @@ impl<'a> Blocks<'a> {
     /// Follows the edges of a switch. It may lead directly only to its own cases and its merge
     /// block, and to each only by equal edges. Any other edge gets a detour.
     fn leave_switch(&mut self, block: Block, merge: Option<Block>, edges: &'a [Edge]) {
-        let (mut first_equal, mut reaches_merge) = (FxHashMap::default(), false);
+        let mut first_equal = FxHashMap::default();
+        let mut reaches_merge = false;
         for (index, edge) in edges.iter().enumerate() {
             let first = *first_equal.entry((edge.target, &edge.args[..])).or_insert(index);
             if first != index {
@@ -166,7 +169,9 @@ impl<'a> Blocks<'a> {
     /// The edges to `block`, last first.
     pub(super) fn arrivals(&self, block: Block) -> impl Iterator<Item = Arrival<'a>> {
         let get = |position: u32| Some(self.arrivals[position.checked_sub(1)? as usize]);
-        std::iter::successors(get(self.info[block].last_arrival), move |it| get(it.previous))
+        std::iter::successors(get(self.info[block].last_arrival), move |arrival| {
+            get(arrival.previous)
+        })
     }
 
     /// The label that an edge names.
@@ -180,7 +185,8 @@ impl<'a> Blocks<'a> {
         let next = |block: &Block| self.info[*block].falls_into;
         let is_case = |edge: &&Edge| self.info[edge.target].case_of.is_some();
         let targets = || edges.iter().filter(is_case).map(|edge| edge.target);
-        let fallen_into: rustc_hash::FxHashSet<_> = targets().filter_map(|it| next(&it)).collect();
+        let fallen_into: rustc_hash::FxHashSet<_> =
+            targets().filter_map(|case| next(&case)).collect();
         // Rank each chain of cases that fall through, from its first case on.
         if !fallen_into.is_empty() {
             let mut rank = FxHashMap::default();

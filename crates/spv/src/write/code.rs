@@ -17,7 +17,8 @@ use super::{Use, WriteError, Writer};
 
 impl Writer<'_> {
     pub(super) fn function(&mut self, handle: Func) {
-        let (function, id) = (&self.module.functions[handle], self.functions[handle].id);
+        let function = &self.module.functions[handle];
+        let id = self.functions[handle].id;
         let first_use = self.uses.len();
         let params = function.params().iter().map(|&param| function[param].ty);
         let types: SmallVec<[u32; 4]> =
@@ -62,7 +63,8 @@ struct Body<'a, 'w> {
 
 impl Body<'_, '_> {
     fn write(mut self) {
-        let (function, blocks) = (self.function, self.blocks);
+        let function = self.function;
+        let blocks = self.blocks;
         for &param in function.params() {
             let head = self.result(param);
             self.writer.code.add(Core::FunctionParameter, head);
@@ -126,7 +128,8 @@ impl Body<'_, '_> {
     }
 
     fn first_mention(&mut self, value: Value) -> u32 {
-        let (node, writer) = (self.function[value], &mut *self.writer);
+        let node = self.function[value];
+        let writer = &mut *self.writer;
         self.ids[value] = match node.op {
             Op::Literal(bits) if node.ty == Type::VOID => bits as u32,
             Op::Literal(bits) => writer.literal_id(node.ty, Some(bits)),
@@ -186,7 +189,8 @@ impl Body<'_, '_> {
         let blocks = self.blocks;
         // Each parameter becomes a phi.
         for (index, &param) in data.params.iter().enumerate().filter(|_| block != Block::ENTRY) {
-            let (head, start) = (self.result(param), self.writer.code.begin(Core::Phi as u32));
+            let head = self.result(param);
+            let start = self.writer.code.begin(Core::Phi as u32);
             self.writer.code.words.extend_from_slice(&head);
             for arrival in blocks.arrivals(block) {
                 let value = match arrival.args.get(index) {
@@ -210,7 +214,8 @@ impl Body<'_, '_> {
             self.inst(inst);
         }
         if let Some(merge) = &data.merge {
-            let (id, code) = (blocks.info[merge.block].id, &mut self.writer.code);
+            let id = blocks.info[merge.block].id;
+            let code = &mut self.writer.code;
             let control = if merge.control.is_empty() { &[0] } else { &merge.control[..] };
             match merge.continuing {
                 Some(target) => {
@@ -226,7 +231,8 @@ impl Body<'_, '_> {
         if !blocks.detours.is_empty() {
             let mut newest = 0;
             for (index, edge) in data.terminator.edges().iter().enumerate() {
-                if let Some(&label) = blocks.detours.get(&(block, index)).filter(|&&it| it > newest)
+                if let Some(&label) =
+                    blocks.detours.get(&(block, index)).filter(|&&label| label > newest)
                 {
                     self.writer.code.add(Core::Label, [label]);
                     self.writer.code.add(Core::Branch, [blocks.info[edge.target].id]);
@@ -254,7 +260,8 @@ impl Body<'_, '_> {
         };
         let start = self.writer.code.begin(op as u32);
         self.push_operands(terminator.operands());
-        let (edges, code) = (terminator.edges(), &mut self.writer.code);
+        let edges = terminator.edges();
+        let code = &mut self.writer.code;
         let label = |index: usize| blocks.label(block, index, &edges[index]);
         if let Terminator::Switch { selector, cases, .. } = terminator {
             let ty = self.function[*selector].ty.as_scalar().unwrap_or(Scalar::U32);
@@ -296,9 +303,11 @@ impl Body<'_, '_> {
 
     /// Writes an instruction whose result, and perhaps its operands, SPIR-V wants to be unsigned.
     fn unsigned(&mut self, inst: Value, op: Core, casts_operands: bool) {
-        let (own, args) = (self.function[inst].ty, self.function.args(inst));
+        let own = self.function[inst].ty;
+        let args = self.function.args(inst);
         let ty = own.component().map_or(own, |scalar| own.with_component(scalar.with_sign(false)));
-        let (ty_id, mut operands) = (self.writer.type_id(ty), SmallVec::<[u32; 2]>::new());
+        let ty_id = self.writer.type_id(ty);
+        let mut operands = SmallVec::<[u32; 2]>::new();
         for &arg in args {
             let mut id = self.operand(arg);
             if casts_operands && self.function[arg].ty != ty {
@@ -318,9 +327,12 @@ impl Body<'_, '_> {
     /// Writes an instruction that needs more than an opcode and its operands: a call, a select, an
     /// intrinsic or one of an extended set.
     fn special_inst(&mut self, inst: Value) {
-        let (function, module) = (self.function, self.writer.module);
-        let (node, mut args) = (function[inst], function.args(inst));
-        let (mut has_result, mut extra) = (true, SmallVec::<[u32; 2]>::new());
+        let function = self.function;
+        let module = self.writer.module;
+        let node = function[inst];
+        let mut args = function.args(inst);
+        let mut has_result = true;
+        let mut extra = SmallVec::<[u32; 2]>::new();
         let mut opcode = match crate::encoding(node.op) {
             Some(Encoding::Core(op)) => op as u32,
             Some(Encoding::Extended(op)) => {
@@ -343,7 +355,8 @@ impl Body<'_, '_> {
             }
             Op::Intrinsic(intrinsic) => {
                 has_result = intrinsic.has_result();
-                intrinsic.capabilities(&module.types, function, inst, |it| self.writer.require(it));
+                intrinsic
+                    .capabilities(&module.types, function, inst, |need| self.writer.require(need));
                 match (intrinsic, args.first().map(|&first| function[first])) {
                     (Intrinsic::Raw, _) => {
                         (opcode, has_result) = (self.operand(args[0]), node.ty != Type::VOID);
@@ -383,8 +396,8 @@ impl Body<'_, '_> {
 
     /// A vector of copies of a truth value, since older versions select component by component.
     fn splat(&mut self, condition: Value, rows: u32) -> u32 {
-        let (ty, id) =
-            (self.writer.type_id(Type::vector(Scalar::Bool, rows)), self.writer.new_id());
+        let ty = self.writer.type_id(Type::vector(Scalar::Bool, rows));
+        let id = self.writer.new_id();
         self.emit(
             Core::CompositeConstruct as u32,
             None,

@@ -84,7 +84,8 @@ impl<'a> Writer<'a> {
                 panic!("the type of {global} is not a pointer")
             };
             let initializer = data.initializer.map(|constant| self.constant_id(constant));
-            let (ty, id) = (self.type_id(data.ty), self.new_id());
+            let ty = self.type_id(data.ty);
+            let id = self.new_id();
             self.declarations.add_list(
                 Core::Variable,
                 &[ty, id, self.module.types.class_number(class)],
@@ -119,10 +120,11 @@ impl<'a> Writer<'a> {
                 (Kind::UserSemantic | Kind::UserTypeGOOGLE, false) => Core::DecorateString,
                 (_, true) => Core::MemberDecorate,
                 (Kind::CounterBuffer, _) => {
-                    let counter = Global::new(operands.get(1).map_or(u32::MAX, |&it| it) as usize);
+                    let counter =
+                        Global::new(operands.get(1).map_or(u32::MAX, |&index| index) as usize);
                     let data = self.module.globals.get(counter);
                     // A counter has no counter, so this recurses only once.
-                    if data.is_none_or(|it| it.annotations.get(Kind::CounterBuffer).is_some()) {
+                    if data.is_none_or(|data| data.annotations.get(Kind::CounterBuffer).is_some()) {
                         continue;
                     }
                     operands[1] = self.global_id(counter);
@@ -138,7 +140,10 @@ impl<'a> Writer<'a> {
             };
             self.decorations.add_list(op, target, &operands);
         }
-        annotations.raw_decorations.iter().for_each(|it| self.decorate_raw(target, it));
+        annotations
+            .raw_decorations
+            .iter()
+            .for_each(|decoration| self.decorate_raw(target, decoration));
     }
 
     fn decorate_raw(&mut self, target: &[u32], decoration: &RawDecoration) {
@@ -170,7 +175,9 @@ impl<'a> Writer<'a> {
     fn is_declared(&self, item: Item) -> bool {
         match item {
             Item::Type(ty) => self.types.contains_key(&ty),
-            Item::Constant(it) => self.constants[it].id != 0 || self.immediate(it).is_some(),
+            Item::Constant(constant) => {
+                self.constants[constant].id != 0 || self.immediate(constant).is_some()
+            }
         }
     }
 
@@ -206,9 +213,9 @@ impl<'a> Writer<'a> {
                 announced.push((ty, pointee));
             } else {
                 // An item stays on the stack until all its operands are declared.
-                self.operands(item, |it| {
-                    if !self.is_declared(it) {
-                        stack.push(it);
+                self.operands(item, |operand| {
+                    if !self.is_declared(operand) {
+                        stack.push(operand);
                     }
                 });
                 stack[height..].reverse();
@@ -282,14 +289,18 @@ impl<'a> Writer<'a> {
 
     /// Writes a type whose operands are declared, and returns the narrow scalars in it.
     fn write_type(&mut self, ty: Type, id: u32) -> Narrow {
-        let (module, data) = (self.module, self.module.types.get(ty));
-        let (mut words, mut narrow) = (Words::new(), Narrow::NONE);
+        let module = self.module;
+        let data = self.module.types.get(ty);
+        let mut words = Words::new();
+        let mut narrow = Narrow::NONE;
         self.operands(Item::Type(ty), |item| match item {
             Item::Type(inner) => {
                 words.push(self.types[&inner].id);
                 narrow |= self.types[&inner].narrow;
             }
-            Item::Constant(it) => words.push(self.immediate(it).unwrap_or(self.constants[it].id)),
+            Item::Constant(constant) => {
+                words.push(self.immediate(constant).unwrap_or(self.constants[constant].id))
+            }
         });
         self.require_for_type(data, narrow);
 
@@ -324,11 +335,13 @@ impl<'a> Writer<'a> {
                 words.insert(0, module.types.class_number(class));
                 (Core::TypePointer, &[])
             }
-            TypeData::Image(it) => {
-                let (depth, sampled) = (it.depth.into(), 1 + u32::from(it.storage));
-                let (arrayed, multisampled) = (it.arrayed.into(), it.multisampled.into());
-                words.extend([it.dim as u32, depth, arrayed, multisampled, sampled]);
-                (Core::TypeImage, &[it.format as u32])
+            TypeData::Image(image) => {
+                let depth = image.depth.into();
+                let sampled = 1 + u32::from(image.storage);
+                let arrayed = image.arrayed.into();
+                let multisampled = image.multisampled.into();
+                words.extend([image.dim as u32, depth, arrayed, multisampled, sampled]);
+                (Core::TypeImage, &[image.format as u32])
             }
             TypeData::Sampler => (Core::TypeSampler, &[]),
             TypeData::SampledImage(_) => (Core::TypeSampledImage, &[]),
@@ -359,7 +372,7 @@ impl<'a> Writer<'a> {
         let parts = self.parts(constant);
         let mut is_specialized = parts.iter().any(|&part| self.constants[part].is_specialized)
             || matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..));
-        let ids = parts.iter().map(|&it| self.immediate(it).unwrap_or(self.constants[it].id));
+        let ids = parts.iter().map(|&part| self.immediate(part).unwrap_or(self.constants[part].id));
         let mut words: Words = ids.collect();
         let id = match data.kind {
             ConstantKind::Scalar(bits) if annotations.is_none() => {
@@ -404,7 +417,8 @@ impl<'a> Writer<'a> {
                     _ if is_specialized => Core::SpecConstantComposite,
                     _ => Core::ConstantComposite,
                 };
-                let (ty, id) = (self.types[&data.ty], self.new_id());
+                let ty = self.types[&data.ty];
+                let id = self.new_id();
                 self.require_arithmetic(ty.narrow);
                 self.declarations.add_list(op, &[ty.id, id], &words);
                 id

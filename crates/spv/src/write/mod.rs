@@ -135,8 +135,8 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     // Declare what must be there even if no code uses it: the host may set a specialization
     // constant, and a built-in constant takes effect by its decoration.
     for (constant, data) in module.constants.table().iter() {
-        let is_visible = |it: &raddle_ir::Annotations| {
-            options.keep_unused || it.get(spirv::Decoration::BuiltIn).is_some()
+        let is_visible = |annotations: &raddle_ir::Annotations| {
+            options.keep_unused || annotations.get(spirv::Decoration::BuiltIn).is_some()
         };
         if writer.workgroup_axis(constant).is_some() {
             continue;
@@ -292,7 +292,7 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new(module: &'a Module, options: Options) -> Self {
         // The capacities are guesses that let a small shader be written with few reallocations.
-        let values: usize = module.functions.values().map(|it| it.value_count()).sum();
+        let values: usize = module.functions.values().map(|function| function.value_count()).sum();
         let mut writer = Self {
             module,
             options,
@@ -366,7 +366,8 @@ impl<'a> Writer<'a> {
                 self.strings.add(Core::Source, operands);
                 continue;
             };
-            let (mut op, mut operands) = (Core::Source, &operands[..]);
+            let mut op = Core::Source;
+            let mut operands = &operands[..];
             while op == Core::Source || !rest.is_empty() {
                 let piece;
                 (piece, rest) = rest.split_at(rest.floor_char_boundary(4 * (MAX_WORDS - 5)));
@@ -398,7 +399,8 @@ impl<'a> Writer<'a> {
         self.require_for_stage(entry.stage);
         let mut interface = SmallVec::<[u32; 16]>::new();
         for global in self.globals_of(entry) {
-            let (id, data) = (self.global_id(global), &self.module.globals[global]);
+            let id = self.global_id(global);
+            let data = &self.module.globals[global];
             self.require_for_builtin(&data.annotations, entry.stage);
             // Before SPIR-V 1.4, an interface lists only the inputs and outputs.
             if self.options.version.minor() >= 4
@@ -416,10 +418,11 @@ impl<'a> Writer<'a> {
 
     fn modes(&mut self, entry: &EntryPoint, out: &mut Section) {
         entry.modes.iter().for_each(|mode| self.require_for_mode(mode.kind));
-        let known = entry.modes.iter().map(|it| (it.kind as u32, &it.operands));
-        let raw = self.module.raw_modes.iter().filter(|it| it.function == entry.function);
-        for (number, operands) in known.chain(raw.map(|it| (it.number, &it.operands))) {
-            let has_ids = operands.iter().any(|&it| self.module.constants[it].ty != Type::VOID);
+        let known = entry.modes.iter().map(|mode| (mode.kind as u32, &mode.operands));
+        let raw = self.module.raw_modes.iter().filter(|mode| mode.function == entry.function);
+        for (number, operands) in known.chain(raw.map(|mode| (mode.number, &mode.operands))) {
+            let has_ids =
+                operands.iter().any(|&operand| self.module.constants[operand].ty != Type::VOID);
             let operands: SmallVec<[u32; 4]> =
                 operands.iter().map(|&operand| self.mode_operand(operand)).collect();
             let op = if has_ids { Core::ExecutionModeId } else { Core::ExecutionMode };
@@ -444,8 +447,10 @@ impl<'a> Writer<'a> {
         let head_length = 32 + 2 * self.capabilities.len() + 16 * self.extensions.len();
         let mut out = Section::with_capacity(length + head_length);
         out.words.extend([spirv::MAGIC_NUMBER, self.options.version.word(), 0, self.next_id, 0]);
-        self.capabilities.iter().for_each(|&it| out.add(Core::Capability, [it as u32]));
-        self.module.raw_capabilities.iter().for_each(|&it| out.add(Core::Capability, [it]));
+        self.capabilities
+            .iter()
+            .for_each(|&capability| out.add(Core::Capability, [capability as u32]));
+        self.module.raw_capabilities.iter().for_each(|&number| out.add(Core::Capability, [number]));
         self.extensions.iter().for_each(|name| out.add_text(Core::Extension, &[], name, &[]));
         for &(name, id) in &self.imports {
             out.add_text(Core::ExtInstImport, &[id], name, &[]);

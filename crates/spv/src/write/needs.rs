@@ -84,11 +84,13 @@ impl<'a> Writer<'a> {
         match ty {
             TypeData::Scalar(Scalar::I64 | Scalar::U64) => self.require(Int64),
             TypeData::Scalar(Scalar::F64) => self.require(Float64),
-            TypeData::Image(image) => capability::of_image(image).for_each(|it| self.require(it)),
+            TypeData::Image(image) => {
+                capability::of_image(image).for_each(|need| self.require(need))
+            }
             TypeData::RayQuery => self.require(RayQueryKHR),
             TypeData::AccelerationStructure => {
                 let entries = &self.module.entry_points;
-                if !entries.iter().any(|it| of_stage(it.stage) == RayTracingKHR)
+                if !entries.iter().any(|entry| of_stage(entry.stage) == RayTracingKHR)
                     && !self.has(RayTracingKHR)
                 {
                     self.require(RayQueryKHR);
@@ -167,17 +169,20 @@ impl<'a> Writer<'a> {
         let extension = match mode {
             ExecutionMode::MaximallyReconvergesKHR => "SPV_KHR_maximal_reconvergence",
             ExecutionMode::SubgroupUniformControlFlowKHR => "SPV_KHR_subgroup_uniform_control_flow",
-            _ => return capability::of_mode(mode).into_iter().for_each(|it| self.require(it)),
+            _ => return capability::of_mode(mode).into_iter().for_each(|need| self.require(need)),
         };
         self.require_extension(extension, u8::MAX);
     }
 
     pub(super) fn require_for_builtin(&mut self, annotations: &Annotations, stage: ExecutionModel) {
         use Capability::*;
-        let builtin =
-            annotations.get(Decoration::BuiltIn).and_then(|it| BuiltIn::from_u32(*it.first()?));
+        let builtin = annotations
+            .get(Decoration::BuiltIn)
+            .and_then(|words| BuiltIn::from_u32(*words.first()?));
         let version = self.options.version.word();
-        let Some(needed) = builtin.and_then(|it| capability::of_builtin(it, stage, version)) else {
+        let Some(needed) =
+            builtin.and_then(|builtin| capability::of_builtin(builtin, stage, version))
+        else {
             return;
         };
 
@@ -189,13 +194,13 @@ impl<'a> Writer<'a> {
             GroupNonUniform | GroupNonUniformBallot => &[SubgroupBallotKHR],
             _ => &[],
         };
-        let is_declared = |it: &Capability| self.module.capabilities.contains(it);
+        let is_declared = |other: &Capability| self.module.capabilities.contains(other);
         let is_layer_only =
-            |it: &Capability| matches!(it, ShaderLayer | ShaderViewportIndexLayerEXT);
-        let serves = |it: &&Capability| match builtin {
-            Some(BuiltIn::PrimitiveId) => !is_layer_only(it),
+            |other: &Capability| matches!(other, ShaderLayer | ShaderViewportIndexLayerEXT);
+        let serves = |other: &&Capability| match builtin {
+            Some(BuiltIn::PrimitiveId) => !is_layer_only(other),
             Some(BuiltIn::NumSubgroups | BuiltIn::SubgroupId) => false,
-            _ => **it != Tessellation,
+            _ => **other != Tessellation,
         };
         if !alternatives.iter().filter(serves).any(is_declared) {
             self.require(needed);
@@ -242,7 +247,7 @@ impl<'a> Writer<'a> {
                 | Op::Alu(Alu::FConvert | Alu::SConvert | Alu::UConvert)
                 | Op::Intrinsic(Intrinsic::CopyObject)
         );
-        for ty in function.args(value).iter().chain([&value]).map(|&it| function[it].ty) {
+        for ty in function.args(value).iter().chain([&value]).map(|&value| function[value].ty) {
             if ty != Type::VOID && !(only_moves && ty.component().is_some()) {
                 let narrow = self.type_info(ty).narrow;
                 self.require_arithmetic(narrow);
@@ -269,7 +274,7 @@ impl<'a> Writer<'a> {
                 WorkgroupMemoryExplicitLayout16BitAccessKHR,
             ];
             for (kinds, stored) in [(Narrow::INT8, &bytes[..]), (Narrow::ANY16, &halves)] {
-                if !stored.iter().any(|&it| self.has(it)) {
+                if !stored.iter().any(|&capability| self.has(capability)) {
                     self.require_arithmetic(Narrow(self.narrow.0 & kinds.0));
                 }
             }

@@ -12,11 +12,12 @@ use super::{ConstantInfo, Writer};
 impl Writer<'_> {
     /// Declares the built-in before anything else can name its parts.
     pub(super) fn declare_workgroup_size(&mut self) {
-        let (constants, entries) = (&self.module.constants, &self.module.entry_points);
+        let constants = &self.module.constants;
+        let entries = &self.module.entry_points;
         let builtins = constants.annotations.iter().filter(|(_, annotations)| {
             annotations.get(Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize as u32])
         });
-        let Some(size) = builtins.map(|(&it, _)| it).min() else { return };
+        let Some(size) = builtins.map(|(&constant, _)| constant).min() else { return };
         let mut modes = entries.iter().flat_map(|entry| &entry.modes);
         if modes.any(|mode| mode.kind == ExecutionMode::LocalSizeId) {
             return;
@@ -34,7 +35,8 @@ impl Writer<'_> {
 
     /// If `constant` is a specializable part of the built-in, that and the part's number.
     pub(super) fn workgroup_axis(&self, constant: Constant) -> Option<(Constant, u32)> {
-        let (constants, size) = (&self.module.constants, self.workgroup_size?);
+        let constants = &self.module.constants;
+        let size = self.workgroup_size?;
         let (ConstantKind::Composite(parts), ConstantKind::Specializable(_)) =
             (&constants[size].kind, &constants[constant].kind)
         else {
@@ -46,7 +48,8 @@ impl Writer<'_> {
     /// Writes what stands for such a part.
     pub(super) fn extract_workgroup_axis(&mut self, constant: Constant) -> Option<ConstantInfo> {
         let (size, axis) = self.workgroup_axis(constant)?;
-        let (ty, id) = (self.type_id(self.module.constants[constant].ty), self.new_id());
+        let ty = self.type_id(self.module.constants[constant].ty);
+        let id = self.new_id();
         let operands = [ty, id, Core::CompositeExtract as u32, self.constants[size].id, axis];
         self.declarations.add(Core::SpecConstantOp, operands);
         Some(ConstantInfo { id, is_specialized: true })
