@@ -9,6 +9,7 @@ use crate::Folder;
 fn the_commands_print_what_the_manual_says() {
     let pages = [
         ("glsl", include_str!("../../../../docs/glsl.md")),
+        ("limits", include_str!("../../../../docs/limits.md")),
         ("modules", include_str!("../../../../docs/modules.md")),
     ];
     for (name, page) in pages {

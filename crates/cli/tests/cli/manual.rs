@@ -56,7 +56,9 @@ fn every_example_of_the_command_runs() {
         let link = folder.0.join(if name.is_empty() { "examples" } else { name });
         std::os::unix::fs::symlink(Path::new(ROOT).join("examples").join(name), link).unwrap();
     }
-    let pages = ["cli.md", "glslc.md", "reflection.md", "run.md"].map(page);
+    let pages =
+        ["cli", "control-flow", "glslc", "gpu", "install", "performance", "reflection", "run"]
+            .map(|name| page(&format!("{name}.md")));
     let helps = ["--help", "compile", "reflect", "run", "completions"]
         .map(|it| folder.succeed(&[it, "--help"]));
     let in_pages = pages.iter().flat_map(|it| blocks(it, "sh")).flat_map(str::lines);
