@@ -4,7 +4,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Block, Func, Global, Module, Op, Type, Types, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::shader::inline::inline_chosen;
+use crate::transform::inline::inline_chosen;
 
 /// The most values in all copies together.
 const MAX_COPIED: usize = 1 << 22;

@@ -8,14 +8,15 @@ use raddle_ir::{Flags, Function, Module, Op, PixelOp, Type, Value};
 
 use super::Step::{If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
-use crate::contract::{adds_products, fuse_exact_products};
-use crate::if_conversion::convert_varying_branches;
-use crate::integers::use_integers;
 use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
-use crate::range::{remove_bounded_counters, tighten};
-use crate::speculate::speculate_integers;
-use crate::split_arrays::split_arrays;
-use crate::unroll::unroll;
+use crate::transform::bounded_counters::remove_bounded_counters;
+use crate::transform::contract::{adds_products, fuse_exact_products};
+use crate::transform::if_conversion::convert_varying_branches;
+use crate::transform::integers::use_integers;
+use crate::transform::speculate::speculate_integers;
+use crate::transform::split_arrays::split_arrays;
+use crate::transform::tighten::tighten;
+use crate::transform::unroll::unroll;
 use crate::{Range, contract, promote, remove_dead_code, rewrite, simplify};
 
 type Step = super::Step<PixelKernel>;

@@ -8,12 +8,13 @@ use raddle_ir::{Func, Function, Module, Type, verify};
 
 use super::Step::{Analyze, ForEach, If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
-use crate::dead_code::aggressive::remove_dead_constructs;
-use crate::if_conversion::convert_selections;
+use crate::analysis::facts::{Declarations, Facts};
 use crate::regions::Dialect;
-use crate::shader::{Declarations, Facts, compact, inline, interface, variables};
-use crate::simplify::simplify_in;
 use crate::structurize::add_hints;
+use crate::transform::dead_code::aggressive::remove_dead_constructs;
+use crate::transform::if_conversion::convert_selections;
+use crate::transform::simplify::simplify_in;
+use crate::transform::{inline, interface, merge_blocks, variables};
 use crate::{promote_cheaply, remove_empty_accesses, remove_unreachable_code};
 
 type Step = super::Step<Shader>;
@@ -62,7 +63,7 @@ pub const STRUCTURIZE: Step = pass("structurize", |it| {
 const UNREACHABLE_CODE: Step = pass("unreachable-code", |it| it.each_body(remove_unreachable_code));
 const EMPTY_ACCESSES: Step = pass("empty-accesses", |it| it.each_body(remove_empty_accesses));
 const PROMOTE: Step = pass("promote", |it| it.each_body(promote_cheaply));
-const MERGE_BLOCKS: Step = pass("merge-blocks", |it| it.each_body(compact::compact));
+const MERGE_BLOCKS: Step = pass("merge-blocks", |it| it.each_body(merge_blocks::merge_blocks));
 const TRIM_INTERFACES: Step =
     pass("trim-interfaces", |it| interface::trim(&mut it.module, it.keeps_resources));
 const SPLIT_AGGREGATES: Step =

@@ -5,7 +5,7 @@ use raddle_ir::{Block, BlockData, Builder, Edge, Function, Op, Terminator, Type,
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, LoopHint};
-use crate::dead_code::retain_params;
+use crate::transform::dead_code::retain_params;
 
 /// The most slots in the pool. Every join that a jump passes may get a parameter for each.
 const MAX_SLOTS: usize = 64;

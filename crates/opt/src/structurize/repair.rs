@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::ancestry::Ancestry;
 use super::lower::{Wiring, edge_mut};
 use super::prepare::MAX_ARRIVALS;
-use crate::dead_code::retain_params;
+use crate::transform::dead_code::retain_params;
 
 /// The most parameters, and the most arguments, that one use may add.
 const PARAM_BUDGET: (usize, usize) = (3, 48);

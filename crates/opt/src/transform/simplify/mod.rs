@@ -14,8 +14,8 @@ use raddle_ir::{Alu, Block, Effect, Flags, Function, Op, PixelOp, Terminator, Ty
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
-use crate::shader::Declarations;
+use crate::analysis::facts::Declarations;
+use crate::transform::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
 pub(crate) use rules::evaluate;
 
 /// Keeps the time linear. Real code settles in two or three walks.

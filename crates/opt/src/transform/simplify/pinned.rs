@@ -7,7 +7,7 @@ use raddle_ir::spirv::Decoration::{NoSignedWrap, NoUnsignedWrap};
 use raddle_ir::{Alu, Decoration, Flags, Intrinsic, Op, Scalar, Value};
 
 use super::Simplifier;
-use crate::shader::is_narrow;
+use crate::analysis::facts::is_narrow;
 
 impl Simplifier<'_, '_> {
     /// Whether no rule may apply to `inst`.

@@ -8,19 +8,14 @@
 //! A range holds only for runs that reach its value. Code that runs a value for other lanes, or
 //! ahead of its branch, must not rely on it for safety.
 
-mod counters;
 mod interval;
-mod tighten;
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
 
-pub use counters::most_runs;
-pub(crate) use counters::remove_bounded_counters;
 pub use interval::Range;
-pub(crate) use tighten::tighten;
 
 /// Keeps the time linear. After so many walks, nothing is assumed about values that loops carry.
 const MAX_WALKS: usize = 12;

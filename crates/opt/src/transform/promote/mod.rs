@@ -12,7 +12,8 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Block, Builder, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::{dead_code, map_uses_in_block};
+use super::dead_code;
+use crate::map_uses_in_block;
 use frontier::Frontiers;
 
 /// Replaces each local that is only loaded and stored whole by the values stored in it. A load

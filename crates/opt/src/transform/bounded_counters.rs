@@ -7,7 +7,7 @@ use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Edge, Function, Op, PixelOp, Type, Value};
 
-use super::Range;
+use crate::Range;
 use crate::definition_blocks;
 
 /// Keeps the time linear: loop bodies are walked only until they add up to so many functions.

@@ -6,7 +6,7 @@
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Flags, Function, Math, Op, Value};
 
-use crate::reach::reached;
+use crate::analysis::reach::reached;
 use crate::{Range, definition_blocks, rewrite, use_counts};
 
 /// Marks as precise each sum or difference whose terms may both be products. Fusing one of them

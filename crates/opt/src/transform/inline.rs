@@ -13,8 +13,8 @@ use raddle_ir::{
 };
 
 use crate::regions::Dialect;
-use crate::simplify::resolve;
 use crate::structurize;
+use crate::transform::simplify::resolve;
 
 /// Copies may add this many instructions, and so many times the module's own.
 const BUDGET: (usize, usize) = (100, 2);

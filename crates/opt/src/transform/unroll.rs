@@ -9,7 +9,7 @@ use raddle_ir::copy::Copier;
 use raddle_ir::{Block, Builder, Edge, Function, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::simplify::evaluate;
+use crate::transform::simplify::evaluate;
 use crate::{map_uses_in_block, promote, simplify};
 
 /// A function grows no longer than about this many instructions, which bounds its time to compile.

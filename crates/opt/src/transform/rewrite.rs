@@ -4,7 +4,7 @@ use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
 use raddle_ir::{Block, Builder, Function, Value};
 
-use crate::simplify::resolve;
+use crate::transform::simplify::resolve;
 
 /// Offers each reachable instruction to `visit`, definitions before uses, with a builder just
 /// before it. If `visit` returns a value, that takes the instruction's place in all its uses once

@@ -15,7 +15,7 @@ enum Role {
     Continue(Block),
 }
 
-pub(crate) fn compact(function: &mut Function) {
+pub(crate) fn merge_blocks(function: &mut Function) {
     let cfg = Cfg::new(function);
     let mut roles = Table::filled(function.blocks.len(), Role::Plain);
     for (header, merge) in

@@ -3,7 +3,7 @@
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Effect, Function, Op, Type, Value};
 
-use super::Range;
+use crate::Range;
 use crate::rewrite;
 
 pub(crate) fn tighten(function: &mut Function, ranges: &Table<Value, Range>) {

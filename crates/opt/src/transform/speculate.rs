@@ -12,7 +12,7 @@ use raddle_ir::kernel::Kernel;
 use raddle_ir::{Alu, Builder, ConstantKind, Function, Math, Module, Op, PixelOp, Type, Value};
 use smallvec::SmallVec;
 
-use crate::reach::reached;
+use crate::analysis::reach::reached;
 use crate::{Range, ranges, rewrite};
 
 /// The greatest magnitude of a value that is kept as an integer.
