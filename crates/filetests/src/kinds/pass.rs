@@ -13,7 +13,7 @@ use raddle_jit::{Isa, passes::SimdKernel};
 use raddle_opt::MathTarget;
 use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use raddle_opt::pipeline::shader::Shader;
-use raddle_opt::pipeline::{self, Step, Subject};
+use raddle_opt::pipeline::{Snapshot, Step, Subject, observe};
 
 use super::{function, kernel, parse_ir, pixel, print_ir, shader};
 use crate::file::{Kind, Language, Test, TestFile};
@@ -26,13 +26,13 @@ struct Family {
     name: &'static str,
     has: fn(&str) -> bool,
     passes: fn() -> Vec<&'static str>,
-    run: fn(&TestFile, &Test) -> Result<Vec<Stage>>,
+    run: fn(&TestFile, &Test) -> Result<Option<Trace>>,
 }
 
 impl Family {
     const fn of<S: Subject>(
         name: &'static str,
-        run: fn(&TestFile, &Test) -> Result<Vec<Stage>>,
+        run: fn(&TestFile, &Test) -> Result<Option<Trace>>,
     ) -> Self {
         Self { name, has: |name| S::find(name).is_some(), passes: S::pass_names, run }
     }
@@ -44,31 +44,25 @@ const KERNEL: Family = Family::of::<PixelKernel>("kernels", run_on_kernel);
 const SIMD: Family = Family::of::<SimdKernel>("the JIT", run_for_jit);
 const GPU: Family = Family::of::<Compute>("the GPU", run_for_gpu);
 
-/// The IR's text before the first pass, or after the pass with this name.
-struct Stage {
-    name: &'static str,
-    text: String,
+/// What some steps made of the IR, as text.
+#[derive(Default)]
+struct Trace {
+    /// The input of each step and the output of each pass, with their names.
+    stages: Vec<(&'static str, String)>,
+    before_last_step: String,
+    after_last_step: String,
 }
 
 pub(super) fn run(file: &TestFile, test: &Test) -> Result<Output> {
-    let mut stages = (family(file, test)?.run)(file, test)?;
-    let (Some(last), [.., before]) = (stages.pop(), &stages[..]) else {
-        // The tool that would have made the input is missing.
-        return Ok(Output::default());
-    };
-    // A test of a single pass would otherwise go on passing once that pass had nothing to do.
-    let named = test.options.operands.last().map(String::as_str);
-    let before = match named == Some(last.name) {
-        true => before,
-        false => &stages[0],
-    };
-    match (last.text == before.text, test.options.is_unchanged) {
+    // There is no trace if the tool that would have made the input is missing.
+    let Some(trace) = (family(file, test)?.run)(file, test)? else { return Ok(Output::default()) };
+    let Trace { before_last_step: before, after_last_step: after, .. } = trace;
+    // Without this, a test would go on passing once an earlier pass left its own nothing to do.
+    match (before == after, test.options.is_unchanged) {
         (true, true) => Ok(Output::default()),
-        (false, false) => Ok(last.text.into()),
-        (true, false) => {
-            Err(format!("it changes nothing; `--unchanged` says so\n{}", last.text).into())
-        }
-        (false, true) => Err(format!("it changes\n{}into\n{}", before.text, last.text).into()),
+        (false, false) => Ok(after.into()),
+        (true, false) => Err(format!("it changes nothing; `--unchanged` says so\n{after}").into()),
+        (false, true) => Err(format!("it changes\n{before}into\n{after}").into()),
     }
 }
 
@@ -113,28 +107,28 @@ pub fn untested_passes(files: &[TestFile]) -> Vec<String> {
 
 /// Runs any pipeline on a module of scalar functions, and judges it as a `test pass` would.
 pub fn judge_pipeline(module: Module, pipeline: &Step<Shader>) -> Result<(), String> {
-    let stages = apply(&mut Shader::new(module), [pipeline])?;
-    compare(&stages, &Options::default(), |module| function::results(module, &[]))
+    let trace = apply(&mut Shader::new(module), [pipeline])?;
+    compare(&trace, &Options::default(), |module| function::results(module, &[]))
 }
 
-fn run_on_shader(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
-    let Some(module) = shader::module(file, &test.options)? else { return Ok(Vec::new()) };
+fn run_on_shader(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
+    let Some(module) = shader::module(file, &test.options)? else { return Ok(None) };
     let mut subject = Shader::new(module.clone());
     subject.keeps_resources = test.options.preserves_bindings;
-    let stages = apply_named(&mut subject, test)?;
-    judge_module(&module, &subject.module, &stages, test)?;
-    Ok(stages)
+    let trace = apply_named(&mut subject, test)?;
+    judge_module(&module, &subject.module, &trace, test)?;
+    Ok(Some(trace))
 }
 
-fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
-    let Some(module) = shader::module(file, &test.options)? else { return Ok(Vec::new()) };
+fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
+    let Some(module) = shader::module(file, &test.options)? else { return Ok(None) };
     let mut subject = EntryPoint::new(module.clone(), 0);
-    let stages = apply_named(&mut subject, test)?;
-    judge_module(&module, &subject.module, &stages, test)?;
-    Ok(stages)
+    let trace = apply_named(&mut subject, test)?;
+    judge_module(&module, &subject.module, &trace, test)?;
+    Ok(Some(trace))
 }
 
-fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
     let options = &test.options;
     let input = kernel::Subject::read(file, options)?;
     let math = match options.uses_gpu {
@@ -142,80 +136,72 @@ fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
         false => options.isa.map_or(MathTarget::Cpu, Isa::math),
     };
     let mut subject = PixelKernel::new(input.kernel.clone(), Some(input.size), math);
-    let stages = apply_named(&mut subject, test)?;
+    let trace = apply_named(&mut subject, test)?;
     print_ir(&subject.kernel.module)?;
     if kernel::pixel_ops(&input.kernel.module).next().is_none() {
-        judge_module(&input.kernel.module, &subject.kernel.module, &stages, test)?;
-        return Ok(stages);
+        judge_module(&input.kernel.module, &subject.kernel.module, &trace, test)?;
+        return Ok(Some(trace));
     }
-    compare(&stages, options, |module| input.interpret(module))?;
+    compare(&trace, options, |module| input.interpret(module))?;
     if options.uses_gpu {
         input.judge_shader()?;
     }
     pixel::check_runs(file, test)?;
-    Ok(stages)
+    Ok(Some(trace))
 }
 
 /// Tables, further rows and masks are beyond the interpreter, so the finished code is judged.
-fn run_for_jit(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+fn run_for_jit(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
     let input = kernel::Subject::read(file, &test.options)?;
     let isa = test.options.isa.unwrap_or(Isa::Avx2);
     let optimized =
         PixelKernel::new(input.kernel.clone(), Some(input.size), isa.math()).after(&OPTIMIZE);
     let mut subject = SimdKernel::new(optimized, input.size, isa).map_err(|why| refused(why.0))?;
-    let stages = apply_named(&mut subject, test)?;
+    let trace = apply_named(&mut subject, test)?;
     input.judge_machine_code()?;
     pixel::check_runs(file, test)?;
-    Ok(stages)
+    Ok(Some(trace))
 }
 
 /// Half a compute shader cannot run, so the finished one is judged.
-fn run_for_gpu(file: &TestFile, test: &Test) -> Result<Vec<Stage>> {
+fn run_for_gpu(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
     let input = kernel::Subject::read(file, &test.options)?;
     let subject = Compute::new(input.verified()?, Some(input.size), Traits::default());
-    let stages = apply_named(&mut subject.map_err(refused)?, test)?;
+    let trace = apply_named(&mut subject.map_err(refused)?, test)?;
     input.judge_shader()?;
     pixel::check_runs(file, test)?;
-    Ok(stages)
+    Ok(Some(trace))
 }
 
 fn apply_named<S: Subject<Error: std::fmt::Debug>>(
     subject: &mut S,
     test: &Test,
-) -> Result<Vec<Stage>, String> {
+) -> Result<Trace, String> {
     let steps = test.options.operands.iter().map(|name| S::find(name).expect("its family has it"));
     apply(subject, steps)
 }
 
-/// Runs the steps, whose runner verifies the IR after each pass. Returns every stage.
+/// Runs the steps, whose runner verifies the IR after each pass.
 fn apply<'a, S: Subject<Error: std::fmt::Debug>>(
     subject: &mut S,
     steps: impl IntoIterator<Item = &'a Step<S>>,
-) -> Result<Vec<Stage>, String> {
+) -> Result<Trace, String> {
     let stages = Rc::new(RefCell::new(Vec::new()));
     let seen = Rc::clone(&stages);
-    let observer = move |stage: pipeline::Snapshot<'_>| {
-        if stage.name != pipeline::Snapshot::INPUT || seen.borrow().is_empty() {
-            seen.borrow_mut().push(Stage { name: stage.name, text: stage.program.to_string() });
-        }
+    let observer = move |Snapshot { name, program }: Snapshot<'_>| {
+        seen.borrow_mut().push((name, program.to_string()));
     };
     let work = || {
+        let mut trace = Trace::default();
         for step in steps {
-            let first = stages.borrow().len();
-            let lost_before = unreachable_note(subject.module());
+            trace.before_last_step = show(subject.module());
             step.try_apply(subject)?;
-            let mut stages = stages.borrow_mut();
-            if first == 0 {
-                stages[0].text += &lost_before;
-            }
-            if let [_, .., last] = &mut stages[..] {
-                last.text += &unreachable_note(subject.module());
-            }
         }
-        Ok::<_, S::Error>(())
+        trace.after_last_step = show(subject.module());
+        Ok::<_, S::Error>(trace)
     };
-    match catch_unwind(AssertUnwindSafe(|| pipeline::observe(observer, work))) {
-        Ok(Ok(())) => Ok(stages.take()),
+    match catch_unwind(AssertUnwindSafe(|| observe(observer, work))) {
+        Ok(Ok(trace)) => Ok(Trace { stages: stages.take(), ..trace }),
         Ok(Err(error)) => Err(format!("a pass refused it: {error:?}")),
         Err(panic) => {
             Err(panic.downcast_ref::<String>().map_or("a pass panicked", String::as_str).into())
@@ -223,22 +209,26 @@ fn apply<'a, S: Subject<Error: std::fmt::Debug>>(
     }
 }
 
-/// The IR's text leaves out the blocks that nothing reaches, so this comment tells of their code.
-fn unreachable_note(module: &Module) -> String {
+/// The IR's text leaves out the blocks that nothing reaches, so a comment tells of their code.
+fn show(module: &Module) -> String {
     let mut count = 0;
     for function in module.functions.values() {
         let cfg = Cfg::new(function);
         let lost = function.blocks.keys().filter(|&block| !cfg.is_reachable(block));
         count += lost.map(|block| function.blocks[block].insts.len()).sum::<usize>();
     }
-    if count == 0 { String::new() } else { format!("; {count} unreachable instruction(s)\n") }
+    if count == 0 {
+        module.to_string()
+    } else {
+        format!("{module}; {count} unreachable instruction(s)\n")
+    }
 }
 
 /// Judges what passes made of a shader or of scalar functions.
-fn judge_module(before: &Module, after: &Module, stages: &[Stage], test: &Test) -> Result<()> {
+fn judge_module(before: &Module, after: &Module, trace: &Trace, test: &Test) -> Result<()> {
     print_ir(after)?;
     if before.entry_points.is_empty() {
-        compare(stages, &test.options, |module| function::results(module, &test.runs))?;
+        compare(trace, &test.options, |module| function::results(module, &test.runs))?;
         if !test.runs.is_empty() {
             function::check_runs(after, &test.runs)?;
         }
@@ -260,13 +250,13 @@ fn judge_shader(module: &Module, runs: &[Run], name: &str) -> Result<()> {
 /// Names the first pass that changes the results. `run` gives those of a stage, unless the
 /// interpreter cannot run it, as before the math library has been expanded.
 fn compare(
-    stages: &[Stage],
+    trace: &Trace,
     options: &Options,
     run: impl Fn(&Module) -> Option<Vec<String>>,
 ) -> Result<(), String> {
     let mut expected: Option<Vec<String>> = None;
     let mut previous = "";
-    for Stage { name, text } in stages {
+    for (name, text) in &trace.stages {
         if std::mem::replace(&mut previous, text) == text {
             continue;
         }

@@ -46,6 +46,14 @@ fn glsl() {
 }
 
 #[test]
+fn compile() {
+    use raddle::compile::{self, Error, Form, Output, Request, Source};
+
+    name!(Request::new, Request::run, Source::Glsl, Form::Glsl, Error::Internal);
+    name!(|| compile::observe(|_| (), || ()), |it: Output| it.bytes);
+}
+
+#[test]
 fn reflect() {
     use raddle::reflect::{Attribute, Binding, DescriptorType, Member, Reflection, Stages, Type};
 

@@ -1,6 +1,6 @@
 // test error
 // check: unknown variable `a`
-// not: did you mean
+// not: did you mean ``
 // A member of a block with an instance name is not pulled by its own name.
 #pragma MSP stage(vertex)
 in float copied;
@@ -15,4 +15,4 @@ void main() { a; }
 test.glsl:9:15: error: unknown variable `a`
     9 | void main() { a; }
       |               ^
-      = did you mean ``?
+      = did you mean `b`?

@@ -14,6 +14,3 @@ void main() {}
 test.frag:1:1: error: this is a module, and only plain shaders can be linked
     1 | #version 310 es
       | ^
-a.vert:1:1: error: this is a module, and only plain shaders can be linked
-    1 | #version 450
-      | ^

@@ -45,7 +45,7 @@ fn a_pragma_gives_the_stage() {
 #[test]
 fn a_backslash_joins_lines_that_end_in_crlf() {
     let text = compiler().preprocess("a.frag", "#version 450\na +\\\r\n= 1;").unwrap().output;
-    assert!(text.contains("a += 1;"), "{text}");
+    assert!(text.split_whitespace().skip(2).eq(["a", "+=", "1;"]), "{text}");
 }
 
 #[test]

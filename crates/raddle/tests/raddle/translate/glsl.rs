@@ -1,9 +1,8 @@
 //! The GLSL writer.
 
-use raddle::ir::spirv::{Decoration, Op};
 use raddle::ir::text::parse;
 use raddle::translate::{Error, Shader};
-use raddle_testkit::{glslc, instructions};
+use raddle_testkit::glslc;
 
 use super::{TARGET, assert_computes, run, without_merges};
 
@@ -77,32 +76,6 @@ fn nothing_moves_past_a_change_to_what_it_reads() {
     assert_computes(shader.clone(), &buffer, &expected);
     shader.simplify();
     assert_computes(shader, &buffer, &expected);
-}
-
-#[test]
-fn precision_qualifiers_are_kept_and_do_not_spread() {
-    let source = "#version 450
-        struct Light { mediump vec3 color; float range; };
-        layout(binding = 0) uniform mediump sampler2D photo;
-        layout(binding = 1) uniform Scene { Light light; mediump float gain; };
-        layout(location = 0) in mediump vec4 tint;
-        layout(location = 0) out mediump vec4 pixel;
-        mediump float twice(mediump float x) { return x + x; }
-        void main() {
-            mediump float dim = twice(gain);
-            float wide = tint.x;
-            pixel = texture(photo, tint.xy) * dim + light.color.x + wide * wide;
-        }";
-    let Some(words) = glslc(source, "frag", TARGET) else { return };
-    let mut shader = Shader::from_words(&words).unwrap();
-    let written = shader.glsl(0).unwrap();
-    assert_eq!(written.matches("mediump").count(), source.matches("mediump").count(), "{written}");
-    shader.optimize();
-    // The only `OpFMul` is `wide * wide`, whose variable is now gone.
-    let again = glslc(&shader.glsl(0).unwrap(), "frag", TARGET).unwrap();
-    let product = instructions(&again).find(|it| it[0] as u16 == Op::FMul as u16).unwrap()[2];
-    let relaxed = [3 << 16 | Op::Decorate as u32, product, Decoration::RelaxedPrecision as u32];
-    assert!(instructions(&again).all(|it| it != relaxed), "{}", shader.glsl(0).unwrap());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-// test pass build-ssa prune-branches --unchanged
+// test pass build-ssa if-convert --unchanged
 // run: 0 9 -> 0 9
 // run: 1 9 -> 1 1
 // An if with a store stays.
