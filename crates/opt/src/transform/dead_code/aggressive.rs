@@ -9,7 +9,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Block, BlockData, Func, Function, Global, Module, Op, Terminator, Type, Value};
 use smallvec::SmallVec;
 
-use super::liveness::{Fact, Liveness, Nest};
+use super::liveness::{Live, Liveness, Nest};
 use super::{add_back_edge, retain_params};
 
 /// A stage as the GLSL front end lowers it. The analysis counts on two things that hold there: a call
@@ -42,13 +42,14 @@ pub(crate) fn remove_dead_constructs(module: &Module, function: &mut Function) -
         return false;
     }
     let (liveness, func) = Liveness::of_function(module, function);
+    let live = liveness.within(func).expect("the analysis starts in it");
     let has_dead_construct = function.blocks.iter().any(|(block, data)| {
         data.merge.is_some()
-            && liveness.nest(func, block).is_some_and(|nest| nest.is_reached)
-            && !liveness.is_live(Fact::Terminator(func, block))
+            && live.blocks[block].is_some_and(|nest| nest.is_reached)
+            && !live.keeps_construct(block)
     });
     if has_dead_construct {
-        prune_blocks(function, func, &liveness, true);
+        prune_blocks(function, live, true);
     }
     has_dead_construct
 }
@@ -58,26 +59,26 @@ pub(crate) fn remove_dead_constructs(module: &Module, function: &mut Function) -
 pub fn remove_dead_code_of_stage(module: &mut Module, stage: &Stage<'_>) -> Table<Global, Usage> {
     let liveness = Liveness::of_stage(module, stage);
     let mut usage: Table<Global, Usage> = (module.globals.keys())
-        .map(|global| match liveness.is_live(Fact::Global(global)) {
-            true => Usage::Live,
-            false => Usage::Unnamed,
-        })
+        .map(|global| if liveness.needs_global(global) { Usage::Live } else { Usage::Unnamed })
         .collect();
-    let kept_params: Table<Func, SmallVec<[bool; 16]>> = (module.functions.iter())
-        .map(|(func, function)| {
-            let params = function.params().iter().filter(|_| liveness.has_reached(func));
-            params.map(|&param| liveness.is_live(Fact::Value(func, param))).collect()
+    let signatures: Table<Func, Signature> = (module.functions.iter())
+        .map(|(func, function)| match liveness.within(func) {
+            Some(live) => Signature {
+                keeps_param: function.params().iter().map(|&param| live.needs(param)).collect(),
+                keeps_result: live.has_result,
+            },
+            None => Signature::default(),
         })
         .collect();
 
     for func in module.functions.keys() {
         let function = &mut module.functions[func];
-        if liveness.has_reached(func) {
-            prune_values(function, func, &liveness, &kept_params, &mut usage);
+        let live = liveness.within(func);
+        if let Some(live) = live {
+            prune_values(function, live, &signatures, &mut usage);
         }
-        if liveness.has_reached(func) && liveness.is_live(Fact::Called(func)) {
-            let is_structured = stage.unstructured.binary_search(&func).is_err();
-            prune_blocks(function, func, &liveness, is_structured);
+        if let Some(live) = live.filter(|live| live.is_called) {
+            prune_blocks(function, live, stage.unstructured.binary_search(&func).is_err());
         } else if function.value_count() > 0 {
             *function = Function::new(Type::VOID);
         }
@@ -85,13 +86,19 @@ pub fn remove_dead_code_of_stage(module: &mut Module, stage: &Stage<'_>) -> Tabl
     usage
 }
 
+/// What is left of a function's parameters and result.
+#[derive(Default)]
+struct Signature {
+    keeps_param: SmallVec<[bool; 16]>,
+    keeps_result: bool,
+}
+
 /// Fits the calls of a function to the parameters and results that are left. It also turns the leaves
 /// of dead variables into `undef`, because later steps take every leaf for a use.
 fn prune_values(
     function: &mut Function,
-    func: Func,
-    liveness: &Liveness,
-    kept_params: &Table<Func, SmallVec<[bool; 16]>>,
+    live: Live<'_>,
+    signatures: &Table<Func, Signature>,
     usage: &mut Table<Global, Usage>,
 ) {
     for value in function.values() {
@@ -100,18 +107,18 @@ fn prune_values(
                 usage[global] = Usage::Dead;
                 function[value].op = Op::Undef;
             }
-            Op::Local if !liveness.is_live(Fact::Value(func, value)) => {
+            Op::Local if !live.needs(value) => {
                 function[value].op = Op::Undef;
             }
-            Op::Call(callee) if liveness.is_live(Fact::Call(func, value)) => {
-                if kept_params[callee].contains(&false) {
-                    let args: SmallVec<[Value; 8]> =
-                        (function.args(value).iter().zip(&kept_params[callee]))
-                            .filter_map(|(&arg, &is_kept)| is_kept.then_some(arg))
-                            .collect();
+            Op::Call(callee) if live.runs(value) => {
+                let Signature { keeps_param, keeps_result } = &signatures[callee];
+                if keeps_param.contains(&false) {
+                    let args: SmallVec<[Value; 8]> = (function.args(value).iter().zip(keeps_param))
+                        .filter_map(|(&arg, &is_kept)| is_kept.then_some(arg))
+                        .collect();
                     function.rewrite(value, Op::Call(callee), &args);
                 }
-                if !liveness.is_live(Fact::Result(callee)) {
+                if !keeps_result {
                     function[value].ty = Type::VOID;
                 }
             }
@@ -121,26 +128,23 @@ fn prune_values(
 }
 
 /// Removes the dead parameters, instructions and constructs of a function, and its result if that is dead.
-fn prune_blocks(function: &mut Function, func: Func, liveness: &Liveness, is_structured: bool) {
-    let is_live = |value| liveness.is_live(Fact::Value(func, value));
-    let stays = |header: Block| !is_structured || liveness.is_live(Fact::Terminator(func, header));
-    let has_result = liveness.is_live(Fact::Result(func));
-    if !has_result {
+fn prune_blocks(function: &mut Function, live: Live<'_>, is_structured: bool) {
+    let stays = |header: Block| !is_structured || live.keeps_construct(header);
+    if !live.has_result {
         function.result = Type::VOID;
     }
-    if !function.blocks.values().flat_map(|data| &data.params).all(|&param| is_live(param)) {
-        retain_params(function, is_live);
+    if !function.blocks.values().flat_map(|data| &data.params).all(|&param| live.needs(param)) {
+        retain_params(function, |param| live.needs(param));
     }
     for block in function.blocks.keys() {
         let data = &mut function.blocks[block];
-        match liveness.nest(func, block).filter(|nest| nest.within.is_none_or(stays)) {
+        match live.blocks[block].filter(|nest| nest.within.is_none_or(stays)) {
             Some(Nest { is_reached: true, .. }) => {
-                data.insts
-                    .retain(|&inst| is_live(inst) || liveness.is_live(Fact::Call(func, inst)));
+                data.insts.retain(|&inst| live.runs(inst));
                 // A live parameter of the merge block would have kept the construct, so it has none.
                 if let Some(merge) = data.merge.take_if(|_| !stays(block)) {
                     data.terminator = Terminator::Jump(merge.block.into());
-                } else if !has_result && matches!(data.terminator, Terminator::Return(_)) {
+                } else if !live.has_result && matches!(data.terminator, Terminator::Return(_)) {
                     data.terminator = Terminator::Return(None);
                 }
             }

@@ -16,7 +16,7 @@ use super::aggressive::Stage;
 
 /// Something that may turn out to be live.
 #[derive(Clone, Copy)]
-pub(super) enum Fact {
+enum Fact {
     /// A value is needed. For a local or a pointer parameter, so is what it holds.
     Value(Func, Value),
     /// What a global holds is needed.
@@ -65,13 +65,42 @@ pub(super) struct Liveness {
     states: Vec<u32>,
 }
 
+/// What is live in one function.
+#[derive(Clone, Copy)]
+pub(super) struct Live<'a> {
+    /// Whether it runs at all.
+    pub is_called: bool,
+    /// Whether any caller needs what it returns.
+    pub has_result: bool,
+    /// Where each block lies, unless neither an edge nor a hint names it.
+    pub blocks: &'a Table<Block, Option<Nest>>,
+    values: &'a [u32],
+    calls: &'a [u32],
+    terminators: &'a [u32],
+}
+
+impl Live<'_> {
+    pub(super) fn needs(&self, value: Value) -> bool {
+        self.values[value.index()] == LIVE
+    }
+
+    /// Whether an instruction must run. A call may have to though its result is not needed.
+    pub(super) fn runs(&self, inst: Value) -> bool {
+        self.needs(inst) || self.calls[inst.index()] == LIVE
+    }
+
+    pub(super) fn keeps_construct(&self, header: Block) -> bool {
+        self.terminators[header.index()] == LIVE
+    }
+}
+
 /// A link is a position in [`Analysis::implications`], counted from 1. This one ends a list.
 const END: u32 = 0;
 const LIVE: u32 = u32::MAX;
 
 impl Liveness {
-    /// Analyzes one function, whose callers and callees are unknown, and returns the handle that
-    /// the facts use for it. Its parameters, its result, its calls and its stores are all live.
+    /// Analyzes one function, whose callers and callees are unknown, and returns the handle to ask
+    /// about. Its parameters, its result, its calls and its stores are all live.
     pub(super) fn of_function(module: &Module, function: &Function) -> (Self, Func) {
         let func = Func::new(0);
         let mut analysis = Analysis::new(module, std::slice::from_ref(function), None);
@@ -90,19 +119,24 @@ impl Liveness {
         analysis.propagate()
     }
 
-    /// Whether the walk has reached `func`. Only then can its facts be asked about.
-    pub(super) fn has_reached(&self, func: Func) -> bool {
-        self.frames[func].is_some()
+    /// Whether the stage needs what a global holds.
+    pub(super) fn needs_global(&self, global: Global) -> bool {
+        self.states[global.index()] == LIVE
     }
 
-    #[inline(always)]
-    pub(super) fn is_live(&self, fact: Fact) -> bool {
-        self.states[self.number(fact)] == LIVE
-    }
-
-    /// Where `block` lies, unless neither an edge nor a hint names it.
-    pub(super) fn nest(&self, func: Func, block: Block) -> Option<Nest> {
-        self.frame(func).blocks[block]
+    /// What is live in `func`, unless the walk has not reached it.
+    #[inline]
+    pub(super) fn within(&self, func: Func) -> Option<Live<'_>> {
+        let frame = self.frames[func].as_ref()?;
+        let is_live = |fact| self.states[self.number(fact)] == LIVE;
+        Some(Live {
+            is_called: is_live(Fact::Called(func)),
+            has_result: is_live(Fact::Result(func)),
+            blocks: &frame.blocks,
+            values: &self.states[frame.values as usize..],
+            calls: &self.states[frame.calls as usize..],
+            terminators: &self.states[frame.terminators as usize..],
+        })
     }
 
     #[inline(always)]
@@ -182,7 +216,7 @@ impl<'a> Analysis<'a> {
 
     /// Numbers the facts of a function and queues it for scanning, unless that has been done.
     fn reach(&mut self, func: Func) {
-        if self.found.has_reached(func) {
+        if self.found.frames[func].is_some() {
             return;
         }
         let function = self.function(func);
@@ -373,18 +407,34 @@ impl<'a> Analysis<'a> {
     /// operands, so they are handled here at once and skip the queue.
     fn follow_operands(&mut self, func: Func, values: &mut Vec<Value>) {
         let function = self.function(func);
-        let first = self.found.frame(func).values as usize;
+        let spans_stage = self.stage.is_some();
+        // This is the hottest loop, so it finds the frame once and not in each call of `mark`.
+        let Self { found: Liveness { frames, states }, pending, .. } = self;
+        let Some(frame) = &frames[func] else { return };
         while let Some(value) = values.pop() {
-            match function[value].op {
-                Op::Global(global) if self.stage.is_some() => self.mark(Fact::Global(global)),
-                Op::Call(_) if self.stage.is_some() => continue,
-                _ => self.mark_construct(func, self.found.frame(func).within[value]),
+            let mut mark = |number: usize, fact| match std::mem::replace(&mut states[number], LIVE)
+            {
+                LIVE => {}
+                list => pending.push((fact, list)),
+            };
+            match (function[value].op, frame.within[value]) {
+                (Op::Global(global), _) if spans_stage => {
+                    mark(global.index(), Fact::Global(global))
+                }
+                (Op::Call(_), _) if spans_stage => continue,
+                (_, Some(header)) => {
+                    mark(
+                        frame.terminators as usize + header.index(),
+                        Fact::Terminator(func, header),
+                    );
+                }
+                (_, None) => {}
             }
             for &arg in function.args(value) {
-                match std::mem::replace(&mut self.found.states[first + arg.index()], LIVE) {
+                match std::mem::replace(&mut states[frame.values as usize + arg.index()], LIVE) {
                     LIVE => {}
                     END => values.push(arg),
-                    list => self.pending.push((Fact::Value(func, arg), list)),
+                    list => pending.push((Fact::Value(func, arg), list)),
                 }
             }
         }
@@ -398,7 +448,10 @@ impl<'a> Analysis<'a> {
                 self.mark(Fact::Value(func, operand));
             }
         }
-        self.mark_construct(func, self.found.nest(func, block).and_then(|nest| nest.within));
+        self.mark_construct(
+            func,
+            self.found.frame(func).blocks[block].and_then(|nest| nest.within),
+        );
     }
 
     /// A call that runs needs only the arguments whose parameters are live.
