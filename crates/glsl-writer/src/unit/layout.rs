@@ -38,6 +38,8 @@ pub(super) type Rooms = FxHashMap<(Struct, Packing, bool), Option<Room>>;
 pub(super) struct BlockLayout {
     pub packing: Packing,
     pub members: Vec<Placement>,
+    /// Whether a member starts in the room that this packing gives to another.
+    overlaps: bool,
 }
 
 /// How one member of a block is declared.
@@ -63,10 +65,10 @@ impl Unit<'_> {
             true => [Packing::Std140, Packing::Std430, Packing::Scalar],
             false => [Packing::Std430, Packing::Std140, Packing::Scalar],
         };
-        // `scalar` needs an extension, so it comes last. Otherwise we avoid explicit offsets.
+        // GLSL forbids an overlap, `scalar` needs an extension, and explicit offsets are clutter.
         let cost = |layout: &BlockLayout| {
             let has_offsets = layout.members.iter().any(|member| member.offset.is_some());
-            (layout.packing == Packing::Scalar, has_offsets)
+            (layout.overlaps, layout.packing == Packing::Scalar, has_offsets)
         };
         let padding = Padding { is_uniform, fixes_lengths: false };
         let layout = (packings.into_iter())
@@ -119,15 +121,23 @@ impl Unit<'_> {
             let is_natural = before.is_some_and(|before| before.offset_of_next(extent) == offset);
             if extent.size > 0 {
                 before = (!is_disputed).then(|| packing.empty_struct().followed_by(extent, offset));
-                spans.push((offset, if padded.is_some() { offset + extent.size } else { offset }));
+                spans.push((offset, offset + extent.size, padded.is_some()));
             }
             let offset = (!is_natural).then_some(offset);
             placements.push(Placement { offset, is_row_major, padded });
         }
-        // The padding of an array's last element must not reach the next member.
+
+        // Where the module's own members overlap, no packing can help, and we write them as they are.
+        // But padding that we have added must not reach the next member.
         spans.sort_unstable();
-        let are_apart = spans.windows(2).all(|pair| pair[0].1 <= pair[1].0);
-        are_apart.then_some(BlockLayout { packing, members: placements })
+        let mut overlaps = false;
+        for &[(_, end, is_padded), (next, ..)] in spans.array_windows() {
+            if end > next && is_padded {
+                return None;
+            }
+            overlaps |= end > next;
+        }
+        Some(BlockLayout { packing, members: placements, overlaps })
     }
 
     /// The bytes of the widest scalar in `ty`. Any address of one is a multiple of that.
