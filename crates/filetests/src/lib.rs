@@ -137,6 +137,8 @@ enum Failure {
     Refused(String),
     /// The file is malformed, or a judge found a fault.
     Fault(String),
+    /// The tool that would have made the input is missing, which has been reported.
+    Skipped,
 }
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -217,6 +219,7 @@ impl TestFile {
 
     fn run(&self, test: &Test) -> Result<Output, String> {
         let output = match (kinds::run(self, test), test.must_fail) {
+            (Err(Failure::Skipped), _) => return Ok(Output::default()),
             (Err(Failure::Fault(why)), _) => return Err(why),
             (Err(Failure::Refused(message)), false) => return Err(format!("refused:\n{message}")),
             (Ok(_), true) => return Err("the input was accepted".into()),

@@ -30,8 +30,10 @@ fn the_passes_that_are_named_are_shown_and_the_output_stays_the_same() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn a_pixel_program_shows_its_lane_ir() {
+    if raddle_testkit::targets().is_empty() {
+        return;
+    }
     let text = dumped(&Folder::new("dump-lane"), &["compile", "-e", "x y max", "--dump", "lane"]);
     assert!(text.starts_with("; --- lane ---") && text.contains("umax.b8"), "{text}");
 }

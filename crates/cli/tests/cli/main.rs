@@ -4,9 +4,9 @@ mod dump;
 mod endings;
 mod glsl;
 mod glsl_manual;
-// Its examples need a Unix shell, and are too large for the interpreter.
 mod keeping;
-#[cfg(all(unix, target_arch = "x86_64"))]
+// Its examples need a Unix shell.
+#[cfg(unix)]
 mod manual;
 mod modules;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

@@ -46,6 +46,10 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn every_example_of_the_command_runs() {
     let Some(bash) = Tool::find("bash") else { return };
+    // Some examples are too large for the interpreter, and others show machine code.
+    if raddle_testkit::targets().is_empty() {
+        return;
+    }
     let folder = Folder::new("manual");
     FILES.iter().for_each(|(name, text)| folder.write(name, text));
     for name in ["before.png", "after.png", "noisy.png"] {

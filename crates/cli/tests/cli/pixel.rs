@@ -231,7 +231,6 @@ fn the_examples_agree_on_both_devices() {
 
 /// This is what shows that generated code runs on each system: it spills, has large arrays, calls back
 /// into Rust for its stores, and runs on several threads.
-#[cfg(target_arch = "x86_64")]
 #[test]
 fn machine_code_gives_the_interpreter_s_samples() {
     let folder = Folder::new("targets");
@@ -239,10 +238,6 @@ fn machine_code_gives_the_interpreter_s_samples() {
     folder.write("in.y4m", y4m("W70 H9 Cmono", &[&picture, &picture]));
     let taps: String =
         (0..81).map(|at| format!("x[{},{}] sqrt ", at % 9 - 4, at / 9 - 4)).collect();
-    let targets = [
-        ("avx2", is_x86_feature_detected!("avx2")),
-        ("avx512", is_x86_feature_detected!("avx512vbmi")),
-    ];
     for program in [
         &format!("{taps} sort81 drop40 median! drop40 median@ 9 *"),
         "a{}^3000 x x 11 * a{}! X 11 * a{}@ x 11 * a{}@ + 3 /",
@@ -259,8 +254,8 @@ fn machine_code_gives_the_interpreter_s_samples() {
         };
         let expected = run("interpreter");
         assert!(expected.len() > 2 * picture.len());
-        for (target, _) in targets.into_iter().filter(|it| it.1) {
-            assert_eq!(run(target), expected, "{target}: {program}");
+        for target in raddle_testkit::targets() {
+            assert_eq!(run(target.name()), expected, "{target}: {program}");
         }
     }
 }

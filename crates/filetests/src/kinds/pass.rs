@@ -26,13 +26,13 @@ struct Family {
     name: &'static str,
     has: fn(&str) -> bool,
     passes: fn() -> Vec<&'static str>,
-    run: fn(&TestFile, &Test) -> Result<Option<Trace>>,
+    run: fn(&TestFile, &Test) -> Result<Trace>,
 }
 
 impl Family {
     const fn of<S: Subject>(
         name: &'static str,
-        run: fn(&TestFile, &Test) -> Result<Option<Trace>>,
+        run: fn(&TestFile, &Test) -> Result<Trace>,
     ) -> Self {
         Self { name, has: |name| S::find(name).is_some(), passes: S::pass_names, run }
     }
@@ -54,8 +54,7 @@ struct Trace {
 }
 
 pub(super) fn run(file: &TestFile, test: &Test) -> Result<Output> {
-    // There is no trace if the tool that would have made the input is missing.
-    let Some(trace) = (family(file, test)?.run)(file, test)? else { return Ok(Output::default()) };
+    let trace = (family(file, test)?.run)(file, test)?;
     let Trace { before_last_step: before, after_last_step: after, .. } = trace;
     // Without this, a test would go on passing once an earlier pass left its own nothing to do.
     match (before == after, test.options.is_unchanged) {
@@ -111,24 +110,24 @@ pub fn judge_pipeline(module: Module, pipeline: &Step<Shader>) -> Result<(), Str
     compare(&trace, &Options::default(), |module| function::results(module, &[]))
 }
 
-fn run_on_shader(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
-    let Some(module) = shader::module(file, &test.options)? else { return Ok(None) };
+fn run_on_shader(file: &TestFile, test: &Test) -> Result<Trace> {
+    let module = shader::module(file, &test.options)?;
     let mut subject = Shader::new(module.clone());
     subject.keeps_resources = test.options.preserves_bindings;
     let trace = apply_named(&mut subject, test)?;
     judge_module(&module, &subject.module, &trace, test)?;
-    Ok(Some(trace))
+    Ok(trace)
 }
 
-fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
-    let Some(module) = shader::module(file, &test.options)? else { return Ok(None) };
+fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Trace> {
+    let module = shader::module(file, &test.options)?;
     let mut subject = EntryPoint::new(module.clone(), 0);
     let trace = apply_named(&mut subject, test)?;
     judge_module(&module, &subject.module, &trace, test)?;
-    Ok(Some(trace))
+    Ok(trace)
 }
 
-fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
+fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Trace> {
     let options = &test.options;
     let input = kernel::Subject::read(file, options)?;
     let math = match options.uses_gpu {
@@ -140,18 +139,18 @@ fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
     print_ir(&subject.kernel.module)?;
     if kernel::pixel_ops(&input.kernel.module).next().is_none() {
         judge_module(&input.kernel.module, &subject.kernel.module, &trace, test)?;
-        return Ok(Some(trace));
+        return Ok(trace);
     }
     compare(&trace, options, |module| input.interpret(module))?;
     if options.uses_gpu {
         input.judge_shader()?;
     }
     pixel::check_runs(file, test)?;
-    Ok(Some(trace))
+    Ok(trace)
 }
 
 /// Tables, further rows and masks are beyond the interpreter, so the finished code is judged.
-fn run_for_jit(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
+fn run_for_jit(file: &TestFile, test: &Test) -> Result<Trace> {
     let input = kernel::Subject::read(file, &test.options)?;
     let isa = test.options.isa.unwrap_or(Isa::Avx2);
     let optimized =
@@ -160,17 +159,17 @@ fn run_for_jit(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
     let trace = apply_named(&mut subject, test)?;
     input.judge_machine_code()?;
     pixel::check_runs(file, test)?;
-    Ok(Some(trace))
+    Ok(trace)
 }
 
 /// Half a compute shader cannot run, so the finished one is judged.
-fn run_for_gpu(file: &TestFile, test: &Test) -> Result<Option<Trace>> {
+fn run_for_gpu(file: &TestFile, test: &Test) -> Result<Trace> {
     let input = kernel::Subject::read(file, &test.options)?;
     let subject = Compute::new(input.verified()?, Some(input.size), Traits::default());
     let trace = apply_named(&mut subject.map_err(refused)?, test)?;
     input.judge_shader()?;
     pixel::check_runs(file, test)?;
-    Ok(Some(trace))
+    Ok(trace)
 }
 
 fn apply_named<S: Subject<Error: std::fmt::Debug>>(

@@ -4,20 +4,19 @@ use raddle::glsl::{self, Compiled, Compiler, Included, Stage};
 use raddle::reflect::Reflection;
 use raddle::translate::{self, Shader};
 use raddle_ir::spirv::Op;
+use raddle_testkit::Tool;
 
 use super::{interface, parse_ir, print_ir};
 use crate::file::{Language, Source, Test, TestFile};
 use crate::options::Options;
 use crate::values::Run;
-use crate::{Output, Result, assembly, judge, refused};
+use crate::{Failure, Output, Result, assembly, judge, refused};
 
 /// An input that has been read, behind the public interface that a user would hold it by.
 enum Input<'a> {
     Plain(Compiler, &'a Source),
     Module(glsl::Module),
-    Foreign(Shader),
-    /// The tool that would have made SPIR-V of it is missing.
-    Skipped,
+    Foreign(Box<Shader>),
 }
 
 /// An input, and the options that say what to make of it.
@@ -107,11 +106,11 @@ pub(super) fn link(file: &TestFile, test: &Test) -> Result<Output> {
 pub(super) fn reflect(file: &TestFile, test: &Test) -> Result<Output> {
     let mut subject = Subject::read(file, &test.options)?;
     let ours = Reflection::new(&subject.shaders()?).map_err(refused)?;
-    if matches!(subject.input, Input::Plain(..)) {
+    if matches!(subject.input, Input::Plain(..)) && Tool::find("glslc").is_some() {
         let options = Options { uses_glslc: true, ..test.options.clone() };
         let shaders = Subject::read(file, &options)?.shaders()?;
         let theirs = Reflection::new(&shaders).map_err(|error| error.to_string())?;
-        if !shaders.is_empty() && theirs != ours {
+        if theirs != ours {
             return Err(
                 format!("glslc's module reflects as\n{theirs:#?}\nand ours as\n{ours:#?}").into()
             );
@@ -127,10 +126,9 @@ pub(super) fn preprocess(file: &TestFile, test: &Test) -> Result<Output> {
     Ok(Output { warnings: render(&compiled.warnings), texts: vec![compiled.output] })
 }
 
-/// The IR of an input as the passes first get it, unless a tool is missing.
-pub(super) fn module(file: &TestFile, options: &Options) -> Result<Option<raddle_ir::Module>> {
-    let shaders = Subject::read(file, options)?.shaders()?;
-    Ok(shaders.first().map(|shader| shader.module().clone()))
+/// The IR of an input as the passes first get it.
+pub(super) fn module(file: &TestFile, options: &Options) -> Result<raddle_ir::Module> {
+    Ok(Subject::read(file, options)?.shaders()?[0].module().clone())
 }
 
 impl<'a> Subject<'a> {
@@ -186,7 +184,6 @@ impl<'a> Subject<'a> {
                 self.pick(stages)?.map(|(_, words)| words).collect()
             }
             Input::Foreign(shader) => vec![shader.clone().spirv().map_err(refused)?],
-            Input::Skipped => Vec::new(),
         };
         for words in &modules {
             judge::validate_and_run(words, runs, "our SPIR-V")?;
@@ -225,8 +222,7 @@ impl<'a> Subject<'a> {
                 let stages = self.accept(module.lower())?;
                 self.pick(stages)?.map(|(_, module)| module).collect()
             }
-            Input::Foreign(shader) => return Ok(vec![shader.clone()]),
-            Input::Skipped => Vec::new(),
+            Input::Foreign(shader) => return Ok(vec![Shader::clone(shader)]),
         };
         let check = |module| {
             raddle_ir::verify::verify(&module).map_err(|error| format!("{error}\n{module}"))?;
@@ -261,7 +257,7 @@ impl<'a> Subject<'a> {
 
 impl Input<'_> {
     fn from_words(words: Option<Vec<u32>>, options: &Options) -> Result<Self> {
-        let Some(mut words) = words else { return Ok(Self::Skipped) };
+        let mut words = words.ok_or(Failure::Skipped)?;
         if !options.is_invalid {
             judge::validate(&words).map_err(|why| format!("the input is invalid:\n{why}"))?;
         }
@@ -278,7 +274,7 @@ impl Input<'_> {
         if options.optimizes {
             shader.optimize();
         }
-        Self::Foreign(shader)
+        Self::Foreign(Box::new(shader))
     }
 }
 

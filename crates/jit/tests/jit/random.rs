@@ -98,9 +98,17 @@ impl Case {
 #[test]
 fn random_kernels_match_the_interpreter() {
     let first = crate::effort("RADDLE_FIRST_SEED", 0);
-    for seed in (first..).take(crate::effort("RADDLE_SEEDS", 2500) as usize) {
-        check(&mut Rng::with_seed(seed), &format!("seed {seed}"));
-    }
+    let seeds = first..first + crate::effort("RADDLE_SEEDS", 2500);
+    // This takes far longer than the other tests here, so it uses every core.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        for thread in 0..threads {
+            let share = seeds.clone().skip(thread).step_by(threads);
+            scope.spawn(|| {
+                share.for_each(|seed| check(&mut Rng::with_seed(seed), &format!("seed {seed}")))
+            });
+        }
+    });
 }
 
 /// Checks the kernel that `rng` chooses, which a failure calls `name`.
