@@ -14,15 +14,16 @@ use crate::{Isa, Unsupported, tune, x86};
 /// The name under which the lane IR is [announced](announce).
 pub const LANE_STAGE: &str = "lane";
 
-/// Makes the code of a kernel, and runs none of it, so this works for any `isa` on any processor.
+/// Compiles a kernel to machine code. It runs none of that code, so any `isa` works on any processor.
 pub(crate) fn compile(kernel: &Kernel, size: Size, isa: Isa) -> Result<Native, Unsupported> {
     let optimized = PixelKernel::new(kernel.clone(), Some(size), isa.math()).after(&OPTIMIZE);
     let mut simd = SimdKernel::new(optimized, size, isa)?;
-    // The host treats it as the kernel that it gave, even if a scatter was optimized away.
+    // The host must run the kernel as it expects to, even if its scatters were optimized away.
     simd.interface.scatters = kernel.scatters();
     let copied_input = tune::copied_input(&simd.kernel);
     TUNE.try_apply(&mut simd)?;
 
+    // The kernels that fill lookup tables are compiled too, but are not tuned.
     let mut fillers = Vec::new();
     for (filler, size) in std::mem::take(&mut simd.fillers) {
         fillers.push(generate(SimdKernel::unchanged(filler, size, isa))?);
@@ -57,7 +58,8 @@ fn generate(mut simd: SimdKernel) -> Result<Routine, Unsupported> {
         .map_err(|error| Unsupported(format!("a system that refuses executable memory ({error})")))
 }
 
-/// Gathers take 32-bit offsets, and a scatter keeps a 32-bit word for each sample.
+/// Refuses planes that are too large for 32-bit offsets. Gathers use such offsets, and a scatter
+/// keeps a 32-bit word for each sample.
 fn check_plane_sizes(SimdKernel { interface, size, .. }: &SimdKernel) -> Result<(), Unsupported> {
     let scatter_bytes =
         interface.scatters.then_some(4 * size.width as usize * size.height as usize);

@@ -1,7 +1,7 @@
-//! The memory through which the host and the machine code talk.
+//! The *frame*: the block of memory through which the host and the machine code talk.
 //!
-//! The code takes one pointer. From it upward lie 8-byte argument slots, then a staging area, then
-//! the kernel's arrays; below it lie the spills. So nothing of any size goes on the machine's stack.
+//! The code takes one pointer. Above it lie 8-byte argument slots, then a staging area, then the
+//! kernel's arrays. Below it lie the spill slots. So no kernel can overflow the thread's stack.
 
 use crate::job::Interface;
 
@@ -10,7 +10,7 @@ pub(crate) const ALIGNMENT: usize = 64;
 /// The most samples that an iteration computes.
 pub(crate) const MAX_SAMPLES: usize = 64;
 
-/// An argument.
+/// An argument of the code.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Slot {
     /// The rectangle to compute: left, right, top and bottom, each end exclusive. It is at least an
@@ -20,10 +20,11 @@ pub(crate) enum Slot {
     ScatterFunction,
     /// That function's argument.
     ScatterState,
-    /// 1 if outputs go through the cache. 0 lets them stream, and promises that their rows are aligned.
-    Caches,
+    /// 1 for plain stores. 0 allows non-temporal stores, and promises that the outputs' rows are aligned.
+    CachedStores,
     Uniform(u32),
-    /// The address of the sample (0, 0), even if only others exist. The stride is in the next slot.
+    /// The address that the sample (0, 0) would have, even if that lies outside the memory at hand. The
+    /// stride is in the next slot.
     Plane(PlaneId),
 }
 
@@ -34,7 +35,7 @@ pub(crate) enum PlaneId {
     View(usize),
 }
 
-/// The staging area, where vectors are taken apart.
+/// The staging area, to which vectors are stored so that scalar code can read their lanes.
 #[repr(C)]
 pub(crate) struct Staged {
     pub(crate) columns: [u32; MAX_SAMPLES],
@@ -57,10 +58,12 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// The slots before the first plane.
     const FIXED_SLOTS: usize = 7;
 
     pub(crate) fn new(interface: &Interface, views: usize) -> Self {
-        let (inputs, outputs) = (interface.inputs.len(), interface.outputs.len());
+        let inputs = interface.inputs.len();
+        let outputs = interface.outputs.len();
         let planes = inputs + outputs + views;
         let staging = (8 * (Self::FIXED_SLOTS + 2 * planes + interface.uniforms as usize))
             .next_multiple_of(ALIGNMENT);
@@ -74,7 +77,7 @@ impl Frame {
             Slot::Edge(side) => side,
             Slot::ScatterFunction => 4,
             Slot::ScatterState => 5,
-            Slot::Caches => 6,
+            Slot::CachedStores => 6,
             Slot::Plane(PlaneId::Input(input)) => plane(input),
             Slot::Plane(PlaneId::Output(output)) => plane(self.inputs + output),
             Slot::Plane(PlaneId::View(view)) => plane(self.inputs + self.outputs + view),

@@ -6,6 +6,7 @@ use raddle_ir::kernel::{PlaneMut, Trap};
 
 use crate::job::{Interface, Job};
 
+/// Computes the rows of `job`. The interpreter calls back here for each pixel operation.
 pub(crate) fn run(
     program: &Program,
     interface: &Interface,
@@ -17,8 +18,8 @@ pub(crate) fn run(
     for row in job.rows.clone() {
         for column in 0..interface.size.width {
             let mut store = |output: u32, x: u32, y: u32, bits: u32| {
-                let (layout, plane) =
-                    (interface.outputs[output as usize], &mut outputs[output as usize]);
+                let layout = interface.outputs[output as usize];
+                let plane = &mut outputs[output as usize];
                 if x < layout.size.width && y < layout.size.height {
                     layout.format.store(&mut plane.data[layout.offset(plane.stride, x, y)..], bits);
                 }
@@ -29,8 +30,8 @@ pub(crate) fn run(
                 PixelOp::Row => row,
                 PixelOp::Uniform(slot) => job.uniforms[slot as usize],
                 PixelOp::Read(input, boundary) => {
-                    let (layout, plane) =
-                        (interface.inputs[input as usize], job.inputs[input as usize]);
+                    let layout = interface.inputs[input as usize];
+                    let plane = job.inputs[input as usize];
                     let x = boundary.resolve(a.cast_signed(), layout.size.width);
                     let y = boundary.resolve(b.cast_signed(), layout.size.height);
                     layout.format.load(&plane.data[layout.offset(plane.stride, x, y)..])

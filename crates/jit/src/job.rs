@@ -13,9 +13,10 @@ pub struct Job<'a> {
     pub uniforms: &'a [u32],
     /// The rows to compute.
     pub rows: Range<u32>,
-    /// Whether outputs had better go straight to memory, as they would not stay in the cache anyway.
-    /// That saves fetching them first. It takes rows that are aligned as vectors are.
-    pub streams: bool,
+    /// Whether to write outputs with non-temporal stores, which bypass the cache. That saves loading
+    /// their lines first, and pays if they would be evicted anyway. It is ignored unless the rows of
+    /// every output are aligned to a vector.
+    pub non_temporal: bool,
 }
 
 /// The format and size of a plane.
@@ -30,13 +31,16 @@ impl Layout {
         self.size.width as usize * self.format.bytes()
     }
 
+    /// The offset in bytes of the sample (`x`, `y`).
     pub(crate) fn offset(self, stride: usize, x: u32, y: u32) -> usize {
         y as usize * stride + x as usize * self.format.bytes()
     }
 
+    /// Whether `len` bytes hold `rows` rows that are `stride` apart.
     fn fits(self, rows: u32, len: usize, stride: usize) -> bool {
-        let needed =
-            stride.checked_mul(rows as usize - 1).and_then(|it| it.checked_add(self.row_bytes()));
+        let needed = stride
+            .checked_mul(rows as usize - 1)
+            .and_then(|start| start.checked_add(self.row_bytes()));
         stride >= self.row_bytes() && needed.is_some_and(|needed| needed <= len)
     }
 }
@@ -56,15 +60,19 @@ impl Interface {
         let layouts = |bindings: &[Binding]| -> Vec<_> {
             bindings
                 .iter()
-                .map(|it| Layout { format: it.format, size: it.size.unwrap_or(size) })
+                .map(|binding| Layout {
+                    format: binding.format,
+                    size: binding.size.unwrap_or(size),
+                })
                 .collect()
         };
-        let (inputs, outputs) = (layouts(&kernel.inputs), layouts(&kernel.outputs));
+        let inputs = layouts(&kernel.inputs);
+        let outputs = layouts(&kernel.outputs);
         assert!(size.is_valid(), "no plane is {}x{}", size.width, size.height);
         Self { size, inputs, outputs, uniforms: kernel.uniforms, scatters: kernel.scatters() }
     }
 
-    /// Panics unless each plane holds all the samples that a run of some rows may touch.
+    /// Panics unless each plane holds all the samples that `job` may touch. The job must have some rows.
     pub(crate) fn check(&self, job: &Job<'_>, outputs: &[PlaneMut<'_>]) {
         assert!(job.rows.end <= self.size.height, "rows {:?} lie outside the plane", job.rows);
         assert!(

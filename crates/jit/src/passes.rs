@@ -16,38 +16,39 @@ pub const TUNE: Step = Pipeline(
     "tune",
     &[
         MELD_ARMS,
-        STRENGTH_REDUCE_DIVISIONS,
+        REDUCE_DIVISIONS,
         LOOKUP_TABLES,
         Analyze(SimdKernel::fix_interface),
         // A kernel that is one table lookup gets no code of its own.
         If(
-            |it| it.lookup_input.is_none(),
+            |simd| simd.lookup_input.is_none(),
             &[SATURATE, COMBINE_ROWS, SKIP_COSTLY_ARMS, BALANCE_PORTS, EXPAND_CLEARS],
         ),
     ],
 );
 
 /// Turns control flow into uniform branches and lane masks.
-pub const VECTORIZE: Step = fallible_pass("vectorize", |it| {
-    let Kernel { module, entry, .. } = &mut it.kernel;
-    it.layout = vectorize::apply_masks(&module.types, &mut module.functions[*entry])?;
+pub const VECTORIZE: Step = fallible_pass("vectorize", |simd| {
+    let Kernel { module, entry, .. } = &mut simd.kernel;
+    simd.layout = vectorize::vectorize(&module.types, &mut module.functions[*entry])?;
     Ok(())
 });
 
-const MELD_ARMS: Step = pass("meld-arms", |it| tune::meld_arms(it.kernel.function_mut()));
-const STRENGTH_REDUCE_DIVISIONS: Step =
-    pass("reduce-divisions", |it| tune::relieve_divider(&mut it.kernel, it.size));
-const LOOKUP_TABLES: Step =
-    pass("lookup-tables", |it| it.fillers = tune::extract_tables(&mut it.kernel, it.size, it.isa));
-const SATURATE: Step = pass("saturate", |it| tune::use_saturation(&mut it.kernel, it.size));
+const MELD_ARMS: Step = pass("meld-arms", |simd| tune::meld_arms(simd.kernel.function_mut()));
+const REDUCE_DIVISIONS: Step =
+    pass("reduce-divisions", |simd| tune::reduce_divisions(&mut simd.kernel, simd.size));
+const LOOKUP_TABLES: Step = pass("lookup-tables", |simd| {
+    simd.fillers = tune::use_lookup_tables(&mut simd.kernel, simd.size, simd.isa)
+});
+const SATURATE: Step = pass("saturate", |simd| tune::saturate(&mut simd.kernel, simd.size));
 const COMBINE_ROWS: Step =
-    pass("combine-rows", |it| it.rows = tune::combine_rows(&mut it.kernel, it.size));
+    pass("combine-rows", |simd| simd.rows = tune::combine_rows(&mut simd.kernel, simd.size));
 const SKIP_COSTLY_ARMS: Step =
-    pass("skip-costly-arms", |it| tune::branch_around_costly_arms(it.kernel.function_mut()));
+    pass("skip-costly-arms", |simd| tune::skip_costly_arms(simd.kernel.function_mut()));
 const BALANCE_PORTS: Step =
-    pass("balance-ports", |it| tune::relieve_adders(it.kernel.function_mut()));
+    pass("balance-ports", |simd| tune::balance_ports(simd.kernel.function_mut()));
 const EXPAND_CLEARS: Step =
-    pass("expand-clears", |it| tune::expand_clears(&mut it.kernel, it.size));
+    pass("expand-clears", |simd| tune::expand_clears(&mut simd.kernel, simd.size));
 
 /// A kernel on its way to SIMD code, and what the passes have decided about it.
 pub struct SimdKernel {
@@ -55,11 +56,12 @@ pub struct SimdKernel {
     pub kernel: Kernel,
     pub(crate) size: Size,
     pub(crate) isa: Isa,
-    /// The planes that its code takes. Lookup tables are among them, but further rows are not.
+    /// The planes that its code takes. They include the lookup tables, but not the extra outputs
+    /// that `combine-rows` writes to.
     pub(crate) interface: Interface,
     /// The kernels that fill its lookup tables, and the size that each runs over.
     pub(crate) fillers: Vec<(Kernel, Size)>,
-    /// The input that it looks up in its one table, if it does nothing else.
+    /// If the whole kernel is one lookup in a table, the input whose samples index that table.
     pub(crate) lookup_input: Option<usize>,
     /// The rows that it computes at once.
     pub(crate) rows: u32,
@@ -88,6 +90,7 @@ impl SimdKernel {
         Ok(Self::unchanged(kernel, size, isa))
     }
 
+    /// Wraps a kernel as it is, without checking its length.
     pub(crate) fn unchanged(kernel: Kernel, size: Size, isa: Isa) -> Self {
         Self {
             interface: Interface::new(&kernel, size),
@@ -101,6 +104,7 @@ impl SimdKernel {
         }
     }
 
+    /// Records the planes that the code will take, now that the lookup tables are among them.
     fn fix_interface(&mut self) {
         let scatters = self.interface.scatters;
         self.interface = Interface { scatters, ..Interface::new(&self.kernel, self.size) };

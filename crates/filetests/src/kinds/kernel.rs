@@ -114,7 +114,7 @@ impl Subject {
         let stride = width * format.bytes();
         let mut data = vec![0x5a; stride * height as usize];
         let job =
-            Job { inputs: &inputs, uniforms: &self.uniforms, rows: 0..height, streams: false };
+            Job { inputs: &inputs, uniforms: &self.uniforms, rows: 0..height, non_temporal: false };
         if let Err(trap) = compiled.run(&job, &mut [PlaneMut { data: &mut data, stride }]) {
             return vec![format!("{trap:?}")];
         }

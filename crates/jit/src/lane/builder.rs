@@ -83,7 +83,8 @@ impl Builder {
         reg
     }
 
-    /// An instruction whose result depends on its operands alone, and that cannot fault.
+    /// Emits an instruction that depends only on its operands and cannot fault, or finds an equal one. If
+    /// all its operands come from the first two blocks, it is hoisted to the later of those.
     pub(crate) fn pure(&mut self, op: Op, class: Class, lane: Lane, args: &[Reg]) -> Reg {
         let latest =
             args.iter().map(|&arg| self.program.insts[arg].block).max().unwrap_or(Block::ENTRY);
@@ -97,9 +98,9 @@ impl Builder {
         )
     }
 
-    /// A comparison of scalars made anew in the current block, where it can merge with a branch. Any
-    /// other value is left as it is.
-    pub(crate) fn again(&mut self, truth: Reg) -> Reg {
+    /// Repeats a comparison of scalars in the current block, where it can fuse with a branch. Any other
+    /// value is returned as it is.
+    pub(crate) fn rematerialize(&mut self, truth: Reg) -> Reg {
         match self.program.insts[truth].clone() {
             Inst { op: Op::Alu(alu), block, lane, args, .. }
                 if alu.is_comparison() && block != self.block =>
@@ -110,7 +111,7 @@ impl Builder {
         }
     }
 
-    /// A pure instruction whose result has the class of its last operand.
+    /// Emits a pure instruction whose result has the class of its last operand.
     pub(crate) fn like(&mut self, op: Op, lane: Lane, args: &[Reg]) -> Reg {
         self.pure(op, self.class(args[args.len() - 1]), lane, args)
     }
@@ -125,7 +126,7 @@ impl Builder {
         self.pure(Op::Alu(alu), class, lane, args)
     }
 
-    /// Arithmetic on a scalar or vector and a constant.
+    /// Emits `alu` on a scalar or vector and a constant. Adding or shifting by 0 emits nothing.
     pub(crate) fn with(&mut self, alu: Alu, lane: Lane, value: Reg, constant: i32) -> Reg {
         let is_shift = alu.signature() == raddle_ir::Signature::Shift;
         if constant == 0 && (is_shift || alu == Alu::IAdd) {
@@ -142,7 +143,7 @@ impl Builder {
         self.with(Alu::SMin, Lane::B32, natural, last.cast_signed())
     }
 
-    /// Limits a scalar, read as unsigned, to `last`. A narrow load may be within that by itself.
+    /// Limits a scalar, read as unsigned, to `last`. A narrow load that cannot exceed it needs no code.
     pub(crate) fn at_most(&mut self, value: Reg, last: u32) -> Reg {
         match self.program.insts[value].op {
             Op::Load(lane, _) if u32::MAX >> (32 - 8 * lane.bytes()) <= last => value,
@@ -167,7 +168,7 @@ impl Builder {
         self.constant(Lane::B32, |_| value.to_bits().cast_signed())
     }
 
-    /// The vector whose lanes `value` gives by their positions.
+    /// A constant vector, in which lane `i` holds `value(i)`.
     pub(crate) fn constant(&mut self, lane: Lane, value: impl Fn(i32) -> i32) -> Reg {
         let mut bytes = vec![0; self.vector_bytes as usize];
         for (position, chunk) in (0..).zip(bytes.chunks_exact_mut(lane.bytes() as usize)) {

@@ -1,7 +1,8 @@
-//! The lane IR: SSA in which each value fits one machine register, and knows no instruction set.
+//! The lane IR: the JIT's low-level SSA form, in which each value fits one machine register.
 //!
 //! A value is a scalar, a vector of 8-, 16- or 32-bit lanes, or a mask for such lanes. Branches
-//! test scalars.
+//! test scalars. `lower` writes this IR, and `x86` selects instructions for it. Its shuffles work within
+//! groups of 16 bytes where those of x86 do.
 
 mod builder;
 mod text;
@@ -83,7 +84,8 @@ impl Address {
     }
 }
 
-/// An operation. Operands are given in parentheses; `place` is those of an [`Address`].
+/// An operation. Each comment gives the operands in parentheses, and then the result. `place` stands for
+/// the operands of an [`Address`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Param,
@@ -152,7 +154,7 @@ pub(crate) enum Op {
     Gather {
         scale: u8,
     },
-    /// (place, value): stores so many of its first bytes.
+    /// (place, value): stores this many of the value's first bytes.
     Store(u8, Address),
     /// (place, vector): a store that bypasses the cache. It takes 16 bytes or more, and a place
     /// that is aligned to their number.
@@ -198,6 +200,7 @@ pub(crate) struct Inst {
     pub(crate) block: Block,
 }
 
+/// How a block ends.
 #[derive(Clone, Debug)]
 pub(crate) enum Exit {
     Jump(Block, Vec<Reg>),
@@ -223,6 +226,7 @@ pub(crate) struct BlockData {
     pub(crate) exit: Exit,
 }
 
+/// One function in the lane IR.
 #[derive(Default)]
 pub(crate) struct Program {
     pub(crate) insts: Table<Reg, Inst>,

@@ -1,4 +1,7 @@
-//! Lowers arithmetic: on scalars where the plan has them, and else part by part.
+//! Lowers arithmetic.
+//!
+//! An operation runs in a general register if the plan makes its result a scalar and x86 has an
+//! instruction for it. Otherwise it runs in vectors, once for each part.
 
 use raddle_ir::{Alu, Signature, Type, Value};
 
@@ -13,12 +16,25 @@ use crate::x86::Isa;
 const INT_LIMIT: f32 = 2_147_483_648.0;
 
 impl Lowerer<'_> {
+    /// Lowers `inst`, which applies `alu` to `args`.
     pub(super) fn arithmetic(
         &mut self,
         inst: Value,
         alu: Alu,
         args: &[Value],
     ) -> Result<(), Unsupported> {
+        if let Some(scalar) = self.scalar_arithmetic(inst, alu, args) {
+            self.scalars[inst] = Some(scalar);
+            return Ok(());
+        }
+        let lane = if self.plan.varying.contains(inst) { self.plan.lanes[inst] } else { Lane::B32 };
+        let parts = self.vector_arithmetic(inst, alu, args, lane)?;
+        self.define(inst, lane, parts);
+        Ok(())
+    }
+
+    /// Computes `inst` straight into a general register, if that can be done.
+    fn scalar_arithmetic(&mut self, inst: Value, alu: Alu, args: &[Value]) -> Option<Reg> {
         use Alu::*;
         let plan = self.plan;
         let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
@@ -29,67 +45,78 @@ impl Lowerer<'_> {
         };
         if self.is_scalar(inst) && has_scalar_form && alu != Bitcast {
             let operands: Parts = args.iter().map(|&arg| self.scalar(arg)).collect();
-            self.scalars[inst] = Some(self.b.alu(alu, Lane::B32, &operands));
-            return Ok(());
+            return Some(self.b.alu(alu, Lane::B32, &operands));
         }
         if let (UDiv | UMod, Some(divisor @ 2..), true) = (alu, literal, plan.runs_once()) {
             let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], Lane::B32);
-            let (dividend, divide) =
-                (self.scalar(args[0]), [Reciprocal::remainder, Reciprocal::quotient]);
-            self.scalars[inst] =
-                Some(divide[usize::from(alu == UDiv)](reciprocal, &mut self.b, dividend));
-            return Ok(());
+            let dividend = self.scalar(args[0]);
+            return Some(match alu {
+                UDiv => reciprocal.quotient(&mut self.b, dividend),
+                _ => reciprocal.remainder(&mut self.b, dividend),
+            });
         }
+        // Uniform floats live in vectors, but their first lanes can be compared into the flags.
         if self.is_scalar(inst) && matches!(alu, FLt | FLe | FGt | FGe) {
             let operands = [args[0], args[1]].map(|arg| self.vector(arg, Lane::B32)[0]);
-            self.scalars[inst] =
-                Some(self.b.pure(Op::Alu(alu), Class::Scalar, Lane::B32, &operands));
-            return Ok(());
+            return Some(self.b.pure(Op::Alu(alu), Class::Scalar, Lane::B32, &operands));
         }
-        let lane = if plan.varying.contains(inst) { plan.lanes[inst] } else { Lane::B32 };
-        let operands = plan.ranges[args[0]].join(plan.ranges[args[args.len() - 1]]);
-        if let Some(sides) = self.as_distance(inst).filter(|_| lane == Lane::B32) {
-            let parts = self.for_parts(&sides, lane, |this, it| {
-                let difference = this.b.alu(ISub, lane, it);
+        None
+    }
+
+    /// Computes `inst` in vectors of `lane`, and expands the operations that x86 lacks.
+    fn vector_arithmetic(
+        &mut self,
+        inst: Value,
+        alu: Alu,
+        args: &[Value],
+        lane: Lane,
+    ) -> Result<Parts, Unsupported> {
+        use Alu::*;
+        let plan = self.plan;
+        let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
+        // 32-bit lanes have no saturating subtraction, so there the plain form is shorter.
+        if lane == Lane::B32
+            && let Some(sides) = self.as_absolute_difference(inst)
+        {
+            return Ok(self.for_parts(&sides, lane, |this, regs| {
+                let difference = this.b.alu(ISub, lane, regs);
                 this.b.alu(SAbs, lane, &[difference])
-            });
-            self.define(inst, lane, parts);
-            return Ok(());
+            }));
         }
-        let parts = match (alu, literal) {
+        Ok(match (alu, literal) {
             (Bitcast, _) => self.vector(args[0], lane),
             (FToS | FToSSat | FToU, _) => {
                 let (float, op) = self.conversion(args[0]);
-                self.for_parts(&[float], lane, |this, it| this.float_to_int(alu, op, it[0]))
+                self.for_parts(&[float], lane, |this, regs| this.float_to_int(alu, op, regs[0]))
             }
-            (USubSat, _) if lane == Lane::B32 => self.for_parts(args, lane, |this, it| {
-                let greater = this.b.alu(UMax, lane, it);
-                this.b.alu(ISub, lane, &[greater, it[1]])
+            (USubSat, _) if lane == Lane::B32 => self.for_parts(args, lane, |this, regs| {
+                let greater = this.b.alu(UMax, lane, regs);
+                this.b.alu(ISub, lane, &[greater, regs[1]])
             }),
-            (UToF, _) => self.for_parts(args, lane, |this, it| this.unsigned_to_float(it[0])),
+            (UToF, _) => self.for_parts(args, lane, |this, regs| this.unsigned_to_float(regs[0])),
             (UDiv | UMod, Some(divisor @ 2..)) => {
                 let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane);
-                self.for_parts(&args[..1], lane, |this, it| match alu {
-                    UDiv => reciprocal.quotient(&mut this.b, it[0]),
-                    _ => reciprocal.remainder(&mut this.b, it[0]),
+                self.for_parts(&args[..1], lane, |this, regs| match alu {
+                    UDiv => reciprocal.quotient(&mut this.b, regs[0]),
+                    _ => reciprocal.remainder(&mut this.b, regs[0]),
                 })
             }
             (IMul, Some(factor)) if factor > 0 && factor.count_ones() == 1 => {
-                self.for_parts(&args[..1], lane, |this, it| match factor {
-                    2 => this.b.alu(IAdd, lane, &[it[0], it[0]]),
-                    _ => this.b.with(Shl, lane, it[0], factor.ilog2().cast_signed()),
+                self.for_parts(&args[..1], lane, |this, regs| match factor {
+                    2 => this.b.alu(IAdd, lane, &[regs[0], regs[0]]),
+                    _ => this.b.with(Shl, lane, regs[0], factor.ilog2().cast_signed()),
                 })
             }
             (Shl | UShr | SShr, Some(count)) => {
                 let alu = if alu == SShr && plan.ranges[args[0]].lo >= 0.0 { UShr } else { alu };
-                self.for_parts(&args[..1], lane, |this, it| {
-                    this.b.with(alu, lane, it[0], count & 31)
+                self.for_parts(&args[..1], lane, |this, regs| {
+                    this.b.with(alu, lane, regs[0], count & 31)
                 })
             }
             (Select, _) if plan.function[inst].ty == Type::BOOL => {
-                self.for_parts(args, lane, |this, it| {
-                    let otherwise = this.b.alu(Not, lane, &it[..1]);
-                    let arms = [[it[0], it[1]], [otherwise, it[2]]]
+                self.for_parts(args, lane, |this, regs| {
+                    let otherwise = this.b.alu(Not, lane, &regs[..1]);
+                    let arms = [[regs[0], regs[1]], [otherwise, regs[2]]]
                         .map(|pair| this.b.alu(And, lane, &pair));
                     this.b.alu(Or, lane, &arms)
                 })
@@ -101,20 +128,21 @@ impl Lowerer<'_> {
                 return Err(Unsupported(alu.name().into()));
             }
             _ => {
+                // A narrow lane is signed or unsigned as its range needs, whatever the operation says.
+                // Where both would do, signed is taken, since AVX2 has only signed comparisons.
+                let operands = plan.ranges[args[0]].join(plan.ranges[args[args.len() - 1]]);
                 let is_ordering = matches!(alu, SMin | SMax | UMin | UMax)
                     || alu.signature() == Signature::CompareInt;
                 let is_free = is_ordering && (operands.lo >= 0.0 || lane != Lane::B32);
                 let alu =
                     if is_free { with_signedness(alu, lane.holds_signed(operands)) } else { alu };
-                self.for_parts(args, lane, |this, it| this.b.alu(alu, lane, it))
+                self.for_parts(args, lane, |this, regs| this.b.alu(alu, lane, regs))
             }
-        };
-        self.define(inst, lane, parts);
-        Ok(())
+        })
     }
 
-    /// The two numbers that `inst` is the distance of, written for narrow lanes, which saturate.
-    fn as_distance(&self, inst: Value) -> Option<[Value; 2]> {
+    /// If `inst` is `abs(a - b)` in the form that the `saturate` pass writes, returns `a` and `b`.
+    fn as_absolute_difference(&self, inst: Value) -> Option<[Value; 2]> {
         let function = self.plan.function;
         let sides: [Value; 2] = function.match_alu(inst, Alu::UMax)?;
         let [a, b] = function.match_alu(sides[0], Alu::USubSat)?;
@@ -122,19 +150,23 @@ impl Lowerer<'_> {
         (is_natural && function.match_alu(sides[1], Alu::USubSat)? == [b, a]).then_some([a, b])
     }
 
-    /// Interleaving leaves the samples out of order, so that is mended once, for the whole sum.
+    /// Lowers a sum that the plan has made a dot product.
     pub(super) fn dot(&mut self, inst: Value, dot: &Dot) {
-        let (short, wide) = (Lane::B16, Lane::B32);
+        let short = Lane::B16;
+        let wide = Lane::B32;
+
+        // Interleave the factors of each pair of products, multiply and add them, and accumulate.
         let mut sums: Option<Parts> = None;
         let ones = Parts::from_elem(self.b.constant(short, |_| 1), self.parts(short));
         for (alu, pairs) in [Alu::IAdd, Alu::ISub].into_iter().zip(&dot.pairs) {
             for &[(a, b), (c, d)] in pairs {
                 let [a, b, c, d] = [Some(a), b, Some(c), d]
-                    .map(|factor| factor.map_or(ones.clone(), |it| self.vector(it, short)));
+                    .map(|factor| factor.map_or(ones.clone(), |value| self.vector(value, short)));
                 let add = |half: usize| {
-                    let (part, op) = (half / 2, Op::Interleave { upper: half % 2 == 1 });
+                    let part = half / 2;
+                    let op = Op::Interleave { upper: half % 2 == 1 };
                     let factors = [[&a, &c], [&b, &d]]
-                        .map(|it| self.b.like(op, short, &it.map(|it| it[part])));
+                        .map(|pair| self.b.like(op, short, &pair.map(|parts| parts[part])));
                     let products = self.b.like(Op::Dot, short, &factors);
                     match (&sums, alu) {
                         (Some(sums), _) => self.b.alu(alu, wide, &[sums[half], products]),
@@ -145,9 +177,14 @@ impl Lowerer<'_> {
                 sums = Some((0..2 * a.len()).map(add).collect());
             }
         }
-        let (sums, lanes) = (sums.expect("a dot product has a pair"), self.lanes_per_part(wide));
+
+        // Interleaving works within groups of 16 bytes, which leaves the samples out of order. Put them
+        // back in order once, for the whole sum.
+        let sums = sums.expect("a dot product has a pair");
+        let lanes = self.lanes_per_part(wide);
         let in_order = |half: usize| {
-            let (upper, [low, high]) = (half % 2 == 1, [sums[half & !1], sums[half | 1]]);
+            let upper = half % 2 == 1;
+            let [low, high] = [sums[half & !1], sums[half | 1]];
             if self.b.vector_bytes == 32 {
                 return self.b.like(Op::Halves { upper }, wide, &[low, high]);
             }
@@ -157,6 +194,8 @@ impl Lowerer<'_> {
             self.b.like(Op::Permute, wide, &[order, low, high])
         };
         let mut totals: Parts = (0..sums.len()).map(in_order).collect();
+
+        // Add and subtract the terms that are not in a pair.
         for (alu, terms) in [Alu::IAdd, Alu::ISub].into_iter().zip(&dot.others) {
             for &term in terms {
                 for (total, part) in totals.iter_mut().zip(self.vector(term, wide)) {
@@ -167,7 +206,8 @@ impl Lowerer<'_> {
         self.define(inst, wide, totals);
     }
 
-    /// The float to convert in place of `float`, and the instruction that does it.
+    /// Returns the float to convert in place of `float`, and the operation that converts it. A rounding
+    /// before the conversion is folded into it.
     pub(super) fn conversion(&self, float: Value) -> (Value, Op) {
         match self.plan.function.match_alu(float, Alu::RoundEven) {
             Some([unrounded]) => (unrounded, Op::RoundToInt),
@@ -175,9 +215,11 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The machine's conversions give `i32::MIN` for whatever does not fit.
+    /// Converts a float as `alu` says. `op` gives `i32::MIN` for whatever does not fit, so the unsigned
+    /// and the saturating conversion must correct its result.
     fn float_to_int(&mut self, alu: Alu, op: Op, float: Reg) -> Reg {
-        let (b, lane) = (&mut self.b, Lane::B32);
+        let b = &mut self.b;
+        let lane = Lane::B32;
         let plain = b.like(op, lane, &[float]);
         if alu == Alu::FToS {
             return plain;
@@ -196,8 +238,10 @@ impl Lowerer<'_> {
         b.alu(Alu::Select, lane, &[is_nan, zero, saturated])
     }
 
+    /// Converts an unsigned integer by its two 16-bit halves, which are exact, so that it rounds only once.
     fn unsigned_to_float(&mut self, value: Reg) -> Reg {
-        let (b, lane) = (&mut self.b, Lane::B32);
+        let b = &mut self.b;
+        let lane = Lane::B32;
         let halves = [b.with(Alu::UShr, lane, value, 16), b.with(Alu::BitAnd, lane, value, 0xffff)];
         let [high, low] = halves.map(|half| b.alu(Alu::SToF, lane, &[half]));
         let weight = b.float(65536.0);
@@ -205,6 +249,7 @@ impl Lowerer<'_> {
     }
 }
 
+/// The signed or unsigned counterpart of a comparison, minimum or maximum.
 fn with_signedness(alu: Alu, signed: bool) -> Alu {
     use Alu::*;
     let pairs = [[UMin, SMin], [UMax, SMax], [ULt, SLt], [ULe, SLe], [UGt, SGt], [UGe, SGe]];

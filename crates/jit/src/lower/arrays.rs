@@ -1,8 +1,15 @@
 //! Lowers loads and stores of array elements.
 //!
-//! A varying array holds each element as a row with a place for every lane, so a uniform index
-//! makes a plain load. An array that is the same in all lanes is held once. Indices are clamped,
-//! whatever ranges say. Code that runs once has no inactive lanes, so it tests them instead.
+//! Arrays live in the frame. A varying array holds each element as a *row* with a 32-bit place for every
+//! lane, and an array that is the same in all lanes has one place for each element. An access takes one
+//! of three forms:
+//!
+//! - With a uniform index, it is a plain load or store of one row.
+//! - With a varying index that has few possible values, it tries each of those rows under a mask.
+//! - Otherwise a load is a gather, and a store goes lane by lane.
+//!
+//! Indices are clamped whatever their ranges say, so that memory safety does not rest on range analysis.
+//! Code that runs once has no inactive lanes, so it tests its indices and traps instead.
 
 use std::mem::offset_of;
 
@@ -14,16 +21,19 @@ use crate::frame::Staged;
 use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 
 const WIDE: Lane = Lane::B32;
-/// Up to so many elements, trying each is faster than following the lanes' indices one by one.
+/// The most rows that are tried in turn for a varying index. With more, a gather or a store for each
+/// lane is faster. This is an estimate.
 const MAX_TRIED: i32 = 24;
-/// The trap for what no front end lets happen.
+/// The code of the trap for an index out of range. No front end makes code that reaches it.
 const INDEX_OUT_OF_RANGE: u32 = u32::MAX - 1;
 
+/// An element of an array in the frame.
 #[derive(Clone, Copy)]
 struct Element {
     index: Value,
     /// The array's offset in the frame.
     start: i32,
+    /// The greatest valid index.
     last: i32,
     /// The 32-bit places that an element takes.
     places: i32,
@@ -44,16 +54,20 @@ impl Lowerer<'_> {
     /// Fills an array with zeros, a vector at a time. Its place in the frame is padded to allow that.
     pub(super) fn clear(&mut self, array: Value) -> Result<(), Unsupported> {
         let Element { start, last, places, .. } = self.element_of(array, array)?;
-        let (body, first, zeros) = (self.b.add_block(), self.b.int(0), self.b.float(0.0));
+        let body = self.b.add_block();
+        let first = self.b.int(0);
+        let zeros = self.b.float(0.0);
         self.b.finish(Exit::Jump(body, vec![first]));
         self.b.start(body);
-        let (index, end) = (self.b.param(body, Class::Scalar), self.b.int((last + 1) * places));
+        let index = self.b.param(body, Class::Scalar);
+        let end = self.b.int((last + 1) * places);
         let op = Op::Store(self.b.vector_bytes as u8, Address { scale: Some(4), offset: start });
         self.b.effect(op, Class::Scalar, WIDE, &[self.base, index, zeros]);
         self.repeat(body, index, self.lanes_per_part(WIDE), end);
         Ok(())
     }
 
+    /// Describes `array[index]`, and gives the array its place in the frame if it has none yet.
     fn element_of(&mut self, array: Value, index: Value) -> Result<Element, Unsupported> {
         let function = self.plan.function;
         let ty = function[array].ty.local_pointee().and_then(|ty| self.plan.module.fixed_array(ty));
@@ -97,8 +111,13 @@ impl Lowerer<'_> {
             let indices = self.lane_indices(element);
             indices
                 .iter()
-                .map(|&it| {
-                    self.b.effect(Op::Gather { scale: 4 }, Class::Vector, WIDE, &[self.base, it])
+                .map(|&offsets| {
+                    self.b.effect(
+                        Op::Gather { scale: 4 },
+                        Class::Vector,
+                        WIDE,
+                        &[self.base, offsets],
+                    )
                 })
                 .collect()
         };
@@ -106,6 +125,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Stores `value` in the lanes of `mask`, or in all lanes if there is no mask.
     pub(super) fn store_element(
         &mut self,
         pointer: Value,
@@ -120,15 +140,15 @@ impl Lowerer<'_> {
             self.vector(value, WIDE)
         };
         let masks = mask
-            .filter(|&it| self.plan.function.literal(it) != Some(1))
-            .map(|it| self.vector(it, WIDE));
+            .filter(|&mask| self.plan.function.literal(mask) != Some(1))
+            .map(|mask| self.vector(mask, WIDE));
         if self.plan.affine[element.index].step == Some(0) {
             let index = self.scalar(element.index);
             self.store_row(element, index, &values, masks.as_ref());
         } else if let Some(candidates) = self.candidates(element) {
             for candidate in candidates {
-                let (index, hits) =
-                    (self.b.int(candidate), self.hits(element, candidate, masks.as_ref()));
+                let index = self.b.int(candidate);
+                let hits = self.hits(element, candidate, masks.as_ref());
                 self.store_row(element, index, &values, Some(&hits));
             }
         } else {
@@ -146,8 +166,8 @@ impl Lowerer<'_> {
 
     /// The lanes, among `masks`, whose index is `candidate`.
     fn hits(&mut self, element: Element, candidate: i32, masks: Option<&Parts>) -> Parts {
-        let mut hits = self.for_parts(&[element.index], WIDE, |this, it| {
-            this.b.with(Alu::IEq, WIDE, it[0], candidate)
+        let mut hits = self.for_parts(&[element.index], WIDE, |this, regs| {
+            this.b.with(Alu::IEq, WIDE, regs[0], candidate)
         });
         for (hit, &mask) in hits.iter_mut().zip(masks.into_iter().flatten()) {
             *hit = self.b.alu(Alu::And, WIDE, &[mask, *hit]);
@@ -161,7 +181,7 @@ impl Lowerer<'_> {
             .collect()
     }
 
-    /// The operands and address of a part of the element at a scalar index.
+    /// The operands and address of one part of the row at a scalar index, which is clamped or tested.
     fn place(&mut self, element: Element, index: Reg, part: usize) -> (Parts, Address) {
         let offset = element.start + (part * self.b.vector_bytes as usize) as i32;
         if let Some(index) = self.b.program.int(index) {
@@ -196,6 +216,7 @@ impl Lowerer<'_> {
         (0..count).map(part).collect()
     }
 
+    /// Stores a row. With `masks`, it blends the new values into the old row first.
     fn store_row(&mut self, element: Element, index: Reg, values: &Parts, masks: Option<&Parts>) {
         let blended = masks.map(|masks| {
             let old = self.load_row(element, index);
@@ -212,9 +233,10 @@ impl Lowerer<'_> {
 
     /// For each lane, where its element lies in the frame, counted in 32-bit places.
     fn lane_indices(&mut self, element: Element) -> Parts {
-        let (lanes, mut first) = (self.lanes_per_part(WIDE), 0);
-        self.for_parts(&[element.index], WIDE, |this, it| {
-            let index = this.b.with(Alu::UMin, WIDE, it[0], element.last);
+        let lanes = self.lanes_per_part(WIDE);
+        let mut first = 0;
+        self.for_parts(&[element.index], WIDE, |this, regs| {
+            let index = this.b.with(Alu::UMin, WIDE, regs[0], element.last);
             let row = this.b.with(Alu::Shl, WIDE, index, element.places.ilog2().cast_signed());
             let own =
                 this.b.constant(WIDE, |lane| element.start / 4 + (first + lane) % element.places);
@@ -223,7 +245,8 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Stores each lane by itself. Those outside `masks` store to a place that nothing reads.
+    /// Stores each lane by itself, through the staging area. Lanes outside `masks` store to a place
+    /// that nothing reads.
     fn store_lanes(&mut self, element: Element, values: &Parts, masks: Option<&Parts>) {
         let mut indices = self.lane_indices(element);
         let staging = self.frame.staging;

@@ -19,8 +19,10 @@ pub(super) struct Reciprocal {
 impl Reciprocal {
     /// For a divisor above 1. Both it and the dividends must fit `lane`.
     pub(super) fn new(divisor: i32, dividends: Range, lane: Lane) -> Self {
-        let (limit, wide) = (1_u128 << (8 * lane.bytes()), u128::from(divisor.cast_unsigned()));
+        let limit = 1_u128 << (8 * lane.bytes());
+        let wide = u128::from(divisor.cast_unsigned());
         let greatest = if dividends.lo < 0.0 { limit - 1 } else { dividends.hi as u128 };
+        // Take the least shift at which the error of the rounded multiplier cannot change any quotient.
         let found = (0..).find_map(|shift| {
             let multiplier = (limit << shift).div_ceil(wide);
             let excess = multiplier * wide - (limit << shift);

@@ -1,4 +1,7 @@
-//! The forms of a value: a scalar, or parts with lanes of some width.
+//! Converts between the forms of a value: a scalar, or vectors with lanes of some width.
+//!
+//! An instruction defines its value in one form. Any other form is made when a user first asks for it,
+//! and is then remembered. It is emitted in the block of the definition, so that it dominates all uses.
 
 use raddle_ir::{Alu, Type, Value};
 
@@ -6,7 +9,7 @@ use super::{Lowerer, Parts};
 use crate::lane::{Class, Lane, Op, Reg};
 
 impl Lowerer<'_> {
-    /// The registers that an iteration's samples take in such lanes.
+    /// How many registers the samples of one iteration take in lanes of this width.
     pub(super) fn parts(&self, lane: Lane) -> usize {
         (self.plan.samples * lane.bytes() / self.b.vector_bytes) as usize
     }
@@ -15,6 +18,7 @@ impl Lowerer<'_> {
         (self.b.vector_bytes / lane.bytes()).cast_signed()
     }
 
+    /// Whether the plan keeps `value` in a general register.
     pub(super) fn is_scalar(&self, value: Value) -> bool {
         self.plan.affine[value].step.is_some()
     }
@@ -28,7 +32,7 @@ impl Lowerer<'_> {
         self.vectors.insert((value, lane), parts);
     }
 
-    /// The first lane's value, for one that is a scalar by the plan, or the bits of a uniform float.
+    /// The first lane of `value` in a general register. The value must be a scalar or be uniform.
     pub(super) fn scalar(&mut self, value: Value) -> Reg {
         if let Some(bits) = self.plan.function.literal(value) {
             return self.b.int(bits as i32);
@@ -40,7 +44,8 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The value's parts in `lane`, which for a varying number is at least as wide as its own.
+    /// The parts of `value` in lanes of this width. Only a mask may be asked for in narrower lanes than
+    /// its own.
     pub(super) fn vector(&mut self, value: Value, lane: Lane) -> Parts {
         if let Some(parts) = self.vectors.get(&(value, lane)) {
             return parts.clone();
@@ -84,16 +89,18 @@ impl Lowerer<'_> {
         parts
     }
 
-    /// The parts of an unsigned integer in `target`, which must hold it or saturate it.
+    /// The parts of an integer in unsigned lanes of the width `target`. Values that do not fit saturate.
     pub(super) fn narrowed(&mut self, value: Value, target: Lane) -> Parts {
         let lane = self.plan.lanes[value].max(target);
         let parts = self.vector(value, lane);
         self.pack(parts, lane, target, false)
     }
 
-    /// Takes a mask in mask registers apart. That is cheaper to do again than to keep.
+    /// Splits mask registers into parts for wider lanes. The result is not remembered, since splitting
+    /// again is cheaper than keeping more mask registers live.
     fn split_mask(&mut self, mask: Value, lane: Lane) -> Parts {
-        let (own, step) = (self.plan.lanes[mask], self.lanes_per_part(lane) as usize);
+        let own = self.plan.lanes[mask];
+        let step = self.lanes_per_part(lane) as usize;
         let starts = (0..self.lanes_per_part(own) as u8).step_by(step);
         let pieces = self
             .vector(mask, own)
@@ -108,10 +115,12 @@ impl Lowerer<'_> {
             .collect()
     }
 
-    /// The parts of a value that a scalar describes.
+    /// Expands a scalar to vectors: a broadcast of its first lane, plus its step for each further lane.
     fn spread(&mut self, value: Value, lane: Lane) -> Parts {
-        let (first, class) = (self.scalar(value), self.vector_class(value));
-        let (same, count) = (self.b.broadcast(first, class, lane), self.lanes_per_part(lane));
+        let first = self.scalar(value);
+        let class = self.vector_class(value);
+        let same = self.b.broadcast(first, class, lane);
+        let count = self.lanes_per_part(lane);
         let part = |part: i32| match self.plan.affine[value].step {
             None | Some(0) => same,
             Some(step) => {
@@ -123,10 +132,11 @@ impl Lowerer<'_> {
         (0..(self.plan.samples.cast_signed() / count)).map(part).collect()
     }
 
-    /// Narrows lanes that hold signed numbers, saturating them. If they do not fill a register,
-    /// they are at its start.
+    /// Narrows signed lanes with saturation, to signed or unsigned ones. If the result does not fill a
+    /// register, it lies at the register's start.
     pub(super) fn pack(&mut self, mut parts: Parts, from: Lane, to: Lane, signed: bool) -> Parts {
-        let (mut lane, mut rounds) = (from, 0);
+        let mut lane = from;
+        let mut rounds = 0;
         while lane > to {
             let op = Op::Pack { signed: signed || lane.narrower() > to };
             parts = parts
@@ -135,8 +145,10 @@ impl Lowerer<'_> {
                 .collect();
             (lane, rounds) = (lane.narrower(), rounds + 1);
         }
+        // Packing works within groups of 16 bytes. One permutation undoes the disorder of all rounds.
         if rounds > 0 && self.b.class(parts[0]) == Class::Vector {
-            let (run, groups) = (4 >> rounds, self.lanes_per_part(Lane::B32) / 4);
+            let run = 4 >> rounds;
+            let groups = self.lanes_per_part(Lane::B32) / 4;
             let order = self.b.constant(Lane::B32, |at| {
                 at / run % groups * 4 + at / (run * groups) * run + at % run
             });
@@ -149,7 +161,8 @@ impl Lowerer<'_> {
 
     /// The lanes of `vector` from last to first.
     pub(super) fn reverse(&mut self, vector: Reg, lane: Lane) -> Reg {
-        let (last, bytes) = (self.lanes_per_part(Lane::B32) - 1, lane.bytes().cast_signed());
+        let last = self.lanes_per_part(Lane::B32) - 1;
+        let bytes = lane.bytes().cast_signed();
         let order = self.b.constant(Lane::B32, |at| last - at);
         let words = self.b.like(Op::Permute, Lane::B32, &[order, vector]);
         if lane == Lane::B32 {
@@ -159,7 +172,7 @@ impl Lowerer<'_> {
         self.b.like(Op::ShuffleBytes, Lane::B8, &[words, order])
     }
 
-    /// Applies `operation` to each part of `values`.
+    /// Calls `operation` once for each part, with that part's register of each of `values`.
     pub(super) fn for_parts(
         &mut self,
         values: &[Value],

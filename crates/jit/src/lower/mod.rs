@@ -1,8 +1,16 @@
 //! Lowers a planned kernel to the lane IR, inside loops over the rows and columns of a rectangle.
 //!
+//! ```text
+//! entry:   load the arguments; code that is the same for the whole run
+//! row:     code that is the same for a whole row
+//! column:  prefetch; the kernel's blocks, for `plan.samples` samples at once
+//! next:    step the column and repeat; step the row and repeat; return 0
+//!          rare paths: coordinates outside a plane, and traps
+//! ```
+//!
 //! A varying value becomes one register for each *part* of an iteration's samples. A uniform float
-//! is one vector that stands for every part, and an integer that is uniform or grows evenly along
-//! the lanes is a scalar. Other forms of a value are made when first asked for, where it is defined.
+//! is one vector that stands for every part. An integer that is uniform, or has a constant step from
+//! lane to lane, is a scalar. `forms` converts between these on demand.
 
 mod arithmetic;
 mod arrays;
@@ -22,6 +30,9 @@ use crate::frame::{Frame, PlaneId, Slot};
 use crate::lane::{Address, Builder, Class, Exit, Lane, Op, Program, Reg};
 use crate::plan::Plan;
 
+/// A number of smaller magnitude fits an `i32`, even after a small offset is added.
+const FAR_FROM_OVERFLOW: f64 = 1e9;
+
 /// The registers of one value, from its first samples to its last.
 type Parts = SmallVec<[Reg; 4]>;
 
@@ -30,8 +41,8 @@ type Parts = SmallVec<[Reg; 4]>;
 pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     let mut b = Builder::new(plan.isa.vector_bytes());
     let first_block = b.add_block();
-    let (row, unclamped) =
-        (b.param(b.row_block, Class::Scalar), b.param(first_block, Class::Scalar));
+    let row = b.param(b.row_block, Class::Scalar);
+    let unclamped = b.param(first_block, Class::Scalar);
     let count = plan.function.value_count();
     let mut this = Lowerer {
         plan,
@@ -49,6 +60,8 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         traps: Vec::new(),
         detours: Vec::new(),
     };
+
+    // Open the loops over rows and columns.
     let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| this.argument(Slot::Edge(side)));
     this.b.finish(Exit::Jump(this.b.row_block, vec![top]));
     this.b.start(this.b.row_block);
@@ -59,19 +72,22 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     this.prefetch();
     this.b.finish(Exit::Jump(this.blocks[Block::ENTRY], Vec::new()));
 
+    // Lower the kernel's own blocks.
     plan.layout.iter().for_each(|&block| this.declare_params(block));
     for &block in &plan.layout {
         this.block(block)?;
     }
-    if plan
-        .layout
-        .iter()
-        .any(|&block| matches!(plan.function.blocks[block].terminator, Terminator::Return(_)))
-    {
+
+    // Close the loops, unless the kernel never gets to its end.
+    let returns =
+        |&block: &Block| matches!(plan.function.blocks[block].terminator, Terminator::Return(_));
+    if plan.layout.iter().any(returns) {
         this.b.start(this.next);
         this.repeat(first_block, unclamped, plan.samples.cast_signed(), right);
         this.repeat(this.b.row_block, row, plan.rows.cast_signed(), bottom);
     }
+
+    // Put the rare paths after all other code.
     std::mem::take(&mut this.detours).into_iter().for_each(|detour| this.detour(detour));
     for (block, code) in std::mem::take(&mut this.traps) {
         this.b.start(block);
@@ -100,12 +116,14 @@ struct Lowerer<'a> {
     vectors: FxHashMap<(Value, Lane), Parts>,
     /// The offset of each array in the frame.
     arrays: FxHashMap<Value, usize>,
+    /// The blocks that are to return a trap, each with its code.
     traps: Vec<(Block, u32)>,
     detours: Vec<reads::Detour>,
 }
 
 impl Lowerer<'_> {
-    /// Where an iteration of `step` starts. The last overlaps the one before it, so none is partial.
+    /// Where an iteration of `step` samples starts. The last one is moved back to overlap the one before
+    /// it, so that no iteration is partial.
     fn overlapped(&mut self, counter: Reg, step: u32, end: Reg) -> Reg {
         if step == 1 {
             return counter;
@@ -114,7 +132,7 @@ impl Lowerer<'_> {
         self.b.alu(Alu::SMin, Lane::B32, &[counter, last])
     }
 
-    /// Goes back to `header` with `counter + step` while that is below `end`.
+    /// Closes a loop: jumps back to `header` with `counter + step` while that is below `end`.
     fn repeat(&mut self, header: Block, counter: Reg, step: i32, end: Reg) {
         let next = self.b.with(Alu::IAdd, Lane::B32, counter, step);
         let more = self.b.alu(Alu::SLt, Lane::B32, &[next, end]);
@@ -124,6 +142,7 @@ impl Lowerer<'_> {
         self.b.start(done);
     }
 
+    /// Gives each parameter of `block` its registers, before any jump to it is lowered.
     fn declare_params(&mut self, block: Block) {
         let target = self.blocks[block];
         for &param in &self.plan.function.blocks[block].params {
@@ -170,12 +189,14 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Scalar code tests the terms of a condition one by one, and leaves at the first that decides.
+    /// Lowers a branch. In code that runs once, a chain of `and` or of `or` is short-circuited: its terms
+    /// are tested one by one, and the first that decides takes its edge.
     fn branch(&mut self, mut condition: Value, edges: &[Edge; 2]) {
         let function = self.plan.function;
         let is_split = self.plan.runs_once() && function[condition].op == IrOp::Alu(Alu::And);
         let joiner = if is_split { Alu::And } else { Alu::Or };
-        let (decided, mut terms) = (usize::from(joiner == Alu::And), SmallVec::<[Value; 8]>::new());
+        let decided = usize::from(joiner == Alu::And);
+        let mut terms = SmallVec::<[Value; 8]>::new();
         while let Some([rest, last]) = function.match_alu(condition, joiner)
             && self.plan.runs_once()
             && terms.len() + 1 < terms.inline_size()
@@ -185,7 +206,7 @@ impl Lowerer<'_> {
         }
         for term in terms.into_iter().chain([condition]).rev() {
             let holds = self.scalar(term);
-            let holds = if self.plan.runs_once() { self.b.again(holds) } else { holds };
+            let holds = if self.plan.runs_once() { self.b.rematerialize(holds) } else { holds };
             let starts = self.b.branch(holds);
             self.b.start(starts[decided]);
             self.jump(&edges[decided]);
@@ -208,7 +229,8 @@ impl Lowerer<'_> {
     }
 
     fn instruction(&mut self, inst: Value) -> Result<(), Unsupported> {
-        let (node, args) = (self.plan.function[inst], self.plan.function.args(inst));
+        let node = self.plan.function[inst];
+        let args = self.plan.function.args(inst);
         match (node.op, args) {
             _ if self.plan.absorbed.contains(&inst) => {}
             _ if self.plan.dots.contains_key(&inst) => self.dot(inst, &self.plan.dots[&inst]),
@@ -225,6 +247,7 @@ impl Lowerer<'_> {
                 self.scalars[inst] = Some(self.column)
             }
             (IrOp::Pixel(PixelOp::Column), _) => {
+                // The plane is narrower than a vector, so the spare lanes repeat its last column.
                 let last = self.plan.interface.size.width.cast_signed() - 1;
                 let columns = self.b.constant(Lane::B32, |lane| lane.min(last));
                 self.define(inst, Lane::B32, Parts::from_slice(&[columns]));
@@ -245,6 +268,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Whether `mask` holds in any lane, as a scalar.
     fn any(&mut self, mask: Value) -> Reg {
         if self.is_scalar(mask) {
             return self.scalar(mask);
@@ -254,6 +278,7 @@ impl Lowerer<'_> {
         self.b.pure(Op::Any, Class::Scalar, lane, &parts)
     }
 
+    /// Returns from the program with the trap `code` if `fails` holds in any lane.
     fn trap(&mut self, code: u32, fails: Value) {
         // A masked trap on a uniform condition looks at the mask only if the condition holds.
         let conditions: SmallVec<[Value; 2]> = match self.plan.function.match_alu(fails, Alu::And) {
@@ -284,7 +309,7 @@ impl Lowerer<'_> {
         Address { scale: None, offset: (8 * (self.frame.index(slot) + further)) as i32 }
     }
 
-    /// A 32-bit argument.
+    /// Loads a 32-bit argument from the frame.
     fn argument(&mut self, slot: Slot) -> Reg {
         self.b.pure(
             Op::Load(Lane::B32, self.slot_address(slot, 0)),
@@ -294,6 +319,7 @@ impl Lowerer<'_> {
         )
     }
 
+    /// Loads a 64-bit argument from the frame, `further` slots after `slot`.
     fn wide_argument(&mut self, slot: Slot, further: usize) -> Reg {
         self.b.like(Op::LoadAddress(self.slot_address(slot, further)), Lane::B32, &[self.base])
     }

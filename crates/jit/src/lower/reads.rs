@@ -1,20 +1,24 @@
-//! Lowers reads of planes.
+//! Lowers reads of planes, each in the way that the plan has chosen as its [`Fetch`].
 //!
-//! Every address is clamped to its plane or view, whatever ranges say. So no read can fault, not in
-//! an inactive lane and not ahead of its branch.
+//! Every address is clamped to its plane or view, whatever the ranges say. So no read can fault, even
+//! in an inactive lane or when it has been moved ahead of its branch.
 
 use raddle_ir::kernel::{Boundary, Storage};
 use raddle_ir::{Alu, Block, Op as IrOp, PixelOp, Value};
 use raddle_opt::Range;
 
 use super::division::Reciprocal;
-use super::{Lowerer, Parts};
+use super::{FAR_FROM_OVERFLOW, Lowerer, Parts};
 use crate::frame::PlaneId;
 use crate::job::Layout;
 use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 use crate::plan::{Distance, Fetch};
 
 const WIDE: Lane = Lane::B32;
+/// A constant term of a coordinate is split off only below this. The number is a choice.
+const MAX_SPLIT_OFFSET: f32 = 64.0;
+
+/// The operands of a read.
 
 #[derive(Clone, Copy)]
 struct Read {
@@ -25,7 +29,7 @@ struct Read {
     y: Value,
 }
 
-/// The way round for a coordinate that lies outside its plane, placed after all other code.
+/// The out-of-line code for a coordinate that lies outside its plane, in a kernel that runs once.
 pub(super) struct Detour {
     start: Block,
     join: Block,
@@ -50,6 +54,7 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Lowers the read `inst`, unless it is a plain load.
     pub(super) fn read(&mut self, inst: Value) {
         let read = self.describe(inst);
         let samples = match self.plan.fetches[&inst] {
@@ -82,13 +87,14 @@ impl Lowerer<'_> {
         self.define(inst, WIDE, samples);
     }
 
-    /// The parts of a read that is a plain load.
+    /// Emits a read that is a plain load, extended to lanes of this width.
     pub(super) fn load(&mut self, inst: Value, lane: Lane) -> Parts {
-        let (read, count) = (self.describe(inst), self.plan.samples.cast_signed());
+        let read = self.describe(inst);
+        let count = self.plan.samples.cast_signed();
         let (row, index, offset, reversed) = match self.plan.fetches[&inst] {
             Fetch::Window { view, dx, dy } => {
-                let (row, index) =
-                    (self.near(self.row, read.y, dy), self.near(self.column, read.x, dx));
+                let row = self.near(self.row, read.y, dy);
+                let index = self.near(self.column, read.x, dx);
                 let row = self.b.with(Alu::IAdd, WIDE, row, dy[0] as i32);
                 (self.row_address(PlaneId::View(view), row), index, dx[0] as i32, false)
             }
@@ -118,7 +124,8 @@ impl Lowerer<'_> {
         (0..count).step_by(lanes as usize).map(part).collect()
     }
 
-    /// `coordinate` less its least distance from `origin`, which is never below `origin`.
+    /// Returns `coordinate - least`, clamped to `origin..=origin + greatest - least`. The caller adds
+    /// `least` as a constant offset, so the read stays inside the view.
     fn near(&mut self, origin: Reg, coordinate: Value, [least, greatest]: Distance) -> Reg {
         if least == greatest {
             return origin;
@@ -130,6 +137,7 @@ impl Lowerer<'_> {
         self.b.alu(Alu::IAdd, WIDE, &[origin, excess])
     }
 
+    /// Converts fetched half floats, one in each 32-bit lane, to floats. Other formats need nothing.
     fn decode(&mut self, read: Read, mut samples: Parts) -> Parts {
         for part in samples.iter_mut().filter(|_| read.layout.format == Storage::F16) {
             let halves = self.pack(Parts::from_slice(&[*part]), WIDE, Lane::B16, false);
@@ -138,9 +146,12 @@ impl Lowerer<'_> {
         samples
     }
 
+    /// The address of the row that a read with a uniform `y` names.
     fn input_row(&mut self, read: Read) -> Reg {
-        let (height, current) = (read.layout.size.height, self.b.block);
-        // A kernel that runs once has its own loop over rows, and this stays out of the inner one.
+        let height = read.layout.size.height;
+        let current = self.b.block;
+        // A kernel that runs once loops over the rows itself. The address then goes where that loop's
+        // counter is defined, which keeps it out of the inner loop.
         let is_hoisted = self.plan.runs_once() && self.plan.function[read.y].op == IrOp::Param;
         if !is_hoisted {
             let y = self.position(read.y, height, read.boundary);
@@ -154,14 +165,16 @@ impl Lowerer<'_> {
         row
     }
 
-    /// The position in `0..length` of a scalar. Code that runs once expects it to be inside.
+    /// The position in `0..length` of a scalar coordinate. Code that runs once expects it to be inside,
+    /// and branches to a [`Detour`] if it is not.
     fn position(&mut self, coordinate: Value, length: u32, boundary: Boundary) -> Reg {
         let reg = self.scalar(coordinate);
         if !self.plan.runs_once() {
             return self.resolve(reg, coordinate, length, boundary);
         }
         let is_outside = self.b.with(Alu::UGe, WIDE, reg, length.cast_signed());
-        let ([start, inside], join) = (self.b.branch(is_outside), self.b.add_block());
+        let [start, inside] = self.b.branch(is_outside);
+        let join = self.b.add_block();
         self.detours.push(Detour { start, join, coordinate, length, boundary });
         self.b.start(inside);
         self.b.finish(Exit::Jump(join, vec![reg]));
@@ -176,9 +189,11 @@ impl Lowerer<'_> {
         self.b.finish(Exit::Jump(join, vec![position]));
     }
 
-    /// Clamping moves coordinates no further apart, so they stay within the two vectors.
+    /// Fetches a [`Fetch::Nearby`]. Clamping brings columns no further apart, so at an edge of the plane
+    /// they still lie within the two vectors.
     fn nearby(&mut self, read: Read, lead: i32) -> Parts {
-        let (row, lanes) = (self.input_row(read), self.lanes_per_part(WIDE));
+        let row = self.input_row(read);
+        let lanes = self.lanes_per_part(WIDE);
         let columns = self.positions(read.x, 0, read.layout.size.width, Boundary::Clamp);
         let part = |(part, columns): (i32, Reg)| {
             let start = self.b.with(Alu::IAdd, WIDE, self.column, part * lanes + lead);
@@ -188,9 +203,13 @@ impl Lowerer<'_> {
         (0..).zip(columns).map(part).collect()
     }
 
+    /// Fetches a [`Fetch::Dense`].
     fn dense(&mut self, read: Read) -> Parts {
-        let (row, lanes) = (self.input_row(read), self.lanes_per_part(WIDE));
+        let row = self.input_row(read);
+        let lanes = self.lanes_per_part(WIDE);
         let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
+
+        // Each part's stretch starts at the lesser of its first and last column.
         let stretch = |&columns: &Reg| {
             let reversed = self.reverse(columns, WIDE);
             let ends = self.b.alu(Alu::SMin, WIDE, &[columns, reversed]);
@@ -198,11 +217,16 @@ impl Lowerer<'_> {
             self.stretch(read, start, columns)
         };
         let stretches: Vec<_> = columns.iter().map(stretch).collect();
-        let farthest =
-            stretches.iter().map(|it| it.1).reduce(|a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]));
+
+        // Permute if every lane lies within its stretch, and gather otherwise.
+        let farthest = stretches
+            .iter()
+            .map(|&(_, indices)| indices)
+            .reduce(|a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]));
         let strays = self.b.with(Alu::UGe, WIDE, farthest.expect("there is a part"), 2 * lanes);
         let has_strays = self.b.pure(Op::Any, Class::Scalar, WIDE, &[strays]);
-        let ([scattered, close], join) = (self.b.branch(has_strays), self.b.add_block());
+        let [scattered, close] = self.b.branch(has_strays);
+        let join = self.b.add_block();
         self.b.start(close);
         let picked = stretches.iter().map(|&stretch| self.pick(read, row, stretch)).collect();
         self.b.finish(Exit::Jump(join, picked));
@@ -213,7 +237,8 @@ impl Lowerer<'_> {
         columns.iter().map(|_| self.b.param(join, Class::Vector)).collect()
     }
 
-    /// The column near `start` from which two vectors lie inside the row, and `columns` counted from it.
+    /// Places a *stretch* of two vectors inside the row, as near to `start` as it can. Returns its first
+    /// column, and `columns` counted from there.
     fn stretch(&mut self, read: Read, start: Reg, columns: Reg) -> (Reg, Reg) {
         let start = self
             .b
@@ -222,6 +247,7 @@ impl Lowerer<'_> {
         (start, self.b.alu(Alu::ISub, WIDE, &[columns, starts]))
     }
 
+    /// Loads a stretch of `row`, and permutes each lane's sample into place.
     fn pick(&mut self, read: Read, row: Reg, (start, indices): (Reg, Reg)) -> Reg {
         let [low, high] = [0, self.lanes_per_part(WIDE)].map(|further| {
             let op = Op::Load(Lane::of(read.layout.format), address(read, further));
@@ -230,10 +256,11 @@ impl Lowerer<'_> {
         self.b.like(Op::Permute, WIDE, &[indices, low, high])
     }
 
-    /// Looks each index up in every piece of the table that one instruction can search, and chooses
-    /// among the results by the index's upper bits.
+    /// Looks bytes up in a table of 256. One instruction searches a piece of 128 entries with VBMI, and
+    /// of 16 without. Each piece is searched, and the upper bits of the index select among the results.
     fn look_up(&mut self, read: Read) -> Parts {
-        let (table, lane) = (self.input_row(read), Lane::B8);
+        let table = self.input_row(read);
+        let lane = Lane::B8;
         let piece: i32 = if self.plan.isa.permutes_bytes() { 128 } else { 16 };
         let mut indices = self.narrowed(read.x, lane);
         for index in &mut indices {
@@ -245,8 +272,8 @@ impl Lowerer<'_> {
                     let within = b.with(Alu::BitAnd, lane, *index, 15);
                     return b.like(Op::ShuffleBytes, lane, &[entries, within]);
                 }
-                let [low, high] =
-                    [0, 64].map(|it| b.pure(Op::Load(lane, at(it)), Class::Vector, lane, &[table]));
+                let [low, high] = [0, 64]
+                    .map(|half| b.pure(Op::Load(lane, at(half)), Class::Vector, lane, &[table]));
                 b.like(Op::Permute, lane, &[*index, low, high])
             };
             let mut found: Vec<Reg> = (0..256).step_by(piece as usize).map(search).collect();
@@ -264,16 +291,21 @@ impl Lowerer<'_> {
         indices
     }
 
-    /// Gathers fetch 32 bits. For narrower samples those start at an *anchor* that keeps them inside
-    /// the row, and that reads of neighbouring columns share, so one gather serves them all.
+    /// Fetches a read by gathers, which load 32 bits for each lane.
+    ///
+    /// For narrower samples those bits start at an *anchor* column, and the sample is shifted out of them.
+    /// Anchors keep the load inside the row. Reads of neighbouring columns get the same anchor, so value
+    /// numbering leaves one gather for all of them.
     fn gather(&mut self, read: Read) -> Parts {
-        let (size, bytes) = (read.layout.size, read.layout.format.bytes() as i32);
+        let size = read.layout.size;
+        let bytes = read.layout.format.bytes() as i32;
         let per_word = 4 / bytes;
         let columns = self.positions(read.x, 0, size.width, read.boundary);
         let last_anchor = size.width.saturating_sub(per_word.cast_unsigned()) + 1;
         let anchors = match read.boundary {
             Boundary::Clamp if per_word > 1 => {
-                // Bytes pair up as -1..=2, the taps of a cubic filter; words as 0..=1.
+                // Bytes at offsets -1..=2 share an anchor, as the taps of a cubic filter do. So do
+                // 16-bit samples at offsets 0..=1.
                 let offset = self.split_offset(read.x).1;
                 self.positions(
                     read.x,
@@ -284,7 +316,7 @@ impl Lowerer<'_> {
             }
             _ => columns
                 .iter()
-                .map(|&it| self.b.with(Alu::SMin, WIDE, it, last_anchor.cast_signed() - 1))
+                .map(|&column| self.b.with(Alu::SMin, WIDE, column, last_anchor.cast_signed() - 1))
                 .collect(),
         };
         let anchors = if per_word == 1 { &columns } else { &anchors };
@@ -316,21 +348,27 @@ impl Lowerer<'_> {
         (0..columns.len()).map(part).collect()
     }
 
-    /// Reads a coordinate as a whole number, an `i32` or an `f32`, plus a small constant.
+    /// Splits a coordinate into a base and a small constant offset. The base is an `i32`, or an `f32`
+    /// that holds a whole number.
     fn split_offset(&self, coordinate: Value) -> (Value, i32) {
-        let (function, ranges) = (self.plan.function, &self.plan.ranges);
-        let is_small = |offset: &f32| offset.abs() < 64.0 && offset.fract() == 0.0;
+        let function = self.plan.function;
+        let ranges = &self.plan.ranges;
+        let is_small = |offset: &f32| offset.abs() < MAX_SPLIT_OFFSET && offset.fract() == 0.0;
+
+        // Take a constant off an integer sum that cannot wrap.
         let sum = function
             .match_alu(coordinate, Alu::IAdd)
-            .filter(|&[whole, _]| ranges[whole].magnitude() < 1e9);
+            .filter(|&[whole, _]| ranges[whole].magnitude() < FAR_FROM_OVERFLOW);
         let split = sum.and_then(|[whole, offset]| Some((whole, function.literal_i32(offset)?)));
         let (integer, offset) =
-            split.filter(|it| is_small(&(it.1 as f32))).unwrap_or((coordinate, 0));
+            split.filter(|&(_, offset)| is_small(&(offset as f32))).unwrap_or((coordinate, 0));
+
+        // Look through the conversion of a whole float, and take a constant off that too.
         let float =
             [Alu::FToS, Alu::FToSSat].into_iter().find_map(|alu| function.match_alu(integer, alu));
-        // A NaN converts to 0 before an integer is added, but after a float is.
-        let Some([float]) =
-            float.filter(|&[it]| ranges[it].grain >= 0 && (offset == 0 || !ranges[it].nan))
+        // A NaN converts to 0. Adding the offset to the float instead would lose the offset for a NaN.
+        let Some([float]) = float
+            .filter(|&[float]| ranges[float].grain >= 0 && (offset == 0 || !ranges[float].nan))
         else {
             return (integer, offset);
         };
@@ -342,7 +380,8 @@ impl Lowerer<'_> {
         split.map_or((float, offset), |(whole, more)| (whole, offset + more as i32))
     }
 
-    /// For each lane, the position in `0..length` of `coordinate + nudge`. A nudge is not above 0.
+    /// For each lane, the position in `0..length` of `coordinate + nudge`. `nudge` must not be positive,
+    /// and must be 0 for a mirrored read.
     fn positions(
         &mut self,
         coordinate: Value,
@@ -351,35 +390,37 @@ impl Lowerer<'_> {
         boundary: Boundary,
     ) -> Parts {
         if boundary == Boundary::Mirror {
-            return self.for_parts(&[coordinate], WIDE, |this, it| {
-                this.resolve(it[0], coordinate, length, boundary)
+            return self.for_parts(&[coordinate], WIDE, |this, regs| {
+                this.resolve(regs[0], coordinate, length, boundary)
             });
         }
         let (whole, offset) = self.split_offset(coordinate);
         if self.plan.function[whole].ty == raddle_ir::Type::I32 {
-            return self.for_parts(&[whole], WIDE, |this, it| {
-                let may_wrap = nudge != 0 && this.plan.ranges[whole].lo < -1e9;
-                let safe = if may_wrap { this.b.with(Alu::SMax, WIDE, it[0], 0) } else { it[0] };
+            return self.for_parts(&[whole], WIDE, |this, regs| {
+                let may_wrap = nudge != 0 && this.plan.ranges[whole].lo < -FAR_FROM_OVERFLOW;
+                let safe =
+                    if may_wrap { this.b.with(Alu::SMax, WIDE, regs[0], 0) } else { regs[0] };
                 let moved = this.b.with(Alu::IAdd, WIDE, safe, offset + nudge);
                 this.b.clamp(moved, length - 1)
             });
         }
-        self.for_parts(&[whole], WIDE, |this, it| {
-            let [amount, last] =
-                [(offset + nudge) as f32, (length - 1) as f32].map(|it| this.b.float(it));
+        self.for_parts(&[whole], WIDE, |this, regs| {
+            let [amount, last] = [(offset + nudge) as f32, (length - 1) as f32]
+                .map(|constant| this.b.float(constant));
             let moved = if offset + nudge == 0 {
-                it[0]
+                regs[0]
             } else {
-                this.b.alu(Alu::FAdd, WIDE, &[it[0], amount])
+                this.b.alu(Alu::FAdd, WIDE, &[regs[0], amount])
             };
-            // A NaN passes the minimum and converts to the least integer.
+            // A NaN passes through the minimum and converts to `i32::MIN`, which the maximum makes 0.
             let limited = this.b.alu(Alu::FMin, WIDE, &[last, moved]);
             let position = this.b.alu(Alu::FToS, WIDE, &[limited]);
             this.b.with(Alu::SMax, WIDE, position, 0)
         })
     }
 
-    /// The position in `0..length` of a scalar or vector that holds `coordinate`.
+    /// Applies the boundary rule to `reg`, a scalar or vector that holds `coordinate`. The result lies in
+    /// `0..length`.
     fn resolve(&mut self, reg: Reg, coordinate: Value, length: u32, boundary: Boundary) -> Reg {
         let is_natural =
             self.b.class(reg) == Class::Scalar && self.plan.ranges[coordinate].lo >= 0.0;
@@ -403,7 +444,7 @@ impl Lowerer<'_> {
     }
 }
 
-/// The place so many samples after the one that an index names.
+/// The address `samples` samples after the one that the index operand names.
 fn address(read: Read, samples: i32) -> Address {
     let bytes = read.layout.format.bytes();
     Address { scale: Some(bytes as u8), offset: samples * bytes as i32 }

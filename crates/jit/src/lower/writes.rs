@@ -1,29 +1,35 @@
-//! Lowers stores to planes.
+//! Lowers stores to planes: writes of the current sample, and scatters to any other.
 
 use std::mem::offset_of;
 
 use raddle_ir::kernel::{Size, Storage};
 use raddle_ir::{Alu, Value};
 
-use super::{Lowerer, Parts};
+use super::{FAR_FROM_OVERFLOW, Lowerer, Parts};
 use crate::frame::{PlaneId, Slot, Staged};
 use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 
 impl Lowerer<'_> {
+    /// Stores `value` at the current samples. After `combine-rows`, `output` also encodes the row.
     pub(super) fn write(&mut self, output: usize, value: Value) {
         let outputs = &self.plan.interface.outputs;
-        let (below, output) = (output / outputs.len(), output % outputs.len());
+        let below = output / outputs.len();
+        let output = output % outputs.len();
+
+        // Convert the value to the output's format.
         let format = outputs[output].format;
         let target = Lane::of(format);
         let parts: Parts = match format {
-            Storage::F16 => self
-                .for_parts(&[value], Lane::B32, |this, it| this.b.like(Op::ToHalf, Lane::B32, it)),
+            Storage::F16 => self.for_parts(&[value], Lane::B32, |this, regs| {
+                this.b.like(Op::ToHalf, Lane::B32, regs)
+            }),
             Storage::U8 | Storage::U16 => match self.clamped_float(value, target) {
                 Some(float) => self.round_and_pack(float, target),
                 None => self.narrowed(self.without_saturation(value, target), target),
             },
             Storage::U32 | Storage::F32 => self.vector(value, target),
         };
+
         let row = self.b.with(Alu::IAdd, Lane::B32, self.row, below as i32);
         let row = self.row_address(PlaneId::Output(output), row);
         let bytes = self.plan.samples * target.bytes() / parts.len() as u32;
@@ -36,13 +42,16 @@ impl Lowerer<'_> {
         if self.plan.samples * target.bytes() < self.b.vector_bytes {
             return store(self, Op::Store);
         }
-        // Only a row's last iteration can start at an odd place.
-        let caches = self.argument(Slot::Caches);
-        let start = self.b.alu(Alu::BitOr, Lane::B32, &[self.column, caches]);
+
+        // Choose between non-temporal and plain stores at run time. The former need an aligned column,
+        // which only the last iteration of a row can lack. One test covers both that and the host's flag.
+        let is_cached = self.argument(Slot::CachedStores);
+        let start = self.b.alu(Alu::BitOr, Lane::B32, &[self.column, is_cached]);
         let offset =
             self.b.with(Alu::BitAnd, Lane::B32, start, self.plan.samples.cast_signed() - 1);
-        let streams = self.b.with(Alu::IEq, Lane::B32, offset, 0);
-        let (ways, after) = (self.b.branch(streams), self.b.add_block());
+        let is_non_temporal = self.b.with(Alu::IEq, Lane::B32, offset, 0);
+        let ways = self.b.branch(is_non_temporal);
+        let after = self.b.add_block();
         for (block, op) in ways.into_iter().zip([Op::StoreNonTemporal, Op::Store]) {
             self.b.start(block);
             store(self, op);
@@ -51,7 +60,8 @@ impl Lowerer<'_> {
         self.b.start(after);
     }
 
-    /// The float that `value` rounds, before it is clamped to the whole range of `target`.
+    /// If `value` is a rounded float, returns that float without its clamps to the range of `target`.
+    /// [`Self::round_and_pack`] clamps for free.
     fn clamped_float(&self, value: Value, target: Lane) -> Option<Value> {
         let function = self.plan.function;
         let [rounded] = function.match_alu(value, Alu::FToS)?;
@@ -61,26 +71,29 @@ impl Lowerer<'_> {
                 Some([inner, bound]) if function.literal_f32(bound) == Some(limit) => float = inner,
                 _ => {}
             }
-            // The minimum makes a NaN the peak, unless the maximum has made it 0 already.
-            (alu == Alu::FMax || !self.plan.ranges[float].nan).then_some(())?;
+            // The minimum turns a NaN into the peak, while packing would turn it into 0.
+            if alu == Alu::FMin && self.plan.ranges[float].nan {
+                return None;
+            }
         }
         Some(float)
     }
 
-    /// Packing saturates, and a NaN converts to the least integer, so only a float that no `i32`
-    /// holds needs a clamp.
+    /// Rounds a float and packs it into `target`. Packing saturates, and a NaN converts to `i32::MIN` and
+    /// so to 0. Only a float that is too large for an `i32` needs a clamp.
     fn round_and_pack(&mut self, float: Value, target: Lane) -> Parts {
-        let (lane, may_overflow) = (Lane::B32, self.plan.ranges[float].hi > 1e9);
-        let integers = self.for_parts(&[float], lane, |this, it| {
+        let lane = Lane::B32;
+        let may_overflow = self.plan.ranges[float].hi > FAR_FROM_OVERFLOW;
+        let integers = self.for_parts(&[float], lane, |this, regs| {
             let limit = this.b.float(peak(target) as f32);
             let limited =
-                if may_overflow { this.b.alu(Alu::FMin, lane, &[limit, it[0]]) } else { it[0] };
+                if may_overflow { this.b.alu(Alu::FMin, lane, &[limit, regs[0]]) } else { regs[0] };
             this.b.like(Op::RoundToInt, lane, &[limited])
         });
         self.pack(integers, lane, target, false)
     }
 
-    /// `value` before the clamps that packing it into `target` does anyway.
+    /// Strips from the integer `value` the clamps that packing it into `target` does anyway.
     fn without_saturation(&self, mut value: Value, target: Lane) -> Value {
         let plan = self.plan;
         for (alu, limit) in [(Alu::SMin, peak(target)), (Alu::SMax, 0)] {
@@ -96,7 +109,8 @@ impl Lowerer<'_> {
         value
     }
 
-    /// Stages the lanes, and has the host store them in the order that the language defines.
+    /// Lowers a scatter. It copies the lanes to the staging area, and calls `run::scatter` to store them
+    /// in the order that the language defines.
     pub(super) fn scatter(&mut self, output: usize, operands @ [x, y, value]: [Value; 3]) {
         if self.plan.interface.size == (Size { width: 1, height: 1 }) {
             return self.store_sample(output, x, y, value);
@@ -129,16 +143,19 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A scatter of a kernel that runs only once, whose stores are in order as they come.
+    /// Lowers a scatter of a kernel that runs once. Its stores are in order already, so it stores directly.
     fn store_sample(&mut self, output: usize, x: Value, y: Value, value: Value) {
         let layout = self.plan.interface.outputs[output];
-        let (x, y, lane) = (self.scalar(x), self.scalar(y), Lane::B32);
+        let x = self.scalar(x);
+        let y = self.scalar(y);
+        let lane = Lane::B32;
         let inside =
             [(x, layout.size.width), (y, layout.size.height)].map(|(coordinate, length)| {
                 self.b.with(Alu::ULt, lane, coordinate, length.cast_signed())
             });
         let inside = self.b.alu(Alu::And, lane, &inside);
-        let ([store, skip], after) = (self.b.branch(inside), self.b.add_block());
+        let [store, skip] = self.b.branch(inside);
+        let after = self.b.add_block();
         self.b.start(skip);
         self.b.finish(Exit::Jump(after, Vec::new()));
         self.b.start(store);
@@ -149,8 +166,8 @@ impl Lowerer<'_> {
         } else {
             self.scalar(value)
         };
-        let (row, bytes) =
-            (self.row_address(PlaneId::Output(output), y), layout.format.bytes() as u8);
+        let row = self.row_address(PlaneId::Output(output), y);
+        let bytes = layout.format.bytes() as u8;
         self.b.effect(
             Op::Store(bytes, Address { scale: Some(bytes), offset: 0 }),
             Class::Scalar,
@@ -162,6 +179,7 @@ impl Lowerer<'_> {
     }
 }
 
+/// The greatest unsigned value of an 8-bit or 16-bit lane.
 fn peak(lane: Lane) -> i32 {
     (1 << (8 * lane.bytes())) - 1
 }

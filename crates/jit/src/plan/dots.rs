@@ -1,5 +1,7 @@
-//! Finds the 32-bit sums whose terms are products of 16-bit numbers. One instruction multiplies two
-//! such pairs and adds them, and nothing has to be widened first.
+//! Finds the 32-bit sums whose terms are products of 16-bit numbers, and pairs those terms.
+//!
+//! One instruction (`vpmaddwd`) computes `a * b + c * d` from 16-bit lanes into 32-bit ones, so the
+//! operands need not be widened first. A 16-bit term that is no product counts as a product with 1.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Op, Type, Value};
@@ -12,7 +14,7 @@ use crate::lane::Lane;
 /// A term of a sum: the product of two numbers, or one alone.
 pub(crate) type Product = (Value, Option<Value>);
 
-/// A sum as dot products and other terms. The first of each list are added, the second subtracted.
+/// A sum, as pairs of products and other terms. Index 0 of each field is added, and index 1 subtracted.
 #[derive(Default)]
 pub(crate) struct Dot {
     pub(crate) pairs: [Vec<[Product; 2]>; 2],
@@ -27,29 +29,33 @@ impl Dot {
         factors.flatten().map(|factor| (factor, Lane::B16)).chain(others)
     }
 
-    /// Its instructions on 32-bit lanes.
+    /// How many instructions on 32-bit lanes it takes. A pair takes about three, and another term one.
     pub(super) fn cost(&self) -> u32 {
         (3 * self.pairs.iter().flatten().count() + self.others.iter().flatten().count()) as u32
     }
 }
 
 impl Plan<'_> {
-    /// Sets `dots` and `absorbed` for the present lanes.
+    /// Sets `dots` and `absorbed` for the lane widths that are now assigned.
     pub(super) fn find_dots(&mut self) {
         let function = self.function;
         (self.dots, self.absorbed) = Default::default();
         if !self.varying_insts().any(|inst| self.is_short(inst)) {
             return;
         }
-        let (uses, home) = (use_counts(function), definition_blocks(function));
+        let uses = use_counts(function);
+        let home = definition_blocks(function);
         let mut is_inner = Table::filled(function.value_count(), false);
         for root in self.varying_insts().collect::<Vec<_>>().into_iter().rev() {
             if is_inner[root] || !self.is_wide_sum(root) {
                 continue;
             }
+            // Take the sum apart into short terms, which can be paired, and others.
             let is_own = |value| value == root || uses[value] == 1 && home[value] == home[root];
-            let (mut dot, mut absorbed) = (Dot::default(), SmallVec::<[Value; 8]>::new());
-            let (mut pending, mut short) = (vec![(root, 0)], [Vec::new(), Vec::new()]);
+            let mut dot = Dot::default();
+            let mut absorbed = SmallVec::<[Value; 8]>::new();
+            let mut pending = vec![(root, 0)];
+            let mut short = [Vec::new(), Vec::new()];
             while let Some((term, side)) = pending.pop() {
                 match *function.args(term) {
                     [a, b] if is_own(term) && self.is_wide_sum(term) => {
@@ -73,14 +79,16 @@ impl Plan<'_> {
                     _ => dot.others[side].push(term),
                 }
             }
+
+            // Pair the short terms. If one is left over, it should be one that needs no multiplication.
             for (side, mut terms) in short.into_iter().enumerate() {
-                // If one is left over, it had better be no product.
                 terms.sort_by_key(|(_, (_, factor))| factor.is_none());
                 let (pairs, rest) = terms.as_chunks::<2>();
-                dot.pairs[side].extend(pairs.iter().map(|pair| pair.map(|it| it.1)));
-                dot.others[side].extend(rest.iter().map(|it| it.0));
-                let products = pairs.as_flattened().iter().filter(|(_, (_, it))| it.is_some());
-                absorbed.extend(products.map(|it| it.0));
+                dot.pairs[side].extend(pairs.iter().map(|pair| pair.map(|(_, product)| product)));
+                dot.others[side].extend(rest.iter().map(|&(term, _)| term));
+                let products =
+                    pairs.as_flattened().iter().filter(|(_, (_, factor))| factor.is_some());
+                absorbed.extend(products.map(|&(term, _)| term));
             }
             if dot.pairs.iter().any(|pairs| !pairs.is_empty()) {
                 self.absorbed.extend(absorbed.into_iter().filter(|&inst| inst != root));
@@ -95,7 +103,7 @@ impl Plan<'_> {
             && self.lanes[value] == Lane::B32
     }
 
-    /// Whether it can be had in 16-bit lanes, as a signed number.
+    /// Whether `value` is an integer that is available in signed 16-bit lanes.
     fn is_short(&self, value: Value) -> bool {
         self.lanes[value] <= Lane::B16
             && self.function[value].ty == Type::I32

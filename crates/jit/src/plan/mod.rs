@@ -1,5 +1,11 @@
-//! All that is decided about a masked kernel before it is lowered to lanes: the order of its
-//! instructions, what is scalar, how reads fetch their samples, and how wide lanes are.
+//! Makes the decisions that lowering needs about a vectorized kernel, and records them in a [`Plan`].
+//!
+//! | Module | Decides |
+//! |---|---|
+//! | `schedule` | The order of the instructions in each block |
+//! | `reads` | Which integers stay in scalar registers, and how each read fetches its samples |
+//! | `widths` | How wide each value's lanes are, and how many samples an iteration computes |
+//! | `dots` | Which sums become dot products |
 
 mod dots;
 mod reads;
@@ -18,13 +24,14 @@ use crate::x86::Isa;
 pub(crate) use dots::Dot;
 pub(crate) use reads::{Affine, Distance, Fetch, View};
 
+/// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {
     pub(crate) isa: Isa,
     pub(crate) interface: &'a Interface,
     pub(crate) module: &'a Module,
     pub(crate) function: &'a Function,
     pub(crate) layout: Vec<Block>,
-    /// Every branch is uniform, so these hold in every lane, active or not.
+    /// The range of each value. Every branch is uniform by now, so it holds in inactive lanes too.
     pub(crate) ranges: Table<Value, Range>,
     pub(crate) varying: Varying,
     pub(crate) affine: Table<Value, Affine>,
@@ -34,7 +41,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) lanes: Table<Value, Lane>,
     /// The sums that are dot products.
     pub(crate) dots: FxHashMap<Value, Dot>,
-    /// The instructions that are part of one.
+    /// The instructions that are part of a dot product, and get no code of their own.
     pub(crate) absorbed: FxHashSet<Value>,
     /// The samples that one iteration computes. A narrower plane repeats its last column.
     pub(crate) samples: u32,
@@ -50,6 +57,7 @@ impl<'a> Plan<'a> {
         (self.interface.size.width, self.interface.size.height, self.varying.count) == (1, 1, 0)
     }
 
+    /// Schedules `kernel` and plans its code. `layout` has its blocks in the order of the code.
     pub(crate) fn new(
         kernel: &'a mut Kernel,
         layout: Vec<Block>,
@@ -57,7 +65,7 @@ impl<'a> Plan<'a> {
         rows: u32,
         isa: Isa,
     ) -> Self {
-        // What is undefined must still lie in its range.
+        // Undefined values become 0, so that their ranges are true of what the registers hold.
         let function = kernel.function_mut();
         for value in function.values() {
             if function[value].op == Op::Undef {
@@ -66,8 +74,10 @@ impl<'a> Plan<'a> {
         }
         schedule::schedule(function, rows);
 
+        // Choose how each read fetches its samples.
         let function = kernel.function();
-        let (ranges, varying) = (ranges(kernel, Some(interface.size)), Varying::new(function));
+        let ranges = ranges(kernel, Some(interface.size));
+        let varying = Varying::new(function);
         let lanes = isa.vector_bytes() / 4;
         let affine = reads::affine_values(function, &layout, &varying, &ranges, interface, lanes);
         let mut classifier = reads::Classifier {
@@ -86,6 +96,8 @@ impl<'a> Plan<'a> {
                 fetches.insert(inst, classifier.classify(input as usize, boundary, x, y));
             }
         }
+
+        // Choose the lane widths, which depend on all of the above.
         let mut plan = Self {
             isa,
             interface,

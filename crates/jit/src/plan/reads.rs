@@ -1,4 +1,8 @@
-//! Recognises the reads that need no gather, from how their coordinates follow the current sample's.
+//! Chooses how each read fetches its samples.
+//!
+//! A gather can serve any read, but it is slow. So [`affine_values`] first finds how each integer
+//! depends on the current column and row. From that, the [`Classifier`] picks the cheapest [`Fetch`]
+//! for the coordinates of each read.
 
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Boundary, Size, Storage};
@@ -8,21 +12,24 @@ use raddle_opt::{Range, Varying};
 use crate::job::Interface;
 use crate::tune::TABLE_ENTRIES;
 
-/// The farthest that a window reaches. Its border is copied, so the cost grows with this.
+/// The greatest offset of a read that counts as part of the window. The border that `run` copies grows
+/// with the window, so this trades that copy against faster reads. The number is a choice.
 const MAX_REACH: i64 = 64;
+/// Distances are tracked only below this, so that no sum of a distance and a coordinate wraps.
+const MAX_DISTANCE: i64 = 1 << 30;
 
 /// The least and greatest difference between two integers.
 pub(crate) type Distance = [i64; 2];
 
-/// How an `i32` follows the coordinates of the current sample.
+/// How an `i32` depends on the coordinates of the current sample.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Affine {
-    /// What it grows by from one lane to the next, if that is fixed. A uniform `bool` has 0 too.
-    /// Such a value lives in a scalar register, as that of the first lane.
+    /// The difference between neighbouring lanes, if it is constant. A uniform `bool` has 0 too.
+    /// A value with a step lives in a scalar register, which holds its first lane.
     pub(crate) step: Option<i32>,
     /// Its distance from the column and from the row, where those are bounded.
     pub(crate) distances: [Option<Distance>; 2],
-    /// Whether it varies with samples or with what a loop carries, rather than with the column alone.
+    /// Whether it depends on the contents of a picture or on a block parameter, and not just on the column.
     follows_samples: bool,
 }
 
@@ -32,29 +39,23 @@ pub(crate) enum Fetch {
     /// One sample serves all lanes.
     Single,
     /// A plain load near the current sample, through a [`View`].
-    Window {
-        view: usize,
-        dx: Distance,
-        dy: Distance,
-    },
-    /// A plain load anywhere inside the plane, perhaps from right to left.
-    Run {
-        reversed: bool,
-    },
-    /// Lanes lie in one row, from `lead` columns off the current one to a vector's length further:
-    /// two loads and a permutation.
-    Nearby {
-        lead: i32,
-    },
-    /// Lanes lie in one row, at columns that no sample decides. Those mostly lie close together,
-    /// as in a shift or a zoom, so a gather is the fallback for two loads and a permutation.
+    Window { view: usize, dx: Distance, dy: Distance },
+    /// A plain load of consecutive samples anywhere inside the plane, perhaps from right to left.
+    Run { reversed: bool },
+    /// All lanes read from one row, within two vectors that start `lead` columns from the current
+    /// one. It takes two loads and a permutation.
+    Nearby { lead: i32 },
+    /// All lanes read from one row, at columns that do not depend on the picture, as in a shift or a
+    /// zoom. Such columns are mostly close together. The code tests for that, and then works as for
+    /// `Nearby`; otherwise it gathers.
     Dense,
-    /// An entry of a table of bytes, which byte lanes find by permutations.
+    /// A read of a lookup table of 256 bytes, which byte lanes search by permutations.
     Lookup,
+    /// A gather, which serves any read.
     Gather,
 }
 
-/// An input as windows see it: continued beyond its edges, so that they need no checks.
+/// An input that is padded beyond its edges, so that reads in the window need no bounds checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct View {
     pub(crate) input: usize,
@@ -65,6 +66,7 @@ pub(crate) struct View {
     pub(crate) rows: [u32; 2],
 }
 
+/// Finds the [`Affine`] facts of every value. `lanes` is the number of 32-bit lanes in a vector.
 pub(super) fn affine_values(
     function: &Function,
     layout: &[Block],
@@ -87,19 +89,18 @@ pub(super) fn affine_values(
         let inherited = function.args(inst).iter().any(|&arg| affine[arg].follows_samples);
         affine[inst].follows_samples &= match function[inst].op {
             Op::Alu(_) => inherited,
-            // A plane of one row is a table.
+            // A plane of one row is a lookup table, and not a picture.
             Op::Pixel(PixelOp::Read(input, _)) => {
                 inherited || interface.inputs[input as usize].size.height > 1
             }
             op => op != Op::Pixel(PixelOp::Column),
         };
+        // The distance of `from + sign * by` from the column (axis 0) or the row (axis 1).
         let moved = |from: Value, by: Value, sign: i64, axis: usize| {
-            let ([lo, hi], by) = (
-                affine[from].distances[axis]?,
-                [ranges[by].lo, ranges[by].hi].map(|it| it as i64 * sign),
-            );
-            Some([lo + by[0].min(by[1]), hi + by[0].max(by[1])])
-                .filter(|it| it.iter().all(|end| end.abs() < 1 << 30))
+            let [lo, hi] = affine[from].distances[axis]?;
+            let by = [ranges[by].lo, ranges[by].hi].map(|end| end as i64 * sign);
+            let distance = [lo + by[0].min(by[1]), hi + by[0].max(by[1])];
+            distance.iter().all(|end| end.abs() < MAX_DISTANCE).then_some(distance)
         };
         let steps = |a: Value, b: Value| affine[a].step.zip(affine[b].step);
         let (step, distances) = match (function[inst].op, function.args(inst)) {
@@ -127,6 +128,7 @@ pub(super) fn affine_values(
     affine
 }
 
+/// Chooses a [`Fetch`] for each read, and collects the views that they need.
 pub(super) struct Classifier<'a> {
     pub(super) interface: &'a Interface,
     pub(super) affine: &'a Table<Value, Affine>,
@@ -139,6 +141,7 @@ pub(super) struct Classifier<'a> {
 }
 
 impl Classifier<'_> {
+    /// The cheapest way to read `input` at (`x`, `y`). The cases are tried from the cheapest on.
     pub(super) fn classify(
         &mut self,
         input: usize,
@@ -146,8 +149,11 @@ impl Classifier<'_> {
         x: Value,
         y: Value,
     ) -> Fetch {
-        let (layout, column, row) = (self.interface.inputs[input], self.affine[x], self.affine[y]);
+        let layout = self.interface.inputs[input];
+        let column = self.affine[x];
+        let row = self.affine[y];
         let size = layout.size;
+        // Every other kind of fetch needs all lanes to read from one row.
         let (Some(0), step) = (row.step, column.step) else { return Fetch::Gather };
         let is_near = |distance: &Distance| distance.iter().all(|end| end.abs() <= MAX_REACH);
         let is_inside = self.ranges[x].within(0, size.width - 1);
@@ -180,6 +186,7 @@ impl Classifier<'_> {
         }
     }
 
+    /// Widens the view of `input` so that it covers these offsets, and returns its index.
     fn extend_view(
         &mut self,
         input: usize,
@@ -193,7 +200,9 @@ impl Classifier<'_> {
             self.views.push(View { input, boundary, columns: [0; 2], rows: [0; 2] });
             self.views.len() - 1
         });
-        let (view, dy) = (&mut self.views[index], [dy[0], dy[1] - i64::from(self.rows - 1)]);
+        // The rows that are computed at once already lie inside the rectangle, and need no padding.
+        let view = &mut self.views[index];
+        let dy = [dy[0], dy[1] - i64::from(self.rows - 1)];
         for (reach, [lo, hi]) in [(&mut view.columns, dx), (&mut view.rows, dy)] {
             *reach = [reach[0].max((-lo).max(0) as u32), reach[1].max(hi.max(0) as u32)];
         }

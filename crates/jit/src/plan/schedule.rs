@@ -1,9 +1,11 @@
 //! Orders each block's instructions so that few values are live at once.
 //!
-//! Each result is computed just before its first use, deepest operand first. An instruction that
-//! is the last use of an operand goes as soon as it can, as it frees what it takes; that keeps both
-//! halves of a comparator together. The rows of a kernel that computes several go one after another
-//! or in step, whichever keeps fewer values live.
+//! Each value is computed just before its first use, and the deepest operand goes first. An
+//! instruction that is the last use of an operand goes as soon as it can, since it frees a register for
+//! the one that it takes. That keeps the minimum and maximum of a sorting network's step together.
+//!
+//! If a kernel computes several rows, they go either one after another or interleaved, whichever keeps
+//! fewer values live.
 
 use std::collections::VecDeque;
 
@@ -13,6 +15,7 @@ use raddle_opt::use_counts;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+/// Reorders the instructions of a kernel that computes `rows` rows at once.
 pub(super) fn schedule(function: &mut Function, rows: u32) {
     let mut scheduler = Scheduler::new(function);
     for block in function.blocks.keys() {
@@ -20,9 +23,9 @@ pub(super) fn schedule(function: &mut Function, rows: u32) {
         let mut order = scheduler.block(function, &insts, false);
         if rows > 1 && block == Block::ENTRY {
             function.blocks[block].insts = insts.clone();
-            let in_step = Scheduler::new(function).block(function, &insts, true);
-            if most_live(function, &in_step) < most_live(function, &order) {
-                order = in_step;
+            let interleaved = Scheduler::new(function).block(function, &insts, true);
+            if most_live(function, &interleaved) < most_live(function, &order) {
+                order = interleaved;
             }
         }
         function.blocks[block].insts = order;
@@ -31,7 +34,8 @@ pub(super) fn schedule(function: &mut Function, rows: u32) {
 
 /// The most values of a block that are live at once, not counting coordinates.
 fn most_live(function: &Function, order: &[Value]) -> usize {
-    let (mut live, mut most) = (FxHashSet::<Value>::default(), 0);
+    let mut live = FxHashSet::<Value>::default();
+    let mut most = 0;
     for &inst in order.iter().rev() {
         live.remove(&inst);
         if let Op::Alu(_) | Op::Pixel(PixelOp::Write(_)) = function[inst].op {
@@ -48,6 +52,7 @@ struct Scheduler {
     users: Table<Value, SmallVec<[Value; 2]>>,
     /// The length of the longest chain of instructions that leads to each.
     height: Table<Value, u32>,
+    /// Whether an instruction of the current block has yet to be placed.
     is_pending: Table<Value, bool>,
     order: Vec<Value>,
 }
@@ -64,8 +69,9 @@ impl Scheduler {
         }
     }
 
-    /// With `in_step`, the block's results take turns, which is sound only if their order is free.
-    fn block(&mut self, function: &Function, insts: &[Value], in_step: bool) -> Vec<Value> {
+    /// Returns `insts` in their new order. With `interleaved`, the block's results take turns, one
+    /// arithmetic instruction at a time. That is sound only if their effects may go in any order.
+    fn block(&mut self, function: &Function, insts: &[Value], interleaved: bool) -> Vec<Value> {
         for &inst in insts {
             self.is_pending[inst] = true;
             for &arg in function.args(inst).iter().filter(|&&arg| self.is_pending[arg]) {
@@ -73,11 +79,13 @@ impl Scheduler {
                 self.height[inst] = self.height[inst].max(self.height[arg] + 1);
             }
         }
+
+        // From each effect or result, walk the operands depth first, and place them in postorder.
         let is_root = |&inst: &Value| {
             function[inst].op.effect() != Effect::Pure || self.users[inst].is_empty()
         };
         let mut stacks: VecDeque<Vec<Value>> =
-            insts.iter().copied().filter(is_root).map(|it| vec![it]).collect();
+            insts.iter().copied().filter(is_root).map(|root| vec![root]).collect();
         while let Some(mut stack) = stacks.pop_front() {
             while let Some(&top) = stack.last() {
                 let waiting = function.args(top).iter().filter(|&&arg| self.is_pending[arg]);
@@ -87,7 +95,7 @@ impl Scheduler {
                 }
                 stack.pop();
                 self.place(function, top);
-                if in_step && matches!(function[top].op, Op::Alu(_)) {
+                if interleaved && matches!(function[top].op, Op::Alu(_)) {
                     stacks.push_back(std::mem::take(&mut stack));
                 }
             }
@@ -95,6 +103,7 @@ impl Scheduler {
         std::mem::take(&mut self.order)
     }
 
+    /// Appends `first`, and then each instruction that has become ready and frees a register.
     fn place(&mut self, function: &Function, first: Value) {
         let mut ready: SmallVec<[Value; 8]> = SmallVec::from_slice(&[first]);
         while let Some(inst) = ready.pop() {
@@ -109,6 +118,7 @@ impl Scheduler {
         }
     }
 
+    /// Whether `inst` is arithmetic that is ready to run, and is the last use of an operand.
     fn frees_a_register(&self, function: &Function, inst: Value) -> bool {
         let args = function.args(inst);
         matches!(function[inst].op, Op::Alu(_))

@@ -1,9 +1,15 @@
 //! Chooses each value's lane width, and how many samples an iteration computes.
 //!
 //! An integer takes the narrowest lanes that hold its range, but never narrower ones than its
-//! operands have: sums and products wrap harmlessly, and only a store has to pack. A value always
-//! fills whole registers, so the narrowest lane sets the least number of samples, and wider values
-//! then take several registers each. Each choice of narrowest lane is costed, and the cheapest wins.
+//! operands have. So values only ever widen, and only a store has to pack. Sums and products may wrap
+//! in narrow lanes, since their low bits are still right.
+//!
+//! A value always fills whole registers. The narrowest lane therefore sets the least number of samples
+//! in an iteration, and each wider value takes several registers, which are called its *parts*. The
+//! cost of each choice of narrowest lane is estimated, and the cheapest wins.
+//!
+//! Work and register use are counted in bytes for each sample, so an instruction on 32-bit lanes
+//! counts 4. The weights and limits in this file are estimates.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Op, PixelOp, Signature, Type, Value};
@@ -12,22 +18,48 @@ use raddle_opt::Range;
 use super::{Fetch, Plan};
 use crate::lane::Lane;
 
-/// More registers per 32-bit value than this hide no more latency.
+/// The most registers for one 32-bit value. Having more vectors in flight hides no more latency.
 const MAX_PARTS: u32 = 4;
-/// There are 7 mask registers, but the estimate counts comparisons that merge into their users.
+/// The most masks that may be live before they are packed. There are 7 mask registers, but the
+/// estimate also counts comparisons that merge into their users.
 const MAX_LIVE_MASKS: u32 = 8;
-/// Iterations are not made longer than about this many instructions, which bounds compile time.
+/// An iteration is not unrolled to more instructions than this, which bounds the compile time.
 const MAX_UNROLLED: u32 = 600;
+/// The same for a kernel that is bound by latency, which gains far more from unrolling.
+const MAX_UNROLLED_CHAIN: u32 = 2 * MAX_PARTS * MAX_UNROLLED;
+/// A kernel is bound by latency if it has fewer instructions than this for each in its longest chain.
+const MIN_PARALLELISM: u32 = 4;
+
+/// A choice of the narrowest lane, with its estimates.
+struct Choice {
+    narrowest: Lane,
+    /// The bytes of vector work for each sample.
+    work: u32,
+    /// The most bytes for each sample that are live at once.
+    live: u32,
+    /// The work, with a penalty for spills.
+    cost: u64,
+}
 
 impl Plan<'_> {
-    /// Sets `lanes`, `samples` and `pressure`.
+    /// Sets `lanes`, `dots`, `samples` and `pressure`.
     pub(super) fn choose_widths(&mut self) {
-        let (bytes, registers) = (self.isa.vector_bytes(), self.isa.vector_registers());
-        let width = self.interface.size.width;
-        let mut best: Option<(u64, Lane, u32, u32)> = None;
+        let choice = self.cheapest_choice();
+        self.assign_lanes(choice.narrowest);
+        self.samples = self.unrolled_samples(&choice);
+        self.pressure = choice.live * self.samples / self.isa.vector_bytes();
+        self.pack_masks();
+    }
+
+    /// Tries each lane width as the narrowest.
+    fn cheapest_choice(&mut self) -> Choice {
+        let bytes = self.isa.vector_bytes();
+        let registers = self.isa.vector_registers();
+        let has_mask_registers = self.isa.has_mask_registers();
+        let mut best: Option<Choice> = None;
         for narrowest in [Lane::B32, Lane::B16, Lane::B8] {
             let samples = bytes / narrowest.bytes();
-            if narrowest != Lane::B32 && samples > width {
+            if narrowest != Lane::B32 && samples > self.interface.size.width {
                 break;
             }
             self.assign_lanes(narrowest);
@@ -36,37 +68,43 @@ impl Plan<'_> {
             {
                 continue;
             }
-            let has_mask_registers = self.isa.has_mask_registers();
             let live = self
                 .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers);
             let spilled = (live * samples / bytes).saturating_sub(registers).min(registers);
             let work = self.work();
+            // Spills add up to half to the cost.
             let cost = u64::from(work) * u64::from(2 * registers + spilled);
-            if best.is_none_or(|(least, ..)| cost < least) {
-                best = Some((cost, narrowest, work, live));
+            if best.as_ref().is_none_or(|best| cost < best.cost) {
+                best = Some(Choice { narrowest, work, live, cost });
             }
         }
-        let (_, narrowest, work, live) = best.expect("32-bit lanes always work");
-        self.assign_lanes(narrowest);
-        // A loop waits for its own results, so more samples in flight are worth some spills.
-        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
-        let longest = if self.is_one_chain() { 2 * MAX_PARTS * MAX_UNROLLED } else { MAX_UNROLLED };
-        self.samples = bytes / narrowest.bytes();
-        while let doubled = self.samples * 2
-            && doubled <= width.min(MAX_PARTS * bytes / 4)
-            && live * doubled / bytes <= budget
-            && work * doubled / bytes <= longest
-        {
-            self.samples = doubled;
-        }
-        self.pressure = live * self.samples / bytes;
-        self.pack_masks();
+        best.expect("32-bit lanes always work")
     }
 
-    /// Where mask registers would run out, keeps each combined mask in one register for all samples.
-    /// Comparisons must then be joined and selects must split it, but little spills.
+    /// The samples of an iteration: one vector's worth, doubled while registers and code size allow.
+    fn unrolled_samples(&self, choice: &Choice) -> u32 {
+        let bytes = self.isa.vector_bytes();
+        let registers = self.isa.vector_registers();
+        // A loop is bound by latency, so more samples in flight are worth some spills. Other code
+        // leaves an eighth of the registers for constants and temporaries.
+        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
+        let longest = if self.is_latency_bound() { MAX_UNROLLED_CHAIN } else { MAX_UNROLLED };
+        let mut samples = bytes / choice.narrowest.bytes();
+        while let doubled = samples * 2
+            && doubled <= self.interface.size.width.min(MAX_PARTS * bytes / 4)
+            && choice.live * doubled / bytes <= budget
+            && choice.work * doubled / bytes <= longest
+        {
+            samples = doubled;
+        }
+        samples
+    }
+
+    /// If mask registers would run out, gives each mask but a comparison one register for all its parts.
+    /// Comparisons must then be joined and selects must split the mask again, but that beats spilling.
     fn pack_masks(&mut self) {
-        let (function, bytes) = (self.function, self.isa.vector_bytes());
+        let function = self.function;
+        let bytes = self.isa.vector_bytes();
         let is_mask = |value: Value| function[value].ty == Type::BOOL;
         if !self.isa.has_mask_registers()
             || self.most_live(is_mask) * self.samples / bytes <= MAX_LIVE_MASKS
@@ -82,6 +120,7 @@ impl Plan<'_> {
         }
     }
 
+    /// The instructions that are computed in vectors, in the order of the code.
     pub(super) fn varying_insts(&self) -> impl Iterator<Item = Value> {
         let insts = self.layout.iter().flat_map(|&block| &self.function.blocks[block].insts);
         insts.copied().filter(|&inst| self.is_in_vectors(inst))
@@ -94,9 +133,10 @@ impl Plan<'_> {
             && self.function[value].ty.as_scalar().is_some()
     }
 
+    /// Gives each value the least lane that it can have, but none below `narrowest`.
     fn assign_lanes(&mut self, narrowest: Lane) {
         self.lanes = (self.function.values())
-            .map(|it| if self.is_in_vectors(it) { Lane::B32 } else { narrowest })
+            .map(|value| if self.is_in_vectors(value) { Lane::B32 } else { narrowest })
             .collect();
         for inst in self.varying_insts().collect::<Vec<_>>() {
             self.lanes[inst] = match self.fetches.get(&inst) {
@@ -107,9 +147,12 @@ impl Plan<'_> {
         self.find_dots();
     }
 
-    /// The bytes of vector work per sample.
+    /// Estimates the bytes of vector work for each sample.
     fn work(&self) -> u32 {
-        let (mut work, mut widened) = (0, Table::filled(self.function.value_count(), 0));
+        let mut work = 0;
+        let mut widened = Table::filled(self.function.value_count(), 0);
+        // The cost of having an operand in some lane, which is paid once for each width. A load can
+        // widen as it goes, and any other value takes one and a half instructions to convert.
         let mut fetch = |(arg, lane): (Value, Lane)| {
             let is_new = self.is_in_vectors(arg) && widened[arg] & lane.bytes() == 0;
             widened[arg] |= lane.bytes();
@@ -121,6 +164,8 @@ impl Plan<'_> {
                 _ => 0,
             }
         };
+
+        // Add the instructions and their operands. Loads are counted where they are used.
         for inst in self.varying_insts().filter(|inst| !self.absorbed.contains(inst)) {
             let lane = self.lanes[inst];
             if let Some(dot) = self.dots.get(&inst) {
@@ -135,6 +180,8 @@ impl Plan<'_> {
             };
             work += self.function.args(inst).iter().map(|&arg| fetch((arg, lane))).sum::<u32>();
         }
+
+        // Add the stores, which must pack a value that is wider than its output.
         for &inst in self.layout.iter().flat_map(|&block| &self.function.blocks[block].insts) {
             if let (Op::Pixel(PixelOp::Write(output)), &[value]) =
                 (self.function[inst].op, self.function.args(inst))
@@ -148,9 +195,11 @@ impl Plan<'_> {
         work
     }
 
+    /// The narrowest lane in which `inst` can be computed, given the lanes of its operands.
     fn least_lane(&self, inst: Value) -> Lane {
         use Alu::*;
-        let (node, args) = (self.function[inst], self.function.args(inst));
+        let node = self.function[inst];
+        let args = self.function.args(inst);
         let alu = match node.op {
             Op::Pixel(PixelOp::Read(input, _)) if self.is_loaded(inst) && node.ty == Type::I32 => {
                 return Lane::of(self.interface.inputs[input as usize].format);
@@ -160,14 +209,17 @@ impl Plan<'_> {
         };
         let data = if alu == Select && node.ty != Type::BOOL { &args[1..] } else { args };
         let held = data.iter().filter(|&&arg| self.is_in_vectors(arg)).map(|&arg| self.lanes[arg]);
+        // Logic on masks works at any width, so it takes the narrowest among its operands.
         if node.ty == Type::BOOL
             && matches!(alu.signature(), Signature::Bool(_) | Signature::Select)
         {
             return held.min().unwrap_or(Lane::B8);
         }
-        let (result, first) = (self.ranges[inst], self.ranges[args[0]]);
+        let result = self.ranges[inst];
+        let first = self.ranges[args[0]];
         let operands = first.join(self.ranges[args[args.len() - 1]]);
         let literal = args.get(1).and_then(|&arg| self.function.literal_i32(arg));
+        // x86 has no multiplication or shift of bytes, so those need at least 16 bits.
         let needed = match alu {
             IAdd | ISub | INeg | BitAnd | BitOr | BitXor | BitNot | Select => Lane::holding(result),
             IMul => Lane::holding(result).max(Lane::B16),
@@ -183,19 +235,21 @@ impl Plan<'_> {
         held.fold(needed, Lane::max)
     }
 
-    /// Whether `value` is a plain load, which can be had at any width from its own up.
+    /// Whether `value` is a plain load, which can extend its samples to any wider lane as it loads them.
     pub(crate) fn is_loaded(&self, value: Value) -> bool {
         matches!(self.fetches.get(&value), Some(Fetch::Window { .. } | Fetch::Run { .. }))
     }
 
-    /// Whether instructions mostly wait for each other, so that only more samples keep the units busy.
-    fn is_one_chain(&self) -> bool {
-        let (mut depths, mut count) = (Table::filled(self.function.value_count(), 0), 0);
+    /// Whether instructions mostly wait for each other, so that only more samples keep the ports busy.
+    fn is_latency_bound(&self) -> bool {
+        let mut depths = Table::filled(self.function.value_count(), 0);
+        let mut count = 0;
         for inst in self.varying_insts() {
             let operands = self.function.args(inst).iter().map(|&arg| depths[arg]);
-            (depths[inst], count) = (1 + operands.max().unwrap_or(0), count + 1);
+            depths[inst] = 1 + operands.max().unwrap_or(0);
+            count += 1;
         }
-        depths.values().any(|&depth| 4 * depth > count)
+        depths.values().any(|&depth| MIN_PARALLELISM * depth > count)
     }
 
     fn has_loops(&self) -> bool {
@@ -204,10 +258,12 @@ impl Plan<'_> {
 
     /// The positions, among all instructions, at which each block starts and ends.
     fn block_spans(&self) -> Table<Block, [usize; 2]> {
-        let (mut spans, mut position) = (Table::filled(self.function.blocks.len(), [0; 2]), 0);
+        let mut spans = Table::filled(self.function.blocks.len(), [0; 2]);
+        let mut position = 0;
         for &block in &self.layout {
             let end = position + 1 + self.function.blocks[block].insts.len();
-            (spans[block], position) = ([position, end], end + 1);
+            spans[block] = [position, end];
+            position = end + 1;
         }
         spans
     }
@@ -219,7 +275,7 @@ impl Plan<'_> {
                 .terminator
                 .edges()
                 .iter()
-                .map(move |it| [spans[it.target][0], spans[block][1]])
+                .map(move |edge| [spans[edge.target][0], spans[block][1]])
         });
         let mut loops: Vec<_> = edges.filter(|[start, end]| start < end).collect();
         loops.sort_unstable();
@@ -228,12 +284,17 @@ impl Plan<'_> {
 
     /// An estimate of the most bytes per sample that the `counted` values take at once.
     fn most_live(&self, counted: impl Fn(Value) -> bool) -> u32 {
-        let (function, spans) = (self.function, self.block_spans());
+        let function = self.function;
+        let spans = self.block_spans();
+
+        // Find each value's live interval. A use in a loop that starts after the definition keeps the
+        // value live to the end of that loop.
         let mut lives: Table<Value, [usize; 2]> = Table::filled(function.value_count(), [0; 2]);
-        let (mut later_loops, mut open_loops) =
-            (self.loops(&spans).into_iter().peekable(), Vec::new());
+        let mut later_loops = self.loops(&spans).into_iter().peekable();
+        let mut open_loops = Vec::new();
         for &block in &self.layout {
-            let (data, [start, end]) = (&function.blocks[block], spans[block]);
+            let data = &function.blocks[block];
+            let [start, end] = spans[block];
             open_loops.retain(|span: &[usize; 2]| span[1] > start);
             open_loops.extend(std::iter::from_fn(|| later_loops.next_if(|span| span[0] <= start)));
             data.params.iter().for_each(|&param| lives[param] = [start; 2]);
@@ -248,8 +309,10 @@ impl Plan<'_> {
                 lives[value][1] = lives[value][1].max(entered.map_or(at, |span| span[1]));
             }
         }
+
+        // Sweep over the intervals for the greatest total.
         let mut changes = vec![0_i64; self.layout.last().map_or(0, |&last| spans[last][1]) + 1];
-        for (value, &[start, end]) in lives.iter().filter(|it| self.is_in_vectors(it.0)) {
+        for (value, &[start, end]) in lives.iter().filter(|&(value, _)| self.is_in_vectors(value)) {
             if counted(value) {
                 changes[start] += i64::from(self.lanes[value].bytes());
                 changes[end] -= i64::from(self.lanes[value].bytes());

@@ -1,5 +1,7 @@
-//! Keeps edge checks out of the code: the plane is cut into rectangles, and for those at its border
-//! the samples that windows reach are copied to a buffer that goes on beyond the edges.
+//! Handles the edges of a plane, so that the machine code needs no bounds checks for its window.
+//!
+//! The plane is cut into rectangles. The code reads the plane itself for those in the interior. For one
+//! at the border, it reads a small copy that is padded beyond the edges by the boundary rule.
 
 use std::ops::Range;
 
@@ -8,7 +10,8 @@ use raddle_ir::kernel::{Plane, Size};
 use crate::job::Layout;
 use crate::plan::View;
 
-/// The rows of a band. Its border is done right after its interior, while both are in the cache.
+/// The height of a band of rectangles. A band's border is computed right after its interior, while its
+/// rows are still in the cache. The number is a choice.
 const BAND: u32 = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub(super) fn rectangles(
 ) -> Vec<Rectangle> {
     let samples = tile.width;
     let reach = |side: fn(&View) -> u32| views.iter().map(side).max().unwrap_or(0);
+
+    // Cut the columns into the interior and a strip at each side, at multiples of the tile's width.
     let left = reach(|view| view.columns[0]).next_multiple_of(samples);
     let right = match reach(|view| view.columns[1]) {
         0 => size.width,
@@ -37,11 +42,14 @@ pub(super) fn rectangles(
     } else {
         vec![0..size.width; 1]
     };
+
+    // Cut the rows into bands, with further cuts where the window stops reaching past an edge.
     let band = if reach(|view| view.columns[0] + view.columns[1]) > 0 { BAND } else { size.height };
     let [above, below] = [reach(|view| view.rows[0]), reach(|view| view.rows[1])]
-        .map(|it| it.next_multiple_of(tile.height));
+        .map(|rows| rows.next_multiple_of(tile.height));
     let cuts = [above, size.height.saturating_sub(below)];
-    let (mut rectangles, mut top) = (Vec::new(), rows.start);
+    let mut rectangles = Vec::new();
+    let mut top = rows.start;
     while top < rows.end {
         let bottom =
             cuts.into_iter().filter(|&cut| cut > top).fold(rows.end.min(top + band), u32::min);
@@ -54,8 +62,8 @@ pub(super) fn rectangles(
     rectangles
 }
 
-/// The address of a view's sample (0, 0) and its stride, good for all that windows reach from
-/// `rectangle`. If that leaves the plane, the samples are put in `buffer`.
+/// Returns the address of a view's sample (0, 0) and its stride, which are valid for all that the window
+/// reaches from `rectangle`. If the window leaves the plane, they describe a padded copy in `buffer`.
 pub(super) fn address_view(
     view: &View,
     layout: Layout,
@@ -66,13 +74,15 @@ pub(super) fn address_view(
     let widen = |range: &Range<u32>, [before, after]: [u32; 2]| {
         range.start.cast_signed() - before.cast_signed()..(range.end + after).cast_signed()
     };
-    let (columns, rows) =
-        (widen(&rectangle.columns, view.columns), widen(&rectangle.rows, view.rows));
+    let columns = widen(&rectangle.columns, view.columns);
+    let rows = widen(&rectangle.rows, view.rows);
     let (width, height) = (layout.size.width, layout.size.height);
     let inside = columns.start.max(0)..columns.end.min(width.cast_signed());
     if inside == columns && rows.start >= 0 && rows.end <= height.cast_signed() {
         return (plane.data.as_ptr(), plane.stride);
     }
+
+    // Copy each row: its inside in one piece, and then the samples beyond the edges one by one.
     let bytes = layout.format.bytes();
     let stride = columns.len() * bytes;
     buffer.resize(buffer.len().max(stride * rows.len()), 0);

@@ -1,6 +1,7 @@
-//! The instructions that steer the cache, for the code around a kernel.
+//! Cache control for the Rust code around a kernel.
 
-/// When it is dropped, streamed stores become visible to other threads. No lock or atomic does that.
+/// Makes non-temporal stores visible to other threads when it is dropped. Locks and atomics do not
+/// order such stores.
 pub(super) struct Fence;
 
 impl Drop for Fence {

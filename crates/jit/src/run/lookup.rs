@@ -1,6 +1,6 @@
-//! Runs a kernel that is nothing but a table of one sample.
+//! Runs a kernel that only looks each sample of one input up in a table.
 //!
-//! Scalar loads do that in two thirds of the time of vector gathers, so it needs no generated code.
+//! Scalar loads do that in two thirds of the time of vector gathers, so it gets no generated code.
 
 use raddle_ir::kernel::PlaneMut;
 
@@ -9,7 +9,7 @@ use crate::job::{Interface, Job};
 
 /// Samples that are looked up before any is stored, so that their stores can merge.
 const GROUP: usize = 4;
-/// The groups for which the next row is asked for once.
+/// How many groups share one prefetch of the next row. Both numbers are choices.
 const GROUPS_PER_FETCH: usize = 8;
 
 pub(crate) struct Lookup {
@@ -22,7 +22,8 @@ pub(crate) struct Lookup {
 impl Lookup {
     pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) {
         self.interface.check(job, outputs);
-        let (from, to) = (self.interface.inputs[self.input], self.interface.outputs[0]);
+        let from = self.interface.inputs[self.input];
+        let to = self.interface.outputs[0];
         let look_up = match (from.format.bytes(), to.format.bytes()) {
             (1, 1) => look_up::<1, 1>,
             (1, 2) => look_up::<1, 2>,
@@ -31,7 +32,8 @@ impl Lookup {
             (_, 2) => look_up::<2, 2>,
             _ => look_up::<2, 4>,
         };
-        let (input, table) = (job.inputs[self.input], job.inputs[job.inputs.len() - 1].data);
+        let input = job.inputs[self.input];
+        let table = job.inputs[job.inputs.len() - 1].data;
         let PlaneMut { data, stride } = &mut outputs[0];
         for (row, results) in job.rows.clone().zip(data.chunks_mut(*stride)) {
             let samples = &input.data[from.offset(input.stride, 0, row)..][..from.row_bytes()];
@@ -40,6 +42,8 @@ impl Lookup {
     }
 }
 
+/// Looks up one row, whose samples have `FROM` bytes and whose results have `TO`. `stride` is used only
+/// to prefetch.
 fn look_up<const FROM: usize, const TO: usize>(
     table: &[u8],
     samples: &[u8],

@@ -1,4 +1,4 @@
-//! Runs machine code on planes: first that of the kernel's tables, then its own.
+//! Runs a compiled kernel on planes: first the fillers of its lookup tables, and then its own code.
 
 mod border;
 mod cache;
@@ -40,6 +40,7 @@ impl Native {
         Self { fillers, main, copied_input }
     }
 
+    /// Fills the tables that are not kept yet, and runs the kernel with them as further inputs.
     pub(crate) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
         let tables: Vec<Cow<'_, Tables>> = (self.fillers.iter())
             .map(|(filler, kept)| match filler.has_uniforms {
@@ -47,8 +48,10 @@ impl Native {
                 false => Cow::Borrowed(kept.get_or_init(|| fill(filler, job.uniforms))),
             })
             .collect();
-        let tables =
-            tables.iter().flat_map(|it| it.iter()).map(|data| Plane { data, stride: data.len() });
+        let tables = tables
+            .iter()
+            .flat_map(|planes| planes.iter())
+            .map(|data| Plane { data, stride: data.len() });
         let inputs: Vec<_> = job.inputs.iter().copied().chain(tables).collect();
         let job = Job { inputs: &inputs, ..job.clone() };
         match &self.main {
@@ -69,13 +72,14 @@ impl Native {
     }
 }
 
+/// Runs a filler, and returns its tables.
 fn fill(routine: &Routine, uniforms: &[u32]) -> Tables {
     let mut tables: Tables =
         routine.interface.outputs.iter().map(|layout| vec![0; layout.row_bytes()]).collect();
     let mut planes: Vec<_> =
         tables.iter_mut().map(|data| PlaneMut { stride: data.len(), data }).collect();
     routine
-        .run(&Job { inputs: &[], uniforms, rows: 0..1, streams: false }, &mut planes)
+        .run(&Job { inputs: &[], uniforms, rows: 0..1, non_temporal: false }, &mut planes)
         .expect("a table holds no trap");
     tables
 }

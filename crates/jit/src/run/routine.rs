@@ -16,7 +16,8 @@ use crate::job::{Interface, Job, Layout};
 use crate::plan::View;
 use crate::x86::{Isa, MachineCode};
 
-/// Gathers take 32-bit offsets, and a scatter's order is a 32-bit position.
+/// The largest plane that the code can address. Gathers take 32-bit offsets, and scatters are ordered by
+/// 32-bit positions.
 pub(crate) const MAX_PLANE_BYTES: usize = i32::MAX as usize;
 /// A thread keeps this much scratch memory from one run to the next: enough for a 4K scatter.
 const MAX_KEPT_BYTES: usize = 40 << 20;
@@ -35,6 +36,7 @@ pub(crate) struct Routine {
     tile: Size,
 }
 
+/// Memory that a thread reuses from one run to the next.
 #[derive(Default)]
 struct Scratch {
     frame: Vec<u64>,
@@ -47,7 +49,8 @@ thread_local! {
 }
 
 impl Routine {
-    /// The processor must have `isa`, and all must be what `code` was compiled with.
+    /// Maps `code` as executable. The other arguments must be those that it was compiled with, and it may
+    /// be run only on a processor that has `isa`.
     pub(crate) fn new(
         code: MachineCode,
         isa: Isa,
@@ -69,9 +72,13 @@ impl Routine {
         })
     }
 
+    /// Checks the planes and computes the rows of `job`.
     pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
-        let (interface, tile) = (&self.interface, self.tile);
+        let interface = &self.interface;
+        let tile = self.tile;
         interface.check(job, outputs);
+
+        // Copy the inputs that gathers could not address.
         let copies: Vec<_> = interface
             .inputs
             .iter()
@@ -85,12 +92,17 @@ impl Routine {
                 copy.as_ref().map_or(plane, |(data, stride)| Plane { data, stride: *stride })
             })
             .collect();
-        let (start, end) = (job.rows.start.min(interface.size.height - tile.height), job.rows.end);
+
+        // The code computes at least one whole tile. If the job has room for that, it writes in place.
+        let start = job.rows.start.min(interface.size.height - tile.height);
+        let end = job.rows.end;
         let whole =
             Job { inputs: &inputs, rows: start..end.max(start + tile.height), ..job.clone() };
         if whole.rows == job.rows && interface.size.width >= tile.width || interface.scatters {
             return self.run_with_scratch(&whole, outputs);
         }
+
+        // Otherwise it writes to larger planes, and the wanted part is copied out.
         let stride = 4 * interface.size.width.max(tile.width) as usize;
         let mut larger = vec![vec![0; stride * whole.rows.len()]; outputs.len()];
         let mut planes: Vec<_> = larger.iter_mut().map(|data| PlaneMut { data, stride }).collect();
@@ -111,23 +123,26 @@ impl Routine {
         }
         scratch.views.resize_with(scratch.views.len().max(self.views.len()), Vec::new);
         let result = self.run_rectangles(job, outputs, &mut scratch);
-        if 8 * scratch.frame.len()
+        let scratch_bytes = 8 * scratch.frame.len()
             + 4 * scratch.writers.capacity()
-            + scratch.views.iter().map(Vec::len).sum::<usize>()
-            <= MAX_KEPT_BYTES
-        {
+            + scratch.views.iter().map(Vec::len).sum::<usize>();
+        if scratch_bytes <= MAX_KEPT_BYTES {
             SCRATCH.set(scratch);
         }
         result
     }
 
+    /// Fills in the frame, and calls the code once for each rectangle of the job.
     fn run_rectangles(
         &self,
         job: &Job<'_>,
         outputs: &mut [PlaneMut<'_>],
         scratch: &mut Scratch,
     ) -> Result<(), Trap> {
-        let (interface, frame, memory) = (&self.interface, &self.frame, &mut scratch.frame[..]);
+        let interface = &self.interface;
+        let frame = &self.frame;
+        let memory = &mut scratch.frame[..];
+        // The frame's pointer is aligned, and has the spill slots below it.
         let origin =
             (memory.as_ptr().addr().wrapping_neg() % ALIGNMENT + self.code.spill_bytes) / 8;
         let set = |memory: &mut [u64], slot: Slot, values: &[u64]| {
@@ -138,6 +153,8 @@ impl Routine {
                          (address, stride): (*const u8, usize)| {
             set(memory, Slot::Plane(plane), &[address.expose_provenance() as u64, stride as u64]);
         };
+
+        // Set the arguments that all rectangles share.
         for (slot, &bits) in (0..).zip(job.uniforms) {
             set(memory, Slot::Uniform(slot), &[bits.into()]);
         }
@@ -155,9 +172,9 @@ impl Routine {
             (plane.data.as_ptr().addr() | plane.stride)
                 .is_multiple_of(self.isa.vector_bytes() as usize)
         };
-        let streams = job.streams && outputs.iter().all(is_aligned);
-        let _fence = streams.then(|| Fence);
-        set(memory, Slot::Caches, &[(!streams).into()]);
+        let non_temporal = job.non_temporal && outputs.iter().all(is_aligned);
+        let _fence = non_temporal.then(|| Fence);
+        set(memory, Slot::CachedStores, &[(!non_temporal).into()]);
         let mut scatterer =
             Scatterer::new(interface, outputs, self.tile.width, &mut scratch.writers);
         set(memory, Slot::ScatterFunction, &[scatter::entry_point()]);
@@ -166,14 +183,16 @@ impl Routine {
             border::rectangles(interface.size, job.rows.clone(), self.tile, &self.views)
         {
             for (index, (view, buffer)) in self.views.iter().zip(&mut scratch.views).enumerate() {
-                let (layout, plane) = (interface.inputs[view.input], job.inputs[view.input]);
+                let layout = interface.inputs[view.input];
+                let plane = job.inputs[view.input];
                 set_plane(
                     memory,
                     PlaneId::View(index),
                     border::address_view(view, layout, plane, &rectangle, buffer),
                 );
             }
-            let (columns, rows) = (rectangle.columns, rectangle.rows);
+            let columns = rectangle.columns;
+            let rows = rectangle.rows;
             set(
                 memory,
                 Slot::Edge(0),
@@ -196,9 +215,11 @@ impl Routine {
 
 /// A copy of `plane` and its stride, if a gather could not stay inside the plane itself.
 fn addressable_copy(layout: Layout, plane: Plane<'_>) -> Option<(Vec<u8>, usize)> {
-    let (row_bytes, rows) = (layout.row_bytes(), layout.size.height as usize);
+    let row_bytes = layout.row_bytes();
+    let rows = layout.size.height as usize;
     (row_bytes < 4 || plane.stride.saturating_mul(rows) > MAX_PLANE_BYTES).then(|| {
-        let (mut data, stride) = (vec![0; row_bytes.max(4) * rows], row_bytes.max(4));
+        let mut data = vec![0; row_bytes.max(4) * rows];
+        let stride = row_bytes.max(4);
         plane.copy_rows(PlaneMut { data: &mut data, stride }, row_bytes, layout.size.height);
         (data, stride)
     })

@@ -1,18 +1,20 @@
 //! Stores the lanes of a scatter.
 //!
-//! Lanes and rectangles do not run in the order that the language defines. So each sample remembers
-//! the position of the one that stored to it, and a store from an earlier position is dropped.
+//! If several samples store to one place, the language says that the last in reading order wins. Lanes
+//! and rectangles do not run in that order. So each place remembers the position of the sample that
+//! stored to it, and a store from an earlier position is dropped.
 
 use raddle_ir::kernel::{PlaneMut, Size, Storage};
 
 use crate::frame::Staged;
 use crate::job::Interface;
 
+/// The state of the function that the machine code calls for each scatter.
 pub(super) struct Scatterer<'a, 'p> {
     pub(super) staged: *const Staged,
     interface: &'a Interface,
     outputs: &'a mut [PlaneMut<'p>],
-    /// The lanes of an iteration that are samples of their own.
+    /// How many lanes of an iteration are real samples. A narrow plane has fewer than a vector does.
     lanes: usize,
     /// For each sample of each output in turn, the position of the last sample to store to it.
     writers: &'a mut [u32],
@@ -26,7 +28,7 @@ impl<'a, 'p> Scatterer<'a, 'p> {
         writers: &'a mut Vec<u32>,
     ) -> Self {
         writers.clear();
-        // A kernel that runs once stores by itself.
+        // A kernel that runs once stores directly, and never calls this.
         if interface.scatters && area(interface.size) > 1 {
             writers.resize(interface.outputs.iter().map(|layout| area(layout.size)).sum(), 0);
         }
@@ -39,6 +41,7 @@ impl<'a, 'p> Scatterer<'a, 'p> {
         }
     }
 
+    /// Stores the staged lanes. The common formats each get a loop of their own.
     fn store(&mut self, staged: &Staged) {
         match self.interface.outputs[staged.origin[0] as usize].format {
             Storage::U8 => self.store_as(staged, Storage::U8),
@@ -52,9 +55,10 @@ impl<'a, 'p> Scatterer<'a, 'p> {
         let [output, column, row] = staged.origin;
         let (earlier, own) = self.interface.outputs.split_at(output as usize);
         let writers = &mut self.writers[earlier.iter().map(|layout| area(layout.size)).sum()..];
-        let (Size { width, height }, PlaneMut { data, stride }) =
-            (own[0].size, &mut self.outputs[output as usize]);
-        let (data, stride) = (&mut **data, *stride);
+        let Size { width, height } = own[0].size;
+        let PlaneMut { data, stride } = &mut self.outputs[output as usize];
+        let data = &mut **data;
+        let stride = *stride;
         let lanes = staged.columns.iter().zip(&staged.rows).zip(&staged.values).take(self.lanes);
         for (((&x, &y), &value), position) in lanes.zip(row * self.interface.size.width + column..)
         {

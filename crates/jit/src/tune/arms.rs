@@ -1,4 +1,11 @@
-//! Puts the costly arm of a select behind a branch, so that it is skipped when no lane takes it.
+//! `skip-costly-arms`: puts a branch around the costly arm of a select.
+//!
+//! A select computes both of its arms. Once an arm is behind a branch, `vectorize` can skip it
+//! whenever no lane takes it. An *arm* is the pure code that only one operand of the select needs.
+//!
+//! ```text
+//! r = select(c, pow(x, y), 0)    =>    if c { r = pow(x, y) } else { r = 0 }
+//! ```
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Builder, Edge, Function, Op, Value};
@@ -6,12 +13,14 @@ use raddle_opt::{Varying, use_counts};
 
 use super::{cost, needed_only_by};
 
-/// A cheaper arm would not repay a branch that is guessed wrong now and then.
+/// The least [`cost`] of an arm that gets a branch. A cheaper arm would not repay the occasional
+/// misprediction. This is an estimate.
 const WORTH_A_BRANCH: u32 = 24;
-/// Arms within arms are searched this deep, which keeps the time linear.
+/// How deep arms within arms are searched. The limit is a choice that keeps the time linear.
 const MAX_NESTING: u32 = 6;
 
-pub(crate) fn branch_around_costly_arms(function: &mut Function) {
+/// Replaces each select that has a costly arm by a branch and a block parameter.
+pub(crate) fn skip_costly_arms(function: &mut Function) {
     let mut splitter = Splitter {
         uses: use_counts(function),
         varying: Varying::new(function),
@@ -20,8 +29,8 @@ pub(crate) fn branch_around_costly_arms(function: &mut Function) {
     };
     for block in function.blocks.keys() {
         let data = &mut function.blocks[block];
-        let (insts, terminator) =
-            (std::mem::take(&mut data.insts), std::mem::take(&mut data.terminator));
+        let insts = std::mem::take(&mut data.insts);
+        let terminator = std::mem::take(&mut data.terminator);
         let mut b = Builder::at(function, block);
         splitter.append(&mut b, insts, 0);
         b.terminate(terminator);
@@ -31,18 +40,20 @@ pub(crate) fn branch_around_costly_arms(function: &mut Function) {
 struct Splitter {
     uses: Table<Value, u32>,
     varying: Varying,
-    /// The select, and the side of it, that alone needs an instruction.
+    /// For an instruction of a costly arm, the select that it belongs to and which arm it is in.
     owners: Table<Value, Option<(Value, usize)>>,
     /// Whether an instruction is among those being searched.
     is_here: Table<Value, bool>,
 }
 
 impl Splitter {
-    /// Appends `insts` at the builder, with branches where they pay.
+    /// Appends `insts` at the builder, with branches where they pay. `depth` counts the enclosing arms.
     fn append(&mut self, b: &mut Builder<'_>, insts: Vec<Value>, depth: u32) {
         for &inst in &insts {
-            (self.is_here[inst], self.owners[inst]) = (true, None);
+            self.is_here[inst] = true;
+            self.owners[inst] = None;
         }
+        // Find the costly arms. Going backward lets an outer select claim those inside its arms.
         for &inst in insts.iter().rev().filter(|_| depth < MAX_NESTING) {
             if let (Some([_, yes, no]), None) =
                 (b.function.match_alu(inst, Alu::Select), self.owners[inst])
@@ -52,6 +63,8 @@ impl Splitter {
             }
         }
         insts.iter().for_each(|&inst| self.is_here[inst] = false);
+
+        // Hold back the instructions of each arm until its select comes.
         let mut arms = rustc_hash::FxHashMap::<Value, [Vec<Value>; 2]>::default();
         for inst in insts {
             match (self.owners[inst], arms.remove(&inst)) {
@@ -62,9 +75,9 @@ impl Splitter {
         }
     }
 
-    /// Gives `owner` the instructions that only `arm` needs, if they are costly.
+    /// Assigns to `owner` the instructions that only `arm` needs, if they are costly enough.
     fn claim(&mut self, function: &Function, arm: Value, owner: (Value, usize)) {
-        // What is uniform leaves the loop over samples anyway.
+        // Uniform instructions are left out, since lowering hoists them out of the loop over samples.
         let may_join = |value| self.is_here[value] && self.varying.contains(value);
         let members = needed_only_by(function, &mut self.uses, arm, may_join);
         if members.iter().map(|&inst| cost(function, inst)).sum::<u32>() >= WORTH_A_BRANCH {
@@ -72,7 +85,7 @@ impl Splitter {
         }
     }
 
-    /// Turns `select` into the parameter of a block where two arms meet.
+    /// Emits a branch over the two `arms`, and turns `select` into the parameter of their join.
     fn branch(&mut self, b: &mut Builder<'_>, select: Value, arms: [Vec<Value>; 2], depth: u32) {
         let [condition, yes, no] =
             b.function.match_alu(select, Alu::Select).expect("only selects own arms");

@@ -1,8 +1,12 @@
-//! Computes once what both arms of a select do alike: `c ? f(a) : f(b)` becomes `f(c ? a : b)`.
+//! `meld-arms`: computes only once what both arms of a select have in common.
 //!
-//! A language without functions or branches writes a formula out for each case. Lanes would compute
-//! all of them, but each lane needs only its own operands. The same idea serves divergent branches on
-//! GPUs (Saumya, Sundararajah and Kulkarni, "DARM: Control-Flow Melding", 2022).
+//! ```text
+//! c ? f(a) : f(b)    =>    f(c ? a : b)
+//! ```
+//!
+//! In a language without functions or branches, a formula is written out for each case. SIMD lanes
+//! would compute every case, although they differ only in their operands. The same idea serves
+//! divergent branches on GPUs (Saumya, Sundararajah and Kulkarni, "DARM: Control-Flow Melding", 2022).
 
 use raddle_ir::{Alu, Builder, Function, Op, Type, Value};
 use raddle_opt::{Varying, definition_blocks, rewrite, simplify, use_counts};
@@ -11,35 +15,47 @@ use smallvec::SmallVec;
 
 use super::{cost, needed_only_by};
 
-/// Saving less is not worth losing what ranges knew of each arm.
+/// The least [`cost`] that melding must save. It merges the ranges of the two arms, which can make
+/// later code worse, so a small saving is not worth it. This is an estimate.
 const WORTH_MELDING: i64 = 5;
+
+// The next three limits are choices that bound the compile time.
+
 /// The most instructions of an arm that are looked at. It bounds the recursion too.
 const MAX_ARM: usize = 200;
-/// The likeness may start at so many places in each arm, from its result backward.
+/// How many of each arm's last instructions are tried as the root of the common part.
 const MAX_STARTS: usize = 5;
-/// The search takes a fixed time for each select, and stops after so many.
+/// The most selects of a kernel that are searched.
 const MAX_SELECTS: usize = 256;
 
 /// A value of the first arm, and one of the second.
 type Pair = [Value; 2];
 
+/// Melds the arms of each select on a varying condition, where that saves enough.
 pub(crate) fn meld_arms(function: &mut Function) {
     let mut insts = function.blocks.values().flat_map(|data| &data.insts);
     if !insts.any(|&inst| function[inst].op == Op::Alu(Alu::Select)) {
         return;
     }
-    let (mut uses, home) = (use_counts(function), definition_blocks(function));
-    let (varying, mut selects, mut changed) = (Varying::new(function), 0, false);
+    let mut uses = use_counts(function);
+    let home = definition_blocks(function);
+    let varying = Varying::new(function);
+    let mut selects = 0;
+    let mut changed = false;
     rewrite(function, |b, select| {
         let [condition, yes, no] = b.function.match_alu(select, Alu::Select)?;
         selects += 1;
-        (varying.contains(condition) && selects <= MAX_SELECTS).then_some(())?;
+        if !varying.contains(condition) || selects > MAX_SELECTS {
+            return None;
+        }
+        // An arm is the code that only one operand of the select needs, with its result first.
         let arms = [yes, no].map(|arm| {
             let mut room = 0..MAX_ARM;
             needed_only_by(b.function, &mut uses, arm, |inst| {
                 home[inst] == home[select] && varying.contains(inst) && room.next().is_some()
             })
         });
+        // Emit the common part once, and then what each arm goes on to do with it.
         let (likeness, start) = Likeness::best(b.function, &arms)?;
         let melded = likeness.emit(b, condition, start, &mut FxHashMap::default());
         let [yes, no] = [0, 1].map(|side| replace(b, &arms[side], start[side], melded));
@@ -58,19 +74,20 @@ fn replace(b: &mut Builder<'_>, arm: &[Value], old: Value, new: Value) -> Value 
         let args = b.function.args(inst);
         if args.iter().any(|arg| copies.contains_key(arg)) {
             let args: SmallVec<[_; 3]> =
-                args.iter().map(|it| *copies.get(it).unwrap_or(it)).collect();
+                args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
             copies.insert(inst, b.inst(b.function[inst].op, b.function[inst].ty, &args));
         }
     }
     copies[&arm[0]]
 }
 
-/// The pairs of values below some start, with the pairs of operands of those that do the same.
+/// A matching between the instructions of two arms. It maps each pair that has been compared to the
+/// pairs of its operands if both do the same operation, and to `None` if a select must choose.
 #[derive(Default)]
 struct Likeness(FxHashMap<Pair, Option<SmallVec<[Pair; 3]>>>);
 
 impl Likeness {
-    /// The start that saves most, if that is enough.
+    /// Finds the pair of roots whose melding saves most. Returns it with the matching, if it saves enough.
     fn best(function: &Function, arms: &[Vec<Value>; 2]) -> Option<(Self, Pair)> {
         let [first, second] = arms.each_ref().map(|arm| {
             arm.iter().take(MAX_STARTS).copied().filter(|&inst| function[inst].ty == Type::F32)
@@ -86,8 +103,9 @@ impl Likeness {
         (saving >= WORTH_MELDING).then_some((this, start))
     }
 
-    /// Whether one value can stand for both. Only floats may differ, so integers keep the literal
-    /// operands and the even steps that later stages look for.
+    /// Matches `pair` and its operands, and returns whether one value can stand for both. Only floats
+    /// may be chosen by a select. Integers must keep the literal operands and the constant steps between
+    /// lanes that the planner looks for.
     fn compare(&mut self, function: &Function, members: &FxHashSet<Value>, pair: Pair) -> bool {
         let [a, b] = pair;
         if a != b && !self.0.contains_key(&pair) {
@@ -96,16 +114,21 @@ impl Likeness {
                 && pair.iter().all(|value| members.contains(value))
                 && self.0.len() < MAX_STARTS * MAX_ARM;
             let operands = is_alike.then(|| operand_pairs(function, pair));
-            let operands =
-                operands.filter(|all| all.iter().all(|&it| self.compare(function, members, it)));
+            let operands = operands
+                .filter(|all| all.iter().all(|&inner| self.compare(function, members, inner)));
             self.0.insert(pair, operands);
         }
-        a == b || self.0[&pair].is_some() || pair.iter().all(|&it| function[it].ty == Type::F32)
+        a == b
+            || self.0[&pair].is_some()
+            || pair.iter().all(|&inner| function[inner].ty == Type::F32)
     }
 
+    /// The cost of the instructions that melding from `start` removes, less one for each new select.
     fn saving(&self, function: &Function, start: Pair) -> i64 {
-        let (mut pending, mut seen) = (vec![start], FxHashSet::default());
-        let (mut saving, mut dropped) = (0, FxHashSet::default());
+        let mut pending = vec![start];
+        let mut seen = FxHashSet::default();
+        let mut saving = 0;
+        let mut dropped = FxHashSet::default();
         while let Some(pair @ [a, b]) = pending.pop() {
             if a == b || !seen.insert(pair) {
                 continue;
@@ -121,7 +144,7 @@ impl Likeness {
         saving
     }
 
-    /// A value that is the pair's first where `condition` holds, and its second elsewhere.
+    /// Emits a value that equals the pair's first where `condition` holds, and its second elsewhere.
     fn emit(
         &self,
         b: &mut Builder<'_>,
@@ -135,8 +158,10 @@ impl Likeness {
         let value = match &self.0[&pair] {
             None => b.select(condition, yes, no),
             Some(operands) => {
-                let args: SmallVec<[_; 3]> =
-                    operands.iter().map(|&it| self.emit(b, condition, it, emitted)).collect();
+                let args: SmallVec<[_; 3]> = operands
+                    .iter()
+                    .map(|&operand| self.emit(b, condition, operand, emitted))
+                    .collect();
                 b.inst(b.function[yes].op, b.function[yes].ty, &args)
             }
         };
@@ -145,7 +170,7 @@ impl Likeness {
     }
 }
 
-/// Pairs the operands of two instructions, crosswise if they commute and look more alike so.
+/// Pairs the operands of two instructions. Commutative operands are swapped if they match better so.
 fn operand_pairs(function: &Function, [a, b]: Pair) -> SmallVec<[Pair; 3]> {
     let mut pairs: SmallVec<[Pair; 3]> =
         function.args(a).iter().zip(function.args(b)).map(|(&a, &b)| [a, b]).collect();

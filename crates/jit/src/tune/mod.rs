@@ -1,10 +1,16 @@
 //! Rewrites of an optimized kernel that pay only in SIMD code. None changes a result.
+//!
+//! Each file is one pass of [`TUNE`](crate::passes::TUNE), but for `windows`, which serves `rows`.
+//!
+//! The costs and thresholds here, in `plan` and in `lower` were tuned together with `bench/pixels.py`
+//! on an AMD Zen 5. One that is called an estimate has no measurement of its own on record. To change
+//! one, compare that benchmark before and after.
 
-mod adders;
 mod arms;
 mod clears;
 mod divisions;
 mod meld;
+mod ports;
 mod rows;
 mod saturate;
 mod tables;
@@ -14,36 +20,46 @@ use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, window_offset};
 use raddle_ir::{Alu, Block, Effect, Function, Op, PixelOp, Value};
 
-pub(crate) use adders::relieve_adders;
-pub(crate) use arms::branch_around_costly_arms;
+pub(crate) use arms::skip_costly_arms;
 pub(crate) use clears::expand_clears;
-pub(crate) use divisions::relieve_divider;
+pub(crate) use divisions::reduce_divisions;
 pub(crate) use meld::meld_arms;
+pub(crate) use ports::balance_ports;
 pub(crate) use rows::combine_rows;
-pub(crate) use saturate::use_saturation;
-pub(crate) use tables::{TABLE_ENTRIES, extract_tables, lookup_input};
+pub(crate) use saturate::saturate;
+pub(crate) use tables::{TABLE_ENTRIES, lookup_input, use_lookup_tables};
 
-/// About how long an instruction takes on 32-bit lanes, in additions.
+/// The estimated cost of an operation that runs on the divider or takes several instructions.
+const SLOW_OP_COST: u32 = 5;
+/// The estimated cost of a read at computed coordinates. The planner may find something cheaper than
+/// a gather for it, and this is below [`Isa::gather_cost`](crate::Isa::gather_cost).
+const COMPUTED_READ_COST: u32 = 20;
+
+/// About how long an instruction takes on 32-bit lanes. The unit is the time of one addition.
 fn cost(function: &Function, inst: Value) -> u32 {
     match function[inst].op {
         Op::Alu(Alu::Bitcast | Alu::FNeg) => 0,
-        Op::Alu(Alu::FDiv | Alu::Sqrt | Alu::UDiv | Alu::UMod | Alu::FToSSat) => 5,
-        Op::Pixel(PixelOp::Read(..)) if window_offset(function, inst).is_none() => 20,
+        Op::Alu(Alu::FDiv | Alu::Sqrt | Alu::UDiv | Alu::UMod | Alu::FToSSat) => SLOW_OP_COST,
+        Op::Pixel(PixelOp::Read(..)) if window_offset(function, inst).is_none() => {
+            COMPUTED_READ_COST
+        }
         _ => 1,
     }
 }
 
-/// The input that `value` is the current sample of.
+/// If `value` reads an input of the kernel's own size at the current position, returns that input.
 fn own_sample(kernel: &Kernel, value: Value) -> Option<usize> {
     let (input, [0, 0]) = window_offset(kernel.function(), value)? else { return None };
     kernel.inputs[input as usize].size.is_none().then_some(input as usize)
 }
 
-/// What a kernel writes, if it is a straight line that does nothing else.
+/// The value that a kernel writes, if it is a single block whose only effect is that write.
 fn sole_result(kernel: &Kernel) -> Option<Value> {
     let function = kernel.function();
-    let entry =
-        Some(&function.blocks[Block::ENTRY]).filter(|it| it.terminator.edges().is_empty())?;
+    let entry = &function.blocks[Block::ENTRY];
+    if !entry.terminator.edges().is_empty() {
+        return None;
+    }
     let mut effects =
         entry.insts.iter().filter(|&&inst| function[inst].op.effect() != Effect::Pure);
     let (&write, None, [_]) = (effects.next()?, effects.next(), &kernel.outputs[..]) else {
@@ -52,21 +68,22 @@ fn sole_result(kernel: &Kernel) -> Option<Value> {
     (function[write].op == Op::Pixel(PixelOp::Write(0))).then(|| function.args(write)[0])
 }
 
-/// The input that a kernel's output equals, if that is all it does.
+/// If a kernel only copies one input to its output, returns that input.
 pub(crate) fn copied_input(kernel: &Kernel) -> Option<usize> {
     let input = own_sample(kernel, sole_result(kernel)?)?;
     (kernel.inputs[input].format == kernel.outputs[0].format).then_some(input)
 }
 
-/// The pure instructions that would die with one use of `root`, as far as `may_join` lets them, each
-/// before its operands. `uses` is left as it was.
+/// Lists the pure instructions that would be dead if one use of `root` were removed, each before its
+/// operands. The search stops at any that `may_join` refuses. `uses` is restored before it returns.
 fn needed_only_by(
     function: &Function,
     uses: &mut Table<Value, u32>,
     root: Value,
     mut may_join: impl FnMut(Value) -> bool,
 ) -> Vec<Value> {
-    let (mut released, mut members) = (vec![root], Vec::new());
+    let mut released = vec![root];
+    let mut members = Vec::new();
     for position in 0.. {
         let Some(&value) = released.get(position) else { break };
         uses[value] -= 1;

@@ -1,8 +1,8 @@
-//! Computes several rows at once where their windows overlap.
+//! `combine-rows`: computes two or four rows at once where their windows overlap.
 //!
-//! The kernel's code is repeated for the rows below, each writing an output of its own. Value
-//! numbering then shares what they have in common: loads, the sums of a window's rows, the first
-//! comparisons of a sort.
+//! The kernel's code is repeated for the rows below, and each copy writes an output of its own. Value
+//! numbering then shares what the copies have in common: loads, the sums of a window's rows, and the
+//! first comparisons of a sort. A 3x3 blur loads 9 samples for one row, but only 18 for four.
 
 use raddle_ir::copy::Copier;
 use raddle_ir::kernel::{Kernel, Size, window_offset};
@@ -12,22 +12,28 @@ use rustc_hash::FxHashSet;
 
 use super::windows::group_by_rows;
 
-/// Rows that share only their loads are combined up to about so many instructions. With more, their
-/// values no longer fit the registers.
+/// Doubling the rows must cut the loads for each row to less than this share. This is an estimate.
+const MAX_LOAD_SHARE: f32 = 0.85;
+/// Rows that share little but their loads are combined up to this many instructions in all. Beyond
+/// that, spills would cost more than the loads save. This is an estimate.
 const SHORT_ENOUGH: usize = 400;
-/// No more instructions than this are tried, which bounds the time to compile.
+/// The most instructions for all rows together. The limit is a choice that bounds the compile time.
 const MAX_INSTRUCTIONS: usize = 1000;
 
-/// Returns the number of rows that the kernel now computes. The output for the row `r` below the
-/// current one is its own plus `r` times the number of outputs.
+/// Combines rows if that pays, and returns how many the kernel now computes. The copy for `r` rows
+/// below writes output `o` as `o + r * outputs`, which lowering takes apart again.
 pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
-    let (outputs, scatters) = (kernel.outputs.len() as u32, kernel.scatters());
+    let outputs = kernel.outputs.len() as u32;
+    let scatters = kernel.scatters();
+
+    // Only a single block without arrays or scatters can be repeated.
     let function = kernel.function_mut();
     let entry = &function.blocks[Block::ENTRY];
     let is_plain = |&inst| !matches!(function[inst].op, Op::Store | Op::Load);
     if scatters || !entry.terminator.edges().is_empty() || !entry.insts.iter().all(is_plain) {
         return 1;
     }
+
     let window: FxHashSet<_> =
         entry.insts.iter().filter_map(|&inst| window_offset(function, inst)).collect();
     let loads_per_row = |rows: u32| {
@@ -40,18 +46,21 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
     if window.len() > 2 {
         group_by_rows(function);
     }
+
+    // Take the most rows that pay.
     for rows in [4, 2] {
         let total = length * rows as usize;
         if rows > size.height
             || total > MAX_INSTRUCTIONS
-            || loads_per_row(rows) >= 0.85 * loads_per_row(rows / 2)
+            || loads_per_row(rows) >= MAX_LOAD_SHARE * loads_per_row(rows / 2)
         {
             continue;
         }
         let combined = repeat(function, rows, outputs);
-        if total <= SHORT_ENOUGH
-            || 3 * arithmetic(&combined) < 2 * rows as usize * arithmetic(function)
-        {
+        // A long kernel is combined only if over a third of its arithmetic is saved too.
+        let shares_arithmetic =
+            3 * count_arithmetic(&combined) < 2 * rows as usize * count_arithmetic(function);
+        if total <= SHORT_ENOUGH || shares_arithmetic {
             *function = combined;
             return rows;
         }
@@ -59,11 +68,12 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
     1
 }
 
-fn arithmetic(function: &Function) -> usize {
+fn count_arithmetic(function: &Function) -> usize {
     let insts = function.blocks[Block::ENTRY].insts.iter();
     insts.filter(|&&inst| matches!(function[inst].op, Op::Alu(_))).count()
 }
 
+/// Returns `source` with a copy of its code for each further row, simplified so that they share work.
 fn repeat(source: &Function, rows: u32, outputs: u32) -> Function {
     let mut function = source.clone();
     let mut b = Builder::new(&mut function);

@@ -1,5 +1,13 @@
-//! Keeps a clamped or absolute sum in lanes as narrow as its operands, by saturating subtraction,
-//! where the sum itself would need wider ones.
+//! `saturate`: computes clamped sums and absolute differences with saturating subtraction.
+//!
+//! The difference of two bytes needs 16-bit lanes, even if it is then clamped to a byte again. These
+//! forms stay in the lanes of their operands. `a -| b` is the unsigned difference that stops at 0.
+//!
+//! ```text
+//! max(x - y, 0)        =>    x -| y
+//! abs(x - y)           =>    max(x -| y, y -| x)
+//! min(x + y, limit)    =>    limit - ((limit - y) -| x)
+//! ```
 
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, Size};
@@ -8,10 +16,12 @@ use raddle_opt::{Range, ranges, rewrite, simplify};
 
 use crate::lane::Lane;
 
-pub(crate) fn use_saturation(kernel: &mut Kernel, size: Size) {
-    let (ranges, mut changed) = (ranges(kernel, Some(size)), false);
+/// Applies the rewrites above wherever they allow narrower lanes.
+pub(crate) fn saturate(kernel: &mut Kernel, size: Size) {
+    let ranges = ranges(kernel, Some(size));
+    let mut changed = false;
     rewrite(kernel.function_mut(), |b, inst| {
-        let cheaper = saturate(b, inst, &ranges);
+        let cheaper = saturating_form(b, inst, &ranges);
         changed |= cheaper.is_some();
         cheaper
     });
@@ -20,7 +30,13 @@ pub(crate) fn use_saturation(kernel: &mut Kernel, size: Size) {
     }
 }
 
-fn saturate(b: &mut Builder<'_>, inst: Value, ranges: &Table<Value, Range>) -> Option<Value> {
+/// Emits the saturating form of `inst`, if it has one.
+fn saturating_form(
+    b: &mut Builder<'_>,
+    inst: Value,
+    ranges: &Table<Value, Range>,
+) -> Option<Value> {
+    // Match a clamp or an absolute value around a sum or a difference.
     let function = &*b.function;
     let (sum, outer) = [Alu::SMax, Alu::SMin]
         .into_iter()
@@ -34,12 +50,21 @@ fn saturate(b: &mut Builder<'_>, inst: Value, ranges: &Table<Value, Range>) -> O
             (Some(operands), _) => (operands, true),
             (_, operands) => (operands?, false),
         };
-    let negative =
-        function.literal_i32(y).filter(|&it| !subtracts && it < 0).map(i32::saturating_neg);
-    let right = negative.map_or(ranges[y], |it| Range::integers(it.into(), it.into()));
+
+    // The addition of a negative constant counts as the subtraction of its magnitude.
+    let negative = function
+        .literal_i32(y)
+        .filter(|&constant| !subtracts && constant < 0)
+        .map(i32::saturating_neg);
+    let right =
+        negative.map_or(ranges[y], |constant| Range::integers(constant.into(), constant.into()));
     let operands = ranges[x].join(right);
-    (operands.lo >= 0.0 && Lane::holding(operands) < Lane::holding(ranges[sum])).then_some(())?;
-    let y = negative.map_or(y, |it| b.i32(it));
+    let is_narrower = operands.lo >= 0.0 && Lane::holding(operands) < Lane::holding(ranges[sum]);
+    if !is_narrower {
+        return None;
+    }
+
+    let y = negative.map_or(y, |constant| b.i32(constant));
     match (outer, subtracts || negative.is_some()) {
         ((Alu::SMax, 0), true) => Some(b.alu(Alu::USubSat, &[x, y])),
         ((Alu::SAbs, _), true) => {

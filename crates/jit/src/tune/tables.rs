@@ -1,8 +1,14 @@
-//! Moves costly work into tables: terms that depend on the column alone, and functions of one small
-//! integer. Either may also depend on uniforms.
+//! `lookup-tables`: moves costly functions of one small integer, or of the column, into lookup tables.
 //!
-//! A table is a plane of one row. Another kernel, made of the very same instructions, fills it,
-//! and this one reads it as a further input.
+//! That integer is the table's *key*. The function may also depend on uniforms.
+//!
+//! ```text
+//! write(pow(x / 255, 2.2))    =>    filler: write(pow(column / 255, 2.2))    over 256 columns
+//!                                   kernel: write(table[x])
+//! ```
+//!
+//! A table is a plane of one row, which the kernel reads as a further input. A second kernel, the
+//! *filler*, computes it with the very same instructions, so the values are the same.
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::copy::Copier;
@@ -15,14 +21,30 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{cost, own_sample, sole_result};
 use crate::x86::Isa;
 
-/// The entries of a table that is looked up by permuting bytes.
+/// The length of a table of bytes that is searched by permutations, without a gather.
 pub(crate) const TABLE_ENTRIES: u32 = 256;
-/// The entries of a table that is gathered from.
+/// The most values that a key may have: enough for a 16-bit sample.
 const MAX_ENTRIES: u32 = 1 << 16;
-/// A term of the column that costs less is computed faster than it is fetched from a distant cache.
+/// The least [`cost`] of a function of the column that gets a table. A cheaper one is computed faster
+/// than it is loaded from an outer cache. This is an estimate.
 const COLUMN_COST: u32 = 5;
-/// More tables than this would crowd each other out of the cache.
+/// The most tables of a kernel. More would evict each other from the cache. The number is a choice.
 const MAX_TABLES: usize = 32;
+/// A table that depends on uniforms is filled again for every run, so the plane must have this many
+/// times more samples than the table has entries. This is an estimate.
+const MIN_SAMPLES_PER_ENTRY: u64 = 16;
+/// The search for what a table would save stops at the cost of this many gathers, by which point the
+/// table is clearly worthwhile. The limit is a choice that keeps the time linear.
+const MAX_COUNTED_GATHERS: u32 = 8;
+
+/// The estimated [`cost`], for each byte, of joining bytes that were looked up apart into one value.
+fn join_cost(format: Storage) -> u32 {
+    match format.bytes() {
+        1 => 0,
+        2 => 2,
+        _ => 4,
+    }
+}
 
 /// What a value depends on, besides constants and uniforms.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,19 +55,21 @@ enum Source {
     Other,
 }
 
-/// A value to look up.
-struct Entry {
+/// A value that is to be looked up, and the shape of its table.
+struct Lookup {
     value: Value,
     key: Value,
-    /// The key of the table's first entry, and the number of entries.
+    /// The key of the table's first entry.
     first: i32,
+    /// The number of entries.
     length: u32,
     /// One plane for the value, or one for each of its bytes.
     planes: Vec<Storage>,
 }
 
-/// Returns the kernels that fill the new inputs, in their order, and the size that each runs over.
-pub(crate) fn extract_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(Kernel, Size)> {
+/// Replaces values by lookups where that pays, and adds their tables to the kernel's inputs. Returns the
+/// fillers in the order of those inputs, each with the size that it runs over.
+pub(crate) fn use_lookup_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(Kernel, Size)> {
     if size.height == 1 && size.width == 1 {
         return Vec::new();
     }
@@ -54,38 +78,47 @@ pub(crate) fn extract_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(
     let order: Vec<Value> = Cfg::new(function)
         .order
         .iter()
-        .flat_map(|&it| &function.blocks[it].insts)
+        .flat_map(|&block| &function.blocks[block].insts)
         .copied()
         .collect();
-    let mut entries = Finder::new(kernel, &order, &ranges, isa).entries(&order, size);
-    if entries.is_empty() {
+    let mut lookups = Finder::new(kernel, &order, &ranges, isa).lookups(&order, size);
+    if lookups.is_empty() {
         return Vec::new();
     }
-    entries.sort_by_key(|entry| entry.length);
 
-    let (mut fillers, mut inputs, mut first_inputs) =
-        (Vec::new(), kernel.inputs.clone(), FxHashMap::default());
-    for group in entries.chunk_by(|a, b| a.length == b.length) {
+    // Tables of one length share a filler.
+    lookups.sort_by_key(|lookup| lookup.length);
+    let mut fillers = Vec::new();
+    let mut inputs = kernel.inputs.clone();
+    let mut first_inputs = FxHashMap::default();
+    for group in lookups.chunk_by(|a, b| a.length == b.length) {
         let size = Size { width: group[0].length, height: 1 };
-        for entry in group {
-            first_inputs.insert(entry.value, (entry, inputs.len() as u32));
-            inputs.extend(entry.planes.iter().map(|&format| Binding { format, size: Some(size) }));
+        for lookup in group {
+            first_inputs.insert(lookup.value, (lookup, inputs.len() as u32));
+            inputs.extend(lookup.planes.iter().map(|&format| Binding { format, size: Some(size) }));
         }
         fillers.push((filler(kernel, &order, group), size));
     }
+
+    // Read the tables. The code that computed the values is then dead.
     kernel.inputs = inputs;
     rewrite(kernel.function_mut(), |b, inst| {
-        first_inputs.get(&inst).map(|&(entry, input)| look_up(b, entry, input))
+        first_inputs.get(&inst).map(|&(lookup, input)| look_up(b, lookup, input))
     });
     simplify(kernel.function_mut());
     fillers
 }
 
-/// The input that a kernel looks up, if all that it does is gather from its one table.
+/// If a kernel only gathers from its last table, with the samples of one input as keys, returns that
+/// input. Such a kernel runs as a scalar loop in `run::lookup`.
 pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
-    let (function, entry) = (kernel.function(), sole_result(kernel)?);
-    let (table, last) = (kernel.inputs.last()?, kernel.inputs.len() as u32 - 1);
-    (function[entry].op == Op::Pixel(PixelOp::Read(last, Boundary::Clamp))).then_some(())?;
+    let function = kernel.function();
+    let entry = sole_result(kernel)?;
+    let table = kernel.inputs.last()?;
+    let last = kernel.inputs.len() as u32 - 1;
+    if function[entry].op != Op::Pixel(PixelOp::Read(last, Boundary::Clamp)) {
+        return None;
+    }
     let input = own_sample(kernel, function.args(entry)[0])?;
     let samples = 1_u64 << (8 * kernel.inputs[input].format.bytes());
     let Size { width, height: 1 } = table.size? else { return None };
@@ -95,6 +128,7 @@ pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
         .then_some(input)
 }
 
+/// Finds the values that are worth a table.
 struct Finder<'a> {
     kernel: &'a Kernel,
     function: &'a Function,
@@ -105,6 +139,7 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
+    /// Finds the [`Source`] of each value. `order` has every instruction after its operands.
     fn new(kernel: &'a Kernel, order: &[Value], ranges: &'a Table<Value, Range>, isa: Isa) -> Self {
         let function = kernel.function();
         let is_fixed = |value: Value| {
@@ -112,19 +147,22 @@ impl<'a> Finder<'a> {
         };
         let mut sources: Table<Value, Source> = function
             .values()
-            .map(|it| if is_fixed(it) { Source::Nothing } else { Source::Other })
+            .map(|value| if is_fixed(value) { Source::Nothing } else { Source::Other })
             .collect();
         let mut varies = Table::filled(function.value_count(), false);
         for &inst in order.iter().filter(|&&inst| !is_fixed(inst)) {
-            let (node, args) = (function[inst], function.args(inst));
+            let node = function[inst];
+            let args = function.args(inst);
             varies[inst] =
                 node.op == Op::Pixel(PixelOp::Column) || args.iter().any(|&arg| varies[arg]);
-            let shared = args.iter().map(|&arg| sources[arg]).filter(|&it| it != Source::Nothing);
+            let shared =
+                args.iter().map(|&arg| sources[arg]).filter(|&source| source != Source::Nothing);
             let shared = shared
                 .reduce(|a, b| if a == b { a } else { Source::Other })
                 .unwrap_or(Source::Nothing);
             let is_small =
                 node.ty == Type::I32 && ranges[inst].hi - ranges[inst].lo < f64::from(MAX_ENTRIES);
+            // A small integer becomes a key only if it is not a function of an earlier key already.
             sources[inst] = match node.op {
                 Op::Alu(_) if shared != Source::Other => shared,
                 Op::Pixel(PixelOp::Column) => Source::Key(inst),
@@ -135,17 +173,18 @@ impl<'a> Finder<'a> {
         Self { kernel, function, ranges, isa, sources, sole_result: sole_result(kernel) }
     }
 
-    /// Walks back from the results, and takes each float, byte or sample that is worth a table
-    /// before any of those that it is made from.
-    fn entries(&self, order: &[Value], size: Size) -> Vec<Entry> {
+    /// Walks back from the results, so that each table replaces as much code as it can. The candidates
+    /// are floats, bytes that are converted from floats, and samples that are written.
+    fn lookups(&self, order: &[Value], size: Size) -> Vec<Lookup> {
         let function = self.function;
-        let (mut entries, mut is_used) = (Vec::new(), Table::filled(function.value_count(), false));
+        let mut lookups = Vec::new();
+        let mut is_used = Table::filled(function.value_count(), false);
         let mut written = FxHashMap::default();
         function
             .blocks
             .values()
             .flat_map(|data| data.terminator.uses())
-            .for_each(|it| is_used[it] = true);
+            .for_each(|value| is_used[value] = true);
         for &inst in order.iter().rev() {
             if let (Op::Pixel(PixelOp::Write(output)), &[value]) =
                 (function[inst].op, function.args(inst))
@@ -165,48 +204,60 @@ impl<'a> Finder<'a> {
                 _ => written.get(&inst).copied(),
             };
             match format
-                .filter(|_| entries.len() < MAX_TABLES)
-                .and_then(|format| self.entry(inst, format, size))
+                .filter(|_| lookups.len() < MAX_TABLES)
+                .and_then(|format| self.lookup(inst, format, size))
             {
-                Some(entry) => {
-                    is_used[entry.key] = true;
-                    entries.push(entry);
+                Some(lookup) => {
+                    is_used[lookup.key] = true;
+                    lookups.push(lookup);
                 }
                 None => function.args(inst).iter().for_each(|&arg| is_used[arg] = true),
             }
         }
-        entries
+        lookups
     }
 
-    fn entry(&self, value: Value, format: Storage, size: Size) -> Option<Entry> {
+    /// Chooses the kind of table for `value`, if any is cheaper than computing it.
+    fn lookup(&self, value: Value, format: Storage, size: Size) -> Option<Lookup> {
         let Source::Key(key) = self.sources[value] else { return None };
-        let (first, span) =
-            (self.ranges[key].lo as i32, (self.ranges[key].hi - self.ranges[key].lo) as u32);
-        let entry = |length, planes| Some(Entry { value, key, first, length, planes });
+        let first = self.ranges[key].lo as i32;
+        let span = (self.ranges[key].hi - self.ranges[key].lo) as u32;
+        let table = |length, planes| Lookup { value, key, first, length, planes };
         let (saved, has_uniforms) = self.work(value, key);
+
+        // A function of the column is read by plain loads, and every row uses the same table.
         if self.function[key].op == Op::Pixel(PixelOp::Column) {
-            return entry(size.width, vec![format])
-                .filter(|_| saved >= COLUMN_COST && size.height > 1);
+            let pays = saved >= COLUMN_COST && size.height > 1;
+            return pays.then(|| table(size.width, vec![format]));
         }
-        let is_curve = self.sole_result == Some(value) && own_sample(self.kernel, key).is_some();
-        let fetched = if is_curve { self.isa.scalar_lookup_cost() } else { self.isa.gather_cost() };
-        // Joining the bytes of a wider value takes more than finding them.
-        let permuted = (self.isa.byte_lookup_cost() + [0, 2, 0, 4][format.bytes() - 1])
-            * format.bytes() as u32;
+
+        // A short table can be split into one for each byte of the value, and searched by permutations.
+        let is_whole_kernel =
+            self.sole_result == Some(value) && own_sample(self.kernel, key).is_some();
+        let fetched =
+            if is_whole_kernel { self.isa.scalar_lookup_cost() } else { self.isa.gather_cost() };
+        let permuted = (self.isa.byte_lookup_cost() + join_cost(format)) * format.bytes() as u32;
         if span < TABLE_ENTRIES && permuted < fetched.min(saved) {
-            return entry(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]);
+            return Some(table(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]));
         }
-        // A table with uniforms is filled for every run, so it must be much smaller than the plane.
-        let is_repaid =
-            !has_uniforms || u64::from(span) * 16 < u64::from(size.width) * u64::from(size.height);
-        entry(span.max(TABLE_ENTRIES) + 1, vec![format]).filter(|_| saved > fetched && is_repaid)
+
+        // Any other table is gathered from. Its length tells the planner that it is not of the last kind.
+        let samples = u64::from(size.width) * u64::from(size.height);
+        let repays_filling = !has_uniforms || u64::from(span) * MIN_SAMPLES_PER_ENTRY < samples;
+        (saved > fetched && repays_filling)
+            .then(|| table(span.max(TABLE_ENTRIES) + 1, vec![format]))
     }
 
-    /// The cost of getting from `key` to `value`, as far as it matters, and whether uniforms enter.
+    /// Returns the cost of computing `value` from `key`, and whether a uniform was met on the way.
     fn work(&self, value: Value, key: Value) -> (u32, bool) {
-        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
-        let (mut total, mut has_uniforms) = (0, false);
-        while let Some(inst) = pending.pop().filter(|_| total <= 8 * self.isa.gather_cost()) {
+        let mut pending = vec![value];
+        let mut seen = FxHashSet::default();
+        let mut total = 0;
+        let mut has_uniforms = false;
+        let enough = MAX_COUNTED_GATHERS * self.isa.gather_cost();
+        while total <= enough
+            && let Some(inst) = pending.pop()
+        {
             if self.sources[inst] == Source::Nothing {
                 has_uniforms |= self.function.literal(inst).is_none();
             } else if inst != key && seen.insert(inst) {
@@ -218,31 +269,35 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// The kernel that computes the tables of `group`, with its column in place of each key.
-fn filler(kernel: &Kernel, order: &[Value], group: &[Entry]) -> Kernel {
-    let (source, mut function, mut outputs) =
-        (kernel.function(), Function::new(Type::VOID), Vec::new());
+/// Builds the kernel that fills the tables of `group`. Its column takes the place of each key.
+fn filler(kernel: &Kernel, order: &[Value], group: &[Lookup]) -> Kernel {
+    let source = kernel.function();
+    let mut function = Function::new(Type::VOID);
+    let mut outputs = Vec::new();
     let mut b = Builder::new(&mut function);
     let column = b.pixel(PixelOp::Column, Type::I32, &[]);
-    for entry in group {
-        let first = b.i32(entry.first);
+    for lookup in group {
+        // Copy the code between the key and the value.
+        let first = b.i32(lookup.first);
         let mut copier = Copier::out_of(source);
-        copier.substitute(entry.key, b.alu(Alu::IAdd, &[column, first]));
-        let mut needed = FxHashSet::from_iter([entry.value]);
-        for &inst in order.iter().rev().filter(|&&inst| inst != entry.key) {
+        copier.substitute(lookup.key, b.alu(Alu::IAdd, &[column, first]));
+        let mut needed = FxHashSet::from_iter([lookup.value]);
+        for &inst in order.iter().rev().filter(|&&inst| inst != lookup.key) {
             if needed.contains(&inst) {
                 needed.extend(source.args(inst));
             }
         }
-        for &inst in order.iter().filter(|&&inst| inst != entry.key && needed.contains(&inst)) {
+        for &inst in order.iter().filter(|&&inst| inst != lookup.key && needed.contains(&inst)) {
             copier.append(&mut b, inst);
         }
-        let mut value = copier.value(b.function, entry.value);
-        for (&format, byte) in entry.planes.iter().zip(0..) {
+
+        // Write the value whole, or one byte to each plane.
+        let mut value = copier.value(b.function, lookup.value);
+        for (&format, byte) in lookup.planes.iter().zip(0..) {
             let mut part = value;
-            if entry.planes.len() > 1 {
+            if lookup.planes.len() > 1 {
                 value = b.convert(Alu::Bitcast, Type::I32, value);
-                let [shift, mask] = [8 * byte, 0xff].map(|it| b.i32(it));
+                let [shift, mask] = [8 * byte, 0xff].map(|constant| b.i32(constant));
                 part = b.alu(Alu::UShr, &[value, shift]);
                 part = b.alu(Alu::BitAnd, &[part, mask]);
             }
@@ -257,18 +312,20 @@ fn filler(kernel: &Kernel, order: &[Value], group: &[Entry]) -> Kernel {
     Kernel { module, entry, inputs: Vec::new(), outputs, uniforms: kernel.uniforms }
 }
 
-fn look_up(b: &mut Builder<'_>, entry: &Entry, first_input: u32) -> Value {
-    let [first, row] = [entry.first, 0].map(|it| b.i32(it));
-    let (index, mut bits) = (b.alu(Alu::ISub, &[entry.key, first]), row);
-    for (&format, byte) in entry.planes.iter().zip(0..) {
+/// Emits the reads of a table whose planes start at `first_input`, and joins their bytes.
+fn look_up(b: &mut Builder<'_>, lookup: &Lookup, first_input: u32) -> Value {
+    let [first, row] = [lookup.first, 0].map(|constant| b.i32(constant));
+    let index = b.alu(Alu::ISub, &[lookup.key, first]);
+    let mut bits = row;
+    for (&format, byte) in lookup.planes.iter().zip(0..) {
         let part =
             b.pixel(PixelOp::Read(first_input + byte, Boundary::Clamp), format.ty(), &[index, row]);
-        if entry.planes.len() == 1 {
+        if lookup.planes.len() == 1 {
             return part;
         }
         let shift = b.i32(8 * byte.cast_signed());
         let part = b.alu(Alu::Shl, &[part, shift]);
         bits = b.alu(Alu::BitOr, &[bits, part]);
     }
-    b.convert(Alu::Bitcast, b.function[entry.value].ty, bits)
+    b.convert(Alu::Bitcast, b.function[lookup.value].ty, bits)
 }

@@ -1,8 +1,12 @@
-//! Regroups sums, minima and maxima of integers, which may go in any order.
+//! Reassociates integer sums, minima and maxima over a window, so that `combine-rows` finds more to share.
 //!
-//! The terms from each row of a window are combined first, a sum without its common factor. The
-//! rows of a separable filter then have one pattern, and neighbouring output rows share them. Terms
-//! of equal weight are added before they are multiplied.
+//! The terms from each row of the window are combined first, and a sum's common factor is taken out.
+//! All rows of a separable filter then have the same code, which neighbouring output rows can share.
+//! Terms of equal weight are added before they are multiplied.
+//!
+//! ```text
+//! a0 + 2*a1 + a2 + 2*b0 + 4*b1 + 2*b2    =>    (a0 + a2 + 2*a1) + 2 * (b0 + b2 + 2*b1)
+//! ```
 
 use std::collections::BTreeMap;
 
@@ -14,7 +18,9 @@ use raddle_opt::{rewrite, simplify, use_counts};
 /// A value and its weight.
 type Term = (Value, i32);
 
+/// Regroups each tree of sums, minima or maxima that has terms from two or more rows.
 pub(super) fn group_by_rows(function: &mut Function) {
+    // Mark the inner nodes of the trees. Only their roots are rewritten.
     let uses = use_counts(function);
     let mut is_inner = Table::filled(function.value_count(), false);
     for &inst in function.blocks.values().flat_map(|data| &data.insts) {
@@ -28,12 +34,16 @@ pub(super) fn group_by_rows(function: &mut Function) {
         }
     }
     rewrite(function, |b, inst| {
-        let (kind, mut pending) = terms(b.function, inst).filter(|_| !is_inner[inst])?;
-        // Each row's terms by column; all that is not a window's sample forms one more row.
+        if is_inner[inst] {
+            return None;
+        }
+        let (kind, mut pending) = terms(b.function, inst)?;
+
+        // Collect the leaves by row and then by column. Those outside the window form one more row.
         let mut rows = BTreeMap::<Option<(u32, i32)>, BTreeMap<(i32, Value), i32>>::new();
         while let Some((value, weight)) = pending.pop() {
-            if let Some((_, operands)) =
-                terms(b.function, value).filter(|it| it.0 == kind && is_inner[value])
+            if let Some((_, operands)) = terms(b.function, value)
+                .filter(|&(inner_kind, _)| inner_kind == kind && is_inner[value])
             {
                 pending.extend(
                     operands
@@ -50,6 +60,8 @@ pub(super) fn group_by_rows(function: &mut Function) {
         if rows.keys().flatten().count() < 2 {
             return None;
         }
+
+        // Combine the terms of each row, and then the rows.
         let mut combine = |terms: Vec<Term>| match kind {
             Alu::IAdd => sum(b, terms),
             _ => (
@@ -67,7 +79,7 @@ pub(super) fn group_by_rows(function: &mut Function) {
     simplify(function);
 }
 
-/// How an instruction combines which terms, if they may be regrouped.
+/// If `inst` may be reassociated, returns its kind (`IAdd`, `SMin` or `SMax`) and its weighted operands.
 fn terms(function: &Function, inst: Value) -> Option<(Alu, Vec<Term>)> {
     Some(match (function[inst].op, function.args(inst)) {
         (Op::Alu(kind @ (Alu::IAdd | Alu::SMin | Alu::SMax)), &[a, b]) => {
@@ -80,7 +92,7 @@ fn terms(function: &Function, inst: Value) -> Option<(Alu, Vec<Term>)> {
     })
 }
 
-/// Adds up `terms` but for a common factor, which it returns as the sum's weight.
+/// Emits the sum of `terms` divided by their common factor, and returns it with that factor as its weight.
 fn sum(b: &mut Builder<'_>, mut terms: Vec<Term>) -> Term {
     terms.retain(|term| term.1 != 0);
     let Some(&(_, first)) = terms.first() else { return (b.i32(0), 0) };

@@ -1,7 +1,10 @@
-//! Finds where lanes part: the branches, jumps and joins that need masks.
+//! Divergence analysis: finds the branches, jumps and joins at which lanes part, and so need masks.
 //!
-//! Only the lanes that are active count. A loop counter is uniform inside its loop even if lanes
-//! leave at different times, and becomes varying only where it is used after the loop.
+//! A value is uniform if all *active* lanes agree on it. So a loop counter is uniform inside its loop
+//! even if lanes leave at different times, and becomes varying only where it is used after the loop.
+//!
+//! A divergent branch makes the parameters of its join varying, which can make more branches divergent.
+//! The region tree is therefore walked until nothing changes.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Block, Function, Op, Terminator, Value};
@@ -9,7 +12,7 @@ use raddle_opt::regions::{Flow, Region};
 use raddle_opt::{Varying, stored_local};
 use rustc_hash::FxHashMap;
 
-/// Keeps the time linear. After so many walks, every branch counts as divergent.
+/// After this many walks, every branch counts as divergent. The limit is a choice that keeps the time linear.
 const MAX_WALKS: usize = 16;
 
 pub(super) struct Divergence {
@@ -18,7 +21,7 @@ pub(super) struct Divergence {
     pub(super) is_blended: Table<Block, bool>,
 }
 
-/// A place in the region tree.
+/// What is known of the lanes at a place in the region tree.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     /// How many loops enclose it.
@@ -34,11 +37,13 @@ pub(super) struct Place {
 }
 
 impl Place {
-    /// Whether a jump here must leave other lanes running, and so only clears its own from the mask.
+    /// Whether a break or continue here is taken by only some lanes. It then clears those from the mask,
+    /// and does not jump.
     pub(super) fn masks(self, flow: Flow) -> bool {
         self.in_divergent_arm || flow == Flow::Break && self.has_waiting_lanes
     }
 
+    /// The place inside an arm of a branch that is here.
     pub(super) fn in_arm(self, is_divergent: bool) -> Self {
         Self {
             in_divergent_arm: self.in_divergent_arm || is_divergent,
@@ -59,10 +64,11 @@ impl Divergence {
         let mut this = Self { varying: Varying::new(function), is_blended };
         for walk in 1.. {
             let progress = |this: &Self| {
-                (this.varying.count, this.is_blended.values().filter(|&&it| it).count())
+                (this.varying.count, this.is_blended.values().filter(|&&blended| blended).count())
             };
             if walk == MAX_WALKS {
-                let conditions = function.blocks.values().flat_map(|it| it.terminator.operands());
+                let conditions =
+                    function.blocks.values().flat_map(|data| data.terminator.operands());
                 conditions.for_each(|&condition| this.varying.mark(condition));
             }
             let before = progress(&this);
@@ -74,9 +80,10 @@ impl Divergence {
         this
     }
 
-    /// The places in the body and in the continuing part of a loop.
+    /// Returns the places in the body and in the continuing part of a loop with these [`loop_exits`].
     pub(super) fn enter_loop(&self, exits: (Block, Block), outside: Place) -> [Place; 2] {
-        let (breaks, continues) = (self.is_blended[exits.0], self.is_blended[exits.1]);
+        let breaks = self.is_blended[exits.0];
+        let continues = self.is_blended[exits.1];
         let depth = outside.depth + 1;
         let place = Place {
             depth,
@@ -88,6 +95,7 @@ impl Divergence {
         [Place { has_waiting_lanes: continues, ..place }, place]
     }
 
+    /// Walks `regions` once, and marks what their control flow makes varying.
     fn sequence(
         &mut self,
         function: &Function,
@@ -135,6 +143,7 @@ impl Divergence {
         }
     }
 
+    /// Records that lanes reach `block` at different times, which makes its parameters varying.
     fn blend(&mut self, function: &Function, block: Block) {
         if !std::mem::replace(&mut self.is_blended[block], true) {
             function.blocks[block].params.iter().for_each(|&param| self.varying.mark(param));
@@ -152,6 +161,7 @@ pub(super) fn condition(terminator: &Terminator) -> Value {
     terminator.operands()[0]
 }
 
+/// The targets of a break and of a continue in the loop at `header`.
 pub(super) fn loop_exits(function: &Function, header: Block) -> (Block, Block) {
     let merge = function.blocks[header].merge.as_ref().expect("a loop has a hint");
     (merge.block, merge.continuing.expect("a loop has a continue block"))

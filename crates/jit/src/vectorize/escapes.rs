@@ -1,7 +1,7 @@
 //! Routes each value that is used after its loop through a local.
 //!
-//! Lanes may leave a loop at different times, and each must keep the value of its own last
-//! iteration. With one store for each such value, that is a matter of masking the store.
+//! Lanes may leave a loop at different times, and each must keep the value from its own last
+//! iteration. Once such a value is stored to a local, masking that one store achieves this.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Block, Builder, Function, Value};
@@ -9,12 +9,14 @@ use raddle_opt::regions::Region;
 use raddle_opt::{definition_blocks, map_uses_in_block};
 use rustc_hash::FxHashMap;
 
-/// Returns each new local with the least number of loops that its value shares with a use.
+/// Stores each escaping value to a new local, and loads it at its uses outside the loop. Returns each
+/// such local with the least number of loops that enclose both the definition and a use.
 pub(super) fn demote(function: &mut Function, tree: &[Region]) -> FxHashMap<Value, usize> {
     let mut loops = Table::filled(function.blocks.len(), Vec::new());
     find_loops(tree, &mut Vec::new(), &mut loops);
     let home = definition_blocks(function);
-    let (mut locals, mut depths) = (FxHashMap::default(), FxHashMap::default());
+    let mut locals = FxHashMap::default();
+    let mut depths = FxHashMap::default();
     let mut stores = Vec::new();
     for block in function.blocks.keys() {
         map_uses_in_block(function, block, |b, value| {

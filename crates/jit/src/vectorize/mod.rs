@@ -1,10 +1,16 @@
-//! Turns any control flow into uniform branches and lane masks.
+//! `vectorize`: turns any control flow into uniform branches and lane masks.
 //!
-//! The kernel is structurized and its region tree written out again, in the same IR, around a
-//! `bool` that says whether a lane is active. A uniform branch stays a jump. Both arms of a
-//! divergent one run, each under its mask, and a loop repeats while any lane is left in it.
-//! Whatever lanes carry to a join is blended by `select`, and side effects take the mask: a store
-//! to an array gains it as a third operand. Code runs for inactive lanes too, so nothing may fault.
+//! The kernel is structurized, and its region tree is written out again in the same IR, with a `bool`
+//! that says whether a lane is active. A uniform branch stays a branch. Both arms of a divergent one
+//! run, each under its mask, and a loop repeats while any lane is left in it.
+//!
+//! ```text
+//! if c { r = a } else { r = b }    =>    r = select(active & c, a, r)
+//!                                        r = select(active & !c, b, r)
+//! ```
+//!
+//! Side effects take the mask too: a store to an array gains it as a third operand. All other code runs
+//! in inactive lanes as well, so nothing may fault.
 //!
 //! Masks and parameters are kept in locals here. The ordinary passes then rebuild SSA and fold
 //! away the masks that are always full.
@@ -23,18 +29,18 @@ use rustc_hash::FxHashMap;
 use crate::Unsupported;
 use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
 
-/// An arm with fewer instructions is cheaper to run than to test for active lanes.
+/// The fewest instructions of an arm that is skipped when no lane is active. A shorter arm is cheaper to
+/// run than to test for. This is an estimate.
 const WORTH_SKIPPING: usize = 8;
 
 /// Makes every branch of `function` uniform. Returns its blocks in the order of the tree, in which
 /// each loop is contiguous.
-pub(crate) fn apply_masks(
-    types: &Types,
-    function: &mut Function,
-) -> Result<Vec<Block>, Unsupported> {
+pub(crate) fn vectorize(types: &Types, function: &mut Function) -> Result<Vec<Block>, Unsupported> {
     if function.blocks[Block::ENTRY].terminator.edges().is_empty() {
         return Ok(vec![Block::ENTRY]);
     }
+
+    // Find the structure, and where lanes diverge in it.
     structurize(types, function, Dialect::SpirV);
     promote(function);
     localize_pointers(function);
@@ -42,6 +48,7 @@ pub(crate) fn apply_masks(
     let escapes = escapes::demote(function, &tree);
     let divergence = Divergence::new(function, &tree, &escapes);
 
+    // Empty the blocks, and write the tree out again under masks.
     let source = function.clone();
     function.blocks.values_mut().for_each(|data| *data = BlockData::default());
     let mut masker = Masker {
@@ -57,6 +64,7 @@ pub(crate) fn apply_masks(
     masker.sequence(&tree, Place::default(), None)?;
     masker.b.ret(None);
 
+    // Rebuild SSA, and fold the masks that are constant.
     let mut layout = masker.layout;
     repair_ssa(function);
     promote(function);
@@ -67,9 +75,10 @@ pub(crate) fn apply_masks(
     Ok(layout)
 }
 
-/// Adds to each test for active lanes the uniform conditions that their mask holds, so that range
-/// analysis still sees the bound of a loop which lanes may also leave early.
+/// Rewrites `any(mask & u)` as `any(mask & u) & u` for each uniform comparison `u`. Range analysis does
+/// not look into `any`, and would otherwise lose the bound of a loop that lanes may also leave early.
 fn expose_uniform_conditions(function: &mut Function) {
+    /// How many terms of a mask are looked at. The limit is a choice that keeps the time linear.
     const MAX_VISITED: usize = 16;
     let varying = Varying::new(function);
     rewrite(function, |b, inst| {
@@ -77,7 +86,8 @@ fn expose_uniform_conditions(function: &mut Function) {
         else {
             return None;
         };
-        let (mut implied, mut result) = (vec![(mask, true)], None);
+        let mut implied = vec![(mask, true)];
+        let mut result = None;
         for _ in 0..MAX_VISITED {
             let Some((value, holds)) = implied.pop() else { break };
             match (b.function[value].op, b.function.args(value)) {
@@ -98,7 +108,8 @@ fn expose_uniform_conditions(function: &mut Function) {
     });
 }
 
-/// Repeats each pointer to an element beside its use, so that only the index has to travel.
+/// Recomputes each pointer to an array element beside its use. Only the index then crosses blocks, and
+/// an index can be blended where a pointer cannot.
 fn localize_pointers(function: &mut Function) {
     for block in function.blocks.keys() {
         map_uses_in_block(function, block, |b, value| {
@@ -112,15 +123,16 @@ fn localize_pointers(function: &mut Function) {
     }
 }
 
-/// The new blocks and the local of the innermost loop.
+/// The innermost loop that is being written.
 #[derive(Clone, Copy)]
 struct Loop {
     exit: Block,
     latch: Block,
-    /// The lanes that have continued in this iteration.
+    /// The local that holds the lanes which have taken a `continue` in this iteration.
     waiting: Value,
 }
 
+/// Writes the region tree of `source` out again, under masks.
 struct Masker<'a> {
     b: Builder<'a>,
     source: &'a Function,
@@ -154,6 +166,7 @@ impl Masker<'_> {
         Ok(())
     }
 
+    /// Emits the instructions of `block`, and masks their side effects.
     fn code(&mut self, block: Block, place: Place) -> Result<(), Unsupported> {
         let data = &self.source.blocks[block];
         if matches!(data.terminator, Terminator::Return(_)) && place.is_partial {
@@ -180,7 +193,9 @@ impl Masker<'_> {
                     self.b.function.args_mut(inst)[0] = self.b.alu(Alu::And, &[active, fails]);
                 }
                 (Op::Pixel(PixelOp::Scatter(_)), &[x, ..]) => {
-                    let (active, outside) = (self.b.load_local(self.active), self.b.i32(-1));
+                    // An inactive lane stores outside the plane, which does nothing.
+                    let active = self.b.load_local(self.active);
+                    let outside = self.b.i32(-1);
                     self.b.function.args_mut(inst)[0] = self.b.select(active, x, outside);
                 }
                 _ => {}
@@ -193,6 +208,7 @@ impl Masker<'_> {
         Ok(())
     }
 
+    /// Emits an edge: assigns its target's parameters, and then leaves the loop if it is a break or continue.
     fn edge(&mut self, from: Block, index: usize, flow: Flow, place: Place, inner: Option<Loop>) {
         let edge = &self.source.blocks[from].terminator.edges()[index];
         // Lanes that do not take a back edge never read its parameters again.
@@ -212,6 +228,7 @@ impl Masker<'_> {
         self.set_active(false);
     }
 
+    /// Emits the two-way branch that ends `block`, with its arms.
     fn branch(
         &mut self,
         block: Block,
@@ -224,6 +241,8 @@ impl Masker<'_> {
         if let Some(merge) = data.merge.as_ref().filter(|merge| merge.continuing.is_none()) {
             self.forget_params(merge.block);
         }
+
+        // A uniform branch stays a branch.
         if !self.divergence.varying.contains(holds) {
             let [yes, no, join] = [(); 3].map(|()| self.b.function.add_block());
             self.b.branch(holds, yes, no);
@@ -235,6 +254,8 @@ impl Masker<'_> {
             self.start(join);
             return Ok(());
         }
+
+        // A divergent one runs both arms. `after` collects the lanes that neither break nor continue.
         let before = self.b.load_local(self.active);
         let mut after = self.b.bool(false);
         for (side, arm) in [holds, self.b.alu(Alu::Not, &[holds])].into_iter().zip(arms) {
@@ -256,6 +277,7 @@ impl Masker<'_> {
         Ok(())
     }
 
+    /// Emits a loop that repeats while any lane is active. The lanes that entered are active again after it.
     fn repeat(
         &mut self,
         header: Block,
@@ -279,7 +301,7 @@ impl Masker<'_> {
         self.fall_into(latch);
         self.unite(self.active, inner.waiting);
         self.sequence(continuing, places[1], Some(inner))?;
-        // Even a uniform loop tests the mask: entered by no lane, it might never end.
+        // Even a uniform loop tests the mask, because it might never end if no lane entered it.
         match continuing {
             [] => self.b.jump(exit),
             _ => self.branch_if_active(top, exit),
@@ -304,18 +326,21 @@ impl Masker<'_> {
         *self.slots.entry(param).or_insert_with(|| self.b.function.add_local(self.source[param].ty))
     }
 
-    /// Keeps the first blend into a block's parameters from reading those of an earlier iteration.
+    /// Makes the parameters of `block` undefined. The first blend into them would otherwise read their
+    /// values from an earlier iteration, and keep those live around the loop.
     fn forget_params(&mut self, block: Block) {
         for &param in &self.source.blocks[block].params {
-            let (slot, undefined) =
-                (self.slot(param), self.b.function.leaf(Op::Undef, self.source[param].ty));
+            let slot = self.slot(param);
+            let undefined = self.b.function.leaf(Op::Undef, self.source[param].ty);
             self.b.store(slot, undefined);
         }
     }
 
+    /// Stores `value` to `local`. With `blend`, inactive lanes keep their old value.
     fn assign(&mut self, local: Value, mut value: Value, blend: bool) {
         if blend {
-            let (active, old) = (self.b.load_local(self.active), self.b.load_local(local));
+            let active = self.b.load_local(self.active);
+            let old = self.b.load_local(local);
             value = self.b.select(active, value, old);
         }
         self.b.store(local, value);

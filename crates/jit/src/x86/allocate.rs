@@ -20,10 +20,13 @@ const STACK_POINTER: usize = 4;
 pub(super) const ARGUMENT: usize = 7;
 /// `rbx`, `rbp` and `r12` to `r15`.
 pub(super) const CALLEE_SAVED: [usize; 6] = [3, 5, 12, 13, 14, 15];
-/// Longer functions get the single-pass allocator, whose code is slower and whose time is linear.
+/// A function with more instructions gets the single-pass allocator, which makes slower code but takes
+/// linear time. The limit is a choice.
 const MAX_BACKTRACKED: usize = 20_000;
 
+/// Assigns a register or a spill slot to every operand of `function`.
 pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
+    // List the constraints of each instruction.
     let mut operands = Vec::with_capacity(3 * function.insts.len());
     let mut ends = vec![0];
     for inst in &function.insts {
@@ -40,6 +43,8 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
         }
         ends.push(operands.len());
     }
+
+    // Describe the registers. `k0` is left out, because it cannot mask an instruction.
     let general = (0..16).filter(|&number| number != FRAME && number != STACK_POINTER);
     let environment = MachineEnv {
         preferred_regs_by_class: [
@@ -54,6 +59,7 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
     let mut clobbered =
         registers(general.filter(|number| !CALLEE_SAVED.contains(number)), RegClass::Int);
     environment.preferred_regs_by_class[1..].iter().for_each(|&class| clobbered.union_from(class));
+
     let algorithm =
         if function.insts.len() > MAX_BACKTRACKED { Algorithm::Fastalloc } else { Algorithm::Ion };
     let options =
@@ -68,9 +74,11 @@ fn registers(numbers: impl Iterator<Item = usize>, class: RegClass) -> PRegSet {
     numbers.fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, class)))
 }
 
+/// A function as `regalloc2` sees it.
 struct Problem<'a> {
     function: &'a Function,
     operands: Vec<Operand>,
+    /// The operands of instruction `i` are `operands[ends[i]..ends[i + 1]]`.
     ends: Vec<usize>,
     clobbered: PRegSet,
 }

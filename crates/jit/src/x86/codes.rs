@@ -200,8 +200,8 @@ pub(super) fn store(bytes: u8) -> Pair {
     }
 }
 
-/// Stores them past the cache.
-pub(super) fn stream(bytes: u8) -> Pair {
+/// The same as a non-temporal store, which bypasses the cache.
+pub(super) fn store_non_temporal(bytes: u8) -> Pair {
     match bytes {
         16 => [VEX_Vmovntps_m128_xmm, EVEX_Vmovntps_m128_xmm],
         32 => [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m256_ymm],

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use iced_x86::{
     Code, Decoder, DecoderOptions, Encoder, FastFormatter, Instruction, OpKind, Register,
 };
-use regalloc2::{Allocation, Block, Edit, Output, RegClass};
+use regalloc2::{Allocation, Edit, Output, RegClass};
 
 use super::allocate::{ARGUMENT, CALLEE_SAVED, FRAME, SLOT_BYTES};
 use super::codes;
@@ -41,6 +41,7 @@ impl MachineCode {
     }
 }
 
+/// Encodes `function` with the registers and moves of `allocation`.
 pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
     let mut pool = function.constants.concat();
     pool.resize(pool.len().next_multiple_of(ALIGNMENT), 0);
@@ -55,13 +56,15 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
     assembler.encoder.set_buffer(pool);
     assembler.prologue();
 
+    // Emit each block that does more than jump, with the allocator's moves between its instructions.
     let mut edits = allocation.edits.iter().peekable();
     let destinations = destinations(function, allocation);
     let kept: Vec<usize> =
         (0..function.blocks.len()).filter(|&block| destinations[block] == block).collect();
     let mut starts = vec![0; function.blocks.len()];
     for (position, &block) in kept.iter().enumerate() {
-        let (data, next) = (&function.blocks[block], kept.get(position + 1).copied());
+        let data = &function.blocks[block];
+        let next = kept.get(position + 1).copied();
         let target = |index: usize| destinations[data.successors[index].index()];
         starts[block] = assembler.len;
         for inst in data.insts.iter() {
@@ -92,6 +95,7 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
         }
     }
 
+    // Patch the jumps, which all end in a 32-bit displacement.
     let mut bytes = assembler.encoder.take_buffer();
     for (end, target) in assembler.jumps {
         bytes[end - 4..end].copy_from_slice(&(starts[target] as i32 - end as i32).to_le_bytes());
@@ -99,17 +103,18 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
     MachineCode { bytes, entry, spill_bytes: assembler.spill_bytes }
 }
 
-/// For each block, the one that a jump to it should go to: itself, unless it only jumps on.
+/// Jump threading: for each block, the one that a jump to it should go to. That is the block itself,
+/// unless it does nothing but jump.
 fn destinations(function: &Function, allocation: &Output) -> Vec<usize> {
     let mut has_moves = vec![false; function.insts.len()];
     allocation.edits.iter().for_each(|(point, _)| has_moves[point.inst().index()] = true);
     let skips = |block: usize| {
         let data = &function.blocks[block];
         let is_empty = block > 0 && data.insts.len() == 1 && !has_moves[data.insts.first().index()];
-        <[Block; 1]>::try_from(&data.successors[..])
-            .ok()
-            .filter(|_| is_empty)
-            .map(|[it]| it.index())
+        match data.successors[..] {
+            [target] if is_empty => Some(target.index()),
+            _ => None,
+        }
     };
     let mut destinations: Vec<usize> = (0..function.blocks.len()).collect();
     for block in (0..function.blocks.len()).rev() {
@@ -138,6 +143,7 @@ impl Operand {
     }
 }
 
+/// The register with this hardware number, at this width.
 fn register(number: usize, width: Width) -> Register {
     let first = match width {
         Width::Byte if number < 4 => Register::AL,
@@ -184,9 +190,11 @@ impl Assembler<'_> {
         self.emit(Code::Retnq, &[]);
     }
 
+    /// Emits a jump to the block `target`, unless that is the `next` block anyway.
     fn jump(&mut self, condition: Option<Condition>, target: usize, next: Option<usize>) {
         if Some(target) != next {
-            let code = condition.map_or(Code::Jmp_rel32_64, |it| it.code(Code::Jo_rel32_64, 3));
+            let code = condition
+                .map_or(Code::Jmp_rel32_64, |condition| condition.code(Code::Jo_rel32_64, 3));
             self.encode(&Instruction::with_branch(code, 0).expect("a jump takes a target"));
             self.jumps.push((self.len, target));
         }
@@ -202,6 +210,7 @@ impl Assembler<'_> {
         }
     }
 
+    /// Emits one of the allocator's moves, spills or reloads.
     fn copy(&mut self, from: Allocation, to: Allocation) {
         let isa = self.function.isa;
         let class = from.as_reg().or(to.as_reg()).expect("no move is between two slots").class();
@@ -223,6 +232,8 @@ impl Assembler<'_> {
         );
     }
 
+    /// Emits an instruction. `allocations` are in the order of [`Arg::constraints`], so a tied operand
+    /// has two, which name the same register.
     fn plain(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
         let mut allocations = allocations.iter().copied();
         let mut next =
@@ -239,7 +250,7 @@ impl Assembler<'_> {
                 base: register(base.map_or(FRAME, |_| number(next(0))), Width::Qword),
                 index: index
                     .map_or(Register::None, |(_, width, _)| register(number(next(0)), width)),
-                scale: index.map_or(1, |it| it.2),
+                scale: index.map_or(1, |(_, _, scale)| scale),
                 offset,
             },
             Arg::Constant(index) => {

@@ -41,7 +41,7 @@ pub(super) enum Arg {
     UseAnywhere(VReg, Width),
     /// A register whose contents do not matter.
     Fixed(Register),
-    /// No base means the frame.
+    /// A memory operand, whose index comes with its width and scale. No base means the frame.
     Memory {
         base: Option<VReg>,
         index: Option<(VReg, Width, u8)>,
@@ -58,7 +58,7 @@ pub(super) enum Arg {
 }
 
 impl Arg {
-    /// Lists what the register allocator must provide.
+    /// Appends what the register allocator must provide. The instruction's operands start at `out[first]`.
     pub(super) fn constraints(self, out: &mut Vec<Operand>, first: usize) {
         let tied =
             |def, used, position| [Operand::reg_use(used), Operand::reg_reuse_def(def, position)];
@@ -70,7 +70,9 @@ impl Arg {
             Self::Use(reg, _) | Self::Masked(reg) => out.push(Operand::reg_use(reg)),
             Self::UseAnywhere(reg, _) => out.push(Operand::any_use(reg)),
             Self::Memory { base, index, .. } => {
-                out.extend(base.into_iter().chain(index.map(|it| it.0)).map(Operand::reg_use));
+                out.extend(
+                    base.into_iter().chain(index.map(|(reg, ..)| reg)).map(Operand::reg_use),
+                );
             }
             Self::Fixed(_) | Self::Constant(_) | Self::Imm8(_) | Self::Imm32(_) => {}
         }
@@ -88,7 +90,8 @@ impl Condition {
     pub(super) const LESS: Self = Self(12);
     pub(super) const GREATER: Self = Self(15);
 
-    /// This condition's member of a family that `iced-x86` lists in order, `step` codes apart.
+    /// The conditional instruction for this condition. `iced-x86` lists each family (`jcc`, `setcc`,
+    /// `cmovcc`) in the order of the conditions, from `first` on and `step` codes apart.
     pub(super) fn code(self, first: Code, step: usize) -> Code {
         Code::try_from(first as usize + step * usize::from(self.0))
             .expect("there are 16 conditions")

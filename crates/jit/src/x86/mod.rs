@@ -47,7 +47,7 @@ impl Isa {
         16 << self.index()
     }
 
-    /// Without them, masks are vectors whose lanes have all bits set or none.
+    /// Whether masks have registers of their own. If not, they are vectors whose lanes are all ones or 0.
     pub(crate) fn has_mask_registers(self) -> bool {
         self != Self::Avx2
     }
@@ -55,6 +55,9 @@ impl Isa {
     pub(crate) fn permutes_bytes(self) -> bool {
         self == Self::Avx512 { permutes_bytes: true }
     }
+
+    // The three costs below decide between a lookup table and arithmetic. They are estimates for an AMD
+    // Zen 5, tuned with `bench/pixels.py`, and are used on every processor.
 
     /// What a gather costs, in additions on 32-bit lanes.
     pub(crate) fn gather_cost(self) -> u32 {

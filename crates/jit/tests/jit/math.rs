@@ -118,7 +118,7 @@ fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
         inputs: &[0, 1].map(|side| Plane { data: &data[side], stride }),
         uniforms: &[],
         rows: 0..1,
-        streams: false,
+        non_temporal: false,
     };
     let size = Size { width: pairs.len() as u32, height: 1 };
     let compiled = CpuKernel::compile(verify_kernel(kernel).unwrap(), size, target);

@@ -81,7 +81,8 @@ impl Case {
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
             let uniforms = &self.uniforms[..self.kernel.uniforms as usize];
-            compiled.run(&Job { inputs: &inputs, uniforms, rows, streams: true }, &mut [output])?;
+            compiled
+                .run(&Job { inputs: &inputs, uniforms, rows, non_temporal: true }, &mut [output])?;
         }
         let Binding { format, size } = self.kernel.outputs[0];
         let row = size.unwrap_or(self.size).width as usize * format.bytes();

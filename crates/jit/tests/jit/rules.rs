@@ -60,7 +60,7 @@ fn run(kernel: &Kernel, target: CpuTarget, lengths: [usize; 2]) -> Result<Vec<u8
     let verified = verify_kernel(kernel).map_err(|error| error.to_string())?;
     let [input, mut output] = [0, 1].map(|it| Fenced::new(&vec![7 + it as u8; lengths[it]], true));
     let inputs = [Plane { data: &input, stride: 256 }];
-    let job = Job { inputs: &inputs, uniforms: &[], rows: 0..1, streams: false };
+    let job = Job { inputs: &inputs, uniforms: &[], rows: 0..1, non_temporal: false };
     let outputs = &mut [PlaneMut { data: &mut output, stride: 256 }];
     CpuKernel::compile(verified, RUN, target).run(&job, outputs).unwrap();
     Ok(output.to_vec())

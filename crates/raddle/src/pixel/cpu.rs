@@ -20,8 +20,9 @@ static COMPILED: Cache<Key, Passes<CpuKernel>> = Cache::new();
 /// some rows cost more than others.
 const BANDS_PER_THREAD: usize = 8;
 
-/// An output does not stay in the cache if it has twice these bytes, or if its inputs have more than
-/// these and more than it. Streamed stores are up to a quarter faster then, and as much slower else.
+/// Non-temporal stores bypass the cache. They are up to 25% faster if the output would be evicted
+/// anyway, and up to 25% slower if not. We use them when the output exceeds twice this size, or when
+/// the inputs exceed both this size and the output.
 const CACHED_BYTES: usize = 12_000_000;
 
 /// Who works on one plane. A number converts to that many threads.
@@ -43,7 +44,8 @@ impl From<usize> for Crew<'_> {
 pub struct CpuFilter {
     filter: Filter,
     planes: Vec<Option<Shared<Key, Passes<CpuKernel>>>>,
-    streams: bool,
+    /// Whether outputs are written with non-temporal stores. See [`CACHED_BYTES`].
+    non_temporal: bool,
     /// Stage buffers that no run is using.
     spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
@@ -62,13 +64,13 @@ impl CpuFilter {
         let mut this = Self {
             filter: filter.clone(),
             planes: planes.collect(),
-            streams: false,
+            non_temporal: false,
             spare_buffers: Mutex::default(),
         };
         let (read, written) = (0..this.planes.len())
             .map(|plane| this.traffic(plane))
             .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-        this.streams = read > CACHED_BYTES.max(written) || written > 2 * CACHED_BYTES;
+        this.non_temporal = read > CACHED_BYTES.max(written) || written > 2 * CACHED_BYTES;
         this
     }
 
@@ -170,7 +172,7 @@ impl CpuFilter {
                 inputs: &planes,
                 uniforms: &uniforms,
                 rows: 0..size.height,
-                streams: self.streams,
+                non_temporal: self.non_temporal,
             };
             run_pass(&pass.kernel, &job, target, crew, compiled.passes.len())
                 .map_err(|_| Error::TooManyJumps(self.filter.max_jumps))?;

@@ -25,8 +25,8 @@ use super::{
 /// The elements that a growing array has room for until a run needs more.
 const FIRST_CAPACITY: u32 = 1 << 10;
 const MOST_SPARE_ELEMENTS: u32 = 1 << 24;
-/// A program that has lost so many bets makes no more.
-const MAX_LOST_BETS: usize = 12;
+/// After this many failed guesses, a program is compiled without speculation.
+const MAX_FAILED_GUESSES: usize = 12;
 const ONE_SAMPLE: Size = Size { width: 1, height: 1 };
 
 type Key = (Identity, CpuTarget);
@@ -206,7 +206,7 @@ impl Formula {
     }
 }
 
-/// A per-frame program, which is compiled anew whenever a run outgrows an array or loses a bet.
+/// A per-frame program, which is compiled anew whenever a run outgrows an array or a guess fails.
 struct Runner {
     program: Program,
     target: CpuTarget,
@@ -224,8 +224,8 @@ struct Compiled {
 struct Lessons {
     /// The elements that each growing array has room for.
     capacities: Vec<u32>,
-    /// The bets that floats are small integers which have been lost.
-    lost_bets: Vec<u32>,
+    /// The guesses of `speculate-integers` that have failed, and are not made again.
+    failed_guesses: Vec<u32>,
 }
 
 impl Lessons {
@@ -234,10 +234,10 @@ impl Lessons {
         let mut lowered = program.frame_kernel(&self.capacities);
         if target != CpuTarget::Interpreter
             && program.loops()
-            && self.lost_bets.len() < MAX_LOST_BETS
+            && self.failed_guesses.len() < MAX_FAILED_GUESSES
         {
             let mut subject = PixelKernel::new(lowered.kernel, None, target.math());
-            subject.failed_guesses.clone_from(&self.lost_bets);
+            subject.failed_guesses.clone_from(&self.failed_guesses);
             lowered.kernel = subject.after(&SPECULATE);
         }
         lowered
@@ -257,7 +257,8 @@ impl Runner {
     fn shared(program: Program, target: CpuTarget) -> Result<Shared<Key, Self>, Error> {
         RUNNERS.get((program.identity(), target), || {
             let capacities = vec![FIRST_CAPACITY; program.growing_arrays()];
-            let latest = Lessons { capacities, lost_bets: Vec::new() }.compile(&program, target);
+            let latest =
+                Lessons { capacities, failed_guesses: Vec::new() }.compile(&program, target);
             Ok(Self { program, target, latest: Mutex::new(latest) })
         })
     }
@@ -286,15 +287,19 @@ impl Runner {
                 let report = PlaneMut { stride: data.len(), data };
                 let mut outputs: SmallVec<[_; 4]> = [report].into_iter().chain(stored).collect();
                 compiled.kernel.run(
-                    &Job { inputs, uniforms: &uniforms, rows: 0..1, streams: false },
+                    &Job { inputs, uniforms: &uniforms, rows: 0..1, non_temporal: false },
                     &mut outputs,
                 )
             };
             let report: Vec<f32> = bytes.into_iter().map(f32::from_ne_bytes).collect();
             let size = Outcome::number(&report);
             if let Err(Trap(code @ FIRST_GUESS..)) = result {
-                assert!(compiled.lessons.lost_bets.len() < MAX_LOST_BETS, "unknown trap {code}");
-                compiled = self.learn(&compiled, |it| it.lost_bets.push(code - FIRST_GUESS));
+                assert!(
+                    compiled.lessons.failed_guesses.len() < MAX_FAILED_GUESSES,
+                    "unknown trap {code}"
+                );
+                compiled = self
+                    .learn(&compiled, |lessons| lessons.failed_guesses.push(code - FIRST_GUESS));
                 continue;
             }
             match result.map_err(Fault::from) {

@@ -18,9 +18,11 @@ impl<'a> Selector<'a> {
         if self.isa.has_mask_registers() { Width::Mask } else { self.full }
     }
 
+    /// Selects the instructions for `inst`, whose result is a mask.
     pub(super) fn mask(&mut self, result: VReg, inst: &Inst) {
-        let (lane, args, has_registers) =
-            (inst.lane, &inst.args[..], self.isa.has_mask_registers());
+        let lane = inst.lane;
+        let args = &inst.args[..];
+        let has_registers = self.isa.has_mask_registers();
         let def = Arg::Def(result, self.mask_width());
         match (inst.op, args) {
             (Op::Broadcast, &[truth]) => self.broadcast_truth(result, truth),
@@ -52,6 +54,7 @@ impl<'a> Selector<'a> {
                 );
             }
             (Op::Pack { .. }, _) => {
+                // AVX2 packs within groups of 16 bytes, so the middle quarters must then be swapped.
                 let interleaved = self.temporary(Class::Mask);
                 self.vector(interleaved, inst);
                 self.emit(
@@ -65,21 +68,21 @@ impl<'a> Selector<'a> {
 
     pub(super) fn constant_mask(&mut self, result: VReg, truth: bool) {
         if self.isa.has_mask_registers() {
-            let (code, any) = (
-                if truth { VEX_Kxnorq_kr_kr_kr } else { VEX_Kxorq_kr_kr_kr },
-                Arg::Fixed(Register::K0),
-            );
+            let code = if truth { VEX_Kxnorq_kr_kr_kr } else { VEX_Kxorq_kr_kr_kr };
+            let any = Arg::Fixed(Register::K0);
             return self.emit(code, &[Arg::Def(result, Width::Mask), any, any]);
         }
         let bits = self.splat(-i32::from(truth));
         self.pair(codes::LOAD, &[Arg::Def(result, self.full), bits]);
     }
 
+    /// Fills a mask from a scalar that is 0 or 1. Negating that sets all of its bits or none.
     fn broadcast_truth(&mut self, result: VReg, truth: Reg) {
         if let Some(constant) = self.program.int(truth) {
             return self.constant_mask(result, constant != 0);
         }
-        let (truth, bits) = (self.register(truth), self.temporary(Class::Scalar));
+        let truth = self.register(truth);
+        let bits = self.temporary(Class::Scalar);
         if self.isa.has_mask_registers() {
             self.emit(Neg_rm64, &[Arg::Tied(bits, truth, Width::Qword)]);
             self.emit(
@@ -92,7 +95,8 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// The comparison that `mask` is or negates, if it can be merged into its user.
+    /// If `mask` is a comparison or its negation and can be folded into its user, returns that comparison
+    /// and whether it is negated.
     fn comparison(&self, mask: Reg) -> Option<(&'a Inst, bool)> {
         let inst = self.foldable(mask)?;
         let (inst, negated) = if inst.op == Op::Alu(Alu::Not) {
@@ -104,6 +108,7 @@ impl<'a> Selector<'a> {
         alu.is_comparison().then_some((inst, negated))
     }
 
+    /// Emits `a & b`: as a masked comparison if it can, else as an and-not, else as a plain and.
     fn and(&mut self, result: VReg, lane: Lane, a: Reg, b: Reg) {
         for (mask, other) in [(b, a), (a, b)] {
             if self.isa.has_mask_registers()
@@ -139,7 +144,8 @@ impl<'a> Selector<'a> {
     }
 
     fn not(&mut self, result: VReg, lane: Lane, mask: VReg) {
-        let (def, mask) = (Arg::Def(result, self.mask_width()), Arg::Use(mask, self.mask_width()));
+        let def = Arg::Def(result, self.mask_width());
+        let mask = Arg::Use(mask, self.mask_width());
         if self.isa.has_mask_registers() {
             return self.emit(codes::MASK_NOT[lane as usize], &[def, mask]);
         }
@@ -166,6 +172,7 @@ impl<'a> Selector<'a> {
             ULt | ULe | UGt | UGe => codes::COMPARE_UNSIGNED[inst.lane as usize],
             _ => codes::COMPARE_SIGNED[inst.lane as usize],
         };
+        // These are the immediates of `vcmpps` and `vpcmp`. 13 and 14 are the ordered `>=` and `>`.
         let predicate = match alu {
             IEq | FEq => 0,
             SLt | ULt | FLt => 1,
@@ -183,7 +190,8 @@ impl<'a> Selector<'a> {
         self.emit(code, &operands);
     }
 
-    /// AVX2 compares only for equality and for signed order.
+    /// Compares integers in AVX2, which has only `==` and signed `>`. An unsigned `a <= b` is
+    /// `min(a, b) == a`, and the rest are negations.
     fn compare_integers(&mut self, result: VReg, alu: Alu, lane: Lane, a: Reg, b: Reg) {
         use Alu::*;
         let equal = codes::EQUAL[lane as usize];

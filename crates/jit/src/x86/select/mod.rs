@@ -1,9 +1,10 @@
 //! Chooses machine instructions for the lane IR.
 //!
 //! The program is walked backward, and an instruction is emitted only if a later one has asked for
-//! its register. So one that was folded into its user, as a comparison into a branch, vanishes.
-//! The constants that are used most stay in registers as far as those are free; the rest are read
-//! from memory where they are used.
+//! its register. So one that was folded into its user, such as a comparison into a branch, gets no code.
+//!
+//! The most used vector constants are *resident*: they stay in the registers that are free. The rest are
+//! read from the constant pool at each use.
 
 mod masks;
 mod scalars;
@@ -20,9 +21,10 @@ use super::codes::{self, Pair};
 use super::inst::{Arg, BlockData, Function, Inst, Width};
 use crate::lane::{self, Address, Class, Exit, Op, Program, Reg};
 
-/// Vector registers that are left for the temporaries of selection.
+/// Vector registers that are kept free of constants, for temporaries. This is an estimate.
 const SPARE_REGISTERS: u32 = 2;
 
+/// Selects instructions for `program`, whose varying values need about `pressure` vector registers.
 pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function {
     let constants = std::mem::take(&mut program.constants);
     let (program, count) = (&program, program.insts.len());
@@ -44,7 +46,10 @@ pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function 
         block: Block::ENTRY,
         out: Vec::new(),
     };
-    let (mut reversed, mut lengths) = (Vec::with_capacity(2 * count), Vec::new());
+
+    // Walk the program backward, and reverse the code at the end.
+    let mut reversed = Vec::with_capacity(2 * count);
+    let mut lengths = Vec::new();
     for &block in program.layout.iter().rev() {
         let start = reversed.len();
         selector.block = block;
@@ -87,7 +92,7 @@ fn use_counts(program: &Program) -> Table<Reg, u32> {
     uses
 }
 
-/// Picks the constants to keep in the `free` registers that hoisted vectors leave.
+/// Picks the resident constants. They get what other hoisted vectors leave of the `free` registers.
 fn residents(program: &Program, uses: &Table<Reg, u32>, free: u32) -> Table<Reg, bool> {
     let is_hoisted = |inst: &lane::Inst| program.layout[..2].contains(&inst.block);
     let mut weights = Table::filled(program.insts.len(), 0_u32);
@@ -123,32 +128,29 @@ struct Selector<'a> {
     constants: Vec<Vec<u8>>,
     splats: FxHashMap<i32, u32>,
     block: Block,
-    /// The instructions for one of the lane IR, in order.
+    /// The machine instructions for the current instruction of the lane IR, in order.
     out: Vec<Inst>,
 }
 
 impl<'a> Selector<'a> {
+    /// Builds the control flow graph for the allocator, given the number of instructions in each block.
     fn blocks(&self, lengths: impl Iterator<Item = usize>) -> Vec<BlockData> {
         let mut positions = Table::filled(self.program.blocks.len(), regalloc2::Block::invalid());
         for (position, &block) in self.program.layout.iter().enumerate() {
             positions[block] = regalloc2::Block::new(position);
         }
-        let (mut blocks, mut start) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut start = 0;
         for (data, length) in
             self.program.layout.iter().map(|&block| &self.program.blocks[block]).zip(lengths)
         {
-            let successors = match &data.exit {
-                Exit::Jump(target, _) => std::slice::from_ref(target),
-                Exit::Branch(_, targets) => targets,
-                Exit::Return(_) => &[],
-            };
             blocks.push(BlockData {
                 params: data.params.iter().map(|&param| self.name(param)).collect(),
                 insts: InstRange::new(
                     regalloc2::Inst::new(start),
                     regalloc2::Inst::new(start + length),
                 ),
-                successors: successors.iter().map(|&it| positions[it]).collect(),
+                successors: data.exit.targets().iter().map(|&block| positions[block]).collect(),
                 predecessors: smallvec::SmallVec::new(),
             });
             start += length;
@@ -172,7 +174,8 @@ impl<'a> Selector<'a> {
         self.out.push(inst);
     }
 
-    /// A constant mask is made on the spot, as mask registers are too few to hold one throughout.
+    /// Asks for the argument of a jump. A constant mask is made on the spot, since mask registers are too
+    /// few to keep one live.
     fn edge_argument(&mut self, arg: Reg) -> VReg {
         let inst = &self.program.insts[arg];
         if inst.op == Op::Broadcast && self.program.int(inst.args[0]).is_some() {
@@ -194,7 +197,7 @@ impl<'a> Selector<'a> {
             (Op::StoreNonTemporal(bytes, address), _) => {
                 let value = Arg::Use(self.register(inst.args[2]), Width::vector(bytes.into()));
                 let place = self.memory(address, &inst.args);
-                self.pair(codes::stream(bytes), &[place, value]);
+                self.pair(codes::store_non_temporal(bytes), &[place, value]);
             }
             (Op::Prefetch(address), _) => {
                 let place = self.memory(address, &inst.args);
@@ -207,7 +210,8 @@ impl<'a> Selector<'a> {
     }
 
     fn store(&mut self, bytes: u8, address: Address, args: &[Reg]) {
-        let (place, value) = (self.memory(address, args), args[args.len() - 1]);
+        let place = self.memory(address, args);
+        let value = args[args.len() - 1];
         let (code, width) = match (self.program.insts[value].class, bytes) {
             (Class::Scalar, 1) => (Code::Mov_rm8_r8, Width::Byte),
             (Class::Scalar, 2) => (Code::Mov_rm16_r16, Width::Word),
@@ -234,6 +238,7 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// The virtual register of `reg`. Unlike [`Self::register`], this does not ask for its instruction.
     fn name(&self, reg: Reg) -> VReg {
         VReg::new(reg.index(), self.register_class(self.program.insts[reg].class))
     }
@@ -243,7 +248,7 @@ impl<'a> Selector<'a> {
         VReg::new(self.register_count - 1, self.register_class(class))
     }
 
-    /// Asks for `reg` in a register.
+    /// Asks for `reg` in a register. A constant that is not resident is loaded into a temporary here.
     fn register(&mut self, reg: Reg) -> VReg {
         let inst = &self.program.insts[reg];
         if matches!(inst.op, Op::Int(_)) || self.pooled(reg).is_some() {
@@ -259,7 +264,7 @@ impl<'a> Selector<'a> {
         self.name(reg)
     }
 
-    /// A constant that is read from memory.
+    /// The memory operand for `reg`, if it is a constant that is read from the pool.
     fn pooled(&self, reg: Reg) -> Option<Arg> {
         match self.program.insts[reg].op {
             Op::Constant(index) if !self.is_resident[reg] => Some(Arg::Constant(index)),
@@ -287,10 +292,11 @@ impl<'a> Selector<'a> {
 
     /// The instruction of `reg`, if it can be merged into its only user.
     fn foldable(&self, reg: Reg) -> Option<&'a lane::Inst> {
-        Some(&self.program.insts[reg])
-            .filter(|inst| self.uses[reg] == 1 && inst.block == self.block)
+        let inst = &self.program.insts[reg];
+        (self.uses[reg] == 1 && inst.block == self.block).then_some(inst)
     }
 
+    /// Asks for the base of an address. The frame has a fixed register, and gives `None`.
     fn base(&mut self, reg: Reg) -> Option<VReg> {
         (self.program.insts[reg].op != Op::Frame).then(|| self.register(reg))
     }

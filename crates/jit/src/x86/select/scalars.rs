@@ -11,8 +11,10 @@ use crate::x86::inst::Width::{Byte, Dword, Qword, Xmm};
 use crate::x86::inst::{Arg, Condition};
 
 impl Selector<'_> {
+    /// Selects the instructions for `inst`, whose result is a scalar.
     pub(super) fn scalar(&mut self, result: VReg, inst: &Inst) {
-        let (def, args) = (Arg::Def(result, Dword), &inst.args[..]);
+        let def = Arg::Def(result, Dword);
+        let args = &inst.args[..];
         match inst.op {
             Op::Int(value) => self.emit(Mov_r32_imm32, &[def, Arg::Imm32(value)]),
             Op::Load(lane, address) => {
@@ -40,8 +42,8 @@ impl Selector<'_> {
                 );
             }
             Op::MulHigh => {
-                let ([a, b], product) =
-                    ([0, 1].map(|index| self.register(args[index])), self.temporary(Class::Scalar));
+                let [a, b] = [0, 1].map(|index| self.register(args[index]));
+                let product = self.temporary(Class::Scalar);
                 self.emit(Imul_r64_rm64, &[Arg::Tied(product, a, Qword), Arg::Use(b, Qword)]);
                 self.emit(Shr_rm64_imm8, &[Arg::Tied(result, product, Qword), Arg::Imm8(32)]);
             }
@@ -51,7 +53,8 @@ impl Selector<'_> {
             }
             Op::Alu(alu) if !alu.is_comparison() => self.scalar_arithmetic(result, alu, args),
             _ => {
-                let (condition, byte) = (self.compare(inst), self.temporary(Class::Scalar));
+                let condition = self.compare(inst);
+                let byte = self.temporary(Class::Scalar);
                 self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
                 self.emit(Movzx_r32_rm8, &[def, Arg::Use(byte, Byte)]);
             }
@@ -61,6 +64,7 @@ impl Selector<'_> {
     fn scalar_arithmetic(&mut self, result: VReg, alu: Alu, args: &[Reg]) {
         use Alu::*;
         let constant = args.get(1).and_then(|&arg| self.program.int(arg));
+        // A select, a minimum and a maximum are all conditional moves.
         if let Select | SMin | SMax | UMin | UMax = alu {
             let [yes, no] = [2, 1].map(|back| self.register(args[args.len() - back]));
             let condition = if alu == Select {
@@ -75,7 +79,8 @@ impl Selector<'_> {
             );
         }
         let first = self.register(args[0]);
-        let (def, tied) = (Arg::Def(result, Dword), Arg::Tied(result, first, Dword));
+        let def = Arg::Def(result, Dword);
+        let tied = Arg::Tied(result, first, Dword);
         match (alu, constant) {
             (INeg, _) => self.emit(Neg_rm32, &[tied]),
             (BitNot, _) => self.emit(Not_rm32, &[tied]),
@@ -111,7 +116,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Sets the flags by a truth value. The allocator's moves leave them alone.
+    /// Sets the flags from a truth value, and returns the condition that means true. The allocator's
+    /// moves do not change the flags, so they may come between this and its user.
     pub(super) fn test(&mut self, truth: Reg) -> Condition {
         match self.foldable(truth).map(|inst| (inst.op, inst)) {
             Some((Op::Any, inst)) => self.compare(inst),
@@ -124,6 +130,7 @@ impl Selector<'_> {
         }
     }
 
+    /// Emits a comparison or an [`Op::Any`] into the flags, and returns the condition that means true.
     fn compare(&mut self, inst: &Inst) -> Condition {
         let Op::Alu(alu) = inst.op else { return self.any(&inst.args, inst.lane) };
         let (a, b) = (inst.args[0], inst.args[1]);
@@ -142,9 +149,10 @@ impl Selector<'_> {
 
     fn any(&mut self, masks: &[Reg], lane: Lane) -> Condition {
         let mut masks: Vec<VReg> = masks.iter().map(|&mask| self.register(mask)).collect();
-        // The test of mask registers unites two by itself.
+        // `kortest` ors two masks by itself, so AVX-512 can stop at two.
         while masks.len() > 1 + usize::from(self.isa.has_mask_registers()) {
-            let (union, pair) = (self.temporary(Class::Mask), [masks.remove(0), masks.remove(0)]);
+            let union = self.temporary(Class::Mask);
+            let pair = [masks.remove(0), masks.remove(0)];
             self.logic(union, Alu::Or, lane, pair);
             masks.push(union);
         }

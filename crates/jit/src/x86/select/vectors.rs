@@ -16,8 +16,11 @@ const QUIET: u8 = 8;
 const MANTISSA_INTERVAL: u8 = 0b0111;
 
 impl Selector<'_> {
+    /// Selects the instructions for `inst`, whose result is a vector.
     pub(super) fn vector(&mut self, result: VReg, inst: &Inst) {
-        let (def, lane, args) = (Arg::Def(result, self.full), inst.lane, &inst.args[..]);
+        let def = Arg::Def(result, self.full);
+        let lane = inst.lane;
+        let args = &inst.args[..];
         let half = Width::vector(self.isa.vector_bytes() / 2);
         match inst.op {
             Op::Constant(index) => self.pair(codes::LOAD, &[def, Arg::Constant(index)]),
@@ -83,6 +86,7 @@ impl Selector<'_> {
         self.pair(pair, &[Arg::Def(result, self.full), place]);
     }
 
+    /// Emits the AVX2 or the AVX-512 form of an instruction.
     pub(super) fn pair(&mut self, pair: Pair, args: &[Arg]) {
         self.emit(self.code(pair), args);
     }
@@ -163,13 +167,15 @@ impl Selector<'_> {
 
     /// A new vector with these 32 bits in every lane.
     pub(super) fn filled(&mut self, bits: i32) -> VReg {
-        let (vector, constant) = (self.temporary(Class::Vector), self.splat(bits));
+        let vector = self.temporary(Class::Vector);
+        let constant = self.splat(bits);
         self.pair(codes::LOAD, &[Arg::Def(vector, self.full), constant]);
         vector
     }
 
     pub(super) fn broadcast(&mut self, result: VReg, scalar: VReg, lane: Lane) {
-        let (def, scalar) = (Arg::Def(result, self.full), Arg::Use(scalar, Width::Dword));
+        let def = Arg::Def(result, self.full);
+        let scalar = Arg::Use(scalar, Width::Dword);
         if self.isa != Isa::Avx2 {
             return self.emit(codes::BROADCAST[lane as usize], &[def, scalar]);
         }
@@ -178,7 +184,9 @@ impl Selector<'_> {
         self.emit(codes::BROADCAST_FIRST[lane as usize], &[def, Arg::Use(first, Width::Xmm)]);
     }
 
-    /// Folds negations, overwrites an operand that is not needed again, and reads a constant from memory.
+    /// Emits `a * b + c`, with any negations of its operands folded in. The instruction overwrites its
+    /// first operand, and only its last may be in memory. So it takes the order of operands that needs
+    /// the fewest copies and loads.
     fn multiply_add(&mut self, result: VReg, a: Reg, b: Reg, c: Reg) {
         let [(a, a_negated), (b, b_negated), (c, c_negated)] =
             [a, b, c].map(|reg| match &self.program.insts[reg] {
@@ -196,6 +204,7 @@ impl Selector<'_> {
                 + 2 * (u8::from(self.pooled(tied).is_some())
                     + u8::from(self.pooled(middle).is_some()))
         };
+        // Each order comes with its form: 0 for 132, 1 for 213 and 2 for 231.
         let orders = [
             (2, [c, a, b]),
             (2, [c, b, a]),
@@ -205,7 +214,7 @@ impl Selector<'_> {
             (0, [b, c, a]),
         ];
         let (form, [tied, middle, last]) =
-            orders.into_iter().min_by_key(|it| cost(it.1)).expect("there are orders");
+            orders.into_iter().min_by_key(|&(_, order)| cost(order)).expect("there are orders");
         let operands = [
             Arg::Tied(result, self.register(tied), self.full),
             self.first(middle),
@@ -218,8 +227,10 @@ impl Selector<'_> {
         if let Inst { op: Op::Alu(Alu::Not), args, .. } = &self.program.insts[mask] {
             (mask, yes, no) = (args[0], no, yes);
         }
-        let (def, no, yes, mask) =
-            (Arg::Def(result, self.full), self.first(no), self.last(yes), self.register(mask));
+        let def = Arg::Def(result, self.full);
+        let no = self.first(no);
+        let yes = self.last(yes);
+        let mask = self.register(mask);
         match (self.isa, lane) {
             (Isa::Avx512 { .. }, _) => {
                 self.emit(codes::BLEND[lane as usize], &[def, no, yes, Arg::Masked(mask)])
@@ -235,9 +246,12 @@ impl Selector<'_> {
         }
     }
 
-    /// For a `factor` that is the same in every lane. The machine multiplies only the even lanes.
+    /// Emits the upper half of a 32-bit product, for a `factor` that is the same in every lane. x86
+    /// multiplies only the even lanes to 64 bits, so the odd ones are shifted down and done apart.
     fn multiply_high(&mut self, result: VReg, value: Reg, factor: Reg) {
-        let (value, factor, full) = (self.first(value), self.last(factor), self.full);
+        let value = self.first(value);
+        let factor = self.last(factor);
+        let full = self.full;
         let step = |this: &mut Self, pair, a, b| {
             let next = this.temporary(Class::Vector);
             this.pair(pair, &[Arg::Def(next, full), a, b]);
@@ -255,6 +269,7 @@ impl Selector<'_> {
         );
     }
 
+    /// Emits a permutation of one or two vectors.
     fn permute(&mut self, result: VReg, lane: Lane, args: &[Reg]) {
         let &[indices, low, high] = args else {
             return self.in_order(codes::PERMUTE, result, args, None);
@@ -272,6 +287,7 @@ impl Selector<'_> {
             };
             return self.emit(code, &operands);
         }
+        // AVX2 permutes each vector alone. Bit 3 of the index, moved to the sign, then chooses.
         let picked @ [from_low, from_high, is_high] =
             [(); 3].map(|()| self.temporary(Class::Vector));
         self.in_order(codes::PERMUTE, from_low, &[indices, low], None);
@@ -292,7 +308,7 @@ impl Selector<'_> {
         } else {
             Arg::Tied(spent, all, self.full)
         };
-        // Starting from zeros keeps it from waiting for whatever the register held.
+        // A gather merges into its destination. Zeroing that first breaks the false dependency.
         let zeros = self.filled(0);
         self.pair(codes::GATHER, &[Arg::Tied(result, zeros, self.full), place, mask]);
     }
