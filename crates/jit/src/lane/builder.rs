@@ -19,14 +19,13 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub(crate) fn new(vector_bytes: u32) -> Self {
-        let (program, shared, constants) = Default::default();
         let mut this = Self {
-            program,
+            program: Program::default(),
             block: Block::ENTRY,
             row_block: Block::ENTRY,
             vector_bytes,
-            shared,
-            constants,
+            shared: FxHashMap::default(),
+            constants: FxHashMap::default(),
         };
         let entry = this.add_block();
         this.row_block = this.add_block();

@@ -143,7 +143,8 @@ impl Lowerer<'_> {
                 .chunks(2)
                 .map(|pair| self.b.like(op, lane, &[pair[0], pair[pair.len() - 1]]))
                 .collect();
-            (lane, rounds) = (lane.narrower(), rounds + 1);
+            lane = lane.narrower();
+            rounds += 1;
         }
         // Packing works within groups of 16 bytes. One permutation undoes the disorder of all rounds.
         if rounds > 0 && self.b.class(parts[0]) == Class::Vector {

@@ -15,11 +15,11 @@ use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
 use crate::plan::{Distance, Fetch};
 
 const WIDE: Lane = Lane::B32;
+
 /// A constant term of a coordinate is split off only below this. The number is a choice.
 const MAX_SPLIT_OFFSET: f32 = 64.0;
 
 /// The operands of a read.
-
 #[derive(Clone, Copy)]
 struct Read {
     input: usize,

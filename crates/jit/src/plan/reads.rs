@@ -154,12 +154,14 @@ impl Classifier<'_> {
         let row = self.affine[y];
         let size = layout.size;
         // Every other kind of fetch needs all lanes to read from one row.
-        let (Some(0), step) = (row.step, column.step) else { return Fetch::Gather };
+        if row.step != Some(0) {
+            return Fetch::Gather;
+        }
         let is_near = |distance: &Distance| distance.iter().all(|end| end.abs() <= MAX_REACH);
         let is_inside = self.ranges[x].within(0, size.width - 1);
         let is_clamped = is_inside || boundary == Boundary::Clamp;
         let lanes = i64::from(self.lanes);
-        match (step, column.distances[0], row.distances[1]) {
+        match (column.step, column.distances[0], row.distances[1]) {
             (Some(0), ..) => Fetch::Single,
             (Some(1), Some(dx), Some(dy))
                 if size == self.interface.size && is_near(&dx) && is_near(&dy) =>

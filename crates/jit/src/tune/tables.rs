@@ -241,7 +241,8 @@ impl<'a> Finder<'a> {
             return Some(table(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]));
         }
 
-        // Any other table is gathered from. Its length tells the planner that it is not of the last kind.
+        // Any other table is gathered from. It gets more than `TABLE_ENTRIES` entries, so that the
+        // planner does not try to permute it.
         let samples = u64::from(size.width) * u64::from(size.height);
         let repays_filling = !has_uniforms || u64::from(span) * MIN_SAMPLES_PER_ENTRY < samples;
         (saved > fetched && repays_filling)

@@ -27,7 +27,8 @@ const SPARE_REGISTERS: u32 = 2;
 /// Selects instructions for `program`, whose varying values need about `pressure` vector registers.
 pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function {
     let constants = std::mem::take(&mut program.constants);
-    let (program, count) = (&program, program.insts.len());
+    let program = &program;
+    let count = program.insts.len();
     let uses = use_counts(program);
     let mut selector = Selector {
         program,
