@@ -38,14 +38,17 @@ impl Facts {
     }
 }
 
+/// Finds the globals that no invocation can see change: inputs, uniforms, and private variables that
+/// have an initializer and are only ever loaded.
 fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {
     use StorageClass::*;
     let is_constant = |data: &GlobalData| match module.types.get(data.ty) {
         TypeData::Pointer(Input, _) => {
-            let may_change = [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR].map(|it| [it as u32]);
+            let may_change =
+                [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR].map(|builtin| [builtin as u32]);
             let builtin = data.annotations.get(Decoration::BuiltIn);
             data.annotations.get(Decoration::Volatile).is_none()
-                && !may_change.iter().any(|it| builtin == Some(it))
+                && !may_change.iter().any(|operand| builtin == Some(operand))
         }
         TypeData::Pointer(UniformConstant | PushConstant, _) => true,
         TypeData::Pointer(Uniform, ty) => !module.types.is_storage_buffer(Uniform, ty),
@@ -77,10 +80,12 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
     constant
 }
 
+/// Whether `ty` is made of 8-bit or 16-bit scalars.
 pub(crate) fn is_narrow(ty: Type) -> bool {
     ty.component().is_some_and(|scalar| matches!(scalar.bits(), 8 | 16))
 }
 
+/// Whether `function` does more with narrow values than to load and convert them.
 fn computes_narrowly(function: &Function) -> bool {
     let only_moves =
         |op| matches!(op, Op::Load | Op::Alu(Alu::FConvert | Alu::SConvert | Alu::UConvert));

@@ -4,7 +4,7 @@ use raddle_ir::Value;
 use raddle_ir::entity::Table;
 use smallvec::SmallVec;
 
-/// Whether each of so many values is one of `pending`, or follows from one along `edges`.
+/// For each of `count` values, whether it is in `pending` or can be reached from there along `edges`.
 pub(crate) fn reached(
     count: usize,
     mut pending: Vec<Value>,

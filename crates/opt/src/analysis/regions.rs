@@ -39,7 +39,7 @@ pub enum Region {
         /// Where it leads.
         flow: Flow,
     },
-    /// A two-way branch. It has a merge hint unless an arm is only an edge that does not fall.
+    /// A two-way branch. It has a merge hint, unless one arm is just a break, a continue or the like.
     If {
         /// The block that ends in it.
         block: Block,
@@ -117,8 +117,10 @@ pub fn regions(function: &Function, dialect: Dialect) -> Result<Vec<Region>, Uns
     Ok(out)
 }
 
+/// What the walk knows of a block.
 #[derive(Clone, Copy, PartialEq)]
 enum State {
+    /// The walk has not met it yet.
     Free,
     /// It has its place in the tree, so only a jump that the context allows may lead to it.
     Claimed,
@@ -142,13 +144,15 @@ struct Context {
     back: Option<(Block, Block)>,
     /// Whether it is nested in a continuing part, which no return may leave.
     sealed: bool,
+    /// How many constructs enclose the sequence.
     depth: usize,
 }
 
 impl Context {
+    /// The context inside a construct that `block` heads, unless that would be nested too deep.
     fn nested(self, block: Block) -> Result<Self, Unstructured> {
         let inner = Self { end: None, case_of: None, back: None, depth: self.depth + 1, ..self };
-        (inner.depth <= MAX_DEPTH).then_some(inner).ok_or(Unstructured(block))
+        if inner.depth <= MAX_DEPTH { Ok(inner) } else { Err(Unstructured(block)) }
     }
 }
 
@@ -164,17 +168,18 @@ struct Reader<'a> {
 type Next = Result<Option<Block>, Unstructured>;
 
 impl Reader<'_> {
+    /// Gives `block` its one place in the tree. A second claim means that paths meet without a hint.
     fn claim(&mut self, block: Block, state: State) -> Result<(), Unstructured> {
-        let free = std::mem::replace(&mut self.state[block], state) == State::Free;
-        free.then_some(()).ok_or(Unstructured(block))
+        let was_free = std::mem::replace(&mut self.state[block], state) == State::Free;
+        if was_free { Ok(()) } else { Err(Unstructured(block)) }
     }
 
     fn if_reached(&self, block: Block) -> Option<Block> {
         (self.state[block] == State::Reached).then_some(block)
     }
 
-    /// Goes on after a construct. In a continuing part, a merge block that nothing reaches would
-    /// count as a way out.
+    /// Returns the block after a construct, if anything reaches it. Within a loop's continuing part that
+    /// is required, since SPIR-V would count an unreachable merge block as a way out of it.
     fn after(&self, merge: Block, context: Context) -> Next {
         match self.if_reached(merge) {
             None if context.sealed => Err(Unstructured(merge)),
@@ -182,6 +187,7 @@ impl Reader<'_> {
         }
     }
 
+    /// Reads blocks and constructs from `first` on, until control leaves the sequence.
     fn sequence(
         &mut self,
         first: impl Into<Option<Block>>,
@@ -201,12 +207,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The way out of the sequence that leads to `target`, if there is one.
+    /// If an edge to `target` is a continue, a break or leaves a switch, returns which.
     fn exit(&mut self, target: Block, context: Context) -> Option<Flow> {
         let flow = match Some(target) {
-            it if it == context.continuing => Flow::Continue,
-            it if it == context.loop_merge => Flow::Break,
-            it if it == context.switch_merge => Flow::LeaveSwitch,
+            target if target == context.continuing => Flow::Continue,
+            target if target == context.loop_merge => Flow::Break,
+            target if target == context.switch_merge => Flow::LeaveSwitch,
             _ => return None,
         };
         self.state[target] = State::Reached;
@@ -234,14 +240,15 @@ impl Reader<'_> {
         match &self.function.blocks[block].terminator {
             &Terminator::Jump(Edge { target, .. }) => {
                 let flow = match Some(target) {
-                    it if it == header => Flow::Back,
-                    it if it == context.end => Flow::Fall,
+                    target if target == header => Flow::Back,
+                    target if target == context.end => Flow::Fall,
                     _ => self.exit(target, context).unwrap_or(Flow::Fall),
                 };
                 out.push(edge(0, flow));
                 if flow == Flow::Fall { self.fall(target, context) } else { Ok(None) }
             }
             Terminator::Branch(_, edges) => {
+                // Without a hint, at most one edge may go on. The other must be a break or the like.
                 context.nested(block)?;
                 let targets = edges.each_ref().map(|edge| edge.target);
                 let mut flows = targets.map(|target| self.exit(target, context));
@@ -250,7 +257,8 @@ impl Reader<'_> {
                     && targets[1 - back] == merge
                 {
                     self.state[merge] = State::Reached;
-                    (flows[back], flows[1 - back]) = (Some(Flow::Back), Some(Flow::Break));
+                    flows[back] = Some(Flow::Back);
+                    flows[1 - back] = Some(Flow::Break);
                 }
                 let next = match flows {
                     [None, None] => return Err(Unstructured(block)),
@@ -275,6 +283,7 @@ impl Reader<'_> {
         }
     }
 
+    /// Reads the selection or switch that `block` heads.
     fn select(
         &mut self,
         block: Block,
@@ -301,7 +310,8 @@ impl Reader<'_> {
             }
             Terminator::Switch { edges, .. } => {
                 let loop_merge = inner.loop_merge.filter(|_| self.dialect == Dialect::SpirV);
-                let (case_of, switch_merge) = (Some(block), Some(merge));
+                let case_of = Some(block);
+                let switch_merge = Some(merge);
                 let inner = Context { case_of, switch_merge, loop_merge, ..inner };
                 out.push(Region::Switch { block, cases: self.cases(block, edges, inner)? });
             }
@@ -310,14 +320,17 @@ impl Reader<'_> {
         self.after(merge, context)
     }
 
+    /// Reads the cases of the switch that ends `block`, in an order in which each falls into the next.
     fn cases(
         &mut self,
         block: Block,
         edges: &[Edge],
         context: Context,
     ) -> Result<Vec<Case>, Unstructured> {
+        // Group the edges that have the same target and arguments.
         let mut cases: Vec<Case> = Vec::new();
-        let (mut by_edge, mut by_target) = (FxHashMap::default(), FxHashMap::default());
+        let mut by_edge = FxHashMap::default();
+        let mut by_target = FxHashMap::default();
         for (index, edge) in edges.iter().enumerate() {
             let case = *by_edge.entry((edge.target, &edge.args[..])).or_insert(cases.len());
             if case == cases.len() {
@@ -330,8 +343,13 @@ impl Reader<'_> {
             }
             cases[case].edges.push(index);
         }
-        let (mut successor, mut fallen_into) = (vec![None; cases.len()], vec![false; cases.len()]);
-        for (index, case) in cases.iter_mut().enumerate().filter(|(_, it)| it.flow == Flow::Fall) {
+
+        // Read each body, and note the case that it falls into.
+        let mut successor = vec![None; cases.len()];
+        let mut fallen_into = vec![false; cases.len()];
+        for (index, case) in
+            cases.iter_mut().enumerate().filter(|(_, case)| case.flow == Flow::Fall)
+        {
             self.sequence(edges[case.edges[0]].target, context, &mut case.body)?;
             if let Some(target) = self.fallthrough.take() {
                 successor[index] = Some(by_target[&target]);
@@ -340,6 +358,7 @@ impl Reader<'_> {
                 }
             }
         }
+
         // A case comes right before the one that it falls into. Cases in a cycle are left over.
         let mut cases: Vec<_> = cases.into_iter().map(Some).collect();
         let ordered: Vec<_> = (0..cases.len())
@@ -347,9 +366,10 @@ impl Reader<'_> {
             .flat_map(|first| std::iter::successors(Some(first), |&index| successor[index]))
             .filter_map(|index| cases[index].take())
             .collect();
-        (ordered.len() == successor.len()).then_some(ordered).ok_or(Unstructured(block))
+        if ordered.len() == successor.len() { Ok(ordered) } else { Err(Unstructured(block)) }
     }
 
+    /// Reads the loop at `header`, whose continue target is `target`.
     fn repeat(
         &mut self,
         header: Block,
@@ -365,14 +385,16 @@ impl Reader<'_> {
         let Context { sealed, depth, .. } = context.nested(header)?;
         let tail =
             Context { back: Some((header, merge)), sealed: true, depth, ..Context::default() };
-        let (mut body, mut continuing) = (Vec::new(), Vec::new());
+        let mut body = Vec::new();
+        let mut continuing = Vec::new();
         let next = if target == header {
             // Only a loop of one block may be its own continue target, so no more is read.
             self.plain(header, tail, &mut continuing)?;
             None
         } else {
             self.claim(target, State::Claimed)?;
-            let (end, loop_merge) = (Some(target), Some(merge));
+            let end = Some(target);
+            let loop_merge = Some(merge);
             let inner =
                 Context { end, continuing: end, loop_merge, sealed, depth, ..Context::default() };
             let next = self.plain(header, inner, &mut body)?;
@@ -388,6 +410,7 @@ impl Reader<'_> {
     }
 }
 
+/// Whether `region` is a back edge, or a branch that has one.
 fn goes_back(region: &Region) -> bool {
     match region {
         Region::Edge { flow, .. } => *flow == Flow::Back,

@@ -1,8 +1,8 @@
-//! Which values may differ between the samples that run together in SIMD lanes.
+//! Finds the values that may differ between the samples that run together in SIMD lanes.
 //!
-//! All that follows from the column does. Lanes share a row, so the row does not. This part follows
-//! data alone, which is all there is to follow once every branch is uniform; the JIT's analysis
-//! of masks adds what divergent branches cause.
+//! The column differs, and so does all that is computed from it. The lanes share a row, so the row
+//! does not. This analysis follows only data dependences, which is enough once every branch is uniform.
+//! The JIT's `vectorize` pass adds the values that divergent branches make varying.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Function, Op, PixelOp, Value};
@@ -27,7 +27,9 @@ impl Varying {
                     Op::Pixel(PixelOp::AnyLane) => continue,
                     Op::Store => stored_local(function, inst),
                     op => {
-                        columns.extend((op == Op::Pixel(PixelOp::Column)).then_some(inst));
+                        if op == Op::Pixel(PixelOp::Column) {
+                            columns.push(inst);
+                        }
                         inst
                     }
                 };

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::transform::inline::inline_chosen;
 
-/// The most values in all copies together.
+/// The most values in all copies together. The limit is a choice that bounds the memory.
 const MAX_COPIED: usize = 1 << 22;
 
 /// The copies of functions would take too much room.
@@ -19,7 +19,8 @@ pub fn inline_functions(
     order: &[Func],
     is_chosen: &Table<Func, bool>,
 ) -> Result<(), TooLarge> {
-    let (mut sizes, mut copied) = (Table::filled(module.functions.len(), 0), 0);
+    let mut sizes = Table::filled(module.functions.len(), 0);
+    let mut copied = 0;
     for &func in order {
         let function = &module.functions[func];
         let inlined = function.callees().filter(|&callee| is_chosen[callee]);
@@ -36,15 +37,17 @@ pub fn inline_functions(
     Ok(())
 }
 
-/// Removes the parameters that are given a global whose type `must_bind` picks, by a copy of the
-/// function for each way to call it.
+/// Specializes functions for the globals that they are given, where `must_bind` picks the global's type.
+/// Each combination of such arguments gets a copy of the function without those parameters.
 pub fn bind_globals(
     module: &mut Module,
     main: Func,
     must_bind: impl Fn(&Types, Type) -> bool,
 ) -> Result<(), TooLarge> {
     let mut copies = FxHashMap::<(Func, Vec<Option<Global>>), Func>::default();
-    let (mut pending, mut seen, mut copied) = (vec![main], FxHashSet::default(), 0);
+    let mut pending = vec![main];
+    let mut seen = FxHashSet::default();
+    let mut copied = 0;
     while let Some(caller) = pending.pop() {
         let insts = module.functions[caller].blocks.values().flat_map(|data| &data.insts);
         for inst in insts.copied().collect::<Vec<_>>() {
@@ -76,12 +79,15 @@ pub fn bind_globals(
             if copied > MAX_COPIED {
                 return Err(TooLarge);
             }
-            pending.extend(seen.insert(callee).then_some(callee));
+            if seen.insert(callee) {
+                pending.push(callee);
+            }
         }
     }
     Ok(())
 }
 
+/// The parameters or arguments that are not bound to a global.
 fn unbound(values: &[Value], globals: &[Option<Global>]) -> Vec<Value> {
     values
         .iter()

@@ -1,4 +1,4 @@
-//! Rewrites for the writers of source languages, which say less than SPIR-V does.
+//! Rewrites for the writers of source languages, which can express less than SPIR-V can.
 //!
 //! Each pass replaces one feature by plainer code with the same results. A writer runs those that
 //! its language needs, and still refuses whatever they leave.

@@ -13,9 +13,10 @@ pub fn spread_non_uniform(types: &Types, function: &mut Function) {
         !node.op.is_leaf() && (types.pointee(node.ty).is_some() || types.get(node.ty).is_opaque())
     };
     let is_marked =
-        |function: &Function, it: Value| function[it].flags.contains(Flags::NON_UNIFORM);
-    let marked =
-        function.values().filter(|&it| is_marked(function, it) && is_resource(function, it));
+        |function: &Function, value: Value| function[value].flags.contains(Flags::NON_UNIFORM);
+    let marked = function
+        .values()
+        .filter(|&value| is_marked(function, value) && is_resource(function, value));
     let mut pending: Vec<Value> = marked.collect();
     while let Some(value) = pending.pop() {
         let count = match function[value].op {

@@ -28,23 +28,26 @@ pub fn add_texel_offsets(function: &mut Function, keeps: impl Fn(&Function, Valu
 /// The image operands of `inst`, and the positions of their mask and of the offset.
 fn find_offset(function: &Function, inst: Value) -> Option<(Mask, [usize; 2])> {
     let Op::Intrinsic(
-        it @ (ImageFetch | ImageSparseFetch | ImageRead | ImageSparseRead | ImageWrite),
+        intrinsic @ (ImageFetch | ImageSparseFetch | ImageRead | ImageSparseRead | ImageWrite),
     ) = function[inst].op
     else {
         return None;
     };
-    let (args, at_mask) = (function.args(inst), it.image_mask_position()?);
+    let args = function.args(inst);
+    let at_mask = intrinsic.image_mask_position()?;
     let mask = Mask::from_bits_retain(function.literal(*args.get(at_mask)?)? as u32);
     let at_offset = at_mask + 1 + usize::from(mask.contains(Mask::LOD));
     (mask.intersects(Mask::CONST_OFFSET | Mask::OFFSET) && at_offset < args.len())
         .then_some((mask, [at_mask, at_offset]))
 }
 
-/// The sum of the two. An offset has no component for the layer.
+/// Emits `coordinate + offset`. An offset has no component for the layer, so it is padded with zeros.
 fn moved(b: &mut Builder<'_>, coordinate: Value, mut offset: Value) -> Option<Value> {
-    let [ty, own] = [coordinate, offset].map(|it| b.function[it].ty);
-    let ints = |ty: Type| ty.component().filter(|it| it.is_int() && ty.columns() == 1);
-    let (scalar, own_scalar, missing) = (ints(ty)?, ints(own)?, ty.rows().checked_sub(own.rows())?);
+    let [ty, own] = [coordinate, offset].map(|value| b.function[value].ty);
+    let ints = |ty: Type| ty.component().filter(|scalar| scalar.is_int() && ty.columns() == 1);
+    let scalar = ints(ty)?;
+    let own_scalar = ints(own)?;
+    let missing = ty.rows().checked_sub(own.rows())?;
     if missing > 0 {
         let mut parts = vec![b.literal(Type::scalar(own_scalar), 0); 1 + missing as usize];
         parts[0] = offset;

@@ -23,9 +23,9 @@ struct Leaf {
     annotations: Annotations,
 }
 
-/// Splits `global` for the entry point at this position, which reaches `functions` and passes the
-/// variable to none. It must not have an element for each vertex, and the stage must not emit
-/// vertices. Returns whether it did, for which the variable needs a location and a fixed size.
+/// Splits `global` for the entry point at this position, which reaches `functions`. The variable must
+/// not be passed to a function or have an element for each vertex, and the stage must not emit vertices.
+/// Returns false, and changes nothing, if the variable has no location or no fixed size.
 pub fn split_varying(
     module: &mut Module,
     entry_point: usize,
@@ -40,7 +40,10 @@ pub fn split_varying(
     if survey.visit(ty, &mut Vec::new(), Annotations::default(), &own).is_none() {
         return false;
     }
-    let (leaves, mut parts) = (survey.leaves, Vec::new());
+
+    // Declare a variable for each leaf, and make the old one private.
+    let leaves = survey.leaves;
+    let mut parts = Vec::new();
     for Leaf { path, ty, annotations } in leaves {
         let data =
             GlobalData { ty: module.types.pointer(class, ty), initializer: None, annotations };
@@ -54,15 +57,17 @@ pub fn split_varying(
         make_private(&mut module.types, &mut module.functions[func], global, private);
     }
 
+    // Copy an input in at the start of the entry point, and an output out at each return.
     let entry = &mut module.entry_points[entry_point];
-    entry.interface.extend(parts.iter().map(|part| part.0));
+    entry.interface.extend(parts.iter().map(|&(part, ..)| part));
     let main = &mut module.functions[entry.function];
     let is_place = |block: &Block| match class {
         StorageClass::Input => *block == Block::ENTRY,
         _ => matches!(main.blocks[*block].terminator, Terminator::Return(_)),
     };
     for block in main.blocks.keys().filter(is_place).collect::<Vec<_>>() {
-        let (before, mut b) = (main.blocks[block].insts.len(), Builder::at(main, block));
+        let before = main.blocks[block].insts.len();
+        let mut b = Builder::at(main, block);
         for (part, ty, path) in &parts {
             let mut args = vec![b.function.leaf(Op::Global(global), private)];
             args.extend(path.iter().map(|&index| b.u32(index)));
@@ -83,8 +88,8 @@ pub fn split_varying(
 /// Gives `global` the type `pointer`, and all that points into it the class `Private`.
 fn make_private(types: &mut Types, function: &mut Function, global: Global, pointer: Type) {
     let mut is_inside: Table<Value, bool> =
-        function.values().map(|it| function[it].op == Op::Global(global)).collect();
-    if !is_inside.values().any(|&it| it) {
+        function.values().map(|value| function[value].op == Op::Global(global)).collect();
+    if !is_inside.values().any(|&inside| inside) {
         return;
     }
     rewrite(function, |b, inst| {
@@ -98,11 +103,12 @@ fn make_private(types: &mut Types, function: &mut Function, global: Global, poin
         None
     });
     let is_old: Table<Value, bool> =
-        function.values().map(|it| function[it].op == Op::Global(global)).collect();
+        function.values().map(|value| function[value].op == Op::Global(global)).collect();
     let new = function.leaf(Op::Global(global), pointer);
     function.map_uses(|value| if is_old.get(value) == Some(&true) { new } else { value });
 }
 
+/// Lists the leaves of a variable, with their names, locations and decorations.
 struct Survey<'a> {
     module: &'a Module,
     leaves: Vec<Leaf>,
@@ -121,8 +127,12 @@ impl Survey<'_> {
         own: &Annotations,
     ) -> Option<()> {
         use Decoration::{ColMajor, Location, MatrixStride, Offset, RowMajor};
-        self.visits = Some(self.visits + 1).filter(|&it| it <= MAX_PARTS)?;
-        self.location = own.get(Location).and_then(|it| it.first().copied()).or(self.location);
+        self.visits += 1;
+        if self.visits > MAX_PARTS {
+            return None;
+        }
+        self.location =
+            own.get(Location).and_then(|operands| operands.first().copied()).or(self.location);
         for decoration in &own.decorations {
             let is_layout =
                 matches!(decoration.kind, Location | Offset | MatrixStride | RowMajor | ColMajor);
@@ -134,8 +144,8 @@ impl Survey<'_> {
         let step = own
             .name
             .as_deref()
-            .map_or_else(|| path.last().map(u32::to_string), |it| Some(it.into()));
-        let names: Vec<_> = all.name.iter().map(|it| it.to_string()).chain(step).collect();
+            .map_or_else(|| path.last().map(u32::to_string), |name| Some(name.into()));
+        let names: Vec<_> = all.name.iter().map(|name| name.to_string()).chain(step).collect();
         all.name = Some(names.join("_").into());
 
         let types = &self.module.types;

@@ -22,12 +22,13 @@ const LOG2: [f32; 8] = [
     0.201_696_9,
     -0.091_955_23,
 ];
-/// Up to here a constant integer power is a chain of products.
+/// A constant integer power up to this is computed by repeated squaring. The number is a choice.
 const MAX_MULTIPLIED_POWER: f32 = 64.0;
 /// Below this the hyperbolic functions use their series, as `e^x - e^-x` cancels.
 const SERIES_LIMIT: f32 = 0.25;
 
 pub(super) fn exp2(x: F32<'_>) -> F32<'_> {
+    // Beyond these bounds the result is 0 or infinity anyway.
     let x = x.clamp(-160.0, 130.0);
     let whole = x.round();
     scale((x - whole).polynomial(&EXP2), whole)
@@ -39,6 +40,7 @@ pub(super) fn exp(x: F32<'_>) -> F32<'_> {
 
 /// `e^x / 2^halvings`, which overflows only if the result does.
 fn scaled_exp(x: F32<'_>, halvings: f32) -> F32<'_> {
+    // Beyond these bounds the result is 0 or infinity anyway.
     let x = x.clamp(-110.0, 91.0);
     let whole = (x * LOG2_E).round();
     scale(x.mul_add(LOG2_E, -whole).polynomial(&EXP2), whole - halvings)
@@ -49,14 +51,15 @@ fn scale<'a>(x: F32<'a>, power: F32<'a>) -> F32<'a> {
     if x.emitter.target == MathTarget::CpuWithExponents {
         return x.binary(Alu::Scale, power);
     }
-    // The sum of the two biased exponents lands in the low bits of the mantissa.
+    // Multiply by two powers of 2 of half the exponent each, since the whole one may not be a float.
+    // Adding 2^23 leaves the sum of their biased exponents in the low bits.
     let both = (power + (254.0 + (1 << 23) as f32)).bits();
     let first = both >> 1;
     let [first, second] = [first, both - first].map(|exponent| (exponent << 23).as_float());
     x * first * second
 }
 
-/// The binary logarithm. A negative counts as 0.
+/// The binary logarithm. A negative number counts as 0.
 pub(super) fn log2(x: F32<'_>) -> F32<'_> {
     log2_of_magnitude(x.constant(0.0).max(x))
 }
@@ -72,7 +75,7 @@ fn log2_of_magnitude(x: F32<'_>) -> F32<'_> {
 fn split(x: F32<'_>) -> (F32<'_>, F32<'_>) {
     if x.emitter.target == MathTarget::CpuWithExponents {
         let mantissa: F32<'_> = x.unary(Alu::Mantissa);
-        let [whole, rest] = [x, mantissa].map(|it| it.unary::<F32<'_>>(Alu::Exponent));
+        let [whole, rest] = [x, mantissa].map(|float| float.unary::<F32<'_>>(Alu::Exponent));
         return (mantissa, whole - rest);
     }
     let is_subnormal = x.lt(f32::MIN_POSITIVE);
@@ -85,7 +88,7 @@ fn split(x: F32<'_>) -> (F32<'_>, F32<'_>) {
     (mantissa, x.unless(x.lt(f32::INFINITY), exponent))
 }
 
-/// Unless `power` is an integer, a maximum makes 0 of a `base` that is negative or NaN.
+/// `base` to the `power`. Unless the power is an integer, a base that is negative or NaN counts as 0.
 pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
     match power.literal() {
         Some(0.0) => return base.constant(1.0),
@@ -100,6 +103,8 @@ pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
         }
         _ => {}
     }
+
+    // In general, take the power of the magnitude, and restore the sign if the power is odd.
     let is_whole = power.trunc().eq(power);
     let is_odd = is_whole & !(power * 0.5).trunc().eq(power * 0.5);
     let magnitude = base.max(0.0).unless(is_whole, base.abs());

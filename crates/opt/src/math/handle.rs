@@ -1,6 +1,6 @@
 //! Typed handles to values, so that the math library reads as arithmetic.
 //!
-//! All that they emit is marked precise: error bounds count on each rounding being where it stands.
+//! Everything that they emit is marked precise, because the error bounds depend on where each rounding is.
 
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
@@ -78,6 +78,7 @@ macro_rules! handle {
     };
 }
 
+/// What the handles of all types can do.
 pub(super) trait Handle<'a>: Copy {
     const TYPE: Type;
 
@@ -154,7 +155,8 @@ impl<'a> F32<'a> {
         self.emitter.builder.borrow().function.literal_f32(self.value)
     }
 
-    /// Lets a product that was just made, and that every target makes, be fused into a sum.
+    /// Clears the precise mark of a product that was just emitted, so that `contract` may fuse it. Every
+    /// target must emit this product, or their results would differ.
     pub(super) fn fusable(self) -> Self {
         self.emitter.builder.borrow_mut().function[self.value].flags = Flags::NONE;
         self
@@ -165,7 +167,7 @@ impl<'a> F32<'a> {
         factor: impl Operand<'a, Self>,
         term: impl Operand<'a, Self>,
     ) -> Self {
-        let args = [self, self.constant(factor), self.constant(term)].map(|it| it.value);
+        let args = [self, self.constant(factor), self.constant(term)].map(|operand| operand.value);
         Self { value: self.emitter.emit(Alu::Fma, Type::F32, &args), ..self }
     }
 
@@ -175,7 +177,7 @@ impl<'a> F32<'a> {
         rest.iter().rfold(self.constant(leading), |sum, &next| sum.mul_add(self, next))
     }
 
-    /// Limits a number to `lo..=hi`, and leaves a NaN.
+    /// Limits a number to `lo..=hi`. A NaN stays NaN.
     pub(super) fn clamp(self, lo: f32, hi: f32) -> Self {
         self.constant(hi).min(self.constant(lo).max(self))
     }

@@ -23,7 +23,7 @@ use handle::{Emitter, F32, Handle};
 pub use outline::MAX_INSTRUCTIONS;
 pub(crate) use outline::outline_if_huge;
 use trigonometric::{atan2, complement, cos, sin, tan};
-pub(crate) use vulkan::legalize;
+pub(crate) use vulkan::vulkan_math;
 
 /// What the math library may count on. Both CPU targets give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +46,8 @@ impl MathTarget {
     }
 }
 
-/// Expands every function but the remainder, which waits for ranges.
-pub(crate) fn expand_functions(function: &mut Function, target: MathTarget) {
+/// Expands every math function but the remainder, which is left until ranges can shorten its code.
+pub(crate) fn expand_math(function: &mut Function, target: MathTarget) {
     expand(function, target, |op, x, y| {
         let Op::Math(math) = op else { return None };
         Some(
@@ -89,14 +89,16 @@ pub(crate) fn expand_remainders(
     });
 }
 
-/// Offers each instruction with its first and last operand to `visit`.
+/// Calls `visit` with the operation and the first and last operand of each instruction. A value that it
+/// returns replaces the instruction.
 fn expand(
     function: &mut Function,
     target: MathTarget,
     mut visit: impl for<'a> FnMut(Op, F32<'a>, F32<'a>) -> Option<Value>,
 ) {
     rewrite(function, |b, inst| {
-        let (node, args) = (b.function[inst], b.function.args(inst));
+        let node = b.function[inst];
+        let args = b.function.args(inst);
         let (first, last) = (*args.first()?, *args.last()?);
         let emitter = Emitter { builder: RefCell::new(Builder::at(b.function, b.block)), target };
         let result = visit(node.op, F32::new(&emitter, first), F32::new(&emitter, last))?;

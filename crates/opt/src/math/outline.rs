@@ -1,4 +1,5 @@
-//! Keeps a huge kernel from growing further: it calls one copy of each math function.
+//! Keeps a huge kernel from growing further, by calling one copy of each math function instead of
+//! expanding it at every use. The JIT leaves such a kernel to the interpreter.
 
 use raddle_ir::kernel::Kernel;
 use raddle_ir::{Block, Builder, Function, Math, Module, Op, Type, Value};
@@ -9,7 +10,8 @@ use crate::pipeline::kernel::{PREPARE, PixelKernel};
 use crate::regions::Dialect;
 use crate::structurize;
 
-/// A longer kernel would take more time and memory to compile than machine code could save.
+/// The most instructions of a kernel that is compiled. A longer one would take more time and memory
+/// than machine code could save. The limit is a choice.
 pub const MAX_INSTRUCTIONS: usize = 2_000_000;
 
 /// Replaces the kernel's math functions by calls, if their copies would take it past
@@ -31,7 +33,7 @@ pub(crate) fn outline_if_huge(kernel: &mut Kernel, target: MathTarget) {
     }
 }
 
-/// About how many instructions `inst` becomes.
+/// An estimate of how many instructions `inst` expands to.
 fn expanded_size(function: &Function, inst: Value) -> usize {
     let Op::Math(math) = function[inst].op else { return 1 };
     match math {
@@ -42,8 +44,10 @@ fn expanded_size(function: &Function, inst: Value) -> usize {
     }
 }
 
+/// Builds a structured function that computes `math`.
 fn copy_of(math: Math, target: MathTarget) -> Function {
-    let (mut module, mut function) = (Module::default(), Function::new(Type::F32));
+    let mut module = Module::default();
+    let mut function = Function::new(Type::F32);
     let args: Vec<_> =
         (0..math.arity()).map(|_| function.add_param(Block::ENTRY, Type::F32)).collect();
     let mut b = Builder::new(&mut function);

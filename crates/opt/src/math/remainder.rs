@@ -8,9 +8,11 @@ use crate::Range;
 /// The bits of the quotient that one step in floats finds.
 const STEP_BITS: i32 = 22;
 
+/// Emits `a % b`, which has the sign of `a`.
 pub(super) fn remainder<'a>(a: F32<'a>, b: F32<'a>, a_range: Range, b_range: Range) -> F32<'a> {
     let (dividend, divisor) = (a.abs(), b.abs());
     let rest = match b.literal().map(f32::abs) {
+        // Dividing by a power of 2 is exact, so one step is enough.
         Some(power) if (1.0..1e37).contains(&power) && power.to_bits() << 9 == 0 => {
             (dividend * (1.0 / power)).trunc().mul_add(-power, dividend)
         }
@@ -24,8 +26,8 @@ pub(super) fn remainder<'a>(a: F32<'a>, b: F32<'a>, a_range: Range, b_range: Ran
     rest.unless(dividend.lt(divisor), dividend).copysign(a)
 }
 
-/// Takes away multiples of the divisor, scaled up for all but the last step. A fused multiply-add
-/// makes each step exact. A quotient may be rounded up, which leaves a small negative rest.
+/// Long division in floats. Each step subtracts a multiple of the divisor times a power of 2, which a
+/// fused multiply-add does exactly. A quotient may be rounded up, so the rest may end slightly negative.
 fn in_floats<'a>(dividend: F32<'a>, divisor: F32<'a>, steps: usize) -> F32<'a> {
     let ladder = std::iter::successors(Some(divisor), |&unit| {
         let larger = unit * (1 << STEP_BITS) as f32;
@@ -35,31 +37,37 @@ fn in_floats<'a>(dividend: F32<'a>, divisor: F32<'a>, steps: usize) -> F32<'a> {
     let step = |rest: F32<'a>, &unit: &F32<'a>| (-(rest / unit).trunc()).mul_add(unit, rest);
     let mut rest = units[1..].iter().rfold(dividend, step);
     if steps > 2 {
-        // The early steps seldom do anything, and as the arm of a select they can be skipped.
+        // The early steps seldom do anything. As the arm of a select, the JIT can skip them.
         rest = rest.unless(dividend.lt(units[1]), dividend);
     }
     rest = step(rest, &divisor);
     rest.unless(rest.lt(0.0), rest + divisor)
 }
 
-/// Divides the mantissas, 8 bits at a time, in a loop over the difference of the exponents.
+/// Long division of the mantissas, for a target without a fused multiply-add. A loop takes 8 bits at a
+/// time off the difference of the exponents.
 fn in_integers<'a>(dividend: F32<'a>, divisor: F32<'a>) -> F32<'a> {
     let unpack = |x: F32<'a>| {
         let exponent = (x.bits() >> 23).max(1);
         (x.bits() - ((exponent - 1) << 23), exponent)
     };
-    let ((numerator, high), (denominator, low)) = (unpack(dividend), unpack(divisor));
-    let (emitter, distance, modulus) = (dividend.emitter, (high - low).max(0), denominator.max(1));
+    let (numerator, high) = unpack(dividend);
+    let (denominator, low) = unpack(divisor);
+    let emitter = dividend.emitter;
+    let distance = (high - low).max(0);
+    let modulus = denominator.max(1);
 
     let mut b = emitter.builder.borrow_mut();
-    let (body, done) = (b.function.add_block(), b.function.add_block());
+    let body = b.function.add_block();
+    let done = b.function.add_block();
     let [rest, left] = [(); 2].map(|()| I32::new(emitter, b.function.add_param(body, Type::I32)));
     b.jump(Edge::new(body, &[numerator.value, distance.value]));
     b.block = body;
     drop(b);
 
     // A constant step lets range analysis bound the trips.
-    let (rest, left) = (unsigned_remainder(rest << left.min(8), modulus), left - 8);
+    let rest = unsigned_remainder(rest << left.min(8), modulus);
+    let left = left - 8;
     let more = left.gt(0);
 
     let mut b = emitter.builder.borrow_mut();
@@ -71,10 +79,10 @@ fn in_integers<'a>(dividend: F32<'a>, divisor: F32<'a>) -> F32<'a> {
     rest.unless(!(dividend.lt(f32::INFINITY) & divisor.gt(0.0)), f32::NAN)
 }
 
-/// SPIR-V asks for unsigned types here.
+/// The remainder of two integers that are read as unsigned. SPIR-V wants unsigned types for that.
 fn unsigned_remainder<'a>(a: I32<'a>, b: I32<'a>) -> I32<'a> {
     let mut builder = a.emitter.builder.borrow_mut();
-    let operands = [a, b].map(|it| builder.convert(Alu::Bitcast, Type::U32, it.value));
+    let operands = [a, b].map(|operand| builder.convert(Alu::Bitcast, Type::U32, operand.value));
     let rest = builder.alu(Alu::UMod, &operands);
     I32::new(a.emitter, builder.convert(Alu::Bitcast, Type::I32, rest))
 }

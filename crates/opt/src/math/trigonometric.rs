@@ -20,7 +20,7 @@ const ATAN: [f32; 7] = [
 const PI_FUSED: [f32; 2] = [PI, -8.742_278e-8];
 /// Pi as a sum whose first three terms have 8 bits, so that their multiples up to 2^16 are exact.
 const PI_SHORT: [f32; 4] = [201.0 / 64.0, 127.0 / 131_072.0, -43.0 / 33_554_432.0, 1.984_187e-9];
-/// Adding this rounds a small number to an integer and leaves it in the low bits.
+/// Adding this to a small number rounds it to an integer, which the low bits of the sum then hold.
 const ROUNDER: f32 = (3 << 22) as f32;
 
 pub(super) fn sin(x: F32<'_>) -> F32<'_> {
@@ -56,12 +56,12 @@ pub(super) fn complement(x: F32<'_>) -> F32<'_> {
     ((x.constant(1.0) - x) * (x + 1.0)).sqrt()
 }
 
-/// The angle of `(x, y)`. Without `x_is_signed`, `x` is not negative.
+/// The angle of the point `(x, y)`. If `x_is_signed` is false, the caller knows that `x` is not negative.
 pub(super) fn atan2<'a>(y: F32<'a>, x: F32<'a>, x_is_signed: bool) -> F32<'a> {
     let (rise, run) = (y.abs(), x.abs());
     let is_steep = rise.gt(run);
     let slope = rise.unless(is_steep, run) / run.unless(is_steep, rise);
-    // The quotient of two zeros or two infinities is no number.
+    // The quotient of two zeros or two infinities is NaN, so those slopes are set to 0 and 1.
     let slope = slope.unless(rise.eq(run), x.constant(0.0).unless(run.gt(0.0), 1.0));
     let mut angle = odd_polynomial(slope, &ATAN);
     angle = angle.unless(is_steep, x.constant(FRAC_PI_2) - angle);

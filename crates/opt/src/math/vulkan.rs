@@ -1,4 +1,7 @@
-//! Gives a Vulkan device the arithmetic of the IR where its own instructions promise less.
+//! `vulkan-math`: gives a Vulkan device the IR's arithmetic where its own instructions promise less.
+//!
+//! Vulkan lets division and square root be inexact, and leaves them undefined for some operands. Here
+//! an *ordinary* number is one that is not zero, infinite or NaN.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Flags, Function, Op, Type, Value};
@@ -13,13 +16,17 @@ const SMALLEST_CORRECTED: f32 = 1e-28;
 const GREATEST_DIVISOR: f32 = 1.0 / f32::MIN_POSITIVE;
 const EXPONENT_BITS: i32 = 0x7f80_0000;
 
-/// Replaces the operations that SPIR-V lacks, keeps each of the others to the operands for which
-/// Vulkan sets a result, corrects division and square root unless the device rounds them correctly,
-/// and marks all float arithmetic precise so that no driver fuses or reorders it.
-pub(crate) fn legalize(function: &mut Function, ieee_division: bool, ranges: &Table<Value, Range>) {
+/// Makes the float operations of a kernel safe for Vulkan. It guards each operation against operands
+/// for which Vulkan defines no result, and refines division and square root unless the device rounds
+/// them correctly. It then marks all float arithmetic precise, so that no driver fuses or reorders it.
+pub(crate) fn vulkan_math(
+    function: &mut Function,
+    ieee_division: bool,
+    ranges: &Table<Value, Range>,
+) {
     expand(function, MathTarget::Vulkan { ieee_division }, |op, x, y| {
         let Op::Alu(alu) = op else { return None };
-        let [left, right] = [x, y].map(|it| ranges[it.value]);
+        let [left, right] = [x, y].map(|operand| ranges[operand.value]);
         Some(match alu {
             Alu::FMin => y.unless(x.lt(y), x).value,
             Alu::FMax => y.unless(x.gt(y), x).value,
@@ -46,6 +53,7 @@ pub(crate) fn legalize(function: &mut Function, ieee_division: bool, ranges: &Ta
     }
 }
 
+/// Converts to `i32` with saturation, and NaN to 0. The conversion itself sees only numbers that fit.
 fn saturate(x: F32<'_>) -> I32<'_> {
     let limit = -(i32::MIN as f32);
     let converted: I32<'_> = x.constant(0.0).unless(x.abs().lt(limit), x).unary(Alu::FToS);
@@ -56,7 +64,7 @@ fn is_always_ordinary(range: Range) -> bool {
     !range.nan && !range.has_zero() && !range.has_infinity()
 }
 
-/// Whether `x` is neither zero nor infinite nor NaN. Only sums and products must respect those.
+/// Emits the test of whether `x` is ordinary, leaving out the parts that its range decides.
 fn is_ordinary(x: F32<'_>, range: Range) -> Bool<'_> {
     let (above, below) = (x.abs().gt(0.0), x.abs().lt(f32::INFINITY));
     above.or_known(!range.has_zero() && !range.nan) & below.or_known(!range.has_infinity())
@@ -68,8 +76,8 @@ fn with_extremes<'a>(quotient: F32<'a>, [(a, left), (b, right)]: [(F32<'a>, Rang
         .unless(is_ordinary(a, left) & is_ordinary(b, right), quotient)
 }
 
-/// What to multiply by instead of dividing by `x`, where either operand is not ordinary. Zero and
-/// infinity change places, and of any other number only the sign matters.
+/// A factor that has the effect of dividing by `x`, given that the dividend or `x` is not ordinary. Zero
+/// and infinity change places. Any other number stays, since only its sign matters then.
 fn extreme_reciprocal(x: F32<'_>, range: Range) -> F32<'_> {
     if is_always_ordinary(range) {
         return x;
@@ -79,21 +87,24 @@ fn extreme_reciprocal(x: F32<'_>, range: Range) -> F32<'_> {
     x.unless(x.eq(0.0) | x.abs().eq(f32::INFINITY), swapped.as_float())
 }
 
-/// Scales both operands where the divisor is too large or too small for Vulkan. One Newton step with
-/// an exact residual then makes a quotient that is a float exact.
+/// Emits `a / b`. Both operands are scaled if the divisor may be too large or too small for Vulkan. One
+/// Newton step with an exact residual follows, so a quotient that a float can hold comes out exact.
 fn divide<'a>(mut a: F32<'a>, mut b: F32<'a>, mut dividends: Range, divisors: Range) -> F32<'a> {
     let least = divisors.lo.max(-divisors.hi).max(f64::from(divisors.grain).exp2());
     if least < f32::MIN_POSITIVE.into() || divisors.magnitude() > GREATEST_DIVISOR.into() {
         let scale = (b.constant(1.0).unless(b.abs().gt(GREATEST_DIVISOR), 0.25))
             .unless(b.abs().lt(f32::MIN_POSITIVE), (1 << 24) as f32);
-        (a, b, dividends) = (a * scale, b * scale, Range::full(Type::F32));
+        a = a * scale;
+        b = b * scale;
+        dividends = Range::full(Type::F32);
     }
     let estimate = a / b;
     let quotient = corrected(estimate, residual(a, estimate, b) / b, a);
     with_extremes(quotient, [(a, dividends), (b, divisors)])
 }
 
-/// Vulkan defines the root by a reciprocal, so it sets no result for zero or infinity either.
+/// Emits a square root with one Newton step. Vulkan defines the root by a reciprocal, so zero and
+/// infinity have no defined result either, and bypass it.
 fn sqrt(x: F32<'_>, range: Range) -> F32<'_> {
     let root = x.sqrt();
     let root = corrected(root, residual(x, root, root) / (root + root), x);
@@ -101,6 +112,7 @@ fn sqrt(x: F32<'_>, range: Range) -> F32<'_> {
     if range.lo < 0.0 { root.unless(x.lt(0.0), f32::NAN) } else { root }
 }
 
+/// Adds a Newton step's `correction` to `estimate`, unless it has overflowed or may have underflowed.
 fn corrected<'a>(estimate: F32<'a>, correction: F32<'a>, operand: F32<'a>) -> F32<'a> {
     let is_sound = correction.abs().lt(estimate.abs()) & operand.abs().gt(SMALLEST_CORRECTED);
     estimate.unless(is_sound, estimate + correction)

@@ -8,14 +8,14 @@ use raddle_ir::{Flags, Function, Module, Op, PixelOp, Type, Value};
 
 use super::Step::{If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
-use crate::math::{MathTarget, expand_functions, expand_remainders, legalize, outline_if_huge};
+use crate::math::{MathTarget, expand_math, expand_remainders, outline_if_huge, vulkan_math};
 use crate::transform::bounded_counters::remove_bounded_counters;
 use crate::transform::contract::{adds_products, fuse_exact_products};
 use crate::transform::if_conversion::convert_varying_branches;
 use crate::transform::integers::use_integers;
+use crate::transform::ranges::use_ranges;
 use crate::transform::speculate::speculate_integers;
 use crate::transform::split_arrays::split_arrays;
-use crate::transform::tighten::tighten;
 use crate::transform::unroll::unroll;
 use crate::{Range, contract, promote, remove_dead_code, rewrite, simplify};
 
@@ -23,8 +23,8 @@ type Step = super::Step<PixelKernel>;
 
 /// Readies a front end's kernel for the interpreter or for SPIR-V.
 ///
-/// For a CPU this uses no range to drop or change an operation. That keeps the interpreter an
-/// independent judge of [`OPTIMIZE`].
+/// For a CPU, it never drops or changes an operation because of a range. That keeps the interpreter
+/// an independent judge of [`OPTIMIZE`].
 pub const PREPARE: Step = Pipeline(
     "prepare-kernel",
     &[
@@ -35,8 +35,8 @@ pub const PREPARE: Step = Pipeline(
     ],
 );
 
-/// Readies a front end's kernel for SIMD code. The result has the bits that [`PREPARE`] gives, but
-/// has fewer branches and loops, does exact work in integers, and lacks needless checks.
+/// Readies a front end's kernel for SIMD code. It computes the same bits as after [`PREPARE`], but has
+/// fewer branches, loops and checks, and does exact arithmetic in integers.
 pub const OPTIMIZE: Step = Pipeline(
     "optimize-kernel",
     &[
@@ -54,7 +54,7 @@ pub const OPTIMIZE: Step = Pipeline(
         FINISH_MATH,
         USE_RANGES,
         SIMPLIFY,
-        If(|it| adds_products(it.kernel.function()), &[FUSE_EXACT_PRODUCTS, SIMPLIFY]),
+        If(|pixels| adds_products(pixels.kernel.function()), &[FUSE_EXACT_PRODUCTS, SIMPLIFY]),
     ],
 );
 
@@ -73,68 +73,69 @@ const FIX_ARITHMETIC: Step = Pipeline(
         SIMPLIFY,
         PROMOTE_ELEMENTS,
         If(PixelKernel::uses_math, &[EXPAND_MATH, SIMPLIFY]),
-        If(|it| !it.is_for_vulkan(), &[CONTRACT, SIMPLIFY]),
+        If(|pixels| !pixels.is_for_vulkan(), &[CONTRACT, SIMPLIFY]),
     ],
 );
 
 const PROMOTE_ELEMENTS: Step = IfChanged(&SPLIT_ARRAYS, &[PROMOTE, SIMPLIFY], &[]);
 const FINISH_MATH: Step = If(PixelKernel::uses_math, &[EXPAND_REMAINDERS, SIMPLIFY]);
 
-const PROMOTE: Step = pass("promote", |it| promote(it.function()));
-const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
-const DEAD_CODE: Step = pass("dead-code", |it| remove_dead_code(it.function()));
-const IF_CONVERT: Step = pass("if-convert", |it| convert_varying_branches(it.function()));
-const UNROLL: Step = reporting_pass("unroll", |it| unroll(it.function()));
-const USE_INTEGERS: Step = pass("use-integers", |it| it.with_ranges(use_integers));
+const PROMOTE: Step = pass("promote", |pixels| promote(pixels.function()));
+const SIMPLIFY: Step = pass("simplify", |pixels| simplify(pixels.function()));
+const DEAD_CODE: Step = pass("dead-code", |pixels| remove_dead_code(pixels.function()));
+const IF_CONVERT: Step = pass("if-convert", |pixels| convert_varying_branches(pixels.function()));
+const UNROLL: Step = reporting_pass("unroll", |pixels| unroll(pixels.function()));
+const USE_INTEGERS: Step = pass("use-integers", |pixels| pixels.with_ranges(use_integers));
 const FUSE_EXACT_PRODUCTS: Step =
-    pass("fuse-exact-products", |it| it.with_ranges(fuse_exact_products));
+    pass("fuse-exact-products", |pixels| pixels.with_ranges(fuse_exact_products));
 const MARK_PRECISE: Step =
-    pass("mark-precise", |it| set_float_flags(it.function(), Flags::PRECISE));
+    pass("mark-precise", |pixels| set_float_flags(pixels.function(), Flags::PRECISE));
 
-const FIX_SIZE: Step = pass("fix-size", |it| {
-    let Some(size) = it.size else { return };
-    rewrite(it.function(), |b, inst| match b.function[inst].op {
+const FIX_SIZE: Step = pass("fix-size", |pixels| {
+    let Some(size) = pixels.size else { return };
+    rewrite(pixels.function(), |b, inst| match b.function[inst].op {
         Op::Pixel(PixelOp::Width) => Some(b.i32(size.width.cast_signed())),
         Op::Pixel(PixelOp::Height) => Some(b.i32(size.height.cast_signed())),
         _ => None,
     });
 });
 
-const SPLIT_ARRAYS: Step = reporting_pass("split-arrays", |it| {
-    let Kernel { module, entry, .. } = &mut it.kernel;
+const SPLIT_ARRAYS: Step = reporting_pass("split-arrays", |pixels| {
+    let Kernel { module, entry, .. } = &mut pixels.kernel;
     split_arrays(&mut module.functions[*entry], &module.constants)
 });
 
-const EXPAND_MATH: Step = pass("expand-math", |it| {
-    outline_if_huge(&mut it.kernel, it.math);
-    expand_functions(it.kernel.function_mut(), it.math);
+const EXPAND_MATH: Step = pass("expand-math", |pixels| {
+    outline_if_huge(&mut pixels.kernel, pixels.math);
+    expand_math(pixels.kernel.function_mut(), pixels.math);
 });
 
-const EXPAND_REMAINDERS: Step = pass("expand-remainders", |it| {
-    let math = it.math;
-    it.with_ranges(|function, ranges| expand_remainders(function, math, ranges));
+const EXPAND_REMAINDERS: Step = pass("expand-remainders", |pixels| {
+    let math = pixels.math;
+    pixels.with_ranges(|function, ranges| expand_remainders(function, math, ranges));
 });
 
-const VULKAN_MATH: Step = pass("vulkan-math", |it| {
-    let ieee_division = it.math == MathTarget::Vulkan { ieee_division: true };
-    it.with_ranges(|function, ranges| legalize(function, ieee_division, ranges));
+const VULKAN_MATH: Step = pass("vulkan-math", |pixels| {
+    let ieee_division = pixels.math == MathTarget::Vulkan { ieee_division: true };
+    pixels.with_ranges(|function, ranges| vulkan_math(function, ieee_division, ranges));
 });
 
-const CONTRACT: Step = pass("contract", |it| {
-    contract(it.function());
+const CONTRACT: Step = pass("contract", |pixels| {
+    contract(pixels.function());
     // Nothing is fused from here on, and value numbering shares only values with equal flags.
-    set_float_flags(it.function(), Flags::NONE);
+    set_float_flags(pixels.function(), Flags::NONE);
 });
 
-const USE_RANGES: Step = pass("use-ranges", |it| {
-    it.with_ranges(|function, ranges| {
+const USE_RANGES: Step = pass("use-ranges", |pixels| {
+    pixels.with_ranges(|function, ranges| {
         remove_bounded_counters(function, ranges);
-        tighten(function, ranges);
+        use_ranges(function, ranges);
     });
 });
 
-const SPECULATE_INTEGERS: Step =
-    pass("speculate-integers", |it| speculate_integers(&mut it.kernel, &it.failed_guesses));
+const SPECULATE_INTEGERS: Step = pass("speculate-integers", |pixels| {
+    speculate_integers(&mut pixels.kernel, &pixels.failed_guesses)
+});
 
 /// A kernel, and what its passes need to know.
 pub struct PixelKernel {

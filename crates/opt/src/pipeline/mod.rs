@@ -44,13 +44,13 @@ pub trait Subject: Sized + 'static {
 
     /// The pass or pipeline with this name.
     fn find(name: &str) -> Option<&'static Step<Self>> {
-        flatten(Self::STEPS).into_iter().find(|step| step.name() == Some(name))
+        all_steps(Self::STEPS).into_iter().find(|step| step.name() == Some(name))
     }
 
     /// The name of each pass, in the order of their first use.
     fn pass_names() -> Vec<&'static str> {
         let mut names = Vec::new();
-        for step in flatten(Self::STEPS) {
+        for step in all_steps(Self::STEPS) {
             if let Step::Pass(name, _) = *step
                 && !names.contains(&name)
             {
@@ -194,7 +194,7 @@ fn run_all<S: Subject>(steps: &[Step<S>], subject: &mut S) -> Result<bool, S::Er
 }
 
 /// The steps and all steps within them, in the order in which they are written.
-fn flatten<S: Subject>(steps: &'static [Step<S>]) -> Vec<&'static Step<S>> {
+fn all_steps<S: Subject>(steps: &'static [Step<S>]) -> Vec<&'static Step<S>> {
     let mut pending: Vec<_> = steps.iter().rev().collect();
     let mut all = Vec::new();
     while let Some(step) = pending.pop() {

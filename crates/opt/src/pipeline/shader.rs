@@ -34,7 +34,7 @@ pub const OPTIMIZE: Step = Pipeline(
             Shader::select_function,
             &[
                 TIDY,
-                // Folding makes indices constant and arms empty, so a further round may find more.
+                // Folding makes indices constant and arms empty, so a second round may find more.
                 Repeat(2, &[IfChanged(&SPLIT_AGGREGATES, &[PROMOTE, SIMPLIFY], &[PROMOTE]), PRUNE]),
                 STRUCTURIZE,
                 MERGE_BLOCKS,
@@ -56,41 +56,46 @@ const PRUNE: Step = IfChanged(&PRUNE_BRANCHES, &[SIMPLIFY], &[]);
 const PRUNE_BRANCHES: Step = Pipeline("prune-branches", &[IF_CONVERT, DEAD_CONSTRUCTS]);
 
 /// Gives each function the merge hints that SPIR-V asks for. Valid hints are kept.
-pub const STRUCTURIZE: Step = pass("structurize", |it| {
-    it.each_function(|module, function| add_hints(&module.types, function, Dialect::SpirV));
+pub const STRUCTURIZE: Step = pass("structurize", |shader| {
+    shader.each_function(|module, function| add_hints(&module.types, function, Dialect::SpirV));
 });
 
-const UNREACHABLE_CODE: Step = pass("unreachable-code", |it| it.each_body(remove_unreachable_code));
-const EMPTY_ACCESSES: Step = pass("empty-accesses", |it| it.each_body(remove_empty_accesses));
-const PROMOTE: Step = pass("promote", |it| it.each_body(promote_cheaply));
-const MERGE_BLOCKS: Step = pass("merge-blocks", |it| it.each_body(merge_blocks::merge_blocks));
-const TRIM_INTERFACES: Step =
-    pass("trim-interfaces", |it| interface::trim(&mut it.module, it.keeps_resources));
+const UNREACHABLE_CODE: Step =
+    pass("unreachable-code", |shader| shader.each_body(remove_unreachable_code));
+const EMPTY_ACCESSES: Step =
+    pass("empty-accesses", |shader| shader.each_body(remove_empty_accesses));
+const PROMOTE: Step = pass("promote", |shader| shader.each_body(promote_cheaply));
+const MERGE_BLOCKS: Step =
+    pass("merge-blocks", |shader| shader.each_body(merge_blocks::merge_blocks));
+const TRIM_INTERFACES: Step = pass("trim-interfaces", |shader| {
+    interface::trim_interfaces(&mut shader.module, shader.keeps_resources)
+});
 const SPLIT_AGGREGATES: Step =
-    reporting_pass("split-aggregates", |it| it.changes_any(variables::split));
-const IF_CONVERT: Step =
-    reporting_pass("if-convert", |it| it.changes_any(|_, function| convert_selections(function)));
+    reporting_pass("split-aggregates", |shader| shader.changes_any(variables::split_aggregates));
+const IF_CONVERT: Step = reporting_pass("if-convert", |shader| {
+    shader.changes_any(|_, function| convert_selections(function))
+});
 const DEAD_CONSTRUCTS: Step =
-    reporting_pass("dead-constructs", |it| it.changes_any(remove_dead_constructs));
+    reporting_pass("dead-constructs", |shader| shader.changes_any(remove_dead_constructs));
 
-const SIMPLIFY: Step = pass("simplify", |it| {
-    let facts = it.take_facts();
-    it.each_function(|module, function| {
+const SIMPLIFY: Step = pass("simplify", |shader| {
+    let facts = shader.take_facts();
+    shader.each_function(|module, function| {
         simplify_in(function, Some(&mut Declarations { module, facts: &facts }));
     });
-    it.facts = Some(facts);
+    shader.facts = Some(facts);
 });
 
-const INLINE: Step = pass("inline", |it| {
+const INLINE: Step = pass("inline", |shader| {
     // The last root is visited first, so this keeps an order that is right already.
-    let callees_first = it.module.callees_first(it.functions.iter().rev().copied());
-    it.functions = inline::inline(&mut it.module, &callees_first);
+    let callees_first = shader.module.callees_first(shader.functions.iter().rev().copied());
+    shader.functions = inline::inline(&mut shader.module, &callees_first);
 });
 
-const LOCALIZE_GLOBALS: Step = pass("localize-globals", |it| {
-    let facts = it.take_facts();
-    variables::localize_globals(&mut it.module, &it.functions, &facts.is_constant);
-    it.facts = Some(facts);
+const LOCALIZE_GLOBALS: Step = pass("localize-globals", |shader| {
+    let facts = shader.take_facts();
+    variables::localize_globals(&mut shader.module, &shader.functions, &facts.is_constant);
+    shader.facts = Some(facts);
 });
 
 /// A module, and what its passes need to know.

@@ -23,11 +23,13 @@ impl Ancestry {
         Self(links)
     }
 
+    /// Adds the next node as a child of `parent`.
     pub(super) fn push(&mut self, parent: usize) {
         let above = self.0[parent];
         let next = self.0[above.jump as usize];
         let even = above.depth - next.depth == next.depth - self.0[next.jump as usize].depth;
-        let (parent, depth) = (parent as u32, above.depth + 1);
+        let parent = parent as u32;
+        let depth = above.depth + 1;
         self.0.push(Link { parent, jump: if even { next.jump } else { parent }, depth });
     }
 
@@ -62,7 +64,7 @@ impl Ancestry {
         spans
     }
 
-    /// The deepest node that contains both.
+    /// The nearest common ancestor of two nodes.
     pub(super) fn common(&self, a: usize, b: usize) -> usize {
         let (mut a, mut b) = (self.at_depth(a, self.depth(b)), self.at_depth(b, self.depth(a)));
         while a != b {

@@ -1,10 +1,18 @@
-//! Writes the nodes, in their order, as structured code.
+//! Writes the nodes, in the order of the layout, as structured code.
 //!
-//! A jump uses `break` or `continue` where that fits, and otherwise just falls out of its ifs. A
-//! node that such a jump has to pass is put under a guard, `if (label < end of its subtree)`: the
-//! label of a jump is its target's position. After a loop, tests pass on the jumps that go further.
-//! Only a jump that meets a test sets the label. Where nesting would get too deep, arms and subtrees
-//! are written after their parents, under guards, and not inside them.
+//! A jump uses `break` or `continue` where that fits. Otherwise it just *falls* out of its ifs, and each
+//! node that it has to pass is put under a *guard*. The label of a jump is its target's position, so the
+//! guard is `if (label < end of the node's subtree)`. For a jump from A to C, past B:
+//!
+//! ```text
+//! A; if (c) { label = C } else { label = B }
+//! if (label < C) { B }
+//! C
+//! ```
+//!
+//! After a loop, similar tests pass on the jumps that must go further. Only a jump that meets a test
+//! sets the label. Where nesting would get too deep, arms and subtrees are written after their parents,
+//! under guards, and not inside them.
 
 use std::ops::Range;
 
@@ -16,6 +24,7 @@ use super::layout::{Layout, Role};
 use super::loops::{Dag, Kind};
 use crate::regions::{Dialect, MAX_DEPTH};
 
+/// Returns the structured code for the whole graph.
 pub(super) fn steps(graph: &Graph, dag: &Dag, layout: &Layout, dialect: Dialect) -> Vec<Step> {
     let mut emitter = Emitter {
         graph,
@@ -32,7 +41,7 @@ pub(super) fn steps(graph: &Graph, dag: &Dag, layout: &Layout, dialect: Dialect)
     out
 }
 
-/// Jumps that are on their way.
+/// The jumps that are falling through the current place, and have not reached their targets yet.
 #[derive(Default)]
 struct Jumps {
     /// The position of the farthest target.
@@ -48,7 +57,7 @@ impl Jumps {
     }
 }
 
-/// How a jump goes on from some place, ordered by the position of its target.
+/// How a jump goes on from some place. A later variant leads to later positions.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     Fall,
@@ -88,6 +97,7 @@ impl Emitter<'_> {
         self.layout.places[node].position
     }
 
+    /// The positions of the subtree whose root is at `position`.
     fn subtree(&self, position: usize) -> Range<usize> {
         position..self.layout.end(self.layout.order[position])
     }
@@ -98,6 +108,7 @@ impl Emitter<'_> {
         depth + 1 + 2 * self.layout.places[self.layout.order[position]].loops + 2 <= MAX_DEPTH
     }
 
+    /// Records that the jumps on `edges` meet a test, and so must set the label.
     fn test(&mut self, edges: &mut SmallVec<[u32; 4]>) {
         edges.drain(..).for_each(|edge| self.sets_label[edge as usize] = true);
     }
@@ -111,11 +122,14 @@ impl Emitter<'_> {
         out: &mut Vec<Step>,
     ) -> Jumps {
         while !range.is_empty() {
-            let (position, subtree) = (range.start, self.subtree(range.start));
+            let position = range.start;
+            let subtree = self.subtree(range.start);
             if jumps.farthest.is_none_or(|farthest| farthest < subtree.end) {
                 (range.start, jumps) = self.node(range.clone(), depth, out);
                 continue;
             }
+
+            // Some jump must pass this subtree, so guard it. If it is too deep, guard only its root.
             self.test(&mut jumps.untested);
             let guarded = match self.dag.nodes[self.layout.order[position]].kind {
                 _ if self.fits(position, depth) => subtree.clone(),
@@ -124,7 +138,7 @@ impl Emitter<'_> {
             };
             let mut arms = [Vec::new(), Vec::new()];
             let inner = self.sequence(guarded.clone(), depth + 1, Jumps::default(), &mut arms[0]);
-            // What the guarded nodes do not lead to goes in the other arm, where it is not passed.
+            // Subtrees that the guarded nodes do not jump to go in the else arm, and need no guard there.
             let mut end = guarded.end;
             if inner.farthest.is_some() {
                 while end < range.end && self.latest_jump[end] < position && self.fits(end, depth) {
@@ -155,6 +169,7 @@ impl Emitter<'_> {
         }
     }
 
+    /// The position at which edge `index` of `block` arrives.
     fn arrival(&self, block: usize, index: usize) -> usize {
         self.position(self.dag.arrival[self.graph.blocks[block].edges.start + index])
     }
@@ -166,6 +181,8 @@ impl Emitter<'_> {
             && self.fits(rest.start, depth)
     }
 
+    /// Writes the two-way branch of `block`, and nests in its arms the subtrees of `rest` that belong
+    /// there. Returns the next position, and the jumps that fall out.
     fn branch(
         &mut self,
         block: usize,
@@ -179,9 +196,11 @@ impl Emitter<'_> {
                 && self.layout.places[self.layout.order[target]].role == Role::Arm
         });
         let first = usize::from((is_arm[1], targets[1]) < (is_arm[0], targets[0]));
-        let (mut arms, mut jumps) = ([Vec::new(), Vec::new()], Jumps::default());
+        let mut arms = [Vec::new(), Vec::new()];
+        let mut jumps = Jumps::default();
         for index in [first, 1 - first] {
             let falling = self.jump(block, index, &mut arms[index]);
+            // If nothing falls out of the first arm, the second one's code can just follow the if.
             let is_needed = index == first || jumps.farthest.is_some();
             if is_needed && targets[index] == rest.start && self.can_nest(&rest, depth) {
                 let subtree = self.subtree(rest.start);
@@ -195,6 +214,7 @@ impl Emitter<'_> {
         (rest.start, jumps)
     }
 
+    /// Like [`Self::branch`], for a switch.
     fn switch(
         &mut self,
         block: usize,
@@ -202,7 +222,9 @@ impl Emitter<'_> {
         depth: usize,
         out: &mut Vec<Step>,
     ) -> (usize, Jumps) {
-        let (mut groups, mut group_of) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
+        // Group the edges by their target.
+        let mut groups = Vec::<Vec<usize>>::new();
+        let mut group_of = FxHashMap::default();
         for (index, &target) in self.graph.successors(block).iter().enumerate() {
             match *group_of.entry(target).or_insert(groups.len()) {
                 group if group < groups.len() => groups[group].push(index),
@@ -212,6 +234,8 @@ impl Emitter<'_> {
         if groups.len() == 1 {
             return (rest.start, self.jump(block, 0, out));
         }
+
+        // Find the subtrees that are nested in the switch, and put the cases in their order.
         let start = rest.start;
         while self.can_nest(&rest, depth) {
             rest.start = self.subtree(rest.start).end;
@@ -225,6 +249,8 @@ impl Emitter<'_> {
             nested.contains(&position)
                 && self.layout.places[self.layout.order[position]].role == Role::FallenInto
         };
+
+        // Write each case. A jump beyond it, and beyond the case that it falls into, leaves the switch.
         self.open(self.scopes.last().map_or([None; 4], |outer| outer.limits), true);
         let mut cases = Vec::with_capacity(groups.len());
         for edges in groups {
@@ -237,7 +263,8 @@ impl Emitter<'_> {
             };
             let scope = self.scopes.last_mut().expect("the switch is open");
             scope.limits[Way::LeaveSwitch as usize] = Some(limit);
-            let (mut body, fallen_into) = (Vec::new(), is_fallen_into(target));
+            let mut body = Vec::new();
+            let fallen_into = is_fallen_into(target);
             if !fallen_into {
                 self.jump(block, edges[0], &mut body);
             }
@@ -248,11 +275,14 @@ impl Emitter<'_> {
         (rest.start, self.close(out))
     }
 
+    /// Writes the loop `scope`. Returns the next position, and the jumps that fall on after the loop.
     fn repeat(&mut self, scope: usize, depth: usize, out: &mut Vec<Step>) -> (usize, Jumps) {
         let this = &self.dag.loops[scope];
-        let (range, repeat) =
-            (self.subtree(self.position(this.body)), self.position(this.body + 1));
+        let range = self.subtree(self.position(this.body));
+        let repeat = self.position(this.body + 1);
         self.open([None, None, Some(repeat), Some(range.end)], false);
+
+        // An iteration that starts at a side entry is a jump from the top of the body to that entry.
         let mut entering = Jumps::default();
         let mut position = range.start + 1;
         while position < range.end {
@@ -261,8 +291,11 @@ impl Emitter<'_> {
             }
             position = self.subtree(position).end;
         }
-        let (mut body, mut continuing) = (Vec::new(), Vec::new());
+        let mut body = Vec::new();
+        let mut continuing = Vec::new();
         self.sequence(range.start + 1..repeat, depth + 1, entering, &mut body);
+
+        // Write the continuing part. If there are side entries, it points the label back at the header.
         let label = Step::SetLabel(self.position(self.dag.node(this.header)) as u32);
         let mut restart = (this.has_side_entries && !this.is_shared).then_some(label);
         if let Some(Kind::Block(block)) = this.continuing.map(|node| self.dag.nodes[node].kind) {
@@ -297,7 +330,8 @@ impl Emitter<'_> {
         });
     }
 
-    /// Ends the innermost scope, and sends the jumps that left it on their ways.
+    /// Ends the innermost scope, and sends the jumps that left it onward. Each way but the nearest gets a
+    /// test of the label.
     fn close(&mut self, out: &mut Vec<Step>) -> Jumps {
         let Scope { leaving, mut untested, .. } = self.scopes.pop().expect("a scope is open");
         let mut ways = WAYS.into_iter().filter(|&way| leaving[way as usize].is_some());
@@ -329,6 +363,7 @@ impl Emitter<'_> {
         }
     }
 
+    /// The statement that takes `way` from the current place. Falling needs none.
     fn statement(&self, way: Way) -> Option<Step> {
         match self.left_by(way, self.scopes.len()) {
             Some(left) if self.scopes[left].is_switch => Some(Step::LeaveSwitch),
@@ -337,7 +372,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Sends `jumps` on `way`, and returns them if they fall.
+    /// Writes the statement for `way`. Returns `jumps` if they fall, and nothing otherwise.
     fn send(&mut self, way: Way, jumps: Jumps, out: &mut Vec<Step>) -> Jumps {
         if way == Way::Fall {
             return jumps;
@@ -352,7 +387,10 @@ impl Emitter<'_> {
     /// Writes an edge, and returns its jump if that falls.
     fn jump(&mut self, from: usize, index: usize, out: &mut Vec<Step>) -> Jumps {
         let edge = self.graph.blocks[from].edges.start + index;
-        let (arrival, target) = (self.dag.arrival[edge], self.arrival(from, index));
+        let arrival = self.dag.arrival[edge];
+        let target = self.arrival(from, index);
+
+        // A loop with several entries reads the label to find where an iteration starts.
         self.sets_label[edge] = match self.dag.nodes[arrival].kind {
             Kind::Loop => self.dag.loops[self.dag.inside(arrival)].has_side_entries,
             Kind::Repeat => self.dag.loops[self.dag.nodes[arrival].scope].is_shared,
@@ -363,10 +401,13 @@ impl Emitter<'_> {
         out.extend([Step::Edge { from, index }, Step::SetLabel(label as u32)]);
         self.latest_jump[target] = self.position(self.dag.node(from));
 
+        // Tell each scope that the jump leaves how it will go on from there.
         let first = self.way(self.scopes.len(), target);
-        let (mut way, mut level) = (first, self.scopes.len());
+        let mut way = first;
+        let mut level = self.scopes.len();
         while let Some(left) = self.left_by(way, level) {
-            (way, level) = (self.way(left, target), left);
+            way = self.way(left, target);
+            level = left;
             let farthest = &mut self.scopes[left].leaving[way as usize];
             *farthest = Some(target).max(*farthest);
         }
@@ -374,6 +415,7 @@ impl Emitter<'_> {
         self.send(first, Jumps { farthest: Some(target), untested }, out)
     }
 
+    /// Removes the `SetLabel` of each edge whose label no test has turned out to read.
     fn drop_unread_labels(&self, steps: &mut Vec<Step>) {
         let mut is_read = true;
         steps.retain_mut(|step| {

@@ -10,10 +10,11 @@ use std::cmp::Reverse;
 use super::graph::{Graph, LoopHint};
 use super::loops::{Dag, Kind, MAX_LOOPS};
 
-/// The greatest cost of a way out that stays inside without a hint.
+/// The greatest cost, in instructions, of a way out that stays inside without a hint. A way out that stays
+/// needs no label, but may run once for each iteration in which invocations leave. This is a choice.
 const SIDE_EXIT_COST: u32 = 64;
 
-/// How often ways out that meet are looked at again as one.
+/// How often ways out that meet are looked at again as one. The limit keeps the time linear.
 const ROUNDS: usize = 4;
 
 /// Distinct nodes, each with a number of edges that arrive at it.
@@ -28,7 +29,8 @@ pub(super) fn widen_loops(graph: &Graph, dag: &mut Dag) {
     for (index, node) in dag.nodes.iter().enumerate().filter(|(_, node)| node.scope != 0) {
         members[node.scope].push(index);
     }
-    let (exits, height) = (vec![Vec::new(); dag.loops.len()], vec![1; dag.loops.len()]);
+    let exits = vec![Vec::new(); dag.loops.len()];
+    let height = vec![1; dag.loops.len()];
     let mut widener = Widener { graph, counts: vec![0; dag.nodes.len()], dag, exits, height };
     // This order takes inner loops first, and also the loops that a hint may put inside.
     for (scope, members) in members.iter().enumerate().skip(1).rev() {
@@ -54,6 +56,7 @@ struct Closure {
 }
 
 impl Widener<'_> {
+    /// Decides the extent of the loop `scope`, whose cycle consists of `members`.
     fn widen(&mut self, scope: usize, members: &[usize]) {
         let mut leaving = Vec::new();
         for &member in members {
@@ -80,6 +83,7 @@ impl Widener<'_> {
         self.exits[scope] = frontier;
     }
 
+    /// Moves `nodes` into the loop `scope`.
     fn take_in(&mut self, scope: usize, nodes: &[usize]) {
         for &node in nodes {
             self.dag.nodes[node].scope = scope;
@@ -89,23 +93,28 @@ impl Widener<'_> {
         }
     }
 
+    /// Calls `visit` with each node that `node` leads to, and the number of edges. A loop leads to its exits.
     fn successors(&self, node: usize, mut visit: impl FnMut(usize, u32)) {
         match self.dag.nodes[node].kind {
             Kind::Block(block) => {
                 self.dag.successors(self.graph, block).for_each(|to| visit(to, 1))
             }
-            Kind::Loop => self.exits[self.dag.inside(node)].iter().for_each(|it| visit(it.0, it.1)),
+            Kind::Loop => {
+                self.exits[self.dag.inside(node)].iter().for_each(|&(to, count)| visit(to, count))
+            }
             Kind::Body | Kind::Repeat => {}
         }
     }
 
-    /// The nodes that no other edges reach than those of `seeds`, as far as `admit` lets them in.
+    /// Collects the nodes that can be reached only through the edges of `seeds`, as far as `admit` allows.
     fn closure(
         &mut self,
         seeds: &[(usize, u32)],
         mut admit: impl FnMut(&Self, usize) -> bool,
     ) -> Closure {
-        let (mut nodes, mut touched, mut arriving) = (Vec::new(), Vec::new(), seeds.to_vec());
+        let mut nodes = Vec::new();
+        let mut touched = Vec::new();
+        let mut arriving = seeds.to_vec();
         while let Some((node, count)) = arriving.pop() {
             if self.counts[node] == 0 {
                 touched.push(node);
@@ -128,7 +137,8 @@ impl Widener<'_> {
     fn hinted_extent(&mut self, scope: usize, frontier: &Frontier) -> Option<Closure> {
         let this = &self.dag.loops[scope];
         let LoopHint { merge, continuing } = self.graph.blocks[this.header].loop_hint?;
-        let (continuing, room) = (self.outer_node(continuing)?, MAX_LOOPS - this.depth);
+        let continuing = self.outer_node(continuing)?;
+        let room = MAX_LOOPS - this.depth;
         let is_on_cycle = self.dag.nodes[continuing].scope == scope || continuing == this.body - 1;
         let is_passed =
             |&latch: &usize| latch == continuing || self.only_leads_on(continuing, scope);
@@ -179,18 +189,25 @@ impl Widener<'_> {
         (cost <= SIDE_EXIT_COST && !closure.nodes.is_empty()).then_some((closure, cost))
     }
 
-    /// Takes in the ways out that have a better rival, and returns whether to look again.
+    /// Moves side exits into the loop, but leaves at least one way out as its main exit. Returns whether the
+    /// frontier should be looked at again.
     fn take_side_exits(&mut self, scope: usize, frontier: &mut Frontier) -> bool {
         // A latch can only be the continuing part if it leads straight out of the loop.
         let mut after_latch = Vec::new();
         if let [latch] = self.dag.loops[scope].latches[..]
             && self.dag.nodes[latch].arrivals > 1
-            && matches!(self.dag.nodes[latch].kind, Kind::Block(it) if !self.graph.blocks[it].is_switch)
+            && matches!(self.dag.nodes[latch].kind, Kind::Block(block) if !self.graph.blocks[block].is_switch)
         {
             self.successors(latch, |target, _| after_latch.push(target));
         }
-        let (mut open, mut closed, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-        // Rivals are counted by the depth of their loop: the deepest is where the program goes on.
+
+        // Sort the ways out. A *closed* one is cheap and leads nowhere, as a return does. An *open* one is
+        // cheap and leads on. The rest are *kept* outside.
+        let mut open = Vec::new();
+        let mut closed = Vec::new();
+        let mut kept = Vec::new();
+        // The candidates for the main exit, counted by the depth of the loop that they lead into. The
+        // program goes on at the deepest.
         let mut rivals = [0usize; MAX_LOOPS + 1];
         let depth = |dag: &Dag, node: usize| dag.loops[dag.nodes[node].scope].depth;
         for &seed in frontier.iter() {
@@ -204,10 +221,13 @@ impl Widener<'_> {
             }
             rivals[depth(self.dag, seed.0)] += 1;
         }
+
+        // Take in each open one that has a rival, unless that would make more ways out.
         let mut changed = false;
         for (seed, side) in open {
-            let is_new =
-                |it: &&(usize, u32)| frontier.binary_search_by_key(&it.0, |it| it.0).is_err();
+            let is_new = |&&(target, _): &&(usize, u32)| {
+                frontier.binary_search_by_key(&target, |&(node, _)| node).is_err()
+            };
             let has_rival = rivals[depth(self.dag, seed.0)..].iter().sum::<usize>() > 1;
             if has_rival && side.frontier.iter().filter(is_new).count() <= 1 {
                 self.take_in(scope, &side.nodes);
@@ -217,6 +237,9 @@ impl Widener<'_> {
                 kept.push(seed);
             }
         }
+
+        // Once that has settled, take in the closed ones. If no other is left, the one with the most edges
+        // and the greatest cost becomes the main exit.
         if changed {
             kept.extend(closed.iter().map(|&(seed, ..)| seed));
         } else {
@@ -231,7 +254,7 @@ impl Widener<'_> {
     }
 }
 
-/// The list in order, with one entry for each node.
+/// Sorts the list, and adds up the counts of each node.
 fn summed(mut list: Vec<(usize, u32)>) -> Frontier {
     list.sort_unstable();
     list.dedup_by(|next, kept| {

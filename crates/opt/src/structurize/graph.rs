@@ -1,10 +1,13 @@
-//! The structurizer for those who keep their own IR: a [`Graph`] in, a tree of [`Step`]s out.
+//! The structurizer for callers with an IR of their own. It takes a [`Graph`] and gives a tree of [`Step`]s.
 
 use std::fmt;
 use std::ops::Range;
 
 use super::{emit, exits, layout::Layout, loops::Dag};
 use crate::regions::Dialect;
+
+/// The cost of a block whose caller gives none. It is a guess at a typical block.
+const DEFAULT_COST: u32 = 8;
 
 /// A control-flow graph of any shape. Blocks are numbered as they are added; block 0 is the entry.
 #[derive(Clone, Debug, Default)]
@@ -120,7 +123,7 @@ impl Graph {
         let edges = start..self.targets.len();
         let is_switch = edges.len() > 2;
         self.blocks.push(BlockInfo {
-            cost: 8,
+            cost: DEFAULT_COST,
             convergent: false,
             loop_hint: None,
             is_switch,
@@ -153,6 +156,7 @@ impl Graph {
         Ok(self.plan(dialect).0)
     }
 
+    /// Runs the four steps. It also returns the acyclic graph, whose loops `lower` needs.
     pub(super) fn plan(&self, dialect: Dialect) -> (Vec<Step>, Dag) {
         let mut dag = Dag::new(self);
         exits::widen_loops(self, &mut dag);

@@ -1,4 +1,4 @@
-//! The label as SSA values.
+//! Turns the structurizer's label variable into SSA values.
 //!
 //! While blocks are rewired, labels are only recorded. Afterwards those that a test reads become
 //! values. Where one test alone reads them they are its outcome, a `bool`, so `a && b` comes out as
@@ -15,14 +15,17 @@ pub(super) enum Label {
     #[default]
     Unset,
     Known(u32),
+    /// A label that is computed, by its index in [`Labels::nodes`].
     Node(u32),
 }
 
+/// How a label is computed: by a select between two constants, or as a block parameter.
 enum Source {
     Select(Value, [u32; 2]),
     Join(SmallVec<[(EdgeRef, Label); 2]>),
 }
 
+/// A label that is not a constant.
 struct Node {
     block: Block,
     source: Source,
@@ -33,6 +36,7 @@ struct Node {
     value: Option<Value>,
 }
 
+/// A branch on `label < limit` at the end of `block`.
 struct Test {
     block: Block,
     label: Label,
@@ -44,6 +48,7 @@ struct Test {
 }
 
 impl Test {
+    /// The `bool` that stands for `label`, if this test is its only reader.
     fn outcome(&self, label: u32) -> bool {
         (label < self.limit) == self.polarity.unwrap_or(false)
     }
@@ -53,6 +58,7 @@ impl Test {
     }
 }
 
+/// The labels and tests that have been recorded.
 #[derive(Default)]
 pub(super) struct Labels {
     nodes: Vec<Node>,
@@ -93,7 +99,7 @@ impl Labels {
         let set = edges.clone().map(|(_, label)| label).filter(|&label| label != Label::Unset);
         let Some(first) = set.clone().next() else { return Label::Unset };
         if set.clone().all(|label| label == first)
-            && (matches!(first, Label::Known(_)) || edges.clone().all(|it| it.1 == first))
+            && (matches!(first, Label::Known(_)) || edges.clone().all(|(_, label)| label == first))
         {
             return first;
         }
@@ -126,15 +132,18 @@ impl Labels {
     /// Makes `block` branch on `label < limit`, and returns the label on each of its edges.
     pub(super) fn test(&mut self, block: Block, label: Label, limit: u32) -> [Label; 2] {
         self.tests.push(Test { block, label, limit, is_shared: false, polarity: None });
+        // If the test tells the only two values apart, each edge knows its label.
         match self.pair(label) {
             Some([low, high]) if (low + 1..=high).contains(&limit) => [low, high].map(Label::Known),
             _ => [label; 2],
         }
     }
 
-    /// Adds the values and the tests. Returns the blocks whose edges must change places.
+    /// Emits the values and the tests. Returns the blocks whose two edges must be swapped.
     pub(super) fn write(mut self, function: &mut Function, names_labels: bool) -> Vec<Block> {
         self.find_readers();
+
+        // Define a value for each node that a test reads.
         for node in &mut self.nodes {
             let Some(test) = node.reader.map(|test| &self.tests[test]) else { continue };
             let mut b = Builder::at(function, node.block);
@@ -150,13 +159,17 @@ impl Labels {
                     let [yes, no] = labels.map(|label| b.literal(Type::I32, label.into()));
                     b.select(condition, yes, no)
                 }
-                Source::Select(condition, labels) => match labels.map(|it| test.outcome(it)) {
-                    [true, false] => condition,
-                    [false, true] => b.alu(Alu::Not, &[condition]),
-                    [both, _] => b.bool(both),
-                },
+                Source::Select(condition, labels) => {
+                    match labels.map(|label| test.outcome(label)) {
+                        [true, false] => condition,
+                        [false, true] => b.alu(Alu::Not, &[condition]),
+                        [both, _] => b.bool(both),
+                    }
+                }
             });
         }
+
+        // Give the new parameters their arguments.
         for node in &self.nodes {
             if let (Some(test), Source::Join(edges)) = (node.reader, &node.source) {
                 for &(edge, label) in edges {
@@ -165,6 +178,8 @@ impl Labels {
                 }
             }
         }
+
+        // Set the condition of each test.
         let mut inverted = Vec::new();
         for test in &self.tests {
             let mut value = self.value(function, test.label, test);
@@ -182,6 +197,7 @@ impl Labels {
         inverted
     }
 
+    /// Finds the test that reads each node, and marks the tests that share a node.
     fn find_readers(&mut self) {
         let mut pending = Vec::new();
         for index in 0..self.tests.len() {
@@ -191,10 +207,13 @@ impl Labels {
                 let node = &mut self.nodes[node as usize];
                 match (node.reader, &node.source) {
                     (Some(other), _) if other != index => {
-                        (self.tests[other].is_shared, self.tests[index].is_shared) = (true, true);
+                        self.tests[other].is_shared = true;
+                        self.tests[index].is_shared = true;
                     }
                     (Some(_), _) => {}
-                    (None, Source::Join(edges)) => pending.extend(edges.iter().map(|it| it.1)),
+                    (None, Source::Join(edges)) => {
+                        pending.extend(edges.iter().map(|&(_, label)| label))
+                    }
                     (None, Source::Select(_, [yes, _])) => {
                         let test = &mut self.tests[index];
                         test.polarity.get_or_insert(*yes < test.limit);

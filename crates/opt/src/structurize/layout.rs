@@ -45,18 +45,21 @@ pub(super) struct Layout {
 type Children = SmallVec<[usize; 2]>;
 
 impl Layout {
-    /// Also chooses each loop's continuing block.
+    /// Orders the nodes of `dag`. It also chooses each loop's continuing block.
     pub(super) fn new(graph: &Graph, dag: &mut Dag) -> Self {
         for scope in 1..dag.loops.len() {
             dag.loops[scope].continuing = continuing_block(graph, dag, scope);
         }
+
+        // From the leaves up, order each node's children and sum up the facts of its subtree.
         let mut arranger = Arranger::new(graph, dag);
         let mut children = vec![Children::new(); dag.nodes.len()];
         for node in (0..dag.nodes.len()).rev() {
             children[node].reverse();
             arranger.arrange(node, &mut children[node]);
             if node != 0 {
-                let (inner, parent) = (arranger.places[node], arranger.tree.parent(node));
+                let inner = arranger.places[node];
+                let parent = arranger.tree.parent(node);
                 let is_body = dag.nodes[node].kind == Kind::Body;
                 let outer = &mut arranger.places[parent];
                 outer.size += inner.size;
@@ -66,11 +69,15 @@ impl Layout {
                 children[parent].push(node);
             }
         }
-        let (mut order, mut places) = (vec![0; dag.nodes.len()], arranger.places);
+
+        // From the root down, give each node its position.
+        let mut order = vec![0; dag.nodes.len()];
+        let mut places = arranger.places;
         for (node, children) in children.iter().enumerate() {
             let mut position = places[node].position + 1;
             for &child in children {
-                (places[child].position, order[position]) = (position, child);
+                places[child].position = position;
+                order[position] = child;
                 position += places[child].size;
             }
         }
@@ -92,6 +99,7 @@ fn continuing_block(graph: &Graph, dag: &Dag, scope: usize) -> Option<usize> {
     (is_own && !graph.blocks[block].is_switch && stays.count() == 1).then_some(latch)
 }
 
+/// Orders the children of each node of the dominator tree.
 struct Arranger<'a> {
     graph: &'a Graph,
     dag: &'a Dag,
@@ -102,10 +110,12 @@ struct Arranger<'a> {
 }
 
 impl<'a> Arranger<'a> {
+    /// Builds the dominator tree, and finds how far each node's own edges reach.
     fn new(graph: &'a Graph, dag: &'a Dag) -> Self {
         let count = dag.nodes.len();
         let mut tree = Ancestry::with_root(count);
-        let (mut parent, mut first) = (vec![None; count], vec![0; count]);
+        let mut parent = vec![None; count];
+        let mut first = vec![0; count];
         let mut sources = vec![None; count];
         let mut places = vec![Place { size: 1, reach: usize::MAX, ..Place::default() }; count];
         let mut falls = Vec::with_capacity(graph.targets.len());
@@ -120,6 +130,7 @@ impl<'a> Arranger<'a> {
             let Kind::Block(block) = data.kind else { continue };
             places[node].convergent = graph.blocks[block].convergent;
             for target in dag.successors(graph, block) {
+                // An edge that leaves loops counts as coming from the outermost of them.
                 let mut source = node;
                 while dag.nodes[source].scope != dag.nodes[target].scope {
                     source = dag.loop_node(dag.nodes[source].scope);
@@ -129,12 +140,13 @@ impl<'a> Arranger<'a> {
                 }
                 falls.push((source, target));
                 let Some(earlier) = parent[target] else {
-                    (parent[target], first[target]) = (Some(source), source);
+                    parent[target] = Some(source);
+                    first[target] = source;
                     continue;
                 };
                 parent[target] = Some(tree.common(earlier, source));
                 sources[target] =
-                    Some(sources[target].map_or(source, |it| tree.common(it, source)));
+                    Some(sources[target].map_or(source, |earlier| tree.common(earlier, source)));
             }
         }
         for (source, target) in falls {
@@ -152,7 +164,9 @@ impl<'a> Arranger<'a> {
             Kind::Block(block) if self.graph.successors(block).len() > 1 => block,
             Kind::Body => {
                 let is_repeat = |child: usize| self.dag.nodes[child].kind == Kind::Repeat;
-                children.sort_by_key(|&it| (is_last(self.graph, self.dag, it), !is_repeat(it)));
+                children.sort_by_key(|&child| {
+                    (is_last(self.graph, self.dag, child), !is_repeat(child))
+                });
                 return;
             }
             _ => return,
@@ -168,13 +182,17 @@ impl<'a> Arranger<'a> {
             let falls_out = |arm: usize| self.places[arm].reach <= self.tree.depth(arm);
             arms.sort_by_key(|&arm| (falls_out(arm), self.places[arm].size));
         }
-        arms.extend(followers.into_iter().filter(|&it| self.places[it].role == Role::Follower));
+        arms.extend(
+            followers.into_iter().filter(|&follower| self.places[follower].role == Role::Follower),
+        );
         *children = arms;
     }
 
     /// The cases of a switch in the order of its edges, each followed by the one it falls into.
     fn chain_cases(&mut self, node: usize, block: usize, followers: &[usize]) -> Children {
         let depth = self.tree.depth(node);
+
+        // Find the followers that exactly one case can fall into.
         let leads_further = self.places[node].reach <= depth;
         let mut falls_into = rustc_hash::FxHashMap::default();
         for (index, &follower) in followers.iter().enumerate() {
@@ -192,9 +210,12 @@ impl<'a> Arranger<'a> {
                 self.places[follower].role = Role::FallenInto;
             }
         }
-        let is_own = |it: usize| self.tree.parent(it) == node && self.places[it].role == Role::Arm;
+
+        let is_own =
+            |child: usize| self.tree.parent(child) == node && self.places[child].role == Role::Arm;
         let firsts = self.dag.successors(self.graph, block).filter(|&target| is_own(target));
-        let chain = |first| std::iter::successors(Some(first), |it| falls_into.get(it).copied());
+        let chain =
+            |first| std::iter::successors(Some(first), |case| falls_into.get(case).copied());
         firsts.flat_map(chain).collect()
     }
 }
@@ -208,5 +229,6 @@ fn ends_iteration(dag: &Dag, node: usize) -> bool {
 /// Whether `node` goes at the end of its loop's body, or of the function.
 fn is_last(graph: &Graph, dag: &Dag, node: usize) -> bool {
     let is_pinned = |block| graph.last == Some(block) && graph.successors(block).is_empty();
-    ends_iteration(dag, node) || matches!(dag.nodes[node].kind, Kind::Block(it) if is_pinned(it))
+    ends_iteration(dag, node)
+        || matches!(dag.nodes[node].kind, Kind::Block(block) if is_pinned(block))
 }

@@ -39,7 +39,7 @@ pub(super) struct Loop {
     pub header: usize,
     /// The loops around it, itself included.
     pub depth: usize,
-    /// The nodes of the blocks with back edges.
+    /// The nodes of its latches, which are the blocks with back edges.
     pub latches: Vec<usize>,
     /// The node of the block that forms its continuing part.
     pub continuing: Option<usize>,
@@ -73,12 +73,15 @@ impl Dag {
             arrival: vec![0; graph.targets.len()],
             is_duplicate: vec![false; graph.targets.len()],
         };
+
+        // Add the nodes in reverse postorder, with three more before each loop's header.
         for &block in search.postorder.iter().rev() {
             let mut scope = enclosing[block].map_or(0, |header| dag.nodes[dag.node(header)].scope);
             if is_header[block] && dag.loops[scope].depth == MAX_LOOPS {
                 dag.loops[scope].is_shared = true;
             } else if is_header[block] {
-                let (body, depth) = (dag.add(Kind::Loop, scope) + 1, dag.loops[scope].depth + 1);
+                let body = dag.add(Kind::Loop, scope) + 1;
+                let depth = dag.loops[scope].depth + 1;
                 scope = dag.loops.len();
                 dag.loops.push(Loop { body, header: block, depth, ..Loop::default() });
                 dag.add(Kind::Body, scope);
@@ -86,6 +89,8 @@ impl Dag {
             }
             dag.node_of[block] = Some(dag.add(Kind::Block(block), scope));
         }
+
+        // Find the node at which each edge arrives.
         let mut latest_source = vec![None; graph.blocks.len()];
         for &block in &search.postorder {
             for edge in graph.blocks[block].edges.clone() {
@@ -124,6 +129,8 @@ impl Dag {
         self.nodes.len() - 1
     }
 
+    /// Sets where `edge` arrives. A back edge goes to its loop's `Repeat` node, and an edge from outside
+    /// to the `Loop` node of the outermost loop that it enters.
     fn connect(&mut self, edge: usize, source: usize, target: usize) {
         let mut node = self.node(target);
         if node <= source {
@@ -171,6 +178,7 @@ struct Search {
 /// The position of a list's first edge in [`Search::edges`].
 type List = Option<u32>;
 
+/// An edge in a linked list.
 #[derive(Clone, Copy)]
 struct Listed {
     source: u32,
@@ -181,7 +189,8 @@ struct Listed {
 impl Search {
     fn new(graph: &Graph) -> Self {
         let count = graph.blocks.len();
-        let (back, below) = (vec![None; count], vec![None; count]);
+        let back = vec![None; count];
+        let below = vec![None; count];
         let edges = Vec::with_capacity(graph.targets.len());
         let mut search = Self { preorder: vec![0], postorder: Vec::new(), edges, back, below };
         let mut number = vec![None; count];
@@ -222,19 +231,24 @@ impl Search {
         let mut enclosing = vec![None; count];
         // Finished loops are collapsed into their headers, which take over the edges into them.
         let mut collapsed: Vec<usize> = (0..count).collect();
-        let (mut incoming, mut relisted) = (vec![None; count], Vec::<Listed>::new());
+        let mut incoming = vec![None; count];
+        let mut relisted = Vec::<Listed>::new();
         let mut members = Vec::new();
         for &header in self.preorder.iter().rev() {
+            // An edge can lie in a loop only once the common ancestor of its ends has been reached.
             for edge in walk(&self.edges, self.below[header]) {
                 let list = &mut incoming[find(&mut collapsed, edge.target as usize)];
                 let next = Option::replace(list, relisted.len() as u32);
                 relisted.push(Listed { next, ..edge });
             }
+
+            // Walk backward from the latches, and collapse all that is met into the header.
             members.extend(walk(&self.edges, self.back[header]).map(|edge| edge.source));
             while let Some(block) = members.pop() {
                 let member = find(&mut collapsed, block as usize);
                 if member != header {
-                    (collapsed[member], enclosing[member]) = (header, Some(header));
+                    collapsed[member] = header;
+                    enclosing[member] = Some(header);
                     members.extend(walk(&relisted, incoming[member]).map(|edge| edge.source));
                 }
             }
@@ -248,7 +262,7 @@ fn walk(edges: &[Listed], list: List) -> impl Iterator<Item = Listed> {
     std::iter::successors(get(list), move |edge| get(edge.next))
 }
 
-/// The representative of a set, with path halving.
+/// The representative of a set in a union-find forest, with path halving.
 fn find(parent: &mut [usize], mut item: usize) -> usize {
     while parent[item] != item {
         parent[item] = parent[parent[item]];

@@ -1,8 +1,8 @@
 //! Rewires a function's blocks as a tree of [`Step`]s says, and gives them merge hints.
 //!
-//! The walk holds the edges that have no target yet, each with the label and arguments that it
-//! carries. They are led to the next original block, or to a new one where a label is tested or a
-//! construct needs a merge block of its own.
+//! The walk keeps the *open* edges, which have no target yet. Each has a *cargo*: the label and the
+//! arguments that it carries. Open edges are led to the next original block, or to a new block where a
+//! label is tested or a construct needs a merge block of its own.
 
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::{Block, Builder, Control, Edge, Function, Merge, Op, Terminator, Type, Value};
@@ -31,10 +31,11 @@ pub(super) struct Wiring {
     pub incoming: Table<Block, SmallVec<[EdgeRef; 2]>>,
     /// Edges of switches that are not in `incoming`, each with the position of the edge to copy.
     pub copies: Vec<(EdgeRef, u32)>,
-    /// Blocks whose two edges are yet to change places.
+    /// The blocks whose two edges are yet to be swapped.
     pub inverted: Vec<Block>,
 }
 
+/// Rewires `function` as `steps` say. With `names_labels`, the label gets a name for written source code.
 pub(super) fn lower(
     function: &mut Function,
     steps: &[Step],
@@ -80,7 +81,7 @@ impl Cargo {
         if slot < self.len as usize { held[self.start as usize + slot] } else { None }
     }
 
-    /// Only the newest cargo can be changed.
+    /// Puts `value` in a slot. This must be the newest cargo, since it grows at the end of `held`.
     fn set(&mut self, held: &mut Vec<Option<Value>>, slot: usize, value: Value) {
         while slot >= self.len as usize {
             held.push(None);
@@ -102,7 +103,7 @@ const BREAKS: usize = 0;
 const CONTINUES: usize = 1;
 const SWITCH_EXITS: usize = 2;
 
-/// Where a method takes `open`, the edges that lead to the next block are `ends[open..]`.
+/// The state of the walk. Where a method takes `open`, the edges that lead to the next block are `ends[open..]`.
 struct Lowering<'a> {
     function: &'a mut Function,
     dag: &'a Dag,
@@ -111,6 +112,7 @@ struct Lowering<'a> {
     hints: FxHashMap<Block, Merge>,
     wiring: Wiring,
     labels: Labels,
+    /// The slot values of all cargoes.
     held: Vec<Option<Value>>,
     ends: Vec<End>,
     /// The header of the construct that has just ended, whose merge block is the next one.
@@ -120,7 +122,7 @@ struct Lowering<'a> {
     is_shared: bool,
 }
 
-/// The jump that an arm ends in, if it runs no code: `Some(None)` if it falls.
+/// If an arm runs no code, returns the jump that it ends in, or `Some(None)` if it just falls.
 fn bare_ending(arm: &[Step]) -> Option<Option<&Step>> {
     let mut rest = arm.iter().filter(|step| !matches!(step, Step::Edge { .. } | Step::SetLabel(_)));
     match (rest.next(), rest.next()) {
@@ -159,6 +161,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Sets the open edges aside as breaks, continues or exits of a switch, until their construct ends.
     fn jump(&mut self, kind: usize, open: usize) {
         self.settle(open);
         self.jumps[kind].extend(self.ends.drain(open..));
@@ -196,10 +199,10 @@ impl Lowering<'_> {
         }
     }
 
-    /// Makes `block` the next one.
+    /// Makes `block` the next one: the target of the open edges, and the merge block of a waiting construct.
     fn enter(&mut self, open: usize, block: Block) {
         if let Some(hint) =
-            self.waiting.take().and_then(|it| self.function.blocks[it].merge.as_mut())
+            self.waiting.take().and_then(|header| self.function.blocks[header].merge.as_mut())
         {
             hint.block = block;
         }
@@ -244,13 +247,13 @@ impl Lowering<'_> {
         (block, cargo)
     }
 
-    /// Ends `block` with an open jump.
+    /// Ends `block` with an open jump. Its target is a placeholder until it is connected.
     fn jump_on(&mut self, block: Block, cargo: Cargo) {
         Builder::at(self.function, block).jump(block);
         self.ends.push(End { edge: (block, 0), cargo });
     }
 
-    /// Gives a construct that waits for a merge block one of its own.
+    /// If a construct is waiting for its merge block, adds a new block for that.
     fn settle(&mut self, open: usize) {
         if self.waiting.is_some() {
             let is_reached = self.ends.len() > open;
@@ -263,12 +266,14 @@ impl Lowering<'_> {
 
     /// Ends the construct that `header` heads, with any advice that `old` had for it.
     fn end_construct(&mut self, header: Block, old: Block, continuing: Option<Block>) {
-        let old = self.hints.get(&old).filter(|it| it.continuing.is_some() == continuing.is_some());
+        let old =
+            self.hints.get(&old).filter(|hint| hint.continuing.is_some() == continuing.is_some());
         let control = old.map_or_else(Control::new, |hint| hint.control.clone());
         self.function.blocks[header].merge = Some(Merge { block: header, continuing, control });
         self.waiting = Some(header);
     }
 
+    /// Lowers an if: either an original branch, or a new block that tests the label.
     fn branch(&mut self, test: Test, arms: &[Vec<Step>; 2], open: usize) {
         let (block, cargoes) = match test {
             Test::Branch(block) if self.select(Block::new(block), arms, open) => return,
@@ -295,14 +300,14 @@ impl Lowering<'_> {
     /// Turns a branch into selects if its edges go the same way and differ only in scalars. Returns
     /// whether it did.
     fn select(&mut self, block: Block, arms: &[Vec<Step>; 2], open: usize) -> bool {
-        let ending = bare_ending(&arms[0]).filter(|&it| Some(it) == bare_ending(&arms[1]));
+        let ending = bare_ending(&arms[0]).filter(|&ending| Some(ending) == bare_ending(&arms[1]));
         let (Some(ending), Terminator::Branch(condition, edges)) =
             (ending, &self.function.blocks[block].terminator)
         else {
             return false;
         };
-        let (condition, is_scalar) =
-            (*condition, |arg: &Value| self.function[*arg].ty.as_scalar().is_some());
+        let condition = *condition;
+        let is_scalar = |arg: &Value| self.function[*arg].ty.as_scalar().is_some();
         if !edges.iter().any(|edge| edge.args.iter().all(is_scalar)) {
             return false;
         }
@@ -313,7 +318,7 @@ impl Lowering<'_> {
         let label = self.labels.select(block, condition, [yes.label, no.label]);
         let mut cargo = self.new_cargo(label);
         for slot in 0..yes.len.max(no.len) as usize {
-            let value = match [yes, no].map(|it| it.get(&self.held, slot)) {
+            let value = match [yes, no].map(|arm| arm.get(&self.held, slot)) {
                 [Some(a), Some(b)] if a != b => {
                     Builder::at(self.function, block).select(condition, a, b)
                 }
@@ -330,6 +335,7 @@ impl Lowering<'_> {
     fn switch(&mut self, block: Block, cases: &[SwitchCase], open: usize) {
         let outer = self.jumps[SWITCH_EXITS].len();
         for case in cases {
+            // Only the first edge of a case is wired. The others become copies of it after the repair.
             for copy in case.edges[1..].iter().map(|&index| (block, index as u32)) {
                 edge_mut(self.function, copy).args.clear();
                 self.wiring.copies.push((copy, case.edges[0] as u32));
@@ -344,11 +350,14 @@ impl Lowering<'_> {
         self.end_construct(block, block, None);
     }
 
+    /// Lowers a loop whose back edges led to the block `first`.
     fn repeat(&mut self, first: usize, body: &[Step], continuing: &[Step], open: usize) {
         let this = &self.dag.loops[self.dag.nodes[self.dag.node(first)].scope];
-        let (first, outer) = (Block::new(first), self.jumps.each_ref().map(Vec::len));
+        let first = Block::new(first);
+        let outer = self.jumps.each_ref().map(Vec::len);
         self.is_shared = this.is_shared;
-        // A loop's header cannot head a selection too.
+
+        // `first` can be the header only if it heads no selection too. Otherwise a new block goes before it.
         let (header, label) = match body {
             [Step::Block(_), Step::If(_, arms), ..] if is_conditional_jump(arms) => {
                 (first, Label::Unset)
@@ -356,11 +365,15 @@ impl Lowering<'_> {
             [Step::Block(_), Step::Edge { .. }, ..] | [] => (first, Label::Unset),
             _ => self.add_header(first, this.has_side_entries, open),
         };
+
+        // Lower the body. Its end and its continues lead to the continuing part.
         if !body.is_empty() {
             self.sequence(body, open);
             self.settle(open);
             self.ends.extend(self.jumps[CONTINUES].drain(outer[CONTINUES]..));
         }
+
+        // Lower the continuing part, which gets a new block if it has none, and add the back edge.
         let target = if let Some(&Step::Block(block)) = continuing.first() {
             Block::new(block)
         } else {
@@ -373,12 +386,14 @@ impl Lowering<'_> {
             .iter()
             .for_each(|end| self.labels.extend(label, end.edge, end.cargo.label));
         self.connect(open, header);
+
+        // The breaks lead to whatever comes next.
         self.is_shared = false;
         self.ends.extend(self.jumps[BREAKS].drain(outer[BREAKS]..));
         self.end_construct(header, first, Some(target));
     }
 
-    /// Starts a loop with a new block, and returns it with its label.
+    /// Starts a loop with a new header, and returns it with its label. With side entries, it takes every slot.
     fn add_header(&mut self, first: Block, has_side_entries: bool, open: usize) -> (Block, Label) {
         let block = self.add_block();
         let (slots, label): (Vec<_>, _) = if has_side_entries {

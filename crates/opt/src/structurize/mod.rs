@@ -1,4 +1,4 @@
-//! Turns any control flow into nested ifs, loops and switches.
+//! `structurize`: turns any control flow into nested ifs, loops and switches.
 //!
 //! No block is copied, and jumps that `break` and `continue` cannot express share one label. The
 //! work on the bare graph is open to other IRs as [`Graph`]:
@@ -44,7 +44,7 @@ pub fn structurize(types: &Types, function: &mut Function, dialect: Dialect) -> 
     })
 }
 
-/// Like [`structurize`], for those who need only the hints.
+/// Like [`structurize`], but does not return the tree.
 pub fn add_hints(types: &Types, function: &mut Function, dialect: Dialect) {
     if regions(function, dialect).is_err() {
         restructure(types, function, dialect);
@@ -57,6 +57,6 @@ fn restructure(types: &Types, function: &mut Function, dialect: Dialect) {
     let (steps, dag) = graph.plan(dialect);
     let wiring = lower::lower(function, &steps, &dag, slots, dialect == Dialect::C);
     if repair::repair(types, function, wiring) {
-        prepare::relieve_crowded_joins(function);
+        prepare::demote_crowded_params(function);
     }
 }

@@ -13,13 +13,14 @@ const MAX_SLOTS: usize = 64;
 /// The most edges to a block with parameters: a phi of SPIR-V has no room for more.
 pub(super) const MAX_ARRIVALS: usize = 32_766;
 
-/// The places that hold the arguments of a jump on its way. Only one jump is on its way at a time,
-/// so all targets share them.
+/// *Slots* hold the arguments of a jump while it passes guards on the way to its target. Only one jump
+/// is under way at a time, so all targets share them.
 pub(super) struct Slots {
     pub types: Vec<Type>,
     pub of_param: Table<Value, u8>,
 }
 
+/// Normalizes the edges and blocks of `function`, and returns its graph and its slots.
 pub(super) fn prepare(function: &mut Function) -> (Graph, Slots) {
     let (order, arrivals) = normalize_edges(function);
     fuse_chains(function, &order, &arrivals);
@@ -30,7 +31,8 @@ pub(super) fn prepare(function: &mut Function) -> (Graph, Slots) {
 /// Empties the unreachable blocks and makes the edges of a switch to one target equal. Returns the
 /// other blocks, each after one of its predecessors, and the number of edges to each block.
 fn normalize_edges(function: &mut Function) -> (Vec<Block>, Table<Block, u32>) {
-    let (mut order, mut next) = (vec![Block::ENTRY], 0);
+    let mut order = vec![Block::ENTRY];
+    let mut next = 0;
     let mut arrivals = Table::filled(function.blocks.len(), 0);
     while let Some(&block) = order.get(next) {
         next += 1;
@@ -59,7 +61,8 @@ fn normalize_edges(function: &mut Function) -> (Vec<Block>, Table<Block, u32>) {
 
 /// Puts a block on each edge that has the target of an earlier one, but other arguments.
 fn split_unequal_edges(function: &mut Function, edges: &mut [Edge]) {
-    let (mut first_to, mut detours) = (FxHashMap::default(), FxHashMap::default());
+    let mut first_to = FxHashMap::default();
+    let mut detours = FxHashMap::default();
     for index in 0..edges.len() {
         if edges[*first_to.entry(edges[index].target).or_insert(index)] != edges[index] {
             let Edge { target, args } = edges[index].clone();
@@ -70,12 +73,13 @@ fn split_unequal_edges(function: &mut Function, edges: &mut [Edge]) {
     }
 }
 
-/// Appends each block to its only predecessor, if that only jumps to it and no hint minds.
+/// Appends each block to its only predecessor, if that only jumps to it and no loop's hint would be lost.
 fn fuse_chains(function: &mut Function, order: &[Block], arrivals: &Table<Block, u32>) {
     let mut is_named = Table::filled(function.blocks.len(), false);
     for merge in function.blocks.values().filter_map(|data| data.merge.as_ref()) {
         if let Some(continuing) = merge.continuing {
-            (is_named[merge.block], is_named[continuing]) = (true, true);
+            is_named[merge.block] = true;
+            is_named[continuing] = true;
         }
     }
     let mut replaced = FxHashMap::<Value, Value>::default();
@@ -92,13 +96,17 @@ fn fuse_chains(function: &mut Function, order: &[Block], arrivals: &Table<Block,
             }
             data.insts.extend(next.insts);
             data.terminator = next.terminator;
-            data.merge = data.merge.take().or(next.merge.filter(|it| it.continuing.is_none()));
+            data.merge =
+                data.merge.take().or(next.merge.filter(|merge| merge.continuing.is_none()));
         }
     }
     if !replaced.is_empty() {
+        // Follow each chain of replaced parameters to its end, with path compression.
         function.map_uses(|value| {
-            let last = std::iter::successors(Some(value), |it| replaced.get(it).copied()).last();
-            let (last, mut step) = (last.unwrap_or(value), value);
+            let last =
+                std::iter::successors(Some(value), |value| replaced.get(value).copied()).last();
+            let last = last.unwrap_or(value);
+            let mut step = value;
             while let Some(next) = replaced.get_mut(&step) {
                 step = std::mem::replace(next, last);
             }
@@ -136,24 +144,25 @@ fn assign_slots(function: &mut Function) -> Slots {
 }
 
 /// Turns the parameters of blocks with more than [`MAX_ARRIVALS`] edges into locals.
-pub(super) fn relieve_crowded_joins(function: &mut Function) {
+pub(super) fn demote_crowded_params(function: &mut Function) {
     let mut arrivals = Table::filled(function.blocks.len(), 0);
     let edges = function.blocks.values().flat_map(|data| data.terminator.edges());
     edges.for_each(|edge| arrivals[edge.target] += 1);
     let crowded = function.blocks.iter().filter(|&(block, _)| arrivals[block] > MAX_ARRIVALS);
     let params: Vec<_> = crowded.flat_map(|(_, data)| data.params.clone()).collect();
-    let locals = params.into_iter().map(|it| (it, function.add_local(function[it].ty))).collect();
+    let locals =
+        params.into_iter().map(|param| (param, function.add_local(function[param].ty))).collect();
     demote(function, &locals);
 }
 
-/// Replaces parameters by their locals. A store before a branch does no harm if the branch goes
-/// elsewhere, since the load is the first thing that a target does.
+/// Replaces parameters by locals, which each edge stores to and the block loads from. A store before a
+/// branch does no harm if the branch goes elsewhere, since each target loads before it does anything else.
 fn demote(function: &mut Function, locals: &FxHashMap<Value, Value>) {
     let demoted = |data: &BlockData| {
-        data.params.iter().copied().filter(|it| locals.contains_key(it)).collect()
+        data.params.iter().copied().filter(|param| locals.contains_key(param)).collect()
     };
     let loads: Table<Block, Vec<Value>> = function.blocks.values().map(demoted).collect();
-    let is_affected = |edge: &Edge| loads.get(edge.target).is_some_and(|it| !it.is_empty());
+    let is_affected = |edge: &Edge| loads.get(edge.target).is_some_and(|loads| !loads.is_empty());
     let mut next = 0;
     while next < function.blocks.len() {
         let block = Block::new(next);
@@ -164,8 +173,8 @@ fn demote(function: &mut Function, locals: &FxHashMap<Value, Value>) {
             terminator
                 .edges()
                 .iter()
-                .filter(|it| is_affected(it))
-                .for_each(|it| store_args(function, block, it, locals));
+                .filter(|edge| is_affected(edge))
+                .for_each(|edge| store_args(function, block, edge, locals));
             function.blocks[block].terminator = terminator;
         }
     }
@@ -189,10 +198,12 @@ fn store_args(
     }
 }
 
+/// The graph of `function`, with the cost, convergence and loop hint of each block.
 fn describe(function: &Function) -> Graph {
     /// About how many instructions a function of the math library expands into.
     const MATH_COST: u32 = 20;
-    let (mut graph, mut returns) = (Graph::default(), Vec::new());
+    let mut graph = Graph::default();
+    let mut returns = Vec::new();
     for (block, data) in function.blocks.iter() {
         let successors = data.terminator.edges().iter().map(|edge| edge.target.index());
         let info = match data.terminator {

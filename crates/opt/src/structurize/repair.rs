@@ -19,14 +19,22 @@ use super::lower::{Wiring, edge_mut};
 use super::prepare::MAX_ARRIVALS;
 use crate::transform::dead_code::retain_params;
 
-/// The most parameters, and the most arguments, that one use may add.
-const PARAM_BUDGET: (usize, usize) = (3, 48);
+/// What one use may add before its value is kept in a local instead. Both numbers are choices.
+const BUDGET: Budget = Budget { params: 3, args: 48 };
+
+/// A number of block parameters, and of arguments to them.
+struct Budget {
+    params: usize,
+    args: usize,
+}
 
 /// The longest chain of pointers and handles that is copied. Types nest far less deeply.
 const MAX_COPIES: usize = 256;
 
-/// Returns whether any block has more than [`MAX_ARRIVALS`] edges.
+/// Repairs every use, and applies the last changes of `wiring`. Returns whether any block has more than
+/// [`MAX_ARRIVALS`] edges.
 pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) -> bool {
+    // Build the dominator tree of the new graph, and find the block of each value.
     let mut rank = Table::filled(function.blocks.len(), 0);
     let mut home = Table::filled(function.value_count(), 0);
     let mut tree = Ancestry::with_root(wiring.order.len());
@@ -34,13 +42,15 @@ pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) -> 
         rank[block] = here as u32;
         // The source of a back edge has no rank yet, or is the block itself.
         let earlier = wiring.incoming[block].iter().map(|edge| edge.0);
-        let earlier = earlier.filter(|&it| it != block && (rank[it] > 0 || it == Block::ENTRY));
-        let parent = earlier.map(|it| rank[it] as usize).reduce(|a, b| tree.common(a, b));
+        let earlier =
+            earlier.filter(|&from| from != block && (rank[from] > 0 || from == Block::ENTRY));
+        let parent = earlier.map(|from| rank[from] as usize).reduce(|a, b| tree.common(a, b));
         tree.push(parent.expect("a forward edge leads to each block"));
         let data = &function.blocks[block];
         data.params.iter().chain(&data.insts).for_each(|&value| home[value] = here as u32);
     }
-    let (found, locals, prefix) = Default::default();
+
+    // Repair the uses in each block.
     let mut repairer = Repairer {
         types,
         function,
@@ -49,13 +59,15 @@ pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) -> 
         home,
         spans: tree.spans(),
         tree,
-        found,
-        locals,
-        prefix,
+        found: FxHashMap::default(),
+        locals: FxHashMap::default(),
+        prefix: Vec::new(),
     };
     (0..repairer.wiring.order.len()).for_each(|here| repairer.mend_block(here));
     let same = repairer.find_needless_params();
     let wiring = repairer.wiring;
+
+    // Edges could not be copied or swapped while `wiring.incoming` referred to them by position.
     for &((block, index), original) in &wiring.copies {
         let edges = function.blocks[block].terminator.edges_mut();
         edges[index as usize] = edges[original as usize].clone();
@@ -72,6 +84,8 @@ pub(super) fn repair(types: &Types, function: &mut Function, wiring: Wiring) -> 
 fn remove_params(function: &mut Function, wiring: &Wiring, same: &Table<Value, Value>) {
     let mut is_live = Table::filled(function.value_count(), false);
     let mut place = Table::filled(function.value_count(), (Block::ENTRY, 0));
+
+    // Replace the uses, and mark what instructions and terminators use as live.
     for &block in &wiring.order {
         for index in 0..function.blocks[block].insts.len() {
             for arg in function.args_mut(function.blocks[block].insts[index]) {
@@ -84,9 +98,11 @@ fn remove_params(function: &mut Function, wiring: &Wiring, same: &Table<Value, V
         data.terminator.map_uses(|value| resolve(same, value));
         data.terminator.operands().iter().for_each(|&value| is_live[value] = true);
     }
+
+    // A live parameter keeps its arguments live.
     function.params().iter().for_each(|&param| is_live[param] = true);
     let params = function.blocks.values().flat_map(|data| &data.params).copied();
-    let mut pending: Vec<_> = params.filter(|&it| is_live[it]).collect();
+    let mut pending: Vec<_> = params.filter(|&param| is_live[param]).collect();
     while let Some(param) = pending.pop() {
         let (block, index): (_, u32) = place[param];
         for &edge in &wiring.incoming[block] {
@@ -107,7 +123,7 @@ fn resolve(same: &Table<Value, Value>, mut value: Value) -> Value {
     value
 }
 
-/// Blocks are named by their positions in the order of the wiring.
+/// Repairs uses. It names each block by its position in [`Wiring::order`].
 struct Repairer<'a> {
     types: &'a Types,
     function: &'a mut Function,
@@ -130,6 +146,7 @@ impl Repairer<'_> {
         self.home.get(value).map_or(0, |&home| home as usize)
     }
 
+    /// Whether the definition of `value` dominates the block `here`.
     #[inline]
     fn reaches(&self, value: Value, here: usize) -> bool {
         self.spans[self.home(value)].contains(&self.spans[here].start)
@@ -143,9 +160,11 @@ impl Repairer<'_> {
                 self.mend_operands(inst, here, 0);
             }
         }
-        let (terminator, mut lost) = (&self.function.blocks[block].terminator, Vec::new());
-        let mut check =
-            |values: &[Value]| lost.extend(values.iter().filter(|&&it| !self.reaches(it, here)));
+        let terminator = &self.function.blocks[block].terminator;
+        let mut lost = Vec::new();
+        let mut check = |values: &[Value]| {
+            lost.extend(values.iter().filter(|&&value| !self.reaches(value, here)))
+        };
         check(terminator.operands());
         terminator.edges().iter().for_each(|edge| check(&edge.args));
         if !lost.is_empty() {
@@ -168,12 +187,14 @@ impl Repairer<'_> {
         }
     }
 
-    /// What stands for `value` in the block `here`.
+    /// Returns a value that stands for `value` in the block `here`: a copy, a parameter or a load.
+    /// `copies` is the length of the chain of copies that needs it.
     fn mend(&mut self, value: Value, here: usize, copies: usize) -> Value {
         if let Some(&found) = self.found.get(&(value, here)) {
             return found;
         }
-        let (node, home) = (self.function[value], self.home(value));
+        let node = self.function[value];
+        let home = self.home(value);
         let inst = if self.is_copied(value) && copies < MAX_COPIES {
             let args = self.function.args(value).to_vec();
             let copy = self.function.add_node(node.op, node.ty, &args);
@@ -182,7 +203,7 @@ impl Repairer<'_> {
             copy
         } else if node.ty.local_pointee().is_some()
             // In a shared loop a value may have to outlast the iteration that defines it.
-            || !self.wiring.is_shared[home] && self.is_near(value, here, &mut { PARAM_BUDGET })
+            || !self.wiring.is_shared[home] && self.is_near(value, here, &mut { BUDGET })
         {
             return self.pass(value, here);
         } else {
@@ -216,8 +237,8 @@ impl Repairer<'_> {
         }
     }
 
-    /// The first block on the way down to `here` that the definition of `value` leads to without
-    /// dominating it, and the blocks with forward edges to that one.
+    /// Finds the join at which paths from the definition of `value` meet paths around it, among the
+    /// dominators of `here`. Returns that block and its predecessors.
     fn join(&self, value: Value, here: usize) -> Option<(usize, impl Iterator<Item = usize>)> {
         let home = self.home(value);
         let join = self.tree.at_depth(here, self.tree.depth(self.tree.common(home, here)) + 1);
@@ -226,7 +247,7 @@ impl Repairer<'_> {
     }
 
     /// Whether [`Self::pass`] would stay within a budget of parameters and arguments.
-    fn is_near(&self, value: Value, here: usize, budget: &mut (usize, usize)) -> bool {
+    fn is_near(&self, value: Value, here: usize, budget: &mut Budget) -> bool {
         if self.reaches(value, here) {
             return true;
         }
@@ -235,8 +256,8 @@ impl Repairer<'_> {
         if count == 1 || self.found.contains_key(&(value, join)) {
             return true;
         }
-        match (budget.0.checked_sub(1), budget.1.checked_sub(count)) {
-            (Some(params), Some(args)) => *budget = (params, args),
+        match (budget.params.checked_sub(1), budget.args.checked_sub(count)) {
+            (Some(params), Some(args)) => *budget = Budget { params, args },
             _ => return false,
         }
         sources.all(|source| source >= join || self.is_near(value, source, budget))
@@ -249,7 +270,8 @@ impl Repairer<'_> {
         }
         let node = self.function[value];
         let join = self.join(value, here).map(|(join, _)| (join, self.wiring.order[join]));
-        let Some((join, block)) = join.filter(|it| self.wiring.incoming[it.1].len() > 1) else {
+        let Some((join, block)) = join.filter(|&(_, block)| self.wiring.incoming[block].len() > 1)
+        else {
             return self.function.leaf(Op::Undef, node.ty);
         };
         if let Some(&found) = self.found.get(&(value, join)) {
@@ -266,15 +288,16 @@ impl Repairer<'_> {
         param
     }
 
-    /// For a parameter that can only be one value or `undef`, that value; for the rest, themselves.
+    /// Maps each parameter that only ever gets one value or `undef` to that value, and the rest to themselves.
     fn find_needless_params(&self) -> Table<Value, Value> {
-        /// A further round finds those of loops that an inner loop's parameter hid.
+        /// A further round finds the parameters of outer loops that those of inner loops had hidden.
         const ROUNDS: usize = 3;
         let mut same: Table<Value, Value> = self.function.values().collect();
         for _ in 0..ROUNDS {
             let mut changed = false;
             for (here, &block) in self.wiring.order.iter().enumerate().skip(1) {
-                let (function, incoming) = (&*self.function, &self.wiring.incoming[block]);
+                let function = &*self.function;
+                let incoming = &self.wiring.incoming[block];
                 for (index, &param) in function.blocks[block].params.iter().enumerate() {
                     let arg = |&(from, edge): &(Block, u32)| {
                         resolve(
@@ -288,8 +311,9 @@ impl Repairer<'_> {
                         continue;
                     };
                     let is_one = args.all(|arg| {
-                        let is_undef =
-                            |it: Value| self.home(it) == 0 && matches!(function[it].op, Op::Undef);
+                        let is_undef = |value: Value| {
+                            self.home(value) == 0 && matches!(function[value].op, Op::Undef)
+                        };
                         only = if arg != only && is_undef(only) { arg } else { only };
                         arg == only || is_undef(arg)
                     });

@@ -1,7 +1,8 @@
-//! Removes the traps on counters that cannot reach their limit, because every loop that they count
-//! in has a bounded number of trips.
+//! Removes the traps on jump counters that cannot reach their limit.
 //!
-//! Intervals cannot show this: they do not relate one value to another.
+//! A front end counts backward jumps, and traps when there are too many. If every loop that a counter
+//! counts in has a bounded trip count, the trap can never fire. Range analysis cannot show this by
+//! itself, because intervals do not relate one value to another.
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
@@ -10,9 +11,15 @@ use raddle_ir::{Alu, Block, Edge, Function, Op, PixelOp, Type, Value};
 use crate::Range;
 use crate::definition_blocks;
 
-/// Keeps the time linear: loop bodies are walked only until they add up to so many functions.
+/// The search gives up once the loop bodies that it has walked add up to this many times the function.
+/// The limit is a choice that keeps the time linear.
 const MAX_NESTING: usize = 16;
+/// An induction variable may have this many fraction bits, and a magnitude of up to `MAX_INDUCTION`.
+/// Together that makes 24 bits, so even a float takes each step exactly.
+const FRACTION_BITS: i32 = 8;
+const MAX_INDUCTION: i32 = 1 << 16;
 
+/// Disables each trap of the form `counter > limit` whose counter is bounded by that limit.
 pub(crate) fn remove_bounded_counters(function: &mut Function, ranges: &Table<Value, Range>) {
     let insts = function.blocks.values().flat_map(|data| &data.insts);
     let traps = insts.filter(|&&inst| matches!(function[inst].op, Op::Pixel(PixelOp::Trap(_))));
@@ -27,13 +34,10 @@ pub(crate) fn remove_bounded_counters(function: &mut Function, ranges: &Table<Va
     }
     let incoming = incoming_edges(function);
     let Some(runs) = block_runs(function, &incoming, ranges) else { return };
-    let Some(greatest) =
-        greatest_count(function, &incoming, &runs, tests.iter().map(|test| test.1).collect())
-    else {
-        return;
-    };
+    let counters = tests.iter().map(|&(_, counter, _)| counter).collect();
+    let Some(greatest) = greatest_count(function, &incoming, &runs, counters) else { return };
     let never = function.leaf(Op::Literal(0), Type::BOOL);
-    for (trap, _, _) in tests.into_iter().filter(|test| greatest <= f64::from(test.2)) {
+    for (trap, _, _) in tests.into_iter().filter(|&(_, _, limit)| greatest <= f64::from(limit)) {
         function.args_mut(trap)[0] = never;
     }
 }
@@ -52,7 +56,8 @@ fn incoming_edges(function: &Function) -> Table<Block, Vec<(Block, &Edge)>> {
     incoming
 }
 
-/// How often each block can run at most, if every loop has one entry. That may be infinite.
+/// How often each block can run at most, which may be infinite. Returns `None` if a loop has several
+/// entries, or the loops are nested too deep.
 fn block_runs(
     function: &Function,
     incoming: &Table<Block, Vec<(Block, &Edge)>>,
@@ -61,28 +66,37 @@ fn block_runs(
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     let mut runs = Table::filled(function.blocks.len(), 1.0);
-    let (mut counted_for, mut work) = (Table::filled(function.blocks.len(), None), 0);
+    let mut counted_for = Table::filled(function.blocks.len(), None);
+    let mut work = 0;
     for &header in &cfg.order {
         let back_edges: Vec<_> = incoming[header]
             .iter()
             .filter(|(from, _)| cfg.rank(*from) >= cfg.rank(header))
             .collect();
-        back_edges.iter().all(|(from, _)| dominators.dominates(header, *from)).then_some(())?;
+        if !back_edges.iter().all(|(from, _)| dominators.dominates(header, *from)) {
+            return None;
+        }
+
+        // A parameter that moves one way on every back edge bounds the trips by its range over its step.
         let params = function.blocks[header].params.iter().enumerate();
         let bounds = params.filter_map(|(position, &param)| {
             let steps =
                 back_edges.iter().map(|(_, edge)| step(function, param, edge.args[position]));
             let steps = steps.collect::<Option<Vec<_>>>()?;
-            let range =
-                Some(ranges[param]).filter(|it| it.grain >= -8 && it.within(-65536, 65536))?;
+            let range = ranges[param];
+            if range.grain < -FRACTION_BITS || !range.within(-MAX_INDUCTION, MAX_INDUCTION) {
+                return None;
+            }
             let least = steps
                 .iter()
                 .map(|step| step * steps[0].signum())
                 .reduce(f64::min)
-                .filter(|&it| it > 0.0)?;
+                .filter(|&least| least > 0.0)?;
             Some(((range.hi - range.lo) / least).floor() + 1.0)
         });
         let trips = bounds.fold(f64::INFINITY, f64::min);
+
+        // Multiply the runs of each block of the loop by that bound.
         let mut pending: Vec<Block> = back_edges.iter().map(|(from, _)| *from).collect();
         while let Some(block) = pending.pop() {
             if counted_for[block].replace(header) != Some(header) {
@@ -91,28 +105,32 @@ fn block_runs(
                 work += 1;
             }
         }
-        (work <= MAX_NESTING * cfg.order.len()).then_some(())?;
+        if work > MAX_NESTING * cfg.order.len() {
+            return None;
+        }
     }
     Some(runs)
 }
 
-/// What `next` adds to `value`, if that is a constant that a small float adds exactly.
+/// If `next` is `value` plus a constant with few enough fraction bits, returns that constant.
 fn step(function: &Function, value: Value, next: Value) -> Option<f64> {
     let [from, by] = function.match_alu(next, Alu::IAdd).or(function.match_alu(next, Alu::FAdd))?;
     let by = function.literal_i32(by).map(f64::from).or(function.literal_f32(by).map(f64::from))?;
-    (from == value && (by * 256.0).fract() == 0.0).then_some(by)
+    (from == value && (by * f64::from(1 << FRACTION_BITS)).fract() == 0.0).then_some(by)
 }
 
-/// A bound on `pending`, if those values come only from constants and steps upward.
+/// An upper bound on the counters in `pending`: their greatest start, plus each increment times how
+/// often it can run. Returns `None` unless they come only from constants and positive increments.
 fn greatest_count(
     function: &Function,
     incoming: &Table<Block, Vec<(Block, &Edge)>>,
     runs: &Table<Block, f64>,
     mut pending: Vec<Value>,
 ) -> Option<f64> {
-    let (home, mut is_seen) =
-        (definition_blocks(function), Table::filled(function.value_count(), false));
-    let (mut start, mut added) = (0, 0.0);
+    let home = definition_blocks(function);
+    let mut is_seen = Table::filled(function.value_count(), false);
+    let mut start = 0;
+    let mut added = 0.0;
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut is_seen[value], true) {
             continue;
@@ -120,11 +138,13 @@ fn greatest_count(
         if let Some(constant) = function.literal_i32(value) {
             start = start.max(constant);
         } else if let Some([from, by]) = function.match_alu(value, Alu::IAdd) {
-            added += f64::from(function.literal_i32(by).filter(|&it| it > 0)?) * runs[home[value]?];
+            added +=
+                f64::from(function.literal_i32(by).filter(|&step| step > 0)?) * runs[home[value]?];
             pending.push(from);
         } else {
             let block = home[value].filter(|_| function[value].op == Op::Param)?;
-            let position = function.blocks[block].params.iter().position(|&it| it == value)?;
+            let position =
+                function.blocks[block].params.iter().position(|&param| param == value)?;
             pending.extend(incoming[block].iter().map(|(_, edge)| edge.args[position]));
         }
     }

@@ -1,4 +1,8 @@
-//! Fuses products into the sums that use them.
+//! `contract` and `fuse-exact-products`: fuse products into the sums that use them.
+//!
+//! ```text
+//! a * b + c    =>    fma(a, b, c)
+//! ```
 //!
 //! [`contract`] is the one pass that changes results. It runs before any code is chosen for a
 //! processor, so the interpreter and every SIMD target round in the same places.
@@ -12,16 +16,19 @@ use crate::{Range, definition_blocks, rewrite, use_counts};
 /// Marks as precise each sum or difference whose terms may both be products. Fusing one of them
 /// would leave the other's rounding error where the two should cancel.
 ///
-/// A front end runs this on its code as written, because folding makes a literal of `0.1 * 0.3` and
-/// a negation of `x * -1`. A product stays one through whatever only passes it on, or changes its
-/// sign or exponent. A local holds a product if any store to it does.
+/// A front end runs this on its code as written, because folding would hide the products in
+/// `0.1 * 0.3` and `x * -1`. A value still counts as a product after it has been passed on, or after its
+/// sign or exponent has changed. A local holds a product if any store to it does.
 pub fn keep_products_apart(function: &mut Function) {
     use Alu::*;
-    let (mut products, mut flows, mut sums) = (Vec::new(), Vec::new(), Vec::new());
+    let mut products = Vec::new();
+    let mut flows = Vec::new();
+    let mut sums = Vec::new();
     for &inst in function.blocks.values().flat_map(|data| &data.insts) {
         let literal = |value: Value| function.literal_f32(value);
         match (function[inst].op, function.args(inst)) {
-            (Op::Math(Math::Pow), &[_, by]) if literal(by).is_some_and(|it| it.fract() != 0.0) => {}
+            (Op::Math(Math::Pow), &[_, by])
+                if literal(by).is_some_and(|power| power.fract() != 0.0) => {}
             // The math library ends these functions with a product that may be fused.
             (Op::Alu(FMul | IMul) | Op::Math(Math::Pow | Math::Log | Math::Log10), _) => {
                 products.push(inst);
@@ -60,7 +67,7 @@ fn is_power_of_two(number: f32) -> bool {
 /// neither is precise.
 pub fn contract(function: &mut Function) {
     fuse(function, |function, sum, product| {
-        [sum, product].iter().all(|&it| !function[it].flags.contains(Flags::PRECISE))
+        [sum, product].iter().all(|&inst| !function[inst].flags.contains(Flags::PRECISE))
     });
 }
 
@@ -81,9 +88,10 @@ pub(crate) fn fuse_exact_products(function: &mut Function, ranges: &Table<Value,
     });
 }
 
-/// Fuses each sum with a product that has no other use, if `allows` takes that sum and product.
+/// Fuses each sum with a product that has no other use, if `allows` accepts that sum and that product.
 fn fuse(function: &mut Function, allows: impl Fn(&Function, Value, Value) -> bool) {
-    let (uses, home) = (use_counts(function), definition_blocks(function));
+    let uses = use_counts(function);
+    let home = definition_blocks(function);
     rewrite(function, |b, inst| {
         let (Op::Alu(alu @ (Alu::FAdd | Alu::FSub)), &[left, right]) =
             (b.function[inst].op, b.function.args(inst))
@@ -95,6 +103,7 @@ fn fuse(function: &mut Function, allows: impl Fn(&Function, Value, Value) -> boo
             (uses[value] == 1 && home[value] == home[inst] && allows(b.function, inst, value))
                 .then_some(factors)
         };
+        // In a difference, `subtracted` is the operand of the `fma` that must be negated.
         let (mut args, subtracted) = match (product(left), product(right)) {
             (_, Some([x, y])) => ([x, y, left], 1),
             (Some([x, y]), None) => ([x, y, right], 2),

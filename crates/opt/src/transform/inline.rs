@@ -1,8 +1,9 @@
-//! Inlining, from the callers down, so that each instruction of the result is copied just once.
+//! `inline`: copies functions into their callers.
 //!
-//! Inlining everything can take exponential space, and drivers inline what they want to anyway. So
-//! the functions are decided on from the leaves up, and one stays a function if its copies would not
-//! fit what is left of a budget.
+//! Inlining everything can take exponential space, and drivers inline what they want to anyway. So the
+//! functions are decided on from the leaves up, and one stays a function if its copies would not fit what
+//! is left of a budget. The copying then goes from the callers down, so that each instruction of the
+//! result is copied just once.
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::copy::Copier;
@@ -16,10 +17,12 @@ use crate::regions::Dialect;
 use crate::structurize;
 use crate::transform::simplify::resolve;
 
-/// Copies may add this many instructions, and so many times the module's own.
-const BUDGET: (usize, usize) = (100, 2);
+/// Inlining may add this many instructions to any module. Both parts of the budget are choices.
+const BASE_BUDGET: usize = 100;
+/// It may add this many more for each instruction that the module has.
+const BUDGET_PER_INSTRUCTION: usize = 2;
 
-/// Inlines within the functions of `order`, and returns those that remain.
+/// Inlines among the functions of `order`, which has callees first. Returns those that remain.
 pub(crate) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
     inline_chosen(module, order, &choose(module, order))
 }
@@ -30,6 +33,7 @@ pub(crate) fn inline_chosen(
     order: &[Func],
     is_inlined: &Table<Func, bool>,
 ) -> Vec<Func> {
+    // Give each callee a single return, which can become a jump to the code after the call.
     let mut orders = Table::filled(module.functions.len(), Vec::new());
     for &func in order.iter().filter(|&&func| is_inlined[func]) {
         let function = &mut module.functions[func];
@@ -38,6 +42,8 @@ pub(crate) fn inline_chosen(
         }
         orders[func] = Cfg::new(function).order;
     }
+
+    // Expand the calls in the functions that remain, including the calls in the copies.
     let remaining: Vec<Func> = order.iter().copied().filter(|&func| !is_inlined[func]).collect();
     for &func in &remaining {
         let mut function =
@@ -50,29 +56,32 @@ pub(crate) fn inline_chosen(
     remaining
 }
 
+/// Decides which functions are inlined. `order` has callees first.
 fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
     let count = module.functions.len();
-    let (mut sizes, mut uses) = (Table::filled(count, 0), Table::filled(count, 0usize));
+    let mut sizes = Table::filled(count, 0);
+    let mut uses = Table::filled(count, 0usize);
     for &func in order {
         sizes[func] =
             module.functions[func].blocks.values().map(|block| block.insts.len() + 1).sum();
         module.functions[func].callees().for_each(|callee| uses[callee] += 1);
     }
-    let mut budget = BUDGET.0 + BUDGET.1 * sizes.values().sum::<usize>();
-    let (mut is_inlined, mut is_decided) =
-        (Table::filled(count, false), Table::filled(count, false));
+
+    let mut budget = BASE_BUDGET + BUDGET_PER_INSTRUCTION * sizes.values().sum::<usize>();
+    let mut is_inlined = Table::filled(count, false);
+    let mut is_decided = Table::filled(count, false);
     let mut must_stay = Table::filled(count, false);
     module.entry_points.iter().for_each(|entry| must_stay[entry.function] = true);
     for &func in order {
         let function = &module.functions[func];
-        // A call of a function that comes later closes a cycle, which only foreign modules have.
+        // A call of a function that comes later is recursive. Only SPIR-V from elsewhere has such calls.
         function.callees().for_each(|callee| must_stay[callee] |= !is_decided[callee]);
         sizes[func] += function
             .callees()
             .filter(|&callee| is_inlined[callee])
             .map(|callee| sizes[callee])
             .sum::<usize>();
-        // A copy takes the place of a call, and needs no return.
+        // Each copy saves a call and a return, and the first one replaces the function itself.
         let growth = sizes[func].saturating_sub(2).saturating_mul(uses[func].saturating_sub(1));
         is_inlined[func] = !must_stay[func]
             && !function.control.contains(FunctionControl::DONT_INLINE)
@@ -89,6 +98,7 @@ fn join_returns(function: &mut Function) -> bool {
     let is_return =
         |block: &Block| matches!(function.blocks[*block].terminator, Terminator::Return(_));
     let returns: Vec<Block> = Cfg::new(function).order.into_iter().filter(is_return).collect();
+    // Step over whole constructs to find the last block that is outside all of them.
     let next = |&block: &Block| match (
         &function.blocks[block].merge,
         &function.blocks[block].terminator,
@@ -139,8 +149,8 @@ impl Inliner<'_> {
             return;
         }
         let data = &mut self.into.blocks[first];
-        let (insts, terminator) =
-            (std::mem::take(&mut data.insts), std::mem::take(&mut data.terminator));
+        let insts = std::mem::take(&mut data.insts);
+        let terminator = std::mem::take(&mut data.terminator);
         // Back edges still lead to the first block, so a loop's hint stays there.
         let selection = data.merge.take_if(|merge| merge.continuing.is_none());
         let mut block = first;
@@ -154,12 +164,12 @@ impl Inliner<'_> {
             }
             self.into.blocks[block].insts.push(inst);
         }
-        (self.into.blocks[block].terminator, self.into.blocks[block].merge) =
-            (terminator, selection);
+        self.into.blocks[block].terminator = terminator;
+        self.into.blocks[block].merge = selection;
     }
 
-    /// SPIR-V wants an image to be combined with its sampler in the block that samples it. A call
-    /// may have stood between the two.
+    /// Repeats each `OpSampledImage` that `user` takes. SPIR-V wants it in the block that uses it, and an
+    /// inlined call may have split that block.
     fn combine_images_again(&mut self, user: Value, block: Block) {
         for position in 0..self.into.args(user).len() {
             let combined = self.into.args(user)[position];

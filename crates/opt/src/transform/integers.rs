@@ -1,9 +1,13 @@
-//! Moves float arithmetic that never rounds into integers, where SIMD code can use narrow lanes and
-//! addresses can be recognised.
+//! `use-integers`: moves float arithmetic that never rounds into integers. SIMD code can then use narrow
+//! lanes for it, and recognise the coordinates that it computes.
 //!
-//! Each float that ranges show to be exact gets a *twin*: an `i32` that holds it times a power
-//! of 2. Twins are made for all such values, conversions and comparisons then use them, and dead
-//! code removal takes whichever of the two versions is left over. Results do not change.
+//! ```text
+//! floor((float(a) + float(b)) * 0.5)    =>    float((a + b) >> 1)    for bytes a and b
+//! ```
+//!
+//! Each float that ranges show to be exact gets a *twin*: an `i32` that holds it in fixed point.
+//! Conversions and comparisons then use the twins, and dead code removal takes whichever of the two
+//! versions is left unused. Results do not change.
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Builder, Function, Math, Op, Type, Value};
@@ -13,23 +17,38 @@ use crate::{Range, rewrite};
 
 /// A float holds every integer up to this.
 const EXACT: f64 = (1 << 24) as f64;
-/// A twin with more fraction bits would seldom fit narrow lanes.
+/// The most fraction bits of a twin. With more, it would seldom fit narrow lanes. This is a choice.
 const MAX_SCALE: i32 = 12;
-/// How far through minima, maxima and selects a rounding is pushed.
+/// How deep a rounding is pushed through minima, maxima and selects. The limit bounds the recursion.
 const MAX_ROUNDING_DEPTH: u32 = 12;
 
+/// The fixed-point form of a float.
 #[derive(Clone, Copy)]
 struct Twin {
     /// The float times `2^scale`.
     value: Value,
     scale: i32,
-    /// Whether it is computed without floats. Otherwise it is worth having only as an integer.
+    /// Whether it is computed without floats. If not, it replaces only conversions to integers, since
+    /// converting it back to a float would add work.
     is_pure: bool,
 }
 
-/// Does in `i32` what `function` does exactly in `f32`.
+/// The result of [`Twinner::divide`].
+struct Division {
+    /// The rounded quotient plus `bias`.
+    quotient: Value,
+    /// An even number that keeps the quotient from being negative.
+    bias: i32,
+    /// What was divided, after the offsets for the bias and for rounding.
+    dividend: Value,
+    divisor: i32,
+}
+
+/// Computes in `i32` what `function` computes exactly in `f32`.
 pub(crate) fn use_integers(function: &mut Function, ranges: &Table<Value, Range>) {
     let mut twins = Table::filled(function.value_count(), None);
+
+    // Make each whole float parameter an integer, which the block converts back at its start.
     let mut float_params = FxHashMap::default();
     for block in function.blocks.keys() {
         for position in 0..function.blocks[block].params.len() {
@@ -46,6 +65,7 @@ pub(crate) fn use_integers(function: &mut Function, ranges: &Table<Value, Range>
             }
         }
     }
+
     // Edges convert what they bring to those parameters, and the walk below finds twins for that.
     for block in function.blocks.keys() {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
@@ -65,6 +85,7 @@ pub(crate) fn use_integers(function: &mut Function, ranges: &Table<Value, Range>
     rewrite(function, |b, inst| Twinner { b, ranges, twins: &mut twins }.visit(inst));
 }
 
+/// Whether every value is an integer that a float holds exactly.
 fn is_whole(range: Range) -> bool {
     range.grain >= 0 && range.within(-EXACT, EXACT)
 }
@@ -73,6 +94,7 @@ fn scaled(number: f64, scale: i32) -> f64 {
     number * f64::from(scale).exp2()
 }
 
+/// Emits the twins for one instruction.
 struct Twinner<'a, 'f> {
     b: &'a mut Builder<'f>,
     ranges: &'a Table<Value, Range>,
@@ -80,8 +102,10 @@ struct Twinner<'a, 'f> {
 }
 
 impl Twinner<'_, '_> {
+    /// Records the twin of `inst`, and returns a replacement for `inst` if the twins give one.
     fn visit(&mut self, inst: Value) -> Option<Value> {
-        let (node, args) = (self.b.function[inst], self.b.function.args(inst));
+        let node = self.b.function[inst];
+        let args = self.b.function.args(inst);
         match (node.op, args) {
             (Op::Alu(Alu::FToS | Alu::FToSSat), &[float]) => {
                 return self.twin(float).filter(|twin| twin.scale == 0).map(|twin| twin.value);
@@ -95,18 +119,22 @@ impl Twinner<'_, '_> {
             .operation(inst)
             .filter(|twin| twin.scale <= MAX_SCALE && self.is_exact(inst, twin.scale));
         self.twins[inst] = twin;
-        let twin =
-            twin.filter(|it| it.is_pure && !range.negative_zero && node.op != Op::Alu(Alu::SToF))?;
-        let (whole, step) =
-            (self.b.convert(Alu::SToF, Type::F32, twin.value), scaled(1.0, -twin.scale));
+
+        // Recompute the float from its twin, so that its float operands may become dead.
+        let twin = twin
+            .filter(|twin| twin.is_pure && !range.negative_zero && node.op != Op::Alu(Alu::SToF))?;
+        let whole = self.b.convert(Alu::SToF, Type::F32, twin.value);
+        let step = scaled(1.0, -twin.scale);
         let step = self.b.f32(step as f32);
         Some(self.b.alu(Alu::FMul, &[whole, step]))
     }
 
+    /// Whether `float`, with `scale` fraction bits, is small enough that no operation has rounded it.
     fn is_exact(&self, float: Value, scale: i32) -> bool {
         self.ranges[float].within(-scaled(EXACT, -scale), scaled(EXACT, -scale))
     }
 
+    /// The twin of an operand: that of a literal, a recorded one, or else a conversion of a whole float.
     fn twin(&mut self, float: Value) -> Option<Twin> {
         let range = *self.ranges.get(float).filter(|_| self.b.function[float].ty == Type::F32)?;
         if let Some(literal) = self.b.function.literal_f32(float) {
@@ -130,19 +158,24 @@ impl Twinner<'_, '_> {
         self.b.alu(alu, &[value, literal])
     }
 
-    /// The twins of two floats at one scale, and a twin to give that scale and purity to a result.
+    /// Brings the twins of two floats to one scale. Also returns a template for the twin of a result, which
+    /// has that scale and is pure if both are.
     fn aligned(&mut self, x: Value, y: Value) -> Option<([Value; 2], Twin)> {
         let twins = [self.twin(x)?, self.twin(y)?];
         let scale = twins[0].scale.max(twins[1].scale);
-        (self.is_exact(x, scale) && self.is_exact(y, scale)).then_some(())?;
+        if !self.is_exact(x, scale) || !self.is_exact(y, scale) {
+            return None;
+        }
         let values = twins.map(|twin| self.with(Alu::IMul, twin.value, 1 << (scale - twin.scale)));
         Some((values, Twin { scale, is_pure: twins[0].is_pure && twins[1].is_pure, ..twins[0] }))
     }
 
-    /// The twin of an instruction, given that its result turns out exact.
+    /// Emits the twin of an instruction. The caller must still check that it is exact at its scale.
     fn operation(&mut self, inst: Value) -> Option<Twin> {
         use Alu::*;
-        self.is_exact(inst, 0).then_some(())?;
+        if !self.is_exact(inst, 0) {
+            return None;
+        }
         let whole = |value| Twin { value, scale: 0, is_pure: true };
         let alu = match (self.b.function[inst].op, self.b.function.args(inst)) {
             (Op::Alu(alu), _) => alu,
@@ -183,9 +216,11 @@ impl Twinner<'_, '_> {
         })
     }
 
+    /// The twin of `x * y`. Trailing zeros of a literal factor lower the scale instead.
     fn product(&mut self, x: Value, y: Value) -> Option<Twin> {
         let (left, right) = (self.twin(x)?, self.twin(y)?);
-        let (scale, is_pure) = (left.scale + right.scale, left.is_pure && right.is_pure);
+        let scale = left.scale + right.scale;
+        let is_pure = left.is_pure && right.is_pure;
         if let Some(factor) = self.b.function.literal_i32(right.value) {
             let shared = scale.min(factor.trailing_zeros() as i32);
             let value = self.with(Alu::IMul, left.value, factor >> shared);
@@ -194,9 +229,13 @@ impl Twinner<'_, '_> {
         Some(Twin { value: self.b.alu(Alu::IMul, &[left.value, right.value]), scale, is_pure })
     }
 
+    /// The twin of `x % y`, for a positive literal `y` and an `x` that is not negative.
     fn remainder(&mut self, x: Value, y: Value) -> Option<Twin> {
-        let literal =
-            self.b.function.literal_f32(y).filter(|&it| it > 0.0 && self.ranges[x].lo >= 0.0)?;
+        let literal = self
+            .b
+            .function
+            .literal_f32(y)
+            .filter(|&divisor| divisor > 0.0 && self.ranges[x].lo >= 0.0)?;
         let ([dividend, _], like) = self.aligned(x, y)?;
         let divisor = scaled(literal.into(), like.scale) as i32;
         let value = match divisor.count_ones() {
@@ -206,36 +245,37 @@ impl Twinner<'_, '_> {
         Some(Twin { value, is_pure: true, ..like })
     }
 
-    /// Reads `float` as a quotient of integers that 16-bit lanes can divide, and rounds it down
-    /// after adding `half` halves. Returns the result plus an even bias, that bias, the dividend and
-    /// the divisor. A quotient that small is never rounded onto an integer or a tie.
-    fn divide(&mut self, float: Value, halves: i32) -> Option<(Value, i32, Value, i32)> {
+    /// If `float` divides a twin by a constant, and both fit 16 bits, emits that as an integer division.
+    /// The quotient is rounded down after `halves` times one half is added. With such small operands, the
+    /// float quotient is never rounded onto an integer or a tie, so both agree.
+    fn divide(&mut self, float: Value, halves: i32) -> Option<Division> {
         let [x, y] = self.b.function.match_alu(float, Alu::FDiv)?;
-        let (twin, literal) = (self.pure_twin(x)?, self.b.function.literal_f32(y)?);
-        let divisor =
-            Some(scaled(literal.into(), twin.scale)).filter(|it| it.fract() == 0.0 && *it > 1.0)?;
+        let twin = self.pure_twin(x)?;
+        let literal = self.b.function.literal_f32(y)?;
+        let divisor = scaled(literal.into(), twin.scale);
+        if divisor.fract() != 0.0 || divisor <= 1.0 {
+            return None;
+        }
         let bias = (-scaled(self.ranges[x].lo, twin.scale) / divisor / 2.0).ceil().max(0.0) * 2.0;
         let offset = bias * divisor + (divisor * f64::from(halves) / 2.0).floor();
-        (divisor.max(scaled(self.ranges[x].hi, twin.scale) + offset) < 65536.0).then_some(())?;
+        if divisor.max(scaled(self.ranges[x].hi, twin.scale) + offset) >= f64::from(1 << 16) {
+            return None;
+        }
         let dividend = self.with(Alu::IAdd, twin.value, offset as i32);
-        Some((
-            self.with(Alu::UDiv, dividend, divisor as i32),
-            bias as i32,
-            dividend,
-            divisor as i32,
-        ))
+        let quotient = self.with(Alu::UDiv, dividend, divisor as i32);
+        Some(Division { quotient, bias: bias as i32, dividend, divisor: divisor as i32 })
     }
 
     fn floor(&mut self, float: Value) -> Option<Value> {
         if let Some(twin) = self.pure_twin(float) {
             return Some(self.with(Alu::SShr, twin.value, twin.scale));
         }
-        let (quotient, bias, ..) = self.divide(float, 0)?;
+        let Division { quotient, bias, .. } = self.divide(float, 0)?;
         Some(self.with(Alu::ISub, quotient, bias))
     }
 
-    /// `float` rounded to the nearest integer, ties to even. Rounding keeps order, so it may go
-    /// before a minimum or maximum; the clamp of a store then becomes a saturating pack.
+    /// Emits `float` rounded to the nearest integer, ties to even. Rounding is monotonic, so it may move
+    /// before a minimum or maximum. The clamp of a store can then become a saturating pack.
     fn round(
         &mut self,
         float: Value,
@@ -251,6 +291,7 @@ impl Twinner<'_, '_> {
         let result = match self.pure_twin(float) {
             Some(twin) if twin.scale == 0 => Some(twin.value),
             Some(twin) if !is_clamp || depth >= MAX_ROUNDING_DEPTH => {
+                // Add just under a half, and one more if that makes a tie go to the even integer.
                 let shifted = self.with(Alu::SShr, twin.value, twin.scale);
                 let odd = self.with(Alu::BitAnd, shifted, 1);
                 let biased = self.with(Alu::IAdd, twin.value, (1 << (twin.scale - 1)) - 1);
@@ -264,6 +305,7 @@ impl Twinner<'_, '_> {
         result
     }
 
+    /// Rounds `float` by rounding its operands, or by an integer division.
     fn round_operands(
         &mut self,
         float: Value,
@@ -285,7 +327,8 @@ impl Twinner<'_, '_> {
                 Some(self.b.alu(integer_form(alu)?, &[rounded]))
             }
             _ => {
-                let (mut quotient, bias, dividend, divisor) = self.divide(float, 1)?;
+                // This rounds ties up. Only an even divisor has ties, and they must go to even.
+                let Division { mut quotient, bias, dividend, divisor } = self.divide(float, 1)?;
                 if divisor % 2 == 0 {
                     let back = self.with(Alu::IMul, quotient, divisor);
                     let is_tie = self.b.alu(Alu::IEq, &[back, dividend]);
@@ -297,17 +340,19 @@ impl Twinner<'_, '_> {
         }
     }
 
+    /// Emits a comparison of floats as one of their twins. A literal is rounded so that the result stays.
     fn compare(&mut self, alu: Alu, x: Value, y: Value) -> Option<Value> {
         let comparison = integer_form(alu)?;
         if let Some(literal) =
-            self.b.function.literal_f32(y).filter(|it| f64::from(it.abs()) <= EXACT)
+            self.b.function.literal_f32(y).filter(|literal| f64::from(literal.abs()) <= EXACT)
         {
             let twin = self.pure_twin(x)?;
             let limit = scaled(literal.into(), twin.scale);
             let limit = match alu {
                 Alu::FLt | Alu::FGe => limit.ceil(),
                 Alu::FLe | Alu::FGt => limit.floor(),
-                _ => Some(limit).filter(|it| it.fract() == 0.0)?,
+                _ if limit.fract() == 0.0 => limit,
+                _ => return None,
             };
             return Some(self.with(comparison, twin.value, limit as i32));
         }

@@ -1,12 +1,13 @@
-//! Removes unused inputs and resources from the interface of each entry point.
+//! `trim-interfaces`: removes unused inputs and resources from the interface of each entry point.
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Module, Op, TypeData};
 
-/// Leaves in each interface the outputs, and the resources and built-ins that the code names. Those
-/// stay even if that code is dead, so that what a host reflects does not depend on the optimizer.
-pub(crate) fn trim(module: &mut Module, keeps_resources: bool) {
+/// Keeps in each interface the outputs, and the resources and built-ins that the code names. Those stay
+/// even if that code is dead, so that what a host reflects does not depend on the optimizer. With
+/// `keeps_resources`, all resources stay.
+pub(crate) fn trim_interfaces(module: &mut Module, keeps_resources: bool) {
     for index in 0..module.entry_points.len() {
         let mut kept = Table::filled(module.globals.len(), false);
         for func in module.callees_first([module.entry_points[index].function]) {

@@ -1,4 +1,8 @@
-//! Removes the tests, clamps and roundings that ranges show to do nothing.
+//! `use-ranges`: removes the comparisons, clamps and roundings that ranges show to do nothing.
+//!
+//! ```text
+//! min(x, 255)    =>    x    where x is at most 255
+//! ```
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Effect, Function, Op, Type, Value};
@@ -6,10 +10,13 @@ use raddle_ir::{Alu, Effect, Function, Op, Type, Value};
 use crate::Range;
 use crate::rewrite;
 
-pub(crate) fn tighten(function: &mut Function, ranges: &Table<Value, Range>) {
+/// Replaces each instruction whose result the ranges of its operands decide.
+pub(crate) fn use_ranges(function: &mut Function, ranges: &Table<Value, Range>) {
     rewrite(function, |b, inst| {
         use Alu::*;
-        let (node, range) = (b.function[inst], ranges[inst]);
+        let node = b.function[inst];
+        let range = ranges[inst];
+        // A pure instruction with only one possible value becomes that literal.
         if node.op.effect() == Effect::Pure
             && range.lo == range.hi
             && !range.nan
@@ -20,10 +27,12 @@ pub(crate) fn tighten(function: &mut Function, ranges: &Table<Value, Range>) {
                 ty => b.literal(ty, u64::from(range.lo as i32 as u32)),
             });
         }
-        let (Op::Alu(alu), args) = (node.op, b.function.args(inst)) else { return None };
+
+        let Op::Alu(alu) = node.op else { return None };
+        let args = b.function.args(inst);
         let (x, y) = (args[0], args[args.len() - 1]);
         let (left, right) = (ranges[x], ranges[y]);
-        // Between equal operands a float minimum takes the second, which differs only for zeros.
+        // If its operands are equal, a float minimum takes the second. That matters only for zeros.
         let ties_agree = !left.negative_zero && !right.negative_zero;
         let at_most =
             |a: Range, b: Range| a.hi < b.lo || a.hi == b.lo && (ties_agree || a.hi != 0.0);
@@ -37,6 +46,7 @@ pub(crate) fn tighten(function: &mut Function, ranges: &Table<Value, Range>) {
             Floor | Ceil | Trunc | RoundEven if left.grain >= 0 => Some(x),
             FAdd if right.within(0, 0) && !left.negative_zero => Some(x),
             FEq | FNe if x == y && is_number => Some(b.bool(alu == FEq)),
+            // A mask of low bits does nothing to a value that has no others.
             BitAnd
                 if right.lo == right.hi
                     && (right.lo as i32 as u32).wrapping_add(1).is_power_of_two() =>

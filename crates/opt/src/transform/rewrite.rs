@@ -1,4 +1,4 @@
-//! The walk that passes use to replace instructions by sequences of others.
+//! The walks that passes use to replace instructions and operands.
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
@@ -19,7 +19,8 @@ pub fn rewrite(
     for block in Cfg::new(function).order {
         let data = &mut function.blocks[block];
         let insts = std::mem::take(&mut data.insts);
-        let (terminator, merge) = (std::mem::take(&mut data.terminator), data.merge.take());
+        let terminator = std::mem::take(&mut data.terminator);
+        let merge = data.merge.take();
         let mut b = Builder::at(function, block);
         for inst in insts {
             replacements[inst] = visit(&mut b, inst);

@@ -1,10 +1,16 @@
-//! Bets that the floats of a kernel which can only be whole numbers stay below 2^24, and so can be
-//! `i32`, and that its indices stay inside their arrays. That makes the counters, indices and tallies
-//! of scalar code about as cheap as they are in C.
+//! `speculate-integers`: computes the whole numbers of a per-frame program as integers, under guards.
 //!
-//! Where ranges do not prove a bet, a trap checks it. The host then runs the kernel again with that
-//! bet withdrawn, as the compilers of JavaScript do. A run that does not trap gives the bits that the
-//! floats would have, and one that does has stored only what they would have stored.
+//! The languages have only floats. This pass finds those that can only be whole numbers, and *guesses*
+//! that they stay below 2^24, where `i32` gives the same results. It also guesses that indices stay inside
+//! their arrays. Counters, indices and tallies are then about as cheap as they are in C.
+//!
+//! ```text
+//! n = n + 1.0    =>    n = n + 1; trap if n >= 2^24
+//! ```
+//!
+//! Where ranges do not prove a guess, a trap checks it. After such a trap the host compiles the kernel
+//! without that guess and runs it again, much as a JavaScript engine deoptimizes. A run that does not
+//! trap gives the bits that the floats would have. One that traps has stored only what they would have.
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
@@ -21,23 +27,28 @@ const LIMIT: i32 = (1 << 24) - 1;
 /// The trap code of the first guess. It lies above the codes of a program's own faults.
 pub const FIRST_GUESS: u32 = 1 << 30;
 
-/// Makes every guess but those that are `lost`. Guess number n traps with `FIRST_GUESS + n`.
-pub(crate) fn speculate_integers(kernel: &mut Kernel, lost: &[u32]) {
+/// Makes every guess but those that have `failed`. Guess number n belongs to the nth instruction in
+/// reverse postorder, and traps with `FIRST_GUESS + n`.
+pub(crate) fn speculate_integers(kernel: &mut Kernel, failed: &[u32]) {
     let ranges = ranges(kernel, None);
     let mut function = std::mem::replace(kernel.function_mut(), Function::new(Type::VOID));
-    let (order, count) = (Cfg::new(&function).order, function.value_count());
+    let order = Cfg::new(&function).order;
+    let count = function.value_count();
     let insts: Vec<Value> =
-        order.iter().flat_map(|&it| &function.blocks[it].insts).copied().collect();
-    let lost: Vec<Value> =
-        lost.iter().filter_map(|&bet| insts.get(bet as usize).copied()).collect();
-    let facts = Facts::new(&function, &insts, &lost);
+        order.iter().flat_map(|&block| &function.blocks[block].insts).copied().collect();
+    let failed: Vec<Value> =
+        failed.iter().filter_map(|&guess| insts.get(guess as usize).copied()).collect();
+    let facts = Facts::new(&function, &insts, &failed);
     let mut codes = Table::filled(count, 0);
     (FIRST_GUESS..).zip(&insts).for_each(|(code, &inst)| codes[inst] = code);
     let twins = Table::filled(count, None);
-    let mut it = Rewriter { module: &mut kernel.module, facts, lost, ranges, codes, twins };
+    let mut rewriter = Rewriter { module: &mut kernel.module, facts, failed, ranges, codes, twins };
 
-    it.retype(&mut function);
-    rewrite(&mut function, |b, inst| it.instruction(b, inst));
+    // Change the types of parameters and arrays, and then the instructions.
+    rewriter.retype(&mut function);
+    rewrite(&mut function, |b, inst| rewriter.instruction(b, inst));
+
+    // Pass integers on the edges to the parameters that have become integers.
     for block in order {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         let b = &mut Builder::at(&mut function, block);
@@ -45,10 +56,10 @@ pub(crate) fn speculate_integers(kernel: &mut Kernel, lost: &[u32]) {
             for (position, arg) in edge.args.iter_mut().enumerate() {
                 let param = b.function.blocks[edge.target].params[position];
                 if b.function[param].ty != b.function[*arg].ty {
-                    *arg = b
-                        .function
-                        .match_alu(*arg, Alu::SToF)
-                        .map_or_else(|| it.twin(b, *arg), |[it]| it);
+                    *arg = match b.function.match_alu(*arg, Alu::SToF) {
+                        Some([integer]) => integer,
+                        None => rewriter.twin(b, *arg),
+                    };
                 }
             }
         }
@@ -57,25 +68,26 @@ pub(crate) fn speculate_integers(kernel: &mut Kernel, lost: &[u32]) {
     *kernel.function_mut() = function;
 }
 
-/// An array counts as one value, which all its elements flow into and out of.
+/// Which floats can become integers. An array counts as one value that all its elements flow through.
 struct Facts {
     /// Whether a float may be other than a small whole number.
     is_float: Table<Value, bool>,
-    /// Whether it could show that a zero is negative, which an integer cannot be.
+    /// Whether some use could tell a negative zero from a positive one. An integer has only one zero.
     sign_matters: Table<Value, bool>,
 }
 
 impl Facts {
-    fn new(function: &Function, insts: &[Value], lost: &[Value]) -> Self {
+    fn new(function: &Function, insts: &[Value], failed: &[Value]) -> Self {
         let count = function.value_count();
-        let mut floats = lost.to_vec();
-        floats.extend(
-            function
-                .values()
-                .filter(|&it| function.literal_f32(it).is_some_and(|it| whole(it).is_none())),
-        );
-        // Each pair is a float and a value that is whole if all that flows into it is.
-        let (mut flows, mut exposed) = (Vec::new(), Vec::new());
+        let mut floats = failed.to_vec();
+        floats.extend(function.values().filter(|&value| {
+            function.literal_f32(value).is_some_and(|float| whole(float).is_none())
+        }));
+
+        // A flow `(from, to)` says that `to` is whole only if `from` is. `exposed` lists the operands of
+        // instructions that stay floats, which may look at the sign of a zero.
+        let mut flows = Vec::new();
+        let mut exposed = Vec::new();
         for &inst in insts {
             use Alu::*;
             let args = function.args(inst);
@@ -102,18 +114,20 @@ impl Facts {
                 edge.args.iter().copied().zip(function.blocks[edge.target].params.iter().copied()),
             );
         }
+
+        // Being a float spreads forward along the flows, and the need for the sign of zero spreads backward.
         let is_float = reached(count, floats, flows.iter().copied());
         exposed.extend(function.values().filter(|&value| is_float[value]));
-        let roundings = insts.iter().copied().filter(|&it| is_rounding(function, it));
-        let flows = flows.into_iter().chain(roundings.map(|it| (function.args(it)[0], it)));
+        let roundings = insts.iter().copied().filter(|&inst| is_rounding(function, inst));
+        let flows = flows.into_iter().chain(roundings.map(|inst| (function.args(inst)[0], inst)));
         Self { sign_matters: reached(count, exposed, flows.map(|(from, to)| (to, from))), is_float }
     }
 }
 
+/// `float` as an integer, if it is one within the limit and is not a negative zero.
 fn whole(float: f32) -> Option<i32> {
-    Some(float as i32).filter(|&int| {
-        (int as f32).to_bits() == float.to_bits() && int.unsigned_abs() <= LIMIT as u32
-    })
+    let int = float as i32;
+    ((int as f32).to_bits() == float.to_bits() && int.unsigned_abs() <= LIMIT as u32).then_some(int)
 }
 
 fn is_rounding(function: &Function, inst: Value) -> bool {
@@ -131,10 +145,11 @@ fn array_of(function: &Function, pointer: Value) -> Value {
 struct Rewriter<'a> {
     module: &'a mut Module,
     facts: Facts,
-    /// The instructions whose bets have been lost.
-    lost: Vec<Value>,
-    /// The ranges of the floats, before any bet.
+    /// The instructions whose guesses have failed.
+    failed: Vec<Value>,
+    /// The ranges of the floats, before any guess.
     ranges: Table<Value, Range>,
+    /// The trap code of each instruction's guess.
     codes: Table<Value, u32>,
     /// The integer of each whole float that has been met.
     twins: Table<Value, Option<Value>>,
@@ -145,7 +160,7 @@ impl Rewriter<'_> {
         function[value].ty == Type::F32 && !self.facts.is_float[value]
     }
 
-    /// Makes whole parameters and arrays integers.
+    /// Changes the type of each whole parameter and array to `i32`.
     fn retype(&mut self, function: &mut Function) {
         for block in function.blocks.keys() {
             for position in 0..function.blocks[block].params.len() {
@@ -159,9 +174,9 @@ impl Rewriter<'_> {
                 }
             }
         }
-        for local in self.twins.keys().filter(|&it| !self.facts.is_float[it]) {
+        for local in self.twins.keys().filter(|&local| !self.facts.is_float[local]) {
             let array =
-                function[local].ty.local_pointee().and_then(|it| self.module.fixed_array(it));
+                function[local].ty.local_pointee().and_then(|ty| self.module.fixed_array(ty));
             if let (Op::Local, Some((Type::F32, length))) = (function[local].op, array) {
                 function[local].ty =
                     self.module.array_type(Type::I32, length as u32).local_pointer();
@@ -169,11 +184,13 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The integer of a whole float. A value without a recorded one is a literal, or is undefined.
     fn twin(&self, b: &mut Builder, value: Value) -> Value {
         self.twins[value]
-            .unwrap_or_else(|| b.i32(b.function.literal_f32(value).map_or(0, |it| it as i32)))
+            .unwrap_or_else(|| b.i32(b.function.literal_f32(value).map_or(0, |float| float as i32)))
     }
 
+    /// Rewrites an instruction that gives or uses whole floats.
     fn instruction(&mut self, b: &mut Builder, inst: Value) -> Option<Value> {
         use Alu::*;
         let args: SmallVec<[Value; 3]> = b.function.args(inst).into();
@@ -200,13 +217,13 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Bets that an index which has a constant to fall back on does not need it. A branch that is
-    /// never taken costs less than a choice that the address must wait for.
+    /// Guesses that an index is in range, where the code would fall back on a constant index if not. A
+    /// branch that is never taken costs less than a select that the address must wait for.
     fn index(&self, b: &mut Builder, access: Value, index: Value) {
         let Some([is_inside, inside, spare]) = b.function.match_alu(index, Alu::Select) else {
             return;
         };
-        if b.function.literal(spare).is_none() || self.lost.contains(&access) {
+        if b.function.literal(spare).is_none() || self.failed.contains(&access) {
             return;
         }
         let tests = b.function.match_alu(is_inside, Alu::And).unwrap_or([is_inside, b.bool(true)]);
@@ -217,9 +234,12 @@ impl Rewriter<'_> {
         b.function.args_mut(access)[1] = inside;
     }
 
-    /// Gives an access to a whole array the types that the array now has.
+    /// Adapts an access or store to an array that has become one of integers.
     fn memory(&mut self, b: &mut Builder, inst: Value, args: &[Value]) -> Option<Value> {
-        let array = Some(array_of(b.function, args[0])).filter(|&it| !self.facts.is_float[it])?;
+        let array = array_of(b.function, args[0]);
+        if self.facts.is_float[array] {
+            return None;
+        }
         if b.function[inst].op == Op::Access {
             b.function[inst].ty = Type::I32.local_pointer();
         } else if array == args[0] {
@@ -232,71 +252,78 @@ impl Rewriter<'_> {
         None
     }
 
-    /// The integer of `inst`, after the traps that guard it.
+    /// Emits the integer form of `inst`, with the traps that guard it.
     fn arithmetic(&self, b: &mut Builder, inst: Value, args: &[Value]) -> Value {
         use Alu::*;
         let twin =
             |&arg: &Value| if b.function[arg].ty == Type::F32 { self.twin(b, arg) } else { arg };
-        let (twins, op): (SmallVec<[Value; 3]>, _) =
-            (args.iter().map(twin).collect(), b.function[inst].op);
-        let (range, factor) =
-            (self.ranges[inst], twins.get(1).and_then(|&it| b.function.literal_i32(it)));
-        let mut bet = Bet { b, code: self.codes[inst] };
+        let twins: SmallVec<[Value; 3]> = args.iter().map(twin).collect();
+        let op = b.function[inst].op;
+        let range = self.ranges[inst];
+        let factor = twins.get(1).and_then(|&twin| b.function.literal_i32(twin));
+        let mut guard = Guard { b, code: self.codes[inst] };
         let keeps_sign = self.facts.sign_matters[inst] && range.negative_zero;
         match op {
-            Op::Load => bet.b.inst(op, Type::I32, args),
-            Op::Alu(Select) => bet.b.alu(Select, &twins),
-            Op::Alu(FMin) => bet.b.alu(SMin, &twins),
-            Op::Alu(FMax) => bet.b.alu(SMax, &twins),
+            Op::Load => guard.b.inst(op, Type::I32, args),
+            Op::Alu(Select) => guard.b.alu(Select, &twins),
+            Op::Alu(FMin) => guard.b.alu(SMin, &twins),
+            Op::Alu(FMax) => guard.b.alu(SMax, &twins),
             Op::Alu(FAbs) => {
-                let negated = bet.b.alu(INeg, &twins);
-                bet.b.alu(SMax, &[twins[0], negated])
+                let negated = guard.b.alu(INeg, &twins);
+                guard.b.alu(SMax, &[twins[0], negated])
             }
             Op::Alu(FNeg) => {
-                bet.lose_if(keeps_sign, IEq, twins[0], 0);
-                bet.b.alu(INeg, &twins)
+                guard.trap_if(keeps_sign, IEq, twins[0], 0);
+                guard.b.alu(INeg, &twins)
             }
-            Op::Alu(SToF) => bet.within(twins[0], [range.lo, range.hi], LIMIT),
+            Op::Alu(SToF) => guard.within(twins[0], [range.lo, range.hi], LIMIT),
             Op::Alu(alu @ (FAdd | FSub)) => {
-                let [left, right] = [0, 1].map(|it| self.bounds(args[it]));
+                let [left, right] = [0, 1].map(|index| self.bounds(args[index]));
                 let right = if alu == FAdd { right } else { [-right[1], -right[0]] };
                 let bounds = [range.lo.max(left[0] + right[0]), range.hi.min(left[1] + right[1])];
-                let sum = bet.b.alu(if alu == FAdd { IAdd } else { ISub }, &twins);
-                bet.within(sum, bounds, LIMIT)
+                let sum = guard.b.alu(if alu == FAdd { IAdd } else { ISub }, &twins);
+                guard.within(sum, bounds, LIMIT)
             }
             Op::Alu(FMul) => {
-                let product = bet.b.alu(IMul, &twins);
+                let product = guard.b.alu(IMul, &twins);
+                // The product may wrap, so the guard tests the other factor, or else the float product.
                 match factor {
                     _ if range.magnitude() <= LIMIT.into() => {}
                     Some(factor) => {
-                        _ = bet.within(twins[0], self.bounds(args[0]), LIMIT / factor.abs().max(1))
+                        _ = guard.within(
+                            twins[0],
+                            self.bounds(args[0]),
+                            LIMIT / factor.abs().max(1),
+                        )
                     }
-                    None => _ = bet.small(op, args),
+                    None => _ = guard.small_float(op, args),
                 }
                 if keeps_sign {
                     // The float is a negative zero if the product is 0 and a factor is negative.
-                    let (signs, zero) = (bet.b.alu(BitOr, &twins), bet.b.i32(0));
-                    let is_zero = bet.b.alu(IEq, &[product, zero]);
-                    let witness = bet.b.select(is_zero, signs, zero);
-                    bet.lose_if(true, SLt, witness, 0);
+                    let signs = guard.b.alu(BitOr, &twins);
+                    let zero = guard.b.i32(0);
+                    let is_zero = guard.b.alu(IEq, &[product, zero]);
+                    let witness = guard.b.select(is_zero, signs, zero);
+                    guard.trap_if(true, SLt, witness, 0);
                 }
                 product
             }
-            Op::Math(Math::Rem) if factor.is_some_and(|it| it > 1) => {
-                bet.lose_if(true, SLt, twins[0], 0);
-                bet.b.alu(UMod, &twins)
+            Op::Math(Math::Rem) if factor.is_some_and(|divisor| divisor > 1) => {
+                guard.trap_if(true, SLt, twins[0], 0);
+                guard.b.alu(UMod, &twins)
             }
-            _ if args.len() == 1 && self.is_whole(bet.b.function, args[0]) => twins[0],
-            _ => match self.quotient(bet.b, op, args[0]) {
+            // Rounding a whole number does nothing.
+            _ if args.len() == 1 && self.is_whole(guard.b.function, args[0]) => twins[0],
+            _ => match self.quotient(guard.b, op, args[0]) {
                 Some(operands) => {
-                    bet.lose_if(true, SLt, operands[0], 0);
-                    bet.b.alu(UDiv, &operands)
+                    guard.trap_if(true, SLt, operands[0], 0);
+                    guard.b.alu(UDiv, &operands)
                 }
                 None => {
-                    let float = bet.small(op, args);
-                    let bits = bet.b.convert(Bitcast, Type::I32, float);
-                    bet.lose_if(keeps_sign, IEq, bits, i32::MIN);
-                    bet.b.convert(FToS, Type::I32, float)
+                    let float = guard.small_float(op, args);
+                    let bits = guard.b.convert(Bitcast, Type::I32, float);
+                    guard.trap_if(keeps_sign, IEq, bits, i32::MIN);
+                    guard.b.convert(FToS, Type::I32, float)
                 }
             },
         }
@@ -307,16 +334,20 @@ impl Rewriter<'_> {
         [self.ranges[value].lo.max((-LIMIT).into()), self.ranges[value].hi.min(LIMIT.into())]
     }
 
-    /// The integers to divide, if `op` rounds down a whole number over a constant. Below the limit,
-    /// no such quotient is near enough to the next integer to round up to it.
+    /// If `op` rounds down the quotient of a whole number and a constant, returns those two as integers.
+    /// Below the limit, no such quotient is so near the next integer that the float would round up to it.
     fn quotient(&self, b: &mut Builder, op: Op, value: Value) -> Option<[Value; 2]> {
-        matches!(op, Op::Alu(Alu::Floor | Alu::Trunc)).then_some(())?;
+        if !matches!(op, Op::Alu(Alu::Floor | Alu::Trunc)) {
+            return None;
+        }
         let (dividend, divisor) = match (b.function[value].op, b.function.args(value)) {
             (Op::Alu(Alu::FDiv), &[dividend, by]) => {
                 (dividend, whole(b.function.literal_f32(by)?)?)
             }
             (Op::Alu(Alu::FMul), &[dividend, by]) => {
-                let factor = b.function.literal_f32(by).filter(|it| it.to_bits() << 9 == 0)?;
+                // The simplifier has turned a division by a power of 2 into a product.
+                let factor =
+                    b.function.literal_f32(by).filter(|factor| factor.to_bits() << 9 == 0)?;
                 (dividend, whole(factor.recip())?)
             }
             _ => return None,
@@ -326,35 +357,37 @@ impl Rewriter<'_> {
     }
 }
 
-/// Writes the traps of one instruction.
-struct Bet<'a, 'b> {
+/// Emits the traps that guard one guess.
+struct Guard<'a, 'b> {
     b: &'a mut Builder<'b>,
     code: u32,
 }
 
-impl Bet<'_, '_> {
-    fn lose_if(&mut self, can_happen: bool, comparison: Alu, value: Value, constant: i32) {
+impl Guard<'_, '_> {
+    /// Traps if `value comparison constant` holds. It emits nothing unless that `can_happen`.
+    fn trap_if(&mut self, can_happen: bool, comparison: Alu, value: Value, constant: i32) {
         if can_happen {
             let constant = self.b.i32(constant);
-            let lost = self.b.alu(comparison, &[value, constant]);
-            self.b.pixel(PixelOp::Trap(self.code), Type::VOID, &[lost]);
+            let fails = self.b.alu(comparison, &[value, constant]);
+            self.b.pixel(PixelOp::Trap(self.code), Type::VOID, &[fails]);
         }
     }
 
     /// Checks the magnitude of `value` on each side where its `bounds` exceed `limit`.
     fn within(&mut self, value: Value, bounds: [f64; 2], limit: i32) -> Value {
-        self.lose_if(bounds[0] < (-limit).into(), Alu::SLt, value, -limit);
-        self.lose_if(bounds[1] > limit.into(), Alu::SGe, value, limit + 1);
+        self.trap_if(bounds[0] < (-limit).into(), Alu::SLt, value, -limit);
+        self.trap_if(bounds[1] > limit.into(), Alu::SGe, value, limit + 1);
         value
     }
 
     /// Does `op` on floats, and checks that the result is a number within the limit.
-    fn small(&mut self, op: Op, args: &[Value]) -> Value {
-        let (float, limit) = (self.b.inst(op, Type::F32, args), self.b.f32(LIMIT as f32));
+    fn small_float(&mut self, op: Op, args: &[Value]) -> Value {
+        let float = self.b.inst(op, Type::F32, args);
+        let limit = self.b.f32(LIMIT as f32);
         let magnitude = self.b.alu(Alu::FAbs, &[float]);
         let is_small = self.b.alu(Alu::FLe, &[magnitude, limit]);
-        let lost = self.b.alu(Alu::Not, &[is_small]);
-        self.b.pixel(PixelOp::Trap(self.code), Type::VOID, &[lost]);
+        let fails = self.b.alu(Alu::Not, &[is_small]);
+        self.b.pixel(PixelOp::Trap(self.code), Type::VOID, &[fails]);
         float
     }
 }

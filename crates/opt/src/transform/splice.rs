@@ -1,4 +1,4 @@
-//! Makes one kernel compute what it would read from another's output.
+//! Fuses two kernels: the consumer computes the sample that it would have read from the producer's output.
 
 use raddle_ir::copy::Copier;
 use raddle_ir::kernel::{Kernel, Storage};
@@ -15,10 +15,11 @@ pub struct Renumbering<'a> {
     pub uniforms: &'a [u32],
 }
 
-/// Whether [`splice`] can replace `input` by `producer`: that is a straight line which cannot fail,
-/// its samples lose nothing by being stored, and the consumer reads only the current one.
+/// Whether [`splice`] can replace `input` by `producer`. The producer must be a single block that cannot
+/// fail, storing its result must not round it, and the consumer must read only the current sample.
 pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
-    let (function, source) = (consumer.function(), producer.function());
+    let function = consumer.function();
+    let source = producer.function();
     let mut insts = function.blocks.values().flat_map(|data| &data.insts);
     let reads_own_sample = insts.all(|&inst| match (function[inst].op, function.args(inst)) {
         (Op::Pixel(PixelOp::Read(read, _)), &[x, y]) if read == input => {
@@ -41,7 +42,10 @@ pub fn can_splice(consumer: &Kernel, input: u32, producer: &Kernel) -> bool {
 ///
 /// Results stay the same if both were [frozen](crate::pipeline::kernel::FREEZE).
 pub fn splice(consumer: &mut Kernel, input: u32, producer: &Kernel, numbers: Renumbering<'_>) {
-    let (function, source) = (consumer.function_mut(), producer.function());
+    let function = consumer.function_mut();
+    let source = producer.function();
+
+    // Copy the producer in front of the consumer's own code, and keep the value that it would write.
     let own = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
     let last_own = function.values().next_back();
     let mut copier = Copier::out_of(source);
@@ -60,6 +64,8 @@ pub fn splice(consumer: &mut Kernel, input: u32, producer: &Kernel, numbers: Ren
         }
     }
     function.blocks[Block::ENTRY].insts.extend(own);
+
+    // Use that value for the consumer's own reads of `input`. The copied reads may have that number too.
     rewrite(function, |b, inst| {
         let is_replaced =
             matches!(b.function[inst].op, Op::Pixel(PixelOp::Read(read, _)) if read == input);

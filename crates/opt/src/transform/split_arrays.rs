@@ -1,11 +1,12 @@
-//! Gives each element of a local array a local of its own, where every index is a literal.
+//! `split-arrays`: gives each element of a kernel's array a local of its own, if every index is a literal.
 
 use raddle_ir::{ConstantKind, Constants, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::rewrite;
 
-/// Every element may become an argument of every edge. If that can make more, the arrays stay whole.
+/// After `promote`, every element may be an argument of every edge. If that could make more arguments
+/// than this, the arrays stay whole. The limit is a choice that bounds the memory.
 const MAX_ARGUMENTS: usize = 1 << 22;
 
 /// Splits the arrays of scalars that are only cleared, or loaded and stored at literal indices.
@@ -13,7 +14,10 @@ const MAX_ARGUMENTS: usize = 1 << 22;
 pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bool {
     // The indices that each array uses, with their element type, or `None` if it must stay whole.
     let mut arrays = FxHashMap::<Value, Option<Vec<(u64, Type)>>>::default();
-    let is_null = |value: Value| matches!(function[value].op, Op::Constant(it) if constants[it].kind == ConstantKind::Null);
+    let is_null = |value: Value| match function[value].op {
+        Op::Constant(constant) => constants[constant].kind == ConstantKind::Null,
+        _ => false,
+    };
     for &inst in function.blocks.values().flat_map(|data| &data.insts) {
         let args = function.args(inst);
         for &local in args.iter().filter(|&&arg| function[arg].op == Op::Local) {
@@ -30,6 +34,8 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
             }
         }
     }
+
+    // Give up if the elements would be too many.
     let mut arrays: Vec<_> =
         arrays.into_iter().filter_map(|(local, used)| Some((local, used?))).collect();
     for (_, used) in &mut arrays {
@@ -41,6 +47,8 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
     if arrays.is_empty() || count.saturating_mul(edges) > MAX_ARGUMENTS {
         return false;
     }
+
+    // Make the new locals. An access becomes its element's local, and a clear stores 0 to each.
     arrays.sort_unstable();
     let mut elements = FxHashMap::<Value, Vec<(u64, Value)>>::default();
     for (array, used) in arrays {
@@ -53,7 +61,8 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
         let &[array, operand] = b.function.args(inst) else { return None };
         let elements = elements.get(&array)?;
         if b.function[inst].op == Op::Access {
-            let position = elements.binary_search_by_key(&b.function.literal(operand)?, |it| it.0);
+            let position =
+                elements.binary_search_by_key(&b.function.literal(operand)?, |&(index, _)| index);
             return Some(elements[position.ok()?].1);
         }
         for &(_, local) in elements {

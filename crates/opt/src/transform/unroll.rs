@@ -1,8 +1,9 @@
-//! Unrolls the short loops whose trips are known, so that their counters become constants: reads are
-//! then at fixed offsets, array elements become values, and ranges are exact.
+//! `unroll`: fully unrolls short loops with a known trip count, so that their counters become constants.
+//! Reads are then at fixed offsets, array elements can become values, and ranges are exact.
 //!
-//! A loop is first run on its constants alone. It qualifies if they decide each branch that leaves
-//! it. A copy for each trip then goes before it, and `simplify` finds that the original is dead.
+//! A loop is first simulated on its constants alone. It qualifies if they decide every branch that
+//! leaves it. One copy for each trip is then peeled off in front, and `simplify` finds that the original
+//! loop is dead.
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::copy::Copier;
@@ -12,9 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::transform::simplify::evaluate;
 use crate::{map_uses_in_block, promote, simplify};
 
-/// A function grows no longer than about this many instructions, which bounds its time to compile.
+/// Unrolling stops when a function has about this many instructions. The limit is a choice that bounds
+/// the compile time.
 const MAX_INSTRUCTIONS: usize = 1200;
-/// Copies are made of this many instructions at most, the constant ones included.
+/// The most instructions that are copied for one loop, including those that will fold away.
 const MAX_COPIED: usize = 4 * MAX_INSTRUCTIONS;
 
 /// A loop that has no other within it, and one way in.
@@ -36,7 +38,8 @@ pub(crate) fn unroll(function: &mut Function) -> bool {
             && found.pass_results_in_locals(function)
         {
             found.copy(function, trips);
-            (room, changed) = (room - growth, true);
+            room -= growth;
+            changed = true;
         }
     }
     if changed {
@@ -46,11 +49,13 @@ pub(crate) fn unroll(function: &mut Function) -> bool {
     changed
 }
 
+/// Finds the natural loops that contain no other loop and have one entering edge.
 fn innermost_loops(function: &Function) -> Vec<Loop> {
     let cfg = Cfg::new(function);
     let goes_back = |from: Block, to: Block| cfg.rank(from) >= cfg.rank(to);
-    let is_header = |block: Block| cfg.predecessors[block].iter().any(|&it| goes_back(it, block));
-    let headers: Vec<Block> = cfg.order.iter().copied().filter(|&it| is_header(it)).collect();
+    let is_header =
+        |block: Block| cfg.predecessors[block].iter().any(|&from| goes_back(from, block));
+    let headers: Vec<Block> = cfg.order.iter().copied().filter(|&block| is_header(block)).collect();
     if headers.is_empty() {
         return Vec::new();
     }
@@ -58,12 +63,13 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
     let natural_loop = |header: Block| {
         let (mut pending, entries): (Vec<_>, Vec<_>) =
             cfg.predecessors[header].iter().partition(|&&from| goes_back(from, header));
-        let (&[before], mut blocks) = (&entries[..], FxHashSet::from_iter([header])) else {
-            return None;
-        };
+        let [before] = entries[..] else { return None };
+        let mut blocks = FxHashSet::from_iter([header]);
         while let Some(block) = pending.pop() {
             if blocks.insert(block) {
-                (dominators.dominates(header, block) && !is_header(block)).then_some(())?;
+                if !dominators.dominates(header, block) || is_header(block) {
+                    return None;
+                }
                 pending.extend(&cfg.predecessors[block]);
             }
         }
@@ -72,9 +78,10 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
         Some(Loop { before, blocks })
     };
     let mut loops: Vec<Loop> = headers.into_iter().filter_map(natural_loop).collect();
-    // One that another enters directly would get several ways in, so it waits for the next round.
-    let inside: FxHashSet<Block> = loops.iter().flat_map(|it| &it.blocks).copied().collect();
-    loops.retain(|it| !inside.contains(&it.before));
+    // A loop that is entered straight from another would get several entries when that one is unrolled.
+    // It waits for the next round.
+    let inside: FxHashSet<Block> = loops.iter().flat_map(|found| &found.blocks).copied().collect();
+    loops.retain(|found| !inside.contains(&found.before));
     loops
 }
 
@@ -82,11 +89,13 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
 type Known = FxHashMap<Value, u64>;
 
 impl Loop {
-    /// How often the header runs, and how many instructions that leaves, if they fit in `room`.
+    /// Simulates the loop on its constants. Returns how often the header runs and how many instructions
+    /// will not fold, or `None` if the constants do not decide the exits or the copies exceed `room`.
     fn trips(&self, function: &Function, room: usize) -> Option<(usize, usize)> {
         let header = self.blocks[0];
-        let length: usize = self.blocks.iter().map(|&it| 1 + function.blocks[it].insts.len()).sum();
-        // For each block that is reached, what all the edges that reach it agree on.
+        let length: usize =
+            self.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum();
+        // For each block that is reached, the constant arguments that all edges to it agree on.
         let mut arriving = FxHashMap::<Block, Vec<Option<u64>>>::default();
         let bits = |known: &Known, value| function.literal(value).or(known.get(&value).copied());
         let take = |arriving: &mut FxHashMap<_, Vec<_>>, known: &Known, edge: &Edge| {
@@ -94,28 +103,33 @@ impl Loop {
             let agreed = arriving.entry(edge.target).or_insert_with(|| args.clone());
             agreed.iter_mut().zip(args).for_each(|(old, new)| *old = new.filter(|_| *old == new));
         };
+
         let entries = function.blocks[self.before].terminator.edges();
-        take(&mut arriving, &Known::default(), entries.iter().find(|it| it.target == header)?);
-        let (mut trips, mut growth) = (0, 0);
+        take(&mut arriving, &Known::default(), entries.iter().find(|edge| edge.target == header)?);
+        let mut trips = 0;
+        let mut growth = 0;
         while arriving.contains_key(&header) {
             trips += 1;
             let mut known = Known::default();
             for &block in &self.blocks {
-                let (Some(args), data) = (arriving.remove(&block), &function.blocks[block]) else {
-                    continue;
-                };
-                known
-                    .extend(data.params.iter().zip(args).filter_map(|(&it, arg)| Some((it, arg?))));
+                let Some(args) = arriving.remove(&block) else { continue };
+                let data = &function.blocks[block];
+                known.extend(
+                    data.params.iter().zip(args).filter_map(|(&param, arg)| Some((param, arg?))),
+                );
                 for &inst in &data.insts {
                     match evaluate(function, inst, |arg| bits(&known, arg)) {
                         Some(result) => drop(known.insert(inst, result)),
                         None => growth += 1,
                     }
                 }
+                // An unknown condition is followed both ways, as long as both stay in the loop.
                 let edges = match &data.terminator {
                     Terminator::Branch(condition, edges) => match bits(&known, *condition) {
                         Some(truth) => std::slice::from_ref(&edges[usize::from(truth == 0)]),
-                        None if edges.iter().all(|it| self.blocks.contains(&it.target)) => edges,
+                        None if edges.iter().all(|edge| self.blocks.contains(&edge.target)) => {
+                            edges
+                        }
                         None => return None,
                     },
                     Terminator::Jump(edge) => std::slice::from_ref(edge),
@@ -123,16 +137,18 @@ impl Loop {
                 };
                 edges.iter().for_each(|edge| take(&mut arriving, &known, edge));
             }
-            (growth <= room && trips * length <= MAX_COPIED).then_some(())?;
+            if growth > room || trips * length > MAX_COPIED {
+                return None;
+            }
         }
         Some((trips, growth))
     }
 
-    /// Makes the code after the loop get the loop's values from locals, which any copy can fill.
-    /// Returns false, and changes nothing, if one of them is a pointer.
+    /// Routes the values that are used after the loop through locals, so that any copy can supply them.
+    /// Returns false, and changes nothing, if one of them is not a scalar.
     fn pass_results_in_locals(&self, function: &mut Function) -> bool {
         let outside: Vec<_> =
-            function.blocks.keys().filter(|it| !self.blocks.contains(it)).collect();
+            function.blocks.keys().filter(|block| !self.blocks.contains(block)).collect();
         let used: FxHashSet<Value> = (outside.iter().map(|&block| &function.blocks[block]))
             .flat_map(|data| {
                 let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
@@ -141,7 +157,7 @@ impl Loop {
             .collect();
         let results = self.blocks.iter().flat_map(|&block| {
             let data = &function.blocks[block];
-            let values = data.params.iter().chain(&data.insts).filter(|it| used.contains(it));
+            let values = data.params.iter().chain(&data.insts).filter(|value| used.contains(value));
             values.map(move |&value| (block, value))
         });
         let results: Vec<_> = results.collect();

@@ -1,5 +1,11 @@
-//! Prepares variables for [`promote`](crate::promote), which takes only locals that are loaded and
-//! stored whole.
+//! `localize-globals` and `split-aggregates`: prepare variables for [`promote`](crate::promote), which
+//! takes only locals that are loaded and stored whole.
+//!
+//! The second is scalar replacement of aggregates:
+//!
+//! ```text
+//! struct { float a; vec2 b; } s;  s.a = x;    =>    float s_a; vec2 s_b;  s_a = x;
+//! ```
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, StorageClass};
@@ -12,8 +18,9 @@ use smallvec::SmallVec;
 
 use crate::rewrite;
 
-/// The most scalars, vectors and matrices that a variable that is also used whole is split into.
-const MOST_PARTS: u64 = 64;
+/// A variable that is also loaded or stored whole is split into at most this many scalars, vectors and
+/// matrices, since each such use becomes one for every part. The limit is a choice.
+const MAX_PARTS: u64 = 64;
 
 /// Turns each private global that only one entry point uses, and only to load and store, into a local.
 pub(crate) fn localize_globals(
@@ -29,12 +36,15 @@ pub(crate) fn localize_globals(
         for_each_pointer_use(function, |pointer, user| {
             if let Op::Global(global) = function[function.root(pointer)].op {
                 let only = users.entry(global).or_insert(Some(func));
-                *only = only.filter(|&it| it == func && is_entry && user.is_some());
+                *only = only.filter(|&user_func| user_func == func && is_entry && user.is_some());
             }
         });
     }
     for &func in functions {
-        let (function, mut locals) = (&mut module.functions[func], FxHashMap::default());
+        // Make a local for each such global, and store its initializer at the start. A constant aggregate
+        // stays a global, where it needs no such store.
+        let function = &mut module.functions[func];
+        let mut locals = FxHashMap::default();
         let mut starts = Vec::new();
         for value in function.values() {
             if let Op::Global(global) = function[value].op
@@ -45,7 +55,9 @@ pub(crate) fn localize_globals(
             {
                 let local = function.add_local(ty);
                 let mut annotations = module.globals[global].annotations.clone();
-                annotations.decorations.retain(|it| it.kind != Decoration::NonWritable);
+                annotations
+                    .decorations
+                    .retain(|decoration| decoration.kind != Decoration::NonWritable);
                 function.value_annotations.insert(local, annotations);
                 locals.insert(value, local);
                 if let Some(constant) = module.globals[global].initializer {
@@ -60,6 +72,8 @@ pub(crate) fn localize_globals(
         if locals.is_empty() {
             continue;
         }
+
+        // Use the locals, and move the pointers into them to the storage class of locals.
         function.blocks[Block::ENTRY].insts.splice(0..0, starts);
         function.map_uses(|value| locals.get(&value).copied().unwrap_or(value));
         for value in function.values() {
@@ -73,8 +87,8 @@ pub(crate) fn localize_globals(
     }
 }
 
-/// Calls `visit` with each operand that may be a pointer. If it is the address of a plain load, store
-/// or access chain, `visit` gets that too.
+/// Calls `visit` with each operand that may be a pointer. If that operand is the address of a plain load,
+/// store or access chain, `visit` also gets the instruction. Otherwise the pointer escapes.
 fn for_each_pointer_use(function: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
     let may_point =
         |value: &Value| matches!(function[*value].op, Op::Local | Op::Global(_) | Op::Access);
@@ -98,21 +112,24 @@ fn for_each_pointer_use(function: &Function, mut visit: impl FnMut(Value, Option
 struct Usage {
     is_read: bool,
     is_used_whole: bool,
-    /// Whether its address goes elsewhere, or it is indexed at run time.
+    /// Whether an index into it is not a literal in range.
     must_stay: bool,
+    /// Whether its address is used other than to load, store or index.
     escapes: bool,
 }
 
 /// Gives each part of a local struct or array a local of its own, where all indices are literals.
 /// Parts of vectors and matrices are reached through the whole value instead, and a local that is
 /// never read loses its stores. Returns whether it changed anything.
-pub(crate) fn split(module: &Module, function: &mut Function) -> bool {
+pub(crate) fn split_aggregates(module: &Module, function: &mut Function) -> bool {
     /// Each round takes one level of nesting apart.
-    const MOST_ROUNDS: usize = 8;
-    (0..MOST_ROUNDS).take_while(|_| split_once(module, function)).count() > 0
+    const MAX_ROUNDS: usize = 8;
+    (0..MAX_ROUNDS).take_while(|_| split_once(module, function)).count() > 0
 }
 
+/// Takes one level of each local apart. Returns whether it changed anything.
 fn split_once(module: &Module, function: &mut Function) -> bool {
+    // Find how each local is used.
     let mut usages = FxHashMap::<Value, Usage>::default();
     let mut indexed = FxHashSet::default();
     for_each_pointer_use(function, |pointer, user| {
@@ -120,7 +137,8 @@ fn split_once(module: &Module, function: &mut Function) -> bool {
         if function[local].op != Op::Local {
             return;
         }
-        let (usage, op) = (usages.entry(local).or_default(), user.map(|user| function[user].op));
+        let usage = usages.entry(local).or_default();
+        let op = user.map(|user| function[user].op);
         usage.escapes |= op.is_none();
         usage.is_read |= op == Some(Op::Load);
         match user.filter(|_| op == Some(Op::Access)) {
@@ -128,7 +146,7 @@ fn split_once(module: &Module, function: &mut Function) -> bool {
                 indexed.insert(local);
                 usage.must_stay |= !is_known_part(module, function, access);
             }
-            // The outer access is resolved against this one, which must be of a vector's component.
+            // A chain of accesses into a vector or matrix is not followed, so that local must stay.
             Some(_) => {
                 usage.must_stay |=
                     function[local].ty.local_pointee().is_some_and(|ty| ty.component().is_some())
@@ -136,11 +154,13 @@ fn split_once(module: &Module, function: &mut Function) -> bool {
             None => usage.is_used_whole |= pointer == local,
         }
     });
+
+    // Keep the locals that can be split, or that are written in parts and never read.
     usages.retain(|local, usage| {
         let ty = function[*local].ty.local_pointee().expect("a local is a pointer");
         let is_splittable = indexed.contains(local)
             && !usage.must_stay
-            && (!usage.is_used_whole || leaf_count(module, ty, 0) <= MOST_PARTS);
+            && (!usage.is_used_whole || leaf_count(module, ty, 0) <= MAX_PARTS);
         !usage.escapes && (is_splittable || !usage.is_read && indexed.contains(local))
     });
     if usages.is_empty() {
@@ -156,7 +176,7 @@ fn is_known_part(module: &Module, function: &Function, access: Value) -> bool {
     let args = function.args(access);
     let ty = function[args[0]].ty.local_pointee().expect("a local is a pointer");
     let is_within = |index: Option<&Value>, count: u64| {
-        index.and_then(|&it| function.literal(it)).is_some_and(|it| it < count)
+        index.and_then(|&index| function.literal(index)).is_some_and(|index| index < count)
     };
     match module.types.get(ty) {
         TypeData::Vector(_, rows) => {
@@ -178,12 +198,12 @@ fn part_count(module: &Module, ty: Type) -> Option<u64> {
 
 /// The parts of `ty` that are neither structs nor arrays, counted only until there are too many.
 fn leaf_count(module: &Module, ty: Type, depth: u32) -> u64 {
-    const DEEPEST: u32 = 8;
+    const MAX_DEPTH: u32 = 8;
     let Some(count) = part_count(module, ty) else { return 1 };
     let mut leaves = 0;
     for part in (0..count).filter_map(|index| module.types.part(ty, Some(index))) {
-        if leaves > MOST_PARTS || depth == DEEPEST {
-            return MOST_PARTS + 1;
+        if leaves > MAX_PARTS || depth == MAX_DEPTH {
+            return MAX_PARTS + 1;
         }
         leaves += leaf_count(module, part, depth + 1);
     }
@@ -192,16 +212,21 @@ fn leaf_count(module: &Module, ty: Type, depth: u32) -> u64 {
 
 struct Splitter<'a> {
     module: &'a Module,
-    /// The locals that go.
+    /// The locals that are to be replaced.
     usages: FxHashMap<Value, Usage>,
+    /// The new local for each part of an old one.
     parts: FxHashMap<(Value, u64), Value>,
 }
 
 impl Splitter<'_> {
+    /// Rewrites a load, store or access of a local that is being replaced. Returning the local itself
+    /// just deletes an instruction whose result is no longer used.
     fn visit(&mut self, b: &mut Builder, inst: Value) -> Option<Value> {
         let op = b.function[inst].op;
-        let args: SmallVec<[Value; 4]> = matches!(op, Op::Load | Op::Store | Op::Access)
-            .then(|| b.function.args(inst).into())?;
+        if !matches!(op, Op::Load | Op::Store | Op::Access) {
+            return None;
+        }
+        let args: SmallVec<[Value; 4]> = b.function.args(inst).into();
         let local = b.function.root(args[0]);
         let is_read = self.usages.get(&local)?.is_read;
         let ty = b.function[local].ty.local_pointee()?;
@@ -234,7 +259,8 @@ impl Splitter<'_> {
             }
             _ => {
                 for index in 0..count? {
-                    let (part, position) = (self.part(b, local, index), b.immediate(index as u32));
+                    let part = self.part(b, local, index);
+                    let position = b.immediate(index as u32);
                     let value = b.inst(
                         Op::Extract,
                         self.module.types.part(ty, Some(index))?,
@@ -247,6 +273,7 @@ impl Splitter<'_> {
         }
     }
 
+    /// The local for part `index` of `local`, which is made on first use.
     fn part(&mut self, b: &mut Builder, local: Value, index: u64) -> Value {
         *self.parts.entry((local, index)).or_insert_with(|| {
             let whole = b.function[local].ty.local_pointee();
@@ -264,13 +291,14 @@ impl Splitter<'_> {
         })
     }
 
-    /// A load or store of part of a vector or matrix, as one of the whole.
+    /// Rewrites a load or store of part of a vector or matrix as an extract or insert on the whole value.
     fn through_value(b: &mut Builder, inst: Value, local: Value, args: &[Value]) -> Value {
         let indices: SmallVec<[Value; 2]> = b.function.args(args[0])[1..].into();
-        let (whole, stored) = (b.load_local(local), args.get(1).copied());
+        let whole = b.load_local(local);
+        let stored = args.get(1).copied();
         let path: Option<SmallVec<[Value; 2]>> = indices
             .iter()
-            .map(|&index| b.function.literal(index).map(|it| b.immediate(it as u32)))
+            .map(|&index| b.function.literal(index).map(|index| b.immediate(index as u32)))
             .collect();
         let (op, operands): (_, SmallVec<[Value; 4]>) = match (stored, path) {
             (None, Some(path)) => (Op::Extract, [whole].into_iter().chain(path).collect()),

@@ -1,4 +1,7 @@
-//! What is known of one value, and how each operation carries that over.
+//! The domain of range analysis, and the transfer function of each operation.
+//!
+//! A [`Range`] is an interval with a *grain*: a power of 2 that divides every value. The grain is how
+//! the analysis knows that a float is whole, or that an operation on it never rounds.
 
 use raddle_ir::{Alu, Type};
 
@@ -53,6 +56,7 @@ impl Range {
                 Self::integers(f64::from(bits as i32), f64::from(bits as i32))
             }
             Type::F32 if !float.is_nan() => {
+                // The grain is the weight of the lowest set bit. Zero is a multiple of any power.
                 let exponent = (bits >> 23 & 0xff) as i32;
                 let zeros = (bits | 1 << 23).trailing_zeros() as i32;
                 let grain = if float == 0.0 { -FINEST } else { exponent.max(1) - 150 + zeros };
@@ -78,10 +82,11 @@ impl Range {
         self.lo >= 0.0 && !self.negative_zero
     }
 
-    /// Whether a float holds the product of any of these values with any of `other`.
+    /// Whether the product of any of these values with any of `other` is a float without rounding.
     pub(crate) fn multiplies_exactly(self, other: Self) -> bool {
-        // A value is a number of grains, and a factor of at most one grain adds no digits.
-        let [left, right] = [self, other].map(|it| it.magnitude() / f64::from(it.grain).exp2());
+        // Count each factor in grains. A factor of at most one grain only changes the exponent.
+        let [left, right] =
+            [self, other].map(|factor| factor.magnitude() / f64::from(factor.grain).exp2());
         (left.min(right) <= 1.0 || left * right <= f64::from(1 << f32::MANTISSA_DIGITS))
             && self.grain + other.grain >= FINEST
             && self.magnitude() * other.magnitude() <= f32::MAX.into()
@@ -95,7 +100,7 @@ impl Range {
         self.magnitude() == f64::INFINITY
     }
 
-    /// The values of either.
+    /// The least range that holds the values of both.
     #[must_use]
     pub fn join(self, other: Self) -> Self {
         Self {
@@ -107,7 +112,8 @@ impl Range {
         }
     }
 
-    /// The values that lie within `bounds`. Code where there are none never runs, and learns nothing.
+    /// Intersects this range with `bounds`. If nothing is left, the code in question never runs, and the
+    /// range is returned as it is.
     pub(super) fn meet(self, bounds: Self) -> Self {
         let step = f64::from(self.grain.min(0)).exp2();
         let lo = self.lo.max((bounds.lo / step).ceil() * step);
@@ -120,7 +126,7 @@ impl Range {
         }
     }
 
-    /// The bounds on a value for which `value comparison self` is `holds`.
+    /// The bounds on `value`, given that the result of `value comparison self` is `holds`.
     pub(super) fn bounds_from(self, comparison: Alu, holds: bool) -> Option<Self> {
         use Alu::*;
         let (below, above) = (self.hi.next_down(), self.lo.next_up());
@@ -137,9 +143,10 @@ impl Range {
         Some(Self { lo, hi, nan: !holds, ..Self::FLOAT })
     }
 
-    /// This range, with each bound that has moved since `old` taken far out, so that loops settle.
+    /// Widens this range: each bound that has moved since `old` jumps far out, so that loops converge.
     pub(super) fn widened(self, old: Self, ty: Type) -> Self {
-        // A first stop well inside the exact integers lets a test in the loop take effect.
+        // A bound first stops here, well inside the integers that a float holds exactly. A counter then
+        // stays whole, and the loop's own test can bound it.
         const STOP: f64 = (1 << 22) as f64;
         let full = Self::full(ty);
         let outward = |bound: f64, limit: f64| if bound < STOP { STOP.min(limit) } else { limit };
@@ -148,19 +155,14 @@ impl Range {
             hi: if self.hi > old.hi { outward(self.hi, full.hi) } else { self.hi },
             grain: match self.grain {
                 grain if grain >= old.grain => grain,
-                grain => {
-                    if grain >= 0 {
-                        0
-                    } else {
-                        FINEST
-                    }
-                }
+                0.. => 0,
+                _ => FINEST,
             },
             ..self
         }
     }
 
-    /// The results of `alu`. `is_square` says that its first two operands are one value.
+    /// The range of the result of `alu`. `is_square` says that its first two operands are the same value.
     pub(super) fn apply(alu: Alu, ty: Type, [a, b, c]: [Self; 3], is_square: bool) -> Self {
         let product = || if is_square { a.abs().mul(a.abs()) } else { a.mul(b) };
         match (ty, alu) {
@@ -204,6 +206,7 @@ impl Range {
         if never { Some(false) } else { (always && !a.nan && !b.nan).then_some(true) }
     }
 
+    /// The range of a float operation before it is rounded, or `None` if nothing is known.
     fn float_result(alu: Alu, a: Self, b: Self) -> Option<Self> {
         let round = |f: fn(f64) -> f64| Self {
             grain: a.grain.max(0),
@@ -216,16 +219,19 @@ impl Range {
             Alu::FDiv if !b.has_zero() => Self {
                 nan: a.nan || b.nan || a.has_infinity() && b.has_infinity(),
                 negative_zero: !a.is_unsigned() || b.lo < 0.0,
-                // No quotient but 0 is below the least dividend's, and a float has 24 bits.
+                // The least quotient other than 0 is one grain over the greatest divisor, and the lowest
+                // bit of that float lies up to 24 places further down.
                 grain: (f64::from(a.grain - 24) - b.magnitude().log2()).max(FINEST.into()).floor()
                     as i32,
                 ..a.corners(b, |a, b| a / b)
             },
             Alu::FNeg => a.neg(),
             Alu::FAbs => a.abs(),
-            Alu::Sqrt => {
-                Self { nan: a.nan || a.lo < 0.0, grain: FINEST, ..a.map(|it| it.max(0.0).sqrt()) }
-            }
+            Alu::Sqrt => Self {
+                nan: a.nan || a.lo < 0.0,
+                grain: FINEST,
+                ..a.map(|bound| bound.max(0.0).sqrt())
+            },
             Alu::Floor => round(f64::floor),
             Alu::Ceil => round(f64::ceil),
             Alu::Trunc => round(f64::trunc),
@@ -247,6 +253,7 @@ impl Range {
         })
     }
 
+    /// The range of an integer operation before it wraps, or `None` if nothing is known.
     fn integer_result(alu: Alu, a: Self, b: Self) -> Option<Self> {
         let natural = a.lo >= 0.0 && b.lo >= 0.0;
         let factor = b.within(0, 31).then(|| b.map(f64::exp2));
@@ -257,14 +264,17 @@ impl Range {
             Alu::SAbs => a.abs(),
             Alu::BitNot => Self::integers(-1.0 - a.hi, -1.0 - a.lo),
             Alu::UMin | Alu::UMax if !natural => return None,
-            Alu::USubSat if natural => a.add(b.neg()).map(|it| it.max(0.0)),
+            Alu::USubSat if natural => a.add(b.neg()).map(|bound| bound.max(0.0)),
             Alu::SMin | Alu::UMin => a.corners(b, f64::min),
             Alu::SMax | Alu::UMax => a.corners(b, f64::max),
             Alu::UDiv | Alu::SDiv if natural && b.lo > 0.0 => a.corners(b, |a, b| (a / b).floor()),
             Alu::UMod | Alu::SMod if b.lo > 0.0 => Self::integers(0.0, b.hi - 1.0),
             Alu::SRem if !b.has_zero() => a.remainder(b),
             Alu::BitAnd => {
-                let limit = [a, b].into_iter().filter(|it| it.lo >= 0.0).map(|it| it.hi);
+                let limit = [a, b]
+                    .into_iter()
+                    .filter(|operand| operand.lo >= 0.0)
+                    .map(|operand| operand.hi);
                 Self::integers(0.0, limit.reduce(f64::min)?)
             }
             Alu::BitOr | Alu::BitXor if natural => {
@@ -277,19 +287,20 @@ impl Range {
             Alu::UShr | Alu::SShr => a.corners(factor?, |a, b| (a / b).floor()),
             Alu::FToS if !a.nan => a.map(f64::trunc),
             Alu::FToSSat => {
-                let saturated = a.map(|it| (it as i32).into());
+                let saturated = a.map(|bound| (bound as i32).into());
                 if a.nan { saturated.join(Self::integers(0.0, 0.0)) } else { saturated }
             }
             _ => return None,
         })
     }
 
+    /// Applies a function that never decreases to both bounds.
     fn map(self, rising: impl Fn(f64) -> f64) -> Self {
         Self { lo: rising(self.lo), hi: rising(self.hi), ..self }
     }
 
-    /// The bounds of a function that is monotonic in each operand. A corner at which it is NaN,
-    /// such as `inf - inf`, gives no bound.
+    /// The bounds of a function that is monotonic in each operand. If it is NaN at a corner, as
+    /// `inf - inf` is, nothing is known.
     fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
         let results =
             [(self.lo, other.lo), (self.lo, other.hi), (self.hi, other.lo), (self.hi, other.hi)];

@@ -17,9 +17,12 @@ use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
 
 pub use interval::Range;
 
-/// Keeps the time linear. After so many walks, nothing is assumed about values that loops carry.
+/// After this many walks, nothing is assumed about the values that loops carry. The limit is a choice
+/// that keeps the time linear.
 const MAX_WALKS: usize = 12;
-/// How deep into `and`, `or` and `not` a condition is searched for comparisons.
+/// How many walks take back what widening overshot. The number is a choice.
+const NARROWING_WALKS: usize = 2;
+/// How deep into `and`, `or` and `not` a condition is searched for comparisons. The limit is a choice.
 const MAX_CONDITION_DEPTH: u32 = 4;
 
 /// The range of each value of `kernel`, when it runs over a plane of `size`.
@@ -51,7 +54,7 @@ pub fn ranges(kernel: &Kernel, size: Option<Size>) -> Table<Value, Range> {
 enum Phase {
     /// Parameters only grow.
     Widen,
-    /// Parameters that loops carry keep their ranges, which are known to be safe.
+    /// Parameters of loop headers are held at ranges that are known to be safe, and the rest is recomputed.
     Narrow,
 }
 
@@ -67,23 +70,29 @@ struct Analysis<'a> {
     arrived: Table<Value, Option<Range>>,
     /// What the branches above the current block say of each value.
     bounds: Table<Value, Option<Range>>,
+    /// The earlier entries of `bounds`, each with the block in whose subtree it was replaced.
     undo: Vec<(Block, Value, Option<Range>)>,
 }
 
 impl Analysis<'_> {
     fn solve(&mut self) {
+        // Find the loop headers, which are the targets of edges that lead backward in the walk.
         let mut position = Table::filled(self.function.blocks.len(), 0);
         self.order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
         let mut is_header = Table::filled(self.function.blocks.len(), false);
         for &block in &self.order {
             is_header[block] =
-                self.cfg.predecessors[block].iter().any(|&it| position[it] >= position[block]);
+                self.cfg.predecessors[block].iter().any(|&from| position[from] >= position[block]);
         }
+
+        // Widen until nothing changes. `walks` is `None` if that took too long.
         let walks = (0..MAX_WALKS).position(|_| !self.walk(Phase::Widen, &position, &is_header));
-        if !is_header.values().any(|&it| it) {
+        if !is_header.values().any(|&is_header| is_header) {
             return;
         }
-        for _ in 0..2 {
+
+        // Narrow: restart each loop from what its edges brought in the last walk.
+        for _ in 0..NARROWING_WALKS {
             for &block in self.order.iter().filter(|&&block| is_header[block]) {
                 for &param in &self.function.blocks[block].params {
                     let settled = self.arrived[param].filter(|_| walks.is_some());
@@ -95,23 +104,29 @@ impl Analysis<'_> {
         }
     }
 
-    /// Returns whether a back edge brought something new.
+    /// Computes every range once, in dominator order. Returns whether a back edge brought something new.
     fn walk(
         &mut self,
         phase: Phase,
         position: &Table<Block, usize>,
         is_header: &Table<Block, bool>,
     ) -> bool {
-        let (function, mut changed) = (self.function, false);
+        let function = self.function;
+        let mut changed = false;
         for index in 0..self.order.len() {
             let block = self.order[index];
             let data = &function.blocks[block];
-            let in_force = self.undo.iter().rposition(|it| self.dominators.dominates(it.0, block));
+
+            // Keep the bounds from dominating branches, and add those from the edge that leads here.
+            let in_force =
+                self.undo.iter().rposition(|&(scope, ..)| self.dominators.dominates(scope, block));
             self.forget(in_force.map_or(0, |last| last + 1));
             if let [from] = self.cfg.predecessors[block][..] {
                 let edges = function.blocks[from].terminator.edges();
                 self.assume_edge(block, from, usize::from(edges[0].target != block));
             }
+
+            // Compute the ranges of the block's values.
             for &param in data.params.iter().filter(|_| phase == Phase::Widen || !is_header[block])
             {
                 self.ranges[param] = self.arrived[param].unwrap_or(Range::full(function[param].ty));
@@ -119,8 +134,11 @@ impl Analysis<'_> {
             for &inst in &data.insts {
                 self.ranges[inst] = self.instruction(block, inst);
             }
+
+            // Pass the arguments along each edge, under that edge's condition.
             for (edge_index, edge) in data.terminator.edges().iter().enumerate() {
-                let (mark, is_back) = (self.undo.len(), position[edge.target] <= index);
+                let mark = self.undo.len();
+                let is_back = position[edge.target] <= index;
                 self.assume_edge(block, block, edge_index);
                 for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
                     let grew = self.arrive(param, arg, is_back && phase == Phase::Widen);
@@ -133,11 +151,13 @@ impl Analysis<'_> {
         changed
     }
 
+    /// Joins the range of `arg` into what has arrived at `param`. Returns whether that grew.
     fn arrive(&mut self, param: Value, arg: Value, widen: bool) -> bool {
         if self.function[arg].op == Op::Undef {
             return false;
         }
-        let (old, mut range) = (self.arrived[param], self.range(arg));
+        let old = self.arrived[param];
+        let mut range = self.range(arg);
         if let Some(old) = old {
             if widen {
                 range = self.bounded(arg, range.widened(old, self.function[param].ty));
@@ -148,6 +168,7 @@ impl Analysis<'_> {
         old != Some(range)
     }
 
+    /// The range of `value` in the current block, where branches may have bounded it further.
     fn range(&self, value: Value) -> Range {
         self.bounded(value, self.ranges[value])
     }
@@ -157,7 +178,8 @@ impl Analysis<'_> {
     }
 
     fn instruction(&mut self, block: Block, inst: Value) -> Range {
-        let (node, args) = (self.function[inst], self.function.args(inst));
+        let node = self.function[inst];
+        let args = self.function.args(inst);
         let below = |limit: u32| Range::integers(0.0, f64::from(limit) - 1.0);
         match (node.op, args) {
             (Op::Alu(Alu::Select), &[condition, yes, no]) => {
@@ -199,7 +221,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// Notes, for the blocks that `scope` dominates, what follows if `condition` is `holds`.
+    /// Records the bounds that follow if `condition` equals `holds`, for the blocks that `scope` dominates.
     fn assume(&mut self, scope: Block, condition: Value, holds: bool, depth: u32) {
         let Op::Alu(alu) = self.function[condition].op else { return };
         match (alu, self.function.args(condition)) {
@@ -211,8 +233,10 @@ impl Analysis<'_> {
             }
             (_, &[a, b]) => {
                 for (value, comparison, other) in [(a, Some(alu), b), (b, alu.swapped(), a)] {
-                    let found = comparison.and_then(|it| self.range(other).bounds_from(it, holds));
-                    let (Some(new), old) = (found, self.bounds[value]) else { continue };
+                    let found = comparison
+                        .and_then(|comparison| self.range(other).bounds_from(comparison, holds));
+                    let Some(new) = found else { continue };
+                    let old = self.bounds[value];
                     self.bounds[value] = Some(old.map_or(new, |old| old.meet(new)));
                     self.undo.push((scope, value, old));
                 }
@@ -221,6 +245,7 @@ impl Analysis<'_> {
         }
     }
 
+    /// Undoes all but the first `keep` assumptions.
     fn forget(&mut self, keep: usize) {
         for (_, value, old) in self.undo.drain(keep..).rev() {
             self.bounds[value] = old;

@@ -46,6 +46,7 @@ fn add_back_edge(function: &mut Function, block: Block, header: Block) {
 
 /// Keeps the instructions that `is_root` picks, and all that they and the terminators depend on.
 pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(&Function, Value) -> bool) {
+    // Collect the roots, and the edges that bring each parameter its arguments.
     let mut place = Table::filled(function.value_count(), (Block::ENTRY, 0));
     let mut incoming: Table<Block, Vec<&Edge>> = Table::filled(function.blocks.len(), Vec::new());
     let mut pending: Vec<Value> = function.params().to_vec();
@@ -59,6 +60,8 @@ pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(&Function, Value) 
         pending.extend(data.insts.iter().filter(|&&inst| is_root(function, inst)));
         pending.extend(data.terminator.operands());
     }
+
+    // Mark all that they depend on, and remove the rest.
     let mut live = Table::filled(function.value_count(), false);
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut live[value], true) {
@@ -78,8 +81,11 @@ pub(crate) fn sweep(function: &mut Function, is_root: impl Fn(&Function, Value) 
 
 /// Removes the parameters that `keep` refuses, and their arguments.
 pub(crate) fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
-    let loses: Table<Block, bool> =
-        function.blocks.values().map(|data| !data.params.iter().all(|&it| keep(it))).collect();
+    let loses: Table<Block, bool> = function
+        .blocks
+        .values()
+        .map(|data| !data.params.iter().all(|&param| keep(param)))
+        .collect();
     for block in function.blocks.keys() {
         let edges = function.blocks[block].terminator.edges();
         if edges.iter().all(|edge| {

@@ -1,4 +1,4 @@
-//! Iterated dominance frontiers, in time that grows with the answer.
+//! Iterated dominance frontiers, in time that depends on the size of the result and not of the function.
 //!
 //! A block's frontier is the targets of the edges that leave its dominator subtree for a block no
 //! deeper than itself (Sreedhar and Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995).
@@ -16,7 +16,7 @@ pub(super) struct Frontiers {
     /// The positions in `targets` of the edges that start in each block's subtree.
     edges_below: Table<Block, Range<usize>>,
     targets: Vec<Block>,
-    /// A binary heap whose leaves are the depths of `targets`, and whose other nodes are minima.
+    /// A segment tree over the depths of `targets`. Node `n` holds the minimum of nodes `2n` and `2n + 1`.
     minima: Vec<u32>,
     is_found: Table<Block, bool>,
 }
@@ -24,11 +24,13 @@ pub(super) struct Frontiers {
 impl Frontiers {
     pub(super) fn new(function: &Function, dominators: &Dominators, preorder: &[Block]) -> Self {
         let count = function.blocks.len();
-        let (mut depth, mut edges_below) = (Table::filled(count, 0), Table::filled(count, 0..0));
+        let mut depth = Table::filled(count, 0);
+        let mut edges_below = Table::filled(count, 0..0);
         let mut targets = Vec::new();
         for &block in preorder {
             depth[block] = dominators.parent(block).map_or(0, |parent| depth[parent] + 1);
-            let (start, edges) = (targets.len(), function.blocks[block].terminator.edges());
+            let start = targets.len();
+            let edges = function.blocks[block].terminator.edges();
             let joins = edges.iter().filter(|edge| dominators.parent(edge.target) != Some(block));
             targets.extend(joins.map(|edge| edge.target));
             edges_below[block] = start..targets.len();
@@ -48,7 +50,10 @@ impl Frontiers {
     /// The iterated frontier of `blocks`, or that part of it which `scope` strictly dominates.
     pub(super) fn iterate(&mut self, blocks: &[Block], scope: Option<Block>) -> Vec<Block> {
         let floor = scope.map_or(0, |scope| self.depth[scope]);
-        let (mut pending, mut found, mut taken) = (blocks.to_vec(), Vec::new(), Vec::new());
+        // An edge is taken out of the tree once it is found, so that each is visited only once.
+        let mut pending = blocks.to_vec();
+        let mut found = Vec::new();
+        let mut taken = Vec::new();
         while let Some(block) = pending.pop() {
             while self.depth[block] > floor
                 && let Some(edge) = self.find(1, 0..self.minima.len() / 2, block)
@@ -69,7 +74,7 @@ impl Frontiers {
         found
     }
 
-    /// An edge to the frontier of `block` among those below `node`, which covers `span`.
+    /// Finds an edge to the frontier of `block` below the segment tree's `node`, which covers `span`.
     fn find(&self, node: usize, span: Range<usize>, block: Block) -> Option<usize> {
         let wanted = &self.edges_below[block];
         if self.minima[node] > self.depth[block]
@@ -85,6 +90,7 @@ impl Frontiers {
             .or_else(|| self.find(2 * node + 1, middle..span.end, block))
     }
 
+    /// Puts an edge into the segment tree, or takes it out.
     fn set_present(&mut self, edge: usize, present: bool) {
         let mut node = self.minima.len() / 2 + edge;
         self.minima[node] = if present { self.depth[self.targets[edge]] } else { u32::MAX };

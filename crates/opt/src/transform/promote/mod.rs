@@ -1,4 +1,4 @@
-//! Turns local variables into SSA values.
+//! `promote`: turns local variables into SSA values.
 //!
 //! This is the construction of Cytron et al. ("Efficiently Computing Static Single Assignment Form
 //! and the Control Dependence Graph", 1991): a variable gets a parameter in the iterated dominance
@@ -22,13 +22,16 @@ pub fn promote(function: &mut Function) {
     promote_within(function, Budget::UNLIMITED);
 }
 
-/// As [`promote`], but the function grows only in step with its size. Locals beyond that stay.
+/// As [`promote`], but the function may grow only in proportion to its size. Further locals stay in memory.
 pub fn promote_cheaply(function: &mut Function) {
-    /// Edges may have this many arguments, and so many for each instruction.
-    const BUDGET: (usize, usize) = (1 << 18, 32);
-    let (mut budget, mut spent) = (BUDGET.0, 0);
+    /// The edges of any function may have this many arguments. Both parts of the budget are choices.
+    const BASE_BUDGET: usize = 1 << 18;
+    /// They may have this many more for each instruction.
+    const BUDGET_PER_INSTRUCTION: usize = 32;
+    let mut budget = BASE_BUDGET;
+    let mut spent = 0;
     for data in function.blocks.values() {
-        budget += BUDGET.1 * data.insts.len();
+        budget += BUDGET_PER_INSTRUCTION * data.insts.len();
         spent += data.terminator.edges().iter().map(|edge| edge.args.len()).sum::<usize>();
     }
     promote_within(function, Budget { arguments: budget.saturating_sub(spent), allows_some: true });
@@ -52,7 +55,7 @@ impl Budget {
     const UNLIMITED: Self = Self { arguments: usize::MAX, allows_some: false };
 }
 
-/// Returns whether the budget was enough.
+/// Promotes the locals whose address does not escape. Returns whether the budget was enough.
 fn promote_within(function: &mut Function, budget: Budget) -> bool {
     let mut chosen: Table<Value, bool> =
         function.values().map(|value| function[value].op == Op::Local).collect();
@@ -73,8 +76,8 @@ fn promote_within(function: &mut Function, budget: Budget) -> bool {
     promote_chosen(function, &cfg, &Dominators::new(&cfg), chosen, budget)
 }
 
-/// Mends uses that their definition no longer dominates, after a pass has added edges that no run
-/// takes on its way from the definition to the use. Those edges bring `undef`.
+/// Repairs the uses that their definition no longer dominates. It serves a pass that has added paths
+/// around a definition which no run takes on its way to the use. Those paths bring `undef`.
 pub fn repair_ssa(function: &mut Function) {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
@@ -116,11 +119,13 @@ pub fn definition_blocks(function: &Function) -> Table<Value, Option<Block>> {
 /// Where a variable is used.
 #[derive(Clone, Default)]
 struct Usage {
+    /// The blocks that store to it.
     stores: Vec<Block>,
     /// The block of the first access in dominator order, if that is a store and dominates all the
     /// others. The variable is then dead outside that block's subtree.
     scope: Option<Block>,
     is_accessed: bool,
+    /// Whether some block loads it before storing to it. Otherwise it needs no parameter.
     crosses_blocks: bool,
 }
 
@@ -129,6 +134,7 @@ fn accessed_local(function: &Function, chosen: &Table<Value, bool>, inst: Value)
     is_access.then(|| function.args(inst)[0]).filter(|&local| chosen.get(local) == Some(&true))
 }
 
+/// Promotes the `chosen` locals. Returns whether the budget was enough for all of them.
 fn promote_chosen(
     function: &mut Function,
     cfg: &Cfg,
@@ -137,12 +143,14 @@ fn promote_chosen(
     budget: Budget,
 ) -> bool {
     let preorder = dominators.preorder();
+
+    // Find where each local is stored and loaded.
     let mut usages = FxHashMap::<Value, Usage>::default();
     for &block in &preorder {
         for &inst in &function.blocks[block].insts {
             let Some(local) = accessed_local(function, &chosen, inst) else { continue };
-            let (usage, is_store) =
-                (usages.entry(local).or_default(), function[inst].op == Op::Store);
+            let usage = usages.entry(local).or_default();
+            let is_store = function[inst].op == Op::Store;
             if !std::mem::replace(&mut usage.is_accessed, true) && is_store {
                 usage.scope = Some(block);
             }
@@ -155,8 +163,10 @@ fn promote_chosen(
         }
     }
 
+    // Find the blocks where each needs a parameter, until the budget runs out and `left` becomes `None`.
     let mut frontiers = Frontiers::new(function, dominators, &preorder);
-    let (mut placed, mut left) = (Vec::new(), Some(budget.arguments));
+    let mut placed = Vec::new();
+    let mut left = Some(budget.arguments);
     for local in chosen.keys() {
         let Some(usage) = usages.get(&local).filter(|usage| usage.crosses_blocks) else { continue };
         let joins = left.map_or_else(Vec::new, |_| frontiers.iterate(&usage.stores, usage.scope));
@@ -169,6 +179,7 @@ fn promote_chosen(
         return false;
     }
 
+    // Add the parameters, and replace the loads and stores.
     let mut added: Table<Block, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
     for (local, joins) in placed {
         for block in joins {
@@ -195,7 +206,8 @@ fn rename(
     added: &Table<Block, Vec<Value>>,
     order: impl Iterator<Item = Block>,
 ) {
-    // For a local, what it holds now; for a load, what it gave.
+    // `current` has what each local holds now, and `loaded` what each load gave. `overwritten` restores
+    // `current` when the walk leaves a subtree of the dominator tree.
     let mut current: Table<Value, Option<Value>> = Table::filled(function.value_count(), None);
     let mut loaded = current.clone();
     let mut overwritten: Vec<(Block, Value, Option<Value>)> = Vec::new();
@@ -205,7 +217,7 @@ fn rename(
     };
     for block in order {
         while let Some((_, local, old)) =
-            overwritten.pop_if(|it| !dominators.dominates(it.0, block))
+            overwritten.pop_if(|&mut (scope, ..)| !dominators.dominates(scope, block))
         {
             current[local] = old;
         }
@@ -224,7 +236,9 @@ fn rename(
             false
         });
         for edge in data.terminator.edges_mut() {
-            edge.args.extend(added[edge.target].iter().map(|&it| read(function, current[it], it)));
+            edge.args.extend(
+                added[edge.target].iter().map(|&local| read(function, current[local], local)),
+            );
         }
         function.blocks[block] = data;
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Simplifier;
 
-/// How many instructions a part is traced through, which keeps the time linear.
+/// How many instructions a part is traced through. The limit is a choice that keeps the time linear.
 const LONGEST_TRACE: usize = 16;
 
 /// Where a component of a vector comes from.
@@ -20,6 +20,7 @@ enum Origin {
     Undefined,
     Bits(u64),
     Scalar(Value),
+    /// A component of a vector.
     Lane(Value, u32),
 }
 
@@ -33,17 +34,19 @@ impl Simplifier<'_, '_> {
         else {
             return false;
         };
-        matches!(self.function[self.function.root(pointer)].op, Op::Global(global) if shader.facts.is_constant[global])
+        match self.function[self.function.root(pointer)].op {
+            Op::Global(global) => shader.facts.is_constant[global],
+            _ => false,
+        }
     }
 
-    /// A simpler value that equals `inst`, if a rule finds one.
+    /// Returns a simpler value that equals `inst`, if a rule finds one. A rule may instead rewrite `inst`
+    /// in place, and return `None`.
     pub(super) fn apply_composite_rules(&mut self, inst: Value) -> Option<Value> {
         self.shader.as_ref()?;
-        let (op, ty, args) = (
-            self.function[inst].op,
-            self.function[inst].ty,
-            Operands::from(self.function.args(inst)),
-        );
+        let op = self.function[inst].op;
+        let ty = self.function[inst].ty;
+        let args = Operands::from(self.function.args(inst));
         let is_vector = ty.rows() > 1 && ty.columns() == 1;
         match op {
             Op::Extract => self.extract(inst, args[0], &args[1..]),
@@ -64,7 +67,7 @@ impl Simplifier<'_, '_> {
                 let index = self
                     .function
                     .literal(args[1])
-                    .filter(|&it| it < self.function[args[0]].ty.rows().into())?;
+                    .filter(|&index| index < self.function[args[0]].ty.rows().into())?;
                 let position = self.immediate(index as u32);
                 Some(self.emit_like(inst, Op::Extract, &[args[0], position]))
             }
@@ -88,6 +91,7 @@ impl Simplifier<'_, '_> {
         self.function.leaf(Op::Literal(word.into()), Type::VOID)
     }
 
+    /// The bits of each component of a literal or a numeric constant.
     fn components(&self, value: Value) -> Option<Components> {
         match self.function[value].op {
             Op::Literal(bits) => Some(Components::from_elem(bits, 1)),
@@ -107,13 +111,14 @@ impl Simplifier<'_, '_> {
         self.leaf_of(constant)
     }
 
+    /// Evaluates an operation whose operands are all constants.
     fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         let operands = args.iter().map(|&arg| Some((self.function[arg].ty, self.components(arg)?)));
         let components = op.fold(ty, &operands.collect::<Option<SmallVec<[_; 3]>>>()?)?;
         self.numeric_leaf(ty, &components)
     }
 
-    /// The identities for a constant whose components are all equal.
+    /// Applies identities such as `v * vec4(1)`, for a constant whose components are all equal.
     fn with_uniform_operand(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         use Alu::*;
         let uniform = |index: usize| {
@@ -122,11 +127,12 @@ impl Simplifier<'_, '_> {
             let scalar = self.function[arg]
                 .ty
                 .component()
-                .filter(|_| bits.iter().all(|&it| it == bits[0]))?;
+                .filter(|_| bits.iter().all(|&component| component == bits[0]))?;
             Some(if scalar.is_float() { eval::to_f64(bits[0], scalar) } else { bits[0] as f64 })
         };
         let is_zero =
             |number: f64, is_negative| number == 0.0 && number.is_sign_negative() == is_negative;
+        // The position of the operand that the result equals.
         let kept = match (op, uniform(0), uniform(1)) {
             (Op::Alu(Select), Some(truth), _) => 1 + usize::from(truth == 0.0),
             (Op::Alu(FMul | FDiv | IMul | SDiv | UDiv), _, Some(1.0)) => 0,
@@ -147,7 +153,7 @@ impl Simplifier<'_, '_> {
         (self.function[args[kept]].ty == ty).then_some(args[kept])
     }
 
-    /// A load of a known part of a private global that nothing stores to.
+    /// Folds a load, at literal indices, from a private global that nothing stores to.
     fn load_initializer(&mut self, inst: Value, pointer: Value) -> Option<Value> {
         let Op::Global(global) = self.function[self.function.root(pointer)].op else {
             return None;
@@ -160,10 +166,11 @@ impl Simplifier<'_, '_> {
         (self.function[part].ty == self.function[inst].ty).then_some(part)
     }
 
-    /// The part of an aggregate, matrix or constant vector, if it is at hand.
+    /// Part `index` of a constant, or of an aggregate or matrix that was constructed from its parts.
     fn direct_part(&mut self, whole: Value, index: u64) -> Option<Value> {
         let module = &mut self.shader.as_mut()?.module;
-        let (whole_type, position) = (self.function[whole].ty, usize::try_from(index).ok()?);
+        let whole_type = self.function[whole].ty;
+        let position = usize::try_from(index).ok()?;
         let ty = module.types.part(whole_type, Some(index))?;
         match self.function[whole].op {
             Op::Undef => Some(self.function.leaf(Op::Undef, ty)),
@@ -185,22 +192,25 @@ impl Simplifier<'_, '_> {
         }
     }
 
+    /// Traces an extract back through the instructions that built `whole`. Returns the part if it exists
+    /// as a value. Otherwise it rewrites `inst` to extract from as far back as it got.
     fn extract(&mut self, inst: Value, mut whole: Value, path: &[Value]) -> Option<Value> {
         let mut path = Operands::from(path);
         for _ in 0..LONGEST_TRACE {
-            let Some(index) = path.first().and_then(|&it| self.function.literal(it)) else {
+            let Some(index) = path.first().and_then(|&index| self.function.literal(index)) else {
                 return Some(whole);
             };
-            let (ty, args) = (
-                self.function[whole].ty,
-                Operands::from(
-                    self.function.args(whole).get(..6).unwrap_or(self.function.args(whole)),
-                ),
+            let ty = self.function[whole].ty;
+            let args = Operands::from(
+                self.function.args(whole).get(..6).unwrap_or(self.function.args(whole)),
             );
+
+            // The last index picks a component of a vector.
             if ty.rows() > 1 && ty.columns() == 1 {
                 match self.origin(whole, index as u32) {
                     Origin::Lane(vector, lane) if self.function[vector].op != Op::Extract => {
-                        (whole, path[0]) = (vector, self.immediate(lane))
+                        whole = vector;
+                        path[0] = self.immediate(lane);
                     }
                     Origin::Lane(vector, lane) => {
                         path = self.function.args(vector)[1..].into();
@@ -211,8 +221,11 @@ impl Simplifier<'_, '_> {
                 }
                 break;
             }
+
+            // Any other picks a part of an aggregate or matrix.
             if let Some(part) = self.direct_part(whole, index) {
-                (whole, path) = (part, path[1..].into());
+                whole = part;
+                path = path[1..].into();
                 continue;
             }
             match self.function[whole].op {
@@ -220,9 +233,11 @@ impl Simplifier<'_, '_> {
                     path.insert_from_slice(0, &self.function.args(whole)[1..]);
                     whole = args[0];
                 }
+                // The part lies within what was inserted, or overlaps it, or is untouched by it.
                 Op::Insert => match &self.function.args(whole)[2..] {
                     changed if path.starts_with(changed) => {
-                        (whole, path) = (args[0], path[changed.len()..].into())
+                        whole = args[0];
+                        path = path[changed.len()..].into();
                     }
                     changed if changed.starts_with(&path) => break,
                     _ => whole = args[1],
@@ -248,13 +263,16 @@ impl Simplifier<'_, '_> {
     /// Where the component `lane` of a scalar or vector comes from.
     fn origin(&self, mut value: Value, mut lane: u32) -> Origin {
         let function = &*self.function;
-        let number = |value: Value| function.literal(value).map_or(u32::MAX, |it| it as u32);
+        let number = |value: Value| function.literal(value).map_or(u32::MAX, |bits| bits as u32);
         let rows = |value: Value| function[value].ty.rows();
         for _ in 0..LONGEST_TRACE {
             (value, lane) = match (function[value].op, function.args(value)) {
                 (Op::Undef, _) => return Origin::Undefined,
                 (Op::Literal(_) | Op::Constant(_), _) => {
-                    match self.components(value).and_then(|it| it.get(lane as usize).copied()) {
+                    match self
+                        .components(value)
+                        .and_then(|components| components.get(lane as usize).copied())
+                    {
                         Some(bits) => return Origin::Bits(bits),
                         None => break,
                     }
@@ -265,7 +283,7 @@ impl Simplifier<'_, '_> {
                 (Op::Insert, &[part, _, index]) if number(index) == lane => (part, 0),
                 (Op::Insert, &[_, vector, _]) => (vector, lane),
                 (Op::Shuffle, &[first, second, ref picks @ ..]) => {
-                    match picks.get(lane as usize).map_or(u32::MAX, |&it| number(it)) {
+                    match picks.get(lane as usize).map_or(u32::MAX, |&pick| number(pick)) {
                         u32::MAX => return Origin::Undefined,
                         pick if pick < rows(first) => (first, pick),
                         pick => (second, pick - rows(first)),
@@ -284,7 +302,7 @@ impl Simplifier<'_, '_> {
         if rows(value) == 1 { Origin::Scalar(value) } else { Origin::Lane(value, lane) }
     }
 
-    /// The scalar for an origin. That of a lane costs an instruction.
+    /// The scalar that an origin names. A component of a vector needs a new extract.
     fn scalar_from(&mut self, origin: Origin, scalar: Scalar) -> Value {
         let ty = Type::scalar(scalar);
         match origin {
@@ -299,6 +317,8 @@ impl Simplifier<'_, '_> {
         }
     }
 
+    /// Makes a vector straight from the origins of its components: as a constant, as an existing vector,
+    /// or by rewriting `inst` to one shuffle or one construct.
     fn rebuild_vector(&mut self, inst: Value) -> Option<Value> {
         let ty = self.function[inst].ty;
         let origins: SmallVec<[Origin; 4]> =
@@ -321,6 +341,7 @@ impl Simplifier<'_, '_> {
             (0, false) => {
                 return self.numeric_leaf(ty, &origins.iter().map(bits).collect::<Components>());
             }
+            // A shuffle takes two vectors, and the constant components count as one.
             (count, false) if count + usize::from(has_bits) <= 2 => {
                 let is_in_place = |(lane, origin): (u32, &Origin)| {
                     [Origin::Lane(vectors[0], lane), Origin::Undefined].contains(origin)
@@ -334,10 +355,8 @@ impl Simplifier<'_, '_> {
                     }
                     false => vectors[count - 1],
                 };
-                let (first, mut args) = (
-                    self.function[vectors[0]].ty.rows(),
-                    Operands::from(&[vectors[0], second][..]),
-                );
+                let first = self.function[vectors[0]].ty.rows();
+                let mut args = Operands::from(&[vectors[0], second][..]);
                 args.extend((0..).zip(&origins).map(|(position, origin)| match *origin {
                     Origin::Lane(vector, lane) if vector == vectors[0] => self.immediate(lane),
                     Origin::Lane(_, lane) => self.immediate(first + lane),
@@ -354,7 +373,7 @@ impl Simplifier<'_, '_> {
         None
     }
 
-    /// The scalars and whole vectors that make up these components, unless some vector is cut.
+    /// The scalars and whole vectors that make up these components, or `None` if only part of a vector is used.
     fn whole_parts(&mut self, mut origins: &[Origin], scalar: Scalar) -> Option<Operands> {
         let mut parts = Operands::new();
         while let Some(&origin) = origins.first() {
@@ -362,14 +381,10 @@ impl Simplifier<'_, '_> {
                 Origin::Lane(vector, _) => {
                     let rows = self.function[vector].ty.rows();
                     let lanes = (0..rows).map(|lane| Origin::Lane(vector, lane));
-                    parts.push(
-                        origins
-                            .get(..rows as usize)?
-                            .iter()
-                            .copied()
-                            .eq(lanes)
-                            .then_some(vector)?,
-                    );
+                    if !origins.get(..rows as usize)?.iter().copied().eq(lanes) {
+                        return None;
+                    }
+                    parts.push(vector);
                     rows as usize
                 }
                 _ => {
@@ -382,10 +397,18 @@ impl Simplifier<'_, '_> {
         Some(parts)
     }
 
-    /// A matrix, array or struct that is made of constants, or of all the parts of another.
+    /// Folds the construction of a matrix, array or struct from constants, or from all the parts of another.
     fn rebuild_aggregate(&mut self, ty: Type, parts: &[Value]) -> Option<Value> {
         let source = *self.function.args(*parts.first()?).first().unwrap_or(&parts[0]);
-        let is_in_place = |(index, &part): (u64, &Value)| matches!((self.function[part].op, self.function.args(part)), (Op::Extract, &[whole, at]) if whole == source && self.function.literal(at) == Some(index));
+        let is_in_place = |(index, &part): (u64, &Value)| match (
+            self.function[part].op,
+            self.function.args(part),
+        ) {
+            (Op::Extract, &[whole, at]) => {
+                whole == source && self.function.literal(at) == Some(index)
+            }
+            _ => false,
+        };
         let module = &mut self.shader.as_mut()?.module;
         let is_cooperative = matches!(module.types.get(ty), TypeData::CooperativeMatrix { .. });
         if self.function[source].ty == ty && !is_cooperative && (0..).zip(parts).all(is_in_place) {

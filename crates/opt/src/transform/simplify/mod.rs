@@ -1,4 +1,4 @@
-//! Folding, value numbering and dead branches, in one walk of the dominator tree.
+//! `simplify`: constant folding, value numbering and dead branch removal, in one walk of the dominator tree.
 //!
 //! Each instruction is put through the [`rules`] and then looked up among the equal ones that
 //! dominate it. A branch on a literal becomes a jump, and a parameter that always gets one value
@@ -18,7 +18,7 @@ use crate::analysis::facts::Declarations;
 use crate::transform::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
 pub(crate) use rules::evaluate;
 
-/// Keeps the time linear. Real code settles in two or three walks.
+/// The most walks. Real code settles in two or three, and the limit keeps the time linear.
 const MAX_WALKS: usize = 6;
 
 /// Folds constants, applies exact identities, shares equal values, removes dead branches and code,
@@ -37,7 +37,7 @@ pub(crate) fn simplify_in(function: &mut Function, mut shader: Option<&mut Decla
     remove_dead_code(function);
 }
 
-/// An instruction apart from its place.
+/// What an instruction computes, regardless of where. It is the key of value numbering.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Expression {
     op: Op,
@@ -61,7 +61,7 @@ struct Simplifier<'a, 'b> {
 }
 
 impl<'a, 'b> Simplifier<'a, 'b> {
-    /// Returns whether another walk may find more.
+    /// Walks the function once. Returns whether another walk may find more.
     fn walk(function: &'a mut Function, shader: Option<&'a mut Declarations<'b>>) -> bool {
         let cfg = Cfg::new(function);
         clear_unreachable_blocks(function, &cfg);
@@ -83,6 +83,8 @@ impl<'a, 'b> Simplifier<'a, 'b> {
             list.sort_unstable();
             list.dedup();
         }
+
+        // Simplify each block that can still be reached, after its dominators.
         let order = this.dominators.preorder();
         for &block in &order {
             this.block = block;
@@ -93,10 +95,14 @@ impl<'a, 'b> Simplifier<'a, 'b> {
                 this.function.blocks[block].terminator = Terminator::Unreachable;
             }
         }
+
+        // The arguments on back edges are known only now, so look at the parameters again.
         for &block in &order {
             let replaced = this.forward_params(block, &predecessors[block]);
             this.changed_graph |= replaced.is_some_and(|count| count > 0);
         }
+
+        // Apply the replacements to the uses that the walk had already passed.
         let Self { function, mut replacements, changed_graph, .. } = this;
         retain_params(function, |param| replacements[param].is_none());
         function.map_uses(|value| resolve(&mut replacements, value));
@@ -106,10 +112,13 @@ impl<'a, 'b> Simplifier<'a, 'b> {
     /// Replaces the parameters of `block` that get only one value other than themselves, and counts
     /// them. Returns `None` if no edge leads to it any more.
     fn forward_params(&mut self, block: Block, predecessors: &[Block]) -> Option<usize> {
-        let (blocks, replacements) = (&self.function.blocks, &mut self.replacements);
+        let blocks = &self.function.blocks;
+        let replacements = &mut self.replacements;
         let edges = predecessors.iter().flat_map(|&from| blocks[from].terminator.edges());
         let edges: SmallVec<[_; 4]> = edges.filter(|edge| edge.target == block).collect();
-        edges.first()?;
+        if edges.is_empty() {
+            return None;
+        }
         let mut count = 0;
         for (position, &param) in blocks[block].params.iter().enumerate() {
             if replacements[param].is_some() {
@@ -117,7 +126,8 @@ impl<'a, 'b> Simplifier<'a, 'b> {
             }
             let args = edges.iter().map(|edge| resolve(replacements, edge.args[position]));
             let mut others = args.filter(|&arg| arg != param);
-            // A value from further on would close a cycle in a loop that has just been cut off.
+            // A value that the walk has not reached yet could end up defined by itself, in a loop whose
+            // entry has just been removed.
             if let Some(first) = others.next()
                 && self.is_pending.get(first) != Some(&true)
                 && others.all(|arg| arg == first)
@@ -129,6 +139,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         Some(count)
     }
 
+    /// Simplifies the instructions of the current block.
     fn instructions(&mut self) {
         let data = &mut self.function.blocks[self.block];
         data.params.iter().chain(&data.insts).for_each(|&value| self.is_pending[value] = false);
@@ -143,7 +154,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         }
     }
 
-    /// Appends `inst` to the block, unless there is a value that can stand for it.
+    /// Returns a simpler or an earlier value that equals `inst`, or else appends `inst` and returns it.
     fn place(&mut self, inst: Value) -> Value {
         if !self.is_pinned(inst)
             && let Some(simpler) =
@@ -152,12 +163,16 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         {
             return simpler;
         }
-        let (node, args) = (self.function[inst], self.function.args(inst));
+        let node = self.function[inst];
+        let args = self.function.args(inst);
+        // A trap that never fires is dropped.
         if matches!(node.op, Op::Pixel(PixelOp::Trap(_)))
             && self.function.literal(args[0]) == Some(0)
         {
             return inst;
         }
+
+        // Value numbering: reuse an equal instruction that dominates this one.
         let is_pure = node.op.effect() == Effect::Pure || self.is_constant_load(inst);
         // The key leaves out decorations, which may change a result or make a promise about it.
         if is_pure && self.decorations(inst).is_empty() {
@@ -166,10 +181,11 @@ impl<'a, 'b> Simplifier<'a, 'b> {
             let known = self.numbered.entry(key).or_insert((inst, self.block));
             // SPIR-V wants opaque values such as sampled images to be used where they are made.
             let travels = node.ty.component().is_some() || !matches!(node.op, Op::Intrinsic(_));
+            let (earlier, home) = *known;
             let reaches =
-                known.1 == self.block || travels && self.dominators.dominates(known.1, self.block);
-            if known.0 != inst && reaches {
-                return known.0;
+                home == self.block || travels && self.dominators.dominates(home, self.block);
+            if earlier != inst && reaches {
+                return earlier;
             }
             *known = (inst, self.block);
         }
@@ -188,6 +204,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         self.place(inst)
     }
 
+    /// Removes a negation from the current block's condition, and the edges that are never taken.
     fn terminator(&mut self) {
         let mut terminator = std::mem::take(&mut self.function.blocks[self.block].terminator);
         terminator.map_uses(|value| resolve(&mut self.replacements, value));
@@ -198,11 +215,11 @@ impl<'a, 'b> Simplifier<'a, 'b> {
             edges.reverse();
         }
         if let Some(taken) = self.edge_always_taken(&terminator) {
-            let (edge, merge) =
-                (terminator.edges()[taken].clone(), &mut self.function.blocks[self.block].merge);
+            let edge = terminator.edges()[taken].clone();
+            let merge = &mut self.function.blocks[self.block].merge;
             self.changed_graph = true;
             terminator = match terminator {
-                // Its cases may still break out of it.
+                // A switch with a hint stays a switch, since its case may still break out of it.
                 Terminator::Switch { selector, .. } if merge.is_some() => {
                     Terminator::Switch { selector, cases: Vec::new(), edges: vec![edge] }
                 }
@@ -215,6 +232,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         self.function.blocks[self.block].terminator = terminator;
     }
 
+    /// The position of the only edge that `terminator` can take, if the others may be removed.
     fn edge_always_taken(&self, terminator: &Terminator) -> Option<usize> {
         let taken = match terminator {
             Terminator::Branch(_, [yes, no]) if yes == no => 0,
@@ -237,7 +255,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
     }
 }
 
-/// Follows replacements to their end, and shortens the way for the next time.
+/// Follows a chain of replacements to its end, with path compression.
 pub(crate) fn resolve(replacements: &mut Table<Value, Option<Value>>, mut value: Value) -> Value {
     let mut end = value;
     while let Some(&Some(next)) = replacements.get(end) {
@@ -257,10 +275,10 @@ fn join_blocks(function: &mut Function) -> bool {
     for &block in &cfg.order {
         if let Some(merge) = &function.blocks[block].merge {
             is_fixed[merge.block] = true;
-            merge
-                .continuing
-                .into_iter()
-                .for_each(|it| (is_fixed[it], is_fixed[block]) = (true, true));
+            if let Some(continuing) = merge.continuing {
+                is_fixed[continuing] = true;
+                is_fixed[block] = true;
+            }
         }
     }
     let mut joined = false;
@@ -275,7 +293,8 @@ fn join_blocks(function: &mut Function) -> bool {
             let next = std::mem::take(&mut function.blocks[target]);
             let data = &mut function.blocks[block];
             data.insts.extend(next.insts);
-            (data.terminator, data.merge) = (next.terminator, next.merge);
+            data.terminator = next.terminator;
+            data.merge = next.merge;
             joined = true;
         }
     }

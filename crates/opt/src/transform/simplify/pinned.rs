@@ -18,7 +18,8 @@ impl Simplifier<'_, '_> {
         let Some(shader) = &self.shader else {
             return node.op == Op::Alu(Alu::UConvert) && is_narrow(node.ty);
         };
-        let is_promise = |it: &Decoration| matches!(it.kind, NoSignedWrap | NoUnsignedWrap);
+        let is_promise =
+            |decoration: &Decoration| matches!(decoration.kind, NoSignedWrap | NoUnsignedWrap);
         !shader.facts.has_narrow_arithmetic && is_narrow(node.ty)
             || !shader.facts.has_default_floats && self.computes_with_floats(inst)
             || !self.decorations(inst).iter().all(is_promise)
@@ -39,7 +40,10 @@ impl Simplifier<'_, '_> {
     }
 
     pub(super) fn decorations(&self, inst: Value) -> &[Decoration] {
-        self.function.value_annotations.get(&inst).map_or(&[], |it| &it.decorations)
+        self.function
+            .value_annotations
+            .get(&inst)
+            .map_or(&[], |annotations| &annotations.decorations)
     }
 
     fn computes_with_floats(&self, inst: Value) -> bool {

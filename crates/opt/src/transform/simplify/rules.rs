@@ -1,4 +1,4 @@
-//! Identities that hold for every operand: infinities, NaNs and signed zeros too.
+//! Algebraic identities on scalars. Each holds for every operand, even infinities, NaNs and signed zeros.
 //!
 //! A rule gives a value that exists, or emits a cheaper or more canonical instruction, to which
 //! the rules apply in turn. Operands are already simplified, so that never goes deep.
@@ -45,7 +45,8 @@ impl Simplifier<'_, '_> {
         self.function[value].ty.as_scalar()
     }
 
-    /// Puts a literal second, and otherwise the older value first.
+    /// Puts a literal operand second, and otherwise the older value first, so that equal instructions
+    /// look alike. Returns the operation that `inst` then has.
     fn order_operands(&mut self, inst: Value, alu: Alu) -> Alu {
         let Some(swapped) = alu.swapped() else { return alu };
         let key = |index: usize| {
@@ -65,14 +66,15 @@ impl Simplifier<'_, '_> {
         let choice = *args.iter().find(|&&arg| self.function.literal(arg).is_none())?;
         let [condition, yes, no] = self.function.match_alu(choice, Alu::Select)?;
         let with = |arm| {
-            evaluate(self.function, inst, |it| {
-                self.function.literal(if it == choice { arm } else { it })
+            evaluate(self.function, inst, |arg| {
+                self.function.literal(if arg == choice { arm } else { arg })
             })
         };
         let arms = [with(yes)?, with(no)?].map(|bits| self.literal(inst, bits));
         Some(self.emit(inst, Alu::Select, &[condition, arms[0], arms[1]]))
     }
 
+    /// The rules for a select. One between truth values with a literal arm becomes `and` or `or`.
     fn select(&mut self, inst: Value, condition: Value, yes: Value, no: Value) -> Option<Value> {
         if let Some(truth) = self.function.literal(condition) {
             return Some(if truth != 0 { yes } else { no });
@@ -103,7 +105,8 @@ impl Simplifier<'_, '_> {
     /// The rules for `a` and a literal `b`.
     fn with_literal(&mut self, inst: Value, alu: Alu, a: Value, b: Value) -> Option<Value> {
         use Alu::*;
-        let (bits, scalar) = (self.function.literal(b)?, self.scalar(b)?);
+        let bits = self.function.literal(b)?;
+        let scalar = self.scalar(b)?;
         if scalar.is_float() {
             return self.with_float(inst, alu, a, eval::to_f64(bits, scalar));
         }
@@ -120,6 +123,7 @@ impl Simplifier<'_, '_> {
                 let negated = self.emit(inst, INeg, &[b]);
                 self.emit(inst, IAdd, &[a, negated])
             }
+            // `(x + offset) * factor + b` becomes `x * factor + (offset * factor + b)`.
             (IAdd, _) if self.function[a].op == Op::Alu(IMul) => {
                 let [x, offset, factor] = self.scaled_sum(a)?;
                 let [product, moved] =
@@ -127,6 +131,7 @@ impl Simplifier<'_, '_> {
                 let both = self.emit(inst, IAdd, &[moved, b]);
                 self.emit(inst, IAdd, &[product, both])
             }
+            // `(x op first) op b` becomes `x op (first op b)`, whose second operand folds.
             (IAdd | IMul | BitAnd | BitOr | BitXor | SMin | SMax, _) => {
                 let [inner, first] = self.function.match_alu(a, alu)?;
                 self.function.literal(first)?;
@@ -145,6 +150,7 @@ impl Simplifier<'_, '_> {
         Some([x, offset, factor])
     }
 
+    /// The rules for `a` and a float literal `b`.
     fn with_float(&mut self, inst: Value, alu: Alu, a: Value, b: f64) -> Option<Value> {
         let scalar = self.scalar(a)?;
         let (alu, a, b) = match (alu, b) {
@@ -167,7 +173,8 @@ impl Simplifier<'_, '_> {
             Op::Alu(alu) => (Some(alu), self.function.args(value)[0]),
             _ => (None, value),
         };
-        let ((a_op, a_inner), (b_op, b_inner)) = (source(a), source(b));
+        let (a_op, a_inner) = source(a);
+        let (b_op, b_inner) = source(b);
         Some(match (alu, a_op, b_op) {
             (FMin | FMax | SMin | SMax | UMin | UMax | BitAnd | BitOr | And | Or, ..) if a == b => {
                 a
@@ -195,7 +202,8 @@ impl Simplifier<'_, '_> {
             (IAdd, Some(INeg), _) => self.emit(inst, ISub, &[b, a_inner]),
             (ISub, _, Some(INeg)) => self.emit(inst, IAdd, &[a, b_inner]),
             (Not, Some(comparison), _) => {
-                let (negated, args) = (comparison.negated()?, self.function.args(a));
+                let negated = comparison.negated()?;
+                let args = self.function.args(a);
                 self.emit(inst, negated, &[args[0], args[1]])
             }
             _ => return None,
@@ -209,7 +217,8 @@ pub(crate) fn evaluate(
     inst: Value,
     bits: impl Fn(Value) -> Option<u64>,
 ) -> Option<u64> {
-    let (Op::Alu(alu), args) = (function[inst].op, function.args(inst)) else { return None };
+    let Op::Alu(alu) = function[inst].op else { return None };
+    let args = function.args(inst);
     let [a, b, c] = std::array::from_fn(|index| bits(args[index.min(args.len() - 1)]));
     let [result, operand] = [inst, args[0]].map(|value| function[value].ty.as_scalar());
     Some(eval::alu(alu, result?, operand?, [a?, b?, c?]))
