@@ -42,9 +42,8 @@ impl Message {
         let related = diagnostic.related.iter().map(|(span, text)| (*span, text.as_str()));
         let innermost = sources.included_at(diagnostic.span);
         let includes = std::iter::successors(innermost, |&(span, _)| sources.included_at(span));
-        for (span, text) in
-            related.chain(includes.take(MOST_INCLUDES).map(|(span, text)| (span, text)))
-        {
+        let includes: Vec<(Span, &str)> = includes.take(MOST_INCLUDES).collect();
+        for (span, text) in related.chain(includes) {
             let Excerpt { file, line, column, drawing: lines } = Excerpt::new(span, sources);
             let _ = write!(drawing, "{file}:{line}:{column}: note: {text}\n{lines}");
         }
