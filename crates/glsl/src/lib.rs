@@ -1,55 +1,96 @@
 //! Raddle's front end for Vulkan GLSL: source text in, an IR [`Module`] or messages out.
 //!
-//! There are three stages, and each runs only if the one before found no error:
+//! There are three steps, and each runs only if the one before found no error. `preprocess` reads
+//! the file and its includes into one list of tokens. `parse` builds a syntax tree without looking
+//! up any name. Lowering then resolves names, checks types, folds constants and emits IR, all in
+//! one walk of that tree. To follow a shader through it, start at `plain::lower`.
 //!
-//! 1. `preprocess` reads the file and its includes into one list of tokens.
-//! 2. `parse` builds a syntax tree. It looks up no name, so a tree may be lowered many times.
-//! 3. `lower` resolves names, checks types, folds constants and emits IR, all in one walk.
+//! # Map
 //!
-//! A file with several stages is a [`Program`]: `module` arranges its declarations for each stage,
-//! and `lower::pipeline` lowers the stages in turn and links them.
+//! Each module uses only those that are listed before it, which `tests/layers.rs` checks.
+//!
+//! | Layer | Module | Job |
+//! |---|---|---|
+//! | Syntax | `syntax` | Source texts, tokens, words, the tree, and the report of errors |
+//! | | `preprocess`, `parse` | Text to tokens, and tokens to a tree |
+//! | | `module` | Plans which declarations each stage of a module has |
+//! | State | `value` | `Rvalue` and `Place`, which are what an expression stands for |
+//! | | `context` | `Context`: the source, the options, the dialect in force, and errors |
+//! | | `qualifier` | Evaluated qualifiers, and their decorations |
+//! | | `constant`, `types` | `Constants`, which folds, and `Types` |
+//! | | `scope` | `Scopes`: names, default precisions, and function signatures |
+//! | | `interface` | `Interface`: globals and execution modes, which `Globals` adds to |
+//! | | `emit` | `FunctionBuilder`, and `Emitter`, which has the operations on values and places |
+//! | Walk | `linkage` | The trait through which the walk consults a linker |
+//! | | `builtin` | `BuiltinCall`, and built-in variables |
+//! | | `expression`, `declare`, `statement` | `Expressions`, `Declarations` and `Statements` |
+//! | Stages | `stage` | `Stage`, which owns the state |
+//! | | `finish`, `plain` | From a stage to a module, and the driver for one shader |
+//! | | `link`, `program` | The stages of a pipeline, and [`Program`] with its variants |
+//!
+//! The types of the walk, with `Globals` and `Emitter`, are short-lived views. Each borrows the
+//! parts of the state that it needs, and lends them to the views below it. The one call upwards is
+//! in `expression::recursion`, because a constructor names a type as a declaration does.
+//!
+//! # Design
 //!
 //! Most shaders are small, so fixed costs matter most. Nothing is built at start-up, built-ins are
 //! declared only when a shader names them, and tokens and nodes are small values in a few vectors.
 //!
 //! Variables stay in memory and every construct gets its merge hint, so the module can be written
 //! without any pass. Only functions with a `goto` or a labelled jump need the structurizer.
+//!
+//! This is the slowest crate to build, and most of that time goes to instances of generic code. So
+//! it prefers loops to long iterator chains, takes `&dyn Fn` on cold paths, and has few kinds of
+//! `SmallVec`, hash map and sort.
 
 #![forbid(unsafe_code)]
 
-mod ast;
-mod lexer;
-mod literal;
-mod lower;
-mod message;
+#[macro_use]
+mod context;
+
+mod builtin;
+mod constant;
+mod declare;
+mod emit;
+mod expression;
+mod finish;
+mod interface;
+mod link;
+mod linkage;
 mod module;
 mod options;
+mod order;
 mod parse;
+mod plain;
 mod preprocess;
-mod source;
+mod program;
+mod qualifier;
+mod scope;
 mod stage;
-mod symbol;
-mod token;
-mod type_name;
-mod word;
+mod statement;
+mod syntax;
+mod types;
+mod value;
 
-pub use module::{Constant, Memo, Program, StageFile, Value};
+pub use module::value::{Constant, Value};
 pub use options::{Limit, Options, Resource, parse_version};
+pub use program::{Memo, Program, StageFile};
 pub use raddle_diagnostic::{Message, Severity};
 pub use raddle_glsl_tables::availability::Version;
 
 use raddle_ir::{Func, Module};
-pub use stage::{parse_stage, stage_extension, stage_of_name};
-pub use type_name::numeric_name;
+pub use syntax::stage::{parse_stage, stage_extension, stage_of_name};
+pub use syntax::type_name::numeric_name;
 
-use crate::message::Report;
 use crate::preprocess::{Form, Input, Unit};
-use crate::source::Text;
+use crate::syntax::{Report, Text};
 
 /// The most bytes that a source and all that it includes may have.
 pub const LONGEST_SOURCE: usize = 64 << 20;
 
-/// Other bounds on a shader. Each is far above real use, and keeps time, memory and stack in proportion.
+/// Other bounds on a shader. Each is far above real use. Together they keep time, memory and stack
+/// in proportion to the source.
 mod limit {
 
     /// The bytes that each file counts for beyond its own, so that empty ones cannot multiply.
@@ -131,7 +172,7 @@ pub fn compile(
             return None;
         }
         let tree = parse::parse(unit, report);
-        if report.has_errors() { None } else { lower::lower(unit, &tree, options, report) }
+        if report.has_errors() { None } else { plain::lower(unit, &tree, options, report) }
     })
 }
 

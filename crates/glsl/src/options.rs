@@ -4,7 +4,7 @@ use raddle_glsl_tables::availability::Version;
 use raddle_glsl_tables::variable::CONSTANTS;
 use raddle_ir::spirv::ExecutionModel;
 
-use crate::word::Word;
+use crate::syntax::Word;
 
 /// How to compile a shader.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,8 @@ pub struct Options {
     pub auto_locate: bool,
     /// Keeps the source text, and the line of each instruction.
     pub debug: bool,
-    /// What is added to the bindings of a kind of resource, in one stage or in all. The last counts.
+    /// What is added to the bindings of a kind of resource, in one stage or in all. The last
+    /// counts.
     pub binding_bases: Vec<(Resource, Option<ExecutionModel>, u32)>,
     /// Other values for built-in limits. The last counts.
     pub limits: Vec<(Limit, i32)>,

@@ -1,70 +1,75 @@
-//! The names of stages.
+//! The owner of everything that is known about one stage while it is lowered.
+//!
+//! It has no rules of its own. It lends its parts to the views that do the work.
 
-use raddle_ir::spirv::ExecutionModel;
+use raddle_ir::entity::Table;
+use raddle_ir::{Func, Type};
 
-/// Each stage with its file extension and its long name, as glslc spells them.
-const STAGES: [(ExecutionModel, &str, &str); 14] = [
-    (ExecutionModel::Vertex, "vert", "vertex"),
-    (ExecutionModel::TessellationControl, "tesc", "tesscontrol"),
-    (ExecutionModel::TessellationEvaluation, "tese", "tesseval"),
-    (ExecutionModel::Geometry, "geom", "geometry"),
-    (ExecutionModel::Fragment, "frag", "fragment"),
-    (ExecutionModel::GLCompute, "comp", "compute"),
-    (ExecutionModel::TaskEXT, "task", "task"),
-    (ExecutionModel::MeshEXT, "mesh", "mesh"),
-    (ExecutionModel::RayGenerationKHR, "rgen", "raygen"),
-    (ExecutionModel::IntersectionKHR, "rint", "intersect"),
-    (ExecutionModel::AnyHitKHR, "rahit", "anyhit"),
-    (ExecutionModel::ClosestHitKHR, "rchit", "closest"),
-    (ExecutionModel::MissKHR, "rmiss", "miss"),
-    (ExecutionModel::CallableKHR, "rcall", "callable"),
-];
+use crate::context::Context;
+use crate::declare::Declarations;
+use crate::emit::{Body, Emitter, FunctionBuilder};
+use crate::interface::{Globals, Interface};
+use crate::linkage::Linkage;
+use crate::scope::Scopes;
+use crate::statement::function::define;
+use crate::syntax::{Item, ItemKind};
+use crate::types::Types;
 
-/// The stages of a module in the order of a pipeline, as its pragmas spell them.
-pub(crate) const MODULE_STAGES: [(ExecutionModel, &str); 8] = [
-    (ExecutionModel::Vertex, "vertex"),
-    (ExecutionModel::TessellationControl, "tess_control"),
-    (ExecutionModel::TessellationEvaluation, "tess_eval"),
-    (ExecutionModel::Geometry, "geometry"),
-    (ExecutionModel::TaskEXT, "task"),
-    (ExecutionModel::MeshEXT, "mesh"),
-    (ExecutionModel::Fragment, "fragment"),
-    (ExecutionModel::GLCompute, "compute"),
-];
+/// The bodies that have been lowered. The table may be shorter than that of the functions.
+pub(crate) type Bodies = Table<Func, Option<Body>>;
 
-/// The stage with this file extension (`frag`) or long name (`fragment`).
-pub fn parse_stage(name: &str) -> Option<ExecutionModel> {
-    STAGES.iter().find(|row| row.1 == name || row.2 == name).map(|row| row.0)
+#[derive(Clone)]
+pub(crate) struct Stage<'a> {
+    pub(crate) cx: Context<'a>,
+    pub(crate) types: Types,
+    pub(crate) interface: Interface,
+    pub(crate) builder: FunctionBuilder,
+    pub(crate) scopes: Scopes,
+    pub(crate) bodies: Bodies,
 }
 
-/// The file extension of a stage, such as `frag`.
-pub fn stage_extension(stage: ExecutionModel) -> Option<&'static str> {
-    STAGES.iter().find(|row| row.0 == stage).map(|row| row.1)
-}
+impl<'a> Stage<'a> {
+    pub(crate) fn new(cx: Context<'a>) -> Self {
+        // Growing these tables from nothing would take a hundredth of a short shader's time.
+        let mut types = Types::default();
+        types.table.reserve(14);
+        types.constants.table.reserve(7);
+        let mut builder = FunctionBuilder::new(Type::VOID, 0);
+        builder.paths.steps.reserve(cx.unit.tokens.len().min(1024) / 8);
+        let scopes = Scopes::new(&cx.unit.symbols);
+        Self { cx, types, interface: Interface::default(), builder, scopes, bodies: Bodies::new() }
+    }
 
-/// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.
-pub fn stage_of_name(name: &str) -> Option<ExecutionModel> {
-    let (_, extension) = name.strip_suffix(".glsl").unwrap_or(name).rsplit_once('.')?;
-    STAGES.iter().find(|row| row.1.eq_ignore_ascii_case(extension)).map(|row| row.0)
-}
+    pub(crate) fn globals(&mut self) -> Globals<'_, 'a> {
+        Globals { cx: &mut self.cx, types: &mut self.types, interface: &mut self.interface }
+    }
 
-/// What messages call a stage.
-pub(crate) fn stage_name(stage: ExecutionModel) -> &'static str {
-    use ExecutionModel::*;
-    match stage {
-        Vertex => "vertex",
-        TessellationControl => "tessellation control",
-        TessellationEvaluation => "tessellation evaluation",
-        Geometry => "geometry",
-        Fragment => "fragment",
-        GLCompute | Kernel => "compute",
-        TaskEXT | TaskNV => "task",
-        MeshEXT | MeshNV => "mesh",
-        RayGenerationKHR => "ray generation",
-        IntersectionKHR => "intersection",
-        AnyHitKHR => "any-hit",
-        ClosestHitKHR => "closest-hit",
-        MissKHR => "miss",
-        CallableKHR => "callable",
+    pub(crate) fn emit(&mut self) -> Emitter<'_, 'a> {
+        let Self { cx, types, interface, builder, .. } = self;
+        Emitter { cx, types, interface, builder }
+    }
+
+    pub(crate) fn declarations<'s>(
+        &'s mut self,
+        linkage: &'s mut dyn Linkage,
+    ) -> Declarations<'s, 'a> {
+        let Self { cx, types, interface, builder, scopes, .. } = self;
+        Declarations { cx, types, interface, builder, scopes, linkage }
+    }
+
+    /// Lowers the body of `func`, which `item` has declared.
+    pub(crate) fn define(&mut self, linkage: &mut dyn Linkage, func: Func, item: &Item) {
+        if let ItemKind::Function(function) = &item.kind {
+            let body = define(self.declarations(linkage), func, function, item.end);
+            self.set_body(func, body);
+        }
+    }
+
+    pub(crate) fn body(&self, func: Func) -> Option<&Body> {
+        self.bodies.get(func)?.as_ref()
+    }
+
+    pub(crate) fn set_body(&mut self, func: Func, body: Body) {
+        self.bodies.insert(func, Some(body));
     }
 }

@@ -1,4 +1,7 @@
 //! Merges the declarations of one global into the first, and drops repeated structs and blocks.
+//!
+//! A module may declare again what it imports, to change a default or add a qualifier. Merging adds
+//! new nodes to the tree, so lowering sees one ordinary declaration.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -6,16 +9,12 @@ use raddle_glsl_tables::availability::Extensions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Entry, LocalOutput};
-use crate::ast::{
-    At, Declaration, Declarator, Expression, ExpressionKind, Id, Item, ItemKind, Keywords, List,
-    Qualifiers, Tree, TypeKind, TypeName,
-};
-use crate::lower::qualifier::{EXCLUSIVE, STORAGE};
-use crate::message::Report;
 use crate::preprocess::Unit;
-use crate::symbol::Symbol;
-use crate::token::{Kind, Token};
-use crate::word::Keyword;
+use crate::syntax::{
+    At, Declaration, Declarator, EXCLUSIVE, Expression, ExpressionKind, Id, Item, ItemKind,
+    Keyword, Keywords, Kind, List, Qualifiers, Report, STORAGE, Symbol, Token, Tree, TypeKind,
+    TypeName,
+};
 
 pub(super) struct Merger<'a> {
     pub(super) unit: &'a Unit<'a>,
@@ -43,6 +42,8 @@ impl Variable {
 impl Merger<'_> {
     pub(super) fn merge(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
         let entries = self.drop_repeated_types(entries);
+
+        // Find the variables that are declared more than once.
         let mut declared = FxHashMap::<Symbol, Vec<Variable>>::default();
         for entry in &entries {
             for output in &entry.outputs {
@@ -59,9 +60,11 @@ impl Merger<'_> {
         if declared.is_empty() {
             return entries;
         }
+
+        // Replace the first declaration of each by the merged one, and drop the others.
         let mut merged = Vec::with_capacity(entries.len());
         for mut entry in entries {
-            // The variable as it is declared here, unless that has been done before.
+            // The declaration that stands for this one, unless an earlier one has taken its place.
             let resolve = |this: &mut Self, variable: Variable| match declared
                 .get(&variable.declarator.name)
             {
@@ -70,15 +73,20 @@ impl Merger<'_> {
                 }
                 None => Some(variable),
             };
+            // The tokens of the declarations that are merged into this one.
             let later = |variable: &Variable| {
                 let all = declared
                     .get(&variable.declarator.name)
                     .filter(|all| all[0].declarator.at == variable.declarator.at);
-                all.into_iter().flatten().flat_map(Variable::tokens).skip(2)
+                let mut tokens = Vec::new();
+                for other in all.map_or(&[][..], |all| &all[1..]) {
+                    tokens.extend_from_slice(&other.tokens());
+                }
+                tokens
             };
             for index in 0..entry.outputs.len() {
                 let variable = self.variables(entry.outputs[index].declaration, &entry)[0];
-                entry.others.extend(later(&variable));
+                entry.others.append(&mut later(&variable));
                 let variable = resolve(self, variable).unwrap_or(variable);
                 entry.outputs[index].declaration = self.declaration(variable);
             }
@@ -86,11 +94,11 @@ impl Merger<'_> {
                 ItemKind::Variables(declaration) => self.variables(declaration, &entry),
                 _ => Vec::new(),
             };
-            if variables.iter().all(|it| !declared.contains_key(&it.declarator.name)) {
+            if variables.iter().all(|variable| !declared.contains_key(&variable.declarator.name)) {
                 merged.push(entry);
                 continue;
             }
-            if !self.can_part(&variables) {
+            if !self.can_split(&variables) {
                 continue;
             }
             for variable in variables {
@@ -98,8 +106,9 @@ impl Merger<'_> {
                 let item =
                     Item { kind: ItemKind::Variables(self.declaration(variable)), ..entry.item };
                 let [shared, Range { start, end }] = variable.tokens();
-                let (item, others) =
-                    (Item { end, ..item }, later(&variable).chain([shared]).collect());
+                let item = Item { end, ..item };
+                let mut others = later(&variable);
+                others.push(shared);
                 merged.push(Entry {
                     item,
                     start,
@@ -116,43 +125,44 @@ impl Merger<'_> {
     pub(super) fn hoist(&mut self, item: &Item, entry: &mut Entry) {
         let ItemKind::Variables(declaration) = item.kind else { return };
         let variables = self.variables(declaration, entry);
-        if !self.can_part(&variables) {
+        if !self.can_split(&variables) {
             return;
         }
         let clauses =
             self.tree.clauses.iter(self.tree.declarations[declaration].qualifiers.clauses);
-        let mut start = clauses.map(|it| it.at).fold(item.at, At::min);
+        let mut start = clauses.map(|clause| clause.at).fold(item.at, At::min);
         let ends = variables.iter().skip(1).map(|next| next.declarator.at).chain([item.end]);
         for (variable, visible_from) in variables.iter().zip(ends) {
             let declarator = Declarator { initializer: None, ..variable.declarator };
             let declaration = self.declaration(Variable { declarator, ..*variable });
             entry.outputs.push(LocalOutput { declaration, visible_from });
             let value = (declarator.at..visible_from)
-                .find(|&it| self.unit.tokens[it as usize].kind == Kind::Assign);
+                .find(|&at| self.unit.tokens[at as usize].kind == Kind::Assign);
             entry
                 .others
                 .push(std::mem::replace(&mut start, visible_from)..value.unwrap_or(visible_from));
         }
     }
 
-    /// Whether the variables of one declaration can each have their own, with the same type.
-    fn can_part(&mut self, variables: &[Variable]) -> bool {
+    /// Whether a declaration can be split into one for each variable. It cannot if it defines a
+    /// struct, since each part would then define another type.
+    fn can_split(&mut self, variables: &[Variable]) -> bool {
         let [first, _, ..] = variables else { return true };
         let TypeName { at, kind, .. } = self.tree.types[first.ty];
-        let can_part = !matches!(kind, TypeKind::Struct(..));
-        if !can_part {
+        let can_split = !matches!(kind, TypeKind::Struct(..));
+        if !can_split {
             self.error(
                 at,
                 "declare this struct by itself, with a name, before its variables".into(),
             );
         }
-        can_part
+        can_split
     }
 
     fn variables(&self, declaration: Id<Declaration>, entry: &Entry) -> Vec<Variable> {
         let Declaration { qualifiers, ty, declarators } = self.tree.declarations[declaration];
         let declarators = self.tree.declarators.iter(declarators);
-        let first = declarators.clone().next().map_or(entry.start, |it| it.at);
+        let first = declarators.clone().next().map_or(entry.start, |declarator| declarator.at);
         let ends = declarators.clone().skip(1).map(|next| next.at).chain([entry.item.end]);
         let variable = |(&declarator, end)| Variable {
             qualifiers,
@@ -165,24 +175,23 @@ impl Merger<'_> {
     }
 
     fn declaration(&mut self, variable: Variable) -> Id<Declaration> {
-        let (Variable { qualifiers, ty, declarator, .. }, mut declarators) =
-            (variable, List::default());
+        let Variable { qualifiers, ty, declarator, .. } = variable;
+        let mut declarators = List::default();
         self.tree.declarators.append(&mut declarators, declarator);
         self.tree.declarations.add(Declaration { qualifiers, ty, declarators })
     }
 
-    /// One declaration that says what all of these do.
+    /// Joins the declarations of one variable. Where they differ, the later one wins.
     fn unite(&mut self, all: &[Variable]) -> Variable {
         const CLASS: Keywords = STORAGE.or(Keywords::of(&[Keyword::Const]));
         let mut merged = all[0];
         for later in &all[1..] {
-            let (old, new) = (merged.qualifiers.keywords, later.qualifiers.keywords);
+            let old = merged.qualifiers.keywords;
+            let new = later.qualifiers.keywords;
             if old.and(CLASS) != new.and(CLASS) {
-                let spell = |it: Keywords| {
-                    it.and(CLASS)
-                        .iter()
-                        .next()
-                        .map_or("no storage qualifier".into(), |it| format!("`{}`", it.text()))
+                let spell = |keywords: Keywords| match keywords.and(CLASS).first() {
+                    Some(keyword) => format!("`{}`", keyword.text()),
+                    None => "no storage qualifier".into(),
                 };
                 let name = self.unit.symbols.text(later.declarator.name);
                 let message = format!(
@@ -197,7 +206,8 @@ impl Merger<'_> {
             merged.qualifiers.keywords = replaced.fold(old, Keywords::without).or(new);
             merged.extensions = merged.extensions.or(later.extensions);
             // `[]` without a value leaves the size as it was.
-            let (before, after) = (self.dimensions(&merged), self.dimensions(later));
+            let before = self.dimensions(&merged);
+            let after = self.dimensions(later);
             let keeps_size = later.declarator.initializer.is_none() && before.len() == after.len();
             let mut dimensions = List::default();
             for (index, size) in after.into_iter().enumerate() {
@@ -211,13 +221,21 @@ impl Merger<'_> {
             merged.ty = self.tree.types.add(ty);
             merged.declarator = Declarator { dimensions, initializer, ..merged.declarator };
         }
-        let clauses = all.iter().flat_map(|it| self.tree.clauses.iter(it.qualifiers.clauses));
-        let (mut clauses, mut seen): (Vec<_>, _) =
-            (clauses.copied().collect(), FxHashSet::default());
+
+        // Of the layout qualifiers with one name, keep the last.
+        let mut clauses = Vec::new();
+        for variable in all {
+            self.tree
+                .clauses
+                .iter(variable.qualifiers.clauses)
+                .for_each(|&clause| clauses.push(clause));
+        }
+        let mut seen = FxHashSet::default();
         clauses.reverse();
         // A `spirv_` keyword may stand many times.
-        clauses.retain(|it| {
-            self.unit.tokens[it.at as usize].kind != Kind::Identifier || seen.insert(it.name)
+        clauses.retain(|clause| {
+            self.unit.tokens[clause.at as usize].kind != Kind::Identifier
+                || seen.insert(clause.name)
         });
         merged.qualifiers.clauses = List::default();
         for clause in clauses.into_iter().rev() {
@@ -228,15 +246,18 @@ impl Merger<'_> {
 
     /// The sizes of a variable, the outermost first, wherever they are written.
     fn dimensions(&self, variable: &Variable) -> Vec<Expression> {
-        let lists = [variable.declarator.dimensions, self.tree.types[variable.ty].dimensions];
-        lists.into_iter().flat_map(|list| self.tree.expressions.iter(list)).copied().collect()
+        let mut sizes = Vec::new();
+        for list in [variable.declarator.dimensions, self.tree.types[variable.ty].dimensions] {
+            self.tree.expressions.iter(list).for_each(|&size| sizes.push(size));
+        }
+        sizes
     }
 
     /// Keeps the first definition of each struct and block. That of a struct becomes an entry of
     /// its own, since the variables that are declared with it may move.
     fn drop_repeated_types(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
-        let (mut kept, mut defined) =
-            (Vec::with_capacity(entries.len()), FxHashMap::<_, (At, _)>::default());
+        let mut kept = Vec::with_capacity(entries.len());
+        let mut defined = FxHashMap::<_, (At, _)>::default();
         for mut entry in entries {
             let Item { at, end, kind } = entry.item;
             let mut is_new =
@@ -271,7 +292,8 @@ impl Merger<'_> {
                 && name != Symbol::NONE
             {
                 if is_new(self, (name, Keywords::default()), at + 1, at..=self.closing_brace(at)) {
-                    let (qualifiers, declarators) = Default::default();
+                    let qualifiers = Qualifiers::default();
+                    let declarators = List::default();
                     let alone = self.tree.declarations.add(Declaration {
                         qualifiers,
                         declarators,
@@ -295,11 +317,12 @@ impl Merger<'_> {
         kept
     }
 
+    /// The text of these tokens, without any empty declarations before them.
     fn spelt(&self, tokens: RangeInclusive<At>) -> impl Iterator<Item = &str> {
         let tokens = tokens.map(|at| self.unit.tokens[at as usize]);
         tokens
-            .skip_while(|it| it.kind == Kind::Semicolon)
-            .map(|it: Token| it.text(&self.unit.symbols))
+            .skip_while(|token| token.kind == Kind::Semicolon)
+            .map(|token: Token| token.text(&self.unit.symbols))
     }
 
     /// The `}` that closes the first `{` from the token `at` on.

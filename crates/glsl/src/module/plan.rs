@@ -1,7 +1,7 @@
 //! Decides which stages there are, and which declarations each has in what order.
 //!
-//! This needs only syntax, so it is done once for all variants. What it changes, it adds to the tree
-//! as new nodes, and so the rest of the front end sees ordinary declarations.
+//! This needs only syntax, so it is done once for all variants. What it changes, it adds to the
+//! tree as new nodes, and so the rest of the front end sees ordinary declarations.
 
 use std::ops::Range;
 
@@ -11,12 +11,11 @@ use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::merge::Merger;
-use crate::ast::{At, Declaration, FunctionItem, Id, Item, ItemKind, Keywords, Role, Tree};
-use crate::message::Report;
 use crate::preprocess::{Form, Section, Unit};
-use crate::stage::MODULE_STAGES;
-use crate::symbol::Symbol;
-use crate::word::Keyword;
+use crate::syntax::{
+    At, Declaration, FunctionItem, Id, Item, ItemKind, Keyword, Keywords, MODULE_STAGES, Report,
+    Role, Symbol, Tree, UNKNOWN_STAGE,
+};
 
 /// What one stage is made of.
 pub(crate) struct Plan {
@@ -31,7 +30,8 @@ pub(crate) struct Entry {
     pub(crate) item: Item,
     /// Its first token.
     pub(crate) start: At,
-    /// Its position among those that were written. A shared one has the same in each stage.
+    /// Its position among the declarations as they were written. A shared declaration has the same
+    /// rank in each stage.
     pub(crate) rank: u32,
     pub(crate) is_shared: bool,
     pub(crate) extensions: Extensions,
@@ -39,15 +39,15 @@ pub(crate) struct Entry {
     pub(crate) outputs: Vec<LocalOutput>,
     /// The tokens of the declarations that have been merged into it or hoisted to it.
     pub(crate) others: Vec<Range<At>>,
-    /// The names in it whose values differ between variants; see [`dependence`](super::dependence).
+    /// The variable constants that it names; see [`dependence`](super::dependence).
     pub(crate) variables: Vec<Symbol>,
 }
 
 impl Entry {
-    /// The tokens that say what it is.
+    /// The ranges of tokens that it is made from.
     pub(crate) fn tokens(&self) -> impl Iterator<Item = Range<usize>> {
         let all = std::iter::once(self.start..self.item.end).chain(self.others.iter().cloned());
-        all.map(|it| it.start as usize..it.end as usize)
+        all.map(|range| range.start as usize..range.end as usize)
     }
 }
 
@@ -61,9 +61,9 @@ pub(crate) struct LocalOutput {
 }
 
 /// The plans of the stages that are emitted, in the order of the pipeline.
-pub(super) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Plan> {
+pub(crate) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Plan> {
     let error = |report: &mut Report, section: &Section, message: &str| {
-        unit.error(report, unit.tokens[section.tokens.start as usize], message.into())
+        unit.error(report, unit.tokens[section.tokens.start as usize], message)
     };
     let mut plans: Vec<Plan> = Vec::new();
     if unit.form == Form::Module {
@@ -77,7 +77,7 @@ pub(super) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Pl
     }
     for (index, section) in unit.sections.iter().enumerate().filter(|_| unit.form != Form::Module) {
         let Some(stage) = section.stage else {
-            error(report, section, crate::lower::UNKNOWN_STAGE);
+            error(report, section, UNKNOWN_STAGE);
             continue;
         };
         if plans.iter().any(|plan| plan.stage == stage && pipeline_order(stage).is_some()) {
@@ -91,12 +91,16 @@ pub(super) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Pl
             entries: entries(unit, tree, &[index]),
         });
     }
-    plans.sort_by_key(|plan| pipeline_order(plan.stage));
+    let rank = |plan: &Plan| pipeline_order(plan.stage);
+    for plan in std::mem::take(&mut plans) {
+        plans.insert(plans.partition_point(|earlier| rank(earlier) <= rank(&plan)), plan);
+    }
     let find = |stage| plans.iter().find(|plan| plan.stage == stage);
     if let (Some(_), Some(mesh)) = (find(ExecutionModel::Vertex), find(ExecutionModel::MeshEXT)) {
-        let message = "no pipeline has both a vertex and a mesh stage; the fragment stage is linked to this one";
+        let message = "no pipeline has both a vertex and a mesh stage; \
+                       the fragment stage is linked to this one";
         let at = unit.tokens[mesh.sections[mesh.sections.len() - 1].tokens.start as usize];
-        report.warn(unit.sources.error(at, &unit.symbols, message.into()));
+        unit.warn(report, at, message);
     }
     plans
 }
@@ -109,20 +113,21 @@ fn pipeline_order(stage: ExecutionModel) -> Option<usize> {
 fn entries(unit: &Unit, tree: &Tree, sections: &[usize]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for &index in sections {
-        let (mut start, is_shared) =
-            (unit.sections[index].tokens.start, unit.sections[index].stage.is_none());
+        let mut start = unit.sections[index].tokens.start;
+        let is_shared = unit.sections[index].stage.is_none();
         for &item in tree.items.iter(tree.sections[index]) {
-            let (rank, extensions) = (entries.len() as u32, unit.extensions_at(item.end));
-            let (outputs, others, variables) = Default::default();
+            let rank = entries.len() as u32;
+            let extensions = unit.extensions_at(item.end);
+
             entries.push(Entry {
                 item,
                 start,
                 rank,
                 is_shared,
                 extensions,
-                outputs,
-                others,
-                variables,
+                outputs: Vec::new(),
+                others: Vec::new(),
+                variables: Vec::new(),
             });
             start = item.end + 1;
         }
@@ -132,11 +137,13 @@ fn entries(unit: &Unit, tree: &Tree, sections: &[usize]) -> Vec<Entry> {
 
 /// The `out` declarations in each function that has any, by the function's token.
 fn local_outputs(tree: &Tree) -> FxHashMap<At, Vec<Item>> {
-    let (mut outputs, mut recent) = (FxHashMap::default(), Vec::new());
+    // The tree lists a function right after the declarations in its body.
+    let mut outputs = FxHashMap::default();
+    let mut recent = Vec::new();
     for &item in tree.items.all() {
         match item.kind {
-            ItemKind::Variables(it)
-                if tree.declarations[it].qualifiers.keywords.has(Keyword::Out) =>
+            ItemKind::Variables(declaration)
+                if tree.declarations[declaration].qualifiers.keywords.has(Keyword::Out) =>
             {
                 recent.push(item)
             }
@@ -144,7 +151,7 @@ fn local_outputs(tree: &Tree) -> FxHashMap<At, Vec<Item>> {
                 let inside = recent
                     .iter()
                     .rev()
-                    .take_while(|it| (item.at..item.end).contains(&it.at))
+                    .take_while(|output| (item.at..item.end).contains(&output.at))
                     .count();
                 if inside > 0 {
                     outputs.insert(item.at, recent.split_off(recent.len() - inside));
@@ -156,6 +163,8 @@ fn local_outputs(tree: &Tree) -> FxHashMap<At, Vec<Item>> {
     outputs
 }
 
+/// The plan for one stage of a module, if that has a `main`. It has the shared sections, and then
+/// the sections of that stage.
 fn module_stage(
     unit: &Unit,
     tree: &mut Tree,
@@ -163,14 +172,17 @@ fn module_stage(
     outputs: &FxHashMap<At, Vec<Item>>,
     report: &mut Report,
 ) -> Option<Plan> {
-    let of = |stage| (0..unit.sections.len()).filter(move |&it| unit.sections[it].stage == stage);
+    let sections_of =
+        |stage| (0..unit.sections.len()).filter(move |&index| unit.sections[index].stage == stage);
     // The first stage checks the shared sections, in case no stage is emitted.
-    if stage != MODULE_STAGES[0].0 && of(Some(stage)).next().is_none() {
+    if stage != MODULE_STAGES[0].0 && sections_of(Some(stage)).next().is_none() {
         return None;
     }
-    let sections: Vec<_> = of(None).chain(of(Some(stage))).collect();
-    let (mut entries, main) = (entries(unit, tree, &sections), unit.symbols.find("main"));
-    let (mut has_main, mut declaring) = (false, FxHashMap::<_, usize>::default());
+    let sections: Vec<_> = sections_of(None).chain(sections_of(Some(stage))).collect();
+    let mut entries = entries(unit, tree, &sections);
+    let main = unit.symbols.find("main");
+    let mut has_main = false;
+    let mut declaring = FxHashMap::<_, usize>::default();
     let mut merger = Merger { unit, tree, report };
     for index in 0..entries.len() {
         let Entry { item, is_shared, .. } = entries[index];
@@ -200,11 +212,14 @@ fn module_stage(
 }
 
 impl Merger<'_> {
+    /// Reports a declaration that only a stage can have, if it is in the shared section.
     fn check_shared(&mut self, item: &Item, main: Option<Symbol>) {
         const VARYING: Keywords =
             Keywords::of(&[Keyword::In, Keyword::Out, Keyword::Attribute, Keyword::Varying]);
         let keywords = match item.kind {
-            ItemKind::Variables(it) => self.tree.declarations[it].qualifiers.keywords,
+            ItemKind::Variables(declaration) => {
+                self.tree.declarations[declaration].qualifiers.keywords
+            }
             ItemKind::Block(block) => block.qualifiers.keywords,
             _ => Keywords::default(),
         };
@@ -214,18 +229,17 @@ impl Merger<'_> {
             _ => return,
         };
         self.error(item.at, format!("the shared section cannot declare {what}"));
-        self.report.note("start a stage first, as with `#pragma MSP stage(fragment)`".into());
+        self.report.note("start a stage first, as with `#pragma MSP stage(fragment)`");
     }
 
-    /// A function's name, and the name and number of dimensions of each parameter's type.
+    /// What identifies a function as far as syntax tells: its name, and the name and number of
+    /// dimensions of each parameter's type.
     fn spelling(&self, function: &FunctionItem) -> (Symbol, Vec<(Symbol, usize)>) {
         let parameter = |declaration: &Declaration| {
-            let (ty, names) = (
-                &self.tree.types[declaration.ty],
-                self.tree.declarators.iter(declaration.declarators),
-            );
-            let dimensions =
-                ty.dimensions.len() + names.map(|it| it.dimensions.len()).sum::<usize>();
+            let ty = &self.tree.types[declaration.ty];
+            let names = self.tree.declarators.iter(declaration.declarators);
+            let dimensions = ty.dimensions.len()
+                + names.map(|declarator| declarator.dimensions.len()).sum::<usize>();
             (self.unit.tokens[ty.at as usize].symbol, dimensions)
         };
         (function.name, self.tree.declarations.iter(function.parameters).map(parameter).collect())

@@ -5,10 +5,23 @@ use std::str::FromStr;
 
 use raddle_ir::{Scalar, eval};
 
+/// A constant that can be specialized.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// Its `constant_id`.
+    pub id: u32,
+    /// Its type.
+    pub ty: Scalar,
+    /// Its value unless one is given, in the first stage that declares it.
+    pub default: Value,
+}
+
 /// A value for a constant of any scalar type. It comes from a `bool`, a number or text.
 ///
-/// A `bool` takes any number but 0 as true, and a number takes `true` as 1. An integer type takes only
-/// the whole numbers in its range.
+/// A `bool` takes any number but 0 as true, and a number takes `true` as 1. An integer type takes
+/// only the whole numbers in its range.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
     /// A truth value.
@@ -21,7 +34,7 @@ pub enum Value {
 
 impl Value {
     /// Something that equal values, and only those, have in common.
-    pub(super) fn identity(self) -> (u8, u128) {
+    pub(crate) fn identity(self) -> (u8, u128) {
         match self {
             Self::Bool(truth) => (0, truth.into()),
             Self::Int(whole) => (0, whole.cast_unsigned()),

@@ -1,26 +1,23 @@
 //! Declarations, with their qualifiers and types.
 
 use raddle_glsl_tables::availability::Extension;
-use raddle_ir::Type;
-
-use raddle_ir::Scalar;
+use raddle_ir::{Scalar, Type};
 
 use super::Parser;
-use crate::ast::{
-    At, Clause, Declaration, Declarator, Expression, ExpressionKind as E, FunctionItem, Id,
-    InterfaceBlock, Item, ItemKind, Keywords, List, Qualifiers, Role, TypeKind, TypeName,
+use crate::syntax::{
+    At, BasicType, Clause, Declaration, Declarator, Expression, ExpressionKind as E, FunctionItem,
+    Id, InterfaceBlock, Item, ItemKind, Keyword, Keywords, Kind, List, Qualifiers, Result, Role,
+    Symbol, TypeKind, TypeName, Word,
 };
-use crate::message::Result;
-use crate::symbol::Symbol;
-use crate::token::Kind;
-use crate::type_name::BasicType;
-use crate::word::{Keyword, Word};
 
 impl Parser<'_> {
+    /// A declaration of any kind. The two tokens after its qualifiers tell which.
     pub(super) fn item(&mut self) -> Result<Id<Item>> {
         let mut attributes = self.attributes()?;
-        let (start, qualifiers) = (self.at, self.qualifiers()?);
-        let (mut at, is_qualified) = (self.at, self.at != start);
+        let start = self.at;
+        let qualifiers = self.qualifiers()?;
+        let mut at = self.at;
+        let is_qualified = self.at != start;
         let kind = match (self.next, self.kind_at(at + 1)) {
             (Kind::Semicolon, _) if is_qualified => {
                 at = start;
@@ -34,7 +31,8 @@ impl Parser<'_> {
             }
             (Kind::Keyword(Keyword::Precision), _) if !is_qualified => {
                 self.advance();
-                let (qualifiers, ty) = (self.qualifiers()?, self.type_name()?);
+                let qualifiers = self.qualifiers()?;
+                let ty = self.type_name()?;
                 ItemKind::Precision(self.declaration(qualifiers, ty, List::default()))
             }
             (Kind::Keyword(Keyword::SpirvExecutionMode | Keyword::SpirvExecutionModeId), _) => {
@@ -44,7 +42,9 @@ impl Parser<'_> {
                 let ty = self.type_name()?;
                 if self.next == Kind::Identifier && self.kind_at(self.at + 1) == Kind::LeftParen {
                     let result = self.declaration(qualifiers, ty, List::default());
-                    let (at, name, parameters) = (self.at, self.name()?, self.parameters()?);
+                    let at = self.at;
+                    let name = self.name()?;
+                    let parameters = self.parameters()?;
                     self.more_attributes(&mut attributes)?;
                     let body = if self.eat(Kind::Semicolon) { None } else { Some(self.block()?) };
                     let function = FunctionItem {
@@ -66,10 +66,11 @@ impl Parser<'_> {
         Ok(self.add_item(at, kind))
     }
 
-    /// An item that may start with `virtual` or `override`. Those are names of types if what follows
-    /// is just a name.
+    /// A declaration in a module, which may start with `virtual` or `override`. Those are no
+    /// keywords, so if just a name follows, they are names of types.
     pub(super) fn module_item(&mut self) -> Result<Id<Item>> {
-        let (at, word) = (self.at, self.token().text(&self.unit.symbols));
+        let at = self.at;
+        let word = self.token().text(&self.unit.symbols);
         let role = match word {
             "virtual" => Role::Virtual,
             "override" => Role::Override,
@@ -91,10 +92,14 @@ impl Parser<'_> {
 
     /// The `bool more = next()` of a loop's condition.
     pub(super) fn condition_variable(&mut self) -> Result<Id<Item>> {
-        let (qualifiers, ty, at) = (self.qualifiers()?, self.type_name()?, self.at);
-        let (name, mut declarators) = (self.name()?, List::default());
+        let qualifiers = self.qualifiers()?;
+        let ty = self.type_name()?;
+        let at = self.at;
+        let name = self.name()?;
+        let mut declarators = List::default();
         self.expect(Kind::Assign)?;
-        let (dimensions, initializer) = (List::default(), Some(self.initializer()?));
+        let dimensions = List::default();
+        let initializer = Some(self.initializer()?);
         self.tree
             .declarators
             .append(&mut declarators, Declarator { at, name, dimensions, initializer });
@@ -127,7 +132,9 @@ impl Parser<'_> {
     }
 
     fn declarator(&mut self, may_initialize: bool) -> Result<Id<Declarator>> {
-        let (at, name, dimensions) = (self.at, self.name()?, self.dimensions()?);
+        let at = self.at;
+        let name = self.name()?;
+        let dimensions = self.dimensions()?;
         let is_initialized = may_initialize && self.eat(Kind::Assign);
         let initializer = if is_initialized { Some(self.initializer()?) } else { None };
         Ok(self.tree.declarators.add(Declarator { at, name, dimensions, initializer }))
@@ -164,11 +171,14 @@ impl Parser<'_> {
         self.advance();
         self.eat_void();
         while self.next != Kind::RightParen || !list.is_empty() {
-            let (qualifiers, at, ty) = (self.qualifiers()?, self.at, self.type_name()?);
+            let qualifiers = self.qualifiers()?;
+            let at = self.at;
+            let ty = self.type_name()?;
             let mut declarators = List::default();
             let declarator = match self.next {
                 Kind::Comma | Kind::RightParen => {
-                    let (name, dimensions) = (Symbol::NONE, List::default());
+                    let name = Symbol::NONE;
+                    let dimensions = List::default();
                     self.tree.declarators.add(Declarator {
                         at,
                         name,
@@ -188,18 +198,21 @@ impl Parser<'_> {
     }
 
     fn interface_block(&mut self, qualifiers: Qualifiers) -> Result<ItemKind> {
-        let (name, members) = (self.name()?, self.members()?);
+        let name = self.name()?;
+        let members = self.members()?;
         let is_named = !matches!(self.next, Kind::Semicolon | Kind::Keyword(_) | Kind::TypeName);
         let instance = if is_named { Some(self.declarator(false)?) } else { None };
         Ok(ItemKind::Block(InterfaceBlock { qualifiers, name, members, instance }))
     }
 
+    /// The members of a struct or block, in their braces.
     fn members(&mut self) -> Result<List<Declaration>> {
         self.expect(Kind::LeftBrace)?;
         self.nested(|this| {
             let mut list = List::default();
             while list.is_empty() || !this.eat(Kind::RightBrace) {
-                let (qualifiers, ty) = (this.qualifiers()?, this.type_name()?);
+                let qualifiers = this.qualifiers()?;
+                let ty = this.type_name()?;
                 let declarators = this.declarators(false)?;
                 this.expect(Kind::Semicolon)?;
                 this.tree
@@ -211,7 +224,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn type_name(&mut self) -> Result<Id<TypeName>> {
-        let (at, symbol) = (self.at, self.token().symbol);
+        let at = self.at;
+        let symbol = self.token().symbol;
         let kind = match (self.next, self.unit.symbols.word(symbol)) {
             (Kind::TypeName, Word::Type(basic, _)) => {
                 self.advance();
@@ -238,6 +252,7 @@ impl Parser<'_> {
         self.expect(Kind::Less)?;
         let component = self.type_name()?;
         self.expect(Kind::Comma)?;
+        // The closing `>` must not be read as an operator.
         let tighter_than_close =
             |this: &mut Self| this.binary(Kind::ShiftLeft.precedence().unwrap_or(0));
         Ok(TypeKind::Cooperative(component, self.separated(Kind::Greater, tighter_than_close)?))
@@ -265,11 +280,14 @@ impl Parser<'_> {
         Ok(qualifiers)
     }
 
+    /// `layout(...)`, whose entries are appended to `clauses`.
     fn layout(&mut self, clauses: &mut List<Clause>) -> Result<()> {
         self.advance();
         self.expect(Kind::LeftParen)?;
         loop {
-            let (at, name, mut arguments) = (self.at, self.token().symbol, List::default());
+            let at = self.at;
+            let name = self.token().symbol;
+            let mut arguments = List::default();
             if !self.eat(Kind::Identifier) && !self.eat(Kind::Keyword(Keyword::Shared)) {
                 return Err(self.unexpected("a layout qualifier"));
             }
@@ -284,6 +302,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Any number of `[[...]]`.
     #[inline]
     pub(super) fn attributes(&mut self) -> Result<List<Clause>> {
         let mut list = List::default();
@@ -309,7 +328,8 @@ impl Parser<'_> {
             }
             self.seek(self.at + 2);
             loop {
-                let (at, name) = (self.at, self.name()?);
+                let at = self.at;
+                let name = self.name()?;
                 let arguments =
                     if self.next == Kind::LeftParen { self.arguments()? } else { List::default() };
                 self.tree.clauses.append(list, Clause { at, name, arguments });
@@ -325,7 +345,8 @@ impl Parser<'_> {
 
     /// A `spirv_` keyword and its arguments.
     fn spirv_clause(&mut self) -> Result<Id<Clause>> {
-        let (name, at) = (self.token().symbol, self.advance());
+        let name = self.token().symbol;
+        let at = self.advance();
         self.expect(Kind::LeftParen)?;
         let arguments =
             self.nested(|this| this.separated(Kind::RightParen, Self::spirv_argument))?;
@@ -336,7 +357,8 @@ impl Parser<'_> {
         let at = self.at;
         let kind = match (self.next, self.kind_at(at + 1)) {
             (Kind::Identifier, Kind::Assign) => {
-                let (name, mut values) = (self.name()?, List::default());
+                let name = self.name()?;
+                let mut values = List::default();
                 self.advance();
                 if self.eat(Kind::LeftBracket) {
                     values = self.separated(Kind::RightBracket, Self::assignment)?;
@@ -347,7 +369,9 @@ impl Parser<'_> {
                 E::Named(name, values)
             }
             (Kind::Identifier, _) if self.unit.symbols.text(self.token().symbol) == "spirv_id" => {
-                let (name, value, mut values) = (self.name()?, self.assignment()?, List::default());
+                let name = self.name()?;
+                let value = self.assignment()?;
+                let mut values = List::default();
                 self.tree.expressions.link(&mut values, value);
                 E::Named(name, values)
             }

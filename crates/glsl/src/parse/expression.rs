@@ -3,11 +3,9 @@
 use raddle_ir::Scalar;
 
 use super::Parser;
-use crate::ast::{At, Expression, ExpressionKind as E, Id, List};
-use crate::literal;
-use crate::message::Result;
-use crate::token::Kind;
-use crate::word::{Gate, Keyword};
+use crate::syntax::{
+    At, Expression, ExpressionKind as E, Gate, Id, Keyword, Kind, List, Result, literal,
+};
 
 impl Parser<'_> {
     #[inline]
@@ -19,7 +17,8 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<Id<Expression>> {
         let mut left = self.assignment()?;
         while self.next == Kind::Comma {
-            let (at, right) = (self.advance(), self.assignment()?);
+            let at = self.advance();
+            let right = self.assignment()?;
             left = self.node(at, E::Binary(Kind::Comma, left, right));
         }
         Ok(left)
@@ -30,13 +29,15 @@ impl Parser<'_> {
         self.nested(|this| {
             let left = this.binary(1)?;
             if this.next == Kind::Question {
-                let (at, yes) = (this.advance(), this.expression()?);
+                let at = this.advance();
+                let yes = this.expression()?;
                 this.expect(Kind::Colon)?;
                 let no = this.assignment()?;
                 return Ok(this.node(at, E::Conditional(left, yes, no)));
             }
             let Some(operator) = this.next.assigned_operator() else { return Ok(left) };
-            let (at, right) = (this.advance(), this.assignment()?);
+            let at = this.advance();
+            let right = this.assignment()?;
             Ok(this.node(at, E::Assign(operator, left, right)))
         })
     }
@@ -44,8 +45,11 @@ impl Parser<'_> {
     /// An expression whose operators have at least the precedence `least`.
     pub(super) fn binary(&mut self, least: u8) -> Result<Id<Expression>> {
         let mut left = self.unary()?;
-        while let Some(precedence) = self.next.precedence().filter(|&it| it >= least) {
-            let (operator, at) = (self.next, self.advance());
+        while let Some(precedence) =
+            self.next.precedence().filter(|&precedence| precedence >= least)
+        {
+            let operator = self.next;
+            let at = self.advance();
             let right = self.nested(|this| this.binary(precedence + 1))?;
             left = self.node(at, E::Binary(operator, left, right));
         }
@@ -58,7 +62,8 @@ impl Parser<'_> {
         if !is_step && !matches!(operator, Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Bang) {
             return self.postfix();
         }
-        let (at, target) = (self.advance(), self.nested(Self::unary)?);
+        let at = self.advance();
+        let target = self.nested(Self::unary)?;
         let kind = match is_step {
             true => E::Step { operator, is_prefix: true, target },
             false => E::Unary(operator, target),
@@ -66,10 +71,14 @@ impl Parser<'_> {
         Ok(self.node(at, kind))
     }
 
+    /// A primary expression with its indices, members, `++` and `--`. Each of those makes the tree
+    /// one level deeper, and counts as nesting.
     fn postfix(&mut self) -> Result<Id<Expression>> {
-        let (mut base, depth) = (self.primary()?, self.depth);
+        let mut base = self.primary()?;
+        let depth = self.depth;
         loop {
-            let (operator, mut at) = (self.next, self.at);
+            let operator = self.next;
+            let mut at = self.at;
             let kind = match operator {
                 Kind::LeftBracket => {
                     self.advance();
@@ -103,7 +112,8 @@ impl Parser<'_> {
     }
 
     fn primary(&mut self) -> Result<Id<Expression>> {
-        let (at, symbol) = (self.at, self.token().symbol);
+        let at = self.at;
+        let symbol = self.token().symbol;
         let kind = match self.next {
             Kind::Identifier => match self.kind_at(at + 1) {
                 Kind::LeftParen => {
@@ -144,9 +154,11 @@ impl Parser<'_> {
     }
 
     fn number(&mut self) -> Result<E> {
-        let (text, at) = (self.unit.symbols.text(self.token().symbol), self.advance());
+        let text = self.unit.symbols.text(self.token().symbol);
+        let at = self.advance();
         let (scalar, bits) = literal::number(text)
             .map_err(|why| self.error(at, format!("`{text}` is not a valid number: {why}")))?;
+        // A suffix needs the same version or extension as the type that it gives.
         let gates: &[Gate] = match scalar {
             Scalar::F16 => &[Gate::Half],
             Scalar::F64 => &[Gate::Sized64, Gate::Double],
@@ -155,7 +167,8 @@ impl Parser<'_> {
             _ => return Ok(E::Literal(scalar, bits)),
         };
         self.tree.has_doubles |= scalar == Scalar::F64;
-        let (version, enabled) = (self.version, self.unit.extensions_at(at));
+        let version = self.version;
+        let enabled = self.unit.extensions_at(at);
         if !gates.iter().any(|gate| gate.availability().is_enabled(version, &enabled)) {
             let extension = gates[0].availability().extensions[0].name();
             return Err(
@@ -177,7 +190,8 @@ impl Parser<'_> {
         self.separated(Kind::RightParen, Self::assignment)
     }
 
-    /// What `element` reads, with commas between, up to and with `close`.
+    /// A list of what `element` reads, separated by commas and ended by `close`. Only a list in
+    /// braces may end with a comma.
     #[inline]
     pub(super) fn separated(
         &mut self,

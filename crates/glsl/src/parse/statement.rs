@@ -3,16 +3,15 @@
 use raddle_glsl_tables::availability::Extension;
 
 use super::Parser;
-use crate::ast::{At, Id, List, Loop, Statement, StatementKind as S};
-use crate::message::{Reported, Result};
-use crate::symbol::Symbol;
-use crate::token::Kind;
-use crate::word::Keyword;
+use crate::syntax::{
+    At, Id, Keyword, Kind, List, Loop, Reported, Result, Statement, StatementKind as S, Symbol,
+};
 
 impl Parser<'_> {
     /// Statements in braces. An error in one does not hide those in the next.
     pub(super) fn block(&mut self) -> Result<List<Statement>> {
-        let (open, mut list) = (self.at, List::default());
+        let open = self.at;
+        let mut list = List::default();
         self.expect(Kind::LeftBrace)?;
         while !self.eat(Kind::RightBrace) {
             let start = self.at;
@@ -36,7 +35,8 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Result<Id<Statement>> {
         self.nested(|this| {
-            let (attributes, at) = (this.attributes()?, this.at);
+            let attributes = this.attributes()?;
+            let at = this.at;
             let kind = this.statement_kind()?;
             Ok(this.tree.statements.add(Statement { at, kind, attributes }))
         })
@@ -86,7 +86,7 @@ impl Parser<'_> {
         self.name()
     }
 
-    /// What a label stands before. At the end of a block that may be nothing.
+    /// The statement after a label. A label at the end of a block gets an empty one.
     fn labelled(&mut self) -> Result<Id<Statement>> {
         match self.next {
             Kind::RightBrace => Ok(self.add_statement(self.at, S::Empty)),
@@ -106,6 +106,8 @@ impl Parser<'_> {
         self.expect(Kind::Semicolon).and(Ok(S::Expression(expression)))
     }
 
+    /// Whether a declaration comes next, and not an expression. A type followed by a name is a
+    /// declaration, and a type followed by `(` is a constructor.
     fn starts_declaration(&mut self) -> Result<bool> {
         let after_type = |this: &Self| this.kind_at(this.after_brackets(this.at + 1));
         Ok(match self.next {
@@ -131,7 +133,8 @@ impl Parser<'_> {
         let head = self.add_statement(self.at, first);
         let mut last = head;
         while self.eat(Kind::Keyword(Keyword::Else)) {
-            let (at, is_chained) = (self.at, self.eat(Kind::Keyword(Keyword::If)));
+            let at = self.at;
+            let is_chained = self.eat(Kind::Keyword(Keyword::If));
             let next = match is_chained {
                 true => {
                     let kind = S::If(self.parenthesized()?, self.statement()?, None);
@@ -150,11 +153,14 @@ impl Parser<'_> {
         Ok(self.tree.statements[head].kind)
     }
 
+    /// The rest of a `for` or `while` loop.
     fn top_tested_loop(&mut self, keyword: Keyword) -> Result<Loop> {
         self.expect(Kind::LeftParen)?;
-        let (mut start, mut step) = (None, None);
+        let mut start = None;
+        let mut step = None;
         if keyword == Keyword::For {
-            let (at, kind) = (self.at, self.simple_statement()?);
+            let at = self.at;
+            let kind = self.simple_statement()?;
             start = Some(self.add_statement(at, kind));
         }
         let is_absent = keyword == Keyword::For && self.next == Kind::Semicolon;
@@ -181,7 +187,8 @@ impl Parser<'_> {
         if !self.eat(Kind::Keyword(Keyword::While)) {
             return Err(self.unexpected("`while`"));
         }
-        let (at, kind) = (self.at, S::Expression(self.parenthesized()?));
+        let at = self.at;
+        let kind = S::Expression(self.parenthesized()?);
         let condition = Some(self.add_statement(at, kind));
         Ok(Loop { start: None, condition, step: None, body, tests_first: false })
     }

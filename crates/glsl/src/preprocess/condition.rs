@@ -1,10 +1,7 @@
 //! The integer expressions of `#if`, `#elif` and `#line`, computed in 32 bits.
 
 use super::Preprocessor;
-use crate::lexer::Lexer;
-use crate::literal;
-use crate::message::Result;
-use crate::token::{Kind, Token};
+use crate::syntax::{Kind, Lexer, Result, Token, literal};
 
 impl Preprocessor<'_, '_> {
     /// Reads an expression, and leaves the token after it pending.
@@ -17,7 +14,9 @@ impl Preprocessor<'_, '_> {
         let mut left = self.unary(is_live, lexer)?;
         loop {
             let operator = self.next_expanded(lexer);
-            let Some(precedence) = operator.kind.precedence().filter(|&it| it >= least) else {
+            let Some(precedence) =
+                operator.kind.precedence().filter(|&precedence| precedence >= least)
+            else {
                 self.pending.push(operator);
                 return Ok(left);
             };

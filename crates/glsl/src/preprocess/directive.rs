@@ -2,19 +2,23 @@
 
 use raddle_diagnostic::nearest;
 use raddle_glsl_tables::availability::Extension;
-use smallvec::SmallVec;
 
 use super::Preprocessor;
-use crate::lexer::Lexer;
-use crate::message::Result;
-use crate::source::{LineDirective, Text};
-use crate::token::{Kind, Token};
-use crate::word::Word;
+use crate::syntax::{Kind, Lexer, LineDirective, Result, Text, Token, Word};
 use crate::{Include, limit};
+
+#[derive(Default)]
+pub(super) struct Conditionals {
+    /// The conditionals around the current line, the innermost last.
+    pub(super) open: Vec<Conditional>,
+    /// How many of those were opened by the files that include the current one.
+    pub(super) outer: usize,
+}
 
 /// An `#if` whose `#endif` has not come yet.
 pub(super) struct Conditional {
     pub(super) start: Token,
+    /// Whether one of its groups has been taken, so that the rest are skipped.
     was_taken: bool,
     has_else: bool,
 }
@@ -47,32 +51,37 @@ impl Preprocessor<'_, '_> {
             "if" | "ifdef" | "ifndef" => {
                 let was_taken = self.condition(name, lexer);
                 is_active = matches!(was_taken, Ok(true));
-                self.conditions.push(Conditional {
+                self.conditionals.open.push(Conditional {
                     start: name,
                     was_taken: is_active,
                     has_else: false,
                 });
                 was_taken.map(drop)
             }
-            "elif" | "else" | "endif" => self.next_group(name, lexer).map(|it| is_active = it),
+            "elif" | "else" | "endif" => {
+                self.next_group(name, lexer).map(|is_taken| is_active = is_taken)
+            }
             "include" => self.include(name, lexer),
             "line" => self.line(name, lexer),
             "error" => Err(self.error(name, format!("#error {}", lexer.rest_of_line().trim()))),
             other => {
                 let suggestion = nearest(other, NAMES);
                 let reported = self.error(name, format!("`#{other}` is not a directive"));
-                suggestion.map(|it| self.report.note(format!("did you mean `#{it}`?")));
+                if let Some(known) = suggestion {
+                    self.report.note(format_args!("did you mean `#{known}`?"));
+                }
                 Err(reported)
             }
         };
-        self.has_begun = true;
+        self.current.has_begun = true;
         self.end_directive(result.is_ok(), lexer);
         if !is_active {
             self.skip_groups(lexer);
         }
     }
 
-    /// Moves to the end of the line, which must be next if the directive was right so far.
+    /// Moves to the end of the line. Any token before that is an error, unless the directive had
+    /// one already.
     fn end_directive(&mut self, is_right: bool, lexer: &mut Lexer) {
         let extra = self.next_raw(lexer);
         if extra.kind != Kind::End {
@@ -84,10 +93,12 @@ impl Preprocessor<'_, '_> {
         lexer.in_directive = false;
     }
 
+    /// Records a directive that must stay in preprocessed text.
     fn keep(&mut self, hash: Token, lexer: &Lexer) {
         self.unit.kept.push((self.unit.tokens.len() as u32, hash, lexer.position()));
     }
 
+    /// Evaluates the condition of an `#if`, `#elif`, `#ifdef` or `#ifndef`.
     fn condition(&mut self, directive: Token, lexer: &mut Lexer) -> Result<bool> {
         let wanted = match self.text(directive) {
             "ifdef" => true,
@@ -103,11 +114,12 @@ impl Preprocessor<'_, '_> {
     /// Carries out an `#elif`, `#else` or `#endif`, and returns whether the lines after it count.
     fn next_group(&mut self, directive: Token, lexer: &mut Lexer) -> Result<bool> {
         let text = directive.text(&self.unit.symbols);
-        let is_ours = self.conditions.len() > self.outer_conditions;
-        let Some(open) = self.conditions.pop_if(|_| is_ours) else {
+        let is_ours = self.conditionals.open.len() > self.conditionals.outer;
+        let Some(open) = self.conditionals.open.pop_if(|_| is_ours) else {
             return Err(self.error(directive, format!("`#{text}` has no `#if`")));
         };
-        let (is_end, has_else) = (text == "endif", text == "else");
+        let is_end = text == "endif";
+        let has_else = text == "else";
         if is_end {
             return Ok(true);
         }
@@ -123,7 +135,7 @@ impl Preprocessor<'_, '_> {
             _ => self.condition(directive, lexer),
         };
         let was_taken = open.was_taken || matches!(is_taken, Ok(true));
-        self.conditions.push(Conditional { was_taken, has_else, ..open });
+        self.conditionals.open.push(Conditional { was_taken, has_else, ..open });
         is_taken
     }
 
@@ -153,20 +165,25 @@ impl Preprocessor<'_, '_> {
     }
 
     fn set_version(&mut self, directive: Token, lexer: &mut Lexer) -> Result<()> {
-        if self.has_begun || self.unit.tokens.len() > self.section.tokens.start as usize {
+        if self.current.has_begun
+            || self.unit.tokens.len() > self.current.section.tokens.start as usize
+        {
             return Err(self.error(directive, "`#version` must come first"));
         }
-        let (number, profile) = (self.next_raw(lexer), self.next_raw(lexer));
+        let number = self.next_raw(lexer);
+        let profile = self.next_raw(lexer);
         match crate::parse_version(self.text(number), self.text(profile)) {
-            Ok(version) => self.section.version = self.forced_version.or(Some(version)),
-            Err(_) if self.forced_version.is_some() => {}
+            Ok(version) => self.current.section.version = self.request.version.or(Some(version)),
+            Err(_) if self.request.version.is_some() => {}
             Err(problem) => return Err(self.error(number, problem)),
         }
         Ok(())
     }
 
     fn extension(&mut self, lexer: &mut Lexer) -> Result<()> {
-        let [name, colon, behavior] = [(); 3].map(|()| self.next_raw(lexer));
+        let name = self.next_raw(lexer);
+        let colon = self.next_raw(lexer);
+        let behavior = self.next_raw(lexer);
         let is_on = match (name.kind, colon.kind, self.text(behavior)) {
             (Kind::Identifier, Kind::Colon, "require" | "enable" | "warn") => true,
             (Kind::Identifier, Kind::Colon, "disable") => false,
@@ -179,7 +196,7 @@ impl Preprocessor<'_, '_> {
         match (self.unit.symbols.word(name.symbol), self.text(name), self.text(behavior)) {
             (Word::Extension(extension), ..) => self.switch_extension(extension, is_on),
             (_, "all", "warn" | "disable") => {
-                Extension::ALL.iter().for_each(|&each| self.extensions.set(each, is_on));
+                Extension::ALL.iter().for_each(|&each| self.current.extensions.set(each, is_on));
             }
             (_, "all", _) => {
                 return Err(self.error(behavior, "`all` takes only `warn` or `disable`"));
@@ -191,41 +208,46 @@ impl Preprocessor<'_, '_> {
             (_, text, _) if is_on => self.warn(name, format!("extension not supported: {text}")),
             _ => {}
         }
-        self.unit.extensions.push((self.unit.tokens.len() as u32, self.extensions));
+        self.unit.extensions.push((self.unit.tokens.len() as u32, self.current.extensions));
         Ok(())
     }
 
+    /// Turns an extension on or off, together with those that it implies.
     fn switch_extension(&mut self, extension: Extension, is_on: bool) {
-        self.extensions.set(extension, is_on);
+        self.current.extensions.set(extension, is_on);
         for &implied in extension.implies() {
             self.switch_extension(implied, is_on);
         }
     }
 
+    /// Carries out a `#pragma`. One that Raddle does not know is ignored, as GLSL asks.
     fn pragma(&mut self, hash: Token, lexer: &mut Lexer) -> Result<()> {
         let tokens = std::iter::repeat_with(|| self.next_raw(lexer));
-        let tokens: SmallVec<[Token; 8]> = tokens.take_while(|it| it.kind != Kind::End).collect();
-        let words: Vec<&str> = tokens.iter().map(|it| it.text(&self.unit.symbols)).collect();
+        let tokens: Vec<Token> = tokens.take_while(|token| token.kind != Kind::End).collect();
+        let words: Vec<&str> = tokens.iter().map(|token| token.text(&self.unit.symbols)).collect();
         match words[..] {
             ["once"] => {
                 let file = self.unit.sources.span(hash.position, 0).file as usize;
-                self.included_once.push(file);
+                self.current.included_once.push(file);
                 return Ok(());
             }
             ["shader_stage", "(", name, ")"] => match crate::parse_stage(name) {
-                Some(stage) => self.section.stage = self.forced_stage.or(Some(stage)),
+                Some(stage) => self.current.section.stage = self.request.stage.or(Some(stage)),
                 None => return Err(self.error(tokens[2], format!("`{name}` is not a stage"))),
             },
             ["MSP", "stage", ..] => self.stage_pragma(&tokens)?,
-            ["use_vulkan_memory_model"] => self.section.pragmas.vulkan_memory_model = true,
-            ["use_storage_buffer"] => self.section.pragmas.storage_buffer_class = true,
-            ["STDGL", "invariant", "(", "all", ")"] => self.section.pragmas.all_invariant = true,
+            ["use_vulkan_memory_model"] => self.current.section.pragmas.vulkan_memory_model = true,
+            ["use_storage_buffer"] => self.current.section.pragmas.storage_buffer_class = true,
+            ["STDGL", "invariant", "(", "all", ")"] => {
+                self.current.section.pragmas.all_invariant = true
+            }
             _ => {}
         }
         self.keep(hash, lexer);
         Ok(())
     }
 
+    /// `#line NUMBER`, which a file's number or quoted name may follow.
     fn line(&mut self, directive: Token, lexer: &mut Lexer) -> Result<()> {
         let line = self.evaluate(lexer)?.max(0).cast_unsigned();
         let next = self.next_raw(lexer);
@@ -250,6 +272,7 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
+    /// Reads an included file in place, with the macros and conditionals of the including one.
     fn include(&mut self, directive: Token, lexer: &mut Lexer) -> Result<()> {
         let header: Box<str> = match lexer.header_name() {
             Some(header) => header.into(),
@@ -265,17 +288,18 @@ impl Preprocessor<'_, '_> {
             is_relative: header.starts_with('"'),
             from: &self.unit.sources.files[span.file as usize].name,
         };
-        let found = (self.includer)(&request);
+        let found = (self.request.includer)(&request);
+        // The caller will look for the end of the line once more.
         lexer.in_directive = true;
         let found = found
             .map_err(|why| self.error(directive, format!("cannot include {header}: {why}")))?;
-        if self.included_once.iter().any(|&file| self.unit.sources.files[file].is(&found)) {
+        if self.current.included_once.iter().any(|&file| self.unit.sources.files[file].is(&found)) {
             return Ok(());
         }
         self.charge_bytes(directive, found.text.len() + limit::FILE_COST)?;
         let text = Text::Shared(found.text.into());
         let base = self.unit.sources.add(Text::Shared(found.name.into()), text.clone(), Some(span));
-        self.has_begun = true;
+        self.current.has_begun = true;
         self.nested(directive, |this| this.file(&text, base))
     }
 }

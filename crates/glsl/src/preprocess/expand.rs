@@ -3,29 +3,38 @@
 
 use std::ops::Range;
 
+use raddle_ir::entity::Table;
 use raddle_ir::spirv::ExecutionModel::*;
 use smallvec::SmallVec;
 
 use super::Preprocessor;
-use crate::lexer::{Lexer, scan};
 use crate::limit;
-use crate::message::Result;
-use crate::source::{Expansion, Text};
-use crate::symbol::Symbol;
-use crate::token::{Kind, Token};
-use crate::word::Word;
+use crate::syntax::{Expansion, Kind, Lexer, Result, Symbol, Text, Token, Word, scan};
+
+#[derive(Default)]
+pub(super) struct Macros {
+    definitions: Table<Symbol, Option<Macro>>,
+    /// The names that have been defined since the current shader or module began.
+    names: SmallVec<[Symbol; 16]>,
+    /// The bodies of all macros, one after the other.
+    bodies: Vec<Token>,
+    /// The tokens that macros have produced or passed over so far.
+    work: usize,
+}
 
 #[derive(Clone)]
-pub(super) struct Macro {
+struct Macro {
     name: Token,
     /// The number of parameters, if it is used like a function.
     parameters: Option<u8>,
-    /// Its place in [`Preprocessor::bodies`].
+    /// Its place in [`Macros::bodies`].
     body: Range<u32>,
+    /// Set until the tokens of its expansion have been read, so that it cannot expand again.
     is_expanding: bool,
 }
 
-/// The tokens of one macro use: its arguments as written, then those that have been expanded.
+/// The arguments of one macro use. `tokens` has them as they were written, and then the expansions
+/// of those that have been needed in that form.
 #[derive(Default)]
 struct Arguments {
     tokens: SmallVec<[Token; 16]>,
@@ -39,15 +48,24 @@ impl Preprocessor<'_, '_> {
         self.next_pending().unwrap_or_else(|| lexer.next(&mut self.unit.symbols))
     }
 
+    /// The next token that a macro has left to be read, if there is one.
     #[inline]
     pub(super) fn next_pending(&mut self) -> Option<Token> {
         loop {
             let mut token = self.pending.pop()?;
             if token.kind != Kind::EndOfMacro {
-                token.painted |= self.definition(token).is_some_and(|it| it.is_expanding);
+                token.painted |=
+                    self.definition(token).is_some_and(|definition| definition.is_expanding);
                 return Some(token);
             }
-            self.macros[token.symbol].iter_mut().for_each(|it| it.is_expanding = false);
+            self.set_expanding(token.symbol, false);
+        }
+    }
+
+    fn set_expanding(&mut self, name: Symbol, is_expanding: bool) {
+        // A directive among the arguments may have undefined the macro.
+        if let Some(definition) = &mut self.macros.definitions[name] {
+            definition.is_expanding = is_expanding;
         }
     }
 
@@ -73,7 +91,7 @@ impl Preprocessor<'_, '_> {
 
     #[inline]
     fn definition(&self, name: Token) -> Option<&Macro> {
-        self.macros.get(name.symbol)?.as_ref()
+        self.macros.definitions.get(name.symbol)?.as_ref()
     }
 
     #[inline]
@@ -88,26 +106,31 @@ impl Preprocessor<'_, '_> {
     #[cold]
     fn expand_predefined(&mut self, name: Token) -> bool {
         let Some(text) = self.predefined(name) else { return false };
-        let (kind, symbol) = (scan(text.as_bytes()).0, self.unit.symbols.intern(&text));
+        let kind = scan(text.as_bytes()).0;
+        let symbol = self.unit.symbols.intern(&text);
         self.pending.push(Token { kind, symbol, ..name });
         true
     }
 
     /// The text of a macro that the preprocessor itself defines.
     fn predefined(&self, name: Token) -> Option<String> {
-        let (version, sources) = (self.version(), &self.unit.sources);
+        let version = self.version();
+        let sources = &self.unit.sources;
         let place = || {
             let span = sources.span(sources.origin(name), 0);
             (&sources.files[span.file as usize], span.start)
         };
-        let in_stage = |stage| self.section.stage == Some(stage) && !version.es;
+        let in_stage = |stage| self.current.section.stage == Some(stage) && !version.es;
         let is_set = match self.text(name) {
             _ if !self.may_be_predefined(name) => false,
             "VULKAN" => return Some("100".into()),
             "__VERSION__" => return Some(version.number.to_string()),
             "__LINE__" => return Some(place().0.locate(place().1).line.to_string()),
             "__FILE__" => {
-                let source = place().0.directive_before(place().1).and_then(|it| it.source.clone());
+                let source = place()
+                    .0
+                    .directive_before(place().1)
+                    .and_then(|directive| directive.source.clone());
                 return Some(source.as_deref().unwrap_or("0").into());
             }
             "GL_ES" | "GL_es_profile" => version.es,
@@ -134,6 +157,8 @@ impl Preprocessor<'_, '_> {
         is_set.then(|| "1".into())
     }
 
+    /// Expands one use of a macro. Returns false if the name turns out to be no use, as when a
+    /// function-like macro has no `(` after it.
     #[inline(never)]
     fn expand(&mut self, name: Token, definition: Macro, lexer: &mut Lexer) -> bool {
         if self.report.is_full() {
@@ -150,12 +175,15 @@ impl Preprocessor<'_, '_> {
                 return true;
             }
         }
-        let (position, parent) = (name.position, name.expansion);
+        let position = name.position;
+        let parent = name.expansion;
         self.unit.sources.expansions.push(Expansion { name: name.symbol, position, parent });
         let mut result = SmallVec::new();
         if self.substitute(name, definition.body, &mut arguments, &mut result, lexer).is_ok() {
-            result.first_mut().into_iter().for_each(|first| first.spaced = name.spaced);
-            self.macros[name.symbol].iter_mut().for_each(|it| it.is_expanding = true);
+            if let Some(first) = result.first_mut() {
+                first.spaced = name.spaced;
+            }
+            self.set_expanding(name.symbol, true);
             self.pending.push(Token { kind: Kind::EndOfMacro, ..name });
             self.pending.extend(result.iter().rev());
         }
@@ -164,14 +192,15 @@ impl Preprocessor<'_, '_> {
 
     /// Counts `tokens` more against the limit, which keeps a macro that doubles itself in bounds.
     fn charge(&mut self, name: Token, tokens: usize) -> Result<()> {
-        self.work += tokens;
-        if self.work > limit::MACRO_TOKENS {
+        self.macros.work += tokens;
+        if self.macros.work > limit::MACRO_TOKENS {
             let message = format!("macros expand to more than {} tokens", limit::MACRO_TOKENS);
             return Err(self.refuse(name, message));
         }
         Ok(())
     }
 
+    /// Reads the arguments of a macro use, up to and with the closing parenthesis.
     fn read_arguments(
         &mut self,
         name: Token,
@@ -179,7 +208,8 @@ impl Preprocessor<'_, '_> {
         arguments: &mut Arguments,
         lexer: &mut Lexer,
     ) -> Result<()> {
-        let (mut depth, mut start) = (0, 0);
+        let mut depth = 0;
+        let mut start = 0;
         loop {
             let token = self.next_raw(lexer);
             match token.kind {
@@ -204,9 +234,11 @@ impl Preprocessor<'_, '_> {
                 }
             }
         }
+        // `F()` has one empty argument, which also suits a macro that takes none.
         let given = arguments.written.len();
         if given != expected && (expected, given, start) != (0, 1, 0) {
-            let (text, plural) = (self.text(name), if expected == 1 { "" } else { "s" });
+            let text = self.text(name);
+            let plural = if expected == 1 { "" } else { "s" };
             let message =
                 format!("the macro `{text}` takes {expected} argument{plural}, not {given}");
             return Err(self.error(name, message));
@@ -214,6 +246,7 @@ impl Preprocessor<'_, '_> {
         self.charge(name, start)
     }
 
+    /// Copies a macro's body to `result`, replacing parameters and carrying out `#` and `##`.
     fn substitute(
         &mut self,
         name: Token,
@@ -223,13 +256,16 @@ impl Preprocessor<'_, '_> {
         lexer: &mut Lexer,
     ) -> Result<()> {
         let expansion = self.unit.sources.expansions.len() as u32;
-        let (mut at, end) = (body.start as usize, body.end as usize);
+        let mut at = body.start as usize;
+        let end = body.end as usize;
         // Where the left operand of a coming `##` starts. It may be empty.
-        let (mut pastes, mut operand_start) = (false, 0);
+        let mut pastes = false;
+        let mut operand_start = 0;
         while at < end {
-            let (token, start) = (Token { expansion, ..self.bodies[at] }, result.len());
+            let token = Token { expansion, ..self.macros.bodies[at] };
+            let start = result.len();
             at += 1;
-            let next = self.bodies[at..end].first().map(|next| next.kind);
+            let next = self.macros.bodies[at..end].first().map(|next| next.kind);
             match (token.kind, next) {
                 (Kind::Paste, _) => {
                     pastes = true;
@@ -247,7 +283,9 @@ impl Preprocessor<'_, '_> {
                         false => self.expand_argument(name, arguments, index.into(), lexer)?,
                     };
                     result.extend_from_slice(&arguments.tokens[range]);
-                    result.get_mut(start).into_iter().for_each(|first| first.spaced = token.spaced);
+                    if let Some(first) = result.get_mut(start) {
+                        first.spaced = token.spaced;
+                    }
                 }
                 _ => result.push(token),
             }
@@ -256,9 +294,9 @@ impl Preprocessor<'_, '_> {
                 operand_start = start;
             } else if operand_start < start && start < result.len() {
                 // As with glslc, an argument that another macro handed on joins with all its words.
-                let joins = |it: &&Token| {
-                    matches!(it.kind, Kind::Identifier | Kind::Number)
-                        && it.expansion != name.expansion
+                let joins = |token: &&Token| {
+                    matches!(token.kind, Kind::Identifier | Kind::Number)
+                        && token.expansion != name.expansion
                 };
                 let count = result[start..].iter().take_while(joins).count().max(1);
                 for index in start..start + count {
@@ -270,6 +308,8 @@ impl Preprocessor<'_, '_> {
         self.charge(name, 1)
     }
 
+    /// The tokens of an argument with its macros expanded. A [`Kind::End`] after it keeps a macro
+    /// in the argument from reading further.
     fn expand_argument(
         &mut self,
         name: Token,
@@ -290,6 +330,7 @@ impl Preprocessor<'_, '_> {
         Ok(arguments.expanded[index].insert(start..arguments.tokens.len()).clone())
     }
 
+    /// The `##` operator.
     fn paste(&mut self, left: Token, right: Token) -> Result<Token> {
         let text = [self.text(left), self.text(right)].concat();
         self.charge(left, text.len())?;
@@ -300,6 +341,7 @@ impl Preprocessor<'_, '_> {
         Ok(Token { kind, symbol: self.unit.symbols.intern(&text), painted: false, ..left })
     }
 
+    /// The `#` operator.
     fn stringify(&mut self, name: Token, tokens: &[Token]) -> Result<Symbol> {
         let mut text = String::from('"');
         for (index, &token) in tokens.iter().enumerate() {
@@ -312,10 +354,10 @@ impl Preprocessor<'_, '_> {
 
     /// Leaves just the caller's macros defined.
     pub(super) fn reset_macros(&mut self) {
-        while let Some(name) = self.defined.pop() {
-            self.macros[name] = None;
+        while let Some(name) = self.macros.names.pop() {
+            self.macros.definitions[name] = None;
         }
-        for (name, value) in self.defines {
+        for (name, value) in self.request.defines {
             let text = Text::Shared(format!("{name} {value}").into());
             let base = self.unit.sources.add(Text::Borrowed("<command line>"), text.clone(), None);
             let mut lexer = Lexer::new(&text, base);
@@ -330,32 +372,36 @@ impl Preprocessor<'_, '_> {
     /// Reads the rest of a `#define`.
     pub(super) fn define(&mut self, name: Token, lexer: &mut Lexer) -> Result<()> {
         self.check_macro_name(name)?;
-        let mut names = SmallVec::<[Symbol; 8]>::new();
+        let mut names = SmallVec::<[Symbol; 16]>::new();
         let mut token = self.next_raw(lexer);
         let is_function = token.kind == Kind::LeftParen && !token.spaced;
         if is_function {
             self.read_parameters(&mut names, lexer)?;
             token = self.next_raw(lexer);
         }
-        let start = self.bodies.len();
+
+        // Read the body, and mark the parameters in it.
+        let start = self.macros.bodies.len();
         token.spaced = false;
         while token.kind != Kind::End {
             if let Some(index) = names.iter().position(|&name| name == token.symbol) {
                 token.kind = Kind::Parameter(index as u8);
             }
-            self.bodies.push(token);
+            self.macros.bodies.push(token);
             token = self.next_raw(lexer);
         }
-        let body = &self.bodies[start..];
+        let body = &self.macros.bodies[start..];
         if let Some(&edge) =
-            body.first().into_iter().chain(body.last()).find(|it| it.kind == Kind::Paste)
+            body.first().into_iter().chain(body.last()).find(|token| token.kind == Kind::Paste)
         {
             return Err(self.error(edge, "`##` needs a token on each side"));
         }
+
+        // A macro may be defined again only with the same tokens.
         let parameters = is_function.then_some(names.len() as u8);
         if let Some(old) = self.definition(name) {
             let key = |token: &Token| (token.kind, token.symbol);
-            let old_body = &self.bodies[old.body.start as usize..old.body.end as usize];
+            let old_body = &self.macros.bodies[old.body.start as usize..old.body.end as usize];
             if old.parameters != parameters || !old_body.iter().map(key).eq(body.iter().map(key)) {
                 let span = self.unit.sources.span_of(old.name, &self.unit.symbols);
                 let message = format!("the macro `{}` is redefined differently", self.text(name));
@@ -363,16 +409,17 @@ impl Preprocessor<'_, '_> {
                 return Err(self.report.error(error.with_related(span, "it was defined here")));
             }
         }
-        let body = start as u32..self.bodies.len() as u32;
-        self.defined.push(name.symbol);
+        let body = start as u32..self.macros.bodies.len() as u32;
+        self.macros.names.push(name.symbol);
         self.macros
+            .definitions
             .insert(name.symbol, Some(Macro { name, parameters, body, is_expanding: false }));
         Ok(())
     }
 
     fn read_parameters(
         &mut self,
-        names: &mut SmallVec<[Symbol; 8]>,
+        names: &mut SmallVec<[Symbol; 16]>,
         lexer: &mut Lexer,
     ) -> Result<()> {
         loop {
@@ -403,7 +450,9 @@ impl Preprocessor<'_, '_> {
             text @ ("defined" | "__LINE__" | "__FILE__" | "__VERSION__") => {
                 Err(self.error(name, format!("`{text}` cannot be defined or undefined")))
             }
-            text if text.starts_with("GL_") && !self.extensions.contains(EXT_spirv_intrinsics) => {
+            text if text.starts_with("GL_")
+                && !self.current.extensions.contains(EXT_spirv_intrinsics) =>
+            {
                 Err(self.error(name, "macro names that start with `GL_` are reserved"))
             }
             _ => Ok(()),
@@ -412,7 +461,7 @@ impl Preprocessor<'_, '_> {
 
     pub(super) fn undefine(&mut self, name: Token) {
         if self.definition(name).is_some() {
-            self.macros[name.symbol] = None;
+            self.macros.definitions[name.symbol] = None;
         }
     }
 }

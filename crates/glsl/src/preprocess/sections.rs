@@ -12,20 +12,16 @@ use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::{Form, Input, Pragmas, Preprocessor};
-use crate::ast::At;
-use crate::message::Result;
-use crate::source::Text;
-use crate::stage::MODULE_STAGES;
-use crate::symbol::Symbol;
-use crate::token::{Kind, Token};
+use crate::order::sorted_indices;
+use crate::syntax::{At, Kind, MODULE_STAGES, Result, Symbol, Text, Token};
 use crate::{Include, LONGEST_SOURCE, limit};
 
-/// The modules that have been met.
+/// The modules that have been imported so far.
 #[derive(Default)]
 struct Imports {
-    /// The files of each name.
+    /// The files that have been imported under each name.
     by_name: FxHashMap<Symbol, Vec<usize>>,
-    /// The file that a name means in a directory, so that none is read more often than it must be.
+    /// The file that each name means in each directory, so that the includer is asked only once.
     resolved: FxHashMap<(Box<Path>, Symbol), usize>,
     /// The files whose imports are being loaded, the root first.
     open: Vec<usize>,
@@ -37,23 +33,25 @@ impl<'a> Preprocessor<'a, '_> {
     pub(super) fn input(&mut self, input: &Input<'a>) {
         let is_too_long = self.cost + input.text.len() > LONGEST_SOURCE;
         let text = if is_too_long { Text::Borrowed("") } else { input.text.clone() };
-        let (file, start) = (self.unit.sources.files.len(), self.unit.sources.end());
+        let file = self.unit.sources.files.len();
+        let start = self.unit.sources.end();
         let stage = input.stage.or_else(|| crate::stage_of_name(&input.name));
         self.unit.sources.add(input.name.clone(), text, None);
         let first = Token::new(Kind::End, Symbol::NONE, start);
         let _ = self.charge_bytes(first, input.text.len());
-        (self.forced_stage, self.section.pragmas) = (input.stage, Pragmas::default());
+        self.request.stage = input.stage;
+        self.current.section.pragmas = Pragmas::default();
         let first_token = self.unit.tokens.len() as At;
         self.whole_file(file, stage);
         if file == 0 {
-            self.unit.first_end = self.section.tokens.end;
+            self.unit.first_end = self.current.section.tokens.end;
         }
-        if self.earlier.is_none() && !self.is_import(first_token) {
-            self.unit.sections.push(self.section.clone());
+        if self.current.earlier.is_none() && !self.is_import(first_token) {
+            self.unit.sections.push(self.current.section.clone());
         } else if self.unit.form == Form::Files {
             self.error(first, "this is a module, and only plain shaders can be linked");
             // Its sections must not make the next file look like a module too.
-            self.earlier = None;
+            self.current.earlier = None;
         } else {
             self.module(&input.name);
         }
@@ -62,9 +60,11 @@ impl<'a> Preprocessor<'a, '_> {
     /// Reads a file that shares nothing with those before it.
     fn whole_file(&mut self, file: usize, stage: Option<ExecutionModel>) {
         let file = &self.unit.sources.files[file];
-        let (text, base) = (file.text.clone(), file.base);
-        self.included_once.clear();
-        (self.section.version, self.has_begun) = (self.forced_version, false);
+        let text = file.text.clone();
+        let base = file.base;
+        self.current.included_once.clear();
+        self.current.section.version = self.request.version;
+        self.current.has_begun = false;
         self.open_section(stage, Extensions::NONE);
         self.reset_macros();
         self.file(&text, base);
@@ -73,15 +73,16 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn open_section(&mut self, stage: Option<ExecutionModel>, extensions: Extensions) {
         let start = self.unit.tokens.len() as At;
-        (self.section.stage, self.section.tokens.start, self.extensions) =
-            (stage, start, extensions);
+        self.current.section.stage = stage;
+        self.current.section.tokens.start = start;
+        self.current.extensions = extensions;
         if start > 0 {
             self.unit.extensions.push((start, extensions));
         }
     }
 
     fn close_section(&mut self, position: u32) {
-        self.section.tokens.end = self.unit.tokens.len() as At;
+        self.current.section.tokens.end = self.unit.tokens.len() as At;
         self.unit.tokens.push(Token::new(Kind::End, Symbol::NONE, position));
     }
 
@@ -95,7 +96,8 @@ impl<'a> Preprocessor<'a, '_> {
             }
             _ => return Err(self.error(tokens[1], "expected `#pragma MSP stage(NAME)`")),
         };
-        let (text, names) = (self.text(name), MODULE_STAGES.map(|row| row.1));
+        let text = self.text(name);
+        let names = MODULE_STAGES.map(|row| row.1);
         let Some(&(stage, _)) = MODULE_STAGES.iter().find(|row| row.1 == text) else {
             let note = match nearest(text, names) {
                 Some(nearest) => format!("did you mean `{nearest}`?"),
@@ -105,28 +107,33 @@ impl<'a> Preprocessor<'a, '_> {
             return Err(self.report.note(note));
         };
         self.close_section(tokens[0].position);
-        let (earlier, shared) = self.earlier.get_or_insert((Vec::new(), self.extensions));
-        earlier.push(self.section.clone());
+        let (earlier, shared) =
+            self.current.earlier.get_or_insert((Vec::new(), self.current.extensions));
+        earlier.push(self.current.section.clone());
         let shared = *shared;
         self.open_section(Some(stage), shared);
         Ok(())
     }
 
-    /// Before any declaration, nothing can have the name `import`.
+    /// Whether an `import` starts at this token. It is no keyword, but before any declaration
+    /// nothing else can have that name.
     fn is_import(&self, at: At) -> bool {
         let token = self.unit.tokens[at as usize];
         token.kind == Kind::Identifier && self.text(token) == "import"
     }
 
-    /// Completes the root, which has just been read and turned out to be a module.
+    /// Loads the imports of the caller's file, which has just been read and is a module.
     fn module(&mut self, name: &str) {
-        let (version, mut imports) = (self.version(), Imports::default());
-        (self.unit.form, self.forced_version) = (Form::Module, Some(version));
+        let version = self.version();
+        let mut imports = Imports::default();
+        self.unit.form = Form::Module;
+        self.request.version = Some(version);
         let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str());
         imports.by_name.insert(self.unit.symbols.intern(stem.unwrap_or(name)), vec![0]);
         let _ = self.add_sections(0, &mut imports);
         for section in &mut self.unit.sections {
-            (section.version, section.pragmas) = (Some(version), self.section.pragmas);
+            section.version = Some(version);
+            section.pragmas = self.current.section.pragmas;
         }
         if imports.count > 0 {
             self.share_extensions();
@@ -139,8 +146,9 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Adds the sections of the file that has just been read, after those of its imports.
     fn add_sections(&mut self, file: usize, imports: &mut Imports) -> Result<()> {
-        let mut sections = self.earlier.take().map_or_else(Vec::new, |(earlier, _)| earlier);
-        sections.push(self.section.clone());
+        let mut sections =
+            self.current.earlier.take().map_or_else(Vec::new, |(earlier, _)| earlier);
+        sections.push(self.current.section.clone());
         let shared = &mut sections[0];
         shared.stage = None;
         imports.open.push(file);
@@ -180,9 +188,9 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Finds a module, and reads it unless that has been done.
     fn load(&mut self, name: Token, importer: usize, imports: &mut Imports) -> Result<usize> {
-        let (header, from) =
-            (format!("{}.glsl", self.text(name)), &self.unit.sources.files[importer].name);
-        let found = (self.includer)(&Include { name: &header, is_relative: true, from });
+        let header = format!("{}.glsl", self.text(name));
+        let from = &self.unit.sources.files[importer].name;
+        let found = (self.request.includer)(&Include { name: &header, is_relative: true, from });
         let found =
             found.map_err(|why| self.error(name, format!("cannot import {header}: {why}")))?;
         self.charge_bytes(name, found.text.len() + limit::FILE_COST)?;
@@ -198,8 +206,8 @@ impl<'a> Preprocessor<'a, '_> {
                 self.refuse(name, format!("a module can import at most {} others", limit::IMPORTS))
             );
         }
-        let (file, span) =
-            (self.unit.sources.files.len(), self.unit.sources.span_of(name, &self.unit.symbols));
+        let file = self.unit.sources.files.len();
+        let span = self.unit.sources.span_of(name, &self.unit.symbols);
         namesakes.push(file);
         self.unit.sources.add(
             Text::Shared(found.name.into()),
@@ -213,18 +221,22 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Gives each section the extensions of the shared sections that its stage has before it.
     fn share_extensions(&mut self) {
-        let mut sections = self.unit.sections.to_vec();
-        sections.sort_by_key(|section| section.stage.is_some());
+        // The shared sections go first, since each stage has all of them before its own.
+        let sections = self.unit.sections.to_vec();
+        let order =
+            sorted_indices(sections.len(), &|index| [sections[index].stage.is_some().into(), 0, 0]);
         let mut shared = Extensions::NONE;
         self.unit.extensions.insert(0, (0, shared));
-        for section in sections {
-            let changes = self.unit.changes_in(&section);
+        for index in order {
+            let section = &sections[index];
+            let changes = self.unit.changes_in(section);
             for change in changes.take_while(|_| shared != Extensions::NONE) {
                 let (from, set) = &mut self.unit.extensions[change];
                 *set = set.or(shared);
-                self.extensions = *set;
+                self.current.extensions = *set;
                 let from = *from as usize;
                 let until = self.unit.extensions.get(change + 1).map(|next| next.0 as usize);
+                // More extensions can make more words keywords.
                 for at in from..until.unwrap_or(self.unit.tokens.len()) {
                     if let Token { kind: Kind::Identifier, symbol, .. } = self.unit.tokens[at] {
                         self.unit.tokens[at].kind = self.classify(symbol);

@@ -1,12 +1,12 @@
 //! Writes preprocessed tokens back as text that compiles to the same shader.
 //!
-//! Tokens stay on their lines. Where the text moves to another file or far ahead, a `#line` says so.
+//! Tokens stay on their lines. Where the text moves to another file or far ahead, a `#line` says
+//! so.
 
 use std::fmt::Write;
 
 use super::Unit;
-use crate::lexer::scan;
-use crate::token::{Kind, Token};
+use crate::syntax::{Kind, Token, scan};
 
 struct Printer<'a> {
     unit: &'a Unit<'a>,
@@ -15,16 +15,22 @@ struct Printer<'a> {
     place: (&'a str, u32),
     /// Whether `#line` may name files yet.
     names_files: bool,
-    /// Whether the version is one whose `#line` numbers its own line.
-    is_old: bool,
+    /// Before GLSL 3.30, `#line` gives the number of its own line and not that of the next.
+    numbers_own_line: bool,
 }
 
 impl Unit<'_> {
     pub(crate) fn to_text(&self) -> String {
         let place = (&*self.sources.files[0].name, 1);
-        let is_old = self.sections[0].version.is_some_and(|it| !it.reaches(330, 0));
-        let mut printer =
-            Printer { unit: self, text: String::new(), place, names_files: false, is_old };
+        let numbers_own_line =
+            self.sections[0].version.is_some_and(|version| !version.reaches(330, 0));
+        let mut printer = Printer {
+            unit: self,
+            text: String::new(),
+            place,
+            names_files: false,
+            numbers_own_line,
+        };
         let mut kept = self.kept.iter().peekable();
         let mut previous = "";
         for (number, &token) in (0..).zip(&self.tokens) {
@@ -36,7 +42,8 @@ impl Unit<'_> {
                 Kind::End => continue,
                 _ => {}
             }
-            let (text, indent) = (token.text(&self.symbols), printer.move_to(token));
+            let text = token.text(&self.symbols);
+            let indent = printer.move_to(token);
             if printer.is_at_line_start() {
                 printer.text += indent;
             } else if token.spaced || would_join(previous, text) {
@@ -50,6 +57,7 @@ impl Unit<'_> {
     }
 }
 
+/// Whether two tokens would read as something else without a space between them.
 fn would_join(left: &str, right: &str) -> bool {
     let joined = [left, right].concat();
     scan(joined.as_bytes()).1 != left.len() || joined.starts_with("//") || joined.starts_with("/*")
@@ -95,7 +103,7 @@ impl<'a> Printer<'a> {
                 if !is_same_file && !std::mem::replace(&mut self.names_files, true) {
                     self.text += "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
                 }
-                let line = location.line.saturating_sub(self.is_old.into());
+                let line = location.line.saturating_sub(self.numbers_own_line.into());
                 let _ = match is_same_file {
                     true => writeln!(self.text, "#line {line}"),
                     false => writeln!(self.text, "#line {line} {:?}", location.name),

@@ -1,0 +1,150 @@
+//! Gives types the offsets and strides of a block's layout: std140, std430 or scalar.
+//!
+//! A type in a block is a copy of the plain type that has those numbers, and a `uint` in place of
+//! each `bool`. `emit::aggregate` converts values between the two.
+
+use raddle_glsl_tables::layout::{Meaning, Packing};
+use raddle_ir::spirv::Decoration;
+use raddle_ir::{Member, Scalar, Struct, Type, TypeData};
+
+use super::Types;
+use crate::context::Context;
+use crate::qualifier::{Qualified, add_decoration};
+use crate::syntax::{At, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub(crate) packing: Packing,
+    pub(crate) row_major: bool,
+}
+
+impl Layout {
+    /// This layout with the changes that the qualifiers ask for.
+    pub(crate) fn changed_by(mut self, qualified: &Qualified) -> Self {
+        for entry in &qualified.layout {
+            match entry.meaning {
+                Meaning::Packing(packing) => self.packing = packing,
+                Meaning::RowMajor(row_major) => self.row_major = row_major,
+                _ => {}
+            }
+        }
+        self
+    }
+}
+
+/// A type under a layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed {
+    pub(crate) ty: Type,
+    pub(crate) size: u64,
+    pub(crate) alignment: u32,
+    /// For a matrix or an array of them, the bytes from one column or row to the next.
+    matrix_stride: Option<u32>,
+}
+
+impl Placed {
+    /// Gives a member this type, and the decorations that place it at `offset`.
+    pub(crate) fn apply(self, member: &mut Member, offset: u64, layout: Layout) {
+        member.ty = self.ty;
+        add_decoration(&mut member.annotations, Decoration::Offset, &[offset as u32]);
+        if let Some(stride) = self.matrix_stride {
+            let order = if layout.row_major { Decoration::RowMajor } else { Decoration::ColMajor };
+            add_decoration(&mut member.annotations, order, &[]);
+            add_decoration(&mut member.annotations, Decoration::MatrixStride, &[stride]);
+        }
+    }
+
+    /// The alignment, stride and size of `count` of these in a row.
+    fn repeated(self, count: u32, packing: Packing) -> (u32, u64, u64) {
+        let alignment =
+            if packing == Packing::Std140 { self.alignment.max(16) } else { self.alignment };
+        let stride = self.size.next_multiple_of(alignment.into());
+        let padding = if packing == Packing::Scalar { stride - self.size } else { 0 };
+        (alignment, stride, stride * u64::from(count) - padding)
+    }
+}
+
+impl Types {
+    pub(crate) fn lay_out(
+        &mut self,
+        cx: &mut Context,
+        at: At,
+        ty: Type,
+        layout: Layout,
+    ) -> Result<Placed> {
+        let packing = layout.packing;
+        let vector = |scalar, rows: u32| {
+            let scalar = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
+            let bytes = scalar.bits() / 8;
+            let alignment =
+                bytes * if packing == Packing::Scalar { 1 } else { rows.next_power_of_two() };
+            Placed {
+                ty: Type::vector(scalar, rows),
+                size: (bytes * rows).into(),
+                alignment,
+                matrix_stride: None,
+            }
+        };
+        let placed = match self.get(ty) {
+            TypeData::Scalar(scalar) => vector(scalar, 1),
+            TypeData::Vector(scalar, rows) => vector(scalar, rows),
+            TypeData::Matrix { scalar, columns, rows } => {
+                let (count, length) =
+                    if layout.row_major { (rows, columns) } else { (columns, rows) };
+                let (alignment, stride, size) = vector(scalar, length).repeated(count, packing);
+                Placed { ty, size, alignment, matrix_stride: Some(stride as u32) }
+            }
+            TypeData::Pointer(..) => Placed { ty, ..vector(Scalar::U64, 1) },
+            TypeData::Array { element, length, .. } => {
+                let inner = self.lay_out(cx, at, element, layout)?;
+                let count = length.map_or(1, |length| self.constants.default_length(length));
+                let (alignment, stride, size) = inner.repeated(count, packing);
+                let data =
+                    TypeData::Array { element: inner.ty, length, stride: Some(stride as u32) };
+                Placed { ty: self.table.intern(data), size, alignment, ..inner }
+            }
+            TypeData::Struct(handle) => match self.laid_out.get(&(ty, layout)) {
+                Some(&placed) => placed,
+                None => {
+                    let placed = self.lay_out_struct(cx, at, handle, layout)?;
+                    self.laid_out.insert((ty, layout), placed);
+                    placed
+                }
+            },
+            _ => fail!(cx, at, "a block cannot hold `{}`", self.name_of(ty)),
+        };
+        check_extent(cx, at, placed.size)?;
+        Ok(placed)
+    }
+
+    fn lay_out_struct(
+        &mut self,
+        cx: &mut Context,
+        at: At,
+        handle: Struct,
+        layout: Layout,
+    ) -> Result<Placed> {
+        let mut data = self.table.structs[handle].clone();
+        let mut size = 0u64;
+        let mut alignment = if layout.packing == Packing::Std140 { 16 } else { 1 };
+        for member in &mut data.members {
+            let placed = self.lay_out(cx, at, member.ty, layout)?;
+            let offset = size.next_multiple_of(placed.alignment.into());
+            placed.apply(member, offset, layout);
+            size = offset + placed.size;
+            alignment = alignment.max(placed.alignment);
+        }
+        if layout.packing != Packing::Scalar {
+            size = size.next_multiple_of(alignment.into());
+        }
+        Ok(Placed { ty: self.add_struct(data), size, alignment, matrix_stride: None })
+    }
+}
+
+/// Checks that an offset fits SPIR-V's 32 bits, with room to round it up to any type's alignment.
+pub(crate) fn check_extent(cx: &mut Context, at: At, bytes: u64) -> Result<()> {
+    if bytes > u64::from(u32::MAX - 64) {
+        fail!(cx, at, "this reaches past 4 GiB, which SPIR-V's offsets cannot");
+    }
+    Ok(())
+}
