@@ -6,7 +6,7 @@ use spirv::{Decoration, ExecutionMode, ImageFormat};
 
 use crate::availability::{Availability, Extension::*, Stages};
 use raddle_ir::Scalar;
-pub use raddle_ir::layout::Packing;
+use raddle_ir::layout::Packing;
 
 /// Which side of a stage a qualifier describes, as in `layout(triangles) in;`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

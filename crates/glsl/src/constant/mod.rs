@@ -19,7 +19,7 @@ pub(crate) struct Constants {
     /// The table that goes into the module.
     pub(crate) table: raddle_ir::Constants,
     /// The value that each constant in the form [`Form::Specialized`] has if the host sets nothing.
-    defaults: FxHashMap<Constant, Rvalue>,
+    defaults: raddle_ir::constant::Values,
     unrounded: Vec<Unrounded>,
     /// The results of `==` and `!=` on constant arrays and structs. Those can share their parts, so
     /// comparing them without this cache could take exponential time.
@@ -49,23 +49,15 @@ impl Constants {
     pub(crate) fn value(&self, constant: Constant) -> Rvalue {
         let form = match self.table.bits(constant) {
             Some(bits) => Form::Bits(bits),
-            None if self.defaults.contains_key(&constant) => Form::Specialized(constant),
+            None if self.defaults.is_specialized(constant) => Form::Specialized(constant),
             None => Form::Constant(constant),
         };
         Rvalue::new(form, self.table[constant].ty)
     }
 
-    /// What `value` is if the host specializes nothing.
-    pub(crate) fn default_of(&self, value: Rvalue) -> Rvalue {
-        match value.form {
-            Form::Specialized(constant) => self.defaults[&constant],
-            _ => value,
-        }
-    }
-
     /// The value of an integer constant if the host specializes nothing.
     pub(crate) fn default_integer(&self, constant: Constant) -> Option<i64> {
-        self.default_of(self.value(constant)).integer()
+        self.defaults.integer(&self.table, constant)
     }
 
     /// The length of an array if the host specializes nothing.
@@ -81,7 +73,7 @@ impl Constants {
     ) -> Rvalue {
         let bits = self.components(default).map_or(0, |components| components[0]);
         let constant = self.table.add(default.ty, ConstantKind::Specializable(bits), annotations);
-        self.defaults.insert(constant, default);
+        self.defaults.add(&self.table, constant);
         Rvalue { form: Form::Specialized(constant), ..default }
     }
 
@@ -177,13 +169,8 @@ impl Constants {
         if args.iter().all(|arg| arg.is_known()) {
             return Rvalue::new(Form::Constant(constant), ty);
         }
-        let default = self.composite(cx, ty, &self.defaults_of(args));
-        self.defaults.insert(constant, default);
+        self.defaults.add(&self.table, constant);
         Rvalue::new(Form::Specialized(constant), ty)
-    }
-
-    fn defaults_of(&self, args: &[Rvalue]) -> Vec<Rvalue> {
-        args.iter().map(|&arg| self.default_of(arg)).collect()
     }
 
     /// A scalar constant in each of `rows` components.
@@ -261,16 +248,17 @@ impl Constants {
             }
             _ => false,
         };
-        if !is_allowed {
+        // As with known operands, a type that can only be stored has no arithmetic.
+        let only_picks = matches!(op, Op::Extract | Op::Alu(Select));
+        if !is_allowed || !only_picks && !cx.has_arithmetic(ty.component()?) {
             return None;
         }
-        let default = self.fold(cx, op, ty, &self.defaults_of(args))?;
         let mut operands = Vec::with_capacity(args.len());
         for &arg in args {
             operands.push(self.intern(arg)?);
         }
         let constant = self.table.intern(ty, ConstantKind::Operation(op, operands));
-        self.defaults.insert(constant, Rvalue::new(default, ty));
+        self.defaults.add(&self.table, constant);
         Some(Form::Specialized(constant))
     }
 }

@@ -3,7 +3,7 @@
 
 use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Meaning;
-use raddle_ir::layout::Packing;
+use raddle_ir::layout::{Extent, Packing};
 use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Member, Struct, StructData, Type};
 
@@ -353,23 +353,19 @@ impl Declarations<'_, '_> {
         part: &mut Member,
     ) -> Result<()> {
         let placed = self.types.lay_out(self.cx, at, part.ty, layout)?;
-        let given = qualified.get(Decoration::Offset);
-        if given.is_some_and(|offset| !offset.is_multiple_of(placed.alignment)) {
+        let Extent { size, alignment } = placed.extent;
+        let given = qualified.get(Decoration::Offset).map(u64::from);
+        if given.is_some_and(|offset| !offset.is_multiple_of(alignment)) {
             let name = self.types.name_of(part.ty);
-            fail!(
-                self.cx,
-                at,
-                "the offset of a `{name}` must be a multiple of {}",
-                placed.alignment
-            );
+            fail!(self.cx, at, "the offset of a `{name}` must be a multiple of {alignment}");
         }
         let align = qualified.entry(Meaning::Align).or(block.qualified.entry(Meaning::Align));
         let least_alignment = align.map_or(1, |entry| entry.value);
         check_alignment(self.cx, at, least_alignment)?;
 
-        let start = given.map(u64::from).or(block.offset).unwrap_or(0);
-        let start = start.next_multiple_of(placed.alignment.max(least_alignment).into());
-        let end = start + placed.size;
+        let start = given.or(block.offset).unwrap_or(0);
+        let start = start.next_multiple_of(alignment.max(least_alignment.into()));
+        let end = start + size;
         check_extent(self.cx, at, end)?;
         placed.apply(part, start, layout);
         block.offset = Some(end);

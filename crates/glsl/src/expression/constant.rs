@@ -31,7 +31,11 @@ impl Expressions<'_, '_> {
     ) -> Result<Constant> {
         let value = self.rvalue(expression)?;
         let constants = &mut self.types.constants;
-        let Some(size) = constants.default_of(value).integer() else {
+        let default = match value.form {
+            Form::Specialized(constant) => constants.default_integer(constant),
+            _ => value.integer(),
+        };
+        let Some(size) = default else {
             fail!(self.cx, expression.at, "{what} must be a constant integer");
         };
         match value.form {

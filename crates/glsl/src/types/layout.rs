@@ -1,9 +1,11 @@
-//! Gives types the offsets and strides of a block's layout: std140, std430 or scalar.
+//! Gives types the offsets and strides of a block's layout: std140, std430 or scalar. The rules
+//! themselves are in `raddle_ir::layout`.
 //!
 //! A type in a block is a copy of the plain type that has those numbers, and a `uint` in place of
 //! each `bool`. `emit::aggregate` converts values between the two.
 
-use raddle_glsl_tables::layout::{Meaning, Packing};
+use raddle_glsl_tables::layout::Meaning;
+use raddle_ir::layout::{Extent, Packing, Strided};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Member, Scalar, Struct, Type, TypeData};
 
@@ -36,8 +38,7 @@ impl Layout {
 #[derive(Clone, Copy)]
 pub(crate) struct Placed {
     pub(crate) ty: Type,
-    pub(crate) size: u64,
-    pub(crate) alignment: u32,
+    pub(crate) extent: Extent,
     /// For a matrix or an array of them, the bytes from one column or row to the next.
     matrix_stride: Option<u32>,
 }
@@ -53,15 +54,6 @@ impl Placed {
             add_decoration(&mut member.annotations, Decoration::MatrixStride, &[stride]);
         }
     }
-
-    /// The alignment, stride and size of `count` of these in a row.
-    fn repeated(self, count: u32, packing: Packing) -> (u32, u64, u64) {
-        let alignment =
-            if packing == Packing::Std140 { self.alignment.max(16) } else { self.alignment };
-        let stride = self.size.next_multiple_of(alignment.into());
-        let padding = if packing == Packing::Scalar { stride - self.size } else { 0 };
-        (alignment, stride, stride * u64::from(count) - padding)
-    }
 }
 
 impl Types {
@@ -73,35 +65,25 @@ impl Types {
         layout: Layout,
     ) -> Result<Placed> {
         let packing = layout.packing;
-        let vector = |scalar, rows: u32| {
-            let scalar = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
-            let bytes = scalar.bits() / 8;
-            let alignment =
-                bytes * if packing == Packing::Scalar { 1 } else { rows.next_power_of_two() };
-            Placed {
-                ty: Type::vector(scalar, rows),
-                size: (bytes * rows).into(),
-                alignment,
-                matrix_stride: None,
-            }
-        };
         let placed = match self.get(ty) {
-            TypeData::Scalar(scalar) => vector(scalar, 1),
-            TypeData::Vector(scalar, rows) => vector(scalar, rows),
-            TypeData::Matrix { scalar, columns, rows } => {
-                let (count, length) =
-                    if layout.row_major { (rows, columns) } else { (columns, rows) };
-                let (alignment, stride, size) = vector(scalar, length).repeated(count, packing);
-                Placed { ty, size, alignment, matrix_stride: Some(stride as u32) }
+            TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) => {
+                let scalar = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
+                let extent = packing.vector(scalar, ty.rows());
+                Placed { ty: ty.with_component(scalar), extent, matrix_stride: None }
             }
-            TypeData::Pointer(..) => Placed { ty, ..vector(Scalar::U64, 1) },
+            TypeData::Matrix { scalar, columns, rows } => {
+                let Strided { extent, stride } =
+                    packing.matrix(scalar, columns, rows, layout.row_major);
+                Placed { ty, extent, matrix_stride: Some(stride as u32) }
+            }
+            TypeData::Pointer(..) => Placed { ty, extent: packing.pointer(), matrix_stride: None },
             TypeData::Array { element, length, .. } => {
                 let inner = self.lay_out(cx, at, element, layout)?;
                 let count = length.map_or(1, |length| self.constants.default_length(length));
-                let (alignment, stride, size) = inner.repeated(count, packing);
+                let Strided { extent, stride } = packing.array(inner.extent, count.into());
                 let data =
                     TypeData::Array { element: inner.ty, length, stride: Some(stride as u32) };
-                Placed { ty: self.table.intern(data), size, alignment, ..inner }
+                Placed { ty: self.table.intern(data), extent, ..inner }
             }
             TypeData::Struct(handle) => match self.laid_out.get(&(ty, layout)) {
                 Some(&placed) => placed,
@@ -113,7 +95,7 @@ impl Types {
             },
             _ => fail!(cx, at, "a block cannot hold `{}`", self.name_of(ty)),
         };
-        check_extent(cx, at, placed.size)?;
+        check_extent(cx, at, placed.extent.size)?;
         Ok(placed)
     }
 
@@ -125,19 +107,15 @@ impl Types {
         layout: Layout,
     ) -> Result<Placed> {
         let mut data = self.table.structs[handle].clone();
-        let mut size = 0u64;
-        let mut alignment = if layout.packing == Packing::Std140 { 16 } else { 1 };
+        let mut so_far = layout.packing.empty_struct();
         for member in &mut data.members {
             let placed = self.lay_out(cx, at, member.ty, layout)?;
-            let offset = size.next_multiple_of(placed.alignment.into());
+            let offset = so_far.offset_of_next(placed.extent);
             placed.apply(member, offset, layout);
-            size = offset + placed.size;
-            alignment = alignment.max(placed.alignment);
+            so_far = so_far.followed_by(placed.extent, offset);
         }
-        if layout.packing != Packing::Scalar {
-            size = size.next_multiple_of(alignment.into());
-        }
-        Ok(Placed { ty: self.add_struct(data), size, alignment, matrix_stride: None })
+        let extent = layout.packing.finish_struct(so_far);
+        Ok(Placed { ty: self.add_struct(data), extent, matrix_stride: None })
     }
 }
 

@@ -77,7 +77,7 @@ impl Types {
             let column_bytes = ty.rows() * scalar.bits() / 8;
             return Summary {
                 scalars: 1 << scalar as u16,
-                locations: ty.columns() * column_bytes.div_ceil(16).max(1),
+                locations: ty.columns() * raddle_ir::layout::locations(scalar, ty.rows()),
                 feedback_bytes: ty.columns() * column_bytes,
                 ..empty
             };
