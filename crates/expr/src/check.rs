@@ -1,5 +1,6 @@
-//! The checks on stack code that need no knowledge of paths: that each instruction is allowed where
-//! it stands, that the stack has one depth at each, and that the program is within its limits.
+//! Checks the stack code of one stage, as far as that needs no flow analysis: each instruction is
+//! allowed in this kind of program, the stack has a single depth at each instruction, and the
+//! program is within its limits. [`graph`](crate::graph) relies on all of that.
 //!
 //! Every jump may fall through, so one sweep in the order of the text finds all depths.
 
@@ -9,9 +10,10 @@ use raddle_ir::entity::Table;
 use crate::code::{Code, Counted, Inst, Name, Source, Token, Word};
 use crate::{MAX_OPERATIONS, Mode, Shape, abridge, too_large};
 
-/// The elements that the arrays of one stage of a per-sample program may have in all.
+/// The most elements in all arrays of one stage of a per-sample program. The number is a choice. It
+/// is small because each SIMD lane or GPU invocation has its own copy.
 const MAX_SAMPLE_ELEMENTS: u32 = 1 << 16;
-/// The elements that the arrays of a per-frame program may have in all.
+/// The most elements that all arrays of a per-frame program may have together.
 pub const MAX_FRAME_ELEMENTS: u32 = 1 << 28;
 
 /// What an instruction may refer to.
@@ -24,7 +26,7 @@ pub(crate) struct Context<'a> {
     pub(crate) stage: u32,
 }
 
-/// Checks one stage. `operations` is the size of the stages so far, and grows by this one's.
+/// Checks one stage, and adds its size to `operations`, the size of all stages so far.
 pub(crate) fn check(
     code: &Code,
     context: Context,
@@ -46,12 +48,14 @@ pub(crate) fn check(
     Ok(())
 }
 
+/// The postfix token for `inst` in backquotes, for use in a message.
 pub(crate) fn quote(code: &Code, inst: Inst) -> String {
     format!("`{}`", abridge(&Token(code, inst).to_string()))
 }
 
-/// Roughly how many operations `inst` stands for.
+/// Roughly how many operations `inst` expands to.
 fn weight(inst: Inst) -> usize {
+    // Batcher's sorting network has about n * log2(n)^2 / 4 comparators.
     let network = |count: u32| count as usize * (count.max(2).ilog2() as usize + 1).pow(2) / 4;
     match inst {
         Inst::Counted(Counted::Sort, count) => network(count),
@@ -62,8 +66,11 @@ fn weight(inst: Inst) -> usize {
 }
 
 impl Context<'_> {
-    /// Why `inst` cannot stand here, as the rest of a sentence about it.
+    /// Why `inst` is not allowed here, if it is not. The text continues a sentence whose subject is
+    /// the instruction.
     pub(crate) fn objection(&self, inst: Inst) -> Option<String> {
+        // Find the mode, clip and plane that the instruction needs. Clip 0 and plane 0 always
+        // exist, so they stand for no requirement.
         let (mode, clip, plane) = match inst {
             Inst::Word(Word::Column | Word::Row | Word::Scatter | Word::Exit) => {
                 (Some(Mode::Sample), 0, 0)
@@ -86,6 +93,7 @@ impl Context<'_> {
             }
             _ => return None,
         };
+        // Compare them with what the program has.
         match mode.filter(|&mode| mode != self.mode) {
             Some(Mode::Sample) => return Some("works only in a per-sample program (Expr)".into()),
             Some(_) => return Some("works only in a per-frame program (SingleExpr)".into()),
@@ -93,16 +101,19 @@ impl Context<'_> {
         }
         let clips = self.clips?;
         match clips.get(clip as usize).map(Shape::planes) {
-            None => Some(format!("needs clip number {clip}, but there {}", are(clips.len()))),
+            None => {
+                Some(format!("needs clip number {clip}, but there {}", valid_numbers(clips.len())))
+            }
             Some(planes) if plane as usize >= planes => {
-                Some(format!("needs plane number {plane}, but there {}", are(planes)))
+                Some(format!("needs plane number {plane}, but there {}", valid_numbers(planes)))
             }
             Some(_) => None,
         }
     }
 }
 
-fn are(count: usize) -> String {
+/// Ends a sentence that starts "there", about things that are numbered from 0.
+fn valid_numbers(count: usize) -> String {
     if count == 1 { "is only number 0".into() } else { format!("are only 0 to {}", count - 1) }
 }
 
@@ -110,13 +121,18 @@ fn items(count: usize) -> String {
     format!("{count} item{}", if count == 1 { "" } else { "s" })
 }
 
+/// Checks that the stack never underflows, has the same depth on every path to a label, and ends
+/// with the depth that `mode` needs.
 fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
     let mut labels: Table<Name, Option<(usize, Span)>> = Table::filled(code.names.len(), None);
-    let (mut depth, mut jumps) = (0, Vec::new());
+    let mut depth = 0;
+    let mut jumps = Vec::new();
+    // Follow the depth through the text, and record it at each jump and label.
     for &(inst, span) in &code.insts {
         let (needs, gives) = inst.stack_effect();
         if needs > depth {
-            let (token, needs) = (quote(code, inst), items(needs));
+            let token = quote(code, inst);
+            let needs = items(needs);
             let message = format!("{token} needs {needs} on the stack, which holds {depth}");
             return Err(Diagnostic::error(span, message));
         }
@@ -132,6 +148,7 @@ fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
             _ => {}
         }
     }
+    // Each jump must find its label, with the same depth.
     for (name, depth, span) in jumps {
         let label = || quote(code, Inst::Label(name));
         match labels[name] {
@@ -143,13 +160,15 @@ fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
             }
             None => {
                 let defined = labels.iter().filter(|(_, label)| label.is_some());
-                let similar = nearest(&code.names[name], defined.map(|it| &*code.names[it.0]));
+                let similar =
+                    nearest(&code.names[name], defined.map(|(label, _)| &*code.names[label]));
                 let mut error = Diagnostic::error(span, format!("there is no label {}", label()));
                 error.notes.extend(similar.map(|name| format!("did you mean `{name}#`?")));
                 return Err(error);
             }
         }
     }
+    // Only the result may be left, and a program in frame mode has none.
     let expected = usize::from(mode != Mode::Frame);
     let message = match depth {
         _ if depth == expected => return Ok(()),
@@ -159,7 +178,8 @@ fn check_stack(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(code.end, message))
 }
 
-/// Checks what must hold between all the declarations of arrays, and all the writes of a property.
+/// Checks that each array is declared once, that the arrays are within their limit, and that each
+/// property is always written with the same type.
 pub(crate) fn check_declarations(code: &Code, mode: Mode) -> Result<(), Diagnostic> {
     let limit = if mode == Mode::Sample { MAX_SAMPLE_ELEMENTS } else { MAX_FRAME_ELEMENTS };
     let mut elements = 0u32;

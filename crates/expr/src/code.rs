@@ -1,4 +1,4 @@
-//! Stack code: what both parsers produce, and the one thing that is checked and lowered.
+//! Stack code, which both parsers produce and all later steps consume.
 //!
 //! It is the postfix language with its tokens decoded, and prints as that language. Each
 //! instruction keeps the span of the source text that it came from, in either syntax.
@@ -12,7 +12,8 @@ use raddle_ir::{Alu, Math, entity};
 use rustc_hash::FxHashMap;
 
 entity! {
-    /// The name of a variable, array, label or property. Its use tells which.
+    /// The interned name of a variable, array, label or property. The instruction that holds it
+    /// says which of those it is.
     pub(crate) struct Name = "n"
 }
 
@@ -24,12 +25,13 @@ pub(crate) const CLIP_LETTERS: &str = "xyzabcdefghijklmnopqrstuvw";
 pub(crate) struct Code {
     pub(crate) insts: Vec<(Inst, Span)>,
     pub(crate) names: Table<Name, Box<str>>,
-    /// Where to point when the fault is in what the stage leaves behind.
+    /// Where to report an error about the stage as a whole, such as a wrong final stack depth.
     pub(crate) end: Span,
     handles: FxHashMap<Box<str>, Name>,
 }
 
 impl Code {
+    /// Interns `text`.
     pub(crate) fn name(&mut self, text: &str) -> Name {
         if let Some(&name) = self.handles.get(text) {
             return name;
@@ -49,7 +51,7 @@ impl Code {
 pub enum Source {
     /// The current plane of this input.
     Clip(u32),
-    /// The floats that this earlier stage gave.
+    /// The results of this earlier stage, which are floats.
     Stage(u32),
 }
 
@@ -81,16 +83,16 @@ impl fmt::Display for Source {
     }
 }
 
-/// The type that a per-frame program gives a property.
+/// The type with which a per-frame program writes a frame property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PropertyType {
     /// A float.
     Float,
     /// An integer; ties round away from zero.
     Integer,
-    /// An integer if the first clip's property is one, else a float.
+    /// An integer if the first clip has this property as an integer, and otherwise a float.
     KeepOrFloat,
-    /// A float if the first clip's property is one, else an integer.
+    /// A float if the first clip has this property as a float, and otherwise an integer.
     KeepOrInteger,
 }
 
@@ -109,14 +111,15 @@ pub(crate) enum Axis {
     Height,
 }
 
-/// A literal: the nearest float, and the exact integer if it is whole.
+/// A number literal: the nearest float, and the exact integer if it has one that fits 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Number {
     pub(crate) float: f32,
     pub(crate) int: Option<i32>,
 }
 
-/// An instruction. A boundary of `None` is the one that the options give.
+/// An instruction. Those that are not obvious show their postfix token. A boundary of `None` means
+/// [`Options::boundary`](crate::Options::boundary).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Inst {
     Number(Number),
@@ -124,18 +127,49 @@ pub(crate) enum Inst {
     Counted(Counted, u32),
     Load(Name),
     Store(Name),
+    /// `name{}^N` declares an array of N elements.
     Declare(Name, u32),
+    /// `name{}^` pops a length, and grows an array to it.
     Grow(Name),
     Element(Name),
     SetElement(Name),
     Label(Name),
+    /// `name#` pops a condition, and jumps if that is above zero.
     Jump(Name),
-    Near { source: Source, offset: [i32; 2], boundary: Option<Boundary> },
-    Gather { source: Source, boundary: Option<Boundary> },
-    Property { clip: u32, name: Name },
-    HasProperty { clip: u32, name: Name, numeric: bool },
-    Side { clip: u32, plane: u32, axis: Axis },
-    ReadPlane { clip: u32, plane: u32 },
+    /// `x[dx,dy]` reads at a fixed offset from the current sample.
+    Near {
+        source: Source,
+        offset: [i32; 2],
+        boundary: Option<Boundary>,
+    },
+    /// `x[]` reads at coordinates that it pops.
+    Gather {
+        source: Source,
+        boundary: Option<Boundary>,
+    },
+    /// `x.Name` pushes a frame property.
+    Property {
+        clip: u32,
+        name: Name,
+    },
+    /// `x.Name?` tests for a property. With `numeric`, only one that reads as a number counts.
+    HasProperty {
+        clip: u32,
+        name: Name,
+        numeric: bool,
+    },
+    /// `x:width^P` pushes the width or height of a plane.
+    Side {
+        clip: u32,
+        plane: u32,
+        axis: Axis,
+    },
+    /// `x^P[]` is the read of a per-frame program, which names its plane.
+    ReadPlane {
+        clip: u32,
+        plane: u32,
+    },
+    /// `@[]^P` is the store of a per-frame program.
     WritePlane(u32),
     SetProperty(Name, PropertyType),
     DeleteProperty(Name),
@@ -149,11 +183,12 @@ pub(crate) enum Word {
     Column,
     Row,
     Side(Axis),
-    /// The operations on floats and on integers; both are done for whole operands.
+    /// Arithmetic that keeps whole values whole: the operation on floats, then the one on integers.
     Ring(Alu, Alu),
-    /// The operation on floats, and the one that replaces it where whole values are only integers.
+    /// `abs`, `min` or `max`: the operation on floats, then the one that replaces it for whole
+    /// values under [`Options::integers`](crate::Options::integers).
     Order(Alu, Alu),
-    /// The comparisons of floats and of integers.
+    /// A comparison of floats, then the same comparison of integers.
     Compare(Alu, Alu),
     Float(Alu),
     Math(Math),
@@ -165,11 +200,13 @@ pub(crate) enum Word {
     Sqrt,
     Clamp,
     Select,
+    /// `@[]` stores to any sample of the output.
     Scatter,
+    /// `^exit^` pushes the exit marker. As the result, that skips the store of the current sample.
     Exit,
 }
 
-/// The spelling of each word. The first of several is the one printed.
+/// The spelling of each word. Where a word has several, the first is the one that is printed.
 pub(crate) const WORDS: &[(&str, Word)] = &[
     ("+", Word::Ring(Alu::FAdd, Alu::IAdd)),
     ("-", Word::Ring(Alu::FSub, Alu::ISub)),
@@ -272,7 +309,7 @@ pub(crate) const COUNTED: [(&str, Counted, Option<u32>); 7] = [
 ];
 
 impl Inst {
-    /// How many items it needs on the stack, and how many stand in their place afterwards.
+    /// How many items the instruction pops, and how many it then pushes.
     pub(crate) fn stack_effect(self) -> (usize, usize) {
         match self {
             Self::Word(Word::Scatter) | Self::WritePlane(_) => (3, 0),
@@ -302,7 +339,7 @@ impl Inst {
     }
 }
 
-/// An instruction as a postfix token.
+/// Displays an instruction as a postfix token.
 pub(crate) struct Token<'a>(pub(crate) &'a Code, pub(crate) Inst);
 
 impl fmt::Display for Token<'_> {
@@ -319,7 +356,8 @@ impl fmt::Display for Token<'_> {
                 true => write!(f, "-{}", int.unsigned_abs()),
                 false => write!(f, "{}", int.cast_unsigned()),
             },
-            // Written as what it rounds to, it would read back as a whole number.
+            // This literal is not whole, but its float is. Print a double just beside that float,
+            // so that the text does not parse as a whole value.
             Inst::Number(Number { float, .. }) if Number::from(float).int.is_some() => {
                 write!(f, "{:?}", f64::from(float.abs()).next_up().copysign(float.into()))
             }

@@ -1,8 +1,10 @@
-//! Turns checked stack code into a graph of values, block by block.
+//! Turns checked stack code into a data-flow graph for each basic block, which is what
+//! [`lower`](crate::lower) reads. It also reports reads of variables and arrays that may be unset.
 //!
-//! Stack slots, variables and arrays are all [`Place`]s. Inside a block they vanish, and a place
-//! appears only where a block reads what another left in it. So a block costs nothing for the items
-//! that it leaves alone, however deep the stack is.
+//! Stack slots, variables and arrays are all [`Place`]s. Inside a block a read of a place is
+//! replaced by the node last written to it, so a place appears only where one block reads what
+//! another left there. A block therefore costs nothing for the items that it leaves alone, however
+//! deep the stack is.
 
 use std::ops::Range;
 
@@ -17,12 +19,13 @@ use crate::code::{Code, Counted, Inst, Name, Word};
 use crate::joins::{self, Facts, MAX_CARRIED};
 
 entity! {
-    /// A value, or an effect without one.
+    /// A computed value, or a side effect.
     pub(crate) struct Node = "node"
 }
 
 entity! {
-    /// A variable, an array or a slot of the stack.
+    /// An array, a variable or a stack slot. They are numbered in that order, with one array and
+    /// one variable for every name.
     pub(crate) struct Place = "place"
 }
 
@@ -31,7 +34,8 @@ pub(crate) enum Kind {
     Inst(Inst),
     /// What the place holds when the block starts.
     Incoming(Place),
-    /// A result of the sort that is its operand. They follow the sort, from the greatest down.
+    /// One result of a sort, which is its operand. The ranks come right after the sort's node, from
+    /// the greatest to the least.
     Rank,
 }
 
@@ -45,11 +49,11 @@ pub(crate) struct NodeData {
     pub(crate) used: bool,
 }
 
-/// A block. Unless it is the last or jumps, control goes on to the next.
+/// A basic block. It falls through to the next one unless its jump is taken.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockData {
     nodes: Range<usize>,
-    /// What it leaves in those places that it changes and that some block reads.
+    /// The final value of each place that this block writes and that some block reads.
     pub(crate) outgoing: Vec<(Place, Node)>,
     /// A condition, and where control goes if that is true.
     pub(crate) jump: Option<(Node, Block)>,
@@ -61,20 +65,21 @@ impl BlockData {
     }
 }
 
-/// One stage. No jump leads to its first block.
+/// The graph of one stage. No jump leads to its first block.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
     pub(crate) nodes: Table<Node, NodeData>,
     pub(crate) blocks: Table<Block, BlockData>,
     /// What is on the stack at the end.
     pub(crate) result: Option<Node>,
+    /// The number of places.
     pub(crate) places: usize,
-    /// The places below this are arrays, which hold no value but only their declaration.
+    /// The places numbered below this are arrays. Their value is the node that declares them.
     arrays: usize,
 }
 
 impl Graph {
-    /// The graph of `code`, unless it can read what it has not set. `integers` is
+    /// Builds the graph of `code`, or fails if some path reads what it has not set. `integers` is
     /// [`Options::integers`](crate::Options::integers), and `clips` tells which samples are whole.
     pub(crate) fn new(code: &Code, clips: &[Shape], integers: bool) -> Result<Self, Diagnostic> {
         let mut machine = Machine::new(code);
@@ -86,9 +91,12 @@ impl Graph {
             let message = format!("the jumps of this program carry more than {MAX_CARRIED} values");
             Diagnostic::error(code.end, message).with_note("keep the values in an array instead")
         })?;
-        if let Some(&(_, position, _)) = demands.iter().find(|it| facts[it.0].intersects(it.2)) {
-            return Err(unmet_demand(code, position));
+        let unmet = demands.iter().find(|demand| facts[demand.node].intersects(demand.forbidden));
+        if let Some(demand) = unmet {
+            return Err(unmet_demand(code, demand.position));
         }
+        // Only bit operators and the `integers` option read the integer of a whole value. In any
+        // other program no node needs to carry one.
         if integers || code.contains(|inst| matches!(inst, Inst::Word(Word::Bits(_)))) {
             for (node, facts) in graph.nodes.values_mut().zip(facts.values()) {
                 node.whole = !facts.intersects(Facts::FLOAT);
@@ -99,7 +107,7 @@ impl Graph {
 
     /// Whether any jump leads backward.
     pub(crate) fn loops(&self) -> bool {
-        self.blocks.iter().any(|(block, data)| data.jump.is_some_and(|it| it.1 <= block))
+        self.blocks.iter().any(|(block, data)| data.jump.is_some_and(|(_, target)| target <= block))
     }
 
     pub(crate) fn is_array(&self, place: Place) -> bool {
@@ -107,6 +115,7 @@ impl Graph {
     }
 }
 
+/// The error for the instruction at `position`, whose [`Demand`] fails on some path.
 fn unmet_demand(code: &Code, position: usize) -> Diagnostic {
     let (inst, span) = code.insts[position];
     let error = |what| Diagnostic::error(span, format!("{} {what}", quote(code, inst)));
@@ -129,19 +138,27 @@ fn unmet_demand(code: &Code, position: usize) -> Diagnostic {
     }
 }
 
-/// A node, the position of the instruction that reads it, and the facts that would be an error.
-type Demand = (Node, usize, Facts);
+/// A requirement that can be checked only once the facts from all paths are known.
+struct Demand {
+    node: Node,
+    /// The position of the instruction that reads the node.
+    position: usize,
+    /// It is an error if any of these may hold for the node.
+    forbidden: Facts,
+}
 
-/// Runs stack code on nodes instead of numbers.
+/// Executes stack code symbolically: its places hold nodes instead of numbers.
 struct Machine {
     graph: Graph,
     depth: usize,
-    /// What each place holds. A node from before the current block says nothing.
+    /// The node that each place holds. One from before the current block is stale, and is ignored.
     contents: Vec<Option<Node>>,
     /// The places that the current block has changed, with repeats.
     changed: Vec<Place>,
+    /// The number of the first node of the current block.
     block_start: usize,
     labels: Table<Name, Block>,
+    /// Each jump's block, condition and label. They are resolved once all labels are known.
     jumps: Vec<(Block, Node, Name)>,
     demands: Vec<Demand>,
 }
@@ -241,6 +258,7 @@ impl Machine {
         self.add(Kind::Inst(inst), args)
     }
 
+    /// The node that `place` holds. The first read in a block adds an incoming node for it.
     fn read(&mut self, place: Place) -> Node {
         let known = self.contents[place.index()].filter(|node| node.index() >= self.block_start);
         known.unwrap_or_else(|| {
@@ -249,9 +267,10 @@ impl Machine {
         })
     }
 
+    /// Reads `place`, and records that the `forbidden` facts must not hold for its value.
     fn demand(&mut self, place: Place, position: usize, forbidden: Facts) -> Node {
         let node = self.read(place);
-        self.demands.push((node, position, forbidden));
+        self.demands.push(Demand { node, position, forbidden });
         node
     }
 
@@ -274,10 +293,12 @@ impl Machine {
     }
 
     fn end_block(&mut self) -> Block {
+        // Stack slots above the top are dead. `take` skips a place that was changed twice.
         let free = self.slot(0);
         let live = self.changed.drain(..).filter(|&place| place < free);
         let outgoing = live.filter_map(|place| Some((place, self.contents[place.index()].take()?)));
-        let (nodes, outgoing) = (self.block_start..self.graph.nodes.len(), outgoing.collect());
+        let nodes = self.block_start..self.graph.nodes.len();
+        let outgoing = outgoing.collect();
         self.block_start = nodes.end;
         self.graph.blocks.push(BlockData { nodes, outgoing, jump: None })
     }
@@ -287,9 +308,11 @@ impl Machine {
         self.changed.clear();
         self.end_block();
         let Self { mut graph, contents, labels, jumps, demands, .. } = self;
+        // Resolve the jumps.
         for (block, condition, label) in jumps {
             graph.blocks[block].jump = Some((condition, labels[label]));
         }
+        // Drop the outgoing values that no block reads, and mark the others as used.
         graph.places = contents.len();
         let mut is_read = Table::filled(graph.places, false);
         for node in graph.nodes.values() {
@@ -299,7 +322,8 @@ impl Machine {
         }
         for block in graph.blocks.values_mut() {
             block.outgoing.retain(|&(place, _)| is_read[place]);
-            for node in block.outgoing.iter().map(|it| it.1).chain(block.jump.map(|it| it.0)) {
+            let outgoing = block.outgoing.iter().map(|&(_, node)| node);
+            for node in outgoing.chain(block.jump.map(|(condition, _)| condition)) {
                 graph.nodes[node].used = true;
             }
         }

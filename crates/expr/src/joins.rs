@@ -1,8 +1,10 @@
-//! Finds what may be true of each value on some path: that it is not whole, or was never set.
+//! Forward data-flow analysis of a [`Graph`]. For each node it finds what may be true on some path,
+//! such as that the value is not whole or was never set.
 //!
-//! Facts flow along the edges of SSA form, so the cost follows the size of the program and not
-//! places times blocks. To get that form, the graph's blocks are sketched as an IR function in which
-//! each place is a local and each node a literal, and [`raddle_opt::promote`] does the rest.
+//! The analysis is sparse: facts flow along the edges of SSA form, so its cost grows with the
+//! program and not with places times blocks. To get that form, the blocks are sketched as an IR
+//! function in which each place is a local and each node a literal. [`raddle_opt::promote`] then
+//! places the joins, which are its block parameters.
 
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::{Block, Builder, Function, Op, PixelOp, Type, Value};
@@ -30,19 +32,21 @@ impl Facts {
     }
 }
 
-/// How many values all jumps may carry together. A variable or stack item counts once for each way to
-/// each label where its values from different paths meet.
+/// The most arguments that all edges may pass to joins together, which bounds time and memory. A
+/// variable or stack item counts once for each edge into each label where different values meet.
 pub(crate) const MAX_CARRIED: usize = 1 << 22;
 
-/// The facts of each node, unless jumps carry more than [`MAX_CARRIED`] values. Entries after the
-/// last node's belong to joins.
+/// The facts of each node, or `None` if jumps carry more than [`MAX_CARRIED`] values. The table has
+/// further entries after the last node's, which belong to joins.
 pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Option<Table<Node, Facts>> {
     let mut network = Network { facts: Table::new(), flows: Vec::new() };
+    // Inside a block, facts flow from operands to results.
     for (node, data) in graph.nodes.iter() {
         let (own, operands) = rule(data, clips, integers);
         network.facts.push(own);
         network.flows.extend(operands.iter().map(|&operand| (operand, node, Facts::FLOAT)));
     }
+    // Between blocks they flow through places, which all start unset.
     let unset = network.facts.push(Facts::UNSET);
     if graph.blocks.len() > 1 {
         let mut sketch = sketch(graph, unset);
@@ -51,7 +55,8 @@ pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Option<Ta
         }
         network.connect_blocks(&sketch);
     } else {
-        let incoming = graph.nodes.iter().filter(|it| matches!(it.1.kind, Kind::Incoming(_)));
+        let incoming =
+            graph.nodes.iter().filter(|(_, data)| matches!(data.kind, Kind::Incoming(_)));
         network.flows.extend(incoming.map(|(node, _)| (unset, node, Facts::ALL)));
     }
     Some(network.propagate())
@@ -59,7 +64,8 @@ pub(crate) fn solve(graph: &Graph, clips: &[Shape], integers: bool) -> Option<Ta
 
 /// The facts that a node has by itself, and the operands that must be whole for it to be whole.
 fn rule<'a>(node: &'a NodeData, clips: &[Shape], integers: bool) -> (Facts, &'a [Node]) {
-    let (whole, float) = ((Facts::NONE, &[][..]), (Facts::FLOAT, &[][..]));
+    let whole = (Facts::NONE, &[][..]);
+    let float = (Facts::FLOAT, &[][..]);
     let inherited = (Facts::NONE, &node.args[..]);
     let Kind::Inst(inst) = node.kind else { return inherited };
     match inst {
@@ -89,19 +95,23 @@ fn rule<'a>(node: &'a NodeData, clips: &[Shape], integers: bool) -> (Facts, &'a 
     }
 }
 
+/// A flow network, whose nodes are those of the graph followed by the joins.
 struct Network {
     facts: Table<Node, Facts>,
-    /// From where to where which facts pass.
+    /// The source and destination of each edge, and the facts that may pass along it.
     flows: Vec<(Node, Node, Facts)>,
 }
 
 impl Network {
-    /// Adds a flow to each incoming value from all that can reach it, by way of joins.
+    /// Adds the flows that the promoted `sketch` shows: into each join, and into each incoming
+    /// node.
     fn connect_blocks(&mut self, sketch: &Function) {
         let first_join = self.facts.len();
         self.facts.insert(Node::new(first_join + sketch.value_count()), Facts::NONE);
         let node = |value: Value| {
-            Node::new(sketch.literal(value).map_or(first_join + value.index(), |it| it as usize))
+            Node::new(
+                sketch.literal(value).map_or(first_join + value.index(), |number| number as usize),
+            )
         };
         for block in sketch.blocks.values() {
             for &inst in &block.insts {
@@ -118,6 +128,7 @@ impl Network {
         }
     }
 
+    /// Spreads the facts along the flows with a worklist, until none changes.
     fn propagate(mut self) -> Table<Node, Facts> {
         self.flows.sort_unstable_by_key(|flow| flow.0);
         let mut pending: Vec<Node> =
@@ -135,8 +146,9 @@ impl Network {
     }
 }
 
-/// A function with the graph's blocks, whose locals hold node numbers. What reaches an incoming node
-/// is written to the output with that node's number.
+/// Builds a function with the graph's control flow, whose locals hold node numbers. It never runs.
+/// Each incoming node becomes a load and a `Write` tagged with the node's number, so after
+/// promotion the operand of that `Write` shows which node or join reaches it.
 fn sketch(graph: &Graph, unset: Node) -> Function {
     let mut function = Function::new(Type::VOID);
     let mut locals: Table<Place, Option<Value>> = Table::filled(graph.places, None);
@@ -146,7 +158,8 @@ fn sketch(graph: &Graph, unset: Node) -> Function {
         if let Kind::Incoming(place) = node.kind
             && locals[place].is_none()
         {
-            let (local, unset) = (b.function.add_local(Type::I32), number(&mut b, unset));
+            let local = b.function.add_local(Type::I32);
+            let unset = number(&mut b, unset);
             b.store(*locals[place].insert(local), unset);
         }
     }

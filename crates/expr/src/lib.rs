@@ -6,8 +6,23 @@
 //! infix ───┘
 //! ```
 //!
-//! Both syntaxes decode to one stack code that keeps their source positions, so the meaning of an
-//! operation is written once. [`Program::parse`] reports every error; lowering cannot fail.
+//! Both syntaxes compile to one stack code that keeps their source positions, so the meaning of an
+//! operation is written once. [`Program::parse`] reports every error, and lowering cannot fail.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `setting` | Describes what a program is compiled against: its clips and options. |
+//! | `postfix`, `infix` | Compile each syntax to stack code. Both read literals with `number`. |
+//! | `code` | Defines stack code, and prints it as postfix text. |
+//! | `check` | Checks stack depths, modes and limits. |
+//! | `graph` | Turns stack code into basic blocks of values. |
+//! | `joins` | Finds the values that are whole, or may be unset, where paths join. |
+//! | `lower` | Builds kernels from the graph, with sorting networks from `network`. |
+//! | `uniform` | Lists the values, such as frame properties, that a host passes to a kernel. |
+//!
+//! A *per-sample* program computes each sample of a plane, and a *per-frame* program runs once for
+//! a frame. Every value is a float. A *whole* value, such as an integer literal or a coordinate,
+//! also carries an exact 32-bit integer, which bit operators read.
 
 #![forbid(unsafe_code)]
 
@@ -49,7 +64,7 @@ const MAX_STAGES: usize = 1 << 14;
 /// A program that has passed every check.
 #[derive(Debug)]
 pub struct Program {
-    /// What is doubtful in it.
+    /// The warnings about the program.
     pub warnings: Vec<Diagnostic>,
     setting: Setting,
     stages: Stages,
@@ -58,7 +73,7 @@ pub struct Program {
 type Stages = Vec<(Code, Graph)>;
 
 impl Program {
-    /// Parses and checks `text`. The spans of diagnostics lie in it, as file 0.
+    /// Parses and checks `text`. The spans of the diagnostics are offsets into it, as file 0.
     pub fn parse(text: &str, setting: Setting) -> Result<Self, Vec<Diagnostic>> {
         let environment =
             Environment { mode: setting.mode, options: &setting.options, setting: Some(&setting) };
@@ -66,13 +81,15 @@ impl Program {
         Ok(Self { stages, warnings, setting })
     }
 
-    /// What it was compiled against.
+    /// The setting that the program was compiled against.
     pub fn setting(&self) -> &Setting {
         &self.setting
     }
 
-    /// What programs have in common exactly if they lower to the same kernels.
+    /// A key that two programs share if they lower to the same kernels.
     pub fn identity(&self) -> Identity {
+        // Macros and the plane's number are already in the code. Only frame mode uses more of a
+        // clip than its sample type.
         let mut setting = Setting { position: 0, ..self.setting.clone() };
         setting.options.macros.clear();
         for clip in setting.clips.iter_mut().filter(|_| setting.mode != Mode::Frame) {
@@ -97,7 +114,8 @@ impl Program {
         lower::growing_arrays(&self.stages[0].0).len()
     }
 
-    /// The kernel of a per-frame program, with room for so many elements in each growing array.
+    /// The kernel of a per-frame program. `capacities` gives the number of elements to reserve for
+    /// each of its [growing arrays](Self::growing_arrays).
     pub fn frame_kernel(&self, capacities: &[u32]) -> FrameKernel {
         assert!(self.setting.mode != Mode::Sample && capacities.len() == self.growing_arrays());
         lower::lower_frame(&self.stages[0], &self.setting, capacities)
@@ -126,7 +144,9 @@ fn print(stages: &[(Code, Graph)], out: &mut fmt::Formatter<'_>) -> fmt::Result 
 pub struct Identity(String, Setting);
 
 impl Identity {
-    /// That of a program made of `parts`, in a way that `clip` and `positions` describe.
+    /// The identity of the program that results from fusing `parts`. The caller describes the
+    /// fusion by `clip`, the input that is replaced, and `positions`, the new numbers of the
+    /// inputs.
     pub fn merged(parts: &[&Self], clip: usize, positions: &[usize]) -> Self {
         let mut text = format!("\0{clip} {positions:?}");
         for Self(part, setting) in parts {
@@ -136,8 +156,10 @@ impl Identity {
     }
 }
 
-/// A program in the postfix language, and the warnings about it. Its clips are not known, so it may
-/// name any, and an infix one has only the macro of its mode and those of `options`.
+/// Translates a program to the postfix language, and returns that with the warnings.
+///
+/// The clips are not known, so the program may name any. An infix program starts with only the
+/// macro for its mode and the macros of `options`.
 pub fn to_postfix(
     text: &str,
     mode: Mode,
@@ -147,7 +169,7 @@ pub fn to_postfix(
     Ok((fmt::from_fn(|f| print(&stages, f)).to_string(), warnings))
 }
 
-/// An infix program after the preprocessor, with the macros that [`to_postfix`] has.
+/// Runs only the preprocessor on an infix program, with the same macros as [`to_postfix`].
 pub fn preprocess(text: &str, mode: Mode, options: &Options) -> Result<String, Vec<Diagnostic>> {
     let environment = Environment { mode, options, setting: None };
     infix::preprocess(text, body(text)?, environment).map_err(|errors| infix::locate(text, errors))
@@ -162,16 +184,17 @@ fn front_end(
     let parsed = match options.syntax {
         Syntax::Infix => infix::compile(text, body(text)?, environment),
         Syntax::Postfix => {
-            let codes = postfix::parse(text, body(text)?, setting.map_or(0, |it| it.position));
+            let codes =
+                postfix::parse(text, body(text)?, setting.map_or(0, |setting| setting.position));
             codes.map(|codes| (codes, Vec::new())).map_err(|error| vec![error])
         }
     };
     let (codes, warnings) = parsed.map_err(|errors| infix::locate(text, errors))?;
-    let stages = analyse(codes, mode, setting.map(|it| &it.clips[..]), options.integers);
+    let stages = analyse(codes, mode, setting.map(|setting| &setting.clips[..]), options.integers);
     Ok((stages.map_err(|error| infix::locate(text, vec![error]))?, infix::locate(text, warnings)))
 }
 
-/// The part of a file to parse.
+/// Checks the length of `text`, and strips any byte order mark.
 fn body(text: &str) -> Result<&str, Vec<Diagnostic>> {
     if text.len() > MAX_TEXT_BYTES {
         let message = format!("the program is longer than {MAX_TEXT_BYTES} bytes");
@@ -180,6 +203,7 @@ fn body(text: &str) -> Result<&str, Vec<Diagnostic>> {
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
+/// Checks the stack code of each stage, and builds its graph.
 fn analyse(
     codes: Vec<Code>,
     mode: Mode,
@@ -212,6 +236,7 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// The number by which a `Trap` instruction reports this fault.
     fn code(self) -> u32 {
         match self {
             Self::TooManyJumps => 0,
@@ -239,10 +264,11 @@ pub fn features(mode: Mode) -> impl Iterator<Item = &'static str> {
         ["x.property", "var@", "var!", "src0", "src26", "first-byte-of-bytes-property"];
     const PER_SAMPLE: [&str; 4] = ["x[x,y]", "x[x,y]:m", "x[]", "fp16"];
     let context = check::Context { mode, clips: None, stage: 0 };
-    let words =
-        code::WORDS.iter().filter(move |it| context.objection(code::Inst::Word(it.1)).is_none());
-    (words.map(|row| row.0).chain(code::COUNTED.map(|row| row.0)).chain(EVERYWHERE))
-        .chain(PER_SAMPLE.into_iter().filter(move |_| mode == Mode::Sample))
+    let words = code::WORDS
+        .iter()
+        .filter(move |&&(_, word)| context.objection(code::Inst::Word(word)).is_none());
+    let operators = words.map(|&(name, _)| name).chain(code::COUNTED.map(|(name, ..)| name));
+    operators.chain(EVERYWHERE).chain(PER_SAMPLE.into_iter().filter(move |_| mode == Mode::Sample))
 }
 
 /// Where `part`, a slice of `file`, lies in it.
@@ -267,9 +293,10 @@ fn check_stage_number(stage: usize, span: Span) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(span, format!("the program has more than {MAX_STAGES} stages")))
 }
 
-/// As much of a user's word as a message should quote.
+/// Shortens a user's word to what a message should quote.
 fn abridge(word: &str) -> Cow<'_, str> {
-    match word.char_indices().nth(60) {
+    const MAX_CHARACTERS: usize = 60;
+    match word.char_indices().nth(MAX_CHARACTERS) {
         Some((cut, _)) => format!("{}...", &word[..cut]).into(),
         None => word.into(),
     }

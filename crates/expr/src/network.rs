@@ -1,13 +1,18 @@
 //! Sorting networks, chosen for the ranks that a program uses.
 //!
-//! Most sorts are medians, and once the comparators that feed no used rank are cut, networks that
-//! sort equally well differ by a fifth. So several are built, and the cheapest is kept.
+//! Most sorts are medians. Once the comparators that feed no used rank are pruned, networks that
+//! sort equally well differ in cost by a fifth. So several are built, and the cheapest is kept.
 
 /// Puts the lesser of two wires on the first and the greater on the second.
 pub(crate) type Comparator = (usize, usize);
 
-/// Above this many wires the candidates differ too little to be worth building.
+/// Above this many wires only one offset is tried, since the candidates differ too little to be
+/// worth building. The number is a choice.
 const MOST_WIRES_SEARCHED: usize = 128;
+
+/// The most offsets that are tried in each family. More could find a cheaper network, and would
+/// take longer to compile. The number is a choice.
+const MOST_OFFSETS: usize = 8;
 
 /// Nine comparators, of which the first seven find the median.
 const FIVE: [Comparator; 9] =
@@ -22,18 +27,20 @@ const NINE: [Comparator; 25] = [
     (1, 3), (5, 7), (2, 6), (4, 6), (2, 4), (2, 3), (5, 6),
 ];
 
-/// A network after which each wire that is `wanted` holds the item of its rank.
+/// A network that puts the item of rank `n` on wire `n`, for each wire that is `wanted`.
 pub(crate) fn network(wanted: &[bool]) -> Vec<Comparator> {
     let wires = wanted.len();
     let padded = wires.next_power_of_two();
     let offsets = if wires <= MOST_WIRES_SEARCHED { padded - wires } else { 0 };
-    // The wires left out stand for infinities, which are in place already.
+    // The families need a power of two, so take a window of their wires. Those outside it stand for
+    // infinities that are already in place, and their comparators can go. Each offset of the window
+    // gives a different network.
     let window = |full: &[Comparator], offset: usize| {
         let inside = full.iter().filter(|&&(low, high)| low >= offset && high < offset + wires);
         inside.map(|&(low, high)| (low - offset, high - offset)).collect()
     };
     let families = [odd_even_merge(padded), pairwise(padded)];
-    let step = offsets / 8 + 1;
+    let step = offsets / MOST_OFFSETS + 1;
     let windows = families
         .iter()
         .flat_map(|full| (0..=offsets).step_by(step).map(move |offset| window(full, offset)));
@@ -45,7 +52,8 @@ pub(crate) fn network(wanted: &[bool]) -> Vec<Comparator> {
 
 /// Drops the comparators that no wanted wire depends on, and counts the minima and maxima left.
 fn prune(mut network: Vec<Comparator>, wanted: &[bool]) -> (Vec<Comparator>, usize) {
-    let (mut live, mut cost) = (wanted.to_vec(), 0);
+    let mut live = wanted.to_vec();
+    let mut cost = 0;
     network.reverse();
     network.retain(|&(low, high)| {
         cost += usize::from(live[low]) + usize::from(live[high]);
@@ -106,7 +114,8 @@ mod tests {
             for wanted in (0..wires).map(|rank| only(wires, rank)).chain([vec![true; wires]]) {
                 let network = network(&wanted);
                 for input in 0..1u32 << wires {
-                    let mut bits: Vec<bool> = (0..wires).map(|it| input >> it & 1 == 1).collect();
+                    let mut bits: Vec<bool> =
+                        (0..wires).map(|wire| input >> wire & 1 == 1).collect();
                     for &(low, high) in &network {
                         (bits[low], bits[high]) = (bits[low] & bits[high], bits[low] | bits[high]);
                     }

@@ -1,4 +1,4 @@
-//! Number literals, which both syntaxes spell alike.
+//! Parses number literals, which both syntaxes spell alike: decimal, octal and hexadecimal.
 
 use crate::code::Number;
 
@@ -22,6 +22,7 @@ impl Number {
         Some(Self::new(exact as f32, exact))
     }
 
+    /// The literal with the other sign. It stays whole only if its integer still fits 32 bits.
     pub(crate) fn negated(self) -> Self {
         let fits = |int: &i32| self.float < 0.0 || int.cast_unsigned() <= 1 << 31;
         Self { float: -self.float, int: self.int.filter(fits).map(i32::wrapping_neg) }
@@ -62,8 +63,9 @@ fn digits_value(digits: &str, radix: u32) -> Option<f64> {
     leading_bits(digits.chars(), radix).map(|(bits, shift)| scale(bits, shift))
 }
 
-/// At most 52 leading bits of a number in a radix that is a power of two, and how many were cut.
-/// The last is set if any that was cut is, so that rounding to a float is still right.
+/// Reads digits in a radix that is a power of two. Returns at most 52 leading bits, and how many
+/// more were cut off. The lowest is a sticky bit: it is set if any bit that was cut off is, so that
+/// rounding to a float is still right.
 fn leading_bits(digits: impl Iterator<Item = char>, radix: u32) -> Option<(u64, i64)> {
     let mut value = None;
     for digit in digits {
@@ -76,6 +78,7 @@ fn leading_bits(digits: impl Iterator<Item = char>, radix: u32) -> Option<(u64, 
     value
 }
 
+/// `bits` times 2 to the `exponent`. Clamping that changes no result that a float can hold.
 fn scale(bits: u64, exponent: i64) -> f64 {
     bits as f64 * 2f64.powi(exponent.clamp(-1000, 1000) as i32)
 }

@@ -1,6 +1,6 @@
 //! Parses the postfix language into stack code, one [`Code`] for each stage.
 //!
-//! This only decodes tokens. Whether they make sense together is for [`check`](crate::check).
+//! This only decodes tokens. [`check`](crate::check) decides whether they make sense together.
 
 use raddle_diagnostic::{Diagnostic, Span, nearest};
 use raddle_ir::kernel::Boundary;
@@ -154,6 +154,7 @@ fn side(clip: u32, text: &str) -> Option<Inst> {
     Some(Inst::Side { clip, plane: count(plane)?, axis })
 }
 
+/// The error for an unknown token, with a note on the most likely mistake.
 fn unknown(code: &Code, token: &str, span: Span) -> Diagnostic {
     let error = Diagnostic::error(span, format!("unknown token `{}`", crate::abridge(token)));
     let is_variable = |inst| matches!(inst, Inst::Store(name) if *code.names[name] == *token);

@@ -18,7 +18,7 @@ pub enum Sample {
 }
 
 impl Sample {
-    /// How it lies in memory.
+    /// How samples of this type are stored in memory.
     pub fn storage(self) -> Storage {
         match self {
             Self::Integer(..=8) => Storage::U8,
@@ -39,7 +39,7 @@ impl Sample {
     }
 }
 
-/// What the planes of a clip mean. The numbers are those that infix programs see.
+/// The colour family of a clip. The discriminants are the numbers that infix programs see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
     /// One plane.
@@ -53,7 +53,7 @@ pub enum Family {
 /// The format and size of a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// What its planes mean.
+    /// Its colour family.
     pub family: Family,
     /// The type of its samples.
     pub sample: Sample,
@@ -127,11 +127,13 @@ pub enum Syntax {
 pub struct Options {
     /// The language.
     pub syntax: Syntax,
-    /// What a read beyond an edge gives, unless the read itself says.
+    /// What a read beyond the edge of a plane gives, unless the read has its own rule.
     pub boundary: Boundary,
-    /// Whether whole values are only wrapping 32-bit integers, as with the plugin's `opt=1`.
+    /// Whether whole values, such as integer literals and samples, are computed as wrapping 32-bit
+    /// integers instead of floats. This is the plugin's `opt=1`.
     pub integers: bool,
-    /// The backward jumps that one run may take: by default 2^20 per sample, or 2^30 per frame.
+    /// The most backward jumps that one run may take. The default is 2^20 for each sample of a
+    /// per-sample program, and 2^30 for a per-frame program.
     pub max_jumps: Option<u32>,
     /// The names and bodies of macros that an infix program starts with.
     pub macros: Vec<(String, String)>,
@@ -139,7 +141,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (syntax, boundary) = (Syntax::Postfix, Boundary::Clamp);
+        let syntax = Syntax::Postfix;
+        let boundary = Boundary::Clamp;
         Self { syntax, boundary, integers: false, max_jumps: None, macros: Vec::new() }
     }
 }
@@ -155,14 +158,14 @@ pub enum Mode {
     Number,
 }
 
-/// Everything but the text that decides what a program compiles to.
+/// Everything besides its text that decides what a program compiles to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Setting {
-    /// How often it runs.
+    /// How often the program runs.
     pub mode: Mode,
     /// The inputs: at least one. In [`Mode::Number`] only their count matters.
     pub clips: Vec<Shape>,
-    /// The type of the output's samples. Its other traits are those of the first input.
+    /// The type of the output's samples. Its family and size are those of the first input.
     pub output: Sample,
     /// The options.
     pub options: Options,

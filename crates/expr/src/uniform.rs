@@ -1,4 +1,5 @@
-//! What a program learns about a frame besides its samples.
+//! Uniforms: the values that are the same for a whole run of a kernel, such as the frame's number
+//! and properties. Lowering lists those that a program reads, and the host fills them in.
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
@@ -16,11 +17,11 @@ pub enum Property {
     Float(f64),
     /// The first byte of some data, or 0 if it is empty.
     Data(u8),
-    /// Something that is no number.
+    /// A property that cannot be read as a number.
     Other,
 }
 
-/// The frames that a run is about, one of each clip.
+/// The number and properties of the input frames of one run, which has one frame of each clip.
 pub trait FrameInfo {
     /// The number of the frame being made.
     fn number(&self) -> i32;
@@ -29,7 +30,7 @@ pub trait FrameInfo {
     fn property(&self, clip: usize, key: &CStr) -> Option<Property>;
 }
 
-/// A frame number stands for frames without properties.
+/// A bare frame number describes frames that have no properties.
 impl FrameInfo for i32 {
     fn number(&self) -> i32 {
         *self
@@ -55,7 +56,7 @@ pub enum Uniform {
         clip: usize,
         /// Its name.
         key: CString,
-        /// Whether 0 stands for a property that is missing or no number, instead of NaN.
+        /// Whether a property that is missing or not a number reads as 0 instead of NaN.
         missing_is_zero: bool,
     },
     /// Whether a property exists, as an `i32` that is 0 or 1.
@@ -70,7 +71,7 @@ pub enum Uniform {
 }
 
 impl Uniform {
-    /// Its bits for the given frames, of which the first has this size.
+    /// The bits to pass to the kernel for these frames. `size` is that of the first clip's frame.
     pub fn bits(&self, frames: &dyn FrameInfo, size: Size) -> u32 {
         match self {
             Self::FrameNumber => frames.number().cast_unsigned(),
@@ -87,12 +88,12 @@ impl Uniform {
             }
             Self::HasProperty { clip, key, numeric } => {
                 let found = frames.property(*clip, key);
-                found.is_some_and(|it| !numeric || it != Property::Other).into()
+                found.is_some_and(|property| !numeric || property != Property::Other).into()
             }
         }
     }
 
-    /// The clip whose frame it is taken from, if any.
+    /// The clip whose frame the value comes from, if any.
     pub fn clip(&self) -> Option<usize> {
         match *self {
             Self::Property { clip, .. } | Self::HasProperty { clip, .. } => Some(clip),
@@ -100,11 +101,13 @@ impl Uniform {
         }
     }
 
-    /// The names of the properties whose values are among `uniforms`, but not their existence.
+    /// The names of the properties that `uniforms` read but never test for. A program most likely
+    /// relies on those being there.
     pub fn needed_properties<'a>(
         uniforms: impl IntoIterator<Item = &'a Self>,
     ) -> BTreeSet<CString> {
-        let [mut read, mut tested] = [(); 2].map(|()| BTreeSet::new());
+        let mut read = BTreeSet::new();
+        let mut tested = BTreeSet::new();
         for uniform in uniforms {
             match uniform {
                 Self::Property { key, .. } => _ = read.insert(key.clone()),
@@ -128,6 +131,7 @@ pub(crate) struct Uniforms {
 }
 
 impl Uniforms {
+    /// The slot of `uniform`, which is added if it is new.
     pub(crate) fn slot(&mut self, uniform: Uniform) -> u32 {
         *self.slots.entry(uniform).or_insert_with_key(|uniform| {
             self.list.push(uniform.clone());

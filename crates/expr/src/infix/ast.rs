@@ -24,12 +24,13 @@ pub(super) struct Function<'a> {
     pub(super) name: Word<'a>,
     pub(super) parameters: Vec<(Type, Word<'a>)>,
     pub(super) body: Block<'a>,
-    /// The globals assigned below it that it may read, or `None` for all.
+    /// The globals first assigned after this function that it may read. `None` allows all of them.
     pub(super) globals: Option<Vec<Word<'a>>>,
-    /// The number of statements of the script above it.
+    /// The number of top-level statements before this function.
     pub(super) position: usize,
 }
 
+/// The type of a parameter. A `Value` is passed at run time, and the others at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Type {
     Value,
@@ -60,7 +61,7 @@ pub(super) enum Statement<'a> {
     Return(Span, Option<Expr<'a>>),
 }
 
-/// A `for`, or a `while`, which has no first and last part.
+/// A `for` loop. A `while` loop is one whose `start` and `step` are empty.
 #[derive(Debug)]
 pub(super) struct Loop<'a> {
     pub(super) span: Span,
@@ -95,6 +96,7 @@ pub(super) enum ExprKind<'a> {
     Conditional(Box<[Expr<'a>; 3]>),
     Call(&'a str, Vec<Expr<'a>>),
     Element(&'a str, Box<Expr<'a>>),
+    /// A read at a fixed offset, such as `$x[1, 0]:m`.
     Near(Box<Expr<'a>>, [i32; 2], Option<Boundary>),
     Property(Box<Expr<'a>>, &'a str),
     /// `frame.width[plane]` or `frame.height[plane]`.
@@ -108,20 +110,21 @@ impl<'a> Statement<'a> {
             visit(statement);
             match statement {
                 Self::If(arms, otherwise) => {
-                    arms.iter()
-                        .map(|arm| &arm.1)
-                        .chain(otherwise)
-                        .for_each(|it| Self::walk(it, visit));
+                    for block in arms.iter().map(|(_, block)| block).chain(otherwise) {
+                        Self::walk(block, visit);
+                    }
                 }
-                Self::Loop(it) => {
-                    [&it.start, &it.body, &it.step].into_iter().for_each(|it| Self::walk(it, visit))
+                Self::Loop(parts) => {
+                    for block in [&parts.start, &parts.body, &parts.step] {
+                        Self::walk(block, visit);
+                    }
                 }
                 _ => {}
             }
         }
     }
 
-    /// The variable or array that it may declare, and whether that is an array.
+    /// The name that this statement declares if the name is new, and whether it is an array.
     pub(super) fn declares(&self) -> Option<(Word<'a>, bool)> {
         let Self::Assign { name, index: None, value, .. } = self else { return None };
         match value.kind {

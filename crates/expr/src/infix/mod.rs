@@ -1,7 +1,8 @@
 //! The infix language, from text to stack code.
 //!
-//! The text is cut into stages, and each is preprocessed, parsed and compiled on its own. Calls are
-//! inlined, so nothing after this module knows of functions.
+//! The text is cut into stages. Each is scanned (`scan`), preprocessed (`preprocess`), parsed
+//! (`parse`) into a tree (`ast`) and compiled (`compile`) on its own. Calls are inlined, so nothing
+//! after this module knows of functions.
 
 mod ast;
 mod compile;
@@ -19,9 +20,10 @@ use crate::{Mode, Options, Sample, Setting, check_stage_number};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
-/// How deeply expressions, blocks and calls may nest, and a fifth of that for macros.
+/// How deeply expressions, blocks and calls may nest. It bounds the recursion in this module.
 const MAX_NESTING: usize = 10_000;
-/// Enough for that nesting several times over. Only the pages that are touched take memory.
+/// The stack on which that recursion runs. It holds the deepest nesting several times over, and
+/// only the pages that are touched take memory.
 const STACK_BYTES: usize = 128 << 20;
 
 /// What an infix program is compiled against.
@@ -41,16 +43,18 @@ pub(crate) fn compile(
     environment: Environment,
 ) -> Result<(Vec<Code>, Vec<Diagnostic>), Vec<Diagnostic>> {
     on_large_stack(|| {
-        let (mut codes, mut diagnostics) = (Vec::new(), Vec::new());
-        let (mut operations, mut budget) = (0, preprocess::MAX_TOKENS);
+        let mut codes = Vec::new();
+        let mut diagnostics = Vec::new();
+        let mut operations = 0;
+        let mut budget = preprocess::MAX_TOKENS;
         let stages = scan::source(file, text).and_then(stages).map_err(|error| vec![error])?;
         for (stage, tokens) in (0..).zip(stages) {
             let clips = environment.setting.map(|setting| &setting.clips[..]);
             let context = Context { mode: environment.mode, clips, stage };
             let expansion =
-                preprocess::run(tokens, environment, &mut budget).map_err(|it| vec![it])?;
+                preprocess::run(tokens, environment, &mut budget).map_err(|error| vec![error])?;
             let script =
-                parse::script(&expansion.text, expansion.origins).map_err(|it| vec![it])?;
+                parse::script(&expansion.text, expansion.origins).map_err(|error| vec![error])?;
             let integers = environment.options.integers;
             codes.push(compile::stage(
                 &script,
@@ -59,8 +63,8 @@ pub(crate) fn compile(
                 &mut operations,
                 &mut diagnostics,
             ));
-            if diagnostics.iter().any(|it| it.severity == Severity::Error) {
-                diagnostics.sort_by_key(|it| it.severity != Severity::Error);
+            if diagnostics.iter().any(|found| found.severity == Severity::Error) {
+                diagnostics.sort_by_key(|found| found.severity != Severity::Error);
                 return Err(diagnostics);
             }
         }
@@ -77,17 +81,21 @@ pub(crate) fn preprocess(
     on_large_stack(|| {
         let mut budget = preprocess::MAX_TOKENS;
         let stages = scan::source(file, text).and_then(stages).map_err(|error| vec![error])?;
-        let stages = stages.into_iter().map(|it| preprocess::run(it, environment, &mut budget));
+        let stages =
+            stages.into_iter().map(|tokens| preprocess::run(tokens, environment, &mut budget));
         let stages: Vec<Expansion> = stages.collect::<Result<_>>().map_err(|error| vec![error])?;
         let texts: Vec<&str> = stages.iter().map(|stage| stage.text.trim_end()).collect();
         let mut listing = texts.join("\n---\n") + "\n";
-        let (mut line, mut counted) = (1, 0);
+        // List each use of a macro. The uses are in source order, so lines are counted in one
+        // sweep.
+        let mut line = 1;
+        let mut counted = 0;
         for stage in &stages {
             for (site, result) in &stage.uses {
                 line += file[counted..site.start as usize].matches('\n').count();
                 counted = site.start as usize;
-                let (name, result) =
-                    (&file[site.range()], crate::abridge(&stage.text[result.clone()]));
+                let name = &file[site.range()];
+                let result = crate::abridge(&stage.text[result.clone()]);
                 listing += &format!("# line {line}: {name} -> {result}\n");
             }
         }
@@ -95,7 +103,8 @@ pub(crate) fn preprocess(
     })
 }
 
-/// The parsers recurse, and a host's threads may have little stack.
+/// Runs `work` on a thread with a large stack. The parsers recurse, and a host's own threads may
+/// have little stack.
 fn on_large_stack<T: Send>(
     work: impl FnOnce() -> Result<T, Vec<Diagnostic>> + Send,
 ) -> Result<T, Vec<Diagnostic>> {
@@ -108,8 +117,11 @@ fn on_large_stack<T: Send>(
     })
 }
 
-/// Makes the spans of `diagnostics` plain places in `file`. One that came out of a macro holds, in
-/// place of a file number, 1 more than the offset of the outermost use.
+/// Turns the spans of `diagnostics` into plain places in `file`, and adds a note to each that came
+/// out of a macro.
+///
+/// A program is a single file, so the preprocessor uses `Span::file` for something else: in a token
+/// from a macro it holds the offset of the outermost use of a macro, plus 1.
 pub(crate) fn locate(file: &str, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     for Diagnostic { span, related, .. } in &mut diagnostics {
         let site = std::mem::take(&mut span.file).checked_sub(1);
@@ -122,9 +134,12 @@ pub(crate) fn locate(file: &str, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagno
     diagnostics
 }
 
-/// Cuts at each run of three or more `-`, unless that stands between two operands, as in `a---b`.
+/// Splits the tokens into stages at each run of three or more `-`, unless the run stands between
+/// two operands, as in `a---b`.
 fn stages(mut tokens: Vec<Token>) -> Result<Vec<Vec<Token>>> {
-    let (mut stages, mut start, mut position) = (Vec::new(), 0, 0);
+    let mut stages = Vec::new();
+    let mut start = 0;
+    let mut position = 0;
     while position < tokens.len() {
         let dashes = tokens[position..].iter().take_while(|token| token.text == "-").count();
         if dashes >= 3 && is_separator(&tokens[start..position], &tokens[position + dashes..]) {
@@ -140,10 +155,13 @@ fn stages(mut tokens: Vec<Token>) -> Result<Vec<Vec<Token>>> {
     Ok(stages)
 }
 
+/// Whether dashes between these tokens separate stages. They do if a statement ends before them or
+/// starts after them.
 fn is_separator(before: &[Token], after: &[Token]) -> bool {
     let is_solid = |token: &&Token| token.kind != Kind::Blank;
     let mut after = after.iter().filter(is_solid);
-    let [next, second] = [after.next(), after.next()].map(|token| token.map_or("", |it| it.text));
+    let [next, second] =
+        [after.next(), after.next()].map(|token| token.map_or("", |token| token.text));
     before.iter().rfind(is_solid).is_none_or(|last| matches!(last.text, "\n" | ";" | "}"))
         || matches!(next, "" | "\n" | ";" | "<" | "if" | "while" | "function")
         || next.starts_with('@')
@@ -161,6 +179,7 @@ impl Environment<'_> {
             let output = crate::Shape { sample: setting.output, ..setting.clips[0] };
             let inputs =
                 setting.clips.iter().enumerate().map(|(number, clip)| (clip, Some(number)));
+            // Describe each input, and then the output, which has no number.
             for (shape, number) in inputs.chain([(&output, None)]) {
                 let name = |prefix: &str, stem: &str| match number {
                     Some(number) => format!("INPUT_{stem}_{number}"),

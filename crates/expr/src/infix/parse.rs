@@ -1,4 +1,5 @@
-//! Parses the preprocessor's output by recursive descent.
+//! Parses the preprocessor's output into a syntax tree by recursive descent, with precedence
+//! climbing for binary operators. It stops at the first error.
 //!
 //! `for`, `break` and `continue` are keywords only where they could be nothing else, so scripts may
 //! go on using them as names.
@@ -19,7 +20,8 @@ const RESERVED_PREFIX: &str = "__internal_";
 
 pub(super) fn script(text: &str, origins: Origins) -> Result<Script<'_>> {
     let mut parser = Parser { tokens: tokens(text, origins), position: 0, depth: 0 };
-    let (mut statements, mut functions) = (Vec::new(), Vec::new());
+    let mut statements = Vec::new();
+    let mut functions = Vec::new();
     while parser.skip_separators().kind != Kind::End {
         if matches!(parser.peek(0).text, "function" | "<") {
             functions.push(parser.function(statements.len())?);
@@ -30,11 +32,14 @@ pub(super) fn script(text: &str, origins: Origins) -> Result<Script<'_>> {
     Ok(Script { statements, functions, end: parser.peek(0).span })
 }
 
-/// The tokens with their places in the source, without blanks or line breaks inside brackets. Each
-/// says whether a blank stood before it.
+/// Scans `text`, and gives each token its place in the source. Blanks are dropped, and so are line
+/// breaks inside brackets. The flag beside each token says whether white space came before it.
 fn tokens(text: &str, origins: Origins) -> Vec<(Token<'_>, bool)> {
-    let (mut list, mut origins) = (Vec::new(), &origins[..]);
-    let (mut offset, mut depth, mut is_spaced) = (0, 0, false);
+    let mut list = Vec::new();
+    let mut origins = &origins[..];
+    let mut offset = 0;
+    let mut depth = 0;
+    let mut is_spaced = false;
     for (kind, text) in scan::pieces(text).chain([(Kind::End, "")]) {
         while origins.get(1).is_some_and(|next| next.0 <= offset) {
             origins = &origins[1..];
@@ -67,6 +72,7 @@ impl<'a> Parser<'a> {
         Word { text, span }
     }
 
+    /// Consumes the next token if it is `text`, and returns whether it was.
     fn eat(&mut self, text: &str) -> bool {
         let found = self.peek(0).text == text;
         self.position += usize::from(found);
@@ -90,7 +96,8 @@ impl<'a> Parser<'a> {
         let Token { kind, text, span } = self.peek(0);
         if kind != Kind::Name || text.contains('$') || KEYWORDS.contains(&text) {
             return self.expected("a name");
-        } else if text.starts_with(RESERVED_PREFIX) {
+        }
+        if text.starts_with(RESERVED_PREFIX) {
             return Err(Diagnostic::error(
                 span,
                 format!("no name may start with `{RESERVED_PREFIX}`"),
@@ -109,6 +116,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Runs `parse` one level deeper. All recursion goes through here, so its depth is bounded.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_NESTING {
             return Err(Diagnostic::error(
@@ -151,8 +159,10 @@ impl<'a> Parser<'a> {
         Ok(Function { name, parameters, body: self.block()?, globals, position })
     }
 
+    /// Parses `<global<a><b>>`, `<global.none>` or `<global.all>`. The last gives `None`.
     fn globals(&mut self) -> Result<Option<Vec<Word<'a>>>> {
-        let (start, mut names) = (self.position, Some(Vec::new()));
+        let start = self.position;
+        let mut names = Some(Vec::new());
         self.expect("<")?;
         self.expect("global")?;
         if !self.eat(".") {
@@ -167,7 +177,7 @@ impl<'a> Parser<'a> {
             return self.expected("`all` or `none`");
         }
         self.expect(">")?;
-        match self.tokens[start + 1..self.position].iter().find(|token| token.1) {
+        match self.tokens[start + 1..self.position].iter().find(|(_, is_spaced)| *is_spaced) {
             Some((token, _)) => {
                 Err(Diagnostic::error(token.span, "a list of globals cannot hold spaces"))
             }
@@ -212,7 +222,10 @@ impl<'a> Parser<'a> {
             "function" => return misplaced("a function can be defined only at the top level"),
             "else" => return misplaced("`else` must be on the line of the `}` before it"),
             "break" | "continue" if self.ends_statement(1) => Statement::Leave(self.next()),
-            "goto" => self.expect("goto").and_then(|()| self.name()).map(Statement::Goto)?,
+            "goto" => {
+                self.next();
+                Statement::Goto(self.name()?)
+            }
             "return" => {
                 self.next();
                 Statement::Return(
@@ -294,10 +307,14 @@ impl<'a> Parser<'a> {
         };
         let mark = self.peek(0).text;
         let (operator, value) = match mark.strip_suffix('=') {
-            Some("") => self.expect("=").and_then(|()| Ok((None, self.expression()?)))?,
+            Some("") => {
+                self.next();
+                (None, self.expression()?)
+            }
             Some(text @ ("+" | "-" | "*" | "/" | "%" | "**" | "&" | "|" | "^")) => {
                 (Some(Word { text, ..self.next() }), self.expression()?)
             }
+            // `++` and `--` are scanned as two tokens, and mean `+= 1` and `-= 1`.
             None if matches!(mark, "+" | "-") && self.peek(1).text == mark => {
                 let one = Literal { number: 1.0.into(), integer: Some(1) };
                 (Some(self.next()), Expr { kind: ExprKind::Literal(one), span: self.next().span })
@@ -308,22 +325,25 @@ impl<'a> Parser<'a> {
     }
 
     fn expression(&mut self) -> Result<Expr<'a>> {
-        self.nested(|it| {
-            let (condition, span) = (it.binary(1)?, it.peek(0).span);
-            if !it.eat("?") {
+        self.nested(|parser| {
+            let condition = parser.binary(1)?;
+            let span = parser.peek(0).span;
+            if !parser.eat("?") {
                 return Ok(condition);
             }
-            let yes = it.expression()?;
-            it.expect(":")?;
+            let yes = parser.expression()?;
+            parser.expect(":")?;
             Ok(Expr {
-                kind: ExprKind::Conditional(Box::new([condition, yes, it.expression()?])),
+                kind: ExprKind::Conditional(Box::new([condition, yes, parser.expression()?])),
                 span,
             })
         })
     }
 
+    /// Parses a chain of the binary operators whose precedence is at least `least`.
     fn binary(&mut self, least: u8) -> Result<Expr<'a>> {
-        let (first, mut rest) = (self.power()?, Vec::new());
+        let first = self.power()?;
+        let mut rest = Vec::new();
         while let Some(level) = precedence(self.peek(0).text).filter(|&level| level >= least) {
             rest.push((self.next(), self.binary(level + 1)?));
         }
@@ -342,12 +362,13 @@ impl<'a> Parser<'a> {
         if !matches!(self.peek(0).text, "-" | "!" | "~") {
             return self.postfix();
         }
-        let (Word { text, span }, operand) = (self.next(), self.nested(Self::unary)?);
+        let Word { text, span } = self.next();
+        let operand = self.nested(Self::unary)?;
         let kind = match operand.kind {
             ExprKind::Literal(Literal { number, integer }) if text == "-" => {
                 ExprKind::Literal(Literal {
                     number: number.negated(),
-                    integer: integer.map(|it| -it),
+                    integer: integer.map(|integer| -integer),
                 })
             }
             _ => ExprKind::Unary(text, operand.into()),
@@ -362,8 +383,8 @@ impl<'a> Parser<'a> {
         let kind = match (&base.kind, [0, 1, 2].map(|ahead| self.peek(ahead).text)) {
             (ExprKind::Name("frame"), [".", side @ ("width" | "height"), "["]) => {
                 self.position += 3;
-                let (axis, plane) =
-                    (if side == "width" { Axis::Width } else { Axis::Height }, self.expression()?);
+                let axis = if side == "width" { Axis::Width } else { Axis::Height };
+                let plane = self.expression()?;
                 self.expect("]").map(|()| ExprKind::Side(axis, plane.into()))?
             }
             (&ExprKind::Name(name), ["(", ..]) => {
@@ -439,12 +460,12 @@ fn literal(Word { text, span }: Word) -> Result<Literal> {
     let number = Number::parse(text).ok_or_else(|| error("is not a number"))?;
     let radix = if scan::is_hexadecimal(text) { 16 } else { 10 };
     let is_digit = |c: char| c.is_digit(radix);
-    if text
-        .split_once('.')
-        .is_some_and(|it| !it.0.ends_with(is_digit) || !it.1.starts_with(is_digit))
+    if let Some((before, after)) = text.split_once('.')
+        && (!before.ends_with(is_digit) || !after.starts_with(is_digit))
     {
         return Err(error("needs a digit on each side of its point"));
-    } else if number.overflowed(text) {
+    }
+    if number.overflowed(text) {
         return Err(error("is too large for a 32-bit float"));
     }
     let integer = i64::from_str_radix(text, if is_octal(text) { 8 } else { 10 }).ok();

@@ -1,4 +1,5 @@
-//! Cuts text into tokens. It serves both the preprocessor and, on that one's output, the parser.
+//! The scanner. It cuts the source into tokens for the preprocessor, and the preprocessor's output
+//! into tokens for the parser.
 
 use raddle_diagnostic::{Diagnostic, Span};
 
@@ -37,7 +38,7 @@ const LONG_MARKS: [&str; 17] = [
     "|=", "^=",
 ];
 
-/// The tokens of a user's `text`, which is part of `file`, and then an [`Kind::End`].
+/// The tokens of the user's `text`, which is a slice of `file`, followed by a [`Kind::End`].
 pub(super) fn source<'a>(file: &str, text: &'a str) -> Result<Vec<Token<'a>>> {
     let mut list = Vec::new();
     for (kind, text) in pieces(text) {
@@ -48,7 +49,8 @@ pub(super) fn source<'a>(file: &str, text: &'a str) -> Result<Vec<Token<'a>>> {
             } else {
                 Diagnostic::error(span, format!("{text:?} is allowed only in a comment"))
             });
-        } else if list.len() == MAX_TOKENS {
+        }
+        if list.len() == MAX_TOKENS {
             return Err(Diagnostic::error(
                 span,
                 format!("the program has over {MAX_TOKENS} tokens"),
@@ -61,7 +63,7 @@ pub(super) fn source<'a>(file: &str, text: &'a str) -> Result<Vec<Token<'a>>> {
     Ok(list)
 }
 
-/// The tokens of text that has no place of its own, all at `span`.
+/// The tokens of text that is not in the source. They all get `span`.
 pub(super) fn generated(text: &str, span: Span) -> impl Iterator<Item = Token<'_>> {
     pieces(text).map(move |(kind, text)| token(kind, text, span))
 }
@@ -98,7 +100,7 @@ fn first_piece(text: &str) -> Option<(Kind, usize)> {
         _ if name_length(text) > 0 => (Kind::Name, name_length(text)),
         [first, ..] if first.is_ascii_punctuation() && !b"\"'`\\".contains(first) => (
             Kind::Mark,
-            LONG_MARKS.iter().find(|&it| text.starts_with(it)).map_or(1, |it| it.len()),
+            LONG_MARKS.iter().find(|&mark| text.starts_with(mark)).map_or(1, |mark| mark.len()),
         ),
         _ => (Kind::Stray, text.ceil_char_boundary(1)),
     })

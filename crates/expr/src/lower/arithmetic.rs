@@ -1,4 +1,4 @@
-//! The operators of the language, and its conversions between floats, integers and truth.
+//! Lowers the operators, and the conversions between floats, integers and truth values.
 
 use raddle_ir::{Alu, Math, PixelOp, Type, Value};
 use smallvec::SmallVec;
@@ -12,6 +12,7 @@ impl Lowering<'_> {
     pub(super) fn word(&mut self, word: Word, args: &[Item], whole: bool) -> Item {
         let floats: SmallVec<[Value; 3]> = args.iter().map(|arg| arg.float).collect();
         let ints: Option<SmallVec<[Value; 3]>> = args.iter().map(|arg| arg.int).collect();
+        // With the `integers` option, an operator whose operands are all whole works on integers.
         let only_ints = ints.as_ref().filter(|_| self.setting.options.integers);
         match (word, only_ints) {
             (Word::Ring(_, alu) | Word::Order(_, alu), Some(ints)) => {
@@ -51,7 +52,7 @@ impl Lowering<'_> {
             }
             (Word::Round, _) => self.b.math(Math::RoundAway, &floats).into(),
             (Word::Sqrt, _) => {
-                // The maximum makes 0 of a NaN too.
+                // `FMax` gives its second operand for a NaN, so a NaN becomes 0 too.
                 let radicand = self.with_float(Alu::FMax, floats[0], 0.0);
                 self.b.alu(Alu::Sqrt, &[radicand]).into()
             }
@@ -65,6 +66,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Lowers `X`, `Y`, `N`, `width` or `height`.
     fn position(&mut self, word: Word) -> Item {
         let int = match (word, self.setting.mode) {
             (Word::Column, _) => self.coordinate(PixelOp::Column),
@@ -96,7 +98,8 @@ impl Lowering<'_> {
     }
 
     fn select(&mut self, args: &[Item], whole: bool) -> Item {
-        let (condition, yes, no) = (self.truth(args[0]), args[1], args[2]);
+        let condition = self.truth(args[0]);
+        let (yes, no) = (args[1], args[2]);
         let ints = yes.int.zip(no.int).filter(|_| whole);
         let int = ints.map(|(yes, no)| self.b.select(condition, yes, no));
         if let Some(int) = int.filter(|_| self.setting.options.integers) {
@@ -109,7 +112,7 @@ impl Lowering<'_> {
         Item { float: self.b.select(condition, yes.float, no.float), int, exit }
     }
 
-    /// The value whose signed integer is `int`.
+    /// The whole value whose signed integer is `int`.
     pub(super) fn whole(&mut self, int: Value) -> Item {
         Item { int: Some(int), ..self.b.convert(Alu::SToF, Type::F32, int).into() }
     }
@@ -123,6 +126,7 @@ impl Lowering<'_> {
         Item { int: Some(self.b.select(condition, one, zero)), ..float.into() }
     }
 
+    /// Whether `item` is true, which means above zero.
     pub(super) fn truth(&mut self, item: Item) -> Value {
         self.with_float(Alu::FGt, item.float, 0.0)
     }
@@ -131,7 +135,7 @@ impl Lowering<'_> {
         item.exit.unwrap_or_else(|| self.b.bool(false))
     }
 
-    /// The integer of `item`, if that is all that it is.
+    /// The integer of `item`, if it is whole and the `integers` option says to use only that.
     pub(super) fn only_int(&self, item: Item) -> Option<Value> {
         item.int.filter(|_| self.setting.options.integers)
     }

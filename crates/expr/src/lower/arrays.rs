@@ -1,9 +1,10 @@
-//! Arrays. Each is a local with two spare elements, so that no access needs a branch: a read out of
-//! range goes to the first, which stays 0, and a write out of range to the second.
+//! Lowers arrays. Each is a local with two spare elements at its end, so that no access needs a
+//! branch. A read out of range goes to the first spare, which stays 0, and a write to the second.
 //!
-//! An array that grows has a fixed capacity too, all of which starts as zeros. A run that needs more fails with
-//! [`Fault::Outgrown`], and its host compiles the program again with more room and starts over. That
-//! happens a few times in a clip's first frames, and spares all others a pointer that can move.
+//! An array that grows has a fixed capacity too, and starts as all zeros. A run that needs more
+//! fails with [`Fault::Outgrown`]. The host then compiles the program again with more room, and
+//! starts over. That happens a few times in a clip's first frames, and in return no array ever
+//! moves while a kernel runs.
 
 use raddle_ir::{Alu, ConstantKind, Op, Type, Value};
 use rustc_hash::FxHashMap;
@@ -23,7 +24,7 @@ pub(super) struct Arrays {
 struct Array {
     local: Value,
     capacity: u32,
-    /// If it grows: its number among those that do, and a local with its length as a float.
+    /// For an array that grows: its number among those, and a local with its length as a float.
     growth: Option<(u32, Value)>,
 }
 
@@ -86,9 +87,11 @@ impl Lowering<'_> {
         self.b.store(array.local, zeros);
     }
 
+    /// Lengthens an array to `size` elements, or traps if it cannot. An array never shrinks.
     pub(super) fn grow(&mut self, name: Name, size: Value) {
         let array = self.arrays.by_name[&name];
         let (number, length) = array.growth.expect("the array was found to grow");
+        // Negating `>=` catches NaN too.
         let valid = self.with_float(Alu::FGe, size, 0.0);
         let invalid = self.b.alu(Alu::Not, &[valid]);
         let size = self.b.alu(Alu::Trunc, &[size]);
@@ -104,10 +107,13 @@ impl Lowering<'_> {
         self.b.store(length, new);
     }
 
+    /// Takes the elements that an array gains from the budget of all arrays, and traps if it runs
+    /// out.
     fn spend_budget(&mut self, old_length: Value, wanted: Value) {
         let budget = self.arrays.budget.expect("an array grows");
         let difference = self.b.alu(Alu::ISub, &[wanted, old_length]);
-        let (added, before) = (self.with_int(Alu::SMax, difference, 0), self.b.load_local(budget));
+        let added = self.with_int(Alu::SMax, difference, 0);
+        let before = self.b.load_local(budget);
         let after = self.b.alu(Alu::ISub, &[before, added]);
         self.b.store(budget, after);
         let overdrawn = self.with_int(Alu::SLt, after, 0);
@@ -138,7 +144,8 @@ impl Lowering<'_> {
             Some((_, length)) => self.b.load_local(length),
             None => self.b.f32(float_at_least(array.capacity)),
         };
-        // What is above -1 truncates to 0 or more, but an empty array lacks even that.
+        // An index is in range if -1 < index < length, since truncation goes toward zero. In an
+        // empty array -0.5 would then reach element 0, so there the lower bound is 0 instead.
         let least = self.with_float(Alu::FMin, length, 1.0);
         let least = self.b.alu(Alu::FNeg, &[least]);
         let above = self.b.alu(Alu::FGt, &[index, least]);
@@ -150,6 +157,7 @@ impl Lowering<'_> {
     }
 }
 
+/// The least float that is not below `count`. Comparing an index with it loses no element.
 fn float_at_least(count: u32) -> f32 {
     let nearest = count as f32;
     if (nearest as u32) < count { nearest.next_up() } else { nearest }

@@ -1,7 +1,8 @@
-//! Per-frame programs, and properties.
+//! Lowers per-frame programs, and reads of frame properties in any program.
 //!
-//! Such a program is a kernel that runs over a single sample. Its first output is one row of floats,
-//! the *report*, through which it hands back everything but samples.
+//! A per-frame program is a kernel that runs over a single sample. Its first output is one row of
+//! floats, the *report*, through which it returns everything but samples. The report holds the
+//! result, and then a value and a state for each property that the program may change.
 
 use std::ffi::{CStr, CString};
 
@@ -44,9 +45,9 @@ pub struct Outcome {
 /// What a run did to a property.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PropertyWrite {
-    /// It wrote this value last, not yet rounded to the type.
+    /// The last action was to write this value, which the host must still round to the type.
     Set(f32, PropertyType),
-    /// It deleted it last.
+    /// The last action was to delete the property.
     Delete,
 }
 
@@ -56,7 +57,7 @@ impl Outcome {
         1 + 2 * self.properties.len()
     }
 
-    /// The result of a run or, if it failed over an array, the size that it asked for.
+    /// The result of a run. After a fault about an array's size, it is the size that was asked for.
     pub fn number(report: &[f32]) -> f32 {
         report[0]
     }
@@ -72,7 +73,7 @@ impl Outcome {
     }
 }
 
-/// What only a per-frame program has.
+/// The part of a [`Lowering`] that only a per-frame program uses.
 #[derive(Default)]
 pub(super) struct State {
     /// For each property that is written or deleted, locals with its value and its state.
@@ -87,19 +88,21 @@ pub(crate) fn lower_frame(
     setting: &Setting,
     capacities: &[u32],
 ) -> FrameKernel {
-    let (job, mut uniforms) =
-        (Job { setting, code, graph, output: setting.output }, Uniforms::default());
+    let job = Job { setting, code, graph, output: setting.output };
+    let mut uniforms = Uniforms::default();
     let (kernel, inputs, (planes, properties)) = job.kernel(&mut uniforms, |lowering| {
         let written = lowering.prepare_frame();
         lowering.allocate_arrays(capacities);
         if let Some(result) = lowering.blocks() {
             lowering.report(0, result.float);
         }
+        // Copy the value and state of each property to the report.
         let locals = written.iter().flat_map(|(name, _)| lowering.frame.properties[name]);
         for (slot, local) in (1..).zip(locals.collect::<Vec<_>>()) {
             let value = lowering.b.load_local(local);
             lowering.report(slot, value);
         }
+        // The outputs are the report, and then each plane that is stored to.
         let planes = std::mem::take(&mut lowering.frame.planes);
         let report = Size { width: 1 + 2 * written.len() as u32, height: 1 };
         let sizes = planes.iter().map(|&plane| setting.clips[0].plane_size(plane));
@@ -112,7 +115,8 @@ pub(crate) fn lower_frame(
         Source::Clip(clip) => (clip as usize, plane as usize),
         Source::Stage(_) => unreachable!("a per-frame program has one stage"),
     });
-    let (inputs, uniforms) = (inputs.collect(), uniforms.list);
+    let inputs = inputs.collect();
+    let uniforms = uniforms.list;
     FrameKernel { kernel, outcome: Outcome { inputs, planes, uniforms, properties } }
 }
 
@@ -157,6 +161,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn write_plane(&mut self, plane: u32, args: &[Item]) {
+        // Output 0 is the report, so this counts the plane itself too.
         let output = self.frame.planes.partition_point(|&other| other <= plane as usize);
         self.scatter(output as u32, args, Alu::RoundEven);
     }
@@ -176,6 +181,7 @@ impl Lowering<'_> {
         Some(locals.map(|local| self.b.load_local(local)))
     }
 
+    /// Reads a property. If the program has written or deleted it, that hides the frame's value.
     pub(super) fn property(&mut self, clip: u32, name: Name) -> Value {
         let missing_is_zero = self.setting.mode == Mode::Number;
         let key = self.key(name);
@@ -189,7 +195,8 @@ impl Lowering<'_> {
         let key = self.key(name);
         let given = self.uniform(Uniform::HasProperty { clip: clip as usize, key, numeric });
         let Some([_, state]) = self.own_property(clip, name) else { return self.whole(given) };
-        let [untouched, set] = [UNTOUCHED, SET].map(|it| self.with_float(Alu::FEq, state, it));
+        let [untouched, set] =
+            [UNTOUCHED, SET].map(|known| self.with_float(Alu::FEq, state, known));
         let given = self.with_int(Alu::INe, given, 0);
         let kept = self.b.alu(Alu::And, &[untouched, given]);
         self.flag_of(Alu::Or, &[set, kept])

@@ -1,8 +1,11 @@
 //! Lowers the graph of one stage to a kernel.
 //!
-//! The code is literal, and left to the passes to improve. A value is up to three IR values: its
-//! float, its integer if it is whole, and whether it is the exit marker. Places that cross blocks
-//! are locals.
+//! The translation is naive, and the kernel pipeline improves it. A value of the language is up to
+//! three IR values: its float, its integer if it is whole, and a flag that says whether it is the
+//! exit marker. Places that are live across blocks become locals.
+//!
+//! This file lowers control flow and dispatches on instructions. `arithmetic`, `arrays` and `sort`
+//! lower operators. `planes` builds per-sample kernels, and `frame` per-frame ones.
 
 mod arithmetic;
 mod arrays;
@@ -30,7 +33,7 @@ use crate::{Fault, Mode, Sample, Setting};
 struct Item {
     float: Value,
     int: Option<Value>,
-    /// Whether it is the exit marker, unless it cannot be.
+    /// Whether it is the exit marker. `None` if it never is.
     exit: Option<Value>,
 }
 
@@ -40,6 +43,7 @@ impl From<Value> for Item {
     }
 }
 
+/// The state for building one kernel.
 struct Lowering<'a> {
     b: Builder<'a>,
     module: &'a mut Module,
@@ -54,12 +58,13 @@ struct Lowering<'a> {
     input_numbers: FxHashMap<(Source, u32), u32>,
     items: Table<Node, Option<Item>>,
     locals: FxHashMap<(Place, Type), Value>,
+    /// Whether the exit marker occurs in this stage, so that places need a flag for it.
     has_exit: bool,
     arrays: arrays::Arrays,
     frame: frame::State,
 }
 
-/// What every lowering starts from.
+/// The stage to lower, and what it is lowered against.
 #[derive(Clone, Copy)]
 struct Job<'a> {
     setting: &'a Setting,
@@ -69,14 +74,17 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Builds a kernel. `body` lowers the code and returns the kernel's outputs, and whatever else.
+    /// Builds a kernel. `body` lowers the code, and returns the bindings of the outputs and any
+    /// result of its own. This returns the kernel, the source and plane of each input, and that
+    /// result.
     fn kernel<T>(
         self,
         uniforms: &mut Uniforms,
         body: impl FnOnce(&mut Lowering) -> (Vec<Binding>, T),
     ) -> (Kernel, Vec<(Source, u32)>, T) {
         let Self { setting, code, graph, output } = self;
-        let (mut module, mut function) = (Module::default(), Function::new(Type::VOID));
+        let mut module = Module::default();
+        let mut function = Function::new(Type::VOID);
         let mut lowering = Lowering {
             b: Builder::new(&mut function),
             module: &mut module,
@@ -106,7 +114,8 @@ impl Job<'_> {
                 _ => None,
             },
         });
-        let (entry, uniforms) = (module.functions.push(function), uniforms.list.len() as u32);
+        let entry = module.functions.push(function);
+        let uniforms = uniforms.list.len() as u32;
         (Kernel { module, entry, inputs: inputs.collect(), outputs, uniforms }, sources, extra)
     }
 }
@@ -125,7 +134,8 @@ impl Lowering<'_> {
             for node in data.nodes() {
                 self.node(node);
             }
-            for &(place, node) in data.outgoing.iter().filter(|it| !graph.is_array(it.0)) {
+            for &(place, node) in data.outgoing.iter().filter(|&&(place, _)| !graph.is_array(place))
+            {
                 self.store_place(place, self.item(node));
             }
             let Some(&next) = starts.get(Block::new(block.index() + 1)) else { break };
@@ -134,6 +144,7 @@ impl Lowering<'_> {
                 continue;
             };
             let condition = self.truth(self.item(condition));
+            // A backward jump gets a block on its edge, which counts it against the limit.
             match jumps_taken.filter(|_| target <= block) {
                 None => self.b.branch(condition, starts[target], next),
                 Some(counter) => {
@@ -148,8 +159,10 @@ impl Lowering<'_> {
         graph.result.map(|node| self.item(node))
     }
 
+    /// Adds one to the count of backward jumps, and traps if that passes the limit.
     fn count_jump(&mut self, counter: Value) {
-        let (one, limit) = (self.b.i32(1), self.b.i32(self.setting.max_jumps().cast_signed()));
+        let one = self.b.i32(1);
+        let limit = self.b.i32(self.setting.max_jumps().cast_signed());
         let before = self.b.load_local(counter);
         let after = self.b.alu(Alu::IAdd, &[before, one]);
         self.b.store(counter, after);
@@ -162,6 +175,7 @@ impl Lowering<'_> {
         let item = match data.kind {
             Kind::Incoming(place) if self.graph.is_array(place) => None,
             Kind::Incoming(place) => Some(self.load_place(place, data.whole)),
+            // Lowering the sort has already given its ranks their values.
             Kind::Rank => return,
             Kind::Inst(Inst::Counted(counted @ (Counted::Sort | Counted::ArgSort), _)) => {
                 return self.sort(node, counted == Counted::ArgSort);
@@ -175,6 +189,7 @@ impl Lowering<'_> {
         self.items[node] = item.map(|item| Item { int: item.int.filter(|_| data.whole), ..item });
     }
 
+    /// Lowers an instruction and returns its value, if any. `whole` asks for its integer too.
     fn inst(&mut self, inst: Inst, args: &[Item], whole: bool) -> Option<Item> {
         Some(match inst {
             Inst::Number(number) => match number.int.filter(|_| whole).map(|int| self.b.i32(int)) {
@@ -201,6 +216,7 @@ impl Lowering<'_> {
         })
     }
 
+    /// Lowers an instruction that has only a side effect.
     fn statement(&mut self, inst: Inst, args: &[Item]) {
         match inst {
             Inst::Declare(name, length) => self.declare(name, length),
@@ -217,12 +233,14 @@ impl Lowering<'_> {
         self.items[node].expect("an operand has a value and comes before its use")
     }
 
+    /// The local for one part of a place: its float, its integer or its exit flag.
     fn local(&mut self, place: Place, ty: Type) -> Value {
         *self.locals.entry((place, ty)).or_insert_with(|| self.b.function.add_local(ty))
     }
 
     fn load_place(&mut self, place: Place, whole: bool) -> Item {
-        let (has_exit, integers) = (self.has_exit, self.setting.options.integers);
+        let has_exit = self.has_exit;
+        let integers = self.setting.options.integers;
         let mut load = |ty| {
             let local = self.local(place, ty);
             self.b.load_local(local)

@@ -1,4 +1,4 @@
-//! Reads and stores of samples, and the passes of a per-sample program.
+//! Lowers reads and stores of samples, and builds the passes of a per-sample program.
 
 use raddle_ir::kernel::{Boundary, Kernel, MAX_SIDE};
 use raddle_ir::{Alu, PixelOp, Type, Value};
@@ -9,7 +9,8 @@ use crate::graph::Graph;
 use crate::uniform::{Uniform, Uniforms};
 use crate::{Sample, Setting};
 
-/// What a per-sample program does to one plane. `K` is a kernel, or what a back end made of one.
+/// The kernels that compute one plane of a per-sample program. `K` is a kernel, or its compiled
+/// form.
 #[derive(Debug)]
 pub struct Passes<K = Kernel> {
     /// The kernels to run, in order, each over the whole plane.
@@ -45,17 +46,22 @@ impl<K> Passes<K> {
     }
 }
 
+/// Lowers each stage to a pass. All but the last write a buffer of floats.
 pub(crate) fn lower_stages(stages: &[(Code, Graph)], setting: &Setting) -> Passes {
-    let (mut passes, mut uniforms, buffers) = (Vec::new(), Uniforms::default(), stages.len() - 1);
+    let mut passes = Vec::new();
+    let mut uniforms = Uniforms::default();
+    let buffers = stages.len() - 1;
     for (stage, (code, graph)) in (0..).zip(stages) {
         let buffer = (stage < buffers as u32).then_some(stage);
         let output = if buffer.is_some() { Sample::Float } else { setting.output };
         let mut add_pass = |body: &dyn Fn(&mut Lowering)| {
             let job = Job { setting, code, graph, output };
-            let (kernel, inputs, ()) =
-                job.kernel(&mut uniforms, |it| (vec![output.storage().into()], body(it)));
-            passes.push(Pass { kernel, inputs: inputs.iter().map(|it| it.0).collect(), buffer });
+            let (kernel, inputs, ()) = job
+                .kernel(&mut uniforms, |lowering| (vec![output.storage().into()], body(lowering)));
+            let inputs = inputs.iter().map(|&(source, _)| source).collect();
+            passes.push(Pass { kernel, inputs, buffer });
         };
+        // A stage that scatters may skip samples, so a pass before it fills the whole plane.
         let scatters = code.contains(|inst| inst == Inst::Word(Word::Scatter));
         if scatters {
             add_pass(&|lowering| {
@@ -72,13 +78,17 @@ pub(crate) fn lower_stages(stages: &[(Code, Graph)], setting: &Setting) -> Passe
 }
 
 impl Lowering<'_> {
+    /// Lowers a stage, and stores its result to the current sample.
     fn stage(&mut self, scatters: bool) {
         self.allocate_arrays(&[]);
         let result = self.blocks().expect("the stack was checked to end with one item");
         let mut sample = self.sample(result);
         if scatters {
+            // A kernel that scatters cannot also use `Write`. To skip the store, it aims outside
+            // the plane.
             let [x, y] = [PixelOp::Column, PixelOp::Row].map(|op| self.coordinate(op));
-            let (exit, outside) = (self.is_exit(result), self.b.i32(-1));
+            let exit = self.is_exit(result);
+            let outside = self.b.i32(-1);
             let x = self.b.select(exit, outside, x);
             self.b.pixel(PixelOp::Scatter(0), Type::VOID, &[x, y, sample]);
             return;
@@ -90,19 +100,21 @@ impl Lowering<'_> {
         self.b.pixel(PixelOp::Write(0), Type::VOID, &[sample]);
     }
 
-    /// What a sample that nobody stores holds.
+    /// The value of an output sample that nothing stores: the first clip's, converted.
     fn untouched_sample(&mut self) -> Value {
         let item = self.near(Source::Clip(0), [0, 0], None);
         self.sample(item)
     }
 
+    /// Reads at a fixed offset from the current sample.
     pub(super) fn near(
         &mut self,
         source: Source,
         offset: [i32; 2],
         boundary: Option<Boundary>,
     ) -> Item {
-        // The current sample is inside, so that all reads of it can be one.
+        // The current sample is always inside the plane. Giving all reads of it one boundary rule
+        // lets value numbering merge them.
         let boundary = if offset == [0, 0] { Some(Boundary::Clamp) } else { boundary };
         let boundary = boundary.unwrap_or(self.setting.options.boundary);
         let x = self.displace([PixelOp::Column, PixelOp::Width], offset[0], boundary);
@@ -110,8 +122,8 @@ impl Lowering<'_> {
         self.read(source, 0, [x, y], boundary)
     }
 
-    /// The current column or row plus `offset`, or a coordinate that means the same and does not
-    /// overflow.
+    /// The current column or row plus `offset`. If that could overflow, the result is another
+    /// coordinate that `boundary` maps to the same sample.
     fn displace(&mut self, [origin, side]: [PixelOp; 2], offset: i32, boundary: Boundary) -> Value {
         const FAR: i32 = MAX_SIDE.cast_signed();
         let origin = self.coordinate(origin);
@@ -130,6 +142,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Reads at the computed coordinates `at`.
     pub(super) fn gather(
         &mut self,
         source: Source,
@@ -172,7 +185,7 @@ impl Lowering<'_> {
         self.b.pixel(PixelOp::Scatter(output), Type::VOID, &[x, y, sample]);
     }
 
-    /// `item` as a sample of the output.
+    /// Converts `item` to a sample of the output. For an integer type, that clamps and rounds.
     fn sample(&mut self, item: Item) -> Value {
         let Sample::Integer(bits) = self.output else { return item.float };
         let peak = u32::MAX >> (32 - bits);
@@ -190,7 +203,8 @@ impl Lowering<'_> {
             let rounded = self.b.alu(Alu::RoundEven, &[clamped]);
             return self.b.convert(Alu::FToS, Type::I32, rounded);
         }
-        // No float holds the peak: it rounds up to the power of two after it.
+        // A float cannot hold this peak, and rounds it up to the next power of two. So convert the
+        // values below that, and select the peak for the rest.
         let clamped = self.with_float(Alu::FMin, natural, (peak as f32).next_down());
         let rounded = self.b.alu(Alu::RoundEven, &[clamped]);
         let below = self.b.convert(Alu::FToU, Type::I32, rounded);

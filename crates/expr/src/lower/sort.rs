@@ -1,4 +1,4 @@
-//! Sorts and the positions of extremes, without branches. NaN counts as the greatest value.
+//! Lowers sorts, `argmin` and `argmax` without branches. NaN counts as the greatest value.
 
 use raddle_ir::entity::Entity;
 use raddle_ir::{Alu, Value};
@@ -20,6 +20,7 @@ const FLOATS: Order = Order { min: Alu::FMin, max: Alu::FMax, less: Alu::FLt, eq
 const INTS: Order = Order { min: Alu::SMin, max: Alu::SMax, less: Alu::SLt, equal: Alu::IEq };
 
 impl Lowering<'_> {
+    /// The values to compare for `items`. A NaN becomes infinity, so that the order is total.
     fn keys(&mut self, items: &[Item]) -> (Vec<Value>, Order) {
         if let Some(ints) = items.iter().map(|&item| self.only_int(item)).collect() {
             return (ints, INTS);
@@ -28,15 +29,16 @@ impl Lowering<'_> {
         (keys.collect(), FLOATS)
     }
 
-    /// Lowers a sort, and gives values to its ranks, which are the nodes after it from the greatest
-    /// down. With `positions`, they say where each item stood instead of what it was.
+    /// Lowers a sort to a sorting network, and gives values to its rank nodes. With `positions`,
+    /// for `argsort`, each rank is the position that its item had instead of the item.
     pub(super) fn sort(&mut self, sort: Node, positions: bool) {
         let nodes = &self.graph.nodes;
         let items: Vec<Item> = nodes[sort].args.iter().map(|&arg| self.item(arg)).collect();
         let ranks = (1..=items.len()).rev().map(|step| Node::new(sort.index() + step));
         let wanted: Vec<bool> = ranks.clone().map(|rank| nodes[rank].used).collect();
         let (mut keys, order) = self.keys(&items);
-        let mut origins: Vec<Value> = (0..items.len()).map(|it| self.b.i32(it as i32)).collect();
+        let mut origins: Vec<Value> =
+            (0..items.len()).map(|index| self.b.i32(index as i32)).collect();
         for (low, high) in network(&wanted) {
             let (a, b) = (keys[low], keys[high]);
             if positions {
@@ -49,7 +51,8 @@ impl Lowering<'_> {
                 (origins[low], origins[high]) =
                     (self.b.select(stay, i, j), self.b.select(stay, j, i));
             }
-            // With its operands reversed, the maximum takes the zero that the minimum leaves.
+            // -0 and +0 compare equal, and both operations then give their second operand.
+            // Reversing the operands of the maximum keeps one of each.
             (keys[low], keys[high]) =
                 (self.b.alu(order.min, &[a, b]), self.b.alu(order.max, &[b, a]));
         }
@@ -65,7 +68,8 @@ impl Lowering<'_> {
     /// The position of the first of the least items, or of the greatest.
     pub(super) fn extreme(&mut self, items: &[Item], greatest: bool) -> Item {
         let (keys, order) = self.keys(items);
-        let (mut best, mut position) = (keys[0], self.b.i32(0));
+        let mut best = keys[0];
+        let mut position = self.b.i32(0);
         for (index, &key) in (0..).zip(&keys).skip(1) {
             let better = self.b.alu(order.less, &if greatest { [best, key] } else { [key, best] });
             let index = self.b.i32(index);

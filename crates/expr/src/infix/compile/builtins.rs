@@ -1,4 +1,5 @@
-//! The built-in functions.
+//! Compiles calls of built-in functions. Most are one postfix word. The others expand to a short
+//! postfix sequence, or take arguments that must be known at compile time.
 
 use raddle_diagnostic::{Diagnostic, Span};
 use raddle_ir::kernel::Boundary;
@@ -13,11 +14,13 @@ use crate::code::{Inst, PropertyType, count};
 /// The functions that are postfix words of the same name and meaning.
 const WORDS: &str = "sin cos tan asin acos atan atan2 exp exp2 log log2 log10 abs floor ceil trunc \
                      sqrt sgn copysign fma";
-/// The same, but a script may define functions of these names instead.
-const YIELDING_WORDS: &str = "sinh cosh tanh clip neg pow";
+/// More such functions, which a script's own function of the same name overrides.
+const OVERRIDABLE_WORDS: &str = "sinh cosh tanh clip neg pow";
+/// The functions that have their own rule below.
 const SPECIAL: &str = "round min max clamp is_prop_exist dyn store exit set_prop set_propf \
                        set_propi set_propaf set_propai remove_prop new resize";
-const YIELDING_SPECIAL: &str = "xor argmin argmax";
+/// More such functions, which a script may override.
+const OVERRIDABLE_SPECIAL: &str = "xor argmin argmax";
 
 fn has(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
@@ -29,15 +32,19 @@ pub(super) fn is_reserved(name: &str) -> bool {
 }
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    [WORDS, YIELDING_WORDS, SPECIAL, YIELDING_SPECIAL].into_iter().flat_map(|list| list.split(' '))
+    [WORDS, OVERRIDABLE_WORDS, SPECIAL, OVERRIDABLE_SPECIAL]
+        .into_iter()
+        .flat_map(|list| list.split(' '))
 }
 
 impl<'a> Compiler<'a, '_> {
-    /// Compiles a call, and returns whether it gives a value, or `None` if there is no such function.
+    /// Compiles a call of a built-in function, and returns whether it gives a value. Returns `None`
+    /// if there is no such function.
     pub(super) fn builtin(&mut self, name: Word<'a>, args: &[Expr<'a>]) -> Result<Option<bool>> {
-        let (Word { text, span }, per_sample) = (name, self.context.mode == Mode::Sample);
+        let Word { text, span } = name;
+        let per_sample = self.context.mode == Mode::Sample;
         let misfit = |takes: &str| Err(Diagnostic::error(span, format!("`{text}` takes {takes}")));
-        if has(WORDS, text) || has(YIELDING_WORDS, text) {
+        if has(WORDS, text) || has(OVERRIDABLE_WORDS, text) {
             let inst = crate::postfix::operator(text).expect("the name is a word");
             if inst.stack_effect().0 != args.len() {
                 return misfit(&format!("{} argument(s)", inst.stack_effect().0));
@@ -47,8 +54,9 @@ impl<'a> Compiler<'a, '_> {
         }
         match (text, args) {
             ("round", [value]) => {
-                // In a per-sample program the word takes ties to even. This sum is exact enough to
-                // take them away from zero, and nothing below a tie.
+                // In a per-sample program the postfix `round` takes ties to even, but the infix one
+                // must take them away from zero. Adding the float just below 0.5 does that, where
+                // 0.5 itself would also round up that very float.
                 self.value(value)?;
                 self.postfix(
                     if per_sample { "dup abs 0.49999997 + floor swap copysign" } else { "round" },
@@ -65,14 +73,16 @@ impl<'a> Compiler<'a, '_> {
                 self.extreme("min", Known::Nothing, high, span)?;
             }
             ("xor", [left, right]) => {
-                _ = self.value(left).and_then(|it| self.operate(it, name, right))?
+                let left = self.value(left)?;
+                self.operate(left, name, right)?;
             }
             ("argmin" | "argmax", [_, ..]) => {
                 self.values(args)?;
                 self.postfix(&format!("{text}{}", args.len()), span)?;
             }
             ("is_prop_exist", [clip, key]) => {
-                let (clip, name) = (self.clip(clip)?, self.key(key)?);
+                let clip = self.clip(clip)?;
+                let name = self.key(key)?;
                 self.emit(Inst::HasProperty { clip, name, numeric: true }, span)?;
             }
             ("dyn", [clip, _, _, rest @ ..])
@@ -102,6 +112,7 @@ impl<'a> Compiler<'a, '_> {
         Ok(Some(true))
     }
 
+    /// Like [`Self::builtin`], for the functions that give no value.
     fn void_builtin(
         &mut self,
         Word { text, span }: Word<'a>,
@@ -117,7 +128,8 @@ impl<'a> Compiler<'a, '_> {
         };
         let inst = match (text, args, property_type) {
             (_, [key, value], Some(ty)) => {
-                self.value(value).and_then(|_| self.key(key)).map(|it| Inst::SetProperty(it, ty))?
+                self.value(value)?;
+                Inst::SetProperty(self.key(key)?, ty)
             }
             ("remove_prop", [key], _) => Inst::DeleteProperty(self.key(key)?),
             ("store", [_, _, plane @ .., value], _) if plane.len() <= 1 => {
@@ -130,8 +142,10 @@ impl<'a> Compiler<'a, '_> {
             }
             ("exit", [], _) if self.context.mode == Mode::Sample => {
                 self.exits = true;
-                self.postfix("1", span).map(|()| Inst::Store(self.code.name(EXITED)))?
+                self.postfix("1", span)?;
+                Inst::Store(self.code.name(EXITED))
             }
+            // This is not allowed outside a per-sample program, which `emit` will report.
             ("exit", [], _) => Inst::Word(crate::code::Word::Exit),
             (_, _, Some(_)) => return misfit("a name and a value"),
             ("remove_prop", ..) => return misfit("a name"),
@@ -144,8 +158,11 @@ impl<'a> Compiler<'a, '_> {
         self.emit(inst, span).map(|()| Some(false))
     }
 
-    /// `min` or `max` of the value on the stack and `right`, ignoring a NaN. The words give their
-    /// second operand if either is NaN.
+    /// Emits `min` or `max` of the value on the stack and `right`. If one of them is NaN, the
+    /// result is the other.
+    ///
+    /// The postfix words give their second operand if either is NaN. So an operand that is known to
+    /// be a number goes second, and if neither is, the code tests `right` for NaN.
     fn extreme(&mut self, word: &str, left: Known, right: &Expr<'a>, span: Span) -> Result<()> {
         let tokens = match (left, self.value(right)?) {
             (_, Known::Literal | Known::Flag) => word.into(),
@@ -155,6 +172,7 @@ impl<'a> Compiler<'a, '_> {
         self.postfix(&tokens, span)
     }
 
+    /// Emits `nth_K`: sorts the arguments, and keeps only the K-th least.
     fn nth(&mut self, rank: Option<u32>, args: &[Expr<'a>], span: Span) -> Result<()> {
         let Some(rank) =
             rank.map(|rank| rank as usize).filter(|rank| (1..=args.len()).contains(rank))
@@ -165,11 +183,14 @@ impl<'a> Compiler<'a, '_> {
             ));
         };
         self.values(args)?;
-        let (count, below, above) = (args.len(), rank - 1, args.len() - rank);
+        let count = args.len();
+        let below = rank - 1;
+        let above = args.len() - rank;
         self.postfix(&format!("sort{count} drop{below} swap{above} drop{above}"), span)
     }
 
-    /// Reads `clip` at the coordinates on the stack. `last` is an edge rule, or per frame a plane.
+    /// Reads `clip` at the coordinates on the stack. `last` is the edge rule in a per-sample
+    /// program, and the plane in a per-frame one.
     fn read(&mut self, clip: &Expr<'a>, last: Option<&Expr<'a>>, span: Span) -> Result<()> {
         let inst = match last {
             None => Inst::Gather { source: self.source(clip)?, boundary: Some(Boundary::Clamp) },

@@ -13,53 +13,54 @@ use super::{Compiler, builtins};
 use crate::Mode;
 use crate::code::{Inst, Source};
 
-/// The variable of a frame that holds its result, unless its one `return` is its last statement.
+/// The name of the variable that holds a function's result, and of the label at its end. Neither is
+/// needed if the only `return` is the last statement.
 const RETURNED: &str = "return";
 
+/// All functions of a script. Each is known by its position in `list`.
 pub(super) struct Functions<'a, 'b> {
     list: &'b [Function<'a>],
     facts: Vec<Facts<'a>>,
     overloads: FxHashMap<&'a str, Vec<usize>>,
 }
 
-/// What a function's text says of it.
+/// What a walk over a function's body finds.
 pub(super) struct Facts<'a> {
-    /// The names that it assigns, which are local all through it.
+    /// The names that it assigns. They are local in the whole function, even before the assignment.
     pub(super) assigned: FxHashSet<&'a str>,
     has_value: bool,
 }
 
 impl<'a, 'b> Functions<'a, 'b> {
+    /// Indexes the functions, and adds what is wrong with their definitions to `errors`.
     pub(super) fn new(list: &'b [Function<'a>], errors: &mut Vec<Diagnostic>) -> Self {
-        let (mut facts, mut signatures) = (Vec::new(), FxHashMap::default());
+        let mut facts = Vec::new();
+        let mut signatures = FxHashMap::default();
         let mut overloads: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (number, function) in list.iter().enumerate() {
             let Word { text, span } = function.name;
-            let (mut assigned, mut returns) = (FxHashSet::default(), [None, None]);
+            let mut assigned = FxHashSet::default();
+            let mut bare_return = None;
+            let mut has_value = false;
             Statement::walk(&function.body, &mut |statement| match statement {
-                Statement::Return(span, value) => {
-                    returns[usize::from(value.is_some())] = Some(*span)
-                }
-                _ => assigned.extend(statement.declares().map(|it| it.0.text)),
+                Statement::Return(span, None) => bare_return = Some(*span),
+                Statement::Return(_, Some(_)) => has_value = true,
+                _ => assigned.extend(statement.declares().map(|(name, _)| name.text)),
             });
-            let types: Vec<Type> = function.parameters.iter().map(|it| it.0).collect();
+            let types: Vec<Type> = function.parameters.iter().map(|&(ty, _)| ty).collect();
             let error = |problem| Diagnostic::error(span, format!("`{text}` {problem}"));
-            errors.extend(match (returns, signatures.insert((text, types), span)) {
-                _ if builtins::is_reserved(text) => {
-                    Some(error("is the name of a built-in function"))
-                }
-                (_, Some(first)) => Some(
-                    error("is defined twice with the same types").with_related(first, "first here"),
-                ),
-                ([Some(bare), Some(_)], _) => {
-                    Some(error("returns a value").with_related(bare, "but not here"))
-                }
-                ([_, Some(_)], _) if !always_returns(&function.body) => {
-                    Some(error("can end without returning a value"))
-                }
-                _ => None,
-            });
-            facts.push(Facts { assigned, has_value: returns[1].is_some() });
+            let duplicate = signatures.insert((text, types), span);
+            if builtins::is_reserved(text) {
+                errors.push(error("is the name of a built-in function"));
+            } else if let Some(first) = duplicate {
+                let error = error("is defined twice with the same types");
+                errors.push(error.with_related(first, "first here"));
+            } else if has_value && let Some(bare) = bare_return {
+                errors.push(error("returns a value").with_related(bare, "but not here"));
+            } else if has_value && !always_returns(&function.body) {
+                errors.push(error("can end without returning a value"));
+            }
+            facts.push(Facts { assigned, has_value });
             overloads.entry(text).or_default().push(number);
         }
         Self { list, facts, overloads }
@@ -90,6 +91,7 @@ impl<'a> Compiler<'a, '_> {
         let bindings: Vec<_> = args.iter().map(|arg| self.binding(arg)).collect();
         let number = self.choose(name, overloads, &bindings)?;
         let (function, facts) = self.functions.get(number);
+        // A call from the top level must come after the globals that the function lists.
         for global in function.globals.iter().flatten().filter(|_| self.frame.function.is_none()) {
             if !self.globals.is_assigned(global.text, self.frame.position) {
                 let error = Diagnostic::error(
@@ -99,6 +101,7 @@ impl<'a> Compiler<'a, '_> {
                 return Err(error.with_related(global.span, "the function lists it"));
             }
         }
+        // Push the `Value` arguments. The others are bound at compile time.
         for ((arg, binding), (ty, _)) in args.iter().zip(&bindings).zip(&function.parameters) {
             match (ty, binding) {
                 (Type::Value, _) => _ = self.value(arg)?,
@@ -108,13 +111,14 @@ impl<'a> Compiler<'a, '_> {
         }
         if self.inlines {
             self.count_operation(name.span)?;
-            self.nested(name.span, |it| it.inline(number, &bindings))?;
+            self.nested(name.span, |compiler| compiler.inline(number, &bindings))?;
         } else {
             self.calls.push((self.frame.function, number, name.span));
         }
         Ok(facts.has_value)
     }
 
+    /// Checks that a clip or stage that is passed as an argument exists.
     fn check_source(&self, source: Source, span: Span) -> Result<()> {
         let context = crate::check::Context { mode: Mode::Sample, ..self.context };
         let reason = context.objection(Inst::Gather { source, boundary: None });
@@ -134,7 +138,8 @@ impl<'a> Compiler<'a, '_> {
         error
     }
 
-    /// The overload with the fewest conversions to `Value`, and then with the first of those latest.
+    /// Chooses the overload that converts the fewest arguments to `Value`. Among those, the one
+    /// whose first conversion comes latest wins.
     fn choose(&self, name: Word, overloads: &[usize], args: &[Option<Binding>]) -> Result<usize> {
         let types = args.iter().map(|binding| match binding {
             Some(Binding::Literal(_)) => Type::Literal,
@@ -146,13 +151,12 @@ impl<'a> Compiler<'a, '_> {
             |ty| ty == Type::Literal || ty == Type::Clip && self.context.mode == Mode::Sample;
         let ranked = overloads.iter().filter_map(|&number| {
             let parameters = &self.functions.list[number].parameters;
-            let pairs = || types.clone().zip(parameters.iter().map(|it| it.0));
+            let pairs = || types.clone().zip(parameters.iter().map(|&(ty, _)| ty));
             let fits = pairs()
                 .all(|(given, wanted)| given == wanted || wanted == Type::Value && converts(given));
-            let cost = (
-                pairs().filter(|it| it.0 != it.1).count(),
-                Reverse(pairs().position(|it| it.0 != it.1)),
-            );
+            let differs = |(given, wanted): &(Type, Type)| given != wanted;
+            let conversions = pairs().filter(differs).count();
+            let cost = (conversions, Reverse(pairs().position(|pair| differs(&pair))));
             (fits && parameters.len() == args.len()).then_some((cost, number))
         });
         let mut ranked: Vec<_> = ranked.collect();
@@ -180,8 +184,10 @@ impl<'a> Compiler<'a, '_> {
         result
     }
 
+    /// Compiles the body of a function in the current frame, and leaves its result on the stack.
     fn body(&mut self, number: usize, args: &[Option<Binding>]) -> Result<()> {
         let (function, facts) = self.functions.get(number);
+        // Bind the parameters from last to first, the order in which the values pop.
         for (&(ty, name), arg) in function.parameters.iter().zip(args).rev() {
             let variable = self.local_name(name.text);
             self.frame.declare(
@@ -192,7 +198,9 @@ impl<'a> Compiler<'a, '_> {
                 self.emit(Inst::Store(variable), name.span)?;
             }
         }
-        let (span, returned) = (function.name.span, self.local_name(RETURNED));
+        // A `return` at the very end needs no jump.
+        let span = function.name.span;
+        let returned = self.local_name(RETURNED);
         let (statements, last) = match &function.body[..] {
             [rest @ .., Statement::Return(_, value)] => (rest, value.as_ref()),
             all => (all, None),
@@ -201,15 +209,20 @@ impl<'a> Compiler<'a, '_> {
         if let Some(value) = last.filter(|_| !self.has_given_up()) {
             self.returned_value(value)?;
         }
+        // If an earlier `return` jumps to the end, all results go through one variable.
         if let Some(exit) = self.frame.exit {
-            last.iter().try_for_each(|_| self.emit(Inst::Store(returned), span))?;
+            if last.is_some() {
+                self.emit(Inst::Store(returned), span)?;
+            }
             self.emit(Inst::Label(exit), span)?;
-            facts.has_value.then(|| self.emit(Inst::Load(returned), span)).transpose()?;
+            if facts.has_value {
+                self.emit(Inst::Load(returned), span)?;
+            }
         }
         self.close_frame()
     }
 
-    /// `return exit()` gives the marker that skips the sample's store.
+    /// Pushes the operand of a `return`. There `exit()` has a value, the exit marker.
     fn returned_value(&mut self, value: &Expr<'a>) -> Result<()> {
         match &value.kind {
             ExprKind::Call("exit", args) if args.is_empty() => self.postfix("^exit^", value.span),
@@ -230,13 +243,19 @@ impl<'a> Compiler<'a, '_> {
         self.jump(exit, span)
     }
 
-    /// Compiles each function once, with stand-ins for its arguments, and looks for recursion.
+    /// Compiles each function once with stand-ins for its arguments, to find its errors and unused
+    /// parameters. Then it looks for recursion.
     pub(super) fn check_functions(&mut self) {
         for (number, function) in self.functions.list.iter().enumerate() {
             let mut names = FxHashSet::default();
-            let mut parameters =
-                function.parameters.iter().map(|it| it.1).filter(|it| it.text != DISCARD);
-            if let Some(Word { text, span }) = parameters.find(|name| !names.insert(name.text)) {
+            let parameters = || {
+                function
+                    .parameters
+                    .iter()
+                    .map(|&(_, name)| name)
+                    .filter(|name| name.text != DISCARD)
+            };
+            if let Some(Word { text, span }) = parameters().find(|name| !names.insert(name.text)) {
                 self.errors.push(Diagnostic::error(
                     span,
                     format!("the parameter `{text}` is named twice"),
@@ -255,35 +274,42 @@ impl<'a> Compiler<'a, '_> {
             self.frame = Frame::of(number, self.serial, false);
             let result = self.body(number, &stand_ins);
             self.errors.extend(result.err());
-            let unread =
-                function.parameters.iter().map(|it| it.1).filter(|it| !self.frame.is_read(it.text));
-            let is_library = function.name.text.starts_with(PRIVATE_PREFIX);
-            self.unused_parameters
-                .extend(unread.filter(|name| name.text != DISCARD && !is_library));
+            if !function.name.text.starts_with(PRIVATE_PREFIX) {
+                let unread = parameters().filter(|name| !self.frame.is_read(name.text));
+                self.unused_parameters.extend(unread);
+            }
         }
         self.errors.extend(self.recursion());
     }
 
-    /// Peels off the functions that call no other. Any that remain lead to a cycle.
+    /// The error for one recursive call, if there is any.
     fn recursion(&self) -> Option<Diagnostic> {
         let count = self.functions.list.len();
-        let (mut callers, mut pending) = (vec![Vec::new(); count], vec![0; count]);
+        let mut callers = vec![Vec::new(); count];
+        let mut pending = vec![0; count];
         let calls = || {
             self.calls.iter().filter_map(|&(caller, callee, span)| Some((caller?, callee, span)))
         };
+        // Sort the call graph topologically from its leaves. `pending` counts each function's calls
+        // that are not yet removed, and stays above 0 only if it can reach a cycle.
         for (caller, callee, _) in calls() {
             callers[callee].push(caller);
             pending[caller] += 1;
         }
-        let mut leaves: Vec<usize> = (0..count).filter(|&it| pending[it] == 0).collect();
+        let mut leaves: Vec<usize> =
+            (0..count).filter(|&function| pending[function] == 0).collect();
         while let Some(leaf) = leaves.pop() {
             for &caller in &callers[leaf] {
                 pending[caller] -= 1;
-                leaves.extend((pending[caller] == 0).then_some(caller));
+                if pending[caller] == 0 {
+                    leaves.push(caller);
+                }
             }
         }
+        // Follow such calls once for each function, which is sure to end inside a cycle.
+        let remaining = calls().filter(|&(_, callee, _)| pending[callee] > 0);
         let onward: FxHashMap<_, _> =
-            calls().filter(|it| pending[it.1] > 0).map(|it| (it.0, (it.1, it.2))).collect();
+            remaining.map(|(caller, callee, span)| (caller, (callee, span))).collect();
         let first = onward[&pending.iter().position(|&calls| calls > 0)?];
         let (callee, span) = (0..count).fold(first, |(callee, _), _| onward[&callee]);
         let name = self.functions.list[callee].name.text;
@@ -295,9 +321,11 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn unused_functions(&self) -> Vec<(&'static str, Word<'a>)> {
         let called: FxHashSet<usize> = self.calls.iter().map(|call| call.1).collect();
-        let functions = self.functions.list.iter().enumerate().filter(|it| !called.contains(&it.0));
-        let names =
-            functions.map(|it| it.1.name).filter(|name| !name.text.starts_with(PRIVATE_PREFIX));
+        let functions =
+            self.functions.list.iter().enumerate().filter(|(number, _)| !called.contains(number));
+        let names = functions
+            .map(|(_, function)| function.name)
+            .filter(|name| !name.text.starts_with(PRIVATE_PREFIX));
         let parameters = self.unused_parameters.iter().map(|&name| ("parameter", name));
         names.map(|name| ("function", name)).chain(parameters).collect()
     }

@@ -1,7 +1,7 @@
-//! Expressions. Each pushes one value, and evaluates all its operands from left to right.
+//! Compiles expressions. Each evaluates all its operands from left to right, and pushes one value.
 //!
-//! Here any value but zero is true, while in stack code only one above zero is. What is known to be
-//! 0 or 1 needs no conversion.
+//! In the infix language any value but zero is true, while in stack code only a value above zero
+//! is. So conditions are converted, unless they are [`Known`] to be 0 or 1.
 
 use raddle_diagnostic::{Diagnostic, Span};
 
@@ -34,8 +34,9 @@ fn current_sample(source: Source) -> Inst {
 }
 
 impl<'a> Compiler<'a, '_> {
+    /// Compiles `expr`, whose value ends up on top of the stack.
     pub(super) fn value(&mut self, expr: &Expr<'a>) -> Result<Known> {
-        self.nested(expr.span, |it| it.push(expr))
+        self.nested(expr.span, |compiler| compiler.push(expr))
     }
 
     fn push(&mut self, expr: &Expr<'a>) -> Result<Known> {
@@ -70,14 +71,15 @@ impl<'a> Compiler<'a, '_> {
                 Inst::Word(code::Word::Select)
             }
             ExprKind::Call(text, ref args) => {
-                let has_value = self.call(Word { text, span }, args)?;
-                return has_value
-                    .then_some(Known::Nothing)
-                    .ok_or_else(|| error(format!("`{text}` gives no value")));
+                if !self.call(Word { text, span }, args)? {
+                    return Err(error(format!("`{text}` gives no value")));
+                }
+                return Ok(Known::Nothing);
             }
             ExprKind::Element(text, ref index) => {
                 let array = self.array(Word { text, span })?;
-                self.value(index).map(|_| Inst::Element(array))?
+                self.value(index)?;
+                Inst::Element(array)
             }
             ExprKind::Near(ref clip, offset, boundary) => {
                 Inst::Near { source: self.source(clip)?, offset, boundary }
@@ -134,15 +136,18 @@ impl<'a> Compiler<'a, '_> {
         self.postfix(tokens, span).map(|()| result)
     }
 
+    /// Replaces the top of the stack by 1 if it is true, and by 0 if not.
     pub(super) fn truth(&mut self, known: Known, span: Span) -> Result<()> {
         self.postfix(if known == Known::Flag { "" } else { "0 = not" }, span)
     }
 
+    /// Replaces the top of the stack by 0 if it is true, and by 1 if not.
     pub(super) fn falsity(&mut self, known: Known, span: Span) -> Result<()> {
         self.postfix(if known == Known::Flag { "not" } else { "0 =" }, span)
     }
 
-    /// A bit operator must see the float, and a quotient has no exact integer beside that.
+    /// Prepares the top of the stack for a bit operator. An infix one rounds the float, while a
+    /// postfix one would take the exact integer of a whole value. Dividing by 1 drops that integer.
     fn as_bits(&mut self, known: Known, span: Span) -> Result<()> {
         self.postfix(if known == Known::Nothing && !self.integers { "1 /" } else { "" }, span)
     }
@@ -161,7 +166,7 @@ impl<'a> Compiler<'a, '_> {
         if let Binding::Literal(literal) = self.binding(expr)? { Some(literal) } else { None }
     }
 
-    /// The value of `expr`, which is `what` in a message and must be a literal from 0 up.
+    /// The value of `expr`, which must be a non-negative integer literal. An error calls it `what`.
     pub(super) fn index(&mut self, expr: &Expr<'a>, what: &str) -> Result<u32> {
         let index = self.literal(expr).and_then(|literal| literal.integer?.try_into().ok());
         index.ok_or_else(|| {

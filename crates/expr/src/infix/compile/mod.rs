@@ -1,8 +1,8 @@
 //! Compiles a syntax tree to stack code.
 //!
-//! It goes over the script twice with the same routines. The first time calls are only resolved, and
-//! every function is visited once, so that all errors are found even in those that nobody calls. The
-//! second time each call is replaced by a copy of its function.
+//! It makes two passes over the script with the same routines. The first only resolves calls, and
+//! visits each function once, so that it finds errors even in functions that are never called. The
+//! second inlines every call, and gives the code.
 
 mod builtins;
 mod calls;
@@ -21,15 +21,16 @@ use crate::check::{Context, check_declarations};
 use crate::code::{Code, Inst, Name};
 use crate::{MAX_OPERATIONS, Mode, postfix, too_large};
 
-/// Later errors are mostly echoes of these.
+/// The most errors, and the most warnings, that are reported. Later errors mostly follow from
+/// earlier ones. The number is a choice.
 const MAX_ERRORS: usize = 20;
 /// The variable that holds a per-sample program's result.
 const RESULT: &str = "RESULT";
 /// The variable that `exit()` sets. No script can name it.
 const EXITED: &str = ".exited";
 
-/// The code of one stage, which is good only if no error was added to `diagnostics`. `operations`
-/// counts the work done for all stages.
+/// Compiles one stage. The code is valid only if no error was added to `diagnostics`. `operations`
+/// counts the instructions and calls of all stages, for the limit on them.
 pub(super) fn stage(
     script: &Script,
     context: Context,
@@ -38,8 +39,8 @@ pub(super) fn stage(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Code {
     let mut errors = Vec::new();
-    let (functions, globals) =
-        (Functions::new(&script.functions, &mut errors), Globals::new(script));
+    let functions = Functions::new(&script.functions, &mut errors);
+    let globals = Globals::new(script);
     let compiler = |inlines, errors| Compiler {
         script,
         functions: &functions,
@@ -59,6 +60,7 @@ pub(super) fn stage(
         unused_parameters: Vec::new(),
         errors,
     };
+    // The first pass finds errors and warnings.
     let mut checker = compiler(false, errors);
     checker.check_functions();
     checker.top_level();
@@ -68,33 +70,37 @@ pub(super) fn stage(
         diagnostics.append(&mut checker.errors);
         return Code::default();
     }
-    let mut it = compiler(true, Vec::new());
-    it.top_level();
-    *operations = it.operations;
-    diagnostics.extend(it.errors.into_iter().take(1));
-    it.code.insts.splice(..0, it.prologue);
-    it.code
+    // The second inlines. It reports one error at most, since each copy of a function would repeat
+    // it.
+    let mut inliner = compiler(true, Vec::new());
+    inliner.top_level();
+    *operations = inliner.operations;
+    diagnostics.extend(inliner.errors.into_iter().take(1));
+    inliner.code.insts.splice(..0, inliner.prologue);
+    inliner.code
 }
 
+/// The state of one pass. `'a` is the lifetime of the preprocessed text, and `'b` of its tree.
 struct Compiler<'a, 'b> {
     script: &'b Script<'a>,
     functions: &'b Functions<'a, 'b>,
     globals: &'b Globals<'a>,
     context: Context<'b>,
-    /// Whether whole values are only integers.
+    /// See [`Options::integers`](crate::Options::integers).
     integers: bool,
     /// Whether this is the second pass.
     inlines: bool,
     code: Code,
-    /// What goes before all other code, since it must run exactly once.
+    /// Code that must run exactly once, and so goes before all the rest.
     prologue: Vec<(Inst, Span)>,
     frame: Frame<'a>,
-    /// The last number that made a name unique.
+    /// A counter for making names unique.
     serial: u32,
     depth: usize,
     operations: usize,
+    /// Whether the script calls `exit()` as a statement.
     exits: bool,
-    /// Each caller, unless it is the top level, with the function that it calls and where.
+    /// The caller, callee and span of each call. The top level is the caller `None`.
     calls: Vec<(Option<usize>, usize, Span)>,
     /// The variables that are read and the labels that are jumped to.
     used: FxHashSet<Name>,
@@ -114,18 +120,20 @@ impl Compiler<'_, '_> {
         self.errors.extend(result.err());
     }
 
+    /// Pushes the result of a per-sample program: `RESULT`, or the exit marker if `exit()` has run.
     fn result(&mut self) -> Result<()> {
         let span = self.script.end;
         if self.context.mode != Mode::Sample {
             return Ok(());
-        } else if !self.globals.has_scalar(RESULT) {
+        }
+        if !self.globals.has_scalar(RESULT) {
             let message = "`RESULT` must be assigned at the top level, outside any block";
             return Err(Diagnostic::error(span, message));
         }
         let [result, exited] = [RESULT, EXITED].map(|name| self.code.name(name));
         if self.exits {
             self.prologue
-                .extend([Inst::Number(0.0.into()), Inst::Store(exited)].map(|it| (it, span)));
+                .extend([Inst::Number(0.0.into()), Inst::Store(exited)].map(|inst| (inst, span)));
             self.emit(Inst::Load(exited), span)?;
             self.postfix("^exit^", span)?;
         }
@@ -160,6 +168,7 @@ impl Compiler<'_, '_> {
         self.code.name(&format!("{stem}.{}", self.serial))
     }
 
+    /// Runs `work` one level deeper. All recursion goes through here, so its depth is bounded.
     fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth > MAX_NESTING {
             let message =
@@ -172,7 +181,7 @@ impl Compiler<'_, '_> {
         result
     }
 
-    /// Whether it is no use going on.
+    /// Whether there are so many errors that compiling should stop.
     fn has_given_up(&self) -> bool {
         let limit = if self.inlines || self.operations > MAX_OPERATIONS { 1 } else { MAX_ERRORS };
         self.errors.len() >= limit

@@ -1,7 +1,7 @@
-//! What names mean: the variables and labels of one function or of the top level, and the globals.
+//! Resolves names: the variables and labels of a function or of the top level, and the globals.
 //!
-//! In stack code a variable is called by its own name at the top level, and by that and a number in
-//! each copy of a function. Arrays other than globals each get a number of their own.
+//! Stack code has a single scope. A top-level variable keeps its name there, and a local of an
+//! inlined function gets a suffix such as `.3`. Each array that is not global gets its own suffix.
 
 use raddle_diagnostic::{Diagnostic, Span, nearest};
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ use crate::code::{Inst, Name, Source};
 /// The name that can be assigned but never read.
 pub(super) const DISCARD: &str = "_";
 
+/// What a name stands for.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Binding {
     Scalar(Name),
@@ -58,7 +59,7 @@ impl<'a> Globals<'a> {
 #[derive(Default)]
 pub(super) struct Frame<'a> {
     pub(super) function: Option<usize>,
-    /// What sets its names apart from those of other frames.
+    /// What is appended to its names in stack code, to keep them apart from other frames'.
     pub(super) suffix: String,
     /// At the top level, the statement of the script that is being compiled.
     pub(super) position: usize,
@@ -72,17 +73,19 @@ pub(super) struct Frame<'a> {
     pub(super) exit: Option<Name>,
     /// Each visible name, and whether it has been read.
     visible: FxHashMap<&'a str, (Binding, bool)>,
-    /// Every declaration so far, with the one before it that was visible there.
+    /// Every declaration so far, with the index of the previous one that was visible there. These
+    /// links form a tree, so one index describes all that is visible at any point.
     declarations: Vec<(Word<'a>, Option<usize>)>,
-    /// The last declaration that is visible.
+    /// The index of the latest declaration that is still visible.
     pub(super) innermost: Option<usize>,
     /// Where each label is, and whether that is inside a block.
     labels: FxHashMap<&'a str, (Span, bool)>,
-    /// The jumps to each label that is yet to come, with what was visible at them.
+    /// The jumps to each label that is not yet defined, each with the value of `innermost` there.
     forward: FxHashMap<&'a str, Vec<(Span, Option<usize>)>>,
 }
 
 impl<'a> Frame<'a> {
+    /// The frame for one copy of `function`.
     pub(super) fn of(function: usize, serial: u32, is_repeated: bool) -> Self {
         Self {
             function: Some(function),
@@ -92,7 +95,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Whether the current statement may run more than once.
+    /// Whether the current statement may run more than once. After any label it may, since a later
+    /// `goto` can lead back there.
     pub(super) fn repeats(&self) -> bool {
         self.is_repeated || !self.loops.is_empty() || !self.labels.is_empty()
     }
@@ -115,7 +119,7 @@ impl<'a> Frame<'a> {
         self.visible.get(name).is_some_and(|entry| entry.1)
     }
 
-    /// The declarations that were visible where `innermost` was the last, from that one back.
+    /// The declaration `innermost` and all that were visible at it, from the latest to the first.
     fn chain(&self, innermost: Option<usize>) -> impl Iterator<Item = (usize, Word<'a>)> {
         let positions = std::iter::successors(innermost, |&at| self.declarations[at].1);
         positions.map(|at| (at, self.declarations[at].0))
@@ -131,7 +135,10 @@ impl<'a> Compiler<'a, '_> {
     /// What `name` stands for here, if anything. This counts as using it.
     pub(super) fn find(&mut self, name: &str) -> Option<Binding> {
         let binding = match self.frame.visible.get_mut(name) {
-            Some(entry) => std::mem::replace(entry, (entry.0, true)).0,
+            Some((binding, is_read)) => {
+                *is_read = true;
+                *binding
+            }
             None => self.find_global(name)?,
         };
         if let Binding::Scalar(name) | Binding::Array(name) = binding {
@@ -143,9 +150,12 @@ impl<'a> Compiler<'a, '_> {
     /// What an assignment to `name` would change, unless it would declare it.
     pub(super) fn find_target(&mut self, name: &str) -> Option<Binding> {
         let local = self.frame.visible.get(name).map(|entry| entry.0);
-        local.or_else(|| self.find_global(name).filter(|it| matches!(it, Binding::Array(_))))
+        local
+            .or_else(|| self.find_global(name).filter(|global| matches!(global, Binding::Array(_))))
     }
 
+    /// The global `name`, if the current function can see it. It sees those assigned before its
+    /// definition, and the later variables that it lists.
     fn find_global(&mut self, name: &str) -> Option<Binding> {
         let (function, facts) = self.functions.get(self.frame.function?);
         let global = self.globals.0.get(name);
@@ -161,6 +171,7 @@ impl<'a> Compiler<'a, '_> {
         is_visible.then(|| Binding::Scalar(self.code.name(name)))
     }
 
+    /// Like [`Self::find`], but an unknown name is an error, with a note on the likely cause.
     pub(super) fn resolve(&mut self, name: Word<'a>) -> Result<Binding> {
         let Word { text, span } = name;
         if text == DISCARD {
@@ -177,12 +188,12 @@ impl<'a> Compiler<'a, '_> {
                 (true, Some(_)) => Some(format!(
                     "to read a later global, put `<global<{text}>>` before the function"
                 )),
-                _ if self.frame.declarations.iter().any(|it| it.0.text == text) => {
+                _ if self.frame.declarations.iter().any(|(old, _)| old.text == text) => {
                     Some("a variable ends with the block that first assigns it".into())
                 }
                 _ if is_constant => Some(format!("did you mean `${text}`?")),
                 _ => nearest(text, self.frame.visible.keys().copied())
-                    .map(|it| format!("did you mean `{it}`?")),
+                    .map(|similar| format!("did you mean `{similar}`?")),
             });
             error
         })
@@ -199,11 +210,12 @@ impl<'a> Compiler<'a, '_> {
         }
         for (jump, visible) in self.frame.forward.remove(label.text).unwrap_or_default() {
             self.check_target(label.text, jump)?;
-            // What was declared before the jump and is visible here was visible there too.
-            let newer =
-                self.frame.chain(self.frame.innermost).take_while(|it| Some(it.0) > visible);
-            let mut skipped =
-                newer.filter(|new| self.frame.chain(visible).all(|it| it.1.text != new.1.text));
+            // The jump must not skip a declaration that is visible here, unless a variable of
+            // that name was visible at the jump too.
+            let here = self.frame.chain(self.frame.innermost);
+            let newer = here.take_while(|&(index, _)| Some(index) > visible);
+            let mut skipped = newer
+                .filter(|(_, new)| self.frame.chain(visible).all(|(_, old)| old.text != new.text));
             if let Some((_, name)) = skipped.next() {
                 let error = Diagnostic::error(
                     jump,
@@ -231,7 +243,7 @@ impl<'a> Compiler<'a, '_> {
         self.jump(name, label.span)
     }
 
-    /// Labels differ from variables in their names too, so that one set can say which are used.
+    /// What stack code calls a label. The colon keeps it apart from a variable in `self.used`.
     fn label_name(&mut self, label: &str) -> Name {
         self.local_name(&format!("{label}:"))
     }
@@ -242,6 +254,7 @@ impl<'a> Compiler<'a, '_> {
         Err(error.with_related(place, "the label is inside one"))
     }
 
+    /// Emits an unconditional jump. Stack code has only conditional ones.
     pub(super) fn jump(&mut self, label: Name, span: Span) -> Result<()> {
         self.postfix("1", span)?;
         self.emit(Inst::Jump(label), span)
@@ -251,7 +264,7 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn close_frame(&mut self) -> Result<()> {
         let jumps = self.frame.forward.iter().map(|(label, jumps)| (jumps[0].0, label));
         let Some((span, label)) =
-            jumps.min_by_key(|it| it.0.start).filter(|_| !self.has_given_up())
+            jumps.min_by_key(|(span, _)| span.start).filter(|_| !self.has_given_up())
         else {
             return Ok(());
         };
@@ -272,7 +285,9 @@ impl<'a> Compiler<'a, '_> {
         for statement in &self.script.statements {
             if let Statement::Label(label) = statement {
                 let name = self.label_name(label.text);
-                unused.extend((!self.used.contains(&name)).then_some(("label", *label)));
+                if !self.used.contains(&name) {
+                    unused.push(("label", *label));
+                }
             }
         }
         unused

@@ -1,4 +1,4 @@
-//! Statements. Each leaves the stack as it found it, so a jump may lead anywhere among them.
+//! Compiles statements. Each leaves the stack as it found it, so a jump may lead to any of them.
 
 use raddle_diagnostic::{Diagnostic, Span};
 
@@ -9,9 +9,11 @@ use super::scope::{Binding, DISCARD};
 use crate::Mode;
 use crate::code::{Inst, Name};
 
-/// The longest array that is cleared without a loop.
+/// The longest array that is cleared by a store to each element instead of a loop. That takes more
+/// code, but keeps the indices constant. The number is a choice.
 const SHORT_ARRAY: u32 = 16;
-/// The most instructions in a loop's condition that are written twice.
+/// The most instructions in a loop's condition that is copied to the loop's end, which trades code
+/// size for one jump in each iteration. The number is a choice.
 const SHORT_CONDITION: usize = 32;
 
 impl<'a> Compiler<'a, '_> {
@@ -26,6 +28,7 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
+    /// Runs `work` in a new block scope.
     fn scoped(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let outer = self.frame.innermost;
         self.frame.blocks += 1;
@@ -36,8 +39,8 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn block(&mut self, block: &Block<'a>, span: Span) -> Result<()> {
-        self.scoped(span, |it| {
-            it.statements(block);
+        self.scoped(span, |compiler| {
+            compiler.statements(block);
             Ok(())
         })
     }
@@ -61,7 +64,7 @@ impl<'a> Compiler<'a, '_> {
                     .with_note("to discard it, assign it to `_`")),
             },
             Statement::If(arms, otherwise) => self.conditional(arms, otherwise.as_ref()),
-            Statement::Loop(it) => self.scoped(it.span, |compiler| compiler.repeat(it)),
+            Statement::Loop(parts) => self.scoped(parts.span, |compiler| compiler.repeat(parts)),
             Statement::Leave(Word { text, span }) => {
                 let outside = || Diagnostic::error(*span, format!("this `{text}` is in no loop"));
                 let labels = *self.frame.loops.last().ok_or_else(outside)?;
@@ -86,7 +89,7 @@ impl<'a> Compiler<'a, '_> {
             }
             None => self.value(value),
         };
-        // The variable is declared even after an error, which would otherwise echo at each use.
+        // Declare the variable even after an error, or each use of it would give another.
         let binding = self.find_target(name.text).unwrap_or_else(|| {
             let binding = Binding::Scalar(self.local_name(name.text));
             self.frame.declare(name, binding);
@@ -133,8 +136,8 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
-    /// Stack code declares an array once, so that goes in the prologue. If `new` can run again, it
-    /// clears the array.
+    /// Compiles `name = new(size)`. Stack code must declare an array exactly once, so the
+    /// declaration goes in the prologue. Where `new` may run again, it also clears the array.
     fn new_array(&mut self, name: Word<'a>, size: &Expr<'a>) -> Result<()> {
         if self.find_target(name.text).is_some() {
             return Err(Diagnostic::error(name.span, format!("`{}` exists already", name.text)));
@@ -177,7 +180,7 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
-    /// Pops a count, and sets so many elements to 0.
+    /// Pops a count, and sets that many elements of `array` to 0 in a loop.
     fn clear(&mut self, array: Name, span: Span) -> Result<()> {
         let again = self.fresh("clear");
         self.emit(Inst::Label(again), span)?;
@@ -206,7 +209,8 @@ impl<'a> Compiler<'a, '_> {
         arms: &[(Expr<'a>, Block<'a>)],
         otherwise: Option<&Block<'a>>,
     ) -> Result<()> {
-        let (end, span) = (self.fresh("endif"), arms[0].0.span);
+        let end = self.fresh("endif");
+        let span = arms[0].0.span;
         for (position, (condition, block)) in arms.iter().enumerate() {
             let is_last = position + 1 == arms.len() && otherwise.is_none();
             let next = if is_last { end } else { self.fresh("else") };
@@ -222,10 +226,11 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn repeat(&mut self, Loop { span, start, condition, step, body }: &Loop<'a>) -> Result<()> {
-        let ([top, next, end], span) =
-            (["loop", "continue", "break"].map(|it| self.fresh(it)), *span);
+        let [top, next, end] = ["loop", "continue", "break"].map(|stem| self.fresh(stem));
+        let span = *span;
         self.statements(start);
         self.frame.loops.push([next, end]);
+        // Compile the body and step even if the condition has an error, to find theirs too.
         let head = self.loop_head(condition.as_ref(), [top, end], span);
         let result = self.block(body, span).and(self.emit(Inst::Label(next), span));
         self.statements(step);
@@ -237,26 +242,29 @@ impl<'a> Compiler<'a, '_> {
         self.emit(Inst::Label(end), span)
     }
 
-    /// Emits what comes before a loop's body, and returns the code that says whether to go back to
-    /// `top`. A short condition is repeated there, which saves each round a jump.
+    /// Emits the test before a loop's body, and returns the code for the condition of the jump back
+    /// to `top`. A short test is repeated there (loop inversion), which saves a jump in each
+    /// iteration. A long one runs only at the top, and the jump back is unconditional.
     fn loop_head(
         &mut self,
         condition: Option<&Expr<'a>>,
         [top, end]: [Name; 2],
         span: Span,
     ) -> Result<Vec<(Inst, Span)>> {
-        let (start, always) = (self.code.insts.len(), vec![(Inst::Number(1.0.into()), span)]);
+        let start = self.code.insts.len();
+        let always = vec![(Inst::Number(1.0.into()), span)];
         self.emit(Inst::Label(top), span)?;
         let Some(condition) = condition else { return Ok(always) };
         let known = self.value(condition)?;
         self.truth(known, span)?;
         let test = &self.code.insts[start + 1..];
-        let is_short =
-            test.len() <= SHORT_CONDITION && !test.iter().any(|it| matches!(it.0, Inst::Label(_)));
+        let is_short = test.len() <= SHORT_CONDITION
+            && !test.iter().any(|(inst, _)| matches!(inst, Inst::Label(_)));
         let test = if is_short { test.to_vec() } else { always };
         self.postfix("not", span)?;
         self.emit(Inst::Jump(end), span)?;
         if is_short {
+            // Move the label `top` past the test, which then runs only on entry.
             self.code.insts[start..].rotate_left(1);
         }
         Ok(test)

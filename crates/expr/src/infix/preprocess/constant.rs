@@ -1,5 +1,5 @@
-//! The preprocessor's arithmetic, on 64-bit integers and doubles. It is not that of run time: here
-//! `7 / 2` is 3.
+//! Evaluates the preprocessor's constant expressions, on 64-bit integers and doubles. This differs
+//! from the arithmetic at run time: here `7 / 2` is 3.
 
 use super::super::MAX_NESTING;
 use super::super::scan::{Kind, Token, is_hexadecimal, precedence};
@@ -42,16 +42,20 @@ impl Constant {
     }
 }
 
-/// The value of `tokens`, if they are a constant expression whose value can be written.
+/// The value of `tokens`, if they are a constant expression. An infinity or NaN does not count,
+/// since no literal can spell it.
 pub(super) fn evaluate(tokens: &[Token]) -> Option<Constant> {
     let mut parser = Parser { tokens, depth: 0 };
     let value = parser.conditional()?;
-    (parser.peek().is_none() && !matches!(value, Double(it) if !it.is_finite())).then_some(value)
+    let has_no_literal = matches!(value, Double(double) if !double.is_finite());
+    if parser.peek().is_some() || has_no_literal { None } else { Some(value) }
 }
 
-/// Where the `:` of a conditional stands in the tokens after its `?`, or else where they end.
+/// Given the tokens after a `?`, finds the matching `:`. If there is none, it finds where the
+/// enclosing brackets or the tokens end.
 pub(super) fn end_of_branch(tokens: &[Token]) -> usize {
-    let (mut depth, mut open) = (0, 0);
+    let mut depth = 0;
+    let mut open = 0;
     let solid = |token: &&Token| token.kind != Kind::Blank;
     for (position, token) in tokens.iter().enumerate() {
         match token.text {
@@ -64,7 +68,7 @@ pub(super) fn end_of_branch(tokens: &[Token]) -> usize {
                 && tokens[position + 1..]
                     .iter()
                     .find(solid)
-                    .is_some_and(|it| matches!(it.text, "c" | "m")) => {}
+                    .is_some_and(|next| matches!(next.text, "c" | "m")) => {}
             ":" if open == 0 => return position,
             ":" => open -= 1,
             _ => {}
@@ -77,9 +81,12 @@ pub(super) fn end_of_branch(tokens: &[Token]) -> usize {
 fn ends_in_offsets(tokens: &[Token]) -> bool {
     let mut backwards = tokens.iter().rev().filter(|token| token.kind != Kind::Blank);
     backwards.next().is_some_and(|last| last.text == "]")
-        && backwards.take_while(|it| !matches!(it.text, "[" | "]")).any(|it| it.text == ",")
+        && backwards
+            .take_while(|token| !matches!(token.text, "[" | "]"))
+            .any(|token| token.text == ",")
 }
 
+/// Evaluates as it parses. Its methods give `None` for anything that is not constant.
 struct Parser<'a, 'b> {
     tokens: &'a [Token<'b>],
     depth: usize,
@@ -120,7 +127,9 @@ impl<'b> Parser<'_, 'b> {
             } else {
                 self.tokens = &self.tokens[end_of_branch(self.tokens)..];
             }
-            (!is_first || self.eat(":")).then_some(())?;
+            if is_first && !self.eat(":") {
+                return None;
+            }
         }
         Some(if condition == Undefined { Undefined } else { value })
     }
@@ -128,7 +137,7 @@ impl<'b> Parser<'_, 'b> {
     fn binary(&mut self, least: u8) -> Option<Constant> {
         let mut left = self.power()?;
         while let Some(level) =
-            self.peek().and_then(|it| precedence(it.text)).filter(|&it| it >= least)
+            self.peek().and_then(|token| precedence(token.text)).filter(|&level| level >= least)
         {
             let mark = self.next()?.text;
             left = apply(mark, left, self.binary(level + 1)?)?;
@@ -179,12 +188,12 @@ fn apply(mark: &str, left: Constant, right: Constant) -> Option<Constant> {
         ("^", ..) => Integer(left.integer() ^ right.integer()),
         ("&&", ..) => Integer((left.is_true() && right.is_true()).into()),
         ("||", ..) => Integer((left.is_true() || right.is_true()).into()),
-        ("==", ..) => holds(|it| it.is_eq()),
-        ("!=", ..) => Integer(order.is_none_or(|it| it.is_ne()).into()),
-        ("<", ..) => holds(|it| it.is_lt()),
-        ("<=", ..) => holds(|it| it.is_le()),
-        (">", ..) => holds(|it| it.is_gt()),
-        (">=", ..) => holds(|it| it.is_ge()),
+        ("==", ..) => holds(|order| order.is_eq()),
+        ("!=", ..) => Integer(order.is_none_or(|order| order.is_ne()).into()),
+        ("<", ..) => holds(|order| order.is_lt()),
+        ("<=", ..) => holds(|order| order.is_le()),
+        (">", ..) => holds(|order| order.is_gt()),
+        (">=", ..) => holds(|order| order.is_ge()),
         _ => return None,
     })
 }

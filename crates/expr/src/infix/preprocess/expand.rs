@@ -13,6 +13,7 @@ use super::super::{MAX_NESTING, Result};
 use super::MAX_TOKENS;
 use super::constant::{self, Constant, end_of_branch};
 
+/// How deeply macros may expand within one another.
 const MAX_DEPTH: usize = MAX_NESTING / 5;
 
 type Tokens<'a> = Vec<Token<'a>>;
@@ -26,25 +27,30 @@ pub(super) enum Macro<'a> {
     Undefined,
 }
 
+/// A macro with parameters.
 pub(super) struct Function<'a> {
-    /// Each token, and the parameter that it names.
+    /// Each token of the body, with the number of the parameter that it names, if any.
     body: Vec<(Token<'a>, Option<usize>)>,
-    /// For each parameter, whether it touches `@@`, so that its argument is not expanded.
+    /// For each parameter, whether it is an operand of `@@`. If so, its argument is not expanded.
     is_pasted: Vec<bool>,
 }
 
 impl<'a> Function<'a> {
     pub(super) fn new(parameters: &FxHashMap<&str, usize>, body: &[Token<'a>]) -> Self {
-        let body: Vec<_> = body.iter().map(|it| (*it, parameters.get(it.text).copied())).collect();
+        let body: Vec<_> =
+            body.iter().map(|token| (*token, parameters.get(token.text).copied())).collect();
         let mut is_pasted = vec![false; parameters.len()];
-        for pair in body.windows(2).filter(|pair| pair.iter().any(|it| it.0.text == "@@")) {
-            pair.iter().filter_map(|it| it.1).for_each(|parameter| is_pasted[parameter] = true);
+        for pair in body.windows(2).filter(|pair| pair.iter().any(|(token, _)| token.text == "@@"))
+        {
+            for parameter in pair.iter().filter_map(|&(_, parameter)| parameter) {
+                is_pasted[parameter] = true;
+            }
         }
         Self { body, is_pasted }
     }
 }
 
-/// The intrinsics that take arguments, and the macros of the `meta` library.
+/// The macros that are written in Rust: the intrinsics with arguments, and the `meta` library.
 #[derive(Clone, Copy)]
 pub(super) enum Native {
     Consteval,
@@ -81,6 +87,7 @@ impl Native {
 }
 
 pub(super) struct Expander<'a> {
+    /// Holds the text of the tokens that expansion makes.
     arena: &'a Bump,
     pub(super) macros: FxHashMap<&'a str, Macro<'a>>,
     /// The number of tokens that may still be produced.
@@ -99,14 +106,17 @@ impl<'a> Expander<'a> {
         Self { arena, macros, budget, uses: Vec::new(), depth: 0 }
     }
 
-    /// Expands source text, and marks what comes out of a macro with the place of its use.
+    /// Expands the program's own text. Each token that comes out of a macro is marked with the
+    /// place of the use, for [`locate`](super::super::locate).
     pub(super) fn expand_source(
         &mut self,
         mut tokens: &[Token<'a>],
         output: &mut Tokens<'a>,
     ) -> Result<()> {
         while let Some(&first) = tokens.first() {
-            let (start, site) = (output.len(), first.span);
+            let start = output.len();
+            let site = first.span;
+            // A predefined macro has no place in the source, so its tokens take that of the use.
             let mark = |span: &mut Span| {
                 *span = Span { file: site.start + 1, ..if span.end == 0 { site } else { *span } };
             };
@@ -122,6 +132,7 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
+    /// Expands tokens from inside a macro, and appends them to `output`. Errors point at `at`.
     fn expand(
         &mut self,
         mut tokens: &[Token<'a>],
@@ -149,6 +160,7 @@ impl<'a> Expander<'a> {
         self.expand(tokens, at, &mut output).map(|()| output)
     }
 
+    /// Takes from the budget, which stops macros that grow exponentially.
     fn spend(&mut self, tokens: usize, at: Span) -> Result<()> {
         self.budget = self.budget.saturating_sub(tokens);
         if self.budget == 0 {
@@ -196,6 +208,7 @@ impl<'a> Expander<'a> {
         self.fold(output, start, name.span).map(|()| true)
     }
 
+    /// Replaces `defined NAME` or `defined(NAME)` by 1 or 0.
     fn defined(
         &self,
         word: Token,
@@ -234,7 +247,8 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    /// What `@define` makes of a body. An error in it waits for its use.
+    /// Defines a macro without parameters. Its body is expanded and folded now. If that fails, the
+    /// error is reported only when the macro is used.
     pub(super) fn object_macro(&mut self, body: &[Token<'a>], span: Span) -> Macro<'a> {
         let Ok(mut tokens) = self.expanded(body, span) else { return Macro::Object(body.into()) };
         self.fold(&mut tokens, 0, span).map_or(Macro::Undefined, |()| Macro::Object(tokens.into()))
@@ -247,7 +261,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    /// The value of `tokens`, which are `what` in a message.
+    /// The value of `tokens`, which must be constant. An error calls them `what`.
     pub(super) fn constant(
         &mut self,
         tokens: &[Token<'a>],
@@ -271,21 +285,27 @@ impl<'a> Expander<'a> {
         at: Span,
         output: &mut Tokens<'a>,
     ) -> Result<()> {
+        // Expand the arguments.
         for (arg, _) in
             args.iter_mut().zip(&function.is_pasted).filter(|(_, is_pasted)| !**is_pasted)
         {
             *arg = self.expanded(arg, at)?;
         }
-        // Where the last piece of the body starts in `body`, and whether `@@` has followed it.
-        let (mut body, mut piece, mut pastes) = (Vec::new(), 0, false);
+        // Substitute them into the body. `piece` is where the last token or argument starts in
+        // `body`, and `pastes` says that an `@@` has followed it.
+        let mut body = Vec::new();
+        let mut piece = 0;
+        let mut pastes = false;
         for (token, parameter) in &function.body {
-            let tokens = parameter.map_or(std::slice::from_ref(token), |it| trim(&args[it]));
+            let tokens = parameter.map_or(std::slice::from_ref(token), |index| trim(&args[index]));
             self.spend(weight(tokens), at)?;
             if token.text == "@@" {
                 pastes = true;
                 body.truncate(piece + trim(&body[piece..]).len());
             } else if token.kind == Kind::Blank {
-                body.extend(Some(*token).filter(|_| !pastes));
+                if !pastes {
+                    body.push(*token);
+                }
             } else if std::mem::take(&mut pastes) {
                 let left = body.split_off(piece);
                 self.paste(&left, tokens, &mut body)?;
@@ -294,6 +314,7 @@ impl<'a> Expander<'a> {
                 body.extend_from_slice(tokens);
             }
         }
+        // Rescan the result. Dropping the dead branch first is what lets a recursive macro end.
         let chosen = self.eliminate_branch(&body, at)?;
         self.expand(chosen, at, output)
     }
@@ -321,7 +342,8 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    /// The chosen branch, if `body` is one conditional in parentheses with a constant condition.
+    /// If `body` is `(condition ? a : b)` with a constant condition, returns the chosen branch.
+    /// Otherwise it returns all of `body`.
     fn eliminate_branch<'t>(&mut self, body: &'t [Token<'a>], at: Span) -> Result<&'t [Token<'a>]> {
         let whole = trim(body);
         let inside = match whole {
@@ -338,7 +360,8 @@ impl<'a> Expander<'a> {
                 - i32::from(matches!(token.text, ")" | "]"));
             depth == 0 && token.text == "?"
         });
-        let Some((condition, [_, branches @ ..])) = question.map(|it| inside.split_at(it)) else {
+        let Some((condition, [_, branches @ ..])) = question.map(|index| inside.split_at(index))
+        else {
             return Ok(body);
         };
         let (yes, [_, no @ ..]) = branches.split_at(end_of_branch(branches)) else {
@@ -346,7 +369,7 @@ impl<'a> Expander<'a> {
         };
         Ok(self
             .try_constant(condition, at)?
-            .map_or(body, |it| trim(if it.is_true() { yes } else { no })))
+            .map_or(body, |value| trim(if value.is_true() { yes } else { no })))
     }
 
     fn native(
@@ -393,7 +416,8 @@ impl<'a> Expander<'a> {
         words.iter().map(|word| Ok(spell(&self.expanded(word, at)?))).collect()
     }
 
-    /// `JOIN` if there is an operator among the arguments, else `UNROLL`.
+    /// Expands `UNROLL(n, F)` to `F(0); F(1); ...`, or `JOIN(n, F, op)` to `((F(0) op F(1)) op
+    /// ...)`. The number of arguments says which.
     fn repeat(&mut self, args: &[Tokens<'a>], at: Span, output: &mut Tokens<'a>) -> Result<()> {
         let count = self.constant(&args[0], at, "the count")?.integer();
         if count < 1 {
@@ -405,8 +429,10 @@ impl<'a> Expander<'a> {
         let mark = |text| scan::generated(text, at);
         let callee = self.expanded(&args[1], at)?;
         let operator = args.get(2).map(|operator| self.expanded(operator, at)).transpose()?;
-        // The parentheses that open before the first element are added last, as folding drops some.
-        let (start, mut open) = (output.len(), 0);
+        // A constant prefix is folded as it grows and needs no parentheses. So count those that are
+        // needed, and insert the opening ones at the end.
+        let start = output.len();
+        let mut open = 0;
         for index in 0..count {
             let mut call: Tokens = callee.iter().copied().chain(mark("(")).collect();
             self.put(index, at, &mut call);
@@ -434,7 +460,7 @@ impl<'a> Expander<'a> {
     }
 }
 
-/// What producing `tokens` counts for. A long token counts as several, so the text is bounded too.
+/// What `tokens` cost from the budget. A long token costs more, which bounds the text's size too.
 fn weight(tokens: &[Token]) -> usize {
     const BYTES_PER_TOKEN: usize = 32;
     tokens.iter().map(|token| 1 + token.text.len() / BYTES_PER_TOKEN).sum()
@@ -464,7 +490,8 @@ fn arguments<'a>(name: Token, tokens: &mut &[Token<'a>], count: usize) -> Result
     let list = skip_blanks(tokens);
     let close = closing(list).ok_or_else(|| error("has no closing `)`".into()))?;
     *tokens = &list[close + 1..];
-    let (inside, mut depth) = (trim(&list[1..close]), 0);
+    let inside = trim(&list[1..close]);
+    let mut depth = 0;
     let args = inside.split(|token| {
         depth += i32::from(token.text == "(") - i32::from(token.text == ")");
         depth == 0 && token.text == ","

@@ -1,5 +1,8 @@
-//! The preprocessor's directives. It gives text, which the parser scans anew, so that the results of
-//! macros can join into one token; and with the text, the place that each piece of it came from.
+//! The preprocessor. This file carries out the directives, `expand` expands macros, and `constant`
+//! evaluates constant expressions.
+//!
+//! The result is text, which the parser scans again, so that the results of macros can join into
+//! one token. With the text comes the source span of each piece of it.
 
 mod constant;
 mod expand;
@@ -18,6 +21,7 @@ use super::{Environment, Result};
 /// The most tokens that a program may have, and that its macros may produce on the way.
 pub(super) const MAX_TOKENS: usize = 1 << 23;
 
+/// The name and text of each library. `meta` has no text, as its macros are all [`Native`].
 const LIBRARIES: [(&str, &str); 3] = [
     ("meta", ""),
     ("algorithms", include_str!("../library/algorithms.infix")),
@@ -48,27 +52,29 @@ pub(super) fn run(
     environment: Environment,
     budget: &mut usize,
 ) -> Result<Expansion> {
-    let (arena, end) = (Bump::new(), tokens.pop().expect("a stage has an end"));
+    let arena = Bump::new();
+    let end = tokens.pop().expect("a stage has an end");
     let mut predefined = FxHashMap::default();
     for (name, body) in environment.macros() {
         let body = scan::generated(arena.alloc_str(&body), Span::default()).collect();
         predefined.insert(&*arena.alloc_str(&name), Macro::Object(body));
     }
     let expander = Expander::new(&arena, predefined.clone(), *budget);
-    let mut it = Preprocessor { expander, predefined, loaded: Vec::new(), libraries: Vec::new() };
-    let code = it.lines(&tokens)?;
+    let mut preprocessor =
+        Preprocessor { expander, predefined, loaded: Vec::new(), libraries: Vec::new() };
+    let code = preprocessor.lines(&tokens)?;
     drop(tokens);
-    *budget = it.expander.budget;
+    *budget = preprocessor.expander.budget;
 
     // Libraries come first, so that they see none of the program's variables.
     let mut expansion = Expansion::default();
-    for token in it.libraries.iter().chain(&code) {
+    for token in preprocessor.libraries.iter().chain(&code) {
         expansion.origins.push((expansion.text.len(), token.span));
         expansion.text += token.text;
     }
     expansion.origins.push((expansion.text.len(), end.span));
-    let offset = |token: usize| expansion.origins[it.libraries.len() + token].0;
-    let uses = it
+    let offset = |token: usize| expansion.origins[preprocessor.libraries.len() + token].0;
+    let uses = preprocessor
         .expander
         .uses
         .iter()
@@ -87,19 +93,24 @@ struct Preprocessor<'a> {
 /// An `@if` whose `@endif` is yet to come.
 struct Conditional {
     span: Span,
-    /// Whether the text around it counts, and whether the current branch does.
+    /// Whether the text around the `@if` is kept.
     outer: bool,
+    /// Whether the current branch is kept.
     live: bool,
     has_else: bool,
 }
 
 impl<'a> Preprocessor<'a> {
+    /// Carries out the directives in `tokens`, and returns the other lines with macros expanded.
     fn lines(&mut self, tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
-        let (mut output, mut open) = (Vec::new(), Vec::<Conditional>::new());
-        // Lines are expanded together, since the arguments of a macro may span several.
+        let mut output = Vec::new();
+        let mut open = Vec::<Conditional>::new();
+        // The lines between two directives are expanded together, since the arguments of a macro
+        // may span several. `pending` is the range of tokens that await that.
         let mut pending = 0..0;
         for line in tokens.split_inclusive(|token| token.kind == Kind::Newline) {
-            let (live, end) = (open.last().is_none_or(|it| it.live), pending.end + line.len());
+            let live = open.last().is_none_or(|inner| inner.live);
+            let end = pending.end + line.len();
             match trim(line) {
                 [directive, rest @ ..]
                     if directive.text.starts_with('@') && directive.text != "@@" =>
@@ -121,14 +132,16 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// Carries out a directive that counts even in skipped text, if this is one.
+    /// Carries out `directive` if it is a conditional one, and returns whether it was. These count
+    /// even in skipped text.
     fn conditional(
         &mut self,
         directive: Token<'a>,
         rest: &[Token<'a>],
         open: &mut Vec<Conditional>,
     ) -> Result<bool> {
-        let (span, outer) = (directive.span, open.last().is_none_or(|it| it.live));
+        let span = directive.span;
+        let outer = open.last().is_none_or(|inner| inner.live);
         let error = |what| Diagnostic::error(span, format!("this `{}` {what}", directive.text));
         let live = match directive.text {
             "@if" => outer && self.expander.constant(rest, span, "the condition")?.is_true(),
@@ -153,16 +166,17 @@ impl<'a> Preprocessor<'a> {
         match directive.text {
             "@define" => self.define(name(directive, rest)?, &rest[1..]),
             "@undef" => {
-                name(directive, rest).map(|name| _ = self.expander.macros.remove(name.text))
+                self.expander.macros.remove(name(directive, rest)?.text);
+                Ok(())
             }
             "@requires" => self.require(name(directive, rest)?),
             "@error" => Err(Diagnostic::error(directive.span, format!("@error {}", spell(rest)))),
             word => {
                 let mut error =
                     Diagnostic::error(directive.span, format!("unknown directive `{word}`"));
-                error
-                    .notes
-                    .extend(nearest(word, DIRECTIVES).map(|it| format!("did you mean `{it}`?")));
+                error.notes.extend(
+                    nearest(word, DIRECTIVES).map(|near| format!("did you mean `{near}`?")),
+                );
                 Err(error)
             }
         }
@@ -186,7 +200,8 @@ impl<'a> Preprocessor<'a> {
         Ok(())
     }
 
-    /// Loads a library, out of reach of the program's macros. Its tokens all point at `name`.
+    /// Loads a library. The program's macros are hidden while it is expanded, and all its tokens
+    /// get the span of `name`.
     fn require(&mut self, name: Token<'a>) -> Result<()> {
         let Some(&(library, text)) = LIBRARIES.iter().find(|row| row.0 == name.text) else {
             let error =
@@ -196,7 +211,8 @@ impl<'a> Preprocessor<'a> {
         let natives = Native::META.map(|(name, native)| (name, Macro::Native(native)));
         if self.loaded.contains(&library) {
             return Ok(());
-        } else if text.is_empty() {
+        }
+        if text.is_empty() {
             self.expander.macros.extend(natives);
         } else {
             let own = std::mem::replace(&mut self.expander.macros, self.predefined.clone());
@@ -206,7 +222,8 @@ impl<'a> Preprocessor<'a> {
             self.expander.uses.truncate(uses);
             self.libraries.extend(code);
             let mut exports = std::mem::replace(&mut self.expander.macros, own);
-            exports.retain(|name, it| !matches!(it, Macro::Native(_)) && !name.starts_with("__"));
+            exports
+                .retain(|name, body| !matches!(body, Macro::Native(_)) && !name.starts_with("__"));
             self.expander.macros.extend(exports);
         }
         self.loaded.push(library);
