@@ -2,8 +2,8 @@
 //!
 //! A [`Module`] holds types, constants, globals and functions. A [`Function`] is a graph of
 //! [`Block`]s of any shape, in SSA form with block parameters, which a [`Builder`] fills.
-//! [`translate::Shader`](crate::translate::Shader) checks a module and writes it. The rules of the IR
-//! are on the front page of the crate `raddle-ir`, whose other items may change in any release.
+//! [`translate::Shader`](crate::translate::Shader) checks a module and writes it. The rules of the
+//! IR are on the front page of the crate `raddle-ir`, whose other items may change in any release.
 
 pub use raddle_ir::entity::{Entity, Table};
 pub use raddle_ir::{
@@ -14,7 +14,7 @@ pub use raddle_ir::{
     Value, spirv,
 };
 
-/// What GLSL has built in.
+/// Tables of what is built into GLSL.
 pub mod intrinsic {
     /// The stages, versions and extensions of GLSL.
     pub mod availability {
@@ -24,7 +24,7 @@ pub mod intrinsic {
     }
 }
 
-/// The text form of a module, which `Display` writes.
+/// The text form of the IR. A module's `Display` writes it, and [`parse`](text::parse) reads it.
 pub mod text {
     pub use raddle_ir::text::parse;
 }

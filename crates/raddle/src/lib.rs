@@ -1,11 +1,6 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
-//! - [`compile`] is the driver, which takes any source of shaders to any form.
-//! - [`glsl`] compiles GLSL to SPIR-V.
-//! - [`pixel`] compiles programs that compute images, and runs them on the CPU or on Vulkan.
-//! - [`reflect`] tells what a Vulkan pipeline needs for some shaders.
-//! - [`translate`] structures SPIR-V or a translator's code, and writes SPIR-V or GLSL.
-//! - [`ir`] is the intermediate representation that every language passes through.
+//! - [`compile`] is the driver: one request takes any shader source to any output form.
 //!
 //! # Features
 //! | Feature | Adds |
@@ -31,7 +26,7 @@ pub mod diagnostic {
     pub use raddle_diagnostic::{Diagnostic, Message, Severity, Span, nearest};
 }
 
-/// The bytes of a SPIR-V file with these words.
+/// Converts SPIR-V words to the bytes of a little-endian SPIR-V file.
 pub fn spirv_bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }

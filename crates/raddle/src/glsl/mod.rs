@@ -14,8 +14,8 @@
 //!
 //! A file that holds several stages, or a set of stage files to link, is a [`Module`].
 //!
-//! A [`Compiler`] is only its options: it is cheap to make and to clone, and many threads can share
-//! one. The same source and options always give the same words.
+//! A [`Compiler`] holds only options, so it is cheap to make and to clone, and many threads can
+//! share one. The same source and options always give the same words.
 
 mod files;
 mod module;
@@ -56,7 +56,7 @@ pub struct Compiler {
     callback: Option<Arc<IncludeCallback>>,
 }
 
-/// What a compilation made.
+/// The output of a compilation, with its warnings and the files that it included.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled<T> {
     /// The result: SPIR-V words, IR or text.
@@ -68,7 +68,7 @@ pub struct Compiled<T> {
 }
 
 impl<T> Compiled<T> {
-    /// The same, with its output changed.
+    /// Applies `change` to the output, and keeps the warnings and includes.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Compiled<U> {
         Compiled { output: change(self.output), warnings: self.warnings, includes: self.includes }
     }
@@ -89,7 +89,7 @@ impl<T> Compiled<T> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The shader is wrong. There is at least one error among these messages.
+    /// The source has errors. These messages hold at least one, and any warnings.
     Shader(Vec<Message>),
     /// This file could not be read.
     Read(PathBuf, std::io::Error),
@@ -97,7 +97,7 @@ pub enum Error {
     Write(raddle_spv::WriteError),
     /// The source with this name is a module, which only [`Compiler::module`] takes.
     IsModule(String),
-    /// GLSL was asked for, and cannot express what this names.
+    /// GLSL output was asked for, but GLSL cannot express the feature that this names.
     Glsl(String),
     /// Reflection was asked for, and failed.
     Reflect(crate::reflect::Error),
@@ -128,14 +128,14 @@ impl fmt::Debug for Compiler {
     }
 }
 
-/// Each of these returns the changed compiler.
+/// The options. Each method takes the compiler and returns it, so that calls can be chained.
 impl Compiler {
-    /// The defaults.
+    /// A compiler with the default options.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Targets Vulkan `1.minor`, with the newest SPIR-V that all its drivers take.
+    /// Targets Vulkan `1.minor`, with the newest SPIR-V that every driver for it must accept.
     #[must_use]
     pub fn vulkan(self, minor: u8) -> Self {
         self.spirv(SpirvVersion::for_vulkan(minor))
@@ -144,7 +144,8 @@ impl Compiler {
     /// Targets this version of SPIR-V.
     #[must_use]
     pub fn spirv(mut self, version: SpirvVersion) -> Self {
-        (self.target.version, self.options.spirv) = (version, version.word());
+        self.target.version = version;
+        self.options.spirv = version.word();
         self
     }
 
@@ -170,15 +171,15 @@ impl Compiler {
         self
     }
 
-    /// Gives `main` another name in the module.
+    /// Sets the name of the entry point in the SPIR-V. The source still calls it `main`.
     #[must_use]
     pub fn entry_point(mut self, name: impl Into<String>) -> Self {
         self.options.entry_point = Some(name.into());
         self
     }
 
-    /// Lets `#include` read files: from beside the including file, and then from the directories
-    /// given here, in order.
+    /// Adds a directory to search for includes, and lets `#include` read files. It looks beside the
+    /// including file first, and then in these directories in order.
     #[must_use]
     pub fn include_directory(mut self, directory: impl Into<PathBuf>) -> Self {
         self.directories.push(directory.into());
@@ -191,7 +192,7 @@ impl Compiler {
         Self { reads_files: true, ..self }
     }
 
-    /// Answers every `#include` through `callback`, and reads no file.
+    /// Resolves every `#include` through `callback` instead of the file system.
     #[must_use]
     pub fn includer(
         mut self,
@@ -201,19 +202,20 @@ impl Compiler {
         self
     }
 
-    /// Inlines, folds and removes what is unused, and leaves out names unless [`Self::debug`] is set.
+    /// Turns on the optimizer, which inlines calls, folds constants and removes unused code. The
+    /// SPIR-V then has no names, unless [`Self::debug`] is set.
     #[must_use]
     pub fn optimize(self, optimizes: bool) -> Self {
         Self { optimizes, ..self }
     }
 
-    /// Keeps resources that the optimized shader does not use.
+    /// Keeps resources in the interface even if the optimized shader does not use them.
     #[must_use]
     pub fn preserve_bindings(self, preserves_bindings: bool) -> Self {
         Self { preserves_bindings, ..self }
     }
 
-    /// Puts the source text, and the line of each instruction, in the module.
+    /// Adds debug information to the SPIR-V: the source text, and the line of each instruction.
     #[must_use]
     pub fn debug(mut self, debug: bool) -> Self {
         self.options.debug = debug;
@@ -234,15 +236,15 @@ impl Compiler {
         self
     }
 
-    /// Adds `base` to the bindings of a kind of resource, in one stage or in all. Automatic bindings
-    /// start there.
+    /// Adds `base` to the bindings of a kind of resource, in one stage or in all. Automatic
+    /// bindings start there.
     #[must_use]
     pub fn binding_base(mut self, kind: Resource, stage: Option<Stage>, base: u32) -> Self {
         self.options.binding_bases.push((kind, stage, base));
         self
     }
 
-    /// Sets a built-in limit, for the constant of its name and for the checks that use it.
+    /// Sets a built-in limit. That changes both its `gl_Max...` constant and the checks against it.
     #[must_use]
     pub fn limit(mut self, limit: Limit, value: i32) -> Self {
         self.options.limits.push((limit, value));
@@ -271,25 +273,25 @@ impl Compiler {
 }
 
 impl Compiler {
-    /// The SPIR-V words of `source`, which messages call `name`. It can include files only if an
+    /// Compiles `source` to SPIR-V words. Messages call it `name`. It can include files only if an
     /// [include directory](Self::include_directory) or a [callback](Self::includer) was given.
     pub fn compile(&self, name: &str, source: &str) -> Result<Compiled<Vec<u32>>, Error> {
         self.shader(name, source)?.try_map(|mut shader| shader.write_spirv().map_err(Error::Write))
     }
 
-    /// The SPIR-V words of a file, which can include the files beside it.
+    /// Compiles a file to SPIR-V words. It can include the files beside it.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Compiled<Vec<u32>>, Error> {
         let path = path.as_ref();
         self.clone().include_files().compile(&path.to_string_lossy(), &files::read_input(path)?)
     }
 
-    /// The structured IR of `source`, optimized if that was asked for.
+    /// Compiles `source` to structured IR, which is optimized if [`Self::optimize`] is set.
     pub fn lower(&self, name: &str, source: &str) -> Result<Compiled<raddle_ir::Module>, Error> {
         Ok(self.shader(name, source)?.map(Shader::into_module))
     }
 
-    /// The text of `source` after preprocessing. That of a module keeps its imports, which count
-    /// among the [includes](Compiled::includes).
+    /// Runs only the preprocessor. In a module, imports stay in the text, and the imported files
+    /// are listed among the [includes](Compiled::includes).
     pub fn preprocess(&self, name: &str, source: &str) -> Result<Compiled<String>, Error> {
         self.run(name, |includer| raddle_glsl::preprocess(name, source, &self.options, includer))
     }
@@ -303,13 +305,14 @@ impl Compiler {
         })
     }
 
-    /// A plain shader, ready to be written in any form.
+    /// Compiles a plain shader to IR that is ready to be written in any form.
     pub(crate) fn shader(&self, name: &str, source: &str) -> Result<Compiled<Shader>, Error> {
         let lowered =
             self.run(name, |includer| raddle_glsl::compile(name, source, &self.options, includer))?;
         Ok(lowered.map(|lowered| self.finish(lowered)))
     }
 
+    /// Structurizes what the front end gave, and optimizes it if that was asked for.
     fn finish(&self, lowered: raddle_glsl::Shader) -> Shader {
         let names = self.options.debug || !self.optimizes;
         let mut shader = Shader::from_glsl(lowered, raddle_spv::Options { names, ..self.target });
@@ -323,26 +326,32 @@ impl Compiler {
         }
     }
 
-    /// Runs the front end, with a way to find includes.
+    /// Runs `front_end` with an includer that records the files found, and turns its outcome into a
+    /// result.
     fn run<T>(
         &self,
         name: &str,
         front_end: impl FnOnce(&mut Includer) -> Outcome<T>,
     ) -> Result<Compiled<T>, Error> {
-        let (mut includes, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut includes = Vec::new();
+        let mut seen = BTreeSet::new();
         let mut includer = |request: &Include| {
             let found = match &self.callback {
                 Some(callback) => callback(request),
                 None if self.reads_files => files::find(request, &self.directories),
                 None => Err("the compiler was given no include directory and no callback".into()),
             }?;
-            includes.extend(seen.insert(found.name.clone()).then(|| found.name.clone()));
+            if seen.insert(found.name.clone()) {
+                includes.push(found.name.clone());
+            }
             Ok(found)
         };
         let Outcome { value, mut messages, is_module } = front_end(&mut includer);
+        // No value and no error means that the front end met a module where it wanted a plain
+        // shader.
         if is_module
             && value.is_none()
-            && messages.iter().all(|it| it.severity == Severity::Warning)
+            && messages.iter().all(|message| message.severity == Severity::Warning)
         {
             return Err(Error::IsModule(name.into()));
         }

@@ -1,4 +1,5 @@
-//! Whole pipelines: a module with several stages, or stage files that are linked.
+//! Compiles whole pipelines, from a module with several stages or from stage files that are linked.
+//! Seeing all stages at once lets the compiler number their interfaces and remove unread outputs.
 
 use std::fmt;
 use std::ops::Index;
@@ -12,7 +13,7 @@ use super::{Compiled, Compiler, Constant, Error, Message, Stage, StageFile, Valu
 use crate::reflect::Reflection;
 use crate::translate::Shader;
 
-/// The stages of a pipeline, parsed and checked once, and values for some of its constants.
+/// The stages of a pipeline, parsed and checked once, with values for any specialized constants.
 ///
 /// ```
 /// use raddle::glsl::{Compiler, Stage};
@@ -31,61 +32,63 @@ use crate::translate::Shader;
 /// # Ok::<(), raddle::glsl::Error>(())
 /// ```
 ///
-/// It is cheap to clone and to specialize, reads no file again, and many threads can share one. Its
-/// variants share the work on all that their constants leave alone, up to whole stages.
+/// A module is cheap to clone and to specialize, never reads a file again, and can be shared by
+/// many threads. Its variants share the work on any code that their constants do not affect.
 #[derive(Clone)]
 pub struct Module {
     shared: Arc<Shared>,
-    /// The table of values, once there is one.
+    /// The values of specialized constants. `None` leaves the constants for Vulkan to specialize.
     values: Option<Vec<(String, Value)>>,
 }
 
+/// What all variants of a module share.
 struct Shared {
     compiler: Compiler,
     program: Compiled<Program>,
+    /// The SPIR-V of stages that were already compiled, which another variant may reuse.
     written: Memo<Result<Vec<u32>, WriteError>>,
 }
 
-/// Something for each stage of a pipeline, in the pipeline's order.
+/// One value for each stage of a pipeline, in the order of the stages. By default that is SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pipeline<T = Vec<u32>>(Vec<(Stage, T)>);
 
 impl Compiler {
-    /// Reads a module, with what it imports and includes. A plain shader is a module of one stage.
-    /// Imports are found as includes in quotes are.
+    /// Parses and checks a module, with all that it imports and includes. A plain shader counts as
+    /// a module with one stage. An import is searched for like an include in quotes.
     pub fn module(&self, name: &str, source: &str) -> Result<Module, Error> {
         let program =
             self.run(name, |includer| Program::new(name, source, &self.options, includer));
-        program.map(|program| self.hold(program))
+        program.map(|program| self.new_module(program))
     }
 
-    /// Reads the module in a file, which can import and include the files beside it.
+    /// Like [`Self::module`] for a file, which can import and include the files beside it.
     pub fn module_file(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
         let path = path.as_ref();
         self.clone().include_files().module(&path.to_string_lossy(), &files::read_input(path)?)
     }
 
-    /// Joins plain shaders, such as `[("sky.vert", text), ("sky.frag", text)]`, as one pipeline. They
-    /// are checked, trimmed and numbered as the stages of a module are.
+    /// Links plain shaders, such as `[("sky.vert", text), ("sky.frag", text)]`, into one pipeline.
+    /// Their interfaces are checked, trimmed and numbered like those of a module's stages.
     pub fn link<'a>(
         &self,
         files: impl IntoIterator<Item: Into<StageFile<'a>>>,
     ) -> Result<Module, Error> {
         let files: Vec<_> = files.into_iter().map(Into::into).collect();
         let program = self.run("", |includer| Program::link(&files, &self.options, includer));
-        program.map(|program| self.hold(program))
+        program.map(|program| self.new_module(program))
     }
 
-    /// Joins the shaders in these files, which can include the files beside them.
+    /// Like [`Self::link`] for files, which can include the files beside them.
     pub fn link_files(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Module, Error> {
         let read =
             |path: &Path| Ok((path.to_string_lossy().into_owned(), files::read_input(path)?));
         let files =
-            paths.into_iter().map(|it| read(it.as_ref())).collect::<Result<Vec<_>, Error>>()?;
+            paths.into_iter().map(|path| read(path.as_ref())).collect::<Result<Vec<_>, Error>>()?;
         self.clone().include_files().link(files.iter().map(|(name, source)| (&**name, &**source)))
     }
 
-    fn hold(&self, program: Compiled<Program>) -> Module {
+    fn new_module(&self, program: Compiled<Program>) -> Module {
         Module {
             shared: Arc::new(Shared { compiler: self.clone(), program, written: Memo::default() }),
             values: None,
@@ -94,14 +97,17 @@ impl Compiler {
 }
 
 impl Module {
-    /// The same module with a value for a constant that has a `constant_id`. All such constants are
-    /// then ordinary ones, the others with their defaults, and the branches that they decide go.
+    /// Returns a variant in which the specialization constant `name` has this value.
+    ///
+    /// In a variant every specialization constant becomes an ordinary constant, with its default if
+    /// it was given no value. Branches on those constants are removed.
     #[must_use]
     pub fn specialize(&self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.specialize_all([(name, value)])
     }
 
-    /// As [`Self::specialize`], for any number of constants. Of two values for one, the later counts.
+    /// Like [`Self::specialize`], for any number of constants. If one is named twice, the later
+    /// value wins.
     #[must_use]
     pub fn specialize_all(
         &self,
@@ -113,40 +119,42 @@ impl Module {
         module
     }
 
-    /// The same module with no constant left for Vulkan to specialize.
+    /// Returns a variant that leaves no constant for Vulkan to specialize. Each keeps the value
+    /// that it was given, or its default.
     #[must_use]
     pub fn freeze(&self) -> Self {
         Self { shared: self.shared.clone(), values: Some(self.values.clone().unwrap_or_default()) }
     }
 
-    /// The SPIR-V words of each stage.
+    /// Compiles each stage to SPIR-V words.
     pub fn compile(&self) -> Result<Compiled<Pipeline>, Error> {
         self.build(Some(&self.shared.written), |mut shader| shader.write_spirv(), Error::Write)
     }
 
-    /// Each stage as plain GLSL, with every location and binding written out.
+    /// Writes each stage as plain GLSL, with every location and binding made explicit.
     pub fn glsl(&self) -> Result<Compiled<Pipeline<String>>, Error> {
         self.build(
             None,
             |shader| raddle_glsl_writer::write(shader.into_module(), 0),
-            |it| Error::Glsl(it.0),
+            |error| Error::Glsl(error.0),
         )
     }
 
-    /// The structured IR of each stage, optimized if that was asked for.
+    /// Compiles each stage to structured IR, which is optimized if [`Compiler::optimize`] was set.
     pub fn lower(&self) -> Result<Compiled<Pipeline<raddle_ir::Module>>, Error> {
         self.build(None, |shader| Ok(shader.into_module()), Error::Write)
     }
 
-    /// That IR with the version of SPIR-V that it is for, to be reflected with other shaders.
+    /// Like [`Self::lower`], but gives [`Shader`]s, which can be reflected together with others.
     pub fn shaders(&self) -> Result<Compiled<Pipeline<Shader>>, Error> {
         self.build(None, Ok, Error::Write)
     }
 
-    /// The interface of the pipeline that [`Self::compile`] gives, with every number that was chosen.
-    /// It has all names, even if the SPIR-V has none.
+    /// Reflects the pipeline that [`Self::compile`] gives, with every location and binding that was
+    /// chosen automatically. Names are present even if the SPIR-V has none.
     pub fn reflect(&self) -> Result<Reflection, Error> {
-        let shaders: Vec<_> = self.shaders()?.output.into_iter().map(|it| it.1).collect();
+        let shaders: Vec<_> =
+            self.shaders()?.output.into_iter().map(|(_, shader)| shader).collect();
         Reflection::new(&shaders).map_err(Error::Reflect)
     }
 
@@ -155,7 +163,8 @@ impl Module {
         self.shared.program.output.stages()
     }
 
-    /// The name of the linked file that has this stage, or else the module's own.
+    /// The name of the linked file that has this stage. For a module in one file, it is that
+    /// file's.
     pub fn file_of(&self, stage: Stage) -> &str {
         self.shared.program.output.file_of(stage)
     }
@@ -175,6 +184,8 @@ impl Module {
         &self.shared.program.warnings
     }
 
+    /// Lowers this variant, and passes each stage to `finish`. With a `memo`, a stage that an
+    /// earlier variant already finished is reused. `failure` wraps the errors of `finish`.
     fn build<T: Clone, E: Clone>(
         &self,
         memo: Option<&Memo<Result<T, E>>>,
@@ -209,14 +220,14 @@ impl fmt::Debug for Module {
 }
 
 impl<T> Pipeline<T> {
-    /// What a stage has, if the pipeline has that stage.
+    /// The value for `stage`, if the pipeline has that stage.
     pub fn get(&self, stage: Stage) -> Option<&T> {
-        self.iter().find(|it| it.0 == stage).map(|it| it.1)
+        self.iter().find(|&(other, _)| other == stage).map(|(_, value)| value)
     }
 
-    /// Each stage with what it has.
+    /// Each stage with its value.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Stage, &T)> {
-        self.0.iter().map(|(stage, it)| (*stage, it))
+        self.0.iter().map(|(stage, value)| (*stage, value))
     }
 }
 

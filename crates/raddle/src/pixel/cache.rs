@@ -1,4 +1,6 @@
-//! Lets equal programs share what was compiled for them, without keeping anything alive.
+//! A cache through which equal programs share their compiled code.
+//!
+//! It holds only weak references, so code is freed with its last user and no eviction is needed.
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Deref;
@@ -8,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(super) type Shared<K, V> = Arc<Entry<K, V>>;
 
-/// A value and the key that it was made for. Both go when the last user drops them.
+/// A value and the key that it was made for. Both are freed when the last user drops them.
 #[derive(Debug)]
 pub(super) struct Entry<K, V> {
     key: K,
@@ -23,7 +25,8 @@ impl<K, V> Deref for Entry<K, V> {
     }
 }
 
-/// Entries by the hashes of their keys. Of two keys with one hash, only the later is shared.
+/// Maps the hash of each key to its entry. If two keys collide, the later replaces the earlier,
+/// which loses only some sharing.
 pub(super) struct Cache<K, V>(Mutex<FxHashMap<u64, Weak<Entry<K, V>>>>);
 
 impl<K: Hash + Eq, V> Cache<K, V> {
@@ -31,7 +34,8 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         Self(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
     }
 
-    /// The living entry for `key`, or else a new one. No lock is held while `make` runs.
+    /// Returns the entry for `key` if it is still in use, or else makes one. No lock is held while
+    /// `make` runs, so two threads may both make the same value.
     pub(super) fn get<E>(
         &self,
         key: K,
@@ -44,6 +48,8 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         }
         let entry = Arc::new(Entry { value: make()?, key });
         let mut entries = lock(&self.0);
+        // Before the table grows, sweep out the dead entries. Reserving as many again as survive
+        // keeps the sweeps at amortized constant time.
         if entries.len() == entries.capacity() {
             entries.retain(|_, entry| entry.strong_count() > 0);
             let living = entries.len();
@@ -54,7 +60,8 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     }
 }
 
-/// Locks data that a panic cannot leave half changed.
+/// Locks `mutex` and ignores poisoning. Use it only for data that a panic cannot leave half
+/// changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,13 +10,13 @@ use super::Text;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// The program is wrong. This holds the diagnostics, with source lines and carets.
+    /// The program has errors. This holds them as text, with source lines and carets.
     Program(String),
     /// The clips or options do not fit the filter.
     Arguments(String),
     /// A run took more backward jumps than this limit.
     TooManyJumps(u32),
-    /// A per-frame program asked for something impossible.
+    /// A per-frame program failed while running, for example by asking for a negative array size.
     Frame(String),
     /// Vulkan is missing, or the device failed or cannot run the program.
     Device(String),
@@ -40,6 +40,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Draws diagnostics with their lines from `text`.
 pub(super) fn render(text: Text<'_>, diagnostics: &[Diagnostic]) -> String {
     let file = File::new(text.name, text.text);
     diagnostics.iter().map(|diagnostic| format!("{}\n", Message::new(diagnostic, &file))).collect()

@@ -1,4 +1,5 @@
-//! A per-sample program for all planes, checked and lowered but not yet tied to a back end.
+//! Compiles the text of a per-sample program to a [`Filter`]: kernels for each plane, checked and
+//! lowered, but not yet tied to a back end. One filter can so go to the CPU or a GPU, or be fused.
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
@@ -16,7 +17,7 @@ use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use super::error::render;
 use super::{Error, MAX_SIDE, Mode, Options, Sample, Shape, Size, Syntax};
 
-/// The source of a program, and what diagnostics call it.
+/// The source of a program, with the name that diagnostics give it.
 #[derive(Clone, Copy, Debug)]
 pub struct Text<'a> {
     /// A file name or the like.
@@ -26,15 +27,18 @@ pub struct Text<'a> {
 }
 
 impl Text<'_> {
-    /// The program in the postfix language, and its warnings. It may name any clips, and an infix
-    /// program has only the macro of its mode and those of `options`.
+    /// Translates the program to the postfix language, and returns that and the warnings.
+    ///
+    /// The clips are not known, so the program may name any. An infix program starts with only the
+    /// macro for its mode and the macros of `options`.
     pub fn to_postfix(self, mode: Mode, options: &Options) -> Result<(String, String), Error> {
-        let (postfix, warnings) =
-            raddle_expr::to_postfix(self.text, mode, options).map_err(|it| self.error(&it))?;
+        let (postfix, warnings) = raddle_expr::to_postfix(self.text, mode, options)
+            .map_err(|errors| self.error(&errors))?;
         Ok((postfix, render(self, &warnings)))
     }
 
-    /// An infix program after the preprocessor, with the macros that [`Self::to_postfix`] has.
+    /// Runs only the preprocessor on an infix program, with the same macros as
+    /// [`Self::to_postfix`].
     pub fn preprocess(self, mode: Mode, options: &Options) -> Result<String, Error> {
         raddle_expr::preprocess(self.text, mode, options).map_err(|errors| self.error(&errors))
     }
@@ -48,30 +52,30 @@ impl Text<'_> {
     }
 }
 
-/// What one plane's text compiled to.
+/// The kernels for one plane, with the key under which their compiled code is shared.
 #[derive(Debug)]
 pub(super) struct Script {
     pub(super) identity: Arc<Identity>,
     pub(super) passes: Passes,
 }
 
-/// A per-sample program for clips of known shapes.
+/// A checked per-sample program for clips of known shapes. A back end compiles it to run.
 #[derive(Clone, Debug)]
 pub struct Filter {
     pub(super) clips: Vec<Shape>,
     pub(super) output: Shape,
-    /// `None` for a plane that is copied.
+    /// The script for each plane, or `None` if the plane is copied from the first clip.
     pub(super) planes: Vec<Option<Arc<Script>>>,
     pub(super) max_jumps: u32,
     warnings: String,
 }
 
 impl Filter {
-    /// Compiles a text for each plane; the last serves for any planes after it. An empty text copies
-    /// its plane from the first clip.
+    /// Compiles one text for each plane. If there are fewer texts than planes, the last is
+    /// repeated. An empty text copies its plane from the first clip.
     ///
-    /// The clips must have planes of the same sizes. The output is like the first, but for its
-    /// samples. An error tells of every plane that is wrong.
+    /// All clips must have planes of the same sizes. The output has the shape of the first clip,
+    /// with samples of the type `output`. An error reports every plane that is wrong.
     pub fn new(
         texts: &[&str],
         clips: &[Shape],
@@ -83,7 +87,7 @@ impl Filter {
         Self::with_names(&texts, clips, output, options)
     }
 
-    /// Like [`Self::new`], with names of the caller's for the texts.
+    /// Like [`Self::new`], but the caller chooses the names that diagnostics give the texts.
     pub fn with_names(
         texts: &[Text<'_>],
         clips: &[Shape],
@@ -93,19 +97,25 @@ impl Filter {
         let output = check_shapes(clips, output)?;
         check_planes_match(clips)?;
         if !(1..=output.planes()).contains(&texts.len()) {
-            let (given, planes) = (texts.len(), output.planes());
+            let given = texts.len();
+            let planes = output.planes();
             let message =
                 format!("there are {given} expressions for a clip with {planes} plane(s)");
             return Err(Error::Arguments(message));
         }
         let setting = setting(Mode::Sample, clips, output.sample, options);
-        let (max_jumps, clips) = (setting.max_jumps(), clips.to_vec());
+        let max_jumps = setting.max_jumps();
+        let clips = clips.to_vec();
         let mut filter =
             Self { clips, output, planes: Vec::new(), max_jumps, warnings: String::new() };
         let mut errors = String::new();
         for plane in 0..output.planes() {
             let position = plane.min(texts.len() - 1);
-            let (text, infix) = (texts[position], options.syntax == Syntax::Infix);
+            let text = texts[position];
+            let infix = options.syntax == Syntax::Infix;
+            // A postfix program can read the number of its plane, and an infix one the number of
+            // its text. Where that cannot matter, a repeated text reuses the previous script. After
+            // an error it always does, so that the error is not reported again.
             let depends_on_plane =
                 if infix { position == plane } else { text.text.contains(PLANE_WORD) };
             let repeats = plane > 0 && texts[position.min(plane - 1)].text == text.text;
@@ -121,6 +131,7 @@ impl Filter {
         if errors.is_empty() { Ok(filter) } else { Err(Error::Program(errors)) }
     }
 
+    /// Compiles the text for one plane. Gives `None` if the plane is just a copy.
     fn compile(
         &mut self,
         text: Text<'_>,
@@ -128,8 +139,10 @@ impl Filter {
     ) -> Result<Option<Arc<Script>>, Error> {
         let text = match text.text {
             "" if setting.output == self.clips[0].sample => return Ok(None),
+            // A copy to another type of sample must convert, so it runs as the program `x`.
             "" => {
-                (setting.options.syntax, setting.options.integers) = (Syntax::Postfix, false);
+                setting.options.syntax = Syntax::Postfix;
+                setting.options.integers = false;
                 Text { text: "x", ..text }
             }
             _ => text,
@@ -144,17 +157,17 @@ impl Filter {
         Ok(Some(earlier.map_or_else(new, Arc::clone)))
     }
 
-    /// The shape of the frames that it makes.
+    /// The shape of the output frames.
     pub fn output(&self) -> Shape {
         self.output
     }
 
-    /// The backward jumps after which a sample fails its frame.
+    /// The most backward jumps that one sample may take. If one takes more, its frame fails.
     pub fn max_jumps(&self) -> u32 {
         self.max_jumps
     }
 
-    /// What is doubtful in the program, with source lines and carets. It is mostly empty.
+    /// The warnings about the program, with source lines and carets. It is empty if there are none.
     pub fn warnings(&self) -> &str {
         &self.warnings
     }
@@ -179,9 +192,11 @@ impl Filter {
         used
     }
 
-    /// The names of the properties that it reads without asking whether they exist.
+    /// The names of the frame properties that the program reads without testing that they exist.
     pub fn properties_needed(&self) -> BTreeSet<CString> {
-        Uniform::needed_properties(self.planes.iter().flatten().flat_map(|it| &it.passes.uniforms))
+        Uniform::needed_properties(
+            self.planes.iter().flatten().flat_map(|script| &script.passes.uniforms),
+        )
     }
 
     /// The optimized IR of each kernel, as text.
@@ -199,8 +214,8 @@ impl Filter {
         self.planes[plane].as_ref().expect("the plane is computed")
     }
 
-    /// Joins what `show` gives for each plane and pass that is not the same as an earlier one, under
-    /// headings that start with `comment`.
+    /// Lists what `show` gives for each plane and pass, under headings that start with `comment`. A
+    /// plane that is computed like an earlier one gets only a line that says so.
     pub(super) fn describe(&self, comment: &str, show: impl Fn(usize, usize) -> String) -> String {
         let kind = |plane: usize| {
             (self.planes[plane].as_ref().map(Arc::as_ptr), self.output.plane_size(plane))
@@ -219,7 +234,7 @@ impl Filter {
     }
 }
 
-/// One of our own kernels, as a back end takes it.
+/// Verifies a kernel for a back end. We built the kernel, so a failure is a bug in the compiler.
 #[cfg(any(feature = "jit", feature = "vulkan"))]
 pub(super) fn verified(kernel: &Kernel) -> VerifiedKernel<'_> {
     verify_kernel(kernel).expect("front ends and passes keep the rules of a kernel")
@@ -233,7 +248,7 @@ pub(super) fn setting(mode: Mode, clips: &[Shape], output: Sample, options: &Opt
     Setting { mode, clips: clips.to_vec(), output, options: options.clone(), position: 0 }
 }
 
-/// The shape of the output, if it and all clips are possible.
+/// Checks that all shapes are within the limits, and returns the shape of the output.
 pub(super) fn check_shapes(clips: &[Shape], sample: Sample) -> Result<Shape, Error> {
     let Some(&first) = clips.first() else {
         return Err(Error::Arguments("there must be at least one clip".into()));

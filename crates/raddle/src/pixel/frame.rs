@@ -1,4 +1,5 @@
-//! Frames in memory: a trait for a host's own, and a plain type for everyone else.
+//! Frames in memory. A host with its own frames implements [`Frames`], and other users can use
+//! [`Frame`] and [`Inputs`].
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
@@ -31,12 +32,12 @@ impl Frame {
         self.shape
     }
 
-    /// All its samples.
+    /// The samples of all planes.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// All its samples, for changing.
+    /// The samples of all planes, for writing.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
     }
@@ -48,9 +49,10 @@ impl Frame {
         Plane { data, stride: self.shape.row_bytes(plane) }
     }
 
-    /// Each plane, for changing.
+    /// Each plane, for writing.
     pub fn planes_mut(&mut self) -> impl Iterator<Item = PlaneMut<'_>> {
-        let (shape, mut rest) = (self.shape, &mut self.bytes[..]);
+        let shape = self.shape;
+        let mut rest = &mut self.bytes[..];
         (0..shape.planes()).map(move |plane| {
             let data = rest.split_off_mut(..shape.plane_bytes(plane));
             PlaneMut {

@@ -1,6 +1,8 @@
-//! Merges a filter into the one that reads its output, so that no frame is made between them.
+//! Fusion: inlines a *producer* filter into the *consumer* that reads its output, so that no frame
+//! is written and read back between them.
 //!
-//! Each step keeps its own rounding and clamping, so the samples are the same to the bit.
+//! Both kernels are first *frozen*: their arithmetic is fixed as it would be if they ran apart. The
+//! producer also keeps its final rounding and clamping, so the samples are the same to the bit.
 
 use std::sync::Arc;
 
@@ -12,19 +14,23 @@ use raddle_opt::{Renumbering, can_splice, splice};
 use super::filter::Script;
 use super::{CpuTarget, Filter};
 
-/// A producer with more instructions is not limited by memory, so little is gained by merging it.
+/// The most instructions in a frozen producer. A longer one is limited by arithmetic and not by
+/// memory, so fusing it gains little. The number is a choice.
 const MAX_PRODUCER_LENGTH: usize = 96;
-/// Freezing is linear, but a longer program's share of the time would hide the gain.
+/// The most instructions in a kernel that is worth freezing. In a longer one, the time saved on
+/// memory would be too small a share to notice. The number is a choice.
 const MAX_SOURCE_LENGTH: usize = 2000;
 
 impl Filter {
-    /// This filter with `producer` in place of the clip at `clip`, for running on `target`, if they
-    /// can be merged: the producer is light and has no jumps, stores or stages, and this one reads
-    /// only the current sample of its output.
+    /// Fuses `producer` into this filter, in place of the input numbered `clip`. The result is for
+    /// running on `target`, and gives the same samples as the two filters would.
     ///
-    /// The result takes the producer's first clip at `clip`, which so supplies the same properties.
-    /// `positions` says where it takes the samples of each of the producer's clips from: a clip that
-    /// it has by then, or the next new one.
+    /// Returns `None` unless the producer is short and has no jumps, scatters or stages, and this
+    /// filter reads only the current sample of the producer's output.
+    ///
+    /// In the result, input `clip` is the producer's first clip, which has the same frame
+    /// properties as the producer's output. `positions` gives the input from which each of the
+    /// producer's clips is read. Each is either an input that exists by then, or the next new one.
     pub fn fuse(
         &self,
         clip: usize,
@@ -36,23 +42,28 @@ impl Filter {
         let mut fused = self.clone();
         fused.clips[clip] = producer.clips[0];
         for (&position, &shape) in positions.iter().zip(&producer.clips) {
-            fused.clips.extend((position == fused.clips.len()).then_some(shape));
+            if position == fused.clips.len() {
+                fused.clips.push(shape);
+            }
             assert_eq!(fused.clips[position], shape, "the clip at {position}");
         }
         for plane in 0..self.planes.len() {
-            let merger = Merger { clip, positions, fused: &fused, plane, target };
+            let fusion = Fusion { clip, positions, fused: &fused, plane, target };
+            // A plane with the same scripts and size as an earlier one shares its result.
             let same_work = |&earlier: &usize| {
                 let script =
                     |filter: &Self, plane: usize| filter.planes[plane].as_ref().map(Arc::as_ptr);
-                [self, producer].iter().all(|it| script(it, earlier) == script(it, plane))
+                [self, producer]
+                    .iter()
+                    .all(|filter| script(filter, earlier) == script(filter, plane))
                     && self.output.plane_size(earlier) == self.output.plane_size(plane)
             };
             fused.planes[plane] =
                 match ((0..plane).find(same_work), &self.planes[plane], &producer.planes[plane]) {
                     (Some(earlier), ..) => fused.planes[earlier].clone(),
-                    (_, Some(own), Some(inner)) => Some(Arc::new(merger.merge(own, inner)?)),
-                    (_, None, Some(inner)) if clip == 0 => Some(Arc::new(merger.adopt(inner)?)),
-                    // What the producer only copies is in its first clip.
+                    (_, Some(own), Some(inner)) => Some(Arc::new(fusion.fuse(own, inner)?)),
+                    (_, None, Some(inner)) if clip == 0 => Some(Arc::new(fusion.adopt(inner)?)),
+                    // A plane that the producer only copies can be read from its first clip.
                     (_, own, _) => own.clone(),
                 };
         }
@@ -60,7 +71,8 @@ impl Filter {
     }
 }
 
-struct Merger<'a> {
+/// The fusion of one plane. `clip` and `positions` are the arguments of [`Filter::fuse`].
+struct Fusion<'a> {
     clip: usize,
     positions: &'a [usize],
     fused: &'a Filter,
@@ -68,28 +80,33 @@ struct Merger<'a> {
     target: CpuTarget,
 }
 
-impl Merger<'_> {
-    /// The only pass of `script`, with its arithmetic fixed.
+impl Fusion<'_> {
+    /// The pass of `script` with its arithmetic fixed, if it has only one and that is not too long.
     fn frozen(&self, script: &Script) -> Option<Pass> {
         let [Pass { kernel, inputs, buffer: None }] = &script.passes.passes[..] else {
             return None;
         };
-        (length(kernel) <= MAX_SOURCE_LENGTH).then_some(())?;
+        if length(kernel) > MAX_SOURCE_LENGTH {
+            return None;
+        }
         let size = self.fused.output.plane_size(self.plane);
         let kernel =
             PixelKernel::new(kernel.clone(), Some(size), self.target.math()).after(&FREEZE);
         Some(Pass { kernel, inputs: inputs.clone(), buffer: None })
     }
 
+    /// The frozen pass of `producer`, if it is short enough to be worth fusing.
     fn light(&self, producer: &Script) -> Option<Pass> {
         self.frozen(producer).filter(|pass| length(&pass.kernel) <= MAX_PRODUCER_LENGTH)
     }
 
+    /// Renumbers a source of the producer for the fused filter.
     fn source(&self, source: Source) -> Source {
         let Source::Clip(clip) = source else { unreachable!("a single pass reads no stage") };
         Source::Clip(self.positions[clip as usize] as u32)
     }
 
+    /// Renumbers a uniform of the producer for the fused filter.
     fn uniform(&self, uniform: &Uniform) -> Uniform {
         let mut uniform = uniform.clone();
         if let Uniform::Property { clip, .. } | Uniform::HasProperty { clip, .. } = &mut uniform {
@@ -99,30 +116,38 @@ impl Merger<'_> {
     }
 
     fn script(&self, parts: &[&Script], pass: Pass, uniforms: Vec<Uniform>) -> Script {
-        let identities: Vec<_> = parts.iter().map(|it| &*it.identity).collect();
+        let identities: Vec<_> = parts.iter().map(|part| &*part.identity).collect();
         let identity =
             Arc::new(raddle_expr::Identity::merged(&identities, self.clip, self.positions));
         Script { identity, passes: Passes { passes: vec![pass], uniforms, buffers: 0 } }
     }
 
-    /// The producer's plane, which the consumer only copies.
+    /// Takes over the producer's script, for a plane that the consumer only copies.
     fn adopt(&self, producer: &Script) -> Option<Script> {
+        // No input has the number `u32::MAX`, so this tests only the producer.
         let mut pass =
             self.light(producer).filter(|pass| can_splice(&pass.kernel, u32::MAX, &pass.kernel))?;
         pass.inputs.iter_mut().for_each(|source| *source = self.source(*source));
         Some(self.script(
             &[producer],
             pass,
-            producer.passes.uniforms.iter().map(|it| self.uniform(it)).collect(),
+            producer.passes.uniforms.iter().map(|uniform| self.uniform(uniform)).collect(),
         ))
     }
 
-    fn merge(&self, consumer: &Script, producer: &Script) -> Option<Script> {
-        let (inner, mut pass) = (self.light(producer)?, self.frozen(consumer)?);
+    /// Splices the producer's kernel into the consumer's, in place of its reads of the clip.
+    fn fuse(&self, consumer: &Script, producer: &Script) -> Option<Script> {
+        let inner = self.light(producer)?;
+        let mut pass = self.frozen(consumer)?;
         let mut uniforms = consumer.passes.uniforms.clone();
-        if let Some(input) = pass.inputs.iter().position(|&it| it == Source::Clip(self.clip as u32))
+        if let Some(input) =
+            pass.inputs.iter().position(|&source| source == Source::Clip(self.clip as u32))
         {
-            can_splice(&pass.kernel, input as u32, &inner.kernel).then_some(())?;
+            if !can_splice(&pass.kernel, input as u32, &inner.kernel) {
+                return None;
+            }
+            // The replaced input becomes the producer's first clip. Give the producer's other
+            // inputs and its uniforms numbers in the consumer, and add those that it lacks.
             pass.kernel.inputs[input] = self.fused.clips[self.clip].sample.storage().into();
             let inputs =
                 inner.inputs.iter().zip(&inner.kernel.inputs).map(|(&source, &binding)| {
@@ -135,7 +160,7 @@ impl Merger<'_> {
                 .passes
                 .uniforms
                 .iter()
-                .map(|it| position_of(&mut uniforms, self.uniform(it)))
+                .map(|uniform| position_of(&mut uniforms, self.uniform(uniform)))
                 .collect();
             pass.kernel.uniforms = uniforms.len() as u32;
             splice(
@@ -155,7 +180,9 @@ fn length(kernel: &Kernel) -> usize {
 
 /// The position of `item`, which is appended if it is new.
 fn position_of<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
-    let found = items.iter().position(|it| *it == item);
-    items.extend(found.is_none().then_some(item));
-    found.unwrap_or(items.len() - 1) as u32
+    let position = items.iter().position(|other| *other == item).unwrap_or(items.len());
+    if position == items.len() {
+        items.push(item);
+    }
+    position as u32
 }

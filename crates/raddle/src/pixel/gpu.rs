@@ -1,4 +1,7 @@
-//! Runs per-sample programs on Vulkan.
+//! Runs a [`Filter`] on Vulkan. Each pass becomes a compute pipeline, which equal filters share.
+//!
+//! [`GpuFilter::run`] copies frames to and from a device that Raddle opens. A host whose frames are
+//! already on its own device records the dispatches with [`GpuFilter::record`] instead.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -13,6 +16,7 @@ use super::cache::{Cache, Shared};
 use super::filter::verified;
 use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
 
+/// What decides a plane's pipelines: the program, the size if that is compiled in, and the device.
 type Key = (Arc<Identity>, Option<Size>, vk::Device);
 type Compiled = Passes<Arc<GpuKernel>>;
 
@@ -28,11 +32,11 @@ impl From<raddle_gpu::Error> for Error {
 }
 
 impl Filter {
-    /// The compute shaders that make `plane`, in the order in which they run. They take planes of
-    /// any size, and there are none if the plane is copied.
+    /// The compute shaders for `plane`, in the order in which they run, or `None` if the plane is
+    /// copied. They work on planes of any size.
     pub fn shaders(&self, plane: usize, traits: Traits) -> Result<Option<Passes<Shader>>, Error> {
         let compile = |kernel: &_| Shader::new(verified(kernel), None, traits);
-        Ok(self.planes[plane].as_ref().map(|it| it.passes.try_map(compile)).transpose()?)
+        Ok(self.planes[plane].as_ref().map(|script| script.passes.try_map(compile)).transpose()?)
     }
 
     /// Each compute shader as GLSL, for reading.
@@ -47,14 +51,14 @@ impl Filter {
     }
 }
 
-/// A [`Filter`] as pipelines on one device. Many threads may run it at once.
+/// A [`Filter`] compiled to pipelines on one device. Many threads may run it at once.
 pub struct GpuFilter {
     filter: Filter,
     planes: Vec<Option<Shared<Key, Compiled>>>,
 }
 
 impl GpuFilter {
-    /// Compiles `filter`, unless a living one has the same pipelines.
+    /// Compiles `filter` for `device`. It shares the pipelines of any equal filter that is alive.
     pub fn new(filter: &Filter, device: &Arc<Device>) -> Result<Self, Error> {
         let mut planes = Vec::new();
         for (plane, script) in filter.planes.iter().enumerate() {
@@ -67,19 +71,16 @@ impl GpuFilter {
                 };
                 let key = (script.identity.clone(), fixed, device.handle());
                 let compiled = PIPELINES.get(key, || script.passes.try_map(pipeline))?;
-                compiled
-                    .passes
-                    .iter()
-                    .try_for_each(|pass| pass.kernel.check_size(size))
-                    .map(|()| compiled)
+                compiled.passes.iter().try_for_each(|pass| pass.kernel.check_size(size))?;
+                Ok::<_, raddle_gpu::Error>(compiled)
             };
             planes.push(script.as_ref().map(compile).transpose()?);
         }
         Ok(Self { filter: filter.clone(), planes })
     }
 
-    /// Computes all planes of `output` on our own device, which must be the one that it was
-    /// compiled for. The frames are copied there and back.
+    /// Computes all planes of `output` on `gpu`, which must be the device that the filter was
+    /// compiled for. It uploads the inputs and downloads the result.
     ///
     /// # Panics
     /// If a frame does not have the shape that the filter was made for.
@@ -87,16 +88,19 @@ impl GpuFilter {
         let shape = self.filter.output;
         assert_eq!(output.shape(), shape, "the shape of the output");
         gpu.session(|session| {
-            let (mut downloads, mut batch) = ([None; 3], Batch::default());
+            let mut downloads = [None; 3];
+            let mut batch = Batch::default();
+            // For each computed plane, record its uploads, its dispatches and its download.
             for (plane, compiled) in self.planes.iter().enumerate() {
                 let Some(compiled) = compiled else { continue };
-                let (height, mut uploads) = (shape.plane_size(plane).height, FxHashMap::default());
+                let height = shape.plane_size(plane).height;
+                let mut uploads = FxHashMap::default();
                 for &source in compiled.passes.iter().flat_map(|pass| &pass.inputs) {
                     if let Source::Clip(clip) = source
                         && let Entry::Vacant(entry) = uploads.entry(clip as usize)
                     {
-                        let (samples, shape) =
-                            (inputs.plane(*entry.key(), plane), self.filter.clips[*entry.key()]);
+                        let samples = inputs.plane(*entry.key(), plane);
+                        let shape = self.filter.clips[*entry.key()];
                         entry.insert(session.upload(samples, shape.row_bytes(plane), height)?);
                     }
                 }
@@ -104,20 +108,22 @@ impl GpuFilter {
                 self.record_in(session, &mut batch, plane, inputs, &|clip| uploads[&clip], target)?;
                 downloads[plane] = Some(session.download(target)?);
             }
+            // Submit them and wait. The result says whether a kernel trapped.
             if session.submit()? {
                 return Err(self.trap());
             }
+            // Fill the output from the downloads, or from the first clip where a plane is copied.
             for (plane, target) in output.planes_mut().enumerate() {
-                let source =
-                    downloads[plane].map_or_else(|| inputs.plane(0, plane), |it| session.read(it));
+                let source = downloads[plane]
+                    .map_or_else(|| inputs.plane(0, plane), |download| session.read(download));
                 source.copy_rows(target, shape.row_bytes(plane), shape.plane_size(plane).height);
             }
             Ok(())
         })
     }
 
-    /// Records the commands that make one plane, for a host with its own device. `input` gives that
-    /// plane of a clip.
+    /// Records the commands that compute one plane, for a host with its own device. `input` maps
+    /// the number of a clip to that plane of its frame.
     ///
     /// # Panics
     /// If the filter [copies](Filter::copies) the plane, a surface is too small, or the output is
@@ -147,7 +153,7 @@ impl GpuFilter {
         let compiled = self.planes[plane].as_ref().expect("the plane is computed");
         let size = self.filter.output.plane_size(plane);
         let uniforms: SmallVec<[u32; 16]> =
-            compiled.uniforms.iter().map(|it| it.bits(frames, size)).collect();
+            compiled.uniforms.iter().map(|uniform| uniform.bits(frames, size)).collect();
         let row_bytes = size.width as usize * size_of::<f32>();
         let buffers =
             (0..compiled.buffers).map(|_| Surface::scratch(recorder, row_bytes, size.height));
@@ -166,13 +172,13 @@ impl GpuFilter {
         Ok(())
     }
 
-    /// What it means when the recorder's status is set.
+    /// The error to report if the recorder's status shows that a kernel trapped.
     pub fn trap(&self) -> Error {
         Error::TooManyJumps(self.filter.max_jumps)
     }
 }
 
-/// Whether knowing the size spares a division or lets constants fold.
+/// Whether compiling for one size would save a division, or let constants fold.
 fn gains_from_size(passes: &Passes) -> bool {
     let mut ops = passes.passes.iter().flat_map(|pass| pass.kernel.pixel_ops());
     ops.any(|op| {

@@ -1,4 +1,4 @@
-//! Programs that compute images.
+//! Compiles and runs pixel programs, which compute images.
 //!
 //! A [`Filter`] is a checked per-sample program for clips of known [`Shape`]s. A back end compiles
 //! it, and runs it on [`Frames`]: this module's own [`Frame`]s, or a host's memory.
@@ -20,6 +20,8 @@
 //! A [`FrameFilter`] runs once per frame instead, and a [`Formula`] computes one number from a
 //! frame's properties. Equal programs share their compiled code for as long as any of them lives.
 
+// `filter` compiles text to kernels, and `fuse` fuses two filters. `cpu` and `gpu` run a filter,
+// and `per_frame` the other kinds of program. They share compiled code through `cache`.
 #[cfg(any(feature = "jit", feature = "vulkan"))]
 mod cache;
 #[cfg(feature = "jit")]

@@ -1,4 +1,4 @@
-//! The threads that help a caller with one plane.
+//! The thread pool whose workers help a caller to compute one plane.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,9 @@ static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::
 
 /// Runs `work` on this thread and on up to `helpers` others, and returns when all have finished.
 pub(super) fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
-    let Some(pool) = (helpers > 0).then(|| POOL.as_ref()).flatten() else { return work() };
+    // Without helpers, do not even start the pool.
+    let pool = if helpers > 0 { POOL.as_ref() } else { None };
+    let Some(pool) = pool else { return work() };
     pool.in_place_scope(|scope| {
         for _ in 0..helpers.min(pool.current_num_threads()) {
             scope.spawn(|_| work());

@@ -1,5 +1,5 @@
-//! Types, and how blocks of them lie in memory. The offsets and strides are those that the shader's
-//! decorations give; no packing rule is applied here.
+//! Reflects types, and the layout of blocks in memory. The offsets and strides come from the
+//! shader's decorations, and no packing rule is applied here.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,10 @@ use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{self as ir, StructData, TypeData};
 
-use super::{Block, Dimension, Member, Reader, Result, Type};
+use super::{Block, Dimension, ITEM_BYTES, Member, Reader, Result, Type};
 
-/// The types of a module that buffer references point to. They may point to each other, so they
-/// are listed once and named by position.
+/// The types of a module that buffer references point to. They may form cycles, so each is listed
+/// once and referred to by its position.
 pub(super) struct References {
     first: usize,
     targets: Vec<ir::Type>,
@@ -18,7 +18,7 @@ pub(super) struct References {
 }
 
 impl References {
-    /// An empty list that continues one of `first` blocks.
+    /// An empty list whose positions start at `first`, after those of earlier modules.
     pub(super) fn after(first: usize) -> Self {
         Self { first, targets: Vec::new(), positions: BTreeMap::new() }
     }
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
     pub(super) fn dimensions(&self, mut ty: ir::Type) -> Result<(Vec<Dimension>, ir::Type)> {
         let mut dimensions = Vec::new();
         while let TypeData::Array { element, length, stride } = self.module.types.get(ty) {
-            self.spend(256)?;
+            self.spend(ITEM_BYTES)?;
             let (length, constants) =
                 length.map(|length| self.size(length, 0)).transpose()?.unzip();
             dimensions.push(Dimension { length, stride, constants: constants.unwrap_or_default() });
@@ -72,12 +72,13 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn block(&mut self, data: &StructData) -> Result<Block> {
-        let (name, members) = (self.name(&data.annotations, 0)?, self.members(data, 1)?);
+        let name = self.name(&data.annotations, 0)?;
+        let members = self.members(data, 1)?;
         Ok(Block { name, size: end(&members), members })
     }
 
-    /// The blocks that the references so far point to, and those that theirs do. Anything but a
-    /// struct is the one member of a block without a name.
+    /// Reflects the targets of all references met so far. That may find more references, which are
+    /// followed too. A target that is not a struct becomes the one member of an unnamed block.
     pub(super) fn referenced_blocks(&mut self) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
         while let Some(&target) = self.references.targets.get(blocks.len()) {
@@ -93,12 +94,14 @@ impl<'a> Reader<'a> {
     }
 
     fn member(&mut self, member: &ir::Member, depth: usize) -> Result<Member> {
-        let (annotations, types) = (&member.annotations, &self.module.types);
+        let annotations = &member.annotations;
+        let types = &self.module.types;
         let name = self.name(annotations, depth)?;
         let (array, element) = self.dimensions(member.ty)?;
         let members =
             self.as_struct(element).map(|data| self.members(data, depth + 1)).transpose()?;
-        let (members, is_matrix) = (members.unwrap_or_default(), element.columns() > 1);
+        let members = members.unwrap_or_default();
+        let is_matrix = element.columns() > 1;
         let matrix_stride = annotations.word(Decoration::MatrixStride).filter(|_| is_matrix);
         let row_major = is_matrix && annotations.get(Decoration::RowMajor).is_some();
         let times = |count: u32, bytes: u32| u64::from(count) * u64::from(bytes);
@@ -107,15 +110,18 @@ impl<'a> Reader<'a> {
             (_, Some(stride), _) if row_major => times(element.rows(), stride),
             (_, Some(stride), _) => times(element.columns(), stride),
             (.., Some(scalar)) => times(element.rows() * element.columns(), scalar_size(scalar)),
+            // A buffer reference is a 64-bit address.
             _ if types.pointee(element).is_some() => 8,
             _ => end(&members),
         };
         let reference = types.pointee(element).map(|target| self.references.position(target));
-        let (ty, offset) = (self.ty(element)?, annotations.word(Decoration::Offset).unwrap_or(0));
+        let ty = self.ty(element)?;
+        let offset = annotations.word(Decoration::Offset).unwrap_or(0);
         Ok(Member { name, ty, array, offset, size, matrix_stride, row_major, members, reference })
     }
 }
 
+/// The offset just past the member that ends last.
 fn end(members: &[Member]) -> u64 {
     members.iter().map(|member| member.size.saturating_add(member.offset.into())).max().unwrap_or(0)
 }

@@ -1,4 +1,5 @@
-//! Specialization constants, and the lengths and sizes that are computed from them.
+//! Reflects specialization constants, and evaluates the array lengths and workgroup sizes that
+//! depend on them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +12,7 @@ use crate::glsl::Value;
 /// A length or size, and the ids of the specialization constants that it depends on.
 pub(super) type Size = (u32, Vec<u32>);
 
-/// The values of all constants, once those with the `given` ids have those values.
+/// Evaluates all constants, with the `given` values for the specialization constants of those ids.
 pub(super) fn specialize(constants: &Constants, given: &[(u32, Value)]) -> Result<Values> {
     let mut bits = BTreeMap::new();
     for (constant, data) in constants.table().iter() {
@@ -26,7 +27,7 @@ pub(super) fn specialize(constants: &Constants, given: &[(u32, Value)]) -> Resul
 }
 
 impl Reader<'_> {
-    /// One component of a constant that is a length or size.
+    /// Evaluates one component of a constant that is a length or a size.
     pub(super) fn size(&self, constant: Constant, component: usize) -> Result<Size> {
         let constants = &self.module.constants;
         let components = self.values.components(constants, constant).ok_or(Error::BadSize)?;
@@ -38,7 +39,7 @@ impl Reader<'_> {
         };
         let size = size.ok_or(Error::BadSize)?;
 
-        // Collect the ids of all that it is computed from.
+        // Collect the ids of the specialization constants that it is computed from.
         let mut pending = Vec::new();
         let mut seen = BTreeSet::new();
         let mut ids = BTreeSet::new();
@@ -76,7 +77,8 @@ impl Reader<'_> {
     }
 }
 
-/// A float is the shortest decimal that stands for its bits: 0.1, and not 0.10000000149.
+/// The value of these bits, for display. A 32-bit float becomes the shortest decimal that rounds to
+/// it, such as 0.1 instead of 0.10000000149.
 fn plain_value(bits: u64, scalar: Scalar) -> Value {
     let shortest = (scalar == Scalar::F32).then(|| f32::from_bits(bits as u32).to_string());
     let shortest = shortest.and_then(|text| text.parse().ok()).map(Value::Float);
@@ -85,7 +87,7 @@ fn plain_value(bits: u64, scalar: Scalar) -> Value {
         .unwrap_or(Value::from_bits(bits, scalar))
 }
 
-/// Sorts them by id, and makes one of those that several stages declare alike.
+/// Sorts the constants by id, and combines those that several stages declare in the same way.
 pub(super) fn merge(constants: &mut Vec<SpecializationConstant>) {
     constants.sort_by_key(|constant| constant.id);
     constants.dedup_by(|later, kept| {

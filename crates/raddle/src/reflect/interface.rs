@@ -1,4 +1,4 @@
-//! An entry point: its inputs and outputs with their locations, and its execution modes.
+//! Reflects an entry point: its inputs and outputs with their locations, and its execution modes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,21 +7,26 @@ use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use raddle_ir::{self as ir, Annotations, Constant, Global, TypeData};
 
 use super::constants::Size;
-use super::{Attribute, EntryPoint, Format, Qualifiers, Reader, Result, Type, Variable};
+use super::{
+    Attribute, EntryPoint, Format, ITEM_BYTES, Qualifiers, Reader, Result, Type, Variable,
+};
 use crate::glsl::Stage;
 
 impl Reader<'_> {
-    /// `used` are the globals that it uses.
+    /// Reflects `entry`, which statically uses the globals in `used`.
     pub(super) fn entry_point(
         &mut self,
         entry: &ir::EntryPoint,
         used: &BTreeSet<Global>,
     ) -> Result<EntryPoint> {
         use ExecutionMode::*;
-        // Where there is one entry point, the vertex inputs that were removed can only be its own.
+        // Unused vertex inputs are reported too, as attributes that are not required. They can be
+        // attributed only if the module has no other entry point.
         let has_all = entry.stage == Stage::Vertex && self.module.entry_points.len() == 1;
         let all = has_all.then(|| self.module.globals.keys().collect());
-        let (mut inputs, mut outputs, mut shader_record) = (Vec::new(), Vec::new(), None);
+        let mut inputs = Vec::new();
+        let mut outputs = Vec::new();
+        let mut shader_record = None;
         let mut attributes = BTreeMap::new();
         for &global in all.as_ref().unwrap_or(used) {
             match (self.variable(global), used.contains(&global)) {
@@ -44,6 +49,7 @@ impl Reader<'_> {
         for list in [&mut inputs, &mut outputs] {
             list.sort_by_key(|variable| (variable.location, variable.component, variable.index));
         }
+        // Read the execution modes.
         const PRIMITIVES: [ExecutionMode; 7] = [
             InputPoints,
             InputLines,
@@ -73,7 +79,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The size along each axis. A constant that is the built-in overrides the mode.
+    /// The workgroup size along each axis. A `WorkgroupSize` constant overrides the execution mode.
     fn workgroup_size(&self, entry: &ir::EntryPoint) -> Result<Option<[Size; 3]>> {
         use Stage::*;
         if !matches!(entry.stage, GLCompute | TaskEXT | MeshEXT | TaskNV | MeshNV) {
@@ -98,10 +104,10 @@ impl Reader<'_> {
         Ok(Some([x?, y?, z?]))
     }
 
-    /// An input or output, unless it has no location, as a built-in has none.
+    /// Reflects an input or output. Gives `None` if it has no location, as is true of built-ins.
     fn varying(&self, global: Global, stage: Stage) -> Result<Option<Variable>> {
-        let (annotations, (class, ty)) =
-            (&self.module.globals[global].annotations, self.variable(global));
+        let annotations = &self.module.globals[global].annotations;
+        let (class, ty) = self.variable(global);
         let members = self.as_struct(self.dimensions(ty)?.1).map_or(&[][..], |data| &data.members);
         let mut all =
             std::iter::once(annotations).chain(members.first().map(|member| &member.annotations));
@@ -109,6 +115,8 @@ impl Reader<'_> {
             return Ok(None);
         };
         let qualifiers = Qualifiers::of(annotations, members);
+        // In some stages the outermost array has one element for each vertex or primitive. That
+        // array takes no locations.
         let arrayed = match (stage, class) {
             (Stage::TessellationControl, _)
             | (Stage::TessellationEvaluation, StorageClass::Input) => {
@@ -125,7 +133,7 @@ impl Reader<'_> {
         Ok(Some(Variable { arrayed, qualifiers, ..self.located(annotations, ty, location, 0)? }))
     }
 
-    /// A variable or member, which is at location `next` unless it says otherwise.
+    /// Reflects a variable or member with its locations. It starts at `next` if it has no location.
     fn located(
         &self,
         own: &Annotations,
@@ -133,12 +141,15 @@ impl Reader<'_> {
         next: u32,
         depth: usize,
     ) -> Result<Variable> {
-        let (name, (array, element)) = (self.name(own, depth)?, self.dimensions(ty)?);
+        let name = self.name(own, depth)?;
+        let (array, element) = self.dimensions(ty)?;
         let mut location = own.word(Decoration::Location).unwrap_or(next);
-        let (mut members, mut next) = (Vec::new(), location);
+        let mut members = Vec::new();
+        let mut next = location;
         let mut locations =
             element.component().map_or(1, |scalar| layout::locations(scalar, element.rows()));
         locations *= element.columns();
+        // Members follow one another, and the struct spans all their locations.
         if let Some(data) = self.as_struct(element) {
             for member in &data.members {
                 let member = self.located(&member.annotations, member.ty, next, depth + 1)?;
@@ -174,11 +185,13 @@ impl Reader<'_> {
         attributes: &mut BTreeMap<u32, Attribute>,
     ) -> Result<()> {
         let Type::Numeric { scalar, rows, .. } = input.ty else { return Ok(()) };
+        // A format starts at component 0, so it also covers the components before this input.
+        // `component` counts in units of 32 bits.
         let skipped = input.component / if scalar.bits() == 64 { 2 } else { 1 };
         let format = Format { scalar, components: skipped.saturating_add(rows).min(4) };
         let end = input.location.saturating_add(input.locations);
         for location in (input.location..end).step_by(layout::locations(scalar, rows) as usize) {
-            self.spend(256 + input.name.len())?;
+            self.spend(ITEM_BYTES + input.name.len())?;
             let new = || Attribute { name: input.name.clone(), location, format, required };
             let shared = attributes.entry(location).or_insert_with(new);
             shared.format.components = shared.format.components.max(format.components);

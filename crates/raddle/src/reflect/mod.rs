@@ -1,4 +1,4 @@
-//! What a host must know about shaders to build a Vulkan pipeline for them.
+//! Reflection: finds what a host must know about shaders to build a Vulkan pipeline for them.
 //!
 //! ```
 //! use raddle::glsl::Compiler;
@@ -17,9 +17,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Module::reflect`](crate::glsl::Module::reflect) does the same for GLSL. A name is empty where the
-//! shader has none. With the feature `serde`, every type here can be serialized.
+//! [`Module::reflect`](crate::glsl::Module::reflect) does the same for GLSL. A name is empty where
+//! the shader has none. With the feature `serde`, every type here can be serialized.
 
+// `types` and `vulkan` define the results. The other modules each fill in one part of them.
 mod blocks;
 mod constants;
 mod interface;
@@ -49,9 +50,9 @@ use crate::translate::{Shader, Version};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// The variable with this name is used, but is no resource that Vulkan can bind.
+    /// The variable with this name is used, but is not a resource that Vulkan can bind.
     NotBindable(String),
-    /// A length or size is no integer of 32 bits, or cannot be computed.
+    /// A length or size is not a 32-bit unsigned integer, or cannot be computed.
     BadSize,
     /// The constant with this id cannot hold the value that it was given.
     BadValue(u32),
@@ -82,9 +83,12 @@ impl std::error::Error for Error {}
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// Structs are written out wherever they are used, which can take exponential space. So all work is
-/// paid for from this many bytes.
+/// A struct is written out wherever it is used, which can take exponential space. So all work is
+/// charged, in rough bytes, against this budget. The number is a choice.
 const BUDGET: usize = 128 << 20;
+/// What one member, dimension or attribute is charged, besides its name. It is a rough estimate.
+const ITEM_BYTES: usize = 256;
+/// How deeply structs may nest, which bounds the recursion over them.
 const MAX_DEPTH: usize = 64;
 
 impl Reflection {
@@ -93,19 +97,22 @@ impl Reflection {
         Self::specialized(shaders, &[])
     }
 
-    /// The same, with the lengths and sizes that follow once the specialization constants with these
-    /// ids have these values.
+    /// Like [`Self::new`], with values for the specialization constants that have these ids. Array
+    /// lengths and workgroup sizes are computed from those values.
     pub fn specialized(shaders: &[Shader], values: &[(u32, Value)]) -> Result<Self> {
-        let (mut reflection, budget) = (Self::default(), Cell::new(BUDGET));
+        let mut reflection = Self::default();
+        let budget = Cell::new(BUDGET);
         let mut resources = resources::Collection::default();
         for shader in shaders {
-            let (module, version) = (shader.module(), shader.options.version);
+            let module = shader.module();
+            let version = shader.options.version;
             let mut reader = Reader {
                 module,
                 values: constants::specialize(&module.constants, values)?,
                 references: blocks::References::after(reflection.references.len()),
                 budget: &budget,
             };
+            // Reflect each entry point, and record which stages use each global.
             let mut users = Table::filled(module.globals.len(), Stages::NONE);
             let names: Table<Func, Named> = module.functions.values().map(Named::by).collect();
             for entry in &module.entry_points {
@@ -119,6 +126,7 @@ impl Reflection {
             reflection.specialization_constants.extend(reader.specialization_constants());
             reflection.references.extend(reader.referenced_blocks()?);
         }
+        // Combine what the shaders declare into one pipeline layout.
         resources.finish(&mut reflection);
         constants::merge(&mut reflection.specialization_constants);
         Ok(reflection)
@@ -143,7 +151,7 @@ impl Reflection {
     }
 }
 
-/// What the code of one function names.
+/// The globals and functions that the code of one function refers to.
 struct Named {
     globals: BTreeSet<Global>,
     callees: BTreeSet<Func>,
@@ -167,7 +175,7 @@ impl Named {
     }
 }
 
-/// Describes the parts of one module.
+/// Reflects one module. Its methods are spread over the submodules.
 struct Reader<'a> {
     module: &'a Module,
     values: ir::constant::Values,
@@ -176,17 +184,21 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Charges `bytes` against the budget.
     fn spend(&self, bytes: usize) -> Result<()> {
         self.budget.set(self.budget.get().checked_sub(bytes).ok_or(Error::TooLarge)?);
         Ok(())
     }
 
-    /// Pays for something that is `depth` structs deep, and returns its name.
+    /// Charges for an item that is nested `depth` structs deep, and returns its name.
     fn name(&self, annotations: &Annotations, depth: usize) -> Result<String> {
         let name = annotations.name.as_deref().unwrap_or_default();
         let decorations = annotations.decorations.len();
-        self.spend(if depth > MAX_DEPTH { usize::MAX } else { 256 + 32 * depth })?;
-        self.spend(name.len() + 8 * decorations).map(|()| name.into())
+        if depth > MAX_DEPTH {
+            return Err(Error::TooLarge);
+        }
+        self.spend(ITEM_BYTES + 32 * depth + name.len() + 8 * decorations)?;
+        Ok(name.into())
     }
 
     /// The storage class of a global, and the type of what it holds.
@@ -210,7 +222,8 @@ impl Reader<'_> {
                 || matches!(self.variable(global).0, StorageClass::Input | StorageClass::Output)
         };
         let mut globals: BTreeSet<_> = entry.interface.iter().copied().filter(is_listed).collect();
-        let (mut pending, mut seen) = (vec![entry.function], BTreeSet::new());
+        let mut pending = vec![entry.function];
+        let mut seen = BTreeSet::new();
         while let Some(function) = pending.pop() {
             let Named { globals: own, callees } = &names[function];
             self.spend(4 * (1 + own.len() + callees.len()))?;

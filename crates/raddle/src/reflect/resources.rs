@@ -1,4 +1,5 @@
-//! Descriptors and push constants: what each stage declares, joined into one pipeline layout.
+//! Collects the descriptors and push constants that each stage declares, and combines them into one
+//! pipeline layout.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
@@ -33,12 +34,14 @@ impl<T: Eq + Hash> Declarations<T> {
     }
 }
 
-/// The resources of all stages. Their own `stages` are filled in last.
+/// The resources of all stages. Their `stages` fields stay empty until [`Self::finish`], so that
+/// equal declarations from different stages compare equal.
 #[derive(Default)]
 pub(super) struct Collection {
     bindings: BTreeMap<(u32, u32), Declarations<Resource>>,
     push_constants: Declarations<PushConstants>,
-    /// The first byte and the end of the push constants of each stage, by its bit.
+    /// For each stage, keyed by its Vulkan bit: the stage, and the start and end of its push
+    /// constants.
     extents: BTreeMap<u32, (Stages, u32, u32)>,
 }
 
@@ -55,11 +58,13 @@ impl Collection {
         if !matches!(class, Uniform | UniformConstant | StorageBuffer | PushConstant) {
             return Ok(());
         }
-        let (annotations, types) =
-            (&reader.module.globals[global].annotations, &reader.module.types);
+        // Reflect its name, its array dimensions and its block.
+        let annotations = &reader.module.globals[global].annotations;
+        let types = &reader.module.types;
         let (array, element) = reader.dimensions(ty)?;
         let data = reader.as_struct(element).filter(|_| class != UniformConstant);
-        let (mut name, block) = (reader.name(annotations, 0)?, data.map(|data| reader.block(data)));
+        let mut name = reader.name(annotations, 0)?;
+        let block = data.map(|data| reader.block(data));
         let block = block.transpose()?;
         if let (true, Some(block)) = (name.is_empty(), &block) {
             name.clone_from(&block.name);
@@ -68,6 +73,7 @@ impl Collection {
             return self.add_push_constants(name, block, stages);
         }
 
+        // Find the type of descriptor. A variable that cannot be bound is an error only if used.
         let (image, is_combined) = match types.get(element) {
             TypeData::SampledImage(image) => (types.get(image), true),
             other => (other, false),
@@ -108,6 +114,7 @@ impl Collection {
         block: &super::Block,
         stages: Stages,
     ) -> Result<()> {
+        // Vulkan wants a range's offset and size to be multiples of 4.
         let start = block.members.iter().map(|member| member.offset).min().unwrap_or(0) & !3;
         let end = u32::try_from(block.size).ok().and_then(|size| size.checked_next_multiple_of(4));
         let end = end.ok_or(Error::BadSize)?;
@@ -133,6 +140,7 @@ impl Collection {
         let blocks = self.push_constants.into_list();
         reflection.push_constants =
             blocks.map(|(block, stages)| PushConstants { stages, ..block }).collect();
+        // Stages with the same extent share one range.
         let mut ranges = Declarations::default();
         self.extents.into_values().for_each(|(stage, start, end)| ranges.add((start, end), stage));
         let range =
@@ -152,7 +160,8 @@ fn image_descriptor(image: Image, is_combined: bool) -> DescriptorType {
     }
 }
 
-/// The binding that serves those of the `resources` that are used or, if none is, all of them.
+/// The binding for `resources`, which all have the same set and number. Its type and count suit
+/// those that are used, or all of them if none is used.
 fn binding(set: u32, binding: u32, mut resources: Vec<Resource>) -> Binding {
     use DescriptorType::*;
     resources.sort_by_key(|resource| resource.stages.is_empty());
@@ -171,7 +180,7 @@ fn binding(set: u32, binding: u32, mut resources: Vec<Resource>) -> Binding {
         resource
             .array
             .iter()
-            .try_fold(1, |count: u32, resource| Some(count.saturating_mul(resource.length?)))
+            .try_fold(1, |count: u32, dimension| Some(count.saturating_mul(dimension.length?)))
     };
     let count = served().try_fold(0, |most, resource| Some(count_of(resource)?.max(most)));
     Binding { name: first.name.clone(), set, binding, descriptor_type, count, stages, resources }

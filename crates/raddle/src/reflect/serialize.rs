@@ -1,4 +1,4 @@
-//! How those values are serialized that are not plain records.
+//! Serializes the values that have no derived form, mostly as their names in GLSL or Vulkan.
 
 use raddle_glsl_tables::layout::{self, Meaning, QUALIFIERS};
 use raddle_ir::Image;
@@ -45,13 +45,14 @@ pub(super) fn stage<S: Serializer>(&stage: &Stage, out: S) -> Result<S::Ok, S::E
     Stages::from(stage).names().next().serialize(out)
 }
 
-/// As its layout qualifier.
+/// Serializes a primitive as the name of its layout qualifier.
 pub(super) fn primitive<S: Serializer>(
     primitive: &Option<ExecutionMode>,
     out: S,
 ) -> Result<S::Ok, S::Error> {
-    let is_it = |meaning| matches!(meaning, Meaning::Mode(mode, _) if Some(mode) == *primitive);
-    QUALIFIERS.iter().find(|row| is_it(row.meaning)).map(|row| row.name).serialize(out)
+    let is_primitive =
+        |meaning| matches!(meaning, Meaning::Mode(mode, _) if Some(mode) == *primitive);
+    QUALIFIERS.iter().find(|row| is_primitive(row.meaning)).map(|row| row.name).serialize(out)
 }
 
 pub(super) fn image<S: Serializer>(image: &Option<Image>, out: S) -> Result<S::Ok, S::Error> {

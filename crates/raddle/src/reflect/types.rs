@@ -1,5 +1,5 @@
-//! The values that reflection gives. Their fields are also the keys of the JSON, where an empty list
-//! or an absent value inside a variable is left out.
+//! The results of reflection. Their field names are also the keys of the JSON form, which leaves
+//! out most empty lists and absent values.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -14,7 +14,8 @@ use {super::serialize, serde::Serialize};
 use super::{DescriptorType, Format, Stages};
 use crate::glsl::{Stage, Value};
 
-/// Declares structs that are read field by field, and may gain fields.
+/// Declares public structs that may gain fields later. `#[json(..)]` stands for a `serde` attribute
+/// that applies only with that feature.
 macro_rules! records {
     ($(
         $(#[doc = $about:literal])*
@@ -56,7 +57,7 @@ pub struct Reflection {
 records! {
     /// One stage of the pipeline.
     pub struct EntryPoint {
-        /// The name that the host asks for.
+        /// The name to give Vulkan when creating the pipeline.
         pub name: String,
         /// Its stage.
         #[json(serialize_with = "serialize::stage")]
@@ -68,13 +69,13 @@ records! {
         /// The inputs of a vertex stage, as `VkVertexInputAttributeDescription` counts them.
         #[json(skip_serializing_if = "Vec::is_empty")]
         pub attributes: Vec<Attribute>,
-        /// The invocations along each axis of a workgroup, in a stage that has them.
+        /// The size of a workgroup along each axis, in a stage that has workgroups.
         #[json(skip_serializing_if = "Option::is_none")]
         pub workgroup_size: Option<[u32; 3]>,
         /// The ids of the specialization constants that each axis depends on.
         #[json(skip_serializing_if = "serialize::is_default")]
         pub workgroup_size_constants: [Vec<u32>; 3],
-        /// What a geometry stage takes, or a tessellation stage subdivides.
+        /// The primitive that a geometry stage takes, or that a tessellation stage subdivides.
         #[json(skip_serializing_if = "Option::is_none", serialize_with = "serialize::primitive")]
         pub primitive: Option<ExecutionMode>,
         /// The vertices of a patch, or the most that a geometry or mesh stage emits.
@@ -95,7 +96,7 @@ records! {
         /// Its array dimensions, outermost first, without the one that makes it [`Self::arrayed`].
         #[json(skip_serializing_if = "Vec::is_empty")]
         pub array: Vec<Dimension>,
-        /// Whether there is one for each vertex or primitive.
+        /// Whether it is an array with one element for each vertex or primitive.
         #[json(skip_serializing_if = "serialize::is_default")]
         pub arrayed: bool,
         /// Its first location.
@@ -108,7 +109,7 @@ records! {
         /// 1 for the second source of dual-source blending.
         #[json(skip_serializing_if = "serialize::is_default")]
         pub index: u32,
-        /// Such as `flat` and `patch`.
+        /// Its qualifiers, such as `flat` and `patch`.
         #[json(skip_serializing_if = "serialize::is_default")]
         pub qualifiers: Qualifiers,
         /// The members of a struct or block, with their locations in its first element.
@@ -116,7 +117,8 @@ records! {
         pub members: Vec<Variable>,
     }
 
-    /// One vertex attribute. A matrix or an array is several, and inputs that share a location are one.
+    /// One vertex attribute. A matrix or an array takes several, and inputs that share a location
+    /// share one.
     pub struct Attribute {
         /// The name of the input.
         pub name: String,
@@ -124,7 +126,7 @@ records! {
         pub location: u32,
         /// The format that holds it without conversion.
         pub format: Format,
-        /// Whether the pipeline must supply it. An input that was removed keeps its location.
+        /// Whether the pipeline must supply it. An unused input is still listed, as not required.
         pub required: bool,
     }
 
@@ -145,13 +147,13 @@ records! {
         pub set: u32,
         /// Its number.
         pub binding: u32,
-        /// The type that serves all its resources.
+        /// The descriptor type that suits all its resources.
         pub descriptor_type: DescriptorType,
         /// The number of descriptors, or `None` for an array whose length the host chooses.
         pub count: Option<u32>,
         /// The stages that use it. There are none if it is only declared.
         pub stages: Stages,
-        /// Its declarations. There are several if they differ, as aliases do.
+        /// The declarations at this binding. There are several if they differ, as aliases do.
         pub resources: Vec<Resource>,
     }
 
@@ -166,7 +168,7 @@ records! {
         pub array: Vec<Dimension>,
         /// The stages that use it.
         pub stages: Stages,
-        /// Such as `readonly`. A buffer has those that all its members have.
+        /// Its qualifiers, such as `readonly`. A buffer has those that all its members have.
         #[json(skip_serializing_if = "serialize::is_default")]
         pub qualifiers: Qualifiers,
         /// The layout of a buffer.
@@ -184,9 +186,9 @@ records! {
     pub struct PushConstantRange {
         /// The stages that use it.
         pub stages: Stages,
-        /// Its first byte, a multiple of 4.
+        /// Its offset in bytes, a multiple of 4.
         pub offset: u32,
-        /// Its bytes, a multiple of 4.
+        /// Its size in bytes, a multiple of 4.
         pub size: u32,
     }
 
@@ -204,7 +206,7 @@ records! {
     pub struct Block {
         /// The block's name.
         pub name: String,
-        /// The bytes up to the end of its last member. A run-time array counts as empty.
+        /// Its size in bytes, up to the end of its last member. A run-time array counts as empty.
         pub size: u64,
         /// Its members.
         pub members: Vec<Member>,
@@ -220,9 +222,9 @@ records! {
         /// Its array dimensions, outermost first.
         #[json(skip_serializing_if = "Vec::is_empty")]
         pub array: Vec<Dimension>,
-        /// The bytes before it in the struct that it belongs to.
+        /// Its offset in bytes from the start of the struct that it belongs to.
         pub offset: u32,
-        /// Its bytes. A run-time array counts as empty.
+        /// Its size in bytes. A run-time array counts as empty.
         pub size: u64,
         /// The bytes from one column of a matrix to the next, or from one row if it is row-major.
         #[json(skip_serializing_if = "Option::is_none")]
@@ -263,7 +265,7 @@ pub struct SpecializationConstant {
     /// Its type, which is a scalar.
     #[cfg_attr(feature = "serde", serde(rename = "type"))]
     pub ty: Type,
-    /// The bytes of its value in a `VkSpecializationInfo`.
+    /// The size in bytes of its value in a `VkSpecializationInfo`.
     pub size: u32,
     /// The value that it has unless the host sets it.
     #[cfg_attr(feature = "serde", serde(serialize_with = "serialize::value"))]
@@ -284,7 +286,7 @@ impl SpecializationConstant {
     }
 }
 
-/// A type that is no array. It displays as GLSL writes it.
+/// A type other than an array. It displays as it is written in GLSL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Type {
@@ -302,7 +304,7 @@ pub enum Type {
     Struct(String),
     /// The 64-bit address of the block with this name, or of something else, as in `float*`.
     Reference(String),
-    /// Something whose bytes the host cannot know.
+    /// A type whose representation the host cannot know.
     Opaque,
 }
 
@@ -323,7 +325,7 @@ impl fmt::Display for Type {
 pub struct Qualifiers(BTreeSet<Decoration>);
 
 impl Qualifiers {
-    /// Those of a variable, and those that all the `members` of its block have.
+    /// The qualifiers of `variable`, and those that all the `members` of its block have.
     pub(super) fn of(variable: &Annotations, members: &[raddle_ir::Member]) -> Self {
         let has = |&kind: &Decoration| {
             variable.get(kind).is_some()

@@ -1,5 +1,5 @@
-//! Vulkan's numbers and names for stages, descriptors and formats, so that no binding to Vulkan is
-//! needed. A name is Vulkan's in lower case, without its prefix and its vendor's suffix.
+//! Vulkan's numbers and names for stages, descriptors and formats, so that reflection needs no
+//! Vulkan crate. A name is Vulkan's in lower case, without its prefix and vendor suffix.
 
 use std::fmt;
 use std::ops::{BitOr, BitOrAssign};
@@ -13,7 +13,7 @@ use crate::glsl::Stage;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Stages(u32);
 
-/// In the order of their bits in `VkShaderStageFlags`.
+/// Each stage and its name, in the order of their bits in `VkShaderStageFlags`.
 const STAGES: [(Stage, &str); 14] = [
     (Stage::Vertex, "vertex"),
     (Stage::TessellationControl, "tessellation_control"),
@@ -102,7 +102,8 @@ impl fmt::Debug for Stages {
     }
 }
 
-/// A `VkDescriptorType`, which `as i32` gives. No shader tells whether a buffer is dynamic.
+/// A `VkDescriptorType`, whose number `as i32` gives. A shader does not say whether a buffer is
+/// dynamic, so those types never occur.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
@@ -133,7 +134,7 @@ pub enum DescriptorType {
     Mutable = 1_000_351_000,
 }
 
-/// A `VkFormat` of one to four equal components. It displays as `r32g32b32_sfloat` does.
+/// A `VkFormat` with one to four components of one type. It displays like `r32g32b32_sfloat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Format {
     pub(super) scalar: Scalar,
@@ -151,14 +152,15 @@ impl Format {
         self.components
     }
 
-    /// The bytes of one value.
+    /// The size in bytes of one value.
     pub fn size(self) -> u32 {
         scalar_size(self.scalar) * self.components
     }
 
     /// Its number in Vulkan.
     pub fn as_raw(self) -> i32 {
-        // Each size has its unsigned, signed and float formats in a row.
+        // These are the unsigned formats with one to four components. The signed format and the
+        // float format come right after each.
         let unsigned = match scalar_size(self.scalar) {
             1 => [13, 20, 27, 41],
             2 => [74, 81, 88, 95],
@@ -168,6 +170,7 @@ impl Format {
         unsigned[self.components as usize - 1] + self.class() as i32
     }
 
+    /// 0 for unsigned, 1 for signed and 2 for float.
     fn class(self) -> usize {
         if self.scalar.is_float() { 2 } else { self.scalar.is_signed().into() }
     }

@@ -39,7 +39,8 @@ struct Drawing<'a> {
     handle: Func,
     function: &'a Function,
     out: &'a mut String,
-    /// They come after the boxes, since an edge would draw both its ends into the box that it is in.
+    /// The edges are written after all boxes, since Graphviz draws both ends of an edge inside the
+    /// box in which the edge is written.
     edges: String,
     boxes: usize,
 }
@@ -72,6 +73,7 @@ impl Drawing<'_> {
         _ = writeln!(self.out, "  {}{block} [label=\"{block}{end}\"{shape}]", self.handle);
     }
 
+    /// Draws one arrow for the edges of `from` with these `indices`, which all have one target.
     fn edge(&mut self, from: Block, indices: &[usize], flow: Flow) {
         let terminator = &self.function.blocks[from].terminator;
         let condition = |&index: &usize| match terminator {
@@ -89,14 +91,16 @@ impl Drawing<'_> {
         };
         let label =
             indices.iter().filter_map(condition).chain(jump).collect::<Vec<String>>().join(", ");
-        let (name, to) = (self.handle, terminator.edges()[indices[0]].target);
+        let name = self.handle;
+        let to = terminator.edges()[indices[0]].target;
         _ = writeln!(self.edges, "  {name}{from} -> {name}{to} [label=\" {label}\"{style}]");
     }
 
+    /// Draws a function that is not structured, without boxes.
     fn plain_graph(&mut self) {
         let cfg = Cfg::new(self.function);
         for block in
-            (0..self.function.blocks.len()).map(Block::new).filter(|&it| cfg.is_reachable(it))
+            (0..self.function.blocks.len()).map(Block::new).filter(|&block| cfg.is_reachable(block))
         {
             self.node(block);
             for (index, edge) in self.function.blocks[block].terminator.edges().iter().enumerate() {
@@ -106,12 +110,17 @@ impl Drawing<'_> {
         }
     }
 
+    /// Draws part of the region tree, with a box around each construct.
     fn sequence(&mut self, regions: &[Region]) {
         let heads_selection = |block: Block| {
-            self.function.blocks[block].merge.as_ref().is_some_and(|it| it.continuing.is_none())
+            self.function.blocks[block]
+                .merge
+                .as_ref()
+                .is_some_and(|merge| merge.continuing.is_none())
         };
         for region in regions {
             match *region {
+                // The header of a selection is drawn inside that selection's box.
                 Region::Code(block) if heads_selection(block) => {}
                 Region::Code(block) => self.node(block),
                 Region::Edge { from, index, flow } => self.edge(from, &[index], flow),

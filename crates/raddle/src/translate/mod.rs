@@ -1,4 +1,4 @@
-//! Any control flow in, valid SPIR-V and readable GLSL out.
+//! Turns code with any control flow into valid SPIR-V or readable GLSL.
 //!
 //! A [`Shader`] comes from SPIR-V, or from a [`Module`] whose blocks branch as they like:
 //!
@@ -63,7 +63,7 @@ pub enum Error {
     Invalid(verify::Error),
     /// SPIR-V cannot hold the module.
     Write(WriteError),
-    /// GLSL cannot express what this names.
+    /// GLSL cannot express the feature that this names.
     Glsl(String),
     /// The module has no entry point at this position.
     NoEntryPoint(usize),
@@ -89,14 +89,15 @@ pub struct Shader {
     module: Module,
     /// Whether every function is known to have valid merge hints.
     is_structured: bool,
-    /// Whether it came from elsewhere, and may hold what the passes do not expect.
+    /// Whether it came from outside our front end, and so needs cleaning up before other passes.
     is_foreign: bool,
-    /// How [`Self::spirv`] writes it.
+    /// The options with which [`Self::spirv`] writes it.
     pub options: Options,
 }
 
 impl Shader {
-    /// Checks `module`, but not its merge hints. It will be written for Vulkan 1.1.
+    /// Verifies `module`, except for its merge hints, which the structurizer repairs. The target is
+    /// Vulkan 1.1, unless [`Self::options`] is changed.
     pub fn new(module: Module) -> Result<Self, Error> {
         verify::verify_code(&module).map_err(Error::Invalid)?;
         Ok(Self::foreign(module, Options::vulkan(1)))
@@ -114,7 +115,8 @@ impl Shader {
         Self { module, is_structured: true, is_foreign: false, options }
     }
 
-    /// Reads a SPIR-V module. It will be written in its own version, with all that it declares.
+    /// Reads a SPIR-V module. By default it is written back in the same version of SPIR-V, with its
+    /// names and unused declarations.
     pub fn from_words(words: &[u32]) -> Result<Self, Error> {
         let (module, version) = raddle_spv::read(words).map_err(Error::Read)?;
         Ok(Self::foreign(module, Options { version, names: true, keep_unused: true }))
@@ -130,7 +132,7 @@ impl Shader {
         &self.module
     }
 
-    /// Gives up the module.
+    /// Returns the module as it is now.
     pub fn into_module(self) -> Module {
         self.module
     }
@@ -143,7 +145,7 @@ impl Shader {
         self.is_structured = false;
     }
 
-    /// Inlines, folds and removes what is unused, as `-O` does.
+    /// Inlines calls, folds constants and removes unused code, as `-O` does.
     pub fn optimize(&mut self) {
         self.optimize_keeping(false);
     }
@@ -174,7 +176,7 @@ impl Shader {
         self.module = subject.after(pipeline);
     }
 
-    /// Structurizes it, and writes it as SPIR-V.
+    /// Structurizes the shader, and writes it as SPIR-V.
     pub fn spirv(&mut self) -> Result<Vec<u32>, Error> {
         self.write_spirv().map_err(Error::Write)
     }
@@ -193,11 +195,12 @@ impl Shader {
         if entry_point >= self.module.entry_points.len() {
             return Err(Error::NoEntryPoint(entry_point));
         }
-        raddle_glsl_writer::write(self.module, entry_point).map_err(|it| Error::Glsl(it.0))
+        raddle_glsl_writer::write(self.module, entry_point).map_err(|error| Error::Glsl(error.0))
     }
 
-    /// The graphs of its functions in Graphviz's language. The regions of a structured function are
-    /// nested boxes, so this shows the input before [`Self::structurize`] and the result after.
+    /// Draws the control flow of each function in Graphviz's DOT language. The constructs of a
+    /// structured function are nested boxes. Call it before and after [`Self::structurize`] to see
+    /// what that did.
     pub fn dot(&self) -> String {
         dot::draw(&self.module)
     }
