@@ -15,12 +15,13 @@ import vapoursynth as vs
 
 __all__ = ["install", "uninstall"]
 
+# The functions that are redirected, by the namespace of their plugin.
 _FUNCTIONS = {
     "std": ("Expr",),
     "akarin": ("Expr", "Select", "PropExpr", "Version"),
     "llvmexpr": ("Expr", "SingleExpr", "VkExpr"),
 }
-# Only here does the order of the arguments differ from Raddle's.
+# The positional arguments of llvmexpr's `Expr`, the only function whose order is not Raddle's.
 _LLVMEXPR_ORDER = (
     *("clips", "expr", "format", "boundary", "dump_ir", "opt_level", "approx_math", "infix"),
     *("tile_x", "tile_y"),
@@ -35,8 +36,8 @@ def install() -> None:
 
     Call it before importing libraries that keep references to those functions. It creates no core.
     """
-    # An attribute named `std` would be simpler, but vstools takes any attribute of `Core` for a
-    # member that it cannot defer.
+    # An attribute named `std` would be simpler, but vstools treats any attribute of `Core` as a
+    # member that it cannot look up lazily.
     for owner in vs.Core, vs.VideoNode:
         lookup = _lookups.setdefault(owner, owner.__getattribute__)
         owner.__getattribute__ = _redirecting(lookup)
@@ -57,7 +58,7 @@ def _redirecting(original: Callable[[Any, str], Any]) -> Callable[[Any, str], An
 
 
 class _Plugin:
-    """Another plugin as a core or a clip sees it, with some functions replaced."""
+    """Stands in for another plugin on a core or a clip, with some functions replaced."""
 
     def __init__(self, owner: Any, namespace: str) -> None:
         self.namespace = namespace
@@ -66,7 +67,7 @@ class _Plugin:
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
-        """Lets `isinstance` take it for the real thing, which cannot be subclassed."""
+        """Makes `isinstance` accept this as a `vs.Plugin`, which cannot be subclassed."""
         return vs.Plugin
 
     def __getattr__(self, name: str) -> Any:
@@ -93,9 +94,9 @@ class _Plugin:
 
 
 class _CpuFunction:
-    """A function of Raddle's in the place of one that takes and gives only CPU clips.
+    """Wraps a function of Raddle's that replaces one which takes and gives only CPU clips.
 
-    The core downloads GPU clips for such a function, and scripts rely on that.
+    VapourSynth downloads GPU clips for such a function, and scripts rely on that.
     """
 
     def __init__(self, function: Any, clip: Any, order: tuple[str, ...] | None) -> None:
@@ -113,7 +114,9 @@ class _CpuFunction:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function = self._function
-        order = self._order or [it.partition(":")[0] for it in function.signature.split(";") if it]
+        # Name the positional arguments, so that their order no longer matters.
+        parameters = filter(None, function.signature.split(";"))
+        order = self._order or [parameter.partition(":")[0] for parameter in parameters]
         if self._clip is not None:
             function, order = getattr(_downloaded(self._clip).raddle, function.name), order[1:]
         if len(args) > len(order):
@@ -128,7 +131,7 @@ class _CpuFunction:
 
 
 def _downloaded(clips: Any) -> Any:
-    """A clip or a list of clips, on the CPU. Anything else is left for the function to refuse."""
+    """Moves a clip or a list of clips to the CPU. Anything else is passed on, to be refused."""
     if isinstance(clips, vs.VideoNode):
         return clips.std.GPUDownload() if getattr(clips, "gpu_resident", False) else clips
     if isinstance(clips, Iterable) and not isinstance(clips, str | bytes | vs.RawNode):

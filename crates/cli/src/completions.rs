@@ -43,7 +43,7 @@ impl Command for Completions {
         let grammars = COMMANDS.iter().map(|entry| {
             let mut command = (entry.new)();
             let mut options: Vec<_> =
-                command.groups().iter().flat_map(|it| it.spellings()).collect();
+                command.groups().iter().flat_map(|group| group.spellings()).collect();
             options.push(&options::HELP);
             Grammar {
                 name: entry.name,
@@ -84,13 +84,15 @@ fn bash(commands: &[Grammar]) -> String {
     };
     let cases = lines(commands, |command| {
         let name = command.name;
-        let valued = command.names().filter_map(|(option, it)| Some((option, it.value?.1)));
-        let values = lines(valued, |(it, kind)| format!("    {name},{it},*) {} ;;", offer(kind)));
-        let options = command.names().map(|it| it.0).collect::<Vec<_>>().join(" ");
+        let valued =
+            command.names().filter_map(|(option, spelling)| Some((option, spelling.value?.1)));
+        let values =
+            lines(valued, |(option, kind)| format!("    {name},{option},*) {} ;;", offer(kind)));
+        let options = command.names().map(|(option, _)| option).collect::<Vec<_>>().join(" ");
         let operands = offer(command.operands);
         format!("{values}\n    {name},*,-*) words='{options}' ;;\n    {name},*) {operands} ;;")
     });
-    let names = commands.iter().map(|it| it.name).collect::<Vec<_>>().join(" ");
+    let names = commands.iter().map(|command| command.name).collect::<Vec<_>>().join(" ");
     format!(
         r#"_raddle() {{
   local current=${{COMP_WORDS[COMP_CWORD]}} option=${{COMP_WORDS[COMP_CWORD - 1]}} words=
@@ -124,10 +126,12 @@ fn zsh(commands: &[Grammar]) -> String {
             });
             format!("      '*{name}{joint}[{}]{value}' \\", escape(&option.help()))
         });
-        let (name, operands) = (command.name, offer(command.operands));
+        let name = command.name;
+        let operands = offer(command.operands);
         format!("    {name}) _arguments -S \\\n{options}\n      '*:operand:{operands}' ;;")
     });
-    let names = lines(commands, |it| format!("      '{}:{}'", it.name, escape(it.summary)));
+    let names =
+        lines(commands, |command| format!("      '{}:{}'", command.name, escape(command.summary)));
     format!(
         r#"#compdef raddle
 _raddle() {{
@@ -158,7 +162,8 @@ fn fish(commands: &[Grammar]) -> String {
         Kind::Word(words) => format!("-f -a '{}'", words().join(" ")),
     };
     lines(commands, |command| {
-        let (name, summary) = (command.name, quote(command.summary));
+        let name = command.name;
+        let summary = quote(command.summary);
         let start = format!("complete -c raddle -n '__fish_seen_subcommand_from {name}'");
         let options = lines(command.names(), |(name, option)| {
             let name = match name.strip_prefix("--") {

@@ -20,7 +20,8 @@ impl Error {
         Self::rendered(format!("error: {reason}"))
     }
 
-    /// The work failed, and `text` is a compiler's diagnostics. It is empty if they were printed.
+    /// The work failed, and `text` holds a compiler's diagnostics, or is empty if those were
+    /// already printed.
     pub(crate) fn rendered(text: impl Into<String>) -> Self {
         Self { text: text.into(), status: 1 }
     }

@@ -1,4 +1,4 @@
-//! Input files. The path `-` stands for a standard stream.
+//! Opens and reads input files. The path `-` stands for a standard stream.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::{Error, Result, interrupt};
 
-/// A plain file of up to so many bytes is soon read and compiled.
+/// A regular file of up to this many bytes compiles too quickly to need [`interrupt::watch`]. The
+/// number is a choice.
 const SMALL: u64 = 1 << 16;
 
 pub(crate) fn is_stream(path: &Path) -> bool {
@@ -24,7 +25,7 @@ pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
-    if is_stream(path) || path.metadata().is_ok_and(|it| !it.is_file() || it.len() > SMALL) {
+    if is_stream(path) || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > SMALL) {
         interrupt::watch();
     }
     if is_stream(path) {
@@ -34,10 +35,11 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     Ok(Box::new(BufReader::new(file)))
 }
 
-/// All the bytes of a source file. No compiler takes more than the limit, so neither does this.
+/// Reads a whole source file. The limit is above what any compiler takes, and stops an endless
+/// stream from filling memory.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     const LIMIT: u64 = 1 << 29;
-    // Most shaders fit, and take one system call.
+    // Most shaders fit in this, and are then read by one system call.
     let mut bytes = Vec::with_capacity(1 << 13);
     let result = open(path)?.take(LIMIT).read_to_end(&mut bytes).and_then(|length| {
         if length as u64 == LIMIT { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }

@@ -22,7 +22,7 @@ Commands:
 ";
 
 pub(crate) fn overview() -> String {
-    let rows = COMMANDS.iter().map(|it| row(it.name, it.summary));
+    let rows = COMMANDS.iter().map(|entry| row(entry.name, entry.summary));
     INTRODUCTION.to_owned() + &rows.collect::<String>()
 }
 
@@ -41,7 +41,7 @@ fn option(spelling: &Spelling) -> String {
     row(&format!("{}{gap}{label}", spelling.names.join(", ")), &spelling.help())
 }
 
-/// A term, and its description beside it or, if the term is long, below.
+/// Lays out a term with its wrapped description beside it or, if the term is long, below it.
 fn row(term: &str, description: &str) -> String {
     let mut lines = vec![format!("  {term:0$}", INDENT - 3)];
     for (index, word) in description.split(' ').enumerate() {

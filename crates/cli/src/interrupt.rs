@@ -1,9 +1,10 @@
-//! Ctrl-C and its relatives, and a lack of memory: they remove unfinished outputs, and end the process
-//! with a message.
+//! Handles Ctrl-C, other fatal signals and a lack of memory. Each removes the unfinished outputs,
+//! and ends the process with a message.
 //!
-//! A handler may do almost nothing, so it only notes the signal. Whoever starts or completes an output
-//! looks for that note: the signal may also have ended the program that fed us, whose output then
-//! looks finished. Where work may block or take long, a thread looks as well.
+//! A signal handler may do almost nothing, so ours only sets a flag. The flag is checked whenever
+//! an output is started or completed. That matters because the same signal may have ended the
+//! program that feeds us, whose cut-off output then looks complete. Where work may block or take
+//! long, a thread polls the flag too.
 
 use std::fmt::Arguments;
 use std::io::Write;
@@ -14,14 +15,16 @@ use std::time::Duration;
 
 use signal_hook::consts::signal;
 
+/// How often the flag is polled, which trades wake-ups against the delay of an exit. It is a
+/// choice.
 const INTERVAL: Duration = Duration::from_millis(20);
 
 /// The number of the signal that has arrived, or 0.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Sets the handlers. Where that fails, a signal ends the process at once, which still leaves the
-/// outputs' own names alone.
+/// Installs the handlers for Ctrl-C and termination. If that fails, a signal ends the process at
+/// once. That may leave a temporary file, but never half of an output under its own name.
 pub(crate) fn catch() {
     [signal::SIGINT, signal::SIGTERM].into_iter().for_each(note_signal);
     #[cfg(windows)]
@@ -31,14 +34,15 @@ pub(crate) fn catch() {
     let _ = signal_hook::flag::register(signal::SIGXFSZ, Arc::default());
 }
 
-/// Sets the handlers of the other signals that end a process, before there is a file to remove.
+/// Installs handlers for the rarer fatal signals. This is called before the first temporary file is
+/// made, since until then there is nothing to clean up.
 pub(crate) fn catch_all() {
     #[cfg(unix)]
     {
         use signal::*;
         static CAUGHT: Once = Once::new();
         let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGVTALRM, SIGPROF];
-        let others = others.into_iter().filter(|&it| crate::system::has_default_action(it));
+        let others = others.into_iter().filter(|&signal| crate::system::has_default_action(signal));
         CAUGHT.call_once(|| others.for_each(note_signal));
     }
 }
@@ -47,13 +51,13 @@ fn note_signal(signal: std::ffi::c_int) {
     _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
 }
 
-/// Makes a signal end the process promptly, whatever it is doing. A small shader compiles without this,
-/// since a thread would add a twentieth to its time.
+/// Starts the thread that polls for signals, so that one ends the process promptly whatever it is
+/// doing. A small shader compiles without it, since a thread would add a twentieth to its time.
 pub(crate) fn watch() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         let (starting, started) = std::sync::mpsc::channel::<()>();
-        // Without the thread, the signal still counts at the next output.
+        // If the thread cannot start, a signal is still noticed at the next output.
         _ = std::thread::Builder::new().spawn(move || {
             drop(starting);
             loop {
@@ -68,8 +72,8 @@ pub(crate) fn watch() {
     });
 }
 
-/// The files to remove on a signal. No signal ends the process while the list is held, and if one has
-/// already arrived, this does not return.
+/// Locks the list of files to remove on a signal. No signal ends the process while it is locked. If
+/// one has already arrived, this ends the process instead of returning.
 pub(crate) fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     let paths = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = SIGNAL.load(Ordering::SeqCst) as i32;
@@ -88,7 +92,7 @@ pub(crate) fn check() {
 /// Ends the process from anywhere, even from inside the allocator.
 #[cold]
 pub(crate) fn abandon(status: i32, message: Arguments) -> ! {
-    // The list is held only for moments, but perhaps by this very thread.
+    // The lock is held only briefly, but this very thread may hold it. So give up after a second.
     for _ in 0..50 {
         if let Ok(paths) = TEMPORARIES.try_lock() {
             exit(&paths, status, message);

@@ -1,12 +1,13 @@
-//! The `raddle` command.
+//! The `raddle` command. It handles only arguments and files, and leaves all compiling to the
+//! `raddle` library.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`compile`], [`reflect`], [`run`], [`completions`] | The commands |
-//! | [`options`], [`help`] | Tables of options, and their text |
-//! | [`program`], [`picture`] | What the commands know of pixel programs and their clips |
-//! | [`files`], [`output`] | Reading, and writing whole files or nothing |
-//! | [`error`], [`interrupt`], [`system`] | The ways to end early |
+//! | [`compile`], [`reflect`], [`run`], [`completions`] | Are the commands. |
+//! | [`options`], [`help`] | Parse the command line and write `--help`, from tables of options. |
+//! | [`program`], [`picture`] | Load pixel programs, and describe their clips. |
+//! | [`files`], [`output`] | Read inputs, and write outputs whole or not at all. |
+//! | [`error`], [`interrupt`], [`system`] | End the process early, and clean up. |
 
 #![deny(unsafe_code)]
 
@@ -67,13 +68,16 @@ fn main() -> ExitCode {
     let mut arguments = std::env::args_os();
     let name = PathBuf::from(arguments.next().unwrap_or_default());
     let is_glslc = name.file_stem().is_some_and(|stem| stem == "glslc");
-    let result = if is_glslc { as_glslc } else { dispatch }(arguments.collect());
-    // Ctrl-C also ends the other programs of a pipeline, which is then no failure of its own.
+    let arguments = arguments.collect();
+    let result = if is_glslc { as_glslc(arguments) } else { dispatch(arguments) };
+    // Ctrl-C also ends the other programs of a shell pipeline. Report the signal, and not the
+    // broken pipe or cut-off input that it caused.
     interrupt::check();
     result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }
 
-/// Under the name `glslc` there is no command, any output is SPIR-V, and every failure has the status 1.
+/// Runs as a replacement for `glslc`, which the program does if it is started under that name.
+/// There is no command word, every output is SPIR-V, and every failure has the status 1.
 fn as_glslc(arguments: Vec<OsString>) -> Result<()> {
     if arguments.first().is_some_and(|first| first == "--version") {
         return dispatch(arguments);

@@ -1,8 +1,8 @@
-//! The command line, as tables.
+//! Parses the command line, from tables of options.
 //!
 //! An option is one row: its names, its help and what it does. Parsing, `--help` and the shells'
-//! completions all read the same rows. No argument parser's grammar covers glslc's spellings, such as
-//! `-DNAME`, `-MF FILE` and `-std=450`, which is why this is our own.
+//! completions all read the same rows. No argument parser's grammar covers glslc's spellings, such
+//! as `-DNAME`, `-MF FILE` and `-std=450`, which is why this is our own.
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use crate::{Error, Result};
 
-/// A command such as `compile`, in the state that its options have put it in.
+/// A command such as `compile`, which holds the settings that its options change.
 pub(crate) trait Command {
     /// Its options. The first group that knows an argument takes it.
     fn groups(&mut self) -> Vec<&mut dyn Group>;
@@ -31,7 +31,7 @@ pub(crate) trait Options: Sized + 'static {
     const TABLE: &[Opt<Self>];
 }
 
-/// [`Options`] of any type.
+/// The object-safe form of [`Options`], so that a command can list groups of different types.
 pub(crate) trait Group {
     fn introduction(&self) -> &'static str;
 
@@ -52,11 +52,12 @@ enum Action<T> {
     Value(fn(&mut T, Value) -> Result<()>),
 }
 
-/// What a user can know about an option.
+/// The part of an option that `--help` and the completions show.
 pub(crate) struct Spelling {
     pub(crate) names: &'static [&'static str],
-    /// What `--help` calls its value, and what that is. A label that starts with `=` is shown joined
-    /// to the name. One such as `[STAGE] N` lets a word come before a number.
+    /// The label of its value in `--help`, and the kind of that value. A label that starts with `=`
+    /// is shown joined to the name. One that starts with `[`, such as `[STAGE] N`, means that an
+    /// optional word may come before a number, as a separate argument.
     pub(crate) value: Option<(&'static str, Kind)>,
     help: &'static str,
 }
@@ -128,7 +129,7 @@ impl Value {
         self.convert(str::parse)
     }
 
-    /// What one of some words stands for.
+    /// Looks the text up in a table of words.
     pub(crate) fn choice<T: Copy>(&self, choices: &[(&'static str, T)]) -> Result<T> {
         self.convert(|word| {
             let found = choices.iter().find(|row| row.0 == word).map(|row| row.1);
@@ -136,7 +137,7 @@ impl Value {
         })
     }
 
-    /// What `convert` makes of the text. Its error is the reason why the value is wrong.
+    /// Converts the text with `convert`, whose error says why the value is wrong.
     pub(crate) fn convert<T, E: Display>(
         &self,
         convert: impl FnOnce(&str) -> Result<T, E>,
@@ -159,7 +160,7 @@ impl<T: Options> Group for T {
     }
 
     fn spellings(&self) -> Vec<&'static Spelling> {
-        T::TABLE.iter().map(|it| &it.spelling).collect()
+        T::TABLE.iter().map(|option| &option.spelling).collect()
     }
 
     fn take(&mut self, argument: &str, rest: &mut Rest) -> Result<bool> {
@@ -169,13 +170,17 @@ impl<T: Options> Group for T {
                     (Action::Flag(apply), Some("")) => apply(self),
                     (Action::Value(apply), Some(tail)) => {
                         let missing = || Error::usage(format!("{option} needs a value"));
+                        // The value is the next argument, or is joined as in `-DNAME` or
+                        // `--emit=ir`.
                         let mut text: OsString = match tail.strip_prefix('=') {
                             _ if tail.is_empty() => rest.arguments.next().ok_or_else(missing)?,
                             _ if option.len() == 2 => tail.into(),
                             Some(text) => text.into(),
                             None => continue,
                         };
-                        let has_prefix = spelling.value.is_some_and(|it| it.0.starts_with('['));
+                        // In `[STAGE] N`, a first word that is no number is followed by one.
+                        let has_prefix =
+                            spelling.value.is_some_and(|(label, _)| label.starts_with('['));
                         if has_prefix
                             && !text.as_encoded_bytes().first().is_some_and(u8::is_ascii_digit)
                         {
@@ -219,7 +224,11 @@ pub(crate) fn parse(
 
 fn unknown(option: &str, groups: &[&mut dyn Group]) -> Error {
     let name = option.split_once('=').map_or(option, |(name, _)| name);
-    let names = groups.iter().flat_map(|it| it.spellings()).flat_map(|it| it.names).copied();
+    let names = groups
+        .iter()
+        .flat_map(|group| group.spellings())
+        .flat_map(|spelling| spelling.names)
+        .copied();
     let others = names.filter(|&other| other.len() > 3 && other != name);
     Error::usage(match raddle::diagnostic::nearest(name, others) {
         Some(other) => format!("unknown option `{option}`; did you mean `{other}`?"),

@@ -1,5 +1,5 @@
-//! Outputs. A file takes its name only when it is complete, so no failure leaves half of one.
-//! Streams, pipes and devices are written directly.
+//! Writes outputs atomically. A file is written under a temporary name and renamed when it is
+//! complete, so no failure leaves half of one. Streams, pipes and devices are written directly.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result, files, interrupt};
 
-/// As many links in a row as Linux follows.
+/// The most symbolic links in a row that are followed. Linux has the same limit.
 const MOST_LINKS: usize = 40;
 
 /// Replaces the file at `path` by `bytes`, or leaves it as it was.
@@ -67,13 +67,14 @@ impl Write for Output {
 }
 
 fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
-    // A pipe may block for as long as its reader likes.
+    // A write to a pipe may block for as long as its reader likes, so watch for signals.
     if is_stdout(path) {
         interrupt::watch();
         return Ok((Box::new(io::stdout()), None));
     }
     let existing = fs::metadata(path).ok();
-    let is_special = existing.as_ref().is_some_and(|it| !it.is_file()) || is_windows_device(path);
+    let is_special =
+        existing.as_ref().is_some_and(|found| !found.is_file()) || is_windows_device(path);
     let Some(target) = replaceable_name(path)?.filter(|_| !is_special) else {
         interrupt::watch();
         return Ok((
@@ -89,14 +90,15 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
     Ok((Box::new(file), Some(pending)))
 }
 
-/// Whether it is a name such as `NUL` or `\\.\pipe\frames`, which has no metadata to tell so.
+/// Whether `path` is a Windows device such as `NUL` or `\\.\pipe\frames`. Metadata does not show
+/// that.
 fn is_windows_device(path: &Path) -> bool {
     let is_device = |full: PathBuf| full.as_os_str().as_encoded_bytes().starts_with(br"\\.\");
     cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
 }
 
-/// The name that `path` leads to through symbolic links, whether a file has it or not. It is `None`
-/// for an open descriptor such as `/dev/fd/3`, whose owner would not see a new file.
+/// Follows symbolic links from `path` to the name that is to be replaced, which need not exist.
+/// Gives `None` for an open descriptor such as `/dev/fd/3`, whose owner would not see a new file.
 fn replaceable_name(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
@@ -126,7 +128,7 @@ impl Pending {
             let name = format!(".raddle-{}-{count}.tmp", std::process::id());
             let temporary = target.with_file_name(name);
             match File::create_new(&temporary) {
-                // Processes in different containers share numbers, and may share a directory.
+                // Processes in different containers can have the same id, and share a directory.
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => count += 1,
                 Err(error) => return Err(error),
                 Ok(file) => {

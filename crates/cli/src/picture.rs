@@ -1,4 +1,4 @@
-//! What all formats of pictures have in common: their layouts and their limit.
+//! What the picture formats have in common: the names of chroma layouts, and the limit on size.
 
 use std::io;
 
@@ -7,7 +7,7 @@ use raddle::pixel::MAX_SIDE;
 /// The most pixels in a picture, so that a bad header cannot ask for all memory.
 const MAX_PIXELS: u64 = 1 << 28;
 
-/// The names of chroma layouts, with their horizontal and vertical halvings.
+/// The names of chroma layouts, with how often each halves the width and the height.
 pub(crate) const CHROMA: [(&str, [u8; 2]); 6] = [
     ("420", [1, 1]),
     ("422", [1, 0]),

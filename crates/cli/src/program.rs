@@ -1,4 +1,4 @@
-//! The options that say what a pixel program is and what it runs on, shared by both commands.
+//! The options that give a pixel program and describe its clips, which `compile` and `run` share.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -33,28 +33,29 @@ impl Options for Flags {
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-e"], ("TEXT", Kind::Text),
             "the program itself; repeat it to give each plane its own",
-            |it, value| value.parse().map(|text| it.inline.push(text))),
+            |flags, value| value.parse().map(|text| flags.inline.push(text))),
         Opt::flag(&["--infix"], "the program is infix, as it is in a file named *.infix",
-            |it| it.options.syntax = Syntax::Infix),
+            |flags| flags.options.syntax = Syntax::Infix),
         Opt::value(&["-m", "--mode"], ("MODE", Kind::Word(|| words(MODES))),
             "expr runs it for each sample (the default), single once per frame",
-            |it, value| value.choice(MODES).map(|per_frame| it.per_frame = per_frame)),
+            |flags, value| value.choice(MODES).map(|per_frame| flags.per_frame = per_frame)),
         Opt::value(&["--boundary"], ("RULE", Kind::Word(|| words(BOUNDARIES))),
             "what lies beyond an edge: {} (default clamp)",
-            |it, value| value.choice(BOUNDARIES).map(|rule| it.options.boundary = rule)),
+            |flags, value| value.choice(BOUNDARIES).map(|rule| flags.options.boundary = rule)),
         Opt::flag(&["--integers"],
             "whole values are wrapping 32-bit integers, as with the plugin's opt=1",
-            |it| it.options.integers = true),
+            |flags| flags.options.integers = true),
         Opt::value(&["--max-jumps"], ("N", Kind::Text), "fail after N backward jumps in one run",
-            |it, value| value.parse().map(|limit| it.options.max_jumps = Some(limit))),
+            |flags, value| value.parse().map(|limit| flags.options.max_jumps = Some(limit))),
         Opt::value(&["--depth"], ("BITS", Kind::Text),
             "bits per output sample, if not those of the first input; nothing is scaled",
-            |it, value| value.parse().map(|depth| it.depth = Some(depth))),
-        Opt::value(&["--size"], ("WxH", Kind::Text), "the size of the blank clip (default 1280x720)",
-            |it, value| value.parse().map(|size| it.size = Some(size))),
+            |flags, value| value.parse().map(|depth| flags.depth = Some(depth))),
+        Opt::value(&["--size"], ("WxH", Kind::Text),
+            "the size of the blank clip (default 1280x720)",
+            |flags, value| value.parse().map(|size| flags.size = Some(size))),
         Opt::value(&["--format"], ("NAME", Kind::Word(|| COMMON_FORMATS.into())),
             "its format: {} and so on",
-            |it, value| value.parse().map(|format| it.format = Some(format))),
+            |flags, value| value.parse().map(|format| flags.format = Some(format))),
     ];
 }
 
@@ -76,7 +77,7 @@ impl Flags {
     /// The program in the file at `path`, or else the one given inline.
     pub(crate) fn load(&self, path: Option<&Path>, macros: &[String]) -> Result<Program> {
         let mut options = self.options.clone();
-        let macros = macros.iter().map(|it| it.split_once('=').unwrap_or((it, "")));
+        let macros = macros.iter().map(|text| text.split_once('=').unwrap_or((text, "")));
         options.macros = macros.map(|(name, body)| (name.into(), body.into())).collect();
         let Some(path) = path else {
             return Ok(Program { name: "-e".into(), texts: self.inline.clone(), options });
@@ -144,7 +145,7 @@ impl FromStr for Dimensions {
     }
 }
 
-/// A format by name, as a clip of the default size.
+/// A format that is given by name, held as a shape of the default size.
 #[derive(Clone, Copy)]
 pub(crate) struct Format(Shape);
 
@@ -159,7 +160,8 @@ impl FromStr for Format {
             CHROMA.map(|(name, subsampling)| (format!("yuv{name}p"), Family::Yuv, subsampling));
         let others = [("gray".into(), Family::Gray, [0, 0]), ("rgb".into(), Family::Rgb, [0, 0])];
         let mut layouts = yuv.into_iter().chain(others);
-        let (stem, family, subsampling) = layouts.find(|it| text.starts_with(&it.0)).ok_or(HINT)?;
+        let (stem, family, subsampling) =
+            layouts.find(|(stem, ..)| text.starts_with(stem)).ok_or(HINT)?;
         let sample = match (&text[stem.len()..], family) {
             ("", _) | ("24", Family::Rgb) => Sample::Integer(8),
             ("48", Family::Rgb) => Sample::Integer(16),

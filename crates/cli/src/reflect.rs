@@ -39,7 +39,7 @@ Examples:
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
             "where to write, instead of standard output",
-            |it, value| value.path().map(|path| it.output = Some(path))),
+            |flags, value| value.path().map(|path| flags.output = Some(path))),
     ];
 }
 
@@ -56,14 +56,16 @@ impl Command for Reflect {
         let is_binary = |(path, bytes): (&PathBuf, &Vec<u8>)| {
             is_spirv(bytes) || files::has_extension(path, "spv")
         };
-        let reflection = match inputs.iter().zip(&contents).filter(|&it| is_binary(it)).count() {
+        let binaries = inputs.iter().zip(&contents).filter(|&input| is_binary(input)).count();
+        let reflection = match binaries {
             0 => self.of_glsl(&inputs, contents)?,
             count if count == inputs.len() => self.of_spirv(&inputs, &contents)?,
             _ => return Err(Error::usage("the inputs must be all GLSL or all SPIR-V")),
         };
         for binding in reflection.bindings() {
             if binding.descriptor_type == DescriptorType::Mutable {
-                let names: Vec<_> = binding.resources.iter().map(|it| &it.name).collect();
+                let names: Vec<_> =
+                    binding.resources.iter().map(|resource| &resource.name).collect();
                 note(&format!(
                     "warning: resources of different types share binding {} of set {}: {names:?}",
                     binding.binding, binding.set
@@ -93,7 +95,7 @@ impl Reflect {
                 }
             })?;
             compiled.warnings.iter().for_each(|warning| note(&warning.to_string()));
-            shaders.extend(compiled.output.into_iter().map(|it| it.1));
+            shaders.extend(compiled.output.into_iter().map(|(_, shader)| shader));
         }
         Reflection::new(&shaders).map_err(Error::new)
     }
@@ -105,10 +107,12 @@ impl Reflect {
         });
         let shaders = shaders.collect::<Result<Vec<_>>>()?;
         let reflection = Reflection::new(&shaders).map_err(Error::new)?;
+        // `--specialize` may give names, and the first reflection maps those to ids.
         let Some(settings) = &self.source.values else { return Ok(reflection) };
         let values = settings.iter().map(|(name, value)| {
             let mut constants = reflection.specialization_constants.iter();
-            let found = constants.find(|it| it.name == *name || name.parse() == Ok(it.id));
+            let found = constants
+                .find(|constant| constant.name == *name || name.parse() == Ok(constant.id));
             let unknown = || Error::new(format!("no constant has the name or id `{name}`"));
             Ok((found.ok_or_else(unknown)?.id, *value))
         });

@@ -1,11 +1,12 @@
-//! The two things that the command needs from the system and safe Rust cannot give.
+//! The command's only unsafe code: an allocator that reports a lack of memory, and a query of a
+//! signal's action.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use crate::interrupt;
 
-/// The system's allocator. When that has no memory left, Rust would abort; this ends the command as
-/// any other failure does.
+/// Wraps the system's allocator. Rust would abort when memory runs out, and leave temporary files
+/// behind. This removes them, and exits with an error.
 struct Allocator;
 
 #[global_allocator]
@@ -42,7 +43,8 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-/// Whether `signal` would end the process. It would not after `nohup`, or under a profiler that uses it.
+/// Whether `signal` would end the process. It would not after `nohup`, or under a profiler that
+/// uses it.
 #[cfg(unix)]
 pub(crate) fn has_default_action(signal: std::ffi::c_int) -> bool {
     // SAFETY: zeros are a valid action, and without a new one the call only reads the old.

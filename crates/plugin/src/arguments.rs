@@ -1,4 +1,4 @@
-//! The arguments that several filters share.
+//! Reads and checks the arguments that several filters share.
 
 use std::ffi::CStr;
 use std::ops::RangeInclusive;
@@ -7,11 +7,12 @@ use raddle::pixel::{Boundary, Options, Sample, Shape, Syntax};
 
 use crate::vs::{Core, Map, Node, Result};
 
-/// The integer under `key`, if it is given.
+/// The integer under `key`, if it is given. One outside `range` is an error.
 pub(crate) fn integer(args: &Map, key: &CStr, range: RangeInclusive<i64>) -> Result<Option<i64>> {
-    let Some(value) = args.integer(key).filter(|value| !range.contains(value)) else {
-        return Ok(args.integer(key));
-    };
+    let Some(value) = args.integer(key) else { return Ok(None) };
+    if range.contains(&value) {
+        return Ok(Some(value));
+    }
     let allowed = match range.into_inner() {
         (0, 1) => "0 or 1".into(),
         (least, i64::MAX) => format!("at least {least}"),
@@ -21,7 +22,7 @@ pub(crate) fn integer(args: &Map, key: &CStr, range: RangeInclusive<i64>) -> Res
 }
 
 pub(crate) fn options(args: &Map) -> Result<Options> {
-    // Scripts written for other plugins pass these, which tune nothing here.
+    // Scripts written for other plugins pass these. They are checked, but have no effect here.
     integer(args, c"approx_math", 0..=2)?;
     integer(args, c"opt_level", 1..=i64::MAX)?;
     integer(args, c"tile_x", -1..=i64::MAX)?;
@@ -51,7 +52,8 @@ pub(crate) fn output_sample(args: &Map, core: Core, first: Shape) -> Result<Samp
     let Some(id) = args.integer(c"format") else { return Ok(first.sample) };
     let format = core.format(id).ok_or_else(|| format!("no format has the id {id}"))?;
     if format.planes() != first.planes() {
-        let (given, needed) = (format.planes(), first.planes());
+        let given = format.planes();
+        let needed = first.planes();
         return Err(format!("format has {given} plane(s), but the clips have {needed}").into());
     }
     Ok(format.sample())
@@ -59,7 +61,8 @@ pub(crate) fn output_sample(args: &Map, core: Core, first: Shape) -> Result<Samp
 
 /// Whether all clips are on the GPU. It is an error if only some are.
 pub(crate) fn are_on_gpu(clips: &[Node]) -> Result<bool> {
-    let [gpu, cpu] = [true, false].map(|side| clips.iter().position(|it| it.is_on_gpu() == side));
+    let [gpu, cpu] =
+        [true, false].map(|side| clips.iter().position(|clip| clip.is_on_gpu() == side));
     match gpu.zip(cpu) {
         None => Ok(gpu.is_some()),
         Some((gpu, cpu)) => Err(format!(

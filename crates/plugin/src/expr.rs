@@ -1,4 +1,5 @@
-//! `Expr`: a program that runs for each sample.
+//! `Expr`, which runs a program for each sample. This file runs it on the CPU, and passes clips
+//! that are on the GPU to [`vk_expr`](crate::vk_expr).
 
 use std::ffi::CStr;
 use std::sync::{Arc, Once};
@@ -26,7 +27,8 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     Ok(())
 }
 
-/// The filter on the CPU, for a core whose GPU cannot be used. Its frames end up where the clips' are.
+/// Creates the filter on the CPU, because VapourSynth's GPU cannot be used for this `reason`. If
+/// the clips are on the GPU, they are downloaded and the result is uploaded.
 pub(crate) fn create_instead_of_gpu(
     args: &Map,
     core: Core,
@@ -38,7 +40,7 @@ pub(crate) fn create_instead_of_gpu(
     if !arguments::are_on_gpu(&clips)? {
         return create_node(args, core, clips);
     }
-    let clips = clips.into_iter().map(|it| call_std(core, c"GPUDownload", it));
+    let clips = clips.into_iter().map(|clip| call_std(core, c"GPUDownload", clip));
     call_std(core, c"GPUUpload", create_node(args, core, clips.collect::<Result<_>>()?)?)
 }
 
@@ -48,7 +50,8 @@ fn create_node(args: &Map, core: Core, clips: Vec<Node>) -> Result<Node> {
     let compiled = CpuFilter::new(&plan.filter, target);
     arguments::dump(args, c"dump_ir", || plan.filter.ir() + &compiled.listing())?;
     arguments::report_fallback(core, compiled.fallback_reason());
-    let (info, dependencies) = (plan.info.clone(), plan.clips.dependencies(plan.info.length()));
+    let info = plan.info.clone();
+    let dependencies = plan.clips.dependencies(plan.info.length());
     let fusion = Fusion::new(plan.filter.clone(), &plan.clips, info.length(), target);
     let expr = Expr { plan, compiled, fusion: fusion.clone() };
     let node = create_filter(core, NAME, (&info, false), dependencies, expr)?;
@@ -56,7 +59,7 @@ fn create_node(args: &Map, core: Core, clips: Vec<Node>) -> Result<Node> {
     Ok(node)
 }
 
-/// What a node computes from which clips, whatever it runs on.
+/// The program, inputs and output of a node, which are the same on the CPU and the GPU.
 pub(crate) struct Plan {
     pub(crate) clips: Clips,
     pub(crate) filter: pixel::Filter,
@@ -82,8 +85,9 @@ struct Expr {
 }
 
 impl Expr {
-    /// What makes a frame, by the choice that its request noted.
-    fn way(&self, context: &Context) -> (&Clips, &CpuFilter) {
+    /// The clips and code for this frame: the fused ones if `request` chose those, or else the
+    /// plain.
+    fn choice(&self, context: &Context) -> (&Clips, &CpuFilter) {
         if context.notes[0] == 0 {
             return (&self.plan.clips, &self.compiled);
         }
@@ -101,12 +105,13 @@ impl Drop for Expr {
 impl Filter for Expr {
     fn request(&self, context: &mut Context) {
         context.notes[0] = self.fusion.decide().into();
-        self.way(context).0.request(context);
+        self.choice(context).0.request(context);
     }
 
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
-        let (clips, compiled) = self.way(context);
-        let (filter, info) = (compiled.filter(), &self.plan.info);
+        let (clips, compiled) = self.choice(context);
+        let filter = compiled.filter();
+        let info = &self.plan.info;
         let inputs = clips.frames(context)?;
         let shared = inputs.shared(filter.output().planes(), |plane| compiled.copied_clip(plane));
         let mut output = NewFrame::new(context.core, info, shared, inputs.frame(0))?;

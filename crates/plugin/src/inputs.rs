@@ -1,4 +1,4 @@
-//! The clips of a filter, and their frames as the library wants to see them.
+//! Requests the input frames of a filter, and presents them to the library as [`Frames`].
 
 use std::ffi::CStr;
 
@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::vs::{Context, Dependency, Frame, Node, Result};
 
-/// Clips from which each output frame needs one frame. Those that nothing reads are `None`.
+/// The clips from which each output frame needs one frame. A clip that is never read is `None`.
 pub(crate) struct Clips(Vec<Option<Node>>);
 
 impl From<Vec<Option<Node>>> for Clips {
@@ -21,7 +21,7 @@ impl Clips {
         Self(clips.into_iter().map(Some).collect())
     }
 
-    /// Keeps the clips that are `used`, among which must be the first.
+    /// Keeps only the clips that are `used`. The first must be among them.
     pub(crate) fn some(clips: Vec<Node>, used: &[bool]) -> Self {
         Self(clips.into_iter().zip(used).map(|(clip, used)| used.then_some(clip)).collect())
     }
@@ -30,7 +30,7 @@ impl Clips {
         self.0.clone()
     }
 
-    /// What they are to a filter whose output has `length` frames.
+    /// The dependencies to declare for a filter whose output has `length` frames.
     pub(crate) fn dependencies(&self, length: i32) -> Vec<Dependency> {
         self.0.iter().flatten().map(|clip| Dependency::new(clip, length, true)).collect()
     }
@@ -41,12 +41,12 @@ impl Clips {
 
     pub(crate) fn frames(&self, context: &Context) -> Result<Inputs> {
         let frames =
-            self.0.iter().map(|clip| clip.as_ref().map(|it| context.frame(it)).transpose());
+            self.0.iter().map(|clip| clip.as_ref().map(|node| context.frame(node)).transpose());
         Ok(Inputs { number: context.number, frames: frames.collect::<Result<_>>()? })
     }
 }
 
-/// A frame of each of some [`Clips`].
+/// One frame from each of a filter's [`Clips`].
 pub(crate) struct Inputs {
     number: i32,
     frames: SmallVec<[Option<Frame>; 8]>,
@@ -65,13 +65,16 @@ impl Inputs {
         self.frames.iter().map(|frame| frame.as_ref().map(&mut visit).unwrap_or_default()).collect()
     }
 
-    /// For each of the output's `planes`, the frame of the clip that it is shared with, if any.
+    /// For each of the output's `planes`, the input frame that it can share instead of copying.
+    /// `clip` maps a plane to the clip that it is a copy of, if any.
     pub(crate) fn shared(
         &self,
         planes: usize,
         clip: impl Fn(usize) -> Option<usize>,
     ) -> [Option<&Frame>; 3] {
-        std::array::from_fn(|plane| Some(self.frame((plane < planes).then(|| clip(plane))??)))
+        std::array::from_fn(|plane| {
+            if plane < planes { clip(plane).map(|clip| self.frame(clip)) } else { None }
+        })
     }
 }
 

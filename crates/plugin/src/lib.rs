@@ -1,7 +1,15 @@
 //! Raddle's VapourSynth plugin, `core.raddle`.
 //!
-//! The filters only move arguments and frames between the core and the `raddle` library. All that
-//! is `unsafe` lies in [`vs`] and in the entry point below.
+//! The filters only move arguments and frames between VapourSynth and the `raddle` library. All
+//! `unsafe` code is in [`vs`] and in the entry point below.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `expr`, `vk_expr` | Run a per-sample program on the CPU, and on the GPU. |
+//! | `fusion` | Fuses chains of `Expr` nodes. |
+//! | `single_expr`, `select`, `prop_expr` | Are the filters that run once per frame. |
+//! | `arguments`, `inputs` | Read the arguments and the input frames of a filter. |
+//! | `vs` | Wraps VapourSynth's C API in safe handles. |
 
 mod arguments;
 mod expr;
@@ -17,7 +25,8 @@ use raddle::pixel::{CpuTarget, Mode, features};
 use vapoursynth4_sys::{VSPLUGINAPI, VSPlugin};
 use vs::{Core, Function, Map, Result};
 
-/// The first five arguments of `Expr` are akarin's, which libraries pass by position.
+/// The plugin's functions. The first five arguments of `Expr` are in akarin's order, because script
+/// libraries pass them by position.
 static FUNCTIONS: [Function; 6] = [
     Function {
         name: expr::NAME,
@@ -62,17 +71,17 @@ static FUNCTIONS: [Function; 6] = [
     },
 ];
 
-/// Declares the plugin to a core.
+/// The entry point, which registers the plugin's functions.
 ///
 /// # Safety
-/// Only the core may call it, while loading the plugin.
+/// Only VapourSynth may call it, while loading the plugin.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn VapourSynthPluginInit2(
     plugin: *mut VSPlugin,
     api: *const VSPLUGINAPI,
 ) {
     let names = [c"rs.raddle.expr", c"raddle", c"Pixel programs compiled for the CPU and the GPU"];
-    // SAFETY: the pointers are the core's.
+    // SAFETY: the pointers are VapourSynth's.
     unsafe { vs::register(plugin, api, names, &FUNCTIONS) }
 }
 

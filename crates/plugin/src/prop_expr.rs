@@ -1,4 +1,4 @@
-//! `PropExpr`: sets the properties of the first clip from expressions over those of all.
+//! `PropExpr`: sets frame properties on the first clip, from expressions over those of all clips.
 
 use std::ffi::{CStr, CString};
 
@@ -10,7 +10,8 @@ use crate::vs::{Context, Core, Filter, Frame, Map, Result, Value, create_filter}
 pub(crate) const NAME: &CStr = c"PropExpr";
 
 pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
-    let (clips, dict) = (args.nodes(c"clips"), args.call(c"dict")?);
+    let clips = args.nodes(c"clips");
+    let dict = args.call(c"dict")?;
     let mut keys = Vec::new();
     for key in dict.get().keys() {
         let name = key.to_string_lossy();
@@ -21,12 +22,16 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
         }
         keys.push((key, rules));
     }
-    let (info, on_gpu, clips) = (clips[0].info(), clips[0].is_on_gpu(), Clips::all(clips));
-    let (dependencies, filter) = (clips.dependencies(info.length()), PropExpr { clips, keys });
+    let info = clips[0].info();
+    let on_gpu = clips[0].is_on_gpu();
+    let clips = Clips::all(clips);
+    let dependencies = clips.dependencies(info.length());
+    let filter = PropExpr { clips, keys };
     results.set_node(c"clip", create_filter(core, NAME, (&info, on_gpu), dependencies, filter)?);
     Ok(())
 }
 
+/// How one property gets its value.
 enum Rule {
     Fixed(Change),
     Computed(Formula),
@@ -51,7 +56,7 @@ impl Rule {
 
 struct PropExpr {
     clips: Clips,
-    /// Frames take turns through the rules of a key.
+    /// Each property with its rules. Frame `n` uses rule `n` modulo their number.
     keys: Vec<(CString, Vec<Rule>)>,
 }
 
@@ -62,7 +67,8 @@ impl Filter for PropExpr {
 
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
         let inputs = self.clips.frames(context)?;
-        let (mut output, size) = (inputs.frame(0).copy(context.core)?, inputs.frame(0).size(0));
+        let mut output = inputs.frame(0).copy(context.core)?;
+        let size = inputs.frame(0).size(0);
         for (key, rules) in &self.keys {
             let change = match &rules[context.number as usize % rules.len()] {
                 Rule::Fixed(change) => *change,

@@ -1,4 +1,7 @@
-//! `Select`: takes each plane from the clip that an expression over properties chooses.
+//! `Select`: takes each plane from the clip that an expression over frame properties chooses.
+//!
+//! A frame takes two rounds of requests: first the frames with the properties, and then only the
+//! chosen frames, so that the others are never computed.
 
 use std::ffi::CStr;
 
@@ -13,14 +16,19 @@ use crate::vs::{
 pub(crate) const NAME: &CStr = c"Select";
 
 pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
-    let (choices, sources) = (args.nodes(c"clip_src"), args.nodes(c"prop_src"));
-    let (shapes, info) = (arguments::shapes(&choices)?, choices[0].info());
+    let choices = args.nodes(c"clip_src");
+    let sources = args.nodes(c"prop_src");
+    let shapes = arguments::shapes(&choices)?;
+    let info = choices[0].info();
     let kind = |clip: usize| (shapes[clip], choices[clip].info().length());
     if let Some(other) = (1..choices.len()).find(|&clip| kind(clip) != kind(0)) {
-        let [first, odd] = [0, other].map(kind).map(|it| format!("{} frames of {}", it.1, it.0));
+        let [first, odd] =
+            [0, other].map(kind).map(|(shape, length)| format!("{length} frames of {shape}"));
         return Err(format!("clip_src[0] has {first}, but clip_src[{other}] has {odd}").into());
     }
-    let (texts, shape, target) = (args.texts(c"expr"), shapes[0], CpuTarget::from_env()?);
+    let texts = args.texts(c"expr");
+    let shape = shapes[0];
+    let target = CpuTarget::from_env()?;
     if texts.len() > shape.planes() {
         return Err(format!("there are more expressions than planes ({})", shape.planes()).into());
     }
@@ -28,7 +36,8 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
         Formula::new(Text { name: &format!("plane {plane}"), text }, sources.len(), target)
     });
     let formulas = formulas.collect::<Result<_, _>>()?;
-    let (on_gpu, sources) = (arguments::are_on_gpu(&choices)?, Clips::all(sources));
+    let on_gpu = arguments::are_on_gpu(&choices)?;
+    let sources = Clips::all(sources);
     let mut dependencies = sources.dependencies(info.length());
     dependencies.extend(choices.iter().map(|clip| Dependency::new(clip, info.length(), false)));
     let filter = Select { choices, sources, formulas, shape, info: info.clone() };
@@ -39,16 +48,18 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
 struct Select {
     choices: Vec<Node>,
     sources: Clips,
-    /// One for each plane; the last serves for those after it.
+    /// One for each plane. If there are fewer, the last is repeated.
     formulas: Vec<Formula>,
     shape: Shape,
     info: Info,
 }
 
 impl Select {
-    /// Requests the chosen frames, and notes the choice for each plane and that it has been made.
+    /// Evaluates the formulas, and requests the chosen frames. Notes 0 to 2 get the choice for each
+    /// plane, and note 3 is set to show that this round is done.
     fn choose(&self, context: &mut Context) -> Result<()> {
-        let (inputs, mut choice) = (self.sources.frames(context)?, 0);
+        let inputs = self.sources.frames(context)?;
+        let mut choice = 0;
         for plane in 0..3 {
             if let Some(formula) = self.formulas.get(plane) {
                 let number = formula.evaluate(&inputs, self.shape.size)?;

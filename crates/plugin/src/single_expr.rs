@@ -19,7 +19,8 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     let filter = FrameFilter::new(text, &shapes, sample, &options, CpuTarget::from_env()?)?;
     arguments::dump(args, c"dump_ir", || filter.ir())?;
     arguments::report_fallback(core, filter.fallback_reason().as_deref());
-    let (info, clips) = (clips[0].info().with_sample(sample), Clips::all(clips));
+    let info = clips[0].info().with_sample(sample);
+    let clips = Clips::all(clips);
     let dependencies = clips.dependencies(info.length());
     let filter = SingleExpr { clips, filter, info: info.clone() };
     results.set_node(c"clip", create_filter(core, NAME, (&info, false), dependencies, filter)?);

@@ -1,4 +1,5 @@
-//! `Expr` on frames that are on the GPU, and `VkExpr`, which takes other frames there and back.
+//! Runs `Expr` on frames that are on the GPU. `VkExpr` is the same filter, but it also takes CPU
+//! clips, which it uploads and downloads again.
 
 use std::ffi::CStr;
 
@@ -32,8 +33,10 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     arguments::shapes(&clips)?;
     let from_cpu = !arguments::are_on_gpu(&clips)?;
     if from_cpu {
-        clips =
-            clips.into_iter().map(|it| call_std(core, c"GPUUpload", it)).collect::<Result<_>>()?;
+        clips = clips
+            .into_iter()
+            .map(|clip| call_std(core, c"GPUUpload", clip))
+            .collect::<Result<_>>()?;
     }
     let node = create_node(args, core, NAME, clips)?;
     results.set_node(c"clip", if from_cpu { call_std(core, c"GPUDownload", node)? } else { node });
@@ -49,12 +52,15 @@ pub(crate) fn create_node(
 ) -> Result<Node> {
     let mut options = arguments::options(args)?;
     options.macros.push((GPU_MACRO.into(), String::new()));
-    let (plan, vulkan) = (Plan::new(args, core, clips, &options)?, Vulkan::of(core)?);
+    let plan = Plan::new(args, core, clips, &options)?;
+    let vulkan = Vulkan::of(core)?;
     let device = vulkan.device()?;
     arguments::dump(args, c"dump_ir", || plan.filter.ir())?;
     arguments::dump(args, c"dump_glsl", || plan.filter.glsl(device.traits()))?;
-    let (compiled, pool) = (GpuFilter::new(&plan.filter, &device)?, Pool::new(vulkan, &device)?);
-    let (info, dependencies) = (plan.info.clone(), plan.clips.dependencies(plan.info.length()));
+    let compiled = GpuFilter::new(&plan.filter, &device)?;
+    let pool = Pool::new(vulkan, &device)?;
+    let info = plan.info.clone();
+    let dependencies = plan.clips.dependencies(plan.info.length());
     create_filter(core, name, (&info, true), dependencies, VkExpr { pool, compiled, plan })
 }
 
@@ -72,7 +78,8 @@ impl Filter for VkExpr {
 
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
         let Plan { clips, filter, info } = &self.plan;
-        let (inputs, planes) = (clips.frames(context)?, filter.output().planes());
+        let inputs = clips.frames(context)?;
+        let planes = filter.output().planes();
         let shared = inputs.shared(planes, |plane| filter.copies(plane).then_some(0));
         let output = self.pool.new_frame(info, shared, inputs.frame(0))?;
         if !(0..planes).all(|plane| filter.copies(plane)) {
@@ -83,9 +90,10 @@ impl Filter for VkExpr {
 }
 
 impl VkExpr {
-    /// Submits the work on the planes that `output` does not share.
+    /// Records and submits the dispatches for the planes that `output` does not share.
     fn compute(&self, inputs: &Inputs, output: &NewFrame) -> Result<()> {
-        let (mut recording, mut batch) = (self.pool.record()?, Batch::default());
+        let mut recording = self.pool.record()?;
+        let mut batch = Batch::default();
         let surfaces = inputs.map(|frame| recording.read(frame));
         for plane in 0..self.plan.filter.output().planes() {
             let Some(target) = recording.write(output, plane) else { continue };

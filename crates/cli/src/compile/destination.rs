@@ -1,4 +1,4 @@
-//! What the outputs of GLSL are called.
+//! Names the output files of a GLSL compilation, by glslc's rules where it has any.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
@@ -29,7 +29,7 @@ impl<'a> Destination<'a> {
         }
     }
 
-    /// The path of an output whose name is this unless `-o` gives another.
+    /// The path of an output whose default file name is `name`.
     pub(super) fn path(self, name: OsString) -> PathBuf {
         match self {
             Self::Unnamed => name.into(),
@@ -48,7 +48,8 @@ impl<'a> Destination<'a> {
 
 /// As with glslc, `sky.frag` gives `sky.frag.spv`, and `sky.glsl` gives `sky.spv`.
 pub(super) fn shader_name(input: &Path, emit: Emit) -> OsString {
-    let is_stage = input.extension().and_then(|it| parse_stage(it.to_str()?)).is_some();
+    let is_stage =
+        input.extension().and_then(|extension| parse_stage(extension.to_str()?)).is_some();
     let name = if is_stage { input.file_name() } else { input.file_stem() };
     with_suffix(name.filter(|_| !files::is_stream(input)).unwrap_or("a".as_ref()).into(), emit)
 }
@@ -57,7 +58,8 @@ pub(super) fn shader_name(input: &Path, emit: Emit) -> OsString {
 pub(super) fn stem(input: &Path) -> OsString {
     let once =
         Path::new(input.file_stem().filter(|_| !files::is_stream(input)).unwrap_or("a".as_ref()));
-    let has_stage = once.extension().and_then(|it| parse_stage(it.to_str()?)).is_some();
+    let has_stage =
+        once.extension().and_then(|extension| parse_stage(extension.to_str()?)).is_some();
     once.file_stem().filter(|_| has_stage).unwrap_or(once.as_os_str()).into()
 }
 

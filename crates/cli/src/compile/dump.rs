@@ -1,4 +1,5 @@
-//! `--dump`, which prints the IR between passes.
+//! `--dump`, which prints the IR between passes. It is an error to name a pass that does not run,
+//! so that a misplaced name does not silently print nothing.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -24,9 +25,9 @@ To see what the passes do, print the IR on standard error after some or all of t
   raddle compile -e 'x y + 2 /' --dump lane";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["--dump"], ("PASS", Kind::Word(names)), "print the program after this: {}",
-            |it, value| {
+            |flags, value| {
                 let choices: Vec<_> = names().into_iter().map(|name| (name, name)).collect();
-                value.choice(&choices).map(|name| it.names.push(name))
+                value.choice(&choices).map(|name| flags.names.push(name))
             }),
     ];
 }
@@ -40,7 +41,7 @@ impl Flags {
         !self.names.is_empty()
     }
 
-    /// Runs `work`, and prints what was asked for of all that it compiles on this thread.
+    /// Runs `work`, and prints the requested snapshots of all that it compiles on this thread.
     pub(super) fn during(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         if !self.is_set() {
             return work();

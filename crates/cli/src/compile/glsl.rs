@@ -1,4 +1,8 @@
-//! GLSL, with the options and habits of glslc.
+//! `raddle compile` for GLSL. It takes glslc's options, and names outputs and counts errors as
+//! glslc does, so that a build system can use either.
+//!
+//! A *job* is one input, or all of them with `--link`. All jobs compile into memory first. Their
+//! files and messages are then written in the order of the inputs, however the threads ran.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -39,14 +43,15 @@ A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or o
   raddle compile --link sky.vert sky.frag -o out/";
     const TABLE: &[Opt<Self>] = &[
         Opt::flag(&["-c"], "write each INPUT to INPUT.spv in the current directory, in parallel",
-            |it| it.is_separate = true),
-        Opt::flag(&["-O", "-Os"], "optimize", |it| it.optimizes = true),
-        Opt::flag(&["-O0"], "do not optimize (the default)", |it| it.optimizes = false),
+            |flags| flags.is_separate = true),
+        Opt::flag(&["-O", "-Os"], "optimize", |flags| flags.optimizes = true),
+        Opt::flag(&["-O0"], "do not optimize (the default)", |flags| flags.optimizes = false),
         Opt::flag(&["-fpreserve-bindings"], "keep unused resources when optimizing",
-            |it| it.preserves_bindings = true),
-        Opt::flag(&["-g"], "keep the source text and line numbers", |it| it.has_debug_info = true),
-        Opt::flag(&["-w"], "hide warnings", |it| it.is_quiet = true),
-        Opt::flag(&["-Werror"], "make warnings errors", |it| it.denies_warnings = true),
+            |flags| flags.preserves_bindings = true),
+        Opt::flag(&["-g"], "keep the source text and line numbers",
+            |flags| flags.has_debug_info = true),
+        Opt::flag(&["-w"], "hide warnings", |flags| flags.is_quiet = true),
+        Opt::flag(&["-Werror"], "make warnings errors", |flags| flags.denies_warnings = true),
     ];
 }
 
@@ -63,7 +68,7 @@ impl Flags {
     }
 }
 
-/// What the command line asks of each job: an input, or with `--link` all of them.
+/// The settings that all jobs share.
 #[derive(Clone, Copy)]
 struct Task<'a> {
     common: &'a Common,
@@ -81,7 +86,7 @@ struct File {
     bytes: Vec<u8>,
 }
 
-/// Why a job made nothing.
+/// Why a job failed.
 enum Failure {
     Compile(compile::Error),
     Other(Error),
@@ -95,7 +100,7 @@ impl From<Error> for Failure {
 
 type Made = Result<Compiled<Vec<File>>, Failure>;
 
-/// Compiles each input, on all cores if `is_parallel`, and writes the outputs of those that succeed.
+/// Runs all jobs, on all cores if `is_parallel`, and writes the outputs of those that succeed.
 pub(super) fn compile(
     common: &Common,
     source: &source::Flags,
@@ -113,6 +118,7 @@ pub(super) fn compile(
         emit: common.emit(),
         form: common.form()?,
     };
+    // Compile into memory.
     let inputs_per_job = if source.links { common.inputs.len() } else { 1 };
     let jobs = common.inputs.len() / inputs_per_job;
     task.check(jobs)?;
@@ -120,6 +126,7 @@ pub(super) fn compile(
     let results = if is_parallel { in_parallel(jobs, &job) } else { (0..jobs).map(job).collect() };
     check_distinct(&results)?;
 
+    // Report on each job, and write its files. Standard output comes last, as it cannot be undone.
     let mut tally = Tally { is_quiet: flags.is_quiet, errors: 0, warnings: 0 };
     let real_inputs = OnceCell::new();
     for (result, input) in results.into_iter().zip(&common.inputs) {
@@ -147,8 +154,8 @@ pub(super) fn compile(
 
 /// The results of `work` for each number below `count`, in order.
 fn in_parallel(count: usize, work: &(dyn Fn(usize) -> Made + Sync)) -> Vec<Made> {
-    // One job needs no threads, and if the system refuses them, this one does all the work.
-    let pool = (count > 1).then(|| rayon_core::ThreadPoolBuilder::new().build().ok()).flatten();
+    // One job needs no threads, and if the system refuses them, this thread does all the work.
+    let pool = if count > 1 { rayon_core::ThreadPoolBuilder::new().build().ok() } else { None };
     let Some(pool) = pool else { return (0..count).map(work).collect() };
     let mut results: Vec<_> = (0..count).map(|_| None).collect();
     pool.scope(|scope| {
@@ -159,6 +166,7 @@ fn in_parallel(count: usize, work: &(dyn Fn(usize) -> Made + Sync)) -> Vec<Made>
     results.into_iter().flatten().collect()
 }
 
+/// Checks that no two outputs have the same path.
 fn check_distinct(results: &[Made]) -> Result<()> {
     let files = results.iter().flatten().flat_map(|made| &made.output);
     let mut paths: Vec<_> =
@@ -219,7 +227,7 @@ impl Task<'_> {
         self.flags.is_separate || self.common.wants_assembly
     }
 
-    /// Checks that the outputs of so many jobs have somewhere to go.
+    /// Checks that the outputs of this many jobs have somewhere to go.
     fn check(&self, jobs: usize) -> Result<()> {
         let has_text = self.emit != Emit::Spirv || self.lists_includes();
         match self.destination {
@@ -235,7 +243,7 @@ impl Task<'_> {
         }
     }
 
-    /// The files that the inputs with these numbers make, and their rule.
+    /// Compiles the inputs with these numbers, and returns the files to write, with any Make rule.
     fn job(&self, numbers: Range<usize>) -> Made {
         let path = &self.common.inputs[numbers.start];
         let read = |index| self.source.read(index, &self.common.inputs[index]);
@@ -261,7 +269,7 @@ impl Task<'_> {
         Ok(made)
     }
 
-    /// Several stages cannot go to one file.
+    /// Checks that several stages are not sent to one file.
     fn check_room(&self, outputs: &[Output]) -> Result<()> {
         if outputs.len() < 2
             || self.lists_includes()
@@ -303,6 +311,7 @@ impl Task<'_> {
         self.destination.path(name.into())
     }
 
+    /// The file with a job's Make rule.
     fn rule_file(
         &self,
         rule: Rule,
@@ -324,13 +333,13 @@ impl Task<'_> {
         File { path: self.rule.file.clone().unwrap_or(default), bytes: text.into_bytes() }
     }
 
-    /// Writes all of a job's files, or none. `real_inputs` keeps the inputs' canonical paths, which only
-    /// an output that already exists makes worth their system calls.
+    /// Writes all of a job's files or none, and refuses to overwrite an input. `real_inputs` caches
+    /// the canonical paths of the inputs, which are looked up only if some output already exists.
     fn write(&self, files: &[&File], real_inputs: &OnceCell<HashSet<OsString>>) -> Result<()> {
         let existing =
             files.iter().filter_map(|file| Some((file, std::fs::canonicalize(&file.path).ok()?)));
         for (file, real) in existing {
-            let inputs = self.common.inputs.iter().filter_map(|it| it.canonicalize().ok());
+            let inputs = self.common.inputs.iter().filter_map(|input| input.canonicalize().ok());
             if real_inputs
                 .get_or_init(|| inputs.map(PathBuf::into_os_string).collect())
                 .contains(real.as_os_str())
@@ -344,7 +353,7 @@ impl Task<'_> {
         if let (Destination::Directory(path), [_, ..]) = (self.destination, files) {
             std::fs::create_dir_all(path).map_err(|error| Error::io("create", path, error))?;
         }
-        output::write_all(files.iter().map(|it| (&*it.path, &*it.bytes)))
+        output::write_all(files.iter().map(|file| (&*file.path, &*file.bytes)))
     }
 }
 

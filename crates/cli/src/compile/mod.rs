@@ -1,5 +1,9 @@
-//! `raddle compile`: reads the options that all languages share, and hands each input to the module
-//! of its language. Each of those has a `Flags` for options of its own, and a `compile`.
+//! `raddle compile`. This reads the options that all languages share, and passes the inputs to the
+//! module for their language: `glsl`, `spirv` or `pixel`. Each of those has a `Flags` for its own
+//! options, and a function `compile`.
+//!
+//! `source` has the options for reading GLSL, `destination` names outputs, `rule` writes Make
+//! rules, and `dump` prints the IR between passes.
 
 mod destination;
 mod dump;
@@ -65,16 +69,18 @@ The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
             "where to write; text goes to standard output by default",
-            |it, value| value.path().map(|path| it.output = Some(path))),
+            |flags, value| value.path().map(|path| flags.output = Some(path))),
         Opt::value(&["--emit"], ("FORM", Kind::Word(|| words(FORMS))),
             "what to write: {}. dot draws the nested regions for Graphviz, and input-dot the graph \
              before it is structured",
-            |it, value| value.choice(FORMS).map(|form| it.emit = Some(form))),
-        Opt::flag(&["-E"], "only run the preprocessor", |it| it.emit = Some(Emit::Preprocessed)),
-        Opt::flag(&["-S"], "write SPIR-V as assembly text, for GLSL to INPUT.spvasm", |it| it.wants_assembly = true),
+            |flags, value| value.choice(FORMS).map(|form| flags.emit = Some(form))),
+        Opt::flag(&["-E"], "only run the preprocessor",
+            |flags| flags.emit = Some(Emit::Preprocessed)),
+        Opt::flag(&["-S"], "write SPIR-V as assembly text, for GLSL to INPUT.spvasm",
+            |flags| flags.wants_assembly = true),
         Opt::value(&["-mfmt"], ("=FORM", Kind::Word(|| words(FORMATS))),
             "write SPIR-V as bin (the default), num (a list of numbers) or c (that list in braces)",
-            |it, value| value.choice(FORMATS).map(|format| it.format = Some(format))),
+            |flags, value| value.choice(FORMATS).map(|format| flags.format = Some(format))),
     ];
 }
 
@@ -144,7 +150,7 @@ impl Command for Compile {
         let Self { common, mut source, glsl, rule, spirv, pixel, dump } = *self;
         let mut common = Common { inputs, ..common };
         glsl.configure(&mut source);
-        // Only machine code passes through every stage of a pixel program.
+        // `--dump` alone implies machine code, since only that runs every pass on a pixel program.
         if dump.is_set()
             && pixel.claims(&common)
             && common.output.is_none()

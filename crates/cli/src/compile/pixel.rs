@@ -1,4 +1,5 @@
-//! `raddle compile` for pixel programs.
+//! `raddle compile` for pixel programs. There are no input clips, so the program is compiled for
+//! blank ones and written as a compute shader, IR, machine code or postfix text.
 
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -31,14 +32,16 @@ Pixel programs (*.expr, *.infix) are compiled for blank clips, by default of gra
   raddle compile blur.infix --emit postfix -D RADIUS=2";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["--clips"], ("N", Kind::Text), "the number of clips (default 26)",
-            |it, value| value.parse().map(|count| it.0 = Some(count))),
+            |flags, value| value.parse().map(|count| flags.0 = Some(count))),
     ];
 }
 
 impl Flags {
     /// Whether the command is about a pixel program.
     pub(super) fn claims(&self, common: &Common) -> bool {
-        let is_named = |input| ["expr", "infix"].iter().any(|it| files::has_extension(input, it));
+        let is_named = |input| {
+            ["expr", "infix"].iter().any(|extension| files::has_extension(input, extension))
+        };
         !self.program.inline.is_empty()
             || self.program.options.syntax == Syntax::Infix
             || common.emit == Some(Emit::Postfix)
@@ -51,6 +54,7 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
         return Err(Error::usage("give one pixel program, as a file or with -e"));
     }
     let mut program = flags.program.load(common.inputs.first().map(AsRef::as_ref), macros)?;
+    // Only infix is worth translating or preprocessing, so assume it unless the name says postfix.
     let is_postfix = |path: &PathBuf| files::has_extension(path, "expr");
     if matches!(common.emit, Some(Emit::Postfix | Emit::Preprocessed))
         && !common.inputs.iter().any(is_postfix)
@@ -60,8 +64,8 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
     if matches!(common.emit(), Emit::Spirv | Emit::Glsl | Emit::Dot) {
         program.options.macros.push((GPU_MACRO.into(), String::new()));
     }
-    let clips =
-        vec![flags.program.blank_shape("gray8"); flags.clips.0.map_or(26, |it| it.get().into())];
+    let count = flags.clips.0.map_or(26, NonZeroU16::get);
+    let clips = vec![flags.program.blank_shape("gray8"); count.into()];
     let sample = flags.program.output_sample(clips[0]);
     let text = match (common.emit(), flags.program.mode()) {
         (Emit::Ir, Mode::Sample) => program.filter(&clips, sample)?.ir(),
@@ -84,7 +88,8 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
     common.write_text(&text)
 }
 
-/// Writes the last pass of plane 0 to the output, and earlier ones beside it as `NAME.0.spv` and on.
+/// Writes the shader for the last pass of plane 0 to the output. Earlier passes go beside it, as
+/// `NAME.0.spv`, `NAME.1.spv` and so on.
 fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
     let traits = Traits { float_controls: true, ..Traits::default() };
     let passes = filter.shaders(0, traits)?.ok_or(Error::new("the program is empty"))?.passes;

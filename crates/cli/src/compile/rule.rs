@@ -1,4 +1,4 @@
-//! Makefile rules, which tell a build system what an output was made from.
+//! Writes Makefile rules, which tell a build system which files an output depends on.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,9 @@ use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rule {
+    /// `-M`: write the rule instead of compiling.
     Instead,
+    /// `-MD`: compile, and write the rule too.
     AsWell,
 }
 
@@ -22,18 +24,20 @@ pub(super) struct Flags {
 impl Options for Flags {
     const INTRODUCTION: &str = "For Make and Ninja, a rule lists what a shader includes and imports:";
     const TABLE: &[Opt<Self>] = &[
-        Opt::flag(&["-M", "-MM"], "write the rule instead of compiling", |it| it.rule = Some(Rule::Instead)),
+        Opt::flag(&["-M", "-MM"], "write the rule instead of compiling",
+            |flags| flags.rule = Some(Rule::Instead)),
         Opt::flag(&["-MD"], "write it as well, to OUTPUT.d or DIRECTORY/MODULE.d",
-            |it| it.rule = Some(Rule::AsWell)),
+            |flags| flags.rule = Some(Rule::AsWell)),
         Opt::value(&["-MF"], ("FILE", Kind::File), "where to write the rule",
-            |it, value| value.path().map(|path| it.file = Some(path))),
+            |flags, value| value.path().map(|path| flags.file = Some(path))),
         Opt::value(&["-MT"], ("NAME", Kind::Text), "the rule's target",
-            |it, value| value.parse().map(|target| it.target = Some(target))),
+            |flags, value| value.parse().map(|target| flags.target = Some(target))),
     ];
 }
 
 impl Flags {
-    /// Checks the options against each other, and against the number of rules that they would serve.
+    /// Checks the options against each other, and against the number of rules that they would
+    /// serve.
     pub(super) fn check(&self, rules: usize) -> Result<()> {
         match self.file.is_some() || self.target.is_some() {
             true if rules > 1 => Err(Error::usage("-MF and -MT take just one input")),
@@ -42,23 +46,28 @@ impl Flags {
         }
     }
 
+    /// The rule that `outputs` depend on `sources`.
     pub(super) fn text<'a>(
         &self,
         outputs: &[&Path],
         sources: impl Iterator<Item = &'a String>,
     ) -> String {
         let outputs = || {
-            outputs.iter().map(|it| for_make(&it.to_string_lossy())).collect::<Vec<_>>().join(" ")
+            outputs
+                .iter()
+                .map(|output| for_make(&output.to_string_lossy()))
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         let target = self.target.clone().unwrap_or_else(outputs);
-        // Make has no use for a rule for standard output. Those who ask for one split it themselves,
-        // and would take an escape for part of a name.
+        // A rule whose target is standard output is of no use to Make. A tool that asks for one
+        // parses it itself, and would take an escape for part of a name.
         let spelt = |path: &String| if target == "-" { path.clone() } else { for_make(path) };
         format!("{target}: {}\n", sources.map(spelt).collect::<Vec<_>>().join(" "))
     }
 }
 
-/// A path as Make and Ninja read it in a rule, where a backslash escapes.
+/// Escapes a path for a rule that Make or Ninja reads.
 fn for_make(path: &str) -> String {
     path.replace(std::path::MAIN_SEPARATOR, "/")
         .replace('$', "$$")

@@ -16,12 +16,12 @@ pub(crate) struct Flags {
     spirv: Option<SpirvVersion>,
     /// Each `-fshader-stage`, with the number of inputs before it.
     stages: Vec<(usize, Stage)>,
-    /// The values of constants, once any is given or all are to keep their defaults.
+    /// The values from `--specialize`. It is empty after `--freeze`, and `None` without either.
     pub(crate) values: Option<Vec<(String, Value)>>,
     pub(crate) links: bool,
 }
 
-/// A file of GLSL, read.
+/// A GLSL file that has been read.
 pub(crate) struct Input {
     pub(crate) name: String,
     pub(crate) text: String,
@@ -36,11 +36,15 @@ impl Input {
 }
 
 #[rustfmt::skip]
-const ENVIRONMENTS: &[(&str, u8)] =
-    &[("vulkan", 0), ("vulkan1.0", 0), ("vulkan1.1", 1), ("vulkan1.2", 2), ("vulkan1.3", 3), ("vulkan1.4", 4)];
+const ENVIRONMENTS: &[(&str, u8)] = &[
+    ("vulkan", 0), ("vulkan1.0", 0), ("vulkan1.1", 1), ("vulkan1.2", 2), ("vulkan1.3", 3),
+    ("vulkan1.4", 4),
+];
 #[rustfmt::skip]
-const SPIRV_VERSIONS: &[(&str, u8)] =
-    &[("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5), ("spv1.6", 6)];
+const SPIRV_VERSIONS: &[(&str, u8)] = &[
+    ("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5),
+    ("spv1.6", 6),
+];
 const COMMON_STAGES: [&str; 8] = ["vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh"];
 const BASE: (&str, Kind) = ("[STAGE] N", Kind::Text);
 const LANGUAGES: &[(&str, ())] = &[("glsl", ())];
@@ -50,51 +54,69 @@ impl Options for Flags {
     const INTRODUCTION: &str = "How GLSL is read:";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-D"], ("NAME[=TEXT]", Kind::Text), "define a macro",
-            |it, value| value.parse().map(|definition| it.macros.push(definition))),
-        Opt::value(&["-I"], ("DIRECTORY", Kind::Directory), "look for includes and imports here too",
-            |it, value| value.path().map(|path| it.change(|it| it.include_directory(path)))),
+            |flags, value| value.parse().map(|definition| flags.macros.push(definition))),
+        Opt::value(&["-I"], ("DIRECTORY", Kind::Directory),
+            "look for includes and imports here too",
+            |flags, value| value.path()
+                .map(|path| flags.change(|compiler| compiler.include_directory(path)))),
         Opt::value(&["-fshader-stage"], ("=NAME", Kind::Word(|| COMMON_STAGES.into())),
             "the stage of the inputs that follow: {} and so on",
-            |it, value| value.convert(parse_stage).map(|stage| it.stages.push((value.position, stage)))),
+            |flags, value| value.convert(parse_stage)
+                .map(|stage| flags.stages.push((value.position, stage)))),
         Opt::value(&["--target-env"], ("=ENV", Kind::Word(|| words(ENVIRONMENTS))),
             "vulkan1.0 (the default) to vulkan1.4",
-            |it, value| value.choice(ENVIRONMENTS).map(|minor| it.change(|it| it.vulkan(minor)))),
+            |flags, value| value.choice(ENVIRONMENTS)
+                .map(|minor| flags.change(|compiler| compiler.vulkan(minor)))),
         Opt::value(&["--target-spv"], ("=SPV", Kind::Word(|| words(SPIRV_VERSIONS))),
             "spv1.0 to spv1.6, instead of the version that goes with ENV",
-            |it, value| value.choice(SPIRV_VERSIONS).map(|minor| it.spirv = SpirvVersion::new(minor))),
+            |flags, value| value.choice(SPIRV_VERSIONS)
+                .map(|minor| flags.spirv = SpirvVersion::new(minor))),
         Opt::value(&["-std"], ("=VERSION", Kind::Text),
             "use this version, such as 450 or 310es, whatever #version says",
-            |it, value| value.convert(parse_version).map(|version| it.change(|it| it.version(version)))),
+            |flags, value| value.convert(parse_version)
+                .map(|version| flags.change(|compiler| compiler.version(version)))),
         Opt::flag(&["-fauto-bind-uniforms"], "number the resources that have no binding",
-            |it| it.change(|it| it.auto_bind(true))),
+            |flags| flags.change(|compiler| compiler.auto_bind(true))),
         Opt::flag(&["-fauto-map-locations"], "number the inputs and outputs that have no location",
-            |it| it.change(|it| it.auto_locate(true))),
-        Opt::value(&["-fubo-binding-base", "-fcbuffer-binding-base"], BASE, "add N to the bindings of uniform buffers",
-            |it, value| it.set_base(Resource::UniformBuffer, &value)),
+            |flags| flags.change(|compiler| compiler.auto_locate(true))),
+        Opt::value(&["-fubo-binding-base", "-fcbuffer-binding-base"], BASE,
+            "add N to the bindings of uniform buffers",
+            |flags, value| flags.set_base(Resource::UniformBuffer, &value)),
         Opt::value(&["-fssbo-binding-base"], BASE, "the same for storage buffers",
-            |it, value| it.set_base(Resource::StorageBuffer, &value)),
+            |flags, value| flags.set_base(Resource::StorageBuffer, &value)),
         Opt::value(&["-ftexture-binding-base"], BASE, "the same for textures without samplers",
-            |it, value| it.set_base(Resource::Texture, &value)),
+            |flags, value| flags.set_base(Resource::Texture, &value)),
         Opt::value(&["-fsampler-binding-base"], BASE, "the same for samplers",
-            |it, value| it.set_base(Resource::Sampler, &value)),
+            |flags, value| flags.set_base(Resource::Sampler, &value)),
         Opt::value(&["-fimage-binding-base"], BASE, "the same for storage images",
-            |it, value| it.set_base(Resource::Image, &value)),
-        Opt::value(&["-fuav-binding-base"], BASE, "no effect on GLSL", |_, value| value.convert(parse_base).map(drop)),
-        Opt::flag(&["-finvert-y"], "negate y where gl_Position is assigned", |it| it.change(|it| it.invert_y(true))),
-        Opt::flag(&["-fnan-clamp"], "make min, max and clamp avoid NaN", |it| it.change(|it| it.nan_clamp(true))),
-        Opt::value(&["-flimit"], ("=SETTINGS", Kind::Text), "set built-in limits, as in \"MaxDrawBuffers 4\"",
-            |it, value| value.convert(|text| it.set_limits(text))),
+            |flags, value| flags.set_base(Resource::Image, &value)),
+        Opt::value(&["-fuav-binding-base"], BASE, "no effect on GLSL",
+            |_, value| value.convert(parse_base).map(drop)),
+        Opt::flag(&["-finvert-y"], "negate y where gl_Position is assigned",
+            |flags| flags.change(|compiler| compiler.invert_y(true))),
+        Opt::flag(&["-fnan-clamp"], "make min, max and clamp avoid NaN",
+            |flags| flags.change(|compiler| compiler.nan_clamp(true))),
+        Opt::value(&["-flimit"], ("=SETTINGS", Kind::Text),
+            "set built-in limits, as in \"MaxDrawBuffers 4\"",
+            |flags, value| value.convert(|text| flags.set_limits(text))),
         Opt::value(&["-flimit-file"], ("FILE", Kind::File), "the same from a file",
-            |it, value| files::read(&value.path()?).and_then(|bytes| value.convert(|_| it.set_limits(&String::from_utf8_lossy(&bytes))))),
+            |flags, value| {
+                let bytes = files::read(&value.path()?)?;
+                value.convert(|_| flags.set_limits(&String::from_utf8_lossy(&bytes)))
+            }),
         Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the module",
-            |it, value| value.parse::<String>().map(|name| it.change(|it| it.entry_point(name)))),
+            |flags, value| value.parse::<String>()
+                .map(|name| flags.change(|compiler| compiler.entry_point(name)))),
         Opt::value(&["--specialize"], ("NAME=VALUE", Kind::Text),
             "set a constant that has a constant_id; the others keep their defaults, and the branches \
              that they decide disappear",
-            |it, value| value.convert(parse_setting).map(|pair| it.values.get_or_insert_default().push(pair))),
-        Opt::flag(&["--freeze"], "the same, with no constant set", |it| _ = it.values.get_or_insert_default()),
-        Opt::flag(&["--link"], "the inputs are the stages of one pipeline: check, trim and number them together",
-            |it| it.links = true),
+            |flags, value| value.convert(parse_setting)
+                .map(|pair| flags.values.get_or_insert_default().push(pair))),
+        Opt::flag(&["--freeze"], "the same, with no constant set",
+            |flags| _ = flags.values.get_or_insert_default()),
+        Opt::flag(&["--link"],
+            "the inputs are the stages of one pipeline: check, trim and number them together",
+            |flags| flags.links = true),
         Opt::value(&["-x"], ("LANGUAGE", Kind::Word(|| words(LANGUAGES))), "only {}",
             |_, value| value.choice(LANGUAGES)),
     ];
@@ -105,7 +127,7 @@ fn parse_stage(name: &str) -> Result<Stage, &'static str> {
 }
 
 fn parse_version(text: &str) -> Result<glsl::Version, &'static str> {
-    let digits = text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len());
+    let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
     glsl::parse_version(&text[..digits], &text[digits..])
 }
 
@@ -115,11 +137,12 @@ fn parse_base(text: &str) -> Result<(Option<Stage>, u32), &'static str> {
     Ok((stage.map(parse_stage).transpose()?, base.parse().map_err(|_| "expected a number")?))
 }
 
-/// Whether glslang has a limit of this name that has no bearing on Vulkan.
+/// Whether `name` is one of glslang's limits that do not matter for Vulkan. Those are ignored, so
+/// that an existing file of limits can be used.
 fn is_foreign_limit(name: &str) -> bool {
     ["MaxLights", "MaxClipPlanes", "MaxTextureUnits", "MaxTextureCoords"].contains(&name)
         || name.contains("AtomicCounter")
-        || ["NV", "Loops", "Indexing"].iter().any(|it| name.ends_with(it))
+        || ["NV", "Loops", "Indexing"].iter().any(|suffix| name.ends_with(suffix))
 }
 
 fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
@@ -128,26 +151,27 @@ fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
 }
 
 impl Flags {
+    /// Applies one of the compiler's builder methods, which take it by value.
     pub(super) fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
         self.compiler = change(std::mem::take(&mut self.compiler));
     }
 
     fn set_base(&mut self, kind: Resource, value: &options::Value) -> crate::Result<()> {
-        value
-            .convert(parse_base)
-            .map(|(stage, base)| self.change(|it| it.binding_base(kind, stage, base)))
+        let (stage, base) = value.convert(parse_base)?;
+        self.change(|compiler| compiler.binding_base(kind, stage, base));
+        Ok(())
     }
 
-    /// Takes names and numbers in turn.
+    /// Sets limits from text of the form `NAME NUMBER NAME NUMBER ...`.
     fn set_limits(&mut self, text: &str) -> Result<(), String> {
         let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
         while let Some(name) = words.next() {
             let value = words
                 .next()
-                .and_then(|it| it.parse().ok())
+                .and_then(|word| word.parse().ok())
                 .ok_or(format!("`{name}` needs a number"))?;
             match Limit::named(name) {
-                Some(limit) => self.change(|it| it.limit(limit, value)),
+                Some(limit) => self.change(|compiler| compiler.limit(limit, value)),
                 None if is_foreign_limit(name) => {}
                 None => return Err(format!("there is no limit `{name}`")),
             }
@@ -159,15 +183,16 @@ impl Flags {
         Ok(self.input(index, path, files::read(path)?))
     }
 
-    /// The input with this number. A stage that is given only after an input counts for it if its name
-    /// tells none.
+    /// Makes the input with this number from its bytes. Its stage is that of the last
+    /// `-fshader-stage` before it. One that comes after it applies only if the file's name gives no
+    /// stage.
     pub(crate) fn input(&self, index: usize, path: &Path, bytes: Vec<u8>) -> Input {
         let name = if files::is_stream(path) { "<stdin>".into() } else { path.to_string_lossy() };
         let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
         let after = self.stages.first().filter(|_| glsl::stage_of_name(&name).is_none());
         let text = String::from_utf8(bytes)
-            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-        Input { name: name.into_owned(), text, stage: before.or(after).map(|it| it.1) }
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Input { name: name.into_owned(), text, stage: before.or(after).map(|&(_, stage)| stage) }
     }
 
     pub(super) fn compiler(&self) -> Compiler {

@@ -26,22 +26,24 @@ SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
   raddle compile tangled.spv -o readable.comp
   raddle compile tangled.spv --emit dot | dot -Tsvg -o regions.svg";
     const TABLE: &[Opt<Self>] = &[
-        Opt::flag(&["--spirv"], "the input is SPIR-V, whatever its name", |it| it.is_forced = true),
+        Opt::flag(&["--spirv"], "the input is SPIR-V, whatever its name",
+            |flags| flags.is_forced = true),
         Opt::value(&["--entry"], ("NAME", Kind::Text),
             "the entry point to write as GLSL, if there are several",
-            |it, value| value.parse().map(|name| it.entry = Some(name))),
+            |flags, value| value.parse().map(|name| flags.entry = Some(name))),
     ];
 }
 
 impl Flags {
     /// Whether the command is about SPIR-V.
     pub(super) fn claims(&self, common: &Common) -> bool {
-        self.is_forced
-            || common.inputs.iter().any(|it| files::has_extension(it, "spv") || starts_as_spirv(it))
+        let is_binary = |path: &Path| files::has_extension(path, "spv") || starts_as_spirv(path);
+        self.is_forced || common.inputs.iter().any(|input| is_binary(input))
     }
 }
 
-/// Only a plain file can be read twice.
+/// Whether `path` starts with SPIR-V's magic number. Only a regular file is tested, since reading
+/// from a pipe would consume its bytes.
 fn starts_as_spirv(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file()
@@ -58,7 +60,8 @@ pub(super) fn compile(common: &Common, flags: &Flags, compiler: Compiler) -> Res
     write(request, &input.to_string_lossy(), common.output.as_deref())
 }
 
-/// Runs a request about the SPIR-V that messages call `name`, and writes its one output.
+/// Runs a request whose source is SPIR-V, and writes its one output. Messages call the source
+/// `name`.
 pub(super) fn write(mut request: Request, name: &str, path: Option<&Path>) -> Result<()> {
     if request.form == Form::Spirv && path.is_none() {
         return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));

@@ -1,4 +1,4 @@
-//! Clips that are read and written a frame at a time, whatever holds them.
+//! Reads and writes clips a frame at a time, with one interface for PNG, Y4M and the blank clip.
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,11 +12,12 @@ use crate::output::Output;
 use crate::picture::{check_size, invalid};
 use crate::{Error, Result, files};
 
-/// What comes with a frame of the first input. Programs do not see it, and the output keeps it.
+/// What a frame of the first input has besides its planes. Programs do not see it, and it is passed
+/// on to the output.
 #[derive(Default)]
 pub(super) struct Extras {
     alpha: Option<Frame>,
-    png: Option<png::Setting>,
+    png: Option<png::Origin>,
     /// The rest of its `FRAME` line in Y4M.
     tags: String,
 }
@@ -33,18 +34,19 @@ pub(super) struct Reader {
 enum Source {
     Blank,
     /// The first frame is read early, since it gives the shape.
-    Png(Box<png::Reader>, Option<Box<(Frame, Option<Frame>, png::Setting)>>),
+    Png(Box<png::Reader>, Option<Box<(Frame, Option<Frame>, png::Origin)>>),
     Y4m(Box<dyn BufRead + Send>, y4m::Header),
 }
 
 impl Reader {
     pub(super) fn blank(shape: Shape, length: u32) -> Result<Self> {
         check_size(shape.size.width, shape.size.height).map_err(Error::usage)?;
-        let (path, source) = (PathBuf::new(), Source::Blank);
+        let path = PathBuf::new();
+        let source = Source::Blank;
         Ok(Self { shape, length: Some(length), path, source, position: 0 })
     }
 
-    /// No more than the `wanted` frames will be asked for.
+    /// Opens a clip, whose first bytes tell its format. At most `wanted` frames will be read.
     pub(super) fn open(path: &Path, wanted: u32) -> Result<Self> {
         let stream = files::open(path)?;
         Self::start(path, stream, wanted).map_err(|error| Error::io("read", path, error))
@@ -61,8 +63,10 @@ impl Reader {
         } else if magic == y4m::MAGIC.as_bytes()[..8] {
             let mut stream = Box::new(io::Cursor::new(magic).chain(stream));
             let header = y4m::Header::read(&mut stream)?;
-            let file = path.metadata().ok().filter(|it| it.is_file() && !files::is_stream(path));
-            (header.shape, file.map(|it| header.frames_in(it.len())), Source::Y4m(stream, header))
+            let file =
+                path.metadata().ok().filter(|file| file.is_file() && !files::is_stream(path));
+            let length = file.map(|file| header.frames_in(file.len()));
+            (header.shape, length, Source::Y4m(stream, header))
         } else {
             return Err(invalid(if magic.is_empty() {
                 "it is empty"
@@ -73,8 +77,8 @@ impl Reader {
         Ok(Self { shape, length, path: path.into(), source, position: 0 })
     }
 
-    /// Reads the next frame into `frame` and `extras`, which are blank or were filled by this reader. At
-    /// the end, it returns false and leaves them alone.
+    /// Reads the next frame into `frame` and `extras`, which must be blank or last filled by this
+    /// reader. At the end of the clip it returns false, and leaves them alone.
     pub(super) fn next(&mut self, frame: &mut Frame, extras: &mut Extras) -> Result<bool> {
         let found = self.read(frame, extras).map_err(|error| {
             Error::io(&format!("read frame {} of", self.position), &self.path, error)
@@ -91,12 +95,15 @@ impl Reader {
             Source::Blank => return Ok(Some(self.position) < self.length),
             Source::Png(reader, first) => {
                 let next = first.take().map_or_else(|| reader.next(), |first| Ok(Some(*first)))?;
-                let Some((samples, alpha, setting)) = next else { return Ok(false) };
+                let Some((samples, alpha, origin)) = next else { return Ok(false) };
                 if samples.shape() != self.shape {
-                    let (found, first) = (samples.shape(), self.shape);
+                    let found = samples.shape();
+                    let first = self.shape;
                     return Err(invalid(format!("it is {found}, but the first is {first}")));
                 }
-                (*frame, extras.alpha, extras.png) = (samples, alpha, Some(setting));
+                *frame = samples;
+                extras.alpha = alpha;
+                extras.png = Some(origin);
             }
             Source::Y4m(stream, header) => {
                 let Some(tags) = y4m::read_frame(stream, frame)? else { return Ok(false) };
@@ -116,7 +123,7 @@ pub(super) struct Writer {
     pub(super) path: PathBuf,
     output: Output,
     sink: Sink,
-    /// Whether the output takes the place of the first input, whose only copy that may be.
+    /// Whether the output replaces the first input. Losing data is then an error and not a warning.
     is_in_place: bool,
     has_warned: bool,
     has_frames: bool,
@@ -128,8 +135,8 @@ enum Sink {
 }
 
 impl Writer {
-    /// An output that keeps all that it can of `first`, such as its frame rate or alpha channel. It
-    /// has that format too, unless its name asks for a `container`.
+    /// Creates an output that keeps all it can of the input `first`, such as its frame rate or
+    /// alpha channel. It has the same file format too, unless `container` gives one.
     pub(super) fn create(
         path: &Path,
         container: Option<Container>,
@@ -181,10 +188,11 @@ impl Writer {
                 note(&format!("warning: {loss}, so that is left out"));
             }
         }
-        let (output, alpha) = (&mut self.output, extras.alpha.as_ref());
+        let output = &mut self.output;
+        let alpha = extras.alpha.as_ref();
         let is_first = !std::mem::replace(&mut self.has_frames, true);
         let result = match (&mut self.sink, &extras.png) {
-            (Sink::Png(writer), Some(setting)) => writer.write(output, frame, alpha, setting),
+            (Sink::Png(writer), Some(origin)) => writer.write(output, frame, alpha, origin),
             (Sink::Png(writer), None) if is_first => {
                 writer.write(output, frame, alpha, &Default::default())
             }
@@ -201,7 +209,7 @@ impl Writer {
         result.map_err(|error| Error::io("write", &self.path, error))
     }
 
-    /// What of `extras` the output cannot hold.
+    /// Describes the part of `extras` that the output cannot hold, if there is one.
     fn loss(&self, extras: &Extras) -> Option<String> {
         match self.sink {
             Sink::Y4m { has_alpha: false, .. } if extras.alpha.is_some() => {

@@ -13,7 +13,7 @@ pub(super) enum Container {
 /// Extensions that are given to files of any format.
 const NEUTRAL: [&str; 12] =
     ["bak", "bin", "dat", "data", "fifo", "new", "old", "out", "part", "pipe", "temp", "tmp"];
-/// An extension with more letters names no format. `mktemp` makes such ones.
+/// A longer extension is not taken for the name of a format. `mktemp` makes such extensions.
 const LONGEST_EXTENSION: usize = 5;
 
 impl Container {
@@ -22,12 +22,13 @@ impl Container {
         known.into_iter().find(|row| files::has_extension(path, row.0)).map(|row| row.1)
     }
 
-    /// The format that an output's name asks for, if it asks for any. There are too many formats to
-    /// list those that we cannot write, so any short extension counts as one unless it is known not to.
+    /// The format that an output's name asks for, if any. A name such as `out.jpg` is an error, and
+    /// must not get PNG data. There are too many formats to list, so any short extension that is
+    /// not [`NEUTRAL`] counts as one.
     pub(super) fn of_output(path: &Path) -> Result<Option<Self>> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let names_format = extension.len() <= LONGEST_EXTENSION
-            && extension.contains(|it: char| it.is_ascii_alphabetic())
+            && extension.contains(|c: char| c.is_ascii_alphabetic())
             && !NEUTRAL.contains(&&*extension);
         match Self::named(path) {
             None if names_format => Err(Error::usage(format!(

@@ -1,4 +1,8 @@
 //! `raddle run`: filters images and video with a pixel program.
+//!
+//! This file reads the options and compiles the program. `pipeline` runs it on all frames, which
+//! `clip` reads and writes through `png` and `y4m`. `container` picks the output's format, and
+//! `progress` draws the bar.
 
 mod clip;
 mod container;
@@ -23,7 +27,8 @@ use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
 use crate::{Error, Result, files, interrupt, program};
 
-/// More would only fail to start, or take memory for their frames.
+/// Caps on `--threads`. More threads would only fail to start, or take memory for their frames.
+/// Both numbers are choices.
 const MOST_THREADS: usize = 256;
 const MOST_THREADS_PER_CORE: usize = 4;
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
@@ -62,21 +67,21 @@ Examples:
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
             "a *.png or *.y4m file; a name without an extension gets the first input's format",
-            |it, value| value.path().map(|path| it.output = Some(path))),
+            |flags, value| value.path().map(|path| flags.output = Some(path))),
         Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
-            |it, value| value.parse().map(|definition| it.macros.push(definition))),
+            |flags, value| value.parse().map(|definition| flags.macros.push(definition))),
         Opt::value(&["--device"], ("DEVICE", Kind::Word(|| vec!["cpu", "gpu"])),
             "cpu (the default), gpu, or gpu:N for Vulkan's device number N",
-            |it, value| value.parse().map(|device| it.device = device)),
+            |flags, value| value.parse().map(|device| flags.device = device)),
         Opt::value(&["--frames"], ("N", Kind::Text),
             "stop after N frames; the length of the blank clip (default 1)",
-            |it, value| value.parse().map(|count| it.frames = Some(count))),
+            |flags, value| value.parse().map(|count| flags.frames = Some(count))),
         Opt::value(&["--prop"], ("NAME=NUMBER", Kind::Text),
             "a property for every input frame, read as x.NAME",
-            |it, value| value.parse().map(|property| it.properties.push(property))),
+            |flags, value| value.parse().map(|property| flags.properties.push(property))),
         Opt::value(&["--threads"], ("N", Kind::Text),
             "the number of threads (default: one for each core)",
-            |it, value| value.parse().map(|count| it.threads = Some(count))),
+            |flags, value| value.parse().map(|count| flags.threads = Some(count))),
     ];
 }
 
@@ -122,6 +127,7 @@ impl Command for Run {
 
     fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
         interrupt::watch();
+        // The first operand is the program's file, unless `-e` gave the program.
         let (path, inputs) = match operands.split_first() {
             _ if !self.program.inline.is_empty() => (None, &operands[..]),
             Some((path, _))
@@ -147,6 +153,7 @@ impl Command for Run {
         if self.flags.device != Device::Cpu {
             self.flags.macros.push(GPU_MACRO.into());
         }
+        // Open the inputs and compile the program for them, and only then create the output.
         let container = Container::of_output(&output)?;
         let program = self.program.load(path, &self.flags.macros)?;
         let readers = self.readers(inputs, container)?;
@@ -164,7 +171,10 @@ impl Command for Run {
             engine: &engine,
             readers,
             writer,
-            properties: properties.into_iter().map(|it| (it.0, it.1)).collect(),
+            properties: properties
+                .into_iter()
+                .map(|NamedNumber(key, value)| (key, value))
+                .collect(),
             limit: frames.map(NonZeroU32::get),
             threads: threads.map_or(cores, NonZeroUsize::get).min(most),
         })
@@ -172,6 +182,7 @@ impl Command for Run {
 }
 
 impl Run {
+    /// Opens the inputs, or makes a blank clip in a format that the output can hold.
     fn readers(&self, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
         if inputs.is_empty() {
             let format = if output == Some(Container::Y4m) { "yuv420p8" } else { "rgb8" };
@@ -187,21 +198,21 @@ impl Run {
         inputs.iter().map(|path| Reader::open(path, wanted)).collect()
     }
 
-    /// Names what a program is given but does not read, and what it reads but is not given. Both are
-    /// allowed, but are more often a slip.
+    /// Warns of inputs that the program does not read, and of properties that it reads but is not
+    /// given. Both are allowed, but are usually mistakes.
     fn warn_of_mismatches(&self, readers: &[Reader], used: &[bool], properties: BTreeSet<CString>) {
-        let mut unread = readers.iter().zip(used).filter(|it| !it.1);
+        let mut unread = readers.iter().zip(used).filter(|&(_, &is_used)| !is_used);
         if let Some((reader, _)) = unread.next() {
-            let others: String = unread.map(|it| format!(", {}", it.0.path.display())).collect();
+            let others: String =
+                unread.map(|(other, _)| format!(", {}", other.path.display())).collect();
             note(&format!(
                 "warning: the program does not read {}{others}; the inputs are the clips x, y and \
                  so on, not the frames of one clip",
                 reader.path.display()
             ));
         }
-        for key in
-            properties.iter().filter(|&key| self.flags.properties.iter().all(|it| it.0 != *key))
-        {
+        let is_given = |key: &CString| self.flags.properties.iter().any(|given| given.0 == *key);
+        for key in properties.iter().filter(|key| !is_given(key)) {
             let key = key.to_string_lossy();
             note(&format!(
                 "warning: the property `{key}` is read as NaN, since no --prop gives it"
@@ -222,8 +233,9 @@ impl Engine {
         let clips: &[Shape] = &readers.iter().map(|reader| reader.shape).collect::<Vec<_>>();
         let sample = run.program.output_sample(clips[0]);
         let warn = |reason: Option<&str>| {
-            reason
-                .inspect(|it| note(&format!("warning: the program is interpreted, slowly: {it}")));
+            if let Some(reason) = reason {
+                note(&format!("warning: the program is interpreted, slowly: {reason}"));
+            }
         };
         if run.program.mode() == Mode::Frame {
             if run.flags.device != Device::Cpu {

@@ -17,7 +17,7 @@ use super::progress::Progress;
 use crate::error::note;
 use crate::{Error, Result, output};
 
-/// Why a lock cannot be poisoned.
+/// The message for a poisoned lock, which would take a panic in a worker.
 const NO_PANIC: &str = "no worker panics";
 
 pub(super) struct Job<'a> {
@@ -34,6 +34,8 @@ pub(super) struct Job<'a> {
 pub(super) fn run(job: Job<'_>) -> Result<()> {
     let Job { engine, readers, writer, properties, limit, threads } = job;
     let length = readers[0].length.into_iter().chain(limit).min();
+    // Each worker takes whole frames. If there are fewer frames than threads, threads share a
+    // frame.
     let workers = length.map_or(threads, |length| threads.min(length.max(1) as usize));
     let pipeline = Pipeline {
         engine,
@@ -63,14 +65,16 @@ struct Pipeline<'a> {
     shapes: Vec<Shape>,
     output_shape: Shape,
     threads_per_frame: usize,
-    /// Whether progress is measured inside the one frame.
+    /// Whether progress is counted in rows, because there is only one frame.
     follows_rows: bool,
     progress: Progress,
     intake: Mutex<Intake>,
     outlet: Mutex<Outlet>,
+    /// Wakes the workers that wait for their turn to write.
     turn: Condvar,
 }
 
+/// The output, which takes frames in order.
 struct Outlet {
     writer: Writer,
     /// The number of the frame whose turn it is.
@@ -79,9 +83,11 @@ struct Outlet {
 }
 
 impl Pipeline<'_> {
+    /// Reads, computes and writes frames until the input ends or some worker fails.
     fn work(&self) {
         let mut frames: Vec<Frame> = self.shapes.iter().map(|&shape| Frame::new(shape)).collect();
-        let (mut output, mut extras) = (Frame::new(self.output_shape), Extras::default());
+        let mut output = Frame::new(self.output_shape);
+        let mut extras = Extras::default();
         let rows_done =
             |share: f64| self.progress.advance(share / self.output_shape.planes() as f64);
         let progress = self.follows_rows.then_some(&rows_done as _);
@@ -93,7 +99,8 @@ impl Pipeline<'_> {
             output.properties.clear();
             let result = read.and_then(|()| self.engine.run(&inputs, &mut output, crew));
 
-            let is_early = |it: &mut Outlet| it.next != number && it.failure.is_none();
+            // Wait until all earlier frames are written. Failures are so reported in order too.
+            let is_early = |outlet: &mut Outlet| outlet.next != number && outlet.failure.is_none();
             let outlet = self.outlet.lock().expect(NO_PANIC);
             let mut outlet = self.turn.wait_while(outlet, is_early).expect(NO_PANIC);
             if outlet.failure.is_none() {
@@ -132,11 +139,12 @@ impl Outlet {
     }
 }
 
-/// The inputs. The first gives the length, and another that ends earlier repeats its last frame.
+/// The inputs. The first decides the length, and any other that ends earlier repeats its last
+/// frame.
 struct Intake {
     first: Reader,
-    /// Each other clip, with the frame that it gives next. Reading one ahead shows which frame is
-    /// the last while it is still at hand.
+    /// Each other clip, with the frame that it gives next. Reading one frame ahead means that we
+    /// still have the last frame when we find that there are no more.
     others: Vec<(Reader, Frame)>,
     properties: BTreeMap<CString, Property>,
     next: u32,
@@ -153,20 +161,27 @@ impl Intake {
             let mut upcoming = Frame::new(reader.shape);
             reader.next(&mut upcoming, &mut Extras::default()).map(|_| (reader, upcoming))
         });
-        let (others, end) = (others.collect::<Result<_>>()?, limit.unwrap_or(u32::MAX));
+        let others = others.collect::<Result<_>>()?;
+        let end = limit.unwrap_or(u32::MAX);
         Ok(Self { first: readers.remove(0), others, properties, next: 0, end })
     }
 
-    /// Fills `frames` and the first one's `extras` for the next output frame, and returns its number and
-    /// whether that worked.
+    /// Reads the inputs for the next output frame. Returns its number and the result of reading, or
+    /// `None` at the end.
     fn next(&mut self, frames: &mut [Frame], extras: &mut Extras) -> Option<(u32, Result<()>)> {
-        let number = Some(self.next).filter(|&next| next < self.end)?;
+        let number = self.next;
+        if number >= self.end {
+            return None;
+        }
         self.next += 1;
         let read = self.read(frames, extras);
         if !matches!(read, Ok(true)) {
             self.end = number;
         }
-        read.map(|found| found.then_some(())).transpose().map(|result| (number, result))
+        match read {
+            Ok(false) => None,
+            _ => Some((number, read.map(drop))),
+        }
     }
 
     fn read(&mut self, frames: &mut [Frame], extras: &mut Extras) -> Result<bool> {

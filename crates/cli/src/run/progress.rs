@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// Work that ends sooner shows nothing.
+/// How long work runs before the bar appears, so that short runs show none.
 const DELAY: Duration = Duration::from_millis(500);
 const INTERVAL: Duration = Duration::from_millis(100);
 const CELLS: usize = 24;
+/// Progress is counted in millionths of a frame, so that it fits an atomic integer.
 const PARTS_PER_FRAME: f64 = 1e6;
 
 pub(super) struct Progress {
@@ -26,19 +27,22 @@ impl Progress {
         self.parts.fetch_add((frames * PARTS_PER_FRAME) as u64, Ordering::Relaxed);
     }
 
-    /// Runs `work` while the bar is kept up to date, and then erases that.
+    /// Runs `work` while another thread redraws the bar, and then erases the bar.
     pub(super) fn show_during(&self, work: impl FnOnce()) {
         if !io::stderr().is_terminal() {
             return work();
         }
         let (working, finished) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
-            // The work matters more than the bar.
+            // If the thread cannot start, the work goes on without a bar.
             _ = std::thread::Builder::new().spawn_scoped(scope, move || {
-                let (start, mut pause, mut width) = (Instant::now(), DELAY, 0);
+                let start = Instant::now();
+                let mut pause = DELAY;
+                let mut width = 0;
                 while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                     let line = self.line(start.elapsed().as_secs_f64());
-                    (pause, width) = (INTERVAL, line.len().max(width));
+                    pause = INTERVAL;
+                    width = width.max(line.len());
                     _ = write!(io::stderr(), "{line:width$}\r");
                 }
                 if width > 0 {

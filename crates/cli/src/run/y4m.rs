@@ -1,4 +1,5 @@
-//! YUV4MPEG2: a line of tags, then frames of raw planes, each after a line that starts `FRAME`.
+//! Reads and writes Y4M (YUV4MPEG2). A stream is a line of tags, and then frames of raw planes,
+//! each after a line that starts with `FRAME`.
 //!
 //! Samples above 8 bits are little-endian, and are named as FFmpeg and vspipe name them.
 
@@ -18,7 +19,7 @@ const LONGEST_LINE: u64 = 4096;
 
 pub(super) struct Header {
     pub(super) shape: Shape,
-    /// Whether each frame is followed by a plane of opacity.
+    /// Whether each frame is followed by an alpha plane.
     pub(super) has_alpha: bool,
     /// All tags but the size and vspipe's length, as they were written.
     tags: Vec<String>,
@@ -38,7 +39,9 @@ impl Header {
             let side = value(letter).and_then(|digits: &str| digits.parse().ok());
             side.ok_or_else(|| invalid(format!("its header has no valid {letter} tag")))
         };
-        let (width, height, name) = (side('W')?, side('H')?, value('C').unwrap_or("420"));
+        let width = side('W')?;
+        let height = side('H')?;
+        let name = value('C').unwrap_or("420");
         check_size(width, height)?;
         let shape = parse_colour_space(name, width, height).ok_or_else(|| {
             invalid(format!("its colour space `{name}` is unknown; Y4M holds {CONTENTS}"))
@@ -48,14 +51,14 @@ impl Header {
         Ok(Self { shape, has_alpha: name == WITH_ALPHA, tags: others.map(Into::into).collect() })
     }
 
-    /// About how many frames a file of so many bytes holds.
+    /// Estimates the number of frames in a file of this size.
     pub(super) fn frames_in(&self, bytes: u64) -> u32 {
         let alpha = if self.has_alpha { self.shape.plane_bytes(0) } else { 0 };
         let frame = FRAME.len() + 1 + self.shape.bytes() + alpha;
         (bytes / frame as u64).try_into().unwrap_or(u32::MAX)
     }
 
-    /// The header line of a clip like this one, whose samples may differ.
+    /// The header line for an output with this header's tags and the given `shape`.
     pub(super) fn line_for(&self, shape: Shape) -> String {
         let mut tags = self.tags.clone();
         if shape != self.shape {
@@ -105,21 +108,22 @@ fn colour_space(shape: Shape) -> String {
     }
 }
 
-/// The tag for `shape`, if FFmpeg takes that for a shorter one that it starts with.
+/// The colour space tag for `shape`, if FFmpeg would misread it. FFmpeg matches tags by prefix, so
+/// it takes an unknown depth for the 8-bit form.
 pub(super) fn tag_that_ffmpeg_misreads(shape: Shape) -> Option<String> {
     let depths: &[u8] = match (shape.family, shape.subsampling) {
         (Family::Gray, _) => &[8, 9, 10, 12, 16],
         (_, [0 | 1, 0] | [1, 1]) => &[8, 9, 10, 12, 14, 16],
         (_, [2, 0]) => &[8],
-        // It knows no depth of the other layouts, and says so.
+        // FFmpeg knows the other layouts at no depth, and refuses them itself.
         _ => return None,
     };
     let is_known = matches!(shape.sample, Sample::Integer(bits) if depths.contains(&bits));
     (!is_known).then(|| format!("C{}", colour_space(shape)))
 }
 
-/// A line, which is empty at the end of the stream. Tags have no stated encoding, so each byte is one
-/// character, and is written back as it was.
+/// Reads a line, which is empty at the end of the stream. Tags have no stated encoding, so each
+/// byte becomes one character, and is written back as it was.
 fn read_line(stream: &mut impl BufRead) -> io::Result<String> {
     let mut line = Vec::new();
     stream.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
@@ -155,7 +159,7 @@ pub(super) fn read_frame(
     read_planes(stream, frame).map(|()| Some(tags))
 }
 
-/// Reads the samples of `frame`, which may be the plane of opacity that follows a frame.
+/// Reads the samples of `frame`, which may be the alpha plane that follows a frame.
 pub(super) fn read_planes(stream: &mut impl Read, frame: &mut Frame) -> io::Result<()> {
     stream.read_exact(frame.bytes_mut()).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => invalid("the input ends in the middle of it"),
@@ -167,7 +171,8 @@ pub(super) fn read_planes(stream: &mut impl Read, frame: &mut Frame) -> io::Resu
     Ok(())
 }
 
-/// Writes a frame with its `tags`. `header` is the clip's line for the first frame, and otherwise empty.
+/// Writes a frame with its `tags`. `header` is the clip's line for the first frame, and otherwise
+/// empty.
 pub(super) fn write_frame(
     output: &mut impl Write,
     header: &str,
@@ -179,7 +184,7 @@ pub(super) fn write_frame(
         swap_bytes(frame.to_mut());
     }
     let lines = format!("{header}{FRAME}{tags}\n");
-    output.write_all(&lines.chars().map(|it| it as u8).collect::<Vec<_>>())?;
+    output.write_all(&lines.chars().map(|c| c as u8).collect::<Vec<_>>())?;
     output.write_all(frame.bytes())
 }
 

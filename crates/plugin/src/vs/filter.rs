@@ -1,5 +1,5 @@
-//! The callbacks through which the core enters the plugin. Each turns errors and panics into the
-//! core's errors, so that nothing unwinds into it.
+//! The callbacks through which VapourSynth enters the plugin. Each turns errors and panics into
+//! error messages, so that nothing unwinds into C.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,10 +22,10 @@ pub(crate) struct Function {
     pub(crate) call: fn(args: &Map, results: &mut Map, Core) -> Result<()>,
 }
 
-/// Declares the plugin, for whichever version of the API the core has.
+/// Declares the plugin, for whichever version of the API VapourSynth has.
 ///
 /// # Safety
-/// The pointers are those that the core passed to the plugin's entry point.
+/// The pointers are those that VapourSynth passed to the plugin's entry point.
 pub(crate) unsafe fn register(
     plugin: *mut sys::VSPlugin,
     table: *const sys::VSPLUGINAPI,
@@ -39,7 +39,7 @@ pub(crate) unsafe fn register(
     );
     let [identifier, namespace, description] =
         [identifier, namespace, description].map(CStr::as_ptr);
-    // SAFETY: the core copies all strings, and each function's data is static.
+    // SAFETY: VapourSynth copies all strings, and each function's data is static.
     unsafe {
         let api_version = ((*table).getAPIVersion)().min(API_WITH_GPU);
         ((*table).configPlugin)(
@@ -58,7 +58,8 @@ pub(crate) unsafe fn register(
                         .replace(":all", if api_version < API_WITH_GPU { "" } else { ":all" }),
                 )
             });
-            let (name, data) = (function.name.as_ptr(), ptr::from_ref(function).cast_mut().cast());
+            let name = function.name.as_ptr();
+            let data = ptr::from_ref(function).cast_mut().cast();
             ((*table).registerFunction)(name, takes.as_ptr(), gives.as_ptr(), call, data, plugin);
         }
     }
@@ -80,7 +81,7 @@ fn guard<T>(name: &CStr, body: impl FnOnce() -> Result<T>) -> Result<T, std::ffi
 }
 
 /// # Safety
-/// Only the core may call it, with the data that `register` gave it.
+/// Only VapourSynth may call it, with the data that `register` gave it.
 unsafe extern "system-unwind" fn call(
     args: *const sys::VSMap,
     results: *mut sys::VSMap,
@@ -88,7 +89,7 @@ unsafe extern "system-unwind" fn call(
     core: *mut sys::VSCore,
     table: *const sys::VSAPI,
 ) {
-    // SAFETY: the core passes valid maps, and the data that `register` gave it.
+    // SAFETY: VapourSynth passes valid maps, and the data that `register` gave it.
     unsafe {
         remember_api(table);
         let function: &Function = &*function.cast();
@@ -99,16 +100,16 @@ unsafe extern "system-unwind" fn call(
     }
 }
 
-/// What makes the frames of a clip. The core calls it on many threads at once.
+/// A filter, which makes the frames of a clip. VapourSynth calls it on many threads at once.
 pub(crate) trait Filter: Send + Sync + 'static {
-    /// Requests the frames that it needs first.
+    /// Makes the first round of requests for input frames.
     fn request(&self, context: &mut Context);
 
     /// Makes the frame once all requests are met, or returns `None` after requesting more.
     fn produce(&self, context: &mut Context) -> Result<Option<Frame>>;
 }
 
-/// The making of one frame.
+/// The state of one output frame while it is being made.
 pub(crate) struct Context<'a> {
     pub(crate) number: i32,
     pub(crate) core: Core,
@@ -135,7 +136,8 @@ impl Context<'_> {
 pub(crate) struct Dependency(sys::VSFilterDependency);
 
 impl Dependency {
-    /// `always` says whether each frame of a clip of `length` needs the one with its number.
+    /// A dependency of an output with `length` frames. `always` says whether each output frame
+    /// requests the frame of `clip` with the same number, or only some do.
     pub(crate) fn new(clip: &Node, length: i32, always: bool) -> Self {
         let request_pattern = match (clip.info().length() >= length, always) {
             (true, true) => VSRequestPattern::StrictSpatial,
@@ -152,8 +154,8 @@ struct Instance<F> {
     filter: F,
 }
 
-/// Makes a clip of `filter`, which must own the clips in `dependencies`. The core ends the process
-/// if `on_gpu` is wrong about a frame.
+/// Creates a node for `filter`, which must own the clips in `dependencies`. VapourSynth ends the
+/// process if `on_gpu` is wrong about a frame.
 pub(crate) fn create_filter<F: Filter>(
     core: Core,
     name: &'static CStr,
@@ -162,11 +164,14 @@ pub(crate) fn create_filter<F: Filter>(
     filter: F,
 ) -> Result<Node> {
     const GPU_OUTPUT: c_int = 1;
-    let dependencies: Vec<_> = dependencies.into_iter().map(|it| it.0).collect();
-    let (list, count) = (dependencies.as_ptr(), dependencies.len() as c_int);
+    let dependencies: Vec<_> = dependencies.into_iter().map(|dependency| dependency.0).collect();
+    let list = dependencies.as_ptr();
+    let count = dependencies.len() as c_int;
     let instance = Box::into_raw(Box::new(Instance { name, filter }));
     let node_name = node_name(name);
-    let (name, mode, data) = (node_name.as_ptr(), sys::VSFilterMode::Parallel, instance.cast());
+    let name = node_name.as_ptr();
+    let mode = sys::VSFilterMode::Parallel;
+    let data = instance.cast();
     let (get, free): (sys::VSFilterGetFrame, sys::VSFilterFree) = (get_frame::<F>, Some(free::<F>));
     // SAFETY: the callbacks match the instance's type. A node that was made owns the instance.
     unsafe {
@@ -187,7 +192,7 @@ pub(crate) fn create_filter<F: Filter>(
 }
 
 /// # Safety
-/// Only the core may call it, with the data that `create_filter` gave it.
+/// Only VapourSynth may call it, with the data that `create_filter` gave it.
 unsafe extern "system-unwind" fn get_frame<F: Filter>(
     number: c_int,
     reason: VSActivationReason,
@@ -197,8 +202,8 @@ unsafe extern "system-unwind" fn get_frame<F: Filter>(
     core: *mut sys::VSCore,
     _: *const sys::VSAPI,
 ) -> *const sys::VSFrame {
-    // SAFETY: the core passes the instance that `create_filter` gave it, and room for four pointers
-    // that belongs to this frame.
+    // SAFETY: VapourSynth passes the instance that `create_filter` gave it, and room for four
+    // pointers that belongs to this frame.
     let (Instance::<F> { name, filter }, notes) =
         unsafe { (&*instance.cast(), &mut *notes.cast()) };
     let mut context = Context { number, core: Core(core), notes, raw };
@@ -218,13 +223,13 @@ unsafe extern "system-unwind" fn get_frame<F: Filter>(
 }
 
 /// # Safety
-/// Only the core may call it, with the data that `create_filter` gave it.
+/// Only VapourSynth may call it, with the data that `create_filter` gave it.
 unsafe extern "system-unwind" fn free<F: Filter>(
     instance: *mut c_void,
     _: *mut sys::VSCore,
     _: *const sys::VSAPI,
 ) {
-    // SAFETY: the core calls this once, after the last frame, with what `create_filter` gave it.
+    // SAFETY: VapourSynth calls this once, after the last frame, with what `create_filter` gave it.
     let instance: Box<Instance<F>> = unsafe { Box::from_raw(instance.cast()) };
     _ = catch_unwind(AssertUnwindSafe(|| drop(instance)));
 }

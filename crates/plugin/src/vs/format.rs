@@ -1,4 +1,4 @@
-//! The core's descriptions of frames and clips, in the library's terms.
+//! Converts VapourSynth's descriptions of formats and clips to the library's types.
 
 use std::ffi::c_int;
 
@@ -25,7 +25,7 @@ impl Format {
     }
 }
 
-/// What a clip says of all its frames.
+/// The format, size and length of a clip.
 #[derive(Clone)]
 pub(crate) struct Info(pub(super) sys::VSVideoInfo);
 
@@ -51,9 +51,11 @@ impl Info {
         })
     }
 
-    /// Which planes of a frame are new, if the others are shared with their `sources`.
+    /// Which planes of a frame must be allocated, because they have no source to share.
     pub(super) fn new_planes(&self, sources: [Option<&Frame>; 3]) -> [bool; 3] {
-        std::array::from_fn(|it| sources[it].is_none() && it < self.0.format.num_planes as usize)
+        std::array::from_fn(|plane| {
+            sources[plane].is_none() && plane < self.0.format.num_planes as usize
+        })
     }
 
     /// The same clip with samples of another type.

@@ -1,4 +1,4 @@
-//! Frames and their planes.
+//! Handles for frames. A [`Frame`] may be shared and is read-only, and a [`NewFrame`] is writable.
 
 use std::ffi::c_int;
 use std::ptr;
@@ -8,7 +8,7 @@ use vapoursynth4_sys as sys;
 
 use super::{Core, Info, Map, Result, api};
 
-/// A video frame that others may see too.
+/// A video frame that may have other owners.
 pub(crate) struct Frame(pub(super) *const sys::VSFrame);
 
 impl Frame {
@@ -77,7 +77,7 @@ impl Drop for Frame {
     }
 }
 
-/// A frame that nobody else has seen.
+/// A frame that has no other owner yet, and so may be changed.
 pub(crate) struct NewFrame {
     pub(super) frame: Frame,
     /// Which planes are its own and not shared with another frame.
@@ -85,8 +85,9 @@ pub(crate) struct NewFrame {
 }
 
 impl NewFrame {
-    /// A frame of a clip with a constant shape, with the properties of `like`. Each plane is shared
-    /// with its source or, if it has none, is new. It is on the GPU if the sources are.
+    /// Creates a frame of the clip `info`, with the properties of `like`. Each plane is shared with
+    /// its source or, if it has none, is newly allocated. The frame is on the GPU if the sources
+    /// are.
     pub(crate) fn new(
         core: Core,
         info: &Info,
@@ -96,9 +97,10 @@ impl NewFrame {
         let own = info.new_planes(sources);
         let sources = sources.map(|source| source.map_or(ptr::null(), |frame| frame.0));
         let sys::VSVideoInfo { ref format, width, height, .. } = info.0;
-        // SAFETY: both arrays cover all planes, and the core checks that the sources fit.
+        // SAFETY: both arrays cover all planes, and VapourSynth checks that the sources fit.
         let frame = unsafe {
-            let (sources, planes) = (sources.as_ptr(), [0, 1, 2]);
+            let sources = sources.as_ptr();
+            let planes = [0, 1, 2];
             (api().newVideoFrame2)(format, width, height, sources, planes.as_ptr(), like.0, core.0)
         };
         Ok(Self { frame: Frame::from_raw(frame)?, own })
@@ -114,7 +116,7 @@ impl NewFrame {
         (0..3).filter(|&plane| self.own[plane]).map(|plane| {
             let (stride, bytes) = self.frame.layout(plane);
             // SAFETY: each plane is a separate allocation that only this frame has, and is handed
-            // out once. Its bytes are whatever the core's allocator left there.
+            // out once. Its bytes are whatever VapourSynth's allocator left there.
             unsafe {
                 let data = (api().getWritePtr)(self.frame.0.cast_mut(), plane as c_int);
                 assert!(!data.is_null(), "the frame is on the GPU");

@@ -39,7 +39,7 @@ impl Map {
         self.0.get()
     }
 
-    /// The error that a function left in it.
+    /// Fails with the error that a function stored in the map, if there is one.
     pub(super) fn check(&self) -> Result<()> {
         // SAFETY: the message, if there is one, lives as long as the map.
         unsafe {
@@ -68,8 +68,10 @@ impl Map {
 
     /// An element, or `Other` if `key` has too few; `None` if `key` is absent.
     fn element(&self, key: &CStr, index: c_int) -> Option<Value<'_>> {
-        let (api, map, key, mut error) =
-            (api(), self.as_ptr(), key.as_ptr(), VSMapPropertyError::Success);
+        let api = api();
+        let map = self.as_ptr();
+        let key = key.as_ptr();
+        let mut error = VSMapPropertyError::Success;
         // SAFETY: a getter that is given `error` reports any failure there. Data lives as long as
         // the map is unchanged.
         let value = unsafe {
@@ -128,7 +130,8 @@ impl Map {
 
     /// Calls the function under `key` without arguments.
     pub(crate) fn call(&self, key: &CStr) -> Result<OwnedMap> {
-        let (args, result) = (OwnedMap::new(), OwnedMap::new());
+        let args = OwnedMap::new();
+        let result = OwnedMap::new();
         let mut error = VSMapPropertyError::Success;
         // SAFETY: the function is used only if there is one, and its reference is given back.
         unsafe {
@@ -143,9 +146,12 @@ impl Map {
         Ok(result)
     }
 
-    /// Fails if `key` is not a name that the core allows.
+    /// Sets or deletes a property. It fails if VapourSynth does not allow `key` as a name.
     pub(crate) fn change(&mut self, key: &CStr, change: Change) -> Result<()> {
-        let (api, map, name, mode) = (api(), self.as_ptr(), key.as_ptr(), VSMapAppendMode::Replace);
+        let api = api();
+        let map = self.as_ptr();
+        let name = key.as_ptr();
+        let mode = VSMapAppendMode::Replace;
         // SAFETY: the map is valid, and this is its only user.
         let failed = unsafe {
             match change {
@@ -166,9 +172,11 @@ impl Map {
     }
 
     pub(crate) fn append_text(&mut self, key: &CStr, text: &str) {
-        let (data, size) = (text.as_ptr().cast(), text.len() as c_int);
-        let (hint, mode) = (sys::VSDataTypeHint::Utf8, VSMapAppendMode::Append);
-        // SAFETY: the map is valid, and the core copies the text.
+        let data = text.as_ptr().cast();
+        let size = text.len() as c_int;
+        let hint = sys::VSDataTypeHint::Utf8;
+        let mode = VSMapAppendMode::Append;
+        // SAFETY: the map is valid, and VapourSynth copies the text.
         unsafe { (api().mapSetData)(self.as_ptr(), key.as_ptr(), data, size, hint, mode) };
     }
 
@@ -180,7 +188,7 @@ impl Map {
     }
 }
 
-/// A map of our own.
+/// A map that we own, and free on drop.
 pub(crate) struct OwnedMap(*mut sys::VSMap);
 
 impl OwnedMap {

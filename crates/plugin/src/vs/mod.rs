@@ -1,7 +1,7 @@
 //! Safe handles over the part of VapourSynth's API that the filters use.
 //!
-//! Each owning handle holds one reference, which it gives back when dropped. Every call goes through
-//! the one table that the core passes to a plugin's functions.
+//! Each owning handle holds one reference, which it releases when dropped. Every call goes through
+//! the table of functions that VapourSynth passes to the plugin.
 
 mod filter;
 mod format;
@@ -53,7 +53,7 @@ struct Api43 {
 static API: OnceLock<(usize, c_int)> = OnceLock::new();
 
 /// # Safety
-/// `table` is what the core passed to a function of this plugin.
+/// `table` is what VapourSynth passed to a function of this plugin.
 unsafe fn remember_api(table: *const sys::VSAPI) {
     // SAFETY: the table is valid, and every version has this entry.
     API.get_or_init(|| (table.expose_provenance(), unsafe { ((*table).getAPIVersion)() }));
@@ -64,8 +64,8 @@ fn api_entry() -> (usize, c_int) {
 }
 
 fn api() -> &'static sys::VSAPI {
-    // SAFETY: the table is static in the core's library, which outlives its plugins. Only entries
-    // of version 4.0 are called through this without a check of the version.
+    // SAFETY: the table is static in VapourSynth's library, which outlives its plugins. Only
+    // entries of version 4.0 are called through this without a check of the version.
     unsafe { &*std::ptr::with_exposed_provenance(api_entry().0) }
 }
 
@@ -75,21 +75,21 @@ fn api43() -> Option<&'static Api43> {
     (version >= API_WITH_GPU).then(|| unsafe { &*std::ptr::with_exposed_provenance(address) })
 }
 
-/// The name of a function's nodes, which no other plugin's have.
+/// The name for the nodes of a function, with a prefix that no other plugin uses.
 fn node_name(function: &CStr) -> CString {
     c_string(&format!("raddle.{}", function.to_string_lossy()))
 }
 
-/// `text` for the core, which would stop reading at a NUL.
+/// Converts `text` to a C string. A NUL becomes a space, so that nothing after it is lost.
 fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).expect("no NUL is left")
 }
 
-/// The core that a filter belongs to. It outlives its filters.
+/// A VapourSynth core, the instance that owns a graph of filters. It outlives them.
 #[derive(Clone, Copy)]
 pub(crate) struct Core(*mut sys::VSCore);
 
-// SAFETY: the core's functions may be called from any thread.
+// SAFETY: VapourSynth's functions may be called from any thread.
 unsafe impl Send for Core {}
 // SAFETY: as above.
 unsafe impl Sync for Core {}
@@ -105,7 +105,7 @@ impl Core {
     pub(crate) fn format(self, id: i64) -> Option<Format> {
         let mut format = std::mem::MaybeUninit::uninit();
         let id = u32::try_from(id).ok()?;
-        // SAFETY: the core fills in `format` when it reports success.
+        // SAFETY: VapourSynth fills in `format` when it reports success.
         unsafe {
             let found = (api().getVideoFormatByID)(format.as_mut_ptr(), id, self.0) != 0;
             found.then(|| Format(format.assume_init())).filter(|format| format.planes() > 0)
@@ -128,14 +128,16 @@ impl Node {
         Info(unsafe { (*(api().getVideoInfo)(self.0)).clone() })
     }
 
-    /// What tells it from every other node that is alive.
+    /// Its address, which identifies it among the nodes that are alive.
     pub(crate) fn address(&self) -> usize {
         self.0.addr()
     }
 
-    /// Whether it is a CPU node of this plugin's function `name`. An old core cannot tell.
+    /// Whether it is a CPU node made by this plugin's function `name`. Before version 4.1 of the
+    /// API nodes have no names, and this is always false.
     pub(crate) fn is_made_by(&self, name: &CStr) -> bool {
-        // SAFETY: the node is alive and owns its name, and the version is checked before this is called.
+        // SAFETY: the node is alive and owns its name, and the version is checked before this is
+        // called.
         let found = || unsafe { CStr::from_ptr((api().getNodeName)(self.0)) };
         api_entry().1 >= sys::vs_make_version(4, 1)
             && *found() == *node_name(name)
@@ -163,7 +165,7 @@ impl Drop for Node {
     }
 }
 
-/// Calls a function of the core's `std` plugin that takes one clip and gives one.
+/// Calls a function of the `std` plugin that takes one clip and gives one.
 pub(crate) fn call_std(core: Core, name: &CStr, clip: Node) -> Result<Node> {
     let mut args = OwnedMap::new();
     args.get_mut().set_node(c"clip", clip);

@@ -1,7 +1,8 @@
-//! The core's Vulkan device and its exec pools, which no published binding reaches.
+//! Bindings to VapourSynth's Vulkan device and its *exec pools*, which hand out command buffers. No
+//! published crate covers these.
 //!
-//! The core's table of GPU functions has no version, and its entries have moved between releases.
-//! So it is used only on releases where it is known to be as declared here.
+//! VapourSynth's table of GPU functions has no version, and its entries have moved between
+//! releases. So it is used only on releases where it is known to match the declaration here.
 
 mod recording;
 
@@ -16,7 +17,7 @@ use self::recording::Recording;
 use super::{Core, Frame, Info, NewFrame, Result, api, api43};
 
 const KNOWN_RELEASES: [&str; 2] = ["R80", "R81"];
-/// Set to 1, this allows any release.
+/// Setting this environment variable to 1 allows any release.
 const OVERRIDE: &str = "RADDLE_TRUST_CORE";
 
 /// An entry that is never called.
@@ -131,7 +132,8 @@ struct ListEntry {
     rest: [u32; 4],
 }
 
-/// Calls a function that takes room for a message, and gives that message if `failed` says so.
+/// Calls a function that takes a buffer for an error message. If `failed` holds for its result,
+/// that message is the error.
 fn checked<T>(
     call: impl FnOnce(*mut c_char, c_int) -> T,
     failed: impl FnOnce(&T) -> bool,
@@ -145,7 +147,7 @@ fn checked<T>(
     Err(vulkan::Error(message.to_string_lossy().into_owned()))
 }
 
-/// The GPU side of a core.
+/// Access to the GPU functions of a core.
 #[derive(Clone, Copy)]
 pub(crate) struct Vulkan {
     table: &'static Table,
@@ -156,7 +158,7 @@ impl Vulkan {
     pub(crate) fn of(core: Core) -> Result<Self> {
         let api43 = api43().ok_or("the GPU needs VapourSynth R80 or later")?;
         let mut info = MaybeUninit::uninit();
-        // SAFETY: the core fills in `info`, whose text it keeps.
+        // SAFETY: VapourSynth fills in `info`, whose text it keeps.
         let text = unsafe {
             (api().getCoreInfo)(core.0, info.as_mut_ptr());
             CStr::from_ptr(info.assume_init().version_string).to_string_lossy()
@@ -164,7 +166,7 @@ impl Vulkan {
         let release =
             text.lines().find_map(|line| line.trim().strip_prefix("Core ")).unwrap_or("?");
         if !KNOWN_RELEASES.contains(&release)
-            && std::env::var_os(OVERRIDE).is_none_or(|it| it != "1")
+            && std::env::var_os(OVERRIDE).is_none_or(|value| value != "1")
         {
             return Err(format!(
                 "this build knows the GPU interface of VapourSynth {}, but not of {release}; \
@@ -177,18 +179,20 @@ impl Vulkan {
         Ok(Self { table: unsafe { &*(api43.getVulkanAPI)().cast() }, core })
     }
 
-    /// Makes the core use the device with this number, unless it already uses another.
+    /// Makes VapourSynth use the device with this number. It fails if another is already in use.
     pub(crate) fn select_device(self, number: c_int) -> Result<()> {
         const MOST_DEVICES: usize = 64;
-        let (table, core) = (self.table, self.core.0);
+        let table = self.table;
+        let core = self.core.0;
         // SAFETY: each call gets room for what it writes, and only that is read.
         unsafe {
             let Err(refusal) = checked(
                 |text, size| (table.setVulkanDevice)(core, number, text, size),
-                |&it| it != 0,
+                |&status| status != 0,
             ) else {
                 return Ok(());
             };
+            // A refusal is harmless if the device in use is the one that was asked for.
             let mut list: Vec<ListEntry> = Vec::with_capacity(MOST_DEVICES);
             let fill = |text, size| {
                 (table.enumerateVulkanDevices)(list.as_mut_ptr(), MOST_DEVICES as c_int, text, size)
@@ -200,16 +204,16 @@ impl Vulkan {
             let mut info = MaybeUninit::<CoreInfo>::uninit();
             checked(
                 |text, size| (table.getVulkanCoreInfo)(core, info.as_mut_ptr(), text, size),
-                |&it| it != 0,
+                |&status| status != 0,
             )?;
             if info.assume_init().uuid == wanted.uuid { Ok(()) } else { Err(refusal.into()) }
         }
     }
 
-    /// The core's device. Whatever is made for it must go before the filter that it serves.
+    /// VapourSynth's device. Any object made on it must be destroyed no later than its filter.
     pub(crate) fn device(self) -> Result<Arc<Device>> {
         let mut handles = MaybeUninit::<CoreHandles>::uninit();
-        // SAFETY: the core fills in `handles` when it reports success. It makes its device with
+        // SAFETY: VapourSynth fills in `handles` when it reports success. It makes its device with
         // Vulkan 1.4 and the features that kernels need, and keeps it as long as it has filters.
         unsafe {
             let get = |text, size| {
@@ -228,7 +232,7 @@ impl Vulkan {
     }
 }
 
-/// The command buffers of one filter. Dropping it waits for all that was submitted.
+/// The exec pool of one filter. Dropping it waits for all work that was submitted.
 pub(crate) struct Pool {
     raw: Opaque,
     vulkan: Vulkan,
@@ -236,7 +240,7 @@ pub(crate) struct Pool {
     turnstile: Turnstile,
 }
 
-// SAFETY: a pool is made to be used by all of the core's threads at once.
+// SAFETY: a pool is made to be used by all of VapourSynth's threads at once.
 unsafe impl Send for Pool {}
 // SAFETY: as above.
 unsafe impl Sync for Pool {}

@@ -1,4 +1,4 @@
-//! Puts together the frames of an animated PNG, each of which changes a rectangle of the one before.
+//! Composes the frames of an animated PNG, each of which changes a rectangle of the one before.
 
 use png::{BitDepth, BlendOp, ColorType, DisposeOp, FrameControl};
 
@@ -11,7 +11,7 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    /// A transparent canvas of so many bytes.
+    /// A transparent canvas with this size in bytes.
     pub(super) fn new(bytes: usize, width: u32, (color, depth): (ColorType, BitDepth)) -> Self {
         Self {
             pixels: vec![0; bytes],
@@ -21,11 +21,12 @@ impl Canvas {
         }
     }
 
-    /// The whole picture that is shown once `part` is drawn. The decoder has checked that it fits.
+    /// Draws `part`, and returns the whole picture to show. The decoder has checked that it fits.
     pub(super) fn draw(&mut self, part: &[u8], control: &FrameControl) -> Vec<u8> {
         let pixel_bytes = self.color.samples() * self.sample_bytes;
         let blends = control.blend_op == BlendOp::Over && self.color.samples().is_multiple_of(2);
-        let (mut shown, length) = (self.pixels.clone(), control.width as usize * pixel_bytes);
+        let mut shown = self.pixels.clone();
+        let length = control.width as usize * pixel_bytes;
         for (row, new) in (0..control.height).zip(part.chunks(length)) {
             let first = (control.y_offset + row) as usize * self.width + control.x_offset as usize;
             let span = first * pixel_bytes..first * pixel_bytes + length;
@@ -45,11 +46,13 @@ impl Canvas {
         shown
     }
 
-    /// Lays one pixel over another. Neither has its colours multiplied by its alpha.
+    /// Composites one pixel over another. Alpha is not premultiplied in either.
     fn blend(&self, under: &mut [u8], over: &[u8]) {
         let size = self.sample_bytes;
         let load = |bytes: &[u8]| bytes.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
-        let (most, alpha) = ((1 << (8 * size)) - 1, over.len() - size);
+        let most = (1 << (8 * size)) - 1;
+        let alpha = over.len() - size;
+        // These are the weights of the two pixels, scaled by `most` squared.
         let upper = load(&over[alpha..]) * most;
         let lower = load(&under[alpha..]) * (most - load(&over[alpha..]));
         if upper == 0 {

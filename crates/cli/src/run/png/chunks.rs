@@ -1,4 +1,4 @@
-//! A PNG as a list of chunks, and which of them outlive a change of its pixels.
+//! Splits a PNG into chunks, and decides which of them stay valid when its pixels change.
 //!
 //! The decoder forgets the chunks that it does not know and the encoder writes only some of the
 //! others, so they pass from input to output as bytes.
@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 
 use crate::picture::invalid;
 
-/// The bytes of a chunk's length, of its type, and of its checksum.
+/// The size in bytes of each of a chunk's length, type and checksum.
 const FIELD: usize = 4;
 
 /// A chunk as it is stored.
@@ -39,7 +39,7 @@ impl<'a> Chunk<'a> {
             | b"iDOT" | b"acTL" | b"fcTL" | b"fdAT" => Fate::Superseded,
             b"gAMA" | b"cHRM" | b"sRGB" | b"iCCP" | b"cICP" | b"mDCV" | b"cLLI" | b"tIME"
             | b"sPLT" | b"pCAL" | b"sCAL" | b"sTER" => Fate::Copied,
-            // A small last letter marks a chunk as safe to copy, as those of text and Exif are.
+            // A lower-case last letter marks a chunk as safe to copy, as for text and Exif.
             [.., last] if last.is_ascii_lowercase() => Fate::Copied,
             _ => Fate::Lost,
         }
@@ -55,7 +55,7 @@ pub(super) fn of(file: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
     })
 }
 
-/// One PNG, whose signature has been read. The stream is left just after its end.
+/// Reads one PNG, whose signature has been consumed, and leaves the stream just after its end.
 pub(super) fn read_file(stream: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut file = super::MAGIC.to_vec();
     let mut append = |file: &mut Vec<u8>, count: u64| match stream.take(count).read_to_end(file)? {

@@ -1,7 +1,7 @@
-//! PNG images as frames: stills, animations, and several files in one stream.
+//! Reads and writes PNG images as frames: stills, animations, and several files in one stream.
 //!
-//! Palettes and depths below 8 bits are expanded. All else that a file holds travels with its frames
-//! as their [`Setting`], so the output has the form of the input.
+//! Palettes and depths below 8 bits are expanded. Everything else in a file travels with its frames
+//! as their [`Origin`], so the output has the same structure and metadata as the input.
 
 mod canvas;
 mod chunks;
@@ -28,7 +28,7 @@ pub(super) fn holds(shape: &Shape) -> bool {
 
 /// The file that a frame came from, and its place there. The default is that of a plain still.
 #[derive(Clone, Default)]
-pub(super) struct Setting {
+pub(super) struct Origin {
     file: Arc<Metadata>,
     /// How many frames of the file come after it.
     later: u32,
@@ -53,7 +53,7 @@ struct Metadata {
     trailer: Vec<u8>,
 }
 
-impl Setting {
+impl Origin {
     /// The types of the file's chunks that no output can hold.
     pub(super) fn lost_chunks(&self) -> &[String] {
         &self.file.lost
@@ -62,8 +62,9 @@ impl Setting {
 
 impl Metadata {
     fn of(file: &[u8], info: &png::Info) -> Self {
-        let plays = info.animation_control.map_or(0, |it| it.num_plays);
-        let (mut this, mut is_after_pixels) = (Self { plays, ..Self::default() }, false);
+        let plays = info.animation_control.map_or(0, |animation| animation.num_plays);
+        let mut this = Self { plays, ..Self::default() };
+        let mut is_after_pixels = false;
         for chunk in chunks::of(file) {
             is_after_pixels |= chunk.kind() == b"IDAT";
             match chunk.fate() {
@@ -79,10 +80,11 @@ impl Metadata {
     }
 }
 
+/// The colour of a `bKGD` chunk, which may be a palette index, scaled to 16 bits for each channel.
 fn background(chunk: Chunk, info: &png::Info) -> Vec<u16> {
     if let &[index] = chunk.data() {
         let color = info.palette.as_deref().and_then(|palette| palette.chunks(3).nth(index.into()));
-        return color.unwrap_or_default().iter().map(|&it| u16::from(it) * 257).collect();
+        return color.unwrap_or_default().iter().map(|&byte| u16::from(byte) * 257).collect();
     }
     let scale = u16::MAX / (u16::MAX >> (16 - info.bit_depth as u32));
     chunk
@@ -90,7 +92,7 @@ fn background(chunk: Chunk, info: &png::Info) -> Vec<u16> {
         .as_chunks()
         .0
         .iter()
-        .map(|&it| u16::from_be_bytes(it).saturating_mul(scale))
+        .map(|&bytes| u16::from_be_bytes(bytes).saturating_mul(scale))
         .collect()
 }
 
@@ -106,7 +108,8 @@ pub(super) struct Reader {
     stream: Box<dyn BufRead + Send>,
     /// Whether the stream is just past the signature of another file.
     has_more: bool,
-    /// How many more frames are wanted. An animation must say at its start where it is cut off.
+    /// How many more frames are wanted. An animation's header gives its length, so a cut must be
+    /// known from the start.
     wanted: u32,
     current: Option<File>,
 }
@@ -115,11 +118,11 @@ pub(super) struct Reader {
 struct File {
     decoder: png::Reader<Cursor<Arc<[u8]>>>,
     canvas: Option<Canvas>,
-    next: Setting,
+    next: Origin,
 }
 
 impl Reader {
-    /// `stream` has just given a PNG's signature.
+    /// A reader for a stream from which a PNG's signature has just been read.
     pub(super) fn new(stream: Box<dyn BufRead + Send>, wanted: u32) -> Self {
         Self { stream, has_more: true, wanted, current: None }
     }
@@ -129,42 +132,48 @@ impl Reader {
         (!self.has_more).then(|| self.current.as_ref().map_or(0, |file| file.next.later + 1))
     }
 
-    /// The next frame, with its opacity.
-    pub(super) fn next(&mut self) -> io::Result<Option<(Frame, Option<Frame>, Setting)>> {
+    /// The next frame, with its alpha plane if it has one.
+    pub(super) fn next(&mut self) -> io::Result<Option<(Frame, Option<Frame>, Origin)>> {
         let mut file = match self.current.take() {
             Some(file) => file,
             None if self.has_more && self.wanted > 0 => self.open()?,
             None => return Ok(None),
         };
-        let (layout, size) = (file.decoder.output_color_type(), file.decoder.info().size());
+        let layout = file.decoder.output_color_type();
+        let size = file.decoder.info().size();
         let mut pixels =
             vec![0; file.decoder.output_buffer_size().ok_or(io::ErrorKind::OutOfMemory)?];
         file.decoder.next_frame(&mut pixels).map_err(damaged)?;
-        let mut setting = file.next.clone();
+        let mut origin = file.next.clone();
         // A first image without a frame control is for viewers that cannot animate.
         if let Some(control) =
-            file.decoder.info().frame_control.filter(|_| setting.earlier + setting.later > 0)
+            file.decoder.info().frame_control.filter(|_| origin.earlier + origin.later > 0)
         {
             let canvas =
                 file.canvas.get_or_insert_with(|| Canvas::new(pixels.len(), size.0, layout));
             pixels = canvas.draw(&pixels, &control);
-            setting.delay = Some([control.delay_num, control.delay_den]);
+            origin.delay = Some([control.delay_num, control.delay_den]);
         }
         self.wanted -= 1;
-        if let Some(later) = setting.later.checked_sub(1) {
-            (file.next.earlier, file.next.later) = (setting.earlier + 1, later);
+        if let Some(later) = origin.later.checked_sub(1) {
+            file.next.earlier = origin.earlier + 1;
+            file.next.later = later;
             self.current = Some(file);
         }
         let (frame, alpha) = samples::to_planes(&pixels, layout, size);
-        Ok(Some((frame, alpha, setting)))
+        Ok(Some((frame, alpha, origin)))
     }
 
+    /// Reads the next file of the stream, and starts to decode it.
     fn open(&mut self) -> io::Result<File> {
         let file: Arc<[u8]> = chunks::read_file(&mut self.stream)?.into();
+        // Scan the frame controls of an animation. Byte 24 of each is its disposal.
         let controls = chunks::of(&file).filter(|chunk| chunk.kind() == b"fcTL");
-        let disposals: Vec<_> =
-            controls.map(|it| it.data().get(24).copied().and_then(DisposeOp::from_u8)).collect();
-        // A part of the canvas that is cleared is transparent, even if no frame is.
+        let disposals: Vec<_> = controls
+            .map(|chunk| chunk.data().get(24).copied().and_then(DisposeOp::from_u8))
+            .collect();
+        // A part of the canvas that is cleared becomes transparent, so that needs alpha even if no
+        // frame has any.
         let clears = disposals.len() > 1
             && (disposals[0] == Some(DisposeOp::Previous)
                 || disposals.contains(&Some(DisposeOp::Background)));
@@ -183,6 +192,7 @@ impl Reader {
         decoder.set_ignore_text_chunk(true);
         decoder.set_ignore_iccp_chunk(true);
         let decoder = decoder.read_info().map_err(damaged)?;
+        // What follows the file is either another PNG, or a trailer to keep.
         let mut metadata = Metadata::of(&file, decoder.info());
         self.stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut metadata.trailer)?;
         self.has_more = metadata.trailer == MAGIC;
@@ -195,12 +205,12 @@ impl Reader {
             return Err(invalid("there is white space between two of its pictures"));
         }
         let later = u32::try_from(later).unwrap_or(u32::MAX).min(self.wanted - 1);
-        let next = Setting { file: metadata.into(), later, ..Setting::default() };
+        let next = Origin { file: metadata.into(), later, ..Origin::default() };
         Ok(File { decoder, canvas: None, next })
     }
 }
 
-/// Writes frames into files like those that they came from.
+/// Writes frames into files with the same structure as those that they came from.
 #[derive(Default)]
 pub(super) struct Writer {
     /// The number of the animation's next chunk.
@@ -213,9 +223,11 @@ impl Writer {
         output: &mut impl Write,
         frame: &Frame,
         alpha: Option<&Frame>,
-        setting: &Setting,
+        origin: &Origin,
     ) -> io::Result<()> {
-        let (size, (pixels, color, depth)) = (frame.shape().size, samples::to_pixels(frame, alpha));
+        // Encode the frame as a still, whose header and data chunks are then taken apart.
+        let size = frame.shape().size;
+        let (pixels, color, depth) = samples::to_pixels(frame, alpha);
         let mut still = Vec::new();
         let mut encoder = Encoder::new(&mut still, size.width, size.height);
         encoder.set_color(color);
@@ -223,37 +235,40 @@ impl Writer {
         encoder.set_compression(Compression::Fast);
         encoder.write_header()?.write_image_data(&pixels)?;
 
-        let (file, output) = (&setting.file, &mut io::BufWriter::new(output));
-        if setting.earlier == 0 {
+        let file = &origin.file;
+        let output = &mut io::BufWriter::new(output);
+        // The first frame of a file brings its header and metadata.
+        if origin.earlier == 0 {
             let header = chunks::of(&still).next().expect("the encoder writes a header");
             output.write_all(&[MAGIC, header.0, &file.chunks[0]].concat())?;
             if file.background.len() == frame.shape().planes() {
-                let scale = |&it: &u16| (it >> (16 - depth as u32)).to_be_bytes();
+                let scale = |&channel: &u16| (channel >> (16 - depth as u32)).to_be_bytes();
                 chunks::write(
                     output,
                     b"bKGD",
                     &[&file.background.iter().flat_map(scale).collect::<Vec<_>>()],
                 )?;
             }
-            if setting.later > 0 {
-                let count = setting.later + u32::from(setting.delay.is_some());
+            if origin.later > 0 {
+                let count = origin.later + u32::from(origin.delay.is_some());
                 chunks::write(output, b"acTL", &[&count.to_be_bytes(), &file.plays.to_be_bytes()])?;
             }
             self.sequence = 0;
         }
-        if let Some(delay) = setting.delay {
+        if let Some(delay) = origin.delay {
             // Each frame replaces the whole of the one before it.
             let place = [self.number(), size.width, size.height, 0, 0].map(u32::to_be_bytes);
             let delay = delay.map(u16::to_be_bytes);
             chunks::write(output, b"fcTL", &[place.as_flattened(), delay.as_flattened(), &[0, 0]])?;
         }
         for chunk in chunks::of(&still).filter(|chunk| chunk.kind() == b"IDAT") {
-            match setting.earlier {
+            match origin.earlier {
                 0 => output.write_all(chunk.0)?,
                 _ => chunks::write(output, b"fdAT", &[&self.number().to_be_bytes(), chunk.data()])?,
             }
         }
-        if setting.later == 0 {
+        // The last frame closes the file.
+        if origin.later == 0 {
             output.write_all(&file.chunks[1])?;
             chunks::write(output, b"IEND", &[])?;
             output.write_all(&file.trailer)?;
@@ -261,6 +276,7 @@ impl Writer {
         output.flush()
     }
 
+    /// Takes the next sequence number.
     fn number(&mut self) -> u32 {
         self.sequence += 1;
         self.sequence - 1

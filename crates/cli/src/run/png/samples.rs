@@ -22,7 +22,7 @@ macro_rules! by_layout {
     };
 }
 
-/// The frame of these pixels, and their opacity if they have any.
+/// Splits interleaved pixels into a frame and, if they have one, an alpha plane.
 pub(super) fn to_planes(
     pixels: &[u8],
     (color, depth): (ColorType, BitDepth),
@@ -43,19 +43,21 @@ pub(super) fn to_pixels(frame: &Frame, alpha: Option<&Frame>) -> (Vec<u8>, Color
     let alpha = alpha.map(|alpha| with_depth(alpha, shape.sample));
     let planes = (0..shape.planes()).map(|plane| frame.plane(plane).data);
     let planes: Vec<&[u8]> = planes.chain(alpha.as_deref().map(Frame::bytes)).collect();
-    let (mut pixels, wide) = (vec![0; planes.len() * planes[0].len()], shape.sample.bits() > 8);
+    let mut pixels = vec![0; planes.len() * planes[0].len()];
+    let wide = shape.sample.bits() > 8;
     by_layout!(interleave, wide, planes.len(), &planes, &mut pixels);
     let color = [Grayscale, GrayscaleAlpha, Rgb, Rgba][planes.len() - 1];
     (pixels, color, if wide { BitDepth::Sixteen } else { BitDepth::Eight })
 }
 
-/// The same opacity in 8 or 16 bits.
+/// Rescales an alpha plane to 8 or 16 bits.
 fn with_depth(alpha: &Frame, sample: Sample) -> Cow<'_, Frame> {
     if alpha.shape().sample == sample {
         return Cow::Borrowed(alpha);
     }
     let mut scaled = Frame::new(Shape { sample, ..alpha.shape() });
-    let (from, to) = (alpha.shape().sample.storage(), sample.storage());
+    let from = alpha.shape().sample.storage();
+    let to = sample.storage();
     let pairs = alpha.bytes().chunks(from.bytes()).zip(scaled.bytes_mut().chunks_mut(to.bytes()));
     for (old, new) in pairs {
         let value = from.load(old);

@@ -1,4 +1,8 @@
-//! The commands of one frame, which may take several of the core's exec contexts in turn.
+//! Records and submits the GPU commands of one frame.
+//!
+//! An *exec context* is a command buffer from VapourSynth's pool, which also tracks the frames and
+//! buffers that the commands use. Long work is split into several submissions, so one recording may
+//! use several contexts in turn.
 
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
@@ -9,14 +13,18 @@ use raddle::pixel::vulkan::{Buffer, Error, GpuKernel, Recorder, Surface, Turn, v
 use super::{BufferInfo, Opaque, PlaneInfo, Pool, Table, checked};
 use crate::vs::{Frame, NewFrame};
 
-/// Commands that are abandoned unless they are submitted. Its pointers keep it on one thread.
+/// The commands of one frame, which are abandoned unless they are submitted. Its raw pointers keep
+/// it on one thread.
 pub(crate) struct Recording<'a> {
     context: Option<Opaque>,
     pool: &'a Pool,
-    /// The frames that the commands read, or of which they write a plane. Each context is told.
+    /// Each frame that is read, or written with the plane's number. They are declared again to each
+    /// new context.
     frames: Vec<(&'a Frame, Option<usize>)>,
-    /// A context would free these with its own commands, so they are kept for the last.
+    /// The scratch buffers. A context frees its buffers when its commands end, so only the last
+    /// context is given these.
     buffers: Vec<Opaque>,
+    /// The word that a kernel sets when it traps, once some kernel can.
     status: Option<Buffer<'a>>,
     has_flushed: bool,
     _turn: Turn<'a>,
@@ -24,12 +32,21 @@ pub(crate) struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub(super) fn new(pool: &'a Pool) -> Result<Self, Error> {
-        let (context, frames, buffers, status, has_flushed) = Default::default();
         let _turn = pool.turnstile.enter();
-        let mut this = Self { context, pool, frames, buffers, status, has_flushed, _turn };
-        this.begin().map(|()| this)
+        let mut recording = Self {
+            context: None,
+            pool,
+            frames: Vec::new(),
+            buffers: Vec::new(),
+            status: None,
+            has_flushed: false,
+            _turn,
+        };
+        recording.begin()?;
+        Ok(recording)
     }
 
+    /// Acquires a new context, and declares to it all frames so far.
     fn begin(&mut self) -> Result<(), Error> {
         let Pool { raw, vulkan, .. } = *self.pool;
         // SAFETY: the pool is alive, and a filter holds one context at a time on each thread.
@@ -57,14 +74,16 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// Makes the commands wait for `frame` on the device, and keep it alive. Gives its planes.
+    /// Declares that the commands read `frame`, and returns its planes. They then wait for it on
+    /// the device, and keep it alive.
     pub(crate) fn read(&mut self, frame: &'a Frame) -> [Option<Surface<'a>>; 3] {
         self.declare(frame, None);
         self.frames.push((frame, None));
         std::array::from_fn(|plane| self.surface(frame, plane))
     }
 
-    /// Makes later readers of a plane wait for the commands, if it is the frame's own.
+    /// Declares that the commands write a plane, so that later readers wait for them. Returns
+    /// `None` if the plane is shared with another frame.
     pub(crate) fn write(&mut self, frame: &'a NewFrame, plane: usize) -> Option<Surface<'a>> {
         let surface = self.surface(&frame.frame, plane).filter(|_| frame.own[plane])?;
         self.declare(&frame.frame, Some(plane));
@@ -74,8 +93,8 @@ impl<'a> Recording<'a> {
 
     fn surface(&self, frame: &Frame, plane: usize) -> Option<Surface<'a>> {
         let mut info = MaybeUninit::<PlaneInfo>::uninit();
-        // SAFETY: the core fills in `info` when it reports success. Both callers declare the frame
-        // to every context, which keeps the buffer ready and alive.
+        // SAFETY: VapourSynth fills in `info` when it reports success. Both callers declare the
+        // frame to every context, which keeps the buffer ready and alive.
         unsafe {
             let found =
                 (self.context().0.getGPUPlane)(frame.0, plane as c_int, info.as_mut_ptr()) == 0;
@@ -84,20 +103,23 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// A buffer that lasts until all commands have run, and where the host sees it, if it does.
+    /// Creates a buffer that lasts until all commands have run. The pointer is its mapping, if it
+    /// is visible to the host.
     fn create_buffer(
         &mut self,
         bytes: u64,
         required: vk::MemoryPropertyFlags,
     ) -> Result<(Buffer<'a>, *mut u32), Error> {
         use vk::BufferUsageFlags as Usage;
-        let (table, core) = (self.pool.vulkan.table, self.pool.vulkan.core.0);
+        let table = self.pool.vulkan.table;
+        let core = self.pool.vulkan.core.0;
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let mut info = MaybeUninit::<BufferInfo>::uninit();
-        // SAFETY: the core fills in `info` when it gives a buffer.
+        // SAFETY: VapourSynth fills in `info` when it gives a buffer.
         unsafe {
             let create = |text, size| {
-                let (preferred, info) = (vk::MemoryPropertyFlags::empty(), info.as_mut_ptr());
+                let preferred = vk::MemoryPropertyFlags::empty();
+                let info = info.as_mut_ptr();
                 (table.createGPUBuffer)(core, bytes, usage, required, preferred, info, text, size)
             };
             self.buffers.push(checked(create, |buffer| buffer.is_null())?);
@@ -106,9 +128,10 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// Submits the context, and returns the value that tells when its commands have run.
+    /// Submits the context, and returns the timeline value that signals when its commands have run.
     fn end(&mut self) -> Result<u64, Error> {
-        let ((table, context), mut value) = (self.context(), 0);
+        let (table, context) = self.context();
+        let mut value = 0;
         self.context = None;
         // SAFETY: the context is recording on this thread, and is not used again.
         let submit = |text, size| unsafe { (table.gpuExecSubmit)(context, &mut value, text, size) };
@@ -117,11 +140,12 @@ impl<'a> Recording<'a> {
 
     fn end_and_wait(&mut self) -> Result<(), Error> {
         const MAY_STILL_RUN: c_int = 1;
-        let (value, Pool { raw, vulkan, .. }) = (self.end()?, self.pool);
+        let value = self.end()?;
+        let Pool { raw, vulkan, .. } = self.pool;
         // SAFETY: the pool has just submitted this value.
         let wait = |text, size| unsafe { (vulkan.table.gpuExecWaitValue)(*raw, value, text, size) };
         let failed = |&outcome: &c_int| {
-            // Buffers that the device may yet write are better lost than reused.
+            // Leak the buffers that the device may still write, so that they are never reused.
             if outcome == MAY_STILL_RUN {
                 self.buffers.clear();
             }
@@ -132,8 +156,8 @@ impl<'a> Recording<'a> {
 
     /// Submits the commands and returns whether a kernel trapped.
     ///
-    /// It waits only if one can, or if they were costly enough to flush. Those then hold their
-    /// memory no longer than their turn.
+    /// It waits for the device only if a kernel can trap, or if the work was long enough to be
+    /// flushed. Waiting in that case frees its memory before the next frame takes its turn.
     pub(crate) fn submit(mut self) -> Result<bool, Error> {
         use vk::MemoryPropertyFlags as Memory;
         if let Some(status) = self.status {
@@ -144,7 +168,8 @@ impl<'a> Recording<'a> {
             self.end_and_wait()?;
             // SAFETY: the word is mapped and coherent, and the commands have run.
             return Ok(unsafe { word.read() } != 0);
-        } else if self.has_flushed {
+        }
+        if self.has_flushed {
             return self.end_and_wait().map(|()| false);
         }
         let (table, context) = self.context();
