@@ -8,7 +8,7 @@ use raddle_diagnostic::{Diagnostic, Span, nearest};
 use raddle_ir::entity::Table;
 
 use crate::code::{Code, Counted, Inst, Name, Source, Token, Word};
-use crate::{MAX_OPERATIONS, Mode, Shape, abridge, too_large};
+use crate::{MAX_OPERATIONS, Mode, Shape, Syntax, abridge, too_large};
 
 /// The most elements in all arrays of one stage of a per-sample program. The number is a choice. It
 /// is small because each SIMD lane or GPU invocation has its own copy.
@@ -48,9 +48,25 @@ pub(crate) fn check(
     Ok(())
 }
 
-/// The postfix token for `inst` in backquotes, for use in a message.
+/// What a message calls `inst`: its postfix token, or in an infix program the name that it uses.
 pub(crate) fn quote(code: &Code, inst: Inst) -> String {
-    format!("`{}`", abridge(&Token(code, inst).to_string()))
+    use Inst::{Declare, Element, Grow, Jump, Label, Load, SetElement, Store};
+    let text = match inst {
+        Load(name)
+        | Store(name)
+        | Declare(name, _)
+        | Grow(name)
+        | Element(name)
+        | SetElement(name)
+        | Label(name)
+        | Jump(name)
+            if code.syntax == Syntax::Infix =>
+        {
+            code.written_name(name).into()
+        }
+        _ => Token(code, inst).to_string(),
+    };
+    format!("`{}`", abridge(&text))
 }
 
 /// Roughly how many operations `inst` expands to.

@@ -11,6 +11,8 @@ use raddle_ir::kernel::Boundary;
 use raddle_ir::{Alu, Math, entity};
 use rustc_hash::FxHashMap;
 
+use crate::Syntax;
+
 entity! {
     /// The interned name of a variable, array, label or property. The instruction that holds it
     /// says which of those it is.
@@ -27,6 +29,8 @@ pub(crate) struct Code {
     pub(crate) names: Table<Name, Box<str>>,
     /// Where to report an error about the stage as a whole, such as a wrong final stack depth.
     pub(crate) end: Span,
+    /// The language that it was written in, which messages about it must use.
+    pub(crate) syntax: Syntax,
     handles: FxHashMap<Box<str>, Name>,
 }
 
@@ -39,6 +43,15 @@ impl Code {
         let name = self.names.push(text.into());
         self.handles.insert(text.into(), name);
         name
+    }
+
+    /// `name` as its author wrote it. The infix compiler adds a suffix to locals and labels.
+    pub(crate) fn written_name(&self, name: Name) -> &str {
+        let text = &self.names[name];
+        match self.syntax {
+            Syntax::Postfix => text,
+            Syntax::Infix => text.split_once(['.', ':']).map_or(text, |(stem, _)| stem),
+        }
     }
 
     pub(crate) fn contains(&self, test: impl Fn(Inst) -> bool) -> bool {

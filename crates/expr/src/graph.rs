@@ -13,10 +13,10 @@ use raddle_ir::entity::{Entity, Table};
 use raddle_ir::{Block, entity};
 use smallvec::SmallVec;
 
-use crate::Shape;
 use crate::check::quote;
 use crate::code::{Code, Counted, Inst, Name, Word};
 use crate::joins::{self, Facts, MAX_CARRIED};
+use crate::{Shape, Syntax, infix};
 
 entity! {
     /// A computed value, or a side effect.
@@ -119,18 +119,34 @@ impl Graph {
 fn unmet_demand(code: &Code, position: usize) -> Diagnostic {
     let (inst, span) = code.insts[position];
     let error = |what| Diagnostic::error(span, format!("{} {what}", quote(code, inst)));
+    let is_infix = code.syntax == Syntax::Infix;
     match inst {
+        Inst::Load(name) if is_infix && code.written_name(name) == infix::RETURNED => {
+            Diagnostic::error(span, "this function can end without returning a value")
+        }
         Inst::Load(name) if code.contains(|other| other == Inst::Store(name)) => {
-            error("can be reached before its variable is set")
+            error(if is_infix {
+                "can be read before it is assigned"
+            } else {
+                "can be reached before its variable is set"
+            })
         }
         Inst::Load(name) => {
+            // The locals of an inlined function have a suffix, and are out of reach.
             let stored = code.insts.iter().filter_map(|&(inst, _)| match inst {
-                Inst::Store(other) => Some(&*code.names[other]),
+                Inst::Store(other) if *code.written_name(other) == *code.names[other] => {
+                    Some(&*code.names[other])
+                }
                 _ => None,
             });
             let similar = nearest(&code.names[name], stored);
-            let mut error = error("reads a variable that is never set");
-            error.notes.extend(similar.map(|name| format!("did you mean `{name}@`?")));
+            let (problem, suffix) = if is_infix {
+                ("is never assigned", "")
+            } else {
+                ("reads a variable that is never set", "@")
+            };
+            let mut error = error(problem);
+            error.notes.extend(similar.map(|name| format!("did you mean `{name}{suffix}`?")));
             error
         }
         Inst::Declare(..) => error("is in a loop, so it would declare its array again"),

@@ -26,6 +26,10 @@ const MAX_NESTING: usize = 10_000;
 /// only the pages that are touched take memory.
 const STACK_BYTES: usize = 128 << 20;
 
+/// The name of the variable that holds a function's result, and of the label at its end. Neither is
+/// needed if the only `return` is the last statement.
+pub(crate) const RETURNED: &str = "return";
+
 /// What an infix program is compiled against.
 #[derive(Clone, Copy)]
 pub(crate) struct Environment<'a> {

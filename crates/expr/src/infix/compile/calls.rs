@@ -5,17 +5,13 @@ use std::cmp::Reverse;
 use raddle_diagnostic::{Diagnostic, Span, nearest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::Result;
 use super::super::ast::{Expr, ExprKind, Function, Literal, Statement, Type, Word};
 use super::super::preprocess::PRIVATE_PREFIX;
+use super::super::{RETURNED, Result};
 use super::scope::{Binding, DISCARD, Frame};
 use super::{Compiler, builtins};
 use crate::Mode;
 use crate::code::{Inst, Source};
-
-/// The name of the variable that holds a function's result, and of the label at its end. Neither is
-/// needed if the only `return` is the last statement.
-const RETURNED: &str = "return";
 
 /// All functions of a script. Each is known by its position in `list`.
 pub(super) struct Functions<'a, 'b> {

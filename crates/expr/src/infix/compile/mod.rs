@@ -19,7 +19,7 @@ use super::ast::{Script, Word};
 use super::{MAX_NESTING, Result};
 use crate::check::{Context, check_declarations};
 use crate::code::{Code, Inst, Name};
-use crate::{MAX_OPERATIONS, Mode, postfix, too_large};
+use crate::{MAX_OPERATIONS, Mode, Syntax, postfix, too_large};
 
 /// The most errors, and the most warnings, that are reported. Later errors mostly follow from
 /// earlier ones. The number is a choice.
@@ -112,6 +112,7 @@ impl Compiler<'_, '_> {
     fn top_level(&mut self) {
         self.frame = Frame::default();
         self.code.end = self.script.end;
+        self.code.syntax = Syntax::Infix;
         for (position, statement) in self.script.statements.iter().enumerate() {
             self.frame.position = position;
             self.statements(std::slice::from_ref(statement));
