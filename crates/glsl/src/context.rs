@@ -204,6 +204,7 @@ impl Context<'_> {
         self.options.spirv >= capability::version(minor)
     }
 
+    #[inline]
     pub(crate) fn is_available(&self, availability: &Availability) -> bool {
         availability.stages.contains(self.stage)
             && availability.is_enabled(self.version, &self.extensions)

@@ -70,6 +70,7 @@ impl<'a> Stage<'a> {
     }
 
     pub(crate) fn set_body(&mut self, func: Func, body: Body) {
+        self.bodies.reserve(self.scopes.functions.len() - self.bodies.len());
         self.bodies.insert(func, Some(body));
     }
 }

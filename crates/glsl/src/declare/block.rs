@@ -91,13 +91,14 @@ impl Declarations<'_, '_> {
         // Declare and place the members.
         let layout = self.block_layout(&qualified, class)?;
         let offset = qualified.entry(Meaning::FeedbackOffset).map(|entry| entry.value.into());
+        let extents = Vec::with_capacity(layout.map_or(0, |_| syntax.members.len()));
         let mut open = OpenBlock {
             name,
             qualified: &qualified,
             class,
             layout,
             offset,
-            extents: Vec::new(),
+            extents,
             specialized: None,
         };
         let buffer = self.globals().feedback_buffer(&qualified)?;

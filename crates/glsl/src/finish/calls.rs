@@ -14,7 +14,8 @@ pub(super) fn reached_functions(stage: &mut Stage, main: Func) -> Result<Table<F
     let mut is_entered = Table::filled(functions.len(), false);
     is_entered[main] = true;
     // A depth-first search. Each entry is a function with the index of its next need.
-    let mut stack = vec![(main, 0)];
+    let mut stack = Vec::with_capacity(8);
+    stack.push((main, 0));
     while let Some((func, next)) = stack.pop() {
         let Some(&need) = stage.body(func).and_then(|body| body.needs.get(next)) else {
             is_finished[func] = true;

@@ -53,7 +53,8 @@ pub(crate) fn assemble(stage: &mut Stage) -> Result<Code> {
     let is_reached = calls::reached_functions(stage, main)?;
     stage.globals().close_arrays();
 
-    let mut code = Code { functions: Table::new(), main, unstructured: Vec::new() };
+    let functions = Table::with_capacity(is_reached.len());
+    let mut code = Code { functions, main, unstructured: Vec::new() };
     let mut precise_values = Vec::new();
     for (func, &is_reached) in is_reached.iter() {
         let body = if is_reached { stage.bodies[func].take() } else { None };

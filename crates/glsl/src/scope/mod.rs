@@ -101,6 +101,7 @@ impl Scopes {
         OuterScope { mark, start: self.start.replace(mark.bindings) }
     }
 
+    #[inline]
     pub(crate) fn leave(&mut self, outer: OuterScope) {
         let first = outer.mark.bindings as usize;
         for binding in self.bindings[first..].iter().rev() {
