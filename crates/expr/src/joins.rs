@@ -7,6 +7,7 @@
 //! places the joins, which are its block parameters.
 
 use raddle_ir::entity::{Entity, Table};
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Block, Builder, Function, Op, PixelOp, Type, Value};
 
 use crate::code::{Counted, Inst, Source, Word};
@@ -130,7 +131,7 @@ impl Network {
 
     /// Spreads the facts along the flows with a worklist, until none changes.
     fn propagate(mut self) -> Table<Node, Facts> {
-        self.flows.sort_unstable_by_key(|flow| flow.0);
+        sort_by_key(&mut self.flows, |flow| flow.0);
         let mut pending: Vec<Node> =
             self.facts.keys().filter(|&node| self.facts[node] != Facts::NONE).collect();
         while let Some(from) = pending.pop() {

@@ -60,7 +60,6 @@ mod link;
 mod linkage;
 mod module;
 mod options;
-mod order;
 mod parse;
 mod plain;
 mod preprocess;

@@ -6,7 +6,7 @@ use std::path::Path;
 /// The modules of the crate. Each may use only those before it.
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
-    "order", "syntax", "options", "preprocess", "parse", "module",
+    "syntax", "options", "preprocess", "parse", "module",
     "value", "context", "qualifier", "constant", "types", "scope", "interface", "emit",
     "linkage", "builtin", "expression", "declare", "statement",
     "stage", "finish", "plain", "link", "program",

@@ -49,6 +49,7 @@ pub mod kernel;
 pub mod layout;
 mod module;
 mod op;
+pub mod order;
 mod raw;
 pub mod text;
 mod types;

@@ -11,6 +11,7 @@ mod preprocess;
 mod scan;
 
 use raddle_diagnostic::{Diagnostic, Severity, Span};
+use raddle_ir::order::sort_by_key;
 
 use self::preprocess::Expansion;
 use self::scan::{Kind, Token};
@@ -68,7 +69,7 @@ pub(crate) fn compile(
                 &mut diagnostics,
             ));
             if diagnostics.iter().any(|found| found.severity == Severity::Error) {
-                diagnostics.sort_by_key(|found| found.severity != Severity::Error);
+                sort_by_key(&mut diagnostics, |found| found.severity != Severity::Error);
                 return Err(diagnostics);
             }
         }

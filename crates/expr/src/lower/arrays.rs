@@ -6,6 +6,7 @@
 //! starts over. That happens a few times in a clip's first frames, and in return no array ever
 //! moves while a kernel runs.
 
+use raddle_ir::order::sort;
 use raddle_ir::{Alu, ConstantKind, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,7 @@ pub(crate) fn growing_arrays(code: &Code) -> Vec<Name> {
         _ => None,
     });
     let mut names: Vec<Name> = grown.collect();
-    names.sort_unstable();
+    sort(&mut names);
     names.dedup();
     names
 }

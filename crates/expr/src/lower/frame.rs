@@ -7,6 +7,7 @@
 use std::ffi::{CStr, CString};
 
 use raddle_ir::kernel::{Binding, Kernel, Size, Storage};
+use raddle_ir::order::sort;
 use raddle_ir::{Alu, PixelOp, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -134,7 +135,7 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        self.frame.planes.sort_unstable();
+        sort(&mut self.frame.planes);
         self.frame.planes.dedup();
         let untouched = self.b.f32(UNTOUCHED);
         for &name in written.keys() {

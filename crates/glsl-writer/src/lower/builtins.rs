@@ -5,6 +5,7 @@
 
 use raddle_glsl_tables::function::{Builtin, Choice, Lowering as Row, Operand};
 use raddle_glsl_tables::signature::{Instance, Passing};
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{
     Capability, CooperativeMatrixOperands, MemorySemantics, Scope, StorageClass,
 };
@@ -160,7 +161,10 @@ impl Lowering<'_, '_> {
         let mut rows: Vec<_> = Builtin::lowering_to(op)
             .filter(|row| row.availability.stages.contains(stage))
             .collect();
-        rows.sort_by_key(|row| !matches!(row.lowering, Row::Op(_, template) if template.iter().any(|source| matches!(source, Operand::Splat(_)))));
+        sort_by_key(
+            &mut rows,
+            |row| !matches!(row.lowering, Row::Op(_, template) if template.iter().any(|source| matches!(source, Operand::Splat(_)))),
+        );
         for row in rows {
             let (choice, template) = match row.lowering {
                 Row::Op(choice, template) => (choice, template),
@@ -228,7 +232,7 @@ impl Lowering<'_, '_> {
                 _ => return Ok(None),
             }
         }
-        arguments.sort_by_key(|argument| argument.0);
+        sort_by_key(&mut arguments, |argument| argument.0);
         Ok((template.len() == operands.len())
             .then(|| arguments.into_iter().map(|argument| argument.1).collect()))
     }

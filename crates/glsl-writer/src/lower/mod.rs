@@ -15,6 +15,7 @@ mod pointers;
 mod raw;
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{LoopControl, SelectionControl, StorageClass};
 use raddle_ir::{
     Alu, Block, Builder, Constant, Edge, Flags, Function, Intrinsic, Op, Scalar, Terminator, Type,
@@ -121,7 +122,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     fn check_decorations(&mut self) -> Result<()> {
         let mut annotated: Vec<_> = self.function.value_annotations.iter().collect();
-        annotated.sort_unstable_by_key(|&(&value, _)| value);
+        sort_by_key(&mut annotated, |&(&value, _)| value);
         annotated.into_iter().try_for_each(|(&value, annotations)| {
             self.note_reference(self.ty(value), annotations);
             self.unit.check_decorations(annotations, Target::Value)

@@ -5,6 +5,7 @@
 //! start takes one extra pass and no fixed point.
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use rustc_hash::FxHashSet;
 
 use crate::syntax::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, rebuild, walk};
@@ -44,7 +45,7 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     let mut sets = Sets::new(vars);
     for (to, from) in copies {
         let mut pair = [sets.find(to), sets.find(from)];
-        pair.sort_by_key(|&var| conflicts[var].len());
+        sort_by_key(&mut pair, |&var| conflicts[var].len());
         let [small, large] = pair;
         let names = vars[small].name.as_ref().zip(vars[large].name.as_ref());
         if small == large || conflicts[small].contains(&large) || names.is_some_and(|(a, b)| a != b)

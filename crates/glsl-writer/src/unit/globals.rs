@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use raddle_glsl_tables::availability::Stages;
 use raddle_glsl_tables::layout;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, ConstantKind, Global, Struct, Type, TypeData};
 
@@ -150,7 +151,7 @@ impl Unit<'_> {
     /// The declarations of all variables, with a blank line around each block.
     pub(super) fn declare_variables(&mut self) -> Result<String> {
         let mut globals: Vec<Global> = self.variables.keys().copied().collect();
-        globals.sort_by_key(|&global| match self.class_and_type(global).0 {
+        sort_by_key(&mut globals, |&global| match self.class_and_type(global).0 {
             Class::Input => 1,
             Class::Output => 2,
             Class::Private | Class::Workgroup => 3,

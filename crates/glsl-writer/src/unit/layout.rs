@@ -7,6 +7,7 @@
 use std::rc::Rc;
 
 use raddle_ir::layout::{Extent, Packing};
+use raddle_ir::order::sort;
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Constant, Member, Struct, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -129,7 +130,7 @@ impl Unit<'_> {
 
         // Where the module's own members overlap, no packing can help, and we write them as they are.
         // But padding that we have added must not reach the next member.
-        spans.sort_unstable();
+        sort(&mut spans);
         let mut overlaps = false;
         for &[(_, end, is_padded), (next, ..)] in spans.array_windows() {
             if end > next && is_padded {

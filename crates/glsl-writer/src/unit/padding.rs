@@ -13,6 +13,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use raddle_ir::layout::Packing;
+use raddle_ir::order::{sort, sort_by_key};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Constant, Scalar, Struct, Type, TypeData};
 
@@ -177,7 +178,7 @@ impl Unit<'_> {
             .map(|member| member.annotations.word(Decoration::Offset).map(u64::from))
             .collect::<Option<_>>()?;
         let mut ascending = offsets.clone();
-        ascending.sort_unstable();
+        sort(&mut ascending);
 
         let mut types = Vec::new();
         for (member, &offset) in data.members.iter().zip(&offsets) {
@@ -204,7 +205,7 @@ impl Unit<'_> {
         padding: Padding,
     ) -> Option<Padded> {
         fields.retain(|field| field.ty.room.extent.size > 0);
-        fields.sort_by_key(|field| field.offset);
+        sort_by_key(&mut fields, |field| field.offset);
         let mut body = Body {
             text: String::new(),
             names: Names::default(),

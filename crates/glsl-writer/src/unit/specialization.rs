@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{
     Alu, Constant, ConstantKind, Encoding, Func, Intrinsic, Op, Scalar, Signature, Type, TypeData,
 };
@@ -29,7 +30,7 @@ impl Unit<'_> {
             .filter_map(|&constant| Some((self.module.constants.spec_id(constant)?, constant)))
             .collect();
         // The last wins. An integer gives all the others, and a truth value none.
-        candidates.sort_by_key(|&(_, constant)| {
+        sort_by_key(&mut candidates, |&(_, constant)| {
             let scalar = constants[constant].ty.as_scalar().unwrap_or(Scalar::Bool);
             (is_used[constant], scalar.is_int(), scalar.is_float(), Reverse(constant))
         });

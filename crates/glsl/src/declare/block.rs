@@ -4,6 +4,7 @@
 use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Meaning;
 use raddle_ir::layout::{Extent, Packing};
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Member, Struct, StructData, Type};
 
@@ -15,7 +16,6 @@ use crate::interface::{
     places_varying,
 };
 use crate::linkage::InputBlock;
-use crate::order::sorted_indices;
 use crate::qualifier::{Qualified, add_decoration, decorate, decoration_value, remove_decoration};
 use crate::scope;
 use crate::syntax::{
@@ -516,7 +516,7 @@ fn check_overlap(cx: &mut Context, extents: &[[u32; 3]]) -> Result<()> {
     if extents.is_sorted_by(|[_, end, _], [start, ..]| end <= start) {
         return Ok(());
     }
-    for &[first, second] in sorted_indices(extents.len(), &|index| extents[index]).array_windows() {
+    for &[first, second] in sorted_indices(extents.len(), |index| extents[index]).array_windows() {
         let [_, end, at] = extents[first];
         let [start, _, other] = extents[second];
         if end > start {

@@ -1,12 +1,12 @@
 //! The locations of a pipeline. Each link is numbered at its output, and the input follows.
 
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Global};
 
 use super::LinkedStage;
 use super::ports::{Input, Port, as_block, slots_of};
 use crate::finish::location::Locations;
-use crate::order::sorted_indices;
 use crate::qualifier::{add_decoration, remove_decoration};
 use crate::stage::Stage;
 use crate::syntax::Result;
@@ -81,7 +81,7 @@ impl LinkedStage<'_> {
             [u32::from(may_grow && globals.cx.stage != ExecutionModel::Fragment), rank, at]
         };
         let mut given = vec![None; outputs.len()];
-        for index in sorted_indices(outputs.len(), &key) {
+        for index in sorted_indices(outputs.len(), key) {
             let global = outputs[index].global;
             let is_left = globals.interface.class_of(globals.types, global) == StorageClass::Output;
             if is_left && globals.interface.infos[global].lacks.is_some() {

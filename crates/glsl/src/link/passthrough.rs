@@ -1,6 +1,7 @@
 //! The function behind a module's `passthrough` statement. It copies each input that has no output
 //! of the same name to a new output.
 
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::{ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Block, Terminator, Type};
 
@@ -8,7 +9,6 @@ use super::ports::{Port, Ports, Position, add_varying};
 use super::schedule::Schedule;
 use crate::emit::Emitter;
 use crate::interface::per_vertex_sizing;
-use crate::order::sorted_indices;
 use crate::stage::Stage;
 use crate::syntax::{At, Keyword, Keywords, Reported, Result, VARYING};
 use crate::value::{Place, Rvalue, Term};
@@ -112,7 +112,7 @@ impl Schedule<'_, '_> {
         {
             let outputs = &importer.previous.ports.outputs;
             for index in
-                sorted_indices(outputs.len(), &|index| [outputs[index].rank, outputs[index].at, 0])
+                sorted_indices(outputs.len(), |index| (outputs[index].rank, outputs[index].at))
             {
                 let Ports { inputs, readers, .. } = &*importer.ports;
                 if !outputs[index].is_block()

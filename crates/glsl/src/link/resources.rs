@@ -7,6 +7,7 @@
 
 use std::fmt;
 
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::{Decoration, ImageFormat, StorageClass};
 use raddle_ir::{Image, Type, TypeData};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,6 @@ use super::LinkedStage;
 use super::compare::Comparison;
 use super::ports::Port;
 use crate::finish::binding::Bindings;
-use crate::order::sorted_indices;
 use crate::qualifier::{add_decoration, remove_decoration};
 use crate::syntax::{Keyword, Reported, Result, Symbol, stage_name};
 use crate::types::Types;
@@ -109,7 +109,7 @@ fn identify<'s>(
     let mut owners = vec![0; sites.len()];
     let mut known = FxHashMap::default();
     let mut find = |identity, new| *known.entry(identity).or_insert(new);
-    for index in sorted_indices(sites.len(), &key) {
+    for index in sorted_indices(sites.len(), key) {
         let site = &sites[index];
         let identity = site.identity(is_module);
         let owner = find(identity, resources.len());

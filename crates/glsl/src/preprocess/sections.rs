@@ -8,11 +8,11 @@ use std::path::Path;
 
 use raddle_diagnostic::nearest;
 use raddle_glsl_tables::availability::Extensions;
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::{Form, Input, Pragmas, Preprocessor};
-use crate::order::sorted_indices;
 use crate::syntax::{At, Kind, MODULE_STAGES, Result, Symbol, Text, Token};
 use crate::{Include, LONGEST_SOURCE, limit};
 
@@ -223,8 +223,7 @@ impl<'a> Preprocessor<'a, '_> {
     fn share_extensions(&mut self) {
         // The shared sections go first, since each stage has all of them before its own.
         let sections = self.unit.sections.to_vec();
-        let order =
-            sorted_indices(sections.len(), &|index| [sections[index].stage.is_some().into(), 0, 0]);
+        let order = sorted_indices(sections.len(), |index| sections[index].stage.is_some());
         let mut shared = Extensions::NONE;
         self.unit.extensions.insert(0, (0, shared));
         for index in order {

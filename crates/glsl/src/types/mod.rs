@@ -13,6 +13,7 @@ pub(crate) use layout::{Layout, check_extent};
 pub(crate) use summary::Summary;
 
 use raddle_ir::entity::{Entity, Table};
+use raddle_ir::order::sorted_indices;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Constant, Member, Scalar, Struct, StructData, Type, TypeData};
 use rustc_hash::FxHashMap;
@@ -21,7 +22,6 @@ use self::layout::Placed;
 use crate::constant::Constants;
 use crate::context::Context;
 use crate::limit;
-use crate::order::sorted_indices;
 use crate::qualifier::add_decoration;
 use crate::syntax::{At, Keyword, Keywords, Reported, Result, Symbol};
 use crate::value::{ImplicitId, Precision};
@@ -294,8 +294,8 @@ fn check_distinct(cx: &mut Context, members: &[MemberInfo]) -> Result<()> {
     if members.is_sorted_by(|first, second| first.name < second.name) {
         return Ok(());
     }
-    let key = |index: usize| [members[index].name.index() as u32, members[index].at, 0];
-    for &[first, second] in sorted_indices(members.len(), &key).array_windows() {
+    let key = |index: usize| (members[index].name.index(), members[index].at);
+    for &[first, second] in sorted_indices(members.len(), key).array_windows() {
         let MemberInfo { name, at, .. } = members[second];
         if name == members[first].name && name != Symbol::NONE {
             error!(cx, at, "there is already a member `{}`", cx.text(name));

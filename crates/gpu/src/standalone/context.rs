@@ -8,6 +8,7 @@ use ash::vk::{self, MemoryPropertyFlags as Memory};
 use super::instance::{Instance, offers};
 use super::loader;
 use crate::{Error, Handles, device};
+use raddle_ir::order::sort_by_key;
 
 /// What a device is opened for, which decides what it must have and which features are enabled.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,7 +131,7 @@ fn choose(
         Some(index) => devices.get(index).into_iter().collect(),
         None => devices.iter().collect(),
     };
-    candidates.sort_by_key(|candidate| Reverse(candidate.power()));
+    sort_by_key(&mut candidates, |candidate| Reverse(candidate.power()));
     let chosen = (candidates.into_iter())
         .find_map(|&candidate| Some((candidate, candidate.queue_family(purpose)?)));
     chosen.ok_or_else(|| {

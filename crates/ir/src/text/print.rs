@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter, Write, from_fn};
 use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
 use crate::cfg::Cfg;
 use crate::entity::{Entity, Table};
+use crate::order::sort;
 use crate::{
     Annotations, Block, ConstantKind, Edge, Function, Module, Op, PixelOp, RawOperands, Scalar,
     Terminator, Type, TypeData, Types, Value, eval,
@@ -23,7 +24,7 @@ impl Display for Module {
             writeln!(f, "vulkan_memory_model")?;
         }
         let mut strides: Vec<_> = types.pointer_strides.iter().collect();
-        strides.sort();
+        sort(&mut strides);
         for (&pointer, stride) in strides {
             writeln!(f, "stride {} {stride}", types.display(pointer))?;
         }

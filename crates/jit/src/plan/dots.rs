@@ -4,6 +4,7 @@
 //! operands need not be widened first. A 16-bit term that is no product counts as a product with 1.
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Alu, Op, Type, Value};
 use raddle_opt::{definition_blocks, use_counts};
 use smallvec::SmallVec;
@@ -82,7 +83,7 @@ impl Plan<'_> {
 
             // Pair the short terms. If one is left over, it should be one that needs no multiplication.
             for (side, mut terms) in short.into_iter().enumerate() {
-                terms.sort_by_key(|(_, (_, factor))| factor.is_none());
+                sort_by_key(&mut terms, |(_, (_, factor))| factor.is_none());
                 let (pairs, rest) = terms.as_chunks::<2>();
                 dot.pairs[side].extend(pairs.iter().map(|pair| pair.map(|(_, product)| product)));
                 dot.others[side].extend(rest.iter().map(|&(term, _)| term));

@@ -12,6 +12,7 @@
 //! counts 4. The weights and limits in this file are estimates.
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort;
 use raddle_ir::{Alu, Block, Op, PixelOp, Signature, Type, Value};
 use raddle_opt::Range;
 
@@ -278,7 +279,7 @@ impl Plan<'_> {
                 .map(move |edge| [spans[edge.target][0], spans[block][1]])
         });
         let mut loops: Vec<_> = edges.filter(|[start, end]| start < end).collect();
-        loops.sort_unstable();
+        sort(&mut loops);
         loops
     }
 

@@ -14,6 +14,7 @@ use raddle_ir::cfg::Cfg;
 use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Binding, Boundary, Kernel, Size, Storage};
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Alu, Builder, Function, Module, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, ranges, rewrite, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -87,7 +88,7 @@ pub(crate) fn use_lookup_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Ve
     }
 
     // Tables of one length share a filler.
-    lookups.sort_by_key(|lookup| lookup.length);
+    sort_by_key(&mut lookups, |lookup| lookup.length);
     let mut fillers = Vec::new();
     let mut inputs = kernel.inputs.clone();
     let mut first_inputs = FxHashMap::default();

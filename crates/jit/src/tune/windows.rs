@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::window_offset;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Alu, Builder, Function, Op, Value};
 use raddle_opt::{rewrite, simplify, use_counts};
 
@@ -102,7 +103,7 @@ fn sum(b: &mut Builder<'_>, mut terms: Vec<Term>) -> Term {
         .cast_signed()
         .wrapping_mul(first.signum());
     terms.iter_mut().for_each(|term| term.1 = term.1.wrapping_div(common));
-    terms.sort_by_key(|term| term.1.unsigned_abs());
+    sort_by_key(&mut terms, |term| term.1.unsigned_abs());
     let mut total = b.i32(0);
     for group in terms.chunk_by(|a, b| a.1.unsigned_abs() == b.1.unsigned_abs()) {
         let (mut part, weight) = group[0];

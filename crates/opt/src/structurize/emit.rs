@@ -23,6 +23,7 @@ use super::graph::{Graph, Step, SwitchCase, Test};
 use super::layout::{Layout, Role};
 use super::loops::{Dag, Kind};
 use crate::regions::{Dialect, MAX_DEPTH};
+use raddle_ir::order::sort_by_key;
 
 /// Returns the structured code for the whole graph.
 pub(super) fn steps(graph: &Graph, dag: &Dag, layout: &Layout, dialect: Dialect) -> Vec<Step> {
@@ -241,7 +242,7 @@ impl Emitter<'_> {
             rest.start = self.subtree(rest.start).end;
         }
         let nested = start..rest.start;
-        groups.sort_by_key(|edges| match self.arrival(block, edges[0]) {
+        sort_by_key(&mut groups, |edges| match self.arrival(block, edges[0]) {
             target if nested.contains(&target) => target,
             _ => nested.end,
         });

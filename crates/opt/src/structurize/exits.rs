@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 
 use super::graph::{Graph, LoopHint};
 use super::loops::{Dag, Kind, MAX_LOOPS};
+use raddle_ir::order::sort_by_key;
 
 /// The greatest cost, in instructions, of a way out that stays inside without a hint. A way out that stays
 /// needs no label, but may run once for each iteration in which invocations leave. This is a choice.
@@ -244,7 +245,7 @@ impl Widener<'_> {
             kept.extend(closed.iter().map(|&(seed, ..)| seed));
         } else {
             if kept.is_empty() {
-                closed.sort_by_key(|&((node, count), _, cost)| (count, cost, Reverse(node)));
+                sort_by_key(&mut closed, |&((node, count), _, cost)| (count, cost, Reverse(node)));
                 kept.extend(closed.pop().map(|(seed, ..)| seed));
             }
             closed.iter().for_each(|(_, side, _)| self.take_in(scope, &side.nodes));

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::ancestry::Ancestry;
 use super::graph::Graph;
 use super::loops::{Dag, Kind};
+use raddle_ir::order::sort_by_key;
 
 /// How a node relates to its parent's branch.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -164,7 +165,7 @@ impl<'a> Arranger<'a> {
             Kind::Block(block) if self.graph.successors(block).len() > 1 => block,
             Kind::Body => {
                 let is_repeat = |child: usize| self.dag.nodes[child].kind == Kind::Repeat;
-                children.sort_by_key(|&child| {
+                sort_by_key(children, |&child| {
                     (is_last(self.graph, self.dag, child), !is_repeat(child))
                 });
                 return;
@@ -180,7 +181,7 @@ impl<'a> Arranger<'a> {
         } else {
             // After an arm that never falls out of the if, the other needs no nesting.
             let falls_out = |arm: usize| self.places[arm].reach <= self.tree.depth(arm);
-            arms.sort_by_key(|&arm| (falls_out(arm), self.places[arm].size));
+            sort_by_key(&mut arms, |&arm| (falls_out(arm), self.places[arm].size));
         }
         arms.extend(
             followers.into_iter().filter(|&follower| self.places[follower].role == Role::Follower),

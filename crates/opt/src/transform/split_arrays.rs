@@ -1,5 +1,6 @@
 //! `split-arrays`: gives each element of a kernel's array a local of its own, if every index is a literal.
 
+use raddle_ir::order::{sort, sort_by_key};
 use raddle_ir::{ConstantKind, Constants, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -39,7 +40,7 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
     let mut arrays: Vec<_> =
         arrays.into_iter().filter_map(|(local, used)| Some((local, used?))).collect();
     for (_, used) in &mut arrays {
-        used.sort_unstable();
+        sort(used);
         used.dedup();
     }
     let edges: usize = function.blocks.values().map(|data| data.terminator.edges().len()).sum();
@@ -49,7 +50,7 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
     }
 
     // Make the new locals. An access becomes its element's local, and a clear stores 0 to each.
-    arrays.sort_unstable();
+    sort_by_key(&mut arrays, |&(array, _)| array);
     let mut elements = FxHashMap::<Value, Vec<(u64, Value)>>::default();
     for (array, used) in arrays {
         elements.insert(

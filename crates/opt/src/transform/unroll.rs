@@ -7,6 +7,7 @@
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::copy::Copier;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Block, Builder, Edge, Function, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -74,7 +75,7 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
             }
         }
         let mut blocks: Vec<Block> = blocks.into_iter().collect();
-        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+        sort_by_key(&mut blocks, |&block| cfg.rank(block));
         Some(Loop { before, blocks })
     };
     let mut loops: Vec<Loop> = headers.into_iter().filter_map(natural_loop).collect();

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use raddle_ir::constant::{self, Values};
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Constant, ConstantKind, Constants, Scalar, eval, layout};
 
 use super::{Error, Reader, Result, SpecializationConstant, Type};
@@ -89,7 +90,7 @@ fn plain_value(bits: u64, scalar: Scalar) -> Value {
 
 /// Sorts the constants by id, and combines those that several stages declare in the same way.
 pub(super) fn merge(constants: &mut Vec<SpecializationConstant>) {
-    constants.sort_by_key(|constant| constant.id);
+    sort_by_key(constants, |constant| constant.id);
     constants.dedup_by(|later, kept| {
         let is_same = SpecializationConstant { stages: kept.stages, ..later.clone() } == *kept;
         if is_same {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use raddle_ir::layout;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use raddle_ir::{self as ir, Annotations, Constant, Global, TypeData};
 
@@ -47,7 +48,7 @@ impl Reader<'_> {
             }
         }
         for list in [&mut inputs, &mut outputs] {
-            list.sort_by_key(|variable| (variable.location, variable.component, variable.index));
+            sort_by_key(list, |variable| (variable.location, variable.component, variable.index));
         }
         // Read the execution modes.
         const PRIMITIVES: [ExecutionMode; 7] = [

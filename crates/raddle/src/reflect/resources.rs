@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Decoration, Dim, StorageClass};
 use raddle_ir::{Global, Image, TypeData};
 
@@ -29,7 +30,7 @@ impl<T: Eq + Hash> Declarations<T> {
 
     fn into_list(self) -> impl Iterator<Item = (T, Stages)> {
         let mut list: Vec<_> = self.0.into_iter().collect();
-        list.sort_by_key(|(_, (position, _))| *position);
+        sort_by_key(&mut list, |(_, (position, _))| *position);
         list.into_iter().map(|(declaration, (_, stages))| (declaration, stages))
     }
 }
@@ -164,7 +165,7 @@ fn image_descriptor(image: Image, is_combined: bool) -> DescriptorType {
 /// those that are used, or all of them if none is used.
 fn binding(set: u32, binding: u32, mut resources: Vec<Resource>) -> Binding {
     use DescriptorType::*;
-    resources.sort_by_key(|resource| resource.stages.is_empty());
+    sort_by_key(&mut resources, |resource| resource.stages.is_empty());
     let stages = resources.iter().fold(Stages::NONE, |all, resource| all | resource.stages);
     let served =
         || resources.iter().filter(|resource| resource.stages.is_empty() == stages.is_empty());

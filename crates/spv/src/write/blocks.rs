@@ -8,6 +8,7 @@
 //! *detour*. And a case must be listed right before the one that it falls into.
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::{Block, Edge, Function, Terminator, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -198,7 +199,7 @@ impl<'a> Blocks<'a> {
                     }
                 }
             }
-            order.sort_by_key(|&index| {
+            sort_by_key(&mut order, |&index| {
                 rank.get(&edges[index].target).copied().unwrap_or(usize::MAX)
             });
         }

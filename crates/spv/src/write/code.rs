@@ -3,6 +3,7 @@
 //! definition.
 
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Decoration, Op as Core, StorageClass};
 use raddle_ir::{
     Alu, Block, BlockData, ConstantKind, Encoding, Flags, Func, Function, Intrinsic, Line, Op,
@@ -107,7 +108,7 @@ impl Body<'_, '_> {
         let mut annotated: SmallVec<[_; 16]> = (function.value_annotations.iter())
             .filter(|&(&value, _)| self.ids[value] != 0 && is_own(value))
             .collect();
-        annotated.sort_unstable_by_key(|&(&value, _)| value);
+        sort_by_key(&mut annotated, |&(&value, _)| value);
         for (&value, annotations) in annotated {
             // A phi may have taken over the decorations of a variable, which do not suit it.
             if function[value].op == Op::Param && !function.params().contains(&value) {

@@ -14,6 +14,7 @@ use std::fmt;
 
 use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::capability;
+use raddle_ir::order::sort;
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core, StorageClass};
 use raddle_ir::{Constant, ConstantKind, EntryPoint, Func, Global, Module, Op, Type, TypeData};
 use rustc_hash::FxHashMap;
@@ -390,7 +391,7 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        globals.sort_unstable();
+        sort(&mut globals);
         globals.dedup();
         globals
     }

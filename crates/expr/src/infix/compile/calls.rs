@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use raddle_diagnostic::{Diagnostic, Span, nearest};
+use raddle_ir::order::sort;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::ast::{Expr, ExprKind, Function, Literal, Statement, Type, Word};
@@ -156,7 +157,7 @@ impl<'a> Compiler<'a, '_> {
             (fits && parameters.len() == args.len()).then_some((cost, number))
         });
         let mut ranked: Vec<_> = ranked.collect();
-        ranked.sort_unstable();
+        sort(&mut ranked);
         let problem = match ranked[..] {
             [best, next, ..] if best.0 == next.0 => "has several definitions that equally fit",
             [(_, best), ..] => return Ok(best),

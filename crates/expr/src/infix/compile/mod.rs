@@ -11,6 +11,7 @@ mod scope;
 mod statements;
 
 use raddle_diagnostic::{Diagnostic, Severity, Span};
+use raddle_ir::order::sort_by_key;
 use rustc_hash::FxHashSet;
 
 use self::calls::Functions;
@@ -192,7 +193,7 @@ impl Compiler<'_, '_> {
     fn warnings(&mut self) -> Vec<Diagnostic> {
         let mut unused = self.unused_functions();
         unused.extend(self.unused_globals());
-        unused.sort_by_key(|(_, name)| name.span.start);
+        sort_by_key(&mut unused, |(_, name)| name.span.start);
         let warning = |(kind, name): (&str, Word)| Diagnostic {
             severity: Severity::Warning,
             ..Diagnostic::error(name.span, format!("the {kind} `{}` is never used", name.text))

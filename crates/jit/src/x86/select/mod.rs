@@ -13,6 +13,7 @@ mod vectors;
 use iced_x86::Code;
 use raddle_ir::Block;
 use raddle_ir::entity::{Entity, Table};
+use raddle_ir::order::sort_by_key;
 use regalloc2::{InstRange, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
@@ -107,7 +108,7 @@ fn residents(program: &Program, uses: &Table<Reg, u32>, free: u32) -> Table<Reg,
         .filter(|&(reg, inst)| weights[reg] > 0 && is_hoisted(inst) && inst.class == Class::Vector);
     let (mut constants, others): (Vec<_>, Vec<_>) =
         invariants.partition(|(_, inst)| matches!(inst.op, Op::Constant(_)));
-    constants.sort_by_key(|&(reg, _)| std::cmp::Reverse(weights[reg]));
+    sort_by_key(&mut constants, |&(reg, _)| std::cmp::Reverse(weights[reg]));
     let mut is_resident = Table::filled(program.insts.len(), false);
     constants
         .iter()

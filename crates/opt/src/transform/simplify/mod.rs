@@ -10,6 +10,7 @@ mod rules;
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort;
 use raddle_ir::{Alu, Block, Effect, Flags, Function, Op, PixelOp, Terminator, Type, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -80,7 +81,7 @@ impl<'a, 'b> Simplifier<'a, 'b> {
         };
         let mut predecessors = cfg.predecessors;
         for list in predecessors.values_mut() {
-            list.sort_unstable();
+            sort(list);
             list.dedup();
         }
 
