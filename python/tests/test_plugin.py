@@ -1,4 +1,4 @@
-"""The plugin as a guest of the core: threads, residency, its arguments and the core's tables."""
+"""The plugin as VapourSynth's guest: threads, residency, its arguments and its tables."""
 
 import re
 import subprocess

@@ -1,7 +1,7 @@
 //! Stable sorting that is quick to build.
 //!
 //! Each element type and key would get its own copy of the standard library's sort, and such a copy
-//! takes about a second to optimize. The compiler sorts in dozens of places, nearly always a few
+//! takes about half a second to optimize. The compiler sorts in dozens of places, nearly always a few
 //! items. So here short lists are sorted by insertion, and all long ones share one copy of that sort.
 
 use std::cmp::Ordering;
