@@ -128,7 +128,7 @@ impl Declarations<'_, '_> {
             (one.ty, one.is_shadow) == (other.ty, other.is_shadow)
         };
         let Some(func) = functions
-            .overloads(first)
+            .overloads_for(first, new.parameter_types())
             .find(|&func| parameters_agree(&functions[func], &new, same_type))
         else {
             if role == Role::Override {

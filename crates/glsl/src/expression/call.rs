@@ -216,7 +216,7 @@ impl<'a> Expressions<'_, 'a> {
     fn exact_own(&self, first: Option<Func>, arguments: &[Argument]) -> Option<Func> {
         let mut best = None;
         let mut fewest = usize::MAX;
-        for func in self.scopes.functions.overloads(first) {
+        for func in self.scopes.functions.overloads_for(first, arguments.iter().map(Argument::ty)) {
             let parameters = &self.scopes.functions[func].parameters;
             let pairs = parameters.iter().zip(arguments);
             if parameters.len() != arguments.len()

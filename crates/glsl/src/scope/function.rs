@@ -1,10 +1,11 @@
 //! The signatures of the shader's own functions, and their overloads.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Func, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::context::Context;
 use crate::syntax::{At, Keyword, Keywords, Reported, Symbol};
@@ -13,8 +14,10 @@ use crate::value::{Precision, Rvalue};
 #[derive(Clone, Default)]
 pub(crate) struct Functions {
     signatures: Table<Func, Signature>,
-    /// The first function with each name. The others follow through [`Signature::next_overload`].
-    by_name: FxHashMap<Symbol, Func>,
+    /// The first and the last function with each name. [`Signature::next_overload`] links them.
+    by_name: FxHashMap<Symbol, [Func; 2]>,
+    /// The functions whose name is overloaded, by a hash of that name and their parameters' types.
+    by_types: FxHashMap<u64, Vec<Func>>,
     /// If set, this function and all later ones are out of sight.
     pub(super) first_hidden: Option<Func>,
     /// The function that a module's `passthrough` statement calls, once there is such a statement.
@@ -39,6 +42,12 @@ pub(crate) struct Signature {
     pub(crate) is_virtual: bool,
     /// The next function that was declared with the same name.
     pub(crate) next_overload: Option<Func>,
+}
+
+impl Signature {
+    pub(crate) fn parameter_types(&self) -> impl Iterator<Item = Type> {
+        self.parameters.iter().map(|parameter| parameter.ty)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -81,17 +90,37 @@ impl Functions {
 
     /// The first function with this name, if one has been declared.
     pub(crate) fn first_named(&self, name: Symbol) -> Option<Func> {
-        self.by_name.get(&name).copied()
+        self.by_name.get(&name).map(|&[first, _]| first)
     }
 
     /// `first` and the later functions of the same name, as far as they are in sight.
     pub(crate) fn overloads(&self, first: Option<Func>) -> impl Iterator<Item = Func> {
         let mut next = first;
         std::iter::from_fn(move || {
-            let func = next.filter(|&func| self.first_hidden.is_none_or(|hidden| func < hidden))?;
+            let func = next.filter(|&func| self.is_visible(func))?;
             next = self[func].next_overload;
             Some(func)
         })
+    }
+
+    /// Those of [`Self::overloads`] whose parameters may have exactly these types, in the same order.
+    pub(crate) fn overloads_for(
+        &self,
+        first: Option<Func>,
+        types: impl Iterator<Item = Type>,
+    ) -> impl Iterator<Item = Func> {
+        let found = match first.map(|first| &self[first]) {
+            None => &[],
+            Some(&Signature { name, next_overload: Some(_), .. }) => {
+                self.by_types.get(&hash(name, types)).map_or(&[][..], Vec::as_slice)
+            }
+            Some(only) => &self.by_name[&only.name][..1],
+        };
+        found.iter().copied().filter(|&func| self.is_visible(func))
+    }
+
+    fn is_visible(&self, func: Func) -> bool {
+        self.first_hidden.is_none_or(|hidden| func < hidden)
     }
 
     /// The entry point, if it has been defined.
@@ -103,15 +132,21 @@ impl Functions {
     pub(crate) fn add(&mut self, signature: Signature) -> Func {
         let name = signature.name;
         let func = self.signatures.push(signature);
-        let Some(mut last) = self.first_named(name) else {
-            self.by_name.insert(name, func);
-            return func;
-        };
-        while let Some(next) = self[last].next_overload {
-            last = next;
+        let [first, last] = self.by_name.entry(name).or_insert([func; 2]);
+        let (first, previous) = (*first, std::mem::replace(last, func));
+        if previous != func {
+            self[previous].next_overload = Some(func);
+            if previous == first {
+                self.index_by_types(first);
+            }
+            self.index_by_types(func);
         }
-        self[last].next_overload = Some(func);
         func
+    }
+
+    fn index_by_types(&mut self, func: Func) {
+        let key = hash(self[func].name, self[func].parameter_types());
+        self.by_types.entry(key).or_default().push(func);
     }
 
     /// Adds a `void` function that has no name, and whose body the compiler will make.
@@ -139,6 +174,13 @@ impl Functions {
         }
         Reported
     }
+}
+
+fn hash(name: Symbol, types: impl Iterator<Item = Type>) -> u64 {
+    let mut hasher = FxHasher::default();
+    name.hash(&mut hasher);
+    types.for_each(|ty| ty.hash(&mut hasher));
+    hasher.finish()
 }
 
 impl Index<Func> for Functions {
