@@ -126,6 +126,7 @@ alu_table! {
     IAdd "iadd" Int(2), Safe, core(Core::IAdd), "`a + b`, wrapping.";
     ISub "isub" Int(2), Safe, core(Core::ISub), "`a - b`, wrapping.";
     IMul "imul" Int(2), Safe, core(Core::IMul), "`a * b`, wrapping.";
+    UMulHigh "umul_high" Int(2), Safe, None, "The upper half of the unsigned product.";
     INeg "ineg" Int(1), Safe, core(Core::SNegate), "`-a`, wrapping.";
     SAbs "sabs" Int(1), Safe, ext(Ext::SAbs), "The magnitude, wrapping.";
     SDiv "sdiv" Int(2), NeedsDivisor, core(Core::SDiv), "Signed `a / b`, toward zero. Undefined if `b` is 0.";
@@ -175,6 +176,8 @@ alu_table! {
     FToSSat "ftos_sat" FloatToInt, Safe, None, "To signed, toward zero, saturating. NaN gives 0.";
     SToF "stof" IntToFloat, Safe, core(Core::ConvertSToF), "From signed, to the nearest float.";
     UToF "utof" IntToFloat, Safe, core(Core::ConvertUToF), "From unsigned, to the nearest float.";
+    FToHalf "ftohalf" FloatToInt, Safe, None, "The bits of the nearest half float, extended with zeros.";
+    HalfToF "halftof" IntToFloat, Safe, None, "From the bits of a half float, extended with zeros.";
     FConvert "fconvert" FloatToFloat, Safe, core(Core::FConvert), "To the nearest float of another width.";
     SConvert "sconvert" IntToInt, Safe, core(Core::SConvert), "Truncates, or extends the sign.";
     UConvert "uconvert" IntToInt, Safe, core(Core::UConvert), "Truncates, or extends with zeros.";
@@ -186,8 +189,8 @@ impl Alu {
     pub fn swapped(self) -> Option<Self> {
         use Alu::*;
         Some(match self {
-            FAdd | FMul | Fma | IAdd | IMul | SMin | SMax | UMin | UMax | BitAnd | BitOr
-            | BitXor | And | Or | Xor | Xnor | IEq | INe | FEq | FNe => self,
+            FAdd | FMul | Fma | IAdd | IMul | UMulHigh | SMin | SMax | UMin | UMax | BitAnd
+            | BitOr | BitXor | And | Or | Xor | Xnor | IEq | INe | FEq | FNe => self,
             _ => partner(
                 self,
                 &[(SLt, SGt), (SLe, SGe), (ULt, UGt), (ULe, UGe), (FLt, FGt), (FLe, FGe)],

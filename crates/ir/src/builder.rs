@@ -1,6 +1,7 @@
 //! The usual way for front ends and passes to make code: a cursor that appends instructions to a
 //! block.
 
+use crate::compute::ComputeOp;
 use crate::{
     Alu, Block, Edge, Function, Math, Op, PixelOp, Scalar, Signature, Terminator, Type, Value,
 };
@@ -107,6 +108,11 @@ impl<'a> Builder<'a> {
     /// Appends an operation of a pixel kernel.
     pub fn pixel(&mut self, op: PixelOp, ty: Type, args: &[Value]) -> Value {
         self.inst(Op::Pixel(op), ty, args)
+    }
+
+    /// Appends an operation of a compute kernel.
+    pub fn compute(&mut self, op: ComputeOp, ty: Type, args: &[Value]) -> Value {
+        self.inst(Op::Compute(op), ty, args)
     }
 
     /// Appends a load through a pointer to a local.

@@ -32,14 +32,18 @@
 //! | [`cfg`](mod@cfg) | Which blocks are reachable, in what order, and which dominate which? |
 //! | [`copy`] | How is code duplicated, for inlining and unrolling? |
 //! | [`kernel`] | What may a pixel kernel do, and what lies beyond a plane's edge? |
+//! | [`dispatch`] | What does a compute shader do on the CPU, where Vulkan does not say? |
+//! | [`compute`] | What does a compute shader become before the JIT takes it? |
 
 #![forbid(unsafe_code)]
 
 mod alu;
 mod builder;
 pub mod cfg;
+pub mod compute;
 pub mod constant;
 pub mod copy;
+pub mod dispatch;
 pub mod entity;
 pub mod eval;
 mod function;

@@ -2,6 +2,7 @@
 //! A pass should ask an operation for its [`Effect`] or its [`Speculation`], and not list
 //! operations itself. It then stays right when one is added.
 
+use crate::compute::ComputeOp;
 use crate::kernel::Boundary;
 use crate::{Alu, Constant, Func, Global, Intrinsic, Math};
 
@@ -46,6 +47,8 @@ pub enum Op {
     Intrinsic(Intrinsic),
     /// An operation of a pixel [`Kernel`](crate::kernel::Kernel).
     Pixel(PixelOp),
+    /// An operation of a [`ComputeKernel`](crate::compute::ComputeKernel).
+    Compute(ComputeOp),
 }
 
 /// How a [`Kernel`](crate::kernel::Kernel) reaches its planes and its host.
@@ -137,6 +140,7 @@ impl Op {
             }
             Self::Call(_) => Effect::Synchronizes,
             Self::Intrinsic(intrinsic) => intrinsic.effect(),
+            Self::Compute(op) => op.effect(),
             _ => Effect::Pure,
         }
     }
@@ -151,6 +155,7 @@ impl Op {
             }
             // A read takes any coordinates, so a pixel operation without an effect cannot go wrong.
             Self::Pixel(_) if self.effect() == Effect::Pure => Speculation::Safe,
+            Self::Compute(ComputeOp::Double(..)) => Speculation::Safe,
             _ => Speculation::Unsafe,
         }
     }

@@ -25,6 +25,7 @@
 //! `i32`, `1:u8` any other scalar, `#1` an immediate, and `undef:f32` an undefined value. What is only
 //! for debuggers and drivers (source text, lines, function control) is left out.
 
+mod compute;
 mod lex;
 mod parse;
 mod print;

@@ -348,6 +348,7 @@ fn op(word: &str) -> Option<Op> {
         .or_else(|| Math::ALL.iter().find(|op| op.name() == word).copied().map(Op::Math))
         .or_else(numbered)
         .or_else(|| Intrinsic::from_name(word).map(Op::Intrinsic))
+        .or_else(|| super::compute::parse(word).map(Op::Compute))
 }
 
 /// What each name stands for, and where it was first used if it is not defined yet.

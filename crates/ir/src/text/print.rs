@@ -135,6 +135,7 @@ impl Display for Op {
             Op::Alu(alu) => return f.write_str(alu.name()),
             Op::Math(math) => return f.write_str(math.name()),
             Op::Intrinsic(intrinsic) => return f.write_str(intrinsic.name()),
+            Op::Compute(op) => return op.fmt(f),
             Op::Call(callee) => callee.index() as u32,
             Op::Pixel(Uniform(n) | Read(n, _) | Write(n) | Scatter(n) | Trap(n)) => n,
             _ => 0,

@@ -157,7 +157,7 @@ impl Checker<'_> {
                 })?;
                 args
             }
-            (Op::Alu(USubSat) | Op::Pixel(PixelOp::AnyLane), _) => {
+            (Op::Alu(USubSat | UMulHigh | FToHalf | HalfToF) | Op::Pixel(PixelOp::AnyLane), _) => {
                 return Err(format!("only a back end may use {}", node.op));
             }
             (Op::Param | Op::Alu(_) | Op::Math(_), _) => args,

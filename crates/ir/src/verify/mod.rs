@@ -9,6 +9,7 @@
 //! Blocks that the entry does not reach are not checked, and nor are the operands of those intrinsics
 //! that no pass looks into. A pixel kernel has more rules, which [`verify_kernel`] checks.
 
+mod compute;
 mod declarations;
 mod intrinsics;
 mod kernel;

@@ -2,7 +2,7 @@
 //! The rules are SPIR-V's. In particular, integer operands may differ from the result in their
 //! sign.
 
-use super::intrinsics;
+use super::{compute, intrinsics};
 use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
 
 /// Whether the operands and the result of `inst` have the types that its operation asks for.
@@ -83,6 +83,7 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
             callee.result == result && params.eq(operands.iter().copied())
         }),
         (Op::Intrinsic(it), _) => intrinsics::is_well_typed(module, it, result, &operands),
+        (Op::Compute(op), _) => compute::is_well_typed(op, result, &operands),
         (Op::Pixel(op), _) => pixel_is_well_typed(op, result, &operands),
         _ => false,
     }
