@@ -26,10 +26,13 @@
 //!   nothing. Halves may be computed as floats, but round to even when they are converted or stored.
 
 mod image;
+mod print;
+mod workgroup;
 
 use std::fmt;
 
 pub use image::{Channel, Filter, Format, Sampler, Texels, Wrap};
+pub use workgroup::workgroup_size;
 
 use crate::constant::{self, Values};
 use crate::{Line, Module, Type};
