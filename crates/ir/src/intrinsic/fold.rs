@@ -95,6 +95,16 @@ impl Constants {
 }
 
 impl Intrinsic {
+    /// One component of the result, for an intrinsic that works component by component. The first
+    /// operand is a `ty`, and so are the others if that is a float. Unused operands are ignored.
+    pub fn fold_component(self, result: Scalar, ty: Scalar, operands: [u64; 4]) -> Option<u64> {
+        if !ty.is_float() {
+            return Some(truncate(self.fold_integer(ty, operands)?, result));
+        }
+        let [a, b, c, _] = operands.map(|bits| Float::new(to_f64(bits, ty), ty));
+        Some(from_f64(self.fold_formula(a, b, c)?.value(), result))
+    }
+
     fn fold(self, result: Type, args: &[(Type, Components)]) -> Option<Components> {
         let to = result.component()?;
         let (first, bits) = args.first()?;
@@ -258,7 +268,7 @@ impl Intrinsic {
                 .map(|index| {
                     let operand = |(_, bits): &(_, Components)| component(bits, index);
                     let operands = std::array::from_fn(|at| args.get(at).map_or(0, operand));
-                    Some(truncate(self.fold_integer(from, operands)?, to))
+                    self.fold_component(to, from, operands)
                 })
                 .collect(),
         }
