@@ -47,7 +47,6 @@ pub mod dispatch;
 pub mod entity;
 pub mod eval;
 mod function;
-pub mod interpreter;
 pub mod intrinsic;
 pub mod kernel;
 pub mod layout;

@@ -1,10 +1,10 @@
-//! Runs a kernel on the IR's interpreter, one sample at a time.
+//! Runs a kernel on the scalar interpreter, one sample at a time.
 
 use raddle_ir::PixelOp;
-use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{PlaneMut, Trap};
 
 use crate::job::{Interface, Job};
+use crate::scalar::Program;
 
 /// Computes the rows of `job`. The interpreter calls back here for each pixel operation.
 pub(crate) fn run(

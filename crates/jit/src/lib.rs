@@ -21,12 +21,12 @@ mod lower;
 pub mod passes;
 mod plan;
 mod run;
+pub mod scalar;
 mod target;
 mod tune;
 mod vectorize;
 mod x86;
 
-use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{Kernel, PlaneMut, Size, Trap};
 use raddle_ir::verify::VerifiedKernel;
 use raddle_opt::MathTarget;
@@ -36,6 +36,7 @@ pub use compile::LANE_STAGE;
 use job::Interface;
 pub use job::Job;
 use run::Native;
+use scalar::Program;
 pub use target::{CpuTarget, TargetError};
 pub use x86::Isa;
 

@@ -1,8 +1,8 @@
-//! Runs a function of scalars on the IR's interpreter.
+//! Runs a function of scalars on the scalar interpreter.
 
-use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::Trap;
 use raddle_ir::{Block, Function, Module, Scalar};
+use raddle_jit::scalar::Program;
 
 use crate::values::{self, Run};
 

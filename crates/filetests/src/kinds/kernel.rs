@@ -125,7 +125,7 @@ impl Subject {
     /// rows. No pass runs on it here, so this cannot share a fault with one.
     pub(super) fn interpret(&self, module: &Module) -> Option<Vec<String>> {
         let function = &module.functions[self.kernel.entry];
-        let program = raddle_ir::interpreter::Program::new(module, function).ok()?;
+        let program = raddle_jit::scalar::Program::new(module, function).ok()?;
         let Size { width, height } = self.size;
         let mut machine = program.machine();
         let mut stores = Vec::new();

@@ -3,10 +3,10 @@
 
 use std::f64::consts::PI;
 
-use raddle_ir::interpreter::Program;
 use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::verify_kernel;
 use raddle_ir::{Alu, Builder, Function, Math, Module, Op, PixelOp, Type, Value};
+use raddle_jit::scalar::Program;
 use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_opt::MathTarget;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};

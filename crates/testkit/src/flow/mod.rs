@@ -5,8 +5,8 @@ mod families;
 pub use families::{FAMILIES, Family};
 use fastrand::Rng;
 use raddle_ir::entity::Entity;
-use raddle_ir::interpreter::Program;
 use raddle_ir::{Alu, Block, Builder, Function, Module, Op, Terminator, Type, Value};
+use raddle_jit::scalar::Program;
 
 /// The successors of each block. Block 0 is the entry, and nothing leads to it.
 pub type Graph = Vec<Vec<usize>>;

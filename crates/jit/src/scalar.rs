@@ -1,4 +1,4 @@
-//! Runs a function one instruction at a time.
+//! The scalar interpreter, which runs a function one instruction at a time.
 //! Tests compare passes and machine code with it, and it runs kernels on processors that the JIT
 //! does not support. A function is decoded once into a [`Program`], and each thread runs that on a
 //! [`Machine`] of its own.
@@ -9,10 +9,10 @@
 
 use std::fmt;
 
-use crate::cfg::Cfg;
-use crate::entity::Table;
-use crate::kernel::Trap;
-use crate::{
+use raddle_ir::cfg::Cfg;
+use raddle_ir::entity::Table;
+use raddle_ir::kernel::Trap;
+use raddle_ir::{
     Alu, Block, ConstantKind, Func, Function, Module, Op, PixelOp, Scalar, Terminator, Type, Value,
     eval,
 };
