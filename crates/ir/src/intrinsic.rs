@@ -7,8 +7,10 @@
 
 pub mod capability;
 mod fold;
+mod formula;
 
 pub use fold::Components;
+pub use formula::Real;
 use spirv::{Capability, GlslStd450Op as Extended, MemoryAccess, Op as Core};
 
 use crate::{Effect, Encoding};

@@ -9,8 +9,11 @@ use raddle_glsl_writer::passes::EntryPoint;
 use raddle_gpu::{Traits, passes::Compute};
 use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;
+use raddle_ir::compute::Grid;
+use raddle_ir::dispatch::{Refusal, Sampling, Settings};
 use raddle_jit::{Isa, passes::SimdKernel};
 use raddle_opt::MathTarget;
+use raddle_opt::legalize::{ComputeShader, compute_kernel};
 use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Step, Subject, observe};
@@ -40,6 +43,7 @@ impl Family {
 
 const SHADER: Family = Family::of::<Shader>("shaders", run_on_shader);
 const GLSL: Family = Family::of::<EntryPoint>("the GLSL writer", run_for_glsl);
+const LEGALIZER: Family = Family::of::<ComputeShader>("the legalizer", run_legalizer);
 const KERNEL: Family = Family::of::<PixelKernel>("kernels", run_on_kernel);
 const SIMD: Family = Family::of::<SimdKernel>("the JIT", run_for_jit);
 const GPU: Family = Family::of::<Compute>("the GPU", run_for_gpu);
@@ -72,7 +76,8 @@ fn family(file: &TestFile, test: &Test) -> Result<Family> {
         Language::Ir => kernel::pixel_ops(&parse_ir(file)?).next().is_some(),
         _ => false,
     };
-    let families = if is_kernel { [KERNEL, SIMD, GPU] } else { [SHADER, GLSL, KERNEL] };
+    let families =
+        if is_kernel { vec![KERNEL, SIMD, GPU] } else { vec![SHADER, GLSL, KERNEL, LEGALIZER] };
     let names = &test.options.operands;
     let lists =
         families.iter().map(|family| format!("\n{}: {}", family.name, (family.passes)().join(" ")));
@@ -94,7 +99,7 @@ pub fn untested_passes(files: &[TestFile]) -> Vec<String> {
         }
     }
     let mut untested = Vec::new();
-    for family in [SHADER, GLSL, KERNEL, SIMD, GPU] {
+    for family in [SHADER, GLSL, LEGALIZER, KERNEL, SIMD, GPU] {
         let mut passes = (family.passes)();
         passes.retain(|&pass| {
             !tested.iter().any(|&(owner, name)| owner == family.name && name == pass)
@@ -125,6 +130,41 @@ fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Trace> {
     let trace = apply_named(&mut subject, test)?;
     judge_module(&module, &subject.module, &trace, test)?;
     Ok(trace)
+}
+
+/// Half a kernel cannot run, so this only shows it with its grid. A `test run` judges the values.
+fn run_legalizer(file: &TestFile, test: &Test) -> Result<Trace> {
+    let module = shader::module(file, &test.options)?;
+    let refusal = |Refusal { what, line }| match line {
+        Some(place) => refused(format_args!("line {}: {what}", place.line)),
+        None => refused(what),
+    };
+    let (settings, sampling) = (Settings::default(), Sampling::default());
+    compute_kernel(&module, &settings, &sampling).map_err(refusal)?;
+
+    let mut subject = ComputeShader::new(module, settings, sampling).map_err(refusal)?;
+    let mut trace = apply_named(&mut subject, test)?;
+    print_ir(&subject.module)?;
+    if subject.module.entry_points.is_empty() {
+        trace.after_last_step += &show_grid(&subject.grid);
+    }
+    Ok(trace)
+}
+
+/// A comment for each part of a grid that is not empty.
+fn show_grid(grid: &Grid) -> String {
+    let Grid { parameters, buffers, shared_bytes, table, messages, may_wait, .. } = grid;
+    let formats: Vec<_> = messages.iter().map(|message| &message.format).collect();
+    let parts = [
+        format!("parameters: {parameters:?}"),
+        format!("buffers: {buffers:?}"),
+        format!("shared bytes: {shared_bytes}"),
+        format!("table: {table:x?}"),
+        format!("messages: {formats:?}"),
+        format!("may wait: {may_wait}"),
+    ];
+    let is_empty = |part: &String| [": []", ": 0", ": false"].iter().any(|end| part.ends_with(end));
+    parts.iter().filter(|part| !is_empty(part)).map(|part| format!("; {part}\n")).collect()
 }
 
 fn run_on_kernel(file: &TestFile, test: &Test) -> Result<Trace> {

@@ -7,14 +7,13 @@
 
 mod float;
 
-use std::f64::consts::PI;
-
 use smallvec::SmallVec;
 
 use super::Intrinsic::{self, *};
+use super::Real;
 use crate::eval::{self, from_f64, to_f64, to_i64, truncate};
 use crate::{Alu, Constant, ConstantData, ConstantKind, Constants, Op, Scalar, Type};
-use float::{Float, cofactor, determinant, dot, product};
+use float::Float;
 
 /// The bits of each component of a scalar, vector or matrix, column by column.
 pub type Components = SmallVec<[u64; 4]>;
@@ -151,60 +150,15 @@ impl Intrinsic {
         let a = &args[0];
         let b = args.get(1).unwrap_or(a);
         let c = args.get(2).unwrap_or(a);
-        let [zero, one, two] = [0.0, 1.0, 2.0].map(|number| a[0].like(number));
-        let each = |f: &dyn Fn(usize) -> Float| Some((0..a.len()).map(f).collect());
-        let single = |x: Float| Some([x].into_iter().collect());
-        let length = |vector: &[Float]| match vector {
-            [scalar] => scalar.map(f64::abs),
-            _ => dot(vector, vector).map(f64::sqrt),
-        };
-        let rows = first.rows() as usize;
-        let columns = first.columns() as usize;
-        match self {
-            Dot => single(dot(a, b)),
-            Length => single(length(a)),
-            Distance => single(length(&a.iter().zip(b).map(|(&x, &y)| x - y).collect::<Floats>())),
-            Normalize => each(&|i| a[i] / length(a)),
-            Cross => each(&|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]),
-            FaceForward => each(&|i| if dot(c, b).value() < 0.0 { a[i] } else { -a[i] }),
-            Reflect => each(&|i| a[i] - two * dot(b, a) * b[i]),
-            Refract => {
-                let eta = one.like(c[0].value());
-                let cosine = dot(b, a);
-                let k = one - eta * eta * (one - cosine * cosine);
-                let bent = |i| eta * a[i] - (eta * cosine + k.map(f64::sqrt)) * b[i];
-                each(&|i| if k.value() < 0.0 { zero } else { bent(i) })
-            }
-            VectorTimesScalar | MatrixTimesScalar => each(&|i| a[i] * b[0]),
-            MatrixTimesVector | MatrixTimesMatrix | OuterProduct => Some(product(a, rows, b)),
-            VectorTimesMatrix => Some(product(a, 1, b)),
-            Transpose => each(&|i| a[i % columns * rows + i / columns]),
-            Determinant => single(determinant(a, rows)),
-            MatrixInverse => {
-                each(&|i| cofactor(a, rows, i % rows, i / rows) / determinant(a, rows))
-            }
-            _ if result == first => {
-                (0..a.len()).map(|i| self.fold_formula(a[i], *b.get(i)?, *c.get(i)?)).collect()
-            }
-            _ => None,
-        }
+        let single = |i: usize| self.fold_formula(a[i], *b.get(i)?, *c.get(i)?);
+        self.vector_formula(first, args)
+            .or_else(|| (result == first).then(|| (0..a.len()).map(single).collect())?)
     }
 
-    /// The functions of single floats that take several steps.
+    /// The functions of single floats.
     fn fold_formula(self, a: Float, b: Float, c: Float) -> Option<Float> {
-        let [one, two, three] = [1.0, 2.0, 3.0].map(|number| a.like(number));
-        Some(match self {
-            Fract => a - a.map(f64::floor),
-            Radians => a * a.like(PI / 180.0),
-            Degrees => a * a.like(180.0 / PI),
-            FMod => a - b * (a / b).map(f64::floor),
-            FMix => a * (one - c) + b * c,
-            SmoothStep => {
-                let t = ((c - a) / (b - a)).map(|t| t.clamp(0.0, 1.0));
-                t * t * (three - two * t)
-            }
-            _ => a.like(self.fold_float(a.value(), b.value(), c.value())?),
-        })
+        let at_once = || Some(a.like(self.fold_float(a.value(), b.value(), c.value())?));
+        self.scalar_formula(a, b, c).or_else(at_once)
     }
 
     fn fold_float(self, a: f64, b: f64, c: f64) -> Option<f64> {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::transform::inline::inline_chosen;
 
 /// The most values in all copies together. The limit is a choice that bounds the memory.
-const MAX_COPIED: usize = 1 << 22;
+pub(super) const MAX_COPIED: usize = 1 << 22;
 
 /// The copies of functions would take too much room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

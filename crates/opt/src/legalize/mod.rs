@@ -1,6 +1,7 @@
-//! Rewrites for the writers of source languages, which can express less than SPIR-V can.
+//! Rewrites for the back ends that can express less than SPIR-V can.
 //!
-//! Each pass replaces one feature by plainer code with the same results. A writer runs those that
+//! [`compute_kernel`] does all that the JIT needs. The other passes serve the writers of source languages.
+//! Each replaces one feature by plainer code with the same results. A writer runs those that
 //! its language needs, and still refuses whatever they leave.
 //!
 //! | Pass | What a language may lack |
@@ -14,6 +15,7 @@
 //! | [`expand_fast_math`] | Rules of floating point for single instructions |
 
 mod calls;
+mod compute;
 mod fast_math;
 mod non_uniform;
 mod rounding;
@@ -21,6 +23,7 @@ mod texel_offsets;
 mod varyings;
 
 pub use calls::{TooLarge, bind_globals, inline_functions};
+pub use compute::{ComputeShader, compute_kernel};
 pub use fast_math::expand_fast_math;
 pub use non_uniform::spread_non_uniform;
 pub use rounding::expand_rounding_modes;

@@ -1,0 +1,181 @@
+//! Turns a compute shader into a [`ComputeKernel`], which is what the JIT takes.
+//!
+//! The first passes make the shader one function whose variables are initialized and whose loops are
+//! counted. The last one, `scalarize`, then writes the kernel in one walk over that function.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `initialize` | Gives variables their first values |
+//! | `jumps` | Makes loops trap at the limit on jumps |
+//! | `scalarize` | The walk: control flow, composites, pointers, atomics and images |
+//! | `number` | Scalars of any type as handles whose operators emit code |
+//! | `functions`, `subgroups` | The built-in functions, in terms of those |
+//! | `location` | Loads and stores of them at byte offsets |
+//! | `texel`, `sample` | Formats of texels, and sampling |
+
+mod functions;
+mod initialize;
+mod jumps;
+mod location;
+mod number;
+mod sample;
+mod scalarize;
+mod subgroups;
+mod texel;
+
+use raddle_ir::cfg::Cfg;
+use raddle_ir::compute::{ComputeKernel, Grid};
+use raddle_ir::dispatch::{Refusal, Sampling, Settings};
+use raddle_ir::entity::{Entity, Table};
+use raddle_ir::kernel::Kernel;
+use raddle_ir::spirv::ExecutionModel;
+use raddle_ir::{Func, Function, Line, Module, Op, Value, verify};
+
+use super::calls::MAX_COPIED;
+use super::{expand_rounding_modes, inline_functions};
+use crate::pipeline::Step::{If, Pipeline};
+use crate::pipeline::{Subject, fallible_pass, pass};
+use crate::promote;
+use crate::transform::dead_code::clear_unreachable_blocks;
+use initialize::{holds_handle, initialize_locals, initialize_privates};
+
+type Step = crate::pipeline::Step<ComputeShader>;
+
+/// The kernel that runs a compute shader of `module`, which must be verified.
+///
+/// It may keep values in scalar locals and have needless code, so it still wants the usual passes.
+pub fn compute_kernel(
+    module: &Module,
+    settings: &Settings,
+    sampling: &Sampling,
+) -> Result<ComputeKernel, Refusal> {
+    let mut shader = ComputeShader::new(module.clone(), settings.clone(), sampling.clone())?;
+    LEGALIZE.try_apply(&mut shader)?;
+    let ComputeShader { module, main: entry, grid, .. } = shader;
+    let uniforms = grid.parameters.len() as u32;
+    let kernel = Kernel { module, entry, inputs: Vec::new(), outputs: Vec::new(), uniforms };
+    Ok(ComputeKernel { kernel, grid })
+}
+
+const LEGALIZE: Step = Pipeline(
+    "legalize",
+    &[
+        INITIALIZE_LOCALS,
+        If(|shader| shader.functions.len() > 1, &[INLINE_ALL]),
+        INITIALIZE_PRIVATES,
+        If(ComputeShader::has_handles_in_locals, &[PROMOTE_HANDLES]),
+        COUNT_JUMPS,
+        SCALARIZE,
+    ],
+);
+
+const INITIALIZE_LOCALS: Step = pass("initialize-locals", |shader| {
+    shader.functions.iter().for_each(|&func| initialize_locals(&mut shader.module, func));
+});
+
+const INLINE_ALL: Step = fallible_pass("inline-all", |shader| {
+    let is_chosen = shader.module.functions.keys().map(|func| func != shader.main).collect();
+    let functions = std::mem::replace(&mut shader.functions, vec![shader.main]);
+    inline_functions(&mut shader.module, &functions, &is_chosen).map_err(|_| Refusal {
+        what: format!("calls that come to more than {MAX_COPIED} instructions when inlined"),
+        line: None,
+    })
+});
+
+const INITIALIZE_PRIVATES: Step =
+    pass("initialize-privates", |shader| initialize_privates(&mut shader.module, shader.main));
+
+const PROMOTE_HANDLES: Step =
+    pass("promote-handles", |shader| promote(&mut shader.module.functions[shader.main]));
+
+const COUNT_JUMPS: Step = pass("count-jumps", |shader| {
+    let Module { types, functions, .. } = &mut shader.module;
+    let limit = shader.settings.max_jumps;
+    shader.grid.loops = jumps::count_jumps(types, &mut functions[shader.main], limit);
+});
+
+const SCALARIZE: Step = fallible_pass("scalarize", |shader| {
+    expand_rounding_modes(&mut shader.module.functions[shader.main]);
+    (shader.module, shader.grid) = scalarize::scalarize(shader)?;
+    shader.main = Func::new(0);
+    shader.functions = vec![shader.main];
+    Ok(())
+});
+
+/// A compute shader on its way to a kernel, and what its passes need to know.
+pub struct ComputeShader {
+    /// The module as it is now.
+    pub module: Module,
+    /// What the kernel needs around it, as far as that is known yet.
+    pub grid: Grid,
+    settings: Settings,
+    sampling: Sampling,
+    main: Func,
+    /// The functions that `main` reaches, each after those that it calls.
+    functions: Vec<Func>,
+}
+
+impl Subject for ComputeShader {
+    type Error = Refusal;
+    const STEPS: &'static [Step] = &[LEGALIZE];
+
+    fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The input's hints may be wrong, which the structurizer mends.
+    fn verify(&self) -> Result<(), verify::Error> {
+        verify::verify_code(&self.module)
+    }
+}
+
+impl ComputeShader {
+    /// The shader that `settings` picks from a verified module, unless that is recursive or of
+    /// another stage.
+    pub fn new(
+        mut module: Module,
+        settings: Settings,
+        sampling: Sampling,
+    ) -> Result<Self, Refusal> {
+        let entry = module.entry_points.get(settings.entry_point);
+        let Some(entry) = entry.filter(|entry| entry.stage == ExecutionModel::GLCompute) else {
+            return Err(Refusal {
+                what: "an entry point that is no compute shader".into(),
+                line: None,
+            });
+        };
+        let main = entry.function;
+        // The verifier does not look at code that nothing reaches, so that may hold anything.
+        for function in module.functions.values_mut() {
+            clear_unreachable_blocks(function, &Cfg::new(function));
+        }
+        let functions = module.callees_first([main]);
+        refuse_recursion(&module, &functions)?;
+        Ok(Self { module, grid: Grid::default(), settings, sampling, main, functions })
+    }
+
+    fn has_handles_in_locals(&self) -> bool {
+        let function = &self.module.functions[self.main];
+        let mut locals = function.values().filter(|&value| function[value].op == Op::Local);
+        locals.any(|local| holds_handle(&self.module.types, function[local].ty))
+    }
+}
+
+/// In an order that has callees first, only a recursive call names a function that is yet to come.
+fn refuse_recursion(module: &Module, order: &[Func]) -> Result<(), Refusal> {
+    let mut is_finished = Table::filled(module.functions.len(), false);
+    for &func in order {
+        let function = &module.functions[func];
+        for &inst in function.blocks.values().flat_map(|data| &data.insts) {
+            if matches!(function[inst].op, Op::Call(callee) if !is_finished[callee]) {
+                return Err(Refusal { what: "recursion".into(), line: line_of(function, inst) });
+            }
+        }
+        is_finished[func] = true;
+    }
+    Ok(())
+}
+
+fn line_of(function: &Function, inst: Value) -> Option<Line> {
+    function.lines.get(inst).copied().flatten()
+}
