@@ -1,14 +1,18 @@
 //! The stages from a front end's kernel to machine code, in order.
 
 use raddle_ir::PixelOp;
+use raddle_ir::compute::ComputeKernel;
+use raddle_ir::compute::ComputeOp::{Atomic, CompareExchange, CompareExchangeWide};
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_opt::pipeline::announce;
-use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
+use raddle_opt::pipeline::kernel::{OPTIMIZE, OPTIMIZE_COMPUTE, PixelKernel};
 
+use crate::frame::Frame;
 use crate::lower::lower;
-use crate::passes::{SimdKernel, TUNE, VECTORIZE};
-use crate::plan::Plan;
-use crate::run::{Lookup, MAX_PLANE_BYTES, Main, Native, Routine};
+use crate::passes::{FILL_GANGS, SimdKernel, TUNE, TUNE_COMPUTE, VECTORIZE, check_length};
+use crate::plan::{Plan, compute_ops};
+use crate::run::{Gangs, GridRoutine, Lookup, MAX_PLANE_BYTES, Main, Native, Routine};
+use crate::x86::MachineCode;
 use crate::{Isa, Unsupported, tune, x86};
 
 /// The name under which the lane IR is [announced](announce).
@@ -35,27 +39,59 @@ pub(crate) fn compile(kernel: &Kernel, size: Size, isa: Isa) -> Result<Native, U
     Ok(Native::new(fillers, main, copied_input))
 }
 
-/// Vectorizes a tuned kernel, plans it, lowers it to the lane IR, and encodes that.
+/// Vectorizes, plans and encodes a tuned pixel kernel.
 fn generate(mut simd: SimdKernel) -> Result<Routine, Unsupported> {
     check_plane_sizes(&simd)?;
     let has_uniforms = simd.kernel.pixel_ops().any(|op| matches!(op, PixelOp::Uniform(_)));
     VECTORIZE.try_apply(&mut simd)?;
 
     let SimdKernel { mut kernel, isa, interface, rows, layout, .. } = simd;
-    let plan = Plan::new(&mut kernel, layout, &interface, rows, isa);
-    let (program, frame) = lower(&plan)?;
+    let plan = Plan::new(&mut kernel, layout, &interface, rows, isa, None);
+    let (code, frame) = encode(&plan)?;
+    let tile = Size { width: plan.samples, height: rows };
+    let views = plan.views;
+    Routine::new(code, isa, frame, interface, views, tile, has_uniforms).map_err(not_executable)
+}
+
+/// Compiles a compute kernel to machine code, for any `isa` on any processor.
+pub(crate) fn compile_grid(kernel: ComputeKernel, isa: Isa) -> Result<GridRoutine, Unsupported> {
+    let mut simd = SimdKernel::compute(kernel, isa);
+    FILL_GANGS.try_apply(&mut simd)?;
+    simd.kernel =
+        PixelKernel::new(simd.kernel, Some(simd.size), isa.math()).after(&OPTIMIZE_COMPUTE);
+    check_length(&mut simd.kernel)?;
+    TUNE_COMPUTE.try_apply(&mut simd)?;
+    VECTORIZE.try_apply(&mut simd)?;
+
+    let SimdKernel { mut kernel, interface, layout, grid, merged, .. } = simd;
+    let grid = grid.expect("a compute kernel has a grid");
+    let plan = Plan::new(&mut kernel, layout, &interface, 1, isa, Some(&grid));
+    let (code, frame) = encode(&plan)?;
+    let takes_turns = plan.grid.as_ref().is_some_and(|plan| plan.takes_turns);
+    let is_atomic = |op| matches!(op, Atomic(..) | CompareExchange(_) | CompareExchangeWide(_));
+    let gangs = Gangs {
+        merged,
+        lanes: plan.samples,
+        frames: if takes_turns { interface.size.width / plan.samples } else { 1 },
+        has_atomics: compute_ops(plan.function).any(is_atomic),
+    };
+    GridRoutine::new(code, isa, frame, grid, gangs).map_err(not_executable)
+}
+
+/// Lowers a planned kernel to the lane IR, and encodes that.
+fn encode(plan: &Plan<'_>) -> Result<(MachineCode, Frame), Unsupported> {
+    let (program, frame) = lower(plan)?;
     announce(LANE_STAGE, &program);
     if cfg!(debug_assertions)
         && let Err(error) = program.verify()
     {
         panic!("lowering made invalid lane IR: {error}\n{program}");
     }
+    Ok((x86::compile(program, plan.isa, plan.pressure)?, frame))
+}
 
-    let code = x86::compile(program, isa, plan.pressure)?;
-    let tile = Size { width: plan.samples, height: rows };
-    let views = plan.views;
-    Routine::new(code, isa, frame, interface, views, tile, has_uniforms)
-        .map_err(|error| Unsupported(format!("a system that refuses executable memory ({error})")))
+fn not_executable(error: std::io::Error) -> Unsupported {
+    Unsupported(format!("a system that refuses executable memory ({error})"))
 }
 
 /// Refuses planes that are too large for 32-bit offsets. Gathers use such offsets, and a scatter

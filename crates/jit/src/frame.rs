@@ -3,7 +3,10 @@
 //! The code takes one pointer. Above it lie 8-byte argument slots, then a staging area, then the
 //! kernel's arrays. Below it lie the spill slots. So no kernel can overflow the thread's stack.
 
+use raddle_ir::compute::Grid;
+
 use crate::job::Interface;
+use crate::plan::MAX_GANG;
 
 /// The alignment of the frame and of its areas: that of the widest vector.
 pub(crate) const ALIGNMENT: usize = 64;
@@ -14,18 +17,52 @@ pub(crate) const MAX_SAMPLES: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Slot {
     /// The rectangle to compute: left, right, top and bottom, each end exclusive. It is at least an
-    /// iteration wide unless the plane is not.
+    /// iteration wide unless the plane is not. In a compute kernel, the rows are workgroups, and the
+    /// left edge is the first invocation of this frame's gang.
     Edge(usize),
-    /// The function that stores a [`Staged`] scatter.
-    ScatterFunction,
-    /// That function's argument.
-    ScatterState,
+    /// The function that stores a [`Staged`] scatter, or that prints.
+    HostFunction,
+    /// What that function works on.
+    HostState,
     /// 1 for plain stores. 0 allows non-temporal stores, and promises that the outputs' rows are aligned.
     CachedStores,
     Uniform(u32),
     /// The address that the sample (0, 0) would have, even if that lies outside the memory at hand. The
     /// stride is in the next slot.
     Plane(PlaneId),
+    /// The [`Reference`] to a compute kernel's buffer, which takes the next slot too.
+    Buffer(usize),
+    Grid(GridSlot),
+}
+
+/// An argument that only compute kernels have.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum GridSlot {
+    /// The address of the workgroup's shared memory.
+    Shared,
+    /// The address of the constant arrays.
+    Table,
+    /// The address of some zeros, which a load from outside a buffer reads.
+    Zeros,
+    /// The address of a [`Reference`] for each upper half of an address, up to `LastReference`.
+    References,
+    LastReference,
+    /// The address of the count of gangs that have finished a workgroup.
+    Finished,
+    /// Where this frame's gang has stopped.
+    Resume,
+    /// The frame of the next gang.
+    Next,
+}
+
+/// Where a buffer lies. At least 4 bytes can be read there, whatever its length.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Reference {
+    pub(crate) address: u64,
+    pub(crate) readable: u32,
+    /// Its length again, or 0 if it must not change.
+    pub(crate) writable: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,12 +82,39 @@ pub(crate) struct Staged {
     pub(crate) origin: [u32; 3],
 }
 
+impl Reference {
+    /// The two slots that hold it in a frame.
+    pub(crate) fn slots(self) -> [u64; 2] {
+        [self.address, u64::from(self.readable) | u64::from(self.writable) << u32::BITS]
+    }
+}
+
+/// What the code fills in before it calls the host to print.
+#[repr(C)]
+pub(crate) struct Printed {
+    pub(crate) message: u32,
+    /// A bit for each lane that prints.
+    pub(crate) lanes: u32,
+    /// A row for each operand, with a word for each lane.
+    pub(crate) words: *mut [u32; MAX_GANG],
+}
+
+/// The unit of the padding around shared memory or constant arrays of so many bytes. The host adds two
+/// before their start and has four from there on, so that the code can mask an index in place of
+/// testing it.
+pub(crate) fn margin(bytes: usize) -> usize {
+    // Below this, the two vectors that a load may read would need a test after all.
+    const LEAST: usize = 512;
+    bytes.next_power_of_two().max(LEAST)
+}
+
 /// Where things lie in the frame of one kernel.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
     inputs: usize,
     outputs: usize,
     planes: usize,
+    uniforms: usize,
     /// The offset of the [`Staged`].
     pub(crate) staging: usize,
     /// The bytes in use above the pointer.
@@ -62,12 +126,21 @@ impl Frame {
     const FIXED_SLOTS: usize = 7;
 
     pub(crate) fn new(interface: &Interface, views: usize) -> Self {
-        let inputs = interface.inputs.len();
-        let outputs = interface.outputs.len();
+        let counts = [interface.inputs.len(), interface.outputs.len(), views];
+        Self::with_slots(counts, interface.uniforms as usize, 0)
+    }
+
+    /// The frame of one gang of a compute kernel. Its buffers lie where inputs would.
+    pub(crate) fn for_grid(grid: &Grid) -> Self {
+        let further = GridSlot::Next as usize + 1;
+        Self::with_slots([grid.buffers.len(), 0, 0], grid.parameters.len(), further)
+    }
+
+    fn with_slots([inputs, outputs, views]: [usize; 3], uniforms: usize, further: usize) -> Self {
         let planes = inputs + outputs + views;
-        let staging = (8 * (Self::FIXED_SLOTS + 2 * planes + interface.uniforms as usize))
-            .next_multiple_of(ALIGNMENT);
-        Self { inputs, outputs, planes, staging, len: staging + size_of::<Staged>() }
+        let slots = Self::FIXED_SLOTS + 2 * planes + uniforms + further;
+        let staging = (8 * slots).next_multiple_of(ALIGNMENT);
+        Self { inputs, outputs, planes, uniforms, staging, len: staging + size_of::<Staged>() }
     }
 
     /// The position of an argument, counted in slots.
@@ -75,13 +148,14 @@ impl Frame {
         let plane = |position: usize| Self::FIXED_SLOTS + 2 * position;
         match slot {
             Slot::Edge(side) => side,
-            Slot::ScatterFunction => 4,
-            Slot::ScatterState => 5,
+            Slot::HostFunction => 4,
+            Slot::HostState => 5,
             Slot::CachedStores => 6,
-            Slot::Plane(PlaneId::Input(input)) => plane(input),
+            Slot::Plane(PlaneId::Input(input)) | Slot::Buffer(input) => plane(input),
             Slot::Plane(PlaneId::Output(output)) => plane(self.inputs + output),
             Slot::Plane(PlaneId::View(view)) => plane(self.inputs + self.outputs + view),
             Slot::Uniform(uniform) => plane(self.planes) + uniform as usize,
+            Slot::Grid(slot) => plane(self.planes) + self.uniforms + slot as usize,
         }
     }
 

@@ -1,4 +1,5 @@
-//! Runs pixel kernels on the CPU: as AVX-512 or AVX2 code, or else on the IR's interpreter.
+//! Runs pixel kernels and compute shaders on the CPU, as AVX-512 or AVX2 code. A pixel kernel can also be
+//! interpreted.
 //!
 //! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. `compile` takes an
 //! optimized kernel through these modules, and every target gives the interpreter's bits.
@@ -10,7 +11,7 @@
 //! | `plan` | Chooses the order of instructions, how each read fetches, and the width of lanes |
 //! | `lower`, `lane` | Lowers to the lane IR, in which each value fits one register |
 //! | `x86` | Selects instructions, allocates registers and encodes |
-//! | `run` | Calls the code on planes, and handles their borders |
+//! | `run` | Calls the code on planes or on workgroups |
 
 mod compile;
 mod frame;
@@ -22,6 +23,7 @@ pub mod passes;
 mod plan;
 mod run;
 pub mod scalar;
+mod shader;
 mod target;
 mod tune;
 mod vectorize;
@@ -36,7 +38,9 @@ pub use compile::LANE_STAGE;
 use job::Interface;
 pub use job::Job;
 use run::Native;
+pub use run::Spread;
 use scalar::Program;
+pub use shader::CpuShader;
 pub use target::{CpuTarget, TargetError};
 pub use x86::Isa;
 

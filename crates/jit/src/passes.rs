@@ -1,5 +1,7 @@
 //! The passes from an optimized kernel to one with uniform branches and lane masks, in order.
 
+use raddle_ir::compute::{ComputeKernel, Grid};
+use raddle_ir::dispatch::MAX_GROUPS;
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Block, Module};
 use raddle_opt::MAX_INSTRUCTIONS;
@@ -26,6 +28,20 @@ pub const TUNE: Step = Pipeline(
         ),
     ],
 );
+
+/// Those of them that serve a compute kernel.
+pub const TUNE_COMPUTE: Step =
+    Pipeline("tune-compute", &[REDUCE_DIVISIONS, SKIP_COSTLY_ARMS, EXPAND_CLEARS]);
+
+/// Makes the workgroup of a compute kernel a whole number of vectors. It runs before the optimizer, which
+/// then knows the range of the column.
+pub const FILL_GANGS: Step = pass("fill-gangs", |simd| {
+    let Some(grid) = &mut simd.grid else { return };
+    let filled = tune::fill_gangs(&mut simd.kernel, grid, simd.isa.vector_bytes() / 4);
+    simd.merged = filled.merged;
+    simd.size.width = filled.columns;
+    simd.interface.size = simd.size;
+});
 
 /// Turns control flow into uniform branches and lane masks.
 pub const VECTORIZE: Step = fallible_pass("vectorize", |simd| {
@@ -67,11 +83,15 @@ pub struct SimdKernel {
     pub(crate) rows: u32,
     /// Its blocks in the order of the code, once it is vectorized.
     pub(crate) layout: Vec<Block>,
+    /// The workgroups and memories of a compute kernel.
+    pub(crate) grid: Option<Grid>,
+    /// How many of a compute shader's workgroups make one of the kernel's.
+    pub(crate) merged: u32,
 }
 
 impl Subject for SimdKernel {
     type Error = Unsupported;
-    const STEPS: &'static [Step] = &[TUNE, VECTORIZE];
+    const STEPS: &'static [Step] = &[TUNE, FILL_GANGS, TUNE_COMPUTE, VECTORIZE];
 
     fn module(&self) -> &Module {
         &self.kernel.module
@@ -81,13 +101,16 @@ impl Subject for SimdKernel {
 impl SimdKernel {
     /// A kernel that has been through [`OPTIMIZE`](pipeline::kernel::OPTIMIZE), for planes of `size`.
     pub fn new(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Self, Unsupported> {
-        kernel.function_mut().compact();
-        let length: usize = kernel.function().blocks.values().map(|block| block.insts.len()).sum();
-        // Only a kernel that would have grown past the limit calls functions.
-        if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
-            return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
-        }
+        check_length(&mut kernel)?;
         Ok(Self::unchanged(kernel, size, isa))
+    }
+
+    /// A compute kernel as it has been legalized. Its rows are the workgroups along x.
+    pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, isa: Isa) -> Self {
+        let size = Size { width: grid.invocations(), height: MAX_GROUPS };
+        // No plane could be that high.
+        let this = Self::unchanged(kernel, Size { height: 1, ..size }, isa);
+        Self { size, interface: Interface { size, ..this.interface }, grid: Some(grid), ..this }
     }
 
     /// Wraps a kernel as it is, without checking its length.
@@ -101,6 +124,8 @@ impl SimdKernel {
             lookup_input: None,
             rows: 1,
             layout: Vec::new(),
+            grid: None,
+            merged: 1,
         }
     }
 
@@ -110,4 +135,15 @@ impl SimdKernel {
         self.interface = Interface { scatters, ..Interface::new(&self.kernel, self.size) };
         self.lookup_input = tune::lookup_input(&self.kernel);
     }
+}
+
+/// Frees what the optimizer has left unused, and refuses a kernel that is too long.
+pub(crate) fn check_length(kernel: &mut Kernel) -> Result<(), Unsupported> {
+    kernel.function_mut().compact();
+    let length: usize = kernel.function().blocks.values().map(|block| block.insts.len()).sum();
+    // Only a kernel that would have grown past the limit calls functions.
+    if length > MAX_INSTRUCTIONS || kernel.module.functions.len() > 1 {
+        return Err(Unsupported(format!("more than {MAX_INSTRUCTIONS} instructions")));
+    }
+    Ok(())
 }

@@ -24,7 +24,7 @@ macro_rules! has {
 pub enum CpuTarget {
     /// Machine code for AVX-512 F, BW, DQ and VL.
     Avx512,
-    /// Machine code for AVX2 with FMA and F16C.
+    /// Machine code for AVX2 with FMA, F16C and BMI2.
     Avx2,
     /// The IR's interpreter, which runs anywhere and is many times slower.
     Interpreter,
@@ -109,7 +109,7 @@ impl Isa {
     /// Whether the processor has what this adds to the instruction set before it.
     fn is_detected(self) -> bool {
         match self {
-            Self::Avx2 => has!("avx2", "fma", "f16c"),
+            Self::Avx2 => has!("avx2", "fma", "f16c", "bmi1", "bmi2"),
             Self::Avx512 { permutes_bytes: false } => {
                 has!("avx512f", "avx512bw", "avx512dq", "avx512vl")
             }

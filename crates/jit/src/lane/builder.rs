@@ -1,7 +1,9 @@
 //! Builds the lane IR. Equal pure instructions are shared, and those that are fixed for a whole run
-//! or row are hoisted out of the loops over samples as they are made.
+//! or row are hoisted out of the loops over samples as they are made. They are also hoisted out of any
+//! loop whose [`Builder::preheader`] is given.
 
-use raddle_ir::{Alu, Block};
+use raddle_ir::entity::Table;
+use raddle_ir::{Alu, Block, Scalar, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -13,6 +15,12 @@ pub(crate) struct Builder {
     pub(crate) block: Block,
     pub(crate) row_block: Block,
     pub(crate) vector_bytes: u32,
+    /// The block that enters the innermost loop around the blocks that start from now on.
+    pub(crate) preheader: Option<Block>,
+    /// Whether the blocks that start from now on seldom run.
+    pub(crate) is_cold: bool,
+    /// For each block that has started, its position in the layout and its preheader.
+    places: Table<Block, (usize, Option<Block>)>,
     shared: FxHashMap<Inst, Reg>,
     constants: FxHashMap<Vec<u8>, u32>,
 }
@@ -24,6 +32,9 @@ impl Builder {
             block: Block::ENTRY,
             row_block: Block::ENTRY,
             vector_bytes,
+            preheader: None,
+            is_cold: false,
+            places: Table::new(),
             shared: FxHashMap::default(),
             constants: FxHashMap::default(),
         };
@@ -38,12 +49,15 @@ impl Builder {
             params: Vec::new(),
             insts: Vec::new(),
             exit: Exit::Return(0),
+            is_cold: false,
         })
     }
 
     /// Goes on in `block`, which comes next in the code.
     pub(crate) fn start(&mut self, block: Block) {
         self.block = block;
+        self.places.insert(block, (self.program.layout.len(), self.preheader));
+        self.program.blocks[block].is_cold = self.is_cold;
         self.program.layout.push(block);
     }
 
@@ -82,12 +96,9 @@ impl Builder {
         reg
     }
 
-    /// Emits an instruction that depends only on its operands and cannot fault, or finds an equal one. If
-    /// all its operands come from the first two blocks, it is hoisted to the later of those.
+    /// Emits an instruction that depends only on its operands and cannot fault, or finds an equal one.
     pub(crate) fn pure(&mut self, op: Op, class: Class, lane: Lane, args: &[Reg]) -> Reg {
-        let latest =
-            args.iter().map(|&arg| self.program.insts[arg].block).max().unwrap_or(Block::ENTRY);
-        let block = if latest <= self.row_block { latest } else { self.block };
+        let block = self.hoisted(args);
         *self.shared.entry(Inst { op, class, lane, args: args.into(), block }).or_insert_with_key(
             |inst| {
                 let reg = self.program.insts.push(inst.clone());
@@ -95,6 +106,26 @@ impl Builder {
                 reg
             },
         )
+    }
+
+    /// The block for a pure instruction with these operands. If they all come from the first two blocks,
+    /// it is the later of those. Cold code stays where it is, so that it takes no register elsewhere.
+    fn hoisted(&self, args: &[Reg]) -> Block {
+        if self.program.blocks[self.block].is_cold && !args.is_empty() {
+            return self.block;
+        }
+        let homes = args.iter().map(|&arg| self.program.insts[arg].block);
+        let latest = homes.clone().max().unwrap_or(Block::ENTRY);
+        if latest <= self.row_block {
+            return latest;
+        }
+        let mut block = self.block;
+        while let Some(preheader) = self.places[block].1
+            && homes.clone().all(|home| self.places[home].0 <= self.places[preheader].0)
+        {
+            block = preheader;
+        }
+        block
     }
 
     /// Repeats a comparison of scalars in the current block, where it can fuse with a branch. Any other
@@ -117,12 +148,29 @@ impl Builder {
 
     pub(crate) fn alu(&mut self, alu: Alu, lane: Lane, args: &[Reg]) -> Reg {
         use raddle_ir::Signature::{CompareFloat, CompareInt, Select};
+        if let Some(simpler) = self.folded(alu, args) {
+            return simpler;
+        }
         let class = match (alu.signature(), self.class(args[0])) {
             (CompareInt | CompareFloat, Class::Vector) => Class::Mask,
             (Select, _) => self.class(args[1]),
             (_, class) => class,
         };
         self.pure(Op::Alu(alu), class, lane, args)
+    }
+
+    /// The result of `alu` on two scalars, if a constant among them makes it plain.
+    fn folded(&mut self, alu: Alu, args: &[Reg]) -> Option<Reg> {
+        let &[a, b] = args else { return None };
+        Some(match (self.program.int(a), self.program.int(b)) {
+            (Some(a), Some(b)) => {
+                let operands = [a, b, 0].map(|number| number.cast_unsigned().into());
+                self.int(eval::alu(alu, Scalar::I32, Scalar::I32, operands) as i32)
+            }
+            (Some(_), None) if alu.swapped() == Some(alu) => self.alu(alu, Lane::B32, &[b, a]),
+            (_, Some(0)) if matches!(alu, Alu::IAdd | Alu::ISub) => a,
+            _ => return None,
+        })
     }
 
     /// Emits `alu` on a scalar or vector and a constant. Adding or shifting by 0 emits nothing.

@@ -5,9 +5,11 @@
 //! groups of 16 bytes where those of x86 do.
 
 mod builder;
+mod sweep;
 mod text;
 mod verify;
 
+use raddle_ir::compute::DoubleOp;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Storage;
 use raddle_ir::{Alu, Block, entity};
@@ -35,7 +37,11 @@ impl Lane {
     }
 
     pub(crate) fn of(format: Storage) -> Self {
-        [Self::B8, Self::B16, Self::B32][format.bytes().ilog2() as usize]
+        Self::of_bytes(format.bytes() as i32)
+    }
+
+    pub(crate) fn of_bytes(bytes: i32) -> Self {
+        [Self::B8, Self::B16, Self::B32][bytes.ilog2() as usize]
     }
 
     /// The narrowest lanes that hold `range`, as signed numbers if it has negative ones.
@@ -78,6 +84,16 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    /// The place `base + offset`.
+    pub(crate) fn at(offset: usize) -> Self {
+        Self { scale: None, offset: offset as i32 }
+    }
+
+    /// The place `base + index + offset`.
+    pub(crate) fn indexed(offset: i32) -> Self {
+        Self { scale: Some(1), offset }
+    }
+
     /// How many of an instruction's first operands make up the place.
     pub(crate) fn operands(self) -> usize {
         1 + usize::from(self.scale.is_some())
@@ -95,7 +111,8 @@ pub(crate) enum Op {
     Int(i32),
     /// A vector constant, by its position in [`Program::constants`].
     Constant(u32),
-    /// Arithmetic, at the instruction's lane width. Shifts by a constant take a scalar count. A
+    /// Arithmetic, at the instruction's lane width. Shifts by a constant take a scalar count, and a
+    /// scalar `udiv` must not divide by 0. A
     /// comparison of floats with a scalar result compares their first lanes.
     Alu(Alu),
     /// (a, b): the upper half of the unsigned product.
@@ -108,6 +125,11 @@ pub(crate) enum Op {
     Halves {
         upper: bool,
     },
+    /// (a, b): in each group of four 32-bit lanes, two chosen from `a` and then two from `b`.
+    Pick([u8; 4]),
+    /// (vectors...): arithmetic on 64-bit floats. A comparison gives a vector of all ones or zeros.
+    /// What is converted from or to them lies in the lower half of a vector.
+    Double(DoubleOp),
     /// (a, b): for each two signed 16-bit lanes, the sum of their products in 32 bits.
     Dot,
     /// (floats): the nearest integers, ties to even, or `i32::MIN` where there is none.
@@ -122,6 +144,12 @@ pub(crate) enum Op {
     First,
     /// (masks...): whether any lane is set.
     Any,
+    /// (mask for 32-bit lanes): a scalar with a bit for each lane.
+    MaskBits,
+    /// (scalar): the position of its lowest set bit. It must have one.
+    LowestBit,
+    /// (low, high): the 64-bit scalar with these halves.
+    Join,
     /// (vector or mask): half of its lanes, at twice the width.
     Widen {
         signed: bool,
@@ -140,6 +168,9 @@ pub(crate) enum Op {
     Permute,
     /// (base, stride, row): the address of a row, which may be negative.
     RowAddress,
+    /// (base, offset, bound, other): the address `base + offset` if the offset is below the bound as an
+    /// unsigned number, and otherwise the address `other`.
+    Locate,
     /// (place): a 64-bit scalar.
     LoadAddress(Address),
     /// (place): a scalar or a vector's worth of lanes of this width, extended with zeros.
@@ -150,12 +181,29 @@ pub(crate) enum Op {
     LoadBroadcast(Address),
     /// (place): 16 bytes, in every group of 16.
     LoadGroups(Address),
-    /// (base, indices): the 32 bits at `base + index * scale` for each lane.
+    /// (place), or (place, vector) if the group is not the first: the vector, with this group of
+    /// 16 bytes loaded.
+    LoadGroup(u8, Address),
+    /// (base, indices, optional mask): the 32 bits at `base + index * scale` for each lane. A lane
+    /// outside the mask reads nothing, and is 0.
     Gather {
         scale: u8,
     },
     /// (place, value): stores this many of the value's first bytes.
     Store(u8, Address),
+    /// (place, vector, mask): stores the 32-bit lanes of the mask.
+    StoreMasked(Address),
+    /// (place, vector): stores this group of 16 bytes.
+    StoreGroup(u8, Address),
+    /// (place, scalar): adds to 32 bits atomically, and gives what they were.
+    AtomicAdd(Address),
+    /// (place, scalar): replaces 32 bits atomically, and gives what they were.
+    Exchange(Address),
+    /// (place, expected, new): replaces 32 bits atomically if they are as expected, and gives what
+    /// they were.
+    CompareExchange(Address),
+    /// (place, expected, new): the same for 64 bits. It gives whether they were as expected.
+    CompareExchangeWide(Address),
     /// (place, vector): a store that bypasses the cache. It takes 16 bytes or more, and a place
     /// that is aligned to their number.
     StoreNonTemporal(u8, Address),
@@ -163,15 +211,27 @@ pub(crate) enum Op {
     Prefetch(Address),
     /// (function, argument): calls the host.
     Call,
+    /// Switches to the next of a ring of frames, and goes on from where that one stopped. These are
+    /// the offsets in a frame of where it stopped, and of the address of the next.
+    Yield {
+        resume: i32,
+        next: i32,
+    },
 }
 
 impl Op {
     /// Whether it must run even though nothing uses its result.
     pub(crate) fn has_effect(self) -> bool {
-        matches!(
-            self,
-            Self::Store(..) | Self::StoreNonTemporal(..) | Self::Prefetch(_) | Self::Call
-        )
+        use Op::*;
+        matches!(self, AtomicAdd(_) | Exchange(_) | CompareExchange(_) | CompareExchangeWide(_))
+            || !self.has_result()
+    }
+
+    pub(crate) fn has_result(self) -> bool {
+        use Op::*;
+        let is_store =
+            matches!(self, Store(..) | StoreMasked(_) | StoreGroup(..) | StoreNonTemporal(..));
+        !is_store && !matches!(self, Prefetch(_) | Call | Yield { .. })
     }
 
     /// The place that it accesses, if its operands start with one.
@@ -182,7 +242,14 @@ impl Op {
             | Self::LoadHalves(address)
             | Self::LoadBroadcast(address)
             | Self::LoadGroups(address)
+            | Self::LoadGroup(_, address)
             | Self::Store(_, address)
+            | Self::StoreMasked(address)
+            | Self::StoreGroup(_, address)
+            | Self::AtomicAdd(address)
+            | Self::Exchange(address)
+            | Self::CompareExchange(address)
+            | Self::CompareExchangeWide(address)
             | Self::StoreNonTemporal(_, address)
             | Self::Prefetch(address) => Some(address),
             _ => None,
@@ -224,6 +291,8 @@ pub(crate) struct BlockData {
     pub(crate) params: Vec<Reg>,
     pub(crate) insts: Vec<Reg>,
     pub(crate) exit: Exit,
+    /// Whether it seldom runs. Such blocks are encoded after all others.
+    pub(crate) is_cold: bool,
 }
 
 /// One function in the lane IR.

@@ -20,7 +20,7 @@ impl Display for Program {
                 let declare = |&reg: &Reg| format!("{reg}: {}", self.insts[reg].class);
                 write!(f, "({})", data.params.iter().map(declare).collect::<Vec<_>>().join(", "))?;
             }
-            writeln!(f, ":")?;
+            writeln!(f, ":{}", if data.is_cold { " ; cold" } else { "" })?;
             for &reg in &data.insts {
                 self.write_inst(f, reg)?;
             }
@@ -39,7 +39,7 @@ impl Program {
     fn write_inst(&self, f: &mut Formatter<'_>, reg: Reg) -> fmt::Result {
         let Inst { op, class, lane, ref args, .. } = self.insts[reg];
         f.write_str("    ")?;
-        if !op.has_effect() {
+        if op.has_result() {
             write!(f, "{reg}: {class} = ")?;
         }
         match op {
@@ -66,6 +66,9 @@ impl Program {
             Op::Store(bytes, _) | Op::StoreNonTemporal(bytes, _) => writeln!(f, ", {bytes} bytes"),
             Op::Gather { scale } => writeln!(f, " * {scale}"),
             Op::SkipLanes(count) => writeln!(f, ", {count}"),
+            Op::LoadGroup(group, _) | Op::StoreGroup(group, _) => writeln!(f, ", group {group}"),
+            Op::Pick(lanes) => writeln!(f, ", {lanes:?}"),
+            Op::Double(op) => writeln!(f, ", {op:?}"),
             _ => writeln!(f),
         }
     }
@@ -111,6 +114,20 @@ impl Op {
             Self::StoreNonTemporal(..) => "store_non_temporal",
             Self::Prefetch(_) => "prefetch",
             Self::Call => "call",
+            Self::Pick(_) => "pick",
+            Self::Double(_) => "double",
+            Self::MaskBits => "mask_bits",
+            Self::LowestBit => "lowest_bit",
+            Self::Join => "join",
+            Self::Locate => "locate",
+            Self::LoadGroup(..) => "load_group",
+            Self::StoreMasked(_) => "store_masked",
+            Self::StoreGroup(..) => "store_group",
+            Self::AtomicAdd(_) => "atomic_add",
+            Self::Exchange(_) => "exchange",
+            Self::CompareExchange(_) => "compare_exchange",
+            Self::CompareExchangeWide(_) => "compare_exchange_wide",
+            Self::Yield { .. } => "yield",
         }
     }
 }

@@ -118,10 +118,15 @@ fn takes(op: Op, count: usize) -> bool {
         MulHigh | Interleave { .. } | Halves { .. } | Dot | Pack { .. } | ShuffleBytes => {
             count == 2
         }
-        Gather { .. } | Call => count == 2,
+        Yield { .. } => count == 0,
+        LoadGroup(group, _) => count == usize::from(group > 0),
+        MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
+        Pick(_) | Join | StoreMasked(_) | Call => count == 2,
+        CompareExchange(_) | CompareExchangeWide(_) => count == 2,
         RowAddress => count == 3,
-        Permute => matches!(count, 2 | 3),
-        Any => count > 0,
+        Locate => count == 4,
+        Permute | Gather { .. } => matches!(count, 2 | 3),
+        Any | Double(_) => count > 0,
         Alu(alu) => count == alu.signature().arity(),
     }
 }

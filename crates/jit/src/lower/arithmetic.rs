@@ -4,12 +4,13 @@
 //! instruction for it. Otherwise it runs in vectors, once for each part.
 
 use raddle_ir::{Alu, Signature, Type, Value};
+use raddle_opt::Range;
 
 use super::division::Reciprocal;
 use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::lane::{Class, Lane, Op, Reg};
-use crate::plan::Dot;
+use crate::plan::{Dot, has_scalar_form};
 use crate::x86::Isa;
 
 /// The least float that no `i32` holds.
@@ -37,24 +38,11 @@ impl Lowerer<'_> {
     fn scalar_arithmetic(&mut self, inst: Value, alu: Alu, args: &[Value]) -> Option<Reg> {
         use Alu::*;
         let plan = self.plan;
-        let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
-        let has_scalar_form = match alu {
-            Shl | UShr | SShr => literal.is_some(),
-            SAbs | USubSat | Xnor | SDiv | UDiv | SRem | SMod | UMod => false,
-            _ => args.iter().all(|&arg| self.is_scalar(arg)),
-        };
-        if self.is_scalar(inst) && has_scalar_form && alu != Bitcast {
+        if has_scalar_form(alu) && args.iter().chain([&inst]).all(|&value| self.is_scalar(value)) {
             let operands: Parts = args.iter().map(|&arg| self.scalar(arg)).collect();
-            return Some(self.b.alu(alu, Lane::B32, &operands));
+            return Some(self.scalar_alu(alu, &operands, plan.ranges[args[0]]));
         }
-        if let (UDiv | UMod, Some(divisor @ 2..), true) = (alu, literal, plan.runs_once()) {
-            let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], Lane::B32);
-            let dividend = self.scalar(args[0]);
-            return Some(match alu {
-                UDiv => reciprocal.quotient(&mut self.b, dividend),
-                _ => reciprocal.remainder(&mut self.b, dividend),
-            });
-        }
+
         // Uniform floats live in vectors, but their first lanes can be compared into the flags.
         if self.is_scalar(inst) && matches!(alu, FLt | FLe | FGt | FGe) {
             let operands = [args[0], args[1]].map(|arg| self.vector(arg, Lane::B32)[0]);
@@ -63,8 +51,60 @@ impl Lowerer<'_> {
         None
     }
 
+    /// Emits an operation that [has a scalar form](has_scalar_form). `first` is the range of its first operand.
+    pub(super) fn scalar_alu(&mut self, alu: Alu, operands: &[Reg], first: Range) -> Reg {
+        let lane = Lane::B32;
+        match (alu, operands) {
+            (Alu::UMulHigh, _) => self.b.like(Op::MulHigh, lane, operands),
+            (Alu::UDiv | Alu::UMod, &[dividend, divisor]) => {
+                let literal = self.b.program.int(divisor);
+                self.division(alu, [dividend, divisor], literal, first, lane)
+            }
+            _ => self.b.alu(alu, lane, operands),
+        }
+    }
+
+    /// Emits `udiv` or `umod` on scalars or on vectors. `literal` is the divisor, if that is constant.
+    fn division(
+        &mut self,
+        alu: Alu,
+        [dividend, divisor]: [Reg; 2],
+        literal: Option<i32>,
+        dividends: Range,
+        lane: Lane,
+    ) -> Reg {
+        let b = &mut self.b;
+        let quotient = match (alu, literal) {
+            (Alu::UDiv, Some(power)) if power.count_ones() == 1 => {
+                return b.with(Alu::UShr, lane, dividend, power.trailing_zeros().cast_signed());
+            }
+            (_, Some(power)) if power.count_ones() == 1 => {
+                return b.with(Alu::BitAnd, lane, dividend, power.wrapping_sub(1));
+            }
+            (_, Some(number @ 2..)) => {
+                Reciprocal::new(number, dividends, lane).quotient(b, dividend)
+            }
+            _ if b.class(dividend) == Class::Scalar => {
+                let safe = b.with(Alu::UMax, lane, divisor, 1);
+                b.alu(Alu::UDiv, lane, &[dividend, safe])
+            }
+            _ => self.divide(dividend, divisor),
+        };
+        if alu == Alu::UDiv {
+            return quotient;
+        }
+        let whole = self.b.alu(Alu::IMul, lane, &[quotient, divisor]);
+        self.b.alu(Alu::ISub, lane, &[dividend, whole])
+    }
+
+    /// Converts half floats, one in each 32-bit lane, to floats.
+    pub(super) fn half_to_float(&mut self, halves: Reg) -> Reg {
+        let packed = self.pack(Parts::from_slice(&[halves]), Lane::B32, Lane::B16, false);
+        self.b.like(Op::FromHalf, Lane::B32, &packed)
+    }
+
     /// Computes `inst` in vectors of `lane`, and expands the operations that x86 lacks.
-    fn vector_arithmetic(
+    pub(super) fn vector_arithmetic(
         &mut self,
         inst: Value,
         alu: Alu,
@@ -94,13 +134,21 @@ impl Lowerer<'_> {
                 this.b.alu(ISub, lane, &[greater, regs[1]])
             }),
             (UToF, _) => self.for_parts(args, lane, |this, regs| this.unsigned_to_float(regs[0])),
-            (UDiv | UMod, Some(divisor @ 2..)) => {
-                let reciprocal = Reciprocal::new(divisor, plan.ranges[args[0]], lane);
-                self.for_parts(&args[..1], lane, |this, regs| match alu {
-                    UDiv => reciprocal.quotient(&mut this.b, regs[0]),
-                    _ => reciprocal.remainder(&mut this.b, regs[0]),
-                })
+            (UDiv | UMod, _) => self.for_parts(args, lane, |this, regs| {
+                this.division(alu, [regs[0], regs[1]], literal, plan.ranges[args[0]], lane)
+            }),
+            (UMulHigh, _) => {
+                self.for_parts(args, lane, |this, regs| this.b.like(Op::MulHigh, lane, regs))
             }
+            (HalfToF, _) => self.for_parts(args, lane, |this, regs| this.half_to_float(regs[0])),
+            (FToHalf, _) => self.for_parts(args, lane, |this, regs| {
+                let halves = this.b.like(Op::ToHalf, lane, regs);
+                this.b.like(Op::Widen { signed: false, upper: false }, Lane::B16, &[halves])
+            }),
+            (Xnor, _) => self.for_parts(args, lane, |this, regs| {
+                let differ = this.b.alu(Xor, lane, regs);
+                this.b.alu(Not, lane, &[differ])
+            }),
             (IMul, Some(factor)) if factor > 0 && factor.count_ones() == 1 => {
                 self.for_parts(&args[..1], lane, |this, regs| match factor {
                     2 => this.b.alu(IAdd, lane, &[regs[0], regs[0]]),
@@ -121,7 +169,7 @@ impl Lowerer<'_> {
                     this.b.alu(Or, lane, &arms)
                 })
             }
-            (Xnor | SDiv | UDiv | SRem | SMod | UMod | FConvert | SConvert | UConvert, _) => {
+            (SDiv | SRem | SMod | FConvert | SConvert | UConvert, _) => {
                 return Err(Unsupported(alu.name().into()));
             }
             (Exponent | Mantissa | Scale, _) if matches!(plan.isa, Isa::Avx2) => {

@@ -54,17 +54,22 @@ impl Lowerer<'_> {
     /// Fills an array with zeros, a vector at a time. Its place in the frame is padded to allow that.
     pub(super) fn clear(&mut self, array: Value) -> Result<(), Unsupported> {
         let Element { start, last, places, .. } = self.element_of(array, array)?;
+        self.fill_with_zeros(self.base, start, (last + 1) * places);
+        Ok(())
+    }
+
+    /// Zeroes so many `words` from `base + offset` on, and those up to the end of the last vector.
+    pub(super) fn fill_with_zeros(&mut self, base: Reg, offset: i32, words: i32) {
         let body = self.b.add_block();
         let first = self.b.int(0);
         let zeros = self.b.float(0.0);
         self.b.finish(Exit::Jump(body, vec![first]));
         self.b.start(body);
         let index = self.b.param(body, Class::Scalar);
-        let end = self.b.int((last + 1) * places);
-        let op = Op::Store(self.b.vector_bytes as u8, Address { scale: Some(4), offset: start });
-        self.b.effect(op, Class::Scalar, WIDE, &[self.base, index, zeros]);
+        let end = self.b.int(words);
+        let op = Op::Store(self.b.vector_bytes as u8, Address { scale: Some(4), offset });
+        self.b.effect(op, Class::Scalar, WIDE, &[base, index, zeros]);
         self.repeat(body, index, self.lanes_per_part(WIDE), end);
-        Ok(())
     }
 
     /// Describes `array[index]`, and gives the array its place in the frame if it has none yet.

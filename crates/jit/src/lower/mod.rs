@@ -11,13 +11,33 @@
 //! A varying value becomes one register for each *part* of an iteration's samples. A uniform float
 //! is one vector that stands for every part. An integer that is uniform, or has a constant step from
 //! lane to lane, is a scalar. `forms` converts between these on demand.
+//!
+//! A compute kernel shares all of that, but for the loops around it and its ways to memory:
+//!
+//! | Pixel kernels | Compute kernels | Job |
+//! |---|---|---|
+//! | This file | `grid` | The outer loops, and barriers |
+//! | `reads`, `prefetch` | `loads` | Reading memory |
+//! | `writes` | `stores`, `atomics` | Writing memory |
+//! | | `bases`, `footprint`, `memory` | Addresses, and the tests that keep them in range |
+//! | | `subgroups`, `shuffles`, `doubles` | Work across lanes, and 64-bit floats |
 
 mod arithmetic;
 mod arrays;
+mod atomics;
+mod bases;
 mod division;
+mod doubles;
+mod footprint;
 mod forms;
+mod grid;
+mod loads;
+mod memory;
 mod prefetch;
 mod reads;
+mod shuffles;
+mod stores;
+mod subgroups;
 mod writes;
 
 use raddle_ir::entity::Table;
@@ -46,7 +66,10 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
     let count = plan.function.value_count();
     let mut this = Lowerer {
         plan,
-        frame: Frame::new(plan.interface, plan.views.len()),
+        frame: match &plan.grid {
+            Some(plan) => Frame::for_grid(plan.grid),
+            None => Frame::new(plan.interface, plan.views.len()),
+        },
         base: b.pure(Op::Frame, Class::Scalar, Lane::B32, &[]),
         blocks: plan.function.blocks.keys().map(|_| b.add_block()).collect(),
         next: b.add_block(),
@@ -57,41 +80,27 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         scalars: Table::filled(count, None),
         vectors: FxHashMap::default(),
         arrays: FxHashMap::default(),
+        bases: FxHashMap::default(),
+        lane_rows: None,
+        entered_from: Table::filled(plan.function.blocks.len(), Vec::new()),
         traps: Vec::new(),
         detours: Vec::new(),
     };
 
-    // Open the loops over rows and columns.
-    let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| this.argument(Slot::Edge(side)));
-    this.b.finish(Exit::Jump(this.b.row_block, vec![top]));
-    this.b.start(this.b.row_block);
-    this.b.finish(Exit::Jump(first_block, vec![left]));
-    this.row = this.overlapped(row, plan.rows, bottom);
-    this.b.start(first_block);
-    this.column = this.overlapped(unclamped, plan.samples.min(plan.interface.size.width), right);
-    this.prefetch();
-    this.b.finish(Exit::Jump(this.blocks[Block::ENTRY], Vec::new()));
-
-    // Lower the kernel's own blocks.
-    plan.layout.iter().for_each(|&block| this.declare_params(block));
-    for &block in &plan.layout {
-        this.block(block)?;
-    }
-
-    // Close the loops, unless the kernel never gets to its end.
-    let returns =
-        |&block: &Block| matches!(plan.function.blocks[block].terminator, Terminator::Return(_));
-    if plan.layout.iter().any(returns) {
-        this.b.start(this.next);
-        this.repeat(first_block, unclamped, plan.samples.cast_signed(), right);
-        this.repeat(this.b.row_block, row, plan.rows.cast_signed(), bottom);
+    match plan.grid {
+        Some(_) => this.workgroups(first_block)?,
+        None => this.rectangle(first_block)?,
     }
 
     // Put the rare paths after all other code.
     std::mem::take(&mut this.detours).into_iter().for_each(|detour| this.detour(detour));
+    this.b.is_cold = true;
     for (block, code) in std::mem::take(&mut this.traps) {
         this.b.start(block);
         this.b.finish(Exit::Return(code + 1));
+    }
+    if plan.grid.is_some() {
+        this.b.program.sweep();
     }
     Ok((this.b.program, this.frame))
 }
@@ -116,12 +125,74 @@ struct Lowerer<'a> {
     vectors: FxHashMap<(Value, Lane), Parts>,
     /// The offset of each array in the frame.
     arrays: FxHashMap<Value, usize>,
+    /// The bases of the instructions and parameters that have a shape.
+    bases: FxHashMap<Value, bases::Bases>,
+    /// The offset in the frame of the rows through which scalar code reaches single lanes.
+    lane_rows: Option<usize>,
+    /// For each block of the kernel, the blocks of the lane IR that have jumped to it so far.
+    entered_from: Table<Block, Vec<Block>>,
     /// The blocks that are to return a trap, each with its code.
     traps: Vec<(Block, u32)>,
     detours: Vec<reads::Detour>,
 }
 
 impl Lowerer<'_> {
+    /// Emits the loops over rows and columns, and the kernel's blocks. `first_block` takes the column.
+    fn rectangle(&mut self, first_block: Block) -> Result<(), Unsupported> {
+        let plan = self.plan;
+        let [row, column] = [self.row, self.column];
+        let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| self.argument(Slot::Edge(side)));
+        self.b.finish(Exit::Jump(self.b.row_block, vec![top]));
+        self.b.start(self.b.row_block);
+        self.b.finish(Exit::Jump(first_block, vec![left]));
+        self.row = self.overlapped(row, plan.rows, bottom);
+        self.b.start(first_block);
+        self.column = self.overlapped(column, plan.samples.min(plan.interface.size.width), right);
+        self.prefetch();
+        if self.body()? {
+            self.repeat(first_block, column, plan.samples.cast_signed(), right);
+            self.repeat(self.b.row_block, row, plan.rows.cast_signed(), bottom);
+        }
+        Ok(())
+    }
+
+    /// Lowers the kernel's own blocks, and goes on after them. Returns false if it never gets to its end.
+    fn body(&mut self) -> Result<bool, Unsupported> {
+        let plan = self.plan;
+        self.b.finish(Exit::Jump(self.blocks[Block::ENTRY], Vec::new()));
+        plan.layout.iter().for_each(|&block| self.declare_params(block));
+
+        // The last block that leads to each. For the header of a loop, that is where the loop ends.
+        let mut last_entry = Table::filled(plan.function.blocks.len(), 0);
+        for (position, &block) in plan.layout.iter().enumerate() {
+            let edges = plan.function.blocks[block].terminator.edges();
+            edges.iter().for_each(|edge| last_entry[edge.target] = position);
+        }
+        let mut open_loops = Vec::new();
+        for (position, &block) in plan.layout.iter().enumerate() {
+            // The planning of pixel kernels counts on their values staying where they are.
+            if let &[preheader] = &self.entered_from[block][..]
+                && last_entry[block] >= position
+                && plan.grid.is_some()
+            {
+                open_loops.push((last_entry[block], self.b.preheader.replace(preheader)));
+            }
+            self.block(block)?;
+            while let Some((_, outer)) = open_loops.pop_if(|(end, _)| *end <= position) {
+                self.b.preheader = outer;
+            }
+        }
+
+        let returns = |&block: &Block| {
+            matches!(plan.function.blocks[block].terminator, Terminator::Return(_))
+        };
+        let has_end = plan.layout.iter().any(returns);
+        if has_end {
+            self.b.start(self.next);
+        }
+        Ok(has_end)
+    }
+
     /// Where an iteration of `step` samples starts. The last one is moved back to overlap the one before
     /// it, so that no iteration is partial.
     fn overlapped(&mut self, counter: Reg, step: u32, end: Reg) -> Reg {
@@ -160,6 +231,7 @@ impl Lowerer<'_> {
                 distinct.iter().copied().cycle().take(self.parts(lane)).collect(),
             );
         }
+        self.declare_bases(block);
     }
 
     /// The lanes and the number of registers of a parameter that is not a scalar.
@@ -174,6 +246,7 @@ impl Lowerer<'_> {
         for &inst in &data.insts {
             self.home[inst] = self.b.block;
             self.instruction(inst)?;
+            self.define_bases(inst);
             // A test of an index or coordinate ends the block before the value exists.
             if self.plan.runs_once() {
                 self.home[inst] = self.b.block;
@@ -225,6 +298,8 @@ impl Lowerer<'_> {
                 args.extend(&self.vector(arg, lane)[..count]);
             }
         }
+        self.pass_bases(edge, &mut args);
+        self.entered_from[edge.target].push(self.b.block);
         self.b.finish(Exit::Jump(self.blocks[edge.target], args));
     }
 
@@ -235,6 +310,7 @@ impl Lowerer<'_> {
             _ if self.plan.absorbed.contains(&inst) => {}
             _ if self.plan.dots.contains_key(&inst) => self.dot(inst, &self.plan.dots[&inst]),
             (IrOp::Alu(alu), _) => self.arithmetic(inst, alu, args)?,
+            (IrOp::Compute(op), _) => self.compute_op(inst, op),
             (IrOp::Access, _) => {}
             (IrOp::Load, &[pointer]) => self.load_element(inst, pointer)?,
             (IrOp::Store, &[array, _]) if self.plan.function[array].op == IrOp::Local => {

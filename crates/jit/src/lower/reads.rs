@@ -140,8 +140,7 @@ impl Lowerer<'_> {
     /// Converts fetched half floats, one in each 32-bit lane, to floats. Other formats need nothing.
     fn decode(&mut self, read: Read, mut samples: Parts) -> Parts {
         for part in samples.iter_mut().filter(|_| read.layout.format == Storage::F16) {
-            let halves = self.pack(Parts::from_slice(&[*part]), WIDE, Lane::B16, false);
-            *part = self.b.like(Op::FromHalf, WIDE, &halves);
+            *part = self.half_to_float(*part);
         }
         samples
     }

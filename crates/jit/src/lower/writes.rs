@@ -123,23 +123,27 @@ impl Lowerer<'_> {
         }
         let origin = [self.b.int(output as i32), self.column, self.row];
         self.stage(offset_of!(Staged, origin), &origin);
-        let call =
-            [Slot::ScatterFunction, Slot::ScatterState].map(|slot| self.wide_argument(slot, 0));
+        let call = [Slot::HostFunction, Slot::HostState].map(|slot| self.wide_argument(slot, 0));
         self.b.effect(Op::Call, Class::Scalar, Lane::B32, &call);
     }
 
     /// Stores vectors or 32-bit scalars one after another in a field of the staging area.
     pub(super) fn stage(&mut self, field: usize, regs: &[Reg]) {
-        let bytes =
-            if self.b.class(regs[0]) == Class::Scalar { 4 } else { self.b.vector_bytes as usize };
-        for (offset, &reg) in (self.frame.staging + field..).step_by(bytes).zip(regs) {
-            let address = Address { scale: None, offset: offset as i32 };
+        self.store_all(self.base, self.frame.staging + field, regs);
+    }
+
+    /// Stores vectors or 32-bit scalars one after another, from `base + offset` on.
+    pub(super) fn store_all(&mut self, base: Reg, mut offset: usize, regs: &[Reg]) {
+        for &reg in regs {
+            let bytes =
+                if self.b.class(reg) == Class::Scalar { 4 } else { self.b.vector_bytes as u8 };
             self.b.effect(
-                Op::Store(bytes as u8, address),
+                Op::Store(bytes, Address::at(offset)),
                 Class::Scalar,
                 Lane::B32,
-                &[self.base, reg],
+                &[base, reg],
             );
+            offset += usize::from(bytes);
         }
     }
 

@@ -6,12 +6,19 @@
 //! | `reads` | Which integers stay in scalar registers, and how each read fetches its samples |
 //! | `widths` | How wide each value's lanes are, and how many samples an iteration computes |
 //! | `dots` | Which sums become dot products |
+//! | `grid` | How a compute kernel's workgroup is cut into gangs |
+//! | `shapes` | How the offsets of its accesses differ between lanes |
+//! | `accesses` | Which of its loads and stores take place together |
 
+mod accesses;
 mod dots;
+mod grid;
 mod reads;
 mod schedule;
+mod shapes;
 mod widths;
 
+use raddle_ir::compute::Grid;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Kernel;
 use raddle_ir::{Block, Function, Module, Op, PixelOp, Value};
@@ -21,8 +28,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::job::Interface;
 use crate::lane::Lane;
 use crate::x86::Isa;
+pub(crate) use accesses::{Access, Member, ROW_BYTES};
 pub(crate) use dots::Dot;
+pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
 pub(crate) use reads::{Affine, Distance, Fetch, View};
+pub(crate) use shapes::{MAX_GANG, Rule, Shape, extent, has_scalar_form};
 
 /// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {
@@ -41,7 +51,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) lanes: Table<Value, Lane>,
     /// The sums that are dot products.
     pub(crate) dots: FxHashMap<Value, Dot>,
-    /// The instructions that are part of a dot product, and get no code of their own.
+    /// The instructions that are part of a dot product or of a group of accesses, and get no code of their own.
     pub(crate) absorbed: FxHashSet<Value>,
     /// The samples that one iteration computes. A narrower plane repeats its last column.
     pub(crate) samples: u32,
@@ -49,6 +59,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) rows: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
+    /// What only a compute kernel has.
+    pub(crate) grid: Option<GridPlan<'a>>,
 }
 
 impl<'a> Plan<'a> {
@@ -64,6 +76,7 @@ impl<'a> Plan<'a> {
         interface: &'a Interface,
         rows: u32,
         isa: Isa,
+        grid: Option<&'a Grid>,
     ) -> Self {
         // Undefined values become 0, so that their ranges are true of what the registers hold.
         let function = kernel.function_mut();
@@ -115,8 +128,15 @@ impl<'a> Plan<'a> {
             samples: lanes,
             rows,
             pressure: 0,
+            grid: None,
         };
-        plan.choose_widths();
+        match grid {
+            Some(grid) => {
+                plan.choose_gang();
+                plan.plan_grid(grid);
+            }
+            None => plan.choose_widths(),
+        }
         plan
     }
 }

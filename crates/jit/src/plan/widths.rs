@@ -16,7 +16,7 @@ use raddle_ir::order::sort;
 use raddle_ir::{Alu, Block, Op, PixelOp, Signature, Type, Value};
 use raddle_opt::Range;
 
-use super::{Fetch, Plan};
+use super::{Fetch, Plan, required_lanes};
 use crate::lane::Lane;
 
 /// The most registers for one 32-bit value. Having more vectors in flight hides no more latency.
@@ -50,6 +50,26 @@ impl Plan<'_> {
         self.samples = self.unrolled_samples(&choice);
         self.pressure = choice.live * self.samples / self.isa.vector_bytes();
         self.pack_masks();
+    }
+
+    /// Sets `lanes`, `samples` and `pressure` for a compute kernel. Its lanes all have 32 bits, and a gang
+    /// is one vector or two.
+    pub(super) fn choose_gang(&mut self) {
+        let lanes = self.isa.vector_bytes() / 4;
+        let has_mask_registers = self.isa.has_mask_registers();
+        self.lanes = Table::filled(self.function.value_count(), Lane::B32);
+        let live = self
+            .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers)
+            / 4;
+        let length = self.varying_insts().count() as u32;
+        let takes_two = self.interface.size.width.is_multiple_of(2 * lanes)
+            && 2 * live <= self.isa.vector_registers()
+            && 2 * length <= MAX_UNROLLED;
+        let takes_two = std::env::var("RADDLE_TWO").map_or(takes_two, |it| {
+            it == "1" && self.interface.size.width.is_multiple_of(2 * lanes)
+        });
+        self.samples = required_lanes(self.function).unwrap_or(lanes << u32::from(takes_two));
+        self.pressure = live * self.samples / lanes;
     }
 
     /// Tries each lane width as the narrowest.

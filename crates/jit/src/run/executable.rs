@@ -29,6 +29,11 @@ impl Executable {
         Ok(Self { pages, entry: code.entry })
     }
 
+    /// The address of the byte at this offset of the code.
+    pub(super) fn address(&self, offset: usize) -> u64 {
+        (self.pages.as_ptr::<u8>().expose_provenance() + offset) as u64
+    }
+
     /// Runs the code and returns its result.
     ///
     /// # Safety
@@ -48,3 +53,15 @@ impl Executable {
         }
     }
 }
+
+/// The address of a function that the code can call with a pointer to some state.
+macro_rules! host_function {
+    (|$state:ident: $ty:ty| $body:block) => {{
+        #[cfg(target_arch = "x86_64")]
+        extern "sysv64" fn entry($state: &mut $ty) $body
+        #[cfg(not(target_arch = "x86_64"))]
+        extern "C" fn entry($state: &mut $ty) $body
+        (entry as *const ()).expose_provenance() as u64
+    }};
+}
+pub(super) use host_function;

@@ -1,9 +1,13 @@
 //! Runs a compiled kernel on planes: first the fillers of its lookup tables, and then its own code.
+//! A compute kernel runs through `grid` instead, with `buffers` and `printer`.
 
 mod border;
+mod buffers;
 mod cache;
 mod executable;
+mod grid;
 mod lookup;
+mod printer;
 mod routine;
 mod scatter;
 
@@ -13,6 +17,8 @@ use std::sync::OnceLock;
 use raddle_ir::kernel::{Plane, PlaneMut, Trap};
 
 use crate::job::Job;
+pub use grid::Spread;
+pub(crate) use grid::{Gangs, GridRoutine};
 pub(crate) use lookup::Lookup;
 pub(crate) use routine::{MAX_PLANE_BYTES, Routine};
 

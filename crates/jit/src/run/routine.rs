@@ -177,7 +177,7 @@ impl Routine {
         set(memory, Slot::CachedStores, &[(!non_temporal).into()]);
         let mut scatterer =
             Scatterer::new(interface, outputs, self.tile.width, &mut scratch.writers);
-        set(memory, Slot::ScatterFunction, &[scatter::entry_point()]);
+        set(memory, Slot::HostFunction, &[scatter::entry_point()]);
 
         for rectangle in
             border::rectangles(interface.size, job.rows.clone(), self.tile, &self.views)
@@ -198,7 +198,7 @@ impl Routine {
                 Slot::Edge(0),
                 &[columns.start, columns.end, rows.start, rows.end].map(u64::from),
             );
-            set(memory, Slot::ScatterState, &[(&raw mut scatterer).expose_provenance() as u64]);
+            set(memory, Slot::HostState, &[(&raw mut scatterer).expose_provenance() as u64]);
             let address = memory.as_mut_ptr().wrapping_add(origin);
             scatterer.staged = address.wrapping_byte_add(frame.staging).cast_const().cast();
             // SAFETY: the frame is aligned and large enough, and all its arguments were just set. The

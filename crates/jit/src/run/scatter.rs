@@ -6,6 +6,7 @@
 
 use raddle_ir::kernel::{PlaneMut, Size, Storage};
 
+use super::executable::host_function;
 use crate::frame::Staged;
 use crate::job::Interface;
 
@@ -82,17 +83,8 @@ fn area(size: Size) -> usize {
 
 /// The address of the function that the code calls with its [`Scatterer`].
 pub(super) fn entry_point() -> u64 {
-    macro_rules! entry {
-        ($abi:literal) => {
-            extern $abi fn entry(scatterer: &mut Scatterer<'_, '_>) {
-                // SAFETY: `staged` points into the frame of the code that is waiting for this call.
-                scatterer.store(unsafe { &*scatterer.staged });
-            }
-        };
-    }
-    #[cfg(target_arch = "x86_64")]
-    entry!("sysv64");
-    #[cfg(not(target_arch = "x86_64"))]
-    entry!("C");
-    (entry as *const ()).expose_provenance() as u64
+    host_function!(|scatterer: Scatterer<'_, '_>| {
+        // SAFETY: `staged` points into the frame of the code that is waiting for this call.
+        scatterer.store(unsafe { &*scatterer.staged });
+    })
 }

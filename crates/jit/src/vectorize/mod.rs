@@ -9,7 +9,8 @@
 //!                                        r = select(active & !c, b, r)
 //! ```
 //!
-//! Side effects take the mask too: a store to an array gains it as a third operand. All other code runs
+//! Side effects take the mask too: a store to an array gains it as a third operand, and an operation of
+//! a compute kernel has an operand for it. All other code runs
 //! in inactive lanes as well, so nothing may fault.
 //!
 //! Masks and parameters are kept in locals here. The ordinary passes then rebuild SSA and fold
@@ -32,6 +33,8 @@ use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
 /// The fewest instructions of an arm that is skipped when no lane is active. A shorter arm is cheaper to
 /// run than to test for. This is an estimate.
 const WORTH_SKIPPING: usize = 8;
+/// How many instructions an operation of a compute kernel counts as there.
+const ACCESS_COST: usize = 6;
 
 /// Makes every branch of `function` uniform. Returns its blocks in the order of the tree, in which
 /// each loop is contiguous.
@@ -188,9 +191,9 @@ impl Masker<'_> {
                     let active = self.b.load_local(self.active);
                     self.b.function.rewrite(inst, Op::Store, &[pointer, value, active]);
                 }
-                (Op::Pixel(PixelOp::Trap(_)), &[fails]) => {
+                (op, &[condition, ..]) if is_conditional(op) => {
                     let active = self.b.load_local(self.active);
-                    self.b.function.args_mut(inst)[0] = self.b.alu(Alu::And, &[active, fails]);
+                    self.b.function.args_mut(inst)[0] = self.b.alu(Alu::And, &[active, condition]);
                 }
                 (Op::Pixel(PixelOp::Scatter(_)), &[x, ..]) => {
                     // An inactive lane stores outside the plane, which does nothing.
@@ -313,12 +316,20 @@ impl Masker<'_> {
 
     /// The instructions in `regions`, counted until it is clear that they are worth skipping.
     fn cost(&self, regions: &[Region]) -> usize {
-        let costs = regions.iter().take(4 * WORTH_SKIPPING).map(|region| match region {
-            Region::Code(block) => self.source.blocks[*block].insts.len(),
-            Region::If { arms, .. } => 1 + self.cost(&arms[0]) + self.cost(&arms[1]),
-            Region::Loop { .. } | Region::Switch { .. } => WORTH_SKIPPING,
-            Region::Edge { .. } => 0,
-        });
+        let costs =
+            regions.iter().take(4 * WORTH_SKIPPING).map(|region| match region {
+                Region::Code(block) => {
+                    let insts = self.source.blocks[*block].insts.iter();
+                    insts
+                        .map(|&inst| {
+                            if let Op::Compute(_) = self.source[inst].op { ACCESS_COST } else { 1 }
+                        })
+                        .sum()
+                }
+                Region::If { arms, .. } => 1 + self.cost(&arms[0]) + self.cost(&arms[1]),
+                Region::Loop { .. } | Region::Switch { .. } => WORTH_SKIPPING,
+                Region::Edge { .. } => 0,
+            });
         costs.sum()
     }
 
@@ -388,4 +399,12 @@ fn has_jump(regions: &[Region]) -> bool {
         Region::If { arms, .. } => arms.iter().any(|arm| has_jump(arm)),
         _ => false,
     })
+}
+
+/// Whether `op` takes place only where its first operand holds.
+fn is_conditional(op: Op) -> bool {
+    match op {
+        Op::Compute(op) => op.has_mask(),
+        _ => matches!(op, Op::Pixel(PixelOp::Trap(_))),
+    }
 }

@@ -16,6 +16,9 @@ pub(super) const SLOT_BYTES: usize = 8;
 /// The frame's address stays in `rbx`.
 pub(super) const FRAME: usize = 3;
 const STACK_POINTER: usize = 4;
+/// `rax` and `rdx`, which some instructions use without naming them.
+pub(super) const ACCUMULATOR: usize = 0;
+pub(super) const DATA: usize = 2;
 /// `rdi`, which holds a function's first argument.
 pub(super) const ARGUMENT: usize = 7;
 /// `rbx`, `rbp` and `r12` to `r15`.
@@ -36,10 +39,10 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
                 args.iter().for_each(|arg| arg.constraints(&mut operands, first))
             }
             Inst::Call([callee, argument]) => operands.extend([
-                Operand::reg_fixed_use(*callee, PReg::new(0, RegClass::Int)),
+                Operand::reg_fixed_use(*callee, PReg::new(ACCUMULATOR, RegClass::Int)),
                 Operand::reg_fixed_use(*argument, PReg::new(ARGUMENT, RegClass::Int)),
             ]),
-            Inst::Jump(_) | Inst::Branch(_) | Inst::Return(_) => {}
+            Inst::Yield { .. } | Inst::Jump(_) | Inst::Branch(_) | Inst::Return(_) => {}
         }
         ends.push(operands.len());
     }
@@ -134,6 +137,10 @@ impl regalloc2::Function for Problem<'_> {
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         match self.function.insts[inst.index()] {
             Inst::Call(_) => self.clobbered,
+            Inst::Yield { .. } => {
+                let saved = CALLEE_SAVED.into_iter().filter(|&number| number != FRAME);
+                saved.fold(self.clobbered, |set, number| set.with(PReg::new(number, RegClass::Int)))
+            }
             _ => PRegSet::empty(),
         }
     }

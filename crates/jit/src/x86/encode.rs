@@ -17,6 +17,8 @@ pub(crate) struct MachineCode {
     pub(crate) bytes: Vec<u8>,
     /// Where the constants end and the function starts.
     pub(crate) entry: usize,
+    /// Where the prologue ends. A frame that has not run yet resumes here.
+    pub(crate) body: usize,
     /// The bytes that it uses below the frame's address.
     pub(crate) spill_bytes: usize,
 }
@@ -51,21 +53,27 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
         len: pool.len(),
         spill_bytes: (allocation.num_spillslots * SLOT_BYTES).next_multiple_of(ALIGNMENT),
         jumps: Vec::new(),
+        resumptions: Vec::new(),
     };
     let entry = pool.len();
     assembler.encoder.set_buffer(pool);
     assembler.prologue();
+    let body = assembler.len;
 
     // Emit each block that does more than jump, with the allocator's moves between its instructions.
-    let mut edits = allocation.edits.iter().peekable();
     let destinations = destinations(function, allocation);
-    let kept: Vec<usize> =
-        (0..function.blocks.len()).filter(|&block| destinations[block] == block).collect();
+    let (cold, mut kept): (Vec<usize>, Vec<usize>) = (0..function.blocks.len())
+        .filter(|&block| destinations[block] == block)
+        .partition(|&block| function.blocks[block].is_cold);
+    kept.extend(cold);
     let mut starts = vec![0; function.blocks.len()];
     for (position, &block) in kept.iter().enumerate() {
         let data = &function.blocks[block];
         let next = kept.get(position + 1).copied();
         let target = |index: usize| destinations[data.successors[index].index()];
+        let earlier =
+            allocation.edits.partition_point(|(point, _)| point.inst() < data.insts.first());
+        let mut edits = allocation.edits[earlier..].iter().peekable();
         starts[block] = assembler.len;
         for inst in data.insts.iter() {
             let before = regalloc2::ProgPoint::before(inst);
@@ -82,6 +90,7 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
                     assembler.emit(Code::VEX_Vzeroupper, &[]);
                     assembler.emit(Code::Call_rm64, &[Operand::Register(Register::RAX)]);
                 }
+                &Inst::Yield { resume, next } => assembler.switch_frames(resume, next),
                 Inst::Jump(_) => assembler.jump(None, target(0), next),
                 Inst::Branch(condition) if Some(target(0)) == next => {
                     assembler.jump(Some(!*condition), target(1), next)
@@ -97,10 +106,11 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
 
     // Patch the jumps, which all end in a 32-bit displacement.
     let mut bytes = assembler.encoder.take_buffer();
-    for (end, target) in assembler.jumps {
-        bytes[end - 4..end].copy_from_slice(&(starts[target] as i32 - end as i32).to_le_bytes());
+    let jumps = assembler.jumps.into_iter().map(|(end, block)| (end, starts[block]));
+    for (end, target) in jumps.chain(assembler.resumptions) {
+        bytes[end - 4..end].copy_from_slice(&(target as i32 - end as i32).to_le_bytes());
     }
-    MachineCode { bytes, entry, spill_bytes: assembler.spill_bytes }
+    MachineCode { bytes, entry, body, spill_bytes: assembler.spill_bytes }
 }
 
 /// Jump threading: for each block, the one that a jump to it should go to. That is the block itself,
@@ -131,10 +141,18 @@ fn destinations(function: &Function, allocation: &Output) -> Vec<usize> {
 #[derive(Clone, Copy)]
 enum Operand {
     Register(Register),
-    Memory { base: Register, index: Register, scale: u8, offset: i32 },
+    Memory {
+        base: Register,
+        index: Register,
+        scale: u8,
+        offset: i32,
+    },
     Imm8(u8),
     Imm32(i32),
     Masked(Register),
+    Locked,
+    /// An operand that the instruction does not name.
+    Hidden,
 }
 
 impl Operand {
@@ -166,6 +184,8 @@ struct Assembler<'a> {
     spill_bytes: usize,
     /// Where each jump ends, and the block that it goes to.
     jumps: Vec<(usize, usize)>,
+    /// Where each instruction that takes a later address ends, and that address.
+    resumptions: Vec<(usize, usize)>,
 }
 
 impl Assembler<'_> {
@@ -188,6 +208,18 @@ impl Assembler<'_> {
         }
         self.emit(Code::VEX_Vzeroupper, &[]);
         self.emit(Code::Retnq, &[]);
+    }
+
+    /// Records in the frame where to go on, and goes on where the next frame says.
+    fn switch_frames(&mut self, resume: i32, next: i32) {
+        let frame = register(FRAME, Width::Qword);
+        let scratch = Operand::Register(Register::RAX);
+        self.emit(Code::Lea_r64_m, &[scratch, Operand::at(Register::RIP, 0)]);
+        let end = self.len;
+        self.emit(Code::Mov_rm64_r64, &[Operand::at(frame, resume), scratch]);
+        self.emit(Code::Mov_r64_rm64, &[Operand::Register(frame), Operand::at(frame, next)]);
+        self.emit(Code::Jmp_rm64, &[Operand::at(frame, resume)]);
+        self.resumptions.push((end, self.len));
     }
 
     /// Emits a jump to the block `target`, unless that is the `next` block anyway.
@@ -256,6 +288,11 @@ impl Assembler<'_> {
             Arg::Constant(index) => {
                 Operand::at(Register::RIP, (index * self.function.isa.vector_bytes()).cast_signed())
             }
+            Arg::HiddenUse(..) | Arg::HiddenDef(..) => {
+                next(0);
+                Operand::Hidden
+            }
+            Arg::Locked => Operand::Locked,
             Arg::Fixed(register) => Operand::Register(register),
             Arg::Imm8(value) => Operand::Imm8(value),
             Arg::Imm32(value) => Operand::Imm32(value),
@@ -289,6 +326,8 @@ impl Assembler<'_> {
                     instruction.set_immediate32(value.cast_unsigned());
                 }
                 Operand::Masked(register) => instruction.set_op_mask(register),
+                Operand::Locked => instruction.set_has_lock_prefix(true),
+                Operand::Hidden => {}
             }
         }
         self.encode(&instruction);

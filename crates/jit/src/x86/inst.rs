@@ -1,7 +1,7 @@
 //! Machine instructions over virtual registers.
 
 use iced_x86::{Code, Register};
-use regalloc2::{Block, InstRange, Operand, VReg};
+use regalloc2::{Block, InstRange, Operand, PReg, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::Isa;
@@ -39,6 +39,12 @@ pub(super) enum Arg {
     Use(VReg, Width),
     /// An operand that may be read straight from its spill slot.
     UseAnywhere(VReg, Width),
+    /// An operand that the instruction finds in the general register with this number, without naming it.
+    HiddenUse(VReg, usize),
+    /// The same for a result.
+    HiddenDef(VReg, usize),
+    /// The `lock` prefix. It is not counted among the operands.
+    Locked,
     /// A register whose contents do not matter.
     Fixed(Register),
     /// A memory operand, whose index comes with its width and scale. No base means the frame.
@@ -74,7 +80,13 @@ impl Arg {
                     base.into_iter().chain(index.map(|(reg, ..)| reg)).map(Operand::reg_use),
                 );
             }
-            Self::Fixed(_) | Self::Constant(_) | Self::Imm8(_) | Self::Imm32(_) => {}
+            Self::HiddenUse(reg, number) => {
+                out.push(Operand::reg_fixed_use(reg, PReg::new(number, RegClass::Int)))
+            }
+            Self::HiddenDef(reg, number) => {
+                out.push(Operand::reg_fixed_def(reg, PReg::new(number, RegClass::Int)))
+            }
+            Self::Fixed(_) | Self::Constant(_) | Self::Imm8(_) | Self::Imm32(_) | Self::Locked => {}
         }
     }
 }
@@ -111,6 +123,11 @@ pub(super) enum Inst {
     Plain(Code, SmallVec<[Arg; 4]>),
     /// Calls a function with one argument.
     Call([VReg; 2]),
+    /// See [`Op::Yield`](crate::lane::Op::Yield). No register but the frame's keeps its value.
+    Yield {
+        resume: i32,
+        next: i32,
+    },
     /// Goes to the block's one successor with these arguments.
     Jump(Vec<VReg>),
     /// Goes to the block's first successor if the flags say so, else to its second.
@@ -123,6 +140,7 @@ pub(super) struct BlockData {
     pub(super) insts: InstRange,
     pub(super) successors: SmallVec<[Block; 2]>,
     pub(super) predecessors: SmallVec<[Block; 2]>,
+    pub(super) is_cold: bool,
 }
 
 /// A function whose blocks are in the order of the code.

@@ -19,7 +19,7 @@ use crate::lane::Program;
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isa {
-    /// AVX2 with FMA and F16C.
+    /// AVX2 with FMA, F16C and BMI2.
     Avx2,
     /// AVX-512 F, BW, DQ and VL.
     Avx512 {

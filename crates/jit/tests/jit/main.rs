@@ -1,5 +1,6 @@
 //! Tests of the machine code against the interpreter, and of the math library against `f64`.
 
+mod accesses;
 mod generate;
 mod math;
 mod random;

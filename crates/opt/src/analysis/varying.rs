@@ -4,6 +4,8 @@
 //! does not. This analysis follows only data dependences, which is enough once every branch is uniform.
 //! The JIT's `vectorize` pass adds the values that divergent branches make varying.
 
+use raddle_ir::compute::{ComputeOp, Scope};
+use raddle_ir::dispatch::SUBGROUP_SIZE;
 use raddle_ir::entity::Table;
 use raddle_ir::{Function, Op, PixelOp, Value};
 use smallvec::SmallVec;
@@ -20,20 +22,22 @@ impl Varying {
     /// Follows the data of `function` from its column.
     pub fn new(function: &Function) -> Self {
         let mut dependents = Table::filled(function.value_count(), SmallVec::new());
-        let mut columns = Vec::new();
+        let mut seeds = Vec::new();
         for data in function.blocks.values() {
             for &inst in &data.insts {
-                let dependent = match function[inst].op {
-                    Op::Pixel(PixelOp::AnyLane) => continue,
-                    Op::Store => stored_local(function, inst),
-                    op => {
-                        if op == Op::Pixel(PixelOp::Column) {
-                            columns.push(inst);
+                let args = function.args(inst);
+                let (sources, dependent) = match function[inst].op {
+                    Op::Store => (args, stored_local(function, inst)),
+                    op => match lanes_of(op) {
+                        Lanes::Agree => continue,
+                        Lanes::Follow(first) => (&args[first..], inst),
+                        Lanes::Differ => {
+                            seeds.push(inst);
+                            continue;
                         }
-                        inst
-                    }
+                    },
                 };
-                function.args(inst).iter().for_each(|&arg| dependents[arg].push(dependent));
+                sources.iter().for_each(|&arg| dependents[arg].push(dependent));
             }
             for edge in data.terminator.edges() {
                 for (&arg, &param) in edge.args.iter().zip(&function.blocks[edge.target].params) {
@@ -43,7 +47,7 @@ impl Varying {
         }
         let mut this =
             Self { is_varying: Table::filled(function.value_count(), false), dependents, count: 0 };
-        columns.into_iter().for_each(|column| this.mark(column));
+        seeds.into_iter().for_each(|seed| this.mark(seed));
         this
     }
 
@@ -61,6 +65,31 @@ impl Varying {
                 pending.extend_from_slice(&self.dependents[value]);
             }
         }
+    }
+}
+
+/// How the lanes of a result relate.
+enum Lanes {
+    Agree,
+    Differ,
+    /// They differ if those of an operand do, from this position on.
+    Follow(usize),
+}
+
+fn lanes_of(op: Op) -> Lanes {
+    use ComputeOp::*;
+    match op {
+        Op::Pixel(PixelOp::AnyLane) => Lanes::Agree,
+        Op::Pixel(PixelOp::Column) => Lanes::Differ,
+        // A kernel that has these runs one subgroup at a time.
+        Op::Compute(Ballot | First) => Lanes::Agree,
+        Op::Compute(Scan(_, Scope::Cluster(size))) if size == SUBGROUP_SIZE as u8 => Lanes::Agree,
+        Op::Compute(Scan(..) | Atomic(..) | CompareExchange(_) | CompareExchangeWide(_)) => {
+            Lanes::Differ
+        }
+        // Neither the mask of a load nor the source of a shuffle can make its lanes differ.
+        Op::Compute(Load(..) | Shuffle) => Lanes::Follow(1),
+        _ => Lanes::Follow(0),
     }
 }
 

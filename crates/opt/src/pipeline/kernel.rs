@@ -1,4 +1,4 @@
-//! The passes that a pixel kernel goes through before any back end sees it, in order.
+//! The passes that a kernel goes through before any back end sees it, in order.
 
 use std::convert::Infallible;
 
@@ -16,7 +16,7 @@ use crate::transform::integers::use_integers;
 use crate::transform::ranges::use_ranges;
 use crate::transform::speculate::speculate_integers;
 use crate::transform::split_arrays::split_arrays;
-use crate::transform::unroll::unroll;
+use crate::transform::unroll::{Budget, unroll};
 use crate::{Range, contract, promote, remove_dead_code, rewrite, simplify};
 
 type Step = super::Step<PixelKernel>;
@@ -58,6 +58,24 @@ pub const OPTIMIZE: Step = Pipeline(
     ],
 );
 
+/// Readies a [compute kernel](raddle_ir::compute) for SIMD code. Its size is that of a workgroup by the
+/// most workgroups.
+pub const OPTIMIZE_COMPUTE: Step = Pipeline(
+    "optimize-compute",
+    &[
+        PROMOTE,
+        SIMPLIFY,
+        PROMOTE_ELEMENTS,
+        Repeat(usize::MAX, &[IfChanged(&UNROLL_SHORT, &[PROMOTE_ELEMENTS], &[])]),
+        If(PixelKernel::uses_math, &[EXPAND_MATH, SIMPLIFY]),
+        CONTRACT,
+        FINISH_MATH,
+        USE_RANGES,
+        SIMPLIFY,
+        IF_CONVERT,
+    ],
+);
+
 /// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
 pub const FREEZE: Step = Pipeline("freeze-kernel", &[FIX_ARITHMETIC, MARK_PRECISE]);
 
@@ -84,7 +102,9 @@ const PROMOTE: Step = pass("promote", |pixels| promote(pixels.function()));
 const SIMPLIFY: Step = pass("simplify", |pixels| simplify(pixels.function()));
 const DEAD_CODE: Step = pass("dead-code", |pixels| remove_dead_code(pixels.function()));
 const IF_CONVERT: Step = pass("if-convert", |pixels| convert_varying_branches(pixels.function()));
-const UNROLL: Step = reporting_pass("unroll", |pixels| unroll(pixels.function()));
+const UNROLL: Step = reporting_pass("unroll", |pixels| unroll(pixels.function(), Budget::PIXELS));
+const UNROLL_SHORT: Step =
+    reporting_pass("unroll-short", |pixels| unroll(pixels.function(), Budget::COMPUTE));
 const USE_INTEGERS: Step = pass("use-integers", |pixels| pixels.with_ranges(use_integers));
 const FUSE_EXACT_PRODUCTS: Step =
     pass("fuse-exact-products", |pixels| pixels.with_ranges(fuse_exact_products));
@@ -151,7 +171,8 @@ pub struct PixelKernel {
 
 impl Subject for PixelKernel {
     type Error = Infallible;
-    const STEPS: &'static [Step] = &[OPTIMIZE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
+    const STEPS: &'static [Step] =
+        &[OPTIMIZE, OPTIMIZE_COMPUTE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
 
     fn module(&self) -> &Module {
         &self.kernel.module

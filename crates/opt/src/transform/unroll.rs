@@ -6,19 +6,38 @@
 //! loop is dead.
 
 use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::compute::{ComputeOp, Memory};
 use raddle_ir::copy::Copier;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::{Block, Builder, Edge, Function, Terminator, Value};
+use raddle_ir::{Block, Builder, Edge, Function, Op, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::transform::simplify::evaluate;
 use crate::{map_uses_in_block, promote, simplify};
 
-/// Unrolling stops when a function has about this many instructions. The limit is a choice that bounds
-/// the compile time.
-const MAX_INSTRUCTIONS: usize = 1200;
+/// How much code unrolling may add. The numbers are choices, which weigh compile time against run time.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    /// Unrolling stops when the function has about this many instructions.
+    function: usize,
+    /// The most that one loop may grow by.
+    plain_loop: usize,
+    /// The same for a loop of at most [`FEW_TRIPS`] whose counter indexes an array, which may then
+    /// become values.
+    array_loop: usize,
+}
+
+impl Budget {
+    /// A pixel kernel runs over many frames, and only unrolled reads get its fast windows.
+    pub(crate) const PIXELS: Self = Self { function: 1200, plain_loop: 1200, array_loop: 1200 };
+    /// A compute shader often runs once, and its accesses are as fast in a loop.
+    pub(crate) const COMPUTE: Self = Self { function: 6000, plain_loop: 256, array_loop: 1500 };
+}
+
 /// The most instructions that are copied for one loop, including those that will fold away.
-const MAX_COPIED: usize = 4 * MAX_INSTRUCTIONS;
+const MAX_COPIED: usize = 4800;
+/// An array that takes more trips than this would not fit the registers anyway.
+const FEW_TRIPS: usize = 33;
 
 /// A loop that has no other within it, and one way in.
 struct Loop {
@@ -28,14 +47,14 @@ struct Loop {
     blocks: Vec<Block>,
 }
 
-/// Unrolls the innermost loops that qualify, in a function without merge hints. Returns whether
-/// there were any.
-pub(crate) fn unroll(function: &mut Function) -> bool {
+/// Unrolls the innermost loops that qualify, in a function where only loops have merge hints. Returns
+/// whether there were any.
+pub(crate) fn unroll(function: &mut Function, budget: Budget) -> bool {
     let length: usize = function.blocks.values().map(|data| 1 + data.insts.len()).sum();
-    let Some(mut room) = MAX_INSTRUCTIONS.checked_sub(length) else { return false };
+    let Some(mut room) = budget.function.checked_sub(length) else { return false };
     let mut changed = false;
     for found in innermost_loops(function) {
-        if let Some((trips, growth)) = found.trips(function, room)
+        if let Some((trips, growth)) = found.trips(function, room, budget)
             && found.pass_results_in_locals(function)
         {
             found.copy(function, trips);
@@ -86,13 +105,23 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
     loops
 }
 
+/// About how many machine instructions `op` takes, its rare paths included.
+fn code_size(op: Op) -> usize {
+    match op {
+        Op::Compute(ComputeOp::Load(Memory::Shared | Memory::Table, _)) => 2,
+        Op::Compute(ComputeOp::Load(..)) => 6,
+        Op::Compute(_) => 16,
+        _ => 1,
+    }
+}
+
 /// The bits of the values that are constant in one trip.
 type Known = FxHashMap<Value, u64>;
 
 impl Loop {
     /// Simulates the loop on its constants. Returns how often the header runs and how many instructions
     /// will not fold, or `None` if the constants do not decide the exits or the copies exceed `room`.
-    fn trips(&self, function: &Function, room: usize) -> Option<(usize, usize)> {
+    fn trips(&self, function: &Function, room: usize, budget: Budget) -> Option<(usize, usize)> {
         let header = self.blocks[0];
         let length: usize =
             self.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum();
@@ -109,6 +138,7 @@ impl Loop {
         take(&mut arriving, &Known::default(), entries.iter().find(|edge| edge.target == header)?);
         let mut trips = 0;
         let mut growth = 0;
+        let mut indexes_array = false;
         while arriving.contains_key(&header) {
             trips += 1;
             let mut known = Known::default();
@@ -121,7 +151,10 @@ impl Loop {
                 for &inst in &data.insts {
                     match evaluate(function, inst, |arg| bits(&known, arg)) {
                         Some(result) => drop(known.insert(inst, result)),
-                        None => growth += 1,
+                        None => growth += code_size(function[inst].op),
+                    }
+                    if let (Op::Access, [_, index]) = (function[inst].op, function.args(inst)) {
+                        indexes_array |= known.contains_key(index);
                     }
                 }
                 // An unknown condition is followed both ways, as long as both stay in the loop.
@@ -138,11 +171,12 @@ impl Loop {
                 };
                 edges.iter().for_each(|edge| take(&mut arriving, &known, edge));
             }
-            if growth > room || trips * length > MAX_COPIED {
+            if growth > room.min(budget.array_loop) || trips * length > MAX_COPIED {
                 return None;
             }
         }
-        Some((trips, growth))
+        (growth <= budget.plain_loop || indexes_array && trips <= FEW_TRIPS)
+            .then_some((trips, growth))
     }
 
     /// Routes the values that are used after the loop through locals, so that any copy can supply them.
@@ -183,6 +217,7 @@ impl Loop {
     fn copy(&self, function: &mut Function, trips: usize) {
         let header = self.blocks[0];
         let mut next = header;
+        function.blocks[header].merge = None;
         for _ in 0..trips {
             let copies: Vec<Block> = self.blocks.iter().map(|_| function.add_block()).collect();
             let mut copier = Copier::within_function();

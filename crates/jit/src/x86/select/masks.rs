@@ -172,17 +172,7 @@ impl<'a> Selector<'a> {
             ULt | ULe | UGt | UGe => codes::COMPARE_UNSIGNED[inst.lane as usize],
             _ => codes::COMPARE_SIGNED[inst.lane as usize],
         };
-        // These are the immediates of `vcmpps` and `vpcmp`. 13 and 14 are the ordered `>=` and `>`.
-        let predicate = match alu {
-            IEq | FEq => 0,
-            SLt | ULt | FLt => 1,
-            SLe | ULe | FLe => 2,
-            INe | FNe => NEGATED,
-            SGe | UGe => NEGATED | 1,
-            SGt | UGt => NEGATED | 2,
-            FGe => 13,
-            _ => 14,
-        };
+        let predicate = predicate(alu);
         let predicate = Arg::Imm8(if negated { predicate ^ NEGATED } else { predicate });
         let mut operands =
             vec![Arg::Def(result, self.mask_width()), self.first(a), self.last(b), predicate];
@@ -220,5 +210,20 @@ impl<'a> Selector<'a> {
                 self.not(result, lane, opposite);
             }
         }
+    }
+}
+
+/// The immediate of `vcmpps` or `vpcmp` for a comparison. 13 and 14 are the ordered `>=` and `>`.
+pub(super) fn predicate(alu: Alu) -> u8 {
+    use Alu::*;
+    match alu {
+        IEq | FEq => 0,
+        SLt | ULt | FLt => 1,
+        SLe | ULe | FLe => 2,
+        INe | FNe => NEGATED,
+        SGe | UGe => NEGATED | 1,
+        SGt | UGt => NEGATED | 2,
+        FGe => 13,
+        _ => 14,
     }
 }

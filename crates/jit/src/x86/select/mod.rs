@@ -6,6 +6,9 @@
 //! The most used vector constants are *resident*: they stay in the registers that are free. The rest are
 //! read from the constant pool at each use.
 
+mod atomics;
+mod bitwise;
+mod doubles;
 mod masks;
 mod scalars;
 mod vectors;
@@ -98,8 +101,8 @@ fn use_counts(program: &Program) -> Table<Reg, u32> {
 fn residents(program: &Program, uses: &Table<Reg, u32>, free: u32) -> Table<Reg, bool> {
     let is_hoisted = |inst: &lane::Inst| program.layout[..2].contains(&inst.block);
     let mut weights = Table::filled(program.insts.len(), 0_u32);
-    for (_, inst) in program.insts.iter().filter(|&(reg, inst)| !is_hoisted(inst) && uses[reg] > 0)
-    {
+    let is_hot = |inst: &lane::Inst| !is_hoisted(inst) && !program.blocks[inst.block].is_cold;
+    for (_, inst) in program.insts.iter().filter(|&(reg, inst)| is_hot(inst) && uses[reg] > 0) {
         inst.args.iter().for_each(|&arg| weights[arg] += 1);
     }
     let invariants = program
@@ -154,6 +157,7 @@ impl<'a> Selector<'a> {
                 ),
                 successors: data.exit.targets().iter().map(|&block| positions[block]).collect(),
                 predecessors: smallvec::SmallVec::new(),
+                is_cold: data.is_cold,
             });
             start += length;
         }
@@ -195,7 +199,15 @@ impl<'a> Selector<'a> {
                 let call = Inst::Call([self.register(inst.args[0]), self.register(inst.args[1])]);
                 self.out.push(call);
             }
+            (Op::Yield { resume, next }, _) => self.out.push(Inst::Yield { resume, next }),
             (Op::Store(bytes, address), _) => self.store(bytes, address, &inst.args),
+            (Op::StoreMasked(address), _) => self.store_masked(address, &inst.args),
+            (Op::StoreGroup(0, address), _) => self.store(16, address, &inst.args),
+            (Op::StoreGroup(group, address), _) => {
+                let value = self.first(inst.args[address.operands()]);
+                let place = self.memory(address, &inst.args);
+                self.pair(codes::EXTRACT_GROUP, &[place, value, Arg::Imm8(group)]);
+            }
             (Op::StoreNonTemporal(bytes, address), _) => {
                 let value = Arg::Use(self.register(inst.args[2]), Width::vector(bytes.into()));
                 let place = self.memory(address, &inst.args);
@@ -205,6 +217,7 @@ impl<'a> Selector<'a> {
                 let place = self.memory(address, &inst.args);
                 self.emit(Code::Prefetcht0_m8, &[place]);
             }
+            (op, Class::Scalar) if op.has_effect() => self.atomic(result, inst),
             (_, Class::Scalar) => self.scalar(result, inst),
             (_, Class::Vector) => self.vector(result, inst),
             (_, Class::Mask) => self.mask(result, inst),
@@ -222,6 +235,20 @@ impl<'a> Selector<'a> {
         };
         let value = Arg::Use(self.register(value), width);
         self.emit(code, &[place, value]);
+    }
+
+    fn store_masked(&mut self, address: Address, args: &[Reg]) {
+        let place = self.memory(address, args);
+        let value = self.first(args[address.operands()]);
+        let mask = self.register(args[address.operands() + 1]);
+        if self.isa.has_mask_registers() {
+            self.emit(Code::EVEX_Vmovups_zmmm512_k1z_zmm, &[place, value, Arg::Masked(mask)]);
+        } else {
+            self.emit(
+                Code::VEX_Vmaskmovps_m256_ymm_ymm,
+                &[place, Arg::Use(mask, self.full), value],
+            );
+        }
     }
 
     fn emit(&mut self, code: Code, args: &[Arg]) {

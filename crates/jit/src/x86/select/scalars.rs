@@ -5,7 +5,8 @@ use raddle_ir::{Alu, Signature};
 use regalloc2::VReg;
 
 use super::Selector;
-use crate::lane::{Class, Inst, Lane, Op, Reg};
+use crate::lane::{Address, Class, Inst, Lane, Op, Reg};
+use crate::x86::allocate::{ACCUMULATOR, DATA};
 use crate::x86::codes;
 use crate::x86::inst::Width::{Byte, Dword, Qword, Xmm};
 use crate::x86::inst::{Arg, Condition};
@@ -47,6 +48,31 @@ impl Selector<'_> {
                 self.emit(Imul_r64_rm64, &[Arg::Tied(product, a, Qword), Arg::Use(b, Qword)]);
                 self.emit(Shr_rm64_imm8, &[Arg::Tied(result, product, Qword), Arg::Imm8(32)]);
             }
+            Op::Locate => {
+                let inside = self.temporary(Class::Scalar);
+                let place = self.memory(Address::indexed(0), args);
+                self.emit(Lea_r64_m, &[Arg::Def(inside, Qword), place]);
+                let [offset, other] = [1, 3].map(|index| self.register(args[index]));
+                self.with_operand([Cmp_r32_rm32, Cmp_rm32_imm32], Arg::Use(offset, Dword), args[2]);
+                self.emit(
+                    Cmovae_r64_rm64,
+                    &[Arg::Tied(result, inside, Qword), Arg::UseAnywhere(other, Qword)],
+                );
+            }
+            Op::Join => {
+                let [low, high] = [0, 1].map(|index| self.register(args[index]));
+                let moved = self.temporary(Class::Scalar);
+                self.emit(Shl_rm64_imm8, &[Arg::Tied(moved, high, Qword), Arg::Imm8(32)]);
+                self.emit(Or_r64_rm64, &[Arg::Tied(result, moved, Qword), Arg::Use(low, Qword)]);
+            }
+            Op::MaskBits => {
+                let mask = Arg::Use(self.register(args[0]), self.mask_width());
+                self.pair([VEX_Vmovmskps_r32_ymm, VEX_Kmovw_r32_kr], &[def, mask]);
+            }
+            Op::LowestBit => {
+                let bits = Arg::UseAnywhere(self.register(args[0]), Dword);
+                self.emit(Tzcnt_r32_rm32, &[def, bits]);
+            }
             Op::First => {
                 let vector = Arg::Use(self.register(args[0]), Xmm);
                 self.emit(self.code(codes::FIRST), &[def, vector]);
@@ -54,11 +80,16 @@ impl Selector<'_> {
             Op::Alu(alu) if !alu.is_comparison() => self.scalar_arithmetic(result, alu, args),
             _ => {
                 let condition = self.compare(inst);
-                let byte = self.temporary(Class::Scalar);
-                self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
-                self.emit(Movzx_r32_rm8, &[def, Arg::Use(byte, Byte)]);
+                self.set_if(result, condition);
             }
         }
+    }
+
+    /// Turns a test of the flags into 0 or 1.
+    pub(super) fn set_if(&mut self, result: VReg, condition: Condition) {
+        let byte = self.temporary(Class::Scalar);
+        self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
+        self.emit(Movzx_r32_rm8, &[Arg::Def(result, Dword), Arg::Use(byte, Byte)]);
     }
 
     fn scalar_arithmetic(&mut self, result: VReg, alu: Alu, args: &[Reg]) {
@@ -88,6 +119,28 @@ impl Selector<'_> {
             (Shl, Some(count)) => self.emit(Shl_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
             (UShr, Some(count)) => self.emit(Shr_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
             (SShr, Some(count)) => self.emit(Sar_rm32_imm8, &[tied, Arg::Imm8(count as u8)]),
+            (Shl | UShr | SShr, None) => {
+                let code = match alu {
+                    Shl => VEX_Shlx_r32_rm32_r32,
+                    UShr => VEX_Shrx_r32_rm32_r32,
+                    _ => VEX_Sarx_r32_rm32_r32,
+                };
+                let count = Arg::Use(self.register(args[1]), Dword);
+                self.emit(code, &[def, Arg::UseAnywhere(first, Dword), count]);
+            }
+            (UDiv, _) => {
+                let divisor = Arg::Use(self.register(args[1]), Dword);
+                let [high, remainder] = [(); 2].map(|()| self.temporary(Class::Scalar));
+                self.emit(Mov_r32_imm32, &[Arg::Def(high, Dword), Arg::Imm32(0)]);
+                let operands = [
+                    divisor,
+                    Arg::HiddenUse(first, ACCUMULATOR),
+                    Arg::HiddenUse(high, DATA),
+                    Arg::HiddenDef(result, ACCUMULATOR),
+                    Arg::HiddenDef(remainder, DATA),
+                ];
+                self.emit(Div_rm32, &operands);
+            }
             (IAdd, Some(offset)) => {
                 self.emit(Lea_r32_m, &[def, Arg::Memory { base: Some(first), index: None, offset }])
             }

@@ -30,8 +30,15 @@ impl Selector<'_> {
             }
             Op::MulHigh => self.multiply_high(result, args[0], args[1]),
             Op::Interleave { upper } => {
-                self.in_order(codes::INTERLEAVE_16[usize::from(upper)], result, args, None)
+                let pairs =
+                    [codes::INTERLEAVE_16, codes::INTERLEAVE_32][usize::from(lane == Lane::B32)];
+                self.in_order(pairs[usize::from(upper)], result, args, None)
             }
+            Op::Pick(lanes) => {
+                let choices = lanes.into_iter().rfold(0, |later, lane| later << 2 | lane);
+                self.in_order(codes::PICK, result, args, Some(choices))
+            }
+            Op::Double(op) => self.double(result, op, args),
             Op::Halves { upper } => {
                 let pair = [VEX_Vperm2i128_ymm_ymm_ymmm256_imm8, INVALID];
                 self.in_order(pair, result, args, Some(if upper { 0x31 } else { 0x20 }))
@@ -76,6 +83,15 @@ impl Selector<'_> {
             Op::LoadHalves(address) => self.load(codes::FROM_HALF, result, address, args),
             Op::LoadBroadcast(address) => self.load(codes::LOAD_BROADCAST, result, address, args),
             Op::LoadGroups(address) => self.load(codes::LOAD_GROUPS, result, address, args),
+            Op::LoadGroup(0, address) => {
+                let place = self.memory(address, args);
+                self.pair(codes::LOAD_FIRST_GROUP, &[Arg::Def(result, Width::Xmm), place]);
+            }
+            Op::LoadGroup(group, address) => {
+                let others = self.first(args[address.operands()]);
+                let place = self.memory(address, args);
+                self.pair(codes::INSERT_GROUP, &[def, others, place, Arg::Imm8(group)]);
+            }
             Op::Gather { scale } => self.gather(result, args, scale),
             op => unreachable!("{op:?} gives no vector"),
         }
@@ -112,13 +128,15 @@ impl Selector<'_> {
         use Alu::*;
         let bitwise =
             |alu| codes::plain(alu, lane).expect("bitwise operations exist for all lanes");
+        if self.combine_bitwise(result, alu, lane, args) {
+            return;
+        }
         match (alu, args) {
             (Fma, &[a, b, c]) => self.multiply_add(result, a, b, c),
             (Select, &[mask, yes, no]) => self.select(result, lane, mask, yes, no),
-            (RoundEven, _) => self.in_order(codes::ROUND, result, args, Some(QUIET)),
-            (Floor, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 1)),
-            (Ceil, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 2)),
-            (Trunc, _) => self.in_order(codes::ROUND, result, args, Some(QUIET | 3)),
+            (RoundEven | Floor | Ceil | Trunc, _) => {
+                self.in_order(codes::ROUND, result, args, rounding(alu))
+            }
             (Mantissa, _) => {
                 self.in_order(
                     [INVALID, EVEX_Vgetmantps_zmm_k1z_zmmm512b32_imm8_sae],
@@ -246,11 +264,18 @@ impl Selector<'_> {
         }
     }
 
-    /// Emits the upper half of a 32-bit product, for a `factor` that is the same in every lane. x86
-    /// multiplies only the even lanes to 64 bits, so the odd ones are shifted down and done apart.
+    /// Emits the upper half of a 32-bit product. x86 multiplies only the even lanes to 64 bits, so the
+    /// odd ones are shifted down and done apart.
     fn multiply_high(&mut self, result: VReg, value: Reg, factor: Reg) {
+        let is_splat = match self.program.insts[factor].op {
+            Op::Constant(index) => {
+                let bytes = &self.constants[index as usize];
+                bytes[4..] == bytes[..bytes.len() - 4]
+            }
+            op => op == Op::Broadcast,
+        };
         let value = self.first(value);
-        let factor = self.last(factor);
+        let factor = if is_splat { self.last(factor) } else { self.first(factor) };
         let full = self.full;
         let step = |this: &mut Self, pair, a, b| {
             let next = this.temporary(Class::Vector);
@@ -258,7 +283,12 @@ impl Selector<'_> {
             Arg::Use(next, full)
         };
         let odd_lanes = step(self, codes::SHIFT_RIGHT_64, value, Arg::Imm8(32));
-        let [even, odd] = [value, odd_lanes].map(|lanes| {
+        let odd_factor = if is_splat {
+            factor
+        } else {
+            step(self, codes::SHIFT_RIGHT_64, factor, Arg::Imm8(32))
+        };
+        let [even, odd] = [(value, factor), (odd_lanes, odd_factor)].map(|(lanes, factor)| {
             let product = step(self, codes::MULTIPLY_EVEN_32, lanes, factor);
             step(self, codes::SHIFT_RIGHT_64, product, Arg::Imm8(32))
         });
@@ -302,7 +332,14 @@ impl Selector<'_> {
         let index = Some((self.register(args[1]), self.full, scale));
         let place = Arg::Memory { base: self.base(args[0]), index, offset: 0 };
         let [all, spent] = [(); 2].map(|()| self.temporary(Class::Mask));
-        self.constant_mask(all, true);
+        // The instruction overwrites its mask. The allocator copies one that is still needed.
+        let all = match args.get(2) {
+            Some(&mask) => self.register(mask),
+            None => {
+                self.constant_mask(all, true);
+                all
+            }
+        };
         let mask = if self.isa != Isa::Avx2 {
             Arg::MaskConsumed(spent, all)
         } else {
@@ -312,4 +349,10 @@ impl Selector<'_> {
         let zeros = self.filled(0);
         self.pair(codes::GATHER, &[Arg::Tied(result, zeros, self.full), place, mask]);
     }
+}
+
+/// The immediate that asks for the rounding `alu`, if it is one.
+pub(super) fn rounding(alu: Alu) -> Option<u8> {
+    let modes = [Alu::RoundEven, Alu::Floor, Alu::Ceil, Alu::Trunc];
+    modes.iter().position(|&mode| mode == alu).map(|mode| QUIET | mode as u8)
 }

@@ -138,6 +138,7 @@ impl Range {
             (SGe | FGe, true) | (SLt | FLt, false) => (self.lo, f64::INFINITY),
             (IEq | FEq, true) | (INe | FNe, false) => (self.lo, self.hi),
             (ULt, true) | (UGe, false) if self.lo >= 0.0 => (0.0, below),
+            (ULe, true) | (UGt, false) if self.lo >= 0.0 => (0.0, self.hi),
             _ => return None,
         };
         Some(Self { lo, hi, nan: !holds, ..Self::FLOAT })
@@ -263,6 +264,7 @@ impl Range {
             Alu::INeg => a.neg(),
             Alu::SAbs => a.abs(),
             Alu::BitNot => Self::integers(-1.0 - a.hi, -1.0 - a.lo),
+            Alu::UMin if !natural && b.lo >= 0.0 => Self::integers(0.0, b.hi),
             Alu::UMin | Alu::UMax if !natural => return None,
             Alu::USubSat if natural => a.add(b.neg()).map(|bound| bound.max(0.0)),
             Alu::SMin | Alu::UMin => a.corners(b, f64::min),
@@ -285,6 +287,7 @@ impl Range {
                 Self::integers(0.0, (f64::from(u32::MAX) / factor?.lo).floor())
             }
             Alu::UShr | Alu::SShr => a.corners(factor?, |a, b| (a / b).floor()),
+            Alu::FToHalf => Self::integers(0.0, u16::MAX.into()),
             Alu::FToS if !a.nan => a.map(f64::trunc),
             Alu::FToSSat => {
                 let saturated = a.map(|bound| (bound as i32).into());

@@ -11,6 +11,8 @@
 mod interval;
 
 use raddle_ir::cfg::{Cfg, Dominators};
+use raddle_ir::compute::ComputeOp;
+use raddle_ir::dispatch::SUBGROUP_SIZE;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
 use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
@@ -211,6 +213,8 @@ impl Analysis<'_> {
                     _ => Range::full(node.ty),
                 }
             }
+            (Op::Compute(ComputeOp::Load(_, bytes @ (1 | 2))), _) => below(1 << (8 * bytes)),
+            (Op::Compute(ComputeOp::Ballot), _) => below(1 << SUBGROUP_SIZE),
             _ => Range::full(node.ty),
         }
     }

@@ -1,0 +1,295 @@
+//! Lowers the loads of a compute kernel. The first of these ways that fits is taken:
+//!
+//! | The offsets | The code |
+//! |---|---|
+//! | Are uniform | One load, without a branch |
+//! | Have a shape within a few vectors | Plain loads, and permutations if they are not consecutive |
+//! | Have a wider shape, for a group of words | 16 bytes for each lane, and a transposition |
+//! | Prove at run time to lie within two vectors | Two loads and a permutation |
+//! | Are any, for a group of words | The same transposition, with each address read from the frame |
+//! | Are any | A gather, which is also what runs when a test fails |
+
+use raddle_ir::compute::Memory;
+use raddle_ir::{Alu, Effect, Type};
+
+use super::footprint::{Footprint, Layout};
+use super::memory::{Fork, Odds, Operand, Region, Start};
+use super::{Lowerer, Parts};
+use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::plan::{Access, Member, ROW_BYTES};
+
+const WIDE: Lane = Lane::B32;
+
+/// What an access has loaded: all members of the first part, then those of the next.
+type Loaded = Vec<Reg>;
+
+impl Lowerer<'_> {
+    pub(super) fn load_group(&mut self, access: &Access) {
+        let is_varying = |value| self.plan.varying.contains(value);
+        if access.buffer.is_some_and(is_varying) {
+            return access.members.iter().for_each(|member| self.load_lanes(access, member));
+        }
+        let is_uniform = !is_varying(access.offset);
+        let buffer = access.buffer.map(|buffer| self.scalar(buffer));
+        let region = self.region(access.memory, buffer, false);
+        if is_uniform {
+            return self.load_uniform(access, region);
+        }
+        let loaded =
+            self.load_shaped(access, region).unwrap_or_else(|| self.load_anywhere(access, region));
+        for (position, member) in access.members.iter().enumerate() {
+            let parts = loaded.iter().copied().skip(position).step_by(access.members.len());
+            self.define_here(member.inst, parts.collect());
+        }
+    }
+
+    fn load_uniform(&mut self, access: &Access, region: Region) {
+        let Member { inst, displacement, .. } = access.members[0];
+        let (base, offset) = self.uniform_offset(access.offset);
+        let start = self.locate(region, base, offset + displacement, access.bytes);
+        let is_pure = access.op.effect() == Effect::Pure;
+        let mut load = |op: Op, class: Class| match is_pure {
+            true => self.b.pure(op, class, WIDE, &start.and(&[])),
+            false => self.b.effect(op, class, WIDE, &start.and(&[])),
+        };
+
+        // A word is loaded both as a scalar and into all lanes, unless another thread could change it
+        // between the two. Only the forms that are used get code.
+        let is_float = self.plan.function[inst].ty == Type::F32;
+        let is_stable = is_pure || access.memory == Memory::Shared;
+        let scalar = (!is_float)
+            .then(|| load(Op::Load(Lane::of_bytes(access.bytes), start.at(0)), Class::Scalar));
+        if is_float || is_stable && access.bytes == 4 {
+            let same = load(Op::LoadBroadcast(start.at(0)), Class::Vector);
+            self.vectors.insert((inst, WIDE), Parts::from_elem(same, self.parts(WIDE)));
+        }
+        self.scalars[inst] = scalar;
+        self.home[inst] = self.b.block;
+    }
+
+    /// Loads at offsets that have a shape, unless a gather would do as well.
+    fn load_shaped(&mut self, access: &Access, region: Region) -> Option<Loaded> {
+        let footprints = self.footprints(access)?;
+        let is_scattered = footprints.iter().any(|footprint| footprint.layout == Layout::Scattered);
+        if is_scattered && !is_row(access) {
+            let offsets = self.recomputed(access.offset);
+            return Some(self.gather_all(access, region, &offsets));
+        }
+        let mut fork = Fork::default();
+        let starts = self.reach_footprints(&mut fork, access, region, &footprints);
+        let mut loaded = Loaded::new();
+        for (footprint, start) in footprints.iter().zip(&starts) {
+            self.load_part(access, footprint, start, &mut loaded);
+        }
+        Some(self.otherwise(fork, loaded, Odds::Seldom, |this| {
+            let offsets = this.recomputed(access.offset);
+            this.gather_all(access, region, &offsets)
+        }))
+    }
+
+    fn load_part(
+        &mut self,
+        access: &Access,
+        footprint: &Footprint<'_>,
+        start: &Start,
+        out: &mut Loaded,
+    ) {
+        let first = footprint.offsets[0];
+        let displacements = access.members.iter().map(|member| member.displacement);
+        match &footprint.layout {
+            Layout::Same if access.bytes == 4 => out.extend(displacements.map(|displacement| {
+                let op = Op::LoadBroadcast(start.at(first + displacement));
+                self.b.effect(op, Class::Vector, WIDE, &start.and(&[]))
+            })),
+            Layout::Same => out.extend(displacements.map(|displacement| {
+                let op = Op::Load(Lane::of_bytes(access.bytes), start.at(first + displacement));
+                let scalar = self.b.effect(op, Class::Scalar, WIDE, &start.and(&[]));
+                self.b.broadcast(scalar, Class::Vector, WIDE)
+            })),
+            Layout::Consecutive => out.extend(
+                displacements.map(|displacement| self.window(access, start, first + displacement)),
+            ),
+            Layout::Windows(starts) => {
+                let windows: Parts =
+                    starts.iter().map(|&at| self.window(access, start, at)).collect();
+                out.extend(displacements.map(|displacement| {
+                    self.assemble(&windows, |lane| {
+                        Some(footprint.find(starts, footprint.offsets[lane] + displacement))
+                    })
+                }));
+            }
+            Layout::Scattered => {
+                let row = access.span()[0];
+                self.load_rows(access, out, |_, lane| {
+                    (start.and(&[]), start.at(footprint.offsets[lane] + row))
+                });
+            }
+        }
+    }
+
+    /// Loads one element for each lane, from so many bytes after `start` on.
+    fn window(&mut self, access: &Access, start: &Start, displacement: i32) -> Reg {
+        let op = Op::Load(Lane::of_bytes(access.bytes), start.at(displacement));
+        self.b.effect(op, Class::Vector, WIDE, &start.and(&[]))
+    }
+
+    /// Loads 16 bytes for each lane of a part from the place that `row_of` gives, and appends the members.
+    fn load_rows(
+        &mut self,
+        access: &Access,
+        out: &mut Loaded,
+        mut row_of: impl FnMut(&mut Self, usize) -> (Parts, Address),
+    ) {
+        let groups = self.lanes_per_part(WIDE) as u8 / 4;
+        let rows = std::array::from_fn(|first| {
+            let insert = |others: Option<Reg>, group: u8| {
+                let (mut args, address) = row_of(self, 4 * usize::from(group) + first);
+                args.extend(others);
+                Some(self.b.effect(Op::LoadGroup(group, address), Class::Vector, WIDE, &args))
+            };
+            (0..groups).fold(None, insert).expect("a vector has a group")
+        });
+        let words = self.transpose(rows);
+        let word = |member: &Member| words[(member.displacement - access.span()[0]) as usize / 4];
+        out.extend(access.members.iter().map(word));
+    }
+
+    /// Loads at any offsets. They are often close together all the same, which is tested for first.
+    fn load_anywhere(&mut self, access: &Access, region: Region) -> Loaded {
+        let offsets = self.vector(access.offset, WIDE);
+        let window = access.bytes * self.lanes_per_part(WIDE);
+        let mut fork = Fork::default();
+        let distances = self.distances_from_first(&offsets);
+        // The first lane may be inactive and hold anything, so the distances are tested for alignment too.
+        let strays = |&distance: &Reg| {
+            let excess = self.b.with(Alu::BitAnd, WIDE, distance, !(2 * window - access.bytes));
+            self.b.with(Alu::INe, WIDE, excess, 0)
+        };
+        let strays = distances.iter().map(strays).collect();
+        self.require_none(&mut fork, access.mask, strays);
+
+        let [lo, hi] = access.span();
+        let mut loaded = Loaded::new();
+        for (&part, &distance) in offsets.iter().zip(&distances) {
+            let first = self.b.pure(Op::First, Class::Scalar, WIDE, &[part]);
+            let start = self.reach(&mut fork, region, first, [lo, hi + 2 * window - access.bytes]);
+            let indices =
+                self.b.with(Alu::UShr, WIDE, distance, access.bytes.ilog2().cast_signed());
+            for member in &access.members {
+                let [low, high] = [0, window]
+                    .map(|further| self.window(access, &start, member.displacement + further));
+                loaded.push(self.b.like(Op::Permute, WIDE, &[indices, low, high]));
+            }
+        }
+        self.otherwise(fork, loaded, Odds::Often, |this| match is_row(access) {
+            true => this.load_rows_anywhere(access, region, &offsets),
+            false => this.gather_all(access, region, &offsets),
+        })
+    }
+
+    /// For each part, how far each lane is from the first.
+    pub(super) fn distances_from_first(&mut self, parts: &[Reg]) -> Parts {
+        let distance = |&part: &Reg| {
+            let first = self.assemble(&[part], |_| Some((0, 0)));
+            self.b.alu(Alu::ISub, WIDE, &[part, first])
+        };
+        parts.iter().map(distance).collect()
+    }
+
+    fn load_rows_anywhere(&mut self, access: &Access, region: Region, offsets: &[Reg]) -> Loaded {
+        // The inactive lanes that lie outside read the region's first row, so it must have one.
+        let mut fork = Fork::default();
+        let [zero, bound] = [self.b.int(0), self.bound(region, ROW_BYTES)];
+        self.require(&mut fork, Alu::INe, bound, zero);
+        let [zeros, bounds] =
+            [zero, bound].map(|scalar| self.b.broadcast(scalar, Class::Vector, WIDE));
+        let rows: Parts = offsets
+            .iter()
+            .map(|&part| self.b.with(Alu::IAdd, WIDE, part, access.span()[0]))
+            .collect();
+        let outside: Parts =
+            rows.iter().map(|&row| self.b.alu(Alu::UGe, WIDE, &[row, bounds])).collect();
+        self.require_none(&mut fork, access.mask, outside.clone());
+        let safe = rows
+            .iter()
+            .zip(outside)
+            .map(|(&row, outside)| self.b.alu(Alu::Select, WIDE, &[outside, zeros, row]));
+        let safe: Parts = safe.collect();
+
+        let spilled = self.spill(1, &safe);
+        let mut loaded = Loaded::new();
+        for first in (0..self.plan.samples as usize).step_by(self.lanes_per_part(WIDE) as usize) {
+            self.load_rows(access, &mut loaded, |this, lane| {
+                let op = Op::Load(WIDE, Address::at(spilled + 4 * (first + lane)));
+                let offset = this.b.effect(op, Class::Scalar, WIDE, &[this.base]);
+                (Parts::from_slice(&[region.base, offset]), Address::indexed(0))
+            });
+        }
+        self.otherwise(fork, loaded, Odds::Seldom, |this| this.gather_all(access, region, offsets))
+    }
+
+    /// Gathers each member. A lane that lies outside the region is masked off, and so gets 0.
+    fn gather_all(&mut self, access: &Access, region: Region, offsets: &[Reg]) -> Loaded {
+        let bound = self.bound(region, access.bytes);
+        let bounds = self.b.broadcast(bound, Class::Vector, WIDE);
+        let mut loaded = vec![bounds; offsets.len() * access.members.len()];
+        for (position, member) in access.members.iter().enumerate() {
+            let at: Parts = offsets
+                .iter()
+                .map(|&part| self.b.with(Alu::IAdd, WIDE, part, member.displacement))
+                .collect();
+            let inside = at.iter().map(|&at| self.b.alu(Alu::ULt, WIDE, &[at, bounds])).collect();
+            for (part, mask) in self.within(access.mask, inside).into_iter().enumerate() {
+                loaded[part * access.members.len() + position] =
+                    self.gather_elements(region, access.bytes, at[part], mask);
+            }
+        }
+        loaded
+    }
+
+    fn gather_elements(&mut self, region: Region, bytes: i32, offsets: Reg, mask: Reg) -> Reg {
+        let gather = |this: &mut Self, offsets: Reg| {
+            this.b.effect(
+                Op::Gather { scale: 1 },
+                Class::Vector,
+                WIDE,
+                &[region.base, offsets, mask],
+            )
+        };
+        if bytes == 4 {
+            return gather(self, offsets);
+        }
+        // A gather reads 4 bytes, so near the end it must start earlier. Every region has at least 4.
+        let enough = self.b.with(Alu::SMax, WIDE, region.length, 4);
+        let last = self.b.with(Alu::IAdd, WIDE, enough, -4);
+        let last = self.b.broadcast(last, Class::Vector, WIDE);
+        let anchors = self.b.alu(Alu::UMin, WIDE, &[offsets, last]);
+        let words = gather(self, anchors);
+        let skipped = self.b.alu(Alu::ISub, WIDE, &[offsets, anchors]);
+        let bits = self.b.with(Alu::Shl, WIDE, skipped, 3);
+        let shifted = self.b.alu(Alu::UShr, WIDE, &[words, bits]);
+        self.b.with(Alu::BitAnd, WIDE, shifted, (1 << (8 * bytes)) - 1)
+    }
+
+    /// Loads through references that may name a different buffer in each lane.
+    fn load_lanes(&mut self, access: &Access, member: &Member) {
+        let operands: Vec<Operand> = [access.offset]
+            .into_iter()
+            .chain(access.buffer)
+            .map(|value| self.operand(value))
+            .collect();
+        let loaded = self.each_lane(access.mask, &operands, |this, regs| {
+            let region = this.region(access.memory, Some(regs[1]), false);
+            let start = this.locate(region, regs[0], member.displacement, access.bytes);
+            let op = Op::Load(Lane::of_bytes(access.bytes), start.at(0));
+            Some(this.b.effect(op, Class::Scalar, WIDE, &start.and(&[])))
+        });
+        self.define_here(member.inst, loaded.expect("a load gives a value"));
+    }
+}
+
+/// Whether the members are several words of one row, which then loads faster than they gather.
+fn is_row(access: &Access) -> bool {
+    let is_aligned = |member: &Member| (member.displacement - access.span()[0]) % 4 == 0;
+    access.bytes == 4 && access.members.len() > 1 && access.members.iter().all(is_aligned)
+}

@@ -1,0 +1,251 @@
+//! Lowers the stores of a compute kernel. The first of these ways that fits is taken:
+//!
+//! | The offsets | The code |
+//! |---|---|
+//! | Are uniform, and so is the value | One store |
+//! | Have a shape within a few vectors | Masked stores, after permutations if they are not consecutive |
+//! | Have a wider shape, for four words | A transposition, and 16 bytes for each lane |
+//! | Prove at run time to be consecutive | A masked store |
+//! | Are any | A loop over the lanes, which is also what runs when a test fails |
+//!
+//! The loop is faster than the scatter instruction of AVX-512 on AMD's processors, and AVX2 has none.
+
+use raddle_ir::{Alu, Value};
+
+use super::footprint::{Footprint, Layout};
+use super::memory::{Fork, Odds, Operand, Region, Start};
+use super::{Lowerer, Parts};
+use crate::lane::{Class, Lane, Op, Reg};
+use crate::plan::{Access, Member};
+
+const WIDE: Lane = Lane::B32;
+
+impl Lowerer<'_> {
+    pub(super) fn store_group(&mut self, access: &Access) {
+        let is_varying = |value| self.plan.varying.contains(value);
+        if access.buffer.is_some_and(is_varying) {
+            return self.store_each_lane(access, None);
+        }
+        let is_spread = is_varying(access.offset);
+        let is_uniform = !is_spread && !is_varying(self.stored(&access.members[0]));
+        let buffer = access.buffer.map(|buffer| self.scalar(buffer));
+        let region = self.region(access.memory, buffer, true);
+
+        let mut fork = Fork::default();
+        if is_uniform {
+            let [offset, value] =
+                [access.offset, self.stored(&access.members[0])].map(|value| self.scalar(value));
+            self.require_any(&mut fork, access.mask);
+            self.store_scalar(access, region, offset, &access.members[0], value);
+            self.or_skip(fork, Odds::Often);
+            return;
+        }
+        let odds = match self.footprints(access) {
+            Some(footprints) if footprints.iter().all(|footprint| can_store(access, footprint)) => {
+                self.store_shaped(&mut fork, access, region, &footprints);
+                Odds::Seldom
+            }
+            None if is_spread && access.bytes == 4 && access.members.len() == 1 => {
+                self.store_if_consecutive(&mut fork, access, region);
+                Odds::Often
+            }
+            _ => return self.store_each_lane(access, Some(region)),
+        };
+        self.otherwise(fork, Vec::new(), odds, |this| {
+            this.store_each_lane(access, Some(region));
+            Vec::new()
+        });
+    }
+
+    /// The value that a member stores.
+    fn stored(&self, member: &Member) -> Value {
+        self.plan.function.args(member.inst)[2]
+    }
+
+    fn store_shaped(
+        &mut self,
+        fork: &mut Fork,
+        access: &Access,
+        region: Region,
+        footprints: &[Footprint<'_>],
+    ) {
+        // Only whole words can be stored under a mask.
+        let is_scattered = footprints.iter().any(|footprint| footprint.layout == Layout::Scattered);
+        let needs_all_lanes = access.bytes < 4 || is_scattered;
+        if needs_all_lanes {
+            let [bits, all] = [self.mask_bits(access.mask), self.all_lanes()];
+            self.require(fork, Alu::IEq, bits, all);
+        }
+        let starts = self.reach_footprints(fork, access, region, footprints);
+        let masks = (!needs_all_lanes && !self.is_full(access.mask))
+            .then(|| self.vector(access.mask, WIDE));
+        for (part, (footprint, start)) in footprints.iter().zip(&starts).enumerate() {
+            let values: Parts = access
+                .members
+                .iter()
+                .map(|member| self.vector(self.stored(member), WIDE)[part])
+                .collect();
+            let mask = masks.as_ref().map(|masks| masks[part]);
+            self.store_part(access, footprint, start, &values, mask);
+        }
+    }
+
+    /// Stores one part, of which `values` has a vector for each member.
+    fn store_part(
+        &mut self,
+        access: &Access,
+        footprint: &Footprint<'_>,
+        start: &Start,
+        values: &[Reg],
+        mask: Option<Reg>,
+    ) {
+        let first = footprint.offsets[0] + access.span()[0];
+        match &footprint.layout {
+            Layout::Consecutive if access.bytes < 4 => {
+                let low_bits =
+                    self.b.with(Alu::BitAnd, WIDE, values[0], (1 << (8 * access.bytes)) - 1);
+                let packed = self.pack(
+                    Parts::from_slice(&[low_bits]),
+                    WIDE,
+                    Lane::of_bytes(access.bytes),
+                    false,
+                );
+                let op =
+                    Op::Store((access.bytes * self.lanes_per_part(WIDE)) as u8, start.at(first));
+                self.b.effect(op, Class::Scalar, WIDE, &start.and(&packed));
+            }
+            Layout::Consecutive => self.store_vector(start, first, values[0], mask),
+            Layout::Windows(starts) => {
+                // For each word of each window, the member and the lane that go there.
+                let mut sources = vec![vec![None; footprint.offsets.len()]; starts.len()];
+                for (position, member) in access.members.iter().enumerate() {
+                    for (lane, offset) in footprint.offsets.iter().enumerate() {
+                        let (window, word) = footprint.find(starts, offset + member.displacement);
+                        sources[window][word] = Some((position, lane));
+                    }
+                }
+                for (&at, sources) in starts.iter().zip(&sources) {
+                    let words = self.assemble(values, |word| sources[word]);
+                    let mask = self.moved_mask(mask, |word| sources[word].map(|(_, lane)| lane));
+                    self.store_vector(start, at, words, mask);
+                }
+            }
+            _ => {
+                let rows = self.transpose(values.try_into().expect("a row has four words"));
+                for (lane, offset) in footprint.offsets.iter().enumerate() {
+                    let op = Op::StoreGroup(lane as u8 / 4, start.at(offset + access.span()[0]));
+                    self.b.effect(op, Class::Scalar, WIDE, &start.and(&[rows[lane % 4]]));
+                }
+            }
+        }
+    }
+
+    /// The mask of the words that come from an active lane, unless that is sure to be all of them.
+    fn moved_mask(
+        &mut self,
+        mask: Option<Reg>,
+        lane_of: impl Fn(usize) -> Option<usize>,
+    ) -> Option<Reg> {
+        let Some(mask) = mask else {
+            let has_gaps =
+                (0..self.lanes_per_part(WIDE) as usize).any(|word| lane_of(word).is_none());
+            return has_gaps.then(|| self.constant_mask(|word| lane_of(word as usize).is_some()));
+        };
+        let [ones, zeros] = [-1, 0].map(|bits| self.b.constant(WIDE, |_| bits));
+        let signs = self.b.alu(Alu::Select, WIDE, &[mask, ones, zeros]);
+        let moved = self
+            .assemble(&[signs, zeros], |word| Some(lane_of(word).map_or((1, 0), |lane| (0, lane))));
+        Some(self.b.with(Alu::SLt, WIDE, moved, 0))
+    }
+
+    fn store_vector(&mut self, start: &Start, displacement: i32, words: Reg, mask: Option<Reg>) {
+        let address = start.at(displacement);
+        let (op, args) = match mask {
+            Some(mask) => (Op::StoreMasked(address), start.and(&[words, mask])),
+            None => (Op::Store(self.b.vector_bytes as u8, address), start.and(&[words])),
+        };
+        self.b.effect(op, Class::Scalar, WIDE, &args);
+    }
+
+    /// Stores one word for each lane, on the condition that the offsets turn out to be consecutive.
+    fn store_if_consecutive(&mut self, fork: &mut Fork, access: &Access, region: Region) {
+        let member = &access.members[0];
+        let offsets = self.vector(access.offset, WIDE);
+        let expected = self.b.constant(WIDE, |lane| 4 * lane);
+        let distances = self.distances_from_first(&offsets);
+        let strays = distances
+            .iter()
+            .map(|&distance| self.b.alu(Alu::INe, WIDE, &[distance, expected]))
+            .collect();
+        self.require_none(fork, access.mask, strays);
+
+        // All tests come before the first store, since the slow path stores every lane again.
+        let span = [member.displacement, member.displacement + self.b.vector_bytes as i32 - 1];
+        let reach = |&part: &Reg| {
+            let first = self.b.pure(Op::First, Class::Scalar, WIDE, &[part]);
+            self.reach(fork, region, first, span)
+        };
+        let starts: Vec<Start> = offsets.iter().map(reach).collect();
+        let masks = (!self.is_full(access.mask)).then(|| self.vector(access.mask, WIDE));
+        for (part, words) in self.vector(self.stored(member), WIDE).into_iter().enumerate() {
+            self.store_vector(
+                &starts[part],
+                member.displacement,
+                words,
+                masks.as_ref().map(|masks| masks[part]),
+            );
+        }
+    }
+
+    /// Stores lane by lane. Without a `region`, each lane finds its own.
+    fn store_each_lane(&mut self, access: &Access, region: Option<Region>) {
+        let stored = access.members.iter().map(|member| self.stored(member));
+        let values: Vec<Value> =
+            [access.offset].into_iter().chain(stored).chain(access.buffer).collect();
+        let operands: Vec<Operand> = values.into_iter().map(|value| self.operand(value)).collect();
+        self.each_lane(access.mask, &operands, |this, regs| {
+            let region =
+                region.unwrap_or_else(|| this.region(access.memory, regs.last().copied(), true));
+            for (member, &value) in access.members.iter().zip(&regs[1..]) {
+                this.store_scalar(access, region, regs[0], member, value);
+            }
+            None
+        });
+    }
+
+    /// Stores one member of one lane, unless it lies outside the region.
+    fn store_scalar(
+        &mut self,
+        access: &Access,
+        region: Region,
+        offset: Reg,
+        member: &Member,
+        value: Reg,
+    ) {
+        let mut fork = Fork::default();
+        let at = member.displacement;
+        let start = self.reach(&mut fork, region, offset, [at, at + access.bytes - 1]);
+        self.b.effect(
+            Op::Store(access.bytes as u8, start.at(at)),
+            Class::Scalar,
+            WIDE,
+            &start.and(&[value]),
+        );
+        self.or_skip(fork, Odds::Seldom);
+    }
+}
+
+/// Whether one part of a store can do without the loop over its lanes.
+fn can_store(access: &Access, footprint: &Footprint<'_>) -> bool {
+    let is_whole_row = (0..)
+        .step_by(4)
+        .take(4)
+        .eq(access.members.iter().map(|member| member.displacement - access.span()[0]));
+    !footprint.overlaps
+        && match footprint.layout {
+            Layout::Same => false,
+            Layout::Consecutive => access.members.len() == 1,
+            Layout::Windows(_) => access.bytes == 4,
+            Layout::Scattered => access.bytes == 4 && is_whole_row,
+        }
+}

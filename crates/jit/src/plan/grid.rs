@@ -1,0 +1,76 @@
+//! The decisions that only a compute kernel needs: how a workgroup is cut into *gangs* of invocations
+//! that run together in SIMD lanes, and how those reach memory.
+
+use raddle_ir::compute::{ComputeOp, Grid};
+use raddle_ir::dispatch::SUBGROUP_SIZE;
+use raddle_ir::entity::Table;
+use raddle_ir::{Function, Op, Value};
+use raddle_opt::use_counts;
+use rustc_hash::FxHashMap;
+
+use super::Plan;
+use super::accesses::{self, Access};
+use super::shapes::{self, Gang, Shape};
+
+pub(crate) struct GridPlan<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) gang: Gang,
+    /// Whether the gangs of a workgroup take turns at barriers. If not, each runs to its end.
+    pub(crate) takes_turns: bool,
+    /// Each group of loads or stores, under the instruction at which it takes place.
+    pub(crate) accesses: FxHashMap<Value, Access>,
+    /// The shapes of the offsets that have one, and of what they are computed from.
+    pub(crate) shapes: FxHashMap<Value, Shape>,
+    pub(crate) uses: Table<Value, u32>,
+}
+
+/// The operations of a compute kernel.
+pub(crate) fn compute_ops(function: &Function) -> impl Iterator<Item = ComputeOp> {
+    let insts = function.blocks.values().flat_map(|data| &data.insts);
+    insts.filter_map(|&inst| if let Op::Compute(op) = function[inst].op { Some(op) } else { None })
+}
+
+/// The lanes that a gang must have, if the kernel can tell which invocations run together. Printing can,
+/// by the order of its lines.
+pub(crate) fn required_lanes(function: &Function) -> Option<u32> {
+    use ComputeOp::*;
+    let shows_lanes = |op| matches!(op, Ballot | First | Shuffle | Scan(..) | Print(_));
+    compute_ops(function).any(shows_lanes).then_some(SUBGROUP_SIZE)
+}
+
+impl<'a> Plan<'a> {
+    /// Sets `grid`, once the gang's size has been chosen as the samples of an iteration.
+    pub(super) fn plan_grid(&mut self, grid: &'a Grid) {
+        let function = self.function;
+        let gang = Gang {
+            lanes: self.samples as usize,
+            lanes_per_part: self.isa.vector_bytes() as usize / 4,
+            is_whole: self.samples == self.interface.size.width,
+        };
+        let mut groups = Vec::new();
+        for &block in &self.layout {
+            accesses::group(function, &self.varying, &function.blocks[block].insts, &mut groups);
+        }
+        for group in &groups {
+            let leader = group.leader();
+            self.absorbed.extend(
+                group.members.iter().map(|member| member.inst).filter(|&inst| inst != leader),
+            );
+        }
+        let offsets = groups.iter().map(|group| group.offset).collect();
+        let takes_turns =
+            !gang.is_whole && compute_ops(function).any(|op| op == ComputeOp::Barrier);
+        if takes_turns {
+            // No register lasts across a barrier, so a constant is cheaper to read where it is used.
+            self.pressure = self.isa.vector_registers();
+        }
+        self.grid = Some(GridPlan {
+            grid,
+            gang,
+            takes_turns,
+            shapes: shapes::shapes(function, &self.layout, &self.varying, gang, offsets),
+            accesses: groups.into_iter().map(|group| (group.leader(), group)).collect(),
+            uses: use_counts(function),
+        });
+    }
+}

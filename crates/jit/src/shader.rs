@@ -1,0 +1,49 @@
+//! The public face of a compute shader as machine code.
+
+use raddle_ir::Module;
+use raddle_ir::dispatch::{Dispatch, Refusal, Sampling, Settings, TooManyJumps};
+use raddle_opt::legalize::compute_kernel;
+
+use crate::run::{GridRoutine, Spread};
+use crate::{Isa, Unsupported, compile};
+
+/// A compute shader as machine code. Many threads may run it at once.
+pub struct CpuShader(GridRoutine);
+
+impl CpuShader {
+    /// Compiles an entry point of a verified module, which may be unoptimized and have any control flow.
+    /// Any `isa` can be compiled for on any processor.
+    pub fn compile(
+        module: &Module,
+        settings: &Settings,
+        sampling: &Sampling,
+        isa: Isa,
+    ) -> Result<Self, Refusal> {
+        let kernel = compute_kernel(module, settings, sampling)?;
+        let routine = compile::compile_grid(kernel, isa);
+        routine.map(Self).map_err(|Unsupported(what)| Refusal { what, line: None })
+    }
+
+    /// Runs all workgroups of `dispatch`, on at most so many `threads`. No dispatch can make it touch
+    /// memory that it was not given.
+    ///
+    /// `spread(count, work)` must run `work` on `count` threads and wait for them. It is not called if one
+    /// thread is enough. `print` gets each line of `debugPrintfEXT`, in the order of the workgroups.
+    ///
+    /// # Panics
+    /// If this processor lacks the instruction set that the shader was compiled for.
+    pub fn run(
+        &self,
+        dispatch: &mut Dispatch<'_>,
+        threads: usize,
+        spread: Spread<'_>,
+        print: &(dyn Fn(&str) + Sync),
+    ) -> Result<(), TooManyJumps> {
+        self.0.run(dispatch, threads, spread, print)
+    }
+
+    /// The machine code as assembly text.
+    pub fn listing(&self) -> String {
+        self.0.code.listing()
+    }
+}
