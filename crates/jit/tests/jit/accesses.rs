@@ -131,7 +131,7 @@ impl Generator<'_> {
                     self.words(count).into_iter().map(write).collect::<String>()
                 )
             }
-            5 => format!("{}(counters[{index}], uint({}));", self.atomic, self.index(1)),
+            5 => format!("{}(counters[{index}], uint({}));", { self.atomic }, self.index(1)),
             6 => format!("mix_in(TABLE[{index}] + tile[{}]);", self.index(2)),
             7..9 => {
                 let head = format!("if ({})", self.condition());
