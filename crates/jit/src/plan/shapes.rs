@@ -281,12 +281,12 @@ impl Analysis<'_> {
     /// An operation with a literal, where the lanes differ only in bits that are 0 in the base. It then
     /// treats the high bits and the low ones apart.
     fn on_high_bits(&self, alu: Alu, a: &Shape, literal: i32) -> Option<Shape> {
-        let shift = literal.trailing_zeros();
         let (alu, literal) = match alu {
-            Alu::UDiv if literal.count_ones() == 1 => (Alu::UShr, shift as i32),
+            Alu::UDiv if literal.count_ones() == 1 => (Alu::UShr, literal.trailing_zeros() as i32),
             Alu::UMod if literal.count_ones() == 1 => (Alu::BitAnd, literal.wrapping_sub(1)),
             _ => (alu, literal),
         };
+        let shift = literal.trailing_zeros();
         let low_bits = match alu {
             Alu::UDiv | Alu::UMod if literal > 0 => a.zeros.min(shift),
             Alu::UShr | Alu::SShr if (0..32).contains(&literal) => a.zeros,
