@@ -2,10 +2,13 @@
 
 use raddle_ir::{Scalar, eval};
 
-/// The invocations of a run: one workgroup, or a picture of 4x2 fragments.
+/// The invocations of a run of [`generate`](crate::generate): one workgroup, or 4x2 fragments.
 pub(crate) const LANES: u32 = 8;
 /// The texels along each axis of an image.
 pub(crate) const SIDE: u32 = 8;
+
+/// The bytes of each resource after a run. References are offsets into the heap, as they were before.
+pub(crate) type Contents = Vec<Vec<u8>>;
 
 #[derive(Clone)]
 pub(crate) struct Case {
@@ -13,6 +16,9 @@ pub(crate) struct Case {
     pub(crate) stage: Stage,
     /// The minor version of Vulkan.
     pub(crate) vulkan: u8,
+    pub(crate) groups: [u32; 3],
+    /// Whether Vulkan defines all that it does.
+    pub(crate) is_portable: bool,
     pub(crate) resources: Vec<Resource>,
     pub(crate) constants: Vec<Specialization>,
 }
@@ -127,6 +133,12 @@ impl Case {
         counts.any(|slot| slot.read(&contents[0]) != 0)
     }
 
+    /// The size of the subgroups that a run had, if its results depend on that.
+    pub(crate) fn subgroup_size(&self, contents: &[Vec<u8>]) -> Option<u64> {
+        let slot = self.resources[0].slots.iter().find(|it| it.name == "subgroup_size")?;
+        Some(slot.read(&contents[0]))
+    }
+
     /// The first thing that differs between the resources after two runs.
     pub(crate) fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
         let mut all = self.resources.iter().zip(found.iter().zip(expected));
@@ -135,6 +147,24 @@ impl Case {
 }
 
 impl Resource {
+    /// Its first contents, with references into the heap at this address.
+    pub(crate) fn contents(&self, heap: u64) -> Vec<u8> {
+        self.relocated(&self.bytes, heap)
+    }
+
+    /// What it holds after a run with the heap at this address, as it would for any other.
+    pub(crate) fn without_addresses(&self, bytes: &[u8], heap: u64) -> Vec<u8> {
+        self.relocated(bytes, heap.wrapping_neg())
+    }
+
+    fn relocated(&self, bytes: &[u8], distance: u64) -> Vec<u8> {
+        let mut moved = bytes.to_vec();
+        for slot in self.slots.iter().filter(|slot| slot.scalar.is_none()) {
+            slot.write(&mut moved, slot.read(bytes).wrapping_add(distance));
+        }
+        moved
+    }
+
     fn difference(&self, found: &[u8], expected: &[u8]) -> Option<String> {
         let mut rest = found.to_vec();
         for slot in &self.slots {
@@ -154,6 +184,7 @@ impl Resource {
             slot.write(&mut rest, theirs);
         }
         let offset = rest.iter().zip(expected).position(|(ours, theirs)| ours != theirs)?;
-        Some(format!("the padding at byte {offset} of binding {} differs", self.binding))
+        let (binding, ours, theirs) = (self.binding, rest[offset], expected[offset]);
+        Some(format!("byte {offset} of binding {binding} is {ours:#x}, not {theirs:#x}"))
     }
 }

@@ -1,36 +1,62 @@
-//! A differential test of values. Each seed gives a random shader, which is compiled along every
-//! [route](route::ROUTES), validated, and run on Vulkan. It must leave what glslc's module leaves.
-//! `docs/fuzzing.md` says how to use it.
+//! Differential tests of values. Each seed gives a random shader, which is run along several *routes*
+//! through Raddle. All must leave what a judge leaves. `docs/fuzzing.md` says how to use it.
+//!
+//! | Suite | Shaders | Routes | Judge |
+//! |---|---|---|---|
+//! | `glslc` | From [`generate`] | Each [way](route::ROUTES) to SPIR-V, run on Vulkan | glslc's module |
+//! | `shaders` | Such of those as the CPU runs | `-O`, machine code for each instruction set, and Vulkan | The interpreter |
+//! | `kernels` | From [`kernel`] | The same | The interpreter |
 
 mod case;
-mod check;
+mod cpu;
 mod generate;
+mod glslc;
+mod kernel;
+mod reduce;
 mod route;
 mod run;
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use check::Checker;
-use generate::generate;
-use route::{Fault, ROUTES, Tools};
+use case::Case;
+use cpu::CpuSuite;
+use route::{Fault, Verdict};
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-const USAGE: &str = "usage: raddle-difftest check FIRST..END FOLDER
-       raddle-difftest reduce SEED ROUTE FOLDER";
+/// Is told the module that the driver is about to get, and then `None`.
+type Announcer = fn(Option<&str>);
+
+const USAGE: &str = "usage: raddle-difftest SUITE check FIRST..END FOLDER
+       raddle-difftest SUITE reduce SEED ROUTE FOLDER
+SUITE is glslc, shaders or kernels";
+
+/// Random shaders, the routes that they take, and their judge.
+trait Suite {
+    fn generate(&self, seed: u64) -> Case;
+
+    /// The names of the routes.
+    fn routes(&self) -> Vec<String>;
+
+    /// A verdict for each of the routes at these positions. The empty `folder` gets the files of all steps.
+    fn check(&mut self, case: &Case, routes: &[usize], folder: &Path) -> Result<Vec<Verdict>>;
+}
 
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["check", seeds, folder] => return supervise(parse_seeds(seeds)?, folder),
-        ["work", seeds, folder] => work(parse_seeds(seeds)?, folder)?,
-        ["reduce", seed, route, folder] => {
-            let route = ROUTES.into_iter().find(|it| it.name == route).ok_or("no such route")?;
-            let seed = seed.parse()?;
-            let case = checker(|_| {})?.reduce(generate(seed), route, &folder_of(folder, seed))?;
+        [suite, "check", seeds, folder] => return supervise(suite, parse_seeds(seeds)?, folder),
+        [suite, "work", seeds, folder] => work(suite, parse_seeds(seeds)?, folder)?,
+        [suite, "reduce", seed, route, folder] => {
+            let (mut suite, seed) = (open(suite, |_| {})?, seed.parse()?);
+            let route = suite.routes().iter().position(|it| it == route).ok_or("no such route")?;
+            let case = reduce::reduce(suite.generate(seed), &mut |case| {
+                Ok(suite.check(case, &[route], &empty_folder(folder, seed)?)?.remove(0))
+            })?;
             print!("{}", case.source);
         }
         _ => {
@@ -46,48 +72,63 @@ fn parse_seeds(text: &str) -> Result<Range<u64>> {
     Ok(first.parse()?..end.parse()?)
 }
 
-fn folder_of(parent: &str, seed: u64) -> PathBuf {
-    Path::new(parent).join(format!("seed-{seed}"))
+fn empty_folder(parent: &str, seed: u64) -> Result<PathBuf> {
+    let folder = Path::new(parent).join(format!("seed-{seed}"));
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
 }
 
-fn checker(announce: fn(Option<&str>)) -> Result<Checker> {
-    Ok(Checker { device: run::Device::open(false)?, tools: Tools::find()?, announce })
+fn open(suite: &str, announce: Announcer) -> Result<Box<dyn Suite>> {
+    match suite {
+        "glslc" => Ok(Box::new(glslc::GlslcSuite::new(announce)?)),
+        "shaders" => Ok(Box::new(CpuSuite::new(generate::generate_for_cpu, announce))),
+        "kernels" => Ok(Box::new(CpuSuite::new(kernel::generate, announce))),
+        _ => Err(USAGE.into()),
+    }
 }
 
 /// Checks seeds, and tells [`supervise`] about each step.
-fn work(seeds: Range<u64>, parent: &str) -> Result<()> {
-    let mut checker = checker(|module| println!("driver {}", module.unwrap_or_default()))?;
+fn work(suite: &str, seeds: Range<u64>, parent: &str) -> Result<()> {
+    let mut suite = open(suite, |module| println!("driver {}", module.unwrap_or_default()))?;
+    let names = suite.routes();
+    let routes: Vec<_> = (0..names.len()).collect();
     for seed in seeds {
         println!("seed {seed}");
-        let folder = folder_of(parent, seed);
-        let verdicts = checker.check(&generate(seed), &ROUTES, &folder)?;
-        if verdicts.iter().all(Result::is_ok) {
-            std::fs::remove_dir_all(folder)?;
+        let folder = empty_folder(parent, seed)?;
+        let verdicts = suite.check(&suite.generate(seed), &routes, &folder)?;
+        if verdicts.iter().all(|verdict| matches!(verdict, Ok(()) | Err(Fault::Skipped))) {
+            fs::remove_dir_all(folder)?;
         }
-        for (route, verdict) in ROUTES.iter().zip(verdicts) {
+        for (name, verdict) in names.iter().zip(verdicts) {
             let (word, reason) = match verdict {
                 Ok(()) => ("agreed", String::new()),
                 Err(Fault::Ours(reason)) => ("failed", reason),
                 Err(Fault::Theirs(reason)) => ("unjudged", reason),
+                Err(Fault::Skipped) => continue,
             };
             let reason: Vec<_> = reason.split_whitespace().take(40).collect();
-            println!("{word} {}: {}", route.name, reason.join(" "));
+            println!("{word} {name}: {}", reason.join(" "));
         }
     }
     Ok(())
 }
 
-/// Leaves the work to a child process, so that a crash of the driver costs only one seed.
-fn supervise(mut seeds: Range<u64>, folder: &str) -> Result<ExitCode> {
+/// Leaves the work to a child process, so that a crash costs only one seed.
+fn supervise(suite: &str, mut seeds: Range<u64>, folder: &str) -> Result<ExitCode> {
     /// Lavapipe keeps code for each kind of image that it has seen, and slows down.
     const SEEDS_PER_PROCESS: u64 = 25;
-    let (count, mut agreed, mut failed) = (seeds.clone().count(), 0, 0);
+    let (count, mut agreed, mut failed, mut unjudged) = (seeds.clone().count(), 0, 0, 0);
     while !seeds.is_empty() {
         let (first, end) = (seeds.start, seeds.end.min(seeds.start + SEEDS_PER_PROCESS));
         let mut worker = Command::new(std::env::current_exe()?)
-            .args(["work", &format!("{first}..{end}"), folder])
+            .args([suite, "work", &format!("{first}..{end}"), folder])
             // Each module runs once, so Mesa should neither optimize it nor store it.
             .envs([("GALLIVM_PERF", "nopt"), ("MESA_SHADER_CACHE_DISABLE", "true")])
+            // This gives lavapipe the subgroups of 16 that the CPU has, but it then crashes on many images.
+            .envs((suite == "kernels").then_some(("LP_NATIVE_VECTOR_WIDTH", "512")))
             .stdout(Stdio::piped())
             .spawn()?;
         let (mut seed, mut in_driver, mut last_reason) = (first, String::new(), String::new());
@@ -101,7 +142,7 @@ fn supervise(mut seeds: Range<u64>, folder: &str) -> Result<ExitCode> {
                 ("driver", module) => in_driver = module.into(),
                 ("agreed", _) => agreed += 1,
                 (word, rest) => {
-                    failed += usize::from(word == "failed");
+                    *(if word == "failed" { &mut failed } else { &mut unjudged }) += 1;
                     let reason = rest.split_once(": ").unwrap_or_default().1;
                     if word == "failed" || reason != last_reason {
                         println!("seed {seed} {line}");
@@ -117,10 +158,12 @@ fn supervise(mut seeds: Range<u64>, folder: &str) -> Result<ExitCode> {
                 println!("seed {seed} failed: the test ends with {status}");
                 failed += 1;
             }
-            _ => println!("seed {seed} unjudged {in_driver}: the driver crashes"),
+            _ => {
+                println!("seed {seed} unjudged {in_driver}: the driver crashes");
+                unjudged += 1;
+            }
         }
     }
-    let unjudged = count * ROUTES.len() - agreed - failed;
     println!("{count} seeds; routes: {agreed} agreed, {failed} failed, {unjudged} unjudged");
     Ok(if failed == 0 && agreed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -60,7 +60,11 @@ pub(crate) enum Fault {
     Ours(String),
     /// glslc, spirv-opt or the driver is.
     Theirs(String),
+    /// The route does not define the result of this case.
+    Skipped,
 }
+
+pub(crate) type Verdict = Result<(), Fault>;
 
 pub(crate) struct Tools {
     glslc: Tool,

@@ -1,4 +1,4 @@
-//! A few seeds of the differential test. `RADDLE_SEEDS` asks for another number of them.
+//! A few seeds of the differential tests. `RADDLE_SEEDS` asks for another number of them.
 
 use std::process::Command;
 
@@ -12,9 +12,23 @@ fn random_shaders_agree_with_glslc_on_every_route() {
     if raddle::pixel::Gpu::open(None).is_err() {
         return skip(raddle_testkit::Need::Vulkan);
     }
-    let seeds = format!("0..{}", std::env::var("RADDLE_SEEDS").unwrap_or("12".into()));
+    check("glslc", 12);
+}
+
+#[test]
+fn random_compute_shaders_agree_with_the_interpreter_on_every_route() {
+    // The suites take what routes they can. These report the others as skipped.
+    raddle_testkit::instruction_sets();
+    raddle_testkit::gpu();
+    Tool::find("glslc");
+    check("shaders", 12);
+}
+
+fn check(suite: &str, seeds: u64) {
+    let seeds = format!("{:?}", raddle_testkit::seeds(seeds));
+    let folder = format!("{}/{suite}", env!("CARGO_TARGET_TMPDIR"));
     let output = Command::new(env!("CARGO_BIN_EXE_raddle-difftest"))
-        .args(["check", &seeds, env!("CARGO_TARGET_TMPDIR")])
+        .args([suite, "check", &seeds, &folder])
         .output()
         .unwrap();
     let said = [output.stdout, output.stderr].concat();

@@ -239,7 +239,7 @@ const WHOLE_SUBGROUP: &[Row] = &[
     ("T.n", ANY, "mix({literal T.n}, subgroupShuffleDown({T.n}, 2u), {=bool.n}(lane % 4u < 2u))"),
     ("T.n", ANY, "subgroupQuadSwap{? Horizontal Vertical Diagonal}({T.n})"),
     ("u32", ANY, "(subgroup{? Barrier MemoryBarrier MemoryBarrierBuffer MemoryBarrierImage MemoryBarrierShared}(), hash)"),
-    ("u32", ANY, "(gl_SubgroupInvocationID + gl_Subgroup{? Eq Ge Gt Le Lt}Mask.x)"),
+    ("u32", ANY, "(gl_SubgroupInvocationID + gl_Subgroup{? Eq Ge Gt Le Lt}Mask.x % 256u)"),
 ];
 
 #[rustfmt::skip]

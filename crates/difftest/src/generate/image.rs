@@ -87,8 +87,9 @@ impl Generator {
     }
 
     pub(super) fn declare_texture(&mut self) {
-        let mut shape = Shape { levels: SIDE.ilog2() + 1, ..self.shape() };
-        if shape.axes == 2 {
+        let levels = if self.is_for_cpu { 1 } else { SIDE.ilog2() + 1 };
+        let mut shape = Shape { levels, ..self.shape() };
+        if shape.axes == 2 && !self.is_for_cpu {
             shape.is_cube = !shape.is_array && self.chance(0.3);
             shape.is_depth = shape.scalar == Scalar::F32 && self.rng.bool();
             shape.channels = if shape.is_depth { 1 } else { 4 };
@@ -118,7 +119,7 @@ impl Generator {
             );
             format!("{ty}({name}, {name}_sampler)")
         };
-        let size = format!("textureSize({sampled}, {{i32}} & 3)");
+        let size = format!("textureSize({sampled}, {{i32}} & {})", levels - 1);
         self.add_form(Level::Pure, &format!("i32.{}", shape.coordinates()), size);
         self.add_form(Level::Pure, "i32", format!("textureQueryLevels({sampled})"));
         self.add_sampling_forms(shape, &sampled);
@@ -178,10 +179,11 @@ impl Generator {
             if !shape.is_depth && !shape.is_cube {
                 let at = format!("{{i32.{rows}}} & 1");
                 let offset = offset.replace("-3..4", "0..3");
+                let last_level = u32::from(shape.levels > 1);
                 self.add_form(
                     Level::Pure,
                     &texels,
-                    format!("texelFetch{ending}({sampled}, {at}, {{i32}} & 1{offset})"),
+                    format!("texelFetch{ending}({sampled}, {at}, {{i32}} & {last_level}{offset})"),
                 );
             }
         }

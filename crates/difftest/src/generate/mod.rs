@@ -88,6 +88,8 @@ struct Habits {
 struct Generator {
     rng: Rng,
     stage: Stage,
+    /// Whether it leaves out what the CPU refuses, and mip levels.
+    is_for_cpu: bool,
     habits: Habits,
     /// The scalars that the program computes with.
     scalars: Vec<Scalar>,
@@ -120,8 +122,16 @@ struct Generator {
 
 /// The case with this seed.
 pub(crate) fn generate(seed: u64) -> Case {
+    write(seed, if seed % 3 == 2 { Stage::Fragment } else { Stage::Compute }, false)
+}
+
+/// A case that `raddle dispatch` takes on the CPU.
+pub(crate) fn generate_for_cpu(seed: u64) -> Case {
+    write(seed, Stage::Compute, true)
+}
+
+fn write(seed: u64, stage: Stage, is_for_cpu: bool) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let stage = if seed % 3 == 2 { Stage::Fragment } else { Stage::Compute };
     let vulkan = [2, 1, 3, 0][seed as usize % 4];
     // A program that ends invocations early cannot tell which still run together.
     let has_exits = rng.f64() < 0.25;
@@ -130,7 +140,7 @@ pub(crate) fn generate(seed: u64) -> Case {
         Stage::Compute if vulkan > 0 && rng.bool() => Feature::Subgroups,
         Stage::Compute => Feature::None,
     };
-    let mut generator = Generator::new(rng, stage, feature);
+    let mut generator = Generator { is_for_cpu, ..Generator::new(rng, stage, feature) };
     generator.has_references = vulkan > 0 && generator.chance(0.3);
     generator.level = if has_exits { Level::Effects } else { Level::Uniform };
     let exits: &[_] = match stage {
@@ -146,7 +156,8 @@ pub(crate) fn generate(seed: u64) -> Case {
     let helpers = generator.helpers();
     let Generator { top, resources, constants, .. } = generator;
     lines.extend([top, helpers, functions, main].concat());
-    Case { source: lines.join("\n") + "\n", stage, vulkan, resources, constants }
+    let source = lines.join("\n") + "\n";
+    Case { source, stage, vulkan, groups: [1; 3], is_portable: true, resources, constants }
 }
 
 impl Generator {
@@ -176,6 +187,7 @@ impl Generator {
         Self {
             rng,
             stage,
+            is_for_cpu: false,
             habits,
             scalars: [&[Bool, I32, U32, F32], sized].concat(),
             has_references: false,

@@ -8,7 +8,7 @@ mod resources;
 use ash::vk;
 
 use crate::Result;
-use crate::case::{Case, Kind, Stage, size_of_slot};
+use crate::case::{Case, Contents, Kind, Stage, size_of_slot};
 pub(crate) use device::Device;
 use resources::{Bound, LAYOUT, PICTURE};
 
@@ -22,7 +22,7 @@ const VERTEX_SHADER: &str = "#version 450
         gl_Position = vec4(corner, 0.0, 1.0);
     }";
 
-/// The resources of one case. All runs share them, so that references have the same addresses.
+/// The resources of one case. All runs share them.
 pub(crate) struct Runner<'a> {
     device: &'a mut Device,
     case: &'a Case,
@@ -49,7 +49,7 @@ impl<'a> Runner<'a> {
     ///
     /// # Safety
     /// The module is valid, and stays within the case's resources.
-    pub(crate) unsafe fn run(&self, words: &[u32]) -> Result<Vec<Vec<u8>>> {
+    pub(crate) unsafe fn run(&self, words: &[u32]) -> Result<Contents> {
         let (raw, mut contents) = (&self.device.raw, Vec::new());
         let images =
             || self.resources.iter().filter_map(|it| Some((it.buffer, it.image.as_ref()?)));
@@ -57,7 +57,7 @@ impl<'a> Runner<'a> {
         unsafe {
             let pipeline = self.pipeline(words)?;
             for bound in &self.resources {
-                let bytes = bound.contents(self.heap);
+                let bytes = bound.resource.contents(self.heap);
                 bound.mapped.copy_from(bytes.as_ptr(), bytes.len());
                 contents.push(bytes);
             }
@@ -74,6 +74,7 @@ impl<'a> Runner<'a> {
             })?;
             for (bound, bytes) in self.resources.iter().zip(&mut contents) {
                 bound.mapped.copy_to(bytes.as_mut_ptr(), bytes.len());
+                *bytes = bound.resource.without_addresses(bytes, self.heap);
             }
         }
         Ok(contents)
@@ -112,11 +113,12 @@ impl<'a> Runner<'a> {
                     self.layout,
                     vk::ShaderStageFlags::ALL,
                     0,
-                    &push.contents(self.heap),
+                    &push.resource.contents(self.heap),
                 );
             }
             if self.case.stage == Stage::Compute {
-                return raw.cmd_dispatch(commands, 1, 1, 1);
+                let [x, y, z] = self.case.groups;
+                return raw.cmd_dispatch(commands, x, y, z);
             }
             raw.cmd_begin_rendering(commands, &rendering);
             raw.cmd_draw(commands, 3, 1, 0, 0);

@@ -77,15 +77,6 @@ impl<'a> Bound<'a> {
             Kind::PushConstants | Kind::Heap | Kind::Attachment(_) => return None,
         })
     }
-
-    /// Its first contents, with references into the heap at this address.
-    pub(super) fn contents(&self, heap: u64) -> Vec<u8> {
-        let mut bytes = self.resource.bytes.clone();
-        for slot in self.resource.slots.iter().filter(|slot| slot.scalar.is_none()) {
-            slot.write(&mut bytes, heap + slot.read(&self.resource.bytes));
-        }
-        bytes
-    }
 }
 
 fn image(

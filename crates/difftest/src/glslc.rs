@@ -1,35 +1,36 @@
-//! Judges one case along some routes, and makes a case that fails smaller.
+//! Judges a shader by glslc's module of it. Each route must leave the same on a Vulkan device.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
-use crate::Result;
 use crate::case::Case;
-use crate::route::{Builder, Fault, Input, Route, Tools};
+use crate::route::{Builder, Fault, Input, ROUTES, Route, Tools, Verdict};
 use crate::run::{Device, Runner};
+use crate::{Announcer, Result, Suite};
 
-pub(crate) type Verdict = Result<(), Fault>;
-
-pub(crate) struct Checker {
-    pub(crate) device: Device,
-    pub(crate) tools: Tools,
-    /// Is told the module that the driver is about to get, and then `None`.
-    pub(crate) announce: fn(Option<&str>),
+pub(crate) struct GlslcSuite {
+    device: Device,
+    tools: Tools,
+    announce: Announcer,
 }
 
-impl Checker {
-    /// A verdict for each route. `folder` is emptied, and gets the files of all steps.
-    pub(crate) fn check(
-        &mut self,
-        case: &Case,
-        routes: &[Route],
-        folder: &Path,
-    ) -> Result<Vec<Verdict>> {
-        if folder.exists() {
-            fs::remove_dir_all(folder)?;
-        }
-        fs::create_dir_all(folder)?;
+impl GlslcSuite {
+    pub(crate) fn new(announce: Announcer) -> Result<Self> {
+        Ok(Self { device: Device::open(false)?, tools: Tools::find()?, announce })
+    }
+}
+
+impl Suite for GlslcSuite {
+    fn generate(&self, seed: u64) -> Case {
+        crate::generate::generate(seed)
+    }
+
+    fn routes(&self) -> Vec<String> {
+        ROUTES.iter().map(|route| route.name.into()).collect()
+    }
+
+    fn check(&mut self, case: &Case, routes: &[usize], folder: &Path) -> Result<Vec<Verdict>> {
+        let routes: Vec<_> = routes.iter().map(|&route| ROUTES[route]).collect();
         let builder = Builder { case, tools: &self.tools, folder };
         let [reference, foreign] = match builder.references()? {
             Ok(modules) => modules,
@@ -93,40 +94,5 @@ impl Checker {
             }
         };
         Ok(routes.iter().map(verdict).collect())
-    }
-
-    /// Deletes lines and blocks from a case as long as `route` still fails in the same way.
-    pub(crate) fn reduce(&mut self, mut case: Case, route: Route, folder: &Path) -> Result<Case> {
-        // Numbers and names change as lines go.
-        let mut symptom = |case: &Case| -> Result<Option<String>> {
-            Ok(match self.check(case, &[route], folder)?.pop() {
-                Some(Err(Fault::Ours(text))) if text.contains(", not ") => Some(String::new()),
-                Some(Err(Fault::Ours(text))) => {
-                    Some(text.chars().filter(|it| it.is_alphabetic()).take(40).collect())
-                }
-                _ => None,
-            })
-        };
-        let wanted = symptom(&case)?.ok_or("this route does not fail")?;
-        let mut lines: Vec<String> = case.source.lines().map(String::from).collect();
-        // Uses go before what they use. The first line of `main` gives variables their first values.
-        for index in (0..lines.len()).rev() {
-            if lines[index].starts_with(['#', '}']) || lines[index].starts_with("void main") {
-                continue;
-            }
-            let mut depth = 0;
-            let length = lines[index..].iter().position(|line| {
-                depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
-                depth <= 0
-            });
-            let Some(length) = length.filter(|_| depth == 0) else { continue };
-            let fewer = [&lines[..index], &lines[index + length + 1..]].concat();
-            let smaller = Case { source: fewer.join("\n") + "\n", ..case.clone() };
-            if symptom(&smaller)?.as_ref() == Some(&wanted) {
-                (case, lines) = (smaller, fewer);
-            }
-        }
-        symptom(&case)?;
-        Ok(case)
     }
 }
