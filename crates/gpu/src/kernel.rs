@@ -65,8 +65,9 @@ impl GpuKernel {
         let constants = if layout.pushes_parameters() { layout.parameters() } else { 0 };
         // SAFETY: only this crate makes shaders, from verified kernels. They agree with their
         // layouts, and ask no more of a device than its traits.
-        let pipeline =
-            unsafe { Pipeline::new(device, shader.words(), layout.bindings(), constants) }?;
+        let pipeline = unsafe {
+            Pipeline::over_buffers(device, shader.words(), layout.bindings(), constants)
+        }?;
         Ok(Arc::new(Self { pipeline, layout }))
     }
 

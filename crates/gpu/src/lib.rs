@@ -1,5 +1,5 @@
-//! Runs pixel kernels on Vulkan, which is loaded at run time.
-//! There are three layers, and a host may stop at any of them:
+//! Runs pixel kernels and compute shaders on Vulkan, which is loaded at run time.
+//! For pixel kernels there are three layers, and a host may stop at any of them:
 //!
 //! 1. A [`Shader`] is a kernel as SPIR-V, with a [`Layout`] that says how to bind and dispatch it.
 //!    Making one needs no device.
@@ -8,7 +8,10 @@
 //!    VapourSynth can keep its own device, queues and memory.
 //! 3. A [`Gpu`] is a device that this crate opens itself, for programs with no Vulkan code of their
 //!    own. Each of its [`Session`]s is a recorder.
+//!
+//! A [`ComputeShader`] is a user's shader on a [`Gpu`], with guards that keep it inside its memory.
 
+mod compute;
 mod device;
 mod kernel;
 mod pace;
@@ -23,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use ash::vk;
 
+pub use compute::{Binding, ComputeShader, Failure, Interface};
 pub use device::{Device, Handles};
 pub use kernel::{GpuKernel, Job};
 pub use recorder::{Batch, Buffer, Recorder, Surface};

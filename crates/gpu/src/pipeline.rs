@@ -1,5 +1,5 @@
-//! A compute pipeline over storage buffers and push constants.
-//! Its buffers are bound as push descriptors. That needs no descriptor pool, whose sets would have
+//! A compute pipeline over one set of descriptors, and push constants.
+//! The set is bound as push descriptors. That needs no descriptor pool, whose sets would have
 //! to live until a host's commands have run.
 
 use std::sync::Arc;
@@ -25,13 +25,30 @@ impl Pipeline {
     ///
     /// # Safety
     /// `words` is valid SPIR-V for the device, with an entry point `main` that uses no more.
-    pub(crate) unsafe fn new(
+    pub(crate) unsafe fn over_buffers(
         device: &Arc<Device>,
         words: &[u32],
         bindings: u32,
         constants: usize,
     ) -> Result<Self, Error> {
-        if bindings > device.max_bindings {
+        let types = vec![BUFFER; bindings as usize];
+        // SAFETY: the caller vouches for the code.
+        unsafe { Self::new(device, words, &types, constants, &Default::default()) }
+    }
+
+    /// Compiles a shader whose bindings 0 and on of set 0 have these `types`.
+    ///
+    /// # Safety
+    /// As for [`Self::over_buffers`], and `specialization` suits the shader's constants.
+    pub(crate) unsafe fn new(
+        device: &Arc<Device>,
+        words: &[u32],
+        types: &[vk::DescriptorType],
+        constants: usize,
+        specialization: &vk::SpecializationInfo,
+    ) -> Result<Self, Error> {
+        let bindings = types.len();
+        if bindings > device.max_bindings as usize {
             let name = device.name();
             let most = device.max_bindings;
             return Err(Error(format!(
@@ -45,9 +62,9 @@ impl Pipeline {
         let failed = Error::during("compile the shader");
 
         // Describe the interface, and then create the layouts and the pipeline from it.
-        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(BUFFER);
-        let bindings: Vec<_> = (0..bindings)
-            .map(|number| binding.binding(number).descriptor_count(1).stage_flags(STAGE))
+        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_count(1);
+        let bindings: Vec<_> = ((0..).zip(types))
+            .map(|(number, &ty)| binding.binding(number).descriptor_type(ty).stage_flags(STAGE))
             .collect();
         let set = vk::DescriptorSetLayoutCreateInfo::default()
             .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
@@ -65,7 +82,8 @@ impl Pipeline {
             let code = vk::ShaderModuleCreateInfo::default().code(words);
             let module = device.create_shader_module(&code, None).map_err(&failed)?;
             let stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
-            let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(module));
+            let stage = stage.module(module).specialization_info(specialization);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage);
             let made = device.create_compute_pipelines(
                 vk::PipelineCache::null(),
                 &[info.layout(this.layout)],
@@ -88,29 +106,39 @@ impl Pipeline {
         commands: vk::CommandBuffer,
         buffers: &[Buffer<'_>],
         constants: &[u32],
-        [x, y, z]: [u32; 3],
+        groups: [u32; 3],
     ) {
-        let device = &self.device.raw;
-        let point = vk::PipelineBindPoint::COMPUTE;
-        let ranges = buffers.iter().map(|buffer| {
-            vk::DescriptorBufferInfo::default()
-                .buffer(buffer.raw)
-                .offset(buffer.offset)
-                .range(buffer.bytes)
-        });
-        let ranges: SmallVec<[_; 8]> = ranges.collect();
+        let ranges: SmallVec<[_; 8]> = buffers.iter().map(|buffer| buffer.descriptor()).collect();
         let write = vk::WriteDescriptorSet::default().descriptor_type(BUFFER);
         let writes =
             (0..).zip(ranges.chunks(1)).map(|(at, range)| write.dst_binding(at).buffer_info(range));
         let writes: SmallVec<[_; 8]> = writes.collect();
-        // SAFETY: the caller vouches for all but the structures, which outlive the calls.
+        // SAFETY: the caller vouches for all but the structures, which outlive the call.
+        unsafe { self.record_writes(commands, &writes, &bytes_of(constants), groups) }
+    }
+
+    /// Like [`Self::record`], with a write for each descriptor.
+    ///
+    /// # Safety
+    /// As for [`Self::record`].
+    pub(crate) unsafe fn record_writes(
+        &self,
+        commands: vk::CommandBuffer,
+        writes: &[vk::WriteDescriptorSet],
+        constants: &[u8],
+        [x, y, z]: [u32; 3],
+    ) {
+        let device = &self.device.raw;
+        let point = vk::PipelineBindPoint::COMPUTE;
+        // SAFETY: the caller vouches for it all.
         unsafe {
             device.cmd_bind_pipeline(commands, point, self.raw);
-            let count = writes.len() as u32;
-            let writes = writes.as_ptr();
-            (self.device.push_descriptor_set)(commands, point, self.layout, 0, count, writes);
+            if !writes.is_empty() {
+                let (count, writes) = (writes.len() as u32, writes.as_ptr());
+                (self.device.push_descriptor_set)(commands, point, self.layout, 0, count, writes);
+            }
             if !constants.is_empty() {
-                device.cmd_push_constants(commands, self.layout, STAGE, 0, &bytes_of(constants));
+                device.cmd_push_constants(commands, self.layout, STAGE, 0, constants);
             }
             device.cmd_dispatch(commands, x, y, z);
         }

@@ -35,6 +35,10 @@ impl Buffer<'_> {
         Self { offset: self.offset + offset, bytes, ..self }
     }
 
+    pub(crate) fn descriptor(self) -> vk::DescriptorBufferInfo {
+        vk::DescriptorBufferInfo { buffer: self.raw, offset: self.offset, range: self.bytes }
+    }
+
     pub(crate) fn overlaps(self, other: Self) -> bool {
         let starts_before_end = |a: Self, b: Self| a.offset < b.offset + b.bytes;
         self.raw == other.raw && starts_before_end(self, other) && starts_before_end(other, self)

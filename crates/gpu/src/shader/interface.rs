@@ -127,21 +127,28 @@ impl Buffers {
     ) -> Value {
         let class = StorageClass::StorageBuffer;
         let global = *self.views.entry((binding, element)).or_insert_with(|| {
-            let mut annotations = Annotations::default()
-                .with(Decoration::DescriptorSet, &[0])
-                .with(Decoration::Binding, &[binding]);
+            let global = storage_buffer(module, binding, element);
             if (1..self.planes).contains(&binding) {
-                annotations = annotations.with(Decoration::NonWritable, &[]);
+                let annotations = &mut module.globals[global].annotations;
+                *annotations = std::mem::take(annotations).with(Decoration::NonWritable, &[]);
             }
-            let bits = element.component().expect("a scalar or vector").bits();
-            let stride = Some(element.rows() * bits / 8);
-            let array = module.types.intern(TypeData::Array { element, length: None, stride });
-            add_block(module, class, &[array], annotations)
+            global
         });
         let base = pointer_to(module, b, global);
         let member = b.i32(0);
         b.inst(Op::Access, module.types.pointer(class, element), &[base, member, index])
     }
+}
+
+/// Declares a storage buffer in set 0 that is one array of a scalar or a vector.
+pub(crate) fn storage_buffer(module: &mut Module, binding: u32, element: Type) -> Global {
+    let annotations = Annotations::default()
+        .with(Decoration::DescriptorSet, &[0])
+        .with(Decoration::Binding, &[binding]);
+    let bits = element.component().expect("a scalar or vector").bits();
+    let stride = Some(element.rows() * bits / 8);
+    let array = module.types.intern(TypeData::Array { element, length: None, stride });
+    add_block(module, StorageClass::StorageBuffer, &[array], annotations)
 }
 
 /// Declares an interface block whose members are a word apart.

@@ -15,6 +15,7 @@ pub mod passes;
 mod planes;
 mod work;
 
+pub(crate) use self::interface::storage_buffer;
 use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Size, Storage};

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 use std::ffi::CStr;
 
 use ash::vk::{self, MemoryPropertyFlags as Memory};
+use raddle_ir::order::sort_by_key;
+use raddle_ir::spirv::Capability;
 
+use super::features::{self, Abilities, Features};
 use super::instance::{Instance, offers};
 use super::loader;
 use crate::{Error, Handles, device};
-use raddle_ir::order::sort_by_key;
 
 /// What a device is opened for, which decides what it must have and which features are enabled.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,8 @@ pub(super) enum Purpose {
     Kernels,
     /// Kernels and any other compute shader: all of Vulkan 1.2, but for the checks on buffers.
     Compute,
+    /// A user's compute shaders: the features that those can use, and the checks on buffers and images.
+    Shaders,
     /// Drawing, with all the features of Vulkan 1.3 that the device has.
     Graphics,
 }
@@ -31,6 +35,8 @@ pub struct Context {
     queue_family: u32,
     properties: vk::PhysicalDeviceProperties,
     memory: vk::PhysicalDeviceMemoryProperties,
+    /// What shaders may use, if it was opened for [`Purpose::Shaders`].
+    abilities: Option<Abilities>,
     instance: Instance,
 }
 
@@ -51,11 +57,11 @@ impl Context {
         purpose: Purpose,
     ) -> Result<Self, Error> {
         let (chosen, queue_family) = choose(&instance.raw, index, purpose)?;
-        let device = chosen.open(queue_family, purpose)?;
+        let (device, abilities) = chosen.open(queue_family, purpose)?;
         let Candidate { handle: physical_device, properties, .. } = chosen;
         // SAFETY: the device is one of the instance's.
         let memory = unsafe { instance.raw.get_physical_device_memory_properties(physical_device) };
-        Ok(Self { device, physical_device, queue_family, properties, memory, instance })
+        Ok(Self { device, physical_device, queue_family, properties, memory, abilities, instance })
     }
 
     /// The device and its functions.
@@ -93,6 +99,61 @@ impl Context {
                     && needs.size <= self.memory.memory_heaps[kind.heap_index as usize].size
             })
         })
+    }
+
+    /// Allocates the [best type](Self::memory_type) of memory that meets `needs`.
+    pub(super) fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        on_host: bool,
+    ) -> Result<vk::DeviceMemory, vk::Result> {
+        let kind =
+            self.memory_type(needs, on_host).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+        let mut info =
+            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind);
+        let mut addressed =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        if self.has_addresses() {
+            info = info.push_next(&mut addressed);
+        }
+        // SAFETY: the structures are complete, and ask only for what the device has.
+        unsafe { self.device.allocate_memory(&info, None) }
+    }
+
+    pub(crate) fn abilities(&self) -> Option<&Abilities> {
+        self.abilities.as_ref()
+    }
+
+    /// Whether its buffers are made to be reached through references.
+    pub(super) fn has_addresses(&self) -> bool {
+        let needed = &Capability::PhysicalStorageBufferAddresses;
+        self.abilities().is_some_and(|abilities| abilities.capabilities.contains(needed))
+    }
+
+    pub(super) fn format_features(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: the device is one of the instance's.
+        unsafe {
+            self.instance.raw.get_physical_device_format_properties(self.physical_device, format)
+        }
+    }
+
+    /// The limits on images that are like this one but for their size, if the device has any.
+    pub(super) fn image_limits(
+        &self,
+        it: &vk::ImageCreateInfo,
+    ) -> Option<vk::ImageFormatProperties> {
+        // SAFETY: the device is one of the instance's.
+        let limits = unsafe {
+            self.instance.raw.get_physical_device_image_format_properties(
+                self.physical_device,
+                it.format,
+                it.image_type,
+                it.tiling,
+                it.usage,
+                it.flags,
+            )
+        };
+        limits.ok()
     }
 
     pub(super) fn handles(&self) -> Handles {
@@ -155,15 +216,6 @@ struct Candidate<'a> {
     properties: vk::PhysicalDeviceProperties,
 }
 
-/// The features of each version of Vulkan. The structures are not chained.
-#[derive(Default)]
-struct Features {
-    v10: vk::PhysicalDeviceFeatures,
-    v11: vk::PhysicalDeviceVulkan11Features<'static>,
-    v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
-}
-
 impl Candidate<'_> {
     fn power(&self) -> Option<usize> {
         use vk::PhysicalDeviceType as Kind;
@@ -190,7 +242,7 @@ impl Candidate<'_> {
         if self.properties.api_version < vk::API_VERSION_1_2 {
             return false;
         }
-        let Features { v11, v12, .. } = self.features(Purpose::Kernels);
+        let Features { v11, v12, .. } = self.features(Purpose::Kernels, &[]);
         v11.storage_buffer16_bit_access == vk::TRUE
             && v12.storage_buffer8_bit_access == vk::TRUE
             && self.has_extension(ash::khr::push_descriptor::NAME)
@@ -202,71 +254,90 @@ impl Candidate<'_> {
         offers(&offered.unwrap_or_default(), name)
     }
 
-    /// The features that the device has. It must have the version of Vulkan that `purpose` needs.
-    fn features(&self, purpose: Purpose) -> Features {
-        let Features { mut v11, mut v12, mut v13, .. } = Features::default();
-        let mut all =
-            vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
-        if purpose == Purpose::Graphics {
-            all = all.push_next(&mut v13);
-        }
-        // SAFETY: the device is one of the instance's, and knows these structures.
-        unsafe { self.instance.get_physical_device_features2(self.handle, &mut all) };
-        let v10 = all.features;
-        v11.p_next = std::ptr::null_mut();
-        v12.p_next = std::ptr::null_mut();
-        v13.p_next = std::ptr::null_mut();
-        Features { v10, v11, v12, v13 }
+    /// Whether the features of Vulkan 1.3 are asked for and enabled.
+    fn uses_1_3(&self, purpose: Purpose) -> bool {
+        matches!(purpose, Purpose::Graphics | Purpose::Shaders)
+            && self.properties.api_version >= vk::API_VERSION_1_3
     }
 
-    /// Those of its features that are enabled for `purpose`.
-    fn enabled_features(&self, purpose: Purpose) -> Features {
-        let all = self.features(purpose);
+    /// The features that the device has, with those of some of its `extensions`.
+    fn features(&self, purpose: Purpose, extensions: &[&CStr]) -> Features {
+        let mut features = Features::default();
+        let mut all = features.chain(self.uses_1_3(purpose), extensions);
+        // SAFETY: the device is one of the instance's, and knows these structures.
+        unsafe { self.instance.get_physical_device_features2(self.handle, &mut all) };
+        features.v10 = all.features;
+        features
+    }
+
+    /// The capabilities of SPIR-V that follow from the device's properties.
+    fn capabilities(&self) -> impl Iterator<Item = Capability> {
+        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut all =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device is one of the instance's, and knows these structures.
+        unsafe { self.instance.get_physical_device_properties2(self.handle, &mut all) };
+        features::capabilities_of(&v11, &v12)
+    }
+
+    /// Those of its features that are enabled for `purpose`, and what they allow a user's shaders.
+    fn enabled_features(
+        &self,
+        purpose: Purpose,
+        extensions: &[&CStr],
+    ) -> (Features, Option<Abilities>) {
+        let mut all = self.features(purpose, extensions);
         match purpose {
             Purpose::Kernels => {
                 // Only on a CPU do kernels move samples as 64-bit integers.
                 let is_emulated = self.properties.device_type == vk::PhysicalDeviceType::CPU;
-                let none = Features::default();
-                Features {
-                    v10: none.v10.shader_int64(is_emulated && all.v10.shader_int64 == vk::TRUE),
-                    v11: none.v11.storage_buffer16_bit_access(true),
-                    v12: none.v12.storage_buffer8_bit_access(true),
-                    ..none
-                }
+                let mut few = Features::default();
+                few.v10.shader_int64 = if is_emulated { all.v10.shader_int64 } else { vk::FALSE };
+                few.v11.storage_buffer16_bit_access = vk::TRUE;
+                few.v12.storage_buffer8_bit_access = vk::TRUE;
+                (few, None)
             }
             Purpose::Compute => {
+                all.v10.robust_buffer_access = vk::FALSE;
                 // Without its device scope, the memory model would forbid the atomics of kernels.
-                let has_device_scope = all.v12.vulkan_memory_model_device_scope == vk::TRUE;
-                Features {
-                    v10: all.v10.robust_buffer_access(false),
-                    v12: all.v12.vulkan_memory_model(has_device_scope),
-                    ..all
-                }
+                all.v12.vulkan_memory_model = all.v12.vulkan_memory_model_device_scope;
+                (all, None)
             }
-            Purpose::Graphics => all,
+            Purpose::Shaders => {
+                all.v12.vulkan_memory_model = all.v12.vulkan_memory_model_device_scope;
+                let (enabled, mut abilities) = all.for_shaders();
+                abilities.capabilities.extend(self.capabilities());
+                (enabled, Some(abilities))
+            }
+            Purpose::Graphics => (all, None),
         }
     }
 
-    fn open(&self, queue_family: u32, purpose: Purpose) -> Result<ash::Device, Error> {
-        let Features { v10, mut v11, mut v12, mut v13 } = self.enabled_features(purpose);
+    fn open(
+        &self,
+        queue_family: u32,
+        purpose: Purpose,
+    ) -> Result<(ash::Device, Option<Abilities>), Error> {
+        // Vulkan requires the portability subset to be enabled wherever it is offered.
+        let mut extensions =
+            vec![ash::khr::push_descriptor::NAME, ash::khr::portability_subset::NAME];
+        if purpose == Purpose::Shaders {
+            extensions.extend(Features::EXTENSIONS);
+        }
+        extensions.retain(|name| self.has_extension(name));
+        let (mut features, abilities) = self.enabled_features(purpose, &extensions);
+        let mut features = features.chain(self.uses_1_3(purpose), &extensions);
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family)
             .queue_priorities(&[0.5])];
-        // Vulkan requires the portability subset to be enabled wherever it is offered.
-        let wanted = [ash::khr::push_descriptor::NAME, ash::khr::portability_subset::NAME];
-        let extensions: Vec<_> =
-            wanted.into_iter().filter(|name| self.has_extension(name)).map(CStr::as_ptr).collect();
-        let mut info = vk::DeviceCreateInfo::default()
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
-            .enabled_extension_names(&extensions)
-            .enabled_features(&v10)
-            .push_next(&mut v11)
-            .push_next(&mut v12);
-        if purpose == Purpose::Graphics {
-            info = info.push_next(&mut v13);
-        }
+            .enabled_extension_names(&names)
+            .push_next(&mut features);
         // SAFETY: the structures are complete, and ask only for what the device has.
         let device = unsafe { self.instance.create_device(self.handle, &info, None) };
-        device.map_err(Error::during("open the device"))
+        Ok((device.map_err(Error::during("open the device"))?, abilities))
     }
 }

@@ -22,8 +22,8 @@ pub(super) struct Arena {
 
 /// A part of an [`Arena`], which is valid until that is reset or dropped.
 #[derive(Clone, Copy)]
-pub(super) struct Part<'a> {
-    pub(super) buffer: Buffer<'a>,
+pub(crate) struct Part<'a> {
+    pub(crate) buffer: Buffer<'a>,
     /// Where the host sees it, if the arena is on the host.
     pub(super) mapped: *mut u8,
 }
@@ -80,20 +80,20 @@ impl Block {
         let failed = Error::during("allocate a buffer");
         let (buffer, memory, used, mapped) = Default::default();
         let mut this = Self { device: gpu.device.clone(), buffer, memory, bytes, used, mapped };
-        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let mut usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        if gpu.context.abilities().is_some() {
+            usage |=
+                Usage::UNIFORM_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        }
+        if gpu.context.has_addresses() {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
         // SAFETY: the structures are complete, and the memory meets the buffer's requirements.
         unsafe {
             let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
             this.buffer = device.create_buffer(&info, None).map_err(&failed)?;
             let needs = device.get_buffer_memory_requirements(this.buffer);
-            let kind = gpu
-                .context
-                .memory_type(needs, on_host)
-                .ok_or_else(|| failed(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY))?;
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(kind);
-            this.memory = device.allocate_memory(&info, None).map_err(&failed)?;
+            this.memory = gpu.context.allocate(needs, on_host).map_err(&failed)?;
             device.bind_buffer_memory(this.buffer, this.memory, 0).map_err(&failed)?;
             if on_host {
                 let flags = vk::MemoryMapFlags::empty();

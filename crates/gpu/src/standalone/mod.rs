@@ -1,8 +1,11 @@
 //! A device of our own, for programs that have no Vulkan code themselves.
-//! `loader` finds the library, and `instance` and `context` open a device in it. A [`Gpu`] adds
-//! what a host would otherwise supply: a queue, memory (`memory`) and command buffers (`session`).
+//! `loader` finds the library, and `instance` and `context` open a device in it with the right
+//! `features`. A [`Gpu`] adds what a host would otherwise supply: a queue, memory (`memory`), images
+//! (`image`) and command buffers (`session`).
 
 mod context;
+mod features;
+mod image;
 mod instance;
 mod loader;
 mod memory;
@@ -14,7 +17,10 @@ use ash::vk;
 
 pub use self::context::Context;
 use self::context::Purpose;
+pub(crate) use self::features::Abilities;
+pub(crate) use self::image::Texture;
 use self::instance::Instance;
+pub(crate) use self::memory::Part;
 use self::session::Resources;
 pub use self::session::{Download, Session};
 use crate::{Device, Error, Turnstile, lock};
@@ -25,7 +31,7 @@ pub struct Gpu {
     idle: Mutex<Vec<Resources>>,
     turnstile: Turnstile,
     queue: Mutex<vk::Queue>,
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     device: Arc<Device>,
 }
 
@@ -39,6 +45,12 @@ impl Gpu {
     /// shaders that [`Self::compute`] is given.
     pub fn open_with_all_features(index: Option<usize>) -> Result<Self, Error> {
         Self::new(loader::load()?, index, Purpose::Compute)
+    }
+
+    /// Like [`Self::open`], but also for a user's compute shaders. It has the features that those can
+    /// use, and keeps their accesses inside buffers and images, which may slow pixel kernels.
+    pub fn open_for_shaders(index: Option<usize>) -> Result<Self, Error> {
+        Self::new(loader::load()?, index, Purpose::Shaders)
     }
 
     /// Like [`Self::open`], for a host that has loaded or linked Vulkan itself.

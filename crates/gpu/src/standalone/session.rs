@@ -123,7 +123,11 @@ impl<'a> Session<'a> {
     }
 
     /// A buffer in the host's memory, which `fill` gives its contents.
-    fn stage(&mut self, bytes: u64, fill: impl FnOnce(&mut [u8])) -> Result<Part<'a>, Error> {
+    pub(crate) fn stage(
+        &mut self,
+        bytes: u64,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Part<'a>, Error> {
         // SAFETY: the session has the arena for `'a`, and waits for its commands. The mapping is
         // this long, and no command uses the new part yet.
         unsafe {
@@ -133,13 +137,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn contents(&self, part: Part<'a>) -> &[u8] {
+    pub(crate) fn contents(&self, part: Part<'a>) -> &[u8] {
         assert!(!self.is_recording, "the session has not been submitted");
         // SAFETY: the mapping is this long, and no more commands will run.
         unsafe { std::slice::from_raw_parts(part.mapped, part.buffer.bytes as usize) }
     }
 
-    fn copy(&mut self, from: Buffer<'a>, to: Buffer<'a>) {
+    pub(crate) fn copy(&mut self, from: Buffer<'a>, to: Buffer<'a>) {
         // SAFETY: the commands are recording, and both buffers are this session's.
         unsafe { self.gpu.device.copy(self.commands().0, from, to) }
     }
@@ -199,7 +203,7 @@ impl<'a> Session<'a> {
         let (commands, _) = self.commands();
         // SAFETY: the caller vouches for the module. The pipeline outlives the wait.
         let _pipeline = unsafe {
-            let pipeline = Pipeline::new(device, words, bound.len() as u32, 0)?;
+            let pipeline = Pipeline::over_buffers(device, words, bound.len() as u32, 0)?;
             pipeline.record(commands, &bound, &[], groups);
             device.barrier(commands);
             pipeline

@@ -1,5 +1,7 @@
 //! How texels lie in memory, and how they are sampled.
 
+use std::fmt;
+
 use spirv::ImageFormat;
 
 /// The shape of an image. Texels are packed without gaps: x runs fastest, then y, then z or the layer.
@@ -54,6 +56,36 @@ impl Channel {
         use Channel::*;
         matches!(self, Unorm8 | Snorm8 | Unorm16 | Snorm16 | Float16 | Float32)
     }
+
+    /// What a shader sees it as.
+    pub const fn numbers(self) -> Numbers {
+        match self {
+            Self::Uint8 | Self::Uint16 | Self::Uint32 => Numbers::Unsigned,
+            Self::Sint8 | Self::Sint16 | Self::Sint32 => Numbers::Signed,
+            _ => Numbers::Floats,
+        }
+    }
+}
+
+/// What a shader sees a channel as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Numbers {
+    /// Floats, as in a `sampler2D`.
+    Floats,
+    /// Signed integers, as in an `isampler2D`.
+    Signed,
+    /// Unsigned integers, as in a `usampler2D`.
+    Unsigned,
+}
+
+impl fmt::Display for Numbers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Floats => "floats",
+            Self::Signed => "signed integers",
+            Self::Unsigned => "unsigned integers",
+        })
+    }
 }
 
 impl Format {
@@ -83,6 +115,21 @@ impl Format {
             let position = family.iter().position(|&member| member == format)?;
             Some(Self { channel, channels: 1 << position })
         })
+    }
+}
+
+impl fmt::Display for Format {
+    /// Writes the name that GLSL has, or would have, such as `rgba8` or `r32f`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Channel::*;
+        let suffix = match self.channel {
+            Unorm8 | Unorm16 => "",
+            Snorm8 | Snorm16 => "_snorm",
+            Uint8 | Uint16 | Uint32 => "ui",
+            Sint8 | Sint16 | Sint32 => "i",
+            Float16 | Float32 => "f",
+        };
+        write!(f, "{:.*}{}{suffix}", self.channels.into(), "rgba", 8 * self.channel.bytes())
     }
 }
 

@@ -31,11 +31,12 @@ mod workgroup;
 
 use std::fmt;
 
-pub use image::{Channel, Filter, Format, Sampler, Texels, Wrap};
+pub use image::{Channel, Filter, Format, Numbers, Sampler, Texels, Wrap};
 pub use workgroup::workgroup_size;
 
 use crate::constant::{self, Values};
-use crate::{Line, Module, Type};
+use crate::spirv::Decoration;
+use crate::{Annotations, Line, Module, Type};
 
 /// The invocations of a subgroup, on every CPU target.
 pub const SUBGROUP_SIZE: u32 = 16;
@@ -59,6 +60,28 @@ pub struct Slot {
     pub set: u32,
     /// The binding within that set.
     pub binding: u32,
+}
+
+impl Slot {
+    /// The slot of the variable with these annotations, if it has a binding.
+    pub fn of(annotations: &Annotations) -> Option<Self> {
+        let set = annotations.word(Decoration::DescriptorSet).unwrap_or(0);
+        Some(Self { set, binding: annotations.word(Decoration::Binding)? })
+    }
+}
+
+impl From<u32> for Slot {
+    /// This binding of set 0.
+    fn from(binding: u32) -> Self {
+        Self { set: 0, binding }
+    }
+}
+
+impl From<(u32, u32)> for Slot {
+    /// A set, and a binding within it.
+    fn from((set, binding): (u32, u32)) -> Self {
+        Self { set, binding }
+    }
 }
 
 impl fmt::Display for Slot {
