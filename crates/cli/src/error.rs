@@ -61,6 +61,12 @@ impl From<raddle::pixel::Error> for Error {
     }
 }
 
+impl From<raddle::compute::Error> for Error {
+    fn from(error: raddle::compute::Error) -> Self {
+        if error.has_place() { Self::rendered(error.to_string()) } else { Self::new(error) }
+    }
+}
+
 /// Prints `text`, unless it is empty, as lines on standard error.
 pub(crate) fn note(text: &str) {
     if !text.is_empty() {

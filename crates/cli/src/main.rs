@@ -3,9 +3,10 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`compile`], [`reflect`], [`run`], [`completions`] | Are the commands. |
+//! | [`compile`], [`reflect`], [`dispatch`], [`run`], [`completions`] | Are the commands. |
 //! | [`options`], [`help`] | Parse the command line and write `--help`, from tables of options. |
 //! | [`program`], [`picture`] | Load pixel programs, and describe their clips. |
+//! | [`device`] | Names where a program runs, and on how many threads. |
 //! | [`files`], [`output`] | Read inputs, and write outputs whole or not at all. |
 //! | [`error`], [`interrupt`], [`system`] | End the process early, and clean up. |
 
@@ -13,6 +14,8 @@
 
 mod compile;
 mod completions;
+mod device;
+mod dispatch;
 mod error;
 mod files;
 mod help;
@@ -52,6 +55,11 @@ const COMMANDS: &[Entry] = &[
         new: || Box::<reflect::Reflect>::default(),
     },
     Entry {
+        name: "dispatch",
+        summary: "run a compute shader on arrays and images",
+        new: || Box::<dispatch::Dispatch>::default(),
+    },
+    Entry {
         name: "run",
         summary: "run a pixel program on images or video",
         new: || Box::<run::Run>::default(),
@@ -69,7 +77,7 @@ fn main() -> ExitCode {
     let name = PathBuf::from(arguments.next().unwrap_or_default());
     let is_glslc = name.file_stem().is_some_and(|stem| stem == "glslc");
     let arguments = arguments.collect();
-    let result = if is_glslc { as_glslc(arguments) } else { dispatch(arguments) };
+    let result = if is_glslc { as_glslc(arguments) } else { choose_command(arguments) };
     // Ctrl-C also ends the other programs of a shell pipeline. Report the signal, and not the
     // broken pipe or cut-off input that it caused.
     interrupt::check();
@@ -80,20 +88,22 @@ fn main() -> ExitCode {
 /// There is no command word, every output is SPIR-V, and every failure has the status 1.
 fn as_glslc(arguments: Vec<OsString>) -> Result<()> {
     if arguments.first().is_some_and(|first| first == "--version") {
-        return dispatch(arguments);
+        return choose_command(arguments);
     }
     start(Box::new(compile::Compile::as_glslc()), arguments)
         .map_err(|error| Error::rendered(error.to_string()))
 }
 
-fn dispatch(mut arguments: Vec<OsString>) -> Result<()> {
+fn choose_command(mut arguments: Vec<OsString>) -> Result<()> {
     let wrong = |reason: &str| Err(Error::usage(format!("{reason}\n\n{}", help::overview())));
     if arguments.is_empty() {
         return wrong("a command is needed");
     }
     match &*arguments.remove(0).to_string_lossy() {
         "--version" | "-V" => output::print(concat!("raddle ", env!("CARGO_PKG_VERSION"), "\n")),
-        "help" if arguments.len() == 1 => dispatch(vec![arguments.remove(0), "--help".into()]),
+        "help" if arguments.len() == 1 => {
+            choose_command(vec![arguments.remove(0), "--help".into()])
+        }
         "--help" | "-h" | "help" => output::print(&help::overview()),
         name => match COMMANDS.iter().find(|entry| entry.name == name) {
             Some(entry) => start((entry.new)(), arguments),

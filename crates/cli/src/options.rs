@@ -9,6 +9,8 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use clap_lex::OsStrExt;
+
 use crate::{Error, Result};
 
 /// A command such as `compile`, which holds the settings that its options change.
@@ -123,6 +125,21 @@ pub(crate) struct Value {
 impl Value {
     pub(crate) fn path(&self) -> Result<PathBuf> {
         Ok(self.text.clone().into())
+    }
+
+    /// Splits `KEY=REST` at its first `=`. The rest may be any path.
+    pub(crate) fn keyed<T, E: Display>(
+        &self,
+        form: &str,
+        convert: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<(T, Self)> {
+        let (key, rest) = self.text.split_once("=").unzip();
+        let key =
+            self.convert(|_| match key.filter(|_| rest.is_some_and(|it| !it.is_empty())) {
+                Some(key) => convert(&key.to_string_lossy()).map_err(|why| why.to_string()),
+                None => Err(format!("expected {form}")),
+            })?;
+        Ok((key, Self { text: rest.unwrap_or_default().into(), ..*self }))
     }
 
     pub(crate) fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {

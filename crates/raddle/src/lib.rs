@@ -1,24 +1,29 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
 //! - [`compile`] is the driver: one request takes any shader source to any output form.
+//! - `compute` runs compute shaders on slices, on the CPU or on Vulkan.
 //!
 //! # Features
 //! | Feature | Adds |
 //! |---|---|
 //! | `pixel` | the pixel languages |
-//! | `jit` (default) | running them on the CPU |
-//! | `vulkan` (default) | compiling them to compute shaders, and running those |
+//! | `jit` (default) | running them and compute shaders on the CPU |
+//! | `vulkan` (default) | compiling them to compute shaders, and running any of those on Vulkan |
 //! | `disassemble` | SPIR-V as assembly text |
 //! | `serde` | `Serialize` for what [`reflect`] gives |
 
 #![forbid(unsafe_code)]
 
 pub mod compile;
+#[cfg(any(feature = "jit", feature = "vulkan"))]
+pub mod compute;
 pub mod glsl;
 pub mod ir;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 pub mod reflect;
+#[cfg(feature = "jit")]
+mod threads;
 pub mod translate;
 
 /// Errors and warnings about source text.

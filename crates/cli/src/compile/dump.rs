@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const ALL: &str = "all";
 
 #[derive(Default)]
-pub(super) struct Flags {
+pub(crate) struct Flags {
     names: Vec<&'static str>,
 }
 
@@ -42,7 +42,7 @@ impl Flags {
     }
 
     /// Runs `work`, and prints the requested snapshots of all that it compiles on this thread.
-    pub(super) fn during(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(crate) fn during(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         if !self.is_set() {
             return work();
         }

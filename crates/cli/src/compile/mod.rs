@@ -6,7 +6,7 @@
 //! rules, and `dump` prints the IR between passes.
 
 mod destination;
-mod dump;
+pub(crate) mod dump;
 mod glsl;
 mod pixel;
 mod rule;

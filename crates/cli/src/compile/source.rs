@@ -36,7 +36,7 @@ impl Input {
 }
 
 #[rustfmt::skip]
-const ENVIRONMENTS: &[(&str, u8)] = &[
+pub(crate) const ENVIRONMENTS: &[(&str, u8)] = &[
     ("vulkan", 0), ("vulkan1.0", 0), ("vulkan1.1", 1), ("vulkan1.2", 2), ("vulkan1.3", 3),
     ("vulkan1.4", 4),
 ];
@@ -145,9 +145,15 @@ fn is_foreign_limit(name: &str) -> bool {
         || ["NV", "Loops", "Indexing"].iter().any(|suffix| name.ends_with(suffix))
 }
 
-fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
+pub(crate) fn parse_setting(text: &str) -> Result<(String, Value), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().into(), value.trim().parse()?))
+}
+
+/// Applies a `-D`, which is `NAME` or `NAME=TEXT`.
+pub(crate) fn define(compiler: Compiler, definition: &str) -> Compiler {
+    let (name, text) = definition.split_once('=').unwrap_or((definition, ""));
+    compiler.define(name, text)
 }
 
 impl Flags {
@@ -196,11 +202,8 @@ impl Flags {
     }
 
     pub(super) fn compiler(&self) -> Compiler {
-        let mut compiler = self.compiler.clone().include_files();
-        for definition in &self.macros {
-            let (name, text) = definition.split_once('=').unwrap_or((definition, ""));
-            compiler = compiler.define(name, text);
-        }
+        let compiler = self.compiler.clone().include_files();
+        let compiler = self.macros.iter().fold(compiler, |compiler, it| define(compiler, it));
         self.spirv.into_iter().fold(compiler, Compiler::spirv)
     }
 

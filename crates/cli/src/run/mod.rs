@@ -7,7 +7,7 @@
 mod clip;
 mod container;
 mod pipeline;
-mod png;
+pub(crate) mod png;
 mod progress;
 mod y4m;
 
@@ -23,14 +23,11 @@ use raddle::pixel::{
 
 use self::clip::{Reader, Writer};
 use self::container::Container;
+use crate::device::{self, Device};
 use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
 use crate::{Error, Result, files, interrupt, program};
 
-/// Caps on `--threads`. More threads would only fail to start, or take memory for their frames.
-/// Both numbers are choices.
-const MOST_THREADS: usize = 256;
-const MOST_THREADS_PER_CORE: usize = 4;
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
 const MOST_GPU_THREADS: usize = 4;
 
@@ -70,8 +67,7 @@ Examples:
             |flags, value| value.path().map(|path| flags.output = Some(path))),
         Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
             |flags, value| value.parse().map(|definition| flags.macros.push(definition))),
-        Opt::value(&["--device"], ("DEVICE", Kind::Word(|| vec!["cpu", "gpu"])),
-            "cpu (the default), gpu, or gpu:N for Vulkan's device number N",
+        Opt::value(&["--device"], device::VALUE, device::HELP,
             |flags, value| value.parse().map(|device| flags.device = device)),
         Opt::value(&["--frames"], ("N", Kind::Text),
             "stop after N frames; the length of the blank clip (default 1)",
@@ -83,25 +79,6 @@ Examples:
             "the number of threads (default: one for each core)",
             |flags, value| value.parse().map(|count| flags.threads = Some(count))),
     ];
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Device {
-    #[default]
-    Cpu,
-    Gpu(Option<usize>),
-}
-
-impl FromStr for Device {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match (text, text.strip_prefix("gpu:").and_then(|number| number.parse().ok())) {
-            ("cpu", _) => Ok(Self::Cpu),
-            ("gpu", number) | (_, number @ Some(_)) => Ok(Self::Gpu(number)),
-            _ => Err("a device is cpu, gpu or gpu:N"),
-        }
-    }
 }
 
 /// A property written `NAME=NUMBER`.
@@ -162,11 +139,7 @@ impl Command for Run {
         let shape = Shape { sample: self.program.output_sample(first), ..first };
         let writer = Writer::create(&output, container, shape, &readers[0])?;
         let Flags { properties, frames, threads, .. } = self.flags;
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let most = match engine {
-            Engine::Gpu(..) => MOST_GPU_THREADS,
-            _ => MOST_THREADS.min(MOST_THREADS_PER_CORE * cores),
-        };
+        let most = if let Engine::Gpu(..) = engine { MOST_GPU_THREADS } else { usize::MAX };
         pipeline::run(pipeline::Job {
             engine: &engine,
             readers,
@@ -176,7 +149,7 @@ impl Command for Run {
                 .map(|NamedNumber(key, value)| (key, value))
                 .collect(),
             limit: frames.map(NonZeroU32::get),
-            threads: threads.map_or(cores, NonZeroUsize::get).min(most),
+            threads: device::threads(threads).min(most),
         })
     }
 }

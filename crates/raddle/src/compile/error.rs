@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 
 use crate::glsl::{self, Message, Stage, stage_extension};
 use crate::translate;
@@ -46,7 +47,13 @@ impl Error {
         }
     }
 
-    pub(super) fn from_panic(payload: &dyn Any) -> Self {
+    /// Runs a part of the compiler, and turns a panic in it into [`Self::Internal`].
+    pub(crate) fn catch<T, E: From<Self>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        panic::catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|payload| Err(Self::from_panic(&*payload).into()))
+    }
+
+    fn from_panic(payload: &dyn Any) -> Self {
         let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
         Self::Internal(literal.or_else(|| payload.downcast_ref().cloned()).unwrap_or_default())
     }

@@ -19,8 +19,6 @@ mod error;
 mod form;
 mod snapshots;
 
-use std::panic::{self, AssertUnwindSafe};
-
 pub use error::Error;
 pub use form::Form;
 pub use raddle_opt::pipeline::{Snapshot, observe};
@@ -90,7 +88,7 @@ impl<'a> Request<'a> {
     ///
     /// No panic leaves this function: a fault in the compiler is an [`Error::Internal`].
     pub fn run(&self) -> Result<Compiled<Vec<Output>>, Error> {
-        let work = AssertUnwindSafe(|| match self.source {
+        Error::catch(|| match self.source {
             Source::Glsl(file) if self.constants.is_none() || self.form == Form::Preprocessed => {
                 match self.plain_shader(file) {
                     Err(Error::Glsl(glsl::Error::IsModule(_))) => self.pipeline(),
@@ -99,8 +97,7 @@ impl<'a> Request<'a> {
             }
             Source::Glsl(_) | Source::Linked(_) => self.pipeline(),
             Source::Spirv(bytes) => self.spirv(bytes),
-        });
-        panic::catch_unwind(work).unwrap_or_else(|payload| Err(Error::from_panic(&*payload)))
+        })
     }
 
     /// Its GLSL as a pipeline with the [constants](Self::constants) set, for reflection.

@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 use super::cache::{Cache, Shared, lock};
 use super::filter::verified;
-use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size, threads};
+use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size};
+use crate::threads;
 
 type Key = (Arc<Identity>, Size, CpuTarget);
 

@@ -35,8 +35,6 @@ mod fuse;
 mod gpu;
 #[cfg(feature = "jit")]
 mod per_frame;
-#[cfg(feature = "jit")]
-mod threads;
 
 pub use raddle_expr::{
     Family, FrameInfo, Mode, Options, Pass, Passes, Property, Sample, Shape, Source, Syntax,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raddle_ir::constant::{self, Values};
 use raddle_ir::order::sort_by_key;
-use raddle_ir::{Constant, ConstantKind, Constants, Scalar, eval, layout};
+use raddle_ir::{Constant, ConstantKind, Constants, Module, Scalar, eval, layout};
 
 use super::{Error, Reader, Result, SpecializationConstant, Type};
 use crate::glsl::Value;
@@ -59,23 +59,26 @@ impl Reader<'_> {
         }
         Ok((size, ids.into_iter().collect()))
     }
+}
 
-    pub(super) fn specialization_constants(&self) -> impl Iterator<Item = SpecializationConstant> {
-        let constants = &self.module.constants;
-        let stages = self.module.entry_points.iter().map(|entry| entry.stage).collect();
-        constants.table().iter().filter_map(move |(constant, data)| {
-            let ConstantKind::Specializable(bits) = data.kind else { return None };
-            let scalar = data.ty.as_scalar()?;
-            Some(SpecializationConstant {
-                id: constants.spec_id(constant)?,
-                name: constants.annotations[&constant].name.as_deref().unwrap_or_default().into(),
-                ty: Type::Numeric { scalar, rows: 1, columns: 1 },
-                size: layout::scalar_size(scalar),
-                default: plain_value(bits, scalar),
-                stages,
-            })
+/// The constants of `module` that a host can set.
+pub(crate) fn specialization_constants(
+    module: &Module,
+) -> impl Iterator<Item = SpecializationConstant> {
+    let constants = &module.constants;
+    let stages = module.entry_points.iter().map(|entry| entry.stage).collect();
+    constants.table().iter().filter_map(move |(constant, data)| {
+        let ConstantKind::Specializable(bits) = data.kind else { return None };
+        let scalar = data.ty.as_scalar()?;
+        Some(SpecializationConstant {
+            id: constants.spec_id(constant)?,
+            name: constants.annotations[&constant].name.as_deref().unwrap_or_default().into(),
+            ty: Type::Numeric { scalar, rows: 1, columns: 1 },
+            size: layout::scalar_size(scalar),
+            default: plain_value(bits, scalar),
+            stages,
         })
-    }
+    })
 }
 
 /// The value of these bits, for display. A 32-bit float becomes the shortest decimal that rounds to

@@ -38,6 +38,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{self as ir, Annotations, Func, Global, Module, Op, TypeData};
 
+pub(crate) use self::constants::specialization_constants;
 pub use self::types::{
     Attribute, Binding, Block, Dimension, EntryPoint, Member, PushConstantRange, PushConstants,
     Qualifiers, Reflection, Resource, Set, SpecializationConstant, Type, Variable,
@@ -123,7 +124,7 @@ impl Reflection {
             for (global, &stages) in users.iter() {
                 resources.add(&mut reader, global, stages)?;
             }
-            reflection.specialization_constants.extend(reader.specialization_constants());
+            reflection.specialization_constants.extend(specialization_constants(module));
             reflection.references.extend(reader.referenced_blocks()?);
         }
         // Combine what the shaders declare into one pipeline layout.

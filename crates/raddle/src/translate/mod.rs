@@ -132,6 +132,12 @@ impl Shader {
         &self.module
     }
 
+    /// The module, for a change that keeps it valid.
+    #[cfg(any(feature = "jit", feature = "vulkan"))]
+    pub(crate) fn module_mut(&mut self) -> &mut Module {
+        &mut self.module
+    }
+
     /// Returns the module as it is now.
     pub fn into_module(self) -> Module {
         self.module
@@ -164,7 +170,7 @@ impl Shader {
         }
     }
 
-    fn clean_up(&mut self) {
+    pub(crate) fn clean_up(&mut self) {
         if self.is_foreign {
             self.apply(&shader::CLEAN_UP, false);
         }

@@ -6,6 +6,7 @@
 mod canvas;
 mod chunks;
 mod samples;
+mod still;
 
 use std::io::{self, BufRead, Cursor, Read, Write};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use raddle::pixel::{Family, Frame, Sample, Shape};
 use crate::picture::{check_size, invalid};
 use canvas::Canvas;
 use chunks::{Chunk, Fate};
+pub(crate) use still::Still;
 
 pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 pub(super) const CONTENTS: &str = "gray or RGB of 8 or 16 bits";
@@ -28,7 +30,7 @@ pub(super) fn holds(shape: &Shape) -> bool {
 
 /// The file that a frame came from, and its place there. The default is that of a plain still.
 #[derive(Clone, Default)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     file: Arc<Metadata>,
     /// How many frames of the file come after it.
     later: u32,

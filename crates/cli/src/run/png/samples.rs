@@ -67,7 +67,7 @@ fn with_depth(alpha: &Frame, sample: Sample) -> Cow<'_, Frame> {
 }
 
 /// Converts a sample between PNG's byte order and the machine's.
-fn reorder<const BYTES: usize>(mut sample: [u8; BYTES]) -> [u8; BYTES] {
+pub(super) fn reorder<const BYTES: usize>(mut sample: [u8; BYTES]) -> [u8; BYTES] {
     if cfg!(target_endian = "little") {
         sample.reverse();
     }

@@ -1,4 +1,4 @@
-//! The thread pool whose workers help a caller to compute one plane.
+//! The thread pool whose workers help a caller to compute one plane, or to run one dispatch.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
 
 /// Runs `work` on this thread and on up to `helpers` others, and returns when all have finished.
-pub(super) fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
+pub(crate) fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
     // Without helpers, do not even start the pool.
     let pool = if helpers > 0 { POOL.as_ref() } else { None };
     let Some(pool) = pool else { return work() };

@@ -1,0 +1,252 @@
+//! Loads the buffer or image of a slot, and encodes it again for `--save`.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use raddle::compute::{Descriptor, ImageKind, Kind, MAX_RESOURCE_BYTES, Numbers, Slot, Texels};
+use raddle::ir::Scalar;
+
+use super::flags::Source;
+use super::memory::Memory;
+use super::npy::{self, Layout};
+use super::texels::{self, Form};
+use crate::picture::invalid;
+use crate::run::png::{Origin, Still};
+use crate::{Error, Result, files};
+
+/// Each channel stays where it is.
+const SAME_CHANNELS: [usize; 4] = [0, 1, 2, 3];
+
+pub(super) struct Resource {
+    pub(super) slot: Slot,
+    pub(super) memory: Memory,
+    pub(super) texels: Option<Texels>,
+    /// The type and shape in which it is saved as `*.npy`.
+    layout: Layout,
+    /// The form and the metadata of the PNG that it came from.
+    png: Option<(Form, Origin)>,
+}
+
+impl Resource {
+    pub(super) fn load(
+        slot: Slot,
+        source: &Source,
+        descriptor: Option<&Descriptor>,
+    ) -> Result<Self> {
+        let kind = descriptor.map(|descriptor| descriptor.kind);
+        let wrong = |hint| match descriptor {
+            Some(descriptor) => Error::new(format_args!("{descriptor} {hint}")),
+            None => Error::new(format_args!("the shader has no image at slot {slot}")),
+        };
+        match (source, kind) {
+            (_, Some(Kind::Sampler)) => Err(wrong("takes only --sampler")),
+            (Source::Image(path), Some(Kind::Image(kind))) => {
+                let stream = files::open(path)?;
+                let image = match files::has_extension(path, "npy") {
+                    true => npy::read(stream).and_then(|array| Self::from_array(slot, kind, array)),
+                    false => Still::read(stream).and_then(|png| Self::from_png(slot, kind, png)),
+                };
+                let action = format!("fill {} from", descriptor.expect("it has a kind"));
+                image.map_err(|error| Error::io(&action, path, error))
+            }
+            (Source::Zeros(size), Some(Kind::Image(kind))) if size.len() == kind.coordinates => {
+                Self::blank(slot, kind, size).ok_or_else(|| wrong("cannot be that large"))
+            }
+            (Source::Zeros(_), Some(Kind::Image(kind))) => {
+                let form = ["a width", "a size such as 64x48", "a size such as 64x48x6"];
+                Err(wrong(&format!("takes {} after --zeros", form[kind.coordinates - 1])))
+            }
+            (Source::Buffer(_), Some(Kind::Image(_))) => {
+                Err(wrong("takes --image, and not --buffer"))
+            }
+            (Source::Image(_), _) => Err(wrong("takes --buffer, and not --image")),
+            (Source::Buffer(path), _) => read_buffer(path).map(|array| Self::buffer(slot, array)),
+            (Source::Zeros(size), _) => match size[..] {
+                [bytes] => Ok(Self::buffer(slot, as_bytes(Memory::zeros(bytes as usize)))),
+                _ => Err(wrong("takes a number of bytes after --zeros")),
+            },
+        }
+    }
+
+    fn buffer(slot: Slot, (layout, memory): (Layout, Memory)) -> Self {
+        Self { slot, memory, texels: None, layout, png: None }
+    }
+
+    /// An image of zeros, unless it is too large.
+    fn blank(slot: Slot, kind: ImageKind, sides: &[u32]) -> Option<Self> {
+        let widest = Form { scalar: Scalar::F32, channels: 4 }.format(kind.numbers());
+        let size = [0, 1, 2].map(|axis| sides.get(axis).copied().unwrap_or(1));
+        let texels = Texels { size, format: kind.format.unwrap_or(widest) };
+        let bytes =
+            sides.iter().try_fold(texels.format.bytes(), |all, &side| all.checked_mul(side))?;
+        let memory =
+            (bytes as usize <= MAX_RESOURCE_BYTES).then(|| Memory::zeros(bytes as usize))?;
+        Some(Self {
+            slot,
+            memory,
+            texels: Some(texels),
+            layout: layout_of(kind, texels),
+            png: None,
+        })
+    }
+
+    fn from_array(
+        slot: Slot,
+        kind: ImageKind,
+        (layout, data): (Layout, Memory),
+    ) -> io::Result<Self> {
+        let (sides, channels) = match layout.shape.split_at_checked(kind.coordinates) {
+            Some((sides, [])) => (sides, 1),
+            Some((sides, &[channels @ 1..=4])) => (sides, channels as u8),
+            _ => {
+                let axes = ["depth", "height", "width"][3 - kind.coordinates..].join(", ");
+                let shape: Vec<_> = layout.shape.iter().map(u64::to_string).collect();
+                return Err(invalid(format!(
+                    "its shape is ({}), and not ({axes}) or ({axes}, 1 to 4 channels)",
+                    shape.join(", ")
+                )));
+            }
+        };
+        let numbers = kind.numbers();
+        // Nobody means a 32-bit integer as a share of its greatest value.
+        let suits = |scalar: &Scalar| match numbers {
+            Numbers::Floats => scalar.is_float() || scalar.bits() <= 16,
+            _ => scalar.is_int(),
+        };
+        let Some(scalar) = layout.scalar().filter(suits) else {
+            let given = layout.scalar().map_or_else(|| layout.dtype.descr(), texels::name);
+            return Err(invalid(format!("its type is {given}, but the image holds {numbers}")));
+        };
+        if sides.contains(&0) {
+            return Err(invalid("it is empty"));
+        }
+        let size =
+            [0, 1, 2].map(|axis| sides.iter().rev().nth(axis).map_or(1, |&side| side as u32));
+        let (texels, memory) = fit(kind, size, Form { scalar, channels }, data, false)?;
+        Ok(Self { slot, memory, texels: Some(texels), layout, png: None })
+    }
+
+    fn from_png(slot: Slot, kind: ImageKind, png: Still) -> io::Result<Self> {
+        let form = png_form(png.is_wide, png.channels);
+        let size = [png.size[0], png.size[1], 1];
+        let (texels, memory) =
+            fit(kind, size, form, Memory::copy_of(&png.samples), form.channels < 3)?;
+        let (layout, png) = (layout_of(kind, texels), Some((form, png.origin)));
+        Ok(Self { slot, memory, texels: Some(texels), layout, png })
+    }
+
+    /// Checks, before the shader runs, that the result can be saved under this name.
+    pub(super) fn check_save(&self, path: &Path) -> io::Result<()> {
+        match self.texels {
+            _ if !files::has_extension(path, "png") => Ok(()),
+            Some(Texels { size: [_, _, 1], .. }) => Ok(()),
+            Some(_) => Err(invalid(format!(
+                "the image at slot {} has depth, and a PNG has none",
+                self.slot
+            ))),
+            None => {
+                Err(invalid(format!("slot {} has a buffer, and a PNG holds an image", self.slot)))
+            }
+        }
+    }
+
+    /// The file that a name asks for, unless that is just the bytes in memory.
+    pub(super) fn encode(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        let convert = |Texels { format, .. }, to| {
+            texels::convert(
+                &self.memory,
+                [Form::of(format), to],
+                SAME_CHANNELS,
+                format.channel.numbers(),
+            )
+        };
+        match self.texels {
+            Some(texels) if files::has_extension(path, "png") => {
+                let stored = Form::of(texels.format);
+                let input = self.png.as_ref().map_or(stored, |png| png.0);
+                let is_wide = stored.scalar.bits().min(input.scalar.bits()) > 8;
+                // Two channels are red and green, and not gray and alpha.
+                let channels = if stored.channels == 2 { 3 } else { stored.channels };
+                // Metadata such as a colour profile is true only of the same kind of picture.
+                let kept = self.png.clone().filter(|png| (png.0.channels < 3) == (channels < 3));
+                let samples = convert(texels, png_form(is_wide, channels))?.to_vec();
+                let ([width, height, _], origin) =
+                    (texels.size, kept.unzip().1.unwrap_or_default());
+                Still { samples, size: [width, height], channels, is_wide, origin }
+                    .encode()
+                    .map(Some)
+            }
+            _ if !files::has_extension(path, "npy") => Ok(None),
+            Some(texels) => {
+                let count = |sides: &mut dyn Iterator<Item = u64>| sides.product::<u64>();
+                let elements = count(&mut self.layout.shape.iter().copied());
+                let channels = elements / count(&mut texels.size.into_iter().map(u64::from));
+                let scalar = self.layout.scalar().expect("an image holds plain numbers");
+                let data = convert(texels, Form { scalar, channels: channels as u8 })?;
+                npy::encode(&self.layout, &data).map(Some)
+            }
+            None => npy::encode(&self.layout, &self.memory).map(Some),
+        }
+    }
+}
+
+/// The data of a `*.npy` file, or the bytes of any other.
+pub(super) fn read_buffer(path: &Path) -> Result<(Layout, Memory)> {
+    let stream = files::open(path)?;
+    let read = || {
+        if files::has_extension(path, "npy") {
+            return npy::read(stream);
+        }
+        let most = MAX_RESOURCE_BYTES as u64;
+        let expected = path.metadata().map_or(0, |file| file.len());
+        let too_long = || invalid(format!("it is over the limit of {most} bytes"));
+        if expected > most {
+            return Err(too_long());
+        }
+        let memory = Memory::read(stream.take(most + 1), expected as usize)?;
+        if memory.len() as u64 > most { Err(too_long()) } else { Ok(as_bytes(memory)) }
+    };
+    read().map_err(|error| Error::io("read", path, error))
+}
+
+fn as_bytes(memory: Memory) -> (Layout, Memory) {
+    (Layout::new(Scalar::U8, vec![memory.len() as u64]), memory)
+}
+
+fn png_form(is_wide: bool, channels: u8) -> Form {
+    Form { scalar: if is_wide { Scalar::U16 } else { Scalar::U8 }, channels }
+}
+
+/// The array that holds these texels as they are.
+fn layout_of(kind: ImageKind, texels: Texels) -> Layout {
+    let Form { scalar, channels } = Form::of(texels.format);
+    let sides = texels.size[..kind.coordinates].iter().rev().map(|&side| side.into());
+    Layout::new(scalar, sides.chain((channels > 1).then_some(channels.into())).collect())
+}
+
+/// Brings a file's texels into the format that the shader declares, or else the nearest to theirs.
+fn fit(
+    kind: ImageKind,
+    size: [u32; 3],
+    form: Form,
+    data: Memory,
+    is_gray: bool,
+) -> io::Result<(Texels, Memory)> {
+    let format = kind.format.unwrap_or(form.format(kind.numbers()));
+    let sources = match (form.channels, format.channels) {
+        (given, needed) if given == needed => SAME_CHANNELS,
+        (3, 4) => SAME_CHANNELS,
+        (_, 4) if is_gray => [0, 0, 0, 1],
+        (given, needed) => {
+            let plural = if given == 1 { "" } else { "s" };
+            return Err(invalid(format!(
+                "it has {given} channel{plural}, but {format} has {needed}"
+            )));
+        }
+    };
+    let memory = match Form::of(format) {
+        same if same == form => data,
+        other => texels::convert(&data, [form, other], sources, kind.numbers())?,
+    };
+    Ok((Texels { size, format }, memory))
+}
