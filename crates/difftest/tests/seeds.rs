@@ -22,6 +22,7 @@ fn random_compute_shaders_agree_with_the_interpreter_on_every_route() {
     raddle_testkit::gpu();
     Tool::find("glslc");
     check("shaders", 12);
+    check("kernels", 25);
 }
 
 fn check(suite: &str, seeds: u64) {

@@ -142,7 +142,9 @@ impl Writer {
         let is_short = self.features.wildness && self.rng.bool();
         let size =
             if is_short { self.rng.u32(1..=size.min(self.total() * element.stride)) } else { size };
-        self.add_resource(Kind::StorageBuffer, size);
+        // The rules do not say what becomes of a 64-bit scalar that is cut in two.
+        let grain = if element.name == "uint64_t" { element.stride } else { 1 };
+        self.add_resource(Kind::StorageBuffer, size.next_multiple_of(grain));
         name
     }
 

@@ -7,6 +7,7 @@
 //! - **Buffers.** A read outside a buffer gives 0, and a write or an atomic operation there is dropped
 //!   and gives 0, scalar by scalar. The index of a run-time array is read as unsigned, and one that is
 //!   too large never wraps into the buffer. Other indices add to the byte offset, which wraps at 2^32.
+//!   A 64-bit scalar that the end of a buffer cuts in two may count as two of 32 bits.
 //! - **References.** A buffer's address is [`address`] of its position. The upper half of an address
 //!   selects the buffer and the lower half is a byte offset. An access chain changes only the latter.
 //! - **Images.** A texel outside an image reads as 0 in each stored channel, and a write to it is
