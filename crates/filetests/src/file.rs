@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use raddle::pixel::Syntax;
 
 use crate::assertion::Assertion;
+use crate::dispatch;
 use crate::marks::{self, Mark};
 use crate::options::Options;
 use crate::values::Run;
@@ -188,10 +189,15 @@ impl Test {
 
     fn assert(&mut self, key: &str, text: &str) -> Result<(), String> {
         match key {
-            "run" => self.runs.push(Run::parse(text)?),
+            "run" => self.runs.push(Run::parse(text, self.kind != Kind::Run)?),
             "refused" => {
                 self.must_fail = true;
                 self.assertions.push(Assertion::parse("check", text)?);
+            }
+            _ if key.split(' ').next().is_some_and(|word| dispatch::KEYS.contains(&word)) => {
+                let run =
+                    self.runs.last_mut().ok_or(format!("`{key}:` must follow a `run:` line"))?;
+                run.lines.push((key.into(), text.into()));
             }
             _ => self.assertions.push(Assertion::parse(key, text)?),
         }

@@ -5,8 +5,8 @@
 use raddle::glsl::{Stage, stage_extension};
 use raddle_testkit::{Tool, to_bytes, to_words};
 
-use crate::cache;
-use crate::values::{self, Run};
+use crate::values::Run;
+use crate::{cache, dispatch};
 
 /// Has spirv-val check a module, for the oldest Vulkan that takes its version of SPIR-V.
 pub(crate) fn validate(words: &[u32]) -> Result<(), String> {
@@ -48,24 +48,8 @@ fn run_tool(name: &str, arguments: &[&str], input: &[u8]) -> Result<Option<Vec<u
     output.transpose().map_err(|why| format!("{name}: {why}"))
 }
 
-/// Validates a module, and runs one workgroup of it for each of `runs`. `name` says what made it.
-///
-/// The buffer is as long as the expected one, and is zero where the line gives no value.
+/// Validates a module, and dispatches it for each of `runs`. `name` says what made it.
 pub(crate) fn validate_and_run(words: &[u32], runs: &[Run], name: &str) -> Result<(), String> {
     validate(words).map_err(|why| format!("{name} is invalid:\n{why}"))?;
-    for run in runs {
-        let mut buffer = values::buffer(&run.given)?;
-        let expected = values::buffer(&run.expected)?;
-        if buffer.len() > expected.len() {
-            return Err(format!("the result of `{}` is shorter than its buffer", run.given));
-        }
-        buffer.resize(expected.len(), 0);
-        if let Some(found) =
-            raddle_testkit::compute(words, &buffer).filter(|found| *found != expected)
-        {
-            let found: Vec<_> = found.iter().map(|word| word.cast_signed().to_string()).collect();
-            return Err(run.mismatch(name, &found.join(" ")));
-        }
-    }
-    Ok(())
+    runs.iter().try_for_each(|run| dispatch::run(words, run, name))
 }

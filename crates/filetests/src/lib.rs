@@ -44,7 +44,7 @@
 //! |---|---|---|
 //! | `test pass promote simplify` | The IR after these passes or pipelines | The last pass changes the IR. Each leaves it valid, and with the same results |
 //! | `test verify` | | The IR verifier accepts the input, and its text reads back |
-//! | `test run` | | The `run:` lines hold with and without `-O`, or on every CPU target |
+//! | `test run` | | The `run:` lines hold on every CPU target. A shader's also hold on Vulkan and with `-O`, and a checked run finds only what they say |
 //! | `test lane` | A kernel's lane IR | Each native target gives the interpreter's bits |
 //! | `test asm isa=avx512` | A kernel's machine code | Likewise |
 //! | `test write spirv` | The disassembly | spirv-val accepts it |
@@ -64,7 +64,7 @@
 //! A `test pass` takes its names from [`raddle_opt::pipeline`] and the back ends' `passes` modules, and
 //! each pass there must end such a line in some file. An unknown name prints the lists. The results are
 //! compared on the interpreter, with made-up arguments or planes unless there are `run:` lines. A
-//! shader's are compared on Vulkan, for its `run:` lines.
+//! shader's are compared on the CPU and on Vulkan, for its `run:` lines.
 //!
 //! These show each kind:
 //!
@@ -72,7 +72,7 @@
 //! |---|---|
 //! | `pass` | `passes/kernel/unroll_two_trips.ir`, `passes/shader/inline_two_calls.comp`, `passes/jit/saturate_sum.expr` |
 //! | `verify` | `ir/verify/use_not_dominated.ir` |
-//! | `run` | `glsl/run/short_circuit.comp`, `postfix/edges_clamp.expr`, `ir/run/smod.ir` |
+//! | `run` | `glsl/run/short_circuit.comp`, `dispatch/check/race.comp`, `postfix/edges_clamp.expr`, `ir/run/smod.ir` |
 //! | `lane`, `asm` | `jit/lane/window.expr`, `jit/asm/absolute_difference.expr` |
 //! | `write` | `write/glsl/short_circuits.ir`, `write/postfix/while_loop.infix` |
 //! | `translate` | `translate/constants/one_id_in_three_types.spvasm` |
@@ -91,7 +91,7 @@
 //! | `count 2: TEXT` | The output has this exactly twice |
 //! | `output: TEXT` | These lines together are the whole output |
 //! | `refused: TEXT` | The compiler refuses. The output is its message, which has this |
-//! | `run: 3 0 -> 3 9` | A function's arguments and result, or the words of a compute shader's buffer before and after |
+//! | `run: 3 0 -> 3 9` | A function's arguments and result, or the words of a compute shader's buffer before and after. [Further lines](dispatch) bind more |
 //! | `run: 1 2 / 3 4, 5 6 / 7 8 -> 6 8 / 10 12` | The rows of each input plane, and those of the output |
 //!
 //! In a text, a space matches any white space, `...` anything within a line, and a final `$` the end
@@ -117,6 +117,7 @@
 pub mod assembly;
 mod assertion;
 mod cache;
+pub mod dispatch;
 mod file;
 mod judge;
 mod kinds;

@@ -2,17 +2,28 @@
 
 use half::f16;
 use raddle_ir::Scalar;
+use raddle_ir::layout::scalar_size;
 
 /// A `run:` line. Its values stay text until a test knows their types.
+#[derive(Clone)]
 pub(crate) struct Run {
     pub(crate) given: String,
     pub(crate) expected: String,
+    /// The lines below it that say more about a [dispatch](crate::dispatch), each with its key.
+    pub(crate) lines: Vec<(String, String)>,
+    /// Whether the CPU may refuse the shader, since the test is about something else.
+    pub(crate) may_be_refused: bool,
 }
 
 impl Run {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str, may_be_refused: bool) -> Result<Self, String> {
         let (given, expected) = text.split_once("->").ok_or("a `run:` line needs a `->`")?;
-        Ok(Self { given: given.trim().into(), expected: expected.trim().into() })
+        Ok(Self {
+            given: given.trim().into(),
+            expected: expected.trim().into(),
+            lines: Vec::new(),
+            may_be_refused,
+        })
     }
 
     /// The complaint that `runner` gave `found`.
@@ -59,8 +70,48 @@ pub(crate) fn show(bits: u64, scalar: Scalar) -> String {
     }
 }
 
-/// The words of a shader's buffer. One with a decimal point is a float, and any other an integer.
-pub(crate) fn buffer(list: &str) -> Result<Vec<u32>, String> {
-    let scalar = |word: &str| if word.contains('.') { Scalar::F32 } else { Scalar::I32 };
-    words(list).map(|word| Ok(parse(word, scalar(word))? as u32)).collect()
+/// The contents of a shader's buffer or image, as [`crate::dispatch`] describes them.
+#[derive(Default)]
+pub(crate) struct Memory {
+    pub(crate) bytes: Vec<u8>,
+    /// The offset of each reference, and the binding of the buffer that it leads into.
+    pub(crate) references: Vec<(usize, u32)>,
+    /// The type of each value.
+    scalars: Vec<Scalar>,
+}
+
+impl Memory {
+    pub(crate) fn parse(list: &str) -> Result<Self, String> {
+        let mut memory = Self::default();
+        let mut stated = None;
+        for word in words(list) {
+            let is_named = |scalar: &Scalar| format!("{scalar:?}").eq_ignore_ascii_case(word);
+            if let Some(scalar) = Scalar::ALL.into_iter().find(is_named) {
+                stated = Some(scalar);
+            } else if let Some(reference) = word.strip_prefix('@') {
+                let (binding, offset) = reference.split_once('+').unwrap_or((reference, "0"));
+                memory.references.push((memory.bytes.len(), parse(binding, Scalar::U32)? as u32));
+                memory.push(offset, Scalar::U64)?;
+            } else {
+                let implied = if word.contains('.') { Scalar::F32 } else { Scalar::I32 };
+                memory.push(word, stated.unwrap_or(implied))?;
+            }
+        }
+        Ok(memory)
+    }
+
+    fn push(&mut self, word: &str, scalar: Scalar) -> Result<(), String> {
+        self.bytes.extend(&parse(word, scalar)?.to_le_bytes()[..scalar_size(scalar) as usize]);
+        self.scalars.push(scalar);
+        Ok(())
+    }
+
+    /// `bytes` as values of the types that this has.
+    pub(crate) fn show(&self, mut bytes: &[u8]) -> String {
+        let value = |&scalar: &Scalar| {
+            let bytes = bytes.split_off(..scalar_size(scalar) as usize)?;
+            Some(show(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)), scalar))
+        };
+        self.scalars.iter().map_while(value).collect::<Vec<_>>().join(" ")
+    }
 }

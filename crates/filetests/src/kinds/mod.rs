@@ -20,6 +20,12 @@ pub(crate) fn run(file: &TestFile, test: &Test) -> Result<Output> {
     if !test.runs.is_empty() && (!can_run || test.must_fail) {
         return Err("nothing would check its `run:` lines".into());
     }
+    let is_pixel = matches!(file.language, Language::Pixel(_));
+    if test.runs.iter().any(|run| {
+        is_pixel && !run.lines.is_empty() || test.kind != Kind::Run && !run.is_portable()
+    }) {
+        return Err("nothing would check the lines below its `run:` line".into());
+    }
     if test.kind == Kind::Run && test.runs.is_empty() {
         return Err("it needs a `run:` line".into());
     }

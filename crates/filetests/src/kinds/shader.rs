@@ -10,7 +10,7 @@ use super::{interface, parse_ir, print_ir};
 use crate::file::{Language, Source, Test, TestFile};
 use crate::options::Options;
 use crate::values::Run;
-use crate::{Failure, Output, Result, assembly, judge, refused};
+use crate::{Failure, Output, Result, assembly, dispatch, judge, refused};
 
 /// An input that has been read, behind the public interface that a user would hold it by.
 enum Input<'a> {
@@ -66,13 +66,14 @@ pub(super) fn write(file: &TestFile, test: &Test, form: &str) -> Result<Output> 
 
 /// `test run`
 pub(super) fn run(file: &TestFile, test: &Test) -> Result<Output> {
-    let mut output = Output::default();
-    for optimizes in [false, true] {
-        let mut subject = Subject::read(file, &Options { optimizes, ..test.options.clone() })?;
-        subject.spirv(&test.runs)?;
-        output.warnings = subject.warnings;
+    let mut subject = Subject::read(file, &Options { debugs: true, ..test.options.clone() })?;
+    for words in subject.spirv(&test.runs)? {
+        test.runs.iter().try_for_each(|run| dispatch::check(&words, run))?;
     }
-    Ok(output)
+    // The optimizer may do anything with what Vulkan leaves undefined.
+    let portable: Vec<_> = test.runs.iter().filter(|run| run.is_portable()).cloned().collect();
+    Subject::read(file, &Options { optimizes: true, ..test.options.clone() })?.spirv(&portable)?;
+    Ok(subject.output(&[]))
 }
 
 /// `test translate`

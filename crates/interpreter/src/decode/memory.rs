@@ -184,10 +184,17 @@ impl Decoder<'_, '_> {
         self.unit.list_scalars(place.laid, 0, &mut scalars)?;
         if place.space == Space::Shared {
             let grain = &mut self.unit.program.shared_grain;
-            *grain = scalars.iter().map(|&(_, scalar)| scalar_size(scalar)).chain(*grain).min();
+            *grain = scalars
+                .iter()
+                .flatten()
+                .map(|&(_, scalar)| scalar_size(scalar))
+                .chain(*grain)
+                .min();
         }
-        let field = |((offset, scalar), &register)| Field { register, offset, scalar };
-        Ok(scalars.into_iter().zip(registers).map(field).collect())
+        let field = |(scalar, &register): (Option<_>, _)| {
+            scalar.map(|(offset, scalar)| Field { register, offset, scalar })
+        };
+        Ok(scalars.into_iter().zip(registers).filter_map(field).collect())
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Result<Vec<Register>> {

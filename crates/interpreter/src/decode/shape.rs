@@ -191,22 +191,20 @@ impl Unit<'_> {
         Ok((index.min(u64::from(count.unwrap_or(1)) - 1) * stride, element.ty))
     }
 
-    /// Adds the offset and the type of each scalar of `whole`, which starts at `offset`.
+    /// Adds the offset and the type of each scalar of `whole`, which starts at `offset`. The register
+    /// of an empty struct stands for none.
     pub(super) fn list_scalars(
         &mut self,
         whole: Laid,
         offset: u32,
-        scalars: &mut Vec<(u32, Scalar)>,
+        scalars: &mut Vec<Option<(u32, Scalar)>>,
     ) -> Result<()> {
         let after = |distance: u64| offset.wrapping_add(distance as u32);
         match self.module.types.get(whole.ty) {
-            TypeData::Scalar(scalar) => scalars.push((offset, scalar)),
+            TypeData::Scalar(scalar) => scalars.push(Some((offset, scalar))),
             TypeData::Struct(handle) => {
                 let count = self.module.types.structs[handle].members.len() as u64;
-                if count == 0 && whole.is_in_bytes {
-                    return Err("an empty struct in memory".into());
-                }
-                scalars.extend((count == 0).then_some((offset, Scalar::U64)));
+                scalars.extend((count == 0).then_some(None));
                 for index in 0..count {
                     let (distance, member) = self.member(whole, index)?;
                     self.list_scalars(member, after(distance), scalars)?;
@@ -221,7 +219,7 @@ impl Unit<'_> {
             // What is left is a pointer or a handle.
             _ => {
                 let count = self.shape(whole.ty)?.scalars;
-                scalars.extend((0..count).map(|index| (after(index), Scalar::U64)));
+                scalars.extend((0..count).map(|index| Some((after(index), Scalar::U64))));
             }
         }
         Ok(())
