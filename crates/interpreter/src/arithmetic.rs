@@ -13,7 +13,7 @@ pub(crate) fn alu(alu: Alu, result: Scalar, operand: Scalar, operands: [u64; 3])
     match (alu, operands[1]) {
         (Alu::UDiv | Alu::UMod, 0) => truncate(u64::MAX, result),
         (Alu::SDiv, 0) => 0,
-        _ => eval::alu(alu, result, operand, operands),
+        _ => eval::inline_alu(alu, result, operand, operands),
     }
 }
 

@@ -76,6 +76,7 @@ macro_rules! alu_table {
             }
 
             /// The types that it takes and gives.
+            #[inline]
             pub const fn signature(self) -> Signature {
                 use Signature::*;
                 match self { $(Self::$op => $signature,)* }

@@ -11,7 +11,13 @@ use crate::{Alu, Scalar, Signature};
 
 /// The result of `alu`. `operand` is the type of its first operand; unused operands are ignored.
 #[inline]
-pub fn alu(alu: Alu, result: Scalar, operand: Scalar, [a, b, c]: [u64; 3]) -> u64 {
+pub fn alu(alu: Alu, result: Scalar, operand: Scalar, operands: [u64; 3]) -> u64 {
+    inline_alu(alu, result, operand, operands)
+}
+
+/// [`alu`] for a caller whose operation and types are constants, so that it shrinks to that one case.
+#[inline(always)]
+pub fn inline_alu(alu: Alu, result: Scalar, operand: Scalar, [a, b, c]: [u64; 3]) -> u64 {
     match alu.signature() {
         Signature::Float(_) => float_arithmetic(alu, result, [a, b, c]),
         Signature::Int(_) | Signature::Shift | Signature::Bool(_) => {
@@ -61,7 +67,7 @@ pub fn truncate(bits: u64, ty: Scalar) -> u64 {
 }
 
 /// Computes in `f64`, which for all but `fma` has enough bits to round narrower types correctly.
-#[inline]
+#[inline(always)]
 fn float_arithmetic(alu: Alu, ty: Scalar, bits: [u64; 3]) -> u64 {
     let a = to_f64(bits[0], ty);
     let b = to_f64(bits[1], ty);
@@ -110,7 +116,7 @@ fn power_of_two(exponent: f64) -> f64 {
     f64::from_bits(((exponent.clamp(-1022.0, 1023.0) + 1023.0) as u64) << 52)
 }
 
-#[inline]
+#[inline(always)]
 fn integer_arithmetic(alu: Alu, ty: Scalar, a: u64, b: u64) -> u64 {
     let signed_a = to_i64(a, ty);
     let signed_b = to_i64(b, ty);
@@ -147,7 +153,7 @@ fn integer_arithmetic(alu: Alu, ty: Scalar, a: u64, b: u64) -> u64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn compare(alu: Alu, ty: Scalar, a: u64, b: u64) -> bool {
     match alu {
         Alu::IEq => a == b,
@@ -170,7 +176,7 @@ fn compare(alu: Alu, ty: Scalar, a: u64, b: u64) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn convert(alu: Alu, to: Scalar, from: Scalar, a: u64) -> u64 {
     match alu {
         Alu::FToS | Alu::FToSSat => {

@@ -129,6 +129,7 @@ impl Extent {
 }
 
 /// The bytes of a scalar in memory that the host can see. A `bool` is stored as a 32-bit integer.
+#[inline]
 pub fn scalar_size(scalar: Scalar) -> u32 {
     if scalar == Scalar::Bool { 4 } else { scalar.bits() / 8 }
 }

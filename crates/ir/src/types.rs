@@ -35,6 +35,7 @@ impl Scalar {
     };
 
     /// The width in bits; 1 for `Bool`.
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
