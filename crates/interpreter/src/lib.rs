@@ -3,6 +3,7 @@
 //! That makes it a judge of the passes and of the JIT. It also runs shaders on processors that the JIT
 //! does not support, and [checks](Shader::check) them for what Vulkan leaves undefined. It keeps the
 //! rules of [`raddle_ir::dispatch`], and computes with [`raddle_ir::eval`] and the constant folder.
+//! [`FragmentShader`] runs a fragment shader by the same rules.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -27,6 +28,7 @@ pub use check::{Access, Bound, Fault, Finding};
 use program::Program;
 use raddle_ir::Module;
 use raddle_ir::dispatch::{Dispatch, Refusal, Settings, TooManyJumps};
+use raddle_ir::spirv::ExecutionModel;
 
 /// A compute shader, decoded for running many times.
 pub struct Shader(Program);
@@ -43,7 +45,7 @@ pub struct Report {
 impl Shader {
     /// Decodes an entry point of `module`, whose code must be valid. It needs no merge hints.
     pub fn new(module: &Module, settings: &Settings) -> Result<Self, Refusal> {
-        decode::decode(module, settings).map(Self)
+        decode::decode(module, settings, ExecutionModel::GLCompute).map(Self)
     }
 
     /// The invocations of a workgroup along each axis.
@@ -65,6 +67,36 @@ impl Shader {
         let mut checker = Checker::new(&self.0);
         let outcome = run::run(&self.0, dispatch, print, Some(&mut checker));
         Report { findings: checker.into_findings(), outcome }
+    }
+}
+
+/// A fragment shader, decoded for running many times. Its derivatives are fine unless it asks otherwise.
+pub struct FragmentShader(Program);
+
+/// What a fragment shader draws: one front-facing primitive that covers all pixels, at depth 0.
+pub struct Picture<'a> {
+    /// The width and the height.
+    pub size: [u32; 2],
+    /// Gives the bits of the input at a location, for the pixel with this centre.
+    pub input: &'a dyn Fn(u32, [f32; 2]) -> [u32; 4],
+    /// For each location, the bits of each pixel, row by row. What no output covers stays as it is.
+    pub attachments: Vec<Vec<[u32; 4]>>,
+}
+
+impl FragmentShader {
+    /// Decodes an entry point of `module`, whose code must be valid. It needs no merge hints.
+    pub fn new(module: &Module, settings: &Settings) -> Result<Self, Refusal> {
+        decode::decode(module, settings, ExecutionModel::Fragment).map(Self)
+    }
+
+    /// Runs the shader for each pixel, on the resources of `dispatch`, whose groups are ignored.
+    pub fn draw(
+        &self,
+        picture: &mut Picture<'_>,
+        dispatch: &mut Dispatch<'_>,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<(), TooManyJumps> {
+        run::draw(&self.0, picture, dispatch, print)
     }
 }
 

@@ -101,6 +101,8 @@ impl Not for Mask {
 /// An entry point and all that it calls.
 #[derive(Default)]
 pub(crate) struct Program {
+    pub(crate) is_fragment: bool,
+    /// A fragment shader has one invocation here.
     pub(crate) workgroup: [u32; 3],
     pub(crate) max_jumps: u32,
     pub(crate) steps: Vec<Step>,
@@ -120,6 +122,9 @@ pub(crate) struct Program {
     pub(crate) initial: Vec<(Register, u64)>,
     /// The inputs, each with its components.
     pub(crate) built_ins: Vec<(BuiltIn, Range<usize>)>,
+    /// The other inputs and the outputs of a fragment shader.
+    pub(crate) inputs: Vec<Varying>,
+    pub(crate) outputs: Vec<Varying>,
     /// The images and samplers. A register holds one as its position here.
     pub(crate) descriptors: Vec<Slot>,
 
@@ -151,6 +156,13 @@ impl Program {
         let index = index as u32;
         [index % width, index / width % height, index / width / height]
     }
+}
+
+/// One scalar of an input or an output.
+pub(crate) struct Varying {
+    pub(crate) register: Register,
+    pub(crate) location: u32,
+    pub(crate) component: usize,
 }
 
 /// A place in the source at which a fault can happen.
@@ -206,6 +218,13 @@ pub(crate) enum Step {
     SubgroupBarrier,
     Barrier(Site),
 
+    /// Makes the active lanes helpers.
+    Demote,
+    IsHelper(Register),
+    /// These two stand around each step of a fragment shader that helpers must not take.
+    MuteHelpers,
+    UnmuteHelpers,
+
     Call(Label),
     Jump(Box<Edge>),
     Branch(Register, Box<[Edge; 2]>),
@@ -216,6 +235,17 @@ pub(crate) enum Step {
     Exit {
         is_early: bool,
     },
+}
+
+impl Step {
+    /// Whether it changes anything outside the invocation.
+    pub(crate) fn is_seen_outside(&self) -> bool {
+        match self {
+            Self::Store(address, _) => address.space != Space::Registers,
+            Self::Image(step) => matches!(step.action, ImageAction::Write),
+            _ => matches!(self, Self::Atomic(_) | Self::Print(..)),
+        }
+    }
 }
 
 /// An operation on whole vectors or matrices, which the constant folder computes lane by lane.

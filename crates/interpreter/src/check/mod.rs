@@ -16,7 +16,7 @@ use crate::arithmetic::widen;
 use crate::program::{
     Address, Field, ImageAction, ImageStep, Index, IndexRange, LANES, Lanes, Program, Site, Space,
 };
-use crate::run::{Memory, Registers, Stop};
+use crate::run::{Barrier, Memory, Registers, Stop};
 
 /// What makes two faults one finding.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ pub(crate) struct Checker<'p> {
     first_invocation: usize,
     /// For each invocation, a barrier that it was not at, and an invocation that was. That is no fault
     /// if it goes on to return early.
-    missed: Vec<Option<(Site, usize)>>,
+    missed: Vec<Option<(Barrier, usize)>>,
 }
 
 impl<'p> Checker<'p> {
@@ -79,8 +79,8 @@ impl<'p> Checker<'p> {
         self.shadow.end_round();
         let program = self.program;
         let barrier_of = |invocation: usize| {
-            let (site, lanes) = stops[invocation / LANES].barrier?;
-            lanes.has(invocation % LANES).then_some(site)
+            let (barrier, lanes) = stops[invocation / LANES].barrier?;
+            lanes.has(invocation % LANES).then_some(barrier)
         };
         let first = (0..program.invocations()).find_map(|it| Some((barrier_of(it)?, it)));
         for invocation in 0..program.invocations() {
@@ -88,7 +88,9 @@ impl<'p> Checker<'p> {
             let missed = &mut self.missed[invocation];
             *missed = missed.or(first.filter(|first| Some(first.0) != own));
             let is_finished = stops[invocation / LANES].finished.has(invocation % LANES);
-            if let Some((site, present)) = missed.take_if(|_| own.is_some() || is_finished) {
+            if let Some((Barrier { site, .. }, present)) =
+                missed.take_if(|_| own.is_some() || is_finished)
+            {
                 let fault = || Fault::PartialBarrier { absent: program.local_id(invocation) };
                 self.report(Key::PartialBarrier(site), site, present, &fault);
             }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use raddle_ir::entity::{Entity, Table};
-use raddle_ir::{Block, Func, Line, Terminator, Value, order};
+use raddle_ir::{Block, Func, Intrinsic, Line, Terminator, Value, order};
 use raddle_opt::regions::{Dialect, Region, regions};
 use raddle_opt::structurize;
 use rustc_hash::FxHashSet;
@@ -145,6 +145,12 @@ impl Decoder<'_, '_> {
                 let value = self.concatenate(value.as_slice())?;
                 self.copy(result, &value);
                 Step::Return
+            }
+            Terminator::Exit(Intrinsic::Kill | Intrinsic::TerminateInvocation, _)
+                if self.unit.program.is_fragment =>
+            {
+                self.emit(Step::Demote);
+                Step::Exit { is_early: true }
             }
             Terminator::Exit(intrinsic, _) => {
                 return Err(format!("the instruction `{}`", intrinsic.name()));

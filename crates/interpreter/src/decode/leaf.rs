@@ -135,6 +135,12 @@ impl Unit<'_> {
                 self.leaves.private.push((global, registers.clone(), value));
                 Place::in_registers(registers.start, ty)
             }
+            StorageClass::Input | StorageClass::Output
+                if self.program.is_fragment
+                    && data.annotations.get(Decoration::BuiltIn).is_none() =>
+            {
+                self.varying(data, class, ty)?
+            }
             StorageClass::Input => self.built_in(data, ty)?,
             StorageClass::Workgroup => self.shared(data, ty)?,
             StorageClass::PushConstant => Place::at(Space::Push, Register::ZERO, ty),
@@ -172,7 +178,7 @@ impl Unit<'_> {
     fn built_in(&mut self, data: &GlobalData, ty: Type) -> Result<Place> {
         let built_in = data.annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
         let built_in = built_in.ok_or("an input that is not built in")?;
-        if !run::has_built_in(built_in) || ty.component().is_none() {
+        if !run::has_built_in(&self.program, built_in) || ty.component().is_none() {
             return Err(format!("the built-in `{built_in:?}`"));
         }
         let registers = self.indexable(ty)?;

@@ -10,9 +10,10 @@
 //! | `shape` | The sizes of types, and where their parts lie |
 //! | `leaf` | Constants and variables |
 //! | `memory` | Access chains, loads, stores and atomic operations |
-//! | `arithmetic`, `subgroup`, `image` | The other instructions |
+//! | `arithmetic`, `subgroup`, `image`, `fragment` | The other instructions |
 
 mod arithmetic;
+mod fragment;
 mod function;
 mod image;
 mod leaf;
@@ -47,14 +48,25 @@ type Result<T, E = String> = std::result::Result<T, E>;
 /// The registers that hold the scalars of a value, in order.
 type Registers = Rc<[Register]>;
 
-pub(crate) fn decode(module: &Module, settings: &Settings) -> Result<Program, Refusal> {
+pub(crate) fn decode(
+    module: &Module,
+    settings: &Settings,
+    stage: ExecutionModel,
+) -> Result<Program, Refusal> {
     let refuse = |what: &str| Refusal { what: what.into(), line: None };
     let entry = module.entry_points.get(settings.entry_point);
-    let entry = entry.filter(|entry| entry.stage == ExecutionModel::GLCompute);
-    let entry = entry.ok_or_else(|| refuse("an entry point that is not a compute shader"))?;
+    let is_fragment = stage == ExecutionModel::Fragment;
+    let entry = entry.filter(|entry| entry.stage == stage).ok_or_else(|| {
+        let name = if is_fragment { "fragment" } else { "compute" };
+        refuse(&format!("an entry point that is not a {name} shader"))
+    })?;
     let values = settings.specialize(module);
     let program = Program {
-        workgroup: dispatch::workgroup_size(module, settings.entry_point, &values)?,
+        is_fragment,
+        workgroup: match is_fragment {
+            true => [1; 3],
+            false => dispatch::workgroup_size(module, settings.entry_point, &values)?,
+        },
         max_jumps: settings.max_jumps.min(MAX_JUMPS),
         registers: Register::LANE.index() + 1,
         ..Program::default()
@@ -224,6 +236,7 @@ impl Decoder<'_, '_> {
             Self::memory_intrinsic,
             Self::subgroup_intrinsic,
             Self::image_intrinsic,
+            Self::fragment_intrinsic,
         ];
         for family in families {
             if let Some(parts) = family(self, call)? {
@@ -280,7 +293,11 @@ impl Decoder<'_, '_> {
     }
 
     fn emit(&mut self, step: Step) {
-        self.unit.program.steps.push(step);
+        let Program { is_fragment, steps, .. } = &mut self.unit.program;
+        match *is_fragment && step.is_seen_outside() {
+            true => steps.extend([Step::MuteHelpers, step, Step::UnmuteHelpers]),
+            false => steps.push(step),
+        }
     }
 
     /// Copies a value to other registers.

@@ -102,7 +102,13 @@ impl Decoder<'_, '_> {
         })))
     }
 
-    fn shuffle(&mut self, call: Call<'_>, value: usize, lane: Register) -> Result<Vec<Register>> {
+    /// The operand at `value`, as the other `lane` has it.
+    pub(super) fn shuffle(
+        &mut self,
+        call: Call<'_>,
+        value: usize,
+        lane: Register,
+    ) -> Result<Vec<Register>> {
         let values = self.value(call.arg(value)?)?;
         let shuffle = |&value: &Register| {
             let result = self.unit.register();

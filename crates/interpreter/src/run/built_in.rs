@@ -14,10 +14,12 @@ pub(super) struct Position {
     pub(super) subgroup: usize,
 }
 
-/// Whether a compute shader has this input.
-pub(crate) fn has_built_in(built_in: BuiltIn) -> bool {
-    let program = Program { workgroup: [1; 3], ..Program::default() };
-    Position::default().value(&program, built_in, 0).is_some()
+/// Whether the stage of `program` has this input.
+pub(crate) fn has_built_in(program: &Program, built_in: BuiltIn) -> bool {
+    match program.is_fragment {
+        true => super::fragment::built_in(built_in, [0.0; 2], false).is_some(),
+        false => Position::default().value(program, built_in, 0).is_some(),
+    }
 }
 
 impl Position {

@@ -4,7 +4,10 @@
 //! earliest block run. A merge block or a continue target is later than all the blocks of its construct,
 //! so lanes wait there for all the others that can still come.
 
+use std::hash::{Hash, Hasher};
+
 use raddle_ir::dispatch::TooManyJumps;
+use rustc_hash::FxHasher;
 
 use super::Registers;
 use crate::program::{Edge, LANES, Label, Mask, Program, Step, Switch};
@@ -20,6 +23,9 @@ pub(super) struct Flow {
     alive: Mask,
     /// The lanes that have ended at the end of the entry point, and not by an early return.
     pub(super) finished: Mask,
+    /// The lanes of a fragment shader that only serve derivatives, and those of them that sit out a step.
+    pub(super) helpers: Mask,
+    pub(super) muted: Mask,
     /// The back edges that each lane has taken.
     jumps: [u32; LANES],
 }
@@ -104,6 +110,17 @@ impl Flow {
             self.finished = self.finished | registers.active();
         }
         self.resume(program, registers);
+    }
+
+    /// A hash of where the active lanes are, and of the calls that led there.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.calls
+            .iter()
+            .map(|call| call.next)
+            .chain([self.next])
+            .for_each(|it| it.hash(&mut hasher));
+        hasher.finish()
     }
 
     fn floor(&self) -> usize {

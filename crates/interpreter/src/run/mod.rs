@@ -8,11 +8,13 @@
 //! | `registers` | Holds a subgroup's values, and computes on them |
 //! | `flow` | Decides which lanes run which block next |
 //! | `built_in` | Gives an invocation its inputs |
+//! | `fragment` | Runs a fragment shader, in quads and not in workgroups |
 //! | `memory` | Follows access chains, loads and stores |
 //! | `image` | Reads, writes and samples images |
 
 mod built_in;
 mod flow;
+mod fragment;
 mod image;
 mod memory;
 mod registers;
@@ -20,6 +22,7 @@ mod registers;
 use built_in::Position;
 pub(crate) use built_in::has_built_in;
 use flow::Flow;
+pub(crate) use fragment::draw;
 pub(crate) use memory::Memory;
 use raddle_ir::dispatch::{Dispatch, TooManyJumps, address};
 use raddle_ir::entity::Entity;
@@ -57,9 +60,17 @@ pub(crate) fn run<'p>(
 #[derive(Clone, Copy)]
 pub(crate) struct Stop {
     /// The barrier that ended the turn, and the lanes that are at it.
-    pub(crate) barrier: Option<(Site, Mask)>,
+    pub(crate) barrier: Option<(Barrier, Mask)>,
     /// The lanes that have come to the end of the entry point.
     pub(crate) finished: Mask,
+}
+
+/// A barrier, as one chain of calls reaches it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Barrier {
+    pub(crate) site: Site,
+    /// See [`Flow::fingerprint`].
+    way: u64,
 }
 
 struct Subgroup {
@@ -80,10 +91,16 @@ impl Subgroup {
         Self { registers, flow: Flow::default() }
     }
 
-    fn start(&mut self, program: &Program, position: Position) {
+    /// Starts an invocation in each of `lanes`. Their inputs are not touched.
+    fn start(&mut self, program: &Program, lanes: Mask, helpers: Mask) {
         for &(register, bits) in &program.initial {
             self.registers[register] = [bits; LANES];
         }
+        self.flow.helpers = helpers;
+        self.flow.start(program, lanes, &mut self.registers);
+    }
+
+    fn start_in_workgroup(&mut self, program: &Program, position: Position) {
         for (built_in, registers) in &program.built_ins {
             for lane in 0..LANES {
                 let value = position.value(program, *built_in, lane).expect("it was decoded");
@@ -94,7 +111,7 @@ impl Subgroup {
         }
         let first = position.subgroup * LANES;
         let present = Mask::from_fn(|lane| first + lane < program.invocations());
-        self.flow.start(program, present, &mut self.registers);
+        self.start(program, present, Mask::NONE);
     }
 }
 
@@ -126,12 +143,15 @@ impl Machine<'_, '_, '_> {
                 // Without barriers, each subgroup ends before the next starts, so one state serves all.
                 let subgroup = &mut subgroups[index % subgroups.len()];
                 if is_first_round {
-                    subgroup.start(self.program, Position { groups, workgroup, subgroup: index });
+                    subgroup.start_in_workgroup(
+                        self.program,
+                        Position { groups, workgroup, subgroup: index },
+                    );
                 }
                 if let Some(checker) = &mut self.checker {
                     checker.start_turn(index);
                 }
-                let barrier = self.turn(subgroup)?.map(|site| (site, subgroup.registers.active()));
+                let barrier = self.turn(subgroup)?.map(|at| (at, subgroup.registers.active()));
                 self.stops.push(Stop { barrier, finished: subgroup.flow.finished });
             }
             if let Some(checker) = &mut self.checker {
@@ -145,7 +165,7 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Runs a subgroup up to the next barrier, which it returns, or to its end.
-    fn turn(&mut self, subgroup: &mut Subgroup) -> Result<Option<Site>, TooManyJumps> {
+    fn turn(&mut self, subgroup: &mut Subgroup) -> Result<Option<Barrier>, TooManyJumps> {
         let program = self.program;
         let Subgroup { registers, flow } = subgroup;
         while let Some(step) = flow.next_step(program) {
@@ -217,7 +237,18 @@ impl Machine<'_, '_, '_> {
                         checker.subgroup_barrier();
                     }
                 }
-                Step::Barrier(site) => return Ok(Some(*site)),
+                &Step::Barrier(site) => return Ok(Some(Barrier { site, way: flow.fingerprint() })),
+
+                Step::Demote => flow.helpers = flow.helpers | registers.active(),
+                Step::IsHelper(result) => {
+                    registers
+                        .set(*result, &std::array::from_fn(|lane| flow.helpers.has(lane).into()));
+                }
+                Step::MuteHelpers => {
+                    flow.muted = registers.active() & flow.helpers;
+                    registers.activate(registers.active() & !flow.helpers);
+                }
+                Step::UnmuteHelpers => registers.activate(registers.active() | flow.muted),
 
                 Step::Call(entry) => flow.call(program, *entry, registers),
                 Step::Jump(edge) => {

@@ -1,6 +1,7 @@
-//! Tests that no module and no dispatch makes the interpreter panic or hang. Its results are tested by
+//! Tests that no module and no dispatch makes the interpreter panic or hang. Most results are tested by
 //! the files under `dispatch`, and by `raddle-difftest`.
 
+mod fragment;
 mod limits;
 mod nonsense;
 
