@@ -1,5 +1,6 @@
 //! A shader with all that it runs on, and the comparison of what two runs leave behind.
 
+use raddle_ir::dispatch::{Sampler, Texels};
 use raddle_ir::{Scalar, eval};
 
 /// The invocations of a run of [`generate`](crate::generate): one workgroup, or 4x2 fragments.
@@ -67,6 +68,8 @@ pub(crate) enum Kind {
     Sampler {
         compares: bool,
     },
+    /// An image of any format, with its sampler. Only a case that is not portable has one.
+    CpuImage(Texels, Option<Sampler>),
     /// The fragment shader's next location, with four components of this type.
     Attachment(Scalar),
 }

@@ -1,4 +1,4 @@
-//! Judges a compute shader by the interpreter, which runs it as the front end wrote it.
+//! Judges a shader by the interpreter, which runs it as the front end wrote it.
 //!
 //! Each other route must leave the same. All memory lies against guard pages, so that machine code which
 //! reaches outside it crashes.
@@ -9,18 +9,18 @@ use std::{fs, thread};
 
 use raddle::glsl::Compiler;
 use raddle::translate::Shader;
-use raddle_interpreter::{Fault as Found, Finding};
+use raddle_interpreter::{Fault as Found, Finding, FragmentShader, Picture};
 use raddle_ir::dispatch::{
     self, Bytes, Channel, Dispatch, Filter, Format, Refusal, Sampler, Settings, Slot, Texels,
     TooManyJumps, Wrap,
 };
 use raddle_ir::{Module, Scalar};
 use raddle_jit::{CpuShader, Isa};
-use raddle_testkit::{Fenced, Tool, to_words};
+use raddle_testkit::{Fenced, Tool, to_bytes, to_words};
 
-use crate::case::{Case, Contents, Kind, SIDE, Shape};
+use crate::case::{Case, Contents, Kind, SIDE, Shape, Stage};
 use crate::route::{Fault, Verdict};
-use crate::run::{Device, Runner};
+use crate::run::{Device, FACTS, PICTURE, Runner};
 use crate::{Announcer, Result, Suite};
 
 /// Far more than any generated shader takes.
@@ -74,7 +74,11 @@ impl CpuSuite {
 
     fn take(&mut self, route: Route, case: &Case, plain: &Shader, expected: &Contents) -> Verdict {
         let mut expected = expected.clone();
+        let is_fragment = case.stage == Stage::Fragment;
         let found = match route {
+            Route::Check | Route::Native(_) | Route::Foreign(_) if is_fragment => {
+                return Err(Fault::Skipped);
+            }
             Route::Check => check(case, plain.module())?,
             Route::Optimized => {
                 let mut shader = plain.clone();
@@ -82,6 +86,7 @@ impl CpuSuite {
                 interpret(case, shader.module())?
             }
             Route::Vulkan if !case.is_portable => return Err(Fault::Skipped),
+            Route::Vulkan if is_fragment => self.run_on_vulkan(case, plain, &expected)?,
             Route::Vulkan => {
                 check(case, plain.module())?;
                 self.run_on_vulkan(case, plain, &expected)?
@@ -105,7 +110,7 @@ impl CpuSuite {
         let words = shader.clone().spirv().map_err(ours)?;
         let device = self.device.as_mut().expect("the route needs a device");
         (self.announce)(Some("vulkan"));
-        // SAFETY: a checked run has found no access out of range, and the glslc suite validates the writer.
+        // SAFETY: a portable case stays inside its resources, and the glslc suite validates the writer.
         let found = Runner::new(device, case).and_then(|runner| unsafe { runner.run(&words) });
         (self.announce)(None);
         let found = found.map_err(|error| Fault::Theirs(format!("the driver fails: {error}")))?;
@@ -137,10 +142,11 @@ impl Suite for CpuSuite {
     }
 
     fn check(&mut self, case: &Case, routes: &[usize], folder: &Path) -> Result<Vec<Verdict>> {
-        fs::write(folder.join("source.comp"), &case.source)?;
+        let name = format!("source.{}", case.stage.extension());
+        fs::write(folder.join(&name), &case.source)?;
         let judged = without_panics(|| {
             let compiler = Compiler::new().vulkan(case.vulkan).debug(true);
-            let module = compiler.lower("source.comp", &case.source).map_err(ours)?.output;
+            let module = compiler.lower(&name, &case.source).map_err(ours)?.output;
             let plain = Shader::new(module).map_err(ours)?;
             Ok((interpret(case, plain.module())?, plain))
         });
@@ -179,8 +185,33 @@ impl From<TooManyJumps> for Fault {
 }
 
 fn interpret(case: &Case, module: &Module) -> Result<Contents, Fault> {
+    if case.stage == Stage::Fragment {
+        return draw(case, module);
+    }
     let shader = raddle_interpreter::Shader::new(module, &settings(case))?;
-    dispatch(case, &|dispatch| Ok(shader.run(dispatch, &mut |_| {})?))
+    dispatch(case, &mut |dispatch| Ok(shader.run(dispatch, &mut |_| {})?))
+}
+
+fn draw(case: &Case, module: &Module) -> Result<Contents, Fault> {
+    let shader = FragmentShader::new(module, &settings(case))?;
+    let is_attachment =
+        |position: &usize| matches!(case.resources[*position].kind, Kind::Attachment(_));
+    let positions: Vec<_> = (0..case.resources.len()).filter(is_attachment).collect();
+    let pixels =
+        |&position: &usize| to_words(&case.resources[position].bytes).as_chunks().0.to_vec();
+    let attachments = positions.iter().map(pixels).collect();
+    // Only the flat input is read where nothing interpolates.
+    let mut picture = Picture {
+        size: [PICTURE.width, PICTURE.height],
+        input: &|_, _| FACTS.map(i32::cast_unsigned),
+        attachments,
+    };
+    let mut contents =
+        dispatch(case, &mut |dispatch| Ok(shader.draw(&mut picture, dispatch, &mut |_| {})?))?;
+    for (position, pixels) in positions.into_iter().zip(picture.attachments) {
+        contents[position] = to_bytes(pixels.as_flattened());
+    }
+    Ok(contents)
 }
 
 fn check(case: &Case, module: &Module) -> Result<Contents, Fault> {
@@ -189,7 +220,7 @@ fn check(case: &Case, module: &Module) -> Result<Contents, Fault> {
         case.is_portable
             || matches!(finding.fault, Found::Race { .. } | Found::PartialBarrier { .. })
     };
-    dispatch(case, &|dispatch| {
+    dispatch(case, &mut |dispatch| {
         let report = shader.check(dispatch, &mut |_| {});
         match report.findings.iter().find(is_false) {
             Some(finding) => Err(Fault::Ours(finding.to_string())),
@@ -202,7 +233,7 @@ fn compile_and_run(case: &Case, module: &Module, isa: Isa) -> Result<Contents, F
     let spread = |threads: usize, work: &(dyn Fn() + Sync)| {
         thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
     };
-    dispatch(case, &|dispatch| {
+    dispatch(case, &mut |dispatch| {
         let code = CpuShader::compile(module, &settings(case), &dispatch.sampling(), isa)?;
         Ok(code.run(dispatch, 2, &spread, &|_| {})?)
     })
@@ -211,7 +242,7 @@ fn compile_and_run(case: &Case, module: &Module, isa: Isa) -> Result<Contents, F
 /// What the resources of `case` hold after `run`.
 fn dispatch(
     case: &Case,
-    run: &dyn Fn(&mut Dispatch<'_>) -> Result<(), Fault>,
+    run: &mut dyn FnMut(&mut Dispatch<'_>) -> Result<(), Fault>,
 ) -> Result<Contents, Fault> {
     let heap =
         case.resources.iter().position(|it| it.kind == Kind::Heap).map_or(0, dispatch::address);
@@ -237,6 +268,10 @@ fn dispatch(
             }
             Kind::StorageImage(shape) | Kind::Texture(shape) | Kind::CombinedTexture(shape) => {
                 Some(texels(shape))
+            }
+            Kind::CpuImage(texels, sampler) => {
+                dispatch.samplers.extend(sampler.map(|sampler| (slot, sampler)));
+                Some(texels)
             }
             _ => None,
         };

@@ -5,12 +5,13 @@
 //! |---|---|---|---|
 //! | `glslc` | From [`generate`] | Each [way](route::ROUTES) to SPIR-V, run on Vulkan | glslc's module |
 //! | `shaders` | Such of those as the CPU runs | `-O`, machine code for each instruction set, and Vulkan | The interpreter |
-//! | `kernels` | From [`kernel`] | The same | The interpreter |
+//! | `kernels`, `images` | From [`kernel`] and [`images`] | The same | The interpreter |
 
 mod case;
 mod cpu;
 mod generate;
 mod glslc;
+mod images;
 mod kernel;
 mod reduce;
 mod route;
@@ -33,7 +34,7 @@ type Announcer = fn(Option<&str>);
 
 const USAGE: &str = "usage: raddle-difftest SUITE check FIRST..END FOLDER
        raddle-difftest SUITE reduce SEED ROUTE FOLDER
-SUITE is glslc, shaders or kernels";
+SUITE is glslc, shaders, kernels or images";
 
 /// Random shaders, the routes that they take, and their judge.
 trait Suite {
@@ -86,6 +87,7 @@ fn open(suite: &str, announce: Announcer) -> Result<Box<dyn Suite>> {
         "glslc" => Ok(Box::new(glslc::GlslcSuite::new(announce)?)),
         "shaders" => Ok(Box::new(CpuSuite::new(generate::generate_for_cpu, announce))),
         "kernels" => Ok(Box::new(CpuSuite::new(kernel::generate, announce))),
+        "images" => Ok(Box::new(CpuSuite::new(images::generate, announce))),
         _ => Err(USAGE.into()),
     }
 }

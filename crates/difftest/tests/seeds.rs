@@ -23,6 +23,7 @@ fn random_compute_shaders_agree_with_the_interpreter_on_every_route() {
     Tool::find("glslc");
     check("shaders", 12);
     check("kernels", 25);
+    check("images", 25);
 }
 
 fn check(suite: &str, seeds: u64) {

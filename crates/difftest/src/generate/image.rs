@@ -206,7 +206,7 @@ impl Generator {
                 format!("textureGather{ending}({sampled}, {plain}{rest})"),
             );
         }
-        if is_fragment {
+        if is_fragment && !self.is_for_cpu {
             let query = format!("textureQueryLod({sampled}, {{f32.{axes}}} / 16.0 + 0.03125)");
             self.add_form(Level::Uniform, "f32", format!("floor({query}.x)"));
         }

@@ -122,15 +122,16 @@ struct Generator {
 
 /// The case with this seed.
 pub(crate) fn generate(seed: u64) -> Case {
-    write(seed, if seed % 3 == 2 { Stage::Fragment } else { Stage::Compute }, false)
+    write(seed, false)
 }
 
-/// A case that `raddle dispatch` takes on the CPU.
+/// A case that the interpreter takes.
 pub(crate) fn generate_for_cpu(seed: u64) -> Case {
-    write(seed, Stage::Compute, true)
+    write(seed, true)
 }
 
-fn write(seed: u64, stage: Stage, is_for_cpu: bool) -> Case {
+fn write(seed: u64, is_for_cpu: bool) -> Case {
+    let stage = if seed % 3 == 2 { Stage::Fragment } else { Stage::Compute };
     let mut rng = Rng::with_seed(seed);
     let vulkan = [2, 1, 3, 0][seed as usize % 4];
     // A program that ends invocations early cannot tell which still run together.
@@ -140,7 +141,7 @@ fn write(seed: u64, stage: Stage, is_for_cpu: bool) -> Case {
         Stage::Compute if vulkan > 0 && rng.bool() => Feature::Subgroups,
         Stage::Compute => Feature::None,
     };
-    let mut generator = Generator { is_for_cpu, ..Generator::new(rng, stage, feature) };
+    let mut generator = Generator::new(rng, stage, feature, is_for_cpu);
     generator.has_references = vulkan > 0 && generator.chance(0.3);
     generator.level = if has_exits { Level::Effects } else { Level::Uniform };
     let exits: &[_] = match stage {
@@ -157,11 +158,14 @@ fn write(seed: u64, stage: Stage, is_for_cpu: bool) -> Case {
     let Generator { top, resources, constants, .. } = generator;
     lines.extend([top, helpers, functions, main].concat());
     let source = lines.join("\n") + "\n";
-    Case { source, stage, vulkan, groups: [1; 3], is_portable: true, resources, constants }
+    // A device may take these differences in any row or column of a quad.
+    let is_portable =
+        !["dFdx(", "dFdy(", "fwidth(", "Coarse("].iter().any(|it| source.contains(it));
+    Case { source, stage, vulkan, groups: [1; 3], is_portable, resources, constants }
 }
 
 impl Generator {
-    fn new(mut rng: Rng, stage: Stage, feature: Feature) -> Self {
+    fn new(mut rng: Rng, stage: Stage, feature: Feature, is_for_cpu: bool) -> Self {
         use Scalar::*;
         let mut sized = [I8, U8, I16, U16, I64, U64, F16, F64];
         rng.shuffle(&mut sized);
@@ -182,12 +186,13 @@ impl Generator {
                     template: template.into(),
                 })
             });
-            Rc::new(forms.collect())
+            let is_refused = |form: &Form| is_for_cpu && form.template.starts_with("interpolateAt");
+            Rc::new(forms.filter(|form| !is_refused(form)).collect())
         });
         Self {
             rng,
             stage,
-            is_for_cpu: false,
+            is_for_cpu,
             habits,
             scalars: [&[Bool, I32, U32, F32], sized].concat(),
             has_references: false,

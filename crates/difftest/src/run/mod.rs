@@ -10,7 +10,11 @@ use ash::vk;
 use crate::Result;
 use crate::case::{Case, Contents, Kind, Stage, size_of_slot};
 pub(crate) use device::Device;
-use resources::{Bound, LAYOUT, PICTURE};
+pub(crate) use resources::PICTURE;
+use resources::{Bound, LAYOUT};
+
+/// The flat input of a fragment shader.
+pub(crate) const FACTS: [i32; 4] = [3, -7, 1 << 20, 0];
 
 /// Covers the picture with one triangle.
 const VERTEX_SHADER: &str = "#version 450
@@ -18,7 +22,7 @@ const VERTEX_SHADER: &str = "#version 450
     layout(location = 1) flat out ivec4 facts;
     void main() {
         corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0;
-        facts = ivec4(3, -7, 1 << 20, 0);
+        facts = FACTS;
         gl_Position = vec4(corner, 0.0, 1.0);
     }";
 
@@ -168,8 +172,11 @@ impl<'a> Runner<'a> {
                         .map_err(|it| it.1)?
                 }
                 Stage::Fragment => {
+                    let [x, y, z, w] = FACTS;
+                    let source =
+                        VERTEX_SHADER.replace("FACTS", &format!("ivec4({x}, {y}, {z}, {w})"));
                     let vertex =
-                        raddle::glsl::Compiler::new().compile("cover.vert", VERTEX_SHADER)?.output;
+                        raddle::glsl::Compiler::new().compile("cover.vert", &source)?.output;
                     self.graphics_pipeline(&[
                         self.stage(vk::ShaderStageFlags::VERTEX, &vertex)?,
                         self.stage(vk::ShaderStageFlags::FRAGMENT, words)?
@@ -194,7 +201,9 @@ impl<'a> Runner<'a> {
         let viewport = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);
-        let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+            .front_face(vk::FrontFace::CLOCKWISE)
+            .line_width(1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let formats: Vec<_> = self.attachments().map(|(format, _)| format).collect();

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::case::{Kind, Resource, SIDE, Shape};
 
 pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
-pub(super) const PICTURE: vk::Extent2D = vk::Extent2D { width: 4, height: 2 };
+pub(crate) const PICTURE: vk::Extent2D = vk::Extent2D { width: 4, height: 2 };
 
 pub(super) struct Bound<'a> {
     pub(super) resource: &'a Resource,
@@ -74,7 +74,9 @@ impl<'a> Bound<'a> {
             Kind::Texture(_) => vk::DescriptorType::SAMPLED_IMAGE,
             Kind::CombinedTexture(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
             Kind::Sampler { .. } => vk::DescriptorType::SAMPLER,
-            Kind::PushConstants | Kind::Heap | Kind::Attachment(_) => return None,
+            Kind::PushConstants | Kind::Heap | Kind::CpuImage(..) | Kind::Attachment(_) => {
+                return None;
+            }
         })
     }
 }
