@@ -52,7 +52,8 @@ pub fn add_hints(types: &Types, function: &mut Function, dialect: Dialect) {
     }
 }
 
-fn restructure(types: &Types, function: &mut Function, dialect: Dialect) {
+/// Like [`add_hints`], but even if the function has valid ones, which may leave its return in a construct.
+pub(crate) fn restructure(types: &Types, function: &mut Function, dialect: Dialect) {
     let (graph, slots) = prepare::prepare(function);
     let (steps, dag) = graph.plan(dialect);
     let wiring = lower::lower(function, &steps, &dag, slots, dialect == Dialect::C);

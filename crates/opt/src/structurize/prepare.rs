@@ -24,6 +24,7 @@ pub(super) struct Slots {
 pub(super) fn prepare(function: &mut Function) -> (Graph, Slots) {
     let (order, arrivals) = normalize_edges(function);
     fuse_chains(function, &order, &arrivals);
+    detach_return(function);
     let slots = assign_slots(function);
     (describe(function), slots)
 }
@@ -115,6 +116,31 @@ fn fuse_chains(function: &mut Function, order: &[Block], arrivals: &Table<Block,
     }
 }
 
+/// Gives a function's only return a block of its own, if the code before it is convergent. That block goes
+/// last, but a loop's hint may say that the code is inside the loop.
+fn detach_return(function: &mut Function) {
+    let has_loop_hint =
+        |data: &BlockData| data.merge.as_ref().is_some_and(|it| it.continuing.is_some());
+    let is_convergent = |&inst: &Value| function[inst].op.effect().is_convergent();
+    if let Some(block) = only_return(function)
+        && function.blocks[block].insts.iter().any(is_convergent)
+        && function.blocks.values().any(has_loop_hint)
+    {
+        let last = function.add_block();
+        function.blocks[last].terminator = std::mem::replace(
+            &mut function.blocks[block].terminator,
+            Terminator::Jump(last.into()),
+        );
+    }
+}
+
+fn only_return(function: &Function) -> Option<Block> {
+    let is_return =
+        |&block: &Block| matches!(function.blocks[block].terminator, Terminator::Return(_));
+    let mut returns = function.blocks.keys().filter(is_return);
+    returns.next().filter(|&block| block != Block::ENTRY && returns.next().is_none())
+}
+
 /// Gives each parameter a slot, or else turns it into a local.
 fn assign_slots(function: &mut Function) -> Slots {
     let mut slots = Slots { types: Vec::new(), of_param: Table::filled(function.value_count(), 0) };
@@ -203,8 +229,7 @@ fn describe(function: &Function) -> Graph {
     /// About how many instructions a function of the math library expands into.
     const MATH_COST: u32 = 20;
     let mut graph = Graph::default();
-    let mut returns = Vec::new();
-    for (block, data) in function.blocks.iter() {
+    for data in function.blocks.values() {
         let successors = data.terminator.edges().iter().map(|edge| edge.target.index());
         let info = match data.terminator {
             Terminator::Switch { .. } => graph.add_switch(successors),
@@ -218,10 +243,7 @@ fn describe(function: &Function) -> Graph {
         info.loop_hint = data.merge.as_ref().and_then(|merge| {
             Some(LoopHint { merge: merge.block.index(), continuing: merge.continuing?.index() })
         });
-        if matches!(data.terminator, Terminator::Return(_)) {
-            returns.push(block.index());
-        }
     }
-    graph.last = returns.pop().filter(|&block| returns.is_empty() && block != 0);
+    graph.last = only_return(function).map(Block::index);
     graph
 }

@@ -14,7 +14,7 @@ use raddle_ir::{
 };
 
 use crate::regions::Dialect;
-use crate::structurize;
+use crate::structurize::restructure;
 use crate::transform::simplify::resolve;
 
 /// Inlining may add this many instructions to any module. Both parts of the budget are choices.
@@ -38,7 +38,8 @@ pub(crate) fn inline_chosen(
     for &func in order.iter().filter(|&&func| is_inlined[func]) {
         let function = &mut module.functions[func];
         if join_returns(function) {
-            structurize(&module.types, function, Dialect::SpirV);
+            // The caller's code will follow the return, so that must not stay inside a loop.
+            restructure(&module.types, function, Dialect::SpirV);
         }
         orders[func] = Cfg::new(function).order;
     }
