@@ -7,7 +7,7 @@
 //! | `transform` | The optimizations, one to a file |
 //! | [`mod@structurize`] | Turns any control flow into nested ifs and loops |
 //! | `math` | Expands `sin`, `pow` and the like into plain arithmetic |
-//! | [`legalize`] | Replaces what a shading language cannot express |
+//! | [`legalize`] | Turns a compute shader into a kernel, and replaces what a shading language cannot express |
 //!
 //! Each pass takes a valid function and leaves one with the same results and the same merge hints. It
 //! takes time close to linear, and has no recursion that grows with the input.

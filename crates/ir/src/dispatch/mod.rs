@@ -24,7 +24,9 @@
 //!   least integer divided by -1 is itself. Shifts are modulo the width. A float saturates when it is
 //!   converted, and a NaN gives 0.
 //! - **Floats.** A product may fuse into a sum unless either is precise. `RelaxedPrecision` changes
-//!   nothing. Halves may be computed as floats, but round to even when they are converted or stored.
+//!   nothing. Halves may be computed as floats, but round to even when they are converted, or stored in
+//!   a buffer or in shared memory. A function may give any value where GLSL leaves it undefined, as
+//!   `min` does for a NaN and `log` for a negative number.
 
 mod image;
 mod print;

@@ -1,8 +1,8 @@
 //! Rewrites for the back ends that can express less than SPIR-V can.
 //!
-//! [`compute_kernel`] does all that the JIT needs. The other passes serve the writers of source languages.
-//! Each replaces one feature by plainer code with the same results. A writer runs those that
-//! its language needs, and still refuses whatever they leave.
+//! [`compute_kernel`] does all that the JIT needs. The other passes serve the writers of source
+//! languages. Each replaces one feature by plainer code with the same results. A writer runs those
+//! that its language needs, and still refuses whatever they leave.
 //!
 //! | Pass | What a language may lack |
 //! |---|---|

@@ -127,7 +127,7 @@ fn of_floats(intrinsic: Intrinsic, [a, b, c, _]: [Number<'_>; 4]) -> Option<Numb
         _ if a.scalar == F64 => return None,
         QuantizeToF16 => {
             let half = a.to(F16).to(a.scalar);
-            half.unless(half.abs().lt(LEAST_NORMAL_HALF), half * 0.0)
+            half.unless(half.abs().lt(LEAST_NORMAL_HALF), half.signed_zero())
         }
         FRem => math(Math::Rem, &[a, b]),
         Pow => math(Math::Pow, &[a, b]),
@@ -187,7 +187,9 @@ fn two_results<'a>(
     Some(match intrinsic {
         ModfStruct if a.scalar.is_float() => {
             let whole = a.unary(Alu::Trunc);
-            [a.emitter.precise_if(true, || a - whole), whole]
+            let rest = a.emitter.precise_if(true, || a - whole);
+            // A whole number, even an infinite one, leaves a zero of its sign.
+            [rest.unless(a.equals(whole), a.signed_zero()), whole]
         }
         FrexpStruct if a.scalar.is_float() && last.is_int() => {
             let [fraction, exponent] = a.frexp();

@@ -25,14 +25,14 @@ mod texel;
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::compute::{ComputeKernel, Grid};
-use raddle_ir::dispatch::{Refusal, Sampling, Settings};
+use raddle_ir::dispatch::{MAX_JUMPS, Refusal, Sampling, Settings};
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::kernel::Kernel;
 use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Func, Function, Line, Module, Op, Value, verify};
 
 use super::calls::MAX_COPIED;
-use super::{expand_rounding_modes, inline_functions};
+use super::inline_functions;
 use crate::pipeline::Step::{If, Pipeline};
 use crate::pipeline::{Subject, fallible_pass, pass};
 use crate::promote;
@@ -90,12 +90,11 @@ const PROMOTE_HANDLES: Step =
 
 const COUNT_JUMPS: Step = pass("count-jumps", |shader| {
     let Module { types, functions, .. } = &mut shader.module;
-    let limit = shader.settings.max_jumps;
+    let limit = shader.settings.max_jumps.min(MAX_JUMPS);
     shader.grid.loops = jumps::count_jumps(types, &mut functions[shader.main], limit);
 });
 
 const SCALARIZE: Step = fallible_pass("scalarize", |shader| {
-    expand_rounding_modes(&mut shader.module.functions[shader.main]);
     (shader.module, shader.grid) = scalarize::scalarize(shader)?;
     shader.main = Func::new(0);
     shader.functions = vec![shader.main];
@@ -140,7 +139,7 @@ impl ComputeShader {
         let entry = module.entry_points.get(settings.entry_point);
         let Some(entry) = entry.filter(|entry| entry.stage == ExecutionModel::GLCompute) else {
             return Err(Refusal {
-                what: "an entry point that is no compute shader".into(),
+                what: "an entry point that is not a compute shader".into(),
                 line: None,
             });
         };
@@ -168,7 +167,10 @@ fn refuse_recursion(module: &Module, order: &[Func]) -> Result<(), Refusal> {
         let function = &module.functions[func];
         for &inst in function.blocks.values().flat_map(|data| &data.insts) {
             if matches!(function[inst].op, Op::Call(callee) if !is_finished[callee]) {
-                return Err(Refusal { what: "recursion".into(), line: line_of(function, inst) });
+                return Err(Refusal {
+                    what: "a recursive call".into(),
+                    line: line_of(function, inst),
+                });
             }
         }
         is_finished[func] = true;

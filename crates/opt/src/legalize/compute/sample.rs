@@ -155,7 +155,8 @@ fn texels_along<'a>(
     let (first, weight) = side.emitter.precise_if(true, || {
         let place = if is_linear { coordinate * size - 0.5 } else { coordinate * size };
         let first = place.floor();
-        (offset.map_or(first, |offset| first + offset.to(F32)), place - first)
+        // The maximum turns the NaN that an infinite coordinate leaves into 0.
+        (offset.map_or(first, |offset| first + offset.to(F32)), (place - first).max(0.0))
     });
 
     let last = side - 1;

@@ -188,6 +188,7 @@ impl Simplifier<'_, '_> {
             (Bitcast, Some(Bitcast), _) if self.function[a_inner].ty == self.function[inst].ty => {
                 a_inner
             }
+            (FToHalf, Some(HalfToF), _) => a_inner,
             (FAbs, Some(FNeg | FAbs), _) => self.emit(inst, FAbs, &[a_inner]),
             (
                 Floor | Ceil | Trunc | RoundEven,

@@ -80,7 +80,11 @@ impl Number<'_> {
             (from, _) if from == to => self,
             (Bool, _) => self.select(self.emitter.uint(1), 0).to(to),
             (F16, _) => self.rounded().held().to(to),
-            (F64, F16) => self.to_odd_float().to(to),
+            (F64, F16) => {
+                // A float that is made odd where it is inexact can be rounded again without harm.
+                let (bits, is_inexact) = self.toward_zero(F32);
+                (bits | is_inexact.to(U32)).bitcast(F32).to(to)
+            }
             (_, F16) => self.to(F32).retyped(to).rounded(),
             (F32, F64) => double(DoubleOp::FromFloat, to, &[self]),
             (F64, F32) => double(DoubleOp::ToFloat, to, &[self]),
@@ -166,11 +170,12 @@ impl Number<'_> {
         }
     }
 
-    /// A double as a float that is odd unless it is exact, so that rounding it again does no harm.
-    fn to_odd_float(self) -> Self {
-        let nearest = self.to(F32);
-        let (exact, found) = (self.abs(), nearest.abs().to(F64));
-        let toward_zero = nearest.bits() - found.gt(exact).to(U32);
-        (toward_zero | found.differs(exact).to(U32)).bitcast(F32)
+    /// The bits of a float as another float type, rounded toward zero, and whether that has changed it.
+    pub(crate) fn toward_zero(self, to: Scalar) -> (Self, Self) {
+        // Floats of one sign are ordered as their bits are.
+        let nearest = self.to(to);
+        let (exact, found) = (self.abs(), nearest.abs().to(self.scalar));
+        let (bits, is_beyond) = (nearest.bits(), found.gt(exact));
+        (bits - is_beyond.to(bits.scalar), is_beyond | found.lt(exact))
     }
 }

@@ -38,6 +38,12 @@ impl<'a> Number<'a> {
         self.differs(self)
     }
 
+    /// The zero that has this float's sign.
+    pub(crate) fn signed_zero(self) -> Self {
+        let x = self.held();
+        (x.bits() & x.constant(-0.0).bits()).bitcast(x.scalar).retyped(self.scalar)
+    }
+
     /// The float as it is held, so a half as an `f32`.
     pub(crate) fn held(self) -> Self {
         if self.scalar == Scalar::F16 { self.retyped(Scalar::F32) } else { self }

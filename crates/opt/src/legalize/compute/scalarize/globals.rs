@@ -4,7 +4,7 @@ use raddle_ir::compute::{Buffer, Memory};
 use raddle_ir::dispatch::Slot;
 use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
-use raddle_ir::{Global, GlobalData, Type, TypeData, Value};
+use raddle_ir::{ConstantKind, Global, GlobalData, Type, TypeData, Value};
 use rustc_hash::FxHashMap;
 
 use super::super::location::Location;
@@ -16,7 +16,8 @@ impl<'a> Scalarizer<'a> {
     /// The place of a global, which `value` names.
     pub(super) fn global(&mut self, value: Value, global: Global) -> Result<Place<'a>> {
         use StorageClass::*;
-        let GlobalData { ty: pointer, annotations, .. } = &self.module.globals[global];
+        let GlobalData { ty: pointer, annotations, initializer } = &self.module.globals[global];
+        let constants = &self.module.constants;
         let TypeData::Pointer(class, ty) = self.module.types.get(*pointer) else {
             return Err(malformed());
         };
@@ -39,6 +40,11 @@ impl<'a> Scalarizer<'a> {
                 TypeData::Image(_) | TypeData::Sampler | TypeData::SampledImage(_),
             ) => Site::Descriptor(global),
             (UniformConstant, _) => return Err(self.shapes.complaint(ty)),
+            (Workgroup, _)
+                if initializer.is_some_and(|it| constants[it].kind != ConstantKind::Null) =>
+            {
+                return Err("a shared variable that does not start as zero".into());
+            }
             (Workgroup, _) if self.is_block(ty) => {
                 let start = self.start_of_shared_blocks()?;
                 Site::Bytes(

@@ -24,24 +24,8 @@ pub(super) fn operand(args: &[Value], index: usize) -> Result<Value> {
 
 impl<'a> Scalarizer<'a> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, inst: Value) -> Result<Lowered<'a>> {
-        let ty = self.source[inst].ty;
-        let types = &self.module.types;
-        match self.expand(intrinsic, inst)? {
-            Lowered::Numbers(numbers) if ty != Type::VOID => {
-                let scalars = self.shapes.scalars(ty)?;
-                let typed =
-                    numbers.iter().zip(&scalars).map(|(number, &scalar)| number.as_type(scalar));
-                let fits = numbers.len() == scalars.len() && !self.shapes.shape(ty)?.is_long();
-                typed
-                    .collect::<Option<_>>()
-                    .filter(|_| fits)
-                    .map(Lowered::Numbers)
-                    .ok_or_else(malformed)
-            }
-            Lowered::Pointer(place) if types.pointee(ty) != Some(place.ty) => Err(malformed()),
-            Lowered::Handle(_) if !types.get(ty).is_opaque() => Err(malformed()),
-            lowered => Ok(lowered),
-        }
+        let lowered = self.expand(intrinsic, inst)?;
+        self.as_type(lowered, self.source[inst].ty)
     }
 
     fn expand(&mut self, intrinsic: Intrinsic, inst: Value) -> Result<Lowered<'a>> {

@@ -29,6 +29,7 @@ use raddle_ir::cfg::Cfg;
 use raddle_ir::compute::Grid;
 use raddle_ir::constant::Values;
 use raddle_ir::dispatch::{Refusal, Sampling, workgroup_size};
+use raddle_ir::spirv::{Decoration, FPRoundingMode};
 use raddle_ir::{Alu, Constant, Flags, Function, Module, Op, PixelOp, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -116,7 +117,7 @@ impl<'a> Scalarizer<'a> {
         match source[inst].op {
             Op::Alu(Alu::Select) if ty.component().is_none() => self.select(ty, args),
             Op::Alu(alu @ (Alu::Exponent | Alu::Mantissa | Alu::Scale)) => Err(unknown(alu.name())),
-            Op::Alu(alu) => self.arithmetic(alu, ty, args).map(Lowered::Numbers),
+            Op::Alu(alu) => self.arithmetic(alu, inst).map(Lowered::Numbers),
             Op::Construct => self.construct(ty, args),
             Op::Extract => self.extract(inst),
             Op::Insert => self.insert(ty, args),
@@ -142,11 +143,17 @@ impl<'a> Scalarizer<'a> {
         }
     }
 
-    fn arithmetic(&mut self, alu: Alu, ty: Type, args: &[Value]) -> Result<Numbers<'a>> {
+    fn arithmetic(&mut self, alu: Alu, inst: Value) -> Result<Numbers<'a>> {
+        let (ty, args) = (self.source[inst].ty, self.source.args(inst));
         let numeric = self.shapes.numeric(ty).ok_or_else(|| self.shapes.complaint(ty))?;
         let operands = self.all_numbers(args)?;
         if alu == Alu::Bitcast {
             return Ok(reinterpret(&operands[0], numeric.scalar));
+        }
+        if alu == Alu::FConvert && self.rounds_toward_zero(inst)? {
+            let convert =
+                |it: &Number<'a>| it.toward_zero(numeric.scalar).0.bitcast(numeric.scalar);
+            return Ok(operands[0].iter().map(convert).collect());
         }
         let component = |index: usize| {
             // The condition of a select may be one for all components.
@@ -155,6 +162,17 @@ impl<'a> Scalarizer<'a> {
             Number::apply(alu, numeric.scalar, &operands)
         };
         Ok((0..numeric.count() as usize).map(component).collect())
+    }
+
+    /// Vulkan lets a conversion round toward zero, or else to nearest.
+    fn rounds_toward_zero(&self, inst: Value) -> Result<bool> {
+        let annotations = self.source.value_annotations.get(&inst);
+        let mode = annotations.and_then(|it| it.word(Decoration::FPRoundingMode));
+        match mode.and_then(FPRoundingMode::from_u32) {
+            None | Some(FPRoundingMode::RTE) => Ok(false),
+            Some(FPRoundingMode::RTZ) => Ok(true),
+            Some(_) => Err("a conversion that rounds up or down".into()),
+        }
     }
 
     fn check_size(&self) -> Result<()> {

@@ -3,7 +3,7 @@
 use raddle_ir::compute::{Buffer, ComputeOp, Memory};
 use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::{Decoration, MemoryAccess};
-use raddle_ir::{Annotations, Global, Op, Type, TypeData, Value};
+use raddle_ir::{Annotations, Global, Type, TypeData, Value};
 
 use super::super::location::{Location, Sum};
 use super::super::number::{Number, Numbers};
@@ -245,13 +245,11 @@ impl<'a> Scalarizer<'a> {
 
     pub(super) fn store_instruction(&mut self, args: &[Value]) -> Result<()> {
         let place = self.place(args[0])?;
+        let clears_variable = self.source[args[0]].op.is_leaf() && self.is_zero(args[1]);
         match place.site {
+            // A variable is constant because it is only ever given what it holds already.
             Site::Planes(element) if self.variables.is_constant(element) => Ok(()),
-            Site::Planes(element)
-                if self.is_zero(args[1])
-                    && matches!(self.source[args[0]].op, Op::Local | Op::Global(_))
-                    && !self.variables.is_shared(element) =>
-            {
+            Site::Planes(element) if clears_variable && !self.variables.is_shared(element) => {
                 let planes = self.shapes.shape(place.ty)?.planes;
                 self.variables.clear(element, planes);
                 Ok(())
@@ -298,6 +296,7 @@ impl<'a> Scalarizer<'a> {
 
     /// Stores a value that is not long.
     pub(super) fn store(&mut self, place: Place<'a>, numbers: &[Number<'a>]) -> Result<()> {
+        self.shapes.shape(place.ty)?;
         let mut numbers = numbers.iter();
         self.for_each_scalar(place, &mut |this, site, numeric| {
             let number =

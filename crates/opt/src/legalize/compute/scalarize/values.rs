@@ -142,6 +142,28 @@ impl<'a> Scalarizer<'a> {
         }
     }
 
+    /// A result as a value of type `ty`, if it suits that. The verifier does not vouch for all results.
+    pub(super) fn as_type(&mut self, lowered: Lowered<'a>, ty: Type) -> Result<Lowered<'a>> {
+        let types = &self.module.types;
+        match lowered {
+            Lowered::Numbers(numbers) if ty != Type::VOID => {
+                let scalars = self.shapes.scalars(ty)?;
+                let typed =
+                    numbers.iter().zip(&scalars).map(|(number, &scalar)| number.as_type(scalar));
+                let fits = numbers.len() == scalars.len() && !self.shapes.shape(ty)?.is_long();
+                typed
+                    .collect::<Option<_>>()
+                    .filter(|_| fits)
+                    .map(Lowered::Numbers)
+                    .ok_or_else(malformed)
+            }
+            Lowered::Pointer(place) if types.pointee(ty) != Some(place.ty) => Err(malformed()),
+            Lowered::Long(_) if !self.shapes.shape(ty)?.is_long() => Err(malformed()),
+            Lowered::Handle(_) if !types.get(ty).is_opaque() => Err(malformed()),
+            lowered => Ok(lowered),
+        }
+    }
+
     /// Whether values of this type are images, samplers or pointers without an address.
     pub(super) fn is_handle(&self, ty: Type) -> bool {
         let data = self.module.types.get(ty);
@@ -239,10 +261,12 @@ impl<'a> Scalarizer<'a> {
         let args = self.source.args(inst);
         if let Lowered::Long(whole) = self.lowered(args[0])? {
             let part = self.access(whole, &args[1..])?;
-            return match self.shapes.shape(part.ty)?.is_long() {
-                true => Ok(Lowered::Long(part)),
-                false => self.load(part).map(Lowered::Numbers),
+            let lowered = match self.shapes.shape(part.ty)?.is_long() {
+                true => Lowered::Long(part),
+                false => Lowered::Numbers(self.load(part)?),
             };
+            // A logical copy keeps its operand's memory, whose arrays may be specialized to other lengths.
+            return self.as_type(lowered, self.source[inst].ty);
         }
         let range = self.components_at(args[0], &args[1..])?;
         Ok(Lowered::Numbers(self.numbers(args[0])?[range].into()))

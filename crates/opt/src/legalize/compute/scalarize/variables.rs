@@ -166,10 +166,11 @@ impl<'a> Variables<'a> {
     }
 
     fn allocate_shared(&mut self, bytes: u32) -> u32 {
-        let alignment = if bytes >= PLANE_ALIGNMENT {
-            PLANE_ALIGNMENT
-        } else {
-            4 + 4 * u32::from(bytes.is_multiple_of(8))
+        let alignment = match bytes {
+            PLANE_ALIGNMENT.. => PLANE_ALIGNMENT,
+            // These may be numbers of 64 bits.
+            _ if bytes.is_multiple_of(8) => 8,
+            _ => 4,
         };
         let start = self.shared_end.next_multiple_of(alignment);
         self.shared_end = start + bytes;
@@ -300,7 +301,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// Stores a scalar. A variable that never changes is given only what it holds already.
+    /// Stores a scalar, unless its variable never changes.
     pub(super) fn store(&mut self, element: Element<'a>, number: Number<'a>) {
         if let Some(location) = self.location(element) {
             return location.store(number);
