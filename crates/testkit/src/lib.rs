@@ -16,6 +16,7 @@
 mod fenced;
 pub mod flow;
 mod needs;
+pub mod nonsense;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[expect(unsafe_code, reason = "only the system can hold a process to rules")]
 pub mod pages;

@@ -1,8 +1,10 @@
 //! Tests of the machine code against the interpreter, and of the math library against `f64`.
 
 mod accesses;
+mod expansions;
 mod generate;
 mod math;
+mod nonsense;
 mod random;
 mod rules;
 
