@@ -53,6 +53,11 @@ impl Grid {
     pub fn invocations(&self) -> u32 {
         self.workgroup.iter().product()
     }
+
+    /// Whether the kernel's columns run through many workgroups, and its rows are the lines of those.
+    pub fn is_flattened(&self) -> bool {
+        self.parameters.contains(&Parameter::FirstGroup)
+    }
 }
 
 /// An `i32` that the host gives. None is negative.
@@ -62,6 +67,10 @@ pub enum Parameter {
     GroupY,
     /// The workgroup's z.
     GroupZ,
+    /// Once a back end has flattened the kernel, the x of the workgroup that has column 0.
+    FirstGroup,
+    /// The number of columns in that case.
+    Columns,
     /// The number of workgroups along this axis.
     Groups(u8),
     /// The bytes of the resource at this slot.

@@ -63,14 +63,13 @@ pub(crate) fn compile_grid(kernel: ComputeKernel, isa: Isa) -> Result<GridRoutin
     TUNE_COMPUTE.try_apply(&mut simd)?;
     VECTORIZE.try_apply(&mut simd)?;
 
-    let SimdKernel { mut kernel, interface, layout, grid, merged, .. } = simd;
+    let SimdKernel { mut kernel, interface, layout, grid, .. } = simd;
     let grid = grid.expect("a compute kernel has a grid");
     let plan = Plan::new(&mut kernel, layout, &interface, 1, isa, Some(&grid));
     let (code, frame) = encode(&plan)?;
     let takes_turns = plan.grid.as_ref().is_some_and(|plan| plan.takes_turns);
     let is_atomic = |op| matches!(op, Atomic(..) | CompareExchange(_) | CompareExchangeWide(_));
     let gangs = Gangs {
-        merged,
         lanes: plan.samples,
         frames: if takes_turns { interface.size.width / plan.samples } else { 1 },
         has_atomics: compute_ops(plan.function).any(is_atomic),

@@ -17,8 +17,8 @@ pub(crate) const MAX_SAMPLES: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Slot {
     /// The rectangle to compute: left, right, top and bottom, each end exclusive. It is at least an
-    /// iteration wide unless the plane is not. In a compute kernel, the rows are workgroups, and the
-    /// left edge is the first invocation of this frame's gang.
+    /// iteration wide unless the plane is not. In a compute kernel, the rows are workgroups or
+    /// their lines, and the left edge is the first invocation of this frame's gang.
     Edge(usize),
     /// The function that stores a [`Staged`] scatter, or that prints.
     HostFunction,

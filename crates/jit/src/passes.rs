@@ -33,13 +33,11 @@ pub const TUNE: Step = Pipeline(
 pub const TUNE_COMPUTE: Step =
     Pipeline("tune-compute", &[REDUCE_DIVISIONS, SKIP_COSTLY_ARMS, EXPAND_CLEARS]);
 
-/// Makes the workgroup of a compute kernel a whole number of vectors. It runs before the optimizer, which
+/// Arranges the invocations of a compute kernel so that they fill vectors. It runs before the optimizer, which
 /// then knows the range of the column.
 pub const FILL_GANGS: Step = pass("fill-gangs", |simd| {
     let Some(grid) = &mut simd.grid else { return };
-    let filled = tune::fill_gangs(&mut simd.kernel, grid, simd.isa.vector_bytes() / 4);
-    simd.merged = filled.merged;
-    simd.size.width = filled.columns;
+    tune::fill_gangs(&mut simd.kernel, grid, &mut simd.size, simd.isa.vector_bytes() / 4);
     simd.interface.size = simd.size;
 });
 
@@ -85,8 +83,6 @@ pub struct SimdKernel {
     pub(crate) layout: Vec<Block>,
     /// The workgroups and memories of a compute kernel.
     pub(crate) grid: Option<Grid>,
-    /// How many of a compute shader's workgroups make one of the kernel's.
-    pub(crate) merged: u32,
 }
 
 impl Subject for SimdKernel {
@@ -125,7 +121,6 @@ impl SimdKernel {
             rows: 1,
             layout: Vec::new(),
             grid: None,
-            merged: 1,
         }
     }
 

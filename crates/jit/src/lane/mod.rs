@@ -107,6 +107,10 @@ pub(crate) enum Op {
     Param,
     /// The address of the run's [frame](crate::frame).
     Frame,
+    /// (address): keeps it in a register of its own, which even a [`Self::Yield`] leaves alone.
+    Pin,
+    /// That address. Like the frame's, it serves only as the base of a place.
+    Pinned,
     /// A scalar constant.
     Int(i32),
     /// A vector constant, by its position in [`Program::constants`].
@@ -144,6 +148,9 @@ pub(crate) enum Op {
     First,
     /// (masks...): whether any lane is set.
     Any,
+    /// (scalars...): whether the first of each pair is below the second, read as unsigned. Only the branch
+    /// that ends its block may use it.
+    AllBelow,
     /// (mask for 32-bit lanes): a scalar with a bit for each lane.
     MaskBits,
     /// (scalar): the position of its lowest set bit. It must have one.
@@ -193,6 +200,11 @@ pub(crate) enum Op {
     Store(u8, Address),
     /// (place, vector, mask): stores the 32-bit lanes of the mask.
     StoreMasked(Address),
+    /// (base, indices, vector, mask): stores each 32-bit lane of the mask at `base + index * scale`, from
+    /// the first lane to the last. Only some machines have it.
+    Scatter {
+        scale: u8,
+    },
     /// (place, vector): stores this group of 16 bytes.
     StoreGroup(u8, Address),
     /// (place, scalar): adds to 32 bits atomically, and gives what they were.
@@ -231,7 +243,7 @@ impl Op {
         use Op::*;
         let is_store =
             matches!(self, Store(..) | StoreMasked(_) | StoreGroup(..) | StoreNonTemporal(..));
-        !is_store && !matches!(self, Prefetch(_) | Call | Yield { .. })
+        !is_store && !matches!(self, Scatter { .. } | Pin | Prefetch(_) | Call | Yield { .. })
     }
 
     /// The place that it accesses, if its operands start with one.

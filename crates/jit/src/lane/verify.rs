@@ -118,13 +118,14 @@ fn takes(op: Op, count: usize) -> bool {
         MulHigh | Interleave { .. } | Halves { .. } | Dot | Pack { .. } | ShuffleBytes => {
             count == 2
         }
-        Yield { .. } => count == 0,
+        Pinned | Yield { .. } => count == 0,
+        AllBelow => count > 0 && count.is_multiple_of(2),
         LoadGroup(group, _) => count == usize::from(group > 0),
-        MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
+        Pin | MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
         Pick(_) | Join | StoreMasked(_) | Call => count == 2,
         CompareExchange(_) | CompareExchangeWide(_) => count == 2,
         RowAddress => count == 3,
-        Locate => count == 4,
+        Locate | Scatter { .. } => count == 4,
         Permute | Gather { .. } => matches!(count, 2 | 3),
         Any | Double(_) => count > 0,
         Alu(alu) => count == alu.signature().arity(),

@@ -24,6 +24,8 @@ const WIDE: Lane = Lane::B32;
 /// The most rows that are tried in turn for a varying index. With more, a gather or a store for each
 /// lane is faster. This is an estimate.
 const MAX_TRIED: i32 = 24;
+/// The same for a compute kernel, whose indices are seldom shared by several arrays.
+const MAX_TRIED_IN_COMPUTE: i32 = 10;
 /// The code of the trap for an index out of range. No front end makes code that reaches it.
 const INDEX_OUT_OF_RANGE: u32 = u32::MAX - 1;
 
@@ -166,7 +168,8 @@ impl Lowerer<'_> {
     fn candidates(&self, element: Element) -> Option<std::ops::RangeInclusive<i32>> {
         let range = self.plan.ranges[element.index];
         let [first, last] = [range.lo, range.hi].map(|end| (end as i32).clamp(0, element.last));
-        (last - first < MAX_TRIED).then_some(first..=last)
+        let most = if self.plan.grid.is_some() { MAX_TRIED_IN_COMPUTE } else { MAX_TRIED };
+        (last - first < most).then_some(first..=last)
     }
 
     /// The lanes, among `masks`, whose index is `candidate`.
@@ -250,10 +253,19 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Stores each lane by itself, through the staging area. Lanes outside `masks` store to a place
-    /// that nothing reads.
+    /// Stores each lane by itself. Without a scatter instruction that goes through the staging area, and
+    /// the lanes outside `masks` store to a place that nothing reads.
     fn store_lanes(&mut self, element: Element, values: &Parts, masks: Option<&Parts>) {
         let mut indices = self.lane_indices(element);
+        if self.plan.isa.has_scatter() {
+            let all = self.b.int(1);
+            let all = self.b.broadcast(all, Class::Mask, WIDE);
+            for (part, (&indices, &words)) in indices.iter().zip(values).enumerate() {
+                let args = [self.base, indices, words, masks.map_or(all, |masks| masks[part])];
+                self.b.effect(Op::Scatter { scale: 4 }, Class::Scalar, WIDE, &args);
+            }
+            return;
+        }
         let staging = self.frame.staging;
         if let Some(masks) = masks {
             let nowhere =

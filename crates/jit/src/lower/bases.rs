@@ -11,6 +11,9 @@ use crate::lane::{Class, Lane, Reg};
 use crate::plan::{Rule, Shape, extent};
 
 const WIDE: Lane = Lane::B32;
+/// The most instructions that the path for a failed guard computes again. More would cost more time to
+/// compile than they save the usual path. The number is a choice.
+const MAX_RECOMPUTED: u32 = 8;
 
 /// The run-time part of a [`Shape`].
 #[derive(Clone)]
@@ -66,8 +69,10 @@ impl<'a> Lowerer<'a> {
             return;
         };
         let mut bases = Bases { parts: Parts::new(), guards: SmallVec::new() };
-        for &arg in self.plan.function.args(inst) {
-            self.bases(arg).guards.into_iter().for_each(|guard| bases.guard(guard));
+        for (position, &arg) in self.plan.function.args(inst).iter().enumerate() {
+            if shape.rule.follows_from(position) {
+                self.bases(arg).guards.into_iter().for_each(|guard| bases.guard(guard));
+            }
         }
         for part in 0..self.parts(WIDE) {
             let base = match self.plan.function[inst].op {
@@ -91,13 +96,15 @@ impl<'a> Lowerer<'a> {
         let function = self.plan.function;
         let args = function.args(inst);
         let any = Range::full(raddle_ir::Type::I32);
-        let mut lanes_of = |position: usize| {
-            let shape = self.shape(args[position]).expect("the operands of a shape have shapes");
-            let offsets = shape.parts(self.grid().gang).nth(part).expect("the part exists");
-            (self.bases(args[position]).parts[part], extent(offsets.iter().copied()))
+        let subject = match rule {
+            Rule::Unclamped(position) | Rule::Decided { by: position, .. } => args[position],
+            _ => args[0],
         };
-        let (base, span) =
-            lanes_of(if let Rule::Unclamped(position) = rule { position } else { 0 });
+        let shape = self.shape(subject).expect("the operands of a shape have shapes");
+        let span = extent(
+            shape.parts(self.grid().gang).nth(part).expect("the part exists").iter().copied(),
+        );
+        let base = self.bases(subject).parts[part];
 
         let first_lanes = |this: &mut Self, ignored: i32| -> Parts {
             let bits = std::iter::once(ignored).chain(std::iter::repeat(0));
@@ -135,11 +142,24 @@ impl<'a> Lowerer<'a> {
                 base
             }
             (Rule::Unclamped(_), _) => {
-                let least = function.literal_i32(args[1]).expect("a maximum has a literal").max(0);
+                let least = args
+                    .get(1)
+                    .and_then(|&arg| function.literal_i32(arg))
+                    .map_or(0, |least| least.max(0));
                 let excess = self.b.with(Alu::IAdd, WIDE, base, -least);
                 let limit = self.b.int(i32::MAX - least);
                 guard(self, excess, span, Some(limit));
                 base
+            }
+            (Rule::NotNegative, _) => {
+                guard(self, base, span, None);
+                self.b.int(0)
+            }
+            (Rule::Decided { truth, kept, .. }, _) => {
+                let zero = self.b.int(0);
+                let difference = self.b.with(Alu::IAdd, WIDE, base, span[0] - i32::from(truth));
+                guard(self, difference, [0, 0], Some(zero));
+                kept.map_or(zero, |arm| self.bases(args[arm]).parts[part])
             }
             (Rule::OneQuotient, _) => {
                 let operands =
@@ -191,7 +211,12 @@ impl<'a> Lowerer<'a> {
     /// The lanes of `value`, computed here from bases as far as it has any. A path that is seldom taken
     /// uses this, so that the usual path need not compute the vectors at all.
     pub(super) fn recomputed(&mut self, value: Value) -> Parts {
-        let Some(shape) = self.shape(value) else { return self.vector(value, WIDE) };
+        let is_short = |shape: &&Shape| {
+            shape.guarded <= MAX_RECOMPUTED && !matches!(shape.rule, Rule::Decided { .. })
+        };
+        let Some(shape) = self.shape(value).filter(is_short) else {
+            return self.vector(value, WIDE);
+        };
         let (IrOp::Alu(alu), 1..) = (self.plan.function[value].op, shape.guarded) else {
             let bases = self.bases(value).parts.into_iter().zip(shape.parts(self.grid().gang));
             let part = |(base, offsets): (Reg, &[i32])| {

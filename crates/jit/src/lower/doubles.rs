@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::shuffles::{EVEN, ODD};
-use crate::lane::{Lane, Op, Reg};
+use crate::lane::{Inst, Lane, Op, Reg};
 
 const WIDE: Lane = Lane::B32;
 /// What flipping the sign bit takes from an unsigned integer, which can then be converted as a signed one.
@@ -77,9 +77,21 @@ impl Lowerer<'_> {
 
     /// The doubles whose low and high words are these two vectors.
     fn joined(&mut self, words: &[Reg]) -> Doubles {
-        let [low, high] = [0, 1].map(|half| &self.b.program.insts[words[half]]);
-        if (low.op, high.op) == (Op::Pick(EVEN), Op::Pick(ODD)) && low.args == high.args {
+        let [low, high] = [0, 1].map(|half| self.b.program.insts[words[half]].clone());
+        let is_pair = |high: &Inst| {
+            (low.op, high.op) == (Op::Pick(EVEN), Op::Pick(ODD)) && low.args == high.args
+        };
+        if is_pair(&high) {
             return [low.args[0], low.args[1]];
+        }
+        // A negation or a magnitude changes only the high word, and can be done on the doubles as well.
+        if let (Op::Alu(alu @ (Alu::BitXor | Alu::BitAnd)), &[inner, bits]) =
+            (high.op, &high.args[..])
+            && is_pair(&self.b.program.insts[inner])
+        {
+            let neutral = self.b.constant(WIDE, |_| -i32::from(alu == Alu::BitAnd));
+            let bits = self.joined(&[neutral, bits]);
+            return [0, 1].map(|half| self.b.alu(alu, WIDE, &[low.args[half], bits[half]]));
         }
         [false, true].map(|upper| self.b.like(Op::Interleave { upper }, WIDE, &words[..2]))
     }

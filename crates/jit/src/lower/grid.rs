@@ -1,6 +1,7 @@
-//! Lowers a compute kernel, inside a loop over some workgroups along x.
+//! Lowers a compute kernel, inside a loop over its rows: some workgroups along x, or their lines if it is
+//! flattened.
 //!
-//! Without barriers, a second loop runs the gangs of a workgroup one after another. With barriers, each
+//! Without barriers, a second loop runs the gangs of a row one after another. With barriers, each
 //! gang is a coroutine with a frame of its own. A barrier passes control to the next gang of the ring,
 //! and the register allocator keeps whatever is live in the frame. So no block is copied, a barrier may
 //! stand in any loop or branch, and one that only some gangs reach cannot hang.
@@ -28,8 +29,13 @@ impl<'a> Lowerer<'a> {
     /// Emits the loops and the kernel's blocks. `gang_block` takes the first column of a gang.
     pub(super) fn workgroups(&mut self, gang_block: Block) -> Result<(), Unsupported> {
         let plan = self.grid();
-        let [own_column, top, bottom] = [0, 2, 3].map(|side| self.argument(Slot::Edge(side)));
+        let [own_column, right, top, bottom] =
+            [0, 1, 2, 3].map(|side| self.argument(Slot::Edge(side)));
         let zero = self.b.int(0);
+        if plan.uses_shared {
+            let shared = self.wide_argument(Slot::Grid(GridSlot::Shared), 0);
+            self.b.effect(Op::Pin, Class::Scalar, WIDE, &[shared]);
+        }
         self.b.finish(Exit::Jump(self.b.row_block, vec![top]));
         self.b.start(self.b.row_block);
         self.b.finish(Exit::Jump(gang_block, vec![zero]));
@@ -45,7 +51,8 @@ impl<'a> Lowerer<'a> {
         if plan.takes_turns {
             self.wait_for_workgroup(top);
         } else {
-            let columns = self.b.int(self.plan.interface.size.width.cast_signed());
+            let width = self.b.int(self.plan.interface.size.width.cast_signed());
+            let columns = if plan.grid.is_flattened() { right } else { width };
             if !plan.gang.is_whole {
                 self.repeat(gang_block, counter, self.plan.samples.cast_signed(), columns);
             }
@@ -96,8 +103,8 @@ impl<'a> Lowerer<'a> {
 
     fn clear_shared(&mut self) {
         let words = self.grid().grid.shared_bytes.div_ceil(4);
-        if words > 0 {
-            let shared = self.wide_argument(Slot::Grid(GridSlot::Shared), 0);
+        if self.grid().uses_shared {
+            let shared = self.b.pure(Op::Pinned, Class::Scalar, WIDE, &[]);
             self.fill_with_zeros(shared, 0, words.cast_signed());
         }
     }

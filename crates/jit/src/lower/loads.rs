@@ -230,21 +230,14 @@ impl Lowerer<'_> {
 
     /// Gathers each member. A lane that lies outside the region is masked off, and so gets 0.
     fn gather_all(&mut self, access: &Access, region: Region, offsets: &[Reg]) -> Loaded {
-        let bound = self.bound(region, access.bytes);
-        let bounds = self.b.broadcast(bound, Class::Vector, WIDE);
-        let mut loaded = vec![bounds; offsets.len() * access.members.len()];
-        for (position, member) in access.members.iter().enumerate() {
-            let at: Parts = offsets
-                .iter()
-                .map(|&part| self.b.with(Alu::IAdd, WIDE, part, member.displacement))
-                .collect();
-            let inside = at.iter().map(|&at| self.b.alu(Alu::ULt, WIDE, &[at, bounds])).collect();
-            for (part, mask) in self.within(access.mask, inside).into_iter().enumerate() {
-                loaded[part * access.members.len() + position] =
-                    self.gather_elements(region, access.bytes, at[part], mask);
-            }
-        }
-        loaded
+        let places: Vec<_> = access
+            .members
+            .iter()
+            .map(|member| self.inside(access, region, offsets, member))
+            .collect();
+        let in_order =
+            (0..offsets.len()).flat_map(|part| places.iter().map(move |parts| parts[part]));
+        in_order.map(|[at, mask]| self.gather_elements(region, access.bytes, at, mask)).collect()
     }
 
     fn gather_elements(&mut self, region: Region, bytes: i32, offsets: Reg, mask: Reg) -> Reg {

@@ -15,13 +15,16 @@ use super::bases::{Bases, Guard};
 use super::{Lowerer, Parts};
 use crate::frame::{GridSlot, Reference, Slot, margin};
 use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
-use crate::plan::{MAX_GANG, extent};
+use crate::plan::{Access, MAX_GANG, Member, extent};
 
 const WIDE: Lane = Lane::B32;
 /// The bytes that hold one word for each lane.
 pub(super) const LANE_ROW: usize = 4 * MAX_GANG;
 /// The most operands that a loop over the lanes takes. A store of 16 bytes through a reference has these.
 const MAX_LANE_OPERANDS: usize = 18;
+
+/// The most tests that share a branch. Each needs a register.
+const MAX_TESTS: usize = 5;
 
 /// Memory that the code may touch.
 #[derive(Clone, Copy)]
@@ -98,7 +101,10 @@ impl Lowerer<'_> {
                 );
             }
         };
-        let base = self.wide_argument(Slot::Grid(slot), 0);
+        let base = match slot {
+            GridSlot::Shared => self.b.pure(Op::Pinned, Class::Scalar, WIDE, &[]),
+            _ => self.wide_argument(Slot::Grid(slot), 0),
+        };
         Region { base, length: self.b.int(bytes as i32), margin: Some(margin(bytes) as i32) }
     }
 
@@ -127,27 +133,10 @@ impl Lowerer<'_> {
         fork: &mut Fork,
         region: Region,
         base: Reg,
-        [lo, hi]: [i32; 2],
+        span: [i32; 2],
     ) -> Start {
-        let (index, offset) = match region.margin.filter(|&margin| -margin <= lo && hi < margin) {
-            // If any of these bytes is inside, the base lies in `-margin..2 * margin` and keeps its value.
-            Some(margin) => {
-                let moved = self.b.with(Alu::IAdd, WIDE, base, margin);
-                (self.b.with(Alu::BitAnd, WIDE, moved, 4 * margin - 1), -margin)
-            }
-            None => {
-                let first = self.b.with(Alu::IAdd, WIDE, base, lo);
-                let bound = self.bound(region, hi - lo + 1);
-                self.require(fork, Alu::ULt, first, bound);
-                (first, -lo)
-            }
-        };
-        match self.b.program.int(index).and_then(|index| i16::try_from(index).ok()) {
-            Some(index) => {
-                Start { regs: Parts::from_slice(&[region.base]), offset: offset + i32::from(index) }
-            }
-            None => Start { regs: Parts::from_slice(&[region.base, index]), offset },
-        }
+        let bases = Bases { parts: Parts::from_slice(&[base]), guards: SmallVec::new() };
+        self.reach_parts(fork, region, &bases, &[span]).swap_remove(0)
     }
 
     /// Tests the guards of `bases`, and reaches a span from each. Parts with one base share one test.
@@ -158,22 +147,65 @@ impl Lowerer<'_> {
         bases: &Bases,
         spans: &[[i32; 2]],
     ) -> SmallVec<[Start; 2]> {
+        let mut tests = Vec::new();
         for &Guard { base, span: [lo, hi], limit } in &bases.guards {
-            let first = self.b.with(Alu::IAdd, WIDE, base, lo);
             let enough = self.b.with(Alu::SMax, WIDE, limit, hi - lo - 1);
-            let bound = self.b.with(Alu::IAdd, WIDE, enough, lo - hi + 1);
-            self.require(fork, Alu::ULt, first, bound);
+            tests.push(
+                [(base, lo), (enough, lo - hi + 1)]
+                    .map(|(reg, term)| self.b.with(Alu::IAdd, WIDE, reg, term)),
+            );
         }
-        if bases.parts.iter().all(|&base| base == bases.parts[0]) {
+        let starts = if bases.parts.iter().all(|&base| base == bases.parts[0]) {
             let span = extent(spans.iter().flatten().copied());
-            return smallvec::smallvec![self.reach(fork, region, bases.parts[0], span); spans.len()];
+            smallvec::smallvec![self.start_if(&mut tests, region, bases.parts[0], span); spans.len()]
+        } else {
+            bases
+                .parts
+                .iter()
+                .zip(spans)
+                .map(|(&base, &span)| self.start_if(&mut tests, region, base, span))
+                .collect()
+        };
+
+        // Several tests share one branch, since the register allocator's time grows with the blocks.
+        tests.retain(|pair| match pair.map(|reg| self.b.program.int(reg)) {
+            [Some(number), Some(bound)] => number.cast_unsigned() >= bound.cast_unsigned(),
+            _ => true,
+        });
+        for pairs in tests.chunks(MAX_TESTS) {
+            let passes = self.b.effect(Op::AllBelow, Class::Scalar, WIDE, pairs.as_flattened());
+            self.fork(fork, passes, true);
         }
-        bases
-            .parts
-            .iter()
-            .zip(spans)
-            .map(|(&base, &span)| self.reach(fork, region, base, span))
-            .collect()
+        starts
+    }
+
+    /// Where `base` lies in the region. `span` is safe from there if each pair that this adds to `tests` is
+    /// in ascending order, read as unsigned.
+    fn start_if(
+        &mut self,
+        tests: &mut Vec<[Reg; 2]>,
+        region: Region,
+        base: Reg,
+        [lo, hi]: [i32; 2],
+    ) -> Start {
+        let (index, offset) = match region.margin.filter(|&margin| -margin <= lo && hi < margin) {
+            // If any of these bytes is inside, the base lies in `-margin..2 * margin` and keeps its value.
+            Some(margin) => {
+                let moved = self.b.with(Alu::IAdd, WIDE, base, margin);
+                (self.b.with(Alu::BitAnd, WIDE, moved, 4 * margin - 1), -margin)
+            }
+            None => {
+                let first = self.b.with(Alu::IAdd, WIDE, base, lo);
+                tests.push([first, self.bound(region, hi - lo + 1)]);
+                (first, -lo)
+            }
+        };
+        match self.b.program.int(index).and_then(|index| i16::try_from(index).ok()) {
+            Some(index) => {
+                Start { regs: Parts::from_slice(&[region.base]), offset: offset + i32::from(index) }
+            }
+            None => Start { regs: Parts::from_slice(&[region.base, index]), offset },
+        }
     }
 
     /// The place of so many `bytes` at a scalar offset, or that of some zeros if they lie outside. It
@@ -199,6 +231,24 @@ impl Lowerer<'_> {
         let zeros = self.wide_argument(Slot::Grid(GridSlot::Zeros), 0);
         let address = self.b.like(Op::Locate, WIDE, &[region.base, offset, bound, zeros]);
         Start { regs: Parts::from_slice(&[address]), offset: 0 }
+    }
+
+    /// For each part of `offsets`, those of one member, and the mask of the active lanes that lie inside.
+    pub(super) fn inside(
+        &mut self,
+        access: &Access,
+        region: Region,
+        offsets: &[Reg],
+        member: &Member,
+    ) -> SmallVec<[[Reg; 2]; 2]> {
+        let bound = self.bound(region, access.bytes);
+        let bounds = self.b.broadcast(bound, Class::Vector, WIDE);
+        let at: Parts = offsets
+            .iter()
+            .map(|&part| self.b.with(Alu::IAdd, WIDE, part, member.displacement))
+            .collect();
+        let masks = at.iter().map(|&at| self.b.alu(Alu::ULt, WIDE, &[at, bounds])).collect();
+        at.into_iter().zip(self.within(access.mask, masks)).map(Into::into).collect()
     }
 
     /// Goes on only if the comparison of two scalars holds.

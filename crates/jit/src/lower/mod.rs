@@ -205,8 +205,10 @@ impl Lowerer<'_> {
 
     /// Closes a loop: jumps back to `header` with `counter + step` while that is below `end`.
     fn repeat(&mut self, header: Block, counter: Reg, step: i32, end: Reg) {
-        let next = self.b.with(Alu::IAdd, Lane::B32, counter, step);
-        let more = self.b.alu(Alu::SLt, Lane::B32, &[next, end]);
+        // These stay here, though they could be hoisted to where the counter is defined.
+        let step = self.b.int(step);
+        let next = self.b.effect(Op::Alu(Alu::IAdd), Class::Scalar, Lane::B32, &[counter, step]);
+        let more = self.b.effect(Op::Alu(Alu::SLt), Class::Scalar, Lane::B32, &[next, end]);
         let [again, done] = self.b.branch(more);
         self.b.start(again);
         self.b.finish(Exit::Jump(header, vec![next]));
@@ -279,7 +281,8 @@ impl Lowerer<'_> {
         }
         for term in terms.into_iter().chain([condition]).rev() {
             let holds = self.scalar(term);
-            let holds = if self.plan.runs_once() { self.b.rematerialize(holds) } else { holds };
+            let is_scalar_code = self.plan.runs_once() || self.plan.grid.is_some();
+            let holds = if is_scalar_code { self.b.rematerialize(holds) } else { holds };
             let starts = self.b.branch(holds);
             self.b.start(starts[decided]);
             self.jump(&edges[decided]);

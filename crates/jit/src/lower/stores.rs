@@ -6,9 +6,7 @@
 //! | Have a shape within a few vectors | Masked stores, after permutations if they are not consecutive |
 //! | Have a wider shape, for four words | A transposition, and 16 bytes for each lane |
 //! | Prove at run time to be consecutive | A masked store |
-//! | Are any | A loop over the lanes, which is also what runs when a test fails |
-//!
-//! The loop is faster than the scatter instruction of AVX-512 on AMD's processors, and AVX2 has none.
+//! | Are any | A scatter, or else a loop over the lanes. This is also what runs when a test fails |
 
 use raddle_ir::{Alu, Value};
 
@@ -49,10 +47,10 @@ impl Lowerer<'_> {
                 self.store_if_consecutive(&mut fork, access, region);
                 Odds::Often
             }
-            _ => return self.store_each_lane(access, Some(region)),
+            _ => return self.store_anywhere(access, region),
         };
         self.otherwise(fork, Vec::new(), odds, |this| {
-            this.store_each_lane(access, Some(region));
+            this.store_anywhere(access, region);
             Vec::new()
         });
     }
@@ -194,6 +192,31 @@ impl Lowerer<'_> {
                 words,
                 masks.as_ref().map(|masks| masks[part]),
             );
+        }
+    }
+
+    /// Stores at any offsets.
+    fn store_anywhere(&mut self, access: &Access, region: Region) {
+        // A uniform offset is mostly stored to by a single lane.
+        if access.bytes < 4
+            || !self.plan.isa.has_scatter()
+            || !self.plan.varying.contains(access.offset)
+        {
+            return self.store_each_lane(access, Some(region));
+        }
+        let offsets = self.recomputed(access.offset);
+        for member in &access.members {
+            let values = self.vector(self.stored(member), WIDE);
+            for ([at, mask], words) in
+                self.inside(access, region, &offsets, member).into_iter().zip(values)
+            {
+                self.b.effect(
+                    Op::Scatter { scale: 1 },
+                    Class::Scalar,
+                    WIDE,
+                    &[region.base, at, words, mask],
+                );
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! The decisions that only a compute kernel needs: how a workgroup is cut into *gangs* of invocations
 //! that run together in SIMD lanes, and how those reach memory.
 
-use raddle_ir::compute::{ComputeOp, Grid};
+use raddle_ir::compute::{ComputeOp, Grid, Memory};
 use raddle_ir::dispatch::SUBGROUP_SIZE;
 use raddle_ir::entity::Table;
 use raddle_ir::{Function, Op, Value};
@@ -17,6 +17,7 @@ pub(crate) struct GridPlan<'a> {
     pub(crate) gang: Gang,
     /// Whether the gangs of a workgroup take turns at barriers. If not, each runs to its end.
     pub(crate) takes_turns: bool,
+    pub(crate) uses_shared: bool,
     /// Each group of loads or stores, under the instruction at which it takes place.
     pub(crate) accesses: FxHashMap<Value, Access>,
     /// The shapes of the offsets that have one, and of what they are computed from.
@@ -68,6 +69,7 @@ impl<'a> Plan<'a> {
             grid,
             gang,
             takes_turns,
+            uses_shared: compute_ops(function).any(|op| op.memory() == Some(Memory::Shared)),
             shapes: shapes::shapes(function, &self.layout, &self.varying, gang, offsets),
             accesses: groups.into_iter().map(|group| (group.leader(), group)).collect(),
             uses: use_counts(function),

@@ -18,6 +18,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
 use raddle_opt::Varying;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// The most lanes of a gang, so that a 32-bit scalar has a bit for each.
 pub(crate) const MAX_GANG: usize = 32;
@@ -27,8 +28,8 @@ pub(crate) const MAX_DISPLACEMENT: i32 = 1 << 28;
 const ALL_ZEROS: u32 = i32::BITS;
 /// After this many walks, no value that a loop carries has a shape. The limit keeps the time linear.
 const MAX_WALKS: usize = 8;
-/// The most instructions that the path for a failed guard may have to compute again.
-const MAX_RECOMPUTED: u32 = 24;
+/// The greatest [`Shape::guarded`], which bounds the guards of one access.
+const MAX_GUARDED: u32 = 400;
 /// Lanes are assumed to have one quotient if the divisor is this many times their spread.
 const LIKELY_ONE_QUOTIENT: i32 = 4;
 
@@ -63,10 +64,25 @@ pub(crate) enum Rule {
     FirstLanes { ignored: i32 },
     /// A select between two values that differ by the same amount in each lane.
     Choice,
-    /// A minimum or maximum is guarded to be its operand at this position.
+    /// A minimum, a maximum or a magnitude is guarded to be its operand at this position.
     Unclamped(usize),
+    /// A comparison with 0 is guarded to find no negative lane. The base is 0.
+    NotNegative,
+    /// The operand at the position `by` is guarded to have this `truth`. The base is then that of the
+    /// operand at `kept`, or else 0.
+    Decided { by: usize, truth: bool, kept: Option<usize> },
     /// A division is guarded to have one quotient for all lanes of a part.
     OneQuotient,
+}
+
+impl Rule {
+    /// Whether the operand at `position` has a part in the base, and so passes on its guards.
+    pub(crate) fn follows_from(self, position: usize) -> bool {
+        match self {
+            Self::Decided { by, kept, .. } => position == by || Some(position) == kept,
+            _ => true,
+        }
+    }
 }
 
 /// The lanes that run together.
@@ -232,19 +248,58 @@ impl Analysis<'_> {
             _ => return None,
         };
         let args = self.function.args(inst);
-        let operands = args.iter().map(|&arg| self.shape(arg));
-        let operands = operands.collect::<Option<smallvec::SmallVec<[Shape; 3]>>>()?;
         let literal = args.get(1).and_then(|&arg| self.function.literal_i32(arg));
+        let known: SmallVec<[_; 3]> = args.iter().map(|&arg| self.shape(arg)).collect();
+        let computed =
+            known.iter().copied().collect::<Option<SmallVec<[_; 3]>>>().and_then(|operands| {
+                (self.folded(inst, alu, &operands))
+                    .or_else(|| self.linear(alu, &operands, literal))
+                    .or_else(|| self.on_high_bits(alu, &operands[0], literal?))
+                    .or_else(|| self.nonlinear(inst, alu, &operands, literal))
+            });
+        let mut shape = computed.or_else(|| self.decided(inst, alu, &known))?;
 
-        let mut shape = (self.folded(inst, alu, &operands))
-            .or_else(|| self.linear(alu, &operands, literal))
-            .or_else(|| self.on_high_bits(alu, &operands[0], literal?))
-            .or_else(|| self.nonlinear(inst, alu, &operands, literal))?;
-        let inherited: u32 = operands.iter().map(|operand| operand.guarded).sum();
+        let sources = (0..args.len()).filter(|&position| shape.rule.follows_from(position));
+        let sources: SmallVec<[_; 3]> = sources.filter_map(|position| known[position]).collect();
+        let inherited: u32 = sources.iter().map(|source| source.guarded).sum();
         shape.guarded += inherited + u32::from(inherited > 0);
-        shape.is_split |= operands.iter().any(|operand| operand.is_split);
+        shape.is_split |= sources.iter().any(|source| source.is_split);
         shape.zeros = shape.zeros.min(ALL_ZEROS);
-        (shape.guarded <= MAX_RECOMPUTED).then_some(shape)
+        (shape.guarded <= MAX_GUARDED).then_some(shape)
+    }
+
+    /// An operation that a guard on one of its truth values decides. The guess is that an index is not
+    /// negative, and that it is not replaced by one that all lanes share. Signed division is made of these.
+    fn decided(&self, inst: Value, alu: Alu, operands: &[Option<Shape>]) -> Option<Shape> {
+        let is_flat =
+            |position: usize| operands[position].is_some_and(|shape| shape.is_flat(self.gang));
+        let decided = |by, truth, kept: Option<usize>| {
+            let result = kept
+                .map_or(Some(Shape::new([0; MAX_GANG], ALL_ZEROS, Rule::Zero)), |arm| {
+                    operands[arm]
+                })?;
+            Some(Shape { rule: Rule::Decided { by, truth, kept }, guarded: 1, ..result })
+        };
+        match alu {
+            _ if !self.varying.contains(inst) => None,
+            Alu::Select if is_flat(0) => {
+                let condition = operands[0]?;
+                let truth = match condition.zeros {
+                    ALL_ZEROS => condition.offsets[0] != 0,
+                    _ if is_flat(1) != is_flat(2) => is_flat(2),
+                    _ if condition.guarded > 0 => false,
+                    _ => return None,
+                };
+                decided(0, truth, Some(if truth { 1 } else { 2 }))
+            }
+            Alu::And => {
+                let is_guess = |&position: &usize| {
+                    is_flat(position) && operands[position].is_some_and(|shape| shape.guarded > 0)
+                };
+                decided((0..2).find(is_guess)?, false, None)
+            }
+            _ => None,
+        }
     }
 
     /// Any operation on lanes that are all constant.
@@ -353,8 +408,14 @@ impl Analysis<'_> {
             (SMax | UMax, &[kept, _]) if literal? >= 0 || alu == SMax => {
                 guarded(Shape { rule: Rule::Unclamped(0), ..kept }).filter(Shape::is_small)
             }
+            (SAbs, &[kept]) => {
+                guarded(Shape { rule: Rule::Unclamped(0), ..kept }).filter(Shape::is_small)
+            }
+            (SLt | SGe, [a, _]) if literal == Some(0) && a.is_small() => {
+                guarded(Shape::new([(alu == SGe).into(); MAX_GANG], ALL_ZEROS, Rule::NotNegative))
+            }
             (UDiv | UMod, [a, _]) if is_flat(1) && a.is_small() => {
-                let extents: smallvec::SmallVec<[_; 2]> =
+                let extents: SmallVec<[_; 2]> =
                     a.parts(gang).map(|part| extent(part.iter().copied())).collect();
                 let spread = extents.iter().map(|[lo, hi]| hi - lo).max()?;
                 let rest =

@@ -62,9 +62,15 @@ impl Plan<'_> {
             .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers)
             / 4;
         let length = self.varying_insts().count() as u32;
+        // A loop of arithmetic alone waits for its own results, so a second vector is worth some spills.
+        let registers = self.isa.vector_registers();
+        let (budget, longest) = match self.has_arithmetic_loop() {
+            true => (registers * 5 / 2, MAX_UNROLLED_CHAIN / 2),
+            false => (registers, MAX_UNROLLED),
+        };
         let takes_two = self.interface.size.width.is_multiple_of(2 * lanes)
-            && 2 * live <= self.isa.vector_registers()
-            && 2 * length <= MAX_UNROLLED;
+            && 2 * live <= budget
+            && 2 * length <= longest;
         let takes_two = std::env::var("RADDLE_TWO").map_or(takes_two, |it| {
             it == "1" && self.interface.size.width.is_multiple_of(2 * lanes)
         });
@@ -271,6 +277,23 @@ impl Plan<'_> {
             count += 1;
         }
         depths.values().any(|&depth| MIN_PARALLELISM * depth > count)
+    }
+
+    /// Whether some loop of a compute kernel reaches no memory that differs between lanes.
+    fn has_arithmetic_loop(&self) -> bool {
+        let spans = self.block_spans();
+        let is_access = |&inst: &Value| {
+            let op = self.function[inst].op;
+            matches!(op, Op::Compute(op) if op.memory().is_some())
+                && self.varying.contains(self.function.args(inst)[1])
+        };
+        let with_access = self
+            .layout
+            .iter()
+            .filter(|&&block| self.function.blocks[block].insts.iter().any(is_access));
+        let starts: Vec<usize> = with_access.map(|&block| spans[block][0]).collect();
+        let before = |position: usize| starts.partition_point(|&start| start < position);
+        self.loops(&spans).into_iter().any(|[start, end]| before(start) == before(end))
     }
 
     fn has_loops(&self) -> bool {

@@ -14,6 +14,7 @@ use super::buffers::Buffers;
 use super::executable::Executable;
 use super::printer::Printer;
 use crate::frame::{ALIGNMENT, Frame, GridSlot, Slot, margin};
+use crate::tune::MAX_COLUMNS;
 use crate::x86::{Isa, MachineCode};
 
 /// Each thread claims about this many stretches, so that one which is slowed down holds up little.
@@ -24,8 +25,6 @@ pub type Spread<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
 
 /// How the code runs a workgroup.
 pub(crate) struct Gangs {
-    /// How many of the shader's workgroups it takes as one.
-    pub(crate) merged: u32,
     pub(crate) lanes: u32,
     /// The gangs that take turns, each with a frame of its own. It is 1 if they run one after another.
     pub(crate) frames: u32,
@@ -90,16 +89,22 @@ impl GridRoutine {
         print: &(dyn Fn(&str) + Sync),
     ) -> Result<(), TooManyJumps> {
         assert!(self.isa.is_supported(), "this processor cannot run {} code", self.isa);
-        let [x, y, z] = dispatch.groups.map(|count| count.min(MAX_GROUPS));
-        let groups = [x.div_ceil(self.gangs.merged), y, z];
+        let groups = dispatch.groups.map(|count| count.min(MAX_GROUPS));
         // No dispatch gets through this many, and the counter has room to pass them.
-        let end = (u64::from(groups[0]) * u64::from(y)).saturating_mul(z.into()).min(u64::MAX / 4);
+        let end = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul).min(u64::MAX / 4);
         let threads =
             if self.grid.messages.is_empty() { (threads as u64).min(end).max(1) } else { 1 };
         let stretch = match threads {
             1 => end,
             _ if self.grid.may_wait => 1,
-            _ => end.div_ceil(threads * STRETCHES_PER_THREAD),
+            // Whole lines of workgroups, or else whole gangs of the narrowest ones, waste no lanes.
+            _ => match end.div_ceil(threads * STRETCHES_PER_THREAD) {
+                share if share >= groups[0].into() => share.next_multiple_of(groups[0].into()),
+                share if self.grid.is_flattened() => {
+                    share.next_multiple_of(self.gangs.lanes.div_ceil(self.grid.workgroup[0]).into())
+                }
+                share => share,
+            },
         };
         let queue = Queue { groups, end, stretch, next: AtomicU64::new(0), trap: Mutex::new(None) };
 
@@ -135,7 +140,8 @@ impl GridRoutine {
             let [width, height, _] = queue.groups.map(u64::from);
             while !stretch.is_empty() {
                 let (line, x) = (stretch.start / width, stretch.start % width);
-                let end = width.min(x + (stretch.end - stretch.start));
+                let most = MAX_COLUMNS / self.grid.workgroup[0];
+                let end = width.min(x + (stretch.end - stretch.start).min(most.into()));
                 let status = worker.call(x..end, [line % height, line / height], &mut printer);
                 printer.resume_panic();
                 if let Some(code) = status.checked_sub(1) {
@@ -151,7 +157,7 @@ impl GridRoutine {
 fn value_of(parameter: Parameter, dispatch: &Dispatch<'_>) -> u32 {
     let resource = |slot| Some(&dispatch.resources[dispatch.position(slot)?]);
     match parameter {
-        Parameter::GroupY | Parameter::GroupZ => 0,
+        Parameter::GroupY | Parameter::GroupZ | Parameter::FirstGroup | Parameter::Columns => 0,
         Parameter::Groups(axis) => dispatch.groups[usize::from(axis)].min(MAX_GROUPS),
         Parameter::Length(slot) => {
             resource(slot).map_or(0, |resource| resource.bytes.len().min(MAX_RESOURCE_BYTES) as u32)
@@ -229,13 +235,18 @@ impl<'a> Worker<'a> {
     /// Runs the workgroups at these x, and returns the code's result.
     fn call(&mut self, xs: Range<u64>, [y, z]: [u64; 2], printer: &mut Printer<'_>) -> u32 {
         let routine = self.routine;
-        self.set(Slot::Edge(2), &[xs.start, xs.end]);
+        let [width, height, depth] = routine.grid.workgroup.map(u64::from);
+        let columns = (xs.end - xs.start) * width;
+        let rows = if routine.grid.is_flattened() { 0..height * depth } else { xs.clone() };
+        self.set(Slot::Edge(1), &[columns, rows.start, rows.end]);
         self.set(Slot::HostState, &[std::ptr::from_mut(printer).expose_provenance() as u64]);
         self.set(Slot::Grid(GridSlot::Resume), &[routine.executable.address(routine.code.body)]);
         for (number, parameter) in (0..).zip(&routine.grid.parameters) {
             match parameter {
                 Parameter::GroupY => self.set(Slot::Uniform(number), &[y]),
                 Parameter::GroupZ => self.set(Slot::Uniform(number), &[z]),
+                Parameter::FirstGroup => self.set(Slot::Uniform(number), &[xs.start]),
+                Parameter::Columns => self.set(Slot::Uniform(number), &[columns]),
                 _ => {}
             }
         }

@@ -1,61 +1,48 @@
-//! `fill-gangs`: makes the workgroup of a compute kernel a whole number of SIMD vectors.
+//! `fill-gangs`: arranges the invocations of a compute kernel so that they fill SIMD vectors.
 //!
-//! Consecutive lanes should have consecutive x, since that is what makes their accesses contiguous. So
-//! where workgroups are narrower than a vector and cannot tell, those that are neighbours along x are
-//! merged into one. Two workgroups of 8x8 become one of 16x8, and 32 of one invocation fill two vectors.
+//! Most shaders cannot tell how their invocations are grouped, since those share no memory and never wait.
+//! Such a kernel is *flattened*, and then runs as a pixel kernel does. Its column becomes the x of an
+//! invocation among many workgroups, and its row the line of constant y and z within those. So even
+//! workgroups of 8x8 or of 1 fill whole vectors, accesses are contiguous, and y is uniform.
 //!
-//! The lanes that are left over, past the last invocation or the last workgroup, skip the whole kernel.
+//! Any other kernel runs one workgroup at a time. In both cases, the lanes that are left over at the end
+//! skip the whole kernel.
 
 use raddle_ir::compute::{ComputeOp, Grid, Parameter};
-use raddle_ir::kernel::Kernel;
+use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp, Terminator, Type, Value};
 use raddle_opt::{promote, rewrite, simplify};
+use rustc_hash::FxHashSet;
 
 use crate::plan::{compute_ops, required_lanes};
 
-/// What [`fill_gangs`] has made of the workgroups.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Filled {
-    /// How many of the shader's workgroups make one of the kernel's.
-    pub(crate) merged: u32,
-    /// The columns of the kernel, which are a multiple of the least gang.
-    pub(crate) columns: u32,
-}
+/// The most columns that one call of a flattened kernel runs over.
+pub(crate) const MAX_COLUMNS: u32 = 1 << 24;
 
-/// Merges and pads the workgroups for vectors of so many `lanes`.
-pub(crate) fn fill_gangs(kernel: &mut Kernel, grid: &mut Grid, lanes: u32) -> Filled {
-    let merged = merged_workgroups(kernel.function(), grid, lanes);
-    let invocations = merged * grid.invocations();
-    let columns = invocations.next_multiple_of(required_lanes(kernel.function()).unwrap_or(lanes));
-    if merged > 1 {
-        grid.parameters.push(Parameter::Groups(0));
-        kernel.uniforms += 1;
-        let groups = PixelOp::Uniform(kernel.uniforms - 1);
-        merge(kernel.function_mut(), grid, merged, groups);
-    } else if columns > invocations {
-        let function = kernel.function_mut();
-        let skip = enclose(function);
-        let mut b = Builder::new(function);
-        let [column, end] = [b.pixel(PixelOp::Column, Type::I32, &[]), b.i32(invocations as i32)];
-        let exists = b.alu(Alu::SLt, &[column, end]);
-        b.branch(exists, skip.body, skip.exit);
-    }
-    Filled { merged, columns }
-}
-
-/// How many workgroups to merge, so that each row is whole vectors and there are at least two of those.
-fn merged_workgroups(function: &Function, grid: &Grid, lanes: u32) -> u32 {
+/// Flattens or pads the kernel for vectors of so many `lanes`, and changes `size` to what it then runs
+/// over. The width is a multiple of the least gang.
+pub(crate) fn fill_gangs(kernel: &mut Kernel, grid: &mut Grid, size: &mut Size, lanes: u32) {
+    let function = kernel.function();
     let can_tell = grid.may_wait
         || grid.shared_bytes > 0
         || required_lanes(function).is_some()
         || compute_ops(function).any(|op| op == ComputeOp::Barrier);
-    let [width, ..] = grid.workgroup;
-    // A long single row wastes only part of its last vector.
-    if can_tell || width == grid.invocations() && width >= 2 * lanes {
-        return 1;
+    // The workgroups of a shader that is one invocation wide but high seldom lie side by side.
+    let is_upright = grid.workgroup[0] == 1 && grid.invocations() >= lanes;
+    if !can_tell && !is_upright {
+        *size = Size { width: MAX_COLUMNS, height: grid.invocations() / grid.workgroup[0] };
+        return flatten(kernel, grid, lanes);
     }
-    let for_rows = lanes >> width.trailing_zeros().min(lanes.ilog2());
-    if for_rows * grid.invocations() < 2 * lanes { 2 * for_rows } else { for_rows }
+
+    let invocations = grid.invocations();
+    size.width = invocations.next_multiple_of(required_lanes(function).unwrap_or(lanes));
+    if size.width > invocations {
+        let mut b = Builder::new(kernel.function_mut());
+        let skip = enclose(b.function);
+        let [column, end] = [b.pixel(PixelOp::Column, Type::I32, &[]), b.i32(invocations as i32)];
+        let exists = b.alu(Alu::SLt, &[column, end]);
+        b.branch(exists, skip.body, skip.exit);
+    }
 }
 
 /// The blocks that the entry may go on to.
@@ -64,10 +51,20 @@ struct Skip {
     exit: Block,
 }
 
-/// Empties the entry block. Its code moves to a new block, and the return to another.
+/// Moves the code of the entry block to a new block, and the return to another. Only the clearing of
+/// arrays stays, since that is cheaper without a mask.
 fn enclose(function: &mut Function) -> Skip {
     let [body, exit] = [(); 2].map(|()| function.add_block());
     function.blocks[body] = std::mem::take(&mut function.blocks[Block::ENTRY]);
+    let mut touched = FxHashSet::default();
+    let is_first_clear = |&inst: &Value| {
+        let pointer = function.args(inst).first().filter(|&&first| function[first].op == Op::Local);
+        let is_clear = matches!(function.args(inst), &[_, zeros] if matches!(function[zeros].op, Op::Constant(_)));
+        pointer.is_some_and(|&array| touched.insert(array)) && is_clear
+    };
+    let (clears, rest) = function.blocks[body].insts.iter().copied().partition(is_first_clear);
+    function.blocks[Block::ENTRY].insts = clears;
+    function.blocks[body].insts = rest;
     for data in function.blocks.values_mut() {
         if let Terminator::Return(_) = data.terminator {
             data.terminator = Terminator::Jump(exit.into());
@@ -77,34 +74,38 @@ fn enclose(function: &mut Function) -> Skip {
     Skip { body, exit }
 }
 
-/// Rewrites the kernel for workgroups that are `count` times as wide. `groups` gives the number of the
-/// shader's workgroups along x.
-fn merge(function: &mut Function, grid: &Grid, count: u32, groups: PixelOp) {
+fn flatten(kernel: &mut Kernel, grid: &mut Grid, lanes: u32) {
+    let [first_group, columns] = [Parameter::FirstGroup, Parameter::Columns].map(|parameter| {
+        grid.parameters.push(parameter);
+        kernel.uniforms += 1;
+        PixelOp::Uniform(kernel.uniforms - 1)
+    });
+    let function = kernel.function_mut();
     promote(function);
     simplify(function);
-    let width = grid.workgroup[0] as i32;
-    let wide = width * count as i32;
     let skip = enclose(function);
 
     // Find each invocation's place among the shader's workgroups.
+    let width = grid.workgroup[0] as i32;
     let with = |b: &mut Builder<'_>, alu: Alu, value: Value, number: i32| {
         let number = b.i32(number);
         b.alu(alu, &[value, number])
     };
-    let scaled_sum = |b: &mut Builder<'_>, value: Value, factor: i32, term: Value| {
-        let product = with(b, Alu::IMul, value, factor);
-        b.alu(Alu::IAdd, &[product, term])
-    };
     let mut b = Builder::new(function);
-    let [column, row, groups] =
-        [PixelOp::Column, PixelOp::Row, groups].map(|op| b.pixel(op, Type::I32, &[]));
-    let [wide_x, line] = [Alu::UMod, Alu::UDiv].map(|alu| with(&mut b, alu, column, wide));
-    let [local_x, neighbour] = [Alu::UMod, Alu::UDiv].map(|alu| with(&mut b, alu, wide_x, width));
-    let index = scaled_sum(&mut b, line, width, local_x);
-    let group = scaled_sum(&mut b, row, count as i32, neighbour);
-    let global_x = scaled_sum(&mut b, row, wide, wide_x);
-    let exists = b.alu(Alu::ULt, &[group, groups]);
-    b.branch(exists, skip.body, skip.exit);
+    let [column, line, first_group, columns] =
+        [PixelOp::Column, PixelOp::Row, first_group, columns].map(|op| b.pixel(op, Type::I32, &[]));
+    let [local_x, neighbour] = [Alu::UMod, Alu::UDiv].map(|alu| with(&mut b, alu, column, width));
+    let [index, global_x] = [(line, local_x), (first_group, column)].map(|(whole, rest)| {
+        let start = with(&mut b, Alu::IMul, whole, width);
+        b.alu(Alu::IAdd, &[start, rest])
+    });
+    let group = b.alu(Alu::IAdd, &[first_group, neighbour]);
+    if grid.workgroup[0].is_multiple_of(2 * lanes) {
+        b.jump(skip.body);
+    } else {
+        let exists = b.alu(Alu::SLt, &[column, columns]);
+        b.branch(exists, skip.body, skip.exit);
+    }
 
     // The ids could all be computed from the index and the group, but their shapes would then be lost.
     let is_single_line = grid.invocations() == width as u32;

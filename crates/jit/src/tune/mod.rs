@@ -24,7 +24,7 @@ use raddle_ir::{Alu, Block, Effect, Function, Op, PixelOp, Value};
 pub(crate) use arms::skip_costly_arms;
 pub(crate) use clears::expand_clears;
 pub(crate) use divisions::reduce_divisions;
-pub(crate) use gangs::fill_gangs;
+pub(crate) use gangs::{MAX_COLUMNS, fill_gangs};
 pub(crate) use meld::meld_arms;
 pub(crate) use ports::balance_ports;
 pub(crate) use rows::combine_rows;

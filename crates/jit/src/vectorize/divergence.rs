@@ -30,6 +30,8 @@ pub(super) struct Place {
     pub(super) divergent_depth: usize,
     /// Whether a divergent branch lies between it and the innermost loop.
     pub(super) in_divergent_arm: bool,
+    /// Whether some lanes take a `continue` of the innermost loop without the others.
+    continues_apart: bool,
     /// Whether lanes may be waiting for the innermost loop's continuing part.
     pub(super) has_waiting_lanes: bool,
     /// Whether some lanes may be inactive.
@@ -41,6 +43,17 @@ impl Place {
     /// and does not jump.
     pub(super) fn masks(self, flow: Flow) -> bool {
         self.in_divergent_arm || flow == Flow::Break && self.has_waiting_lanes
+    }
+
+    /// The place after `region`, which is here. No lane waits before the first `continue` of an iteration.
+    pub(super) fn after(self, region: &Region) -> Self {
+        let waits =
+            self.continues_apart && !self.has_waiting_lanes && has_jump(region, Flow::Continue);
+        Self {
+            has_waiting_lanes: self.has_waiting_lanes || waits,
+            is_partial: self.is_partial || waits,
+            ..self
+        }
     }
 
     /// The place inside an arm of a branch that is here.
@@ -89,10 +102,11 @@ impl Divergence {
             depth,
             divergent_depth: if breaks { depth } else { outside.divergent_depth },
             in_divergent_arm: false,
+            continues_apart: false,
             has_waiting_lanes: false,
-            is_partial: outside.is_partial || breaks || continues,
+            is_partial: outside.is_partial || breaks,
         };
-        [Place { has_waiting_lanes: continues, ..place }, place]
+        [Place { continues_apart: continues, ..place }, place]
     }
 
     /// Walks `regions` once, and marks what their control flow makes varying.
@@ -101,7 +115,7 @@ impl Divergence {
         function: &Function,
         escapes: &FxHashMap<Value, usize>,
         regions: &[Region],
-        place: Place,
+        mut place: Place,
     ) {
         for region in regions {
             match region {
@@ -140,6 +154,7 @@ impl Divergence {
                 }
                 Region::Edge { .. } | Region::Switch { .. } => {}
             }
+            place = place.after(region);
         }
     }
 
@@ -169,4 +184,13 @@ pub(super) fn loop_exits(function: &Function, header: Block) -> (Block, Block) {
 
 fn ends_in_jump(regions: &[Region]) -> bool {
     matches!(regions.last(), Some(Region::Edge { flow: Flow::Break | Flow::Continue, .. }))
+}
+
+/// Whether such a jump leaves `region`.
+pub(super) fn has_jump(region: &Region, wanted: Flow) -> bool {
+    match region {
+        Region::Edge { flow, .. } => *flow == wanted,
+        Region::If { arms, .. } => arms.iter().flatten().any(|inner| has_jump(inner, wanted)),
+        _ => false,
+    }
 }

@@ -28,11 +28,13 @@ use raddle_opt::{Varying, map_uses_in_block, promote, repair_ssa, rewrite, simpl
 use rustc_hash::FxHashMap;
 
 use crate::Unsupported;
-use divergence::{Divergence, Place, condition, loop_exits, needs_mask};
+use divergence::{Divergence, Place, condition, has_jump, loop_exits, needs_mask};
 
 /// The fewest instructions of an arm that is skipped when no lane is active. A shorter arm is cheaper to
 /// run than to test for. This is an estimate.
 const WORTH_SKIPPING: usize = 8;
+/// The fewest instructions of a loop that tests for active lanes after a `break` too. This is an estimate.
+const WORTH_LEAVING: usize = 24;
 /// How many instructions an operation of a compute kernel counts as there.
 const ACCESS_COST: usize = 6;
 
@@ -133,6 +135,8 @@ struct Loop {
     latch: Block,
     /// The local that holds the lanes which have taken a `continue` in this iteration.
     waiting: Value,
+    /// Whether it is left as soon as no lane is active, and not only at the end of an iteration.
+    exits_early: bool,
 }
 
 /// Writes the region tree of `source` out again, under masks.
@@ -152,7 +156,7 @@ impl Masker<'_> {
     fn sequence(
         &mut self,
         regions: &[Region],
-        place: Place,
+        mut place: Place,
         inner: Option<Loop>,
     ) -> Result<(), Unsupported> {
         for region in regions {
@@ -165,6 +169,7 @@ impl Masker<'_> {
                 }
                 Region::Switch { .. } => return Err(Unsupported("a switch".into())),
             }
+            place = place.after(region);
         }
         Ok(())
     }
@@ -275,8 +280,17 @@ impl Masker<'_> {
             let left = self.b.load_local(self.active);
             after = self.b.alu(Alu::Or, &[after, left]);
         }
-        self.b
-            .store(self.active, if arms.iter().any(|arm| has_jump(arm)) { after } else { before });
+        let leaves = |flow| arms.iter().flatten().any(|region| has_jump(region, flow));
+        let [breaks, continues] = [Flow::Break, Flow::Continue].map(leaves);
+        self.b.store(self.active, if breaks || continues { after } else { before });
+
+        // Once the last lane has left, the rest of the iteration would only cost time.
+        let is_alone = !place.in_divergent_arm && !place.has_waiting_lanes && !continues;
+        if let Some(inner) = inner.filter(|inner| inner.exits_early && breaks && is_alone) {
+            let rest = self.b.function.add_block();
+            self.branch_if_active(rest, inner.exit);
+            self.start(rest);
+        }
         Ok(())
     }
 
@@ -291,7 +305,9 @@ impl Masker<'_> {
         let exits = loop_exits(self.source, header);
         let places = self.divergence.enter_loop(exits, place);
         let [top, latch, exit] = [(); 3].map(|()| self.b.function.add_block());
-        let inner = Loop { exit, latch, waiting: self.b.function.add_local(Type::BOOL) };
+        let exits_early = self.cost(body) + self.cost(continuing) >= WORTH_LEAVING;
+        let inner =
+            Loop { exit, latch, waiting: self.b.function.add_local(Type::BOOL), exits_early };
         let entered = self.b.load_local(self.active);
         self.forget_params(exits.0);
         self.fall_into(top);
@@ -302,7 +318,12 @@ impl Masker<'_> {
         }
         self.sequence(body, places[0], Some(inner))?;
         self.fall_into(latch);
-        self.unite(self.active, inner.waiting);
+        if self.divergence.is_blended[exits.0] {
+            self.unite(self.active, inner.waiting);
+        } else {
+            // Lanes only leave together, so all that entered are here.
+            self.b.store(self.active, entered);
+        }
         self.sequence(continuing, places[1], Some(inner))?;
         // Even a uniform loop tests the mask, because it might never end if no lane entered it.
         match continuing {
@@ -390,15 +411,6 @@ impl Masker<'_> {
         self.b.terminate(terminator);
         self.b.block = self.b.function.add_block();
     }
-}
-
-/// Whether a break or continue leaves `regions`.
-fn has_jump(regions: &[Region]) -> bool {
-    regions.iter().any(|region| match region {
-        Region::Edge { flow, .. } => matches!(flow, Flow::Break | Flow::Continue),
-        Region::If { arms, .. } => arms.iter().any(|arm| has_jump(arm)),
-        _ => false,
-    })
 }
 
 /// Whether `op` takes place only where its first operand holds.

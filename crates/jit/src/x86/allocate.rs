@@ -15,6 +15,8 @@ use crate::Unsupported;
 pub(super) const SLOT_BYTES: usize = 8;
 /// The frame's address stays in `rbx`.
 pub(super) const FRAME: usize = 3;
+/// `r15` is set aside too, in a function that [pins](crate::lane::Op::Pin) an address.
+pub(super) const PINNED: usize = 15;
 const STACK_POINTER: usize = 4;
 /// `rax` and `rdx`, which some instructions use without naming them.
 pub(super) const ACCUMULATOR: usize = 0;
@@ -38,6 +40,9 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
             Inst::Plain(_, args) => {
                 args.iter().for_each(|arg| arg.constraints(&mut operands, first))
             }
+            Inst::BranchIfBelow(pairs) => {
+                pairs.iter().flatten().for_each(|arg| arg.constraints(&mut operands, first))
+            }
             Inst::Call([callee, argument]) => operands.extend([
                 Operand::reg_fixed_use(*callee, PReg::new(ACCUMULATOR, RegClass::Int)),
                 Operand::reg_fixed_use(*argument, PReg::new(ARGUMENT, RegClass::Int)),
@@ -48,7 +53,9 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
     }
 
     // Describe the registers. `k0` is left out, because it cannot mask an instruction.
-    let general = (0..16).filter(|&number| number != FRAME && number != STACK_POINTER);
+    let is_reserved =
+        |number| number == FRAME || number == STACK_POINTER || number == PINNED && function.pins;
+    let general = (0..16).filter(|&number| !is_reserved(number));
     let environment = MachineEnv {
         preferred_regs_by_class: [
             registers(general.clone(), RegClass::Int),
@@ -63,11 +70,14 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
         registers(general.filter(|number| !CALLEE_SAVED.contains(number)), RegClass::Int);
     environment.preferred_regs_by_class[1..].iter().for_each(|&class| clobbered.union_from(class));
 
+    let mut all = clobbered;
+    all.union_from(environment.preferred_regs_by_class[0]);
+
     let algorithm =
         if function.insts.len() > MAX_BACKTRACKED { Algorithm::Fastalloc } else { Algorithm::Ion };
     let options =
         RegallocOptions { verbose_log: false, validate_ssa: cfg!(debug_assertions), algorithm };
-    regalloc2::run(&Problem { function, operands, ends, clobbered }, &environment, &options)
+    regalloc2::run(&Problem { function, operands, ends, clobbered, all }, &environment, &options)
         .map_err(|error| {
             Unsupported(format!("a kernel that defeats the register allocator ({error})"))
         })
@@ -83,7 +93,9 @@ struct Problem<'a> {
     operands: Vec<Operand>,
     /// The operands of instruction `i` are `operands[ends[i]..ends[i + 1]]`.
     ends: Vec<usize>,
+    /// The registers that a call overwrites, and all that are handed out.
     clobbered: PRegSet,
+    all: PRegSet,
 }
 
 impl regalloc2::Function for Problem<'_> {
@@ -120,7 +132,10 @@ impl regalloc2::Function for Problem<'_> {
     }
 
     fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.function.insts[inst.index()], Inst::Jump(_) | Inst::Branch(_))
+        matches!(
+            self.function.insts[inst.index()],
+            Inst::Jump(_) | Inst::Branch(_) | Inst::BranchIfBelow(_)
+        )
     }
 
     fn branch_blockparams(&self, _: Block, inst: regalloc2::Inst, _: usize) -> &[VReg] {
@@ -137,10 +152,7 @@ impl regalloc2::Function for Problem<'_> {
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         match self.function.insts[inst.index()] {
             Inst::Call(_) => self.clobbered,
-            Inst::Yield { .. } => {
-                let saved = CALLEE_SAVED.into_iter().filter(|&number| number != FRAME);
-                saved.fold(self.clobbered, |set, number| set.with(PReg::new(number, RegClass::Int)))
-            }
+            Inst::Yield { .. } => self.all,
             _ => PRegSet::empty(),
         }
     }

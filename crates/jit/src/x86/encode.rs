@@ -9,7 +9,7 @@ use regalloc2::{Allocation, Edit, Output, RegClass};
 
 use super::allocate::{ARGUMENT, CALLEE_SAVED, FRAME, SLOT_BYTES};
 use super::codes;
-use super::inst::{Arg, Condition, Function, Inst, Width};
+use super::inst::{Arg, Base, Condition, Function, Inst, Width};
 use crate::frame::ALIGNMENT;
 
 /// Position-independent code, to be placed at an address aligned as the frame is.
@@ -98,6 +98,18 @@ pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
                 Inst::Branch(condition) => {
                     assembler.jump(Some(*condition), target(0), next);
                     assembler.jump(None, target(1), next);
+                }
+                Inst::BranchIfBelow(pairs) => {
+                    let mut allocations = allocation.inst_allocs(inst);
+                    for pair in pairs {
+                        let is_constant = matches!(pair[1], Arg::Imm32(_));
+                        let code =
+                            if is_constant { Code::Cmp_rm32_imm32 } else { Code::Cmp_r32_rm32 };
+                        assembler.plain(code, pair, allocations);
+                        allocations = &allocations[2 - usize::from(is_constant)..];
+                        assembler.jump(Some(!Condition::BELOW), target(1), None);
+                    }
+                    assembler.jump(None, target(0), next);
                 }
                 Inst::Return(code) => assembler.epilogue(*code),
             }
@@ -279,7 +291,10 @@ impl Assembler<'_> {
             }
             Arg::Tied(_, _, width) => self.place(next(1), width),
             Arg::Memory { base, index, offset } => Operand::Memory {
-                base: register(base.map_or(FRAME, |_| number(next(0))), Width::Qword),
+                base: match base {
+                    Base::Reserved(reserved) => register(reserved, Width::Qword),
+                    Base::Virtual(_) => register(number(next(0)), Width::Qword),
+                },
                 index: index
                     .map_or(Register::None, |(_, width, _)| register(number(next(0)), width)),
                 scale: index.map_or(1, |(_, _, scale)| scale),

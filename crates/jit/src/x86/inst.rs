@@ -30,6 +30,20 @@ impl Width {
     }
 }
 
+/// The base of a memory operand.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Base {
+    /// The general register with this number, which the allocator does not hand out.
+    Reserved(usize),
+    Virtual(VReg),
+}
+
+impl Base {
+    fn allocated(self) -> Option<VReg> {
+        if let Self::Virtual(reg) = self { Some(reg) } else { None }
+    }
+}
+
 /// An operand, in the order of Intel's syntax.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Arg {
@@ -47,9 +61,9 @@ pub(super) enum Arg {
     Locked,
     /// A register whose contents do not matter.
     Fixed(Register),
-    /// A memory operand, whose index comes with its width and scale. No base means the frame.
+    /// A memory operand, whose index comes with its width and scale.
     Memory {
-        base: Option<VReg>,
+        base: Base,
         index: Option<(VReg, Width, u8)>,
         offset: i32,
     },
@@ -77,7 +91,10 @@ impl Arg {
             Self::UseAnywhere(reg, _) => out.push(Operand::any_use(reg)),
             Self::Memory { base, index, .. } => {
                 out.extend(
-                    base.into_iter().chain(index.map(|(reg, ..)| reg)).map(Operand::reg_use),
+                    base.allocated()
+                        .into_iter()
+                        .chain(index.map(|(reg, ..)| reg))
+                        .map(Operand::reg_use),
                 );
             }
             Self::HiddenUse(reg, number) => {
@@ -132,6 +149,8 @@ pub(super) enum Inst {
     Jump(Vec<VReg>),
     /// Goes to the block's first successor if the flags say so, else to its second.
     Branch(Condition),
+    /// Goes to the first successor if the first of each pair is below the second, else to the second.
+    BranchIfBelow(Vec<[Arg; 2]>),
     Return(u32),
 }
 
@@ -149,5 +168,7 @@ pub(super) struct Function {
     pub(super) blocks: Vec<BlockData>,
     pub(super) insts: Vec<Inst>,
     pub(super) register_count: usize,
+    /// Whether it keeps an address in the pinned register.
+    pub(super) pins: bool,
     pub(super) constants: Vec<Vec<u8>>,
 }

@@ -52,6 +52,10 @@ impl Isa {
         self != Self::Avx2
     }
 
+    pub(crate) fn has_scatter(self) -> bool {
+        self != Self::Avx2
+    }
+
     pub(crate) fn permutes_bytes(self) -> bool {
         self == Self::Avx512 { permutes_bytes: true }
     }

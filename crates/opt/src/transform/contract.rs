@@ -7,8 +7,9 @@
 //! [`contract`] is the one pass that changes results. It runs before any code is chosen for a
 //! processor, so the interpreter and every SIMD target round in the same places.
 
+use raddle_ir::compute::{ComputeOp, DoubleOp};
 use raddle_ir::entity::Table;
-use raddle_ir::{Alu, Flags, Function, Math, Op, Value};
+use raddle_ir::{Alu, Flags, Function, Math, Op, Type, Value};
 
 use crate::analysis::reach::reached;
 use crate::{Range, definition_blocks, rewrite, use_counts};
@@ -68,6 +69,50 @@ fn is_power_of_two(number: f32) -> bool {
 pub fn contract(function: &mut Function) {
     fuse(function, |function, sum, product| {
         [sum, product].iter().all(|&inst| !function[inst].flags.contains(Flags::PRECISE))
+    });
+    contract_doubles(function);
+}
+
+/// The same for the doubles of a compute kernel, where each half of a result is an instruction.
+fn contract_doubles(function: &mut Function) {
+    let double = |alu, is_high| Op::Compute(ComputeOp::Double(DoubleOp::Alu(alu), is_high));
+    if !function.values().any(|value| function[value].op == double(Alu::FMul, true)) {
+        return;
+    }
+    let uses = use_counts(function);
+    let home = definition_blocks(function);
+    rewrite(function, |b, inst| {
+        let Op::Compute(ComputeOp::Double(DoubleOp::Alu(alu @ (Alu::FAdd | Alu::FSub)), is_high)) =
+            b.function[inst].op
+        else {
+            return None;
+        };
+        let is_free = |value: Value| !b.function[value].flags.contains(Flags::PRECISE);
+        // Both halves of the sum use both halves of the product, and come to the same decision.
+        let product = |halves: &[Value]| {
+            let is_half = |position: usize| {
+                let half = halves[position];
+                b.function[half].op == double(Alu::FMul, position == 1)
+                    && uses[half] <= 2
+                    && home[half] == home[inst]
+                    && is_free(half)
+            };
+            let factors = b.function.args(halves[0]);
+            (is_free(inst) && is_half(0) && is_half(1) && factors == b.function.args(halves[1]))
+                .then_some(factors)
+        };
+        let (left, right) = b.function.args(inst).split_at(2);
+        // In a difference, `subtracted` is the high half whose sign must be flipped.
+        let (mut args, subtracted) = match (product(left), product(right)) {
+            (_, Some(factors)) => ([factors, left].concat(), 3),
+            (Some(factors), None) => ([factors, right].concat(), 5),
+            (None, None) => return None,
+        };
+        if alu == Alu::FSub {
+            let sign = b.i32(i32::MIN);
+            args[subtracted] = b.alu(Alu::BitXor, &[args[subtracted], sign]);
+        }
+        Some(b.inst(double(Alu::Fma, is_high), Type::I32, &args))
     });
 }
 

@@ -9,7 +9,7 @@ use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::compute::{ComputeOp, Memory};
 use raddle_ir::copy::Copier;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::{Block, Builder, Edge, Function, Op, Terminator, Value};
+use raddle_ir::{Alu, Block, Builder, Edge, Function, Op, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::transform::simplify::evaluate;
@@ -153,8 +153,11 @@ impl Loop {
                         Some(result) => drop(known.insert(inst, result)),
                         None => growth += code_size(function[inst].op),
                     }
-                    if let (Op::Access, [_, index]) = (function[inst].op, function.args(inst)) {
-                        indexes_array |= known.contains_key(index);
+                    // An index into a vector or a matrix has become selects.
+                    if let (Op::Access, [_, index]) | (Op::Alu(Alu::Select), [index, ..]) =
+                        (function[inst].op, function.args(inst))
+                    {
+                        indexes_array |= known.contains_key(index) && !known.contains_key(&inst);
                     }
                 }
                 // An unknown condition is followed both ways, as long as both stay in the loop.

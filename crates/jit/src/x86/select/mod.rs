@@ -13,7 +13,7 @@ mod masks;
 mod scalars;
 mod vectors;
 
-use iced_x86::Code;
+use iced_x86::{Code, Register};
 use raddle_ir::Block;
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::order::sort_by_key;
@@ -21,8 +21,9 @@ use regalloc2::{InstRange, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 use super::Isa;
+use super::allocate::{FRAME, PINNED};
 use super::codes::{self, Pair};
-use super::inst::{Arg, BlockData, Function, Inst, Width};
+use super::inst::{Arg, Base, BlockData, Function, Inst, Width};
 use crate::lane::{self, Address, Class, Exit, Op, Program, Reg};
 
 /// Vector registers that are kept free of constants, for temporaries. This is an estimate.
@@ -75,6 +76,7 @@ pub(super) fn select(mut program: Program, isa: Isa, pressure: u32) -> Function 
         blocks,
         insts: reversed,
         register_count: selector.register_count,
+        pins: program.insts.values().any(|inst| inst.op == Op::Pin),
         constants: selector.constants,
     }
 }
@@ -174,7 +176,22 @@ impl<'a> Selector<'a> {
             Exit::Jump(_, args) => {
                 Inst::Jump(args.iter().map(|&arg| self.edge_argument(arg)).collect())
             }
-            Exit::Branch(condition, _) => Inst::Branch(self.test(*condition)),
+            Exit::Branch(condition, _) => match &self.program.insts[*condition] {
+                lane::Inst { op: Op::AllBelow, args, .. } => {
+                    let compared = |pair: &[Reg]| {
+                        let first = Arg::Use(self.register(pair[0]), Width::Dword);
+                        let constant = self.program.int(pair[1]).map(Arg::Imm32);
+                        [
+                            first,
+                            constant.unwrap_or_else(|| {
+                                Arg::UseAnywhere(self.register(pair[1]), Width::Dword)
+                            }),
+                        ]
+                    };
+                    Inst::BranchIfBelow(args.chunks(2).map(compared).collect())
+                }
+                _ => Inst::Branch(self.test(*condition)),
+            },
             Exit::Return(code) => Inst::Return(*code),
         };
         self.out.push(inst);
@@ -199,9 +216,27 @@ impl<'a> Selector<'a> {
                 let call = Inst::Call([self.register(inst.args[0]), self.register(inst.args[1])]);
                 self.out.push(call);
             }
+            (Op::Pin, _) => {
+                let address = Arg::UseAnywhere(self.register(inst.args[0]), Width::Qword);
+                self.emit(
+                    Code::Mov_r64_rm64,
+                    &[Arg::Fixed(Register::RAX + PINNED as u32), address],
+                );
+            }
             (Op::Yield { resume, next }, _) => self.out.push(Inst::Yield { resume, next }),
             (Op::Store(bytes, address), _) => self.store(bytes, address, &inst.args),
             (Op::StoreMasked(address), _) => self.store_masked(address, &inst.args),
+            (Op::Scatter { scale }, _) => {
+                let [indices, mask] = [1, 3].map(|position| self.register(inst.args[position]));
+                let index = Some((indices, self.full, scale));
+                let place = Arg::Memory { base: self.base(inst.args[0]), index, offset: 0 };
+                let operands = [
+                    place,
+                    self.first(inst.args[2]),
+                    Arg::MaskConsumed(self.temporary(Class::Mask), mask),
+                ];
+                self.emit(Code::EVEX_Vpscatterdd_vm32z_k1_zmm, &operands);
+            }
             (Op::StoreGroup(0, address), _) => self.store(16, address, &inst.args),
             (Op::StoreGroup(group, address), _) => {
                 let value = self.first(inst.args[address.operands()]);
@@ -325,9 +360,13 @@ impl<'a> Selector<'a> {
         (self.uses[reg] == 1 && inst.block == self.block).then_some(inst)
     }
 
-    /// Asks for the base of an address. The frame has a fixed register, and gives `None`.
-    fn base(&mut self, reg: Reg) -> Option<VReg> {
-        (self.program.insts[reg].op != Op::Frame).then(|| self.register(reg))
+    /// Asks for the base of an address.
+    fn base(&mut self, reg: Reg) -> Base {
+        match self.program.insts[reg].op {
+            Op::Frame => Base::Reserved(FRAME),
+            Op::Pinned => Base::Reserved(PINNED),
+            _ => Base::Virtual(self.register(reg)),
+        }
     }
 
     fn memory(&mut self, address: Address, args: &[Reg]) -> Arg {

@@ -9,7 +9,7 @@ use crate::lane::{Address, Class, Inst, Lane, Op, Reg};
 use crate::x86::allocate::{ACCUMULATOR, DATA};
 use crate::x86::codes;
 use crate::x86::inst::Width::{Byte, Dword, Qword, Xmm};
-use crate::x86::inst::{Arg, Condition};
+use crate::x86::inst::{Arg, Base, Condition};
 
 impl Selector<'_> {
     /// Selects the instructions for `inst`, whose result is a scalar.
@@ -109,6 +109,14 @@ impl Selector<'_> {
                 &[Arg::Tied(result, no, Dword), Arg::UseAnywhere(yes, Dword)],
             );
         }
+        // `x & x - 1` clears the lowest bit, which is how a loop steps through the lanes of a mask.
+        if let (BitAnd, &[lower, bits]) = (alu, args)
+            && let Some(Inst { op: Op::Alu(IAdd), args, .. }) = self.foldable(lower)
+            && (args[0], self.program.int(args[1])) == (bits, Some(-1))
+        {
+            let bits = Arg::UseAnywhere(self.register(bits), Dword);
+            return self.emit(VEX_Blsr_r32_rm32, &[Arg::Def(result, Dword), bits]);
+        }
         let first = self.register(args[0]);
         let def = Arg::Def(result, Dword);
         let tied = Arg::Tied(result, first, Dword);
@@ -141,9 +149,10 @@ impl Selector<'_> {
                 ];
                 self.emit(Div_rm32, &operands);
             }
-            (IAdd, Some(offset)) => {
-                self.emit(Lea_r32_m, &[def, Arg::Memory { base: Some(first), index: None, offset }])
-            }
+            (IAdd, Some(offset)) => self.emit(
+                Lea_r32_m,
+                &[def, Arg::Memory { base: Base::Virtual(first), index: None, offset }],
+            ),
             (IMul, Some(factor)) => self.emit(
                 Imul_r32_rm32_imm32,
                 &[def, Arg::UseAnywhere(first, Dword), Arg::Imm32(factor)],

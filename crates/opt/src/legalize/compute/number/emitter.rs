@@ -60,7 +60,8 @@ impl Emitter {
     pub(crate) fn inst(&self, op: Op, ty: Type, args: &[Value]) -> Value {
         let mut function = self.function();
         let value = function.add_node(op, ty, args);
-        if ty == Type::F32 && matches!(op, Op::Alu(_) | Op::Math(_)) {
+        let is_double = matches!(op, Op::Compute(ComputeOp::Double(..)));
+        if is_double || ty == Type::F32 && matches!(op, Op::Alu(_) | Op::Math(_)) {
             function[value].flags = self.flags.get();
         }
         function.blocks[self.block.get()].insts.push(value);
