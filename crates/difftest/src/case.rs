@@ -20,6 +20,8 @@ pub(crate) struct Case {
     pub(crate) groups: [u32; 3],
     /// Whether Vulkan defines all that it does.
     pub(crate) is_portable: bool,
+    /// Whether it does what `-O` may assume that no shader does, such as dividing by 0.
+    pub(crate) is_wild: bool,
     pub(crate) resources: Vec<Resource>,
     pub(crate) constants: Vec<Specialization>,
 }

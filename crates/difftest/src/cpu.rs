@@ -80,6 +80,7 @@ impl CpuSuite {
                 return Err(Fault::Skipped);
             }
             Route::Check => check(case, plain.module())?,
+            Route::Optimized if case.is_wild => return Err(Fault::Skipped),
             Route::Optimized => {
                 let mut shader = plain.clone();
                 shader.optimize();

@@ -77,6 +77,7 @@ pub(crate) fn generate(seed: u64) -> Case {
         vulkan: 2,
         groups,
         is_portable: false,
+        is_wild: false,
         resources,
         constants,
     }

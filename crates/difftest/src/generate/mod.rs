@@ -161,7 +161,16 @@ fn write(seed: u64, is_for_cpu: bool) -> Case {
     // A device may take these differences in any row or column of a quad.
     let is_portable =
         !["dFdx(", "dFdy(", "fwidth(", "Coarse("].iter().any(|it| source.contains(it));
-    Case { source, stage, vulkan, groups: [1; 3], is_portable, resources, constants }
+    Case {
+        source,
+        stage,
+        vulkan,
+        groups: [1; 3],
+        is_portable,
+        is_wild: false,
+        resources,
+        constants,
+    }
 }
 
 impl Generator {

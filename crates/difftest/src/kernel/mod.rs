@@ -94,6 +94,7 @@ pub(crate) fn generate(seed: u64) -> Case {
         vulkan: 2,
         groups,
         is_portable: !(features.wildness || features.exits && features.barriers),
+        is_wild: features.wildness,
         resources,
         constants: Vec::new(),
     }
