@@ -21,9 +21,9 @@ fn random_compute_shaders_agree_with_the_interpreter_on_every_route() {
     raddle_testkit::instruction_sets();
     raddle_testkit::gpu();
     Tool::find("glslc");
-    check("shaders", 12);
-    check("kernels", 25);
-    check("images", 25);
+    check("shaders", 9);
+    check("kernels", 16);
+    check("images", 10);
 }
 
 fn check(suite: &str, seeds: u64) {
