@@ -82,7 +82,8 @@ pub struct ComputeShader<'a> {
 #[derive(Default)]
 struct Guards {
     has_state: bool,
-    has_references: bool,
+    /// The most bytes of an access through a reference, if there is any.
+    widest_reference: Option<u64>,
     /// The line of each loop, by the number that it fails with.
     loops: Vec<Option<Line>>,
     /// Each call of `debugPrintfEXT`, by the number that it logs.
@@ -117,14 +118,17 @@ impl<'a> ComputeShader<'a> {
             let mut function = module.functions[func].clone();
             guard::refuse_unguarded(&module, &function)?;
             guard::clamp_indices(&module, &values, &mut function);
-            guards.has_references |=
-                references::check(&mut module, &mut state, &mut sizes, &mut function);
+            let widest = references::check(&mut module, &mut state, &mut sizes, &mut function);
+            guards.widest_reference = guards.widest_reference.max(widest);
             print::log_messages(&mut module, &mut state, &mut function, &mut guards.messages);
             guard::count_jumps(&mut module, &mut state, &mut function, settings, &mut guards.loops);
             module.functions[func] = function;
         }
         if !guards.loops.is_empty() {
             guard::stop_after_failure(&mut module, &mut state);
+        }
+        if guards.widest_reference.is_some() {
+            references::find_spares(&mut module, &mut state);
         }
         guards.has_state = state.is_declared();
 

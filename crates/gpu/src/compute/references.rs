@@ -2,71 +2,69 @@
 //!
 //! A shader sees the same [addresses](raddle_ir::dispatch::address) as on the CPU, whose upper half
 //! selects a buffer. An access looks that up in the state's table, and runs at the buffer's real
-//! address only if it lies wholly inside and is aligned. Otherwise it is dropped, and gives 0.
+//! address only if it lies wholly inside and is aligned. Otherwise a read goes to spare
+//! memory that holds zeros, and a write to other spare memory. A branch around the access would not
+//! do, since lavapipe may run a load that no invocation reaches.
 
 use raddle_ir::spirv::{MemoryAccess, StorageClass};
 use raddle_ir::{
-    Alu, Builder, ConstantKind, Edge, Function, Intrinsic, Module, Op, Scalar, Type, TypeData,
+    Alu, Block, Builder, Effect, Function, Intrinsic, Module, Node, Op, Scalar, Type, TypeData,
     Value,
 };
 use raddle_opt::rewrite;
 
 use super::guard::class_of;
 use super::sizes::{Matrices, Sizes};
-use super::state::{RESOURCES, ROW_WORDS, State, TABLE};
+use super::state::{RESOURCES, ROW_WORDS, State, TABLE, WASTE, ZEROS};
 
 const U64: Type = Type::scalar(Scalar::U64);
 
-/// Returns whether `function` has any such access.
+/// Returns the bytes of the widest such access, if `function` has any.
 pub(super) fn check(
     module: &mut Module,
     state: &mut State,
     sizes: &mut Sizes,
     function: &mut Function,
-) -> bool {
-    let mut has_any = false;
+) -> Option<u64> {
+    let mut widest = None;
     rewrite(function, |b, inst| {
-        let (op, ty, mut args) =
-            (b.function[inst].op, b.function[inst].ty, b.function.args(inst).to_vec());
-        if matches!(op, Op::Call(_)) || op.effect() == raddle_ir::Effect::Pure {
+        let Node { op, ty, .. } = b.function[inst];
+        let passes_on = matches!(op, Op::Call(_) | Op::Intrinsic(Intrinsic::ExtInst));
+        if passes_on || op.effect() == Effect::Pure {
             return None;
         }
         // A store's second operand is only a value, even if it is a reference.
-        let candidates = if op == Op::Store { 1 } else { args.len() };
-        let mut is_inside = None;
-        for (position, arg) in args.iter_mut().enumerate().take(candidates) {
-            if class_of(module, b.function, *arg) == Some(StorageClass::PhysicalStorageBuffer)
-                && op != Op::Intrinsic(Intrinsic::ExtInst)
-            {
-                let only_reads = matches!(
-                    (op, position),
-                    (Op::Load | Op::Intrinsic(Intrinsic::AtomicLoad), _)
-                        | (Op::Intrinsic(Intrinsic::CopyMemory), 1)
-                );
-                let access = Access {
-                    bytes: extent(module, sizes, b.function, *arg),
-                    alignment: alignment(module, b.function, inst, *arg),
-                    only_reads,
-                };
-                let (real, fits) = translate(module, state, b, *arg, access);
-                *arg = real;
-                is_inside = Some(is_inside.map_or(fits, |others| b.alu(Alu::And, &[others, fits])));
+        let candidates = if op == Op::Store { 1 } else { b.function.args(inst).len() };
+        let mut result = None;
+        for position in 0..candidates {
+            let pointer = b.function.args(inst)[position];
+            if class_of(module, b.function, pointer) != Some(StorageClass::PhysicalStorageBuffer) {
+                continue;
+            }
+            let only_reads = matches!(
+                (op, position),
+                (Op::Load | Op::Intrinsic(Intrinsic::AtomicLoad), _)
+                    | (Op::Intrinsic(Intrinsic::CopyMemory), 1)
+            );
+            let access = Access {
+                bytes: extent(module, sizes, b.function, pointer),
+                alignment: alignment(module, b.function, inst, pointer),
+                only_reads,
+            };
+            widest = widest.max(Some(access.bytes));
+            let (real, is_inside) = translate(module, state, b, pointer, access);
+            b.function.args_mut(inst)[position] = real;
+            // Only an atomic operation writes through its first operand and has a result. It must
+            // not give what others have left in the spare memory.
+            if position == 0 && !only_reads && ty.as_scalar().is_some() {
+                let args = b.function.args(inst).to_vec();
+                let [old, zero] = [b.inst(op, ty, &args), b.literal(ty, 0)];
+                result = Some(b.select(is_inside, old, zero));
             }
         }
-        let is_inside = is_inside?;
-        has_any = true;
-
-        let zero = (ty != Type::VOID).then(|| zero(module, b, ty));
-        let [inside, after] = [b.function.add_block(), b.function.add_block()];
-        let result = zero.map(|_| b.function.add_param(after, ty));
-        b.branch(is_inside, inside, Edge::new(after, zero.as_slice()));
-        b.block = inside;
-        let value = b.inst(op, ty, &args);
-        b.jump(Edge::new(after, zero.map(|_| value).as_slice()));
-        b.block = after;
-        result.or(Some(value))
+        result
     });
-    has_any
+    widest
 }
 
 #[derive(Clone, Copy)]
@@ -84,10 +82,6 @@ fn translate(
     pointer: Value,
     access: Access,
 ) -> (Value, Value) {
-    let with = |b: &mut Builder, alu, value: Value, bits: u64| {
-        let literal = b.literal(b.function[value].ty, bits);
-        b.alu(alu, &[value, literal])
-    };
     let address = b.inst(Op::Intrinsic(Intrinsic::ConvertPtrToU), U64, &[pointer]);
     let offset = with(b, Alu::BitAnd, address, u32::MAX.into());
     // An address that selects no buffer gets the empty row that ends the table.
@@ -98,21 +92,56 @@ fn translate(
     let count = state.load(module, b, count);
     let position = b.alu(Alu::UMin, &[position, count]);
     let row = with(b, Alu::IMul, position, ROW_WORDS.into());
-    let [low, high, limit] = [0, 1, if access.only_reads { 2 } else { 3 }].map(|column| {
-        let index = with(b, Alu::IAdd, row, (TABLE + column).into());
-        let word = state.load(module, b, index);
-        b.convert(Alu::UConvert, U64, word)
-    });
+    let (column, spare) = if access.only_reads { (2, ZEROS) } else { (3, WASTE) };
+    let start = with(b, Alu::IAdd, row, TABLE.into());
+    let base = load_address(module, state, b, start);
+    let limit = with(b, Alu::IAdd, start, column);
+    let limit = state.load(module, b, limit);
+    let limit = b.convert(Alu::UConvert, U64, limit);
+    let spare = state.copy_of(module, b, spare, U64);
+    let spare = b.inst(Op::Load, U64, &[spare]);
 
     let end = with(b, Alu::IAdd, offset, access.bytes.min(u32::MAX.into()));
     let fits = b.alu(Alu::ULe, &[end, limit]);
     let misalignment = with(b, Alu::BitAnd, offset, u64::from(access.alignment.max(1) - 1));
     let is_aligned = with(b, Alu::IEq, misalignment, 0);
-    let high = with(b, Alu::Shl, high, 32);
-    let base = b.alu(Alu::BitOr, &[high, low]);
+    let is_inside = b.alu(Alu::And, &[fits, is_aligned]);
     let real = b.alu(Alu::IAdd, &[base, offset]);
+    let real = b.select(is_inside, real, spare);
     let shift = b.alu(Alu::ISub, &[real, address]);
-    (moved(b, pointer, shift), b.alu(Alu::And, &[fits, is_aligned]))
+    (moved(b, pointer, shift), is_inside)
+}
+
+/// Loads the addresses of the spare memory at the very start of `main`. In code that no invocation
+/// reaches, lavapipe reads the state as zeros.
+pub(super) fn find_spares(module: &mut Module, state: &mut State) {
+    let main = module.entry_points[0].function;
+    let mut function = module.functions[main].clone();
+    let rest = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
+    let b = &mut Builder::new(&mut function);
+    for word in [ZEROS, WASTE] {
+        let start = b.u32(word);
+        let [copy, address] =
+            [state.copy_of(module, b, word, U64), load_address(module, state, b, start)];
+        b.store(copy, address);
+    }
+    function.blocks[Block::ENTRY].insts.extend(rest);
+    module.functions[main] = function;
+}
+
+/// The address whose halves are the two words of the state from `start` on.
+fn load_address(module: &mut Module, state: &mut State, b: &mut Builder, start: Value) -> Value {
+    let [low, high] = [start, with(b, Alu::IAdd, start, 1)].map(|index| {
+        let word = state.load(module, b, index);
+        b.convert(Alu::UConvert, U64, word)
+    });
+    let high = with(b, Alu::Shl, high, 32);
+    b.alu(Alu::BitOr, &[high, low])
+}
+
+fn with(b: &mut Builder, alu: Alu, value: Value, bits: u64) -> Value {
+    let literal = b.literal(b.function[value].ty, bits);
+    b.alu(alu, &[value, literal])
 }
 
 /// `pointer` plus `shift` bytes. Its access chains are made again, since they say how matrices lie.
@@ -163,32 +192,4 @@ fn alignment(module: &Module, function: &Function, inst: Value, pointer: Value) 
     let scalar = module.types.pointee(function[pointer].ty).and_then(Type::component);
     let natural = scalar.map_or(1, |scalar| scalar.bits() / 8);
     word(1).filter(|_| is_stated).map_or(natural, |stated| stated as u32)
-}
-
-/// What a dropped access gives. SPIR-V has no null constant for what holds a reference.
-fn zero(module: &mut Module, b: &mut Builder, ty: Type) -> Value {
-    match module.types.get(ty) {
-        TypeData::Scalar(_) => b.literal(ty, 0),
-        TypeData::Pointer(..) => {
-            let null = b.literal(U64, 0);
-            b.inst(Op::Intrinsic(Intrinsic::ConvertUToPtr), ty, &[null])
-        }
-        _ if holds_reference(module, ty) => b.function.leaf(Op::Undef, ty),
-        _ => b.function.leaf(Op::Constant(module.constants.intern(ty, ConstantKind::Null)), ty),
-    }
-}
-
-fn holds_reference(module: &Module, ty: Type) -> bool {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let mut pending = vec![ty];
-    while let Some(ty) = pending.pop() {
-        match module.types.get(module.types.innermost(ty)) {
-            TypeData::Pointer(..) => return true,
-            TypeData::Struct(handle) if seen.insert(handle) => {
-                pending.extend(module.types.structs[handle].members.iter().map(|member| member.ty));
-            }
-            _ => {}
-        }
-    }
-    false
 }

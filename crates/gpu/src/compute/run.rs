@@ -5,7 +5,7 @@ use raddle_ir::dispatch::{Bytes, Dispatch, Filter, Resource, Sampler, TooManyJum
 use raddle_ir::spirv::Dim;
 
 use super::print::{LOG_WORDS, print_log};
-use super::state::{FAILURE, LOG, LOGGED, RESOURCES, ROW_WORDS, TABLE};
+use super::state::{FAILURE, LOG, LOGGED, RESOURCES, ROW_WORDS, TABLE, WASTE, ZEROS};
 use super::{Binding, ComputeShader, Failure};
 use crate::pipeline::bytes_of;
 use crate::standalone::{Part, Texture};
@@ -46,15 +46,15 @@ pub(super) fn run<'a>(
                 ranges[number] = Some(upload.buffer.map(Buffer::descriptor).unwrap_or_default());
                 Some(upload)
             }
-            None if guards.has_references && resource.texels.is_none() => {
+            None if guards.widest_reference.is_some() && resource.texels.is_none() => {
                 Some(upload(session, &resource.bytes)?)
             }
             None => None,
         });
     }
     add_samplers(&interface.bindings, dispatch, &mut textures)?;
-    let state = guards.has_state.then(|| first_state(shader, dispatch, &uploads));
-    let state = state.map(|words| upload(session, &bytes_of(&words))).transpose()?;
+    let state = guards.has_state.then(|| upload_state(shader, session, dispatch, &uploads));
+    let state = state.transpose()?;
 
     // Record the dispatch.
     let write = |number: usize, ty| {
@@ -81,7 +81,6 @@ pub(super) fn run<'a>(
     unsafe { pipeline.record_writes(commands, &writes, &push, dispatch.groups) };
 
     // Download what may have changed.
-    let is_writable = |resource: &Resource| matches!(resource.bytes, Bytes::Writable(_));
     let changed = dispatch.resources.iter().zip(&uploads).filter(|pair| is_writable(pair.0));
     for (resource, upload) in
         changed.filter_map(|(resource, upload)| Some((resource, upload.as_ref()?)))
@@ -178,34 +177,48 @@ fn add_samplers(
     Ok(())
 }
 
-/// The words of the state before the dispatch.
-fn first_state(
-    shader: &ComputeShader,
+/// Uploads the state as it is before the dispatch.
+fn upload_state<'a>(
+    ComputeShader { gpu, guards, .. }: &ComputeShader,
+    session: &mut Session<'a>,
     dispatch: &Dispatch,
     uploads: &[Option<Uploaded>],
-) -> Vec<u32> {
+) -> Result<Uploaded<'a>, Error> {
     let mut words = vec![0; TABLE as usize];
-    words[RESOURCES as usize] = uploads.len() as u32;
-    for (resource, upload) in dispatch.resources.iter().zip(uploads) {
-        let buffer = upload.as_ref().and_then(|upload| upload.buffer);
-        let Some(buffer) = buffer.filter(|_| shader.guards.has_references) else {
-            words.extend([0; ROW_WORDS as usize]);
-            continue;
+    if let Some(widest) = guards.widest_reference {
+        let address = |buffer: Buffer| {
+            let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.raw);
+            // SAFETY: the shader has references, so the device makes its buffers with addresses.
+            let address =
+                unsafe { gpu.device().raw.get_buffer_device_address(&info) } + buffer.offset;
+            [address as u32, (address >> 32) as u32]
         };
-        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.raw);
-        // SAFETY: the shader has references, so the device makes its buffers with addresses.
-        let address =
-            unsafe { shader.gpu.device().raw.get_buffer_device_address(&info) } + buffer.offset;
-        let readable = resource.bytes.len() as u32;
-        let writable = if matches!(resource.bytes, Bytes::Writable(_)) { readable } else { 0 };
-        words.extend([address as u32, (address >> 32) as u32, readable, writable]);
+        words[RESOURCES as usize] = uploads.len() as u32;
+        for word in [ZEROS, WASTE] {
+            let spare = session.scratch(widest.clamp(1, u32::MAX.into()).next_multiple_of(4))?;
+            // SAFETY: the commands are recording, and the buffer is this session's.
+            unsafe { gpu.device().clear(session.commands().0, spare) };
+            words[word as usize..][..2].copy_from_slice(&address(spare));
+        }
+        for (resource, upload) in dispatch.resources.iter().zip(uploads) {
+            let readable = resource.bytes.len() as u32;
+            let writable = if is_writable(resource) { readable } else { 0 };
+            let row = upload.as_ref().and_then(|upload| upload.buffer).map(address);
+            words.extend(
+                row.map_or_else(Default::default, |[low, high]| [low, high, readable, writable]),
+            );
+        }
+        words.extend([0; ROW_WORDS as usize]);
     }
-    words.extend([0; ROW_WORDS as usize]);
     words[LOG as usize] = words.len() as u32;
-    if !shader.guards.messages.is_empty() {
+    if !guards.messages.is_empty() {
         words.resize(words.len() + LOG_WORDS as usize, 0);
     }
-    words
+    upload(session, &bytes_of(&words))
+}
+
+fn is_writable(resource: &Resource) -> bool {
+    matches!(resource.bytes, Bytes::Writable(_))
 }
 
 /// Prints what the shader logged in `state`, and fails if one of its loops did.

@@ -6,10 +6,11 @@
 //! | [`LOGGED`] | How many words of the log have been claimed. |
 //! | [`RESOURCES`] | The number of rows in the table. |
 //! | [`LOG`] | The word at which the log of `debugPrintfEXT` starts. |
+//! | [`ZEROS`], [`WASTE`] | Both halves of the address that a read, or a write, goes to if its reference leads nowhere. |
 //! | [`TABLE`] and on | A row for each resource: both halves of its address on the device, and how many of its bytes may be read and may be written. |
 
 use raddle_ir::spirv::{Scope, StorageClass};
-use raddle_ir::{Builder, ConstantKind, Global, GlobalData, Intrinsic, Module, Op, Type, Value};
+use raddle_ir::{Builder, Global, GlobalData, Intrinsic, Module, Op, Type, Value};
 
 use crate::shader::storage_buffer;
 
@@ -17,7 +18,9 @@ pub(super) const FAILURE: u32 = 0;
 pub(super) const LOGGED: u32 = 1;
 pub(super) const RESOURCES: u32 = 2;
 pub(super) const LOG: u32 = 3;
-pub(super) const TABLE: u32 = 4;
+pub(super) const ZEROS: u32 = 4;
+pub(super) const WASTE: u32 = 6;
+pub(super) const TABLE: u32 = 8;
 pub(super) const ROW_WORDS: u32 = 4;
 
 /// The variables of the guards, which are declared when they are first needed.
@@ -25,11 +28,12 @@ pub(super) struct State {
     binding: u32,
     buffer: Option<Global>,
     jumps: Option<Global>,
+    copies: [Option<Global>; TABLE as usize],
 }
 
 impl State {
     pub(super) fn new(binding: u32) -> Self {
-        Self { binding, buffer: None, jumps: None }
+        Self { binding, buffer: None, jumps: None, copies: Default::default() }
     }
 
     pub(super) fn is_declared(&self) -> bool {
@@ -67,13 +71,29 @@ impl State {
 
     /// A pointer to this invocation's count of backward jumps.
     pub(super) fn jumps(&mut self, module: &mut Module, b: &mut Builder) -> Value {
-        let global = *self.jumps.get_or_insert_with(|| {
-            module.globals.push(GlobalData {
-                ty: module.types.pointer(StorageClass::Private, Type::U32),
-                initializer: Some(module.constants.intern(Type::U32, ConstantKind::Scalar(0))),
-                annotations: Default::default(),
-            })
-        });
-        b.function.leaf(Op::Global(global), module.globals[global].ty)
+        private(module, b, &mut self.jumps, Type::U32)
     }
+
+    /// A pointer to this invocation's own copy of what starts at `word`.
+    pub(super) fn copy_of(
+        &mut self,
+        module: &mut Module,
+        b: &mut Builder,
+        word: u32,
+        ty: Type,
+    ) -> Value {
+        private(module, b, &mut self.copies[word as usize], ty)
+    }
+}
+
+/// A pointer to the private scalar that is `declared`, or else to a new one that starts as 0.
+fn private(module: &mut Module, b: &mut Builder, declared: &mut Option<Global>, ty: Type) -> Value {
+    let global = *declared.get_or_insert_with(|| {
+        module.globals.push(GlobalData {
+            ty: module.types.pointer(StorageClass::Private, ty),
+            initializer: Some(module.constants.scalar(ty, 0)),
+            annotations: Default::default(),
+        })
+    });
+    b.function.leaf(Op::Global(global), module.globals[global].ty)
 }

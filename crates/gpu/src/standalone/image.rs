@@ -242,11 +242,11 @@ mod tests {
     #[test]
     fn formats_have_vulkans_numbers() {
         let of = |channel, channels| vulkan_format(Format { channel, channels });
-        assert_eq!(of(Channel::Snorm8, 2), vk::Format::R8G8_SNORM);
-        assert_eq!(of(Channel::Sint8, 4), vk::Format::R8G8B8A8_SINT);
-        assert_eq!(of(Channel::Uint16, 1), vk::Format::R16_UINT);
-        assert_eq!(of(Channel::Float16, 4), vk::Format::R16G16B16A16_SFLOAT);
-        assert_eq!(of(Channel::Sint32, 3), vk::Format::R32G32B32_SINT);
-        assert_eq!(of(Channel::Float32, 2), vk::Format::R32G32_SFLOAT);
+        assert!(of(Channel::Snorm8, 2) == vk::Format::R8G8_SNORM);
+        assert!(of(Channel::Sint8, 4) == vk::Format::R8G8B8A8_SINT);
+        assert!(of(Channel::Uint16, 1) == vk::Format::R16_UINT);
+        assert!(of(Channel::Float16, 4) == vk::Format::R16G16B16A16_SFLOAT);
+        assert!(of(Channel::Sint32, 3) == vk::Format::R32G32B32_SINT);
+        assert!(of(Channel::Float32, 2) == vk::Format::R32G32_SFLOAT);
     }
 }
