@@ -16,7 +16,7 @@ Usage: raddle COMMAND [ARGUMENT...]
 
 Examples:
   raddle compile sky.frag -o sky.frag.spv -O
-  raddle dispatch sum.comp --groups 64 --buffer 0=x.npy --zeros 1=4 --save 1=sum.bin
+  raddle dispatch add.comp --groups 64 --buffer 0=x.npy --buffer 1=y.npy --save 1=sum.npy
   raddle run -e 'x[-1,0] x[1,0] + 2 /' in.y4m -o out.y4m
 
 Commands:

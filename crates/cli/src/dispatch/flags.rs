@@ -41,10 +41,9 @@ Runs a compute shader, in GLSL or SPIR-V, on arrays and images.
 Usage: raddle dispatch SHADER [OPTION...]
 
 Examples:
-  raddle dispatch saxpy.comp --groups 8192 --buffer 0=x.npy --buffer 1=y.npy --push a.bin \\
-    --save 1=out.npy
-  raddle dispatch blur.spv --groups 60,34 --image 0=in.png --zeros 1=960x540 --save 1=out.png
-  raddle dispatch scan.comp --buffer 0=data.npy --check
+  raddle dispatch add.comp --groups 64 --buffer 0=x.npy --buffer 1=y.npy --save 1=sum.npy
+  raddle dispatch add.comp --buffer 0=x.npy --buffer 1=y.npy --check
+  raddle dispatch zoom.comp --groups 8,6 --image 0=in.png --zeros 1=64x48 --save 1=out.png
 
 A SLOT is BINDING or SET:BINDING. `-` is a standard stream.";
     const TABLE: &[Opt<Self>] = &[

@@ -122,11 +122,13 @@ impl Dispatch {
         if let Engine::Cpu(cpu) = &engine {
             let bindings = job.bindings();
             if self.running.emits_assembly {
-                let interpreted = || Error::new("the interpreter has no machine code to show");
-                return output::print(&cpu.listing(&bindings)?.ok_or_else(interpreted)?);
+                return output::print(&cpu.listing(&bindings)?);
             }
             program.validate(groups, &bindings)?;
             timing.compile(|| cpu.prepare(&bindings))?;
+            if let Some(reason) = cpu.fallback_reason() {
+                note(&format!("warning: the shader is interpreted, slowly: {reason}"));
+            }
         }
         self.repeat(&mut job, |bindings| timing.run(|| engine.run(groups, bindings)))?;
         job.save()?;

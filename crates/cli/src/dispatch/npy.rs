@@ -12,6 +12,8 @@ use crate::picture::invalid;
 
 /// The longest header. NumPy itself refuses those over 10,000 bytes, unless it is told otherwise.
 const HEADER_BYTES: u64 = 1 << 16;
+/// How deeply its brackets may nest, which is enough for records within records within records.
+const HEADER_DEPTH: u32 = 10;
 
 /// The type and shape of an array.
 #[derive(Clone)]
@@ -44,17 +46,31 @@ fn kind(scalar: Scalar) -> TypeChar {
     }
 }
 
+/// Takes the header off the `start` of a file.
+fn parse_header(start: &mut &[u8]) -> Result<NpyHeader, String> {
+    // The parser takes exponential time in the depth. The text follows the version and its length.
+    let text = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
+    let mut depths = text.scan(0u32, |depth, byte| {
+        *depth = (*depth + u32::from(b"([{".contains(byte)))
+            .saturating_sub(b")]}".contains(byte).into());
+        Some(*depth)
+    });
+    if depths.any(|depth| depth > HEADER_DEPTH) {
+        return Err("its brackets nest too deeply".into());
+    }
+    NpyHeader::from_reader(start).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => "it is cut short or too long".into(),
+        // The rest draws the header, which may hold anything, on several lines.
+        _ => error.to_string().split([':', '\n']).next().unwrap_or_default().into(),
+    })
+}
+
 pub(super) fn read(mut stream: impl Read) -> io::Result<(Layout, Memory)> {
-    let header = NpyHeader::from_reader(stream.by_ref().take(HEADER_BYTES)).map_err(|error| {
-        // The parser draws a syntax error on several lines, and the header may hold anything.
-        let cause = match error.kind() {
-            io::ErrorKind::UnexpectedEof => "it is cut short or too long".into(),
-            io::ErrorKind::InvalidData => error.to_string(),
-            _ => return error,
-        };
-        let cause = cause.split([':', '\n']).next().unwrap_or_default();
-        invalid(format!("it has no valid NumPy header: {}", cause.escape_debug()))
-    })?;
+    let mut start = Vec::new();
+    stream.by_ref().take(HEADER_BYTES).read_to_end(&mut start)?;
+    let mut start = &start[..];
+    let header = parse_header(&mut start)
+        .map_err(|cause| invalid(format!("it has no valid NumPy header: {cause}")))?;
     let layout = Layout { dtype: header.dtype(), shape: header.shape().into() };
     let item = layout.dtype.num_bytes().filter(|_| !header.uses_pickled_array());
     let item = item.ok_or_else(|| invalid("it holds Python objects, and not numbers"))?;
@@ -63,7 +79,7 @@ pub(super) fn read(mut stream: impl Read) -> io::Result<(Layout, Memory)> {
         return Err(invalid(format!("its array is over the limit of {MAX_RESOURCE_BYTES} bytes")));
     }
 
-    let mut data = Memory::read(stream.take(bytes + 1), bytes as usize)?;
+    let mut data = Memory::read(start.chain(stream).take(bytes + 1), bytes as usize)?;
     if data.len() as u64 != bytes {
         let found =
             if data.len() as u64 > bytes { "more".into() } else { format!("only {}", data.len()) };

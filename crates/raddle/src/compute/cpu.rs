@@ -1,13 +1,14 @@
 //! Runs a [`Program`] on the CPU, as machine code or on the interpreter.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use raddle_ir::dispatch::Sampling;
+use raddle_ir::dispatch::{Refusal, Sampling};
 use raddle_ir::order::sort_by_key;
 use raddle_jit::{CpuShader, Isa};
 
 use super::{Bindings, CpuTarget, Error, Kind, Problem, Program};
+use crate::pixel::lock;
 use crate::{compile, threads};
 
 /// The number of cores, which takes several system calls to find.
@@ -17,14 +18,17 @@ static CORES: LazyLock<usize> =
 /// A [`Program`] compiled for the CPU. Many threads may dispatch it at once.
 pub struct CpuProgram {
     program: Program,
-    engine: Engine,
+    /// The instruction set, unless the interpreter was asked for.
+    isa: Option<Isa>,
+    /// The code for each combination of image formats and samplers that has been bound.
+    variants: Mutex<Vec<(Sampling, Arc<Code>)>>,
     threads: Option<NonZeroUsize>,
 }
 
-enum Engine {
-    /// Machine code, for each combination of image formats and samplers that has been bound.
-    Jit(Isa, Mutex<Vec<(Sampling, Arc<CpuShader>)>>),
-    Interpreter(Box<raddle_interpreter::Shader>),
+enum Code {
+    Native(Box<CpuShader>),
+    /// With the reason, if machine code was asked for.
+    Interpreted(Box<raddle_interpreter::Shader>, Option<Refusal>),
 }
 
 impl CpuProgram {
@@ -40,13 +44,10 @@ impl CpuProgram {
         if !target.is_supported() {
             return Err(Error::Device(format!("this processor cannot run {target} code")));
         }
-        let engine = match Isa::of(target) {
-            Some(isa) => Engine::Jit(isa, Mutex::default()),
-            None => Engine::Interpreter(program.interpreter()?.into()),
-        };
-        let this = Self { program: program.clone(), engine, threads: None };
+        let (isa, variants) = (Isa::of(target), Mutex::default());
+        let this = Self { program: program.clone(), isa, variants, threads: None };
         let mut used = program.descriptors().iter().filter(|descriptor| descriptor.is_used);
-        if used.all(|descriptor| matches!(descriptor.kind, Kind::Buffer { .. })) {
+        if isa.is_none() || used.all(|descriptor| matches!(descriptor.kind, Kind::Buffer { .. })) {
             this.prepare(&Bindings::new())?;
         }
         Ok(this)
@@ -69,45 +70,60 @@ impl CpuProgram {
         self.code(bindings).map(drop)
     }
 
-    /// The machine code for these image formats and samplers as text, unless it is interpreted.
-    pub fn listing(&self, bindings: &Bindings<'_>) -> Result<Option<String>, Error> {
-        Ok(self.code(bindings)?.map(|code| code.listing()))
+    /// Why code that has been compiled is interpreted, although machine code was asked for.
+    pub fn fallback_reason(&self) -> Option<String> {
+        lock(&self.variants).iter().find_map(|(_, code)| match &**code {
+            Code::Interpreted(_, Some(refusal)) => Some(no_code_for(refusal)),
+            _ => None,
+        })
+    }
+
+    /// The machine code for these image formats and samplers, as text. It is an error if there is none.
+    pub fn listing(&self, bindings: &Bindings<'_>) -> Result<String, Error> {
+        match &*self.code(bindings)? {
+            Code::Native(code) => Ok(code.listing()),
+            Code::Interpreted(_, Some(refusal)) => {
+                Err(Error::Refused(self.program.problem(refusal.line, no_code_for(refusal))))
+            }
+            Code::Interpreted(_, None) => {
+                Err(Error::Device("the interpreter has no machine code".into()))
+            }
+        }
     }
 
     /// Runs so many workgroups along each axis, and returns when all have finished.
     pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings<'_>) -> Result<(), Error> {
         self.program.validate(groups, bindings)?;
-        let result = match &self.engine {
-            Engine::Interpreter(shader) => {
-                bindings.lend(groups, |dispatch, print| shader.run(dispatch, &mut { print }))
-            }
-            Engine::Jit(..) => {
-                let code = self.code(bindings)?.expect("the JIT gives code");
+        let code = self.code(bindings)?;
+        let result = bindings.lend(groups, |dispatch, print| match &*code {
+            Code::Native(code) => {
                 let threads = self.threads.map_or_else(|| *CORES, NonZeroUsize::get);
-                let spread =
-                    |count: usize, work: &(dyn Fn() + Sync)| threads::share(count - 1, work);
-                bindings.lend(groups, |dispatch, print| code.run(dispatch, threads, &spread, print))
+                code.run(dispatch, threads, &|count, work| threads::share(count - 1, work), print)
             }
-        };
+            Code::Interpreted(shader, _) => shader.run(dispatch, &mut { print }),
+        });
         result.map_err(|jumps| Error::TooManyJumps(self.program.too_many_jumps(jumps)))
     }
 
-    /// The machine code for `bindings`, or `None` for the interpreter.
-    fn code(&self, bindings: &Bindings<'_>) -> Result<Option<Arc<CpuShader>>, Error> {
-        let Engine::Jit(isa, variants) = &self.engine else { return Ok(None) };
-        let sampling = self.sampling(bindings);
+    fn code(&self, bindings: &Bindings<'_>) -> Result<Arc<Code>, Error> {
+        let sampling =
+            if self.isa.is_some() { self.sampling(bindings) } else { Sampling::default() };
         // The lock is held while compiling, so that threads which start together compile only once.
-        let mut variants = variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut variants = lock(&self.variants);
         if let Some((_, code)) = variants.iter().find(|variant| variant.0 == sampling) {
-            return Ok(Some(code.clone()));
+            return Ok(code.clone());
         }
-        let program = &self.program;
-        let code = Arc::new(compile::Error::catch(|| {
-            CpuShader::compile(program.shader().module(), program.settings(), &sampling, *isa)
-                .map_err(|refusal| program.refused(refusal))
-        })?);
+        let code = Arc::new(compile::Error::catch(|| self.compile(&sampling))?);
         variants.push((sampling, code.clone()));
-        Ok(Some(code))
+        Ok(code)
+    }
+
+    fn compile(&self, sampling: &Sampling) -> Result<Code, Error> {
+        let (module, settings) = (self.program.shader().module(), self.program.settings());
+        match self.isa.map(|isa| CpuShader::compile(module, settings, sampling, isa)).transpose() {
+            Ok(Some(code)) => Ok(Code::Native(code.into())),
+            outcome => Ok(Code::Interpreted(self.program.interpreter()?.into(), outcome.err())),
+        }
     }
 
     /// The sampling of `bindings`, in one form for all that need the same code.
@@ -120,6 +136,10 @@ impl CpuProgram {
         sort_by_key(&mut samplers, |sampler| sampler.0);
         Sampling { formats, samplers }
     }
+}
+
+fn no_code_for(refusal: &Refusal) -> String {
+    format!("no machine code can be made for {}", refusal.what)
 }
 
 impl Program {

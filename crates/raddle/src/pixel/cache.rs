@@ -62,7 +62,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
 /// Locks `mutex` and ignores poisoning. Use it only for data that a panic cannot leave half
 /// changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

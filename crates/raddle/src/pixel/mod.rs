@@ -47,6 +47,8 @@ pub use raddle_ir::kernel::{Boundary, MAX_SIDE, Plane, PlaneMut, Size};
 pub use raddle_jit::{CpuTarget, TargetError};
 
 #[cfg(feature = "jit")]
+pub(crate) use self::cache::lock;
+#[cfg(feature = "jit")]
 pub use self::cpu::{CpuFilter, Crew};
 pub use self::error::Error;
 pub use self::filter::{Filter, Text};
