@@ -10,6 +10,8 @@ from computebench import Check, Dispatch
 from numpy.random import Generator
 from runbench import Tolerance
 
+Buffers = dict[str, np.ndarray | int]
+
 EXACT = Check("u4")
 
 
@@ -19,8 +21,7 @@ def uniform(rng: Generator, *shape: int) -> np.ndarray:
 
 def transpose(rng: Generator) -> Dispatch:
     width, height = 1500, 1100
-    buffers: dict[str, np.ndarray | int] = {"0": uniform(rng, height, width)}
-    buffers["1"] = 4 * width * height
+    buffers: Buffers = {"0": uniform(rng, height, width), "1": 4 * width * height}
     return Dispatch("47,35", buffers, {"1": EXACT}, push=pack("2I", width, height))
 
 
@@ -30,7 +31,7 @@ def fdtd(rng: Generator) -> Dispatch:
     scene = np.frombuffer(pack("3if3i4x", x, y, z, 2.0, 50, 36, 30) + losses, "u1")
     blocks = rng.integers(0, 8, (z // 6, y // 6, x // 10), "u1")
     cells = blocks.repeat(6, 0).repeat(6, 1).repeat(10, 2)
-    buffers: dict[str, np.ndarray | int] = {"2": cells, "3": scene}
+    buffers: Buffers = {"2": cells, "3": scene}
     buffers |= {"0": uniform(rng, z, y, x, 4), "1": uniform(rng, z, y, x, 4)}
     return Dispatch("13,9,15", buffers, {"0": Check("f4", Tolerance(2e-6))})
 
@@ -43,7 +44,7 @@ def raymarch(rng: Generator) -> Dispatch:
 
 def softmax(rng: Generator) -> Dispatch:
     heads, rows, columns = 6, 256, 900
-    buffers: dict[str, np.ndarray | int] = {"0": 20 * uniform(rng, heads, rows, columns)}
+    buffers: Buffers = {"0": 20 * uniform(rng, heads, rows, columns)}
     buffers["1"] = 4 * heads * rows * columns
     checks = {"1": Check("f4", Tolerance(1e-9, 1e-4))}
     return Dispatch("256,6", buffers, checks, push=pack("2If", columns, columns - rows, 0.125))
@@ -51,7 +52,7 @@ def softmax(rng: Generator) -> Dispatch:
 
 def conv(rng: Generator) -> Dispatch:
     width, height, packs_in, packs_out = 112, 75, 8, 8
-    buffers: dict[str, np.ndarray | int] = {
+    buffers: Buffers = {
         "0": uniform(rng, packs_in, height, width, 4),
         "1": uniform(rng, packs_out, packs_in, 9, 16) / 8,
         "2": uniform(rng, packs_out, 4),
@@ -67,7 +68,7 @@ def radix(rng: Generator) -> Dispatch:
     keys = rng.integers(0, 1 << 32, count, "u4")
     bins = (keys >> shift & 63) * groups + np.arange(count) // 1024
     sizes = np.bincount(bins, minlength=64 * groups)
-    buffers: dict[str, np.ndarray | int] = {"0": keys, "1": (sizes.cumsum() - sizes).astype("u4")}
+    buffers: Buffers = {"0": keys, "1": (sizes.cumsum() - sizes).astype("u4")}
     buffers |= {"2": 4 * count, "3": 4 * count}
     return Dispatch(str(groups), buffers, {"2": EXACT, "3": EXACT}, push=pack("2I", count, shift))
 
@@ -84,7 +85,7 @@ def skinning(rng: Generator) -> Dispatch:
     used = np.arange(4) < rng.integers(1, 5, (count, 1))
     vertices["weights"] = rng.integers(1, 256, (count, 4)) * used
     palette = np.eye(4, dtype="f4") + uniform(rng, bones, 4, 4) / 5
-    buffers: dict[str, np.ndarray | int] = {"0": vertices.view("u1"), "1": palette}
+    buffers: Buffers = {"0": vertices.view("u1"), "1": palette}
     buffers |= {"2": uniform(rng, 3, count, 3), "3": 12 * count, "4": 12 * count}
     checks = {"3": Check("f4", Tolerance(5e-6)), "4": Check("i1", Tolerance(1, bias=0.01))}
     return Dispatch("2344", buffers, checks, push=pack("2I4f", count, 3, 0.3, 0, 0.1, 0))
@@ -104,7 +105,7 @@ def hashjoin(rng: Generator) -> Dispatch:
     table = np.zeros(slots, [("key", "u8"), ("row", "i4"), ("group", "u4")])
     table["row"], table["group"] = owners, rng.integers(0, 1000, slots)
     table["key"] = np.where(table["row"] >= 0, keys[table["row"]], 0)
-    buffers: dict[str, np.ndarray | int] = {"0": table.view("u1"), "3": 4 * probes, "4": 4000}
+    buffers: Buffers = {"0": table.view("u1"), "3": 4 * probes, "4": 4000}
     buffers |= {"1": rng.choice(keys[: rows * 4 // 3], probes)}
     buffers |= {"2": rng.integers(1, 500, probes, "u4")}
     return Dispatch("128", buffers, {"3": EXACT, "4": EXACT})
