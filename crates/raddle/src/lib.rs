@@ -38,6 +38,7 @@ pub fn spirv_bytes(words: &[u32]) -> Vec<u8> {
 
 /// The manual's examples in Rust, as tests.
 #[cfg(all(doctest, feature = "jit"))]
+#[doc = include_str!("../../../docs/compute.md")]
 #[doc = include_str!("../../../docs/library.md")]
 #[doc = include_str!("../../../docs/reflection.md")]
 mod manual {}

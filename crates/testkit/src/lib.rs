@@ -58,6 +58,15 @@ impl Tool {
         found.map(Self)
     }
 
+    /// The Python of `scripts/tools`, which has NumPy. If there is none, this calls [`skip`].
+    pub fn python() -> Option<Self> {
+        let found = env::var_os("RADDLE_PYTHON");
+        if found.is_none() {
+            skip(Need::Numpy);
+        }
+        found.map(|path| Self(path.into()))
+    }
+
     /// A command that starts it.
     pub fn command(&self) -> Command {
         Command::new(&self.0)

@@ -16,6 +16,8 @@ pub enum Need {
     Glslc,
     /// `bash`
     Bash,
+    /// `numpy`: the Python that `RADDLE_PYTHON` names, which has NumPy.
+    Numpy,
     /// `vulkan`: a Vulkan device.
     Vulkan,
     /// `validation-layer`: Vulkan's validation layer.
@@ -26,8 +28,14 @@ pub enum Need {
 
 impl Need {
     fn all() -> impl Iterator<Item = Self> {
-        let others =
-            [Self::SpirvTools, Self::Glslc, Self::Bash, Self::Vulkan, Self::ValidationLayer];
+        let others = [
+            Self::SpirvTools,
+            Self::Glslc,
+            Self::Bash,
+            Self::Numpy,
+            Self::Vulkan,
+            Self::ValidationLayer,
+        ];
         others.into_iter().chain(Isa::ALL.map(Self::Processor))
     }
 
@@ -36,6 +44,7 @@ impl Need {
             Self::SpirvTools => "spirv-tools",
             Self::Glslc => "glslc",
             Self::Bash => "bash",
+            Self::Numpy => "numpy",
             Self::Vulkan => "vulkan",
             Self::ValidationLayer => "validation-layer",
             Self::Processor(isa) => isa.name(),

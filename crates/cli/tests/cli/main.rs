@@ -1,5 +1,6 @@
 //! Tests that run the `raddle` command.
 
+mod dispatch;
 mod dump;
 mod endings;
 mod glsl;
@@ -50,6 +51,16 @@ impl Folder {
 
     fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.0.join(name)).unwrap()
+    }
+
+    /// Runs a script with NumPy as `np`, which must succeed, unless that is skipped.
+    #[track_caller]
+    fn python(&self, script: &str) -> Option<()> {
+        let mut command = raddle_testkit::Tool::python()?.command();
+        command.args(["-c", &format!("import numpy as np\n{script}")]).current_dir(&self.0);
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        Some(())
     }
 
     /// The names of its files, in order.

@@ -5,6 +5,7 @@ use std::path::Path;
 use raddle_testkit::Tool;
 
 use crate::Folder;
+use crate::dispatch::{ADD, ZOOM, npy};
 use crate::pixel::{encode, y4m};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -25,6 +26,8 @@ cp blur.comp.spv tangled.spv
 const FILES: &[(&str, &str)] = &[
     ("blur.expr", "x[-1,0] x[1,0] + 2 /"),
     ("blur.comp", "#version 450\nlayout(local_size_x_id = 0) in;\nvoid main() {}"),
+    ("add.comp", ADD),
+    ("zoom.comp", ZOOM),
     ("sky.vert", "#version 450\nvoid main() { gl_Position = vec4(0); }"),
     ("sky.frag", "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(1); }"),
     (
@@ -52,18 +55,30 @@ fn every_example_of_the_command_runs() {
     }
     let folder = Folder::new("manual");
     FILES.iter().for_each(|(name, text)| folder.write(name, text));
-    for name in ["before.png", "after.png", "noisy.png"] {
+    for name in ["before.png", "after.png", "noisy.png", "in.png"] {
         folder.write(name, encode(8, png::ColorType::Rgb, png::BitDepth::Eight, &[9; 192]));
+    }
+    for name in ["x.npy", "y.npy"] {
+        folder.write(name, npy("<u4", "(4,)", &[7; 16]));
     }
     folder.write("in.y4m", y4m("W8 H8", &[&[9; 96]]));
     for name in ["", "blur.infix", "mandelbrot.expr"] {
         let link = folder.0.join(if name.is_empty() { "examples" } else { name });
         std::os::unix::fs::symlink(Path::new(ROOT).join("examples").join(name), link).unwrap();
     }
-    let pages =
-        ["cli", "control-flow", "glslc", "gpu", "install", "performance", "reflection", "run"]
-            .map(|name| page(&format!("{name}.md")));
-    let helps = ["--help", "compile", "reflect", "run", "completions"]
+    let pages = [
+        "cli",
+        "compute",
+        "control-flow",
+        "glslc",
+        "gpu",
+        "install",
+        "performance",
+        "reflection",
+        "run",
+    ]
+    .map(|name| page(&format!("{name}.md")));
+    let helps = ["--help", "compile", "reflect", "dispatch", "run", "completions"]
         .map(|it| folder.succeed(&[it, "--help"]));
     let in_pages = pages.iter().flat_map(|it| blocks(it, "sh")).flat_map(str::lines);
     let in_helps = helps.iter().flat_map(|it| it.lines()).filter_map(|it| it.strip_prefix("  "));

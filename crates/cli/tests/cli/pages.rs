@@ -37,3 +37,23 @@ fn code_is_never_writable_and_where_it_is_refused_the_interpreter_runs() {
         assert!(messages.contains("refuses executable memory") && messages.lines().count() == 1);
     }
 }
+
+#[test]
+fn a_compute_shader_is_interpreted_where_code_is_refused() {
+    if raddle_testkit::targets().is_empty() {
+        return;
+    }
+    let folder = Folder::new("pages-dispatch");
+    folder.write("add.comp", crate::dispatch::ADD);
+    folder.write("x", [1; 16]);
+    let run = |rule: fn(&mut Command)| {
+        let mut command =
+            folder.command(&["dispatch", "add.comp", "--buffer=0=x", "--buffer=1=x", "--save=1=-"]);
+        rule(command.env_remove("RADDLE_CPU"));
+        let output = command.output().unwrap();
+        assert_eq!(output.stdout, [2; 16]);
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert_eq!(run(forbid_writable_code), "");
+    assert!(run(refuse_new_code).starts_with("warning: the shader is interpreted"));
+}

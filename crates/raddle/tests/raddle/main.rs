@@ -1,5 +1,7 @@
 //! Tests of the library through its public API.
 
+#[cfg(all(feature = "jit", feature = "vulkan"))]
+mod compute;
 mod driver;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod fuzz;

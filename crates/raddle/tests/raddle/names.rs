@@ -86,6 +86,27 @@ fn translate() {
 }
 
 #[test]
+fn compute() {
+    use raddle::compute::{
+        Bindings, Channel, CpuProgram, CpuTarget, Descriptor, Error, Format, Gpu, GpuProgram,
+        Options, Pointer, Problem, Program, Sampler, Texels,
+    };
+
+    name!(Program::from_glsl, Program::from_spirv, Program::new, Program::check, Program::validate);
+    name!(Program::descriptors, Program::workgroup_size, Program::groups_for);
+    name!(|it: Options| it.constant(0, 1).max_jumps, Error::Arguments, Pointer::Push);
+    name!(CpuProgram::new, CpuProgram::with_target, CpuProgram::threads, CpuProgram::prepare);
+    name!(CpuProgram::dispatch, CpuProgram::listing, CpuProgram::fallback_reason);
+    name!(Gpu::open_for_shaders, GpuProgram::new, GpuProgram::dispatch);
+    let texels = Texels { size: [1; 3], format: Format { channel: Channel::Uint8, channels: 1 } };
+    let [mut buffer, mut image] = [[0u8]; 2];
+    let mut bindings = Bindings::new().buffer(0, &[0]).buffer_mut(1, &mut buffer).push(&[0]);
+    bindings = bindings.image(2, &[0u8], texels).image_mut(3, &mut image, texels);
+    bindings = bindings.sampler(2, Sampler::default()).address(Pointer::Push(0), 0).print(&|_| ());
+    name!(bindings.bytes(0), bindings.bytes_mut(1), |it: Problem| (it.text, it.place));
+}
+
+#[test]
 fn pixel() {
     use raddle::pixel::vulkan::{self, Batch, Layout, Recorder, Traits};
     use raddle::pixel::{
