@@ -306,7 +306,7 @@ impl Candidate<'_> {
             }
             Purpose::Shaders => {
                 all.v12.vulkan_memory_model = all.v12.vulkan_memory_model_device_scope;
-                let (enabled, mut abilities) = all.for_shaders();
+                let (enabled, mut abilities) = all.for_shaders(extensions);
                 abilities.capabilities.extend(self.capabilities());
                 (enabled, Some(abilities))
             }
@@ -324,6 +324,7 @@ impl Candidate<'_> {
             vec![ash::khr::push_descriptor::NAME, ash::khr::portability_subset::NAME];
         if purpose == Purpose::Shaders {
             extensions.extend(Features::EXTENSIONS);
+            extensions.extend(features::PLAIN_EXTENSIONS.iter().map(|row| row.0));
         }
         extensions.retain(|name| self.has_extension(name));
         let (mut features, abilities) = self.enabled_features(purpose, &extensions);

@@ -65,6 +65,17 @@ features! {
         of khr::workgroup_memory_explicit_layout;
 }
 
+/// The extensions for shaders that have no features, with the capabilities that they allow. Google's
+/// allow the decorations that HLSL compilers write for reflection.
+pub(super) const PLAIN_EXTENSIONS: &[(&CStr, &[Capability])] = &[
+    (ash::ext::shader_subgroup_ballot::NAME, &[Capability::SubgroupBallotKHR]),
+    (ash::ext::shader_subgroup_vote::NAME, &[Capability::SubgroupVoteKHR]),
+    (ash::google::decorate_string::NAME, &[]),
+    (ash::google::hlsl_functionality1::NAME, &[]),
+    (ash::google::user_type::NAME, &[]),
+    (ash::khr::shader_non_semantic_info::NAME, &[]),
+];
+
 type Feature = fn(&mut Features) -> &mut vk::Bool32;
 
 macro_rules! rows {
@@ -153,11 +164,13 @@ pub(crate) struct Abilities {
 }
 
 impl Features {
-    /// Those of these features that compute shaders can use, and what they allow.
-    pub(super) fn for_shaders(mut self) -> (Self, Abilities) {
+    /// Those of these features that compute shaders can use, and what they and `extensions` allow.
+    pub(super) fn for_shaders(mut self, extensions: &[&CStr]) -> (Self, Abilities) {
         use Capability::*;
         let mut capabilities = vec![Matrix, Shader, Sampled1D, Image1D, SampledBuffer, ImageBuffer];
         capabilities.extend([ImageQuery, DerivativeControl, DeviceGroup, ShaderNonUniform]);
+        let plain = PLAIN_EXTENSIONS.iter().filter(|row| extensions.contains(&row.0));
+        capabilities.extend(plain.flat_map(|row| row.1));
         let mut enabled = Self::default();
         for (feature, allowed) in FOR_SHADERS {
             if *feature(&mut self) == vk::TRUE {
