@@ -231,21 +231,24 @@ unsafe extern "system" fn collect(
 }
 
 /// # Safety
-/// `info` is valid, and has in its chain only the features of Vulkan 1.1 and 1.2.
+/// `info` is valid, and has in its chain only the features of Vulkan 1.0 to 1.2.
 unsafe fn count_features(info: &vk::DeviceCreateInfo) -> usize {
     use std::mem::offset_of;
+    type V10 = vk::PhysicalDeviceFeatures2<'static>;
     type V11 = vk::PhysicalDeviceVulkan11Features<'static>;
     type V12 = vk::PhysicalDeviceVulkan12Features<'static>;
-    // SAFETY: each structure is a header, if it is in the chain, and then flags up to its last.
+    // SAFETY: each structure is a header, and then flags up to its last.
     unsafe {
         let count = |flags: *const vk::Bool32, bytes: usize| {
             std::slice::from_raw_parts(flags, bytes / 4).iter().sum::<u32>() as usize
         };
-        let mut total =
-            count(info.p_enabled_features.cast(), size_of::<vk::PhysicalDeviceFeatures>());
+        let mut total = 0;
         let mut next = info.p_next.cast::<vk::BaseInStructure>();
         while let Some(header) = next.as_ref() {
             let last = match header.s_type {
+                vk::StructureType::PHYSICAL_DEVICE_FEATURES_2 => {
+                    offset_of!(V10, features.inherited_queries)
+                }
                 vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES => {
                     offset_of!(V11, shader_draw_parameters)
                 }
