@@ -128,7 +128,7 @@ impl Builder {
         block
     }
 
-    /// Repeats a comparison of scalars in the current block, where it can fuse with a branch. Any other
+    /// Repeats a comparison of scalars or a test of masks in the current block, where it can fuse with a branch. Any other
     /// value is returned as it is.
     pub(crate) fn rematerialize(&mut self, truth: Reg) -> Reg {
         match self.program.insts[truth].clone() {
@@ -136,6 +136,9 @@ impl Builder {
                 if alu.is_comparison() && block != self.block =>
             {
                 self.effect(Op::Alu(alu), Class::Scalar, lane, &args)
+            }
+            Inst { op: Op::Any, block, lane, args, .. } if block > self.row_block => {
+                self.effect(Op::Any, Class::Scalar, lane, &args)
             }
             _ => truth,
         }

@@ -319,6 +319,13 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// The 32 bits that every lane of a vector constant has.
+    pub(crate) fn splat(&self, reg: Reg) -> Option<i32> {
+        let Op::Constant(index) = self.insts[reg].op else { return None };
+        let (words, _) = self.constants[index as usize].as_chunks();
+        words.iter().all(|word| *word == words[0]).then(|| i32::from_le_bytes(words[0]))
+    }
+
     /// The value of a scalar constant.
     pub(crate) fn int(&self, reg: Reg) -> Option<i32> {
         match self.insts[reg].op {

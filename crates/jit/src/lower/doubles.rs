@@ -84,6 +84,11 @@ impl Lowerer<'_> {
         if is_pair(&high) {
             return [low.args[0], low.args[1]];
         }
+        if let [Some(low), Some(high)] = [0, 1].map(|half| self.b.program.splat(words[half])) {
+            return [self.b.constant(WIDE, |lane| if lane % 2 == 0 { low } else { high }); 2];
+        } else if [low.op, high.op] == [Op::Broadcast; 2] {
+            return [self.b.like(Op::Interleave { upper: false }, WIDE, &words[..2]); 2];
+        }
         // A negation or a magnitude changes only the high word, and can be done on the doubles as well.
         if let (Op::Alu(alu @ (Alu::BitXor | Alu::BitAnd)), &[inner, bits]) =
             (high.op, &high.args[..])

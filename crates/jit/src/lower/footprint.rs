@@ -99,7 +99,11 @@ impl<'a> Lowerer<'a> {
     ) -> SmallVec<[Start; 2]> {
         let bases = self.bases(access.offset);
         let spans: SmallVec<[_; 2]> = footprints.iter().map(|footprint| footprint.span).collect();
-        self.reach_parts(fork, region, &bases, &spans)
+        let starts = self.reach_parts(fork, region, &bases, &spans);
+        for (footprint, start) in footprints.iter().zip(&starts) {
+            self.prefetch_after(access, start, footprint.span);
+        }
+        starts
     }
 
     /// A uniform offset as a base and a constant, so that accesses with one base share their address.

@@ -173,6 +173,7 @@ impl Lowerer<'_> {
         for (&part, &distance) in offsets.iter().zip(&distances) {
             let first = self.b.pure(Op::First, Class::Scalar, WIDE, &[part]);
             let start = self.reach(&mut fork, region, first, [lo, hi + 2 * window - access.bytes]);
+            self.prefetch_after(access, &start, [lo, lo + window - 1]);
             let indices =
                 self.b.with(Alu::UShr, WIDE, distance, access.bytes.ilog2().cast_signed());
             for member in &access.members {

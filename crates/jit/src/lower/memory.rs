@@ -278,6 +278,7 @@ impl Lowerer<'_> {
     pub(super) fn require_any(&mut self, fork: &mut Fork, mask: Value) {
         if !self.is_full(mask) {
             let any = self.any(mask);
+            let any = self.b.rematerialize(any);
             self.fork(fork, any, true);
         }
     }

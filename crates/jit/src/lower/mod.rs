@@ -42,7 +42,7 @@ mod writes;
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Block, Edge, Op as IrOp, PixelOp, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Unsupported;
@@ -82,6 +82,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         arrays: FxHashMap::default(),
         bases: FxHashMap::default(),
         lane_rows: None,
+        prefetched: FxHashSet::default(),
         entered_from: Table::filled(plan.function.blocks.len(), Vec::new()),
         traps: Vec::new(),
         detours: Vec::new(),
@@ -129,6 +130,8 @@ struct Lowerer<'a> {
     bases: FxHashMap<Value, bases::Bases>,
     /// The offset in the frame of the rows through which scalar code reaches single lanes.
     lane_rows: Option<usize>,
+    /// The cache lines that are prefetched already, each as the registers of an address and a number.
+    prefetched: FxHashSet<(Parts, i32)>,
     /// For each block of the kernel, the blocks of the lane IR that have jumped to it so far.
     entered_from: Table<Block, Vec<Block>>,
     /// The blocks that are to return a trap, each with its code.

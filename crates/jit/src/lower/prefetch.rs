@@ -1,22 +1,53 @@
-//! Prefetches the input rows that the next pass over the columns will read.
+//! Prefetches the input rows that the next pass over the columns will read, and what the next workgroups
+//! of a compute kernel will touch.
 //!
 //! The hardware prefetcher starts anew at every page and follows only a few rows at once, and a kernel
 //! with much arithmetic fills the reorder buffer before its next loads can start. When this was added,
 //! window kernels became about a quarter faster, and light ones a few percent.
 
+use raddle_ir::compute::Memory;
 use raddle_ir::{Alu, Op as IrOp, PixelOp};
 
 use super::Lowerer;
+use super::memory::Start;
 use crate::frame::PlaneId;
 use crate::lane::{Address, Class, Lane, Op};
-use crate::plan::Fetch;
+use crate::plan::{Access, Fetch};
 
 /// How many rows below the current one a gather is assumed to reach. A warp mostly stays this close,
 /// and a gather that misses the cache stalls everything else. This is an estimate.
 const LIKELY_REACH: i32 = 8;
+/// How many bytes ahead a compute kernel prefetches, if its workgroups are tiles of a larger array and if
+/// they are not. Half or twice these measure the same with `bench/compute`. Without them, kernels that
+/// stream are 1.3 to 2.4 times as slow, since gangs take their turns in an order that the hardware does not follow.
+const NEXT_TILES: i32 = 256;
+const NEXT_PAGE: i32 = 4096;
+/// The spans of one part that are worth prefetching after.
+const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=1024;
+
 const CACHE_LINE: usize = 64;
 
 impl Lowerer<'_> {
+    /// Prefetches what later workgroups are likely to touch, if this gang touches `span` of a buffer.
+    pub(super) fn prefetch_after(&mut self, access: &Access, start: &Start, [lo, hi]: [i32; 2]) {
+        let grid = self.grid().grid;
+        let is_tiled = !grid.is_flattened() && grid.workgroup[0] < grid.invocations();
+        let distance = if is_tiled { NEXT_TILES } else { NEXT_PAGE };
+        let is_stream = STREAMED_BYTES.contains(&(hi - lo + 1));
+        let is_buffer = !matches!(access.memory, Memory::Shared | Memory::Table);
+        // A loop of a flattened kernel mostly reads what its neighbours have just read.
+        if !is_stream || !is_buffer || grid.is_flattened() && self.b.preheader.is_some() {
+            return;
+        }
+        for offset in (lo..=hi).step_by(CACHE_LINE) {
+            let address = start.at(offset + distance);
+            let line = (start.and(&[]), address.offset.div_euclid(CACHE_LINE as i32));
+            if self.prefetched.insert(line) {
+                self.b.effect(Op::Prefetch(address), Class::Scalar, Lane::B32, &start.and(&[]));
+            }
+        }
+    }
+
     /// Emits the prefetches of one iteration.
     pub(super) fn prefetch(&mut self) {
         let plan = self.plan;

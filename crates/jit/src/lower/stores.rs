@@ -47,6 +47,10 @@ impl Lowerer<'_> {
                 self.store_if_consecutive(&mut fork, access, region);
                 Odds::Often
             }
+            // Mostly a single lane is active then.
+            Some(footprints) if footprints[0].layout == Layout::Same => {
+                return self.store_each_lane(access, Some(region));
+            }
             _ => return self.store_anywhere(access, region),
         };
         self.otherwise(fork, Vec::new(), odds, |this| {
@@ -197,11 +201,7 @@ impl Lowerer<'_> {
 
     /// Stores at any offsets.
     fn store_anywhere(&mut self, access: &Access, region: Region) {
-        // A uniform offset is mostly stored to by a single lane.
-        if access.bytes < 4
-            || !self.plan.isa.has_scatter()
-            || !self.plan.varying.contains(access.offset)
-        {
+        if access.bytes < 4 || !self.plan.isa.has_scatter() {
             return self.store_each_lane(access, Some(region));
         }
         let offsets = self.recomputed(access.offset);
