@@ -6,6 +6,7 @@ use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Block, Module};
 use raddle_opt::MAX_INSTRUCTIONS;
 use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
+use raddle_opt::pipeline::kernel::is_huge;
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
 
 use crate::job::Interface;
@@ -30,8 +31,13 @@ pub const TUNE: Step = Pipeline(
 );
 
 /// Those of them that serve a compute kernel.
-pub const TUNE_COMPUTE: Step =
-    Pipeline("tune-compute", &[REDUCE_DIVISIONS, SKIP_COSTLY_ARMS, EXPAND_CLEARS]);
+pub const TUNE_COMPUTE: Step = Pipeline(
+    "tune-compute",
+    &[
+        If(|simd| !is_huge(simd.kernel.function()), &[REDUCE_DIVISIONS, SKIP_COSTLY_ARMS]),
+        EXPAND_CLEARS,
+    ],
+);
 
 /// Arranges the invocations of a compute kernel so that they fill vectors. It runs before the optimizer, which
 /// then knows the range of the column.
@@ -101,7 +107,7 @@ impl SimdKernel {
         Ok(Self::unchanged(kernel, size, isa))
     }
 
-    /// A compute kernel as it has been legalized. Its rows are the workgroups along x.
+    /// A compute kernel that has been through [`BUILD_COMPUTE_SSA`](pipeline::kernel::BUILD_COMPUTE_SSA). Its rows are the workgroups along x.
     pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, isa: Isa) -> Self {
         let size = Size { width: grid.invocations(), height: MAX_GROUPS };
         // No plane could be that high.

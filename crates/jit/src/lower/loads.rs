@@ -157,6 +157,9 @@ impl Lowerer<'_> {
     /// Loads at any offsets. They are often close together all the same, which is tested for first.
     fn load_anywhere(&mut self, access: &Access, region: Region) -> Loaded {
         let offsets = self.vector(access.offset, WIDE);
+        if !self.grid().has_fast_paths {
+            return self.gather_all(access, region, &offsets);
+        }
         let window = access.bytes * self.lanes_per_part(WIDE);
         let mut fork = Fork::default();
         let distances = self.distances_from_first(&offsets);

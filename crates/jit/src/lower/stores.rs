@@ -43,7 +43,10 @@ impl Lowerer<'_> {
                 self.store_shaped(&mut fork, access, region, &footprints);
                 Odds::Seldom
             }
-            None if is_spread && access.bytes == 4 && access.members.len() == 1 => {
+            None if self.grid().has_fast_paths
+                && access.bytes == 4
+                && access.members.len() == 1 =>
+            {
                 self.store_if_consecutive(&mut fork, access, region);
                 Odds::Often
             }

@@ -12,12 +12,18 @@ use super::Plan;
 use super::accesses::{self, Access};
 use super::shapes::{self, Gang, Shape};
 
+/// A fast path takes several times the code of a gather. The most that a kernel gets is a choice that
+/// bounds the compile time.
+const MAX_FAST_PATHS: usize = 2000;
+
 pub(crate) struct GridPlan<'a> {
     pub(crate) grid: &'a Grid,
     pub(crate) gang: Gang,
     /// Whether the gangs of a workgroup take turns at barriers. If not, each runs to its end.
     pub(crate) takes_turns: bool,
     pub(crate) uses_shared: bool,
+    /// Whether an access to a buffer tries anything before a gather or a scatter.
+    pub(crate) has_fast_paths: bool,
     /// Each group of loads or stores, under the instruction at which it takes place.
     pub(crate) accesses: FxHashMap<Value, Access>,
     /// The shapes of the offsets that have one, and of what they are computed from.
@@ -58,7 +64,11 @@ impl<'a> Plan<'a> {
                 group.members.iter().map(|member| member.inst).filter(|&inst| inst != leader),
             );
         }
-        let offsets = groups.iter().map(|group| group.offset).collect();
+        let is_spread =
+            |group: &&Access| self.varying.contains(group.offset) && group.memory != Memory::Shared;
+        let has_fast_paths = groups.iter().filter(is_spread).count() <= MAX_FAST_PATHS;
+        let is_fast = |group: &&Access| has_fast_paths || !is_spread(group);
+        let offsets = groups.iter().filter(is_fast).map(|group| group.offset).collect();
         let takes_turns =
             !gang.is_whole && compute_ops(function).any(|op| op == ComputeOp::Barrier);
         if takes_turns {
@@ -69,6 +79,7 @@ impl<'a> Plan<'a> {
             grid,
             gang,
             takes_turns,
+            has_fast_paths,
             uses_shared: compute_ops(function).any(|op| op.memory() == Some(Memory::Shared)),
             shapes: shapes::shapes(function, &self.layout, &self.varying, gang, offsets),
             accesses: groups.into_iter().map(|group| (group.leader(), group)).collect(),

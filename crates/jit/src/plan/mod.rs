@@ -22,6 +22,7 @@ use raddle_ir::compute::Grid;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Kernel;
 use raddle_ir::{Block, Function, Module, Op, PixelOp, Value};
+use raddle_opt::pipeline::kernel::is_huge;
 use raddle_opt::{Range, Varying, ranges};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,7 +90,10 @@ impl<'a> Plan<'a> {
 
         // Choose how each read fetches its samples.
         let function = kernel.function();
-        let ranges = ranges(kernel, Some(interface.size));
+        let ranges = match grid.is_some() && is_huge(function) {
+            true => function.values().map(|value| Range::full(function[value].ty)).collect(),
+            false => ranges(kernel, Some(interface.size)),
+        };
         let varying = Varying::new(function);
         let lanes = isa.vector_bytes() / 4;
         let affine = reads::affine_values(function, &layout, &varying, &ranges, interface, lanes);

@@ -71,9 +71,6 @@ impl Plan<'_> {
         let takes_two = self.interface.size.width.is_multiple_of(2 * lanes)
             && 2 * live <= budget
             && 2 * length <= longest;
-        let takes_two = std::env::var("RADDLE_TWO").map_or(takes_two, |it| {
-            it == "1" && self.interface.size.width.is_multiple_of(2 * lanes)
-        });
         self.samples = required_lanes(self.function).unwrap_or(lanes << u32::from(takes_two));
         self.pressure = live * self.samples / lanes;
     }

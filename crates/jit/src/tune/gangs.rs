@@ -11,7 +11,7 @@
 use raddle_ir::compute::{ComputeOp, Grid, Parameter};
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp, Terminator, Type, Value};
-use raddle_opt::{promote, rewrite, simplify};
+use raddle_opt::rewrite;
 use rustc_hash::FxHashSet;
 
 use crate::plan::{compute_ops, required_lanes};
@@ -81,8 +81,6 @@ fn flatten(kernel: &mut Kernel, grid: &mut Grid, lanes: u32) {
         PixelOp::Uniform(kernel.uniforms - 1)
     });
     let function = kernel.function_mut();
-    promote(function);
-    simplify(function);
     let skip = enclose(function);
 
     // Find each invocation's place among the shader's workgroups.

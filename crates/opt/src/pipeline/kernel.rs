@@ -58,23 +58,28 @@ pub const OPTIMIZE: Step = Pipeline(
     ],
 );
 
-/// Readies a [compute kernel](raddle_ir::compute) for SIMD code. Its size is that of a workgroup by the
-/// most workgroups.
+/// Turns the locals of a [compute kernel](raddle_ir::compute) into values.
+pub const BUILD_COMPUTE_SSA: Step =
+    Pipeline("build-compute-ssa", &[PROMOTE, SIMPLIFY, PROMOTE_ELEMENTS]);
+
+/// Readies it for SIMD code after that. Its size is that of the columns and rows that it runs over.
 pub const OPTIMIZE_COMPUTE: Step = Pipeline(
     "optimize-compute",
     &[
-        PROMOTE,
-        SIMPLIFY,
-        PROMOTE_ELEMENTS,
         Repeat(usize::MAX, &[IfChanged(&UNROLL_SHORT, &[PROMOTE_ELEMENTS], &[])]),
         If(PixelKernel::uses_math, &[EXPAND_MATH, SIMPLIFY]),
         CONTRACT,
         FINISH_MATH,
-        USE_RANGES,
-        SIMPLIFY,
-        IF_CONVERT,
+        If(|compute| !is_huge(compute.kernel.function()), &[USE_RANGES, SIMPLIFY, IF_CONVERT]),
     ],
 );
+
+/// Whether a compute kernel is so long that compiling it well would take longer than most dispatches.
+/// The limit is a choice, which keeps the time for a shader of 5,000 lines near one second.
+pub fn is_huge(function: &Function) -> bool {
+    const HUGE: usize = 50_000;
+    function.blocks.values().map(|data| data.insts.len()).sum::<usize>() > HUGE
+}
 
 /// Fixes where a front end's kernel rounds, so that no code put around it can change its results.
 pub const FREEZE: Step = Pipeline("freeze-kernel", &[FIX_ARITHMETIC, MARK_PRECISE]);
@@ -172,7 +177,7 @@ pub struct PixelKernel {
 impl Subject for PixelKernel {
     type Error = Infallible;
     const STEPS: &'static [Step] =
-        &[OPTIMIZE, OPTIMIZE_COMPUTE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
+        &[OPTIMIZE, BUILD_COMPUTE_SSA, OPTIMIZE_COMPUTE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
 
     fn module(&self) -> &Module {
         &self.kernel.module
