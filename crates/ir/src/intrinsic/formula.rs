@@ -1,7 +1,7 @@
 //! The intrinsics that GLSL defines by a formula, for any kind of float.
 //!
 //! The constant folder computes with these, and the legalizer emits code with them. So both take the
-//! same steps in the same order, and round in the same places.
+//! same steps in the same order, and round in the same places but for [`Real::divider`].
 
 use std::f64::consts::PI;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -34,6 +34,10 @@ pub trait Real:
     fn saturate(self) -> Self;
     /// `yes` if this is below 0, and otherwise `no`.
     fn if_negative(self, yes: Self, no: Self) -> Self;
+    /// A function that divides several numbers by this one, where GLSL allows a product with the reciprocal.
+    fn divider(self) -> impl Fn(Self) -> Self {
+        move |dividend| dividend / self
+    }
 }
 
 type Reals<R> = SmallVec<[R; 4]>;
@@ -70,8 +74,8 @@ impl Intrinsic {
             Length => smallvec![length(a)],
             Distance => smallvec![length(&each(&|i| a[i] - b[i]))],
             Normalize => {
-                let length = length(a);
-                each(&|i| a[i] / length)
+                let divide = length(a).divider();
+                each(&|i| divide(a[i]))
             }
             Cross => each(&|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]),
             FaceForward => {
@@ -96,8 +100,8 @@ impl Intrinsic {
             Transpose => each(&|i| a[i % columns * rows + i / columns]),
             Determinant => smallvec![determinant(a, rows)],
             MatrixInverse => {
-                let determinant = determinant(a, rows);
-                each(&|i| cofactor(a, rows, i % rows, i / rows) / determinant)
+                let divide = determinant(a, rows).divider();
+                each(&|i| divide(cofactor(a, rows, i % rows, i / rows)))
             }
             _ => return None,
         })

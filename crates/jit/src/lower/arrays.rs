@@ -224,8 +224,18 @@ impl Lowerer<'_> {
         (0..count).map(part).collect()
     }
 
-    /// Stores a row. With `masks`, it blends the new values into the old row first.
+    /// Stores a row. Where masked stores are slow, it blends the new values into the old row instead.
     fn store_row(&mut self, element: Element, index: Reg, values: &Parts, masks: Option<&Parts>) {
+        if let Some(masks) =
+            masks.filter(|_| element.places > 1 && self.plan.isa.has_mask_registers())
+        {
+            for (part, (&value, &mask)) in values.iter().zip(masks).enumerate() {
+                let (mut args, address) = self.place(element, index, part);
+                args.extend([value, mask]);
+                self.b.effect(Op::StoreMasked(address), Class::Scalar, WIDE, &args);
+            }
+            return;
+        }
         let blended = masks.map(|masks| {
             let old = self.load_row(element, index);
             self.blend(masks, values, &old)

@@ -57,6 +57,7 @@ pub(crate) fn use_ranges(function: &mut Function, ranges: &Table<Value, Range>) 
                 left.within(0, right.lo).then_some(x)
             }
             FToSSat if left.within(i32::MIN, i32::MAX) => Some(b.convert(FToS, node.ty, x)),
+            FToU if left.within(0, i32::MAX) => Some(b.convert(FToS, node.ty, x)),
             UToF if left.lo >= 0.0 => Some(b.convert(SToF, node.ty, x)),
             _ => None,
         }

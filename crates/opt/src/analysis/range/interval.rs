@@ -289,6 +289,7 @@ impl Range {
             Alu::UShr | Alu::SShr => a.corners(factor?, |a, b| (a / b).floor()),
             Alu::FToHalf => Self::integers(0.0, u16::MAX.into()),
             Alu::FToS if !a.nan => a.map(f64::trunc),
+            Alu::FToU if a.within(0, i32::MAX) => a.map(f64::trunc),
             Alu::FToSSat => {
                 let saturated = a.map(|bound| (bound as i32).into());
                 if a.nan { saturated.join(Self::integers(0.0, 0.0)) } else { saturated }

@@ -93,6 +93,12 @@ impl<'a> Number<'a> {
 }
 
 impl Real for Number<'_> {
+    /// A vector division takes as long as some sixteen products.
+    fn divider(self) -> impl Fn(Self) -> Self {
+        let reciprocal = Real::like(self, 1.0) / self;
+        move |dividend| dividend * reciprocal
+    }
+
     fn like(self, value: f64) -> Self {
         self.constant(value)
     }
