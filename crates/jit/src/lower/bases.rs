@@ -15,11 +15,11 @@ const WIDE: Lane = Lane::B32;
 /// compile than they save the usual path. The number is a choice.
 const MAX_RECOMPUTED: u32 = 8;
 
-/// The run-time part of a [`Shape`].
+/// The run-time run of a [`Shape`].
 #[derive(Clone)]
 pub(super) struct Bases {
-    /// The base of each part.
-    pub(super) parts: Parts,
+    /// The base of each run.
+    pub(super) runs: Parts,
     pub(super) guards: SmallVec<[Guard; 2]>,
 }
 
@@ -46,20 +46,37 @@ impl<'a> Lowerer<'a> {
         self.plan.grid.as_ref()?.shapes.get(&value)
     }
 
+    fn runs(&self) -> usize {
+        self.grid().gang.lanes / self.grid().gang.run
+    }
+
+    /// The bases of the runs of each vector, with the constants of its lanes.
+    pub(super) fn by_part(&mut self, value: Value, shape: &'a Shape) -> Vec<(Parts, &'a [i32])> {
+        let gang = self.grid().gang;
+        let lanes = self.lanes_per_part(WIDE) as usize;
+        let distinct = |bases: &[Reg]| {
+            let mut bases = Parts::from_slice(bases);
+            bases.dedup();
+            bases
+        };
+        let bases = self.bases(value).runs;
+        bases.chunks(lanes / gang.run).map(distinct).zip(shape.offsets.chunks(lanes)).collect()
+    }
+
     /// The bases of a value that has a shape.
     pub(super) fn bases(&mut self, value: Value) -> Bases {
         self.bases.get(&value).cloned().unwrap_or_else(|| {
             let is_literal = self.plan.function.literal(value).is_some();
             let base = if is_literal { self.b.int(0) } else { self.scalar(value) };
-            Bases { parts: Parts::from_elem(base, self.parts(WIDE)), guards: SmallVec::new() }
+            Bases { runs: Parts::from_elem(base, self.runs()), guards: SmallVec::new() }
         })
     }
 
-    /// The first lane of one part of a value that has a shape, without these bits of its constant.
-    fn first_lane(&mut self, value: Value, part: usize, ignored: i32) -> Reg {
+    /// The first lane of one run of a value that has a shape, without these bits of its constant.
+    fn first_lane(&mut self, value: Value, run: usize, ignored: i32) -> Reg {
         let shape = self.shape(value).expect("the operands of a shape have shapes");
-        let offset = shape.offsets[part * self.grid().gang.lanes_per_part];
-        let base = self.bases(value).parts[part];
+        let offset = shape.offsets[run * self.grid().gang.run];
+        let base = self.bases(value).runs[run];
         self.b.with(Alu::IAdd, WIDE, base, offset & !ignored)
     }
 
@@ -68,29 +85,29 @@ impl<'a> Lowerer<'a> {
         let Some(shape) = self.shape(inst).filter(|shape| shape.rule != Rule::Itself) else {
             return;
         };
-        let mut bases = Bases { parts: Parts::new(), guards: SmallVec::new() };
+        let mut bases = Bases { runs: Parts::new(), guards: SmallVec::new() };
         for (position, &arg) in self.plan.function.args(inst).iter().enumerate() {
             if shape.rule.follows_from(position) {
                 self.bases(arg).guards.into_iter().for_each(|guard| bases.guard(guard));
             }
         }
-        for part in 0..self.parts(WIDE) {
+        for run in 0..self.runs() {
             let base = match self.plan.function[inst].op {
-                IrOp::Alu(alu) => self.base_of_part(inst, alu, shape.rule, part, &mut bases),
+                IrOp::Alu(alu) => self.base_of_run(inst, alu, shape.rule, run, &mut bases),
                 _ => self.column,
             };
-            bases.parts.push(base);
+            bases.runs.push(base);
         }
         self.bases.insert(inst, bases);
     }
 
-    /// Applies the rule of `inst` to one part, and adds any guard that it needs to `bases`.
-    fn base_of_part(
+    /// Applies the rule of `inst` to one run, and adds any guard that it needs to `bases`.
+    fn base_of_run(
         &mut self,
         inst: Value,
         alu: Alu,
         rule: Rule,
-        part: usize,
+        run: usize,
         bases: &mut Bases,
     ) -> Reg {
         let function = self.plan.function;
@@ -101,16 +118,15 @@ impl<'a> Lowerer<'a> {
             _ => args[0],
         };
         let shape = self.shape(subject).expect("the operands of a shape have shapes");
-        let span = extent(
-            shape.parts(self.grid().gang).nth(part).expect("the part exists").iter().copied(),
-        );
-        let base = self.bases(subject).parts[part];
+        let span =
+            extent(shape.runs(self.grid().gang).nth(run).expect("the run exists").iter().copied());
+        let base = self.bases(subject).runs[run];
 
         let first_lanes = |this: &mut Self, ignored: i32| -> Parts {
             let bits = std::iter::once(ignored).chain(std::iter::repeat(0));
             args.iter()
                 .zip(bits)
-                .map(|(&arg, ignored)| this.first_lane(arg, part, ignored))
+                .map(|(&arg, ignored)| this.first_lane(arg, run, ignored))
                 .collect()
         };
         let mut guard = |this: &mut Self, base: Reg, span: [i32; 2], limit: Option<Reg>| {
@@ -123,7 +139,7 @@ impl<'a> Lowerer<'a> {
                 self.b.alu(alu, WIDE, &[base, literal])
             }
             (Rule::Linear, _) => {
-                let operands: Parts = args.iter().map(|&arg| self.bases(arg).parts[part]).collect();
+                let operands: Parts = args.iter().map(|&arg| self.bases(arg).runs[run]).collect();
                 self.b.alu(alu, WIDE, &operands)
             }
             (Rule::FirstLanes { ignored }, _) => {
@@ -135,7 +151,7 @@ impl<'a> Lowerer<'a> {
                 self.b.alu(Alu::Select, WIDE, &operands)
             }
             (Rule::Unclamped(position), Alu::SMin | Alu::UMin) => {
-                let limit = self.first_lane(args[1 - position], part, 0);
+                let limit = self.first_lane(args[1 - position], run, 0);
                 let is_huge =
                     alu == Alu::UMin && self.b.program.int(limit).is_some_and(i32::is_negative);
                 guard(self, base, span, Some(limit).filter(|_| !is_huge));
@@ -159,7 +175,7 @@ impl<'a> Lowerer<'a> {
                 let zero = self.b.int(0);
                 let difference = self.b.with(Alu::IAdd, WIDE, base, span[0] - i32::from(truth));
                 guard(self, difference, [0, 0], Some(zero));
-                kept.map_or(zero, |arm| self.bases(args[arm]).parts[part])
+                kept.map_or(zero, |arm| self.bases(args[arm]).runs[run])
             }
             (Rule::OneQuotient, _) => {
                 let operands =
@@ -178,7 +194,7 @@ impl<'a> Lowerer<'a> {
     /// How many further parameters carry the bases of `param`.
     fn base_params(&self, param: Value) -> usize {
         match self.shape(param) {
-            Some(Shape { rule: Rule::Param, is_split: true, .. }) => self.parts(WIDE),
+            Some(Shape { rule: Rule::Param, is_split: true, .. }) => self.runs(),
             Some(Shape { rule: Rule::Param, .. }) => 1,
             _ => 0,
         }
@@ -191,8 +207,8 @@ impl<'a> Lowerer<'a> {
                 .map(|_| self.b.param(self.blocks[block], Class::Scalar))
                 .collect();
             if !distinct.is_empty() {
-                let parts = distinct.into_iter().cycle().take(self.parts(WIDE)).collect();
-                self.bases.insert(param, Bases { parts, guards: SmallVec::new() });
+                let runs = distinct.into_iter().cycle().take(self.runs()).collect();
+                self.bases.insert(param, Bases { runs, guards: SmallVec::new() });
             }
         }
     }
@@ -200,9 +216,9 @@ impl<'a> Lowerer<'a> {
     /// Appends the arguments for those parameters. Their constants start at 0.
     pub(super) fn pass_bases(&mut self, edge: &Edge, args: &mut Vec<Reg>) {
         for (&param, &arg) in self.plan.function.blocks[edge.target].params.iter().zip(&edge.args) {
-            for part in 0..self.base_params(param) {
+            for run in 0..self.base_params(param) {
                 let first = self.shape(arg).expect("the argument has the shape too").offsets[0];
-                let base = self.bases(arg).parts[part];
+                let base = self.bases(arg).runs[run];
                 args.push(self.b.with(Alu::IAdd, WIDE, base, first));
             }
         }
@@ -218,17 +234,8 @@ impl<'a> Lowerer<'a> {
             return self.vector(value, WIDE);
         };
         let (IrOp::Alu(alu), 1..) = (self.plan.function[value].op, shape.guarded) else {
-            let bases = self.bases(value).parts.into_iter().zip(shape.parts(self.grid().gang));
-            let part = |(base, offsets): (Reg, &[i32])| {
-                let offsets = self.b.constant(WIDE, |lane| offsets[lane as usize]);
-                let same = self.b.broadcast(base, Class::Vector, WIDE);
-                if self.b.program.int(base) == Some(0) {
-                    offsets
-                } else {
-                    self.b.alu(Alu::IAdd, WIDE, &[same, offsets])
-                }
-            };
-            return bases.map(part).collect();
+            let parts = self.by_part(value, shape).into_iter();
+            return parts.map(|(bases, offsets)| self.spread_bases(&bases, offsets)).collect();
         };
 
         // Lower the instruction once more, with its integer operands replaced for the moment.
@@ -248,5 +255,30 @@ impl<'a> Lowerer<'a> {
             };
         }
         parts
+    }
+
+    /// One vector of a value, from the bases of its runs and the constants of its lanes.
+    fn spread_bases(&mut self, bases: &[Reg], offsets: &[i32]) -> Reg {
+        let constants = self.b.constant(WIDE, |lane| offsets[lane as usize]);
+        if bases.iter().all(|&base| self.b.program.int(base) == Some(0)) {
+            return constants;
+        }
+        let runs: Parts =
+            bases.iter().map(|&base| self.b.broadcast(base, Class::Vector, WIDE)).collect();
+        let bases = self.join_runs(&runs);
+        self.b.alu(Alu::IAdd, WIDE, &[bases, constants])
+    }
+
+    /// The vector that has the lanes of each of its one or two runs from another of `runs`.
+    pub(super) fn join_runs(&mut self, runs: &[Reg]) -> Reg {
+        let &[first, second] = runs else { return runs[0] };
+        let mask = self.run_mask(0);
+        self.b.alu(Alu::Select, WIDE, &[mask, first, second])
+    }
+
+    /// The mask of the first or the second run of a vector.
+    pub(super) fn run_mask(&mut self, run: usize) -> Reg {
+        let length = self.grid().gang.run;
+        self.constant_mask(|lane| lane as usize / length == run)
     }
 }

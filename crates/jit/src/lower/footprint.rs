@@ -6,6 +6,7 @@ use raddle_ir::order::sort;
 use smallvec::SmallVec;
 
 use super::Lowerer;
+use super::bases::Bases;
 use super::memory::{Fork, Region, Start};
 use super::shuffles::Source;
 use crate::lane::Reg;
@@ -14,6 +15,8 @@ use crate::plan::{Access, ROW_BYTES, extent};
 /// With more windows than this, the permutations cost more than moving each lane by itself. This is an
 /// estimate.
 const MAX_WINDOWS: usize = 4;
+
+type Offsets = SmallVec<[i32; 16]>;
 
 /// How the lanes of one part lie in memory.
 #[derive(Clone, PartialEq)]
@@ -28,10 +31,15 @@ pub(super) enum Layout {
     Scattered,
 }
 
-/// What one part of an access touches. All positions are in bytes from the part's base.
-pub(super) struct Footprint<'a> {
+/// What one part of an access touches, or one run of a part whose runs have different bases. All positions
+/// are in bytes from the base.
+pub(super) struct Footprint {
+    base: Reg,
+    pub(super) part: usize,
+    /// The run, unless it is the whole part. The other lanes then go on in its steps, and are left out.
+    pub(super) run: Option<usize>,
     /// The position of each lane, without the displacement of a member.
-    pub(super) offsets: &'a [i32],
+    pub(super) offsets: Offsets,
     pub(super) layout: Layout,
     /// The first and the last byte of all that is read or written.
     pub(super) span: [i32; 2],
@@ -40,8 +48,8 @@ pub(super) struct Footprint<'a> {
     element: i32,
 }
 
-impl<'a> Footprint<'a> {
-    pub(super) fn new(access: &Access, offsets: &'a [i32]) -> Self {
+impl Footprint {
+    fn new(access: &Access, base: Reg, part: usize, offsets: Offsets) -> Self {
         let element = access.bytes;
         let window = element * offsets.len() as i32;
         let displaced =
@@ -71,7 +79,7 @@ impl<'a> Footprint<'a> {
             ),
         };
         let overlaps = positions.windows(2).any(|pair| pair[0] == pair[1]);
-        Self { offsets, layout, span: [first, end - 1], overlaps, element }
+        Self { base, part, run: None, offsets, layout, span: [first, end - 1], overlaps, element }
     }
 
     /// The window among `starts` that holds `position`, and the element within it.
@@ -81,25 +89,47 @@ impl<'a> Footprint<'a> {
     }
 }
 
-impl<'a> Lowerer<'a> {
-    /// The footprint of each part of an access, if its offsets have a shape.
-    pub(super) fn footprints(&self, access: &Access) -> Option<SmallVec<[Footprint<'a>; 2]>> {
+impl Lowerer<'_> {
+    /// The footprints of an access in the order of its lanes, if its offsets have a shape that gives any.
+    pub(super) fn footprints(&mut self, access: &Access) -> Option<Vec<Footprint>> {
         let shape = self.shape(access.offset).filter(|shape| shape.is_small())?;
-        Some(shape.parts(self.grid().gang).map(|offsets| Footprint::new(access, offsets)).collect())
+        let mut footprints = Vec::new();
+        for (part, (bases, offsets)) in self.by_part(access.offset, shape).into_iter().enumerate() {
+            if let [base] = bases[..] {
+                footprints.push(Footprint::new(access, base, part, offsets.into()));
+                continue;
+            }
+            for (run, (&base, own)) in
+                bases.iter().zip(offsets.chunks(offsets.len() / 2)).enumerate()
+            {
+                let step = Some(own[1] - own[0]).filter(|step| step.abs() <= ROW_BYTES)?;
+                let first = run * own.len();
+                let all: Offsets = (0..offsets.len() as i32)
+                    .map(|lane| own[0] + (lane - first as i32) * step)
+                    .collect();
+                if all[first..][..own.len()] != *own {
+                    return None;
+                }
+                footprints
+                    .push(Footprint { run: Some(run), ..Footprint::new(access, base, part, all) });
+            }
+        }
+        Some(footprints)
     }
 
     /// Tests that the offsets have their shape and that the footprints lie inside the region. Returns
-    /// where the base of each part lies.
+    /// where the base of each lies.
     pub(super) fn reach_footprints(
         &mut self,
         fork: &mut Fork,
         access: &Access,
         region: Region,
-        footprints: &[Footprint<'_>],
+        footprints: &[Footprint],
     ) -> SmallVec<[Start; 2]> {
-        let bases = self.bases(access.offset);
+        let runs = footprints.iter().map(|footprint| footprint.base).collect();
+        let bases = Bases { runs, ..self.bases(access.offset) };
         let spans: SmallVec<[_; 2]> = footprints.iter().map(|footprint| footprint.span).collect();
-        let starts = self.reach_parts(fork, region, &bases, &spans);
+        let starts = self.reach_runs(fork, region, &bases, &spans);
         for (footprint, start) in footprints.iter().zip(&starts) {
             self.prefetch_after(access, start, footprint.span);
         }
@@ -109,7 +139,7 @@ impl<'a> Lowerer<'a> {
     /// A uniform offset as a base and a constant, so that accesses with one base share their address.
     pub(super) fn uniform_offset(&mut self, offset: Value) -> (Reg, i32) {
         match self.shape(offset).filter(|shape| shape.is_small()) {
-            Some(shape) => (self.bases(offset).parts[0], shape.offsets[0]),
+            Some(shape) => (self.bases(offset).runs[0], shape.offsets[0]),
             None => (self.scalar(offset), 0),
         }
     }

@@ -4,9 +4,10 @@
 //! |---|---|
 //! | Are uniform | One load, without a branch |
 //! | Have a shape within a few vectors | Plain loads, and permutations if they are not consecutive |
-//! | Have a wider shape, for a group of words | 16 bytes for each lane, and a transposition |
+//! | Have a wider shape, for a group | 16 bytes for each lane, and a transposition |
+//! | Lie in an array of a few vectors | Loads of the whole array, and permutations |
 //! | Prove at run time to lie within two vectors | Two loads and a permutation |
-//! | Are any, for a group of words | The same transposition, with each address read from the frame |
+//! | Are any, for a group | The same transposition, with each address read from the frame |
 //! | Are any | A gather, which is also what runs when a test fails |
 
 use raddle_ir::compute::Memory;
@@ -19,6 +20,9 @@ use crate::lane::{Address, Class, Lane, Op, Reg};
 use crate::plan::{Access, Member, ROW_BYTES};
 
 const WIDE: Lane = Lane::B32;
+
+/// The most vectors of an array that are searched by permutations. This is an estimate.
+const MAX_SEARCHED: i32 = 4;
 
 /// What an access has loaded: all members of the first part, then those of the next.
 type Loaded = Vec<Reg>;
@@ -80,6 +84,12 @@ impl Lowerer<'_> {
         let mut loaded = Loaded::new();
         for (footprint, start) in footprints.iter().zip(&starts) {
             self.load_part(access, footprint, start, &mut loaded);
+            if footprint.run == Some(1) {
+                let second = loaded.split_off(loaded.len() - access.members.len());
+                for (first, second) in loaded.iter_mut().rev().zip(second.into_iter().rev()) {
+                    *first = self.join_runs(&[*first, second]);
+                }
+            }
         }
         Some(self.otherwise(fork, loaded, Odds::Seldom, |this| {
             let offsets = this.recomputed(access.offset);
@@ -90,7 +100,7 @@ impl Lowerer<'_> {
     fn load_part(
         &mut self,
         access: &Access,
-        footprint: &Footprint<'_>,
+        footprint: &Footprint,
         start: &Start,
         out: &mut Loaded,
     ) {
@@ -150,14 +160,28 @@ impl Lowerer<'_> {
             (0..groups).fold(None, insert).expect("a vector has a group")
         });
         let words = self.transpose(rows);
-        let word = |member: &Member| words[(member.displacement - access.span()[0]) as usize / 4];
-        out.extend(access.members.iter().map(word));
+        for member in &access.members {
+            let byte = member.displacement - access.span()[0];
+            out.push(self.field(words[byte as usize / 4], 8 * (byte % 4), access.bytes));
+        }
+    }
+
+    /// So many `bytes` of each word, from this bit on.
+    fn field(&mut self, words: Reg, bit: i32, bytes: i32) -> Reg {
+        let moved = self.b.with(Alu::UShr, WIDE, words, bit);
+        if bit + 8 * bytes == 32 {
+            moved
+        } else {
+            self.b.with(Alu::BitAnd, WIDE, moved, (1 << (8 * bytes)) - 1)
+        }
     }
 
     /// Loads at any offsets. They are often close together all the same, which is tested for first.
     fn load_anywhere(&mut self, access: &Access, region: Region) -> Loaded {
         let offsets = self.vector(access.offset, WIDE);
-        if !self.grid().has_fast_paths {
+        if let Some(loaded) = self.look_up_elements(access, region, &offsets) {
+            return loaded;
+        } else if !self.grid().has_fast_paths {
             return self.gather_all(access, region, &offsets);
         }
         let window = access.bytes * self.lanes_per_part(WIDE);
@@ -189,6 +213,49 @@ impl Lowerer<'_> {
             true => this.load_rows_anywhere(access, region, &offsets),
             false => this.gather_all(access, region, &offsets),
         })
+    }
+
+    /// Loads from an array that is so short that a few vectors hold it all. A wrong range would give
+    /// wrong values here, but could not reach other memory.
+    fn look_up_elements(
+        &mut self,
+        access: &Access,
+        region: Region,
+        offsets: &[Reg],
+    ) -> Option<Loaded> {
+        let window = access.bytes * self.lanes_per_part(WIDE);
+        let range = self.plan.ranges[access.offset];
+        let windows = (1..=MAX_SEARCHED).find(|count| range.within(0, count * window - 1))?;
+        let [lo, hi] = access.span();
+        let mut fork = Fork::default();
+        let zero = self.b.int(0);
+        let start = self.reach(&mut fork, region, zero, [lo, hi + windows * window - access.bytes]);
+
+        let mut loaded = Loaded::new();
+        for &offsets in offsets {
+            let indices = self.b.with(Alu::UShr, WIDE, offsets, access.bytes.ilog2().cast_signed());
+            for member in &access.members {
+                let entries: Parts = (0..windows)
+                    .map(|at| self.window(access, &start, member.displacement + at * window))
+                    .collect();
+                let mut found = None;
+                for (first, pair) in (0..).step_by(2 * window as usize).zip(entries.chunks(2)) {
+                    let operands: Parts =
+                        [indices].into_iter().chain(pair.iter().copied()).collect();
+                    let here = self.b.like(Op::Permute, WIDE, &operands);
+                    found = Some(found.map_or(here, |earlier| {
+                        let is_earlier = self.b.with(Alu::SLt, WIDE, offsets, first);
+                        self.b.alu(Alu::Select, WIDE, &[is_earlier, earlier, here])
+                    }));
+                }
+                loaded.extend(found);
+            }
+        }
+        Some(
+            self.otherwise(fork, loaded, Odds::Often, |this| {
+                this.gather_all(access, region, offsets)
+            }),
+        )
     }
 
     /// For each part, how far each lane is from the first.
@@ -265,7 +332,7 @@ impl Lowerer<'_> {
         let skipped = self.b.alu(Alu::ISub, WIDE, &[offsets, anchors]);
         let bits = self.b.with(Alu::Shl, WIDE, skipped, 3);
         let shifted = self.b.alu(Alu::UShr, WIDE, &[words, bits]);
-        self.b.with(Alu::BitAnd, WIDE, shifted, (1 << (8 * bytes)) - 1)
+        self.field(shifted, 0, bytes)
     }
 
     /// Loads through references that may name a different buffer in each lane.
@@ -285,8 +352,8 @@ impl Lowerer<'_> {
     }
 }
 
-/// Whether the members are several words of one row, which then loads faster than they gather.
+/// Whether the access has several members, whose row then loads faster than they gather.
 fn is_row(access: &Access) -> bool {
-    let is_aligned = |member: &Member| (member.displacement - access.span()[0]) % 4 == 0;
-    access.bytes == 4 && access.members.len() > 1 && access.members.iter().all(is_aligned)
+    let is_aligned = |member: &Member| (member.displacement - access.span()[0]) % access.bytes == 0;
+    access.members.len() > 1 && access.members.iter().all(is_aligned)
 }

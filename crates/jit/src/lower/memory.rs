@@ -135,12 +135,12 @@ impl Lowerer<'_> {
         base: Reg,
         span: [i32; 2],
     ) -> Start {
-        let bases = Bases { parts: Parts::from_slice(&[base]), guards: SmallVec::new() };
-        self.reach_parts(fork, region, &bases, &[span]).swap_remove(0)
+        let bases = Bases { runs: Parts::from_slice(&[base]), guards: SmallVec::new() };
+        self.reach_runs(fork, region, &bases, &[span]).swap_remove(0)
     }
 
-    /// Tests the guards of `bases`, and reaches a span from each. Parts with one base share one test.
-    pub(super) fn reach_parts(
+    /// Tests the guards of `bases`, and reaches a span from each. Runs with one base share one test.
+    pub(super) fn reach_runs(
         &mut self,
         fork: &mut Fork,
         region: Region,
@@ -155,12 +155,12 @@ impl Lowerer<'_> {
                     .map(|(reg, term)| self.b.with(Alu::IAdd, WIDE, reg, term)),
             );
         }
-        let starts = if bases.parts.iter().all(|&base| base == bases.parts[0]) {
+        let starts = if bases.runs.iter().all(|&base| base == bases.runs[0]) {
             let span = extent(spans.iter().flatten().copied());
-            smallvec::smallvec![self.start_if(&mut tests, region, bases.parts[0], span); spans.len()]
+            smallvec::smallvec![self.start_if(&mut tests, region, bases.runs[0], span); spans.len()]
         } else {
             bases
-                .parts
+                .runs
                 .iter()
                 .zip(spans)
                 .map(|(&base, &span)| self.start_if(&mut tests, region, base, span))

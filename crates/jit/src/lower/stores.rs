@@ -38,9 +38,12 @@ impl Lowerer<'_> {
             self.or_skip(fork, Odds::Often);
             return;
         }
-        let odds = match self.footprints(access) {
-            Some(footprints) if footprints.iter().all(|footprint| can_store(access, footprint)) => {
-                self.store_shaped(&mut fork, access, region, &footprints);
+        let packed = access.in_words();
+        let words = packed.as_ref().unwrap_or(access);
+        let odds = match self.footprints(words) {
+            Some(footprints) if footprints.iter().all(|footprint| can_store(words, footprint)) => {
+                let values = self.stored_vectors(access, (words.bytes / access.bytes) as usize);
+                self.store_shaped(&mut fork, words, &values, region, &footprints);
                 Odds::Seldom
             }
             None if self.grid().has_fast_paths
@@ -67,12 +70,30 @@ impl Lowerer<'_> {
         self.plan.function.args(member.inst)[2]
     }
 
+    /// What the members store, with so many of them packed into each word.
+    fn stored_vectors(&mut self, access: &Access, per_word: usize) -> Vec<Parts> {
+        let bits = 8 * access.bytes;
+        let word = |members: &[Member]| {
+            let fields: Vec<Value> = members.iter().map(|member| self.stored(member)).collect();
+            self.for_parts(&fields, WIDE, |this, fields| {
+                let (&last, lower) = fields.split_last().expect("a word has a field");
+                lower.iter().rfold(last, |higher, &field| {
+                    let moved = this.b.with(Alu::Shl, WIDE, higher, bits);
+                    let field = this.b.with(Alu::BitAnd, WIDE, field, (1 << bits) - 1);
+                    this.b.alu(Alu::BitOr, WIDE, &[moved, field])
+                })
+            })
+        };
+        access.members.chunks(per_word).map(word).collect()
+    }
+
     fn store_shaped(
         &mut self,
         fork: &mut Fork,
         access: &Access,
+        values: &[Parts],
         region: Region,
-        footprints: &[Footprint<'_>],
+        footprints: &[Footprint],
     ) {
         // Only whole words can be stored under a mask.
         let is_scattered = footprints.iter().any(|footprint| footprint.layout == Layout::Scattered);
@@ -84,13 +105,12 @@ impl Lowerer<'_> {
         let starts = self.reach_footprints(fork, access, region, footprints);
         let masks = (!needs_all_lanes && !self.is_full(access.mask))
             .then(|| self.vector(access.mask, WIDE));
-        for (part, (footprint, start)) in footprints.iter().zip(&starts).enumerate() {
-            let values: Parts = access
-                .members
-                .iter()
-                .map(|member| self.vector(self.stored(member), WIDE)[part])
-                .collect();
-            let mask = masks.as_ref().map(|masks| masks[part]);
+        for (footprint, start) in footprints.iter().zip(&starts) {
+            let values: Parts = values.iter().map(|parts| parts[footprint.part]).collect();
+            let active = masks.as_ref().map(|masks| masks[footprint.part]);
+            let own = footprint.run.map(|run| self.run_mask(run));
+            let mask =
+                active.into_iter().chain(own).reduce(|a, b| self.b.alu(Alu::And, WIDE, &[a, b]));
             self.store_part(access, footprint, start, &values, mask);
         }
     }
@@ -99,7 +119,7 @@ impl Lowerer<'_> {
     fn store_part(
         &mut self,
         access: &Access,
-        footprint: &Footprint<'_>,
+        footprint: &Footprint,
         start: &Start,
         values: &[Reg],
         mask: Option<Reg>,
@@ -262,12 +282,14 @@ impl Lowerer<'_> {
 }
 
 /// Whether one part of a store can do without the loop over its lanes.
-fn can_store(access: &Access, footprint: &Footprint<'_>) -> bool {
+fn can_store(access: &Access, footprint: &Footprint) -> bool {
     let is_whole_row = (0..)
         .step_by(4)
         .take(4)
         .eq(access.members.iter().map(|member| member.displacement - access.span()[0]));
+    let takes_mask = access.bytes == 4 && footprint.layout != Layout::Scattered;
     !footprint.overlaps
+        && (takes_mask || footprint.run.is_none())
         && match footprint.layout {
             Layout::Same => false,
             Layout::Consecutive => access.members.len() == 1,

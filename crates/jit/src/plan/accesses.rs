@@ -88,6 +88,15 @@ impl Access {
         [self.members[0].displacement, last.displacement + self.bytes - 1]
     }
 
+    /// The same access by whole words, if its members are narrower and fill those.
+    pub(crate) fn in_words(&self) -> Option<Self> {
+        let bytes = self.bytes * self.members.len() as i32;
+        let follows = |pair: &[Member]| pair[1].displacement - pair[0].displacement == self.bytes;
+        let fills = self.bytes < 4 && bytes % 4 == 0 && self.members.windows(2).all(follows);
+        let members = self.members.iter().copied().step_by((4 / self.bytes) as usize).collect();
+        fills.then(|| Self { bytes: 4, members, ..self.clone() })
+    }
+
     /// Whether the single access `next` can join this group. Two stores to one place must keep their order.
     fn takes(&self, next: &Self) -> bool {
         let key = |access: &Self| (access.op, access.mask, access.offset, access.buffer);

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Plan;
 use super::accesses::{self, Access};
 use super::shapes::{self, Gang, Shape};
+use crate::x86::Isa;
 
 /// A fast path takes several times the code of a gather. The most that a kernel gets is a choice that
 /// bounds the compile time.
@@ -45,13 +46,22 @@ pub(crate) fn required_lanes(function: &Function) -> Option<u32> {
     compute_ops(function).any(shows_lanes).then_some(SUBGROUP_SIZE)
 }
 
+/// The lanes of a [run](Gang::run).
+pub(super) fn run_length(grid: &Grid, isa: Isa) -> u32 {
+    let lanes = isa.vector_bytes() / 4;
+    let [width, ..] = grid.workgroup;
+    let has_short_lines =
+        !grid.is_flattened() && width < grid.invocations() && width % lanes == lanes / 2;
+    if has_short_lines { lanes / 2 } else { lanes }
+}
+
 impl<'a> Plan<'a> {
     /// Sets `grid`, once the gang's size has been chosen as the samples of an iteration.
     pub(super) fn plan_grid(&mut self, grid: &'a Grid) {
         let function = self.function;
         let gang = Gang {
             lanes: self.samples as usize,
-            lanes_per_part: self.isa.vector_bytes() as usize / 4,
+            run: run_length(grid, self.isa) as usize,
             is_whole: self.samples == self.interface.size.width,
         };
         let mut groups = Vec::new();

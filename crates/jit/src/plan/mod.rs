@@ -136,7 +136,7 @@ impl<'a> Plan<'a> {
         };
         match grid {
             Some(grid) => {
-                plan.choose_gang();
+                plan.choose_gang(grid::run_length(grid, isa));
                 plan.plan_grid(grid);
             }
             None => plan.choose_widths(),

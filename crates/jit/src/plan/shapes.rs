@@ -8,7 +8,7 @@
 //! column                     column         0, 1, 2, ... 31
 //! column % 16                0              0, 1, ... 15, 0, 1, ... 15
 //! column / 16                column / 16    0, 0, ...  0, 1, 1, ...  1
-//! column / 16 * width        one per part   0
+//! column / 16 * width        one per run   0
 //! min(column + 1, last)      column         1, 2, 3, ... 32, if no lane is clamped
 //! ```
 //!
@@ -33,11 +33,11 @@ const MAX_GUARDED: u32 = 400;
 /// Lanes are assumed to have one quotient if the divisor is this many times their spread.
 const LIKELY_ONE_QUOTIENT: i32 = 4;
 
-/// Lane `i` of a value is its part's base plus `offsets[i]`, wrapping.
+/// Lane `i` of a value is its run's base plus `offsets[i]`, wrapping.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub(crate) offsets: [i32; MAX_GANG],
-    /// Whether the parts may have different bases.
+    /// Whether the runs may have different bases.
     pub(crate) is_split: bool,
     /// How many instructions lie between it and values without guards. It is 0 if it has no guard.
     pub(crate) guarded: u32,
@@ -59,7 +59,7 @@ pub(crate) enum Rule {
     Param,
     /// The operation is linear, and applies to the bases. A literal factor or count stays as it is.
     Linear,
-    /// The operation applies to the first lanes of each part, without these bits of the first operand's
+    /// The operation applies to the first lanes of each run, without these bits of the first operand's
     /// constant. Only those bits differ between its lanes, and the other operands are the same in all.
     FirstLanes { ignored: i32 },
     /// A select between two values that differ by the same amount in each lane.
@@ -71,7 +71,7 @@ pub(crate) enum Rule {
     /// The operand at the position `by` is guarded to have this `truth`. The base is then that of the
     /// operand at `kept`, or else 0.
     Decided { by: usize, truth: bool, kept: Option<usize> },
-    /// A division is guarded to have one quotient for all lanes of a part.
+    /// A division is guarded to have one quotient for all lanes of a run.
     OneQuotient,
 }
 
@@ -89,7 +89,9 @@ impl Rule {
 #[derive(Clone, Copy)]
 pub(crate) struct Gang {
     pub(crate) lanes: usize,
-    pub(crate) lanes_per_part: usize,
+    /// The lanes of a *run*, which share a base: those of a vector, or of a line of the workgroup if that
+    /// is half a vector.
+    pub(crate) run: usize,
     /// Whether it is the whole workgroup, so that its first column is 0.
     pub(crate) is_whole: bool,
 }
@@ -99,18 +101,18 @@ impl Shape {
         Self { offsets, is_split: false, guarded: 0, rule, zeros }
     }
 
-    /// The constants of each part.
-    pub(crate) fn parts(&self, gang: Gang) -> impl Iterator<Item = &[i32]> + Clone {
-        self.offsets[..gang.lanes].chunks(gang.lanes_per_part)
+    /// The constants of each run.
+    pub(crate) fn runs(&self, gang: Gang) -> impl Iterator<Item = &[i32]> + Clone {
+        self.offsets[..gang.lanes].chunks(gang.run)
     }
 
     pub(crate) fn is_small(&self) -> bool {
         self.offsets.iter().all(|offset| offset.unsigned_abs() < MAX_DISPLACEMENT.cast_unsigned())
     }
 
-    /// Whether the lanes of each part agree in all but these bits.
+    /// Whether the lanes of each run agree in all but these bits.
     fn agrees(&self, gang: Gang, ignored: i32) -> bool {
-        self.parts(gang).all(|part| part.iter().all(|offset| (offset ^ part[0]) & !ignored == 0))
+        self.runs(gang).all(|run| run.iter().all(|offset| (offset ^ run[0]) & !ignored == 0))
     }
 
     fn is_flat(&self, gang: Gang) -> bool {
@@ -385,7 +387,7 @@ impl Analysis<'_> {
         }
         let gang = self.gang;
         let is_flat = |index: usize| operands[index].is_flat(gang);
-        let first_of_part = |lane: usize| lane - lane % gang.lanes_per_part;
+        let first_of_run = |lane: usize| lane - lane % gang.run;
         let guarded = |shape: Shape| Some(Shape { guarded: 1, ..shape });
         let split = |offsets, rule| Shape { is_split: true, ..Shape::new(offsets, 0, rule) };
         match (alu, operands) {
@@ -394,9 +396,7 @@ impl Analysis<'_> {
             }
             (Select, [_, yes, no]) if is_flat(0) && self.function[inst].ty == Type::I32 => {
                 let [yes, no] = [yes, no].map(|arm| {
-                    self.map(|lane| {
-                        arm.offsets[lane].wrapping_sub(arm.offsets[first_of_part(lane)])
-                    })
+                    self.map(|lane| arm.offsets[lane].wrapping_sub(arm.offsets[first_of_run(lane)]))
                 });
                 (yes == no).then(|| split(yes, Rule::Choice))
             }
@@ -416,10 +416,9 @@ impl Analysis<'_> {
             }
             (UDiv | UMod, [a, _]) if is_flat(1) && a.is_small() => {
                 let extents: SmallVec<[_; 2]> =
-                    a.parts(gang).map(|part| extent(part.iter().copied())).collect();
+                    a.runs(gang).map(|run| extent(run.iter().copied())).collect();
                 let spread = extents.iter().map(|[lo, hi]| hi - lo).max()?;
-                let rest =
-                    self.map(|lane| a.offsets[lane] - extents[lane / gang.lanes_per_part][0]);
+                let rest = self.map(|lane| a.offsets[lane] - extents[lane / gang.run][0]);
                 let offsets = if alu == UMod { rest } else { [0; MAX_GANG] };
                 let is_likely =
                     literal.is_none_or(|divisor| divisor / LIKELY_ONE_QUOTIENT >= spread);

@@ -53,8 +53,8 @@ impl Plan<'_> {
     }
 
     /// Sets `lanes`, `samples` and `pressure` for a compute kernel. Its lanes all have 32 bits, and a gang
-    /// is one vector or two.
-    pub(super) fn choose_gang(&mut self) {
+    /// is one vector, or two if those are its `run`s.
+    pub(super) fn choose_gang(&mut self, run: u32) {
         let lanes = self.isa.vector_bytes() / 4;
         let has_mask_registers = self.isa.has_mask_registers();
         self.lanes = Table::filled(self.function.value_count(), Lane::B32);
@@ -68,7 +68,8 @@ impl Plan<'_> {
             true => (registers * 5 / 2, MAX_UNROLLED_CHAIN / 2),
             false => (registers, MAX_UNROLLED),
         };
-        let takes_two = self.interface.size.width.is_multiple_of(2 * lanes)
+        let takes_two = run == lanes
+            && self.interface.size.width.is_multiple_of(2 * lanes)
             && 2 * live <= budget
             && 2 * length <= longest;
         self.samples = required_lanes(self.function).unwrap_or(lanes << u32::from(takes_two));

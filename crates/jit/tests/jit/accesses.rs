@@ -14,7 +14,10 @@ use raddle_testkit::Fenced;
 use crate::Rng;
 use crate::generate::pick;
 
-const WORKGROUPS: [[u32; 3]; 16] = [
+const WORKGROUPS: [[u32; 3]; 19] = [
+    [8, 4, 2],
+    [24, 2, 1],
+    [4, 8, 1],
     [1, 1, 1],
     [3, 1, 1],
     [8, 1, 1],
@@ -35,8 +38,10 @@ const WORKGROUPS: [[u32; 3]; 16] = [
 const NUMBERS: [i32; 20] = [0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 12, 15, 16, 24, 31, 32, 48, 64, 100, 255];
 const EXTREMES: [i32; 6] = [-1, -5, i32::MAX, i32::MIN + 1, 1 << 30, (1 << 28) - 1];
 /// The types of the elements that a buffer can be seen as, each with its scalar and its number of those.
-const ELEMENTS: [(&str, u32); 10] = [
+const ELEMENTS: [(&str, u32); 12] = [
     ("uint", 1),
+    ("uint8_t", 4),
+    ("uint16_t", 6),
     ("uint", 1),
     ("uint", 2),
     ("uint", 3),
@@ -78,7 +83,9 @@ impl Generator<'_> {
             return self.names[self.rng.usize(..self.names.len())].clone();
         }
         let [a, uniform] = [self.index(depth - 1), self.uniform()];
-        match self.rng.u8(..22) {
+        match self.rng.u8(..24) {
+            22 => format!("abs({a})"),
+            23 => format!("({a} < 0 ? {uniform} : {a})"),
             0..3 => format!("({a} + {uniform})"),
             3 => format!("({a} - {uniform})"),
             4 => format!("({uniform} - {a})"),
@@ -87,7 +94,7 @@ impl Generator<'_> {
             10 => format!("({a} {} {uniform})", pick(self.rng, &["&", "&", "|", "^"])),
             11 => format!("({a} {} {})", pick(self.rng, &["<<", ">>"]), self.rng.u8(..6)),
             12..14 => format!("int(uint({a}) {} uint({uniform}))", pick(self.rng, &["/", "%"])),
-            14 => format!("({a} / {uniform})"),
+            14 => format!("({a} {} {uniform})", pick(self.rng, &["/", "%"])),
             15 => format!("{}({a}, {uniform})", pick(self.rng, &["min", "max"])),
             16 => format!("int({}(uint({a}), uint({uniform})))", pick(self.rng, &["min", "max"])),
             17 => format!("min(max({a}, 0), {uniform})"),
