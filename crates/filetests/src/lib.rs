@@ -45,8 +45,8 @@
 //! | `test pass promote simplify` | The IR after these passes or pipelines | The last pass changes the IR. Each leaves it valid, and with the same results |
 //! | `test verify` | | The IR verifier accepts the input, and its text reads back |
 //! | `test run` | | The `run:` lines hold on every CPU target. A shader's also hold on Vulkan and with `-O`, and a checked run finds only what they say |
-//! | `test lane` | A kernel's lane IR | Each native target gives the interpreter's bits |
-//! | `test asm isa=avx512` | A kernel's machine code | Likewise |
+//! | `test lane` | The lane IR of a kernel or a compute shader | Each native target gives the interpreter's bits, or those of a shader's `run:` lines |
+//! | `test asm isa=avx512` | Its machine code | Likewise |
 //! | `test write spirv` | The disassembly | spirv-val accepts it |
 //! | `test write glsl` | GLSL | glslc and then spirv-val accept it |
 //! | `test write postfix` | Postfix text | It gives the samples that the input gives |

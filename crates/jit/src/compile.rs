@@ -5,7 +5,7 @@ use raddle_ir::compute::ComputeKernel;
 use raddle_ir::compute::ComputeOp::{Atomic, CompareExchange, CompareExchangeWide};
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_opt::pipeline::announce;
-use raddle_opt::pipeline::kernel::{BUILD_COMPUTE_SSA, OPTIMIZE, OPTIMIZE_COMPUTE, PixelKernel};
+use raddle_opt::pipeline::kernel::{OPTIMIZE, OPTIMIZE_COMPUTE, PixelKernel};
 
 use crate::frame::Frame;
 use crate::lower::lower;
@@ -54,12 +54,8 @@ fn generate(mut simd: SimdKernel) -> Result<Routine, Unsupported> {
 }
 
 /// Compiles a compute kernel to machine code, for any `isa` on any processor.
-pub(crate) fn compile_grid(
-    ComputeKernel { kernel, grid }: ComputeKernel,
-    isa: Isa,
-) -> Result<GridRoutine, Unsupported> {
-    let kernel = PixelKernel::new(kernel, None, isa.math()).after(&BUILD_COMPUTE_SSA);
-    let mut simd = SimdKernel::compute(ComputeKernel { kernel, grid }, isa);
+pub(crate) fn compile_grid(kernel: ComputeKernel, isa: Isa) -> Result<GridRoutine, Unsupported> {
+    let mut simd = SimdKernel::compute(kernel, isa);
     FILL_GANGS.try_apply(&mut simd)?;
     simd.kernel =
         PixelKernel::new(simd.kernel, Some(simd.size), isa.math()).after(&OPTIMIZE_COMPUTE);

@@ -6,7 +6,7 @@ use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Block, Module};
 use raddle_opt::MAX_INSTRUCTIONS;
 use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
-use raddle_opt::pipeline::kernel::is_huge;
+use raddle_opt::pipeline::kernel::{BUILD_COMPUTE_SSA, PixelKernel, is_huge};
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
 
 use crate::job::Interface;
@@ -107,8 +107,9 @@ impl SimdKernel {
         Ok(Self::unchanged(kernel, size, isa))
     }
 
-    /// A compute kernel that has been through [`BUILD_COMPUTE_SSA`](pipeline::kernel::BUILD_COMPUTE_SSA). Its rows are the workgroups along x.
+    /// A compute kernel, which this puts into SSA form. Its rows are the workgroups along x.
     pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, isa: Isa) -> Self {
+        let kernel = PixelKernel::new(kernel, None, isa.math()).after(&BUILD_COMPUTE_SSA);
         let size = Size { width: grid.invocations(), height: MAX_GROUPS };
         // No plane could be that high.
         let this = Self::unchanged(kernel, Size { height: 1, ..size }, isa);

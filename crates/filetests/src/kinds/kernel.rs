@@ -33,6 +33,22 @@ pub(super) struct Subject {
 /// `test lane` and `test asm`
 pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
     let subject = Subject::read(file, &test.options)?;
+    let output = show_code(test, |isa| {
+        let listing = raddle_jit::listing(subject.verified()?, subject.size, isa);
+        let listing = listing.map_err(|why| refused(why.0))?;
+        // The code that fills lookup tables comes first, and is left out.
+        Ok(listing.split_once("; samples\n").ok_or("the listing has no main part")?.1.into())
+    })?;
+    subject.judge_machine_code()?;
+    pixel::check_runs(file, test)?;
+    Ok(output)
+}
+
+/// The listing that `compile` returns for the test's instruction set, or the last lane IR on its way there.
+pub(super) fn show_code(
+    test: &Test,
+    compile: impl FnOnce(Isa) -> Result<String>,
+) -> Result<Output> {
     let lane_ir = Rc::new(RefCell::new(String::new()));
     let latest = Rc::clone(&lane_ir);
     let observer = move |stage: Snapshot<'_>| {
@@ -40,15 +56,8 @@ pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
             latest.replace(stage.program.to_string());
         }
     };
-    let (kernel, isa) = (subject.verified()?, test.options.isa.unwrap_or(Isa::Avx2));
-    let listing = observe(observer, || raddle_jit::listing(kernel, subject.size, isa));
-    let listing = listing.map_err(|why| refused(why.0))?;
-    subject.judge_machine_code()?;
-    pixel::check_runs(file, test)?;
-
-    // The code that fills lookup tables comes first, and is left out.
-    let (_, samples) = listing.split_once("; samples\n").ok_or("the listing has no main part")?;
-    Ok(if test.kind == Kind::Lane { lane_ir.take() } else { samples.into() }.into())
+    let listing = observe(observer, || compile(test.options.isa.unwrap_or(Isa::Avx2)))?;
+    Ok(if test.kind == Kind::Lane { lane_ir.take() } else { listing }.into())
 }
 
 impl Subject {

@@ -37,7 +37,10 @@ pub(crate) fn run(file: &TestFile, test: &Test) -> Result<Output> {
     }
     match (test.kind, file.language, &operands[..]) {
         (Kind::Pass, _, _) => pass::run(file, test),
-        (Kind::Lane | Kind::Asm, _, []) => kernel::compile(file, test),
+        (Kind::Lane | Kind::Asm, Language::Ir | Language::Pixel(_), []) => {
+            kernel::compile(file, test)
+        }
+        (Kind::Lane | Kind::Asm, _, []) => shader::compile(file, test),
         (Kind::Verify | Kind::Error, Language::Ir, []) => verify(file),
         (Kind::Run, Language::Ir, []) => {
             let module = parse_ir(file)?;

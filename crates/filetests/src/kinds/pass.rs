@@ -10,7 +10,7 @@ use raddle_gpu::{Traits, passes::Compute};
 use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;
 use raddle_ir::compute::Grid;
-use raddle_ir::dispatch::{Refusal, Sampling, Settings};
+use raddle_ir::dispatch::{Sampling, Settings};
 use raddle_jit::{Isa, passes::SimdKernel};
 use raddle_opt::MathTarget;
 use raddle_opt::legalize::{ComputeShader, compute_kernel};
@@ -18,6 +18,7 @@ use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Step, Subject, observe};
 
+use super::shader::refusal;
 use super::{function, kernel, parse_ir, pixel, print_ir, shader};
 use crate::file::{Kind, Language, Test, TestFile};
 use crate::options::Options;
@@ -76,8 +77,10 @@ fn family(file: &TestFile, test: &Test) -> Result<Family> {
         Language::Ir => kernel::pixel_ops(&parse_ir(file)?).next().is_some(),
         _ => false,
     };
-    let families =
-        if is_kernel { vec![KERNEL, SIMD, GPU] } else { vec![SHADER, GLSL, KERNEL, LEGALIZER] };
+    let families = match is_kernel {
+        true => vec![KERNEL, SIMD, GPU],
+        false => vec![SHADER, GLSL, KERNEL, LEGALIZER, Family { run: run_for_grid, ..SIMD }],
+    };
     let names = &test.options.operands;
     let lists =
         families.iter().map(|family| format!("\n{}: {}", family.name, (family.passes)().join(" ")));
@@ -135,10 +138,6 @@ fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Trace> {
 /// Half a kernel cannot run, so this only shows it with its grid. A `test run` judges the values.
 fn run_legalizer(file: &TestFile, test: &Test) -> Result<Trace> {
     let module = shader::module(file, &test.options)?;
-    let refusal = |Refusal { what, line }| match line {
-        Some(place) => refused(format_args!("line {}: {what}", place.line)),
-        None => refused(what),
-    };
     let (settings, sampling) = (Settings::default(), Sampling::default());
     compute_kernel(&module, &settings, &sampling).map_err(refusal)?;
 
@@ -199,6 +198,16 @@ fn run_for_jit(file: &TestFile, test: &Test) -> Result<Trace> {
     let trace = apply_named(&mut subject, test)?;
     input.judge_machine_code()?;
     pixel::check_runs(file, test)?;
+    Ok(trace)
+}
+
+/// The same for a compute shader, which is judged by its `run:` lines.
+fn run_for_grid(file: &TestFile, test: &Test) -> Result<Trace> {
+    let module = shader::module(file, &test.options)?;
+    let kernel = compute_kernel(&module, &Settings::default(), &Sampling::default());
+    let isa = test.options.isa.unwrap_or(Isa::Avx2);
+    let trace = apply_named(&mut SimdKernel::compute(kernel.map_err(refusal)?, isa), test)?;
+    judge_shader(&module, &test.runs, "the input")?;
     Ok(trace)
 }
 

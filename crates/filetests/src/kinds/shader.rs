@@ -3,10 +3,12 @@
 use raddle::glsl::{self, Compiled, Compiler, Included, Stage};
 use raddle::reflect::Reflection;
 use raddle::translate::{self, Shader};
+use raddle_ir::dispatch::{Refusal, Sampling, Settings};
 use raddle_ir::spirv::Op;
+use raddle_jit::CpuShader;
 use raddle_testkit::Tool;
 
-use super::{interface, parse_ir, print_ir};
+use super::{interface, kernel, parse_ir, print_ir};
 use crate::file::{Language, Source, Test, TestFile};
 use crate::options::Options;
 use crate::values::Run;
@@ -125,6 +127,25 @@ pub(super) fn preprocess(file: &TestFile, test: &Test) -> Result<Output> {
     let Source { name, text } = &file.sources[0];
     let compiled = compiler(file, &test.options).preprocess(name, text).map_err(refused)?;
     Ok(Output { warnings: render(&compiled.warnings), texts: vec![compiled.output] })
+}
+
+/// `test lane` and `test asm`
+pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
+    let mut subject = Subject::read(file, &test.options)?;
+    subject.spirv(&test.runs)?;
+    let shaders = subject.shaders()?;
+    kernel::show_code(test, |isa| {
+        let (settings, sampling) = (Settings::default(), Sampling::default());
+        let compiled = CpuShader::compile(shaders[0].module(), &settings, &sampling, isa);
+        Ok(compiled.map_err(refusal)?.listing())
+    })
+}
+
+pub(super) fn refusal(Refusal { what, line }: Refusal) -> Failure {
+    match line {
+        Some(place) => refused(format_args!("line {}: {what}", place.line)),
+        None => refused(what),
+    }
 }
 
 /// The IR of an input as the passes first get it.
