@@ -116,8 +116,8 @@ pub(crate) enum Op {
     /// A vector constant, by its position in [`Program::constants`].
     Constant(u32),
     /// Arithmetic, at the instruction's lane width. Shifts by a constant take a scalar count, and a
-    /// scalar `udiv` must not divide by 0. A
-    /// comparison of floats with a scalar result compares their first lanes.
+    /// scalar `udiv` must not divide by 0. A comparison of floats with a scalar result compares their
+    /// first lanes.
     Alu(Alu),
     /// (a, b): the upper half of the unsigned product.
     MulHigh,

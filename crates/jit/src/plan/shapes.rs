@@ -8,7 +8,7 @@
 //! column                     column         0, 1, 2, ... 31
 //! column % 16                0              0, 1, ... 15, 0, 1, ... 15
 //! column / 16                column / 16    0, 0, ...  0, 1, 1, ...  1
-//! column / 16 * width        one per run   0
+//! column / 16 * width        one per run    0
 //! min(column + 1, last)      column         1, 2, 3, ... 32, if no lane is clamped
 //! ```
 //!

@@ -10,8 +10,7 @@
 //! ```
 //!
 //! Side effects take the mask too: a store to an array gains it as a third operand, and an operation of
-//! a compute kernel has an operand for it. All other code runs
-//! in inactive lanes as well, so nothing may fault.
+//! a compute kernel has an operand for it. All other code runs in inactive lanes as well, so nothing may fault.
 //!
 //! Masks and parameters are kept in locals here. The ordinary passes then rebuild SSA and fold
 //! away the masks that are always full.
