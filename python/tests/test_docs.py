@@ -23,7 +23,10 @@ def test_program(language, text):
     assert len(set(bytes(frame[0]))) > 1
 
 
-@pytest.mark.parametrize(("language", "text"), examples("python"))
+# The scripts on compute shaders stand between commands, so the command's tests run them.
+@pytest.mark.parametrize(
+    ("language", "text"), [it for it in examples("python") if it.id != "compute.md"]
+)
 def test_script(language, text):
     names = {}
     try:

@@ -72,6 +72,7 @@ const COMMANDS: &[Entry] = &[
 ];
 
 fn main() -> ExitCode {
+    system::keep_freed_memory();
     interrupt::catch();
     let mut arguments = std::env::args_os();
     let name = PathBuf::from(arguments.next().unwrap_or_default());

@@ -1,5 +1,5 @@
-//! The command's only unsafe code: an allocator that reports a lack of memory, and a query of a
-//! signal's action.
+//! The command's only unsafe code: an allocator that reports a lack of memory, its settings, and a
+//! query of a signal's action.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -40,6 +40,18 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: as above.
         unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+/// Has glibc keep the memory that is freed. By default it hands large blocks back to the system, and
+/// each pass of the compiler then takes the same page faults again.
+pub(crate) fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for (parameter, bytes) in
+        [(libc::M_MMAP_THRESHOLD, 32 << 20), (libc::M_TRIM_THRESHOLD, 64 << 20)]
+    {
+        // SAFETY: the call only sets a number, and no other thread runs yet.
+        unsafe { libc::mallopt(parameter, bytes) };
     }
 }
 

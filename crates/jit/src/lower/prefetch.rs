@@ -6,13 +6,13 @@
 //! window kernels became about a quarter faster, and light ones a few percent.
 
 use raddle_ir::compute::Memory;
-use raddle_ir::{Alu, Op as IrOp, PixelOp};
+use raddle_ir::{Alu, Op as IrOp, PixelOp, Value};
 
 use super::Lowerer;
 use super::memory::Start;
 use crate::frame::PlaneId;
 use crate::lane::{Address, Class, Lane, Op};
-use crate::plan::{Access, Fetch};
+use crate::plan::{Access, Fetch, Rule};
 
 /// How many rows below the current one a gather is assumed to reach. A warp mostly stays this close,
 /// and a gather that misses the cache stalls everything else. This is an estimate.
@@ -25,6 +25,9 @@ const NEXT_PAGE: i32 = 4096;
 /// The spans of one part that are worth prefetching after.
 const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=1024;
 
+/// How many instructions may lie between an offset and the index of its loop. This is a choice.
+const MAX_DEPTH: u32 = 4;
+
 const CACHE_LINE: usize = 64;
 
 impl Lowerer<'_> {
@@ -35,8 +38,12 @@ impl Lowerer<'_> {
         let distance = if is_tiled { NEXT_TILES } else { NEXT_PAGE };
         let is_stream = STREAMED_BYTES.contains(&(hi - lo + 1));
         let is_buffer = !matches!(access.memory, Memory::Shared | Memory::Table);
-        // A loop of a flattened kernel mostly reads what its neighbours have just read.
-        if !is_stream || !is_buffer || grid.is_flattened() && self.b.preheader.is_some() {
+        // A loop of a flattened kernel mostly reads what its neighbours have just read, unless it reads
+        // whole records, or steps through a buffer from the invocation's own index.
+        let has_records = hi - lo >= self.b.vector_bytes.cast_signed();
+        let is_new = || has_records || self.is_carried(access.offset, MAX_DEPTH);
+        let is_in_loop = grid.is_flattened() && self.b.preheader.is_some();
+        if !is_stream || !is_buffer || is_in_loop && !is_new() {
             return;
         }
         for offset in (lo..=hi).step_by(CACHE_LINE) {
@@ -45,6 +52,18 @@ impl Lowerer<'_> {
             if self.prefetched.insert(line) {
                 self.b.effect(Op::Prefetch(address), Class::Scalar, Lane::B32, &start.and(&[]));
             }
+        }
+    }
+
+    /// Whether `value` has its shape from a block parameter that differs between lanes, as the index of
+    /// a grid-stride loop does.
+    fn is_carried(&self, value: Value, depth: u32) -> bool {
+        match self.grid().shapes.get(&value).map(|shape| shape.rule) {
+            Some(Rule::Param) => self.plan.varying.contains(value),
+            Some(_) if depth > 0 => {
+                self.plan.function.args(value).iter().any(|&arg| self.is_carried(arg, depth - 1))
+            }
+            _ => false,
         }
     }
 

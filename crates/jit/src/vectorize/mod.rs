@@ -72,7 +72,10 @@ pub(crate) fn vectorize(types: &Types, function: &mut Function) -> Result<Vec<Bl
     let mut layout = masker.layout;
     repair_ssa(function);
     promote(function);
+    // Most values were loads and stores of the locals. Each later table would have a row for those.
+    function.compact();
     simplify(function);
+    function.compact();
     expose_uniform_conditions(function);
     let cfg = Cfg::new(function);
     layout.retain(|&block| cfg.is_reachable(block));

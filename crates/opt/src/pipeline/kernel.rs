@@ -6,7 +6,7 @@ use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Flags, Function, Module, Op, PixelOp, Type, Value};
 
-use super::Step::{If, IfChanged, Pipeline, Repeat};
+use super::Step::{Analyze, If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
 use crate::math::{MathTarget, expand_math, expand_remainders, outline_if_huge, vulkan_math};
 use crate::transform::bounded_counters::remove_bounded_counters;
@@ -60,7 +60,10 @@ pub const OPTIMIZE: Step = Pipeline(
 
 /// Turns the locals of a [compute kernel](raddle_ir::compute) into values.
 pub const BUILD_COMPUTE_SSA: Step =
-    Pipeline("build-compute-ssa", &[PROMOTE, SIMPLIFY, PROMOTE_ELEMENTS]);
+    Pipeline("build-compute-ssa", &[PROMOTE, COMPACT, SIMPLIFY, PROMOTE_ELEMENTS]);
+
+/// Frees the values that are gone, so that the tables of later passes are shorter.
+const COMPACT: Step = Analyze(|compute| compute.function().compact());
 
 /// Readies it for SIMD code after that. Its size is that of the columns and rows that it runs over.
 pub const OPTIMIZE_COMPUTE: Step = Pipeline(
