@@ -6,7 +6,7 @@
 //! | Have a shape within a few vectors | Plain loads, and permutations if they are not consecutive |
 //! | Have a wider shape, for a group | 16 bytes for each lane, and a transposition |
 //! | Lie in an array of a few vectors | Loads of the whole array, and permutations |
-//! | Prove at run time to lie within two vectors | Two loads and a permutation |
+//! | Prove at run time to lie within a few vectors | The same, for those vectors |
 //! | Are any, for a group | The same transposition, with each address read from the frame |
 //! | Are any | A gather, which is also what runs when a test fails |
 
@@ -17,11 +17,13 @@ use super::footprint::{Footprint, Layout};
 use super::memory::{Fork, Odds, Operand, Region, Start};
 use super::{Lowerer, Parts};
 use crate::lane::{Address, Class, Lane, Op, Reg};
-use crate::plan::{Access, Member, ROW_BYTES};
+use crate::plan::{Access, MAX_DISPLACEMENT, Member, ROW_BYTES};
 
 const WIDE: Lane = Lane::B32;
 
-/// The most vectors of an array that are searched by permutations. This is an estimate.
+/// The most vectors of an array that are searched by permutations, if one instruction permutes two and if
+/// none does. The first is a table of 256 words, which is then read twice as fast as by gathers.
+const MAX_SEARCHED_IN_PAIRS: i32 = 16;
 const MAX_SEARCHED: i32 = 4;
 
 /// What an access has loaded: all members of the first part, then those of the next.
@@ -185,11 +187,14 @@ impl Lowerer<'_> {
             return self.gather_all(access, region, &offsets);
         }
         let window = access.bytes * self.lanes_per_part(WIDE);
+        // There is room for every second element, as when an image is halved, or for every second pair.
+        let windows = if access.members.len() == 2 && self.permutes_pairs() { 4 } else { 2 };
+        let furthest = windows * window - access.bytes;
         let mut fork = Fork::default();
         let distances = self.distances_from_first(&offsets);
         // The first lane may be inactive and hold anything, so the distances are tested for alignment too.
         let strays = |&distance: &Reg| {
-            let excess = self.b.with(Alu::BitAnd, WIDE, distance, !(2 * window - access.bytes));
+            let excess = self.b.with(Alu::BitAnd, WIDE, distance, !furthest);
             self.b.with(Alu::INe, WIDE, excess, 0)
         };
         let strays = distances.iter().map(strays).collect();
@@ -199,15 +204,9 @@ impl Lowerer<'_> {
         let mut loaded = Loaded::new();
         for (&part, &distance) in offsets.iter().zip(&distances) {
             let first = self.b.pure(Op::First, Class::Scalar, WIDE, &[part]);
-            let start = self.reach(&mut fork, region, first, [lo, hi + 2 * window - access.bytes]);
+            let start = self.reach(&mut fork, region, first, [lo, hi + furthest]);
             self.prefetch_after(access, &start, [lo, lo + window - 1]);
-            let indices =
-                self.b.with(Alu::UShr, WIDE, distance, access.bytes.ilog2().cast_signed());
-            for member in &access.members {
-                let [low, high] = [0, window]
-                    .map(|further| self.window(access, &start, member.displacement + further));
-                loaded.push(self.b.like(Op::Permute, WIDE, &[indices, low, high]));
-            }
+            self.search(access, &start, windows, distance, &mut loaded);
         }
         self.otherwise(fork, loaded, Odds::Often, |this| match is_row(access) {
             true => this.load_rows_anywhere(access, region, &offsets),
@@ -225,37 +224,68 @@ impl Lowerer<'_> {
     ) -> Option<Loaded> {
         let window = access.bytes * self.lanes_per_part(WIDE);
         let range = self.plan.ranges[access.offset];
-        let windows = (1..=MAX_SEARCHED).find(|count| range.within(0, count * window - 1))?;
+        let least = (range.lo as i32 & -access.bytes).clamp(0, MAX_DISPLACEMENT);
+        let most = match self.permutes_pairs() && self.grid().has_fast_paths {
+            true => MAX_SEARCHED.max(MAX_SEARCHED_IN_PAIRS / access.members.len() as i32),
+            false => MAX_SEARCHED,
+        };
+        let windows = (1..=most).find(|count| range.within(least, least + count * window - 1))?;
         let [lo, hi] = access.span();
         let mut fork = Fork::default();
-        let zero = self.b.int(0);
-        let start = self.reach(&mut fork, region, zero, [lo, hi + windows * window - access.bytes]);
+        let first = self.b.int(least);
+        let start =
+            self.reach(&mut fork, region, first, [lo, hi + windows * window - access.bytes]);
 
         let mut loaded = Loaded::new();
         for &offsets in offsets {
-            let indices = self.b.with(Alu::UShr, WIDE, offsets, access.bytes.ilog2().cast_signed());
-            for member in &access.members {
-                let entries: Parts = (0..windows)
-                    .map(|at| self.window(access, &start, member.displacement + at * window))
-                    .collect();
-                let mut found = None;
-                for (first, pair) in (0..).step_by(2 * window as usize).zip(entries.chunks(2)) {
-                    let operands: Parts =
-                        [indices].into_iter().chain(pair.iter().copied()).collect();
-                    let here = self.b.like(Op::Permute, WIDE, &operands);
-                    found = Some(found.map_or(here, |earlier| {
-                        let is_earlier = self.b.with(Alu::SLt, WIDE, offsets, first);
-                        self.b.alu(Alu::Select, WIDE, &[is_earlier, earlier, here])
-                    }));
-                }
-                loaded.extend(found);
-            }
+            let distances = self.b.with(Alu::IAdd, WIDE, offsets, -least);
+            self.search(access, &start, windows, distances, &mut loaded);
         }
         Some(
             self.otherwise(fork, loaded, Odds::Often, |this| {
                 this.gather_all(access, region, offsets)
             }),
         )
+    }
+
+    /// Appends each member of one part, whose `distances` from `start` lie within so many `windows`. Pairs of
+    /// windows are permuted, and the higher bits of a distance then choose among those.
+    fn search(
+        &mut self,
+        access: &Access,
+        start: &Start,
+        windows: i32,
+        distances: Reg,
+        out: &mut Loaded,
+    ) {
+        let window = access.bytes * self.lanes_per_part(WIDE);
+        let indices = self.b.with(Alu::UShr, WIDE, distances, access.bytes.ilog2().cast_signed());
+        for member in &access.members {
+            let permuted = |first: i32| {
+                let pair = (first..windows.min(first + 2))
+                    .map(|at| self.window(access, start, member.displacement + at * window));
+                let operands: Parts = [indices].into_iter().chain(pair).collect();
+                self.b.like(Op::Permute, WIDE, &operands)
+            };
+            let mut choices: Parts = (0..windows).step_by(2).map(permuted).collect();
+            let mut bit = 2 * window;
+            while choices.len() > 1 {
+                let tested = self.b.with(Alu::BitAnd, WIDE, distances, bit);
+                let is_later = self.b.with(Alu::IEq, WIDE, tested, bit);
+                let chosen = |pair: &[Reg]| match *pair {
+                    [early, late] => self.b.alu(Alu::Select, WIDE, &[is_later, late, early]),
+                    _ => pair[0],
+                };
+                choices = choices.chunks(2).map(chosen).collect();
+                bit *= 2;
+            }
+            out.push(choices[0]);
+        }
+    }
+
+    /// Whether one instruction permutes two vectors.
+    fn permutes_pairs(&self) -> bool {
+        self.plan.isa.has_mask_registers()
     }
 
     /// For each part, how far each lane is from the first.

@@ -23,7 +23,7 @@ const LIKELY_REACH: i32 = 8;
 const NEXT_TILES: i32 = 256;
 const NEXT_PAGE: i32 = 4096;
 /// The spans of one part that are worth prefetching after.
-const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=1024;
+const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=2048;
 
 /// How many instructions may lie between an offset and the index of its loop. This is a choice.
 const MAX_DEPTH: u32 = 4;

@@ -33,7 +33,7 @@ pub(crate) use accesses::{Access, Member, ROW_BYTES};
 pub(crate) use dots::Dot;
 pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
 pub(crate) use reads::{Affine, Distance, Fetch, View};
-pub(crate) use shapes::{MAX_GANG, Rule, Shape, extent, has_scalar_form};
+pub(crate) use shapes::{MAX_DISPLACEMENT, MAX_GANG, Rule, Shape, extent, has_scalar_form};
 
 /// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {

@@ -83,7 +83,12 @@ impl Generator<'_> {
             return self.names[self.rng.usize(..self.names.len())].clone();
         }
         let [a, uniform] = [self.index(depth - 1), self.uniform()];
-        match self.rng.u8(..24) {
+        match self.rng.u8(..26) {
+            24 => {
+                let mask = pick(self.rng, &[15, 47, 63, 95, 127, 255]);
+                format!("(({a} * 37 & {mask}) + {})", pick(self.rng, &NUMBERS))
+            }
+            25 => format!("int(float({a}) * {:.1})", pick(self.rng, &[0.5, 1.0, 2.0, 2.1, 4.0])),
             22 => format!("abs({a})"),
             23 => format!("({a} < 0 ? {uniform} : {a})"),
             0..3 => format!("({a} + {uniform})"),
@@ -193,7 +198,9 @@ fn shader(rng: &mut Rng, [x, y, z]: [u32; 3]) -> String {
     }
     let stored = rng.usize(..ELEMENTS.len());
     let has_shared = rng.bool();
-    let table: Vec<String> = (0..rng.u8(2..40)).map(|_| format!("{}u", rng.u32(..))).collect();
+    let table: Vec<String> = (0..pick(rng, &[2, 7, 16, 39, 100, 256, 300]))
+        .map(|_| format!("{}u", rng.u32(..)))
+        .collect();
     let tile = if has_shared {
         format!("shared uint tile[{SHARED_WORDS}];")
     } else {
