@@ -210,7 +210,10 @@ impl Lowerer<'_> {
         }
         self.otherwise(fork, loaded, Odds::Often, |this| match is_row(access) {
             true => this.load_rows_anywhere(access, region, &offsets),
-            false => this.gather_all(access, region, &offsets),
+            false => {
+                this.prefetch_lists(access, region, offsets[0]);
+                this.gather_all(access, region, &offsets)
+            }
         })
     }
 

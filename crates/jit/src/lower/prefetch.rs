@@ -9,9 +9,9 @@ use raddle_ir::compute::Memory;
 use raddle_ir::{Alu, Op as IrOp, PixelOp, Value};
 
 use super::Lowerer;
-use super::memory::Start;
+use super::memory::{Region, Start};
 use crate::frame::PlaneId;
-use crate::lane::{Address, Class, Lane, Op};
+use crate::lane::{Address, Class, Lane, Op, Reg};
 use crate::plan::{Access, Fetch, Rule};
 
 /// How many rows below the current one a gather is assumed to reach. A warp mostly stays this close,
@@ -22,6 +22,8 @@ const LIKELY_REACH: i32 = 8;
 /// stream are 1.3 to 2.4 times as slow, since gangs take their turns in an order that the hardware does not follow.
 const NEXT_TILES: i32 = 256;
 const NEXT_PAGE: i32 = 4096;
+/// How many bytes ahead it starts to prefetch lists, and how many it then covers.
+const NEXT_LISTS: i32 = 2048;
 /// The spans of one part that are worth prefetching after.
 const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=2048;
 
@@ -52,6 +54,29 @@ impl Lowerer<'_> {
             if self.prefetched.insert(line) {
                 self.b.effect(Op::Prefetch(address), Class::Scalar, Lane::B32, &start.and(&[]));
             }
+        }
+    }
+
+    /// Prefetches for a gather in a loop in which each lane walks along a list of its own, as in a sparse
+    /// matrix. The lists of the next gangs mostly follow. As the first lane steps through the words of 128
+    /// bytes, this steps through the cache lines of [`NEXT_LISTS`].
+    pub(super) fn prefetch_lists(&mut self, access: &Access, region: Region, offsets: Reg) {
+        let function = self.plan.function;
+        let mut index = access.offset;
+        while let (IrOp::Alu(Alu::IAdd | Alu::IMul | Alu::Shl | Alu::UMin), &[inner, other]) =
+            (function[index].op, function.args(index))
+            && !self.plan.varying.contains(other)
+        {
+            index = inner;
+        }
+        let is_buffer = !matches!(access.memory, Memory::Shared | Memory::Table);
+        if is_buffer && function[index].op == IrOp::Param && self.b.preheader.is_some() {
+            let first = self.b.pure(Op::First, Class::Scalar, Lane::B32, &[offsets]);
+            let word = self.b.with(Alu::BitAnd, Lane::B32, first, NEXT_LISTS / 16 - 4);
+            let line = self.b.with(Alu::Shl, Lane::B32, word, 4);
+            let ahead = self.b.alu(Alu::IAdd, Lane::B32, &[first, line]);
+            let op = Op::Prefetch(Address::indexed(NEXT_LISTS));
+            self.b.effect(op, Class::Scalar, Lane::B32, &[region.base, ahead]);
         }
     }
 
