@@ -227,6 +227,17 @@ impl<'a> Reader<'a> {
         Ok(Some(inst))
     }
 
+    /// An instruction that is newer than the grammar has no name here, but its extension has one.
+    #[cold]
+    fn with_extensions(&self, mut error: Box<ReadError>) -> Box<ReadError> {
+        let is_unknown = error.opcode.is_some_and(|opcode| Core::from_u32(opcode.into()).is_none());
+        if is_unknown && !self.module.extensions.is_empty() {
+            let names = self.module.extensions.join(" or ");
+            error.message += &format!("; it may belong to {}", names.escape_debug());
+        }
+        error
+    }
+
     #[inline]
     fn entry(&self, id: u32) -> Entry {
         self.ids.get(id as usize).copied().unwrap_or(Entry::Free)
@@ -462,7 +473,7 @@ impl<'a> Reader<'a> {
 
     fn module(mut self) -> Result<Module> {
         while let Some(inst) = self.next()? {
-            self.instruction(inst)?;
+            self.instruction(inst).map_err(|error| self.with_extensions(error))?;
         }
 
         // Entry points and execution modes stand first, but can be read only now that their ids are

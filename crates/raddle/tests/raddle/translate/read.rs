@@ -94,6 +94,9 @@ fn an_error_names_the_instruction_and_its_offset() {
         message(at, 5 << 16 | 0xFFF0)
             .starts_with(&format!("instruction with opcode 65520 {place}"))
     );
+    let extension = [2 << 16 | Op::Extension as u32, u32::from_le_bytes(*b"SPV\0")];
+    let newer = [&words[..5], &extension, &[1 << 16 | 0xFFF0]].concat();
+    assert!(Shader::from_words(&newer).unwrap_err().to_string().ends_with("may belong to SPV"));
     let cut = Shader::from_words(&words[..at + 2]).unwrap_err().to_string();
     assert_eq!(cut, format!("OpIMul {place}the module ends inside it"));
     assert!(matches!(Shader::from_bytes(b"#version 460"), Err(Error::Read(_))));
