@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use raddle_ir::dispatch::atomic_operation;
 use raddle_ir::entity::Entity;
 use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::StorageClass;
@@ -320,23 +321,4 @@ impl Decoder<'_, '_> {
         self.emit(Step::Atomic(Box::new(Atomic { address, field, function, operands, access })));
         Ok(Some(result))
     }
-}
-
-fn atomic_operation(intrinsic: Intrinsic) -> Option<Alu> {
-    use Intrinsic::*;
-    Some(match intrinsic {
-        AtomicIAdd | AtomicIIncrement => Alu::IAdd,
-        AtomicISub | AtomicIDecrement => Alu::ISub,
-        AtomicSMin => Alu::SMin,
-        AtomicUMin => Alu::UMin,
-        AtomicSMax => Alu::SMax,
-        AtomicUMax => Alu::UMax,
-        AtomicAnd => Alu::BitAnd,
-        AtomicOr => Alu::BitOr,
-        AtomicXor => Alu::BitXor,
-        AtomicFAddEXT => Alu::FAdd,
-        AtomicFMinEXT => Alu::FMin,
-        AtomicFMaxEXT => Alu::FMax,
-        _ => return None,
-    })
 }

@@ -1,5 +1,6 @@
 //! The operations across a subgroup. All are made of three steps: a ballot, a shuffle and a combination.
 
+use raddle_ir::dispatch::{has_scope, reduction};
 use raddle_ir::spirv::GroupOperation;
 use raddle_ir::{Alu, Intrinsic, Scalar};
 
@@ -14,18 +15,7 @@ impl Decoder<'_, '_> {
     /// The result may lack components that are 0, as the upper words of a ballot are.
     pub(super) fn subgroup_intrinsic(&mut self, call: Call<'_>) -> Result<Option<Vec<Register>>> {
         use Intrinsic::*;
-        // The first operand is a scope, except in these.
-        let first = usize::from(!matches!(
-            call.intrinsic,
-            SubgroupAllKHR
-                | SubgroupAnyKHR
-                | SubgroupAllEqualKHR
-                | SubgroupBallotKHR
-                | SubgroupFirstInvocationKHR
-                | SubgroupReadInvocationKHR
-                | GroupNonUniformQuadAllKHR
-                | GroupNonUniformQuadAnyKHR
-        ));
+        let first = usize::from(has_scope(call.intrinsic));
         let result = match call.intrinsic {
             GroupNonUniformElect => {
                 let first = self.first_lane();
@@ -198,27 +188,4 @@ impl Decoder<'_, '_> {
             ALL_LANES >> (LANES - size) << (own - own % size)
         })
     }
-}
-
-fn reduction(intrinsic: Intrinsic) -> Option<Alu> {
-    use Intrinsic::*;
-    Some(match intrinsic {
-        GroupNonUniformIAdd => Alu::IAdd,
-        GroupNonUniformFAdd => Alu::FAdd,
-        GroupNonUniformIMul => Alu::IMul,
-        GroupNonUniformFMul => Alu::FMul,
-        GroupNonUniformSMin => Alu::SMin,
-        GroupNonUniformUMin => Alu::UMin,
-        GroupNonUniformFMin => Alu::FMin,
-        GroupNonUniformSMax => Alu::SMax,
-        GroupNonUniformUMax => Alu::UMax,
-        GroupNonUniformFMax => Alu::FMax,
-        GroupNonUniformBitwiseAnd => Alu::BitAnd,
-        GroupNonUniformBitwiseOr => Alu::BitOr,
-        GroupNonUniformBitwiseXor => Alu::BitXor,
-        GroupNonUniformLogicalAnd => Alu::And,
-        GroupNonUniformLogicalOr => Alu::Or,
-        GroupNonUniformLogicalXor => Alu::Xor,
-        _ => return None,
-    })
 }

@@ -29,12 +29,14 @@
 //!   `min` does for a NaN and `log` for a negative number.
 
 mod image;
+mod operations;
 mod print;
 mod workgroup;
 
 use std::fmt;
 
 pub use image::{Channel, Filter, Format, Numbers, Sampler, Texels, Wrap};
+pub use operations::{atomic_operation, has_scope, reduction};
 pub use workgroup::workgroup_size;
 
 use crate::constant::{self, Values};

@@ -4,7 +4,7 @@ use raddle_ir::Alu;
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::Scalar::{self, Bool, U32, U64};
 use raddle_ir::compute::{ComputeOp, Scope};
-use raddle_ir::dispatch::SUBGROUP_SIZE;
+use raddle_ir::dispatch::{SUBGROUP_SIZE, has_scope, reduction};
 use raddle_ir::spirv::GroupOperation;
 use smallvec::smallvec;
 
@@ -24,18 +24,7 @@ impl<'a> Subgroup<'a> {
     /// The components of the result, if it is a subgroup operation and its operands suit it.
     pub(super) fn expand(self, intrinsic: Intrinsic, args: &[Numbers<'a>]) -> Option<Numbers<'a>> {
         let lane = self.lane;
-        let has_scope = !matches!(
-            intrinsic,
-            SubgroupAllKHR
-                | SubgroupAnyKHR
-                | SubgroupAllEqualKHR
-                | SubgroupBallotKHR
-                | SubgroupFirstInvocationKHR
-                | SubgroupReadInvocationKHR
-                | GroupNonUniformQuadAllKHR
-                | GroupNonUniformQuadAnyKHR
-        );
-        let args = args.get(usize::from(has_scope)..)?;
+        let args = args.get(usize::from(has_scope(intrinsic))..)?;
         let first_of = |index: usize| args.get(index)?.first().copied();
         let truth = || first_of(0).filter(|it| it.scalar == Bool);
         let word = |index| first_of(index).filter(|it| it.scalar.is_int()).map(|it| it.to(U32));
@@ -179,24 +168,12 @@ type Suits = fn(Scalar) -> bool;
 /// The operation that a reduction combines with, and the types that it takes.
 fn combiner(intrinsic: Intrinsic) -> Option<(Alu, Suits)> {
     let is_bool = |scalar| scalar == Bool;
-    Some(match intrinsic {
-        GroupNonUniformIAdd => (Alu::IAdd, Scalar::is_int),
-        GroupNonUniformIMul => (Alu::IMul, Scalar::is_int),
-        GroupNonUniformSMin => (Alu::SMin, Scalar::is_int),
-        GroupNonUniformSMax => (Alu::SMax, Scalar::is_int),
-        GroupNonUniformUMin => (Alu::UMin, Scalar::is_int),
-        GroupNonUniformUMax => (Alu::UMax, Scalar::is_int),
-        GroupNonUniformBitwiseAnd => (Alu::BitAnd, Scalar::is_int),
-        GroupNonUniformBitwiseOr => (Alu::BitOr, Scalar::is_int),
-        GroupNonUniformBitwiseXor => (Alu::BitXor, Scalar::is_int),
-        GroupNonUniformFAdd => (Alu::FAdd, Scalar::is_float),
-        GroupNonUniformFMul => (Alu::FMul, Scalar::is_float),
-        GroupNonUniformFMin => (Alu::FMin, Scalar::is_float),
-        GroupNonUniformFMax => (Alu::FMax, Scalar::is_float),
-        GroupNonUniformLogicalAnd => (Alu::BitAnd, is_bool),
-        GroupNonUniformLogicalOr => (Alu::BitOr, is_bool),
-        GroupNonUniformLogicalXor => (Alu::BitXor, is_bool),
-        _ => return None,
+    Some(match reduction(intrinsic)? {
+        Alu::And => (Alu::BitAnd, is_bool),
+        Alu::Or => (Alu::BitOr, is_bool),
+        Alu::Xor => (Alu::BitXor, is_bool),
+        alu @ (Alu::FAdd | Alu::FMul | Alu::FMin | Alu::FMax) => (alu, Scalar::is_float),
+        alu => (alu, Scalar::is_int),
     })
 }
 

@@ -2,6 +2,7 @@
 
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::compute::ComputeOp;
+use raddle_ir::dispatch::atomic_operation;
 use raddle_ir::spirv::MemorySemantics;
 use raddle_ir::{Alu, Scalar, Value};
 
@@ -96,17 +97,7 @@ impl<'a> Scalarizer<'a> {
             AtomicIIncrement => return Ok(Update::Combine(Alu::IAdd, one)),
             AtomicIDecrement => return Ok(Update::Combine(Alu::IAdd, -one)),
             AtomicISub => return Ok(Update::Combine(Alu::IAdd, -value(3)?)),
-            AtomicIAdd => Alu::IAdd,
-            AtomicSMin => Alu::SMin,
-            AtomicUMin => Alu::UMin,
-            AtomicSMax => Alu::SMax,
-            AtomicUMax => Alu::UMax,
-            AtomicAnd => Alu::BitAnd,
-            AtomicOr => Alu::BitOr,
-            AtomicXor => Alu::BitXor,
-            AtomicFAddEXT => Alu::FAdd,
-            AtomicFMinEXT => Alu::FMin,
-            _ => Alu::FMax,
+            _ => atomic_operation(intrinsic).ok_or_else(malformed)?,
         };
         Ok(Update::Combine(alu, value(3)?))
     }
