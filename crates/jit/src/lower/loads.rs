@@ -22,7 +22,7 @@ use crate::plan::{Access, MAX_DISPLACEMENT, Member, ROW_BYTES};
 const WIDE: Lane = Lane::B32;
 
 /// The most vectors of an array that are searched by permutations, if one instruction permutes two and if
-/// none does. The first is a table of 256 words, which is then read twice as fast as by gathers.
+/// none does. The first is a table of 256 words, as in AES or a CRC, which then run 1.4 times as fast as by gathers.
 const MAX_SEARCHED_IN_PAIRS: i32 = 16;
 const MAX_SEARCHED: i32 = 4;
 
