@@ -5,7 +5,9 @@
 
 From then on, `core.std.Expr`, akarin's `Expr`, `Select`, `PropExpr` and `Version`, and llvmexpr's
 `Expr`, `SingleExpr` and `VkExpr` are Raddle's, on `core` and on clips. Neither plugin has to be
-installed. Their other functions stay their own.
+installed. The common filters of std, plain conversions of depth and `vszip.BoxBlur` give the same
+frames as before, but run together with their neighbours, row by row. `explain` shows the result.
+All other functions stay their own.
 """
 
 from collections.abc import Callable, Iterable
@@ -13,7 +15,9 @@ from typing import Any
 
 import vapoursynth as vs
 
-__all__ = ["install", "uninstall"]
+from . import _stock
+
+__all__ = ["explain", "install", "uninstall"]
 
 # The functions that are redirected, by the namespace of their plugin.
 _FUNCTIONS = {
@@ -50,9 +54,26 @@ def uninstall() -> None:
         owner.__getattribute__ = lookup
 
 
+def explain(clip: vs.VideoNode) -> str:
+    """Says which nodes before `clip` are merged and which are left, and why. It fetches no frame."""
+    return str(_raddle(clip).Explain())
+
+
+def _raddle(owner: Any) -> Any:
+    try:
+        return owner.__getattr__("raddle")
+    except AttributeError:
+        raise vs.Error("vsraddle: the plugin is not loaded; install vapoursynth-raddle") from None
+
+
 def _redirecting(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
     def lookup(owner: Any, name: str) -> Any:
-        return _Plugin(owner, name) if name in _FUNCTIONS else original(owner, name)
+        if name in _FUNCTIONS:
+            return _Plugin(owner, name)
+        if name in _stock.FUNCTIONS:
+            owner.__getattr__(name)  # A plugin that is not installed must still be missing.
+            return _Plugin(owner, name)
+        return original(owner, name)
 
     return lookup
 
@@ -62,7 +83,9 @@ class _Plugin:
 
     def __init__(self, owner: Any, namespace: str) -> None:
         self.namespace = namespace
+        self._owner = owner
         self._find = owner.__getattr__
+        self._functions = _FUNCTIONS.get(namespace, ())
         self._clip = owner if isinstance(owner, vs.VideoNode) else None
 
     @property  # type: ignore[misc]
@@ -71,13 +94,10 @@ class _Plugin:
         return vs.Plugin
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _FUNCTIONS[self.namespace]:
-            return getattr(self._find(self.namespace), name)
-        try:
-            function = getattr(self._find("raddle"), name)
-        except AttributeError:
-            message = "vsraddle: the plugin is not loaded; install vapoursynth-raddle"
-            raise vs.Error(message) from None
+        if name not in self._functions:
+            original = getattr(self._find(self.namespace), name)
+            return _stock.redirected(original, self.namespace, self._owner)
+        function = getattr(_raddle(self._owner), name)
         if self.namespace == "std":
             return function
         order = _LLVMEXPR_ORDER if (self.namespace, name) == ("llvmexpr", "Expr") else None
@@ -85,38 +105,29 @@ class _Plugin:
 
     def __dir__(self) -> list[str]:
         try:
-            return sorted({*_FUNCTIONS[self.namespace], *dir(self._find(self.namespace))})
+            return sorted({*self._functions, *dir(self._find(self.namespace))})
         except AttributeError:
-            return sorted(_FUNCTIONS[self.namespace])
+            return sorted(self._functions)
 
     def __repr__(self) -> str:
         return f"<{self.namespace}, redirected by vsraddle>"
 
 
-class _CpuFunction:
+class _CpuFunction(_stock.Wrapper):
     """Wraps a function of Raddle's that replaces one which takes and gives only CPU clips.
 
     VapourSynth downloads GPU clips for such a function, and scripts rely on that.
     """
 
     def __init__(self, function: Any, clip: Any, order: tuple[str, ...] | None) -> None:
-        self._function = function
+        super().__init__(function)
         self._clip = clip
         self._order = order
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> Any:
-        """See `_Plugin`."""
-        return vs.Function
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._function, name)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function = self._function
         # Name the positional arguments, so that their order no longer matters.
-        parameters = filter(None, function.signature.split(";"))
-        order = self._order or [parameter.partition(":")[0] for parameter in parameters]
+        order = self._order or tuple(_stock.parameters(function.signature))
         if self._clip is not None:
             function, order = getattr(_downloaded(self._clip).raddle, function.name), order[1:]
         if len(args) > len(order):

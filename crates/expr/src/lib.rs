@@ -42,6 +42,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use raddle_diagnostic::{Diagnostic, Span};
+pub use raddle_ir::kernel::Sample;
 use raddle_ir::kernel::Trap;
 
 pub use self::check::MAX_FRAME_ELEMENTS;
@@ -51,7 +52,7 @@ use self::graph::Graph;
 use self::infix::Environment;
 pub use self::lower::{FrameKernel, Outcome, Pass, Passes, PropertyWrite};
 pub use self::postfix::PLANE_WORD;
-pub use self::setting::{Family, Mode, Options, Sample, Setting, Shape, Syntax};
+pub use self::setting::{Family, Mode, Options, Setting, Shape, Syntax};
 pub use self::uniform::{FrameInfo, Property, Uniform};
 
 /// The most bytes that a program may have.

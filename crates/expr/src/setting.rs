@@ -2,42 +2,9 @@
 
 use std::fmt;
 
-use raddle_ir::kernel::{Boundary, Size, Storage};
+use raddle_ir::kernel::{Boundary, Sample, Size};
 
 use crate::Source;
-
-/// The type of a clip's samples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sample {
-    /// An unsigned integer of 8 to 32 bits, in the smallest of 1, 2 and 4 bytes that holds it.
-    Integer(u8),
-    /// A 16-bit float.
-    Half,
-    /// A 32-bit float.
-    Float,
-}
-
-impl Sample {
-    /// How samples of this type are stored in memory.
-    pub fn storage(self) -> Storage {
-        match self {
-            Self::Integer(..=8) => Storage::U8,
-            Self::Integer(..=16) => Storage::U16,
-            Self::Integer(_) => Storage::U32,
-            Self::Half => Storage::F16,
-            Self::Float => Storage::F32,
-        }
-    }
-
-    /// The number of significant bits.
-    pub fn bits(self) -> u8 {
-        match self {
-            Self::Integer(bits) => bits,
-            Self::Half => 16,
-            Self::Float => 32,
-        }
-    }
-}
 
 /// The colour family of a clip. The discriminants are the numbers that infix programs see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -181,6 +181,39 @@ impl Storage {
     }
 }
 
+/// The type of a clip's samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sample {
+    /// An unsigned integer of 8 to 32 bits, in the smallest of 1, 2 and 4 bytes that holds it.
+    Integer(u8),
+    /// A 16-bit float.
+    Half,
+    /// A 32-bit float.
+    Float,
+}
+
+impl Sample {
+    /// How samples of this type are stored in memory.
+    pub fn storage(self) -> Storage {
+        match self {
+            Self::Integer(..=8) => Storage::U8,
+            Self::Integer(..=16) => Storage::U16,
+            Self::Integer(_) => Storage::U32,
+            Self::Half => Storage::F16,
+            Self::Float => Storage::F32,
+        }
+    }
+
+    /// The number of significant bits.
+    pub fn bits(self) -> u8 {
+        match self {
+            Self::Integer(bits) => bits,
+            Self::Half => 16,
+            Self::Float => 32,
+        }
+    }
+}
+
 /// What lies beyond the edges of a plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Boundary {
@@ -233,6 +266,13 @@ pub struct PlaneMut<'a> {
     pub data: &'a mut [u8],
     /// Bytes from one row to the next.
     pub stride: usize,
+}
+
+impl PlaneMut<'_> {
+    /// The same samples, borrowed for a shorter time.
+    pub fn reborrow(&mut self) -> PlaneMut<'_> {
+        PlaneMut { data: self.data, stride: self.stride }
+    }
 }
 
 /// A run failed at a [`PixelOp::Trap`] with this code.

@@ -8,6 +8,7 @@ use raddle_opt::pipeline::announce;
 use raddle_opt::pipeline::kernel::{OPTIMIZE, OPTIMIZE_COMPUTE, PixelKernel};
 
 use crate::frame::Frame;
+use crate::job::Rings;
 use crate::lower::lower;
 use crate::passes::{FILL_GANGS, SimdKernel, TUNE, TUNE_COMPUTE, VECTORIZE, check_length};
 use crate::plan::{Plan, compute_ops};
@@ -19,7 +20,12 @@ use crate::{Isa, Unsupported, tune, x86};
 pub const LANE_STAGE: &str = "lane";
 
 /// Compiles a kernel to machine code. It runs none of that code, so any `isa` works on any processor.
-pub(crate) fn compile(kernel: &Kernel, size: Size, isa: Isa) -> Result<Native, Unsupported> {
+pub(crate) fn compile(
+    kernel: &Kernel,
+    size: Size,
+    rings: &Rings,
+    isa: Isa,
+) -> Result<Native, Unsupported> {
     let optimized = PixelKernel::new(kernel.clone(), Some(size), isa.math()).after(&OPTIMIZE);
     let mut simd = SimdKernel::new(optimized, size, isa)?;
     // The host must run the kernel as it expects to, even if its scatters were optimized away.
@@ -30,26 +36,29 @@ pub(crate) fn compile(kernel: &Kernel, size: Size, isa: Isa) -> Result<Native, U
     // The kernels that fill lookup tables are compiled too, but are not tuned.
     let mut fillers = Vec::new();
     for (filler, size) in std::mem::take(&mut simd.fillers) {
-        fillers.push(generate(SimdKernel::unchanged(filler, size, isa))?);
+        fillers.push(generate(SimdKernel::unchanged(filler, size, isa), &Rings::default())?);
     }
     let main = match simd.lookup_input {
-        Some(input) => Main::Lookup(Lookup { interface: simd.interface, input }),
-        None => Main::Routine(generate(simd)?),
+        Some(input) => Main::Lookup(Lookup::new(simd.interface, input, rings)),
+        None => Main::Routine(generate(simd, rings)?),
     };
     Ok(Native::new(fillers, main, copied_input))
 }
 
 /// Vectorizes, plans and encodes a tuned pixel kernel.
-fn generate(mut simd: SimdKernel) -> Result<Routine, Unsupported> {
+fn generate(mut simd: SimdKernel, rings: &Rings) -> Result<Routine, Unsupported> {
     check_plane_sizes(&simd)?;
     let has_uniforms = simd.kernel.pixel_ops().any(|op| matches!(op, PixelOp::Uniform(_)));
     VECTORIZE.try_apply(&mut simd)?;
 
     let SimdKernel { mut kernel, isa, interface, rows, layout, .. } = simd;
-    let plan = Plan::new(&mut kernel, layout, &interface, rows, isa, None);
+    let mut plan = Plan::new(&mut kernel, layout, &interface, rows, isa, None);
+    let footprints = plan.footprints();
+    plan.rings = rings.possible(&footprints, interface.scatters);
     let (code, frame) = encode(&plan)?;
     let tile = Size { width: plan.samples, height: rows };
     let views = plan.views;
+    let interface = interface.with_rings(rings, footprints);
     Routine::new(code, isa, frame, interface, views, tile, has_uniforms).map_err(not_executable)
 }
 

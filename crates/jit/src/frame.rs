@@ -30,6 +30,8 @@ pub(crate) enum Slot {
     /// The address that the sample (0, 0) would have, even if that lies outside the memory at hand. The
     /// stride is in the next slot.
     Plane(PlaneId),
+    /// The mask for the plane's row numbers, which only a kernel that takes ring buffers has.
+    RowMask(PlaneId),
     /// The [`Reference`] to a compute kernel's buffer, which takes the next slot too.
     Buffer(usize),
     Grid(GridSlot),
@@ -125,9 +127,10 @@ impl Frame {
     /// The slots before the first plane.
     const FIXED_SLOTS: usize = 7;
 
-    pub(crate) fn new(interface: &Interface, views: usize) -> Self {
+    pub(crate) fn new(interface: &Interface, views: usize, has_rings: bool) -> Self {
         let counts = [interface.inputs.len(), interface.outputs.len(), views];
-        Self::with_slots(counts, interface.uniforms as usize, 0)
+        let masks = if has_rings { counts.iter().sum() } else { 0 };
+        Self::with_slots(counts, interface.uniforms as usize, masks)
     }
 
     /// The frame of one gang of a compute kernel. Its buffers lie where inputs would.
@@ -146,14 +149,19 @@ impl Frame {
     /// The position of an argument, counted in slots.
     pub(crate) fn index(&self, slot: Slot) -> usize {
         let plane = |position: usize| Self::FIXED_SLOTS + 2 * position;
+        let position = |id| match id {
+            PlaneId::Input(input) => input,
+            PlaneId::Output(output) => self.inputs + output,
+            PlaneId::View(view) => self.inputs + self.outputs + view,
+        };
         match slot {
             Slot::Edge(side) => side,
             Slot::HostFunction => 4,
             Slot::HostState => 5,
             Slot::CachedStores => 6,
-            Slot::Plane(PlaneId::Input(input)) | Slot::Buffer(input) => plane(input),
-            Slot::Plane(PlaneId::Output(output)) => plane(self.inputs + output),
-            Slot::Plane(PlaneId::View(view)) => plane(self.inputs + self.outputs + view),
+            Slot::Plane(id) => plane(position(id)),
+            Slot::RowMask(id) => plane(self.planes) + self.uniforms + position(id),
+            Slot::Buffer(buffer) => plane(buffer),
             Slot::Uniform(uniform) => plane(self.planes) + uniform as usize,
             Slot::Grid(slot) => plane(self.planes) + self.uniforms + slot as usize,
         }

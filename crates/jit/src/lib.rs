@@ -11,7 +11,7 @@
 //! | `plan` | Chooses the order of instructions, how each read fetches, and the width of lanes |
 //! | `lower`, `lane` | Lowers to the lane IR, in which each value fits one register |
 //! | `x86` | Selects instructions, allocates registers and encodes |
-//! | `run` | Calls the code on planes or on workgroups |
+//! | `run` | Calls the code on planes, on the [ring buffers](Ring) of a filter graph, or on workgroups |
 
 mod compile;
 mod frame;
@@ -21,6 +21,7 @@ mod lane;
 mod lower;
 pub mod passes;
 mod plan;
+mod ring;
 mod run;
 pub mod scalar;
 mod shader;
@@ -36,9 +37,10 @@ use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 
 pub use compile::LANE_STAGE;
 use job::Interface;
-pub use job::Job;
+pub use job::{Job, Rings, Store, Window};
+pub use ring::{Footprint, Padding, Ring};
 use run::Native;
-pub use run::Spread;
+pub use run::{Spread, Tables};
 use scalar::Program;
 pub use shader::CpuShader;
 pub use target::{CpuTarget, TargetError};
@@ -46,13 +48,12 @@ pub use x86::Isa;
 
 /// A kernel, compiled for planes of one size. Many threads may run it at once.
 pub struct CpuKernel {
-    interface: Interface,
     code: Code,
 }
 
 enum Code {
     Native(Native),
-    Interpreted { program: Program, reason: Option<String> },
+    Interpreted { program: Program, interface: Interface, reason: Option<String> },
 }
 
 /// What a kernel has that machine code cannot be made for.
@@ -61,7 +62,7 @@ pub struct Unsupported(pub String);
 
 /// The assembly text of a front end's kernel for any instruction set, whatever this processor runs.
 pub fn listing(kernel: VerifiedKernel<'_>, size: Size, isa: Isa) -> Result<String, Unsupported> {
-    Ok(compile::compile(&kernel, size, isa)?.listing())
+    Ok(compile::compile(&kernel, size, &Rings::default(), isa)?.listing())
 }
 
 impl CpuKernel {
@@ -71,33 +72,57 @@ impl CpuKernel {
     /// # Panics
     /// If a side of a plane is 0 or above [`MAX_SIDE`](raddle_ir::kernel::MAX_SIDE).
     pub fn compile(kernel: VerifiedKernel<'_>, size: Size, target: CpuTarget) -> Self {
+        Self::compile_with_rings(kernel, size, &Rings::default(), target)
+    }
+
+    /// Like [`Self::compile`], for jobs in which some planes may be ring buffers. An input can be one
+    /// only if it has a [footprint](Self::footprint), and an output only if the kernel does not scatter.
+    pub fn compile_with_rings(
+        kernel: VerifiedKernel<'_>,
+        size: Size,
+        rings: &Rings,
+        target: CpuTarget,
+    ) -> Self {
         match Isa::of(target) {
-            Some(isa) => Self::compile_for(kernel, size, isa),
-            None => Self::interpreted(&kernel, size, None),
+            Some(isa) => Self::compile_for(kernel, size, rings, isa),
+            None => Self::interpreted(&kernel, size, rings, None),
         }
     }
 
-    /// Like [`Self::compile`], with only the instructions of `isa` even if the processor has more.
-    pub fn compile_for(kernel: VerifiedKernel<'_>, size: Size, isa: Isa) -> Self {
-        let interface = Interface::new(&kernel, size);
+    /// The same with only the instructions of `isa`, even if the processor has more.
+    pub fn compile_for(kernel: VerifiedKernel<'_>, size: Size, rings: &Rings, isa: Isa) -> Self {
         let native = match isa.is_supported() {
-            true => compile::compile(&kernel, size, isa),
+            true => compile::compile(&kernel, size, rings, isa),
             false => Err(Unsupported("this processor".into())),
         };
         match native {
-            Ok(native) => Self { interface, code: Code::Native(native) },
+            Ok(native) => Self { code: Code::Native(native) },
             Err(Unsupported(what)) => {
                 let reason = format!("no {} code can be made for {what}", isa.target());
-                Self::interpreted(&kernel, size, Some(reason))
+                Self::interpreted(&kernel, size, rings, Some(reason))
             }
         }
     }
 
-    fn interpreted(kernel: &Kernel, size: Size, reason: Option<String>) -> Self {
+    fn interpreted(kernel: &Kernel, size: Size, rings: &Rings, reason: Option<String>) -> Self {
         let interface = Interface::new(kernel, size);
         let kernel = PixelKernel::new(kernel.clone(), Some(size), MathTarget::Cpu).after(&PREPARE);
+        let footprints = interpret::footprints(&kernel, &interface);
+        let interface = interface.with_rings(rings, footprints);
         let program = Program::new(&kernel.module, kernel.function()).expect("a valid kernel");
-        Self { interface, code: Code::Interpreted { program, reason } }
+        Self { code: Code::Interpreted { program, interface, reason } }
+    }
+
+    fn interface(&self) -> &Interface {
+        match &self.code {
+            Code::Native(native) => native.interface(),
+            Code::Interpreted { interface, .. } => interface,
+        }
+    }
+
+    /// What it reads of `input`, if that is only rows near the current one.
+    pub fn footprint(&self, input: usize) -> Option<Footprint> {
+        self.interface().footprints[input]
     }
 
     /// Why the kernel is interpreted although machine code was asked for.
@@ -118,23 +143,47 @@ impl CpuKernel {
 
     /// Whether it stores to other samples than its own, and so must run all rows in one job.
     pub fn scatters(&self) -> bool {
-        self.interface.scatters
+        self.interface().scatters
     }
 
-    /// Computes the job's rows. Each output starts at the first of those rows.
+    /// Computes the job's rows.
     ///
     /// # Panics
     /// If the planes or uniforms are not what the kernel was compiled for.
     pub fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
+        self.run_with(&self.tables(job.uniforms), job, outputs)
+    }
+
+    /// Its lookup tables, which all jobs with these uniforms can share.
+    pub fn tables(&self, uniforms: &[u32]) -> Tables<'_> {
+        match &self.code {
+            Code::Native(native) => native.tables(uniforms),
+            Code::Interpreted { .. } => Tables::default(),
+        }
+    }
+
+    /// Like [`Self::run`], with the [tables](Self::tables) for the job's uniforms.
+    pub fn run_with(
+        &self,
+        tables: &Tables<'_>,
+        job: &Job<'_>,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<(), Trap> {
         if job.rows.is_empty() {
             return Ok(());
         }
         match &self.code {
-            Code::Native(native) => native.run(job, outputs),
-            Code::Interpreted { program, .. } => {
-                interpret::run(program, &self.interface, job, outputs)
+            Code::Native(native) => native.run(tables, job, outputs)?,
+            Code::Interpreted { program, interface, .. } => {
+                interpret::run(program, interface, job, outputs)?;
             }
         }
+        if let Some(ring) = job.ring() {
+            for (&layout, output) in self.interface().outputs.iter().zip(outputs) {
+                ring.pad(layout, output, job.rows.clone());
+            }
+        }
+        Ok(())
     }
 
     /// The machine code as assembly text, unless the kernel is interpreted.

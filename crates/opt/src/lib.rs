@@ -7,6 +7,7 @@
 //! | `transform` | The optimizations, one to a file |
 //! | [`mod@structurize`] | Turns any control flow into nested ifs and loops |
 //! | `math` | Expands `sin`, `pow` and the like into plain arithmetic |
+//! | [`number`] | Has handles to scalars of any type, whose operators emit code |
 //! | [`legalize`] | Turns a compute shader into a kernel, and replaces what a shading language cannot express |
 //!
 //! Each pass takes a valid function and leaves one with the same results and the same merge hints. It
@@ -17,6 +18,7 @@
 mod analysis;
 pub mod legalize;
 mod math;
+pub mod number;
 pub mod pipeline;
 pub mod structurize;
 mod transform;
@@ -36,4 +38,3 @@ pub use transform::promote::{
 pub use transform::rewrite::{map_uses_in_block, remove_empty_accesses, rewrite, use_counts};
 pub use transform::simplify::simplify;
 pub use transform::speculate::FIRST_GUESS;
-pub use transform::splice::{Renumbering, can_splice, splice};

@@ -1,18 +1,16 @@
-//! `Expr`, which runs a program for each sample. This file runs it on the CPU, and passes clips
-//! that are on the GPU to [`vk_expr`](crate::vk_expr).
+//! `Expr`, which runs a program for each sample. On the CPU it is a [vertex](crate::graph).
+//! Clips that are on the GPU go to [`vk_expr`](crate::vk_expr).
 
 use std::ffi::CStr;
-use std::sync::{Arc, Once};
+use std::sync::Once;
 
-use raddle::pixel::{self, CpuFilter, CpuTarget, Options};
+use raddle::graph::{Graph, Image};
+use raddle::pixel::{self, CpuFilter, CpuTarget, FrameInfo, Options, Property};
 
 use crate::arguments;
-use crate::fusion::Fusion;
+use crate::graph::{self, Input, Need, Recipe, Upstream, Variant};
 use crate::inputs::Clips;
-use crate::vs::{
-    Context, Core, Error, Filter, Frame, Info, Map, NewFrame, Node, Result, Vulkan, call_std,
-    create_filter,
-};
+use crate::vs::{Core, Error, Info, Map, Node, Result, Vulkan, call_std};
 
 pub(crate) const NAME: &CStr = c"Expr";
 
@@ -45,18 +43,15 @@ pub(crate) fn create_instead_of_gpu(
 }
 
 fn create_node(args: &Map, core: Core, clips: Vec<Node>) -> Result<Node> {
-    let plan = Plan::new(args, core, clips, &arguments::options(args)?)?;
+    let Plan { clips, filter, info } = Plan::new(args, core, clips, &arguments::options(args)?)?;
     let target = CpuTarget::from_env()?;
-    let compiled = CpuFilter::new(&plan.filter, target);
-    arguments::dump(args, c"dump_ir", || plan.filter.ir() + &compiled.listing())?;
-    arguments::report_fallback(core, compiled.fallback_reason());
-    let info = plan.info.clone();
-    let dependencies = plan.clips.dependencies(plan.info.length());
-    let fusion = Fusion::new(plan.filter.clone(), &plan.clips, info.length(), target);
-    let expr = Expr { plan, compiled, fusion: fusion.clone() };
-    let node = create_filter(core, NAME, (&info, false), dependencies, expr)?;
-    fusion.register(&node);
-    Ok(node)
+    arguments::dump(args, c"dump_ir", || filter.ir() + &CpuFilter::new(&filter, target).listing())?;
+    let (mut inputs, mut positions) = (Vec::new(), Vec::new());
+    for clip in clips {
+        positions.push(inputs.len());
+        inputs.extend(clip.map(|clip| Input::new(clip, Need::Same)));
+    }
+    graph::create(core, NAME, info, Box::new(Expr { filter, positions }), inputs, None)
 }
 
 /// The program, inputs and output of a node, which are the same on the CPU and the GPU.
@@ -79,45 +74,47 @@ impl Plan {
 }
 
 struct Expr {
-    plan: Plan,
-    compiled: CpuFilter,
-    fusion: Arc<Fusion>,
+    filter: pixel::Filter,
+    /// The position among the vertex's inputs of each clip that is read.
+    positions: Vec<usize>,
 }
 
-impl Expr {
-    /// The clips and code for this frame: the fused ones if `request` chose those, or else the
-    /// plain.
-    fn choice(&self, context: &Context) -> (&Clips, &CpuFilter) {
-        if context.notes[0] == 0 {
-            return (&self.plan.clips, &self.compiled);
+impl Recipe for Expr {
+    fn plane(
+        &self,
+        graph: &mut Graph,
+        plane: usize,
+        _: Variant,
+        input: &dyn Fn(usize, usize) -> Image,
+    ) -> Image {
+        self.filter.add_to(graph, plane, |_, clip| input(self.positions[clip], plane))
+    }
+
+    fn uniforms(&self, number: i32, inputs: &dyn Upstream, bits: &mut Vec<u32>) {
+        let frames = ClipFrames { number, inputs, positions: &self.positions };
+        for plane in 0..self.filter.output().planes() {
+            bits.extend(self.filter.uniforms(plane, &frames));
         }
-        let (clips, compiled) = self.fusion.pass();
-        (clips, compiled)
+    }
+
+    fn trap(&self) -> Option<pixel::Error> {
+        Some(pixel::Error::TooManyJumps(self.filter.max_jumps()))
     }
 }
 
-impl Drop for Expr {
-    fn drop(&mut self) {
-        self.fusion.retire();
-    }
+/// The inputs of a vertex, by the numbers of the program's clips.
+struct ClipFrames<'a> {
+    number: i32,
+    inputs: &'a dyn Upstream,
+    positions: &'a [usize],
 }
 
-impl Filter for Expr {
-    fn request(&self, context: &mut Context) {
-        context.notes[0] = self.fusion.decide().into();
-        self.choice(context).0.request(context);
+impl FrameInfo for ClipFrames<'_> {
+    fn number(&self) -> i32 {
+        self.number
     }
 
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
-        let (clips, compiled) = self.choice(context);
-        let filter = compiled.filter();
-        let info = &self.plan.info;
-        let inputs = clips.frames(context)?;
-        let shared = inputs.shared(filter.output().planes(), |plane| compiled.copied_clip(plane));
-        let mut output = NewFrame::new(context.core, info, shared, inputs.frame(0))?;
-        for (plane, samples) in output.planes_mut() {
-            compiled.run_plane(plane, &inputs, samples, 1)?;
-        }
-        Ok(Some(output.finish()))
+    fn property(&self, clip: usize, key: &CStr) -> Option<Property> {
+        self.inputs.properties(self.positions[clip]).property(key)
     }
 }

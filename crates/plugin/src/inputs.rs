@@ -10,9 +10,12 @@ use crate::vs::{Context, Dependency, Frame, Node, Result};
 /// The clips from which each output frame needs one frame. A clip that is never read is `None`.
 pub(crate) struct Clips(Vec<Option<Node>>);
 
-impl From<Vec<Option<Node>>> for Clips {
-    fn from(clips: Vec<Option<Node>>) -> Self {
-        Self(clips)
+impl IntoIterator for Clips {
+    type Item = Option<Node>;
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 
@@ -24,10 +27,6 @@ impl Clips {
     /// Keeps only the clips that are `used`. The first must be among them.
     pub(crate) fn some(clips: Vec<Node>, used: &[bool]) -> Self {
         Self(clips.into_iter().zip(used).map(|(clip, used)| used.then_some(clip)).collect())
-    }
-
-    pub(crate) fn to_vec(&self) -> Vec<Option<Node>> {
-        self.0.clone()
     }
 
     /// The dependencies to declare for a filter whose output has `length` frames.

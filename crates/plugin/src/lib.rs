@@ -6,20 +6,24 @@
 //! | Module | Job |
 //! |---|---|
 //! | `expr`, `vk_expr` | Run a per-sample program on the CPU, and on the GPU. |
-//! | `fusion` | Fuses chains of `Expr` nodes. |
+//! | `stock` | Stands in for filters of std, resize and vszip. |
+//! | `graph` | Runs connected nodes of those and of `Expr` together, row by row. |
 //! | `single_expr`, `select`, `prop_expr` | Are the filters that run once per frame. |
 //! | `arguments`, `inputs` | Read the arguments and the input frames of a filter. |
 //! | `vs` | Wraps VapourSynth's C API in safe handles. |
 
 mod arguments;
 mod expr;
-mod fusion;
+mod graph;
 mod inputs;
 mod prop_expr;
 mod select;
 mod single_expr;
+mod stock;
 mod vk_expr;
 mod vs;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use raddle::pixel::{CpuTarget, Mode, features};
 use vapoursynth4_sys::{VSPLUGINAPI, VSPlugin};
@@ -27,7 +31,7 @@ use vs::{Core, Function, Map, Result};
 
 /// The plugin's functions. The first five arguments of `Expr` are in akarin's order, because script
 /// libraries pass them by position.
-static FUNCTIONS: [Function; 6] = [
+static FUNCTIONS: [Function; 8] = [
     Function {
         name: expr::NAME,
         takes: "clips:vnode[]:all;expr:data[];format:int:opt;opt:int:opt;boundary:int:opt;\
@@ -64,6 +68,18 @@ static FUNCTIONS: [Function; 6] = [
         call: prop_expr::create,
     },
     Function {
+        name: stock::NAME,
+        takes: "raddle_function:data;any",
+        gives: "clip:vnode:all;",
+        call: stock::create,
+    },
+    Function {
+        name: graph::explain::NAME,
+        takes: "clip:vnode:all;",
+        gives: "text:data;",
+        call: graph::explain::call,
+    },
+    Function {
         name: c"Version",
         takes: "",
         gives: "version:data;expr_backend:data;expr_features:data[];select_features:data[];",
@@ -92,4 +108,9 @@ fn version(_: &Map, results: &mut Map, _: Core) -> Result<()> {
         features(mode).for_each(|feature| results.append_text(key, feature));
     }
     Ok(())
+}
+
+/// Locks `mutex` and ignores poisoning. Use it only for data that a panic cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

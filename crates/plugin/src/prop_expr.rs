@@ -42,8 +42,8 @@ impl Rule {
         Ok(match value {
             Value::Integer(value) => Self::Fixed(Change::Integer(value)),
             Value::Float(value) => Self::Fixed(Change::Float(value)),
-            Value::Data([]) => Self::Fixed(Change::Delete),
-            Value::Data(bytes) => {
+            Value::Data([], _) => Self::Fixed(Change::Delete),
+            Value::Data(bytes, _) => {
                 let text = Text { name, text: &String::from_utf8_lossy(bytes) };
                 Self::Computed(Formula::new(text, clips, CpuTarget::from_env()?)?)
             }
@@ -61,11 +61,14 @@ struct PropExpr {
 }
 
 impl Filter for PropExpr {
-    fn request(&self, context: &mut Context) {
+    type State = ();
+
+    fn request(&self, context: &Context) -> Result<()> {
         self.clips.request(context);
+        Ok(())
     }
 
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
+    fn produce(&self, context: &Context, (): &mut ()) -> Result<Option<Frame>> {
         let inputs = self.clips.frames(context)?;
         let mut output = inputs.frame(0).copy(context.core)?;
         let size = inputs.frame(0).size(0);

@@ -55,34 +55,37 @@ struct Select {
 }
 
 impl Select {
-    /// Evaluates the formulas, and requests the chosen frames. Notes 0 to 2 get the choice for each
-    /// plane, and note 3 is set to show that this round is done.
-    fn choose(&self, context: &mut Context) -> Result<()> {
+    /// Evaluates the formulas, requests the chosen frames, and returns the choice for each plane.
+    fn choose(&self, context: &Context) -> Result<[usize; 3]> {
         let inputs = self.sources.frames(context)?;
-        let mut choice = 0;
+        let (mut chosen, mut choice) = ([0; 3], 0);
         for plane in 0..3 {
             if let Some(formula) = self.formulas.get(plane) {
                 let number = formula.evaluate(&inputs, self.shape.size)?;
                 choice = (number.round() as usize).min(self.choices.len() - 1);
             }
-            if !context.notes[..plane].contains(&choice) {
+            if !chosen[..plane].contains(&choice) {
                 context.request(&self.choices[choice]);
             }
-            context.notes[plane] = choice;
+            chosen[plane] = choice;
         }
-        context.notes[3] = 1;
-        Ok(())
+        Ok(chosen)
     }
 }
 
 impl Filter for Select {
-    fn request(&self, context: &mut Context) {
+    /// The choice for each plane, once it is made.
+    type State = Option<[usize; 3]>;
+
+    fn request(&self, context: &Context) -> Result<Self::State> {
         self.sources.request(context);
+        Ok(None)
     }
 
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
-        let [first, second, third, 1] = *context.notes else {
-            return self.choose(context).map(|()| None);
+    fn produce(&self, context: &Context, chosen: &mut Self::State) -> Result<Option<Frame>> {
+        let Some([first, second, third]) = *chosen else {
+            *chosen = Some(self.choose(context)?);
+            return Ok(None);
         };
         let frame = |choice: usize| context.frame(&self.choices[choice]);
         if first == second && first == third {

@@ -34,11 +34,14 @@ struct SingleExpr {
 }
 
 impl Filter for SingleExpr {
-    fn request(&self, context: &mut Context) {
+    type State = ();
+
+    fn request(&self, context: &Context) -> Result<()> {
         self.clips.request(context);
+        Ok(())
     }
 
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
+    fn produce(&self, context: &Context, (): &mut ()) -> Result<Option<Frame>> {
         let inputs = self.clips.frames(context)?;
         let shared = inputs
             .shared(self.filter.output().planes(), |plane| self.filter.copies(plane).then_some(0));

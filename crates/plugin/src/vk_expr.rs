@@ -72,11 +72,14 @@ struct VkExpr {
 }
 
 impl Filter for VkExpr {
-    fn request(&self, context: &mut Context) {
+    type State = ();
+
+    fn request(&self, context: &Context) -> Result<()> {
         self.plan.clips.request(context);
+        Ok(())
     }
 
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>> {
+    fn produce(&self, context: &Context, (): &mut ()) -> Result<Option<Frame>> {
         let Plan { clips, filter, info } = &self.plan;
         let inputs = clips.frames(context)?;
         let planes = filter.output().planes();

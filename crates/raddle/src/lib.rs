@@ -14,10 +14,14 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(any(feature = "jit", feature = "vulkan"))]
+mod cache;
 pub mod compile;
 #[cfg(any(feature = "jit", feature = "vulkan"))]
 pub mod compute;
 pub mod glsl;
+#[cfg(feature = "jit")]
+pub mod graph;
 pub mod ir;
 #[cfg(feature = "pixel")]
 pub mod pixel;

@@ -9,7 +9,7 @@ use raddle_ir::entity::Entity;
 use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};
 use raddle_ir::{Func, Module, Op, PixelOp, Type};
-use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, LANE_STAGE};
+use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, Rings, Store, LANE_STAGE};
 use raddle_opt::pipeline::{Snapshot, observe};
 
 use super::{parse_ir, pixel};
@@ -93,7 +93,7 @@ impl Subject {
         let kernel = self.verified()?;
         let expected = self.run(&CpuKernel::compile(kernel, self.size, CpuTarget::Interpreter));
         for isa in raddle_testkit::instruction_sets() {
-            let compiled = CpuKernel::compile_for(kernel, self.size, isa);
+            let compiled = CpuKernel::compile_for(kernel, self.size, &Rings::default(), isa);
             if let Some(reason) = compiled.fallback_reason() {
                 return Err(reason.into());
             }
@@ -117,13 +117,13 @@ impl Subject {
         let width = self.size.width as usize;
         let height = if compiled.scatters() { self.size.height } else { self.rows() };
         let inputs: Vec<_> = (self.planes.iter().zip(&self.kernel.inputs))
-            .map(|(data, input)| Plane { data, stride: width * input.format.bytes() })
+            .map(|(data, input)| Plane { data, stride: width * input.format.bytes() }.into())
             .collect();
         let format = self.kernel.outputs[0].format;
         let stride = width * format.bytes();
         let mut data = vec![0x5a; stride * height as usize];
         let job =
-            Job { inputs: &inputs, uniforms: &self.uniforms, rows: 0..height, non_temporal: false };
+            Job { inputs: &inputs, uniforms: &self.uniforms, rows: 0..height, store: Store::Cached };
         if let Err(trap) = compiled.run(&job, &mut [PlaneMut { data: &mut data, stride }]) {
             return vec![format!("{trap:?}")];
         }

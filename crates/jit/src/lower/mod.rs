@@ -68,7 +68,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         plan,
         frame: match &plan.grid {
             Some(plan) => Frame::for_grid(plan.grid),
-            None => Frame::new(plan.interface, plan.views.len()),
+            None => Frame::new(plan.interface, plan.views.len(), !plan.rings.is_empty()),
         },
         base: b.pure(Op::Frame, Class::Scalar, Lane::B32, &[]),
         blocks: plan.function.blocks.keys().map(|_| b.add_block()).collect(),
@@ -411,7 +411,17 @@ impl Lowerer<'_> {
         [0, 1].map(|further| self.wide_argument(Slot::Plane(plane), further))
     }
 
-    fn row_address(&mut self, plane: PlaneId, row: Reg) -> Reg {
+    fn row_address(&mut self, plane: PlaneId, mut row: Reg) -> Reg {
+        let rings = &self.plan.rings;
+        let may_be_ring = match plane {
+            PlaneId::Input(input) => rings.has_input(input),
+            PlaneId::View(view) => rings.has_input(self.plan.views[view].input),
+            PlaneId::Output(_) => rings.outputs,
+        };
+        if may_be_ring {
+            let mask = self.argument(Slot::RowMask(plane));
+            row = self.b.alu(Alu::BitAnd, Lane::B32, &[row, mask]);
+        }
         let [origin, stride] = self.plane(plane);
         self.b.like(Op::RowAddress, Lane::B32, &[origin, stride, row])
     }

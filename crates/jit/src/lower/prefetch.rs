@@ -112,8 +112,9 @@ impl Lowerer<'_> {
             reaches[input as usize] = reaches[input as usize].max(Some(below));
         }
 
-        // Prefetch this iteration's columns in the rows just below that.
-        for (input, reach) in reaches.into_iter().enumerate() {
+        // Prefetch this iteration's columns in the rows just below that. A ring is in the cache already.
+        let reaches = reaches.into_iter().enumerate();
+        for (input, reach) in reaches.filter(|&(input, _)| !plan.rings.has_input(input)) {
             let bytes = plan.interface.inputs[input].format.bytes();
             for below in reach.into_iter().flat_map(|reach| (reach + 1..).take(plan.rows as usize))
             {

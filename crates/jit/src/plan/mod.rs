@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `schedule` | The order of the instructions in each block |
 //! | `reads` | Which integers stay in scalar registers, and how each read fetches its samples |
+//! | `footprints` | Which rows of each input the reads can reach |
 //! | `widths` | How wide each value's lanes are, and how many samples an iteration computes |
 //! | `dots` | Which sums become dot products |
 //! | `grid` | How a compute kernel's workgroup is cut into gangs |
@@ -12,6 +13,7 @@
 
 mod accesses;
 mod dots;
+mod footprints;
 mod grid;
 mod reads;
 mod schedule;
@@ -26,13 +28,13 @@ use raddle_opt::pipeline::kernel::is_huge;
 use raddle_opt::{Range, Varying, ranges};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::job::Interface;
+use crate::job::{Interface, Rings};
 use crate::lane::Lane;
 use crate::x86::Isa;
 pub(crate) use accesses::{Access, Member, ROW_BYTES};
 pub(crate) use dots::Dot;
 pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
-pub(crate) use reads::{Affine, Distance, Fetch, View};
+pub(crate) use reads::{Affine, Distance, Fetch, MAX_REACH, View};
 pub(crate) use shapes::{MAX_DISPLACEMENT, MAX_GANG, Rule, Shape, extent, has_scalar_form};
 
 /// A kernel, with all that has been decided about its code.
@@ -60,6 +62,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) rows: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
+    /// The planes whose rows the code masks, so that they can be ring buffers.
+    pub(crate) rings: Rings,
     /// What only a compute kernel has.
     pub(crate) grid: Option<GridPlan<'a>>,
 }
@@ -132,6 +136,7 @@ impl<'a> Plan<'a> {
             samples: lanes,
             rows,
             pressure: 0,
+            rings: Rings::default(),
             grid: None,
         };
         match grid {

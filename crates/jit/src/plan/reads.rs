@@ -10,11 +10,12 @@ use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, Varying};
 
 use crate::job::Interface;
+use crate::ring::Padding;
 use crate::tune::TABLE_ENTRIES;
 
 /// The greatest offset of a read that counts as part of the window. The border that `run` copies grows
 /// with the window, so this trades that copy against faster reads. The number is a choice.
-const MAX_REACH: i64 = 64;
+pub(crate) const MAX_REACH: i64 = 64;
 /// Distances are tracked only below this, so that no sum of a distance and a coordinate wraps.
 const MAX_DISTANCE: i64 = 1 << 30;
 
@@ -64,6 +65,13 @@ pub(crate) struct View {
     pub(crate) columns: [u32; 2],
     /// The samples that windows reach up and down.
     pub(crate) rows: [u32; 2],
+}
+
+impl View {
+    /// The padding with which a ring buffer serves it at the left and right edges.
+    pub(crate) fn padding(&self) -> Padding {
+        Padding { columns: self.columns[0].max(self.columns[1]), boundary: self.boundary }
+    }
 }
 
 /// Finds the [`Affine`] facts of every value. `lanes` is the number of 32-bit lanes in a vector.

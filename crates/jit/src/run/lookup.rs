@@ -5,7 +5,8 @@
 use raddle_ir::kernel::PlaneMut;
 
 use super::cache::prefetch;
-use crate::job::{Interface, Job};
+use crate::job::{Interface, Job, Rings};
+use crate::ring::Footprint;
 
 /// Samples that are looked up before any is stored, so that their stores can merge.
 const GROUP: usize = 4;
@@ -16,10 +17,16 @@ pub(crate) struct Lookup {
     /// The kernel's planes. The last input is the table, with an entry for every sample.
     pub(crate) interface: Interface,
     /// The input that is looked up, which has 8 or 16 bits.
-    pub(crate) input: usize,
+    input: usize,
 }
 
 impl Lookup {
+    pub(crate) fn new(interface: Interface, input: usize, rings: &Rings) -> Self {
+        let mut footprints = vec![Some(Footprint::POINT); interface.inputs.len() - 1];
+        footprints.push(None);
+        Self { interface: interface.with_rings(rings, footprints), input }
+    }
+
     pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) {
         self.interface.check(job, outputs);
         let from = self.interface.inputs[self.input];
@@ -33,11 +40,11 @@ impl Lookup {
             _ => look_up::<2, 4>,
         };
         let input = job.inputs[self.input];
-        let table = job.inputs[job.inputs.len() - 1].data;
-        let PlaneMut { data, stride } = &mut outputs[0];
-        for (row, results) in job.rows.clone().zip(data.chunks_mut(*stride)) {
-            let samples = &input.data[from.offset(input.stride, 0, row)..][..from.row_bytes()];
-            look_up(table, samples, input.stride, &mut results[..to.row_bytes()]);
+        let table = job.inputs[job.inputs.len() - 1].plane.data;
+        for row in job.rows.clone() {
+            let samples = &input.row(row)[..from.row_bytes()];
+            let results = &mut job.row_of(&mut outputs[0], row)[..to.row_bytes()];
+            look_up(table, samples, input.plane.stride, results);
         }
     }
 }

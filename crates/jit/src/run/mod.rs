@@ -15,20 +15,25 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use raddle_ir::kernel::{Plane, PlaneMut, Trap};
+use smallvec::SmallVec;
 
-use crate::job::Job;
+use crate::job::{Interface, Job, Store, Window};
 pub use grid::Spread;
 pub(crate) use grid::{Gangs, GridRoutine};
 pub(crate) use lookup::Lookup;
 pub(crate) use routine::{MAX_PLANE_BYTES, Routine};
 
 /// The planes of the lookup tables that one routine fills.
-type Tables = Vec<Vec<u8>>;
+type Planes = Vec<Vec<u8>>;
+
+/// The lookup tables of a kernel, for one set of uniforms.
+#[derive(Default)]
+pub struct Tables<'a>(Vec<Cow<'a, Planes>>);
 
 /// A kernel as machine code.
 pub(crate) struct Native {
     /// Each routine that fills tables. The first run keeps them, unless they depend on uniforms.
-    fillers: Vec<(Routine, OnceLock<Tables>)>,
+    fillers: Vec<(Routine, OnceLock<Planes>)>,
     main: Main,
     /// The input that the output equals, if there is one.
     pub(crate) copied_input: Option<usize>,
@@ -46,25 +51,44 @@ impl Native {
         Self { fillers, main, copied_input }
     }
 
-    /// Fills the tables that are not kept yet, and runs the kernel with them as further inputs.
-    pub(crate) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
-        let tables: Vec<Cow<'_, Tables>> = (self.fillers.iter())
-            .map(|(filler, kept)| match filler.has_uniforms {
-                true => Cow::Owned(fill(filler, job.uniforms)),
-                false => Cow::Borrowed(kept.get_or_init(|| fill(filler, job.uniforms))),
-            })
-            .collect();
-        let tables = tables
-            .iter()
-            .flat_map(|planes| planes.iter())
-            .map(|data| Plane { data, stride: data.len() });
-        let inputs: Vec<_> = job.inputs.iter().copied().chain(tables).collect();
-        let job = Job { inputs: &inputs, ..job.clone() };
+    /// The planes that it takes, among which are its tables.
+    pub(crate) fn interface(&self) -> &Interface {
         match &self.main {
-            Main::Routine(routine) => routine.run(&job, outputs)?,
-            Main::Lookup(lookup) => lookup.run(&job, outputs),
+            Main::Routine(routine) => &routine.interface,
+            Main::Lookup(lookup) => &lookup.interface,
         }
-        Ok(())
+    }
+
+    /// Fills the tables that are not kept yet.
+    pub(crate) fn tables(&self, uniforms: &[u32]) -> Tables<'_> {
+        let tables = self.fillers.iter().map(|(filler, kept)| match filler.has_uniforms {
+            true => Cow::Owned(fill(filler, uniforms)),
+            false => Cow::Borrowed(kept.get_or_init(|| fill(filler, uniforms))),
+        });
+        Tables(tables.collect())
+    }
+
+    /// Runs the kernel, with its tables as further inputs.
+    pub(crate) fn run(
+        &self,
+        Tables(tables): &Tables<'_>,
+        job: &Job<'_>,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<(), Trap> {
+        let mut run = |job: &Job<'_>| match &self.main {
+            Main::Routine(routine) => routine.run(job, outputs),
+            Main::Lookup(lookup) => {
+                lookup.run(job, outputs);
+                Ok(())
+            }
+        };
+        if tables.is_empty() {
+            return run(job);
+        }
+        let tables = tables.iter().flat_map(|planes| planes.iter());
+        let tables = tables.map(|data| Plane { data, stride: data.len() }.into());
+        let inputs: SmallVec<[Window<'_>; 8]> = job.inputs.iter().copied().chain(tables).collect();
+        run(&Job { inputs: &inputs, ..job.clone() })
     }
 
     pub(crate) fn listing(&self) -> String {
@@ -79,13 +103,13 @@ impl Native {
 }
 
 /// Runs a filler, and returns its tables.
-fn fill(routine: &Routine, uniforms: &[u32]) -> Tables {
-    let mut tables: Tables =
+fn fill(routine: &Routine, uniforms: &[u32]) -> Planes {
+    let mut tables: Planes =
         routine.interface.outputs.iter().map(|layout| vec![0; layout.row_bytes()]).collect();
     let mut planes: Vec<_> =
         tables.iter_mut().map(|data| PlaneMut { stride: data.len(), data }).collect();
     routine
-        .run(&Job { inputs: &[], uniforms, rows: 0..1, non_temporal: false }, &mut planes)
+        .run(&Job { inputs: &[], uniforms, rows: 0..1, store: Store::Cached }, &mut planes)
         .expect("a table holds no trap");
     tables
 }

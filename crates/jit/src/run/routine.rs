@@ -3,16 +3,16 @@
 //! The code touches only the samples of its planes, so they need no padding or alignment. The few
 //! planes that it cannot address so (smaller than a tile, or spread over 2 GiB) go through copies.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use raddle_ir::kernel::{Plane, PlaneMut, Size, Trap};
 
-use super::border;
+use super::border::{self, Rows};
 use super::cache::Fence;
 use super::executable::Executable;
 use super::scatter::{self, Scatterer};
 use crate::frame::{ALIGNMENT, Frame, PlaneId, Slot};
-use crate::job::{Interface, Job, Layout};
+use crate::job::{Interface, Job, Layout, Store, Window};
 use crate::plan::View;
 use crate::x86::{Isa, MachineCode};
 
@@ -45,7 +45,7 @@ struct Scratch {
 }
 
 thread_local! {
-    static SCRATCH: Cell<Scratch> = Cell::default();
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
 impl Routine {
@@ -75,61 +75,65 @@ impl Routine {
     /// Checks the planes and computes the rows of `job`.
     pub(super) fn run(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
         let interface = &self.interface;
-        let tile = self.tile;
         interface.check(job, outputs);
-
-        // Copy the inputs that gathers could not address.
-        let copies: Vec<_> = interface
-            .inputs
-            .iter()
-            .zip(job.inputs)
-            .map(|(&layout, &plane)| addressable_copy(layout, plane))
-            .collect();
-        let inputs: Vec<Plane<'_>> = copies
-            .iter()
-            .zip(job.inputs)
-            .map(|(copy, &plane)| {
-                copy.as_ref().map_or(plane, |(data, stride)| Plane { data, stride: *stride })
-            })
-            .collect();
-
-        // The code computes at least one whole tile. If the job has room for that, it writes in place.
-        let start = job.rows.start.min(interface.size.height - tile.height);
-        let end = job.rows.end;
-        let whole =
-            Job { inputs: &inputs, rows: start..end.max(start + tile.height), ..job.clone() };
-        if whole.rows == job.rows && interface.size.width >= tile.width || interface.scatters {
-            return self.run_with_scratch(&whole, outputs);
+        let mut planes = interface.inputs.iter().zip(job.inputs);
+        if planes.all(|(&layout, window)| is_addressable(layout, window)) {
+            return self.run_tiles(job, outputs);
         }
 
-        // Otherwise it writes to larger planes, and the wanted part is copied out.
+        // Copy the inputs that gathers could not address.
+        let planes = interface.inputs.iter().zip(job.inputs);
+        let copies: Vec<_> = planes.map(|(&layout, window)| addressable_copy(layout, window)).collect();
+        let inputs = copies.iter().zip(job.inputs).map(|(copy, &window)| {
+            copy.as_ref().map_or(window, |(data, stride)| Plane { data, stride: *stride }.into())
+        });
+        self.run_tiles(&Job { inputs: &inputs.collect::<Vec<_>>(), ..job.clone() }, outputs)
+    }
+
+    /// Computes the rows of `job`, though the code can compute no less than a whole tile.
+    fn run_tiles(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
+        let (interface, tile) = (&self.interface, self.tile);
+        let has_room = job.rows.len() as u32 >= tile.height && interface.size.width >= tile.width;
+        if has_room || interface.scatters {
+            return self.run_with_scratch(job, outputs);
+        }
+
+        // Write to larger planes, and copy the wanted part out. A ring may lack the rows that the rest
+        // would need, which does no harm.
+        let start = job.rows.start.min(interface.size.height - tile.height);
+        let rows = start..job.rows.end.max(start + tile.height);
         let stride = 4 * interface.size.width.max(tile.width) as usize;
-        let mut larger = vec![vec![0; stride * whole.rows.len()]; outputs.len()];
+        let mut larger = vec![vec![0; stride * rows.len()]; outputs.len()];
         let mut planes: Vec<_> = larger.iter_mut().map(|data| PlaneMut { data, stride }).collect();
-        self.run_with_scratch(&whole, &mut planes)?;
+        self.run_with_scratch(&Job { rows, store: Store::Cached, ..job.clone() }, &mut planes)?;
         for ((layout, output), data) in interface.outputs.iter().zip(outputs).zip(&larger) {
-            let data = &data[stride * (job.rows.start - start) as usize..];
-            let output = PlaneMut { data: output.data, stride: output.stride };
-            Plane { data, stride }.copy_rows(output, layout.row_bytes(), job.rows.len() as u32);
+            let bytes = layout.row_bytes();
+            for row in job.rows.clone() {
+                let samples = &data[stride * (row - start) as usize..][..bytes];
+                job.row_of(output, row)[..bytes].copy_from_slice(samples);
+            }
         }
         Ok(())
     }
 
     fn run_with_scratch(&self, job: &Job<'_>, outputs: &mut [PlaneMut<'_>]) -> Result<(), Trap> {
-        let mut scratch = SCRATCH.take();
-        let words = (self.code.spill_bytes + self.frame.len + ALIGNMENT).div_ceil(8);
-        if scratch.frame.len() < words {
-            scratch.frame = vec![0; words];
-        }
-        scratch.views.resize_with(scratch.views.len().max(self.views.len()), Vec::new);
-        let result = self.run_rectangles(job, outputs, &mut scratch);
-        let scratch_bytes = 8 * scratch.frame.len()
-            + 4 * scratch.writers.capacity()
-            + scratch.views.iter().map(Vec::len).sum::<usize>();
-        if scratch_bytes <= MAX_KEPT_BYTES {
-            SCRATCH.set(scratch);
-        }
-        result
+        SCRATCH.with_borrow_mut(|scratch| {
+            let words = (self.code.spill_bytes + self.frame.len + ALIGNMENT).div_ceil(8);
+            if scratch.frame.len() < words {
+                scratch.frame = vec![0; words];
+            }
+            if scratch.views.len() < self.views.len() {
+                scratch.views.resize_with(self.views.len(), Vec::new);
+            }
+            let result = self.run_rectangles(job, outputs, scratch);
+            let scratch_bytes = 8 * scratch.frame.len()
+                + 4 * scratch.writers.capacity()
+                + scratch.views.iter().map(Vec::len).sum::<usize>();
+            if scratch_bytes > MAX_KEPT_BYTES {
+                *scratch = Scratch::default();
+            }
+            result
+        })
     }
 
     /// Fills in the frame, and calls the code once for each rectangle of the job.
@@ -148,48 +152,44 @@ impl Routine {
         let set = |memory: &mut [u64], slot: Slot, values: &[u64]| {
             memory[origin + frame.index(slot)..][..values.len()].copy_from_slice(values);
         };
-        let set_plane = |memory: &mut [u64],
-                         plane: PlaneId,
-                         (address, stride): (*const u8, usize)| {
-            set(memory, Slot::Plane(plane), &[address.expose_provenance() as u64, stride as u64]);
+        let has_rings = !interface.rings.is_empty();
+        let set_plane = |memory: &mut [u64], plane: PlaneId, rows: Rows| {
+            let origin = rows.origin.expose_provenance();
+            set(memory, Slot::Plane(plane), &[origin as u64, rows.stride as u64]);
+            if has_rings {
+                set(memory, Slot::RowMask(plane), &[rows.mask.into()]);
+            }
         };
 
         // Set the arguments that all rectangles share.
         for (slot, &bits) in (0..).zip(job.uniforms) {
             set(memory, Slot::Uniform(slot), &[bits.into()]);
         }
-        for (input, plane) in job.inputs.iter().enumerate() {
-            set_plane(memory, PlaneId::Input(input), (plane.data.as_ptr(), plane.stride));
+        for (input, window) in job.inputs.iter().enumerate() {
+            set_plane(memory, PlaneId::Input(input), Rows::from(window));
         }
-        for (output, plane) in outputs.iter_mut().enumerate() {
-            let first_row = plane
-                .data
-                .as_mut_ptr()
-                .wrapping_sub(plane.stride.wrapping_mul(job.rows.start as usize));
-            set_plane(memory, PlaneId::Output(output), (first_row, plane.stride));
+        for (output, PlaneMut { data, stride }) in outputs.iter_mut().enumerate() {
+            // Unless it is a ring, it starts at the job's first row.
+            let skipped = if job.ring().is_some() { 0 } else { job.rows.start as usize };
+            let start = data.as_mut_ptr().wrapping_sub(stride.wrapping_mul(skipped));
+            set_plane(memory, PlaneId::Output(output), Rows::new(start, *stride, job.ring()));
         }
         let is_aligned = |plane: &PlaneMut<'_>| {
             (plane.data.as_ptr().addr() | plane.stride)
                 .is_multiple_of(self.isa.vector_bytes() as usize)
         };
-        let non_temporal = job.non_temporal && outputs.iter().all(is_aligned);
+        let non_temporal = job.store == Store::NonTemporal && outputs.iter().all(is_aligned);
         let _fence = non_temporal.then(|| Fence);
         set(memory, Slot::CachedStores, &[(!non_temporal).into()]);
         let mut scatterer =
             Scatterer::new(interface, outputs, self.tile.width, &mut scratch.writers);
         set(memory, Slot::HostFunction, &[scatter::entry_point()]);
 
-        for rectangle in
-            border::rectangles(interface.size, job.rows.clone(), self.tile, &self.views)
-        {
+        for rectangle in border::rectangles(interface.size, job, self.tile, &self.views) {
             for (index, (view, buffer)) in self.views.iter().zip(&mut scratch.views).enumerate() {
-                let layout = interface.inputs[view.input];
-                let plane = job.inputs[view.input];
-                set_plane(
-                    memory,
-                    PlaneId::View(index),
-                    border::address_view(view, layout, plane, &rectangle, buffer),
-                );
+                let (layout, window) = (interface.inputs[view.input], &job.inputs[view.input]);
+                let rows = border::address_view(view, layout, window, &rectangle, buffer);
+                set_plane(memory, PlaneId::View(index), rows);
             }
             let columns = rectangle.columns;
             let rows = rectangle.rows;
@@ -204,6 +204,7 @@ impl Routine {
             // SAFETY: the frame is aligned and large enough, and all its arguments were just set. The
             // interface has checked that each plane holds its rows, the code clamps what it reads to
             // them or to a view's reach, and it writes only the rectangle, or through the scatterer.
+            // It masks the row numbers of each plane that the interface lets be a ring.
             match unsafe { self.executable.call(address) } {
                 0 => {}
                 code => return Err(Trap(code - 1)),
@@ -213,11 +214,17 @@ impl Routine {
     }
 }
 
-/// A copy of `plane` and its stride, if a gather could not stay inside the plane itself.
-fn addressable_copy(layout: Layout, plane: Plane<'_>) -> Option<(Vec<u8>, usize)> {
-    let row_bytes = layout.row_bytes();
+/// Whether a gather could stay inside the memory of `window`.
+fn is_addressable(layout: Layout, window: &Window<'_>) -> bool {
+    let bytes = window.plane.stride.saturating_mul(layout.size.height as usize);
+    window.ring.is_some() || layout.row_bytes() >= 4 && bytes <= MAX_PLANE_BYTES
+}
+
+/// A copy of a plane that is not addressable, and the stride of that copy.
+fn addressable_copy(layout: Layout, window: &Window<'_>) -> Option<(Vec<u8>, usize)> {
+    let (plane, row_bytes) = (window.plane, layout.row_bytes());
     let rows = layout.size.height as usize;
-    (row_bytes < 4 || plane.stride.saturating_mul(rows) > MAX_PLANE_BYTES).then(|| {
+    (!is_addressable(layout, window)).then(|| {
         let mut data = vec![0; row_bytes.max(4) * rows];
         let stride = row_bytes.max(4);
         plane.copy_rows(PlaneMut { data: &mut data, stride }, row_bytes, layout.size.height);

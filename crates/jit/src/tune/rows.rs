@@ -26,10 +26,10 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
     let outputs = kernel.outputs.len() as u32;
     let scatters = kernel.scatters();
 
-    // Only a single block without arrays or scatters can be repeated.
+    // Only a single block without arrays, traps or scatters can be repeated.
     let function = kernel.function_mut();
     let entry = &function.blocks[Block::ENTRY];
-    let is_plain = |&inst| !matches!(function[inst].op, Op::Store | Op::Load);
+    let is_plain = |&inst| !matches!(function[inst].op, Op::Store | Op::Load | Op::Pixel(PixelOp::Trap(_)));
     if scatters || !entry.terminator.edges().is_empty() || !entry.insts.iter().all(is_plain) {
         return 1;
     }

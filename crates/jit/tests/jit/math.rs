@@ -7,7 +7,7 @@ use raddle_ir::kernel::{Boundary, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::verify_kernel;
 use raddle_ir::{Alu, Builder, Function, Math, Module, Op, PixelOp, Type, Value};
 use raddle_jit::scalar::Program;
-use raddle_jit::{CpuKernel, CpuTarget, Job};
+use raddle_jit::{CpuKernel, CpuTarget, Job, Store};
 use raddle_opt::MathTarget;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 
@@ -115,10 +115,10 @@ fn run(kernel: &Kernel, target: CpuTarget, pairs: &[[f32; 2]]) -> Vec<f32> {
         .map(|side| pairs.iter().flat_map(|pair| pair[side].to_ne_bytes()).collect::<Vec<_>>());
     let (mut output, stride) = (vec![0; 4 * pairs.len()], 4 * pairs.len());
     let job = Job {
-        inputs: &[0, 1].map(|side| Plane { data: &data[side], stride }),
+        inputs: &[0, 1].map(|side| Plane { data: &data[side], stride }.into()),
         uniforms: &[],
         rows: 0..1,
-        non_temporal: false,
+        store: Store::Cached,
     };
     let size = Size { width: pairs.len() as u32, height: 1 };
     let compiled = CpuKernel::compile(verify_kernel(kernel).unwrap(), size, target);

@@ -3,7 +3,7 @@
 
 use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage, Trap};
 use raddle_ir::verify::verify_kernel;
-use raddle_jit::{CpuKernel, CpuTarget, Job};
+use raddle_jit::{CpuKernel, CpuTarget, Job, Rings, Store};
 use raddle_testkit::Fenced;
 
 use crate::Rng;
@@ -75,14 +75,14 @@ impl Case {
     /// The output's samples with all NaNs alike, and then the bytes between its rows.
     fn run(&self, compiled: &CpuKernel) -> Result<Vec<u32>, Trap> {
         let inputs: Vec<_> =
-            self.inputs.iter().map(|(data, stride)| Plane { data, stride: *stride }).collect();
+            self.inputs.iter().map(|(data, stride)| Plane { data, stride: *stride }.into()).collect();
         let (mut data, stride) =
             (Fenced::new(&self.output.0, self.cut.is_multiple_of(2)), self.output.1);
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
             let uniforms = &self.uniforms[..self.kernel.uniforms as usize];
             compiled
-                .run(&Job { inputs: &inputs, uniforms, rows, non_temporal: true }, &mut [output])?;
+                .run(&Job { inputs: &inputs, uniforms, rows, store: Store::NonTemporal }, &mut [output])?;
         }
         let Binding { format, size } = self.kernel.outputs[0];
         let row = size.unwrap_or(self.size).width as usize * format.bytes();
@@ -119,7 +119,7 @@ pub(crate) fn check(rng: &mut Rng, name: &str) {
     let expected = case.run(&CpuKernel::compile(kernel, case.size, CpuTarget::Interpreter));
     for target in raddle_testkit::instruction_sets() {
         let compiled =
-            std::panic::catch_unwind(|| CpuKernel::compile_for(kernel, case.size, target));
+            std::panic::catch_unwind(|| CpuKernel::compile_for(kernel, case.size, &Rings::default(), target));
         let compiled =
             compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"));
         assert_eq!(compiled.fallback_reason(), None, "{name}");

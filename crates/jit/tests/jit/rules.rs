@@ -7,7 +7,7 @@ use raddle_ir::verify::verify_kernel;
 use raddle_ir::{
     Alu, Block, Builder, Function, Module, Op, PixelOp, Terminator, Type, Value, spirv,
 };
-use raddle_jit::{CpuKernel, CpuTarget, Job};
+use raddle_jit::{CpuKernel, CpuTarget, Job, Store};
 use raddle_testkit::Fenced;
 
 const RUN: Size = Size { width: 256, height: 1 };
@@ -59,8 +59,8 @@ fn side_exit(b: &mut Builder<'_>, sample: Value, end: impl FnOnce(&mut Builder<'
 fn run(kernel: &Kernel, target: CpuTarget, lengths: [usize; 2]) -> Result<Vec<u8>, String> {
     let verified = verify_kernel(kernel).map_err(|error| error.to_string())?;
     let [input, mut output] = [0, 1].map(|it| Fenced::new(&vec![7 + it as u8; lengths[it]], true));
-    let inputs = [Plane { data: &input, stride: 256 }];
-    let job = Job { inputs: &inputs, uniforms: &[], rows: 0..1, non_temporal: false };
+    let inputs = [Plane { data: &input, stride: 256 }.into()];
+    let job = Job { inputs: &inputs, uniforms: &[], rows: 0..1, store: Store::Cached };
     let outputs = &mut [PlaneMut { data: &mut output, stride: 256 }];
     CpuKernel::compile(verified, RUN, target).run(&job, outputs).unwrap();
     Ok(output.to_vec())

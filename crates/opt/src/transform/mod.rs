@@ -13,7 +13,6 @@ pub(crate) mod ranges;
 pub(crate) mod rewrite;
 pub(crate) mod simplify;
 pub(crate) mod speculate;
-pub(crate) mod splice;
 pub(crate) mod split_arrays;
 pub(crate) mod unroll;
 pub(crate) mod variables;

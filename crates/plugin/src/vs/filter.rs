@@ -102,33 +102,49 @@ unsafe extern "system-unwind" fn call(
 
 /// A filter, which makes the frames of a clip. VapourSynth calls it on many threads at once.
 pub(crate) trait Filter: Send + Sync + 'static {
+    /// What it must remember of a frame between rounds of requests.
+    type State: Send;
+
     /// Makes the first round of requests for input frames.
-    fn request(&self, context: &mut Context);
+    fn request(&self, context: &Context) -> Result<Self::State>;
 
     /// Makes the frame once all requests are met, or returns `None` after requesting more.
-    fn produce(&self, context: &mut Context) -> Result<Option<Frame>>;
+    fn produce(&self, context: &Context, state: &mut Self::State) -> Result<Option<Frame>>;
 }
 
-/// The state of one output frame while it is being made.
-pub(crate) struct Context<'a> {
+/// One output frame while it is being made.
+pub(crate) struct Context {
     pub(crate) number: i32,
     pub(crate) core: Core,
-    /// Room for what a filter must remember between rounds of requests. It starts as zeros.
-    pub(crate) notes: &'a mut [usize; 4],
     raw: *mut sys::VSFrameContext,
 }
 
-impl Context<'_> {
+impl Context {
     /// Requests the frame of `clip` with the same number, or its last if it is shorter.
     pub(crate) fn request(&self, clip: &Node) {
-        // SAFETY: this is inside the callback that the context belongs to.
-        unsafe { (api().requestFrameFilter)(self.number, clip.0, self.raw) }
+        self.request_near(clip, 0);
     }
 
-    /// A frame that was requested in an earlier round.
-    pub(crate) fn frame(&self, clip: &Node) -> Result<Frame> {
+    /// Requests the frame of `clip` that lies `offset` after this one, or the nearest that it has.
+    pub(crate) fn request_near(&self, clip: &Node, offset: i32) {
         // SAFETY: this is inside the callback that the context belongs to.
-        Frame::from_raw(unsafe { (api().getFrameFilter)(self.number, clip.0, self.raw) })
+        unsafe { (api().requestFrameFilter)(self.near(offset), clip.0, self.raw) }
+    }
+
+    /// A frame that was [requested](Self::request) in an earlier round.
+    pub(crate) fn frame(&self, clip: &Node) -> Result<Frame> {
+        self.frame_near(clip, 0)
+    }
+
+    /// The same for [`Self::request_near`].
+    pub(crate) fn frame_near(&self, clip: &Node, offset: i32) -> Result<Frame> {
+        // SAFETY: this is inside the callback that the context belongs to.
+        Frame::from_raw(unsafe { (api().getFrameFilter)(self.near(offset), clip.0, self.raw) })
+    }
+
+    /// VapourSynth itself takes a number past the end of a clip for the last.
+    fn near(&self, offset: i32) -> i32 {
+        self.number.saturating_add(offset).max(0)
     }
 }
 
@@ -146,6 +162,11 @@ impl Dependency {
             _ => VSRequestPattern::General,
         };
         Self(sys::VSFilterDependency { source: clip.0, request_pattern })
+    }
+
+    /// A dependency on any frames of `clip`, which VapourSynth then caches.
+    pub(crate) fn on_any_frame(clip: &Node) -> Self {
+        Self(sys::VSFilterDependency { source: clip.0, request_pattern: VSRequestPattern::General })
     }
 }
 
@@ -202,20 +223,28 @@ unsafe extern "system-unwind" fn get_frame<F: Filter>(
     core: *mut sys::VSCore,
     _: *const sys::VSAPI,
 ) -> *const sys::VSFrame {
-    // SAFETY: VapourSynth passes the instance that `create_filter` gave it, and room for four
-    // pointers that belongs to this frame.
-    let (Instance::<F> { name, filter }, notes) =
-        unsafe { (&*instance.cast(), &mut *notes.cast()) };
-    let mut context = Context { number, core: Core(core), notes, raw };
-    let result = guard(name, || match reason {
-        VSActivationReason::Initial => {
-            *context.notes = [0; 4];
-            filter.request(&mut context);
+    // SAFETY: VapourSynth passes the instance that `create_filter` gave it, and room for a pointer that
+    // belongs to this frame. After the first call, that is null or holds the state that was left there.
+    let (Instance::<F> { name, filter }, mut state) = unsafe {
+        let is_first = matches!(reason, VSActivationReason::Initial);
+        let left = (!is_first && !(*notes).is_null()).then(|| Box::from_raw((*notes).cast()));
+        (&*instance.cast(), left)
+    };
+    let context = Context { number, core: Core(core), raw };
+    let result = guard(name, || match (reason, state.as_deref_mut()) {
+        (VSActivationReason::Initial, _) => {
+            state = Some(Box::new(filter.request(&context)?));
             Ok(None)
         }
-        VSActivationReason::AllFramesReady => filter.produce(&mut context),
-        VSActivationReason::Error => Ok(None),
+        (VSActivationReason::AllFramesReady, Some(state)) => filter.produce(&context, state),
+        _ => {
+            state = None;
+            Ok(None)
+        }
     });
+    let waiting = state.filter(|_| matches!(result, Ok(None)));
+    // SAFETY: as above.
+    unsafe { *notes = waiting.map_or(ptr::null_mut(), |state| Box::into_raw(state).cast()) };
     // SAFETY: this is inside the callback that the context belongs to.
     let frame =
         result.inspect_err(|message| unsafe { (api().setFilterError)(message.as_ptr(), raw) });

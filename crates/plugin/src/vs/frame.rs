@@ -94,16 +94,30 @@ impl NewFrame {
         sources: [Option<&Frame>; 3],
         like: &Frame,
     ) -> Result<Self> {
-        let own = info.new_planes(sources);
-        let sources = sources.map(|source| source.map_or(ptr::null(), |frame| frame.0));
+        let sources = std::array::from_fn(|plane| sources[plane].zip(Some(plane)));
+        Self::from_planes(core, info, sources, like.properties())
+    }
+
+    /// The same with any `properties`, where each source names the plane to share.
+    pub(crate) fn from_planes(
+        core: Core,
+        info: &Info,
+        sources: [Option<(&Frame, usize)>; 3],
+        properties: &Map,
+    ) -> Result<Self> {
+        let frames = sources.map(|source| source.map(|(frame, _)| frame));
+        let own = info.new_planes(frames);
+        let frames = frames.map(|frame| frame.map_or(ptr::null(), |frame| frame.0));
+        let planes = sources.map(|source| source.map_or(0, |(_, plane)| plane as c_int));
         let sys::VSVideoInfo { ref format, width, height, .. } = info.0;
         // SAFETY: both arrays cover all planes, and VapourSynth checks that the sources fit.
         let frame = unsafe {
-            let sources = sources.as_ptr();
-            let planes = [0, 1, 2];
-            (api().newVideoFrame2)(format, width, height, sources, planes.as_ptr(), like.0, core.0)
+            let (frames, planes) = (frames.as_ptr(), planes.as_ptr());
+            (api().newVideoFrame2)(format, width, height, frames, planes, ptr::null(), core.0)
         };
-        Ok(Self { frame: Frame::from_raw(frame)?, own })
+        let mut this = Self { frame: Frame::from_raw(frame)?, own };
+        this.properties_mut().copy_from(properties);
+        Ok(this)
     }
 
     pub(crate) fn properties_mut(&mut self) -> &mut Map {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_int};
 
 use raddle::pixel::{Change, Property};
-use vapoursynth4_sys::{self as sys, VSMapAppendMode, VSMapPropertyError, VSPropertyType};
+use vapoursynth4_sys::{self as sys, VSDataTypeHint, VSMapAppendMode, VSMapPropertyError, VSPropertyType};
 
 use super::{Node, Result, api};
 
@@ -16,7 +16,8 @@ pub(crate) struct Map(std::cell::UnsafeCell<sys::VSMap>);
 pub(crate) enum Value<'a> {
     Integer(i64),
     Float(f64),
-    Data(&'a [u8]),
+    /// Bytes, with the hint that says whether they are text.
+    Data(&'a [u8], VSDataTypeHint),
     Other,
 }
 
@@ -81,13 +82,14 @@ impl Map {
                 VSPropertyType::Float => {
                     Value::Float((api.mapGetFloat)(map, key, index, &mut error))
                 }
-                VSPropertyType::Data => match (api.mapGetDataSize)(map, key, index, &mut error) {
-                    ..=0 => Value::Data(&[]),
-                    size => {
-                        let data = (api.mapGetData)(map, key, index, &mut error);
-                        Value::Data(std::slice::from_raw_parts(data.cast(), size as usize))
+                VSPropertyType::Data => {
+                    let hint = (api.mapGetDataTypeHint)(map, key, index, &mut error);
+                    let data = (api.mapGetData)(map, key, index, &mut error);
+                    match (api.mapGetDataSize)(map, key, index, &mut error) {
+                        ..=0 => Value::Data(&[], hint),
+                        size => Value::Data(std::slice::from_raw_parts(data.cast(), size as usize), hint),
                     }
-                },
+                }
                 _ => Value::Other,
             }
         };
@@ -102,7 +104,7 @@ impl Map {
         Some(match self.element(key, 0)? {
             Value::Integer(value) => Property::Integer(value),
             Value::Float(value) => Property::Float(value),
-            Value::Data(bytes) => Property::Data(bytes.first().copied().unwrap_or(0)),
+            Value::Data(bytes, _) => Property::Data(bytes.first().copied().unwrap_or(0)),
             Value::Other => Property::Other,
         })
     }
@@ -113,7 +115,7 @@ impl Map {
 
     pub(crate) fn texts(&self, key: &CStr) -> Vec<Cow<'_, str>> {
         let texts = self.values(key).filter_map(|value| match value {
-            Value::Data(bytes) => Some(String::from_utf8_lossy(bytes)),
+            Value::Data(bytes, _) => Some(String::from_utf8_lossy(bytes)),
             _ => None,
         });
         texts.collect()
@@ -148,22 +150,14 @@ impl Map {
 
     /// Sets or deletes a property. It fails if VapourSynth does not allow `key` as a name.
     pub(crate) fn change(&mut self, key: &CStr, change: Change) -> Result<()> {
-        let api = api();
-        let map = self.as_ptr();
-        let name = key.as_ptr();
-        let mode = VSMapAppendMode::Replace;
-        // SAFETY: the map is valid, and this is its only user.
-        let failed = unsafe {
-            match change {
-                Change::Integer(value) => (api.mapSetInt)(map, name, value, mode) != 0,
-                Change::Float(value) => (api.mapSetFloat)(map, name, value, mode) != 0,
-                Change::Delete => {
-                    (api.mapDeleteKey)(map, name);
-                    false
-                }
-            }
+        self.delete(key);
+        let value = match change {
+            Change::Integer(value) => Value::Integer(value),
+            Change::Float(value) => Value::Float(value),
+            Change::Delete => return Ok(()),
         };
-        if failed {
+        self.append(key, value);
+        if self.count(key) < 0 {
             return Err(
                 format!("`{}` is no valid name for a property", key.to_string_lossy()).into()
             );
@@ -171,13 +165,36 @@ impl Map {
         Ok(())
     }
 
+    pub(crate) fn delete(&mut self, key: &CStr) {
+        // SAFETY: the map is valid, and this is its only user.
+        unsafe { (api().mapDeleteKey)(self.as_ptr(), key.as_ptr()) };
+    }
+
+    /// Appends an element. Nothing happens if `key` is no valid name, or has elements of another type.
+    pub(crate) fn append(&mut self, key: &CStr, value: Value<'_>) {
+        let (map, key, mode) = (self.as_ptr(), key.as_ptr(), VSMapAppendMode::Append);
+        // SAFETY: the map is valid, this is its only user, and VapourSynth copies any data.
+        unsafe {
+            match value {
+                Value::Integer(value) => (api().mapSetInt)(map, key, value, mode),
+                Value::Float(value) => (api().mapSetFloat)(map, key, value, mode),
+                Value::Data(bytes, hint) => {
+                    let size = bytes.len() as c_int;
+                    (api().mapSetData)(map, key, bytes.as_ptr().cast(), size, hint, mode)
+                }
+                Value::Other => 0,
+            }
+        };
+    }
+
     pub(crate) fn append_text(&mut self, key: &CStr, text: &str) {
-        let data = text.as_ptr().cast();
-        let size = text.len() as c_int;
-        let hint = sys::VSDataTypeHint::Utf8;
-        let mode = VSMapAppendMode::Append;
-        // SAFETY: the map is valid, and VapourSynth copies the text.
-        unsafe { (api().mapSetData)(self.as_ptr(), key.as_ptr(), data, size, hint, mode) };
+        self.append(key, Value::Data(text.as_bytes(), VSDataTypeHint::Utf8));
+    }
+
+    /// Sets each key of `other` to what it is there.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        // SAFETY: both maps are valid, and this is the only user of its own.
+        unsafe { (api().copyMap)(other.as_ptr(), self.as_ptr()) }
     }
 
     pub(crate) fn set_node(&mut self, key: &CStr, node: Node) {
@@ -191,8 +208,23 @@ impl Map {
 /// A map that we own, and free on drop.
 pub(crate) struct OwnedMap(*mut sys::VSMap);
 
+// SAFETY: a map may be read by many threads at once, and is changed only through a unique borrow.
+unsafe impl Send for OwnedMap {}
+// SAFETY: as above.
+unsafe impl Sync for OwnedMap {}
+
 impl OwnedMap {
-    pub(super) fn new() -> Self {
+    pub(crate) fn copy_of(map: &Map) -> Self {
+        Self::new().with(map)
+    }
+
+    /// The same, with each key of `other` as it is there.
+    pub(crate) fn with(mut self, other: &Map) -> Self {
+        self.get_mut().copy_from(other);
+        self
+    }
+
+    pub(crate) fn new() -> Self {
         // SAFETY: this has no precondition.
         Self(unsafe { (api().createMap)() })
     }
@@ -208,7 +240,7 @@ impl OwnedMap {
         unsafe { Map::from_ptr(self.0) }
     }
 
-    pub(super) fn get_mut(&mut self) -> &mut Map {
+    pub(crate) fn get_mut(&mut self) -> &mut Map {
         // SAFETY: the map lives as long as its owner, which is borrowed uniquely.
         unsafe { Map::from_mut_ptr(self.0) }
     }

@@ -3,6 +3,7 @@
 //! Each owning handle holds one reference, which it releases when dropped. Every call goes through
 //! the table of functions that VapourSynth passes to the plugin.
 
+mod call;
 mod filter;
 mod format;
 mod frame;
@@ -14,11 +15,11 @@ use std::sync::OnceLock;
 
 use vapoursynth4_sys as sys;
 
+pub(crate) use self::call::{Call, call_std};
 pub(crate) use self::filter::{Context, Dependency, Filter, Function, create_filter, register};
 pub(crate) use self::format::{Format, Info};
 pub(crate) use self::frame::{Frame, NewFrame};
-use self::map::OwnedMap;
-pub(crate) use self::map::{Map, Value};
+pub(crate) use self::map::{Map, OwnedMap, Value};
 pub(crate) use self::vulkan::{Pool, Vulkan};
 
 pub(crate) type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -75,6 +76,10 @@ fn api43() -> Option<&'static Api43> {
     (version >= API_WITH_GPU).then(|| unsafe { &*std::ptr::with_exposed_provenance(address) })
 }
 
+fn has_graph_api() -> bool {
+    api_entry().1 >= sys::vs_make_version(4, 1)
+}
+
 /// The name for the nodes of a function, with a prefix that no other plugin uses.
 fn node_name(function: &CStr) -> CString {
     c_string(&format!("raddle.{}", function.to_string_lossy()))
@@ -99,6 +104,16 @@ impl Core {
         let message = c_string(message);
         // SAFETY: the core is alive, and the message ends in a NUL.
         unsafe { (api().logMessage)(sys::VSMessageType::Warning, message.as_ptr(), self.0) }
+    }
+
+    /// The number of VapourSynth's release, such as 81.
+    pub(crate) fn release(self) -> i32 {
+        let mut info = std::mem::MaybeUninit::uninit();
+        // SAFETY: the core is alive, and VapourSynth fills in `info`.
+        unsafe {
+            (api().getCoreInfo)(self.0, info.as_mut_ptr());
+            info.assume_init().core
+        }
     }
 
     /// The format with this id, if there is one.
@@ -133,15 +148,28 @@ impl Node {
         self.0.addr()
     }
 
-    /// Whether it is a CPU node made by this plugin's function `name`. Before version 4.1 of the
-    /// API nodes have no names, and this is always false.
+    /// The name of its filter. Before version 4.1 of the API that is not known, and this is empty.
+    pub(crate) fn name(&self) -> &CStr {
+        if !has_graph_api() {
+            return c"";
+        }
+        // SAFETY: the node is alive and owns its name, and the version is checked.
+        unsafe { CStr::from_ptr((api().getNodeName)(self.0)) }
+    }
+
+    /// The clips that it has declared to read, with the same proviso.
+    pub(crate) fn dependencies(&self) -> Vec<Self> {
+        // SAFETY: the node is alive and keeps its dependencies alive, and the version is checked.
+        unsafe {
+            let count = if has_graph_api() { (api().getNumNodeDependencies)(self.0) } else { 0 };
+            let source = |index| (*(api().getNodeDependency)(self.0, index)).source;
+            (0..count).map(|index| Self((api().addNodeRef)(source(index)))).collect()
+        }
+    }
+
+    /// Whether it is a CPU node made by this plugin's function `name`.
     pub(crate) fn is_made_by(&self, name: &CStr) -> bool {
-        // SAFETY: the node is alive and owns its name, and the version is checked before this is
-        // called.
-        let found = || unsafe { CStr::from_ptr((api().getNodeName)(self.0)) };
-        api_entry().1 >= sys::vs_make_version(4, 1)
-            && *found() == *node_name(name)
-            && !self.is_on_gpu()
+        *self.name() == *node_name(name) && !self.is_on_gpu()
     }
 
     /// Whether its frames are on the GPU.
@@ -163,17 +191,4 @@ impl Drop for Node {
         // SAFETY: this handle owns a reference.
         unsafe { (api().freeNode)(self.0) }
     }
-}
-
-/// Calls a function of the `std` plugin that takes one clip and gives one.
-pub(crate) fn call_std(core: Core, name: &CStr, clip: Node) -> Result<Node> {
-    let mut args = OwnedMap::new();
-    args.get_mut().set_node(c"clip", clip);
-    // SAFETY: every core has this plugin, and the caller owns the map that `invoke` returns.
-    let result = unsafe {
-        let plugin = (api().getPluginByID)(c"com.vapoursynth.std".as_ptr(), core.0);
-        OwnedMap::from_raw((api().invoke)(plugin, name.as_ptr(), args.get().as_ptr()))
-    };
-    result.get().check()?;
-    Ok(result.get().nodes(c"clip").pop().ok_or("the core returned no clip")?)
 }

@@ -8,7 +8,7 @@ use raddle_ir::order::sort_by_key;
 use raddle_jit::{CpuShader, Isa};
 
 use super::{Bindings, CpuTarget, Error, Kind, Problem, Program};
-use crate::pixel::lock;
+use crate::cache::lock;
 use crate::{compile, threads};
 
 /// The number of cores, which takes several system calls to find.

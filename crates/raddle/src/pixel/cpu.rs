@@ -1,103 +1,84 @@
-//! Runs per-sample programs on the CPU.
+//! Runs per-sample programs on the CPU, as [graphs](crate::graph) of their stages.
 
-use std::convert::Infallible;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
-use raddle_expr::{Identity, Passes, Source};
-use raddle_ir::kernel::Trap;
-use raddle_jit::{CpuKernel, Job};
+use raddle_expr::Source;
+use raddle_jit::CpuKernel;
 use smallvec::SmallVec;
 
-use super::cache::{Cache, Shared, lock};
-use super::filter::verified;
-use super::{CpuTarget, Error, Filter, Frame, Frames, Plane, PlaneMut, Shape, Size};
-use crate::threads;
+use super::{CpuTarget, Crew, Error, Filter, Frame, FrameInfo, Frames, PlaneMut};
+use crate::graph::{Graph, Image, Schedule};
 
-type Key = (Arc<Identity>, Size, CpuTarget);
+impl Filter {
+    /// Adds the nodes that compute `plane` to `graph`, and returns the last. `clip` gives the image that
+    /// stands for that plane of a clip. The graph gets further slots, for the [uniforms](Self::uniforms).
+    ///
+    /// # Panics
+    /// If an image does not have the shape that the filter was made for.
+    pub fn add_to(
+        &self,
+        graph: &mut Graph,
+        plane: usize,
+        mut clip: impl FnMut(&mut Graph, usize) -> Image,
+    ) -> Image {
+        let Some(script) = &self.planes[plane] else { return clip(graph, 0) };
+        let passes = &script.passes;
+        let uniforms = graph.add_uniforms(passes.uniforms.len() as u32);
+        // The image of each stage, and then that of the result.
+        let mut stages = vec![None; passes.buffers + 1];
+        for pass in &passes.passes {
+            let inputs = pass.inputs.iter().map(|&source| match source {
+                Source::Clip(number) => clip(graph, number as usize),
+                Source::Stage(stage) => stages[stage as usize].expect("an earlier stage"),
+            });
+            let inputs = inputs.collect();
+            let stage = &mut stages[pass.buffer.map_or(passes.buffers, |stage| stage as usize)];
+            // Only a scatter comes second in its stage, after the pass that fills the plane.
+            let (kernel, size) = (pass.kernel.clone(), self.output.plane_size(plane));
+            *stage = Some(graph.add(kernel, size, inputs, Arc::clone(&uniforms), *stage));
+        }
+        stages[passes.buffers].expect("a script has a pass for its result")
+    }
 
-static COMPILED: Cache<Key, Passes<CpuKernel>> = Cache::new();
-
-/// The bands of rows that a plane is cut into for each thread, so that all finish together even if
-/// some rows cost more than others.
-const BANDS_PER_THREAD: usize = 8;
-
-/// Non-temporal stores bypass the cache. They are up to 25% faster if the output would be evicted
-/// anyway, and up to 25% slower if not. We use them when the output exceeds twice this size, or when
-/// the inputs exceed both this size and the output.
-const CACHED_BYTES: usize = 12_000_000;
-
-/// Who works on one plane. A number converts to that many threads.
-#[derive(Clone, Copy)]
-pub struct Crew<'a> {
-    /// The most threads to use, the caller's included.
-    pub threads: usize,
-    /// Is told the share of a plane that each finished piece of work stands for.
-    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
-}
-
-impl From<usize> for Crew<'_> {
-    fn from(threads: usize) -> Self {
-        Self { threads, progress: None }
+    /// The bits of the uniforms of `plane` for these frames, such as the properties that it reads.
+    pub fn uniforms(&self, plane: usize, frames: &dyn FrameInfo) -> impl Iterator<Item = u32> {
+        let size = self.output.plane_size(plane);
+        let uniforms = self.planes[plane].iter().flat_map(|script| &script.passes.uniforms);
+        uniforms.map(move |uniform| uniform.bits(frames, size))
     }
 }
 
 /// A [`Filter`] as machine code. Many threads may run it at once.
 pub struct CpuFilter {
     filter: Filter,
-    planes: Vec<Option<Shared<Key, Passes<CpuKernel>>>>,
-    /// Whether outputs are written with non-temporal stores. See [`CACHED_BYTES`].
-    non_temporal: bool,
-    /// Stage buffers that no run is using.
-    spare_buffers: Mutex<Vec<Vec<u8>>>,
+    schedules: Vec<Schedule>,
+    /// For each plane, the clip behind each input of its schedule.
+    clips: Vec<Vec<usize>>,
 }
 
 impl CpuFilter {
-    /// Compiles `filter`, unless a living one has the same code.
+    /// Compiles `filter`. It shares the code of any equal filter that is alive.
     pub fn new(filter: &Filter, target: CpuTarget) -> Self {
-        let planes = filter.planes.iter().enumerate().map(|(plane, script)| {
-            let (script, size) = (script.as_ref()?, filter.output.plane_size(plane));
-            let compile = |kernel: &_| {
-                Ok::<_, Infallible>(CpuKernel::compile(verified(kernel), size, target))
-            };
-            let key = (script.identity.clone(), size, target);
-            COMPILED.get(key, || script.passes.try_map(compile)).ok()
-        });
-        let mut this = Self {
-            filter: filter.clone(),
-            planes: planes.collect(),
-            non_temporal: false,
-            spare_buffers: Mutex::default(),
+        let compile = |plane| {
+            let (mut graph, mut clips) = (Graph::default(), Vec::new());
+            let mut images = vec![None; filter.clips.len()];
+            let result = filter.add_to(&mut graph, plane, |graph, clip| {
+                *images[clip].get_or_insert_with(|| {
+                    clips.push(clip);
+                    let shape = filter.clips[clip];
+                    graph.input(shape.plane_size(plane), shape.sample.storage())
+                })
+            });
+            (graph.compile(&[result], target), clips)
         };
-        let (read, written) = (0..this.planes.len())
-            .map(|plane| this.traffic(plane))
-            .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-        this.non_temporal = read > CACHED_BYTES.max(written) || written > 2 * CACHED_BYTES;
-        this
-    }
-
-    /// The bytes of clips that computing `plane` reads, and the bytes that it writes.
-    fn traffic(&self, plane: usize) -> (usize, usize) {
-        let (Some(compiled), None) = (&self.planes[plane], self.copied_clip(plane)) else {
-            return (0, 0);
-        };
-        let bytes =
-            |shape: &Shape| shape.row_bytes(plane) * shape.plane_size(plane).height as usize;
-        let sources = compiled.passes.iter().flat_map(|pass| &pass.inputs);
-        let read = sources.map(|source| match *source {
-            Source::Clip(clip) => bytes(&self.filter.clips[clip as usize]),
-            Source::Stage(_) => 0,
-        });
-        (read.sum(), bytes(&self.filter.output))
+        let (mut schedules, clips): (Vec<_>, _) = (0..filter.planes.len()).map(compile).unzip();
+        Schedule::run_together(&mut schedules);
+        Self { filter: filter.clone(), schedules, clips }
     }
 
     /// The clip whose plane the output's `plane` is known to equal, so that a host may share it.
     pub fn copied_clip(&self, plane: usize) -> Option<usize> {
-        let Some(compiled) = &self.planes[plane] else { return Some(0) };
-        let [pass] = &compiled.passes[..] else { return None };
-        match pass.inputs[pass.kernel.copied_input()?] {
-            Source::Clip(clip) => Some(clip as usize),
-            Source::Stage(_) => None,
-        }
+        Some(self.clips[plane][self.schedules[plane].copied_input(0)?])
     }
 
     /// The filter that it was compiled from.
@@ -107,15 +88,14 @@ impl CpuFilter {
 
     /// Why a part of it is interpreted although machine code was asked for.
     pub fn fallback_reason(&self) -> Option<&str> {
-        let mut passes = self.planes.iter().flatten().flat_map(|compiled| &compiled.passes);
-        passes.find_map(|pass| pass.kernel.fallback_reason())
+        self.schedules.iter().find_map(Schedule::fallback_reason)
     }
 
     /// The machine code of each kernel, as text.
     pub fn listing(&self) -> String {
-        self.filter.describe(";", |plane, pass| {
-            let compiled = self.planes[plane].as_ref().expect("the plane is computed");
-            listing(&compiled.passes[pass].kernel)
+        self.filter.describe(";", |plane| match self.copied_clip(plane) {
+            Some(clip) => vec![format!("; it equals clip {clip}\n")],
+            None => self.schedules[plane].kernels().map(listing).collect(),
         })
     }
 
@@ -145,88 +125,14 @@ impl CpuFilter {
         output: PlaneMut<'_>,
         crew: impl Into<Crew<'a>>,
     ) -> Result<(), Error> {
-        let (size, crew) = (self.filter.output.plane_size(plane), crew.into());
-        let Some(compiled) = &self.planes[plane] else {
-            let row_bytes = self.filter.output.row_bytes(plane);
-            inputs.plane(0, plane).copy_rows(output, row_bytes, size.height);
-            return Ok(());
-        };
-        let uniforms = compiled.uniforms.iter().map(|uniform| uniform.bits(inputs, size));
-        let uniforms: SmallVec<[u32; 16]> = uniforms.collect();
-        let stride = (size.width as usize * size_of::<f32>()).next_multiple_of(64);
-        let mut buffers: Vec<Vec<u8>> = (0..compiled.buffers)
-            .map(|_| self.take_buffer(stride * size.height as usize))
-            .collect();
-        for pass in &compiled.passes {
-            let stage = pass.buffer.map_or(compiled.buffers, |stage| stage as usize);
-            let (earlier, later) = buffers.split_at_mut(stage);
-            let planes = pass.inputs.iter().map(|&source| match source {
-                Source::Clip(clip) => inputs.plane(clip as usize, plane),
-                Source::Stage(stage) => Plane { data: &earlier[stage as usize], stride },
-            });
-            let planes: SmallVec<[Plane; 8]> = planes.collect();
-            let target = match later.first_mut() {
-                Some(data) => PlaneMut { data, stride },
-                None => PlaneMut { data: output.data, stride: output.stride },
-            };
-            let job = Job {
-                inputs: &planes,
-                uniforms: &uniforms,
-                rows: 0..size.height,
-                non_temporal: self.non_temporal,
-            };
-            run_pass(&pass.kernel, &job, target, crew, compiled.passes.len())
-                .map_err(|_| Error::TooManyJumps(self.filter.max_jumps))?;
-        }
-        if !buffers.is_empty() {
-            lock(&self.spare_buffers).append(&mut buffers);
-        }
-        Ok(())
-    }
-
-    fn take_buffer(&self, bytes: usize) -> Vec<u8> {
-        let spare = lock(&self.spare_buffers).pop();
-        spare.filter(|buffer| buffer.len() >= bytes).unwrap_or_else(|| vec![0; bytes])
+        let planes = self.clips[plane].iter().map(|&clip| inputs.plane(clip, plane));
+        let planes: SmallVec<[_; 8]> = planes.collect();
+        let uniforms: SmallVec<[_; 16]> = self.filter.uniforms(plane, inputs).collect();
+        let result = self.schedules[plane].run(&planes, &uniforms, &mut [Some(output)], crew);
+        result.map_err(|_| Error::TooManyJumps(self.filter.max_jumps))
     }
 }
 
 pub(super) fn listing(kernel: &CpuKernel) -> String {
     kernel.listing().unwrap_or_else(|| "; interpreted\n".into())
-}
-
-/// Runs one of so many `passes` over a plane.
-fn run_pass(
-    kernel: &CpuKernel,
-    job: &Job<'_>,
-    output: PlaneMut<'_>,
-    crew: Crew<'_>,
-    passes: usize,
-) -> Result<(), Trap> {
-    let run = |job: &Job, output, share: f64| {
-        kernel.run(job, &mut [output])?;
-        crew.progress.inspect(|progress| progress(share / passes as f64));
-        Ok(())
-    };
-    let (threads, height) = (crew.threads.clamp(1, job.rows.len()), job.rows.end);
-    if threads == 1 && crew.progress.is_none() || kernel.scatters() {
-        return run(job, output, 1.0);
-    }
-    let (PlaneMut { data, stride }, band) =
-        (output, job.rows.len().div_ceil(threads * BANDS_PER_THREAD));
-    // A band that lies past the end of the output gets no bytes, which its run refuses.
-    let pieces = data.chunks_mut(band.saturating_mul(stride).max(1));
-    let pieces = pieces.chain(std::iter::repeat_with(Default::default));
-    let bands = Mutex::new(job.rows.clone().step_by(band).zip(pieces));
-    let next_band = || lock(&bands).next();
-    let failure = OnceLock::new();
-    threads::share(threads - 1, &|| {
-        while let Some((first, data)) = next_band().filter(|_| failure.get().is_none()) {
-            let job = Job { rows: first..height.min(first + band as u32), ..job.clone() };
-            let share = job.rows.len() as f64 / f64::from(height);
-            if let Err(trap) = run(&job, PlaneMut { data, stride }, share) {
-                failure.get_or_init(|| trap);
-            }
-        }
-    });
-    failure.into_inner().map_or(Ok(()), Err)
 }

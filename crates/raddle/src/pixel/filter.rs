@@ -201,22 +201,19 @@ impl Filter {
 
     /// The optimized IR of each kernel, as text.
     pub fn ir(&self) -> String {
-        self.describe(";", |plane, pass| {
-            optimized_ir(self.kernel(plane, pass).clone(), self.output.plane_size(plane))
+        self.describe(";", |plane| {
+            let size = self.output.plane_size(plane);
+            self.kernels(plane).map(|kernel| optimized_ir(kernel.clone(), size)).collect()
         })
     }
 
-    pub(super) fn kernel(&self, plane: usize, pass: usize) -> &Kernel {
-        &self.script(plane).passes.passes[pass].kernel
+    pub(super) fn kernels(&self, plane: usize) -> impl Iterator<Item = &Kernel> {
+        self.planes[plane].iter().flat_map(|script| &script.passes.passes).map(|pass| &pass.kernel)
     }
 
-    fn script(&self, plane: usize) -> &Script {
-        self.planes[plane].as_ref().expect("the plane is computed")
-    }
-
-    /// Lists what `show` gives for each plane and pass, under headings that start with `comment`. A
+    /// Lists the passes that `show` gives for each plane, under headings that start with `comment`. A
     /// plane that is computed like an earlier one gets only a line that says so.
-    pub(super) fn describe(&self, comment: &str, show: impl Fn(usize, usize) -> String) -> String {
+    pub(super) fn describe(&self, comment: &str, show: impl Fn(usize) -> Vec<String>) -> String {
         let kind = |plane: usize| {
             (self.planes[plane].as_ref().map(Arc::as_ptr), self.output.plane_size(plane))
         };
@@ -226,8 +223,8 @@ impl Filter {
                 _ = writeln!(text, "{comment} plane {plane} is computed like plane {earlier}");
                 continue;
             }
-            for pass in 0..self.script(plane).passes.passes.len() {
-                _ = writeln!(text, "{comment} plane {plane}, pass {pass}\n{}", show(plane, pass));
+            for (pass, shown) in show(plane).iter().enumerate() {
+                _ = writeln!(text, "{comment} plane {plane}, pass {pass}\n{shown}");
             }
         }
         text

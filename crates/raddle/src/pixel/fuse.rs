@@ -1,32 +1,19 @@
-//! Fusion: inlines a *producer* filter into the *consumer* that reads its output, so that no frame
-//! is written and read back between them.
+//! Joins two filters into one, in which the stages of the *producer* come before those of the *consumer*.
 //!
-//! Both kernels are first *frozen*: their arithmetic is fixed as it would be if they ran apart. The
-//! producer also keeps its final rounding and clamping, so the samples are the same to the bit.
+//! Each stage stays a kernel of its own, with its rounding and clamping. On the CPU, the scheduler of
+//! [graphs](crate::graph) then decides how the samples pass between them.
 
 use std::sync::Arc;
 
-use raddle_expr::{Pass, Passes, Source, Uniform};
-use raddle_ir::kernel::Kernel;
-use raddle_opt::pipeline::kernel::{FREEZE, PixelKernel};
-use raddle_opt::{Renumbering, can_splice, splice};
+use raddle_expr::{Identity, Pass, Passes, Source, Uniform};
+use raddle_ir::{Op, PixelOp};
 
 use super::filter::Script;
 use super::{CpuTarget, Filter};
 
-/// The most instructions in a frozen producer. A longer one is limited by arithmetic and not by
-/// memory, so fusing it gains little. The number is a choice.
-const MAX_PRODUCER_LENGTH: usize = 96;
-/// The most instructions in a kernel that is worth freezing. In a longer one, the time saved on
-/// memory would be too small a share to notice. The number is a choice.
-const MAX_SOURCE_LENGTH: usize = 2000;
-
 impl Filter {
-    /// Fuses `producer` into this filter, in place of the input numbered `clip`. The result is for
-    /// running on `target`, and gives the same samples as the two filters would.
-    ///
-    /// Returns `None` unless the producer is short and has no jumps, scatters or stages, and this
-    /// filter reads only the current sample of the producer's output.
+    /// Fuses `producer` into this filter, in place of the input numbered `clip`. The result gives the same
+    /// samples as the two filters would, on any target. It is `None` if their limits on jumps differ.
     ///
     /// In the result, input `clip` is the producer's first clip, which has the same frame
     /// properties as the producer's output. `positions` gives the input from which each of the
@@ -36,10 +23,10 @@ impl Filter {
         clip: usize,
         producer: &Self,
         positions: &[usize],
-        target: CpuTarget,
+        _target: CpuTarget,
     ) -> Option<Self> {
         assert!(self.clips[clip] == producer.output && positions.len() == producer.clips.len());
-        let mut fused = self.clone();
+        let mut fused = Some(self).filter(|_| self.max_jumps == producer.max_jumps)?.clone();
         fused.clips[clip] = producer.clips[0];
         for (&position, &shape) in positions.iter().zip(&producer.clips) {
             if position == fused.clips.len() {
@@ -47,142 +34,64 @@ impl Filter {
             }
             assert_eq!(fused.clips[position], shape, "the clip at {position}");
         }
-        for plane in 0..self.planes.len() {
-            let fusion = Fusion { clip, positions, fused: &fused, plane, target };
-            // A plane with the same scripts and size as an earlier one shares its result.
-            let same_work = |&earlier: &usize| {
-                let script =
-                    |filter: &Self, plane: usize| filter.planes[plane].as_ref().map(Arc::as_ptr);
-                [self, producer]
-                    .iter()
-                    .all(|filter| script(filter, earlier) == script(filter, plane))
-                    && self.output.plane_size(earlier) == self.output.plane_size(plane)
-            };
-            fused.planes[plane] =
-                match ((0..plane).find(same_work), &self.planes[plane], &producer.planes[plane]) {
-                    (Some(earlier), ..) => fused.planes[earlier].clone(),
-                    (_, Some(own), Some(inner)) => Some(Arc::new(fusion.fuse(own, inner)?)),
-                    (_, None, Some(inner)) if clip == 0 => Some(Arc::new(fusion.adopt(inner)?)),
-                    // A plane that the producer only copies can be read from its first clip.
-                    (_, own, _) => own.clone(),
-                };
+        for (own, inner) in fused.planes.iter_mut().zip(&producer.planes) {
+            // A plane that the producer only copies can be read from its first clip, and one that the
+            // consumer copies needs the producer only if that is its first clip.
+            if let Some(inner) = inner.as_ref().filter(|_| own.is_some() || clip == 0) {
+                *own = Some(Arc::new(join(inner, own.as_deref(), clip, positions)));
+            }
         }
         Some(fused)
     }
 }
 
-/// The fusion of one plane. `clip` and `positions` are the arguments of [`Filter::fuse`].
-struct Fusion<'a> {
-    clip: usize,
-    positions: &'a [usize],
-    fused: &'a Filter,
-    plane: usize,
-    target: CpuTarget,
-}
-
-impl Fusion<'_> {
-    /// The pass of `script` with its arithmetic fixed, if it has only one and that is not too long.
-    fn frozen(&self, script: &Script) -> Option<Pass> {
-        let [Pass { kernel, inputs, buffer: None }] = &script.passes.passes[..] else {
-            return None;
-        };
-        if length(kernel) > MAX_SOURCE_LENGTH {
-            return None;
-        }
-        let size = self.fused.output.plane_size(self.plane);
-        let kernel =
-            PixelKernel::new(kernel.clone(), Some(size), self.target.math()).after(&FREEZE);
-        Some(Pass { kernel, inputs: inputs.clone(), buffer: None })
-    }
-
-    /// The frozen pass of `producer`, if it is short enough to be worth fusing.
-    fn light(&self, producer: &Script) -> Option<Pass> {
-        self.frozen(producer).filter(|pass| length(&pass.kernel) <= MAX_PRODUCER_LENGTH)
-    }
-
-    /// Renumbers a source of the producer for the fused filter.
-    fn source(&self, source: Source) -> Source {
-        let Source::Clip(clip) = source else { unreachable!("a single pass reads no stage") };
-        Source::Clip(self.positions[clip as usize] as u32)
-    }
-
-    /// Renumbers a uniform of the producer for the fused filter.
-    fn uniform(&self, uniform: &Uniform) -> Uniform {
+/// The script for one plane. Without a consumer, the producer's result is the plane's.
+fn join(producer: &Script, consumer: Option<&Script>, clip: usize, positions: &[usize]) -> Script {
+    let Passes { passes, uniforms, buffers } = &producer.passes;
+    let result = consumer.map(|_| *buffers as u32);
+    let renumber = |uniform: &Uniform| {
         let mut uniform = uniform.clone();
         if let Uniform::Property { clip, .. } | Uniform::HasProperty { clip, .. } = &mut uniform {
-            *clip = self.positions[*clip];
+            *clip = positions[*clip];
         }
         uniform
-    }
+    };
+    let source = |source| match source {
+        Source::Clip(clip) => Source::Clip(positions[clip as usize] as u32),
+        stage => stage,
+    };
+    let mut joined = Passes {
+        passes: passes.iter().map(|pass| moved(pass, source, pass.buffer.or(result), 0)).collect(),
+        uniforms: uniforms.iter().map(renumber).collect(),
+        buffers: *buffers,
+    };
 
-    fn script(&self, parts: &[&Script], pass: Pass, uniforms: Vec<Uniform>) -> Script {
-        let identities: Vec<_> = parts.iter().map(|part| &*part.identity).collect();
-        let identity =
-            Arc::new(raddle_expr::Identity::merged(&identities, self.clip, self.positions));
-        Script { identity, passes: Passes { passes: vec![pass], uniforms, buffers: 0 } }
-    }
-
-    /// Takes over the producer's script, for a plane that the consumer only copies.
-    fn adopt(&self, producer: &Script) -> Option<Script> {
-        // No input has the number `u32::MAX`, so this tests only the producer.
-        let mut pass =
-            self.light(producer).filter(|pass| can_splice(&pass.kernel, u32::MAX, &pass.kernel))?;
-        pass.inputs.iter_mut().for_each(|source| *source = self.source(*source));
-        Some(self.script(
-            &[producer],
-            pass,
-            producer.passes.uniforms.iter().map(|uniform| self.uniform(uniform)).collect(),
-        ))
-    }
-
-    /// Splices the producer's kernel into the consumer's, in place of its reads of the clip.
-    fn fuse(&self, consumer: &Script, producer: &Script) -> Option<Script> {
-        let inner = self.light(producer)?;
-        let mut pass = self.frozen(consumer)?;
-        let mut uniforms = consumer.passes.uniforms.clone();
-        if let Some(input) =
-            pass.inputs.iter().position(|&source| source == Source::Clip(self.clip as u32))
-        {
-            if !can_splice(&pass.kernel, input as u32, &inner.kernel) {
-                return None;
-            }
-            // The replaced input becomes the producer's first clip. Give the producer's other
-            // inputs and its uniforms numbers in the consumer, and add those that it lacks.
-            pass.kernel.inputs[input] = self.fused.clips[self.clip].sample.storage().into();
-            let inputs =
-                inner.inputs.iter().zip(&inner.kernel.inputs).map(|(&source, &binding)| {
-                    let position = position_of(&mut pass.inputs, self.source(source));
-                    pass.kernel.inputs.resize(pass.inputs.len(), binding);
-                    position
-                });
-            let inputs: Vec<_> = inputs.collect();
-            let slots: Vec<_> = producer
-                .passes
-                .uniforms
-                .iter()
-                .map(|uniform| position_of(&mut uniforms, self.uniform(uniform)))
-                .collect();
-            pass.kernel.uniforms = uniforms.len() as u32;
-            splice(
-                &mut pass.kernel,
-                input as u32,
-                &inner.kernel,
-                Renumbering { inputs: &inputs, uniforms: &slots },
-            );
+    if let Some((Script { passes: own, .. }, result)) = consumer.zip(result) {
+        let source = |source| match source {
+            Source::Clip(number) if number as usize == clip => Source::Stage(result),
+            Source::Stage(stage) => Source::Stage(result + 1 + stage),
+            other => other,
+        };
+        for pass in &own.passes {
+            let buffer = pass.buffer.map(|stage| result + 1 + stage);
+            joined.passes.push(moved(pass, source, buffer, uniforms.len() as u32));
         }
-        Some(self.script(&[consumer, producer], pass, uniforms))
+        joined.uniforms.extend_from_slice(&own.uniforms);
+        joined.buffers += 1 + own.buffers;
     }
+    joined.passes.iter_mut().for_each(|pass| pass.kernel.uniforms = joined.uniforms.len() as u32);
+    let parts: Vec<_> = consumer.into_iter().chain([producer]).map(|it| &*it.identity).collect();
+    Script { identity: Arc::new(Identity::merged(&parts, clip, positions)), passes: joined }
 }
 
-fn length(kernel: &Kernel) -> usize {
-    kernel.function().blocks.values().map(|block| block.insts.len()).sum()
-}
-
-/// The position of `item`, which is appended if it is new.
-fn position_of<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
-    let position = items.iter().position(|other| *other == item).unwrap_or(items.len());
-    if position == items.len() {
-        items.push(item);
+/// A copy of `pass` with other sources and another `buffer`, whose uniforms start at `first_slot`.
+fn moved(pass: &Pass, source: impl Fn(Source) -> Source, buffer: Option<u32>, first_slot: u32) -> Pass {
+    let mut kernel = pass.kernel.clone();
+    let function = kernel.function_mut();
+    for value in function.values() {
+        if let Op::Pixel(PixelOp::Uniform(slot)) = &mut function[value].op {
+            *slot += first_slot;
+        }
     }
-    position as u32
+    Pass { kernel, inputs: pass.inputs.iter().copied().map(source).collect(), buffer }
 }

@@ -12,7 +12,7 @@ use raddle_ir::PixelOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cache::{Cache, Shared};
+use crate::cache::{Cache, Shared};
 use super::filter::verified;
 use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
 
@@ -45,9 +45,8 @@ impl Filter {
             let shader = Shader::new(verified(kernel), None, traits)?;
             Ok(crate::translate::Shader::from_words(shader.words())?.glsl(0)?)
         };
-        self.describe("//", |plane, pass| {
-            glsl(self.kernel(plane, pass)).unwrap_or_else(|error| format!("// {error}\n"))
-        })
+        let show = |kernel| glsl(kernel).unwrap_or_else(|error| format!("// {error}\n"));
+        self.describe("//", |plane| self.kernels(plane).map(show).collect())
     }
 }
 

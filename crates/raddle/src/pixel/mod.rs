@@ -21,9 +21,7 @@
 //! frame's properties. Equal programs share their compiled code for as long as any of them lives.
 
 // `filter` compiles text to kernels, and `fuse` fuses two filters. `cpu` and `gpu` run a filter,
-// and `per_frame` the other kinds of program. They share compiled code through `cache`.
-#[cfg(any(feature = "jit", feature = "vulkan"))]
-mod cache;
+// and `per_frame` the other kinds of program.
 #[cfg(feature = "jit")]
 mod cpu;
 mod error;
@@ -47,9 +45,9 @@ pub use raddle_ir::kernel::{Boundary, MAX_SIDE, Plane, PlaneMut, Size};
 pub use raddle_jit::{CpuTarget, TargetError};
 
 #[cfg(feature = "jit")]
-pub(crate) use self::cache::lock;
+pub use self::cpu::CpuFilter;
 #[cfg(feature = "jit")]
-pub use self::cpu::{CpuFilter, Crew};
+pub use crate::threads::Crew;
 pub use self::error::Error;
 pub use self::filter::{Filter, Text};
 pub use self::frame::{Frame, Frames, Inputs};

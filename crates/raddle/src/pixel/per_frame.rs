@@ -9,12 +9,12 @@ use raddle_expr::{
     PropertyWrite, Uniform,
 };
 use raddle_ir::kernel::Trap;
-use raddle_jit::{CpuKernel, Job};
+use raddle_jit::{CpuKernel, Job, Store};
 use raddle_opt::FIRST_GUESS;
 use raddle_opt::pipeline::kernel::{PixelKernel, SPECULATE};
 use smallvec::SmallVec;
 
-use super::cache::{Cache, Shared, lock};
+use crate::cache::{Cache, Shared, lock};
 use super::error::render;
 use super::filter::{check_shapes, optimized_ir, setting, verified};
 use super::{
@@ -279,6 +279,7 @@ impl Runner {
         let mut compiled = self.latest();
         let uniforms = compiled.outcome.uniforms.iter().map(|uniform| uniform.bits(frames, size));
         let uniforms: SmallVec<[u32; 16]> = uniforms.collect();
+        let inputs: SmallVec<[_; 8]> = inputs.iter().map(|&plane| plane.into()).collect();
         loop {
             let mut bytes = vec![[0; 4]; compiled.outcome.report_len()];
             let result = {
@@ -287,7 +288,7 @@ impl Runner {
                 let report = PlaneMut { stride: data.len(), data };
                 let mut outputs: SmallVec<[_; 4]> = [report].into_iter().chain(stored).collect();
                 compiled.kernel.run(
-                    &Job { inputs, uniforms: &uniforms, rows: 0..1, non_temporal: false },
+                    &Job { inputs: &inputs, uniforms: &uniforms, rows: 0..1, store: Store::Cached },
                     &mut outputs,
                 )
             };

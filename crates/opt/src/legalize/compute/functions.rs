@@ -8,7 +8,7 @@ use raddle_ir::intrinsic::Real;
 use raddle_ir::{Alu, Math, Op, Type};
 use smallvec::smallvec;
 
-use super::number::{Number, Numbers, reinterpret};
+use crate::number::{Number, Numbers, reinterpret};
 use super::texel::{decode, encode, stored_as};
 
 /// The least half that is not subnormal.

@@ -5,7 +5,7 @@ use raddle_ir::compute::{ComputeOp, Memory};
 use raddle_ir::layout::scalar_size;
 use smallvec::{SmallVec, smallvec};
 
-use super::number::{Emitter, Number, unsigned};
+use crate::number::{Emitter, Number, unsigned};
 
 /// An offset or an index, with its constant part kept apart.
 ///

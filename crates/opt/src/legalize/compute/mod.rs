@@ -8,7 +8,6 @@
 //! | `initialize` | Gives variables their first values |
 //! | `jumps` | Makes loops trap at the limit on jumps |
 //! | `scalarize` | The walk: control flow, composites, pointers, atomics and images |
-//! | `number` | Scalars of any type as handles whose operators emit code |
 //! | `functions`, `subgroups` | The built-in functions, in terms of those |
 //! | `location` | Loads and stores of them at byte offsets |
 //! | `texel`, `sample` | Formats of texels, and sampling |
@@ -17,7 +16,6 @@ mod functions;
 mod initialize;
 mod jumps;
 mod location;
-mod number;
 mod sample;
 mod scalarize;
 mod subgroups;

@@ -10,7 +10,7 @@ use raddle_ir::intrinsic::Real;
 use smallvec::{SmallVec, smallvec};
 
 use super::location::Location;
-use super::number::{Emitter, Number, Numbers, reinterpret, unsigned};
+use crate::number::{Emitter, Number, Numbers, reinterpret, unsigned};
 use super::texel::{encode, normalize, stored_as, widen};
 
 /// An image of a kernel.

@@ -8,7 +8,7 @@ use raddle_ir::dispatch::{SUBGROUP_SIZE, has_scope, reduction};
 use raddle_ir::spirv::GroupOperation;
 use smallvec::smallvec;
 
-use super::number::{Number, Numbers};
+use crate::number::{Number, Numbers};
 
 /// A bit for each invocation of a subgroup.
 const ALL_LANES: u32 = (1 << SUBGROUP_SIZE) - 1;

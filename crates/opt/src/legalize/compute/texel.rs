@@ -4,7 +4,7 @@ use raddle_ir::Alu;
 use raddle_ir::Scalar::{self, *};
 use raddle_ir::dispatch::Channel::{self, *};
 
-use super::number::Number;
+use crate::number::Number;
 
 /// The type of a channel in memory.
 pub(super) fn stored_as(channel: Channel) -> Scalar {

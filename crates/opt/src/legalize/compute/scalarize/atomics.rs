@@ -7,7 +7,7 @@ use raddle_ir::spirv::MemorySemantics;
 use raddle_ir::{Alu, Scalar, Value};
 
 use super::super::location::Location;
-use super::super::number::Number;
+use crate::number::Number;
 use super::intrinsics::operand;
 use super::place::Site;
 use super::{Result, Scalarizer, malformed};

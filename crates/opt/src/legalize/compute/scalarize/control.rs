@@ -11,7 +11,7 @@ use raddle_ir::{Block, Edge, Merge, Scalar, Terminator, Value, eval};
 use rustc_hash::FxHashMap;
 
 use super::super::line_of;
-use super::super::number::{Number, Numbers, words_of};
+use crate::number::{Number, Numbers, words_of};
 use super::values::Lowered;
 use super::{Result, Scalarizer, unknown};
 

@@ -7,7 +7,7 @@ use raddle_ir::{Op, PixelOp, Scalar};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::super::number::{Emitter, Number, Numbers};
+use crate::number::{Emitter, Number, Numbers};
 use super::super::subgroups::Subgroup;
 use super::Result;
 

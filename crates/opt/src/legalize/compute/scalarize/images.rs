@@ -6,7 +6,7 @@ use raddle_ir::dispatch::{Channel, Format, Sampler};
 use raddle_ir::spirv::{Dim, ImageFormat, ImageOperands};
 use raddle_ir::{Global, Scalar, Type, TypeData, Value};
 
-use super::super::number::{Number, Numbers};
+use crate::number::{Number, Numbers};
 use super::super::sample::{Position, Texture};
 use super::intrinsics::operand;
 use super::place::{Place, Qualifiers, Site};

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::super::functions;
 use super::super::location::Sum;
-use super::super::number::{Number, Numbers};
+use crate::number::{Number, Numbers};
 use super::place::{Place, Site};
 use super::values::Lowered;
 use super::{Result, Scalarizer, malformed, unknown};

@@ -35,7 +35,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ComputeShader;
-use super::number::{Emitter, Number, Numbers, reinterpret};
+use crate::number::{Emitter, Number, Numbers, reinterpret};
 use host::Host;
 use place::Place;
 use shape::Shapes;

@@ -6,7 +6,7 @@ use raddle_ir::spirv::{Decoration, MemoryAccess};
 use raddle_ir::{Annotations, Global, Type, TypeData, Value};
 
 use super::super::location::{Location, Sum};
-use super::super::number::{Number, Numbers};
+use crate::number::{Number, Numbers};
 use super::shape::Numeric;
 use super::values::Lowered;
 use super::variables::{Element, Pick};

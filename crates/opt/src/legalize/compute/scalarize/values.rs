@@ -7,7 +7,7 @@ use raddle_ir::{Constant, ConstantKind, Function, Op, Scalar, Terminator, Type, 
 use smallvec::{SmallVec, smallvec};
 
 use super::super::location::Sum;
-use super::super::number::{Number, Numbers};
+use crate::number::{Number, Numbers};
 use super::images::Handle;
 use super::place::Place;
 use super::{Result, Scalarizer, malformed};

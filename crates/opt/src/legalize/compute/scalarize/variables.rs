@@ -9,7 +9,7 @@ use raddle_ir::dispatch::{MAX_PRIVATE_BYTES, MAX_SHARED_BYTES};
 use raddle_ir::{ConstantKind, Module, Op, Scalar, Type, Value};
 
 use super::super::location::{Location, Sum};
-use super::super::number::{Emitter, Number, Numbers, held_bits, word_type};
+use crate::number::{Emitter, Number, Numbers, held_bits, word_type};
 use super::Result;
 use super::shape::{MAX_VALUE_BYTES, Shapes};
 use super::survey::Usage;

@@ -26,26 +26,27 @@ mod wide;
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
-pub(super) use convert::reinterpret;
-pub(super) use emitter::{Emitter, words_of};
+pub(crate) use convert::reinterpret;
+pub use emitter::Emitter;
+pub(crate) use emitter::words_of;
 use raddle_ir::{Alu, Scalar, Signature, Type, Value, eval};
 use smallvec::SmallVec;
 
-/// A scalar of the shader, as values of the kernel.
+/// A scalar of any type, as values of the kernel.
 #[derive(Clone, Copy)]
-pub(super) struct Number<'a> {
-    pub(super) emitter: &'a Emitter,
+pub struct Number<'a> {
+    pub(crate) emitter: &'a Emitter,
     /// Its type, whose sign decides what division, comparison, `>>` and conversion do.
-    pub(super) scalar: Scalar,
+    pub(crate) scalar: Scalar,
     /// Both are the same unless it has 64 bits.
     words: [Value; 2],
 }
 
 /// The components of a value, in order. Those of a matrix go column by column.
-pub(super) type Numbers<'a> = SmallVec<[Number<'a>; 4]>;
+pub(crate) type Numbers<'a> = SmallVec<[Number<'a>; 4]>;
 
 /// The type of each word of a scalar.
-pub(super) fn word_type(scalar: Scalar) -> Type {
+pub(crate) fn word_type(scalar: Scalar) -> Type {
     match scalar {
         Scalar::Bool => Type::BOOL,
         Scalar::F16 | Scalar::F32 => Type::F32,
@@ -54,7 +55,7 @@ pub(super) fn word_type(scalar: Scalar) -> Type {
 }
 
 /// The bits of the words that hold the scalar with these bits.
-pub(super) fn held_bits(scalar: Scalar, bits: u64) -> u64 {
+pub(crate) fn held_bits(scalar: Scalar, bits: u64) -> u64 {
     match scalar {
         Scalar::F16 => eval::from_f64(eval::to_f64(bits, scalar), Scalar::F32),
         _ => eval::truncate(bits, scalar),
@@ -62,7 +63,7 @@ pub(super) fn held_bits(scalar: Scalar, bits: u64) -> u64 {
 }
 
 /// The unsigned integer type of this width.
-pub(super) fn unsigned(bits: u32) -> Scalar {
+pub(crate) fn unsigned(bits: u32) -> Scalar {
     match bits {
         8 => Scalar::U8,
         16 => Scalar::U16,
@@ -72,7 +73,8 @@ pub(super) fn unsigned(bits: u32) -> Scalar {
 }
 
 /// A number, or a Rust constant that stands for one of the other operand's type.
-pub(super) trait Operand<'a>: Copy {
+pub trait Operand<'a>: Copy {
+    /// This as a number, with the type of `other` if it has none of its own.
     fn beside(self, other: Number<'a>) -> Number<'a>;
 }
 
@@ -102,7 +104,7 @@ integer_operands!(i32, u32, u64);
 
 impl<'a> Number<'a> {
     /// The result of any arithmetic operation but those that only the math library uses.
-    pub(super) fn apply(alu: Alu, result: Scalar, args: &[Self]) -> Self {
+    pub(crate) fn apply(alu: Alu, result: Scalar, args: &[Self]) -> Self {
         let (first, last) = (args[0], args[args.len() - 1]);
         match alu.signature() {
             Signature::Select => first.select(args[1], last),
@@ -122,11 +124,12 @@ impl<'a> Number<'a> {
         emitter.assemble(result, |ty| emitter.alu(alu, ty, &words[..alu.signature().arity()]))
     }
 
-    pub(super) fn unary(self, alu: Alu) -> Self {
+    /// The result of an operation that takes only this number.
+    pub fn unary(self, alu: Alu) -> Self {
         Self::apply(alu, self.scalar, &[self])
     }
 
-    pub(super) fn binary(self, alu: Alu, other: impl Operand<'a>) -> Self {
+    pub(crate) fn binary(self, alu: Alu, other: impl Operand<'a>) -> Self {
         let result = if alu.is_comparison() { Scalar::Bool } else { self.scalar };
         Self::apply(alu, result, &[self, other.beside(self)])
     }
@@ -141,7 +144,7 @@ impl<'a> Number<'a> {
     }
 
     /// `yes` where this condition holds, and otherwise `no`.
-    pub(super) fn select(self, yes: Self, no: impl Operand<'a>) -> Self {
+    pub fn select(self, yes: Self, no: impl Operand<'a>) -> Self {
         let no = no.beside(yes);
         let mut index = 0;
         self.emitter.assemble(yes.scalar, |ty| {
@@ -152,30 +155,31 @@ impl<'a> Number<'a> {
     }
 
     /// This number, but `other` where `condition` holds.
-    pub(super) fn unless(self, condition: Self, other: impl Operand<'a>) -> Self {
+    pub fn unless(self, condition: Self, other: impl Operand<'a>) -> Self {
         condition.select(other.beside(self), self)
     }
 
     /// `constant` as a number of this type.
-    pub(super) fn constant(self, constant: impl Operand<'a>) -> Self {
+    pub fn constant(self, constant: impl Operand<'a>) -> Self {
         constant.beside(self)
     }
 
-    pub(super) fn clamp(self, least: impl Operand<'a>, most: impl Operand<'a>) -> Self {
+    /// This number within two limits. A NaN gives the lower.
+    pub fn clamp(self, least: impl Operand<'a>, most: impl Operand<'a>) -> Self {
         self.max(least).min(most)
     }
 
     /// Its only word, or its low one.
-    pub(super) fn word(self) -> Value {
+    pub fn word(self) -> Value {
         self.words[0]
     }
 
-    pub(super) fn words(&self) -> &[Value] {
+    pub(crate) fn words(&self) -> &[Value] {
         &self.words[..self.scalar.bits().div_ceil(32) as usize]
     }
 
     /// Each of its words as a number of its own.
-    pub(super) fn split(self) -> Numbers<'a> {
+    pub(crate) fn split(self) -> Numbers<'a> {
         match self.scalar.bits() {
             64 => self.halves().into_iter().collect(),
             _ => [self].into_iter().collect(),
@@ -183,7 +187,7 @@ impl<'a> Number<'a> {
     }
 
     /// The number whose words are what `map` gives for each of this one's.
-    pub(super) fn map_words(self, mut map: impl FnMut(Self) -> Self) -> Self {
+    pub(crate) fn map_words(self, mut map: impl FnMut(Self) -> Self) -> Self {
         match self.scalar.bits() {
             64 => Self::from_halves(self.halves().map(map)).retyped(self.scalar),
             _ => map(self),
@@ -191,41 +195,41 @@ impl<'a> Number<'a> {
     }
 
     /// The low and the high half of a number of 64 bits, as unsigned integers.
-    pub(super) fn halves(self) -> [Self; 2] {
+    pub(crate) fn halves(self) -> [Self; 2] {
         self.words.map(|word| Self { scalar: Scalar::U32, words: [word; 2], ..self })
     }
 
     /// The unsigned integer of 64 bits with these halves.
-    pub(super) fn from_halves([low, high]: [Self; 2]) -> Self {
+    pub(crate) fn from_halves([low, high]: [Self; 2]) -> Self {
         Self { scalar: Scalar::U64, words: [low.word(), high.word()], ..low }
     }
 
     /// The same words as another type that has such words.
-    pub(super) fn retyped(self, scalar: Scalar) -> Self {
+    pub fn retyped(self, scalar: Scalar) -> Self {
         Self { scalar, ..self }
     }
 
     /// The number as a `scalar`, if that differs from its type at most in the sign.
-    pub(super) fn as_type(self, scalar: Scalar) -> Option<Self> {
+    pub(crate) fn as_type(self, scalar: Scalar) -> Option<Self> {
         (self.scalar.with_sign(false) == scalar.with_sign(false)).then_some(self.retyped(scalar))
     }
 
-    pub(super) fn signed(self) -> Self {
+    pub(crate) fn signed(self) -> Self {
         self.retyped(self.scalar.with_sign(true))
     }
 
-    pub(super) fn unsigned(self) -> Self {
+    pub(crate) fn unsigned(self) -> Self {
         self.retyped(self.scalar.with_sign(false))
     }
 
     /// The bits of its words, if they are literals.
-    pub(super) fn literal(self) -> Option<u64> {
+    pub(crate) fn literal(self) -> Option<u64> {
         let function = self.emitter.function();
         self.words().iter().try_rfold(0, |bits, &word| Some(bits << 32 | function.literal(word)?))
     }
 
     /// The one of `choices` at this index, or the last if the index is too large.
-    pub(super) fn pick(self, choices: &[Self]) -> Self {
+    pub(crate) fn pick(self, choices: &[Self]) -> Self {
         let (&last, rest) = choices.split_last().expect("there is a choice");
         let numbered = rest.iter().enumerate();
         numbered.rfold(last, |later, (index, &it)| later.unless(self.equals(index as u32), it))
@@ -251,7 +255,9 @@ macro_rules! operations {
         })*
 
         impl<'a> Number<'a> {
-            $(pub(super) fn $name(self, other: impl Operand<'a>) -> Self {
+            $(
+            #[doc = concat!("The result of `", stringify!($name), "` for the type of this number.")]
+            pub fn $name(self, other: impl Operand<'a>) -> Self {
                 use Alu::*;
                 self.binary(for_truth(self.scalar, self.choose($alus)), other)
             })*

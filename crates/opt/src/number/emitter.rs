@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{Number, held_bits, word_type};
 
 /// Where [`Number`]s emit their instructions.
-pub(crate) struct Emitter {
+pub struct Emitter {
     function: RefCell<Function>,
     block: Cell<Block>,
     /// The flags that float arithmetic gets.
@@ -21,17 +21,17 @@ pub(crate) struct Emitter {
 
 impl Emitter {
     /// A cursor in the entry block of `function`.
-    pub(crate) fn new(function: Function) -> Self {
+    pub fn new(function: Function) -> Self {
         Self { function: function.into(), block: Block::ENTRY.into(), flags: Cell::default() }
     }
 
     /// The code so far. Nothing can be emitted while it is held.
-    pub(crate) fn function(&self) -> RefMut<'_, Function> {
+    pub fn function(&self) -> RefMut<'_, Function> {
         self.function.borrow_mut()
     }
 
     /// The scalar with these bits, of which any that it has no room for are dropped.
-    pub(crate) fn literal(&self, scalar: Scalar, bits: u64) -> Number<'_> {
+    pub fn literal(&self, scalar: Scalar, bits: u64) -> Number<'_> {
         let bits = held_bits(scalar, bits);
         let mut words = [bits & u64::from(u32::MAX), bits >> 32].into_iter();
         self.assemble(scalar, |ty| self.function().leaf(Op::Literal(words.next().unwrap_or(0)), ty))
@@ -57,7 +57,7 @@ impl Emitter {
     }
 
     /// Appends any instruction.
-    pub(crate) fn inst(&self, op: Op, ty: Type, args: &[Value]) -> Value {
+    pub fn inst(&self, op: Op, ty: Type, args: &[Value]) -> Value {
         let mut function = self.function();
         let value = function.add_node(op, ty, args);
         let is_double = matches!(op, Op::Compute(ComputeOp::Double(..)));
@@ -69,7 +69,7 @@ impl Emitter {
     }
 
     /// Appends an instruction that takes all the words of `args`, and gives one word.
-    pub(crate) fn op(&self, op: Op, result: Scalar, args: &[Number<'_>]) -> Number<'_> {
+    pub fn op(&self, op: Op, result: Scalar, args: &[Number<'_>]) -> Number<'_> {
         self.assemble(result, |ty| self.inst(op, ty, &words_of(args)))
     }
 
@@ -89,7 +89,7 @@ impl Emitter {
     }
 
     /// Marks the float arithmetic that `emit` makes as precise, if `is_precise` holds.
-    pub(crate) fn precise_if<T>(&self, is_precise: bool, emit: impl FnOnce() -> T) -> T {
+    pub fn precise_if<T>(&self, is_precise: bool, emit: impl FnOnce() -> T) -> T {
         let outer = self.flags.get();
         self.flags.set(if is_precise { Flags::PRECISE } else { outer });
         let result = emit();
@@ -124,7 +124,7 @@ impl Emitter {
     }
 
     /// Ends the cursor's block.
-    pub(crate) fn terminate(&self, terminator: Terminator) {
+    pub fn terminate(&self, terminator: Terminator) {
         self.function().blocks[self.block.get()].terminator = terminator;
     }
 

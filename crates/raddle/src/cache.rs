@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) type Shared<K, V> = Arc<Entry<K, V>>;
+pub(crate) type Shared<K, V> = Arc<Entry<K, V>>;
 
 /// A value and the key that it was made for. Both are freed when the last user drops them.
 #[derive(Debug)]
-pub(super) struct Entry<K, V> {
+pub(crate) struct Entry<K, V> {
     key: K,
     value: V,
 }
@@ -27,16 +27,16 @@ impl<K, V> Deref for Entry<K, V> {
 
 /// Maps the hash of each key to its entry. If two keys collide, the later replaces the earlier,
 /// which loses only some sharing.
-pub(super) struct Cache<K, V>(Mutex<FxHashMap<u64, Weak<Entry<K, V>>>>);
+pub(crate) struct Cache<K, V>(Mutex<FxHashMap<u64, Weak<Entry<K, V>>>>);
 
 impl<K: Hash + Eq, V> Cache<K, V> {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
     }
 
     /// Returns the entry for `key` if it is still in use, or else makes one. No lock is held while
     /// `make` runs, so two threads may both make the same value.
-    pub(super) fn get<E>(
+    pub(crate) fn get<E>(
         &self,
         key: K,
         make: impl FnOnce() -> Result<V, E>,

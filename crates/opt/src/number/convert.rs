@@ -75,7 +75,7 @@ impl Number<'_> {
     }
 
     /// The number as another type but `bool`. An integer wraps, and a float saturates.
-    pub(crate) fn to(self, to: Scalar) -> Self {
+    pub fn to(self, to: Scalar) -> Self {
         match (self.scalar, to) {
             (from, _) if from == to => self,
             (Bool, _) => self.select(self.emitter.uint(1), 0).to(to),
@@ -95,7 +95,7 @@ impl Number<'_> {
     }
 
     /// An `f32` as a signed word, which is any value if it does not fit.
-    pub(crate) fn to_int_in_range(self) -> Self {
+    pub fn to_int_in_range(self) -> Self {
         Self::on_words(Alu::FToS, I32, &[self])
     }
 

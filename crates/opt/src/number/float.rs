@@ -30,7 +30,7 @@ pub(super) fn double<'a>(op: DoubleOp, result: Scalar, args: &[Number<'a>]) -> N
 
 impl<'a> Number<'a> {
     /// `self * factor + term`, rounded once.
-    pub(crate) fn mul_add(self, factor: impl Operand<'a>, term: impl Operand<'a>) -> Self {
+    pub fn mul_add(self, factor: impl Operand<'a>, term: impl Operand<'a>) -> Self {
         Self::apply(Alu::Fma, self.scalar, &[self, factor.beside(self), term.beside(self)])
     }
 
