@@ -5,6 +5,8 @@ import vapoursynth as vs
 
 
 def format_id(name):
+    if isinstance(name, vs.VideoFormat):
+        return name.id
     if name.startswith("GRAY") and name[4:].isdigit():
         return vs.core.query_video_format(vs.GRAY, vs.INTEGER, int(name[4:])).id
     return int(vs.PresetVideoFormat[name])

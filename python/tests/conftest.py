@@ -22,6 +22,16 @@ def skip(need):
     pytest.skip(f"needs {need}")
 
 
+@pytest.fixture(params=["avx512", "avx2", "interpreter"])
+def target(request, monkeypatch):
+    """Runs the test with each CPU target."""
+    monkeypatch.setenv("RADDLE_CPU", request.param)
+    try:
+        vs.core.raddle.Version()
+    except vs.Error:
+        skip(request.param)
+
+
 @pytest.fixture
 def gpu(capfd):
     """For tests that use the GPU. They fail if the validation layer says anything."""

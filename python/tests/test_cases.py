@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 import vapoursynth as vs
 from clips import format_id, painted
-from conftest import skip
 
 FILES = sorted(Path(__file__).with_name("cases").glob("*.json"))
 CASES = [case for path in FILES for case in json.loads(path.read_text("utf-8"))]
@@ -24,13 +23,7 @@ def each(cases):
 
 
 @each(CASES)
-@pytest.mark.parametrize("target", ["avx512", "avx2", "interpreter"])
-def test_cpu(case, target, monkeypatch):
-    monkeypatch.setenv("RADDLE_CPU", target)
-    try:
-        vs.core.raddle.Version()
-    except vs.Error:
-        skip(target)
+def test_cpu(case, target):
     check(case, case["filter"], upload=False)
 
 

@@ -17,7 +17,7 @@ FUNCTIONS = {
         *("SetFrameProp", "SetFrameProps", "RemoveFrameProps", "CopyFrameProps"),
     },
     "resize": {"Point", "Bilinear", "Bicubic", "Spline16", "Spline36", "Spline64", "Lanczos"},
-    "vszip": {"BoxBlur"},
+    "vszip": {"BoxBlur", "Dither", "Limiter"},
 }
 # The functions of std that call back for each frame, and the argument that they call.
 _CALLBACKS = {"FrameEval": "eval", "ModifyFrame": "selector"}

@@ -151,6 +151,8 @@ pub enum Operation {
         factor: f32,
         /// What is added to the product.
         offset: f32,
+        /// Whether the product is left unrounded.
+        is_fused: bool,
     },
 }
 
@@ -218,7 +220,7 @@ impl Operation {
             Self::Invert { is_centred } => point::invert(s, is_centred),
             Self::Limit { least, most } => s.own(0).clamp(s.value(least), s.value(most)),
             Self::Levels { input, gamma, output } => point::levels(s, input, gamma, output),
-            Self::Convert { factor, offset, .. } => point::convert(s, factor, offset),
+            Self::Convert { factor, offset, is_fused, .. } => point::convert(s, factor, offset, is_fused),
         }
     }
 }

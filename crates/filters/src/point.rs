@@ -41,7 +41,11 @@ pub(crate) fn levels<'a>(s: &Sketch<'a>, input: [f32; 2], gamma: f32, output: [f
     s.bits().map_or(level, |bits| (level.clamp(0.0, f64::from(peak(bits))) + 0.5).to_int_in_range())
 }
 
-pub(crate) fn convert<'a>(s: &Sketch<'a>, factor: f32, offset: f32) -> Number<'a> {
+pub(crate) fn convert<'a>(s: &Sketch<'a>, factor: f32, offset: f32, is_fused: bool) -> Number<'a> {
     let (sample, [factor, offset]) = (s.own(0).to(Scalar::F32), [factor, offset].map(f64::from));
-    s.store(if offset == 0.0 { sample * factor } else { sample.mul_add(factor, offset) })
+    s.store(match is_fused {
+        _ if offset == 0.0 => sample * factor,
+        true => sample.mul_add(factor, offset),
+        false => sample * factor + offset,
+    })
 }

@@ -140,6 +140,7 @@ pub enum Storage {
 
 impl Storage {
     /// The bytes of one sample.
+    #[inline]
     pub const fn bytes(self) -> usize {
         match self {
             Self::U8 => 1,

@@ -39,7 +39,8 @@ impl Lowerer<'_> {
                 this.b.effect(op, Class::Scalar, target, &[row, this.column, part]);
             }
         };
-        if self.plan.samples * target.bytes() < self.b.vector_bytes {
+        // What may be a ring is read again soon, and so must stay in the cache.
+        if self.plan.samples * target.bytes() < self.b.vector_bytes || self.plan.rings.outputs {
             return store(self, Op::Store);
         }
 

@@ -1,4 +1,4 @@
-//! The calls of a resizer that change only the depth or the range, so that its kernel has no effect.
+//! Conversions of depth and range without dither: by a resizer, whose kernel then has no effect, or by vszip.
 
 use std::ffi::CStr;
 
@@ -100,9 +100,68 @@ impl Recipe for Conversion {
         if (self.from.sample, from) == (self.to, to) {
             return input(0, plane);
         }
-        let factor = to.span / from.span;
-        let offset = (to.zero - from.zero * factor) as f32;
-        let operation = Operation::Convert { to: self.to, factor: factor as f32, offset };
+        let (factor, offset) = from.mapped_to(to);
+        let operation = Operation::Convert { to: self.to, factor, offset, is_fused: true };
+        graph.apply(&operation, self.from.sample, &[input(0, plane)])
+    }
+}
+
+/// The conversion of `vszip.Dither`, which takes its ranges from its arguments.
+struct Undithered {
+    from: Shape,
+    to: Sample,
+    /// Whether the input and the output have full range.
+    are_full: [bool; 2],
+}
+
+pub(super) fn vszip_dither(request: &Request<'_>) -> Replacement {
+    let from = request.clip(c"clip").info().shape().expect("its clip is constant");
+    let (Some(source), Some(target)) = (request.args.integer(c"fulls"), request.args.integer(c"fulld")) else {
+        return Err("it does not name both ranges");
+    };
+    let (to, are_full) = (request.shape.sample, [source != 0, target != 0]);
+    let is_plain = match (from.sample, to) {
+        (Sample::Half, _) | (_, Sample::Half) => return Err("it has its own rounding of halves"),
+        // What loses no digit gets no dither.
+        (_, Sample::Float) => true,
+        (Sample::Integer(less), Sample::Integer(more)) if less <= more && are_full == [false; 2] => true,
+        _ => request.args.integer(c"dither_type") == Some(0),
+    };
+    if !is_plain {
+        return Err("it dithers");
+    }
+    Ok((Box::new(Undithered { from, to, are_full }), request.inputs(&[c"clip"])))
+}
+
+impl Recipe for Undithered {
+    fn inspect(&self, inputs: &dyn Upstream) -> Option<Inspection> {
+        let mut properties = OwnedMap::copy_of(inputs.properties(0));
+        properties.get_mut().delete(c"_Range");
+        properties.get_mut().append(c"_Range", Value::Integer(self.are_full[1].into()));
+        Some(Inspection { properties: Properties::Own(properties), variant: 0 })
+    }
+
+    fn plane(
+        &self,
+        graph: &mut Graph,
+        plane: usize,
+        _: Variant,
+        input: &dyn Fn(usize, usize) -> Image,
+    ) -> Image {
+        let is_chroma = is_chroma(self.from, plane);
+        let from = levels(self.from.sample, self.are_full[0], is_chroma);
+        let to = levels(self.to, self.are_full[1], is_chroma);
+        if (self.from.sample, from) == (self.to, to) {
+            return input(0, plane);
+        }
+        let (factor, mut offset) = from.mapped_to(to);
+        // Between limited ranges it shifts, and rounds ties up. Half a step more has that effect.
+        let has_integers = ![self.from.sample, self.to].contains(&Sample::Float);
+        if has_integers && self.are_full == [false; 2] && factor < 1.0 {
+            offset += factor / 2.0;
+        }
+        let is_fused = self.to != Sample::Float;
+        let operation = Operation::Convert { to: self.to, factor, offset, is_fused };
         graph.apply(&operation, self.from.sample, &[input(0, plane)])
     }
 }
@@ -112,6 +171,14 @@ impl Recipe for Conversion {
 struct Levels {
     zero: f64,
     span: f64,
+}
+
+impl Levels {
+    /// The factor and the offset that take these to `other`.
+    fn mapped_to(self, other: Self) -> (f32, f32) {
+        let factor = other.span / self.span;
+        (factor as f32, (other.zero - self.zero * factor) as f32)
+    }
 }
 
 fn levels(sample: Sample, is_full: bool, is_chroma: bool) -> Levels {

@@ -61,6 +61,7 @@ static FUNCTIONS: &[Row] = &[
     (STD, c"Invert", |request| points::invert(request, false)),
     (STD, c"InvertMask", |request| points::invert(request, true)),
     (STD, c"Limiter", points::limiter),
+    (VSZIP, c"Limiter", points::vszip_limiter),
     (STD, c"Levels", points::levels),
     (STD, c"MaskedMerge", masked::masked_merge),
     (STD, c"AverageFrames", average::average_frames),
@@ -76,6 +77,7 @@ static FUNCTIONS: &[Row] = &[
     (RESIZE, c"Spline36", depth::convert),
     (RESIZE, c"Spline64", depth::convert),
     (RESIZE, c"Lanczos", depth::convert),
+    (VSZIP, c"Dither", depth::vszip_dither),
 ];
 
 /// The names of the functions that `Replace` takes, such as `std.Maximum`.

@@ -67,6 +67,24 @@ pub(super) fn limiter(request: &Request<'_>) -> Replacement {
     })
 }
 
+pub(super) fn vszip_limiter(request: &Request<'_>) -> Replacement {
+    let is_mask = request.flag(c"mask", false);
+    request.filter(&[c"clip"], |plane| {
+        let given = request.for_plane(c"min", plane).zip(request.for_plane(c"max", plane));
+        let [least, _, greatest] = request.span(plane, is_mask);
+        let (least, most) = match (given, request.peak()) {
+            (Some((least, most)), Some(_)) => (least.trunc(), most.trunc()),
+            (Some(given), None) => given,
+            (None, Some(peak)) if request.flag(c"tv_range", false) => {
+                let top = if is_chroma(request.shape, plane) && !is_mask { 240.0 } else { 235.0 };
+                (16.0 * (peak + 1.0) / 256.0, top * (peak + 1.0) / 256.0)
+            }
+            (None, _) => (least, greatest),
+        };
+        Operation::Limit { least: least as f32, most: most as f32 }
+    })
+}
+
 pub(super) fn levels(request: &Request<'_>) -> Replacement {
     request.filter(&[c"clip"], |plane| {
         let [least, _, greatest] = request.span(plane, true);

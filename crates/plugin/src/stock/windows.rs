@@ -8,12 +8,10 @@ use super::{Reason, Replacement, Request};
 
 /// A box blur here adds up its whole window for each sample, while the originals keep a running sum. These are
 /// the greatest radii at which that is still faster than std and than vszip.
-const MAX_STD_RADIUS: u32 = 48;
-const MAX_VSZIP_RADIUS: u32 = 48;
+const MAX_STD_RADIUS: u32 = 40;
+const MAX_VSZIP_RADIUS: u32 = 5;
 /// The most passes of a box blur along one axis. Each is a kernel to compile. The number is a choice.
 const MAX_PASSES: u32 = 16;
-/// Up to this radius, vszip 23.1 blurs floats with [`BoxEdges::Folded`], if both axes have one equal pass.
-const MAX_FOLDED_RADIUS: u32 = 22;
 
 fn each_plane(request: &Request<'_>, operation: Operation) -> Replacement {
     request.filter(&[c"clip"], |_| operation.clone())
@@ -134,7 +132,8 @@ pub(super) fn vszip_box_blur(request: &Request<'_>) -> Replacement {
     if passes.iter().any(|&(axis, radius, _)| 2 * radius >= side(axis)) {
         return Err("its window is wider than a plane");
     }
-    let is_square = matches!(passes[..], [(Axis::Horizontal, a, _), (Axis::Vertical, b, _)] if a == b && a <= MAX_FOLDED_RADIUS);
+    // It has special code for one equal pass along each axis, with other edges on floats.
+    let is_square = matches!(passes[..], [(Axis::Horizontal, a, _), (Axis::Vertical, b, _)] if a == b);
     let edges = match request.shape.sample {
         Sample::Half => return Err("it has its own rounding of halves"),
         Sample::Float if is_square && request.version == [23, 1] => BoxEdges::Folded,

@@ -208,6 +208,7 @@ impl Graph {
             Ok::<_, Infallible>(CpuKernel::compile_with_rings(kernel, size, &rings, target))
         };
         let Ok(code) = COMPILED.get((text, size, rings.clone(), target), compile);
+        if knob("DUMP", 0) > 0 { eprintln!("KERNEL {}\n{}", kernel.module, code.listing().unwrap_or_default()); }
         code
     }
 }

@@ -4,18 +4,22 @@
 //! An image can be a ring if each of its readers has a footprint on it, and all can be in one sweep. It is
 //! stored whole otherwise, or if the rings of that sweep would no longer fit the cache.
 
+use raddle_ir::kernel::Size;
 use raddle_ir::order::sort_by_key;
 use raddle_jit::{Footprint, Padding, Ring};
+use rustc_hash::FxHashMap;
 
 use super::schedule::{Output, Placement, Schedule};
 use super::sweep::{Place, Step, Sweep, Target};
 use super::{Code, Graph, Image, Origin, Reader, knob};
 
-/// The rows that each kernel of a sweep computes in its turn. It is a multiple of the rows that machine code
-/// computes at once.
-const BAND: usize = 4;
+/// The rows that each kernel of a sweep may compute in its turn. Each is a multiple of the rows that machine code
+/// computes at once, and leaves 4 rows of a ring for the reach of its readers.
+const BANDS: [u32; 4] = [60, 28, 12, 4];
+/// The most rows are taken that have no more bytes than this. Fewer make more calls, and more make larger rings.
+const BAND_BYTES: usize = 48 << 10;
 /// The most bytes of rings in one sweep.
-const MAX_RING_BYTES: usize = 700 << 10;
+const MAX_RING_BYTES: usize = 4 << 20;
 
 /// The decision for one kernel.
 #[derive(Clone, Copy, Default)]
@@ -36,7 +40,8 @@ struct Placer<'a> {
     graph: &'a Graph,
     code: &'a [Option<Code>],
     choices: Vec<Choice>,
-    band: u32,
+    /// The rows of a turn, for each size of image.
+    bands: FxHashMap<Size, u32>,
 }
 
 /// Makes the schedule. `code` and `readers` have an entry for each node.
@@ -47,7 +52,7 @@ pub(super) fn place(
     outputs: &[Image],
 ) -> Schedule {
     let choices = (0..code.len()).map(|parent| Choice { parent, ..Choice::default() }).collect();
-    let mut placer = Placer { graph, code, choices, band: knob("BAND", BAND) as u32 };
+    let mut placer = Placer { graph, code, choices, bands: bands(graph) };
     for (index, node) in graph.nodes.iter().enumerate().rev() {
         let Some(stage) = node.stage() else { continue };
         if !readers[index].is_empty() {
@@ -58,6 +63,16 @@ pub(super) fn place(
         }
     }
     placer.schedule(outputs)
+}
+
+fn bands(graph: &Graph) -> FxHashMap<Size, u32> {
+    let mut bands = FxHashMap::default();
+    for node in graph.nodes.iter().filter(|node| node.stage().is_some()) {
+        let fits = |&rows: &u32| rows as usize * node.row_bytes() <= knob("BB", BAND_BYTES);
+        let rows = BANDS.into_iter().find(fits).unwrap_or(BANDS[BANDS.len() - 1]);
+        bands.entry(node.size).and_modify(|band: &mut u32| *band = rows.min(*band)).or_insert(rows);
+    }
+    bands
 }
 
 impl Placer<'_> {
@@ -112,8 +127,9 @@ impl Placer<'_> {
             lead = lead.max(ahead + rows);
             padding = padding.widest(wanted);
         }
-        let rows = self.band + (i64::from(lead) - oldest) as u32;
-        Some((Ring::new(rows.min(self.graph.nodes[node].size.height), padding), lead))
+        let size = self.graph.nodes[node].size;
+        let rows = self.bands[&size] + (i64::from(lead) - oldest) as u32;
+        Some((Ring::new(rows.min(size.height), padding), lead))
     }
 
     /// Where the samples of each image that is stored whole will be, and what each output is.
@@ -171,7 +187,8 @@ impl Placer<'_> {
             .collect();
         let mut sweeps = Vec::new();
         for members in order.chunk_by(|a, b| a.0 == b.0) {
-            let mut sweep = Sweep::new(nodes[members[0].1].size.height, self.band);
+            let size = nodes[members[0].1].size;
+            let mut sweep = Sweep::new(size.height, self.bands[&size]);
             for &(_, index) in members {
                 let (node, Choice { lead, ring, .. }) = (&nodes[index], self.choices[index]);
                 let stage = node.stage().expect("it is a kernel");
