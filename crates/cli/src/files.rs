@@ -1,7 +1,7 @@
 //! Opens and reads input files. The path `-` stands for a standard stream.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use crate::{Error, Result, interrupt};
@@ -35,14 +35,36 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     Ok(Box::new(BufReader::new(file)))
 }
 
-/// Reads a whole source file. The limit is above what any compiler takes, and stops an endless
-/// stream from filling memory.
+/// Reads a whole source file.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    read_all(&mut open(path)?).map_err(|error| Error::io("read", path, error))
+}
+
+/// Reads a stream to its end. The limit is above what any compiler takes, and stops an endless
+/// stream from filling memory.
+pub(crate) fn read_all(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
     const LIMIT: u64 = 1 << 29;
     // Most shaders fit in this, and are then read by one system call.
     let mut bytes = Vec::with_capacity(1 << 13);
-    let result = open(path)?.take(LIMIT).read_to_end(&mut bytes).and_then(|length| {
-        if length as u64 == LIMIT { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
-    });
-    result.map(|()| bytes).map_err(|error| Error::io("read", path, error))
+    if stream.take(LIMIT).read_to_end(&mut bytes)? as u64 == LIMIT {
+        let reason = format!("file too large: the limit is {} MiB", LIMIT >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+    }
+    Ok(bytes)
+}
+
+/// An input that can be read in any order.
+pub(crate) trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+/// Opens `path` again, or, if it is a pipe, reads all of its `stream` into memory.
+pub(crate) fn seekable(path: &Path, stream: &mut dyn Read) -> io::Result<Box<dyn Seekable>> {
+    if is_stream(path) || !path.is_file() {
+        return Ok(Box::new(Cursor::new(read_all(stream)?)));
+    }
+    let mut file = File::open(path)?;
+    // On some systems, a name such as `/dev/stdin` shares its position with the first opening.
+    file.rewind()?;
+    Ok(Box::new(BufReader::new(file)))
 }

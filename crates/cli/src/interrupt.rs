@@ -8,7 +8,7 @@
 
 use std::fmt::Arguments;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
@@ -72,7 +72,7 @@ pub(crate) fn watch() {
     });
 }
 
-/// Locks the list of files to remove on a signal. No signal ends the process while it is locked. If
+/// Locks the list of files and folders to remove on a signal. No signal ends the process while it is locked. If
 /// one has already arrived, this ends the process instead of returning.
 pub(crate) fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     let paths = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,8 +102,13 @@ pub(crate) fn abandon(status: i32, message: Arguments) -> ! {
     exit(&[], status, message)
 }
 
+/// Removes a temporary file or folder. If that fails, the failure that led here is the one to report.
+pub(crate) fn remove(path: &Path) {
+    _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
+}
+
 fn exit(temporaries: &[PathBuf], status: i32, message: Arguments) -> ! {
-    temporaries.iter().for_each(|path| _ = std::fs::remove_file(path));
+    temporaries.iter().for_each(|path| remove(path));
     let outcome = if temporaries.is_empty() { "" } else { "; the output is as it was" };
     // There is nowhere left to report a failure to.
     _ = writeln!(std::io::stderr(), "{message}{outcome}");

@@ -5,7 +5,8 @@
 //! |---|---|
 //! | [`compile`], [`reflect`], [`dispatch`], [`run`], [`completions`] | Are the commands. |
 //! | [`options`], [`help`] | Parse the command line and write `--help`, from tables of options. |
-//! | [`program`], [`picture`] | Load pixel programs, and describe their clips. |
+//! | [`program`] | Loads pixel programs, and describes their clips. |
+//! | [`picture`] | Decodes and encodes pictures, in every format but Y4M. |
 //! | [`device`] | Names where a program runs, and on how many threads. |
 //! | [`files`], [`output`] | Read inputs, and write outputs whole or not at all. |
 //! | [`error`], [`interrupt`], [`system`] | End the process early, and clean up. |

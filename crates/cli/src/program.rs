@@ -24,7 +24,7 @@ pub(crate) struct Flags {
     pub(crate) size: Option<Dimensions>,
     pub(crate) format: Option<Format>,
     per_frame: bool,
-    depth: Option<u8>,
+    pub(crate) depth: Option<Sample>,
 }
 
 #[rustfmt::skip]
@@ -48,8 +48,9 @@ impl Options for Flags {
         Opt::value(&["--max-jumps"], ("N", Kind::Text), "fail after N backward jumps in one run",
             |flags, value| value.parse().map(|limit| flags.options.max_jumps = Some(limit))),
         Opt::value(&["--depth"], ("BITS", Kind::Text),
-            "bits per output sample, if not those of the first input; nothing is scaled",
-            |flags, value| value.parse().map(|depth| flags.depth = Some(depth))),
+            "bits per output sample, or h or s for floats, if not as in the first input; nothing is \
+             scaled",
+            |flags, value| value.convert(parse_sample).map(|depth| flags.depth = Some(depth))),
         Opt::value(&["--size"], ("WxH", Kind::Text),
             "the size of the blank clip (default 1280x720)",
             |flags, value| value.parse().map(|size| flags.size = Some(size))),
@@ -57,6 +58,15 @@ impl Options for Flags {
             "its format: {} and so on",
             |flags, value| value.parse().map(|format| flags.format = Some(format))),
     ];
+}
+
+/// Parses a number of bits, or the letter of a float.
+fn parse_sample(text: &str) -> Result<Sample, &'static str> {
+    match text {
+        "h" => Ok(Sample::Half),
+        "s" => Ok(Sample::Float),
+        _ => text.parse().map(Sample::Integer).or(Err("it is a number of bits, or h or s")),
+    }
 }
 
 impl Flags {
@@ -71,7 +81,7 @@ impl Flags {
     }
 
     pub(crate) fn output_sample(&self, first: Shape) -> Sample {
-        self.depth.map_or(first.sample, Sample::Integer)
+        self.depth.unwrap_or(first.sample)
     }
 
     /// The program in the file at `path`, or else the one given inline.
@@ -165,9 +175,7 @@ impl FromStr for Format {
         let sample = match (&text[stem.len()..], family) {
             ("", _) | ("24", Family::Rgb) => Sample::Integer(8),
             ("48", Family::Rgb) => Sample::Integer(16),
-            ("h", _) => Sample::Half,
-            ("s", _) => Sample::Float,
-            (bits, _) => Sample::Integer(bits.parse().map_err(|_| HINT)?),
+            (depth, _) => parse_sample(depth).or(Err(HINT))?,
         };
         Ok(Self(Shape { subsampling, ..Shape::new(family, sample, 1280, 720) }))
     }

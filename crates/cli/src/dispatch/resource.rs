@@ -5,13 +5,16 @@ use std::path::Path;
 
 use raddle::compute::{Descriptor, ImageKind, Kind, MAX_RESOURCE_BYTES, Numbers, Slot, Texels};
 use raddle::ir::Scalar;
+use raddle::pixel::Sample;
 
 use super::flags::Source;
 use super::memory::Memory;
 use super::npy::{self, Layout};
 use super::texels::{self, Form};
-use crate::picture::invalid;
-use crate::run::png::{Origin, Still};
+use crate::error::note;
+use crate::picture::{
+    Container, Decoder, Metadata, Picture, Settings, Target, check_size, invalid, samples,
+};
 use crate::{Error, Result, files};
 
 /// Each channel stays where it is.
@@ -23,8 +26,8 @@ pub(super) struct Resource {
     pub(super) texels: Option<Texels>,
     /// The type and shape in which it is saved as `*.npy`.
     layout: Layout,
-    /// The form and the metadata of the PNG that it came from.
-    png: Option<(Form, Origin)>,
+    /// The form and the metadata of the picture that it came from.
+    picture: Option<(Form, Metadata)>,
 }
 
 impl Resource {
@@ -44,7 +47,8 @@ impl Resource {
                 let stream = files::open(path)?;
                 let image = match files::has_extension(path, "npy") {
                     true => npy::read(stream).and_then(|array| Self::from_array(slot, kind, array)),
-                    false => Still::read(stream).and_then(|png| Self::from_png(slot, kind, png)),
+                    false => Decoder::only_picture(path, stream, "an image takes one")
+                        .and_then(|(_, picture)| Self::from_picture(slot, kind, picture)),
                 };
                 let action = format!("fill {} from", descriptor.expect("it has a kind"));
                 image.map_err(|error| Error::io(&action, path, error))
@@ -69,7 +73,7 @@ impl Resource {
     }
 
     fn buffer(slot: Slot, (layout, memory): (Layout, Memory)) -> Self {
-        Self { slot, memory, texels: None, layout, png: None }
+        Self { slot, memory, texels: None, layout, picture: None }
     }
 
     /// An image of zeros, unless it is too large.
@@ -86,7 +90,7 @@ impl Resource {
             memory,
             texels: Some(texels),
             layout: layout_of(kind, texels),
-            png: None,
+            picture: None,
         })
     }
 
@@ -123,16 +127,19 @@ impl Resource {
         let size =
             [0, 1, 2].map(|axis| sides.iter().rev().nth(axis).map_or(1, |&side| side as u32));
         let (texels, memory) = fit(kind, size, Form { scalar, channels }, data, false)?;
-        Ok(Self { slot, memory, texels: Some(texels), layout, png: None })
+        Ok(Self { slot, memory, texels: Some(texels), layout, picture: None })
     }
 
-    fn from_png(slot: Slot, kind: ImageKind, png: Still) -> io::Result<Self> {
-        let form = png_form(png.is_wide, png.channels);
-        let size = [png.size[0], png.size[1], 1];
-        let (texels, memory) =
-            fit(kind, size, form, Memory::copy_of(&png.samples), form.channels < 3)?;
-        let (layout, png) = (layout_of(kind, texels), Some((form, png.origin)));
-        Ok(Self { slot, memory, texels: Some(texels), layout, png })
+    fn from_picture(slot: Slot, kind: ImageKind, picture: Picture) -> io::Result<Self> {
+        let Picture { frame, extras } = picture;
+        let shape = frame.shape();
+        let planes = samples::planes(&frame, extras.alpha.as_ref());
+        let form = picture_form(shape.sample, planes.len() as u8);
+        let pixels = Memory::copy_of(&samples::interleave(&planes, shape.sample, false));
+        let size = [shape.size.width, shape.size.height, 1];
+        let (texels, memory) = fit(kind, size, form, pixels, form.channels < 3)?;
+        let (layout, picture) = (layout_of(kind, texels), Some((form, extras.metadata)));
+        Ok(Self { slot, memory, texels: Some(texels), layout, picture })
     }
 
     /// Checks, before the shader runs, that the result can be saved under this name.
@@ -163,18 +170,18 @@ impl Resource {
         match self.texels {
             Some(texels) if files::has_extension(path, "png") => {
                 let stored = Form::of(texels.format);
-                let input = self.png.as_ref().map_or(stored, |png| png.0);
-                let is_wide = stored.scalar.bits().min(input.scalar.bits()) > 8;
+                let input = self.picture.as_ref().map_or(stored, |it| it.0);
+                let bits = stored.scalar.bits().min(input.scalar.bits());
+                let sample = Sample::Integer(if bits > 8 { 16 } else { 8 });
                 // Two channels are red and green, and not gray and alpha.
                 let channels = if stored.channels == 2 { 3 } else { stored.channels };
                 // Metadata such as a colour profile is true only of the same kind of picture.
-                let kept = self.png.clone().filter(|png| (png.0.channels < 3) == (channels < 3));
-                let samples = convert(texels, png_form(is_wide, channels))?.to_vec();
-                let ([width, height, _], origin) =
-                    (texels.size, kept.unzip().1.unwrap_or_default());
-                Still { samples, size: [width, height], channels, is_wide, origin }
-                    .encode()
-                    .map(Some)
+                let kept = self.picture.clone().filter(|it| (it.0.channels < 3) == (channels < 3));
+                let [width, height, _] = texels.size;
+                check_size(width, height)?;
+                let pixels = convert(texels, picture_form(sample, channels))?;
+                let layout = samples::Layout::new(sample, channels.into(), (width, height));
+                encode_png(&layout.split(&pixels, kept.unzip().1.unwrap_or_default())).map(Some)
             }
             _ if !files::has_extension(path, "npy") => Ok(None),
             Some(texels) => {
@@ -213,8 +220,21 @@ fn as_bytes(memory: Memory) -> (Layout, Memory) {
     (Layout::new(Scalar::U8, vec![memory.len() as u64]), memory)
 }
 
-fn png_form(is_wide: bool, channels: u8) -> Form {
-    Form { scalar: if is_wide { Scalar::U16 } else { Scalar::U8 }, channels }
+fn picture_form(sample: Sample, channels: u8) -> Form {
+    let scalar = match sample {
+        Sample::Integer(8) => Scalar::U8,
+        Sample::Integer(_) => Scalar::U16,
+        Sample::Half => Scalar::F16,
+        Sample::Float => Scalar::F32,
+    };
+    Form { scalar, channels }
+}
+
+fn encode_png(Picture { frame, extras }: &Picture) -> io::Result<Vec<u8>> {
+    let target = Target::new(Container::Png, frame.shape()).expect("an image is gray or RGB");
+    let fitted = target.fit(frame, extras);
+    fitted.losses.iter().for_each(|loss| note(&format!("warning: {loss}")));
+    fitted.encode(Settings::default())
 }
 
 /// The array that holds these texels as they are.

@@ -1,31 +1,33 @@
 //! `raddle run`: filters images and video with a pixel program.
 //!
 //! This file reads the options and compiles the program. `pipeline` runs it on all frames, which
-//! `clip` reads and writes through `png` and `y4m`. `container` picks the output's format, and
-//! `progress` draws the bar.
+//! `reader` and `writer` take from and to pictures, a `sequence` of them, or `y4m`. `progress` draws
+//! the bar.
 
-mod clip;
-mod container;
 mod pipeline;
-pub(crate) mod png;
 mod progress;
+mod reader;
+mod sequence;
+mod writer;
 mod y4m;
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use raddle::pixel::{
     CpuFilter, Crew, Frame, FrameFilter, GPU_MACRO, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
 };
 
-use self::clip::{Reader, Writer};
-use self::container::Container;
+use self::reader::Reader;
+use self::sequence::Pattern;
+use self::writer::{Request, Writer};
 use crate::device::{self, Device};
 use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
+use crate::picture::{Container, Settings};
 use crate::{Error, Result, files, interrupt, program};
 
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
@@ -45,25 +47,32 @@ struct Flags {
     properties: Vec<NamedNumber>,
     frames: Option<NonZeroU32>,
     threads: Option<NonZeroUsize>,
+    quality: Option<u8>,
+    start: Option<u32>,
+    output_start: Option<u32>,
+    has_plain_names: bool,
 }
 
 #[rustfmt::skip]
 impl Options for Flags {
     const INTRODUCTION: &str = "\
-Runs a pixel program on PNG images or Y4M video, or on a blank clip if there is no input.
+Runs a pixel program on pictures or Y4M video, or on a blank clip if there is no input.
 
 Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
        raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
 
-The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
+The inputs are the clips x, y, z, a and so on. `-` is a standard stream. A picture is a PNG, JPEG,
+TIFF, OpenEXR or PNM file, and a name such as frame%04d.png is a numbered sequence of them.
 
 Examples:
   raddle run mandelbrot.expr -o mandelbrot.png --size 3840x2160
   raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
+  raddle run blur.infix shot%04d.png -o soft%04d.jpg --quality 90
   vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
-            "a *.png or *.y4m file; a name without an extension gets the first input's format",
+            "a *.png, *.jpg, *.tif, *.exr, *.pnm, *.pam or *.y4m file, or a sequence; a name without \
+             an extension gets the first input's format",
             |flags, value| value.path().map(|path| flags.output = Some(path))),
         Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
             |flags, value| value.parse().map(|definition| flags.macros.push(definition))),
@@ -72,6 +81,16 @@ Examples:
         Opt::value(&["--frames"], ("N", Kind::Text),
             "stop after N frames; the length of the blank clip (default 1)",
             |flags, value| value.parse().map(|count| flags.frames = Some(count))),
+        Opt::value(&["--start-number"], ("N", Kind::Text),
+            "the number of the first file of each sequence (default: an input's lowest)",
+            |flags, value| value.parse().map(|number| flags.start = Some(number))),
+        Opt::value(&["--output-start-number"], ("N", Kind::Text),
+            "that of the output alone (default: the first input's, or else 1)",
+            |flags, value| value.parse().map(|number| flags.output_start = Some(number))),
+        Opt::flag(&["--no-sequences"], "every name is that of one file, even if it has %d",
+            |flags| flags.has_plain_names = true),
+        Opt::value(&["--quality"], ("N", Kind::Text), "JPEG's quality, from 1 to 100 (default 95)",
+            |flags, value| value.convert(parse_quality).map(|it| flags.quality = Some(it))),
         Opt::value(&["--prop"], ("NAME=NUMBER", Kind::Text),
             "a property for every input frame, read as x.NAME",
             |flags, value| value.parse().map(|property| flags.properties.push(property))),
@@ -79,6 +98,10 @@ Examples:
             "the number of threads (default: one for each core)",
             |flags, value| value.parse().map(|count| flags.threads = Some(count))),
     ];
+}
+
+fn parse_quality(text: &str) -> Result<u8, &'static str> {
+    text.parse().ok().filter(|quality| (1..=100).contains(quality)).ok_or("it is from 1 to 100")
 }
 
 /// A property written `NAME=NUMBER`.
@@ -135,9 +158,7 @@ impl Command for Run {
         let program = self.program.load(path, &self.flags.macros)?;
         let readers = self.readers(inputs, container)?;
         let engine = Engine::new(&self, &program, &readers)?;
-        let first = readers[0].shape;
-        let shape = Shape { sample: self.program.output_sample(first), ..first };
-        let writer = Writer::create(&output, container, shape, &readers[0])?;
+        let writer = self.writer(&output, container, &readers[0])?;
         let Flags { properties, frames, threads, .. } = self.flags;
         let most = if let Engine::Gpu(..) = engine { MOST_GPU_THREADS } else { usize::MAX };
         pipeline::run(pipeline::Job {
@@ -158,7 +179,7 @@ impl Run {
     /// Opens the inputs, or makes a blank clip in a format that the output can hold.
     fn readers(&self, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
         if inputs.is_empty() {
-            let format = if output == Some(Container::Y4m) { "yuv420p8" } else { "rgb8" };
+            let format = output.unwrap_or(Container::Png).blank_format();
             let length = self.flags.frames.map_or(1, NonZeroU32::get);
             return Ok(vec![Reader::blank(self.program.blank_shape(format), length)?]);
         }
@@ -168,7 +189,42 @@ impl Run {
             ));
         }
         let wanted = self.flags.frames.map_or(u32::MAX, NonZeroU32::get);
-        inputs.iter().map(|path| Reader::open(path, wanted)).collect()
+        let open = |path: &PathBuf| match self.pattern(path)? {
+            Some(pattern) => {
+                Reader::numbered(path, pattern, self.flags.start.map(u64::from), wanted)
+            }
+            None => Reader::open(path, wanted),
+        };
+        inputs.iter().map(open).collect()
+    }
+
+    fn pattern(&self, path: &Path) -> Result<Option<Pattern>> {
+        if self.flags.has_plain_names { Ok(None) } else { Pattern::parse(path) }
+    }
+
+    /// Creates the output, in the format of the `first` input unless its name asks for another.
+    fn writer(&self, path: &Path, container: Option<Container>, first: &Reader) -> Result<Writer> {
+        let Flags { quality, start, output_start, frames, threads, .. } = self.flags;
+        let container = container.unwrap_or(first.container());
+        if quality.is_some() && container != Container::Jpeg {
+            note(&format!("warning: --quality is for JPEG, and does nothing for {container}"));
+        }
+        // A sequence keeps its numbers, so that it can be its own output. FFmpeg starts at 1.
+        let own_start = first.sequence().map(|sequence| sequence.start);
+        let start = output_start.or(start).map(u64::from).or(own_start).unwrap_or(1);
+        let length = first.length.into_iter().chain(frames.map(NonZeroU32::get)).min();
+        let has_all_cores = length == Some(1) && device::threads(threads) >= device::threads(None);
+        let quality = quality.unwrap_or(Settings::default().quality);
+        let request = Request {
+            path,
+            numbering: self.pattern(path)?.map(|pattern| (pattern, start)),
+            container,
+            shape: Shape { sample: self.program.output_sample(first.shape), ..first.shape },
+            has_depth: self.program.depth.is_some(),
+            length,
+            settings: Settings { quality, has_all_cores },
+        };
+        Writer::create(request, first)
     }
 
     /// Warns of inputs that the program does not read, and of properties that it reads but is not

@@ -3,18 +3,22 @@
 //!
 //! Each worker reads the next frames, computes one, waits for its turn and writes it. So reading,
 //! computing and writing overlap, and a frame stays in the cache of the core that handles it.
+//! Files that hold one frame each are decoded and encoded outside the locks, and so in parallel.
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fmt::Write;
-use std::sync::{Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use raddle::pixel::{Crew, Frame, Inputs, Property, Shape};
 
 use super::Engine;
-use super::clip::{Extras, Reader, Writer};
 use super::progress::Progress;
+use super::reader::Reader;
+use super::sequence::Sequence;
+use super::writer::{Encoder, Prepared, Writer};
 use crate::error::note;
+use crate::picture::Extras;
 use crate::{Error, Result, output};
 
 /// The message for a poisoned lock, which would take a panic in a worker.
@@ -40,11 +44,14 @@ pub(super) fn run(job: Job<'_>) -> Result<()> {
     let pipeline = Pipeline {
         engine,
         shapes: readers.iter().map(|reader| reader.shape).collect(),
+        sequences: readers.iter().map(Reader::sequence).collect(),
         output_shape: writer.shape,
+        encoder: writer.encoder,
         threads_per_frame: threads.div_ceil(workers),
         follows_rows: workers == 1 && length == Some(1),
+        properties,
         progress: Progress::new(length),
-        intake: Mutex::new(Intake::new(readers, properties, limit)?),
+        intake: Mutex::new(Intake::new(readers, limit)?),
         outlet: Mutex::new(Outlet { writer, next: 0, failure: None }),
         turn: Condvar::new(),
     };
@@ -63,10 +70,15 @@ pub(super) fn run(job: Job<'_>) -> Result<()> {
 struct Pipeline<'a> {
     engine: &'a Engine,
     shapes: Vec<Shape>,
+    /// For each clip, its files if it is a sequence.
+    sequences: Vec<Option<Arc<Sequence>>>,
     output_shape: Shape,
+    encoder: Encoder,
     threads_per_frame: usize,
     /// Whether progress is counted in rows, because there is only one frame.
     follows_rows: bool,
+    /// What every input frame carries.
+    properties: BTreeMap<CString, Property>,
     progress: Progress,
     intake: Mutex<Intake>,
     outlet: Mutex<Outlet>,
@@ -95,16 +107,18 @@ impl Pipeline<'_> {
         loop {
             let next = self.intake.lock().expect(NO_PANIC).next(&mut frames, &mut extras);
             let Some((number, read)) = next else { return };
+            let read = read.and_then(|()| self.complete(number, &mut frames, &mut extras));
             let inputs = Inputs { number: number.cast_signed(), frames: &frames };
             output.properties.clear();
             let result = read.and_then(|()| self.engine.run(&inputs, &mut output, crew));
+            let result = result.map(|()| self.encoder.prepare(&output, &extras));
 
             // Wait until all earlier frames are written. Failures are so reported in order too.
             let is_early = |outlet: &mut Outlet| outlet.next != number && outlet.failure.is_none();
             let outlet = self.outlet.lock().expect(NO_PANIC);
             let mut outlet = self.turn.wait_while(outlet, is_early).expect(NO_PANIC);
             if outlet.failure.is_none() {
-                outlet.failure = result.and_then(|()| outlet.deliver(&output, &extras)).err();
+                outlet.failure = result.and_then(|it| outlet.deliver(&output, it)).err();
             }
             self.turn.notify_all();
             if outlet.failure.is_some() {
@@ -113,12 +127,27 @@ impl Pipeline<'_> {
             self.progress.advance(if self.follows_rows { 0.0 } else { 1.0 });
         }
     }
+
+    /// Adds to the inputs what the intake leaves out: the frames of sequences, and the properties.
+    fn complete(&self, number: u32, frames: &mut [Frame], extras: &mut Extras) -> Result<()> {
+        for (clip, (frame, sequence)) in frames.iter_mut().zip(&self.sequences).enumerate() {
+            if let Some(sequence) = sequence {
+                let picture = sequence.read(number)?;
+                *frame = picture.frame;
+                if clip == 0 {
+                    *extras = picture.extras;
+                }
+            }
+            frame.properties.clone_from(&self.properties);
+        }
+        Ok(())
+    }
 }
 
 impl Outlet {
     /// Writes a frame, and prints the properties that the program gave it.
-    fn deliver(&mut self, frame: &Frame, extras: &Extras) -> Result<()> {
-        self.writer.write(frame, extras)?;
+    fn deliver(&mut self, frame: &Frame, prepared: Prepared) -> Result<()> {
+        self.writer.write(prepared)?;
         let mut line = format!("frame {}:", self.next);
         self.next += 1;
         for (key, property) in &frame.properties {
@@ -146,24 +175,19 @@ struct Intake {
     /// Each other clip, with the frame that it gives next. Reading one frame ahead means that we
     /// still have the last frame when we find that there are no more.
     others: Vec<(Reader, Frame)>,
-    properties: BTreeMap<CString, Property>,
     next: u32,
     end: u32,
 }
 
 impl Intake {
-    fn new(
-        mut readers: Vec<Reader>,
-        properties: BTreeMap<CString, Property>,
-        limit: Option<u32>,
-    ) -> Result<Self> {
+    fn new(mut readers: Vec<Reader>, limit: Option<u32>) -> Result<Self> {
         let others = readers.drain(1..).map(|mut reader| {
             let mut upcoming = Frame::new(reader.shape);
             reader.next(&mut upcoming, &mut Extras::default()).map(|_| (reader, upcoming))
         });
         let others = others.collect::<Result<_>>()?;
         let end = limit.unwrap_or(u32::MAX);
-        Ok(Self { first: readers.remove(0), others, properties, next: 0, end })
+        Ok(Self { first: readers.remove(0), others, next: 0, end })
     }
 
     /// Reads the inputs for the next output frame. Returns its number and the result of reading, or
@@ -195,7 +219,6 @@ impl Intake {
                 frame.bytes_mut().copy_from_slice(upcoming.bytes());
             }
         }
-        frames.iter_mut().for_each(|frame| frame.properties.clone_from(&self.properties));
         Ok(true)
     }
 }

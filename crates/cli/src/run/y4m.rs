@@ -8,10 +8,9 @@ use std::io::{self, BufRead, Read, Write};
 
 use raddle::pixel::{Family, Frame, Sample, Shape};
 
-use crate::picture::{CHROMA, check_size, invalid};
+use crate::picture::{CHROMA, Container, check_size, invalid};
 
 pub(super) const MAGIC: &str = "YUV4MPEG2";
-pub(super) const CONTENTS: &str = "gray or YUV of 8 to 16 bits, or YUV of floats";
 const FRAME: &str = "FRAME";
 /// The one colour space with a fourth plane.
 const WITH_ALPHA: &str = "444alpha";
@@ -33,7 +32,7 @@ impl Header {
 
     pub(super) fn read(stream: &mut impl BufRead) -> io::Result<Self> {
         let line = read_line(stream)?;
-        let tags = line.strip_prefix(MAGIC).ok_or_else(|| invalid("it is not PNG or Y4M"))?;
+        let tags = line.strip_prefix(MAGIC).ok_or_else(|| invalid("it is not Y4M"))?;
         let value = |letter| tags.split_ascii_whitespace().find_map(|tag| tag.strip_prefix(letter));
         let side = |letter| {
             let side = value(letter).and_then(|digits: &str| digits.parse().ok());
@@ -44,11 +43,16 @@ impl Header {
         let name = value('C').unwrap_or("420");
         check_size(width, height)?;
         let shape = parse_colour_space(name, width, height).ok_or_else(|| {
-            invalid(format!("its colour space `{name}` is unknown; Y4M holds {CONTENTS}"))
+            let contents = Container::Y4m.contents();
+            invalid(format!("its colour space `{name}` is unknown; Y4M holds {contents}"))
         })?;
         let is_kept = |tag: &&str| !tag.starts_with(['W', 'H']) && !tag.starts_with("XLENGTH=");
         let others = tags.split_ascii_whitespace().filter(is_kept);
         Ok(Self { shape, has_alpha: name == WITH_ALPHA, tags: others.map(Into::into).collect() })
+    }
+
+    pub(super) fn has_limited_range(&self) -> bool {
+        self.tags.iter().any(|tag| tag == "XCOLORRANGE=LIMITED")
     }
 
     /// Estimates the number of frames in a file of this size.
@@ -85,14 +89,8 @@ fn parse_colour_space(name: &str, width: u32, height: u32) -> Option<Shape> {
         "ps" => Sample::Float,
         _ => Sample::Integer(depth.trim_start_matches('p').parse().ok()?),
     };
-    Some(Shape { subsampling, ..Shape::new(family, sample, width, height) }).filter(holds)
-}
-
-pub(super) fn holds(shape: &Shape) -> bool {
-    match shape.sample {
-        Sample::Integer(bits) => shape.family != Family::Rgb && (8..=16).contains(&bits),
-        Sample::Half | Sample::Float => shape.family == Family::Yuv,
-    }
+    let shape = Shape { subsampling, ..Shape::new(family, sample, width, height) };
+    Container::Y4m.nearest(shape).filter(|held| *held == shape)
 }
 
 fn colour_space(shape: Shape) -> String {

@@ -1,11 +1,15 @@
 //! Writes outputs atomically. A file is written under a temporary name and renamed when it is
 //! complete, so no failure leaves half of one. Streams, pipes and devices are written directly.
+//! [`Batch`] does the same for the files of a sequence.
+
+mod batch;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result, files, interrupt};
+pub(crate) use batch::Batch;
 
 /// The most symbolic links in a row that are followed. Linux has the same limit.
 const MOST_LINKS: usize = 40;
@@ -47,6 +51,11 @@ impl Output {
         Ok(Self { sink, path: path.into(), pending })
     }
 
+    /// A second handle, for a format that goes back to what it has written. A stream has none.
+    pub(crate) fn seekable(&self) -> io::Result<Option<File>> {
+        self.pending.as_ref().map(|pending| pending.file.try_clone()).transpose()
+    }
+
     pub(crate) fn commit(self) -> Result<()> {
         let Self { mut sink, path, pending } = self;
         let flushed = sink.flush();
@@ -82,12 +91,12 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
             None,
         ));
     };
-    let (file, pending) = Pending::create(target)?;
+    let (file, temporary) = Temporary::beside(&target, |path| File::create_new(path))?;
     if let Some(found) = existing {
         // Some file systems have no permissions to keep.
         _ = file.set_permissions(found.permissions());
     }
-    Ok((Box::new(file), Some(pending)))
+    Ok((Box::new(file.try_clone()?), Some(Pending { file, temporary, target })))
 }
 
 /// Whether `path` is a Windows device such as `NUL` or `\\.\pipe\frames`. Metadata does not show
@@ -113,47 +122,56 @@ fn replaceable_name(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("its symbolic links form a loop"))
 }
 
-/// A temporary file beside the one that it is to replace. It is removed when this is dropped.
+/// A temporary file, and the one that it is to replace.
 struct Pending {
-    temporary: PathBuf,
+    // This comes first so that the file is closed before it is removed.
+    file: File,
+    temporary: Temporary,
     target: PathBuf,
 }
 
 impl Pending {
-    fn create(target: PathBuf) -> io::Result<(File, Self)> {
+    fn rename(self) -> io::Result<()> {
+        let Self { file, temporary, target } = self;
+        drop(file);
+        let mut listed = interrupt::temporaries();
+        fs::rename(&temporary.0, target)?;
+        listed.retain(|path| *path != temporary.0);
+        Ok(())
+    }
+}
+
+/// A file or folder that is removed on a signal or when this is dropped, as long as it is among
+/// [`interrupt::temporaries`].
+struct Temporary(PathBuf);
+
+impl Temporary {
+    /// Finds a free name beside `target`. `create` must fail for a name that is taken.
+    fn beside<T>(target: &Path, create: fn(&Path) -> io::Result<T>) -> io::Result<(T, Self)> {
         interrupt::catch_all();
         let mut listed = interrupt::temporaries();
         let mut count = listed.len();
         loop {
-            let name = format!(".raddle-{}-{count}.tmp", std::process::id());
-            let temporary = target.with_file_name(name);
-            match File::create_new(&temporary) {
+            let path = target.with_file_name(format!(".raddle-{}-{count}.tmp", std::process::id()));
+            match create(&path) {
                 // Processes in different containers can have the same id, and share a directory.
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => count += 1,
                 Err(error) => return Err(error),
-                Ok(file) => {
-                    listed.push(temporary.clone());
-                    return Ok((file, Self { temporary, target }));
+                Ok(created) => {
+                    listed.push(path.clone());
+                    return Ok((created, Self(path)));
                 }
             }
         }
     }
 
-    fn rename(mut self) -> io::Result<()> {
-        let mut listed = interrupt::temporaries();
-        fs::rename(&self.temporary, &self.target)?;
-        let gone = std::mem::take(&mut self.temporary);
-        listed.retain(|path| *path != gone);
-        Ok(())
+    fn remove(&self, listed: &mut Vec<PathBuf>) {
+        listed.extract_if(.., |path| *path == self.0).for_each(|path| interrupt::remove(&path));
     }
 }
 
-impl Drop for Pending {
+impl Drop for Temporary {
     fn drop(&mut self) {
-        let mut listed = interrupt::temporaries();
-        for path in listed.extract_if(.., |path| *path == self.temporary) {
-            // The failure that led here is the one to report.
-            _ = fs::remove_file(path);
-        }
+        self.remove(&mut interrupt::temporaries());
     }
 }

@@ -5,33 +5,29 @@
 
 mod canvas;
 mod chunks;
-mod samples;
-mod still;
 
 use std::io::{self, BufRead, Cursor, Read, Write};
 use std::sync::Arc;
 
-use png::{Compression, Decoder, DecodingError, DisposeOp, Encoder, Limits, Transformations};
-use raddle::pixel::{Family, Frame, Sample, Shape};
+use miniz_oxide::{deflate, inflate};
+use png::{BitDepth, ColorType, Compression, Decoder, DecodingError, DisposeOp, Encoder};
+use png::{Limits, Transformations};
+use raddle::pixel::Sample;
 
-use crate::picture::{check_size, invalid};
+use super::decoder::Pictures;
+use super::samples::{self, Layout};
+use super::{Fitted, MAX_METADATA, Metadata, Native, Picture, check_size, invalid, listed};
 use canvas::Canvas;
 use chunks::{Chunk, Fate};
-pub(crate) use still::Still;
 
 pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
-pub(super) const CONTENTS: &str = "gray or RGB of 8 or 16 bits";
 /// The most memory that the decoder may take for rows.
 const DECODER_BYTES: usize = 1 << 29;
-
-pub(super) fn holds(shape: &Shape) -> bool {
-    shape.family != Family::Yuv && matches!(shape.sample, Sample::Integer(8 | 16))
-}
 
 /// The file that a frame came from, and its place there. The default is that of a plain still.
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
-    file: Arc<Metadata>,
+    file: Arc<Kept>,
     /// How many frames of the file come after it.
     later: u32,
     /// How many come before it.
@@ -42,11 +38,9 @@ pub(crate) struct Origin {
 
 /// All of a file but its pixels.
 #[derive(Default)]
-struct Metadata {
+struct Kept {
     /// The chunks to copy before the pixels, and those to copy after them.
     chunks: [Vec<u8>; 2],
-    /// The types of the chunks that cannot be copied.
-    lost: Vec<String>,
     /// The colour to show it on, with 16 bits for each channel.
     background: Vec<u16>,
     /// How often an animation plays.
@@ -56,13 +50,24 @@ struct Metadata {
 }
 
 impl Origin {
-    /// The types of the file's chunks that no output can hold.
-    pub(super) fn lost_chunks(&self) -> &[String] {
-        &self.file.lost
+    /// Takes the chunks of a PNG from `metadata`, or makes them from that of another format.
+    fn of(metadata: &Metadata, exif: Option<&[u8]>) -> io::Result<Self> {
+        if let Native::Png(origin) = &metadata.native {
+            return Ok(origin.clone());
+        }
+        let mut file = Kept::default();
+        if let Some(profile) = &metadata.profile {
+            let packed = deflate::compress_to_vec_zlib(profile, 6);
+            chunks::write(&mut file.chunks[0], b"iCCP", &[b"ICC profile\0\0", &packed])?;
+        }
+        if let Some(exif) = exif {
+            chunks::write(&mut file.chunks[0], b"eXIf", &[exif])?;
+        }
+        Ok(Self { file: file.into(), ..Self::default() })
     }
 }
 
-impl Metadata {
+impl Kept {
     fn of(file: &[u8], info: &png::Info) -> Self {
         let plays = info.animation_control.map_or(0, |animation| animation.num_plays);
         let mut this = Self { plays, ..Self::default() };
@@ -71,15 +76,36 @@ impl Metadata {
             is_after_pixels |= chunk.kind() == b"IDAT";
             match chunk.fate() {
                 Fate::Copied => this.chunks[usize::from(is_after_pixels)].extend(chunk.0),
-                Fate::Lost => this.lost.push(chunk.kind().escape_ascii().to_string()),
-                Fate::Superseded if chunk.kind() == b"bKGD" => {
-                    this.background = background(chunk, info)
-                }
-                Fate::Superseded => {}
+                _ if chunk.kind() == b"bKGD" => this.background = background(chunk, info),
+                Fate::Superseded | Fate::Lost => {}
             }
         }
         this
     }
+}
+
+/// What the chunks of a file mean to an output, which may have another format.
+fn describe(file: &[u8], has_trailer: bool) -> Metadata {
+    let find = |kind: &[u8]| chunks::of(file).find(|it| it.kind() == kind).map(Chunk::data);
+    // The profile follows its name and the number of its compression.
+    let profile = find(b"iCCP").and_then(|data| {
+        let packed = data.splitn(2, |&byte| byte == 0).nth(1)?.get(1..)?;
+        inflate::decompress_to_vec_zlib_with_limit(packed, MAX_METADATA).ok()
+    });
+    let mut metadata = Metadata { profile, ..Metadata::default() };
+    metadata.set_exif(find(b"eXIf"));
+    let needs_no_warning = |chunk: &Chunk| match chunk.kind() {
+        b"iCCP" => metadata.profile.is_some(),
+        kind => matches!(kind, b"eXIf" | b"pHYs" | b"sRGB" | b"tIME"),
+    };
+    let names = |fate| {
+        let found = chunks::of(file).filter(|it| it.fate() == fate && !needs_no_warning(it));
+        listed("PNG chunk", found.map(|chunk| chunk.kind().escape_ascii().to_string()))
+    };
+    let trailer = has_trailer.then(|| "the data after the PNG".into());
+    let native_only = names(Fate::Copied).into_iter().chain(trailer).collect();
+    let lost = names(Fate::Lost).map(|names| names + ", marked as unsafe to copy");
+    Metadata { native_only, lost: lost.into_iter().collect(), ..metadata }
 }
 
 /// The colour of a `bKGD` chunk, which may be a palette index, scaled to 16 bits for each channel.
@@ -121,6 +147,7 @@ struct File {
     decoder: png::Reader<Cursor<Arc<[u8]>>>,
     canvas: Option<Canvas>,
     next: Origin,
+    metadata: Metadata,
 }
 
 impl Reader {
@@ -128,18 +155,17 @@ impl Reader {
     pub(super) fn new(stream: Box<dyn BufRead + Send>, wanted: u32) -> Self {
         Self { stream, has_more: true, wanted, current: None }
     }
+}
 
-    /// How many frames are still to come, if that is known.
-    pub(super) fn frames_left(&self) -> Option<u32> {
+impl Pictures for Reader {
+    fn left(&self) -> Option<u32> {
         (!self.has_more).then(|| self.current.as_ref().map_or(0, |file| file.next.later + 1))
     }
 
-    /// The next frame, with its alpha plane if it has one.
-    pub(super) fn next(&mut self) -> io::Result<Option<(Frame, Option<Frame>, Origin)>> {
+    fn next(&mut self) -> io::Result<Picture> {
         let mut file = match self.current.take() {
             Some(file) => file,
-            None if self.has_more && self.wanted > 0 => self.open()?,
-            None => return Ok(None),
+            None => self.open()?,
         };
         let layout = file.decoder.output_color_type();
         let size = file.decoder.info().size();
@@ -157,15 +183,18 @@ impl Reader {
             origin.delay = Some([control.delay_num, control.delay_den]);
         }
         self.wanted -= 1;
+        let metadata = Metadata { native: Native::Png(origin.clone()), ..file.metadata.clone() };
         if let Some(later) = origin.later.checked_sub(1) {
             file.next.earlier = origin.earlier + 1;
             file.next.later = later;
             self.current = Some(file);
         }
-        let (frame, alpha) = samples::to_planes(&pixels, layout, size);
-        Ok(Some((frame, alpha, origin)))
+        let layout = Layout::new(Sample::Integer(layout.1 as u8), layout.0.samples(), size);
+        Ok(layout.big_endian().split(&pixels, metadata))
     }
+}
 
+impl Reader {
     /// Reads the next file of the stream, and starts to decode it.
     fn open(&mut self) -> io::Result<File> {
         let file: Arc<[u8]> = chunks::read_file(&mut self.stream)?.into();
@@ -195,41 +224,59 @@ impl Reader {
         decoder.set_ignore_iccp_chunk(true);
         let decoder = decoder.read_info().map_err(damaged)?;
         // What follows the file is either another PNG, or a trailer to keep.
-        let mut metadata = Metadata::of(&file, decoder.info());
-        self.stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut metadata.trailer)?;
-        self.has_more = metadata.trailer == MAGIC;
+        let mut kept = Kept::of(&file, decoder.info());
+        self.stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut kept.trailer)?;
+        self.has_more = kept.trailer == MAGIC;
         if self.has_more {
-            metadata.trailer.clear();
+            kept.trailer.clear();
         } else {
-            self.stream.read_to_end(&mut metadata.trailer)?;
+            self.stream.read_to_end(&mut kept.trailer)?;
         }
-        if metadata.trailer.trim_ascii_start().starts_with(MAGIC) {
+        if kept.trailer.trim_ascii_start().starts_with(MAGIC) {
             return Err(invalid("there is white space between two of its pictures"));
         }
         let later = u32::try_from(later).unwrap_or(u32::MAX).min(self.wanted - 1);
-        let next = Origin { file: metadata.into(), later, ..Origin::default() };
-        Ok(File { decoder, canvas: None, next })
+        let metadata = describe(&file, !kept.trailer.is_empty());
+        let next = Origin { file: kept.into(), later, ..Origin::default() };
+        Ok(File { decoder, canvas: None, next, metadata })
     }
 }
 
 /// Writes frames into files with the same structure as those that they came from.
 #[derive(Default)]
-pub(super) struct Writer {
+pub(crate) struct Writer {
     /// The number of the animation's next chunk.
     sequence: u32,
 }
 
+/// A file of one picture, even if that came from an animation.
+pub(super) fn encode(picture: &Fitted) -> io::Result<Vec<u8>> {
+    let origin = Origin::of(picture.metadata, picture.exif.as_deref())?;
+    let alone = Origin { file: origin.file, ..Origin::default() };
+    let mut file = Vec::new();
+    Writer::default().write_at(&mut file, picture, &alone)?;
+    Ok(file)
+}
+
 impl Writer {
-    pub(super) fn write(
+    pub(crate) fn write(&mut self, output: &mut impl Write, picture: &Fitted) -> io::Result<()> {
+        self.write_at(output, picture, &Origin::of(picture.metadata, picture.exif.as_deref())?)
+    }
+
+    fn write_at(
         &mut self,
-        output: &mut impl Write,
-        frame: &Frame,
-        alpha: Option<&Frame>,
+        output: &mut dyn Write,
+        picture: &Fitted,
         origin: &Origin,
     ) -> io::Result<()> {
+        use ColorType::*;
         // Encode the frame as a still, whose header and data chunks are then taken apart.
+        let frame = &picture.frame;
         let size = frame.shape().size;
-        let (pixels, color, depth) = samples::to_pixels(frame, alpha);
+        let planes = picture.planes();
+        let pixels = samples::interleave(&planes, frame.shape().sample, true);
+        let color = [Grayscale, GrayscaleAlpha, Rgb, Rgba][planes.len() - 1];
+        let depth = BitDepth::from_u8(frame.shape().sample.bits()).expect("the picture fits");
         let mut still = Vec::new();
         let mut encoder = Encoder::new(&mut still, size.width, size.height);
         encoder.set_color(color);
