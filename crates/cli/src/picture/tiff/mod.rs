@@ -6,7 +6,10 @@ mod read;
 mod tags;
 mod write;
 
-use std::io;
+use std::io::{
+    self,
+    ErrorKind::{UnexpectedEof, Unsupported},
+};
 
 use tiff::TiffError;
 
@@ -22,13 +25,12 @@ pub(super) fn is_big(magic: &[u8]) -> bool {
 }
 
 fn unsupported(what: impl std::fmt::Display) -> TiffError {
-    invalid(format!("the TIFF is not supported: {what}")).into()
+    io::Error::new(Unsupported, format!("the TIFF is not supported: {what}")).into()
 }
 
 fn damaged(error: TiffError) -> io::Error {
     match error {
-        TiffError::IoError(error) if error.to_string().starts_with("the TIFF") => error,
-        TiffError::IoError(error) if error.kind() == io::ErrorKind::UnexpectedEof => error,
+        TiffError::IoError(error) if matches!(error.kind(), UnexpectedEof | Unsupported) => error,
         TiffError::UnsupportedError(what) => damaged(unsupported(what)),
         TiffError::FormatError(why) => invalid(format!("the TIFF is damaged: {why}")),
         _ => invalid(format!("the TIFF is damaged: {error}")),

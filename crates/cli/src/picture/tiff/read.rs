@@ -1,9 +1,9 @@
 //! Decodes the pages of a TIFF, and refuses the forms that the decoder would get wrong.
 
-use std::io;
+use std::io::{self, Seek, SeekFrom};
 
 use raddle::pixel::Sample;
-use tiff::decoder::{Decoder, Limits};
+use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::{CompressionMethod, ExtraSamples, PhotometricInterpretation, SampleFormat, Tag};
 use tiff::{ColorType, TiffResult};
 
@@ -16,25 +16,21 @@ use crate::picture::{Picture, check_size};
 pub(in crate::picture) struct Reader {
     decoder: Decoder<Box<dyn Seekable>>,
     is_big: bool,
-    /// Whether the decoder's current page has been read.
-    has_started: bool,
+    pages_read: u32,
 }
 
 impl Pictures for Reader {
     fn left(&self) -> Option<u32> {
-        (!self.decoder.more_images()).then_some(u32::from(!self.has_started))
+        (!self.decoder.more_images()).then_some(u32::from(self.pages_read == 0))
     }
 
     fn next(&mut self) -> io::Result<Picture> {
-        if std::mem::replace(&mut self.has_started, true) {
+        if self.pages_read > 0 {
             self.decoder.next_image().map_err(damaged)?;
         }
         let size = self.decoder.dimensions().map_err(damaged)?;
         check_size(size.0, size.1)?;
-        // A tile may be larger than the page, and some decoders hold a whole one.
-        let chunk = self.decoder.chunk_dimensions();
-        check_size(chunk.0, chunk.1.min(size.1))?;
-        self.page(size).map_err(damaged)
+        self.page(size).inspect(|_| self.pages_read += 1).map_err(damaged)
     }
 }
 
@@ -45,7 +41,7 @@ impl Reader {
         limits.intermediate_buffer_size = usize::MAX;
         limits.ifd_value_size = limits.decoding_buffer_size;
         let decoder = Decoder::new(file).map_err(damaged)?.with_limits(limits);
-        Ok(Self { decoder, is_big: super::is_big(magic), has_started: false })
+        Ok(Self { decoder, is_big: super::is_big(magic), pages_read: 0 })
     }
 
     fn has(&mut self, tag: Tag, value: u16) -> TiffResult<bool> {
@@ -61,6 +57,10 @@ impl Reader {
             return Err(unsupported("its bytes are filled from the lowest bit"));
         }
         let is_jpeg = self.has(Tag::Compression, CompressionMethod::ModernJPEG.to_u16())?;
+        if is_jpeg {
+            self.check_length()?;
+        }
+        self.check_stack()?;
         let color = self.decoder.colortype()?;
         let channels = match color {
             ColorType::Gray(_) => 1,
@@ -108,7 +108,13 @@ impl Reader {
         }
 
         let mut pixels = vec![0; stored.complete_len];
-        self.decoder.read_image_bytes(&mut pixels)?;
+        match self.decoder.get_chunk_type() {
+            ChunkType::Strip => self.decoder.read_image_bytes(&mut pixels)?,
+            ChunkType::Tile => {
+                let pixel_bits = usize::from(bits) * channels / stored.planes;
+                self.read_tiles(&mut pixels, &stored, pixel_bits, size)?;
+            }
+        }
         if bits < 8 {
             pixels = expand(&pixels, bits.into(), size.0 as usize);
         }
@@ -124,6 +130,69 @@ impl Reader {
             finish_jpeg(picture.frame.bytes_mut());
         }
         Ok(picture)
+    }
+
+    /// Reads each tile whole, with its padding. When the decoder puts tiles together itself, it
+    /// fails on sound files that have LZW or separate planes.
+    fn read_tiles(
+        &mut self,
+        pixels: &mut [u8],
+        stored: &BufferLayoutPreference,
+        pixel_bits: usize,
+        (width, height): (u32, u32),
+    ) -> TiffResult<()> {
+        let (tile_width, tile_height) = self.decoder.chunk_dimensions();
+        check_size(tile_width, tile_height)?;
+        let row_bytes = |width: u32| (width as usize * pixel_bits).div_ceil(8);
+        let (stride, tile_stride) = (row_bytes(width), row_bytes(tile_width));
+        let band_bytes = stride * tile_height.min(height) as usize;
+        let mut tile = DecodingResult::U8(Vec::new());
+        let mut index = 0;
+        for band in pixels.chunks_mut(stored.len).flat_map(|plane| plane.chunks_mut(band_bytes)) {
+            for left in (0..stride).step_by(tile_stride) {
+                self.decoder.read_chunk_to_buffer(&mut tile, index, tile_stride)?;
+                index += 1;
+                let count = tile_stride.min(stride - left);
+                let tile = tile.as_buffer(0);
+                for (row, part) in band.chunks_mut(stride).zip(tile.as_bytes().chunks(tile_stride))
+                {
+                    row[left..][..count].copy_from_slice(&part[..count]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sees that the file has all of the page. The decoder fills a JPEG that is cut short with gray.
+    fn check_length(&mut self) -> TiffResult<()> {
+        let [starts, lengths] = match self.decoder.get_chunk_type() {
+            ChunkType::Strip => [Tag::StripOffsets, Tag::StripByteCounts],
+            ChunkType::Tile => [Tag::TileOffsets, Tag::TileByteCounts],
+        }
+        .map(|tag| self.decoder.get_tag_u64_vec(tag));
+        let end = self.decoder.inner().seek(SeekFrom::End(0))?;
+        match starts?
+            .iter()
+            .zip(lengths?)
+            .all(|(start, length)| start.saturating_add(length) <= end)
+        {
+            true => Ok(()),
+            false => Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
+        }
+    }
+
+    /// ImageJ gives a large stack only one page, and tells of the other pictures in its description.
+    fn check_stack(&mut self) -> TiffResult<()> {
+        if self.pages_read > 0 || self.decoder.more_images() {
+            return Ok(());
+        }
+        let text = self.decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+        match text.lines().find_map(|line| line.strip_prefix("images=")) {
+            Some(count) if count != "1" && text.starts_with("ImageJ=") => {
+                Err(unsupported(format!("it is an ImageJ stack of {count} pictures in one page")))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
