@@ -56,7 +56,7 @@ fn the_null_device_is_an_output() {
 }
 
 #[cfg(unix)]
-mod unix {
+pub(crate) mod unix {
     use std::io::{Read, Write};
     use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
     use std::process::{Child, Command, Output};
@@ -104,7 +104,7 @@ mod unix {
         }
     }
 
-    fn send(signal: &str, child: &Child) {
+    pub(crate) fn send(signal: &str, child: &Child) {
         let script = format!("kill -{signal} {}", child.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }

@@ -12,7 +12,7 @@ use crate::pixel::{decode, encode, y4m};
 const IN_PLACE: [&str; 6] = ["run", "-e", "x 1 +", "file", "-o", "file"];
 const ONE_GRAY_PIXEL: [u8; 13] = [0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0];
 
-fn contains(file: &[u8], part: &[u8]) -> bool {
+pub(crate) fn contains(file: &[u8], part: &[u8]) -> bool {
     file.windows(part.len()).any(|it| it == part)
 }
 
@@ -76,6 +76,14 @@ fn an_animation_is_filtered_whole() {
         assert_eq!(frames(&cut("--frames=2").stdout), expected[..2]);
         assert_eq!(frames(&cut("--frames=1").stdout), [(None, expected[0].1.clone())]);
     }
+}
+
+#[test]
+fn each_frame_of_an_animation_becomes_a_still_of_a_sequence() {
+    let folder = Folder::new("animation-sequence");
+    folder.write("file", animation(false));
+    folder.filter("x", "file", "%d.png", &[]);
+    assert_eq!(frames(&folder.read("2.png")), [(None, vec![10, 255, 40, 255])]);
 }
 
 #[test]
@@ -143,7 +151,7 @@ fn an_input_is_not_replaced_by_an_output_that_holds_less() {
 #[test]
 fn no_format_is_written_under_the_name_of_another() {
     let folder = Folder::new("misnamed");
-    for name in ["a.jpg", "a.EXR", "a.tif", "a.yuv", "a.pgm", "a.mp4", "a.png.gz"] {
+    for name in ["a.webp", "a.GIF", "a.yuv", "a.mp4", "a.png.gz"] {
         folder.write(name, "precious");
         assert!(folder.fail(2, &["run", "-e", "1", "--size=2x2", "-o", name]).contains(name));
         assert_eq!(folder.read(name), b"precious");

@@ -3,6 +3,7 @@
 mod dispatch;
 mod dump;
 mod endings;
+mod formats;
 mod glsl;
 mod glsl_manual;
 mod keeping;
@@ -16,6 +17,7 @@ mod pictures;
 mod pixel;
 mod reflect;
 mod saved;
+mod sequences;
 mod shells;
 mod spirv;
 

@@ -55,7 +55,7 @@ fn every_example_of_the_command_runs() {
     }
     let folder = Folder::new("manual");
     FILES.iter().for_each(|(name, text)| folder.write(name, text));
-    for name in ["before.png", "after.png", "noisy.png", "in.png"] {
+    for name in ["before.png", "after.png", "noisy.png", "in.png", "shot0001.png"] {
         folder.write(name, encode(8, png::ColorType::Rgb, png::BitDepth::Eight, &[9; 192]));
     }
     for name in ["x.npy", "y.npy"] {

@@ -143,7 +143,7 @@ fn a_failed_run_leaves_the_output_as_it_was() {
         (&["x", "cut.y4m"][..], "frame 1 of cut.y4m: the input ends"),
         (&["x", "cut.png"], "cut.png"),
         (&["x", "huge.y4m"], "cannot be 99999x99999"),
-        (&["x", "out.y4m"], "not PNG or Y4M"),
+        (&["x", "out.y4m"], "not PNG, JPEG"),
         (&["x", "absent.png"], "cannot read absent.png"),
         (&["x", "rgb.png"], "Y4M holds gray or YUV"),
         (&["x +"], "1 | x +"),

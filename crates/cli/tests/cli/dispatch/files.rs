@@ -140,7 +140,8 @@ fn an_image_that_does_not_fit_is_named_with_its_cause() {
         ("a.npy", npy("<i2", "(1, 1)", &[0, 1]), "the value 256 does not fit uint8"),
         ("a.png", picture[..picture.len() - 20].into(), "the PNG ends too soon"),
         ("a.png", picture.repeat(2), "it holds several pictures"),
-        ("a.jpg", b"\xFF\xD8\xFF".into(), "it is not a PNG"),
+        ("a.jpg", b"\xFF\xD8\xFF".into(), "the JPEG ends too soon"),
+        ("a.gif", b"GIF89a".into(), "it is not a PNG"),
     ] {
         folder.write(name, file);
         let message = folder.fail(1, &words(&format!("keep.comp --image 0={name}")));
