@@ -72,8 +72,8 @@ pub(crate) fn watch() {
     });
 }
 
-/// Locks the list of files and folders to remove on a signal. No signal ends the process while it is locked. If
-/// one has already arrived, this ends the process instead of returning.
+/// Locks the list of files and folders to remove on a signal. No signal ends the process while it
+/// is locked. If one has already arrived, this ends the process instead of returning.
 pub(crate) fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     let paths = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = SIGNAL.load(Ordering::SeqCst) as i32;
@@ -102,7 +102,7 @@ pub(crate) fn abandon(status: i32, message: Arguments) -> ! {
     exit(&[], status, message)
 }
 
-/// Removes a temporary file or folder. If that fails, the failure that led here is the one to report.
+/// Removes a temporary file or folder. If that fails, the earlier failure is the one to report.
 pub(crate) fn remove(path: &Path) {
     _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
 }

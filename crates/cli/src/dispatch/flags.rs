@@ -56,7 +56,8 @@ A SLOT is BINDING or SET:BINDING. `-` is a standard stream.";
                 let (slot, path) = value.keyed(SLOT_FILE.0, parse_slot)?;
                 path.path().map(|path| data.sources.push((slot, Source::Buffer(path))))
             }),
-        Opt::value(&["--image"], SLOT_FILE, "a PNG, JPEG, TIFF, OpenEXR or PNM, or a *.npy of (height, width[, channels])",
+        Opt::value(&["--image"], SLOT_FILE,
+            "a PNG, JPEG, TIFF, OpenEXR or PNM, or a *.npy of (height, width[, channels])",
             |data, value| {
                 let (slot, path) = value.keyed(SLOT_FILE.0, parse_slot)?;
                 path.path().map(|path| data.sources.push((slot, Source::Image(path))))

@@ -6,14 +6,15 @@
 use std::collections::HashSet;
 use std::io::{self, Cursor};
 
+use exr::block::UncompressedBlock;
 use exr::block::reader::ChunksReader;
 use exr::meta::BlockDescription;
-use exr::meta::attribute::LevelMode;
+use exr::meta::attribute::{ChannelDescription, LevelMode, SampleType};
 use exr::meta::header::Header;
 use exr::prelude::{
     AnyChannel, AnyChannels, Blocks, Compression, Encoding, Error, FlatImage, FlatSamples, Image,
-    ImageAttributes, Layer, LayerAttributes, LineOrder, ReadChannels, ReadLayers, Text,
-    WritableImage, f16,
+    ImageAttributes, Layer, LayerAttributes, LineOrder, ReadChannels, ReadLayers, WritableImage,
+    f16,
 };
 use half::slice::HalfFloatSliceExt;
 use raddle::pixel::{Frame, Sample};
@@ -45,14 +46,14 @@ const PLAIN: [&str; 13] = [
 #[derive(Clone)]
 pub(crate) struct Rest {
     image: FlatImage,
-    /// The part that had those channels, and their names, with alpha as the last.
+    /// The part that had those channels, and their descriptions, with alpha as the last.
     part: usize,
-    names: Vec<Text>,
+    channels: Vec<ChannelDescription>,
 }
 
 pub(super) fn decode(mut file: Box<dyn Seekable>) -> io::Result<Picture> {
     let headers = check(&mut file)?;
-    let (part, names) = find_picture(&headers)?;
+    let (part, chosen) = find_picture(&headers)?;
     file.rewind()?;
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
     let reader = reader.all_layers().all_attributes().non_parallel();
@@ -61,17 +62,17 @@ pub(super) fn decode(mut file: Box<dyn Seekable>) -> io::Result<Picture> {
     let layer = &mut image.layer_data[part];
     let size = (layer.size.0 as u32, layer.size.1 as u32);
     let list = &mut layer.channel_data.list;
-    let take = |name: &Text| {
-        let index = list.iter().position(|it| it.name == *name).expect("the header has it");
+    let take = |channel: &ChannelDescription| {
+        let index = list.iter().position(|it| it.name == channel.name).expect("the header has it");
         list.remove(index).sample_data
     };
-    let channels: Vec<_> = names.iter().map(take).collect();
+    let channels: Vec<_> = chosen.iter().map(take).collect();
     if channels.iter().any(|it| matches!(it, FlatSamples::U32(_))) {
         return Err(invalid("the OpenEXR's colours are integers, and only floats are supported"));
     }
     let is_half = channels.iter().all(|it| matches!(it, FlatSamples::F16(_)));
     let sample = if is_half { Sample::Half } else { Sample::Float };
-    let metadata = describe(&headers, Rest { image, part, names });
+    let metadata = describe(&headers, Rest { image, part, channels: chosen });
     Ok(Layout::new(sample, channels.len(), size).fill(metadata, |planes| {
         for (plane, channel) in planes.iter_mut().zip(channels) {
             match channel {
@@ -109,17 +110,22 @@ fn check(file: &mut dyn Seekable) -> io::Result<Vec<Header>> {
         if !seen.insert((chunk.layer_index, place.map_err(damaged)?)) {
             return Err(invalid("the OpenEXR is damaged: it has a block twice"));
         }
+        // One block shows whether the width and the channels in the header are true.
+        if seen.len() == 1 {
+            UncompressedBlock::decompress_chunk(chunk, chunks.meta_data(), false)
+                .map_err(damaged)?;
+        }
     }
     Ok(headers)
 }
 
-/// Finds the first part with a picture, and the names of that picture's channels.
-fn find_picture(headers: &[Header]) -> io::Result<(usize, Vec<Text>)> {
+/// Finds the first part with a picture, and that picture's channels.
+fn find_picture(headers: &[Header]) -> io::Result<(usize, Vec<ChannelDescription>)> {
     let in_part = |(part, header): (usize, &Header)| {
         let all = &header.channels.list;
         let find = |layer: &[u8], name: &str| {
             let wanted = [layer, name.as_bytes()].concat();
-            all.iter().find(|it| it.name.as_slice() == wanted).map(|it| it.name.clone())
+            all.iter().find(|it| it.name.as_slice() == wanted).cloned()
         };
         let set = |layer: &[u8], colours: &[&str]| {
             let found: Vec<_> = colours.iter().map(|it| find(layer, it)).collect::<Option<_>>()?;
@@ -128,13 +134,13 @@ fn find_picture(headers: &[Header]) -> io::Result<(usize, Vec<Text>)> {
         // A layer is the start of its channels' names, as in `diffuse.R`. Beside `RY`, `Y` is only
         // the luminance of a colour picture.
         let mut layers = all.iter().filter_map(|it| it.name.as_slice().strip_suffix(b"R"));
-        let names = set(b"", &["R", "G", "B"])
+        let channels = set(b"", &["R", "G", "B"])
             .or_else(|| set(b"", &["Y"]).filter(|_| find(b"", "RY").is_none()))
             .or_else(|| layers.find_map(|layer| set(layer, &["R", "G", "B"])));
-        names.map(|names| (part, names))
+        channels.map(|channels| (part, channels))
     };
     let first = &headers[0].channels.list;
-    let lone = || (first.len() == 1).then(|| (0, vec![first[0].name.clone()]));
+    let lone = || (first.len() == 1).then(|| (0, vec![first[0].clone()]));
     headers.iter().enumerate().find_map(in_part).or_else(lone).ok_or_else(|| {
         let found = listed("channel", first.iter().map(|it| it.name.to_string()));
         invalid(format!("the OpenEXR has {}, and not RGB or gray", found.unwrap_or_default()))
@@ -172,12 +178,13 @@ fn damaged(error: Error) -> io::Error {
         // This is what the decoder makes of the end of the file.
         Error::Invalid(why) if why.contains("missing bytes") => io::ErrorKind::UnexpectedEof.into(),
         Error::NotSupported(what) => invalid(format!("the OpenEXR is not supported: {what}")),
-        _ => invalid(format!("the OpenEXR is damaged: {error}")),
+        Error::Invalid(what) => invalid(format!("the OpenEXR is damaged: invalid {what}")),
+        Error::Aborted => io::Error::other(error),
     }
 }
 
 pub(super) fn encode(picture: &Fitted, is_parallel: bool) -> io::Result<Vec<u8>> {
-    let Rest { mut image, part, names } = match &picture.metadata.native {
+    let Rest { mut image, part, channels } = match &picture.metadata.native {
         Native::Exr(rest) => Rest::clone(rest),
         _ => Rest::blank(&picture.frame),
     };
@@ -185,7 +192,11 @@ pub(super) fn encode(picture: &Fitted, is_parallel: bool) -> io::Result<Vec<u8>>
     let planes =
         frames.flat_map(|it| (0..it.shape().planes()).map(move |plane| samples(it, plane)));
     let list = &mut image.layer_data[part].channel_data.list;
-    list.extend(names.into_iter().zip(planes).map(|(name, plane)| AnyChannel::new(name, plane)));
+    for (ChannelDescription { name, quantize_linearly, sampling, .. }, sample_data) in
+        channels.into_iter().zip(planes)
+    {
+        list.push(AnyChannel { name, sample_data, quantize_linearly, sampling });
+    }
     list.sort_by(|a, b| a.name.cmp(&b.name));
     for Layer { encoding, .. } in &mut image.layer_data {
         // A lossy method would change the results, and the channels that are only passed on.
@@ -222,6 +233,8 @@ impl Rest {
         let layer = Layer::new(size, LayerAttributes::default(), encoding, channels);
         let image = Image::from_layers(ImageAttributes::with_size(size), vec![layer]);
         let names: &[&str] = if shape.planes() == 1 { &["Y", "A"] } else { &["R", "G", "B", "A"] };
-        Self { image, part: 0, names: names.iter().map(|&name| name.into()).collect() }
+        // The type of each channel comes from its samples.
+        let channels = names.iter().map(|&name| ChannelDescription::named(name, SampleType::F32));
+        Self { image, part: 0, channels: channels.collect() }
     }
 }

@@ -20,6 +20,8 @@ use super::{Fitted, Metadata, Native, Picture, check_size, invalid, listed};
 /// The most bytes of Exif, which has one segment, and of a profile, which has up to 254.
 pub(super) const MAX_EXIF: usize = 65_527;
 pub(super) const MAX_PROFILE: usize = 254 * 65_519;
+/// Eight blocks of 8x8, and twice that to allow for any subsampling.
+const MOST_PIXELS_PER_BYTE: u32 = 1024;
 const START: [u8; 3] = [markers::P, markers::SOI, markers::P];
 const END: [u8; 2] = [markers::P, markers::EOI];
 
@@ -37,6 +39,10 @@ pub(super) fn decode(file: Vec<u8>, wanted: u32) -> io::Result<Picture> {
     let info = decoder.info().expect("the headers are decoded");
     let size = (info.width.into(), info.height.into());
     check_size(size.0, size.1)?;
+    // Each block takes a bit, so a shorter file is refused before memory is filled for its pixels.
+    if (file.len() as u32) < size.0 * size.1 / MOST_PIXELS_PER_BYTE {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
     let colors = match info.components {
         1 => ColorSpace::Luma,
         3 => ColorSpace::RGB,

@@ -61,8 +61,8 @@ Runs a pixel program on pictures or Y4M video, or on a blank clip if there is no
 Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
        raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
 
-The inputs are the clips x, y, z, a and so on. `-` is a standard stream. A picture is a PNG, JPEG,
-TIFF, OpenEXR or PNM file, and a name such as frame%04d.png is a numbered sequence of them.
+The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
+A picture is a PNG, JPEG, TIFF, OpenEXR or PNM file. frame%04d.png is a sequence of them.
 
 Examples:
   raddle run mandelbrot.expr -o mandelbrot.png --size 3840x2160

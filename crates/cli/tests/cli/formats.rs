@@ -245,6 +245,19 @@ fn each_page_of_a_tiff_is_a_frame_and_keeps_its_tags() {
     assert!(matches!(first, Ok(DecodingResult::F32(it)) if it == [0.5, -3.0]));
 }
 
+#[test]
+fn a_compute_shader_takes_the_same_formats() {
+    let folder = Folder::new("formats-dispatch");
+    let shader = "#version 450
+        layout(binding = 0) uniform sampler2D picture;
+        layout(binding = 1) buffer Result { float green; };
+        void main() { green = texelFetch(picture, ivec2(1, 0), 0).g; }";
+    folder.write("a.comp", shader);
+    folder.succeed(&["run", "-e", "X plane + 4 *", "--size=2x1", "-o", "a.exr"]);
+    folder.succeed(&["dispatch", "a.comp", "--image=0=a.exr", "--zeros=1=4", "--save=1=green"]);
+    assert_eq!(folder.read("green"), 8f32.to_ne_bytes());
+}
+
 /// A TIFF with tags of one number each, and these tiles of 16x16.
 fn tiled(tags: &[(u16, u32)], tiles: &[Vec<u8>]) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
@@ -309,13 +322,17 @@ fn openexr_keeps_its_other_channels_and_its_alpha_stays_true() {
 fn forms_that_would_be_misread_and_huge_sizes_are_refused() {
     let folder = Folder::new("refused");
     let small = |tag| tiled(&[(256, 2), (257, 2), tag], &[vec![0; 1024]]);
-    let mut huge = jpeg(1, |_| {});
-    let header = huge.windows(2).position(|it| it == b"\xFF\xC0").unwrap();
-    huge[header + 5..][..4].fill(0x7F);
+    let resized = |byte| {
+        let mut file = jpeg(1, |_| {});
+        let header = file.windows(2).position(|it| it == b"\xFF\xC0").unwrap();
+        file[header + 5..][..4].fill(byte);
+        file
+    };
     for (file, cause) in [
         (jpeg(4, |_| {}), "CMYK"),
         (jpeg(1, |_| {}).repeat(2), "several JPEGs"),
-        (huge, "cannot be 32639x32639"),
+        (resized(0x7F), "cannot be 32639x32639"),
+        (resized(0x3F), "ends too soon"),
         (small((262, 3)), "palette"),
         (small((266, 2)), "lowest bit"),
         (small((339, 2)), "Int8"),
