@@ -1,6 +1,6 @@
 """Times how long a large graph takes to give its first frame, and `##` stages against nodes.
 
-    PYTHONPATH=python scripts/tools python bench/graphs.py --plugin PLUGIN
+PYTHONPATH=python scripts/tools python bench/graphs.py --plugin PLUGIN
 """
 
 import argparse
@@ -14,7 +14,7 @@ import vsraddle
 from whole_scripts import source
 
 core = vs.core
-Clip = vs.VideoNode
+type Clip = vs.VideoNode
 WINDOW = [f"[{dx},{dy}]" for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 
 

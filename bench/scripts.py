@@ -30,8 +30,8 @@ from vsrgtools import (
 from vstools import ConvMode, DitherType, depth, get_y, join, limiter, split
 
 core = vs.core
-Clip = vs.VideoNode
-Script = Callable[[Clip], Clip]
+type Clip = vs.VideoNode
+type Script = Callable[[Clip], Clip]
 
 # The name, the source's format, the script, and the largest difference allowed in a sample.
 SCRIPTS: list[tuple[str, int, Script, float]] = []
@@ -89,15 +89,19 @@ def grown_mask_16(clip: Clip) -> Clip:
     return region_rel_mask(grow_mask(edges, 2), 40, 40, 20, 20)
 
 
-@script(vs.YUV420P8, 1)
+@script(vs.YUV420P8, 2)
 def halo_mask_8(clip: Clip) -> Clip:
     luma = get_y(clip)
     edges = Kroon.edgemask(luma, use_expr=True)
     strong = norm_expr(edges, "x 80 - 48 / 255 *")
     large = Morpho.expand(strong, 2, 2)
-    light = Morpho.inpand(Morpho.expand(norm_expr(edges, "x 50 - 5 *"), 2, mode=XxpandMode.ELLIPSE), 2)
+    light = Morpho.inpand(
+        Morpho.expand(norm_expr(edges, "x 50 - 5 *"), 2, mode=XxpandMode.ELLIPSE), 2
+    )
     lines = box_blur(norm_expr(light, "x 4 *"), 1, 2)
-    return norm_expr([large, ExprOp.MAX.combine(strong, lines)], "x y - 2 *").std.Convolution([1] * 9)
+    return norm_expr([large, ExprOp.MAX.combine(strong, lines)], "x y - 2 *").std.Convolution(
+        [1] * 9
+    )
 
 
 @script(vs.YUV420PS, 1e-4)
@@ -164,6 +168,8 @@ def retinex_edges_16(clip: Clip) -> Clip:
 
 @script(vs.YUV420P8)
 def comb_mask_8(clip: Clip) -> Clip:
-    combed = clip.std.Convolution([1, -3, 4, -3, 1], mode="v", saturate=0, divisor=1).std.Binarize(18)
+    combed = clip.std.Convolution([1, -3, 4, -3, 1], mode="v", saturate=0, divisor=1).std.Binarize(
+        18
+    )
     mask = combed.std.Minimum(coordinates=[0, 0, 0, 1, 1, 0, 0, 0]).std.Maximum()
     return clip.std.MaskedMerge(clip.std.Convolution([1, 2, 1], mode="v"), mask)

@@ -4,17 +4,20 @@
 
 Each side has its own process, and the two take turns. A figure is the time for a frame in the best
 round: CPU time on one thread, and wall time on several. The exit status is 1 if samples or
-properties differ.
+properties differ. With RADDLE_CPU=avx2, std is held to AVX2 too.
 """
 
 import argparse
 import functools
 import math
 import multiprocessing
+import os
 import resource
 import runpy
 import sys
 import time
+from collections import deque
+from concurrent.futures import Future, wait
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,7 @@ import vapoursynth as vs
 PICTURES = 8  # Distinct source frames.
 PAN = 3  # Samples that the scene moves in a frame.
 COMPARED = (0, 5)
+WARMING = 32  # Frames that are made before any is timed.
 
 Snapshot = list[tuple[list[np.ndarray], dict[str, Any]]]
 
@@ -44,20 +48,37 @@ def picture(number: int, plane: int, width: int, height: int) -> np.ndarray:
 @functools.cache
 def source(format_id: int, width: int, height: int) -> vs.VideoNode:
     """A long clip that cycles through frames in memory, so that it costs next to nothing."""
-    blank = vs.core.std.BlankClip(None, width, height, format_id, 100_000, keep=True)
-    frames = [blank.get_frame(0).copy() for _ in range(PICTURES)]
-    for number, frame in enumerate(frames):
-        layout = frame.format
+
+    def paint(n: int, f: vs.VideoFrame) -> vs.VideoFrame:
+        frame, layout = f.copy(), f.format
         for plane in range(layout.num_planes):
             samples = np.asarray(frame[plane])
-            values = picture(number, plane, *samples.shape[::-1])
+            values = picture(n, plane, *samples.shape[::-1])
             if layout.sample_type == vs.INTEGER:
                 samples[:] = np.rint(values * (2**layout.bits_per_sample - 1))
             else:
                 samples[:] = values - 0.5 * (plane > 0 and layout.color_family == vs.YUV)
         is_rgb = layout.color_family == vs.RGB
         frame.props.update(_Matrix=int(not is_rgb), _Range=int(is_rgb), _Transfer=1, _Primaries=1)
-    return blank.std.ModifyFrame(blank, lambda n, f: frames[n % PICTURES])
+        return frame
+
+    blank = vs.core.std.BlankClip(None, width, height, format_id, PICTURES)
+    pictures = blank.std.ModifyFrame(blank, paint)
+    vs.core.std.SetVideoCache(pictures, mode=1, fixedsize=True, maxsize=2 * PICTURES)
+    return pictures.std.Loop(10_000)
+
+
+def fetch(clip: vs.VideoNode, first: int, count: int, threads: int) -> None:
+    """Makes so many frames, with one more in flight than there are threads if those are several."""
+    pending: deque[Future[vs.VideoFrame]] = deque()
+    for number in range(first, first + count):
+        if threads == 1:
+            clip.get_frame(number)
+            continue
+        pending.append(clip.get_frame_async(number))
+        if len(pending) > threads:
+            pending.popleft().result()
+    wait(pending)
 
 
 def serve(pipe: Connection, options: argparse.Namespace, is_raddle: bool) -> None:
@@ -65,6 +86,8 @@ def serve(pipe: Connection, options: argparse.Namespace, is_raddle: bool) -> Non
     core = vs.core
     core.num_threads = options.threads
     clock = time.process_time if options.threads == 1 else time.perf_counter
+    if os.environ.get("RADDLE_CPU") == "avx2":
+        core.std.SetMaxCPU("avx2")
     if is_raddle:
         import vsraddle
 
@@ -77,17 +100,15 @@ def serve(pipe: Connection, options: argparse.Namespace, is_raddle: bool) -> Non
         clip = build(source(format_id, *options.size))
         frames = map(clip.get_frame, COMPARED)
         pipe.send([([np.array(plane) for plane in it], dict(it.props)) for it in frames])
-        frames = clip[2 * PICTURES :].frames(options.threads, options.threads, close=True)
+        # Fresh memory is slow to touch, so let VapourSynth's caches fill first.
+        fetch(clip, PICTURES, WARMING, options.threads)
+        number = PICTURES + WARMING
         while pipe.recv():
-            # These take what was made ahead, and refill the caches after the other side's turn.
-            for _ in range(2 * options.threads):
-                next(frames)
+            clip.get_frame(number)  # Refills the processor's caches after the other side's turn.
             start = clock()
-            for _ in range(options.frames):
-                next(frames)
-            elapsed = clock() - start
-            time.sleep(3 * elapsed / options.frames * options.threads)
-            pipe.send(elapsed / options.frames)
+            fetch(clip, number + 1, options.frames, options.threads)
+            pipe.send((clock() - start) / options.frames)
+            number += options.frames + 1
     pipe.send(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 

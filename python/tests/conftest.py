@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import vapoursynth as vs
+import vsraddle
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug"
@@ -30,6 +31,13 @@ def target(request, monkeypatch):
         vs.core.raddle.Version()
     except vs.Error:
         skip(request.param)
+
+
+@pytest.fixture
+def installed():
+    vsraddle.install()
+    yield
+    vsraddle.uninstall()
 
 
 @pytest.fixture

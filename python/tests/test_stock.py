@@ -1,4 +1,4 @@
-"""Stock filters give the originals' frames, properties and errors when Raddle stands in for them."""
+"""Raddle's stock filters give the frames, properties and errors of the originals."""
 
 import contextlib
 import os
@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import vapoursynth as vs
-from stock_graphs import FLOATS, INTEGERS, Builder, random_sources
-
 import vsraddle
+from stock_graphs import FLOATS, INTEGERS, Builder, random_sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:The _ColorRange")
 core = vs.core
@@ -44,7 +43,9 @@ def assert_same(ours, theirs, number, note, tolerance=0):
         return
     assert found[1] == expected[1], note
     for a, b in zip(found[0], expected[0], strict=True):
-        np.testing.assert_allclose(a.astype(float), b.astype(float), tolerance, tolerance, True, note)
+        np.testing.assert_allclose(
+            a.astype(float), b.astype(float), tolerance, tolerance, True, note
+        )
 
 
 def twins(seed, samples, length):
@@ -80,7 +81,7 @@ def test_random_graphs_of_integers_are_exact(target):
 
 
 def test_each_filter_of_floats_is_close(target):
-    """Errors add up along a chain, and a comparison magnifies them. So each filter is tried alone."""
+    """Errors add up along a chain, and comparisons magnify them. So each filter is tried alone."""
     for seed in range(FIRST_SEED, FIRST_SEED + 2 * SEEDS):
         ours, theirs = (it.clips[-1] for it in twins(seed, FLOATS + INTEGERS[:1], 1))
         bounds = {8: 0, 16: 2e-3, 32: 1e-4 if theirs.node_name == "Convolution" else 4e-6}

@@ -17,13 +17,6 @@ core = vs.core
 OURS = "plane 7 +"
 
 
-@pytest.fixture
-def installed():
-    vsraddle.install()
-    yield
-    vsraddle.uninstall()
-
-
 @pytest.mark.parametrize("namespace", ["std", "akarin", "llvmexpr"])
 def test_expr_is_redirected(installed, namespace):
     clip = scene("GRAY8")

@@ -55,7 +55,7 @@ def uninstall() -> None:
 
 
 def explain(clip: vs.VideoNode) -> str:
-    """Says which nodes before `clip` are merged and which are left, and why. It fetches no frame."""
+    """Says which nodes before `clip` are merged and which are left, and why."""
     return str(_raddle(clip).Explain())
 
 

@@ -195,8 +195,12 @@ impl Operation {
     fn emit<'a>(&self, s: &Sketch<'a>) -> Number<'a> {
         use morphology::Direction::{Down, Up};
         match *self {
-            Self::Maximum { threshold, neighbours } => morphology::extreme(s, Up, neighbours, threshold),
-            Self::Minimum { threshold, neighbours } => morphology::extreme(s, Down, neighbours, threshold),
+            Self::Maximum { threshold, neighbours } => {
+                morphology::extreme(s, Up, neighbours, threshold)
+            }
+            Self::Minimum { threshold, neighbours } => {
+                morphology::extreme(s, Down, neighbours, threshold)
+            }
             Self::Inflate { threshold } => morphology::toward_mean(s, Up, threshold),
             Self::Deflate { threshold } => morphology::toward_mean(s, Down, threshold),
             Self::Median => morphology::median(s),
@@ -220,7 +224,9 @@ impl Operation {
             Self::Invert { is_centred } => point::invert(s, is_centred),
             Self::Limit { least, most } => s.own(0).clamp(s.value(least), s.value(most)),
             Self::Levels { input, gamma, output } => point::levels(s, input, gamma, output),
-            Self::Convert { factor, offset, is_fused, .. } => point::convert(s, factor, offset, is_fused),
+            Self::Convert { factor, offset, is_fused, .. } => {
+                point::convert(s, factor, offset, is_fused)
+            }
         }
     }
 }

@@ -39,7 +39,10 @@ pub(crate) fn window_sum<'a>(s: &Sketch<'a>, weights: &[f32], columns: usize) ->
         let is_factor = first != 0.0 && row.iter().all(|weight| (weight / first).fract() == 0.0);
         let factor = if is_factor || first == 0.0 { first } else { 1.0 };
         let terms = row.iter().zip(left..).filter(|it| *it.0 != 0.0);
-        (weighted(s, terms.map(|(weight, dx)| (s.near([dx, dy], boundary), weight / factor))), factor)
+        (
+            weighted(s, terms.map(|(weight, dx)| (s.near([dx, dy], boundary), weight / factor))),
+            factor,
+        )
     });
     weighted(s, rows)
 }
@@ -69,7 +72,8 @@ pub(crate) fn average<'a>(
     let terms = (0..).map(|input| s.own(input)).zip(weights.iter().copied()).take(weights.len());
     let Some(bits) = s.bits() else {
         // In this order, floats are the same to the bit too.
-        let sum = terms.fold(s.value(0.0), |sum, (term, weight)| term.mul_add(s.value(weight), sum));
+        let sum =
+            terms.fold(s.value(0.0), |sum, (term, weight)| term.mul_add(s.value(weight), sum));
         return scaled(sum, divisor, 0.0);
     };
     let centre = if is_centred { half(bits) } else { 0 };
@@ -85,8 +89,11 @@ pub(crate) fn box_blur<'a>(
     rounding: u32,
 ) -> Number<'a> {
     let boundary = if edges == BoxEdges::Mirror { Boundary::Mirror } else { Boundary::Clamp };
-    let near = |step| s.near(if axis == Axis::Horizontal { [step, 0] } else { [0, step] }, boundary);
-    let sum = |read: &dyn Fn(i32) -> Number<'a>| weighted(s, (-radius..=radius).map(|it| (read(it), 1.0)));
+    let near =
+        |step| s.near(if axis == Axis::Horizontal { [step, 0] } else { [0, step] }, boundary);
+    let sum = |read: &dyn Fn(i32) -> Number<'a>| {
+        weighted(s, (-radius..=radius).map(|it| (read(it), 1.0)))
+    };
     let sum = match edges {
         BoxEdges::Folded => {
             let [position, length] = coordinates(s, axis);
@@ -102,7 +109,9 @@ pub(crate) fn box_blur<'a>(
         // quotient further from an integer than the error of the product.
         Some(9..) if radius <= MAX_FLOAT_RADIUS => {
             let share = f64::from(count).recip();
-            sum.to(Scalar::F32).mul_add(share, (f64::from(rounding) + 0.5) * share).to_int_in_range()
+            sum.to(Scalar::F32)
+                .mul_add(share, (f64::from(rounding) + 0.5) * share)
+                .to_int_in_range()
         }
         Some(_) => ((sum + rounding).retyped(Scalar::U32) / count).retyped(Scalar::I32),
     }

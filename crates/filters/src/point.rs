@@ -17,7 +17,12 @@ pub(crate) fn invert<'a>(s: &Sketch<'a>, is_centred: bool) -> Number<'a> {
     }
 }
 
-pub(crate) fn levels<'a>(s: &Sketch<'a>, input: [f32; 2], gamma: f32, output: [f32; 2]) -> Number<'a> {
+pub(crate) fn levels<'a>(
+    s: &Sketch<'a>,
+    input: [f32; 2],
+    gamma: f32,
+    output: [f32; 2],
+) -> Number<'a> {
     let [input_span, output_span] = [input, output].map(|[least, most]| most - least);
     let exponent = gamma.recip();
     if let Some(bits) = s.bits().filter(|_| gamma != 1.0) {

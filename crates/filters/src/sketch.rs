@@ -58,10 +58,13 @@ impl<'a> Sketch<'a> {
 
     /// A constant of the samples' type.
     pub(crate) fn value(&self, value: f32) -> Number<'a> {
-        self.emitter.literal(self.scalar(), match self.bits() {
-            Some(_) => i64::from(value as i32).cast_unsigned(),
-            None => value.to_bits().into(),
-        })
+        self.emitter.literal(
+            self.scalar(),
+            match self.bits() {
+                Some(_) => i64::from(value as i32).cast_unsigned(),
+                None => value.to_bits().into(),
+            },
+        )
     }
 
     /// The result of any operation on floats.
@@ -80,7 +83,11 @@ impl<'a> Sketch<'a> {
 
     /// The current sample of `input`.
     pub(crate) fn own(&self, input: u32) -> Number<'a> {
-        self.read(input, [PixelOp::Column, PixelOp::Row].map(|op| self.coordinate(op)), Boundary::Clamp)
+        self.read(
+            input,
+            [PixelOp::Column, PixelOp::Row].map(|op| self.coordinate(op)),
+            Boundary::Clamp,
+        )
     }
 
     /// The sample of the first input at an offset from the current one.
@@ -95,7 +102,11 @@ impl<'a> Sketch<'a> {
     }
 
     /// The entry of a table of output samples at `index`, or its last. A kernel can have one table.
-    pub(crate) fn look_up(&self, entries: impl Iterator<Item = u32>, index: Number<'a>) -> Number<'a> {
+    pub(crate) fn look_up(
+        &self,
+        entries: impl Iterator<Item = u32>,
+        index: Number<'a>,
+    ) -> Number<'a> {
         let format = self.output.storage();
         let mut bytes = Vec::new();
         for entry in entries {

@@ -2,6 +2,7 @@
 //!
 //! - [`compile`] is the driver: one request takes any shader source to any output form.
 //! - `compute` runs compute shaders on slices, on the CPU or on Vulkan.
+//! - `graph` runs many image filters as one, row by row.
 //!
 //! # Features
 //! | Feature | Adds |

@@ -9,7 +9,7 @@ use raddle_ir::entity::Entity;
 use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};
 use raddle_ir::{Func, Module, Op, PixelOp, Type};
-use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, Rings, Store, LANE_STAGE};
+use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, LANE_STAGE, Rings, Store};
 use raddle_opt::pipeline::{Snapshot, observe};
 
 use super::{parse_ir, pixel};
@@ -122,8 +122,12 @@ impl Subject {
         let format = self.kernel.outputs[0].format;
         let stride = width * format.bytes();
         let mut data = vec![0x5a; stride * height as usize];
-        let job =
-            Job { inputs: &inputs, uniforms: &self.uniforms, rows: 0..height, store: Store::Cached };
+        let job = Job {
+            inputs: &inputs,
+            uniforms: &self.uniforms,
+            rows: 0..height,
+            store: Store::Cached,
+        };
         if let Err(trap) = compiled.run(&job, &mut [PlaneMut { data: &mut data, stride }]) {
             return vec![format!("{trap:?}")];
         }

@@ -83,7 +83,8 @@ impl Routine {
 
         // Copy the inputs that gathers could not address.
         let planes = interface.inputs.iter().zip(job.inputs);
-        let copies: Vec<_> = planes.map(|(&layout, window)| addressable_copy(layout, window)).collect();
+        let copies: Vec<_> =
+            planes.map(|(&layout, window)| addressable_copy(layout, window)).collect();
         let inputs = copies.iter().zip(job.inputs).map(|(copy, &window)| {
             copy.as_ref().map_or(window, |(data, stride)| Plane { data, stride: *stride }.into())
         });

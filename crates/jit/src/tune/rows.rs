@@ -29,7 +29,8 @@ pub(crate) fn combine_rows(kernel: &mut Kernel, size: Size) -> u32 {
     // Only a single block without arrays, traps or scatters can be repeated.
     let function = kernel.function_mut();
     let entry = &function.blocks[Block::ENTRY];
-    let is_plain = |&inst| !matches!(function[inst].op, Op::Store | Op::Load | Op::Pixel(PixelOp::Trap(_)));
+    let is_plain =
+        |&inst| !matches!(function[inst].op, Op::Store | Op::Load | Op::Pixel(PixelOp::Trap(_)));
     if scatters || !entry.terminator.edges().is_empty() || !entry.insts.iter().all(is_plain) {
         return 1;
     }

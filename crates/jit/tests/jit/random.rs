@@ -74,15 +74,20 @@ impl Case {
 
     /// The output's samples with all NaNs alike, and then the bytes between its rows.
     fn run(&self, compiled: &CpuKernel) -> Result<Vec<u32>, Trap> {
-        let inputs: Vec<_> =
-            self.inputs.iter().map(|(data, stride)| Plane { data, stride: *stride }.into()).collect();
+        let inputs: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|(data, stride)| Plane { data, stride: *stride }.into())
+            .collect();
         let (mut data, stride) =
             (Fenced::new(&self.output.0, self.cut.is_multiple_of(2)), self.output.1);
         for rows in [self.cut..self.size.height, 0..self.cut] {
             let output = PlaneMut { data: &mut data[rows.start as usize * stride..], stride };
             let uniforms = &self.uniforms[..self.kernel.uniforms as usize];
-            compiled
-                .run(&Job { inputs: &inputs, uniforms, rows, store: Store::NonTemporal }, &mut [output])?;
+            compiled.run(
+                &Job { inputs: &inputs, uniforms, rows, store: Store::NonTemporal },
+                &mut [output],
+            )?;
         }
         let Binding { format, size } = self.kernel.outputs[0];
         let row = size.unwrap_or(self.size).width as usize * format.bytes();
@@ -118,8 +123,9 @@ pub(crate) fn check(rng: &mut Rng, name: &str) {
     let kernel = verify_kernel(&case.kernel).unwrap();
     let expected = case.run(&CpuKernel::compile(kernel, case.size, CpuTarget::Interpreter));
     for target in raddle_testkit::instruction_sets() {
-        let compiled =
-            std::panic::catch_unwind(|| CpuKernel::compile_for(kernel, case.size, &Rings::default(), target));
+        let compiled = std::panic::catch_unwind(|| {
+            CpuKernel::compile_for(kernel, case.size, &Rings::default(), target)
+        });
         let compiled =
             compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"));
         assert_eq!(compiled.fallback_reason(), None, "{name}");

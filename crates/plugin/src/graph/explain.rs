@@ -91,7 +91,8 @@ impl Script {
             match vertex {
                 Some(vertex) if merged.contains(&vertex.id) => {}
                 Some(vertex) if !vertex.has_declined() => {
-                    let is_needed = |it: &Vertex| self.reasons.contains_key(&it.id) || it.is_requested();
+                    let is_needed =
+                        |it: &Vertex| self.reasons.contains_key(&it.id) || it.is_requested();
                     let region = Region::of(vertex, is_needed);
                     merged.extend(region.members.iter().map(|member| member.vertex.id));
                     paragraphs.push(self.describe_region(&region, position));
@@ -99,11 +100,14 @@ impl Script {
                 _ => {
                     let noted = lock(&LEFT).get(&node.address()).cloned();
                     let reason = match noted.filter(|(name, _)| **name == *node.name()) {
-                        _ if vertex.is_some() => "Raddle does not cover the properties of its frames",
+                        _ if vertex.is_some() => {
+                            "Raddle does not cover the properties of its frames"
+                        }
                         Some((_, reason)) => reason,
                         None => "Raddle does not stand in for it",
                     };
-                    paragraphs.push(format!("{}: left as it is, since {reason}\n", self.label(position)));
+                    paragraphs
+                        .push(format!("{}: left as it is, since {reason}\n", self.label(position)));
                 }
             }
         }
@@ -125,8 +129,9 @@ impl Script {
         for (member, images) in merged.iter().zip(&program.images) {
             let is_passed_on = |image| {
                 let mut sources = member.sources.iter();
-                sources.any(|&it| matches!(it, Source::Member(it) if program.images[it].contains(image)))
-                    || program.is_input(*image)
+                sources.any(
+                    |&it| matches!(it, Source::Member(it) if program.images[it].contains(image)),
+                ) || program.is_input(*image)
             };
             let planes = images.iter().map(|image| match program.schedule.placement(*image) {
                 Placement::Unused => "not needed".into(),
@@ -136,7 +141,11 @@ impl Script {
                 Placement::Whole => "whole".to_owned(),
             });
             let planes = planes.collect::<Vec<_>>().join(", ");
-            _ = writeln!(text, "    {} is merged: {planes}", self.label(self.vertices[&member.vertex.id]));
+            _ = writeln!(
+                text,
+                "    {} is merged: {planes}",
+                self.label(self.vertices[&member.vertex.id])
+            );
         }
         text
     }

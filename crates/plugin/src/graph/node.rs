@@ -9,7 +9,9 @@ use super::program::{Program, Survey};
 use super::region::Region;
 use super::vertex::{self, Input, Need, Vertex};
 use super::{Recipe, Variant};
-use crate::vs::{Call, Context, Core, Dependency, Filter, Frame, Info, Node, Result, create_filter};
+use crate::vs::{
+    Call, Context, Core, Dependency, Filter, Frame, Info, Node, Result, create_filter,
+};
 use crate::{arguments, lock};
 
 /// The most combinations of variants for which a region keeps its code. The number is a choice.

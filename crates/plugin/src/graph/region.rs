@@ -57,7 +57,8 @@ impl Region {
         let (mut leaves, mut positions) = (Vec::new(), HashMap::new());
         let mut source = |reader: &Vertex, input: &Input| {
             let producer = reader.may_take_in(input);
-            let member = producer.and_then(|it| members.binary_search_by_key(&it.id, |it| it.id).ok());
+            let member =
+                producer.and_then(|it| members.binary_search_by_key(&it.id, |it| it.id).ok());
             member.map(Source::Member).unwrap_or_else(|| {
                 let offset = if let Need::Offset(offset) = input.need { offset } else { 0 };
                 let is_on_demand = input.need == Need::OnDemand;

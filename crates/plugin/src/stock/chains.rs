@@ -31,7 +31,11 @@ struct Chains {
 
 impl Request<'_> {
     /// The filter that reads the clips under `keys`, and makes each plane of its `planes` argument by `chain`.
-    pub(super) fn filter<C: Into<Chain>>(&self, keys: &[&CStr], chain: impl Fn(usize) -> C) -> Replacement {
+    pub(super) fn filter<C: Into<Chain>>(
+        &self,
+        keys: &[&CStr],
+        chain: impl Fn(usize) -> C,
+    ) -> Replacement {
         self.filter_planes(keys, self.planes(), chain)
     }
 

@@ -41,14 +41,19 @@ pub(super) fn convert(request: &Request<'_>) -> Replacement {
     };
     let is_full_by_default = range(c"range_in")?.unwrap_or(from.family == Family::Rgb);
     let (to, makes_full) = (request.shape.sample, range(c"range")?);
-    Ok((Box::new(Conversion { from, to, is_full_by_default, makes_full }), request.inputs(&[c"clip"])))
+    Ok((
+        Box::new(Conversion { from, to, is_full_by_default, makes_full }),
+        request.inputs(&[c"clip"]),
+    ))
 }
 
 impl Conversion {
     /// Whether the original would take a frame with these properties, and treat it as [`Self::inspect`] does.
     fn is_ordinary(&self, properties: &Map) -> bool {
-        let within = |key, values: &[i64]| properties.integer(key).is_none_or(|it| values.contains(&it));
-        let is_small = |key| properties.integer(key).is_none_or(|it| (0..=i32::MAX.into()).contains(&it));
+        let within =
+            |key, values: &[i64]| properties.integer(key).is_none_or(|it| values.contains(&it));
+        let is_small =
+            |key| properties.integer(key).is_none_or(|it| (0..=i32::MAX.into()).contains(&it));
         // Each field of an interlaced frame must have whole rows of chroma.
         let has_fields = self.from.size.height.is_multiple_of(2 << self.from.subsampling[1]);
         within(c"_Range", &[0, 1])
@@ -56,7 +61,9 @@ impl Conversion {
             && within(c"_Field", &[0, 1])
             && within(c"_FieldBased", if has_fields { &[0, 1, 2] } else { &[0] })
             && (self.from.family != Family::Rgb || within(c"_Matrix", &[RGB, UNSPECIFIED]))
-            && [c"_Matrix", c"_Transfer", c"_Primaries", c"_SARNum", c"_SARDen"].into_iter().all(is_small)
+            && [c"_Matrix", c"_Transfer", c"_Primaries", c"_SARNum", c"_SARDen"]
+                .into_iter()
+                .all(is_small)
     }
 }
 
@@ -77,7 +84,10 @@ impl Recipe for Conversion {
         set(c"_Matrix", if is_rgb { Some(RGB) } else { kept(c"_Matrix", UNSPECIFIED) });
         set(c"_Transfer", kept(c"_Transfer", UNSPECIFIED));
         set(c"_Primaries", kept(c"_Primaries", UNSPECIFIED));
-        set(c"_ChromaLocation", kept(c"_ChromaLocation", 0).filter(|_| self.from.subsampling != [0, 0]));
+        set(
+            c"_ChromaLocation",
+            kept(c"_ChromaLocation", 0).filter(|_| self.from.subsampling != [0, 0]),
+        );
         // The aspect ratio of a sample is reduced, or dropped if it is not complete.
         let keys = [c"_SARNum", c"_SARDen"];
         let ratio = keys.map(|key| old.integer(key).unwrap_or(0));
@@ -116,7 +126,9 @@ struct Undithered {
 
 pub(super) fn vszip_dither(request: &Request<'_>) -> Replacement {
     let from = request.clip(c"clip").info().shape().expect("its clip is constant");
-    let (Some(source), Some(target)) = (request.args.integer(c"fulls"), request.args.integer(c"fulld")) else {
+    let (Some(source), Some(target)) =
+        (request.args.integer(c"fulls"), request.args.integer(c"fulld"))
+    else {
         return Err("it does not name both ranges");
     };
     let (to, are_full) = (request.shape.sample, [source != 0, target != 0]);
@@ -124,7 +136,11 @@ pub(super) fn vszip_dither(request: &Request<'_>) -> Replacement {
         (Sample::Half, _) | (_, Sample::Half) => return Err("it has its own rounding of halves"),
         // What loses no digit gets no dither.
         (_, Sample::Float) => true,
-        (Sample::Integer(less), Sample::Integer(more)) if less <= more && are_full == [false; 2] => true,
+        (Sample::Integer(less), Sample::Integer(more))
+            if less <= more && are_full == [false; 2] =>
+        {
+            true
+        }
         _ => request.args.integer(c"dither_type") == Some(0),
     };
     if !is_plain {

@@ -61,7 +61,8 @@ impl Recipe for MaskedMerge {
         if !self.has_location {
             return Some(Inspection::like(0));
         }
-        let [a, b] = [0, 1].map(|it| inputs.properties(it).integer(c"_ChromaLocation").unwrap_or(0));
+        let [a, b] =
+            [0, 1].map(|it| inputs.properties(it).integer(c"_ChromaLocation").unwrap_or(0));
         let is_known = a == b && (0..CHROMA_LOCATIONS as i64).contains(&a);
         let variant = if self.mask == Mask::Resized { a as Variant } else { 0 };
         is_known.then_some(Inspection { properties: Properties::Like(0), variant })

@@ -90,7 +90,8 @@ fn names() -> impl Iterator<Item = String> {
 pub(crate) fn create(given: &Map, results: &mut Map, core: Core) -> Result<()> {
     let wanted = given.texts(FUNCTION).pop().unwrap_or_default();
     let row = names().position(|name| name == wanted);
-    let (namespace, name, replace) = FUNCTIONS[row.ok_or_else(|| format!("{wanted} has no replacement"))?];
+    let (namespace, name, replace) =
+        FUNCTIONS[row.ok_or_else(|| format!("{wanted} has no replacement"))?];
     let mut args = OwnedMap::copy_of(given);
     args.get_mut().delete(FUNCTION);
     let call = Call { namespace, name, args };
@@ -98,7 +99,9 @@ pub(crate) fn create(given: &Map, results: &mut Map, core: Core) -> Result<()> {
 
     let request = Request::new(&call, &original, core);
     let node = match request.and_then(|request| replace(&request)) {
-        Ok((recipe, inputs)) => graph::create(core, name, original.info(), recipe, inputs, Some(call))?,
+        Ok((recipe, inputs)) => {
+            graph::create(core, name, original.info(), recipe, inputs, Some(call))?
+        }
         Err(reason) => {
             graph::explain::note_left(&original, reason);
             original
@@ -128,9 +131,12 @@ impl<'a> Request<'a> {
         if clips.clone().any(|clip| clip.is_on_gpu()) {
             return Err("its clips are on the GPU");
         }
-        let is_usable = |shape: &Shape| shape.size.is_valid() && !matches!(shape.sample, Sample::Integer(17..));
+        let is_usable =
+            |shape: &Shape| shape.size.is_valid() && !matches!(shape.sample, Sample::Integer(17..));
         let shape = original.info().shape().filter(is_usable);
-        match shape.filter(|_| clips.all(|clip| clip.info().shape().as_ref().is_some_and(is_usable))) {
+        match shape
+            .filter(|_| clips.all(|clip| clip.info().shape().as_ref().is_some_and(is_usable)))
+        {
             Some(shape) => Ok(Self { args, original, shape, version }),
             None => Err("its clips vary in format or size, or have integers of over 16 bits"),
         }
@@ -187,7 +193,8 @@ impl<'a> Request<'a> {
 
     /// The weights under `key`. For integers they are rounded half away from zero, and their sums must fit.
     fn weights(&self, key: &CStr) -> Result<Vec<f32>, Reason> {
-        let round = |weight: f64| (if self.peak().is_some() { weight.round() } else { weight }) as f32;
+        let round =
+            |weight: f64| (if self.peak().is_some() { weight.round() } else { weight }) as f32;
         let weights: Vec<_> = self.numbers(key).into_iter().map(round).collect();
         let total: f64 = weights.iter().map(|weight| f64::from(weight.abs())).sum();
         let container = f64::from((1 << (8 * self.shape.sample.storage().bytes().min(2))) - 1);

@@ -55,7 +55,9 @@ pub(super) fn shuffle_planes(request: &Request<'_>) -> Replacement {
 fn plain(names: Vec<CString>) -> Result<Vec<CString>, Reason> {
     let is_plain = |name: &CString| {
         let is_word = name.to_bytes().iter().all(|&it| it.is_ascii_alphanumeric() || it == b'_');
-        is_word && name.to_bytes().first().is_some_and(|it| !it.is_ascii_digit()) && **name != *c"_ColorRange"
+        is_word
+            && name.to_bytes().first().is_some_and(|it| !it.is_ascii_digit())
+            && **name != *c"_ColorRange"
     };
     Some(names).filter(|names| names.iter().all(is_plain)).ok_or("it names a pattern or an alias")
 }
@@ -67,7 +69,9 @@ fn names(request: &Request<'_>, key: &CStr) -> Result<Vec<CString>, Reason> {
 
 pub(super) fn set_frame_prop(request: &Request<'_>) -> Replacement {
     let (name, mut added) = (names(request, c"prop")?.remove(0), OwnedMap::new());
-    for value in [c"intval", c"floatval", c"data"].into_iter().flat_map(|key| request.args.values(key)) {
+    for value in
+        [c"intval", c"floatval", c"data"].into_iter().flat_map(|key| request.args.values(key))
+    {
         added.get_mut().append(&name, value);
     }
     plumbing(vec![request.clip(c"clip")], OWN_PLANES, Edit::Set(added))

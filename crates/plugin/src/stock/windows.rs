@@ -92,14 +92,21 @@ pub(super) fn convolution(request: &Request<'_>) -> Replacement {
         Some(_) => return Err("its mode is not known"),
     };
     let absolute = !request.flag(c"saturate", true);
-    let pass = |columns| Operation::Convolution { weights: weights.clone(), columns, divisor, bias, absolute };
+    let pass = |columns| Operation::Convolution {
+        weights: weights.clone(),
+        columns,
+        divisor,
+        bias,
+        absolute,
+    };
     request.filter(&[c"clip"], |_| Chain::Apply(widths.iter().copied().map(pass).collect()))
 }
 
 /// The axis, radius and number of each pass of a box blur. All horizontal ones come first.
 fn box_passes(request: &Request<'_>, max_radius: u32) -> Result<Vec<(Axis, u32, u32)>, Reason> {
     let mut all = Vec::new();
-    let keys = [(Axis::Horizontal, [c"hradius", c"hpasses"]), (Axis::Vertical, [c"vradius", c"vpasses"])];
+    let keys =
+        [(Axis::Horizontal, [c"hradius", c"hpasses"]), (Axis::Vertical, [c"vradius", c"vpasses"])];
     for (axis, keys) in keys {
         let [radius, passes] = keys.map(|key| request.number(key).unwrap_or(1.0) as u32);
         if radius == 0 || passes == 0 {
@@ -133,13 +140,15 @@ pub(super) fn vszip_box_blur(request: &Request<'_>) -> Replacement {
         return Err("its window is wider than a plane");
     }
     // It has special code for one equal pass along each axis, with other edges on floats.
-    let is_square = matches!(passes[..], [(Axis::Horizontal, a, _), (Axis::Vertical, b, _)] if a == b);
+    let is_square =
+        matches!(passes[..], [(Axis::Horizontal, a, _), (Axis::Vertical, b, _)] if a == b);
     let edges = match request.shape.sample {
         Sample::Half => return Err("it has its own rounding of halves"),
         Sample::Float if is_square && request.version == [23, 1] => BoxEdges::Folded,
         Sample::Float if is_square => return Err("the edges of this version of it are not known"),
         _ => BoxEdges::Mirror,
     };
-    let pass = |&(axis, radius, _): &_| Operation::BoxBlur { radius, axis, edges, rounding: radius };
+    let pass =
+        |&(axis, radius, _): &_| Operation::BoxBlur { radius, axis, edges, rounding: radius };
     request.filter(&[c"clip"], |_| Chain::Apply(passes.iter().map(pass).collect()))
 }

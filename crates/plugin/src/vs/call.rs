@@ -16,7 +16,8 @@ pub(crate) struct Call {
 impl Call {
     /// Calls the function.
     pub(crate) fn clip(&self, core: Core) -> Result<Node> {
-        let missing = || format!("no plugin has the namespace {}", self.namespace.to_string_lossy());
+        let missing =
+            || format!("no plugin has the namespace {}", self.namespace.to_string_lossy());
         let plugin = core.plugin(self.namespace).ok_or_else(missing)?;
         // SAFETY: the plugin lives as long as the core, and the caller owns the map that `invoke` returns.
         let result = unsafe {
@@ -44,7 +45,8 @@ impl Core {
     /// The major and minor version of a plugin, or zeros if it is not loaded.
     pub(crate) fn plugin_version(self, namespace: &CStr) -> [i32; 2] {
         // SAFETY: a plugin lives as long as its core.
-        let version = self.plugin(namespace).map_or(0, |it| unsafe { (api().getPluginVersion)(it) });
+        let version =
+            self.plugin(namespace).map_or(0, |it| unsafe { (api().getPluginVersion)(it) });
         [version >> 16, version & 0xffff]
     }
 }

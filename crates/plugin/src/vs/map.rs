@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_int};
 
 use raddle::pixel::{Change, Property};
-use vapoursynth4_sys::{self as sys, VSDataTypeHint, VSMapAppendMode, VSMapPropertyError, VSPropertyType};
+use vapoursynth4_sys::{
+    self as sys, VSDataTypeHint, VSMapAppendMode, VSMapPropertyError, VSPropertyType,
+};
 
 use super::{Node, Result, api};
 
@@ -87,7 +89,10 @@ impl Map {
                     let data = (api.mapGetData)(map, key, index, &mut error);
                     match (api.mapGetDataSize)(map, key, index, &mut error) {
                         ..=0 => Value::Data(&[], hint),
-                        size => Value::Data(std::slice::from_raw_parts(data.cast(), size as usize), hint),
+                        size => Value::Data(
+                            std::slice::from_raw_parts(data.cast(), size as usize),
+                            hint,
+                        ),
                     }
                 }
                 _ => Value::Other,

@@ -20,8 +20,8 @@ use super::{Graph, Image, Node, Origin, Stage};
 /// be too small a share to notice. The number is a choice.
 const MAX_FROZEN_LENGTH: usize = 2000;
 /// Inlining stops before a kernel has more instructions than this. A longer one spills registers, and the JIT
-/// no longer lets it share work between rows.
-const MAX_MERGED_LENGTH: usize = 100;
+/// no longer lets it share work between rows. With `bench/whole_scripts.py`, 100 was 5% slower and 250 the same.
+const MAX_MERGED_LENGTH: usize = 150;
 
 pub(super) fn inline(graph: &mut Graph, target: CpuTarget) {
     // Walk back from the outputs. Each node either joins the host of its readers, or is a host itself.
@@ -49,7 +49,10 @@ pub(super) fn inline(graph: &mut Graph, target: CpuTarget) {
     }
 
     for (host, guests) in guests.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
-        let take = |image: Image| match std::mem::replace(&mut graph.nodes[image.0].origin, Origin::Inlined) {
+        let take = |image: Image| match std::mem::replace(
+            &mut graph.nodes[image.0].origin,
+            Origin::Inlined,
+        ) {
             Origin::Stage(stage) => (image, *stage),
             _ => unreachable!("only kernels are inlined"),
         };
@@ -110,8 +113,9 @@ fn reads_own_sample(kernel: &Kernel, input: u32) -> bool {
 fn pays(guest: &Kernel, host: &Kernel, added: usize) -> bool {
     // Only a kernel of one block shares the work of a window between rows.
     let inputs = 0..guest.inputs.len() as u32;
-    let keeps_sharing = is_one_block(host) || inputs.into_iter().all(|it| reads_own_sample(guest, it));
-    keeps_sharing && length(guest) + length(host) + added <= crate::graph::knob("MERGED", MAX_MERGED_LENGTH)
+    let keeps_sharing =
+        is_one_block(host) || inputs.into_iter().all(|it| reads_own_sample(guest, it));
+    keeps_sharing && length(guest) + length(host) + added <= MAX_MERGED_LENGTH
 }
 
 /// Gives consecutive numbers to things as they are met.
@@ -147,7 +151,8 @@ impl Merger {
     fn renumber(&mut self, stage: &Stage, op: &mut Op) -> Option<Value> {
         match op {
             Op::Pixel(PixelOp::Read(input, _)) => {
-                let (image, binding) = (stage.inputs[*input as usize], stage.kernel.inputs[*input as usize]);
+                let (image, binding) =
+                    (stage.inputs[*input as usize], stage.kernel.inputs[*input as usize]);
                 if let Some(&sample) = self.samples.get(&image) {
                     return Some(sample);
                 }

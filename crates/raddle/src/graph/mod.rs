@@ -35,8 +35,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 pub use raddle_filters::{Axis, BoxEdges, Operation};
-pub use raddle_ir::kernel::{Storage, Trap};
 use raddle_ir::kernel::{Kernel, Sample, Size};
+pub use raddle_ir::kernel::{Storage, Trap};
 use raddle_ir::verify::verify_kernel;
 use raddle_jit::{CpuKernel, CpuTarget, Rings};
 
@@ -188,7 +188,9 @@ impl Graph {
     /// For each image, the nodes that read it, each with the number of that input.
     fn readers(&self) -> Vec<Vec<Reader>> {
         let mut readers = vec![Vec::new(); self.nodes.len()];
-        for (node, stage) in self.nodes.iter().enumerate().filter_map(|it| Some((it.0, it.1.stage()?))) {
+        for (node, stage) in
+            self.nodes.iter().enumerate().filter_map(|it| Some((it.0, it.1.stage()?)))
+        {
             for (input, image) in stage.inputs.iter().enumerate() {
                 readers[image.0].push(Reader { node, input });
             }
@@ -208,7 +210,6 @@ impl Graph {
             Ok::<_, Infallible>(CpuKernel::compile_with_rings(kernel, size, &rings, target))
         };
         let Ok(code) = COMPILED.get((text, size, rings.clone(), target), compile);
-        if knob("DUMP", 0) > 0 { eprintln!("KERNEL {}\n{}", kernel.module, code.listing().unwrap_or_default()); }
         code
     }
 }
@@ -232,8 +233,4 @@ impl Node {
     fn row_bytes(&self) -> usize {
         self.size.width as usize * self.format.bytes()
     }
-}
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().map_or(default, |it| it.parse().unwrap())
 }

@@ -30,7 +30,10 @@ pub(super) fn narrow(graph: &mut Graph, target: CpuTarget) {
             let has_integers = stage.kernel.inputs.iter().any(|it| it.format.ty() == Type::I32);
             has_integers && stage.ground.is_none()
         });
-        if node.format != Storage::F32 || readers.is_empty() || !is_candidate || !node.freeze(target)
+        if node.format != Storage::F32
+            || readers.is_empty()
+            || !is_candidate
+            || !node.freeze(target)
         {
             continue;
         }

@@ -2,7 +2,7 @@
 //! [`Sweep`]s.
 //!
 //! An image can be a ring if each of its readers has a footprint on it, and all can be in one sweep. It is
-//! stored whole otherwise, or if the rings of that sweep would no longer fit the cache.
+//! stored whole otherwise, or if the rings of that sweep would grow too large for the caches.
 
 use raddle_ir::kernel::Size;
 use raddle_ir::order::sort_by_key;
@@ -11,14 +11,16 @@ use rustc_hash::FxHashMap;
 
 use super::schedule::{Output, Placement, Schedule};
 use super::sweep::{Place, Step, Sweep, Target};
-use super::{Code, Graph, Image, Origin, Reader, knob};
+use super::{Code, Graph, Image, Origin, Reader};
 
 /// The rows that each kernel of a sweep may compute in its turn. Each is a multiple of the rows that machine code
 /// computes at once, and leaves 4 rows of a ring for the reach of its readers.
 const BANDS: [u32; 4] = [60, 28, 12, 4];
 /// The most rows are taken that have no more bytes than this. Fewer make more calls, and more make larger rings.
+/// With `bench/whole_scripts.py`, half of it was 2% slower and a quarter 7%.
 const BAND_BYTES: usize = 48 << 10;
-/// The most bytes of rings in one sweep.
+/// The most bytes of rings in one sweep. Rings that spill to the third-level cache still beat a whole plane: a
+/// limit of 700 KiB made scripts on floats 1.4 to 1.7 times as slow.
 const MAX_RING_BYTES: usize = 4 << 20;
 
 /// The decision for one kernel.
@@ -68,7 +70,7 @@ pub(super) fn place(
 fn bands(graph: &Graph) -> FxHashMap<Size, u32> {
     let mut bands = FxHashMap::default();
     for node in graph.nodes.iter().filter(|node| node.stage().is_some()) {
-        let fits = |&rows: &u32| rows as usize * node.row_bytes() <= knob("BB", BAND_BYTES);
+        let fits = |&rows: &u32| rows as usize * node.row_bytes() <= BAND_BYTES;
         let rows = BANDS.into_iter().find(fits).unwrap_or(BANDS[BANDS.len() - 1]);
         bands.entry(node.size).and_modify(|band: &mut u32| *band = rows.min(*band)).or_insert(rows);
     }
@@ -102,7 +104,7 @@ impl Placer<'_> {
         let Some((ring, lead)) = self.ring_for(node, readers) else { return };
         let own_bytes = ring.rows() as usize * ring.stride(self.graph.nodes[node].row_bytes());
         let ring_bytes = sweeps.iter().map(|&sweep| self.choices[sweep].ring_bytes).sum::<usize>();
-        if ring_bytes > 0 && ring_bytes + own_bytes > knob("RINGS", MAX_RING_BYTES) {
+        if ring_bytes > 0 && ring_bytes + own_bytes > MAX_RING_BYTES {
             return;
         }
 
@@ -144,7 +146,8 @@ impl Placer<'_> {
             .collect();
         let outputs = outputs.iter().enumerate().map(|(number, &Image(index))| {
             let node = &nodes[index];
-            let copied = node.stage().and_then(|it| Some(it.inputs[self.code(index).copied_input()?]));
+            let copied =
+                node.stage().and_then(|it| Some(it.inputs[self.code(index).copied_input()?]));
             let copied_input = match nodes[copied.map_or(index, |image| image.0)].origin {
                 Origin::Input(input) => Some(input),
                 _ => {

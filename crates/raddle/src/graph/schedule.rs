@@ -126,7 +126,8 @@ impl Schedule {
         let crew = Crew { progress: crew.progress.map(|_| &advance as _), ..crew };
         let mut temporaries = Temporaries::default();
         for (sweep, freed) in &self.sweeps {
-            let written = self.run_sweep(sweep, inputs, uniforms, outputs, &mut temporaries, crew)?;
+            let written =
+                self.run_sweep(sweep, inputs, uniforms, outputs, &mut temporaries, crew)?;
             temporaries.extend(written);
             for (buffer, _) in freed.iter().filter_map(|image| temporaries.remove(image)) {
                 self.pool().give_back(buffer);
@@ -165,7 +166,12 @@ impl Schedule {
                 (PlaneMut { data: buffer.bytes_mut(), stride: *stride }, Store::Cached)
             }
         });
-        sweep.run(&|place| plane_at(place, inputs, temporaries), uniforms, sinks.collect(), crew)?;
+        sweep.run(
+            &|place| plane_at(place, inputs, temporaries),
+            uniforms,
+            sinks.collect(),
+            crew,
+        )?;
         drop(outputs);
         Ok(written)
     }

@@ -38,7 +38,11 @@ pub(super) enum Place {
     Table(Arc<[u8]>),
     Whole(Target),
     /// In the memory of the sweep's rings, from `start` on.
-    Ring { ring: Ring, start: usize, stride: usize },
+    Ring {
+        ring: Ring,
+        start: usize,
+        stride: usize,
+    },
 }
 
 /// A kernel of a sweep.
@@ -194,7 +198,12 @@ impl Step {
             _ => plane(place).into(),
         });
         let uniforms: SmallVec<_> = self.uniforms.iter().map(|&it| uniforms[it as usize]).collect();
-        Bound { step: self, inputs: inputs.collect(), tables: self.code.tables(&uniforms), uniforms }
+        Bound {
+            step: self,
+            inputs: inputs.collect(),
+            tables: self.code.tables(&uniforms),
+            uniforms,
+        }
     }
 }
 

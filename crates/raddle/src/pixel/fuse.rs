@@ -85,7 +85,12 @@ fn join(producer: &Script, consumer: Option<&Script>, clip: usize, positions: &[
 }
 
 /// A copy of `pass` with other sources and another `buffer`, whose uniforms start at `first_slot`.
-fn moved(pass: &Pass, source: impl Fn(Source) -> Source, buffer: Option<u32>, first_slot: u32) -> Pass {
+fn moved(
+    pass: &Pass,
+    source: impl Fn(Source) -> Source,
+    buffer: Option<u32>,
+    first_slot: u32,
+) -> Pass {
     let mut kernel = pass.kernel.clone();
     let function = kernel.function_mut();
     for value in function.values() {

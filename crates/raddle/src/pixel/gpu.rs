@@ -12,9 +12,9 @@ use raddle_ir::PixelOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::cache::{Cache, Shared};
 use super::filter::verified;
 use super::{Boundary, Error, Filter, Frame, FrameInfo, Frames, Gpu, Size};
+use crate::cache::{Cache, Shared};
 
 /// What decides a plane's pipelines: the program, the size if that is compiled in, and the device.
 type Key = (Arc<Identity>, Option<Size>, vk::Device);

@@ -46,8 +46,6 @@ pub use raddle_jit::{CpuTarget, TargetError};
 
 #[cfg(feature = "jit")]
 pub use self::cpu::CpuFilter;
-#[cfg(feature = "jit")]
-pub use crate::threads::Crew;
 pub use self::error::Error;
 pub use self::filter::{Filter, Text};
 pub use self::frame::{Frame, Frames, Inputs};
@@ -55,6 +53,8 @@ pub use self::frame::{Frame, Frames, Inputs};
 pub use self::gpu::{GPU_MACRO, GpuFilter};
 #[cfg(feature = "jit")]
 pub use self::per_frame::{Change, Formula, FrameFilter};
+#[cfg(feature = "jit")]
+pub use crate::threads::Crew;
 
 /// What a host needs to run filters on a Vulkan device, its own or one that [`Gpu`] opens.
 #[cfg(feature = "vulkan")]

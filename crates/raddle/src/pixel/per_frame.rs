@@ -14,13 +14,13 @@ use raddle_opt::FIRST_GUESS;
 use raddle_opt::pipeline::kernel::{PixelKernel, SPECULATE};
 use smallvec::SmallVec;
 
-use crate::cache::{Cache, Shared, lock};
 use super::error::render;
 use super::filter::{check_shapes, optimized_ir, setting, verified};
 use super::{
     CpuFilter, CpuTarget, Error, Family, Filter, Frame, FrameInfo, Frames, Mode, Options, Plane,
     PlaneMut, Property, Sample, Shape, Size, Text,
 };
+use crate::cache::{Cache, Shared, lock};
 
 /// The elements that a growing array has room for until a run needs more.
 const FIRST_CAPACITY: u32 = 1 << 10;

@@ -107,6 +107,16 @@ fn compute() {
 }
 
 #[test]
+fn graph() {
+    use raddle::graph::{Graph, Operation, Schedule};
+    use raddle::pixel::Filter;
+
+    name!(Graph::input, Graph::apply, Graph::compile, Operation::Median, Schedule::placement);
+    name!(|it: &Filter, graph, image| it.add_to(graph, 0, |_, _| image));
+    name!(|it: &Filter| it.uniforms(0, &0).count(), |it: &Schedule| it.run(&[], &[], &mut [], 1));
+}
+
+#[test]
 fn pixel() {
     use raddle::pixel::vulkan::{self, Batch, Layout, Recorder, Traits};
     use raddle::pixel::{

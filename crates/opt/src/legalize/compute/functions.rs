@@ -8,8 +8,8 @@ use raddle_ir::intrinsic::Real;
 use raddle_ir::{Alu, Math, Op, Type};
 use smallvec::smallvec;
 
-use crate::number::{Number, Numbers, reinterpret};
 use super::texel::{decode, encode, stored_as};
+use crate::number::{Number, Numbers, reinterpret};
 
 /// The least half that is not subnormal.
 const LEAST_NORMAL_HALF: f64 = 1.0 / 16384.0;

@@ -10,8 +10,8 @@ use raddle_ir::intrinsic::Real;
 use smallvec::{SmallVec, smallvec};
 
 use super::location::Location;
-use crate::number::{Emitter, Number, Numbers, reinterpret, unsigned};
 use super::texel::{encode, normalize, stored_as, widen};
+use crate::number::{Emitter, Number, Numbers, reinterpret, unsigned};
 
 /// An image of a kernel.
 pub(super) struct Texture<'a> {

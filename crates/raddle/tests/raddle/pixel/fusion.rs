@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use raddle::pixel::{CpuTarget, Family, Filter, Frame, Inputs, Options, Property, Sample, Shape};
 
-use super::{difference, run_cpu};
+use super::{difference, gpu, run_cpu, run_gpu};
 
 const SAMPLES: [Sample; 6] = [
     Sample::Integer(8),
@@ -15,7 +15,8 @@ const SAMPLES: [Sample; 6] = [
 ];
 
 fn expression(rng: &mut Rng, depth: u32) -> String {
-    let leaves = ["x", "x", "y", "y", "0.3", "2", "128", "x.Gain", "y.Gain", "N", "X", "x 0.3 *"];
+    let leaves =
+        ["x", "x", "y", "y[1,-1]", "0.3", "2", "128", "x.Gain", "y.Gain", "N", "X", "x 0.3 *"];
     let Some(below) = depth.checked_sub(1) else { return rng.choice(leaves).unwrap().into() };
     let operators = [
         ("+", 2),
@@ -36,6 +37,7 @@ fn expression(rng: &mut Rng, depth: u32) -> String {
 fn filter(rng: &mut Rng, clips: [Shape; 2]) -> (Filter, Vec<String>) {
     let text = |_| match rng.u32(..6) {
         0 => String::new(),
+        1 => expression(rng, 1) + " ## buf0[-1,0] y +",
         depth => expression(rng, depth / 2),
     };
     let texts: Vec<String> = (0..2).map(text).collect();
@@ -52,7 +54,6 @@ fn source(rng: &mut Rng) -> Frame {
 
 #[test]
 fn fused_chains_keep_every_rounding() {
-    let mut merged = 0;
     let mut targets = raddle_testkit::targets().into_iter().cycle();
     for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
@@ -73,10 +74,10 @@ fn fused_chains_keep_every_rounding() {
             texts.extend(more);
             expected = run(&consumer, &frames, CpuTarget::Interpreter);
             let positions: Vec<_> = std::iter::once(place).chain(2..=clips.len()).collect();
-            let Some(fused) = consumer.fuse(place, &chain, &positions, target) else { break };
+            let fused = consumer.fuse(place, &chain, &positions, target).unwrap();
             frames[place] = clips.remove(0);
             frames.append(&mut clips);
-            (chain, clips, merged) = (fused, frames, merged + 1);
+            (chain, clips) = (fused, frames);
             assert_eq!(
                 difference(&run(&chain, &clips, target), &expected),
                 None,
@@ -84,30 +85,17 @@ fn fused_chains_keep_every_rounding() {
             );
         }
     }
-    assert!(merged > 250, "only {merged} merged");
 }
 
 #[test]
-fn what_cannot_be_merged_is_refused() {
-    let shape = Shape::new(Family::Gray, Sample::Float, 8, 8);
-    let filter = |text, sample, clip| {
-        Filter::new(&[text], &[Shape { sample: clip, ..shape }], sample, &Options::default())
-            .unwrap()
-    };
-    for (producer, sample, consumer, merges) in [
-        ("x[1,0] 2 *", Sample::Float, "x #l 1 - dup l#", true),
-        ("x 2 *", Sample::Float, "x[1,0]", false),
-        ("x 2 *", Sample::Half, "x 1 +", false),
-        ("x #l 1 - dup l#", Sample::Float, "x 1 +", false),
-        ("x 0 0 @[] x", Sample::Float, "x 1 +", false),
-        ("x ## buf0", Sample::Float, "x 1 +", false),
-    ] {
-        let fused = filter(consumer, Sample::Float, sample).fuse(
-            0,
-            &filter(producer, sample, Sample::Float),
-            &[0],
-            CpuTarget::best(),
-        );
-        assert_eq!(fused.is_some(), merges, "{producer} then {consumer}");
-    }
+fn a_fused_filter_runs_on_a_gpu() {
+    let Some(gpu) = gpu() else { return };
+    let mut input = Frame::new(Shape::new(Family::Gray, Sample::Integer(8), 4, 1));
+    input.bytes_mut().copy_from_slice(&[10, 20, 200, 40]);
+    let shape = input.shape();
+    let [producer, consumer] = ["x 2 * N +", "x[1,0] ## buf0 N -"]
+        .map(|text| Filter::new(&[text], &[shape], shape.sample, &Options::default()).unwrap());
+    let fused = consumer.fuse(0, &producer, &[0], CpuTarget::best()).unwrap();
+    let output = run_gpu(&fused, &Inputs { number: 5, frames: &[input] }, gpu).unwrap();
+    assert_eq!(output.bytes(), [40, 250, 80, 80]);
 }

@@ -6,6 +6,7 @@ mod evaluator;
 mod fusion;
 mod generator;
 mod gpu;
+mod graphs;
 mod hazards;
 mod infix;
 mod limits;

@@ -7,10 +7,10 @@ use raddle_ir::spirv::MemorySemantics;
 use raddle_ir::{Alu, Scalar, Value};
 
 use super::super::location::Location;
-use crate::number::Number;
 use super::intrinsics::operand;
 use super::place::Site;
 use super::{Result, Scalarizer, malformed};
+use crate::number::Number;
 
 /// What an atomic operation does to the number in memory.
 #[derive(Clone, Copy)]

@@ -11,9 +11,9 @@ use raddle_ir::{Block, Edge, Merge, Scalar, Terminator, Value, eval};
 use rustc_hash::FxHashMap;
 
 use super::super::line_of;
-use crate::number::{Number, Numbers, words_of};
 use super::values::Lowered;
 use super::{Result, Scalarizer, unknown};
+use crate::number::{Number, Numbers, words_of};
 
 /// The kernel's side of the shader's graph.
 struct Graph<'a> {

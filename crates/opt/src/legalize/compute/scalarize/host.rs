@@ -7,9 +7,9 @@ use raddle_ir::{Op, PixelOp, Scalar};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use crate::number::{Emitter, Number, Numbers};
 use super::super::subgroups::Subgroup;
 use super::Result;
+use crate::number::{Emitter, Number, Numbers};
 
 pub(super) struct Host<'a> {
     emitter: &'a Emitter,

@@ -6,12 +6,12 @@ use raddle_ir::dispatch::{Channel, Format, Sampler};
 use raddle_ir::spirv::{Dim, ImageFormat, ImageOperands};
 use raddle_ir::{Global, Scalar, Type, TypeData, Value};
 
-use crate::number::{Number, Numbers};
 use super::super::sample::{Position, Texture};
 use super::intrinsics::operand;
 use super::place::{Place, Qualifiers, Site};
 use super::values::Lowered;
 use super::{Result, Scalarizer, malformed};
+use crate::number::{Number, Numbers};
 
 /// The descriptors that an image, a sampler or a sampled image comes from.
 #[derive(Clone, Copy, PartialEq)]

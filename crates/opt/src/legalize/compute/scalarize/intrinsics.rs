@@ -12,10 +12,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::super::functions;
 use super::super::location::Sum;
-use crate::number::{Number, Numbers};
 use super::place::{Place, Site};
 use super::values::Lowered;
 use super::{Result, Scalarizer, malformed, unknown};
+use crate::number::{Number, Numbers};
 
 /// The operand at `index`.
 pub(super) fn operand(args: &[Value], index: usize) -> Result<Value> {

@@ -6,11 +6,11 @@ use raddle_ir::spirv::{Decoration, MemoryAccess};
 use raddle_ir::{Annotations, Global, Type, TypeData, Value};
 
 use super::super::location::{Location, Sum};
-use crate::number::{Number, Numbers};
 use super::shape::Numeric;
 use super::values::Lowered;
 use super::variables::{Element, Pick};
 use super::{Result, Scalarizer, malformed};
+use crate::number::{Number, Numbers};
 
 /// An offset that is past the end of every buffer, and leaves room to add to it.
 const PAST_ALL_BUFFERS: u32 = 1 << 31;

@@ -7,10 +7,10 @@ use raddle_ir::{Constant, ConstantKind, Function, Op, Scalar, Terminator, Type, 
 use smallvec::{SmallVec, smallvec};
 
 use super::super::location::Sum;
-use crate::number::{Number, Numbers};
 use super::images::Handle;
 use super::place::Place;
 use super::{Result, Scalarizer, malformed};
+use crate::number::{Number, Numbers};
 
 /// A value of the shader.
 #[derive(Clone, PartialEq)]

@@ -9,10 +9,10 @@ use raddle_ir::dispatch::{MAX_PRIVATE_BYTES, MAX_SHARED_BYTES};
 use raddle_ir::{ConstantKind, Module, Op, Scalar, Type, Value};
 
 use super::super::location::{Location, Sum};
-use crate::number::{Emitter, Number, Numbers, held_bits, word_type};
 use super::Result;
 use super::shape::{MAX_VALUE_BYTES, Shapes};
 use super::survey::Usage;
+use crate::number::{Emitter, Number, Numbers, held_bits, word_type};
 
 /// A plane that is at least this long starts at a multiple of it, which is a cache line and a vector.
 const PLANE_ALIGNMENT: u32 = 64;
