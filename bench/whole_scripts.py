@@ -42,7 +42,7 @@ def picture(number: int, plane: int, width: int, height: int) -> np.ndarray:
     rim = np.hypot(x % 173 - 86, y % 131 - 65) - (20 + (x // 173 * 7 + y // 131 * 11) % 37)
     image += 0.22 * (rim < 0) - 0.3 * (abs(rim) < 1.5) + 0.1 * (abs(rim - 3) < 1)
     grain = np.random.default_rng([number, plane]).standard_normal(image.shape, np.float32)
-    return np.clip(image + 0.008 * grain, 0, 1)
+    return np.asarray(np.clip(image + 0.008 * grain, 0, 1))
 
 
 @functools.cache

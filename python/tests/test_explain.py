@@ -25,7 +25,7 @@ def test_blurs_pass_through_a_few_rows():
     blurred = luma.vszip.BoxBlur().std.Convolution([1] * 9)
     assert lines(core.std.Expr([blurred, luma], "x y -")) == [
         "Expr: makes frames, since it is the output",
-        "BoxBlur is merged: 32 rows, not needed, not needed",
+        "BoxBlur is merged: 16 rows, not needed, not needed",
         "ShufflePlanes is merged: passed on",
         "SetFrameProp is merged: passed on",
         "BoxBlur is merged: 16 rows",

@@ -48,4 +48,5 @@ def test_code_is_not_writable():
 def test_refused_code_is_interpreted():
     output, messages = run("refused")
     assert output == "[99, 11, 21, 31] []"
-    assert messages.count("is interpreted") == messages.count("refuses executable memory") == 3
+    # The two nodes of `Expr` are merged, and warn once.
+    assert messages.count("is interpreted") == messages.count("refuses executable memory") == 2

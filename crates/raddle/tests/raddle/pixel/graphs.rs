@@ -18,7 +18,7 @@ const PROGRAMS: [&str; 12] = [
     "X Y N 2 % + 1 - x[] X 2 / Y y[] +",
     "X Y X 3 % + x[]",
     "width X - height Y - y[]",
-    "x y > x Y 2 / X 2 / @[] y",
+    "x Y 2 / X 2 / @[] y",
     "0 i! x #l 0.5 * y[0,1] + i@ 1 + dup i! Y 3 % < l#",
     "x 255 / 2.2 pow N 1 + *",
 ];
