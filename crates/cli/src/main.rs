@@ -29,6 +29,7 @@ mod reflect;
 mod run;
 #[expect(unsafe_code, reason = "an allocator and a signal's action have no safe interface")]
 mod system;
+mod timing;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

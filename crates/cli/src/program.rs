@@ -52,7 +52,7 @@ impl Options for Flags {
              scaled",
             |flags, value| value.convert(parse_sample).map(|depth| flags.depth = Some(depth))),
         Opt::value(&["--size"], ("WxH", Kind::Text),
-            "the size of the blank clip (default 1280x720)",
+            "the size of the blank clip (default 1280x720), or of the output of hooks or a toy",
             |flags, value| value.parse().map(|size| flags.size = Some(size))),
         Opt::value(&["--format"], ("NAME", Kind::Word(|| COMMON_FORMATS.into())),
             "its format: {} and so on",
@@ -76,8 +76,19 @@ impl Flags {
 
     /// The shape of the blank clip, whose format is `default` unless another was asked for.
     pub(crate) fn blank_shape(&self, default: &str) -> Shape {
-        let Format(shape) = self.format.unwrap_or_else(|| default.parse().expect("a known format"));
-        self.size.map_or(shape, |Dimensions(size)| Shape { size, ..shape })
+        self.shape_like(default.parse::<Format>().expect("a known format").0)
+    }
+
+    /// `shape` with the format and the size that were asked for, if any.
+    pub(crate) fn shape_like(&self, shape: Shape) -> Shape {
+        let size = self.size.map_or(shape.size, |Dimensions(size)| size);
+        Shape { size, ..self.format.map_or(shape, |Format(shape)| shape) }
+    }
+
+    /// Whether an option was given that means nothing to a shader in GLSL.
+    pub(crate) fn has_language_options(&self) -> bool {
+        let pixel::Options { syntax, boundary, integers, .. } = self.options;
+        self.per_frame || integers || (syntax, boundary) != (Syntax::Postfix, Boundary::Clamp)
     }
 
     pub(crate) fn output_sample(&self, first: Shape) -> Sample {

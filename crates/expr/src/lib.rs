@@ -52,8 +52,9 @@ use self::graph::Graph;
 use self::infix::Environment;
 pub use self::lower::{FrameKernel, Outcome, Pass, Passes, PropertyWrite};
 pub use self::postfix::PLANE_WORD;
-pub use self::setting::{Family, Mode, Options, Setting, Shape, Syntax};
+pub use self::setting::{Mode, Options, Setting, Syntax};
 pub use self::uniform::{FrameInfo, Property, Uniform};
+pub use raddle_ir::clip::{Family, Shape};
 
 /// The most bytes that a program may have.
 const MAX_TEXT_BYTES: usize = 64 << 20;

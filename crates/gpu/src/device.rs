@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::{Buffer, Error, Traits};
+use crate::{Buffer, Error, Recorder, Surface, Traits};
+
+/// The most bytes that `vkCmdUpdateBuffer` takes, by the Vulkan specification.
+pub(crate) const MAX_UPDATE_BYTES: usize = 1 << 16;
 
 /// A host's device.
 #[derive(Clone, Copy)]
@@ -31,6 +34,8 @@ pub struct Device {
     pub(crate) max_bindings: u32,
     /// The size of the largest allocation.
     pub(crate) most_allocated_bytes: u64,
+    /// The size of its subgroups, or 0 if its compute shaders lack shuffles or ballots.
+    pub(crate) subgroup_size: u32,
     pub(crate) traits: Traits,
     name: String,
     /// Destroys the device, if it is ours. It goes last.
@@ -96,6 +101,8 @@ impl Device {
             small_groups: limits.max_compute_work_group_invocations
                 < Traits::default().invocations(),
         };
+        let wanted = vk::SubgroupFeatureFlags::SHUFFLE | vk::SubgroupFeatureFlags::BALLOT;
+        let has_subgroups = older.subgroup_supported_operations.contains(wanted);
         let max_bindings =
             push.max_push_descriptors.min(limits.max_per_stage_descriptor_storage_buffers);
         Ok(Arc::new(Self {
@@ -104,6 +111,7 @@ impl Device {
             limits,
             max_bindings,
             most_allocated_bytes: older.max_memory_allocation_size,
+            subgroup_size: if has_subgroups { older.subgroup_size } else { 0 },
             traits,
             name,
             _owner: owner,
@@ -128,6 +136,86 @@ impl Device {
     /// The size of the largest buffer that a shader can have. Shaders compute addresses in `i32`.
     pub(crate) fn most_bound_bytes(&self) -> u64 {
         self.limits.max_storage_buffer_range.min(i32::MAX as u32).into()
+    }
+
+    /// The commands of `recorder`, which must be for this device.
+    pub(crate) fn commands(&self, recorder: &dyn Recorder<'_>) -> vk::CommandBuffer {
+        let (commands, device) = recorder.commands();
+        assert!(device == self.handle(), "the kernel belongs to another device");
+        commands
+    }
+
+    /// Records a copy of a few `bytes` into a new buffer of whole words, which all later commands see.
+    pub fn upload<'a>(
+        &self,
+        recorder: &mut dyn Recorder<'a>,
+        bytes: &[u8],
+    ) -> Result<Buffer<'a>, Error> {
+        let mut words = bytes.to_vec();
+        words.resize(bytes.len().max(1).next_multiple_of(4), 0);
+        let buffer = recorder.scratch(words.len() as u64)?;
+        let commands = self.commands(recorder);
+        for (offset, piece) in
+            (buffer.offset..).step_by(MAX_UPDATE_BYTES).zip(words.chunks(MAX_UPDATE_BYTES))
+        {
+            // SAFETY: the recorder vouches for the commands and for the buffer, which holds all pieces.
+            unsafe { self.raw.cmd_update_buffer(commands, buffer.raw, offset, piece) };
+        }
+        self.finish_writes(recorder);
+        Ok(buffer)
+    }
+
+    /// Records filling a [scratch](Recorder::scratch) buffer of whole words with zeros.
+    pub fn zero<'a>(&self, recorder: &mut dyn Recorder<'a>, buffer: Buffer<'a>) {
+        assert!(buffer.bytes.is_multiple_of(4), "the buffer ends within a word");
+        // SAFETY: the recorder vouches for the commands and the buffer.
+        unsafe { self.clear(self.commands(recorder), buffer) }
+    }
+
+    /// Records a copy of so many rows from one plane to another, in buffers that transfers may use.
+    ///
+    /// # Panics
+    /// If a plane is too small, or the two overlap.
+    pub fn copy_rows<'a>(
+        &self,
+        recorder: &mut dyn Recorder<'a>,
+        [from, to]: [Surface<'a>; 2],
+        row_bytes: usize,
+        height: u32,
+    ) {
+        let fits = |plane: Surface<'_>| {
+            row_bytes <= plane.stride
+                && (plane.stride as u64).saturating_mul(height.into()) <= plane.buffer.bytes
+        };
+        assert!(row_bytes > 0 && height > 0 && fits(from) && fits(to), "a plane is too small");
+        assert!(!from.buffer.overlaps(to.buffer), "the output is an input");
+        // Planes with one stride go in one piece, with their padding.
+        let (rows, size) = if from.stride == to.stride {
+            (1, from.stride as u64 * u64::from(height))
+        } else {
+            (height, row_bytes as u64)
+        };
+        let start = |plane: Surface<'_>, row: u32| {
+            plane.buffer.offset + plane.stride as u64 * u64::from(row)
+        };
+        let region =
+            |row| vk::BufferCopy { src_offset: start(from, row), dst_offset: start(to, row), size };
+        self.finish_writes(recorder);
+        // SAFETY: the recorder vouches for the commands and the buffers, which hold all regions.
+        unsafe {
+            self.raw.cmd_copy_buffer(
+                self.commands(recorder),
+                from.buffer.raw,
+                to.buffer.raw,
+                &Vec::from_iter((0..rows).map(region)),
+            )
+        }
+    }
+
+    /// Makes all that `recorder` has so far visible to its later commands.
+    pub fn finish_writes(&self, recorder: &mut dyn Recorder<'_>) {
+        // SAFETY: the recorder vouches for the commands.
+        unsafe { self.barrier(self.commands(recorder)) }
     }
 
     /// Fills a buffer of whole words with zeros, after all earlier commands and before all later ones.

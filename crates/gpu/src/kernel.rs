@@ -9,14 +9,13 @@ use ash::vk;
 use raddle_ir::kernel::Size;
 use smallvec::SmallVec;
 
+use crate::device::MAX_UPDATE_BYTES;
 use crate::pace::{Pace, Piece, Remainder};
 use crate::pipeline::{Pipeline, bytes_of};
 use crate::{
     ArrayBuffer, Batch, Buffer, Device, Error, Layout, ROW_ALIGNMENT, Recorder, Shader, Surface,
 };
 
-/// The most bytes that `vkCmdUpdateBuffer` takes, by the Vulkan specification.
-const MAX_UPDATE_BYTES: usize = 1 << 16;
 /// A submission that is fuller than this is flushed, and not topped up with ever smaller
 /// dispatches. The share is a choice.
 const FULL_ENOUGH: f64 = 0.75;
@@ -68,7 +67,11 @@ impl GpuKernel {
         let pipeline = unsafe {
             Pipeline::over_buffers(device, shader.words(), layout.bindings(), constants)
         }?;
-        Ok(Arc::new(Self { pipeline, layout }))
+        Ok(Self::from_parts(pipeline, layout))
+    }
+
+    pub(crate) fn from_parts(pipeline: Pipeline, layout: Layout) -> Arc<Self> {
+        Arc::new(Self { pipeline, layout })
     }
 
     /// Fails if the device cannot run it over planes of this size.
@@ -114,13 +117,30 @@ impl GpuKernel {
         let mut parameters: SmallVec<[u32; 32]> =
             [width, height, 0, 0, 0].into_iter().chain(rest).collect();
 
-        // Dispatch the plane piece by piece, once for each phase. When the submission is full,
-        // flush it, and let the time that it took decide the size of the next.
-        let mut follows = job.follows || layout.arrays.is_some();
+        let (groups, follows) = (layout.groups(job.size), job.follows || layout.arrays.is_some());
+        // SAFETY: the buffers follow the layout, and each plane holds its rows.
+        unsafe { self.dispatch_all(recorder, batch, &buffers, &mut parameters, groups, follows) }
+    }
+
+    /// Dispatches so many `groups` piece by piece, once for each phase. When the submission is full, it flushes
+    /// that, and lets the time that it took decide the size of the next.
+    ///
+    /// # Safety
+    /// The buffers and the parameters are as many as the pipeline takes, and the shader stays inside the buffers.
+    pub(crate) unsafe fn dispatch_all<'a>(
+        &self,
+        recorder: &mut dyn Recorder<'a>,
+        batch: &mut Batch<'a>,
+        buffers: &[Buffer<'a>],
+        parameters: &mut [u32],
+        groups: [u32; 2],
+        mut follows: bool,
+    ) -> Result<(), Error> {
+        let layout = &self.layout;
         let mut pace = Pace::new(layout);
         let mut untimed = 0;
         for phase in 0..=u32::from(layout.scatters) {
-            let mut remainder = Remainder::new(layout.groups(job.size), layout);
+            let mut remainder = Remainder::new(groups, layout);
             while !remainder.is_empty() {
                 if batch.filled > FULL_ENOUGH {
                     let start = Instant::now();
@@ -133,9 +153,8 @@ impl GpuKernel {
                 batch.filled += piece.count() as f64 / pace.groups;
                 parameters[2..5].copy_from_slice(&self.placement(piece, phase));
                 let commands = self.commands(recorder);
-                // SAFETY: the recorder vouches for the commands and the buffers. Those follow the
-                // layout, and each plane holds its rows.
-                unsafe { self.dispatch(commands, &buffers, &parameters, piece.groups, follows) };
+                // SAFETY: the recorder vouches for the commands and the buffers, and the caller for the rest.
+                unsafe { self.dispatch(commands, buffers, parameters, piece.groups, follows) };
                 follows = true;
             }
         }
@@ -149,9 +168,7 @@ impl GpuKernel {
     }
 
     fn commands(&self, recorder: &dyn Recorder<'_>) -> vk::CommandBuffer {
-        let (commands, device) = recorder.commands();
-        assert!(device == self.pipeline.device.handle(), "the kernel belongs to another device");
-        commands
+        self.pipeline.device.commands(recorder)
     }
 
     /// The part of its buffer that each plane of `job` takes. It checks that the shader can neither

@@ -10,9 +10,11 @@
 //!    own. Each of its [`Session`]s is a recorder.
 //!
 //! A [`ComputeShader`] is a user's shader on a [`Gpu`], with guards that keep it inside its memory.
+//! A [`GridKernel`] is a pass of a file of hooks, which any [`Recorder`] can take.
 
 mod compute;
 mod device;
+mod grid;
 mod kernel;
 mod pace;
 mod pipeline;
@@ -28,6 +30,7 @@ pub use ash::vk;
 
 pub use compute::{Binding, ComputeShader, Failure, Interface};
 pub use device::{Device, Handles};
+pub use grid::GridKernel;
 pub use kernel::{GpuKernel, Job};
 pub use recorder::{Batch, Buffer, Recorder, Surface};
 pub use shader::{ArrayBuffer, Layout, ROW_ALIGNMENT, Shader, Traits, passes};

@@ -20,6 +20,9 @@ pub struct Buffer<'a> {
 }
 
 impl Buffer<'_> {
+    /// The greatest `minStorageBufferOffsetAlignment` that the Vulkan specification allows a device.
+    pub(crate) const ALIGNMENT: u64 = 256;
+
     /// Stands for the first `bytes` of `raw`.
     ///
     /// # Safety
@@ -29,9 +32,22 @@ impl Buffer<'_> {
         Self { raw, offset: 0, bytes, recording: PhantomData }
     }
 
-    /// So many of its bytes from `offset` on, which must be aligned as the device's descriptors are.
-    pub(crate) fn part(self, offset: u64, bytes: u64) -> Self {
-        assert!(offset + bytes <= self.bytes, "the buffer is too short");
+    /// Its size.
+    pub fn bytes(self) -> u64 {
+        self.bytes
+    }
+
+    /// So many of its bytes from `offset` on.
+    ///
+    /// # Panics
+    /// If it is too short, or `offset` is not a multiple of 256.
+    #[must_use]
+    pub fn part(self, offset: u64, bytes: u64) -> Self {
+        assert!(
+            offset.checked_add(bytes).is_some_and(|end| end <= self.bytes),
+            "the buffer is too short"
+        );
+        assert!(offset.is_multiple_of(Self::ALIGNMENT), "a device may not bind a buffer there");
         Self { offset: self.offset + offset, bytes, ..self }
     }
 

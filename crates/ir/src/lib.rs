@@ -40,6 +40,7 @@
 mod alu;
 mod builder;
 pub mod cfg;
+pub mod clip;
 pub mod compute;
 pub mod constant;
 pub mod copy;

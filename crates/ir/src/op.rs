@@ -69,6 +69,9 @@ pub enum PixelOp {
     Uniform(u32),
     /// (x, y): a sample of this input. Any coordinates are allowed.
     Read(u32, Boundary),
+    /// (x, y): the value of this input of floats at a place in texels, whose centres are whole numbers. The edges
+    /// are clamped. Only the legalizer has it, and leaves none for a back end.
+    Sample(u32, crate::dispatch::Filter),
     /// (sample): sets the current sample of this output. An integer must fit the plane's container.
     Write(u32),
     /// (x, y, sample): sets any sample of this output, or nothing if that lies outside. Of several

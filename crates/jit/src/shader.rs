@@ -1,8 +1,9 @@
 //! The public face of a compute shader as machine code.
 
 use raddle_ir::Module;
+use raddle_ir::compute::ComputeKernel;
 use raddle_ir::dispatch::{Dispatch, Refusal, Sampling, Settings, TooManyJumps};
-use raddle_opt::legalize::compute_kernel;
+use raddle_opt::legalize::{Address, CanvasKernel, compute_kernel};
 
 use crate::run::{GridRoutine, Spread};
 use crate::{Isa, Unsupported, compile};
@@ -19,7 +20,21 @@ impl CpuShader {
         sampling: &Sampling,
         isa: Isa,
     ) -> Result<Self, Refusal> {
-        let kernel = compute_kernel(module, settings, sampling)?;
+        Self::from_kernel(compute_kernel(module, settings, sampling)?, isa)
+    }
+
+    /// Compiles a shader on a canvas, whose planes are at these addresses. Returns it with its workgroups.
+    pub fn from_canvas(
+        kernel: &CanvasKernel,
+        inputs: &[Address],
+        outputs: &[Address],
+        isa: Isa,
+    ) -> Result<(Self, [u32; 2]), Refusal> {
+        let (kernel, groups) = kernel.to_grid(inputs, outputs);
+        Ok((Self::from_kernel(kernel, isa)?, groups))
+    }
+
+    fn from_kernel(kernel: ComputeKernel, isa: Isa) -> Result<Self, Refusal> {
         let routine = compile::compile_grid(kernel, isa);
         routine.map(Self).map_err(|Unsupported(what)| Refusal { what, line: None })
     }

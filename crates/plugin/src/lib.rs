@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `expr`, `vk_expr` | Run a per-sample program on the CPU, and on the GPU. |
+//! | `shader` | Runs mpv's hook shaders and toys, on either. |
 //! | `stock` | Stands in for filters of std, resize and vszip. |
 //! | `graph` | Runs connected nodes of those and of `Expr` together, row by row. |
 //! | `single_expr`, `select`, `prop_expr` | Are the filters that run once per frame. |
@@ -18,6 +19,7 @@ mod graph;
 mod inputs;
 mod prop_expr;
 mod select;
+mod shader;
 mod single_expr;
 mod stock;
 mod vk_expr;
@@ -31,7 +33,7 @@ use vs::{Core, Function, Map, Result};
 
 /// The plugin's functions. The first five arguments of `Expr` are in akarin's order, because script
 /// libraries pass them by position.
-static FUNCTIONS: [Function; 8] = [
+static FUNCTIONS: [Function; 9] = [
     Function {
         name: expr::NAME,
         takes: "clips:vnode[]:all;expr:data[];format:int:opt;opt:int:opt;boundary:int:opt;\
@@ -66,6 +68,14 @@ static FUNCTIONS: [Function; 8] = [
         takes: "clips:vnode[]:all;dict:func;",
         gives: "clip:vnode:all;",
         call: prop_expr::create,
+    },
+    Function {
+        name: shader::NAME,
+        takes: "clips:vnode[]:all;shader:data[]:opt;width:int:opt;height:int:opt;format:int:opt;\
+                params:data[]:opt:empty;scaler:data:opt;source:data[]:opt;start:float:opt;\
+                max_jumps:int:opt;",
+        gives: "clip:vnode:all;",
+        call: shader::create,
     },
     Function {
         name: stock::NAME,

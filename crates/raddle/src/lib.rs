@@ -3,12 +3,13 @@
 //! - [`compile`] is the driver: one request takes any shader source to any output form.
 //! - `compute` runs compute shaders on slices, on the CPU or on Vulkan.
 //! - `graph` runs many image filters as one, row by row.
+//! - `hooks` runs mpv's hook shaders and Shadertoy-style shaders on video.
 //!
 //! # Features
 //! | Feature | Adds |
 //! |---|---|
 //! | `pixel` | the pixel languages |
-//! | `jit` (default) | running them and compute shaders on the CPU |
+//! | `jit` (default) | running them, compute shaders and hooks on the CPU |
 //! | `vulkan` (default) | compiling them to compute shaders, and running any of those on Vulkan |
 //! | `disassemble` | SPIR-V as assembly text |
 //! | `serde` | `Serialize` for what [`reflect`] gives |
@@ -23,6 +24,8 @@ pub mod compute;
 pub mod glsl;
 #[cfg(feature = "jit")]
 pub mod graph;
+#[cfg(any(feature = "jit", feature = "vulkan"))]
+pub mod hooks;
 pub mod ir;
 #[cfg(feature = "pixel")]
 pub mod pixel;

@@ -1,7 +1,7 @@
 //! `raddle dispatch`: runs a compute shader on files.
 //!
-//! This file compiles the shader, runs it and saves the results. `flags` has the options, and `timing`
-//! measures. `resource` loads and encodes each buffer and image, into `memory` and through `npy` and
+//! This file compiles the shader, runs it and saves the results. `flags` has the options.
+//! `resource` loads and encodes each buffer and image, into `memory` and through `npy` and
 //! `texels`.
 
 mod flags;
@@ -9,7 +9,6 @@ mod memory;
 mod npy;
 mod resource;
 mod texels;
-mod timing;
 
 use std::io::{self, Write};
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -23,11 +22,11 @@ use raddle::translate::is_spirv;
 use self::flags::{Data, Running, Source};
 use self::memory::Memory;
 use self::resource::Resource;
-use self::timing::Timing;
 use crate::compile::{dump, source};
 use crate::device::{self, Device};
 use crate::error::note;
 use crate::options::{Command, Group};
+use crate::timing::Timing;
 use crate::{Error, Result, files, interrupt, output};
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ pub(crate) mod tiff;
 
 use std::io;
 
-use raddle::pixel::{Frame, MAX_SIDE};
+use raddle::pixel::{Frame, MAX_SIDE, Sample, Shape};
 
 pub(crate) use container::Container;
 pub(crate) use decoder::Decoder;
@@ -43,7 +43,14 @@ pub(crate) struct Picture {
     pub(crate) extras: Extras,
 }
 
-/// What a picture has besides its planes. Programs do not see it, and it is passed on to the output.
+impl Picture {
+    /// The type of its alpha, if it has any.
+    pub(crate) fn alpha(&self) -> Option<Sample> {
+        Some(self.extras.alpha.as_ref()?.shape().sample)
+    }
+}
+
+/// What a picture has besides its planes. It is passed on to the output, and only hooks see its alpha.
 #[derive(Default)]
 pub(crate) struct Extras {
     pub(crate) alpha: Option<Frame>,
@@ -84,6 +91,16 @@ pub(crate) enum Native {
 }
 
 impl Metadata {
+    /// Drops what holds only for a picture of the `old` shape: the further channels and the windows of OpenEXR.
+    pub(crate) fn reshape(&mut self, old: Shape, new: Shape) {
+        if matches!(self.native, Native::Exr(_))
+            && (old.size, old.planes()) != (new.size, new.planes())
+        {
+            self.native = Native::None;
+            self.lost.append(&mut self.native_only);
+        }
+    }
+
     fn set_exif(&mut self, exif: Option<&[u8]>) {
         let orientation = exif.and_then(image::metadata::Orientation::from_exif_chunk);
         self.orientation = orientation.map(|it| it.to_exif()).filter(|&number| number != 1);

@@ -1,6 +1,6 @@
-//! `raddle run`: filters images and video with a pixel program.
+//! `raddle run`: filters images and video with a pixel program, a file of hooks or a toy.
 //!
-//! This file reads the options and compiles the program. `pipeline` runs it on all frames, which
+//! This file reads the options and compiles the program, with `shader` for the last two. `pipeline` runs it on all frames, which
 //! `reader` and `writer` take from and to pictures, a `sequence` of them, or `y4m`. `progress` draws
 //! the bar.
 
@@ -8,6 +8,7 @@ mod pipeline;
 mod progress;
 mod reader;
 mod sequence;
+mod shader;
 mod writer;
 mod y4m;
 
@@ -16,9 +17,11 @@ use std::ffi::CString;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Mutex;
 
 use raddle::pixel::{
     CpuFilter, Crew, Frame, FrameFilter, GPU_MACRO, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
+    Text,
 };
 
 use self::reader::Reader;
@@ -27,7 +30,8 @@ use self::writer::{Request, Writer};
 use crate::device::{self, Device};
 use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
-use crate::picture::{Container, Settings};
+use crate::picture::{Container, Extras, Settings, Target};
+use crate::timing::Timing;
 use crate::{Error, Result, files, interrupt, program};
 
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
@@ -37,6 +41,7 @@ const MOST_GPU_THREADS: usize = 4;
 pub(crate) struct Run {
     flags: Flags,
     program: program::Flags,
+    shader: shader::Flags,
 }
 
 #[derive(Default)]
@@ -51,23 +56,28 @@ struct Flags {
     start: Option<u32>,
     output_start: Option<u32>,
     has_plain_names: bool,
+    repeat: Option<NonZeroU32>,
+    times: bool,
 }
 
 #[rustfmt::skip]
 impl Options for Flags {
     const INTRODUCTION: &str = "\
-Runs a pixel program on pictures or Y4M video, or on a blank clip if there is no input.
+Runs a program on pictures or Y4M video, or on a blank clip if there is no input.
 
 Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
        raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
 
-The inputs are the clips x, y, z, a and so on. `-` is a standard stream.
+The program is a pixel program, a file of mpv's hooks, or a toy that defines mainImage.
+The inputs are the clips x, y, z, a and so on, or a toy's channels. `-` is a standard stream.
 A picture is a PNG, JPEG, TIFF, OpenEXR or PNM file. frame%04d.png is a sequence of them.
 
 Examples:
   raddle run mandelbrot.expr -o mandelbrot.png --size 3840x2160
   raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
   raddle run blur.infix shot%04d.png -o soft%04d.jpg --quality 90
+  raddle run upscale.glsl in.y4m -o out.y4m --size 3840x2160 --param strength=0.8
+  raddle run toy.frag -o toy.png --size 1920x1080 --start 2.5
   vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
@@ -97,6 +107,10 @@ Examples:
         Opt::value(&["--threads"], ("N", Kind::Text),
             "the number of threads (default: one for each core)",
             |flags, value| value.parse().map(|count| flags.threads = Some(count))),
+        Opt::value(&["--repeat"], ("N", Kind::Text), "compute each frame N times",
+            |flags, value| value.parse().map(|count| flags.repeat = Some(count))),
+        Opt::flag(&["--time"], "print the time to compile, and that of the first and the best frame",
+            |flags| flags.times = true),
     ];
 }
 
@@ -122,7 +136,7 @@ impl FromStr for NamedNumber {
 
 impl Command for Run {
     fn groups(&mut self) -> Vec<&mut dyn Group> {
-        vec![&mut self.flags, &mut self.program]
+        vec![&mut self.flags, &mut self.program, &mut self.shader]
     }
 
     fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
@@ -150,17 +164,51 @@ impl Command for Run {
         if operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
             return Err(Error::usage("standard input can be read only once"));
         }
+        let has_macros = !self.flags.macros.is_empty();
         if self.flags.device != Device::Cpu {
             self.flags.macros.push(GPU_MACRO.into());
         }
         // Open the inputs and compile the program for them, and only then create the output.
         let container = Container::of_output(&output)?;
         let program = self.program.load(path, &self.flags.macros)?;
-        let readers = self.readers(inputs, container)?;
-        let engine = Engine::new(&self, &program, &readers)?;
-        let writer = self.writer(&output, container, &readers[0])?;
-        let Flags { properties, frames, threads, .. } = self.flags;
-        let most = if let Engine::Gpu(..) = engine { MOST_GPU_THREADS } else { usize::MAX };
+        let mut timing = Timing::default();
+        let (engine, readers) = match program
+            .single_text()
+            .ok()
+            .filter(|&text| shader::is_shader(text))
+        {
+            Some(_)
+                if has_macros
+                    || !self.flags.properties.is_empty()
+                    || self.program.has_language_options() =>
+            {
+                return Err(Error::usage(
+                    "hooks and toys take no -D, --prop, --mode, --infix, --boundary or --integers",
+                ));
+            }
+            Some(text) => self.shader_engine(text, inputs, container, &mut timing)?,
+            None if self.shader != shader::Flags::default() => {
+                return Err(Error::usage(
+                    "--param, --then, --scaler, --matrix and --start are for hooks and toys",
+                ));
+            }
+            None if !inputs.is_empty()
+                && (self.program.size.is_some() || self.program.format.is_some()) =>
+            {
+                return Err(Error::usage(
+                    "--size and --format describe a blank clip, but there are inputs",
+                ));
+            }
+            None => {
+                let readers = self.readers(inputs, container)?;
+                let gpu = self.open_gpu()?;
+                (timing.compile(|| Engine::new(&self, &program, &readers, gpu))?, readers)
+            }
+        };
+        let writer = self.writer(&output, container, &readers[0], &engine)?;
+        let Flags { properties, frames, threads, device, repeat, times, .. } = self.flags;
+        let most = if device == Device::Cpu { usize::MAX } else { MOST_GPU_THREADS };
+        let timing = times.then(|| Mutex::new(timing));
         pipeline::run(pipeline::Job {
             engine: &engine,
             readers,
@@ -171,22 +219,77 @@ impl Command for Run {
                 .collect(),
             limit: frames.map(NonZeroU32::get),
             threads: device::threads(threads).min(most),
-        })
+            repetitions: repeat.map_or(1, NonZeroU32::get),
+            timing: timing.as_ref(),
+        })?;
+        timing.and_then(|it| it.into_inner().ok()).inspect(|timing| note(&timing.report()));
+        Ok(())
     }
 }
 
 impl Run {
+    fn open_gpu(&self) -> Result<Option<Gpu>> {
+        let Device::Gpu(number) = self.flags.device else { return Ok(None) };
+        if self.program.mode() == Mode::Frame {
+            return Err(Error::usage("a per-frame program runs only on the CPU"));
+        }
+        Gpu::open(number).map(Some).map_err(Error::new)
+    }
+
+    /// Opens the inputs of hooks or a toy, and compiles that for them.
+    fn shader_engine(
+        &self,
+        text: Text<'_>,
+        paths: &[PathBuf],
+        container: Option<Container>,
+        timing: &mut Timing,
+    ) -> Result<(Engine, Vec<Reader>)> {
+        let shader = timing.compile(|| self.shader.load(text))?;
+        let mut readers = self.readers(paths, container)?;
+        let (first, container) = (&readers[0], container.unwrap_or(readers[0].container()));
+        // The colours are converted anyway, so a container that cannot hold the input's gets its own.
+        let own = self.program.blank_shape(container.blank_format());
+        let shape = self.program.shape_like(first.shape);
+        let shape = if Target::new(container, shape).is_some() {
+            shape
+        } else {
+            Shape { size: shape.size, ..own }
+        };
+        let output = self.shader.output(
+            Shape { sample: self.program.output_sample(shape), ..shape },
+            container,
+            first,
+        );
+        let (options, alpha) =
+            (self.shader.options(self.program.options.max_jumps, first), first.alpha());
+
+        // A toy goes on for as many frames as are asked for, also with a still picture as its channel.
+        let film =
+            self.flags.frames.filter(|_| shader.is_toy() && !paths.is_empty() && first.is_still());
+        if let Some(length) = film {
+            readers.insert(0, Reader::blank(output.shape, length.get())?);
+        }
+        let clocks = usize::from(film.is_some() || shader.is_toy() && paths.is_empty());
+        let inputs = readers[clocks..].iter().map(|reader| self.shader.input(reader)).collect();
+        let engine = shader::Engine {
+            shader,
+            options,
+            inputs,
+            output,
+            clocks,
+            variants: Mutex::default(),
+            gpu: self.open_gpu()?,
+        };
+        timing.compile(|| engine.code(alpha))?;
+        Ok((Engine::Shader(engine.into()), readers))
+    }
+
     /// Opens the inputs, or makes a blank clip in a format that the output can hold.
     fn readers(&self, inputs: &[PathBuf], output: Option<Container>) -> Result<Vec<Reader>> {
         if inputs.is_empty() {
             let format = output.unwrap_or(Container::Png).blank_format();
             let length = self.flags.frames.map_or(1, NonZeroU32::get);
             return Ok(vec![Reader::blank(self.program.blank_shape(format), length)?]);
-        }
-        if self.program.size.is_some() || self.program.format.is_some() {
-            return Err(Error::usage(
-                "--size and --format describe a blank clip, but there are inputs",
-            ));
         }
         let wanted = self.flags.frames.map_or(u32::MAX, NonZeroU32::get);
         let open = |path: &PathBuf| match self.pattern(path)? {
@@ -203,7 +306,15 @@ impl Run {
     }
 
     /// Creates the output, in the format of the `first` input unless its name asks for another.
-    fn writer(&self, path: &Path, container: Option<Container>, first: &Reader) -> Result<Writer> {
+    fn writer(
+        &self,
+        path: &Path,
+        container: Option<Container>,
+        first: &Reader,
+        engine: &Engine,
+    ) -> Result<Writer> {
+        let shader = if let Engine::Shader(engine) = engine { Some(engine) } else { None };
+        let own = Shape { sample: self.program.output_sample(first.shape), ..first.shape };
         let Flags { quality, start, output_start, frames, threads, .. } = self.flags;
         let container = container.unwrap_or(first.container());
         if quality.is_some() && container != Container::Jpeg {
@@ -219,8 +330,10 @@ impl Run {
             path,
             numbering: self.pattern(path)?.map(|pattern| (pattern, start)),
             container,
-            shape: Shape { sample: self.program.output_sample(first.shape), ..first.shape },
+            shape: shader.map_or(own, |engine| engine.output.shape),
             has_depth: self.program.depth.is_some(),
+            converts_colours: shader.is_some(),
+            keeps_alpha: shader.is_none_or(|engine| !engine.shader.is_toy()),
             length,
             settings: Settings { quality, has_all_cores },
         };
@@ -250,44 +363,66 @@ impl Run {
     }
 }
 
+fn warn_of_fallback(reason: Option<&str>) {
+    if let Some(reason) = reason {
+        note(&format!("warning: the program is interpreted, slowly: {reason}"));
+    }
+}
+
 /// A compiled program.
 enum Engine {
     Cpu(CpuFilter),
     Gpu(GpuFilter, Box<Gpu>),
     PerFrame(FrameFilter),
+    Shader(Box<shader::Engine>),
 }
 
 impl Engine {
-    fn new(run: &Run, program: &program::Program, readers: &[Reader]) -> Result<Self> {
+    fn new(
+        run: &Run,
+        program: &program::Program,
+        readers: &[Reader],
+        gpu: Option<Gpu>,
+    ) -> Result<Self> {
         let clips: &[Shape] = &readers.iter().map(|reader| reader.shape).collect::<Vec<_>>();
         let sample = run.program.output_sample(clips[0]);
-        let warn = |reason: Option<&str>| {
-            if let Some(reason) = reason {
-                note(&format!("warning: the program is interpreted, slowly: {reason}"));
-            }
-        };
         if run.program.mode() == Mode::Frame {
-            if run.flags.device != Device::Cpu {
-                return Err(Error::usage("a per-frame program runs only on the CPU"));
-            }
             let filter = program.frame_filter(clips, sample)?;
             run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
-            warn(filter.fallback_reason().as_deref());
+            warn_of_fallback(filter.fallback_reason().as_deref());
             return Ok(Self::PerFrame(filter));
         }
         let filter = program.filter(clips, sample)?;
         run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
-        if let Device::Gpu(number) = run.flags.device {
-            let gpu = Gpu::open(number).map_err(Error::new)?;
+        if let Some(gpu) = gpu {
             return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
         }
         let filter = CpuFilter::new(&filter, program::cpu()?);
-        warn(filter.fallback_reason());
+        warn_of_fallback(filter.fallback_reason());
         Ok(Self::Cpu(filter))
     }
 
-    fn run(&self, inputs: &Inputs<'_>, output: &mut Frame, crew: Crew<'_>) -> Result<()> {
+    /// Whether each frame must wait for the one before it.
+    fn is_sequential(&self) -> bool {
+        matches!(self, Self::Shader(engine) if engine.is_sequential())
+    }
+
+    /// How many times its progress goes from 0 to 1 in a frame of this shape.
+    fn parts(&self, shape: Shape) -> usize {
+        if let Self::Shader(_) = self { 1 } else { shape.planes() }
+    }
+
+    /// Computes a frame. `last` says whether this is the last time that it does so.
+    fn run(
+        &self,
+        inputs: &Inputs<'_>,
+        extras: &mut Extras,
+        output: &mut Frame,
+        crew: Crew<'_>,
+        last: bool,
+    ) -> Result<()> {
         let result = match self {
+            Self::Shader(engine) => return engine.run(inputs, extras, output, crew, last),
             Self::Cpu(filter) => filter.run(inputs, output, crew),
             Self::Gpu(filter, gpu) => filter.run(gpu, inputs, output),
             Self::PerFrame(filter) => filter.run(inputs, output),

@@ -19,6 +19,7 @@ use super::sequence::Sequence;
 use super::writer::{Encoder, Prepared, Writer};
 use crate::error::note;
 use crate::picture::Extras;
+use crate::timing::Timing;
 use crate::{Error, Result, output};
 
 /// The message for a poisoned lock, which would take a panic in a worker.
@@ -33,14 +34,19 @@ pub(super) struct Job<'a> {
     /// The most frames to make.
     pub(super) limit: Option<u32>,
     pub(super) threads: usize,
+    /// How often each frame is computed.
+    pub(super) repetitions: u32,
+    /// What measures each of those, if anything does.
+    pub(super) timing: Option<&'a Mutex<Timing>>,
 }
 
 pub(super) fn run(job: Job<'_>) -> Result<()> {
-    let Job { engine, readers, writer, properties, limit, threads } = job;
+    let Job { engine, readers, writer, properties, limit, threads, repetitions, timing } = job;
     let length = readers[0].length.into_iter().chain(limit).min();
     // Each worker takes whole frames. If there are fewer frames than threads, threads share a
     // frame.
-    let workers = length.map_or(threads, |length| threads.min(length.max(1) as usize));
+    let most = if timing.is_some() || engine.is_sequential() { Some(1) } else { length };
+    let workers = most.map_or(threads, |most| threads.min(most.max(1) as usize));
     let pipeline = Pipeline {
         engine,
         shapes: readers.iter().map(|reader| reader.shape).collect(),
@@ -49,6 +55,8 @@ pub(super) fn run(job: Job<'_>) -> Result<()> {
         encoder: writer.encoder,
         threads_per_frame: threads.div_ceil(workers),
         follows_rows: workers == 1 && length == Some(1),
+        repetitions,
+        timing,
         properties,
         progress: Progress::new(length),
         intake: Mutex::new(Intake::new(readers, limit)?),
@@ -77,6 +85,8 @@ struct Pipeline<'a> {
     threads_per_frame: usize,
     /// Whether progress is counted in rows, because there is only one frame.
     follows_rows: bool,
+    repetitions: u32,
+    timing: Option<&'a Mutex<Timing>>,
     /// What every input frame carries.
     properties: BTreeMap<CString, Property>,
     progress: Progress,
@@ -100,8 +110,8 @@ impl Pipeline<'_> {
         let mut frames: Vec<Frame> = self.shapes.iter().map(|&shape| Frame::new(shape)).collect();
         let mut output = Frame::new(self.output_shape);
         let mut extras = Extras::default();
-        let rows_done =
-            |share: f64| self.progress.advance(share / self.output_shape.planes() as f64);
+        let parts = self.engine.parts(self.output_shape) as f64 * f64::from(self.repetitions);
+        let rows_done = |share: f64| self.progress.advance(share / parts);
         let progress = self.follows_rows.then_some(&rows_done as _);
         let crew = Crew { threads: self.threads_per_frame, progress };
         loop {
@@ -109,8 +119,7 @@ impl Pipeline<'_> {
             let Some((number, read)) = next else { return };
             let read = read.and_then(|()| self.complete(number, &mut frames, &mut extras));
             let inputs = Inputs { number: number.cast_signed(), frames: &frames };
-            output.properties.clear();
-            let result = read.and_then(|()| self.engine.run(&inputs, &mut output, crew));
+            let result = read.and_then(|()| self.compute(&inputs, &mut extras, &mut output, crew));
             let result = result.map(|()| self.encoder.prepare(&output, &extras));
 
             // Wait until all earlier frames are written. Failures are so reported in order too.
@@ -126,6 +135,24 @@ impl Pipeline<'_> {
             }
             self.progress.advance(if self.follows_rows { 0.0 } else { 1.0 });
         }
+    }
+
+    fn compute(
+        &self,
+        inputs: &Inputs<'_>,
+        extras: &mut Extras,
+        output: &mut Frame,
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        (1..=self.repetitions).try_for_each(|count| {
+            output.properties.clear();
+            let mut run =
+                || self.engine.run(inputs, extras, output, crew, count == self.repetitions);
+            match self.timing {
+                Some(timing) => timing.lock().expect(NO_PANIC).run(run),
+                None => run(),
+            }
+        })
     }
 
     /// Adds to the inputs what the intake leaves out: the frames of sequences, and the properties.

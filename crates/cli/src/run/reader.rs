@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use raddle::pixel::{Family, Frame, Shape};
+use raddle::pixel::{Family, Frame, Sample, Shape};
 
 use super::sequence::{Pattern, Sequence};
 use super::y4m;
@@ -87,6 +87,20 @@ impl Reader {
         }
     }
 
+    /// The type of alpha in its first frame, which has yet to be read.
+    pub(super) fn alpha(&self) -> Option<Sample> {
+        match &self.source {
+            Source::Blank => None,
+            Source::Pictures(_, first) => first.as_ref()?.alpha(),
+            Source::Sequence(sequence) => sequence.alpha(),
+            Source::Y4m(_, header) => header.has_alpha.then_some(self.shape.sample),
+        }
+    }
+
+    pub(super) fn is_still(&self) -> bool {
+        self.is_picture_file() && self.length.is_none_or(|length| length == 1)
+    }
+
     /// Whether it is one file or stream of pictures.
     pub(super) fn is_picture_file(&self) -> bool {
         matches!(self.source, Source::Pictures(..))
@@ -127,8 +141,12 @@ impl Reader {
                 let Some(tags) = y4m::read_frame(stream, frame)? else { return Ok(false) };
                 extras.metadata.native = Native::Y4m(tags);
                 if header.has_alpha {
-                    let blank = || Frame::new(Shape { family: Family::Gray, ..self.shape });
-                    y4m::read_planes(stream, extras.alpha.get_or_insert_with(blank))?;
+                    let shape = Shape { family: Family::Gray, ..self.shape };
+                    let alpha = extras.alpha.take().filter(|alpha| alpha.shape() == shape);
+                    y4m::read_planes(
+                        stream,
+                        extras.alpha.insert(alpha.unwrap_or_else(|| Frame::new(shape))),
+                    )?;
                 }
             }
         }

@@ -126,6 +126,11 @@ impl Sequence {
         Ok(Self { pattern, start, length, shape, container, first: Some(first).into() })
     }
 
+    /// The type of alpha in the first picture, until that is read.
+    pub(super) fn alpha(&self) -> Option<raddle::pixel::Sample> {
+        self.first.lock().expect("no worker panics").as_ref()?.alpha()
+    }
+
     /// Reads the picture for a frame. Past the end, that is the last one.
     pub(super) fn read(&self, frame: u32) -> Result<Picture> {
         let index = frame.min(self.length - 1);

@@ -32,6 +32,9 @@ pub(super) struct Request<'a> {
     pub(super) shape: Shape,
     /// Whether the type of sample was asked for, so that no other will do.
     pub(super) has_depth: bool,
+    /// Whether the program gives its frames the range that the output has, and whether it passes alpha on.
+    pub(super) converts_colours: bool,
+    pub(super) keeps_alpha: bool,
     /// The most frames that there will be, if that is known.
     pub(super) length: Option<u32>,
     pub(super) settings: Settings,
@@ -211,7 +214,7 @@ impl Stream {
         Ok(match container {
             Container::Y4m => {
                 let plain = y4m::Header::new(shape);
-                Self::Y4m(first.y4m_header().unwrap_or(&plain).line_for(shape))
+                Self::Y4m(first.y4m_header().unwrap_or(&plain).for_shape(shape).line())
             }
             Container::Png if input == Some(Container::Png) => Self::Png(png::Writer::default()),
             Container::Png if is_piped => Self::Files,
@@ -235,13 +238,14 @@ fn target(request: &Request, first: &Reader) -> Result<Target> {
     };
     let header = first.y4m_header();
     if container == Container::Y4m {
-        target.has_alpha = header.is_some_and(|it| it.has_alpha && it.shape == shape);
+        target.has_alpha =
+            header.is_some_and(|it| it.for_shape(shape).has_alpha && request.keeps_alpha);
         if let Some(tag) = y4m::tag_that_ffmpeg_misreads(target.shape) {
             note(&format!(
                 "warning: FFmpeg does not know the Y4M tag {tag}, and reads it as 8 bits"
             ));
         }
-    } else if header.is_some_and(y4m::Header::has_limited_range) {
+    } else if !request.converts_colours && header.is_some_and(y4m::Header::has_limited_range) {
         note(&format!(
             "warning: {container} has no limited range, and the samples are not stretched"
         ));

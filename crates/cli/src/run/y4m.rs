@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read, Write};
+use std::num::NonZeroU32;
 
+use raddle::hooks::{Clip, Range, Siting};
 use raddle::pixel::{Family, Frame, Sample, Shape};
 
 use crate::picture::{CHROMA, Container, check_size, invalid};
@@ -62,15 +64,44 @@ impl Header {
         (bytes / frame as u64).try_into().unwrap_or(u32::MAX)
     }
 
-    /// The header line for an output with this header's tags and the given `shape`.
-    pub(super) fn line_for(&self, shape: Shape) -> String {
-        let mut tags = self.tags.clone();
-        if shape != self.shape {
+    fn tag(&self, letter: char) -> Option<&str> {
+        self.tags.iter().find_map(|tag| tag.strip_prefix(letter))
+    }
+
+    /// The frames in a second, if it states a usable number.
+    pub(super) fn frame_rate(&self) -> Option<f64> {
+        let (frames, seconds) = self.tag('F')?.split_once(':')?;
+        let [frames, seconds] = [frames, seconds].map(|number| number.parse::<NonZeroU32>().ok());
+        Some(f64::from(frames?.get()) / f64::from(seconds?.get()))
+    }
+
+    /// What its samples stand for.
+    pub(super) fn clip(&self) -> Clip {
+        let mut clip = Clip::new(self.shape);
+        let is_full = self.tags.iter().any(|tag| tag == "XCOLORRANGE=FULL");
+        clip.range = if is_full { Range::Full } else { Range::Limited };
+        clip.siting = match (self.tag('C'), self.shape.subsampling) {
+            (Some("420paldv"), _) => [Siting::First; 2],
+            (Some("420mpeg2"), _) | (_, [_, 0]) => [Siting::First, Siting::Centre],
+            _ => [Siting::Centre; 2],
+        };
+        clip
+    }
+
+    /// The header for an output with these tags and the given `shape`.
+    pub(super) fn for_shape(&self, shape: Shape) -> Self {
+        let (mut tags, is_alike) =
+            (self.tags.clone(), shape == Shape { size: shape.size, ..self.shape });
+        if !is_alike {
             tags.retain(|tag| !tag.starts_with('C') && !tag.starts_with("XYSCSS="));
             tags.push(format!("C{}", colour_space(shape)));
         }
-        tags.splice(..0, [format!("W{}", shape.size.width), format!("H{}", shape.size.height)]);
-        format!("{MAGIC} {}\n", tags.join(" "))
+        Self { shape, has_alpha: self.has_alpha && is_alike, tags }
+    }
+
+    pub(super) fn line(&self) -> String {
+        let sides = [format!("W{}", self.shape.size.width), format!("H{}", self.shape.size.height)];
+        format!("{MAGIC} {}\n", [&sides, &self.tags[..]].concat().join(" "))
     }
 }
 

@@ -118,6 +118,6 @@ impl Arrays {
 }
 
 /// The element type and length of the array that a pointer of this type leads to.
-pub(super) fn shape(module: &Module, pointer: Type) -> Option<(Type, u64)> {
+pub(crate) fn shape(module: &Module, pointer: Type) -> Option<(Type, u64)> {
     module.fixed_array(pointer.local_pointee()?)
 }

@@ -17,7 +17,7 @@ const CUT: i32 = 13;
 const SUBNORMALS_IN_ONE: f32 = (1 << 24) as f32;
 
 /// The float that equals the half with these bits.
-pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
+pub(crate) fn widen(b: &mut Builder, bits: Value) -> Value {
     // A normal number moves into place and gets the wider bias. An infinity or a NaN gets the
     // widest exponent. A subnormal is a count of the least one.
     let magnitude = with(b, Alu::BitAnd, bits, 0x7fff);
@@ -41,7 +41,7 @@ pub(super) fn widen(b: &mut Builder, bits: Value) -> Value {
 }
 
 /// The bits of the half nearest to `float`, ties to even.
-pub(super) fn narrow(b: &mut Builder, float: Value) -> Value {
+pub(crate) fn narrow(b: &mut Builder, float: Value) -> Value {
     let bits = b.convert(Alu::Bitcast, Type::I32, float);
     let magnitude = with(b, Alu::BitAnd, bits, i32::MAX);
 

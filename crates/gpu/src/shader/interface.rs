@@ -52,7 +52,7 @@ impl Interface {
         };
 
         // Go on only inside the plane, and only if no other invocation has trapped.
-        let invocation = invocation(module, b);
+        let invocation = built_in(module, b, BuiltIn::GlobalInvocationId);
         let [x, y] = position(b, invocation, &parameters, layout);
         let mut interface = Self { position: [x, y], invocation, size, parameters, buffers };
         let mut has_work = interface.is_inside(b, [x, y]);
@@ -170,7 +170,7 @@ fn add_block(
     module.globals.push(GlobalData { ty, initializer: None, annotations })
 }
 
-fn pointer_to(module: &Module, b: &mut Builder, global: Global) -> Value {
+pub(crate) fn pointer_to(module: &Module, b: &mut Builder, global: Global) -> Value {
     b.function.leaf(Op::Global(global), module.globals[global].ty)
 }
 
@@ -180,29 +180,34 @@ fn load_parameters(
     buffers: &mut Buffers,
     layout: &Layout,
 ) -> Vec<Value> {
-    let class = StorageClass::PushConstant;
-    let pushed = layout.pushes_parameters().then(|| {
-        let members = vec![Type::I32; layout.parameters()];
-        let block = add_block(module, class, &members, Annotations::named("parameters"));
-        pointer_to(module, b, block)
-    });
+    if layout.pushes_parameters() {
+        return push_constants(module, b, layout.parameters());
+    }
     let load = |index: usize| {
         let index = b.i32(index as i32);
-        let pointer = match pushed {
-            Some(block) => {
-                b.inst(Op::Access, module.types.pointer(class, Type::I32), &[block, index])
-            }
-            None => buffers.element(module, b, (layout.bindings() - 1, Type::I32), index),
-        };
+        let pointer = buffers.element(module, b, (layout.bindings() - 1, Type::I32), index);
         b.inst(Op::Load, Type::I32, &[pointer])
     };
     (0..layout.parameters()).map(load).collect()
 }
 
-fn invocation(module: &mut Module, b: &mut Builder) -> [Value; 2] {
+/// Declares so many words of push constants, and loads them.
+pub(crate) fn push_constants(module: &mut Module, b: &mut Builder, count: usize) -> Vec<Value> {
+    let class = StorageClass::PushConstant;
+    let block = add_block(module, class, &vec![Type::I32; count], Annotations::named("parameters"));
+    let block = pointer_to(module, b, block);
+    let load = |index: usize| {
+        let index = b.i32(index as i32);
+        let pointer = b.inst(Op::Access, module.types.pointer(class, Type::I32), &[block, index]);
+        b.inst(Op::Load, Type::I32, &[pointer])
+    };
+    (0..count).map(load).collect()
+}
+
+/// The x and y of a built-in vector.
+pub(crate) fn built_in(module: &mut Module, b: &mut Builder, name: BuiltIn) -> [Value; 2] {
     let vector = Type::vector(Scalar::I32, 3);
-    let annotations =
-        Annotations::default().with(Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId as u32]);
+    let annotations = Annotations::default().with(Decoration::BuiltIn, &[name as u32]);
     let ty = module.types.pointer(StorageClass::Input, vector);
     let global = module.globals.push(GlobalData { ty, initializer: None, annotations });
     let pointer = pointer_to(module, b, global);
@@ -230,12 +235,16 @@ fn position(
         .map(|(own, first)| b.alu(Alu::IAdd, &[own, first]))
 }
 
-pub(super) fn add_entry_point(module: &mut Module, function: Func, traits: Traits) {
+pub(crate) fn add_entry_point(
+    module: &mut Module,
+    function: Func,
+    [across, down]: [u32; 2],
+    traits: Traits,
+) {
     let mut mode = |kind, words: &[u32]| {
         let operands = words.iter().map(|&word| module.constants.scalar(Type::VOID, word.into()));
         ExecutionMode { kind, operands: operands.collect() }
     };
-    let [across, down] = traits.group();
     let mut modes = vec![mode(spirv::ExecutionMode::LocalSize, &[across, down, 1])];
     if traits.float_controls {
         modes.push(mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, &[32]));

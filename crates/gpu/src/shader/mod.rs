@@ -9,13 +9,17 @@
 //! does on a CPU.
 
 mod arrays;
-mod half;
+pub(crate) mod half;
 mod interface;
 pub mod passes;
 mod planes;
 mod work;
 
-pub(crate) use self::interface::storage_buffer;
+pub(crate) use self::arrays::shape;
+pub(crate) use self::interface::{
+    add_entry_point, built_in, pointer_to, push_constants, storage_buffer,
+};
+pub(crate) use self::work::most_work;
 use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Size, Storage};
@@ -106,7 +110,7 @@ pub struct Layout {
 impl Layout {
     /// The words that every device takes as push constants.
     const PUSHED_WORDS: usize = 32;
-    const FIRST_STRIDE: usize = 5;
+    pub(crate) const FIRST_STRIDE: usize = 5;
 
     /// The number of parameters.
     pub fn parameters(&self) -> usize {
@@ -165,7 +169,7 @@ impl Shader {
 }
 
 /// An operation of `function` that SPIR-V does not have.
-fn lacking(function: &Function) -> Option<Alu> {
+pub(crate) fn lacking(function: &Function) -> Option<Alu> {
     let mut insts = function.blocks.values().flat_map(|data| &data.insts);
     insts.find_map(|&inst| match function[inst].op {
         Op::Alu(alu) if alu.encoding().is_none() => Some(alu),
@@ -186,7 +190,7 @@ fn lanes(function: &Function, planes: &[Storage], traits: Traits) -> u32 {
 }
 
 /// Puts 0 in place of each undefined value, which could otherwise pass a test and then be another.
-fn define_everything(function: &mut Function) {
+pub(crate) fn define_everything(function: &mut Function) {
     let zeros: Table<Value, Value> = (function.values())
         .map(|value| match function[value].op {
             Op::Undef => function.leaf(Op::Literal(0), function[value].ty),
@@ -209,19 +213,25 @@ fn replicate(function: &mut Function, copies: u32) {
 }
 
 /// `alu` with an `i32` literal as its second operand.
-fn with(b: &mut Builder, alu: Alu, value: Value, literal: i32) -> Value {
+pub(crate) fn with(b: &mut Builder, alu: Alu, value: Value, literal: i32) -> Value {
     let literal = b.i32(literal);
     b.alu(alu, &[value, literal])
 }
 
 /// An operation on a word that is atomic across the device, and orders no other access.
-fn atomic(b: &mut Builder, op: Intrinsic, ty: Type, word: Value, operand: Option<Value>) -> Value {
+pub(crate) fn atomic(
+    b: &mut Builder,
+    op: Intrinsic,
+    ty: Type,
+    word: Value,
+    operand: Option<Value>,
+) -> Value {
     let args = [word, b.u32(Scope::Device as u32), b.u32(MemorySemantics::RELAXED.bits())];
     b.inst(Op::Intrinsic(op), ty, &args.into_iter().chain(operand).collect::<Vec<_>>())
 }
 
 /// Runs `body` only if `condition` holds.
-fn when(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
+pub(crate) fn when(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
     let [inside, after] = [(); 2].map(|()| b.function.add_block());
     b.branch(condition, inside, after);
     b.block = inside;

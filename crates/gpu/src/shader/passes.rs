@@ -30,8 +30,9 @@ const ZERO_UNDEFINED: Step = pass("zero-undefined", |it| define_everything(it.fu
 const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
 const REPLICATE: Step =
     pass("replicate", |it| replicate(&mut it.module.functions[it.entry], it.layout.lanes));
-const ADD_ENTRY_POINT: Step =
-    pass("add-entry-point", |it| interface::add_entry_point(&mut it.module, it.entry, it.traits));
+const ADD_ENTRY_POINT: Step = pass("add-entry-point", |it| {
+    interface::add_entry_point(&mut it.module, it.entry, it.layout.group, it.traits)
+});
 
 const LOWER_PIXEL_OPS: Step = pass("lower-pixel-ops", |it| {
     let mut function = std::mem::replace(it.function(), Function::new(Type::VOID));

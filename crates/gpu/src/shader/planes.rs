@@ -78,6 +78,7 @@ impl<'a> Lowering<'a> {
                 let bits = self.read(b, OUTPUT + 1 + input, [args[0], args[1]], boundary);
                 return Some(decode(b, self.format(OUTPUT + 1 + input), bits));
             }
+            PixelOp::Sample(..) => unreachable!("a verified kernel has no samples"),
             PixelOp::AnyLane => return Some(args[0]),
             PixelOp::Write(_) => self.write(b, args[0]),
             PixelOp::Scatter(_) => self.scatter(b, [args[0], args[1]], args[2]),

@@ -15,7 +15,7 @@ const ACCESS: f64 = 8.0;
 const CALL: f64 = 128.0;
 
 /// About the most instructions that one sample takes. It is infinite if a loop has no known bound.
-pub(super) fn most_work(kernel: &Kernel, size: Option<Size>) -> f64 {
+pub(crate) fn most_work(kernel: &Kernel, size: Option<Size>) -> f64 {
     let function = kernel.function();
     let cost = |&inst: &Value| match function[inst].op {
         Op::Store => {

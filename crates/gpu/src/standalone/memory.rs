@@ -7,8 +7,6 @@ use ash::vk;
 use super::Gpu;
 use crate::{Buffer, Device, Error};
 
-/// The greatest `minStorageBufferOffsetAlignment` that the Vulkan specification allows a device.
-const ALIGNMENT: u64 = 256;
 /// A new block is half as large as all before it, within these limits, unless one part needs more.
 /// The limits are a choice: they keep the blocks few, and a small job small.
 const BLOCK_BYTES: [u64; 2] = [1 << 20, 128 << 20];
@@ -53,7 +51,7 @@ impl Arena {
         }
         let block = self.blocks.iter_mut().find(|block| has_room(block)).expect("a block has room");
         let offset = block.used;
-        block.used = (offset + bytes).next_multiple_of(ALIGNMENT);
+        block.used = (offset + bytes).next_multiple_of(Buffer::ALIGNMENT);
         // SAFETY: a block that is in use lasts until the arena is reset or dropped.
         let buffer = unsafe { Buffer::new(block.buffer, block.bytes) }.part(offset, bytes);
         Ok(Part { buffer, mapped: block.mapped.wrapping_add(offset as usize) })

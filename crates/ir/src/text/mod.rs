@@ -32,6 +32,7 @@ mod print;
 
 pub use parse::parse;
 
+use crate::dispatch::Filter;
 use crate::kernel::Boundary;
 use crate::{Flags, Op, PixelOp, Scalar};
 
@@ -58,12 +59,14 @@ const PLAIN_OPS: [(Op, &str); 12] = [
 ];
 
 /// The operations that are written `name.number`, with this number.
-fn numbered_ops(number: u32) -> [(Op, &'static str); 7] {
+fn numbered_ops(number: u32) -> [(Op, &'static str); 9] {
     [
         (Op::Call(crate::entity::Entity::new(number as usize)), "call"),
         (Op::Pixel(PixelOp::Uniform(number)), "uniform"),
         (Op::Pixel(PixelOp::Read(number, Boundary::Clamp)), "read"),
         (Op::Pixel(PixelOp::Read(number, Boundary::Mirror)), "read_mirror"),
+        (Op::Pixel(PixelOp::Sample(number, Filter::Linear)), "sample"),
+        (Op::Pixel(PixelOp::Sample(number, Filter::Nearest)), "sample_nearest"),
         (Op::Pixel(PixelOp::Write(number)), "write"),
         (Op::Pixel(PixelOp::Scatter(number)), "scatter"),
         (Op::Pixel(PixelOp::Trap(number)), "trap"),

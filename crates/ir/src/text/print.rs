@@ -137,7 +137,14 @@ impl Display for Op {
             Op::Intrinsic(intrinsic) => return f.write_str(intrinsic.name()),
             Op::Compute(op) => return op.fmt(f),
             Op::Call(callee) => callee.index() as u32,
-            Op::Pixel(Uniform(n) | Read(n, _) | Write(n) | Scatter(n) | Trap(n)) => n,
+            Op::Pixel(
+                Uniform(n)
+                | Read(n, _)
+                | crate::PixelOp::Sample(n, _)
+                | Write(n)
+                | Scatter(n)
+                | Trap(n),
+            ) => n,
             _ => 0,
         };
         let name_in =

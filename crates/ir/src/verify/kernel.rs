@@ -160,6 +160,9 @@ impl Checker<'_> {
             (Op::Alu(USubSat | UMulHigh | FToHalf | HalfToF) | Op::Pixel(PixelOp::AnyLane), _) => {
                 return Err(format!("only a back end may use {}", node.op));
             }
+            (Op::Pixel(PixelOp::Sample(..)), _) => {
+                return Err("a kernel reads only whole texels".into());
+            }
             (Op::Param | Op::Alu(_) | Op::Math(_), _) => args,
             (Op::Pixel(op), _) => {
                 self.pixel(op, value, block)?;

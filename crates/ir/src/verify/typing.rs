@@ -162,6 +162,7 @@ fn pixel_is_well_typed(op: PixelOp, result: Type, operands: &[Type]) -> bool {
         (Column | Row | Width | Height, [], INT)
             | (Uniform(_), [], INT | Type::F32)
             | (Read(..), [INT, INT], INT | Type::F32)
+            | (Sample(..), [Type::F32, Type::F32], Type::F32)
             | (Write(_), [INT | Type::F32], Type::VOID)
             | (Scatter(_), [INT, INT, INT | Type::F32], Type::VOID)
             | (Trap(_), [Type::BOOL], Type::VOID)

@@ -90,7 +90,7 @@ impl<'a> Plan<'a> {
                 function[value].op = Op::Literal(0);
             }
         }
-        schedule::schedule(function, rows);
+        schedule::schedule(function);
 
         // Choose how each read fetches its samples.
         let function = kernel.function();

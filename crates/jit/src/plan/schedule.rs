@@ -4,24 +4,26 @@
 //! instruction that is the last use of an operand goes as soon as it can, since it frees a register for
 //! the one that it takes. That keeps the minimum and maximum of a sorting network's step together.
 //!
-//! If a kernel computes several rows, they go either one after another or interleaved, whichever keeps
+//! If a kernel computes several rows or outputs, they go either one after another or interleaved, whichever keeps
 //! fewer values live.
 
 use std::collections::VecDeque;
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Block, Effect, Function, Op, PixelOp, Value};
+use raddle_ir::{Effect, Function, Op, PixelOp, Value};
 use raddle_opt::use_counts;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-/// Reorders the instructions of a kernel that computes `rows` rows at once.
-pub(super) fn schedule(function: &mut Function, rows: u32) {
+/// Reorders the instructions of a kernel.
+pub(super) fn schedule(function: &mut Function) {
     let mut scheduler = Scheduler::new(function);
     for block in function.blocks.keys() {
         let insts = std::mem::take(&mut function.blocks[block].insts);
         let mut order = scheduler.block(function, &insts, false);
-        if rows > 1 && block == Block::ENTRY {
+        let effects = insts.iter().filter(|&&inst| function[inst].op.effect() != Effect::Pure);
+        let is_write = |&inst: &Value| matches!(function[inst].op, Op::Pixel(PixelOp::Write(_)));
+        if effects.clone().count() > 1 && effects.clone().all(is_write) {
             function.blocks[block].insts = insts.clone();
             let interleaved = Scheduler::new(function).block(function, &insts, true);
             if most_live(function, &interleaved) < most_live(function, &order) {

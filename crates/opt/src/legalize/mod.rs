@@ -1,6 +1,6 @@
 //! Rewrites for the back ends that can express less than SPIR-V can.
 //!
-//! [`compute_kernel`] does all that the JIT needs. The other passes serve the writers of source
+//! [`compute_kernel`] and [`canvas_kernel`] do all that the JIT needs. The other passes serve the writers of source
 //! languages. Each replaces one feature by plainer code with the same results. A writer runs those
 //! that its language needs, and still refuses whatever they leave.
 //!
@@ -15,6 +15,7 @@
 //! | [`expand_fast_math`] | Rules of floating point for single instructions |
 
 mod calls;
+mod canvas;
 mod compute;
 mod fast_math;
 mod non_uniform;
@@ -23,6 +24,7 @@ mod texel_offsets;
 mod varyings;
 
 pub use calls::{TooLarge, bind_globals, inline_functions};
+pub use canvas::{Address, Canvas, CanvasKernel, Picture, canvas_kernel};
 pub use compute::{ComputeShader, compute_kernel};
 pub use fast_math::expand_fast_math;
 pub use non_uniform::spread_non_uniform;

@@ -9,7 +9,7 @@ use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::compute::{ComputeOp, Memory};
 use raddle_ir::copy::Copier;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::{Alu, Block, Builder, Edge, Function, Op, Terminator, Value};
+use raddle_ir::{Alu, Block, Builder, Edge, Function, Op, PixelOp, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::transform::simplify::evaluate;
@@ -25,13 +25,19 @@ pub(crate) struct Budget {
     /// The same for a loop of at most [`FEW_TRIPS`] whose counter indexes an array, which may then
     /// become values.
     array_loop: usize,
+    /// The same for a loop that samples a picture, which is several times as fast at fixed offsets.
+    sampling_loop: usize,
 }
 
 impl Budget {
     /// A pixel kernel runs over many frames, and only unrolled reads get its fast windows.
-    pub(crate) const PIXELS: Self = Self { function: 1200, plain_loop: 1200, array_loop: 1200 };
+    pub(crate) const PIXELS: Self =
+        Self { function: 1200, plain_loop: 1200, array_loop: 1200, sampling_loop: 0 };
     /// A compute shader often runs once, and its accesses are as fast in a loop.
-    pub(crate) const COMPUTE: Self = Self { function: 6000, plain_loop: 256, array_loop: 1500 };
+    pub(crate) const COMPUTE: Self =
+        Self { function: 6000, plain_loop: 256, array_loop: 1500, sampling_loop: 0 };
+    /// A shader on a canvas meets one of those budgets later.
+    pub(crate) const CANVAS: Self = Self { function: 16_000, sampling_loop: 8000, ..Self::COMPUTE };
 }
 
 /// The most instructions that are copied for one loop, including those that will fold away.
@@ -139,6 +145,13 @@ impl Loop {
         let mut trips = 0;
         let mut growth = 0;
         let mut indexes_array = false;
+        let mut insts = self.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        let samples =
+            insts.any(|&inst| matches!(function[inst].op, Op::Pixel(PixelOp::Sample(..))));
+        let (most, copied) = match samples {
+            true => (budget.sampling_loop, 2 * budget.sampling_loop),
+            false => (budget.array_loop, MAX_COPIED),
+        };
         while arriving.contains_key(&header) {
             trips += 1;
             let mut known = Known::default();
@@ -174,11 +187,11 @@ impl Loop {
                 };
                 edges.iter().for_each(|edge| take(&mut arriving, &known, edge));
             }
-            if growth > room.min(budget.array_loop) || trips * length > MAX_COPIED {
+            if growth > room.min(most) || trips * length > copied {
                 return None;
             }
         }
-        (growth <= budget.plain_loop || indexes_array && trips <= FEW_TRIPS)
+        (samples || growth <= budget.plain_loop || indexes_array && trips <= FEW_TRIPS)
             .then_some((trips, growth))
     }
 

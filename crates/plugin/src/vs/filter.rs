@@ -142,6 +142,12 @@ impl Context {
         Frame::from_raw(unsafe { (api().getFrameFilter)(self.near(offset), clip.0, self.raw) })
     }
 
+    /// Lets go of a frame from [`Self::request_near`] before this one is finished.
+    pub(crate) fn release_near(&self, clip: &Node, offset: i32) {
+        // SAFETY: this is inside the callback that the context belongs to.
+        unsafe { (api().releaseFrameEarly)(clip.0, self.near(offset), self.raw) }
+    }
+
     /// VapourSynth itself takes a number past the end of a clip for the last.
     fn near(&self, offset: i32) -> i32 {
         self.number.saturating_add(offset).max(0)

@@ -34,6 +34,27 @@ impl Info {
         self.0.num_frames
     }
 
+    /// The frames in a second, unless that varies.
+    pub(crate) fn frame_rate(&self) -> Option<f64> {
+        (self.0.fps_num > 0 && self.0.fps_den > 0)
+            .then(|| self.0.fps_num as f64 / self.0.fps_den as f64)
+    }
+
+    /// The same clip with frames of another size, and perhaps of another format.
+    pub(crate) fn with_frames(mut self, format: Option<Format>, size: Size) -> Self {
+        self.0.format = format.map_or(self.0.format, |format| format.0);
+        (self.0.width, self.0.height) = (size.width as c_int, size.height as c_int);
+        self
+    }
+
+    /// The same clip with only its first plane.
+    pub(crate) fn into_gray(mut self) -> Self {
+        let format = &mut self.0.format;
+        format.color_family = sys::VSColorFamily::Gray;
+        (format.sub_sampling_w, format.sub_sampling_h, format.num_planes) = (0, 0, 1);
+        self
+    }
+
     /// The shape of the frames, unless they may differ.
     pub(crate) fn shape(&self) -> Option<Shape> {
         let format = &self.0.format;

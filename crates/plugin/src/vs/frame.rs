@@ -6,6 +6,7 @@ use std::ptr;
 use raddle::pixel::{Plane, PlaneMut, Size};
 use vapoursynth4_sys as sys;
 
+use super::format::Format;
 use super::{Core, Info, Map, Result, api};
 
 /// A video frame that may have other owners.
@@ -29,9 +30,19 @@ impl Frame {
         unsafe { Map::from_ptr((api().getFramePropertiesRO)(self.0)) }
     }
 
-    fn planes(&self) -> usize {
+    /// Another handle to the same frame.
+    pub(crate) fn share(&self) -> Self {
+        // SAFETY: the frame is alive.
+        Self(unsafe { (api().addFrameRef)(self.0) })
+    }
+
+    pub(crate) fn format(&self) -> Format {
         // SAFETY: the frame is a living video frame.
-        unsafe { (*(api().getVideoFrameFormat)(self.0)).num_planes as usize }
+        Format(unsafe { (*(api().getVideoFrameFormat)(self.0)).clone() })
+    }
+
+    fn planes(&self) -> usize {
+        self.format().planes()
     }
 
     pub(crate) fn size(&self, plane: usize) -> Size {
@@ -69,6 +80,9 @@ impl Frame {
         Ok(NewFrame { frame, own: [false; 3] })
     }
 }
+
+// SAFETY: VapourSynth counts references atomically, and a frame that may be shared never changes.
+unsafe impl Send for Frame {}
 
 impl Drop for Frame {
     fn drop(&mut self) {

@@ -8,7 +8,7 @@ use vapoursynth4_sys::{
     self as sys, VSDataTypeHint, VSMapAppendMode, VSMapPropertyError, VSPropertyType,
 };
 
-use super::{Node, Result, api};
+use super::{Frame, Node, Result, api};
 
 /// A map that something else owns. It is only ever behind a reference.
 #[repr(transparent)]
@@ -116,6 +116,23 @@ impl Map {
 
     pub(crate) fn integer(&self, key: &CStr) -> Option<i64> {
         if let Value::Integer(value) = self.element(key, 0)? { Some(value) } else { None }
+    }
+
+    /// The video frame under `key`, if there is one.
+    pub(crate) fn frame(&self, key: &CStr) -> Option<Frame> {
+        let (map, key, mut error) = (self.as_ptr(), key.as_ptr(), VSMapPropertyError::Success);
+        // SAFETY: the getter reports any failure in `error`, and gives a new reference otherwise.
+        unsafe {
+            let is_video = (api().mapGetType)(map, key) == VSPropertyType::VideoFrame;
+            Frame::from_raw(is_video.then(|| (api().mapGetFrame)(map, key, 0, &mut error))?).ok()
+        }
+    }
+
+    pub(crate) fn set_frame(&mut self, key: &CStr, frame: &Frame) {
+        // SAFETY: the map is valid, this is its only user, and it takes a reference of its own.
+        unsafe {
+            (api().mapSetFrame)(self.as_ptr(), key.as_ptr(), frame.0, VSMapAppendMode::Replace)
+        };
     }
 
     pub(crate) fn texts(&self, key: &CStr) -> Vec<Cow<'_, str>> {

@@ -3,11 +3,12 @@
 use std::fmt;
 
 use raddle_diagnostic::{Diagnostic, File, Message, Severity, Span};
+use raddle_ir::dispatch::Refusal;
 use raddle_ir::{Line, Module, SourceFile};
 
 use crate::compile;
 
-/// Why a compute shader could not be compiled or run.
+/// Why a compute shader, a file of hooks or a toy could not be compiled or run.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -35,7 +36,7 @@ impl Error {
     }
 
     /// Wrong arguments that belong to no line of the shader.
-    pub(super) fn arguments(text: impl Into<String>) -> Self {
+    pub(crate) fn arguments(text: impl Into<String>) -> Self {
         Self::Arguments(Problem { text: text.into(), place: None })
     }
 }
@@ -93,6 +94,17 @@ impl fmt::Display for Problem {
             None => f.write_str(&self.text),
         }
     }
+}
+
+pub(crate) fn refused(module: &Module, Refusal { what, line }: Refusal) -> Error {
+    Error::Refused(Problem::new(module, line, format!("cannot run a shader with {what}")))
+}
+
+pub(crate) fn too_many_jumps(module: &Module, line: Option<Line>, limit: u32) -> Problem {
+    let text = format!(
+        "an invocation jumped backward more than {limit} times; if its loops do end, raise max_jumps"
+    );
+    Problem::new(module, line, text)
 }
 
 /// An error at `line`, with an excerpt if the module has kept the file's text.

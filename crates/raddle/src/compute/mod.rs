@@ -51,6 +51,7 @@ pub use self::bindings::{Bindings, Pointer};
 #[cfg(feature = "jit")]
 pub use self::cpu::CpuProgram;
 pub use self::error::{Error, Problem};
+pub(crate) use self::error::{refused, too_many_jumps};
 #[cfg(feature = "vulkan")]
 pub use self::gpu::GpuProgram;
 pub use self::interface::{Descriptor, ImageKind, Kind};

@@ -7,7 +7,7 @@ use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Line, Module, TypeData};
 
 use super::interface::{Descriptor, Interface};
-use super::{Error, Problem, uses};
+use super::{Error, Problem, refused, too_many_jumps, uses};
 use crate::compile;
 use crate::glsl::{self, Compiled, Compiler, Message, Stage, Value, stage_of_name};
 use crate::reflect::{Reflection, Type};
@@ -158,16 +158,8 @@ impl Program {
     }
 
     pub(super) fn too_many_jumps(&self, TooManyJumps { line }: TooManyJumps) -> Problem {
-        let text = format!(
-            "an invocation jumped backward more than {} times; if its loops do end, raise max_jumps",
-            self.0.settings.max_jumps
-        );
-        self.problem(line, text)
+        too_many_jumps(self.shader().module(), line, self.0.settings.max_jumps)
     }
-}
-
-fn refused(module: &Module, Refusal { what, line }: Refusal) -> Error {
-    Error::Refused(Problem::new(module, line, format!("cannot run a shader with {what}")))
 }
 
 /// Compiles GLSL with its lines, which errors at run time point to.

@@ -33,6 +33,7 @@ pub(super) fn inline(graph: &mut Graph, target: CpuTarget) {
         let Some(host) = readers.first().map(|reader| hosts[reader.node]) else { continue };
         let nodes = &mut graph.nodes;
         let may_join = nodes[node].size == nodes[host].size
+            && nodes[node].stage().is_some_and(|stage| stage.outputs() == 1)
             && readers.iter().all(|reader| hosts[reader.node] == host)
             && nodes[node].freeze(target)
             && nodes[host].freeze(target);

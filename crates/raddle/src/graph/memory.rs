@@ -7,13 +7,13 @@ use std::sync::Mutex;
 use crate::cache::{Cache, Shared, lock};
 
 /// The alignment of every buffer, which is that of a cache line.
-pub(super) const ALIGNMENT: usize = 64;
+pub(crate) const ALIGNMENT: usize = 64;
 /// A thread keeps the memory of its rings up to this size, which is far above the usual.
 const MAX_KEPT_BYTES: usize = 8 << 20;
 
 /// Aligned bytes, with whatever an earlier user left in them.
 #[derive(Default)]
-pub(super) struct Buffer(Vec<u8>);
+pub(crate) struct Buffer(Vec<u8>);
 
 impl Buffer {
     /// The same, or a new one if it holds fewer than so many bytes.
@@ -25,11 +25,11 @@ impl Buffer {
         self.0.as_ptr().addr().wrapping_neg() % ALIGNMENT
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         &self.0[self.start()..]
     }
 
-    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         let start = self.start();
         &mut self.0[start..]
     }
@@ -50,21 +50,27 @@ pub(super) fn with_own_bytes<T>(bytes: usize, work: impl FnOnce(&mut [u8]) -> T)
 
 /// The buffers for whole planes that no run is using. All schedules that need any share one pool, which is
 /// freed with the last of them.
-pub(super) struct Pool(Shared<(), Mutex<Vec<Buffer>>>);
+pub(crate) struct Pool(Shared<(), Mutex<Vec<Buffer>>>);
 
 impl Pool {
-    pub(super) fn shared() -> Self {
+    pub(crate) fn shared() -> Self {
         static POOLS: Cache<(), Mutex<Vec<Buffer>>> = Cache::new();
         let Ok(pool) = POOLS.get((), || Ok::<_, Infallible>(Mutex::default()));
         Self(pool)
     }
 
-    pub(super) fn take(&self, bytes: usize) -> Buffer {
-        let spare = lock(&self.0).pop();
+    pub(crate) fn take(&self, bytes: usize) -> Buffer {
+        // The smallest that is large enough is taken, or else the largest is replaced.
+        let mut spares = lock(&self.0);
+        let misfit =
+            |spare: &Buffer| (spare.0.len() < bytes + ALIGNMENT, spare.0.len().abs_diff(bytes));
+        let best = (0..spares.len()).rev().min_by_key(|&position| misfit(&spares[position]));
+        let spare = best.map(|position| spares.remove(position));
+        drop(spares);
         spare.unwrap_or_default().holding(bytes)
     }
 
-    pub(super) fn give_back(&self, buffer: Buffer) {
+    pub(crate) fn give_back(&self, buffer: Buffer) {
         lock(&self.0).push(buffer);
     }
 }

@@ -25,7 +25,7 @@
 // `Graph::compile` goes through `inline`, `narrow`, the JIT and `place`, in that order. The result is a
 // `schedule`, which runs each `sweep` in turn.
 mod inline;
-mod memory;
+pub(crate) mod memory;
 mod narrow;
 mod place;
 mod schedule;
@@ -53,6 +53,13 @@ static COMPILED: Cache<Key, CpuKernel> = Cache::new();
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Image(usize);
 
+impl Image {
+    /// The output with this number of the kernel whose first this is.
+    pub(crate) fn sibling(self, number: usize) -> Self {
+        Self(self.0 + number)
+    }
+}
+
 /// Kernels, and the images that flow between them.
 #[derive(Debug, Default)]
 pub struct Graph {
@@ -76,7 +83,10 @@ enum Origin {
     Input(usize),
     /// These bytes.
     Table(Arc<[u8]>),
+    /// The first output of this kernel.
     Stage(Box<Stage>),
+    /// A further output of the kernel of this node. They all follow it directly.
+    Sibling(usize),
     /// It is computed inside the kernel of a later node.
     Inlined,
     /// No output needs it.
@@ -86,7 +96,7 @@ enum Origin {
 /// A kernel, and what it is bound to.
 #[derive(Debug)]
 pub(crate) struct Stage {
-    /// It has one output.
+    /// All its outputs have one format.
     kernel: Kernel,
     inputs: Vec<Image>,
     uniforms: Uniforms,
@@ -127,7 +137,8 @@ impl Graph {
         (self.uniforms - count..self.uniforms).collect()
     }
 
-    /// Adds a node that runs `kernel` over `size`. If it scatters, it needs a `ground` to store into.
+    /// Adds a node that runs `kernel` over `size`, and returns its first output. If it scatters, it has only one,
+    /// and needs a `ground` to store into.
     pub(crate) fn add(
         &mut self,
         kernel: Kernel,
@@ -140,9 +151,15 @@ impl Graph {
         let given = inputs.iter().map(|image| &self.nodes[image.0]);
         assert!(wanted.eq(given.map(|node| (node.size, node.format))), "a kernel's inputs differ");
         assert_eq!(kernel.scatters(), ground.is_some());
-        let format = kernel.outputs[0].format;
+        let (format, outputs) = (kernel.outputs[0].format, kernel.outputs.len());
+        assert!(
+            kernel.outputs.iter().all(|output| output.format == format),
+            "a kernel's outputs differ"
+        );
         let stage = Stage { kernel, inputs, uniforms, ground, is_frozen: false };
-        self.push(size, format, Origin::Stage(Box::new(stage)))
+        let first = self.push(size, format, Origin::Stage(Box::new(stage)));
+        (1..outputs).for_each(|_| _ = self.push(size, format, Origin::Sibling(first.0)));
+        first
     }
 
     fn push(&mut self, size: Size, format: Storage, origin: Origin) -> Image {
@@ -167,16 +184,21 @@ impl Graph {
     fn separate(&mut self, outputs: &[Image]) -> Vec<Image> {
         let mut uses = vec![0; self.nodes.len()];
         outputs.iter().for_each(|output| uses[output.0] += 1);
-        for (index, node) in self.nodes.iter_mut().enumerate().rev() {
-            if uses[index] == 0 {
-                node.origin = Origin::Unused;
+        for index in (0..self.nodes.len()).rev() {
+            // The outputs of a kernel stay or go together.
+            let images = index..index + self.nodes[index].stage().map_or(1, Stage::outputs);
+            if !matches!(self.nodes[index].origin, Origin::Sibling(_))
+                && uses[images.clone()].iter().all(|&it| it == 0)
+            {
+                self.nodes[images].iter_mut().for_each(|node| node.origin = Origin::Unused);
             }
+            let node = &self.nodes[index];
             let read = node.stage().into_iter().flat_map(|it| it.inputs.iter().chain(&it.ground));
             read.for_each(|image| uses[image.0] += 1);
         }
         let separate = |&output: &Image| {
             let node = &self.nodes[output.0];
-            if uses[output.0] == 1 || node.stage().is_none() {
+            if uses[output.0] == 1 || !node.is_computed() {
                 return output;
             }
             let copy = raddle_filters::copy(node.format);
@@ -185,14 +207,19 @@ impl Graph {
         outputs.iter().map(separate).collect()
     }
 
-    /// For each image, the nodes that read it, each with the number of that input.
+    /// For each node, the nodes that read its image or a sibling, each with the number of that input.
     fn readers(&self) -> Vec<Vec<Reader>> {
         let mut readers = vec![Vec::new(); self.nodes.len()];
         for (node, stage) in
             self.nodes.iter().enumerate().filter_map(|it| Some((it.0, it.1.stage()?)))
         {
             for (input, image) in stage.inputs.iter().enumerate() {
-                readers[image.0].push(Reader { node, input });
+                let writer = if let Origin::Sibling(first) = self.nodes[image.0].origin {
+                    first
+                } else {
+                    image.0
+                };
+                readers[writer].push(Reader { node, input });
             }
         }
         readers
@@ -201,7 +228,7 @@ impl Graph {
     /// The machine code of `stage`, which can take ring buffers for all images that the graph keeps to itself.
     fn code(&self, stage: &Stage, size: Size, readers: &[Reader], target: CpuTarget) -> Code {
         let kernel = &stage.kernel;
-        let inputs = stage.inputs.iter().map(|image| self.nodes[image.0].stage().is_some());
+        let inputs = stage.inputs.iter().map(|image| self.nodes[image.0].is_computed());
         let rings = Rings { inputs: inputs.collect(), outputs: !readers.is_empty() };
         let Kernel { module, inputs, outputs, uniforms, .. } = kernel;
         let text = format!("{module} {inputs:?} {outputs:?} {uniforms}");
@@ -221,7 +248,17 @@ struct Reader {
     input: usize,
 }
 
+impl Stage {
+    fn outputs(&self) -> usize {
+        self.kernel.outputs.len()
+    }
+}
+
 impl Node {
+    fn is_computed(&self) -> bool {
+        matches!(self.origin, Origin::Stage(_) | Origin::Sibling(_))
+    }
+
     fn stage(&self) -> Option<&Stage> {
         if let Origin::Stage(stage) = &self.origin { Some(stage) } else { None }
     }

@@ -28,7 +28,7 @@ pub(super) fn narrow(graph: &mut Graph, target: CpuTarget) {
         // Nothing is known about what comes from floats alone, so that is not worth an analysis.
         let is_candidate = node.stage().is_some_and(|stage| {
             let has_integers = stage.kernel.inputs.iter().any(|it| it.format.ty() == Type::I32);
-            has_integers && stage.ground.is_none()
+            has_integers && stage.ground.is_none() && stage.outputs() == 1
         });
         if node.format != Storage::F32
             || readers.is_empty()

@@ -58,7 +58,9 @@ pub(super) fn place(
     for (index, node) in graph.nodes.iter().enumerate().rev() {
         let Some(stage) = node.stage() else { continue };
         if !readers[index].is_empty() {
-            placer.choose(index, &readers[index]);
+            let has_output =
+                outputs.iter().any(|image| (index..index + stage.outputs()).contains(&image.0));
+            placer.choose(index, &readers[index], has_output);
         }
         if let Some(ground) = stage.ground {
             placer.choices[ground.0].level = placer.choices[index].level + 1;
@@ -69,8 +71,8 @@ pub(super) fn place(
 
 fn bands(graph: &Graph) -> FxHashMap<Size, u32> {
     let mut bands = FxHashMap::default();
-    for node in graph.nodes.iter().filter(|node| node.stage().is_some()) {
-        let fits = |&rows: &u32| rows as usize * node.row_bytes() <= BAND_BYTES;
+    for (node, stage) in graph.nodes.iter().filter_map(|node| Some((node, node.stage()?))) {
+        let fits = |&rows: &u32| rows as usize * node.row_bytes() * stage.outputs() <= BAND_BYTES;
         let rows = BANDS.into_iter().find(fits).unwrap_or(BANDS[BANDS.len() - 1]);
         bands.entry(node.size).and_modify(|band: &mut u32| *band = rows.min(*band)).or_insert(rows);
     }
@@ -91,20 +93,24 @@ impl Placer<'_> {
         node
     }
 
-    /// Decides for `node`, after all its `readers`.
-    fn choose(&mut self, node: usize, readers: &[Reader]) {
+    /// Decides for `node`, after all its `readers`. All its images are whole if it `has_output` of the graph among them.
+    fn choose(&mut self, node: usize, readers: &[Reader], has_output: bool) {
         let mut sweeps: Vec<_> = readers.iter().map(|reader| self.sweep_of(reader.node)).collect();
         sort_by_key(&mut sweeps, |&sweep| sweep);
         sweeps.dedup();
         let level = sweeps.iter().map(|&sweep| self.choices[sweep].level).max().unwrap_or(0);
         self.choices[node].level = level + 1;
-        if sweeps.iter().any(|&sweep| self.choices[sweep].level != level) {
+        if has_output || sweeps.iter().any(|&sweep| self.choices[sweep].level != level) {
             return;
         }
         let Some((ring, lead)) = self.ring_for(node, readers) else { return };
         let own_bytes = ring.rows() as usize * ring.stride(self.graph.nodes[node].row_bytes());
         let ring_bytes = sweeps.iter().map(|&sweep| self.choices[sweep].ring_bytes).sum::<usize>();
-        if ring_bytes > 0 && ring_bytes + own_bytes > MAX_RING_BYTES {
+        // A cut through a network would store all planes of a layer whole, which takes far more memory.
+        let is_single =
+            |node: usize| self.graph.nodes[node].stage().is_some_and(|stage| stage.outputs() == 1);
+        let is_chain = is_single(node) && readers.iter().all(|reader| is_single(reader.node));
+        if is_chain && ring_bytes > 0 && ring_bytes + own_bytes > MAX_RING_BYTES {
             return;
         }
 
@@ -195,15 +201,16 @@ impl Placer<'_> {
             for &(_, index) in members {
                 let (node, Choice { lead, ring, .. }) = (&nodes[index], self.choices[index]);
                 let stage = node.stage().expect("it is a kernel");
-                if let Some(ring) = ring {
-                    places[index] = sweep.add_ring(ring, node.row_bytes());
-                    placements[index] = Placement::Ring(ring.rows());
+                let images = index..index + stage.outputs();
+                for (image, ring) in images.clone().filter_map(|image| Some((image, ring?))) {
+                    places[image] = sweep.add_ring(ring, node.row_bytes());
+                    placements[image] = Placement::Ring(ring.rows());
                 }
                 sweep.add_step(Step {
                     code: self.code(index).clone(),
                     inputs: stage.inputs.iter().map(|image| places[image.0].clone()).collect(),
                     uniforms: stage.uniforms.clone(),
-                    output: places[index].clone(),
+                    outputs: places[images].to_vec(),
                     row_bytes: node.row_bytes(),
                     lead,
                 });

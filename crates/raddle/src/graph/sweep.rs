@@ -50,7 +50,8 @@ pub(super) struct Step {
     pub(super) code: Code,
     pub(super) inputs: Vec<Place>,
     pub(super) uniforms: Uniforms,
-    pub(super) output: Place,
+    /// They are all whole planes, or all rings of one kind that follow one another.
+    pub(super) outputs: Vec<Place>,
     pub(super) row_bytes: usize,
     /// How many rows it is ahead of the steps that write whole planes.
     pub(super) lead: u32,
@@ -98,9 +99,10 @@ impl Sweep {
 
     /// The whole planes that it writes, each with its step.
     pub(super) fn targets(&self) -> impl Iterator<Item = (Target, &Step)> {
-        self.steps.iter().filter_map(|step| match step.output {
-            Place::Whole(target) => Some((target, step)),
-            _ => None,
+        let outputs =
+            self.steps.iter().flat_map(|step| step.outputs.iter().map(move |place| (place, step)));
+        outputs.filter_map(|(place, step)| {
+            if let Place::Whole(target) = *place { Some((target, step)) } else { None }
         })
     }
 
@@ -166,15 +168,25 @@ impl Sweep {
                 let needed = (first - lead).max(0)..(end + lead).min(height);
                 let rows = [top + lead, top + band + lead]
                     .map(|row| row.clamp(needed.start, needed.end) as u32);
-                match bound.step.output {
+                let count = bound.step.outputs.len();
+                match bound.step.outputs[0] {
                     Place::Ring { ring, start, stride } => {
-                        let (earlier, data) = rings.split_at_mut(start);
-                        bound.run(rows, earlier, PlaneMut { data, stride }, Store::Ring(ring))?;
+                        let (earlier, own) = rings.split_at_mut(start);
+                        let own = own.chunks_mut(stride * ring.rows() as usize).take(count);
+                        bound.run(
+                            rows,
+                            earlier,
+                            own.map(|data| PlaneMut { data, stride }).collect(),
+                            Store::Ring(ring),
+                        )?;
                     }
                     _ => {
-                        let (sink, store) = sinks.next().expect("each target has a sink");
-                        let data = cut_rows(sink, rows[1] - rows[0]);
-                        bound.run(rows, rings, data, *store)?;
+                        let mut store = Store::Cached;
+                        let planes = sinks.by_ref().take(count).map(|(sink, wanted)| {
+                            store = *wanted;
+                            cut_rows(sink, rows[1] - rows[0])
+                        });
+                        bound.run(rows, rings, planes.collect(), store)?;
                     }
                 }
             }
@@ -212,7 +224,7 @@ impl Bound<'_> {
         &self,
         [start, end]: [u32; 2],
         rings: &[u8],
-        output: PlaneMut<'_>,
+        mut outputs: SmallVec<[PlaneMut<'_>; 4]>,
         store: Store,
     ) -> Result<(), Trap> {
         if start == end {
@@ -225,6 +237,6 @@ impl Bound<'_> {
             }
         }
         let job = Job { inputs: &inputs, uniforms: &self.uniforms, rows: start..end, store };
-        self.step.code.run_with(&self.tables, &job, &mut [output])
+        self.step.code.run_with(&self.tables, &job, &mut outputs)
     }
 }

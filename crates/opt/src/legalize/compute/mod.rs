@@ -30,11 +30,12 @@ use raddle_ir::spirv::ExecutionModel;
 use raddle_ir::{Func, Function, Line, Module, Op, Value, verify};
 
 use super::calls::MAX_COPIED;
+use super::canvas::{Canvas, Layout, fold, has_subgroup_functions, samples};
 use super::inline_functions;
 use crate::pipeline::Step::{If, Pipeline};
 use crate::pipeline::{Subject, fallible_pass, pass};
-use crate::promote;
 use crate::transform::dead_code::clear_unreachable_blocks;
+use crate::{promote, simplify};
 use initialize::{holds_handle, initialize_locals, initialize_privates};
 
 type Step = crate::pipeline::Step<ComputeShader>;
@@ -49,13 +50,11 @@ pub fn compute_kernel(
 ) -> Result<ComputeKernel, Refusal> {
     let mut shader = ComputeShader::new(module.clone(), settings.clone(), sampling.clone())?;
     LEGALIZE.try_apply(&mut shader)?;
-    let ComputeShader { module, main: entry, grid, .. } = shader;
-    let uniforms = grid.parameters.len() as u32;
-    let kernel = Kernel { module, entry, inputs: Vec::new(), outputs: Vec::new(), uniforms };
+    let (kernel, grid) = shader.finish();
     Ok(ComputeKernel { kernel, grid })
 }
 
-const LEGALIZE: Step = Pipeline(
+pub(super) const LEGALIZE: Step = Pipeline(
     "legalize",
     &[
         INITIALIZE_LOCALS,
@@ -64,6 +63,10 @@ const LEGALIZE: Step = Pipeline(
         If(ComputeShader::has_handles_in_locals, &[PROMOTE_HANDLES]),
         COUNT_JUMPS,
         SCALARIZE,
+        If(
+            |shader| shader.canvas.is_some(),
+            &[EXPOSE_OFFSETS, RESOLVE_SAMPLES, DROP_ZERO_PRODUCTS],
+        ),
     ],
 );
 
@@ -99,7 +102,22 @@ const SCALARIZE: Step = fallible_pass("scalarize", |shader| {
     Ok(())
 });
 
-/// A compute shader on its way to a kernel, and what its passes need to know.
+const EXPOSE_OFFSETS: Step = pass("expose-offsets", |shader| {
+    let Module { constants, functions, .. } = &mut shader.module;
+    fold::expose_offsets(&mut functions[shader.main], constants, &shader.grid.table);
+});
+
+const RESOLVE_SAMPLES: Step = pass("resolve-samples", |shader| {
+    let function = &mut shader.module.functions[shader.main];
+    samples::resolve_samples(function);
+    simplify(function);
+});
+
+const DROP_ZERO_PRODUCTS: Step = pass("drop-zero-products", |shader| {
+    fold::drop_zero_products(&mut shader.module.functions[shader.main])
+});
+
+/// A compute shader, or any shader on a canvas, on its way to a kernel, and what its passes need to know.
 pub struct ComputeShader {
     /// The module as it is now.
     pub module: Module,
@@ -107,6 +125,8 @@ pub struct ComputeShader {
     pub grid: Grid,
     settings: Settings,
     sampling: Sampling,
+    canvas: Option<Canvas>,
+    layout: Layout,
     main: Func,
     /// The functions that `main` reaches, each after those that it calls.
     functions: Vec<Func>,
@@ -129,26 +149,76 @@ impl Subject for ComputeShader {
 impl ComputeShader {
     /// The shader that `settings` picks from a verified module, unless that is recursive or of
     /// another stage.
-    pub fn new(
+    pub fn new(module: Module, settings: Settings, sampling: Sampling) -> Result<Self, Refusal> {
+        Self::with(module, settings, sampling, None)
+    }
+
+    /// The same for a compute shader or a fragment shader that draws on `canvas`.
+    pub fn on_canvas(
+        module: Module,
+        settings: Settings,
+        sampling: Sampling,
+        canvas: Canvas,
+    ) -> Result<Self, Refusal> {
+        Self::with(module, settings, sampling, Some(canvas))
+    }
+
+    fn with(
         mut module: Module,
         settings: Settings,
         sampling: Sampling,
+        canvas: Option<Canvas>,
     ) -> Result<Self, Refusal> {
         let entry = module.entry_points.get(settings.entry_point);
-        let Some(entry) = entry.filter(|entry| entry.stage == ExecutionModel::GLCompute) else {
-            return Err(Refusal {
-                what: "an entry point that is not a compute shader".into(),
-                line: None,
-            });
+        let layout = match (entry.map(|entry| entry.stage), &canvas) {
+            (Some(ExecutionModel::GLCompute), _) => {
+                Layout::Compute(canvas.as_ref().map_or([0; 2], |it| it.groups))
+            }
+            (Some(ExecutionModel::Fragment), Some(canvas)) => {
+                // Subgroup functions may count on each four lanes being a quad.
+                Layout::Fragment {
+                    row_bit: if canvas.has_quads || has_subgroup_functions(&module) {
+                        1
+                    } else {
+                        3
+                    },
+                }
+            }
+            _ => {
+                return Err(Refusal {
+                    what: "an entry point that is not a compute shader".into(),
+                    line: None,
+                });
+            }
         };
-        let main = entry.function;
+        let main = module.entry_points[settings.entry_point].function;
         // The verifier does not look at code that nothing reaches, so that may hold anything.
         for function in module.functions.values_mut() {
             clear_unreachable_blocks(function, &Cfg::new(function));
         }
         let functions = module.callees_first([main]);
         refuse_recursion(&module, &functions)?;
-        Ok(Self { module, grid: Grid::default(), settings, sampling, main, functions })
+        Ok(Self {
+            module,
+            grid: Grid::default(),
+            settings,
+            sampling,
+            canvas,
+            layout,
+            main,
+            functions,
+        })
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The kernel that it has become, which has no planes declared.
+    pub(super) fn finish(self) -> (Kernel, Grid) {
+        let Self { module, main: entry, grid, .. } = self;
+        let uniforms = grid.parameters.len() as u32;
+        (Kernel { module, entry, inputs: Vec::new(), outputs: Vec::new(), uniforms }, grid)
     }
 
     fn has_handles_in_locals(&self) -> bool {

@@ -11,17 +11,45 @@ use smallvec::{SmallVec, smallvec};
 
 use super::location::Location;
 use super::texel::{encode, normalize, stored_as, widen};
+use crate::legalize::canvas::samples::STEPS;
 use crate::number::{Emitter, Number, Numbers, reinterpret, unsigned};
 
-/// An image of a kernel.
+/// What a shader can do with an image, wherever its texels lie.
+pub(super) trait Texels<'a> {
+    /// The texels along each coordinate, as signed words.
+    fn sides(&self) -> Numbers<'a>;
+
+    fn format(&self) -> Format;
+
+    /// Whether the last coordinate is a layer, which is never filtered or wrapped.
+    fn is_arrayed(&self) -> bool;
+
+    /// The buffer that it lies in, if any.
+    fn memory(&self) -> Option<Memory>;
+
+    /// The four channels of the texel at these integer coordinates.
+    fn read(&self, coordinates: &[Number<'a>]) -> [Number<'a>; 4];
+
+    /// Sets the texel at these integer coordinates to the first of four `channels`.
+    fn write(&self, coordinates: &[Number<'a>], channels: [Number<'a>; 4]);
+
+    /// The four channels of a sample.
+    fn sample(&self, sampler: Sampler, position: &Position<'a>) -> [Number<'a>; 4];
+
+    /// All channels of the four texels that a linear sample of a 2D image takes, in the order of
+    /// `textureGather`. The last is the one with the least coordinates.
+    fn gather(&self, wrap: Wrap, position: &Position<'a>) -> [[Number<'a>; 4]; 4];
+}
+
+/// An image that lies in a buffer.
 pub(super) struct Texture<'a> {
     pub emitter: &'a Emitter,
     pub memory: Memory,
     pub format: Format,
-    /// The texels along each coordinate, as signed words.
     pub sides: Numbers<'a>,
-    /// Whether the last coordinate is a layer, which is never filtered or wrapped.
     pub is_arrayed: bool,
+    /// Whether weights have only 8 bits. A constant coordinate on a texel's centre then has a weight of exactly 0.
+    pub snaps: bool,
 }
 
 /// Where an image is sampled.
@@ -40,6 +68,53 @@ struct Taps<'a> {
     weight: Number<'a>,
 }
 
+impl<'a> Texels<'a> for Texture<'a> {
+    fn sides(&self) -> Numbers<'a> {
+        self.sides.clone()
+    }
+
+    fn format(&self) -> Format {
+        self.format
+    }
+
+    fn is_arrayed(&self) -> bool {
+        self.is_arrayed
+    }
+
+    fn memory(&self) -> Option<Memory> {
+        Some(self.memory)
+    }
+
+    fn read(&self, coordinates: &[Number<'a>]) -> [Number<'a>; 4] {
+        self.finish(&self.load(self.locate(coordinates)))
+    }
+
+    fn write(&self, coordinates: &[Number<'a>], channels: [Number<'a>; 4]) {
+        let texel = self.locate(coordinates);
+        let kept = channels[..self.format.channels.into()].iter();
+        let stored: Numbers<'a> = kept.map(|&value| encode(self.format.channel, value)).collect();
+        let (unit, bytes) = self.unit();
+        for (index, word) in (0..).zip(reinterpret(&stored, unit)) {
+            texel.advanced(index * bytes).store(word);
+        }
+    }
+
+    fn sample(&self, sampler: Sampler, position: &Position<'a>) -> [Number<'a>; 4] {
+        let filter = if self.format.channel.is_float() { sampler.filter } else { Filter::Nearest };
+        let taps = self.taps(Sampler { filter, ..sampler }, position);
+        self.finish(&self.interpolate(&taps, self.emitter.uint(0)))
+    }
+
+    fn gather(&self, wrap: Wrap, position: &Position<'a>) -> [[Number<'a>; 4]; 4] {
+        let taps = self.taps(Sampler { filter: Filter::Linear, wrap }, position);
+        let layer = taps.get(2).map_or(self.emitter.uint(0), |layer| layer.offsets[0]);
+        [(0, 1), (1, 1), (1, 0), (0, 0)].map(|(x, y)| {
+            let offset = layer + taps[1].offsets[y] + taps[0].offsets[x];
+            self.finish(&self.load(self.at(offset)))
+        })
+    }
+}
+
 impl<'a> Texture<'a> {
     /// The texel at these integer coordinates, masked off if it is outside.
     pub(super) fn locate(&self, coordinates: &[Number<'a>]) -> Location<'a> {
@@ -50,40 +125,6 @@ impl<'a> Texture<'a> {
             index = index * side + coordinate;
         }
         Location { mask: is_inside, ..self.at(index * self.format.bytes()) }
-    }
-
-    /// The four channels of the texel at these integer coordinates.
-    pub(super) fn read(&self, coordinates: &[Number<'a>]) -> [Number<'a>; 4] {
-        self.finish(&self.load(self.locate(coordinates)))
-    }
-
-    /// Sets the texel at these integer coordinates to the first of four `channels`.
-    pub(super) fn write(&self, coordinates: &[Number<'a>], channels: [Number<'a>; 4]) {
-        let texel = self.locate(coordinates);
-        let kept = channels[..self.format.channels.into()].iter();
-        let stored: Numbers<'a> = kept.map(|&value| encode(self.format.channel, value)).collect();
-        let (unit, bytes) = self.unit();
-        for (index, word) in (0..).zip(reinterpret(&stored, unit)) {
-            texel.advanced(index * bytes).store(word);
-        }
-    }
-
-    /// The four channels of a sample.
-    pub(super) fn sample(&self, sampler: Sampler, position: &Position<'a>) -> [Number<'a>; 4] {
-        let filter = if self.format.channel.is_float() { sampler.filter } else { Filter::Nearest };
-        let taps = self.taps(Sampler { filter, ..sampler }, position);
-        self.finish(&self.interpolate(&taps, self.emitter.uint(0)))
-    }
-
-    /// All channels of the four texels that a linear sample of a 2D image takes, in the order of
-    /// `textureGather`. The last is the one with the least coordinates.
-    pub(super) fn gather(&self, wrap: Wrap, position: &Position<'a>) -> [[Number<'a>; 4]; 4] {
-        let taps = self.taps(Sampler { filter: Filter::Linear, wrap }, position);
-        let layer = taps.get(2).map_or(self.emitter.uint(0), |layer| layer.offsets[0]);
-        [(0, 1), (1, 1), (1, 0), (0, 0)].map(|(x, y)| {
-            let offset = layer + taps[1].offsets[y] + taps[0].offsets[x];
-            self.finish(&self.load(self.at(offset)))
-        })
     }
 
     /// The type and the bytes of the largest access that is aligned in every texel.
@@ -133,7 +174,13 @@ impl<'a> Texture<'a> {
                 let layer = coordinate.unary(Alu::RoundEven).to(I32).clamp(0, side - 1);
                 Taps { offsets: smallvec![layer], weight: coordinate }
             } else {
-                texels_along(sampler, side, coordinate, position.offsets.get(axis).copied())
+                texels_along(
+                    sampler,
+                    self.snaps,
+                    side,
+                    coordinate,
+                    position.offsets.get(axis).copied(),
+                )
             };
             taps.offsets.iter_mut().for_each(|index| *index = index.retyped(U32) * stride);
             stride = stride * side;
@@ -146,6 +193,7 @@ impl<'a> Texture<'a> {
 /// The taps along one coordinate, in texels.
 fn texels_along<'a>(
     sampler: Sampler,
+    snaps: bool,
     side: Number<'a>,
     coordinate: Number<'a>,
     offset: Option<Number<'a>>,
@@ -154,6 +202,11 @@ fn texels_along<'a>(
     let size = side.to(F32);
     let (first, weight) = side.emitter.precise_if(true, || {
         let place = if is_linear { coordinate * size - 0.5 } else { coordinate * size };
+        let place = if snaps && is_linear {
+            (place * STEPS).unary(Alu::RoundEven) * STEPS.recip()
+        } else {
+            place
+        };
         let first = place.floor();
         // The maximum turns the NaN that an infinite coordinate leaves into 0.
         (offset.map_or(first, |offset| first + offset.to(F32)), (place - first).max(0.0))

@@ -186,7 +186,7 @@ fn first(x: Number<'_>) -> Number<'_> {
     move_words(x, |word| x.emitter.compute(ComputeOp::First, word.scalar, &[mask, word]))
 }
 
-fn shuffle<'a>(x: Number<'a>, index: Number<'a>) -> Number<'a> {
+pub(super) fn shuffle<'a>(x: Number<'a>, index: Number<'a>) -> Number<'a> {
     move_words(x, |word| x.emitter.compute(ComputeOp::Shuffle, word.scalar, &[word, index]))
 }
 

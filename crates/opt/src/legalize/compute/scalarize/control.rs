@@ -7,7 +7,7 @@ use raddle_ir::cfg::Cfg;
 use raddle_ir::dispatch::Refusal;
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::{Block, Edge, Merge, Scalar, Terminator, Value, eval};
+use raddle_ir::{Block, Edge, Intrinsic, Merge, Scalar, Terminator, Value, eval};
 use rustc_hash::FxHashMap;
 
 use super::super::line_of;
@@ -38,6 +38,11 @@ impl<'a> Scalarizer<'a> {
         graph.blocks[Block::ENTRY] = Some(first);
 
         let mut line = None;
+        let refused = |what| Refusal { what, line: None };
+        if self.host.is_fragment() {
+            self.emitter.enter(first);
+            self.clear_colour().map_err(refused)?;
+        }
         for &block in &cfg.order {
             let Some(start) = graph.blocks[block] else { continue };
             let data = &source.blocks[block];
@@ -51,6 +56,9 @@ impl<'a> Scalarizer<'a> {
         }
         if let Some(exit) = graph.exit {
             self.emitter.enter(exit);
+            if self.host.is_fragment() {
+                self.write_colour().map_err(refused)?;
+            }
             self.emitter.terminate(Terminator::Return(None));
         }
         if self.has_subgroup_operations {
@@ -120,13 +128,21 @@ impl<'a> Scalarizer<'a> {
                     }
                 }
             }
-            Terminator::Return(_) | Terminator::Unreachable => {
-                (*graph.exit.get_or_insert_with(|| self.emitter.add_block())).into()
+            Terminator::Return(_) | Terminator::Unreachable => self.exit(graph),
+            Terminator::Exit(Intrinsic::Kill | Intrinsic::TerminateInvocation, _)
+                if self.host.is_fragment() =>
+            {
+                self.clear_colour()?;
+                self.exit(graph)
             }
             Terminator::Exit(intrinsic, _) => return Err(unknown(intrinsic.name())),
         };
         self.emitter.terminate(Terminator::Jump(taken));
         Ok(())
+    }
+
+    fn exit(&self, graph: &mut Graph<'a>) -> Edge {
+        (*graph.exit.get_or_insert_with(|| self.emitter.add_block())).into()
     }
 
     /// Ends the block with a binary search among sorted cases.

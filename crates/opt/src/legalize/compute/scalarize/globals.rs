@@ -4,7 +4,7 @@ use raddle_ir::compute::{Buffer, Memory};
 use raddle_ir::dispatch::Slot;
 use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
-use raddle_ir::{ConstantKind, Global, GlobalData, Type, TypeData, Value};
+use raddle_ir::{ConstantKind, Global, GlobalData, Scalar, Type, TypeData, Value};
 use rustc_hash::FxHashMap;
 
 use super::super::location::Location;
@@ -58,12 +58,19 @@ impl<'a> Scalarizer<'a> {
                 self.survey.usage[value],
             )?),
             (Private, _) => return self.private_variable(value),
+            (Output, _)
+                if self.host.is_fragment()
+                    && (ty, annotations.word(Decoration::Location))
+                        == (Type::vector(Scalar::F32, 4), Some(0)) =>
+            {
+                return self.colour();
+            }
             (Input, _) => {
                 let built_in = annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
                 let numbers =
                     self.host.built_in(built_in.ok_or("an input that is not built in")?)?;
                 ty.component()
-                    .filter(|scalar| scalar.is_int())
+                    .filter(|scalar| numbers.iter().all(|it| it.scalar.is_int() == scalar.is_int()))
                     .ok_or("a built-in variable of the wrong type")?;
                 let emitter = self.emitter;
                 Site::Planes(

@@ -9,11 +9,15 @@ use smallvec::smallvec;
 
 use super::super::subgroups::Subgroup;
 use super::Result;
+use crate::legalize::canvas::Layout;
 use crate::number::{Emitter, Number, Numbers};
 
 pub(super) struct Host<'a> {
     emitter: &'a Emitter,
     pub grid: Grid,
+    pub layout: Layout,
+    /// The parameters that are constants.
+    known: &'a [(Parameter, u32)],
     /// The values that the entry block has so far.
     inputs: FxHashMap<PixelOp, Number<'a>>,
     parameters: FxHashMap<Parameter, u32>,
@@ -23,9 +27,18 @@ pub(super) struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    pub(super) fn new(emitter: &'a Emitter, grid: Grid) -> Self {
+    pub(super) fn new(
+        emitter: &'a Emitter,
+        grid: Grid,
+        layout: Layout,
+        known: &'a [(Parameter, u32)],
+    ) -> Self {
         let (inputs, parameters, buffers) = Default::default();
-        Self { emitter, grid, inputs, parameters, buffers, is_changing: Vec::new() }
+        Self { emitter, grid, layout, known, inputs, parameters, buffers, is_changing: Vec::new() }
+    }
+
+    pub(super) fn is_fragment(&self) -> bool {
+        matches!(self.layout, Layout::Fragment { .. })
     }
 
     /// Makes the buffers that nothing writes read-only, now that all accesses are known.
@@ -80,6 +93,9 @@ impl<'a> Host<'a> {
     }
 
     pub(super) fn parameter(&mut self, parameter: Parameter) -> Number<'a> {
+        if let Some(&(_, value)) = self.known.iter().find(|known| known.0 == parameter) {
+            return self.emitter.uint(value);
+        }
         let slot = *self.parameters.entry(parameter).or_insert_with(|| {
             self.grid.parameters.push(parameter);
             self.grid.parameters.len() as u32 - 1
@@ -94,7 +110,13 @@ impl<'a> Host<'a> {
     }
 
     pub(super) fn subgroup(&mut self) -> Subgroup<'a> {
-        Subgroup { lane: self.input(PixelOp::Column) & (SUBGROUP_SIZE - 1) }
+        let column = self.input(PixelOp::Column);
+        let Layout::Fragment { row_bit } = self.layout else {
+            return Subgroup { lane: column & (SUBGROUP_SIZE - 1) };
+        };
+        let (below, above) =
+            (column & ((1 << row_bit) - 1), (column & (SUBGROUP_SIZE / 2 - 1)) >> row_bit);
+        Subgroup { lane: below | (above << 1 | self.input(PixelOp::Row) & 1) << row_bit }
     }
 
     /// The components of a built-in variable, computed in the entry block. Any that are left out are 0.
@@ -133,6 +155,12 @@ impl<'a> Host<'a> {
                 BuiltIn::WorkgroupSize => {
                     workgroup.iter().map(|&side| emitter.uint(side)).collect()
                 }
+                BuiltIn::FragCoord if self.is_fragment() => {
+                    let [x, y] = [PixelOp::Column, PixelOp::Row]
+                        .map(|op| self.input(op).signed().to(Scalar::F32) + 0.5);
+                    smallvec![x, y, x.constant(0.0), x.constant(1.0)]
+                }
+                BuiltIn::FrontFacing if self.is_fragment() => smallvec![emitter.bool(true)],
                 BuiltIn::DeviceIndex => Numbers::new(),
                 _ => return Err(format!("the built-in variable `{built_in:?}`")),
             })

@@ -1,4 +1,4 @@
-//! The instructions on images. This reads their operands, and leaves the texels to [`Texture`].
+//! The instructions on images. This reads their operands, and leaves the texels to [`Texels`].
 
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::compute::{Buffer, Parameter};
@@ -6,7 +6,7 @@ use raddle_ir::dispatch::{Channel, Format, Sampler};
 use raddle_ir::spirv::{Dim, ImageFormat, ImageOperands};
 use raddle_ir::{Global, Scalar, Type, TypeData, Value};
 
-use super::super::sample::{Position, Texture};
+use super::super::sample::{Position, Texels, Texture};
 use super::intrinsics::operand;
 use super::place::{Place, Qualifiers, Site};
 use super::values::Lowered;
@@ -87,7 +87,7 @@ impl<'a> Scalarizer<'a> {
         args: &[Value],
     ) -> Result<Numbers<'a>> {
         let handle = self.handle(operand(args, 0)?)?;
-        let mut numbers = self.texture(handle)?.sides;
+        let mut numbers = self.texels(handle)?.sides();
         if intrinsic == ImageQueryLevels {
             numbers = [self.emitter.uint(1)].into_iter().collect();
         }
@@ -103,13 +103,13 @@ impl<'a> Scalarizer<'a> {
         args: &[Value],
     ) -> Result<Numbers<'a>> {
         let handle = self.handle(operand(args, 0)?)?;
-        let texture = self.texture(handle)?;
-        let (coordinates, count) = (operand(args, 1)?, texture.sides.len());
+        let texture = self.texels(handle)?;
+        let (coordinates, count) = (operand(args, 1)?, texture.sides().len());
         let extras = args.get(intrinsic.image_mask_position().unwrap_or(0)..).unwrap_or_default();
         let Extras { offsets, qualifiers } = self.extras(extras)?;
-        if intrinsic != ImageWrite {
+        if let Some(memory) = texture.memory().filter(|_| intrinsic != ImageWrite) {
             let annotations = &self.module.globals[handle.image.ok_or_else(malformed)?].annotations;
-            self.before_read(texture.memory, qualifiers.with(annotations));
+            self.before_read(memory, qualifiers.with(annotations));
         }
 
         let channels = match intrinsic {
@@ -119,7 +119,7 @@ impl<'a> Scalarizer<'a> {
                     .zip(offsets)
                     .for_each(|(coordinate, offset)| *coordinate = *coordinate + offset);
                 if intrinsic == ImageWrite {
-                    texture.write(&at, self.texel_to_write(operand(args, 2)?, texture.format)?);
+                    texture.write(&at, self.texel_to_write(operand(args, 2)?, texture.format())?);
                     return Ok(Numbers::new());
                 }
                 texture.read(&at)
@@ -133,7 +133,7 @@ impl<'a> Scalarizer<'a> {
                 let coordinates = all[..count].iter().map(|&it| it / all[count]).collect();
                 texture.sample(self.sampler(handle)?, &Position { coordinates, offsets })
             }
-            ImageGather if count - usize::from(texture.is_arrayed) == 2 => {
+            ImageGather if count - usize::from(texture.is_arrayed()) == 2 => {
                 let coordinates = self.coordinates(coordinates, Scalar::F32, count)?;
                 let channel = self.integer(operand(args, 2)?)?.to_index();
                 let wrap = self.sampler(handle)?.wrap;
@@ -222,8 +222,18 @@ impl<'a> Scalarizer<'a> {
             .map_or_else(Sampler::default, |it| it.1))
     }
 
+    fn texels(&mut self, handle: Handle) -> Result<Box<dyn Texels<'a> + 'a>> {
+        Ok(match self.planes(self.slot(handle.image.ok_or_else(malformed)?)) {
+            Some(planes) => Box::new(planes),
+            None => Box::new(self.texture(handle)?),
+        })
+    }
+
     fn texture(&mut self, handle: Handle) -> Result<Texture<'a>> {
         let global = handle.image.ok_or_else(malformed)?;
+        if self.planes(self.slot(global)).is_some() {
+            return Err("an atomic operation on a picture".into());
+        }
         let types = &self.module.types;
         let image = match types.pointee(self.module.globals[global].ty).map(|ty| types.get(ty)) {
             Some(TypeData::SampledImage(image)) => Some(types.get(image)),
@@ -258,6 +268,7 @@ impl<'a> Scalarizer<'a> {
         let sides =
             axes.map(|axis| self.host.parameter(Parameter::Side(slot, axis)).signed()).collect();
         let memory = self.host.memory(Buffer::Bound(slot))?;
-        Ok(Texture { emitter: self.emitter, memory, format, sides, is_arrayed: image.arrayed })
+        let (emitter, is_arrayed, snaps) = (self.emitter, image.arrayed, self.canvas.is_some());
+        Ok(Texture { emitter, memory, format, sides, is_arrayed, snaps })
     }
 }

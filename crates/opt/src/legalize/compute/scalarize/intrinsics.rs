@@ -100,7 +100,8 @@ impl<'a> Scalarizer<'a> {
                 self.access_image(intrinsic, ty, args)?
             }
             DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse
-            | FwidthCoarse | ImageQueryLod => return Err("a derivative".into()),
+            | FwidthCoarse => self.derivative(intrinsic, args)?,
+            ImageQueryLod => return Err("a derivative".into()),
 
             _ => self.function_of_numbers(intrinsic, ty, args)?,
         };

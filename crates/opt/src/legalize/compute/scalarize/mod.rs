@@ -11,9 +11,11 @@
 //! | `place` | Pointers: access chains, loads, stores and copies |
 //! | `survey`, `globals`, `variables` | Find out how each variable is used and where it belongs, and lay it out |
 //! | `host` | Built-in variables, and the numbering of buffers and parameters |
+//! | `canvas` | Images that are planes, and what only a fragment shader has |
 //! | `intrinsics`, `atomics`, `images` | The instructions that are more than functions of numbers |
 
 mod atomics;
+mod canvas;
 mod control;
 mod globals;
 mod host;
@@ -35,6 +37,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ComputeShader;
+use crate::legalize::canvas::{Canvas, Layout};
 use crate::number::{Emitter, Number, Numbers, reinterpret};
 use host::Host;
 use place::Place;
@@ -51,10 +54,14 @@ type Result<T> = std::result::Result<T, String>;
 
 /// The module of the kernel, whose only function is the code, and its grid.
 pub(super) fn scalarize(shader: &ComputeShader) -> std::result::Result<(Module, Grid), Refusal> {
-    let ComputeShader { module, settings, sampling, .. } = shader;
+    let ComputeShader { module, settings, sampling, canvas, layout, .. } = shader;
     let source = &module.functions[shader.main];
     let constants = settings.specialize(module);
-    let workgroup = workgroup_size(module, settings.entry_point, &constants)?;
+    let workgroup = match layout {
+        Layout::Compute(_) => workgroup_size(module, settings.entry_point, &constants)?,
+        Layout::Fragment { .. } => [1; 3],
+    };
+    let known = canvas.as_ref().map_or(&[][..], |canvas| &canvas.known);
     let cfg = Cfg::new(source);
 
     let mut function = Function::new(Type::VOID);
@@ -70,7 +77,9 @@ pub(super) fn scalarize(shader: &ComputeShader) -> std::result::Result<(Module, 
         shapes: Shapes::new(module, &constants),
         values: ValueMap::new(source),
         variables: Variables::new(&emitter),
-        host: Host::new(&emitter, Grid { workgroup, ..shader.grid.clone() }),
+        host: Host::new(&emitter, Grid { workgroup, ..shader.grid.clone() }, *layout, known),
+        canvas: canvas.as_ref(),
+        colour: None,
         tables: FxHashMap::default(),
         shared_blocks: None,
         has_subgroup_operations: false,
@@ -94,6 +103,9 @@ struct Scalarizer<'a> {
     values: ValueMap<'a>,
     variables: Variables<'a>,
     host: Host<'a>,
+    canvas: Option<&'a Canvas>,
+    /// The variable for a fragment's colour, once it is needed.
+    colour: Option<Place<'a>>,
     /// The variable for each constant that needs one.
     tables: FxHashMap<Constant, Place<'a>>,
     /// The offset of the shared blocks with an explicit layout, once one is used.

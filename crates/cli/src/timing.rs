@@ -8,7 +8,7 @@ use cpu_time::ProcessTime;
 type Times = [Duration; 2];
 
 #[derive(Default)]
-pub(super) struct Timing {
+pub(crate) struct Timing {
     compile: Times,
     /// The first run, and the least of all.
     runs: Option<[Times; 2]>,
@@ -23,21 +23,21 @@ fn measure<T>(work: impl FnOnce() -> T) -> (T, Times) {
 
 impl Timing {
     /// Does a part of the way from text to code.
-    pub(super) fn compile<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn compile<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let (result, times) = measure(work);
         self.compile = [0, 1].map(|clock| self.compile[clock] + times[clock]);
         result
     }
 
     /// Does one run.
-    pub(super) fn run<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn run<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let (result, times) = measure(work);
         let [_, best] = self.runs.get_or_insert([times; 2]);
         *best = [0, 1].map(|clock| best[clock].min(times[clock]));
         result
     }
 
-    pub(super) fn report(&self) -> String {
+    pub(crate) fn report(&self) -> String {
         let [first, best] = self.runs.unwrap_or_default();
         let line = |(clock, name): (usize, &str)| {
             let [compile, first, best] =
