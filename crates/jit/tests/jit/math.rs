@@ -174,7 +174,8 @@ fn functions_keep_their_bounds_on_every_target() {
 
 #[test]
 fn constant_operands_change_no_bound() {
-    for constant in special().chain([2.4, 0.4545, 5.0, 64.0, 65.0, 0.25, 360.0]) {
+    let eighths = [0.25, 0.75, 0.125, 0.875, 1.5, 2.25, 63.875, -0.25, -0.5, -1.5, -2.375];
+    for constant in special().chain([2.4, 0.4545, 5.0, 64.0, 65.0, 360.0]).chain(eighths) {
         let pairs: Vec<_> = pairs().into_iter().step_by(7).map(|[a, _]| [a, constant]).collect();
         check_all(Math::Rem, Some(constant), &pairs, &all_targets());
         // A chain of products may pass through the subnormals on the way to its reciprocal.

@@ -98,6 +98,15 @@ pub(super) fn pow<'a>(base: F32<'a>, power: F32<'a>) -> F32<'a> {
             let product = if whole > 1.0 { product.fusable() } else { product };
             return if whole < 0.0 { base.constant(1.0) / product } else { product };
         }
+        // A GPU's square root is approximate, and correcting it would cost more than this saves.
+        Some(other)
+            if (8.0 * other).fract() == 0.0
+                && other.abs() <= MAX_MULTIPLIED_POWER
+                && base.emitter.target.fuses() =>
+        {
+            let product = multiply_roots(base.max(0.0), other.abs());
+            return if other < 0.0 { base.constant(1.0) / product } else { product };
+        }
         Some(other) if other.is_finite() && other.fract() != 0.0 => {
             return exp2(log2_of_magnitude(base.max(0.0)) * power);
         }
@@ -119,6 +128,17 @@ fn multiply(base: F32<'_>, power: u32) -> F32<'_> {
         let square = product * product;
         if power >> bit & 1 == 1 { square * base } else { square }
     })
+}
+
+/// `base^power` as a product of roots, for a base that is not below 0 and a positive number of eighths.
+fn multiply_roots(base: F32<'_>, power: f32) -> F32<'_> {
+    let square_root = base.sqrt();
+    let fourth_root = square_root.sqrt();
+    let roots = [(4, square_root), (2, fourth_root), (1, fourth_root.sqrt())];
+    let eighths = (8.0 * power) as u32;
+    let factors = roots.into_iter().filter(|(bit, _)| eighths & bit != 0).map(|(_, root)| root);
+    let whole = (eighths >= 8).then(|| multiply(base, eighths / 8));
+    factors.chain(whole).reduce(|product, factor| product * factor).expect("the power is not 0")
 }
 
 pub(super) fn sinh(x: F32<'_>) -> F32<'_> {
