@@ -34,6 +34,6 @@ pub use transform::promote::{
     definition_blocks, promote, promote_cheaply, repair_ssa, try_promote,
 };
 pub use transform::rewrite::{map_uses_in_block, remove_empty_accesses, rewrite, use_counts};
-pub use transform::simplify::simplify;
+pub use transform::simplify::{evaluate, simplify};
 pub use transform::speculate::FIRST_GUESS;
 pub use transform::splice::{Renumbering, can_splice, splice};

@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::facts::Declarations;
 use crate::transform::dead_code::{clear_unreachable_blocks, remove_dead_code, retain_params};
-pub(crate) use rules::evaluate;
+pub use rules::evaluate;
 
 /// The most walks. Real code settles in two or three, and the limit keeps the time linear.
 const MAX_WALKS: usize = 6;

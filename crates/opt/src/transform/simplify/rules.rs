@@ -31,6 +31,7 @@ impl Simplifier<'_, '_> {
             return self.select(inst, a, b, c);
         }
         self.distribute(inst, args)
+            .or_else(|| self.join_choices(inst, a, b))
             .or_else(|| self.with_literal(inst, alu, a, b))
             .or_else(|| self.on_operands(inst, alu, a, b))
             // Integers of both signednesses mix, so an operand may not have the result's type.
@@ -72,6 +73,31 @@ impl Simplifier<'_, '_> {
         };
         let arms = [with(yes)?, with(no)?].map(|bits| self.literal(inst, bits));
         Some(self.emit(inst, Alu::Select, &[condition, arms[0], arms[1]]))
+    }
+
+    /// Folds an operation on two choices between literals, if only one of the four cases differs from
+    /// the others: `(c ? 1 : 0) * (d ? 1 : 0)` is `c & d ? 1 : 0`.
+    fn join_choices(&mut self, inst: Value, a: Value, b: Value) -> Option<Value> {
+        let left: [Value; 3] = self.function.match_alu(a, Alu::Select)?;
+        let right: [Value; 3] = self.function.match_alu(b, Alu::Select).filter(|_| a != b)?;
+        // The low bit of a case says that `a` takes its second arm, and the high bit says that of `b`.
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|case| {
+            let arms = [(a, left[1 + case % 2]), (b, right[1 + case / 2])];
+            evaluate(self.function, inst, |arg| {
+                self.function.literal(arms.iter().find(|arm| arm.0 == arg).map_or(arg, |arm| arm.1))
+            })
+        });
+        let results = [first?, second?, third?, fourth?];
+        let count = |result: u64| results.iter().filter(|&&other| other == result).count();
+        let odd =
+            (0..4).find(|&case| count(results[case ^ 1]) == 3 && count(results[case]) == 1)?;
+        let terms = [(left[0], odd % 2), (right[0], odd / 2)].map(|(condition, arm)| match arm {
+            0 => condition,
+            _ => self.emit(condition, Alu::Not, &[condition]),
+        });
+        let both = self.emit(left[0], Alu::And, &terms);
+        let [yes, no] = [odd, odd ^ 1].map(|case| self.literal(inst, results[case]));
+        Some(self.emit(inst, Alu::Select, &[both, yes, no]))
     }
 
     /// The rules for a select. One between truth values with a literal arm becomes `and` or `or`.
@@ -213,7 +239,7 @@ impl Simplifier<'_, '_> {
 }
 
 /// The result of `inst`, if it is arithmetic on scalars and `bits` knows all its operands.
-pub(crate) fn evaluate(
+pub fn evaluate(
     function: &Function,
     inst: Value,
     bits: impl Fn(Value) -> Option<u64>,
