@@ -25,7 +25,7 @@ pub const MAX_TRAP_CODE: u32 = i32::MAX as u32;
 /// - Values are `bool`, `i32` and `f32`. Locals are those, or arrays of numbers, which are cleared
 ///   whole and otherwise used element by element.
 /// - Besides that it does only arithmetic. It divides integers only by positive literals, and has
-///   neither `usub_sat` nor `any_lane`, which back ends make for themselves.
+///   none of the operations that back ends make for themselves, such as `usub_sat` and `any_lane`.
 /// - Blocks have no hints, and end in jumps, branches and at most one return. Those that the entry
 ///   does not reach are empty.
 /// - Each input, output and uniform that it names exists, and a sample has the type of its format.

@@ -78,6 +78,16 @@ pub enum PixelOp {
     Trap(u32),
     /// (condition): whether it holds for any of the samples that run together in SIMD lanes.
     AnyLane,
+    /// (index, literals...): the literal at that position, which must exist.
+    Choose,
+    /// The least column among the samples that run together in SIMD lanes.
+    FirstColumn,
+    /// The greatest such column.
+    LastColumn,
+    /// (end): promises that the next samples of this row would come here too, as long as they all lie
+    /// before the column `end`. A back end may start them here. So nothing that was computed from
+    /// [`Self::Column`] before it may be used after it.
+    Span,
 }
 
 /// How far an operation is tied to its place, from least to most.
@@ -138,7 +148,7 @@ impl Op {
             | Self::Pixel(PixelOp::Write(_) | PixelOp::Scatter(_) | PixelOp::Trap(_)) => {
                 Effect::Writes
             }
-            Self::Call(_) => Effect::Synchronizes,
+            Self::Pixel(PixelOp::Span) | Self::Call(_) => Effect::Synchronizes,
             Self::Intrinsic(intrinsic) => intrinsic.effect(),
             Self::Compute(op) => op.effect(),
             _ => Effect::Pure,

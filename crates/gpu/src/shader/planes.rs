@@ -82,6 +82,9 @@ impl<'a> Lowering<'a> {
             PixelOp::Write(_) => self.write(b, args[0]),
             PixelOp::Scatter(_) => self.scatter(b, [args[0], args[1]], args[2]),
             PixelOp::Trap(_) => self.trap(b, args[0]),
+            PixelOp::Choose | PixelOp::FirstColumn | PixelOp::LastColumn | PixelOp::Span => {
+                unreachable!("only the JIT makes {op:?}")
+            }
         }
         Some(b.function.leaf(Op::Undef, Type::VOID))
     }

@@ -42,7 +42,7 @@ const FLAG_NAMES: [(Flags, &str); 3] =
     [(Flags::PRECISE, "precise"), (Flags::RELAXED, "relaxed"), (Flags::NON_UNIFORM, "non_uniform")];
 
 /// The operations that have no table of their own and carry no number.
-const PLAIN_OPS: [(Op, &str); 12] = [
+const PLAIN_OPS: [(Op, &str); 16] = [
     (Op::Construct, "construct"),
     (Op::Extract, "extract"),
     (Op::Insert, "insert"),
@@ -55,6 +55,10 @@ const PLAIN_OPS: [(Op, &str); 12] = [
     (Op::Pixel(PixelOp::Width), "width"),
     (Op::Pixel(PixelOp::Height), "height"),
     (Op::Pixel(PixelOp::AnyLane), "any_lane"),
+    (Op::Pixel(PixelOp::Choose), "choose"),
+    (Op::Pixel(PixelOp::FirstColumn), "first_column"),
+    (Op::Pixel(PixelOp::LastColumn), "last_column"),
+    (Op::Pixel(PixelOp::Span), "span"),
 ];
 
 /// The operations that are written `name.number`, with this number.

@@ -128,6 +128,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn value(&mut self, value: Value, block: Block) -> Result<(), String> {
         use Alu::*;
+        use PixelOp::{AnyLane, Choose, FirstColumn, LastColumn, Span};
         let function = self.kernel.function();
         let node = function[value];
         let args = function.args(value);
@@ -157,7 +158,11 @@ impl Checker<'_> {
                 })?;
                 args
             }
-            (Op::Alu(USubSat | UMulHigh | FToHalf | HalfToF) | Op::Pixel(PixelOp::AnyLane), _) => {
+            (
+                Op::Alu(USubSat | UMulHigh | FToHalf | HalfToF)
+                | Op::Pixel(AnyLane | Choose | FirstColumn | LastColumn | Span),
+                _,
+            ) => {
                 return Err(format!("only a back end may use {}", node.op));
             }
             (Op::Param | Op::Alu(_) | Op::Math(_), _) => args,

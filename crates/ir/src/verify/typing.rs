@@ -157,9 +157,13 @@ fn alu_is_well_typed(
 fn pixel_is_well_typed(op: PixelOp, result: Type, operands: &[Type]) -> bool {
     use PixelOp::*;
     const INT: Type = Type::I32;
+    if let (Choose, [INT, entries @ ..], INT | Type::F32) = (op, operands, result) {
+        return !entries.is_empty() && entries.iter().all(|&entry| entry == result);
+    }
     matches!(
         (op, operands, result),
-        (Column | Row | Width | Height, [], INT)
+        (Column | Row | Width | Height | FirstColumn | LastColumn, [], INT)
+            | (Span, [INT], Type::VOID)
             | (Uniform(_), [], INT | Type::F32)
             | (Read(..), [INT, INT], INT | Type::F32)
             | (Write(_), [INT | Type::F32], Type::VOID)

@@ -58,6 +58,12 @@ pub const OPTIMIZE: Step = Pipeline(
     ],
 );
 
+/// Optimizes a kernel again after some of its selects have been decided, which may have made more of it exact.
+pub const REFINE: Step = Pipeline(
+    "refine-kernel",
+    &[SIMPLIFY, USE_RANGES, SIMPLIFY, USE_INTEGERS, SIMPLIFY, USE_RANGES, SIMPLIFY],
+);
+
 /// Turns the locals of a [compute kernel](raddle_ir::compute) into values.
 pub const BUILD_COMPUTE_SSA: Step =
     Pipeline("build-compute-ssa", &[PROMOTE, COMPACT, SIMPLIFY, PROMOTE_ELEMENTS]);
@@ -179,8 +185,16 @@ pub struct PixelKernel {
 
 impl Subject for PixelKernel {
     type Error = Infallible;
-    const STEPS: &'static [Step] =
-        &[OPTIMIZE, BUILD_COMPUTE_SSA, OPTIMIZE_COMPUTE, PREPARE, FREEZE, SPECULATE, DEAD_CODE];
+    const STEPS: &'static [Step] = &[
+        OPTIMIZE,
+        REFINE,
+        BUILD_COMPUTE_SSA,
+        OPTIMIZE_COMPUTE,
+        PREPARE,
+        FREEZE,
+        SPECULATE,
+        DEAD_CODE,
+    ];
 
     fn module(&self) -> &Module {
         &self.kernel.module

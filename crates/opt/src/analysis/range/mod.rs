@@ -200,7 +200,12 @@ impl Analysis<'_> {
                 Range::apply(alu, node.ty, operands, args.get(1) == args.first())
             }
             (Op::Math(Math::Rem), &[a, b]) => self.range(a).remainder(self.range(b)),
-            (Op::Pixel(PixelOp::Column), _) => below(self.size.width),
+            (Op::Pixel(PixelOp::Column | PixelOp::FirstColumn | PixelOp::LastColumn), _) => {
+                below(self.size.width)
+            }
+            (Op::Pixel(PixelOp::Choose), &[_, first, ref others @ ..]) => {
+                others.iter().fold(self.ranges[first], |range, &it| range.join(self.ranges[it]))
+            }
             (Op::Pixel(PixelOp::Row), _) => below(self.size.height),
             (Op::Pixel(PixelOp::Width | PixelOp::Height), _) => {
                 Range::integers(1.0, MAX_SIDE.into())
