@@ -11,6 +11,7 @@ mod clears;
 mod divisions;
 mod gangs;
 mod meld;
+mod negligible;
 mod ports;
 mod rows;
 mod saturate;

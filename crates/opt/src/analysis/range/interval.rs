@@ -173,7 +173,7 @@ impl Range {
             (Type::I32, Alu::IMul) => product().wrapped(),
             (Type::I32, _) => Self::integer_result(alu, a, b).map_or(Self::INT, Self::wrapped),
             (Type::F32, Alu::FMul) => product().rounded(),
-            (Type::F32, Alu::Fma) => product().add(c).rounded(),
+            (Type::F32, Alu::Fma) => product().add(c).with_term(c, 2).rounded(),
             (Type::F32, _) => Self::float_result(alu, a, b).map_or(Self::FLOAT, Self::rounded),
             _ => Self::FLOAT,
         }
@@ -215,8 +215,8 @@ impl Range {
             ..a.map(f)
         };
         Some(match alu {
-            Alu::FAdd => a.add(b),
-            Alu::FSub => a.add(b.neg()),
+            Alu::FAdd => a.add(b).with_term(a, 1).with_term(b, 1),
+            Alu::FSub => a.add(b.neg()).with_term(a, 1).with_term(b, 1),
             Alu::FDiv if !b.has_zero() => Self {
                 nan: a.nan || b.nan || a.has_infinity() && b.has_infinity(),
                 negative_zero: !a.is_unsigned() || b.lo < 0.0,
@@ -337,6 +337,18 @@ impl Range {
                 || self.grain.min(other.grain) < FINEST,
             ..self.corners(other, |a, b| a + b)
         }
+    }
+
+    /// Coarsens the grain of a float sum, if its `term` stays away from 0. The other term is a product of
+    /// so many `factors`. Either that is under half of `term`, and the sum is large, or it is so large
+    /// itself that it has no very low bits.
+    fn with_term(self, term: Self, factors: i32) -> Self {
+        let least = term.lo.max(-term.hi);
+        if !(least > 0.0 && least.is_finite()) {
+            return self;
+        }
+        let exponent = (least.to_bits() >> 52) as i32 - 1023;
+        Self { grain: self.grain.max(exponent - 24 * factors), ..self }
     }
 
     fn mul(self, other: Self) -> Self {
