@@ -171,7 +171,7 @@ pub(crate) enum Op {
     },
     /// (vector, indices): the chosen bytes, within each group of 16.
     ShuffleBytes,
-    /// (indices, one or two vectors): the chosen 32-bit lanes, or bytes of two where the machine can.
+    /// (indices, one or two vectors): the chosen lanes. Only some machines have it for narrow ones.
     Permute,
     /// (base, stride, row): the address of a row, which may be negative.
     RowAddress,
@@ -191,10 +191,20 @@ pub(crate) enum Op {
     /// (place), or (place, vector) if the group is not the first: the vector, with this group of
     /// 16 bytes loaded.
     LoadGroup(u8, Address),
+    /// (place, vector): its first group of 16 bytes, with a sample of the instruction's width loaded into the
+    /// low end of this 32-bit lane.
+    LoadLane(u8, Address),
+    /// (a, b): `a`, with this group of 16 bytes replaced by the first of `b`.
+    InsertGroup(u8),
     /// (base, indices, optional mask): the 32 bits at `base + index * scale` for each lane. A lane
     /// outside the mask reads nothing, and is 0.
     Gather {
         scale: u8,
+    },
+    /// (base, indices): the 64 bits at `base + index * scale`, for each index in one half of the vector.
+    GatherPairs {
+        scale: u8,
+        upper: bool,
     },
     /// (place, value): stores this many of the value's first bytes.
     Store(u8, Address),
@@ -255,6 +265,7 @@ impl Op {
             | Self::LoadBroadcast(address)
             | Self::LoadGroups(address)
             | Self::LoadGroup(_, address)
+            | Self::LoadLane(_, address)
             | Self::Store(_, address)
             | Self::StoreMasked(address)
             | Self::StoreGroup(_, address)

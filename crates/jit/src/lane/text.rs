@@ -65,8 +65,14 @@ impl Program {
             Op::Load(width, _) => writeln!(f, " from {width}"),
             Op::Store(bytes, _) | Op::StoreNonTemporal(bytes, _) => writeln!(f, ", {bytes} bytes"),
             Op::Gather { scale } | Op::Scatter { scale } => writeln!(f, " * {scale}"),
+            Op::GatherPairs { scale, upper } => {
+                writeln!(f, " * {scale}, {} half", if upper { "upper" } else { "lower" })
+            }
             Op::SkipLanes(count) => writeln!(f, ", {count}"),
-            Op::LoadGroup(group, _) | Op::StoreGroup(group, _) => writeln!(f, ", group {group}"),
+            Op::LoadLane(position, _) => writeln!(f, ", lane {position}"),
+            Op::LoadGroup(group, _) | Op::StoreGroup(group, _) | Op::InsertGroup(group) => {
+                writeln!(f, ", group {group}")
+            }
             Op::Pick(lanes) => writeln!(f, ", {lanes:?}"),
             Op::Double(op) => writeln!(f, ", {op:?}"),
             _ => writeln!(f),
@@ -110,6 +116,7 @@ impl Op {
             Self::LoadBroadcast(_) => "load_broadcast",
             Self::LoadGroups(_) => "load_groups",
             Self::Gather { .. } => "gather",
+            Self::GatherPairs { .. } => "gather_pairs",
             Self::Store(..) => "store",
             Self::StoreNonTemporal(..) => "store_non_temporal",
             Self::Prefetch(_) => "prefetch",
@@ -125,6 +132,8 @@ impl Op {
             Self::Join => "join",
             Self::Locate => "locate",
             Self::LoadGroup(..) => "load_group",
+            Self::LoadLane(..) => "load_lane",
+            Self::InsertGroup(_) => "insert_group",
             Self::StoreMasked(_) => "store_masked",
             Self::StoreGroup(..) => "store_group",
             Self::AtomicAdd(_) => "atomic_add",

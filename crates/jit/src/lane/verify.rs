@@ -114,7 +114,7 @@ fn takes(op: Op, count: usize) -> bool {
         RoundToInt | FromHalf | ToHalf | Broadcast | First | Widen { .. } | SkipLanes(_) => {
             count == 1
         }
-        Store(..) | StoreNonTemporal(..) => count == 1,
+        Store(..) | StoreNonTemporal(..) | LoadLane(..) => count == 1,
         MulHigh | Interleave { .. } | Halves { .. } | Dot | Pack { .. } | ShuffleBytes => {
             count == 2
         }
@@ -122,7 +122,7 @@ fn takes(op: Op, count: usize) -> bool {
         AllBelow => count > 0 && count.is_multiple_of(2),
         LoadGroup(group, _) => count == usize::from(group > 0),
         Pin | MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
-        Pick(_) | Join | StoreMasked(_) | Call => count == 2,
+        Pick(_) | Join | InsertGroup(_) | GatherPairs { .. } | StoreMasked(_) | Call => count == 2,
         CompareExchange(_) | CompareExchangeWide(_) => count == 2,
         RowAddress => count == 3,
         Locate | Scatter { .. } => count == 4,

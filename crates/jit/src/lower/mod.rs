@@ -16,8 +16,8 @@
 //!
 //! | Pixel kernels | Compute kernels | Job |
 //! |---|---|---|
-//! | This file | `grid` | The outer loops, and barriers |
-//! | `reads`, `prefetch` | `loads` | Reading memory |
+//! | This file, `spans` | `grid` | The outer loops, and barriers |
+//! | `reads`, `gathers`, `search`, `prefetch` | `loads` | Reading memory |
 //! | `writes` | `stores`, `atomics` | Writing memory |
 //! | | `bases`, `footprint`, `memory` | Addresses, and the tests that keep them in range |
 //! | | `subgroups`, `shuffles`, `doubles` | Work across lanes, and 64-bit floats |
@@ -30,12 +30,15 @@ mod division;
 mod doubles;
 mod footprint;
 mod forms;
+mod gathers;
 mod grid;
 mod loads;
 mod memory;
 mod prefetch;
 mod reads;
+mod search;
 mod shuffles;
+mod spans;
 mod stores;
 mod subgroups;
 mod writes;
@@ -86,7 +89,10 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
         entered_from: Table::filled(plan.function.blocks.len(), Vec::new()),
         traps: Vec::new(),
         detours: Vec::new(),
+        spans: FxHashMap::default(),
+        gathers: gathers::Gathers::default(),
     };
+    this.gathers = this.find_gathers();
 
     match plan.grid {
         Some(_) => this.workgroups(first_block)?,
@@ -137,13 +143,16 @@ struct Lowerer<'a> {
     /// The blocks that are to return a trap, each with its code.
     traps: Vec<(Block, u32)>,
     detours: Vec<reads::Detour>,
+    /// The span that each block of the kernel lies in, of those that have been opened.
+    spans: FxHashMap<Block, spans::SpanLoop>,
+    gathers: gathers::Gathers,
 }
 
 impl Lowerer<'_> {
     /// Emits the loops over rows and columns, and the kernel's blocks. `first_block` takes the column.
     fn rectangle(&mut self, first_block: Block) -> Result<(), Unsupported> {
         let plan = self.plan;
-        let [row, column] = [self.row, self.column];
+        let [row, mut column] = [self.row, self.column];
         let [left, right, top, bottom] = [0, 1, 2, 3].map(|side| self.argument(Slot::Edge(side)));
         self.b.finish(Exit::Jump(self.b.row_block, vec![top]));
         self.b.start(self.b.row_block);
@@ -151,7 +160,12 @@ impl Lowerer<'_> {
         self.row = self.overlapped(row, plan.rows, bottom);
         self.b.start(first_block);
         self.column = self.overlapped(column, plan.samples.min(plan.interface.size.width), right);
-        self.prefetch();
+        if self.has_spans() {
+            // Each span prefetches for itself, and tells where its last iteration was.
+            column = self.b.param(self.next, Class::Scalar);
+        } else {
+            self.prefetch(&plan.layout);
+        }
         if self.body()? {
             self.repeat(first_block, column, plan.samples.cast_signed(), right);
             self.repeat(self.b.row_block, row, plan.rows.cast_signed(), bottom);
@@ -172,6 +186,7 @@ impl Lowerer<'_> {
             edges.iter().for_each(|edge| last_entry[edge.target] = position);
         }
         let mut open_loops = Vec::new();
+        let column = self.column;
         for (position, &block) in plan.layout.iter().enumerate() {
             // The planning of pixel kernels counts on their values staying where they are.
             if let &[preheader] = &self.entered_from[block][..]
@@ -180,6 +195,7 @@ impl Lowerer<'_> {
             {
                 open_loops.push((last_entry[block], self.b.preheader.replace(preheader)));
             }
+            self.enter_span(block, column);
             self.block(block)?;
             while let Some((_, outer)) = open_loops.pop_if(|(end, _)| *end <= position) {
                 self.b.preheader = outer;
@@ -250,7 +266,7 @@ impl Lowerer<'_> {
         self.b.start(self.blocks[block]);
         for &inst in &data.insts {
             self.home[inst] = self.b.block;
-            self.instruction(inst)?;
+            self.instruction(block, inst)?;
             self.define_bases(inst);
             // A test of an index or coordinate ends the block before the value exists.
             if self.plan.runs_once() {
@@ -260,7 +276,10 @@ impl Lowerer<'_> {
         match &data.terminator {
             Terminator::Jump(edge) => self.jump(edge),
             Terminator::Branch(condition, edges) => self.branch(*condition, edges),
-            Terminator::Return(_) => self.b.finish(Exit::Jump(self.next, Vec::new())),
+            Terminator::Return(_) => match self.spans.get(&block) {
+                Some(&span) => self.close_span(span),
+                None => self.b.finish(Exit::Jump(self.next, Vec::new())),
+            },
             Terminator::Unreachable => {}
             other => return Err(Unsupported(format!("{other:?}"))),
         }
@@ -309,7 +328,7 @@ impl Lowerer<'_> {
         self.b.finish(Exit::Jump(self.blocks[edge.target], args));
     }
 
-    fn instruction(&mut self, inst: Value) -> Result<(), Unsupported> {
+    fn instruction(&mut self, block: Block, inst: Value) -> Result<(), Unsupported> {
         let node = self.plan.function[inst];
         let args = self.plan.function.args(inst);
         match (node.op, args) {
@@ -333,6 +352,16 @@ impl Lowerer<'_> {
                 let last = self.plan.interface.size.width.cast_signed() - 1;
                 let columns = self.b.constant(Lane::B32, |lane| lane.min(last));
                 self.define(inst, Lane::B32, Parts::from_slice(&[columns]));
+            }
+            (IrOp::Pixel(PixelOp::FirstColumn), _) => self.scalars[inst] = Some(self.column),
+            (IrOp::Pixel(PixelOp::LastColumn), _) => {
+                let further =
+                    self.plan.samples.min(self.plan.interface.size.width).cast_signed() - 1;
+                self.scalars[inst] = Some(self.b.with(Alu::IAdd, Lane::B32, self.column, further));
+            }
+            (IrOp::Pixel(PixelOp::Span), &[end]) => self.open_span(block, end),
+            (IrOp::Pixel(PixelOp::Choose), &[index, ref literals @ ..]) => {
+                self.choose(inst, index, literals)
             }
             (IrOp::Pixel(PixelOp::Row), _) => self.scalars[inst] = Some(self.row),
             (IrOp::Pixel(PixelOp::Uniform(slot)), _) => {

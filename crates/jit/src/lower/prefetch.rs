@@ -6,7 +6,7 @@
 //! window kernels became about a quarter faster, and light ones a few percent.
 
 use raddle_ir::compute::Memory;
-use raddle_ir::{Alu, Op as IrOp, PixelOp, Value};
+use raddle_ir::{Alu, Block, Op as IrOp, PixelOp, Value};
 
 use super::Lowerer;
 use super::memory::{Region, Start};
@@ -92,12 +92,13 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Emits the prefetches of one iteration.
-    pub(super) fn prefetch(&mut self) {
+    /// Emits the prefetches of one iteration, for the reads in `blocks`.
+    pub(super) fn prefetch(&mut self, blocks: &[Block]) {
         let plan = self.plan;
         // For each input, the lowest row that reads reach near the current sample.
         let mut reaches = vec![None; plan.interface.inputs.len()];
-        for (&read, fetch) in &plan.fetches {
+        let insts = blocks.iter().flat_map(|&block| &plan.function.blocks[block].insts);
+        for (&read, fetch) in insts.filter_map(|inst| plan.fetches.get_key_value(inst)) {
             let (IrOp::Pixel(PixelOp::Read(input, _)), &[x, y]) =
                 (plan.function[read].op, plan.function.args(read))
             else {
@@ -106,7 +107,11 @@ impl Lowerer<'_> {
             let is_like_output = plan.interface.inputs[input as usize].size == plan.interface.size;
             let below = match (plan.affine[x].distances[0], plan.affine[y].distances[1]) {
                 (across, Some([_, below])) if across.is_some() || is_like_output => below as i32,
-                _ if *fetch == Fetch::Gather && is_like_output => LIKELY_REACH,
+                // A row that does not move with the current one is read again and again, and stays cached.
+                _ if !plan.affine[y].follows_row => continue,
+                _ if matches!(fetch, Fetch::Gather | Fetch::Lookup { .. }) && is_like_output => {
+                    LIKELY_REACH
+                }
                 _ => continue,
             };
             reaches[input as usize] = reaches[input as usize].max(Some(below));

@@ -8,6 +8,7 @@ use raddle_ir::{Alu, Block, Op as IrOp, PixelOp, Value};
 use raddle_opt::Range;
 
 use super::division::Reciprocal;
+use super::search::Entries;
 use super::{FAR_FROM_OVERFLOW, Lowerer, Parts};
 use crate::frame::PlaneId;
 use crate::job::Layout;
@@ -21,12 +22,12 @@ const MAX_SPLIT_OFFSET: f32 = 64.0;
 
 /// The operands of a read.
 #[derive(Clone, Copy)]
-struct Read {
-    input: usize,
-    layout: Layout,
-    boundary: Boundary,
-    x: Value,
-    y: Value,
+pub(super) struct Read {
+    pub(super) input: usize,
+    pub(super) layout: Layout,
+    pub(super) boundary: Boundary,
+    pub(super) x: Value,
+    pub(super) y: Value,
 }
 
 /// The out-of-line code for a coordinate that lies outside its plane, in a kernel that runs once.
@@ -39,7 +40,7 @@ pub(super) struct Detour {
 }
 
 impl Lowerer<'_> {
-    fn describe(&self, inst: Value) -> Read {
+    pub(super) fn describe(&self, inst: Value) -> Read {
         let (IrOp::Pixel(PixelOp::Read(input, boundary)), &[x, y]) =
             (self.plan.function[inst].op, self.plan.function.args(inst))
         else {
@@ -57,6 +58,7 @@ impl Lowerer<'_> {
     /// Lowers the read `inst`, unless it is a plain load.
     pub(super) fn read(&mut self, inst: Value) {
         let read = self.describe(inst);
+        let lane = if self.plan.varying.contains(inst) { self.plan.lanes[inst] } else { WIDE };
         let samples = match self.plan.fetches[&inst] {
             // These are loaded when the width that their users want is known.
             Fetch::Window { .. } | Fetch::Run { .. } => return,
@@ -77,14 +79,13 @@ impl Lowerer<'_> {
                 self.home[inst] = self.b.block;
                 samples
             }
-            Fetch::Lookup if self.plan.lanes[inst] == Lane::B8 => {
-                let bytes = self.look_up(read);
-                return self.define(inst, Lane::B8, bytes);
-            }
-            Fetch::Lookup | Fetch::Gather => self.gather(read),
+            Fetch::Lookup { .. } | Fetch::Gather => match self.plan.searched(inst, lane) {
+                Some(columns) => self.look_up(read, lane, columns),
+                None => self.fetch_scattered(read),
+            },
         };
         let samples = self.decode(read, samples);
-        self.define(inst, WIDE, samples);
+        self.define(inst, lane, samples);
     }
 
     /// Emits a read that is a plain load, extended to lanes of this width.
@@ -146,7 +147,7 @@ impl Lowerer<'_> {
     }
 
     /// The address of the row that a read with a uniform `y` names.
-    fn input_row(&mut self, read: Read) -> Reg {
+    pub(super) fn input_row(&mut self, read: Read) -> Reg {
         let height = read.layout.size.height;
         let current = self.b.block;
         // A kernel that runs once loops over the rows itself. The address then goes where that loop's
@@ -255,101 +256,35 @@ impl Lowerer<'_> {
         self.b.like(Op::Permute, WIDE, &[indices, low, high])
     }
 
-    /// Looks bytes up in a table of 256. One instruction searches a piece of 128 entries with VBMI, and
-    /// of 16 without. Each piece is searched, and the upper bits of the index select among the results.
-    fn look_up(&mut self, read: Read) -> Parts {
-        let table = self.input_row(read);
-        let lane = Lane::B8;
-        let piece: i32 = if self.plan.isa.permutes_bytes() { 128 } else { 16 };
-        let mut indices = self.narrowed(read.x, lane);
+    /// Fetches a [`Fetch::Lookup`]. Only constant offsets reach memory, so no index can stray.
+    fn look_up(&mut self, read: Read, lane: Lane, [first, entries]: [u32; 2]) -> Parts {
+        let range = self.plan.ranges[read.x];
+        let width = read.layout.size.width;
+        let own = self.plan.lanes[read.x].max(Lane::holding(range)).max(lane);
+        let (mut indices, own) = if range.within(0, width - 1) {
+            (self.vector(read.x, own), own)
+        } else if own < WIDE && range.lo >= 0.0 && read.boundary == Boundary::Clamp {
+            let last = width.cast_signed() - 1;
+            let clamp = |this: &mut Self, regs: &[Reg]| this.b.with(Alu::UMin, own, regs[0], last);
+            (self.for_parts(&[read.x], own, clamp), own)
+        } else {
+            (self.positions(read.x, 0, width, read.boundary), WIDE)
+        };
         for index in &mut indices {
-            let b = &mut self.b;
-            let search = |offset: i32| {
-                let at = |further| Address { scale: None, offset: offset + further };
-                if piece == 16 {
-                    let entries = b.pure(Op::LoadGroups(at(0)), Class::Vector, lane, &[table]);
-                    let within = b.with(Alu::BitAnd, lane, *index, 15);
-                    return b.like(Op::ShuffleBytes, lane, &[entries, within]);
-                }
-                let [low, high] = [0, 64]
-                    .map(|half| b.pure(Op::Load(lane, at(half)), Class::Vector, lane, &[table]));
-                b.like(Op::Permute, lane, &[*index, low, high])
-            };
-            let mut found: Vec<Reg> = (0..256).step_by(piece as usize).map(search).collect();
-            for bit in piece.ilog2()..8 {
-                // A shift of words brings the bit to the top of each byte as well.
-                let moved = b.with(Alu::Shl, Lane::B16, *index, 7 - bit.cast_signed());
-                let is_set = b.with(Alu::SLt, lane, moved, 0);
-                found = found
-                    .chunks(2)
-                    .map(|pair| b.alu(Alu::Select, lane, &[is_set, pair[1], pair[0]]))
-                    .collect();
-            }
-            *index = found[0];
+            *index = self.b.with(Alu::IAdd, own, *index, -first.cast_signed());
         }
-        indices
-    }
-
-    /// Fetches a read by gathers, which load 32 bits for each lane.
-    ///
-    /// For narrower samples those bits start at an *anchor* column, and the sample is shifted out of them.
-    /// Anchors keep the load inside the row. Reads of neighbouring columns get the same anchor, so value
-    /// numbering leaves one gather for all of them.
-    fn gather(&mut self, read: Read) -> Parts {
-        let size = read.layout.size;
-        let bytes = read.layout.format.bytes() as i32;
-        let per_word = 4 / bytes;
-        let columns = self.positions(read.x, 0, size.width, read.boundary);
-        let last_anchor = size.width.saturating_sub(per_word.cast_unsigned()) + 1;
-        let anchors = match read.boundary {
-            Boundary::Clamp if per_word > 1 => {
-                // Bytes at offsets -1..=2 share an anchor, as the taps of a cubic filter do. So do
-                // 16-bit samples at offsets 0..=1.
-                let offset = self.split_offset(read.x).1;
-                self.positions(
-                    read.x,
-                    -(offset + per_word / 4).rem_euclid(per_word),
-                    last_anchor,
-                    Boundary::Clamp,
-                )
-            }
-            _ => columns
-                .iter()
-                .map(|&column| self.b.with(Alu::SMin, WIDE, column, last_anchor.cast_signed() - 1))
-                .collect(),
-        };
-        let anchors = if per_word == 1 { &columns } else { &anchors };
-        let is_one_row = self.plan.affine[read.y].step == Some(0);
-        let rows = (!is_one_row).then(|| self.positions(read.y, 0, size.height, read.boundary));
-        let part = |part: usize| {
-            let words = match &rows {
-                None => {
-                    let row = self.input_row(read);
-                    self.b.like(Op::Gather { scale: bytes as u8 }, WIDE, &[row, anchors[part]])
-                }
-                Some(rows) => {
-                    let [origin, stride] = self.plane(PlaneId::Input(read.input));
-                    let strides = self.b.broadcast(stride, Class::Vector, WIDE);
-                    let down = self.b.alu(Alu::IMul, WIDE, &[rows[part], strides]);
-                    let across = self.b.with(Alu::Shl, WIDE, anchors[part], bytes / 2);
-                    let offsets = self.b.alu(Alu::IAdd, WIDE, &[down, across]);
-                    self.b.like(Op::Gather { scale: 1 }, WIDE, &[origin, offsets])
-                }
-            };
-            if per_word == 1 {
-                return words;
-            }
-            let skipped = self.b.alu(Alu::ISub, WIDE, &[columns[part], anchors[part]]);
-            let bits = self.b.with(Alu::Shl, WIDE, skipped, 2 + bytes);
-            let shifted = self.b.alu(Alu::UShr, WIDE, &[words, bits]);
-            self.b.with(Alu::BitAnd, WIDE, shifted, (1 << (8 * bytes)) - 1)
-        };
-        (0..columns.len()).map(part).collect()
+        let row = self.input_row(read);
+        self.search_table(
+            Entries::Row { row, layout: read.layout, first },
+            entries,
+            indices,
+            [own, lane],
+        )
     }
 
     /// Splits a coordinate into a base and a small constant offset. The base is an `i32`, or an `f32`
     /// that holds a whole number.
-    fn split_offset(&self, coordinate: Value) -> (Value, i32) {
+    pub(super) fn split_offset(&self, coordinate: Value) -> (Value, i32) {
         let function = self.plan.function;
         let ranges = &self.plan.ranges;
         let is_small = |offset: &f32| offset.abs() < MAX_SPLIT_OFFSET && offset.fract() == 0.0;
@@ -381,7 +316,7 @@ impl Lowerer<'_> {
 
     /// For each lane, the position in `0..length` of `coordinate + nudge`. `nudge` must not be positive,
     /// and must be 0 for a mirrored read.
-    fn positions(
+    pub(super) fn positions(
         &mut self,
         coordinate: Value,
         nudge: i32,
@@ -400,9 +335,18 @@ impl Lowerer<'_> {
                 let safe =
                     if may_wrap { this.b.with(Alu::SMax, WIDE, regs[0], 0) } else { regs[0] };
                 let moved = this.b.with(Alu::IAdd, WIDE, safe, offset + nudge);
-                this.b.clamp(moved, length - 1)
+                let range = this.plan.ranges[whole];
+                match range.within(-(offset + nudge), FAR_FROM_OVERFLOW) {
+                    true => this.b.at_most(moved, length - 1),
+                    false => this.b.clamp(moved, length - 1),
+                }
             });
         }
+        // Rounding never passes the whole number that limits it, so the conversion can do that too.
+        let (whole, convert) = match offset + nudge {
+            0 => self.conversion(whole),
+            _ => (whole, Op::Alu(Alu::FToS)),
+        };
         self.for_parts(&[whole], WIDE, |this, regs| {
             let [amount, last] = [(offset + nudge) as f32, (length - 1) as f32]
                 .map(|constant| this.b.float(constant));
@@ -413,7 +357,7 @@ impl Lowerer<'_> {
             };
             // A NaN passes through the minimum and converts to `i32::MIN`, which the maximum makes 0.
             let limited = this.b.alu(Alu::FMin, WIDE, &[last, moved]);
-            let position = this.b.alu(Alu::FToS, WIDE, &[limited]);
+            let position = this.b.like(convert, WIDE, &[limited]);
             this.b.with(Alu::SMax, WIDE, position, 0)
         })
     }

@@ -32,7 +32,7 @@ use crate::x86::Isa;
 pub(crate) use accesses::{Access, Member, ROW_BYTES};
 pub(crate) use dots::Dot;
 pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
-pub(crate) use reads::{Affine, Distance, Fetch, View};
+pub(crate) use reads::{Affine, Distance, Fetch, View, entry_lane};
 pub(crate) use shapes::{MAX_DISPLACEMENT, MAX_GANG, Rule, Shape, extent, has_scalar_form};
 
 /// A kernel, with all that has been decided about its code.
@@ -70,6 +70,19 @@ impl<'a> Plan<'a> {
         (self.interface.size.width, self.interface.size.height, self.varying.count) == (1, 1, 0)
     }
 
+    /// If `read` is a [`Fetch::Lookup`] that permutations of `lane`s serve, returns its first column and
+    /// the number of its entries.
+    pub(crate) fn searched(&self, read: Value, lane: Lane) -> Option<[u32; 2]> {
+        let (&Fetch::Lookup { first, entries }, Op::Pixel(PixelOp::Read(input, _))) =
+            (self.fetches.get(&read)?, self.function[read].op)
+        else {
+            return None;
+        };
+        let layout = self.interface.inputs[input as usize];
+        (lane >= entry_lane(layout.format) && reads::searches(self.isa, layout, lane, entries))
+            .then_some([first, entries])
+    }
+
     /// Schedules `kernel` and plans its code. `layout` has its blocks in the order of the code.
     pub(crate) fn new(
         kernel: &'a mut Kernel,
@@ -98,6 +111,7 @@ impl<'a> Plan<'a> {
         let lanes = isa.vector_bytes() / 4;
         let affine = reads::affine_values(function, &layout, &varying, &ranges, interface, lanes);
         let mut classifier = reads::Classifier {
+            isa,
             interface,
             affine: &affine,
             ranges: &ranges,

@@ -5,12 +5,13 @@
 //! for the coordinates of each read.
 
 use raddle_ir::entity::Table;
-use raddle_ir::kernel::{Boundary, Size, Storage};
+use raddle_ir::kernel::{Boundary, Storage};
 use raddle_ir::{Alu, Block, Function, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, Varying};
 
-use crate::job::Interface;
-use crate::tune::TABLE_ENTRIES;
+use crate::job::{Interface, Layout};
+use crate::lane::Lane;
+use crate::x86::Isa;
 
 /// The greatest offset of a read that counts as part of the window. The border that `run` copies grows
 /// with the window, so this trades that copy against faster reads. The number is a choice.
@@ -31,6 +32,8 @@ pub(crate) struct Affine {
     pub(crate) distances: [Option<Distance>; 2],
     /// Whether it depends on the contents of a picture or on a block parameter, and not just on the column.
     follows_samples: bool,
+    /// Whether it may change from one row to the next.
+    pub(crate) follows_row: bool,
 }
 
 /// How the samples of a read are fetched.
@@ -49,9 +52,11 @@ pub(crate) enum Fetch {
     /// zoom. Such columns are mostly close together. The code tests for that, and then works as for
     /// `Nearby`; otherwise it gathers.
     Dense,
-    /// A read of a lookup table of 256 bytes, which byte lanes search by permutations.
-    Lookup,
-    /// A gather, which serves any read.
+    /// All lanes read from one row, among so few `entries` from the column `first` on that permutations
+    /// can search them all. That serves lookup tables, and curves that a clip holds in a row. It is still
+    /// a gather if the kernel's lanes turn out too wide.
+    Lookup { first: u32, entries: u32 },
+    /// A gather or a load for each lane, which serve any read.
     Gather,
 }
 
@@ -83,6 +88,7 @@ pub(super) fn affine_values(
             step: is_scalar(value).then_some(0),
             distances: [None; 2],
             follows_samples: varying.contains(value),
+            follows_row: !function[value].op.is_leaf(),
         })
         .collect();
     for &inst in layout.iter().flat_map(|&block| &function.blocks[block].insts) {
@@ -94,6 +100,10 @@ pub(super) fn affine_values(
                 inherited || interface.inputs[input as usize].size.height > 1
             }
             op => op != Op::Pixel(PixelOp::Column),
+        };
+        affine[inst].follows_row = match function[inst].op {
+            Op::Alu(_) => function.args(inst).iter().any(|&arg| affine[arg].follows_row),
+            op => !matches!(op, Op::Pixel(PixelOp::Uniform(_))),
         };
         // The distance of `from + sign * by` from the column (axis 0) or the row (axis 1).
         let moved = |from: Value, by: Value, sign: i64, axis: usize| {
@@ -128,8 +138,22 @@ pub(super) fn affine_values(
     affine
 }
 
+/// The narrowest lanes in which a table of this format can be searched.
+pub(crate) fn entry_lane(format: Storage) -> Lane {
+    if format == Storage::F16 { Lane::B32 } else { Lane::of(format) }
+}
+
+/// Whether permutations of `lane`s can search so many entries of a row, and faster than a gather.
+pub(crate) fn searches(isa: Isa, layout: Layout, lane: Lane, entries: u32) -> bool {
+    // A shuffle takes its piece as it lies in memory, and a piece must not reach past the row.
+    (lane == Lane::of(layout.format) || !isa.shuffles_bytes(lane))
+        && layout.size.width >= isa.piece_entries(lane)
+        && isa.search_cost(lane, entries) < isa.gather_cost()
+}
+
 /// Chooses a [`Fetch`] for each read, and collects the views that they need.
 pub(super) struct Classifier<'a> {
+    pub(super) isa: Isa,
     pub(super) interface: &'a Interface,
     pub(super) affine: &'a Table<Value, Affine>,
     pub(super) ranges: &'a Table<Value, Range>,
@@ -161,6 +185,7 @@ impl Classifier<'_> {
         let is_inside = self.ranges[x].within(0, size.width - 1);
         let is_clamped = is_inside || boundary == Boundary::Clamp;
         let lanes = i64::from(self.lanes);
+        let lookup = self.lookup(layout, is_clamped, x);
         match (column.step, column.distances[0], row.distances[1]) {
             (Some(0), ..) => Fetch::Single,
             (Some(1), Some(dx), Some(dy))
@@ -171,20 +196,29 @@ impl Classifier<'_> {
             (Some(step @ (1 | -1)), ..) if is_inside && size.width >= self.interface.size.width => {
                 Fetch::Run { reversed: step < 0 }
             }
-            _ if is_inside
-                && layout.format == Storage::U8
-                && size == (Size { width: TABLE_ENTRIES, height: 1 }) =>
-            {
-                Fetch::Lookup
-            }
-            _ if size.width < 2 * self.lanes => Fetch::Gather,
+            _ if size.width < 2 * self.lanes => lookup,
             (_, Some([lo, hi]), _) if is_clamped && hi - lo <= lanes => {
                 // Reads that agree on the lead share their loads.
                 let is_central = -lanes / 2 <= lo && hi <= lanes / 2;
                 Fetch::Nearby { lead: if is_central { -lanes / 2 } else { lo } as i32 }
             }
-            _ if !column.follows_samples => Fetch::Dense,
-            _ => Fetch::Gather,
+            // A row of a picture is mostly read near the last place, and a table anywhere.
+            _ if !column.follows_samples && (size.height > 1 || lookup == Fetch::Gather) => {
+                Fetch::Dense
+            }
+            _ => lookup,
+        }
+    }
+
+    /// A [`Fetch::Lookup`] of the columns that `x` may name, or a gather if that is cheaper.
+    fn lookup(&self, layout: Layout, is_clamped: bool, x: Value) -> Fetch {
+        let last = layout.size.width - 1;
+        let ends = [self.ranges[x].lo, self.ranges[x].hi].map(|end| (end as u32).min(last));
+        let [first, last] = if is_clamped { ends } else { [0, last] };
+        let entries = last - first + 1;
+        match searches(self.isa, layout, entry_lane(layout.format), entries) {
+            true => Fetch::Lookup { first, entries },
+            false => Fetch::Gather,
         }
     }
 

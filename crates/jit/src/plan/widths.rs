@@ -165,7 +165,10 @@ impl Plan<'_> {
             .collect();
         for inst in self.varying_insts().collect::<Vec<_>>() {
             self.lanes[inst] = match self.fetches.get(&inst) {
-                Some(Fetch::Lookup) if narrowest == Lane::B8 => Lane::B8,
+                Some(Fetch::Lookup { .. }) => [narrowest, narrowest.wider()]
+                    .into_iter()
+                    .find(|&lane| self.searched(inst, lane).is_some())
+                    .unwrap_or(Lane::B32),
                 _ => self.least_lane(inst).max(narrowest),
             };
         }
@@ -199,8 +202,10 @@ impl Plan<'_> {
             }
             work += match self.fetches.get(&inst) {
                 Some(Fetch::Window { .. } | Fetch::Run { .. }) => 0,
-                Some(Fetch::Lookup) if lane == Lane::B8 => 4 * self.isa.byte_lookup_cost(),
-                Some(Fetch::Lookup) => 4 * self.isa.gather_cost(),
+                Some(Fetch::Lookup { .. }) => match self.searched(inst, lane) {
+                    Some([_, entries]) => 4 * self.isa.search_cost(lane, entries),
+                    None => 4 * self.isa.gather_cost(),
+                },
                 _ => lane.bytes(),
             };
             work += self.function.args(inst).iter().map(|&arg| fetch((arg, lane))).sum::<u32>();
@@ -228,6 +233,9 @@ impl Plan<'_> {
         let alu = match node.op {
             Op::Pixel(PixelOp::Read(input, _)) if self.is_loaded(inst) && node.ty == Type::I32 => {
                 return Lane::of(self.interface.inputs[input as usize].format);
+            }
+            Op::Pixel(PixelOp::Choose) if node.ty == Type::I32 => {
+                return Lane::holding(self.ranges[inst]).max(self.lanes[args[0]]);
             }
             Op::Alu(alu) if node.ty != Type::F32 => alu,
             _ => return Lane::B32,

@@ -1,6 +1,7 @@
 //! Rewrites of an optimized kernel that pay only in SIMD code. None changes a result.
 //!
-//! Each file is one pass of [`TUNE`](crate::passes::TUNE), but for `windows`, which serves `rows`.
+//! Each module is one pass of [`TUNE`](crate::passes::TUNE), but for three analyses. `windows` serves `rows`,
+//! `negligible` serves `divisions`, and `keys` serves `pieces` and `tables`.
 //!
 //! The costs and thresholds here, in `plan` and in `lower` were tuned together with `bench/pixels.py`
 //! on an AMD Zen 5. One that is called an estimate has no measurement of its own on record. To change
@@ -10,6 +11,7 @@ mod arms;
 mod clears;
 mod divisions;
 mod gangs;
+mod keys;
 mod meld;
 mod negligible;
 mod ports;
@@ -21,6 +23,7 @@ mod windows;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, window_offset};
 use raddle_ir::{Alu, Block, Effect, Function, Op, PixelOp, Value};
+use rustc_hash::FxHashSet;
 
 pub(crate) use arms::skip_costly_arms;
 pub(crate) use clears::expand_clears;
@@ -30,7 +33,7 @@ pub(crate) use meld::meld_arms;
 pub(crate) use ports::balance_ports;
 pub(crate) use rows::combine_rows;
 pub(crate) use saturate::saturate;
-pub(crate) use tables::{TABLE_ENTRIES, lookup_input, use_lookup_tables};
+pub(crate) use tables::{lookup_input, use_lookup_tables};
 
 /// The estimated cost of an operation that runs on the divider or takes several instructions.
 const SLOW_OP_COST: u32 = 5;
@@ -75,6 +78,30 @@ fn sole_result(kernel: &Kernel) -> Option<Value> {
 pub(crate) fn copied_input(kernel: &Kernel) -> Option<usize> {
     let input = own_sample(kernel, sole_result(kernel)?)?;
     (kernel.inputs[input].format == kernel.outputs[0].format).then_some(input)
+}
+
+/// Those of `insts` that `root` is computed from, with itself, in their order. The search neither takes
+/// nor passes a value that `is_given` accepts.
+fn leading_to(
+    function: &Function,
+    insts: &[Value],
+    root: Value,
+    is_given: impl Fn(Value) -> bool,
+) -> Vec<Value> {
+    let is_wanted = |&value: &Value| !function[value].op.is_leaf() && !is_given(value);
+    let mut pending: FxHashSet<Value> = [root].into_iter().filter(is_wanted).collect();
+    let mut found = Vec::new();
+    let mut earlier = insts.iter().rev();
+    while !pending.is_empty()
+        && let Some(&inst) = earlier.next()
+    {
+        if pending.remove(&inst) {
+            pending.extend(function.args(inst).iter().copied().filter(is_wanted));
+            found.push(inst);
+        }
+    }
+    found.reverse();
+    found
 }
 
 /// Lists the pure instructions that would be dead if one use of `root` were removed, each before its

@@ -19,16 +19,20 @@ use raddle_ir::{Alu, Builder, Function, Module, Op, PixelOp, Type, Value};
 use raddle_opt::{Range, ranges, rewrite, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{cost, own_sample, sole_result};
+use super::keys::Keys;
+use super::{cost, leading_to, own_sample, sole_result};
+use crate::lane::Lane;
+use crate::plan::entry_lane;
 use crate::x86::Isa;
 
-/// The length of a table of bytes that is searched by permutations, without a gather.
-pub(crate) const TABLE_ENTRIES: u32 = 256;
-/// The most values that a key may have: enough for a 16-bit sample.
-const MAX_ENTRIES: u32 = 1 << 16;
+/// The length of a table that is split into bytes. A table that is gathered from is always longer.
+const TABLE_ENTRIES: u32 = 256;
 /// The least [`cost`] of a function of the column that gets a table. A cheaper one is computed faster
 /// than it is loaded from an outer cache. This is an estimate.
 const COLUMN_COST: u32 = 5;
+/// What a table that is searched whole must save. Cheaper code is mostly the rounding of an integer, which
+/// runs in narrow lanes. With no margin, `ela_u8` of `bench/pixels.py` got such a table and lost 14%.
+const SEARCH_MARGIN: u32 = 8;
 /// The most tables of a kernel. More would evict each other from the cache. The number is a choice.
 const MAX_TABLES: usize = 32;
 /// A table that depends on uniforms is filled again for every run, so the plane must have this many
@@ -45,15 +49,6 @@ fn join_cost(format: Storage) -> u32 {
         2 => 2,
         _ => 4,
     }
-}
-
-/// What a value depends on, besides constants and uniforms.
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    Nothing,
-    /// The column, or an integer with few enough values to list.
-    Key(Value),
-    Other,
 }
 
 /// A value that is to be looked up, and the shape of its table.
@@ -129,49 +124,34 @@ pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
         .then_some(input)
 }
 
+/// The [`cost`] of reading a long table at `key`. `is_result` says that the kernel only writes the entry.
+pub(super) fn fetch_cost(kernel: &Kernel, is_result: bool, key: Value, isa: Isa) -> u32 {
+    let is_whole_kernel = is_result && own_sample(kernel, key).is_some();
+    if is_whole_kernel { isa.scalar_lookup_cost() } else { isa.gather_cost() }
+}
+
 /// Finds the values that are worth a table.
 struct Finder<'a> {
     kernel: &'a Kernel,
     function: &'a Function,
     ranges: &'a Table<Value, Range>,
     isa: Isa,
-    sources: Table<Value, Source>,
+    keys: Keys,
     sole_result: Option<Value>,
 }
 
 impl<'a> Finder<'a> {
-    /// Finds the [`Source`] of each value. `order` has every instruction after its operands.
+    /// `order` has every instruction after its operands.
     fn new(kernel: &'a Kernel, order: &[Value], ranges: &'a Table<Value, Range>, isa: Isa) -> Self {
         let function = kernel.function();
-        let is_fixed = |value: Value| {
-            matches!(function[value].op, Op::Literal(_) | Op::Pixel(PixelOp::Uniform(_)))
-        };
-        let mut sources: Table<Value, Source> = function
-            .values()
-            .map(|value| if is_fixed(value) { Source::Nothing } else { Source::Other })
-            .collect();
-        let mut varies = Table::filled(function.value_count(), false);
-        for &inst in order.iter().filter(|&&inst| !is_fixed(inst)) {
-            let node = function[inst];
-            let args = function.args(inst);
-            varies[inst] =
-                node.op == Op::Pixel(PixelOp::Column) || args.iter().any(|&arg| varies[arg]);
-            let shared =
-                args.iter().map(|&arg| sources[arg]).filter(|&source| source != Source::Nothing);
-            let shared = shared
-                .reduce(|a, b| if a == b { a } else { Source::Other })
-                .unwrap_or(Source::Nothing);
-            let is_small =
-                node.ty == Type::I32 && ranges[inst].hi - ranges[inst].lo < f64::from(MAX_ENTRIES);
-            // A small integer becomes a key only if it is not a function of an earlier key already.
-            sources[inst] = match node.op {
-                Op::Alu(_) if shared != Source::Other => shared,
-                Op::Pixel(PixelOp::Column) => Source::Key(inst),
-                _ if is_small && varies[inst] => Source::Key(inst),
-                _ => Source::Other,
-            };
+        Self {
+            kernel,
+            function,
+            ranges,
+            isa,
+            keys: Keys::new(function, order, ranges),
+            sole_result: sole_result(kernel),
         }
-        Self { kernel, function, ranges, isa, sources, sole_result: sole_result(kernel) }
     }
 
     /// Walks back from the results, so that each table replaces as much code as it can. The candidates
@@ -220,7 +200,7 @@ impl<'a> Finder<'a> {
 
     /// Chooses the kind of table for `value`, if any is cheaper than computing it.
     fn lookup(&self, value: Value, format: Storage, size: Size) -> Option<Lookup> {
-        let Source::Key(key) = self.sources[value] else { return None };
+        let key = self.keys.of(value)?;
         let first = self.ranges[key].lo as i32;
         let span = (self.ranges[key].hi - self.ranges[key].lo) as u32;
         let table = |length, planes| Lookup { value, key, first, length, planes };
@@ -232,18 +212,21 @@ impl<'a> Finder<'a> {
             return pays.then(|| table(size.width, vec![format]));
         }
 
-        // A short table can be split into one for each byte of the value, and searched by permutations.
-        let is_whole_kernel =
-            self.sole_result == Some(value) && own_sample(self.kernel, key).is_some();
-        let fetched =
-            if is_whole_kernel { self.isa.scalar_lookup_cost() } else { self.isa.gather_cost() };
-        let permuted = (self.isa.byte_lookup_cost() + join_cost(format)) * format.bytes() as u32;
-        if span < TABLE_ENTRIES && permuted < fetched.min(saved) {
+        // A short table is searched by permutations, either whole or split into one for each byte.
+        let fetched = fetch_cost(self.kernel, self.sole_result == Some(value), key, self.isa);
+        let lane = entry_lane(format);
+        let whole = self.isa.search_cost(lane, span + 1);
+        let by_bytes = self.isa.search_cost(Lane::B8, TABLE_ENTRIES) + join_cost(format);
+        let by_bytes = by_bytes * format.bytes() as u32;
+        let splits = span < TABLE_ENTRIES && by_bytes < fetched.min(saved);
+        if whole < fetched && whole + SEARCH_MARGIN < saved && !(splits && by_bytes <= whole) {
+            let length = (span + 1).next_multiple_of(self.isa.piece_entries(lane));
+            return Some(table(length, vec![format]));
+        } else if splits {
             return Some(table(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]));
         }
 
-        // Any other table is gathered from. It gets more than `TABLE_ENTRIES` entries, so that the
-        // planner does not try to permute it.
+        // Any other table is fetched lane by lane. Its length tells `lookup_input` so.
         let samples = u64::from(size.width) * u64::from(size.height);
         let repays_filling = !has_uniforms || u64::from(span) * MIN_SAMPLES_PER_ENTRY < samples;
         (saved > fetched && repays_filling)
@@ -260,7 +243,7 @@ impl<'a> Finder<'a> {
         while total <= enough
             && let Some(inst) = pending.pop()
         {
-            if self.sources[inst] == Source::Nothing {
+            if self.keys.is_fixed(inst) {
                 has_uniforms |= self.function.literal(inst).is_none();
             } else if inst != key && seen.insert(inst) {
                 total += cost(self.function, inst);
@@ -283,13 +266,7 @@ fn filler(kernel: &Kernel, order: &[Value], group: &[Lookup]) -> Kernel {
         let first = b.i32(lookup.first);
         let mut copier = Copier::out_of(source);
         copier.substitute(lookup.key, b.alu(Alu::IAdd, &[column, first]));
-        let mut needed = FxHashSet::from_iter([lookup.value]);
-        for &inst in order.iter().rev().filter(|&&inst| inst != lookup.key) {
-            if needed.contains(&inst) {
-                needed.extend(source.args(inst));
-            }
-        }
-        for &inst in order.iter().filter(|&&inst| inst != lookup.key && needed.contains(&inst)) {
+        for inst in leading_to(source, order, lookup.value, |value| value == lookup.key) {
             copier.append(&mut b, inst);
         }
 

@@ -25,7 +25,11 @@ pub(super) const SHIFT_LEFT_64: Pair =
     [VEX_Vpsllq_ymm_ymm_imm8, EVEX_Vpsllq_zmm_k1z_zmmm512b64_imm8];
 pub(super) const SHUFFLE_BYTES: Pair =
     [VEX_Vpshufb_ymm_ymm_ymmm256, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512];
-pub(super) const PERMUTE: Pair = [VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32];
+pub(super) const PERMUTE: [Pair; 3] = [
+    [INVALID, EVEX_Vpermb_zmm_k1z_zmm_zmmm512],
+    [INVALID, EVEX_Vpermw_zmm_k1z_zmm_zmmm512],
+    [VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32],
+];
 pub(super) const FROM_HALF: Pair = [VEX_Vcvtph2ps_ymm_xmmm128, EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae];
 pub(super) const LOAD: Pair = [VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512];
 pub(super) const DOT_16: Pair = [VEX_Vpmaddwd_ymm_ymm_ymmm256, EVEX_Vpmaddwd_zmm_k1z_zmm_zmmm512];
@@ -42,10 +46,16 @@ pub(super) const PICK: Pair =
 pub(super) const LOAD_FIRST_GROUP: Pair = [VEX_Vmovups_xmm_xmmm128, EVEX_Vmovups_xmm_k1z_xmmm128];
 pub(super) const INSERT_GROUP: Pair =
     [VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf32x4_zmm_k1z_zmm_xmmm128_imm8];
+pub(super) const INSERT_LANE: [Pair; 3] = [
+    [VEX_Vpinsrb_xmm_xmm_r32m8_imm8, EVEX_Vpinsrb_xmm_xmm_r32m8_imm8],
+    [VEX_Vpinsrw_xmm_xmm_r32m16_imm8, EVEX_Vpinsrw_xmm_xmm_r32m16_imm8],
+    [VEX_Vpinsrd_xmm_xmm_rm32_imm8, EVEX_Vpinsrd_xmm_xmm_rm32_imm8],
+];
 pub(super) const EXTRACT_GROUP: Pair =
     [VEX_Vextractf128_xmmm128_ymm_imm8, EVEX_Vextractf32x4_xmmm128_k1z_zmm_imm8];
 pub(super) const MOVE: Pair = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
 pub(super) const GATHER: Pair = [VEX_Vpgatherdd_ymm_vm32y_ymm, EVEX_Vpgatherdd_zmm_k1_vm32z];
+pub(super) const GATHER_64: Pair = [VEX_Vpgatherdq_ymm_vm32x_ymm, EVEX_Vpgatherdq_zmm_k1_vm32y];
 pub(super) const TO_HALF: Pair =
     [VEX_Vcvtps2ph_xmmm128_ymm_imm8, EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae];
 pub(super) const UPPER_HALF: Pair =
@@ -107,6 +117,11 @@ pub(super) const BLEND: ByLane = [
     EVEX_Vpblendmb_zmm_k1z_zmm_zmmm512,
     EVEX_Vpblendmw_zmm_k1z_zmm_zmmm512,
     EVEX_Vpblendmd_zmm_k1z_zmm_zmmm512b32,
+];
+pub(super) const PERMUTE_TWO: ByLane = [
+    EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512,
+    EVEX_Vpermi2w_zmm_k1z_zmm_zmmm512,
+    EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32,
 ];
 pub(super) const BROADCAST: ByLane =
     [EVEX_Vpbroadcastb_zmm_k1z_r32, EVEX_Vpbroadcastw_zmm_k1z_r32, EVEX_Vpbroadcastd_zmm_k1z_r32];

@@ -14,7 +14,7 @@ pub(crate) use encode::MachineCode;
 use raddle_opt::MathTarget;
 
 use crate::Unsupported;
-use crate::lane::Program;
+use crate::lane::{Lane, Program};
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,9 +73,35 @@ impl Isa {
         if self == Self::Avx2 { 17 } else { 30 }
     }
 
-    /// What it costs to look up a byte in a table of 256, in additions on 32-bit lanes.
-    pub(crate) fn byte_lookup_cost(self) -> u32 {
-        if self.permutes_bytes() { 2 } else { 16 }
+    /// What it costs to look up a vector's worth of samples in a table of so many `entries`, by permutations
+    /// of `lane`s, in additions on 32-bit lanes.
+    pub(crate) fn search_cost(self, lane: Lane, entries: u32) -> u32 {
+        // Each piece is permuted and blended in, and each level of blends needs a mask. This agrees with the
+        // `row` kernels of `bench/pixels.py`: 1920 words beat a gather by 1.3x with AVX-512, and 256 words lose
+        // by as much with AVX2.
+        let pieces = entries.div_ceil(self.piece_entries(lane));
+        let masks = 2 * pieces.next_power_of_two().ilog2();
+        let preparation = if self.shuffles_bytes(lane) { lane.bytes() } else { 0 };
+        ((2 * pieces - 1 + masks + preparation) * lane.bytes()).div_ceil(4)
+    }
+
+    /// The entries of a table that one permutation of `lane`s searches.
+    pub(crate) fn piece_entries(self, lane: Lane) -> u32 {
+        let bytes = match self {
+            _ if self.shuffles_bytes(lane) => 16,
+            Self::Avx2 => self.vector_bytes(),
+            Self::Avx512 { .. } => 2 * self.vector_bytes(),
+        };
+        bytes / lane.bytes()
+    }
+
+    /// Whether such lanes can be permuted only by shuffling bytes within groups of 16.
+    pub(crate) fn shuffles_bytes(self, lane: Lane) -> bool {
+        match lane {
+            Lane::B8 => !self.permutes_bytes(),
+            Lane::B16 => self == Self::Avx2,
+            Lane::B32 => false,
+        }
     }
 }
 

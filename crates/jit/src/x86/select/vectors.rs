@@ -58,14 +58,7 @@ impl Selector<'_> {
                 self.broadcast(result, scalar, lane);
             }
             Op::Widen { signed, upper } => {
-                let mut source = self.register(args[0]);
-                if upper {
-                    let whole = std::mem::replace(&mut source, self.temporary(Class::Vector));
-                    self.pair(
-                        codes::UPPER_HALF,
-                        &[Arg::Def(source, half), Arg::Use(whole, self.full), Arg::Imm8(1)],
-                    );
-                }
+                let source = self.half(args[0], upper);
                 self.pair(
                     codes::extend(lane, lane.wider(), signed),
                     &[def, Arg::UseAnywhere(source, half)],
@@ -92,9 +85,40 @@ impl Selector<'_> {
                 let place = self.memory(address, args);
                 self.pair(codes::INSERT_GROUP, &[def, others, place, Arg::Imm8(group)]);
             }
-            Op::Gather { scale } => self.gather(result, args, scale),
+            Op::LoadLane(position, address) => {
+                let def = Arg::Def(result, Width::Xmm);
+                let others = Arg::Use(self.register(args[address.operands()]), Width::Xmm);
+                let place = self.memory(address, args);
+                let position = Arg::Imm8(4 * position / lane.bytes() as u8);
+                self.pair(codes::INSERT_LANE[lane as usize], &[def, others, place, position]);
+            }
+            Op::InsertGroup(group) => {
+                let others = self.first(args[0]);
+                let inserted = Arg::Use(self.register(args[1]), Width::Xmm);
+                self.pair(codes::INSERT_GROUP, &[def, others, inserted, Arg::Imm8(group)]);
+            }
+            Op::Gather { scale } => {
+                let index = (self.register(args[1]), self.full, scale);
+                self.gather(codes::GATHER, result, args, index)
+            }
+            Op::GatherPairs { scale, upper } => {
+                let index = (self.half(args[1], upper), half, scale);
+                self.gather(codes::GATHER_64, result, args, index)
+            }
             op => unreachable!("{op:?} gives no vector"),
         }
+    }
+
+    /// A register that starts with the lower or the upper half of `vector`.
+    fn half(&mut self, vector: Reg, upper: bool) -> VReg {
+        let whole = self.register(vector);
+        if !upper {
+            return whole;
+        }
+        let half = self.temporary(Class::Vector);
+        let def = Arg::Def(half, Width::vector(self.isa.vector_bytes() / 2));
+        self.pair(codes::UPPER_HALF, &[def, Arg::Use(whole, self.full), Arg::Imm8(1)]);
+        half
     }
 
     fn load(&mut self, pair: Pair, result: VReg, address: Address, args: &[Reg]) {
@@ -302,7 +326,7 @@ impl Selector<'_> {
     /// Emits a permutation of one or two vectors.
     fn permute(&mut self, result: VReg, lane: Lane, args: &[Reg]) {
         let &[indices, low, high] = args else {
-            return self.in_order(codes::PERMUTE, result, args, None);
+            return self.in_order(codes::PERMUTE[lane as usize], result, args, None);
         };
         if self.isa != Isa::Avx2 {
             let operands = [
@@ -310,27 +334,22 @@ impl Selector<'_> {
                 self.first(low),
                 self.last(high),
             ];
-            let code = if lane == Lane::B8 {
-                EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512
-            } else {
-                EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32
-            };
-            return self.emit(code, &operands);
+            return self.emit(codes::PERMUTE_TWO[lane as usize], &operands);
         }
         // AVX2 permutes each vector alone. Bit 3 of the index, moved to the sign, then chooses.
         let picked @ [from_low, from_high, is_high] =
             [(); 3].map(|()| self.temporary(Class::Vector));
-        self.in_order(codes::PERMUTE, from_low, &[indices, low], None);
-        self.in_order(codes::PERMUTE, from_high, &[indices, high], None);
+        self.in_order(codes::PERMUTE[lane as usize], from_low, &[indices, low], None);
+        self.in_order(codes::PERMUTE[lane as usize], from_high, &[indices, high], None);
         let operands = [Arg::Def(is_high, self.full), self.first(indices), Arg::Imm8(28)];
         self.pair(codes::shift_by_constant(Alu::Shl, Lane::B32), &operands);
         let [a, b, mask] = picked.map(|reg| Arg::Use(reg, self.full));
         self.emit(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, &[Arg::Def(result, self.full), a, b, mask]);
     }
 
-    fn gather(&mut self, result: VReg, args: &[Reg], scale: u8) {
-        let index = Some((self.register(args[1]), self.full, scale));
-        let place = Arg::Memory { base: self.base(args[0]), index, offset: 0 };
+    /// Emits a gather. `index` has the register of the indices, its width and their scale.
+    fn gather(&mut self, pair: Pair, result: VReg, args: &[Reg], index: (VReg, Width, u8)) {
+        let place = Arg::Memory { base: self.base(args[0]), index: Some(index), offset: 0 };
         let [all, spent] = [(); 2].map(|()| self.temporary(Class::Mask));
         // The instruction overwrites its mask. The allocator copies one that is still needed.
         let all = match args.get(2) {
@@ -347,7 +366,7 @@ impl Selector<'_> {
         };
         // A gather merges into its destination. Zeroing that first breaks the false dependency.
         let zeros = self.filled(0);
-        self.pair(codes::GATHER, &[Arg::Tied(result, zeros, self.full), place, mask]);
+        self.pair(pair, &[Arg::Tied(result, zeros, self.full), place, mask]);
     }
 }
 

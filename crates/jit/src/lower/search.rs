@@ -1,0 +1,161 @@
+//! Looks lanes up in a short table by permutations, which is several times as fast as a gather.
+//!
+//! One permutation searches a *piece* of the table, by the low bits of each index. Every piece is
+//! searched, and a tree of selects on the higher bits chooses among the results.
+
+use raddle_ir::{Alu, Value};
+use smallvec::SmallVec;
+
+use super::{Lowerer, Parts};
+use crate::job::Layout;
+use crate::lane::{Address, Class, Lane, Op, Reg};
+
+/// A table of more vectors than this is loaded in each iteration. Hoisted, it would only be spilled.
+const MAX_HOISTED_VECTORS: u32 = 16;
+
+/// Where the entries of a table come from.
+#[derive(Clone, Copy)]
+pub(super) enum Entries<'a> {
+    /// The samples of the row at this address, from the column `first` on.
+    Row {
+        row: Reg,
+        layout: Layout,
+        first: u32,
+    },
+    Literals(&'a [Value]),
+}
+
+impl Lowerer<'_> {
+    /// Lowers `inst`, which chooses among `literals` by `index`.
+    pub(super) fn choose(&mut self, inst: Value, index: Value, literals: &[Value]) {
+        let lane = if self.plan.varying.contains(inst) { self.plan.lanes[inst] } else { Lane::B32 };
+        let indices = self.vector(index, lane);
+        let found = self.search_table(
+            Entries::Literals(literals),
+            literals.len() as u32,
+            indices,
+            [lane; 2],
+        );
+        self.define(inst, lane, found);
+    }
+
+    /// Returns the entries at `indices`, which are below `count`. The indices have lanes of the width
+    /// `own`, and the entries get `lane`, which is no wider.
+    pub(super) fn search_table(
+        &mut self,
+        entries: Entries<'_>,
+        count: u32,
+        indices: Parts,
+        [own, lane]: [Lane; 2],
+    ) -> Parts {
+        let piece = self.plan.isa.piece_entries(lane);
+        let pieces = count.div_ceil(piece);
+        let digits = self.digits(indices, count, [own, lane]);
+
+        // Join results as soon as two of one level are there, so that few are live.
+        let mut pending: Vec<(u32, Parts)> = Vec::new();
+        for number in 0..pieces {
+            let (vectors, skipped) = self.piece(entries, count, number * piece, lane);
+            let permute = |&index: &Reg| {
+                let index = self.b.with(Alu::IAdd, lane, index, skipped);
+                self.permute(index, &vectors, pieces > 1, lane)
+            };
+            let mut found: Parts = digits[0].iter().map(permute).collect();
+            let mut level = 0;
+            let is_last = number + 1 == pieces;
+            while let Some((below, lower)) = pending.pop_if(|other| other.0 == level || is_last) {
+                let bit = piece.ilog2() + below;
+                let digit = &digits[(bit / (8 * lane.bytes())) as usize];
+                for ((upper, lower), &digit) in found.iter_mut().zip(lower).zip(digit) {
+                    let is_set = self.has_bit(digit, bit % (8 * lane.bytes()), lane);
+                    *upper = self.b.alu(Alu::Select, lane, &[is_set, *upper, lower]);
+                }
+                level = below + 1;
+            }
+            pending.push((level, found));
+        }
+        pending.pop().expect("a table has an entry").1
+    }
+
+    /// Narrows indices to `lane`. If a byte does not hold them, their high bytes come second.
+    fn digits(&mut self, indices: Parts, count: u32, [own, lane]: [Lane; 2]) -> Vec<Parts> {
+        if lane > Lane::B8 || count <= 1 << 8 {
+            return vec![self.pack(indices, own, lane, false)];
+        }
+        let words = self.pack(indices, own, Lane::B16, false);
+        let bytes = [(Alu::BitAnd, 0xff), (Alu::UShr, 8)].map(|(alu, constant)| {
+            let parts = words.iter().map(|&part| self.b.with(alu, Lane::B16, part, constant));
+            let parts = parts.collect();
+            self.pack(parts, Lane::B16, lane, false)
+        });
+        bytes.into()
+    }
+
+    /// The vectors that hold the piece from the entry `start` on. At the end of a row they start earlier,
+    /// and the number of entries that they skip so comes second.
+    fn piece(
+        &mut self,
+        entries: Entries<'_>,
+        count: u32,
+        start: u32,
+        lane: Lane,
+    ) -> (SmallVec<[Reg; 2]>, i32) {
+        let isa = self.plan.isa;
+        let per_vector = isa.piece_entries(lane).min(self.lanes_per_part(lane).cast_unsigned());
+        let length = isa.piece_entries(lane).min((count - start).next_multiple_of(per_vector));
+        let starts = (start..start + length).step_by(per_vector as usize);
+        match entries {
+            Entries::Literals(literals) => {
+                let function = self.plan.function;
+                let vector = |start: u32| {
+                    self.b.constant(lane, |at| {
+                        let entry =
+                            literals.get((start + at.cast_unsigned() % per_vector) as usize);
+                        entry.map_or(0, |&it| function.literal(it).expect("a literal") as i32)
+                    })
+                };
+                (starts.map(vector).collect(), 0)
+            }
+            Entries::Row { row, layout, first } => {
+                let skipped = (first + start + length).saturating_sub(layout.size.width);
+                let vector = |start: u32| {
+                    let place =
+                        Address::at((first + start - skipped) as usize * layout.format.bytes());
+                    let op = match isa.shuffles_bytes(lane) {
+                        true => Op::LoadGroups(place),
+                        false => Op::Load(Lane::of(layout.format), place),
+                    };
+                    match count / per_vector > MAX_HOISTED_VECTORS {
+                        true => self.b.effect(op, Class::Vector, lane, &[row]),
+                        false => self.b.pure(op, Class::Vector, lane, &[row]),
+                    }
+                };
+                (starts.map(vector).collect(), skipped.cast_signed())
+            }
+        }
+    }
+
+    /// The entries of one piece that the low bits of `index` name. It may have others if `is_long`.
+    fn permute(&mut self, index: Reg, piece: &[Reg], is_long: bool, lane: Lane) -> Reg {
+        if !self.plan.isa.shuffles_bytes(lane) {
+            return self.b.like(Op::Permute, lane, &[&[index], piece].concat());
+        }
+        // A shuffle gives 0 where the top bit of a byte is set. A word names both of its bytes.
+        let low_bits = 15 >> lane as u32;
+        let mut bytes =
+            if is_long { self.b.with(Alu::BitAnd, lane, index, low_bits) } else { index };
+        if lane == Lane::B16 {
+            bytes = self.b.with(Alu::IMul, lane, bytes, 0x0202);
+            bytes = self.b.with(Alu::IAdd, lane, bytes, 0x0100);
+        }
+        self.b.like(Op::ShuffleBytes, Lane::B8, &[piece[0], bytes])
+    }
+
+    /// The mask of the lanes of `index` that have this bit set.
+    fn has_bit(&mut self, index: Reg, bit: u32, lane: Lane) -> Reg {
+        // A shift of words brings the bit to the top of each byte as well.
+        let distance = (8 * lane.bytes() - 1 - bit).cast_signed();
+        let moved = self.b.with(Alu::Shl, lane.max(Lane::B16), index, distance);
+        self.b.with(Alu::SLt, lane, moved, 0)
+    }
+}
