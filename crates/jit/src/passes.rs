@@ -18,6 +18,7 @@ type Step = pipeline::Step<SimdKernel>;
 pub const TUNE: Step = Pipeline(
     "tune",
     &[
+        CHOOSE_PIECES,
         MELD_ARMS,
         REDUCE_DIVISIONS,
         LOOKUP_TABLES,
@@ -25,7 +26,7 @@ pub const TUNE: Step = Pipeline(
         // A kernel that is one table lookup gets no code of its own.
         If(
             |simd| simd.lookup_input.is_none(),
-            &[SATURATE, COMBINE_ROWS, SKIP_COSTLY_ARMS, BALANCE_PORTS, EXPAND_CLEARS],
+            &[SATURATE, COMBINE_ROWS, SPLIT_SPANS, SKIP_COSTLY_ARMS, BALANCE_PORTS, EXPAND_CLEARS],
         ),
     ],
 );
@@ -54,6 +55,8 @@ pub const VECTORIZE: Step = fallible_pass("vectorize", |simd| {
     Ok(())
 });
 
+const CHOOSE_PIECES: Step =
+    pass("choose-pieces", |simd| tune::choose_pieces(&mut simd.kernel, simd.size, simd.isa));
 const MELD_ARMS: Step = pass("meld-arms", |simd| tune::meld_arms(simd.kernel.function_mut()));
 const REDUCE_DIVISIONS: Step =
     pass("reduce-divisions", |simd| tune::reduce_divisions(&mut simd.kernel, simd.size));
@@ -63,6 +66,11 @@ const LOOKUP_TABLES: Step = pass("lookup-tables", |simd| {
 const SATURATE: Step = pass("saturate", |simd| tune::saturate(&mut simd.kernel, simd.size));
 const COMBINE_ROWS: Step =
     pass("combine-rows", |simd| simd.rows = tune::combine_rows(&mut simd.kernel, simd.size));
+const SPLIT_SPANS: Step = pass("split-spans", |simd| {
+    if simd.rows == 1 {
+        tune::split_spans(&mut simd.kernel, simd.size, simd.isa);
+    }
+});
 const SKIP_COSTLY_ARMS: Step =
     pass("skip-costly-arms", |simd| tune::skip_costly_arms(simd.kernel.function_mut()));
 const BALANCE_PORTS: Step =

@@ -14,9 +14,11 @@ mod gangs;
 mod keys;
 mod meld;
 mod negligible;
+mod pieces;
 mod ports;
 mod rows;
 mod saturate;
+mod spans;
 mod tables;
 mod windows;
 
@@ -30,9 +32,11 @@ pub(crate) use clears::expand_clears;
 pub(crate) use divisions::reduce_divisions;
 pub(crate) use gangs::{MAX_COLUMNS, fill_gangs};
 pub(crate) use meld::meld_arms;
+pub(crate) use pieces::choose_pieces;
 pub(crate) use ports::balance_ports;
 pub(crate) use rows::combine_rows;
 pub(crate) use saturate::saturate;
+pub(crate) use spans::split_spans;
 pub(crate) use tables::{lookup_input, use_lookup_tables};
 
 /// The estimated cost of an operation that runs on the divider or takes several instructions.
