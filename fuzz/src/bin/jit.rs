@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../../crates/jit/tests/jit/generate.rs"]
+#[path = "../../../crates/jit/tests/jit/generate/mod.rs"]
 mod generate;
 #[path = "../../../crates/jit/tests/jit/random.rs"]
 mod random;

@@ -7,20 +7,26 @@ use raddle_jit::{CpuKernel, CpuTarget, Job};
 use raddle_testkit::Fenced;
 
 use crate::Rng;
-use crate::generate::{self, pick};
+use crate::generate::{self, Style, pick};
 
 const WIDTHS: [u32; 16] = [1, 2, 3, 7, 8, 15, 16, 17, 33, 63, 64, 65, 100, 131, 200, 259];
+/// Wide enough for spans, and for rows that hold a table.
+const WIDE: [u32; 8] = [100, 128, 200, 256, 333, 720, 1027, 1920];
 const FLOATS: [f32; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, 1e30, 1e-41, f32::INFINITY, f32::NAN];
 const INTEGERS: [u32; 12] = [0, 1, 2, 127, 128, 254, 255, 256, 32767, 32768, 65535, u32::MAX];
 
 fn random_plane(rng: &mut Rng, format: Storage, size: Size) -> (Vec<u8>, usize) {
     let row = size.width as usize * format.bytes();
     let stride = pick(rng, &[row, row, row + 1, row + 4, row + 64, row.next_multiple_of(64)]);
-    let (mut data, spread) =
-        (vec![0xa5; stride * (size.height as usize - 1) + row], pick(rng, &[4, 12, 256, u32::MAX]));
+    let (mut data, spread) = (
+        vec![0xa5; stride * (size.height as usize - 1) + row],
+        pick(rng, &[4, 12, 256, 1024, u32::MAX, u32::MAX]),
+    );
     for sample in data.chunks_mut(stride).flat_map(|it| it[..row].chunks_mut(format.bytes())) {
         let bits = match (format, rng.u8(..4)) {
             (Storage::F16 | Storage::F32, 0) => pick(rng, &FLOATS).to_bits(),
+            // Quotients are hardest to get right near the subnormals.
+            (Storage::F32, 1) if spread == u32::MAX => rng.u32(..) & !(3 << 29),
             (Storage::F16 | Storage::F32, _) => {
                 ((rng.f32() - 0.25) * spread.min(1000) as f32).to_bits()
             }
@@ -47,9 +53,11 @@ struct Case {
 impl Case {
     /// A case, unless its bindings were changed so that it is refused.
     fn new(rng: &mut Rng) -> Option<Self> {
-        let height = if rng.u8(..30) == 0 { 70 } else { rng.u32(1..6) };
-        let size = Size { width: pick(rng, &WIDTHS), height };
-        let mut kernel = generate::kernel(rng, size);
+        let style = if rng.u8(..4) == 0 { Style::Idiom } else { Style::Any };
+        let height = if rng.u8(..30) == 0 && style == Style::Any { 70 } else { rng.u32(1..6) };
+        let size =
+            Size { width: pick(rng, if style == Style::Any { &WIDTHS } else { &WIDE }), height };
+        let mut kernel = generate::kernel(rng, size, style);
         verify_kernel(&kernel).unwrap();
         let format = kernel.outputs[0].format;
         if rng.u8(..8) == 0 {
@@ -112,9 +120,36 @@ fn random_kernels_match_the_interpreter() {
     });
 }
 
+/// A piece of a curve may be wrong for a single sample, which random planes would seldom hold.
+#[test]
+fn functions_of_one_sample_match_the_interpreter_for_every_sample() {
+    let size = Size { width: 256, height: 256 };
+    let samples: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_ne_bytes).collect();
+    let first = crate::effort("RADDLE_FIRST_SEED", 0);
+    for seed in first..first + crate::effort("RADDLE_SEEDS", 2500) / 100 {
+        let rng = &mut Rng::with_seed(seed);
+        let kernel = generate::kernel(rng, size, Style::Curve);
+        let case = Case {
+            inputs: vec![(Fenced::new(&samples, true), 2 * size.width as usize)],
+            output: random_plane(rng, kernel.outputs[0].format, size),
+            uniforms: [0; 2],
+            cut: 0,
+            kernel,
+            size,
+            may_overflow: false,
+        };
+        compare(&case, &format!("seed {seed}"));
+    }
+}
+
 /// Checks the kernel that `rng` chooses, which a failure calls `name`.
 pub(crate) fn check(rng: &mut Rng, name: &str) {
-    let Some(case) = Case::new(rng) else { return };
+    if let Some(case) = Case::new(rng) {
+        compare(&case, name);
+    }
+}
+
+fn compare(case: &Case, name: &str) {
     let kernel = verify_kernel(&case.kernel).unwrap();
     let expected = case.run(&CpuKernel::compile(kernel, case.size, CpuTarget::Interpreter));
     for target in raddle_testkit::instruction_sets() {

@@ -1,6 +1,8 @@
 //! Random kernels, shaped to reach every analysis: exact integer work near the limits of narrow
 //! lanes, coordinates that are uniform or affine, arrays, and jumps of any shape.
 
+mod idioms;
+
 use raddle_ir::kernel::{Binding, Boundary, Kernel, Size, Storage};
 use raddle_ir::{
     Alu, Block, Builder, ConstantKind, Function, Math, Module, Op, PixelOp, Type, Value,
@@ -31,15 +33,28 @@ const LARGE: [f32; 16] = [
 ];
 const ROUGH: [f32; 8] = [0.1, -2.7, 0.4545, 1e-3, 3e9, 1e-40, f32::INFINITY, f32::NAN];
 
-pub(crate) fn kernel(rng: &mut Rng, size: Size) -> Kernel {
+/// What a kernel is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Any,
+    /// One of the [`idioms`], without jumps or scatters.
+    Idiom,
+    /// The idiom of a curve, on a single input of 16 bits.
+    Curve,
+}
+
+pub(crate) fn kernel(rng: &mut Rng, size: Size, style: Style) -> Kernel {
     let is_exact = rng.bool();
     let formats = &FORMATS[..if is_exact { rng.usize(1..=2) } else { 5 }];
     let mut inputs: Vec<Binding> =
         (0..rng.usize(1..=3)).map(|_| pick(rng, formats).into()).collect();
     inputs.iter_mut().for_each(|input| input.size = own_size(rng, size, 10));
+    if style == Style::Curve {
+        inputs = vec![Storage::U16.into()];
+    }
     let output = if rng.bool() { inputs[0].format } else { pick(rng, &FORMATS) };
     let (mut module, mut function) = (Module::default(), Function::new(Type::VOID));
-    let array = (rng.u8(..4) == 0).then(|| {
+    let array = (rng.u8(..4) == 0 && style == Style::Any).then(|| {
         let length = pick(rng, &[1, 3, 9, 40]);
         let ty = module.array_type(Type::F32, length + 1);
         let null = function.leaf(Op::Constant(module.constants.intern(ty, ConstantKind::Null)), ty);
@@ -47,7 +62,7 @@ pub(crate) fn kernel(rng: &mut Rng, size: Size) -> Kernel {
         Builder::new(&mut function).store(local, null);
         (local, length)
     });
-    let scatters = rng.u8(..8) == 0;
+    let scatters = rng.u8(..8) == 0 && style == Style::Any;
     let only_input = (rng.u8(..8) == 0).then_some(0);
     let mut generator = Generator {
         variables: Vec::new(),
@@ -62,7 +77,13 @@ pub(crate) fn kernel(rng: &mut Rng, size: Size) -> Kernel {
         scatters,
         only_input,
     };
-    generator.body();
+    match style {
+        Style::Any => generator.body(),
+        Style::Idiom | Style::Curve => {
+            let result = if style == Style::Curve { generator.curve() } else { generator.idiom() };
+            generator.finish(result);
+        }
+    }
     let entry = module.functions.push(function);
     let outputs =
         vec![Binding { format: output, size: own_size(rng, size, 2).filter(|_| scatters) }];
@@ -148,6 +169,11 @@ impl Generator<'_> {
             let value = self.b.load_local(local);
             result = self.b.alu(Alu::FAdd, &[result, value]);
         }
+        self.finish(result);
+    }
+
+    /// Stores `result` to the current sample, and returns.
+    fn finish(&mut self, result: Value) {
         let sample = self.sample(result);
         if self.scatters {
             let [x, y] = [PixelOp::Column, PixelOp::Row].map(|op| self.b.pixel(op, Type::I32, &[]));
@@ -291,12 +317,13 @@ impl Generator<'_> {
             Some(_) => self.b.pixel(axis, Type::I32, &[]),
             None => self.coordinate(axis, depth),
         });
-        let op = PixelOp::Read(
-            input,
-            pick(self.rng, &[Boundary::Clamp, Boundary::Clamp, Boundary::Mirror]),
-        );
+        let boundary = pick(self.rng, &[Boundary::Clamp, Boundary::Clamp, Boundary::Mirror]);
+        self.read_at(input, boundary, place)
+    }
+
+    fn read_at(&mut self, input: u32, boundary: Boundary, place: [Value; 2]) -> Value {
         let format = self.inputs[input as usize].format;
-        let sample = self.b.pixel(op, format.ty(), &place);
+        let sample = self.b.pixel(PixelOp::Read(input, boundary), format.ty(), &place);
         match format {
             Storage::U8 | Storage::U16 => self.b.convert(Alu::SToF, Type::F32, sample),
             Storage::U32 => self.b.convert(Alu::UToF, Type::F32, sample),
