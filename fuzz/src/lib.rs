@@ -9,7 +9,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-pub use checks::{glsl, infix, ir, module, postfix, spirv};
+pub use checks::{glsl, hooks, infix, ir, module, postfix, spirv};
 
 /// Makes a binary fuzz the check with this name.
 #[macro_export]

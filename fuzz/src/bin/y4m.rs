@@ -2,10 +2,10 @@
 
 #![no_main]
 
-#[path = "../../../crates/cli/src/picture.rs"]
+#[path = "../../../crates/cli/src/picture/shape.rs"]
 mod picture;
 #[path = "../../../crates/cli/src/run/y4m.rs"]
-#[expect(dead_code, reason = "the command alone warns of tags")]
+#[expect(dead_code, reason = "the command alone looks into tags")]
 mod y4m;
 
 use std::io;
@@ -37,7 +37,7 @@ fn check(mut data: &[u8]) -> io::Result<()> {
         }
         assert!(number < most_frames);
         let mut written = Vec::new();
-        y4m::write_frame(&mut written, &Header::new(shape).line_for(shape), &tags, &frames[0])?;
+        y4m::write_frame(&mut written, &Header::new(shape).line(), &tags, &frames[0])?;
         let mut written = &written[..];
         assert_eq!(Header::read(&mut written).unwrap().shape, shape);
         assert_eq!(y4m::read_frame(&mut written, &mut frames[1]).unwrap(), Some(tags));

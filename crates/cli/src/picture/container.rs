@@ -89,7 +89,7 @@ impl Container {
             Exr => "gray or RGB of floats",
             Pbm => "black and white, from gray of 8 bits",
             Pgm => "gray of 8 or 16 bits",
-            Y4m => "gray or YUV of 8 to 16 bits, or YUV of floats",
+            Y4m => super::Y4M_CONTENTS,
         }
     }
 

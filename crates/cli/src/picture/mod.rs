@@ -13,30 +13,19 @@ mod jpeg;
 pub(crate) mod png;
 mod pnm;
 pub(crate) mod samples;
+mod shape;
 pub(crate) mod tiff;
 
-use std::io;
-
-use raddle::pixel::{Frame, MAX_SIDE, Sample, Shape};
+use raddle::pixel::{Frame, Sample, Shape};
 
 pub(crate) use container::Container;
 pub(crate) use decoder::Decoder;
 pub(crate) use fit::{Fitted, Loss, Settings, Target};
+use shape::MAX_PIXELS;
+pub(crate) use shape::{CHROMA, Y4M_CONTENTS, check_size, invalid};
 
-/// The most pixels in a picture, so that a bad header cannot ask for all memory.
-const MAX_PIXELS: u64 = 1 << 28;
 /// The most bytes of a colour profile, or of the tags of a TIFF page.
 const MAX_METADATA: usize = 1 << 26;
-
-/// The names of chroma layouts, with how often each halves the width and the height.
-pub(crate) const CHROMA: [(&str, [u8; 2]); 6] = [
-    ("420", [1, 1]),
-    ("422", [1, 0]),
-    ("444", [0, 0]),
-    ("411", [2, 0]),
-    ("410", [2, 2]),
-    ("440", [0, 1]),
-];
 
 pub(crate) struct Picture {
     pub(crate) frame: Frame,
@@ -122,19 +111,4 @@ fn listed(kind: &str, names: impl IntoIterator<Item = String>) -> Option<String>
     }
     let plural = if shown.len() > 1 { "s" } else { "" };
     (!shown.is_empty()).then(|| format!("the {kind}{plural} {}{rest}", shown.join(", ")))
-}
-
-pub(crate) fn invalid(reason: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, reason.into())
-}
-
-pub(crate) fn check_size(width: u32, height: u32) -> io::Result<()> {
-    let pixels = u64::from(width) * u64::from(height);
-    if (1..=MAX_PIXELS).contains(&pixels) && width.max(height) <= MAX_SIDE {
-        return Ok(());
-    }
-    Err(invalid(format!(
-        "a picture cannot be {width}x{height}: it has 1 to {MAX_PIXELS} pixels, \
-         and at most {MAX_SIDE} on a side"
-    )))
 }

@@ -32,7 +32,7 @@ use crate::error::note;
 use crate::options::{Command, Group, Kind, Opt, Options};
 use crate::picture::{Container, Extras, Settings, Target};
 use crate::timing::Timing;
-use crate::{Error, Result, files, interrupt, program};
+use crate::{Error, Result, files, interrupt, output, program};
 
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
 const MOST_GPU_THREADS: usize = 4;
@@ -77,7 +77,7 @@ Examples:
   raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
   raddle run blur.infix shot%04d.png -o soft%04d.jpg --quality 90
   raddle run upscale.glsl in.y4m -o out.y4m --size 3840x2160 --param strength=0.8
-  raddle run toy.frag -o toy.png --size 1920x1080 --start 2.5
+  raddle run dunes.frag -o dunes.png --size 1920x1080 --start 2.5
   vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
@@ -159,8 +159,8 @@ impl Command for Run {
                 return Err(Error::usage("a program is needed, as a file or with -e; see --help"));
             }
         };
-        let output =
-            self.flags.output.take().ok_or(Error::usage("an output is needed: -o FILE"))?;
+        let output = self.flags.output.take().or(self.shader.emits_assembly.then(|| "-".into()));
+        let output = output.ok_or(Error::usage("an output is needed: -o FILE"))?;
         if operands.iter().filter(|path| files::is_stream(path)).count() > 1 {
             return Err(Error::usage("standard input can be read only once"));
         }
@@ -189,7 +189,7 @@ impl Command for Run {
             Some(text) => self.shader_engine(text, inputs, container, &mut timing)?,
             None if self.shader != shader::Flags::default() => {
                 return Err(Error::usage(
-                    "--param, --then, --scaler, --matrix and --start are for hooks and toys",
+                    "--param, --then, --scaler, --matrix, --start and --emit are for hooks and toys",
                 ));
             }
             None if !inputs.is_empty()
@@ -205,6 +205,9 @@ impl Command for Run {
                 (timing.compile(|| Engine::new(&self, &program, &readers, gpu))?, readers)
             }
         };
+        if let (Engine::Shader(engine), true) = (&engine, self.shader.emits_assembly) {
+            return output::print(&engine.listing()?);
+        }
         let writer = self.writer(&output, container, &readers[0], &engine)?;
         let Flags { properties, frames, threads, device, repeat, times, .. } = self.flags;
         let most = if device == Device::Cpu { usize::MAX } else { MOST_GPU_THREADS };

@@ -22,6 +22,7 @@ const EXTENSIONS: [&str; 3] = ["glsl", "hook", "frag"];
 const SCALERS: &[(&str, Scaler)] = &[("bicubic", Scaler::Bicubic), ("bilinear", Scaler::Bilinear)];
 const MATRICES: &[(&str, Matrix)] =
     &[("601", Matrix::Bt601), ("709", Matrix::Bt709), ("2020", Matrix::Bt2020)];
+const FORMS: &[(&str, ())] = &[("asm", ())];
 const NO_PANIC: &str = "no worker panics";
 
 #[derive(Default, PartialEq)]
@@ -31,6 +32,7 @@ pub(super) struct Flags {
     scaler: Option<Scaler>,
     matrix: Option<Matrix>,
     start: Option<f64>,
+    pub(super) emits_assembly: bool,
 }
 
 #[rustfmt::skip]
@@ -50,6 +52,9 @@ impl Options for Flags {
             |flags, value| value.choice(MATRICES).map(|matrix| flags.matrix = Some(matrix))),
         Opt::value(&["--start"], ("SECONDS", Kind::Text), "a toy's iTime at frame 0",
             |flags, value| value.parse().map(|seconds| flags.start = Some(seconds))),
+        Opt::value(&["--emit"], ("FORM", Kind::Word(|| words(FORMS))),
+            "with {}, print the machine code instead of running it",
+            |flags, value| value.choice(FORMS).map(|()| flags.emits_assembly = true)),
     ];
 }
 
@@ -172,6 +177,14 @@ impl Engine {
         });
         variants.push((alpha, code.clone()));
         Ok(code)
+    }
+
+    /// The machine code for the first frame.
+    pub(super) fn listing(&self) -> Result<String> {
+        match &*self.variants.lock().expect(NO_PANIC)[0].1 {
+            Code::Cpu(cpu, _) => Ok(cpu.listing()),
+            Code::Gpu(_) => Err(Error::usage("--emit shows the code for the CPU")),
+        }
     }
 
     /// Whether each frame must wait for the one before it.

@@ -10,7 +10,7 @@ use std::num::NonZeroU32;
 use raddle::hooks::{Clip, Range, Siting};
 use raddle::pixel::{Family, Frame, Sample, Shape};
 
-use crate::picture::{CHROMA, Container, check_size, invalid};
+use crate::picture::{CHROMA, Y4M_CONTENTS, check_size, invalid};
 
 pub(super) const MAGIC: &str = "YUV4MPEG2";
 const FRAME: &str = "FRAME";
@@ -45,8 +45,7 @@ impl Header {
         let name = value('C').unwrap_or("420");
         check_size(width, height)?;
         let shape = parse_colour_space(name, width, height).ok_or_else(|| {
-            let contents = Container::Y4m.contents();
-            invalid(format!("its colour space `{name}` is unknown; Y4M holds {contents}"))
+            invalid(format!("its colour space `{name}` is unknown; Y4M holds {Y4M_CONTENTS}"))
         })?;
         let is_kept = |tag: &&str| !tag.starts_with(['W', 'H']) && !tag.starts_with("XLENGTH=");
         let others = tags.split_ascii_whitespace().filter(is_kept);
@@ -120,8 +119,11 @@ fn parse_colour_space(name: &str, width: u32, height: u32) -> Option<Shape> {
         "ps" => Sample::Float,
         _ => Sample::Integer(depth.trim_start_matches('p').parse().ok()?),
     };
-    let shape = Shape { subsampling, ..Shape::new(family, sample, width, height) };
-    Container::Y4m.nearest(shape).filter(|held| *held == shape)
+    let is_held = matches!(
+        (sample, family),
+        (Sample::Integer(8..=16), _) | (Sample::Half | Sample::Float, Family::Yuv)
+    );
+    is_held.then(|| Shape { subsampling, ..Shape::new(family, sample, width, height) })
 }
 
 fn colour_space(shape: Shape) -> String {

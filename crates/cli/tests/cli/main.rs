@@ -6,6 +6,7 @@ mod endings;
 mod formats;
 mod glsl;
 mod glsl_manual;
+mod hooks;
 mod keeping;
 // Its examples need a Unix shell.
 #[cfg(unix)]

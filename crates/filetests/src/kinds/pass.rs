@@ -11,9 +11,11 @@ use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;
 use raddle_ir::compute::Grid;
 use raddle_ir::dispatch::{Sampling, Settings};
+use raddle_ir::kernel::Size;
+use raddle_ir::spirv::ExecutionModel;
 use raddle_jit::{Isa, passes::SimdKernel};
 use raddle_opt::MathTarget;
-use raddle_opt::legalize::{ComputeShader, compute_kernel};
+use raddle_opt::legalize::{Canvas, ComputeShader, Picture, canvas_kernel, compute_kernel};
 use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Step, Subject, observe};
@@ -139,15 +141,36 @@ fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Trace> {
 fn run_legalizer(file: &TestFile, test: &Test) -> Result<Trace> {
     let module = shader::module(file, &test.options)?;
     let (settings, sampling) = (Settings::default(), Sampling::default());
-    compute_kernel(&module, &settings, &sampling).map_err(refusal)?;
-
-    let mut subject = ComputeShader::new(module, settings, sampling).map_err(refusal)?;
+    let subject = if module.entry_points.iter().any(|entry| entry.stage == ExecutionModel::Fragment)
+    {
+        canvas_kernel(&module, &settings, &sampling, &canvas()).map_err(refusal)?;
+        ComputeShader::on_canvas(module, settings, sampling, canvas())
+    } else {
+        compute_kernel(&module, &settings, &sampling).map_err(refusal)?;
+        ComputeShader::new(module, settings, sampling)
+    };
+    let mut subject = subject.map_err(refusal)?;
     let mut trace = apply_named(&mut subject, test)?;
     print_ir(&subject.module)?;
     if subject.module.entry_points.is_empty() {
         trace.after_last_step += &show_grid(&subject.grid);
     }
     Ok(trace)
+}
+
+/// What a fragment shader draws on: 40x20 pixels, with a picture of that size at binding 1.
+fn canvas() -> Canvas {
+    let size = Size { width: 40, height: 20 };
+    let pictures = vec![Picture { slot: 1.into(), size, channels: [true; 4] }];
+    Canvas {
+        size,
+        wanted: [true; 4],
+        output: 0.into(),
+        groups: [0; 2],
+        pictures,
+        known: Vec::new(),
+        has_quads: true,
+    }
 }
 
 /// A comment for each part of a grid that is not empty.

@@ -10,7 +10,7 @@ use super::division::Reciprocal;
 use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::lane::{Class, Lane, Op, Reg};
-use crate::plan::{Dot, has_scalar_form};
+use crate::plan::{Dot, has_scalar_form, weight_of};
 use crate::x86::Isa;
 
 /// The least float that no `i32` holds.
@@ -29,9 +29,26 @@ impl Lowerer<'_> {
             return Ok(());
         }
         let lane = if self.plan.varying.contains(inst) { self.plan.lanes[inst] } else { Lane::B32 };
-        let parts = self.vector_arithmetic(inst, alu, args, lane)?;
+        let shares_weight =
+            self.plan.is_weighted && self.plan.varying.contains(inst) && self.parts(Lane::B32) > 1;
+        let parts = match weight_of(self.plan.function, inst).filter(|_| shares_weight) {
+            Some(position) => self.weighted_product(alu, args, position),
+            None => self.vector_arithmetic(inst, alu, args, lane)?,
+        };
         self.define(inst, lane, parts);
         Ok(())
+    }
+
+    /// Computes a product with the constant at `position`, which is loaded once for all parts.
+    fn weighted_product(&mut self, alu: Alu, args: &[Value], position: usize) -> Parts {
+        let constant = self.vector(args[position], Lane::B32)[0];
+        let weight =
+            self.b.effect(self.b.program.insts[constant].op, Class::Vector, Lane::B32, &[]);
+        self.for_parts(args, Lane::B32, |this, regs| {
+            let mut regs = Parts::from_slice(regs);
+            regs[position] = weight;
+            this.b.alu(alu, Lane::B32, &regs)
+        })
     }
 
     /// Computes `inst` straight into a general register, if that can be done.

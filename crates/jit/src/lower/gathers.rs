@@ -1,11 +1,12 @@
 //! Fetches reads whose lanes may lie anywhere: by gathers, or by a load for each lane.
 
 use raddle_ir::kernel::Boundary;
-use raddle_ir::{Alu, Value};
-use rustc_hash::FxHashSet;
+use raddle_ir::{Alu, Block, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::Read;
 use super::shuffles::{EVEN, ODD};
+use super::stretches::{Axis, Stretches};
 use super::{Lowerer, Parts};
 use crate::frame::PlaneId;
 use crate::lane::{Address, Class, Lane, Op, Reg};
@@ -23,6 +24,8 @@ pub(super) struct Gathers {
     count: usize,
     /// For each that clamps: its input, its row, and its column as a base and an offset.
     places: FxHashSet<(usize, Value, Value, i32)>,
+    /// The stretches so far, by their block and their coordinate, and the length and the boundary of its axis.
+    pub(super) stretches: FxHashMap<(Block, Value, Axis, u32, Boundary), Stretches>,
 }
 
 impl Lowerer<'_> {
@@ -31,7 +34,7 @@ impl Lowerer<'_> {
         for (&inst, fetch) in &self.plan.fetches {
             let may_gather = match fetch {
                 Fetch::Lookup { .. } => self.plan.searched(inst, self.plan.lanes[inst]).is_none(),
-                _ => matches!(fetch, Fetch::Gather | Fetch::Dense),
+                _ => matches!(fetch, Fetch::Gather | Fetch::Dense | Fetch::Patch),
             };
             gathers.count += usize::from(may_gather);
             let read = self.describe(inst);
@@ -141,8 +144,7 @@ impl Lowerer<'_> {
     }
 
     /// Gathers 64 bits for each lane, and returns their first and their second halves. In a loop of its own on
-    /// Zen 5, that takes
-    /// 13.8 cycles for 16 lanes, where two plain gathers take 25.
+    /// Zen 5, that takes 13.8 cycles for 16 lanes, where two plain gathers take 25.
     fn gather_pairs(&mut self, scale: u8, place: [Reg; 2]) -> [Reg; 2] {
         let pairs =
             [false, true].map(|upper| self.b.like(Op::GatherPairs { scale, upper }, WIDE, &place));

@@ -17,7 +17,7 @@
 //! | Pixel kernels | Compute kernels | Job |
 //! |---|---|---|
 //! | This file, `spans` | `grid` | The outer loops, and barriers |
-//! | `reads`, `gathers`, `search`, `prefetch` | `loads` | Reading memory |
+//! | `reads`, `stretches`, `gathers`, `search`, `prefetch` | `loads` | Reading memory |
 //! | `writes` | `stores`, `atomics` | Writing memory |
 //! | | `bases`, `footprint`, `memory` | Addresses, and the tests that keep them in range |
 //! | | `subgroups`, `shuffles`, `doubles` | Work across lanes, and 64-bit floats |
@@ -40,6 +40,7 @@ mod search;
 mod shuffles;
 mod spans;
 mod stores;
+mod stretches;
 mod subgroups;
 mod writes;
 
@@ -367,7 +368,7 @@ impl Lowerer<'_> {
             (IrOp::Pixel(PixelOp::Uniform(slot)), _) => {
                 self.scalars[inst] = Some(self.argument(Slot::Uniform(slot)));
             }
-            (IrOp::Pixel(PixelOp::Read(..)), _) => self.read(inst),
+            (IrOp::Pixel(PixelOp::Read(..)), _) => self.read(block, inst),
             (IrOp::Pixel(PixelOp::Write(output)), &[value]) => self.write(output as usize, value),
             (IrOp::Pixel(PixelOp::Scatter(output)), &[x, y, value]) => {
                 self.scatter(output as usize, [x, y, value])

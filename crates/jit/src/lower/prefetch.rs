@@ -109,7 +109,9 @@ impl Lowerer<'_> {
                 (across, Some([_, below])) if across.is_some() || is_like_output => below as i32,
                 // A row that does not move with the current one is read again and again, and stays cached.
                 _ if !plan.affine[y].follows_row => continue,
-                _ if matches!(fetch, Fetch::Gather | Fetch::Lookup { .. }) && is_like_output => {
+                _ if matches!(fetch, Fetch::Gather | Fetch::Patch | Fetch::Lookup { .. })
+                    && is_like_output =>
+                {
                     LIKELY_REACH
                 }
                 _ => continue,

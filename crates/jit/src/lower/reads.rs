@@ -55,8 +55,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Lowers the read `inst`, unless it is a plain load.
-    pub(super) fn read(&mut self, inst: Value) {
+    /// Lowers the read `inst` of `block`, unless it is a plain load.
+    pub(super) fn read(&mut self, block: Block, inst: Value) {
         let read = self.describe(inst);
         let lane = if self.plan.varying.contains(inst) { self.plan.lanes[inst] } else { WIDE };
         let samples = match self.plan.fetches[&inst] {
@@ -74,8 +74,8 @@ impl Lowerer<'_> {
                 Parts::from_elem(self.b.broadcast(bits, Class::Vector, WIDE), self.parts(WIDE))
             }
             Fetch::Nearby { lead } => self.nearby(read, lead),
-            Fetch::Dense => {
-                let samples = self.dense(read);
+            Fetch::Dense | Fetch::Patch => {
+                let samples = self.dense(block, read);
                 self.home[inst] = self.b.block;
                 samples
             }
@@ -187,73 +187,6 @@ impl Lowerer<'_> {
         let reg = self.scalar(coordinate);
         let position = self.resolve(reg, coordinate, length, boundary);
         self.b.finish(Exit::Jump(join, vec![position]));
-    }
-
-    /// Fetches a [`Fetch::Nearby`]. Clamping brings columns no further apart, so at an edge of the plane
-    /// they still lie within the two vectors.
-    fn nearby(&mut self, read: Read, lead: i32) -> Parts {
-        let row = self.input_row(read);
-        let lanes = self.lanes_per_part(WIDE);
-        let columns = self.positions(read.x, 0, read.layout.size.width, Boundary::Clamp);
-        let part = |(part, columns): (i32, Reg)| {
-            let start = self.b.with(Alu::IAdd, WIDE, self.column, part * lanes + lead);
-            let stretch = self.stretch(read, start, columns);
-            self.pick(read, row, stretch)
-        };
-        (0..).zip(columns).map(part).collect()
-    }
-
-    /// Fetches a [`Fetch::Dense`].
-    fn dense(&mut self, read: Read) -> Parts {
-        let row = self.input_row(read);
-        let lanes = self.lanes_per_part(WIDE);
-        let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
-
-        // Each part's stretch starts at the lesser of its first and last column.
-        let stretch = |&columns: &Reg| {
-            let reversed = self.reverse(columns, WIDE);
-            let ends = self.b.alu(Alu::SMin, WIDE, &[columns, reversed]);
-            let start = self.b.pure(Op::First, Class::Scalar, WIDE, &[ends]);
-            self.stretch(read, start, columns)
-        };
-        let stretches: Vec<_> = columns.iter().map(stretch).collect();
-
-        // Permute if every lane lies within its stretch, and gather otherwise.
-        let farthest = stretches
-            .iter()
-            .map(|&(_, indices)| indices)
-            .reduce(|a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]));
-        let strays = self.b.with(Alu::UGe, WIDE, farthest.expect("there is a part"), 2 * lanes);
-        let has_strays = self.b.pure(Op::Any, Class::Scalar, WIDE, &[strays]);
-        let [scattered, close] = self.b.branch(has_strays);
-        let join = self.b.add_block();
-        self.b.start(close);
-        let picked = stretches.iter().map(|&stretch| self.pick(read, row, stretch)).collect();
-        self.b.finish(Exit::Jump(join, picked));
-        self.b.start(scattered);
-        let gathered = self.gather(read).to_vec();
-        self.b.finish(Exit::Jump(join, gathered));
-        self.b.start(join);
-        columns.iter().map(|_| self.b.param(join, Class::Vector)).collect()
-    }
-
-    /// Places a *stretch* of two vectors inside the row, as near to `start` as it can. Returns its first
-    /// column, and `columns` counted from there.
-    fn stretch(&mut self, read: Read, start: Reg, columns: Reg) -> (Reg, Reg) {
-        let start = self
-            .b
-            .clamp(start, read.layout.size.width - 2 * self.lanes_per_part(WIDE).cast_unsigned());
-        let starts = self.b.broadcast(start, Class::Vector, WIDE);
-        (start, self.b.alu(Alu::ISub, WIDE, &[columns, starts]))
-    }
-
-    /// Loads a stretch of `row`, and permutes each lane's sample into place.
-    fn pick(&mut self, read: Read, row: Reg, (start, indices): (Reg, Reg)) -> Reg {
-        let [low, high] = [0, self.lanes_per_part(WIDE)].map(|further| {
-            let op = Op::Load(Lane::of(read.layout.format), address(read, further));
-            self.b.pure(op, Class::Vector, WIDE, &[row, start])
-        });
-        self.b.like(Op::Permute, WIDE, &[indices, low, high])
     }
 
     /// Fetches a [`Fetch::Lookup`]. Only constant offsets reach memory, so no index can stray.
@@ -388,7 +321,7 @@ impl Lowerer<'_> {
 }
 
 /// The address `samples` samples after the one that the index operand names.
-fn address(read: Read, samples: i32) -> Address {
+pub(super) fn address(read: Read, samples: i32) -> Address {
     let bytes = read.layout.format.bytes();
     Address { scale: Some(bytes as u8), offset: samples * bytes as i32 }
 }

@@ -23,7 +23,7 @@ mod widths;
 use raddle_ir::compute::Grid;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::Kernel;
-use raddle_ir::{Block, Function, Module, Op, PixelOp, Value};
+use raddle_ir::{Alu, Block, Function, Module, Op, PixelOp, Value};
 use raddle_opt::pipeline::kernel::is_huge;
 use raddle_opt::{Range, Varying, ranges};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +36,9 @@ pub(crate) use dots::Dot;
 pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
 pub(crate) use reads::{Affine, Distance, Fetch, MAX_REACH, View, entry_lane};
 pub(crate) use shapes::{MAX_DISPLACEMENT, MAX_GANG, Rule, Shape, extent, has_scalar_form};
+
+/// A bicubic filter has 16 reads, which share their gathers well. Shaders that take several samples have more.
+const MIN_PATCHED_READS: usize = 20;
 
 /// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {
@@ -62,6 +65,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) rows: u32,
     /// About how many vector registers the varying values need.
     pub(crate) pressure: u32,
+    /// Whether it is mostly products with constants, as a layer of a neural network is.
+    pub(crate) is_weighted: bool,
     /// The planes whose rows the code masks, so that they can be ring buffers.
     pub(crate) rings: Rings,
     /// What only a compute kernel has.
@@ -103,7 +108,8 @@ impl<'a> Plan<'a> {
                 function[value].op = Op::Literal(0);
             }
         }
-        schedule::schedule(function);
+        let is_weighted = is_weighted(function);
+        schedule::schedule(function, is_weighted);
 
         // Choose how each read fetches its samples.
         let function = kernel.function();
@@ -121,6 +127,8 @@ impl<'a> Plan<'a> {
             ranges: &ranges,
             lanes,
             rows,
+            tries_patches: kernel.pixel_ops().filter(|op| matches!(op, PixelOp::Read(..))).count()
+                >= MIN_PATCHED_READS,
             views: Vec::new(),
         };
         let mut fetches = FxHashMap::default();
@@ -150,6 +158,7 @@ impl<'a> Plan<'a> {
             samples: lanes,
             rows,
             pressure: 0,
+            is_weighted,
             rings: Rings::default(),
             grid: None,
         };
@@ -162,4 +171,18 @@ impl<'a> Plan<'a> {
         }
         plan
     }
+}
+
+/// Whether at least a third of a long kernel is products with constants. Both numbers are choices.
+fn is_weighted(function: &Function) -> bool {
+    const MIN_WEIGHTS: usize = 96;
+    let insts = function.blocks.values().flat_map(|data| &data.insts);
+    let weights = insts.clone().filter(|&&inst| weight_of(function, inst).is_some()).count();
+    weights >= MIN_WEIGHTS && 3 * weights >= insts.count()
+}
+
+/// The position among its operands of the constant that `inst` multiplies by.
+pub(crate) fn weight_of(function: &Function, inst: Value) -> Option<usize> {
+    let is_product = matches!(function[inst].op, Op::Alu(Alu::FMul | Alu::Fma));
+    (0..2).find(|&position| is_product && function.literal(function.args(inst)[position]).is_some())
 }

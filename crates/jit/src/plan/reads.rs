@@ -53,6 +53,9 @@ pub(crate) enum Fetch {
     /// zoom. Such columns are mostly close together. The code tests for that, and then works as for
     /// `Nearby`; otherwise it gathers.
     Dense,
+    /// The same for lanes that may lie in different rows, as in a slight warp. The code tests for two neighbouring
+    /// rows, and takes each lane from a stretch of one or the other.
+    Patch,
     /// All lanes read from one row, among so few `entries` from the column `first` on that permutations
     /// can search them all. That serves lookup tables, and curves that a clip holds in a row. It is still
     /// a gather if the kernel's lanes turn out too wide.
@@ -169,6 +172,8 @@ pub(super) struct Classifier<'a> {
     pub(super) lanes: u32,
     /// The rows that the kernel computes at once.
     pub(super) rows: u32,
+    /// Whether it has so many reads that a failed test for a [`Fetch::Patch`] costs little beside them.
+    pub(super) tries_patches: bool,
     pub(super) views: Vec<View>,
 }
 
@@ -187,7 +192,13 @@ impl Classifier<'_> {
         let size = layout.size;
         // Every other kind of fetch needs all lanes to read from one row.
         if row.step != Some(0) {
-            return Fetch::Gather;
+            let is_warp = !column.follows_samples && !row.follows_samples;
+            let has_room = size.width >= 2 * self.lanes && size.height >= 2;
+            return if is_warp && has_room && self.tries_patches {
+                Fetch::Patch
+            } else {
+                Fetch::Gather
+            };
         }
         let is_near = |distance: &Distance| distance.iter().all(|end| end.abs() <= MAX_REACH);
         let is_inside = self.ranges[x].within(0, size.width - 1);

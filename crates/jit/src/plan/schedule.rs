@@ -9,23 +9,42 @@
 
 use std::collections::VecDeque;
 
+use raddle_ir::compute::ComputeOp;
 use raddle_ir::entity::Table;
 use raddle_ir::{Effect, Function, Op, PixelOp, Value};
 use raddle_opt::use_counts;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-/// Reorders the instructions of a kernel.
-pub(super) fn schedule(function: &mut Function) {
+/// The most stores whose values are computed together. Four sums keep the multipliers busy, and leave registers.
+const MAX_INTERLEAVED_STORES: usize = 4;
+
+/// How the results of a block take turns.
+#[derive(Clone, Copy, PartialEq)]
+enum Turns {
+    /// Each is finished before the next starts.
+    None,
+    /// All advance together, so their effects may come in any order.
+    All,
+    /// The values of a few stores that follow one another advance together, and are then stored in order.
+    Stores,
+}
+
+/// Reorders the instructions of a kernel, which [is weighted](super::Plan::is_weighted) or not.
+pub(super) fn schedule(function: &mut Function, is_weighted: bool) {
     let mut scheduler = Scheduler::new(function);
     for block in function.blocks.keys() {
         let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut order = scheduler.block(function, &insts, false);
+        let mut order = scheduler.block(
+            function,
+            &insts,
+            if is_weighted { Turns::Stores } else { Turns::None },
+        );
         let effects = insts.iter().filter(|&&inst| function[inst].op.effect() != Effect::Pure);
         let is_write = |&inst: &Value| matches!(function[inst].op, Op::Pixel(PixelOp::Write(_)));
         if effects.clone().count() > 1 && effects.clone().all(is_write) {
             function.blocks[block].insts = insts.clone();
-            let interleaved = Scheduler::new(function).block(function, &insts, true);
+            let interleaved = Scheduler::new(function).block(function, &insts, Turns::All);
             if most_live(function, &interleaved) < most_live(function, &order) {
                 order = interleaved;
             }
@@ -71,9 +90,8 @@ impl Scheduler {
         }
     }
 
-    /// Returns `insts` in their new order. With `interleaved`, the block's results take turns, one
-    /// arithmetic instruction at a time. That is sound only if their effects may go in any order.
-    fn block(&mut self, function: &Function, insts: &[Value], interleaved: bool) -> Vec<Value> {
+    /// Returns `insts` in their new order.
+    fn block(&mut self, function: &Function, insts: &[Value], turns: Turns) -> Vec<Value> {
         for &inst in insts {
             self.is_pending[inst] = true;
             for &arg in function.args(inst).iter().filter(|&&arg| self.is_pending[arg]) {
@@ -86,8 +104,25 @@ impl Scheduler {
         let is_root = |&inst: &Value| {
             function[inst].op.effect() != Effect::Pure || self.users[inst].is_empty()
         };
-        let mut stacks: VecDeque<Vec<Value>> =
-            insts.iter().copied().filter(is_root).map(|root| vec![root]).collect();
+        let roots: Vec<_> = insts.iter().copied().filter(is_root).collect();
+        let is_store = |inst: Value| matches!(function[inst].op, Op::Compute(ComputeOp::Store(..)));
+        let runs = roots.chunk_by(|&a, &b| turns != Turns::Stores || is_store(a) == is_store(b));
+        for run in runs {
+            if turns != Turns::Stores || !is_store(run[0]) {
+                self.walk(function, run.iter().copied(), turns == Turns::All);
+                continue;
+            }
+            for stores in run.chunks(MAX_INTERLEAVED_STORES) {
+                self.walk(function, stores.iter().map(|&store| function.args(store)[2]), true);
+                self.walk(function, stores.iter().copied(), false);
+            }
+        }
+        std::mem::take(&mut self.order)
+    }
+
+    /// Places `roots` after their operands. With `interleaved` they take turns, one arithmetic instruction at a time.
+    fn walk(&mut self, function: &Function, roots: impl Iterator<Item = Value>, interleaved: bool) {
+        let mut stacks: VecDeque<Vec<Value>> = roots.map(|root| vec![root]).collect();
         while let Some(mut stack) = stacks.pop_front() {
             while let Some(&top) = stack.last() {
                 let waiting = function.args(top).iter().filter(|&&arg| self.is_pending[arg]);
@@ -102,7 +137,6 @@ impl Scheduler {
                 }
             }
         }
-        std::mem::take(&mut self.order)
     }
 
     /// Appends `first`, and then each instruction that has become ready and frees a register.

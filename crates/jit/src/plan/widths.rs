@@ -28,6 +28,9 @@ const MAX_LIVE_MASKS: u32 = 8;
 const MAX_UNROLLED: u32 = 600;
 /// The same for a kernel that is bound by latency, which gains far more from unrolling.
 const MAX_UNROLLED_CHAIN: u32 = 2 * MAX_PARTS * MAX_UNROLLED;
+/// A kernel of weights computes two vectors at once up to so many instructions. The code of a longer one would
+/// no longer fit the processor's cache of decoded instructions.
+const MAX_DOUBLED_WEIGHTED: u32 = 2000;
 /// A kernel is bound by latency if it has fewer instructions than this for each in its longest chain.
 const MIN_PARALLELISM: u32 = 4;
 
@@ -115,6 +118,10 @@ impl Plan<'_> {
         let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
         let longest = if self.is_latency_bound() { MAX_UNROLLED_CHAIN } else { MAX_UNROLLED };
         let mut samples = bytes / choice.narrowest.bytes();
+        // Loading each weight for one vector alone would leave the multipliers waiting for the loads.
+        if self.is_weighted && choice.work / 4 <= MAX_DOUBLED_WEIGHTED {
+            return samples.max((bytes / 2).min(self.interface.size.width.next_power_of_two() / 2));
+        }
         while let doubled = samples * 2
             && doubled <= self.interface.size.width.min(MAX_PARTS * bytes / 4)
             && choice.live * doubled / bytes <= budget

@@ -14,7 +14,7 @@
 
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Alu, Builder, Function, Op, Type, Value};
-use raddle_opt::{Range, ranges, rewrite, simplify};
+use raddle_opt::{Range, ranges, rewrite, simplify, split_reciprocal};
 
 use super::negligible::negligible_magnitudes;
 
@@ -24,12 +24,8 @@ const HIDDEN_BEHIND_DIVISION: usize = 10;
 
 /// A split reciprocal has a relative error under `2^-45`, which is `2^-25` over this.
 const SAFE_ODD_FACTOR: i64 = 1 << 20;
-/// The magnitudes of divisors for which both parts of the reciprocal are well within the normal floats.
-const SPLIT_DIVISORS: std::ops::Range<f64> = 1e-9..1e9;
 /// A quotient other than 0 must exceed 2 to this power, to keep well clear of the subnormals.
 const MIN_QUOTIENT_EXPONENT: f64 = -100.0;
-/// The bits of significand that an `f64` has beyond those of an `f32`.
-const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 /// Only divisors below this get the form with a correction step.
 const MAX_CORRECTED_DIVISOR: f32 = (1 << 17) as f32;
 
@@ -93,21 +89,13 @@ fn sign(b: &mut Builder<'_>, [x, magnitude]: [Value; 2], range: Range) -> Value 
 /// Advance", 2004). That may be wrong for tiny quotients. So it declines unless those can be ignored,
 /// given that no `x` of a magnitude below `least` matters.
 fn with_split_reciprocal(b: &mut Builder<'_>, x: Value, least: f64, divisor: f32) -> Option<Value> {
-    let magnitude = f64::from(divisor.abs());
-    if !SPLIT_DIVISORS.contains(&magnitude) {
-        return None;
-    }
+    let ([high, low], magnitude) = (split_reciprocal(divisor)?, f64::from(divisor.abs()));
     let grain = Range::literal(Type::F32, divisor.to_bits().into()).grain;
     let odd_factor = (magnitude / f64::from(grain).exp2()) as i64;
     let least_exponent = (least / magnitude).log2();
-    if odd_factor == 1 || least_exponent <= MIN_QUOTIENT_EXPONENT {
+    if least_exponent <= MIN_QUOTIENT_EXPONENT {
         return None;
     }
-
-    // Truncating the high part gives both parts one sign, so zeros and infinities keep theirs.
-    let reciprocal = 1.0 / f64::from(divisor);
-    let high = f64::from_bits(reciprocal.to_bits() >> EXTRA_BITS << EXTRA_BITS);
-    let [high, low] = [high, reciprocal - high].map(|part| part as f32);
 
     // A trial holds for a significand with any exponent, as long as the low product is not subnormal.
     let stays_normal = least * f64::from(low.abs()) >= f32::MIN_POSITIVE.into();
@@ -154,6 +142,9 @@ fn with_correction(b: &mut Builder<'_>, x: Value, divisor: f32) -> Option<Value>
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// The bits of significand that an `f64` has beyond those of an `f32`.
+    const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 
     #[test]
     fn every_quotient_near_a_midpoint_is_tried() {

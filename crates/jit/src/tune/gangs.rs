@@ -5,8 +5,8 @@
 //! invocation among many workgroups, and its row the line of constant y and z within those. So even
 //! workgroups of 8x8 or of 1 fill whole vectors, accesses are contiguous, and y is uniform.
 //!
-//! Any other kernel runs one workgroup at a time. In both cases, the lanes that are left over at the end
-//! skip the whole kernel.
+//! Any other kernel runs one workgroup at a time. If its lines nearly fill whole vectors, as those of 12
+//! invocations do, each is padded so that it starts a vector. Lanes that are left over skip the whole kernel.
 
 use raddle_ir::compute::{ComputeOp, Grid, Parameter};
 use raddle_ir::kernel::{Kernel, Size};
@@ -32,6 +32,20 @@ pub(crate) fn fill_gangs(kernel: &mut Kernel, grid: &mut Grid, size: &mut Size, 
     if !can_tell && !is_upright {
         *size = Size { width: MAX_COLUMNS, height: grid.invocations() / grid.workgroup[0] };
         return flatten(kernel, grid, lanes);
+    }
+
+    let [width, lines] = [grid.workgroup[0], grid.invocations() / grid.workgroup[0]];
+    let padded = width.next_multiple_of(lanes / 2);
+    // An idle lane costs less than the gathers that lines across vectors would need, up to about this share.
+    if lines > 1 && padded > width && 3 * padded <= 4 * width && required_lanes(function).is_none()
+    {
+        grid.workgroup[0] = padded;
+        size.width = grid.invocations().next_multiple_of(lanes);
+        return pad_lines(
+            kernel.function_mut(),
+            [width, padded, lines].map(u32::cast_signed),
+            size.width > grid.invocations(),
+        );
     }
 
     let invocations = grid.invocations();
@@ -74,6 +88,45 @@ fn enclose(function: &mut Function) -> Skip {
     Skip { body, exit }
 }
 
+fn with(b: &mut Builder<'_>, alu: Alu, value: Value, number: i32) -> Value {
+    let number = b.i32(number);
+    b.alu(alu, &[value, number])
+}
+
+/// Gives each of so many `lines` of `width` invocations `padded` lanes. The last gang `has_spare_line` or not.
+fn pad_lines(function: &mut Function, [width, padded, lines]: [i32; 3], has_spare_line: bool) {
+    let skip = enclose(function);
+    let b = &mut Builder::new(function);
+    let column = b.pixel(PixelOp::Column, Type::I32, &[]);
+    let [x, line] = [Alu::UMod, Alu::UDiv].map(|alu| with(b, alu, column, padded));
+    let start = with(b, Alu::IMul, line, width);
+    let index = b.alu(Alu::IAdd, &[start, x]);
+    let mut exists = with(b, Alu::SLt, x, width);
+    if has_spare_line {
+        let is_line = with(b, Alu::SLt, line, lines);
+        exists = b.alu(Alu::And, &[exists, is_line]);
+    }
+    b.branch(exists, skip.body, skip.exit);
+
+    rewrite(function, |b, inst| {
+        let is_column = |value: Value| {
+            b.block != Block::ENTRY && b.function[value].op == Op::Pixel(PixelOp::Column)
+        };
+        let applied = |alu| {
+            let [operand, number] = b.function.match_alu(inst, alu)?;
+            b.function.literal_i32(number).filter(|_| is_column(operand))
+        };
+        match applied(Alu::UDiv) {
+            _ if applied(Alu::UMod) == Some(width) => Some(x),
+            _ if is_column(inst) => Some(index),
+            Some(divisor @ 1..) if divisor % width == 0 => {
+                Some(with(b, Alu::UDiv, line, divisor / width))
+            }
+            _ => None,
+        }
+    });
+}
+
 fn flatten(kernel: &mut Kernel, grid: &mut Grid, lanes: u32) {
     let [first_group, columns] = [Parameter::FirstGroup, Parameter::Columns].map(|parameter| {
         grid.parameters.push(parameter);
@@ -85,10 +138,6 @@ fn flatten(kernel: &mut Kernel, grid: &mut Grid, lanes: u32) {
 
     // Find each invocation's place among the shader's workgroups.
     let width = grid.workgroup[0] as i32;
-    let with = |b: &mut Builder<'_>, alu: Alu, value: Value, number: i32| {
-        let number = b.i32(number);
-        b.alu(alu, &[value, number])
-    };
     let mut b = Builder::new(function);
     let [column, line, first_group, columns] =
         [PixelOp::Column, PixelOp::Row, first_group, columns].map(|op| b.pixel(op, Type::I32, &[]));

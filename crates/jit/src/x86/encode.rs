@@ -10,6 +10,7 @@ use regalloc2::{Allocation, Edit, Output, RegClass};
 use super::allocate::{ARGUMENT, CALLEE_SAVED, FRAME, SLOT_BYTES};
 use super::codes;
 use super::inst::{Arg, Base, Condition, Function, Inst, Width};
+use super::pool::{Pool, broadcasting};
 use crate::frame::ALIGNMENT;
 
 /// Position-independent code, to be placed at an address aligned as the frame is.
@@ -45,18 +46,19 @@ impl MachineCode {
 
 /// Encodes `function` with the registers and moves of `allocation`.
 pub(super) fn encode(function: &Function, allocation: &Output) -> MachineCode {
-    let mut pool = function.constants.concat();
-    pool.resize(pool.len().next_multiple_of(ALIGNMENT), 0);
+    let mut pool = Pool::new(function);
+    let constants = std::mem::take(&mut pool.bytes);
     let mut assembler = Assembler {
         function,
         encoder: Encoder::new(64),
-        len: pool.len(),
+        pool,
+        len: constants.len(),
         spill_bytes: (allocation.num_spillslots * SLOT_BYTES).next_multiple_of(ALIGNMENT),
         jumps: Vec::new(),
         resumptions: Vec::new(),
     };
-    let entry = pool.len();
-    assembler.encoder.set_buffer(pool);
+    let entry = constants.len();
+    assembler.encoder.set_buffer(constants);
     assembler.prologue();
     let body = assembler.len;
 
@@ -163,6 +165,8 @@ enum Operand {
     Imm32(i32),
     Masked(Register),
     Locked,
+    /// The flag by which the memory operand is one word for all lanes.
+    Broadcast,
     /// An operand that the instruction does not name.
     Hidden,
 }
@@ -192,6 +196,7 @@ fn register(number: usize, width: Width) -> Register {
 struct Assembler<'a> {
     function: &'a Function,
     encoder: Encoder,
+    pool: Pool,
     len: usize,
     spill_bytes: usize,
     /// Where each jump ends, and the block that it goes to.
@@ -300,9 +305,7 @@ impl Assembler<'_> {
                 scale: index.map_or(1, |(_, _, scale)| scale),
                 offset,
             },
-            Arg::Constant(index) => {
-                Operand::at(Register::RIP, (index * self.function.isa.vector_bytes()).cast_signed())
-            }
+            Arg::Constant(index) => Operand::at(Register::RIP, self.pool.start(index)),
             Arg::HiddenUse(..) | Arg::HiddenDef(..) => {
                 next(0);
                 Operand::Hidden
@@ -314,7 +317,12 @@ impl Assembler<'_> {
             Arg::Masked(_) => Operand::Masked(register(number(next(0)), Width::Mask)),
             Arg::MaskConsumed(..) => Operand::Masked(register(number(next(1)), Width::Mask)),
         });
-        let operands: smallvec::SmallVec<[Operand; 5]> = operands.collect();
+        let mut operands: smallvec::SmallVec<[Operand; 5]> = operands.collect();
+        let reads_word =
+            args.iter().any(|arg| matches!(*arg, Arg::Constant(index) if self.pool.is_word(index)));
+        let narrowed = reads_word.then(|| broadcasting(code, self.function.isa)).flatten();
+        let (code, has_flag) = narrowed.unwrap_or((code, false));
+        operands.extend(has_flag.then_some(Operand::Broadcast));
         self.emit(code, &operands);
     }
 
@@ -342,6 +350,7 @@ impl Assembler<'_> {
                 }
                 Operand::Masked(register) => instruction.set_op_mask(register),
                 Operand::Locked => instruction.set_has_lock_prefix(true),
+                Operand::Broadcast => instruction.set_is_broadcast(true),
                 Operand::Hidden => {}
             }
         }

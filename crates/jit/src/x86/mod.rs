@@ -8,6 +8,7 @@ mod allocate;
 mod codes;
 mod encode;
 mod inst;
+mod pool;
 mod select;
 
 pub(crate) use encode::MachineCode;

@@ -106,3 +106,13 @@ fn expand(
         Some(result)
     });
 }
+
+/// Two floats whose sum is very nearly `1 / divisor`, unless one would be 0 or near the subnormals. Both have one
+/// sign, so that products with zeros and infinities keep theirs.
+pub fn split_reciprocal(divisor: f32) -> Option<[f32; 2]> {
+    const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let reciprocal = 1.0 / f64::from(divisor);
+    let high = f64::from_bits(reciprocal.to_bits() >> EXTRA_BITS << EXTRA_BITS);
+    let is_moderate = (1e-9..1e9).contains(&divisor.abs());
+    (is_moderate && high != reciprocal).then(|| [high, reciprocal - high].map(|part| part as f32))
+}

@@ -27,17 +27,30 @@ pub(crate) struct Budget {
     array_loop: usize,
     /// The same for a loop that samples a picture, which is several times as fast at fixed offsets.
     sampling_loop: usize,
+    /// Whether a loop may be unrolled around one that cannot, since that may make the bounds of the latter known.
+    takes_nests: bool,
 }
 
 impl Budget {
     /// A pixel kernel runs over many frames, and only unrolled reads get its fast windows.
-    pub(crate) const PIXELS: Self =
-        Self { function: 1200, plain_loop: 1200, array_loop: 1200, sampling_loop: 0 };
+    pub(crate) const PIXELS: Self = Self {
+        function: 1200,
+        plain_loop: 1200,
+        array_loop: 1200,
+        sampling_loop: 0,
+        takes_nests: false,
+    };
     /// A compute shader often runs once, and its accesses are as fast in a loop.
-    pub(crate) const COMPUTE: Self =
-        Self { function: 6000, plain_loop: 256, array_loop: 1500, sampling_loop: 0 };
+    pub(crate) const COMPUTE: Self = Self {
+        function: 6000,
+        plain_loop: 256,
+        array_loop: 1500,
+        sampling_loop: 0,
+        takes_nests: false,
+    };
     /// A shader on a canvas meets one of those budgets later.
-    pub(crate) const CANVAS: Self = Self { function: 16_000, sampling_loop: 8000, ..Self::COMPUTE };
+    pub(crate) const CANVAS: Self =
+        Self { function: 16_000, sampling_loop: 8000, takes_nests: true, ..Self::COMPUTE };
 }
 
 /// The most instructions that are copied for one loop, including those that will fold away.
@@ -45,21 +58,32 @@ const MAX_COPIED: usize = 4800;
 /// An array that takes more trips than this would not fit the registers anyway.
 const FEW_TRIPS: usize = 33;
 
-/// A loop that has no other within it, and one way in.
+/// The most loops that a nest may hold, which bounds the time to find it.
+const MAX_INNER_LOOPS: usize = 8;
+
+/// A loop that has one way in.
 struct Loop {
     /// The block whose edge enters it.
     before: Block,
     /// Its blocks in reverse postorder, so the header is first.
     blocks: Vec<Block>,
+    /// The headers of the loops within it.
+    inner: Vec<Block>,
 }
 
 /// Unrolls the innermost loops that qualify, in a function where only loops have merge hints. Returns
 /// whether there were any.
 pub(crate) fn unroll(function: &mut Function, budget: Budget) -> bool {
+    unroll_around(function, budget, 0)
+        || budget.takes_nests && unroll_around(function, budget, MAX_INNER_LOOPS)
+}
+
+/// The same for loops that have at most so many others within them.
+fn unroll_around(function: &mut Function, budget: Budget, most_inner: usize) -> bool {
     let length: usize = function.blocks.values().map(|data| 1 + data.insts.len()).sum();
     let Some(mut room) = budget.function.checked_sub(length) else { return false };
     let mut changed = false;
-    for found in innermost_loops(function) {
+    for found in natural_loops(function, most_inner) {
         if let Some((trips, growth)) = found.trips(function, room, budget)
             && found.pass_results_in_locals(function)
         {
@@ -75,8 +99,8 @@ pub(crate) fn unroll(function: &mut Function, budget: Budget) -> bool {
     changed
 }
 
-/// Finds the natural loops that contain no other loop and have one entering edge.
-fn innermost_loops(function: &Function) -> Vec<Loop> {
+/// Finds the natural loops that have one entering edge, and at most so many others within them.
+fn natural_loops(function: &Function, most_inner: usize) -> Vec<Loop> {
     let cfg = Cfg::new(function);
     let goes_back = |from: Block, to: Block| cfg.rank(from) >= cfg.rank(to);
     let is_header =
@@ -90,10 +114,11 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
         let (mut pending, entries): (Vec<_>, Vec<_>) =
             cfg.predecessors[header].iter().partition(|&&from| goes_back(from, header));
         let [before] = entries[..] else { return None };
-        let mut blocks = FxHashSet::from_iter([header]);
+        let (mut blocks, mut inner) = (FxHashSet::from_iter([header]), Vec::new());
         while let Some(block) = pending.pop() {
             if blocks.insert(block) {
-                if !dominators.dominates(header, block) || is_header(block) {
+                inner.extend(is_header(block).then_some(block));
+                if !dominators.dominates(header, block) || inner.len() > most_inner {
                     return None;
                 }
                 pending.extend(&cfg.predecessors[block]);
@@ -101,11 +126,11 @@ fn innermost_loops(function: &Function) -> Vec<Loop> {
         }
         let mut blocks: Vec<Block> = blocks.into_iter().collect();
         sort_by_key(&mut blocks, |&block| cfg.rank(block));
-        Some(Loop { before, blocks })
+        (inner.is_empty() == (most_inner == 0)).then_some(Loop { before, blocks, inner })
     };
     let mut loops: Vec<Loop> = headers.into_iter().filter_map(natural_loop).collect();
     // A loop that is entered straight from another would get several entries when that one is unrolled.
-    // It waits for the next round.
+    // It waits for the next round, and so does a nest within a nest.
     let inside: FxHashSet<Block> = loops.iter().flat_map(|found| &found.blocks).copied().collect();
     loops.retain(|found| !inside.contains(&found.before));
     loops
@@ -158,6 +183,8 @@ impl Loop {
             for &block in &self.blocks {
                 let Some(args) = arriving.remove(&block) else { continue };
                 let data = &function.blocks[block];
+                // Nothing is known of the trips of an inner loop, and it is walked once.
+                let args = if self.inner.contains(&block) { Vec::new() } else { args };
                 known.extend(
                     data.params.iter().zip(args).filter_map(|(&param, arg)| Some((param, arg?))),
                 );
@@ -170,7 +197,10 @@ impl Loop {
                     if let (Op::Access, [_, index]) | (Op::Alu(Alu::Select), [index, ..]) =
                         (function[inst].op, function.args(inst))
                     {
-                        indexes_array |= known.contains_key(index) && !known.contains_key(&inst);
+                        let will_be_known =
+                            !self.inner.is_empty() && function[inst].op == Op::Access;
+                        indexes_array |= will_be_known
+                            || known.contains_key(index) && !known.contains_key(&inst);
                     }
                 }
                 // An unknown condition is followed both ways, as long as both stay in the loop.
@@ -187,6 +217,7 @@ impl Loop {
                 };
                 edges.iter().for_each(|edge| take(&mut arriving, &known, edge));
             }
+            arriving.retain(|&block, _| block == header || !self.inner.contains(&block));
             if growth > room.min(most) || trips * length > copied {
                 return None;
             }

@@ -71,8 +71,8 @@ pub(super) fn place(
 
 fn bands(graph: &Graph) -> FxHashMap<Size, u32> {
     let mut bands = FxHashMap::default();
-    for (node, stage) in graph.nodes.iter().filter_map(|node| Some((node, node.stage()?))) {
-        let fits = |&rows: &u32| rows as usize * node.row_bytes() * stage.outputs() <= BAND_BYTES;
+    for node in graph.nodes.iter().filter(|node| node.stage().is_some()) {
+        let fits = |&rows: &u32| rows as usize * node.row_bytes() <= BAND_BYTES;
         let rows = BANDS.into_iter().find(fits).unwrap_or(BANDS[BANDS.len() - 1]);
         bands.entry(node.size).and_modify(|band: &mut u32| *band = rows.min(*band)).or_insert(rows);
     }

@@ -7,6 +7,8 @@ mod driver;
 mod fuzz;
 mod glsl;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
+mod hooks;
+#[cfg(all(feature = "jit", feature = "vulkan"))]
 mod names;
 #[cfg(all(feature = "jit", feature = "vulkan"))]
 mod pixel;

@@ -117,6 +117,14 @@ fn graph() {
 }
 
 #[test]
+fn hooks() {
+    use raddle::hooks::{Clip, CpuFilter, Filter, GpuFilter, Options, Shader};
+
+    name!(Shader::new, Clip::new, Options::default, Filter::new, Filter::warnings, Filter::storage);
+    name!(CpuFilter::new, GpuFilter::new, GpuFilter::record);
+}
+
+#[test]
 fn pixel() {
     use raddle::pixel::vulkan::{self, Batch, Layout, Recorder, Traits};
     use raddle::pixel::{

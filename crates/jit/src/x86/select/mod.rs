@@ -330,8 +330,12 @@ impl<'a> Selector<'a> {
 
     /// The memory operand for `reg`, if it is a constant that is read from the pool.
     fn pooled(&self, reg: Reg) -> Option<Arg> {
-        match self.program.insts[reg].op {
-            Op::Constant(index) if !self.is_resident[reg] => Some(Arg::Constant(index)),
+        let inst = &self.program.insts[reg];
+        match inst.op {
+            // One that is not hoisted was put where it is to be loaded there.
+            Op::Constant(index) if !self.is_resident[reg] && inst.block == Block::ENTRY => {
+                Some(Arg::Constant(index))
+            }
             _ => None,
         }
     }

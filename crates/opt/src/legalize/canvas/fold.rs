@@ -1,8 +1,10 @@
-//! `expose-offsets` and `drop-zero-products`: turn into constants what a shader hides in loops and tables.
+//! `expose-offsets` and `relax-arithmetic`: find the constants that a shader hides in loops and tables, and make
+//! the use of them that a GPU would.
 
 use raddle_ir::compute::{ComputeOp, Memory};
 use raddle_ir::{Alu, Constants, Flags, Function, Op, Type};
 
+use crate::math::split_reciprocal;
 use crate::transform::split_arrays::split_arrays;
 use crate::transform::unroll::{Budget, unroll};
 use crate::{promote, rewrite, simplify};
@@ -40,8 +42,20 @@ fn read_table(function: &mut Function, table: &[u32]) -> bool {
     changed
 }
 
-/// Takes a product with the constant 0 to be 0, as GPUs do. That spares the reads behind a weight of 0.
-pub(crate) fn drop_zero_products(function: &mut Function) {
+/// Uses two freedoms that shaders have and pixel programs lack.
+pub(crate) fn relax_arithmetic(function: &mut Function) {
+    drop_zero_products(function);
+    rewrite(function, |b, inst| {
+        let [x, y] = b.function.match_alu(inst, Alu::FDiv)?;
+        // This differs from the quotient only among the subnormals, or in the last bit for a few long divisors.
+        let [high, low] = split_reciprocal(b.function.literal_f32(y)?)?.map(|part| b.f32(part));
+        let rest = b.alu(Alu::FMul, &[x, low]);
+        Some(b.alu(Alu::Fma, &[x, high, rest]))
+    });
+}
+
+/// Takes a product with the constant 0 to be 0, which spares the reads behind a weight of 0.
+fn drop_zero_products(function: &mut Function) {
     // Each round lets the zeros of the last reach one step further.
     const ROUNDS: usize = 3;
     for _ in 0..ROUNDS {

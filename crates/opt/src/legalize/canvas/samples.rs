@@ -11,11 +11,13 @@
 //! That ignores the roundings on the way to the coordinate. It may, since a GPU keeps only 8 bits of the fraction.
 
 use raddle_ir::dispatch::Filter;
+use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Boundary, MAX_SIDE};
 use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::analysis::reach::reached;
 use crate::rewrite;
 
 /// The places between two texels that a sample can have.
@@ -71,15 +73,17 @@ struct Taps {
     second: Option<[Value; 2]>,
 }
 
-#[derive(Default)]
 struct Resolver {
+    /// The floats that may have a fraction.
+    is_fractional: Table<Value, bool>,
     sums: FxHashMap<Value, Sum>,
     /// The channels of a texel share their coordinates.
     taps: FxHashMap<(Block, Value, Filter), Taps>,
 }
 
 pub(crate) fn resolve_samples(function: &mut Function) {
-    let mut resolver = Resolver::default();
+    let (sums, taps) = Default::default();
+    let mut resolver = Resolver { is_fractional: fractional(function), sums, taps };
     rewrite(function, |b, inst| {
         let (Op::Pixel(PixelOp::Sample(input, filter)), &[x, y]) =
             (b.function[inst].op, b.function.args(inst))
@@ -92,6 +96,28 @@ pub(crate) fn resolve_samples(function: &mut Function) {
         };
         Some(down.mix(b, |b, y| across.mix(b, |b, x| read(b, x, y))))
     });
+}
+
+/// Finds the floats that are not made of whole numbers alone, as the counter of a loop mostly is.
+fn fractional(function: &Function) -> Table<Value, bool> {
+    use Alu::*;
+    let (mut sources, mut flows) = (Vec::new(), Vec::new());
+    for value in function.values().filter(|&value| function[value].ty == Type::F32) {
+        match function[value].op {
+            Op::Param | Op::Alu(SToF | UToF | Floor | Ceil | Trunc | RoundEven) => {}
+            Op::Alu(FAdd | FSub | FMul | Fma | FNeg | FAbs | FMin | FMax | Select) => {
+                flows.extend(function.args(value).iter().map(|&arg| (arg, value)));
+            }
+            _ if function.literal_f32(value).is_some_and(|number| number.fract() == 0.0) => {}
+            _ => sources.push(value),
+        }
+    }
+    for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
+        flows.extend(
+            edge.args.iter().copied().zip(function.blocks[edge.target].params.iter().copied()),
+        );
+    }
+    reached(function.value_count(), sources, flows.into_iter())
 }
 
 impl Taps {
@@ -111,8 +137,8 @@ impl Resolver {
             return taps;
         }
         let sum = self.sum(b.function, coordinate, MAX_DEPTH);
-        let (first, weight) =
-            fixed(b, &sum, filter).unwrap_or_else(|| computed(b, coordinate, filter));
+        let (first, weight) = fixed(b, &sum, filter, &self.is_fractional)
+            .unwrap_or_else(|| computed(b, coordinate, filter));
         let second = weight.map(|weight| [plus(b, first, 1), weight]);
         *self.taps.entry(key).or_insert(Taps { first, second })
     }
@@ -146,15 +172,16 @@ impl Resolver {
 }
 
 /// The first texel and the weight of the second, if `sum` has a constant fraction.
-fn fixed(b: &mut Builder<'_>, sum: &Sum, filter: Filter) -> Option<(Value, Option<Value>)> {
+fn fixed(
+    b: &mut Builder<'_>,
+    sum: &Sum,
+    filter: Filter,
+    is_fractional: &Table<Value, bool>,
+) -> Option<(Value, Option<Value>)> {
     use Alu::*;
     let is_small = |number: f64| number.abs() < f64::from(MAX_SIDE);
     let is_whole = |term: &Term| {
-        let is_integer = matches!(
-            b.function[term.value].op,
-            Op::Alu(SToF | UToF | Floor | Ceil | Trunc | RoundEven)
-        );
-        let nearest = if is_integer { term.factor.round() } else { 0.0 };
+        let nearest = if is_fractional[term.value] { 0.0 } else { term.factor.round() };
         is_small(term.magnitude) && (term.factor - nearest).abs() <= TOLERANCE * term.magnitude
     };
     if !is_small(sum.constant) || !sum.terms.iter().all(is_whole) {
@@ -195,10 +222,10 @@ fn computed(b: &mut Builder<'_>, coordinate: Value, filter: Filter) -> (Value, O
 
 /// A whole float as an integer, which lies beyond the same edge of a plane if the float does.
 fn to_integer(b: &mut Builder<'_>, whole: Value) -> Value {
-    let [least, most] = [-1.0, 1.0].map(|sign| b.f32(sign * MAX_SIDE as f32));
-    let raised = b.alu(Alu::FMax, &[whole, least]);
-    let limited = b.alu(Alu::FMin, &[raised, most]);
-    b.convert(Alu::FToS, Type::I32, limited)
+    let [least, most] = [-1, 1].map(|sign| b.i32(sign * MAX_SIDE.cast_signed()));
+    let integer = b.convert(Alu::FToSSat, Type::I32, whole);
+    let raised = b.alu(Alu::SMax, &[integer, least]);
+    b.alu(Alu::SMin, &[raised, most])
 }
 
 fn plus(b: &mut Builder<'_>, value: Value, constant: i32) -> Value {

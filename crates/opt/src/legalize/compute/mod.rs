@@ -63,10 +63,7 @@ pub(super) const LEGALIZE: Step = Pipeline(
         If(ComputeShader::has_handles_in_locals, &[PROMOTE_HANDLES]),
         COUNT_JUMPS,
         SCALARIZE,
-        If(
-            |shader| shader.canvas.is_some(),
-            &[EXPOSE_OFFSETS, RESOLVE_SAMPLES, DROP_ZERO_PRODUCTS],
-        ),
+        If(|shader| shader.canvas.is_some(), &[EXPOSE_OFFSETS, RESOLVE_SAMPLES, RELAX_ARITHMETIC]),
     ],
 );
 
@@ -113,8 +110,8 @@ const RESOLVE_SAMPLES: Step = pass("resolve-samples", |shader| {
     simplify(function);
 });
 
-const DROP_ZERO_PRODUCTS: Step = pass("drop-zero-products", |shader| {
-    fold::drop_zero_products(&mut shader.module.functions[shader.main])
+const RELAX_ARITHMETIC: Step = pass("relax-arithmetic", |shader| {
+    fold::relax_arithmetic(&mut shader.module.functions[shader.main])
 });
 
 /// A compute shader, or any shader on a canvas, on its way to a kernel, and what its passes need to know.

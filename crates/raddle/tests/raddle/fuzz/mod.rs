@@ -38,6 +38,11 @@ fn glsl() {
 }
 
 #[test]
+fn hooks() {
+    fuzz("hooks", checks::hooks, 500);
+}
+
+#[test]
 fn module() {
     fuzz("module", checks::module, 200);
 }

@@ -8,7 +8,7 @@ use super::{difference, soiled};
 
 const SAMPLES: [Sample; 5] =
     [Sample::Integer(8), Sample::Integer(10), Sample::Integer(16), Sample::Half, Sample::Float];
-const PROGRAMS: [&str; 12] = [
+const PROGRAMS: [&str; 14] = [
     "x y + 2 /",
     "x 0.3 * y N + +",
     "x[-3,2]:m y[2,-5] max",
@@ -21,6 +21,8 @@ const PROGRAMS: [&str; 12] = [
     "x Y 2 / X 2 / @[] y",
     "0 i! x #l 0.5 * y[0,1] + i@ 1 + dup i! Y 3 % < l#",
     "x 255 / 2.2 pow N 1 + *",
+    "X 70 < Y 5 > and x[1,-1] y ?",
+    "y 9 % Y x[] X 2 / Y 1 + x[] +",
 ];
 
 enum Step {
@@ -99,7 +101,7 @@ fn every_schedule_gives_the_samples_of_the_nodes() {
         let [width, height] = match rng.u32(..3) {
             0 => [rng.u32(1..9), rng.u32(1..9)],
             1 => [rng.u32(1..200), rng.u32(1..20)],
-            _ => [rng.u32(16..80), rng.u32(130..200)],
+            _ => [rng.u32(16..170), rng.u32(130..200)],
         };
         let mut frames =
             vec![Frame::new(Shape::new(Family::Gray, Sample::Integer(8), width, height))];

@@ -11,14 +11,14 @@ mod hazards;
 mod infix;
 mod limits;
 mod random;
-mod spy;
+pub(crate) mod spy;
 
 use raddle::pixel::{
     CpuFilter, CpuTarget, Error, Family, Filter, Frame, Gpu, GpuFilter, Inputs, Sample, Shape,
 };
 
 /// The device that these tests share, under the validation layer, unless they are skipped.
-fn gpu() -> Option<&'static Gpu> {
+pub(crate) fn gpu() -> Option<&'static Gpu> {
     static GPU: std::sync::OnceLock<Option<&Gpu>> = std::sync::OnceLock::new();
     *GPU.get_or_init(|| spy::open(u32::MAX))
 }
@@ -42,7 +42,7 @@ fn run_gpu(filter: &Filter, inputs: &Inputs, gpu: &Gpu) -> Result<Frame, Error> 
 }
 
 /// A frame in which a sample that nothing writes stands out.
-fn soiled(shape: Shape) -> Frame {
+pub(crate) fn soiled(shape: Shape) -> Frame {
     let mut frame = Frame::new(shape);
     frame.bytes_mut().fill(0x5a);
     frame
@@ -57,7 +57,7 @@ fn row(values: &[f32]) -> Frame {
 }
 
 /// All samples of a frame, exactly.
-fn samples(frame: &Frame) -> Vec<f64> {
+pub(crate) fn samples(frame: &Frame) -> Vec<f64> {
     let sample = frame.shape().sample;
     let bits = frame.bytes().chunks(sample.storage().bytes()).map(|it| sample.storage().load(it));
     let is_integer = matches!(sample, Sample::Integer(_));

@@ -67,7 +67,7 @@ pub(super) fn allocations(gpu: &Gpu) -> Vec<u64> {
 
 /// Fails if the validation layer has said anything.
 #[track_caller]
-pub(super) fn assert_silent() {
+pub(crate) fn assert_silent() {
     let messages = std::mem::take(&mut *MESSAGES.lock().unwrap());
     assert!(messages.is_empty(), "{}", messages.join("\n"));
 }

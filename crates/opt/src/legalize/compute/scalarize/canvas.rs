@@ -77,7 +77,7 @@ impl<'a> Texels<'a> for Planes<'a> {
             at[0].unsigned().lt(self.size.width) & at[1].unsigned().lt(self.size.height);
         let read =
             |input| self.emitter.op(Op::Pixel(PixelOp::Read(input, Boundary::Clamp)), F32, at);
-        self.channels(|input| is_inside.select(read(input), 0.0))
+        self.channels(read).map(|channel| is_inside.select(channel, 0.0))
     }
 
     fn write(&self, at: &[Number<'a>], channels: [Number<'a>; 4]) {

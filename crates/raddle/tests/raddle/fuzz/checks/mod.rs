@@ -2,11 +2,13 @@
 //!
 //! The fuzzers in `fuzz/` and the short runs of the tests both call these.
 
+mod hooks;
 mod mutate;
 mod pixel;
 pub(crate) mod seeds;
 mod shader;
 
+pub use self::hooks::hooks;
 pub use self::mutate::mutate;
 pub use self::pixel::{infix, postfix};
 pub use self::shader::{glsl, ir, module, spirv};

@@ -30,6 +30,14 @@ pub(crate) fn of(target: &str, root: &Path) -> Vec<Vec<u8>> {
                 text.replacen('\n', &format!("\n#pragma shader_stage({stage})\n"), 1)
             })
             .collect(),
+        "hooks" => [
+            ("examples", ".glsl"),
+            ("examples", ".frag"),
+            ("crates/raddle/tests/raddle/fuzz", ".hook"),
+        ]
+        .into_iter()
+        .flat_map(|(folder, ending)| texts(folder, ending))
+        .collect(),
         "module" => modules(&files(&root.join(MODULES))),
         "ir" => (shaders(root).map(|it| it.module().to_string()))
             .chain(texts("crates/ir/tests/ir", ".ir"))
