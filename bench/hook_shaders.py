@@ -3,6 +3,9 @@
 Their weights are random, so they show what the work costs and not what it achieves.
 """
 
+# Its long lines are GLSL.
+# ruff: noqa: E501
+
 import random
 import struct
 from collections.abc import Callable, Iterable
