@@ -45,6 +45,11 @@ pub fn reduction(intrinsic: Intrinsic) -> Option<Alu> {
     })
 }
 
+/// Whether it is an operation on the invocations of a subgroup.
+pub fn is_subgroup_operation(intrinsic: Intrinsic) -> bool {
+    ["group_", "subgroup_"].iter().any(|prefix| intrinsic.name().starts_with(prefix))
+}
+
 /// Whether the first operand of a subgroup operation is a scope.
 pub fn has_scope(intrinsic: Intrinsic) -> bool {
     !matches!(

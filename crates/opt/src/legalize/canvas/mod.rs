@@ -18,7 +18,7 @@ mod grid;
 pub(super) mod samples;
 
 use raddle_ir::compute::{Buffer, ComputeOp, Grid, Memory, Parameter};
-use raddle_ir::dispatch::{Refusal, Sampling, Settings, Slot, has_scope};
+use raddle_ir::dispatch::{Refusal, Sampling, Settings, Slot, is_subgroup_operation};
 use raddle_ir::kernel::{Binding, Kernel, Size, Storage};
 use raddle_ir::verify::verify_kernel;
 use raddle_ir::{Module, Op, PixelOp};
@@ -112,9 +112,9 @@ pub fn canvas_kernel(
 
 pub(super) fn has_subgroup_functions(module: &Module) -> bool {
     module.functions.values().any(|function| {
-        function
-            .values()
-            .any(|value| matches!(function[value].op, Op::Intrinsic(it) if has_scope(it)))
+        function.values().any(
+            |value| matches!(function[value].op, Op::Intrinsic(it) if is_subgroup_operation(it)),
+        )
     })
 }
 
