@@ -85,7 +85,9 @@ def luma_network(rng: random.Random, layers: int) -> Shader:
                     else:
                         text += f"res += mat4({numbers(rng, 16, 0.15)}) * {tap};\n"
                     products += 4 if layer == 0 else 16
-            text += f"return max(res, vec4(0.0)) + vec4({numbers(rng, 4, 0.1)}) * min(res, 0.0);\n}}\n"
+            text += (
+                f"return max(res, vec4(0.0)) + vec4({numbers(rng, 4, 0.1)}) * min(res, 0.0);\n}}\n"
+            )
         before = names
     return Shader(text + spread_out("LUMA", before[0]), 2, products)
 
@@ -191,7 +193,10 @@ def predictor(rng: random.Random, neurons: int) -> Shader:
         return ", ".join(map(str, struct.unpack(f"<{count}i", floats)))
 
     text = ""
-    for axis, other, side, offset in (("y", "x", "HEIGHT", "0 -0.5"), ("x", "y", "WIDTH", "-0.5 0")):
+    for axis, other, side, offset in (
+        ("y", "x", "HEIGHT", "0 -0.5"),
+        ("x", "y", "WIDTH", "-0.5 0"),
+    ):
         text += header("LUMA", ["HOOKED"], "SAVE NEW")
         text += """#define W(i, a, b, c, d) dot(s[i], intBitsToFloat(ivec4(a, b, c, d)))
 #define NEURON(a, b) first = exp(first * scale + intBitsToFloat(a)); \\

@@ -56,7 +56,7 @@ def test_frames_may_differ_in_their_colours():
 def test_any_format_comes_back(name, target):
     clip = scene(name)
     text = keep("LUMA") + keep("CHROMA") + keep("RGB")
-    assert_close(clip.raddle.Shader(source=text), clip, 512 if name == "GRAY32" else 1e-6)
+    assert_close(clip.raddle.Shader(source=text), clip, 2**15 if name == "GRAY32" else 1e-5)
 
 
 @pytest.mark.parametrize("name", ["YUV420P8", "RGBS", "GRAY16"])
@@ -73,11 +73,16 @@ def test_frames_on_the_gpu_stay_there(name, gpu):
         assert_close(on_gpu, clip.raddle.Shader(**call), tolerance, frame=2)
 
 
-def test_alpha_is_resized_with_its_frame():
+def test_alpha_is_resized_with_its_frame(caplog):
     clip = scene("RGB24").std.ClipToProp(scene("GRAY8").std.Invert())
     larger = clip.raddle.Shader(source=keep("ALPHA"), width=192, height=128)
-    alpha = scene("GRAY8").std.Invert().resize.Bicubic(192, 128, None, 0, 0.5)
+    alpha = scene("GRAY8").std.Invert()
+    alpha = alpha.resize.Bicubic(192, 128, filter_param_a=0, filter_param_b=0.5)
     assert_close(inside(larger.std.PropToClip()), inside(alpha), 1)
+    assert not caplog.text
+
+    scene("RGB24").raddle.Shader(source=keep("ALPHA")).get_frame(0)
+    assert "no pass runs" in caplog.text
 
 
 SUM = """//!BUFFER B

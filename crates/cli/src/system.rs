@@ -55,6 +55,20 @@ pub(crate) fn keep_freed_memory() {
     }
 }
 
+/// Asks for huge pages for the next megabytes that are allocated. Filling a fresh picture page by page takes longer
+/// than most shaders do.
+pub(crate) fn use_huge_pages() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // This is just under the size that `keep_freed_memory` leaves on the heap, so it is handed out again.
+        let mut heap = Vec::<u8>::with_capacity(31 << 20);
+        let skipped = heap.as_ptr().align_offset(2 << 20);
+        let aligned = &mut heap.spare_capacity_mut()[skipped..];
+        // SAFETY: the range is allocated, and this advice changes no contents. If it is refused, nothing is lost.
+        unsafe { libc::madvise(aligned.as_mut_ptr().cast(), aligned.len(), libc::MADV_HUGEPAGE) };
+    }
+}
+
 /// Whether `signal` would end the process. It would not after `nohup`, or under a profiler that
 /// uses it.
 #[cfg(unix)]

@@ -49,6 +49,7 @@ impl Command for Dispatch {
             ));
         };
         self.check_options(path)?;
+        crate::system::use_huge_pages();
         self.shader.change(Compiler::include_files);
         self.dump.during(|| self.dispatch(path))
     }

@@ -77,7 +77,7 @@ Examples:
   raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
   raddle run blur.infix shot%04d.png -o soft%04d.jpg --quality 90
   raddle run upscale.glsl in.y4m -o out.y4m --size 3840x2160 --param strength=0.8
-  raddle run dunes.frag -o dunes.png --size 1920x1080 --start 2.5
+  raddle run examples/dunes.frag -o dunes.png --size 1920x1080 --start 2.5
   vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
     const TABLE: &[Opt<Self>] = &[
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
@@ -141,6 +141,7 @@ impl Command for Run {
 
     fn run(mut self: Box<Self>, operands: Vec<PathBuf>) -> Result<()> {
         interrupt::watch();
+        crate::system::use_huge_pages();
         // The first operand is the program's file, unless `-e` gave the program.
         let (path, inputs) = match operands.split_first() {
             _ if !self.program.inline.is_empty() => (None, &operands[..]),

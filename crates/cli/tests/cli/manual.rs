@@ -62,7 +62,7 @@ fn every_example_of_the_command_runs() {
         folder.write(name, npy("<u4", "(4,)", &[7; 16]));
     }
     folder.write("in.y4m", y4m("W8 H8", &[&[9; 96]]));
-    for name in ["", "blur.infix", "mandelbrot.expr", "upscale.glsl", "dunes.frag"] {
+    for name in ["", "blur.infix", "mandelbrot.expr", "upscale.glsl"] {
         let link = folder.0.join(if name.is_empty() { "examples" } else { name });
         std::os::unix::fs::symlink(Path::new(ROOT).join("examples").join(name), link).unwrap();
     }

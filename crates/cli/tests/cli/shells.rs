@@ -29,7 +29,7 @@ fn bash_completes_commands_options_and_values() {
     let script = Folder::new("bash").succeed(&["completions", "bash"]);
     for (words, expected) in [
         ("com", "compile completions"),
-        ("run --th", "--threads"),
+        ("run --thr", "--threads"),
         ("run --boundary ''", "clamp mirror"),
         ("compile a.frag -mfmt = n", "num"),
         ("compile -mfmt =", "bin num c"),

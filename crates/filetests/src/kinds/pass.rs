@@ -170,6 +170,7 @@ fn canvas() -> Canvas {
         pictures,
         known: Vec::new(),
         has_quads: true,
+        is_upward: false,
     }
 }
 

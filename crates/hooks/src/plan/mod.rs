@@ -118,6 +118,8 @@ pub struct Pass {
     pub result: usize,
     /// Whether its code is the user's, and so might loop for ever.
     pub is_users: bool,
+    /// Whether its fragments are counted from the bottom of the picture.
+    pub is_upward: bool,
 }
 
 /// What a descriptor of a pass holds.
@@ -204,7 +206,14 @@ impl Plan {
     ) -> View {
         let picture = self.add_picture(size);
         let unit::Unit { source, bindings } = unit;
-        self.passes.push(Pass { source, groups, bindings, result: picture, is_users });
+        self.passes.push(Pass {
+            source,
+            groups,
+            bindings,
+            result: picture,
+            is_users,
+            is_upward: false,
+        });
         View { size, planes: std::array::from_fn(|channel| Some(Plane { picture, channel })) }
     }
 

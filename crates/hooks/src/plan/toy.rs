@@ -1,6 +1,6 @@
 //! Plans a toy: one fragment shader that defines `mainImage`.
 //!
-//! In a toy y runs upward. So its inputs and its result are turned over, and it runs as any other pass does.
+//! In a toy y runs upward. So its inputs are turned over, and its rows are stored from the bottom.
 
 use super::route::Route;
 use super::unit::Unit;
@@ -74,8 +74,8 @@ impl Plan {
         unit.add("void main() { vec4 raddle_toy = vec4(0); mainImage(raddle_toy, gl_FragCoord.xy); raddle_color = raddle_toy; }");
 
         let result = Image::whole(route.plan.add_pass(unit, size, None, true));
-        let upright = route.plan.flip(result);
-        route.finish(upright, output)?;
+        route.plan.passes.last_mut().expect("it has been added").is_upward = true;
+        route.finish(result, output)?;
         Ok(route.plan)
     }
 }

@@ -74,10 +74,21 @@ impl Lowerer<'_> {
                 Parts::from_elem(self.b.broadcast(bits, Class::Vector, WIDE), self.parts(WIDE))
             }
             Fetch::Nearby { lead } => self.nearby(read, lead),
-            Fetch::Dense | Fetch::Patch => {
+            Fetch::Dense => {
                 let samples = self.dense(block, read);
                 self.home[inst] = self.b.block;
                 samples
+            }
+            Fetch::Patch => {
+                // The first read of a cell fetches all of them.
+                let Some(cell) = self.gathers.cells.remove(&self.cell(block, inst)) else { return };
+                let reads: Vec<_> = cell.iter().map(|&inst| self.describe(inst)).collect();
+                for (inst, samples) in cell.into_iter().zip(self.patch(block, &reads)) {
+                    self.home[inst] = self.b.block;
+                    let samples = self.decode(read, samples);
+                    self.define(inst, lane, samples);
+                }
+                return;
             }
             Fetch::Lookup { .. } | Fetch::Gather => match self.plan.searched(inst, lane) {
                 Some(columns) => self.look_up(read, lane, columns),
@@ -222,20 +233,24 @@ impl Lowerer<'_> {
         let ranges = &self.plan.ranges;
         let is_small = |offset: &f32| offset.abs() < MAX_SPLIT_OFFSET && offset.fract() == 0.0;
 
-        // Take a constant off an integer sum that cannot wrap.
-        let sum = function
-            .match_alu(coordinate, Alu::IAdd)
-            .filter(|&[whole, _]| ranges[whole].magnitude() < FAR_FROM_OVERFLOW);
-        let split = sum.and_then(|[whole, offset]| Some((whole, function.literal_i32(offset)?)));
-        let (integer, offset) =
-            split.filter(|&(_, offset)| is_small(&(offset as f32))).unwrap_or((coordinate, 0));
+        // Take a constant off an integer sum that cannot wrap. No float converts to one of the greatest integers.
+        let is_converted = |value| function.match_alu::<1>(value, Alu::FToS).is_some();
+        let split = function.match_alu(coordinate, Alu::IAdd).and_then(|[whole, offset]| {
+            let offset = function.literal_i32(offset).filter(|&it| is_small(&(it as f32)))?;
+            let is_safe =
+                ranges[whole].magnitude() < FAR_FROM_OVERFLOW || offset > 0 && is_converted(whole);
+            is_safe.then_some((whole, offset))
+        });
+        let (integer, offset) = split.unwrap_or((coordinate, 0));
 
         // Look through the conversion of a whole float, and take a constant off that too.
         let float =
             [Alu::FToS, Alu::FToSSat].into_iter().find_map(|alu| function.match_alu(integer, alu));
-        // A NaN converts to 0. Adding the offset to the float instead would lose the offset for a NaN.
-        let Some([float]) = float
-            .filter(|&[float]| ranges[float].grain >= 0 && (offset == 0 || !ranges[float].nan))
+        // A NaN converts to 0. Adding the offset to the float instead would lose the offset for a NaN. Then only
+        // the slow conversion is looked through, so that neighbours of the quick one keep one base.
+        let allows_nan = offset == 0 && !is_converted(integer);
+        let Some([float]) =
+            float.filter(|&[float]| ranges[float].grain >= 0 && (allows_nan || !ranges[float].nan))
         else {
             return (integer, offset);
         };
@@ -264,7 +279,8 @@ impl Lowerer<'_> {
         let (whole, offset) = self.split_offset(coordinate);
         if self.plan.function[whole].ty == raddle_ir::Type::I32 {
             return self.for_parts(&[whole], WIDE, |this, regs| {
-                let may_wrap = nudge != 0 && this.plan.ranges[whole].lo < -FAR_FROM_OVERFLOW;
+                let may_wrap =
+                    offset + nudge < 0 && this.plan.ranges[whole].lo < -FAR_FROM_OVERFLOW;
                 let safe =
                     if may_wrap { this.b.with(Alu::SMax, WIDE, regs[0], 0) } else { regs[0] };
                 let moved = this.b.with(Alu::IAdd, WIDE, safe, offset + nudge);

@@ -1,6 +1,8 @@
 //! Fetches reads whose lanes lie close together, by loading *stretches* of two vectors and permuting those.
 
-use raddle_ir::kernel::Boundary;
+use std::collections::BTreeSet;
+
+use raddle_ir::kernel::{Boundary, Size};
 use raddle_ir::{Alu, Block};
 
 use super::reads::{Read, address};
@@ -40,40 +42,85 @@ impl Lowerer<'_> {
         (0..).zip(columns).map(part).collect()
     }
 
-    /// Fetches a dense read or a patch of the kernel's `block`: by permutations if every lane lies within its
-    /// stretches, and otherwise by gathers.
+    /// Fetches a [`Fetch::Dense`](crate::plan::Fetch::Dense) of the kernel's `block`.
     pub(super) fn dense(&mut self, block: Block, read: Read) -> Parts {
-        let lanes = self.lanes_per_part(WIDE);
         let across = self.stretches(block, read, Axis::Columns);
-        let down = (self.plan.affine[read.y].step != Some(0))
-            .then(|| self.stretches(block, read, Axis::Rows));
-        let farthest = down.iter().fold(across.farthest, |columns, down| {
-            let rows = self.b.with(Alu::UMin, WIDE, down.farthest, 2);
-            let scaled = self.b.with(Alu::Shl, WIDE, rows, lanes.ilog2().cast_signed());
-            self.b.alu(Alu::UMax, WIDE, &[columns, scaled])
-        });
-        let row = down.is_none().then(|| self.input_row(read));
-        let strays = self.b.with(Alu::UGe, WIDE, farthest, 2 * lanes);
-        let has_strays = self.b.pure(Op::Any, Class::Scalar, WIDE, &[strays]);
+        let row = self.input_row(read);
+        self.pick_or_gather(across.farthest, &[read], |this, _| {
+            across.parts.iter().map(|&stretch| this.pick(read, row, stretch)).collect()
+        })
+        .remove(0)
+    }
 
+    /// Fetches the `reads` of a [`Fetch::Patch`](crate::plan::Fetch::Patch) that lie in one cell of 2x2, as those of a
+    /// bilinear sample do. They share one test and most of their loads.
+    pub(super) fn patch(&mut self, block: Block, reads: &[Read]) -> Vec<Parts> {
+        let offset = |this: &Self, coordinate| this.split_offset(coordinate).1;
+        let leftmost = *reads.iter().min_by_key(|it| offset(self, it.x)).expect("there is a read");
+        let mut lowest =
+            *reads.iter().max_by_key(|it| offset(self, it.y)).expect("there is a read");
+        let rises: Vec<_> =
+            reads.iter().map(|it| offset(self, lowest.y) - offset(self, it.y)).collect();
+        // The lowest row is followed beyond the edge until the one above it has reached the edge too.
+        let Size { width, height } = lowest.layout.size;
+        lowest.layout.size.height += u32::from(rises.contains(&1));
+        let across = self.stretches(block, leftmost, Axis::Columns);
+        let down = self.stretches(block, lowest, Axis::Rows);
+
+        let rows = self.b.with(Alu::UMin, WIDE, down.farthest, 2);
+        let shift = self.lanes_per_part(WIDE).ilog2().cast_signed();
+        let mut farthest = self.b.with(Alu::Shl, WIDE, rows, shift);
+        let mut stretches = Vec::new();
+        for read in reads {
+            let columns = self.positions(read.x, 0, width, read.boundary);
+            for (&(start, _), columns) in across.parts.iter().zip(columns) {
+                stretches.push(self.count_from(start, columns));
+            }
+        }
+        for indices in stretches.iter().map(|it| it.1).collect::<BTreeSet<_>>() {
+            farthest = self.b.alu(Alu::UMax, WIDE, &[farthest, indices]);
+        }
+
+        self.pick_or_gather(farthest, reads, |this, number| {
+            let own = &stretches[number * down.parts.len()..];
+            let part = |(&(first, distance), &stretch)| {
+                let [upper, lower] = [0, 1].map(|below| {
+                    let y = this.b.with(Alu::IAdd, WIDE, first, below - rises[number]);
+                    let y = this.b.clamp(y, height - 1);
+                    let row = this.row_address(PlaneId::Input(leftmost.input), y);
+                    this.pick(leftmost, row, stretch)
+                });
+                let is_upper = this.b.with(Alu::IEq, WIDE, distance, 0);
+                this.b.alu(Alu::Select, WIDE, &[is_upper, upper, lower])
+            };
+            down.parts.iter().zip(own).map(part).collect()
+        })
+    }
+
+    /// Fetches each of `reads`: by `pick`, which takes its number, if the `farthest` lanes lie within two vectors, and
+    /// otherwise by gathers.
+    fn pick_or_gather(
+        &mut self,
+        farthest: Reg,
+        reads: &[Read],
+        pick: impl Fn(&mut Self, usize) -> Parts,
+    ) -> Vec<Parts> {
+        let strays = self.b.with(Alu::UGe, WIDE, farthest, 2 * self.lanes_per_part(WIDE));
+        let has_strays = self.b.pure(Op::Any, Class::Scalar, WIDE, &[strays]);
         let [scattered, close] = self.b.branch(has_strays);
         let join = self.b.add_block();
         self.b.start(close);
-        let part = |(part, &stretch): (usize, _)| match (row, &down) {
-            (Some(row), _) => self.pick(read, row, stretch),
-            (_, down) => self.pick_from_two(
-                read,
-                down.as_ref().expect("the rows differ").parts[part],
-                stretch,
-            ),
-        };
-        let picked = across.parts.iter().enumerate().map(part).collect();
+        let picked = (0..reads.len()).flat_map(|number| pick(self, number)).collect();
         self.b.finish(Exit::Jump(join, picked));
         self.b.start(scattered);
-        let gathered = self.gather(read).to_vec();
+        let gathered = reads.iter().flat_map(|&read| self.gather(read)).collect();
         self.b.finish(Exit::Jump(join, gathered));
         self.b.start(join);
-        across.parts.iter().map(|_| self.b.param(join, Class::Vector)).collect()
+        let parts = self.parts(WIDE);
+        reads
+            .iter()
+            .map(|_| (0..parts).map(|_| self.b.param(join, Class::Vector)).collect())
+            .collect()
     }
 
     /// Finds the stretches of one coordinate, or takes those of an earlier read.
@@ -93,7 +140,7 @@ impl Lowerer<'_> {
             let start = self.b.pure(Op::First, Class::Scalar, WIDE, &[ends]);
             match axis {
                 Axis::Columns => self.stretch(read, start, positions),
-                Axis::Rows => self.count_from(start, length - 2, positions),
+                Axis::Rows => self.count_from(start, positions),
             }
         };
         let parts: Vec<_> = positions.iter().map(stretch).collect();
@@ -106,33 +153,14 @@ impl Lowerer<'_> {
     /// Places a stretch inside the row, as near to `start` as it can. Returns its first column, and `columns`
     /// counted from there.
     fn stretch(&mut self, read: Read, start: Reg, columns: Reg) -> (Reg, Reg) {
-        self.count_from(
-            start,
-            read.layout.size.width - 2 * self.lanes_per_part(WIDE).cast_unsigned(),
-            columns,
-        )
+        let last_start = read.layout.size.width - 2 * self.lanes_per_part(WIDE).cast_unsigned();
+        let start = self.b.clamp(start, last_start);
+        self.count_from(start, columns)
     }
 
-    fn count_from(&mut self, start: Reg, last_start: u32, positions: Reg) -> (Reg, Reg) {
-        let start = self.b.clamp(start, last_start);
+    fn count_from(&mut self, start: Reg, positions: Reg) -> (Reg, Reg) {
         let starts = self.b.broadcast(start, Class::Vector, WIDE);
         (start, self.b.alu(Alu::ISub, WIDE, &[positions, starts]))
-    }
-
-    /// Takes each lane from a stretch of the row `first`, or from the row below it if its `distance` is not 0.
-    fn pick_from_two(
-        &mut self,
-        read: Read,
-        (first, distance): (Reg, Reg),
-        stretch: (Reg, Reg),
-    ) -> Reg {
-        let [upper, lower] = [0, 1].map(|below| {
-            let y = self.b.with(Alu::IAdd, WIDE, first, below);
-            let row = self.row_address(PlaneId::Input(read.input), y);
-            self.pick(read, row, stretch)
-        });
-        let is_upper = self.b.with(Alu::IEq, WIDE, distance, 0);
-        self.b.alu(Alu::Select, WIDE, &[is_upper, upper, lower])
     }
 
     /// Loads a stretch of `row`, and permutes each lane's sample into place.

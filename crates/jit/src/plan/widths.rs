@@ -65,18 +65,20 @@ impl Plan<'_> {
             .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers)
             / 4;
         let length = self.varying_insts().count() as u32;
-        // A loop of arithmetic alone waits for its own results, so a second vector is worth some spills.
-        let registers = self.isa.vector_registers();
-        let (budget, longest) = match self.has_arithmetic_loop() {
-            true => (registers * 5 / 2, MAX_UNROLLED_CHAIN / 2),
-            false => (registers, MAX_UNROLLED),
-        };
+        let fits = 2 * live <= self.isa.vector_registers() && 2 * length <= MAX_UNROLLED;
         let takes_two = run == lanes
             && self.interface.size.width.is_multiple_of(2 * lanes)
-            && 2 * live <= budget
-            && 2 * length <= longest;
+            && (fits || self.pairs_loops(live, length));
         self.samples = required_lanes(self.function).unwrap_or(lanes << u32::from(takes_two));
         self.pressure = live * self.samples / lanes;
+    }
+
+    /// Whether a kernel with so many `live` values and instructions should compute two vectors at once for the sake
+    /// of its loops. One of arithmetic alone waits for its own results, so a second vector is worth some spills.
+    fn pairs_loops(&self, live: u32, length: u32) -> bool {
+        2 * live <= self.isa.vector_registers() * 5 / 2
+            && 2 * length <= MAX_UNROLLED_CHAIN / 2
+            && self.has_arithmetic_loop()
     }
 
     /// Tries each lane width as the narrowest.
@@ -128,6 +130,11 @@ impl Plan<'_> {
             && choice.work * doubled / bytes <= longest
         {
             samples = doubled;
+        }
+        let (live, length) = (choice.live / 4, choice.work / 4);
+        if 2 * samples <= self.interface.size.width.min(bytes / 2) && self.pairs_loops(live, length)
+        {
+            samples *= 2;
         }
         samples
     }
@@ -292,13 +299,14 @@ impl Plan<'_> {
         depths.values().any(|&depth| MIN_PARALLELISM * depth > count)
     }
 
-    /// Whether some loop of a compute kernel reaches no memory that differs between lanes.
+    /// Whether some loop reaches no memory that differs between lanes.
     fn has_arithmetic_loop(&self) -> bool {
         let spans = self.block_spans();
-        let is_access = |&inst: &Value| {
-            let op = self.function[inst].op;
-            matches!(op, Op::Compute(op) if op.memory().is_some())
-                && self.varying.contains(self.function.args(inst)[1])
+        let is_access = |&inst: &Value| match self.function[inst].op {
+            Op::Compute(op) if op.memory().is_some() => {
+                self.varying.contains(self.function.args(inst)[1])
+            }
+            _ => self.fetches.contains_key(&inst) && self.varying.contains(inst),
         };
         let with_access = self
             .layout

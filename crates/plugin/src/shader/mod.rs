@@ -35,10 +35,6 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     let inputs: Vec<_> = shapes.iter().map(|&shape| colours::usual(shape)).collect();
     let first =
         hooks::Filter::new(&shader, &inputs, &colours::output(&inputs[0], shape), &options)?;
-    first
-        .warnings()
-        .iter()
-        .for_each(|warning| core.warn(&format!("raddle: {}", warning.to_string().trim_end())));
 
     let is_on_gpu = arguments::are_on_gpu(&clips)?;
     let vulkan = is_on_gpu.then(|| match first.has_storage() {
@@ -259,6 +255,12 @@ impl Shader {
         }
         let output = colours::output(&clips[0], self.info.shape().expect("it is constant"));
         let filter = hooks::Filter::new(&self.shader, clips, &output, &self.options)?;
+        // Which passes run depends on the frame, since only that shows whether there is alpha.
+        if variants.is_empty() {
+            for warning in filter.warnings() {
+                core.warn(&format!("raddle: {}", warning.to_string().trim_end()));
+            }
+        }
         let code = Arc::new(match &self.gpu {
             Some((_, device)) => Code::Gpu(GpuFilter::new(&filter, device)?),
             None => {

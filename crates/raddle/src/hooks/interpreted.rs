@@ -71,9 +71,13 @@ impl Interpreted {
             }
         }
 
+        let mut rows: Vec<_> = result.chunks(size.width as usize).collect();
+        if pass.is_upward {
+            rows.reverse();
+        }
         for (PicturePlane { channel, .. }, PlaneMut { data, stride }) in planes {
-            for (row, texels) in data.chunks_mut(stride).zip(result.chunks(size.width as usize)) {
-                let samples = row.as_chunks_mut().0.iter_mut().zip(texels);
+            for (row, texels) in data.chunks_mut(stride).zip(&rows) {
+                let samples = row.as_chunks_mut().0.iter_mut().zip(*texels);
                 samples.for_each(|(sample, texel)| *sample = texel[channel].to_ne_bytes());
             }
         }

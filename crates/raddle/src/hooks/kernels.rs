@@ -44,7 +44,7 @@ pub(super) struct Needed {
 
 /// Who runs the passes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(all(feature = "jit", feature = "vulkan")), expect(dead_code))]
+#[cfg_attr(not(feature = "jit"), expect(dead_code))]
 pub(super) enum Runner {
     Interpreter,
     Jit,
@@ -189,7 +189,16 @@ fn canvas(filter: &Checked, pass: &Pass) -> Canvas {
         );
     }
     let (size, output) = (filter.plan.pictures[pass.result], OUTPUT_BINDING.into());
-    Canvas { size, wanted: [true; 4], output, groups, pictures: Vec::new(), known, has_quads: true }
+    Canvas {
+        size,
+        wanted: [true; 4],
+        output,
+        groups,
+        pictures: Vec::new(),
+        known,
+        has_quads: true,
+        is_upward: pass.is_upward,
+    }
 }
 
 pub(super) fn sampling(filter: &Checked, pass: &Pass) -> Sampling {

@@ -1,4 +1,4 @@
-// test pass initialize-locals count-jumps scalarize expose-offsets
+// test pass initialize-locals initialize-privates count-jumps scalarize expose-offsets
 // count 2: sample.0
 // The loop is unrolled, and its offsets are read from the table.
 #version 450

@@ -17,10 +17,11 @@ struct Piece {
 impl Generator<'_> {
     /// One of the idioms, perhaps with more work on its result.
     pub(super) fn idiom(&mut self) -> Value {
-        let value = match self.rng.u8(..4) {
+        let value = match self.rng.u8(..5) {
             0 => self.quotients(),
             1 => self.curve(),
             2 => self.row_lookup(),
+            3 => self.warp(),
             _ => self.regions(2),
         };
         if self.rng.u8(..3) > 0 {
@@ -35,6 +36,37 @@ impl Generator<'_> {
     fn own_sample(&mut self) -> Value {
         let place = [PixelOp::Column, PixelOp::Row].map(|axis| self.b.pixel(axis, Type::I32, &[]));
         self.read_at(0, Boundary::Clamp, place)
+    }
+
+    /// A sum of the reads of several linear or cubic samples, along lines that slope a little or a lot.
+    fn warp(&mut self) -> Value {
+        use Alu::*;
+        let [column, row] = [PixelOp::Column, PixelOp::Row].map(|axis| {
+            let coordinate = self.b.pixel(axis, Type::I32, &[]);
+            self.b.convert(SToF, Type::F32, coordinate)
+        });
+        let mut sum = self.b.f32(0.0);
+        for _ in 0..7 {
+            let across = self.with(FMul, column, &[1.0, 0.7, -0.9, 1.9, 2.1]);
+            let slope = self.with(FMul, column, &[0.01, -0.02, 0.06, 0.2]);
+            let places = [across, self.b.alu(FAdd, &[row, slope])].map(|place| {
+                let moved = self.with(FAdd, place, &[0.0, -2.5, 1.25, 7.0]);
+                self.b.alu(Floor, &[moved])
+            });
+            let (input, first) = (self.rng.u32(..self.inputs.len() as u32), self.rng.i32(-1..2));
+            let boundary = if self.rng.u8(..6) == 0 { Boundary::Mirror } else { Boundary::Clamp };
+            for corner in 0..4 {
+                let place = [0, 1].map(|axis| {
+                    let (whole, step) = (self.rounded(places[axis]), first + (corner >> axis & 1));
+                    let step = self.b.i32(step);
+                    self.b.alu(IAdd, &[whole, step])
+                });
+                let (read, half) =
+                    (self.read_at(input, boundary, place), self.with(FMul, sum, &[0.5]));
+                sum = self.b.alu(FAdd, &[read, half]);
+            }
+        }
+        self.with(FMul, sum, &[0.5])
     }
 
     /// A chain of divisions by constants, signs and powers.

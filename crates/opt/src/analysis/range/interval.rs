@@ -86,7 +86,7 @@ impl Range {
     pub(crate) fn multiplies_exactly(self, other: Self) -> bool {
         // Count each factor in grains. A factor of at most one grain only changes the exponent.
         let [left, right] =
-            [self, other].map(|factor| factor.magnitude() / f64::from(factor.grain).exp2());
+            [self, other].map(|factor| factor.magnitude() / power_of_two(factor.grain));
         (left.min(right) <= 1.0 || left * right <= f64::from(1 << f32::MANTISSA_DIGITS))
             && self.grain + other.grain >= FINEST
             && self.magnitude() * other.magnitude() <= f32::MAX.into()
@@ -115,7 +115,7 @@ impl Range {
     /// Intersects this range with `bounds`. If nothing is left, the code in question never runs, and the
     /// range is returned as it is.
     pub(super) fn meet(self, bounds: Self) -> Self {
-        let step = f64::from(self.grain.min(0)).exp2();
+        let step = power_of_two(self.grain.min(0));
         let lo = self.lo.max((bounds.lo / step).ceil() * step);
         let hi = self.hi.min((bounds.hi / step).floor() * step);
         let negative_zero = self.negative_zero && lo <= 0.0 && 0.0 <= hi;
@@ -182,7 +182,7 @@ impl Range {
     /// The results of the exact remainder by `divisor`.
     pub(super) fn remainder(self, divisor: Self) -> Self {
         let grain = self.grain.min(divisor.grain);
-        let limit = divisor.magnitude() - f64::from(grain.min(0)).exp2();
+        let limit = divisor.magnitude() - power_of_two(grain.min(0));
         Self {
             lo: self.lo.max(-limit).min(0.0),
             hi: self.hi.min(limit).max(0.0),
@@ -257,7 +257,7 @@ impl Range {
     /// The range of an integer operation before it wraps, or `None` if nothing is known.
     fn integer_result(alu: Alu, a: Self, b: Self) -> Option<Self> {
         let natural = a.lo >= 0.0 && b.lo >= 0.0;
-        let factor = b.within(0, 31).then(|| b.map(f64::exp2));
+        let factor = b.within(0, 31).then(|| b.map(|shift| power_of_two(shift as i32)));
         Some(match alu {
             Alu::IAdd => a.add(b),
             Alu::ISub => a.add(b.neg()),
@@ -306,14 +306,15 @@ impl Range {
     /// The bounds of a function that is monotonic in each operand. If it is NaN at a corner, as
     /// `inf - inf` is, nothing is known.
     fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
-        let results =
-            [(self.lo, other.lo), (self.lo, other.hi), (self.hi, other.lo), (self.hi, other.hi)];
-        let results = results.map(|(a, b)| f(a, b));
-        let bound = |pick: fn(f64, f64) -> f64| results.into_iter().fold(f64::NAN, pick);
-        if results.iter().any(|result| result.is_nan()) {
+        let [a, b] = [f(self.lo, other.lo), f(self.lo, other.hi)];
+        let [c, d] = [f(self.hi, other.lo), f(self.hi, other.hi)];
+        if a.is_nan() | b.is_nan() | c.is_nan() | d.is_nan() {
             return Self::FLOAT;
         }
-        Self { lo: bound(f64::min), hi: bound(f64::max), ..Self::FLOAT }
+        // Without the rule for NaN that `f64::min` has, each of these is one instruction.
+        let less = |x: f64, y: f64| if x < y { x } else { y };
+        let more = |x: f64, y: f64| if x > y { x } else { y };
+        Self { lo: less(less(a, b), less(c, d)), hi: more(more(a, b), more(c, d)), ..Self::FLOAT }
     }
 
     fn neg(self) -> Self {
@@ -383,4 +384,9 @@ impl Range {
         let range = Self::integers(self.lo, self.hi);
         if range.within(i32::MIN, i32::MAX) { range } else { Self::INT }
     }
+}
+
+/// 2 to the power of a grain or a shift, which a double holds as a normal number.
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
 }

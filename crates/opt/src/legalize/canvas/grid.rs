@@ -51,7 +51,8 @@ impl CanvasKernel {
                 )
             };
             match (b.function[inst].op, b.function.args(inst), pixel) {
-                (Op::Pixel(PixelOp::Write(output)), &[sample], Some(at)) => {
+                (Op::Pixel(PixelOp::Write(output)), &[sample], Some([x, y])) => {
+                    let at = [x, self.turned(b, y)];
                     Some(store(b, output, at, sample))
                 }
                 (Op::Pixel(PixelOp::Scatter(output)), &[x, y, sample], _) => {

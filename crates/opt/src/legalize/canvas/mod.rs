@@ -21,7 +21,7 @@ use raddle_ir::compute::{Buffer, ComputeOp, Grid, Memory, Parameter};
 use raddle_ir::dispatch::{Refusal, Sampling, Settings, Slot, is_subgroup_operation};
 use raddle_ir::kernel::{Binding, Kernel, Size, Storage};
 use raddle_ir::verify::verify_kernel;
-use raddle_ir::{Module, Op, PixelOp};
+use raddle_ir::{Alu, Builder, Module, Op, PixelOp, Type, Value};
 
 pub use self::grid::Address;
 use super::ComputeShader;
@@ -46,6 +46,8 @@ pub struct Canvas {
     /// Whether a subgroup of fragments must be quads of consecutive lanes. Otherwise it may be two rows, which a
     /// CPU reads faster.
     pub has_quads: bool,
+    /// Whether the fragments of row 0 go to the bottom of the picture.
+    pub is_upward: bool,
 }
 
 /// A texture whose channels are planes.
@@ -67,6 +69,7 @@ pub struct CanvasKernel {
     grid: Grid,
     size: Size,
     layout: Layout,
+    is_upward: bool,
     has_subgroup_functions: bool,
     /// For each input of the kernel, the position of its picture on the canvas and its channel.
     inputs: Vec<[usize; 2]>,
@@ -105,6 +108,7 @@ pub fn canvas_kernel(
         grid,
         size: canvas.size,
         layout,
+        is_upward: canvas.is_upward,
         has_subgroup_functions: has_subgroup_functions(module),
         inputs,
     })
@@ -154,16 +158,27 @@ impl CanvasKernel {
         self.has_subgroup_functions
     }
 
+    /// The row of the picture for a row of fragments, or the other way round.
+    fn turned(&self, b: &mut Builder<'_>, row: Value) -> Value {
+        let last = b.i32(self.size.height.cast_signed() - 1);
+        if self.is_upward { b.alu(Alu::ISub, &[last, row]) } else { row }
+    }
+
     /// The same as a pixel kernel, if it needs nothing but planes and push constants. Its uniforms are so many
     /// `words` of those, and the codes of its traps start at `first_trap`.
     pub fn to_pixels(&self, words: u32, first_trap: u32) -> Option<Kernel> {
         let mut kernel = self.kernel.clone();
         let mut is_plain = matches!(self.layout, Layout::Fragment { .. }) && !kernel.scatters();
         kernel.uniforms = words;
+        let last_old = kernel.function().values().next_back();
         rewrite(kernel.function_mut(), |b, inst| {
             match &mut b.function[inst].op {
                 Op::Pixel(PixelOp::Trap(code)) => *code += first_trap,
                 Op::Pixel(PixelOp::Uniform(_)) => is_plain = false,
+                Op::Pixel(PixelOp::Row) if Some(inst) <= last_old => {
+                    let row = b.pixel(PixelOp::Row, Type::I32, &[]);
+                    return Some(self.turned(b, row));
+                }
                 &mut Op::Compute(ComputeOp::Load(Memory::ReadOnly(buffer), 4))
                     if self.grid.buffers[usize::from(buffer)] == Buffer::Push =>
                 {

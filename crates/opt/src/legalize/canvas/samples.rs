@@ -194,7 +194,10 @@ fn fixed(
     for term in sum.terms.iter().filter(|term| term.factor.round() != 0.0) {
         let integer = match (b.function[term.value].op, b.function.args(term.value)) {
             (Op::Alu(SToF | UToF), &[integer]) => integer,
-            _ => to_integer(b, term.value),
+            _ => {
+                let whole = bounded(b, term.value);
+                b.convert(FToS, Type::I32, whole)
+            }
         };
         let factor = b.i32(term.factor.round() as i32);
         let multiple = b.alu(IMul, &[integer, factor]);
@@ -207,25 +210,22 @@ fn fixed(
 
 /// The same for any coordinate.
 fn computed(b: &mut Builder<'_>, coordinate: Value, filter: Filter) -> (Value, Option<Value>) {
+    let mut coordinate = bounded(b, coordinate);
     if filter == Filter::Nearest {
         // What is within half a step of the line between two texels counts as on it.
         let half = b.f32((0.5 + 0.5 / STEPS) as f32);
-        let moved = b.alu(Alu::FAdd, &[coordinate, half]);
-        let first = b.alu(Alu::Floor, &[moved]);
-        return (to_integer(b, first), None);
+        coordinate = b.alu(Alu::FAdd, &[coordinate, half]);
     }
     let first = b.alu(Alu::Floor, &[coordinate]);
-    let (weight, zero) = (b.alu(Alu::FSub, &[coordinate, first]), b.f32(0.0));
-    // The maximum turns the NaN that an infinite coordinate leaves into 0.
-    (to_integer(b, first), Some(b.alu(Alu::FMax, &[weight, zero])))
+    let weight = (filter == Filter::Linear).then(|| b.alu(Alu::FSub, &[coordinate, first]));
+    (b.convert(Alu::FToS, Type::I32, first), weight)
 }
 
-/// A whole float as an integer, which lies beyond the same edge of a plane if the float does.
-fn to_integer(b: &mut Builder<'_>, whole: Value) -> Value {
-    let [least, most] = [-1, 1].map(|sign| b.i32(sign * MAX_SIDE.cast_signed()));
-    let integer = b.convert(Alu::FToSSat, Type::I32, whole);
-    let raised = b.alu(Alu::SMax, &[integer, least]);
-    b.alu(Alu::SMin, &[raised, most])
+/// A coordinate that fits an integer, and lies beyond the same edge of a plane if `any` does. NaN becomes the least.
+fn bounded(b: &mut Builder<'_>, any: Value) -> Value {
+    let [least, most] = [-1.0, 1.0].map(|sign| b.f32(sign * MAX_SIDE as f32));
+    let raised = b.alu(Alu::FMax, &[any, least]);
+    b.alu(Alu::FMin, &[raised, most])
 }
 
 fn plus(b: &mut Builder<'_>, value: Value, constant: i32) -> Value {
