@@ -16,11 +16,13 @@
 #[cfg(feature = "disassemble")]
 mod disassemble;
 mod read;
+mod requirements;
 mod write;
 
 #[cfg(feature = "disassemble")]
 pub use disassemble::disassemble;
 pub use read::{ReadError, is_spirv, read, to_words};
+pub use requirements::{Requirements, capability_name, requirements};
 pub use write::{Options, Version, WriteError, write};
 
 use std::mem::discriminant;

@@ -11,6 +11,10 @@ void main() { atomicAdd(total, bins[count]); }
     {
       "name": "main",
       "stage": "compute",
+      "capabilities": [
+        "Shader"
+      ],
+      "extensions": [],
       "inputs": [],
       "outputs": [],
       "workgroup_size": [

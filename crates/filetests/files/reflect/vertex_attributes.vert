@@ -10,6 +10,10 @@ void main() { gl_Position = vec4(model * uv, 1.0); }
     {
       "name": "main",
       "stage": "vertex",
+      "capabilities": [
+        "Shader"
+      ],
+      "extensions": [],
       "inputs": [
         {
           "name": "model",

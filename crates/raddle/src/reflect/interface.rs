@@ -14,7 +14,8 @@ use super::{
 use crate::glsl::Stage;
 
 impl Reader<'_> {
-    /// Reflects `entry`, which statically uses the globals in `used`.
+    /// Reflects `entry`, which statically uses the globals in `used`. What it requires is left
+    /// empty, since that belongs to the whole module.
     pub(super) fn entry_point(
         &mut self,
         entry: &ir::EntryPoint,
@@ -65,6 +66,8 @@ impl Reader<'_> {
         Ok(EntryPoint {
             name: entry.name.to_string(),
             stage: entry.stage,
+            capabilities: Vec::new(),
+            extensions: Vec::new(),
             inputs,
             outputs,
             attributes: attributes.into_values().collect(),

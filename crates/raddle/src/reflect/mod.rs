@@ -37,6 +37,7 @@ use std::fmt;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{self as ir, Annotations, Func, Global, Module, Op, TypeData};
+use raddle_spv::Requirements;
 
 pub(crate) use self::constants::specialization_constants;
 pub use self::types::{
@@ -45,7 +46,7 @@ pub use self::types::{
 };
 pub use self::vulkan::{DescriptorType, Format, Stages};
 use crate::glsl::{Stage, Value};
-use crate::translate::{Shader, Version};
+use crate::translate::{Shader, Version, WriteError};
 
 /// Why shaders cannot be reflected.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,6 +60,8 @@ pub enum Error {
     BadValue(u32),
     /// Written out in full, the types would be too large or too deep.
     TooLarge,
+    /// SPIR-V cannot hold a shader, so what its module would declare is not known.
+    Write(WriteError),
 }
 
 impl fmt::Display for Error {
@@ -76,6 +79,7 @@ impl fmt::Display for Error {
                 "the reflection would take over {} MiB, or nest over {MAX_DEPTH} structs",
                 BUDGET >> 20
             ),
+            Self::Write(error) => error.fmt(f),
         }
     }
 }
@@ -116,6 +120,7 @@ impl Reflection {
             // Reflect each entry point, and record which stages use each global.
             let mut users = Table::filled(module.globals.len(), Stages::NONE);
             let names: Table<Func, Named> = module.functions.values().map(Named::by).collect();
+            let first_entry = reflection.entry_points.len();
             for entry in &module.entry_points {
                 let globals = reader.static_uses(entry, version, &names)?;
                 globals.iter().for_each(|&global| users[global] |= entry.stage.into());
@@ -126,6 +131,7 @@ impl Reflection {
             }
             reflection.specialization_constants.extend(specialization_constants(module));
             reflection.references.extend(reader.referenced_blocks()?);
+            reader.add_requirements(shader, &mut reflection.entry_points[first_entry..])?;
         }
         // Combine what the shaders declare into one pipeline layout.
         resources.finish(&mut reflection);
@@ -200,6 +206,23 @@ impl Reader<'_> {
         }
         self.spend(ITEM_BYTES + 32 * depth + name.len() + 8 * decorations)?;
         Ok(name.into())
+    }
+
+    /// Gives the entry points of `shader` what its module declares. Only the writer knows that, and
+    /// Vulkan asks for all of it whichever entry point a pipeline uses.
+    fn add_requirements(&self, shader: &Shader, entries: &mut [EntryPoint]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let words = shader.clone().write_spirv().map_err(Error::Write)?;
+        let Requirements { capabilities, extensions } = raddle_spv::requirements(&words);
+        let bytes = capabilities.iter().chain(&extensions).map(|name| 32 + name.len()).sum();
+        for entry in entries {
+            self.spend(bytes)?;
+            entry.capabilities.clone_from(&capabilities);
+            entry.extensions.clone_from(&extensions);
+        }
+        Ok(())
     }
 
     /// The storage class of a global, and the type of what it holds.

@@ -62,6 +62,10 @@ records! {
         /// Its stage.
         #[json(serialize_with = "serialize::stage")]
         pub stage: Stage,
+        /// The capabilities that its SPIR-V module declares, such as `Int64`, in alphabetical order.
+        pub capabilities: Vec<String>,
+        /// The same for extensions, such as `SPV_KHR_ray_query`.
+        pub extensions: Vec<String>,
         /// What it reads from vertex buffers or the previous stage, by location, without built-ins.
         pub inputs: Vec<Variable>,
         /// What it writes, by location, without built-ins.

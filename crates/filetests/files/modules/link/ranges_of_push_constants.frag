@@ -14,12 +14,20 @@ void main() { gl_Position = vec4(used); }
     {
       "name": "main",
       "stage": "vertex",
+      "capabilities": [
+        "Shader"
+      ],
+      "extensions": [],
       "inputs": [],
       "outputs": []
     },
     {
       "name": "main",
       "stage": "fragment",
+      "capabilities": [
+        "Shader"
+      ],
+      "extensions": [],
       "inputs": [],
       "outputs": [
         {
