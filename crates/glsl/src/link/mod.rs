@@ -24,6 +24,7 @@ mod resources;
 mod schedule;
 mod transfer;
 
+use raddle_glsl_tables::availability::Stages;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::ExecutionModel::{GLCompute, MeshEXT, TaskEXT};
 use raddle_ir::{Func, Scalar};
@@ -161,7 +162,8 @@ fn lower_stages<'a>(
     let Pipeline { unit, tree, options, plans } = pipeline;
     let mut stages = Vec::<LinkedStage>::with_capacity(plans.len());
     for (index, plan) in plans.iter().enumerate() {
-        let has_inputs = !matches!(plan.stage, GLCompute | TaskEXT | MeshEXT);
+        let has_inputs = !matches!(plan.stage, GLCompute | TaskEXT | MeshEXT)
+            && !Stages::RAY.contains(plan.stage);
         let previous =
             stages.last().filter(|previous| has_inputs && previous.stage.cx.stage != TaskEXT);
         let mut linked = LinkedStage {

@@ -141,6 +141,13 @@ impl LinkedStage<'_> {
                     false
                 }
                 StorageClass::Input | StorageClass::Output => is_declared,
+                // The shader binding table decides who is at the other end, so the linker cannot
+                // tell whether these are read.
+                StorageClass::RayPayloadKHR
+                | StorageClass::IncomingRayPayloadKHR
+                | StorageClass::HitAttributeKHR
+                | StorageClass::CallableDataKHR
+                | StorageClass::IncomingCallableDataKHR => is_declared,
                 _ => is_declared && (is_live || keeps_resources && has(Decoration::Binding)),
             };
             stage.interface.infos[global].is_declared = stays;

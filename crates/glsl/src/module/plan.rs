@@ -80,10 +80,8 @@ pub(crate) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Pl
             error(report, section, UNKNOWN_STAGE);
             continue;
         };
-        if plans.iter().any(|plan| plan.stage == stage && pipeline_order(stage).is_some()) {
+        if plans.iter().any(|plan| plan.stage == stage) {
             error(report, section, "another of the files that are linked has this stage");
-        } else if unit.form == Form::Files && pipeline_order(stage).is_none() {
-            error(report, section, "a ray-tracing shader cannot be linked");
         }
         plans.push(Plan {
             stage,

@@ -24,7 +24,7 @@ const STAGES: [(ExecutionModel, &str, &str); 14] = [
 ];
 
 /// The stages of a module in the order of a pipeline, as its pragmas spell them.
-pub(crate) const MODULE_STAGES: [(ExecutionModel, &str); 8] = [
+pub(crate) const MODULE_STAGES: [(ExecutionModel, &str); 14] = [
     (ExecutionModel::Vertex, "vertex"),
     (ExecutionModel::TessellationControl, "tess_control"),
     (ExecutionModel::TessellationEvaluation, "tess_eval"),
@@ -33,6 +33,12 @@ pub(crate) const MODULE_STAGES: [(ExecutionModel, &str); 8] = [
     (ExecutionModel::MeshEXT, "mesh"),
     (ExecutionModel::Fragment, "fragment"),
     (ExecutionModel::GLCompute, "compute"),
+    (ExecutionModel::RayGenerationKHR, "ray_generation"),
+    (ExecutionModel::IntersectionKHR, "intersection"),
+    (ExecutionModel::AnyHitKHR, "any_hit"),
+    (ExecutionModel::ClosestHitKHR, "closest_hit"),
+    (ExecutionModel::MissKHR, "miss"),
+    (ExecutionModel::CallableKHR, "callable"),
 ];
 
 /// The stage with this file extension (`frag`) or long name (`fragment`).
