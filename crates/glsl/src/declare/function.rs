@@ -72,6 +72,8 @@ impl Declarations<'_, '_> {
             parameters,
             is_defined: item.body.is_some(),
             is_virtual: item.role != Role::Final,
+            replaces: None,
+            is_replaced: false,
             next_overload: None,
         })
     }
@@ -138,11 +140,15 @@ impl Declarations<'_, '_> {
             return Ok(functions.add(new));
         };
 
-        let earlier = &mut functions[func];
+        let earlier = &functions[func];
         if let Some(problem) = conflict(self.cx, earlier, &new, role) {
             error!(self.cx, at, "`{name}` {problem}");
             return Err(self.cx.also(earlier.at, "it was declared here"));
         }
+        if role == Role::Override && new.is_defined {
+            functions.set_aside(func);
+        }
+        let earlier = &mut functions[func];
         earlier.is_virtual |= new.is_virtual;
         earlier.keywords = earlier.keywords.or(new.keywords);
         if new.is_defined {

@@ -15,7 +15,7 @@ use crate::builtin::argument::Argument;
 use crate::builtin::overload::{rows_named, takes_place};
 use crate::context::Context;
 use crate::emit::{Emitter, Need, Operands};
-use crate::scope::{Meaning, Parameter, Wanted};
+use crate::scope::{Meaning, Parameter, Signature, Wanted};
 use crate::syntax::{
     At, Expression, ExpressionKind as E, Keyword, List, PROMISES, Result, SHARING, Symbol,
 };
@@ -121,7 +121,7 @@ impl<'a> Expressions<'_, 'a> {
         let mut pending = vec![whole];
         while let Some(expression) = pending.pop() {
             let operands: &[_] = match expression.kind {
-                E::Assign(..) | E::Step { .. } => return true,
+                E::Assign(..) | E::Step { .. } | E::Super(..) => return true,
                 E::Call(name, arguments) if self.call_may_write(name, arguments.len()) => {
                     return true;
                 }
@@ -152,6 +152,56 @@ impl<'a> Expressions<'_, 'a> {
         let writes = |row| (0..arguments).any(|index| takes_place(row, index));
         matches!(self.scopes.meaning(name), Some(Meaning::Function))
             || rows_named(self.cx, name).iter().any(writes)
+    }
+}
+
+/// Calling the body that an override replaces.
+impl Expressions<'_, '_> {
+    /// `super.name(arguments)`, where `word` is the `super`.
+    #[cold]
+    pub(super) fn super_call(
+        &mut self,
+        at: At,
+        word: &Expression,
+        name: Symbol,
+        list: List<Expression>,
+    ) -> Result<Rvalue> {
+        let functions = &self.scopes.functions;
+        let replaced = functions.current.and_then(|current| functions[current].replaces);
+        let namesake = self.scopes.get(self.cx.unit.tokens[word.at as usize].symbol).copied();
+        let text = self.cx.text(name);
+        let is_meant = namesake.is_none() && replaced.is_some_and(|it| functions[it].name == name);
+        if text == "length" && list.is_empty() && !is_meant {
+            return self.length(at, word);
+        }
+        if let Some(namesake) = namesake {
+            error!(self.cx, word.at, "`super` is declared, so it cannot call a replaced body here");
+            return Err(self.cx.also(namesake.at, "it was declared here"));
+        }
+        let Some(replaced) = replaced else {
+            fail!(self.cx, word.at, "`super` can be used only in the body of an `override`");
+        };
+        let Signature { name: own, at: replaced_at, is_defined, .. } = functions[replaced];
+        if own != name {
+            let own = self.cx.text(own);
+            fail!(self.cx, at, "this overrides `{own}`, so it can call only `super.{own}`");
+        }
+        if !is_defined {
+            error!(self.cx, at, "the `{text}` that this overrides has no body to call");
+            return Err(self.cx.also(replaced_at, "it was declared here"));
+        }
+
+        let callees = Callees { name, own: Some(replaced), rows: &[] };
+        let mut arguments = Arguments::new();
+        self.evaluate_arguments(list, callees, &mut arguments)?;
+        self.builder.locate(self.cx, at);
+        if self.nearest_own(at, callees.own, &arguments)?.is_none() {
+            let types: Vec<_> = arguments.iter().map(Argument::ty).collect();
+            let types = self.types.names_of(&types);
+            error!(self.cx, at, "the `{text}` that this overrides cannot take `({types})`");
+            return Err(self.cx.also(replaced_at, "it was declared here"));
+        }
+        self.call_own(at, replaced, &arguments)
     }
 }
 

@@ -74,6 +74,9 @@ impl<'a> Expressions<'_, 'a> {
             }
             E::Length(base) => self.length(at, self.node(base)),
             E::Call(name, arguments) => self.call(at, name, arguments),
+            E::Super(word, name, arguments) => {
+                self.super_call(at, self.node(word), name, arguments)
+            }
             E::Construct(ty, arguments) => {
                 let ty = self.constructor_type(ty)?;
                 self.construct(at, ty, arguments)

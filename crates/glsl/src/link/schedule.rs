@@ -89,6 +89,9 @@ impl<'s, 'a> Schedule<'s, 'a> {
     /// Lowers a declaration, and sets any body aside.
     fn declare(&mut self, entry: &'a Entry) {
         if let Ok(Some(func)) = self.stage.declarations(&mut self.hooks).item(&entry.item) {
+            if let Some(replaced) = self.stage.scopes.functions[func].replaces {
+                self.deferred.insert(replaced, self.deferred.get(func).copied().flatten());
+            }
             self.deferred.insert(func, Some(Deferred { entry, mark: self.stage.scopes.mark() }));
         }
     }
@@ -236,7 +239,11 @@ impl<'a> Schedule<'_, 'a> {
     /// A shared body that no stage reaches must compile in one of them, or need a stage that the
     /// module lacks. `checked` has the tokens of the bodies that an earlier stage has answered for.
     pub(super) fn all_bodies(&mut self, checked: &mut FxHashSet<At>, is_last: bool) {
-        let all = self.deferred.clone();
+        // A replaced body counts only if `super` reaches it. Otherwise its outputs do not exist.
+        let mut all = self.deferred.clone();
+        for func in all.keys().filter(|&func| self.stage.scopes.functions[func].is_replaced) {
+            all[func] = None;
+        }
         let is_own = |&func: &Func| all[func].is_some_and(|deferred| !deferred.entry.is_shared);
         self.bodies_from(all.keys().rev().filter(is_own).collect(), &Bodies::new());
         for (func, &deferred) in all.iter() {

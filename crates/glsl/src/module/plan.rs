@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use super::merge::Merger;
 use crate::preprocess::{Form, Section, Unit};
 use crate::syntax::{
-    At, Declaration, FunctionItem, Id, Item, ItemKind, Keyword, Keywords, MODULE_STAGES, Report,
-    Role, Symbol, Tree, UNKNOWN_STAGE,
+    At, Declaration, FunctionItem, Id, Item, ItemKind, Keyword, Keywords, Kind, MODULE_STAGES,
+    Report, Role, Symbol, Tree, UNKNOWN_STAGE,
 };
 
 /// What one stage is made of.
@@ -180,7 +180,7 @@ fn module_stage(
     let mut entries = entries(unit, tree, &sections);
     let main = unit.symbols.find("main");
     let mut has_main = false;
-    let mut declaring = FxHashMap::<_, usize>::default();
+    let mut declaring = FxHashMap::<_, Vec<usize>>::default();
     let mut merger = Merger { unit, tree, report };
     for index in 0..entries.len() {
         let Entry { item, is_shared, .. } = entries[index];
@@ -198,15 +198,27 @@ fn module_stage(
         if function.role == Role::Final && own.is_empty() {
             continue;
         }
-        // A body that is replaced declares nothing.
-        let replaced = declaring.insert(merger.spelling(&function), index);
-        if let Some(replaced) = replaced.filter(|_| function.role == Role::Override) {
-            entries[replaced].outputs.clear();
+        // The bodies that are replaced declare nothing, unless `super` still leads to them.
+        let chain = declaring.entry(merger.spelling(&function)).or_default();
+        if function.role == Role::Override && !calls_super(unit, &item, function.name) {
+            chain.drain(..).for_each(|replaced| entries[replaced].outputs.clear());
         }
+        chain.push(index);
         own.iter().for_each(|item| merger.hoist(item, &mut entries[index]));
     }
     let sections = sections.into_iter().map(|index| unit.sections[index].clone()).collect();
     has_main.then(|| Plan { stage, sections, entries: merger.merge(entries) })
+}
+
+/// Whether the function `name`, which `item` defines, has `super.name(` in it.
+fn calls_super(unit: &Unit, item: &Item, name: Symbol) -> bool {
+    let Some(word) = unit.symbols.find("super") else { return false };
+    unit.tokens[item.at as usize..item.end as usize].array_windows().any(
+        |[first, dot, callee, open]| {
+            (first.symbol, dot.kind, callee.symbol, open.kind)
+                == (word, Kind::Dot, name, Kind::LeftParen)
+        },
+    )
 }
 
 impl Merger<'_> {

@@ -89,7 +89,10 @@ impl Parser<'_> {
                 Kind::Dot => {
                     at = self.advance() + 1;
                     let name = self.name()?;
-                    if self.next == Kind::LeftParen && self.unit.symbols.text(name) == "length" {
+                    let is_call = self.next == Kind::LeftParen;
+                    if is_call && self.is_super(base) {
+                        E::Super(base, name, self.arguments()?)
+                    } else if is_call && self.unit.symbols.text(name) == "length" {
                         self.advance();
                         self.expect(Kind::RightParen)?;
                         E::Length(base)
@@ -109,6 +112,16 @@ impl Parser<'_> {
             self.descend()?;
             base = self.node(at, kind);
         }
+    }
+
+    /// Whether an expression is the bare word `super` in a module.
+    fn is_super(&self, base: Id<Expression>) -> bool {
+        let Expression { at, kind: E::Name(name) } = self.tree.expressions[base] else {
+            return false;
+        };
+        self.unit.is_module()
+            && self.unit.symbols.text(name) == "super"
+            && self.kind_at(at + 1) == Kind::Dot
     }
 
     fn primary(&mut self) -> Result<Id<Expression>> {

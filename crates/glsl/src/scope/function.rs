@@ -22,6 +22,8 @@ pub(crate) struct Functions {
     pub(super) first_hidden: Option<Func>,
     /// The function that a module's `passthrough` statement calls, once there is such a statement.
     pub(crate) passthrough: Option<Func>,
+    /// The function whose body is being lowered.
+    pub(crate) current: Option<Func>,
 }
 
 #[derive(Clone)]
@@ -40,6 +42,10 @@ pub(crate) struct Signature {
     pub(crate) is_defined: bool,
     /// Whether a module may override it.
     pub(crate) is_virtual: bool,
+    /// For an override, the function that has the body which it replaces.
+    pub(crate) replaces: Option<Func>,
+    /// Whether it has a body that was replaced. No name finds it, and only `super` calls it.
+    pub(crate) is_replaced: bool,
     /// The next function that was declared with the same name.
     pub(crate) next_overload: Option<Func>,
 }
@@ -144,6 +150,13 @@ impl Functions {
         func
     }
 
+    /// Makes room for an override of `func`. The calls so far mean the new body, so it is the old
+    /// one that gets a new function.
+    pub(crate) fn set_aside(&mut self, func: Func) {
+        let old = Signature { is_replaced: true, next_overload: None, ..self[func].clone() };
+        self[func].replaces = Some(self.signatures.push(old));
+    }
+
     fn index_by_types(&mut self, func: Func) {
         let key = hash(self[func].name, self[func].parameter_types());
         self.by_types.entry(key).or_default().push(func);
@@ -161,6 +174,8 @@ impl Functions {
             instruction: None,
             is_defined: true,
             is_virtual: false,
+            replaces: None,
+            is_replaced: false,
             next_overload: None,
         })
     }

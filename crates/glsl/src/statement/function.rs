@@ -16,9 +16,13 @@ use crate::value::{Place, Root, Rvalue, Term};
 /// so that its calls can still be followed.
 pub(crate) fn define(parts: Declarations, func: Func, item: &FunctionItem, end: At) -> Body {
     let Declarations { cx, types, interface, builder, scopes, linkage } = parts;
-    let Signature { at, name, result, precision, .. } = scopes.functions[func];
+    let Signature { at, name, result, precision, is_replaced, .. } = scopes.functions[func];
     let outer_function = builder.begin_function(result, (end - at) as usize);
     builder.function.annotations = types.annotations(cx.text(name), precision, result);
+    if is_replaced {
+        builder.function.annotations.name = Some(format!("super_{}", cx.text(name)).into());
+    }
+    scopes.functions.current = Some(func);
     let steps = builder.paths.steps.len();
     let outer_scope = scopes.enter();
 
@@ -36,6 +40,7 @@ pub(crate) fn define(parts: Declarations, func: Func, item: &FunctionItem, end: 
     let is_unstructured = this.jumps.is_unstructured;
 
     scopes.leave(outer_scope);
+    scopes.functions.current = None;
     // The next function can reuse this memory while it is in the cache. But in a module, the place
     // of an implicit input outlives the body that first named it.
     if !cx.is_module() {

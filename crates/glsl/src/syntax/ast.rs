@@ -204,6 +204,9 @@ pub(crate) enum ExpressionKind {
     Length(Id<Expression>),
     /// A call, or the constructor of a named type.
     Call(Symbol, List<Expression>),
+    /// `super.name(arguments)` in a module. The first part is the name `super`, which may yet turn
+    /// out to be an array whose `length()` is wanted.
+    Super(Id<Expression>, Symbol, List<Expression>),
     Construct(Id<TypeName>, List<Expression>),
     NonUniform(Id<Expression>),
     /// `{ a, b }`, in an initializer.

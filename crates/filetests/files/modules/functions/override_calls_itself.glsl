@@ -1,6 +1,6 @@
 // test error
 // check: recursive
-// An override cannot call the body that it replaces.
+// Without `super`, an override that names itself calls itself.
 #pragma MSP stage(vertex)
 virtual void f(int x) {}
 override void f(int x) { f(x); }
