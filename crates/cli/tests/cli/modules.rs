@@ -106,3 +106,43 @@ fn stage_files_are_linked_on_request() {
             .contains("overwritten")
     );
 }
+
+#[test]
+fn an_import_from_a_subdirectory_is_loaded_once_and_listed() {
+    let folder = Folder::new("modules-subdirectory");
+    for directory in ["lib/lighting", "near", "far"] {
+        std::fs::create_dir_all(folder.0.join(directory)).unwrap();
+    }
+    folder.write("lib/lighting/sun.glsl", "float sun() { return 1.0; }");
+    folder.write("lib/lighting/sky.glsl", "import sun;\nfloat sky() { return sun(); }");
+    // These two are alike, but are not one file.
+    for name in ["near", "far"] {
+        folder.write(&format!("{name}/all.glsl"), "import own;");
+        folder.write(&format!("{name}/own.glsl"), format!("const float {name} = 2.0;"));
+    }
+    folder.write(
+        "a.glsl",
+        "import lighting.sun;\nimport lighting.sky;\nimport near.all;\nimport far.all;
+        #pragma MSP stage(fragment)\nvoid main() { out float pixel = sky() + near + far; }",
+    );
+    let rule = folder.succeed(&["compile", "a.glsl", "-Ilib", "-o", "out/", "-M"]);
+    let imports = "lib/lighting/sun.glsl lib/lighting/sky.glsl \
+                   near/all.glsl near/own.glsl far/all.glsl far/own.glsl";
+    assert_eq!(rule.replace('\\', "/"), format!("out/a.frag.spv: a.glsl {imports}\n"));
+    folder.succeed(&["compile", "a.glsl", "-Ilib", "-o", "out/"]);
+}
+
+#[test]
+fn ray_stages_are_written_under_their_extensions() {
+    let folder = Folder::new("modules-rays");
+    let stages = ["ray_generation", "intersection", "any_hit", "closest_hit", "miss", "callable"];
+    let sections = stages.map(|stage| format!("#pragma MSP stage({stage})\nvoid main() {{}}\n"));
+    folder.write("a.glsl", sections.concat());
+    folder.succeed(&["compile", "a.glsl", "--target-env=vulkan1.2", "-o", "out/"]);
+    let files =
+        ["rahit", "rcall", "rchit", "rgen", "rint", "rmiss"].map(|it| format!("a.{it}.spv"));
+    assert_eq!(names(&folder, "out"), files);
+    for file in files {
+        validate(&to_words(&folder.read(&format!("out/{file}"))), "vulkan1.2");
+    }
+}

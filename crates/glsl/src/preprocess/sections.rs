@@ -19,10 +19,13 @@ use crate::{Include, LONGEST_SOURCE, limit};
 /// The modules that have been imported so far.
 #[derive(Default)]
 struct Imports {
-    /// The files that have been imported under each name.
+    /// The files that have been imported under each name, less its directories.
     by_name: FxHashMap<Symbol, Vec<usize>>,
     /// The file that each name means in each directory, so that the includer is asked only once.
-    resolved: FxHashMap<(Box<Path>, Symbol), usize>,
+    resolved: FxHashMap<(Box<Path>, String), usize>,
+    /// The files that have nothing but imports. Two of those can be alike and yet import different
+    /// files, so each is read again under every path. That declares nothing twice.
+    hollow: Vec<usize>,
     /// The files whose imports are being loaded, the root first.
     open: Vec<usize>,
     count: usize,
@@ -154,50 +157,72 @@ impl<'a> Preprocessor<'a, '_> {
         imports.open.push(file);
         let mut result = Ok(());
         while result.is_ok() && self.is_import(shared.tokens.start) {
-            result = self.import(shared.tokens.start as usize, file, imports);
-            shared.tokens.start += if result.is_ok() { 3 } else { 0 };
+            let next = self.import(shared.tokens.start as usize, file, imports);
+            result = next.map(|next| shared.tokens.start = next);
         }
         imports.open.pop();
+        if sections.iter().all(|section| section.tokens.is_empty()) {
+            imports.hollow.push(file);
+        }
         self.unit.sections.extend(sections);
         result
     }
 
-    /// Carries out the `import` that is the token `at` of `importer`.
-    fn import(&mut self, at: usize, importer: usize, imports: &mut Imports) -> Result<()> {
-        use Kind::*;
-        let name = match self.unit.tokens[at + 1..] {
-            [
-                name @ Token { kind: Identifier | Keyword(_) | TypeName | Reserved, .. },
-                Token { kind: Semicolon, .. },
+    /// Carries out the `import` that is the token `at` of `importer`, and returns the token after it.
+    fn import(&mut self, at: usize, importer: usize, imports: &mut Imports) -> Result<At> {
+        use Kind::{Dot, Identifier, Keyword, Reserved, Semicolon, TypeName};
+        let mut path = String::new();
+        let mut next = at + 1;
+        let name = loop {
+            let [
+                part @ Token { kind: Identifier | Keyword(_) | TypeName | Reserved, .. },
+                Token { kind: after @ (Semicolon | Dot), .. },
                 ..,
-            ] => name,
-            _ => return Err(self.error(self.unit.tokens[at], "expected `import NAME;`")),
+            ] = self.unit.tokens[next..]
+            else {
+                let message = "expected `import NAME;` or `import DIRECTORY.NAME;`";
+                return Err(self.error(self.unit.tokens[at], message));
+            };
+            next += 2;
+            path.extend([self.text(part), if after == Dot { "/" } else { ".glsl" }]);
+            if after == Semicolon {
+                break part;
+            }
         };
         let directory = Path::new(&*self.unit.sources.files[importer].name).parent();
-        let key = (directory.unwrap_or(Path::new("")).into(), name.symbol);
+        let key = (directory.unwrap_or(Path::new("")).into(), path);
         let file = match imports.resolved.get(&key) {
             Some(&file) => file,
-            None => self.load(name, importer, imports)?,
+            None => self.load(name, &key.1, importer, imports)?,
         };
         imports.resolved.insert(key, file);
-        let Some(first) = imports.open.iter().position(|&open| open == file) else { return Ok(()) };
+        let Some(first) = imports.open.iter().position(|&open| open == file) else {
+            return Ok(next as At);
+        };
         let cycle = imports.open[first..].iter().chain([&file]);
         let cycle: Vec<_> = cycle.map(|&file| &*self.unit.sources.files[file].name).collect();
         Err(self.error(name, format!("the imports form a cycle: {}", cycle.join(" -> "))))
     }
 
-    /// Finds a module, and reads it unless that has been done.
-    fn load(&mut self, name: Token, importer: usize, imports: &mut Imports) -> Result<usize> {
-        let header = format!("{}.glsl", self.text(name));
+    /// Finds the module `name` at `path`, and reads it unless that has been done.
+    fn load(
+        &mut self,
+        name: Token,
+        path: &str,
+        importer: usize,
+        imports: &mut Imports,
+    ) -> Result<usize> {
         let from = &self.unit.sources.files[importer].name;
-        let found = (self.request.includer)(&Include { name: &header, is_relative: true, from });
+        let found = (self.request.includer)(&Include { name: path, is_relative: true, from });
         let found =
-            found.map_err(|why| self.error(name, format!("cannot import {header}: {why}")))?;
+            found.map_err(|why| self.error(name, format!("cannot import {path}: {why}")))?;
         self.charge_bytes(name, found.text.len() + limit::FILE_COST)?;
         let namesakes = imports.by_name.entry(name.symbol).or_default();
-        if let Some(&file) =
-            namesakes.iter().find(|&&file| self.unit.sources.files[file].is(&found))
-        {
+        let is_found = |&&file: &&usize| {
+            let known = &self.unit.sources.files[file];
+            known.is(&found) && (*known.name == found.name || !imports.hollow.contains(&file))
+        };
+        if let Some(&file) = namesakes.iter().find(is_found) {
             return Ok(file);
         }
         imports.count += 1;

@@ -4,6 +4,6 @@
 import "ok";
 // ==== file ok.glsl
 // ==== test error
-test.glsl:1:1: error: expected `import NAME;`
+test.glsl:1:1: error: expected `import NAME;` or `import DIRECTORY.NAME;`
     1 | import "ok";
       | ^^^^^^
