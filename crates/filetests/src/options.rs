@@ -37,6 +37,8 @@ pub struct Options {
 
     /// `--link` links the input with each further file, as the stages of one pipeline.
     pub links: bool,
+    /// `--join` compiles the input and each further file into one shader.
+    pub joins: bool,
     /// `--freeze` makes a module's specialization constants ordinary ones.
     pub freezes: bool,
     /// `specialize=NAME=VALUE` does so too, and gives one of them a value.
@@ -116,6 +118,7 @@ impl Options {
             "--preserve-bindings" => &mut self.preserves_bindings,
             "--deny-warnings" => &mut self.denies_warnings,
             "--link" => &mut self.links,
+            "--join" => &mut self.joins,
             "--freeze" => &mut self.freezes,
             "--glslc" => &mut self.uses_glslc,
             "--strip-merges" => &mut self.strips_merges,

@@ -26,7 +26,7 @@
 //! | | `expression`, `declare`, `statement` | `Expressions`, `Declarations` and `Statements` |
 //! | Stages | `stage` | `Stage`, which owns the state |
 //! | | `finish`, `plain` | From a stage to a module, and the driver for one shader |
-//! | | `link`, `program` | The stages of a pipeline, and [`Program`] with its variants |
+//! | | `link`, `program` | The stages of a pipeline, the files of a stage, and [`Program`] |
 //!
 //! The types of the walk, with `Globals` and `Emitter`, are short-lived views. Each borrows the
 //! parts of the state that it needs, and lends them to the views below it. The one call upwards is
@@ -173,6 +173,43 @@ pub fn compile(
         let tree = parse::parse(unit, report);
         if report.has_errors() { None } else { plain::lower(unit, &tree, options, report) }
     })
+}
+
+/// Compiles plain shaders of one stage into one, as glslang does with several inputs. A file
+/// without a stage of its own has that of the options. The flag is set if each file compiles, so
+/// that any errors are those of linking.
+pub fn join(
+    files: &[StageFile],
+    options: &Options,
+    includer: &mut Includer,
+) -> (Outcome<Shader>, bool) {
+    let nothing = [StageFile::from(("<no file>", ""))];
+    let files = if files.is_empty() { &nothing } else { files };
+    let inputs: Vec<_> = (files.iter())
+        .map(|file| Input {
+            name: Text::Borrowed(file.name),
+            text: Text::Borrowed(file.source),
+            stage: file.stage.or(options.stage),
+        })
+        .collect();
+    let mut report = Report::default();
+    let mut unit =
+        Unit::new(&inputs, Form::Files, options, &mut |request| includer(request), &mut report);
+    // The files are read like the stages of a pipeline, but they make a shader that stands alone.
+    unit.form = Form::Plain;
+    let mut has_compiled = false;
+    let mut lower = |report: &mut Report| {
+        let mut tree = (!report.has_errors()).then(|| parse::parse(&unit, report))?;
+        report.check().ok()?;
+        let files = link::join::declarations(&unit, &mut tree, report);
+        let parts = link::join::compile(&unit, &tree, options, &files, report);
+        has_compiled = !report.has_errors();
+        if has_compiled { link::join::link(&parts, report) } else { None }
+    };
+    let value = lower(&mut report);
+    // Both rounds give a file's warnings.
+    report.dedup();
+    (Outcome { value, messages: report.messages(&unit.sources), is_module: false }, has_compiled)
 }
 
 /// The text of `source` after preprocessing.

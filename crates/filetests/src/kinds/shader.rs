@@ -174,6 +174,11 @@ impl<'a> Subject<'a> {
                 let stage = glsl::stage_of_name(&source.name).ok_or("glslc takes no module")?;
                 Input::from_words(judge::glslc(&source.text, stage, vulkan)?, options)?
             }
+            Language::Shader if options.joins => {
+                let files = file.sources.iter().map(|file| (&*file.name, &*file.text));
+                let joined = compiler(file, options).compile_joined(files).map_err(refused)?;
+                Input::from_words(Some(joined.output), options)?
+            }
             Language::Shader if !options.links && !is_specialized => {
                 Input::Plain(compiler(file, options), source)
             }

@@ -11,11 +11,14 @@
 //! 3. For each variant, from the last stage to the first, `base` lowers the bodies that its
 //!    constants change, `removal` drops what nothing reads, and `numbering` gives the other
 //!    locations.
+//!
+//! `join` is another kind of linking: it makes one stage of several files.
 
 pub(crate) mod base;
 mod compare;
 mod hooks;
 mod import;
+pub(crate) mod join;
 mod numbering;
 mod passthrough;
 mod ports;

@@ -148,8 +148,8 @@ impl Merger<'_> {
     /// struct, since each part would then define another type.
     fn can_split(&mut self, variables: &[Variable]) -> bool {
         let [first, _, ..] = variables else { return true };
-        let TypeName { at, kind, .. } = self.tree.types[first.ty];
-        let can_split = !matches!(kind, TypeKind::Struct(..));
+        let at = self.tree.types[first.ty].at;
+        let can_split = !self.defines_struct(first);
         if !can_split {
             self.error(
                 at,
@@ -258,7 +258,7 @@ impl Merger<'_> {
     fn drop_repeated_types(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
         let mut kept = Vec::with_capacity(entries.len());
         let mut defined = FxHashMap::<_, (At, _)>::default();
-        for mut entry in entries {
+        for entry in entries {
             let Item { at, end, kind } = entry.item;
             let mut is_new =
                 |this: &mut Self, key: (Symbol, Keywords), at: At, tokens: RangeInclusive<At>| {
@@ -285,36 +285,82 @@ impl Merger<'_> {
             {
                 continue;
             }
-            if let ItemKind::Variables(declaration) = kind
-                && let declaration = self.tree.declarations[declaration]
-                && let ty @ TypeName { at, kind: TypeKind::Struct(name, _), .. } =
-                    self.tree.types[declaration.ty]
-                && name != Symbol::NONE
-            {
+            if let Some((name, at)) = self.defined_struct(&entry) {
+                let (alone, variables) = self.split_struct(entry, name);
                 if is_new(self, (name, Keywords::default()), at + 1, at..=self.closing_brace(at)) {
-                    let qualifiers = Qualifiers::default();
-                    let declarators = List::default();
-                    let alone = self.tree.declarations.add(Declaration {
-                        qualifiers,
-                        declarators,
-                        ..declaration
-                    });
-                    kept.push(Entry {
-                        item: Item { at, end, kind: ItemKind::Variables(alone) },
-                        ..entry.clone()
-                    });
+                    kept.push(alone);
                 }
-                if declaration.declarators.is_empty() {
-                    continue;
-                }
-                let ty = self.tree.types.add(TypeName { kind: TypeKind::Named(name), ..ty });
-                entry.item.kind = ItemKind::Variables(
-                    self.tree.declarations.add(Declaration { ty, ..declaration }),
-                );
+                kept.extend(variables);
+            } else {
+                kept.push(entry);
             }
-            kept.push(entry);
         }
         kept
+    }
+
+    /// The name and the first token of the struct that an entry defines, if that has a name.
+    fn defined_struct(&self, entry: &Entry) -> Option<(Symbol, At)> {
+        let ItemKind::Variables(declaration) = entry.item.kind else { return None };
+        match self.tree.types[self.tree.declarations[declaration].ty] {
+            TypeName { at, kind: TypeKind::Struct(name, _), .. } if name != Symbol::NONE => {
+                Some((name, at))
+            }
+            _ => None,
+        }
+    }
+
+    /// Makes the definition of the struct `name` one entry, and any variables of it another.
+    fn split_struct(&mut self, entry: Entry, name: Symbol) -> (Entry, Option<Entry>) {
+        let ItemKind::Variables(declaration) = entry.item.kind else { return (entry, None) };
+        let whole = self.tree.declarations[declaration];
+        let alone = Declaration {
+            qualifiers: Qualifiers::default(),
+            declarators: List::default(),
+            ..whole
+        };
+        let alone = self.entry_with(&entry, alone);
+        if whole.declarators.is_empty() {
+            return (alone, None);
+        }
+        let ty = TypeName { kind: TypeKind::Named(name), ..self.tree.types[whole.ty] };
+        let ty = self.tree.types.add(ty);
+        (alone, Some(self.entry_with(&entry, Declaration { ty, ..whole })))
+    }
+
+    fn entry_with(&mut self, entry: &Entry, declaration: Declaration) -> Entry {
+        let kind = ItemKind::Variables(self.tree.declarations.add(declaration));
+        Entry { item: Item { kind, ..entry.item }, ..entry.clone() }
+    }
+
+    /// Gives each named struct and each variable an entry of its own. The variables of a struct
+    /// without a name stay together.
+    pub(super) fn separate(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
+        let mut separate = Vec::with_capacity(entries.len());
+        for mut entry in entries {
+            if let Some((name, _)) = self.defined_struct(&entry)
+                && let (alone, Some(variables)) = self.split_struct(entry.clone(), name)
+            {
+                separate.push(alone);
+                entry = variables;
+            }
+            let variables = match entry.item.kind {
+                ItemKind::Variables(declaration) => self.variables(declaration, &entry),
+                _ => Vec::new(),
+            };
+            if variables.len() < 2 || self.defines_struct(&variables[0]) {
+                separate.push(entry);
+                continue;
+            }
+            for variable in variables {
+                let kind = ItemKind::Variables(self.declaration(variable));
+                separate.push(Entry { item: Item { kind, ..entry.item }, ..entry.clone() });
+            }
+        }
+        separate
+    }
+
+    fn defines_struct(&self, variable: &Variable) -> bool {
+        matches!(self.tree.types[variable.ty].kind, TypeKind::Struct(..))
     }
 
     /// The text of these tokens, without any empty declarations before them.

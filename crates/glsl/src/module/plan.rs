@@ -133,6 +133,17 @@ fn entries(unit: &Unit, tree: &Tree, sections: &[usize]) -> Vec<Entry> {
     entries
 }
 
+/// The declarations of a plain file, taken apart so that each can be merged with another file's.
+pub(crate) fn separate_entries(
+    unit: &Unit,
+    tree: &mut Tree,
+    section: usize,
+    report: &mut Report,
+) -> Vec<Entry> {
+    let entries = entries(unit, tree, &[section]);
+    Merger { unit, tree, report }.separate(entries)
+}
+
 /// The `out` declarations in each function that has any, by the function's token.
 fn local_outputs(tree: &Tree) -> FxHashMap<At, Vec<Item>> {
     // The tree lists a function right after the declarations in its body.

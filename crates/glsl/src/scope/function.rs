@@ -157,6 +157,17 @@ impl Functions {
         self[func].replaces = Some(self.signatures.push(old));
     }
 
+    /// Leaves no function that a name could find.
+    pub(super) fn forget_names(&mut self) {
+        self.by_name.clear();
+        self.by_types.clear();
+    }
+
+    /// Makes `func`, which has no overloads, the function that its name finds.
+    pub(crate) fn expose(&mut self, func: Func) {
+        self.by_name.insert(self[func].name, [func; 2]);
+    }
+
     fn index_by_types(&mut self, func: Func) {
         let key = hash(self[func].name, self[func].parameter_types());
         self.by_types.entry(key).or_default().push(func);

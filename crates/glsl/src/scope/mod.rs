@@ -39,7 +39,7 @@ pub(crate) struct Binding {
     pub(crate) meaning: Meaning,
     /// Where it was declared.
     pub(crate) at: At,
-    name: Symbol,
+    pub(crate) name: Symbol,
     /// The binding of the same name that this one hides.
     shadowed: Option<u32>,
 }
@@ -90,6 +90,16 @@ impl Scopes {
             start: None,
             functions: Functions::default(),
         }
+    }
+
+    /// Forgets every name, for the next of several files that make one stage. The functions so far
+    /// keep their numbers.
+    pub(crate) fn start_file(&mut self) {
+        for binding in self.bindings.drain(..) {
+            self.innermost[binding.name] = None;
+        }
+        self.precisions.clear();
+        self.functions.forget_names();
     }
 
     pub(crate) fn is_global(&self) -> bool {

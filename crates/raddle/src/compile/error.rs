@@ -42,7 +42,7 @@ impl Error {
     /// error.
     pub fn messages(&self) -> &[Message] {
         match self {
-            Self::Glsl(glsl::Error::Shader(messages)) => messages,
+            Self::Glsl(glsl::Error::Shader(messages) | glsl::Error::Link(messages)) => messages,
             _ => &[],
         }
     }

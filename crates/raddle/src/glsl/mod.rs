@@ -91,6 +91,8 @@ impl<T> Compiled<T> {
 pub enum Error {
     /// The source has errors. These messages hold at least one, and any warnings.
     Shader(Vec<Message>),
+    /// Files that [were to be joined](Compiler::compile_joined) each compile, but make no shader.
+    Link(Vec<Message>),
     /// This file could not be read.
     Read(PathBuf, std::io::Error),
     /// The shader is larger than SPIR-V can hold.
@@ -106,7 +108,7 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Shader(messages) => {
+            Self::Shader(messages) | Self::Link(messages) => {
                 f.write_str(&messages.iter().map(Message::to_string).collect::<Vec<_>>().join("\n"))
             }
             Self::Read(path, error) => write!(f, "cannot read {}: {error}", path.display()),

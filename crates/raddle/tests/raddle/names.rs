@@ -36,6 +36,7 @@ fn glsl() {
     );
     name!(|it: &Compiler| (it.compile_file("a.vert"), it.module_file("a.glsl")));
     name!(|it: &Compiler| (it.link([("a.vert", "")]), it.link_files(["a.vert"])));
+    name!(Error::Link, |it: &Compiler| it.compile_joined([("a.vert", "")]));
     name!(|it: &Compiler| it.compile("", "").map(|it| (it.output, it.warnings, it.includes)));
     name!(|it: Message| (it.file, it.line, it.column, it.text));
 

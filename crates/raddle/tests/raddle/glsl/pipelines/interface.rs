@@ -37,3 +37,31 @@ fn a_linked_file_has_the_stage_of_its_name_or_one_that_is_given() {
     assert_eq!(files, ["a.glsl", "b.frag"]);
     assert_fails(compiler().link([] as [StageFile; 0]), &["the stage is unknown"]);
 }
+
+#[test]
+fn joining_tells_errors_of_linking_from_those_of_a_file() {
+    let join = |first: &str, second: &str| {
+        let [first, second] = [first, second].map(|text| format!("#version 450\n{text}"));
+        compiler().compile_joined([("a.comp", &*first), ("b.comp", &*second)])
+    };
+    let main = "void f();\nvoid main() { f(); }";
+    assert!(join(main, "void f() {}").is_ok());
+    assert!(matches!(join(main, "void f() { g(); }"), Err(Error::Shader(_))));
+    assert!(matches!(join(main, "void f() {"), Err(Error::Shader(_))));
+    assert!(matches!(join(main, "#pragma MSP stage(compute)"), Err(Error::Shader(_))));
+    for second in ["", "void f() {}\nvoid main() {}", "void main();\nvoid f() { main(); }"] {
+        assert!(matches!(join(main, second), Err(Error::Link(_))), "{second}");
+    }
+    assert!(matches!(join("void f() {}", ""), Err(Error::Link(_))));
+    assert!(matches!(compiler().compile_joined(Vec::<StageFile>::new()), Err(Error::Shader(_))));
+}
+
+#[test]
+fn one_file_joins_to_what_it_compiles_to() {
+    let source = "#version 450
+        struct Light { vec3 color; } sun, moon;
+        layout(binding = 0) buffer Data { float sizes[]; vec3 sum; };
+        void main() { sum = sun.color + moon.color * sizes[2]; }";
+    let joined = compiler().compile_joined([("a.comp", source)]).unwrap();
+    assert_eq!(joined, compiler().compile("a.comp", source).unwrap());
+}
