@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::options::{self, Command, Group, Kind, Opt, Options, Spelling, words};
+use crate::options::{self, Command, Group, Joint, Kind, Opt, Options, Spelling, words};
 use crate::{COMMANDS, Error, Result, output};
 
 type Writer = fn(&[Grammar]) -> String;
@@ -84,8 +84,8 @@ fn bash(commands: &[Grammar]) -> String {
     };
     let cases = lines(commands, |command| {
         let name = command.name;
-        let valued =
-            command.names().filter_map(|(option, spelling)| Some((option, spelling.value?.1)));
+        let valued = command.names().filter(|(_, spelling)| spelling.joint != Joint::Joined);
+        let valued = valued.filter_map(|(option, spelling)| Some((option, spelling.value?.1)));
         let values =
             lines(valued, |(option, kind)| format!("    {name},{option},*) {} ;;", offer(kind)));
         let options = command.names().map(|(option, _)| option).collect::<Vec<_>>().join(" ");
@@ -122,7 +122,13 @@ fn zsh(commands: &[Grammar]) -> String {
         let options = lines(command.names(), |(name, option)| {
             let (joint, value) = option.value.map_or_else(Default::default, |(label, kind)| {
                 let label = label.trim_start_matches('=').replace(':', r"\:");
-                (if name.len() == 2 { "+" } else { "=" }, format!(":{label}:{}", offer(kind)))
+                let joint = match option.joint {
+                    Joint::Joined => "-",
+                    Joint::Apart => "",
+                    Joint::Either if name.len() == 2 => "+",
+                    Joint::Either => "=",
+                };
+                (joint, format!(":{label}:{}", offer(kind)))
             });
             format!("      '*{name}{joint}[{}]{value}' \\", escape(&option.help()))
         });

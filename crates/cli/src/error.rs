@@ -31,11 +31,30 @@ impl Error {
         Self { status: 2, ..Self::new(reason) }
     }
 
+    /// The output at `path` is one of the inputs.
+    pub(crate) fn overwrites_input(path: &Path) -> Self {
+        Self::new(format_args!("{} is the input, and would be overwritten", path.display()))
+    }
+
+    /// The reasons were already printed, and only this status is left to give.
+    pub(crate) fn silent(status: u8) -> Self {
+        Self { text: String::new(), status }
+    }
+
+    /// Has `reword` write the message anew, from its reason and whether the command line is to blame.
+    /// The status becomes 1. An error without a message stays as it is.
+    pub(crate) fn reworded(self, reword: impl FnOnce(&str, bool) -> String) -> Self {
+        match self.text.strip_prefix("error: ") {
+            Some(reason) => Self::rendered(reword(reason, self.status == 2)),
+            None => self,
+        }
+    }
+
     /// An `action` such as "read" failed. A closed pipe needs no message, and gets the status that
     /// a shell gives a program killed by `SIGPIPE`.
     pub(crate) fn io(action: &str, path: &Path, error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::BrokenPipe => Self { text: String::new(), status: 141 },
+            io::ErrorKind::BrokenPipe => Self::silent(141),
             _ => Self::new(format_args!("cannot {action} {}: {error}", path.display())),
         }
     }

@@ -1,7 +1,7 @@
 //! The text of `--help`, laid out from the tables of commands and options.
 
 use crate::COMMANDS;
-use crate::options::{Command, Spelling};
+use crate::options::{Command, Joint, Spelling};
 
 /// The column at which descriptions start, and the longest line.
 const INDENT: usize = 23;
@@ -38,7 +38,8 @@ pub(crate) fn of(command: &mut dyn Command) -> String {
 
 fn option(spelling: &Spelling) -> String {
     let label = spelling.value.map_or("", |(label, _)| label);
-    let gap = if label.is_empty() || label.starts_with('=') { "" } else { " " };
+    let is_joined = label.starts_with('=') || spelling.joint == Joint::Joined;
+    let gap = if label.is_empty() || is_joined { "" } else { " " };
     row(&format!("{}{gap}{label}", spelling.names.join(", ")), &spelling.help())
 }
 

@@ -3,7 +3,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`compile`], [`reflect`], [`dispatch`], [`run`], [`completions`] | Are the commands. |
+//! | [`compile`], [`glslang`], [`reflect`], [`dispatch`], [`run`], [`completions`] | Are the commands. |
 //! | [`options`], [`help`] | Parse the command line and write `--help`, from tables of options. |
 //! | [`program`] | Loads pixel programs, and describes their clips. |
 //! | [`picture`] | Decodes and encodes pictures, in every format but Y4M. |
@@ -19,6 +19,7 @@ mod device;
 mod dispatch;
 mod error;
 mod files;
+mod glslang;
 mod help;
 mod interrupt;
 mod options;
@@ -52,6 +53,11 @@ const COMMANDS: &[Entry] = &[
         new: || Box::<compile::Compile>::default(),
     },
     Entry {
+        name: "glslang",
+        summary: "compile GLSL with the options of glslang and glslangValidator",
+        new: || Box::<glslang::Glslang>::default(),
+    },
+    Entry {
         name: "reflect",
         summary: "describe the bindings, inputs and outputs of shaders as JSON",
         new: || Box::<reflect::Reflect>::default(),
@@ -78,9 +84,14 @@ fn main() -> ExitCode {
     interrupt::catch();
     let mut arguments = std::env::args_os();
     let name = PathBuf::from(arguments.next().unwrap_or_default());
-    let is_glslc = name.file_stem().is_some_and(|stem| stem == "glslc");
     let arguments = arguments.collect();
-    let result = if is_glslc { as_glslc(arguments) } else { choose_command(arguments) };
+    let result = match name.file_stem().and_then(|stem| stem.to_str()) {
+        Some("glslc") => as_glslc(arguments),
+        Some("glslang" | "glslangValidator") => {
+            start(Box::<glslang::Glslang>::default(), arguments)
+        }
+        _ => choose_command(arguments),
+    };
     // Ctrl-C also ends the other programs of a shell pipeline. Report the signal, and not the
     // broken pipe or cut-off input that it caused.
     interrupt::check();
@@ -116,7 +127,8 @@ fn choose_command(mut arguments: Vec<OsString>) -> Result<()> {
 }
 
 fn start(mut command: Box<dyn Command>, arguments: Vec<OsString>) -> Result<()> {
-    match options::parse(&mut *command, arguments)? {
+    let wording = command.wording();
+    let result = match options::parse(&mut *command, arguments).map_err(wording)? {
         Some(operands) => {
             if operands.len() > 1 {
                 interrupt::watch();
@@ -124,5 +136,6 @@ fn start(mut command: Box<dyn Command>, arguments: Vec<OsString>) -> Result<()> 
             command.run(operands)
         }
         None => output::print(&help::of(&mut *command)),
-    }
+    };
+    result.map_err(wording)
 }

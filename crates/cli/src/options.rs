@@ -23,6 +23,11 @@ pub(crate) trait Command {
         Kind::File
     }
 
+    /// What words its failures, if it stands in for another program.
+    fn wording(&self) -> fn(Error) -> Error {
+        std::convert::identity
+    }
+
     fn run(self: Box<Self>, operands: Vec<PathBuf>) -> Result<()>;
 }
 
@@ -61,7 +66,19 @@ pub(crate) struct Spelling {
     /// is shown joined to the name. One that starts with `[`, such as `[STAGE] N`, means that an
     /// optional word may come before a number, as a separate argument.
     pub(crate) value: Option<(&'static str, Kind)>,
+    pub(crate) joint: Joint,
     help: &'static str,
+}
+
+/// Where an option's value stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Joint {
+    /// In the option's own argument or in the next.
+    Either,
+    /// Directly after the name, as in `-DNAME`.
+    Joined,
+    /// In the next argument.
+    Apart,
 }
 
 /// What a value is, as far as a shell can complete it.
@@ -80,8 +97,12 @@ pub(crate) fn words<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
 }
 
 /// The option that every command has.
-pub(crate) const HELP: Spelling =
-    Spelling { names: &["-h", "--help"], value: None, help: "show the options, with examples" };
+pub(crate) const HELP: Spelling = Spelling {
+    names: &["-h", "--help"],
+    value: None,
+    joint: Joint::Either,
+    help: "show the options, with examples",
+};
 
 impl Spelling {
     pub(crate) fn help(&self) -> String {
@@ -98,7 +119,8 @@ impl<T> Opt<T> {
         help: &'static str,
         apply: fn(&mut T),
     ) -> Self {
-        Self { spelling: Spelling { names, value: None, help }, action: Action::Flag(apply) }
+        let spelling = Spelling { names, value: None, joint: Joint::Either, help };
+        Self { spelling, action: Action::Flag(apply) }
     }
 
     /// An option with a value. That is the next argument, or follows `=` after a name such as
@@ -109,8 +131,32 @@ impl<T> Opt<T> {
         help: &'static str,
         apply: fn(&mut T, Value) -> Result<()>,
     ) -> Self {
-        let spelling = Spelling { names, value: Some(value), help };
+        let spelling = Spelling { names, value: Some(value), joint: Joint::Either, help };
         Self { spelling, action: Action::Value(apply) }
+    }
+
+    /// Like [`Self::value`], for a value that must directly follow the name.
+    pub(crate) const fn joined(
+        names: &'static [&'static str],
+        value: (&'static str, Kind),
+        help: &'static str,
+        apply: fn(&mut T, Value) -> Result<()>,
+    ) -> Self {
+        let mut option = Self::value(names, value, help, apply);
+        option.spelling.joint = Joint::Joined;
+        option
+    }
+
+    /// Like [`Self::value`], for a value that must be the next argument.
+    pub(crate) const fn apart(
+        names: &'static [&'static str],
+        value: (&'static str, Kind),
+        help: &'static str,
+        apply: fn(&mut T, Value) -> Result<()>,
+    ) -> Self {
+        let mut option = Self::value(names, value, help, apply);
+        option.spelling.joint = Joint::Apart;
+        option
     }
 }
 
@@ -190,7 +236,13 @@ impl<T: Options> Group for T {
                         // The value is the next argument, or is joined as in `-DNAME` or
                         // `--emit=ir`.
                         let mut text: OsString = match tail.strip_prefix('=') {
+                            _ if tail.is_empty() && spelling.joint == Joint::Joined => {
+                                let reason =
+                                    format!("{option} needs a value, with no space before it");
+                                return Err(Error::usage(reason));
+                            }
                             _ if tail.is_empty() => rest.arguments.next().ok_or_else(missing)?,
+                            _ if spelling.joint == Joint::Apart => continue,
                             _ if option.len() == 2 => tail.into(),
                             Some(text) => text.into(),
                             None => continue,
@@ -247,6 +299,10 @@ fn unknown(option: &str, groups: &[&mut dyn Group]) -> Error {
         .flat_map(|spelling| spelling.names)
         .copied();
     let others = names.filter(|&other| other.len() > 3 && other != name);
+    let mut spellings = groups.iter().flat_map(|group| group.spellings());
+    if spellings.any(|it| it.joint == Joint::Apart && it.names.contains(&name)) {
+        return Error::usage(format!("{name} takes its value as the next argument, without `=`"));
+    }
     Error::usage(match raddle::diagnostic::nearest(name, others) {
         Some(other) => format!("unknown option `{option}`; did you mean `{other}`?"),
         None => format!("unknown option `{option}`; see --help"),

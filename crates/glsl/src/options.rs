@@ -11,8 +11,12 @@ use crate::syntax::Word;
 pub struct Options {
     /// The stage. Without one, `#pragma shader_stage(NAME)` or else the source's name must tell it.
     pub stage: Option<ExecutionModel>,
+    /// The stage of a source that has no `#pragma shader_stage(NAME)`, whatever its name tells.
+    pub default_stage: Option<ExecutionModel>,
     /// Macros to define first: each name, with any parameters, and its text.
     pub defines: Vec<(String, String)>,
+    /// Lines to read after `#version`, or first if there is none.
+    pub preamble: String,
     /// A version to use whatever `#version` says.
     pub version: Option<Version>,
     /// The SPIR-V version that the module will be written in, as the word of its header.
@@ -40,7 +44,9 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             stage: None,
+            default_stage: None,
             defines: Vec::new(),
+            preamble: String::new(),
             version: None,
             spirv: raddle_ir::intrinsic::capability::version(0),
             entry_point: None,
@@ -102,7 +108,7 @@ impl Limit {
             }
             _ => None,
         };
-        let (stem, suffix) = name.strip_suffix("_EXT").map_or((name, ""), |stem| (stem, "EXT"));
+        let (stem, suffix) = name.rsplit_once('_').unwrap_or((name, ""));
         let of_axis = |(component, axis)| find(stem.strip_suffix(axis)?, suffix, component, 3);
         let found = find(name, "", 0, 1)
             .or_else(|| ['X', 'Y', 'Z'].into_iter().enumerate().find_map(of_axis));

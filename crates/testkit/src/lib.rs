@@ -43,7 +43,8 @@ pub fn seeds(default: u64) -> std::ops::Range<u64> {
 pub struct Tool(PathBuf);
 
 impl Tool {
-    /// The program `name`: glslc, bash or one of SPIRV-Tools. If there is none, this calls [`skip`].
+    /// The program `name`: glslc, bash, a build tool or one of SPIRV-Tools. If there is none, this
+    /// calls [`skip`].
     pub fn find(name: &str) -> Option<Self> {
         let file = format!("{name}{}", env::consts::EXE_SUFFIX);
         let folders = env::var_os("PATH").unwrap_or_default();
@@ -52,6 +53,7 @@ impl Tool {
             skip(match name {
                 "glslc" => Need::Glslc,
                 "bash" => Need::Bash,
+                "cc" | "c++" | "cmake" | "meson" | "ninja" | "pkg-config" => Need::BuildTools,
                 _ => Need::SpirvTools,
             });
         }

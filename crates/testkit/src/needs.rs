@@ -16,6 +16,8 @@ pub enum Need {
     Glslc,
     /// `bash`
     Bash,
+    /// `build-tools`: a C and a C++ compiler, pkg-config, Meson, CMake and Ninja.
+    BuildTools,
     /// `numpy`: the Python that `RADDLE_PYTHON` names, which has NumPy.
     Numpy,
     /// `vulkan`: a Vulkan device.
@@ -32,6 +34,7 @@ impl Need {
             Self::SpirvTools,
             Self::Glslc,
             Self::Bash,
+            Self::BuildTools,
             Self::Numpy,
             Self::Vulkan,
             Self::ValidationLayer,
@@ -44,6 +47,7 @@ impl Need {
             Self::SpirvTools => "spirv-tools",
             Self::Glslc => "glslc",
             Self::Bash => "bash",
+            Self::BuildTools => "build-tools",
             Self::Numpy => "numpy",
             Self::Vulkan => "vulkan",
             Self::ValidationLayer => "validation-layer",

@@ -344,10 +344,7 @@ impl Task<'_> {
                 .get_or_init(|| inputs.map(PathBuf::into_os_string).collect())
                 .contains(real.as_os_str())
             {
-                return Err(Error::new(format!(
-                    "{} is the input, and would be overwritten",
-                    file.path.display()
-                )));
+                return Err(Error::overwrites_input(&file.path));
             }
         }
         if let (Destination::Directory(path), [_, ..]) = (self.destination, files) {

@@ -9,7 +9,7 @@ mod destination;
 pub(crate) mod dump;
 mod glsl;
 mod pixel;
-mod rule;
+pub(crate) mod rule;
 pub(crate) mod source;
 mod spirv;
 

@@ -52,19 +52,21 @@ impl Flags {
         outputs: &[&Path],
         sources: impl Iterator<Item = &'a String>,
     ) -> String {
-        let outputs = || {
-            outputs
-                .iter()
-                .map(|output| for_make(&output.to_string_lossy()))
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let target = self.target.clone().unwrap_or_else(outputs);
-        // A rule whose target is standard output is of no use to Make. A tool that asks for one
-        // parses it itself, and would take an escape for part of a name.
-        let spelt = |path: &String| if target == "-" { path.clone() } else { for_make(path) };
-        format!("{target}: {}\n", sources.map(spelt).collect::<Vec<_>>().join(" "))
+        line(&self.target.clone().unwrap_or_else(|| target_of(outputs)), sources)
     }
+}
+
+/// The target of a rule that makes these files.
+pub(crate) fn target_of(outputs: &[&Path]) -> String {
+    outputs.iter().map(|output| for_make(&output.to_string_lossy())).collect::<Vec<_>>().join(" ")
+}
+
+/// The rule that `target` depends on `sources`.
+pub(crate) fn line<'a>(target: &str, sources: impl Iterator<Item = &'a String>) -> String {
+    // A rule whose target is standard output is of no use to Make. A tool that asks for one
+    // parses it itself, and would take an escape for part of a name.
+    let spelt = |path: &String| if target == "-" { path.clone() } else { for_make(path) };
+    format!("{target}: {}\n", sources.map(spelt).collect::<Vec<_>>().join(" "))
 }
 
 /// Escapes a path for a rule that Make or Ninja reads.

@@ -1,4 +1,5 @@
-//! The options that say how GLSL is read, which `compile` and `reflect` share.
+//! The options that say how GLSL is read, which `compile` and `reflect` share. `glslang` spells
+//! them otherwise, and keeps them here too.
 
 use std::path::Path;
 
@@ -12,8 +13,8 @@ use crate::options::{self, Kind, Opt, Options, words};
 pub(crate) struct Flags {
     compiler: Compiler,
     /// Each `-D`, as `NAME` or `NAME=TEXT`.
-    pub(super) macros: Vec<String>,
-    spirv: Option<SpirvVersion>,
+    pub(crate) macros: Vec<String>,
+    pub(crate) spirv: Option<SpirvVersion>,
     /// Each `-fshader-stage`, with the number of inputs before it.
     stages: Vec<(usize, Stage)>,
     /// The values from `--specialize`. It is empty after `--freeze`, and `None` without either.
@@ -26,7 +27,7 @@ pub(crate) struct Input {
     pub(crate) name: String,
     pub(crate) text: String,
     /// The stage that `-fshader-stage` gives it.
-    pub(super) stage: Option<Stage>,
+    pub(crate) stage: Option<Stage>,
 }
 
 impl Input {
@@ -45,8 +46,9 @@ const SPIRV_VERSIONS: &[(&str, u8)] = &[
     ("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5),
     ("spv1.6", 6),
 ];
-const COMMON_STAGES: [&str; 8] = ["vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh"];
-const BASE: (&str, Kind) = ("[STAGE] N", Kind::Text);
+pub(crate) const COMMON_STAGES: [&str; 8] =
+    ["vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh"];
+pub(crate) const BASE: (&str, Kind) = ("[STAGE] N", Kind::Text);
 const LANGUAGES: &[(&str, ())] = &[("glsl", ())];
 
 #[rustfmt::skip]
@@ -122,16 +124,16 @@ impl Options for Flags {
     ];
 }
 
-fn parse_stage(name: &str) -> Result<Stage, &'static str> {
+pub(crate) fn parse_stage(name: &str) -> Result<Stage, &'static str> {
     glsl::parse_stage(name).ok_or("it is not a stage; try vert, frag or comp")
 }
 
-fn parse_version(text: &str) -> Result<glsl::Version, &'static str> {
+pub(crate) fn parse_version(text: &str) -> Result<glsl::Version, &'static str> {
     let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
     glsl::parse_version(&text[..digits], &text[digits..])
 }
 
-fn parse_base(text: &str) -> Result<(Option<Stage>, u32), &'static str> {
+pub(crate) fn parse_base(text: &str) -> Result<(Option<Stage>, u32), &'static str> {
     let (stage, base) =
         text.split_once(' ').map_or((None, text), |(stage, base)| (Some(stage), base));
     Ok((stage.map(parse_stage).transpose()?, base.parse().map_err(|_| "expected a number")?))
@@ -158,18 +160,18 @@ pub(crate) fn define(compiler: Compiler, definition: &str) -> Compiler {
 
 impl Flags {
     /// Applies one of the compiler's builder methods, which take it by value.
-    pub(super) fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
+    pub(crate) fn change(&mut self, change: impl FnOnce(Compiler) -> Compiler) {
         self.compiler = change(std::mem::take(&mut self.compiler));
     }
 
-    fn set_base(&mut self, kind: Resource, value: &options::Value) -> crate::Result<()> {
+    pub(crate) fn set_base(&mut self, kind: Resource, value: &options::Value) -> crate::Result<()> {
         let (stage, base) = value.convert(parse_base)?;
         self.change(|compiler| compiler.binding_base(kind, stage, base));
         Ok(())
     }
 
     /// Sets limits from text of the form `NAME NUMBER NAME NUMBER ...`.
-    fn set_limits(&mut self, text: &str) -> Result<(), String> {
+    pub(crate) fn set_limits(&mut self, text: &str) -> Result<(), String> {
         let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
         while let Some(name) = words.next() {
             let value = words

@@ -1,11 +1,14 @@
 //! Tests that run the `raddle` command.
 
+#[cfg(unix)]
+mod builds;
 mod dispatch;
 mod dump;
 mod endings;
 mod formats;
 mod glsl;
 mod glsl_manual;
+mod glslang;
 mod hooks;
 mod keeping;
 // Its examples need a Unix shell.

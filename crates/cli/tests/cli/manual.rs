@@ -70,6 +70,7 @@ fn every_example_of_the_command_runs() {
         "cli",
         "compute",
         "control-flow",
+        "glslang",
         "glslc",
         "gpu",
         "hooks",
@@ -79,7 +80,7 @@ fn every_example_of_the_command_runs() {
         "run",
     ]
     .map(|name| page(&format!("{name}.md")));
-    let helps = ["--help", "compile", "reflect", "dispatch", "run", "completions"]
+    let helps = ["--help", "compile", "glslang", "reflect", "dispatch", "run", "completions"]
         .map(|it| folder.succeed(&[it, "--help"]));
     let in_pages = pages.iter().flat_map(|it| blocks(it, "sh")).flat_map(str::lines);
     let in_helps = helps.iter().flat_map(|it| it.lines()).filter_map(|it| it.strip_prefix("  "));

@@ -15,6 +15,9 @@ fn every_command_has_help_with_examples_and_completions_for_its_options() {
         assert!(help.lines().all(|line| line.len() <= 100), "{help}");
         for option in help.lines().filter_map(|line| line.strip_prefix("  -")) {
             let name = option.split([' ', ',', '=']).next().unwrap().trim_start_matches('-');
+            // A value may be joined to a name of one letter, as in `-DNAME`.
+            let is_joined = name.len() > 4 && name.starts_with(char::is_uppercase);
+            let name = if is_joined { &name[..1] } else { name };
             assert!(scripts.iter().all(|script| script.contains(name)), "{name}");
         }
     }

@@ -6,6 +6,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod preamble;
 mod sections;
 mod text;
 
@@ -93,10 +94,13 @@ struct Preprocessor<'a, 'b> {
 struct Request<'b> {
     includer: &'b mut Includer<'b>,
     defines: &'b [(String, String)],
+    preamble: &'b str,
     /// A version to use whatever `#version` says.
     version: Option<Version>,
     /// A stage to use whatever `#pragma shader_stage` says.
     stage: Option<ExecutionModel>,
+    /// The stage to use without that pragma, whatever the file's name tells.
+    default_stage: Option<ExecutionModel>,
 }
 
 /// What the directives have said so far in the shader or module that is being read, including the
@@ -143,11 +147,11 @@ impl<'a> Unit<'a> {
             extensions: Vec::new(),
             kept: Vec::new(),
         };
-        let Options { defines, version, .. } = options;
+        let &Options { ref defines, ref preamble, version, default_stage, .. } = options;
         let mut preprocessor = Preprocessor {
             unit,
             report,
-            request: Request { includer, defines, version: *version, stage: None },
+            request: Request { includer, defines, preamble, version, stage: None, default_stage },
             current: CurrentFile::default(),
             macros: expand::Macros::default(),
             conditionals: directive::Conditionals::default(),
@@ -225,7 +229,11 @@ impl<'a> Unit<'a> {
 impl Preprocessor<'_, '_> {
     /// Reads a file, whose first byte has the position `base`, and appends its tokens.
     fn file(&mut self, text: &str, base: u32) {
-        let mut lexer = Lexer::new(text, base);
+        self.rest_of_file(Lexer::new(text, base));
+    }
+
+    /// Appends the tokens that `lexer` has yet to read.
+    fn rest_of_file(&mut self, mut lexer: Lexer) {
         let outer = std::mem::replace(&mut self.conditionals.outer, self.conditionals.open.len());
         loop {
             let pending = if self.pending.is_empty() { None } else { self.next_pending() };

@@ -38,7 +38,8 @@ impl<'a> Preprocessor<'a, '_> {
         let text = if is_too_long { Text::Borrowed("") } else { input.text.clone() };
         let file = self.unit.sources.files.len();
         let start = self.unit.sources.end();
-        let stage = input.stage.or_else(|| crate::stage_of_name(&input.name));
+        let stage = input.stage.or(self.request.default_stage);
+        let stage = stage.or_else(|| crate::stage_of_name(&input.name));
         self.unit.sources.add(input.name.clone(), text, None);
         let first = Token::new(Kind::End, Symbol::NONE, start);
         let _ = self.charge_bytes(first, input.text.len());
@@ -70,7 +71,7 @@ impl<'a> Preprocessor<'a, '_> {
         self.current.has_begun = false;
         self.open_section(stage, Extensions::NONE);
         self.reset_macros();
-        self.file(&text, base);
+        self.file_with_preamble(&text, base);
         self.close_section(base + text.trim_end().len() as u32);
     }
 

@@ -1,5 +1,7 @@
 //! The forms in which a shader can be written, and the writer for each.
 
+use std::fmt::Write;
+
 use super::{Error, Request};
 use crate::spirv_bytes;
 use crate::translate::Shader;
@@ -43,8 +45,8 @@ impl Request<'_> {
             Form::SpirvAssembly => {
                 raddle_spv::disassemble(&shader.spirv()?).map_err(Error::Disassemble)?
             }
-            Form::SpirvNumbers => numbers(&shader.spirv()?) + "\n",
-            Form::SpirvInitializer => format!("{{{}}}\n", numbers(&shader.spirv()?)),
+            Form::SpirvNumbers => numbers(&mut shader)? + "\n",
+            Form::SpirvInitializer => format!("{{{}}}\n", numbers(&mut shader)?),
             Form::Glsl => {
                 let entry_point = self.choose_entry_point(&shader)?;
                 shader.into_glsl(entry_point)?
@@ -76,9 +78,18 @@ impl Request<'_> {
 }
 
 /// Four words to a line, as glslc writes them.
-fn numbers(words: &[u32]) -> String {
-    let line = |words: &[u32]| {
-        words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",")
-    };
-    words.chunks(4).map(line).collect::<Vec<_>>().join(",\n")
+fn numbers(shader: &mut Shader) -> Result<String, Error> {
+    Ok(spirv_numbers(&spirv_bytes(&shader.spirv()?), 4))
+}
+
+/// The words of a [`Form::Spirv`] as hexadecimal numbers with commas between them, so many to a line.
+pub fn spirv_numbers(module: &[u8], per_line: usize) -> String {
+    let mut text = String::with_capacity(module.len() * 3);
+    for (index, &word) in module.as_chunks().0.iter().enumerate() {
+        if index > 0 {
+            text += if index.is_multiple_of(per_line) { ",\n" } else { "," };
+        }
+        _ = write!(text, "{:#010x}", u32::from_le_bytes(word));
+    }
+    text
 }

@@ -20,7 +20,7 @@ mod form;
 mod snapshots;
 
 pub use error::Error;
-pub use form::Form;
+pub use form::{Form, spirv_numbers};
 pub use raddle_opt::pipeline::{Snapshot, observe};
 pub use snapshots::snapshot_names;
 

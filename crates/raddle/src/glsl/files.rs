@@ -22,14 +22,40 @@ fn read(path: &Path) -> io::Result<String> {
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
 }
 
-/// Looks beside the including file for a name in quotes, and then in each directory.
-pub(super) fn find(request: &Include, directories: &[PathBuf]) -> Result<Included, String> {
-    let beside = Path::new(request.from).parent().filter(|_| request.is_relative);
-    let places = || beside.into_iter().chain(directories.iter().map(PathBuf::as_path));
+/// The names of the files that are being read, each included by the one before. The preprocessor
+/// does not say when it leaves a file, but its next request shows which it has come back to.
+#[derive(Default)]
+pub(super) struct Chain(Vec<String>);
+
+impl Chain {
+    /// The files that led to the file `name`, which is the last of them.
+    pub(super) fn up_to(&mut self, name: &str) -> &[String] {
+        match self.0.iter().rposition(|open| open == name) {
+            Some(position) => self.0.truncate(position + 1),
+            None => self.0 = vec![name.into()],
+        }
+        &self.0
+    }
+
+    pub(super) fn enter(&mut self, file: &Included) {
+        self.0.push(file.name.clone());
+    }
+}
+
+/// Looks for a name in quotes beside the `includers`, the last first, and then in each directory.
+pub(super) fn find(
+    request: &Include,
+    includers: &[String],
+    directories: &[PathBuf],
+) -> Result<Included, String> {
+    let includers = if request.is_relative { includers } else { &[] };
+    let beside = || includers.iter().rev().filter_map(|name| Path::new(name).parent());
+    let places = || beside().chain(directories.iter().map(PathBuf::as_path));
     let Some(path) = places().map(|place| place.join(request.name)).find(|path| path.is_file())
     else {
-        let names: Vec<_> =
+        let mut names: Vec<_> =
             places().map(|place| Path::new(".").join(place).display().to_string()).collect();
+        names.dedup();
         return Err(match names.is_empty() {
             true => "no include directory was given".into(),
             false => format!("it is not in {}", names.join(" or ")),

@@ -18,6 +18,7 @@
 //! share one. The same source and options always give the same words.
 
 mod files;
+mod limits;
 mod module;
 
 use std::collections::BTreeSet;
@@ -25,6 +26,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use limits::GLSLANG_LIMITS;
 pub use module::{Module, Pipeline};
 pub use raddle_glsl::{
     Constant, Include, Included, Limit, Message, Resource, Severity, StageFile, Value, Version,
@@ -41,7 +43,7 @@ use crate::translate::Shader;
 #[doc = include_str!("../../../../docs/modules.md")]
 struct Manual;
 
-type IncludeCallback = dyn Fn(&Include) -> Result<Included, String> + Send + Sync;
+type IncludeCallback = dyn Fn(&Include, &[String]) -> Result<Included, String> + Send + Sync;
 
 /// The options of a compilation. The defaults are glslc's: Vulkan 1.0, and no optimization.
 #[derive(Clone, Default)]
@@ -49,9 +51,12 @@ pub struct Compiler {
     options: Options,
     target: raddle_spv::Options,
     optimizes: bool,
+    /// Whether the SPIR-V has names, if the caller has said.
+    keeps_names: Option<bool>,
     preserves_bindings: bool,
     denies_warnings: bool,
     reads_files: bool,
+    searches_includers: bool,
     directories: Vec<PathBuf>,
     callback: Option<Arc<IncludeCallback>>,
 }
@@ -159,6 +164,20 @@ impl Compiler {
         self
     }
 
+    /// Sets the stage of a shader that has no `#pragma shader_stage(NAME)`, whatever its name tells.
+    #[must_use]
+    pub fn default_stage(mut self, stage: Stage) -> Self {
+        self.options.default_stage = Some(stage);
+        self
+    }
+
+    /// Adds a line that is read as if it came just after `#version`. It moves no line numbers.
+    #[must_use]
+    pub fn preamble(mut self, line: &str) -> Self {
+        self.options.preamble.extend([line, "\n"]);
+        self
+    }
+
     /// Defines a macro. `name` may have parameters, as in `SQUARE(x)`.
     #[must_use]
     pub fn define(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
@@ -194,11 +213,28 @@ impl Compiler {
         Self { reads_files: true, ..self }
     }
 
+    /// Makes an `#include` in quotes look beside every file that led to it, from the innermost out,
+    /// as glslang does. The include directories come after those.
+    #[must_use]
+    pub fn search_includers(self, searches_includers: bool) -> Self {
+        Self { searches_includers, ..self }
+    }
+
     /// Resolves every `#include` through `callback` instead of the file system.
     #[must_use]
     pub fn includer(
-        mut self,
+        self,
         callback: impl Fn(&Include) -> Result<Included, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.nested_includer(move |request, _| callback(request))
+    }
+
+    /// Like [`Self::includer`], for a callback that also gets the names of the files that led to
+    /// the `#include`. The shader's own is the first, and [`Include::from`] is the last.
+    #[must_use]
+    pub fn nested_includer(
+        mut self,
+        callback: impl Fn(&Include, &[String]) -> Result<Included, String> + Send + Sync + 'static,
     ) -> Self {
         self.callback = Some(Arc::new(callback));
         self
@@ -209,6 +245,12 @@ impl Compiler {
     #[must_use]
     pub fn optimize(self, optimizes: bool) -> Self {
         Self { optimizes, ..self }
+    }
+
+    /// Keeps or drops the names in the SPIR-V, whether it is optimized or not.
+    #[must_use]
+    pub fn names(self, keeps_names: bool) -> Self {
+        Self { keeps_names: Some(keeps_names), ..self }
     }
 
     /// Keeps resources in the interface even if the optimized shader does not use them.
@@ -316,7 +358,7 @@ impl Compiler {
 
     /// Structurizes what the front end gave, and optimizes it if that was asked for.
     fn finish(&self, lowered: raddle_glsl::Shader) -> Shader {
-        let names = self.options.debug || !self.optimizes;
+        let names = self.keeps_names.unwrap_or(self.options.debug || !self.optimizes);
         let mut shader = Shader::from_glsl(lowered, raddle_spv::Options { names, ..self.target });
         self.optimize_if_asked(&mut shader);
         shader
@@ -337,12 +379,18 @@ impl Compiler {
     ) -> Result<Compiled<T>, Error> {
         let mut includes = Vec::new();
         let mut seen = BTreeSet::new();
+        let mut chain = files::Chain::default();
         let mut includer = |request: &Include| {
+            let includers = chain.up_to(request.from);
+            let searched = if self.searches_includers { 0 } else { includers.len() - 1 };
             let found = match &self.callback {
-                Some(callback) => callback(request),
-                None if self.reads_files => files::find(request, &self.directories),
+                Some(callback) => callback(request, includers),
+                None if self.reads_files => {
+                    files::find(request, &includers[searched..], &self.directories)
+                }
                 None => Err("the compiler was given no include directory and no callback".into()),
             }?;
+            chain.enter(&found);
             if seen.insert(found.name.clone()) {
                 includes.push(found.name.clone());
             }
