@@ -14,7 +14,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use raddle::compile::{self, Form, Request, Source};
-use raddle::glsl::{Compiled, Stage, StageFile, stage_extension, stage_of_name};
+use raddle::glsl::{self, Compiled, Stage, StageFile, stage_extension, stage_of_name};
 
 use crate::compile::rule;
 use crate::compile::source::Input;
@@ -124,14 +124,30 @@ impl Glslang {
 
     /// Compiles the files of a stage to this form, or reports why that fails.
     fn make(&mut self, unit: &Unit, form: Form) -> Option<Compiled<Vec<u8>>> {
-        let made = self.request(unit, form).run();
-        let made =
-            made.map_err(|error| self.report.failure(unit.files[0].name, unit.stage, &error));
-        Some(made.ok()?.map(|mut outputs| outputs.remove(0).bytes))
+        let run = |source| self.request(unit, source, form).run();
+        let is_of_linker = |error: &_| matches!(error, compile::Error::Glsl(glsl::Error::Link(_)));
+        let made = match unit.files[..] {
+            // Joining takes longer and takes no modules, but only it tells the errors of linking
+            // from the others.
+            [file] => run(Source::Glsl(file)).map_err(|error| {
+                run(Source::Joined(&unit.files)).err().filter(is_of_linker).unwrap_or(error)
+            }),
+            _ => run(Source::Joined(&unit.files)),
+        };
+        match made {
+            Ok(made) => return Some(made.map(|mut outputs| outputs.remove(0).bytes)),
+            Err(error) if is_of_linker(&error) => {
+                self.report.link_failure(Some(unit.stage), &error)
+            }
+            Err(error) => self.report.compile_failure(unit.files[0].name, &error),
+        }
+        None
     }
 
-    fn request<'a>(&self, unit: &'a Unit, form: Form) -> Request<'a> {
-        self.settings.source.request(&unit.files, form)
+    fn request<'a>(&self, unit: &'a Unit, source: Source<'a>, form: Form) -> Request<'a> {
+        let mut request = self.settings.source.request(&unit.files, form);
+        request.source = source;
+        request
     }
 
     fn preprocess(&mut self, inputs: &[Input]) -> Result<()> {
@@ -151,8 +167,8 @@ impl Glslang {
         if units.len() > 1 && self.job.output.is_some() {
             return Err(Error::usage("-o names one file, but the inputs have several stages"));
         }
-        if units.len() < inputs.len() {
-            return Err(Error::usage("each stage must be in one file"));
+        if self.job.compares_stages && (2..inputs.len()).contains(&units.len()) {
+            return Err(Error::usage("--validate-io takes only one file for each stage"));
         }
         if self.settings.other_main.is_some() {
             self.report.print("ERROR: Source entry point must be \"main\"");
@@ -167,14 +183,15 @@ impl Glslang {
             && modules.len() == units.len()
             && let Err(error) = self.compare_stages(&units)
         {
-            self.report.link_failure("the stages", &error);
+            self.report.link_failure(None, &error);
         }
         if let Err(error) = self.report.check() {
             output::print("SPIR-V is not generated for failed compile or link\n")?;
             return Err(error);
         }
         self.write(inputs, &units, modules)?;
-        for unit in units.iter().filter(|_| self.job.prints_assembly).collect::<Vec<_>>() {
+        let printed = if self.job.prints_assembly { &units[..] } else { &[] };
+        for unit in printed {
             if let Some(made) = self.make(unit, Form::SpirvAssembly) {
                 output::write(Path::new("-"), &made.output)?;
             }
@@ -188,9 +205,7 @@ impl Glslang {
             return Ok(());
         }
         let files: Vec<_> = units.iter().flat_map(|unit| unit.files.iter().copied()).collect();
-        let mut request = self.request(&units[0], Form::Includes);
-        request.source = Source::Linked(&files);
-        request.run().map(drop)
+        self.request(&units[0], Source::Linked(&files), Form::Includes).run().map(drop)
     }
 
     /// Writes the module of each unit and the rule for Make, all or none.

@@ -15,10 +15,6 @@ enum Step {
     Link = 3,
 }
 
-/// How the front end's errors end that glslang finds only when it links.
-const LINK_ERRORS: [&str; 3] =
-    ["has no `void main()`", "recursive, which GLSL forbids", "is declared, but never defined"];
-
 #[derive(Default)]
 pub(super) struct Report {
     hides_names: bool,
@@ -65,18 +61,16 @@ impl Report {
     }
 
     /// Reports why the files of a stage, of which `input` is the first, did not compile.
-    pub(super) fn failure(&mut self, input: &str, stage: Stage, error: &compile::Error) {
-        let is_of_linker = |it: &Message| LINK_ERRORS.iter().any(|end| it.text.ends_with(end));
-        if error.messages().iter().any(is_of_linker) {
-            return self.link_failure(&format!("{} stage", stage_name(stage)), error);
-        }
+    pub(super) fn compile_failure(&mut self, input: &str, error: &compile::Error) {
         let count = self.errors("", input, error);
         self.print(&format!("ERROR: {count} compilation errors.  No code generated."));
         self.failure = Some(Step::Compile);
     }
 
-    /// Reports why `what` could not be linked.
-    pub(super) fn link_failure(&mut self, what: &str, error: &compile::Error) {
+    /// Reports why the files of a stage could not be linked, or without one the stages to each other.
+    pub(super) fn link_failure(&mut self, stage: Option<Stage>, error: &compile::Error) {
+        let what =
+            stage.map_or("the stages".into(), |stage| format!("{} stage", stage_name(stage)));
         self.errors(&format!("Linking {what}: "), "", error);
         self.failure.get_or_insert(Step::Link);
     }

@@ -247,6 +247,24 @@ fn what_glslang_finds_by_linking_has_the_status_3() {
 }
 
 #[test]
+fn the_files_of_a_stage_are_joined() {
+    let folder = folder("join");
+    let main = FRAGMENT.replace("void", "float shade();\nvoid").replace("1.0", "shade()");
+    folder.write("main.frag", main);
+    folder.write("shade.frag", "#version 450\n#include \"half.h\"\nfloat shade() { return HALF; }");
+    folder.write("half.h", "#define HALF 0.5\n");
+    folder.write("a.vert", VERTEX);
+    assert!(assembly(&folder, "main.frag a.vert shade.frag --depfile rule").contains(" 0.5\n"));
+    validate(&to_words(&folder.read("frag.spv")), "vulkan1.0");
+    assert!(text(&folder, "rule").ends_with("\nvert.spv: main.frag a.vert shade.frag half.h\n"));
+    assert_eq!(run(&folder, "-V main.frag shade.frag a.frag").0, 3);
+    // glslang finds a missing location when it compiles.
+    folder.write("b.frag", "#version 450\nout vec4 c;\nvoid main() { c = vec4(1); }");
+    assert_eq!(run(&folder, "-V b.frag").0, 2);
+    assert_eq!(run(&folder, "-V b.frag shade.frag").0, 2);
+}
+
+#[test]
 fn a_wrong_command_line_has_the_status_1_and_says_why() {
     let folder = folder("usage");
     folder.write("a.vert", VERTEX);

@@ -27,6 +27,8 @@ pub use snapshots::snapshot_names;
 use crate::glsl::{self, Compiled, Compiler, Module, Stage, StageFile, Value};
 use crate::translate::Shader;
 
+const NO_PIPELINE: &str = "joined files cannot be specialized or read as a pipeline";
+
 /// What to compile.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -35,6 +37,8 @@ pub enum Source<'a> {
     Glsl(StageFile<'a>),
     /// GLSL shaders to link as the stages of one pipeline.
     Linked(&'a [StageFile<'a>]),
+    /// GLSL shaders of one stage, to [join](Compiler::compile_joined) into one.
+    Joined(&'a [StageFile<'a>]),
     /// A SPIR-V module in either byte order, whose control flow may have any shape.
     Spirv(&'a [u8]),
 }
@@ -96,6 +100,8 @@ impl<'a> Request<'a> {
                 }
             }
             Source::Glsl(_) | Source::Linked(_) => self.pipeline(),
+            Source::Joined(_) if self.constants.is_some() => Err(Error::Form(NO_PIPELINE)),
+            Source::Joined(files) => self.write_plain(self.compiler.joined_shader(files)?),
             Source::Spirv(bytes) => self.spirv(bytes),
         })
     }
@@ -105,6 +111,7 @@ impl<'a> Request<'a> {
         let module = match self.source {
             Source::Glsl(file) => self.compiler_for(file).module(file.name, file.source)?,
             Source::Linked(files) => self.compiler.link(files.iter().copied())?,
+            Source::Joined(_) => return Err(Error::Form(NO_PIPELINE)),
             Source::Spirv(_) => return Err(Error::Form("SPIR-V cannot be read as GLSL")),
         };
         Ok(match &self.constants {
@@ -119,19 +126,23 @@ impl<'a> Request<'a> {
 
     fn plain_shader(&self, file: StageFile) -> Result<Compiled<Vec<Output>>, Error> {
         let compiler = self.compiler_for(file);
-        let single = |bytes, stage| vec![Output { bytes, stage, pipeline_file: None }];
+        let single = |bytes| vec![Output { bytes, stage: None, pipeline_file: None }];
         match self.form {
-            Form::Preprocessed => Ok(compiler
-                .preprocess(file.name, file.source)?
-                .map(|text| single(text.into(), None))),
-            Form::Includes => {
-                Ok(compiler.includes(file.name, file.source)?.map(|()| single(Vec::new(), None)))
+            Form::Preprocessed => {
+                Ok(compiler.preprocess(file.name, file.source)?.map(|text| single(text.into())))
             }
-            _ => compiler.shader(file.name, file.source)?.try_map(|shader| {
-                let stage = shader.module().entry_points[0].stage;
-                Ok(single(self.write(shader)?, Some(stage)))
-            }),
+            Form::Includes => {
+                Ok(compiler.includes(file.name, file.source)?.map(|()| single(Vec::new())))
+            }
+            _ => self.write_plain(compiler.shader(file.name, file.source)?),
         }
+    }
+
+    fn write_plain(&self, compiled: Compiled<Shader>) -> Result<Compiled<Vec<Output>>, Error> {
+        compiled.try_map(|shader| {
+            let stage = Some(shader.module().entry_points[0].stage);
+            Ok(vec![Output { bytes: self.write(shader)?, stage, pipeline_file: None }])
+        })
     }
 
     fn pipeline(&self) -> Result<Compiled<Vec<Output>>, Error> {

@@ -41,6 +41,20 @@ fn a_request_gives_the_bytes_of_the_typed_interfaces() {
 }
 
 #[test]
+fn joined_files_are_one_shader_and_no_pipeline() {
+    let files = [
+        ("main.comp", "#version 450\nvoid work();\nvoid main() { work(); }").into(),
+        ("work.comp", "#version 450\nvoid work() {}").into(),
+    ];
+    let mut request = Request::new(Source::Joined(&files), Form::Spirv);
+    let words = Compiler::new().compile_joined(files).unwrap().output;
+    assert_eq!(request.run().unwrap().output[0].bytes, spirv_bytes(&words));
+    assert!(matches!(request.module(), Err(Error::Form(_))));
+    request.constants = Some(Vec::new());
+    assert!(matches!(request.run(), Err(Error::Form(_))));
+}
+
+#[test]
 fn a_stage_of_a_module_can_be_chosen() {
     let mut request = request("a.glsl", MODULE, Form::Glsl);
     request.stage = Some(Stage::Fragment);
