@@ -11,8 +11,8 @@
 //! all alike. Every compiler gets the source with its includes expanded, and targets Vulkan 1.3.
 
 mod glslang;
+mod shaders;
 
-use std::error::Error;
 use std::ffi::CString;
 use std::fmt::Write;
 use std::hint::black_box;
@@ -21,38 +21,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use glslang::Glslang;
-use raddle::glsl::{Compiler, parse_stage};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-struct Shader {
-    path: PathBuf,
-    stage: String,
-    source: String,
-    auto_bind: bool,
-    auto_locate: bool,
-}
+use raddle::glsl::Compiler;
+use shaders::{Result, Shader, load, median};
 
 impl Shader {
-    fn load(path: PathBuf, stage: &str, flags: &str) -> Result<Self> {
-        let source = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
-        let (auto_bind, auto_locate) =
-            (flags.contains("-fauto-bind"), flags.contains("-fauto-map"));
-        let mut shader = Self { path, stage: stage.into(), source, auto_bind, auto_locate };
-        if shader.source.contains("#include") {
-            let name = shader.path.to_string_lossy();
-            shader.source =
-                shader.compiler().include_files().preprocess(&name, &shader.source)?.output;
-        }
-        Ok(shader)
-    }
-
-    fn compiler(&self) -> Compiler {
-        let compiler =
-            Compiler::new().vulkan(3).auto_bind(self.auto_bind).auto_locate(self.auto_locate);
-        parse_stage(&self.stage).into_iter().fold(compiler, Compiler::stage)
-    }
-
     /// Runs a command that takes glslc's flags, and returns the module.
     fn run(&self, command: &[&Path], optimizes: bool) -> Option<Vec<u8>> {
         let mut process = Command::new(command[0]);
@@ -70,31 +42,6 @@ impl Shader {
             .args(["-o", "-"]);
         process.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
     }
-}
-
-fn load(source: &Path, shaders: &mut Vec<Shader>) -> Result<()> {
-    if source.is_dir() {
-        let mut paths =
-            source.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        paths.sort();
-        for path in paths {
-            match path.extension().and_then(|it| it.to_str()).filter(|it| parse_stage(it).is_some())
-            {
-                Some(stage) => shaders.push(Shader::load(path.clone(), stage, "")?),
-                None if path.is_dir() => load(&path, shaders)?,
-                None => {}
-            }
-        }
-        return Ok(());
-    }
-    for line in std::fs::read_to_string(source)?.lines().skip(1) {
-        if let [file, stage, tier, flags] = line.split('\t').collect::<Vec<_>>()[..]
-            && tier != "rare"
-        {
-            shaders.push(Shader::load(source.with_file_name(file), stage, flags)?);
-        }
-    }
-    Ok(())
 }
 
 /// Parses, validates and writes, and returns the number of words.
@@ -127,12 +74,6 @@ fn race<const N: usize>(rounds: usize, jobs: [&dyn Fn() -> Option<usize>; N]) ->
         }
     }
     best
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 /// Prints a line for pairs of times, Raddle's first.
