@@ -5,21 +5,21 @@
 //! `SHADERS` are as for the main benchmark. Both libraries are loaded into this process, get the
 //! source with its includes expanded, and target Vulkan 1.3. They take turns at compiling all the
 //! shaders in order, so that no shader finds the caches warmed by itself, and each shader's best time
-//! counts. That is this thread's CPU time, from making the options to releasing the result. Shaders
-//! that either library refuses are left out.
+//! counts. It runs from making the options to releasing the result. Shaders that either library
+//! refuses are left out.
 
 mod shaders;
 
 use std::ffi::{c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use cpu_time::ThreadTime;
 use libloading::Library;
 use shaders::{Result, Shader, load, median};
 
 type Handle = *mut c_void;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const VULKAN_1_3: u32 = 1 << 22 | 3 << 12;
 /// The values of `shaderc_shader_kind`.
 #[rustfmt::skip]
@@ -72,7 +72,7 @@ impl Shaderc {
         let kind = KINDS.iter().find(|row| row.0 == shader.stage)?.1;
         let (source, length) = (shader.source.as_ptr(), shader.source.len());
         let (name, entry) = (c"shader".as_ptr(), c"main".as_ptr());
-        let start = ThreadTime::now();
+        let start = Instant::now();
         // SAFETY: the compiler is this library's, and each handle is released after its last use.
         let status = unsafe {
             let options = (self.compile_options_initialize)();
