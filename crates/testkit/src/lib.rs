@@ -53,7 +53,7 @@ impl Tool {
             skip(match name {
                 "glslc" => Need::Glslc,
                 "bash" => Need::Bash,
-                "cc" | "c++" | "cmake" | "meson" | "ninja" | "pkg-config" => Need::BuildTools,
+                "cc" | "c++" | "cmake" | "meson" | "ninja" => Need::BuildTools,
                 _ => Need::SpirvTools,
             });
         }

@@ -16,7 +16,7 @@ pub enum Need {
     Glslc,
     /// `bash`
     Bash,
-    /// `build-tools`: a C and a C++ compiler, pkg-config, Meson, CMake and Ninja.
+    /// `build-tools`: a C and a C++ compiler, Meson, CMake and Ninja.
     BuildTools,
     /// `numpy`: the Python that `RADDLE_PYTHON` names, which has NumPy.
     Numpy,
