@@ -20,6 +20,8 @@ pub struct Options {
     pub simplifies: bool,
     /// `-g` keeps the source text and lines.
     pub debugs: bool,
+    /// `-gV` describes the variables to a debugger.
+    pub describes_variables: bool,
     /// `-DNAME=TEXT` defines a macro.
     pub macros: Vec<(String, String)>,
     /// `vulkan=1.1` sets the target. It is 1.3 for GLSL and 1.2 for the rest unless given.
@@ -110,6 +112,7 @@ impl Options {
         Some(match word {
             "-O" => &mut self.optimizes,
             "-g" => &mut self.debugs,
+            "-gV" => &mut self.describes_variables,
             "--unchanged" => &mut self.is_unchanged,
             "--inexact" => &mut self.is_inexact,
             "--simplify" => &mut self.simplifies,

@@ -12,7 +12,7 @@ use spirv::StorageClass;
 
 use crate::availability::Availability;
 use crate::signature::Overloads;
-use raddle_ir::{Op, Scalar};
+use raddle_ir::{Intrinsic, Op, Scalar};
 
 /// A family of overloads of a built-in function.
 #[derive(Clone, Copy, Debug)]
@@ -100,8 +100,23 @@ pub enum Operand {
     /// The variable whose location this argument gives. It has this storage class or the incoming
     /// one that goes with it.
     Located(u8, StorageClass),
+    /// The arguments before this one, in order.
+    Leading(u8),
     /// The task payload variable, or nothing if there is none.
     TaskPayload,
+}
+
+impl Operand {
+    /// The operands of a template, with one [`Self::Argument`] for each of the leading ones.
+    pub fn spell_out(template: &[Self]) -> impl Iterator<Item = Self> {
+        template.iter().flat_map(|&operand| {
+            let count = if let Self::Leading(count) = operand { count } else { 1 };
+            (0..count).map(move |index| match operand {
+                Self::Leading(_) => Self::Argument(index),
+                _ => operand,
+            })
+        })
+    }
 }
 
 /// The shape of a texture function, as its name spells it.
@@ -164,10 +179,23 @@ pub enum Special {
     SparseImageLoad,
     ImageStore,
     SubpassLoad,
-    RayQueryPositions,
+    /// Gives the corners of the triangle that was hit, with this instruction.
+    Positions(Intrinsic),
     MatrixLoad,
     MatrixStore,
     MatrixMulAdd,
+    MatrixLoadTensor,
+    MatrixStoreTensor,
+    MatrixReduce,
+    MatrixPerElement,
+    MatrixTranspose,
+    /// Makes a tensor layout or view, or changes one, with this instruction.
+    Addressing(Intrinsic),
+    TensorRead,
+    TensorWrite,
+    TensorSize,
+    SaturatedConvert,
+    AttachmentRead,
     DebugPrintf,
 }
 
@@ -179,6 +207,9 @@ impl Builtin {
             | Lowering::Pair { choice, .. }
             | Lowering::Atomic(choice)
             | Lowering::ImageAtomic(choice) => choice.contains(op),
+            Lowering::Special(Special::Addressing(intrinsic) | Special::Positions(intrinsic)) => {
+                op == Op::Intrinsic(intrinsic)
+            }
             Lowering::Texture(_) | Lowering::Special(_) => false,
         })
     }

@@ -48,6 +48,18 @@ pub enum Meaning {
     BufferReference,
     /// The alignment of the addresses that a pointer type holds.
     BufferReferenceAlign,
+    /// A pointer type may hold the shader record of a hit object.
+    HitObjectRecord,
+    /// The array is a view of a descriptor heap.
+    DescriptorHeap,
+    /// The block declares the type of a descriptor in a heap.
+    BufferType,
+    /// The bytes from the start of a heap to a view of it. They need not be constant.
+    HeapOffset,
+    /// The bytes from one descriptor of an array to the next.
+    DescriptorStride,
+    /// The bytes that a descriptor takes in a structured heap.
+    DescriptorSize,
 }
 
 /// A layout qualifier. Several rows may share a name if their stages or sides differ.
@@ -73,6 +85,9 @@ impl Meaning {
                 | Self::ShaderRecord
                 | Self::PrimitiveCulling
                 | Self::BufferReference
+                | Self::HitObjectRecord
+                | Self::DescriptorHeap
+                | Self::BufferType
         )
     }
 }
@@ -109,6 +124,9 @@ const INTERLOCK: Availability =
 const QUADS: Availability = Availability::under(&[EXT_shader_quad_control]);
 const DERIVATIVES: Availability =
     Availability::under(&[KHR_compute_shader_derivatives]).only(Stages::WORKGROUP);
+const TILES: Availability = Availability::under(&[EXT_shader_tile_image]).only(Stages::FRAGMENT);
+const HEAP: Availability = Availability::under(&[EXT_descriptor_heap]);
+const STRUCTURED_HEAP: Availability = Availability::under(&[EXT_structured_descriptor_heap]);
 
 /// The layout qualifiers, but for [`FORMATS`]. Rows with one name are adjacent.
 #[rustfmt::skip]
@@ -136,9 +154,16 @@ pub static QUALIFIERS: &[Qualifier] = {
         row("align", Meaning::Align, ALWAYS),
         row("push_constant", Meaning::PushConstant, ALWAYS),
         row("shaderRecordEXT", Meaning::ShaderRecord, Availability::under(&[EXT_ray_tracing]).only(Stages::RAY)),
+        row("shaderRecordNV", Meaning::ShaderRecord, Availability::under(&[NV_ray_tracing]).only(Stages::RAY)),
+        row("hitobjectshaderrecordext", Meaning::HitObjectRecord, Availability::under(&[EXT_shader_invocation_reorder])),
         row("primitive_culling", Meaning::PrimitiveCulling, Availability::under(&[EXT_ray_flags_primitive_culling])),
         row("buffer_reference", Meaning::BufferReference, REFERENCE),
         row("buffer_reference_align", Meaning::BufferReferenceAlign, REFERENCE),
+        row("descriptor_heap", Meaning::DescriptorHeap, HEAP),
+        row("descriptor_stride", Meaning::DescriptorStride, HEAP),
+        row("heap_offset", Meaning::HeapOffset, HEAP),
+        row("descriptor_size", Meaning::DescriptorSize, STRUCTURED_HEAP),
+        row("buffer_type", Meaning::BufferType, STRUCTURED_HEAP),
         row("local_size_x", LocalSize(0), WORKGROUP),
         row("local_size_y", LocalSize(1), WORKGROUP),
         row("local_size_z", LocalSize(2), WORKGROUP),
@@ -180,6 +205,9 @@ pub static QUALIFIERS: &[Qualifier] = {
         input("pixel_interlock_unordered", PixelInterlockUnorderedEXT, INTERLOCK),
         input("sample_interlock_ordered", SampleInterlockOrderedEXT, INTERLOCK),
         input("sample_interlock_unordered", SampleInterlockUnorderedEXT, INTERLOCK),
+        input("non_coherent_color_attachment_readEXT", NonCoherentColorAttachmentReadEXT, TILES),
+        input("non_coherent_depth_attachment_readEXT", NonCoherentDepthAttachmentReadEXT, TILES),
+        input("non_coherent_stencil_attachment_readEXT", NonCoherentStencilAttachmentReadEXT, TILES),
         input("quad_derivatives", QuadDerivativesKHR, QUADS),
         input("full_quads", RequireFullQuadsKHR, QUADS.only(Stages::FRAGMENT)),
     ]
@@ -195,6 +223,8 @@ pub static KEYWORDS: &[(&str, Decoration)] = &[
     ("invariant", Decoration::Invariant),
     ("perprimitiveEXT", Decoration::PerPrimitiveEXT),
     ("pervertexEXT", Decoration::PerVertexKHR),
+    ("perviewNV", Decoration::PerViewNV),
+    ("taskNV", Decoration::PerTaskNV),
     ("coherent", Decoration::Coherent),
     ("volatile", Decoration::Volatile),
     ("restrict", Decoration::Restrict),

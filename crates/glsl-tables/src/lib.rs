@@ -8,6 +8,7 @@
 //! |---|---|
 //! | [`function`] | Built-in functions, whose overloads are the patterns of [`signature`] |
 //! | [`variable`] | Built-in variables and constants |
+//! | [`scalar`] | The names of scalar types |
 //! | [`layout`] | Layout qualifiers, image formats, and keywords that are decorations |
 //! | [`availability`] | Extensions, and the stages and versions that the other rows name |
 
@@ -16,5 +17,6 @@
 pub mod availability;
 pub mod function;
 pub mod layout;
+pub mod scalar;
 pub mod signature;
 pub mod variable;

@@ -8,20 +8,20 @@
 //! - `c` is a second number from 2 to 4.
 //!
 //! `G` is short for `T.n`. So `G(G, T)` covers `vec3 f(vec3, float)`, and `T.vc(T.cv)` is a
-//! transpose. `accel` is an acceleration structure and `query` a ray query.
+//! transpose. `accel` is an acceleration structure, `query` a ray query and `hit` a hit object.
 
 use raddle_ir::{Scalar, Type};
 
 /// A set of [`Scalar`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scalars(u16);
+pub struct Scalars(u32);
 
 impl Scalars {
     /// The set of these.
     pub const fn of(mut list: &[Scalar]) -> Self {
         let mut bits = 0;
         while let [first, rest @ ..] = list {
-            bits |= 1 << *first as u16;
+            bits |= 1 << *first as u32;
             list = rest;
         }
         Self(bits)
@@ -35,12 +35,19 @@ impl Scalars {
 
     /// Whether `scalar` is in the set.
     pub const fn contains(self, scalar: Scalar) -> bool {
-        self.0 >> scalar as u16 & 1 != 0
+        self.0 >> scalar as u32 & 1 != 0
+    }
+
+    /// The first member, or `f32` if there is none.
+    #[inline]
+    fn first(self) -> Scalar {
+        let index = self.0.trailing_zeros() as usize;
+        Scalar::WITH_COMPACT.get(index - 1).copied().unwrap_or(Scalar::F32)
     }
 
     /// The members.
     pub fn iter(self) -> impl Iterator<Item = Scalar> {
-        Scalar::ALL.into_iter().filter(move |&scalar| self.contains(scalar))
+        Scalar::WITH_COMPACT.into_iter().filter(move |&scalar| self.contains(scalar))
     }
 }
 
@@ -73,6 +80,8 @@ pub enum Pattern {
     AccelerationStructure,
     /// A ray query.
     RayQuery,
+    /// A hit object.
+    HitObject,
 }
 
 /// One overload of a family: the values of the letters in its pattern.
@@ -101,7 +110,7 @@ impl Pattern {
                 let scalar = component.unwrap_or(instance.scalar);
                 Some(Type::matrix(scalar, extent(columns), extent(rows)))
             }
-            Self::AccelerationStructure | Self::RayQuery => None,
+            Self::AccelerationStructure | Self::RayQuery | Self::HitObject => None,
         }
     }
 
@@ -133,6 +142,8 @@ pub struct Parameter {
     pub pattern: Pattern,
 }
 
+const MAX_PARAMETERS: usize = 15;
+
 /// A family of overloads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overloads {
@@ -142,7 +153,7 @@ pub struct Overloads {
     pub least_rows: u8,
     /// The type of the result.
     pub result: Pattern,
-    parameters: [Parameter; 11],
+    parameters: [Parameter; MAX_PARAMETERS],
     count: u8,
 }
 
@@ -151,7 +162,7 @@ impl Overloads {
     pub const fn new(scalars: Scalars, pattern: &str) -> Self {
         let unused = Parameter { passing: Passing::In, pattern: Pattern::Void };
         let result = Pattern::Void;
-        let parameters = [unused; 11];
+        let parameters = [unused; MAX_PARAMETERS];
         let mut this = Self { scalars, least_rows: 1, result, parameters, count: 0 };
         let (result, mut rest) = this.pattern(pattern.as_bytes());
         this.result = result;
@@ -197,7 +208,9 @@ impl Overloads {
                 }
             }
         }
-        Instance { scalar: scalar.unwrap_or(Scalar::F32), rows: row_count, columns: column_count }
+        // If no argument tells, the row has just one.
+        let scalar = scalar.unwrap_or_else(|| self.scalars.first());
+        Instance { scalar, rows: row_count, columns: column_count }
     }
 
     /// Parses the type at the start of `text`, and returns it with the rest of the text.
@@ -209,6 +222,7 @@ impl Overloads {
                 return (Pattern::AccelerationStructure, rest);
             }
             [b'q', b'u', b'e', b'r', b'y', rest @ ..] => return (Pattern::RayQuery, rest),
+            [b'h', b'i', b't', rest @ ..] => return (Pattern::HitObject, rest),
             [b'G', rest @ ..] => {
                 return (
                     Pattern::Numeric { component: None, columns: one, rows: Extent::Rows },

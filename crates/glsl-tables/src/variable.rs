@@ -19,6 +19,8 @@ pub enum Length {
     Implicit,
     /// It has an element for each primitive of a mesh.
     Primitives,
+    /// It has an element for each corner of each such primitive.
+    Corners,
 }
 
 /// How often a variable exists, which decides the block that it is a member of.
@@ -67,12 +69,21 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// The row that `stage` should use for `builtin` on that side.
-    pub fn find(builtin: BuiltIn, stage: ExecutionModel, side: Side) -> Option<&'static Self> {
-        VARIABLES.iter().find(|row| {
+    /// The row that `stage` should use for `builtin` on that side. One that `preferred` provides
+    /// comes before the others.
+    pub fn find(
+        builtin: BuiltIn,
+        stage: ExecutionModel,
+        side: Side,
+        preferred: Option<Extension>,
+    ) -> Option<&'static Self> {
+        let rows = VARIABLES.iter().filter(|row| {
             row.builtin == builtin
                 && (row.side == side || row.rate == Rate::Vertex)
                 && row.availability.stages.contains(stage)
+        });
+        rows.min_by_key(|row| {
+            !preferred.is_some_and(|it| row.availability.extensions.contains(&it))
         })
     }
 
@@ -129,6 +140,9 @@ const GEOMETRY: Availability = only(Stages::GEOMETRY);
 const FRAGMENT: Availability = only(Stages::FRAGMENT);
 const WORKGROUP: Availability = only(Stages::WORKGROUP);
 const MESH: Availability = only(Stages::MESH);
+const MESH_EXT: Availability = under(&[EXT_mesh_shader], Stages::MESH);
+const MESH_NV: Availability = under(&[NV_mesh_shader], Stages::MESH);
+const VIEWS_NV: Availability = MESH_NV.only(Stages::TASK.or(Stages::MESH));
 const CONTROL: Availability = only(Stages::TESS_CONTROL);
 const EVALUATION: Availability = only(Stages::TESS_EVALUATION);
 const CLIP: Availability = Availability::since(130, NEVER).or_under(&[EXT_clip_cull_distance]);
@@ -151,12 +165,19 @@ const LAUNCH: Availability = under(&[EXT_ray_tracing], Stages::RAY);
 const RAY: Availability = under(&[EXT_ray_tracing], OBJECT_STAGES.or(Stages::MISS));
 const OBJECT: Availability = under(&[EXT_ray_tracing], OBJECT_STAGES);
 const HIT: Availability = under(&[EXT_ray_tracing], Stages::HIT);
+const LAUNCH_NV: Availability = under(&[NV_ray_tracing], Stages::RAY);
+const RAY_NV: Availability = LAUNCH_NV.only(RAY.stages);
+const OBJECT_NV: Availability = LAUNCH_NV.only(OBJECT_STAGES);
+const HIT_NV: Availability = LAUNCH_NV.only(Stages::HIT);
+
+/// `gl_MaxMeshViewCountNV`, which is the length of an array with an element for each view.
+pub const MESH_VIEWS: u8 = 4;
 
 /// The built-in variables. Rows with one name are adjacent, and members are in their block's order.
 #[rustfmt::skip]
 pub static VARIABLES: &[Variable] = {
     use BuiltIn::*;
-    use Length::{Fixed, Implicit, Primitives};
+    use Length::{Corners, Fixed, Implicit, Primitives};
     use Rate::{Patch, Primitive, Vertex};
     &[
         output("gl_Position", Position, VEC4, only(PLACING)).per(Vertex),
@@ -197,12 +218,20 @@ pub static VARIABLES: &[Variable] = {
         output("gl_ViewportIndex", ViewportIndex, INT, GEOMETRY),
         output("gl_ViewportIndex", ViewportIndex, INT, LAYERED),
         output("gl_ViewportIndex", ViewportIndex, INT, MESH).per(Primitive),
-        output("gl_CullPrimitiveEXT", CullPrimitiveEXT, BOOL, MESH).per(Primitive),
+        output("gl_CullPrimitiveEXT", CullPrimitiveEXT, BOOL, MESH_EXT).per(Primitive),
         output("gl_PrimitiveShadingRateEXT", PrimitiveShadingRateKHR, INT, under(RATE, Stages::VERTEX.or(Stages::GEOMETRY))),
         output("gl_PrimitiveShadingRateEXT", PrimitiveShadingRateKHR, INT, under(RATE, Stages::MESH)).per(Primitive),
-        output("gl_PrimitivePointIndicesEXT", PrimitivePointIndicesEXT, UINT, MESH).array(Primitives),
-        output("gl_PrimitiveLineIndicesEXT", PrimitiveLineIndicesEXT, UVEC2, MESH).array(Primitives),
-        output("gl_PrimitiveTriangleIndicesEXT", PrimitiveTriangleIndicesEXT, UVEC3, MESH).array(Primitives),
+        output("gl_PrimitivePointIndicesEXT", PrimitivePointIndicesEXT, UINT, MESH_EXT).array(Primitives),
+        output("gl_PrimitiveLineIndicesEXT", PrimitiveLineIndicesEXT, UVEC2, MESH_EXT).array(Primitives),
+        output("gl_PrimitiveTriangleIndicesEXT", PrimitiveTriangleIndicesEXT, UVEC3, MESH_EXT).array(Primitives),
+        output("gl_PositionPerViewNV", PositionPerViewNV, VEC4, MESH_NV).array(Fixed(MESH_VIEWS)).per(Vertex),
+        output("gl_ViewportMask", ViewportMaskNV, INT, MESH_NV).array(Implicit).per(Primitive),
+        output("gl_LayerPerViewNV", LayerPerViewNV, INT, MESH_NV).array(Fixed(MESH_VIEWS)).per(Primitive),
+        output("gl_PrimitiveIndicesNV", PrimitiveIndicesNV, UINT, MESH_NV).array(Corners),
+        output("gl_PrimitiveCountNV", PrimitiveCountNV, UINT, MESH_NV),
+        output("gl_TaskCountNV", TaskCountNV, UINT, MESH_NV.only(Stages::TASK)),
+        input("gl_MeshViewCountNV", MeshViewCountNV, UINT, VIEWS_NV),
+        input("gl_MeshViewIndicesNV", MeshViewIndicesNV, UINT, VIEWS_NV).array(Fixed(MESH_VIEWS)),
 
         input("gl_FragCoord", FragCoord, VEC4, FRAGMENT),
         input("gl_FrontFacing", FrontFacing, BOOL, FRAGMENT),
@@ -251,7 +280,7 @@ pub static VARIABLES: &[Variable] = {
         input("gl_RayTmaxEXT", RayTmaxKHR, FLOAT, RAY),
         input("gl_IncomingRayFlagsEXT", IncomingRayFlagsKHR, UINT, RAY),
         input("gl_CullMaskEXT", CullMaskKHR, UINT, under(&[EXT_ray_cull_mask], RAY.stages)),
-        input("gl_InstanceID", InstanceId, INT, OBJECT),
+        input("gl_InstanceID", InstanceId, INT, under(&[EXT_ray_tracing, NV_ray_tracing], OBJECT_STAGES)),
         input("gl_InstanceCustomIndexEXT", InstanceCustomIndexKHR, INT, OBJECT),
         input("gl_GeometryIndexEXT", RayGeometryIndexKHR, INT, OBJECT),
         input("gl_ObjectRayOriginEXT", ObjectRayOriginKHR, VEC3, OBJECT),
@@ -263,10 +292,25 @@ pub static VARIABLES: &[Variable] = {
         input("gl_HitTEXT", RayTmaxKHR, FLOAT, HIT),
         input("gl_HitKindEXT", HitKindKHR, UINT, HIT),
         input("gl_HitTriangleVertexPositionsEXT", HitTriangleVertexPositionsKHR, VEC3, under(&[EXT_ray_tracing_position_fetch], Stages::HIT)).array(Fixed(3)),
+        input("gl_CurrentRayTimeNV", CurrentRayTimeNV, FLOAT, under(&[NV_ray_tracing_motion_blur], RAY.stages)),
+        input("gl_LaunchIDNV", LaunchIdKHR, UVEC3, LAUNCH_NV),
+        input("gl_LaunchSizeNV", LaunchSizeKHR, UVEC3, LAUNCH_NV),
+        input("gl_WorldRayOriginNV", WorldRayOriginKHR, VEC3, RAY_NV),
+        input("gl_WorldRayDirectionNV", WorldRayDirectionKHR, VEC3, RAY_NV),
+        input("gl_RayTminNV", RayTminKHR, FLOAT, RAY_NV),
+        input("gl_RayTmaxNV", RayTmaxKHR, FLOAT, RAY_NV),
+        input("gl_IncomingRayFlagsNV", IncomingRayFlagsKHR, UINT, RAY_NV),
+        input("gl_InstanceCustomIndexNV", InstanceCustomIndexKHR, INT, OBJECT_NV),
+        input("gl_ObjectRayOriginNV", ObjectRayOriginKHR, VEC3, OBJECT_NV),
+        input("gl_ObjectRayDirectionNV", ObjectRayDirectionKHR, VEC3, OBJECT_NV),
+        input("gl_ObjectToWorldNV", ObjectToWorldKHR, MAT4X3, OBJECT_NV),
+        input("gl_WorldToObjectNV", WorldToObjectKHR, MAT4X3, OBJECT_NV),
+        input("gl_HitTNV", RayTmaxKHR, FLOAT, HIT_NV),
+        input("gl_HitKindNV", HitKindKHR, UINT, HIT_NV),
     ]
 };
 
-/// A built-in constant: an `int`, a `uint` or an `ivec3`.
+/// A built-in constant: a `bool`, an `int`, a `uint` or an `ivec3`.
 #[derive(Clone, Copy, Debug)]
 pub struct NamedConstant {
     /// Its name.
@@ -297,6 +341,12 @@ pub static CONSTANTS: &[NamedConstant] = constant_table! {
     I32: MatrixUseA 0, MatrixUseB 1, MatrixUseAccumulator 2,
         MatrixOperandsSaturatingAccumulation 0x10, CooperativeMatrixLayoutRowMajor 0,
         CooperativeMatrixLayoutColumnMajor 1;
+    I32: CooperativeMatrixReduceRowNV 1, CooperativeMatrixReduceColumnNV 2,
+        CooperativeMatrixReduceRowAndColumnNV 3, CooperativeMatrixReduce2x2NV 4,
+        CooperativeMatrixClampModeUndefinedNV 0, CooperativeMatrixClampModeConstantNV 1,
+        CooperativeMatrixClampModeClampToEdgeNV 2, CooperativeMatrixClampModeRepeatNV 3,
+        CooperativeMatrixClampModeMirrorRepeatNV 4;
+    U32: TensorOperandsNonTemporalARM 1, TensorOperandsOutOfBoundsValueARM 2;
     I32: ShadingRateFlag2VerticalPixelsEXT 1, ShadingRateFlag4VerticalPixelsEXT 2,
         ShadingRateFlag2HorizontalPixelsEXT 4, ShadingRateFlag4HorizontalPixelsEXT 8;
     U32: RayFlagsNoneEXT 0, RayFlagsOpaqueEXT 1, RayFlagsNoOpaqueEXT 2,
@@ -308,6 +358,13 @@ pub static CONSTANTS: &[NamedConstant] = constant_table! {
         RayQueryCommittedIntersectionEXT 1, RayQueryCommittedIntersectionNoneEXT 0,
         RayQueryCommittedIntersectionTriangleEXT 1, RayQueryCommittedIntersectionGeneratedEXT 2,
         RayQueryCandidateIntersectionTriangleEXT 0, RayQueryCandidateIntersectionAABBEXT 1;
+    U32: RayFlagsNoneNV 0, RayFlagsOpaqueNV 1, RayFlagsNoOpaqueNV 2, RayFlagsTerminateOnFirstHitNV 4,
+        RayFlagsSkipClosestHitShaderNV 8, RayFlagsCullBackFacingTrianglesNV 16,
+        RayFlagsCullFrontFacingTrianglesNV 32, RayFlagsCullOpaqueNV 64, RayFlagsCullNoOpaqueNV 128,
+        RayFlagsForceOpacityMicromap2StateEXT 1024;
+    Bool: EnableOpacityMicromapEXT 0;
+    I32: MaxMeshWorkGroupSizeNV 32 1 1, MaxTaskWorkGroupSizeNV 32 1 1, MaxMeshOutputVerticesNV 256,
+        MaxMeshOutputPrimitivesNV 512, MaxMeshViewCountNV 4;
     I32: MaxComputeWorkGroupCount 65535 65535 65535, MaxComputeWorkGroupSize 1024 1024 64,
         MaxMeshWorkGroupSizeEXT 128 128 128, MaxTaskWorkGroupSizeEXT 128 128 128;
     I32:

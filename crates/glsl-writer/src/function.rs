@@ -1,7 +1,7 @@
 //! Takes one function through lowering, tidying and printing, and notes what its callers need to
 //! know.
 
-use raddle_ir::{Effect, Func, Type, TypeData};
+use raddle_ir::{Effect, Func, Type};
 use raddle_opt::regions::Region;
 use rustc_hash::FxHashSet;
 
@@ -49,10 +49,12 @@ pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Re
         function.annotations.name.as_deref().map_or_else(|| code.handle.to_string(), String::from);
     let name = if is_main { "main".into() } else { unit.names.claim(&wish) };
     let types = &unit.module.types;
+    let is_callback = unit.callbacks.contains(&code.handle);
     let mut printer = Printer::new(unit, &vars);
     let declarations = params.iter().zip(&changes).map(|(&param, &is_changed)| {
         let passing = match &live_in {
-            _ if !is_changed || types.get(vars[param].ty) == TypeData::RayQuery => "",
+            _ if is_callback => "const in ",
+            _ if !is_changed || types.get(vars[param].ty).is_stateful() => "",
             Some(live) if !live.contains(&param) => "out ",
             _ => "inout ",
         };

@@ -69,6 +69,7 @@ pub fn write(module: Module, entry_point: usize) -> Result<String> {
 
     // Callees come first, so a call finds its function's name and effects.
     let mut unit = Unit::new(&module, &module.entry_points[entry_point]);
+    unit.callbacks = order.iter().flat_map(|&func| module.functions[func].callbacks()).collect();
     let attributes = unit.declare_modes(&order)?;
     for global in prepare::globals_of(&module, entry_point, &order) {
         unit.add_variable(global)?;

@@ -4,6 +4,7 @@
 
 use raddle_glsl_tables::function::FUNCTIONS;
 use raddle_glsl_tables::layout::KEYWORDS;
+use raddle_glsl_tables::scalar::SCALARS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Longer names are cut, which keeps them well within the 1,024 characters that GLSL allows.
@@ -17,7 +18,7 @@ const RESERVED: &str = "active asm atomic_uint attribute bool break buffer case 
     partition precise precision public queuefamilycoherent resource return shadercallcoherent \
     shared short sizeof smooth static struct subgroupcoherent subroutine superp switch template \
     this true typedef uint uniform union unsigned using varying void while workgroupcoherent \
-    terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector";
+    resourceheap samplerheap terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector";
 
 /// The names that are taken in a scope.
 #[derive(Default)]
@@ -87,7 +88,6 @@ pub(crate) fn is_function(name: &str) -> bool {
 /// Whether GLSL or an extension reserves `name`, or may come to. The names of types are matched by
 /// their parts, since there are hundreds.
 fn is_keyword(name: &str) -> bool {
-    const COMPONENTS: &str = " b i u d f h i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64 bf16";
     const SHAPES: [&str; 6] = ["vec", "mat", "sampler", "texture", "image", "subpassInput"];
     const DETAILS: [&str; 9] = ["1", "2", "3", "4", "Cube", "Buffer", "Shadow", "MS", "External"];
     let is_shape = |rest: &str| {
@@ -97,10 +97,10 @@ fn is_keyword(name: &str) -> bool {
                 DETAILS.iter().any(|detail| rest.starts_with(detail)) && !rest.contains('_')
             })
     };
-    let is_sized = |rest: &str| ["8", "16", "32", "64"].iter().any(|bits| rest.ends_with(bits));
-    COMPONENTS.split(' ').filter_map(|prefix| name.strip_prefix(prefix)).any(is_shape)
-        || name.strip_suffix("_t").is_some_and(is_sized)
-        || ["EXT", "NV", "ARB", "AMD", "KHR"].iter().any(|vendor| name.ends_with(vendor))
+    let prefixes = SCALARS.iter().map(|row| row.prefix).chain(["f", "h"]);
+    prefixes.filter_map(|prefix| name.strip_prefix(prefix)).any(is_shape)
+        || SCALARS.iter().any(|row| row.name == name)
+        || ["EXT", "NV", "ARB", "ARM", "AMD", "KHR"].iter().any(|vendor| name.ends_with(vendor))
         || KEYWORDS.iter().any(|keyword| keyword.0 == name)
         || RESERVED.split(' ').any(|word| word == name)
 }

@@ -17,7 +17,7 @@ use raddle_ir::{Line, Scalar, SourceFile, Type};
 
 use crate::preprocess::{NEWEST, Pragmas, Section, Unit};
 use crate::syntax::{
-    At, Clause, Item, Keyword, Kind, List, Report, Reported, Result, Symbol, Tree, Word,
+    At, Clause, File, Item, Keyword, Kind, List, Report, Reported, Result, Symbol, Tree, Word,
     numeric_name, stage_name,
 };
 use crate::value::{Form, Rvalue};
@@ -125,17 +125,24 @@ impl<'a> Context<'a> {
     /// The debug line of a token. For a token that a macro produced, it is the line of the use.
     pub(crate) fn line(&mut self, at: At) -> Line {
         let sources = &self.unit.sources;
-        let span = sources.span(sources.origin(self.unit.tokens[at as usize]), 0);
+        let place_of = |at: At| sources.span(sources.origin(self.unit.tokens[at as usize]), 0);
+        let text_of = |source: &File| self.options.debug.source.then(|| (*source.text).into());
+        if self.debug_files.is_empty() {
+            // The first token may come from an include, but the end is in the main file.
+            let main = &sources.files[place_of(self.sections[0].tokens.end).file as usize];
+            self.debug_files.push(SourceFile { name: (*main.name).into(), text: text_of(main) });
+        }
+        let span = place_of(at);
         let source = &sources.files[span.file as usize];
         let location = source.locate(span.start);
         let known = self.debug_files.iter().rposition(|file| *file.name == *location.name);
         let file = known.unwrap_or_else(|| {
             // A name that `#line` made up has no text.
-            let text = (location.name == &*source.name).then(|| (*source.text).into());
+            let text = if location.name == &*source.name { text_of(source) } else { None };
             self.debug_files.push(SourceFile { name: location.name.into(), text });
             self.debug_files.len() - 1
         });
-        Line { file: file as u32, line: location.line, column: 0 }
+        Line::new(file as u32, location.line, 0)
     }
 }
 
@@ -155,14 +162,27 @@ impl Context<'_> {
             _ => (Availability::since(150, 310), 0),
         };
         self.require(start, stage_name(self.stage), &availability)?;
-        self.require_spirv(start, "this stage", spirv)?;
 
         let mut enabled = Extensions::NONE;
         for section in self.sections {
             enabled = self.unit.extensions_in(section).fold(enabled, Extensions::or);
         }
-        if self.stage == ExecutionModel::MeshEXT && !enabled.contains(EXT_mesh_shader) {
-            fail!(self, start, "a mesh shader needs `#extension GL_EXT_mesh_shader : require`");
+        let is_mesh = Stages::TASK.or(Stages::MESH).contains(self.stage);
+        if !enabled.contains(if is_mesh { NV_mesh_shader } else { NV_ray_tracing })
+            || enabled.contains(EXT_ray_tracing)
+        {
+            self.require_spirv(start, "this stage", spirv)?;
+        }
+        match [EXT_mesh_shader, NV_mesh_shader].map(|extension| enabled.contains(extension)) {
+            [false, false] if self.stage == ExecutionModel::MeshEXT => {
+                fail!(self, start, "a mesh shader needs `#extension GL_EXT_mesh_shader : require`")
+            }
+            [true, true] if is_mesh => fail!(
+                self,
+                start,
+                "`GL_EXT_mesh_shader` and `GL_NV_mesh_shader` exclude each other"
+            ),
+            _ => {}
         }
 
         // The model changes how each access is lowered, so it must be known before the first.

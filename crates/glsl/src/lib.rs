@@ -73,7 +73,7 @@ mod types;
 mod value;
 
 pub use module::value::{Constant, Value};
-pub use options::{Limit, Options, Resource, parse_version};
+pub use options::{DebugInfo, Limit, Numbering, Options, Resource, parse_version};
 pub use program::{Memo, Program, StageFile};
 pub use raddle_diagnostic::{Message, Severity};
 pub use raddle_glsl_tables::availability::Version;

@@ -23,21 +23,37 @@ pub struct Options {
     pub spirv: u32,
     /// The name under which the host finds `main`.
     pub entry_point: Option<String>,
-    /// Gives the lowest free binding to each resource that has none.
-    pub auto_bind: bool,
-    /// Gives locations, in order, to the inputs and outputs that have none.
-    pub auto_locate: bool,
-    /// Keeps the source text, and the line of each instruction.
-    pub debug: bool,
-    /// What is added to the bindings of a kind of resource, in one stage or in all. The last
-    /// counts.
-    pub binding_bases: Vec<(Resource, Option<ExecutionModel>, u32)>,
+    /// How bindings and locations get their numbers.
+    pub numbering: Numbering,
+    /// What is kept for a debugger.
+    pub debug: DebugInfo,
     /// Other values for built-in limits. The last counts.
     pub limits: Vec<(Limit, i32)>,
     /// Negates `y` in each assignment of a whole `gl_Position`.
     pub inverts_y: bool,
     /// Makes `min`, `max` and `clamp` prefer an operand that is not NaN.
     pub clamps_nan: bool,
+}
+
+/// How bindings and locations get their numbers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Numbering {
+    /// Gives the lowest free binding to each resource that has none.
+    pub auto_bind: bool,
+    /// Gives locations, in order, to the inputs and outputs that have none.
+    pub auto_locate: bool,
+    /// What is added to the bindings of a kind of resource, in one stage or in all. The last
+    /// counts.
+    pub binding_bases: Vec<(Resource, Option<ExecutionModel>, u32)>,
+}
+
+/// What is kept for a debugger. With either, so is the line of each instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DebugInfo {
+    /// The source text.
+    pub source: bool,
+    /// The scope and the declaration of each variable.
+    pub variables: bool,
 }
 
 impl Default for Options {
@@ -50,10 +66,8 @@ impl Default for Options {
             version: None,
             spirv: raddle_ir::intrinsic::capability::version(0),
             entry_point: None,
-            auto_bind: false,
-            auto_locate: false,
-            debug: false,
-            binding_bases: Vec::new(),
+            numbering: Numbering::default(),
+            debug: DebugInfo::default(),
             limits: Vec::new(),
             inverts_y: false,
             clamps_nan: false,

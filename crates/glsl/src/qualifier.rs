@@ -101,7 +101,7 @@ impl Qualified {
 }
 
 /// The keywords that become decorations, in the order of [`KEYWORDS`].
-const DECORATING: [Keyword; 13] = [
+const DECORATING: [Keyword; 15] = [
     Flat,
     NoPerspective,
     Centroid,
@@ -110,6 +110,8 @@ const DECORATING: [Keyword; 13] = [
     Invariant,
     PerPrimitive,
     PerVertex,
+    PerView,
+    PerTask,
     Coherent,
     Volatile,
     Restrict,

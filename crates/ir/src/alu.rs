@@ -14,6 +14,8 @@ pub enum Encoding {
     Core(Core),
     /// An instruction of the extended set `GLSL.std.450`.
     Extended(Ext),
+    /// A core instruction that is newer than the `spirv` crate, by its opcode.
+    Newer(u16),
 }
 
 /// The types that an operation takes and gives. All have the same number of components, except

@@ -22,10 +22,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::intrinsic::Components;
-use crate::{Alu, Constant, ConstantKind, Constants, Op, Type, eval};
+use crate::{Alu, Constant, ConstantKind, Constants, Intrinsic, Op, Type, eval};
 
 /// Computes all the constants of a verified module. `given` supplies the bits of a specializable
-/// scalar, or `None` to leave it its default.
+/// scalar or of [a descriptor's size](crate::heap::size_of), or `None` to leave it its default. Such a
+/// size has none.
 pub fn evaluate(constants: &Constants, given: impl Fn(Constant) -> Option<u64>) -> Values {
     let mut values = Values::default();
     for constant in constants.table().keys() {
@@ -90,6 +91,9 @@ impl Values {
         let value = match &constants[constant].kind {
             &ConstantKind::Specializable(default) => {
                 Some(Known::Numeric(Components::from_elem(given(constant).unwrap_or(default), 1)))
+            }
+            ConstantKind::Operation(Op::Intrinsic(Intrinsic::ConstantSizeOfEXT), _) => {
+                given(constant).map(|size| Known::Numeric(Components::from_elem(size, 1)))
             }
             ConstantKind::Operation(op, args) => self.operate(constants, *op, ty, args),
             ConstantKind::Composite(parts)

@@ -5,6 +5,8 @@
 //! even and keep subnormals; a NaN's sign and payload are not defined. Where the IR leaves a result
 //! undefined, some value is returned.
 
+mod compact;
+
 use half::f16;
 
 use crate::{Alu, Scalar, Signature};
@@ -35,6 +37,7 @@ pub fn to_f64(bits: u64, ty: Scalar) -> f64 {
     match ty {
         Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
+        _ if ty.is_compact() => compact::to_f64(bits, ty),
         _ => f64::from_bits(bits),
     }
 }
@@ -49,6 +52,7 @@ pub fn from_f64(value: f64, ty: Scalar) -> u64 {
             f16::from_f32(((value / spacing).round_ties_even() * spacing) as f32).to_bits().into()
         }
         Scalar::F32 => (value as f32).to_bits().into(),
+        _ if ty.is_compact() => compact::from_f64(value, ty),
         _ => value.to_bits(),
     }
 }
@@ -187,6 +191,9 @@ fn convert(alu: Alu, to: Scalar, from: Scalar, a: u64) -> u64 {
         // A 64-bit integer would be rounded twice on its way through `f64`.
         Alu::SToF if to == Scalar::F32 => (to_i64(a, from) as f32).to_bits().into(),
         Alu::UToF if to == Scalar::F32 => (a as f32).to_bits().into(),
+        Alu::SToF | Alu::UToF if to == Scalar::BF16 && from.bits() == 64 => {
+            from_f64(compact::rounded_to_odd(a, alu == Alu::SToF), to)
+        }
         Alu::SToF => from_f64(to_i64(a, from) as f64, to),
         Alu::UToF => from_f64(a as f64, to),
         Alu::FToHalf => from_f64(to_f64(a, from), Scalar::F16),

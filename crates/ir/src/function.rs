@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use crate::entity::{Entity, Table};
 use crate::{
-    Alu, Annotations, Constant, Constants, Func, Intrinsic, Op, Speculation, Type, entity, eval,
+    Alu, Annotations, Constant, Constants, Func, Intrinsic, Line, Op, Scope, Speculation, Type,
+    entity, eval,
 };
 
 entity! {
@@ -41,8 +42,11 @@ pub struct Function {
     pub annotations: Annotations,
     /// The names and decorations of those values that have any.
     pub value_annotations: FxHashMap<Value, Annotations>,
-    /// Where its instructions are in the source. The table is empty or short if that is unknown.
+    /// Where its instructions and variables are in the source. The table is empty or short if that is unknown.
     pub lines: Table<Value, Option<Line>>,
+    /// Where each scope starts, in the scope around it. The first is the function itself. The table is
+    /// empty unless the source has [`Declarations`](crate::Declarations).
+    pub scopes: Table<Scope, Line>,
     /// Advice to the driver, such as not to inline it.
     pub control: spirv::FunctionControl,
     nodes: Table<Value, Node>,
@@ -50,17 +54,8 @@ pub struct Function {
     operands: Vec<Value>,
     /// The leaves that are shared, so that equal literals are one value.
     leaves: FxHashMap<(u64, u8, Type), Value>,
-}
-
-/// A place in a module's [`Source`](crate::Source).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Line {
-    /// The file's position in the list.
-    pub file: u32,
-    /// The line, from 1.
-    pub line: u32,
-    /// The column, from 1; 0 if it is unknown.
-    pub column: u32,
+    /// Whether one of the leaves is a callback.
+    has_callbacks: bool,
 }
 
 /// The definition of a [`Value`]. Its operands are in [`Function::args`].
@@ -254,10 +249,12 @@ impl Function {
             annotations: Annotations::default(),
             value_annotations: FxHashMap::default(),
             lines: Table::new(),
+            scopes: Table::default(),
             control: spirv::FunctionControl::NONE,
             nodes: Table::new(),
             operands: Vec::new(),
             leaves: FxHashMap::default(),
+            has_callbacks: false,
         }
     }
 
@@ -291,10 +288,22 @@ impl Function {
         &self.blocks[Block::ENTRY].params
     }
 
-    /// The function of each call in its blocks.
+    /// The function of each call in its blocks, and each callback.
     pub fn callees(&self) -> impl DoubleEndedIterator<Item = Func> {
         let ops = self.blocks.values().flat_map(|data| &data.insts).map(|&inst| self[inst].op);
-        ops.filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None })
+        let called =
+            ops.filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None });
+        called.chain(self.callbacks())
+    }
+
+    /// The functions that it hands to intrinsics. They must keep their bodies and their signatures.
+    pub fn callbacks(&self) -> impl DoubleEndedIterator<Item = Func> {
+        // Nearly all functions never had one, and their code need not be searched.
+        let blocks = self.blocks.values().take(if self.has_callbacks { usize::MAX } else { 0 });
+        let args = blocks.flat_map(|data| &data.insts).flat_map(|&inst| self.args(inst));
+        args.filter_map(
+            |&arg| if let Op::Function(func) = self[arg].op { Some(func) } else { None },
+        )
     }
 
     /// Adds an empty block.
@@ -323,11 +332,12 @@ impl Function {
         self.nodes.push(Node { op, ty, flags: Flags::NONE, first_operand, operand_count })
     }
 
-    /// The one value of this function for a literal, constant, global or `undef`.
+    /// The one value of this function for a literal, constant, global, callback or `undef`.
     #[inline]
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
         let key = leaf_key(op, ty).unwrap_or_else(|| panic!("`{op}` is not a shared leaf"));
         let node = Node { op, ty, flags: Flags::NONE, first_operand: 0, operand_count: 0 };
+        self.has_callbacks |= matches!(op, Op::Function(_));
         *self.leaves.entry(key).or_insert_with(|| self.nodes.push(node))
     }
 
@@ -496,6 +506,7 @@ fn leaf_key(op: Op, ty: Type) -> Option<(u64, u8, Type)> {
         Op::Constant(constant) => (constant.index() as u64, 1, ty),
         Op::Global(global) => (global.index() as u64, 2, ty),
         Op::Undef => (0, 3, ty),
+        Op::Function(callback) => (callback.index() as u64, 4, ty),
         _ => return None,
     })
 }

@@ -24,6 +24,8 @@ pub enum OperandKind {
     Immediate,
     /// As the id of a type. In the IR it is the `undef` of that type.
     Type,
+    /// As the id of a function. In the IR it is an [`Op::Function`](crate::Op::Function).
+    Function,
 }
 
 /// What an instruction leaves behind.
@@ -47,6 +49,12 @@ enum Operands {
     /// A scope, a group operation, a value and perhaps a cluster size.
     Reduction,
     OneType,
+    /// A callback at this position.
+    Callback(u8),
+    /// A matrix, a mask and a callback.
+    MatrixReduction,
+    /// From this position, memory operands. Then a mask of tensor operands, a view and callbacks.
+    Addressing(u8),
 }
 
 struct Row {
@@ -58,8 +66,15 @@ struct Row {
     capability: Option<Capability>,
 }
 
+/// The opcodes that the `spirv` crate lacks.
+#[expect(non_upper_case_globals, reason = "they are named like the crate's")]
+mod newer {
+    pub(super) const BitcastExtractEXT: u16 = 4195;
+}
+
 macro_rules! intrinsic_table {
     (@encoding Raw $op:ident) => { Encoding::Core(Core::Nop) };
+    (@encoding Newer $op:ident) => { Encoding::Newer(newer::$op) };
     (@encoding $set:ident $op:ident) => { Encoding::$set($set::$op) };
     (@capability) => { None };
     (@capability $capability:ident) => { Some(Capability::$capability) };
@@ -159,6 +174,22 @@ impl Intrinsic {
             }
             Operands::Reduction => index == 1,
             Operands::OneType => return OperandKind::Type,
+            Operands::Callback(position) if index == position.into() => {
+                return OperandKind::Function;
+            }
+            Operands::Callback(_) => false,
+            Operands::MatrixReduction if index == 2 => return OperandKind::Function,
+            Operands::MatrixReduction => index == 1,
+            Operands::Addressing(position) => {
+                let first = usize::from(position);
+                let mask = first + memory_operand_count(words.get(first).copied().unwrap_or(0));
+                let has_view = words.get(mask).is_some_and(|word| word & addressing::VIEW != 0);
+                match index {
+                    _ if index > mask + usize::from(has_view) => return OperandKind::Function,
+                    _ if index >= mask => index == mask,
+                    _ => index >= first && is_memory_immediate(index - first, &words[first..]),
+                }
+            }
         };
         if is_immediate { OperandKind::Immediate } else { OperandKind::Id }
     }
@@ -169,17 +200,32 @@ impl Intrinsic {
     }
 }
 
+/// The bits of the mask that says what follows when a matrix is loaded from a tensor or stored to one.
+pub mod addressing {
+    /// A view of the tensor.
+    pub const VIEW: u32 = 1;
+    /// A callback that decodes one element.
+    pub const DECODE: u32 = 2;
+    /// A callback that decodes several elements.
+    pub const DECODE_VECTOR: u32 = 4;
+}
+
+/// How many memory operands belong to `mask`, itself included.
+pub fn memory_operand_count(mask: u32) -> usize {
+    let followed = MemoryAccess::ALIGNED
+        | MemoryAccess::MAKE_POINTER_AVAILABLE
+        | MemoryAccess::MAKE_POINTER_VISIBLE;
+    1 + (mask & followed.bits()).count_ones() as usize
+}
+
 /// Whether the word at `index` of SPIR-V's memory operands is a mask or an alignment, not an id.
 pub fn is_memory_immediate(index: usize, words: &[u32]) -> bool {
     let mut start = 0;
     while let Some(&mask) = words.get(start).filter(|_| start <= index) {
-        let count = |bits: MemoryAccess| (mask & bits.bits()).count_ones() as usize;
-        let immediates = 1 + count(MemoryAccess::ALIGNED);
-        if index < start + immediates {
+        if index <= start + usize::from(mask & MemoryAccess::ALIGNED.bits() != 0) {
             return true;
         }
-        let scopes = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
-        start += immediates + count(scopes);
+        start += memory_operand_count(mask);
     }
     false
 }
@@ -228,6 +274,7 @@ intrinsic_table! {
     SDotAccSat "sdot_acc_sat" Core, Pure, Value, WordsFrom(3), DotProduct;
     UDotAccSat "udot_acc_sat" Core, Pure, Value, WordsFrom(3), DotProduct;
     SUDotAccSat "sudot_acc_sat" Core, Pure, Value, WordsFrom(3), DotProduct;
+    BitcastExtractEXT "bitcast_extract" Newer, Pure, Value, Ids;
     ExpectKHR "expect" Core, Pure, Value, Ids, ExpectAssumeKHR;
     AssumeTrueKHR "assume_true" Core, Writes, Nothing, Ids, ExpectAssumeKHR;
 
@@ -321,9 +368,11 @@ intrinsic_table! {
     PtrEqual "ptr_equal" Core, Pure, Value, Ids;
     PtrNotEqual "ptr_not_equal" Core, Pure, Value, Ids;
     PtrDiff "ptr_diff" Core, Pure, Value, Ids;
+    BufferPointerEXT "buffer_pointer" Core, Pure, Value, Ids, DescriptorHeapEXT;
+    ConstantSizeOfEXT "size_of" Core, Pure, Value, OneType, DescriptorHeapEXT;
     ControlBarrier "control_barrier" Core, Synchronizes, Nothing, Ids;
-    ControlBarrierArriveINTEL "barrier_arrive" Core, Synchronizes, Nothing, Ids;
-    ControlBarrierWaitINTEL "barrier_wait" Core, Synchronizes, Nothing, Ids;
+    ControlBarrierArriveINTEL "barrier_arrive" Core, Synchronizes, Nothing, Ids, SplitBarrierINTEL;
+    ControlBarrierWaitINTEL "barrier_wait" Core, Synchronizes, Nothing, Ids, SplitBarrierINTEL;
     MemoryBarrier "memory_barrier" Core, Writes, Nothing, Ids;
     AtomicStore "atomic_store" Core, Writes, Nothing, Ids;
     AtomicLoad "atomic_load" Core, Writes, Value, Ids;
@@ -427,6 +476,29 @@ intrinsic_table! {
     CooperativeMatrixStoreKHR "cooperative_matrix_store" Core, Synchronizes, Nothing, Memory(4), CooperativeMatrixKHR;
     CooperativeMatrixMulAddKHR "cooperative_matrix_mul_add" Core, Convergent, Value, WordsFrom(3), CooperativeMatrixKHR;
     CooperativeMatrixLengthKHR "cooperative_matrix_length" Core, Pure, Value, OneType, CooperativeMatrixKHR;
+    CooperativeMatrixConvertNV "cooperative_matrix_convert" Core, Convergent, Value, Ids, CooperativeMatrixConversionsNV;
+    CooperativeMatrixTransposeNV "cooperative_matrix_transpose" Core, Convergent, Value, Ids, CooperativeMatrixConversionsNV;
+    CooperativeMatrixReduceNV "cooperative_matrix_reduce" Core, Synchronizes, Value, MatrixReduction, CooperativeMatrixReductionsNV;
+    CooperativeMatrixPerElementOpNV "cooperative_matrix_per_element" Core, Synchronizes, Value, Callback(1), CooperativeMatrixPerElementOperationsNV;
+    CooperativeMatrixLoadTensorNV "cooperative_matrix_load_tensor" Core, Synchronizes, Value, Addressing(3), CooperativeMatrixTensorAddressingNV;
+    CooperativeMatrixStoreTensorNV "cooperative_matrix_store_tensor" Core, Synchronizes, Nothing, Addressing(3), CooperativeMatrixTensorAddressingNV;
+
+    // The layouts and views by which a matrix finds its elements in memory.
+    CreateTensorLayoutNV "tensor_layout" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorLayoutSetDimensionNV "tensor_layout_dimensions" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorLayoutSetStrideNV "tensor_layout_strides" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorLayoutSetBlockSizeNV "tensor_layout_block_size" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorLayoutSetClampValueNV "tensor_layout_clamp_value" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorLayoutSliceNV "tensor_layout_slice" Core, Pure, Value, Ids, TensorAddressingNV;
+    CreateTensorViewNV "tensor_view" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorViewSetDimensionNV "tensor_view_dimensions" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorViewSetStrideNV "tensor_view_strides" Core, Pure, Value, Ids, TensorAddressingNV;
+    TensorViewSetClipNV "tensor_view_clip" Core, Pure, Value, Ids, TensorAddressingNV;
+
+    // Tensors that are resources.
+    TensorReadARM "tensor_read" Core, Reads, Value, Word(2), TensorsARM;
+    TensorWriteARM "tensor_write" Core, Writes, Nothing, Word(3), TensorsARM;
+    TensorQuerySizeARM "tensor_size" Core, Reads, Value, Ids, TensorsARM;
 
     // Fragment, geometry, task and mesh shaders.
     Kill "kill" Core, Synchronizes, Exit, Ids;
@@ -443,11 +515,17 @@ intrinsic_table! {
     EmitStreamVertex "emit_stream_vertex" Core, Writes, Nothing, Ids, GeometryStreams;
     EndStreamPrimitive "end_stream_primitive" Core, Writes, Nothing, Ids, GeometryStreams;
     SetMeshOutputsEXT "set_mesh_outputs" Core, Synchronizes, Nothing, Ids;
+    WritePackedPrimitiveIndices4x8NV "write_packed_indices" Core, Writes, Nothing, Ids, MeshShadingNV;
     EmitMeshTasksEXT "emit_mesh_tasks" Core, Synchronizes, Exit, Ids;
 
     // Ray tracing.
-    TraceRayKHR "trace_ray" Core, Synchronizes, Nothing, Ids;
-    ExecuteCallableKHR "execute_callable" Core, Synchronizes, Nothing, Ids;
+    TraceNV "trace_by_location" Core, Synchronizes, Nothing, Ids, RayTracingNV;
+    ExecuteCallableNV "execute_callable_by_location" Core, Synchronizes, Nothing, Ids, RayTracingNV;
+    IgnoreIntersectionNV "ignore_intersection_nv" Core, Synchronizes, Nothing, Ids, RayTracingNV;
+    TerminateRayNV "terminate_ray_nv" Core, Synchronizes, Nothing, Ids, RayTracingNV;
+    TraceRayMotionNV "trace_ray_motion" Core, Synchronizes, Nothing, Ids, RayTracingMotionBlurNV;
+    TraceRayKHR "trace_ray" Core, Synchronizes, Nothing, Ids, RayTracingKHR;
+    ExecuteCallableKHR "execute_callable" Core, Synchronizes, Nothing, Ids, RayTracingKHR;
     ReportIntersectionKHR "report_intersection" Core, Synchronizes, Value, Ids;
     IgnoreIntersectionKHR "ignore_intersection" Core, Synchronizes, Exit, Ids;
     TerminateRayKHR "terminate_ray" Core, Synchronizes, Exit, Ids;

@@ -29,6 +29,7 @@
 //! | [`eval`] | What does an arithmetic operation give? |
 //! | [`constant`] | What is a specialization constant, or a length computed from some? |
 //! | [`layout`] | Where do the members of a block lie in memory? |
+//! | [`heap`] | How does a shader reach descriptors that have no bindings? |
 //! | [`cfg`](mod@cfg) | Which blocks are reachable, in what order, and which dominate which? |
 //! | [`copy`] | How is code duplicated, for inlining and unrolling? |
 //! | [`kernel`] | What may a pixel kernel do, and what lies beyond a plane's edge? |
@@ -44,10 +45,12 @@ pub mod clip;
 pub mod compute;
 pub mod constant;
 pub mod copy;
+mod debug;
 pub mod dispatch;
 pub mod entity;
 pub mod eval;
 mod function;
+pub mod heap;
 pub mod intrinsic;
 pub mod kernel;
 pub mod layout;
@@ -55,21 +58,24 @@ mod module;
 mod op;
 pub mod order;
 mod raw;
+mod scalar;
 pub mod text;
 mod types;
 pub mod verify;
 
 pub use alu::{Alu, Encoding, Math, Signature};
 pub use builder::Builder;
+pub use debug::{Declarations, Line, Scope, Source, SourceFile};
 pub use function::{
-    Block, BlockData, Control, Edge, Flags, Function, Line, Merge, Node, Terminator, Value,
+    Block, BlockData, Control, Edge, Flags, Function, Merge, Node, Terminator, Value,
 };
 pub use intrinsic::Intrinsic;
 pub use module::{
     Annotations, Constant, ConstantData, ConstantKind, Constants, Decoration, EntryPoint,
-    ExecutionMode, Func, Global, GlobalData, Module, Source, SourceFile,
+    ExecutionMode, Func, Global, GlobalData, Module,
 };
 pub use op::{Effect, Op, PixelOp, Speculation};
 pub use raw::{RawDecoration, RawMode, RawOperands};
+pub use scalar::Scalar;
 pub use spirv;
-pub use types::{Image, Member, Scalar, Struct, StructData, Type, TypeData, Types};
+pub use types::{Image, Member, Struct, StructData, Type, TypeData, Types};

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::entity::Table;
+use crate::entity::{Entity, Table};
 use crate::{
-    Function, Op, RawDecoration, RawMode, RawOperands, Type, TypeData, Types, Value, entity,
+    Function, Op, RawDecoration, RawMode, RawOperands, Source, Type, TypeData, Types, Value, entity,
 };
 
 entity! {
@@ -51,26 +51,6 @@ pub struct Module {
     pub vulkan_memory_model: bool,
     /// What it was compiled from.
     pub source: Option<Source>,
-}
-
-/// The source of a module, for debuggers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    /// The language.
-    pub language: spirv::SourceLanguage,
-    /// The language's version, such as 450.
-    pub version: u32,
-    /// The files that a [`Line`](crate::Line) may name, the main one first.
-    pub files: Vec<SourceFile>,
-}
-
-/// A file of a [`Source`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceFile {
-    /// Its path.
-    pub name: Box<str>,
-    /// Its text, if that is to be kept.
-    pub text: Option<Box<str>>,
 }
 
 impl Module {
@@ -169,6 +149,19 @@ impl Annotations {
         self.get(kind)?.first().copied()
     }
 
+    /// The first operand of the decoration `kind`, which [takes ids](Decoration::takes_ids).
+    pub fn constant(&self, kind: spirv::Decoration) -> Option<Constant> {
+        self.word(kind).map(|index| Constant::new(index as usize))
+    }
+
+    /// The constants that the decorations name, but for the raw ones.
+    pub fn known_ids(&self) -> impl Iterator<Item = Constant> {
+        let naming = self.decorations.iter().filter(|decoration| decoration.takes_ids());
+        naming
+            .flat_map(|decoration| &decoration.operands)
+            .map(|&index| Constant::new(index as usize))
+    }
+
     /// The constants that the raw decorations name.
     pub fn raw_ids(&self) -> impl Iterator<Item = Constant> {
         self.raw_decorations.iter().flat_map(|decoration| match &decoration.operands {
@@ -191,8 +184,13 @@ pub struct Decoration {
 impl Decoration {
     /// Whether SPIR-V writes it with `OpDecorateId`.
     pub fn takes_ids(&self) -> bool {
-        use spirv::Decoration::{AlignmentId, MaxByteOffsetId, UniformId};
-        matches!(self.kind, UniformId | AlignmentId | MaxByteOffsetId)
+        use spirv::Decoration::{
+            AlignmentId, ArrayStrideIdEXT, MaxByteOffsetId, OffsetIdEXT, UniformId,
+        };
+        matches!(
+            self.kind,
+            UniformId | AlignmentId | MaxByteOffsetId | OffsetIdEXT | ArrayStrideIdEXT
+        )
     }
 }
 

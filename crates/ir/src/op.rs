@@ -17,6 +17,8 @@ pub enum Op {
     Constant(Constant),
     /// A leaf: a pointer to a global variable.
     Global(Global),
+    /// A leaf of type `void`: a *callback*, which is a function that an intrinsic calls.
+    Function(Func),
     /// A leaf: a pointer to a variable of this call. It starts out undefined.
     Local,
     /// A leaf: any value of its type.
@@ -139,7 +141,12 @@ impl Op {
     pub fn is_leaf(self) -> bool {
         matches!(
             self,
-            Self::Literal(_) | Self::Constant(_) | Self::Global(_) | Self::Local | Self::Undef
+            Self::Literal(_)
+                | Self::Constant(_)
+                | Self::Global(_)
+                | Self::Function(_)
+                | Self::Local
+                | Self::Undef
         )
     }
 

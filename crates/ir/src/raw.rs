@@ -51,12 +51,14 @@ const STAND_INS: [StorageClass; 5] = [
 impl Types {
     /// The storage class with this number, or a stand-in for it, unless all stand-ins are taken.
     pub fn storage_class(&mut self, number: u32) -> Option<StorageClass> {
-        StorageClass::from_u32(number).filter(|class| !STAND_INS.contains(class)).or_else(|| {
-            let known = self.raw_classes.iter().position(|&known| known == number);
-            let stand_in = *STAND_INS.get(known.unwrap_or(self.raw_classes.len()))?;
-            self.raw_classes.extend(known.is_none().then_some(number));
-            Some(stand_in)
-        })
+        StorageClass::from_u32(number)
+            .filter(|class| !STAND_INS.contains(class) && *class != crate::heap::CLASS)
+            .or_else(|| {
+                let known = self.raw_classes.iter().position(|&known| known == number);
+                let stand_in = *STAND_INS.get(known.unwrap_or(self.raw_classes.len()))?;
+                self.raw_classes.extend(known.is_none().then_some(number));
+                Some(stand_in)
+            })
     }
 
     /// The number that SPIR-V has for a class from [`Self::storage_class`].

@@ -7,68 +7,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use crate::entity::Table;
-use crate::{Annotations, Constant, entity};
-
-/// A number or a truth value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the names are Rust's")]
-pub enum Scalar {
-    Bool = 1,
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F16,
-    F32,
-    F64,
-}
-
-impl Scalar {
-    /// Every scalar, in the order of declaration.
-    pub const ALL: [Self; 12] = {
-        use Scalar::*;
-        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
-    };
-
-    /// The width in bits; 1 for `Bool`.
-    #[inline]
-    pub const fn bits(self) -> u32 {
-        match self {
-            Self::Bool => 1,
-            Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 | Self::F16 => 16,
-            Self::I32 | Self::U32 | Self::F32 => 32,
-            Self::I64 | Self::U64 | Self::F64 => 64,
-        }
-    }
-
-    /// The integer type of this width and that sign. Any other type stays as it is.
-    pub const fn with_sign(self, is_signed: bool) -> Self {
-        if !self.is_int() || self.is_signed() == is_signed {
-            return self;
-        }
-        Self::ALL[if is_signed { self as usize - 2 } else { self as usize }]
-    }
-
-    /// Whether this is a floating-point type.
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
-    }
-
-    /// Whether this is an integer type, signed or not.
-    pub const fn is_int(self) -> bool {
-        !self.is_float() && !matches!(self, Self::Bool)
-    }
-
-    /// Whether this is a signed integer type.
-    pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-}
+use crate::{Annotations, Constant, Scalar, entity};
 
 /// A handle to a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,8 +25,8 @@ impl Type {
     /// `f32`.
     pub const F32: Self = Self::scalar(Scalar::F32);
 
-    /// Below this, a handle is a scalar (4 bits), then rows and columns less one (2 bits each).
-    const FIRST_INTERNED: u32 = 256;
+    /// Below this, a handle is a scalar (5 bits), then rows and columns less one (2 bits each).
+    const FIRST_INTERNED: u32 = 512;
     /// Marks a pointer into `Function` storage.
     const LOCAL: u32 = 1 << 31;
 
@@ -104,30 +43,30 @@ impl Type {
     /// A matrix of 2 to 4 columns, or the column itself for 1.
     pub const fn matrix(scalar: Scalar, columns: u32, rows: u32) -> Self {
         assert!(matches!((columns, rows), (1, 1) | (1..=4, 2..=4)));
-        Self(scalar as u32 | (rows - 1) << 4 | (columns - 1) << 6)
+        Self(scalar as u32 | (rows - 1) << 5 | (columns - 1) << 7)
     }
 
     /// The component of a scalar, vector or matrix.
     pub const fn component(self) -> Option<Scalar> {
         match self.0 {
-            1..Self::FIRST_INTERNED => Some(Scalar::ALL[(self.0 & 15) as usize - 1]),
+            1..Self::FIRST_INTERNED => Some(Scalar::WITH_COMPACT[(self.0 & 31) as usize - 1]),
             _ => None,
         }
     }
 
     /// The scalar that this type is, if it is one.
     pub const fn as_scalar(self) -> Option<Scalar> {
-        if self.0 < 16 { self.component() } else { None }
+        if self.0 < 32 { self.component() } else { None }
     }
 
     /// The components of a vector or of a matrix's column; 1 for any other type.
     pub const fn rows(self) -> u32 {
-        if self.0 < Self::FIRST_INTERNED { (self.0 >> 4 & 3) + 1 } else { 1 }
+        if self.0 < Self::FIRST_INTERNED { (self.0 >> 5 & 3) + 1 } else { 1 }
     }
 
     /// The columns of a matrix; 1 for any other type.
     pub const fn columns(self) -> u32 {
-        if self.0 < Self::FIRST_INTERNED { (self.0 >> 6) + 1 } else { 1 }
+        if self.0 < Self::FIRST_INTERNED { (self.0 >> 7) + 1 } else { 1 }
     }
 
     /// The type of this shape with another component.
@@ -174,6 +113,15 @@ pub enum TypeData {
         /// Bytes from one element to the next, where the layout is explicit.
         stride: Option<u32>,
     },
+    /// An array in a [descriptor heap](crate::heap) whose elements hold descriptors.
+    HeapArray {
+        /// The type of each element.
+        element: Type,
+        /// An integer constant. `None` reaches to the end of the heap.
+        length: Option<Constant>,
+        /// Bytes from one element to the next. It is a constant because devices differ in it.
+        stride: Constant,
+    },
     /// Named members; see [`Types::structs`].
     Struct(Struct),
     /// A storage class and the type pointed to.
@@ -188,6 +136,17 @@ pub enum TypeData {
     AccelerationStructure,
     /// The state of a ray query.
     RayQuery,
+    /// The record of a ray and of what it hit.
+    HitObject,
+    /// The descriptor of a buffer of this storage class, as it lies in a heap.
+    Buffer(StorageClass),
+    /// A resource that holds an array of several dimensions.
+    Tensor {
+        /// The type of each element.
+        element: Scalar,
+        /// The number of dimensions.
+        rank: Constant,
+    },
     /// A matrix that the invocations of a scope hold together. Arithmetic works on each component.
     CooperativeMatrix {
         /// The type of each component.
@@ -216,8 +175,18 @@ impl TypeData {
     pub fn is_opaque(self) -> bool {
         matches!(
             self,
-            Self::Image(_) | Self::Sampler | Self::SampledImage(_) | Self::AccelerationStructure
+            Self::Image(_)
+                | Self::Sampler
+                | Self::SampledImage(_)
+                | Self::AccelerationStructure
+                | Self::Buffer(_)
+                | Self::Tensor { .. }
         )
+    }
+
+    /// Whether it has no values, but only variables that instructions change through their pointers.
+    pub fn is_stateful(self) -> bool {
+        matches!(self, Self::RayQuery | Self::HitObject)
     }
 }
 
@@ -351,7 +320,8 @@ impl Types {
     #[inline]
     pub fn innermost(&self, mut ty: Type) -> Type {
         while ty.component().is_none()
-            && let TypeData::Array { element, .. } = self.get(ty)
+            && let TypeData::Array { element, .. } | TypeData::HeapArray { element, .. } =
+                self.get(ty)
         {
             ty = element;
         }
@@ -377,7 +347,7 @@ impl Types {
                 Some(Type::scalar(scalar))
             }
             TypeData::Matrix { scalar, rows, .. } => Some(Type::vector(scalar, rows)),
-            TypeData::Array { element, .. } => Some(element),
+            TypeData::Array { element, .. } | TypeData::HeapArray { element, .. } => Some(element),
             TypeData::Struct(handle) => {
                 Some(self.structs[handle].members.get(usize::try_from(index?).ok()?)?.ty)
             }

@@ -8,10 +8,10 @@
 pub use raddle_ir::entity::{Entity, Table};
 pub use raddle_ir::{
     Alu, Annotations, Block, BlockData, Builder, Constant, ConstantData, ConstantKind, Constants,
-    Control, Decoration, Edge, EntryPoint, ExecutionMode, Flags, Func, Function, Global,
-    GlobalData, Image, Intrinsic, Line, Member, Merge, Module, Node, Op, RawDecoration, RawMode,
-    RawOperands, Scalar, Source, SourceFile, Struct, StructData, Terminator, Type, TypeData, Types,
-    Value, spirv,
+    Control, Declarations, Decoration, Edge, EntryPoint, ExecutionMode, Flags, Func, Function,
+    Global, GlobalData, Image, Intrinsic, Line, Member, Merge, Module, Node, Op, RawDecoration,
+    RawMode, RawOperands, Scalar, Scope, Source, SourceFile, Struct, StructData, Terminator, Type,
+    TypeData, Types, Value, spirv,
 };
 
 /// Tables of what is built into GLSL.

@@ -63,7 +63,7 @@ static ARITHMETIC: [[Option<Alu>; 256]; 2] = {
         match alu.encoding() {
             Some(Encoding::Core(op)) => table[0][op as usize] = Some(*alu),
             Some(Encoding::Extended(op)) => table[1][op as usize] = Some(*alu),
-            None => {}
+            Some(Encoding::Newer(_)) | None => {}
         }
         rest = others;
     }
@@ -90,6 +90,7 @@ fn decode(encoding: Encoding) -> Option<Op> {
     let alu = match encoding {
         Encoding::Core(op) => ARITHMETIC[0].get(op as usize),
         Encoding::Extended(op) => ARITHMETIC[1].get(op as usize),
+        Encoding::Newer(_) => None,
     };
     (alu.copied().flatten().map(Op::Alu))
         .or_else(|| PLAIN_OPS.iter().find(|row| Encoding::Core(row.1) == encoding).map(|row| row.0))
@@ -99,7 +100,7 @@ fn decode(encoding: Encoding) -> Option<Op> {
 fn core_opcode(op: Op) -> Option<Core> {
     match encoding(op)? {
         Encoding::Core(opcode) => Some(opcode),
-        Encoding::Extended(_) => None,
+        Encoding::Extended(_) | Encoding::Newer(_) => None,
     }
 }
 

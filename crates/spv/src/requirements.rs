@@ -1,5 +1,6 @@
 //! What a finished module asks of a device: the capabilities and extensions that it declares.
 
+use raddle_ir::intrinsic::capability::Newer;
 use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Capability, Op as Core};
 
@@ -37,7 +38,9 @@ pub fn requirements(words: &[u32]) -> Requirements {
 pub fn capability_name(number: u32) -> String {
     match Capability::from_u32(number) {
         Some(capability) => format!("{capability:?}"),
-        None => number.to_string(),
+        None => {
+            Newer::from_number(number).map_or_else(|| number.to_string(), |newer| newer.name.into())
+        }
     }
 }
 

@@ -25,6 +25,7 @@ use crate::{Error, Result, files, output};
 pub(super) struct Flags {
     optimizes: bool,
     has_debug_info: bool,
+    describes_variables: bool,
     preserves_bindings: bool,
     denies_warnings: bool,
     is_separate: bool,
@@ -50,6 +51,8 @@ A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or o
             |flags| flags.preserves_bindings = true),
         Opt::flag(&["-g"], "keep the source text and line numbers",
             |flags| flags.has_debug_info = true),
+        Opt::flag(&["-gVS"], "the same, and describe the variables to a debugger; turns -O off",
+            |flags| flags.describes_variables = true),
         Opt::flag(&["-w"], "hide warnings", |flags| flags.is_quiet = true),
         Opt::flag(&["-Werror"], "make warnings errors", |flags| flags.denies_warnings = true),
     ];
@@ -62,7 +65,8 @@ impl Flags {
             compiler
                 .optimize(self.optimizes)
                 .preserve_bindings(self.preserves_bindings)
-                .debug(self.has_debug_info)
+                .debug(self.has_debug_info || self.describes_variables)
+                .debug_variables(self.describes_variables)
                 .deny_warnings(self.denies_warnings && !self.is_quiet)
         });
     }

@@ -88,16 +88,6 @@ fn file(value: &Value) -> Result<PathBuf> {
     value.path().map(super::as_file)
 }
 
-/// How much debug information the module gets.
-#[derive(Clone, Copy, Default)]
-enum DebugInfo {
-    #[default]
-    Names,
-    Lines,
-    /// `-gV` and `-gVS`, which ask for the instructions that a debugger shows variables by.
-    Variables,
-}
-
 /// How to compile.
 #[derive(Default)]
 pub(super) struct Settings {
@@ -107,7 +97,8 @@ pub(super) struct Settings {
     /// The function that `--source-entrypoint` names, unless that is `main`.
     pub(super) other_main: Option<String>,
     optimizes: bool,
-    debug: DebugInfo,
+    keeps_source: bool,
+    describes_variables: bool,
     strips: bool,
 }
 
@@ -151,9 +142,11 @@ impl Options for Settings {
         Opt::flag(&["-O", "-Os"], "optimize", |settings| settings.optimizes = true),
         Opt::flag(&["-Od"], "do not optimize (the default)", |settings| settings.optimizes = false),
         Opt::flag(&["-g"], "keep the source text and line numbers",
-            |settings| settings.debug = DebugInfo::Lines),
-        Opt::flag(&["-gV", "-gVS"], "the same, and do not optimize",
-            |settings| settings.debug = DebugInfo::Variables),
+            |settings| settings.keeps_source = true),
+        Opt::flag(&["-gV"], "describe the lines and variables to a debugger, and do not optimize",
+            |settings| settings.describes_variables = true),
+        Opt::flag(&["-gVS"], "the same, and keep the source text",
+            |settings| (settings.describes_variables, settings.keeps_source) = (true, true)),
         Opt::flag(&["-g0"], "keep none of that, and no names", |settings| settings.strips = true),
         Opt::flag(&["--amb", "--auto-map-bindings", "--auto-map-binding"],
             "number the resources that have no binding",
@@ -220,12 +213,12 @@ impl Settings {
 
     /// Passes on the options that depend on each other, once all are known.
     pub(super) fn finish(&mut self) {
-        let Self { optimizes, strips, .. } = *self;
-        let debug = if strips { DebugInfo::Names } else { self.debug };
-        let describe = |compiler: Compiler| match debug {
-            DebugInfo::Names => compiler.optimize(optimizes),
-            DebugInfo::Lines => compiler.optimize(optimizes).debug(true),
-            DebugInfo::Variables => compiler.debug(true),
+        let Self { optimizes, keeps_source, describes_variables, strips, .. } = *self;
+        let describe = |compiler: Compiler| {
+            compiler
+                .optimize(optimizes)
+                .debug(keeps_source && !strips)
+                .debug_variables(describes_variables && !strips)
         };
         // Unlike glslc, glslang keeps the names when it optimizes.
         self.source.change(|it| describe(it).names(!strips).search_includers(true));

@@ -163,11 +163,14 @@ fn under_the_name_glslc_it_is_glslc() {
     validate(&to_words(&folder.read("built.frag")), "vulkan1.0");
     assert!(run(&["--version"]).stdout.starts_with(b"raddle "));
     assert_eq!(run(&["a.frag", "--nonsense"]).status.code(), Some(1));
-    folder
-        .write("probe.comp", "#version 460\n#extension GL_EXT_bfloat16 : require\nvoid main() {}");
+    folder.write(
+        "probe.comp",
+        "#version 460\n#extension GL_NV_cooperative_vector : require\nvoid main() {}",
+    );
     let probe = run(&["-o", "-", "-fshader-stage=compute", "--target-env=vulkan1.3", "probe.comp"]);
     assert!(
-        String::from_utf8_lossy(&probe.stderr).contains("extension not supported: GL_EXT_bfloat16")
+        String::from_utf8_lossy(&probe.stderr)
+            .contains("extension not supported: GL_NV_cooperative_vector")
     );
     assert_eq!((probe.status.code(), &probe.stdout[..]), (Some(1), &[][..]));
 }

@@ -471,7 +471,7 @@ mod tests {
     /// with several samples, or that glslc lacks. Other tests compile those.
     #[rustfmt::skip]
     const LEFT_OUT: &[&str] = &[
-        "ARB", "EXT", "Emit", "EndPrimitive", "EndStream", "coopMat", "Rotate", "QuadAll", "QuadAny",
+        "ARB", "ARM", "EXT", "NV", "Emit", "EndPrimitive", "EndStream", "coopMat", "Rotate", "QuadAll", "QuadAny",
         "Samples", "subpass", "controlBarrier", "QueryLOD", "halfBits", "ToHalf",
     ];
 

@@ -168,6 +168,7 @@ pub(super) fn spelling(scalar: Scalar) -> (&'static str, &'static str, Option<&'
         Scalar::F16 => ("float16_t", "f16", Some("hf")),
         Scalar::F32 => ("float", "", Some("")),
         Scalar::F64 => ("double", "d", Some("lf")),
+        _ => unreachable!("no program has a {scalar}"),
     }
 }
 

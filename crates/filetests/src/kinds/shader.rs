@@ -310,6 +310,7 @@ fn compiler(file: &TestFile, options: &Options) -> Compiler {
         .vulkan(options.vulkan.unwrap_or(3))
         .optimize(options.optimizes)
         .debug(options.debugs)
+        .debug_variables(options.describes_variables)
         .auto_bind(options.auto_binds)
         .auto_locate(options.auto_locates)
         .preserve_bindings(options.preserves_bindings)

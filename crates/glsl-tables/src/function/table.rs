@@ -133,11 +133,26 @@ const BUFFER_MEMORY: Operand = Constant(0x48);
 const SHARED_MEMORY: Operand = Constant(0x108);
 const IMAGE_MEMORY: Operand = Constant(0x808);
 const ALL_MEMORY: Operand = Constant(0xD48);
-#[rustfmt::skip]
-const TRACE: &[Operand] = &[
-    Argument(0), Argument(1), Argument(2), Argument(3), Argument(4), Argument(5), Argument(6),
-    Argument(7), Argument(8), Argument(9), Located(10, StorageClass::RayPayloadKHR),
-];
+// The same for the two halves of a split barrier, which release and acquire shared memory.
+const RELEASE_SHARED: Operand = Constant(0x104);
+const ACQUIRE_SHARED: Operand = Constant(0x102);
+
+const fn payload(argument: u8) -> Operand {
+    Located(argument, StorageClass::RayPayloadKHR)
+}
+
+const fn attributes(argument: u8) -> Operand {
+    Located(argument, StorageClass::HitObjectAttributeEXT)
+}
+
+/// A function on tensor layouts or views.
+const fn addressing(name: &'static str, intrinsic: I) -> Builtin {
+    shape(name, Lowering::Special(Special::Addressing(intrinsic))).needs(&TENSOR_MATRICES)
+}
+
+const fn only_of(scalar: Scalar) -> Scalars {
+    Scalars::of(&[scalar])
+}
 
 const fn under(extensions: &'static [Extension]) -> Availability {
     Availability::under(extensions)
@@ -173,8 +188,9 @@ const FRAGMENT: Availability = only(Stages::FRAGMENT);
 const GEOMETRY: Availability = only(Stages::GEOMETRY);
 const TESS_CONTROL: Availability = only(Stages::TESS_CONTROL);
 const WORKGROUPS: Availability = only(Stages::WORKGROUP);
-const MESH: Availability = only(Stages::MESH);
-const TASK: Availability = only(Stages::TASK);
+const MESH: Availability = under(&[EXT_mesh_shader]).only(Stages::MESH);
+const TASK: Availability = MESH.only(Stages::TASK);
+const MESH_NV: Availability = under(&[NV_mesh_shader]).only(Stages::MESH);
 const TRACING: Availability = under(&[EXT_ray_tracing]).only(Stages::TRACING);
 const CALLING: Availability = TRACING.only(Stages::TRACING.or(Stages::CALLABLE));
 const INTERSECTION: Availability = TRACING.only(Stages::INTERSECTION);
@@ -203,6 +219,26 @@ const PRINTF: Availability = under(&[EXT_debug_printf]);
 const CLOCK: Availability = under(&[ARB_shader_clock]);
 const REALTIME: Availability = under(&[EXT_shader_realtime_clock]);
 const EXPECT: Availability = under(&[EXT_expect_assume]);
+const TRACING_NV: Availability = under(&[NV_ray_tracing]).only(TRACING.stages);
+const CALLING_NV: Availability = TRACING_NV.only(CALLING.stages);
+const INTERSECTION_NV: Availability = TRACING_NV.only(Stages::INTERSECTION);
+const ANY_HIT_NV: Availability = TRACING_NV.only(Stages::ANY_HIT);
+const MOTION: Availability = under(&[NV_ray_tracing_motion_blur]).only(Stages::TRACING);
+const HIT_OBJECT: Availability = under(&[EXT_shader_invocation_reorder]).only(Stages::TRACING);
+const REORDER: Availability = HIT_OBJECT.only(Stages::RAY_GENERATION);
+const TENSOR_MATRICES: Availability = under(&[NV_cooperative_matrix2]);
+const TENSORS: Availability = under(&[ARM_tensors]);
+const SPLIT_BARRIER: Availability = under(&[EXT_split_barrier]).only(Stages::WORKGROUP);
+const TILES: Availability = under(&[EXT_shader_tile_image]).only(Stages::FRAGMENT);
+const BFLOAT: Availability = under(&[EXT_bfloat16]);
+const FLOAT8: Availability = under(&[EXT_float_e4m3, EXT_float_e5m2]);
+const E4M3: Availability = under(&[EXT_float_e4m3]);
+const E5M2: Availability = under(&[EXT_float_e5m2]);
+const E2M1: Availability = under(&[EXT_float_e2m1]);
+const E2M3: Availability = under(&[EXT_float_e2m3]);
+const E3M2: Availability = under(&[EXT_float_e3m2]);
+const UE8M0: Availability = under(&[EXT_float_ue8m0]);
+const MXINT8: Availability = under(&[EXT_float_mxint8]);
 
 /// The built-in functions. Rows with one name are adjacent.
 #[rustfmt::skip]
@@ -329,11 +365,46 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("unpack32", "i32.2(i64)", PLAIN, alu(A::Bitcast)).needs(&SIZED),
     row("unpack32", "u32.2(u64)", PLAIN, alu(A::Bitcast)).needs(&SIZED),
 
+    // Compact floats.
+    row("bfloat16BitsToIntEXT", "i16.n(G)", only_of(Scalar::BF16), alu(A::Bitcast)).needs(&BFLOAT),
+    row("intBitsToBFloat16EXT", "G(i16.n)", only_of(Scalar::BF16), alu(A::Bitcast)).needs(&BFLOAT),
+    row("bfloat16BitsToUintEXT", "u16.n(G)", only_of(Scalar::BF16), alu(A::Bitcast)).needs(&BFLOAT),
+    row("uintBitsToBFloat16EXT", "G(u16.n)", only_of(Scalar::BF16), alu(A::Bitcast)).needs(&BFLOAT),
+    row("floate4m3BitsToIntEXT", "i8.n(G)", only_of(Scalar::E4M3), alu(A::Bitcast)).needs(&E4M3),
+    row("intBitsToFloate4m3EXT", "G(i8.n)", only_of(Scalar::E4M3), alu(A::Bitcast)).needs(&E4M3),
+    row("floate4m3BitsToUintEXT", "u8.n(G)", only_of(Scalar::E4M3), alu(A::Bitcast)).needs(&E4M3),
+    row("uintBitsToFloate4m3EXT", "G(u8.n)", only_of(Scalar::E4M3), alu(A::Bitcast)).needs(&E4M3),
+    row("floate5m2BitsToIntEXT", "i8.n(G)", only_of(Scalar::E5M2), alu(A::Bitcast)).needs(&E5M2),
+    row("intBitsToFloate5m2EXT", "G(i8.n)", only_of(Scalar::E5M2), alu(A::Bitcast)).needs(&E5M2),
+    row("floate5m2BitsToUintEXT", "u8.n(G)", only_of(Scalar::E5M2), alu(A::Bitcast)).needs(&E5M2),
+    row("uintBitsToFloate5m2EXT", "G(u8.n)", only_of(Scalar::E5M2), alu(A::Bitcast)).needs(&E5M2),
+    row("floatue8m0BitsToIntEXT", "i8.n(G)", only_of(Scalar::UE8M0), alu(A::Bitcast)).needs(&UE8M0),
+    row("intBitsToFloatue8m0EXT", "G(i8.n)", only_of(Scalar::UE8M0), alu(A::Bitcast)).needs(&UE8M0),
+    row("floatue8m0BitsToUintEXT", "u8.n(G)", only_of(Scalar::UE8M0), alu(A::Bitcast)).needs(&UE8M0),
+    row("uintBitsToFloatue8m0EXT", "G(u8.n)", only_of(Scalar::UE8M0), alu(A::Bitcast)).needs(&UE8M0),
+    row("floatmxint8BitsToIntEXT", "i8.n(G)", only_of(Scalar::MXInt8), alu(A::Bitcast)).needs(&MXINT8),
+    row("intBitsToFloatmxint8EXT", "G(i8.n)", only_of(Scalar::MXInt8), alu(A::Bitcast)).needs(&MXINT8),
+    row("floatmxint8BitsToUintEXT", "u8.n(G)", only_of(Scalar::MXInt8), alu(A::Bitcast)).needs(&MXINT8),
+    row("uintBitsToFloatmxint8EXT", "G(u8.n)", only_of(Scalar::MXInt8), alu(A::Bitcast)).needs(&MXINT8),
+    row("packFloat2xfe2m1EXT", "u8(T.2)", only_of(Scalar::E2M1), alu(A::Bitcast)).needs(&E2M1),
+    row("unpackFloat2xfe2m1EXT", "T.2(u8)", only_of(Scalar::E2M1), alu(A::Bitcast)).needs(&E2M1),
+    row("packFloat4xfe2m1EXT", "u16(T.4)", only_of(Scalar::E2M1), alu(A::Bitcast)).needs(&E2M1),
+    row("unpackFloat4xfe2m1EXT", "T.4(u16)", only_of(Scalar::E2M1), alu(A::Bitcast)).needs(&E2M1),
+    row("packFloat4xfe2m3EXT", "u8.3(T.4)", only_of(Scalar::E2M3), alu(A::Bitcast)).needs(&E2M3),
+    row("unpackFloat4xfe2m3EXT", "T.4(u8.3)", only_of(Scalar::E2M3), alu(A::Bitcast)).needs(&E2M3),
+    row("packFloat4xfe3m2EXT", "u8.3(T.4)", only_of(Scalar::E3M2), alu(A::Bitcast)).needs(&E3M2),
+    row("unpackFloat4xfe3m2EXT", "T.4(u8.3)", only_of(Scalar::E3M2), alu(A::Bitcast)).needs(&E3M2),
+    row("bitcastExtractfe2m1EXT", "G(u8.n, u32)", only_of(Scalar::E2M1), one(I::BitcastExtractEXT)).needs(&E2M1),
+    row("bitcastExtractfe2m3EXT", "G(u8.n, u32)", only_of(Scalar::E2M3), one(I::BitcastExtractEXT)).needs(&E2M3),
+    row("bitcastExtractfe3m2EXT", "G(u8.n, u32)", only_of(Scalar::E3M2), one(I::BitcastExtractEXT)).needs(&E3M2),
+    shape("saturatedConvertEXT", Lowering::Special(Special::SaturatedConvert)).needs(&FLOAT8),
+
     // Geometry and matrices.
     row("length", "T(G)", FLOATS, one(I::Length)),
     row("distance", "T(G, G)", FLOATS, one(I::Distance)),
     row("dot", "T(T.v, T.v)", FLOATS, one(I::Dot)),
     row("dot", "T(T, T)", FLOATS, alu(A::FMul)),
+    row("dot", "T(T.v, T.v)", only_of(Scalar::BF16), one(I::Dot)).needs(&BFLOAT),
     row("cross", "T.3(T.3, T.3)", FLOATS, one(I::Cross)),
     row("normalize", "G(G)", FLOATS, one(I::Normalize)),
     row("faceforward", "G(G, G, G)", FLOATS, one(I::FaceForward)),
@@ -469,6 +540,10 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("barrier", "void()", PLAIN, one(I::ControlBarrier)).operands(&[WORKGROUP, WORKGROUP, SHARED_MEMORY]).needs(&WORKGROUPS),
     row("barrier", "void()", PLAIN, one(I::ControlBarrier)).operands(&[WORKGROUP, Constant(4), Constant(0)]).needs(&TESS_CONTROL),
     row("controlBarrier", "void(const i32, const i32, const i32, const i32)", PLAIN, one(I::ControlBarrier)).operands(&[Argument(0), Argument(1), Union(2, 3)]).needs(&SCOPES),
+    row("controlBarrierArrive", "void()", PLAIN, one(I::ControlBarrierArriveINTEL)).operands(&[WORKGROUP, WORKGROUP, RELEASE_SHARED]).needs(&SPLIT_BARRIER),
+    row("controlBarrierArrive", "void(const i32, const i32, const i32, const i32)", PLAIN, one(I::ControlBarrierArriveINTEL)).operands(&[Leading(2), Union(2, 3)]).needs(&SPLIT_BARRIER),
+    row("controlBarrierWait", "void()", PLAIN, one(I::ControlBarrierWaitINTEL)).operands(&[WORKGROUP, WORKGROUP, ACQUIRE_SHARED]).needs(&SPLIT_BARRIER),
+    row("controlBarrierWait", "void(const i32, const i32, const i32, const i32)", PLAIN, one(I::ControlBarrierWaitINTEL)).operands(&[Leading(2), Union(2, 3)]).needs(&SPLIT_BARRIER),
     row("memoryBarrier", "void()", PLAIN, one(I::MemoryBarrier)).operands(&[DeviceScope, ALL_MEMORY]),
     row("memoryBarrier", "void(const i32, const i32, const i32)", PLAIN, one(I::MemoryBarrier)).operands(&[Argument(0), Union(1, 2)]).needs(&SCOPES),
     row("memoryBarrierBuffer", "void()", PLAIN, one(I::MemoryBarrier)).operands(&[DeviceScope, BUFFER_MEMORY]),
@@ -556,11 +631,23 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("SetMeshOutputsEXT", "void(u32, u32)", PLAIN, one(I::SetMeshOutputsEXT)).needs(&MESH),
     row("EmitMeshTasksEXT", "void(u32, u32, u32)", PLAIN, one(I::EmitMeshTasksEXT)).operands(&[Argument(0), Argument(1), Argument(2), TaskPayload]).needs(&TASK),
     row("helperInvocationEXT", "bool()", PLAIN, one(I::IsHelperInvocationEXT)).needs(&DEMOTE),
+    row("writePackedPrimitiveIndices4x8NV", "void(u32, u32)", PLAIN, one(I::WritePackedPrimitiveIndices4x8NV)).needs(&MESH_NV),
+    shape("colorAttachmentReadEXT", Lowering::Special(Special::AttachmentRead)).needs(&TILES),
+    row("depthAttachmentReadEXT", "f32()", PLAIN, one(I::DepthAttachmentReadEXT)).needs(&TILES),
+    row("depthAttachmentReadEXT", "f32(i32)", PLAIN, one(I::DepthAttachmentReadEXT)).needs(&TILES),
+    row("stencilAttachmentReadEXT", "u32()", PLAIN, one(I::StencilAttachmentReadEXT)).needs(&TILES),
+    row("stencilAttachmentReadEXT", "u32(i32)", PLAIN, one(I::StencilAttachmentReadEXT)).needs(&TILES),
 
     // Ray tracing.
-    row("traceRayEXT", "void(accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, const i32)", PLAIN, one(I::TraceRayKHR)).operands(TRACE).needs(&TRACING),
+    row("traceRayEXT", "void(accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, const i32)", PLAIN, one(I::TraceRayKHR)).operands(&[Leading(10), payload(10)]).needs(&TRACING),
     row("reportIntersectionEXT", "bool(f32, u32)", PLAIN, one(I::ReportIntersectionKHR)).needs(&INTERSECTION),
     row("executeCallableEXT", "void(u32, const i32)", PLAIN, one(I::ExecuteCallableKHR)).operands(&[Argument(0), Located(1, StorageClass::CallableDataKHR)]).needs(&CALLING),
+    row("traceRayMotionNV", "void(accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, f32, const i32)", PLAIN, one(I::TraceRayMotionNV)).operands(&[Leading(11), payload(11)]).needs(&MOTION),
+    row("traceNV", "void(accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, const i32)", PLAIN, one(I::TraceNV)).needs(&TRACING_NV),
+    row("reportIntersectionNV", "bool(f32, u32)", PLAIN, one(I::ReportIntersectionKHR)).needs(&INTERSECTION_NV),
+    row("executeCallableNV", "void(u32, const i32)", PLAIN, one(I::ExecuteCallableNV)).needs(&CALLING_NV),
+    row("ignoreIntersectionNV", "void()", PLAIN, one(I::IgnoreIntersectionNV)).needs(&ANY_HIT_NV),
+    row("terminateRayNV", "void()", PLAIN, one(I::TerminateRayNV)).needs(&ANY_HIT_NV),
     row("rayQueryInitializeEXT", "void(ref query, accel, u32, u32, f32.3, f32, f32.3, f32)", PLAIN, one(I::RayQueryInitializeKHR)).needs(&QUERY),
     row("rayQueryTerminateEXT", "void(ref query)", PLAIN, one(I::RayQueryTerminateKHR)).needs(&QUERY),
     row("rayQueryGenerateIntersectionEXT", "void(ref query, f32)", PLAIN, one(I::RayQueryGenerateIntersectionKHR)).needs(&QUERY),
@@ -584,12 +671,74 @@ pub static FUNCTIONS: &[Builtin] = &[
     row("rayQueryGetIntersectionObjectRayOriginEXT", "f32.3(ref query, const bool)", PLAIN, one(I::RayQueryGetIntersectionObjectRayOriginKHR)).operands(&[Argument(0), Flag(1)]).needs(&QUERY),
     row("rayQueryGetIntersectionObjectToWorldEXT", "f32.43(ref query, const bool)", PLAIN, one(I::RayQueryGetIntersectionObjectToWorldKHR)).operands(&[Argument(0), Flag(1)]).needs(&QUERY),
     row("rayQueryGetIntersectionWorldToObjectEXT", "f32.43(ref query, const bool)", PLAIN, one(I::RayQueryGetIntersectionWorldToObjectKHR)).operands(&[Argument(0), Flag(1)]).needs(&QUERY),
-    shape("rayQueryGetIntersectionTriangleVertexPositionsEXT", Lowering::Special(Special::RayQueryPositions)).needs(&POSITION_FETCH),
+    shape("rayQueryGetIntersectionTriangleVertexPositionsEXT", Lowering::Special(Special::Positions(I::RayQueryGetIntersectionTriangleVertexPositionsKHR))).needs(&POSITION_FETCH),
 
-    // The rest.
+    // Hit objects, and the reordering of invocations.
+    row("hitObjectRecordEmptyEXT", "void(ref hit)", PLAIN, one(I::HitObjectRecordEmptyEXT)).needs(&HIT_OBJECT),
+    row("hitObjectRecordMissEXT", "void(ref hit, u32, u32, f32.3, f32, f32.3, f32)", PLAIN, one(I::HitObjectRecordMissEXT)).needs(&HIT_OBJECT),
+    row("hitObjectRecordMissMotionEXT", "void(ref hit, u32, u32, f32.3, f32, f32.3, f32, f32)", PLAIN, one(I::HitObjectRecordMissMotionEXT)).needs(&HIT_OBJECT),
+    row("hitObjectRecordFromQueryEXT", "void(ref hit, ref query, u32, const i32)", PLAIN, one(I::HitObjectRecordFromQueryEXT)).operands(&[Leading(3), attributes(3)]).needs(&HIT_OBJECT),
+    row("hitObjectRecordFromQueryEXT", "void(ref hit, ref query, u32, const i32, u32)", PLAIN, one(I::HitObjectRecordFromQueryEXT)).operands(&[Leading(3), attributes(3), Argument(4)]).needs(&HIT_OBJECT),
+    row("hitObjectSetShaderBindingTableRecordIndexEXT", "void(ref hit, u32)", PLAIN, one(I::HitObjectSetShaderBindingTableRecordIndexEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetAttributesEXT", "void(ref hit, const i32)", PLAIN, one(I::HitObjectGetAttributesEXT)).operands(&[Argument(0), attributes(1)]).needs(&HIT_OBJECT),
+    row("hitObjectTraceRayEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, const i32)", PLAIN, one(I::HitObjectTraceRayEXT)).operands(&[Leading(11), payload(11)]).needs(&HIT_OBJECT),
+    row("hitObjectTraceRayMotionEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, f32, const i32)", PLAIN, one(I::HitObjectTraceRayMotionEXT)).operands(&[Leading(12), payload(12)]).needs(&HIT_OBJECT),
+    row("hitObjectExecuteShaderEXT", "void(ref hit, const i32)", PLAIN, one(I::HitObjectExecuteShaderEXT)).operands(&[Argument(0), payload(1)]).needs(&HIT_OBJECT),
+    row("hitObjectReorderExecuteEXT", "void(ref hit, const i32)", PLAIN, one(I::HitObjectReorderExecuteShaderEXT)).operands(&[Leading(1), payload(1)]).needs(&REORDER),
+    row("hitObjectReorderExecuteEXT", "void(ref hit, u32, u32, const i32)", PLAIN, one(I::HitObjectReorderExecuteShaderEXT)).operands(&[Leading(1), payload(3), Argument(1), Argument(2)]).needs(&REORDER),
+    row("hitObjectTraceReorderExecuteEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, const i32)", PLAIN, one(I::HitObjectTraceReorderExecuteEXT)).operands(&[Leading(11), payload(11)]).needs(&REORDER),
+    row("hitObjectTraceReorderExecuteEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, u32, u32, const i32)", PLAIN, one(I::HitObjectTraceReorderExecuteEXT)).operands(&[Leading(11), payload(13), Argument(11), Argument(12)]).needs(&REORDER),
+    row("hitObjectTraceMotionReorderExecuteEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, f32, const i32)", PLAIN, one(I::HitObjectTraceMotionReorderExecuteEXT)).operands(&[Leading(12), payload(12)]).needs(&REORDER),
+    row("hitObjectTraceMotionReorderExecuteEXT", "void(ref hit, accel, u32, u32, u32, u32, u32, f32.3, f32, f32.3, f32, f32, u32, u32, const i32)", PLAIN, one(I::HitObjectTraceMotionReorderExecuteEXT)).operands(&[Leading(12), payload(14), Argument(12), Argument(13)]).needs(&REORDER),
+    row("reorderThreadEXT", "void(u32, u32)", PLAIN, one(I::ReorderThreadWithHintEXT)).needs(&REORDER),
+    row("reorderThreadEXT", "void(ref hit)", PLAIN, one(I::ReorderThreadWithHitObjectEXT)).needs(&REORDER),
+    row("reorderThreadEXT", "void(ref hit, u32, u32)", PLAIN, one(I::ReorderThreadWithHitObjectEXT)).needs(&REORDER),
+    row("hitObjectIsEmptyEXT", "bool(ref hit)", PLAIN, one(I::HitObjectIsEmptyEXT)).needs(&HIT_OBJECT),
+    row("hitObjectIsHitEXT", "bool(ref hit)", PLAIN, one(I::HitObjectIsHitEXT)).needs(&HIT_OBJECT),
+    row("hitObjectIsMissEXT", "bool(ref hit)", PLAIN, one(I::HitObjectIsMissEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetRayFlagsEXT", "u32(ref hit)", PLAIN, one(I::HitObjectGetRayFlagsEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetHitKindEXT", "u32(ref hit)", PLAIN, one(I::HitObjectGetHitKindEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetShaderBindingTableRecordIndexEXT", "u32(ref hit)", PLAIN, one(I::HitObjectGetShaderBindingTableRecordIndexEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetRayTMinEXT", "f32(ref hit)", PLAIN, one(I::HitObjectGetRayTMinEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetRayTMaxEXT", "f32(ref hit)", PLAIN, one(I::HitObjectGetRayTMaxEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetCurrentTimeEXT", "f32(ref hit)", PLAIN, one(I::HitObjectGetCurrentTimeEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetPrimitiveIndexEXT", "i32(ref hit)", PLAIN, one(I::HitObjectGetPrimitiveIndexEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetGeometryIndexEXT", "i32(ref hit)", PLAIN, one(I::HitObjectGetGeometryIndexEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetInstanceIdEXT", "i32(ref hit)", PLAIN, one(I::HitObjectGetInstanceIdEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetInstanceCustomIndexEXT", "i32(ref hit)", PLAIN, one(I::HitObjectGetInstanceCustomIndexEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetObjectRayOriginEXT", "f32.3(ref hit)", PLAIN, one(I::HitObjectGetObjectRayOriginEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetObjectRayDirectionEXT", "f32.3(ref hit)", PLAIN, one(I::HitObjectGetObjectRayDirectionEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetWorldRayOriginEXT", "f32.3(ref hit)", PLAIN, one(I::HitObjectGetWorldRayOriginEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetWorldRayDirectionEXT", "f32.3(ref hit)", PLAIN, one(I::HitObjectGetWorldRayDirectionEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetObjectToWorldEXT", "f32.43(ref hit)", PLAIN, one(I::HitObjectGetObjectToWorldEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetWorldToObjectEXT", "f32.43(ref hit)", PLAIN, one(I::HitObjectGetWorldToObjectEXT)).needs(&HIT_OBJECT),
+    row("hitObjectGetShaderRecordBufferHandleEXT", "u32.2(ref hit)", PLAIN, one(I::HitObjectGetShaderRecordBufferHandleEXT)).needs(&HIT_OBJECT),
+    shape("hitObjectGetIntersectionTriangleVertexPositionsEXT", Lowering::Special(Special::Positions(I::HitObjectGetIntersectionTriangleVertexPositionsEXT))).needs(&HIT_OBJECT),
+
+    // Cooperative matrices and tensors.
     shape("coopMatLoad", Lowering::Special(Special::MatrixLoad)).needs(&COOPERATIVE),
     shape("coopMatStore", Lowering::Special(Special::MatrixStore)).needs(&COOPERATIVE),
     shape("coopMatMulAdd", Lowering::Special(Special::MatrixMulAdd)).needs(&COOPERATIVE),
+    shape("coopMatLoadTensorNV", Lowering::Special(Special::MatrixLoadTensor)).needs(&TENSOR_MATRICES),
+    shape("coopMatStoreTensorNV", Lowering::Special(Special::MatrixStoreTensor)).needs(&TENSOR_MATRICES),
+    shape("coopMatReduceNV", Lowering::Special(Special::MatrixReduce)).needs(&TENSOR_MATRICES),
+    shape("coopMatPerElementNV", Lowering::Special(Special::MatrixPerElement)).needs(&TENSOR_MATRICES),
+    shape("coopMatTransposeNV", Lowering::Special(Special::MatrixTranspose)).needs(&TENSOR_MATRICES),
+    addressing("createTensorLayoutNV", I::CreateTensorLayoutNV),
+    addressing("setTensorLayoutDimensionNV", I::TensorLayoutSetDimensionNV),
+    addressing("setTensorLayoutStrideNV", I::TensorLayoutSetStrideNV),
+    addressing("setTensorLayoutBlockSizeNV", I::TensorLayoutSetBlockSizeNV),
+    addressing("setTensorLayoutClampValueNV", I::TensorLayoutSetClampValueNV),
+    addressing("sliceTensorLayoutNV", I::TensorLayoutSliceNV),
+    addressing("createTensorViewNV", I::CreateTensorViewNV),
+    addressing("setTensorViewDimensionsNV", I::TensorViewSetDimensionNV),
+    addressing("setTensorViewStrideNV", I::TensorViewSetStrideNV),
+    addressing("setTensorViewClipNV", I::TensorViewSetClipNV),
+    shape("tensorReadARM", Lowering::Special(Special::TensorRead)).needs(&TENSORS),
+    shape("tensorWriteARM", Lowering::Special(Special::TensorWrite)).needs(&TENSORS),
+    shape("tensorSizeARM", Lowering::Special(Special::TensorSize)).needs(&TENSORS),
+
+    // The rest.
     shape("debugPrintfEXT", Lowering::Special(Special::DebugPrintf)).needs(&PRINTF),
     row("clock2x32ARB", "u32.2()", PLAIN, one(I::ReadClockKHR)).operands(&[SUBGROUP]).needs(&CLOCK),
     row("clockARB", "u64()", PLAIN, one(I::ReadClockKHR)).operands(&[SUBGROUP]).needs(&CLOCK),

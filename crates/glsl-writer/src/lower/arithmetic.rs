@@ -3,11 +3,13 @@
 //! operands are converted to the sign that the operation needs, which keeps their bits, and the
 //! result is converted back.
 
-use raddle_ir::spirv::StorageClass;
-use raddle_ir::{Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval};
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{
+    Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval, heap,
+};
 
 use super::Lowering;
-use crate::syntax::{Expr, Kind, Role, Stmt};
+use crate::syntax::{Expr, Form, Kind, Role, Stmt};
 use crate::{Result, unsupported};
 
 pub(super) fn signed_as(ty: Type, is_signed: bool) -> Type {
@@ -91,6 +93,7 @@ impl Lowering<'_, '_> {
                 let quotient = a.clone().infix("/", b.clone());
                 return self.define_as(inst, a.infix("-", b.infix("*", quotient)), signed);
             }
+            (Alu::Bitcast, _) if heap::is_pointer(&self.unit.module.types, ty) => return Ok(()),
             (Alu::Bitcast, &[arg]) => {
                 let expr = self.value(arg)?;
                 self.bitcast(expr, self.ty(arg), ty)?
@@ -109,6 +112,12 @@ impl Lowering<'_, '_> {
                 let from = signed_as(self.ty(arg), is_signed);
                 let to = signed_as(ty, is_signed);
                 let expr = self.value_as(arg, from)?;
+                let annotations = self.function.value_annotations.get(&inst);
+                if annotations.is_some_and(|it| {
+                    it.get(Decoration::SaturatedToLargestFloat8NormalConversionEXT).is_some()
+                }) {
+                    return self.saturated_conversion(inst, expr, from);
+                }
                 let expr = self.unit.convert(expr, from, to)?;
                 return self.define_as(inst, expr, to);
             }
@@ -118,6 +127,19 @@ impl Lowering<'_, '_> {
             },
         };
         self.define(inst, expr)
+    }
+
+    /// The function takes no integers, and a `float` holds each one that does not saturate.
+    fn saturated_conversion(&mut self, inst: Value, expr: Expr, from: Type) -> Result<()> {
+        let is_int = from.component().is_some_and(Scalar::is_int);
+        let value = self.unit.convert(
+            expr,
+            from,
+            if is_int { from.with_component(Scalar::F32) } else { from },
+        )?;
+        let call = Expr::call("saturatedConvertEXT", [self.declare_result(inst)?.out(), value]);
+        self.out.push(Stmt::new(Form::Eval, [call]));
+        Ok(())
     }
 
     fn by_operator(
@@ -223,7 +245,7 @@ impl Lowering<'_, '_> {
         if source.is_int() && target.is_int() && source.bits() == target.bits() || from == to {
             return self.unit.convert(expr, from, to);
         }
-        if let Some(name) = self.bitcast_function(from, to) {
+        if let Some(name) = self.unit.bitcast_function(from, to) {
             return Ok(Expr::call(name, [expr]));
         }
         let unsigned = |bits| {
@@ -235,6 +257,7 @@ impl Lowering<'_, '_> {
             .into_iter()
             .zip([from, to])
             .find_map(|(a, b)| (a != b).then_some(a))
+            .filter(|&between| between != from && between != to)
         {
             let expr = self.bitcast(expr, from, between)?;
             return self.bitcast(expr, between, to);

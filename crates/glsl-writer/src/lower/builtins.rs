@@ -6,10 +6,8 @@
 use raddle_glsl_tables::function::{Builtin, Choice, Lowering as Row, Operand};
 use raddle_glsl_tables::signature::{Instance, Passing};
 use raddle_ir::order::sort_by_key;
-use raddle_ir::spirv::{
-    Capability, CooperativeMatrixOperands, MemorySemantics, Scope, StorageClass,
-};
-use raddle_ir::{Alu, ConstantKind, Effect, Intrinsic, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::spirv::{Capability, MemorySemantics, Scope, StorageClass};
+use raddle_ir::{ConstantKind, Effect, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
 use super::arithmetic::signed_as;
 use super::{Binding, Lowering, Place};
@@ -36,10 +34,11 @@ impl Lowering<'_, '_> {
         if self.by_place(inst, intrinsic)?
             || self.by_image(inst, intrinsic)?
             || self.by_formula(inst, intrinsic)?
+            || self.by_matrix(inst, intrinsic)?
+            || self.by_tensor(inst, intrinsic)?
         {
             return Ok(());
         }
-        let ty = self.ty(inst);
         let args = self.function.args(inst);
         let call = |name: &'static str, args: Vec<Expr>| {
             Expr::new(Kind::Call(name.into(), intrinsic.effect()), args)
@@ -86,43 +85,19 @@ impl Lowering<'_, '_> {
                 self.unit.enable("GL_EXT_debug_printf");
                 call("debugPrintfEXT", self.values(rest)?)
             }
-            (RayQueryGetIntersectionTriangleVertexPositionsKHR, &[query, which]) => {
-                self.unit.enable("GL_EXT_ray_tracing_position_fetch");
-                let is_committed = self.unit.literal(Scalar::Bool, self.bits(which).unwrap_or(0));
-                let query = self.place(query)?.expr;
-                let positions = self.variable(inst, ty, Role::Variable)?;
-                let args = vec![query, is_committed, Expr::from(positions).out()];
-                self.out.push(Stmt::new(
-                    Form::Eval,
-                    [call("rayQueryGetIntersectionTriangleVertexPositionsEXT", args)],
-                ));
-                self.bindings[inst] = Some(Binding::Expr(positions.into()));
-                return Ok(());
-            }
-            (CooperativeMatrixLengthKHR, &[matrix]) => {
-                let length = self.value(matrix)?.field("length()");
-                return self.define_as(inst, length, Type::I32);
-            }
-            (CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR, _) => {
-                return self.matrix_access(inst, intrinsic);
-            }
-            (CooperativeMatrixMulAddKHR, &[a, b, c, ref mask @ ..]) => {
-                let mask = mask.first().and_then(|&mask| self.bits(mask)).unwrap_or(0) as u32;
-                let saturating = CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR.bits();
-                // GLSL takes the signs from the types.
-                let is_signed = |matrix: Value| matches!(self.data(self.ty(matrix)), TypeData::CooperativeMatrix { component, .. } if component.is_signed());
-                let signs = (0..)
-                    .zip([a, b, c, inst])
-                    .map(|(bit, matrix)| u32::from(is_signed(matrix)) << bit);
-                if mask & !saturating != signs.sum() || self.ty(c) != ty {
-                    return self.spirv_instruction(inst);
+            (
+                RayQueryGetIntersectionTriangleVertexPositionsKHR
+                | HitObjectGetIntersectionTriangleVertexPositionsEXT,
+                &[state, ref which @ ..],
+            ) => {
+                let mut args = vec![self.place(state)?.expr];
+                for &which in which {
+                    args.push(self.unit.literal(Scalar::Bool, self.bits(which).unwrap_or(0)));
                 }
-                let saturates = mask & saturating != 0;
-                let mut args = self.values(&[a, b, c])?;
-                args.extend(
-                    saturates.then(|| Expr::name("gl_MatrixOperandsSaturatingAccumulation")),
-                );
-                call("coopMatMulAdd", args)
+                args.push(self.declare_result(inst)?.out());
+                let call = call(self.only_function(inst), args);
+                self.out.push(Stmt::new(Form::Eval, [call]));
+                return Ok(());
             }
             _ if intrinsic.name().starts_with("atomic_") => return self.atomic(inst, intrinsic),
             _ => return self.builtin(inst),
@@ -139,16 +114,11 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub(super) fn bitcast_function(&mut self, from: Type, to: Type) -> Option<&'static str> {
-        let row = Builtin::lowering_to(Op::Alu(Alu::Bitcast)).find(|row| {
-            let instance = row.overloads.deduce([from].into_iter());
-            row.overloads.parameters()[0].pattern.instantiate(instance) == Some(from)
-                && row.overloads.result.instantiate(instance) == Some(to)
-        })?;
-        if [from, to].iter().any(|ty| ty.component().is_some_and(|scalar| scalar.bits() != 32)) {
-            self.unit.enable("GL_EXT_shader_explicit_arithmetic_types");
-        }
-        Some(row.name)
+    /// The name of the one function that gives `inst`.
+    pub(super) fn only_function(&mut self, inst: Value) -> &'static str {
+        let row = Builtin::lowering_to(self.function[inst].op).next().expect("it has a row");
+        self.unit.require(row.availability);
+        row.name
     }
 
     /// Calls the function whose row fits `inst`. One that takes scalars for vectors is preferred.
@@ -161,10 +131,11 @@ impl Lowering<'_, '_> {
         let mut rows: Vec<_> = Builtin::lowering_to(op)
             .filter(|row| row.availability.stages.contains(stage))
             .collect();
-        sort_by_key(
-            &mut rows,
-            |row| !matches!(row.lowering, Row::Op(_, template) if template.iter().any(|source| matches!(source, Operand::Splat(_)))),
-        );
+        let vendor = self.unit.vendor_extension();
+        sort_by_key(&mut rows, |row| {
+            let splats = matches!(row.lowering, Row::Op(_, template) if template.iter().any(|source| matches!(source, Operand::Splat(_))));
+            (!splats, !vendor.is_some_and(|it| row.availability.extensions.contains(&it)))
+        });
         for row in rows {
             let (choice, template) = match row.lowering {
                 Row::Op(choice, template) => (choice, template),
@@ -198,7 +169,7 @@ impl Lowering<'_, '_> {
             return Ok(Some(operands.iter().map(|&operand| Argument::Value(operand)).collect()));
         }
         let mut arguments = Vec::new();
-        for (&source, &operand) in template.iter().zip(operands) {
+        for (source, &operand) in Operand::spell_out(template).zip(operands) {
             let bits = self.bits(operand);
             match (source, bits, self.function[operand].op) {
                 (Operand::Argument(position), ..) => {
@@ -233,7 +204,7 @@ impl Lowering<'_, '_> {
             }
         }
         sort_by_key(&mut arguments, |argument| argument.0);
-        Ok((template.len() == operands.len())
+        Ok((Operand::spell_out(template).count() == operands.len())
             .then(|| arguments.into_iter().map(|argument| argument.1).collect()))
     }
 
@@ -309,7 +280,7 @@ impl Lowering<'_, '_> {
                         if effect.is_observable() { expr.out() } else { expr }
                     }
                     (Argument::Value(scope), Passing::Constant, _)
-                        if row.name.ends_with("Barrier") =>
+                        if row.name.contains("Barrier") =>
                     {
                         self.scope(scope)?
                     }
@@ -470,36 +441,6 @@ impl Lowering<'_, '_> {
             args.extend(semantics.into_iter().flat_map(self::semantics));
         }
         self.define(inst, Expr::new(Kind::Call(row.name.into(), Effect::Writes), args))
-    }
-
-    /// GLSL names the first element of a cooperative matrix by an array and an index.
-    fn matrix_access(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
-        let is_load = intrinsic == Intrinsic::CooperativeMatrixLoadKHR;
-        let [pointer] = self.operands(inst)?;
-        let args = self.function.args(inst);
-        let (matrix, rest) = args[1..].split_at(usize::from(!is_load).min(args.len() - 1));
-        let place = self.accessed_place(pointer, rest.get(2..).unwrap_or_default())?;
-        self.note_use(&place, is_load, !is_load);
-        let has_overload =
-            place.ty.component().is_some() && place.ty.columns() == 1 && place.ty.rows() != 3;
-        let (true, Expr { kind: Kind::Index, args: element }, &[layout, stride, ..]) =
-            (has_overload && !place.rules.is_volatile, place.expr, rest)
-        else {
-            let first = self.raw_reference(pointer, intrinsic.effect())?;
-            return self.spirv_instruction_on(inst, Some(first));
-        };
-        let mut args = vec![match *matrix {
-            [matrix] => self.value(matrix)?,
-            _ => self.declare_result(inst)?.out(),
-        }];
-        args.extend(element);
-        args.extend([self.value_as(stride, Type::U32)?, self.value_as(layout, Type::I32)?]);
-        let name = if is_load { "coopMatLoad" } else { "coopMatStore" };
-        self.out.push(Stmt::new(
-            Form::Eval,
-            [Expr::new(Kind::Call(name.into(), Effect::Synchronizes), args)],
-        ));
-        Ok(())
     }
 }
 

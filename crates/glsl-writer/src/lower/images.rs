@@ -208,6 +208,17 @@ impl Lowering<'_, '_> {
             ImageRead | ImageSparseRead | ImageWrite => {
                 return self.storage(inst, intrinsic).map(|()| true);
             }
+            ColorAttachmentReadEXT => {
+                let [attachment] = self.operands(inst)?;
+                let mut args = vec![self.value(attachment)?];
+                for &sample in &self.function.args(inst)[1..] {
+                    args.push(self.value_as(sample, Type::I32)?);
+                }
+                let texel = Type::vector(self.unit.image(self.ty(attachment))?.texel, 4);
+                return self
+                    .define_texel(inst, "colorAttachmentReadEXT", args, None, texel)
+                    .map(|()| true);
+            }
             _ if intrinsic.image_mask_position().is_some() => {
                 return self.sample(inst, intrinsic).map(|()| true);
             }

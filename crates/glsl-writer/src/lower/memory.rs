@@ -6,6 +6,7 @@
 //! SPIR-V can say at each access that it is volatile or coherent, while GLSL says so at the
 //! declaration. So such accesses are noted in the unit, which declares the variables last.
 
+use raddle_ir::intrinsic::memory_operand_count;
 use raddle_ir::spirv::{
     Decoration, ExecutionModel, MemoryAccess as Mask, Op as Core, Scope, StorageClass as Class,
 };
@@ -108,11 +109,11 @@ impl Lowering<'_, '_> {
     }
 
     /// The first mask of `operands`, and those that belong to it, itself included.
-    fn memory_operands<'o>(&self, operands: &'o [Value]) -> (Mask, &'o [Value]) {
+    pub(super) fn memory_operands<'o>(&self, operands: &'o [Value]) -> (Mask, &'o [Value]) {
         let mask = Mask::from_bits_retain(
             operands.first().and_then(|&mask| self.bits(mask)).unwrap_or(0) as u32,
         );
-        let count = 1 + mask.intersection(SCOPED | Mask::ALIGNED).bits().count_ones() as usize;
+        let count = memory_operand_count(mask.bits());
         (mask, &operands[..count.min(operands.len())])
     }
 
@@ -316,7 +317,7 @@ impl Lowering<'_, '_> {
             else {
                 continue;
             };
-            if stage == ExecutionModel::MeshEXT {
+            if matches!(stage, ExecutionModel::MeshEXT | ExecutionModel::MeshNV) {
                 return unsupported("an initializer for an output of a mesh shader");
             }
             let mut place = self.global(global)?;

@@ -8,11 +8,14 @@
 mod arithmetic;
 mod builtins;
 mod composites;
+mod heaps;
 mod images;
+mod matrices;
 mod memory;
 mod places;
 mod pointers;
 mod raw;
+mod tensors;
 
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use raddle_glsl_tables::variable::{Length, Variable as Builtin};
 use raddle_ir::spirv::{Capability, Decoration, ExecutionModel, StorageClass as Class};
-use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value, heap};
 
 use super::{Binding, Lowering};
 use crate::prepare::is_invocation_id;
@@ -79,7 +79,7 @@ impl Place {
             .map_or(self.ty, |scalar| self.ty.with_component(scalar))
     }
 
-    fn restrict(&mut self, annotations: &Annotations) {
+    pub(super) fn restrict(&mut self, annotations: &Annotations) {
         self.rules.is_read_only |= annotations.get(Decoration::NonWritable).is_some();
         self.rules.is_write_only |= annotations.get(Decoration::NonReadable).is_some();
     }
@@ -132,7 +132,7 @@ impl Lowering<'_, '_> {
             _ if place.pending != Pending::Nothing => place.length,
             Length::Single => None,
             Length::Fixed(count) => Some(count.into()).filter(|&count| Some(count) != declared),
-            Length::Implicit | Length::Primitives => declared,
+            Length::Implicit | Length::Primitives | Length::Corners => declared,
         };
     }
 
@@ -142,6 +142,7 @@ impl Lowering<'_, '_> {
             return Ok(place.clone());
         }
         let place = match (self.function[pointer].op, self.class(pointer)?) {
+            (_, (heap::CLASS, _)) => return self.heap_place(pointer, None),
             (Op::Global(global), _) => self.global(global)?,
             (Op::Local, (_, ty)) => {
                 Place::new(self.variable(pointer, ty, Role::Variable)?.into(), ty)
@@ -169,7 +170,9 @@ impl Lowering<'_, '_> {
             Some(Root::Global(global)) if self.unit.declares_block(global) => {
                 self.unit.class_and_type(global).1
             }
-            Some(Root::Reference(ty)) if self.unit.as_block(ty).is_some() => ty,
+            Some(Root::Reference(ty) | Root::Described(ty)) if self.unit.as_block(ty).is_some() => {
+                ty
+            }
             _ => return false,
         };
         types.innermost(declared) == types.innermost(place.ty)
@@ -208,6 +211,12 @@ impl Lowering<'_, '_> {
                     }
                 }
                 (_, Some(row)) => whole.expr.field(row.name),
+                _ if is_block && annotations.get(Decoration::BuiltIn).is_some() => {
+                    return unsupported(format!(
+                        "the built-in `{}`",
+                        annotations.name.as_deref().unwrap_or_default()
+                    ));
+                }
                 _ => self.unit.part(whole.expr, whole.ty, position)?.0,
             };
             if is_block {
@@ -293,7 +302,7 @@ impl Lowering<'_, '_> {
     pub(super) fn access(&mut self, inst: Value) -> Result<()> {
         let [base] = self.operands(inst)?;
         let indices = &self.function.args(inst)[1..];
-        if indices.is_empty() {
+        if indices.is_empty() || self.is_in_heap(base) {
             return self.copy_object(inst);
         }
         let base = self.place(base)?;
@@ -313,6 +322,10 @@ impl Lowering<'_, '_> {
 
     pub(super) fn copy_object(&mut self, inst: Value) -> Result<()> {
         let [arg] = self.operands(inst)?;
+        // A pointer into a heap is followed where it is used.
+        if self.is_in_heap(arg) {
+            return Ok(());
+        }
         let is_place = matches!(self.bindings[arg], Some(Binding::Place(_)))
             || matches!(self.function[arg].op, Op::Global(_) | Op::Local);
         if is_place {

@@ -147,6 +147,7 @@ impl Lowering<'_, '_> {
             (Intrinsic::CopyMemory, _) => self.copy_memory(inst),
             (Intrinsic::CompositeConstructReplicateEXT, _) => self.replicate(inst),
             (Intrinsic::ArrayLength, _) => self.array_length(inst),
+            (Intrinsic::BufferPointerEXT, _) => self.buffer_pointer(inst),
             (Intrinsic::ConvertPtrToU | Intrinsic::ConvertUToPtr, &[arg]) => {
                 let long = Type::scalar(Scalar::U64);
                 self.value_as(arg, long).and_then(|address| self.define_as(inst, address, long))

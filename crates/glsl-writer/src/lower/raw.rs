@@ -46,6 +46,7 @@ impl Lowering<'_, '_> {
                 (self.string(set).map(str::to_owned), word(id), rest)
             }
             (.., Some(Encoding::Core(core))) => (None, core as u32, args),
+            (.., Some(Encoding::Newer(opcode))) => (None, opcode.into(), args),
             (.., Some(Encoding::Extended(extended))) => {
                 (Some("GLSL.std.450".into()), extended as u32, args)
             }

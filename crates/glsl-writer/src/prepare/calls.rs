@@ -31,6 +31,9 @@ pub(super) fn simplify_calls(module: &mut Module, entry_point: usize) -> Result<
         }
         let mut is_chosen = choose(module, &order, stage);
         is_chosen[main] = false;
+        for callback in order.iter().flat_map(|&func| module.functions[func].callbacks()) {
+            is_chosen[callback] = false;
+        }
         if !is_chosen.values().any(|&is_chosen| is_chosen) {
             return Ok(order);
         }
@@ -56,8 +59,8 @@ fn must_bind(types: &Types, pointer: Type) -> bool {
     let TypeData::Pointer(class, ty) = types.get(pointer) else { return false };
     match types.get(ty) {
         TypeData::Image(image) => image.storage,
-        TypeData::Array { .. } => true,
-        TypeData::RayQuery => false,
+        TypeData::Array { .. } | TypeData::Tensor { .. } => true,
+        data if data.is_stateful() => false,
         _ => class != Class::UniformConstant,
     }
 }
@@ -106,6 +109,7 @@ fn can_take(types: &Types, function: &Function, param: Value) -> bool {
     };
     match types.get(types.innermost(ty)) {
         TypeData::Image(image) if image.storage => false,
+        TypeData::Tensor { .. } => false,
         data => !data.is_opaque() || !function[param].flags.contains(Flags::NON_UNIFORM),
     }
 }
@@ -117,7 +121,7 @@ fn can_pass(types: &Types, function: &Function, args: &[Value]) -> bool {
         let root = origin(function, arg);
         match types.get(function[arg].ty) {
             TypeData::Pointer(Class::Function, _) => variables.insert(root),
-            TypeData::Pointer(Class::Private, ty) => types.get(ty) == TypeData::RayQuery,
+            TypeData::Pointer(Class::Private, ty) => types.get(ty).is_stateful(),
             // A texture is combined with a sampler, and parted from it, only where it is used.
             _ => !matches!(
                 function[root].op,

@@ -157,7 +157,16 @@ impl<'a> Unit<'a> {
             memory: Some((pointee, Root::Reference(pointee))),
         };
         let align = format!("buffer_reference_align = {}", self.least_alignment(pointee));
-        Ok(self.block(&block, vec!["buffer_reference".into(), align])? + ";\n\n")
+        let mut layout = vec!["buffer_reference".into(), align];
+        let annotations =
+            self.as_block(pointee).map(|handle| &self.module.types.structs[handle].annotations);
+        if annotations
+            .is_some_and(|it| it.get(Decoration::HitObjectShaderRecordBufferEXT).is_some())
+        {
+            self.enable("GL_EXT_shader_invocation_reorder");
+            layout.push("hitobjectshaderrecordext".into());
+        }
+        Ok(self.block(&block, layout)? + ";\n\n")
     }
 }
 
@@ -165,7 +174,7 @@ impl<'a> Unit<'a> {
 fn say_once(outer: &mut Qualifiers, inner: &mut [Qualifiers]) {
     for word in inner.first().map_or(Vec::new(), |first| first.words.clone()) {
         let row = raddle_glsl_tables::layout::KEYWORDS.iter().find(|row| row.0 == word);
-        if row.is_some_and(|row| !OF_MEMBERS.contains(&row.1))
+        if (word == "perprimitiveNV" || row.is_some_and(|row| !OF_MEMBERS.contains(&row.1)))
             && inner.iter().all(|qualifiers| qualifiers.words.contains(&word))
             && !outer.words.contains(&word)
         {

@@ -44,7 +44,7 @@ impl<'a> Unit<'a> {
     ) -> Option<&'static Builtin> {
         let which = BuiltIn::from_u32(*annotations.get(Decoration::BuiltIn)?.first()?)?;
         let side = if class == Class::Input { Side::In } else { Side::Out };
-        let row = Builtin::find(which, self.entry.stage, side)?;
+        let row = Builtin::find(which, self.entry.stage, side, self.vendor_extension())?;
         let has = |kind| annotations.get(kind).is_some();
         let is_interpolated = self.entry.stage == Stage::Fragment
             && side == Side::In
@@ -65,7 +65,8 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The rows of the members of an input or output, if they are built-ins.
+    /// The rows of the members of an input or output, if they are built-ins. In `GL_NV_mesh_shader`, a
+    /// member without a row is left out, and is an error only if it is used.
     pub(super) fn builtin_members(&self, ty: Type, class: Class) -> Result<Vec<&'static Builtin>> {
         let members = self.members_of(ty);
         let is_builtin = |member: &Member| member.annotations.get(Decoration::BuiltIn).is_some();
@@ -83,16 +84,23 @@ impl<'a> Unit<'a> {
             ),
             _ => unsupported("a block in which only some members are built-ins"),
         };
-        members.iter().map(row).collect()
+        let is_optional = |member: &&Member| {
+            self.entry.stage == Stage::MeshNV && self.builtin(&member.annotations, class).is_none()
+        };
+        let rows: Vec<_> =
+            members.iter().filter(|member| !is_optional(member)).map(row).collect::<Result<_>>()?;
+        if rows.is_empty() { members.iter().map(row).collect() } else { Ok(rows) }
     }
 
     /// The name of the array of blocks that holds a built-in, if there is one.
     pub(super) fn builtin_array(&self, row: &Builtin, class: Class) -> Option<&'static str> {
         match (row.rate, class, self.entry.stage) {
+            (Rate::Primitive, _, Stage::MeshNV) => Some("gl_MeshPrimitivesNV"),
             (Rate::Primitive, ..) => Some("gl_MeshPrimitivesEXT"),
             (Rate::Vertex, Class::Input, _) => Some("gl_in"),
             (Rate::Vertex, _, Stage::TessellationControl) => Some("gl_out"),
             (Rate::Vertex, _, Stage::MeshEXT) => Some("gl_MeshVerticesEXT"),
+            (Rate::Vertex, _, Stage::MeshNV) => Some("gl_MeshVerticesNV"),
             _ => None,
         }
     }
@@ -126,6 +134,8 @@ impl<'a> Unit<'a> {
             self.module.constants.bits(*mode.operands.first()?)
         };
         let is_array = self.module.types.innermost(ty) != ty;
+        let row = self.builtin(&self.module.globals[global].annotations, class);
+        let has_corners = row.is_some_and(|row| row.length == Length::Corners);
         let length = match (self.entry.stage, class, is_array && self.is_per_vertex(global)) {
             (Stage::TessellationControl | Stage::TessellationEvaluation, Class::Input, true) => {
                 return Some(PATCH_VERTICES);
@@ -133,10 +143,12 @@ impl<'a> Unit<'a> {
             (Stage::Geometry, Class::Input, true) => {
                 INPUT_VERTICES.iter().find(|row| self.has_mode(row.0))?.1
             }
-            (Stage::TessellationControl | Stage::MeshEXT, Class::Output, true) => {
+            (Stage::TessellationControl | Stage::MeshEXT | Stage::MeshNV, Class::Output, true) => {
                 count(Mode::OutputVertices)?
             }
-            (Stage::MeshEXT, Class::Output, false) if is_array => count(Mode::OutputPrimitivesEXT)?,
+            (Stage::MeshEXT | Stage::MeshNV, Class::Output, false) if is_array && !has_corners => {
+                count(Mode::OutputPrimitivesEXT)?
+            }
             (Stage::Fragment, Class::Input, true) => {
                 self.module.globals[global].annotations.get(Decoration::PerVertexKHR).map(|_| 3)?
             }
@@ -223,8 +235,10 @@ impl<'a> Unit<'a> {
         outer: &Annotations,
         members: &[Member],
     ) -> Result<String> {
-        let rows: Vec<_> =
-            members.iter().filter_map(|member| self.builtin(&member.annotations, class)).collect();
+        let with_row =
+            |member: &Member| Some((member.clone(), self.builtin(&member.annotations, class)?));
+        let (mut members, rows): (Vec<Member>, Vec<&Builtin>) =
+            members.iter().filter_map(with_row).unzip();
         let uses_distances = [Capability::ClipDistance, Capability::CullDistance]
             .iter()
             .any(|capability| self.module.capabilities.contains(capability));
@@ -251,10 +265,10 @@ impl<'a> Unit<'a> {
         let head = match (class, self.entry.stage) {
             (Class::Input, _) => "in gl_PerVertex",
             (_, Stage::MeshEXT) => "out gl_MeshPerVertexEXT",
+            (_, Stage::MeshNV) => "out gl_MeshPerVertexNV",
             _ => "out gl_PerVertex",
         };
         // Nothing interpolates these, and GLSL lets no qualifier say how.
-        let mut members = members.to_vec();
         for member in &mut members {
             use Decoration::{Centroid, Flat, NoPerspective, Sample};
             member.annotations.decorations.retain(|decoration| {

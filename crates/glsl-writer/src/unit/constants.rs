@@ -159,10 +159,11 @@ impl Unit<'_> {
                 if parts.iter().all(|part| part.expr == parts[0].expr) {
                     parts.truncate(1);
                 }
-                // glslang specializes no vector of halves or doubles.
-                match scalar {
-                    Scalar::F16 | Scalar::F64 => latest.unless_specialized(),
-                    _ => latest,
+                // Of the vectors of floats, glslang specializes only those of `float`.
+                if scalar.is_float() && scalar != Scalar::F32 {
+                    latest.unless_specialized()
+                } else {
+                    latest
                 }
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,

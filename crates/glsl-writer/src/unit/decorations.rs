@@ -62,7 +62,8 @@ fn treatment(decoration: &raddle_ir::Decoration, target: Target) -> Treatment {
         (NoContraction, _) | (Invariant, Value) => Treatment::Dropped,
 
         (RelaxedPrecision, _)
-        | (Block | BufferBlock, Struct)
+        | (Block | BufferBlock | HitObjectShaderRecordBufferEXT, Struct)
+        | (SaturatedToLargestFloat8NormalConversionEXT, Value)
         | (SpecId | BuiltIn, Target::Constant)
         | (Offset | MatrixStride | RowMajor | ColMajor, Variable | Member)
         | (Coherent | Volatile, Variable | Member | Value)
@@ -74,7 +75,9 @@ fn treatment(decoration: &raddle_ir::Decoration, target: Target) -> Treatment {
             Variable | Member,
         )
         | (Flat | NoPerspective | Centroid | Sample | Patch | Invariant, Variable | Member)
-        | (PerPrimitiveEXT | PerVertexKHR, Variable | Member) => Treatment::Translated,
+        | (PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV, Variable | Member) => {
+            Treatment::Translated
+        }
 
         (_, Variable) if !decoration.takes_ids() => Treatment::Verbatim,
         _ => Treatment::Refused,
@@ -202,9 +205,8 @@ impl Unit<'_> {
                     false
                 }
                 Flat | NoPerspective | Centroid | Sample => is_interpolated && is_missing,
-                Patch | PerPrimitiveEXT | PerVertexKHR | Stream | XfbBuffer => {
-                    is_varying && is_missing
-                }
+                Patch | PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV | Stream
+                | XfbBuffer => is_varying && is_missing,
                 BuiltIn | Location | Component => is_varying,
                 _ => false,
             };
@@ -234,6 +236,10 @@ impl Unit<'_> {
         {
             match kind {
                 _ if !self.applies(kind, annotations, class) => continue,
+                Decoration::PerPrimitiveEXT if self.vendor_extension().is_some() => {
+                    qualifiers.words.push(self.vendor_spelling(word));
+                    continue;
+                }
                 Decoration::PerPrimitiveEXT => self.enable("GL_EXT_mesh_shader"),
                 Decoration::PerVertexKHR => self.enable("GL_EXT_fragment_shader_barycentric"),
                 _ => {}
@@ -275,7 +281,7 @@ impl Unit<'_> {
             Flat | Sample => is_varying && lacks(&[Patch, PerVertexKHR]),
             NoPerspective => is_varying && lacks(&[Patch, PerVertexKHR, Flat]),
             Centroid => is_varying && lacks(&[Patch, PerVertexKHR, Sample]),
-            Patch | PerPrimitiveEXT | PerVertexKHR => is_varying,
+            Patch | PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV => is_varying,
             _ => false,
         }
     }

@@ -7,10 +7,13 @@ use std::rc::Rc;
 use raddle_glsl_tables::availability::Stages;
 use raddle_glsl_tables::layout;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, StorageClass as Class};
-use raddle_ir::{Annotations, ConstantKind, Global, Struct, Type, TypeData};
+use raddle_ir::spirv::{
+    BuiltIn, Capability, Decoration, Dim, ExecutionModel, StorageClass as Class,
+};
+use raddle_ir::{Annotations, ConstantKind, Global, GlobalData, Struct, Type, TypeData, heap};
 
 use super::blocks::Block;
+use super::decorations::Qualifiers;
 use super::types::member_wishes;
 use super::{Root, Target, Unit};
 use crate::syntax::{Expr, Kind};
@@ -76,6 +79,9 @@ impl Unit<'_> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
         self.check_decorations(annotations, Target::Variable)?;
+        if class == heap::CLASS {
+            return Ok(());
+        }
 
         // A built-in has GLSL's name, and a block without a name lends its scope to its members.
         let own = self.builtin(annotations, class);
@@ -114,7 +120,10 @@ impl Unit<'_> {
             });
         let is_shared = matches!(
             self.entry.stage,
-            ExecutionModel::TessellationControl | ExecutionModel::MeshEXT
+            ExecutionModel::TessellationControl
+                | ExecutionModel::MeshEXT
+                | ExecutionModel::MeshNV
+                | ExecutionModel::TaskNV
         );
         let kind = match class {
             Class::Uniform if !self.module.types.is_storage_buffer(class, ty) => Kind::Name(name),
@@ -124,14 +133,22 @@ impl Unit<'_> {
             Class::Output if !is_shared => Kind::Memory(name, Some(global)),
             _ => Kind::Memory(name, None),
         };
-        let is_located = |other: &&Global| is_located(self.class_and_type(**other).0);
-        let location = if is_located(&&global) {
-            self.variables.keys().filter(is_located).count() as u32
-        } else {
-            0
-        };
+        let location = if is_located(class) { self.location(global) } else { 0 };
         self.variables.insert(global, Variable { expr: Expr::new(kind, []), pending, location });
         Ok(())
+    }
+
+    /// The location for a payload or the like. NVIDIA's instructions name these by their own.
+    fn location(&self, global: Global) -> u32 {
+        let is_named = self.module.capabilities.contains(&Capability::RayTracingNV);
+        let own =
+            |data: &GlobalData| data.annotations.word(Decoration::Location).filter(|_| is_named);
+        own(&self.module.globals[global]).unwrap_or_else(|| {
+            let earlier =
+                self.variables.keys().filter(|&&other| is_located(self.class_and_type(other).0));
+            earlier.count() as u32
+                + self.module.globals.values().filter_map(own).max().map_or(0, |last| last + 1)
+        })
     }
 
     /// The name under which a combined sampler has this view, unless that is its own. The first use
@@ -209,21 +226,10 @@ impl Unit<'_> {
         let own = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
         let annotations = self.hoisted(own, &Annotations::default(), ty, class)?;
-        let qualifiers = match self.module.types.get(element) {
-            TypeData::Image(image)
-                if image.storage
-                    && !matches!(image.dim, Dim::DimSubpassData | Dim::DimTileImageDataEXT) =>
-            {
-                let mut qualifiers = self.qualifiers(&annotations, Class::Image);
-                self.add_usage(Root::Global(global), &mut qualifiers);
-                match layout::format(image.format) {
-                    Some(format) => qualifiers.layout.push(format.name.into()),
-                    None if qualifiers.words.iter().any(|word| word == "writeonly") => {}
-                    None => self.enable("GL_EXT_shader_image_load_formatted"),
-                }
-                qualifiers
-            }
-            _ => {
+        let qualifiers = match self.storage_qualifiers(&annotations, element, Root::Global(global))
+        {
+            Some(qualifiers) => qualifiers,
+            None => {
                 let mut qualifiers = self.qualifiers(&annotations, class);
                 let is_subpass =
                     self.image(element).is_ok_and(|image| image.dim == Dim::DimSubpassData);
@@ -243,6 +249,35 @@ impl Unit<'_> {
             self.storage_keyword(class)?,
             self.precision(own, ty)
         ))
+    }
+
+    /// The qualifiers of a storage image or a tensor, if `ty` is one.
+    pub(super) fn storage_qualifiers(
+        &mut self,
+        annotations: &Annotations,
+        ty: Type,
+        root: Root,
+    ) -> Option<Qualifiers> {
+        let format = match self.module.types.get(ty) {
+            TypeData::Image(image)
+                if image.storage
+                    && !matches!(image.dim, Dim::DimSubpassData | Dim::DimTileImageDataEXT) =>
+            {
+                Some(layout::format(image.format))
+            }
+            TypeData::Tensor { .. } => None,
+            _ => return None,
+        };
+        let mut qualifiers = self.qualifiers(annotations, Class::Image);
+        self.add_usage(root, &mut qualifiers);
+        match format {
+            Some(Some(format)) => qualifiers.layout.push(format.name.into()),
+            Some(None) if qualifiers.words.iter().all(|word| word != "writeonly") => {
+                self.enable("GL_EXT_shader_image_load_formatted")
+            }
+            _ => {}
+        }
+        Some(qualifiers)
     }
 
     fn initializer(&mut self, global: Global) -> Result<String> {
@@ -279,7 +314,7 @@ impl Unit<'_> {
             _ => self.member_names(handle),
         };
         let name = self.names.claim(data.annotations.name.as_deref().unwrap_or("Block"));
-        let is_varying = matches!(class, Class::Input | Class::Output);
+        let is_varying = self.is_varying(ty, class);
         let block = Block {
             head: &format!("{}{name}", self.storage_keyword(class)?),
             class,
@@ -290,13 +325,13 @@ impl Unit<'_> {
         };
         let layout = match class {
             Class::PushConstant => vec!["push_constant".into()],
-            Class::ShaderRecordBufferKHR => vec!["shaderRecordEXT".into()],
+            Class::ShaderRecordBufferKHR => vec![self.vendor_spelling("shaderRecordEXT")],
             _ => Vec::new(),
         };
         self.block(&block, layout)
     }
 
-    fn storage_keyword(&mut self, class: Class) -> Result<String> {
+    pub(super) fn storage_keyword(&mut self, class: Class) -> Result<String> {
         let keyword = match class {
             Class::Private => "",
             Class::Input => "in ",
@@ -311,13 +346,20 @@ impl Unit<'_> {
             Class::IncomingCallableDataKHR => "callableDataInEXT ",
             Class::TaskPayloadWorkgroupEXT => "taskPayloadSharedEXT ",
             Class::TileImageEXT => "tileImageEXT ",
-            Class::HitObjectAttributeEXT => return Ok(self.raw_storage_class(class)),
+            Class::HitObjectAttributeEXT => {
+                self.enable("GL_EXT_shader_invocation_reorder");
+                return Ok("hitObjectAttributeEXT ".into());
+            }
             _ if self.module.types.class_number(class) != class as u32 => {
                 return Ok(self.raw_storage_class(class));
             }
             _ => return unsupported(format!("a variable of the storage class {class:?}")),
         };
-        Ok(keyword.into())
+        Ok(if class == Class::TileImageEXT {
+            keyword.into()
+        } else {
+            self.vendor_spelling(keyword)
+        })
     }
 }
 
@@ -326,6 +368,10 @@ fn is_located(class: Class) -> bool {
     use Class::*;
     matches!(
         class,
-        RayPayloadKHR | IncomingRayPayloadKHR | CallableDataKHR | IncomingCallableDataKHR
+        RayPayloadKHR
+            | IncomingRayPayloadKHR
+            | CallableDataKHR
+            | IncomingCallableDataKHR
+            | HitObjectAttributeEXT
     )
 }

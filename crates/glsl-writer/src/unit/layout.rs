@@ -52,9 +52,14 @@ pub(super) struct Placement {
 }
 
 impl Unit<'_> {
-    /// The layout of the block for `ty` in `class`, which has none if it is an input or an output.
+    /// Whether a block is an input or an output, and not the memory that a task hands on.
+    pub(super) fn is_varying(&mut self, ty: Type, class: Class) -> bool {
+        matches!(class, Class::Input | Class::Output) && !self.nests(ty, Decoration::PerTaskNV)
+    }
+
+    /// The layout of the block for `ty` in `class`, which has none if it is a varying.
     pub(super) fn block_layout(&mut self, ty: Type, class: Class) -> Option<Rc<BlockLayout>> {
-        if matches!(class, Class::Input | Class::Output) {
+        if self.is_varying(ty, class) {
             return None;
         }
         let is_uniform = class == Class::Uniform && !self.module.types.is_storage_buffer(class, ty);

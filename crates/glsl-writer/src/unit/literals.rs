@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use raddle_ir::{Scalar, eval};
+use raddle_ir::{Scalar, Type, eval};
 
 use super::Unit;
 use crate::syntax::{Expr, Kind};
@@ -50,6 +50,7 @@ impl Unit<'_> {
             U32 => "u",
             I64 => "l",
             U64 => "ul",
+            _ => return self.compact_float(ty, bits),
         };
         match ty.is_signed() {
             true => signed(value < 0, format!("{}{suffix}", value.unsigned_abs())),
@@ -58,6 +59,24 @@ impl Unit<'_> {
             }
             false => Expr::name(format!("{bits}{suffix}")),
         }
+    }
+
+    /// These have no literals that all compilers read, so a `float` is converted.
+    fn compact_float(&mut self, ty: Scalar, bits: u64) -> Expr {
+        let value = eval::to_f64(bits, ty);
+        let least_normal = match ty {
+            Scalar::E4M3 => 2f64.powi(-6),
+            Scalar::E5M2 => 2f64.powi(-14),
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let integer = if ty == Scalar::BF16 { Scalar::U16 } else { Scalar::U8 };
+        if (!value.is_finite() || value != 0.0 && value.abs() < least_normal)
+            && let Some(cast) = self.bitcast_function(Type::scalar(integer), Type::scalar(ty))
+        {
+            return Expr::call(cast, [self.literal(integer, bits)]);
+        }
+        let wide = self.float(Scalar::F32, eval::from_f64(value, Scalar::F32));
+        Expr::call(self.scalar_name(ty).0, [wide])
     }
 
     fn float(&mut self, ty: Scalar, bits: u64) -> Expr {

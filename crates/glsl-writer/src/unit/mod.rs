@@ -9,6 +9,7 @@ mod constants;
 mod decorations;
 mod deferral;
 mod globals;
+mod heaps;
 mod layout;
 mod literals;
 mod modes;
@@ -21,10 +22,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use raddle_glsl_tables::availability::{Availability, Extensions, Version};
-use raddle_ir::spirv::Decoration;
+use raddle_glsl_tables::availability::{Availability, Extension, Extensions, Version};
+use raddle_ir::intrinsic::capability;
+use raddle_ir::spirv::{Capability, Decoration, ExecutionModel};
 use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type, constant};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use constants::{Known, Spelled};
 pub(crate) use decorations::{Target, has_precision};
@@ -44,6 +46,8 @@ pub(crate) enum Root {
     Global(Global),
     /// A buffer reference, by what it points to.
     Reference(Type),
+    /// The images or blocks of this type that the descriptors in heaps lead to.
+    Described(Type),
 }
 
 /// What the uses of a root say about it.
@@ -70,6 +74,9 @@ pub(crate) struct Unit<'a> {
     pub usage: FxHashMap<Root, Usage>,
     pub functions: FxHashMap<Func, Signature>,
     pub variables: BTreeMap<Global, Variable>,
+    /// The functions that are handed to built-in functions.
+    pub callbacks: FxHashSet<Func>,
+    heaps: heaps::Heaps,
     extensions: BTreeSet<&'static str>,
     /// The layout qualifiers of the stage.
     modes: String,
@@ -113,6 +120,8 @@ impl<'a> Unit<'a> {
             usage: FxHashMap::default(),
             functions: FxHashMap::default(),
             variables: BTreeMap::new(),
+            callbacks: FxHashSet::default(),
+            heaps: heaps::Heaps::default(),
             extensions: BTreeSet::new(),
             modes: String::new(),
             declarations: String::new(),
@@ -148,6 +157,24 @@ impl<'a> Unit<'a> {
         }
     }
 
+    /// The older extension of NVIDIA's that the module uses in place of the common one, if any.
+    pub(crate) fn vendor_extension(&self) -> Option<Extension> {
+        let has = |capability| self.module.capabilities.contains(&capability);
+        if has(Capability::RayTracingNV) && !has(Capability::RayTracingKHR) {
+            return Some(Extension::NV_ray_tracing);
+        }
+        let is_vendors = match self.entry.stage {
+            ExecutionModel::Fragment => has(Capability::MeshShadingNV),
+            stage => matches!(stage, ExecutionModel::TaskNV | ExecutionModel::MeshNV),
+        };
+        is_vendors.then_some(Extension::NV_mesh_shader)
+    }
+
+    /// A word of `GL_EXT_ray_tracing` or `GL_EXT_mesh_shader`, as the module's extension spells it.
+    fn vendor_spelling(&self, word: &str) -> String {
+        if self.vendor_extension().is_some() { word.replace("EXT", "NV") } else { word.into() }
+    }
+
     /// Declares `{before}NAME{after}` unless it has been, and returns the name.
     pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> String {
         let name = self.declared.entry(format!("{before}{wish}{after}")).or_insert_with(|| {
@@ -165,10 +192,16 @@ impl<'a> Unit<'a> {
     /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
     pub(crate) fn spirv_requirements(&mut self) -> String {
         self.enable("GL_EXT_spirv_intrinsics");
-        let extensions: Vec<_> =
-            self.module.extensions.iter().map(|extension| quoted(extension)).collect();
         let known = self.module.capabilities.iter().map(|&capability| capability as u32);
         let numbers = known.chain(self.module.raw_capabilities.iter().copied());
+        // A module from GLSL leaves out the extensions that follow from its capabilities.
+        let mut names: Vec<_> = self.module.extensions.iter().map(|name| &**name).collect();
+        for number in numbers.clone() {
+            names.extend(capability::missing_extension(number, capability::version(6), |name| {
+                names.contains(&name)
+            }));
+        }
+        let extensions: Vec<_> = names.into_iter().map(quoted).collect();
         let capabilities: Vec<_> = numbers.map(|number| number.to_string()).collect();
         let lists = [("extensions", extensions), ("capabilities", capabilities)];
         let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
@@ -178,6 +211,7 @@ impl<'a> Unit<'a> {
     /// The whole shader, given the text of its functions.
     pub(crate) fn finish(mut self, functions: Vec<String>) -> Result<String> {
         let variables = self.declare_variables()?;
+        let heaps = self.declare_heaps()?;
         let mut announced = String::new();
         let mut references = String::new();
         let mut index = 0;
@@ -192,7 +226,8 @@ impl<'a> Unit<'a> {
             head.push_str("#pragma use_vulkan_memory_model\n");
         }
         head.extend(self.extensions.iter().map(|name| format!("#extension {name} : require\n")));
-        let sections = [head, self.modes, announced, self.declarations, references, variables];
+        let sections =
+            [head, self.modes, announced, self.declarations, references, variables, heaps];
         let sections = sections.iter().chain(&functions).map(|text| text.trim_matches('\n'));
         Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
     }

@@ -19,10 +19,21 @@ impl Unit<'_> {
     pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<String> {
         let entry = self.entry;
         let mut attributes = String::new();
-        if Stages::RAY.contains(entry.stage) {
-            self.enable("GL_EXT_ray_tracing");
-        } else if Stages::TASK.or(Stages::MESH).contains(entry.stage) {
-            self.enable("GL_EXT_mesh_shader");
+        let has = |capability| self.module.capabilities.contains(&capability);
+        let extensions = [
+            (Capability::RayTracingNV, "GL_NV_ray_tracing"),
+            (Capability::RayTracingMotionBlurNV, "GL_NV_ray_tracing_motion_blur"),
+            // A constructor may then change the use of a matrix.
+            (Capability::CooperativeMatrixConversionsNV, "GL_NV_cooperative_matrix2"),
+        ];
+        self.extensions.extend(extensions.into_iter().filter(|row| has(row.0)).map(|row| row.1));
+        match self.vendor_extension() {
+            Some(extension) => self.enable(extension.name()),
+            None if Stages::RAY.contains(entry.stage) => self.enable("GL_EXT_ray_tracing"),
+            None if Stages::TASK.or(Stages::MESH).contains(entry.stage) => {
+                self.enable("GL_EXT_mesh_shader")
+            }
+            None => {}
         }
         let mut inputs = self.workgroup_size()?;
         let mut outputs = Vec::new();

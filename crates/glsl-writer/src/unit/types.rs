@@ -4,8 +4,11 @@
 use std::fmt::{self, Write};
 use std::rc::Rc;
 
-use raddle_ir::spirv::{Decoration, Dim, StorageClass};
-use raddle_ir::{Constant, ConstantKind, Effect, Image, Scalar, Struct, Type, TypeData};
+use raddle_glsl_tables::availability::Extension;
+use raddle_glsl_tables::function::Builtin;
+use raddle_glsl_tables::scalar::ScalarName;
+use raddle_ir::spirv::{Decoration, Dim, Op as Core, StorageClass};
+use raddle_ir::{Alu, Constant, ConstantKind, Effect, Image, Op, Scalar, Struct, Type, TypeData};
 
 use super::{Known, Target, Unit, View, number};
 use crate::names::Names;
@@ -149,28 +152,9 @@ impl Unit<'_> {
 
     /// The name of a scalar, and the prefix of its vectors.
     pub(super) fn scalar_name(&mut self, scalar: Scalar) -> (&'static str, &'static str) {
-        use Scalar::*;
-        self.extensions.extend(match scalar {
-            I8 | U8 => Some("GL_EXT_shader_explicit_arithmetic_types_int8"),
-            I16 | U16 => Some("GL_EXT_shader_explicit_arithmetic_types_int16"),
-            I64 | U64 => Some("GL_EXT_shader_explicit_arithmetic_types_int64"),
-            F16 => Some("GL_EXT_shader_explicit_arithmetic_types_float16"),
-            _ => None,
-        });
-        match scalar {
-            Bool => ("bool", "b"),
-            I8 => ("int8_t", "i8"),
-            U8 => ("uint8_t", "u8"),
-            I16 => ("int16_t", "i16"),
-            U16 => ("uint16_t", "u16"),
-            I32 => ("int", "i"),
-            U32 => ("uint", "u"),
-            I64 => ("int64_t", "i64"),
-            U64 => ("uint64_t", "u64"),
-            F16 => ("float16_t", "f16"),
-            F32 => ("float", ""),
-            F64 => ("double", "d"),
-        }
+        let row = ScalarName::of(scalar);
+        self.require(&row.availability);
+        (row.name, row.prefix)
     }
 
     fn base_name(&mut self, ty: Type) -> Result<String> {
@@ -191,6 +175,11 @@ impl Unit<'_> {
             }
             TypeData::SampledImage(_) => self.view_name(ty, self.declared_view(ty)?)?,
             TypeData::Sampler => "sampler".into(),
+            TypeData::AccelerationStructure
+                if self.vendor_extension() == Some(Extension::NV_ray_tracing) =>
+            {
+                "accelerationStructureNV".into()
+            }
             TypeData::AccelerationStructure => {
                 if !self.extensions.contains("GL_EXT_ray_tracing") {
                     self.enable("GL_EXT_ray_query");
@@ -200,6 +189,27 @@ impl Unit<'_> {
             TypeData::RayQuery => {
                 self.enable("GL_EXT_ray_query");
                 "rayQueryEXT".into()
+            }
+            TypeData::HitObject => {
+                self.enable("GL_EXT_shader_invocation_reorder");
+                "hitObjectEXT".into()
+            }
+            TypeData::Tensor { element, rank } => {
+                self.enable("GL_ARM_tensors");
+                format!(
+                    "tensorARM<{}, {}>",
+                    self.scalar_name(element).0,
+                    self.constant_expression(rank)?
+                )
+            }
+            TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorLayoutNV as u16 => {
+                format!("tensorLayoutNV<{}>", self.addressing_parameters(ty)?)
+            }
+            TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorViewNV as u16 => {
+                format!("tensorViewNV<{}>", self.addressing_parameters(ty)?)
+            }
+            TypeData::HeapArray { .. } | TypeData::Buffer(_) => {
+                return unsupported("a copy of descriptors from a heap");
             }
             TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
                 self.enable("GL_KHR_cooperative_matrix");
@@ -228,6 +238,38 @@ impl Unit<'_> {
                 return unsupported("a pointer that is stored, returned or chosen at run time");
             }
         })
+    }
+
+    /// The list of the constants that make up a tensor layout or view.
+    pub(crate) fn addressing_parameters(&mut self, ty: Type) -> Result<String> {
+        self.enable("GL_KHR_cooperative_matrix");
+        self.enable("GL_NV_cooperative_matrix2");
+        let TypeData::Raw { operands, .. } = self.module.types.get(ty) else {
+            return unsupported("a tensor layout or view of another type");
+        };
+        let ConstantKind::Composite(parts) = &self.module.constants[operands].kind else {
+            return Ok(String::new());
+        };
+        let parts = parts.iter().map(|&part| self.constant_expression(part));
+        Ok(parts.collect::<Result<Vec<_>>>()?.join(", "))
+    }
+
+    /// The function that turns a `from` into the `to` with the same bits, if there is one.
+    pub(crate) fn bitcast_function(&mut self, from: Type, to: Type) -> Option<&'static str> {
+        let row = Builtin::lowering_to(Op::Alu(Alu::Bitcast)).find(|row| {
+            let instance = row.overloads.deduce([from].into_iter());
+            row.overloads.scalars.contains(instance.scalar)
+                && row.overloads.parameters()[0].pattern.instantiate(instance) == Some(from)
+                && row.overloads.result.instantiate(instance) == Some(to)
+        })?;
+        let scalars = [from, to].map(Type::component).into_iter().flatten();
+        if scalars.clone().any(|scalar| scalar.bits() != 32) {
+            self.enable("GL_EXT_shader_explicit_arithmetic_types");
+        }
+        if scalars.clone().any(Scalar::is_compact) {
+            self.require(row.availability);
+        }
+        Some(row.name)
     }
 
     /// The image of an image type or a sampled one.

@@ -122,6 +122,8 @@ impl BuiltinCall<'_, '_> {
             args.mask.set(Mask::NON_PRIVATE_TEXEL, keywords.has_any(SHARING));
             args.mask.set(Mask::VOLATILE_TEXEL, keywords.has(Keyword::Volatile));
         }
+        args.mask
+            .set(Mask::NONTEMPORAL, keywords.has(Keyword::Nontemporal) && self.cx.spirv_reaches(6));
 
         let texel = Type::vector(image.texel, 4);
         if is_store {
@@ -137,6 +139,21 @@ impl BuiltinCall<'_, '_> {
             return self.read_image(Intrinsic::ImageSparseRead, texel, &mut args, Some(output));
         }
         self.read_image(Intrinsic::ImageRead, texel, &mut args, None)
+    }
+
+    /// `colorAttachmentReadEXT(attachment)`, perhaps with a sample.
+    pub(super) fn attachment_read(&mut self) -> Result<Rvalue> {
+        let argument = self.take_argument()?;
+        let TypeData::Image(Image { dim: Dim::DimTileImageDataEXT, texel, .. }) =
+            self.types.get(argument.ty())
+        else {
+            return Err(self.does_not_apply(argument.at, argument.ty()));
+        };
+        let mut args = ImageArguments::new(argument.value(&mut self.emit())?);
+        if !self.rest.is_empty() {
+            args.push(self.take(Type::I32)?);
+        }
+        self.read_image(Intrinsic::ColorAttachmentReadEXT, Type::vector(texel, 4), &mut args, None)
     }
 
     /// Emits a read. A sparse read stores its texel in `output`, and returns a residency code.
@@ -163,7 +180,9 @@ impl BuiltinCall<'_, '_> {
         let wants_subpass = self.name == "subpassLoad";
         match (argument.term, self.types.get(argument.ty())) {
             (Term::Place(place), TypeData::Image(image))
-                if image.storage && (image.dim == Dim::DimSubpassData) == wants_subpass =>
+                if image.storage
+                    && image.dim != Dim::DimTileImageDataEXT
+                    && (image.dim == Dim::DimSubpassData) == wants_subpass =>
             {
                 Ok((place, image))
             }

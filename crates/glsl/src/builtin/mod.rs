@@ -5,6 +5,7 @@
 //! matrices the overloads follow from the type of the first argument, so each of those families has
 //! code that takes the arguments one by one.
 
+mod addressing;
 pub(crate) mod argument;
 mod atomic;
 mod cooperative;
@@ -12,18 +13,20 @@ mod image;
 pub(crate) mod overload;
 mod special;
 mod table;
+mod tensor;
 mod texture;
 pub(crate) mod variable;
 mod widths;
 
 use raddle_glsl_tables::function::{Builtin, Lowering, Special};
-use raddle_ir::Type;
 use raddle_ir::spirv::StorageClass;
+use raddle_ir::{Intrinsic, Type};
 
 use self::argument::Argument;
 use crate::context::Context;
 use crate::emit::{Emitter, FunctionBuilder};
 use crate::interface::Interface;
+use crate::scope::Functions;
 use crate::syntax::{At, Reported, Result};
 use crate::types::Types;
 use crate::value::{Place, Rvalue, Term};
@@ -34,6 +37,8 @@ pub(crate) struct BuiltinCall<'s, 'a> {
     pub(crate) types: &'s mut Types,
     pub(crate) interface: &'s mut Interface,
     pub(crate) builder: &'s mut FunctionBuilder,
+    /// The shader's own functions, which an argument may name.
+    pub(crate) functions: &'s Functions,
     pub(crate) at: At,
     pub(crate) name: &'s str,
     /// The arguments that have not been taken yet.
@@ -60,7 +65,18 @@ impl<'s, 'a> BuiltinCall<'s, 'a> {
             Lowering::Special(MatrixLoad) => self.matrix_load(),
             Lowering::Special(MatrixStore) => self.matrix_store(),
             Lowering::Special(MatrixMulAdd) => self.matrix_multiply(),
-            Lowering::Special(RayQueryPositions) => self.ray_query_positions(),
+            Lowering::Special(MatrixLoadTensor) => self.matrix_load_tensor(),
+            Lowering::Special(MatrixStoreTensor) => self.matrix_store_tensor(),
+            Lowering::Special(MatrixReduce) => self.matrix_reduce(),
+            Lowering::Special(MatrixPerElement) => self.matrix_per_element(),
+            Lowering::Special(MatrixTranspose) => self.matrix_transpose(),
+            Lowering::Special(Addressing(intrinsic)) => self.addressing(intrinsic),
+            Lowering::Special(TensorRead) => self.tensor_read(),
+            Lowering::Special(TensorWrite) => self.tensor_write(),
+            Lowering::Special(TensorSize) => self.tensor_size(),
+            Lowering::Special(SaturatedConvert) => self.saturated_convert(),
+            Lowering::Special(AttachmentRead) => self.attachment_read(),
+            Lowering::Special(Positions(intrinsic)) => self.positions(intrinsic),
             Lowering::Special(DebugPrintf) => self.debug_printf(),
             Lowering::Special(function) => self.image_function(function),
             Lowering::Op(..) | Lowering::Pair { .. } => Err(self.no_overload()),
@@ -94,6 +110,13 @@ impl<'s, 'a> BuiltinCall<'s, 'a> {
             Some(argument) => Ok(argument),
             None => fail!(self.cx, self.at, "`{}` needs more arguments", self.name),
         }
+    }
+
+    /// Emits an intrinsic whose result goes to an `out` argument.
+    fn give(&mut self, output: &Argument, intrinsic: Intrinsic, args: &[Rvalue]) -> Result<Rvalue> {
+        let mut emit = self.emit();
+        let result = emit.intrinsic(intrinsic, output.ty(), args);
+        output.write_back(&mut emit, result).and(Ok(Rvalue::VOID))
     }
 
     /// The value of the next argument, converted to `ty`.

@@ -1,13 +1,14 @@
 //! Chooses among the rows of a built-in function, by the types of its arguments.
 
 use raddle_glsl_tables::function::{Builtin, FUNCTIONS, Lowering, Sampling, Special};
+use raddle_glsl_tables::scalar::{SCALARS, ScalarName};
 use raddle_glsl_tables::signature::{Instance, Parameter, Passing, Pattern};
 use raddle_ir::{Scalar, TypeData};
 
 use super::BuiltinCall;
 use super::argument::Argument;
 use crate::context::Context;
-use crate::syntax::{Gate, Symbol, Word, rows_from};
+use crate::syntax::{Symbol, Word, rows_from};
 use crate::types::{Distance, distance};
 
 /// One overload of a built-in function: a row, with the types that its pattern stands for.
@@ -31,14 +32,24 @@ pub(crate) fn takes_place(row: &Builtin, index: usize) -> bool {
     match row.lowering {
         Lowering::Atomic(_) => index == 0,
         Lowering::Texture(sampling) => sampling.has(Sampling::SPARSE),
-        Lowering::Special(MatrixLoad) => index < 2,
-        Lowering::Special(MatrixStore) => index == 1,
-        Lowering::Special(SparseImageLoad | RayQueryPositions) => true,
+        Lowering::Special(MatrixLoad | MatrixLoadTensor) => index < 2,
+        Lowering::Special(MatrixStore | MatrixStoreTensor) => index == 1,
+        Lowering::Special(MatrixReduce | MatrixPerElement | MatrixTranspose | SaturatedConvert) => {
+            index == 0
+        }
+        Lowering::Special(TensorRead) => index == 2,
+        Lowering::Special(SparseImageLoad | Positions(_)) => true,
         _ => matches!(
             row.overloads.parameters().get(index),
             Some(Parameter { passing: Passing::Out | Passing::Reference, .. })
         ),
     }
+}
+
+/// Whether an argument of this row may be the name of a function.
+pub(crate) fn takes_callback(row: &Builtin) -> bool {
+    use Special::*;
+    matches!(row.lowering, Lowering::Special(MatrixLoadTensor | MatrixReduce | MatrixPerElement))
 }
 
 impl BuiltinCall<'_, '_> {
@@ -87,10 +98,10 @@ impl BuiltinCall<'_, '_> {
 
     /// Whether the shader has overloads for this component type.
     fn has_type(&self, scalar: Scalar) -> bool {
-        let is_open = |gate: Gate| self.cx.is_available(&gate.availability());
+        let is_named =
+            |row: &ScalarName| row.scalar == scalar && self.cx.is_available(&row.availability);
         match scalar {
-            Scalar::I64 | Scalar::U64 => is_open(Gate::Int64),
-            Scalar::F64 => is_open(Gate::Double) || is_open(Gate::Sized64),
+            Scalar::I64 | Scalar::U64 | Scalar::F64 => SCALARS.iter().any(is_named),
             _ => self.cx.has_arithmetic(scalar),
         }
     }
@@ -108,6 +119,7 @@ impl BuiltinCall<'_, '_> {
                 (None, _) => exactly(matches!(
                     (parameter.pattern, self.types.get(given)),
                     (Pattern::RayQuery, TypeData::RayQuery)
+                        | (Pattern::HitObject, TypeData::HitObject)
                         | (Pattern::AccelerationStructure, TypeData::AccelerationStructure)
                 )),
             };

@@ -1,8 +1,8 @@
 //! The functions that fit no table and no family, and those that a shader declares with
 //! `spirv_instruction`.
 
-use raddle_ir::spirv::PackedVectorFormat;
-use raddle_ir::{Intrinsic, Scalar, Type, TypeData};
+use raddle_ir::spirv::{Decoration, PackedVectorFormat};
+use raddle_ir::{Alu, Annotations, Intrinsic, Op, Scalar, Type, TypeData};
 
 use super::BuiltinCall;
 use crate::constant::scalar_words;
@@ -50,21 +50,56 @@ impl BuiltinCall<'_, '_> {
         Ok(self.emit().intrinsic(intrinsics[signed_factors], result, &args))
     }
 
-    /// `rayQueryGetIntersectionTriangleVertexPositionsEXT`, whose output is an array.
-    pub(super) fn ray_query_positions(&mut self) -> Result<Rvalue> {
-        let query = self.take_by_reference()?;
-        if !matches!(self.types.get(query.ty), TypeData::RayQuery) {
-            fail!(self.cx, self.at, "`{}` takes a ray query", self.name);
+    /// The corners of the triangle that a ray query or a hit object has hit. The output is an array.
+    pub(super) fn positions(&mut self, intrinsic: Intrinsic) -> Result<Rvalue> {
+        let is_query = intrinsic == Intrinsic::RayQueryGetIntersectionTriangleVertexPositionsKHR;
+        let state = self.take_by_reference()?;
+        if self.types.get(state.ty)
+            != if is_query { TypeData::RayQuery } else { TypeData::HitObject }
+        {
+            return Err(self.does_not_apply(self.at, state.ty));
         }
-        let is_committed = self.take_constant(Type::BOOL)?;
-        let args = [self.emit().address(&query), self.emit().convert(is_committed, Scalar::U32)];
+        let mut args = vec![self.emit().address(&state)];
+        if is_query {
+            let is_committed = self.take_constant(Type::BOOL)?;
+            args.push(self.emit().convert(is_committed, Scalar::U32));
+        }
         let ty = self.types.fixed_array_of(Type::vector(Scalar::F32, 3), 3);
-        let positions = self.emit().intrinsic(
-            Intrinsic::RayQueryGetIntersectionTriangleVertexPositionsKHR,
-            ty,
-            &args,
-        );
+        let positions = self.emit().intrinsic(intrinsic, ty, &args);
         self.take_argument()?.write_back(&mut self.emit(), positions)?;
+        Ok(Rvalue::VOID)
+    }
+
+    /// `saturatedConvertEXT(result, value)`, which gives the greatest 8-bit float for what is too large.
+    pub(super) fn saturated_convert(&mut self) -> Result<Rvalue> {
+        let output = self.take_argument()?;
+        let input = self.take_argument()?;
+        let ty = output.ty();
+        let (Some(Scalar::E4M3 | Scalar::E5M2), Some(from)) =
+            (self.types.component(ty), self.types.component(input.ty()))
+        else {
+            fail!(
+                self.cx,
+                self.at,
+                "`{}` converts floats to `floate4m3_t` or `floate5m2_t`",
+                self.name
+            );
+        };
+        if self.types.with_component(ty, from) != input.ty() || from == Scalar::Bool {
+            return Err(self.does_not_apply(input.at, input.ty()));
+        }
+        let mut emit = self.emit();
+        let mut value = input.value(&mut emit)?;
+        if !from.is_float() || from.bits() < 16 || !emit.cx.has_arithmetic(from) {
+            value = emit.convert(value, Scalar::F32);
+        }
+        // This is not folded, since only the decoration tells it from a plain conversion.
+        let operand = emit.builder.operand(value);
+        let result = emit.builder.inst(Op::Alu(Alu::FConvert), ty, &[operand]);
+        let saturated = Annotations::default()
+            .with(Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
+        emit.builder.function.value_annotations.insert(result, saturated);
+        output.write_back(&mut emit, Rvalue::runtime(result, ty))?;
         Ok(Rvalue::VOID)
     }
 

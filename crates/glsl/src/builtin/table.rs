@@ -96,7 +96,7 @@ impl BuiltinCall<'_, '_> {
     ) -> Result<Rvalues> {
         let mut operands = Rvalues::new();
         let arg = |index: u8| args[usize::from(index)];
-        for &operand in template {
+        for operand in Operand::spell_out(template) {
             operands.push(match operand {
                 Operand::Argument(index) => arg(index),
                 Operand::Splat(index) => self.emit().splat(arg(index), instance.rows),
@@ -108,6 +108,7 @@ impl BuiltinCall<'_, '_> {
                 Operand::DeviceScope => self.device_scope(),
                 Operand::Immediate(word) => Rvalue::immediate(word),
                 Operand::Located(index, class) => self.ray_data_at(arg(index), class)?,
+                Operand::Leading(_) => unreachable!("they are spelt out"),
                 Operand::TaskPayload => match self.interface.task_payload {
                     Some(payload) => self.emit().address(&payload),
                     None => continue,
@@ -117,10 +118,11 @@ impl BuiltinCall<'_, '_> {
         Ok(operands)
     }
 
-    /// The pointer to the ray payload or callable data that has this location.
+    /// The pointer to the ray payload, callable data or attribute that has this location.
     fn ray_data_at(&mut self, location: Rvalue, class: StorageClass) -> Result<Rvalue> {
         let (incoming, noun) = match class {
             StorageClass::RayPayloadKHR => (StorageClass::IncomingRayPayloadKHR, "ray payload"),
+            StorageClass::HitObjectAttributeEXT => (class, "hit object attribute"),
             _ => (StorageClass::IncomingCallableDataKHR, "callable data"),
         };
         let interface = &*self.interface;
@@ -240,7 +242,10 @@ impl BuiltinCall<'_, '_> {
                     "in a control shader, a barrier cannot be in a branch or a loop"
                 );
             }
-            (ControlBarrier, &[execution, memory, _]) => {
+            (
+                ControlBarrier | ControlBarrierArriveINTEL | ControlBarrierWaitINTEL,
+                &[execution, memory, _],
+            ) => {
                 let waits_for = |scope: Scope| execution.integer() == Some(scope as i64);
                 if !waits_for(Scope::Workgroup) && !waits_for(Scope::Subgroup) {
                     fail!(self.cx, at, "a barrier can wait only for a workgroup or a subgroup");
@@ -251,17 +256,37 @@ impl BuiltinCall<'_, '_> {
                 fail!(self.cx, at, "a memory barrier cannot be relaxed");
             }
             (MemoryBarrier, &[scope, _]) => self.check_scope(scope)?,
-            (TraceRayKHR, &[_, flags, ..]) | (RayQueryInitializeKHR, &[_, _, flags, ..]) => {
-                const SKIP_TRIANGLES_OR_BOXES: i64 = 256 | 512;
-                if flags.integer().is_some_and(|flags| flags & SKIP_TRIANGLES_OR_BOXES != 0) {
-                    self.builder
-                        .need(Need::Capability(Capability::RayTraversalPrimitiveCullingKHR));
-                }
+            (TraceNV, &[.., location]) => {
+                _ = self.ray_data_at(location, StorageClass::RayPayloadKHR)?
             }
+            (ExecuteCallableNV, &[_, location]) => {
+                _ = self.ray_data_at(location, StorageClass::CallableDataKHR)?
+            }
+            (TraceRayKHR | TraceRayMotionNV, &[_, flags, ..])
+            | (
+                RayQueryInitializeKHR
+                | HitObjectTraceRayEXT
+                | HitObjectTraceRayMotionEXT
+                | HitObjectTraceReorderExecuteEXT
+                | HitObjectTraceMotionReorderExecuteEXT,
+                &[_, _, flags, ..],
+            ) => self.note_ray_flags(flags.integer().unwrap_or(0)),
             (BeginInvocationInterlockEXT, _) => self.interface.modes.has_interlock = true,
             _ => {}
         }
         Ok(())
+    }
+
+    /// Asks for the capabilities that some flags of a ray need.
+    fn note_ray_flags(&mut self, flags: i64) {
+        const SKIP_TRIANGLES_OR_BOXES: i64 = 256 | 512;
+        const TWO_STATE_MICROMAP: i64 = 1024;
+        if flags & SKIP_TRIANGLES_OR_BOXES != 0 {
+            self.builder.need(Need::Capability(Capability::RayTraversalPrimitiveCullingKHR));
+        }
+        if flags & TWO_STATE_MICROMAP != 0 {
+            self.builder.need(Need::Capability(Capability::RayTracingOpacityMicromapEXT));
+        }
     }
 
     /// Subgroup operations on 8-bit, 16-bit and 64-bit types each need an extension of their own.

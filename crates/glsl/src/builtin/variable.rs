@@ -2,7 +2,7 @@
 
 use raddle_glsl_tables::variable::{CONSTANTS, Rate, VARIABLES, Variable as Row, View};
 use raddle_ir::intrinsic::{Components, capability};
-use raddle_ir::spirv::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use raddle_ir::{Alu, Annotations, Intrinsic, Op, Scalar, Type};
 
 use crate::emit::{Emitter, Need};
@@ -10,6 +10,10 @@ use crate::interface::{ANONYMOUS_BLOCK, BLOCKS, BuiltinBlock, SpecializedLimit};
 use crate::syntax::{At, Reported, Result, Symbol, Word, rows_from};
 use crate::types::MemberInfo;
 use crate::value::{Form, Path, Place, Rvalue, Term};
+
+/// The constant that says whether ray queries heed opacity micromaps. An execution mode names it, so
+/// it is always used.
+pub(crate) const MICROMAP_MODE: &str = "gl_EnableOpacityMicromapEXT";
 
 /// The built-in variable, block or constant with this name, if there is one. `gl_WorkGroupSize` is
 /// not among them, since it depends on the shader's declarations.
@@ -26,10 +30,10 @@ pub(crate) fn lookup(emit: &mut Emitter, at: At, name: Symbol) -> Result<Option<
             emit.globals().legacy_colour(at, text)
         }
         _ => match BLOCKS.iter().position(|block| block.instance == text) {
-            Some(index) if BLOCKS[index].stages.contains(stage) => {
+            Some(index) => {
+                emit.cx.require(at, text, &BLOCKS[index].availability)?;
                 emit.globals().builtin_block(at, index)?
             }
-            Some(_) => return Err(emit.cx.not_in_stage(at, text)),
             None => return Ok(None),
         },
     };
@@ -79,7 +83,7 @@ pub(crate) fn find_variable(
     let holds_it = |block: &&BuiltinBlock| {
         block.rate == row.rate
             && block.class == StorageClass::Output
-            && block.stages.contains(stage)
+            && emit.cx.is_available(&block.availability)
     };
     if let Some(block) = BLOCKS.iter().find(holds_it)
         && !block.instance.is_empty()
@@ -115,9 +119,9 @@ pub(crate) fn note_use(emit: &mut Emitter, at: At, row: &Row) -> Result<()> {
     Ok(())
 }
 
-fn constant_value(emit: &mut Emitter, row: u16) -> Rvalue {
+pub(crate) fn constant_value(emit: &mut Emitter, row: u16) -> Rvalue {
     if let Some(limit) = emit.interface.builtins.limits.iter().find(|limit| limit.row == row) {
-        emit.builder.need(Need::ConstantId(limit.constant, limit.id));
+        limit.id.into_iter().for_each(|id| emit.builder.need(Need::ConstantId(limit.constant, id)));
         return emit.types.constants.value(limit.constant);
     }
     let constant = &CONSTANTS[usize::from(row)];
@@ -137,10 +141,13 @@ pub(crate) fn specialize_limit(emit: &mut Emitter, at: At, row: u16, id: u32) ->
         fail!(emit.cx, at, "only a scalar can have a `constant_id`, and only one");
     }
     let constants = &mut emit.types.constants;
-    let value =
-        constants.add_specializable(default, Annotations::named(CONSTANTS[usize::from(row)].name));
+    let mut annotations = Annotations::named(CONSTANTS[usize::from(row)].name);
+    if annotations.name.as_deref() == Some(MICROMAP_MODE) {
+        annotations = annotations.with(Decoration::SpecId, &[id]);
+    }
+    let value = constants.add_specializable(default, annotations);
     let constant = constants.intern(value).ok_or(Reported)?;
-    emit.interface.builtins.limits.push(SpecializedLimit { row, constant, id });
+    emit.interface.builtins.limits.push(SpecializedLimit { row, constant, id: Some(id) });
     emit.interface.claim_constant_id(emit.cx, at, id)
 }
 

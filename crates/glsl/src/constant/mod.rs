@@ -77,6 +77,13 @@ impl Constants {
         Rvalue { form: Form::Specialized(constant), ..default }
     }
 
+    /// The bytes of a descriptor of type `ty`, which only the device knows.
+    pub(crate) fn size_of(&mut self, ty: Type) -> Rvalue {
+        let size = raddle_ir::heap::size_of(&mut self.table, ty);
+        self.defaults.add(&self.table, size);
+        self.value(size)
+    }
+
     /// The value of type `ty` that is all zeros.
     pub(crate) fn null(&mut self, ty: Type) -> Rvalue {
         match ty.component() {

@@ -9,6 +9,7 @@ use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Member, Struct, StructData, Type};
 
 use super::Declarations;
+use super::heap::places_in_heap;
 use crate::context::Context;
 use crate::emit::Emitter;
 use crate::interface::{
@@ -23,7 +24,7 @@ use crate::syntax::{
     PRECISIONS, Reported, Result, SHARING, STORAGE, Symbol, VARYING,
 };
 use crate::types::{Layout, MemberInfo, Members, Referent, check_extent};
-use crate::value::{Precision, Term};
+use crate::value::{Place, Precision, Term};
 
 /// A block whose members are being declared, and where those so far lie.
 struct OpenBlock<'q> {
@@ -42,7 +43,7 @@ struct OpenBlock<'q> {
 
 impl OpenBlock<'_> {
     fn is_varying(&self) -> bool {
-        matches!(self.class, StorageClass::Input | StorageClass::Output)
+        matches!(self.class, StorageClass::Input | StorageClass::Output) && self.layout.is_none()
     }
 
     fn is_builtin(&self) -> bool {
@@ -70,19 +71,26 @@ impl Declarations<'_, '_> {
         Err(Reported)
     }
 
-    fn block(&mut self, at: At, syntax: &InterfaceBlock) -> Result<()> {
+    /// Declares a block, and returns its type.
+    pub(super) fn block(&mut self, at: At, syntax: &InterfaceBlock) -> Result<Type> {
         use StorageClass::*;
         // Declare the block's name and an empty type. A member may refer to a reference block.
         let mut qualified = self.qualify(at, syntax.qualifiers)?;
+        if qualified.keywords.has_any(Keywords::of(&[Keyword::ResourceHeap, Keyword::SamplerHeap]))
+        {
+            self.declare_block_name(at, syntax.name, qualified.keywords.and(STORAGE))?;
+            return self.structured_heap(at, syntax, &qualified);
+        }
         let class = self.block_class(&mut qualified)?;
         let name = self.cx.text(syntax.name);
         let is_reference = class == PhysicalStorageBuffer;
+        let is_descriptor = qualified.has(Meaning::BufferType);
         let ty = if is_reference {
             let (block, ty) = self.reference_type(at, syntax.name)?;
             qualified.keywords = qualified.keywords.or(self.types.structs[block].forward_keywords);
             ty
         } else {
-            if !(name.starts_with("gl_") && matches!(class, Input | Output)) {
+            if !(is_descriptor || name.starts_with("gl_") && matches!(class, Input | Output)) {
                 self.declare_block_name(at, syntax.name, qualified.keywords.and(STORAGE))?;
             }
             self.types.add_struct(StructData::default())
@@ -111,7 +119,7 @@ impl Declarations<'_, '_> {
                 add_decoration(&mut annotations, Decoration::XfbBuffer, &[buffer]);
             }
         }
-        if class == Input && !open.is_builtin() {
+        if class == Input && open.is_varying() && !open.is_builtin() {
             let emit = Emitter {
                 cx: self.cx,
                 types: self.types,
@@ -130,15 +138,29 @@ impl Declarations<'_, '_> {
             check_alignment(self.cx, at, alignment)?;
             let size = open.extents.iter().fold(0, |size, &[_, end, _]| size.max(end)).into();
             self.types.structs[block].referent = Some(Referent { alignment, size });
+            if qualified.has(Meaning::HitObjectRecord) {
+                let annotations = &mut self.types.table.structs[block].annotations;
+                add_decoration(annotations, Decoration::HitObjectShaderRecordBufferEXT, &[]);
+            }
             if syntax.instance.is_none() {
-                return Ok(());
+                return Ok(ty);
             }
             // With an instance name, it is also an ordinary buffer.
             class = StorageBuffer;
         }
+        if is_descriptor {
+            if syntax.instance.is_some() {
+                fail!(self.cx, at, "a `buffer_type` declares a type for heaps, and no variable");
+            }
+            self.types.structs[block].descriptor = Some(class);
+            return self
+                .scopes
+                .declare(self.cx, syntax.name, at, scope::Meaning::Type(ty))
+                .and(Ok(ty));
+        }
         let variable =
             Variable { at, name: "", ty, class, precision: Precision::High, qualified: &qualified };
-        self.block_instance(variable, syntax, open.is_builtin(), annotations)
+        self.block_instance(variable, syntax, open.is_builtin(), annotations).and(Ok(ty))
     }
 
     /// Declares the variable of a block, and binds its name or else the names of its members.
@@ -162,6 +184,11 @@ impl Declarations<'_, '_> {
             fail!(self.cx, at, "this kind of block cannot be an array");
         }
         let text = self.cx.text(name);
+        let variable = Variable { at, name: text, ty, ..block };
+        if matches!(class, Uniform | StorageBuffer) && self.is_heap_array(&variable) {
+            let place = self.heap_array(&variable)?;
+            return self.bind_block(at, name, place);
+        }
         annotations.name = Some(text.into());
         // SPIR-V lets only the variable of a descriptor repeat the memory qualifiers of its
         // members.
@@ -174,14 +201,19 @@ impl Declarations<'_, '_> {
             add_decoration(&mut annotations, Decoration::Aliased, &[]);
         }
         self.spirv_decorations(qualified, &mut annotations)?;
-        let place =
-            self.globals().declare(&Variable { at, name: text, ty, ..block }, annotations)?;
+        let place = self.globals().declare(&variable, annotations)?;
 
         if is_builtin {
             let block_name = self.cx.text(syntax.name);
             return self.globals().redeclare_builtin_block(at, block_name, text, place);
         }
         self.tell_linker(at, name, syntax.name, &place)?;
+        self.bind_block(at, name, place)
+    }
+
+    /// Binds the name of a block's instance, or if it has none, the names of its members.
+    pub(super) fn bind_block(&mut self, at: At, name: Symbol, place: Place) -> Result<()> {
+        let ty = place.ty;
         if name != Symbol::NONE {
             return self.scopes.declare(
                 self.cx,
@@ -236,13 +268,22 @@ impl Declarations<'_, '_> {
             }
             class => class,
         };
+        let is_task_data = qualified.keywords.has(Keyword::PerTask);
         let applies = |meaning| match (meaning, class) {
+            (Meaning::Packing(_) | Meaning::RowMajor(_) | Meaning::Align, _) => {
+                has_layout(class) || is_task_data
+            }
             (Meaning::Decoration(Decoration::Component | Decoration::Index), _) => false,
             (_, Input | Output) => places_varying(meaning, class),
-            (Meaning::Packing(_) | Meaning::RowMajor(_) | Meaning::Align, _) => has_layout(class),
             (Meaning::PushConstant, PushConstant)
             | (Meaning::ShaderRecord, ShaderRecordBufferKHR) => true,
-            (Meaning::BufferReference | Meaning::BufferReferenceAlign, PhysicalStorageBuffer) => {
+            (
+                Meaning::BufferReference | Meaning::BufferReferenceAlign | Meaning::HitObjectRecord,
+                PhysicalStorageBuffer,
+            ) => true,
+            (_, Uniform | StorageBuffer)
+                if places_in_heap(meaning) || meaning == Meaning::BufferType =>
+            {
                 true
             }
             (_, Uniform | StorageBuffer | PhysicalStorageBuffer) => places_descriptor(meaning),
@@ -259,7 +300,9 @@ impl Declarations<'_, '_> {
     ) -> Result<Option<Layout>> {
         let defaults = &self.interface.defaults;
         let default = match class {
-            _ if !has_layout(class) => return Ok(None),
+            _ if !has_layout(class) && !qualified.keywords.has(Keyword::PerTask) => {
+                return Ok(None);
+            }
             StorageClass::Uniform => defaults.uniform_layout,
             StorageClass::PushConstant => {
                 Layout { packing: Packing::Std430, ..defaults.uniform_layout }
@@ -316,6 +359,9 @@ impl Declarations<'_, '_> {
         qualified: &Qualified,
         member: &mut MemberInfo,
     ) -> Result<Member> {
+        if member.keywords.has(Keyword::PerView) {
+            member.ty = self.globals().with_views(member.at, member.ty, 0)?;
+        }
         if block.is_builtin() {
             member.builtin = Some(self.globals().builtin_member(member, block.name)?);
         }
@@ -450,7 +496,9 @@ impl Declarations<'_, '_> {
                     next
                 }
             };
-            let summary = self.types.summary(info.ty);
+            let views =
+                self.types.as_array(info.ty).filter(|_| info.keywords.has(Keyword::PerView));
+            let summary = self.types.summary(views.map_or(info.ty, |(element, _)| element));
             specialized = summary.has_specialized_size.then_some(info.at);
             next = next.and(Some(own.saturating_add(summary.locations)));
         }
@@ -487,7 +535,9 @@ impl Declarations<'_, '_> {
                     Annotations::named(self.cx.text(name)).with(Decoration::Block, &[]);
                 let block = self.types.add_struct(StructData { members: Vec::new(), annotations });
                 let ty = self.types.table.pointer(StorageClass::PhysicalStorageBuffer, block);
-                self.scopes.declare(self.cx, name, at, scope::Meaning::Type(ty))?;
+                if name != Symbol::NONE {
+                    self.scopes.declare(self.cx, name, at, scope::Meaning::Type(ty))?;
+                }
                 ty
             }
         };

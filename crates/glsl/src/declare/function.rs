@@ -1,7 +1,8 @@
 //! The prototypes of the shader's own functions, and how those match each other.
 
-use raddle_ir::spirv::ExecutionMode;
-use raddle_ir::{Func, Type, TypeData};
+use raddle_glsl_tables::availability::Extension;
+use raddle_ir::spirv::{ExecutionMode, FunctionControl};
+use raddle_ir::{Func, Type};
 
 use super::Declarations;
 use crate::context::Context;
@@ -25,6 +26,24 @@ impl Declarations<'_, '_> {
             let mode = match self.cx.text(attribute.name) {
                 "subgroup_uniform_control_flow" => ExecutionMode::SubgroupUniformControlFlowKHR,
                 "maximally_reconverges" => ExecutionMode::MaximallyReconvergesKHR,
+                name @ ("inline" | "noinline")
+                    if self.cx.has(Extension::EXT_function_control_attributes) =>
+                {
+                    let hint = if name == "inline" {
+                        FunctionControl::INLINE
+                    } else {
+                        FunctionControl::DONT_INLINE
+                    };
+                    let control = &mut self.scopes.functions[func].control;
+                    if !hint.contains(std::mem::replace(control, hint)) {
+                        fail!(
+                            self.cx,
+                            attribute.at,
+                            "a function cannot be both `inline` and `noinline`"
+                        );
+                    }
+                    continue;
+                }
                 _ => {
                     self.cx.ignore_attribute(attribute);
                     continue;
@@ -48,7 +67,7 @@ impl Declarations<'_, '_> {
         let summary = self.types.summary(result);
         let allowed = if summary.has_reference { ALLOWED.or(MEMORY) } else { ALLOWED };
         qualified.allow(self.cx, allowed, NO_LAYOUT, "a function")?;
-        if summary.has_opaque || summary.has_unsized {
+        if self.types.holds_descriptors(result) || summary.has_unsized {
             fail!(self.cx, at, "a function cannot return `{}`", self.types.name_of(result));
         }
 
@@ -70,6 +89,7 @@ impl Declarations<'_, '_> {
             keywords: qualified.keywords,
             instruction: self.spirv_instruction(at, &qualified, parameters.len())?,
             parameters,
+            control: FunctionControl::NONE,
             is_defined: item.body.is_some(),
             is_virtual: item.role != Role::Final,
             replaces: None,
@@ -93,7 +113,7 @@ impl Declarations<'_, '_> {
         let Declarator { at, name, dimensions, .. } =
             self.cx.tree.declarators[declaration.declarators.first.ok_or(Reported)?];
         let ty = self.with_dimensions(base, dimensions)?;
-        let parameter = Parameter {
+        let mut parameter = Parameter {
             name,
             at,
             ty,
@@ -101,16 +121,21 @@ impl Declarations<'_, '_> {
             keywords: qualified.keywords.without(Keywords::of(&[In])),
             precision: self.precision(qualified.at, qualified.keywords, ty)?,
             is_shadow: self.is_shadow_sampler(declaration),
+            is_by_value: false,
         };
         let summary = self.types.summary(ty);
-        if ty == Type::VOID || summary.has_unsized {
+        if ty == Type::VOID || summary.has_unsized || summary.has_block {
             fail!(self.cx, at, "a parameter cannot have the type `{}`", self.types.name_of(ty));
         }
-        let is_handle = summary.has_opaque && !matches!(self.types.get(ty), TypeData::RayQuery);
+        let is_handle = summary.has_opaque && !self.types.get(ty).is_stateful();
         if parameter.is_output() && (parameter.keywords.has(Const) || is_handle) {
             fail!(self.cx, at, "a constant or a handle cannot be `out` or `inout`");
         }
         self.cx.require_arithmetic(at, self.types.innermost(ty))?;
+        let is_fixed_reference = parameter.keywords.has(Const) && self.types.is_reference(ty);
+        parameter.is_by_value = !parameter.is_output()
+            && !summary.has_opaque
+            && (is_fixed_reference || !self.types.holds_references(ty));
         Ok(parameter)
     }
 
@@ -177,15 +202,12 @@ fn conflict(
     new: &Signature,
     role: Role,
 ) -> Option<&'static str> {
-    let same_direction = |one: &Parameter, other: &Parameter| {
-        (one.is_input(), one.is_output()) == (other.is_input(), other.is_output())
-    };
     let same_keywords = |one: &Parameter, other: &Parameter| one.keywords == other.keywords;
     Some(match role {
         _ if earlier.result != new.result => {
             "was declared with another result; overloads must differ in their parameters"
         }
-        _ if !parameters_agree(earlier, new, same_direction) => {
+        _ if !parameters_agree(earlier, new, Parameter::is_passed_like) => {
             "was declared with other `in` and `out` qualifiers"
         }
         Role::Override if !earlier.is_virtual => "is not `virtual`, so it cannot be overridden",

@@ -7,12 +7,14 @@ use raddle_ir::spirv::{BuiltIn, Decoration, Dim, ExecutionMode, StorageClass};
 use raddle_ir::{Annotations, ConstantKind, TypeData};
 
 use super::Declarations;
+use super::heap::places_in_heap;
 use crate::builtin::variable::find_variable;
 use crate::interface::{Globals, Variable, places_descriptor, places_varying};
 use crate::qualifier::{NO_LAYOUT, add_decoration, decorate};
 use crate::syntax::{
     At, GENERAL, Keyword, Keywords, MEMORY, Result, SHARING, STORAGE, Symbol, VARYING, Word,
 };
+use crate::types::is_fraction_of_byte;
 use crate::value::{Place, Root, Rvalue};
 
 /// The qualifiers that any of these variables may have.
@@ -37,7 +39,17 @@ impl Declarations<'_, '_> {
         }) {
             fail!(self.cx, at, "in Vulkan, this kind of variable cannot have an initializer");
         }
-        if !matches!(class, Uniform | UniformConstant) && self.types.is_opaque(ty) {
+        let is_tile = matches!(self.types.get(self.types.innermost(ty)), TypeData::Image(image) if image.dim == Dim::DimTileImageDataEXT);
+        if is_tile != (class == TileImageEXT) {
+            fail!(
+                self.cx,
+                at,
+                "`tileImageEXT` and the types such as `attachmentEXT` go only together"
+            );
+        }
+        if !matches!(class, Uniform | UniformConstant | TileImageEXT)
+            && self.types.holds_descriptors(ty)
+        {
             fail!(
                 self.cx,
                 at,
@@ -47,16 +59,27 @@ impl Declarations<'_, '_> {
         }
         let mut annotations = self.types.annotations(name, precision, ty);
         match class {
-            Input | Output => self.varying(&variable, &mut annotations)?,
+            Input | Output => {
+                if qualified.keywords.has(Keyword::PerView) {
+                    variable.ty = self.globals().with_views(at, ty, 1)?;
+                }
+                self.varying(&variable, &mut annotations)?;
+            }
             Uniform | UniformConstant => {
                 self.handle(&variable, &mut annotations)?;
                 variable.class = UniformConstant;
+                if self.is_heap_array(&variable) {
+                    return self.heap_array(&variable);
+                }
             }
             StorageBuffer => fail!(self.cx, at, "a `buffer` variable must be in a block"),
             Workgroup | TaskPayloadWorkgroupEXT => {
                 let memory = if self.types.summary(ty).has_reference { MEMORY } else { SHARING };
                 qualified.allow(self.cx, COMMON.or(memory), NO_LAYOUT, "shared memory")?;
                 self.cx.require_arithmetic(at, self.types.innermost(ty))?;
+                if self.types.summary(ty).has_scalar(is_fraction_of_byte) {
+                    fail!(self.cx, at, "shared memory cannot hold `{}`", self.types.name_of(ty));
+                }
                 self.types.mark_aliasing(&mut annotations, ty, qualified.keywords);
             }
             _ => qualified.allow(self.cx, COMMON, &is_location, "ray data")?,
@@ -77,6 +100,10 @@ impl Declarations<'_, '_> {
         block: Symbol,
         place: &Place,
     ) -> Result<()> {
+        // A view of a heap has no variable, and nothing about it must agree between stages.
+        if matches!(place.root, Root::Heap(_)) {
+            return Ok(());
+        }
         let globals = Globals { cx: self.cx, types: self.types, interface: self.interface };
         self.linkage.declared(globals, at, name, block, place)
     }
@@ -125,11 +152,11 @@ impl Declarations<'_, '_> {
 
         let is_attachment =
             matches!(data, TypeData::Image(image) if image.dim == Dim::DimSubpassData);
-        let is_storage = matches!(data, TypeData::Image(image) if image.storage);
+        let is_storage = self.types.holds_storage_images(ty);
         let allowed = if is_storage { COMMON.or(MEMORY) } else { COMMON.with(Keyword::NonPrivate) };
         let applies = |meaning| match meaning {
             Meaning::Decoration(ATTACHMENT) => is_attachment,
-            _ => places_descriptor(meaning) || is_location(meaning),
+            _ => places_descriptor(meaning) || places_in_heap(meaning) || is_location(meaning),
         };
         qualified.allow(self.cx, allowed, &applies, "this uniform")?;
         if is_attachment
@@ -138,8 +165,10 @@ impl Declarations<'_, '_> {
         {
             fail!(self.cx, at, "`{name}` needs `layout(input_attachment_index = ...)`");
         }
-        let needs_format =
-            is_storage && !is_attachment && !qualified.keywords.has(Keyword::Writeonly);
+        let needs_format = is_storage
+            && matches!(data, TypeData::Image(_))
+            && !is_attachment
+            && !qualified.keywords.has(Keyword::Writeonly);
         if needs_format
             && qualified.format.is_none()
             && !self.cx.has(Extension::EXT_shader_image_load_formatted)

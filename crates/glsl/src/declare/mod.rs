@@ -6,6 +6,7 @@
 mod block;
 mod function;
 mod global;
+mod heap;
 mod qualifier;
 mod spirv;
 mod spirv_annotation;

@@ -78,6 +78,8 @@ impl Declarations<'_, '_> {
         }
         let value = match (value, row.meaning.takes_value()) {
             _ if is_id && qualified.has_auto_id => 0,
+            // It need not be constant, and is evaluated with the view that it belongs to.
+            (Some(_), true) if row.meaning == Meaning::HeapOffset => 0,
             (Some(value), true) => {
                 self.expressions().known_word(value, "a layout qualifier's value")?
             }
@@ -120,6 +122,8 @@ impl Declarations<'_, '_> {
                     qualified.keywords.without(STORAGE).with(if is_input { In } else { Out });
                 (if is_input { Class::Input } else { Class::Output }, with_varyings)
             }
+            In if qualified.keywords.has(PerTask) => (Class::Input, Stages::MESH),
+            Out if qualified.keywords.has(PerTask) => (Class::Output, Stages::TASK),
             In => (Class::Input, with_varyings),
             Out => (Class::Output, with_varyings.or(Stages::MESH)),
             Uniform => (Class::Uniform, Stages::ALL),
@@ -131,6 +135,11 @@ impl Declarations<'_, '_> {
             HitAttribute => (Class::HitAttributeKHR, Stages::HIT.or(Stages::INTERSECTION)),
             CallableData => (Class::CallableDataKHR, Stages::TRACING.or(Stages::CALLABLE)),
             CallableDataIn => (Class::IncomingCallableDataKHR, Stages::CALLABLE),
+            HitObjectAttribute => (Class::HitObjectAttributeEXT, Stages::TRACING),
+            TileImage => (Class::TileImageEXT, Stages::FRAGMENT),
+            ResourceHeap | SamplerHeap => {
+                fail!(self.cx, qualified.at, "only a block can be a `{}`", keyword.text())
+            }
             _ => fail!(self.cx, qualified.at, "only a parameter can be `inout`"),
         };
         self.cx.require_stages(qualified.at, keyword.text(), stages)?;

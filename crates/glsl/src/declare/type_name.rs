@@ -1,6 +1,8 @@
 //! The types that declarations spell, including the structs that they define.
 
-use raddle_ir::spirv::{Dim, ImageFormat};
+use raddle_glsl_tables::availability::Extension;
+use raddle_glsl_tables::layout::Meaning as Qualifier;
+use raddle_ir::spirv::{Dim, ImageFormat, StorageClass};
 use raddle_ir::{Annotations, Scalar, StructData, Type, TypeData};
 
 use super::Declarations;
@@ -9,9 +11,10 @@ use crate::qualifier::{NO_LAYOUT, Qualified};
 use crate::scope::{Meaning, Wanted};
 use crate::syntax::{
     At, BasicType, Declaration, Declarator, Expression, ExpressionKind, Family, GENERAL, Id,
-    ImageName, Keywords, List, PRECISIONS, Result, Symbol, TypeKind, TypeName,
+    ImageName, Item, ItemKind, Keyword, Keywords, List, MEMORY, PRECISIONS, Reported, Result,
+    Symbol, TypeKind, TypeName,
 };
-use crate::types::{MemberInfo, Members, check_depth};
+use crate::types::{Addressing, MemberInfo, Members, check_depth};
 
 impl Declarations<'_, '_> {
     #[inline]
@@ -48,6 +51,7 @@ impl Declarations<'_, '_> {
             TypeKind::Basic(BasicType::Numeric(ty)) => ty,
             TypeKind::Basic(BasicType::Sampler) => self.types.table.intern(TypeData::Sampler),
             TypeKind::Basic(BasicType::RayQuery) => self.types.table.intern(TypeData::RayQuery),
+            TypeKind::Basic(BasicType::HitObject) => self.types.table.intern(TypeData::HitObject),
             TypeKind::Basic(BasicType::AccelerationStructure) => {
                 self.types.table.intern(TypeData::AccelerationStructure)
             }
@@ -68,9 +72,16 @@ impl Declarations<'_, '_> {
                 }
                 ty?
             }
-            TypeKind::Cooperative(component, sizes) => {
+            TypeKind::Parameterized(Keyword::CoopMat, Some(component), sizes) => {
                 self.cooperative_type(at, component, sizes)?
             }
+            TypeKind::Parameterized(_, Some(element), rank) => {
+                self.tensor_type(at, element, rank)?
+            }
+            TypeKind::Parameterized(keyword, None, parameters) => {
+                self.addressing_type(at, keyword, parameters)?
+            }
+            TypeKind::Reference(item) => self.inline_reference(at, item)?,
             TypeKind::Spirv(clause) => self.spirv_type(&self.cx.tree.clauses[clause])?,
         };
         self.with_dimensions(ty, dimensions)
@@ -136,10 +147,21 @@ impl Declarations<'_, '_> {
         let mut members = Members::with_capacity(declarations.len());
         for declaration in self.cx.tree.declarations.iter(declarations) {
             let qualified = self.qualified(declaration)?;
-            qualified.allow(self.cx, GENERAL, NO_LAYOUT, "a struct's member")?;
+            // An image in a heap has no variable that could take its qualifiers.
+            let is_for_heap = self.cx.has(Extension::EXT_structured_descriptor_heap);
+            qualified.allow(
+                self.cx,
+                if is_for_heap { GENERAL.or(MEMORY) } else { GENERAL },
+                NO_LAYOUT,
+                "a struct's member",
+            )?;
             self.add_members(declaration, &qualified, Keywords::NONE, &mut members.infos)?;
             for member in &members.infos[members.parts.len()..] {
-                if self.types.summary(member.ty).has_unsized {
+                let summary = self.types.summary(member.ty);
+                if summary.has_unsized
+                    && (!summary.has_block
+                        || self.types.as_array(member.ty).is_some_and(|it| it.1.is_none()))
+                {
                     fail!(self.cx, member.at, "an array in a struct needs a size");
                 }
                 let mut part = self.types.member_part(self.cx, member);
@@ -162,7 +184,7 @@ impl Declarations<'_, '_> {
         outer: Keywords,
         members: &mut Vec<MemberInfo>,
     ) -> Result<()> {
-        let base = self.named_type(declaration.ty)?;
+        let base = self.declared_type(declaration, qualified)?;
         let keywords = qualified.keywords;
         let inherits = outer.has_any(PRECISIONS)
             && !keywords.has_any(PRECISIONS)
@@ -192,6 +214,54 @@ impl Declarations<'_, '_> {
         Ok(())
     }
 
+    /// The type of a member that declares the block which it points to.
+    #[cold]
+    fn inline_reference(&mut self, at: At, item: Id<Item>) -> Result<Type> {
+        self.cx.require_extension(
+            at,
+            "a block without a name",
+            &[Extension::EXT_structured_descriptor_heap],
+        )?;
+        let ItemKind::Block(syntax) = &self.cx.tree.items[item].kind else { return Err(Reported) };
+        if !self.qualify(at, syntax.qualifiers)?.has(Qualifier::BufferReference) {
+            fail!(self.cx, at, "only a `buffer_reference` block can be declared in a member");
+        }
+        let block = self.block(at, syntax)?;
+        Ok(self.types.table.pointer(StorageClass::PhysicalStorageBuffer, block))
+    }
+
+    #[cold]
+    fn tensor_type(
+        &mut self,
+        at: At,
+        element: Id<TypeName>,
+        rank: List<Expression>,
+    ) -> Result<Type> {
+        let element = self.named_type(element)?.as_scalar().filter(|it| !it.is_microscaled());
+        let only = self.cx.tree.expressions.iter(rank).next().filter(|_| rank.len() == 1);
+        let (Some(element), Some(rank)) = (element, only) else {
+            fail!(self.cx, at, "expected `tensorARM<SCALAR TYPE, RANK>`");
+        };
+        let rank = self.expressions().size(rank, "a tensor's rank", 1)?;
+        Ok(self.types.table.intern(TypeData::Tensor { element, rank }))
+    }
+
+    #[cold]
+    fn addressing_type(
+        &mut self,
+        at: At,
+        keyword: Keyword,
+        list: List<Expression>,
+    ) -> Result<Type> {
+        let mut parameters = Vec::new();
+        for parameter in self.cx.tree.expressions.iter(list) {
+            parameters.push(self.expressions().rvalue(parameter)?);
+        }
+        let kind =
+            if keyword == Keyword::TensorLayout { Addressing::Layout } else { Addressing::View };
+        self.types.addressing(self.cx, at, kind, &parameters)
+    }
+
     #[cold]
     fn cooperative_type(
         &mut self,
@@ -199,8 +269,10 @@ impl Declarations<'_, '_> {
         component: Id<TypeName>,
         sizes: List<Expression>,
     ) -> Result<Type> {
-        let component =
-            self.named_type(component)?.as_scalar().filter(|&scalar| scalar != Scalar::Bool);
+        let component = self
+            .named_type(component)?
+            .as_scalar()
+            .filter(|&scalar| scalar != Scalar::Bool && !scalar.is_microscaled());
         let mut parameters = Vec::new();
         for size in self.cx.tree.expressions.iter(sizes) {
             parameters.push(self.expressions().size(size, "a parameter of `coopmat`", 0)?);

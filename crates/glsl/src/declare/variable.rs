@@ -3,12 +3,12 @@
 use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Meaning as LayoutMeaning;
 use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{Annotations, Type, TypeData};
+use raddle_ir::{Annotations, Type};
 
 use super::Declarations;
-use crate::builtin::variable::specialize_limit;
+use crate::builtin::variable::{MICROMAP_MODE, specialize_limit};
 use crate::emit::Need;
-use crate::interface::{Owner, Sizing, Variable};
+use crate::interface::{Owner, Sizing, SpecializedLimit, Variable};
 use crate::qualifier::{NO_LAYOUT, Qualified};
 use crate::scope::Meaning;
 use crate::syntax::{
@@ -115,6 +115,9 @@ impl Declarations<'_, '_> {
         let &Variable { at, name, ty, class, qualified, .. } = variable;
         let is_builtin = name.starts_with("gl_") && !qualified.keywords.has(Keyword::SpirvDecorate);
         let place = match self.scopes.variable(declarator.name) {
+            _ if is_builtin && name == MICROMAP_MODE => {
+                return self.set_micromap_mode(variable, declarator).and(Ok(true));
+            }
             _ if is_builtin => self.redeclare_builtin(variable, declarator.name)?,
             Some(place) if place.implicit.is_some() && place.class == class => place,
             _ => return Ok(false),
@@ -133,14 +136,40 @@ impl Declarations<'_, '_> {
         Ok(true)
     }
 
+    #[cold]
+    fn set_micromap_mode(&mut self, variable: &Variable, declarator: &Declarator) -> Result<()> {
+        let &Variable { at, name, ty, qualified, .. } = variable;
+        self.cx.require_extension(at, name, &[Extension::EXT_opacity_micromap_ray_query_mode])?;
+        let initializer = declarator.initializer.map(|id| &self.cx.tree.expressions[id]);
+        let value = initializer.map(|it| self.expressions().initializer(it, ty)).transpose()?;
+        let is_plain = ty == Type::BOOL
+            && qualified.keywords.has(Keyword::Const)
+            && qualified.layout.is_empty();
+        let constant =
+            value.filter(|_| is_plain).and_then(|value| self.types.constants.intern(value));
+        let limits = &mut self.interface.builtins.limits;
+        match (constant, self.cx.word(declarator.name)) {
+            (Some(constant), Word::Constant(row))
+                if limits.iter().all(|limit| limit.row != row) =>
+            {
+                limits.push(SpecializedLimit { row, constant, id: None });
+                Ok(())
+            }
+            _ => fail!(
+                self.cx,
+                at,
+                "write `const bool {name} = true;` or `layout(constant_id = ...) {name};`, once"
+            ),
+        }
+    }
+
     /// A constant, a local, or a global that only this invocation sees.
     fn private_variable(&mut self, variable: &Variable, value: Option<Rvalue>) -> Result<Term> {
         let &Variable { at, name, ty, precision, qualified, .. } = variable;
         let is_const = qualified.keywords.has(Keyword::Const);
         let is_global = self.scopes.is_global();
         let inner = self.types.innermost(ty);
-        let is_query =
-            inner.component().is_none() && matches!(self.types.get(inner), TypeData::RayQuery);
+        let is_query = inner.component().is_none() && self.types.get(inner).is_stateful();
 
         // Check the qualifiers and the type.
         if !qualified.syntax.keywords.is_empty() {
@@ -151,7 +180,10 @@ impl Declarations<'_, '_> {
             };
             qualified.allow(self.cx, ALLOWED, &is_id, "this variable")?;
         }
-        if self.types.is_opaque(ty) && (!is_query || value.is_some()) {
+        if ty.component().is_none()
+            && self.types.holds_descriptors(ty)
+            && (!is_query || value.is_some())
+        {
             fail!(
                 self.cx,
                 at,
@@ -182,7 +214,7 @@ impl Declarations<'_, '_> {
             }
         }
 
-        // No function recurses, so a ray query can be a global, which lets functions share it.
+        // No function recurses, so a ray query or a hit object can be a global, which lets functions share it.
         let place = self.allocate(variable, is_global || is_query)?;
         match (value, place.root) {
             (Some(value), Root::Global(global)) if value.is_constant() => {
@@ -218,6 +250,7 @@ impl Declarations<'_, '_> {
             let owner = match place.root {
                 Root::Global(global) => Owner::Global(global),
                 Root::Pointer(local) => Owner::Local(local),
+                Root::Heap(_) => unreachable!("it was just allocated"),
             };
             place.implicit = self.globals().track_array(at, owner, ty, Sizing::Indices)?;
         }

@@ -239,7 +239,7 @@ impl Emitter<'_, '_> {
     ) -> Result<Rvalue> {
         let left = self.reference_as_integer(left);
         let right = self.reference_as_integer(right);
-        let Some(scalar) = left.ty.component() else {
+        let Some(scalar) = left.ty.component().filter(|scalar| !scalar.is_compact()) else {
             fail!(
                 self.cx,
                 at,

@@ -2,7 +2,8 @@
 
 use raddle_ir::spirv::{Capability, ExecutionMode};
 use raddle_ir::{
-    Block, Constant, Control, Func, Function, Intrinsic, Line, Merge, Op, Terminator, Type, Value,
+    Block, Constant, Control, Func, Function, Intrinsic, Line, Merge, Op, Scope, Terminator, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -63,6 +64,8 @@ pub(crate) enum Need {
     Derivatives(At),
     /// These memory qualifiers on each image of this type.
     Sharing(Type, Keywords),
+    /// Copies of the functions that it gives handles in a storage class that they do not take.
+    Specialization,
     /// That this value is computed exactly as written.
     Precise(Value),
 }
@@ -127,8 +130,35 @@ impl FunctionBuilder {
     /// Attributes the instructions that follow to the line of this token.
     #[inline]
     pub(crate) fn locate(&mut self, cx: &mut Context, at: At) {
-        if cx.options.debug {
-            self.line = Some(cx.line(at));
+        if cx.options.debug.source || cx.options.debug.variables {
+            let scope = self.line.map_or(Scope::FUNCTION, |line| line.scope);
+            self.line = Some(Line { scope, ..cx.line(at) });
+        }
+    }
+
+    /// Attributes a value that is no instruction, such as a variable, to the current line.
+    pub(crate) fn note_line(&mut self, value: Value) {
+        if self.line.is_some() {
+            self.function.lines.insert(value, self.line);
+        }
+    }
+
+    /// Opens a scope for debuggers at this token. The first is the function's own.
+    #[inline]
+    pub(crate) fn enter_scope(&mut self, cx: &mut Context, at: At) {
+        if cx.options.debug.variables {
+            self.locate(cx, at);
+            self.line =
+                self.line.map(|start| Line { scope: self.function.scopes.push(start), ..start });
+        }
+    }
+
+    #[inline]
+    pub(crate) fn leave_scope(&mut self) {
+        if let Some(line) = &mut self.line
+            && let Some(start) = self.function.scopes.get(line.scope)
+        {
+            line.scope = start.scope;
         }
     }
 
@@ -141,9 +171,7 @@ impl FunctionBuilder {
     pub(crate) fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = self.function.add_node(op, ty, args);
         self.insts.push(value);
-        if self.line.is_some() {
-            self.function.lines.insert(value, self.line);
-        }
+        self.note_line(value);
         value
     }
 

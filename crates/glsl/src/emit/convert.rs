@@ -1,8 +1,9 @@
 //! Conversions between component types, whether implicit or asked for by a constructor.
 
+use raddle_ir::spirv::Capability;
 use raddle_ir::{Alu, Intrinsic, Op, Scalar, Type};
 
-use super::Emitter;
+use super::{Emitter, Need};
 use crate::syntax::{At, Reported, Result};
 use crate::types::{distance, integer_type, scalar_distance, usual_type};
 use crate::value::{Precision, Rvalue};
@@ -82,6 +83,33 @@ impl Emitter<'_, '_> {
                 return self.convert_through(value, usual_type(small), to);
             }
         }
+        // A compact float is never compared, and a microscaled one converts only to other floats.
+        let is_indirect = |compact: Scalar, other: Scalar| {
+            compact.is_compact() && other == Scalar::Bool
+                || compact.is_microscaled() && other.is_int()
+        };
+        if is_indirect(from, to) || is_indirect(to, from) {
+            return self.convert_through(value, Scalar::F32, to);
+        }
+        self.convert_directly(value, from, to, ty)
+    }
+
+    /// A cooperative matrix as the type `ty`, which has another use.
+    pub(crate) fn convert_use(&mut self, value: Rvalue, to: Scalar, ty: Type) -> Rvalue {
+        self.builder.need(Need::Capability(Capability::CooperativeMatrixConversionsNV));
+        match self.types.component(value.ty) {
+            // One instruction changes both, since a device may lack the type between the two steps.
+            Some(from) if from != to && (from.is_float() || to.is_float()) => {
+                self.convert_directly(value, from, to, ty)
+            }
+            _ => {
+                let value = self.convert(value, to);
+                self.intrinsic(Intrinsic::CooperativeMatrixConvertNV, ty, &[value])
+            }
+        }
+    }
+
+    fn convert_directly(&mut self, value: Rvalue, from: Scalar, to: Scalar, ty: Type) -> Rvalue {
         let alu = match (from, to) {
             (Scalar::Bool, _) => {
                 let one = self.filled(to, ty.rows(), 1);

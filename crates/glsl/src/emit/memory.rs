@@ -1,5 +1,6 @@
 //! Loads and stores, and the checks that a place may be read or written.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{Op, Type, Value};
 
@@ -15,7 +16,7 @@ impl Emitter<'_, '_> {
         // On an image, the qualifier is about the texels and not about the handle.
         if let Term::Place(place) = term
             && place.keywords.has(Keyword::Writeonly)
-            && place.class != StorageClass::UniformConstant
+            && !place.is_among_descriptors()
         {
             fail!(self.cx, at, "this is `writeonly`, and cannot be read");
         }
@@ -33,10 +34,13 @@ impl Emitter<'_, '_> {
     }
 
     pub(crate) fn load(&mut self, at: At, place: &Place) -> Result<Rvalue> {
-        if place.class != StorageClass::UniformConstant {
+        if !place.is_among_descriptors() {
             self.note_read(place);
         }
-        if place.class == StorageClass::Output && self.cx.stage == ExecutionModel::MeshEXT {
+        if place.class == StorageClass::Output
+            && self.cx.stage == ExecutionModel::MeshEXT
+            && !self.cx.has(Extension::NV_mesh_shader)
+        {
             fail!(self.cx, at, "a mesh shader cannot read its outputs");
         }
         let is_numeric = place.ty.component().is_some();
@@ -130,7 +134,9 @@ impl Emitter<'_, '_> {
     fn access(&mut self, op: Op, ty: Type, place: &Place, operands: &[Value]) -> Value {
         let is_plain = place.class != StorageClass::PhysicalStorageBuffer
             && !self.cx.vulkan_memory_model
-            && !place.keywords.has(Keyword::Volatile);
+            && !place
+                .keywords
+                .has_any(const { Keywords::of(&[Keyword::Volatile, Keyword::Nontemporal]) });
         if is_plain {
             self.builder.inst(op, ty, operands)
         } else {
@@ -143,6 +149,9 @@ impl Emitter<'_, '_> {
         let summary = self.types.summary(place.ty);
         if summary.has_block {
             fail!(self.cx, at, "a block is not a value; name one of its members");
+        }
+        if summary.has_opaque && place.ty != place.stored {
+            fail!(self.cx, at, "the descriptors in a heap can only be used one by one");
         }
         if summary.has_unsized {
             fail!(self.cx, at, "an array without a size can only be indexed");

@@ -12,7 +12,7 @@ use crate::value::Rvalue;
 fn operation(operator: Kind, scalar: Scalar) -> Option<Op> {
     use Alu::*;
     let (float, signed, unsigned) = match operator {
-        _ if scalar == Scalar::Bool => return None,
+        _ if scalar == Scalar::Bool || scalar.is_compact() => return None,
         Kind::Plus => (Some(FAdd), IAdd, IAdd),
         Kind::Minus => (Some(FSub), ISub, ISub),
         Kind::Star => (Some(FMul), IMul, IMul),
@@ -39,7 +39,10 @@ fn operation(operator: Kind, scalar: Scalar) -> Option<Op> {
 impl Emitter<'_, '_> {
     pub(crate) fn unary(&mut self, at: At, operator: Kind, value: Rvalue) -> Result<Rvalue> {
         self.cx.require_arithmetic(at, value.ty)?;
-        let alu = match (operator, self.types.component(value.ty)) {
+        let alu = match (
+            operator,
+            self.types.component(value.ty).filter(|scalar| !scalar.is_compact()),
+        ) {
             (Kind::Bang, _) if value.ty == Type::BOOL => Alu::Not,
             (Kind::Plus, Some(scalar)) if scalar != Scalar::Bool => return Ok(value),
             (Kind::Minus, Some(scalar)) if scalar.is_float() => Alu::FNeg,
@@ -248,7 +251,7 @@ impl Emitter<'_, '_> {
             {
                 Some(self.op(operation(operator, scalar)?, left.ty, &[left, right]))
             }
-            (None, Some(factor), Kind::Star) => {
+            (None, Some(factor), Kind::Star) if !scalar.is_compact() => {
                 scalar_distance(self.cx, factor, scalar)?;
                 let factor = self.convert(right, scalar);
                 Some(self.intrinsic(Intrinsic::MatrixTimesScalar, left.ty, &[left, factor]))

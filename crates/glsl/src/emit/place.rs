@@ -1,10 +1,13 @@
 //! Makes places, steps into their parts, and emits the access chains that point to them.
 
 use raddle_ir::spirv::{Capability, Decoration, Dim, StorageClass};
-use raddle_ir::{Annotations, Constant, Flags, Global, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{
+    Alu, Annotations, Constant, Flags, Global, Intrinsic, Op, Scalar, Type, TypeData, Value, heap,
+};
 
 use super::Emitter;
 use super::builder::{Need, Operands};
+use crate::interface::HeapView;
 use crate::qualifier::{add_decoration, decoration_value};
 use crate::syntax::{At, Keyword, Keywords, Result};
 use crate::value::{Form, Path, Place, Precision, Root, Rvalue};
@@ -28,6 +31,7 @@ impl Emitter<'_, '_> {
         if annotations.name.is_some() || !annotations.decorations.is_empty() {
             function.value_annotations.insert(pointer, annotations);
         }
+        self.builder.note_line(pointer);
         Place::new(Root::Pointer(pointer), ty, StorageClass::Function, keywords, precision)
     }
 
@@ -111,7 +115,12 @@ impl Emitter<'_, '_> {
     }
 
     /// The member of a struct or block with this index.
-    pub(crate) fn member(&mut self, place: Place, index: usize) -> Place {
+    pub(crate) fn member(&mut self, mut place: Place, index: usize) -> Place {
+        if place.class == heap::CLASS
+            && let TypeData::Buffer(class) = self.types.get(place.stored)
+        {
+            place = self.described_block(&place, class);
+        }
         let Some(&member) = self.types.members(place.ty).get(index) else { return place };
         let part = self.part(place, Rvalue::scalar(Scalar::I32, index as u64), member.ty);
         Place {
@@ -120,6 +129,38 @@ impl Emitter<'_, '_> {
             implicit: member.implicit,
             ..part
         }
+    }
+
+    /// The block that a descriptor in a heap leads to.
+    #[cold]
+    fn described_block(&mut self, descriptor: &Place, class: StorageClass) -> Place {
+        let ty = self.types.table.pointer(class, descriptor.ty);
+        let address = self.address(descriptor);
+        let pointer = self.intrinsic(Intrinsic::BufferPointerEXT, ty, &[address]);
+        // The heap cannot be written, but a storage buffer can.
+        let keywords = descriptor.keywords.without(Keywords::of(&[Keyword::Uniform]));
+        let keywords = keywords.with_if(Keyword::Uniform, class == StorageClass::Uniform);
+        Place::new(
+            Root::Pointer(self.builder.operand(pointer)),
+            descriptor.ty,
+            class,
+            keywords,
+            Precision::High,
+        )
+    }
+
+    /// The pointer to a view of a descriptor heap.
+    #[cold]
+    fn heap_view(&mut self, view: u32) -> Value {
+        let HeapView { at, heap, offset, stored } = self.interface.heaps.views[view as usize];
+        let mut pointer = self.builder.leaf(Op::Global(heap), self.interface.globals[heap].ty);
+        if let Some(Ok(offset)) = offset.map(|offset| self.read_anyway(at, &offset)) {
+            let byte = self.types.table.pointer(heap::CLASS, Type::scalar(Scalar::U8));
+            let operands = [pointer, self.builder.operand(offset)];
+            pointer = self.builder.inst(Op::Access, byte, &operands);
+        }
+        let ty = self.types.table.pointer(heap::CLASS, stored);
+        self.builder.inst(Op::Alu(Alu::Bitcast), ty, &[pointer])
     }
 
     /// The block that a buffer reference points to, unless its members have not been declared. It
@@ -139,6 +180,7 @@ impl Emitter<'_, '_> {
     pub(crate) fn pointer(&mut self, place: &Place) -> Value {
         let root = match place.root {
             Root::Pointer(pointer) => pointer,
+            Root::Heap(view) => self.heap_view(view),
             Root::Global(global) => {
                 self.builder.leaf(Op::Global(global), self.interface.globals[global].ty)
             }
@@ -173,6 +215,7 @@ impl Emitter<'_, '_> {
     fn dynamic_indexing(&self, ty: Type) -> Option<Capability> {
         match self.types.get(ty) {
             TypeData::SampledImage(image) => self.dynamic_indexing(image),
+            TypeData::Tensor { .. } => Some(Capability::StorageTensorArrayDynamicIndexingARM),
             TypeData::Image(image) => match (image.dim, image.storage) {
                 (Dim::DimSubpassData, _) => Some(Capability::InputAttachmentArrayDynamicIndexing),
                 (Dim::DimBuffer, true) => Some(Capability::StorageTexelBufferArrayDynamicIndexing),

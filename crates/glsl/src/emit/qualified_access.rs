@@ -57,9 +57,13 @@ impl Emitter<'_, '_> {
         // The older model has a decoration for `volatile`, but only a resource can take it.
         let says_volatile = match place.class {
             Function | Private | Workgroup | TaskPayloadWorkgroupEXT => true,
-            class => self.cx.vulkan_memory_model && class != UniformConstant,
+            _ => self.cx.vulkan_memory_model && !place.is_among_descriptors(),
         };
         mask.set(MemoryAccess::VOLATILE, says_volatile && place.keywords.has(Keyword::Volatile));
+        mask.set(
+            MemoryAccess::NONTEMPORAL,
+            place.keywords.has(Keyword::Nontemporal) && !place.is_among_descriptors(),
+        );
         mask.set(MemoryAccess::ALIGNED, place.class == PhysicalStorageBuffer);
 
         if !mask.is_empty() {
@@ -122,8 +126,8 @@ impl Emitter<'_, '_> {
             Root::Global(global) => {
                 decorate(self.cx, &mut self.interface.globals[global].annotations, added)
             }
-            // The image is itself a parameter, so it may be any image of its type.
-            Root::Pointer(_) => {
+            // A parameter may be any image of its type, and a heap has no variable to decorate.
+            Root::Pointer(_) | Root::Heap(_) => {
                 self.builder.need(Need::Sharing(self.types.innermost(image.ty), added))
             }
         }
@@ -157,6 +161,7 @@ impl Emitter<'_, '_> {
         let pointer = match place.root {
             Root::Global(global) => self.interface.globals[global].ty,
             Root::Pointer(pointer) => self.builder.function[pointer].ty,
+            Root::Heap(_) => return None,
         };
         let whole = self.types.table.pointee(pointer)?;
         let block = self.types.as_struct(self.types.innermost(whole))?;

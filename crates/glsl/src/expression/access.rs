@@ -1,5 +1,6 @@
 //! The parts of a value or place: elements, members, swizzles and lengths.
 
+use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Intrinsic, Op, Scalar, Type, TypeData};
 
 use super::Expressions;
@@ -248,12 +249,20 @@ impl Expressions<'_, '_> {
 
     /// The length of the array that ends a buffer. SPIR-V takes the block and the member's index.
     fn run_time_length(&mut self, at: At, array: Place) -> Result<Rvalue> {
-        let (Root::Global(global), Some(member), None) =
-            (array.root, self.builder.paths.last_step(array.path), array.implicit)
+        let whole = match array.root {
+            Root::Global(global) => Some(self.interface.type_of(self.types, global)),
+            // A descriptor in a heap has led to this buffer.
+            Root::Pointer(block) if array.class == StorageClass::StorageBuffer => {
+                self.types.table.pointee(self.builder.function[block].ty)
+            }
+            _ => None,
+        };
+        let (Some(whole), Some(member), None) =
+            (whole, self.builder.paths.last_step(array.path), array.implicit)
         else {
             fail!(self.cx, at, "the length of this array is not known");
         };
-        let stored = self.types.innermost(self.interface.type_of(self.types, global));
+        let stored = self.types.innermost(whole);
         let block = self.emit().address(&Place { path: member.parent, stored, ..array });
         let index = Rvalue::immediate(member.index.integer().ok_or(Reported)? as u32);
         Ok(self.emit().intrinsic(Intrinsic::ArrayLength, Type::U32, &[block, index]))

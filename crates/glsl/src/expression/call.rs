@@ -3,16 +3,17 @@
 //! An `in` argument is passed by value. An `out` or `inout` argument goes through a new local,
 //! which gives GLSL's copy-in, copy-out rule whatever aliases what. A handle is passed by pointer.
 //! A buffer reference goes through a new local too, since that is the only form that spirv-cross
-//! follows.
+//! follows. One that is `const` does not, because a callback must take it as a value.
 
 use raddle_glsl_tables::function::{Builtin, Lowering};
-use raddle_ir::{Func, Op, Type, Value};
+use raddle_ir::spirv::StorageClass;
+use raddle_ir::{Func, Op, Type, Value, heap};
 use smallvec::SmallVec;
 
 use super::Expressions;
 use crate::builtin::BuiltinCall;
 use crate::builtin::argument::Argument;
-use crate::builtin::overload::{rows_named, takes_place};
+use crate::builtin::overload::{rows_named, takes_callback, takes_place};
 use crate::context::Context;
 use crate::emit::{Emitter, Need, Operands};
 use crate::scope::{Meaning, Parameter, Signature, Wanted};
@@ -60,8 +61,13 @@ impl<'a> Expressions<'_, 'a> {
     ) -> Result<()> {
         let mut last_writer = None;
         for (index, expression) in self.cx.tree.expressions.iter(list).enumerate() {
-            let mut argument =
-                Argument { at: expression.at, term: self.term(expression)?, read_in: None };
+            let term = match expression.kind {
+                E::Name(name) if callees.rows.first().is_some_and(takes_callback) => {
+                    self.name_or_callback(expression.at, name)?
+                }
+                _ => self.term(expression)?,
+            };
+            let mut argument = Argument { at: expression.at, term, read_in: None };
             if let Term::Place(place) = &argument.term
                 && !self.types.is_opaque(place.ty)
             {
@@ -80,6 +86,33 @@ impl<'a> Expressions<'_, 'a> {
             arguments.push(argument);
         }
         Ok(())
+    }
+
+    /// An argument of a built-in function that may call one of the shader's own.
+    #[cold]
+    fn name_or_callback(&mut self, at: At, name: Symbol) -> Result<Term> {
+        let functions = &self.scopes.functions;
+        let is_function = matches!(self.scopes.meaning(name), Some(Meaning::Function));
+        let mut overloads =
+            functions.overloads(functions.first_named(name).filter(|_| is_function));
+        let Some(func) = overloads.next() else {
+            drop(overloads);
+            return self.name(at, name);
+        };
+        if overloads.next().is_some() {
+            error!(
+                self.cx,
+                at,
+                "`{}` is overloaded, so it cannot be an argument",
+                self.cx.text(name)
+            );
+            return Err(functions.point_out(self.cx, Some(func)));
+        }
+        self.builder.need(Need::Call(func, at));
+        Ok(Term::Value(Rvalue::runtime(
+            self.builder.leaf(Op::Function(func), Type::VOID),
+            Type::VOID,
+        )))
     }
 
     fn may_need_place(&self, callees: Callees, index: usize) -> bool {
@@ -219,6 +252,7 @@ impl<'a> Expressions<'_, 'a> {
             types: self.types,
             interface: self.interface,
             builder: self.builder,
+            functions: &self.scopes.functions,
             at,
             rest: arguments,
         }
@@ -295,7 +329,7 @@ impl<'a> Expressions<'_, 'a> {
             Term::Place(Place { root: Root::Pointer(param), .. }) => {
                 self.builder.shadow_samplers.contains(&param)
             }
-            Term::Value(_) => false,
+            _ => false,
         }
     }
 
@@ -420,7 +454,7 @@ impl Expressions<'_, '_> {
 
 fn pass_value(emit: &mut Emitter, argument: &Argument, parameter: &Parameter) -> Result<Value> {
     let value = input_value(emit, argument, parameter)?;
-    if !emit.types.holds_references(parameter.ty) {
+    if parameter.is_by_value {
         return Ok(emit.builder.operand(value));
     }
     let copy = emit.temporary(parameter.ty, parameter.precision);
@@ -437,6 +471,12 @@ fn pass_handle(emit: &mut Emitter, argument: &Argument, parameter: &Parameter) -
             "a `{name}` that is made here can go only to a built-in function"
         );
     };
+    if place.class == heap::CLASS && place.stored != place.ty {
+        fail!(emit.cx, argument.at, "the descriptors in a heap can only be passed one by one");
+    }
+    if matches!(place.class, heap::CLASS | StorageClass::TileImageEXT) {
+        emit.builder.need(Need::Specialization);
+    }
     let must_stay = place.keywords.and(SHARING.or(PROMISES));
     if let Some(dropped) = must_stay.without(parameter.keywords).first() {
         fail!(

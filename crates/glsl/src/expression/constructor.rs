@@ -99,6 +99,11 @@ impl Expressions<'_, '_> {
             {
                 Some(texture)
             }
+            (TypeData::CooperativeMatrix { component, .. }, &[only])
+                if changes_use(&emit, only.ty, ty) =>
+            {
+                Some(emit.convert_use(only, component, ty))
+            }
             (TypeData::CooperativeMatrix { component, .. }, &[only]) => {
                 match emit.convert(only, component) {
                     scalar if scalar.ty == Type::scalar(component) => {
@@ -143,6 +148,11 @@ impl Expressions<'_, '_> {
         if let Some(other) = args.iter().find(|arg| arg.ty.component().is_none()) {
             let given = self.types.name_of(other.ty);
             fail!(self.cx, at, "`{}` cannot be made from `{given}`", self.types.name_of(ty));
+        }
+        if scalar.is_microscaled()
+            && args.iter().any(|arg| arg.ty.component() != Some(scalar) && !arg.is_known())
+        {
+            fail!(self.cx, at, "only a constant can be converted to `{}`", self.types.name_of(ty));
         }
         let rows = ty.rows();
         // A type that can only be stored is put together at 32 bits.
@@ -357,6 +367,20 @@ impl Expressions<'_, '_> {
             this.fit(part.at, value, wanted)
         })
     }
+}
+
+/// Whether `from` is an accumulator, and `to` a factor of the same size.
+fn changes_use(emit: &Emitter, from: Type, to: Type) -> bool {
+    const ACCUMULATOR: Option<i64> = Some(2);
+    let shape = |ty| match emit.types.get(ty) {
+        TypeData::CooperativeMatrix { scope, rows, columns, usage, .. } => Some((
+            [scope, rows, columns],
+            emit.types.constants.default_integer(usage) == ACCUMULATOR,
+        )),
+        _ => None,
+    };
+    emit.cx.has(Extension::NV_cooperative_matrix2)
+        && matches!((shape(from), shape(to)), (Some((old, true)), Some((new, false))) if old == new)
 }
 
 /// The vector that these scalars and shorter vectors make up.

@@ -1,17 +1,19 @@
 //! The entry point of a stage, with its execution modes.
 
-use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::availability::{Extension, Stages};
 use raddle_glsl_tables::layout::{Meaning, QUALIFIERS};
+use raddle_ir::intrinsic::capability::Newer;
 use raddle_ir::spirv::ExecutionMode::{self, *};
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionModel};
+use raddle_ir::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
 use raddle_ir::{Annotations, ConstantKind, EntryPoint, Func, Module, RawMode};
 
+use crate::builtin::variable::{MICROMAP_MODE, constant_value};
 use crate::context::Context;
 use crate::interface::{
     INPUT_PRIMITIVES, INTERLOCKS, Mode, OUTPUT_PRIMITIVES, SPACINGS, VERTEX_ORDERS,
 };
 use crate::stage::Stage;
-use crate::syntax::{At, Reported, Result, stage_name};
+use crate::syntax::{At, Reported, Result, Word, stage_name};
 use crate::value::{Form, Rvalue};
 
 pub(super) fn add(stage: &mut Stage, main: Func, module: &mut Module) -> Result<()> {
@@ -36,15 +38,44 @@ pub(super) fn add(stage: &mut Stage, main: Func, module: &mut Module) -> Result<
         modes.push(local_size_mode(stage));
     }
 
+    if stage.cx.has(Extension::EXT_opacity_micromap_ray_query_mode)
+        && let Word::Constant(row) = Word::of(MICROMAP_MODE)
+    {
+        const OPACITY_MICROMAP_ID: u32 = 6031;
+        let is_enabled = constant_value(&mut stage.emit(), row);
+        let operands = stage.types.constants.intern(is_enabled).into_iter().collect();
+        module.raw_modes.push(RawMode { function: main, number: OPACITY_MICROMAP_ID, operands });
+        module.add_capability(Newer::MICROMAP_MODE.number);
+    }
+
+    let model = execution_model(stage);
     let infos = &stage.interface.infos;
     module.entry_points.push(EntryPoint {
         name: stage.cx.options.entry_point.as_deref().unwrap_or("main").into(),
-        stage: stage.cx.stage,
+        stage: model,
         function: main,
         modes,
         interface: infos.keys().filter(|&global| infos[global].is_declared).collect(),
     });
     Ok(())
+}
+
+/// The stage as SPIR-V names it. NVIDIA's older extensions have stages or capabilities of their own.
+fn execution_model(stage: &mut Stage) -> ExecutionModel {
+    let Stage { cx, interface, .. } = stage;
+    if Stages::RAY.contains(cx.stage) && cx.has(Extension::NV_ray_tracing) {
+        interface.add_capability(Capability::RayTracingNV);
+        if cx.has(Extension::EXT_ray_tracing) {
+            interface.add_capability(Capability::RayTracingKHR);
+        }
+    }
+    let model = match cx.stage {
+        ExecutionModel::TaskEXT if cx.has(Extension::NV_mesh_shader) => ExecutionModel::TaskNV,
+        ExecutionModel::MeshEXT if cx.has(Extension::NV_mesh_shader) => ExecutionModel::MeshNV,
+        other => return other,
+    };
+    interface.add_capability(Capability::MeshShadingNV);
+    model
 }
 
 /// Checks that the shader sets the modes that its stage requires, and sets those that have

@@ -6,18 +6,20 @@
 pub(crate) mod binding;
 mod calls;
 mod entry_point;
+mod handles;
 pub(crate) mod location;
 mod precise;
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, SourceLanguage};
-use raddle_ir::{Annotations, Block, Func, Function, Module, Op, Terminator, Type};
+use raddle_ir::{Annotations, Block, Declarations, Func, Function, Module, Op, Terminator, Type};
 
 use crate::Shader;
 use crate::emit::{Body, FunctionBuilder, Need};
 use crate::qualifier::{add_decoration, decorate};
 use crate::stage::Stage;
 use crate::syntax::{Report, Result};
+use crate::types::StructInfo;
 
 /// The functions of a stage, once no more will be added.
 pub(crate) struct Code {
@@ -56,6 +58,7 @@ pub(crate) fn assemble(stage: &mut Stage) -> Result<Code> {
     let functions = Table::with_capacity(is_reached.len());
     let mut code = Code { functions, main, unstructured: Vec::new() };
     let mut precise_values = Vec::new();
+    let mut passes_other_handles = false;
     for (func, &is_reached) in is_reached.iter() {
         let body = if is_reached { stage.bodies[func].take() } else { None };
         let Some(Body { mut function, needs, is_unstructured }) = body else {
@@ -65,6 +68,7 @@ pub(crate) fn assemble(stage: &mut Stage) -> Result<Code> {
         for &need in &needs {
             match need {
                 Need::Precise(value) => precise_values.push((func, value)),
+                Need::Specialization => passes_other_handles = true,
                 _ => meet_need(stage, need)?,
             }
         }
@@ -83,6 +87,9 @@ pub(crate) fn assemble(stage: &mut Stage) -> Result<Code> {
     }
     if !precise_values.is_empty() {
         precise::spread(&mut code.functions, precise_values);
+    }
+    if passes_other_handles {
+        handles::specialize(stage, &mut code)?;
     }
     Ok(code)
 }
@@ -131,7 +138,11 @@ fn meet_need(stage: &mut Stage, need: Need) -> Result<()> {
                 }
             }
         }
-        Need::Call(..) | Need::Initialization | Need::Derivatives(_) | Need::Precise(_) => {}
+        Need::Call(..)
+        | Need::Initialization
+        | Need::Derivatives(_)
+        | Need::Precise(_)
+        | Need::Specialization => {}
     }
     Ok(())
 }
@@ -158,7 +169,17 @@ pub(crate) fn seal(stage: &mut Stage, mut code: Code) -> Result<Shader> {
     module.source = Some(raddle_ir::Source {
         language: if stage.cx.version.es { SourceLanguage::ESSL } else { SourceLanguage::GLSL },
         version: stage.cx.version.number.into(),
+        declarations: stage.cx.options.debug.variables.then(|| declarations(stage)),
         files: std::mem::take(&mut stage.cx.debug_files),
     });
     Ok(Shader { module, unstructured: code.unstructured })
+}
+
+#[cold]
+fn declarations(stage: &mut Stage) -> Declarations {
+    let Stage { cx, types, interface, .. } = stage;
+    let globals = interface.infos.values().map(|info| cx.line(info.at)).collect();
+    let lines_of =
+        |info: &StructInfo| info.members.iter().map(|member| cx.line(member.at)).collect();
+    Declarations { globals, members: types.structs.values().map(lines_of).collect() }
 }

@@ -1,11 +1,12 @@
 //! The struct type of an interface block, and the storage class of a buffer.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Annotations, Struct, StructData, Type};
 
 use super::Globals;
 use super::implicit::{Owner, Sizing};
-use crate::syntax::{At, Result};
+use crate::syntax::{At, Keyword, Result};
 use crate::types::{MemberInfo, Members};
 
 /// Whether a block in this storage class lies in memory, so that its members have offsets.
@@ -45,8 +46,10 @@ impl Globals<'_, '_> {
         let spirv_class = if class == StorageBuffer { self.buffer_class(block) } else { class };
         let kind = if spirv_class == class { Decoration::Block } else { Decoration::BufferBlock };
         let annotations = Annotations::named(name).with(kind, &[]);
+        let is_task_data =
+            self.types.members(ty).iter().any(|it| it.keywords.has(Keyword::PerTask));
         self.types.table.structs[block] = StructData { members: members.parts, annotations };
-        self.types.structs[block].summary.has_block = has_layout(class);
+        self.types.structs[block].summary.has_block = has_layout(class) || is_task_data;
         if self.types.structs[block].summary.has_unsized {
             self.track_unsized_members(block, class)?;
         }
@@ -100,6 +103,7 @@ impl Globals<'_, '_> {
             || self.cx.pragmas().storage_buffer_class
             || self.cx.vulkan_memory_model
             || info.referent.is_some()
+            || self.cx.has(Extension::EXT_descriptor_heap)
             || info.summary.has_scalar(|scalar| scalar.bits() == 8);
         if is_modern { StorageClass::StorageBuffer } else { StorageClass::Uniform }
     }

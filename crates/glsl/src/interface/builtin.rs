@@ -2,7 +2,7 @@
 //!
 //! Each is declared when the shader first names it, so a shader pays nothing for the others.
 
-use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::availability::{Availability, Extension, Stages};
 use raddle_glsl_tables::layout::Side;
 use raddle_glsl_tables::variable::{Length, Rate, VARIABLES, Variable as Row};
 use raddle_ir::spirv::{
@@ -24,7 +24,7 @@ pub(crate) struct UsedBuiltins {
     variables: Vec<(BuiltIn, Side, Place)>,
     /// The variable of each of the [`BLOCKS`].
     pub(crate) blocks: [Option<Place>; BLOCKS.len()],
-    /// The built-in constants that have been given a `constant_id`.
+    /// The built-in constants that have been given a `constant_id` or another value.
     pub(crate) limits: Vec<SpecializedLimit>,
 }
 
@@ -33,7 +33,8 @@ pub(crate) struct SpecializedLimit {
     /// Its row in the table of built-in constants.
     pub(crate) row: u16,
     pub(crate) constant: Constant,
-    pub(crate) id: u32,
+    /// An id that it gets only if it is used.
+    pub(crate) id: Option<u32>,
 }
 
 /// A block of built-in variables. Its members are the variables that have its rate.
@@ -42,37 +43,37 @@ pub(crate) struct BuiltinBlock {
     pub(crate) instance: &'static str,
     pub(crate) class: StorageClass,
     pub(crate) rate: Rate,
-    pub(crate) stages: Stages,
+    pub(crate) availability: Availability,
 }
 
 /// The index in [`BLOCKS`] of the block without an instance name, which holds `gl_Position`.
 pub(crate) const ANONYMOUS_BLOCK: usize = 0;
 
-pub(crate) const BLOCKS: [BuiltinBlock; 5] = {
+pub(crate) const BLOCKS: [BuiltinBlock; 7] = {
     use StorageClass::{Input, Output};
     const fn block(
         name: &'static str,
         instance: &'static str,
         class: StorageClass,
         rate: Rate,
-        stages: Stages,
+        availability: Availability,
     ) -> BuiltinBlock {
-        BuiltinBlock { name, instance, class, rate, stages }
+        BuiltinBlock { name, instance, class, rate, availability }
     }
-    let before_rasterizer = Stages::VERTEX.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY);
-    let after_vertex = Stages::TESSELLATION.or(Stages::GEOMETRY);
+    let always = Availability::ALWAYS;
+    let before_rasterizer =
+        always.only(Stages::VERTEX.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY));
+    let after_vertex = always.only(Stages::TESSELLATION.or(Stages::GEOMETRY));
+    let mesh = Availability::under(&[Extension::EXT_mesh_shader]).only(Stages::MESH);
+    let mesh_nv = mesh.or_under(&[Extension::NV_mesh_shader]);
     [
         block("gl_PerVertex", "", Output, Rate::Vertex, before_rasterizer),
         block("gl_PerVertex", "gl_in", Input, Rate::Vertex, after_vertex),
-        block("gl_PerVertex", "gl_out", Output, Rate::Vertex, Stages::TESS_CONTROL),
-        block("gl_MeshPerVertexEXT", "gl_MeshVerticesEXT", Output, Rate::Vertex, Stages::MESH),
-        block(
-            "gl_MeshPerPrimitiveEXT",
-            "gl_MeshPrimitivesEXT",
-            Output,
-            Rate::Primitive,
-            Stages::MESH,
-        ),
+        block("gl_PerVertex", "gl_out", Output, Rate::Vertex, always.only(Stages::TESS_CONTROL)),
+        block("gl_MeshPerVertexEXT", "gl_MeshVerticesEXT", Output, Rate::Vertex, mesh),
+        block("gl_MeshPerPrimitiveEXT", "gl_MeshPrimitivesEXT", Output, Rate::Primitive, mesh),
+        block("gl_MeshPerVertexNV", "gl_MeshVerticesNV", Output, Rate::Vertex, mesh_nv),
+        block("gl_MeshPerPrimitiveNV", "gl_MeshPrimitivesNV", Output, Rate::Primitive, mesh_nv),
     ]
 };
 
@@ -110,6 +111,7 @@ impl Globals<'_, '_> {
         let global = self.interface.add_global(self.types, at, class, ty, annotations);
         let sizing = match row.length {
             Length::Primitives => Sizing::Mode(ExecutionMode::OutputPrimitivesEXT),
+            Length::Corners => Sizing::Corners,
             _ => self.builtin_sizing(),
         };
         let mut place = Place::new(Root::Global(global), ty, class, keywords, Precision::High);
@@ -189,7 +191,9 @@ impl Globals<'_, '_> {
                 self.types.fixed_array_of(row.ty, 1)
             }
             Length::Fixed(length) => self.types.fixed_array_of(row.ty, length.into()),
-            Length::Implicit | Length::Primitives => self.types.array_of(row.ty, None),
+            Length::Implicit | Length::Primitives | Length::Corners => {
+                self.types.array_of(row.ty, None)
+            }
         }
     }
 
@@ -208,6 +212,9 @@ impl Globals<'_, '_> {
 
     pub(crate) fn decorate_builtin_member(&mut self, row: &Row, annotations: &mut Annotations) {
         add_decoration(annotations, Decoration::BuiltIn, &[row.builtin as u32]);
+        if matches!(row.builtin, BuiltIn::PositionPerViewNV | BuiltIn::LayerPerViewNV) {
+            add_decoration(annotations, Decoration::PerViewNV, &[]);
+        }
         // The other members need their capabilities only if they are used.
         if row.builtin == BuiltIn::PrimitiveShadingRateKHR {
             self.interface.add_capability(Capability::FragmentShadingRateKHR);
@@ -249,7 +256,7 @@ impl Globals<'_, '_> {
     ) -> Result<()> {
         let matches = |block: &BuiltinBlock| {
             (block.name, block.instance, block.class) == (name, instance, place.class)
-                && block.stages.contains(self.cx.stage)
+                && self.cx.is_available(&block.availability)
         };
         let Some(index) = BLOCKS.iter().position(matches) else {
             fail!(

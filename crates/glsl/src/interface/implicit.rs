@@ -10,7 +10,7 @@ use raddle_ir::{Constant, Function, Global, Struct, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Globals;
-use super::modes::{INPUT_PRIMITIVES, Modes};
+use super::modes::{INPUT_PRIMITIVES, Modes, OUTPUT_PRIMITIVES};
 use crate::constant::Constants;
 use crate::context::Context;
 use crate::qualifier::Qualified;
@@ -62,6 +62,8 @@ pub(crate) enum Sizing {
     Fixed(u32),
     /// The input primitive of a geometry shader.
     InputVertices,
+    /// The corners of all the primitives of a mesh.
+    Corners,
     /// The value of this execution mode.
     Mode(ExecutionMode),
 }
@@ -73,6 +75,12 @@ impl Sizing {
         match self {
             Self::Fixed(size) => Some(size),
             Self::Mode(mode) => Some(modes.find(&[mode])?.value?.max(1)),
+            Self::Corners => {
+                let kind = modes.find(OUTPUT_PRIMITIVES)?.kind;
+                let corners =
+                    1 + u32::from(kind != OutputPoints) + u32::from(kind == OutputTrianglesEXT);
+                Some(Self::Mode(OutputPrimitivesEXT).size(modes)?.saturating_mul(corners))
+            }
             Self::InputVertices => match modes.find(INPUT_PRIMITIVES)?.kind {
                 InputPoints => Some(1),
                 InputLines => Some(2),

@@ -8,12 +8,14 @@
 mod block;
 mod builtin;
 mod feedback;
+mod heap;
 mod implicit;
 mod modes;
 mod varying;
 
 pub(crate) use block::has_layout;
 pub(crate) use builtin::{ANONYMOUS_BLOCK, BLOCKS, BuiltinBlock, SpecializedLimit};
+pub(crate) use heap::HeapView;
 pub(crate) use implicit::{Owner, Sizing};
 pub(crate) use modes::{
     INPUT_PRIMITIVES, INTERLOCKS, Mode, OUTPUT_PRIMITIVES, SPACINGS, VERTEX_ORDERS, largest_count,
@@ -31,6 +33,7 @@ use rustc_hash::FxHashMap;
 
 use self::builtin::UsedBuiltins;
 use self::feedback::FeedbackBuffer;
+use self::heap::Heaps;
 use self::implicit::ImplicitArrays;
 use self::modes::Modes;
 use crate::Resource;
@@ -55,6 +58,7 @@ pub(crate) struct Interface {
     pub(crate) arrays: ImplicitArrays,
     pub(crate) builtins: UsedBuiltins,
     pub(crate) feedback: [FeedbackBuffer; 4],
+    pub(crate) heaps: Heaps,
     /// The `constant_id`s that are taken, each with the token of its constant.
     pub(crate) constant_ids: FxHashMap<u32, At>,
     /// The `taskPayloadSharedEXT` variable, which `EmitMeshTasksEXT` passes without naming it.
@@ -208,16 +212,17 @@ impl Globals<'_, '_> {
                     "here this has a value for each vertex or primitive, so it must be an array"
                 );
             }
+            Input | Output if qualified.keywords.has(Keyword::PerTask) => {}
             Input | Output => {
                 info.lacks = (!self.has_location(ty, &annotations)).then_some(Decoration::Location)
             }
             _ => self.check_unique(variable, &mut annotations)?,
         }
         match info.lacks {
-            Some(Decoration::Binding) if !self.cx.options.auto_bind => {
+            Some(Decoration::Binding) if !self.cx.options.numbering.auto_bind => {
                 fail!(self.cx, at, "this needs `layout(binding = ...)`")
             }
-            Some(Decoration::Location) if !self.cx.options.auto_locate => {
+            Some(Decoration::Location) if !self.cx.options.numbering.auto_locate => {
                 fail!(self.cx, at, "this needs `layout(location = ...)`")
             }
             _ => {}
@@ -251,7 +256,7 @@ impl Globals<'_, '_> {
             TypeData::Sampler => Resource::Sampler,
             _ => return 0,
         };
-        let mut bases = self.cx.options.binding_bases.iter();
+        let mut bases = self.cx.options.numbering.binding_bases.iter();
         let base = bases.rfind(|(kind, stage, _)| {
             *kind == resource && stage.is_none_or(|stage| stage == self.cx.stage)
         });

@@ -1,7 +1,9 @@
 //! The rules for varyings, which are the inputs and outputs of a stage.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Meaning;
-use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use raddle_glsl_tables::variable::MESH_VIEWS;
+use raddle_ir::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use raddle_ir::{Annotations, Global, Scalar, Type, TypeData};
 
 use super::implicit::Sizing;
@@ -55,17 +57,18 @@ pub(crate) fn implied_invariance(cx: &Context, class: StorageClass) -> Keywords 
 }
 
 impl Interface {
-    /// If `global` is an input or output, its type for one vertex.
+    /// If `global` is an input or output, its type for one vertex and one view.
     pub(crate) fn varying_type(&self, types: &Types, global: Global) -> Option<Type> {
         let TypeData::Pointer(StorageClass::Input | StorageClass::Output, ty) =
             types.get(self.globals[global].ty)
         else {
             return None;
         };
-        match types.as_array(ty) {
-            Some((element, _)) if self.infos[global].is_per_vertex => Some(element),
-            _ => Some(ty),
-        }
+        let is_per_view = self.globals[global].annotations.get(Decoration::PerViewNV).is_some();
+        let dimensions = usize::from(self.infos[global].is_per_vertex) + usize::from(is_per_view);
+        Some(
+            (0..dimensions).fold(ty, |ty, _| types.as_array(ty).map_or(ty, |(element, _)| element)),
+        )
     }
 }
 
@@ -80,7 +83,7 @@ impl Globals<'_, '_> {
         ty: Type,
     ) -> Result<Keywords> {
         use ExecutionModel::*;
-        use Keyword::{Flat, Invariant, Patch, PerPrimitive, PerVertex};
+        use Keyword::{Flat, Invariant, Patch, PerPrimitive, PerTask, PerVertex, PerView};
         let stage = self.cx.stage;
         let is_input = class == StorageClass::Input;
         let is_attribute = is_input && stage == Vertex;
@@ -89,7 +92,10 @@ impl Globals<'_, '_> {
         let summary = self.types.summary(ty);
         let inner = self.types.innermost(ty);
         let is_forbidden = |scalar: Scalar| {
-            scalar == Scalar::Bool || scalar.bits() == 8 || is_colour && scalar.bits() == 64
+            scalar == Scalar::Bool
+                || scalar.bits() == 8
+                || scalar.is_compact()
+                || is_colour && scalar.bits() == 64
         };
         if summary.has_scalar(is_forbidden)
             || summary.has_abstract
@@ -109,11 +115,17 @@ impl Globals<'_, '_> {
             Invariant => is_attribute,
             Patch => stage != if is_input { TessellationEvaluation } else { TessellationControl },
             PerPrimitive => stage != if is_input { Fragment } else { MeshEXT },
+            PerView => is_input || stage != MeshEXT,
+            PerTask => true,
             PerVertex => !is_input || stage != Fragment,
             _ => is_attribute || is_colour,
         });
         if let Some(keyword) = misplaced {
             fail!(self.cx, at, "this input or output cannot be `{}`", keyword.text());
+        }
+
+        if keywords.has(PerPrimitive) && self.cx.has(Extension::NV_mesh_shader) {
+            self.interface.add_capability(Capability::MeshShadingNV);
         }
 
         let must_be_flat = self.must_be_flat(class, ty);
@@ -127,6 +139,25 @@ impl Globals<'_, '_> {
         }
         let keywords = keywords.with_if(Flat, must_be_flat && !keywords.has(PerVertex));
         Ok(keywords.or(implied_invariance(self.cx, class)))
+    }
+
+    /// `ty` with the size of the dimension that counts views, which stands inside so many others.
+    pub(crate) fn with_views(&mut self, at: At, ty: Type, outer: u32) -> Result<Type> {
+        let Some((element, length)) = self.types.as_array(ty) else {
+            fail!(
+                self.cx,
+                at,
+                "a `perviewNV` output must be an array with an element for each view"
+            );
+        };
+        Ok(match outer.checked_sub(1) {
+            Some(rest) => {
+                let element = self.with_views(at, element, rest)?;
+                self.types.array_of(element, length)
+            }
+            None if length.is_none() => self.types.fixed_array_of(element, MESH_VIEWS.into()),
+            None => ty,
+        })
     }
 
     /// Whether a varying of this type would be interpolated here, but cannot be.

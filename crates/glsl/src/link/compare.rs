@@ -109,8 +109,9 @@ impl<'t> Comparison<'t> {
             (TypeData::SampledImage(ours), TypeData::SampledImage(theirs)) => {
                 self.are_equal(ours, theirs)
             }
-            // References may lead on without end, so they compare by name.
-            (TypeData::Pointer(..), TypeData::Pointer(..)) => {
+            // References may lead on without end, and ranks are in two tables, so names are compared.
+            (TypeData::Pointer(..), TypeData::Pointer(..))
+            | (TypeData::Tensor { .. }, TypeData::Tensor { .. }) => {
                 self.ours.name_of(ours).to_string() == self.theirs.name_of(theirs).to_string()
             }
             (ours, theirs) => ours == theirs,

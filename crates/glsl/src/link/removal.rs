@@ -4,11 +4,9 @@
 //! resource or a vertex input keeps its number there, so that reflection can report it.
 
 use raddle_ir::cfg::Cfg;
-use raddle_ir::entity::{Entity, Table};
+use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass};
-use raddle_ir::{
-    Annotations, Constant, ConstantKind, Global, GlobalData, Module, Op, TypeData, Value,
-};
+use raddle_ir::{Annotations, Constant, ConstantKind, Global, Module, Op, TypeData, Value};
 use raddle_opt::Usage;
 
 use super::LinkedStage;
@@ -146,6 +144,7 @@ impl LinkedStage<'_> {
                 StorageClass::RayPayloadKHR
                 | StorageClass::IncomingRayPayloadKHR
                 | StorageClass::HitAttributeKHR
+                | StorageClass::HitObjectAttributeEXT
                 | StorageClass::CallableDataKHR
                 | StorageClass::IncomingCallableDataKHR => is_declared,
                 _ => is_declared && (is_live || keeps_resources && has(Decoration::Binding)),
@@ -283,20 +282,21 @@ fn add_constants_of_declarations(module: &Module, used: &mut Vec<Constant>) {
     for data in module.types.interned() {
         match *data {
             TypeData::Array { length: Some(constant), .. }
+            | TypeData::Tensor { rank: constant, .. }
             | TypeData::Raw { operands: constant, .. } => used.push(constant),
+            TypeData::HeapArray { length, stride, .. } => {
+                used.extend(length.into_iter().chain([stride]))
+            }
             TypeData::CooperativeMatrix { scope, rows, columns, usage, .. } => {
                 used.extend_from_slice(&[scope, rows, columns, usage])
             }
             _ => {}
         }
     }
-    // Among the things outside functions, only a variable can have a decoration that takes ids.
-    for GlobalData { annotations, .. } in module.globals.values() {
-        annotations.raw_ids().for_each(|constant| used.push(constant));
-        for decoration in annotations.decorations.iter().filter(|decoration| decoration.takes_ids())
-        {
-            decoration.operands.iter().for_each(|&index| used.push(Constant::new(index as usize)));
-        }
+    let members =
+        module.types.structs.values().flat_map(|data| &data.members).map(|it| &it.annotations);
+    for annotations in module.globals.values().map(|data| &data.annotations).chain(members) {
+        used.extend(annotations.raw_ids().chain(annotations.known_ids()));
     }
     for (&constant, annotations) in &module.constants.annotations {
         if annotations.get(Decoration::BuiltIn).is_some() {

@@ -218,7 +218,8 @@ fn contents(types: &Types, ty: Type) -> TypeData {
 
 fn can_share(one: TypeData, other: TypeData) -> bool {
     match (one, other) {
-        (TypeData::Struct(_), TypeData::Struct(_)) => true,
+        (TypeData::Struct(_), TypeData::Struct(_))
+        | (TypeData::Tensor { .. }, TypeData::Tensor { .. }) => true,
         // A combined descriptor can be read as its texture and as its sampler.
         (TypeData::Image(image), TypeData::Sampler)
         | (TypeData::Sampler, TypeData::Image(image)) => !image.storage,

@@ -211,8 +211,13 @@ impl Parser<'_> {
         self.nested(|this| {
             let mut list = List::default();
             while list.is_empty() || !this.eat(Kind::RightBrace) {
-                let qualifiers = this.qualifiers()?;
-                let ty = this.type_name()?;
+                let mut qualifiers = this.qualifiers()?;
+                let ty = match this.next {
+                    Kind::LeftBrace if qualifiers.keywords.has(Keyword::Buffer) => {
+                        this.inline_reference(std::mem::take(&mut qualifiers))?
+                    }
+                    _ => this.type_name()?,
+                };
                 let declarators = this.declarators(false)?;
                 this.expect(Kind::Semicolon)?;
                 this.tree
@@ -221,6 +226,20 @@ impl Parser<'_> {
             }
             Ok(list)
         })
+    }
+
+    /// The members of a block without a name, which stand for the type of a member.
+    #[cold]
+    fn inline_reference(&mut self, qualifiers: Qualifiers) -> Result<Id<TypeName>> {
+        let at = self.at;
+        let block = InterfaceBlock {
+            qualifiers,
+            name: Symbol::NONE,
+            members: self.members()?,
+            instance: None,
+        };
+        let kind = TypeKind::Reference(self.add_item(at, ItemKind::Block(block)));
+        Ok(self.tree.types.add(TypeName { at, kind, dimensions: List::default() }))
     }
 
     pub(super) fn type_name(&mut self) -> Result<Id<TypeName>> {
@@ -239,23 +258,32 @@ impl Parser<'_> {
                 let name = if self.next == Kind::LeftBrace { Symbol::NONE } else { self.name()? };
                 TypeKind::Struct(name, self.members()?)
             }
-            (Kind::Keyword(Keyword::CoopMat), _) => self.nested(Self::cooperative_matrix)?,
             (Kind::Keyword(Keyword::SpirvType), _) => TypeKind::Spirv(self.spirv_clause()?),
+            (Kind::Keyword(keyword), _) if keyword.starts_type() => {
+                self.nested(|this| this.parameterized(keyword))?
+            }
             _ => return Err(self.unexpected("a type")),
         };
         let dimensions = self.dimensions()?;
         Ok(self.tree.types.add(TypeName { at, kind, dimensions }))
     }
 
-    fn cooperative_matrix(&mut self) -> Result<TypeKind> {
+    fn parameterized(&mut self, keyword: Keyword) -> Result<TypeKind> {
         self.advance();
         self.expect(Kind::Less)?;
-        let component = self.type_name()?;
-        self.expect(Kind::Comma)?;
+        let mut component = None;
+        if matches!(keyword, Keyword::CoopMat | Keyword::Tensor) {
+            component = Some(self.type_name()?);
+            self.expect(Kind::Comma)?;
+        }
         // The closing `>` must not be read as an operator.
         let tighter_than_close =
             |this: &mut Self| this.binary(Kind::ShiftLeft.precedence().unwrap_or(0));
-        Ok(TypeKind::Cooperative(component, self.separated(Kind::Greater, tighter_than_close)?))
+        Ok(TypeKind::Parameterized(
+            keyword,
+            component,
+            self.separated(Kind::Greater, tighter_than_close)?,
+        ))
     }
 
     fn qualifiers(&mut self) -> Result<Qualifiers> {
@@ -319,6 +347,7 @@ impl Parser<'_> {
                 EXT_control_flow_attributes,
                 EXT_subgroup_uniform_control_flow,
                 EXT_maximal_reconvergence,
+                EXT_function_control_attributes,
             ];
             let enabled = self.unit.extensions_at(self.at);
             if !providers.into_iter().any(|extension| enabled.contains(extension)) {
@@ -328,8 +357,11 @@ impl Parser<'_> {
             }
             self.seek(self.at + 2);
             loop {
-                let at = self.at;
-                let name = self.name()?;
+                let (at, name) = (self.at, self.token().symbol);
+                // `inline` and `noinline` are reserved everywhere else.
+                if !self.eat(Kind::Reserved) {
+                    self.name()?;
+                }
                 let arguments =
                     if self.next == Kind::LeftParen { self.arguments()? } else { List::default() };
                 self.tree.clauses.append(list, Clause { at, name, arguments });
@@ -376,7 +408,7 @@ impl Parser<'_> {
                 E::Named(name, values)
             }
             (Kind::TypeName, after) if after != Kind::LeftParen => E::Type(self.type_name()?),
-            (Kind::Keyword(Keyword::SpirvType | Keyword::CoopMat), _) => E::Type(self.type_name()?),
+            (Kind::Keyword(keyword), _) if keyword.starts_type() => E::Type(self.type_name()?),
             _ => return self.assignment(),
         };
         Ok(self.node(at, kind))

@@ -1,10 +1,11 @@
 //! Expressions and initializers, by precedence climbing.
 
+use raddle_glsl_tables::scalar::{SCALARS, ScalarName};
 use raddle_ir::Scalar;
 
 use super::Parser;
 use crate::syntax::{
-    At, Expression, ExpressionKind as E, Gate, Id, Keyword, Kind, List, Result, literal,
+    At, Expression, ExpressionKind as E, Id, Keyword, Kind, List, Result, literal,
 };
 
 impl Parser<'_> {
@@ -146,7 +147,8 @@ impl Parser<'_> {
                 let inner = self.expression()?;
                 return self.expect(Kind::RightParen).and(Ok(inner));
             }
-            Kind::TypeName | Kind::Keyword(Keyword::CoopMat | Keyword::SpirvType) => {
+            Kind::TypeName => E::Construct(self.type_name()?, self.arguments()?),
+            Kind::Keyword(keyword) if keyword.starts_type() => {
                 E::Construct(self.type_name()?, self.arguments()?)
             }
             Kind::Keyword(truth @ (Keyword::True | Keyword::False)) => {
@@ -171,19 +173,18 @@ impl Parser<'_> {
         let at = self.advance();
         let (scalar, bits) = literal::number(text)
             .map_err(|why| self.error(at, format!("`{text}` is not a valid number: {why}")))?;
+        if scalar.bits() == 32 {
+            return Ok(E::Literal(scalar, bits));
+        }
         // A suffix needs the same version or extension as the type that it gives.
-        let gates: &[Gate] = match scalar {
-            Scalar::F16 => &[Gate::Half],
-            Scalar::F64 => &[Gate::Sized64, Gate::Double],
-            Scalar::I16 | Scalar::U16 => &[Gate::Int16],
-            Scalar::I64 | Scalar::U64 => &[Gate::Int64],
-            _ => return Ok(E::Literal(scalar, bits)),
-        };
         self.tree.has_doubles |= scalar == Scalar::F64;
         let version = self.version;
         let enabled = self.unit.extensions_at(at);
-        if !gates.iter().any(|gate| gate.availability().is_enabled(version, &enabled)) {
-            let extension = gates[0].availability().extensions[0].name();
+        let mut rows = SCALARS.iter().filter(|row| row.scalar == scalar);
+        if !rows.clone().any(|row| row.availability.is_enabled(version, &enabled)) {
+            let extension =
+                rows.next_back().unwrap_or(ScalarName::of(scalar)).availability.extensions[0]
+                    .name();
             return Err(
                 self.error(at, format!("`{text}` needs `#extension {extension} : require`"))
             );

@@ -114,7 +114,7 @@ impl Parser<'_> {
             Kind::Identifier => matches!(after_type(self), Kind::Identifier | Kind::Reserved),
             Kind::TypeName => after_type(self) != Kind::LeftParen,
             Kind::Keyword(Keyword::NonUniform) => self.kind_at(self.at + 1) != Kind::LeftParen,
-            Kind::Keyword(Keyword::CoopMat | Keyword::SpirvType) => {
+            Kind::Keyword(keyword) if keyword.starts_type() => {
                 let start = self.at;
                 self.type_name()?;
                 let is_constructor = self.next == Kind::LeftParen;

@@ -89,11 +89,9 @@ impl Program {
         let mut report = Report::default();
         let unit = Unit::new(&inputs, form, options, &mut |request| includer(request), &mut report);
         let is_linked = unit.form != Form::Plain;
-        let options = Options {
-            auto_bind: options.auto_bind || is_linked,
-            auto_locate: options.auto_locate || is_linked,
-            ..options.clone()
-        };
+        let mut options = options.clone();
+        options.numbering.auto_bind |= is_linked;
+        options.numbering.auto_locate |= is_linked;
         let checked = check(&unit, &options, &mut report);
         report.dedup();
         let messages = report.messages(&unit.sources);

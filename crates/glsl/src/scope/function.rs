@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
 use raddle_ir::entity::Table;
+use raddle_ir::spirv::FunctionControl;
 use raddle_ir::{Func, Type};
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -36,6 +37,8 @@ pub(crate) struct Signature {
     /// The qualifiers of its result.
     pub(crate) keywords: Keywords,
     pub(crate) parameters: Vec<Parameter>,
+    /// What `[[inline]]` or `[[noinline]]` advises.
+    pub(crate) control: FunctionControl,
     /// Set if it was declared with `spirv_instruction`, so that a call is one instruction.
     pub(crate) instruction: Option<RawInstruction>,
     /// Whether it has a definition, which may not have been lowered yet.
@@ -65,9 +68,17 @@ pub(crate) struct Parameter {
     pub(crate) precision: Precision,
     /// Whether it is a `samplerShadow`. SPIR-V has one type for that and for `sampler`.
     pub(crate) is_shadow: bool,
+    /// Whether it is passed as a value, and not as a pointer.
+    pub(crate) is_by_value: bool,
 }
 
 impl Parameter {
+    /// Whether a call for one of them suits the other. A buffer reference's `const` counts too.
+    pub(crate) fn is_passed_like(&self, other: &Self) -> bool {
+        let passing = |it: &Self| (it.is_input(), it.is_output(), it.is_by_value);
+        passing(self) == passing(other)
+    }
+
     pub(crate) fn is_input(&self) -> bool {
         !self.keywords.has(Keyword::Out)
     }
@@ -182,6 +193,7 @@ impl Functions {
             precision: Precision::High,
             keywords: Keywords::NONE,
             parameters: Vec::new(),
+            control: FunctionControl::NONE,
             instruction: None,
             is_defined: true,
             is_virtual: false,

@@ -6,13 +6,12 @@
 mod function;
 mod unknown;
 
-pub(crate) use function::{Parameter, RawInstruction, Signature};
+pub(crate) use function::{Functions, Parameter, RawInstruction, Signature};
 pub(crate) use unknown::Wanted;
 
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::{Func, Type};
 
-use self::function::Functions;
 use crate::context::Context;
 use crate::syntax::{At, Keywords, Result, Symbol, Symbols};
 use crate::value::{Place, Precision, Term};

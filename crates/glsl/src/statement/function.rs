@@ -1,7 +1,7 @@
 //! The start and the end of a function's body.
 
-use raddle_ir::spirv::StorageClass;
-use raddle_ir::{Block, Func, Op, Terminator, Type, TypeData};
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{Annotations, Block, Func, Op, Terminator, Type};
 
 use super::Statements;
 use super::jump::Jumps;
@@ -9,16 +9,18 @@ use crate::declare::Declarations;
 use crate::emit::Body;
 use crate::qualifier::decorate;
 use crate::scope::{Meaning, Parameter, Signature};
-use crate::syntax::{At, FunctionItem, PROMISES, Result, Symbol};
+use crate::syntax::{At, FunctionItem, Keyword, PROMISES, Result, Symbol};
 use crate::value::{Place, Root, Rvalue, Term};
 
 /// Lowers the definition of `func`, whose last token is `end`. There is a body even after an error,
 /// so that its calls can still be followed.
 pub(crate) fn define(parts: Declarations, func: Func, item: &FunctionItem, end: At) -> Body {
     let Declarations { cx, types, interface, builder, scopes, linkage } = parts;
-    let Signature { at, name, result, precision, is_replaced, .. } = scopes.functions[func];
+    let Signature { at, name, result, precision, control, is_replaced, .. } =
+        scopes.functions[func];
     let outer_function = builder.begin_function(result, (end - at) as usize);
     builder.function.annotations = types.annotations(cx.text(name), precision, result);
+    builder.function.control = control;
     if is_replaced {
         builder.function.annotations.name = Some(format!("super_{}", cx.text(name)).into());
     }
@@ -52,6 +54,7 @@ pub(crate) fn define(parts: Declarations, func: Func, item: &FunctionItem, end: 
 impl Statements<'_, '_> {
     fn function_body(&mut self, at: At, item: &FunctionItem) -> Result<()> {
         self.builder.locate(self.cx, at);
+        self.builder.enter_scope(self.cx, at);
         for (index, declaration) in self.cx.tree.declarations.iter(item.parameters).enumerate() {
             let parameter = self.scopes.functions[self.func].parameters[index];
             let place = self.receive(parameter)?;
@@ -92,14 +95,25 @@ impl Statements<'_, '_> {
         let keywords =
             if is_opaque { parameter.keywords } else { parameter.keywords.without(PROMISES) };
         let class = match self.types.get(self.types.innermost(ty)) {
-            TypeData::RayQuery => StorageClass::Private,
+            data if data.is_stateful() => StorageClass::Private,
             _ if is_opaque => StorageClass::UniformConstant,
-            _ if parameter.is_output() || self.types.holds_references(ty) => StorageClass::Function,
+            _ if !parameter.is_by_value => StorageClass::Function,
             // It is passed by value, and copied to a local so that the body can change it.
             _ => {
                 let param = self.builder.function.add_param(Block::ENTRY, ty);
                 let value = Rvalue::runtime(param, ty);
                 self.builder.function[param].flags = Rvalue { precision, ..value }.flags();
+                if self.types.is_reference(ty) {
+                    let kind = if keywords.has(Keyword::Restrict) {
+                        Decoration::Restrict
+                    } else {
+                        Decoration::Aliased
+                    };
+                    self.builder
+                        .function
+                        .value_annotations
+                        .insert(param, Annotations::default().with(kind, &[]));
+                }
                 let place = self.emit().local(ty, Some(name), keywords, precision);
                 self.emit().store(at, &place, value)?;
                 return Ok(place);
@@ -108,6 +122,7 @@ impl Statements<'_, '_> {
 
         let pointer = self.types.table.pointer(class, ty);
         let param = self.builder.function.add_param(Block::ENTRY, pointer);
+        self.builder.note_line(param);
         let mut annotations = self.types.annotations(name, precision, ty);
         self.types.mark_aliasing(&mut annotations, ty, keywords);
         if self.types.holds_storage_images(ty) {

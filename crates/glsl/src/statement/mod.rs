@@ -90,11 +90,7 @@ impl<'a> Statements<'_, 'a> {
                 _ = self.expressions().term(&tree.expressions[expression])?
             }
             S::Item(item) => _ = self.declarations().item(&tree.items[item])?,
-            S::Block(list) => {
-                let outer = self.scopes.enter();
-                self.statements(list);
-                self.scopes.leave(outer);
-            }
+            S::Block(list) => self.scoped(at, |this| this.statements(list)),
             S::If(..) | S::Loop(_) | S::Switch(..) => self.construct(statement)?,
             S::Case(_) => fail!(self.cx, at, "a case must stand directly in a `switch`"),
             S::Return(value) => self.return_statement(at, value)?,
@@ -109,9 +105,18 @@ impl<'a> Statements<'_, 'a> {
     /// whole.
     #[inline(never)]
     fn substatement(&mut self, statement: &Statement) {
+        let _ = self.scoped(statement.at, |this| this.statement(statement));
+    }
+
+    /// Runs `lower` in a new scope, which starts at the token `at`.
+    #[inline]
+    fn scoped<T>(&mut self, at: At, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scopes.enter();
-        let _ = self.statement(statement);
+        self.builder.enter_scope(self.cx, at);
+        let result = lower(self);
+        self.builder.leave_scope();
         self.scopes.leave(outer);
+        result
     }
 
     /// An `if`, a loop or a `switch`. Each opens a scope, and counts against SPIR-V's limit on
@@ -119,13 +124,14 @@ impl<'a> Statements<'_, 'a> {
     #[inline(never)]
     fn construct(&mut self, statement: &Statement) -> Result<()> {
         let depth = self.builder.depth;
-        let outer = self.scopes.enter();
-        let result = self.deepen(statement.at).and_then(|()| match statement.kind {
-            S::Loop(parts) => self.loop_statement(statement, parts),
-            S::Switch(selector, body) => self.switch(statement, selector, body),
-            _ => self.if_chain(statement),
+        let result = self.scoped(statement.at, |this| {
+            this.deepen(statement.at)?;
+            match statement.kind {
+                S::Loop(parts) => this.loop_statement(statement, parts),
+                S::Switch(selector, body) => this.switch(statement, selector, body),
+                _ => this.if_chain(statement),
+            }
         });
-        self.scopes.leave(outer);
         self.builder.depth = depth;
         result
     }

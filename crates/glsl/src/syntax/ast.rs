@@ -130,8 +130,10 @@ pub(crate) enum TypeKind {
     Named(Symbol),
     /// A definition, whose name may be [`Symbol::NONE`].
     Struct(Symbol, List<Declaration>),
-    /// `coopmat<component, scope, rows, columns, use>`
-    Cooperative(Id<TypeName>, List<Expression>),
+    /// `coopmat<component, scope, rows, columns, use>` or the like. Some have only constants.
+    Parameterized(Keyword, Option<Id<TypeName>>, List<Expression>),
+    /// A reference to the [`ItemKind::Block`] that a member of a heap declares in its place.
+    Reference(Id<Item>),
     Spirv(Id<Clause>),
 }
 

@@ -79,6 +79,10 @@ pub(crate) const STORAGE: Keywords = Keywords::of(&[
     CallableData,
     CallableDataIn,
     TaskPayload,
+    HitObjectAttribute,
+    ResourceHeap,
+    SamplerHeap,
+    TileImage,
 ]);
 
 pub(crate) const PRECISIONS: Keywords = Keywords::of(&[Highp, Mediump, Lowp]);
@@ -86,8 +90,15 @@ pub(crate) const PRECISIONS: Keywords = Keywords::of(&[Highp, Mediump, Lowp]);
 pub(crate) const INTERPOLATIONS: Keywords = Keywords::of(&[Flat, Smooth, NoPerspective, PerVertex]);
 
 /// The qualifiers that only inputs and outputs may have.
-pub(crate) const VARYING: Keywords =
-    INTERPOLATIONS.or(Keywords::of(&[Centroid, Sample, Patch, Invariant, PerPrimitive]));
+pub(crate) const VARYING: Keywords = INTERPOLATIONS.or(Keywords::of(&[
+    Centroid,
+    Sample,
+    Patch,
+    Invariant,
+    PerPrimitive,
+    PerView,
+    PerTask,
+]));
 
 pub(crate) const COHERENCE: Keywords = Keywords::of(&[
     Coherent,
@@ -107,7 +118,7 @@ pub(crate) const SHARING: Keywords = COHERENCE.with(NonPrivate);
 pub(crate) const PROMISES: Keywords = Keywords::of(&[Readonly, Writeonly]);
 
 /// The qualifiers that buffers and images may have.
-pub(crate) const MEMORY: Keywords = SHARING.or(PROMISES).with(Restrict);
+pub(crate) const MEMORY: Keywords = SHARING.or(PROMISES).with(Restrict).with(Nontemporal);
 
 /// The qualifiers that any variable may have.
 pub(crate) const GENERAL: Keywords = PRECISIONS.or(Keywords::of(&[

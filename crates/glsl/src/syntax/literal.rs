@@ -35,11 +35,16 @@ pub(crate) fn number(text: &str) -> Result<(Scalar, u64), &'static str> {
 }
 
 fn float(text: &str) -> Result<(Scalar, u64), &'static str> {
-    let digits = text.trim_end_matches(|character: char| character.is_ascii_alphabetic());
+    let is_suffix =
+        |character: char| character.is_ascii_alphabetic() && !matches!(character, 'e' | 'E');
+    let digits = &text[..text.find(is_suffix).unwrap_or(text.len())];
     let scalar = match &text.as_bytes()[digits.len()..] {
         [] | [b'f' | b'F'] => Scalar::F32,
         [b'l' | b'L', b'f' | b'F'] => Scalar::F64,
         [b'h' | b'H', b'f' | b'F'] => Scalar::F16,
+        b"fe2m1" | b"FE2M1" => Scalar::E2M1,
+        b"fe2m3" | b"FE2M3" => Scalar::E2M3,
+        b"fe3m2" | b"FE3M2" => Scalar::E3M2,
         _ => return Err("its suffix is unknown"),
     };
     if digits.bytes().all(|byte| byte.is_ascii_digit()) {

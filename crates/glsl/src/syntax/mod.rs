@@ -24,7 +24,7 @@ pub(crate) use keywords::{
 };
 pub(crate) use lexer::{Lexer, scan};
 pub(crate) use report::{Report, Reported, Result};
-pub(crate) use source::{Expansion, LineDirective, Sources, Text};
+pub(crate) use source::{Expansion, File, LineDirective, Sources, Text};
 pub(crate) use stage::{MODULE_STAGES, UNKNOWN_STAGE, stage_name};
 pub(crate) use symbol::{Symbol, Symbols};
 pub(crate) use token::{Kind, Token};

@@ -1,5 +1,6 @@
 //! The names of stages.
 
+use raddle_glsl_tables::availability::Stages;
 use raddle_ir::spirv::ExecutionModel;
 
 pub(crate) const UNKNOWN_STAGE: &str =
@@ -48,7 +49,7 @@ pub fn parse_stage(name: &str) -> Option<ExecutionModel> {
 
 /// The file extension of a stage, such as `frag`.
 pub fn stage_extension(stage: ExecutionModel) -> Option<&'static str> {
-    STAGES.iter().find(|row| row.0 == stage).map(|row| row.1)
+    STAGES.iter().find(|row| Stages::of(row.0).contains(stage)).map(|row| row.1)
 }
 
 /// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.

@@ -1,5 +1,6 @@
 //! The names of built-in types. There are hundreds, but they are made of a few parts.
 
+use raddle_glsl_tables::scalar::{SCALARS, ScalarName};
 use raddle_ir::spirv::{Dim, ImageFormat};
 use raddle_ir::{Image, Scalar, Type};
 
@@ -15,6 +16,7 @@ pub(crate) enum BasicType {
     Sampler,
     AccelerationStructure,
     RayQuery,
+    HitObject,
 }
 
 /// The parts of a name such as `usampler2DMSArray`.
@@ -35,13 +37,15 @@ pub(crate) enum Family {
     Texture,
     Storage,
     Subpass,
+    Tile,
 }
 
-const FAMILIES: [(&str, Family); 4] = [
+const FAMILIES: [(&str, Family); 5] = [
     ("sampler", Family::Combined),
     ("texture", Family::Texture),
     ("image", Family::Storage),
     ("subpassInput", Family::Subpass),
+    ("attachmentEXT", Family::Tile),
 ];
 
 const DIMENSIONS: [(&str, Dim); 7] = [
@@ -54,40 +58,23 @@ const DIMENSIONS: [(&str, Dim); 7] = [
     ("", Dim::DimSubpassData),
 ];
 
-/// Each scalar's name, the prefix of its vectors, and what provides both. Usual names come first.
-const SCALARS: [(&str, &str, Scalar, Gate); 16] = [
-    ("float", "", Scalar::F32, Gate::Open),
-    ("int", "i", Scalar::I32, Gate::Open),
-    ("uint", "u", Scalar::U32, Gate::Open),
-    ("bool", "b", Scalar::Bool, Gate::Open),
-    ("double", "d", Scalar::F64, Gate::Double),
-    ("float16_t", "f16", Scalar::F16, Gate::Half),
-    ("int8_t", "i8", Scalar::I8, Gate::Int8),
-    ("uint8_t", "u8", Scalar::U8, Gate::Int8),
-    ("int16_t", "i16", Scalar::I16, Gate::Int16),
-    ("uint16_t", "u16", Scalar::U16, Gate::Int16),
-    ("int64_t", "i64", Scalar::I64, Gate::Int64),
-    ("uint64_t", "u64", Scalar::U64, Gate::Int64),
-    ("float32_t", "f32", Scalar::F32, Gate::Sized32),
-    ("int32_t", "i32", Scalar::I32, Gate::Sized32),
-    ("uint32_t", "u32", Scalar::U32, Gate::Sized32),
-    ("float64_t", "f64", Scalar::F64, Gate::Sized64),
-];
-
 impl BasicType {
     /// The type that `text` names, and what provides it.
     pub(crate) fn parse(text: &str) -> Option<(Self, Gate)> {
         if !matches!(
             text.as_bytes(),
-            [b'a' | b'b' | b'd' | b'f' | b'i' | b'm' | b'r'..=b'v', _, _, ..]
+            [b'a' | b'b' | b'd' | b'f' | b'h' | b'i' | b'm' | b'r'..=b'v', _, _, ..]
         ) {
             return None;
         }
         Some(match text {
             "void" => (Self::Numeric(Type::VOID), Gate::Open),
             "sampler" | "samplerShadow" => (Self::Sampler, Gate::Open),
-            "accelerationStructureEXT" => (Self::AccelerationStructure, Gate::Acceleration),
+            "accelerationStructureEXT" | "accelerationStructureNV" => {
+                (Self::AccelerationStructure, Gate::Acceleration)
+            }
             "rayQueryEXT" => (Self::RayQuery, Gate::RayQuery),
+            "hitObjectEXT" => (Self::HitObject, Gate::HitObject),
             _ => return numeric(text.as_bytes()).or_else(|| image(text)),
         })
     }
@@ -101,21 +88,28 @@ fn numeric(text: &[u8]) -> Option<(BasicType, Gate)> {
             (prefix, columns, rows)
         }
         [.., b't' | b'l' | b'e'] => {
-            let &(.., scalar, gate) = SCALARS.iter().find(|row| row.0.as_bytes() == text)?;
+            let (scalar, gate) = find_scalar(|row| row.name.as_bytes() == text)?;
             return Some((BasicType::Numeric(Type::scalar(scalar)), gate));
         }
         _ => return None,
     };
-    let &(.., scalar, gate) = SCALARS.iter().find(|row| row.1.as_bytes() == prefix)?;
+    let (scalar, gate) = find_scalar(|row| row.prefix.as_bytes() == prefix)?;
     let ty = Type::matrix(scalar, (columns - b'0').into(), (rows - b'0').into());
-    (ty.columns() == 1 || scalar.is_float()).then_some((BasicType::Numeric(ty), gate))
+    (ty.columns() == 1 || scalar.is_float() && !scalar.is_compact())
+        .then_some((BasicType::Numeric(ty), gate))
+}
+
+fn find_scalar(test: impl Fn(&ScalarName) -> bool) -> Option<(Scalar, Gate)> {
+    let row = SCALARS.iter().position(test)?;
+    let is_open = SCALARS[row].availability.extensions.is_empty();
+    Some((SCALARS[row].scalar, if is_open { Gate::Open } else { Gate::Scalar(row as u8) }))
 }
 
 fn image(text: &str) -> Option<(BasicType, Gate)> {
     let (texel, rest) = match text.as_bytes() {
         [b'i', b'6', b'4', b'i', ..] => (Scalar::I64, &text[3..]),
         [b'u', b'6', b'4', b'i', ..] => (Scalar::U64, &text[3..]),
-        [b'i', b's' | b't' | b'i', ..] => (Scalar::I32, &text[1..]),
+        [b'i', b's' | b't' | b'i' | b'a', ..] => (Scalar::I32, &text[1..]),
         [b'u', ..] => (Scalar::U32, &text[1..]),
         _ => (Scalar::F32, text),
     };
@@ -133,13 +127,18 @@ fn image(text: &str) -> Option<(BasicType, Gate)> {
         && !multisampled
         && !matches!(dim, Dim::Dim3D | Dim::DimBuffer);
     let exists = rest.is_empty()
-        && (family == Family::Subpass) == (dim == Dim::DimSubpassData)
+        && matches!(family, Family::Subpass | Family::Tile) == name.is_empty()
+        && (family != Family::Tile || !multisampled)
         && (!multisampled || matches!(dim, Dim::Dim2D | Dim::DimSubpassData))
         && (!arrayed || matches!(dim, Dim::Dim1D | Dim::Dim2D | Dim::DimCube))
         && (!shadow || may_compare);
     let name =
         ImageName { texel, family, dimension: dimension as u8, multisampled, arrayed, shadow };
-    let gate = if texel.bits() == 64 { Gate::Image64 } else { Gate::Open };
+    let gate = match family {
+        Family::Tile => Gate::Tile,
+        _ if texel.bits() == 64 => Gate::Image64,
+        _ => Gate::Open,
+    };
     exists.then_some((BasicType::Image(name), gate))
 }
 
@@ -147,11 +146,14 @@ impl ImageName {
     pub(crate) fn image(self, format: ImageFormat) -> Image {
         Image {
             texel: self.texel,
-            dim: DIMENSIONS[usize::from(self.dimension)].1,
+            dim: match self.family {
+                Family::Tile => Dim::DimTileImageDataEXT,
+                _ => DIMENSIONS[usize::from(self.dimension)].1,
+            },
             depth: self.shadow.into(),
             arrayed: self.arrayed,
             multisampled: self.multisampled,
-            storage: matches!(self.family, Family::Storage | Family::Subpass),
+            storage: matches!(self.family, Family::Storage | Family::Subpass | Family::Tile),
             format,
         }
     }
@@ -159,7 +161,7 @@ impl ImageName {
 
 /// The name of `void`, a scalar, a vector or a matrix.
 pub fn numeric_name(ty: Type) -> String {
-    let Some(&(name, prefix, ..)) = SCALARS.iter().find(|row| Some(row.2) == ty.component()) else {
+    let Some(&ScalarName { name, prefix, .. }) = ty.component().map(ScalarName::of) else {
         return "void".into();
     };
     match (ty.columns(), ty.rows()) {
@@ -175,10 +177,11 @@ pub(crate) fn image_name(image: Image, combined: bool) -> String {
     let family = match image {
         _ if combined => Family::Combined,
         Image { dim: Dim::DimSubpassData, .. } => Family::Subpass,
+        Image { dim: Dim::DimTileImageDataEXT, .. } => Family::Tile,
         Image { storage: true, .. } => Family::Storage,
         _ => Family::Texture,
     };
-    let prefix = SCALARS.iter().find(|row| row.2 == image.texel).map_or("", |row| row.1);
+    let prefix = ScalarName::of(image.texel).prefix;
     let dimension = DIMENSIONS.iter().find(|row| row.1 == image.dim).map_or("", |row| row.0);
     let part = |present: bool, text| if present { text } else { "" };
     [

@@ -2,9 +2,10 @@
 //!
 //! The hash table that leads from names to rows is computed during the build.
 
-use raddle_glsl_tables::availability::{Availability, Extension, Extension::*, NEVER};
+use raddle_glsl_tables::availability::{Availability, Extension, Extension::*};
 use raddle_glsl_tables::function::FUNCTIONS;
 use raddle_glsl_tables::layout::{FORMATS, QUALIFIERS};
+use raddle_glsl_tables::scalar::SCALARS;
 use raddle_glsl_tables::variable::{CONSTANTS, VARIABLES};
 
 use crate::syntax::symbol::{first_slot, hash};
@@ -37,13 +38,8 @@ pub(crate) enum Gate {
     Precise,
     Sampling,
     Patch,
-    Double,
-    Half,
-    Int8,
-    Int16,
-    Int64,
-    Sized32,
-    Sized64,
+    /// What provides this row of [`SCALARS`].
+    Scalar(u8),
     Image64,
     Ray,
     RayQuery,
@@ -55,6 +51,13 @@ pub(crate) enum Gate {
     Demote,
     Terminate,
     Cooperative,
+    Addressing,
+    Tensor,
+    HitObject,
+    MeshNv,
+    Heap,
+    Tile,
+    Nontemporal,
     Spirv,
 }
 
@@ -69,24 +72,25 @@ impl Gate {
             Self::Precise => since(400, 320).or_under(&[ARB_gpu_shader5, EXT_gpu_shader5]),
             Self::Sampling => since(400, 320).or_under(&[OES_shader_multisample_interpolation, ARB_gpu_shader5]),
             Self::Patch => since(400, 320).or_under(&[ARB_tessellation_shader, EXT_tessellation_shader]),
-            Self::Double => since(400, NEVER).or_under(&[ARB_gpu_shader_fp64, ARB_vertex_attrib_64bit]),
-            Self::Half => under(&[EXT_shader_explicit_arithmetic_types_float16, EXT_shader_16bit_storage, AMD_gpu_shader_half_float]),
-            Self::Int8 => under(&[EXT_shader_explicit_arithmetic_types_int8, EXT_shader_8bit_storage]),
-            Self::Int16 => under(&[EXT_shader_explicit_arithmetic_types_int16, EXT_shader_16bit_storage, AMD_gpu_shader_int16]),
-            Self::Int64 => under(&[EXT_shader_explicit_arithmetic_types_int64, ARB_gpu_shader_int64]),
-            Self::Sized32 => under(&[EXT_shader_explicit_arithmetic_types_int32, EXT_shader_explicit_arithmetic_types_float32]),
-            Self::Sized64 => under(&[EXT_shader_explicit_arithmetic_types_float64]),
+            Self::Scalar(row) => SCALARS[usize::from(row)].availability,
             Self::Image64 => under(&[EXT_shader_image_int64]),
-            Self::Ray => under(&[EXT_ray_tracing]),
+            Self::Ray => under(&[EXT_ray_tracing, NV_ray_tracing]),
             Self::RayQuery => under(&[EXT_ray_query]),
-            Self::Acceleration => under(&[EXT_ray_tracing, EXT_ray_query]),
-            Self::Mesh => under(&[EXT_mesh_shader]),
+            Self::Acceleration => under(&[EXT_ray_tracing, EXT_ray_query, NV_ray_tracing]),
+            Self::Mesh => under(&[EXT_mesh_shader, NV_mesh_shader]),
             Self::Barycentric => under(&[EXT_fragment_shader_barycentric]),
             Self::Scopes => under(&[KHR_memory_scope_semantics]),
             Self::NonUniform => under(&[EXT_nonuniform_qualifier]),
             Self::Demote => under(&[EXT_demote_to_helper_invocation]),
             Self::Terminate => under(&[EXT_terminate_invocation]),
             Self::Cooperative => under(&[KHR_cooperative_matrix]),
+            Self::Addressing => under(&[NV_cooperative_matrix2]),
+            Self::Tensor => under(&[ARM_tensors]),
+            Self::HitObject => under(&[EXT_shader_invocation_reorder]),
+            Self::MeshNv => under(&[NV_mesh_shader]),
+            Self::Heap => under(&[EXT_structured_descriptor_heap]),
+            Self::Tile => under(&[EXT_shader_tile_image]),
+            Self::Nontemporal => under(&[EXT_nontemporal_keyword]),
             Self::Spirv => under(&[EXT_spirv_intrinsics]),
         }
     }
@@ -123,6 +127,11 @@ keywords! {
         CallableData "callableDataEXT" CallableDataIn "callableDataInEXT"
         ShaderCallCoherent "shadercallcoherent";
     Mesh: TaskPayload "taskPayloadSharedEXT" PerPrimitive "perprimitiveEXT";
+    MeshNv: PerView "perviewNV" PerTask "taskNV";
+    HitObject: HitObjectAttribute "hitObjectAttributeEXT";
+    Heap: ResourceHeap "resourceheap" SamplerHeap "samplerheap";
+    Tile: TileImage "tileImageEXT";
+    Nontemporal: Nontemporal "nontemporal";
     Open: Flat "flat" Smooth "smooth" NoPerspective "noperspective" Centroid "centroid"
         Invariant "invariant" Highp "highp" Mediump "mediump" Lowp "lowp" Coherent "coherent"
         Volatile "volatile" Restrict "restrict" Readonly "readonly" Writeonly "writeonly";
@@ -145,6 +154,8 @@ keywords! {
     Terminate: TerminateInvocation "terminateInvocation";
     Ray: IgnoreIntersection "ignoreIntersectionEXT" TerminateRay "terminateRayEXT";
     Cooperative: CoopMat "coopmat";
+    Addressing: TensorLayout "tensorLayoutNV" TensorView "tensorViewNV";
+    Tensor: Tensor "tensorARM";
     Spirv: SpirvType "spirv_type" SpirvExecutionMode "spirv_execution_mode"
         SpirvExecutionModeId "spirv_execution_mode_id";
 }
@@ -155,7 +166,26 @@ impl Keyword {
     pub(crate) fn is_qualifier(self) -> bool {
         self as u8 <= Self::Layout as u8
     }
+
+    /// Whether it starts a type that has parameters.
+    #[inline]
+    pub(crate) fn starts_type(self) -> bool {
+        matches!(
+            self,
+            Self::CoopMat | Self::TensorLayout | Self::TensorView | Self::Tensor | Self::SpirvType
+        )
+    }
 }
+
+/// The spellings that NVIDIA's older extensions have for keywords.
+const ALIASES: &[(&str, Keyword)] = &[
+    ("rayPayloadNV", Keyword::RayPayload),
+    ("rayPayloadInNV", Keyword::RayPayloadIn),
+    ("hitAttributeNV", Keyword::HitAttribute),
+    ("callableDataNV", Keyword::CallableData),
+    ("callableDataInNV", Keyword::CallableDataIn),
+    ("perprimitiveNV", Keyword::PerPrimitive),
+];
 
 #[rustfmt::skip]
 const RESERVED: &[&str] = &[
@@ -179,6 +209,7 @@ const fn listed(mut index: usize) -> Option<(&'static str, Word)> {
     }
     within! {
         Keyword::ALL, row => (row.text(), Word::Keyword(*row));
+        ALIASES, row => (row.0, Word::Keyword(row.1));
         FUNCTIONS, row => (row.name, Word::Function(index as u16));
         VARIABLES, row => (row.name, Word::Variable(index as u16));
         CONSTANTS, row => (row.name, Word::Constant(index as u16));

@@ -33,6 +33,12 @@ pub(crate) fn scalar_distance(cx: &Context, from: Scalar, to: Scalar) -> Option<
     let distance = match (from, to) {
         _ if from == to => return Some(Distance::Exact),
         (Bool, _) | (_, Bool) => return None,
+        // A compact float widens to the types that hold all its values, and nothing else becomes one.
+        (BF16 | UE8M0, F16) => return None,
+        (_, F32) if from.is_compact() => Distance::Promotion,
+        (_, F16 | BF16) if from.is_compact() => Distance::Conversion,
+        (_, F64) if from.is_compact() => Distance::Far,
+        _ if to.is_compact() => return None,
         (F16, F32) | (F32, F64) | (I8 | U8 | I16 | U16, I32) => Distance::Promotion,
         (F16, F64) => Distance::Far,
         _ if from.is_float() || from.bits() > to.bits() => return None,

@@ -46,8 +46,13 @@ pub(crate) struct Placed {
 impl Placed {
     /// Gives a member this type, and the decorations that place it at `offset`.
     pub(crate) fn apply(self, member: &mut Member, offset: u64, layout: Layout) {
-        member.ty = self.ty;
         add_decoration(&mut member.annotations, Decoration::Offset, &[offset as u32]);
+        self.apply_strides(member, layout);
+    }
+
+    /// The same, without an offset.
+    pub(super) fn apply_strides(self, member: &mut Member, layout: Layout) {
+        member.ty = self.ty;
         if let Some(stride) = self.matrix_stride {
             let order = if layout.row_major { Decoration::RowMajor } else { Decoration::ColMajor };
             add_decoration(&mut member.annotations, order, &[]);
@@ -66,7 +71,9 @@ impl Types {
     ) -> Result<Placed> {
         let packing = layout.packing;
         let placed = match self.get(ty) {
-            TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) => {
+            TypeData::Scalar(scalar) | TypeData::Vector(scalar, _)
+                if !is_fraction_of_byte(scalar) =>
+            {
                 let scalar = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
                 let extent = packing.vector(scalar, ty.rows());
                 Placed { ty: ty.with_component(scalar), extent, matrix_stride: None }
@@ -85,14 +92,16 @@ impl Types {
                     TypeData::Array { element: inner.ty, length, stride: Some(stride as u32) };
                 Placed { ty: self.table.intern(data), extent, ..inner }
             }
-            TypeData::Struct(handle) => match self.laid_out.get(&(ty, layout)) {
-                Some(&placed) => placed,
-                None => {
-                    let placed = self.lay_out_struct(cx, at, handle, layout)?;
-                    self.laid_out.insert((ty, layout), placed);
-                    placed
+            TypeData::Struct(handle) if self.structs[handle].descriptor.is_none() => {
+                match self.laid_out.get(&(ty, layout)) {
+                    Some(&placed) => placed,
+                    None => {
+                        let placed = self.lay_out_struct(cx, at, handle, layout)?;
+                        self.laid_out.insert((ty, layout), placed);
+                        placed
+                    }
                 }
-            },
+            }
             _ => fail!(cx, at, "a block cannot hold `{}`", self.name_of(ty)),
         };
         check_extent(cx, at, placed.extent.size)?;
@@ -117,6 +126,11 @@ impl Types {
         let extent = layout.packing.finish_struct(so_far);
         Ok(Placed { ty: self.add_struct(data), extent, matrix_stride: None })
     }
+}
+
+/// Whether a number of this type has no address, so that memory can hold it only packed.
+pub(crate) fn is_fraction_of_byte(scalar: Scalar) -> bool {
+    scalar.is_compact() && scalar.bits() < 8
 }
 
 /// Checks that an offset fits SPIR-V's 32 bits, with room to round it up to any type's alignment.

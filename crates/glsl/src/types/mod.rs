@@ -3,21 +3,26 @@
 //! GLSL's types are the IR's types without any layout, so they compare by handle. This module adds
 //! what GLSL must know beyond that: the qualifiers of members, what a type contains, and its name.
 
+mod addressing;
 mod conversion;
+mod heap;
 mod layout;
 mod name;
 mod summary;
 
+pub(crate) use addressing::Addressing;
 pub(crate) use conversion::{Distance, distance, integer_type, scalar_distance, usual_type};
-pub(crate) use layout::{Layout, check_extent};
+pub(crate) use heap::HeapRules;
+pub(crate) use layout::{Layout, check_extent, is_fraction_of_byte};
 pub(crate) use summary::Summary;
 
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::order::sorted_indices;
-use raddle_ir::spirv::Decoration;
-use raddle_ir::{Annotations, Constant, Member, Scalar, Struct, StructData, Type, TypeData};
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{Annotations, Constant, Image, Member, Scalar, Struct, StructData, Type, TypeData};
 use rustc_hash::FxHashMap;
 
+use self::heap::InHeap;
 use self::layout::Placed;
 use crate::constant::Constants;
 use crate::context::Context;
@@ -36,6 +41,8 @@ pub(crate) struct Types {
     pub(crate) structs: Table<Struct, StructInfo>,
     /// The copy of each struct that has the offsets of some layout.
     laid_out: FxHashMap<(Type, Layout), Placed>,
+    /// The same in a descriptor heap, for the structs that hold descriptors.
+    in_heap: FxHashMap<(Type, Layout), InHeap>,
     /// The structs that instructions with two results return, by the types of their members.
     pairs: Vec<([Type; 2], Type)>,
 }
@@ -49,6 +56,8 @@ pub(crate) struct StructInfo {
     pub(crate) referent: Option<Referent>,
     /// The memory qualifiers in the forward declaration of such a block.
     pub(crate) forward_keywords: Keywords,
+    /// For a block that a descriptor in a heap leads to, its storage class.
+    pub(crate) descriptor: Option<StorageClass>,
 }
 
 /// The alignment and size in bytes of the block that a buffer reference points to.
@@ -156,9 +165,12 @@ impl Types {
         ty.component().is_none() && self.summary(ty).has_opaque
     }
 
-    /// Whether it is an `image2D` or the like, or an array of them.
+    /// Whether it is an `image2D` or the like, a tensor, or an array of them.
     pub(crate) fn holds_storage_images(&self, ty: Type) -> bool {
-        matches!(self.get(self.innermost(ty)), TypeData::Image(image) if image.storage)
+        matches!(
+            self.get(self.innermost(ty)),
+            TypeData::Image(Image { storage: true, .. }) | TypeData::Tensor { .. }
+        )
     }
 
     /// The type whose `precision` statement covers `ty`, if `ty` can have a precision at all.

@@ -54,6 +54,15 @@ impl Types {
             TypeData::Sampler => f.write_str("sampler"),
             TypeData::AccelerationStructure => f.write_str("accelerationStructureEXT"),
             TypeData::RayQuery => f.write_str("rayQueryEXT"),
+            TypeData::HitObject => f.write_str("hitObjectEXT"),
+            TypeData::Tensor { element, rank } => {
+                write!(
+                    f,
+                    "tensorARM<{}, {}>",
+                    self.name_of(Type::scalar(element)),
+                    self.size_name(rank)
+                )
+            }
             TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
                 write!(f, "coopmat<{}", self.name_of(Type::scalar(component)))?;
                 for size in [scope, rows, columns, usage] {
@@ -61,7 +70,14 @@ impl Types {
                 }
                 f.write_str(">")
             }
-            TypeData::Raw { opcode, .. } => write!(f, "spirv_type(id = {opcode})"),
+            TypeData::Raw { opcode, .. } => match self.as_addressing(ty) {
+                Some((kind, parameters)) => {
+                    let sizes: Vec<_> =
+                        parameters.iter().map(|&it| self.size_name(it).to_string()).collect();
+                    write!(f, "{}<{}>", kind.name(), sizes.join(", "))
+                }
+                None => write!(f, "spirv_type(id = {opcode})"),
+            },
             _ => f.write_str(&numeric_name(ty)),
         }
     }

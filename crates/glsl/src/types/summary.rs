@@ -11,7 +11,7 @@ use super::Types;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Summary {
     /// One bit for each [`Scalar`] that it contains.
-    scalars: u16,
+    scalars: u32,
     pub(crate) has_opaque: bool,
     pub(crate) has_reference: bool,
     /// Whether it contains a block with a memory layout.
@@ -32,7 +32,9 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn has_scalar(self, test: impl Fn(Scalar) -> bool) -> bool {
-        Scalar::ALL.iter().any(|&scalar| self.scalars >> scalar as u16 & 1 != 0 && test(scalar))
+        Scalar::WITH_COMPACT
+            .iter()
+            .any(|&scalar| self.scalars >> scalar as u32 & 1 != 0 && test(scalar))
     }
 
     /// Whether it cannot be interpolated, and so must be `flat` as a fragment shader's input.
@@ -76,7 +78,7 @@ impl Types {
         if let Some(scalar) = ty.component() {
             let column_bytes = ty.rows() * scalar.bits() / 8;
             return Summary {
-                scalars: 1 << scalar as u16,
+                scalars: 1 << scalar as u32,
                 locations: ty.columns() * raddle_ir::layout::locations(scalar, ty.rows()),
                 feedback_bytes: ty.columns() * column_bytes,
                 ..empty

@@ -50,6 +50,12 @@ impl Place {
             implicit: None,
         }
     }
+
+    /// Whether it lies among descriptors. Memory qualifiers are then about what those lead to.
+    #[inline]
+    pub(crate) fn is_among_descriptors(&self) -> bool {
+        matches!(self.class, StorageClass::UniformConstant | raddle_ir::heap::CLASS)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +63,8 @@ pub(crate) enum Root {
     Global(Global),
     /// A local, a parameter or a buffer reference.
     Pointer(Value),
+    /// A view of a descriptor heap, by its position among those of the interface.
+    Heap(u32),
 }
 
 #[derive(Clone, Copy)]

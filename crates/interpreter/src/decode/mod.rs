@@ -82,7 +82,9 @@ pub(crate) fn decode(
         routines: FxHashMap::default(),
         sites: FxHashMap::default(),
     };
-    for func in module.callees_first([entry.function]) {
+    let functions = module.callees_first([entry.function]);
+    dispatch::check_types(module, &functions)?;
+    for func in functions {
         let routine = unit.function(func, func == entry.function);
         let routine = routine.map_err(|what| Refusal { what, line: unit.line })?;
         unit.routines.insert(func, routine);

@@ -92,6 +92,11 @@ impl Unit<'_> {
                 self.struct_shape(&self.module.types.structs[handle].members)?
             }
             TypeData::AccelerationStructure => return Err("an acceleration structure".into()),
+            TypeData::HitObject => return Err("a hit object".into()),
+            TypeData::Tensor { .. } => return Err("a tensor".into()),
+            TypeData::HeapArray { .. } | TypeData::Buffer(_) => {
+                return Err("a descriptor heap".into());
+            }
             TypeData::RayQuery => return Err("a ray query".into()),
             TypeData::CooperativeMatrix { .. } => return Err("a cooperative matrix".into()),
             TypeData::Raw { opcode, .. } => return Err(format!("a type with the opcode {opcode}")),

@@ -36,7 +36,7 @@ mod workgroup;
 use std::fmt;
 
 pub use image::{Channel, Filter, Format, Numbers, Sampler, Texels, Wrap};
-pub use operations::{atomic_operation, has_scope, is_subgroup_operation, reduction};
+pub use operations::{atomic_operation, check_types, has_scope, is_subgroup_operation, reduction};
 pub use workgroup::workgroup_size;
 
 use crate::constant::{self, Values};

@@ -1,7 +1,32 @@
-//! What the atomic and subgroup instructions compute with.
+//! What the atomic and subgroup instructions compute with, and what a dispatch cannot have.
 
-use crate::Alu;
+use super::Refusal;
 use crate::Intrinsic::{self, *};
+use crate::{Alu, Func, Module, Type, TypeData, heap};
+
+/// Refuses the compact floats and descriptor heaps in these functions, and in the module's types.
+pub fn check_types(module: &Module, functions: &[Func]) -> Result<(), Refusal> {
+    let types = &module.types;
+    let check = |ty: Type, line| {
+        let what = match ty.component() {
+            Some(scalar) if scalar.is_compact() => format!("a number of the type {scalar}"),
+            None if heap::is_pointer(types, ty) => "a descriptor heap".into(),
+            _ => return Ok(()),
+        };
+        Err(Refusal { what, line })
+    };
+    for function in functions.iter().map(|&func| &module.functions[func]) {
+        for value in function.values().rev() {
+            check(function[value].ty, function.lines.get(value).copied().flatten())?;
+        }
+    }
+    let members = types.structs.values().flat_map(|data| &data.members).map(|member| member.ty);
+    let elements = types.interned().iter().filter_map(|data| match *data {
+        TypeData::Array { element, .. } => Some(element),
+        _ => None,
+    });
+    members.chain(elements).try_for_each(|ty| check(ty, None))
+}
 
 /// The operation by which an atomic instruction combines the number in memory with another.
 pub fn atomic_operation(intrinsic: Intrinsic) -> Option<Alu> {

@@ -8,7 +8,7 @@ use spirv::{
     ImageOperands,
 };
 
-use super::{Intrinsic, Operands};
+use super::{Intrinsic, Operands, addressing, memory_operand_count};
 use crate::{Function, Image, Scalar, Type, TypeData, Types, Value};
 
 /// The version word of SPIR-V `1.minor`.
@@ -16,19 +16,71 @@ pub const fn version(minor: u32) -> u32 {
     0x0001_0000 | minor << 8
 }
 
+/// A capability that is newer than the `spirv` crate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Newer {
+    /// Its number in SPIR-V.
+    pub number: u32,
+    /// Its name there.
+    pub name: &'static str,
+    /// The SPIR-V extension that provides it.
+    pub extension: &'static str,
+}
+
+macro_rules! newer_table {
+    ($($constant:ident $number:literal $name:literal $extension:literal;)*) => {
+        impl Newer {
+            $(#[doc = concat!("`", $name, "`.")]
+            pub const $constant: Self = Self { number: $number, name: $name, extension: $extension };)*
+
+            /// The one with this number.
+            pub fn from_number(number: u32) -> Option<Self> {
+                [$(Self::$constant),*].into_iter().find(|newer| newer.number == number)
+            }
+        }
+    };
+}
+
+newer_table! {
+    FLOAT6 4228 "Float6EXT" "SPV_EXT_ocp_microscaling_types";
+    FLOAT4 4229 "Float4EXT" "SPV_EXT_ocp_microscaling_types";
+    SCALE 4230 "Float8UnsignedE8M0EXT" "SPV_EXT_ocp_microscaling_types";
+    SCALED_INT8 4231 "MXInt8EXT" "SPV_EXT_ocp_microscaling_types";
+    BITCAST_EXTRACT 4232 "BitcastExtractEXT" "SPV_EXT_ocp_microscaling_types";
+    DECODE_VECTOR 5447 "CooperativeMatrixDecodeVectorNV" "SPV_NV_cooperative_matrix_decode_vector";
+    MICROMAP_MODE 6032 "RayTracingOpacityMicromapExecutionModeKHR" "SPV_KHR_opacity_micromap";
+}
+
+/// The number of the capability that declaring a compact float needs, and that of its encoding.
+pub fn of_compact(scalar: Scalar) -> Option<[u32; 2]> {
+    Some(match scalar {
+        Scalar::BF16 => [Capability::BFloat16TypeKHR as u32, 0],
+        Scalar::E4M3 => [Capability::Float8EXT as u32, 4214],
+        Scalar::E5M2 => [Capability::Float8EXT as u32, 4215],
+        Scalar::E2M3 => [Newer::FLOAT6.number, 4223],
+        Scalar::E3M2 => [Newer::FLOAT6.number, 4224],
+        Scalar::E2M1 => [Newer::FLOAT4.number, 4225],
+        Scalar::UE8M0 => [Newer::SCALE.number, 4226],
+        Scalar::MXInt8 => [Newer::SCALED_INT8.number, 4227],
+        _ => return None,
+    })
+}
+
 impl Intrinsic {
-    /// Calls `add` with each capability that the instruction `inst`, which is this intrinsic, needs.
+    /// Calls `add` with the number of each capability that the instruction `inst`, which is this
+    /// intrinsic, needs.
     #[inline]
     pub fn capabilities(
         self,
         types: &Types,
         function: &Function,
         inst: Value,
-        mut add: impl FnMut(Capability),
+        mut add_number: impl FnMut(u32),
     ) {
         use Intrinsic::*;
         let row = self.row();
-        row.capability.into_iter().for_each(&mut add);
+        row.capability.into_iter().for_each(|capability| add_number(capability as u32));
+        let mut add = |capability: Capability| add_number(capability as u32);
         let args = function.args(inst);
         let word = |index: usize| args.get(index).and_then(|&arg| function.literal(arg));
         let first = args.first().map_or(Type::VOID, |&arg| function[arg].ty);
@@ -54,6 +106,27 @@ impl Intrinsic {
                     _ => Capability::DotProductInputAll,
                 });
             }
+            (Dot, _) if first.component() == Some(Scalar::BF16) => {
+                add(Capability::BFloat16DotProductKHR);
+            }
+            (BitcastExtractEXT, _) => add_number(Newer::BITCAST_EXTRACT.number),
+            (_, Operands::Addressing(position)) => {
+                let memory = word(position.into()).unwrap_or(0) as u32;
+                let mask = word(usize::from(position) + memory_operand_count(memory)).unwrap_or(0);
+                if mask as u32 & addressing::DECODE != 0 {
+                    add(Capability::CooperativeMatrixBlockLoadsNV);
+                }
+                if mask as u32 & addressing::DECODE_VECTOR != 0 {
+                    add_number(Newer::DECODE_VECTOR.number);
+                }
+            }
+            (
+                HitObjectRecordMissMotionEXT
+                | HitObjectTraceRayMotionEXT
+                | HitObjectTraceMotionReorderExecuteEXT
+                | HitObjectGetCurrentTimeEXT,
+                _,
+            ) => add(Capability::RayTracingMotionBlurNV),
             _ if (AtomicStore as u16..=AtomicFMaxEXT as u16).contains(&(self as u16)) => {
                 let target = types.pointee(first).and_then(Type::component);
                 target.and_then(|scalar| of_atomic(self, scalar)).into_iter().for_each(add);
@@ -115,6 +188,7 @@ pub fn of_image(image: Image) -> impl Iterator<Item = Capability> {
         Dim::DimRect => pick(SampledRect, ImageRect),
         Dim::DimCube if image.arrayed => pick(SampledCubeArray, ImageCubeArray),
         Dim::DimSubpassData => Some(InputAttachment),
+        Dim::DimTileImageDataEXT => Some(TileImageColorReadAccessEXT),
         _ => None,
     };
     let multisampled = image.storage && image.multisampled && image.dim != Dim::DimSubpassData;
@@ -185,6 +259,8 @@ pub fn of_builtin(builtin: BuiltIn, stage: ExecutionModel, spirv: u32) -> Option
         (FragSizeEXT | FragInvocationCountEXT, _) => Capability::FragmentDensityEXT,
         (HitTriangleVertexPositionsKHR, _) => Capability::RayTracingPositionFetchKHR,
         (CullMaskKHR, _) => Capability::RayCullMaskKHR,
+        (CurrentRayTimeNV, _) => Capability::RayTracingMotionBlurNV,
+        (ResourceHeapEXT | SamplerHeapEXT, _) => Capability::DescriptorHeapEXT,
         _ => return None,
     })
 }
@@ -194,6 +270,9 @@ pub fn of_mode(mode: ExecutionMode) -> Option<Capability> {
     use ExecutionMode::*;
     Some(match mode {
         Xfb => Capability::TransformFeedback,
+        NonCoherentColorAttachmentReadEXT => Capability::TileImageColorReadAccessEXT,
+        NonCoherentDepthAttachmentReadEXT => Capability::TileImageDepthReadAccessEXT,
+        NonCoherentStencilAttachmentReadEXT => Capability::TileImageStencilReadAccessEXT,
         PostDepthCoverage => Capability::SampleMaskPostDepthCoverage,
         StencilRefReplacingEXT => Capability::StencilExportEXT,
         QuadDerivativesKHR | RequireFullQuadsKHR => Capability::QuadControlKHR,
@@ -212,8 +291,30 @@ pub fn of_mode(mode: ExecutionMode) -> Option<Capability> {
     })
 }
 
+/// The SPIR-V extension that the capability with this number needs in a module of version `spirv`,
+/// unless the module `has` one that provides it.
+pub fn missing_extension(
+    number: u32,
+    spirv: u32,
+    has: impl Fn(&str) -> bool,
+) -> Option<&'static str> {
+    let needed = match Capability::from_u32(number) {
+        Some(known) => extension(known, spirv)?,
+        None => Newer::from_number(number)?.extension,
+    };
+    // These have been published under two names.
+    let other = match needed {
+        "SPV_KHR_physical_storage_buffer" => "SPV_EXT_physical_storage_buffer",
+        "SPV_KHR_compute_shader_derivatives" => "SPV_NV_compute_shader_derivatives",
+        "SPV_EXT_split_barrier" => "SPV_INTEL_split_barrier",
+        "SPV_EXT_opacity_micromap" => "SPV_KHR_opacity_micromap",
+        _ => needed,
+    };
+    (!has(needed) && !has(other)).then_some(needed)
+}
+
 /// The SPIR-V extension that provides `capability` in a module of version `spirv`, if it needs one.
-pub fn extension(capability: Capability, spirv: u32) -> Option<&'static str> {
+fn extension(capability: Capability, spirv: u32) -> Option<&'static str> {
     use Capability::*;
     const NEVER: u32 = 0xFF;
     let (name, core_since) = match capability {
@@ -287,6 +388,26 @@ pub fn extension(capability: Capability, spirv: u32) -> Option<&'static str> {
         | TileImageStencilReadAccessEXT => ("SPV_EXT_shader_tile_image", NEVER),
         ShaderInvocationReorderEXT => ("SPV_EXT_shader_invocation_reorder", NEVER),
         CooperativeMatrixKHR => ("SPV_KHR_cooperative_matrix", NEVER),
+        CooperativeMatrixReductionsNV
+        | CooperativeMatrixConversionsNV
+        | CooperativeMatrixPerElementOperationsNV
+        | CooperativeMatrixTensorAddressingNV
+        | CooperativeMatrixBlockLoadsNV => ("SPV_NV_cooperative_matrix2", NEVER),
+        TensorAddressingNV => ("SPV_NV_tensor_addressing", NEVER),
+        TensorsARM
+        | StorageTensorArrayDynamicIndexingARM
+        | StorageTensorArrayNonUniformIndexingARM => ("SPV_ARM_tensors", NEVER),
+        BFloat16TypeKHR | BFloat16DotProductKHR | BFloat16CooperativeMatrixKHR => {
+            ("SPV_KHR_bfloat16", NEVER)
+        }
+        Float8EXT | Float8CooperativeMatrixEXT => ("SPV_EXT_float8", NEVER),
+        UntypedPointersKHR => ("SPV_KHR_untyped_pointers", NEVER),
+        DescriptorHeapEXT => ("SPV_EXT_descriptor_heap", NEVER),
+        MeshShadingNV => ("SPV_NV_mesh_shader", NEVER),
+        RayTracingNV => ("SPV_NV_ray_tracing", NEVER),
+        RayTracingMotionBlurNV => ("SPV_NV_ray_tracing_motion_blur", NEVER),
+        RayTracingOpacityMicromapEXT => ("SPV_EXT_opacity_micromap", NEVER),
+        SplitBarrierINTEL => ("SPV_EXT_split_barrier", NEVER),
         _ => return None,
     };
     (spirv < version(core_since)).then_some(name)

@@ -26,6 +26,7 @@ impl Op {
         let result = ty.component()?;
         let first = args.first()?.0.component()?;
         Some(match self {
+            Self::Alu(Alu::Bitcast) if first.bits().min(result.bits()) < 8 => return None,
             Self::Alu(Alu::Bitcast) => {
                 let bytes =
                     |bits: &u64| bits.to_le_bytes().into_iter().take(first.bits() as usize / 8);

@@ -36,8 +36,28 @@ use crate::dispatch::Filter;
 use crate::kernel::Boundary;
 use crate::{Flags, Op, PixelOp, Scalar};
 
-const SCALAR_NAMES: [&str; Scalar::ALL.len()] =
-    ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"];
+const SCALAR_NAMES: [&str; Scalar::WITH_COMPACT.len()] = [
+    "bool",
+    "i8",
+    "u8",
+    "i16",
+    "u16",
+    "i32",
+    "u32",
+    "i64",
+    "u64",
+    "f16",
+    "f32",
+    "f64",
+    "bf16",
+    "e4m3",
+    "e5m2",
+    "e2m1",
+    "e2m3",
+    "e3m2",
+    "ue8m0",
+    "scaled_i8",
+];
 
 const FLAG_NAMES: [(Flags, &str); 3] =
     [(Flags::PRECISE, "precise"), (Flags::RELAXED, "relaxed"), (Flags::NON_UNIFORM, "non_uniform")];

@@ -220,7 +220,8 @@ impl Parser<'_> {
             return Err(self.tokens.expected("a type that is less deeply nested"));
         }
         let data = match self.tokens.peek() {
-            kind @ ("array" | "ptr" | "sampled" | "image" | "cooperative" | "raw") => {
+            kind @ ("array" | "ptr" | "sampled" | "image" | "cooperative" | "raw"
+            | "heap_array" | "buffer" | "tensor") => {
                 self.tokens.advance();
                 self.tokens.expect("<")?;
                 let data = self.type_arguments(kind, depth + 1)?;
@@ -249,6 +250,16 @@ impl Parser<'_> {
                 self.tokens.expect(",")?;
                 TypeData::Pointer(class, self.pointee(depth)?)
             }
+            "heap_array" => TypeData::HeapArray {
+                element: self.ty(depth)?,
+                length: (!self.tokens.eat("_")).then(|| self.handle('c')).transpose()?,
+                stride: self.handle('c')?,
+            },
+            "buffer" => TypeData::Buffer(self.tokens.parse("a storage class")?),
+            "tensor" => TypeData::Tensor {
+                element: self.tokens.take("a scalar type", scalar)?,
+                rank: self.handle('c')?,
+            },
             "sampled" => TypeData::SampledImage(self.ty(depth)?),
             "cooperative" => TypeData::CooperativeMatrix {
                 component: self.tokens.take("a scalar type", scalar)?,
@@ -300,7 +311,7 @@ impl Parser<'_> {
 }
 
 fn scalar(word: &str) -> Option<Scalar> {
-    SCALAR_NAMES.iter().position(|&name| name == word).map(|index| Scalar::ALL[index])
+    SCALAR_NAMES.iter().position(|&name| name == word).map(|index| Scalar::WITH_COMPACT[index])
 }
 
 fn simple_type(word: &str) -> Option<TypeData> {
@@ -310,6 +321,7 @@ fn simple_type(word: &str) -> Option<TypeData> {
         ["sampler"] => TypeData::Sampler,
         ["acceleration_structure"] => TypeData::AccelerationStructure,
         ["ray_query"] => TypeData::RayQuery,
+        ["hit_object"] => TypeData::HitObject,
         [name] => TypeData::Scalar(scalar(name)?),
         [name, rows] => TypeData::Vector(scalar(name)?, size(rows)?),
         [name, rows, columns] => {
@@ -519,6 +531,8 @@ impl<'a> Body<'a, '_> {
             (Op::Constant(constant), data.ok_or(error)?.ty)
         } else if let Ok(global) = self.parser.handle('g') {
             (Op::Global(global), self.parser.module.globals.get(global).ok_or(error)?.ty)
+        } else if self.tokens().eat("function") {
+            (Op::Function(self.parser.handle('f')?), Type::VOID)
         } else {
             let (bits, ty) = self.parser.literal()?;
             (Op::Literal(bits), ty)

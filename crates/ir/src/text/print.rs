@@ -114,6 +114,13 @@ impl Types {
             TypeData::SampledImage(image) => write!(f, "sampled<{}>", self.display(image)),
             TypeData::AccelerationStructure => write!(f, "acceleration_structure"),
             TypeData::RayQuery => write!(f, "ray_query"),
+            TypeData::HitObject => write!(f, "hit_object"),
+            TypeData::Buffer(class) => write!(f, "buffer<{class:?}>"),
+            TypeData::Tensor { element, rank } => write!(f, "tensor<{element} {rank}>"),
+            TypeData::HeapArray { element, length, stride } => {
+                let length = length.map_or("_".to_owned(), |length| length.to_string());
+                write!(f, "heap_array<{} {length} {stride}>", self.display(element))
+            }
             TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
                 write!(f, "cooperative<{component} {scope} {rows} {columns} {usage}>")
             }
@@ -234,6 +241,7 @@ impl<'a> Body<'a> {
             (Op::Literal(bits), _) => write!(f, "{}", literal(bits, node.ty)),
             (Op::Constant(constant), _) => write!(f, "{constant}"),
             (Op::Global(global), _) => write!(f, "{global}"),
+            (Op::Function(callback), _) => write!(f, "function {callback}"),
             (Op::Undef, _) => write!(f, "undef:{}", self.types.display(node.ty)),
             (_, Some(number)) => write!(f, "%{number}"),
             (_, None) => write!(f, "%missing_{value}"),

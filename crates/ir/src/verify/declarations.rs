@@ -6,7 +6,6 @@
 use rustc_hash::FxHashMap;
 
 use super::{Error, Place, is_well_typed, require, typing};
-use crate::entity::Entity;
 use crate::{
     Annotations, Constant, ConstantData, ConstantKind, EntryPoint, Function, GlobalData, Module,
     Op, Scalar, Struct, Type, TypeData, spirv::StorageClass,
@@ -44,9 +43,7 @@ pub(super) fn named_constants(module: &Module, annotations: &Annotations) -> Res
     require(annotations.raw_ids().all(|id| module.constants.table().get(id).is_some()), || {
         "a constant that a decoration names does not exist".into()
     })?;
-    let decorations = annotations.decorations.iter().filter(|decoration| decoration.takes_ids());
-    let mut named = decorations.flat_map(|decoration| &decoration.operands);
-    named.try_for_each(|&index| integer(module, Constant::new(index as usize)))
+    annotations.known_ids().try_for_each(|constant| integer(module, constant))
 }
 
 fn names_no_constant(annotations: &Annotations) -> Result<(), String> {
@@ -118,6 +115,13 @@ impl Declarations<'_> {
                 length.map_or(Ok(()), |length| integer(module, length))?;
                 self.part(empty.naming(length), element, around)
             }
+            TypeData::HeapArray { element, length, stride } => {
+                length.into_iter().chain([stride]).try_for_each(|size| integer(module, size))?;
+                self.part(empty.naming(length).naming(Some(stride)), element, around)
+            }
+            TypeData::Tensor { rank, .. } => {
+                integer(module, rank).map(|()| empty.naming(Some(rank)))
+            }
             TypeData::Struct(handle) => self.members(handle, around),
             TypeData::Pointer(StorageClass::PhysicalStorageBuffer, pointee)
                 if matches!(module.types.get(pointee), TypeData::Struct(_)) =>
@@ -157,7 +161,16 @@ impl Declarations<'_> {
         let data = self.module.types.structs.get(handle).ok_or("its struct does not exist")?;
         names_no_constant(&data.annotations)?;
         data.members.iter().try_fold(Makeup::default(), |all, member| {
-            names_no_constant(&member.annotations)?;
+            // In a descriptor heap, an offset is a constant.
+            if member.annotations.get(spirv::Decoration::OffsetIdEXT).is_none() {
+                names_no_constant(&member.annotations)?;
+            }
+            named_constants(self.module, &member.annotations)?;
+            let all = member
+                .annotations
+                .known_ids()
+                .chain(member.annotations.raw_ids())
+                .fold(all, |all, it| all.naming(Some(it)));
             self.part(all, member.ty, around)
         })
     }

@@ -214,6 +214,7 @@ impl Verifier<'_> {
                 self.module.constants.table().get(handle).is_some_and(|data| data.ty == ty)
             }
             Op::Global(handle) => self.module.globals.get(handle).is_some_and(|data| data.ty == ty),
+            Op::Function(handle) => ty == Type::VOID && self.module.functions.get(handle).is_some(),
             Op::Local => ty.local_pointee().is_some_and(is_storable),
             Op::Undef => ty != Type::VOID && ty.local_pointee().is_none_or(is_storable),
             _ => false,

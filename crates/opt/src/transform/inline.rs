@@ -27,7 +27,7 @@ pub(crate) fn inline(module: &mut Module, order: &[Func]) -> Vec<Func> {
     inline_chosen(module, order, &choose(module, order))
 }
 
-/// Inlines exactly these functions, none of which may be an entry point or recursive.
+/// Inlines exactly these functions, none of which may be an entry point, a callback or recursive.
 pub(crate) fn inline_chosen(
     module: &mut Module,
     order: &[Func],
@@ -62,16 +62,17 @@ fn choose(module: &Module, order: &[Func]) -> Table<Func, bool> {
     let count = module.functions.len();
     let mut sizes = Table::filled(count, 0);
     let mut uses = Table::filled(count, 0usize);
+    let mut must_stay = Table::filled(count, false);
     for &func in order {
         sizes[func] =
             module.functions[func].blocks.values().map(|block| block.insts.len() + 1).sum();
         module.functions[func].callees().for_each(|callee| uses[callee] += 1);
+        module.functions[func].callbacks().for_each(|callback| must_stay[callback] = true);
     }
 
     let mut budget = BASE_BUDGET + BUDGET_PER_INSTRUCTION * sizes.values().sum::<usize>();
     let mut is_inlined = Table::filled(count, false);
     let mut is_decided = Table::filled(count, false);
-    let mut must_stay = Table::filled(count, false);
     module.entry_points.iter().for_each(|entry| must_stay[entry.function] = true);
     for &func in order {
         let function = &module.functions[func];

@@ -262,21 +262,30 @@ impl Compiler {
     /// Adds debug information to the SPIR-V: the source text, and the line of each instruction.
     #[must_use]
     pub fn debug(mut self, debug: bool) -> Self {
-        self.options.debug = debug;
+        self.options.debug.source = debug;
+        self
+    }
+
+    /// Describes functions, scopes, variables and types to a debugger, with the instructions of
+    /// `NonSemantic.Shader.DebugInfo.100`. The source text is added only with [`Self::debug`]. Such a
+    /// shader is not optimized, since that would remove its variables.
+    #[must_use]
+    pub fn debug_variables(mut self, debug_variables: bool) -> Self {
+        self.options.debug.variables = debug_variables;
         self
     }
 
     /// Gives the lowest free binding to each resource that has none.
     #[must_use]
     pub fn auto_bind(mut self, auto_bind: bool) -> Self {
-        self.options.auto_bind = auto_bind;
+        self.options.numbering.auto_bind = auto_bind;
         self
     }
 
     /// Gives locations, in order, to the inputs and outputs that have none.
     #[must_use]
     pub fn auto_locate(mut self, auto_locate: bool) -> Self {
-        self.options.auto_locate = auto_locate;
+        self.options.numbering.auto_locate = auto_locate;
         self
     }
 
@@ -284,7 +293,7 @@ impl Compiler {
     /// bindings start there.
     #[must_use]
     pub fn binding_base(mut self, kind: Resource, stage: Option<Stage>, base: u32) -> Self {
-        self.options.binding_bases.push((kind, stage, base));
+        self.options.numbering.binding_bases.push((kind, stage, base));
         self
     }
 
@@ -358,14 +367,18 @@ impl Compiler {
 
     /// Structurizes what the front end gave, and optimizes it if that was asked for.
     fn finish(&self, lowered: raddle_glsl::Shader) -> Shader {
-        let names = self.keeps_names.unwrap_or(self.options.debug || !self.optimizes);
+        let names = self.keeps_names.unwrap_or(self.options.debug.source || !self.is_optimizing());
         let mut shader = Shader::from_glsl(lowered, raddle_spv::Options { names, ..self.target });
         self.optimize_if_asked(&mut shader);
         shader
     }
 
+    fn is_optimizing(&self) -> bool {
+        self.optimizes && !self.options.debug.variables
+    }
+
     pub(crate) fn optimize_if_asked(&self, shader: &mut Shader) {
-        if self.optimizes {
+        if self.is_optimizing() {
             shader.optimize_keeping(self.preserves_bindings);
         }
     }

@@ -83,6 +83,7 @@ impl Collection {
             (TypeData::Image(image), _) => Some(image_descriptor(image, is_combined)),
             (TypeData::Sampler, _) => Some(DescriptorType::Sampler),
             (TypeData::AccelerationStructure, _) => Some(DescriptorType::AccelerationStructure),
+            (TypeData::Tensor { .. }, _) => Some(DescriptorType::Tensor),
             (_, Some(_)) if class == Uniform && !types.is_storage_buffer(class, element) => {
                 Some(DescriptorType::UniformBuffer)
             }

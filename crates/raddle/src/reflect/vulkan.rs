@@ -132,6 +132,8 @@ pub enum DescriptorType {
     /// Resources of different types share the binding. That is a mistake, unless the host uses
     /// `VK_EXT_mutable_descriptor_type`.
     Mutable = 1_000_351_000,
+    /// `tensorARM`.
+    Tensor = 1_000_460_000,
 }
 
 /// A `VkFormat` with one to four components of one type. It displays like `r32g32b32_sfloat`.

@@ -159,6 +159,9 @@ impl Shader {
     /// Optimizes, and leaves unused resources in the interface if `keeps_resources` is set.
     pub(crate) fn optimize_keeping(&mut self, keeps_resources: bool) {
         self.clean_up();
+        if let Some(source) = &mut self.module.source {
+            source.declarations = None;
+        }
         self.apply(&shader::OPTIMIZE, keeps_resources);
         self.options.keep_unused = false;
     }

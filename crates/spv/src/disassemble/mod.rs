@@ -159,6 +159,7 @@ impl Printer {
             Operand::CooperativeMatrixOperands(mask) => mask.disassemble(),
             Operand::CooperativeMatrixReduce(mask) => mask.disassemble(),
             Operand::TensorAddressingOperands(mask) => mask.disassemble(),
+            Operand::TensorOperands(mask) => mask.disassemble(),
             Operand::RawAccessChainOperands(mask) => mask.disassemble(),
             _ => operand.disassemble(),
         }

@@ -1,7 +1,8 @@
 //! Numeric literals, written so that the assembler gives back the same bits.
 
-use raddle_ir::spirv::Op;
-use rspirv::dr::{Instruction, Operand::LiteralBit32};
+use raddle_ir::spirv::{FPEncoding as Encoding, Op};
+use rspirv::dr::Instruction;
+use rspirv::dr::Operand::{FPEncoding, LiteralBit32};
 
 /// A scalar type, by its width in bits.
 #[derive(Clone, Copy)]
@@ -9,6 +10,8 @@ pub(super) enum Number {
     Signed(u32),
     Unsigned(u32),
     Float(u32),
+    /// A compact float, by its name and the bits of its exponent and its fraction.
+    Compact(&'static str, u32, u32),
 }
 
 impl Number {
@@ -17,6 +20,11 @@ impl Number {
             (Op::TypeInt, &[LiteralBit32(width), LiteralBit32(0)]) => Some(Self::Unsigned(width)),
             (Op::TypeInt, &[LiteralBit32(width @ 1..=64), _]) => Some(Self::Signed(width)),
             (Op::TypeFloat, &[LiteralBit32(width @ (16 | 32 | 64))]) => Some(Self::Float(width)),
+            (Op::TypeFloat, &[_, FPEncoding(encoding)]) => Some(match encoding {
+                Encoding::BFloat16KHR => Self::Compact("bfloat16", 8, 7),
+                Encoding::Float8E4M3EXT => Self::Compact("fp8e4m3", 4, 3),
+                Encoding::Float8E5M2EXT => Self::Compact("fp8e5m2", 5, 2),
+            }),
             _ => None,
         }
     }
@@ -32,6 +40,7 @@ impl Number {
             Self::Float(16) => "half",
             Self::Float(64) => "double",
             Self::Float(_) => "float",
+            Self::Compact(name, ..) => name,
         }
         .into()
     }
@@ -55,6 +64,7 @@ impl Number {
             Self::Float(16) => hexadecimal(bits, 5, 10),
             Self::Float(32) => hexadecimal(bits, 8, 23),
             Self::Float(_) => hexadecimal(bits, 11, 52),
+            Self::Compact(_, exponent, fraction) => hexadecimal(bits, exponent, fraction),
         }
     }
 }

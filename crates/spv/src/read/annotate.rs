@@ -31,7 +31,7 @@ impl Reader<'_> {
         let Some(kind) = spirv::Decoration::from_u32(number) else {
             let operands = match inst.op()? {
                 // They become constants once their target is defined.
-                Core::DecorateId => RawOperands::Ids(
+                Core::DecorateId | Core::MemberDecorateIdEXT => RawOperands::Ids(
                     inst.rest.iter().map(|&id| Constant::new(id as usize)).collect(),
                 ),
                 Core::Decorate | Core::MemberDecorate => RawOperands::Words(inst.rest.into()),
@@ -42,7 +42,7 @@ impl Reader<'_> {
         };
         let decoration = Decoration { kind, operands: inst.rest.into() };
         let takes_ids = decoration.takes_ids() || kind == spirv::Decoration::CounterBuffer;
-        if takes_ids != (inst.opcode == Core::DecorateId as u16) {
+        if takes_ids != matches!(inst.op()?, Core::DecorateId | Core::MemberDecorateIdEXT) {
             return Err(inst.error(format!("the decoration {kind:?} is not supported")));
         }
         self.annotate(&inst, key)?.decorations.push(decoration);

@@ -54,17 +54,17 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
 }
 
 /// The state of the function that is being read.
-struct Body<'a, 'r> {
-    reader: &'r mut Reader<'a>,
+pub(super) struct Body<'a, 'r> {
+    pub(super) reader: &'r mut Reader<'a>,
     handle: Func,
-    function: Function,
+    pub(super) function: Function,
     positions: Positions,
     /// The block being read, and its instructions so far.
     block: Option<Block>,
     insts: Vec<Value>,
     line: Option<Line>,
     /// The operands of the instruction being read.
-    args: Vec<Value>,
+    pub(super) args: Vec<Value>,
     /// The values that are used but not yet defined, each with its id and first use.
     undefined: FxHashMap<Value, (u32, Inst<'a>)>,
     /// The phis in the order of their blocks' parameters, each with its operands still unread.
@@ -108,7 +108,7 @@ impl<'a> Body<'a, '_> {
 
     /// Takes the id of a value.
     #[inline]
-    fn value(&mut self, inst: &mut Inst<'a>) -> Result<Value> {
+    pub(super) fn value(&mut self, inst: &mut Inst<'a>) -> Result<Value> {
         let id = inst.word()?;
         match self.reader.entry(id) {
             Entry::Value(function, value) if function == self.handle => Ok(value),
@@ -169,6 +169,20 @@ impl<'a> Body<'a, '_> {
         Ok(value)
     }
 
+    /// Like [`Self::add`], for the next instruction of the block.
+    #[inline]
+    pub(super) fn append(
+        &mut self,
+        inst: &Inst<'a>,
+        id: Option<u32>,
+        op: Op,
+        ty: Type,
+    ) -> Result<Value> {
+        let value = self.add(inst, id, op, ty)?;
+        self.insts.push(value);
+        Ok(value)
+    }
+
     #[inline]
     fn add_new(&mut self, inst: &Inst<'a>, id: Option<u32>, op: Op, ty: Type) -> Result<Value> {
         let value = self.function.add_node(op, ty, &self.args);
@@ -209,13 +223,18 @@ impl<'a> Body<'a, '_> {
         {
             return self.arithmetic(alu, inst);
         }
-        let op = inst.op()?;
+        let op = match inst.op() {
+            Err(_) if self.block.is_some() => {
+                return self.operation(Encoding::Newer(inst.opcode), inst).map(drop);
+            }
+            op => op?,
+        };
         match (op, self.block) {
             (Core::Line, _) => {
                 let file = self.reader.file(&mut inst)?;
                 let line = inst.word()?;
                 let column = inst.word()?;
-                self.line = Some(Line { file, line, column });
+                self.line = Some(Line::new(file, line, column));
             }
             (Core::NoLine, _) => self.line = None,
             (Core::Nop, _) => {}
@@ -246,9 +265,7 @@ impl<'a> Body<'a, '_> {
             let arg = self.value(&mut inst)?;
             self.args.push(arg);
         }
-        let value = self.add(&inst, Some(id), Op::Alu(alu), ty)?;
-        self.insts.push(value);
-        Ok(())
+        self.append(&inst, Some(id), Op::Alu(alu), ty).map(drop)
     }
 
     /// Reads an instruction of `block`, and finishes the block if that is its terminator.
@@ -276,7 +293,12 @@ impl<'a> Body<'a, '_> {
             Core::Return => Terminator::Return(None),
             Core::ReturnValue => Terminator::Return(Some(self.value(&mut inst)?)),
             Core::Unreachable => Terminator::Unreachable,
-            _ => match self.operation(op, inst)? {
+            Core::UntypedAccessChainKHR
+            | Core::UntypedInBoundsAccessChainKHR
+            | Core::UntypedImageTexelPointerEXT => {
+                return self.untyped_access(op, inst);
+            }
+            _ => match self.operation(Encoding::Core(op), inst)? {
                 Some(exit) => Terminator::Exit(exit, std::mem::take(&mut self.args)),
                 None => return Ok(()),
             },
@@ -303,8 +325,7 @@ impl<'a> Body<'a, '_> {
         if !inst.rest.is_empty() {
             let initializer = self.value(&mut inst)?;
             self.args.extend([local, initializer]);
-            let store = self.add(&inst, None, Op::Store, Type::VOID)?;
-            self.insts.push(store);
+            self.append(&inst, None, Op::Store, Type::VOID)?;
             if let Some(annotations) = self.function.value_annotations.get_mut(&local) {
                 annotations
                     .decorations
@@ -327,8 +348,7 @@ impl<'a> Body<'a, '_> {
             // Compilers put such phis on the exits of loops. As a copy it needs no capability.
             let only = self.value(&mut inst)?;
             self.args.push(only);
-            let copy = self.add(&inst, Some(id), Op::Intrinsic(Intrinsic::CopyObject), ty)?;
-            self.insts.push(copy);
+            self.append(&inst, Some(id), Op::Intrinsic(Intrinsic::CopyObject), ty)?;
         } else {
             let param = self.add(&inst, Some(id), Op::Param, ty)?;
             self.function.blocks[block].params.push(param);
@@ -355,15 +375,17 @@ impl<'a> Body<'a, '_> {
 
     /// Reads an instruction, or the operands of an intrinsic that ends the block, which it returns.
     #[inline]
-    fn operation(&mut self, core: Core, mut inst: Inst<'a>) -> Result<Option<Intrinsic>> {
+    fn operation(&mut self, encoding: Encoding, mut inst: Inst<'a>) -> Result<Option<Intrinsic>> {
         // Find the operation and its result.
-        let known = crate::decode(Encoding::Core(core));
+        let known = crate::decode(encoding);
         let has_result = match known {
             Some(Op::Intrinsic(intrinsic)) => intrinsic.has_result(),
-            None if core != Core::FunctionCall => return Err(inst.unsupported()),
-            _ => core != Core::Store,
+            None if encoding != Encoding::Core(Core::FunctionCall) => {
+                return Err(inst.unsupported());
+            }
+            _ => known != Some(Op::Store),
         };
-        let (ty, id) = match has_result {
+        let (mut ty, id) = match has_result {
             true => (self.reader.ty(&mut inst)?, Some(inst.word()?)),
             false => (Type::VOID, None),
         };
@@ -391,6 +413,11 @@ impl<'a> Body<'a, '_> {
                         self.args.push(undef);
                         continue;
                     }
+                    OperandKind::Function => {
+                        let callback = Op::Function(self.reader.function(&mut inst)?);
+                        self.args.push(self.function.leaf(callback, Type::VOID));
+                        continue;
+                    }
                     kind => kind == OperandKind::Immediate,
                 },
                 _ => false,
@@ -405,6 +432,12 @@ impl<'a> Body<'a, '_> {
         // A few operations have another form in the IR.
         match (op, &self.args[..]) {
             (Op::Intrinsic(exit), _) if exit.is_exit() => return Ok(Some(exit)),
+            (Op::Load, &[pointer, ..]) if self.is_in_heap(pointer) => {
+                self.args[0] = self.viewed_as(&inst, pointer, ty)?;
+            }
+            (Op::Intrinsic(Intrinsic::CopyObject), &[pointer]) if self.is_in_heap(pointer) => {
+                ty = self.function[pointer].ty;
+            }
             // Array types that differed only in their ids are one type now.
             (Op::Intrinsic(Intrinsic::CopyLogical), &[arg]) if self.function[arg].ty == ty => {
                 op = Op::Intrinsic(Intrinsic::CopyObject);
@@ -421,9 +454,7 @@ impl<'a> Body<'a, '_> {
             }
             _ => {}
         }
-        let value = self.add(&inst, id, op, ty)?;
-        self.insts.push(value);
-        Ok(None)
+        self.append(&inst, id, op, ty).and(Ok(None))
     }
 
     fn extended(&mut self, inst: &mut Inst<'a>) -> Result<Op> {

@@ -2,11 +2,12 @@
 //! Equal types and constants become one in the IR. A declaration that we cannot read is an error
 //! only if something uses it.
 
+use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::verify::Place;
 use raddle_ir::{
     Constant, ConstantKind, Encoding, GlobalData, Image, Intrinsic, Member, Op, Scalar, Struct,
-    StructData, Type, TypeData, eval,
+    StructData, Type, TypeData, eval, heap,
 };
 use rustc_hash::FxHashMap;
 
@@ -40,11 +41,14 @@ impl Reader<'_> {
                 let id = inst.word()?;
                 self.define(&inst, id, Entry::Signature)
             }
-            Core::Variable => {
+            Core::ConstantSizeOfEXT => self.descriptor_size(inst),
+            op @ (Core::Variable | Core::UntypedVariableKHR) => {
                 let ty = self.ty(&mut inst)?;
                 let id = inst.word()?;
-                let class =
-                    inst.choice("storage class", |number| self.module.types.storage_class(number))?;
+                let class = match op {
+                    Core::Variable => self.storage_class(&mut inst)?,
+                    _ => inst.word().map(|_| heap::CLASS)?,
+                };
                 if !matches!(self.module.types.get(ty), TypeData::Pointer(own, _) if own == class) {
                     return Err(inst.error("its type is not a pointer to its storage class"));
                 }
@@ -77,7 +81,7 @@ impl Reader<'_> {
                     result => result,
                 }
             }
-            op if op.is_type() => {
+            op if op.is_type() || op == Core::TypeBufferEXT => {
                 self.declare_type(inst).or_else(|error| self.postpone(inst, 0, error))
             }
             _ => Err(inst.unsupported()),
@@ -94,6 +98,10 @@ impl Reader<'_> {
             _ => return Err(error),
         }
         Ok(())
+    }
+
+    fn storage_class(&mut self, inst: &mut Inst<'_>) -> Result<StorageClass> {
+        inst.choice("storage class", |number| self.module.types.storage_class(number))
     }
 
     /// Takes the id of a type that is part of another.
@@ -174,13 +182,20 @@ impl Reader<'_> {
             Core::TypeVoid => TypeData::Void,
             Core::TypeBool => TypeData::Scalar(Scalar::Bool),
             Core::TypeInt | Core::TypeFloat => {
-                let sign = inst.rest.get(1).copied();
+                // The word after the width is an integer's sign, or the encoding of a compact float.
+                let kind = inst.rest.get(1).copied();
                 let is_it = |scalar: &Scalar| match op {
-                    Core::TypeInt => scalar.is_int() && sign == Some(scalar.is_signed().into()),
-                    _ => scalar.is_float() && sign.is_none(),
+                    Core::TypeInt => scalar.is_int() && kind == Some(scalar.is_signed().into()),
+                    _ => {
+                        scalar.is_float()
+                            && kind == capability::of_compact(*scalar).map(|[_, encoding]| encoding)
+                    }
                 };
                 let find = |bits| {
-                    Scalar::ALL.into_iter().filter(is_it).find(|scalar| scalar.bits() == bits)
+                    Scalar::WITH_COMPACT
+                        .into_iter()
+                        .filter(is_it)
+                        .find(|scalar| scalar.bits() == bits)
                 };
                 TypeData::Scalar(inst.choice("this kind of number with width", find)?)
             }
@@ -198,7 +213,10 @@ impl Reader<'_> {
                 let element = self.part_type(&mut inst)?;
                 let length =
                     (op == Core::TypeArray).then(|| self.constant(&mut inst)).transpose()?;
-                TypeData::Array { element, length, stride }
+                match annotations.constant(Decoration::ArrayStrideIdEXT) {
+                    Some(stride) => TypeData::HeapArray { element, length, stride },
+                    None => TypeData::Array { element, length, stride },
+                }
             }
             Core::TypeStruct => {
                 let mut members = Vec::with_capacity(inst.rest.len());
@@ -214,8 +232,7 @@ impl Reader<'_> {
                 TypeData::Struct(handle)
             }
             Core::TypePointer => {
-                let class =
-                    inst.choice("storage class", |number| self.module.types.storage_class(number))?;
+                let class = self.storage_class(&mut inst)?;
                 // An address of nothing in particular is only ever converted, so any pointee will do.
                 let pointee = match inst.rest.first().map(|&id| self.entry(id)) {
                     Some(Entry::Type(Type::VOID))
@@ -254,13 +271,19 @@ impl Reader<'_> {
             Core::TypeSampledImage => TypeData::SampledImage(self.ty(&mut inst)?),
             Core::TypeAccelerationStructureKHR => TypeData::AccelerationStructure,
             Core::TypeRayQueryKHR => TypeData::RayQuery,
-            Core::TypeHitObjectEXT => TypeData::Raw {
-                opcode: inst.opcode,
-                operands: self
-                    .module
-                    .constants
-                    .intern(Type::VOID, ConstantKind::Composite(Vec::new())),
+            Core::TypeHitObjectEXT => TypeData::HitObject,
+            Core::TypeBufferEXT => TypeData::Buffer(self.storage_class(&mut inst)?),
+            Core::TypeUntypedPointerKHR => self.untyped_pointer(&mut inst)?,
+            Core::TypeTensorARM if inst.rest.len() == 2 => TypeData::Tensor {
+                element: self.scalar_type(&mut inst)?,
+                rank: self.constant(&mut inst)?,
             },
+            Core::TypeTensorLayoutNV | Core::TypeTensorViewNV => {
+                let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
+                let operands = ConstantKind::Composite(parts.collect::<Result<_>>()?);
+                let operands = self.module.constants.intern(Type::VOID, operands);
+                TypeData::Raw { opcode: op as u16, operands }
+            }
             Core::TypeCooperativeMatrixKHR => TypeData::CooperativeMatrix {
                 component: self.scalar_type(&mut inst)?,
                 scope: self.constant(&mut inst)?,

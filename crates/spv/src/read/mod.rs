@@ -10,6 +10,7 @@
 mod annotate;
 mod body;
 mod declare;
+mod heap;
 
 use std::fmt;
 
@@ -361,7 +362,9 @@ impl<'a> Reader<'a> {
             Core::Decorate | Core::DecorateId | Core::DecorateString => {
                 self.decorate(inst, false)?
             }
-            Core::MemberDecorate | Core::MemberDecorateString => self.decorate(inst, true)?,
+            Core::MemberDecorate | Core::MemberDecorateString | Core::MemberDecorateIdEXT => {
+                self.decorate(inst, true)?
+            }
             Core::GroupDecorate => self.apply_group(inst, false)?,
             Core::GroupMemberDecorate => self.apply_group(inst, true)?,
             Core::Nop
@@ -396,7 +399,7 @@ impl<'a> Reader<'a> {
         let language = spirv::SourceLanguage::from_u32(inst.word()?);
         let language = language.unwrap_or(spirv::SourceLanguage::Unknown);
         let version = inst.word()?;
-        self.module.source.get_or_insert(Source { language, version, files: Vec::new() });
+        self.module.source.get_or_insert(Source::new(language, version));
         if !inst.rest.is_empty() {
             let file = self.file(&mut inst)? as usize;
             let text = (!inst.rest.is_empty()).then(|| self.continued(inst)).transpose()?;
@@ -424,8 +427,7 @@ impl<'a> Reader<'a> {
         let string = self.take(inst, "a string", |entry| {
             if let Entry::String(entry) = entry { Some(entry) } else { None }
         })?;
-        let unknown =
-            Source { language: spirv::SourceLanguage::Unknown, version: 0, files: Vec::new() };
+        let unknown = Source::new(spirv::SourceLanguage::Unknown, 0);
         let files = &mut self.module.source.get_or_insert(unknown).files;
         Ok(*self.files.entry(string).or_insert_with(|| {
             files.push(SourceFile { name: self.strings[string as usize].clone(), text: None });

@@ -12,6 +12,7 @@ use raddle_ir::{
 use smallvec::SmallVec;
 
 use super::blocks::Blocks;
+use super::debug::Scopes;
 use super::declare::literal_words;
 use super::needs::Narrow;
 use super::{Use, WriteError, Writer};
@@ -32,6 +33,8 @@ impl Writer<'_> {
         self.next_id = blocks.next_id;
         let ids = Table::filled(function.value_count(), 0);
         let locals = SmallVec::new();
+        let scopes =
+            self.describes_variables().then(|| Box::new(self.describe_function(handle, &blocks)));
         Body {
             writer: self,
             function,
@@ -39,6 +42,7 @@ impl Writer<'_> {
             ids,
             locals,
             line: None,
+            scopes,
             last_type: (None, 0),
         }
         .write();
@@ -48,15 +52,17 @@ impl Writer<'_> {
 }
 
 /// The state of the function that is being written.
-struct Body<'a, 'w> {
-    writer: &'w mut Writer<'a>,
-    function: &'a Function,
+pub(super) struct Body<'a, 'w> {
+    pub(super) writer: &'w mut Writer<'a>,
+    pub(super) function: &'a Function,
     blocks: &'w Blocks<'a>,
     /// The id of each value, or 0 if it has none yet.
-    ids: Table<Value, u32>,
+    pub(super) ids: Table<Value, u32>,
     /// The declarations of the locals that have been used.
     locals: SmallVec<[u32; 64]>,
     line: Option<Line>,
+    /// Set if the variables are described to a debugger.
+    pub(super) scopes: Option<Box<Scopes>>,
     /// The type of the last result, and its id. Results often have the same type, so this saves a
     /// lookup.
     last_type: (Option<Type>, u32),
@@ -74,6 +80,9 @@ impl Body<'_, '_> {
         for &block in &blocks.order {
             let info = blocks.info[block];
             self.writer.code.add(Core::Label, [info.id]);
+            if !info.is_reached {
+                self.describe_block(&[]);
+            }
             match info.continues {
                 _ if info.is_reached => self.block(block, &function.blocks[block]),
                 Some(header) => self.writer.code.add(Core::Branch, [blocks.info[header].id]),
@@ -121,7 +130,7 @@ impl Body<'_, '_> {
 
     /// The word for an operand: its id, or its bits if it is an immediate.
     #[inline]
-    fn operand(&mut self, value: Value) -> u32 {
+    pub(super) fn operand(&mut self, value: Value) -> u32 {
         match self.ids[value] {
             0 => self.first_mention(value),
             id => id,
@@ -139,6 +148,10 @@ impl Body<'_, '_> {
             Op::Global(global) => {
                 writer.uses.push(Use::Global(global));
                 writer.global_id(global)
+            }
+            Op::Function(callback) => {
+                writer.uses.push(Use::Call(callback));
+                writer.function_id(callback)
             }
             Op::Local => {
                 self.ids[value] = writer.new_id();
@@ -205,8 +218,11 @@ impl Body<'_, '_> {
 
         // Write the instructions, with an `OpLine` wherever the source line changes.
         self.line = None;
+        self.describe_block(&data.insts);
         for &inst in &data.insts {
-            if let Some(&Some(line)) = self.function.lines.get(inst)
+            if self.scopes.is_some() {
+                self.describe_inst(inst);
+            } else if let Some(&Some(line)) = self.function.lines.get(inst)
                 && self.line.replace(line) != Some(line)
                 && let Some(&file) = self.writer.files.get(line.file as usize)
             {
@@ -236,6 +252,7 @@ impl Body<'_, '_> {
                     blocks.detours.get(&(block, index)).filter(|&&label| label > newest)
                 {
                     self.writer.code.add(Core::Label, [label]);
+                    self.describe_block(&[]);
                     self.writer.code.add(Core::Branch, [blocks.info[edge.target].id]);
                     newest = label;
                 }
@@ -280,6 +297,9 @@ impl Body<'_, '_> {
     #[inline]
     fn inst(&mut self, inst: Value) {
         let op = self.function[inst].op;
+        if self.writer.has_heaps && self.heap_inst(inst) {
+            return;
+        }
         match (op, crate::encoding(op)) {
             (
                 Op::Alu(alu @ (Alu::UDiv | Alu::UMod | Alu::FToU | Alu::UConvert)),
@@ -288,7 +308,7 @@ impl Body<'_, '_> {
                 self.unsigned(inst, core, matches!(alu, Alu::UDiv | Alu::UMod));
             }
             (Op::Alu(Alu::Select) | Op::Call(_) | Op::Intrinsic(_), _)
-            | (_, None | Some(Encoding::Extended(_))) => {
+            | (_, None | Some(Encoding::Extended(_) | Encoding::Newer(_))) => {
                 self.special_inst(inst);
             }
             (_, Some(Encoding::Core(core))) => {
@@ -336,6 +356,7 @@ impl Body<'_, '_> {
         let mut extra = SmallVec::<[u32; 2]>::new();
         let mut opcode = match crate::encoding(node.op) {
             Some(Encoding::Core(op)) => op as u32,
+            Some(Encoding::Newer(opcode)) => opcode.into(),
             Some(Encoding::Extended(op)) => {
                 extra.extend([self.writer.import_id(crate::GLSL_SET), op as u32]);
                 Core::ExtInst as u32
@@ -356,8 +377,9 @@ impl Body<'_, '_> {
             }
             Op::Intrinsic(intrinsic) => {
                 has_result = intrinsic.has_result();
-                intrinsic
-                    .capabilities(&module.types, function, inst, |need| self.writer.require(need));
+                intrinsic.capabilities(&module.types, function, inst, |need| {
+                    self.writer.require_number(need)
+                });
                 match (intrinsic, args.first().map(|&first| function[first])) {
                     (Intrinsic::Raw, _) => {
                         (opcode, has_result) = (self.operand(args[0]), node.ty != Type::VOID);
@@ -381,7 +403,13 @@ impl Body<'_, '_> {
 
     /// Writes an instruction, with the words in `extra` before its operands.
     #[inline]
-    fn emit(&mut self, opcode: u32, result: Option<Value>, extra: &[u32], args: &[Value]) {
+    pub(super) fn emit(
+        &mut self,
+        opcode: u32,
+        result: Option<Value>,
+        extra: &[u32],
+        args: &[Value],
+    ) {
         let head = result.map(|result| self.result(result));
         // Binary operations are the most common, and get a short way.
         if let (Some([ty, id]), [], &[a, b]) = (head, extra, args) {

@@ -1,10 +1,11 @@
 //! Declares types, constants and globals when they are first needed, each after its operands.
 
 use raddle_ir::entity::Entity;
+use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{Capability, Decoration as Kind, Op as Core, StorageClass};
 use raddle_ir::{
     Annotations, Constant, ConstantKind, Global, Intrinsic, Op, RawDecoration, RawOperands, Scalar,
-    Type, TypeData, eval,
+    Type, TypeData, eval, heap,
 };
 use smallvec::SmallVec;
 
@@ -86,14 +87,16 @@ impl<'a> Writer<'a> {
             let initializer = data.initializer.map(|constant| self.constant_id(constant));
             let ty = self.type_id(data.ty);
             let id = self.new_id();
-            self.declarations.add_list(
-                Core::Variable,
-                &[ty, id, self.module.types.class_number(class)],
-                initializer.as_slice(),
-            );
             self.globals[global] = id;
+            if class == heap::CLASS {
+                let class = StorageClass::UniformConstant as u32;
+                self.declarations.add(Core::UntypedVariableKHR, [ty, id, class]);
+            } else {
+                let head = [ty, id, self.module.types.class_number(class)];
+                self.declarations.add_list(Core::Variable, &head, initializer.as_slice());
+                self.require_for_global(class, pointee);
+            }
             self.annotate(&[id], &data.annotations);
-            self.require_for_global(class, pointee);
         }
         self.globals[global]
     }
@@ -118,7 +121,7 @@ impl<'a> Writer<'a> {
             let op = match (decoration.kind, is_member) {
                 (Kind::UserSemantic | Kind::UserTypeGOOGLE, true) => Core::MemberDecorateString,
                 (Kind::UserSemantic | Kind::UserTypeGOOGLE, false) => Core::DecorateString,
-                (_, true) => Core::MemberDecorate,
+                (_, true) if !decoration.takes_ids() => Core::MemberDecorate,
                 (Kind::CounterBuffer, _) => {
                     let counter =
                         Global::new(operands.get(1).map_or(u32::MAX, |&index| index) as usize);
@@ -134,7 +137,7 @@ impl<'a> Writer<'a> {
                     for operand in &mut operands[1..] {
                         *operand = self.constant_id(Constant::new(*operand as usize));
                     }
-                    Core::DecorateId
+                    if is_member { Core::MemberDecorateIdEXT } else { Core::DecorateId }
                 }
                 _ => Core::Decorate,
             };
@@ -235,20 +238,32 @@ impl<'a> Writer<'a> {
                 if constants[constant].ty != Type::VOID {
                     visit(Item::Type(constants[constant].ty));
                 }
-                self.parts(constant).iter().for_each(|&part| visit(Item::Constant(part)));
+                match heap::measured(constants, constant) {
+                    Some(descriptor) => visit(Item::Type(descriptor)),
+                    None => {
+                        self.parts(constant).iter().for_each(|&part| visit(Item::Constant(part)))
+                    }
+                }
             }
             Item::Type(ty) => match self.module.types.get(ty) {
                 TypeData::Vector(scalar, _) => visit(Item::Type(Type::scalar(scalar))),
                 TypeData::Matrix { scalar, rows, .. } => {
                     visit(Item::Type(Type::vector(scalar, rows)))
                 }
-                TypeData::Array { element, length, .. } => {
+                TypeData::Array { element, length, .. }
+                | TypeData::HeapArray { element, length, .. } => {
                     visit(Item::Type(element));
                     length.into_iter().for_each(|length| visit(Item::Constant(length)));
                 }
                 TypeData::Struct(handle) => {
                     let members = &self.module.types.structs[handle].members;
                     members.iter().for_each(|member| visit(Item::Type(member.ty)));
+                }
+                TypeData::Pointer(heap::CLASS, _) => {}
+                TypeData::Tensor { element, rank } => {
+                    [Item::Type(Type::scalar(element)), Item::Constant(rank)]
+                        .into_iter()
+                        .for_each(visit);
                 }
                 TypeData::Pointer(_, inner) | TypeData::SampledImage(inner) => {
                     visit(Item::Type(inner))
@@ -278,6 +293,10 @@ impl<'a> Writer<'a> {
 
     fn write_item(&mut self, item: Item) {
         match item {
+            Item::Type(ty) if self.has_heaps && heap::is_pointer(&self.module.types, ty) => {
+                let id = self.untyped_pointer_id(StorageClass::UniformConstant);
+                self.types.insert(ty, TypeInfo { id, narrow: Narrow::NONE });
+            }
             Item::Type(ty) => {
                 let id = self.new_id();
                 let narrow = self.write_type(ty, id);
@@ -314,12 +333,21 @@ impl<'a> Writer<'a> {
                 self.narrow |= narrow;
                 words.push(scalar.bits());
                 words.extend(scalar.is_int().then_some(scalar.is_signed().into()));
+                if let Some([capability, encoding]) = capability::of_compact(scalar) {
+                    self.require_number(capability);
+                    words.push(encoding);
+                }
                 (if scalar.is_int() { Core::TypeInt } else { Core::TypeFloat }, &[])
             }
             TypeData::Vector(_, rows) => (Core::TypeVector, &[rows]),
             TypeData::Matrix { columns, .. } => (Core::TypeMatrix, &[columns]),
             TypeData::Array { length, stride: explicit, .. } => {
                 stride = explicit;
+                (if length.is_some() { Core::TypeArray } else { Core::TypeRuntimeArray }, &[])
+            }
+            TypeData::HeapArray { length, stride, .. } => {
+                let stride = self.constant_id(stride);
+                self.decorations.add(Core::DecorateId, [id, Kind::ArrayStrideIdEXT as u32, stride]);
                 (if length.is_some() { Core::TypeArray } else { Core::TypeRuntimeArray }, &[])
             }
             TypeData::Struct(handle) => {
@@ -347,6 +375,12 @@ impl<'a> Writer<'a> {
             TypeData::SampledImage(_) => (Core::TypeSampledImage, &[]),
             TypeData::AccelerationStructure => (Core::TypeAccelerationStructureKHR, &[]),
             TypeData::RayQuery => (Core::TypeRayQueryKHR, &[]),
+            TypeData::HitObject => (Core::TypeHitObjectEXT, &[]),
+            TypeData::Buffer(class) => (Core::TypeBufferEXT, &[class as u32]),
+            TypeData::Tensor { .. } => {
+                narrow = Narrow::NONE;
+                (Core::TypeTensorARM, &[])
+            }
             TypeData::CooperativeMatrix { .. } => (Core::TypeCooperativeMatrixKHR, &[]),
             TypeData::Raw { .. } => (Core::Nop, &[]),
         };
@@ -404,6 +438,11 @@ impl<'a> Writer<'a> {
                             true => Core::SpecConstantCompositeReplicateEXT,
                             false => Core::ConstantCompositeReplicateEXT,
                         }
+                    }
+                    ConstantKind::Operation(Op::Intrinsic(Intrinsic::ConstantSizeOfEXT), _) => {
+                        words[0] = self.types[&self.module.constants[parts[0]].ty].id;
+                        self.require(Capability::DescriptorHeapEXT);
+                        Core::ConstantSizeOfEXT
                     }
                     ConstantKind::Operation(op, _) => {
                         let opcode = crate::core_opcode(op).unwrap_or_else(|| {

@@ -6,7 +6,9 @@
 
 mod blocks;
 mod code;
+mod debug;
 mod declare;
+mod heap;
 mod needs;
 mod workgroup;
 
@@ -21,6 +23,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::MAX_ID;
+use debug::Described;
 use needs::Narrow;
 
 /// A version of SPIR-V.
@@ -163,6 +166,7 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
             writer.modes(entry, &mut entries);
         }
     }
+    writer.describe_globals();
     writer.finish(entries)
 }
 
@@ -226,6 +230,16 @@ impl Section {
     }
 }
 
+/// Cuts a text into at least one piece, each of which fits an instruction.
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let (piece, after) = rest?.split_at(rest?.floor_char_boundary(4 * (MAX_WORDS - 5)));
+        rest = (!after.is_empty()).then_some(after);
+        Some(piece)
+    })
+}
+
 /// A type that has been declared, and the narrow scalars in it.
 #[derive(Clone, Copy)]
 struct TypeInfo {
@@ -263,6 +277,8 @@ struct Writer<'a> {
     /// Writing goes on after an error, so that the many small steps need not return a `Result`.
     error: Option<WriteError>,
     capabilities: SmallVec<[Capability; 16]>,
+    /// Those that the `spirv` crate does not know, by their numbers.
+    raw_capabilities: Vec<u32>,
     extensions: SmallVec<[&'a str; 4]>,
     imports: SmallVec<[(&'a str, u32); 2]>,
     /// The strings and source text.
@@ -275,6 +291,10 @@ struct Writer<'a> {
     /// The kinds of narrow scalars that have been declared.
     narrow: Narrow,
     signatures: FxHashMap<SmallVec<[u32; 4]>, u32>,
+    /// The id of the untyped pointer type of each storage class.
+    untyped_pointers: Vec<(StorageClass, u32)>,
+    /// Whether the module has a descriptor heap.
+    has_heaps: bool,
     /// Scalars by their bits, and undefined values.
     literals: FxHashMap<(Type, Option<u64>), u32>,
     constants: Table<Constant, ConstantInfo>,
@@ -288,6 +308,8 @@ struct Writer<'a> {
     uses: SmallVec<[Use; 16]>,
     /// The id of each source file's name.
     files: Vec<u32>,
+    /// What has been described to a debugger.
+    described: Described,
 }
 
 impl<'a> Writer<'a> {
@@ -300,6 +322,7 @@ impl<'a> Writer<'a> {
             next_id: 1,
             error: None,
             capabilities: SmallVec::from_slice(&[Capability::Shader]),
+            raw_capabilities: module.raw_capabilities.clone(),
             extensions: module.extensions.iter().map(|name| &**name).collect(),
             imports: SmallVec::new(),
             strings: Section::default(),
@@ -310,6 +333,11 @@ impl<'a> Writer<'a> {
             types: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             narrow: Narrow::NONE,
             signatures: FxHashMap::default(),
+            untyped_pointers: Vec::new(),
+            has_heaps: module
+                .globals
+                .values()
+                .any(|data| raddle_ir::heap::is_pointer(&module.types, data.ty)),
             literals: FxHashMap::with_capacity_and_hasher(14.max(values / 10), Default::default()),
             constants: Table::filled(module.constants.table().len(), ConstantInfo::default()),
             workgroup_size: None,
@@ -318,6 +346,7 @@ impl<'a> Writer<'a> {
             function_queue: SmallVec::new(),
             uses: SmallVec::new(),
             files: Vec::new(),
+            described: Described::default(),
         };
         module.capabilities.iter().for_each(|&capability| writer.require(capability));
         writer
@@ -358,22 +387,23 @@ impl<'a> Writer<'a> {
             self.strings.add_text(Core::String, &[id], &file.name, &[]);
             self.files.push(id);
         }
-        if source.files.is_empty() {
-            self.strings.add(Core::Source, head);
+        if source.declarations.is_some() {
+            self.describe_source(source);
+        }
+        if source.files.is_empty() || self.describes_variables() {
+            return self.strings.add(Core::Source, head);
         }
         for (file, &id) in source.files.iter().zip(&self.files) {
             let operands = [head[0], head[1], id];
-            let Some(mut rest) = file.text.as_deref() else {
+            let Some(text) = &file.text else {
                 self.strings.add(Core::Source, operands);
                 continue;
             };
-            let mut op = Core::Source;
-            let mut operands = &operands[..];
-            while op == Core::Source || !rest.is_empty() {
-                let piece;
-                (piece, rest) = rest.split_at(rest.floor_char_boundary(4 * (MAX_WORDS - 5)));
-                self.strings.add_text(op, operands, piece, &[]);
-                (op, operands) = (Core::SourceContinued, &[]);
+            for (index, piece) in pieces(text).enumerate() {
+                match index {
+                    0 => self.strings.add_text(Core::Source, &operands, piece, &[]),
+                    _ => self.strings.add_text(Core::SourceContinued, &[], piece, &[]),
+                }
             }
         }
     }
@@ -451,7 +481,7 @@ impl<'a> Writer<'a> {
         self.capabilities
             .iter()
             .for_each(|&capability| out.add(Core::Capability, [capability as u32]));
-        self.module.raw_capabilities.iter().for_each(|&number| out.add(Core::Capability, [number]));
+        self.raw_capabilities.iter().for_each(|&number| out.add(Core::Capability, [number]));
         self.extensions.iter().for_each(|name| out.add_text(Core::Extension, &[], name, &[]));
         for &(name, id) in &self.imports {
             out.add_text(Core::ExtInstImport, &[id], name, &[]);

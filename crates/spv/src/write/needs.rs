@@ -4,7 +4,7 @@
 
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{
-    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass,
+    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op as Core, StorageClass,
 };
 use raddle_ir::{Alu, Annotations, Function, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
@@ -20,13 +20,19 @@ impl Narrow {
     const INT8: Self = Self(1);
     const INT16: Self = Self(2);
     const FLOAT16: Self = Self(4);
-    const ANY16: Self = Self(6);
+    /// The compact floats, which have no arithmetic.
+    const COMPACT8: Self = Self(8);
+    const COMPACT16: Self = Self(16);
+    const ANY8: Self = Self(Self::INT8.0 | Self::COMPACT8.0);
+    const ANY16: Self = Self(Self::INT16.0 | Self::FLOAT16.0 | Self::COMPACT16.0);
 
     pub(super) fn of(scalar: Scalar) -> Self {
         match scalar {
             Scalar::I8 | Scalar::U8 => Self::INT8,
             Scalar::I16 | Scalar::U16 => Self::INT16,
             Scalar::F16 => Self::FLOAT16,
+            Scalar::BF16 => Self::COMPACT16,
+            _ if scalar.is_compact() => Self::COMPACT8,
             _ => Self::NONE,
         }
     }
@@ -54,6 +60,14 @@ impl<'a> Writer<'a> {
         }
     }
 
+    pub(super) fn require_number(&mut self, number: u32) {
+        match Capability::from_u32(number) {
+            Some(known) => self.require(known),
+            None if self.raw_capabilities.contains(&number) => {}
+            None => self.raw_capabilities.push(number),
+        }
+    }
+
     /// Requires an extension, unless it is part of SPIR-V since `1.minor`.
     pub(super) fn require_extension(&mut self, name: &'a str, minor: u8) {
         if self.options.version.minor() < minor && !self.extensions.contains(&name) {
@@ -75,7 +89,7 @@ impl<'a> Writer<'a> {
     }
 
     fn require_storage(&mut self, narrow: Narrow, bytes: Capability, halves: Capability) {
-        self.require_for_narrow(narrow, &[(Narrow::INT8, bytes), (Narrow::ANY16, halves)]);
+        self.require_for_narrow(narrow, &[(Narrow::ANY8, bytes), (Narrow::ANY16, halves)]);
     }
 
     /// `inner` holds the narrow scalars of the type's operands.
@@ -88,17 +102,37 @@ impl<'a> Writer<'a> {
                 capability::of_image(image).for_each(|need| self.require(need))
             }
             TypeData::RayQuery => self.require(RayQueryKHR),
+            TypeData::HitObject => self.require(ShaderInvocationReorderEXT),
+            TypeData::Buffer(_) => self.require(DescriptorHeapEXT),
+            TypeData::Tensor { .. } => {
+                self.require(TensorsARM);
+                self.require_arithmetic(inner);
+            }
+            TypeData::Raw { opcode, .. }
+                if matches!(
+                    Core::from_u32(opcode.into()),
+                    Some(Core::TypeTensorLayoutNV | Core::TypeTensorViewNV)
+                ) =>
+            {
+                self.require(TensorAddressingNV);
+            }
             TypeData::AccelerationStructure => {
                 let entries = &self.module.entry_points;
                 if !entries.iter().any(|entry| of_stage(entry.stage) == RayTracingKHR)
                     && !self.has(RayTracingKHR)
+                    && !self.has(RayTracingNV)
                 {
                     self.require(RayQueryKHR);
                 }
             }
-            TypeData::CooperativeMatrix { .. } => {
+            TypeData::CooperativeMatrix { component, .. } => {
                 self.require(CooperativeMatrixKHR);
                 self.require_arithmetic(inner);
+                match component {
+                    Scalar::BF16 => self.require(BFloat16CooperativeMatrixKHR),
+                    Scalar::E4M3 | Scalar::E5M2 => self.require(Float8CooperativeMatrixEXT),
+                    _ => {}
+                }
             }
             TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _) => {
                 self.require(PhysicalStorageBufferAddresses);
@@ -154,6 +188,8 @@ impl<'a> Writer<'a> {
             Decoration::InputAttachmentIndex => Capability::InputAttachment,
             Decoration::PerVertexKHR => Capability::FragmentBarycentricKHR,
             Decoration::NonUniform => Capability::ShaderNonUniform,
+            Decoration::PerViewNV | Decoration::PerTaskNV => Capability::MeshShadingNV,
+            Decoration::HitObjectShaderRecordBufferEXT => Capability::ShaderInvocationReorderEXT,
             Decoration::PerPrimitiveEXT if !self.has(Capability::MeshShadingNV) => {
                 Capability::MeshShadingEXT
             }
@@ -162,7 +198,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn require_for_stage(&mut self, stage: ExecutionModel) {
-        self.require(of_stage(stage));
+        // NVIDIA's older extension has the same stages.
+        if of_stage(stage) != Capability::RayTracingKHR || !self.has(Capability::RayTracingNV) {
+            self.require(of_stage(stage));
+        }
     }
 
     pub(super) fn require_for_mode(&mut self, mode: ExecutionMode) {
@@ -189,7 +228,13 @@ impl<'a> Writer<'a> {
         // Several capabilities can enable the same built-in. If the module declares one that does,
         // we add no other.
         let alternatives: &[Capability] = match needed {
-            Geometry => &[Tessellation, MeshShadingEXT, ShaderLayer, ShaderViewportIndexLayerEXT],
+            Geometry => &[
+                Tessellation,
+                MeshShadingEXT,
+                MeshShadingNV,
+                ShaderLayer,
+                ShaderViewportIndexLayerEXT,
+            ],
             ShaderLayer | ShaderViewportIndex => &[ShaderViewportIndexLayerEXT],
             GroupNonUniform | GroupNonUniformBallot => &[SubgroupBallotKHR],
             _ => &[],
@@ -227,6 +272,7 @@ impl<'a> Writer<'a> {
                 StorageBufferArrayNonUniformIndexing
             }
             (_, TypeData::Sampler) => SampledImageArrayNonUniformIndexing,
+            (_, TypeData::Tensor { .. }) => StorageTensorArrayNonUniformIndexingARM,
             (_, TypeData::Image(image)) => match (image.dim, image.storage) {
                 (Dim::DimSubpassData, _) => InputAttachmentArrayNonUniformIndexing,
                 (Dim::DimBuffer, true) => StorageTexelBufferArrayNonUniformIndexing,
@@ -282,18 +328,14 @@ impl<'a> Writer<'a> {
         if self.module.vulkan_memory_model {
             self.require(Capability::VulkanMemoryModel);
         }
-        for index in 1..self.capabilities.len() {
-            let needed =
-                capability::extension(self.capabilities[index], self.options.version.word());
-            // These two began under another vendor's name.
-            let older = match needed {
-                Some("SPV_KHR_physical_storage_buffer") => "SPV_EXT_physical_storage_buffer",
-                Some("SPV_KHR_compute_shader_derivatives") => "SPV_NV_compute_shader_derivatives",
-                _ => "",
-            };
-            if let Some(name) = needed.filter(|_| !self.extensions.contains(&older)) {
-                self.require_extension(name, u8::MAX);
-            }
+        let known = self.capabilities[1..].iter().map(|&capability| capability as u32);
+        for number in known.chain(self.raw_capabilities.iter().copied()) {
+            let has = |name: &str| self.extensions.contains(&name);
+            self.extensions.extend(capability::missing_extension(
+                number,
+                self.options.version.word(),
+                has,
+            ));
         }
     }
 }

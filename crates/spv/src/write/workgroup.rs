@@ -10,18 +10,22 @@ use raddle_ir::{Constant, ConstantKind};
 use super::{ConstantInfo, Writer};
 
 impl Writer<'_> {
-    /// Declares the built-in before anything else can name its parts.
+    /// Declares the built-in before anything else can name its parts. Ids that give the size instead
+    /// come first too, because a cooperative matrix of a whole workgroup depends on them.
     pub(super) fn declare_workgroup_size(&mut self) {
         let constants = &self.module.constants;
         let entries = &self.module.entry_points;
+        let modes = entries.iter().flat_map(|entry| &entry.modes);
+        let mut by_ids = modes.filter(|mode| mode.kind == ExecutionMode::LocalSizeId).peekable();
+        if by_ids.peek().is_some() {
+            return by_ids
+                .flat_map(|mode| &mode.operands)
+                .for_each(|&axis| _ = self.constant_id(axis));
+        }
         let builtins = constants.annotations.iter().filter(|(_, annotations)| {
             annotations.get(Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize as u32])
         });
         let Some(size) = builtins.map(|(&constant, _)| constant).min() else { return };
-        let mut modes = entries.iter().flat_map(|entry| &entry.modes);
-        if modes.any(|mode| mode.kind == ExecutionMode::LocalSizeId) {
-            return;
-        }
         self.constant_id(size);
         self.workgroup_size = Some(size);
         for (constant, data) in constants.table().iter() {

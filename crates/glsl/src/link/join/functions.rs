@@ -55,9 +55,7 @@ fn check_prototype(cx: &mut Context, prototype: &Signature, definition: &Signatu
     let mut pairs = prototype.parameters.iter().zip(&definition.parameters);
     let difference = if prototype.result != definition.result {
         "another result"
-    } else if pairs.any(|(one, other)| {
-        (one.is_input(), one.is_output()) != (other.is_input(), other.is_output())
-    }) {
+    } else if pairs.any(|(one, other)| !one.is_passed_like(other)) {
         "other `in` and `out` qualifiers"
     } else {
         return;
@@ -68,7 +66,7 @@ fn check_prototype(cx: &mut Context, prototype: &Signature, definition: &Signatu
 
 fn redirect(function: &mut Function, needs: &mut [Need], targets: &Table<Func, Func>) {
     for value in function.values() {
-        if let Op::Call(callee) = &mut function[value].op {
+        if let Op::Call(callee) | Op::Function(callee) = &mut function[value].op {
             *callee = targets[*callee];
         }
     }

@@ -195,6 +195,7 @@ impl ComputeShader {
         }
         let functions = module.callees_first([main]);
         refuse_recursion(&module, &functions)?;
+        raddle_ir::dispatch::check_types(&module, &functions)?;
         Ok(Self {
             module,
             grid: Grid::default(),

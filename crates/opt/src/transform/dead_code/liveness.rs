@@ -341,6 +341,16 @@ impl<'a> Analysis<'a> {
             self.mark(Fact::Value(func, inst));
             self.mark(Fact::Effect(func));
         }
+        // An intrinsic that has callbacks always stays, so they run and their results are needed.
+        if has_effect && self.stage.is_some() {
+            for &arg in function.args(inst) {
+                if let Op::Function(callback) = function[arg].op {
+                    self.reach(callback);
+                    self.mark(Fact::Called(callback));
+                    self.mark(Fact::Result(callback));
+                }
+            }
+        }
     }
 
     /// A variable counts as a whole: once any load from it is live, so are all the stores to it.

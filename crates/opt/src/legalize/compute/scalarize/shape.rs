@@ -197,6 +197,8 @@ impl<'a> Shapes<'a> {
         match self.module.types.get(ty) {
             TypeData::CooperativeMatrix { .. } => "a cooperative matrix".into(),
             TypeData::RayQuery => "a ray query".into(),
+            TypeData::HitObject => "a hit object".into(),
+            TypeData::Tensor { .. } => "a tensor".into(),
             TypeData::AccelerationStructure => "an acceleration structure".into(),
             TypeData::Raw { opcode, .. } => match raddle_ir::spirv::Op::from_u32(opcode.into()) {
                 Some(known) => format!("a type that `Op{known:?}` declares"),
