@@ -1,7 +1,7 @@
 // test write glsl
 // check: layout(descriptor_size = 24) texture2D narrow[3];
 // not: offset =
-// test translate
+// test write spirv
 // check: ... 1 OffsetIdEXT %uint_24$
 // check: ... 2 OffsetIdEXT %uint_96$
 // check: ... 3 OffsetIdEXT %uint_112$
