@@ -13,7 +13,7 @@
 use raddle_ir::{Scalar, Type};
 
 /// A set of [`Scalar`]s.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Scalars(u32);
 
 impl Scalars {
@@ -38,16 +38,12 @@ impl Scalars {
         self.0 >> scalar as u32 & 1 != 0
     }
 
-    /// The first member, or `f32` if there is none.
-    #[inline]
-    fn first(self) -> Scalar {
-        let index = self.0.trailing_zeros() as usize;
-        Scalar::WITH_COMPACT.get(index - 1).copied().unwrap_or(Scalar::F32)
-    }
-
     /// The members.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Scalar> {
-        Scalar::WITH_COMPACT.into_iter().filter(move |&scalar| self.contains(scalar))
+        // Testing each of the scalars in turn would have LLVM unroll and unswitch without end.
+        let sets = std::iter::successors(Some(self.0), |bits| Some(bits & bits.wrapping_sub(1)));
+        sets.take_while(|&bits| bits != 0).map(|bits| Scalar::WITH_COMPACT[bits.trailing_zeros() as usize - 1])
     }
 }
 
@@ -209,7 +205,7 @@ impl Overloads {
             }
         }
         // If no argument tells, the row has just one.
-        let scalar = scalar.unwrap_or_else(|| self.scalars.first());
+        let scalar = scalar.or_else(|| self.scalars.iter().next()).unwrap_or(Scalar::F32);
         Instance { scalar, rows: row_count, columns: column_count }
     }
 

@@ -1,5 +1,6 @@
 //! What a type contains, and how much room it takes as an input or output.
 
+use raddle_glsl_tables::signature::Scalars;
 use raddle_ir::{Scalar, Type, TypeData};
 
 use super::Types;
@@ -10,8 +11,8 @@ use super::Types;
 /// other twice would take exponential time.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Summary {
-    /// One bit for each [`Scalar`] that it contains.
-    scalars: u32,
+    /// The scalars that it contains.
+    scalars: Scalars,
     pub(crate) has_opaque: bool,
     pub(crate) has_reference: bool,
     /// Whether it contains a block with a memory layout.
@@ -32,9 +33,7 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn has_scalar(self, test: impl Fn(Scalar) -> bool) -> bool {
-        Scalar::WITH_COMPACT
-            .iter()
-            .any(|&scalar| self.scalars >> scalar as u32 & 1 != 0 && test(scalar))
+        self.scalars.iter().any(test)
     }
 
     /// Whether it cannot be interpolated, and so must be `flat` as a fragment shader's input.
@@ -44,13 +43,12 @@ impl Summary {
 
     /// The bytes of its widest scalar, which is its alignment in a transform feedback buffer.
     pub(crate) fn widest_scalar(self) -> u32 {
-        let has_width = |bits| self.has_scalar(|scalar| scalar.bits() == bits);
-        [8, 4, 2].into_iter().find(|bytes| has_width(8 * bytes)).unwrap_or(1)
+        self.scalars.iter().map(|scalar| scalar.bits() / 8).fold(1, u32::max)
     }
 
     /// Extends the summary of a struct by one more member.
     pub(super) fn add_member(&mut self, member: Self) {
-        self.scalars |= member.scalars;
+        self.scalars = self.scalars.or(member.scalars);
         self.has_opaque |= member.has_opaque;
         self.has_reference |= member.has_reference;
         self.has_block |= member.has_block;
@@ -78,7 +76,7 @@ impl Types {
         if let Some(scalar) = ty.component() {
             let column_bytes = ty.rows() * scalar.bits() / 8;
             return Summary {
-                scalars: 1 << scalar as u32,
+                scalars: Scalars::of(&[scalar]),
                 locations: ty.columns() * raddle_ir::layout::locations(scalar, ty.rows()),
                 feedback_bytes: ty.columns() * column_bytes,
                 ..empty
