@@ -43,7 +43,8 @@ impl Scalars {
     pub fn iter(self) -> impl Iterator<Item = Scalar> {
         // Testing each of the scalars in turn would have LLVM unroll and unswitch without end.
         let sets = std::iter::successors(Some(self.0), |bits| Some(bits & bits.wrapping_sub(1)));
-        sets.take_while(|&bits| bits != 0).map(|bits| Scalar::WITH_COMPACT[bits.trailing_zeros() as usize - 1])
+        sets.take_while(|&bits| bits != 0)
+            .map(|bits| Scalar::WITH_COMPACT[bits.trailing_zeros() as usize - 1])
     }
 }
 

@@ -271,17 +271,22 @@ pub struct Constants {
     pub annotations: FxHashMap<Constant, Annotations>,
     data: Table<Constant, ConstantData>,
     handles: FxHashMap<ConstantData, Constant>,
+    /// The scalars are most of the constants, and have a table with cheaper keys.
+    scalars: FxHashMap<(Type, u64), Constant>,
 }
 
 impl Constants {
     /// Makes room for so many more constants.
     pub fn reserve(&mut self, count: usize) {
         self.data.reserve(count);
-        self.handles.reserve(count);
+        self.scalars.reserve(count);
     }
 
     /// The handle that all equal constants share.
     pub fn intern(&mut self, ty: Type, kind: ConstantKind) -> Constant {
+        if let ConstantKind::Scalar(bits) = kind {
+            return self.scalar(ty, bits);
+        }
         let entry = self.handles.entry(ConstantData { ty, kind });
         *entry.or_insert_with_key(|data| self.data.push(data.clone()))
     }
@@ -302,8 +307,10 @@ impl Constants {
     }
 
     /// The scalar of type `ty` with these bits.
+    #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Constant {
-        self.intern(ty, ConstantKind::Scalar(bits))
+        let add = || self.data.push(ConstantData { ty, kind: ConstantKind::Scalar(bits) });
+        *self.scalars.entry((ty, bits)).or_insert_with(add)
     }
 
     /// The bits of a scalar that cannot be specialized.

@@ -136,6 +136,17 @@ pub(crate) fn scalar_words(scalar: Scalar, bits: u64) -> Vec<u32> {
     [bits as u32, (bits >> 32) as u32][..scalar.bits().div_ceil(32) as usize].to_vec()
 }
 
+/// The short way for arithmetic on scalars alone, which converts each element of a table.
+#[inline]
+fn compute_scalar(alu: Alu, result: Scalar, args: &[Rvalue]) -> Option<u64> {
+    let mut operands = [0; 3];
+    for (operand, arg) in operands.iter_mut().zip(args) {
+        let Form::Bits(bits) = arg.form else { return None };
+        *operand = bits;
+    }
+    Some(eval::alu(alu, result, args[0].ty.as_scalar()?, operands))
+}
+
 /// Folding.
 impl Constants {
     /// The result of `op` on constants of either kind, unless it must be computed at run time.
@@ -210,6 +221,11 @@ impl Constants {
         // SPIR-V allows no constant of a type that the shader can only store.
         if !cx.has_arithmetic(ty.component()?) {
             return None;
+        }
+        if let (Op::Alu(alu), Some(result)) = (op, ty.as_scalar())
+            && let Some(bits) = compute_scalar(alu, result, args)
+        {
+            return Some(Form::Bits(bits));
         }
         let operand = |arg: Rvalue| Some((arg.ty, self.components(arg)?));
         let components = match *args {

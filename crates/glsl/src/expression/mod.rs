@@ -21,7 +21,7 @@ use crate::limit;
 use crate::linkage::Linkage;
 use crate::scope::Scopes;
 use crate::syntax::{
-    At, Expression, ExpressionKind as E, Id, Keyword, Kind, Result, Symbol, literal,
+    At, Expression, ExpressionKind as E, Id, Keyword, Kind, Reported, Result, Symbol, literal,
 };
 use crate::types::Types;
 use crate::value::{Form, Place, Rvalue, Sharing, Term};
@@ -49,13 +49,44 @@ impl<'a> Expressions<'_, 'a> {
     }
 
     /// What an expression stands for. If that is a place, it has not been read.
+    #[inline]
     pub(crate) fn term(&mut self, expression: &Expression) -> Result<Term> {
         let at = expression.at;
-        let value = match expression.kind {
-            E::Name(name) => return self.name(at, name),
-            E::Index(base, index) => return self.index(at, self.node(base), self.node(index)),
-            E::Field(base, name) => return self.field(at, self.node(base), name),
-            E::NonUniform(inner) => return self.non_uniform(at, self.node(inner)),
+        match expression.kind {
+            E::Name(name) => self.name(at, name),
+            E::Index(base, index) => self.index(at, self.node(base), self.node(index)),
+            E::Field(base, name) => self.field(at, self.node(base), name),
+            E::NonUniform(inner) => self.non_uniform(at, self.node(inner)),
+            _ => self.rvalue(expression).map(Term::Value),
+        }
+    }
+
+    /// The value of an expression.
+    #[inline]
+    pub(crate) fn rvalue(&mut self, expression: &Expression) -> Result<Rvalue> {
+        self.evaluate(expression, true)
+    }
+
+    /// Like [`Self::rvalue`], but it reads even `writeonly` memory. glslc checks that qualifier
+    /// only for the operands of operators and constructors, and for what is assigned.
+    #[inline]
+    pub(crate) fn rvalue_anyway(&mut self, expression: &Expression) -> Result<Rvalue> {
+        self.evaluate(expression, false)
+    }
+
+    /// Each arm ends in a call, which so builds the value where the caller wants it. Copying one that
+    /// has just been built would stall the processor.
+    #[inline(never)]
+    fn evaluate(&mut self, expression: &Expression, heeds_writeonly: bool) -> Result<Rvalue> {
+        let at = expression.at;
+        match expression.kind {
+            E::Name(_) | E::Index(..) | E::Field(..) | E::NonUniform(_) => {
+                match &self.term(expression) {
+                    Ok(term) if heeds_writeonly => self.emit().read(at, term),
+                    Ok(term) => self.emit().read_anyway(at, term),
+                    Err(Reported) => Err(Reported),
+                }
+            }
             E::Literal(scalar, bits) => Ok(self.types.constants.literal(self.cx, scalar, bits)),
             E::String(quoted) => self.string(at, quoted),
             E::Unary(operator, operand) => {
@@ -84,26 +115,7 @@ impl<'a> Expressions<'_, 'a> {
             E::Braces(_) | E::Named(..) | E::Type(_) | E::Missing => {
                 fail!(self.cx, at, "expected a value")
             }
-        };
-        value.map(Term::Value)
-    }
-
-    /// The value of an expression.
-    #[inline(never)]
-    pub(crate) fn rvalue(&mut self, expression: &Expression) -> Result<Rvalue> {
-        if let E::Literal(scalar, bits) = expression.kind {
-            return Ok(self.types.constants.literal(self.cx, scalar, bits));
         }
-        let term = self.term(expression)?;
-        self.emit().read(expression.at, &term)
-    }
-
-    /// Like [`Self::rvalue`], but it reads even `writeonly` memory. glslc checks that qualifier
-    /// only for the operands of operators and constructors, and for what is assigned.
-    #[inline(never)]
-    pub(crate) fn rvalue_anyway(&mut self, expression: &Expression) -> Result<Rvalue> {
-        let term = self.term(expression)?;
-        self.emit().read_anyway(expression.at, &term)
     }
 
     /// The value of the condition of a statement.
@@ -131,6 +143,7 @@ impl<'a> Expressions<'_, 'a> {
 
     /// Binary operators. In `a + b + c + ...` the left operands nest without limit, so they are
     /// walked in a loop.
+    #[inline(never)]
     fn binary_chain(&mut self, whole: &Expression) -> Result<Rvalue> {
         let mut pending = Pending::new();
         let mut first = whole;
@@ -159,6 +172,7 @@ impl<'a> Expressions<'_, 'a> {
     }
 
     /// `=`, or a compound assignment with this operator.
+    #[inline(never)]
     fn assign(
         &mut self,
         at: At,
@@ -207,6 +221,7 @@ impl<'a> Expressions<'_, 'a> {
     }
 
     /// `++` or `--`.
+    #[inline(never)]
     fn increment(
         &mut self,
         at: At,

@@ -27,6 +27,18 @@ impl Parser<'_> {
 
     /// An expression without commas.
     pub(super) fn assignment(&mut self) -> Result<Id<Expression>> {
+        // Most elements of tables, arguments and indices are one token, which needs no descent.
+        if matches!(
+            self.kind_at(self.at + 1),
+            Kind::Comma | Kind::RightParen | Kind::RightBracket | Kind::Semicolon
+        ) {
+            let at = self.at;
+            match self.next {
+                Kind::Number => return self.number().map(|kind| self.node(at, kind)),
+                Kind::Identifier => return self.name().map(|name| self.node(at, E::Name(name))),
+                _ => {}
+            }
+        }
         self.nested(|this| {
             let left = this.binary(1)?;
             if this.next == Kind::Question {

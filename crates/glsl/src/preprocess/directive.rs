@@ -42,11 +42,12 @@ impl Preprocessor<'_, '_> {
             "pragma" => self.pragma(hash, lexer),
             "define" => {
                 let macro_name = self.next_raw(lexer);
-                self.define(macro_name, lexer)
+                self.check_macro_name(macro_name, false)
+                    .and_then(|()| self.define(macro_name, lexer))
             }
             "undef" => {
                 let macro_name = self.next_raw(lexer);
-                self.check_macro_name(macro_name).map(|()| self.undefine(macro_name))
+                self.check_macro_name(macro_name, false).map(|()| self.undefine(macro_name))
             }
             "if" | "ifdef" | "ifndef" => {
                 let was_taken = self.condition(name, lexer);

@@ -90,6 +90,11 @@ impl Preprocessor<'_, '_> {
     }
 
     #[inline]
+    pub(super) fn may_be_macro(&self, name: Token) -> bool {
+        self.definition(name).is_some() || self.may_be_predefined(name)
+    }
+
+    #[inline]
     fn definition(&self, name: Token) -> Option<&Macro> {
         self.macros.definitions.get(name.symbol)?.as_ref()
     }
@@ -365,13 +370,14 @@ impl Preprocessor<'_, '_> {
             lexer.in_directive = true;
             // As with a C compiler, the last definition of a name counts.
             self.undefine(first);
-            let _ = self.define(first, &mut lexer);
+            // The host may define names that start with `GL_`, as the implementation may.
+            let _ =
+                self.check_macro_name(first, true).and_then(|()| self.define(first, &mut lexer));
         }
     }
 
-    /// Reads the rest of a `#define`.
+    /// Reads the rest of a `#define`, whose name has been checked.
     pub(super) fn define(&mut self, name: Token, lexer: &mut Lexer) -> Result<()> {
-        self.check_macro_name(name)?;
         let mut names = SmallVec::<[Symbol; 16]>::new();
         let mut token = self.next_raw(lexer);
         let is_function = token.kind == Kind::LeftParen && !token.spaced;
@@ -443,7 +449,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    pub(super) fn check_macro_name(&mut self, name: Token) -> Result<()> {
+    pub(super) fn check_macro_name(&mut self, name: Token, is_predefined: bool) -> Result<()> {
         use raddle_glsl_tables::availability::Extension::EXT_spirv_intrinsics;
         match self.text(name) {
             _ if name.kind != Kind::Identifier => Err(self.error(name, "expected a macro's name")),
@@ -451,6 +457,7 @@ impl Preprocessor<'_, '_> {
                 Err(self.error(name, format!("`{text}` cannot be defined or undefined")))
             }
             text if text.starts_with("GL_")
+                && !is_predefined
                 && !self.current.extensions.contains(EXT_spirv_intrinsics) =>
             {
                 Err(self.error(name, "macro names that start with `GL_` are reserved"))

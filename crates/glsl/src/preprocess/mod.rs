@@ -239,7 +239,7 @@ impl Preprocessor<'_, '_> {
             let pending = if self.pending.is_empty() { None } else { self.next_pending() };
             let mut token = match pending {
                 Some(token) => token,
-                None => lexer.next(&mut self.unit.symbols),
+                None => self.copy_plain_tokens(&mut lexer),
             };
             match token.kind {
                 Kind::Identifier if self.try_expand(token, &mut lexer) => continue,
@@ -265,6 +265,23 @@ impl Preprocessor<'_, '_> {
             self.error(open.start, "this conditional has no `#endif`");
         }
         self.conditionals.open.truncate(std::mem::replace(&mut self.conditionals.outer, outer));
+    }
+
+    /// Appends the tokens that need no preprocessing, and returns the first that may.
+    #[inline(never)]
+    fn copy_plain_tokens(&mut self, lexer: &mut Lexer) -> Token {
+        while self.unit.tokens.len() < limit::TOKENS
+            && let Some(token) = lexer.next_plain(&mut self.unit.symbols)
+        {
+            let kind = match token.kind {
+                Kind::Identifier if self.may_be_macro(token) => return token,
+                Kind::Identifier => self.classify(token.symbol),
+                kind => kind,
+            };
+            // A changed `token` would live in memory, and copying it from there would stall.
+            self.unit.tokens.push(Token { kind, ..token });
+        }
+        lexer.next_in_full(&mut self.unit.symbols)
     }
 
     /// The kind of an identifier, which depends on the version and the extensions so far.

@@ -42,39 +42,41 @@ impl<'a> Lexer<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
-    /// The next token. Most are names and brackets within a line, which take the short way here.
+    /// The next token.
     #[inline(always)]
     pub(crate) fn next(&mut self, symbols: &mut Symbols) -> Token {
+        self.next_plain(symbols).unwrap_or_else(|| self.next_in_full(symbols))
+    }
+
+    /// The next token, if it is a common one that follows nothing but spaces and line feeds.
+    #[inline(always)]
+    pub(crate) fn next_plain(&mut self, symbols: &mut Symbols) -> Option<Token> {
         let bytes = self.text.as_bytes();
         let before = self.at;
-        let start = before + usize::from(bytes.get(before) == Some(&b' '));
-        let mut end = start + 1;
-        let mut symbol = Symbol::NONE;
-        let kind = match bytes.get(start) {
-            Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
-                while bytes.get(end).is_some_and(|&byte| IS_WORD_BYTE[usize::from(byte)]) {
-                    end += 1;
-                }
-                if bytes.get(end) == Some(&b'\\') {
-                    return self.next_in_full(symbols);
-                }
-                symbol = symbols.intern(&self.text[start..end]);
-                Kind::Identifier
-            }
-            Some(b'(') => Kind::LeftParen,
-            Some(b')') => Kind::RightParen,
-            Some(b'[') => Kind::LeftBracket,
-            Some(b']') => Kind::RightBracket,
-            Some(b',') => Kind::Comma,
-            Some(b';') => Kind::Semicolon,
-            _ => return self.next_in_full(symbols),
+        let mut start = before + usize::from(bytes.get(before) == Some(&b' '));
+        while bytes.get(start) == Some(&b'\n') && !self.in_directive {
+            start += 1;
+            start += leading_spaces(&bytes[start..]);
+        }
+        let (kind, length) = scan(&bytes[start..]);
+        let end = start + length;
+        let symbol = match kind {
+            _ if bytes.get(end) == Some(&b'\\') => return None,
+            Kind::Identifier | Kind::Number => symbols.intern(&self.text[start..end]),
+            Kind::Slash | Kind::Hash | Kind::End | Kind::String | Kind::Stray => return None,
+            _ => Symbol::NONE,
         };
         self.at = end;
         self.at_line_start = false;
-        Token { spaced: before != start, ..Token::new(kind, symbol, self.base + start as u32) }
+        Some(Token {
+            spaced: before != start,
+            ..Token::new(kind, symbol, self.base + start as u32)
+        })
     }
 
-    fn next_in_full(&mut self, symbols: &mut Symbols) -> Token {
+    /// The next token, whatever it is.
+    #[inline(never)]
+    pub(crate) fn next_in_full(&mut self, symbols: &mut Symbols) -> Token {
         let before = self.at;
         self.skip_blanks();
         let start = self.at;
@@ -197,9 +199,18 @@ impl<'a> Lexer<'a> {
     pub(crate) fn skip_to_directive(&mut self) {
         self.in_directive = false;
         while !(self.at_line_start && self.rest().starts_with(b"#") || self.rest().is_empty()) {
+            self.skip_plain_lines();
             self.rest_of_line();
             self.skip_blanks();
         }
+    }
+
+    /// Skips the whole lines before the first that may have a directive, a splice or a block comment.
+    fn skip_plain_lines(&mut self) {
+        let rest = self.rest();
+        let mut marks = memchr::memchr3_iter(b'#', b'\\', b'/', rest);
+        let mark = marks.find(|&at| rest[at] != b'/' || rest.get(at + 1) == Some(&b'*'));
+        self.at += memchr::memrchr2(b'\n', b'\r', &rest[..mark.unwrap_or(rest.len())]).unwrap_or(0);
     }
 
     /// Reads the `"name"` or `<name>` of an `#include`, with its delimiters. It has no escapes.
@@ -215,6 +226,13 @@ impl<'a> Lexer<'a> {
         self.at += length;
         Some(&self.text[self.at - length..self.at])
     }
+}
+
+/// The length of an indentation. It is found a word at a time, so that no branch depends on it.
+#[inline]
+fn leading_spaces(bytes: &[u8]) -> usize {
+    let Some(&chunk) = bytes.first_chunk() else { return 0 };
+    (u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() as usize / 8
 }
 
 fn splice_length(bytes: &[u8]) -> usize {

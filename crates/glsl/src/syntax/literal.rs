@@ -15,8 +15,14 @@ pub(crate) fn number(text: &str) -> Result<(Scalar, u64), &'static str> {
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    let end =
-        digits.find(|character: char| !character.is_digit(radix.max(10))).unwrap_or(digits.len());
+    let mut bits = Some(0u64);
+    let mut end = 0;
+    for digit in digits.bytes().map_while(|byte| char::from(byte).to_digit(radix.max(10))) {
+        bits = bits
+            .filter(|_| digit < radix)
+            .and_then(|bits| bits.checked_mul(radix.into())?.checked_add(digit.into()));
+        end += 1;
+    }
     let scalar = match &digits.as_bytes()[end..] {
         _ if end == 0 => return Err("it has no digits"),
         [] => Scalar::I32,
@@ -27,8 +33,8 @@ pub(crate) fn number(text: &str) -> Result<(Scalar, u64), &'static str> {
         [b'u' | b'U', b's' | b'S'] => Scalar::U16,
         _ => return Err("its suffix is unknown"),
     };
-    match u64::from_str_radix(&digits[..end], radix) {
-        Ok(bits) if eval::truncate(bits, scalar) == bits => Ok((scalar, bits)),
+    match bits {
+        Some(bits) if eval::truncate(bits, scalar) == bits => Ok((scalar, bits)),
         _ if radix == 8 && digits.contains(['8', '9']) => Err("a leading 0 makes it octal"),
         _ => Err("it is too large for its type"),
     }

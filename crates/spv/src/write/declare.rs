@@ -56,16 +56,22 @@ impl<'a> Writer<'a> {
 
     /// The id of the scalar with these bits, or of `undef`.
     pub(super) fn literal_id(&mut self, ty: Type, bits: Option<u64>) -> u32 {
-        if let Some(&id) = self.literals.get(&(ty, bits)) {
-            return id;
+        let info = self.type_info(ty);
+        let id = *self.literals.entry((ty, bits)).or_insert(self.next_id);
+        if id == self.next_id {
+            self.scalar(ty, info, bits, [Core::ConstantFalse, Core::ConstantTrue, Core::Constant]);
         }
-        let id = self.scalar(ty, bits, [Core::ConstantFalse, Core::ConstantTrue, Core::Constant]);
-        self.literals.insert((ty, bits), id);
         id
     }
 
-    fn scalar(&mut self, ty: Type, bits: Option<u64>, [no, yes, number]: [Core; 3]) -> u32 {
-        let info = self.type_info(ty);
+    #[inline]
+    fn scalar(
+        &mut self,
+        ty: Type,
+        info: TypeInfo,
+        bits: Option<u64>,
+        [no, yes, number]: [Core; 3],
+    ) -> u32 {
         self.require_arithmetic(info.narrow);
         let head = [info.id, self.new_id()];
         match bits.zip(ty.as_scalar()) {
@@ -73,7 +79,10 @@ impl<'a> Writer<'a> {
             Some((bits, Scalar::Bool)) => {
                 self.declarations.add(if bits == 0 { no } else { yes }, head)
             }
-            Some((bits, ty)) => self.declarations.add_list(number, &head, &literal_words(ty, bits)),
+            Some((bits, ty)) => match literal_words(ty, bits)[..] {
+                [word] => self.declarations.add(number, [head[0], head[1], word]),
+                ref words => self.declarations.add_list(number, &head, words),
+            },
         }
         head[1]
     }
@@ -204,6 +213,14 @@ impl<'a> Writer<'a> {
             };
             let height = stack.len();
             if self.is_declared(item) {
+                stack.pop();
+            } else if let Item::Constant(constant) = item
+                && let Some(bits) = self.module.constants.bits(constant)
+                && !self.module.constants.annotations.contains_key(&constant)
+            {
+                // A table has thousands of these, and they need nothing but a scalar type.
+                self.constants[constant].id =
+                    self.literal_id(self.module.constants[constant].ty, Some(bits));
                 stack.pop();
             } else if let Item::Type(ty) = item
                 && let TypeData::Pointer(class @ StorageClass::PhysicalStorageBuffer, pointee) =
@@ -409,16 +426,13 @@ impl<'a> Writer<'a> {
         let ids = parts.iter().map(|&part| self.immediate(part).unwrap_or(self.constants[part].id));
         let mut words: Words = ids.collect();
         let id = match data.kind {
-            ConstantKind::Scalar(bits) if annotations.is_none() => {
-                self.literal_id(data.ty, Some(bits))
-            }
             ConstantKind::Scalar(bits) => {
                 let ops = [Core::ConstantFalse, Core::ConstantTrue, Core::Constant];
-                self.scalar(data.ty, Some(bits), ops)
+                self.scalar(data.ty, self.types[&data.ty], Some(bits), ops)
             }
             ConstantKind::Specializable(bits) => {
                 let ops = [Core::SpecConstantFalse, Core::SpecConstantTrue, Core::SpecConstant];
-                self.scalar(data.ty, Some(bits), ops)
+                self.scalar(data.ty, self.types[&data.ty], Some(bits), ops)
             }
             ConstantKind::Undef => self.literal_id(data.ty, None),
             ConstantKind::String(ref text) => {

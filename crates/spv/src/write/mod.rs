@@ -338,7 +338,10 @@ impl<'a> Writer<'a> {
                 .globals
                 .values()
                 .any(|data| raddle_ir::heap::is_pointer(&module.types, data.ty)),
-            literals: FxHashMap::with_capacity_and_hasher(14.max(values / 10), Default::default()),
+            literals: FxHashMap::with_capacity_and_hasher(
+                14.max(values / 10) + module.constants.table().len(),
+                Default::default(),
+            ),
             constants: Table::filled(module.constants.table().len(), ConstantInfo::default()),
             workgroup_size: None,
             globals: Table::filled(module.globals.len(), 0),

@@ -26,6 +26,7 @@ impl Narrow {
     const ANY8: Self = Self(Self::INT8.0 | Self::COMPACT8.0);
     const ANY16: Self = Self(Self::INT16.0 | Self::FLOAT16.0 | Self::COMPACT16.0);
 
+    #[inline]
     pub(super) fn of(scalar: Scalar) -> Self {
         match scalar {
             Scalar::I8 | Scalar::U8 => Self::INT8,
@@ -294,10 +295,15 @@ impl<'a> Writer<'a> {
                 | Op::Intrinsic(Intrinsic::CopyObject)
         );
         for ty in function.args(value).iter().chain([&value]).map(|&value| function[value].ty) {
-            if ty != Type::VOID && !(only_moves && ty.component().is_some()) {
-                let narrow = self.type_info(ty).narrow;
-                self.require_arithmetic(narrow);
-            }
+            // Nearly all are numbers or pointers to locals, and those need no lookup.
+            let narrow = match ty.component() {
+                Some(scalar) if !only_moves => Narrow::of(scalar),
+                None if ty != Type::VOID && ty.local_pointee().is_none() => {
+                    self.type_info(ty).narrow
+                }
+                _ => continue,
+            };
+            self.require_arithmetic(narrow);
         }
     }
 
