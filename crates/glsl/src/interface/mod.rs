@@ -24,6 +24,7 @@ pub(crate) use varying::{
     follows_specialized_size, implied_invariance, per_vertex_sizing, places_varying,
 };
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Meaning;
 use raddle_ir::entity::Table;
 use raddle_ir::layout::Packing;
@@ -219,6 +220,14 @@ impl Globals<'_, '_> {
             _ => self.check_unique(variable, &mut annotations)?,
         }
         match info.lacks {
+            // The host can map a binding into a heap, and glslang then lets all resources share one.
+            Some(Decoration::Binding)
+                if !self.cx.options.numbering.auto_bind
+                    && self.cx.has(Extension::EXT_descriptor_heap) =>
+            {
+                add_decoration(&mut annotations, Decoration::Binding, &[0]);
+                info.lacks = None;
+            }
             Some(Decoration::Binding) if !self.cx.options.numbering.auto_bind => {
                 fail!(self.cx, at, "this needs `layout(binding = ...)`")
             }

@@ -15,8 +15,10 @@ pub(super) fn read_input(path: &Path) -> Result<String, Error> {
 fn read(path: &Path) -> io::Result<String> {
     // One byte past the limit is enough for the compiler to refuse the file.
     let limit = raddle_glsl::LONGEST_SOURCE as u64 + 1;
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    let file = File::open(path)?;
+    // `take` hides the size, and a large include would be read in a dozen growing pieces.
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
     // The strict check is several times as fast as the lossy one, and keeps the buffer.
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
