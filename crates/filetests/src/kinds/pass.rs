@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use raddle::translate;
-use raddle_glsl_writer::passes::EntryPoint;
+use raddle_writer::passes::EntryPoint;
 use raddle_gpu::{Traits, passes::Compute};
 use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;

@@ -1,6 +1,6 @@
 //! The points of a compilation that an observer can see.
 
-use raddle_glsl_writer::passes::EntryPoint;
+use raddle_writer::passes::EntryPoint;
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Subject};
 

@@ -179,7 +179,7 @@ impl Module {
     pub fn glsl(&self) -> Result<Compiled<Pipeline<String>>, Error> {
         self.build(
             None,
-            |shader| raddle_glsl_writer::write(shader.into_module(), 0),
+            |shader| raddle_writer::write(shader.into_module(), 0),
             |error| Error::Glsl(error.0),
         )
     }

@@ -204,7 +204,7 @@ impl Shader {
         if entry_point >= self.module.entry_points.len() {
             return Err(Error::NoEntryPoint(entry_point));
         }
-        raddle_glsl_writer::write(self.module, entry_point).map_err(|error| Error::Glsl(error.0))
+        raddle_writer::write(self.module, entry_point).map_err(|error| Error::Glsl(error.0))
     }
 
     /// Draws the control flow of each function in Graphviz's DOT language. The constructs of a

@@ -1,0 +1,334 @@
+//! Lowers arithmetic to GLSL's operators and constructors.
+//! In the IR an operation decides whether integers are signed, and in GLSL its operands do. So
+//! operands are converted to the sign that the operation needs, which keeps their bits, and the
+//! result is converted back.
+
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{
+    Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval, heap,
+};
+
+use super::Lowering;
+use crate::tree::{Expr, Form, Kind, Role, Stmt};
+use crate::{Result, unsupported};
+
+pub(crate) fn signed_as(ty: Type, is_signed: bool) -> Type {
+    ty.component().map_or(ty, |scalar| ty.with_component(scalar.with_sign(is_signed)))
+}
+
+/// The operator of `alu`, and whether its operands must be signed if that matters.
+fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
+    use Alu::*;
+    let text = match alu {
+        FAdd | IAdd => "+",
+        FSub | ISub | FNeg | INeg => "-",
+        FMul | IMul => "*",
+        FDiv | SDiv | UDiv => "/",
+        SMod | UMod => "%",
+        BitAnd => "&",
+        BitOr => "|",
+        BitXor => "^",
+        BitNot => "~",
+        Shl => "<<",
+        UShr | SShr => ">>",
+        And => "&&",
+        Or => "||",
+        Not => "!",
+        IEq | FEq | Xnor => "==",
+        INe | FNe | Xor => "!=",
+        SLt | ULt | FLt => "<",
+        SLe | ULe | FLe => "<=",
+        SGt | UGt | FGt => ">",
+        SGe | UGe | FGe => ">=",
+        _ => return None,
+    };
+    let sign = match alu {
+        SDiv | SMod | SShr | SLt | SLe | SGt | SGe => Some(true),
+        UDiv | UMod | UShr | ULt | ULe | UGt | UGe => Some(false),
+        _ => None,
+    };
+    Some((text, sign))
+}
+
+impl Lowering<'_, '_> {
+    pub(crate) fn arithmetic(&mut self, inst: Value, alu: Alu) -> Result<()> {
+        let ty = self.ty(inst);
+        let args = self.function.args(inst);
+        let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
+        let expr = match (alu, args) {
+            // These are how SPIR-V spells the conversions of signs and truth values.
+            (Alu::Select, &[from, yes, no])
+                if self.is_all(yes, 1) && self.is_all(no, 0) && self.may_convert(from, ty) =>
+            {
+                self.value_as(from, ty)?
+            }
+            (Alu::INe, &[from, zero]) if gives_truths && self.is_all(zero, 0) => {
+                self.value_as(from, ty)?
+            }
+            (Alu::IAdd, &[from, zero]) if self.is_all(zero, 0) => self.value_as(from, ty)?,
+            // Of `?:` on arrays of vectors, glslang makes an `OpSelect` even where SPIR-V has none.
+            (Alu::Select, &[condition, yes, no])
+                if matches!(self.data(ty), TypeData::Array { .. })
+                    && !self.is_constant
+                    && !self.unit.has_specialized_length(ty) =>
+            {
+                let var = self.temporary(ty, Role::Variable)?;
+                let arms =
+                    [self.value(yes)?, self.value(no)?].map(|value| vec![Stmt::assign(var, value)]);
+                let choice = Stmt::branch(self.value(condition)?, arms);
+                self.out.push(choice);
+                var.into()
+            }
+            (Alu::Select, &[condition, ..]) if self.ty(condition) == Type::BOOL => {
+                Expr::new(Kind::Ternary(ty), self.values(args)?)
+            }
+            // GLSL's `&&` and `||` take no vectors.
+            (Alu::And, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[a, b, a])?),
+            (Alu::Or, &[a, b]) if gives_truths => Expr::call("mix", self.values(&[b, a, a])?),
+            // GLSL's `%` is `OpSMod`, whose result has the other operand's sign.
+            (Alu::SRem, &[a, b]) => {
+                let signed = signed_as(ty, true);
+                let a = self.value_as(a, signed)?;
+                let b = self.value_as(b, signed)?;
+                let quotient = a.clone().infix("/", b.clone());
+                return self.define_as(inst, a.infix("-", b.infix("*", quotient)), signed);
+            }
+            (Alu::Bitcast, _) if heap::is_pointer(&self.unit.module.types, ty) => return Ok(()),
+            (Alu::Bitcast, &[arg]) => {
+                let expr = self.value(arg)?;
+                self.bitcast(expr, self.ty(arg), ty)?
+            }
+            (
+                Alu::FToS
+                | Alu::FToU
+                | Alu::SToF
+                | Alu::UToF
+                | Alu::SConvert
+                | Alu::UConvert
+                | Alu::FConvert,
+                &[arg],
+            ) => {
+                let is_signed = matches!(alu, Alu::FToS | Alu::SToF | Alu::SConvert);
+                let from = signed_as(self.ty(arg), is_signed);
+                let to = signed_as(ty, is_signed);
+                let expr = self.value_as(arg, from)?;
+                let annotations = self.function.value_annotations.get(&inst);
+                if annotations.is_some_and(|it| {
+                    it.get(Decoration::SaturatedToLargestFloat8NormalConversionEXT).is_some()
+                }) {
+                    return self.saturated_conversion(inst, expr, from);
+                }
+                let expr = self.unit.convert(expr, from, to)?;
+                return self.define_as(inst, expr, to);
+            }
+            _ => match operator(alu).filter(|_| !gives_truths) {
+                Some((text, sign)) => return self.by_operator(inst, alu, text, sign),
+                None => return self.builtin(inst),
+            },
+        };
+        self.define(inst, expr)
+    }
+
+    /// The function takes no integers, and a `float` holds each one that does not saturate.
+    fn saturated_conversion(&mut self, inst: Value, expr: Expr, from: Type) -> Result<()> {
+        let is_int = from.component().is_some_and(Scalar::is_int);
+        let value = self.unit.convert(
+            expr,
+            from,
+            if is_int { from.with_component(Scalar::F32) } else { from },
+        )?;
+        let call = Expr::call("saturatedConvertEXT", [self.declare_result(inst)?.out(), value]);
+        self.out.push(Stmt::new(Form::Eval, [call]));
+        Ok(())
+    }
+
+    fn by_operator(
+        &mut self,
+        inst: Value,
+        alu: Alu,
+        text: &'static str,
+        sign: Option<bool>,
+    ) -> Result<()> {
+        let args = self.function.args(inst);
+        let compares = matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat);
+        let own = self.ty(if compares { args[0] } else { inst });
+        let ty = sign.map_or(own, |is_signed| signed_as(own, is_signed));
+        let mut operands = Vec::new();
+        for (index, &arg) in args.iter().enumerate() {
+            // A vector and a scalar may be mixed, which spares the repetition.
+            let scalar = self.splat_source(arg)?.filter(|_| index == 1);
+            operands.push(match (scalar, alu.signature()) {
+                (Some(scalar), _) if self.ty(arg) == ty => scalar,
+                (_, Signature::Shift) if index == 1 => self.value(arg)?,
+                _ => self.value_as(arg, ty)?,
+            });
+        }
+        let kind = match alu {
+            Alu::FLt | Alu::FLe | Alu::FGt | Alu::FGe => Kind::Partial(text),
+            _ if args.len() == 1 => Kind::Prefix(text),
+            _ => Kind::Infix(text),
+        };
+        self.define_as(inst, Expr::new(kind, operands), if compares { self.ty(inst) } else { ty })
+    }
+
+    /// Whether a constructor may turn `truth` into a `ty`. In a constant it gives only integers.
+    fn may_convert(&self, truth: Value, ty: Type) -> bool {
+        !self.is_constant
+            || self.ty(truth).rows() == ty.rows() && ty.component().is_some_and(Scalar::is_int)
+    }
+
+    /// Whether every component of `value` is the constant `number`.
+    fn is_all(&self, value: Value, number: u8) -> bool {
+        let constants = &self.unit.module.constants;
+        let wanted = match self.ty(value).component() {
+            None | Some(Scalar::Bool) => return false,
+            Some(scalar) if scalar.is_float() => Some(eval::from_f64(number.into(), scalar)),
+            Some(_) => Some(number.into()),
+        };
+        let Op::Constant(constant) = self.function[value].op else {
+            return self.bits(value) == wanted;
+        };
+        match &constants[constant].kind {
+            ConstantKind::Composite(parts) => {
+                parts.iter().all(|&part| constants.bits(part) == wanted)
+            }
+            _ => self.bits(value) == wanted,
+        }
+    }
+
+    /// The scalar that a vector repeats, if it does.
+    pub(crate) fn splat_source(&mut self, vector: Value) -> Result<Option<Expr>> {
+        let node = self.function[vector];
+        let args = self.function.args(vector);
+        match node.op {
+            _ if node.ty.rows() == 1 || node.ty.columns() > 1 => Ok(None),
+            Op::Construct
+                if args.len() == node.ty.rows() as usize
+                    && args.iter().all(|&arg| arg == args[0]) =>
+            {
+                self.value(args[0]).map(Some)
+            }
+            Op::Constant(constant) => match &self.unit.module.constants[constant].kind {
+                ConstantKind::Composite(parts) if parts.iter().all(|&part| part == parts[0]) => {
+                    self.unit.constant(parts[0]).map(Some)
+                }
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    /// The bits of `expr` as another type, by way of unsigned integers.
+    pub(crate) fn bitcast(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
+        let is_reference =
+            |ty| matches!(self.data(ty), TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _));
+        if is_reference(from) || is_reference(to) {
+            let other = if is_reference(from) { to } else { from };
+            let address = match other.rows() {
+                _ if is_reference(other) => other,
+                1 => Type::scalar(Scalar::U64),
+                _ => Type::vector(Scalar::U32, 2),
+            };
+            if address.rows() == 2 {
+                self.unit.enable("GL_EXT_buffer_reference_uvec2");
+            }
+            let expr = self.unit.convert(expr, from, address)?;
+            return self.unit.convert(expr, address, to);
+        }
+        let holds_ints = |ty| matches!(self.data(ty), TypeData::CooperativeMatrix { component, .. } if component.is_int());
+        if holds_ints(from) && holds_ints(to) {
+            return self.unit.convert(expr, from, to);
+        }
+        let (Some(source), Some(target)) = (from.component(), to.component()) else {
+            return unsupported("a bit cast of this type");
+        };
+        if source.is_int() && target.is_int() && source.bits() == target.bits() || from == to {
+            return self.unit.convert(expr, from, to);
+        }
+        if let Some(name) = self.unit.bitcast_function(from, to) {
+            return Ok(Expr::call(name, [expr]));
+        }
+        let unsigned = |bits| {
+            Scalar::ALL.into_iter().find(|op| op.is_int() && !op.is_signed() && op.bits() == bits)
+        };
+        let plain =
+            |ty: Type, scalar: Scalar| ty.with_component(unsigned(scalar.bits()).unwrap_or(scalar));
+        if let Some(between) = [plain(from, source), plain(to, target)]
+            .into_iter()
+            .zip([from, to])
+            .find_map(|(a, b)| (a != b).then_some(a))
+            .filter(|&between| between != from && between != to)
+        {
+            let expr = self.bitcast(expr, from, between)?;
+            return self.bitcast(expr, between, to);
+        }
+        // Two vectors: each component of the shorter has a group in the longer.
+        let groups = from.rows().min(to.rows());
+        let each = from.rows() / groups;
+        let piece = Type::vector(target, to.rows() / groups);
+        if groups == 1 {
+            return unsupported("a bit cast of this size");
+        }
+        let pieces = (0..groups).map(|group| {
+            self.bitcast(
+                expr.clone().swizzle(group * each..(group + 1) * each),
+                Type::vector(source, each),
+                piece,
+            )
+        });
+        let pieces = pieces.collect::<Result<Vec<_>>>()?;
+        Ok(Expr::call(self.unit.type_name(to)?.to_string(), pieces))
+    }
+
+    /// Lowers the intrinsics that GLSL has no function for but can compute. Returns whether it did.
+    pub(crate) fn by_formula(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
+        use Intrinsic::*;
+        let is_vector = self.ty(inst).rows() > 1;
+        let compare = |[a, b]: [Expr; 2], operator, function| match is_vector {
+            true => Expr::call(function, [a, b]),
+            false => Expr::new(Kind::Partial(operator), [a, b]),
+        };
+        let not = |operand: Expr| {
+            if is_vector { Expr::call("not", [operand]) } else { operand.negated() }
+        };
+        let differ = |pair: [Expr; 2]| {
+            let less = compare(pair.clone(), "<", "lessThan");
+            let greater = compare(pair, ">", "greaterThan");
+            if is_vector {
+                Expr::call("notEqual", [less, greater])
+            } else {
+                less.infix("||", greater)
+            }
+        };
+        let avoiding_nan = |name, [a, b]: [Expr; 2]| {
+            let plain = Expr::call(
+                "mix",
+                [
+                    Expr::call(name, [a.clone(), b.clone()]),
+                    a.clone(),
+                    Expr::call("isnan", [b.clone()]),
+                ],
+            );
+            Expr::call("mix", [plain, b, Expr::call("isnan", [a])])
+        };
+        let formula: &dyn Fn([Expr; 2]) -> Expr = match intrinsic {
+            VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
+            | MatrixTimesMatrix => &|[a, b]| a.infix("*", b),
+            FRem => &|[a, b]| {
+                a.clone().infix("-", b.clone().infix("*", Expr::call("trunc", [a.infix("/", b)])))
+            },
+            FOrdNotEqual => &differ,
+            FUnordEqual => &|pair| not(differ(pair)),
+            FUnordLessThan => &|pair| not(compare(pair, ">=", "greaterThanEqual")),
+            FUnordGreaterThan => &|pair| not(compare(pair, "<=", "lessThanEqual")),
+            FUnordLessThanEqual => &|pair| not(compare(pair, ">", "greaterThan")),
+            FUnordGreaterThanEqual => &|pair| not(compare(pair, "<", "lessThan")),
+            NMin => &|pair| avoiding_nan("min", pair),
+            NMax => &|pair| avoiding_nan("max", pair),
+            _ => return Ok(false),
+        };
+        let [a, b] = self.operands(inst)?;
+        let pair = [self.value(a)?, self.value(b)?];
+        self.define(inst, formula(pair)).map(|()| true)
+    }
+}

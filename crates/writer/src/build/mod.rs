@@ -1,0 +1,498 @@
+//! Lowers a function's region tree to statements, one for each instruction.
+//! Every operand is a variable or a constant, so it may be repeated freely, and `tidy` builds the
+//! larger expressions later. Pointers and handles have no variables in GLSL. Each is kept as a
+//! [`Place`], an expression that is spelt out wherever it is used.
+//!
+//! This file has the values and the control flow, and its submodules have the instructions.
+
+pub(crate) mod arithmetic;
+pub(crate) mod composites;
+pub(crate) mod memory;
+pub(crate) mod places;
+mod pointers;
+
+use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
+use raddle_ir::spirv::{LoopControl, SelectionControl, StorageClass};
+use raddle_ir::{
+    Alu, Block, Builder, Constant, Edge, Flags, Function, Intrinsic, Op, Scalar, Terminator, Type,
+    TypeData, Value,
+};
+use raddle_opt::regions::{Case, Flow, Region};
+
+pub(crate) use places::Place;
+
+use crate::function::Code;
+use crate::legalize::Pinned;
+use crate::tree::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
+use crate::unit::{Known, Target, Unit, number};
+use crate::{Result, tidy, unsupported};
+
+/// The body of a function, its variables and its parameters. See [`crate::language::glsl::confined`] for what
+/// `avoids_confined` does.
+pub(crate) fn function(
+    unit: &mut Unit<'_>,
+    code: Code<'_>,
+    avoids_confined: bool,
+) -> Result<(Vec<Stmt>, Vars, Vec<Var>)> {
+    let function = &unit.module.functions[code.handle];
+    let is_main = code.handle == unit.entry.function;
+    let mut lowering =
+        Lowering { pinned: Some(code.pinned), avoids_confined, ..Lowering::new(unit, function) };
+    lowering.check_decorations()?;
+    let params = function.params().iter().map(|&param| lowering.parameter(param));
+    let params = params.collect::<Result<_>>()?;
+    if is_main {
+        lowering.initialize_outputs()?;
+    }
+    lowering.sequence(code.tree)?;
+    Ok((lowering.out, lowering.vars, params))
+}
+
+/// The expression for an operation on constants, or for one component of it.
+pub(crate) fn operation(
+    unit: &mut Unit<'_>,
+    op: Op,
+    ty: Type,
+    operands: &[Constant],
+    component: Option<u32>,
+) -> Result<Expr> {
+    let (mut function, whole) = Function::of_constants(&unit.module.constants, op, ty, operands);
+    let mut args = function.args(whole).to_vec();
+    let mut b = Builder::new(&mut function);
+    let scalar = |ty: Type| ty.component().map_or(ty, Type::scalar);
+    if let Some(index) = component.map(|index| b.immediate(index)) {
+        for arg in &mut args {
+            let ty = b.function[*arg].ty;
+            if ty.rows() > 1 {
+                *arg = b.inst(Op::Extract, scalar(ty), &[*arg, index]);
+            }
+        }
+    }
+    let result = b.inst(op, if component.is_some() { scalar(ty) } else { ty }, &args);
+    let mut lowering = Lowering { is_constant: true, ..Lowering::new(unit, &function) };
+    lowering.code(Block::ENTRY)?;
+    match lowering.vars.is_empty() && lowering.out.is_empty() {
+        true => lowering.value(result),
+        false => unsupported(format!("`{op}` on specialization constants")),
+    }
+}
+
+/// What stands for a value.
+#[derive(Clone)]
+pub(crate) enum Binding {
+    Expr(Expr),
+    /// A pointer or a handle.
+    Place(Place),
+    /// A struct whose two members are in variables of their own.
+    Pair([Expr; 2]),
+}
+
+/// The state of the function that is being lowered.
+pub(crate) struct Lowering<'a, 'm> {
+    pub unit: &'a mut Unit<'m>,
+    pub function: &'a Function,
+    pub vars: Vars,
+    pub bindings: Table<Value, Option<Binding>>,
+    /// The list that receives the next statement.
+    pub out: Vec<Stmt>,
+    /// Whether this is the value of a constant, which must be one expression.
+    pub is_constant: bool,
+    pub avoids_confined: bool,
+    pub pinned: Option<&'a Pinned>,
+}
+
+impl<'a, 'm> Lowering<'a, 'm> {
+    fn new(unit: &'a mut Unit<'m>, function: &'a Function) -> Self {
+        let bindings = Table::filled(function.value_count(), None);
+        Self {
+            unit,
+            function,
+            vars: Vars::new(),
+            bindings,
+            out: Vec::new(),
+            is_constant: false,
+            avoids_confined: false,
+            pinned: None,
+        }
+    }
+
+    fn check_decorations(&mut self) -> Result<()> {
+        let mut annotated: Vec<_> = self.function.value_annotations.iter().collect();
+        sort_by_key(&mut annotated, |&(&value, _)| value);
+        annotated.into_iter().try_for_each(|(&value, annotations)| {
+            self.note_reference(self.ty(value), annotations);
+            self.unit.check_decorations(annotations, Target::Value)
+        })
+    }
+
+    pub(crate) fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    pub(crate) fn data(&self, ty: Type) -> TypeData {
+        self.unit.module.types.get(ty)
+    }
+
+    /// The first operands of `inst`, which only a damaged module lacks.
+    pub(crate) fn operands<const N: usize>(&self, inst: Value) -> Result<[Value; N]> {
+        match self.function.args(inst).first_chunk() {
+            Some(&args) => Ok(args),
+            None => unsupported(format!("`{}` with too few operands", self.function[inst].op)),
+        }
+    }
+
+    /// The number that `value` is, if it cannot be specialized.
+    pub(crate) fn bits(&self, value: Value) -> Option<u64> {
+        self.unit.module.bits(self.function, value)
+    }
+
+    /// Whether GLSL takes `value` for a constant that cannot be specialized.
+    pub(crate) fn is_plain_constant(&mut self, value: Value) -> bool {
+        match self.function[value].op {
+            Op::Constant(constant) => {
+                self.unit.spelled(constant).is_ok_and(|spelled| spelled.known == Known::Compiling)
+            }
+            op => matches!(op, Op::Literal(_) | Op::Undef),
+        }
+    }
+
+    pub(crate) fn temporary(&mut self, ty: Type, role: Role) -> Result<Var> {
+        let data = self.data(self.unit.module.types.innermost(ty));
+        if data.is_opaque() && role != Role::In {
+            return unsupported("an image or a sampler that is stored or chosen at run time");
+        }
+        // Naming the type now keeps any local from taking its name.
+        if ty.component().is_none() {
+            self.unit.type_name(ty)?;
+        }
+        Ok(self.vars.push(VarData {
+            ty,
+            name: None,
+            role,
+            is_precise: false,
+            is_relaxed: false,
+            is_pinned: false,
+        }))
+    }
+
+    /// A variable with the name of `value`. Names that glslang gives its own variables are dropped.
+    pub(crate) fn variable(&mut self, value: Value, ty: Type, role: Role) -> Result<Var> {
+        let var = self.temporary(ty, role)?;
+        let name = self
+            .function
+            .value_annotations
+            .get(&value)
+            .and_then(|annotations| annotations.name.clone());
+        let is_param = matches!(role, Role::In | Role::InOut);
+        self.vars[var].name = name.filter(|name| {
+            !name.is_empty() && (is_param || !matches!(&**name, "param" | "indexable"))
+        });
+        let flags = self.function[value].flags;
+        let data = &mut self.vars[var];
+        data.is_precise = flags.contains(Flags::PRECISE);
+        data.is_relaxed = flags.contains(Flags::RELAXED) && self.unit.takes_precision(ty);
+        data.is_pinned = self.pinned.is_some_and(|pinned| pinned.contains(&value))
+            && self.unit.takes_precision(ty);
+        // glslang would fold a member of a constant reference into nonsense.
+        data.is_pinned |= self.unit.module.types.pointee(ty).is_some()
+            && matches!(self.function.args(value), &[address] if matches!(self.function[address].op, Op::Literal(_) | Op::Constant(_)));
+        Ok(var)
+    }
+
+    pub(crate) fn parameter(&mut self, param: Value) -> Result<Var> {
+        let (ty, role) = match self.data(self.ty(param)) {
+            TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _) => (self.ty(param), Role::In),
+            TypeData::Pointer(StorageClass::UniformConstant, ty) => (ty, Role::In),
+            TypeData::Pointer(StorageClass::Function | StorageClass::Private, ty) => {
+                (ty, Role::InOut)
+            }
+            _ => (self.ty(param), Role::In),
+        };
+        let var = self.variable(param, ty, role)?;
+        self.bindings[param] = Some(match ty == self.ty(param) {
+            true => Binding::Expr(var.into()),
+            false => Binding::Place(Place::new(var.into(), ty)),
+        });
+        Ok(var)
+    }
+
+    /// Gives `inst` its value, or just runs `expr` if it has none.
+    pub(crate) fn define(&mut self, inst: Value, expr: Expr) -> Result<()> {
+        if self.ty(inst) == Type::VOID {
+            self.out.push(Stmt::new(Form::Eval, [expr]));
+        } else if self.is_constant {
+            self.bindings[inst] = Some(Binding::Expr(expr));
+        } else if self.unit.has_specialized_length(self.ty(inst)) {
+            self.define_copy(inst, Place::new(expr, self.ty(inst)))?;
+        } else {
+            let var = self.variable(inst, self.ty(inst), Role::Result)?;
+            self.bindings[inst] = Some(Binding::Expr(var.into()));
+            self.out.push(Stmt::assign(var, expr));
+        }
+        Ok(())
+    }
+
+    /// Gives `inst` a variable that is yet to be filled, part by part or by a call.
+    pub(crate) fn declare_result(&mut self, inst: Value) -> Result<Expr> {
+        let var = self.variable(inst, self.ty(inst), Role::Variable)?;
+        self.bindings[inst] = Some(Binding::Expr(var.into()));
+        self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
+        Ok(var.into())
+    }
+
+    /// A temporary that has the value of `expr`.
+    pub(crate) fn hold(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
+        let var = self.temporary(ty, Role::Result)?;
+        self.out.push(Stmt::assign(var, expr));
+        Ok(var.into())
+    }
+
+    /// Like [`Self::define`], for an expression whose type may differ in its sign.
+    pub(crate) fn define_as(&mut self, inst: Value, expr: Expr, ty: Type) -> Result<()> {
+        let expr = self.unit.convert(expr, ty, self.ty(inst))?;
+        self.define(inst, expr)
+    }
+
+    /// The expression for a value. A block parameter gets its variable at its first mention.
+    pub(crate) fn value(&mut self, value: Value) -> Result<Expr> {
+        let node = self.function[value];
+        match (self.bindings[value].clone(), node.op) {
+            (Some(Binding::Expr(expr)), _) => Ok(expr),
+            (Some(Binding::Place(place)), _) => self.place_as_value(place, node.ty),
+            (Some(Binding::Pair(parts)), _) => {
+                Ok(Expr::call(self.unit.type_name(node.ty)?.to_string(), parts))
+            }
+            (None, Op::Literal(bits)) => Ok(node
+                .ty
+                .as_scalar()
+                .map_or(number(bits), |scalar| self.unit.literal(scalar, bits))),
+            (None, Op::Constant(constant)) => self.unit.constant(constant),
+            (None, Op::Undef) if node.ty.component().is_some() => self.unit.zero(node.ty),
+            (None, Op::Param | Op::Undef) if node.ty != Type::VOID => {
+                let var = self.variable(value, node.ty, Role::Variable)?;
+                self.bindings[value] = Some(Binding::Expr(var.into()));
+                Ok(var.into())
+            }
+            _ => unsupported("a pointer or `void` where a value is needed"),
+        }
+    }
+
+    /// `value` as a `ty`, by way of a constructor if need be.
+    pub(crate) fn value_as(&mut self, value: Value, ty: Type) -> Result<Expr> {
+        let own = self.ty(value);
+        match (self.function.literal(value), own.as_scalar(), ty.as_scalar()) {
+            (Some(bits), Some(from), Some(to))
+                if from.is_int() && to.is_int() && from.bits() == to.bits() =>
+            {
+                Ok(self.unit.literal(to, bits))
+            }
+            _ => self.value(value).and_then(|expr| self.unit.convert(expr, own, ty)),
+        }
+    }
+
+    pub(crate) fn values(&mut self, values: &[Value]) -> Result<Vec<Expr>> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    pub(crate) fn inst(&mut self, inst: Value) -> Result<()> {
+        match self.function[inst].op {
+            Op::Alu(alu) => self.arithmetic(inst, alu),
+            Op::Construct => self.construct(inst),
+            Op::Extract => self.extract(inst),
+            Op::Insert => self.insert(inst),
+            Op::Shuffle => self.shuffle(inst),
+            Op::Access => self.access(inst),
+            Op::Load => self.load(inst),
+            Op::Store => self.store(inst),
+            Op::Call(callee) => self.call(inst, callee),
+            Op::Intrinsic(intrinsic) => self.intrinsic(inst, intrinsic),
+            op => unsupported(format!("`{op}`, which should have been expanded")),
+        }
+    }
+
+    /// The statements that `lower` adds.
+    pub(crate) fn nested(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Vec<Stmt>> {
+        let outer = std::mem::take(&mut self.out);
+        lower(self)?;
+        Ok(std::mem::replace(&mut self.out, outer))
+    }
+
+    fn sequence(&mut self, regions: &[Region]) -> Result<()> {
+        regions.iter().try_for_each(|region| match *region {
+            Region::Code(block) => self.code(block),
+            Region::Edge { from, index, flow } => {
+                self.copy_args(from, index)?;
+                self.out.extend(jump(flow));
+                Ok(())
+            }
+            Region::If { block, ref arms } => {
+                let condition = self.value(self.function.blocks[block].terminator.operands()[0])?;
+                let yes = self.nested(|this| this.sequence(&arms[0]))?;
+                let no = self.nested(|this| this.sequence(&arms[1]))?;
+                let attribute = self.attribute(block, false);
+                tidy::push_branch(
+                    Stmt { attribute, ..Stmt::branch(condition, [yes, no]) },
+                    &mut self.out,
+                );
+                Ok(())
+            }
+            Region::Loop { header, ref body, ref continuing } => {
+                let body = self.nested(|this| this.sequence(body))?;
+                let lists = vec![body, self.nested(|this| this.sequence(continuing))?];
+                let attribute = self.attribute(header, true);
+                self.out.push(Stmt { lists, attribute, ..Form::Loop(Loop::default()).into() });
+                Ok(())
+            }
+            Region::Switch { block, ref cases } => self.switch(block, cases),
+        })
+    }
+
+    /// The attribute that gives the driver the advice in a header's hint.
+    fn attribute(&self, header: Block, is_loop: bool) -> Option<&'static str> {
+        let merge = self.function.blocks[header].merge.as_ref();
+        let mask = *merge.filter(|merge| merge.continuing.is_some() == is_loop)?.control.first()?;
+        let names: &[(u32, _)] = match is_loop {
+            true => &[
+                (LoopControl::UNROLL.bits(), "unroll"),
+                (LoopControl::DONT_UNROLL.bits(), "dont_unroll"),
+            ],
+            false => &[
+                (SelectionControl::FLATTEN.bits(), "flatten"),
+                (SelectionControl::DONT_FLATTEN.bits(), "dont_flatten"),
+            ],
+        };
+        names.iter().find(|name| name.0 & mask != 0).map(|name| name.1)
+    }
+
+    /// Lowers the instructions of a block, and its terminator if that leaves the function.
+    fn code(&mut self, block: Block) -> Result<()> {
+        let data = &self.function.blocks[block];
+        data.insts.iter().try_for_each(|&inst| self.inst(inst))?;
+        let exit = match data.terminator {
+            Terminator::Return(value) => Stmt::new(Form::Return, self.values(value.as_slice())?),
+            Terminator::Exit(Intrinsic::EmitMeshTasksEXT, ref args) => {
+                let counts = args.iter().take(3).map(|&count| self.value_as(count, Type::U32));
+                let call = Kind::Call("EmitMeshTasksEXT".into(), raddle_ir::Effect::Synchronizes);
+                Stmt::new(Form::Eval, [Expr::new(call, counts.collect::<Result<Vec<_>>>()?)])
+            }
+            Terminator::Exit(Intrinsic::IgnoreIntersectionKHR, _) => {
+                Form::Exit("ignoreIntersectionEXT").into()
+            }
+            Terminator::Exit(Intrinsic::TerminateRayKHR, _) => Form::Exit("terminateRayEXT").into(),
+            Terminator::Exit(Intrinsic::TerminateInvocation, _) => {
+                self.unit.enable("GL_EXT_terminate_invocation");
+                Form::Exit("terminateInvocation").into()
+            }
+            Terminator::Exit(Intrinsic::Kill, _) => Form::Exit("discard").into(),
+            Terminator::Exit(other, _) => return unsupported(format!("`{}`", other.name())),
+            _ => return Ok(()),
+        };
+        self.out.push(exit);
+        Ok(())
+    }
+
+    /// Sets the parameters of an edge's target, by way of temporaries since they change all at once.
+    fn copy_args(&mut self, from: Block, index: usize) -> Result<()> {
+        let function = self.function;
+        let terminator = &self.function.blocks[from].terminator;
+        let Edge { target, args } = &terminator.edges()[index];
+        // On an edge of a branch, its condition is known.
+        let known = |arg: Value| match *terminator {
+            Terminator::Branch(condition, _) if arg == condition => Some(index == 0),
+            Terminator::Branch(condition, _)
+                if function.match_alu(condition, Alu::Not) == Some([arg]) =>
+            {
+                Some(index == 1)
+            }
+            _ => None,
+        };
+
+        // First save each argument that an earlier assignment could change, and then assign them
+        // all.
+        let mut assignments = Vec::new();
+        for (&param, &arg) in
+            function.blocks[*target].params.iter().zip(args).filter(|(param, arg)| param != arg)
+        {
+            let mut value = match known(arg) {
+                Some(truth) => self.unit.literal(Scalar::Bool, truth.into()),
+                None if function[arg].op == Op::Undef => Expr::new(Kind::Undef, []),
+                None => self.value(arg)?,
+            };
+            if function[arg].op == Op::Param
+                || !value.args.is_empty() && !function[arg].op.is_leaf()
+            {
+                let held = self.temporary(function[arg].ty, Role::Result)?;
+                self.assign(held.into(), std::mem::replace(&mut value, held.into()), self.ty(arg))?;
+            }
+            assignments.push((param, value));
+        }
+        for (param, value) in assignments {
+            let target = self.value(param)?;
+            self.assign(target, value, self.ty(param))?;
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, block: Block, cases: &[Case]) -> Result<()> {
+        let Terminator::Switch { selector, cases: ref values, .. } =
+            self.function.blocks[block].terminator
+        else {
+            unreachable!("the region is a switch")
+        };
+        let scalar = self.ty(selector).as_scalar().unwrap_or(Scalar::I32);
+        let mut expr = self.value(selector)?;
+        let mut literals = Vec::new();
+        if scalar.bits() == 32 {
+            literals.extend(values.iter().map(|&value| self.unit.literal(scalar, value)));
+        } else {
+            // GLSL switches on 32 bits only, so this one goes by the position of the case.
+            let position = self.temporary(Type::I32, Role::Variable)?;
+            self.out.push(Stmt::assign(position, number(values.len() as u64)));
+            for (index, &value) in (0u64..).zip(values) {
+                let is_it = expr.clone().infix("==", self.unit.literal(scalar, value));
+                self.out.push(Stmt::branch(
+                    is_it,
+                    [vec![Stmt::assign(position, number(index))], Vec::new()],
+                ));
+                literals.push(number(index));
+            }
+            expr = position.into();
+        }
+
+        // Lower the cases. Where the case before falls into one, its parameters are set ahead of
+        // the switch, so that falling through does not set them again.
+        let mut labels = Vec::new();
+        let mut lists = Vec::<Vec<Stmt>>::new();
+        for case in cases {
+            let copies = self.nested(|this| this.copy_args(block, case.edges[0]))?;
+            let mut body = Vec::new();
+            let is_fallen_into = case.flow == Flow::Fall
+                && lists.last().is_some_and(|previous| !previous.last().is_some_and(Stmt::is_jump));
+            if is_fallen_into { &mut self.out } else { &mut body }.extend(copies);
+            body.extend(jump(case.flow));
+            body.extend(self.nested(|this| this.sequence(&case.body))?);
+            let label = |&edge: &usize| {
+                literals.get(edge).map_or("default".into(), |literal| {
+                    format!("case {}", crate::print::constant(literal))
+                })
+            };
+            labels.push(case.edges.iter().map(label).collect());
+            lists.push(body);
+        }
+        let attribute = self.attribute(block, false);
+        self.out.push(Stmt { lists, attribute, ..Stmt::new(Form::Switch(labels), [expr]) });
+        Ok(())
+    }
+}
+
+fn jump(flow: Flow) -> Option<Stmt> {
+    match flow {
+        Flow::Fall | Flow::Back => None,
+        Flow::Break | Flow::LeaveSwitch => Some(Form::Break.into()),
+        Flow::Continue => Some(Form::Continue.into()),
+    }
+}

@@ -1,0 +1,335 @@
+//! Decides what becomes of each decoration, and turns those of variables and members into
+//! qualifiers.
+//! [`treatment`] is the one list of those decisions. A decoration that it does not know is passed
+//! on by its number or refused, and never dropped.
+
+use std::rc::Rc;
+
+use raddle_glsl_tables::layout::{KEYWORDS, Meaning, QUALIFIERS};
+use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass as Class};
+use raddle_ir::{Annotations, RawDecoration, RawOperands, Scalar, Type, TypeData};
+
+use crate::unit::{Root, Unit};
+use crate::{Result, unsupported};
+
+/// The first number that glslang rejects in a layout qualifier.
+const LIMITS: [(Decoration, u32); 4] = [
+    (Decoration::DescriptorSet, 0x3F),
+    (Decoration::Binding, 0xFFFF),
+    (Decoration::Location, 0xFFF),
+    (Decoration::InputAttachmentIndex, 0xFF),
+];
+
+/// What has a decoration.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    /// A global variable, or a member of a block.
+    Variable,
+    /// A member of a struct.
+    Member,
+    /// A struct or a block.
+    Struct,
+    Constant,
+    /// A function, or anything in one.
+    Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Treatment {
+    /// GLSL has a form for it, which is written wherever it means something.
+    Translated,
+    /// A shader has the same results without it.
+    Dropped,
+    /// It is passed on by its number.
+    Verbatim,
+    Refused,
+}
+
+fn treatment(decoration: &raddle_ir::Decoration, target: Target) -> Treatment {
+    use Decoration::*;
+    use Target::*;
+    match (decoration.kind, target) {
+        // Promises to the driver, and notes for tools.
+        (Uniform | UniformId | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId, _)
+        | (NoSignedWrap | NoUnsignedWrap | RestrictPointer, _)
+        | (Restrict | NonWritable | NonReadable, Member | Value)
+        | (UserSemantic | UserTypeGOOGLE | CounterBuffer | GLSLShared | GLSLPacked, _) => {
+            Treatment::Dropped
+        }
+        // In GLSL all memory may alias unless it is `restrict`, and only an index can be non-uniform.
+        (Aliased | AliasedPointer | NonUniform, _) => Treatment::Dropped,
+        // These say something only of an operation, or of an output.
+        (NoContraction, _) | (Invariant, Value) => Treatment::Dropped,
+
+        (RelaxedPrecision, _)
+        | (Block | BufferBlock | HitObjectShaderRecordBufferEXT, Struct)
+        | (SaturatedToLargestFloat8NormalConversionEXT, Value)
+        | (SpecId | BuiltIn, Target::Constant)
+        | (Offset | MatrixStride | RowMajor | ColMajor, Variable | Member)
+        | (Coherent | Volatile, Variable | Member | Value)
+        | (Restrict | NonWritable | NonReadable, Variable)
+        | (DescriptorSet | Binding | InputAttachmentIndex, Variable) => Treatment::Translated,
+        // A struct with these is an input's or an output's, and has become a block or been split.
+        (
+            BuiltIn | Location | Component | Index | Stream | XfbBuffer | XfbStride,
+            Variable | Member,
+        )
+        | (Flat | NoPerspective | Centroid | Sample | Patch | Invariant, Variable | Member)
+        | (PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV, Variable | Member) => {
+            Treatment::Translated
+        }
+
+        (_, Variable) if !decoration.takes_ids() => Treatment::Verbatim,
+        _ => Treatment::Refused,
+    }
+}
+
+/// Whether GLSL has precision qualifiers for this type.
+pub(crate) fn has_precision(scalar: Scalar) -> bool {
+    scalar.bits() == 32
+}
+
+/// The qualifiers before a type.
+#[derive(Default)]
+pub(crate) struct Qualifiers {
+    pub layout: Vec<String>,
+    pub words: Vec<String>,
+}
+
+impl Qualifiers {
+    pub(crate) fn text(&self) -> String {
+        let layout =
+            (!self.layout.is_empty()).then(|| format!("layout({}) ", self.layout.join(", ")));
+        layout.into_iter().chain(self.words.iter().map(|word| format!("{word} "))).collect()
+    }
+}
+
+impl Unit<'_> {
+    /// Refuses the decorations that would be lost.
+    pub(crate) fn check_decorations(
+        &self,
+        annotations: &Annotations,
+        target: Target,
+    ) -> Result<()> {
+        if let Some(refused) = annotations
+            .decorations
+            .iter()
+            .find(|decoration| treatment(decoration, target) == Treatment::Refused)
+        {
+            return unsupported(format!("the decoration {:?}{}", refused.kind, on(annotations)));
+        }
+        for (kind, end) in LIMITS {
+            if let Some(&[number, ..]) = annotations.get(kind)
+                && number >= end
+            {
+                return unsupported(format!(
+                    "the {kind:?} {number}{}, which is above {}",
+                    on(annotations),
+                    end - 1
+                ));
+            }
+        }
+        let is_lost = |raw: &&RawDecoration| {
+            target != Target::Variable || matches!(raw.operands, RawOperands::Ids(_))
+        };
+        match annotations.raw_decorations.iter().find(is_lost) {
+            Some(raw) => unsupported(format!("the decoration {}{}", raw.number, on(annotations))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a variable or a member of a block has a decoration that is passed on by its number.
+    pub(crate) fn has_verbatim(annotations: &Annotations) -> bool {
+        !annotations.raw_decorations.is_empty()
+            || annotations
+                .decorations
+                .iter()
+                .any(|decoration| treatment(decoration, Target::Variable) == Treatment::Verbatim)
+    }
+
+    /// The qualifiers that pass on decorations by their numbers, even those with a form if `is_all`.
+    pub(crate) fn verbatim(&mut self, annotations: &Annotations, is_all: bool) -> Vec<String> {
+        let picks =
+            |decoration: &&raddle_ir::Decoration| match treatment(decoration, Target::Variable) {
+                Treatment::Translated => is_all,
+                treatment => treatment == Treatment::Verbatim,
+            };
+        let known = annotations.decorations.iter().filter(picks).map(|decoration| RawDecoration {
+            number: decoration.kind as u32,
+            operands: RawOperands::Words(decoration.operands.to_vec()),
+        });
+        known
+            .chain(annotations.raw_decorations.iter().cloned())
+            .map(|raw| self.raw_decoration(&raw))
+            .collect()
+    }
+
+    /// Whether a member of a struct in `ty`, however deep, has this decoration.
+    pub(crate) fn nests(&mut self, ty: Type, kind: Decoration) -> bool {
+        self.nested_decorations(ty).contains(&kind)
+    }
+
+    fn nested_decorations(&mut self, ty: Type) -> Rc<[Decoration]> {
+        let types = &self.module.types;
+        let TypeData::Struct(handle) = types.get(types.innermost(ty)) else { return Rc::default() };
+        if let Some(known) = self.nested.get(&handle) {
+            return known.clone();
+        }
+        let mut kinds = std::collections::BTreeSet::new();
+        for member in &types.structs[handle].members {
+            kinds.extend(member.annotations.decorations.iter().map(|decoration| decoration.kind));
+            kinds.extend(self.nested_decorations(member.ty).iter());
+        }
+        self.nested.entry(handle).or_insert(kinds.into_iter().collect()).clone()
+    }
+
+    /// The annotations of a variable or block member of type `ty`, with those of the members inside
+    /// that GLSL can only give to all of it. `outer` are those of the block's variable.
+    pub(crate) fn hoisted(
+        &mut self,
+        own: &Annotations,
+        outer: &Annotations,
+        ty: Type,
+        class: Class,
+    ) -> Result<Annotations> {
+        use Decoration::*;
+        let mut all = own.clone();
+        for &kind in self.nested_decorations(ty).iter() {
+            let is_missing = own.get(kind).or(outer.get(kind)).is_none();
+            let is_varying = matches!(class, Class::Input | Class::Output);
+            let is_interpolated =
+                class == Class::Input && self.entry.stage == ExecutionModel::Fragment;
+            let is_lost = match kind {
+                Coherent | Volatile | Invariant if is_missing => {
+                    all = all.with(kind, &[]);
+                    false
+                }
+                Flat | NoPerspective | Centroid | Sample => is_interpolated && is_missing,
+                Patch | PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV | Stream
+                | XfbBuffer => is_varying && is_missing,
+                BuiltIn | Location | Component => is_varying,
+                _ => false,
+            };
+            if is_lost {
+                return unsupported(format!("the decoration {kind:?} inside a struct{}", on(own)));
+            }
+        }
+        Ok(all)
+    }
+
+    /// The qualifiers for the decorations that mean something in `class`.
+    pub(crate) fn qualifiers(&mut self, annotations: &Annotations, class: Class) -> Qualifiers {
+        let mut qualifiers = Qualifiers::default();
+        for row in QUALIFIERS {
+            let kind = match row.meaning {
+                Meaning::FeedbackOffset => Decoration::Offset,
+                Meaning::Decoration(kind) if kind != Decoration::Offset => kind,
+                _ => continue,
+            };
+            if let Some([value, ..]) =
+                annotations.get(kind).filter(|_| self.applies(kind, annotations, class))
+            {
+                qualifiers.layout.push(format!("{} = {value}", row.name));
+            }
+        }
+        for &(word, kind) in KEYWORDS.iter().filter(|keyword| annotations.get(keyword.1).is_some())
+        {
+            match kind {
+                _ if !self.applies(kind, annotations, class) => continue,
+                Decoration::PerPrimitiveEXT if self.vendor_extension().is_some() => {
+                    qualifiers.words.push(self.vendor_spelling(word));
+                    continue;
+                }
+                Decoration::PerPrimitiveEXT => self.enable("GL_EXT_mesh_shader"),
+                Decoration::PerVertexKHR => self.enable("GL_EXT_fragment_shader_barycentric"),
+                _ => {}
+            }
+            qualifiers.words.push(word.into());
+        }
+        qualifiers.words.extend(self.verbatim(annotations, false));
+        qualifiers
+    }
+
+    /// Whether a decoration has a meaning in `class`, beside all the others in `annotations`.
+    fn applies(&self, kind: Decoration, annotations: &Annotations, class: Class) -> bool {
+        use Decoration::*;
+        let stage = self.entry.stage;
+        let is_output = class == Class::Output;
+        let is_varying = match (stage, class) {
+            (ExecutionModel::Vertex, Class::Input) | (ExecutionModel::Fragment, Class::Output) => {
+                false
+            }
+            _ => matches!(class, Class::Input | Class::Output),
+        };
+        let lacks =
+            |kinds: &[Decoration]| kinds.iter().all(|&kind| annotations.get(kind).is_none());
+        match kind {
+            Location => matches!(class, Class::Input | Class::Output | Class::TileImageEXT),
+            Component => matches!(class, Class::Input | Class::Output),
+            Index => is_output && stage == ExecutionModel::Fragment,
+            Stream => is_output && stage == ExecutionModel::Geometry,
+            XfbBuffer | XfbStride | Offset => is_output && self.has_mode(ExecutionMode::Xfb),
+            DescriptorSet | Binding => matches!(
+                class,
+                Class::Uniform | Class::UniformConstant | Class::StorageBuffer | Class::Image
+            ),
+            InputAttachmentIndex => class == Class::UniformConstant,
+            Invariant => is_output,
+            Coherent | Volatile | Restrict | NonWritable | NonReadable => {
+                matches!(class, Class::StorageBuffer | Class::Image)
+            }
+            Flat | Sample => is_varying && lacks(&[Patch, PerVertexKHR]),
+            NoPerspective => is_varying && lacks(&[Patch, PerVertexKHR, Flat]),
+            Centroid => is_varying && lacks(&[Patch, PerVertexKHR, Sample]),
+            Patch | PerPrimitiveEXT | PerVertexKHR | PerViewNV | PerTaskNV => is_varying,
+            _ => false,
+        }
+    }
+
+    /// Adds what SPIR-V says at each access, and GLSL at the declaration.
+    pub(crate) fn add_usage(&self, root: Root, qualifiers: &mut Qualifiers) {
+        let Some(usage) = self.usage.get(&root) else { return };
+        for word in usage.coherence.into_iter().chain(usage.is_volatile.then_some("volatile")) {
+            if !qualifiers.words.iter().any(|known| known == word) {
+                qualifiers.words.push(word.into());
+            }
+        }
+        self.remove_broken_promises(root, qualifiers);
+    }
+
+    pub(crate) fn remove_broken_promises(&self, root: Root, qualifiers: &mut Qualifiers) {
+        let Some(usage) = self.usage.get(&root) else { return };
+        qualifiers.words.retain(|word| match word.as_str() {
+            "writeonly" => !usage.reads_write_only,
+            "readonly" => !usage.writes_read_only,
+            _ => true,
+        });
+    }
+
+    /// Whether a variable of this type may be `mediump`.
+    pub(crate) fn takes_precision(&self, ty: Type) -> bool {
+        let ty = self.module.types.innermost(ty);
+        match self.module.types.get(ty) {
+            TypeData::Image(_) | TypeData::SampledImage(_) => {
+                self.image(ty).is_ok_and(|image| has_precision(image.texel))
+            }
+            TypeData::Sampler => true,
+            _ => ty.component().is_some_and(has_precision),
+        }
+    }
+
+    /// The precision qualifier, and a space, for something of type `ty` with these annotations.
+    pub(crate) fn precision(&self, annotations: &Annotations, ty: Type) -> &'static str {
+        let is_relaxed = annotations.get(Decoration::RelaxedPrecision).is_some();
+        if is_relaxed && self.takes_precision(ty) { "mediump " } else { "" }
+    }
+}
+
+/// Says in a message where a decoration is, if that has a name.
+fn on(annotations: &Annotations) -> String {
+    annotations
+        .name
+        .as_deref()
+        .filter(|name| !name.is_empty())
+        .map_or(String::new(), |name| format!(" on `{name}`"))
+}

@@ -1,0 +1,19 @@
+//! GLSL, for Vulkan and for OpenGL.
+
+mod blocks;
+pub(crate) mod builtins;
+pub(crate) mod confined;
+pub(crate) mod decorations;
+mod deferral;
+mod functions;
+pub(crate) mod globals;
+mod heap_places;
+pub(crate) mod heaps;
+mod images;
+pub(crate) mod layout;
+mod matrices;
+mod modes;
+pub(crate) mod padding;
+pub(crate) mod raw;
+mod raw_declarations;
+mod tensors;

@@ -1,0 +1,3 @@
+//! The dialects.
+
+pub(crate) mod glsl;

@@ -1,0 +1,435 @@
+//! Folds temporaries that are used once into the expression that uses them, drops those that are
+//! never used, and turns ifs that only choose a value or a way into `&&`, `||` and `?:`.
+//!
+//! A value moves down its own list, never across an if or a loop, and never across a change to what
+//! it reads. One with side effects moves only into the very next statement, and only if nothing else
+//! there can tell, since GLSL leaves the order of operands open.
+
+use raddle_ir::entity::Table;
+use raddle_ir::{Effect, Global, Type};
+use rustc_hash::FxHashMap;
+
+use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
+
+/// The most nodes of an expression that is folded into another. It is chosen to keep lines
+/// readable.
+const MAX_SIZE: usize = 28;
+
+pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
+    let mut usage = Table::filled(vars.len(), Usage::default());
+    walk(body, &mut |stmt| {
+        stmt.vars(&mut |var, access| {
+            usage[var].reads += u32::from(access != Access::Write);
+            usage[var].writes += u32::from(access != Access::Read);
+        });
+    });
+    let mut inliner = Inliner { vars, usage, now: 0, memory: Memory::default() };
+    inliner.drop_unused(body);
+    inliner.list(body);
+}
+
+/// Statements are numbered as they are added to their lists, from 1.
+type Time = usize;
+
+/// How often a variable is read and written, and when it was last changed.
+#[derive(Clone, Default)]
+struct Usage {
+    reads: u32,
+    writes: u32,
+    changed: Time,
+}
+
+/// When memory was last changed.
+#[derive(Default)]
+struct Memory {
+    /// By anything.
+    any: Time,
+    /// By a call, which may change all of it.
+    all: Time,
+    /// By a store to one global, or with `None` to any memory that may be aliased.
+    by_class: FxHashMap<Option<Global>, Time>,
+}
+
+struct Inliner<'a> {
+    vars: &'a mut Vars,
+    usage: Table<Var, Usage>,
+    now: Time,
+    memory: Memory,
+}
+
+/// The statements since the last if, loop or switch. Those that were folded are gone.
+struct Run {
+    /// The time of the first.
+    start: Time,
+    stmts: Vec<Option<Stmt>>,
+    /// How many are not gone.
+    left: usize,
+}
+
+impl Run {
+    fn take(&mut self, position: usize) -> Option<Stmt> {
+        self.left -= 1;
+        self.stmts[position].take()
+    }
+}
+
+impl Inliner<'_> {
+    fn is_temporary(&self, var: Var) -> bool {
+        self.vars[var].name.is_none()
+            && matches!(self.vars[var].role, Role::Result | Role::Variable)
+    }
+
+    /// Drops the temporaries that are never read. It goes backward, so that their operands can go
+    /// too.
+    fn drop_unused(&mut self, list: &mut Vec<Stmt>) {
+        list.reverse();
+        list.retain_mut(|stmt| {
+            stmt.lists.iter_mut().rev().for_each(|inner| self.drop_unused(inner));
+            let Some((var, value)) = stmt.as_definition() else { return true };
+            if self.usage[var].reads > 0 || !self.is_temporary(var) {
+                return true;
+            }
+            if value.effect().is_observable() {
+                stmt.form = Form::Eval;
+                stmt.exprs.remove(0);
+                return true;
+            }
+            value.vars(Access::Read, &mut |var, _| self.usage[var].reads -= 1);
+            false
+        });
+        list.reverse();
+    }
+
+    fn list(&mut self, list: &mut Vec<Stmt>) {
+        // Simplify each statement by itself, inner lists first.
+        let mut stmts = std::mem::take(list);
+        self.join_component_stores(&mut stmts);
+        for stmt in &mut stmts {
+            stmt.lists.iter_mut().for_each(|inner| self.list(inner));
+            self.join_conditions(stmt);
+            self.choose_by_operator(stmt);
+        }
+
+        // Then fold the earlier statements of each run into the later ones.
+        let mut run = Run { start: self.now + 1, stmts: Vec::new(), left: 0 };
+        for mut stmt in stmts {
+            self.fold_into(&mut stmt, &mut run);
+            if run.left == 0
+                && let Some(before) = list.last_mut()
+                && self.join_with_flag(before, &mut stmt)
+            {
+                continue;
+            }
+            self.now += 1;
+            if stmt.is_expression() {
+                self.note_changes(&stmt);
+                run.stmts.push(Some(stmt));
+                run.left += 1;
+            } else {
+                list.extend(run.stmts.drain(..).flatten().chain([stmt]));
+                (run.start, run.left) = (self.now + 1, 0);
+            }
+        }
+        list.extend(run.stmts.into_iter().flatten());
+    }
+
+    /// Turns `v.x = t.x; v.z = t.y;` into `v.xz = t;`.
+    fn join_component_stores(&mut self, list: &mut Vec<Stmt>) {
+        let mut joined: Vec<Stmt> = Vec::with_capacity(list.len());
+        for stmt in list.drain(..) {
+            joined.push(stmt);
+            let Some((_, _, source, _)) = joined.last().and_then(component_store) else { continue };
+            let rows = self.vars[source].ty.rows() as usize;
+            let Some(first) = joined.len().checked_sub(rows).filter(|_| rows > 1) else { continue };
+            let stores: Vec<_> = joined[first..].iter().map_while(component_store).collect();
+            let swizzle: String = stores.iter().map(|store| store.1).collect();
+            let is_whole = stores.len() == rows
+                && stores.iter().zip(["x", "y", "z", "w"]).all(
+                    |(&(vector, to, var, from), next)| {
+                        let is_once = to.len() == 1 && swizzle.matches(to).count() == 1;
+                        vector == stores[0].0 && var == source && from == next && is_once
+                    },
+                );
+            // In shared memory, a store to several components may write the others too.
+            if is_whole && !stores[0].0.mentions(source) && is_fixed(stores[0].0) {
+                let target = Expr::new(Kind::Swizzle(swizzle.into()), [stores[0].0.clone()]);
+                for stmt in joined.drain(first..).skip(1) {
+                    stmt.vars(&mut |var, _| self.usage[var].reads -= 1);
+                }
+                joined.push(Stmt::assign(target, source.into()));
+            }
+        }
+        *list = joined;
+    }
+
+    /// Turns `if (a) { if (b) P else Q } else Q` into `if (a && b) P else Q`, and the like.
+    fn join_conditions(&mut self, stmt: &mut Stmt) {
+        let is_plain_if = |stmt: &Stmt| stmt.form == Form::If && stmt.attribute.is_none();
+        let is_same = |a: &[Stmt], b: &[Stmt]| {
+            a.len() == b.len()
+                && a.iter()
+                    .zip(b)
+                    .all(|(a, b)| a.lists.is_empty() && a.form == b.form && a.exprs == b.exprs)
+        };
+        let shared = |(outer, inner): &(usize, usize)| match &stmt.lists[*outer][..] {
+            [only] if is_plain_if(only) && only.exprs[0].size() <= 2 * MAX_SIZE => {
+                is_same(&only.lists[1 - inner], &stmt.lists[1 - outer])
+            }
+            _ => false,
+        };
+        let arms = [(0, 0), (1, 1), (0, 1), (1, 0)].into_iter();
+        let Some((outer, inner)) = arms.filter(|_| is_plain_if(stmt)).find(shared) else { return };
+        // Lanes that run the two copies apart must not come to run them together.
+        let mut is_movable = true;
+        walk(&stmt.lists[1 - outer], &mut |copied| {
+            is_movable &= copied.exprs.iter().all(|expr| expr.effect() <= Effect::Reads)
+        });
+        if !is_movable {
+            return;
+        }
+        let mut nested = stmt.lists[outer].remove(0);
+        walk(&nested.lists[1 - inner], &mut |dropped| self.forget(dropped));
+        stmt.lists[outer] = std::mem::take(&mut nested.lists[inner]);
+        let first = stmt.exprs.remove(0);
+        let second = nested.exprs.remove(0);
+        let second = if inner == outer { second } else { second.negated() };
+        stmt.exprs.push(first.infix(["&&", "||"][outer], second));
+    }
+
+    /// Takes the reads and writes of a statement that is dropped out of the counts.
+    fn forget(&mut self, stmt: &Stmt) {
+        stmt.vars(&mut |var, access| {
+            self.usage[var].reads -= u32::from(access != Access::Write);
+            self.usage[var].writes -= u32::from(access != Access::Read);
+        });
+    }
+
+    /// Moves the arms of `if (t)` into those of the if before, if each of those sets `t` to its own
+    /// truth value. Returns whether it did.
+    fn join_with_flag(&mut self, before: &mut Stmt, stmt: &mut Stmt) -> bool {
+        if before.form != Form::If || stmt.form != Form::If {
+            return false;
+        }
+        let is_negated = stmt.exprs[0].kind == Kind::Prefix("!");
+        let flag = if is_negated { &stmt.exprs[0].args[0] } else { &stmt.exprs[0] }.as_var();
+        let is_private = |&var: &Var| {
+            self.is_temporary(var) && matches!(self.usage[var], Usage { reads: 1, writes: 2, .. })
+        };
+        let Some(flag) = flag.filter(is_private) else { return false };
+        let setting = |arm: &[Stmt], truth: &str| {
+            arm.iter().position(|stmt| {
+                stmt.as_definition().is_some_and(|set| set.0 == flag && set.1.is(truth))
+            })
+        };
+        for truths in [["true", "false"], ["false", "true"]] {
+            if let [Some(a), Some(b)] = [0, 1].map(|arm| setting(&before.lists[arm], truths[arm])) {
+                for ((arm, position), truth) in before.lists.iter_mut().zip([a, b]).zip(truths) {
+                    arm.remove(position);
+                    arm.append(&mut stmt.lists[usize::from((truth == "true") == is_negated)]);
+                }
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Turns `if (c) t = a; else t = b;` into one assignment.
+    fn choose_by_operator(&mut self, stmt: &mut Stmt) {
+        let (Form::If, [yes, no], None) = (&stmt.form, &mut stmt.lists[..], stmt.attribute) else {
+            return;
+        };
+        let ([first], [second]) = (&yes[..], &no[..]) else { return };
+        let (Some((var, a)), Some((other, b))) = (first.as_definition(), second.as_definition())
+        else {
+            return;
+        };
+        let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE;
+        let is_phi = self.is_temporary(var) && self.usage[var].writes == 2;
+        // glslang makes invalid code of some choices between aggregates.
+        let is_numeric = self.vars[var].ty.component().is_some();
+        if var != other || !is_phi || !is_numeric || !is_usable(a) || !is_usable(b) {
+            return;
+        }
+        let [a, b] = [yes, no].map(|arm| arm[0].exprs.remove(1));
+        let condition = stmt.exprs.remove(0);
+        let ty = self.vars[var].ty;
+        let value = match () {
+            _ if ty != Type::BOOL => Expr::new(Kind::Ternary(ty), [condition, a, b]),
+            _ if b.is("false") => condition.infix("&&", a),
+            _ if a.is("true") => condition.infix("||", b),
+            _ if a.is("false") => condition.negated().infix("&&", b),
+            _ if b.is("true") => condition.negated().infix("||", a),
+            _ => Expr::new(Kind::Ternary(ty), [condition, a, b]),
+        };
+        self.usage[var].writes -= 1;
+        *stmt = Stmt::assign(var, value);
+    }
+
+    /// Records the variables and the memory that `stmt` changes now.
+    fn note_changes(&mut self, stmt: &Stmt) {
+        let now = self.now;
+        stmt.vars(&mut |var, access| {
+            if access != Access::Read {
+                self.usage[var].changed = now;
+            }
+        });
+        let mut calls = |node: &Expr| match node.kind {
+            Kind::Out => node.args[0].root().as_var().is_none(),
+            _ => node.own_effect().is_observable(),
+        };
+        if stmt.exprs.iter().any(|expr| expr.any(&mut calls)) {
+            (self.memory.any, self.memory.all) = (now, now);
+        }
+        let class = match (&stmt.form, &stmt.exprs[0].root().kind) {
+            (Form::Assign, Kind::Memory(_, class)) => *class,
+            (Form::Assign, Kind::Deref) => None,
+            _ => return,
+        };
+        self.memory.any = now;
+        self.memory.by_class.insert(class, now);
+    }
+
+    /// Whether nothing that `value` reads has changed since `time`.
+    fn is_current(&self, value: &Expr, time: Time) -> bool {
+        let Memory { any, all, by_class } = &self.memory;
+        let of_class = |class| by_class.get(&class).map_or(*all, |&changed| changed.max(*all));
+        !value.any(&mut |node| match node.kind {
+            Kind::Var(var) => self.usage[var].changed > time,
+            Kind::Memory(_, class) => of_class(class) > time,
+            Kind::Deref => of_class(None) > time,
+            _ => node.own_effect() != Effect::Pure && *any > time,
+        })
+    }
+
+    /// The position in `run` and the value of the definition of `var`, if it may be folded at all.
+    fn definition<'r>(&self, var: Var, run: &'r Run) -> Option<(usize, &'r Expr)> {
+        let Usage { reads: 1, writes: 1, changed } = self.usage[var] else { return None };
+        let is_free = self.is_temporary(var) && !self.vars[var].is_pinned;
+        let position = changed.checked_sub(run.start).filter(|_| is_free)?;
+        let (defined, value) = run.stmts.get(position)?.as_ref()?.as_definition()?;
+        (defined == var && value.kind != Kind::Undef).then_some((position, value))
+    }
+
+    /// Replaces the temporaries that `stmt` reads by their definitions in `run`, where that is
+    /// safe.
+    fn fold_into(&mut self, stmt: &mut Stmt, run: &mut Run) {
+        let target = stmt.as_definition().map(|(var, _)| var);
+        let target =
+            target.filter(|&var| matches!(self.vars[var].role, Role::Result | Role::Variable));
+        let mut uses = Vec::new();
+        stmt.vars(&mut |var, access| uses.extend((access == Access::Read).then_some(var)));
+
+        // Fold the values without effects, and find the last one with.
+        let mut with_effects = None;
+        for var in uses {
+            let Some((position, value)) = self.definition(var, run) else { continue };
+            // An operation is precise by way of the variable that gets its result.
+            let is_whole = stmt.exprs.last().and_then(Expr::as_var) == Some(var);
+            if self.vars[var].is_precise && target.is_none() || value.size() > MAX_SIZE && !is_whole
+            {
+                continue;
+            }
+            let effect = value.effect();
+            // Such a value must not move into an operand that is only sometimes evaluated.
+            if effect >= Effect::Convergent && stmt.exprs.iter().any(|expr| may_skip(expr, var)) {
+                continue;
+            }
+            if effect.is_observable() {
+                with_effects = with_effects.max(Some((position, var)));
+            } else if self.is_current(value, run.start + position) && !may_change(stmt, var, value)
+            {
+                self.substitute(stmt, target, var, run.take(position));
+            }
+        }
+
+        // That one may move only if no statement is left between it and `stmt`.
+        if let Some((position, var)) = with_effects
+            && run.stmts[position + 1..].iter().all(Option::is_none)
+            && let Some(definition) = &run.stmts[position]
+            && is_alone(stmt, var, &definition.exprs[1])
+        {
+            self.substitute(stmt, target, var, run.take(position));
+        }
+    }
+
+    fn substitute(
+        &mut self,
+        stmt: &mut Stmt,
+        target: Option<Var>,
+        var: Var,
+        definition: Option<Stmt>,
+    ) {
+        let mut value = definition.map(|mut definition| definition.exprs.remove(1));
+        stmt.exprs.iter_mut().for_each(|expr| replace(expr, var, &mut value));
+        if let Some(target) = target {
+            self.vars[target].is_precise |= self.vars[var].is_precise;
+        }
+    }
+}
+
+/// The parts of `vector.to = var.from;`.
+fn component_store(stmt: &Stmt) -> Option<(&Expr, &str, Var, &str)> {
+    let (Form::Assign, [target, value]) = (&stmt.form, &stmt.exprs[..]) else { return None };
+    let (Kind::Swizzle(to), Kind::Swizzle(from)) = (&target.kind, &value.kind) else { return None };
+    Some((&target.args[0], to, value.args[0].as_var()?, from))
+}
+
+/// Whether `place` is in a variable that no other invocation can write.
+fn is_fixed(place: &Expr) -> bool {
+    matches!(place.root().kind, Kind::Var(_) | Kind::Memory(_, Some(_)))
+}
+
+fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
+    if expr.kind == Kind::Var(var) {
+        *expr = value.take().expect("the variable is read once");
+    } else if expr.kind == Kind::Prefix("!") && expr.args[0].kind == Kind::Var(var) {
+        *expr = value.take().expect("the variable is read once").negated();
+    } else {
+        expr.args.iter_mut().for_each(|arg| replace(arg, var, value));
+    }
+}
+
+/// Whether `expr` reads `var` in an operand that it may not evaluate.
+fn may_skip(expr: &Expr, var: Var) -> bool {
+    expr.any(&mut |node| {
+        matches!(node.kind, Kind::Ternary(_) | Kind::Infix("&&" | "||"))
+            && node.args[1..].iter().any(|arg| arg.mentions(var))
+    })
+}
+
+/// Whether a call in `stmt` that may run before `var` is read could change what `value` reads.
+fn may_change(stmt: &Stmt, var: Var, value: &Expr) -> bool {
+    let mut changes = |call: &Expr| {
+        if !matches!(call.kind, Kind::Call(..)) {
+            return false;
+        }
+        let mut outputs = call.args.iter().filter(|arg| arg.kind == Kind::Out).peekable();
+        let writes = call.own_effect().is_observable() || outputs.peek().is_some();
+        let is_read =
+            |out: &Expr| out.args[0].root().as_var().is_some_and(|output| value.mentions(output));
+        writes && !call.mentions(var) && (value.effect() != Effect::Pure || outputs.any(is_read))
+    };
+    stmt.exprs.iter().any(|expr| expr.any(&mut changes))
+}
+
+/// Whether the parts of `stmt` that may be evaluated before `var` cannot see the effects of
+/// `value`.
+fn is_alone(stmt: &Stmt, var: Var, value: &Expr) -> bool {
+    fn check(expr: &Expr, var: Var, changed: &[Var], is_target: bool) -> bool {
+        let is_place = |index| {
+            index == 0 && matches!(expr.kind, Kind::Field(_) | Kind::Swizzle(_) | Kind::Index)
+        };
+        let is_blind = match expr.kind {
+            Kind::Var(other) => !changed.contains(&other),
+            _ => is_target || expr.own_effect() == Effect::Pure || expr.mentions(var),
+        };
+        let mut args = expr.args.iter().enumerate();
+        is_blind && args.all(|(index, arg)| check(arg, var, changed, is_target && is_place(index)))
+    }
+    let mut changed = Vec::new();
+    value.vars(Access::Read, &mut |var, access| {
+        changed.extend((access != Access::Read).then_some(var))
+    });
+    let mut exprs = stmt.exprs.iter().enumerate();
+    exprs.all(|(index, expr)| check(expr, var, &changed, index == 0 && stmt.form == Form::Assign))
+}

@@ -1,0 +1,31 @@
+//! Turns a function with one statement for each instruction into what a person would write.
+//! | Pass | Effect |
+//! |---|---|
+//! | `inline` | Folds temporaries into expressions, and small ifs into `&&`, `\|\|` and `?:` |
+//! | `coalesce` | Merges variables that are only copied to each other |
+//! | `shape` | Drops needless jumps, and finds each loop's condition and step |
+//! | `declare` | Declares each variable in the smallest scope |
+
+mod coalesce;
+mod declare;
+mod inline;
+mod shape;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use shape::push_branch;
+
+use crate::tree::{Stmt, Var, Vars};
+
+/// Runs the passes. Returns the variables that may be read before they are set, if that is known.
+pub(crate) fn tidy(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<FxHashSet<Var>> {
+    inline::inline(body, vars);
+    let live_in = coalesce::coalesce(body, vars);
+    shape::simplify_jumps(body);
+    // With the copies and some jumps gone, more temporaries stand right before their uses.
+    inline::inline(body, vars);
+    shape::simplify_jumps(body);
+    shape::form_loops(body);
+    declare::declare(body, vars, live_in.is_some());
+    live_in
+}

@@ -1,0 +1,99 @@
+//! Writes numbers and strings as literals. Every number reads back as the same bits.
+
+use std::fmt::Write;
+
+use raddle_ir::{Scalar, Type, eval};
+
+use super::Unit;
+use crate::tree::{Expr, Kind};
+
+/// A plain `int`.
+pub(crate) fn number(value: impl Into<u64>) -> Expr {
+    Expr::name(value.into().to_string())
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    let mut out = String::from('"');
+    for letter in text.chars() {
+        _ = match letter {
+            '"' | '\\' => write!(out, "\\{letter}"),
+            '\n' => write!(out, "\\n"),
+            '\0'..' ' | '\x7f' => write!(out, "\\{:03o}", letter as u32),
+            _ => write!(out, "{letter}"),
+        };
+    }
+    out + "\""
+}
+
+fn signed(is_negative: bool, magnitude: String) -> Expr {
+    let magnitude = Expr::name(magnitude);
+    if is_negative { Expr::new(Kind::Prefix("-"), [magnitude]) } else { magnitude }
+}
+
+impl Unit<'_> {
+    pub(crate) fn literal(&mut self, ty: Scalar, bits: u64) -> Expr {
+        use Scalar::*;
+        let name = self.scalar_name(ty).0;
+        let value = eval::to_i64(bits, ty);
+        let suffix = match ty {
+            Bool => return Expr::name(if bits == 0 { "false" } else { "true" }),
+            F16 | F32 | F64 => return self.float(ty, bits),
+            I8 => return Expr::call(name, [signed(value < 0, value.unsigned_abs().to_string())]),
+            U8 => return Expr::call(name, [number(bits)]),
+            // The least number has no positive counterpart to negate.
+            I16 | I32 | I64 if bits == 1 << (ty.bits() - 1) => {
+                return Expr::call(name, [self.literal(ty.with_sign(false), bits)]);
+            }
+            I16 => "s",
+            U16 => "us",
+            I32 => "",
+            U32 => "u",
+            I64 => "l",
+            U64 => "ul",
+            _ => return self.compact_float(ty, bits),
+        };
+        match ty.is_signed() {
+            true => signed(value < 0, format!("{}{suffix}", value.unsigned_abs())),
+            false if bits >= 0xFFFF && !bits.is_multiple_of(1000) => {
+                Expr::name(format!("{bits:#X}{suffix}"))
+            }
+            false => Expr::name(format!("{bits}{suffix}")),
+        }
+    }
+
+    /// These have no literals that all compilers read, so a `float` is converted.
+    fn compact_float(&mut self, ty: Scalar, bits: u64) -> Expr {
+        let value = eval::to_f64(bits, ty);
+        let least_normal = match ty {
+            Scalar::E4M3 => 2f64.powi(-6),
+            Scalar::E5M2 => 2f64.powi(-14),
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let integer = if ty == Scalar::BF16 { Scalar::U16 } else { Scalar::U8 };
+        if (!value.is_finite() || value != 0.0 && value.abs() < least_normal)
+            && let Some(cast) = self.bitcast_function(Type::scalar(integer), Type::scalar(ty))
+        {
+            return Expr::call(cast, [self.literal(integer, bits)]);
+        }
+        let wide = self.float(Scalar::F32, eval::from_f64(value, Scalar::F32));
+        Expr::call(self.scalar_name(ty).0, [wide])
+    }
+
+    fn float(&mut self, ty: Scalar, bits: u64) -> Expr {
+        let value = eval::to_f64(bits, ty);
+        let (suffix, least_normal, cast, integer) = match ty {
+            Scalar::F16 => ("hf", 2f64.powi(-14), "uint16BitsToFloat16", Scalar::U16),
+            Scalar::F32 => ("", f32::MIN_POSITIVE.into(), "uintBitsToFloat", Scalar::U32),
+            _ => ("lf", f64::MIN_POSITIVE, "uint64BitsToDouble", Scalar::U64),
+        };
+        if !value.is_finite() || value != 0.0 && value.abs() < least_normal {
+            return Expr::call(cast, [self.literal(integer, bits)]);
+        }
+        // Compilers read a literal as a double and round that, and they may cut off a half.
+        let short = format!("{:?}", value.abs() as f32);
+        let is_enough = ty == Scalar::F32
+            && short.parse().is_ok_and(|parsed: f64| f64::from(parsed as f32) == value.abs());
+        let digits = if is_enough { short } else { format!("{:?}", value.abs()) };
+        signed(value.is_sign_negative(), digits + suffix)
+    }
+}

@@ -1,0 +1,225 @@
+//! What a shader declares outside its functions, which is the rest of the translation unit.
+//! Lowering asks the [`Unit`] for the names of types and constants, and each is declared when it is
+//! first named. Variables are declared last, because the way that they are used decides some of
+//! their qualifiers.
+
+pub(crate) mod constants;
+pub(crate) mod literals;
+mod specialization;
+pub(crate) mod types;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::rc::Rc;
+
+use raddle_glsl_tables::availability::{Availability, Extension, Extensions, Version};
+use raddle_ir::intrinsic::capability;
+use raddle_ir::spirv::{Capability, Decoration, ExecutionModel};
+use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type, constant};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use constants::{Known, Spelled};
+pub(crate) use decorations::{Target, has_precision};
+pub(crate) use globals::{Pending, Variable, View};
+pub(crate) use literals::{number, quoted};
+pub(crate) use padding::Shape;
+
+use crate::Result;
+use crate::function::Signature;
+use crate::language::glsl::{builtins, decorations, globals, heaps, layout, padding};
+use crate::names::Names;
+
+const VERSION: Version = Version { number: 460, es: false };
+
+/// What a pointer or a handle is derived from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Root {
+    Global(Global),
+    /// A buffer reference, by what it points to.
+    Reference(Type),
+    /// The images or blocks of this type that the descriptors in heaps lead to.
+    Described(Type),
+}
+
+/// What the uses of a root say about it.
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
+    /// The widest scope that its accesses are made available or visible to, if they are not private.
+    pub coherence: Option<&'static str>,
+    pub is_volatile: bool,
+    /// Whether it is read though it is decorated as `NonReadable`.
+    pub reads_write_only: bool,
+    /// Whether it is written though it is decorated as `NonWritable`.
+    pub writes_read_only: bool,
+    /// What a combined sampler is declared as, once a use has decided that.
+    pub view: Option<View>,
+    /// Its other views, and their names.
+    pub twins: Vec<(View, String)>,
+}
+
+/// The declarations so far, and the name that each thing has been given.
+pub(crate) struct Unit<'a> {
+    pub module: &'a Module,
+    pub entry: &'a EntryPoint,
+    pub names: Names,
+    pub usage: FxHashMap<Root, Usage>,
+    pub functions: FxHashMap<Func, Signature>,
+    pub variables: BTreeMap<Global, Variable>,
+    /// The functions that are handed to built-in functions.
+    pub callbacks: FxHashSet<Func>,
+    pub heaps: heaps::Heaps,
+    pub extensions: BTreeSet<&'static str>,
+    /// The layout qualifiers of the stage.
+    pub modes: String,
+    /// Structs, constants and the prototypes of SPIR-V instructions, each after what it names.
+    pub declarations: String,
+    pub members: FxHashMap<Struct, Rc<[String]>>,
+    pub structs: FxHashMap<Struct, String>,
+    /// The name that has been declared for each text, so that equal things share one.
+    pub declared: FxHashMap<String, String>,
+    /// The buffer references, by what they point to.
+    pub references: Vec<(Type, String)>,
+    pub reference_names: FxHashMap<Type, String>,
+    /// For arrays and structs, whether they hold an array that the host can resize.
+    pub specialized_lengths: FxHashMap<Type, bool>,
+    pub constants: FxHashMap<Constant, Result<Spelled>>,
+    /// What is declared `const`, with its type if it can be specialized.
+    pub constant_names: FxHashMap<String, Option<Type>>,
+    pub zeros: FxHashMap<Type, Spelled>,
+    /// The constant that is declared with each `SpecId`.
+    pub owners: FxHashMap<u32, Constant>,
+    /// The size of the workgroup along each axis.
+    pub workgroup_sizes: &'a [Constant],
+    pub has_long_sample_mask: bool,
+    /// The value of each constant if the host specializes nothing.
+    pub defaults: constant::Values,
+    pub rooms: layout::Rooms,
+    /// The layout of each block, by its type and whether it is a uniform buffer.
+    pub layouts: FxHashMap<(Type, bool), Option<Rc<layout::BlockLayout>>>,
+    /// The declarations of the structs in those blocks that need padding.
+    pub padded_structs: FxHashMap<(Struct, padding::Padding), Option<padding::Padded>>,
+    /// The kinds of decorations on the members of each struct, however deep.
+    pub nested: FxHashMap<Struct, Rc<[Decoration]>>,
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(module: &'a Module, entry: &'a EntryPoint) -> Self {
+        Self {
+            module,
+            entry,
+            names: Names::default(),
+            usage: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            variables: BTreeMap::new(),
+            callbacks: FxHashSet::default(),
+            heaps: heaps::Heaps::default(),
+            extensions: BTreeSet::new(),
+            modes: String::new(),
+            declarations: String::new(),
+            members: FxHashMap::default(),
+            structs: FxHashMap::default(),
+            declared: FxHashMap::default(),
+            references: Vec::new(),
+            reference_names: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            specialized_lengths: FxHashMap::default(),
+            zeros: FxHashMap::default(),
+            constant_names: FxHashMap::default(),
+            owners: FxHashMap::default(),
+            workgroup_sizes: &[],
+            has_long_sample_mask: builtins::has_long_sample_mask(module),
+            defaults: constant::evaluate(&module.constants, |_| None),
+            rooms: layout::Rooms::default(),
+            layouts: FxHashMap::default(),
+            padded_structs: FxHashMap::default(),
+            nested: FxHashMap::default(),
+        }
+    }
+
+    pub(crate) fn enable(&mut self, extension: &'static str) {
+        self.extensions.insert(extension);
+    }
+
+    /// Enables the extension that something needs, if it needs one.
+    pub(crate) fn require(&mut self, availability: &Availability) {
+        if !availability.is_enabled(VERSION, &Extensions::NONE) {
+            self.extensions
+                .extend(availability.extensions.first().map(|extension| extension.name()));
+        }
+    }
+
+    /// The older extension of NVIDIA's that the module uses in place of the common one, if any.
+    pub(crate) fn vendor_extension(&self) -> Option<Extension> {
+        let has = |capability| self.module.capabilities.contains(&capability);
+        if has(Capability::RayTracingNV) && !has(Capability::RayTracingKHR) {
+            return Some(Extension::NV_ray_tracing);
+        }
+        let is_vendors = match self.entry.stage {
+            ExecutionModel::Fragment => has(Capability::MeshShadingNV),
+            stage => matches!(stage, ExecutionModel::TaskNV | ExecutionModel::MeshNV),
+        };
+        is_vendors.then_some(Extension::NV_mesh_shader)
+    }
+
+    /// A word of `GL_EXT_ray_tracing` or `GL_EXT_mesh_shader`, as the module's extension spells it.
+    pub(crate) fn vendor_spelling(&self, word: &str) -> String {
+        if self.vendor_extension().is_some() { word.replace("EXT", "NV") } else { word.into() }
+    }
+
+    /// Declares `{before}NAME{after}` unless it has been, and returns the name.
+    pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> String {
+        let name = self.declared.entry(format!("{before}{wish}{after}")).or_insert_with(|| {
+            let name = self.names.claim(wish);
+            let gap = if after.contains('\n') { "\n" } else { "" };
+            if !self.declarations.is_empty() && !self.declarations.ends_with("\n\n") {
+                self.declarations.push_str(gap);
+            }
+            _ = writeln!(self.declarations, "{before}{name}{after}{gap}");
+            name
+        });
+        name.clone()
+    }
+
+    /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
+    pub(crate) fn spirv_requirements(&mut self) -> String {
+        self.enable("GL_EXT_spirv_intrinsics");
+        let known = self.module.capabilities.iter().map(|&capability| capability as u32);
+        let numbers = known.chain(self.module.raw_capabilities.iter().copied());
+        // A module from GLSL leaves out the extensions that follow from its capabilities.
+        let mut names: Vec<_> = self.module.extensions.iter().map(|name| &**name).collect();
+        for number in numbers.clone() {
+            names.extend(capability::missing_extension(number, capability::version(6), |name| {
+                names.contains(&name)
+            }));
+        }
+        let extensions: Vec<_> = names.into_iter().map(quoted).collect();
+        let capabilities: Vec<_> = numbers.map(|number| number.to_string()).collect();
+        let lists = [("extensions", extensions), ("capabilities", capabilities)];
+        let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
+        present.map(|(name, list)| format!("{name} = [{}], ", list.join(", "))).collect()
+    }
+
+    /// The whole shader, given the text of its functions.
+    pub(crate) fn finish(mut self, functions: Vec<String>) -> Result<String> {
+        let variables = self.declare_variables()?;
+        let heaps = self.declare_heaps()?;
+        let mut announced = String::new();
+        let mut references = String::new();
+        let mut index = 0;
+        while let Some((pointee, name)) = self.references.get(index).cloned() {
+            _ = writeln!(announced, "layout(buffer_reference) buffer {name};");
+            references.push_str(&self.declare_reference(pointee, &name)?);
+            index += 1;
+        }
+        let mut head = format!("#version {}\n", VERSION.number);
+        if self.module.vulkan_memory_model {
+            self.enable("GL_KHR_memory_scope_semantics");
+            head.push_str("#pragma use_vulkan_memory_model\n");
+        }
+        head.extend(self.extensions.iter().map(|name| format!("#extension {name} : require\n")));
+        let sections =
+            [head, self.modes, announced, self.declarations, references, variables, heaps];
+        let sections = sections.iter().chain(&functions).map(|text| text.trim_matches('\n'));
+        Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
+    }
+}

@@ -1,0 +1,395 @@
+//! The names of types, and the expressions that build and take apart their values.
+//! Asking for a name also declares the type and enables the extension that it needs.
+
+use std::fmt::{self, Write};
+use std::rc::Rc;
+
+use raddle_glsl_tables::availability::Extension;
+use raddle_glsl_tables::function::Builtin;
+use raddle_glsl_tables::scalar::ScalarName;
+use raddle_ir::spirv::{Decoration, Dim, Op as Core, StorageClass};
+use raddle_ir::{Alu, Constant, ConstantKind, Effect, Image, Op, Scalar, Struct, Type, TypeData};
+
+use super::{Known, Target, Unit, View, number};
+use crate::names::Names;
+use crate::tree::{Expr, Kind};
+use crate::{Result, unsupported};
+
+/// The member of a struct or block that has none, which GLSL does not allow.
+pub(crate) const PLACEHOLDER: &str = "int unused";
+
+/// A type as GLSL spells it.
+#[derive(Clone, PartialEq)]
+pub(crate) struct TypeName {
+    pub base: String,
+    /// The lengths of arrays, in brackets.
+    pub lengths: String,
+}
+
+impl TypeName {
+    pub(crate) fn declare(&self, name: &str) -> String {
+        format!("{} {name}{}", self.base, self.lengths)
+    }
+}
+
+impl fmt::Display for TypeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.base, self.lengths)
+    }
+}
+
+impl Unit<'_> {
+    pub(crate) fn type_name(&mut self, ty: Type) -> Result<TypeName> {
+        let (element, lengths) = self.peel_arrays(ty)?;
+        Ok(TypeName { base: self.base_name(element)?, lengths })
+    }
+
+    /// What the arrays of `ty` hold, and the text of their lengths.
+    pub(crate) fn peel_arrays(&mut self, mut ty: Type) -> Result<(Type, String)> {
+        let mut lengths = String::new();
+        while let TypeData::Array { element, length, .. } = self.module.types.get(ty) {
+            lengths += &self.brackets(length)?;
+            ty = element;
+        }
+        Ok((ty, lengths))
+    }
+
+    /// The length of an array, in its brackets.
+    pub(crate) fn brackets(&mut self, length: Option<Constant>) -> Result<String> {
+        let plain = length.filter(|length| !self.module.constants.annotations.contains_key(length));
+        Ok(match (length, plain.and_then(|length| self.module.constants.bits(length))) {
+            (_, Some(count)) => format!("[{count}]"),
+            (Some(length), _) => format!("[{}]", self.constant_expression(length)?),
+            (None, _) => "[]".into(),
+        })
+    }
+
+    /// Whether `ty` holds an array that the host can resize. GLSL cannot copy or construct those.
+    pub(crate) fn has_specialized_length(&mut self, ty: Type) -> bool {
+        if ty.component().is_some() {
+            return false;
+        }
+        if let Some(&known) = self.specialized_lengths.get(&ty) {
+            return known;
+        }
+        let types = &self.module.types;
+        let has_one = match types.get(ty) {
+            TypeData::Array { element, length, .. } => {
+                length.is_some_and(|length| {
+                    self.spelled(length).is_ok_and(|spelled| spelled.known != Known::Compiling)
+                }) || self.has_specialized_length(element)
+            }
+            TypeData::Struct(handle) => types.structs[handle]
+                .members
+                .iter()
+                .any(|member| self.has_specialized_length(member.ty)),
+            _ => false,
+        };
+        self.specialized_lengths.insert(ty, has_one);
+        has_one
+    }
+
+    /// `expr`, of type `from`, by way of the constructor of `to` if that is another.
+    pub(crate) fn convert(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
+        Ok(if from == to { expr } else { Expr::call(self.type_name(to)?.to_string(), [expr]) })
+    }
+
+    /// Whether `ty` is an array of cooperative matrices, for which glslang has no constructor.
+    pub(crate) fn lacks_constructor(&self, ty: Type) -> bool {
+        let element = self.module.types.innermost(ty);
+        element != ty
+            && matches!(self.module.types.get(element), TypeData::CooperativeMatrix { .. })
+    }
+
+    /// The composite of type `ty` that has these parts.
+    pub(crate) fn construct(&mut self, ty: Type, mut parts: Vec<Expr>) -> Result<Expr> {
+        if self.has_specialized_length(ty) {
+            return unsupported("a list of elements for an array whose length can be specialized");
+        }
+        if parts.is_empty() {
+            parts.push(number(0u32));
+        }
+        Ok(Expr::call(self.type_name(ty)?.to_string(), parts))
+    }
+
+    /// The part of `whole` at a constant index, and its type.
+    pub(crate) fn part(&mut self, mut whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
+        let Some(part) = self.module.types.part(ty, Some(index)) else {
+            return unsupported("a part of something that has none");
+        };
+        // A vector's constructor may also convert, and take vectors.
+        let is_listed = matches!(whole.kind, Kind::Call(_, Effect::Pure))
+            && ty.component().is_none()
+            && self
+                .module
+                .part_count(ty)
+                .is_some_and(|count| count == whole.args.len() as u64 && index < count);
+        let expr = match self.module.types.get(ty) {
+            _ if is_listed => whole.args.swap_remove(index as usize),
+            TypeData::Vector(_, rows) if index < rows.into() => whole.swizzle([index as u32]),
+            TypeData::Struct(handle) => {
+                whole.field(self.member_names(handle)[index as usize].clone())
+            }
+            _ => whole.index(self.constant_index(ty, index)?),
+        };
+        Ok((expr, part))
+    }
+
+    /// An index into a `ty`. GLSL rejects a constant that is out of range, even in code that never
+    /// runs or for a length that the host will replace.
+    pub(crate) fn constant_index(&mut self, ty: Type, index: u64) -> Result<Expr> {
+        let count = match self.module.types.get(ty) {
+            TypeData::Array { length: length @ Some(_), .. } => {
+                Some(self.laid_out_length(length).count)
+            }
+            _ => self.module.part_count(ty),
+        };
+        match index < count.unwrap_or(u64::MAX).min(1 << 31) {
+            true => Ok(number(index)),
+            false => self.run_time_number(index as i32),
+        }
+    }
+
+    /// The name of a scalar, and the prefix of its vectors.
+    pub(crate) fn scalar_name(&mut self, scalar: Scalar) -> (&'static str, &'static str) {
+        let row = ScalarName::of(scalar);
+        self.require(&row.availability);
+        (row.name, row.prefix)
+    }
+
+    fn base_name(&mut self, ty: Type) -> Result<String> {
+        Ok(match self.module.types.get(ty) {
+            TypeData::Void => "void".into(),
+            TypeData::Scalar(scalar) => self.scalar_name(scalar).0.into(),
+            TypeData::Vector(scalar, rows) => format!("{}vec{rows}", self.scalar_name(scalar).1),
+            TypeData::Matrix { scalar, columns, rows } => {
+                let rows = if rows == columns { String::new() } else { format!("x{rows}") };
+                format!("{}mat{columns}{rows}", self.scalar_name(scalar).1)
+            }
+            TypeData::Struct(handle) => self.struct_name(handle)?,
+            TypeData::Pointer(StorageClass::PhysicalStorageBuffer, pointee) => {
+                self.reference_name(pointee)
+            }
+            TypeData::Image(image) => {
+                self.image_name(image, if image.storage { "image" } else { "texture" })
+            }
+            TypeData::SampledImage(_) => self.view_name(ty, self.declared_view(ty)?)?,
+            TypeData::Sampler => "sampler".into(),
+            TypeData::AccelerationStructure
+                if self.vendor_extension() == Some(Extension::NV_ray_tracing) =>
+            {
+                "accelerationStructureNV".into()
+            }
+            TypeData::AccelerationStructure => {
+                if !self.extensions.contains("GL_EXT_ray_tracing") {
+                    self.enable("GL_EXT_ray_query");
+                }
+                "accelerationStructureEXT".into()
+            }
+            TypeData::RayQuery => {
+                self.enable("GL_EXT_ray_query");
+                "rayQueryEXT".into()
+            }
+            TypeData::HitObject => {
+                self.enable("GL_EXT_shader_invocation_reorder");
+                "hitObjectEXT".into()
+            }
+            TypeData::Tensor { element, rank } => {
+                self.enable("GL_ARM_tensors");
+                format!(
+                    "tensorARM<{}, {}>",
+                    self.scalar_name(element).0,
+                    self.constant_expression(rank)?
+                )
+            }
+            TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorLayoutNV as u16 => {
+                format!("tensorLayoutNV<{}>", self.addressing_parameters(ty)?)
+            }
+            TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorViewNV as u16 => {
+                format!("tensorViewNV<{}>", self.addressing_parameters(ty)?)
+            }
+            TypeData::HeapArray { .. } | TypeData::Buffer(_) => {
+                return unsupported("a copy of descriptors from a heap");
+            }
+            TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
+                self.enable("GL_KHR_cooperative_matrix");
+                let mut name = format!("coopmat<{}", self.scalar_name(component).0);
+                for constant in [scope, rows, columns, usage] {
+                    _ = write!(name, ", {}", self.constant_expression(constant)?);
+                }
+                name + ">"
+            }
+            TypeData::Raw { opcode, operands } => {
+                let mut name = format!("spirv_type({}id = {opcode}", self.spirv_requirements());
+                let constants = &self.module.constants;
+                let ConstantKind::Composite(parts) = &constants[operands].kind else {
+                    return Ok(name + ")");
+                };
+                for &part in parts {
+                    _ = match (&constants[part].kind, constants[part].ty) {
+                        (ConstantKind::Undef, ty) => write!(name, ", {}", self.type_name(ty)?),
+                        (ConstantKind::Scalar(word), Type::VOID) => write!(name, ", {word}"),
+                        _ => write!(name, ", spirv_id {}", self.constant_expression(part)?),
+                    };
+                }
+                name + ")"
+            }
+            TypeData::Pointer(..) | TypeData::Array { .. } => {
+                return unsupported("a pointer that is stored, returned or chosen at run time");
+            }
+        })
+    }
+
+    /// The list of the constants that make up a tensor layout or view.
+    pub(crate) fn addressing_parameters(&mut self, ty: Type) -> Result<String> {
+        self.enable("GL_KHR_cooperative_matrix");
+        self.enable("GL_NV_cooperative_matrix2");
+        let TypeData::Raw { operands, .. } = self.module.types.get(ty) else {
+            return unsupported("a tensor layout or view of another type");
+        };
+        let ConstantKind::Composite(parts) = &self.module.constants[operands].kind else {
+            return Ok(String::new());
+        };
+        let parts = parts.iter().map(|&part| self.constant_expression(part));
+        Ok(parts.collect::<Result<Vec<_>>>()?.join(", "))
+    }
+
+    /// The function that turns a `from` into the `to` with the same bits, if there is one.
+    pub(crate) fn bitcast_function(&mut self, from: Type, to: Type) -> Option<&'static str> {
+        let row = Builtin::lowering_to(Op::Alu(Alu::Bitcast)).find(|row| {
+            let instance = row.overloads.deduce([from].into_iter());
+            row.overloads.scalars.contains(instance.scalar)
+                && row.overloads.parameters()[0].pattern.instantiate(instance) == Some(from)
+                && row.overloads.result.instantiate(instance) == Some(to)
+        })?;
+        let scalars = [from, to].map(Type::component).into_iter().flatten();
+        if scalars.clone().any(|scalar| scalar.bits() != 32) {
+            self.enable("GL_EXT_shader_explicit_arithmetic_types");
+        }
+        if scalars.clone().any(Scalar::is_compact) {
+            self.require(row.availability);
+        }
+        Some(row.name)
+    }
+
+    /// The image of an image type or a sampled one.
+    pub(crate) fn image(&self, ty: Type) -> Result<Image> {
+        match self.module.types.get(ty) {
+            TypeData::Image(image) => Ok(image),
+            TypeData::SampledImage(inner) => self.image(inner),
+            _ => unsupported("an image operation on something else"),
+        }
+    }
+
+    /// What a combined sampler of this type is, until a use says otherwise.
+    pub(crate) fn declared_view(&self, ty: Type) -> Result<View> {
+        let image = self.image(ty)?;
+        let has_shadow = image.texel.is_float()
+            && !image.multisampled
+            && !matches!(image.dim, Dim::Dim3D | Dim::DimBuffer);
+        Ok(if image.depth == 1 && has_shadow { View::Shadow } else { View::Plain })
+    }
+
+    /// The name of that view of the image of `ty`.
+    pub(crate) fn view_name(&mut self, ty: Type, view: View) -> Result<String> {
+        let image = self.image(ty)?;
+        Ok(match view {
+            View::Plain => self.image_name(image, "sampler"),
+            View::Shadow => self.image_name(image, "sampler") + "Shadow",
+            View::Texture => self.image_name(image, "texture"),
+        })
+    }
+
+    fn image_name(&mut self, image: Image, kind: &str) -> String {
+        match image.texel {
+            Scalar::I64 | Scalar::U64 => self.enable("GL_EXT_shader_image_int64"),
+            Scalar::F16 => self.enable("GL_AMD_gpu_shader_half_float_fetch"),
+            _ => {}
+        }
+        let (kind, dim) = match image.dim {
+            Dim::Dim1D => (kind, "1D"),
+            Dim::Dim3D => (kind, "3D"),
+            Dim::DimCube => (kind, "Cube"),
+            Dim::DimRect => (kind, "2DRect"),
+            Dim::DimBuffer => (kind, "Buffer"),
+            Dim::DimSubpassData => ("subpassInput", ""),
+            Dim::DimTileImageDataEXT => {
+                self.enable("GL_EXT_shader_tile_image");
+                ("attachmentEXT", "")
+            }
+            Dim::Dim2D => (kind, "2D"),
+        };
+        let samples = if image.multisampled { "MS" } else { "" };
+        let layers = if image.arrayed { "Array" } else { "" };
+        format!("{}{kind}{dim}{samples}{layers}", self.scalar_name(image.texel).1)
+    }
+
+    pub(crate) fn member_names(&mut self, handle: Struct) -> Rc<[String]> {
+        let names = self.members.entry(handle).or_insert_with(|| {
+            let mut names = Names::default();
+            member_wishes(self.module, handle).map(|wish| names.claim_member(&wish)).collect()
+        });
+        names.clone()
+    }
+
+    /// Structs that differ only in their layout are one in GLSL, where the block decides that.
+    fn struct_name(&mut self, handle: Struct) -> Result<String> {
+        if let Some(name) = self.structs.get(&handle) {
+            return Ok(name.clone());
+        }
+        let data = &self.module.types.structs[handle];
+        let mut body = String::new();
+        self.check_decorations(&data.annotations, Target::Struct)?;
+        for (member, name) in data.members.iter().zip(self.member_names(handle).iter()) {
+            self.check_decorations(&member.annotations, Target::Member)?;
+            let precision = self.precision(&member.annotations, member.ty);
+            let ty = self.type_name(member.ty)?;
+            if ty.lengths.starts_with("[]") {
+                return unsupported("an array without a length in a struct that is no block");
+            }
+            _ = writeln!(body, "    {precision}{};", ty.declare(name));
+        }
+        if body.is_empty() {
+            body = format!("    {PLACEHOLDER};\n");
+        }
+        let wish = data.annotations.name.as_deref().unwrap_or("Struct");
+        let name = self.declare("struct ", wish, &format!(" {{\n{body}}};"));
+        self.structs.insert(handle, name.clone());
+        Ok(name)
+    }
+
+    /// The struct of `ty`, if it is an interface block.
+    pub(crate) fn as_block(&self, ty: Type) -> Option<Struct> {
+        let TypeData::Struct(handle) = self.module.types.get(ty) else { return None };
+        let annotations = &self.module.types.structs[handle].annotations;
+        annotations
+            .get(Decoration::Block)
+            .or(annotations.get(Decoration::BufferBlock))
+            .map(|_| handle)
+    }
+
+    /// A reference to anything but a block is a block with one member, `value`.
+    fn reference_name(&mut self, pointee: Type) -> String {
+        self.enable("GL_EXT_buffer_reference");
+        let block = self.as_block(pointee).map(|handle| &self.module.types.structs[handle]);
+        let name = self.reference_names.entry(pointee).or_insert_with(|| {
+            let name = self.names.claim(
+                block.and_then(|data| data.annotations.name.as_deref()).unwrap_or("Reference"),
+            );
+            self.references.push((pointee, name.clone()));
+            name
+        });
+        name.clone()
+    }
+}
+
+/// The names that the members of a struct would like to have.
+pub(crate) fn member_wishes(
+    module: &raddle_ir::Module,
+    handle: Struct,
+) -> impl Iterator<Item = String> {
+    module.types.structs[handle].members.iter().enumerate().map(|(index, member)| {
+        let name = member.annotations.name.as_deref().filter(|name| !name.is_empty());
+        name.map_or_else(|| format!("m{index}"), str::to_owned)
+    })
+}
