@@ -362,6 +362,13 @@ impl Function {
         (end - args.len() as u32, args.len() as u32)
     }
 
+    /// Gives `line` to the values that were added since there were `count`.
+    pub fn give_line_from(&mut self, count: usize, line: Option<Line>) {
+        while line.is_some() && self.lines.len() < self.value_count() {
+            self.lines.push(line.filter(|_| self.lines.len() >= count));
+        }
+    }
+
     /// The number of values ever made, which is the length of a side table.
     pub fn value_count(&self) -> usize {
         self.nodes.len()

@@ -306,6 +306,15 @@ impl Constants {
         }
     }
 
+    /// Makes a scalar that is specializable or computed a plain one with these bits. It keeps its name.
+    pub fn settle(&mut self, constant: Constant, bits: u64) {
+        self.handles.remove(&self.data[constant]);
+        self.data[constant].kind = ConstantKind::Scalar(bits);
+        if let Some(annotations) = self.annotations.get_mut(&constant) {
+            annotations.decorations.clear();
+        }
+    }
+
     /// The scalar of type `ty` with these bits.
     #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Constant {

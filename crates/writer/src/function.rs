@@ -6,6 +6,7 @@ use raddle_opt::regions::Region;
 use rustc_hash::FxHashSet;
 
 use crate::language::glsl::confined;
+use crate::dialect::Hand;
 use crate::legalize::Pinned;
 use crate::print::Printer;
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
@@ -19,6 +20,8 @@ pub(crate) struct Signature {
     pub effect: Effect,
     /// For each parameter, whether the function may change the caller's variable.
     pub changes: Vec<bool>,
+    /// The globals that it takes after those.
+    pub hands: Vec<Hand>,
 }
 
 /// A function that is ready to be written.
@@ -37,8 +40,11 @@ pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Re
     // Whether GLSL allows each call where it ends up shows only in the tidied tree. If not, we
     // start again without those calls.
     let mut draft = Draft::new(unit, code, false)?;
-    if !confined::are_in_place(&draft.body, unit.entry.stage) {
+    if unit.dialect.is_none() && !confined::are_in_place(&draft.body, unit.entry.stage) {
         draft = Draft::new(unit, code, true)?;
+    }
+    if let Some(dialect) = unit.dialect {
+        return unit.dialect_function(dialect, code.handle, draft);
     }
     let Draft { body, vars, params, live_in, effect, changes } = draft;
 
@@ -64,19 +70,19 @@ pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Re
     let declarations = declarations.collect::<Result<Vec<_>>>()?.join(", ");
     let attributes = if is_main { attributes } else { "" };
     let text = format!("{result} {name}({declarations}){attributes} {}", printer.finish(&body)?);
-    unit.functions.insert(code.handle, Signature { name, effect, changes });
+    unit.functions.insert(code.handle, Signature { name, effect, changes, hands: Vec::new() });
     Ok(text)
 }
 
 /// A function's syntax tree in its final shape.
-struct Draft {
-    body: Vec<Stmt>,
-    vars: Vars,
-    params: Vec<Var>,
+pub(crate) struct Draft {
+    pub body: Vec<Stmt>,
+    pub vars: Vars,
+    pub params: Vec<Var>,
     /// The variables that may be read before they are set, if that is known.
-    live_in: Option<FxHashSet<Var>>,
-    effect: Effect,
-    changes: Vec<bool>,
+    pub live_in: Option<FxHashSet<Var>>,
+    pub effect: Effect,
+    pub changes: Vec<bool>,
 }
 
 impl Draft {
@@ -101,8 +107,10 @@ impl Draft {
             .iter()
             .map(|param| vars[*param].role == Role::InOut && changed.contains(param))
             .collect();
-        let live_in = tidy::tidy(&mut body, &mut vars);
-        unit.defer_specializations(&mut body)?;
+        let live_in = tidy::tidy(&mut body, &mut vars, unit.syntax);
+        if unit.is_vulkan() {
+            unit.defer_specializations(&mut body)?;
+        }
         Ok(Self { body, vars, params, live_in, effect, changes })
     }
 }

@@ -1,21 +1,23 @@
-//! Writes one entry point of a module as Vulkan GLSL 4.60 that reads as if a person had written it.
-//! 1. `prepare` rewrites the IR, replacing what GLSL lacks by what it has, and the functions are
-//!    structurized.
-//! 2. `lower` turns each function's region tree into a `syntax` tree, with a statement and a
-//!    temporary for each instruction.
+//! Writes shaders as GLSL, WGSL, HLSL or MSL that reads as if a person had written it.
+//! 1. `legalize` rewrites the IR, replacing what the language lacks by what it has. Then the
+//!    resources of all stages get their [`slots`], and the functions are structurized.
+//! 2. `build` turns each function's region tree into a `tree` of statements, with one statement and
+//!    one temporary for each instruction.
 //! 3. `tidy` folds the temporaries into expressions, merges variables, finds the shapes of loops
 //!    and places the declarations.
 //! 4. `print` names the variables and writes the text.
 //!
-//! Meanwhile `unit` collects all that stands outside functions, as the code asks for it.
+//! Meanwhile `unit` collects all that stands outside functions, as the code asks for it. Left to
+//! themselves these write GLSL. The other languages are each a `dialect`.
 //!
-//! Nothing that affects results is left out. Each decoration, operand and mode has a form in GLSL,
-//! is known to be mere advice, goes through `GL_EXT_spirv_intrinsics`, or is an error. The output
-//! must also compile with glslang, so several files work around its faults, and say so.
+//! Nothing that affects results is left out. Each decoration, operand and mode has a form in the
+//! language, is known to be mere advice, or is an error. Vulkan GLSL passes the rest on through
+//! `GL_EXT_spirv_intrinsics`. Several files work around the faults of a compiler, and say so.
 
 #![forbid(unsafe_code)]
 
 mod build;
+mod dialect;
 mod function;
 mod language;
 mod legalize;
@@ -23,21 +25,21 @@ mod names;
 mod options;
 mod print;
 pub mod slots;
+mod stage;
 mod tidy;
 mod tree;
 mod unit;
 
 use std::fmt;
 
-use raddle_ir::{Func, Module};
-use raddle_opt::regions::Dialect;
+use raddle_ir::Module;
+use raddle_ir::spirv::ExecutionModel;
 
-use function::Code;
 pub use legalize::passes;
 pub use options::{Language, Options};
-use unit::Unit;
+use stage::Stage;
 
-/// The module holds something that GLSL cannot express, which this names.
+/// The module holds something that the language cannot express, which this names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unsupported(pub String);
 
@@ -61,27 +63,9 @@ fn unsupported<T>(what: impl Into<String>) -> Result<T> {
 /// # Panics
 /// If there is no such entry point.
 pub fn write(module: Module, entry_point: usize) -> Result<String> {
-    let mut subject = passes::EntryPoint::new(module, entry_point);
-    passes::LEGALIZE.try_apply(&mut subject)?;
-    let passes::EntryPoint { mut module, functions: order, .. } = subject;
-    let structurize = |&func: &Func| {
-        raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::C)
-    };
-    let trees: Vec<_> = order.iter().map(structurize).collect();
-    let pinned = legalize::pin_precision(&mut module, &order);
-
-    // Callees come first, so a call finds its function's name and effects.
-    let mut unit = Unit::new(&module, &module.entry_points[entry_point]);
-    unit.callbacks = order.iter().flat_map(|&func| module.functions[func].callbacks()).collect();
-    let attributes = unit.declare_modes(&order)?;
-    for global in legalize::globals_of(&module, entry_point, &order) {
-        unit.add_variable(global)?;
-    }
-    let mut functions = Vec::new();
-    for ((&handle, tree), pinned) in order.iter().zip(&trees).zip(&pinned) {
-        functions.push(function::write(&mut unit, Code { handle, tree, pinned }, &attributes)?);
-    }
-    unit.finish(functions)
+    let mut stage = Stage::new(module, entry_point, Options::new(Language::Glsl));
+    stage.prepare()?;
+    Ok(stage.write()?.text)
 }
 
 /// Why a pipeline cannot be written in a language.
@@ -110,14 +94,58 @@ pub struct Written {
 }
 
 /// Writes the stages of a pipeline, each a module and the position of an entry point in it.
+///
+/// # Panics
+/// If a module has no such entry point.
 pub fn write_stages(
     stages: Vec<(Module, usize)>,
-    _options: &Options,
+    options: &Options,
 ) -> std::result::Result<Vec<Written>, Refusal> {
-    let each = stages.into_iter().enumerate().map(|(stage, (module, position))| {
-        let refusal = |it: Unsupported| Refusal { text: it.to_string(), stage, line: None };
-        let text = write(module, position).map_err(refusal)?;
-        Ok(Written { text, entry_point: "main".into(), resources: vec![], warnings: vec![] })
-    });
-    each.collect()
+    // To name a version that would do, the later ones are tried.
+    let spare = options.language.successor().map(|_| stages.clone());
+    attempt(stages, options).map_err(|mut refusal| {
+        let mut later = std::iter::successors(options.language.successor(), |it| it.successor());
+        let works = |&language: &Language| {
+            let stages = spare.clone().unwrap_or_default();
+            attempt(stages, &Options { language, ..options.clone() }).is_ok()
+        };
+        if let Some(language) = later.find(works) {
+            refusal.text += &format!("; {language} would do");
+        }
+        refusal
+    })
+}
+
+fn attempt(
+    modules: Vec<(Module, usize)>,
+    options: &Options,
+) -> std::result::Result<Vec<Written>, Refusal> {
+    use ExecutionModel::{Geometry, TessellationEvaluation, Vertex};
+    let kinds: Vec<_> = modules.iter().map(|(module, at)| module.entry_points[*at].stage).collect();
+    let placing = [Geometry, TessellationEvaluation, Vertex].into_iter().find(|it| kinds.contains(it));
+    let refusal = |stage: usize, line, what: Unsupported| {
+        let name = match options.language {
+            Language::Glsl => "GLSL".into(),
+            language => language.to_string(),
+        };
+        Refusal { text: format!("{name} cannot express {}", what.0), stage, line }
+    };
+
+    let mut stages = Vec::new();
+    for (index, (module, position)) in modules.into_iter().enumerate() {
+        let mut options = options.clone();
+        options.flips_y &= placing == Some(kinds[index]);
+        options.has_gl_depth &= placing == Some(kinds[index]);
+        let mut stage = Stage::new(module, position, options);
+        stage.prepare().map_err(|what| refusal(index, stage.line(), what))?;
+        stages.push(stage);
+    }
+    if options.language != Language::Glsl {
+        let mut needs: Vec<_> = stages.iter_mut().map(Stage::needs).collect();
+        slots::assign(options.language, &options.bindings, &mut needs)?;
+    }
+    let write = |(index, stage): (usize, &mut Stage)| {
+        stage.write().map_err(|what| refusal(index, stage.line(), what))
+    };
+    stages.iter_mut().enumerate().map(write).collect()
 }

@@ -1,4 +1,4 @@
-//! Writes a tidied syntax tree as text, with the parentheses that GLSL or a reader needs.
+//! Writes a tidied syntax tree as text, with the parentheses that the language or a reader needs.
 //! Variables are named here, as their scopes open, so a name is free again once its scope has
 //! closed.
 
@@ -7,6 +7,7 @@ use std::fmt::Write;
 use raddle_ir::entity::Table;
 
 use crate::Result;
+use crate::language::{Grammar, Syntax};
 use crate::names::Names;
 use crate::tree::{Expr, Form, Kind, Stmt, Var, Vars};
 use crate::unit::Unit;
@@ -34,16 +35,20 @@ fn precedence(expr: &Expr) -> usize {
         Kind::Infix(op) | Kind::Partial(op) => {
             1 + LEVELS.iter().take_while(|level| !level.contains(&op)).count()
         }
-        Kind::Prefix(_) => PREFIX,
+        Kind::Prefix(_) | Kind::Cast(_) | Kind::Address(_) => PREFIX,
         Kind::Deref | Kind::Out => precedence(&expr.args[0]),
         _ => POSTFIX,
     }
 }
 
 /// Whether readers are unsure how an operand of `outer` groups, so that it gets parentheses.
-fn is_unclear(outer: &str, operand: &Expr) -> bool {
+fn is_unclear(outer: &str, operand: &Expr, grammar: Grammar) -> bool {
     let (Kind::Infix(inner) | Kind::Partial(inner)) = operand.kind else { return false };
     match outer {
+        // WGSL gives these no order at all.
+        "<<" | ">>" if grammar == Grammar::Wgsl => true,
+        "&&" | "||" if grammar == Grammar::Wgsl && matches!(inner, "&" | "|" | "^") => true,
+        "<" | "<=" | ">" | ">=" => grammar == Grammar::Wgsl && inner == ">>",
         "|" | "^" | "&" | "<<" | ">>" => inner != outer,
         "==" | "!=" => !LEVELS[8..].concat().contains(&inner),
         "||" => inner == "&&",
@@ -51,25 +56,61 @@ fn is_unclear(outer: &str, operand: &Expr) -> bool {
     }
 }
 
-/// The text of an expression that has no variables.
+/// The text of an expression of GLSL that has no variables.
 pub(crate) fn constant(expr: &Expr) -> String {
+    constant_in(Grammar::C, expr)
+}
+
+pub(crate) fn constant_in(grammar: Grammar, expr: &Expr) -> String {
     let mut out = String::new();
-    expression(&mut out, &Table::new(), expr, TERNARY);
+    expression(&mut out, (&Table::new(), grammar), expr, TERNARY);
     out
 }
 
+/// The name of each variable, and the grammar. One that is reached by a pointer is named `*p`.
+type Context<'a> = (&'a Table<Var, String>, Grammar);
+
+/// Writes operands with commas between them.
+fn operands<'e>(
+    out: &mut String,
+    context: Context<'_>,
+    mut args: impl Iterator<Item = &'e Expr> + Clone,
+) {
+    let is_operation = |arg: &Expr| (TERNARY + 1..PREFIX).contains(&precedence(arg));
+    let has = |arg: &Expr, sign: char| {
+        is_operation(arg)
+            && arg.any(&mut |node| {
+                matches!(node.kind, Kind::Infix(op) | Kind::Partial(op) if op.starts_with(sign))
+            })
+    };
+    let mut separator = "";
+    while let Some(arg) = args.next() {
+        out.push_str(std::mem::replace(&mut separator, ", "));
+        // WGSL would read `a < b, c > d` as a template.
+        let opens =
+            context.1 == Grammar::Wgsl && has(arg, '<') && args.clone().any(|arg| has(arg, '>'));
+        expression(out, context, arg, if opens { PREFIX } else { TERNARY });
+    }
+}
+
 /// Writes `expr`, in parentheses if it binds less tightly than `least`.
-fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: usize) {
-    let own = precedence(expr);
+fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: usize) {
+    let (names, grammar) = context;
+    let pointer = |expr: &Expr| names[expr.as_var()?].strip_prefix('*');
+    let own = match expr.kind {
+        Kind::Ternary(_) if grammar == Grammar::Wgsl => POSTFIX,
+        Kind::Var(_) if pointer(expr).is_some() => PREFIX,
+        _ => precedence(expr),
+    };
     let args = &expr.args[..];
     if own < least {
         out.push('(');
-        expression(out, names, expr, TERNARY);
+        expression(out, context, expr, TERNARY);
         return out.push(')');
     }
     let mut part = |before: &str, expr: &Expr, least: usize, after: &str| {
         out.push_str(before);
-        expression(out, names, expr, least);
+        expression(out, context, expr, least);
         out.push_str(after);
     };
     match &expr.kind {
@@ -80,7 +121,7 @@ fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: 
         Kind::Deref | Kind::Out => part("", &args[0], least, ""),
         Kind::Prefix(operator) => part(operator, &args[0], POSTFIX, ""),
         Kind::Infix(operator) | Kind::Partial(operator) => {
-            let least = |arg, plain| if is_unclear(operator, arg) { PREFIX } else { plain };
+            let least = |arg, plain| if is_unclear(operator, arg, grammar) { PREFIX } else { plain };
             let is_associative = matches!(*operator, "&&" | "||");
             part("", &args[0], least(&args[0], own), " ");
             part(
@@ -89,6 +130,16 @@ fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: 
                 least(&args[1], own + usize::from(!is_associative)),
                 "",
             );
+        }
+        Kind::Cast(ty) => part(&format!("({ty})"), &args[0], POSTFIX, ""),
+        Kind::Address(text) => match pointer(&args[0]) {
+            Some(name) => out.push_str(name),
+            None => part(text, &args[0], POSTFIX, ""),
+        },
+        Kind::Ternary(_) if grammar == Grammar::Wgsl => {
+            out.push_str("select(");
+            operands(out, context, args.iter().rev());
+            out.push(')');
         }
         Kind::Ternary(_) => {
             part("", &args[0], TERNARY + 1, " ? ");
@@ -103,27 +154,36 @@ fn expression(out: &mut String, names: &Table<Var, String>, expr: &Expr, least: 
             part("", &args[0], POSTFIX, "[");
             part("", &args[1], TERNARY, "]");
         }
-        Kind::Call(name, _) => {
-            out.extend([name, "("]);
-            for (index, arg) in args.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { ", " });
-                expression(out, names, arg, TERNARY);
+        Kind::Call(name, _) | Kind::Build(name) => {
+            let is_method = name.starts_with('.');
+            if is_method {
+                part("", &args[0], POSTFIX, "");
             }
+            out.extend([name, "("]);
+            operands(out, context, args.iter().skip(is_method.into()));
             out.push(')');
+        }
+        Kind::List(name) => {
+            out.extend([name, "{"]);
+            operands(out, context, args.iter());
+            out.push('}');
         }
     }
 }
 
 pub(crate) struct Printer<'a, 'm> {
-    unit: &'a mut Unit<'m>,
-    vars: &'a Vars,
-    names: Table<Var, String>,
+    pub unit: &'a mut Unit<'m>,
+    pub vars: &'a Vars,
+    pub names: Table<Var, String>,
+    /// For WGSL, whether each variable is changed after its declaration.
+    pub is_changed: Table<Var, bool>,
+    syntax: Syntax,
     /// The names in the open scopes, in the order of their declarations.
     visible: Vec<String>,
     locals: Names,
     temporaries: usize,
     depth: usize,
-    out: String,
+    pub out: String,
 }
 
 impl<'a, 'm> Printer<'a, 'm> {
@@ -131,11 +191,13 @@ impl<'a, 'm> Printer<'a, 'm> {
         let names = Table::filled(vars.len(), String::new());
         let out = String::new();
         Self {
+            syntax: unit.syntax,
+            locals: Names::new(unit.dialect),
+            is_changed: Table::new(),
             unit,
             vars,
             names,
             visible: Vec::new(),
-            locals: Names::default(),
             temporaries: 0,
             depth: 0,
             out,
@@ -144,11 +206,14 @@ impl<'a, 'm> Printer<'a, 'm> {
 
     /// The text of a function's body, from brace to brace.
     pub(crate) fn finish(mut self, body: &[Stmt]) -> Result<String> {
+        if self.syntax.grammar == Grammar::Wgsl {
+ self.find_changes(body);
+ }
         self.block(body)?;
         Ok(self.out)
     }
 
-    fn claim(&mut self, wish: Option<&str>) -> String {
+    pub(crate) fn claim(&mut self, wish: Option<&str>) -> String {
         let wish = wish.map(str::to_owned).unwrap_or_else(|| {
             self.temporaries += 1;
             format!("t{}", self.temporaries)
@@ -163,18 +228,18 @@ impl<'a, 'm> Printer<'a, 'm> {
         let data = &self.vars[var];
         let ty = self.unit.type_name(data.ty)?;
         self.names[var] = self.claim(data.name.as_deref());
-        let precise = if data.is_precise { "precise " } else { "" };
+        let precise = if data.is_precise && self.unit.has_precise() { "precise " } else { "" };
         let precision = if data.is_relaxed { "mediump " } else { "" };
-        Ok(format!("{precise}{precision}{}", ty.declare(&self.names[var])))
+        Ok(format!("{precise}{precision}{}", self.unit.declarator(&ty, &self.names[var])))
     }
 
-    fn expr(&mut self, before: &str, expr: &Expr, after: &str) {
+    pub(crate) fn expr(&mut self, before: &str, expr: &Expr, after: &str) {
         self.out.push_str(before);
-        expression(&mut self.out, &self.names, expr, TERNARY);
+        expression(&mut self.out, (&self.names, self.syntax.grammar), expr, TERNARY);
         self.out.push_str(after);
     }
 
-    fn new_line(&mut self) {
+    pub(crate) fn new_line(&mut self) {
         self.out.push('\n');
         self.out.extend(std::iter::repeat_n("    ", self.depth));
     }
@@ -194,7 +259,7 @@ impl<'a, 'm> Printer<'a, 'm> {
         Ok(())
     }
 
-    fn braced(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(crate) fn braced(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.out.push('{');
         self.indented(write)?;
         self.new_line();
@@ -202,27 +267,30 @@ impl<'a, 'm> Printer<'a, 'm> {
         Ok(())
     }
 
-    fn lines(&mut self, list: &[Stmt]) -> Result<()> {
+    pub(crate) fn lines(&mut self, list: &[Stmt]) -> Result<()> {
         list.iter().try_for_each(|stmt| {
             self.new_line();
             self.stmt(stmt)
         })
     }
 
-    fn block(&mut self, list: &[Stmt]) -> Result<()> {
+    pub(crate) fn block(&mut self, list: &[Stmt]) -> Result<()> {
         self.braced(|this| this.lines(list))
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
         if let Some(attribute) = stmt.attribute {
-            self.unit.enable("GL_EXT_control_flow_attributes");
-            _ = write!(self.out, "[[{attribute}]] ");
+            let text = self.unit.attribute(attribute);
+            self.out.push_str(&text);
         }
+        let is_c = self.syntax.grammar == Grammar::C;
         match (&stmt.form, &stmt.lists[..]) {
+            (Form::Switch(labels), _) if !is_c => self.wgsl_switch(stmt, labels),
             (Form::If, [yes, no]) => {
-                self.expr("if (", &stmt.exprs[0], ") ");
+                let [before, after] = if is_c { ["if (", ") "] } else { ["if ", " "] };
+                self.expr(before, &stmt.exprs[0], after);
                 match (&yes[..], &no[..]) {
-                    ([only], []) if only.is_jump() => return self.stmt(only),
+                    ([only], []) if is_c && only.is_jump() => return self.stmt(only),
                     _ => self.block(yes)?,
                 }
                 self.out.push_str(if no.is_empty() { "" } else { " else " });
@@ -263,6 +331,9 @@ impl<'a, 'm> Printer<'a, 'm> {
         let body = &stmt.lists[0];
         let step = &stmt.lists[1];
         let condition = stmt.exprs.first();
+        if self.syntax.grammar == Grammar::Wgsl {
+            return self.wgsl_loop(stmt, tests_last);
+        }
         if !step.iter().all(Stmt::is_expression) {
             // GLSL has no place for statements between iterations, so they start all but the first.
             let flag = self.claim(Some("repeating"));
@@ -297,7 +368,7 @@ impl<'a, 'm> Printer<'a, 'm> {
         self.block(body)
     }
 
-    fn joined(&mut self, list: &[Stmt]) -> Result<()> {
+    pub(crate) fn joined(&mut self, list: &[Stmt]) -> Result<()> {
         list.iter().enumerate().try_for_each(|(index, stmt)| {
             self.out.push_str(if index == 0 { "" } else { ", " });
             self.simple(stmt)
@@ -305,20 +376,26 @@ impl<'a, 'm> Printer<'a, 'm> {
     }
 
     /// Writes a statement that holds no others, without its semicolon.
-    fn simple(&mut self, stmt: &Stmt) -> Result<()> {
+    pub(crate) fn simple(&mut self, stmt: &Stmt) -> Result<()> {
         match (&stmt.form, &stmt.exprs[..]) {
             (Form::Declare, [Expr { kind: Kind::Var(var), .. }, value @ ..]) => {
-                let declaration = self.declaration(*var)?;
+                let declaration = match self.syntax.grammar {
+                    Grammar::C => self.declaration(*var)?,
+                    Grammar::Wgsl => self.wgsl_declaration(*var, !value.is_empty())?,
+                };
                 self.out.push_str(&declaration);
                 value.iter().for_each(|value| self.expr(" = ", value, ""));
             }
+            (Form::Eval, [expr]) if self.needs_phony_target(expr) => self.expr("_ = ", expr, ""),
             (Form::Assign, [target, value]) => {
+                // In C, `*p++` would move the pointer.
+                let is_pointee = target.as_var().is_some_and(|var| self.names[var].starts_with('*'));
                 self.expr("", target, "");
                 match (&value.kind, &value.args[..]) {
                     (&Kind::Infix(operator), [left, right])
                         if left == target && is_compound(operator) =>
                     {
-                        if matches!(operator, "+" | "-") && (right.is("1") || right.is("1u")) {
+                        if matches!(operator, "+" | "-") && (right.is("1") || right.is("1u")) && !is_pointee {
                             self.out.extend([operator, operator]);
                         } else {
                             self.expr(&format!(" {operator}= "), right, "");

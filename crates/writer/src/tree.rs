@@ -1,4 +1,4 @@
-//! The syntax tree of a GLSL function, which `lower` builds, `tidy` improves and `print` writes.
+//! The syntax tree of a function, which `build` makes, `tidy` improves and `print` writes.
 //! Every expression is a kind with a list of operands, and every statement is a form with
 //! expressions and lists of statements. So a pass can walk the tree without knowing every kind.
 
@@ -67,7 +67,16 @@ pub(crate) enum Kind {
     Partial(&'static str),
     /// `?:`, with the type of its result.
     Ternary(Type),
+    /// If the name starts with a dot, this calls a method of the first operand.
     Call(Text, Effect),
+    /// A constructor that only puts its operands together.
+    Build(Text),
+    /// The same with braces, after the name of the type if the language wants one.
+    List(Text),
+    /// `(T)x`.
+    Cast(Text),
+    /// The address of a place, after this text.
+    Address(Text),
     Field(Text),
     Swizzle(Text),
     Index,
@@ -105,6 +114,19 @@ impl Expr {
     /// A call without effects, or a constructor.
     pub(crate) fn call(name: impl Into<Text>, args: impl IntoIterator<Item = Self>) -> Self {
         Self::new(Kind::Call(name.into(), Effect::Pure), args)
+    }
+
+    pub(crate) fn method(
+        self,
+        name: &str,
+        effect: Effect,
+        args: impl IntoIterator<Item = Self>,
+    ) -> Self {
+        Self::new(Kind::Call(format!(".{name}").into(), effect), [self].into_iter().chain(args))
+    }
+
+    pub(crate) fn address(self) -> Self {
+        Self::new(Kind::Address("&".into()), [self])
     }
 
     pub(crate) fn infix(self, operator: &'static str, right: Self) -> Self {
@@ -192,7 +214,7 @@ impl Expr {
     /// What a chain of fields and indices starts from.
     pub(crate) fn root(&self) -> &Self {
         match self.kind {
-            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index => self.args[0].root(),
+            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_) => self.args[0].root(),
             _ => self,
         }
     }
@@ -209,7 +231,7 @@ impl Expr {
         let first = match self.kind {
             Kind::Var(var) => return visit(var, access),
             Kind::Out => Access::Update,
-            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index if access != Access::Read => {
+            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_) if access != Access::Read => {
                 Access::Update
             }
             _ => Access::Read,
@@ -274,6 +296,20 @@ impl Stmt {
         Self::new(Form::Assign, [target.into(), value])
     }
 
+    pub(crate) fn eval(expr: Expr) -> Self {
+        Self::new(Form::Eval, [expr])
+    }
+
+    /// An if without an `else`.
+    pub(crate) fn when(condition: Expr, body: impl IntoIterator<Item = Self>) -> Self {
+        Self::branch(condition, [body.into_iter().collect(), Vec::new()])
+    }
+
+    /// A loop that only a jump leaves.
+    pub(crate) fn repeat(body: Vec<Self>) -> Self {
+        Self { lists: vec![body, Vec::new()], ..Form::Loop(Loop::default()).into() }
+    }
+
     pub(crate) fn branch(condition: Expr, arms: [Vec<Self>; 2]) -> Self {
         Self { lists: arms.into(), ..Self::new(Form::If, [condition]) }
     }
@@ -318,5 +354,31 @@ pub(crate) fn rebuild(list: &mut Vec<Stmt>, rewrite: &mut impl FnMut(Stmt, &mut 
     for mut stmt in std::mem::replace(list, Vec::with_capacity(list.len())) {
         stmt.lists.iter_mut().for_each(|inner| rebuild(inner, rewrite));
         rewrite(stmt, list);
+    }
+}
+
+/// Whether `list` has a `break` for the loop or switch around it.
+pub(crate) fn breaks(list: &[Stmt]) -> bool {
+    list.iter().any(|stmt| match stmt.form {
+        Form::Break => true,
+        Form::Loop(_) | Form::Switch(_) => false,
+        _ => stmt.lists.iter().any(|inner| breaks(inner)),
+    })
+}
+
+/// Whether `list` has a `continue` for the loop around it.
+pub(crate) fn continues(list: &[Stmt]) -> bool {
+    list.iter().any(|stmt| match stmt.form {
+        Form::Continue => true,
+        Form::Loop(_) => false,
+        _ => stmt.lists.iter().any(|inner| continues(inner)),
+    })
+}
+
+/// Lets `change` alter each statement, outer ones first.
+pub(crate) fn walk_mut(list: &mut [Stmt], change: &mut impl FnMut(&mut Stmt)) {
+    for stmt in list {
+        change(stmt);
+        stmt.lists.iter_mut().for_each(|list| walk_mut(list, change));
     }
 }

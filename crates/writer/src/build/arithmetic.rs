@@ -9,6 +9,7 @@ use raddle_ir::{
 };
 
 use super::Lowering;
+use crate::language::Grammar;
 use crate::tree::{Expr, Form, Kind, Role, Stmt};
 use crate::{Result, unsupported};
 
@@ -17,7 +18,7 @@ pub(crate) fn signed_as(ty: Type, is_signed: bool) -> Type {
 }
 
 /// The operator of `alu`, and whether its operands must be signed if that matters.
-fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
+pub(crate) fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
     use Alu::*;
     let text = match alu {
         FAdd | IAdd => "+",
@@ -68,7 +69,8 @@ impl Lowering<'_, '_> {
             (Alu::IAdd, &[from, zero]) if self.is_all(zero, 0) => self.value_as(from, ty)?,
             // Of `?:` on arrays of vectors, glslang makes an `OpSelect` even where SPIR-V has none.
             (Alu::Select, &[condition, yes, no])
-                if matches!(self.data(ty), TypeData::Array { .. })
+                if (matches!(self.data(ty), TypeData::Array { .. })
+                    || !self.unit.is_vulkan() && (ty.component().is_none() || ty.columns() > 1))
                     && !self.is_constant
                     && !self.unit.has_specialized_length(ty) =>
             {
@@ -142,7 +144,7 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    fn by_operator(
+    pub(crate) fn by_operator(
         &mut self,
         inst: Value,
         alu: Alu,
@@ -156,10 +158,14 @@ impl Lowering<'_, '_> {
         let mut operands = Vec::new();
         for (index, &arg) in args.iter().enumerate() {
             // A vector and a scalar may be mixed, which spares the repetition.
-            let scalar = self.splat_source(arg)?.filter(|_| index == 1);
+            let may_mix = self.unit.dialect.is_none() || alu.signature() == Signature::Float(2);
+            let scalar = self.splat_source(arg)?.filter(|_| index == 1 && may_mix);
             operands.push(match (scalar, alu.signature()) {
                 (Some(scalar), _) if self.ty(arg) == ty => scalar,
-                (_, Signature::Shift) if index == 1 => self.value(arg)?,
+                (_, Signature::Shift) if index == 1 => match self.unit.syntax.grammar {
+                    Grammar::C => self.value(arg)?,
+                    Grammar::Wgsl => self.value_as(arg, ty.with_component(Scalar::U32))?,
+                },
                 _ => self.value_as(arg, ty)?,
             });
         }
@@ -244,6 +250,9 @@ impl Lowering<'_, '_> {
         };
         if source.is_int() && target.is_int() && source.bits() == target.bits() || from == to {
             return self.unit.convert(expr, from, to);
+        }
+        if let Some(dialect) = self.unit.dialect {
+            return dialect.bitcast(self.unit, expr, from, to);
         }
         if let Some(name) = self.unit.bitcast_function(from, to) {
             return Ok(Expr::call(name, [expr]));

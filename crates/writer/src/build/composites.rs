@@ -66,7 +66,7 @@ impl Lowering<'_, '_> {
             }
             parts.push(part);
         }
-        Ok(Expr::call(self.unit.type_name(ty)?.to_string(), parts))
+        self.unit.construct(ty, parts)
     }
 
     pub(crate) fn construct(&mut self, inst: Value) -> Result<()> {
@@ -133,7 +133,11 @@ impl Lowering<'_, '_> {
             (Some(Binding::Pair(parts)), _, Some(ty)) => {
                 self.at_path(parts[path[0] as usize].clone(), ty, &path[1..])
             }
-            (_, Op::Constant(constant), _) => Ok(self.unit.constant_part(constant, path)?.expr),
+            (_, Op::Constant(constant), _) => {
+                let ty = path.iter().try_fold(node.ty, |ty, &index| types.part(ty, Some(index)));
+                let part = self.unit.constant_part(constant, path)?;
+                self.unit.standing_alone(part, ty.unwrap_or(Type::VOID))
+            }
             (_, Op::Undef, Some(ty)) if path.len() == 1 && ty.component().is_some() => {
                 self.unit.zero(ty)
             }
@@ -144,6 +148,7 @@ impl Lowering<'_, '_> {
     pub(crate) fn extract(&mut self, inst: Value) -> Result<()> {
         let [whole] = self.operands(inst)?;
         let expr = self.part_at(whole, &self.path(&self.function.args(inst)[1..]))?;
+        let expr = self.unit.unpacked(expr, self.ty(inst))?;
         self.name_in_place(inst, expr)
     }
 

@@ -17,7 +17,7 @@ use super::places::{INVOCATION_ID, has_no_qualifiers};
 use super::{Binding, Lowering, Place};
 use crate::language::glsl::raw::Operand;
 use crate::tree::{Expr, Form, Kind, Loop, Role, Stmt};
-use crate::unit::{Pending, Root};
+use crate::unit::{Pending, Root, Shape, number};
 use crate::{Result, unsupported};
 
 /// The longest array that is copied without a loop. The limit is a choice.
@@ -171,6 +171,10 @@ impl Lowering<'_, '_> {
     }
 
     fn read(&mut self, place: Place) -> Result<Expr> {
+        if let Some(Shape::Atomic) = place.shape.as_deref() {
+            let load = Kind::Call("atomicLoad".into(), Effect::Reads);
+            return Ok(Expr::new(load, [place.expr.address()]));
+        }
         if self.is_whole(&place) {
             self.note_use(&place, true, false);
             let own = place.own_type();
@@ -178,11 +182,11 @@ impl Lowering<'_, '_> {
             let expr = if place.rules.is_volatile {
                 self.by_instruction(place, None)?
             } else {
-                place.expr
+                self.unit.unpacked(place.expr, ty)?
             };
             return self.unit.convert(expr, own, ty);
         }
-        if self.unrolled_count(place.ty).is_none() || self.unit.has_specialized_length(place.ty) {
+        if self.unrolled_count(place.ty).is_none() || self.unit.has_specialized_length(place.ty) || self.unit.lacks_constructor(place.ty) {
             let var = self.temporary(place.ty, Role::Variable)?;
             self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
             return self.copy_each(Place::new(var.into(), place.ty), place).map(|()| var.into());
@@ -200,6 +204,12 @@ impl Lowering<'_, '_> {
         if matches!(to.expr.root().kind, Kind::Name(_)) {
             return unsupported("a store to memory that can only be read");
         }
+        if let Some(Shape::Atomic) = to.shape.as_deref() {
+            let args = [to.expr.address().out(), self.read(from)?];
+            let store = Expr::new(Kind::Call("atomicStore".into(), Effect::Writes), args);
+            self.out.push(Stmt::eval(store));
+            return Ok(());
+        }
         if !self.is_whole(&to) {
             return self.copy_each(to, from);
         }
@@ -208,6 +218,11 @@ impl Lowering<'_, '_> {
         let value = self.unit.convert(value, to.ty, to.own_type())?;
         let stmt = match to.rules.is_volatile || to.rules.is_foreign {
             true => Stmt::new(Form::Eval, [self.by_instruction(to, Some(value))?]),
+            false if !to.picks.is_empty() => {
+                let value = self.hold(value, to.own_type())?;
+                self.out.extend(store_by_cases(&to.expr, &to.picks, &value));
+                return Ok(());
+            }
             false => Stmt::assign(to.expr, value),
         };
         self.out.push(stmt);
@@ -312,11 +327,11 @@ impl Lowering<'_, '_> {
         let stage = self.unit.entry.stage;
         let start = self.out.len();
         for global in self.unit.variables.keys().copied().collect::<Vec<_>>() {
-            let (Some(constant), (Class::Output, _)) =
-                (module.globals[global].initializer, self.unit.class_and_type(global))
-            else {
+            let Some(constant) = module.globals[global].initializer else { continue };
+            let class = self.unit.class_and_type(global).0;
+            if class != Class::Output && !self.unit.state.late_values.contains(&global) {
                 continue;
-            };
+            }
             if matches!(stage, ExecutionModel::MeshEXT | ExecutionModel::MeshNV) {
                 return unsupported("an initializer for an output of a mesh shader");
             }
@@ -339,4 +354,23 @@ impl Lowering<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// `target = value`, with an if for each number that each of these indices may be.
+fn store_by_cases(target: &Expr, picks: &[(Expr, u64)], value: &Expr) -> Vec<Stmt> {
+    fn replace(place: &mut Expr, index: &Expr, choice: u64) {
+        if place.kind == Kind::Index && place.args[1] == *index {
+            place.args[1] = number(choice);
+        }
+        place.args.iter_mut().take(1).for_each(|whole| replace(whole, index, choice));
+    }
+    let [(index, count), rest @ ..] = picks else {
+        return vec![Stmt::assign(target.clone(), value.clone())];
+    };
+    let case = |choice| {
+        let mut target = target.clone();
+        replace(&mut target, index, choice);
+        Stmt::when(index.clone().infix("==", number(choice)), store_by_cases(&target, rest, value))
+    };
+    (0..*count).map(case).collect()
 }

@@ -7,6 +7,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod composites;
+mod jumps;
 pub(crate) mod memory;
 pub(crate) mod places;
 mod pointers;
@@ -241,6 +242,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
         Ok(var.into())
     }
 
+    /// A temporary for a call to set.
+    pub(crate) fn output(&mut self, ty: Type) -> Result<Expr> {
+        let var = self.temporary(ty, Role::Variable)?;
+        self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
+        Ok(var.into())
+    }
+
     /// A temporary that has the value of `expr`.
     pub(crate) fn hold(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
         let var = self.temporary(ty, Role::Result)?;
@@ -260,9 +268,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         match (self.bindings[value].clone(), node.op) {
             (Some(Binding::Expr(expr)), _) => Ok(expr),
             (Some(Binding::Place(place)), _) => self.place_as_value(place, node.ty),
-            (Some(Binding::Pair(parts)), _) => {
-                Ok(Expr::call(self.unit.type_name(node.ty)?.to_string(), parts))
-            }
+            (Some(Binding::Pair(parts)), _) => self.unit.construct(node.ty, parts.into()),
             (None, Op::Literal(bits)) => Ok(node
                 .ty
                 .as_scalar()
@@ -296,6 +302,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(crate) fn inst(&mut self, inst: Value) -> Result<()> {
+        self.unit.line = self.function.lines.get(inst).copied().flatten().or(self.unit.line);
+        let is_done = match self.unit.dialect {
+            Some(dialect) => self.in_dialect(dialect, inst)?,
+            None => self.unit.is_opengl() && self.in_opengl(inst)?,
+        };
+        if !is_done {
+            self.plain_inst(inst)?;
+        }
+        self.unit.check()
+    }
+
+    /// Lowers what all languages write alike, and the rest as GLSL does.
+    pub(crate) fn plain_inst(&mut self, inst: Value) -> Result<()> {
         match self.function[inst].op {
             Op::Alu(alu) => self.arithmetic(inst, alu),
             Op::Construct => self.construct(inst),
@@ -344,8 +363,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 let body = self.nested(|this| this.sequence(body))?;
                 let lists = vec![body, self.nested(|this| this.sequence(continuing))?];
                 let attribute = self.attribute(header, true);
-                self.out.push(Stmt { lists, attribute, ..Form::Loop(Loop::default()).into() });
-                Ok(())
+                self.push_loop(Stmt { lists, attribute, ..Form::Loop(Loop::default()).into() })
             }
             Region::Switch { block, ref cases } => self.switch(block, cases),
         })
@@ -374,6 +392,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
         data.insts.iter().try_for_each(|&inst| self.inst(inst))?;
         let exit = match data.terminator {
             Terminator::Return(value) => Stmt::new(Form::Return, self.values(value.as_slice())?),
+            Terminator::Exit(Intrinsic::Kill | Intrinsic::TerminateInvocation, _)
+                if !self.unit.is_vulkan() =>
+            {
+                match self.unit.dialect {
+                    // The invocation would go on. Such code has been inlined into the entry point.
+                    Some(dialect) => {
+                        self.out.push(Stmt::eval(Expr::new(Kind::Keyword(dialect.discard()), [])));
+                        Form::Return.into()
+                    }
+                    None => Form::Exit("discard").into(),
+                }
+            }
             Terminator::Exit(Intrinsic::EmitMeshTasksEXT, ref args) => {
                 let counts = args.iter().take(3).map(|&count| self.value_as(count, Type::U32));
                 let call = Kind::Call("EmitMeshTasksEXT".into(), raddle_ir::Effect::Synchronizes);
@@ -484,8 +514,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             lists.push(body);
         }
         let attribute = self.attribute(block, false);
-        self.out.push(Stmt { lists, attribute, ..Stmt::new(Form::Switch(labels), [expr]) });
-        Ok(())
+        let ty = if scalar.bits() == 32 { Type::scalar(scalar) } else { Type::I32 };
+        self.push_switch(Stmt { lists, attribute, ..Stmt::new(Form::Switch(labels), [expr]) }, ty)
     }
 }
 

@@ -40,6 +40,9 @@ pub(crate) struct Place {
     pub origin: Option<Value>,
     /// If the place is one of many that an access was taken apart into, about how many those are.
     pub siblings: u64,
+    /// Its computed indices into vectors and matrices, each with the number of choices, if the
+    /// language cannot store by those.
+    pub picks: Vec<(Expr, u64)>,
 }
 
 /// What limits the loads and stores of a place.
@@ -69,6 +72,7 @@ impl Place {
             rules: Rules::default(),
             origin: None,
             siblings: 1,
+            picks: Vec::new(),
         }
     }
 
@@ -101,6 +105,9 @@ impl Lowering<'_, '_> {
         let annotations = &self.unit.module.globals[global].annotations;
         let variable = self.unit.variables[&global].clone();
         let (class, ty) = self.unit.class_and_type(global);
+        if self.unit.dialect.is_some() {
+            return Ok(self.unit.dialect_place(global));
+        }
         let mut place = Place {
             class,
             root: Some(Root::Global(global)),
@@ -125,7 +132,8 @@ impl Lowering<'_, '_> {
     }
 
     fn enter_builtin(&mut self, place: &mut Place, row: &Builtin) {
-        self.unit.require(&row.availability);
+        self.unit.require(row.name, &row.availability);
+        self.unit.need_builtin(row);
         place.component = row.ty.component();
         let declared = self.unit.module.part_count(place.ty);
         place.length = match row.length {
@@ -194,6 +202,9 @@ impl Lowering<'_, '_> {
             },
             ..whole.clone()
         };
+        if bits.is_none() && whole.ty.component().is_some() && !self.unit.syntax.stores_by_index {
+            place.picks.push((index.clone(), self.unit.module.part_count(whole.ty).unwrap_or(0)));
+        }
         if whole.is_whole_variable() && index.is(INVOCATION_ID) {
             place.rules.is_foreign = false;
         }
@@ -219,7 +230,7 @@ impl Lowering<'_, '_> {
                 }
                 _ => self.unit.part(whole.expr, whole.ty, position)?.0,
             };
-            if is_block {
+            if is_block && self.unit.dialect.is_none() {
                 place.restrict(annotations);
                 place.shape = self.unit.member_shape(whole.ty, whole.class, position as usize);
             }
@@ -291,6 +302,9 @@ impl Lowering<'_, '_> {
                 true => Expr::name(INVOCATION_ID),
                 false => self.index(place.ty, index)?,
             };
+            if is_descriptor && self.bits(index).is_none() && !self.is_plain_constant(index) {
+                self.unit.need_descriptor_index(&place);
+            }
             if is_descriptor && (is_non_uniform || self.is_non_uniform(index)) {
                 expr = self.non_uniform(expr);
             }
@@ -316,6 +330,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(crate) fn non_uniform(&mut self, expr: Expr) -> Expr {
+        if let Some(dialect) = self.unit.dialect {
+            return dialect.non_uniform(expr);
+        }
         self.unit.enable("GL_EXT_nonuniform_qualifier");
         Expr::call("nonuniformEXT", [expr])
     }
@@ -336,7 +353,8 @@ impl Lowering<'_, '_> {
         self.define(inst, expr)
     }
 
-    pub(crate) fn array_length(&mut self, inst: Value) -> Result<()> {
+    /// The array whose length `inst` gives.
+    pub(crate) fn measured_array(&mut self, inst: Value) -> Result<Place> {
         let [pointer, member] = self.operands(inst)?;
         let block = self.place(pointer)?;
         let index = self.bits(member);
@@ -345,7 +363,11 @@ impl Lowering<'_, '_> {
         {
             return unsupported("the length of something that is not a member");
         }
-        let array = self.step(block, index, Expr::name(""))?;
+        self.step(block, index, Expr::name(""))
+    }
+
+    pub(crate) fn array_length(&mut self, inst: Value) -> Result<()> {
+        let array = self.measured_array(inst)?;
         self.define_as(inst, array.expr.field("length()"), Type::I32)
     }
 }

@@ -8,7 +8,8 @@ use raddle_ir::{Func, Intrinsic, Scalar, Type, TypeData, Value};
 
 use super::arithmetic::signed_as;
 use super::{Binding, Lowering, Place};
-use crate::tree::{Expr, Kind};
+use crate::language::Grammar;
+use crate::tree::{Expr, Kind, Role};
 use crate::{Result, unsupported};
 
 impl Lowering<'_, '_> {
@@ -120,7 +121,9 @@ impl Lowering<'_, '_> {
     pub(crate) fn call(&mut self, inst: Value, callee: Func) -> Result<()> {
         let signature = &self.unit.functions[&callee];
         let kind = Kind::Call(signature.name.clone().into(), signature.effect);
+        let hands = signature.hands.clone();
         let mut args = Vec::new();
+        let mut copies = Vec::new();
         for (&arg, is_changed) in self.function.args(inst).iter().zip(signature.changes.clone()) {
             let mut place = match self.data(self.ty(arg)) {
                 TypeData::Pointer(class, _) if class != StorageClass::PhysicalStorageBuffer => {
@@ -129,9 +132,21 @@ impl Lowering<'_, '_> {
                 _ => self.handle(arg)?,
             };
             self.view_as_declared(&mut place)?;
-            args.push(if is_changed { place.expr.out() } else { place.expr });
+            // A dialect passes a reference or a pointer, and has none to a part of a variable.
+            if is_changed && self.unit.dialect.is_some() && place.expr.as_var().is_none() {
+                let copy = Place::new(self.temporary(place.ty, Role::Variable)?.into(), place.ty);
+                self.copy(copy.clone(), place.clone())?;
+                copies.push((std::mem::replace(&mut place, copy.clone()), copy));
+            }
+            args.push(match (is_changed, self.unit.syntax.grammar) {
+                (true, Grammar::C) => place.expr.out(),
+                (true, Grammar::Wgsl) => place.expr.address().out(),
+                (false, _) => place.expr,
+            });
         }
-        self.define(inst, Expr::new(kind, args))
+        args.extend(hands.into_iter().map(|hand| self.unit.hand_over(hand)));
+        self.define(inst, Expr::new(kind, args))?;
+        copies.into_iter().try_for_each(|(original, copy)| self.copy(original, copy))
     }
 
     /// Lowers the intrinsics that are about memory and pointers. Returns whether it did.
@@ -165,6 +180,15 @@ impl Lowering<'_, '_> {
             (Intrinsic::VectorExtractDynamic, &[vector, index]) => {
                 let part = self.value(vector)?.index(self.index(self.ty(vector), index)?);
                 self.define(inst, part)
+            }
+            (Intrinsic::VectorInsertDynamic, &[vector, part, index]) if !self.unit.syntax.stores_by_index => {
+                let whole = self.value(vector)?;
+                self.define(inst, whole)?;
+                let whole = Place::new(self.value(inst)?, ty);
+                let index = self.index(ty, index)?;
+                let target = self.step(whole, None, index)?;
+                let part = Place::new(self.value(part)?, target.ty);
+                self.copy(target, part)
             }
             (Intrinsic::VectorInsertDynamic, &[vector, part, index]) => {
                 self.replace_part(inst, [vector, part], |this, copy| {

@@ -1,35 +1,36 @@
-//! Chooses the calls that GLSL cannot make, and has them removed.
+//! Chooses the calls that a language cannot make, and has them removed.
 //! GLSL passes a variable by copying it in and out. That is wrong for memory that other code or
 //! other invocations see, and loses the format of a storage image. A function that is given such a
 //! global gets a copy that names the global itself. Where that is not enough, it is inlined.
+//! The same goes for the samplers and textures that another language must split or combine.
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{ExecutionModel, StorageClass as Class};
-use raddle_ir::{Flags, Func, Function, Intrinsic, Module, Op, Type, TypeData, Types, Value};
+use raddle_ir::{Flags, Func, Function, Intrinsic, Module, Op, Terminator, Type, TypeData, Types, Value};
 use raddle_opt::legalize::{self, TooLarge};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::language::glsl::confined::is_confined;
-use crate::{Result, Unsupported, unsupported};
+use crate::{Language, Result, Unsupported, unsupported};
 
 /// Inlining one function may show that another gets an argument which it cannot take. The limit is
 /// a choice.
 const MAX_ROUNDS: usize = 16;
 
 /// Returns the functions that remain, each after those that it calls.
-pub(super) fn simplify_calls(module: &mut Module, entry_point: usize) -> Result<Vec<Func>> {
+pub(super) fn simplify_calls(module: &mut Module, entry_point: usize, language: Language) -> Result<Vec<Func>> {
     let main = module.entry_points[entry_point].function;
     let stage = module.entry_points[entry_point].stage;
     let too_large =
         |TooLarge| Unsupported("these calls without too many copies of functions".into());
     callees_first(module, main)?;
     for _ in 0..MAX_ROUNDS {
-        legalize::bind_globals(module, main, must_bind).map_err(too_large)?;
+        legalize::bind_globals(module, main, |types, pointer| must_bind(types, pointer) || is_reshaped(types, pointer, language)).map_err(too_large)?;
         let order = callees_first(module, main)?;
         for &func in &order {
             legalize::spread_non_uniform(&module.types, &mut module.functions[func]);
         }
-        let mut is_chosen = choose(module, &order, stage);
+        let mut is_chosen = choose(module, &order, stage, language);
         is_chosen[main] = false;
         for callback in order.iter().flat_map(|&func| module.functions[func].callbacks()) {
             is_chosen[callback] = false;
@@ -65,13 +66,25 @@ fn must_bind(types: &Types, pointer: Type) -> bool {
     }
 }
 
+/// Whether `ty` is, or points to, a handle whose uses must all be traced to its global.
+fn is_reshaped(types: &Types, ty: Type, language: Language) -> bool {
+    match types.get(types.innermost(types.pointee(ty).unwrap_or(ty))) {
+        TypeData::Image(_) | TypeData::Sampler => language != Language::Glsl,
+        TypeData::SampledImage(_) => language.dialect().is_some(),
+        _ => false,
+    }
+}
+
 /// The functions to inline.
-fn choose(module: &Module, order: &[Func], stage: ExecutionModel) -> Table<Func, bool> {
+fn choose(module: &Module, order: &[Func], stage: ExecutionModel, language: Language) -> Table<Func, bool> {
     let mut is_chosen = Table::filled(module.functions.len(), false);
     let mut needs_main = is_chosen.clone();
     let mut copyable = FxHashMap::default();
     for &func in order {
         let function = &module.functions[func];
+        // A dialect goes on after `discard`, and only the entry point can stop by returning.
+        let discards = function.blocks.values().any(|data| matches!(data.terminator, Terminator::Exit(..)));
+        needs_main[func] = discards && language.dialect().is_some();
         for &inst in function.blocks.values().flat_map(|data| &data.insts) {
             needs_main[func] |= is_confined(function[inst].op, stage);
             if let Op::Call(callee) = function[inst].op {
@@ -82,6 +95,7 @@ fn choose(module: &Module, order: &[Func], stage: ExecutionModel) -> Table<Func,
         let mut types =
             function.params().iter().map(|&param| function[param].ty).chain([function.result]);
         is_chosen[func] = needs_main[func]
+            || function.params().iter().any(|&param| is_reshaped(&module.types, function[param].ty, language))
             || !can_return(&module.types, function.result)
             || !function.params().iter().all(|&param| can_take(&module.types, function, param))
             || !types.all(|ty| can_copy(module, ty, &mut copyable))

@@ -1,18 +1,50 @@
-//! Rewrites a module until GLSL has a form for what one entry point does, where it can have one.
+//! Rewrites a module until the language has a form for what one entry point does, where it can have one.
 
+mod buffers;
 mod calls;
+mod freeze;
 mod interface;
 mod invocation;
 pub mod passes;
 mod precision;
+pub(crate) mod resources;
+mod uses;
+mod varyings;
+mod words;
 
 use std::collections::BTreeSet;
 
 use raddle_ir::spirv::Dim;
 use raddle_ir::{Constants, Func, Function, Global, Module, Op, TypeData, Types, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::slots::{Key, Kind, Slot};
 
 pub(crate) use invocation::is_invocation_id;
 pub(crate) use precision::{Pinned, pin_precision};
+pub(crate) use uses::Uses;
+
+/// What the passes have found or decided, and the IR does not say.
+#[derive(Default)]
+pub(crate) struct Facts {
+    pub uses: Uses,
+    /// What the host knows a resource by, where that is not just the variable's set and binding.
+    pub keys: FxHashMap<Global, Key>,
+    /// In OpenGL, the separate sampler that each texture has been combined with.
+    pub samplers: FxHashMap<Global, Key>,
+    pub resources: FxHashMap<Global, (Kind, Slot)>,
+    /// The names that blocks of inputs and outputs must have.
+    pub block_names: FxHashMap<Global, String>,
+    /// The samplers that were split from their textures.
+    pub halves: FxHashSet<Global>,
+    pub warnings: Vec<String>,
+}
+
+impl Facts {
+    pub(crate) fn is_array_of_vectors(&self, global: Global) -> bool {
+        self.resources.get(&global).is_some_and(|it| it.0 == Kind::UniformArray)
+    }
+}
 
 /// The globals of the entry point's interface, and those that its functions name.
 pub(crate) fn globals_of(module: &Module, entry_point: usize, order: &[Func]) -> BTreeSet<Global> {

@@ -9,13 +9,14 @@ use raddle_ir::entity::Table;
 use raddle_ir::{Effect, Global, Type};
 use rustc_hash::FxHashMap;
 
+use crate::language::Syntax;
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
 
 /// The most nodes of an expression that is folded into another. It is chosen to keep lines
 /// readable.
 const MAX_SIZE: usize = 28;
 
-pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
+pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars, syntax: Syntax) {
     let mut usage = Table::filled(vars.len(), Usage::default());
     walk(body, &mut |stmt| {
         stmt.vars(&mut |var, access| {
@@ -23,7 +24,7 @@ pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars) {
             usage[var].writes += u32::from(access != Access::Read);
         });
     });
-    let mut inliner = Inliner { vars, usage, now: 0, memory: Memory::default() };
+    let mut inliner = Inliner { vars, syntax, usage, now: 0, memory: Memory::default() };
     inliner.drop_unused(body);
     inliner.list(body);
 }
@@ -52,6 +53,7 @@ struct Memory {
 
 struct Inliner<'a> {
     vars: &'a mut Vars,
+    syntax: Syntax,
     usage: Table<Var, Usage>,
     now: Time,
     memory: Memory,
@@ -103,7 +105,9 @@ impl Inliner<'_> {
     fn list(&mut self, list: &mut Vec<Stmt>) {
         // Simplify each statement by itself, inner lists first.
         let mut stmts = std::mem::take(list);
-        self.join_component_stores(&mut stmts);
+        if self.syntax.stores_swizzles {
+            self.join_component_stores(&mut stmts);
+        }
         for stmt in &mut stmts {
             stmt.lists.iter_mut().for_each(|inner| self.list(inner));
             self.join_conditions(stmt);
@@ -174,6 +178,7 @@ impl Inliner<'_> {
         let shared = |(outer, inner): &(usize, usize)| match &stmt.lists[*outer][..] {
             [only] if is_plain_if(only) && only.exprs[0].size() <= 2 * MAX_SIZE => {
                 is_same(&only.lists[1 - inner], &stmt.lists[1 - outer])
+ && self.may_be_skipped(&only.exprs[0])
             }
             _ => false,
         };
@@ -194,6 +199,12 @@ impl Inliner<'_> {
         let second = nested.exprs.remove(0);
         let second = if inner == outer { second } else { second.negated() };
         stmt.exprs.push(first.infix(["&&", "||"][outer], second));
+    }
+
+    /// Whether `value` can be the operand of `&&`, `||` or `?:` that is not always needed. Where
+    /// that is evaluated anyway it must hold no call, which might never return.
+    fn may_be_skipped(&self, value: &Expr) -> bool {
+        self.syntax.is_lazy || !value.any(&mut |node| matches!(node.kind, Kind::Call(..)))
     }
 
     /// Takes the reads and writes of a statement that is dropped out of the counts.
@@ -243,10 +254,10 @@ impl Inliner<'_> {
         else {
             return;
         };
-        let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE;
+        let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE && self.may_be_skipped(value);
         let is_phi = self.is_temporary(var) && self.usage[var].writes == 2;
         // glslang makes invalid code of some choices between aggregates.
-        let is_numeric = self.vars[var].ty.component().is_some();
+        let is_numeric = self.vars[var].ty.component().is_some() && (self.syntax.is_lazy || self.vars[var].ty.columns() == 1);
         if var != other || !is_phi || !is_numeric || !is_usable(a) || !is_usable(b) {
             return;
         }

@@ -15,15 +15,16 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use shape::push_branch;
 
+use crate::language::Syntax;
 use crate::tree::{Stmt, Var, Vars};
 
 /// Runs the passes. Returns the variables that may be read before they are set, if that is known.
-pub(crate) fn tidy(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<FxHashSet<Var>> {
-    inline::inline(body, vars);
+pub(crate) fn tidy(body: &mut Vec<Stmt>, vars: &mut Vars, syntax: Syntax) -> Option<FxHashSet<Var>> {
+    inline::inline(body, vars, syntax);
     let live_in = coalesce::coalesce(body, vars);
     shape::simplify_jumps(body);
     // With the copies and some jumps gone, more temporaries stand right before their uses.
-    inline::inline(body, vars);
+    inline::inline(body, vars, syntax);
     shape::simplify_jumps(body);
     shape::form_loops(body);
     declare::declare(body, vars, live_in.is_some());

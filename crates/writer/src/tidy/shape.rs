@@ -3,7 +3,7 @@
 //! jumps. [`simplify_jumps`] drops the jumps that change nothing, and [`form_loops`] then finds the
 //! condition and the step. The limits here are a matter of taste, and change no result.
 
-use crate::tree::{Access, Expr, Form, Kind, Stmt, rebuild, walk};
+use crate::tree::{Access, Expr, Form, Kind, Stmt, continues, rebuild, walk};
 
 /// The most statements after `if (c) continue;` that become its `else`.
 const SHORT_REST: usize = 3;
@@ -103,15 +103,6 @@ fn drop_final_jumps(list: &mut Vec<Stmt>, jump: &Form, mut spare_depth: usize) {
 
 fn height(list: &[Stmt]) -> usize {
     list.iter().flat_map(|stmt| &stmt.lists).map(|inner| 1 + height(inner)).max().unwrap_or(0)
-}
-
-/// Whether `list` has a `continue` for the loop around it.
-fn continues(list: &[Stmt]) -> bool {
-    list.iter().any(|stmt| match stmt.form {
-        Form::Continue => true,
-        Form::Loop(_) => false,
-        _ => stmt.lists.iter().any(|inner| continues(inner)),
-    })
 }
 
 fn is_conditional_break(stmt: &Stmt) -> bool {

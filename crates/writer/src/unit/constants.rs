@@ -10,8 +10,8 @@ use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, ConstantKind, Op, Scalar, Type, TypeData};
 
 use super::{Target, Unit, number, quoted};
-use crate::tree::Expr;
-use crate::{Result, print, unsupported};
+use crate::tree::{Expr, Kind};
+use crate::{Language, Result, print, unsupported};
 
 /// The most nodes of an array or a struct that is written where it is used, and not given a name.
 const MAX_INLINE: usize = 24;
@@ -50,7 +50,18 @@ impl Known {
 
 impl Unit<'_> {
     pub(crate) fn constant(&mut self, constant: Constant) -> Result<Expr> {
-        self.spelled(constant).map(|spelled| spelled.expr)
+        let spelled = self.spelled(constant)?;
+        self.standing_alone(spelled, self.module.constants[constant].ty)
+    }
+
+    /// The expression for `spelled`, which gets a name if it could only be an initializer.
+    pub(crate) fn standing_alone(&mut self, spelled: Spelled, ty: Type) -> Result<Expr> {
+        match spelled.expr.kind {
+            Kind::List(_) if !self.syntax.builds_aggregates => {
+                Ok(self.name_constant("", "table", ty, spelled)?.expr)
+            }
+            _ => Ok(spelled.expr),
+        }
     }
 
     /// The text of a constant that is part of a type.
@@ -59,7 +70,7 @@ impl Unit<'_> {
             Spelled { known: Known::Running, .. } => {
                 unsupported("a size that is computed from specialization constants in this way")
             }
-            Spelled { expr, .. } => Ok(print::constant(&expr)),
+            Spelled { expr, .. } => Ok(self.text(&expr)),
         }
     }
 
@@ -94,10 +105,10 @@ impl Unit<'_> {
             }
             (ConstantKind::String(text), _) => Known::Compiling.of(Expr::name(quoted(text))),
             (&ConstantKind::Scalar(bits) | &ConstantKind::Specializable(bits), _) => {
-                Known::Compiling.of(data
-                    .ty
-                    .as_scalar()
-                    .map_or(number(bits), |scalar| self.literal(scalar, bits)))
+                let expr = data.ty.as_scalar().map_or(number(bits), |scalar| self.literal(scalar, bits));
+                // WGSL rejects an infinity or a NaN that it can compute while compiling.
+                let is_late = self.options.language == Language::Wgsl && matches!(expr.kind, Kind::Call(..));
+                if is_late { Known::Running } else { Known::Compiling }.of(expr)
             }
             (ConstantKind::Null | ConstantKind::Undef, _) => self.spell_zero(data.ty)?,
             (ConstantKind::Composite(parts), _) => {
@@ -106,7 +117,9 @@ impl Unit<'_> {
             }
             (ConstantKind::Operation(op, args), _) => self.operation(*op, data.ty, args)?,
         };
-        if constants
+        // A macro is as good as a literal.
+        let value = if self.syntax.has_macros { Known::Compiling.of(value.expr) } else { value };
+        if self.dialect.is_none() && constants
             .annotations
             .get(&constant)
             .is_some_and(|annotations| annotations.get(Decoration::BuiltIn).is_some())
@@ -134,11 +147,14 @@ impl Unit<'_> {
         ty: Type,
         value: Spelled,
     ) -> Result<Spelled> {
-        let spelled = self.type_name(ty)?;
         let is_const = value.known != Known::Running;
-        let before = format!("{layout}{}{} ", if is_const { "const " } else { "" }, spelled.base);
-        let after = format!("{} = {};", spelled.lengths, print::constant(&value.expr));
-        let name = self.declare(&before, wish, &after);
+        let keyword = match self.dialect {
+            Some(dialect) => dialect.constant_keyword(ty, value.known),
+            None => Some(if is_const { "const " } else { "" }),
+        };
+        let Some(keyword) = keyword else { return Ok(value) };
+        let wish = wish.strip_prefix("gl_").filter(|_| self.dialect.is_some()).unwrap_or(wish);
+        let name = self.declare_value(&format!("{layout}{keyword}"), wish, ty, &value.expr)?;
         if is_const {
             let specialized = (value.known == Known::Specializing).then_some(ty);
             self.constant_names.insert(name.clone(), specialized);
@@ -146,10 +162,21 @@ impl Unit<'_> {
         Ok(value.known.of(Expr::name(name)))
     }
 
+    /// Declares a name outside functions that starts with this value.
+    pub(crate) fn declare_value(&mut self, keyword: &str, wish: &str, ty: Type, value: &Expr) -> Result<String> {
+        let spelled = self.type_name(ty)?;
+        let declarator = self.declarator(&spelled, "@");
+        let (before, after) = declarator.split_once('@').expect("the name is in it");
+        Ok(self.declare(&format!("{keyword}{before}"), wish, &format!("{after} = {};", self.text(value))))
+    }
+
     /// An `int` that a GLSL compiler does not take for a constant.
     pub(crate) fn run_time_number(&mut self, value: i32) -> Result<Expr> {
         let value = Known::Running.of(self.literal(Scalar::I32, value.cast_unsigned().into()));
-        self.name_constant("", "index", Type::I32, value).map(|spelled| spelled.expr)
+        match self.dialect {
+            Some(dialect) => Ok(dialect.run_time_number(self, value.expr)?),
+            None => self.name_constant("", "index", Type::I32, value).map(|spelled| spelled.expr),
+        }
     }
 
     pub(crate) fn composite(&mut self, ty: Type, mut parts: Vec<Spelled>) -> Result<Spelled> {
@@ -167,6 +194,7 @@ impl Unit<'_> {
                 }
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,
+            _ if self.dialect.is_some() => latest,
             _ if self.lacks_constructor(ty) => {
                 let parts: Vec<_> = parts.iter().map(|part| print::constant(&part.expr)).collect();
                 let list = Known::Running.of(Expr::name(format!("{{{}}}", parts.join(", "))));
@@ -240,12 +268,17 @@ impl Unit<'_> {
         }
         let module = self.module;
         let name = self.type_name(ty)?.to_string();
-        let count = module.part_count(ty).filter(|&count| count <= MAX_ZEROS);
+        if let Some(dialect) = self.dialect.filter(|_| ty.as_scalar().is_none()) {
+ return Ok(Known::Compiling.of(dialect.zero(name)));
+ }
+        // OpenGL has no shorter way.
+ let most = if self.is_opengl() { MAX_ZEROS << 6 } else { MAX_ZEROS };
+ let count = module.part_count(ty).filter(|&count| count <= most);
         let zero = match (module.types.get(ty), count.filter(|_| !self.has_specialized_length(ty)))
         {
             (TypeData::Scalar(scalar), _) => Known::Compiling.of(self.literal(scalar, 0)),
             (TypeData::Vector(scalar, _) | TypeData::Matrix { scalar, .. }, _) => {
-                Known::Compiling.of(Expr::call(name, [self.literal(scalar, 0)]))
+                Known::Compiling.of(Expr::new(Kind::Build(name.into()), [self.literal(scalar, 0)]))
             }
             (TypeData::CooperativeMatrix { component, .. }, _) => {
                 Known::Running.of(Expr::call(name, [self.literal(component, 0)]))

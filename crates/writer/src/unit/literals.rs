@@ -25,7 +25,7 @@ pub(crate) fn quoted(text: &str) -> String {
     out + "\""
 }
 
-fn signed(is_negative: bool, magnitude: String) -> Expr {
+pub(crate) fn signed(is_negative: bool, magnitude: String) -> Expr {
     let magnitude = Expr::name(magnitude);
     if is_negative { Expr::new(Kind::Prefix("-"), [magnitude]) } else { magnitude }
 }
@@ -33,6 +33,9 @@ fn signed(is_negative: bool, magnitude: String) -> Expr {
 impl Unit<'_> {
     pub(crate) fn literal(&mut self, ty: Scalar, bits: u64) -> Expr {
         use Scalar::*;
+        if let Some(literal) = self.dialect.and_then(|dialect| dialect.literal(self, ty, bits)) {
+            return literal;
+        }
         let name = self.scalar_name(ty).0;
         let value = eval::to_i64(bits, ty);
         let suffix = match ty {
@@ -79,6 +82,37 @@ impl Unit<'_> {
         Expr::call(self.scalar_name(ty).0, [wide])
     }
 
+    /// A float that no digits give, by GLSL's function `cast` of an `integer`, or the like.
+    fn by_bits(&mut self, ty: Scalar, bits: u64, cast: &'static str, integer: Scalar) -> Expr {
+        if self.is_vulkan() || self.is_opengl() && ty != Scalar::F64 {
+            return Expr::call(cast, [self.literal(integer, bits)]);
+        }
+        let mut word = |bits: u64| self.literal(Scalar::U32, bits & u64::from(u32::MAX));
+        let made = match ty {
+            Scalar::F64 => {
+                let words = [word(bits), word(bits >> 32)];
+                Ok(match self.dialect {
+                    Some(_) => Expr::call("asdouble", words),
+                    None => Expr::call("packDouble2x32", [Expr::call("uvec2", words)]),
+                })
+            }
+            Scalar::F32 => {
+                let word = word(bits);
+                let dialect = self.dialect.expect("GLSL has its function");
+                dialect.bitcast(self, word, Type::U32, Type::F32)
+            }
+            _ => {
+                let wide = eval::from_f64(eval::to_f64(bits, ty), Scalar::F32);
+                let wide = self.float(Scalar::F32, wide);
+                self.convert(wide, Type::F32, Type::scalar(ty))
+            }
+        };
+        made.unwrap_or_else(|lack| {
+            self.lacks(lack.0);
+            number(0u32)
+        })
+    }
+
     fn float(&mut self, ty: Scalar, bits: u64) -> Expr {
         let value = eval::to_f64(bits, ty);
         let (suffix, least_normal, cast, integer) = match ty {
@@ -87,8 +121,9 @@ impl Unit<'_> {
             _ => ("lf", f64::MIN_POSITIVE, "uint64BitsToDouble", Scalar::U64),
         };
         if !value.is_finite() || value != 0.0 && value.abs() < least_normal {
-            return Expr::call(cast, [self.literal(integer, bits)]);
+            return self.by_bits(ty, bits, cast, integer);
         }
+        let suffix = self.dialect.map_or(suffix, |dialect| dialect.float_suffix(ty));
         // Compilers read a literal as a double and round that, and they may cut off a half.
         let short = format!("{:?}", value.abs() as f32);
         let is_enough = ty == Scalar::F32

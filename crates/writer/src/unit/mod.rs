@@ -15,7 +15,7 @@ use std::rc::Rc;
 use raddle_glsl_tables::availability::{Availability, Extension, Extensions, Version};
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{Capability, Decoration, ExecutionModel};
-use raddle_ir::{Constant, EntryPoint, Func, Global, Module, Struct, Type, constant};
+use raddle_ir::{Constant, EntryPoint, Func, Global, Line, Module, Struct, Type, constant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use constants::{Known, Spelled};
@@ -24,12 +24,14 @@ pub(crate) use globals::{Pending, Variable, View};
 pub(crate) use literals::{number, quoted};
 pub(crate) use padding::Shape;
 
-use crate::Result;
+use crate::dialect::{self, Dialect};
 use crate::function::Signature;
+use crate::language::Syntax;
 use crate::language::glsl::{builtins, decorations, globals, heaps, layout, padding};
+use crate::legalize::Facts;
 use crate::names::Names;
-
-const VERSION: Version = Version { number: 460, es: false };
+use crate::tree::Expr;
+use crate::{Language, Options, Result, Unsupported, print};
 
 /// What a pointer or a handle is derived from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -61,6 +63,24 @@ pub(crate) struct Usage {
 pub(crate) struct Unit<'a> {
     pub module: &'a Module,
     pub entry: &'a EntryPoint,
+    pub options: &'a Options,
+    pub facts: &'a Facts,
+    /// How the language departs from GLSL, unless it is GLSL.
+    pub dialect: Option<&'static dyn Dialect>,
+    pub syntax: Syntax,
+    /// What has been declared for that dialect.
+    pub state: dialect::State,
+    /// The place in the source that is being written.
+    pub line: Option<Line>,
+    /// The first thing that was found lacking by code that gives no result.
+    pub lack: Option<(Unsupported, Option<Line>)>,
+    /// The name by which the host finds each resource.
+    pub resource_names: FxHashMap<Global, String>,
+    /// The lines of the preprocessor that give specialization constants their defaults.
+    pub macros: BTreeMap<u32, String>,
+    /// The types of samplers and images, for which GLSL ES needs a precision.
+    pub opaque_types: BTreeSet<String>,
+    pub warnings: Vec<String>,
     pub names: Names,
     pub usage: FxHashMap<Root, Usage>,
     pub functions: FxHashMap<Func, Signature>,
@@ -103,11 +123,23 @@ pub(crate) struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub(crate) fn new(module: &'a Module, entry: &'a EntryPoint) -> Self {
+    pub(crate) fn new(module: &'a Module, entry: &'a EntryPoint, options: &'a Options, facts: &'a Facts) -> Self {
+        let dialect = options.language.dialect();
         Self {
             module,
             entry,
-            names: Names::default(),
+            options,
+            facts,
+            dialect,
+            syntax: options.language.syntax(),
+            state: dialect::State::default(),
+            line: None,
+            lack: None,
+            resource_names: FxHashMap::default(),
+            macros: BTreeMap::new(),
+            opaque_types: BTreeSet::new(),
+            warnings: Vec::new(),
+            names: Names::new(dialect),
             usage: FxHashMap::default(),
             functions: FxHashMap::default(),
             variables: BTreeMap::new(),
@@ -136,15 +168,59 @@ impl<'a> Unit<'a> {
         }
     }
 
-    pub(crate) fn enable(&mut self, extension: &'static str) {
-        self.extensions.insert(extension);
+    pub(crate) fn is_vulkan(&self) -> bool {
+        self.options.language == Language::Glsl
     }
 
-    /// Enables the extension that something needs, if it needs one.
-    pub(crate) fn require(&mut self, availability: &Availability) {
-        if !availability.is_enabled(VERSION, &Extensions::NONE) {
-            self.extensions
-                .extend(availability.extensions.first().map(|extension| extension.name()));
+    pub(crate) fn is_opengl(&self) -> bool {
+        self.options.language.is_opengl()
+    }
+
+    /// Notes that the language lacks `what`, which ends the work once the caller is done.
+    pub(crate) fn lacks(&mut self, what: impl Into<String>) {
+        self.lack.get_or_insert((Unsupported(what.into()), self.line));
+    }
+
+    /// Fails if anything has been found lacking.
+    pub(crate) fn check(&mut self) -> Result<()> {
+        let Some((lack, line)) = self.lack.clone() else { return Ok(()) };
+        self.line = line;
+        Err(lack)
+    }
+
+    pub(crate) fn enable(&mut self, extension: &'static str) {
+        match self.is_opengl() {
+            true => self.enable_in_opengl(extension),
+            false => _ = self.extensions.insert(extension),
+        }
+    }
+
+    /// Enables the extension that the thing called `name` needs, if it needs one.
+    pub(crate) fn require(&mut self, name: &str, availability: &Availability) {
+        if availability.is_enabled(self.version(), &Extensions::NONE) {
+            return;
+        }
+        let mut names = availability.extensions.iter().map(|extension| extension.name());
+        match self.is_opengl() {
+            true => self.need_any(&format!("`{name}`"), names),
+            false => self.extensions.extend(names.next()),
+        }
+    }
+
+    /// The text of an expression that has no variables.
+    pub(crate) fn text(&self, expr: &Expr) -> String {
+        print::constant_in(self.syntax.grammar, expr)
+    }
+
+    /// What precedes an if, a loop or a switch to give the driver this advice.
+    pub(crate) fn attribute(&mut self, advice: &str) -> String {
+        match self.dialect {
+            Some(dialect) => dialect.attribute(advice).into(),
+            None if self.is_opengl() => String::new(),
+            None => {
+                self.enable("GL_EXT_control_flow_attributes");
+                format!("[[{advice}]] ")
+            }
         }
     }
 
@@ -200,7 +276,17 @@ impl<'a> Unit<'a> {
     }
 
     /// The whole shader, given the text of its functions.
-    pub(crate) fn finish(mut self, functions: Vec<String>) -> Result<String> {
+    pub(crate) fn finish(&mut self, functions: &[String]) -> Result<String> {
+        let sections = match self.dialect {
+            Some(dialect) => self.dialect_sections(dialect),
+            None => self.glsl_sections()?,
+        };
+        self.check()?;
+        let sections = sections.iter().chain(functions).map(|text| text.trim_matches('\n'));
+        Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
+    }
+
+    fn glsl_sections(&mut self) -> Result<Vec<String>> {
         let variables = self.declare_variables()?;
         let heaps = self.declare_heaps()?;
         let mut announced = String::new();
@@ -211,15 +297,16 @@ impl<'a> Unit<'a> {
             references.push_str(&self.declare_reference(pointee, &name)?);
             index += 1;
         }
-        let mut head = format!("#version {}\n", VERSION.number);
-        if self.module.vulkan_memory_model {
+        let Version { number, es } = self.version();
+        let mut head = format!("#version {number}{}\n", if es { " es" } else { "" });
+        if self.module.vulkan_memory_model && self.is_vulkan() {
             self.enable("GL_KHR_memory_scope_semantics");
             head.push_str("#pragma use_vulkan_memory_model\n");
         }
         head.extend(self.extensions.iter().map(|name| format!("#extension {name} : require\n")));
-        let sections =
-            [head, self.modes, announced, self.declarations, references, variables, heaps];
-        let sections = sections.iter().chain(&functions).map(|text| text.trim_matches('\n'));
-        Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
+        let macros = self.macros.values().map(String::as_str).collect();
+        let [modes, declarations] = [&mut self.modes, &mut self.declarations].map(std::mem::take);
+        let precisions = self.default_precisions();
+        Ok(vec![head, precisions, macros, modes, announced, declarations, references, variables, heaps])
     }
 }

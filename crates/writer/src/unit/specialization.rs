@@ -36,7 +36,10 @@ impl Unit<'_> {
         });
         self.owners.extend(candidates);
         for (constant, data) in constants.table().iter() {
-            if matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..)) {
+            // A target must not refuse the type of one that nothing uses.
+            let is_wanted = self.is_vulkan() || is_used[constant] && data.ty.as_scalar().is_some()
+                || [Type::BOOL, Type::I32, Type::U32, Type::F32].contains(&data.ty);
+            if is_wanted && matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..)) {
                 // An error is remembered, and comes out if the constant is used.
                 _ = self.spelled(constant);
             }
@@ -103,17 +106,37 @@ impl Unit<'_> {
         let ty = self.module.constants[constant].ty;
         if let Some(axis) = self.workgroup_axis(constant) {
             let size = Expr::name("gl_WorkGroupSize").swizzle([axis]);
-            return Ok(Known::Specializing.of(self.convert(size, Type::U32, ty)?));
+            let known = if self.is_vulkan() { Known::Specializing } else { Known::Compiling };
+ return Ok(known.of(self.convert(size, Type::U32, ty)?));
         }
+        let wish = self.constant_name(constant).map_or_else(|| format!("spec{id}"), String::from);
         let (layout, value) = match self.owners[&id] {
+            owner if owner == constant && !self.is_vulkan() => {
+                let default = self.literal(ty.as_scalar().unwrap_or(Scalar::U32), bits);
+                match self.dialect.filter(|_| !self.syntax.has_macros) {
+                    Some(dialect) => dialect.specializable(self, id, &wish, ty, default)?,
+                    None => {
+                        let value = [Expr::name(self.constant_macro(id, &default))];
+                        let value = Expr::call(self.type_name(ty)?.to_string(), value);
+                        (String::new(), Known::Compiling.of(value))
+                    }
+                }
+            }
             owner if owner == constant => {
                 let default = self.literal(ty.as_scalar().unwrap_or(Scalar::U32), bits);
                 (format!("layout(constant_id = {id}) "), Known::Specializing.of(default))
             }
             owner => (String::new(), self.share_id(id, owner, ty, bits)?),
         };
-        let wish = self.constant_name(constant).map_or_else(|| format!("spec{id}"), String::from);
         self.name_constant(&layout, &wish, ty, value)
+    }
+
+    /// The macro that the host may define to set the constant with this id.
+    pub(crate) fn constant_macro(&mut self, id: u32, default: &Expr) -> String {
+        let name = format!("RADDLE_CONSTANT_{id}");
+        let lines = format!("#ifndef {name}\n#define {name} {}\n#endif\n", self.text(default));
+        self.macros.entry(id).or_insert(lines);
+        name
     }
 
     /// A constant of type `ty` that gets the bits which the host gives to `owner`.
@@ -206,7 +229,7 @@ impl Unit<'_> {
     fn arithmetic(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {
         let first = args.first().map_or(Type::VOID, |&arg| self.module.constants[arg].ty);
         let mut known =
-            if is_constant_operator(op, first, ty) { Known::Compiling } else { Known::Running };
+            if self.dialect.is_some() || is_constant_operator(op, first, ty) { Known::Compiling } else { Known::Running };
         for &arg in args {
             known = known.max(self.spelled(arg)?.known);
         }

@@ -8,9 +8,10 @@ use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::function::Builtin;
 use raddle_glsl_tables::scalar::ScalarName;
 use raddle_ir::spirv::{Decoration, Dim, Op as Core, StorageClass};
-use raddle_ir::{Alu, Constant, ConstantKind, Effect, Image, Op, Scalar, Struct, Type, TypeData};
+use raddle_ir::{Alu, Constant, ConstantKind, Image, Op, Scalar, Struct, Type, TypeData};
 
 use super::{Known, Target, Unit, View, number};
+use crate::language::Grammar;
 use crate::names::Names;
 use crate::tree::{Expr, Kind};
 use crate::{Result, unsupported};
@@ -18,7 +19,7 @@ use crate::{Result, unsupported};
 /// The member of a struct or block that has none, which GLSL does not allow.
 pub(crate) const PLACEHOLDER: &str = "int unused";
 
-/// A type as GLSL spells it.
+/// A type as the language spells it.
 #[derive(Clone, PartialEq)]
 pub(crate) struct TypeName {
     pub base: String,
@@ -40,8 +41,19 @@ impl fmt::Display for TypeName {
 
 impl Unit<'_> {
     pub(crate) fn type_name(&mut self, ty: Type) -> Result<TypeName> {
+        if let Some(dialect) = self.dialect {
+            return self.dialect_type(dialect, ty);
+        }
         let (element, lengths) = self.peel_arrays(ty)?;
         Ok(TypeName { base: self.base_name(element)?, lengths })
+    }
+
+    /// The text that gives `name` a type.
+    pub(crate) fn declarator(&self, ty: &TypeName, name: &str) -> String {
+        match self.syntax.grammar {
+            Grammar::C => ty.declare(name),
+            Grammar::Wgsl => format!("{name}: {ty}"),
+        }
     }
 
     /// What the arrays of `ty` hold, and the text of their lengths.
@@ -50,6 +62,9 @@ impl Unit<'_> {
         while let TypeData::Array { element, length, .. } = self.module.types.get(ty) {
             lengths += &self.brackets(length)?;
             ty = element;
+        }
+        if lengths.contains("][") {
+            self.need("arrays of arrays", [430, 310], &["GL_ARB_arrays_of_arrays"]);
         }
         Ok((ty, lengths))
     }
@@ -91,11 +106,26 @@ impl Unit<'_> {
 
     /// `expr`, of type `from`, by way of the constructor of `to` if that is another.
     pub(crate) fn convert(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
-        Ok(if from == to { expr } else { Expr::call(self.type_name(to)?.to_string(), [expr]) })
+        if from == to {
+            return Ok(expr);
+        }
+        // Only GLSL's constructors convert and change the number of components at once.
+        if let (Some(_), Some(own), Some(wanted)) = (self.dialect, from.component(), to.component()) {
+            if from.rows() > to.rows() {
+                return self.convert(expr.swizzle(0..to.rows()), Type::vector(own, to.rows()), to);
+            } else if from.rows() < to.rows() {
+                let scalar = self.convert(expr, from, Type::scalar(wanted))?;
+                return self.construct(to, vec![scalar]);
+            }
+        }
+        Ok(Expr::call(self.type_name(to)?.to_string(), [expr]))
     }
 
-    /// Whether `ty` is an array of cooperative matrices, for which glslang has no constructor.
+    /// Whether no expression builds a `ty`. glslang has none for arrays of cooperative matrices.
     pub(crate) fn lacks_constructor(&self, ty: Type) -> bool {
+        if !self.syntax.builds_aggregates {
+            return ty.component().is_none();
+        }
         let element = self.module.types.innermost(ty);
         element != ty
             && matches!(self.module.types.get(element), TypeData::CooperativeMatrix { .. })
@@ -109,7 +139,11 @@ impl Unit<'_> {
         if parts.is_empty() {
             parts.push(number(0u32));
         }
-        Ok(Expr::call(self.type_name(ty)?.to_string(), parts))
+        let name = self.type_name(ty)?.to_string();
+        match self.dialect {
+            Some(dialect) => Ok(dialect.construct(self, ty, name, parts)),
+            None => Ok(Expr::new(Kind::Build(name.into()), parts)),
+        }
     }
 
     /// The part of `whole` at a constant index, and its type.
@@ -118,7 +152,7 @@ impl Unit<'_> {
             return unsupported("a part of something that has none");
         };
         // A vector's constructor may also convert, and take vectors.
-        let is_listed = matches!(whole.kind, Kind::Call(_, Effect::Pure))
+        let is_listed = matches!(whole.kind, Kind::Build(_) | Kind::List(_))
             && ty.component().is_none()
             && self
                 .module
@@ -153,7 +187,10 @@ impl Unit<'_> {
     /// The name of a scalar, and the prefix of its vectors.
     pub(crate) fn scalar_name(&mut self, scalar: Scalar) -> (&'static str, &'static str) {
         let row = ScalarName::of(scalar);
-        self.require(&row.availability);
+        match self.dialect {
+            Some(_) => _ = self.scalar_text(scalar),
+            None => self.require(row.name, &row.availability),
+        }
         (row.name, row.prefix)
     }
 
@@ -171,9 +208,10 @@ impl Unit<'_> {
                 self.reference_name(pointee)
             }
             TypeData::Image(image) => {
-                self.image_name(image, if image.storage { "image" } else { "texture" })
+                self.image_name(image, if image.storage { "image" } else { "texture" }, "")
             }
             TypeData::SampledImage(_) => self.view_name(ty, self.declared_view(ty)?)?,
+            TypeData::Sampler if self.is_opengl() => return unsupported("this use of a sampler"),
             TypeData::Sampler => "sampler".into(),
             TypeData::AccelerationStructure
                 if self.vendor_extension() == Some(Extension::NV_ray_tracing) =>
@@ -267,7 +305,7 @@ impl Unit<'_> {
             self.enable("GL_EXT_shader_explicit_arithmetic_types");
         }
         if scalars.clone().any(Scalar::is_compact) {
-            self.require(row.availability);
+            self.require(row.name, row.availability);
         }
         Some(row.name)
     }
@@ -294,13 +332,14 @@ impl Unit<'_> {
     pub(crate) fn view_name(&mut self, ty: Type, view: View) -> Result<String> {
         let image = self.image(ty)?;
         Ok(match view {
-            View::Plain => self.image_name(image, "sampler"),
-            View::Shadow => self.image_name(image, "sampler") + "Shadow",
-            View::Texture => self.image_name(image, "texture"),
+            View::Plain => self.image_name(image, "sampler", ""),
+            View::Shadow => self.image_name(image, "sampler", "Shadow"),
+            View::Texture => self.image_name(image, "texture", ""),
         })
     }
 
-    fn image_name(&mut self, image: Image, kind: &str) -> String {
+    fn image_name(&mut self, image: Image, kind: &str, suffix: &str) -> String {
+        self.need_image(image, kind);
         match image.texel {
             Scalar::I64 | Scalar::U64 => self.enable("GL_EXT_shader_image_int64"),
             Scalar::F16 => self.enable("GL_AMD_gpu_shader_half_float_fetch"),
@@ -321,12 +360,14 @@ impl Unit<'_> {
         };
         let samples = if image.multisampled { "MS" } else { "" };
         let layers = if image.arrayed { "Array" } else { "" };
-        format!("{}{kind}{dim}{samples}{layers}", self.scalar_name(image.texel).1)
+        let name = format!("{}{kind}{dim}{samples}{layers}{suffix}", self.scalar_name(image.texel).1);
+        self.opaque_types.insert(name.clone());
+        name
     }
 
     pub(crate) fn member_names(&mut self, handle: Struct) -> Rc<[String]> {
         let names = self.members.entry(handle).or_insert_with(|| {
-            let mut names = Names::default();
+            let mut names = Names::new(self.dialect);
             member_wishes(self.module, handle).map(|wish| names.claim_member(&wish)).collect()
         });
         names.clone()

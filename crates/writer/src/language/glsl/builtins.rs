@@ -2,6 +2,7 @@
 //! In SPIR-V a shader declares each built-in that it uses, with a type and in a block of its
 //! choice. GLSL declares them itself, and takes the lengths of some arrays from the stage.
 
+use raddle_glsl_tables::availability::Extension;
 use raddle_glsl_tables::layout::Side;
 use raddle_glsl_tables::variable::{Length, Rate, Variable as Builtin};
 use raddle_ir::spirv::{
@@ -42,9 +43,14 @@ impl<'a> Unit<'a> {
         annotations: &Annotations,
         class: Class,
     ) -> Option<&'static Builtin> {
-        let which = BuiltIn::from_u32(*annotations.get(Decoration::BuiltIn)?.first()?)?;
+        let word = annotations.word(Decoration::BuiltIn).filter(|_| self.dialect.is_none())?;
+        let which = BuiltIn::from_u32(word)?;
         let side = if class == Class::Input { Side::In } else { Side::Out };
         let row = Builtin::find(which, self.entry.stage, side, self.vendor_extension())?;
+        // OpenGL stops short of GLSL 4.60, where these lost their suffix.
+        let is_late = self.is_opengl() && row.availability.desktop == 460;
+        let draw = Some(Extension::ARB_shader_draw_parameters);
+        let row = if is_late { Builtin::find(which, self.entry.stage, side, draw)? } else { row };
         let has = |kind| annotations.get(kind).is_some();
         let is_interpolated = self.entry.stage == Stage::Fragment
             && side == Side::In
@@ -167,7 +173,7 @@ impl<'a> Unit<'a> {
             }
             return self.redeclare_block(class, name, annotations, self.members_of(ty));
         };
-        self.require(&row.availability);
+        self.require(row.name, &row.availability);
         if row.rate == Rate::Vertex
             && (name != row.name || class == Class::Output && self.has_mode(Mode::Xfb))
         {
@@ -235,8 +241,11 @@ impl<'a> Unit<'a> {
         outer: &Annotations,
         members: &[Member],
     ) -> Result<String> {
-        let with_row =
-            |member: &Member| Some((member.clone(), self.builtin(&member.annotations, class)?));
+        // OpenGL has these only if the code uses them, and so has enabled their extension.
+        let exists = |row: &&Builtin| self.is_vulkan() || self.is_enabled(&row.availability);
+        let with_row = |member: &Member| {
+            Some((member.clone(), self.builtin(&member.annotations, class).filter(exists)?))
+        };
         let (mut members, rows): (Vec<Member>, Vec<&Builtin>) =
             members.iter().filter_map(with_row).unzip();
         let uses_distances = [Capability::ClipDistance, Capability::CullDistance]
@@ -253,7 +262,7 @@ impl<'a> Unit<'a> {
         };
         let is_special = members.iter().any(is_special);
         let mut qualifiers = self.qualifiers(outer, class);
-        if rows[0].rate != Rate::Vertex || qualifiers.layout.is_empty() && !is_special {
+        if rows.first().is_none_or(|row| row.rate != Rate::Vertex) || qualifiers.layout.is_empty() && !is_special {
             return Ok(String::new());
         }
         // A stride on this block would be ignored.

@@ -120,7 +120,7 @@ impl Unit<'_> {
         }
         for (kind, end) in LIMITS {
             if let Some(&[number, ..]) = annotations.get(kind)
-                && number >= end
+                && number >= end && self.is_vulkan()
             {
                 return unsupported(format!(
                     "the {kind:?} {number}{}, which is above {}",
@@ -229,6 +229,7 @@ impl Unit<'_> {
             if let Some([value, ..]) =
                 annotations.get(kind).filter(|_| self.applies(kind, annotations, class))
             {
+                self.need_qualifier(kind);
                 qualifiers.layout.push(format!("{} = {value}", row.name));
             }
         }
@@ -242,7 +243,7 @@ impl Unit<'_> {
                 }
                 Decoration::PerPrimitiveEXT => self.enable("GL_EXT_mesh_shader"),
                 Decoration::PerVertexKHR => self.enable("GL_EXT_fragment_shader_barycentric"),
-                _ => {}
+                _ => self.need_qualifier(kind),
             }
             qualifiers.words.push(word.into());
         }
@@ -272,7 +273,7 @@ impl Unit<'_> {
             DescriptorSet | Binding => matches!(
                 class,
                 Class::Uniform | Class::UniformConstant | Class::StorageBuffer | Class::Image
-            ),
+            ) || class == Class::PushConstant && self.is_opengl(),
             InputAttachmentIndex => class == Class::UniformConstant,
             Invariant => is_output,
             Coherent | Volatile | Restrict | NonWritable | NonReadable => {
@@ -310,6 +311,7 @@ impl Unit<'_> {
     pub(crate) fn takes_precision(&self, ty: Type) -> bool {
         let ty = self.module.types.innermost(ty);
         match self.module.types.get(ty) {
+            _ if self.dialect.is_some() => false,
             TypeData::Image(_) | TypeData::SampledImage(_) => {
                 self.image(ty).is_ok_and(|image| has_precision(image.texel))
             }

@@ -117,13 +117,16 @@ impl Lowering<'_, '_> {
     /// The name of the one function that gives `inst`.
     pub(crate) fn only_function(&mut self, inst: Value) -> &'static str {
         let row = Builtin::lowering_to(self.function[inst].op).next().expect("it has a row");
-        self.unit.require(row.availability);
+        self.unit.require(row.name, row.availability);
         row.name
     }
 
     /// Calls the function whose row fits `inst`. One that takes scalars for vectors is preferred.
     pub(crate) fn builtin(&mut self, inst: Value) -> Result<()> {
         let op = self.function[inst].op;
+        if self.unit.dialect.is_some() {
+            return self.by_table(inst);
+        }
         let stage = self.unit.entry.stage;
         if is_confined(op, stage) && (self.avoids_confined || self.unit.has_unnamed_interlock()) {
             return self.spirv_instruction(inst);
@@ -263,7 +266,7 @@ impl Lowering<'_, '_> {
         instance: Instance,
         arguments: Vec<Argument>,
     ) -> Result<()> {
-        self.unit.require(row.availability);
+        self.unit.require(row.name, row.availability);
         if matches!(row.name, "subgroupQuadAll" | "subgroupQuadAny") {
             self.unit.enable("GL_KHR_shader_subgroup_vote");
         }
@@ -417,7 +420,7 @@ impl Lowering<'_, '_> {
             let target = self.raw_reference(pointer, Effect::Writes)?;
             return self.spirv_instruction_on(inst, Some(target));
         };
-        self.unit.require(row.availability);
+        self.unit.require(row.name, row.availability);
         match scalar {
             Scalar::I64 | Scalar::U64 => self.unit.enable("GL_EXT_shader_atomic_int64"),
             Scalar::F16 => self.unit.enable("GL_EXT_shader_atomic_float2"),
@@ -433,7 +436,7 @@ impl Lowering<'_, '_> {
         args.extend(operands);
         let is_relaxed = semantics.iter().all(|bits| bits & !STORAGE_SEMANTICS == 0);
         if !is_relaxed
-            || self.bits(scope) != Some(self.device_scope())
+            || self.bits(scope) != Some(self.device_scope()) && self.unit.is_vulkan()
             || matches!(intrinsic, AtomicLoad | AtomicStore)
         {
             self.unit.enable("GL_KHR_memory_scope_semantics");

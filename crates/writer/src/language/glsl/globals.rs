@@ -78,7 +78,12 @@ impl Unit<'_> {
     pub(crate) fn add_variable(&mut self, global: Global) -> Result<()> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
+        self.line = self.facts.uses.lines.get(&global).copied();
         self.check_decorations(annotations, Target::Variable)?;
+        if let Some(dialect) = self.dialect {
+            return self.add_dialect_variable(dialect, global);
+        }
+        self.need_variable(global)?;
         if class == heap::CLASS {
             return Ok(());
         }
@@ -90,7 +95,7 @@ impl Unit<'_> {
         let (name, pending) = match (own, members.first(), self.as_block(ty)) {
             (Some(row), ..) => match self.builtin_array(row, class) {
                 Some(array) => (array.into(), Pending::Member(row.name)),
-                None => (row.name.into(), Pending::Nothing),
+                None => (self.builtin_name(row).into(), Pending::Nothing),
             },
             (_, Some(row), _) => match self.builtin_array(row, class) {
                 Some(array) => (array.into(), Pending::Nothing),
@@ -176,6 +181,7 @@ impl Unit<'_> {
         });
         let mut out = String::new();
         for global in globals {
+            self.line = self.facts.uses.lines.get(&global).copied();
             let text = self.declare_variable(global)?;
             let gap = if text.trim_end().contains('\n') { "\n" } else { "" };
             out.extend([if out.ends_with("\n\n") { "" } else { gap }, &text, gap]);
@@ -193,6 +199,7 @@ impl Unit<'_> {
         {
             return self.redeclare_builtin(global, &name);
         }
+        self.resource_names.insert(global, name.clone());
         if annotations.get(Decoration::BuiltIn).is_some() {
             let decorations = self.verbatim(annotations, true).join(" ");
             let keyword = self.raw_storage_class(class);
@@ -204,6 +211,14 @@ impl Unit<'_> {
             self.enable("GL_EXT_nonuniform_qualifier");
         }
         if let Some(block) = self.as_block(element).filter(|_| self.declares_block(global)) {
+            if self.facts.is_array_of_vectors(global) {
+                let member = &self.module.types.structs[block].members[0];
+                let Pending::Members(names) = self.variables[&global].pending.clone() else {
+                    return unsupported("an array of uniform blocks as an array of vectors");
+                };
+                self.resource_names.insert(global, names[0].clone());
+                return Ok(format!("uniform {};\n", self.type_name(member.ty)?.declare(&names[0])));
+            }
             let gap = if name.is_empty() { "" } else { " " };
             return Ok(format!("{}{gap}{name}{lengths};\n", self.declare_block(global, block)?));
         }
@@ -216,6 +231,9 @@ impl Unit<'_> {
         };
         let mut text = format!("{head}{base} {name}{lengths}{initializer};\n");
         for (view, twin) in usage.twins {
+            if self.is_opengl() {
+                return unsupported("a sampler that is used both with and without a depth reference");
+            }
             text += &format!("{head}{} {twin}{lengths};\n", self.view_name(element, view)?);
         }
         Ok(text)
@@ -313,8 +331,13 @@ impl Unit<'_> {
             Pending::Members(names) => names,
             _ => self.member_names(handle),
         };
-        let name = self.names.claim(data.annotations.name.as_deref().unwrap_or("Block"));
         let is_varying = self.is_varying(ty, class);
+        // OpenGL matches blocks by their names, which an input and an output may share.
+        let name = match self.facts.block_names.get(&global) {
+            Some(name) => name.clone(),
+            None => self.names.claim(data.annotations.name.as_deref().unwrap_or("Block")),
+        };
+        self.resource_names.insert(global, name.clone());
         let block = Block {
             head: &format!("{}{name}", self.storage_keyword(class)?),
             class,
@@ -324,7 +347,7 @@ impl Unit<'_> {
             memory: (!is_varying).then(|| (self.module.types.innermost(ty), Root::Global(global))),
         };
         let layout = match class {
-            Class::PushConstant => vec!["push_constant".into()],
+            Class::PushConstant if self.is_vulkan() => vec!["push_constant".into()],
             Class::ShaderRecordBufferKHR => vec![self.vendor_spelling("shaderRecordEXT")],
             _ => Vec::new(),
         };

@@ -32,18 +32,18 @@ const KNOWN_OPERANDS: Mask = Mask::BIAS
 
 /// The image operands of an instruction.
 #[derive(Default)]
-struct Extras {
-    bias: Option<Value>,
-    lod: Option<Value>,
-    gradients: Vec<Value>,
-    offset: Option<Value>,
-    offsets: Option<Value>,
-    sample: Option<Value>,
-    least_lod: Option<Value>,
+pub(crate) struct Extras {
+    pub bias: Option<Value>,
+    pub lod: Option<Value>,
+    pub gradients: Vec<Value>,
+    pub offset: Option<Value>,
+    pub offsets: Option<Value>,
+    pub sample: Option<Value>,
+    pub least_lod: Option<Value>,
 }
 
 /// The coordinates of a position in one layer.
-fn dimensions(image: Image) -> u32 {
+pub(crate) fn dimensions(image: Image) -> u32 {
     match image.dim {
         Dim::Dim1D | Dim::DimBuffer => 1,
         Dim::Dim3D | Dim::DimCube => 3,
@@ -137,7 +137,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Takes the image operands of `inst` apart. They follow their mask in the order of its bits.
-    fn extras(&mut self, inst: Value, intrinsic: Intrinsic, place: &Place) -> Result<Extras> {
+    pub(crate) fn extras(&mut self, inst: Value, intrinsic: Intrinsic, place: &Place) -> Result<Extras> {
         let operands = intrinsic
             .image_mask_position()
             .and_then(|position| self.function.args(inst).get(position..));
@@ -430,7 +430,7 @@ impl Lowering<'_, '_> {
             }
         };
 
-        self.unit.require(row.availability);
+        self.unit.require(row.name, row.availability);
         let has_four = count >= 3 && !is_gather && reference.is_some();
         if has_four && (extras.lod.is_some() || extras.bias.is_some() && image.arrayed) {
             self.unit.enable("GL_EXT_texture_shadow_lod");

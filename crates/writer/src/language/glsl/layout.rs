@@ -62,7 +62,7 @@ impl Unit<'_> {
         if self.is_varying(ty, class) {
             return None;
         }
-        let is_uniform = class == Class::Uniform && !self.module.types.is_storage_buffer(class, ty);
+        let is_uniform = class == Class::Uniform && !self.module.types.is_storage_buffer(class, ty) || class == Class::PushConstant && self.is_opengl();
         if let Some(known) = self.layouts.get(&(ty, is_uniform)) {
             return known.clone();
         }
@@ -77,7 +77,8 @@ impl Unit<'_> {
             (layout.overlaps, layout.packing == Packing::Scalar, has_offsets)
         };
         let padding = Padding { is_uniform, fixes_lengths: false };
-        let layout = (packings.into_iter())
+        let count = if self.is_vulkan() { 3 } else { 2 - usize::from(is_uniform) };
+        let layout = (packings.into_iter().take(count))
             .filter_map(|packing| self.place_members(&members, packing, None))
             .min_by_key(cost)
             .or_else(|| self.place_members(&members, Packing::Scalar, Some(padding)))

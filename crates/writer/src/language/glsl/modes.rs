@@ -4,20 +4,21 @@
 
 use std::fmt::Write;
 
-use raddle_glsl_tables::availability::Stages;
+use raddle_glsl_tables::availability::{NEVER, Stages};
 use raddle_glsl_tables::layout::{Meaning, QUALIFIERS, Side};
 use raddle_ir::spirv::{Capability, Decoration, ExecutionMode as Mode};
 use raddle_ir::{Constant, ConstantKind, Func, Type};
 use rustc_hash::FxHashMap;
 
-use crate::unit::Unit;
+use crate::unit::{Unit, number};
 use crate::{Result, unsupported};
 
-impl Unit<'_> {
+impl<'a> Unit<'a> {
     /// Declares the modes and the specialization constants, for an entry point that reaches
     /// `functions`. Returns the modes that are attributes of `main`.
     pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<String> {
         let entry = self.entry;
+        self.need_stage();
         let mut attributes = String::new();
         let has = |capability| self.module.capabilities.contains(&capability);
         let extensions = [
@@ -26,7 +27,8 @@ impl Unit<'_> {
             // A constructor may then change the use of a matrix.
             (Capability::CooperativeMatrixConversionsNV, "GL_NV_cooperative_matrix2"),
         ];
-        self.extensions.extend(extensions.into_iter().filter(|row| has(row.0)).map(|row| row.1));
+        let is_vulkan = self.is_vulkan();
+        self.extensions.extend(extensions.into_iter().filter(|row| is_vulkan && has(row.0)).map(|row| row.1));
         match self.vendor_extension() {
             Some(extension) => self.enable(extension.name()),
             None if Stages::RAY.contains(entry.stage) => self.enable("GL_EXT_ray_tracing"),
@@ -67,6 +69,10 @@ impl Unit<'_> {
                 (Mode::LocalSize | Mode::LocalSizeId | Mode::OriginUpperLeft, _) => {}
                 // A compiler adds these when it sees the output or the qualifier.
                 (Mode::DepthReplacing | Mode::StencilRefReplacingEXT | Mode::Xfb, _) => {}
+                // These only promise something, so a version without them can do without.
+                (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, _)
+                    if !self.version().reaches(420, NEVER) => {}
+                (Mode::Invocations, _) if self.is_opengl() && self.module.constants.bits(mode.operands[0]) == Some(1) => {}
                 (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, Some((row, _))) => {
                     _ = writeln!(others, "layout({}) out float gl_FragDepth;", row.name);
                 }
@@ -79,7 +85,7 @@ impl Unit<'_> {
                     attributes.push_str(" [[subgroup_uniform_control_flow]]");
                 }
                 (_, Some((row, side))) => {
-                    self.require(&row.availability);
+                    self.require(row.name, &row.availability);
                     let value = mode
                         .operands
                         .first()
@@ -144,8 +150,8 @@ impl Unit<'_> {
         Ok(text + ");\n")
     }
 
-    /// The qualifiers for the size of a workgroup. A constant that is the built-in overrides a mode.
-    fn workgroup_size(&mut self) -> Result<Vec<String>> {
+    /// The size of a workgroup along each axis. A constant that is the built-in overrides a mode.
+    pub(crate) fn local_size(&self) -> &'a [Constant] {
         let constants = &self.module.constants;
         let builtin = constants
             .annotations
@@ -156,14 +162,20 @@ impl Unit<'_> {
             .modes
             .iter()
             .find(|mode| matches!(mode.kind, Mode::LocalSize | Mode::LocalSizeId));
-        let sizes: &[Constant] = match (
+        match (
             builtin.map(|(&constant, _)| constant).min().map(|size| &constants[size].kind),
             mode,
         ) {
             _ if !Stages::WORKGROUP.contains(self.entry.stage) => &[],
             (Some(ConstantKind::Composite(parts)), _) => parts,
             (_, mode) => mode.map_or(&[], |mode| &mode.operands),
-        };
+        }
+    }
+
+    /// The qualifiers for that size.
+    fn workgroup_size(&mut self) -> Result<Vec<String>> {
+        let constants = &self.module.constants;
+        let sizes = self.local_size();
         let mut qualifiers = Vec::new();
         for (axis, &size) in ["x", "y", "z"].into_iter().zip(sizes) {
             let (ConstantKind::Scalar(count) | ConstantKind::Specializable(count)) =
@@ -173,6 +185,11 @@ impl Unit<'_> {
                     "a workgroup size that is computed from specialization constants",
                 );
             };
+            if let Some(id) = constants.spec_id(size).filter(|_| self.is_opengl()) {
+                let name = self.constant_macro(id, &number(count));
+                qualifiers.push(format!("local_size_{axis} = {name}"));
+                continue;
+            }
             if count != 1 || axis == "x" {
                 qualifiers.push(format!("local_size_{axis} = {count}"));
             }

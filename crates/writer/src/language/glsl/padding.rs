@@ -31,6 +31,8 @@ pub(crate) enum Shape {
     Array { element: Option<Rc<Shape>>, is_wrapped: bool },
     /// A matrix as an array of rows.
     Rows { is_wrapped: bool },
+    /// An integer that is declared as `atomic`.
+    Atomic,
 }
 
 impl Shape {
@@ -38,7 +40,7 @@ impl Shape {
         match self {
             Self::Struct(members) => members[index? as usize].clone(),
             Self::Array { element, .. } => element.clone(),
-            Self::Rows { .. } => None,
+            Self::Rows { .. } | Self::Atomic => None,
         }
     }
 }

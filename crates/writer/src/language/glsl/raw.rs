@@ -104,6 +104,9 @@ impl Lowering<'_, '_> {
         operands: Vec<Operand>,
         effect: Effect,
     ) -> Result<Expr> {
+        if !self.unit.is_vulkan() {
+            return unsupported(format!("the operation `{name}` in this form"));
+        }
         let mut parameters = Vec::new();
         let mut arguments = Vec::new();
         for (index, operand) in operands.into_iter().enumerate() {

@@ -1,0 +1,123 @@
+//! What WGSL, HLSL and MSL have in common, and the [`Dialect`] in which each says the rest.
+//!
+//! Unlike GLSL they pass inputs and outputs through the entry point, keep textures and samplers apart,
+//! and declare a buffer as an ordinary struct. `legalize` has already brought the IR into that shape.
+
+mod functions;
+mod images;
+mod interface;
+mod layout;
+mod memory;
+mod operations;
+mod types;
+
+use std::collections::BTreeSet;
+
+use raddle_ir::spirv::{BuiltIn, StorageClass as Class};
+use raddle_ir::{Global, Scalar, Type, Value};
+use rustc_hash::FxHashSet;
+
+pub(crate) use functions::Head;
+pub(crate) use images::{Access, Level, Query, Sample};
+pub(crate) use interface::{Declared, Hand, Port, Source};
+pub(crate) use layout::Placed;
+pub(crate) use memory::{Atomic, Memory};
+pub(crate) use operations::lacks;
+pub(crate) use types::Field;
+
+use crate::Result;
+use crate::build::{Lowering, Place};
+use crate::function::Draft;
+use crate::tree::Expr;
+use crate::unit::types::TypeName;
+use crate::unit::{Known, Spelled, Unit};
+
+/// How a language departs from GLSL. Its operations are columns of the table in [`operations`].
+pub(crate) trait Dialect: Sync {
+    /// Whether nothing may have this name.
+    fn is_keyword(&self, name: &str) -> bool;
+    /// Whether only a member may have it.
+    fn is_function(&self, name: &str) -> bool;
+
+    /// The name of a scalar, a vector or a matrix.
+    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String>;
+    fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName;
+    /// All that follows the name of a struct.
+    fn struct_body(&self, unit: &mut Unit<'_>, fields: &[Field]) -> String;
+
+    /// A literal that GLSL writes differently.
+    fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr>;
+    fn float_suffix(&self, scalar: Scalar) -> &'static str;
+    /// The composite `ty`, which is called `name`. A vector may have one part for all components.
+    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: String, parts: Vec<Expr>) -> Expr;
+    /// The zero of the composite type with this name.
+    fn zero(&self, name: String) -> Expr;
+    fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr>;
+
+    /// What declares a constant, unless it must be spelt out at each use.
+    fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str>;
+    /// The attribute and the value of a specialization constant that is no macro.
+    fn specializable(&self, _: &mut Unit<'_>, _id: u32, _wish: &str, _: Type, default: Expr) -> Result<(String, Spelled)> {
+        Ok((String::new(), Known::Compiling.of(default)))
+    }
+    /// An index that is out of range, in a form that the compiler lets pass.
+    fn run_time_number(&self, unit: &mut Unit<'_>, value: Expr) -> Result<Expr>;
+
+    /// The attribute or the expression for a built-in variable, and its type.
+    fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)>;
+    /// Declares an input or an output, as a member or a parameter.
+    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String>;
+    /// Declares any other variable.
+    fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared>;
+    /// What precedes the entry point.
+    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String>;
+    /// What a shader starts with.
+    fn preamble(&self, unit: &Unit<'_>) -> String;
+
+    /// The text before the body of a function.
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String>;
+    /// A parameter whose changes reach the caller.
+    fn by_reference(&self, ty: &TypeName, name: &str) -> String;
+    /// Makes last changes to a tidied function.
+    fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, is_main: bool) -> Result<()>;
+    fn attribute(&self, _advice: &str) -> &'static str {
+        ""
+    }
+    fn discard(&self) -> &'static str {
+        "discard"
+    }
+    fn non_uniform(&self, index: Expr) -> Expr {
+        index
+    }
+
+    /// Lowers an instruction that the language has its own way for. Returns whether it did.
+    fn instruction(&self, l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>;
+    /// Samples or gathers. That gives one component if it compares or samples depth, and else four.
+    fn sample(&self, l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr>;
+    /// Reads or writes a texel. A read gives four components, or one of depth.
+    fn texel(&self, l: &mut Lowering<'_, '_>, access: Access) -> Result<Option<Expr>>;
+    /// The answer to a query, as unsigned integers.
+    fn query(&self, l: &mut Lowering<'_, '_>, query: Query) -> Result<Expr>;
+    /// Runs an atomic operation, and gives the old value.
+    fn atomic(&self, l: &mut Lowering<'_, '_>, place: Place, atomic: Atomic) -> Result<Expr>;
+    /// Orders `memory`, and waits for the workgroup if `waits`.
+    fn barrier(&self, l: &mut Lowering<'_, '_>, waits: bool, memory: Memory) -> Result<()>;
+}
+
+/// The part of a [`Unit`] that only dialects fill.
+#[derive(Default)]
+pub(crate) struct State {
+    pub interface: interface::Interface,
+    layouts: layout::Layouts,
+    /// The declarations of the variables.
+    variables: String,
+    /// The private variables whose first values are assigned when the entry point starts.
+    pub late_values: FxHashSet<Global>,
+    /// The names of the members that are packed vectors.
+    packed: FxHashSet<String>,
+    /// The lines that ask for features of the language.
+    pub directives: BTreeSet<&'static str>,
+    /// Whether the store being lowered is already kept from helper invocations.
+    pub is_guarded: bool,
+    pub summaries: crate::language::Summaries,
+}

@@ -1,0 +1,424 @@
+//! HLSL, for DXC and for FXC.
+//! A `matCxR` is written as `floatCxR`, whose rows are then the columns. So indices and constructors
+//! stay as they are, while `mul` takes its operands, and a layout its keyword, the other way round.
+
+mod buffers;
+mod images;
+
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
+use raddle_ir::{Alu, Effect, Global, Intrinsic, Op, Scalar, Type, TypeData, Value, eval};
+
+use crate::build::{Lowering, Place};
+use crate::dialect::{Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source};
+use crate::function::Draft;
+use crate::names::{Words, without_shape};
+use crate::slots::Kind as Resource;
+use crate::tree::{Expr, Form, Kind, Stmt, walk, walk_mut};
+use crate::unit::literals::signed;
+use crate::unit::types::TypeName;
+use crate::unit::{Known, Unit, number};
+use crate::{Language, Result, unsupported};
+
+static KEYWORDS: Words = Words::new(
+    "AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader \
+    ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader \
+    GeometryShader HullShader InputPatch LineStream NULL OutputPatch PixelShader PointStream RWBuffer \
+    RWByteAddressBuffer RWStructuredBuffer RWTexture1D RWTexture1DArray RWTexture2D RWTexture2DArray \
+    RWTexture3D RasterizerState RayDesc RayQuery RenderTargetView SamplerComparisonState SamplerState \
+    StructuredBuffer Texture Texture1D Texture1DArray Texture2D Texture2DArray Texture2DMS \
+    Texture2DMSArray Texture3D TextureBuffer TextureCube TextureCubeArray TriangleStream VertexShader \
+    asm asm_fragment auto break case catch cbuffer center centroid char class column_major compile \
+    compile_fragment const const_cast continue decl default delete discard do dynamic_cast else enum \
+    explicit export extern false for friend fxgroup globallycoherent goto groupshared if in indices \
+    inline inout interface line lineadj linear long matrix mutable namespace new nointerpolation \
+    noperspective operator out packoffset pass payload pixelfragment pixelshader point precise \
+    primitives private protected public register reinterpret_cast return row_major sample sampler \
+    sampler1D sampler2D sampler3D samplerCUBE sampler_state shared short signed sizeof snorm \
+    stateblock stateblock_state static static_cast string struct switch tbuffer technique technique10 \
+    technique11 template texture texture1D texture2D texture3D textureCUBE this throw triangle \
+    triangleadj true try typedef typename uniform union unorm unsigned using vector vertexfragment \
+    vertexshader vertices virtual void volatile while Pass Technique Decl Asm Sampler Vector Matrix String",
+);
+
+static SCALARS: Words = Words::new(
+    "bool int uint dword half float double min10float min16float min12int min16int min16uint int16_t \
+    int32_t int64_t uint16_t uint32_t uint64_t float16_t float32_t float64_t",
+);
+
+/// The intrinsics that the output may call, and those that a compiler prefers to a user's function.
+static FUNCTIONS: Words = Words::new(
+    "abort abs acos all and any asdouble asfloat asfloat16 asin asint asint16 asuint asuint16 atan \
+    atan2 ceil clamp clip cos cosh countbits cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine \
+    degrees determinant distance dot dst exp exp2 f16tof32 f32tof16 faceforward firstbithigh \
+    firstbitlow floor fma fmod frac frexp fwidth isfinite isinf isnan ldexp length lerp lit log log10 \
+    log2 mad max min modf mul noise normalize or pow printf radians rcp reflect refract reversebits \
+    round rsqrt saturate select sign sin sincos sinh smoothstep sqrt step tan tanh tex1D tex2D tex3D \
+    texCUBE transpose trunc AllMemoryBarrier AllMemoryBarrierWithGroupSync DeviceMemoryBarrier \
+    DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier GroupMemoryBarrierWithGroupSync \
+    NonUniformResourceIndex",
+);
+
+pub(super) struct Hlsl;
+
+fn is_model_5(unit: &Unit<'_>) -> bool {
+    unit.options.language == Language::Hlsl50
+}
+
+fn cast(name: String, value: Expr) -> Expr {
+    Expr::new(Kind::Cast(name.into()), [value])
+}
+
+impl Dialect for Hlsl {
+    fn is_keyword(&self, name: &str) -> bool {
+        KEYWORDS.contains(name) || SCALARS.contains(without_shape(name))
+    }
+
+    fn is_function(&self, name: &str) -> bool {
+        let is_family = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead"].iter().any(|stem| name.starts_with(stem));
+        FUNCTIONS.contains(name) || is_family && !name.contains('_')
+    }
+
+    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String> {
+        let name = match ty.component() {
+            Some(Scalar::Bool) => "bool",
+            Some(Scalar::I32) => "int",
+            Some(Scalar::U32) => "uint",
+            Some(Scalar::F32) => "float",
+            Some(Scalar::F64) => "double",
+            _ if is_model_5(unit) => return unit.lacks_scalar(ty),
+            Some(Scalar::F16) => "float16_t",
+            Some(Scalar::I16) => "int16_t",
+            Some(Scalar::U16) => "uint16_t",
+            Some(Scalar::I64) => "int64_t",
+            Some(Scalar::U64) => "uint64_t",
+            _ => return unit.lacks_scalar(ty),
+        };
+        Ok(TypeName::shaped(name, ty))
+    }
+
+    fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName {
+        TypeName { lengths: format!("[{}]{}", length.unwrap_or_default(), element.lengths), ..element }
+    }
+
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+        let lines = |field: &Field| {
+            let words = |side, bytes| (0..bytes / 4).map(|at| format!("    uint {}{side}{at};\n", field.padding)).collect::<String>();
+            format!("{}    {};\n{}", words("_before", field.placed.before), buffers::member(field, &field.name), words("_word", field.placed.after))
+        };
+        format!(" {{\n{}}};", fields.iter().map(lines).collect::<String>())
+    }
+
+    fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
+        let value = eval::to_i64(bits, scalar);
+        let digits = match scalar {
+            Scalar::I16 | Scalar::U16 | Scalar::I64 if value == i64::MIN || !scalar.is_signed() => {
+                Expr::name(format!("{bits}{}", if scalar == Scalar::I64 { "ull" } else { "" }))
+            }
+            Scalar::I16 => signed(value < 0, value.unsigned_abs().to_string()),
+            Scalar::I64 => signed(value < 0, format!("{}ll", value.unsigned_abs())),
+            Scalar::U64 => Expr::name(format!("{bits}ull")),
+            _ => return None,
+        };
+        Some(Expr::new(Kind::Build(unit.scalar_text(scalar).into()), [digits]))
+    }
+
+    fn float_suffix(&self, scalar: Scalar) -> &'static str {
+        match scalar {
+            Scalar::F16 => "h",
+            Scalar::F32 => "f",
+            _ => "L",
+        }
+    }
+
+    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: String, mut parts: Vec<Expr>) -> Expr {
+        match (ty.component(), parts.len()) {
+            (Some(_), 1) => cast(name, parts.remove(0)),
+            (Some(_), _) => Expr::new(Kind::Build(name.into()), parts),
+            (None, _) => {
+                let parts = unit.with_padding(ty, parts, |bytes| vec![number(0u32); bytes as usize / 4]);
+                Expr::new(Kind::List("".into()), parts)
+            }
+        }
+    }
+
+    fn zero(&self, name: String) -> Expr {
+        cast(name, number(0u32))
+    }
+
+    fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
+        let name = match (from.component().map(Scalar::bits), to.component()) {
+            _ if from.rows() != to.rows() => return unsupported("a bit cast between vectors of different lengths"),
+            (Some(32), Some(Scalar::F32)) => "asfloat",
+            (Some(32), Some(Scalar::I32)) => "asint",
+            (Some(32), Some(Scalar::U32)) => "asuint",
+            (Some(16), Some(Scalar::F16)) => "asfloat16",
+            (Some(16), Some(Scalar::I16)) => "asint16",
+            (Some(16), Some(Scalar::U16)) => "asuint16",
+            _ => return unsupported("a bit cast of 64 bits"),
+        };
+        unit.type_name(to)?;
+        Ok(Expr::call(name, [expr]))
+    }
+
+    fn constant_keyword(&self, _: Type, _: Known) -> Option<&'static str> {
+        Some("static const ")
+    }
+
+    fn run_time_number(&self, _: &mut Unit<'_>, _: Expr) -> Result<Expr> {
+        // A compiler sees through any disguise. What such an access does is undefined anyway.
+        Ok(number(0u32))
+    }
+
+    fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)> {
+        use BuiltIn::*;
+        let words = Type::vector(Scalar::U32, 3);
+        let (name, ty) = match which {
+            Position => ("SV_Position", Type::vector(Scalar::F32, 4)),
+            FragCoord => {
+                let line = String::from("gl_FragCoord.w = 1.0f / gl_FragCoord.w");
+                let prologue = &mut unit.state.interface.prologue;
+                prologue.extend((!prologue.contains(&line)).then_some(line));
+                ("SV_Position", Type::vector(Scalar::F32, 4))
+            }
+            // A point is one pixel.
+            PointSize => return Some((Source::Nowhere, Type::F32)),
+            PointCoord => return Some((Source::Value("float2(0.5f, 0.5f)"), Type::vector(Scalar::F32, 2))),
+            ClipDistance => ("SV_ClipDistance", Type::F32),
+            CullDistance => ("SV_CullDistance", Type::F32),
+            VertexIndex => ("SV_VertexID", Type::U32),
+            InstanceIndex => ("SV_InstanceID", Type::U32),
+            PrimitiveId => ("SV_PrimitiveID", Type::U32),
+            Layer if class == Class::Input || !is_model_5(unit) => ("SV_RenderTargetArrayIndex", Type::U32),
+            ViewportIndex if class == Class::Input || !is_model_5(unit) => ("SV_ViewportArrayIndex", Type::U32),
+            FrontFacing => ("SV_IsFrontFace", Type::BOOL),
+            FragDepth if unit.has_mode(Mode::EarlyFragmentTests) => return Some((Source::Nowhere, Type::F32)),
+            FragDepth => ("SV_Depth", Type::F32),
+            FragStencilRefEXT if !is_model_5(unit) => ("SV_StencilRef", Type::U32),
+            SampleId => ("SV_SampleIndex", Type::U32),
+            SampleMask => ("SV_Coverage", Type::U32),
+            LocalInvocationId => ("SV_GroupThreadID", words),
+            LocalInvocationIndex => ("SV_GroupIndex", Type::U32),
+            GlobalInvocationId => ("SV_DispatchThreadID", words),
+            WorkgroupId => ("SV_GroupID", words),
+            SubgroupSize if !is_model_5(unit) => return Some((Source::Value("WaveGetLaneCount()"), Type::U32)),
+            SubgroupLocalInvocationId if !is_model_5(unit) => return Some((Source::Value("WaveGetLaneIndex()"), Type::U32)),
+            _ => return None,
+        };
+        Some((Source::Attribute(name), ty))
+    }
+
+    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
+        let semantic = match port.attribute {
+            Some(name) => name.into(),
+            None if port.is_varying || port.class == Class::Input => format!("TEXCOORD{}", port.location),
+            None => match port.location + port.annotations.word(Decoration::Index).unwrap_or(0) {
+                target @ ..8 => format!("SV_Target{target}"),
+                _ => return unsupported("more than 8 render targets"),
+            },
+        };
+        let words = [
+            (port.is_flat(), "nointerpolation "),
+            (!port.is_flat() && port.has(Decoration::NoPerspective), "noperspective "),
+            (!port.is_flat() && port.has(Decoration::Sample), "sample "),
+            (!port.is_flat() && !port.has(Decoration::Sample) && port.has(Decoration::Centroid), "centroid "),
+        ];
+        let mut text: String = words.iter().filter(|word| word.0 && port.is_varying).map(|word| word.1).collect();
+        if port.class == Class::Output && port.has(Decoration::Invariant) {
+            text += "precise ";
+        }
+        let ty = match unit.module.fixed_array(port.ty) {
+            Some((_, count @ ..=4)) => format!("float{count}"),
+            Some(_) => return unsupported("more than 4 clip or cull distances"),
+            None => unit.type_name(port.ty)?.base,
+        };
+        Ok(format!("{text}{ty} {} : {semantic}", port.name))
+    }
+
+    fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared> {
+        let (class, ty) = unit.class_and_type(global);
+        let Some(&(kind, slot)) = unit.facts.resources.get(&global) else {
+            let ty = unit.type_name(ty)?;
+            let text = match class {
+                Class::Workgroup => format!("groupshared {};\n", ty.declare(name)),
+                _ => format!("static {}{};\n", ty.declare(name), unit.first_value(global)?.unwrap_or(format!(" = ({ty})0"))),
+            };
+            return Ok(Declared { text, ..Declared::default() });
+        };
+        let letter = match kind {
+            Resource::StorageBuffer | Resource::StorageImage => 'u',
+            Resource::ReadOnlyBuffer | Resource::Texture => 't',
+            Resource::Sampler | Resource::SplitSampler => 's',
+            _ => 'b',
+        };
+        if letter == 'u' && is_model_5(unit) && unit.entry.stage == Stage::Vertex {
+            return unsupported("storage that a vertex shader may write");
+        }
+        let space = if is_model_5(unit) { String::new() } else { format!(", space{}", slot.group) };
+        let register = format!("register({letter}{}{space})", slot.number);
+        let (element, lengths) = unit.peel_arrays(ty)?;
+        let base = match (letter, unit.image_in(global), unit.module.types.get(ty)) {
+            (_, Some(image), _) => images::texture_type(unit, image)?,
+            ('s', ..) if unit.facts.uses.compared.contains(&global) => "SamplerComparisonState".into(),
+            ('s', ..) => "SamplerState".into(),
+            ('t', ..) => "ByteAddressBuffer".into(),
+            ('u', ..) => "RWByteAddressBuffer".into(),
+            (.., TypeData::Struct(handle)) => return buffers::constant_buffer(unit, global, handle, &register),
+            _ if is_model_5(unit) || !unit.fits_as_struct(element) => return unsupported("this array of uniform blocks"),
+            _ => format!("ConstantBuffer<{}>", unit.type_name(element)?),
+        };
+        let is_coherent = letter == 'u' && (unit.says(global, Decoration::Coherent) || unit.says(global, Decoration::Volatile) || unit.module.vulkan_memory_model);
+        let text = format!("{}{base} {name}{lengths} : {register};\n", if is_coherent { "globallycoherent " } else { "" });
+        Ok(Declared { text, ..Declared::default() })
+    }
+
+    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String> {
+        Ok(match unit.entry.stage {
+            Stage::GLCompute => format!("[numthreads({})]\n", unit.size_texts()?.join(", ")),
+            _ if unit.has_mode(Mode::EarlyFragmentTests) => "[earlydepthstencil]\n".into(),
+            _ => String::new(),
+        })
+    }
+
+    fn preamble(&self, _: &Unit<'_>) -> String {
+        String::new()
+    }
+
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
+        let result = match &head.result {
+            // Only a type with a name of its own can be returned.
+            Some(ty) if !ty.lengths.is_empty() => unit.declare(&format!("typedef {} ", ty.base), &format!("{}_array", ty.base), &format!("{};", ty.lengths)),
+            Some(ty) => ty.base.clone(),
+            None => "void".into(),
+        };
+        let interface = &unit.state.interface;
+        if head.is_main {
+            // Direct3D packs these in their order, and the vertex shader has no counterpart of the later ones.
+            head.parameters.sort_by_key(|it| ["SV_Position", "Distance", "Index"].iter().position(|end| it.ends_with(end) && !it.ends_with("SampleIndex")).unwrap_or(3));
+            head.parameters.splice(..0, interface.sides[0].names.iter().map(|[name, ty]| format!("{ty} {name}")));
+        }
+        Ok(format!("{}{result} {}{}", if head.is_main { &interface.attributes } else { "" }, head.name, head.list()))
+    }
+
+    /// It is never `out`, which FXC wants set on every path.
+    fn by_reference(&self, ty: &TypeName, name: &str) -> String {
+        format!("inout {}", ty.declare(name))
+    }
+
+    fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
+        // FXC tries to unroll a loop with derivatives, and fails if it cannot count the rounds.
+        let is_model_5 = is_model_5(unit);
+        walk_mut(&mut draft.body, &mut |stmt| {
+            if is_model_5 && matches!(stmt.form, Form::Loop(_)) && stmt.attribute.is_none() {
+                let mut is_tied = false;
+                walk(std::slice::from_ref(stmt), &mut |it| is_tied |= it.exprs.iter().any(|expr| expr.any(&mut |node| node.own_effect() == Effect::Convergent)));
+                stmt.attribute = is_tied.then_some("dont_unroll");
+            }
+        });
+        unit.zero_variables(draft)
+    }
+
+    /// `[unroll]` is left out, since it is an error where a compiler cannot follow it.
+    fn attribute(&self, advice: &str) -> &'static str {
+        if advice == "dont_unroll" { "[loop] " } else { "" }
+    }
+
+    fn non_uniform(&self, index: Expr) -> Expr {
+        Expr::call("NonUniformResourceIndex", [index])
+    }
+
+    fn instruction(&self, l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool> {
+        use Intrinsic::*;
+        if buffers::instruction(l, inst)? {
+            return Ok(true);
+        }
+        let [low, high] = [0xFFFF, 16].map(|bits| l.unit.literal(Scalar::U32, bits));
+        let expr = match (l.function[inst].op, l.function.args(inst)) {
+            (Op::Intrinsic(PackHalf2x16), &[pair]) => {
+                let halves = Expr::call("f32tof16", [l.value(pair)?]);
+                let halves = l.hold(halves, Type::vector(Scalar::U32, 2))?;
+                halves.clone().swizzle([0]).infix("|", halves.swizzle([1]).infix("<<", high))
+            }
+            (Op::Intrinsic(UnpackHalf2x16), &[word]) => {
+                let word = l.value_as(word, Type::U32)?;
+                Expr::call("f16tof32", [Expr::call("uint2", [word.clone().infix("&", low), word.infix(">>", high)])])
+            }
+            (Op::Intrinsic(PackDouble2x32), &[words]) => {
+                let words = l.value(words)?;
+                Expr::call("asdouble", [words.clone().swizzle([0]), words.swizzle([1])])
+            }
+            (Op::Intrinsic(UnpackDouble2x32), &[double]) => {
+                let double = l.value(double)?;
+                buffers::words_of_double(l, double)?
+            }
+            // The offset is in sixteenths of a pixel.
+            (Op::Intrinsic(InterpolateAtOffset), &[input, offset]) => {
+                let steps = Expr::call("int2", [l.value(offset)?.infix("*", Expr::name("16.0f"))]);
+                Expr::new(Kind::Call("EvaluateAttributeSnapped".into(), Effect::Convergent), [l.place(input)?.expr, steps])
+            }
+            // A literal has no type of its own, and DXC would take 64 bits for these.
+            (Op::Alu(Alu::Shl | Alu::SShr), &[value, _]) | (Op::Alu(Alu::Select), &[_, value, _])
+                if l.ty(inst) == Type::I32 && l.function.literal(value).is_some() && l.bindings[value].is_none() =>
+            {
+                let typed = Expr::new(Kind::Build("int".into()), [l.value(value)?]);
+                l.bindings[value] = Some(crate::build::Binding::Expr(typed));
+                l.plain_inst(inst)?;
+                l.bindings[value] = None;
+                return Ok(true);
+            }
+            _ => return Ok(false),
+        };
+        l.define(inst, expr).map(|()| true)
+    }
+
+    fn sample(&self, l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
+        images::sample(l, sample)
+    }
+
+    fn texel(&self, l: &mut Lowering<'_, '_>, access: Access) -> Result<Option<Expr>> {
+        images::texel(l, access)
+    }
+
+    fn query(&self, l: &mut Lowering<'_, '_>, query: Query) -> Result<Expr> {
+        images::query(l, query)
+    }
+
+    fn atomic(&self, l: &mut Lowering<'_, '_>, place: Place, Atomic { name, ty, mut operands }: Atomic) -> Result<Expr> {
+        let name = match name {
+            "Load" => {
+                operands.push(l.unit.zero(ty)?);
+                "Or"
+            }
+            "Sub" => {
+                operands[0] = l.unit.zero(ty)?.infix("-", operands[0].clone());
+                "Add"
+            }
+            "Store" => "Exchange",
+            name => name,
+        };
+        // The type of the value decides how a raw buffer compares.
+        if matches!(name, "Min" | "Max") && operands[0].as_var().is_none() {
+            operands[0] = Expr::call(l.unit.type_name(ty)?.base, [operands[0].clone()]);
+        }
+        let old = l.output(ty)?;
+        let name = format!("Interlocked{name}");
+        operands.push(old.clone().out());
+        let call = match buffers::raw_parts(l, &place) {
+            Some([buffer, offset]) => buffer.method(&name, Effect::Writes, [offset].into_iter().chain(operands)),
+            None if place.ty != ty => return unsupported("an atomic comparison with the other sign"),
+            None => Expr::new(Kind::Call(name.into(), Effect::Writes), [place.expr.out()].into_iter().chain(operands)),
+        };
+        l.out.push(Stmt::eval(call));
+        Ok(old)
+    }
+
+    fn barrier(&self, l: &mut Lowering<'_, '_>, waits: bool, memory: Memory) -> Result<()> {
+        let names = match (memory.shared, memory.buffers || memory.images) {
+            (true, true) => ["AllMemoryBarrier", "AllMemoryBarrierWithGroupSync"],
+            (false, true) => ["DeviceMemoryBarrier", "DeviceMemoryBarrierWithGroupSync"],
+            (false, false) if !waits => return Ok(()),
+            _ => ["GroupMemoryBarrier", "GroupMemoryBarrierWithGroupSync"],
+        };
+        l.calls_without_arguments([names[usize::from(waits)]]);
+        Ok(())
+    }
+}
