@@ -3,24 +3,30 @@
 //! The code keeps a private variable in its place, which is filled when the entry point starts or
 //! copied out when it returns. So it may still be indexed and used as a whole.
 
-use raddle_ir::entity::Table;
 use raddle_ir::layout;
-use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{
-    Annotations, Block, Builder, Func, Function, Global, GlobalData, Intrinsic, Module, Op,
-    Terminator, Type, TypeData, Types, Value,
-};
+use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::{Annotations, Builder, Func, Global, Module, Op, Type, TypeData, Value};
 
-use crate::rewrite;
+use super::edit::{self, access_path};
 
 /// The most parts of one variable, far more than any device has locations.
 const MAX_PARTS: usize = 1 << 10;
 
-/// A scalar or vector in the variable.
-struct Leaf {
-    path: Vec<u32>,
-    ty: Type,
-    annotations: Annotations,
+/// A scalar, a vector or a built-in in the variable.
+pub(super) struct Leaf {
+    pub(super) path: Vec<u32>,
+    pub(super) ty: Type,
+    pub(super) annotations: Annotations,
+}
+
+/// A leaf of a private variable, and the input or output that it stands for.
+pub(super) struct Link {
+    pub(super) private: Global,
+    pub(super) path: Vec<u32>,
+    pub(super) ty: Type,
+    pub(super) varying: Global,
+    /// The leaf's first component, if `varying` is a vector that several share.
+    pub(super) component: Option<u32>,
 }
 
 /// Splits `global` for the entry point at this position, which reaches `functions`. The variable must
@@ -32,80 +38,101 @@ pub fn split_varying(
     functions: &[Func],
     global: Global,
 ) -> bool {
-    let data = &module.globals[global];
-    let TypeData::Pointer(class, ty) = module.types.get(data.ty) else { return false };
-    let mut survey = Survey { module, leaves: Vec::new(), location: None, visits: 0 };
-    let mut own = data.annotations.clone();
-    own.name = own.name.filter(|name| !name.is_empty()).or(Some(global.to_string().into()));
-    if survey.visit(ty, &mut Vec::new(), Annotations::default(), &own).is_none() {
-        return false;
-    }
+    let (class, ty) = edit::contents(module, global);
+    let Some(leaves) = leaves(module, global) else { return false };
 
     // Declare a variable for each leaf, and make the old one private.
-    let leaves = survey.leaves;
-    let mut parts = Vec::new();
+    let mut links = Vec::new();
     for Leaf { path, ty, annotations } in leaves {
-        let data =
-            GlobalData { ty: module.types.pointer(class, ty), initializer: None, annotations };
-        parts.push((module.globals.push(data), ty, path));
+        let varying = edit::add_global(module, class, ty, annotations);
+        links.push(Link { private: global, path, ty, varying, component: None });
     }
     let data = &mut module.globals[global];
     data.ty = module.types.pointer(StorageClass::Private, ty);
     data.annotations = Annotations { name: data.annotations.name.take(), ..Annotations::default() };
-    let private = data.ty;
-    for &func in functions {
-        make_private(&mut module.types, &mut module.functions[func], global, private);
-    }
+    edit::use_private_copies(module, functions, &[(global, global)].into_iter().collect());
 
-    // Copy an input in at the start of the entry point, and an output out at each return.
-    let entry = &mut module.entry_points[entry_point];
-    entry.interface.extend(parts.iter().map(|&(part, ..)| part));
-    let main = &mut module.functions[entry.function];
-    let is_place = |block: &Block| match class {
-        StorageClass::Input => *block == Block::ENTRY,
-        _ => matches!(main.blocks[*block].terminator, Terminator::Return(_)),
-    };
-    for block in main.blocks.keys().filter(is_place).collect::<Vec<_>>() {
-        let before = main.blocks[block].insts.len();
-        let mut b = Builder::at(main, block);
-        for (part, ty, path) in &parts {
-            let mut args = vec![b.function.leaf(Op::Global(global), private)];
-            args.extend(path.iter().map(|&index| b.u32(index)));
-            let inner = b.inst(Op::Access, module.types.pointer(StorageClass::Private, *ty), &args);
-            let outer = b.function.leaf(Op::Global(*part), module.globals[*part].ty);
-            let [from, to] =
-                if class == StorageClass::Input { [outer, inner] } else { [inner, outer] };
-            let value = b.inst(Op::Load, *ty, &[from]);
-            b.store(to, value);
-        }
-        if class == StorageClass::Input {
-            main.blocks[block].insts.rotate_left(before);
-        }
-    }
+    module.entry_points[entry_point].interface.extend(links.iter().map(|link| link.varying));
+    copy_links(module, entry_point, class, &links);
     true
 }
 
-/// Gives `global` the type `pointer`, and all that points into it the class `Private`.
-fn make_private(types: &mut Types, function: &mut Function, global: Global, pointer: Type) {
-    let mut is_inside: Table<Value, bool> =
-        function.values().map(|value| function[value].op == Op::Global(global)).collect();
-    if !is_inside.values().any(|&inside| inside) {
-        return;
-    }
-    rewrite(function, |b, inst| {
-        let node = b.function[inst];
-        if matches!(node.op, Op::Access | Op::Intrinsic(Intrinsic::CopyObject))
-            && is_inside[b.function.args(inst)[0]]
-        {
-            is_inside[inst] = true;
-            b.function[inst].ty = types.pointer(StorageClass::Private, types.pointee(node.ty)?);
+/// Copies inputs in at the start of the entry point, or outputs out at each return.
+pub(super) fn copy_links(module: &mut Module, entry: usize, class: StorageClass, links: &[Link]) {
+    edit::with_function(module, module.entry_points[entry].function, |module, main| {
+        let copy = |b: &mut Builder<'_>| links.iter().for_each(|link| link.copy(module, b, class));
+        match class {
+            StorageClass::Input => edit::at_start(main, copy),
+            _ => edit::at_returns(main, copy),
         }
-        None
     });
-    let is_old: Table<Value, bool> =
-        function.values().map(|value| function[value].op == Op::Global(global)).collect();
-    let new = function.leaf(Op::Global(global), pointer);
-    function.map_uses(|value| if is_old.get(value) == Some(&true) { new } else { value });
+}
+
+impl Link {
+    fn copy(&self, module: &mut Module, b: &mut Builder<'_>, class: StorageClass) {
+        let inner = access_path(module, b, self.private, &self.path, self.ty);
+        let outer = access_path(module, b, self.varying, &[], self.ty);
+        let [from, to] = if class == StorageClass::Input { [outer, inner] } else { [inner, outer] };
+        let ty = module.types.pointee(b.function[from].ty).unwrap_or(self.ty);
+        let value = b.inst(Op::Load, ty, &[from]);
+        match self.component {
+            None => drop(b.store(to, value)),
+            Some(first) if class == StorageClass::Input => {
+                let picked = pick(b, value, first, self.ty.rows());
+                let picked = edit::cast(b, picked, self.ty);
+                b.store(to, picked);
+            }
+            Some(first) => self.store_components(module, b, value, first),
+        }
+    }
+
+    fn store_components(&self, module: &mut Module, b: &mut Builder<'_>, value: Value, first: u32) {
+        let shared = edit::contents(module, self.varying).1;
+        let scalar = shared.component().map_or(shared, Type::scalar);
+        for index in 0..self.ty.rows() {
+            let component = pick(b, value, index, 1);
+            let component = edit::cast(b, component, scalar);
+            let pointer = access_path(module, b, self.varying, &[first + index], scalar);
+            b.store(pointer, component);
+        }
+    }
+}
+
+/// Emits `count` components of a scalar or vector, from `first` on.
+fn pick(b: &mut Builder<'_>, value: Value, first: u32, count: u32) -> Value {
+    let ty = b.function[value].ty;
+    let Some(scalar) = ty.component().filter(|_| ty.rows() != count) else { return value };
+    let (op, mut args) =
+        if count == 1 { (Op::Extract, vec![value]) } else { (Op::Shuffle, vec![value; 2]) };
+    args.extend((first..first + count).map(|index| b.immediate(index)));
+    b.inst(op, Type::vector(scalar, count), &args)
+}
+
+/// The leaves of an input or output, unless it has no location or no fixed size.
+pub(super) fn leaves(module: &Module, global: Global) -> Option<Vec<Leaf>> {
+    let mut survey = Survey { module, leaves: Vec::new(), location: None, visits: 0 };
+    let mut own = module.globals[global].annotations.clone();
+    own.name = own.name.filter(|name| !name.is_empty()).or(Some(global.to_string().into()));
+    survey.visit(
+        edit::contents(module, global).1,
+        &mut Vec::new(),
+        Annotations::default(),
+        &own,
+    )?;
+    Some(survey.leaves)
+}
+
+/// Adds those decorations of `own` that hold for all its parts and that `all` lacks.
+pub(super) fn inherit(all: &mut Annotations, own: &Annotations) {
+    use Decoration::{ColMajor, Location, MatrixStride, Offset, RowMajor};
+    for decoration in &own.decorations {
+        let is_layout =
+            matches!(decoration.kind, Location | Offset | MatrixStride | RowMajor | ColMajor);
+        if !is_layout && all.get(decoration.kind).is_none() {
+            all.decorations.push(decoration.clone());
+        }
+    }
+    all.raw_decorations.extend(own.raw_decorations.iter().cloned());
 }
 
 /// Lists the leaves of a variable, with their names, locations and decorations.
@@ -126,21 +153,14 @@ impl Survey<'_> {
         mut all: Annotations,
         own: &Annotations,
     ) -> Option<()> {
-        use Decoration::{ColMajor, Location, MatrixStride, Offset, RowMajor};
+        use Decoration::Location;
         self.visits += 1;
         if self.visits > MAX_PARTS {
             return None;
         }
         self.location =
             own.get(Location).and_then(|operands| operands.first().copied()).or(self.location);
-        for decoration in &own.decorations {
-            let is_layout =
-                matches!(decoration.kind, Location | Offset | MatrixStride | RowMajor | ColMajor);
-            if !is_layout && all.get(decoration.kind).is_none() {
-                all.decorations.push(decoration.clone());
-            }
-        }
-        all.raw_decorations.extend(own.raw_decorations.iter().cloned());
+        inherit(&mut all, own);
         let step = own
             .name
             .as_deref()
@@ -149,6 +169,18 @@ impl Survey<'_> {
         all.name = Some(names.join("_").into());
 
         let types = &self.module.types;
+        if own.get(Decoration::BuiltIn).is_some() {
+            let mut leaf = Leaf { path: path.clone(), ty, annotations: all };
+            // No device has more than 32 samples, and only GLSL makes an array of the mask.
+            if let (Some(BuiltIn::SampleMask), TypeData::Array { element, .. }) =
+                (edit::built_in(own), types.get(ty))
+            {
+                leaf.path.push(0);
+                leaf.ty = element;
+            }
+            self.leaves.push(leaf);
+            return Some(());
+        }
         if let TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) = types.get(ty) {
             let location = self.location?;
             self.location = location.checked_add(layout::locations(scalar, ty.rows()));
