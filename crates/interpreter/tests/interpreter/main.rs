@@ -2,6 +2,7 @@
 //! the files under `dispatch`, and by `raddle-difftest`.
 
 mod fragment;
+mod legalize;
 mod limits;
 mod nonsense;
 

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{
-    Annotations, Constant, ConstantKind, Func, Function, Global, Member, Module, Op, Type, TypeData,
+    Annotations, Constant, ConstantKind, Func, Function, Global, Member, Module, Op, Type,
+    TypeData, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -96,7 +97,7 @@ fn split_structs(
     Ok(!parts.is_empty())
 }
 
-fn is_access(function: &Function, inst: raddle_ir::Value) -> bool {
+fn is_access(function: &Function, inst: Value) -> bool {
     function[inst].op == Op::Access && function.args(inst).len() > 1
 }
 

@@ -6,9 +6,7 @@
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::cfg::Cfg;
 use raddle_ir::spirv::{Dim, StorageClass};
-use raddle_ir::{
-    Annotations, Builder, Flags, Func, Function, Global, Module, Op, Type, TypeData, Value,
-};
+use raddle_ir::{Builder, Flags, Func, Function, Global, Module, Op, Type, TypeData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -247,7 +245,7 @@ fn derive(module: &mut Module, old: Global, inner: Type, suffix: Option<&str>) -
     let ty = lengths.into_iter().rfold(inner, |element, length| {
         module.types.intern(TypeData::Array { element, length, stride: None })
     });
-    let mut annotations: Annotations = module.globals[old].annotations.clone();
+    let mut annotations = module.globals[old].annotations.clone();
     if let Some(suffix) = suffix {
         annotations.name = Some(format!("{}_{suffix}", name_of(module, old)).into());
     }

@@ -76,7 +76,9 @@ impl Link {
         let ty = module.types.pointee(b.function[from].ty).unwrap_or(self.ty);
         let value = b.inst(Op::Load, ty, &[from]);
         match self.component {
-            None => drop(b.store(to, value)),
+            None => {
+                b.store(to, value);
+            }
             Some(first) if class == StorageClass::Input => {
                 let picked = pick(b, value, first, self.ty.rows());
                 let picked = edit::cast(b, picked, self.ty);

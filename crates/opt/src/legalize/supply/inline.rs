@@ -33,7 +33,8 @@ pub(super) fn expand(
         };
         Some(term?.value)
     })?;
-    if !args.contains(&value) && b.function[value].op.effect() != raddle_ir::Effect::Pure {
+    // A sample keeps its precision, which the terms give only to arithmetic.
+    if matches!(node.op, Op::Intrinsic(it) if it.image_mask_position().is_some()) {
         b.function[value].flags = node.flags;
     }
     Some(value)

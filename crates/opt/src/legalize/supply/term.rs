@@ -27,7 +27,7 @@ struct State {
 }
 
 impl Code {
-    /// Lets `write` append pure instructions with these flags.
+    /// Lets `write` append instructions, of which equal ones are shared. Float arithmetic gets `flags`.
     pub(super) fn append<T>(
         b: &mut Builder<'_>,
         constants: &mut Constants,
