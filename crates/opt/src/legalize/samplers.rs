@@ -15,6 +15,9 @@ use crate::{remove_unreachable_code, rewrite, use_counts};
 
 const UNTRACED: &str = "a texture or sampler that is kept in a variable or chosen at run time";
 
+/// A combined sampler, with the texture and any sampler that it stands for.
+type Combined = (Global, Global, Option<Global>);
+
 /// A global, or an element of it.
 #[derive(Clone)]
 struct Place {
@@ -99,7 +102,7 @@ pub fn split_samplers(
 pub fn combine_samplers(
     module: &mut Module,
     functions: &[Func],
-) -> Result<Vec<(Global, Global, Option<Global>)>, &'static str> {
+) -> Result<Vec<Combined>, &'static str> {
     let mut uses = Vec::new();
     for &func in functions {
         let function = &module.functions[func];
@@ -163,7 +166,7 @@ fn pair_of(
 #[derive(Default)]
 struct Pairs {
     globals: FxHashMap<Pair, Global>,
-    list: Vec<(Global, Global, Option<Global>)>,
+    list: Vec<Combined>,
 }
 
 impl Pairs {
