@@ -142,7 +142,9 @@ impl<'a> Context<'a> {
             self.debug_files.push(SourceFile { name: location.name.into(), text });
             self.debug_files.len() - 1
         });
-        Line::new(file as u32, location.line, 0)
+        let column =
+            if self.options.debug.columns { location.before.chars().count() as u32 + 1 } else { 0 };
+        Line::new(file as u32, location.line, column)
     }
 }
 

@@ -54,6 +54,8 @@ pub struct DebugInfo {
     pub source: bool,
     /// The scope and the declaration of each variable.
     pub variables: bool,
+    /// With either, the column of each instruction too. glslang gives none, so SPIR-V has none.
+    pub columns: bool,
 }
 
 impl Default for Options {

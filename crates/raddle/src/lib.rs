@@ -1,6 +1,7 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
 //! - [`compile`] is the driver: one request takes any shader source to any output form.
+//! - [`target`] writes shaders as OpenGL GLSL, WGSL, HLSL or MSL.
 //! - `compute` runs compute shaders on slices, on the CPU or on Vulkan.
 //! - `graph` runs many image filters as one, row by row.
 //! - `hooks` runs mpv's hook shaders and Shadertoy-style shaders on video.
@@ -30,6 +31,7 @@ pub mod ir;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 pub mod reflect;
+pub mod target;
 #[cfg(feature = "jit")]
 mod threads;
 pub mod translate;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::glsl::{self, Message, Stage, stage_extension};
+use crate::target::Refusal;
 use crate::translate;
 
 /// Why a [`Request`](super::Request) failed.
@@ -15,6 +16,8 @@ pub enum Error {
     Glsl(glsl::Error),
     /// The SPIR-V could not be read, or the form cannot express the shader.
     Translate(translate::Error),
+    /// The language of a [`Form::Text`](super::Form::Text) cannot express the shader.
+    Refused(Refusal),
     /// The pipeline lacks the stage that was asked for.
     NoSuchStage {
         /// The name of its first file.
@@ -22,7 +25,7 @@ pub enum Error {
         /// The stages that it has.
         stages: Vec<Stage>,
     },
-    /// GLSL holds one entry point, and the request chooses none or several.
+    /// A file of text holds one entry point, and the request chooses none or several.
     EntryPoint {
         /// How many fit the request.
         fitting: usize,
@@ -65,6 +68,7 @@ impl fmt::Display for Error {
         match self {
             Self::Glsl(error) => error.fmt(f),
             Self::Translate(error) => error.fmt(f),
+            Self::Refused(refusal) => refusal.fmt(f),
             Self::NoSuchStage { name, stages } => {
                 let list: Vec<_> = stages.iter().map(|&stage| extension(stage)).collect();
                 write!(f, "{name} has no such stage; it has {}", list.join(", "))
@@ -72,7 +76,7 @@ impl fmt::Display for Error {
             Self::EntryPoint { fitting, all } => {
                 let problem = match fitting {
                     0 => "no entry point fits the name and stage that were asked for",
-                    _ => "a GLSL file holds one entry point",
+                    _ => "a file of source text holds one entry point",
                 };
                 let describe =
                     |(name, stage): &(String, Stage)| format!("{name:?} (.{})", extension(*stage));
@@ -90,7 +94,10 @@ impl std::error::Error for Error {}
 
 impl From<glsl::Error> for Error {
     fn from(error: glsl::Error) -> Self {
-        Self::Glsl(error)
+        match error {
+            glsl::Error::Refused(refusal) => Self::Refused(refusal),
+            _ => Self::Glsl(error),
+        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Error, Request};
+use super::{Error, Output, Request};
 use crate::spirv_bytes;
+use crate::target::{self, Language};
 use crate::translate::Shader;
 
 /// What a [`Request`] makes.
@@ -21,6 +22,8 @@ pub enum Form {
     SpirvInitializer,
     /// Vulkan GLSL.
     Glsl,
+    /// Source text in this language, by the [options](Request::target) of the request.
+    Text(Language),
     /// The text of the structured IR.
     Ir,
     /// The nested regions of each function, for Graphviz.
@@ -35,12 +38,12 @@ pub enum Form {
 }
 
 impl Request<'_> {
-    pub(super) fn write(&self, mut shader: Shader) -> Result<Vec<u8>, Error> {
+    pub(super) fn write(&self, mut shader: Shader) -> Result<Output, Error> {
         if matches!(self.form, Form::Ir | Form::Dot) {
             shader.structurize();
         }
         let text = match self.form {
-            Form::Spirv => return Ok(spirv_bytes(&shader.spirv()?)),
+            Form::Spirv => return Ok(Output::new(spirv_bytes(&shader.spirv()?))),
             #[cfg(feature = "disassemble")]
             Form::SpirvAssembly => {
                 raddle_spv::disassemble(&shader.spirv()?).map_err(Error::Disassemble)?
@@ -51,13 +54,31 @@ impl Request<'_> {
                 let entry_point = self.choose_entry_point(&shader)?;
                 shader.into_glsl(entry_point)?
             }
+            Form::Text(language) => return self.write_text(shader, language),
             Form::Ir => shader.module().to_string(),
             Form::Dot | Form::InputDot => shader.dot(),
             Form::Preprocessed | Form::Includes => {
                 return Err(Error::Form("only one file of GLSL can be preprocessed"));
             }
         };
-        Ok(text.into())
+        Ok(Output::new(text.into()))
+    }
+
+    fn write_text(&self, shader: Shader, language: Language) -> Result<Output, Error> {
+        let position = self.choose_entry_point(&shader)?;
+        let stage = shader.module().entry_points[position].stage;
+        let written = target::write_stages(vec![(shader, position)], &self.options_for(language))
+            .and_then(|mut written| self.compiler.admit(stage, written.remove(0)));
+        Ok(Output::of_text(stage, written.map_err(Error::Refused)?))
+    }
+
+    pub(super) fn options_for(&self, language: Language) -> target::Options {
+        let mut options = self.target.clone();
+        options.language = language;
+        if options.entry_point.is_none() {
+            options.entry_point = self.compiler.entry_point_name().map(String::from);
+        }
+        options
     }
 
     /// The position of the one entry point that has the name and the stage that were asked for.

@@ -25,6 +25,7 @@ pub use raddle_opt::pipeline::{Snapshot, observe};
 pub use snapshots::snapshot_names;
 
 use crate::glsl::{self, Compiled, Compiler, Module, Stage, StageFile, Value};
+use crate::target::{self, Language, Refusal, Resource, Written};
 use crate::translate::Shader;
 
 const NO_PIPELINE: &str = "joined files cannot be specialized or read as a pipeline";
@@ -59,8 +60,11 @@ pub struct Request<'a> {
     pub constants: Option<Vec<(String, Value)>>,
     /// The stage to write, where the source has several.
     pub stage: Option<Stage>,
-    /// The entry point to write as GLSL, where a SPIR-V module has several.
+    /// The entry point to write as source text, where a SPIR-V module has several.
     pub entry_point: Option<String>,
+    /// The options for [`Form::Text`], whose language replaces theirs. If they name no entry point,
+    /// it has the name that [`Compiler::entry_point`] set.
+    pub target: target::Options,
 }
 
 /// One file's worth of a compilation's result.
@@ -69,10 +73,40 @@ pub struct Request<'a> {
 pub struct Output {
     /// The contents. Every form but [`Form::Spirv`] is UTF-8 text.
     pub bytes: Vec<u8>,
-    /// The stage of compiled GLSL.
+    /// The stage of compiled GLSL, or of a [`Form::Text`].
     pub stage: Option<Stage>,
     /// For a stage of a pipeline, the name of the module or linked file that it comes from.
     pub pipeline_file: Option<String>,
+    /// For [`Form::Text`], the name of the entry point in the text.
+    pub entry_point: Option<String>,
+    /// For [`Form::Text`], what the host must bind, and where.
+    pub resources: Vec<Resource>,
+    /// For [`Form::Text`], a sentence on each thing that the language could not keep.
+    pub warnings: Vec<String>,
+}
+
+impl Output {
+    fn new(bytes: Vec<u8>) -> Self {
+        Self {
+            bytes,
+            stage: None,
+            pipeline_file: None,
+            entry_point: None,
+            resources: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn of_text(stage: Stage, written: Written) -> Self {
+        let Written { text, entry_point, resources, warnings, .. } = written;
+        Self {
+            stage: Some(stage),
+            entry_point: Some(entry_point),
+            resources,
+            warnings,
+            ..Self::new(text.into())
+        }
+    }
 }
 
 impl<'a> Request<'a> {
@@ -85,6 +119,7 @@ impl<'a> Request<'a> {
             constants: None,
             stage: None,
             entry_point: None,
+            target: target::Options::new(Language::Glsl),
         }
     }
 
@@ -92,7 +127,28 @@ impl<'a> Request<'a> {
     ///
     /// No panic leaves this function: a fault in the compiler is an [`Error::Internal`].
     pub fn run(&self) -> Result<Compiled<Vec<Output>>, Error> {
-        Error::catch(|| match self.source {
+        Error::catch(|| match self.attempt() {
+            Err(Error::Refused(refusal)) => Err(Error::Refused(self.locate(refusal))),
+            result => result,
+        })
+    }
+
+    /// Finds the place of a refusal in GLSL. Places cost time, so only a second compilation has them.
+    fn locate(&self, refusal: Refusal) -> Refusal {
+        let name = match self.source {
+            Source::Glsl(file) => file.name,
+            Source::Linked(files) | Source::Joined(files) => files.first().map_or("", |it| it.name),
+            Source::Spirv(_) => return refusal,
+        };
+        let again = Self { compiler: self.compiler.clone().with_places(), ..self.clone() };
+        match again.attempt() {
+            Err(Error::Refused(placed)) if placed.text == refusal.text => placed.or_in(name),
+            _ => refusal.or_in(name),
+        }
+    }
+
+    fn attempt(&self) -> Result<Compiled<Vec<Output>>, Error> {
+        match self.source {
             Source::Glsl(file) if self.constants.is_none() || self.form == Form::Preprocessed => {
                 match self.plain_shader(file) {
                     Err(Error::Glsl(glsl::Error::IsModule(_))) => self.pipeline(),
@@ -103,7 +159,7 @@ impl<'a> Request<'a> {
             Source::Joined(_) if self.constants.is_some() => Err(Error::Form(NO_PIPELINE)),
             Source::Joined(files) => self.write_plain(self.compiler.joined_shader(files)?),
             Source::Spirv(bytes) => self.spirv(bytes),
-        })
+        }
     }
 
     /// Its GLSL as a pipeline with the [constants](Self::constants) set, for reflection.
@@ -126,7 +182,7 @@ impl<'a> Request<'a> {
 
     fn plain_shader(&self, file: StageFile) -> Result<Compiled<Vec<Output>>, Error> {
         let compiler = self.compiler_for(file);
-        let single = |bytes| vec![Output { bytes, stage: None, pipeline_file: None }];
+        let single = |bytes| vec![Output::new(bytes)];
         match self.form {
             Form::Preprocessed => {
                 Ok(compiler.preprocess(file.name, file.source)?.map(|text| single(text.into())))
@@ -141,7 +197,7 @@ impl<'a> Request<'a> {
     fn write_plain(&self, compiled: Compiled<Shader>) -> Result<Compiled<Vec<Output>>, Error> {
         compiled.try_map(|shader| {
             let stage = Some(shader.module().entry_points[0].stage);
-            Ok(vec![Output { bytes: self.write(shader)?, stage, pipeline_file: None }])
+            Ok(vec![Output { stage, ..self.write(shader)? }])
         })
     }
 
@@ -149,18 +205,25 @@ impl<'a> Request<'a> {
         let module = self.module()?;
         let chosen = self.chosen_stage(&module)?;
         let is_chosen = |stage: Stage| chosen.is_none_or(|chosen| chosen == stage);
-        let output = |stage, bytes| Output {
-            bytes,
+        let output = |stage, output| Output {
             stage: Some(stage),
             pipeline_file: Some(module.file_of(stage).into()),
+            ..output
         };
         if self.form == Form::Includes {
             let stages = module.stages().filter(|&stage| is_chosen(stage));
             return Ok(Compiled {
-                output: stages.map(|stage| output(stage, Vec::new())).collect(),
+                output: stages.map(|stage| output(stage, Output::new(Vec::new()))).collect(),
                 warnings: module.warnings().into(),
                 includes: module.includes().into(),
             });
+        }
+        if let Form::Text(language) = self.form {
+            // A stage's slots must not depend on which stages are asked for.
+            return Ok(module.write(&self.options_for(language))?.map(|stages| {
+                let stages = stages.into_iter().filter(|&(stage, _)| is_chosen(stage));
+                stages.map(|(stage, text)| output(stage, Output::of_text(stage, text))).collect()
+            }));
         }
         module.shaders()?.try_map(|shaders| {
             let shaders = shaders.into_iter().filter(|&(stage, _)| is_chosen(stage));
@@ -183,7 +246,7 @@ impl<'a> Request<'a> {
     fn spirv(&self, bytes: &[u8]) -> Result<Compiled<Vec<Output>>, Error> {
         let mut shader = Shader::from_bytes(bytes)?;
         self.compiler.optimize_if_asked(&mut shader);
-        let output = Output { bytes: self.write(shader)?, stage: None, pipeline_file: None };
+        let output = self.write(shader)?;
         Ok(Compiled { output: vec![output], warnings: Vec::new(), includes: Vec::new() })
     }
 }

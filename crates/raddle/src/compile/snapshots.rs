@@ -1,8 +1,8 @@
 //! The points of a compilation that an observer can see.
 
-use raddle_writer::passes::EntryPoint;
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Subject};
+use raddle_writer::passes::EntryPoint;
 
 /// The name of each [`Snapshot`] that a compilation may show, once.
 pub fn snapshot_names() -> Vec<&'static str> {

@@ -37,6 +37,7 @@ use raddle_glsl::{Includer, Options, Outcome};
 pub use raddle_ir::spirv::ExecutionModel as Stage;
 pub use raddle_spv::Version as SpirvVersion;
 
+use crate::target::{Refusal, Written};
 use crate::translate::Shader;
 
 #[cfg(doctest)]
@@ -106,6 +107,8 @@ pub enum Error {
     IsModule(String),
     /// GLSL output was asked for, but GLSL cannot express the feature that this names.
     Glsl(String),
+    /// The language that was asked for cannot express the shader.
+    Refused(Refusal),
     /// Reflection was asked for, and failed.
     Reflect(crate::reflect::Error),
 }
@@ -122,6 +125,7 @@ impl fmt::Display for Error {
                 write!(f, "{name} is a module with stages of its own; use `Compiler::module`")
             }
             Self::Glsl(what) => write!(f, "GLSL cannot express {what}"),
+            Self::Refused(refusal) => refusal.fmt(f),
             Self::Reflect(error) => error.fmt(f),
         }
     }
@@ -371,6 +375,25 @@ impl Compiler {
         let mut shader = Shader::from_glsl(lowered, raddle_spv::Options { names, ..self.target });
         self.optimize_if_asked(&mut shader);
         shader
+    }
+
+    /// The same compiler, but each instruction gets its line and column.
+    pub(crate) fn with_places(mut self) -> Self {
+        self.options.debug.columns = true;
+        self.debug(true)
+    }
+
+    /// The name that [`Self::entry_point`] set.
+    pub(crate) fn entry_point_name(&self) -> Option<&str> {
+        self.options.entry_point.as_deref()
+    }
+
+    /// Turns the first of a writer's warnings into a refusal, if warnings are denied.
+    pub(crate) fn admit(&self, stage: Stage, written: Written) -> Result<Written, Refusal> {
+        match written.warnings.first() {
+            Some(text) if self.denies_warnings => Err(Refusal::new(text.clone(), stage)),
+            _ => Ok(written),
+        }
     }
 
     fn is_optimizing(&self) -> bool {

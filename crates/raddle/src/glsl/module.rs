@@ -12,6 +12,7 @@ use raddle_spv::WriteError;
 
 use super::{Compiled, Compiler, Constant, Error, Message, Stage, StageFile, Value, files};
 use crate::reflect::Reflection;
+use crate::target::{self, Refusal, Written};
 use crate::translate::Shader;
 
 /// The stages of a pipeline, parsed and checked once, with values for any specialized constants.
@@ -182,6 +183,22 @@ impl Module {
             |shader| raddle_writer::write(shader.into_module(), 0),
             |error| Error::Glsl(error.0),
         )
+    }
+
+    /// Writes each stage in any language, with one numbering of slots for all. A refusal has a line
+    /// if [`Compiler::debug`] was set.
+    pub fn write(&self, options: &target::Options) -> Result<Compiled<Pipeline<Written>>, Error> {
+        let refused = |refusal: Refusal| {
+            let file = self.file_of(refusal.stage);
+            Error::Refused(refusal.or_in(file))
+        };
+        self.shaders()?.try_map(|shaders| {
+            let stages = shaders.into_iter().map(|(_, shader)| (shader, 0)).collect();
+            let written = target::write_stages(stages, options).map_err(refused)?;
+            let admit = |(stage, written)| Ok((stage, self.shared.compiler.admit(stage, written)?));
+            let stages = self.stages().zip(written).map(admit).collect::<Result<_, _>>();
+            stages.map(Pipeline).map_err(refused)
+        })
     }
 
     /// Compiles each stage to structured IR, which is optimized if [`Compiler::optimize`] was set.

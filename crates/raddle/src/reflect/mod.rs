@@ -20,13 +20,14 @@
 //! [`Module::reflect`](crate::glsl::Module::reflect) does the same for GLSL. A name is empty where
 //! the shader has none. With the feature `serde`, every type here can be serialized.
 
-// `types` and `vulkan` define the results. The other modules each fill in one part of them.
+// `types`, `vulkan` and `target` define the results. The other modules each fill in one part of them.
 mod blocks;
 mod constants;
 mod interface;
 mod resources;
 #[cfg(feature = "serde")]
 mod serialize;
+mod target;
 mod types;
 mod vulkan;
 
@@ -40,6 +41,7 @@ use raddle_ir::{self as ir, Annotations, Func, Global, Module, Op, TypeData};
 use raddle_spv::Requirements;
 
 pub(crate) use self::constants::specialization_constants;
+pub use self::target::{Target, TargetEntryPoint, TargetResource};
 pub use self::types::{
     Attribute, Binding, Block, Dimension, EntryPoint, Member, PushConstantRange, PushConstants,
     Qualifiers, Reflection, Resource, Set, SpecializationConstant, Type, Variable,

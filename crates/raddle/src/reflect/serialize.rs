@@ -1,12 +1,16 @@
 //! Serializes the values that have no derived form, mostly as their names in GLSL or Vulkan.
 
+use std::fmt::Display;
+
 use raddle_glsl_tables::layout::{self, Meaning, QUALIFIERS};
 use raddle_ir::Image;
 use raddle_ir::spirv::{Dim, ExecutionMode};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{Format, Qualifiers, Stages, Type};
+use super::{Format, Qualifiers, Stages, TargetResource, Type};
 use crate::glsl::{Stage, Value};
+use crate::target::{Key, Kind};
 
 impl Serialize for Stages {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -30,6 +34,47 @@ impl Serialize for Type {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_str(self)
     }
+}
+
+impl Serialize for TargetResource {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut map = out.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        map.serialize_entry("kind", kind_name(self.kind))?;
+        map.serialize_entry("key", &self.key.to_string())?;
+        if let Key::Binding(set, binding) = self.key {
+            map.serialize_entry("set", &set)?;
+            map.serialize_entry("binding", &binding)?;
+        }
+        if let Some(sampler) = self.sampler {
+            map.serialize_entry("sampler", &sampler.to_string())?;
+        }
+        map.serialize_entry("count", &self.count)?;
+        if let Some(class) = self.class {
+            map.serialize_entry("class", class.name())?;
+            map.serialize_entry("group", &self.group)?;
+            map.serialize_entry("slot", &self.slot)?;
+        }
+        map.end()
+    }
+}
+
+fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::UniformBuffer => "uniform_buffer",
+        Kind::UniformArray => "uniform_array",
+        Kind::StorageBuffer => "storage_buffer",
+        Kind::ReadOnlyBuffer => "read_only_buffer",
+        Kind::StorageImage => "storage_image",
+        Kind::Texture => "texture",
+        Kind::Sampler => "sampler",
+        Kind::SplitSampler => "split_sampler",
+        _ => "other",
+    }
+}
+
+pub(super) fn displayed<S: Serializer>(value: &impl Display, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(value)
 }
 
 pub(super) fn value<S: Serializer>(value: &Value, out: S) -> Result<S::Ok, S::Error> {

@@ -52,6 +52,9 @@ pub struct Reflection {
     pub specialization_constants: Vec<SpecializationConstant>,
     /// The blocks that buffer references point to; see [`Member::reference`].
     pub references: Vec<Block>,
+    /// The slots and names in another language, if the caller has added them.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub target: Option<super::Target>,
 }
 
 records! {

@@ -49,6 +49,8 @@ pub use raddle_opt::structurize::{
 };
 pub use raddle_spv::{Options, ReadError, Version, WriteError, is_spirv};
 
+use crate::target::{self, Refusal, Written};
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/translate.md")]
 struct Manual;
@@ -65,6 +67,8 @@ pub enum Error {
     Write(WriteError),
     /// GLSL cannot express the feature that this names.
     Glsl(String),
+    /// The language that was asked for cannot express the shader.
+    Refused(Refusal),
     /// The module has no entry point at this position.
     NoEntryPoint(usize),
 }
@@ -76,6 +80,7 @@ impl fmt::Display for Error {
             Self::Invalid(error) => error.fmt(f),
             Self::Write(error) => error.fmt(f),
             Self::Glsl(what) => write!(f, "GLSL cannot express {what}"),
+            Self::Refused(refusal) => refusal.fmt(f),
             Self::NoEntryPoint(position) => write!(f, "the module has no entry point {position}"),
         }
     }
@@ -198,6 +203,12 @@ impl Shader {
     /// Writes the entry point at this position as Vulkan GLSL.
     pub fn glsl(&self, entry_point: usize) -> Result<String, Error> {
         self.clone().into_glsl(entry_point)
+    }
+
+    /// Writes the entry point at this position in any language. [`target::write`] numbers the slots
+    /// of several stages together.
+    pub fn write(&self, entry_point: usize, options: &target::Options) -> Result<Written, Error> {
+        Ok(target::write([(self.clone(), entry_point)], options)?.remove(0))
     }
 
     pub(crate) fn into_glsl(self, entry_point: usize) -> Result<String, Error> {
