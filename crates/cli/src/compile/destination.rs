@@ -4,9 +4,27 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
 use raddle::glsl::{Stage, parse_stage, stage_extension, stage_of_name};
+use raddle::target::Language;
 
 use super::Emit;
 use crate::files;
+
+/// The form that each extension of an output asks for.
+const EXTENSIONS: &[(&str, Emit)] = &[
+    ("spv", Emit::Spirv),
+    ("glsl", Emit::Text(Language::Glsl)),
+    ("wgsl", Emit::Text(Language::Wgsl)),
+    ("hlsl", Emit::Text(Language::Hlsl)),
+    ("metal", Emit::Text(Language::Msl)),
+    ("dot", Emit::Dot),
+];
+
+/// The form that an output's name asks for. A stage's extension stands for Vulkan GLSL.
+pub(super) fn emit_of(path: &Path) -> Option<Emit> {
+    let row = EXTENSIONS.iter().find(|row| files::has_extension(path, row.0));
+    let stage = stage_of_name(&path.to_string_lossy().to_ascii_lowercase());
+    row.map(|row| row.1).or(stage.map(|_| Emit::Text(Language::Glsl)))
+}
 
 /// What `-o` names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,11 +56,12 @@ impl<'a> Destination<'a> {
         }
     }
 
-    /// The stage that a name such as `sky.frag.spv` or `sky.frag` asks for.
+    /// The stage that a name such as `sky.frag.spv`, `sky.frag.wgsl` or `sky.frag` asks for.
     pub(super) fn stage(self) -> Option<Stage> {
         let Self::File(path) = self else { return None };
         let name = path.to_string_lossy().to_ascii_lowercase();
-        stage_of_name(name.strip_suffix(".spv").unwrap_or(&name))
+        let stem = [".spv", ".wgsl", ".hlsl", ".metal"].iter().find_map(|it| name.strip_suffix(it));
+        stage_of_name(stem.unwrap_or(&name))
     }
 }
 
@@ -67,7 +86,10 @@ pub(super) fn stem(input: &Path) -> OsString {
 pub(super) fn stage_name(input: &Path, stage: Stage, emit: Emit) -> OsString {
     let mut name = stem(input);
     name.extend([".", stage_extension(stage).unwrap_or_default()].map(OsString::from));
-    if emit == Emit::Glsl { name } else { with_suffix(name, emit) }
+    match emit {
+        Emit::Text(language) if language == Language::Glsl || language.is_opengl() => name,
+        _ => with_suffix(name, emit),
+    }
 }
 
 fn with_suffix(mut name: OsString, emit: Emit) -> OsString {
@@ -75,6 +97,9 @@ fn with_suffix(mut name: OsString, emit: Emit) -> OsString {
         Emit::Spirv => ".spv",
         Emit::Ir => ".ir",
         Emit::Dot | Emit::InputDot => ".dot",
+        Emit::Text(Language::Wgsl) => ".wgsl",
+        Emit::Text(Language::Hlsl | Language::Hlsl50) => ".hlsl",
+        Emit::Text(Language::Msl) => ".metal",
         _ => ".glsl",
     });
     name

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use raddle::compile::{self, Form, Output};
 use raddle::glsl::{Compiled, Message, Severity, stage_extension};
+use raddle::target;
 
 use super::destination::{self, Destination};
 use super::rule::{self, Rule};
@@ -29,7 +30,7 @@ pub(super) struct Flags {
     preserves_bindings: bool,
     denies_warnings: bool,
     is_separate: bool,
-    is_quiet: bool,
+    pub(super) is_quiet: bool,
 }
 
 #[rustfmt::skip]
@@ -41,7 +42,9 @@ GLSL takes glslc's options. The name of INPUT tells its stage, as in sky.frag or
 A module holds a whole pipeline. These write out/sprite.vert.spv and so on, or out/sprite.vert:
   raddle compile sprite.glsl -o out/ --specialize use_fog=true
   raddle compile sprite.glsl -o out/ --emit glsl
-  raddle compile --link sky.vert sky.frag -o out/";
+  raddle compile --link sky.vert sky.frag -o out/
+An output named *.wgsl, *.hlsl or *.metal is written in that language:
+  raddle compile sky.frag -o sky.wgsl";
     const TABLE: &[Opt<Self>] = &[
         Opt::flag(&["-c"], "write each INPUT to INPUT.spv in the current directory, in parallel",
             |flags| flags.is_separate = true),
@@ -79,6 +82,7 @@ struct Task<'a> {
     source: &'a source::Flags,
     flags: &'a Flags,
     rule: &'a rule::Flags,
+    target: &'a target::Options,
     destination: Destination<'a>,
     emit: Emit,
     form: Form,
@@ -88,6 +92,8 @@ struct Task<'a> {
 struct File {
     path: PathBuf,
     bytes: Vec<u8>,
+    /// The warnings of its writer, as they are printed.
+    warnings: Vec<String>,
 }
 
 /// Why a job failed.
@@ -110,6 +116,7 @@ pub(super) fn compile(
     source: &source::Flags,
     flags: &Flags,
     rule: &rule::Flags,
+    target: &target::Options,
     is_parallel: bool,
 ) -> Result<()> {
     let destination = Destination::new(common.output.as_deref());
@@ -118,6 +125,7 @@ pub(super) fn compile(
         source,
         flags,
         rule,
+        target,
         destination,
         emit: common.emit(),
         form: common.form()?,
@@ -137,6 +145,7 @@ pub(super) fn compile(
         match result {
             Ok(made) => {
                 tally.messages(&made.warnings);
+                made.output.iter().flat_map(|file| &file.warnings).for_each(|it| tally.warning(it));
                 let (printed, files): (Vec<_>, Vec<_>) =
                     made.output.iter().partition(|file| files::is_stream(&file.path));
                 match task.write(&files, &real_inputs) {
@@ -146,6 +155,7 @@ pub(super) fn compile(
                     Err(error) => tally.error(&error.to_string()),
                 }
             }
+            Err(Failure::Compile(compile::Error::Refused(it))) => tally.error(&it.to_string()),
             Err(Failure::Compile(error)) if error.messages().is_empty() => {
                 tally.error(&format!("{}: error: {error}", input.display()));
             }
@@ -197,13 +207,19 @@ impl Tally {
         self.errors += 1;
     }
 
+    fn warning(&mut self, text: &str) {
+        if !self.is_quiet {
+            note(text);
+            self.warnings += 1;
+        }
+    }
+
     fn messages(&mut self, messages: &[Message]) {
         for message in messages {
             if message.severity == Severity::Error {
                 self.error(&message.to_string());
-            } else if !self.is_quiet {
-                note(&message.to_string());
-                self.warnings += 1;
+            } else {
+                self.warning(&message.to_string());
             }
         }
     }
@@ -257,11 +273,16 @@ impl Task<'_> {
         let form = if self.lists_includes() { Form::Includes } else { self.form };
         let mut request = self.source.request(&files, form);
         request.stage = self.destination.stage().filter(|_| !self.lists_includes());
+        request.target = self.target.clone();
         let compiled = request.run().map_err(Failure::Compile)?;
         self.check_room(&compiled.output)?;
 
-        let place =
-            |output: Output| File { path: self.path_of(&output, path), bytes: output.bytes };
+        let place = |output: Output| {
+            let name = output.pipeline_file.as_ref().unwrap_or(&inputs[0].name);
+            let warnings =
+                output.warnings.iter().map(|text| format!("{name}: warning: {text}")).collect();
+            File { path: self.path_of(&output, path), bytes: output.bytes, warnings }
+        };
         let mut made = compiled.map(|outputs| outputs.into_iter().map(place).collect::<Vec<_>>());
         let rule = self.rule.rule.map(|rule| self.rule_file(rule, path, &inputs, &made));
         if self.lists_includes() {
@@ -334,7 +355,11 @@ impl Task<'_> {
                 self.destination.path(destination::stem(input)).with_added_extension("d")
             }
         };
-        File { path: self.rule.file.clone().unwrap_or(default), bytes: text.into_bytes() }
+        File {
+            path: self.rule.file.clone().unwrap_or(default),
+            bytes: text.into_bytes(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Writes all of a job's files or none, and refuses to overwrite an input. `real_inputs` caches

@@ -2,8 +2,8 @@
 //! module for their language: `glsl`, `spirv` or `pixel`. Each of those has a `Flags` for its own
 //! options, and a function `compile`.
 //!
-//! `source` has the options for reading GLSL, `destination` names outputs, `rule` writes Make
-//! rules, and `dump` prints the IR between passes.
+//! `source` has the options for reading GLSL and `target` those for writing other languages.
+//! `destination` names outputs, `rule` writes Make rules, and `dump` prints the IR between passes.
 
 mod destination;
 pub(crate) mod dump;
@@ -11,21 +11,22 @@ mod glsl;
 mod pixel;
 pub(crate) mod rule;
 pub(crate) mod source;
-mod spirv;
+pub(crate) mod spirv;
+pub(crate) mod target;
 
 use std::path::{Path, PathBuf};
 
 use raddle::compile::Form;
-use raddle::glsl::stage_of_name;
+use raddle::target::Language;
 
 use crate::options::{Command, Group, Kind, Opt, Options, words};
-use crate::{Error, Result, files, output};
+use crate::{Error, Result, output};
 
 /// What `--emit` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Emit {
     Spirv,
-    Glsl,
+    Text(Language),
     Dot,
     InputDot,
     Ir,
@@ -34,9 +35,14 @@ pub(crate) enum Emit {
     Preprocessed,
 }
 
-const FORMS: &[(&str, Emit)] = &[
-    ("spirv", Emit::Spirv),
-    ("glsl", Emit::Glsl),
+/// The words of `--emit`.
+fn forms() -> Vec<(&'static str, Emit)> {
+    let languages = Language::ALL.iter().map(|&(name, language)| (name, Emit::Text(language)));
+    [("spirv", Emit::Spirv)].into_iter().chain(languages).chain(VIEWS.iter().copied()).collect()
+}
+
+/// The forms that show the compiler's work.
+const VIEWS: &[(&str, Emit)] = &[
     ("dot", Emit::Dot),
     ("input-dot", Emit::InputDot),
     ("ir", Emit::Ir),
@@ -70,10 +76,10 @@ The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a
         Opt::value(&["-o", "--output"], ("FILE", Kind::File),
             "where to write; text goes to standard output by default",
             |flags, value| value.path().map(|path| flags.output = Some(path))),
-        Opt::value(&["--emit"], ("FORM", Kind::Word(|| words(FORMS))),
+        Opt::value(&["--emit"], ("FORM", Kind::Word(|| words(&forms()))),
             "what to write: {}. dot draws the nested regions for Graphviz, and input-dot the graph \
              before it is structured",
-            |flags, value| value.choice(FORMS).map(|form| flags.emit = Some(form))),
+            |flags, value| value.choice(&forms()).map(|form| flags.emit = Some(form))),
         Opt::flag(&["-E"], "only run the preprocessor",
             |flags| flags.emit = Some(Emit::Preprocessed)),
         Opt::flag(&["-S"], "write SPIR-V as assembly text, for GLSL to INPUT.spvasm",
@@ -87,13 +93,8 @@ The name of INPUT tells its language, and that of OUTPUT what to write. `-` is a
 impl Common {
     /// What `--emit` or else the output's name asks for. The default is SPIR-V.
     fn emit(&self) -> Emit {
-        let names_stage =
-            |path: &Path| stage_of_name(&path.to_string_lossy().to_ascii_lowercase()).is_some();
-        self.emit.unwrap_or(match &self.output {
-            Some(path) if files::has_extension(path, "glsl") || names_stage(path) => Emit::Glsl,
-            Some(path) if files::has_extension(path, "dot") => Emit::Dot,
-            _ => Emit::Spirv,
-        })
+        let by_name = || destination::emit_of(self.output.as_deref()?);
+        self.emit.or_else(by_name).unwrap_or(Emit::Spirv)
     }
 
     /// The form in which to write a shader.
@@ -105,7 +106,8 @@ impl Common {
             }
             Emit::Spirv if self.wants_assembly => Form::SpirvAssembly,
             Emit::Spirv => format,
-            Emit::Glsl => Form::Glsl,
+            Emit::Text(Language::Glsl) => Form::Glsl,
+            Emit::Text(language) => Form::Text(language),
             Emit::Dot => Form::Dot,
             Emit::InputDot => Form::InputDot,
             Emit::Ir => Form::Ir,
@@ -127,6 +129,7 @@ pub(crate) struct Compile {
     common: Common,
     source: source::Flags,
     glsl: glsl::Flags,
+    target: target::Flags,
     rule: rule::Flags,
     spirv: spirv::Flags,
     pixel: pixel::Flags,
@@ -142,12 +145,12 @@ impl Compile {
 
 impl Command for Compile {
     fn groups(&mut self) -> Vec<&mut dyn Group> {
-        let Self { common, source, glsl, rule, spirv, pixel, dump } = self;
-        vec![common, glsl, rule, source, spirv, &mut pixel.clips, &mut pixel.program, dump]
+        let Self { common, source, glsl, target, rule, spirv, pixel, dump } = self;
+        vec![common, glsl, rule, source, target, spirv, &mut pixel.clips, &mut pixel.program, dump]
     }
 
     fn run(self: Box<Self>, inputs: Vec<PathBuf>) -> Result<()> {
-        let Self { common, mut source, glsl, rule, spirv, pixel, dump } = *self;
+        let Self { common, mut source, glsl, target, rule, spirv, pixel, dump } = *self;
         let mut common = Common { inputs, ..common };
         glsl.configure(&mut source);
         // `--dump` alone implies machine code, since only that runs every pass on a pixel program.
@@ -158,10 +161,13 @@ impl Command for Compile {
         {
             common.emit.get_or_insert(Emit::Asm);
         }
+        let target = target.options(common.form().ok(), &source)?;
         dump.during(|| match common.inputs.first() {
-            _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros),
-            _ if spirv.claims(&common) => spirv::compile(&common, &spirv, source.compiler()),
-            Some(_) => glsl::compile(&common, &source, &glsl, &rule, !dump.is_set()),
+            _ if pixel.claims(&common) => pixel::compile(&common, &pixel, &source.macros, &target),
+            _ if spirv.claims(&common) => {
+                spirv::compile(&common, &spirv, source.compiler(), target, glsl.is_quiet)
+            }
+            Some(_) => glsl::compile(&common, &source, &glsl, &rule, &target, !dump.is_set()),
             None => Err(Error::usage("there is nothing to compile; see --help")),
         })
     }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use raddle::compile::{Request, Source};
 use raddle::pixel::vulkan::Traits;
 use raddle::pixel::{CpuFilter, Filter, GPU_MACRO, Mode, Syntax};
+use raddle::target;
 
 use super::{Common, Emit, spirv};
 use crate::error::note;
@@ -49,7 +50,12 @@ impl Flags {
     }
 }
 
-pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Result<()> {
+pub(super) fn compile(
+    common: &Common,
+    flags: &Flags,
+    macros: &[String],
+    target: &target::Options,
+) -> Result<()> {
     if common.inputs.len() != usize::from(flags.program.inline.is_empty()) {
         return Err(Error::usage("give one pixel program, as a file or with -e"));
     }
@@ -61,7 +67,7 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
     {
         program.options.syntax = Syntax::Infix;
     }
-    if matches!(common.emit(), Emit::Spirv | Emit::Glsl | Emit::Dot) {
+    if matches!(common.emit(), Emit::Spirv | Emit::Text(_) | Emit::Dot) {
         program.options.macros.push((GPU_MACRO.into(), String::new()));
     }
     let count = flags.clips.0.map_or(26, NonZeroU16::get);
@@ -74,8 +80,8 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
             CpuFilter::new(&program.filter(&clips, sample)?, program::cpu()?).listing()
         }
         (Emit::Asm, _) => program.frame_filter(&clips, sample)?.listing(),
-        (Emit::Spirv | Emit::Glsl | Emit::Dot, Mode::Sample) => {
-            return write_shaders(common, &program.filter(&clips, sample)?);
+        (Emit::Spirv | Emit::Text(_) | Emit::Dot, Mode::Sample) => {
+            return write_shaders(common, &program.filter(&clips, sample)?, target);
         }
         (Emit::Postfix, mode) => {
             let (postfix, warnings) = program.single_text()?.to_postfix(mode, &program.options)?;
@@ -90,7 +96,7 @@ pub(super) fn compile(common: &Common, flags: &Flags, macros: &[String]) -> Resu
 
 /// Writes the shader for the last pass of plane 0 to the output. Earlier passes go beside it, as
 /// `NAME.0.spv`, `NAME.1.spv` and so on.
-fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
+fn write_shaders(common: &Common, filter: &Filter, target: &target::Options) -> Result<()> {
     let traits = Traits { float_controls: true, ..Traits::default() };
     let passes = filter.shaders(0, traits)?.ok_or(Error::new("the program is empty"))?.passes;
     for (number, pass) in passes.iter().enumerate() {
@@ -105,8 +111,9 @@ fn write_shaders(common: &Common, filter: &Filter) -> Result<()> {
             ));
         }
         let bytes = raddle::spirv_bytes(pass.kernel.words());
-        let request = Request::new(Source::Spirv(&bytes), common.form()?);
-        spirv::write(request, "the program's shader", output.as_deref())?;
+        let mut request = Request::new(Source::Spirv(&bytes), common.form()?);
+        request.target = target.clone();
+        spirv::write(request, "the program's shader", output.as_deref(), false)?;
     }
     Ok(())
 }

@@ -20,6 +20,8 @@ pub(crate) struct Flags {
     /// The values from `--specialize`. It is empty after `--freeze`, and `None` without either.
     pub(crate) values: Option<Vec<(String, Value)>>,
     pub(crate) links: bool,
+    /// What `-fentry-point` calls `main`.
+    pub(super) entry_point: Option<String>,
 }
 
 /// A GLSL file that has been read.
@@ -106,9 +108,8 @@ impl Options for Flags {
                 let bytes = files::read(&value.path()?)?;
                 value.convert(|_| flags.set_limits(&String::from_utf8_lossy(&bytes)))
             }),
-        Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the module",
-            |flags, value| value.parse::<String>()
-                .map(|name| flags.change(|compiler| compiler.entry_point(name)))),
+        Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the output",
+            |flags, value| value.parse().map(|name| flags.entry_point = Some(name))),
         Opt::value(&["--specialize"], ("NAME=VALUE", Kind::Text),
             "set a constant that has a constant_id; the others keep their defaults, and the branches \
              that they decide disappear",
@@ -206,6 +207,7 @@ impl Flags {
     pub(super) fn compiler(&self) -> Compiler {
         let compiler = self.compiler.clone().include_files();
         let compiler = self.macros.iter().fold(compiler, |compiler, it| define(compiler, it));
+        let compiler = self.entry_point.iter().fold(compiler, Compiler::entry_point);
         self.spirv.into_iter().fold(compiler, Compiler::spirv)
     }
 

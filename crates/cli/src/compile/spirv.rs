@@ -5,10 +5,12 @@ use std::path::Path;
 
 use raddle::compile::{self, Form, Request, Source};
 use raddle::glsl::Compiler;
+use raddle::target;
 use raddle::translate::is_spirv;
 
 use super::Common;
 use super::destination::Destination;
+use crate::error::note;
 use crate::options::{Kind, Opt, Options};
 use crate::{Error, Result, files, output};
 
@@ -29,7 +31,7 @@ SPIR-V (*.spv) may have any branches, and missing or wrong merge instructions:
         Opt::flag(&["--spirv"], "the input is SPIR-V, whatever its name",
             |flags| flags.is_forced = true),
         Opt::value(&["--entry"], ("NAME", Kind::Text),
-            "the entry point to write as GLSL, if there are several",
+            "the entry point to write as source text, if there are several",
             |flags, value| value.parse().map(|name| flags.entry = Some(name))),
     ];
 }
@@ -51,28 +53,52 @@ fn starts_as_spirv(path: &Path) -> bool {
         && is_spirv(&magic)
 }
 
-pub(super) fn compile(common: &Common, flags: &Flags, compiler: Compiler) -> Result<()> {
+pub(super) fn compile(
+    common: &Common,
+    flags: &Flags,
+    compiler: Compiler,
+    target: target::Options,
+    is_quiet: bool,
+) -> Result<()> {
     let [input] = &common.inputs[..] else { return Err(Error::usage("give one SPIR-V module")) };
     let bytes = files::read(input)?;
     let mut request = Request::new(Source::Spirv(&bytes), common.form()?);
     request.compiler = compiler;
+    request.target = target;
     request.entry_point.clone_from(&flags.entry);
-    write(request, &input.to_string_lossy(), common.output.as_deref())
+    write(request, &input.to_string_lossy(), common.output.as_deref(), is_quiet)
 }
 
 /// Runs a request whose source is SPIR-V, and writes its one output. Messages call the source
 /// `name`.
-pub(super) fn write(mut request: Request, name: &str, path: Option<&Path>) -> Result<()> {
+pub(super) fn write(
+    mut request: Request,
+    name: &str,
+    path: Option<&Path>,
+    is_quiet: bool,
+) -> Result<()> {
     if request.form == Form::Spirv && path.is_none() {
         return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));
     }
     request.stage = Destination::new(path).stage();
-    let compiled = request.run().map_err(|error| match error {
+    let output = request.run().map_err(|error| failure(error, name))?.output.remove(0);
+    if !is_quiet {
+        output.warnings.iter().for_each(|text| note(&format!("{name}: warning: {text}")));
+    }
+    output::write(path.unwrap_or(Path::new("-")), &output.bytes)
+}
+
+/// Words the failure of a request for the SPIR-V with this name.
+pub(crate) fn failure(error: compile::Error, name: &str) -> Error {
+    match error {
+        compile::Error::Refused(refusal) if refusal.file.is_some() => {
+            Error::rendered(refusal.to_string())
+        }
+        compile::Error::Refused(refusal) => Error::rendered(format!("{name}: error: {refusal}")),
         compile::Error::Form(reason) => Error::usage(reason),
         compile::Error::EntryPoint { .. } => {
             Error::new(format_args!("{error}; choose with --entry or by the output's extension"))
         }
         _ => Error::new(format_args!("{name}: {error}")),
-    })?;
-    output::write(path.unwrap_or(Path::new("-")), &compiled.output[0].bytes)
+    }
 }
