@@ -50,10 +50,12 @@ impl Refusal {
         Self { text, stage, file: None, line: 0, column: 0 }
     }
 
-    /// Blames the file with this name, unless a place is known.
-    pub(crate) fn or_in(mut self, file: &str) -> Self {
-        self.file.get_or_insert_with(|| file.into());
-        self
+    /// Takes the place from the refusal of a second attempt that had places. Failing that, it blames
+    /// the file with this name.
+    pub(crate) fn or_placed(self, again: Option<Self>, file: &str) -> Self {
+        let mut refusal = again.filter(|it| it.text == self.text).unwrap_or(self);
+        refusal.file.get_or_insert_with(|| file.into());
+        refusal
     }
 }
 

@@ -15,7 +15,7 @@ use crate::link::removal::Boundary;
 use crate::link::{self, Pipeline, Values};
 use crate::preprocess::Form;
 use crate::syntax::{Report, Symbol, numeric_name};
-use crate::{Outcome, Shader, Value, plain};
+use crate::{Options, Outcome, Shader, Value, plain};
 
 /// The values that some constants are given, in a form that can be hashed.
 type Choice = Vec<Option<(u8, u128)>>;
@@ -90,24 +90,48 @@ impl Program {
         memo: Option<&Memo<T>>,
         finish: impl Fn(Shader) -> T,
     ) -> Outcome<Vec<T>> {
+        self.build_with(&self.parsed.options, values, keeps_resources, memo, &finish)
+    }
+
+    /// Like [`Self::build`], but each instruction gets its line and column.
+    pub fn build_with_places<T: Clone>(
+        &self,
+        values: Option<&[(String, Value)]>,
+        keeps_resources: bool,
+        finish: impl Fn(Shader) -> T,
+    ) -> Outcome<Vec<T>> {
+        let mut options = self.parsed.options.clone();
+        (options.debug.source, options.debug.columns) = (true, true);
+        self.build_with(&options, values, keeps_resources, None, &finish)
+    }
+
+    /// `options` may differ from the program's only in their debug information.
+    fn build_with<T: Clone>(
+        &self,
+        options: &Options,
+        values: Option<&[(String, Value)]>,
+        keeps_resources: bool,
+        memo: Option<&Memo<T>>,
+        finish: &dyn Fn(Shader) -> T,
+    ) -> Outcome<Vec<T>> {
         let parsed = &*self.parsed;
         let mut report = Report::default();
-        let Parsed { unit, tree, options, facts, .. } = parsed;
+        let Parsed { unit, tree, facts, .. } = parsed;
+        let pipeline = Pipeline { options, ..parsed.pipeline() };
+        let can_share = options.debug == parsed.options.debug;
         let values = values.map(|values| parsed.table(values, &mut report));
-        let request = Request { values: values.as_ref(), keeps_resources, finish: &finish };
+        let request = Request { values: values.as_ref(), keeps_resources, finish };
         let value = match (unit.form, &values) {
             _ if report.has_errors() => None,
             (Form::Plain, None) => {
                 plain::lower(unit, tree, options, &mut report).map(|shader| vec![finish(shader)])
             }
-            (Form::Plain, Some(values)) => {
-                link::specialize_plain(parsed.pipeline(), values, &mut report)
-                    .map(|shader| vec![finish(shader)])
-            }
+            (Form::Plain, Some(values)) => link::specialize_plain(pipeline, values, &mut report)
+                .map(|shader| vec![finish(shader)]),
             // Where sharing fails, a base for just this variant either works or has the right
             // errors.
-            _ => self.build_shared(&request, memo).or_else(|| {
-                let base = Base::new(parsed.pipeline(), facts, request.values, false, &mut report)?;
+            _ => can_share.then(|| self.build_shared(&request, memo)).flatten().or_else(|| {
+                let base = Base::new(pipeline, facts, request.values, false, &mut report)?;
                 parsed.stages(&base, &request, None, &mut report)
             }),
         };

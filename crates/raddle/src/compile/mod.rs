@@ -25,7 +25,7 @@ pub use raddle_opt::pipeline::{Snapshot, observe};
 pub use snapshots::snapshot_names;
 
 use crate::glsl::{self, Compiled, Compiler, Module, Stage, StageFile, Value};
-use crate::target::{self, Language, Refusal, Resource, Written};
+use crate::target::{self, Language, Resource, Written};
 use crate::translate::Shader;
 
 const NO_PIPELINE: &str = "joined files cannot be specialized or read as a pipeline";
@@ -127,28 +127,7 @@ impl<'a> Request<'a> {
     ///
     /// No panic leaves this function: a fault in the compiler is an [`Error::Internal`].
     pub fn run(&self) -> Result<Compiled<Vec<Output>>, Error> {
-        Error::catch(|| match self.attempt() {
-            Err(Error::Refused(refusal)) => Err(Error::Refused(self.locate(refusal))),
-            result => result,
-        })
-    }
-
-    /// Finds the place of a refusal in GLSL. Places cost time, so only a second compilation has them.
-    fn locate(&self, refusal: Refusal) -> Refusal {
-        let name = match self.source {
-            Source::Glsl(file) => file.name,
-            Source::Linked(files) | Source::Joined(files) => files.first().map_or("", |it| it.name),
-            Source::Spirv(_) => return refusal,
-        };
-        let again = Self { compiler: self.compiler.clone().with_places(), ..self.clone() };
-        match again.attempt() {
-            Err(Error::Refused(placed)) if placed.text == refusal.text => placed.or_in(name),
-            _ => refusal.or_in(name),
-        }
-    }
-
-    fn attempt(&self) -> Result<Compiled<Vec<Output>>, Error> {
-        match self.source {
+        Error::catch(|| match self.source {
             Source::Glsl(file) if self.constants.is_none() || self.form == Form::Preprocessed => {
                 match self.plain_shader(file) {
                     Err(Error::Glsl(glsl::Error::IsModule(_))) => self.pipeline(),
@@ -157,9 +136,12 @@ impl<'a> Request<'a> {
             }
             Source::Glsl(_) | Source::Linked(_) => self.pipeline(),
             Source::Joined(_) if self.constants.is_some() => Err(Error::Form(NO_PIPELINE)),
-            Source::Joined(files) => self.write_plain(self.compiler.joined_shader(files)?),
+            Source::Joined(files) => {
+                let name = files.first().map_or("", |file| file.name);
+                self.write_plain(name, &self.compiler, &|compiler| compiler.joined_shader(files))
+            }
             Source::Spirv(bytes) => self.spirv(bytes),
-        }
+        })
     }
 
     /// Its GLSL as a pipeline with the [constants](Self::constants) set, for reflection.
@@ -190,14 +172,31 @@ impl<'a> Request<'a> {
             Form::Includes => {
                 Ok(compiler.includes(file.name, file.source)?.map(|()| single(Vec::new())))
             }
-            _ => self.write_plain(compiler.shader(file.name, file.source)?),
+            _ => self.write_plain(file.name, &compiler, &|it| it.shader(file.name, file.source)),
         }
     }
 
-    fn write_plain(&self, compiled: Compiled<Shader>) -> Result<Compiled<Vec<Output>>, Error> {
-        compiled.try_map(|shader| {
-            let stage = Some(shader.module().entry_points[0].stage);
-            Ok(vec![Output { stage, ..self.write(shader)? }])
+    /// Writes the one shader that `lower` makes of the source with this name.
+    fn write_plain(
+        &self,
+        name: &str,
+        compiler: &Compiler,
+        lower: &dyn Fn(&Compiler) -> Result<Compiled<Shader>, glsl::Error>,
+    ) -> Result<Compiled<Vec<Output>>, Error> {
+        let attempt = |compiler: &Compiler| {
+            lower(compiler)?.try_map(|shader| {
+                let stage = Some(shader.module().entry_points[0].stage);
+                Ok(vec![Output { stage, ..self.write(shader)? }])
+            })
+        };
+        attempt(compiler).map_err(|error| {
+            let Error::Refused(refusal) = error else { return error };
+            // Places cost time, so only a second attempt has them.
+            let again = match attempt(&compiler.clone().with_places()) {
+                Err(Error::Refused(again)) => Some(again),
+                _ => None,
+            };
+            Error::Refused(refusal.or_placed(again, name))
         })
     }
 

@@ -185,20 +185,25 @@ impl Module {
         )
     }
 
-    /// Writes each stage in any language, with one numbering of slots for all. A refusal has a line
-    /// if [`Compiler::debug`] was set.
+    /// Writes each stage in any language, with one numbering of slots for all.
     pub fn write(&self, options: &target::Options) -> Result<Compiled<Pipeline<Written>>, Error> {
-        let refused = |refusal: Refusal| {
-            let file = self.file_of(refusal.stage);
-            Error::Refused(refusal.or_in(file))
+        let Shared { compiler, program, .. } = &*self.shared;
+        let write = |shaders: Vec<Shader>| {
+            let written =
+                target::write_stages(shaders.into_iter().map(|it| (it, 0)).collect(), options)?;
+            let admit = |(stage, written)| Ok((stage, compiler.admit(stage, written)?));
+            self.stages().zip(written).map(admit).collect::<Result<_, Refusal>>().map(Pipeline)
         };
-        self.shaders()?.try_map(|shaders| {
-            let stages = shaders.into_iter().map(|(_, shader)| (shader, 0)).collect();
-            let written = target::write_stages(stages, options).map_err(refused)?;
-            let admit = |(stage, written)| Ok((stage, self.shared.compiler.admit(stage, written)?));
-            let stages = self.stages().zip(written).map(admit).collect::<Result<_, _>>();
-            stages.map(Pipeline).map_err(refused)
-        })
+        // Places cost time, so only a second attempt has them.
+        let locate = |refusal: Refusal| {
+            let (values, keeps_resources) = (self.values.as_deref(), compiler.preserves_bindings);
+            let again =
+                program.output.build_with_places(values, keeps_resources, |it| compiler.finish(it));
+            let file = self.file_of(refusal.stage);
+            Error::Refused(refusal.or_placed(again.value.and_then(|it| write(it).err()), file))
+        };
+        self.shaders()?
+            .try_map(|stages| write(stages.into_iter().map(|it| it.1).collect()).map_err(locate))
     }
 
     /// Compiles each stage to structured IR, which is optimized if [`Compiler::optimize`] was set.
