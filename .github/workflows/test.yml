@@ -69,7 +69,20 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: judges
-          create-args: -c conda-forge spirv-tools shaderc
+          create-args: -c conda-forge spirv-tools shaderc glslang
           init-shell: bash
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --workspace --locked --no-fail-fast
+
+  # Apple's compiler judges the MSL of the file tests. No other system has it.
+  metal:
+    runs-on: macos-15
+    timeout-minutes: 30
+    env:
+      RADDLE_METAL: 1
+      RADDLE_REQUIRE: metal
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: xcrun metal --version
+      - run: cargo test -p raddle-filetests --locked --test files -- targets/

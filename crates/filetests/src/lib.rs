@@ -52,6 +52,7 @@
 //! | `test write postfix` | Postfix text | It gives the samples that the input gives |
 //! | `test write ir`, `test write dot` | IR text, Graphviz text | The IR text reads back |
 //! | `test translate` | The disassembly at the end of each route: with and without `-O`, directly and through GLSL | As for `write` |
+//! | `test target wgsl msl` | The text in each of these languages, with no snapshot. By default they are all that have the stage | With and without `-O`, the language's [judge](raddle_judges) accepts it, and its module gives what the `run:` lines say |
 //! | `test link` | Each stage's inputs (`<`), outputs (`>`) and resources, with their numbers | spirv-val accepts each stage |
 //! | `test preprocess` | The preprocessed text | |
 //! | `test reflect` | The reflection as JSON | glslc's module reflects the same |
@@ -76,6 +77,7 @@
 //! | `lane`, `asm` | `jit/lane/window.expr`, `jit/asm/absolute_difference.expr` |
 //! | `write` | `write/glsl/short_circuits.ir`, `write/postfix/while_loop.infix` |
 //! | `translate` | `translate/constants/one_id_in_three_types.spvasm` |
+//! | `target` | `targets/values/float_mod.comp`, `targets/refusals/storage_before_310es.frag` |
 //! | `link` | `modules/inputs/by_location_or_name.glsl` |
 //! | `preprocess`, `reflect` | `glsl/preprocessor/pasting.frag`, `reflect/compute.comp` |
 //! | `error` | `glsl/errors/names/misspelled_variable.frag` |
@@ -212,7 +214,8 @@ impl TestFile {
         let output = self.run(test).map_err(|why| format!("`{}`: {why}", test.line))?;
         let is_asserted = !test.assertions.is_empty() || test.must_fail && !self.marks.is_empty();
         let takes_snapshot = !is_asserted || self.snapshots.contains_key(&test.line);
-        let text = output.texts.first().filter(|_| takes_snapshot && test.kind != Kind::Translate);
+        let has_one_text = !matches!(test.kind, Kind::Translate | Kind::Target);
+        let text = output.texts.first().filter(|_| takes_snapshot && has_one_text);
         // Editors strip the spaces at the ends of lines, so snapshots have none.
         Ok(text
             .map(|text| text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()))

@@ -2,6 +2,7 @@
 
 use raddle::glsl::{Stage, Value, parse_stage};
 use raddle::pixel::{Sample, Size};
+use raddle::target::{self, Bindings, Language};
 use raddle_jit::Isa;
 
 /// The options of one test. Each field says how it is written.
@@ -54,6 +55,19 @@ pub struct Options {
     pub is_invalid: bool,
     /// `--annotate` has the disassembly show each id's decorations beside its definition.
     pub annotates: bool,
+
+    /// `--packed` packs the slots of another language.
+    pub packs: bool,
+    /// `--flip-y` is the option of `raddle compile`.
+    pub flips_y: bool,
+    /// So is `--gl-depth`.
+    pub has_gl_depth: bool,
+    /// So is `--base-vertex`.
+    pub adds_base_vertex: bool,
+    /// So is `--flatten-uniforms`.
+    pub flattens_uniforms: bool,
+    /// `--unjudged` spares the text a judge that is known to be wrong about it.
+    pub is_unjudged: bool,
 
     /// `in=u8,f32` gives the samples of each input plane: `u8` to `u32`, `f16` or `f32`. The last
     /// serves for any further planes. By default they are `f32`, or `u8` where IR reads integers.
@@ -127,9 +141,26 @@ impl Options {
             "--strip-merges" => &mut self.strips_merges,
             "--invalid" => &mut self.is_invalid,
             "--annotate" => &mut self.annotates,
+            "--packed" => &mut self.packs,
+            "--flip-y" => &mut self.flips_y,
+            "--gl-depth" => &mut self.has_gl_depth,
+            "--base-vertex" => &mut self.adds_base_vertex,
+            "--flatten-uniforms" => &mut self.flattens_uniforms,
+            "--unjudged" => &mut self.is_unjudged,
             "--gpu" => &mut self.uses_gpu,
             _ => return None,
         })
+    }
+
+    /// The writer's options for this language.
+    pub(crate) fn target(&self, language: Language) -> target::Options {
+        let mut options = target::Options::new(language);
+        options.bindings = if self.packs { Bindings::packed() } else { Bindings::keep() };
+        options.flips_y = self.flips_y;
+        options.has_gl_depth = self.has_gl_depth;
+        options.adds_base_vertex = self.adds_base_vertex;
+        options.flattens_uniforms = self.flattens_uniforms;
+        options
     }
 
     /// The samples of the input at this position, if `in=` was given.

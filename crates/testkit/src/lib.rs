@@ -43,7 +43,7 @@ pub fn seeds(default: u64) -> std::ops::Range<u64> {
 pub struct Tool(PathBuf);
 
 impl Tool {
-    /// The program `name`: glslc, bash, a build tool or one of SPIRV-Tools. If there is none, this
+    /// The program `name`: glslc, glslangValidator, xcrun, bash, a build tool or one of SPIRV-Tools. If there is none, this
     /// calls [`skip`].
     pub fn find(name: &str) -> Option<Self> {
         let file = format!("{name}{}", env::consts::EXE_SUFFIX);
@@ -51,7 +51,8 @@ impl Tool {
         let found = env::split_paths(&folders).map(|it| it.join(&file)).find(|it| it.is_file());
         if found.is_none() {
             skip(match name {
-                "glslc" => Need::Glslc,
+                "glslc" | "glslangValidator" => Need::Glslc,
+                "xcrun" => Need::Metal,
                 "bash" => Need::Bash,
                 "cc" | "c++" | "cmake" | "meson" | "ninja" => Need::BuildTools,
                 _ => Need::SpirvTools,

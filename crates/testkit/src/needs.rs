@@ -12,8 +12,10 @@ use raddle_jit::{CpuTarget, Isa};
 pub enum Need {
     /// `spirv-tools`: spirv-val, spirv-as, spirv-dis and spirv-opt.
     SpirvTools,
-    /// `glslc`
+    /// `glslc`: glslc and glslangValidator.
     Glslc,
+    /// `metal`: Apple's compiler, which is asked for only if `RADDLE_METAL` is set.
+    Metal,
     /// `bash`
     Bash,
     /// `build-tools`: a C and a C++ compiler, Meson, CMake and Ninja.
@@ -33,6 +35,7 @@ impl Need {
         let others = [
             Self::SpirvTools,
             Self::Glslc,
+            Self::Metal,
             Self::Bash,
             Self::BuildTools,
             Self::Numpy,
@@ -46,6 +49,7 @@ impl Need {
         match self {
             Self::SpirvTools => "spirv-tools",
             Self::Glslc => "glslc",
+            Self::Metal => "metal",
             Self::Bash => "bash",
             Self::BuildTools => "build-tools",
             Self::Numpy => "numpy",

@@ -6,6 +6,7 @@ mod kernel;
 mod pass;
 mod pixel;
 mod shader;
+mod target;
 
 pub use pass::{judge_pipeline, untested_passes};
 use raddle_ir::Module;
@@ -62,6 +63,7 @@ pub(crate) fn run(file: &TestFile, test: &Test) -> Result<Output> {
         (Kind::Error, _, []) => shader::write(file, test, "spirv"),
         (Kind::Write, _, [form]) => shader::write(file, test, form),
         (Kind::Translate, _, []) => shader::translate(file, test),
+        (Kind::Target, _, names) => target::run(file, test, names),
         (Kind::Link, _, []) => shader::link(file, test),
         (Kind::Reflect, _, []) => shader::reflect(file, test),
         (Kind::Preprocess, Language::Shader | Language::Module, []) => {

@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use raddle::translate;
-use raddle_writer::passes::EntryPoint;
 use raddle_gpu::{Traits, passes::Compute};
 use raddle_ir::Module;
 use raddle_ir::cfg::Cfg;
@@ -19,6 +18,7 @@ use raddle_opt::legalize::{Canvas, ComputeShader, Picture, canvas_kernel, comput
 use raddle_opt::pipeline::kernel::{OPTIMIZE, PixelKernel};
 use raddle_opt::pipeline::shader::Shader;
 use raddle_opt::pipeline::{Snapshot, Step, Subject, observe};
+use raddle_writer::passes::EntryPoint;
 
 use super::shader::refusal;
 use super::{function, kernel, parse_ir, pixel, print_ir, shader};

@@ -1,7 +1,9 @@
 //! The tests of shaders, which come as GLSL, as SPIR-V assembly or as IR with an entry point.
 
+use raddle::compile::{self, Form, Request};
 use raddle::glsl::{self, Compiled, Compiler, Included, Stage};
 use raddle::reflect::Reflection;
+use raddle::target::{self, Resource, Written};
 use raddle::translate::{self, Shader};
 use raddle_ir::dispatch::{Refusal, Sampling, Settings};
 use raddle_ir::spirv::Op;
@@ -146,6 +148,45 @@ pub(super) fn refusal(Refusal { what, line }: Refusal) -> Failure {
         Some(place) => refused(format_args!("line {}: {what}", place.line)),
         None => refused(what),
     }
+}
+
+/// What is written for each stage of an input: the text, and its resources.
+pub(super) type Texts = Vec<(Stage, String, Vec<Resource>)>;
+
+/// An input in another language, and its warnings.
+pub(super) fn texts(
+    file: &TestFile,
+    options: &Options,
+    target: target::Options,
+) -> Result<(Texts, String)> {
+    let mut subject = Subject::read(file, options)?;
+    let parts = |(stage, written): (Stage, Written)| (stage, written.text, written.resources);
+    let texts = match &subject.input {
+        Input::Plain(compiler, Source { name, text }) => {
+            let source = compile::Source::Glsl((&**name, &**text).into());
+            let mut request = Request::new(source, Form::Text(target.language));
+            (request.compiler, request.target) = (compiler.clone(), target);
+            let output = subject.accept(Ok(request.run().map_err(refused)?))?.remove(0);
+            let text = String::from_utf8(output.bytes).expect("it is text");
+            vec![(output.stage.expect("text has a stage"), text, output.resources)]
+        }
+        Input::Module(module) => {
+            let stages = subject.accept(module.write(&target))?;
+            subject.pick(stages)?.map(parts).collect()
+        }
+        Input::Foreign(shader) => {
+            let written = shader.write(0, &target).map_err(refused)?;
+            vec![parts((shader.module().entry_points[0].stage, written))]
+        }
+    };
+    Ok((texts, subject.warnings))
+}
+
+/// The reflection of an input, once its SPIR-V has given what `runs` say.
+pub(super) fn reflection(file: &TestFile, options: &Options, runs: &[Run]) -> Result<Reflection> {
+    let mut subject = Subject::read(file, options)?;
+    subject.spirv(runs)?;
+    Ok(Reflection::new(&subject.shaders()?).map_err(|error| error.to_string())?)
 }
 
 /// The IR of an input as the passes first get it.
