@@ -4,7 +4,8 @@
 //! | Suite | Shaders | Routes | Judge |
 //! |---|---|---|---|
 //! | `glslc` | From [`generate`] | Each [way](route::ROUTES) to SPIR-V, run on Vulkan | glslc's module |
-//! | `shaders` | Such of those as the CPU runs | `-O`, machine code for each instruction set, and Vulkan | The interpreter |
+//! | `targets` | Such of those as most languages can express | OpenGL's GLSL, WGSL and HLSL, compiled again by others | glslc's module |
+//! | `shaders` | Such as the CPU runs | `-O`, machine code for each instruction set, and Vulkan | The interpreter |
 //! | `kernels`, `images` | From [`kernel`] and [`images`] | The same | The interpreter |
 
 mod case;
@@ -16,6 +17,7 @@ mod kernel;
 mod reduce;
 mod route;
 mod run;
+mod targets;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -34,7 +36,8 @@ type Announcer = fn(Option<&str>);
 
 const USAGE: &str = "usage: raddle-difftest SUITE check FIRST..END FOLDER
        raddle-difftest SUITE reduce SEED ROUTE FOLDER
-SUITE is glslc, shaders, kernels or images";
+       raddle-difftest SUITE dump FIRST..END FOLDER
+SUITE is glslc, targets, shaders, kernels or images";
 
 /// Random shaders, the routes that they take, and their judge.
 trait Suite {
@@ -52,6 +55,7 @@ fn main() -> Result<ExitCode> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [suite, "check", seeds, folder] => return supervise(suite, parse_seeds(seeds)?, folder),
         [suite, "work", seeds, folder] => work(suite, parse_seeds(seeds)?, folder)?,
+        [suite, "dump", seeds, folder] => dump(suite, parse_seeds(seeds)?, folder)?,
         [suite, "reduce", seed, route, folder] => {
             let (mut suite, seed) = (open(suite, |_| {})?, seed.parse()?);
             let route = suite.routes().iter().position(|it| it == route).ok_or("no such route")?;
@@ -85,11 +89,23 @@ fn empty_folder(parent: &str, seed: u64) -> Result<PathBuf> {
 fn open(suite: &str, announce: Announcer) -> Result<Box<dyn Suite>> {
     match suite {
         "glslc" => Ok(Box::new(glslc::GlslcSuite::new(announce)?)),
+        "targets" => Ok(Box::new(targets::TargetSuite::new(announce)?)),
         "shaders" => Ok(Box::new(CpuSuite::new(generate::generate_for_cpu, announce))),
         "kernels" => Ok(Box::new(CpuSuite::new(kernel::generate, announce))),
         "images" => Ok(Box::new(CpuSuite::new(images::generate, announce))),
         _ => Err(USAGE.into()),
     }
+}
+
+/// Writes the shader of each seed, for judges that are no part of this program.
+fn dump(suite: &str, seeds: Range<u64>, folder: &str) -> Result<()> {
+    let suite = open(suite, |_| {})?;
+    fs::create_dir_all(folder)?;
+    for seed in seeds {
+        let Case { source, stage, .. } = suite.generate(seed);
+        fs::write(Path::new(folder).join(format!("seed-{seed}.{}", stage.extension())), source)?;
+    }
+    Ok(())
 }
 
 /// Checks seeds, and tells [`supervise`] about each step.
@@ -101,7 +117,10 @@ fn work(suite: &str, seeds: Range<u64>, parent: &str) -> Result<()> {
         println!("seed {seed}");
         let folder = empty_folder(parent, seed)?;
         let verdicts = suite.check(&suite.generate(seed), &routes, &folder)?;
-        if verdicts.iter().all(|verdict| matches!(verdict, Ok(()) | Err(Fault::Skipped))) {
+        if verdicts
+            .iter()
+            .all(|verdict| matches!(verdict, Ok(()) | Err(Fault::Skipped | Fault::Refused(_))))
+        {
             fs::remove_dir_all(folder)?;
         }
         for (name, verdict) in names.iter().zip(verdicts) {
@@ -109,6 +128,7 @@ fn work(suite: &str, seeds: Range<u64>, parent: &str) -> Result<()> {
                 Ok(()) => ("agreed", String::new()),
                 Err(Fault::Ours(reason)) => ("failed", reason),
                 Err(Fault::Theirs(reason)) => ("unjudged", reason),
+                Err(Fault::Refused(reason)) => ("unjudged", format!("refused: {reason}")),
                 Err(Fault::Skipped) => continue,
             };
             let reason: Vec<_> = reason.split_whitespace().take(40).collect();

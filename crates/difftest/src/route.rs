@@ -60,6 +60,8 @@ pub(crate) enum Fault {
     Ours(String),
     /// glslc, spirv-opt or the driver is.
     Theirs(String),
+    /// The language cannot express the case, for this reason.
+    Refused(String),
     /// The route does not define the result of this case.
     Skipped,
 }
@@ -220,7 +222,7 @@ impl Builder<'_> {
         fs::read(self.folder.join(self.file(name) + ".spv")).ok().map(|bytes| to_words(&bytes))
     }
 
-    fn validate_theirs(&self, tool: &str, words: Vec<u32>) -> Built {
+    pub(crate) fn validate_theirs(&self, tool: &str, words: Vec<u32>) -> Built {
         self.validate(words)
             .map_err(|why| Fault::Theirs(format!("{tool} writes invalid code: {why}")))
     }

@@ -71,7 +71,7 @@ impl Generator {
         self.add_form(Level::Pure, &format!("{texel}.4"), format!("imageLoad({at})"));
         self.add_form(Level::Pure, &format!("i32.{rows}"), format!("imageSize({name})"));
         self.add_form(Level::Effects, "u32", format!("(imageStore({at}, {{{texel}.4}}), hash)"));
-        if shape.channels == 1 && shape.scalar.is_int() {
+        if shape.channels == 1 && shape.scalar.is_int() && !self.is_for_targets {
             let (value, scope) =
                 (format!("{{{texel}}}"), "gl_ScopeInvocation, 0, gl_SemanticsRelaxed");
             for template in [
@@ -206,7 +206,7 @@ impl Generator {
                 format!("textureGather{ending}({sampled}, {plain}{rest})"),
             );
         }
-        if is_fragment && !self.is_for_cpu {
+        if is_fragment && !self.is_for_cpu && !self.is_for_targets {
             let query = format!("textureQueryLod({sampled}, {{f32.{axes}}} / 16.0 + 0.03125)");
             self.add_form(Level::Uniform, "f32", format!("floor({query}.x)"));
         }

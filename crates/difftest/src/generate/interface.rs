@@ -124,7 +124,7 @@ impl Generator {
         let mut members = Members::new(self.packing(), self.chance(0.4));
         let (instance, prefix, count) = match self.rng.u32(..5) {
             0 | 1 => (String::new(), String::new(), 1),
-            2 if is_storage && !self.is_for_cpu => (
+            2 if is_storage && !self.is_for_cpu && !self.is_for_targets => (
                 format!("block{binding}[2]"),
                 format!("block{binding}[nonuniformEXT(lane & 1u)]."),
                 2,

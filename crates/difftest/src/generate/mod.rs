@@ -90,6 +90,8 @@ struct Generator {
     stage: Stage,
     /// Whether it leaves out what the CPU refuses, and mip levels.
     is_for_cpu: bool,
+    /// Whether it leaves out what most other languages lack.
+    is_for_targets: bool,
     habits: Habits,
     /// The scalars that the program computes with.
     scalars: Vec<Scalar>,
@@ -122,27 +124,41 @@ struct Generator {
 
 /// The case with this seed.
 pub(crate) fn generate(seed: u64) -> Case {
-    write(seed, false)
+    write(seed, Audience::Vulkan)
 }
 
 /// A case that the interpreter takes.
 pub(crate) fn generate_for_cpu(seed: u64) -> Case {
-    write(seed, true)
+    write(seed, Audience::Cpu)
 }
 
-fn write(seed: u64, is_for_cpu: bool) -> Case {
+/// A case that OpenGL's GLSL, WGSL and HLSL can mostly express.
+pub(crate) fn generate_for_targets(seed: u64) -> Case {
+    write(seed, Audience::Targets)
+}
+
+/// What is to run a case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    Vulkan,
+    Cpu,
+    Targets,
+}
+
+fn write(seed: u64, audience: Audience) -> Case {
     let stage = if seed % 3 == 2 { Stage::Fragment } else { Stage::Compute };
     let mut rng = Rng::with_seed(seed);
-    let vulkan = [2, 1, 3, 0][seed as usize % 4];
+    let is_for_targets = audience == Audience::Targets;
+    let vulkan = if is_for_targets { 1 } else { [2, 1, 3, 0][seed as usize % 4] };
     // A program that ends invocations early cannot tell which still run together.
     let has_exits = rng.f64() < 0.25;
     let feature = match stage {
         Stage::Fragment => Feature::Fragments,
-        Stage::Compute if vulkan > 0 && rng.bool() => Feature::Subgroups,
+        Stage::Compute if vulkan > 0 && !is_for_targets && rng.bool() => Feature::Subgroups,
         Stage::Compute => Feature::None,
     };
-    let mut generator = Generator::new(rng, stage, feature, is_for_cpu);
-    generator.has_references = vulkan > 0 && generator.chance(0.3);
+    let mut generator = Generator::new(rng, stage, feature, audience);
+    generator.has_references = vulkan > 0 && !is_for_targets && generator.chance(0.3);
     generator.level = if has_exits { Level::Effects } else { Level::Uniform };
     let exits: &[_] = match stage {
         _ if !has_exits => &[],
@@ -174,11 +190,13 @@ fn write(seed: u64, is_for_cpu: bool) -> Case {
 }
 
 impl Generator {
-    fn new(mut rng: Rng, stage: Stage, feature: Feature, is_for_cpu: bool) -> Self {
+    fn new(mut rng: Rng, stage: Stage, feature: Feature, audience: Audience) -> Self {
         use Scalar::*;
+        let (is_for_cpu, is_for_targets) =
+            (audience == Audience::Cpu, audience == Audience::Targets);
         let mut sized = [I8, U8, I16, U16, I64, U64, F16, F64];
         rng.shuffle(&mut sized);
-        let sized = &sized[..[0, 0, 1, 2, 3, 8][rng.usize(..6)]];
+        let sized = &sized[..if is_for_targets { 0 } else { [0, 0, 1, 2, 3, 8][rng.usize(..6)] }];
         let habits = Habits {
             effects: [0.05, 0.15, 0.3][rng.usize(..3)],
             nesting: [0.2, 0.35, 0.5][rng.usize(..3)],
@@ -195,13 +213,16 @@ impl Generator {
                     template: template.into(),
                 })
             });
-            let is_refused = |form: &Form| is_for_cpu && form.template.starts_with("interpolateAt");
+            let is_refused = |form: &Form| {
+                audience != Audience::Vulkan && form.template.starts_with("interpolateAt")
+            };
             Rc::new(forms.filter(|form| !is_refused(form)).collect())
         });
         Self {
             rng,
             stage,
             is_for_cpu,
+            is_for_targets,
             habits,
             scalars: [&[Bool, I32, U32, F32], sized].concat(),
             has_references: false,
@@ -282,7 +303,7 @@ impl Generator {
         for kind in [Kind::UniformBuffer, Kind::StorageBuffer, Kind::StorageBuffer] {
             self.declare_block(kind);
         }
-        if !self.has_sized_types() && self.chance(0.4) {
+        if !self.has_sized_types() && !self.is_for_targets && self.chance(0.4) {
             self.declare_narrow_storage();
         }
         if self.chance(0.25) {

@@ -3,6 +3,7 @@
 use raddle::glsl::{Compiler, Included};
 use raddle::ir::{Module, text, verify};
 use raddle::reflect::Reflection;
+use raddle::target::{Bindings, Language, Options};
 use raddle::translate::Shader;
 
 /// A compiler, and the text of a shader. Each form feed in the input starts a file that the shader
@@ -70,7 +71,12 @@ fn translate(shader: Shader, is_expressible: bool) {
         let mut shader = shader.clone();
         passes(&mut shader);
         verify::verify_code(shader.module()).unwrap();
-        _ = shader.glsl(0);
+        for &(_, language) in Language::ALL {
+            let mut options = Options::new(language);
+            // A clash of slots would end the work early.
+            options.bindings = Bindings::packed();
+            _ = shader.write(0, &options);
+        }
         let words = shader.spirv();
         verify::verify(shader.module()).unwrap();
         if let (Ok(words), true) = (words, is_expressible) {
