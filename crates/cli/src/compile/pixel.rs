@@ -12,7 +12,7 @@ use raddle::target;
 use super::{Common, Emit, spirv};
 use crate::error::note;
 use crate::options::{Kind, Opt, Options};
-use crate::{Error, Result, files, program};
+use crate::{Error, Result, files, output, program};
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -99,6 +99,8 @@ pub(super) fn compile(
 fn write_shaders(common: &Common, filter: &Filter, target: &target::Options) -> Result<()> {
     let traits = Traits { float_controls: true, ..Traits::default() };
     let passes = filter.shaders(0, traits)?.ok_or(Error::new("the program is empty"))?.passes;
+    // A refusal of any pass must come before the first file.
+    let mut made = Vec::new();
     for (number, pass) in passes.iter().enumerate() {
         let mut output = common.output.clone();
         if number + 1 < passes.len() {
@@ -113,7 +115,8 @@ fn write_shaders(common: &Common, filter: &Filter, target: &target::Options) -> 
         let bytes = raddle::spirv_bytes(pass.kernel.words());
         let mut request = Request::new(Source::Spirv(&bytes), common.form()?);
         request.target = target.clone();
-        spirv::write(request, "the program's shader", output.as_deref(), false)?;
+        let bytes = spirv::make(request, "the program's shader", output.as_deref(), false)?;
+        made.push((output.unwrap_or("-".into()), bytes));
     }
-    Ok(())
+    made.iter().try_for_each(|(path, bytes)| output::write(path, bytes))
 }

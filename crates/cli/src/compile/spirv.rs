@@ -66,17 +66,19 @@ pub(super) fn compile(
     request.compiler = compiler;
     request.target = target;
     request.entry_point.clone_from(&flags.entry);
-    write(request, &input.to_string_lossy(), common.output.as_deref(), is_quiet)
+    let path = common.output.as_deref();
+    let bytes = make(request, &input.to_string_lossy(), path, is_quiet)?;
+    output::write(path.unwrap_or(Path::new("-")), &bytes)
 }
 
-/// Runs a request whose source is SPIR-V, and writes its one output. Messages call the source
-/// `name`.
-pub(super) fn write(
+/// Runs a request whose source is SPIR-V, and returns what is to be written to `path`. Messages
+/// call the source `name`.
+pub(super) fn make(
     mut request: Request,
     name: &str,
     path: Option<&Path>,
     is_quiet: bool,
-) -> Result<()> {
+) -> Result<Vec<u8>> {
     if request.form == Form::Spirv && path.is_none() {
         return Err(Error::usage("SPIR-V needs -o; `-o -` is standard output"));
     }
@@ -85,7 +87,7 @@ pub(super) fn write(
     if !is_quiet {
         output.warnings.iter().for_each(|text| note(&format!("{name}: warning: {text}")));
     }
-    output::write(path.unwrap_or(Path::new("-")), &output.bytes)
+    Ok(output.bytes)
 }
 
 /// Words the failure of a request for the SPIR-V with this name.

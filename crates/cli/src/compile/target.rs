@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 #[derive(Default)]
 pub(crate) struct Flags {
-    rule: Option<fn() -> Bindings>,
+    rule: Option<Rule>,
     binds: Vec<Bind>,
     flips_y: bool,
     has_gl_depth: bool,
@@ -24,8 +24,9 @@ struct Bind {
     sampler: Option<u32>,
 }
 
-const RULES: &[(&str, fn() -> Bindings)] =
-    &[("keep", Bindings::keep), ("packed", Bindings::packed)];
+type Rule = fn() -> Bindings;
+
+const RULES: &[(&str, Rule)] = &[("keep", Bindings::keep), ("packed", Bindings::packed)];
 
 #[rustfmt::skip]
 impl Options for Flags {

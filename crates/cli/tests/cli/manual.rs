@@ -78,6 +78,7 @@ fn every_example_of_the_command_runs() {
         "performance",
         "reflection",
         "run",
+        "targets",
     ]
     .map(|name| page(&format!("{name}.md")));
     let helps = ["--help", "compile", "glslang", "reflect", "dispatch", "run", "completions"]
