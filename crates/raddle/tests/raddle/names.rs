@@ -66,6 +66,19 @@ fn reflect() {
 }
 
 #[test]
+fn target() {
+    use raddle::compile::{Form, Request};
+    use raddle::target::{self, Bindings, Key, Language, Options, Refusal, Written};
+
+    name!(Options::new, Language::Hlsl50, Bindings::packed, Bindings::bind, Key::Binding);
+    name!(Form::Text, raddle::glsl::Module::write, raddle::translate::Shader::write);
+    name!(|it: Request| target::write([], &it.target));
+    name!(|it: Written| (it.text, it.resources[0].slot.number));
+    name!(|it: Refusal| (it.text, it.stage, it.file, it.line, it.column));
+    name!(raddle::reflect::Target::new(Language::Msl, []));
+}
+
+#[test]
 fn translate() {
     use raddle::ir::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
     use raddle::ir::{
