@@ -12,6 +12,7 @@ use raddle_spv::WriteError;
 
 use super::{Compiled, Compiler, Constant, Error, Message, Stage, StageFile, Value, files};
 use crate::reflect::Reflection;
+use crate::target::{self, Refusal, Written};
 use crate::translate::Shader;
 
 /// The stages of a pipeline, parsed and checked once, with values for any specialized constants.
@@ -182,6 +183,27 @@ impl Module {
             |shader| raddle_writer::write(shader.into_module(), 0),
             |error| Error::Glsl(error.0),
         )
+    }
+
+    /// Writes each stage in any language, with one numbering of slots for all.
+    pub fn write(&self, options: &target::Options) -> Result<Compiled<Pipeline<Written>>, Error> {
+        let Shared { compiler, program, .. } = &*self.shared;
+        let write = |shaders: Vec<Shader>| {
+            let written =
+                target::write_stages(shaders.into_iter().map(|it| (it, 0)).collect(), options)?;
+            let admit = |(stage, written)| Ok((stage, compiler.admit(stage, written)?));
+            self.stages().zip(written).map(admit).collect::<Result<_, Refusal>>().map(Pipeline)
+        };
+        // Places cost time, so only a second attempt has them.
+        let locate = |refusal: Refusal| {
+            let (values, keeps_resources) = (self.values.as_deref(), compiler.preserves_bindings);
+            let again =
+                program.output.build_with_places(values, keeps_resources, |it| compiler.finish(it));
+            let file = self.file_of(refusal.stage);
+            Error::Refused(refusal.or_placed(again.value.and_then(|it| write(it).err()), file))
+        };
+        self.shaders()?
+            .try_map(|stages| write(stages.into_iter().map(|it| it.1).collect()).map_err(locate))
     }
 
     /// Compiles each stage to structured IR, which is optimized if [`Compiler::optimize`] was set.
