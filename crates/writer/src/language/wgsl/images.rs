@@ -65,9 +65,9 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
 }
 
 pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
-    let Sample { image, is_depth, reference, gathered, .. } = &sample;
-    let is_compared = reference.is_some();
-    let zero = l.unit.literal(if *is_depth { Scalar::I32 } else { Scalar::F32 }, 0);
+    let Sample { image, is_depth, gathered, .. } = sample;
+    let is_compared = sample.reference.is_some();
+    let zero = l.unit.literal(if is_depth { Scalar::I32 } else { Scalar::F32 }, 0);
     let (name, level) = match sample.level {
         _ if sample.least_level.is_some() => return unsupported("a clamp on the level of detail"),
         _ if !sample.has_small_offset => return unsupported("a texel offset that is not a constant from -8 to 7"),
@@ -81,7 +81,7 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
         Level::Bias(_) if image.dim == Dim::Dim1D => ("textureSample", vec![]),
         _ if image.dim == Dim::Dim1D => ("textureSampleLevel", vec![zero]),
         Level::Zero => ("textureSampleLevel", vec![zero]),
-        _ if *is_depth => return unsupported("a bias, gradients or a level other than 0 on a depth texture"),
+        _ if is_depth => return unsupported("a bias, gradients or a level other than 0 on a depth texture"),
         Level::Explicit(level) => ("textureSampleLevel", vec![level]),
         Level::Bias(bias) => ("textureSampleBias", vec![bias]),
         Level::Gradients(both) => ("textureSampleGrad", both.into()),
