@@ -300,6 +300,8 @@ impl<'a, 'm> Printer<'a, 'm> {
                     _ => self.block(no),
                 }
             }
+            // Before HLSL 2021, a counter stays declared after its loop.
+            (Form::Loop(data), _) if self.unit.options.language.is_hlsl() => self.repeat(stmt, data.tests_last),
             (Form::Loop(data), _) => self.scoped(|this| this.repeat(stmt, data.tests_last)),
             (Form::Switch(labels), cases) => {
                 self.expr("switch (", &stmt.exprs[0], ") ");

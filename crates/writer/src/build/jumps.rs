@@ -114,9 +114,20 @@ impl Lowering<'_, '_> {
         Ok((labels, body))
     }
 
+    /// Whether no round of a loop changes anything, so that it is endless if it repeats at all.
+    fn is_idle(&self, stmt: &Stmt) -> bool {
+        let mut is_idle = !stmt.lists[0].last().is_some_and(|last| last.is_jump() && last.form != Form::Continue);
+        walk(std::slice::from_ref(stmt), &mut |it| {
+            let target = it.exprs.first().filter(|_| it.form == Form::Assign);
+            is_idle &= target.is_none_or(|it| it.as_var().is_some_and(|var| self.vars[var].role == Role::Result))
+                && it.exprs.iter().all(|expr| !expr.effect().is_observable());
+        });
+        is_idle
+    }
+
     /// Adds a loop. If nothing leaves it, a counter of 64 bits does, which no device lives to see.
     pub(super) fn push_loop(&mut self, mut stmt: Stmt) -> Result<()> {
-        if self.unit.dialect.is_some() && !stmt.lists.iter().any(|list| is_left(list)) {
+        if self.unit.dialect.is_some() && (!stmt.lists.iter().any(|list| is_left(list)) || self.is_idle(&stmt)) {
             let [zero, one, most] = [0, 1, u32::MAX].map(|bits| self.unit.literal(Scalar::U32, bits.into()));
             let mut counter = |name: &str| {
                 let var = self.temporary(Type::U32, Role::Variable)?;

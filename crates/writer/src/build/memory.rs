@@ -170,7 +170,12 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn read(&mut self, place: Place) -> Result<Expr> {
+    fn read(&mut self, mut place: Place) -> Result<Expr> {
+        // GLSL ES indexes only a copy of such a vector.
+        if let ([(_, rows)], Some(scalar), None) = (&place.picks[..], place.ty.as_scalar(), self.unit.dialect) {
+            let vector = place.expr.args[0].clone();
+            place.expr.args[0] = self.unit.construct(Type::vector(scalar, *rows as u32), vec![vector])?;
+        }
         if let Some(Shape::Atomic) = place.shape.as_deref() {
             let load = Kind::Call("atomicLoad".into(), Effect::Reads);
             return Ok(Expr::new(load, [place.expr.address()]));

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use raddle_ir::layout::{Extent, Packing};
+use raddle_ir::layout::{Extent, Packing, scalar_size};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Annotations, Member, Struct, Type, TypeData};
 use rustc_hash::FxHashMap;
@@ -39,6 +39,7 @@ pub(super) struct Layouts {
     structs: FxHashMap<Struct, Option<Rc<Layout>>>,
     /// The stride of the first array of each struct.
     strides: Option<FxHashMap<Struct, u64>>,
+    bytes: FxHashMap<Struct, u64>,
     suit_uniforms: FxHashMap<Struct, bool>,
 }
 
@@ -47,6 +48,25 @@ fn offset_of(member: &Member) -> Option<u64> {
 }
 
 impl Unit<'_> {
+    /// The bytes of the scalars of a `ty` together.
+    pub(crate) fn least_bytes(&mut self, ty: Type) -> u64 {
+        match self.module.types.get(ty) {
+            TypeData::Array { element, length, .. } => {
+                let count = length.and_then(|length| self.default_length(length)).unwrap_or(1);
+                self.least_bytes(element).saturating_mul(count)
+            }
+            TypeData::Struct(handle) => {
+                if let Some(&known) = self.state.layouts.bytes.get(&handle) {
+                    return known;
+                }
+                let members = self.module.types.structs[handle].members.iter();
+                let bytes = members.map(|it| self.least_bytes(it.ty)).fold(0, u64::saturating_add);
+                *self.state.layouts.bytes.entry(handle).or_insert(bytes)
+            }
+            _ => ty.component().map_or(0, |scalar| scalar_size(scalar) * ty.rows() * ty.columns()).into(),
+        }
+    }
+
     /// The extent of a member of a block that has so much room, if it fits.
     pub(crate) fn extent_in_block(&mut self, member: &Member, room: Option<u64>, is_uniform: bool) -> Option<Extent> {
         let (mut extent, _) = self.member_extent(member, room)?;
@@ -58,6 +78,9 @@ impl Unit<'_> {
         // HLSL's `packoffset` takes whole words, and nothing shares a register with an aggregate.
         if self.options.language.is_hlsl() {
             extent.alignment = extent.alignment.max(4);
+            // DXC also checks it as if each component took one.
+            let words = if member.ty.component().is_some_and(|it| it.bits() == 16) { member.ty.rows() } else { 1 };
+            (offset_of(member)? % 16 + 4 * u64::from(words) <= 16).then_some(())?;
         }
         if extent.alignment == 16 && is_uniform && (is_aggregate || member.ty.columns() > 1) {
             extent.size = extent.size.next_multiple_of(16);

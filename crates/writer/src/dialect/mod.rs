@@ -119,5 +119,6 @@ pub(crate) struct State {
     pub directives: BTreeSet<&'static str>,
     /// Whether the store being lowered is already kept from helper invocations.
     pub is_guarded: bool,
+    pub shared_bytes: u64,
     pub summaries: crate::language::Summaries,
 }

@@ -99,6 +99,11 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint) {
             }
             _ => {
                 own.name = Some(name.into());
+                // Old versions want both stages to say so.
+                let is_integer = types.innermost(ty).component().is_some_and(|scalar| scalar.is_int());
+                if is_integer && own.get(Decoration::Flat).is_none() {
+                    *own = std::mem::take(own).with(Decoration::Flat, &[]);
+                }
                 if !version.reaches(410, 310) {
                     unlocate(own);
                 }

@@ -80,6 +80,8 @@ pub(crate) struct Unit<'a> {
     pub macros: BTreeMap<u32, String>,
     /// The types of samplers and images, for which GLSL ES needs a precision.
     pub opaque_types: BTreeSet<String>,
+    /// The clip and cull distances so far.
+    pub distances: u64,
     pub warnings: Vec<String>,
     pub names: Names,
     pub usage: FxHashMap<Root, Usage>,
@@ -138,6 +140,7 @@ impl<'a> Unit<'a> {
             resource_names: FxHashMap::default(),
             macros: BTreeMap::new(),
             opaque_types: BTreeSet::new(),
+            distances: 0,
             warnings: Vec::new(),
             names: Names::new(dialect),
             usage: FxHashMap::default(),

@@ -64,7 +64,7 @@ impl Unit<'_> {
             ty = element;
         }
         if lengths.contains("][") {
-            self.need("arrays of arrays", [430, 310], &["GL_ARB_arrays_of_arrays"]);
+            self.need("arrays of arrays", [430, 310], &[]);
         }
         Ok((ty, lengths))
     }

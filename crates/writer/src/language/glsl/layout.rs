@@ -169,7 +169,7 @@ impl Unit<'_> {
     /// The elements that get room in an array of this length. A run-time array counts as one.
     pub(crate) fn laid_out_length(&mut self, length: Option<Constant>) -> Length {
         let Some(length) = length else { return Length { count: 1, is_disputed: false } };
-        let is_specialized =
+        let is_specialized = self.is_vulkan() &&
             self.spelled(length).is_ok_and(|spelled| spelled.known != Known::Compiling);
         match self.default_length(length) {
             _ if is_specialized && !self.owns_id(length) => Length { count: 1, is_disputed: true },

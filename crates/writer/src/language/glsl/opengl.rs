@@ -11,6 +11,7 @@ use raddle_ir::spirv::{
 };
 use raddle_ir::{Alu, Effect, Function, Global, Image, Intrinsic, Op, Scalar, TypeData, Value};
 
+use crate::build::arithmetic::signed_as;
 use crate::build::{Lowering, Place};
 use crate::dialect::Memory;
 use crate::tree::{Expr, Kind, Stmt};
@@ -22,8 +23,6 @@ type Since = [u16; 2];
 
 /// The extensions that the output may require. GLSL ES 3.00 gets none, since WebGL has none of them.
 const EXTENSIONS: &[(&str, Since)] = &[
-    ("GL_ARB_arrays_of_arrays", [330, NEVER]),
-    ("GL_ARB_cull_distance", [330, NEVER]),
     ("GL_ARB_derivative_control", [400, NEVER]),
     ("GL_ARB_enhanced_layouts", [430, NEVER]),
     ("GL_ARB_fragment_shader_interlock", [420, NEVER]),
@@ -36,9 +35,7 @@ const EXTENSIONS: &[(&str, Since)] = &[
     ("GL_ARB_shader_texture_image_samples", [430, NEVER]),
     ("GL_ARB_shader_viewport_layer_array", [450, NEVER]),
     ("GL_ARB_texture_cube_map_array", [330, NEVER]),
-    ("GL_ARB_texture_query_levels", [330, NEVER]),
     ("GL_EXT_blend_func_extended", [NEVER, 310]),
-    ("GL_EXT_clip_cull_distance", [NEVER, 310]),
     ("GL_EXT_geometry_point_size", [NEVER, 320]),
     ("GL_EXT_geometry_shader", [NEVER, 310]),
     ("GL_EXT_gpu_shader5", [NEVER, 310]),
@@ -52,6 +49,9 @@ const EXTENSIONS: &[(&str, Since)] = &[
     ("GL_OES_shader_multisample_interpolation", [NEVER, 310]),
     ("GL_OES_texture_storage_multisample_2d_array", [NEVER, 310]),
 ];
+
+/// `gl_MaxCombinedClipAndCullDistances`, as nearly all devices have it.
+const MAX_DISTANCES: u64 = 8;
 
 const GPU_SHADER5: &[&str] = &["GL_ARB_gpu_shader5", "GL_EXT_gpu_shader5"];
 
@@ -176,6 +176,9 @@ impl Unit<'_> {
         let stage = self.entry.stage;
         let (since, extensions): (_, &[_]) = match (row.builtin, stage) {
             _ if self.is_vulkan() => return,
+            (BuiltIn::FragDepth, _) if self.has_mode(ExecutionMode::EarlyFragmentTests) => {
+                return self.need("`gl_FragDepth` after early fragment tests", [420, NEVER], &[]);
+            }
             (BuiltIn::HelperInvocation, _) => ([450, 310], &[]),
             (BuiltIn::SampleMask, _) => ([400, 320], &["GL_OES_sample_variables", "GL_ARB_gpu_shader5"]),
             (BuiltIn::PrimitiveId, _) => ([150, 320], &["GL_EXT_geometry_shader"]),
@@ -198,6 +201,13 @@ impl Unit<'_> {
         }
         if matches!(class, Class::Input | Class::Output) {
             let element = types.innermost(ty);
+            let builtin = self.module.globals[global].annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+            if self.is_opengl() && matches!(builtin, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
+                self.distances += self.module.part_count(ty).unwrap_or(0);
+                if self.distances > MAX_DISTANCES {
+                    return unsupported(format!("more than {MAX_DISTANCES} clip and cull distances"));
+                }
+            }
             if element.component() == Some(Scalar::F64) {
                 self.need("inputs and outputs of doubles", [410, NEVER], &[]);
             }
@@ -288,7 +298,7 @@ impl Lowering<'_, '_> {
             ControlBarrier | MemoryBarrier => return self.opengl_barrier(inst).map(|()| true),
             ImageQueryLod => self.unit.need("`textureQueryLod`", [400, NEVER], &[]),
             ImageQueryLevels => {
-                self.unit.need("`textureQueryLevels`", [430, NEVER], &["GL_ARB_texture_query_levels"]);
+                self.unit.need("`textureQueryLevels`", [430, NEVER], &[]);
             }
             ImageQuerySamples => {
                 let extension = "GL_ARB_shader_texture_image_samples";
@@ -305,10 +315,33 @@ impl Lowering<'_, '_> {
                     self.unit.need("a gather with these offsets", [400, 320], GPU_SHADER5);
                 }
             }
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+                return self.interpolate_component(inst);
+            }
             EmitStreamVertex | EndStreamPrimitive => self.unit.need("streams", [400, NEVER], &[]),
             _ => {}
         }
         Ok(false)
+    }
+
+    /// Mesa interpolates only whole vectors, so a component is picked from the result. Returns whether
+    /// `inst` is about one.
+    fn interpolate_component(&mut self, inst: Value) -> Result<bool> {
+        let [pointer] = self.operands(inst)?;
+        let (Op::Access, [base, path @ .., last]) = (self.function[pointer].op, self.function.args(pointer)) else { return Ok(false) };
+        let base = self.place(*base)?;
+        let vector = self.follow(base, path, false)?;
+        if vector.ty.rows() == 1 || vector.ty.columns() > 1 {
+            return Ok(false);
+        }
+        let mut args = vec![vector.expr];
+        for &operand in &self.function.args(inst)[1..] {
+            args.push(self.value_as(operand, signed_as(self.ty(operand), true))?);
+        }
+        let call = Expr::new(Kind::Call(self.only_function(inst).into(), Effect::Convergent), args);
+        let whole = Place::new(self.hold(call, vector.ty)?, vector.ty);
+        let part = self.follow(whole, &[*last], false)?;
+        self.define(inst, part.expr).map(|()| true)
     }
 
     /// OpenGL has no scopes or semantics, but a function for each kind of memory.

@@ -58,6 +58,9 @@ static FUNCTIONS: Words = Words::new(
     NonUniformResourceIndex",
 );
 
+/// The bytes of `groupshared` memory that Direct3D has.
+const MAX_SHARED: u64 = 1 << 15;
+
 pub(super) struct Hlsl;
 
 fn is_model_5(unit: &Unit<'_>) -> bool {
@@ -210,6 +213,8 @@ impl Dialect for Hlsl {
     fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
         let semantic = match port.attribute {
             Some(name) => name.into(),
+            // The position takes the last of the 32 registers.
+            None if port.location + u32::from(port.is_varying) >= 32 => return unsupported("a location this high"),
             None if port.is_varying || port.class == Class::Input => format!("TEXCOORD{}", port.location),
             None => match port.location + port.annotations.word(Decoration::Index).unwrap_or(0) {
                 target @ ..8 => format!("SV_Target{target}"),
@@ -237,6 +242,12 @@ impl Dialect for Hlsl {
     fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared> {
         let (class, ty) = unit.class_and_type(global);
         let Some(&(kind, slot)) = unit.facts.resources.get(&global) else {
+            if class == Class::Workgroup {
+                unit.state.shared_bytes = unit.least_bytes(ty).saturating_add(unit.state.shared_bytes);
+            }
+            if unit.state.shared_bytes > MAX_SHARED {
+                return unsupported(format!("more than {MAX_SHARED} bytes of shared memory"));
+            }
             let ty = unit.type_name(ty)?;
             let text = match class {
                 Class::Workgroup => format!("groupshared {};\n", ty.declare(name)),

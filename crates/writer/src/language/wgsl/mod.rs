@@ -57,6 +57,9 @@ static PREDECLARED: Words = Words::new(
     textureSampleGrad textureSampleLevel textureStore",
 );
 
+/// The size of a variable that keeps each array within Tint's 65,535 elements.
+const MAX_BYTES: u64 = 4 * 0xFFFF;
+
 /// The greatest id of an `override`.
 const MAX_ID: u32 = 0xFFFF;
 
@@ -237,6 +240,9 @@ impl Dialect for Wgsl {
         let paths = unit.facts.uses.atomics.get(&global).into_iter().flat_map(BTreeSet::iter);
         let shape = atomic_shape(unit.module, ty, &paths.map(Vec::as_slice).collect::<Vec<_>>());
         let Some(&(kind, slot)) = unit.facts.resources.get(&global) else {
+            if unit.least_bytes(ty) > MAX_BYTES {
+                return unsupported(format!("a variable of more than {MAX_BYTES} bytes"));
+            }
             let space = if class == Class::Workgroup { "workgroup" } else { "private" };
             let ty = unit.shaped_type(self, ty, shape.as_deref())?;
             let text = format!("var<{space}> {name}: {ty}{};\n", unit.first_value(global)?.unwrap_or_default());
@@ -344,9 +350,13 @@ impl Dialect for Wgsl {
         let old = Expr::from(l.temporary(atomic.ty, Role::Variable)?);
         let attempt = l.temporary(Type::BOOL, Role::Result)?;
         l.vars[attempt].name = Some("attempt".into());
-        let is_over = Expr::from(attempt).field("exchanged").infix("||", old.clone().infix("!=", atomic.operands[0].clone()));
+        // Its type has no name, so it must not be needed after the loop's body.
+        let exchanged = l.temporary(Type::BOOL, Role::Result)?;
+        l.vars[exchanged].name = Some("exchanged".into());
+        let is_over = Expr::from(exchanged).infix("||", old.clone().infix("!=", atomic.operands[0].clone()));
         l.out.push(Stmt::repeat(vec![
             Stmt::assign(attempt, call),
+            Stmt::assign(exchanged, Expr::from(attempt).field("exchanged")),
             Stmt::assign(old.clone(), Expr::from(attempt).field("old_value")),
             Stmt::when(is_over, [Form::Break.into()]),
         ]));
