@@ -9,6 +9,7 @@
 
 #![forbid(unsafe_code)]
 
+mod hlsl;
 mod wgsl;
 
 use raddle::glsl::{Stage, Value, stage_extension};
@@ -57,18 +58,18 @@ impl Text<'_> {
     /// A module for Vulkan 1.1, or `None` if no compiler is at hand. Each resource has the binding
     /// that it had in Raddle's input, and both halves of a combined sampler share theirs.
     pub fn compile(&self, constants: &[Constant]) -> Result<Option<Vec<u32>>, String> {
-        let front_end = match self.language {
+        let (front_end, source) = match self.language {
             Language::Wgsl => return wgsl::compile(self.source, constants).map(Some),
             Language::Msl => return Ok(None),
-            Language::Hlsl | Language::Hlsl50 => "hlsl",
-            _ => "glsl",
+            Language::Hlsl | Language::Hlsl50 => ("hlsl", hlsl::mend(self.source)),
+            _ => ("glsl", self.source.into()),
         };
         let stage = format!("-fshader-stage={}", self.extension());
         let macros: Vec<_> = constants.iter().map(definition).collect();
         let mut arguments = vec!["-x", front_end, &stage, "--target-env=vulkan1.1", "-w"];
         arguments.extend(macros.iter().map(String::as_str));
         arguments.extend(["-fauto-map-locations", "-", "-o", "-"]);
-        Ok(self.launch("glslc", &arguments)?.as_deref().map(to_words))
+        Ok(Text { source: &source, ..*self }.launch("glslc", &arguments)?.as_deref().map(to_words))
     }
 
     fn extension(&self) -> &'static str {
