@@ -5,8 +5,8 @@ use raddle_ir::{Effect, Func, Type};
 use raddle_opt::regions::Region;
 use rustc_hash::FxHashSet;
 
-use crate::language::glsl::confined;
 use crate::dialect::Hand;
+use crate::language::glsl::confined;
 use crate::legalize::Pinned;
 use crate::print::Printer;
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};

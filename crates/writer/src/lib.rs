@@ -122,7 +122,8 @@ fn attempt(
 ) -> std::result::Result<Vec<Written>, Refusal> {
     use ExecutionModel::{Geometry, TessellationEvaluation, Vertex};
     let kinds: Vec<_> = modules.iter().map(|(module, at)| module.entry_points[*at].stage).collect();
-    let placing = [Geometry, TessellationEvaluation, Vertex].into_iter().find(|it| kinds.contains(it));
+    let placing =
+        [Geometry, TessellationEvaluation, Vertex].into_iter().find(|it| kinds.contains(it));
     let refusal = |stage: usize, line, what: Unsupported| {
         let name = match options.language {
             Language::Glsl => "GLSL".into(),

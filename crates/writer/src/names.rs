@@ -15,14 +15,16 @@ use crate::dialect::Dialect;
 const MAX_LENGTH: usize = 200;
 
 /// The keywords and reserved words of GLSL and its extensions, but for most names of types.
-static RESERVED: Words = Words::new("active asm atomic_uint attribute bool break buffer case cast class common \
+static RESERVED: Words = Words::new(
+    "active asm atomic_uint attribute bool break buffer case cast class common \
     const continue coopmat default demote devicecoherent discard do double else enum extern \
     external false filter fixed float for goto half highp if in inline inout input int interface \
     invariant layout long lowp main mediump namespace noinline nonprivate nontemporal out output \
     partition precise precision public queuefamilycoherent resource return shadercallcoherent \
     shared short sizeof smooth static struct subgroupcoherent subroutine superp switch template \
     this true typedef uint uniform union unsigned using varying void while workgroupcoherent \
-    resourceheap samplerheap terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector");
+    resourceheap samplerheap terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector",
+);
 
 /// The names that are taken in a scope.
 #[derive(Default)]
@@ -58,7 +60,9 @@ impl Names {
         match self.dialect {
             Some(dialect) => dialect.is_keyword(name) || !is_member && dialect.is_function(name),
             // `length` is also a method.
-            None => is_keyword(name) || if is_member { name == "length" } else { is_function(name) },
+            None => {
+                is_keyword(name) || if is_member { name == "length" } else { is_function(name) }
+            }
         }
     }
 
@@ -70,7 +74,10 @@ impl Names {
     ) -> String {
         let base = legal(wish);
         let mut name = base.clone();
-        while is_excluded(&name) || self.is_reserved(&name, is_member) || !self.taken.insert(name.clone()) {
+        while is_excluded(&name)
+            || self.is_reserved(&name, is_member)
+            || !self.taken.insert(name.clone())
+        {
             let suffix = self.suffixes.entry(base.clone()).or_default();
             *suffix += 1;
             name = format!("{}_{suffix}", base.trim_end_matches('_'));

@@ -121,7 +121,8 @@ fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: usize)
         Kind::Deref | Kind::Out => part("", &args[0], least, ""),
         Kind::Prefix(operator) => part(operator, &args[0], POSTFIX, ""),
         Kind::Infix(operator) | Kind::Partial(operator) => {
-            let least = |arg, plain| if is_unclear(operator, arg, grammar) { PREFIX } else { plain };
+            let least =
+                |arg, plain| if is_unclear(operator, arg, grammar) { PREFIX } else { plain };
             let is_associative = matches!(*operator, "&&" | "||");
             part("", &args[0], least(&args[0], own), " ");
             part(
@@ -207,8 +208,8 @@ impl<'a, 'm> Printer<'a, 'm> {
     /// The text of a function's body, from brace to brace.
     pub(crate) fn finish(mut self, body: &[Stmt]) -> Result<String> {
         if self.syntax.grammar == Grammar::Wgsl {
- self.find_changes(body);
- }
+            self.find_changes(body);
+        }
         self.block(body)?;
         Ok(self.out)
     }
@@ -301,7 +302,9 @@ impl<'a, 'm> Printer<'a, 'm> {
                 }
             }
             // Before HLSL 2021, a counter stays declared after its loop.
-            (Form::Loop(data), _) if self.unit.options.language.is_hlsl() => self.repeat(stmt, data.tests_last),
+            (Form::Loop(data), _) if self.unit.options.language.is_hlsl() => {
+                self.repeat(stmt, data.tests_last)
+            }
             (Form::Loop(data), _) => self.scoped(|this| this.repeat(stmt, data.tests_last)),
             (Form::Switch(labels), cases) => {
                 self.expr("switch (", &stmt.exprs[0], ") ");
@@ -391,13 +394,17 @@ impl<'a, 'm> Printer<'a, 'm> {
             (Form::Eval, [expr]) if self.needs_phony_target(expr) => self.expr("_ = ", expr, ""),
             (Form::Assign, [target, value]) => {
                 // In C, `*p++` would move the pointer.
-                let is_pointee = target.as_var().is_some_and(|var| self.names[var].starts_with('*'));
+                let is_pointee =
+                    target.as_var().is_some_and(|var| self.names[var].starts_with('*'));
                 self.expr("", target, "");
                 match (&value.kind, &value.args[..]) {
                     (&Kind::Infix(operator), [left, right])
                         if left == target && is_compound(operator) =>
                     {
-                        if matches!(operator, "+" | "-") && (right.is("1") || right.is("1u")) && !is_pointee {
+                        if matches!(operator, "+" | "-")
+                            && (right.is("1") || right.is("1u"))
+                            && !is_pointee
+                        {
                             self.out.extend([operator, operator]);
                         } else {
                             self.expr(&format!(" {operator}= "), right, "");

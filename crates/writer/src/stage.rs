@@ -31,7 +31,8 @@ impl Stage {
     pub(crate) fn prepare(&mut self) -> Result<()> {
         passes::LEGALIZE.try_apply(&mut self.subject)?;
         if self.subject.options.language != Language::Glsl {
-            (self.globals, self.resources) = resources::list(&mut self.subject)?.into_iter().unzip();
+            (self.globals, self.resources) =
+                resources::list(&mut self.subject)?.into_iter().unzip();
         }
         Ok(())
     }
@@ -41,9 +42,15 @@ impl Stage {
         let entry = &module.entry_points[self.subject.position];
         let end = |&global: &Global| {
             let data = &module.globals[global];
-            let is_output = matches!(module.types.get(data.ty), TypeData::Pointer(Class::Output, _));
+            let is_output =
+                matches!(module.types.get(data.ty), TypeData::Pointer(Class::Output, _));
             let is_target = is_output && entry.stage == ExecutionModel::Fragment;
-            Some(data.annotations.word(Decoration::Location).filter(|_| is_target)?.saturating_add(1))
+            Some(
+                data.annotations
+                    .word(Decoration::Location)
+                    .filter(|_| is_target)?
+                    .saturating_add(1),
+            )
         };
         let render_targets = self.subject.globals().iter().filter_map(end).max().unwrap_or(0);
         Needs { resources: &mut self.resources, render_targets }
@@ -52,7 +59,8 @@ impl Stage {
     pub(crate) fn write(&mut self) -> Result<Written> {
         resources::bind(&mut self.subject, &mut self.globals, &self.resources)?;
         let globals = self.subject.globals();
-        let passes::EntryPoint { module, position, functions: order, options, facts, line } = &mut self.subject;
+        let passes::EntryPoint { module, position, functions: order, options, facts, line } =
+            &mut self.subject;
         let structurize = |&func: &Func| {
             raddle_opt::structurize(&module.types, &mut module.functions[func], Dialect::C)
         };
@@ -64,7 +72,8 @@ impl Stage {
 
         // Callees come first, so a call finds its function's name and effects.
         let mut unit = Unit::new(module, &module.entry_points[*position], options, facts);
-        unit.callbacks = order.iter().flat_map(|&func| module.functions[func].callbacks()).collect();
+        unit.callbacks =
+            order.iter().flat_map(|&func| module.functions[func].callbacks()).collect();
         let mut work = || {
             let attributes = match unit.dialect {
                 Some(dialect) => unit.begin_dialect(dialect, order)?,
@@ -76,7 +85,11 @@ impl Stage {
             }
             let mut functions = Vec::new();
             for ((&handle, tree), pinned) in order.iter().zip(&trees).zip(&pinned) {
-                functions.push(function::write(&mut unit, Code { handle, tree, pinned }, &attributes)?);
+                functions.push(function::write(
+                    &mut unit,
+                    Code { handle, tree, pinned },
+                    &attributes,
+                )?);
             }
             unit.finish(&functions)
         };
@@ -84,7 +97,8 @@ impl Stage {
 
         let mut resources = std::mem::take(&mut self.resources);
         for (resource, global) in resources.iter_mut().zip(&self.globals) {
-            resource.name = global.and_then(|it| unit.resource_names.remove(&it)).unwrap_or_default();
+            resource.name =
+                global.and_then(|it| unit.resource_names.remove(&it)).unwrap_or_default();
         }
         let entry_point = unit.functions[&unit.entry.function].name.clone();
         let warnings = facts.warnings.iter().cloned().chain(unit.warnings).collect();

@@ -214,7 +214,9 @@ impl Expr {
     /// What a chain of fields and indices starts from.
     pub(crate) fn root(&self) -> &Self {
         match self.kind {
-            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_) => self.args[0].root(),
+            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_) => {
+                self.args[0].root()
+            }
             _ => self,
         }
     }
@@ -231,7 +233,9 @@ impl Expr {
         let first = match self.kind {
             Kind::Var(var) => return visit(var, access),
             Kind::Out => Access::Update,
-            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_) if access != Access::Read => {
+            Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_)
+                if access != Access::Read =>
+            {
                 Access::Update
             }
             _ => Access::Read,

@@ -70,7 +70,8 @@ impl Lowering<'_, '_> {
             // Of `?:` on arrays of vectors, glslang makes an `OpSelect` even where SPIR-V has none.
             (Alu::Select, &[condition, yes, no])
                 if (matches!(self.data(ty), TypeData::Array { .. })
-                    || !self.unit.is_vulkan() && (ty.component().is_none() || ty.columns() > 1))
+                    || !self.unit.is_vulkan()
+                        && (ty.component().is_none() || ty.columns() > 1))
                     && !self.is_constant
                     && !self.unit.has_specialized_length(ty) =>
             {

@@ -6,8 +6,8 @@
 use raddle_ir::{Scalar, Type};
 
 use super::Lowering;
-use crate::tree::{Expr, Form, Role, Stmt, Var, breaks, continues, walk};
 use crate::Result;
+use crate::tree::{Expr, Form, Role, Stmt, Var, breaks, continues, walk};
 
 /// The labels of a case, and its body.
 type Case = (Vec<String>, Vec<Stmt>);
@@ -21,8 +21,7 @@ impl Lowering<'_, '_> {
         };
         let mut after = None;
         let is_alone = stmt.lists.len() == 1;
-        if stmt.lists.iter().any(|case| continues(case))
-        {
+        if stmt.lists.iter().any(|case| continues(case)) {
             let flag = self.flag("skips_rest", Expr::name("false"))?;
             stmt.lists.iter_mut().for_each(|case| break_instead(case, flag));
             after = Some(Stmt::when(flag.into(), [Form::Continue.into()]));
@@ -80,8 +79,10 @@ impl Lowering<'_, '_> {
     /// One case for a whole chain, in which each body runs if it or an earlier one was chosen.
     fn join(&mut self, chain: Vec<Case>, selector: &Expr) -> Result<Case> {
         let is_any = |cases: &[Case]| {
-            let values = cases.iter().flat_map(|case| &case.0).filter_map(|it| it.strip_prefix("case "));
-            let tests = values.map(|value| selector.clone().infix("==", Expr::name(value.to_owned())));
+            let values =
+                cases.iter().flat_map(|case| &case.0).filter_map(|it| it.strip_prefix("case "));
+            let tests =
+                values.map(|value| selector.clone().infix("==", Expr::name(value.to_owned())));
             tests.reduce(|a, b| a.infix("||", b)).unwrap_or(Expr::name("false"))
         };
         let conditions: Vec<_> = (0..chain.len())
@@ -116,19 +117,24 @@ impl Lowering<'_, '_> {
 
     /// Whether no round of a loop changes anything, so that it is endless if it repeats at all.
     fn is_idle(&self, stmt: &Stmt) -> bool {
-        let mut is_idle = !stmt.lists[0].last().is_some_and(|last| last.is_jump() && last.form != Form::Continue);
+        let mut is_idle =
+            !stmt.lists[0].last().is_some_and(|last| last.is_jump() && last.form != Form::Continue);
         walk(std::slice::from_ref(stmt), &mut |it| {
             let target = it.exprs.first().filter(|_| it.form == Form::Assign);
-            is_idle &= target.is_none_or(|it| it.as_var().is_some_and(|var| self.vars[var].role == Role::Result))
-                && it.exprs.iter().all(|expr| !expr.effect().is_observable());
+            is_idle &= target.is_none_or(|it| {
+                it.as_var().is_some_and(|var| self.vars[var].role == Role::Result)
+            }) && it.exprs.iter().all(|expr| !expr.effect().is_observable());
         });
         is_idle
     }
 
     /// Adds a loop. If nothing leaves it, a counter of 64 bits does, which no device lives to see.
     pub(super) fn push_loop(&mut self, mut stmt: Stmt) -> Result<()> {
-        if self.unit.dialect.is_some() && (!stmt.lists.iter().any(|list| is_left(list)) || self.is_idle(&stmt)) {
-            let [zero, one, most] = [0, 1, u32::MAX].map(|bits| self.unit.literal(Scalar::U32, bits.into()));
+        if self.unit.dialect.is_some()
+            && (!stmt.lists.iter().any(|list| is_left(list)) || self.is_idle(&stmt))
+        {
+            let [zero, one, most] =
+                [0, 1, u32::MAX].map(|bits| self.unit.literal(Scalar::U32, bits.into()));
             let mut counter = |name: &str| {
                 let var = self.temporary(Type::U32, Role::Variable)?;
                 self.vars[var].name = Some(name.into());
@@ -136,7 +142,8 @@ impl Lowering<'_, '_> {
                 Ok(Expr::from(var))
             };
             let [low, high] = [counter("rounds_low")?, counter("rounds_high")?];
-            let advance = |word: &Expr| Stmt::assign(word.clone(), word.clone().infix("+", one.clone()));
+            let advance =
+                |word: &Expr| Stmt::assign(word.clone(), word.clone().infix("+", one.clone()));
             let count = [
                 advance(&low),
                 Stmt::when(low.infix("==", zero), [advance(&high)]),
@@ -157,11 +164,14 @@ fn is_left(list: &[Stmt]) -> bool {
             let condition = &stmt.exprs[0];
             let (truth, negated) = (condition.is("true"), condition.clone().negated());
             let may_hold = !condition.is("false") && !negated.is("true");
-            may_hold && is_left(&stmt.lists[0]) || !truth && !negated.is("false") && is_left(&stmt.lists[1])
+            may_hold && is_left(&stmt.lists[0])
+                || !truth && !negated.is("false") && is_left(&stmt.lists[1])
         }
         _ => {
             let mut returns = false;
-            stmt.lists.iter().for_each(|list| walk(list, &mut |it| returns |= it.form == Form::Return));
+            stmt.lists
+                .iter()
+                .for_each(|list| walk(list, &mut |it| returns |= it.form == Form::Return));
             returns
         }
     })

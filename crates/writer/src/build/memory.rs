@@ -172,9 +172,12 @@ impl Lowering<'_, '_> {
 
     fn read(&mut self, mut place: Place) -> Result<Expr> {
         // GLSL ES indexes only a copy of such a vector.
-        if let ([(_, rows)], Some(scalar), None) = (&place.picks[..], place.ty.as_scalar(), self.unit.dialect) {
+        if let ([(_, rows)], Some(scalar), None) =
+            (&place.picks[..], place.ty.as_scalar(), self.unit.dialect)
+        {
             let vector = place.expr.args[0].clone();
-            place.expr.args[0] = self.unit.construct(Type::vector(scalar, *rows as u32), vec![vector])?;
+            place.expr.args[0] =
+                self.unit.construct(Type::vector(scalar, *rows as u32), vec![vector])?;
         }
         if let Some(Shape::Atomic) = place.shape.as_deref() {
             let load = Kind::Call("atomicLoad".into(), Effect::Reads);
@@ -191,7 +194,10 @@ impl Lowering<'_, '_> {
             };
             return self.unit.convert(expr, own, ty);
         }
-        if self.unrolled_count(place.ty).is_none() || self.unit.has_specialized_length(place.ty) || self.unit.lacks_constructor(place.ty) {
+        if self.unrolled_count(place.ty).is_none()
+            || self.unit.has_specialized_length(place.ty)
+            || self.unit.lacks_constructor(place.ty)
+        {
             let var = self.temporary(place.ty, Role::Variable)?;
             self.out.push(Stmt::assign(var, Expr::new(Kind::Undef, [])));
             return self.copy_each(Place::new(var.into(), place.ty), place).map(|()| var.into());
@@ -375,7 +381,10 @@ fn store_by_cases(target: &Expr, picks: &[(Expr, u64)], value: &Expr) -> Vec<Stm
     let case = |choice| {
         let mut target = target.clone();
         replace(&mut target, index, choice);
-        Stmt::when(index.clone().infix("==", number(choice)), store_by_cases(&target, rest, value))
+        Stmt::when(
+            Expr::call("int", [index.clone()]).infix("==", number(choice)),
+            store_by_cases(&target, rest, value),
+        )
     };
     (0..*count).map(case).collect()
 }

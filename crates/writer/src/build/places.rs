@@ -203,8 +203,13 @@ impl Lowering<'_, '_> {
             ..whole.clone()
         };
         // glslang takes a component of a fragment's output in GLSL ES for an element of an array.
-        let is_color = whole.class == Class::Output && self.unit.version().es && self.unit.entry.stage == ExecutionModel::Fragment;
-        if bits.is_none() && whole.ty.component().is_some() && (is_color || !self.unit.syntax.stores_by_index) {
+        let is_color = whole.class == Class::Output
+            && self.unit.version().es
+            && self.unit.entry.stage == ExecutionModel::Fragment;
+        if bits.is_none()
+            && whole.ty.component().is_some()
+            && (is_color || !self.unit.syntax.stores_by_index)
+        {
             place.picks.push((index.clone(), self.unit.module.part_count(whole.ty).unwrap_or(0)));
         }
         if whole.is_whole_variable() && index.is(INVOCATION_ID) {

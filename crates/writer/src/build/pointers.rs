@@ -181,7 +181,9 @@ impl Lowering<'_, '_> {
                 let part = self.value(vector)?.index(self.index(self.ty(vector), index)?);
                 self.define(inst, part)
             }
-            (Intrinsic::VectorInsertDynamic, &[vector, part, index]) if !self.unit.syntax.stores_by_index => {
+            (Intrinsic::VectorInsertDynamic, &[vector, part, index])
+                if !self.unit.syntax.stores_by_index =>
+            {
                 let whole = self.value(vector)?;
                 self.define(inst, whole)?;
                 let whole = Place::new(self.value(inst)?, ty);

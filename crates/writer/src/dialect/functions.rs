@@ -47,13 +47,21 @@ impl Unit<'_> {
         result
     }
 
-    pub(crate) fn dialect_function(&mut self, dialect: &dyn Dialect, handle: Func, mut draft: Draft) -> Result<String> {
+    pub(crate) fn dialect_function(
+        &mut self,
+        dialect: &dyn Dialect,
+        handle: Func,
+        mut draft: Draft,
+    ) -> Result<String> {
         let function = &self.module.functions[handle];
         let is_main = handle == self.entry.function;
         self.check_decorations(&function.annotations, Target::Value)?;
-        let wish = function.annotations.name.as_deref().map_or_else(|| handle.to_string(), String::from);
-        let name = if is_main { self.state.interface.entry_name.clone() } else { self.names.claim(&wish) };
-        let mut result = (function.result != Type::VOID).then(|| self.type_name(function.result)).transpose()?;
+        let wish =
+            function.annotations.name.as_deref().map_or_else(|| handle.to_string(), String::from);
+        let name =
+            if is_main { self.state.interface.entry_name.clone() } else { self.names.claim(&wish) };
+        let mut result =
+            (function.result != Type::VOID).then(|| self.type_name(function.result)).transpose()?;
 
         // Every path must return a value, and that of the entry point is its outputs.
         let mut value = result.is_some().then(|| self.zero(function.result)).transpose()?;
@@ -61,8 +69,11 @@ impl Unit<'_> {
             self.complete_outputs(dialect)?;
         }
         if let Some([name, ty]) = self.state.interface.sides[1].names.clone().filter(|_| is_main) {
-            walk_mut(&mut draft.body, &mut |stmt| stmt.exprs.extend((stmt.form == Form::Return).then(|| Expr::name(name.clone()))));
-            (value, result) = (Some(Expr::name(name)), Some(TypeName { base: ty, lengths: String::new() }));
+            walk_mut(&mut draft.body, &mut |stmt| {
+                stmt.exprs.extend((stmt.form == Form::Return).then(|| Expr::name(name.clone())))
+            });
+            (value, result) =
+                (Some(Expr::name(name)), Some(TypeName { base: ty, lengths: String::new() }));
         }
         if value.is_some() && !always_returns(&draft.body) {
             draft.body.push(Stmt::new(Form::Return, value));
@@ -81,7 +92,8 @@ impl Unit<'_> {
         for (&param, &is_changed) in params.iter().zip(&changes) {
             let mut text = printer.declaration(param)?;
             if is_changed {
-                text = dialect.by_reference(&printer.unit.type_name(vars[param].ty)?, &printer.names[param]);
+                text = dialect
+                    .by_reference(&printer.unit.type_name(vars[param].ty)?, &printer.names[param]);
             }
             if is_changed && printer.unit.syntax.grammar == Grammar::Wgsl {
                 printer.names[param].insert(0, '*');
@@ -98,7 +110,8 @@ impl Unit<'_> {
         if result.is_none() {
             effect = effect.max(Effect::Writes);
         }
-        let head = dialect.head(self, &mut Head { name: name.clone(), result, parameters, is_main })?;
+        let head =
+            dialect.head(self, &mut Head { name: name.clone(), result, parameters, is_main })?;
         self.functions.insert(handle, Signature { name, effect, changes, hands });
         Ok(format!("{head} {body}"))
     }

@@ -70,7 +70,12 @@ pub(crate) struct Query {
 
 impl Lowering<'_, '_> {
     /// Lowers an instruction on an image. Returns whether `inst` is one.
-    pub(super) fn by_texture(&mut self, dialect: &dyn Dialect, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
+    pub(super) fn by_texture(
+        &mut self,
+        dialect: &dyn Dialect,
+        inst: Value,
+        intrinsic: Intrinsic,
+    ) -> Result<bool> {
         use Intrinsic::*;
         match intrinsic {
             // The two halves are found where they are used.
@@ -84,21 +89,34 @@ impl Lowering<'_, '_> {
                 }
                 let [_, coordinate] = self.coordinates(coordinate, image, Scalar::I32)?.0;
                 let texel = Expr::new(Kind::Deref, [texture.expr]).index(coordinate);
-                self.bindings[inst] = Some(Binding::Place(Place::new(texel, Type::scalar(image.texel))));
+                self.bindings[inst] =
+                    Some(Binding::Place(Place::new(texel, Type::scalar(image.texel))));
             }
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
                 let [handle] = self.operands(inst)?;
                 let texture = self.half(handle, 0)?;
                 let image = self.unit.image(texture.ty)?;
-                let level = self.function.args(inst).get(1).map(|&it| self.value_as(it, Type::U32)).transpose()?;
+                let level = self
+                    .function
+                    .args(inst)
+                    .get(1)
+                    .map(|&it| self.value_as(it, Type::U32))
+                    .transpose()?;
                 let axes = if image.dim == Dim::DimCube { 2 } else { dimensions(image) };
-                let answer = dialect.query(self, Query { image, texture: texture.expr, asks: intrinsic, level, axes })?;
+                let answer = dialect.query(
+                    self,
+                    Query { image, texture: texture.expr, asks: intrinsic, level, axes },
+                )?;
                 self.define_as(inst, answer, Type::vector(Scalar::U32, self.ty(inst).rows()))?;
             }
             ImageQueryLod => self.query_level(inst)?,
             ImageFetch | ImageRead | ImageWrite => self.access_texel(dialect, inst, intrinsic)?,
-            _ if intrinsic.name().starts_with("image_sparse") => return unsupported("sparse images"),
-            _ if intrinsic.image_mask_position().is_some() => self.sample_texture(dialect, inst, intrinsic)?,
+            _ if intrinsic.name().starts_with("image_sparse") => {
+                return unsupported("sparse images");
+            }
+            _ if intrinsic.image_mask_position().is_some() => {
+                self.sample_texture(dialect, inst, intrinsic)?
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -108,7 +126,9 @@ impl Lowering<'_, '_> {
     fn half(&mut self, handle: Value, which: usize) -> Result<Place> {
         match (self.function[handle].op, self.function.args(handle)) {
             (Op::Intrinsic(Intrinsic::SampledImage), args) => self.half(args[which], 0),
-            (Op::Intrinsic(Intrinsic::Image | Intrinsic::CopyObject), args) => self.half(args[0], which),
+            (Op::Intrinsic(Intrinsic::Image | Intrinsic::CopyObject), args) => {
+                self.half(args[0], which)
+            }
             _ => self.handle(handle),
         }
     }
@@ -125,7 +145,12 @@ impl Lowering<'_, '_> {
     }
 
     /// A position without and with its layer, and the layer.
-    fn coordinates(&mut self, value: Value, image: Image, scalar: Scalar) -> Result<([Expr; 2], Option<Expr>)> {
+    fn coordinates(
+        &mut self,
+        value: Value,
+        image: Image,
+        scalar: Scalar,
+    ) -> Result<([Expr; 2], Option<Expr>)> {
         // The faces of the cubes in a storage image are its layers.
         let is_faces = image.storage && image.dim == Dim::DimCube;
         let count = if is_faces { 2 } else { dimensions(image) };
@@ -141,23 +166,40 @@ impl Lowering<'_, '_> {
 
     fn is_zero(&self, value: Value) -> bool {
         match self.function[value].op {
-            Op::Constant(constant) => self.unit.module.constants.components(constant).is_some_and(|all| all.iter().all(|&bits| bits == 0)),
+            Op::Constant(constant) => self
+                .unit
+                .module
+                .constants
+                .components(constant)
+                .is_some_and(|all| all.iter().all(|&bits| bits == 0)),
             _ => self.bits(value) == Some(0),
         }
     }
 
     /// Defines `inst` as a texel, of which a depth texture gives only the first component.
-    fn define_texel_of(&mut self, inst: Value, mut texel: Expr, scalar: Scalar, is_single: bool) -> Result<()> {
+    fn define_texel_of(
+        &mut self,
+        inst: Value,
+        mut texel: Expr,
+        scalar: Scalar,
+        is_single: bool,
+    ) -> Result<()> {
         let mut ty = Type::vector(scalar, if is_single { 1 } else { 4 });
         if is_single && self.ty(inst).rows() > 1 {
             ty = Type::vector(scalar, 4);
-            let [zero, one] = [0, 1f32.to_bits()].map(|bits| self.unit.literal(scalar, bits.into()));
+            let [zero, one] =
+                [0, 1f32.to_bits()].map(|bits| self.unit.literal(scalar, bits.into()));
             texel = self.unit.construct(ty, vec![texel, zero.clone(), zero, one])?;
         }
         self.define_as(inst, texel, ty)
     }
 
-    fn sample_texture(&mut self, dialect: &dyn Dialect, inst: Value, intrinsic: Intrinsic) -> Result<()> {
+    fn sample_texture(
+        &mut self,
+        dialect: &dyn Dialect,
+        inst: Value,
+        intrinsic: Intrinsic,
+    ) -> Result<()> {
         let has = |word: &str| intrinsic.name().split('_').any(|part| part == word);
         let language = self.unit.options.language;
         let [handle, coordinate] = self.operands(inst)?;
@@ -170,22 +212,31 @@ impl Lowering<'_, '_> {
             return unsupported("a sampler that is used both with and without a depth reference");
         }
         if !image.texel.is_float() && !has("gather") && language != Language::Msl {
-            return unsupported("sampling a texture of integers, other than by `texelFetch` or `textureGather`");
+            return unsupported(
+                "sampling a texture of integers, other than by `texelFetch` or `textureGather`",
+            );
         }
         let gathered = match third.filter(|_| has("gather")) {
             Some(_) if reference.is_some() => Some(0),
-            Some(component) if self.bits(component).is_some_and(|bits| bits < 4) => self.bits(component),
+            Some(component) if self.bits(component).is_some_and(|bits| bits < 4) => {
+                self.bits(component)
+            }
             Some(_) => return unsupported("a gather of a component that is not constant"),
             None => None,
         };
-        if extras.offsets.is_some() || has("proj") || gathered.is_some() && extras.lod.or(extras.bias).is_some() {
+        if extras.offsets.is_some()
+            || has("proj")
+            || gathered.is_some() && extras.lod.or(extras.bias).is_some()
+        {
             return unsupported("a gather with four offsets or a level of detail");
         }
         let level = match (extras.bias, extras.lod, &extras.gradients[..]) {
             (Some(bias), ..) => Level::Bias(self.value(bias)?),
             (_, Some(lod), _) if self.is_zero(lod) => Level::Zero,
             (_, Some(lod), _) => Level::Explicit(self.value(lod)?),
-            (.., &[x, y]) if reference.is_some() && self.is_zero(x) && self.is_zero(y) => Level::Zero,
+            (.., &[x, y]) if reference.is_some() && self.is_zero(x) && self.is_zero(y) => {
+                Level::Zero
+            }
             (.., &[x, y]) => Level::Gradients([self.value(x)?, self.value(y)?]),
             _ => Level::Implicit,
         };
@@ -203,8 +254,13 @@ impl Lowering<'_, '_> {
             reference,
             level,
             least_level: extras.least_lod.map(|it| self.value(it)).transpose()?,
-            offset: extras.offset.map(|it| self.first_components(it, dimensions(image), Scalar::I32)).transpose()?,
-            has_small_offset: extras.offset.is_none_or(|it| is_small_offset(&self.unit.module.constants, self.function, it)),
+            offset: extras
+                .offset
+                .map(|it| self.first_components(it, dimensions(image), Scalar::I32))
+                .transpose()?,
+            has_small_offset: extras
+                .offset
+                .is_none_or(|it| is_small_offset(&self.unit.module.constants, self.function, it)),
             gathered,
             effect: intrinsic.effect(),
         };
@@ -212,7 +268,12 @@ impl Lowering<'_, '_> {
         self.define_texel_of(inst, texel, image.texel, is_single)
     }
 
-    fn access_texel(&mut self, dialect: &dyn Dialect, inst: Value, intrinsic: Intrinsic) -> Result<()> {
+    fn access_texel(
+        &mut self,
+        dialect: &dyn Dialect,
+        inst: Value,
+        intrinsic: Intrinsic,
+    ) -> Result<()> {
         let [handle, coordinate] = self.operands(inst)?;
         let texture = self.half(handle, 0)?;
         let image = self.unit.image(texture.ty)?;
@@ -221,7 +282,8 @@ impl Lowering<'_, '_> {
             return unsupported("a level in a storage image");
         }
         let ([position, coordinate], layer) = self.coordinates(coordinate, image, Scalar::I32)?;
-        let mut level = extras.sample.or(extras.lod).map(|it| self.value_as(it, Type::I32)).transpose()?;
+        let mut level =
+            extras.sample.or(extras.lod).map(|it| self.value_as(it, Type::I32)).transpose()?;
         if !image.storage && image.dim != Dim::DimBuffer {
             level.get_or_insert_with(|| self.unit.literal(Scalar::I32, 0));
         }
@@ -234,7 +296,16 @@ impl Lowering<'_, '_> {
             value = Some(self.unit.convert(whole, own, Type::vector(image.texel, 4))?);
         }
         let is_depth = self.is_compared(&texture) && !self.unit.options.language.is_hlsl();
-        let access = Access { image, texture: texture.expr, position, coordinate, layer, level, value, effect: intrinsic.effect() };
+        let access = Access {
+            image,
+            texture: texture.expr,
+            position,
+            coordinate,
+            layer,
+            level,
+            value,
+            effect: intrinsic.effect(),
+        };
         match dialect.texel(self, access)? {
             Some(call) if intrinsic == Intrinsic::ImageWrite => self.define(inst, call),
             Some(texel) => self.define_texel_of(inst, texel, image.texel, is_depth),
@@ -247,12 +318,22 @@ impl Lowering<'_, '_> {
         let [texture, sampler] = [self.half(handle, 0)?, self.half(handle, 1)?];
         let image = self.unit.image(texture.ty)?;
         let names = match self.unit.options.language {
-            Language::Msl if image.dim != Dim::Dim1D => ["calculate_clamped_lod", "calculate_unclamped_lod"],
-            Language::Hlsl | Language::Hlsl50 if !self.is_compared(&sampler) => ["CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped"],
+            Language::Msl if image.dim != Dim::Dim1D => {
+                ["calculate_clamped_lod", "calculate_unclamped_lod"]
+            }
+            Language::Hlsl | Language::Hlsl50 if !self.is_compared(&sampler) => {
+                ["CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped"]
+            }
             _ => return unsupported("`textureQueryLod` on this texture"),
         };
         let position = self.first_components(coordinate, dimensions(image), Scalar::F32)?;
-        let ask = |name| texture.expr.clone().method(name, Effect::Convergent, [sampler.expr.clone(), position.clone()]);
+        let ask = |name| {
+            texture.expr.clone().method(
+                name,
+                Effect::Convergent,
+                [sampler.expr.clone(), position.clone()],
+            )
+        };
         let levels = self.unit.construct(self.ty(inst), names.map(ask).into())?;
         self.define(inst, levels)
     }

@@ -10,7 +10,9 @@ use std::rc::Rc;
 use raddle_glsl_tables::layout::Side;
 use raddle_glsl_tables::variable::Variable as Builtin;
 use raddle_ir::order::sort_by_key;
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
+use raddle_ir::spirv::{
+    BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
+};
 use raddle_ir::{Annotations, ConstantKind, Func, Global, Scalar, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,16 +111,39 @@ pub(crate) struct Ports {
 
 impl Unit<'_> {
     /// Checks the stage and its modes, and declares the specialization constants.
-    pub(crate) fn begin_dialect(&mut self, dialect: &dyn Dialect, functions: &[Func]) -> Result<String> {
+    pub(crate) fn begin_dialect(
+        &mut self,
+        dialect: &dyn Dialect,
+        functions: &[Func],
+    ) -> Result<String> {
         if !matches!(self.entry.stage, Stage::Vertex | Stage::Fragment | Stage::GLCompute) {
             return unsupported(format!("the stage {:?}", self.entry.stage));
         }
         for mode in &self.entry.modes {
             use Mode::*;
-            let is_known = matches!(mode.kind, LocalSize | LocalSizeId | OriginUpperLeft | EarlyFragmentTests | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged | StencilRefReplacingEXT);
+            let is_known = matches!(
+                mode.kind,
+                LocalSize
+                    | LocalSizeId
+                    | OriginUpperLeft
+                    | EarlyFragmentTests
+                    | DepthReplacing
+                    | DepthGreater
+                    | DepthLess
+                    | DepthUnchanged
+                    | StencilRefReplacingEXT
+            );
             // These ask for what devices mostly do anyway, and no language can.
             if matches!(mode.kind, SignedZeroInfNanPreserve | DenormPreserve | RoundingModeRTE) {
-                self.warn(format!("{} has no mode {:?}, so the compiler's options decide", self.options.language, mode.kind));
+                self.warn(format!(
+                    "{} has no mode {:?}, so the compiler's options decide",
+                    self.options.language, mode.kind
+                ));
+            } else if mode.kind == Xfb {
+                self.warn(format!(
+                    "{} has no transform feedback, so the layout of the capture is left out",
+                    self.options.language
+                ));
             } else if !is_known {
                 return unsupported(format!("the execution mode {:?}", mode.kind));
             }
@@ -147,7 +172,11 @@ impl Unit<'_> {
         sizes.iter().map(text).collect()
     }
 
-    pub(crate) fn add_dialect_variable(&mut self, dialect: &dyn Dialect, global: Global) -> Result<()> {
+    pub(crate) fn add_dialect_variable(
+        &mut self,
+        dialect: &dyn Dialect,
+        global: Global,
+    ) -> Result<()> {
         let annotations = &self.module.globals[global].annotations;
         if Self::has_verbatim(annotations) {
             return unsupported("a decoration that only SPIR-V has");
@@ -163,22 +192,30 @@ impl Unit<'_> {
     fn add_memory(&mut self, dialect: &dyn Dialect, global: Global) -> Result<(Expr, Pending)> {
         let (class, ty) = self.class_and_type(global);
         let resource = self.facts.resources.get(&global).map(|it| it.0);
-        if resource.is_none() && !matches!(class, Class::Private | Class::Workgroup | Class::Output) {
+        if resource.is_none() && !matches!(class, Class::Private | Class::Workgroup | Class::Output)
+        {
             self.type_name(ty)?;
             return unsupported(format!("a variable of the storage class {class:?}"));
         }
         if class == Class::Workgroup && self.as_block(ty).is_some() {
             return unsupported("blocks in shared memory");
         }
-        let is_zeroed = class == Class::Workgroup && self.module.globals[global].initializer.is_some();
+        let is_zeroed =
+            class == Class::Workgroup && self.module.globals[global].initializer.is_some();
         if is_zeroed && self.options.language != Language::Wgsl {
             return unsupported("an initializer for shared memory");
         }
 
         // A block without a name of its own is named after its type.
-        let own = self.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
-        let block = self.as_block(ty).and_then(|handle| self.module.types.structs[handle].annotations.name.as_deref());
-        let wish = own.map(String::from).or(block.map(str::to_lowercase)).unwrap_or_else(|| global.to_string());
+        let own =
+            self.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
+        let block = self
+            .as_block(ty)
+            .and_then(|handle| self.module.types.structs[handle].annotations.name.as_deref());
+        let wish = own
+            .map(String::from)
+            .or(block.map(str::to_lowercase))
+            .unwrap_or_else(|| global.to_string());
         let name = self.names.claim(&wish);
         self.resource_names.insert(global, name.clone());
         let declared = dialect.variable(self, global, &name)?;
@@ -206,7 +243,9 @@ impl Unit<'_> {
     /// ` = VALUE` for a private variable that has a first value which its declaration can give.
     pub(crate) fn first_value(&mut self, global: Global) -> Result<Option<String>> {
         let is_private = self.class_and_type(global).0 == Class::Private;
-        let Some(constant) = self.module.globals[global].initializer.filter(|_| is_private) else { return Ok(None) };
+        let Some(constant) = self.module.globals[global].initializer.filter(|_| is_private) else {
+            return Ok(None);
+        };
         let value = self.spelled(constant)?;
         if value.known != Known::Compiling {
             self.state.late_values.insert(global);
@@ -221,24 +260,44 @@ impl Unit<'_> {
         let (class, mut ty) = self.class_and_type(global);
         let stage = self.entry.stage;
         let is_input = class == Class::Input;
-        if annotations.get(Decoration::PerVertexKHR).or(annotations.get(Decoration::PerPrimitiveEXT)).is_some() {
+        if annotations
+            .get(Decoration::PerVertexKHR)
+            .or(annotations.get(Decoration::PerPrimitiveEXT))
+            .is_some()
+        {
             return unsupported("inputs for each vertex or primitive");
         }
-        let mut wish = annotations.name.as_deref().filter(|name| !name.is_empty()).map_or_else(|| global.to_string(), String::from);
+        let mut wish = annotations
+            .name
+            .as_deref()
+            .filter(|name| !name.is_empty())
+            .map_or_else(|| global.to_string(), String::from);
         let mut attribute = None;
         if let Some(word) = annotations.word(Decoration::BuiltIn) {
             let which = BuiltIn::from_u32(word);
-            let row = which.and_then(|it| Builtin::find(it, stage, if is_input { Side::In } else { Side::Out }, None));
-            let (Some(row), Some((source, own))) = (row, which.and_then(|it| dialect.builtin(self, it, class))) else {
-                return unsupported(row.map_or(format!("the built-in {word}"), |row| format!("`{}`", row.name)));
+            let row = which.and_then(|it| {
+                Builtin::find(it, stage, if is_input { Side::In } else { Side::Out }, None)
+            });
+            let (Some(row), Some((source, own))) =
+                (row, which.and_then(|it| dialect.builtin(self, it, class)))
+            else {
+                return unsupported(
+                    row.map_or(format!("the built-in {word}"), |row| format!("`{}`", row.name)),
+                );
             };
             self.state.interface.has_position |= row.builtin == BuiltIn::Position;
             if ty.component().is_some() {
-                self.state.interface.components.extend(own.component().map(|scalar| (global, scalar)));
+                self.state
+                    .interface
+                    .components
+                    .extend(own.component().map(|scalar| (global, scalar)));
                 ty = own;
             } else if self.options.language.is_hlsl() {
                 // HLSL declares an array of distances as a vector.
-                self.state.interface.shapes.insert(global, Shape::Array { element: None, is_wrapped: false }.into());
+                self.state
+                    .interface
+                    .shapes
+                    .insert(global, Shape::Array { element: None, is_wrapped: false }.into());
             }
             wish = row.name.into();
             attribute = Some(match source {
@@ -256,7 +315,10 @@ impl Unit<'_> {
         let name = if attribute.is_some() { wish } else { names.claim_member(&wish) };
         let location = annotations.word(Decoration::Location).unwrap_or(0);
         let is_varying = attribute.is_none() && is_input == (stage == Stage::Fragment);
-        let text = dialect.port(self, &Port { name: &name, ty, class, annotations, attribute, location, is_varying })?;
+        let text = dialect.port(
+            self,
+            &Port { name: &name, ty, class, annotations, attribute, location, is_varying },
+        )?;
         if is_input && attribute.is_some() {
             let parameter = self.type_name(ty).map(|ty| self.declarator(&ty, &name))?;
             let interface = &mut self.state.interface;
@@ -264,24 +326,38 @@ impl Unit<'_> {
                 interface.divergent.insert(name.clone());
             }
             // Aliases of a built-in share its parameter.
-            let hand = interface.hands.iter().position(|hand| hand.0 == name).unwrap_or_else(|| {
-                interface.parameters.push(text);
-                interface.hands.push((name.clone(), parameter));
-                interface.hands.len() - 1
-            });
+            let hand =
+                interface.hands.iter().position(|hand| hand.0 == name).unwrap_or_else(|| {
+                    interface.parameters.push(text);
+                    interface.hands.push((name.clone(), parameter));
+                    interface.hands.len() - 1
+                });
             interface.hand_of.insert(global, hand);
             return Ok(Expr::name(name));
         }
-        let order = (if attribute.is_some() { u32::MAX } else { location }, annotations.word(Decoration::Index).unwrap_or(0));
+        let order = (
+            if attribute.is_some() { u32::MAX } else { location },
+            annotations.word(Decoration::Index).unwrap_or(0),
+        );
         let whole = self.add_member(dialect, is_input, order, text);
         let hand = self.state.interface.sides[usize::from(!is_input)].hand;
         self.state.interface.hand_of.extend(hand.map(|hand| (global, hand)));
-        let kind = if is_input { Kind::Name(whole.into()) } else { Kind::Memory(whole.into(), Some(global)) };
+        let kind = if is_input {
+            Kind::Name(whole.into())
+        } else {
+            Kind::Memory(whole.into(), Some(global))
+        };
         Ok(Expr::new(kind, []).field(name))
     }
 
     /// Adds a member to the inputs or the outputs, and returns the name of their variable.
-    fn add_member(&mut self, dialect: &dyn Dialect, is_input: bool, order: (u32, u32), text: String) -> String {
+    fn add_member(
+        &mut self,
+        dialect: &dyn Dialect,
+        is_input: bool,
+        order: (u32, u32),
+        text: String,
+    ) -> String {
         let side = usize::from(!is_input);
         if self.state.interface.sides[side].names.is_none() {
             let wishes = if is_input { ["input", "Input"] } else { ["output", "Output"] };
@@ -289,7 +365,8 @@ impl Unit<'_> {
             let ty = crate::unit::types::TypeName { base: base.clone(), lengths: String::new() };
             let parameter = match is_input {
                 true => Some(self.declarator(&ty, &name)),
-                false => (self.options.language == Language::Msl).then(|| dialect.by_reference(&ty, &name)),
+                false => (self.options.language == Language::Msl)
+                    .then(|| dialect.by_reference(&ty, &name)),
             };
             let interface = &mut self.state.interface;
             interface.sides[side].hand = parameter.is_some().then_some(interface.hands.len());
@@ -305,10 +382,19 @@ impl Unit<'_> {
     pub(super) fn complete_outputs(&mut self, dialect: &dyn Dialect) -> Result<()> {
         if self.entry.stage == Stage::Vertex
             && !self.state.interface.has_position
-            && let Some((Source::Attribute(attribute), ty)) = dialect.builtin(self, BuiltIn::Position, Class::Output)
+            && let Some((Source::Attribute(attribute), ty)) =
+                dialect.builtin(self, BuiltIn::Position, Class::Output)
         {
             let annotations = &Annotations::default();
-            let port = Port { name: "gl_Position", ty, class: Class::Output, annotations, attribute: Some(attribute), location: 0, is_varying: false };
+            let port = Port {
+                name: "gl_Position",
+                ty,
+                class: Class::Output,
+                annotations,
+                attribute: Some(attribute),
+                location: 0,
+                is_varying: false,
+            };
             let text = dialect.port(self, &port)?;
             self.add_member(dialect, false, (u32::MAX, 0), text);
         }
@@ -348,25 +434,35 @@ impl Unit<'_> {
 
     /// Whether a buffer or an image, or any member, has this decoration.
     pub(crate) fn says(&mut self, global: Global, kind: Decoration) -> bool {
-        self.module.globals[global].annotations.get(kind).is_some() || self.nests(self.class_and_type(global).1, kind)
+        self.module.globals[global].annotations.get(kind).is_some()
+            || self.nests(self.class_and_type(global).1, kind)
     }
 
     /// All that precedes the functions.
     pub(crate) fn dialect_sections(&mut self, dialect: &dyn Dialect) -> Vec<String> {
-        let mut sections = vec![dialect.preamble(self), self.macros.values().map(String::as_str).collect()];
+        let mut sections =
+            vec![dialect.preamble(self), self.macros.values().map(String::as_str).collect()];
         sections.push(std::mem::take(&mut self.declarations));
         let language = self.options.language;
         let [separator, end] = if language == Language::Wgsl { [",", ""] } else { [";", ";"] };
         for ports in &mut self.state.interface.sides {
             let Some([_, ty]) = &ports.names else { continue };
             sort_by_key(&mut ports.members, |member| member.0);
-            let members: String = ports.members.iter().map(|member| format!("    {}{separator}\n", member.1)).collect();
+            let members: String = ports
+                .members
+                .iter()
+                .map(|member| format!("    {}{separator}\n", member.1))
+                .collect();
             sections.push(format!("struct {ty} {{\n{members}}}{end}"));
         }
         let mut variables = std::mem::take(&mut self.state.variables);
         match &self.state.interface.sides[1].names {
-            Some([name, ty]) if language == Language::Wgsl => variables += &format!("var<private> {name}: {ty};"),
-            Some([name, ty]) if language.is_hlsl() => variables += &format!("static {ty} {name} = ({ty})0;"),
+            Some([name, ty]) if language == Language::Wgsl => {
+                variables += &format!("var<private> {name}: {ty};")
+            }
+            Some([name, ty]) if language.is_hlsl() => {
+                variables += &format!("static {ty} {name} = ({ty})0;")
+            }
             _ => {}
         }
         sections.push(variables);

@@ -63,12 +63,20 @@ impl Unit<'_> {
                 let bytes = members.map(|it| self.least_bytes(it.ty)).fold(0, u64::saturating_add);
                 *self.state.layouts.bytes.entry(handle).or_insert(bytes)
             }
-            _ => ty.component().map_or(0, |scalar| scalar_size(scalar) * ty.rows() * ty.columns()).into(),
+            _ => ty
+                .component()
+                .map_or(0, |scalar| scalar_size(scalar) * ty.rows() * ty.columns())
+                .into(),
         }
     }
 
     /// The extent of a member of a block that has so much room, if it fits.
-    pub(crate) fn extent_in_block(&mut self, member: &Member, room: Option<u64>, is_uniform: bool) -> Option<Extent> {
+    pub(crate) fn extent_in_block(
+        &mut self,
+        member: &Member,
+        room: Option<u64>,
+        is_uniform: bool,
+    ) -> Option<Extent> {
         let (mut extent, _) = self.member_extent(member, room)?;
         let is_aggregate = member.ty.component().is_none();
         if self.options.language == Language::Wgsl && is_uniform && is_aggregate {
@@ -79,7 +87,11 @@ impl Unit<'_> {
         if self.options.language.is_hlsl() {
             extent.alignment = extent.alignment.max(4);
             // DXC also checks it as if each component took one.
-            let words = if member.ty.component().is_some_and(|it| it.bits() == 16) { member.ty.rows() } else { 1 };
+            let words = if member.ty.component().is_some_and(|it| it.bits() == 16) {
+                member.ty.rows()
+            } else {
+                1
+            };
             (offset_of(member)? % 16 + 4 * u64::from(words) <= 16).then_some(())?;
         }
         if extent.alignment == 16 && is_uniform && (is_aggregate || member.ty.columns() > 1) {
@@ -92,8 +104,11 @@ impl Unit<'_> {
     fn member_extent(&mut self, member: &Member, room: Option<u64>) -> Option<(Extent, bool)> {
         let offset = offset_of(member)?;
         let mut extent = self.extent(member.ty, &member.annotations)?;
-        let TypeData::Vector(scalar, rows) = self.module.types.get(member.ty) else { return Some((extent, false)) };
-        let is_tight = !offset.is_multiple_of(extent.alignment) || room.is_some_and(|room| room < extent.size);
+        let TypeData::Vector(scalar, rows) = self.module.types.get(member.ty) else {
+            return Some((extent, false));
+        };
+        let is_tight =
+            !offset.is_multiple_of(extent.alignment) || room.is_some_and(|room| room < extent.size);
         if self.options.language == Language::Msl && is_tight && scalar.bits() < 64 {
             return Some((Packing::Scalar.vector(scalar, rows), true));
         }
@@ -110,7 +125,10 @@ impl Unit<'_> {
             TypeData::Scalar(scalar) | TypeData::Vector(scalar, _) => {
                 let packing = if language.is_hlsl() { Packing::Scalar } else { Packing::Std430 };
                 let Extent { size, alignment } = packing.vector(scalar, ty.rows());
-                return Some(Extent { size: if language == Language::Msl { alignment } else { size }, alignment });
+                return Some(Extent {
+                    size: if language == Language::Msl { alignment } else { size },
+                    alignment,
+                });
             }
             TypeData::Matrix { scalar, columns, rows } => {
                 // DXC rejects some accesses to such a matrix that is not square.
@@ -119,15 +137,18 @@ impl Unit<'_> {
                 (!language.is_hlsl() || scalar.bits() == 32).then_some(())?;
                 (Type::vector(scalar, rows), columns.into(), member.word(Decoration::MatrixStride)?)
             }
-            TypeData::Array { element, length, stride } => {
-                (element, length.map_or(Some(1), |length| self.default_length(length))?.max(1), stride?)
-            }
+            TypeData::Array { element, length, stride } => (
+                element,
+                length.map_or(Some(1), |length| self.default_length(length))?.max(1),
+                stride?,
+            ),
             TypeData::Struct(handle) => return Some(self.struct_layout(handle)?.extent),
             _ => return None,
         };
         let Extent { size, alignment } = self.extent(element, member)?;
         let alignment = if language.is_hlsl() { 16 } else { alignment };
-        let stride = Some(u64::from(stride)).filter(|&stride| stride == size.next_multiple_of(alignment))?;
+        let stride =
+            Some(u64::from(stride)).filter(|&stride| stride == size.next_multiple_of(alignment))?;
         let last = if language.is_hlsl() { size } else { stride };
         Some(Extent { size: (count - 1) * stride + last, alignment })
     }
@@ -165,7 +186,13 @@ impl Unit<'_> {
                 None if before > 0 && language == Language::Wgsl => return None,
                 None => {}
             }
-            placed.push(Placed { size: extent.size, before, after: 0, room: room.unwrap_or(extent.size), is_packed });
+            placed.push(Placed {
+                size: extent.size,
+                before,
+                after: 0,
+                room: room.unwrap_or(extent.size),
+                is_packed,
+            });
             (end, alignment) = (offset + extent.size, alignment.max(extent.alignment));
         }
         let last = placed.last_mut()?;
@@ -192,7 +219,8 @@ impl Unit<'_> {
     fn suits_uniforms(&mut self, ty: Type) -> bool {
         let handle = match self.module.types.get(ty) {
             TypeData::Array { element, stride, .. } => {
-                return stride.is_some_and(|stride| stride.is_multiple_of(16)) && self.suits_uniforms(element);
+                return stride.is_some_and(|stride| stride.is_multiple_of(16))
+                    && self.suits_uniforms(element);
             }
             TypeData::Struct(handle) => handle,
             _ => return true,
@@ -203,9 +231,11 @@ impl Unit<'_> {
         let members = &self.module.types.structs[handle].members;
         let suits = self.struct_layout(handle).is_some_and(|layout| {
             members.iter().zip(&layout.members).enumerate().all(|(index, (member, placed))| {
-                let has_room = index + 1 == members.len() || placed.room >= placed.size.next_multiple_of(16);
+                let has_room =
+                    index + 1 == members.len() || placed.room >= placed.size.next_multiple_of(16);
                 let is_aligned = offset_of(member).is_some_and(|offset| offset.is_multiple_of(16));
-                member.ty.component().is_some() || is_aligned && has_room && self.suits_uniforms(member.ty)
+                member.ty.component().is_some()
+                    || is_aligned && has_room && self.suits_uniforms(member.ty)
             })
         });
         self.state.layouts.suit_uniforms.insert(handle, suits);

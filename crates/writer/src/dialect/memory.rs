@@ -20,7 +20,11 @@ pub(crate) struct Memory {
 impl Memory {
     fn of(semantics: u64) -> Self {
         let has = |flag: Semantics| semantics & u64::from(flag.bits()) != 0;
-        Self { shared: has(Semantics::WORKGROUP_MEMORY), buffers: has(Semantics::UNIFORM_MEMORY), images: has(Semantics::IMAGE_MEMORY) }
+        Self {
+            shared: has(Semantics::WORKGROUP_MEMORY),
+            buffers: has(Semantics::UNIFORM_MEMORY),
+            images: has(Semantics::IMAGE_MEMORY),
+        }
     }
 }
 
@@ -37,16 +41,22 @@ pub(crate) struct Atomic {
 impl Lowering<'_, '_> {
     /// The scope that a barrier waits for, if it does, and the memory that it orders.
     pub(crate) fn barrier_operands(&self, inst: Value) -> Result<(Option<Scope>, Memory)> {
-        let bits: Option<Vec<_>> = self.function.args(inst).iter().map(|&arg| self.bits(arg)).collect();
+        let bits: Option<Vec<_>> =
+            self.function.args(inst).iter().map(|&arg| self.bits(arg)).collect();
         match bits.as_deref() {
-            Some(&[execution, _, semantics]) => Ok((Scope::from_u32(execution as u32), Memory::of(semantics))),
+            Some(&[execution, _, semantics]) => {
+                Ok((Scope::from_u32(execution as u32), Memory::of(semantics)))
+            }
             Some(&[_, semantics]) => Ok((None, Memory::of(semantics))),
             _ => unsupported("a barrier whose scope or semantics can be specialized"),
         }
     }
 
     /// Adds calls of barriers, unless the statement before is the same call.
-    pub(crate) fn calls_without_arguments(&mut self, names: impl IntoIterator<Item = &'static str>) {
+    pub(crate) fn calls_without_arguments(
+        &mut self,
+        names: impl IntoIterator<Item = &'static str>,
+    ) {
         for name in names {
             let call = Expr::new(Kind::Call(name.into(), Effect::Synchronizes), []);
             if self.out.last().is_none_or(|last| last.exprs.first() != Some(&call)) {
@@ -61,7 +71,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Lowers an atomic or a barrier. Returns whether `inst` is one.
-    pub(super) fn by_memory(&mut self, dialect: &dyn Dialect, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
+    pub(super) fn by_memory(
+        &mut self,
+        dialect: &dyn Dialect,
+        inst: Value,
+        intrinsic: Intrinsic,
+    ) -> Result<bool> {
         use Intrinsic::*;
         let (name, sign) = match intrinsic {
             ControlBarrier | MemoryBarrier => {
@@ -84,7 +99,9 @@ impl Lowering<'_, '_> {
             AtomicAnd => ("And", None),
             AtomicOr => ("Or", None),
             AtomicXor => ("Xor", None),
-            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => return unsupported("atomics on floats"),
+            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => {
+                return unsupported("atomics on floats");
+            }
             _ => return Ok(false),
         };
         let [pointer] = self.operands(inst)?;
@@ -93,13 +110,21 @@ impl Lowering<'_, '_> {
             return unsupported("atomics on other types than `int` and `uint`");
         }
         let args = self.function.args(inst);
-        let (semantics, data) = args[2..].split_at(if intrinsic == AtomicCompareExchange { 2 } else { 1 });
-        let orders = Semantics::ACQUIRE | Semantics::RELEASE | Semantics::ACQUIRE_RELEASE | Semantics::SEQUENTIALLY_CONSISTENT;
-        if semantics.iter().any(|&it| self.bits(it).is_none_or(|bits| bits & u64::from(orders.bits()) != 0)) {
+        let (semantics, data) =
+            args[2..].split_at(if intrinsic == AtomicCompareExchange { 2 } else { 1 });
+        let orders = Semantics::ACQUIRE
+            | Semantics::RELEASE
+            | Semantics::ACQUIRE_RELEASE
+            | Semantics::SEQUENTIALLY_CONSISTENT;
+        if semantics
+            .iter()
+            .any(|&it| self.bits(it).is_none_or(|bits| bits & u64::from(orders.bits()) != 0))
+        {
             return unsupported("atomics that acquire or release");
         }
         let ty = sign.map_or(own, |sign| signed_as(own, sign));
-        let mut operands = data.iter().rev().map(|&value| self.value_as(value, ty)).collect::<Result<Vec<_>>>()?;
+        let mut operands =
+            data.iter().rev().map(|&value| self.value_as(value, ty)).collect::<Result<Vec<_>>>()?;
         if matches!(intrinsic, AtomicIIncrement | AtomicIDecrement) {
             operands.push(self.unit.literal(ty.as_scalar().unwrap_or(Scalar::U32), 1));
         }

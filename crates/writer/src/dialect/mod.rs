@@ -57,7 +57,14 @@ pub(crate) trait Dialect: Sync {
     /// What declares a constant, unless it must be spelt out at each use.
     fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str>;
     /// The attribute and the value of a specialization constant that is no macro.
-    fn specializable(&self, _: &mut Unit<'_>, _id: u32, _wish: &str, _: Type, default: Expr) -> Result<(String, Spelled)> {
+    fn specializable(
+        &self,
+        _: &mut Unit<'_>,
+        _id: u32,
+        _wish: &str,
+        _: Type,
+        default: Expr,
+    ) -> Result<(String, Spelled)> {
         Ok((String::new(), Known::Compiling.of(default)))
     }
     /// An index that is out of range, in a form that the compiler lets pass.

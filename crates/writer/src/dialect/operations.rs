@@ -98,8 +98,8 @@ fn subgroup_row(intrinsic: Intrinsic, operation: Option<GroupOperation>) -> Row 
     };
     let names = match (intrinsic, operation) {
         (GroupNonUniformElect, _) => ["subgroupElect", "WaveIsFirstLane", "simd_is_first"],
-        (GroupNonUniformAll, _) => ["subgroupAll", "WaveActiveAllTrue", "simd_all"],
-        (GroupNonUniformAny, _) => ["subgroupAny", "WaveActiveAnyTrue", "simd_any"],
+        (GroupNonUniformAll | SubgroupAllKHR, _) => ["subgroupAll", "WaveActiveAllTrue", "simd_all"],
+        (GroupNonUniformAny | SubgroupAnyKHR, _) => ["subgroupAny", "WaveActiveAnyTrue", "simd_any"],
         (GroupNonUniformBallot, _) => ["subgroupBallot", "WaveActiveBallot", ""],
         (GroupNonUniformBroadcast | GroupNonUniformShuffle, _) => ["subgroupShuffle", "WaveReadLaneAt", "simd_shuffle"],
         (GroupNonUniformBroadcastFirst, _) => ["subgroupBroadcastFirst", "WaveReadLaneFirst", "simd_broadcast_first"],
@@ -139,7 +139,9 @@ pub(crate) fn lacks(language: Language, function: &Function, inst: Value) -> boo
     match node.op {
         // HLSL 2021 has no such operators on vectors, and HLSL 2018 no functions in their place.
         Op::Alu(Alu::Select | Alu::And | Alu::Or) => language.is_hlsl() && first.rows() > 1,
-        Op::Intrinsic(Length | Distance | Normalize | Reflect | Refract | FaceForward) => first.rows() == 1,
+        Op::Intrinsic(Length | Distance | Normalize | Reflect | Refract | FaceForward) => {
+            first.rows() == 1
+        }
         Op::Intrinsic(_) => row(node.op).0[column(language)].is_empty(),
         _ => false,
     }
@@ -156,7 +158,8 @@ impl Lowering<'_, '_> {
             Op::Intrinsic(intrinsic) => intrinsic,
             _ => return Ok(false),
         };
-        let is_derivative = intrinsic.effect().is_convergent() && ["dpd", "fwidth", "image"].iter().any(|word| intrinsic.name().starts_with(word));
+        let is_derivative = intrinsic.effect().is_convergent()
+            && ["dpd", "fwidth", "image"].iter().any(|word| intrinsic.name().starts_with(word));
         if is_derivative && self.unit.entry.stage != ExecutionModel::Fragment {
             return unsupported("derivatives outside fragment shaders");
         }
@@ -164,10 +167,16 @@ impl Lowering<'_, '_> {
             Intrinsic::DemoteToHelperInvocation => {
                 self.out.push(Stmt::eval(Expr::new(Kind::Keyword(dialect.discard()), [])));
             }
-            Intrinsic::ConvertPtrToU | Intrinsic::ConvertUToPtr | Intrinsic::PtrAccessChain | Intrinsic::PtrDiff | Intrinsic::BufferPointerEXT => {
+            Intrinsic::ConvertPtrToU
+            | Intrinsic::ConvertUToPtr
+            | Intrinsic::PtrAccessChain
+            | Intrinsic::PtrDiff
+            | Intrinsic::BufferPointerEXT => {
                 return unsupported("arithmetic on pointers");
             }
-            _ if self.by_place(inst, intrinsic)? || self.by_texture(dialect, inst, intrinsic)? || self.by_memory(dialect, inst, intrinsic)? => {}
+            _ if self.by_place(inst, intrinsic)?
+                || self.by_texture(dialect, inst, intrinsic)?
+                || self.by_memory(dialect, inst, intrinsic)? => {}
             _ => self.by_table(inst)?,
         }
         Ok(true)
@@ -203,28 +212,48 @@ impl Lowering<'_, '_> {
         let language = self.unit.options.language;
         let op = self.function[inst].op;
         let mut operands = self.function.args(inst);
-        let is_subgroup = op.to_string().starts_with("group_");
+        let is_subgroup = matches!(op, Op::Intrinsic(it) if it.name().starts_with("group_"));
         let (names, sign) = match (op, operands) {
             (Op::Intrinsic(intrinsic), [scope, rest @ ..]) if is_subgroup => {
                 let is_scan = rest.first().is_some_and(|&first| self.ty(first) == Type::VOID);
-                let operation = is_scan.then(|| GroupOperation::from_u32(self.bits(rest[0])? as u32)).flatten();
+                let operation =
+                    is_scan.then(|| GroupOperation::from_u32(self.bits(rest[0])? as u32)).flatten();
                 operands = &rest[usize::from(is_scan)..];
-                let is_flag = self.ty(inst).component() == Some(Scalar::Bool) && !matches!(intrinsic, GroupNonUniformElect | GroupNonUniformAll | GroupNonUniformAny);
-                if self.bits(*scope) != Some(Scope::Subgroup as u64) || is_flag && !language.is_hlsl() {
+                let is_flag = self.ty(inst).component() == Some(Scalar::Bool)
+                    && !matches!(
+                        intrinsic,
+                        GroupNonUniformElect | GroupNonUniformAll | GroupNonUniformAny
+                    );
+                if self.bits(*scope) != Some(Scope::Subgroup as u64)
+                    || is_flag && !language.is_hlsl()
+                {
                     return unsupported(format!("`{op}` with this scope or type"));
                 }
                 self.unit.need_subgroups()?;
                 subgroup_row(intrinsic, operation)
+            }
+            (Op::Intrinsic(vote @ (SubgroupAllKHR | SubgroupAnyKHR)), _) => {
+                self.unit.need_subgroups()?;
+                subgroup_row(vote, None)
             }
             _ => row(op),
         };
         let name = names[column(language)];
         let scalar = operands.first().and_then(|&first| self.ty(first).component());
         // HLSL would compute these in single precision, or has them only for words.
-        let is_narrowed = language.is_hlsl() && scalar == Some(Scalar::F64) && !["abs", "min", "max", "clamp", "mad", "*", "transpose"].contains(&name);
-        let is_of_words = matches!(op, Op::Intrinsic(BitCount | BitReverse | FindILsb | FindSMsb | FindUMsb));
-        if name.is_empty() || is_narrowed || is_of_words && language.is_hlsl() && scalar.is_some_and(|it| it.bits() != 32) {
-            return unsupported(format!("the operation `{op}`{}", if name.is_empty() { "" } else { " on this type" }));
+        let is_narrowed = language.is_hlsl()
+            && scalar == Some(Scalar::F64)
+            && !["abs", "min", "max", "clamp", "mad", "*", "transpose"].contains(&name);
+        let is_of_words =
+            matches!(op, Op::Intrinsic(BitCount | BitReverse | FindILsb | FindSMsb | FindUMsb));
+        if name.is_empty()
+            || is_narrowed
+            || is_of_words && language.is_hlsl() && scalar.is_some_and(|it| it.bits() != 32)
+        {
+            return unsupported(format!(
+                "the operation `{op}`{}",
+                if name.is_empty() { "" } else { " on this type" }
+            ));
         }
 
         // Offsets, counts and the numbers of lanes are plain unsigned words.
@@ -234,37 +263,54 @@ impl Lowering<'_, '_> {
             _ if is_subgroup => 1,
             _ => operands.len(),
         };
-        let signed = |ty: Type| sign.filter(|_| ty.component().is_some_and(Scalar::is_int)).map_or(ty, |sign| signed_as(ty, sign));
+        let signed = |ty: Type| {
+            sign.filter(|_| ty.component().is_some_and(Scalar::is_int))
+                .map_or(ty, |sign| signed_as(ty, sign))
+        };
         let mut args = Vec::new();
         for (index, &operand) in operands.iter().enumerate() {
             args.push(match self.class(operand) {
                 Ok(_) => self.place(operand)?.expr,
-                _ => self.value_as(operand, if index < values { signed(self.ty(operand)) } else { Type::U32 })?,
+                _ => self.value_as(
+                    operand,
+                    if index < values { signed(self.ty(operand)) } else { Type::U32 },
+                )?,
             });
         }
         // A matrix is declared as its transpose in HLSL.
         if name == "mul" {
             args.reverse();
         }
-        let kind = if name.len() == 1 { Kind::Infix(name) } else { Kind::Call(name.into(), op.effect()) };
+        let kind =
+            if name.len() == 1 { Kind::Infix(name) } else { Kind::Call(name.into(), op.effect()) };
         let ty = self.ty(inst);
         if language.is_hlsl() && matches!(op, Op::Intrinsic(FSign | SSign | FindSMsb)) {
             // The result is an `int` or a `uint`, whatever the operand is.
-            let converted = Expr::call(self.unit.type_name(ty)?.to_string(), [Expr::new(kind, args)]);
+            let converted =
+                Expr::call(self.unit.type_name(ty)?.to_string(), [Expr::new(kind, args)]);
             return self.define(inst, converted);
         }
-        let own = scalar.filter(|scalar| scalar.is_int() && ty.component().is_some_and(Scalar::is_int));
-        self.define_as(inst, Expr::new(kind, args), own.map_or(ty, |scalar| signed(ty.with_component(scalar))))
+        let own =
+            scalar.filter(|scalar| scalar.is_int() && ty.component().is_some_and(Scalar::is_int));
+        self.define_as(
+            inst,
+            Expr::new(kind, args),
+            own.map_or(ty, |scalar| signed(ty.with_component(scalar))),
+        )
     }
 }
 
 impl crate::unit::Unit<'_> {
     pub(crate) fn need_subgroups(&mut self) -> Result<()> {
         let language = self.options.language;
-        if language == Language::Hlsl50 || !language.is_hlsl() && self.entry.stage == ExecutionModel::Vertex {
+        if language == Language::Hlsl50
+            || !language.is_hlsl() && self.entry.stage == ExecutionModel::Vertex
+        {
             return unsupported("subgroups in this stage");
         }
-        self.state.directives.extend(["enable subgroups;", "diagnostic(off, subgroup_uniformity);"]);
+        self.state
+            .directives
+            .extend(["enable subgroups;", "diagnostic(off, subgroup_uniformity);"]);
         Ok(())
     }
 }

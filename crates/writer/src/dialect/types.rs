@@ -59,37 +59,58 @@ impl Unit<'_> {
     }
 
     /// The same for memory, where `shape` says which integers are atomic.
-    pub(crate) fn shaped_type(&mut self, dialect: &dyn Dialect, ty: Type, shape: Option<&Shape>) -> Result<TypeName> {
+    pub(crate) fn shaped_type(
+        &mut self,
+        dialect: &dyn Dialect,
+        ty: Type,
+        shape: Option<&Shape>,
+    ) -> Result<TypeName> {
         let part = shape.and_then(|shape| shape.part(Some(0)));
         let base = match (self.module.types.get(ty), shape) {
             (TypeData::Void, _) => "void".into(),
-            (TypeData::Scalar(_), Some(_)) => format!("atomic<{}>", dialect.numeric_type(self, ty)?),
+            (TypeData::Scalar(_), Some(_)) => {
+                format!("atomic<{}>", dialect.numeric_type(self, ty)?)
+            }
             (TypeData::Vector(scalar, rows), Some(_)) => {
                 let element = self.shaped_type(dialect, Type::scalar(scalar), part.as_deref())?;
                 return Ok(dialect.array_type(element, Some(rows.to_string())));
             }
-            (TypeData::Scalar(_) | TypeData::Vector(..) | TypeData::Matrix { .. }, _) => dialect.numeric_type(self, ty)?,
+            (TypeData::Scalar(_) | TypeData::Vector(..) | TypeData::Matrix { .. }, _) => {
+                dialect.numeric_type(self, ty)?
+            }
             (TypeData::Array { element, length, .. }, _) => {
                 let element = self.shaped_type(dialect, element, part.as_deref())?;
                 return Ok(dialect.array_type(element, self.length_text(length)?));
             }
             (TypeData::Struct(handle), _) => self.dialect_struct(dialect, handle, shape)?,
-            (TypeData::Pointer(..), _) => return unsupported("buffer references and other pointers that are values"),
+            (TypeData::Pointer(..), _) => {
+                return unsupported("buffer references and other pointers that are values");
+            }
             (TypeData::Image(_) | TypeData::Sampler | TypeData::SampledImage(_), _) => {
                 return unsupported("an image or a sampler that is stored or chosen at run time");
             }
-            (TypeData::AccelerationStructure | TypeData::RayQuery | TypeData::HitObject, _) => return unsupported("ray tracing"),
+            (TypeData::AccelerationStructure | TypeData::RayQuery | TypeData::HitObject, _) => {
+                return unsupported("ray tracing");
+            }
             _ => return unsupported("cooperative matrices, tensors and descriptor heaps"),
         };
         Ok(TypeName { base, lengths: String::new() })
     }
 
-    pub(crate) fn length_text(&mut self, length: Option<raddle_ir::Constant>) -> Result<Option<String>> {
+    pub(crate) fn length_text(
+        &mut self,
+        length: Option<raddle_ir::Constant>,
+    ) -> Result<Option<String>> {
         let text = self.brackets(length)?;
         Ok(length.map(|_| text[1..text.len() - 1].into()))
     }
 
-    fn dialect_struct(&mut self, dialect: &dyn Dialect, handle: Struct, shape: Option<&Shape>) -> Result<String> {
+    fn dialect_struct(
+        &mut self,
+        dialect: &dyn Dialect,
+        handle: Struct,
+        shape: Option<&Shape>,
+    ) -> Result<String> {
         if let Some(name) = self.structs.get(&handle).filter(|_| shape.is_none()) {
             return Ok(name.clone());
         }
@@ -101,14 +122,20 @@ impl Unit<'_> {
             fields.push(self.field(dialect, &member, "unused", None)?);
         }
         let body = dialect.struct_body(self, &fields);
-        let name = self.declare("struct ", data.annotations.name.as_deref().unwrap_or("Struct"), &body);
+        let name =
+            self.declare("struct ", data.annotations.name.as_deref().unwrap_or("Struct"), &body);
         if shape.is_none() {
             self.structs.insert(handle, name.clone());
         }
         Ok(name)
     }
 
-    pub(crate) fn fields(&mut self, dialect: &dyn Dialect, handle: Struct, shape: Option<&Shape>) -> Result<Vec<Field>> {
+    pub(crate) fn fields(
+        &mut self,
+        dialect: &dyn Dialect,
+        handle: Struct,
+        shape: Option<&Shape>,
+    ) -> Result<Vec<Field>> {
         let layout = self.struct_layout(handle);
         let names = self.member_names(handle);
         let mut taken = Names::new(self.dialect);
@@ -117,7 +144,8 @@ impl Unit<'_> {
         for (index, member) in self.module.types.structs[handle].members.iter().enumerate() {
             let part = shape.and_then(|shape| shape.part(Some(index as u64)));
             let mut field = self.field(dialect, member, &names[index], part.as_deref())?;
-            field.placed = layout.as_ref().map_or_else(Placed::default, |layout| layout.members[index]);
+            field.placed =
+                layout.as_ref().map_or_else(Placed::default, |layout| layout.members[index]);
             field.is_in_atomics = shape.is_some();
             if field.placed.before + field.placed.after > 0 {
                 field.padding = taken.claim_member("padding");
@@ -130,31 +158,47 @@ impl Unit<'_> {
         Ok(fields)
     }
 
-    fn field(&mut self, dialect: &dyn Dialect, member: &Member, name: &str, shape: Option<&Shape>) -> Result<Field> {
+    fn field(
+        &mut self,
+        dialect: &dyn Dialect,
+        member: &Member,
+        name: &str,
+        shape: Option<&Shape>,
+    ) -> Result<Field> {
         let has = |kind| member.annotations.get(kind).is_some();
         let is_matrix = self.module.types.innermost(member.ty).columns() > 1;
         Ok(Field {
             name: name.into(),
             ty: self.shaped_type(dialect, member.ty, shape)?,
             placed: Placed::default(),
-            is_row_major: (is_matrix && has(Decoration::MatrixStride)).then(|| has(Decoration::RowMajor)),
+            is_row_major: (is_matrix && has(Decoration::MatrixStride))
+                .then(|| has(Decoration::RowMajor)),
             is_in_atomics: false,
             padding: String::new(),
         })
     }
 
     /// The parts of an initializer for `ty`, with what `padding` gives for the bytes of each gap.
-    pub(crate) fn with_padding(&mut self, ty: Type, parts: Vec<Expr>, padding: impl Fn(u64) -> Vec<Expr>) -> Vec<Expr> {
+    pub(crate) fn with_padding(
+        &mut self,
+        ty: Type,
+        parts: Vec<Expr>,
+        padding: impl Fn(u64) -> Vec<Expr>,
+    ) -> Vec<Expr> {
         let TypeData::Struct(handle) = self.module.types.get(ty) else { return parts };
         let Some(layout) = self.struct_layout(handle) else { return parts };
-        let padded = |(part, placed): (Expr, &Placed)| [padding(placed.before), vec![part], padding(placed.after)].concat();
+        let padded = |(part, placed): (Expr, &Placed)| {
+            [padding(placed.before), vec![part], padding(placed.after)].concat()
+        };
         parts.into_iter().zip(&layout.members).flat_map(padded).collect()
     }
 
     /// `expr`, which has been read, as an ordinary vector if it may be a packed one.
     pub(crate) fn unpacked(&mut self, expr: Expr, ty: Type) -> Result<Expr> {
         match &expr.kind {
-            Kind::Field(name) if ty.rows() > 1 && ty.columns() == 1 && self.state.packed.contains(&**name) => {
+            Kind::Field(name)
+                if ty.rows() > 1 && ty.columns() == 1 && self.state.packed.contains(&**name) =>
+            {
                 self.construct(ty, vec![expr])
             }
             _ => Ok(expr),

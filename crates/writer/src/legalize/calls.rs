@@ -6,7 +6,9 @@
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{ExecutionModel, StorageClass as Class};
-use raddle_ir::{Flags, Func, Function, Intrinsic, Module, Op, Terminator, Type, TypeData, Types, Value};
+use raddle_ir::{
+    Flags, Func, Function, Intrinsic, Module, Op, Terminator, Type, TypeData, Types, Value,
+};
 use raddle_opt::legalize::{self, TooLarge};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,14 +20,21 @@ use crate::{Language, Result, Unsupported, unsupported};
 const MAX_ROUNDS: usize = 16;
 
 /// Returns the functions that remain, each after those that it calls.
-pub(super) fn simplify_calls(module: &mut Module, entry_point: usize, language: Language) -> Result<Vec<Func>> {
+pub(super) fn simplify_calls(
+    module: &mut Module,
+    entry_point: usize,
+    language: Language,
+) -> Result<Vec<Func>> {
     let main = module.entry_points[entry_point].function;
     let stage = module.entry_points[entry_point].stage;
     let too_large =
         |TooLarge| Unsupported("these calls without too many copies of functions".into());
     callees_first(module, main)?;
     for _ in 0..MAX_ROUNDS {
-        legalize::bind_globals(module, main, |types, pointer| must_bind(types, pointer) || is_reshaped(types, pointer, language)).map_err(too_large)?;
+        legalize::bind_globals(module, main, |types, pointer| {
+            must_bind(types, pointer) || is_reshaped(types, pointer, language)
+        })
+        .map_err(too_large)?;
         let order = callees_first(module, main)?;
         for &func in &order {
             legalize::spread_non_uniform(&module.types, &mut module.functions[func]);
@@ -76,14 +85,20 @@ fn is_reshaped(types: &Types, ty: Type, language: Language) -> bool {
 }
 
 /// The functions to inline.
-fn choose(module: &Module, order: &[Func], stage: ExecutionModel, language: Language) -> Table<Func, bool> {
+fn choose(
+    module: &Module,
+    order: &[Func],
+    stage: ExecutionModel,
+    language: Language,
+) -> Table<Func, bool> {
     let mut is_chosen = Table::filled(module.functions.len(), false);
     let mut needs_main = is_chosen.clone();
     let mut copyable = FxHashMap::default();
     for &func in order {
         let function = &module.functions[func];
         // A dialect goes on after `discard`, and only the entry point can stop by returning.
-        let discards = function.blocks.values().any(|data| matches!(data.terminator, Terminator::Exit(..)));
+        let discards =
+            function.blocks.values().any(|data| matches!(data.terminator, Terminator::Exit(..)));
         needs_main[func] = discards && language.dialect().is_some();
         for &inst in function.blocks.values().flat_map(|data| &data.insts) {
             needs_main[func] |= is_confined(function[inst].op, stage);
@@ -95,7 +110,10 @@ fn choose(module: &Module, order: &[Func], stage: ExecutionModel, language: Lang
         let mut types =
             function.params().iter().map(|&param| function[param].ty).chain([function.result]);
         is_chosen[func] = needs_main[func]
-            || function.params().iter().any(|&param| is_reshaped(&module.types, function[param].ty, language))
+            || function
+                .params()
+                .iter()
+                .any(|&param| is_reshaped(&module.types, function[param].ty, language))
             || !can_return(&module.types, function.result)
             || !function.params().iter().all(|&param| can_take(&module.types, function, param))
             || !types.all(|ty| can_copy(module, ty, &mut copyable))

@@ -23,14 +23,19 @@ pub(super) fn freeze_sizes(it: &mut EntryPoint) {
             // The last member of a block can grow, and moves nothing.
             (_, TypeData::Struct(handle)) if follows && element(ty) == ty => {
                 let members = it.module.types.structs[handle].members.iter().rev().enumerate();
-                types.extend(members.map(|(back, it)| if back == 0 { element(it.ty) } else { it.ty }));
+                types.extend(
+                    members.map(|(back, it)| if back == 0 { element(it.ty) } else { it.ty }),
+                );
             }
             _ => types.push(ty),
         }
     }
-    for function in it.functions.iter().map(|&func| &it.module.functions[func]).filter(|_| !follows) {
+    for function in it.functions.iter().map(|&func| &it.module.functions[func]).filter(|_| !follows)
+    {
         let all = function.values().map(|value| function[value].ty);
-        types.extend(all.map(|ty| ty.local_pointee().unwrap_or(ty)).filter(|ty| ty.component().is_none()));
+        types.extend(
+            all.map(|ty| ty.local_pointee().unwrap_or(ty)).filter(|ty| ty.component().is_none()),
+        );
     }
     freeze(it, types);
 }
@@ -61,7 +66,9 @@ pub(super) fn freeze(it: &mut EntryPoint, types: Vec<Type>) {
     // Other constants with the id of a frozen one must not part from it.
     let ids: FxHashSet<_> = values.iter().filter_map(|it| constants.spec_id(it.0)).collect();
     for (constant, data) in constants.table().iter().filter(|it| !seen.contains(&it.0)) {
-        if let (&ConstantKind::Specializable(bits), Some(id)) = (&data.kind, constants.spec_id(constant)) {
+        if let (&ConstantKind::Specializable(bits), Some(id)) =
+            (&data.kind, constants.spec_id(constant))
+        {
             values.extend(ids.contains(&id).then_some((constant, bits)));
         }
     }

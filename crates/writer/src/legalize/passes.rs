@@ -8,7 +8,10 @@ use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
 use raddle_opt::{legalize, remove_unreachable_code};
 
-use super::{Facts, Uses, buffers, calls, freeze, globals_of, has_texel_fetch_offset, interface, invocation, is_small_offset, resources, varyings};
+use super::{
+    Facts, Uses, buffers, calls, freeze, globals_of, has_texel_fetch_offset, interface, invocation,
+    is_small_offset, resources, varyings,
+};
 use crate::language::glsl::opengl;
 use crate::slots::Key;
 use crate::{Language, Options, Unsupported, dialect};
@@ -31,10 +34,16 @@ pub const LEGALIZE: Step = Pipeline(
         If(EntryPoint::leaves_vulkan, &[FLATTEN_VARYINGS]),
         If(|it| it.options.language.dialect().is_none(), &[RESHAPE_VARYINGS]),
         If(EntryPoint::is_tessellation_control, &[INVOCATION_INDICES]),
-        If(EntryPoint::leaves_vulkan, &[
-            SAMPLERS, BUFFER_LAYOUTS, FREEZE_SIZES, SUPPLY_FUNCTIONS,
-            Analyze(|it| it.facts.uses = Uses::of(&it.module, &it.functions)),
-        ]),
+        If(
+            EntryPoint::leaves_vulkan,
+            &[
+                SAMPLERS,
+                BUFFER_LAYOUTS,
+                FREEZE_SIZES,
+                SUPPLY_FUNCTIONS,
+                Analyze(|it| it.facts.uses = Uses::of(&it.module, &it.functions)),
+            ],
+        ),
     ],
 );
 
@@ -58,7 +67,8 @@ const TEXEL_OFFSETS: Step = pass("texel-offsets", |it| {
     let is_glsl = it.options.language.dialect().is_none();
     for &func in &it.functions {
         legalize::add_texel_offsets(&mut functions[func], |function, inst, offset| {
-            is_glsl && has_texel_fetch_offset(types, function, inst)
+            is_glsl
+                && has_texel_fetch_offset(types, function, inst)
                 && is_small_offset(constants, function, offset)
         });
     }
@@ -104,16 +114,27 @@ const BUILTIN_UNIFORMS: Step = pass("builtin-uniforms", |it| {
     use BuiltIn::*;
     let language = it.options.language;
     let mut add = |key, name, members: &[_]| {
-        let global = legalize::builtins_from_uniform(&mut it.module, it.position, &it.functions, name, members);
+        let global = legalize::builtins_from_uniform(
+            &mut it.module,
+            it.position,
+            &it.functions,
+            name,
+            members,
+        );
         it.facts.keys.extend(global.map(|global| (global, key)));
     };
     if language.is_hlsl() {
         add(Key::Groups, "Groups", &[(NumWorkgroups, "count", false)]);
     }
     if it.options.adds_base_vertex && language != Language::Msl {
-        let mut members = vec![(BaseVertex, "first_vertex", false), (BaseInstance, "first_instance", false)];
+        let mut members =
+            vec![(BaseVertex, "first_vertex", false), (BaseInstance, "first_instance", false)];
         members.extend(language.is_hlsl().then_some((VertexIndex, "first_vertex", true)));
-        members.extend((language != Language::Wgsl).then_some((InstanceIndex, "first_instance", true)));
+        members.extend((language != Language::Wgsl).then_some((
+            InstanceIndex,
+            "first_instance",
+            true,
+        )));
         add(Key::Base, "Base", &members);
     }
 });

@@ -23,13 +23,16 @@ fn is_read_only(it: &EntryPoint, global: Global) -> bool {
     let types = &it.module.types;
     let says = |annotations: &Annotations| annotations.get(Decoration::NonWritable).is_some();
     let of_members = match types.get(types.innermost(it.variable(global).1)) {
-        TypeData::Struct(handle) => types.structs[handle].members.iter().all(|it| says(&it.annotations)),
+        TypeData::Struct(handle) => {
+            types.structs[handle].members.iter().all(|it| says(&it.annotations))
+        }
         _ => false,
     };
     // WebGPU binds nothing that could be written to a vertex shader.
     let is_forced = it.options.language == Language::Wgsl
         && it.module.entry_points[it.position].stage == ExecutionModel::Vertex;
-    (is_forced || of_members || says(&it.module.globals[global].annotations)) && !it.facts.uses.written.contains(&global)
+    (is_forced || of_members || says(&it.module.globals[global].annotations))
+        && !it.facts.uses.written.contains(&global)
 }
 
 fn kind_of(it: &EntryPoint, global: Global) -> Option<Kind> {
@@ -38,11 +41,17 @@ fn kind_of(it: &EntryPoint, global: Global) -> Option<Kind> {
     Some(match (class, types.get(types.innermost(ty))) {
         _ if types.is_storage_buffer(class, ty) && is_read_only(it, global) => Kind::ReadOnlyBuffer,
         _ if types.is_storage_buffer(class, ty) => Kind::StorageBuffer,
-        (Class::Uniform | Class::PushConstant, _) if it.options.flattens_uniforms && it.options.language.is_opengl() => Kind::UniformArray,
+        (Class::Uniform | Class::PushConstant, _)
+            if it.options.flattens_uniforms && it.options.language.is_opengl() =>
+        {
+            Kind::UniformArray
+        }
         (Class::Uniform | Class::PushConstant, _) => Kind::UniformBuffer,
         (Class::UniformConstant, TypeData::Image(image)) if image.storage => Kind::StorageImage,
         (Class::UniformConstant, TypeData::Image(_) | TypeData::SampledImage(_)) => Kind::Texture,
-        (Class::UniformConstant, TypeData::Sampler) if it.facts.halves.contains(&global) => Kind::SplitSampler,
+        (Class::UniformConstant, TypeData::Sampler) if it.facts.halves.contains(&global) => {
+            Kind::SplitSampler
+        }
         (Class::UniformConstant, TypeData::Sampler) => Kind::Sampler,
         _ => return None,
     })
@@ -50,7 +59,14 @@ fn kind_of(it: &EntryPoint, global: Global) -> Option<Kind> {
 
 pub(crate) fn list(it: &mut EntryPoint) -> Result<Vec<(Option<Global>, Resource)>> {
     let mut list = Vec::new();
-    let resource = |key, kind, count, name| Resource { key, sampler: None, kind, count, name, slot: Slot::default() };
+    let resource = |key, kind, count, name| Resource {
+        key,
+        sampler: None,
+        kind,
+        count,
+        name,
+        slot: Slot::default(),
+    };
     for global in it.globals() {
         let Some(kind) = kind_of(it, global) else { continue };
         let (mut count, mut ty) = (1u32, it.variable(global).1);
@@ -80,7 +96,8 @@ fn name(module: &mut Module, global: Global, key: Key) -> String {
     };
     let data = &mut module.globals[global];
     let own = data.annotations.name.get_or_insert_with(|| format!("resource_{place}").into());
-    let element = module.types.pointee(data.ty).map(|ty| module.types.get(module.types.innermost(ty)));
+    let element =
+        module.types.pointee(data.ty).map(|ty| module.types.get(module.types.innermost(ty)));
     match element {
         Some(TypeData::Struct(handle)) => {
             let block = &mut module.types.structs[handle].annotations.name;
@@ -91,9 +108,15 @@ fn name(module: &mut Module, global: Global, key: Key) -> String {
 }
 
 /// Records the slots. For OpenGL they become the decorations that the writer of GLSL reads.
-pub(crate) fn bind(it: &mut EntryPoint, globals: &mut [Option<Global>], resources: &[Resource]) -> Result<()> {
+pub(crate) fn bind(
+    it: &mut EntryPoint,
+    globals: &mut [Option<Global>],
+    resources: &[Resource],
+) -> Result<()> {
     let language = it.options.language;
-    let placed = |(global, resource): (&Option<Global>, &Resource)| Some(((*global)?, (resource.kind, resource.slot)));
+    let placed = |(global, resource): (&Option<Global>, &Resource)| {
+        Some(((*global)?, (resource.kind, resource.slot)))
+    };
     it.facts.resources.extend(globals.iter().zip(resources).filter_map(placed));
     if let (Some(sizes @ None), Some(resource)) = (globals.last_mut(), resources.last()) {
         let slot_of = |global| it.facts.resources.get(&global).map_or(0, |it| it.1.number);
@@ -109,7 +132,9 @@ pub(crate) fn bind(it: &mut EntryPoint, globals: &mut [Option<Global>], resource
     for (&global, &(kind, slot)) in &it.facts.resources {
         use Decoration::{Binding, DescriptorSet, NonReadable, NonWritable};
         let mut annotations = std::mem::take(&mut it.module.globals[global].annotations);
-        annotations.decorations.retain(|decoration| !matches!(decoration.kind, Binding | DescriptorSet));
+        annotations
+            .decorations
+            .retain(|decoration| !matches!(decoration.kind, Binding | DescriptorSet));
         if version.reaches(420, 310) {
             annotations = annotations.with(Binding, &[slot.number]);
         }

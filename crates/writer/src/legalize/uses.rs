@@ -42,7 +42,8 @@ pub(super) fn path_of(function: &Function, mut pointer: Value) -> (Value, Vec<Va
 
 impl Uses {
     pub(super) fn of(module: &Module, functions: &[Func]) -> Self {
-        let mut uses = Self { compared: legalize::compared_handles(module, functions), ..Self::default() };
+        let mut uses =
+            Self { compared: legalize::compared_handles(module, functions), ..Self::default() };
         for function in functions.iter().map(|&func| &module.functions[func]) {
             for &inst in function.blocks.values().flat_map(|data| &data.insts) {
                 uses.add(module, function, inst);
@@ -54,9 +55,12 @@ impl Uses {
     fn add(&mut self, module: &Module, function: &Function, inst: Value) {
         use Intrinsic::*;
         let args = function.args(inst);
-        let global = |value: Value| if let Op::Global(it) = function[value].op { Some(it) } else { None };
+        let global =
+            |value: Value| if let Op::Global(it) = function[value].op { Some(it) } else { None };
         if let Some(&Some(line)) = function.lines.get(inst) {
-            args.iter().filter_map(|&arg| global(arg)).for_each(|it| _ = self.lines.entry(it).or_insert(line));
+            args.iter()
+                .filter_map(|&arg| global(arg))
+                .for_each(|it| _ = self.lines.entry(it).or_insert(line));
         }
         let image = || legalize::handle_root(function, args[0]);
         match (function[inst].op, args) {
@@ -84,7 +88,10 @@ impl Uses {
                     ty = module.types.part(whole, bits);
                     bits.filter(|_| matches!(module.types.get(whole), TypeData::Struct(_)))
                 };
-                self.atomics.entry(global).or_default().insert(indices.into_iter().map(step).collect());
+                self.atomics
+                    .entry(global)
+                    .or_default()
+                    .insert(indices.into_iter().map(step).collect());
                 self.written.insert(global);
                 self.signed.extend(matches!(atomic, AtomicSMin | AtomicSMax).then_some(global));
             }

@@ -38,10 +38,14 @@ pub(super) fn drop_unused(it: &mut EntryPoint) {
         let (class, ty) = it.variable(global);
         let is_matched = match class {
             Class::Input => it.options.language.is_hlsl() && stage == Stage::Fragment,
-            Class::Output => stage != Stage::Fragment || it.module.globals[global].initializer.is_some(),
+            Class::Output => {
+                stage != Stage::Fragment || it.module.globals[global].initializer.is_some()
+            }
             _ => false,
         };
-        is_matched && word(&it.module, global, Decoration::Location).is_some() && is_plain(&it.module, ty)
+        is_matched
+            && word(&it.module, global, Decoration::Location).is_some()
+            && is_plain(&it.module, ty)
     });
     it.module.entry_points[it.position].interface = interface;
 }
@@ -54,17 +58,29 @@ pub(super) fn flatten(it: &mut EntryPoint) -> Result<()> {
     let language = it.options.language;
     let version = language.version();
     let is_chosen = |module: &Module, global: Global| {
-        let TypeData::Pointer(class, ty) = module.types.get(module.globals[global].ty) else { return false };
+        let TypeData::Pointer(class, ty) = module.types.get(module.globals[global].ty) else {
+            return false;
+        };
         let members = members(module, ty);
-        let is_nested = |ty| module.types.part(ty, Some(0)).is_some_and(|part| part.component().is_none());
+        let is_nested =
+            |ty| module.types.part(ty, Some(0)).is_some_and(|part| part.component().is_none());
         let is_end = (class == Class::Input) == (stage == Stage::Vertex);
         match () {
             _ if !language.is_opengl() => true,
             _ if word(module, global, Decoration::BuiltIn).is_some() => !members.is_empty(),
             // A version with geometry shaders must keep the shapes that those declare.
             _ if !version.reaches(410, 320) => true,
-            _ if version.es && (is_end || is_nested(ty) || members.iter().any(|it| it.ty.component().is_none())) => true,
-            _ => !version.reaches(430, u16::MAX) && word(module, global, Decoration::Component).is_some(),
+            _ if version.es
+                && (is_end
+                    || is_nested(ty)
+                    || members.iter().any(|it| it.ty.component().is_none())) =>
+            {
+                true
+            }
+            _ => {
+                !version.reaches(430, u16::MAX)
+                    && word(module, global, Decoration::Component).is_some()
+            }
         }
     };
     legalize::flatten_varyings(&mut it.module, it.position, &it.functions, is_chosen)
@@ -82,7 +98,10 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint) {
             Class::Output => stage != Stage::Fragment,
             _ => false,
         };
-        let Some(location) = word(&it.module, global, Decoration::Location).filter(|_| is_varying) else { continue };
+        let Some(location) = word(&it.module, global, Decoration::Location).filter(|_| is_varying)
+        else {
+            continue;
+        };
         let name = format!("varying_{location}");
         let Module { types, globals, .. } = &mut it.module;
         let own = &mut globals[global].annotations;
@@ -90,17 +109,26 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint) {
             annotations.decorations.retain(|decoration| decoration.kind != Decoration::Location);
         };
         match types.get(types.innermost(ty)) {
-            TypeData::Struct(handle) if types.structs[handle].annotations.get(Decoration::Block).is_some() => {
+            TypeData::Struct(handle)
+                if types.structs[handle].annotations.get(Decoration::Block).is_some() =>
+            {
                 it.facts.block_names.insert(global, name.replace("varying", "Varying"));
-                if !version.reaches(440, 320) {
+                // The members of an array of blocks cannot have locations of their own.
+                let is_array =
+                    types.innermost(ty) != ty && matches!(stage, Stage::Vertex | Stage::Fragment);
+                if is_array || !version.reaches(440, 320) {
                     unlocate(own);
-                    types.structs[handle].members.iter_mut().for_each(|it| unlocate(&mut it.annotations));
+                    types.structs[handle]
+                        .members
+                        .iter_mut()
+                        .for_each(|it| unlocate(&mut it.annotations));
                 }
             }
             _ => {
                 own.name = Some(name.into());
                 // Old versions want both stages to say so.
-                let is_integer = types.innermost(ty).component().is_some_and(|scalar| scalar.is_int());
+                let is_integer =
+                    types.innermost(ty).component().is_some_and(|scalar| scalar.is_int());
                 if is_integer && own.get(Decoration::Flat).is_none() {
                     *own = std::mem::take(own).with(Decoration::Flat, &[]);
                 }

@@ -2,7 +2,9 @@
 //! loads and stores of words.
 
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
-use raddle_ir::{Alu, Builder, Function, Global, Intrinsic, Module, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{
+    Alu, Builder, Function, Global, Intrinsic, Module, Op, Scalar, Type, TypeData, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::passes::EntryPoint;
@@ -41,7 +43,10 @@ impl Words {
 pub(super) enum Home {
     Kept(u32),
     /// In the member with this index, from this byte on.
-    Words { index: u32, start: u64 },
+    Words {
+        index: u32,
+        start: u64,
+    },
 }
 
 /// The variable that takes the place of a buffer.
@@ -84,11 +89,13 @@ struct Offset {
 
 pub(super) fn redirect(it: &mut EntryPoint, buffers: &FxHashMap<Global, Buffer>) -> Result<()> {
     for &func in &it.functions {
-        let mut function = std::mem::replace(&mut it.module.functions[func], Function::new(Type::VOID));
+        let mut function =
+            std::mem::replace(&mut it.module.functions[func], Function::new(Type::VOID));
         let mut spots = FxHashMap::default();
         for value in function.values() {
             if let Op::Global(global) = function[value].op
-                && let (Some(buffer), Some(ty)) = (buffers.get(&global), it.module.types.pointee(function[value].ty))
+                && let (Some(buffer), Some(ty)) =
+                    (buffers.get(&global), it.module.types.pointee(function[value].ty))
             {
                 spots.insert(value, Spot { buffer, ty, path: Vec::new(), within: Within::Block });
             }
@@ -121,7 +128,11 @@ struct Emitter<'a, 'f> {
 
 impl Emitter<'_, '_> {
     /// Returns what replaces `inst`, if anything does.
-    fn visit<'s>(&mut self, inst: Value, spots: &mut FxHashMap<Value, Spot<'s>>) -> Result<Option<Value>> {
+    fn visit<'s>(
+        &mut self,
+        inst: Value,
+        spots: &mut FxHashMap<Value, Spot<'s>>,
+    ) -> Result<Option<Value>> {
         let node = self.b.function[inst];
         if !self.b.function.args(inst).iter().any(|arg| spots.contains_key(arg)) {
             return Ok(None);
@@ -143,7 +154,8 @@ impl Emitter<'_, '_> {
             (Op::Load, Some(spot)) => self.load(&spot)?,
             (Op::Store, Some(spot)) => self.store(&spot, args[1])?,
             (Op::Intrinsic(Intrinsic::CopyMemory), target) => {
-                let ty = self.module.types.pointee(self.b.function[args[1]].ty).unwrap_or(Type::VOID);
+                let ty =
+                    self.module.types.pointee(self.b.function[args[1]].ty).unwrap_or(Type::VOID);
                 let value = match spots.get(&args[1]) {
                     Some(source) => self.load(source)?,
                     None => self.b.inst(Op::Load, ty, &args[1..2]),
@@ -153,7 +165,9 @@ impl Emitter<'_, '_> {
                     None => self.b.store(args[0], value),
                 }
             }
-            (Op::Intrinsic(Intrinsic::ArrayLength), Some(spot)) => self.length(spot, args[1], node.ty)?,
+            (Op::Intrinsic(Intrinsic::ArrayLength), Some(spot)) => {
+                self.length(spot, args[1], node.ty)?
+            }
             (Op::Intrinsic(atomic), Some(spot)) if atomic.name().starts_with("atomic_") => {
                 self.atomic(&spot, node.op, node.ty, args)?
             }
@@ -165,13 +179,15 @@ impl Emitter<'_, '_> {
         let types = &self.module.types;
         let bits = self.module.bits(self.b.function, index);
         let whole = types.get(spot.ty);
-        spot.ty = types.part(spot.ty, bits).ok_or(Unsupported("this index into a buffer".into()))?;
+        spot.ty =
+            types.part(spot.ty, bits).ok_or(Unsupported("this index into a buffer".into()))?;
         match (&mut spot.within, whole) {
             (within, TypeData::Struct(handle)) if *within != Within::Kept => {
                 let position = bits.unwrap_or(0) as usize;
                 let member = &types.structs[handle].members[position].annotations;
                 let word = |kind| u64::from(member.word(kind).unwrap_or(0));
-                let matrix = (word(Decoration::MatrixStride), member.get(Decoration::RowMajor).is_some());
+                let matrix =
+                    (word(Decoration::MatrixStride), member.get(Decoration::RowMajor).is_some());
                 if let Within::Words(offset) = within {
                     offset.fixed = offset.fixed.wrapping_add(word(Decoration::Offset));
                     offset.matrix = matrix;
@@ -180,7 +196,9 @@ impl Emitter<'_, '_> {
                 let index;
                 (index, *within) = match spot.buffer.homes[position] {
                     Home::Kept(index) => (index, Within::Kept),
-                    Home::Words { index, start } => (index, Within::Words(Offset { fixed: start, matrix, ..Offset::default() })),
+                    Home::Words { index, start } => {
+                        (index, Within::Words(Offset { fixed: start, matrix, ..Offset::default() }))
+                    }
                 };
                 spot.path.push(self.b.u32(index));
             }
@@ -196,7 +214,9 @@ impl Emitter<'_, '_> {
                     _ => offset.spread.take().unwrap_or(bytes),
                 };
                 match bits {
-                    Some(bits) => offset.fixed = offset.fixed.wrapping_add(bits.wrapping_mul(stride)),
+                    Some(bits) => {
+                        offset.fixed = offset.fixed.wrapping_add(bits.wrapping_mul(stride))
+                    }
                     None => offset.terms.push((index, stride)),
                 }
             }
@@ -245,16 +265,20 @@ impl Emitter<'_, '_> {
     /// Pointers to the words of a scalar or a vector. A raw buffer has one for all that lie together.
     fn pointers(&mut self, spot: &Spot<'_>, offset: &Offset) -> Result<Vec<Value>> {
         let words = spot.buffer.words;
-        let scalar = spot.ty.component().filter(|scalar| scalar.bits() >= 32 || words == Words::Bytes);
+        let scalar =
+            spot.ty.component().filter(|scalar| scalar.bits() >= 32 || words == Words::Bytes);
         let Some(scalar) = scalar else {
             return unsupported("references or small types in a buffer with this layout");
         };
         self.vectors += 1;
         if self.vectors > MAX_VECTORS {
-            return unsupported(format!("a copy of over {MAX_VECTORS} vectors in a buffer with this layout"));
+            return unsupported(format!(
+                "a copy of over {MAX_VECTORS} vectors in a buffer with this layout"
+            ));
         }
         let bytes = u64::from(scalar.bits() / 8);
-        let starts = (0..spot.ty.rows()).map(|row| offset.fixed.wrapping_add(u64::from(row) * offset.spread.unwrap_or(bytes)));
+        let starts = (0..spot.ty.rows())
+            .map(|row| offset.fixed.wrapping_add(u64::from(row) * offset.spread.unwrap_or(bytes)));
         if words == Words::Bytes {
             let base = self.sum(&offset.terms, 1);
             let ty = if offset.spread.is_none() { spot.ty } else { Type::scalar(scalar) };
@@ -265,14 +289,20 @@ impl Emitter<'_, '_> {
             };
             return Ok(starts.take((spot.ty.rows() / ty.rows()) as usize).map(at).collect());
         }
-        let is_aligned = matches!(words, Words::Vectors(_)) && offset.terms.iter().all(|term| term.1.is_multiple_of(16));
+        let is_aligned = matches!(words, Words::Vectors(_))
+            && offset.terms.iter().all(|term| term.1.is_multiple_of(16));
         let base = self.sum(&offset.terms, if is_aligned { 16 } else { 4 });
         let at = |word: u64| {
             let indices = match words {
-                Words::Vectors(_) if is_aligned => vec![self.plus(base, word / 4), self.b.u32(word as u32 % 4)],
+                Words::Vectors(_) if is_aligned => {
+                    vec![self.plus(base, word / 4), self.b.u32(word as u32 % 4)]
+                }
                 Words::Vectors(_) => {
                     let [word, two, three] = [self.plus(base, word), self.b.u32(2), self.b.u32(3)];
-                    vec![self.b.alu(Alu::UShr, &[word, two]), self.b.alu(Alu::BitAnd, &[word, three])]
+                    vec![
+                        self.b.alu(Alu::UShr, &[word, two]),
+                        self.b.alu(Alu::BitAnd, &[word, three]),
+                    ]
                 }
                 _ => vec![self.plus(base, word)],
             };
@@ -291,7 +321,8 @@ impl Emitter<'_, '_> {
                 self.b.inst(Op::Intrinsic(Intrinsic::PackDouble2x32), ty, &[value])
             }
             (Some(Scalar::F64), None) => {
-                let value = self.b.inst(Op::Intrinsic(Intrinsic::UnpackDouble2x32), halves, &[value]);
+                let value =
+                    self.b.inst(Op::Intrinsic(Intrinsic::UnpackDouble2x32), halves, &[value]);
                 self.cast(value, ty)
             }
             _ => self.b.convert(Alu::Bitcast, ty, value),
@@ -301,25 +332,35 @@ impl Emitter<'_, '_> {
     fn gather(&mut self, parts: &[Value]) -> Value {
         let scalar = self.b.function[parts[0]].ty.as_scalar();
         match scalar.filter(|_| parts.len() > 1) {
-            Some(scalar) => self.b.inst(Op::Construct, Type::vector(scalar, parts.len() as u32), parts),
+            Some(scalar) => {
+                self.b.inst(Op::Construct, Type::vector(scalar, parts.len() as u32), parts)
+            }
             None => parts[0],
         }
     }
 
     fn extract(&mut self, whole: Value, index: u32) -> Value {
-        let Some(ty) = self.module.types.part(self.b.function[whole].ty, Some(index.into())) else { return whole };
+        let Some(ty) = self.module.types.part(self.b.function[whole].ty, Some(index.into())) else {
+            return whole;
+        };
         let index = self.b.immediate(index);
         self.b.inst(Op::Extract, ty, &[whole, index])
     }
 
     /// The parts of a spot that must be taken apart, which are the components of a 64-bit vector too.
     fn parts<'s>(&mut self, spot: &Spot<'s>) -> Result<Option<Vec<Spot<'s>>>> {
-        let is_wide = spot.ty.rows() > 1 && spot.ty.component().is_some_and(|scalar| scalar.bits() == 64);
-        let is_composite = matches!(self.module.types.get(spot.ty), TypeData::Matrix { .. } | TypeData::Array { .. } | TypeData::Struct(_));
+        let is_wide =
+            spot.ty.rows() > 1 && spot.ty.component().is_some_and(|scalar| scalar.bits() == 64);
+        let is_composite = matches!(
+            self.module.types.get(spot.ty),
+            TypeData::Matrix { .. } | TypeData::Array { .. } | TypeData::Struct(_)
+        );
         if spot.within == Within::Kept || !is_composite && !is_wide {
             return Ok(None);
         }
-        let Some(count) = self.module.part_count(spot.ty).filter(|&count| count <= MAX_VECTORS as u64) else {
+        let Some(count) =
+            self.module.part_count(spot.ty).filter(|&count| count <= MAX_VECTORS as u64)
+        else {
             return unsupported("a copy of an array of this length in a buffer with this layout");
         };
         let part = |index| {
@@ -331,10 +372,16 @@ impl Emitter<'_, '_> {
 
     /// The spot of a row-major matrix as that of its transpose, whose columns lie together.
     fn transposed<'s>(spot: &Spot<'s>) -> Option<Spot<'s>> {
-        let Within::Words(offset @ Offset { matrix: (stride, true), .. }) = &spot.within else { return None };
+        let Within::Words(offset @ Offset { matrix: (stride, true), .. }) = &spot.within else {
+            return None;
+        };
         let scalar = spot.ty.component().filter(|_| spot.ty.columns() > 1)?;
         let within = Within::Words(Offset { matrix: (*stride, false), ..offset.clone() });
-        Some(Spot { ty: Type::matrix(scalar, spot.ty.rows(), spot.ty.columns()), within, ..spot.clone() })
+        Some(Spot {
+            ty: Type::matrix(scalar, spot.ty.rows(), spot.ty.columns()),
+            within,
+            ..spot.clone()
+        })
     }
 
     fn load(&mut self, spot: &Spot<'_>) -> Result<Value> {
@@ -354,7 +401,8 @@ impl Emitter<'_, '_> {
             _ => vec![self.pointer(spot, &[], spot.ty)],
         };
         let load = |pointer: Value| {
-            let ty = self.module.types.pointee(self.b.function[pointer].ty).expect("it is a pointer");
+            let ty =
+                self.module.types.pointee(self.b.function[pointer].ty).expect("it is a pointer");
             self.b.inst(Op::Load, ty, &[pointer])
         };
         let words: Vec<_> = pointers.into_iter().map(load).collect();
@@ -366,7 +414,8 @@ impl Emitter<'_, '_> {
     fn load_from_vector(&mut self, spot: &Spot<'_>, offset: &Offset) -> Option<Value> {
         let Words::Vectors(word) = spot.buffer.words else { return None };
         let (first, rows) = ((offset.fixed % 16 / 4) as u32, spot.ty.rows());
-        let is_aligned = offset.spread.is_none() && offset.terms.iter().all(|term| term.1.is_multiple_of(16));
+        let is_aligned =
+            offset.spread.is_none() && offset.terms.iter().all(|term| term.1.is_multiple_of(16));
         if !is_aligned || rows == 1 || first + rows > 4 || spot.ty.component()?.bits() != 32 {
             return None;
         }
@@ -410,7 +459,13 @@ impl Emitter<'_, '_> {
         Ok(self.b.immediate(0))
     }
 
-    fn atomic(&mut self, spot: &Spot<'_>, op: Op, result: Type, mut args: Vec<Value>) -> Result<Value> {
+    fn atomic(
+        &mut self,
+        spot: &Spot<'_>,
+        op: Op,
+        result: Type,
+        mut args: Vec<Value>,
+    ) -> Result<Value> {
         let (Within::Words(offset), Type::I32 | Type::U32) = (&spot.within, spot.ty) else {
             return unsupported("atomics on other types than `int` and `uint`");
         };
@@ -424,8 +479,11 @@ impl Emitter<'_, '_> {
 
     fn length(&mut self, spot: Spot<'_>, member: Value, ty: Type) -> Result<Value> {
         let position = self.module.bits(self.b.function, member).unwrap_or(0);
-        let array = self.module.types.part(spot.ty, Some(position)).map(|ty| self.module.types.get(ty));
-        let (Some(TypeData::Array { stride: Some(stride @ 1..), .. }), Some(&home)) = (array, spot.buffer.homes.get(position as usize)) else {
+        let array =
+            self.module.types.part(spot.ty, Some(position)).map(|ty| self.module.types.get(ty));
+        let (Some(TypeData::Array { stride: Some(stride @ 1..), .. }), Some(&home)) =
+            (array, spot.buffer.homes.get(position as usize))
+        else {
             return unsupported("the length of something that is not an array");
         };
         let (Home::Kept(index) | Home::Words { index, .. }) = home;
@@ -438,7 +496,11 @@ impl Emitter<'_, '_> {
         };
         let is_whole = start.is_multiple_of(unit) && u64::from(stride).is_multiple_of(unit);
         let [factor, divisor] = if is_whole { [1, unit] } else { [unit, 1] };
-        for (alu, number, neutral) in [(Alu::IMul, factor, 1), (Alu::ISub, start / divisor, 0), (Alu::UDiv, u64::from(stride) / divisor, 1)] {
+        for (alu, number, neutral) in [
+            (Alu::IMul, factor, 1),
+            (Alu::ISub, start / divisor, 0),
+            (Alu::UDiv, u64::from(stride) / divisor, 1),
+        ] {
             if number != neutral {
                 let number = self.b.literal(ty, number);
                 count = self.b.alu(alu, &[count, number]);

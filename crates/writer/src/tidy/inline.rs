@@ -178,7 +178,7 @@ impl Inliner<'_> {
         let shared = |(outer, inner): &(usize, usize)| match &stmt.lists[*outer][..] {
             [only] if is_plain_if(only) && only.exprs[0].size() <= 2 * MAX_SIZE => {
                 is_same(&only.lists[1 - inner], &stmt.lists[1 - outer])
- && self.may_be_skipped(&only.exprs[0])
+                    && self.may_be_skipped(&only.exprs[0])
             }
             _ => false,
         };
@@ -254,10 +254,13 @@ impl Inliner<'_> {
         else {
             return;
         };
-        let is_usable = |value: &Expr| value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE && self.may_be_skipped(value);
+        let is_usable = |value: &Expr| {
+            value.kind != Kind::Undef && value.size() <= 4 * MAX_SIZE && self.may_be_skipped(value)
+        };
         let is_phi = self.is_temporary(var) && self.usage[var].writes == 2;
         // glslang makes invalid code of some choices between aggregates.
-        let is_numeric = self.vars[var].ty.component().is_some() && (self.syntax.is_lazy || self.vars[var].ty.columns() == 1);
+        let is_numeric = self.vars[var].ty.component().is_some()
+            && (self.syntax.is_lazy || self.vars[var].ty.columns() == 1);
         if var != other || !is_phi || !is_numeric || !is_usable(a) || !is_usable(b) {
             return;
         }

@@ -19,7 +19,11 @@ use crate::language::Syntax;
 use crate::tree::{Stmt, Var, Vars};
 
 /// Runs the passes. Returns the variables that may be read before they are set, if that is known.
-pub(crate) fn tidy(body: &mut Vec<Stmt>, vars: &mut Vars, syntax: Syntax) -> Option<FxHashSet<Var>> {
+pub(crate) fn tidy(
+    body: &mut Vec<Stmt>,
+    vars: &mut Vars,
+    syntax: Syntax,
+) -> Option<FxHashSet<Var>> {
     inline::inline(body, vars, syntax);
     let live_in = coalesce::coalesce(body, vars);
     shape::simplify_jumps(body);

@@ -105,9 +105,11 @@ impl Unit<'_> {
             }
             (ConstantKind::String(text), _) => Known::Compiling.of(Expr::name(quoted(text))),
             (&ConstantKind::Scalar(bits) | &ConstantKind::Specializable(bits), _) => {
-                let expr = data.ty.as_scalar().map_or(number(bits), |scalar| self.literal(scalar, bits));
+                let expr =
+                    data.ty.as_scalar().map_or(number(bits), |scalar| self.literal(scalar, bits));
                 // WGSL rejects an infinity or a NaN that it can compute while compiling.
-                let is_late = self.options.language == Language::Wgsl && matches!(expr.kind, Kind::Call(..));
+                let is_late =
+                    self.options.language == Language::Wgsl && matches!(expr.kind, Kind::Call(..));
                 if is_late { Known::Running } else { Known::Compiling }.of(expr)
             }
             (ConstantKind::Null | ConstantKind::Undef, _) => self.spell_zero(data.ty)?,
@@ -119,10 +121,11 @@ impl Unit<'_> {
         };
         // A macro is as good as a literal.
         let value = if self.syntax.has_macros { Known::Compiling.of(value.expr) } else { value };
-        if self.dialect.is_none() && constants
-            .annotations
-            .get(&constant)
-            .is_some_and(|annotations| annotations.get(Decoration::BuiltIn).is_some())
+        if self.dialect.is_none()
+            && constants
+                .annotations
+                .get(&constant)
+                .is_some_and(|annotations| annotations.get(Decoration::BuiltIn).is_some())
         {
             let size = Expr::name("gl_WorkGroupSize");
             return Ok(value.known.of(self.convert(
@@ -163,11 +166,21 @@ impl Unit<'_> {
     }
 
     /// Declares a name outside functions that starts with this value.
-    pub(crate) fn declare_value(&mut self, keyword: &str, wish: &str, ty: Type, value: &Expr) -> Result<String> {
+    pub(crate) fn declare_value(
+        &mut self,
+        keyword: &str,
+        wish: &str,
+        ty: Type,
+        value: &Expr,
+    ) -> Result<String> {
         let spelled = self.type_name(ty)?;
         let declarator = self.declarator(&spelled, "@");
         let (before, after) = declarator.split_once('@').expect("the name is in it");
-        Ok(self.declare(&format!("{keyword}{before}"), wish, &format!("{after} = {};", self.text(value))))
+        Ok(self.declare(
+            &format!("{keyword}{before}"),
+            wish,
+            &format!("{after} = {};", self.text(value)),
+        ))
     }
 
     /// An `int` that a GLSL compiler does not take for a constant.
@@ -269,11 +282,11 @@ impl Unit<'_> {
         let module = self.module;
         let name = self.type_name(ty)?.to_string();
         if let Some(dialect) = self.dialect.filter(|_| ty.as_scalar().is_none()) {
- return Ok(Known::Compiling.of(dialect.zero(name)));
- }
+            return Ok(Known::Compiling.of(dialect.zero(name)));
+        }
         // OpenGL has no shorter way.
- let most = if self.is_opengl() { MAX_ZEROS << 6 } else { MAX_ZEROS };
- let count = module.part_count(ty).filter(|&count| count <= most);
+        let most = if self.is_opengl() { MAX_ZEROS << 6 } else { MAX_ZEROS };
+        let count = module.part_count(ty).filter(|&count| count <= most);
         let zero = match (module.types.get(ty), count.filter(|_| !self.has_specialized_length(ty)))
         {
             (TypeData::Scalar(scalar), _) => Known::Compiling.of(self.literal(scalar, 0)),

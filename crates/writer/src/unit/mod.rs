@@ -125,7 +125,12 @@ pub(crate) struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub(crate) fn new(module: &'a Module, entry: &'a EntryPoint, options: &'a Options, facts: &'a Facts) -> Self {
+    pub(crate) fn new(
+        module: &'a Module,
+        entry: &'a EntryPoint,
+        options: &'a Options,
+        facts: &'a Facts,
+    ) -> Self {
         let dialect = options.language.dialect();
         Self {
             module,
@@ -310,6 +315,16 @@ impl<'a> Unit<'a> {
         let macros = self.macros.values().map(String::as_str).collect();
         let [modes, declarations] = [&mut self.modes, &mut self.declarations].map(std::mem::take);
         let precisions = self.default_precisions();
-        Ok(vec![head, precisions, macros, modes, announced, declarations, references, variables, heaps])
+        Ok(vec![
+            head,
+            precisions,
+            macros,
+            modes,
+            announced,
+            declarations,
+            references,
+            variables,
+            heaps,
+        ])
     }
 }

@@ -37,9 +37,12 @@ impl Unit<'_> {
         self.owners.extend(candidates);
         for (constant, data) in constants.table().iter() {
             // A target must not refuse the type of one that nothing uses.
-            let is_wanted = self.is_vulkan() || is_used[constant] && data.ty.as_scalar().is_some()
+            let is_wanted = self.is_vulkan()
+                || is_used[constant] && data.ty.as_scalar().is_some()
                 || [Type::BOOL, Type::I32, Type::U32, Type::F32].contains(&data.ty);
-            if is_wanted && matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..)) {
+            if is_wanted
+                && matches!(data.kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..))
+            {
                 // An error is remembered, and comes out if the constant is used.
                 _ = self.spelled(constant);
             }
@@ -107,7 +110,7 @@ impl Unit<'_> {
         if let Some(axis) = self.workgroup_axis(constant) {
             let size = Expr::name("gl_WorkGroupSize").swizzle([axis]);
             let known = if self.is_vulkan() { Known::Specializing } else { Known::Compiling };
- return Ok(known.of(self.convert(size, Type::U32, ty)?));
+            return Ok(known.of(self.convert(size, Type::U32, ty)?));
         }
         let wish = self.constant_name(constant).map_or_else(|| format!("spec{id}"), String::from);
         let (layout, value) = match self.owners[&id] {
@@ -228,8 +231,11 @@ impl Unit<'_> {
 
     fn arithmetic(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {
         let first = args.first().map_or(Type::VOID, |&arg| self.module.constants[arg].ty);
-        let mut known =
-            if self.dialect.is_some() || is_constant_operator(op, first, ty) { Known::Compiling } else { Known::Running };
+        let mut known = if self.dialect.is_some() || is_constant_operator(op, first, ty) {
+            Known::Compiling
+        } else {
+            Known::Running
+        };
         for &arg in args {
             known = known.max(self.spelled(arg)?.known);
         }

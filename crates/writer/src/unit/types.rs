@@ -110,7 +110,8 @@ impl Unit<'_> {
             return Ok(expr);
         }
         // Only GLSL's constructors convert and change the number of components at once.
-        if let (Some(_), Some(own), Some(wanted)) = (self.dialect, from.component(), to.component()) {
+        if let (Some(_), Some(own), Some(wanted)) = (self.dialect, from.component(), to.component())
+        {
             if from.rows() > to.rows() {
                 return self.convert(expr.swizzle(0..to.rows()), Type::vector(own, to.rows()), to);
             } else if from.rows() < to.rows() {
@@ -360,7 +361,8 @@ impl Unit<'_> {
         };
         let samples = if image.multisampled { "MS" } else { "" };
         let layers = if image.arrayed { "Array" } else { "" };
-        let name = format!("{}{kind}{dim}{samples}{layers}{suffix}", self.scalar_name(image.texel).1);
+        let name =
+            format!("{}{kind}{dim}{samples}{layers}{suffix}", self.scalar_name(image.texel).1);
         self.opaque_types.insert(name.clone());
         name
     }

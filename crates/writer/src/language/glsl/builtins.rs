@@ -262,7 +262,9 @@ impl<'a> Unit<'a> {
         };
         let is_special = members.iter().any(is_special);
         let mut qualifiers = self.qualifiers(outer, class);
-        if rows.first().is_none_or(|row| row.rate != Rate::Vertex) || qualifiers.layout.is_empty() && !is_special {
+        if rows.first().is_none_or(|row| row.rate != Rate::Vertex)
+            || qualifiers.layout.is_empty() && !is_special
+        {
             return Ok(String::new());
         }
         // A stride on this block would be ignored.

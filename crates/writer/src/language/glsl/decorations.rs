@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use raddle_glsl_tables::layout::{KEYWORDS, Meaning, QUALIFIERS};
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, RawDecoration, RawOperands, Scalar, Type, TypeData};
 
@@ -120,7 +121,8 @@ impl Unit<'_> {
         }
         for (kind, end) in LIMITS {
             if let Some(&[number, ..]) = annotations.get(kind)
-                && number >= end && self.is_vulkan()
+                && number >= end
+                && self.is_vulkan()
             {
                 return unsupported(format!(
                     "the {kind:?} {number}{}, which is above {}",
@@ -247,6 +249,13 @@ impl Unit<'_> {
             }
             qualifiers.words.push(word.into());
         }
+        // Before GLSL 4.20 and GLSL ES 3.10, these have a fixed order.
+        if self.is_opengl() {
+            let order = ["invariant", "flat", "noperspective"];
+            sort_by_key(&mut qualifiers.words, |word| {
+                order.iter().take_while(|it| *it != word).count()
+            });
+        }
         qualifiers.words.extend(self.verbatim(annotations, false));
         qualifiers
     }
@@ -270,10 +279,12 @@ impl Unit<'_> {
             Index => is_output && stage == ExecutionModel::Fragment,
             Stream => is_output && stage == ExecutionModel::Geometry,
             XfbBuffer | XfbStride | Offset => is_output && self.has_mode(ExecutionMode::Xfb),
-            DescriptorSet | Binding => matches!(
-                class,
-                Class::Uniform | Class::UniformConstant | Class::StorageBuffer | Class::Image
-            ) || class == Class::PushConstant && self.is_opengl(),
+            DescriptorSet | Binding => {
+                matches!(
+                    class,
+                    Class::Uniform | Class::UniformConstant | Class::StorageBuffer | Class::Image
+                ) || class == Class::PushConstant && self.is_opengl()
+            }
             InputAttachmentIndex => class == Class::UniformConstant,
             Invariant => is_output,
             Coherent | Volatile | Restrict | NonWritable | NonReadable => {

@@ -398,6 +398,11 @@ impl Lowering<'_, '_> {
                 });
                 AtomicIAdd
             }
+            AtomicLoad if self.unit.is_opengl() => {
+                operands.push(self.unit.literal(scalar, 0));
+                AtomicOr
+            }
+            AtomicStore if self.unit.is_opengl() => AtomicExchange,
             _ => intrinsic,
         });
 
@@ -437,7 +442,7 @@ impl Lowering<'_, '_> {
         let is_relaxed = semantics.iter().all(|bits| bits & !STORAGE_SEMANTICS == 0);
         if !is_relaxed
             || self.bits(scope) != Some(self.device_scope()) && self.unit.is_vulkan()
-            || matches!(intrinsic, AtomicLoad | AtomicStore)
+            || matches!(op, Op::Intrinsic(AtomicLoad | AtomicStore))
         {
             self.unit.enable("GL_KHR_memory_scope_semantics");
             args.push(self.scope(scope)?);

@@ -232,7 +232,9 @@ impl Unit<'_> {
         let mut text = format!("{head}{base} {name}{lengths}{initializer};\n");
         for (view, twin) in usage.twins {
             if self.is_opengl() {
-                return unsupported("a sampler that is used both with and without a depth reference");
+                return unsupported(
+                    "a sampler that is used both with and without a depth reference",
+                );
             }
             text += &format!("{head}{} {twin}{lengths};\n", self.view_name(element, view)?);
         }

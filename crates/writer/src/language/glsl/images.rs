@@ -137,7 +137,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Takes the image operands of `inst` apart. They follow their mask in the order of its bits.
-    pub(crate) fn extras(&mut self, inst: Value, intrinsic: Intrinsic, place: &Place) -> Result<Extras> {
+    pub(crate) fn extras(
+        &mut self,
+        inst: Value,
+        intrinsic: Intrinsic,
+        place: &Place,
+    ) -> Result<Extras> {
         let operands = intrinsic
             .image_mask_position()
             .and_then(|position| self.function.args(inst).get(position..));

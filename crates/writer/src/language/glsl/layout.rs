@@ -62,7 +62,8 @@ impl Unit<'_> {
         if self.is_varying(ty, class) {
             return None;
         }
-        let is_uniform = class == Class::Uniform && !self.module.types.is_storage_buffer(class, ty) || class == Class::PushConstant && self.is_opengl();
+        let is_uniform = class == Class::Uniform && !self.module.types.is_storage_buffer(class, ty)
+            || class == Class::PushConstant && self.is_opengl();
         if let Some(known) = self.layouts.get(&(ty, is_uniform)) {
             return known.clone();
         }
@@ -169,8 +170,8 @@ impl Unit<'_> {
     /// The elements that get room in an array of this length. A run-time array counts as one.
     pub(crate) fn laid_out_length(&mut self, length: Option<Constant>) -> Length {
         let Some(length) = length else { return Length { count: 1, is_disputed: false } };
-        let is_specialized = self.is_vulkan() &&
-            self.spelled(length).is_ok_and(|spelled| spelled.known != Known::Compiling);
+        let is_specialized = self.is_vulkan()
+            && self.spelled(length).is_ok_and(|spelled| spelled.known != Known::Compiling);
         match self.default_length(length) {
             _ if is_specialized && !self.owns_id(length) => Length { count: 1, is_disputed: true },
             Some(count) => Length { count, is_disputed: false },

@@ -28,7 +28,8 @@ impl<'a> Unit<'a> {
             (Capability::CooperativeMatrixConversionsNV, "GL_NV_cooperative_matrix2"),
         ];
         let is_vulkan = self.is_vulkan();
-        self.extensions.extend(extensions.into_iter().filter(|row| is_vulkan && has(row.0)).map(|row| row.1));
+        self.extensions
+            .extend(extensions.into_iter().filter(|row| is_vulkan && has(row.0)).map(|row| row.1));
         match self.vendor_extension() {
             Some(extension) => self.enable(extension.name()),
             None if Stages::RAY.contains(entry.stage) => self.enable("GL_EXT_ray_tracing"),
@@ -72,7 +73,9 @@ impl<'a> Unit<'a> {
                 // These only promise something, so a version without them can do without.
                 (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, _)
                     if !self.version().reaches(420, NEVER) => {}
-                (Mode::Invocations, _) if self.is_opengl() && self.module.constants.bits(mode.operands[0]) == Some(1) => {}
+                (Mode::Invocations, _)
+                    if self.is_opengl()
+                        && self.module.constants.bits(mode.operands[0]) == Some(1) => {}
                 (Mode::DepthGreater | Mode::DepthLess | Mode::DepthUnchanged, Some((row, _))) => {
                     _ = writeln!(others, "layout({}) out float gl_FragDepth;", row.name);
                 }
@@ -162,10 +165,8 @@ impl<'a> Unit<'a> {
             .modes
             .iter()
             .find(|mode| matches!(mode.kind, Mode::LocalSize | Mode::LocalSizeId));
-        match (
-            builtin.map(|(&constant, _)| constant).min().map(|size| &constants[size].kind),
-            mode,
-        ) {
+        match (builtin.map(|(&constant, _)| constant).min().map(|size| &constants[size].kind), mode)
+        {
             _ if !Stages::WORKGROUP.contains(self.entry.stage) => &[],
             (Some(ConstantKind::Composite(parts)), _) => parts,
             (_, mode) => mode.map_or(&[], |mode| &mode.operands),

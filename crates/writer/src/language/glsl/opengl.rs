@@ -58,7 +58,10 @@ const GPU_SHADER5: &[&str] = &["GL_ARB_gpu_shader5", "GL_EXT_gpu_shader5"];
 /// The formats of GLSL ES. Only images with one of the first three may be both read and written.
 const ES_FORMATS: [ImageFormat; 13] = {
     use ImageFormat::*;
-    [R32f, R32i, R32ui, Rgba32f, Rgba16f, Rgba8, Rgba8Snorm, Rgba32i, Rgba16i, Rgba8i, Rgba32ui, Rgba16ui, Rgba8ui]
+    [
+        R32f, R32i, R32ui, Rgba32f, Rgba16f, Rgba8, Rgba8Snorm, Rgba32i, Rgba16i, Rgba8i, Rgba32ui,
+        Rgba16ui, Rgba8ui,
+    ]
 };
 
 /// Whether a version has no built-in function for `inst`, so that one must be supplied.
@@ -70,8 +73,12 @@ pub(crate) fn lacks(version: Version, function: &Function, inst: Value) -> bool 
         Op::Alu(Alu::Select | Alu::And | Alu::Or) if node.ty.rows() > 1 => {
             if node.ty.component().is_some_and(Scalar::is_float) { [0, 0] } else { [450, 310] }
         }
-        Op::Intrinsic(PackSnorm2x16 | UnpackSnorm2x16 | PackHalf2x16 | UnpackHalf2x16) => [420, 300],
-        Op::Intrinsic(PackUnorm4x8 | UnpackUnorm4x8 | PackSnorm4x8 | UnpackSnorm4x8 | Frexp) => [400, 310],
+        Op::Intrinsic(PackSnorm2x16 | UnpackSnorm2x16 | PackHalf2x16 | UnpackHalf2x16) => {
+            [420, 300]
+        }
+        Op::Intrinsic(PackUnorm4x8 | UnpackUnorm4x8 | PackSnorm4x8 | UnpackSnorm4x8 | Frexp) => {
+            [400, 310]
+        }
         Op::Intrinsic(QuantizeToF16 | FmaKHR | NClamp | ExpectKHR) => return true,
         Op::Alu(Alu::Fma) | Op::Intrinsic(_) if node.op.effect() == Effect::Pure => {
             let Some(row) = Builtin::lowering_to(node.op).next() else { return false };
@@ -94,7 +101,11 @@ impl Unit<'_> {
         }
     }
 
-    pub(crate) fn need_any(&mut self, what: &str, mut extensions: impl Iterator<Item = &'static str>) {
+    pub(crate) fn need_any(
+        &mut self,
+        what: &str,
+        mut extensions: impl Iterator<Item = &'static str>,
+    ) {
         match extensions.find(|name| self.may_enable(name)) {
             Some(name) => _ = self.extensions.insert(name),
             None => self.lacks(what),
@@ -103,14 +114,20 @@ impl Unit<'_> {
 
     fn may_enable(&self, extension: &str) -> bool {
         let version = self.version();
-        EXTENSIONS.iter().any(|&(name, [desktop, es])| name == extension && version.reaches(desktop, es))
+        EXTENSIONS
+            .iter()
+            .any(|&(name, [desktop, es])| name == extension && version.reaches(desktop, es))
     }
 
     pub(crate) fn enable_in_opengl(&mut self, extension: &'static str) {
         let what = match extension {
-            "GL_EXT_spirv_intrinsics" => "a decoration, mode or built-in that only SPIR-V has".into(),
+            "GL_EXT_spirv_intrinsics" => {
+                "a decoration, mode or built-in that only SPIR-V has".into()
+            }
             "GL_EXT_buffer_reference" => "buffer references".into(),
-            "GL_EXT_nonuniform_qualifier" => "unsized or non-uniformly indexed descriptor arrays".into(),
+            "GL_EXT_nonuniform_qualifier" => {
+                "unsized or non-uniformly indexed descriptor arrays".into()
+            }
             "GL_EXT_shader_image_load_formatted" => "a load from an image without a format".into(),
             _ => format!("the features of {extension}"),
         };
@@ -130,7 +147,9 @@ impl Unit<'_> {
         if has_it {
             self.need("`precise`", [400, 320], GPU_SHADER5);
         } else {
-            self.warn(format!("{language} has no `precise`, so a compiler may fuse or reorder its operations"));
+            self.warn(format!(
+                "{language} has no `precise`, so a compiler may fuse or reorder its operations"
+            ));
         }
         has_it
     }
@@ -180,12 +199,16 @@ impl Unit<'_> {
                 return self.need("`gl_FragDepth` after early fragment tests", [420, NEVER], &[]);
             }
             (BuiltIn::HelperInvocation, _) => ([450, 310], &[]),
-            (BuiltIn::SampleMask, _) => ([400, 320], &["GL_OES_sample_variables", "GL_ARB_gpu_shader5"]),
+            (BuiltIn::SampleMask, _) => {
+                ([400, 320], &["GL_OES_sample_variables", "GL_ARB_gpu_shader5"])
+            }
             (BuiltIn::PrimitiveId, _) => ([150, 320], &["GL_EXT_geometry_shader"]),
             (BuiltIn::Layer, Stage::Fragment) => ([430, 320], &["GL_EXT_geometry_shader"]),
             (BuiltIn::ViewportIndex, Stage::Fragment) => ([430, NEVER], &[]),
             (BuiltIn::ViewportIndex, _) => ([410, NEVER], &[]),
-            (BuiltIn::PointSize, Stage::Geometry) => ([150, NEVER], &["GL_EXT_geometry_point_size"]),
+            (BuiltIn::PointSize, Stage::Geometry) => {
+                ([150, NEVER], &["GL_EXT_geometry_point_size"])
+            }
             (BuiltIn::PointSize, Stage::Vertex) => return,
             (BuiltIn::PointSize, _) => ([150, NEVER], &["GL_EXT_tessellation_point_size"]),
             _ => return,
@@ -201,11 +224,18 @@ impl Unit<'_> {
         }
         if matches!(class, Class::Input | Class::Output) {
             let element = types.innermost(ty);
-            let builtin = self.module.globals[global].annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-            if self.is_opengl() && matches!(builtin, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
+            let builtin = self.module.globals[global]
+                .annotations
+                .word(Decoration::BuiltIn)
+                .and_then(BuiltIn::from_u32);
+            if self.is_opengl()
+                && matches!(builtin, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance))
+            {
                 self.distances += self.module.part_count(ty).unwrap_or(0);
                 if self.distances > MAX_DISTANCES {
-                    return unsupported(format!("more than {MAX_DISTANCES} clip and cull distances"));
+                    return unsupported(format!(
+                        "more than {MAX_DISTANCES} clip and cull distances"
+                    ));
                 }
             }
             if element.component() == Some(Scalar::F64) {
@@ -229,9 +259,13 @@ impl Unit<'_> {
         use Decoration::*;
         let (since, extensions): (_, &[_]) = match kind {
             NoPerspective => ([130, NEVER], &["GL_NV_shader_noperspective_interpolation"]),
-            Sample => ([400, 320], &["GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"]),
+            Sample => {
+                ([400, 320], &["GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"])
+            }
             Index => ([330, NEVER], &["GL_EXT_blend_func_extended"]),
-            Component | XfbBuffer | XfbStride | Offset => ([440, NEVER], &["GL_ARB_enhanced_layouts"]),
+            Component | XfbBuffer | XfbStride | Offset => {
+                ([440, NEVER], &["GL_ARB_enhanced_layouts"])
+            }
             Stream => ([400, NEVER], &[]),
             _ => return,
         };
@@ -264,7 +298,9 @@ impl Unit<'_> {
         match (image.multisampled, image.storage, image.arrayed) {
             (false, ..) => {}
             (_, true, _) => self.need(what, [430, NEVER], &[]),
-            (.., true) => self.need(what, [150, 320], &["GL_OES_texture_storage_multisample_2d_array"]),
+            (.., true) => {
+                self.need(what, [150, 320], &["GL_OES_texture_storage_multisample_2d_array"])
+            }
             _ => self.need(what, [150, 310], &[]),
         }
     }
@@ -311,7 +347,9 @@ impl Lowering<'_, '_> {
                 self.unit.need("`textureGather`", [400, 310], GPU_SHADER5);
                 let place = self.handle(args[0])?;
                 let extras = self.extras(inst, intrinsic, &place)?;
-                if extras.offsets.is_some() || extras.offset.is_some_and(|it| !self.is_plain_constant(it)) {
+                if extras.offsets.is_some()
+                    || extras.offset.is_some_and(|it| !self.is_plain_constant(it))
+                {
                     self.unit.need("a gather with these offsets", [400, 320], GPU_SHADER5);
                 }
             }
@@ -328,7 +366,11 @@ impl Lowering<'_, '_> {
     /// `inst` is about one.
     fn interpolate_component(&mut self, inst: Value) -> Result<bool> {
         let [pointer] = self.operands(inst)?;
-        let (Op::Access, [base, path @ .., last]) = (self.function[pointer].op, self.function.args(pointer)) else { return Ok(false) };
+        let (Op::Access, [base, path @ .., last]) =
+            (self.function[pointer].op, self.function.args(pointer))
+        else {
+            return Ok(false);
+        };
         let base = self.place(*base)?;
         let vector = self.follow(base, path, false)?;
         if vector.ty.rows() == 1 || vector.ty.columns() > 1 {
@@ -354,7 +396,9 @@ impl Lowering<'_, '_> {
             Memory { buffers, images, shared } => {
                 names.extend(buffers.then_some("memoryBarrierBuffer"));
                 names.extend(images.then_some("memoryBarrierImage"));
-                names.extend((shared && is_compute && execution.is_none()).then_some("memoryBarrierShared"));
+                names.extend(
+                    (shared && is_compute && execution.is_none()).then_some("memoryBarrierShared"),
+                );
             }
         }
         if !names.is_empty() {
@@ -362,7 +406,9 @@ impl Lowering<'_, '_> {
         }
         match execution {
             Some(Scope::Workgroup) if self.avoids_confined => {
-                return unsupported("a barrier in the control flow of a tessellation control shader");
+                return unsupported(
+                    "a barrier in the control flow of a tessellation control shader",
+                );
             }
             Some(Scope::Workgroup) => names.push("barrier"),
             Some(_) => return unsupported("subgroup barriers"),

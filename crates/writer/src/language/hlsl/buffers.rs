@@ -19,18 +19,27 @@ pub(super) fn member(field: &Field, name: &str) -> String {
 }
 
 /// A `cbuffer`, whose members are globals. So they start with the name of the block's variable.
-pub(super) fn constant_buffer(unit: &mut Unit<'_>, global: Global, handle: Struct, register: &str) -> Result<Declared> {
+pub(super) fn constant_buffer(
+    unit: &mut Unit<'_>,
+    global: Global,
+    handle: Struct,
+    register: &str,
+) -> Result<Declared> {
     let data = &unit.module.types.structs[handle];
-    let own = unit.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
+    let own =
+        unit.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
     let name = unit.names.claim(data.annotations.name.as_deref().unwrap_or("Block"));
     let mut text = format!("cbuffer {name} : {register} {{\n");
     unit.resource_names.insert(global, name);
     let mut names = Vec::new();
     for (field, source) in unit.fields(&Hlsl, handle, None)?.iter().zip(&data.members) {
-        let name = unit.names.claim(&own.map_or_else(|| field.name.clone(), |own| format!("{own}_{}", field.name)));
+        let name = unit
+            .names
+            .claim(&own.map_or_else(|| field.name.clone(), |own| format!("{own}_{}", field.name)));
         let offset = source.annotations.word(Decoration::Offset).unwrap_or(0);
         let component = ["", ".y", ".z", ".w"][offset as usize % 16 / 4];
-        text += &format!("    {} : packoffset(c{}{component});\n", member(field, &name), offset / 16);
+        text +=
+            &format!("    {} : packoffset(c{}{component});\n", member(field, &name), offset / 16);
         names.push(name);
     }
     Ok(Declared { text: text + "};\n", members: Some(names.into()), ..Declared::default() })
@@ -38,7 +47,10 @@ pub(super) fn constant_buffer(unit: &mut Unit<'_>, global: Global, handle: Struc
 
 fn is_raw(l: &Lowering<'_, '_>, place: &Place) -> bool {
     let Some(Root::Global(global)) = place.root else { return false };
-    matches!(l.unit.facts.resources.get(&global), Some((Resource::StorageBuffer | Resource::ReadOnlyBuffer, _)))
+    matches!(
+        l.unit.facts.resources.get(&global),
+        Some((Resource::StorageBuffer | Resource::ReadOnlyBuffer, _))
+    )
 }
 
 /// The buffer and the offset of a place in a raw buffer, which looks like `buffer.words[offset]`.
@@ -58,15 +70,24 @@ pub(super) fn words_of_double(l: &mut Lowering<'_, '_>, double: Expr) -> Result<
 /// Lowers what uses a raw buffer. Returns whether `inst` does.
 pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool> {
     let op = l.function[inst].op;
-    let is_candidate = matches!(op, Op::Load | Op::Store | Op::Alu(Alu::Bitcast) | Op::Intrinsic(Intrinsic::ArrayLength));
-    let Some(&pointer) = l.function.args(inst).first().filter(|_| is_candidate) else { return Ok(false) };
+    let is_candidate = matches!(
+        op,
+        Op::Load | Op::Store | Op::Alu(Alu::Bitcast) | Op::Intrinsic(Intrinsic::ArrayLength)
+    );
+    let Some(&pointer) = l.function.args(inst).first().filter(|_| is_candidate) else {
+        return Ok(false);
+    };
     if !matches!(l.class(pointer), Ok((Class::StorageBuffer | Class::Uniform, _))) {
         return Ok(false);
     }
     let place = l.place(pointer)?;
     if op == Op::Intrinsic(Intrinsic::ArrayLength) {
         let bytes = l.output(Type::U32)?;
-        l.out.push(Stmt::eval(place.expr.method("GetDimensions", Effect::Pure, [bytes.clone().out()])));
+        l.out.push(Stmt::eval(place.expr.method(
+            "GetDimensions",
+            Effect::Pure,
+            [bytes.clone().out()],
+        )));
         return l.define_as(inst, bytes, Type::U32).map(|()| true);
     }
     let Some([buffer, offset]) = raw_parts(l, &place) else { return Ok(false) };
@@ -98,7 +119,11 @@ pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>
                 _ if is_words => l.bitcast(value, ty, words)?,
                 _ => value,
             };
-            l.out.push(Stmt::eval(buffer.method(&format!("Store{suffix}"), Effect::Writes, [offset, value])));
+            l.out.push(Stmt::eval(buffer.method(
+                &format!("Store{suffix}"),
+                Effect::Writes,
+                [offset, value],
+            )));
         }
         _ => l.bindings[inst] = Some(Binding::Place(Place { ty: l.class(inst)?.1, ..place })),
     }

@@ -13,7 +13,13 @@ use crate::{Result, unsupported};
 
 /// The components that an image is declared with. Atomics and FXC's loads want just one.
 fn components(image: Image) -> u32 {
-    if image.storage && matches!(image.format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui) { 1 } else { 4 }
+    if image.storage
+        && matches!(image.format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui)
+    {
+        1
+    } else {
+        4
+    }
 }
 
 pub(super) fn texture_type(unit: &mut Unit<'_>, image: Image) -> Result<String> {
@@ -21,7 +27,9 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, image: Image) -> Result<String> 
     let shape = match image.dim {
         Dim::DimSubpassData | Dim::DimTileImageDataEXT => return unsupported("subpass inputs"),
         Dim::DimRect => return unsupported("rectangle textures"),
-        _ if image.multisampled && image.storage => return unsupported("multisampled storage images"),
+        _ if image.multisampled && image.storage => {
+            return unsupported("multisampled storage images");
+        }
         _ if image.texel.bits() != 32 => return unsupported("images of this type"),
         Dim::DimBuffer => "Buffer".into(),
         Dim::Dim1D => format!("Texture1D{layers}"),
@@ -49,18 +57,28 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
     let (name, level) = match (sample.gathered, sample.level) {
         _ if sample.least_level.is_some() => return unsupported("a clamp on the level of detail"),
         (Some(_), _) if is_compared => ("GatherCmpRed", vec![]),
-        (Some(component), _) => (["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component as usize], vec![]),
-        _ if !sample.has_small_offset => return unsupported("a texel offset that is not a constant from -8 to 7"),
+        (Some(component), _) => {
+            (["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component as usize], vec![])
+        }
+        _ if !sample.has_small_offset => {
+            return unsupported("a texel offset that is not a constant from -8 to 7");
+        }
         (_, Level::Implicit) if is_compared => ("SampleCmp", vec![]),
         (_, Level::Zero) if is_compared => ("SampleCmpLevelZero", vec![]),
-        _ if is_compared => return unsupported("a depth comparison with a bias, gradients or a level other than 0"),
+        _ if is_compared => {
+            return unsupported("a depth comparison with a bias, gradients or a level other than 0");
+        }
         (_, Level::Implicit) => ("Sample", vec![]),
         (_, Level::Zero) => ("SampleLevel", vec![zero]),
         (_, Level::Explicit(level)) => ("SampleLevel", vec![level]),
         (_, Level::Bias(bias)) => ("SampleBias", vec![bias]),
         (_, Level::Gradients(both)) => ("SampleGrad", both.into()),
     };
-    let args = [sample.sampler, sample.coordinate].into_iter().chain(sample.reference).chain(level).chain(sample.offset);
+    let args = [sample.sampler, sample.coordinate]
+        .into_iter()
+        .chain(sample.reference)
+        .chain(level)
+        .chain(sample.offset);
     Ok(sample.texture.method(name, sample.effect, args))
 }
 
@@ -88,10 +106,14 @@ pub(super) fn texel(l: &mut Lowering<'_, '_>, access: Access) -> Result<Option<E
 }
 
 /// `GetDimensions` answers all questions at once, through its parameters.
-pub(super) fn query(l: &mut Lowering<'_, '_>, Query { image, texture, asks, level, axes }: Query) -> Result<Expr> {
+pub(super) fn query(
+    l: &mut Lowering<'_, '_>,
+    Query { image, texture, asks, level, axes }: Query,
+) -> Result<Expr> {
     let is_faces = image.storage && image.dim == Dim::DimCube;
     let has_levels = !image.storage && !image.multisampled && image.dim != Dim::DimBuffer;
-    let count = axes + u32::from(image.arrayed || is_faces) + u32::from(has_levels || image.multisampled);
+    let count =
+        axes + u32::from(image.arrayed || is_faces) + u32::from(has_levels || image.multisampled);
     let mut answers = (0..count).map(|_| l.output(Type::U32)).collect::<Result<Vec<_>>>()?;
     let level = has_levels.then(|| level.unwrap_or(Expr::name("0u")));
     let args = level.into_iter().chain(answers.iter().cloned().map(Expr::out));

@@ -5,11 +5,15 @@
 mod buffers;
 mod images;
 
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
+use raddle_ir::spirv::{
+    BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
+};
 use raddle_ir::{Alu, Effect, Global, Intrinsic, Op, Scalar, Type, TypeData, Value, eval};
 
 use crate::build::{Lowering, Place};
-use crate::dialect::{Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source};
+use crate::dialect::{
+    Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source,
+};
 use crate::function::Draft;
 use crate::names::{Words, without_shape};
 use crate::slots::Kind as Resource;
@@ -77,7 +81,9 @@ impl Dialect for Hlsl {
     }
 
     fn is_function(&self, name: &str) -> bool {
-        let is_family = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead"].iter().any(|stem| name.starts_with(stem));
+        let is_family = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead"]
+            .iter()
+            .any(|stem| name.starts_with(stem));
         FUNCTIONS.contains(name) || is_family && !name.contains('_')
     }
 
@@ -100,13 +106,25 @@ impl Dialect for Hlsl {
     }
 
     fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName {
-        TypeName { lengths: format!("[{}]{}", length.unwrap_or_default(), element.lengths), ..element }
+        TypeName {
+            lengths: format!("[{}]{}", length.unwrap_or_default(), element.lengths),
+            ..element
+        }
     }
 
     fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
         let lines = |field: &Field| {
-            let words = |side, bytes| (0..bytes / 4).map(|at| format!("    uint {}{side}{at};\n", field.padding)).collect::<String>();
-            format!("{}    {};\n{}", words("_before", field.placed.before), buffers::member(field, &field.name), words("_word", field.placed.after))
+            let words = |side, bytes| {
+                (0..bytes / 4)
+                    .map(|at| format!("    uint {}{side}{at};\n", field.padding))
+                    .collect::<String>()
+            };
+            format!(
+                "{}    {};\n{}",
+                words("_before", field.placed.before),
+                buffers::member(field, &field.name),
+                words("_word", field.placed.after)
+            )
         };
         format!(" {{\n{}}};", fields.iter().map(lines).collect::<String>())
     }
@@ -138,7 +156,8 @@ impl Dialect for Hlsl {
             (Some(_), 1) => cast(name, parts.remove(0)),
             (Some(_), _) => Expr::new(Kind::Build(name.into()), parts),
             (None, _) => {
-                let parts = unit.with_padding(ty, parts, |bytes| vec![number(0u32); bytes as usize / 4]);
+                let parts =
+                    unit.with_padding(ty, parts, |bytes| vec![number(0u32); bytes as usize / 4]);
                 Expr::new(Kind::List("".into()), parts)
             }
         }
@@ -150,7 +169,9 @@ impl Dialect for Hlsl {
 
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         let name = match (from.component().map(Scalar::bits), to.component()) {
-            _ if from.rows() != to.rows() => return unsupported("a bit cast between vectors of different lengths"),
+            _ if from.rows() != to.rows() => {
+                return unsupported("a bit cast between vectors of different lengths");
+            }
             (Some(32), Some(Scalar::F32)) => "asfloat",
             (Some(32), Some(Scalar::I32)) => "asint",
             (Some(32), Some(Scalar::U32)) => "asuint",
@@ -185,16 +206,24 @@ impl Dialect for Hlsl {
             }
             // A point is one pixel.
             PointSize => return Some((Source::Nowhere, Type::F32)),
-            PointCoord => return Some((Source::Value("float2(0.5f, 0.5f)"), Type::vector(Scalar::F32, 2))),
+            PointCoord => {
+                return Some((Source::Value("float2(0.5f, 0.5f)"), Type::vector(Scalar::F32, 2)));
+            }
             ClipDistance => ("SV_ClipDistance", Type::F32),
             CullDistance => ("SV_CullDistance", Type::F32),
             VertexIndex => ("SV_VertexID", Type::U32),
             InstanceIndex => ("SV_InstanceID", Type::U32),
             PrimitiveId => ("SV_PrimitiveID", Type::U32),
-            Layer if class == Class::Input || !is_model_5(unit) => ("SV_RenderTargetArrayIndex", Type::U32),
-            ViewportIndex if class == Class::Input || !is_model_5(unit) => ("SV_ViewportArrayIndex", Type::U32),
+            Layer if class == Class::Input || !is_model_5(unit) => {
+                ("SV_RenderTargetArrayIndex", Type::U32)
+            }
+            ViewportIndex if class == Class::Input || !is_model_5(unit) => {
+                ("SV_ViewportArrayIndex", Type::U32)
+            }
             FrontFacing => ("SV_IsFrontFace", Type::BOOL),
-            FragDepth if unit.has_mode(Mode::EarlyFragmentTests) => return Some((Source::Nowhere, Type::F32)),
+            FragDepth if unit.has_mode(Mode::EarlyFragmentTests) => {
+                return Some((Source::Nowhere, Type::F32));
+            }
             FragDepth => ("SV_Depth", Type::F32),
             FragStencilRefEXT if !is_model_5(unit) => ("SV_StencilRef", Type::U32),
             SampleId => ("SV_SampleIndex", Type::U32),
@@ -203,8 +232,12 @@ impl Dialect for Hlsl {
             LocalInvocationIndex => ("SV_GroupIndex", Type::U32),
             GlobalInvocationId => ("SV_DispatchThreadID", words),
             WorkgroupId => ("SV_GroupID", words),
-            SubgroupSize if !is_model_5(unit) => return Some((Source::Value("WaveGetLaneCount()"), Type::U32)),
-            SubgroupLocalInvocationId if !is_model_5(unit) => return Some((Source::Value("WaveGetLaneIndex()"), Type::U32)),
+            SubgroupSize if !is_model_5(unit) => {
+                return Some((Source::Value("WaveGetLaneCount()"), Type::U32));
+            }
+            SubgroupLocalInvocationId if !is_model_5(unit) => {
+                return Some((Source::Value("WaveGetLaneIndex()"), Type::U32));
+            }
             _ => return None,
         };
         Some((Source::Attribute(name), ty))
@@ -214,8 +247,12 @@ impl Dialect for Hlsl {
         let semantic = match port.attribute {
             Some(name) => name.into(),
             // The position takes the last of the 32 registers.
-            None if port.location + u32::from(port.is_varying) >= 32 => return unsupported("a location this high"),
-            None if port.is_varying || port.class == Class::Input => format!("TEXCOORD{}", port.location),
+            None if port.location + u32::from(port.is_varying) >= 32 => {
+                return unsupported("a location this high");
+            }
+            None if port.is_varying || port.class == Class::Input => {
+                format!("TEXCOORD{}", port.location)
+            }
             None => match port.location + port.annotations.word(Decoration::Index).unwrap_or(0) {
                 target @ ..8 => format!("SV_Target{target}"),
                 _ => return unsupported("more than 8 render targets"),
@@ -225,9 +262,13 @@ impl Dialect for Hlsl {
             (port.is_flat(), "nointerpolation "),
             (!port.is_flat() && port.has(Decoration::NoPerspective), "noperspective "),
             (!port.is_flat() && port.has(Decoration::Sample), "sample "),
-            (!port.is_flat() && !port.has(Decoration::Sample) && port.has(Decoration::Centroid), "centroid "),
+            (
+                !port.is_flat() && !port.has(Decoration::Sample) && port.has(Decoration::Centroid),
+                "centroid ",
+            ),
         ];
-        let mut text: String = words.iter().filter(|word| word.0 && port.is_varying).map(|word| word.1).collect();
+        let mut text: String =
+            words.iter().filter(|word| word.0 && port.is_varying).map(|word| word.1).collect();
         if port.class == Class::Output && port.has(Decoration::Invariant) {
             text += "precise ";
         }
@@ -243,7 +284,8 @@ impl Dialect for Hlsl {
         let (class, ty) = unit.class_and_type(global);
         let Some(&(kind, slot)) = unit.facts.resources.get(&global) else {
             if class == Class::Workgroup {
-                unit.state.shared_bytes = unit.least_bytes(ty).saturating_add(unit.state.shared_bytes);
+                unit.state.shared_bytes =
+                    unit.least_bytes(ty).saturating_add(unit.state.shared_bytes);
             }
             if unit.state.shared_bytes > MAX_SHARED {
                 return unsupported(format!("more than {MAX_SHARED} bytes of shared memory"));
@@ -251,7 +293,11 @@ impl Dialect for Hlsl {
             let ty = unit.type_name(ty)?;
             let text = match class {
                 Class::Workgroup => format!("groupshared {};\n", ty.declare(name)),
-                _ => format!("static {}{};\n", ty.declare(name), unit.first_value(global)?.unwrap_or(format!(" = ({ty})0"))),
+                _ => format!(
+                    "static {}{};\n",
+                    ty.declare(name),
+                    unit.first_value(global)?.unwrap_or(format!(" = ({ty})0"))
+                ),
             };
             return Ok(Declared { text, ..Declared::default() });
         };
@@ -269,16 +315,28 @@ impl Dialect for Hlsl {
         let (element, lengths) = unit.peel_arrays(ty)?;
         let base = match (letter, unit.image_in(global), unit.module.types.get(ty)) {
             (_, Some(image), _) => images::texture_type(unit, image)?,
-            ('s', ..) if unit.facts.uses.compared.contains(&global) => "SamplerComparisonState".into(),
+            ('s', ..) if unit.facts.uses.compared.contains(&global) => {
+                "SamplerComparisonState".into()
+            }
             ('s', ..) => "SamplerState".into(),
             ('t', ..) => "ByteAddressBuffer".into(),
             ('u', ..) => "RWByteAddressBuffer".into(),
-            (.., TypeData::Struct(handle)) => return buffers::constant_buffer(unit, global, handle, &register),
-            _ if is_model_5(unit) || !unit.fits_as_struct(element) => return unsupported("this array of uniform blocks"),
+            (.., TypeData::Struct(handle)) => {
+                return buffers::constant_buffer(unit, global, handle, &register);
+            }
+            _ if is_model_5(unit) || !unit.fits_as_struct(element) => {
+                return unsupported("this array of uniform blocks");
+            }
             _ => format!("ConstantBuffer<{}>", unit.type_name(element)?),
         };
-        let is_coherent = letter == 'u' && (unit.says(global, Decoration::Coherent) || unit.says(global, Decoration::Volatile) || unit.module.vulkan_memory_model);
-        let text = format!("{}{base} {name}{lengths} : {register};\n", if is_coherent { "globallycoherent " } else { "" });
+        let is_coherent = letter == 'u'
+            && (unit.says(global, Decoration::Coherent)
+                || unit.says(global, Decoration::Volatile)
+                || unit.module.vulkan_memory_model);
+        let text = format!(
+            "{}{base} {name}{lengths} : {register};\n",
+            if is_coherent { "globallycoherent " } else { "" }
+        );
         Ok(Declared { text, ..Declared::default() })
     }
 
@@ -297,17 +355,34 @@ impl Dialect for Hlsl {
     fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
         let result = match &head.result {
             // Only a type with a name of its own can be returned.
-            Some(ty) if !ty.lengths.is_empty() => unit.declare(&format!("typedef {} ", ty.base), &format!("{}_array", ty.base), &format!("{};", ty.lengths)),
+            Some(ty) if !ty.lengths.is_empty() => unit.declare(
+                &format!("typedef {} ", ty.base),
+                &format!("{}_array", ty.base),
+                &format!("{};", ty.lengths),
+            ),
             Some(ty) => ty.base.clone(),
             None => "void".into(),
         };
         let interface = &unit.state.interface;
         if head.is_main {
             // Direct3D packs these in their order, and the vertex shader has no counterpart of the later ones.
-            head.parameters.sort_by_key(|it| ["SV_Position", "Distance", "Index"].iter().position(|end| it.ends_with(end) && !it.ends_with("SampleIndex")).unwrap_or(3));
-            head.parameters.splice(..0, interface.sides[0].names.iter().map(|[name, ty]| format!("{ty} {name}")));
+            head.parameters.sort_by_key(|it| {
+                ["SV_Position", "Distance", "Index"]
+                    .iter()
+                    .position(|end| it.ends_with(end) && !it.ends_with("SampleIndex"))
+                    .unwrap_or(3)
+            });
+            head.parameters.splice(
+                ..0,
+                interface.sides[0].names.iter().map(|[name, ty]| format!("{ty} {name}")),
+            );
         }
-        Ok(format!("{}{result} {}{}", if head.is_main { &interface.attributes } else { "" }, head.name, head.list()))
+        Ok(format!(
+            "{}{result} {}{}",
+            if head.is_main { &interface.attributes } else { "" },
+            head.name,
+            head.list()
+        ))
     }
 
     /// It is never `out`, which FXC wants set on every path.
@@ -321,7 +396,12 @@ impl Dialect for Hlsl {
         walk_mut(&mut draft.body, &mut |stmt| {
             if is_model_5 && matches!(stmt.form, Form::Loop(_)) && stmt.attribute.is_none() {
                 let mut is_tied = false;
-                walk(std::slice::from_ref(stmt), &mut |it| is_tied |= it.exprs.iter().any(|expr| expr.any(&mut |node| node.own_effect() == Effect::Convergent)));
+                walk(std::slice::from_ref(stmt), &mut |it| {
+                    is_tied |= it
+                        .exprs
+                        .iter()
+                        .any(|expr| expr.any(&mut |node| node.own_effect() == Effect::Convergent))
+                });
                 stmt.attribute = is_tied.then_some("dont_unroll");
             }
         });
@@ -351,7 +431,10 @@ impl Dialect for Hlsl {
             }
             (Op::Intrinsic(UnpackHalf2x16), &[word]) => {
                 let word = l.value_as(word, Type::U32)?;
-                Expr::call("f16tof32", [Expr::call("uint2", [word.clone().infix("&", low), word.infix(">>", high)])])
+                Expr::call(
+                    "f16tof32",
+                    [Expr::call("uint2", [word.clone().infix("&", low), word.infix(">>", high)])],
+                )
             }
             (Op::Intrinsic(PackDouble2x32), &[words]) => {
                 let words = l.value(words)?;
@@ -364,11 +447,17 @@ impl Dialect for Hlsl {
             // The offset is in sixteenths of a pixel.
             (Op::Intrinsic(InterpolateAtOffset), &[input, offset]) => {
                 let steps = Expr::call("int2", [l.value(offset)?.infix("*", Expr::name("16.0f"))]);
-                Expr::new(Kind::Call("EvaluateAttributeSnapped".into(), Effect::Convergent), [l.place(input)?.expr, steps])
+                Expr::new(
+                    Kind::Call("EvaluateAttributeSnapped".into(), Effect::Convergent),
+                    [l.place(input)?.expr, steps],
+                )
             }
             // A literal has no type of its own, and DXC would take 64 bits for these.
-            (Op::Alu(Alu::Shl | Alu::SShr), &[value, _]) | (Op::Alu(Alu::Select), &[_, value, _])
-                if l.ty(inst) == Type::I32 && l.function.literal(value).is_some() && l.bindings[value].is_none() =>
+            (Op::Alu(Alu::Shl | Alu::SShr), &[value, _])
+            | (Op::Alu(Alu::Select), &[_, value, _])
+                if l.ty(inst) == Type::I32
+                    && l.function.literal(value).is_some()
+                    && l.bindings[value].is_none() =>
             {
                 let typed = Expr::new(Kind::Build("int".into()), [l.value(value)?]);
                 l.bindings[value] = Some(crate::build::Binding::Expr(typed));
@@ -393,7 +482,12 @@ impl Dialect for Hlsl {
         images::query(l, query)
     }
 
-    fn atomic(&self, l: &mut Lowering<'_, '_>, place: Place, Atomic { name, ty, mut operands }: Atomic) -> Result<Expr> {
+    fn atomic(
+        &self,
+        l: &mut Lowering<'_, '_>,
+        place: Place,
+        Atomic { name, ty, mut operands }: Atomic,
+    ) -> Result<Expr> {
         let name = match name {
             "Load" => {
                 operands.push(l.unit.zero(ty)?);
@@ -414,9 +508,16 @@ impl Dialect for Hlsl {
         let name = format!("Interlocked{name}");
         operands.push(old.clone().out());
         let call = match buffers::raw_parts(l, &place) {
-            Some([buffer, offset]) => buffer.method(&name, Effect::Writes, [offset].into_iter().chain(operands)),
-            None if place.ty != ty => return unsupported("an atomic comparison with the other sign"),
-            None => Expr::new(Kind::Call(name.into(), Effect::Writes), [place.expr.out()].into_iter().chain(operands)),
+            Some([buffer, offset]) => {
+                buffer.method(&name, Effect::Writes, [offset].into_iter().chain(operands))
+            }
+            None if place.ty != ty => {
+                return unsupported("an atomic comparison with the other sign");
+            }
+            None => Expr::new(
+                Kind::Call(name.into(), Effect::Writes),
+                [place.expr.out()].into_iter().chain(operands),
+            ),
         };
         l.out.push(Stmt::eval(call));
         Ok(old)

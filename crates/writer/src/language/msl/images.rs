@@ -17,7 +17,9 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
         Dim::DimSubpassData | Dim::DimTileImageDataEXT => return unsupported("subpass inputs"),
         Dim::DimRect => return unsupported("rectangle textures"),
         Dim::Dim1D if is_depth => return unsupported("1D shadow textures"),
-        _ if image.multisampled && image.storage => return unsupported("multisampled storage images"),
+        _ if image.multisampled && image.storage => {
+            return unsupported("multisampled storage images");
+        }
         _ if image.texel.bits() == 64 => return unsupported("images of this type"),
         Dim::DimBuffer => "_buffer",
         Dim::Dim1D => "1d",
@@ -32,7 +34,8 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
         (false, true) => ", access::write",
         (_, false) => ", access::read",
     };
-    let [kind, layers] = [if is_depth { "depth" } else { "texture" }, if image.arrayed { "_array" } else { "" }];
+    let [kind, layers] =
+        [if is_depth { "depth" } else { "texture" }, if image.arrayed { "_array" } else { "" }];
     Ok(format!("{kind}{shape}{layers}<{}{access}>", unit.type_name(Type::scalar(image.texel))?))
 }
 
@@ -53,7 +56,9 @@ pub(super) fn sample(_: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
         _ => "gradient2d",
     };
     args.extend(match sample.level {
-        _ if dim == Dim::Dim1D && sample.offset.is_some() => return unsupported("an offset in a 1D texture"),
+        _ if dim == Dim::Dim1D && sample.offset.is_some() => {
+            return unsupported("an offset in a 1D texture");
+        }
         // It has only one level.
         _ if dim == Dim::Dim1D => None,
         Level::Implicit => None,
@@ -62,11 +67,19 @@ pub(super) fn sample(_: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
         Level::Bias(bias) => Some(Expr::call("bias", [bias])),
         Level::Gradients(both) => Some(Expr::call(gradient, both)),
     });
-    args.extend(sample.least_level.filter(|_| dim != Dim::Dim1D).map(|least| Expr::call("min_lod_clamp", [least])));
+    args.extend(
+        sample
+            .least_level
+            .filter(|_| dim != Dim::Dim1D)
+            .map(|least| Expr::call("min_lod_clamp", [least])),
+    );
     match sample.gathered.filter(|&component| component > 0 && !sample.is_depth) {
         Some(component) => {
             args.extend(sample.offset.or((dim != Dim::DimCube).then(|| Expr::name("int2(0)"))));
-            args.push(Expr::name(format!("component::{}", ["x", "y", "z", "w"][component as usize])));
+            args.push(Expr::name(format!(
+                "component::{}",
+                ["x", "y", "z", "w"][component as usize]
+            )));
         }
         None => args.extend(sample.offset),
     }
@@ -79,25 +92,41 @@ pub(super) fn texel(l: &mut Lowering<'_, '_>, access: Access) -> Result<Expr> {
     let axes = if is_cube { 2 } else { dimensions(image) };
     let unsigned = |expr| Expr::call("uint", [expr]);
     let mut args = Vec::from_iter(access.value.clone());
-    args.push(l.unit.convert(access.position, Type::vector(Scalar::I32, axes), Type::vector(Scalar::U32, axes))?);
+    args.push(l.unit.convert(
+        access.position,
+        Type::vector(Scalar::I32, axes),
+        Type::vector(Scalar::U32, axes),
+    )?);
     match access.layer.map(unsigned) {
-        Some(face) if is_cube && image.arrayed => args.extend(["%", "/"].map(|it| face.clone().infix(it, Expr::name("6u")))),
+        Some(face) if is_cube && image.arrayed => {
+            args.extend(["%", "/"].map(|it| face.clone().infix(it, Expr::name("6u"))))
+        }
         layer => args.extend(layer),
     }
-    args.extend(access.level.filter(|level| image.dim != Dim::Dim1D && (image.multisampled || !level.is("0"))).map(unsigned));
+    args.extend(
+        access
+            .level
+            .filter(|level| image.dim != Dim::Dim1D && (image.multisampled || !level.is("0")))
+            .map(unsigned),
+    );
     if access.value.is_some() {
         return Ok(access.texture.method("write", access.effect, args));
     }
     // Without this, a read may miss the same invocation's write.
     let uses = &l.unit.facts.uses;
-    let is_this = |global: &Global| l.unit.variables.get(global).is_some_and(|it| it.expr == *access.texture.root());
+    let is_this = |global: &Global| {
+        l.unit.variables.get(global).is_some_and(|it| it.expr == *access.texture.root())
+    };
     if image.storage && uses.written.iter().any(is_this) {
         l.out.push(Stmt::eval(access.texture.clone().method("fence", Effect::Writes, [])));
     }
     Ok(access.texture.method("read", access.effect, args))
 }
 
-pub(super) fn query(l: &mut Lowering<'_, '_>, Query { image, texture, asks, level, axes }: Query) -> Result<Expr> {
+pub(super) fn query(
+    l: &mut Lowering<'_, '_>,
+    Query { image, texture, asks, level, axes }: Query,
+) -> Result<Expr> {
     let ask = |name, level: Option<Expr>| texture.clone().method(name, Effect::Pure, level);
     match asks {
         Intrinsic::ImageQueryLevels => return Ok(ask("get_num_mip_levels", None)),

@@ -4,18 +4,22 @@
 
 mod images;
 
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
+use raddle_ir::spirv::{
+    BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
+};
 use raddle_ir::{Effect, Global, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval};
 
 use crate::build::{Binding, Lowering, Place};
-use crate::dialect::{Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source};
+use crate::dialect::{
+    Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source,
+};
 use crate::function::Draft;
 use crate::names::{Words, without_shape};
 use crate::slots::Kind as Resource;
 use crate::tree::{Expr, Form, Kind, Role, Stmt};
 use crate::unit::literals::signed;
 use crate::unit::types::TypeName;
-use crate::unit::{Known, Spelled, Unit};
+use crate::unit::{Known, Shape, Spelled, Unit};
 use crate::{Result, unsupported};
 
 /// The keywords of C++ and of Metal, and the macros of its library.
@@ -32,7 +36,8 @@ static KEYWORDS: Words = Words::new(
     uint8_t uint16_t uint32_t uint64_t",
 );
 
-static SCALARS: Words = Words::new("bool char uchar short ushort int uint long ulong half float double bfloat");
+static SCALARS: Words =
+    Words::new("bool char uchar short ushort int uint long ulong half float double bfloat");
 
 /// The names in the namespace `metal`, which a global of the same name would make ambiguous.
 static LIBRARY: Words = Words::new(
@@ -54,15 +59,66 @@ const MAX_ID: u32 = 0xFFFF;
 
 pub(super) struct Msl;
 
+/// An array of buffers. Each is a parameter of the entry point, which lists references to them.
+fn buffer_array(
+    unit: &mut Unit<'_>,
+    ty: Type,
+    space: &str,
+    name: &str,
+    first: u32,
+) -> Result<Declared> {
+    let Some((element, count)) =
+        unit.module.fixed_array(ty).filter(|it| unit.module.fixed_array(it.0).is_none())
+    else {
+        return unsupported("arrays of arrays of descriptors");
+    };
+    let block = unit.type_name(element)?.base;
+    let holder = unit.declare(
+        "struct ",
+        &format!("{block}_reference"),
+        &format!(" {{\n    {space} {block}& value;\n}};"),
+    );
+    let names: Vec<_> =
+        (0..count).map(|index| unit.names.claim(&format!("{name}_{index}"))).collect();
+    let elements: Vec<_> = names.iter().map(|name| format!("{{{name}}}")).collect();
+    Ok(Declared {
+        parameter: Some(format!("thread const {holder}* {name}")),
+        in_head: (first..)
+            .zip(&names)
+            .map(|(slot, name)| format!("{space} {block}& {name} [[buffer({slot})]]"))
+            .collect(),
+        in_body: Some(format!("const {holder} {name}[] = {{{}}}", elements.join(", "))),
+        shape: Some(Shape::Array { element: None, is_wrapped: true }.into()),
+        ..Declared::default()
+    })
+}
+
 impl Dialect for Msl {
     fn is_keyword(&self, name: &str) -> bool {
-        let is_macro = ["M_", "FLT_", "HALF_", "INT_", "UINT_", "METAL_"].iter().any(|stem| name.starts_with(stem))
+        let is_macro = ["M_", "FLT_", "HALF_", "INT_", "UINT_", "METAL_"]
+            .iter()
+            .any(|stem| name.starts_with(stem))
             && name.ends_with(|last: char| last.is_ascii_uppercase());
-        is_macro || KEYWORDS.contains(name) || SCALARS.contains(without_shape(name.trim_start_matches("packed_")))
+        is_macro
+            || KEYWORDS.contains(name)
+            || SCALARS.contains(without_shape(name.trim_start_matches("packed_")))
     }
 
     fn is_function(&self, name: &str) -> bool {
-        let stems = ["simd_", "quad_", "atomic_", "pack_", "unpack_", "texture1d", "texture2d", "texture3d", "texturecube", "texture_buffer", "depth2d", "depthcube"];
+        let stems = [
+            "simd_",
+            "quad_",
+            "atomic_",
+            "pack_",
+            "unpack_",
+            "texture1d",
+            "texture2d",
+            "texture3d",
+            "texturecube",
+            "texture_buffer",
+            "depth2d",
+            "depthcube",
+        ];
         let has_suffix = name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
         LIBRARY.contains(name) || !has_suffix && stems.iter().any(|stem| name.starts_with(stem))
     }
@@ -85,16 +141,29 @@ impl Dialect for Msl {
 
     fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName {
         match length {
-            Some(length) => TypeName { base: format!("array<{element}, {length}>"), lengths: String::new() },
+            Some(length) => {
+                TypeName { base: format!("array<{element}, {length}>"), lengths: String::new() }
+            }
             None => TypeName { lengths: "[1]".into(), ..element },
         }
     }
 
     fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
         let lines = |Field { name, ty, placed, padding, .. }: &Field| {
-            let gap = |side, bytes| if bytes == 0 { String::new() } else { format!("    char {padding}{side}[{bytes}];\n") };
+            let gap = |side, bytes| {
+                if bytes == 0 {
+                    String::new()
+                } else {
+                    format!("    char {padding}{side}[{bytes}];\n")
+                }
+            };
             let packed = if placed.is_packed { "packed_" } else { "" };
-            format!("{}    {packed}{};\n{}", gap("_before", placed.before), ty.declare(name), gap("", placed.after))
+            format!(
+                "{}    {packed}{};\n{}",
+                gap("_before", placed.before),
+                ty.declare(name),
+                gap("", placed.after)
+            )
         };
         format!(" {{\n{}}};", fields.iter().map(lines).collect::<String>())
     }
@@ -117,7 +186,8 @@ impl Dialect for Msl {
         if ty.component().is_some() {
             return Expr::new(Kind::Build(name.into()), parts);
         }
-        let parts = unit.with_padding(ty, parts, |bytes| Vec::from_iter((bytes > 0).then(|| Expr::name("{}"))));
+        let parts = unit
+            .with_padding(ty, parts, |bytes| Vec::from_iter((bytes > 0).then(|| Expr::name("{}"))));
         Expr::new(Kind::List(name.into()), parts)
     }
 
@@ -134,14 +204,28 @@ impl Dialect for Msl {
         Some("constant ")
     }
 
-    fn specializable(&self, unit: &mut Unit<'_>, id: u32, wish: &str, ty: Type, default: Expr) -> Result<(String, Spelled)> {
+    fn specializable(
+        &self,
+        unit: &mut Unit<'_>,
+        id: u32,
+        wish: &str,
+        ty: Type,
+        default: Expr,
+    ) -> Result<(String, Spelled)> {
         if id > MAX_ID {
             return unsupported(format!("a specialization constant with the id {id}"));
         }
         let before = format!("constant {} ", unit.type_name(ty)?);
-        let given = Expr::name(unit.declare(&before, &format!("{wish}_given"), &format!(" [[function_constant({id})]];")));
+        let given = Expr::name(unit.declare(
+            &before,
+            &format!("{wish}_given"),
+            &format!(" [[function_constant({id})]];"),
+        ));
         let is_given = Expr::call("is_function_constant_defined", [given.clone()]);
-        Ok((String::new(), Known::Specializing.of(Expr::new(Kind::Ternary(ty), [is_given, given, default]))))
+        Ok((
+            String::new(),
+            Known::Specializing.of(Expr::new(Kind::Ternary(ty), [is_given, given, default])),
+        ))
     }
 
     fn run_time_number(&self, _: &mut Unit<'_>, value: Expr) -> Result<Expr> {
@@ -161,25 +245,35 @@ impl Dialect for Msl {
             InstanceIndex => ("instance_id", Type::U32),
             BaseVertex => ("base_vertex", Type::U32),
             BaseInstance => ("base_instance", Type::U32),
+            // Metal has no command that makes several draws.
+            DrawIndex => return Some((Source::Value("0"), Type::I32)),
             PrimitiveId => ("primitive_id", Type::U32),
             Layer => ("render_target_array_index", Type::U32),
             ViewportIndex => ("viewport_array_index", Type::U32),
             FrontFacing => ("front_facing", Type::BOOL),
-            FragDepth if unit.has_mode(Mode::EarlyFragmentTests) => return Some((Source::Nowhere, Type::F32)),
+            FragDepth if unit.has_mode(Mode::EarlyFragmentTests) => {
+                return Some((Source::Nowhere, Type::F32));
+            }
             FragDepth if unit.has_mode(Mode::DepthGreater) => ("depth(greater)", Type::F32),
             FragDepth if unit.has_mode(Mode::DepthLess) => ("depth(less)", Type::F32),
             FragDepth => ("depth(any)", Type::F32),
             FragStencilRefEXT => ("stencil", Type::U32),
             SampleId => ("sample_id", Type::U32),
             SampleMask => ("sample_mask", Type::U32),
-            HelperInvocation => return Some((Source::Value("simd_is_helper_thread()"), Type::BOOL)),
+            HelperInvocation => {
+                return Some((Source::Value("simd_is_helper_thread()"), Type::BOOL));
+            }
             LocalInvocationId => ("thread_position_in_threadgroup", words),
             LocalInvocationIndex => ("thread_index_in_threadgroup", Type::U32),
             GlobalInvocationId => ("thread_position_in_grid", words),
             WorkgroupId => ("threadgroup_position_in_grid", words),
             NumWorkgroups => ("threadgroups_per_grid", words),
-            SubgroupSize if unit.entry.stage != Stage::Vertex => ("threads_per_simdgroup", Type::U32),
-            SubgroupLocalInvocationId if unit.entry.stage != Stage::Vertex => ("thread_index_in_simdgroup", Type::U32),
+            SubgroupSize if unit.entry.stage != Stage::Vertex => {
+                ("threads_per_simdgroup", Type::U32)
+            }
+            SubgroupLocalInvocationId if unit.entry.stage != Stage::Vertex => {
+                ("thread_index_in_simdgroup", Type::U32)
+            }
             SubgroupId if is_compute => ("simdgroup_index_in_threadgroup", Type::U32),
             NumSubgroups if is_compute => ("simdgroups_per_threadgroup", Type::U32),
             _ => return None,
@@ -190,14 +284,19 @@ impl Dialect for Msl {
     fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
         let Port { name, location, .. } = port;
         let mut attribute = match (port.attribute, port.annotations.word(Decoration::Index)) {
-            (Some("position"), _) if port.has(Decoration::Invariant) && port.class == Class::Output => "position, invariant".into(),
+            (Some("position"), _)
+                if port.has(Decoration::Invariant) && port.class == Class::Output =>
+            {
+                "position, invariant".into()
+            }
             (Some(name), _) => name.into(),
             _ if port.is_varying => format!("user(locn{location})"),
             _ if port.class == Class::Input => format!("attribute({location})"),
             (_, Some(index)) => format!("color({location}), index({index})"),
             _ => format!("color({location})"),
         };
-        let kind = if port.has(Decoration::NoPerspective) { "no_perspective" } else { "perspective" };
+        let kind =
+            if port.has(Decoration::NoPerspective) { "no_perspective" } else { "perspective" };
         attribute += &match () {
             _ if !port.is_varying || port.class != Class::Input => String::new(),
             _ if port.is_flat() => ", flat".into(),
@@ -218,14 +317,27 @@ impl Dialect for Msl {
             let ty = unit.type_name(ty)?;
             let (space, local) = match class {
                 Class::Workgroup => ("threadgroup", format!("threadgroup {ty} {name}")),
-                _ => ("thread", format!("{ty} {name}{}", unit.first_value(global)?.unwrap_or(" = {}".into()))),
+                _ => (
+                    "thread",
+                    format!("{ty} {name}{}", unit.first_value(global)?.unwrap_or(" = {}".into())),
+                ),
             };
-            return Ok(Declared { parameter: Some(format!("{space} {ty}& {name}")), in_body: Some(local), ..Declared::default() });
+            return Ok(Declared {
+                parameter: Some(format!("{space} {ty}& {name}")),
+                in_body: Some(local),
+                ..Declared::default()
+            });
         };
         let element = unit.module.types.innermost(ty);
         let space = match kind {
-            Resource::StorageBuffer if unit.says(global, Decoration::Coherent) || unit.says(global, Decoration::Volatile) => {
-                unit.warn("msl has no `coherent`, so stores are sure to reach only their own threadgroup".into());
+            Resource::StorageBuffer
+                if unit.says(global, Decoration::Coherent)
+                    || unit.says(global, Decoration::Volatile) =>
+            {
+                unit.warn(
+                    "msl has no `coherent`, so stores are sure to reach only their own threadgroup"
+                        .into(),
+                );
                 "device"
             }
             Resource::StorageBuffer => "device",
@@ -235,7 +347,7 @@ impl Dialect for Msl {
         let (mut base, class) = match (unit.image_in(global), unit.module.types.get(element)) {
             (Some(image), _) => (images::texture_type(unit, global, image)?, "texture"),
             (_, TypeData::Sampler) => ("sampler".into(), "sampler"),
-            _ if element != ty => return unsupported("arrays of buffers"),
+            _ if element != ty => return buffer_array(unit, ty, space, name, slot.number),
             _ => (format!("{space} {}&", unit.type_name(element)?), "buffer"),
         };
         match unit.module.fixed_array(ty) {
@@ -250,9 +362,14 @@ impl Dialect for Msl {
     fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String> {
         Ok(match unit.entry.stage {
             Stage::Vertex => "vertex ".into(),
-            Stage::Fragment if unit.has_mode(Mode::EarlyFragmentTests) => "[[early_fragment_tests]]\nfragment ".into(),
+            Stage::Fragment if unit.has_mode(Mode::EarlyFragmentTests) => {
+                "[[early_fragment_tests]]\nfragment ".into()
+            }
             Stage::Fragment => "fragment ".into(),
-            _ => format!("// Dispatch it with threadgroups of {}.\nkernel ", unit.size_texts()?.join(" x ")),
+            _ => format!(
+                "// Dispatch it with threadgroups of {}.\nkernel ",
+                unit.size_texts()?.join(" x ")
+            ),
         })
     }
 
@@ -263,10 +380,21 @@ impl Dialect for Msl {
     fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
         let interface = &unit.state.interface;
         if head.is_main {
-            head.parameters.splice(..0, interface.sides[0].names.iter().map(|[name, ty]| format!("{ty} {name} [[stage_in]]")));
+            head.parameters.splice(
+                ..0,
+                interface.sides[0]
+                    .names
+                    .iter()
+                    .map(|[name, ty]| format!("{ty} {name} [[stage_in]]")),
+            );
         }
         let result = head.result.as_ref().map_or("void", |ty| &ty.base);
-        Ok(format!("{}{result} {}{}", if head.is_main { &interface.attributes } else { "static " }, head.name, head.list()))
+        Ok(format!(
+            "{}{result} {}{}",
+            if head.is_main { &interface.attributes } else { "static " },
+            head.name,
+            head.list()
+        ))
     }
 
     fn by_reference(&self, ty: &TypeName, name: &str) -> String {
@@ -298,15 +426,25 @@ impl Dialect for Msl {
                 l.unit.state.is_guarded = true;
                 let body = l.nested(|l| l.inst(inst))?;
                 l.unit.state.is_guarded = false;
-                let is_helper = Expr::new(Kind::Call("simd_is_helper_thread".into(), Effect::Reads), []);
+                let is_helper =
+                    Expr::new(Kind::Call("simd_is_helper_thread".into(), Effect::Reads), []);
                 l.out.push(Stmt::when(is_helper.negated(), body));
                 return Ok(true);
             }
-            (Op::Intrinsic(Intrinsic::IsHelperInvocationEXT), _) => Expr::new(Kind::Call("simd_is_helper_thread".into(), Effect::Reads), []),
-            (Op::Intrinsic(Intrinsic::PackHalf2x16), &[pair]) => Expr::call("as_type<uint>", [Expr::call("half2", [l.value(pair)?])]),
-            (Op::Intrinsic(Intrinsic::UnpackHalf2x16), &[word]) => Expr::call("float2", [Expr::call("as_type<half2>", [l.value(word)?])]),
+            (Op::Intrinsic(Intrinsic::IsHelperInvocationEXT), _) => {
+                Expr::new(Kind::Call("simd_is_helper_thread".into(), Effect::Reads), [])
+            }
+            (Op::Intrinsic(Intrinsic::PackHalf2x16), &[pair]) => {
+                Expr::call("as_type<uint>", [Expr::call("half2", [l.value(pair)?])])
+            }
+            (Op::Intrinsic(Intrinsic::UnpackHalf2x16), &[word]) => {
+                Expr::call("float2", [Expr::call("as_type<half2>", [l.value(word)?])])
+            }
             // C++ computes these in 32 bits, so each result gets a variable that narrows it.
-            (Op::Alu(alu), _) if matches!(node.ty.as_scalar(), Some(Scalar::I16 | Scalar::U16)) && matches!(alu.signature(), Signature::Int(_) | Signature::Shift) => {
+            (Op::Alu(alu), _)
+                if matches!(node.ty.as_scalar(), Some(Scalar::I16 | Scalar::U16))
+                    && matches!(alu.signature(), Signature::Int(_) | Signature::Shift) =>
+            {
                 l.plain_inst(inst)?;
                 if let Some(Binding::Expr(Expr { kind: Kind::Var(var), .. })) = l.bindings[inst] {
                     l.vars[var].is_pinned = true;
@@ -330,7 +468,12 @@ impl Dialect for Msl {
         images::query(l, query)
     }
 
-    fn atomic(&self, l: &mut Lowering<'_, '_>, mut place: Place, Atomic { name, ty, operands }: Atomic) -> Result<Expr> {
+    fn atomic(
+        &self,
+        l: &mut Lowering<'_, '_>,
+        mut place: Place,
+        Atomic { name, ty, operands }: Atomic,
+    ) -> Result<Expr> {
         let space = match place.class {
             Class::Workgroup => "threadgroup",
             Class::StorageBuffer | Class::Uniform => "device",
@@ -338,14 +481,18 @@ impl Dialect for Msl {
         };
         // A component has no address, so the pointer moves on from that of its vector.
         let component = match &place.expr.kind {
-            Kind::Swizzle(letter) => "xyzw".find(&**letter).map(|index| crate::unit::number(index as u64)),
+            Kind::Swizzle(letter) => {
+                "xyzw".find(&**letter).map(|index| crate::unit::number(index as u64))
+            }
             _ => None,
         };
         if component.is_some() {
             place.expr = place.expr.args.remove(0);
         }
         let address = Kind::Address(format!("({space} atomic_{}*)&", l.unit.type_name(ty)?).into());
-        let pointer = component.into_iter().fold(Expr::new(address, [place.expr]).out(), |it, index| it.infix("+", index));
+        let pointer = component
+            .into_iter()
+            .fold(Expr::new(address, [place.expr]).out(), |it, index| it.infix("+", index));
         let relaxed = Expr::name("memory_order_relaxed");
         let call = |name: &str, args: Vec<Expr>| {
             let args = [pointer].into_iter().chain(args).chain([relaxed.clone()]);
@@ -359,9 +506,13 @@ impl Dialect for Msl {
         // It may fail though the values are equal, and is then tried again.
         let old = Expr::from(l.temporary(ty, Role::Variable)?);
         l.out.push(Stmt::assign(old.clone(), expected.clone()));
-        let attempt = call("compare_exchange_weak", vec![old.clone().address().out(), value, relaxed.clone()]);
+        let attempt = call(
+            "compare_exchange_weak",
+            vec![old.clone().address().out(), value, relaxed.clone()],
+        );
         let body = l.nested(|l| {
-            let is_over = l.hold(attempt, Type::BOOL)?.infix("||", old.clone().infix("!=", expected));
+            let is_over =
+                l.hold(attempt, Type::BOOL)?.infix("||", old.clone().infix("!=", expected));
             l.out.push(Stmt::when(is_over, [Form::Break.into()]));
             Ok(())
         })?;
@@ -373,9 +524,17 @@ impl Dialect for Msl {
     /// all that any fence does.
     fn barrier(&self, l: &mut Lowering<'_, '_>, waits: bool, memory: Memory) -> Result<()> {
         let fenced = if waits { l.fenced_memory() } else { memory };
-        let flags = [(memory.buffers || fenced.buffers, "device"), (memory.shared, "threadgroup"), (memory.images || fenced.images, "texture")];
-        let flags = flags.iter().filter(|flag| flag.0).map(|flag| Expr::name(format!("mem_flags::mem_{}", flag.1)));
-        let flags = flags.reduce(|a, b| a.infix("|", b)).unwrap_or(Expr::name("mem_flags::mem_none"));
+        let flags = [
+            (memory.buffers || fenced.buffers, "device"),
+            (memory.shared, "threadgroup"),
+            (memory.images || fenced.images, "texture"),
+        ];
+        let flags = flags
+            .iter()
+            .filter(|flag| flag.0)
+            .map(|flag| Expr::name(format!("mem_flags::mem_{}", flag.1)));
+        let flags =
+            flags.reduce(|a, b| a.infix("|", b)).unwrap_or(Expr::name("mem_flags::mem_none"));
         let name = if waits { "threadgroup_barrier" } else { "simdgroup_barrier" };
         l.out.push(Stmt::eval(Expr::new(Kind::Call(name.into(), Effect::Synchronizes), [flags])));
         Ok(())

@@ -21,8 +21,11 @@ fn format_name(format: ImageFormat) -> Option<String> {
         ImageFormat::R64i | ImageFormat::R64ui => return None,
         _ => {
             let name = layout::format(format)?.name;
-            let endings = [("_snorm", "snorm"), ("ui", "uint"), ("i", "sint"), ("f", "float"), ("", "unorm")];
-            endings.iter().find_map(|(old, new)| Some(format!("{}{new}", name.strip_suffix(old)?)))?
+            let endings =
+                [("_snorm", "snorm"), ("ui", "uint"), ("i", "sint"), ("f", "float"), ("", "unorm")];
+            endings
+                .iter()
+                .find_map(|(old, new)| Some(format!("{}{new}", name.strip_suffix(old)?)))?
         }
     })
 }
@@ -32,8 +35,12 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
     let is_depth = uses.compared.contains(&global);
     let shape = match (image.dim, image.arrayed) {
         (Dim::DimBuffer, _) => return unsupported("texel buffers"),
-        (Dim::DimSubpassData | Dim::DimTileImageDataEXT, _) => return unsupported("subpass inputs"),
-        _ if image.multisampled && (image.arrayed || image.storage) => return unsupported("multisampled arrays and storage images"),
+        (Dim::DimSubpassData | Dim::DimTileImageDataEXT, _) => {
+            return unsupported("subpass inputs");
+        }
+        _ if image.multisampled && (image.arrayed || image.storage) => {
+            return unsupported("multisampled arrays and storage images");
+        }
         (Dim::Dim1D, false) if !is_depth => "1d",
         (Dim::Dim2D, false) if image.multisampled => "multisampled_2d",
         (Dim::Dim2D, false) => "2d",
@@ -53,7 +60,9 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
             false => format!("texture_{shape}<{}>", unit.type_name(Type::scalar(image.texel))?),
         });
     }
-    let Some(format) = format_name(image.format) else { return unsupported("a storage image without a format") };
+    let Some(format) = format_name(image.format) else {
+        return unsupported("a storage image without a format");
+    };
     let is_vertex = unit.entry.stage == raddle_ir::spirv::ExecutionModel::Vertex;
     let access = match (uses.read.contains(&global) || is_vertex, uses.written.contains(&global)) {
         (false, _) => "write",
@@ -70,8 +79,12 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
     let zero = l.unit.literal(if is_depth { Scalar::I32 } else { Scalar::F32 }, 0);
     let (name, level) = match sample.level {
         _ if sample.least_level.is_some() => return unsupported("a clamp on the level of detail"),
-        _ if !sample.has_small_offset => return unsupported("a texel offset that is not a constant from -8 to 7"),
-        _ if image.dim == Dim::Dim1D && sample.offset.is_some() => return unsupported("an offset in a 1D texture"),
+        _ if !sample.has_small_offset => {
+            return unsupported("a texel offset that is not a constant from -8 to 7");
+        }
+        _ if image.dim == Dim::Dim1D && sample.offset.is_some() => {
+            return unsupported("an offset in a 1D texture");
+        }
         _ if gathered.is_some() && is_compared => ("textureGatherCompare", vec![]),
         _ if gathered.is_some() => ("textureGather", vec![]),
         Level::Implicit if is_compared => ("textureSampleCompare", vec![]),
@@ -81,7 +94,9 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
         Level::Bias(_) if image.dim == Dim::Dim1D => ("textureSample", vec![]),
         _ if image.dim == Dim::Dim1D => ("textureSampleLevel", vec![zero]),
         Level::Zero => ("textureSampleLevel", vec![zero]),
-        _ if is_depth => return unsupported("a bias, gradients or a level other than 0 on a depth texture"),
+        _ if is_depth => {
+            return unsupported("a bias, gradients or a level other than 0 on a depth texture");
+        }
         Level::Explicit(level) => ("textureSampleLevel", vec![level]),
         Level::Bias(bias) => ("textureSampleBias", vec![bias]),
         Level::Gradients(both) => ("textureSampleGrad", both.into()),
@@ -93,7 +108,10 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
     Ok(Expr::new(Kind::Call(name.into(), sample.effect), args))
 }
 
-pub(super) fn query(l: &mut Lowering<'_, '_>, Query { image, texture, asks, level, axes }: Query) -> Result<Expr> {
+pub(super) fn query(
+    l: &mut Lowering<'_, '_>,
+    Query { image, texture, asks, level, axes }: Query,
+) -> Result<Expr> {
     let name = match asks {
         Intrinsic::ImageQueryLevels => "textureNumLevels",
         Intrinsic::ImageQuerySamples => "textureNumSamples",

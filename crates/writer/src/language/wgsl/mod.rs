@@ -8,13 +8,17 @@ mod uniformity;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel as Stage, StorageClass as Class};
+use raddle_ir::spirv::{
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel as Stage, StorageClass as Class,
+};
 use raddle_ir::{Effect, Global, Intrinsic, Module, Op, Scalar, Type, TypeData, Value};
 
 pub(crate) use uniformity::Summaries;
 
 use crate::build::{Lowering, Place};
-use crate::dialect::{Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source};
+use crate::dialect::{
+    Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source,
+};
 use crate::function::Draft;
 use crate::names::{Words, without_shape};
 use crate::slots::Kind as Resource;
@@ -74,7 +78,9 @@ fn atomic_shape(module: &Module, ty: Type, paths: &[&[Option<u64>]]) -> Option<R
     Some(Rc::new(match module.types.get(ty) {
         _ if paths.is_empty() => return None,
         TypeData::Scalar(Scalar::I32 | Scalar::U32) => Shape::Atomic,
-        TypeData::Struct(_) => Shape::Struct((0..module.part_count(ty)?).map(|it| below(Some(it))).collect()),
+        TypeData::Struct(_) => {
+            Shape::Struct((0..module.part_count(ty)?).map(|it| below(Some(it))).collect())
+        }
         _ => Shape::Array { element: Some(below(None)?), is_wrapped: false },
     }))
 }
@@ -87,16 +93,31 @@ impl Dialect for Wgsl {
     fn is_function(&self, name: &str) -> bool {
         let is_type = |name: &str| ["vec", "mat"].contains(&without_shape(name)) && name.len() > 3;
         let starts_with_digit = |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit());
-        let is_family = ["pack", "unpack", "texture_", "r", "rg", "rgb", "rgba"].iter().any(|stem| {
-            name.strip_prefix(stem).is_some_and(|rest| rest.len() > 3 && starts_with_digit(rest))
-        });
-        let is_texture = ["texture_1d", "texture_2d", "texture_3d", "texture_cube", "texture_depth", "texture_storage", "texture_multisampled", "subgroup"]
-            .iter()
-            .any(|stem| name.starts_with(stem));
+        let is_family =
+            ["pack", "unpack", "texture_", "r", "rg", "rgb", "rgba"].iter().any(|stem| {
+                name.strip_prefix(stem)
+                    .is_some_and(|rest| rest.len() > 3 && starts_with_digit(rest))
+            });
+        let is_texture = [
+            "texture_1d",
+            "texture_2d",
+            "texture_3d",
+            "texture_cube",
+            "texture_depth",
+            "texture_storage",
+            "texture_multisampled",
+            "subgroup",
+        ]
+        .iter()
+        .any(|stem| name.starts_with(stem));
         // A name that has been given a suffix is none of these.
         let has_suffix = name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
         PREDECLARED.contains(name)
-            || !has_suffix && (is_family || is_texture || is_type(name) || is_type(name.trim_end_matches(['f', 'h', 'i', 'u'])))
+            || !has_suffix
+                && (is_family
+                    || is_texture
+                    || is_type(name)
+                    || is_type(name.trim_end_matches(['f', 'h', 'i', 'u'])))
     }
 
     fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String> {
@@ -161,9 +182,18 @@ impl Dialect for Wgsl {
         }
     }
 
-    fn specializable(&self, _: &mut Unit<'_>, id: u32, _: &str, _: Type, default: Expr) -> Result<(String, Spelled)> {
+    fn specializable(
+        &self,
+        _: &mut Unit<'_>,
+        id: u32,
+        _: &str,
+        _: Type,
+        default: Expr,
+    ) -> Result<(String, Spelled)> {
         if id > MAX_ID || matches!(default.kind, Kind::Call(..)) {
-            return unsupported(format!("a specialization constant with the id {id} or this default"));
+            return unsupported(format!(
+                "a specialization constant with the id {id} or this default"
+            ));
         }
         Ok((format!("@id({id}) "), Known::Specializing.of(default)))
     }
@@ -201,7 +231,9 @@ impl Dialect for Wgsl {
             WorkgroupId => ("workgroup_id", words),
             NumWorkgroups => ("num_workgroups", words),
             SubgroupSize => unit.need_subgroups().map(|()| ("subgroup_size", Type::U32)).ok()?,
-            SubgroupLocalInvocationId => unit.need_subgroups().map(|()| ("subgroup_invocation_id", Type::U32)).ok()?,
+            SubgroupLocalInvocationId => {
+                unit.need_subgroups().map(|()| ("subgroup_invocation_id", Type::U32)).ok()?
+            }
             _ => return None,
         };
         Some((Source::Attribute(name), ty))
@@ -209,16 +241,22 @@ impl Dialect for Wgsl {
 
     fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
         let mut text = match port.attribute {
-            Some(name @ "position") if port.has(Decoration::Invariant) => format!("@builtin({name}) @invariant "),
+            Some(name @ "position") if port.has(Decoration::Invariant) => {
+                format!("@builtin({name}) @invariant ")
+            }
             Some(name) => format!("@builtin({name}) "),
             None => format!("@location({}) ", port.location),
         };
         // Dual-source blending takes exactly two outputs, and each says which it is.
-        let blends = |data: &raddle_ir::GlobalData| data.annotations.word(Decoration::Index) == Some(1);
+        let blends =
+            |data: &raddle_ir::GlobalData| data.annotations.word(Decoration::Index) == Some(1);
         let is_color = port.attribute.is_none() && port.class == Class::Output && !port.is_varying;
-        if is_color && unit.facts.uses.written.iter().any(|&global| blends(&unit.module.globals[global])) {
+        if is_color
+            && unit.facts.uses.written.iter().any(|&global| blends(&unit.module.globals[global]))
+        {
             unit.state.directives.insert("enable dual_source_blending;");
-            text += &format!("@blend_src({}) ", port.annotations.word(Decoration::Index).unwrap_or(0));
+            text +=
+                &format!("@blend_src({}) ", port.annotations.word(Decoration::Index).unwrap_or(0));
         }
         let kind = if port.has(Decoration::NoPerspective) { "linear" } else { "perspective" };
         text += &match () {
@@ -245,7 +283,10 @@ impl Dialect for Wgsl {
             }
             let space = if class == Class::Workgroup { "workgroup" } else { "private" };
             let ty = unit.shaped_type(self, ty, shape.as_deref())?;
-            let text = format!("var<{space}> {name}: {ty}{};\n", unit.first_value(global)?.unwrap_or_default());
+            let text = format!(
+                "var<{space}> {name}: {ty}{};\n",
+                unit.first_value(global)?.unwrap_or_default()
+            );
             return Ok(Declared { text, shape, ..Declared::default() });
         };
         if unit.module.types.innermost(ty) != ty {
@@ -257,12 +298,17 @@ impl Dialect for Wgsl {
         let is_compared = unit.facts.uses.compared.contains(&global);
         let (space, ty) = match (kind, unit.image_in(global)) {
             (_, Some(image)) => ("", images::texture_type(unit, global, image)?),
-            (Resource::Sampler | Resource::SplitSampler, _) => ("", if is_compared { "sampler_comparison" } else { "sampler" }.into()),
-            (Resource::StorageBuffer, _) => ("<storage, read_write>", unit.shaped_type(self, ty, shape.as_deref())?.base),
+            (Resource::Sampler | Resource::SplitSampler, _) => {
+                ("", if is_compared { "sampler_comparison" } else { "sampler" }.into())
+            }
+            (Resource::StorageBuffer, _) => {
+                ("<storage, read_write>", unit.shaped_type(self, ty, shape.as_deref())?.base)
+            }
             (Resource::ReadOnlyBuffer, _) => ("<storage, read>", unit.type_name(ty)?.base),
             _ => ("<uniform>", unit.type_name(ty)?.base),
         };
-        let text = format!("@group({}) @binding({}) var{space} {name}: {ty};\n", slot.group, slot.number);
+        let text =
+            format!("@group({}) @binding({}) var{space} {name}: {ty};\n", slot.group, slot.number);
         Ok(Declared { text, shape, ..Declared::default() })
     }
 
@@ -270,7 +316,14 @@ impl Dialect for Wgsl {
         Ok(match unit.entry.stage {
             Stage::Vertex => "@vertex".into(),
             // Only side effects can tell when the tests are made.
-            Stage::Fragment if unit.has_mode(ExecutionMode::EarlyFragmentTests) && unit.facts.resources.keys().any(|it| unit.facts.uses.written.contains(it)) => {
+            Stage::Fragment
+                if unit.has_mode(ExecutionMode::EarlyFragmentTests)
+                    && unit
+                        .facts
+                        .resources
+                        .keys()
+                        .any(|it| unit.facts.uses.written.contains(it)) =>
+            {
                 return unsupported("early fragment tests in a shader that stores");
             }
             Stage::Fragment => {
@@ -290,7 +343,10 @@ impl Dialect for Wgsl {
         let mut attributes = String::new();
         if head.is_main {
             attributes = format!("{}\n", interface.attributes);
-            head.parameters.splice(..0, interface.sides[0].names.iter().map(|[name, ty]| format!("{name}: {ty}")));
+            head.parameters.splice(
+                ..0,
+                interface.sides[0].names.iter().map(|[name, ty]| format!("{name}: {ty}")),
+            );
         }
         let result = head.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
         Ok(format!("{attributes}fn {}{}{result}", head.name, head.list()))
@@ -303,12 +359,22 @@ impl Dialect for Wgsl {
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
         // A parameter cannot be assigned, so one that is becomes a variable.
         let mut changed = BTreeSet::new();
-        walk(&draft.body, &mut |stmt| stmt.vars(&mut |var, access| changed.extend((access != tree::Access::Read).then_some(var))));
+        walk(&draft.body, &mut |stmt| {
+            stmt.vars(&mut |var, access| {
+                changed.extend((access != tree::Access::Read).then_some(var))
+            })
+        });
         for (param, &is_pointer) in draft.params.iter_mut().zip(&draft.changes) {
             if !is_pointer && changed.contains(param) {
                 let name = draft.vars[*param].name.as_ref().map(|name| format!("{name}_in").into());
                 let given = draft.vars.push(VarData { name, ..draft.vars[*param].clone() });
-                draft.body.insert(0, Stmt::new(Form::Declare, [std::mem::replace(param, given).into(), given.into()]));
+                draft.body.insert(
+                    0,
+                    Stmt::new(
+                        Form::Declare,
+                        [std::mem::replace(param, given).into(), given.into()],
+                    ),
+                );
             }
         }
         constants::defer(unit, draft);
@@ -320,7 +386,8 @@ impl Dialect for Wgsl {
             return Ok(false);
         }
         let array = l.measured_array(inst)?;
-        l.define_as(inst, Expr::call("arrayLength", [array.expr.address()]), Type::U32).map(|()| true)
+        l.define_as(inst, Expr::call("arrayLength", [array.expr.address()]), Type::U32)
+            .map(|()| true)
     }
 
     fn sample(&self, l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
@@ -329,7 +396,11 @@ impl Dialect for Wgsl {
 
     fn texel(&self, _: &mut Lowering<'_, '_>, access: Access) -> Result<Option<Expr>> {
         let name = if access.value.is_some() { "textureStore" } else { "textureLoad" };
-        let args = [access.texture, access.position].into_iter().chain(access.layer).chain(access.level).chain(access.value);
+        let args = [access.texture, access.position]
+            .into_iter()
+            .chain(access.layer)
+            .chain(access.level)
+            .chain(access.value);
         Ok(Some(Expr::new(Kind::Call(name.into(), access.effect), args)))
     }
 
@@ -339,11 +410,16 @@ impl Dialect for Wgsl {
 
     fn atomic(&self, l: &mut Lowering<'_, '_>, place: Place, atomic: Atomic) -> Result<Expr> {
         if place.ty != atomic.ty || place.shape.is_none() {
-            return unsupported("both signed and unsigned atomic comparisons in one buffer, or an atomic on private memory");
+            return unsupported(
+                "both signed and unsigned atomic comparisons in one buffer, or an atomic on private memory",
+            );
         }
         let args = [place.expr.address().out()].into_iter().chain(atomic.operands.iter().cloned());
         if atomic.name != "CompareExchange" {
-            return Ok(Expr::new(Kind::Call(format!("atomic{}", atomic.name).into(), Effect::Writes), args));
+            return Ok(Expr::new(
+                Kind::Call(format!("atomic{}", atomic.name).into(), Effect::Writes),
+                args,
+            ));
         }
         // It may fail though the values are equal, and is then tried again.
         let call = Expr::new(Kind::Call("atomicCompareExchangeWeak".into(), Effect::Writes), args);
@@ -353,7 +429,8 @@ impl Dialect for Wgsl {
         // Its type has no name, so it must not be needed after the loop's body.
         let exchanged = l.temporary(Type::BOOL, Role::Result)?;
         l.vars[exchanged].name = Some("exchanged".into());
-        let is_over = Expr::from(exchanged).infix("||", old.clone().infix("!=", atomic.operands[0].clone()));
+        let is_over =
+            Expr::from(exchanged).infix("||", old.clone().infix("!=", atomic.operands[0].clone()));
         l.out.push(Stmt::repeat(vec![
             Stmt::assign(attempt, call),
             Stmt::assign(exchanged, Expr::from(attempt).field("exchanged")),
@@ -369,14 +446,24 @@ impl Dialect for Wgsl {
             return unsupported("memory barriers outside compute shaders");
         }
         let facts = l.unit.facts;
-        let is_changed = |kind| facts.resources.iter().any(|(global, it)| it.0 == kind && facts.uses.written.contains(global));
-        let mut names = Vec::from_iter((memory.buffers && is_changed(Resource::StorageBuffer)).then_some("storageBarrier"));
+        let is_changed = |kind| {
+            facts
+                .resources
+                .iter()
+                .any(|(global, it)| it.0 == kind && facts.uses.written.contains(global))
+        };
+        let mut names = Vec::from_iter(
+            (memory.buffers && is_changed(Resource::StorageBuffer)).then_some("storageBarrier"),
+        );
         if memory.images && is_changed(Resource::StorageImage) {
             l.unit.state.directives.insert(images::READABLE);
             names.push("textureBarrier");
         }
         let has_shared = !l.unit.state.interface.shared.is_empty();
-        names.extend((memory.shared && has_shared || waits && names.is_empty()).then_some("workgroupBarrier"));
+        names.extend(
+            (memory.shared && has_shared || waits && names.is_empty())
+                .then_some("workgroupBarrier"),
+        );
         l.calls_without_arguments(names);
         Ok(())
     }

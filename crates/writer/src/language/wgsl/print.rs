@@ -1,6 +1,5 @@
 //! The statements that WGSL does not share with C.
 
-use raddle_ir::Type;
 use raddle_ir::entity::Table;
 
 use crate::Result;
@@ -11,14 +10,16 @@ use crate::tree::{Access, Expr, Form, Kind, Stmt, Var, breaks, walk};
 impl Printer<'_, '_> {
     pub(crate) fn find_changes(&mut self, body: &[Stmt]) {
         let mut is_changed = Table::filled(self.vars.len(), false);
-        walk(body, &mut |stmt| stmt.vars(&mut |var, access| is_changed[var] |= access != Access::Read));
+        walk(body, &mut |stmt| {
+            stmt.vars(&mut |var, access| is_changed[var] |= access != Access::Read)
+        });
         self.is_changed = is_changed;
     }
 
     pub(crate) fn wgsl_declaration(&mut self, var: Var, has_value: bool) -> Result<String> {
         let typed = self.declaration(var)?;
-        // naga sees through a `let`, so one that only hides a constant is a `var`.
-        let is_variable = self.is_changed[var] || self.vars[var].ty == Type::VOID;
+        // One that hides a constant is pinned.
+        let is_variable = self.is_changed[var] || self.vars[var].is_pinned;
         Ok(match has_value {
             false => format!("var {typed}"),
             true => format!("{} {}", if is_variable { "var" } else { "let" }, self.names[var]),
@@ -31,7 +32,9 @@ impl Printer<'_, '_> {
             && match &expr.kind {
                 Kind::Keyword(_) | Kind::Name(_) => false,
                 Kind::Call(name, _) if name == "atomicLoad" => true,
-                Kind::Call(_, effect) => !effect.is_observable() && expr.args.iter().all(|arg| arg.kind != Kind::Out),
+                Kind::Call(_, effect) => {
+                    !effect.is_observable() && expr.args.iter().all(|arg| arg.kind != Kind::Out)
+                }
                 _ => true,
             }
     }
@@ -40,10 +43,17 @@ impl Printer<'_, '_> {
         self.expr("switch ", &stmt.exprs[0], " ");
         self.braced(|this| {
             for (labels, body) in labels.iter().zip(&stmt.lists).filter(|case| !case.0.is_empty()) {
-                let values: Vec<_> = labels.iter().map(|label| label.trim_start_matches("case ")).collect();
+                let values: Vec<_> =
+                    labels.iter().map(|label| label.trim_start_matches("case ")).collect();
                 this.new_line();
-                this.out += &if values == ["default"] { "default: ".into() } else { format!("case {}: ", values.join(", ")) };
-                this.block(body.split_last().filter(|it| it.0.form == Form::Break).map_or(body, |it| it.1))?;
+                this.out += &if values == ["default"] {
+                    "default: ".into()
+                } else {
+                    format!("case {}: ", values.join(", "))
+                };
+                this.block(
+                    body.split_last().filter(|it| it.0.form == Form::Break).map_or(body, |it| it.1),
+                )?;
             }
             if !labels.iter().flatten().any(|label| label == "default") {
                 this.new_line();

@@ -57,7 +57,8 @@ struct Graph<'a, 'm> {
 }
 
 pub(super) fn check(unit: &mut Unit<'_>, draft: &mut Draft) -> Result<()> {
-    let mut graph = Graph { unit, edges: vec![Vec::new(); FIRST_VAR + draft.vars.len()], loads: Vec::new() };
+    let mut graph =
+        Graph { unit, edges: vec![Vec::new(); FIRST_VAR + draft.vars.len()], loads: Vec::new() };
     let params: Vec<Node> = draft.params.iter().map(|&param| node_of(param)).collect();
     graph.edges[RESULT].extend(params.iter().zip(&draft.changes).filter(|it| *it.1).map(|it| it.0));
     graph.list(&draft.body, START);
@@ -107,7 +108,12 @@ fn continues_place(unit: &Unit<'_>, expr: &Expr, index: usize) -> bool {
 }
 
 /// Rewrites the loads that `chosen` picks, which it lists in the order of [`Graph::value`].
-fn make_uniform(unit: &Unit<'_>, expr: &mut Expr, is_place: bool, chosen: &mut impl Iterator<Item = bool>) {
+fn make_uniform(
+    unit: &Unit<'_>,
+    expr: &mut Expr,
+    is_place: bool,
+    chosen: &mut impl Iterator<Item = bool>,
+) {
     let is_chosen = is_load(unit, expr, is_place) && chosen.next() == Some(true);
     for index in 0..expr.args.len() {
         let is_place = continues_place(unit, expr, index);
@@ -166,14 +172,23 @@ impl Graph<'_, '_> {
                     self.edges[REQUIRED].push(flow);
                     false
                 }
-                None => *effect > Effect::Reads || name.starts_with("atomic") || name == "textureLoad" || name.starts_with("textureSample"),
+                None => {
+                    *effect > Effect::Reads
+                        || name.starts_with("atomic")
+                        || name == "textureLoad"
+                        || name.starts_with("textureSample")
+                }
             },
             _ => false,
         };
         self.edges[node].extend(is_divergent.then_some(DIVERGENT));
         // A call may leave anything that it depends on in the variables that it changes.
         for out in expr.args.iter().filter(|arg| arg.kind == Kind::Out) {
-            out.args[0].root().as_var().into_iter().for_each(|var| self.edges[node_of(var)].push(node));
+            out.args[0]
+                .root()
+                .as_var()
+                .into_iter()
+                .for_each(|var| self.edges[node_of(var)].push(node));
         }
         node
     }
@@ -197,9 +212,15 @@ impl Graph<'_, '_> {
         let mut values: Vec<Node> = stmt.exprs.iter().enumerate().map(value).collect();
         values.push(flow);
         let inner = self.node(values);
-        let mut exits = Exits { breaks: stmt.form == Form::Break, continues: stmt.form == Form::Continue, returns: stmt.form == Form::Return };
+        let mut exits = Exits {
+            breaks: stmt.form == Form::Break,
+            continues: stmt.form == Form::Continue,
+            returns: stmt.form == Form::Return,
+        };
         match stmt.form {
-            Form::Assign | Form::Declare => stmt.exprs[0].root().vars(Access::Read, &mut |var, _| self.edges[node_of(var)].push(inner)),
+            Form::Assign | Form::Declare => stmt.exprs[0]
+                .root()
+                .vars(Access::Read, &mut |var, _| self.edges[node_of(var)].push(inner)),
             Form::Return => self.edges[RESULT].push(inner),
             _ => {}
         }
@@ -224,6 +245,10 @@ impl Graph<'_, '_> {
 
 impl Exits {
     fn or(self, other: Self) -> Self {
-        Self { breaks: self.breaks || other.breaks, continues: self.continues || other.continues, returns: self.returns || other.returns }
+        Self {
+            breaks: self.breaks || other.breaks,
+            continues: self.continues || other.continues,
+            returns: self.returns || other.returns,
+        }
     }
 }
