@@ -34,6 +34,10 @@ fn is_plain(module: &Module, ty: Type) -> bool {
 pub(super) fn drop_unused(it: &mut EntryPoint) {
     let stage = it.module.entry_points[it.position].stage;
     let mut interface = std::mem::take(&mut it.module.entry_points[it.position].interface);
+    // The optimizer has taken unused ones off the list.
+    if it.options.language.is_hlsl() && it.module.entry_points.len() == 1 {
+        interface = it.module.globals.keys().collect();
+    }
     interface.retain(|&global| {
         let (class, ty) = it.variable(global);
         let is_matched = match class {
