@@ -6,13 +6,22 @@ use raddle_testkit::{Tool, skip};
 
 #[test]
 fn random_shaders_agree_with_glslc_on_every_route() {
+    check_on_vulkan("glslc", 12);
+}
+
+#[test]
+fn random_shaders_agree_with_glslc_in_other_languages() {
+    check_on_vulkan("targets", 2);
+}
+
+fn check_on_vulkan(suite: &str, seeds: u64) {
     if ["glslc", "spirv-opt", "spirv-val"].into_iter().any(|name| Tool::find(name).is_none()) {
         return;
     }
     if raddle::pixel::Gpu::open(None).is_err() {
         return skip(raddle_testkit::Need::Vulkan);
     }
-    check("glslc", 12);
+    check(suite, seeds);
 }
 
 #[test]
