@@ -24,6 +24,7 @@ mod saved;
 mod sequences;
 mod shells;
 mod spirv;
+mod targets;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
