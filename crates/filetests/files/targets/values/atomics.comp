@@ -1,4 +1,4 @@
-// test target glsl310es glsl430 hlsl hlsl50 msl
+// test target
 // run: 0 0 5 0 -> 10 3 6 4
 // Memory that atomics touch is also read and written plainly, and a compare-and-swap never fails by chance.
 #version 450

@@ -1,4 +1,4 @@
-// test target glsl310es glsl430 hlsl hlsl50 msl
+// test target
 // run: 1 0 0 0 -> 1 0x7F800000 1 1
 // What WGSL rejects in a constant expression is valid at run time, and & and | may stand together.
 #version 450

@@ -66,7 +66,9 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
         (_, Level::Implicit) if is_compared => ("SampleCmp", vec![]),
         (_, Level::Zero) if is_compared => ("SampleCmpLevelZero", vec![]),
         _ if is_compared => {
-            return unsupported("a depth comparison with a bias, gradients or a level other than 0");
+            return unsupported(
+                "a depth comparison with a bias, gradients or a level other than 0",
+            );
         }
         (_, Level::Implicit) => ("Sample", vec![]),
         (_, Level::Zero) => ("SampleLevel", vec![zero]),

@@ -212,14 +212,20 @@ impl Dialect for Msl {
         ty: Type,
         default: Expr,
     ) -> Result<(String, Spelled)> {
-        if id > MAX_ID {
-            return unsupported(format!("a specialization constant with the id {id}"));
+        // A greater id gets an index from the top that no other has, in the order of the ids.
+        let is_free = |index: &u32| !unit.owners.contains_key(index);
+        let earlier = unit.owners.keys().filter(|other| (MAX_ID + 1..id).contains(other)).count();
+        let index =
+            if id > MAX_ID { (0..=MAX_ID).rev().filter(is_free).nth(earlier) } else { Some(id) };
+        let Some(index) = index else { return unsupported("this many specialization constants") };
+        if index != id {
+            unit.warn(format!("msl has no index above {MAX_ID}, so set `{wish}` at {index}, or by the name `{wish}_given`"));
         }
         let before = format!("constant {} ", unit.type_name(ty)?);
         let given = Expr::name(unit.declare(
             &before,
             &format!("{wish}_given"),
-            &format!(" [[function_constant({id})]];"),
+            &format!(" [[function_constant({index})]];"),
         ));
         let is_given = Expr::call("is_function_constant_defined", [given.clone()]);
         Ok((

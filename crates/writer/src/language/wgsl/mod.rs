@@ -184,16 +184,18 @@ impl Dialect for Wgsl {
 
     fn specializable(
         &self,
-        _: &mut Unit<'_>,
+        unit: &mut Unit<'_>,
         id: u32,
-        _: &str,
+        wish: &str,
         _: Type,
         default: Expr,
     ) -> Result<(String, Spelled)> {
-        if id > MAX_ID || matches!(default.kind, Kind::Call(..)) {
-            return unsupported(format!(
-                "a specialization constant with the id {id} or this default"
-            ));
+        if matches!(default.kind, Kind::Call(..)) {
+            return unsupported(format!("the default of the specialization constant `{wish}`"));
+        }
+        if id > MAX_ID {
+            unit.warn(format!("wgsl has no id above {MAX_ID}, so set `{wish}` by its name"));
+            return Ok((String::new(), Known::Specializing.of(default)));
         }
         Ok((format!("@id({id}) "), Known::Specializing.of(default)))
     }
