@@ -11,7 +11,7 @@ fn random_shaders_agree_with_glslc_on_every_route() {
 
 #[test]
 fn random_shaders_agree_with_glslc_in_other_languages() {
-    check_on_vulkan("targets", 2);
+    check_on_vulkan("targets", 4);
 }
 
 fn check_on_vulkan(suite: &str, seeds: u64) {

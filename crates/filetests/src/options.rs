@@ -56,6 +56,8 @@ pub struct Options {
     /// `--annotate` has the disassembly show each id's decorations beside its definition.
     pub annotates: bool,
 
+    /// `for=wgsl` has the writer's passes prepare a shader for that language, and not for Vulkan GLSL.
+    pub language: Option<Language>,
     /// `--packed` packs the slots of another language.
     pub packs: bool,
     /// `--flip-y` is the option of `raddle compile`.
@@ -100,6 +102,9 @@ impl Options {
         match word.split_once('=') {
             Some(("vulkan", text)) => self.vulkan = Some(text.strip_prefix("1.")?.parse().ok()?),
             Some(("stage", name)) => self.stage = Some(parse_stage(name)?),
+            Some(("for", name)) => {
+                self.language = Some(Language::ALL.iter().find(|it| it.0 == name)?.1)
+            }
             Some(("specialize", text)) => {
                 let (name, value) = text.split_once('=')?;
                 self.values.push((name.into(), value.parse().ok()?));

@@ -37,7 +37,7 @@ impl Key {
     ];
 
     /// The group and number that it has if nothing moves it.
-    fn home(self) -> (u32, u32) {
+    pub(crate) fn home(self) -> (u32, u32) {
         match self {
             Self::Binding(set, binding) => (set, binding),
             Self::Groups => (0, 11),

@@ -45,7 +45,7 @@ impl Family {
 }
 
 const SHADER: Family = Family::of::<Shader>("shaders", run_on_shader);
-const GLSL: Family = Family::of::<EntryPoint>("the GLSL writer", run_for_glsl);
+const GLSL: Family = Family::of::<EntryPoint>("the writer", run_for_glsl);
 const LEGALIZER: Family = Family::of::<ComputeShader>("the legalizer", run_legalizer);
 const KERNEL: Family = Family::of::<PixelKernel>("kernels", run_on_kernel);
 const SIMD: Family = Family::of::<SimdKernel>("the JIT", run_for_jit);
@@ -131,7 +131,9 @@ fn run_on_shader(file: &TestFile, test: &Test) -> Result<Trace> {
 
 fn run_for_glsl(file: &TestFile, test: &Test) -> Result<Trace> {
     let module = shader::module(file, &test.options)?;
-    let mut subject = EntryPoint::new(module.clone(), 0);
+    let options =
+        test.options.target(test.options.language.unwrap_or(raddle::target::Language::Glsl));
+    let mut subject = EntryPoint::for_target(module.clone(), 0, options);
     let trace = apply_named(&mut subject, test)?;
     judge_module(&module, &subject.module, &trace, test)?;
     Ok(trace)

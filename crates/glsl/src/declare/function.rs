@@ -8,7 +8,7 @@ use super::Declarations;
 use crate::context::Context;
 use crate::limit;
 use crate::qualifier::NO_LAYOUT;
-use crate::scope::{Binding, Meaning, Parameter, Signature};
+use crate::scope::{Binding, Meaning, Overriding, Parameter, Signature};
 use crate::syntax::Keyword::*;
 use crate::syntax::{
     At, Declaration, Declarator, FunctionItem, GENERAL, Keywords, MEMORY, Reported, Result, Role,
@@ -91,9 +91,10 @@ impl Declarations<'_, '_> {
             parameters,
             control: FunctionControl::NONE,
             is_defined: item.body.is_some(),
-            is_virtual: item.role != Role::Final,
-            replaces: None,
-            is_replaced: false,
+            overriding: Overriding {
+                is_virtual: item.role != Role::Final,
+                ..Overriding::default()
+            },
             next_overload: None,
         })
     }
@@ -174,7 +175,7 @@ impl Declarations<'_, '_> {
             functions.set_aside(func);
         }
         let earlier = &mut functions[func];
-        earlier.is_virtual |= new.is_virtual;
+        earlier.overriding.is_virtual |= new.overriding.is_virtual;
         earlier.keywords = earlier.keywords.or(new.keywords);
         if new.is_defined {
             earlier.at = at;
@@ -210,7 +211,9 @@ fn conflict(
         _ if !parameters_agree(earlier, new, Parameter::is_passed_like) => {
             "was declared with other `in` and `out` qualifiers"
         }
-        Role::Override if !earlier.is_virtual => "is not `virtual`, so it cannot be overridden",
+        Role::Override if !earlier.overriding.is_virtual => {
+            "is not `virtual`, so it cannot be overridden"
+        }
         Role::Override if !parameters_agree(earlier, new, same_keywords) => {
             "was declared with other qualifiers on its parameters"
         }

@@ -200,7 +200,7 @@ impl Expressions<'_, '_> {
         list: List<Expression>,
     ) -> Result<Rvalue> {
         let functions = &self.scopes.functions;
-        let replaced = functions.current.and_then(|current| functions[current].replaces);
+        let replaced = functions.current.and_then(|current| functions[current].overriding.replaces);
         let namesake = self.scopes.get(self.cx.unit.tokens[word.at as usize].symbol).copied();
         let text = self.cx.text(name);
         let is_meant = namesake.is_none() && replaced.is_some_and(|it| functions[it].name == name);

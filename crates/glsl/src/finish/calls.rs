@@ -32,7 +32,7 @@ pub(super) fn reached_functions(stage: &mut Stage, main: Func) -> Result<Table<F
         }
         match stage.body(callee) {
             Some(_) => stack.push((callee, 0)),
-            None if functions[callee].is_virtual => {
+            None if functions[callee].overriding.is_virtual => {
                 error!(stage.cx, at, "`{name}` is `virtual`, and no module gives it a body");
                 return Err(stage.cx.also(functions[callee].at, "it was declared here"));
             }

@@ -89,7 +89,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
     /// Lowers a declaration, and sets any body aside.
     fn declare(&mut self, entry: &'a Entry) {
         if let Ok(Some(func)) = self.stage.declarations(&mut self.hooks).item(&entry.item) {
-            if let Some(replaced) = self.stage.scopes.functions[func].replaces {
+            if let Some(replaced) = self.stage.scopes.functions[func].overriding.replaces {
                 self.deferred.insert(replaced, self.deferred.get(func).copied().flatten());
             }
             self.deferred.insert(func, Some(Deferred { entry, mark: self.stage.scopes.mark() }));
@@ -241,7 +241,9 @@ impl<'a> Schedule<'_, 'a> {
     pub(super) fn all_bodies(&mut self, checked: &mut FxHashSet<At>, is_last: bool) {
         // A replaced body counts only if `super` reaches it. Otherwise its outputs do not exist.
         let mut all = self.deferred.clone();
-        for func in all.keys().filter(|&func| self.stage.scopes.functions[func].is_replaced) {
+        for func in
+            all.keys().filter(|&func| self.stage.scopes.functions[func].overriding.is_replaced)
+        {
             all[func] = None;
         }
         let is_own = |&func: &Func| all[func].is_some_and(|deferred| !deferred.entry.is_shared);

@@ -43,14 +43,20 @@ pub(crate) struct Signature {
     pub(crate) instruction: Option<RawInstruction>,
     /// Whether it has a definition, which may not have been lowered yet.
     pub(crate) is_defined: bool,
+    pub(crate) overriding: Overriding,
+    /// The next function that was declared with the same name.
+    pub(crate) next_overload: Option<Func>,
+}
+
+/// A function's part in `virtual` and `override`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Overriding {
     /// Whether a module may override it.
     pub(crate) is_virtual: bool,
     /// For an override, the function that has the body which it replaces.
     pub(crate) replaces: Option<Func>,
     /// Whether it has a body that was replaced. No name finds it, and only `super` calls it.
     pub(crate) is_replaced: bool,
-    /// The next function that was declared with the same name.
-    pub(crate) next_overload: Option<Func>,
 }
 
 impl Signature {
@@ -164,8 +170,9 @@ impl Functions {
     /// Makes room for an override of `func`. The calls so far mean the new body, so it is the old
     /// one that gets a new function.
     pub(crate) fn set_aside(&mut self, func: Func) {
-        let old = Signature { is_replaced: true, next_overload: None, ..self[func].clone() };
-        self[func].replaces = Some(self.signatures.push(old));
+        let overriding = Overriding { is_replaced: true, ..self[func].overriding };
+        let old = Signature { overriding, next_overload: None, ..self[func].clone() };
+        self[func].overriding.replaces = Some(self.signatures.push(old));
     }
 
     /// Leaves no function that a name could find.
@@ -196,9 +203,7 @@ impl Functions {
             control: FunctionControl::NONE,
             instruction: None,
             is_defined: true,
-            is_virtual: false,
-            replaces: None,
-            is_replaced: false,
+            overriding: Overriding::default(),
             next_overload: None,
         })
     }

@@ -6,7 +6,7 @@
 mod function;
 mod unknown;
 
-pub(crate) use function::{Functions, Parameter, RawInstruction, Signature};
+pub(crate) use function::{Functions, Overriding, Parameter, RawInstruction, Signature};
 pub(crate) use unknown::Wanted;
 
 use raddle_ir::entity::{Entity, Table};

@@ -16,12 +16,11 @@ use crate::value::{Place, Root, Rvalue, Term};
 /// so that its calls can still be followed.
 pub(crate) fn define(parts: Declarations, func: Func, item: &FunctionItem, end: At) -> Body {
     let Declarations { cx, types, interface, builder, scopes, linkage } = parts;
-    let Signature { at, name, result, precision, control, is_replaced, .. } =
-        scopes.functions[func];
+    let Signature { at, name, result, precision, control, overriding, .. } = scopes.functions[func];
     let outer_function = builder.begin_function(result, (end - at) as usize);
     builder.function.annotations = types.annotations(cx.text(name), precision, result);
     builder.function.control = control;
-    if is_replaced {
+    if overriding.is_replaced {
         builder.function.annotations.name = Some(format!("super_{}", cx.text(name)).into());
     }
     scopes.functions.current = Some(func);

@@ -18,6 +18,9 @@ use crate::{Result, unsupported};
 
 pub(crate) const INVOCATION_ID: &str = "gl_InvocationID";
 
+/// The longest array that is stored to with an if for each element. The limit is a choice.
+const MAX_CASES: u64 = 64;
+
 /// What a pointer points to, or what a handle names.
 #[derive(Clone)]
 pub(crate) struct Place {
@@ -211,6 +214,15 @@ impl Lowering<'_, '_> {
             && (is_color || !self.unit.syntax.stores_by_index)
         {
             place.picks.push((index.clone(), self.unit.module.part_count(whole.ty).unwrap_or(0)));
+        }
+        // Nor can FXC store by an index into an array that is a member.
+        if let (None, false, Some((_, count @ ..=MAX_CASES))) =
+            (bits, self.unit.syntax.stores_by_index, self.unit.module.fixed_array(whole.ty))
+            && matches!(whole.class, Class::Function | Class::Private)
+            && std::iter::successors(Some(&whole.expr), |it| it.args.first())
+                .any(|it| matches!(it.kind, Kind::Field(_)))
+        {
+            place.picks.push((index.clone(), count));
         }
         if whole.is_whole_variable() && index.is(INVOCATION_ID) {
             place.rules.is_foreign = false;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raddle_ir::spirv::{BuiltIn, ExecutionModel, StorageClass};
+use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{ConstantKind, Func, Global, Intrinsic, Line, Module, Op, Type, TypeData, verify};
 use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
@@ -121,7 +121,13 @@ const BUILTIN_UNIFORMS: Step = pass("builtin-uniforms", |it| {
             name,
             members,
         );
-        it.facts.keys.extend(global.map(|global| (global, key)));
+        let Some(global) = global else { return };
+        let (set, binding) = Key::home(key);
+        let own = &mut it.module.globals[global].annotations;
+        *own = std::mem::take(own)
+            .with(Decoration::DescriptorSet, &[set])
+            .with(Decoration::Binding, &[binding]);
+        it.facts.keys.insert(global, key);
     };
     if language.is_hlsl() {
         add(Key::Groups, "Groups", &[(NumWorkgroups, "count", false)]);

@@ -117,6 +117,9 @@ impl Unit<'_> {
             } else if from.rows() < to.rows() {
                 let scalar = self.convert(expr, from, Type::scalar(wanted))?;
                 return self.construct(to, vec![scalar]);
+            } else if to.rows() > 1 && self.options.language.is_hlsl() {
+                // DXC's SPIR-V skips the conversion of a constructor inside another.
+                return self.construct(to, vec![expr]);
             }
         }
         Ok(Expr::call(self.type_name(to)?.to_string(), [expr]))

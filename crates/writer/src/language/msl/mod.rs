@@ -529,10 +529,20 @@ impl Dialect for Msl {
     /// Metal has no mere fence. That of a SIMD-group comes nearest, and a barrier that waits also orders
     /// all that any fence does.
     fn barrier(&self, l: &mut Lowering<'_, '_>, waits: bool, memory: Memory) -> Result<()> {
+        // A fence beside such a barrier adds nothing.
+        let calls = |stmt: &Stmt, name: &str| {
+            stmt.exprs
+                .first()
+                .is_some_and(|it| matches!(&it.kind, Kind::Call(own, _) if own == name))
+        };
+        while waits && l.out.pop_if(|last| calls(last, "simdgroup_barrier")).is_some() {}
+        if !waits && l.out.last().is_some_and(|last| calls(last, "threadgroup_barrier")) {
+            return Ok(());
+        }
         let fenced = if waits { l.fenced_memory() } else { memory };
         let flags = [
             (memory.buffers || fenced.buffers, "device"),
-            (memory.shared, "threadgroup"),
+            (memory.shared || fenced.shared, "threadgroup"),
             (memory.images || fenced.images, "texture"),
         ];
         let flags = flags
