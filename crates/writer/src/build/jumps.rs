@@ -20,7 +20,6 @@ impl Lowering<'_, '_> {
             return Ok(());
         };
         let mut after = None;
-        let is_alone = stmt.lists.len() == 1;
         if stmt.lists.iter().any(|case| continues(case)) {
             let flag = self.flag("skips_rest", Expr::name("false"))?;
             stmt.lists.iter_mut().for_each(|case| break_instead(case, flag));
@@ -53,8 +52,8 @@ impl Lowering<'_, '_> {
             }
         }
 
-        // FXC miscompiles a switch that has only a default.
-        if is_alone {
+        // Compilers get a switch wrong if all its labels have one body.
+        if stmt.lists.len() == 1 {
             let mut body = stmt.lists.remove(0);
             let end = body.pop_if(|last| last.form == Form::Break);
             match breaks(&body) {

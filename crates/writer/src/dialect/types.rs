@@ -18,7 +18,8 @@ pub(crate) struct Field {
     pub placed: Placed,
     /// If it has matrices with a layout, whether they are row-major.
     pub is_row_major: Option<bool>,
-    /// Whether the struct holds atomics, which are aligned less than vectors.
+    /// Whether its room must be stated, because atomics are aligned less than the vectors that they
+    /// stand for.
     pub is_in_atomics: bool,
     /// Names for the padding around it.
     pub padding: String,
@@ -78,7 +79,13 @@ impl Unit<'_> {
             (TypeData::Scalar(_) | TypeData::Vector(..) | TypeData::Matrix { .. }, _) => {
                 dialect.numeric_type(self, ty)?
             }
-            (TypeData::Array { element, length, .. }, _) => {
+            (TypeData::Array { mut element, length, .. }, _) => {
+                // A vector of atomics is an array, so it needs the fourth word of its stride.
+                if let (TypeData::Vector(scalar, 3), Some(_)) =
+                    (self.module.types.get(element), &part)
+                {
+                    element = Type::vector(scalar, 4);
+                }
                 let element = self.shaped_type(dialect, element, part.as_deref())?;
                 return Ok(dialect.array_type(element, self.length_text(length)?));
             }
@@ -146,7 +153,12 @@ impl Unit<'_> {
             let mut field = self.field(dialect, member, &names[index], part.as_deref())?;
             field.placed =
                 layout.as_ref().map_or_else(Placed::default, |layout| layout.members[index]);
-            field.is_in_atomics = shape.is_some();
+            let is_unsized =
+                matches!(self.module.types.get(member.ty), TypeData::Array { length: None, .. });
+            let may_shrink = part.is_some() && member.ty.as_scalar().is_none() && !is_unsized;
+            field.is_in_atomics = shape.is_some()
+                && layout.is_some()
+                && (may_shrink || field.placed.room > field.placed.size);
             if field.placed.before + field.placed.after > 0 {
                 field.padding = taken.claim_member("padding");
             }

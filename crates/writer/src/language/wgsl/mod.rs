@@ -146,7 +146,7 @@ impl Dialect for Wgsl {
 
     fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
         let line = |Field { name, ty, placed, is_in_atomics, .. }: &Field| {
-            let is_stated = placed.after > 0 || *is_in_atomics && placed.room > placed.size;
+            let is_stated = placed.after > 0 || *is_in_atomics;
             let size = if is_stated { format!("@size({}) ", placed.room) } else { String::new() };
             format!("    {size}{name}: {ty},\n")
         };
@@ -425,7 +425,9 @@ impl Dialect for Wgsl {
         }
         // It may fail though the values are equal, and is then tried again.
         let call = Expr::new(Kind::Call("atomicCompareExchangeWeak".into(), Effect::Writes), args);
-        let old = Expr::from(l.temporary(atomic.ty, Role::Variable)?);
+        let old = l.temporary(atomic.ty, Role::Variable)?;
+        l.vars[old].is_pinned = true;
+        let old = Expr::from(old);
         let attempt = l.temporary(Type::BOOL, Role::Result)?;
         l.vars[attempt].name = Some("attempt".into());
         // Its type has no name, so it must not be needed after the loop's body.
