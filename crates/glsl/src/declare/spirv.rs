@@ -69,13 +69,13 @@ impl<'a> Declarations<'_, 'a> {
                     }
                     "extensions" => {
                         let name = self.spirv_string(value)?;
-                        if !self.interface.extensions.contains(&name) {
-                            self.interface.extensions.push(name);
+                        if !self.interface.requirements.extensions.contains(&name) {
+                            self.interface.requirements.extensions.push(name);
                         }
                     }
                     "capabilities" => {
                         let number = self.expressions().known_word(value, "a capability")?;
-                        self.interface.capabilities.push(number);
+                        self.interface.requirements.capabilities.push(number);
                     }
                     _ => fail!(
                         self.cx,

@@ -115,7 +115,7 @@ fn meet_need(stage: &mut Stage, need: Need) -> Result<()> {
     let Stage { cx, types, interface, .. } = stage;
     match need {
         Need::Capability(capability) => interface.add_capability(capability),
-        Need::Extension(name) => interface.extensions.push(name.into()),
+        Need::Extension(name) => interface.requirements.extensions.push(name.into()),
         Need::Mode(mode) => interface.modes.set(cx, 0, mode, None)?,
         Need::ConstantId(constant, id) => {
             if let Some(annotations) = types.constants.table.annotations.get_mut(&constant)
@@ -161,10 +161,10 @@ pub(crate) fn seal(stage: &mut Stage, mut code: Code) -> Result<Shader> {
     stage.globals().assign_strides()?;
     entry_point::add(stage, code.main, &mut module)?;
     swap_tables(stage, &mut code, &mut module);
-    for &number in &stage.interface.capabilities {
+    for &number in &stage.interface.requirements.capabilities {
         module.add_capability(number);
     }
-    module.extensions = std::mem::take(&mut stage.interface.extensions);
+    module.extensions = std::mem::take(&mut stage.interface.requirements.extensions);
     module.vulkan_memory_model = stage.cx.vulkan_memory_model;
     module.source = Some(raddle_ir::Source {
         language: if stage.cx.version.es { SourceLanguage::ESSL } else { SourceLanguage::GLSL },

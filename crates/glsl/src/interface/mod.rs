@@ -50,10 +50,7 @@ pub(crate) struct Interface {
     pub(crate) globals: Table<Global, GlobalData>,
     /// What GLSL knows of each of those globals.
     pub(crate) infos: Table<Global, GlobalInfo>,
-    /// The capabilities to declare, by their numbers, besides those that the code is seen to need.
-    pub(crate) capabilities: Vec<u32>,
-    /// The same for SPIR-V extensions.
-    pub(crate) extensions: Vec<Box<str>>,
+    pub(crate) requirements: Requirements,
     pub(crate) modes: Modes,
     pub(crate) defaults: Defaults,
     pub(crate) arrays: ImplicitArrays,
@@ -66,6 +63,15 @@ pub(crate) struct Interface {
     pub(crate) task_payload: Option<Place>,
     /// The globals that hold constant arrays, so that those can be indexed at run time.
     pub(crate) lookup_tables: FxHashMap<Constant, Global>,
+}
+
+/// What the module declares, besides what its code is seen to need.
+#[derive(Clone, Default)]
+pub(crate) struct Requirements {
+    /// The capabilities, by their numbers.
+    pub(crate) capabilities: Vec<u32>,
+    /// The extensions of SPIR-V.
+    pub(crate) extensions: Vec<Box<str>>,
 }
 
 /// What GLSL knows of a global, beyond the IR's [`GlobalData`].
@@ -148,8 +154,8 @@ impl Interface {
     }
 
     pub(crate) fn add_capability(&mut self, capability: Capability) {
-        if !self.capabilities.contains(&(capability as u32)) {
-            self.capabilities.push(capability as u32);
+        if !self.requirements.capabilities.contains(&(capability as u32)) {
+            self.requirements.capabilities.push(capability as u32);
         }
     }
 
