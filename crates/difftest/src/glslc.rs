@@ -9,9 +9,9 @@ use crate::run::{Device, Runner};
 use crate::{Announcer, Result, Suite};
 
 pub(crate) struct GlslcSuite {
-    device: Device,
-    tools: Tools,
-    announce: Announcer,
+    pub(crate) device: Device,
+    pub(crate) tools: Tools,
+    pub(crate) announce: Announcer,
 }
 
 impl GlslcSuite {

@@ -89,7 +89,7 @@ fn empty_folder(parent: &str, seed: u64) -> Result<PathBuf> {
 fn open(suite: &str, announce: Announcer) -> Result<Box<dyn Suite>> {
     match suite {
         "glslc" => Ok(Box::new(glslc::GlslcSuite::new(announce)?)),
-        "targets" => Ok(Box::new(targets::TargetSuite::new(announce)?)),
+        "targets" => Ok(Box::new(targets::TargetSuite(glslc::GlslcSuite::new(announce)?))),
         "shaders" => Ok(Box::new(CpuSuite::new(generate::generate_for_cpu, announce))),
         "kernels" => Ok(Box::new(CpuSuite::new(kernel::generate, announce))),
         "images" => Ok(Box::new(CpuSuite::new(images::generate, announce))),

@@ -12,9 +12,10 @@ use raddle_judges::{PUSH_BINDING, Text};
 use raddle_testkit::Tool;
 
 use crate::case::{Case, Kind, Resource, Stage};
-use crate::route::{Builder, Fault, Tools, Verdict};
-use crate::run::{Device, Runner};
-use crate::{Announcer, Result, Suite};
+use crate::glslc::GlslcSuite;
+use crate::route::{Builder, Fault, Verdict};
+use crate::run::Runner;
+use crate::{Result, Suite};
 
 /// What Raddle starts from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,17 +42,8 @@ const ROUTES: [(&str, Language, Start); 12] = [
     ("O-hlsl50", Language::Hlsl50, Start::Optimized),
 ];
 
-pub(crate) struct TargetSuite {
-    device: Device,
-    tools: Tools,
-    announce: Announcer,
-}
-
-impl TargetSuite {
-    pub(crate) fn new(announce: Announcer) -> Result<Self> {
-        Ok(Self { device: Device::open(false)?, tools: Tools::find()?, announce })
-    }
-}
+/// Takes other routes with the same device and tools.
+pub(crate) struct TargetSuite(pub(crate) GlslcSuite);
 
 impl Suite for TargetSuite {
     fn generate(&self, seed: u64) -> Case {
@@ -68,17 +60,17 @@ impl Suite for TargetSuite {
     }
 
     fn check(&mut self, case: &Case, routes: &[usize], folder: &Path) -> Result<Vec<Verdict>> {
-        let builder = Builder { case, tools: &self.tools, folder };
+        let builder = Builder { case, tools: &self.0.tools, folder };
         let reference = match builder.references()? {
             Ok([specialized, _]) => specialized,
             Err(errors) => Err(Fault::Theirs(format!("glslc refuses the source: {errors}"))),
         };
-        let runner = Runner::new(&mut self.device, case)?;
+        let runner = Runner::new(&mut self.0.device, case)?;
         let run = |name: &str, words: &[u32]| {
-            (self.announce)(Some(name));
+            (self.0.announce)(Some(name));
             // SAFETY: spirv-val or naga accepts the module, and the device checks its buffers' bounds.
             let contents = unsafe { runner.run(words) };
-            (self.announce)(None);
+            (self.0.announce)(None);
             contents.map_err(|error| Fault::Theirs(format!("the driver fails: {error}")))
         };
         let judged = reference.and_then(|words| match run("reference", &words)? {
