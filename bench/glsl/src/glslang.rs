@@ -27,31 +27,8 @@ struct Input {
     callbacks: [usize; 4],
 }
 
-macro_rules! interface {
-    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
-        #[expect(non_snake_case, reason = "the names are glslang's")]
-        pub struct Glslang {
-            $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
-            _libraries: Vec<Library>,
-        }
-
-        impl Glslang {
-            /// # Safety
-            /// The libraries are glslang's.
-            unsafe fn find(libraries: Vec<Library>) -> Option<Self> {
-                Some(Self {
-                    // SAFETY: the signatures are those of `glslang_c_interface.h`.
-                    $($name: *libraries.iter().find_map(|library| unsafe {
-                        library.get(concat!("glslang_", stringify!($name)).as_bytes()).ok()
-                    })?,)*
-                    _libraries: libraries,
-                })
-            }
-        }
-    };
-}
-
 interface! {
+    Glslang, "glslang_":
     initialize_process() -> c_int;
     default_resource() -> Handle;
     shader_create(&Input) -> Handle;
@@ -83,8 +60,7 @@ impl Glslang {
         unsafe {
             let libraries =
                 names.iter().map(|name| Library::new(directory.join(library_filename(name))));
-            let glslang =
-                Self::find(libraries.collect::<Result<_, _>>()?).ok_or("glslang is too old")?;
+            let glslang = Self::find(libraries.collect::<Result<_, _>>()?)?;
             (glslang.initialize_process)();
             Ok(glslang)
         }

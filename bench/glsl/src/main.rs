@@ -10,39 +10,19 @@
 //! Compilers take turns on each shader, and each one's best time counts, so a busy machine slows
 //! all alike. Every compiler gets the source with its includes expanded, and targets Vulkan 1.3.
 
+#[macro_use]
+mod interface;
 mod glslang;
+mod race;
 mod shaders;
 
 use std::ffi::CString;
-use std::fmt::Write;
-use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Instant;
 
 use glslang::Glslang;
+use race::{compare, heading, long_shader, race};
 use raddle::glsl::Compiler;
-use shaders::{Result, Shader, load, median};
-
-impl Shader {
-    /// Runs a command that takes glslc's flags, and returns the module.
-    fn run(&self, command: &[&Path], optimizes: bool) -> Option<Vec<u8>> {
-        let mut process = Command::new(command[0]);
-        process
-            .args(&command[1..])
-            .args(["--target-env=vulkan1.3", &format!("-fshader-stage={}", self.stage)]);
-        let flags = [
-            (self.auto_bind, "-fauto-bind-uniforms"),
-            (self.auto_locate, "-fauto-map-locations"),
-            (optimizes, "-O"),
-        ];
-        process
-            .args(flags.iter().filter(|flag| flag.0).map(|flag| flag.1))
-            .arg(&self.path)
-            .args(["-o", "-"]);
-        process.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
-    }
-}
+use shaders::{Result, Shader, load};
 
 /// Parses, validates and writes, and returns the number of words.
 fn naga(shader: &Shader) -> Option<usize> {
@@ -58,30 +38,6 @@ fn naga(shader: &Shader) -> Option<usize> {
     let info =
         Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
     spv::write_vec(&module, &info, &spv::Options::default(), None).ok().map(|words| words.len())
-}
-
-/// The best time of each job in seconds, or `None` for one that fails.
-fn race<const N: usize>(rounds: usize, jobs: [&dyn Fn() -> Option<usize>; N]) -> [Option<f64>; N] {
-    let mut best = [Some(f64::MAX); N];
-    for _ in 0..rounds {
-        for (job, best) in jobs.iter().zip(&mut best).filter(|(_, best)| best.is_some()) {
-            // The first run warms the caches that the other compilers have just used.
-            for _ in 0..2 {
-                let start = Instant::now();
-                *best =
-                    black_box(job()).and(*best).map(|best| best.min(start.elapsed().as_secs_f64()));
-            }
-        }
-    }
-    best
-}
-
-/// Prints a line for pairs of times, Raddle's first.
-fn compare(title: &str, pairs: &[(f64, f64)]) {
-    let (ours, theirs) = (median(pairs.iter().map(|it| it.0)), median(pairs.iter().map(|it| it.1)));
-    let (count, each) = (pairs.len(), median(pairs.iter().map(|it| it.1 / it.0)));
-    let (ratio, ours, theirs) = (theirs / ours, ours * 1e6, theirs * 1e6);
-    println!("{title:<28} {count:>4} {ours:>11.1} {theirs:>11.1} {ratio:>7.1}x {each:>7.1}x");
 }
 
 fn in_process(glslang: &Glslang, shader: &Shader, rounds: usize) -> Result<[Option<f64>; 4]> {
@@ -100,44 +56,6 @@ fn in_process(glslang: &Glslang, shader: &Shader, rounds: usize) -> Result<[Opti
             &|| raddle(&optimizer),
         ],
     ))
-}
-
-/// A compute shader of about so many lines, in functions that call one another.
-fn long_shader(lines: usize) -> Shader {
-    let mut source = String::from(
-        "#version 450\nlayout(local_size_x = 64) in;\nlayout(binding = 0) buffer Data { vec4 data[]; };\n",
-    );
-    let count = lines / 10;
-    for index in 0..count {
-        let next =
-            if index == 0 { "sum".into() } else { format!("step{}(sum, at + 1u)", index - 1) };
-        _ = writeln!(
-            source,
-            "vec4 step{index}(vec4 start, uint at) {{
-    vec4 sum = start * {index}.5 + data[at];
-    for (int i = 0; i < {}; i++) {{
-        vec3 normal = normalize(data[at + uint(i)].xyz - sum.xyz);
-        if (dot(normal, start.zyx) > 0.25) {{ continue; }}
-        sum.xy += clamp(normal.xy, 0.0, 1.0) * sum.w;
-    }}
-    data[at].w = max(sum.x, sum.y);
-    return {next};
-}}",
-            index % 7 + 2
-        );
-    }
-    _ = writeln!(
-        source,
-        "void main() {{ data[0] = step{}(data[1], gl_GlobalInvocationID.x); }}",
-        count - 1
-    );
-    Shader {
-        path: PathBuf::new(),
-        stage: "comp".into(),
-        source,
-        auto_bind: false,
-        auto_locate: false,
-    }
 }
 
 /// The instructions of a module: all, and those in functions.
@@ -159,14 +77,14 @@ fn as_processes(raddle: &Path, glslc: &Path, shaders: &[Shader]) {
     for (title, optimizes) in [("glslc, as processes", false), ("glslc -O, as processes", true)] {
         let times = shaders.iter().step_by(shaders.len().div_ceil(TIMED)).filter_map(|shader| {
             let [ours, theirs] =
-                commands.map(|command| move || shader.run(command, optimizes).map(|it| it.len()));
+                commands.map(|command| move || shader.run(command, if optimizes { &["-O"] } else { &[] }).map(|it| it.len()));
             let [ours, theirs] = race(1, [&ours, &theirs]);
             ours.zip(theirs)
         });
         compare(title, &times.collect::<Vec<_>>());
     }
     let count =
-        |shader: &Shader, command| shader.run(command, true).map(|module| instructions(&module));
+        |shader: &Shader, command| shader.run(command, &["-O"]).map(|module| instructions(&module));
     let sizes: Vec<_> = shaders
         .iter()
         .filter_map(|it| count(it, commands[0]).zip(count(it, commands[1])))
@@ -198,10 +116,7 @@ fn main() -> Result<()> {
     let pairs = |ours: usize, theirs: usize| {
         times.iter().filter_map(|it| it[ours].zip(it[theirs])).collect::<Vec<_>>()
     };
-    println!(
-        "{:<28} {:>4} {:>11} {:>11} {:>8} {:>8}",
-        "Median beside", "of", "Raddle, us", "peer, us", "ratio", "of each"
-    );
+    heading();
     compare("glslang", &pairs(0, 1));
     compare("naga", &pairs(0, 2));
     compare("glslang, Raddle with -O", &pairs(3, 1));

@@ -8,6 +8,8 @@
 //! counts. It runs from making the options to releasing the result. Shaders that either library
 //! refuses are left out.
 
+#[macro_use]
+mod interface;
 mod shaders;
 
 use std::ffi::{c_char, c_int, c_void};
@@ -29,30 +31,8 @@ const KINDS: [(&str, c_int); 14] = [
     ("mesh", 27),
 ];
 
-macro_rules! interface {
-    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
-        struct Shaderc {
-            $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
-            _library: Library,
-        }
-
-        impl Shaderc {
-            fn load(path: &Path) -> Result<Self> {
-                // SAFETY: the user names a library with this interface, and the signatures are those
-                // of `shaderc.h`.
-                unsafe {
-                    let library = Library::new(path.canonicalize()?)?;
-                    Ok(Self {
-                        $($name: *library.get(concat!("shaderc_", stringify!($name)).as_bytes())?,)*
-                        _library: library,
-                    })
-                }
-            }
-        }
-    };
-}
-
 interface! {
+    Shaderc, "shaderc_":
     compiler_initialize() -> Handle;
     compiler_release(Handle);
     compile_options_initialize() -> Handle;
@@ -67,6 +47,11 @@ interface! {
 }
 
 impl Shaderc {
+    fn load(path: &Path) -> Result<Self> {
+        // SAFETY: the user names a library with the interface of `shaderc.h`.
+        unsafe { Self::find(vec![Library::new(path.canonicalize()?)?]) }
+    }
+
     /// The seconds that a shader takes at an optimization level, if it compiles.
     fn time(&self, compiler: Handle, shader: &Shader, level: c_int) -> Option<f64> {
         let kind = KINDS.iter().find(|row| row.0 == shader.stage)?.1;

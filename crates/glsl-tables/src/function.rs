@@ -12,7 +12,10 @@ use spirv::StorageClass;
 
 use crate::availability::Availability;
 use crate::signature::Overloads;
+use std::sync::LazyLock;
+
 use raddle_ir::{Intrinsic, Op, Scalar};
+use rustc_hash::FxHashMap;
 
 /// A family of overloads of a built-in function.
 #[derive(Clone, Copy, Debug)]
@@ -202,16 +205,34 @@ pub enum Special {
 impl Builtin {
     /// The rows that may lower to `op`.
     pub fn lowering_to(op: Op) -> impl Iterator<Item = &'static Self> {
-        FUNCTIONS.iter().filter(move |row| match row.lowering {
+        static ROWS: LazyLock<FxHashMap<Op, Vec<&Builtin>>> = LazyLock::new(|| {
+            let mut rows = FxHashMap::<Op, Vec<&Builtin>>::default();
+            for row in FUNCTIONS {
+                row.ops().into_iter().flatten().for_each(|op| {
+                    let own = rows.entry(op).or_default();
+                    own.extend(
+                        own.last().is_none_or(|&last| !std::ptr::eq(last, row)).then_some(row),
+                    );
+                });
+            }
+            rows
+        });
+        ROWS.get(&op).into_iter().flatten().copied()
+    }
+
+    fn ops(&self) -> [Option<Op>; 4] {
+        match self.lowering {
             Lowering::Op(choice, _)
             | Lowering::Pair { choice, .. }
             | Lowering::Atomic(choice)
-            | Lowering::ImageAtomic(choice) => choice.contains(op),
-            Lowering::Special(Special::Addressing(intrinsic) | Special::Positions(intrinsic)) => {
-                op == Op::Intrinsic(intrinsic)
+            | Lowering::ImageAtomic(choice) => {
+                [choice.float, choice.signed, choice.unsigned, choice.boolean]
             }
-            Lowering::Texture(_) | Lowering::Special(_) => false,
-        })
+            Lowering::Special(Special::Addressing(intrinsic) | Special::Positions(intrinsic)) => {
+                [Some(Op::Intrinsic(intrinsic)), None, None, None]
+            }
+            Lowering::Texture(_) | Lowering::Special(_) => [None; 4],
+        }
     }
 
     /// The row of the texture function with this shape, if there is one.

@@ -36,7 +36,8 @@ impl Cfg {
     {
         let mut predecessors = Table::filled(count, SmallVec::new());
         let mut order = Vec::with_capacity(count);
-        let mut search_tree = vec![(Block::ENTRY, 0)];
+        let mut search_tree = Vec::with_capacity(count);
+        search_tree.push((Block::ENTRY, 0));
         let mut stack = vec![(Block::ENTRY, 0, successors(Block::ENTRY))];
         while let Some((block, position, rest)) = stack.last_mut() {
             let block = *block;
@@ -84,6 +85,9 @@ impl Dominators {
     /// ("A Fast Algorithm for Finding Dominators in a Flowgraph", 1979).
     pub fn new(cfg: &Cfg) -> Self {
         let tree = &cfg.search_tree;
+        if cfg.rank.len() == 1 {
+            return Self { parent: Table::filled(1, None), span: Table::filled(1, (0, 1)) };
+        }
         // Name each block by its position in the depth-first search.
         let mut number = Table::filled(cfg.rank.len(), 0);
         for (position, &(block, _)) in tree.iter().enumerate() {

@@ -477,6 +477,10 @@ impl Function {
             value
         });
 
+        if is_kept.values().all(|&it| it) {
+            return;
+        }
+
         // Move them to new tables.
         let nodes = std::mem::take(&mut self.nodes);
         let operands = std::mem::take(&mut self.operands);

@@ -137,6 +137,7 @@ impl Annotations {
     }
 
     /// The operands of the decoration `kind`, if it is present.
+    #[inline]
     pub fn get(&self, kind: spirv::Decoration) -> Option<&[u32]> {
         self.decorations
             .iter()
@@ -328,6 +329,14 @@ impl Constants {
             ConstantKind::Scalar(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// Whether any is a specialization constant, or is computed as one is.
+    pub fn can_be_specialized(&self) -> bool {
+        let mut kinds = self.table().values().map(|data| &data.kind);
+        kinds.any(|kind| {
+            matches!(kind, ConstantKind::Specializable(_) | ConstantKind::Operation(..))
+        })
     }
 
     /// The id by which the host sets a specializable scalar.

@@ -47,6 +47,7 @@ impl Type {
     }
 
     /// The component of a scalar, vector or matrix.
+    #[inline]
     pub const fn component(self) -> Option<Scalar> {
         match self.0 {
             1..Self::FIRST_INTERNED => Some(Scalar::WITH_COMPACT[(self.0 & 31) as usize - 1]),
@@ -55,16 +56,19 @@ impl Type {
     }
 
     /// The scalar that this type is, if it is one.
+    #[inline]
     pub const fn as_scalar(self) -> Option<Scalar> {
         if self.0 < 32 { self.component() } else { None }
     }
 
     /// The components of a vector or of a matrix's column; 1 for any other type.
+    #[inline]
     pub const fn rows(self) -> u32 {
         if self.0 < Self::FIRST_INTERNED { (self.0 >> 5 & 3) + 1 } else { 1 }
     }
 
     /// The columns of a matrix; 1 for any other type.
+    #[inline]
     pub const fn columns(self) -> u32 {
         if self.0 < Self::FIRST_INTERNED { (self.0 >> 7) + 1 } else { 1 }
     }

@@ -1,21 +1,19 @@
-//! Takes one function through lowering, tidying and printing, and notes what its callers need to
-//! know.
+//! Takes one function through lowering and tidying, and notes what its callers need to know.
 
 use raddle_ir::{Effect, Func, Type};
 use raddle_opt::regions::Region;
 use rustc_hash::FxHashSet;
 
 use crate::dialect::Hand;
-use crate::language::glsl::confined;
 use crate::legalize::Pinned;
-use crate::print::Printer;
+use crate::text::Text;
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
-use crate::unit::{Target, Unit};
+use crate::unit::Unit;
 use crate::{Result, build, tidy};
 
 /// What a call needs to know of a function that has been written.
 pub(crate) struct Signature {
-    pub name: String,
+    pub name: Text,
     /// What it does to anything but its arguments.
     pub effect: Effect,
     /// For each parameter, whether the function may change the caller's variable.
@@ -32,48 +30,6 @@ pub(crate) struct Code<'a> {
     pub pinned: &'a Pinned,
 }
 
-/// The text of a function. `attributes` go on it if it is the entry point.
-pub(crate) fn write(unit: &mut Unit<'_>, code: Code<'_>, attributes: &str) -> Result<String> {
-    let function = &unit.module.functions[code.handle];
-    let is_main = code.handle == unit.entry.function;
-
-    // Whether GLSL allows each call where it ends up shows only in the tidied tree. If not, we
-    // start again without those calls.
-    let mut draft = Draft::new(unit, code, false)?;
-    if unit.dialect.is_none() && !confined::are_in_place(&draft.body, unit.entry.stage) {
-        draft = Draft::new(unit, code, true)?;
-    }
-    if let Some(dialect) = unit.dialect {
-        return unit.dialect_function(dialect, code.handle, draft);
-    }
-    let Draft { body, vars, params, live_in, effect, changes } = draft;
-
-    // Write the head. A parameter is `out` or `inout` only if the body changes it.
-    unit.check_decorations(&function.annotations, Target::Value)?;
-    let precision = unit.precision(&function.annotations, function.result);
-    let result = format!("{precision}{}", unit.type_name(function.result)?);
-    let wish =
-        function.annotations.name.as_deref().map_or_else(|| code.handle.to_string(), String::from);
-    let name = if is_main { "main".into() } else { unit.names.claim(&wish) };
-    let types = &unit.module.types;
-    let is_callback = unit.callbacks.contains(&code.handle);
-    let mut printer = Printer::new(unit, &vars);
-    let declarations = params.iter().zip(&changes).map(|(&param, &is_changed)| {
-        let passing = match &live_in {
-            _ if is_callback => "const in ",
-            _ if !is_changed || types.get(vars[param].ty).is_stateful() => "",
-            Some(live) if !live.contains(&param) => "out ",
-            _ => "inout ",
-        };
-        Ok(format!("{passing}{}", printer.declaration(param)?))
-    });
-    let declarations = declarations.collect::<Result<Vec<_>>>()?.join(", ");
-    let attributes = if is_main { attributes } else { "" };
-    let text = format!("{result} {name}({declarations}){attributes} {}", printer.finish(&body)?);
-    unit.functions.insert(code.handle, Signature { name, effect, changes, hands: Vec::new() });
-    Ok(text)
-}
-
 /// A function's syntax tree in its final shape.
 pub(crate) struct Draft {
     pub body: Vec<Stmt>,
@@ -86,7 +42,7 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    fn new(unit: &mut Unit<'_>, code: Code<'_>, avoids_confined: bool) -> Result<Self> {
+    pub(crate) fn new(unit: &mut Unit<'_>, code: Code<'_>, avoids_confined: bool) -> Result<Self> {
         let function = &unit.module.functions[code.handle];
         let (mut body, mut vars, params) = build::function(unit, code, avoids_confined)?;
 
@@ -108,9 +64,6 @@ impl Draft {
             .map(|param| vars[*param].role == Role::InOut && changed.contains(param))
             .collect();
         let live_in = tidy::tidy(&mut body, &mut vars, unit.syntax);
-        if unit.is_vulkan() {
-            unit.defer_specializations(&mut body)?;
-        }
         Ok(Self { body, vars, params, live_in, effect, changes })
     }
 }

@@ -7,8 +7,8 @@
 //!    and places the declarations.
 //! 4. `print` names the variables and writes the text.
 //!
-//! Meanwhile `unit` collects all that stands outside functions, as the code asks for it. Left to
-//! themselves these write GLSL. The other languages are each a `dialect`.
+//! Meanwhile `unit` collects all that stands outside functions, as the code asks for it. Each
+//! `language` spells and declares in its own way, of which WGSL, HLSL and MSL share much in `dialect`.
 //!
 //! Nothing that affects results is left out. Each decoration, operand and mode has a form in the
 //! language, is known to be mere advice, or is an error. Vulkan GLSL passes the rest on through
@@ -26,6 +26,7 @@ mod options;
 mod print;
 pub mod slots;
 mod stage;
+mod text;
 mod tidy;
 mod tree;
 mod unit;

@@ -1,8 +1,6 @@
 //! The small steps that the passes on globals share.
 
-use std::collections::BTreeSet;
-
-use raddle_ir::entity::Entity;
+use raddle_ir::entity::{Entity, Table};
 use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
 use raddle_ir::{
     Annotations, Block, Builder, Func, Function, Global, GlobalData, Intrinsic, Member, Module, Op,
@@ -29,10 +27,36 @@ pub(super) fn as_global(function: &Function, value: Value) -> Option<Global> {
     if let Op::Global(global) = function[value].op { Some(global) } else { None }
 }
 
-/// The globals that the code of `functions` names.
-pub(super) fn named_globals(module: &Module, functions: &[Func]) -> BTreeSet<Global> {
-    let functions = functions.iter().map(|&func| &module.functions[func]);
-    functions.flat_map(|it| uses(it).filter_map(|(value, _)| as_global(it, value))).collect()
+/// The globals that the code of `functions` names, in order.
+pub(super) fn named_globals(module: &Module, functions: &[Func]) -> Vec<Global> {
+    let mut is_named = Table::filled(module.globals.len(), false);
+    for function in functions.iter().map(|&func| &module.functions[func]) {
+        let mut note =
+            |value| as_global(function, value).into_iter().for_each(|it| is_named[it] = true);
+        for data in function.blocks.values() {
+            for &inst in &data.insts {
+                function.args(inst).iter().copied().for_each(&mut note);
+            }
+            data.terminator.uses().for_each(&mut note);
+        }
+    }
+    let mut named = Vec::with_capacity(is_named.len());
+    named.extend(is_named.keys().filter(|&global| is_named[global]));
+    named
+}
+
+/// Those globals and the interface of the entry point at this position, in order.
+pub fn reached_globals(module: &Module, entry: usize, functions: &[Func]) -> Vec<Global> {
+    let mut globals = named_globals(module, functions);
+    let count = globals.len();
+    for &global in &module.entry_points[entry].interface {
+        if globals[..count].binary_search(&global).is_err() {
+            globals.push(global);
+        }
+    }
+    globals.sort_unstable();
+    globals.dedup();
+    globals
 }
 
 /// The storage class of a global, and the type that it holds.

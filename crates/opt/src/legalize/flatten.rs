@@ -14,13 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{self, as_global, contents};
 use super::varyings::{Leaf, Link, copy_links, inherit, leaves};
-use crate::{remove_empty_accesses, remove_unreachable_code, rewrite};
+use crate::{remove_empty_accesses, rewrite};
 
 const NO_LOCATION: &str = "an input or output of this size, or without a location";
 
 /// Flattens the chosen inputs and outputs of a vertex, fragment or compute stage, and updates its
 /// interface. Variables that share a location become one vector of 4, `SampleMask` becomes a scalar, and
-/// unused built-ins are dropped. After an error the module is of no further use.
+/// unused built-ins are dropped. After an error the module is of no further use. The functions must
+/// have no unreachable code.
 pub fn flatten_varyings(
     module: &mut Module,
     entry: usize,
@@ -28,32 +29,48 @@ pub fn flatten_varyings(
     is_chosen: impl Fn(&Module, Global) -> bool,
 ) -> Result<(), &'static str> {
     for &func in functions {
-        remove_unreachable_code(&mut module.functions[func]);
         remove_empty_accesses(&mut module.functions[func]);
     }
-    let mut chosen = edit::named_globals(module, functions);
-    chosen.extend(&module.entry_points[entry].interface);
+    let mut chosen = edit::reached_globals(module, entry, functions);
     chosen.retain(|&global| {
         matches!(contents(module, global).0, Class::Input | Class::Output)
             && is_chosen(module, global)
     });
-    module.entry_points[entry].interface.retain(|global| !chosen.contains(global));
+    module.entry_points[entry].interface.retain(|global| chosen.binary_search(global).is_err());
     let has = |global: Global, kind| module.globals[global].annotations.get(kind).is_some();
     if chosen.iter().any(|&global| has(global, Decoration::PerVertexKHR)) {
         return Err("an input with an element for each vertex");
     }
 
-    let mut varyings = Vec::from_iter(chosen);
+    let mut varyings = chosen;
     while split_structs(module, functions, &mut varyings)? {}
-    let named = edit::named_globals(module, functions);
-    varyings.retain(|&global| named.contains(&global) || !is_built_in(module, global));
+    if varyings.iter().any(|&global| is_built_in(module, global)) {
+        let named = edit::named_globals(module, functions);
+        varyings
+            .retain(|&global| named.binary_search(&global).is_ok() || !is_built_in(module, global));
+    }
     for class in [Class::Input, Class::Output] {
         let own = varyings.iter().filter(|&&global| contents(module, global).0 == class);
+        if own.clone().all(|&global| is_flat(module, global)) {
+            let flat = BTreeSet::from_iter(own.copied());
+            module.entry_points[entry].interface.extend(flat);
+            continue;
+        }
         let own = own.map(|&global| Some((global, leaves(module, global)?)));
         let own = own.collect::<Option<_>>().ok_or(NO_LOCATION)?;
         copy_the_rest(module, entry, functions, class, own)?;
     }
     Ok(())
+}
+
+/// Whether `global` is a scalar or a vector that is a built-in, or that starts a location.
+fn is_flat(module: &Module, global: Global) -> bool {
+    let (ty, own) = (contents(module, global).1, &module.globals[global].annotations);
+    let is_placed = own.get(Decoration::Location).or(own.get(Decoration::BuiltIn)).is_some();
+    is_placed
+        && ty.component().is_some()
+        && ty.columns() == 1
+        && own.get(Decoration::Component).is_none()
 }
 
 fn members(module: &Module, global: Global) -> Option<&[Member]> {
@@ -75,11 +92,15 @@ fn split_structs(
     functions: &[Func],
     varyings: &mut Vec<Global>,
 ) -> Result<bool, &'static str> {
+    if varyings.iter().all(|&global| members(module, global).is_none()) {
+        return Ok(false);
+    }
     let mut whole = FxHashSet::default();
     for function in functions.iter().map(|&func| &module.functions[func]) {
-        let others = edit::uses(function)
-            .filter(|(_, user)| user.is_none_or(|inst| !is_access(function, inst)));
-        whole.extend(others.filter_map(|(value, _)| as_global(function, value)));
+        edit::uses(function).for_each(|(value, user)| {
+            let is_whole = |_: &Global| user.is_none_or(|inst| !is_access(function, inst));
+            whole.extend(as_global(function, value).filter(is_whole));
+        });
     }
     let mut parts = FxHashMap::default();
     for global in std::mem::take(varyings) {
@@ -104,7 +125,9 @@ fn is_access(function: &Function, inst: Value) -> bool {
 /// Declares a variable for each member of a struct.
 fn declare_members(module: &mut Module, global: Global) -> Option<Vec<Global>> {
     let mut locations = FxHashMap::default();
-    for leaf in leaves(module, global)? {
+    let has_locations =
+        members(module, global)?.iter().any(|it| edit::built_in(&it.annotations).is_none());
+    for leaf in if has_locations { leaves(module, global)? } else { Vec::new() } {
         locations.entry(*leaf.path.first()?).or_insert(leaf.annotations.word(Decoration::Location));
     }
     let (class, outer) = (contents(module, global).0, module.globals[global].clone());

@@ -42,6 +42,7 @@ pub use builtins::builtins_from_uniform;
 pub use calls::{TooLarge, bind_globals, inline_functions};
 pub use canvas::{Address, Canvas, CanvasKernel, Picture, canvas_kernel};
 pub use compute::{ComputeShader, compute_kernel};
+pub use edit::reached_globals;
 pub use fast_math::expand_fast_math;
 pub use flatten::flatten_varyings;
 pub use non_uniform::spread_non_uniform;

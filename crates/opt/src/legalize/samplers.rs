@@ -1,7 +1,8 @@
 //! Splits combined samplers into textures and samplers, or combines those.
 //!
 //! Both passes trace the handle of each image instruction to its globals, load it anew from the new
-//! globals just before the instruction, and delete the old way to it.
+//! globals just before the instruction, and delete the old way to it. The functions must have no
+//! unreachable code.
 
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::cfg::Cfg;
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::edit::{self, as_global, contents};
-use crate::{remove_unreachable_code, rewrite, use_counts};
+use crate::{rewrite, use_counts};
 
 const UNTRACED: &str = "a texture or sampler that is kept in a variable or chosen at run time";
 
@@ -46,7 +47,9 @@ pub fn handle_root(function: &Function, mut handle: Value) -> Option<Global> {
 /// The textures and samplers that reach an instruction with a depth reference.
 pub fn compared_handles(module: &Module, functions: &[Func]) -> FxHashSet<Global> {
     let mut compared = FxHashSet::default();
-    for function in functions.iter().map(|&func| &module.functions[func]) {
+    let compares =
+        |function: &&Function| edit::insts(function).any(|it| is_comparison(function[it].op));
+    for function in functions.iter().map(|&func| &module.functions[func]).filter(compares) {
         for (inst, Source { place, sampler }) in trace(module, function).users {
             if is_comparison(function[inst].op) {
                 compared.extend(sampler.into_iter().chain([place]).map(|place| place.global));
@@ -64,6 +67,9 @@ pub fn split_samplers(
     module: &mut Module,
     functions: &[Func],
 ) -> Result<Vec<[Global; 2]>, &'static str> {
+    if !has_handles(module) {
+        return Ok(Vec::new());
+    }
     let (mut textures, mut samplers) = (FxHashMap::default(), FxHashMap::default());
     let mut pairs = Vec::new();
     reload_handles(module, functions, |module, b, inst, Source { place, sampler }| {
@@ -103,6 +109,9 @@ pub fn combine_samplers(
     module: &mut Module,
     functions: &[Func],
 ) -> Result<Vec<Combined>, &'static str> {
+    if !has_handles(module) {
+        return Ok(Vec::new());
+    }
     let mut uses = Vec::new();
     for &func in functions {
         let function = &module.functions[func];
@@ -203,6 +212,10 @@ fn declare_pair(module: &mut Module, pair: &Pair) -> Global {
     derive(module, pair.texture, ty, suffix.as_deref())
 }
 
+fn has_handles(module: &Module) -> bool {
+    module.globals.keys().any(|global| held(module, global).is_opaque())
+}
+
 fn is_separate(ty: TypeData) -> bool {
     match ty {
         TypeData::Image(image) => !image.storage && image.dim != Dim::DimSubpassData,
@@ -289,7 +302,7 @@ fn trace(module: &Module, function: &Function) -> Traced {
         }
     }
     let mut traced = Traced::default();
-    let order = Cfg::new(function).order;
+    let order = if sources.is_empty() { Vec::new() } else { Cfg::new(function).order };
     for &inst in order.iter().flat_map(|&block| &function.blocks[block].insts) {
         let Some(&first) = function.args(inst).first() else { continue };
         let Some(source) = sources.get(&first).cloned() else { continue };
@@ -333,8 +346,10 @@ fn reload_handles(
 ) {
     for &func in functions {
         edit::with_function(module, func, |module, function| {
-            remove_unreachable_code(function);
             let Traced { steps, users } = trace(module, function);
+            if steps.is_empty() {
+                return;
+            }
             let users: FxHashMap<_, _> = users.into_iter().collect();
             rewrite(function, |b, inst| {
                 let first_new = b.function.value_count();
@@ -370,7 +385,9 @@ fn retire(
     is_old: impl Fn(TypeData) -> bool,
 ) -> Result<(), &'static str> {
     let old: FxHashSet<_> = module.globals.keys().filter(|&it| is_old(held(module, it))).collect();
-    if edit::named_globals(module, functions).iter().any(|global| old.contains(global)) {
+    if !old.is_empty()
+        && edit::named_globals(module, functions).iter().any(|global| old.contains(global))
+    {
         return Err(UNTRACED);
     }
     for entry in &mut module.entry_points {

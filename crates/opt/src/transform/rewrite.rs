@@ -71,8 +71,11 @@ pub fn use_counts(function: &Function) -> Table<Value, u32> {
 /// types are deep, which bounds the time of [`Function::root`].
 pub fn remove_empty_accesses(function: &mut Function) {
     use raddle_ir::{Flags, Node, Op};
-    rewrite(function, |b, inst| match (b.function[inst], b.function.args(inst)) {
+    let base = |function: &Function, inst| match (function[inst], function.args(inst)) {
         (Node { op: Op::Access, flags: Flags::NONE, .. }, &[base]) => Some(base),
         _ => None,
-    });
+    };
+    if function.values().any(|value| base(function, value).is_some()) {
+        rewrite(function, |b, inst| base(b.function, inst));
+    }
 }

@@ -13,6 +13,7 @@ mod declare;
 mod heap;
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
@@ -94,6 +95,8 @@ pub fn read(words: &[u32]) -> Result<(Module, Version), ReadError> {
     let mut reader = Reader { words, position: HEADER_WORDS, bound, ..Reader::default() };
     reader.ids.push(Entry::Dropped);
     reader.ids.resize(words.len().min(bound as usize).max(1), Entry::Free);
+    // Most small modules have a name or a decoration for about every third id.
+    reader.annotations.reserve(reader.ids.len().min(256) / 3);
     Ok((reader.module().map_err(|error| *error)?, version))
 }
 
@@ -121,7 +124,13 @@ impl<'a> Inst<'a> {
 
     #[inline]
     fn op(&self) -> Result<Core> {
-        Core::from_u32(self.opcode.into()).ok_or_else(|| self.unsupported())
+        // The grammar's own function is a long search, so the core's opcodes are kept in a table.
+        static CORE: LazyLock<[Option<Core>; 420]> =
+            LazyLock::new(|| std::array::from_fn(|opcode| Core::from_u32(opcode as u32)));
+        let known = CORE.get(usize::from(self.opcode)).copied();
+        known
+            .unwrap_or_else(|| Core::from_u32(self.opcode.into()))
+            .ok_or_else(|| self.unsupported())
     }
 
     #[cold]
@@ -146,11 +155,16 @@ impl<'a> Inst<'a> {
     }
 
     fn string(&mut self) -> Result<Box<str>> {
-        let bytes = self.rest.iter().flat_map(|word| word.to_le_bytes());
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        let rest = self.rest.get(bytes.len() / 4 + 1..);
-        self.rest = rest.ok_or_else(|| self.error("a string has no end"))?;
-        Ok(String::from_utf8_lossy(&bytes).into())
+        let last = self.rest.iter().position(|word| word.to_le_bytes().contains(&0));
+        let last = last.ok_or_else(|| self.error("a string has no end"))?;
+        let end = self.rest[last].to_le_bytes().iter().take_while(|&&byte| byte != 0).count();
+        let mut bytes = Vec::with_capacity(4 * last + end);
+        self.rest[..last].iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
+        bytes.extend_from_slice(&self.rest[last].to_le_bytes()[..end]);
+        self.rest = &self.rest[last + 1..];
+        let lossy =
+            |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
+        Ok(String::from_utf8(bytes).unwrap_or_else(lossy).into())
     }
 }
 

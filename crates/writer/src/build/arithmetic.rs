@@ -1,54 +1,29 @@
-//! Lowers arithmetic to GLSL's operators and constructors.
-//! In the IR an operation decides whether integers are signed, and in GLSL its operands do. So
+//! Lowers arithmetic to operators and constructors.
+//! In the IR an operation decides whether integers are signed, and in the text its operands do. So
 //! operands are converted to the sign that the operation needs, which keeps their bits, and the
 //! result is converted back.
 
 use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{
-    Alu, ConstantKind, Intrinsic, Op, Scalar, Signature, Type, TypeData, Value, eval, heap,
-};
+use raddle_ir::{Alu, ConstantKind, Op, Scalar, Signature, Type, TypeData, Value, eval, heap};
 
 use super::Lowering;
 use crate::language::Grammar;
-use crate::tree::{Expr, Form, Kind, Role, Stmt};
+use crate::print::is_operator;
+use crate::tree::{Expr, Kind, Role, Stmt};
 use crate::{Result, unsupported};
 
 pub(crate) fn signed_as(ty: Type, is_signed: bool) -> Type {
     ty.component().map_or(ty, |scalar| ty.with_component(scalar.with_sign(is_signed)))
 }
 
-/// The operator of `alu`, and whether its operands must be signed if that matters.
-pub(crate) fn operator(alu: Alu) -> Option<(&'static str, Option<bool>)> {
+/// Whether the operands of an operator must be signed, if that matters.
+pub(crate) fn operand_sign(alu: Alu) -> Option<bool> {
     use Alu::*;
-    let text = match alu {
-        FAdd | IAdd => "+",
-        FSub | ISub | FNeg | INeg => "-",
-        FMul | IMul => "*",
-        FDiv | SDiv | UDiv => "/",
-        SMod | UMod => "%",
-        BitAnd => "&",
-        BitOr => "|",
-        BitXor => "^",
-        BitNot => "~",
-        Shl => "<<",
-        UShr | SShr => ">>",
-        And => "&&",
-        Or => "||",
-        Not => "!",
-        IEq | FEq | Xnor => "==",
-        INe | FNe | Xor => "!=",
-        SLt | ULt | FLt => "<",
-        SLe | ULe | FLe => "<=",
-        SGt | UGt | FGt => ">",
-        SGe | UGe | FGe => ">=",
-        _ => return None,
-    };
-    let sign = match alu {
-        SDiv | SMod | SShr | SLt | SLe | SGt | SGe => Some(true),
+    match alu {
+        SDiv | SMod | SRem | SShr | SLt | SLe | SGt | SGe => Some(true),
         UDiv | UMod | UShr | ULt | ULe | UGt | UGe => Some(false),
         _ => None,
-    };
-    Some((text, sign))
+    }
 }
 
 impl Lowering<'_, '_> {
@@ -70,7 +45,7 @@ impl Lowering<'_, '_> {
             // Of `?:` on arrays of vectors, glslang makes an `OpSelect` even where SPIR-V has none.
             (Alu::Select, &[condition, yes, no])
                 if (matches!(self.data(ty), TypeData::Array { .. })
-                    || !self.unit.is_vulkan()
+                    || !self.unit.syntax.chooses_aggregates
                         && (ty.component().is_none() || ty.columns() > 1))
                     && !self.is_constant
                     && !self.unit.has_specialized_length(ty) =>
@@ -93,8 +68,12 @@ impl Lowering<'_, '_> {
                 let signed = signed_as(ty, true);
                 let a = self.value_as(a, signed)?;
                 let b = self.value_as(b, signed)?;
-                let quotient = a.clone().infix("/", b.clone());
-                return self.define_as(inst, a.infix("-", b.infix("*", quotient)), signed);
+                let quotient = a.clone().infix(Alu::SDiv, b.clone());
+                return self.define_as(
+                    inst,
+                    a.infix(Alu::ISub, b.infix(Alu::IMul, quotient)),
+                    signed,
+                );
             }
             (Alu::Bitcast, _) if heap::is_pointer(&self.unit.module.types, ty) => return Ok(()),
             (Alu::Bitcast, &[arg]) => {
@@ -124,34 +103,15 @@ impl Lowering<'_, '_> {
                 let expr = self.unit.convert(expr, from, to)?;
                 return self.define_as(inst, expr, to);
             }
-            _ => match operator(alu).filter(|_| !gives_truths) {
-                Some((text, sign)) => return self.by_operator(inst, alu, text, sign),
-                None => return self.builtin(inst),
-            },
+            _ if is_operator(alu) && !gives_truths => return self.by_operator(inst, alu),
+            _ => return self.unit.backend.call_builtin(self, inst),
         };
         self.define(inst, expr)
     }
 
-    /// The function takes no integers, and a `float` holds each one that does not saturate.
-    fn saturated_conversion(&mut self, inst: Value, expr: Expr, from: Type) -> Result<()> {
-        let is_int = from.component().is_some_and(Scalar::is_int);
-        let value = self.unit.convert(
-            expr,
-            from,
-            if is_int { from.with_component(Scalar::F32) } else { from },
-        )?;
-        let call = Expr::call("saturatedConvertEXT", [self.declare_result(inst)?.out(), value]);
-        self.out.push(Stmt::new(Form::Eval, [call]));
-        Ok(())
-    }
-
-    pub(crate) fn by_operator(
-        &mut self,
-        inst: Value,
-        alu: Alu,
-        text: &'static str,
-        sign: Option<bool>,
-    ) -> Result<()> {
+    pub(crate) fn by_operator(&mut self, inst: Value, alu: Alu) -> Result<()> {
+        let sign = operand_sign(alu)
+            .or((alu == Alu::INeg && !self.unit.syntax.negates_unsigned).then_some(true));
         let args = self.function.args(inst);
         let compares = matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat);
         let own = self.ty(if compares { args[0] } else { inst });
@@ -159,7 +119,8 @@ impl Lowering<'_, '_> {
         let mut operands = Vec::new();
         for (index, &arg) in args.iter().enumerate() {
             // A vector and a scalar may be mixed, which spares the repetition.
-            let may_mix = self.unit.dialect.is_none() || alu.signature() == Signature::Float(2);
+            let may_mix =
+                self.unit.syntax.mixes_any_scalar || alu.signature() == Signature::Float(2);
             let scalar = self.splat_source(arg)?.filter(|_| index == 1 && may_mix);
             operands.push(match (scalar, alu.signature()) {
                 (Some(scalar), _) if self.ty(arg) == ty => scalar,
@@ -170,12 +131,11 @@ impl Lowering<'_, '_> {
                 _ => self.value_as(arg, ty)?,
             });
         }
-        let kind = match alu {
-            Alu::FLt | Alu::FLe | Alu::FGt | Alu::FGe => Kind::Partial(text),
-            _ if args.len() == 1 => Kind::Prefix(text),
-            _ => Kind::Infix(text),
-        };
-        self.define_as(inst, Expr::new(kind, operands), if compares { self.ty(inst) } else { ty })
+        self.define_as(
+            inst,
+            Expr::new(Kind::Alu(alu), operands),
+            if compares { self.ty(inst) } else { ty },
+        )
     }
 
     /// Whether a constructor may turn `truth` into a `ty`. In a constant it gives only integers.
@@ -225,7 +185,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The bits of `expr` as another type, by way of unsigned integers.
+    /// The bits of `expr` as another type.
     pub(crate) fn bitcast(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         let is_reference =
             |ty| matches!(self.data(ty), TypeData::Pointer(StorageClass::PhysicalStorageBuffer, _));
@@ -252,93 +212,6 @@ impl Lowering<'_, '_> {
         if source.is_int() && target.is_int() && source.bits() == target.bits() || from == to {
             return self.unit.convert(expr, from, to);
         }
-        if let Some(dialect) = self.unit.dialect {
-            return dialect.bitcast(self.unit, expr, from, to);
-        }
-        if let Some(name) = self.unit.bitcast_function(from, to) {
-            return Ok(Expr::call(name, [expr]));
-        }
-        let unsigned = |bits| {
-            Scalar::ALL.into_iter().find(|op| op.is_int() && !op.is_signed() && op.bits() == bits)
-        };
-        let plain =
-            |ty: Type, scalar: Scalar| ty.with_component(unsigned(scalar.bits()).unwrap_or(scalar));
-        if let Some(between) = [plain(from, source), plain(to, target)]
-            .into_iter()
-            .zip([from, to])
-            .find_map(|(a, b)| (a != b).then_some(a))
-            .filter(|&between| between != from && between != to)
-        {
-            let expr = self.bitcast(expr, from, between)?;
-            return self.bitcast(expr, between, to);
-        }
-        // Two vectors: each component of the shorter has a group in the longer.
-        let groups = from.rows().min(to.rows());
-        let each = from.rows() / groups;
-        let piece = Type::vector(target, to.rows() / groups);
-        if groups == 1 {
-            return unsupported("a bit cast of this size");
-        }
-        let pieces = (0..groups).map(|group| {
-            self.bitcast(
-                expr.clone().swizzle(group * each..(group + 1) * each),
-                Type::vector(source, each),
-                piece,
-            )
-        });
-        let pieces = pieces.collect::<Result<Vec<_>>>()?;
-        Ok(Expr::call(self.unit.type_name(to)?.to_string(), pieces))
-    }
-
-    /// Lowers the intrinsics that GLSL has no function for but can compute. Returns whether it did.
-    pub(crate) fn by_formula(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<bool> {
-        use Intrinsic::*;
-        let is_vector = self.ty(inst).rows() > 1;
-        let compare = |[a, b]: [Expr; 2], operator, function| match is_vector {
-            true => Expr::call(function, [a, b]),
-            false => Expr::new(Kind::Partial(operator), [a, b]),
-        };
-        let not = |operand: Expr| {
-            if is_vector { Expr::call("not", [operand]) } else { operand.negated() }
-        };
-        let differ = |pair: [Expr; 2]| {
-            let less = compare(pair.clone(), "<", "lessThan");
-            let greater = compare(pair, ">", "greaterThan");
-            if is_vector {
-                Expr::call("notEqual", [less, greater])
-            } else {
-                less.infix("||", greater)
-            }
-        };
-        let avoiding_nan = |name, [a, b]: [Expr; 2]| {
-            let plain = Expr::call(
-                "mix",
-                [
-                    Expr::call(name, [a.clone(), b.clone()]),
-                    a.clone(),
-                    Expr::call("isnan", [b.clone()]),
-                ],
-            );
-            Expr::call("mix", [plain, b, Expr::call("isnan", [a])])
-        };
-        let formula: &dyn Fn([Expr; 2]) -> Expr = match intrinsic {
-            VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
-            | MatrixTimesMatrix => &|[a, b]| a.infix("*", b),
-            FRem => &|[a, b]| {
-                a.clone().infix("-", b.clone().infix("*", Expr::call("trunc", [a.infix("/", b)])))
-            },
-            FOrdNotEqual => &differ,
-            FUnordEqual => &|pair| not(differ(pair)),
-            FUnordLessThan => &|pair| not(compare(pair, ">=", "greaterThanEqual")),
-            FUnordGreaterThan => &|pair| not(compare(pair, "<=", "lessThanEqual")),
-            FUnordLessThanEqual => &|pair| not(compare(pair, ">", "greaterThan")),
-            FUnordGreaterThanEqual => &|pair| not(compare(pair, "<", "lessThan")),
-            NMin => &|pair| avoiding_nan("min", pair),
-            NMax => &|pair| avoiding_nan("max", pair),
-            _ => return Ok(false),
-        };
-        let [a, b] = self.operands(inst)?;
-        let pair = [self.value(a)?, self.value(b)?];
-        self.define(inst, formula(pair)).map(|()| true)
+        self.unit.backend.reinterpret(self.unit, expr, from, to)
     }
 }

@@ -3,25 +3,27 @@
 //! one, and most compilers reject or delete a loop without an exit. Flags stand in, and no code is
 //! copied.
 
-use raddle_ir::{Scalar, Type};
+use raddle_ir::{Alu, Scalar, Type};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::Result;
-use crate::tree::{Expr, Form, Role, Stmt, Var, breaks, continues, walk};
+use crate::tree::{Access, Expr, Form, Label, Role, Stmt, Var, breaks, continues, walk};
 
 /// The labels of a case, and its body.
-type Case = (Vec<String>, Vec<Stmt>);
+type Case = (Vec<Label>, Vec<Stmt>);
 
 impl Lowering<'_, '_> {
     /// Adds a switch on a selector of type `ty`.
     pub(super) fn push_switch(&mut self, mut stmt: Stmt, ty: Type) -> Result<()> {
-        let (Form::Switch(labels), false) = (&mut stmt.form, self.unit.is_vulkan()) else {
+        let (Form::Switch(labels), false) = (&mut stmt.form, self.unit.syntax.takes_any_switch)
+        else {
             self.out.push(stmt);
             return Ok(());
         };
         let mut after = None;
         if stmt.lists.iter().any(|case| continues(case)) {
-            let flag = self.flag("skips_rest", Expr::name("false"))?;
+            let flag = self.flag("skips_rest", Expr::from(false))?;
             stmt.lists.iter_mut().for_each(|case| break_instead(case, flag));
             after = Some(Stmt::when(flag.into(), [Form::Continue.into()]));
         }
@@ -39,8 +41,8 @@ impl Lowering<'_, '_> {
             if falls && count < last {
                 continue;
             }
-            let (own, body) = match self.unit.dialect {
-                Some(_) if chain.len() > 1 => {
+            let (own, body) = match self.unit.syntax.falls_through {
+                false if chain.len() > 1 => {
                     stmt.exprs[0] = self.hold(stmt.exprs[0].clone(), ty)?;
                     self.join(std::mem::take(&mut chain), &stmt.exprs[0])?
                 }
@@ -78,14 +80,12 @@ impl Lowering<'_, '_> {
     /// One case for a whole chain, in which each body runs if it or an earlier one was chosen.
     fn join(&mut self, chain: Vec<Case>, selector: &Expr) -> Result<Case> {
         let is_any = |cases: &[Case]| {
-            let values =
-                cases.iter().flat_map(|case| &case.0).filter_map(|it| it.strip_prefix("case "));
-            let tests =
-                values.map(|value| selector.clone().infix("==", Expr::name(value.to_owned())));
-            tests.reduce(|a, b| a.infix("||", b)).unwrap_or(Expr::name("false"))
+            let values = cases.iter().flat_map(|case| &case.0).flatten();
+            let tests = values.map(|value| selector.clone().infix(Alu::IEq, value.clone()));
+            tests.reduce(|a, b| a.infix(Alu::Or, b)).unwrap_or(Expr::from(false))
         };
         let conditions: Vec<_> = (0..chain.len())
-            .map(|at| match chain[at].0.iter().any(|label| label == "default") {
+            .map(|at| match chain[at].0.contains(&None) {
                 true => is_any(&chain[at + 1..]).negated(),
                 false => is_any(&chain[at..=at]),
             })
@@ -103,7 +103,8 @@ impl Lowering<'_, '_> {
                     None if last == 1 => condition,
                     None => Expr::from(*entered.insert(this.flag("entered", condition)?)),
                     Some(flag) => {
-                        this.out.push(Stmt::assign(flag, Expr::from(flag).infix("||", condition)));
+                        this.out
+                            .push(Stmt::assign(flag, Expr::from(flag).infix(Alu::Or, condition)));
                         flag.into()
                     }
                 };
@@ -114,23 +115,27 @@ impl Lowering<'_, '_> {
         Ok((labels, body))
     }
 
-    /// Whether no round of a loop changes anything, so that it is endless if it repeats at all.
-    fn is_idle(&self, stmt: &Stmt) -> bool {
-        let mut is_idle =
-            !stmt.lists[0].last().is_some_and(|last| last.is_jump() && last.form != Form::Continue);
+    /// Whether a round of a loop may change nothing that the loop reads. It would then go on for ever.
+    fn may_idle(&self, stmt: &Stmt) -> bool {
+        let mut read = FxHashSet::default();
         walk(std::slice::from_ref(stmt), &mut |it| {
-            let target = it.exprs.first().filter(|_| it.form == Form::Assign);
-            is_idle &= target.is_none_or(|it| {
-                it.as_var().is_some_and(|var| self.vars[var].role == Role::Result)
-            }) && it.exprs.iter().all(|expr| !expr.effect().is_observable());
+            it.vars(&mut |var, access| read.extend((access != Access::Write).then_some(var)))
         });
-        is_idle
+        let progresses = |it: &Stmt| {
+            let matters = |var| self.vars[var].role != Role::Result && read.contains(&var);
+            it.form == Form::Assign && it.exprs[0].root().as_var().is_none_or(matters)
+                || it.exprs.iter().any(|expr| expr.effect().is_observable())
+        };
+        stmt.lists.iter().all(|list| {
+            let ways = idle_ways(list, &progresses);
+            ways.ends || ways.continues
+        })
     }
 
-    /// Adds a loop. If nothing leaves it, a counter of 64 bits does, which no device lives to see.
+    /// Adds a loop. If it may be endless, a counter of 64 bits does, which no device lives to see.
     pub(super) fn push_loop(&mut self, mut stmt: Stmt) -> Result<()> {
-        if self.unit.dialect.is_some()
-            && (!stmt.lists.iter().any(|list| is_left(list)) || self.is_idle(&stmt))
+        if !self.unit.syntax.takes_endless_loops
+            && (!stmt.lists.iter().any(|list| is_left(list)) || self.may_idle(&stmt))
         {
             let [zero, one, most] =
                 [0, 1, u32::MAX].map(|bits| self.unit.literal(Scalar::U32, bits.into()));
@@ -141,12 +146,13 @@ impl Lowering<'_, '_> {
                 Ok(Expr::from(var))
             };
             let [low, high] = [counter("rounds_low")?, counter("rounds_high")?];
-            let advance =
-                |word: &Expr| Stmt::assign(word.clone(), word.clone().infix("+", one.clone()));
+            let advance = |word: &Expr| {
+                Stmt::assign(word.clone(), word.clone().infix(Alu::IAdd, one.clone()))
+            };
             let count = [
                 advance(&low),
-                Stmt::when(low.infix("==", zero), [advance(&high)]),
-                Stmt::when(high.infix("==", most), [Form::Break.into()]),
+                Stmt::when(low.infix(Alu::IEq, zero), [advance(&high)]),
+                Stmt::when(high.infix(Alu::IEq, most), [Form::Break.into()]),
             ];
             stmt.lists[0].splice(..0, count);
         }
@@ -155,16 +161,56 @@ impl Lowering<'_, '_> {
     }
 }
 
+/// The ways out of a list of statements.
+#[derive(Default)]
+struct Ways {
+    ends: bool,
+    breaks: bool,
+    continues: bool,
+}
+
+/// Those that control can take without a statement that `progresses`.
+fn idle_ways(list: &[Stmt], progresses: &impl Fn(&Stmt) -> bool) -> Ways {
+    let mut all = Ways { ends: true, ..Ways::default() };
+    for stmt in list {
+        let mut own = Ways {
+            ends: stmt.lists.is_empty() && !stmt.is_jump(),
+            breaks: stmt.form == Form::Break,
+            continues: stmt.form == Form::Continue,
+        };
+        for ways in stmt.lists.iter().map(|inner| idle_ways(inner, progresses)) {
+            match stmt.form {
+                Form::If => {
+                    (own.ends, own.breaks) = (own.ends | ways.ends, own.breaks | ways.breaks)
+                }
+                Form::Switch(_) => own.ends |= ways.ends | ways.breaks,
+                _ => own.ends |= ways.breaks,
+            }
+            own.continues |= ways.continues && !matches!(stmt.form, Form::Loop(_));
+        }
+        if progresses(stmt) {
+            own = Ways::default();
+        }
+        all = Ways {
+            ends: own.ends,
+            breaks: all.breaks | own.breaks,
+            continues: all.continues | own.continues,
+        };
+        if !all.ends {
+            break;
+        }
+    }
+    all
+}
+
 /// Whether a jump in `list` may leave the loop around it. One behind a literal does not count.
 fn is_left(list: &[Stmt]) -> bool {
     list.iter().any(|stmt| match stmt.form {
         Form::Break | Form::Return => true,
         Form::If => {
-            let condition = &stmt.exprs[0];
-            let (truth, negated) = (condition.is("true"), condition.clone().negated());
-            let may_hold = !condition.is("false") && !negated.is("true");
-            may_hold && is_left(&stmt.lists[0])
-                || !truth && !negated.is("false") && is_left(&stmt.lists[1])
+            let truth = stmt.exprs[0].as_truth();
+            truth != Some(false) && is_left(&stmt.lists[0])
+                || truth != Some(true) && is_left(&stmt.lists[1])
         }
         _ => {
             let mut returns = false;
@@ -181,7 +227,7 @@ fn break_instead(list: &mut Vec<Stmt>, flag: Var) {
     for mut stmt in std::mem::take(list) {
         match stmt.form {
             Form::Continue => {
-                list.push(Stmt::assign(flag, Expr::name("true")));
+                list.push(Stmt::assign(flag, Expr::from(true)));
                 stmt.form = Form::Break;
             }
             Form::If => stmt.lists.iter_mut().for_each(|arm| break_instead(arm, flag)),

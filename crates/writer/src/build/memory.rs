@@ -8,14 +8,13 @@
 
 use raddle_ir::intrinsic::memory_operand_count;
 use raddle_ir::spirv::{
-    Decoration, ExecutionModel, MemoryAccess as Mask, Op as Core, Scope, StorageClass as Class,
+    Decoration, ExecutionModel, MemoryAccess as Mask, Scope, StorageClass as Class,
 };
-use raddle_ir::{Annotations, ConstantKind, Effect, Scalar, Type, TypeData, Value};
+use raddle_ir::{Alu, Annotations, ConstantKind, Effect, Scalar, Type, TypeData, Value};
 
 use super::composites::MAX_COPIES;
 use super::places::{INVOCATION_ID, has_no_qualifiers};
 use super::{Binding, Lowering, Place};
-use crate::language::glsl::raw::Operand;
 use crate::tree::{Expr, Form, Kind, Loop, Role, Stmt};
 use crate::unit::{Pending, Root, Shape, number};
 use crate::{Result, unsupported};
@@ -153,11 +152,11 @@ impl Lowering<'_, '_> {
         let [zero, one] = [0, 1].map(|bits| self.unit.literal(Scalar::U32, bits));
         self.out.push(Stmt::assign(counter.clone(), zero));
         let body = self.nested(|this| {
-            let is_done = counter.clone().infix(">=", count);
+            let is_done = counter.clone().infix(Alu::UGe, count);
             this.out.push(Stmt::branch(is_done, [vec![Form::Break.into()], Vec::new()]));
             visit(this, None, counter.clone())
         })?;
-        let lists = vec![body, vec![Stmt::assign(counter.clone(), counter.infix("+", one))]];
+        let lists = vec![body, vec![Stmt::assign(counter.clone(), counter.infix(Alu::IAdd, one))]];
         self.out.push(Stmt { lists, ..Form::Loop(Loop::default()).into() });
         Ok(())
     }
@@ -172,8 +171,8 @@ impl Lowering<'_, '_> {
 
     fn read(&mut self, mut place: Place) -> Result<Expr> {
         // GLSL ES indexes only a copy of such a vector.
-        if let ([(_, rows)], Some(scalar), None) =
-            (&place.picks[..], place.ty.as_scalar(), self.unit.dialect)
+        if let ([(_, rows)], Some(scalar), true) =
+            (&place.picks[..], place.ty.as_scalar(), self.unit.syntax.stores_by_index)
         {
             let vector = place.expr.args[0].clone();
             place.expr.args[0] =
@@ -264,30 +263,6 @@ impl Lowering<'_, '_> {
     pub(crate) fn define_copy(&mut self, inst: Value, source: Place) -> Result<()> {
         let target = Place::new(self.declare_result(inst)?, source.ty);
         self.copy(target, source)
-    }
-
-    /// A load, or a store of `value`, that only `GL_EXT_spirv_intrinsics` can express.
-    fn by_instruction(&mut self, place: Place, value: Option<Expr>) -> Result<Expr> {
-        let ty = place.own_type();
-        let is_store = value.is_some();
-        let mut operands =
-            vec![Operand::Reference(if is_store { place.expr.out() } else { place.expr }, ty)];
-        operands.extend(value.map(|value| Operand::Value(value, ty)));
-        let mut mask = if place.rules.is_volatile { Mask::VOLATILE } else { Mask::NONE };
-        // This is what GLSL does for each access to shared memory.
-        let is_shared = self.unit.module.vulkan_memory_model && place.class == Class::Workgroup;
-        if is_shared {
-            mask |= Mask::NON_PRIVATE_POINTER;
-            mask |=
-                if is_store { Mask::MAKE_POINTER_AVAILABLE } else { Mask::MAKE_POINTER_VISIBLE };
-        }
-        operands
-            .extend((!mask.is_empty()).then(|| Operand::Literal(crate::unit::number(mask.bits()))));
-        let scope = self.unit.literal(Scalar::U32, Scope::Workgroup as u64);
-        operands.extend(is_shared.then_some(Operand::Value(scope, Type::U32)));
-        let (name, op, result) =
-            if is_store { ("store", Core::Store, Type::VOID) } else { ("load", Core::Load, ty) };
-        self.raw_call(name, (None, op as u32), result, operands, Effect::Writes)
     }
 
     pub(crate) fn load(&mut self, inst: Value) -> Result<()> {
@@ -382,7 +357,7 @@ fn store_by_cases(target: &Expr, picks: &[(Expr, u64)], value: &Expr) -> Vec<Stm
         let mut target = target.clone();
         replace(&mut target, index, choice);
         Stmt::when(
-            Expr::call("int", [index.clone()]).infix("==", number(choice)),
+            Expr::call("int", [index.clone()]).infix(Alu::IEq, number(choice)),
             store_by_cases(&target, rest, value),
         )
     };

@@ -16,8 +16,8 @@ use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{LoopControl, SelectionControl, StorageClass};
 use raddle_ir::{
-    Alu, Block, Builder, Constant, Edge, Flags, Function, Intrinsic, Op, Scalar, Terminator, Type,
-    TypeData, Value,
+    Alu, Block, Builder, Constant, Edge, Flags, Function, Op, Scalar, Terminator, Type, TypeData,
+    Value,
 };
 use raddle_opt::regions::{Case, Flow, Region};
 
@@ -25,7 +25,8 @@ pub(crate) use places::Place;
 
 use crate::function::Code;
 use crate::legalize::Pinned;
-use crate::tree::{Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
+use crate::text::Text;
+use crate::tree::{Advice, Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
 use crate::unit::{Known, Target, Unit, number};
 use crate::{Result, tidy, unsupported};
 
@@ -40,6 +41,7 @@ pub(crate) fn function(
     let is_main = code.handle == unit.entry.function;
     let mut lowering =
         Lowering { pinned: Some(code.pinned), avoids_confined, ..Lowering::new(unit, function) };
+    lowering.vars.reserve(function.value_count() / 2);
     lowering.check_decorations()?;
     let params = function.params().iter().map(|&param| lowering.parameter(param));
     let params = params.collect::<Result<_>>()?;
@@ -184,7 +186,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .function
             .value_annotations
             .get(&value)
-            .and_then(|annotations| annotations.name.clone());
+            .and_then(|annotations| annotations.name.as_deref().map(Text::new));
         let is_param = matches!(role, Role::In | Role::InOut);
         self.vars[var].name = name.filter(|name| {
             !name.is_empty() && (is_param || !matches!(&**name, "param" | "indexable"))
@@ -303,11 +305,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     pub(crate) fn inst(&mut self, inst: Value) -> Result<()> {
         self.unit.line = self.function.lines.get(inst).copied().flatten().or(self.unit.line);
-        let is_done = match self.unit.dialect {
-            Some(dialect) => self.in_dialect(dialect, inst)?,
-            None => self.unit.is_opengl() && self.in_opengl(inst)?,
-        };
-        if !is_done {
+        if !self.unit.backend.lower(self, inst)? {
             self.plain_inst(inst)?;
         }
         self.unit.check()
@@ -352,9 +350,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 let condition = self.value(self.function.blocks[block].terminator.operands()[0])?;
                 let yes = self.nested(|this| this.sequence(&arms[0]))?;
                 let no = self.nested(|this| this.sequence(&arms[1]))?;
-                let attribute = self.attribute(block, false);
+                let advice = self.advice(block, false);
                 tidy::push_branch(
-                    Stmt { attribute, ..Stmt::branch(condition, [yes, no]) },
+                    Stmt { advice, ..Stmt::branch(condition, [yes, no]) },
                     &mut self.out,
                 );
                 Ok(())
@@ -362,67 +360,44 @@ impl<'a, 'm> Lowering<'a, 'm> {
             Region::Loop { header, ref body, ref continuing } => {
                 let body = self.nested(|this| this.sequence(body))?;
                 let lists = vec![body, self.nested(|this| this.sequence(continuing))?];
-                let attribute = self.attribute(header, true);
-                self.push_loop(Stmt { lists, attribute, ..Form::Loop(Loop::default()).into() })
+                let advice = self.advice(header, true);
+                self.push_loop(Stmt { lists, advice, ..Form::Loop(Loop::default()).into() })
             }
             Region::Switch { block, ref cases } => self.switch(block, cases),
         })
     }
 
-    /// The attribute that gives the driver the advice in a header's hint.
-    fn attribute(&self, header: Block, is_loop: bool) -> Option<&'static str> {
+    /// The advice in a header's hint.
+    fn advice(&self, header: Block, is_loop: bool) -> Option<Advice> {
         let merge = self.function.blocks[header].merge.as_ref();
         let mask = *merge.filter(|merge| merge.continuing.is_some() == is_loop)?.control.first()?;
-        let names: &[(u32, _)] = match is_loop {
+        let rows: &[(u32, _)] = match is_loop {
             true => &[
-                (LoopControl::UNROLL.bits(), "unroll"),
-                (LoopControl::DONT_UNROLL.bits(), "dont_unroll"),
+                (LoopControl::UNROLL.bits(), Advice::Unroll),
+                (LoopControl::DONT_UNROLL.bits(), Advice::DontUnroll),
             ],
             false => &[
-                (SelectionControl::FLATTEN.bits(), "flatten"),
-                (SelectionControl::DONT_FLATTEN.bits(), "dont_flatten"),
+                (SelectionControl::FLATTEN.bits(), Advice::Flatten),
+                (SelectionControl::DONT_FLATTEN.bits(), Advice::DontFlatten),
             ],
         };
-        names.iter().find(|name| name.0 & mask != 0).map(|name| name.1)
+        rows.iter().find(|row| row.0 & mask != 0).map(|row| row.1)
     }
 
     /// Lowers the instructions of a block, and its terminator if that leaves the function.
     fn code(&mut self, block: Block) -> Result<()> {
         let data = &self.function.blocks[block];
+        self.out.reserve(data.insts.len() + 1);
         data.insts.iter().try_for_each(|&inst| self.inst(inst))?;
-        let exit = match data.terminator {
-            Terminator::Return(value) => Stmt::new(Form::Return, self.values(value.as_slice())?),
-            Terminator::Exit(Intrinsic::Kill | Intrinsic::TerminateInvocation, _)
-                if !self.unit.is_vulkan() =>
-            {
-                match self.unit.dialect {
-                    // The invocation would go on. Such code has been inlined into the entry point.
-                    Some(dialect) => {
-                        self.out.push(Stmt::eval(Expr::new(Kind::Keyword(dialect.discard()), [])));
-                        Form::Return.into()
-                    }
-                    None => Form::Exit("discard").into(),
-                }
+        match data.terminator {
+            Terminator::Return(value) => {
+                let value = self.values(value.as_slice())?;
+                self.out.push(Stmt::new(Form::Return, value));
+                Ok(())
             }
-            Terminator::Exit(Intrinsic::EmitMeshTasksEXT, ref args) => {
-                let counts = args.iter().take(3).map(|&count| self.value_as(count, Type::U32));
-                let call = Kind::Call("EmitMeshTasksEXT".into(), raddle_ir::Effect::Synchronizes);
-                Stmt::new(Form::Eval, [Expr::new(call, counts.collect::<Result<Vec<_>>>()?)])
-            }
-            Terminator::Exit(Intrinsic::IgnoreIntersectionKHR, _) => {
-                Form::Exit("ignoreIntersectionEXT").into()
-            }
-            Terminator::Exit(Intrinsic::TerminateRayKHR, _) => Form::Exit("terminateRayEXT").into(),
-            Terminator::Exit(Intrinsic::TerminateInvocation, _) => {
-                self.unit.enable("GL_EXT_terminate_invocation");
-                Form::Exit("terminateInvocation").into()
-            }
-            Terminator::Exit(Intrinsic::Kill, _) => Form::Exit("discard").into(),
-            Terminator::Exit(other, _) => return unsupported(format!("`{}`", other.name())),
-            _ => return Ok(()),
-        };
-        self.out.push(exit);
-        Ok(())
+            Terminator::Exit(how, ref args) => self.unit.backend.exit(self, how, args),
+            _ => Ok(()),
+        }
     }
 
     /// Sets the parameters of an edge's target, by way of temporaries since they change all at once.
@@ -483,7 +458,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let position = self.temporary(Type::I32, Role::Variable)?;
             self.out.push(Stmt::assign(position, number(values.len() as u64)));
             for (index, &value) in (0u64..).zip(values) {
-                let is_it = expr.clone().infix("==", self.unit.literal(scalar, value));
+                let is_it = expr.clone().infix(Alu::IEq, self.unit.literal(scalar, value));
                 self.out.push(Stmt::branch(
                     is_it,
                     [vec![Stmt::assign(position, number(index))], Vec::new()],
@@ -505,17 +480,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
             if is_fallen_into { &mut self.out } else { &mut body }.extend(copies);
             body.extend(jump(case.flow));
             body.extend(self.nested(|this| this.sequence(&case.body))?);
-            let label = |&edge: &usize| {
-                literals.get(edge).map_or("default".into(), |literal| {
-                    format!("case {}", crate::print::constant(literal))
-                })
-            };
-            labels.push(case.edges.iter().map(label).collect());
+            labels.push(case.edges.iter().map(|&edge| literals.get(edge).cloned()).collect());
             lists.push(body);
         }
-        let attribute = self.attribute(block, false);
+        let advice = self.advice(block, false);
         let ty = if scalar.bits() == 32 { Type::scalar(scalar) } else { Type::I32 };
-        self.push_switch(Stmt { lists, attribute, ..Stmt::new(Form::Switch(labels), [expr]) }, ty)
+        self.push_switch(Stmt { lists, advice, ..Stmt::new(Form::Switch(labels), [expr]) }, ty)
     }
 }
 

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use raddle_glsl_tables::variable::{Length, Variable as Builtin};
-use raddle_ir::spirv::{Capability, Decoration, ExecutionModel, StorageClass as Class};
+use raddle_ir::spirv::{Decoration, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, Flags, Global, Op, Scalar, Type, TypeData, Value, heap};
 
 use super::{Binding, Lowering};
@@ -105,36 +105,10 @@ impl Lowering<'_, '_> {
     }
 
     pub(crate) fn global(&mut self, global: Global) -> Result<Place> {
-        let annotations = &self.unit.module.globals[global].annotations;
-        let variable = self.unit.variables[&global].clone();
-        let (class, ty) = self.unit.class_and_type(global);
-        if self.unit.dialect.is_some() {
-            return Ok(self.unit.dialect_place(global));
-        }
-        let mut place = Place {
-            class,
-            root: Some(Root::Global(global)),
-            pending: variable.pending,
-            length: self.unit.imposed_length(global),
-            ..Place::new(variable.expr, ty)
-        };
-        if let Some(row) = self.unit.builtin(annotations, class) {
-            self.enter_builtin(&mut place, row);
-        }
-        place.restrict(annotations);
-        // A compiler knows which inputs are volatile, but for the effect of `demote` in older versions.
-        let is_implied = class == Class::Input
-            && !self.unit.module.capabilities.contains(&Capability::DemoteToHelperInvocation);
-        let is_volatile = annotations.get(Decoration::Volatile).is_some()
-            || self.unit.nests(ty, Decoration::Volatile);
-        place.rules.is_volatile = is_volatile && has_no_qualifiers(class) && !is_implied;
-        place.rules.is_foreign = class == Class::Output
-            && self.unit.entry.stage == ExecutionModel::TessellationControl
-            && self.unit.is_per_vertex(global);
-        Ok(place)
+        self.unit.backend.place(self, global)
     }
 
-    fn enter_builtin(&mut self, place: &mut Place, row: &Builtin) {
+    pub(crate) fn enter_builtin(&mut self, place: &mut Place, row: &Builtin) {
         self.unit.require(row.name, &row.availability);
         self.unit.need_builtin(row);
         place.component = row.ty.component();
@@ -190,7 +164,12 @@ impl Lowering<'_, '_> {
     }
 
     /// The part of `place` at an index, which is given both as a number if it is one and as code.
-    pub(crate) fn step(&mut self, whole: Place, bits: Option<u64>, index: Expr) -> Result<Place> {
+    pub(crate) fn step(
+        &mut self,
+        mut whole: Place,
+        bits: Option<u64>,
+        index: Expr,
+    ) -> Result<Place> {
         let types = &self.unit.module.types;
         let is_block = self.is_block(&whole);
         let mut place = Place {
@@ -203,7 +182,9 @@ impl Lowering<'_, '_> {
             } else {
                 None
             },
-            ..whole.clone()
+            expr: Expr::new(Kind::Undef, []),
+            picks: std::mem::take(&mut whole.picks),
+            ..whole
         };
         // glslang takes a component of a fragment's output in GLSL ES for an element of an array.
         let is_color = whole.class == Class::Output
@@ -224,7 +205,7 @@ impl Lowering<'_, '_> {
         {
             place.picks.push((index.clone(), count));
         }
-        if whole.is_whole_variable() && index.is(INVOCATION_ID) {
+        if whole.is_whole_variable() && index.is_name(INVOCATION_ID) {
             place.rules.is_foreign = false;
         }
 
@@ -234,7 +215,7 @@ impl Lowering<'_, '_> {
             let builtin = self.unit.builtin(annotations, whole.class).filter(|_| is_block);
             place.expr = match (whole.pending, builtin) {
                 (Pending::Members(names), _) => {
-                    let name = names[position as usize].clone().into();
+                    let name = names[position as usize].clone();
                     match whole.expr.kind {
                         Kind::Memory(_, class) => Expr::new(Kind::Memory(name, class), []),
                         _ => Expr::new(Kind::Name(name), []),
@@ -249,7 +230,7 @@ impl Lowering<'_, '_> {
                 }
                 _ => self.unit.part(whole.expr, whole.ty, position)?.0,
             };
-            if is_block && self.unit.dialect.is_none() {
+            if is_block && self.unit.syntax.has_blocks {
                 place.restrict(annotations);
                 place.shape = self.unit.member_shape(whole.ty, whole.class, position as usize);
             }
@@ -264,7 +245,8 @@ impl Lowering<'_, '_> {
                 self.unit.run_time_number(bits as i32)?
             }
             (Some(1), None)
-                if !index.is(INVOCATION_ID) && self.unit.module.part_count(whole.ty) == Some(1) =>
+                if !index.is_name(INVOCATION_ID)
+                    && self.unit.module.part_count(whole.ty) == Some(1) =>
             {
                 number(0u32)
             }
@@ -348,12 +330,8 @@ impl Lowering<'_, '_> {
         self.function[value].flags.contains(Flags::NON_UNIFORM)
     }
 
-    pub(crate) fn non_uniform(&mut self, expr: Expr) -> Expr {
-        if let Some(dialect) = self.unit.dialect {
-            return dialect.non_uniform(expr);
-        }
-        self.unit.enable("GL_EXT_nonuniform_qualifier");
-        Expr::call("nonuniformEXT", [expr])
+    pub(crate) fn non_uniform(&mut self, index: Expr) -> Expr {
+        self.unit.backend.non_uniform(self.unit, index)
     }
 
     pub(crate) fn copy_object(&mut self, inst: Value) -> Result<()> {

@@ -4,7 +4,7 @@
 //! pointer exists only as a [`Place`], so arithmetic on it can only change an index.
 
 use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{Func, Intrinsic, Scalar, Type, TypeData, Value};
+use raddle_ir::{Alu, Func, Intrinsic, Scalar, Type, TypeData, Value};
 
 use super::arithmetic::signed_as;
 use super::{Binding, Lowering, Place};
@@ -70,10 +70,10 @@ impl Lowering<'_, '_> {
             let mut offset = self.unit.literal(Scalar::U64, stride.into());
             if let Some(index) = index {
                 let signed = self.value_as(index, signed_as(self.ty(index), true))?;
-                offset =
-                    Expr::call("uint64_t", [Expr::call("int64_t", [signed])]).infix("*", offset);
+                offset = Expr::call("uint64_t", [Expr::call("int64_t", [signed])])
+                    .infix(Alu::IMul, offset);
             }
-            address = address.infix("+", offset);
+            address = address.infix(Alu::IAdd, offset);
         }
         self.unit.convert(address, long, ty)
     }
@@ -111,7 +111,8 @@ impl Lowering<'_, '_> {
                 return unsupported("a pointer whose stride is not that of its array");
             }
             let distance = self.value_as(distance, signed_as(self.ty(distance), true))?;
-            let index = self.hold(index.infix("+", Expr::call("int", [distance])), Type::I32)?;
+            let index =
+                self.hold(index.infix(Alu::IAdd, Expr::call("int", [distance])), Type::I32)?;
             place.expr.args.push(index);
         }
         self.bindings[inst] = Some(Binding::Place(self.follow(place, path, false)?));
@@ -120,7 +121,7 @@ impl Lowering<'_, '_> {
 
     pub(crate) fn call(&mut self, inst: Value, callee: Func) -> Result<()> {
         let signature = &self.unit.functions[&callee];
-        let kind = Kind::Call(signature.name.clone().into(), signature.effect);
+        let kind = Kind::Call(signature.name.clone(), signature.effect);
         let hands = signature.hands.clone();
         let mut args = Vec::new();
         let mut copies = Vec::new();
@@ -132,8 +133,8 @@ impl Lowering<'_, '_> {
                 _ => self.handle(arg)?,
             };
             self.view_as_declared(&mut place)?;
-            // A dialect passes a reference or a pointer, and has none to a part of a variable.
-            if is_changed && self.unit.dialect.is_some() && place.expr.as_var().is_none() {
+            // No reference or pointer leads to a part of a variable.
+            if is_changed && self.unit.syntax.passes_references && place.expr.as_var().is_none() {
                 let copy = Place::new(self.temporary(place.ty, Role::Variable)?.into(), place.ty);
                 self.copy(copy.clone(), place.clone())?;
                 copies.push((std::mem::replace(&mut place, copy.clone()), copy));
@@ -174,7 +175,7 @@ impl Lowering<'_, '_> {
                 self.move_pointer(inst, base, distance, path)
             }
             (Intrinsic::PtrDiff, &[a, b]) if !is_physical(a) => {
-                let difference = self.element(a)?.1.infix("-", self.element(b)?.1);
+                let difference = self.element(a)?.1.infix(Alu::ISub, self.element(b)?.1);
                 self.define_as(inst, difference, Type::I32)
             }
             (Intrinsic::VectorExtractDynamic, &[vector, index]) => {

@@ -7,25 +7,26 @@ use crate::Result;
 use crate::function::{Draft, Signature};
 use crate::language::Grammar;
 use crate::print::Printer;
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Form, Stmt, walk_mut};
 use crate::unit::types::TypeName;
 use crate::unit::{Target, Unit};
 
 /// What stands before the body of a function.
 pub(crate) struct Head {
-    pub name: String,
+    pub name: Text,
     pub result: Option<TypeName>,
-    pub parameters: Vec<String>,
+    pub parameters: Vec<Text>,
     pub is_main: bool,
 }
 
 impl Head {
     /// The parameters in their parentheses, with a line for each if they are long.
-    pub(crate) fn list(&self) -> String {
+    pub(crate) fn list(&self) -> Text {
         const WIDTH: usize = 80;
-        match self.parameters.iter().map(String::len).sum::<usize>() > WIDTH {
-            true => format!("(\n    {})", self.parameters.join(",\n    ")),
-            false => format!("({})", self.parameters.join(", ")),
+        match self.parameters.iter().map(Text::len).sum::<usize>() > WIDTH {
+            true => text!("(\n    {})", self.parameters.join(",\n    ")),
+            false => text!("({})", self.parameters.join(", ")),
         }
     }
 }
@@ -52,12 +53,15 @@ impl Unit<'_> {
         dialect: &dyn Dialect,
         handle: Func,
         mut draft: Draft,
-    ) -> Result<String> {
+    ) -> Result<Text> {
         let function = &self.module.functions[handle];
         let is_main = handle == self.entry.function;
         self.check_decorations(&function.annotations, Target::Value)?;
-        let wish =
-            function.annotations.name.as_deref().map_or_else(|| handle.to_string(), String::from);
+        let wish = function
+            .annotations
+            .name
+            .as_deref()
+            .map_or_else(|| handle.to_compact_string(), Text::from);
         let name =
             if is_main { self.state.interface.entry_name.clone() } else { self.names.claim(&wish) };
         let mut result =
@@ -73,7 +77,7 @@ impl Unit<'_> {
                 stmt.exprs.extend((stmt.form == Form::Return).then(|| Expr::name(name.clone())))
             });
             (value, result) =
-                (Some(Expr::name(name)), Some(TypeName { base: ty, lengths: String::new() }));
+                (Some(Expr::name(name)), Some(TypeName { base: ty, lengths: Text::default() }));
         }
         if value.is_some() && !always_returns(&draft.body) {
             draft.body.push(Stmt::new(Form::Return, value));
@@ -113,7 +117,7 @@ impl Unit<'_> {
         let head =
             dialect.head(self, &mut Head { name: name.clone(), result, parameters, is_main })?;
         self.functions.insert(handle, Signature { name, effect, changes, hands });
-        Ok(format!("{head} {body}"))
+        Ok(concat([&head, " ", &body]))
     }
 }
 

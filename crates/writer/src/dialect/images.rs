@@ -46,6 +46,7 @@ pub(crate) struct Sample {
 /// A fetch, or a read or a write of a storage image. Its integers are signed.
 pub(crate) struct Access {
     pub image: Image,
+    pub is_depth: bool,
     pub texture: Expr,
     pub position: Expr,
     pub coordinate: Expr,
@@ -60,6 +61,7 @@ pub(crate) struct Access {
 /// A question about an image.
 pub(crate) struct Query {
     pub image: Image,
+    pub is_depth: bool,
     pub texture: Expr,
     pub asks: Intrinsic,
     /// The unsigned level whose size is asked for.
@@ -105,7 +107,14 @@ impl Lowering<'_, '_> {
                 let axes = if image.dim == Dim::DimCube { 2 } else { dimensions(image) };
                 let answer = dialect.query(
                     self,
-                    Query { image, texture: texture.expr, asks: intrinsic, level, axes },
+                    Query {
+                        image,
+                        is_depth: self.is_depth(&texture),
+                        texture: texture.expr,
+                        asks: intrinsic,
+                        level,
+                        axes,
+                    },
                 )?;
                 self.define_as(inst, answer, Type::vector(Scalar::U32, self.ty(inst).rows()))?;
             }
@@ -135,6 +144,11 @@ impl Lowering<'_, '_> {
 
     fn is_compared(&self, place: &Place) -> bool {
         matches!(place.root, Some(Root::Global(global)) if self.unit.facts.uses.compared.contains(&global))
+    }
+
+    /// Whether a texture is declared as one of depth.
+    fn is_depth(&self, texture: &Place) -> bool {
+        self.is_compared(texture) && !self.unit.options.language.is_hlsl()
     }
 
     /// The first `count` components of `value`, as `scalar`s.
@@ -241,7 +255,7 @@ impl Lowering<'_, '_> {
             _ => Level::Implicit,
         };
         let ([position, coordinate], layer) = self.coordinates(coordinate, image, Scalar::F32)?;
-        let is_depth = self.is_compared(&texture) && !language.is_hlsl();
+        let is_depth = self.is_depth(&texture);
         let is_single = gathered.is_none() && (is_depth || reference.is_some());
         let sample = Sample {
             image,
@@ -295,9 +309,10 @@ impl Lowering<'_, '_> {
             let whole = self.compose(own, &pieces)?;
             value = Some(self.unit.convert(whole, own, Type::vector(image.texel, 4))?);
         }
-        let is_depth = self.is_compared(&texture) && !self.unit.options.language.is_hlsl();
+        let is_depth = self.is_depth(&texture);
         let access = Access {
             image,
+            is_depth,
             texture: texture.expr,
             position,
             coordinate,

@@ -20,6 +20,7 @@ use super::Dialect;
 use crate::build::Place;
 use crate::names::Names;
 use crate::slots::Kind as Resource;
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::{Known, Pending, Root, Shape, Unit, Variable};
 use crate::{Language, Result, unsupported};
@@ -33,6 +34,8 @@ pub(crate) enum Source {
     Attribute(&'static str),
     /// The expression that gives an input.
     Value(&'static str),
+    /// The function that gives an input from another.
+    Call(&'static str, BuiltIn),
     /// An output that the target does without.
     Nowhere,
 }
@@ -48,6 +51,8 @@ pub(crate) struct Port<'a> {
     pub location: u32,
     /// Whether it passes between a vertex and a fragment shader.
     pub is_varying: bool,
+    /// Whether `interpolateAt*` takes it.
+    pub is_interpolated: bool,
 }
 
 impl Port<'_> {
@@ -64,49 +69,51 @@ impl Port<'_> {
 #[derive(Default)]
 pub(crate) struct Declared {
     /// Its declaration outside functions.
-    pub text: String,
+    pub text: Text,
     /// The parameter by which functions take it, if they must.
-    pub parameter: Option<String>,
+    pub parameter: Option<Text>,
     /// What the entry point has for it, as a parameter or as its first statements.
-    pub in_head: Vec<String>,
-    pub in_body: Option<String>,
+    pub in_head: Vec<Text>,
+    pub in_body: Option<Text>,
     /// The names of its members, if they are declared by themselves.
-    pub members: Option<Rc<[String]>>,
+    pub members: Option<Rc<[Text]>>,
     pub shape: Option<Rc<Shape>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Interface {
-    pub entry_name: String,
-    pub attributes: String,
+    pub entry_name: Text,
+    pub attributes: Text,
     /// The name and the parameter of each variable that is handed on.
-    pub hands: Vec<(String, String)>,
+    pub hands: Vec<(Text, Text)>,
     /// Those that the function being written needs.
     pub needed: BTreeSet<Hand>,
     hand_of: FxHashMap<Global, Hand>,
     /// For inputs and for outputs.
     pub sides: [Ports; 2],
-    pub parameters: Vec<String>,
+    pub parameters: Vec<Text>,
     /// The first statements of the entry point.
-    pub prologue: Vec<String>,
+    pub prologue: Vec<Text>,
     shapes: FxHashMap<Global, Rc<Shape>>,
     /// The component type of each built-in, whose sign may not be the module's.
     components: FxHashMap<Global, Scalar>,
     has_position: bool,
     /// The names whose values may differ within a workgroup though they never change.
-    pub divergent: FxHashSet<String>,
-    pub shared: FxHashSet<String>,
+    pub divergent: FxHashSet<Text>,
+    pub shared: FxHashSet<Text>,
+    /// The storage buffers and images that are not read-only.
+    pub writable: FxHashSet<Text>,
 }
 
 /// The struct of inputs or of outputs.
 #[derive(Default)]
 pub(crate) struct Ports {
     /// The names of the variable and of its type, once it has a member.
-    pub names: Option<[String; 2]>,
+    pub names: Option<[Text; 2]>,
     hand: Option<Hand>,
     taken: Option<Names>,
     /// The declaration of each member, after its place in the order.
-    members: Vec<((u32, u32), String)>,
+    members: Vec<((u32, u32), Text)>,
 }
 
 impl Unit<'_> {
@@ -115,7 +122,7 @@ impl Unit<'_> {
         &mut self,
         dialect: &dyn Dialect,
         functions: &[Func],
-    ) -> Result<String> {
+    ) -> Result<()> {
         if !matches!(self.entry.stage, Stage::Vertex | Stage::Fragment | Stage::GLCompute) {
             return unsupported(format!("the stage {:?}", self.entry.stage));
         }
@@ -135,12 +142,13 @@ impl Unit<'_> {
             );
             // These ask for what devices mostly do anyway, and no language can.
             if matches!(mode.kind, SignedZeroInfNanPreserve | DenormPreserve | RoundingModeRTE) {
-                self.warn(format!(
+                self.warn(text!(
                     "{} has no mode {:?}, so the compiler's options decide",
-                    self.options.language, mode.kind
+                    self.options.language,
+                    mode.kind
                 ));
             } else if mode.kind == Xfb {
-                self.warn(format!(
+                self.warn(text!(
                     "{} has no transform feedback, so the layout of the capture is left out",
                     self.options.language
                 ));
@@ -159,14 +167,14 @@ impl Unit<'_> {
         }
         self.declare_specializations(functions);
         self.state.interface.attributes = dialect.stage_attributes(self)?;
-        Ok(String::new())
+        Ok(())
     }
 
     /// The text of the workgroup's size along each axis.
-    pub(crate) fn size_texts(&mut self) -> Result<Vec<String>> {
+    pub(crate) fn size_texts(&mut self) -> Result<Vec<Text>> {
         let sizes = self.local_size();
         let text = |&size| match self.module.constants.bits(size) {
-            Some(count) => Ok(count.to_string()),
+            Some(count) => Ok(count.to_compact_string()),
             None => self.constant_expression(size),
         };
         sizes.iter().map(text).collect()
@@ -182,7 +190,10 @@ impl Unit<'_> {
             return unsupported("a decoration that only SPIR-V has");
         }
         let (expr, pending) = match self.class_and_type(global).0 {
-            Class::Input | Class::Output => (self.add_port(dialect, global)?, Pending::Nothing),
+            Class::Input | Class::Output => (
+                self.add_port(dialect, global, annotations.word(Decoration::BuiltIn))?,
+                Pending::Nothing,
+            ),
             _ => self.add_memory(dialect, global)?,
         };
         self.variables.insert(global, Variable { expr, pending, location: 0 });
@@ -213,9 +224,9 @@ impl Unit<'_> {
             .as_block(ty)
             .and_then(|handle| self.module.types.structs[handle].annotations.name.as_deref());
         let wish = own
-            .map(String::from)
-            .or(block.map(str::to_lowercase))
-            .unwrap_or_else(|| global.to_string());
+            .map(Text::from)
+            .or(block.map(Text::from_str_to_lowercase))
+            .unwrap_or_else(|| global.to_compact_string());
         let name = self.names.claim(&wish);
         self.resource_names.insert(global, name.clone());
         let declared = dialect.variable(self, global, &name)?;
@@ -232,16 +243,19 @@ impl Unit<'_> {
         interface.prologue.extend(declared.in_body);
         interface.shapes.extend(declared.shape.map(|shape| (global, shape)));
         interface.shared.extend((class == Class::Workgroup).then(|| name.clone()));
+        let is_writable =
+            matches!(resource, Some(Resource::StorageBuffer | Resource::StorageImage));
+        interface.writable.extend(is_writable.then(|| name.clone()));
         let kind = match resource {
-            None if class != Class::Workgroup => Kind::Memory(name.into(), Some(global)),
-            None | Some(Resource::StorageBuffer) => Kind::Memory(name.into(), None),
-            _ => Kind::Name(name.into()),
+            None if class != Class::Workgroup => Kind::Memory(name, Some(global)),
+            None | Some(Resource::StorageBuffer) => Kind::Memory(name, None),
+            _ => Kind::Name(name),
         };
         Ok((Expr::new(kind, []), declared.members.map_or(Pending::Nothing, Pending::Members)))
     }
 
     /// ` = VALUE` for a private variable that has a first value which its declaration can give.
-    pub(crate) fn first_value(&mut self, global: Global) -> Result<Option<String>> {
+    pub(crate) fn first_value(&mut self, global: Global) -> Result<Option<Text>> {
         let is_private = self.class_and_type(global).0 == Class::Private;
         let Some(constant) = self.module.globals[global].initializer.filter(|_| is_private) else {
             return Ok(None);
@@ -252,10 +266,16 @@ impl Unit<'_> {
             return Ok(None);
         }
         let is_defined = self.module.constants[constant].kind != ConstantKind::Undef;
-        Ok(is_defined.then(|| format!(" = {}", self.text(&value.expr))))
+        Ok(is_defined.then(|| text!(" = {}", self.text(&value.expr))))
     }
 
-    fn add_port(&mut self, dialect: &dyn Dialect, global: Global) -> Result<Expr> {
+    /// Declares `global` as an input or an output, or as the built-in with this number.
+    fn add_port(
+        &mut self,
+        dialect: &dyn Dialect,
+        global: Global,
+        builtin: Option<u32>,
+    ) -> Result<Expr> {
         let annotations = &self.module.globals[global].annotations;
         let (class, mut ty) = self.class_and_type(global);
         let stage = self.entry.stage;
@@ -271,9 +291,9 @@ impl Unit<'_> {
             .name
             .as_deref()
             .filter(|name| !name.is_empty())
-            .map_or_else(|| global.to_string(), String::from);
+            .map_or_else(|| global.to_compact_string(), Text::from);
         let mut attribute = None;
-        if let Some(word) = annotations.word(Decoration::BuiltIn) {
+        if let Some(word) = builtin {
             let which = BuiltIn::from_u32(word);
             let row = which.and_then(|it| {
                 Builtin::find(it, stage, if is_input { Side::In } else { Side::Out }, None)
@@ -282,7 +302,7 @@ impl Unit<'_> {
                 (row, which.and_then(|it| dialect.builtin(self, it, class)))
             else {
                 return unsupported(
-                    row.map_or(format!("the built-in {word}"), |row| format!("`{}`", row.name)),
+                    row.map_or(text!("the built-in {word}"), |row| text!("`{}`", row.name)),
                 );
             };
             self.state.interface.has_position |= row.builtin == BuiltIn::Position;
@@ -303,6 +323,11 @@ impl Unit<'_> {
             attribute = Some(match source {
                 Source::Attribute(text) => text,
                 Source::Value(text) => return Ok(Expr::new(Kind::Memory(text.into(), None), [])),
+                Source::Call(function, other) => {
+                    let operand = self.add_port(dialect, global, Some(other as u32))?;
+                    self.state.interface.components.remove(&global);
+                    return Ok(Expr::call(function, [operand]));
+                }
                 Source::Nowhere => return Ok(self.add_memory(dialect, global)?.0),
             });
         } else if ty.columns() > 1 || ty.component().is_none_or(|scalar| scalar.bits() == 64) {
@@ -311,14 +336,22 @@ impl Unit<'_> {
 
         // The names of built-ins are free, since nothing else may start with `gl_`.
         let side = &mut self.state.interface.sides[usize::from(!is_input)];
-        let names = side.taken.get_or_insert_with(|| Names::new(self.dialect));
+        let names = side.taken.get_or_insert_with(|| Names::new(self.backend));
         let name = if attribute.is_some() { wish } else { names.claim_member(&wish) };
         let location = annotations.word(Decoration::Location).unwrap_or(0);
         let is_varying = attribute.is_none() && is_input == (stage == Stage::Fragment);
-        let text = dialect.port(
-            self,
-            &Port { name: &name, ty, class, annotations, attribute, location, is_varying },
-        )?;
+        let is_interpolated = is_varying && self.facts.uses.interpolated.contains(&global);
+        let port = Port {
+            name: &name,
+            ty,
+            class,
+            annotations,
+            attribute,
+            location,
+            is_varying,
+            is_interpolated,
+        };
+        let text = dialect.port(self, &port)?;
         if is_input && attribute.is_some() {
             let parameter = self.type_name(ty).map(|ty| self.declarator(&ty, &name))?;
             let interface = &mut self.state.interface;
@@ -342,12 +375,8 @@ impl Unit<'_> {
         let whole = self.add_member(dialect, is_input, order, text);
         let hand = self.state.interface.sides[usize::from(!is_input)].hand;
         self.state.interface.hand_of.extend(hand.map(|hand| (global, hand)));
-        let kind = if is_input {
-            Kind::Name(whole.into())
-        } else {
-            Kind::Memory(whole.into(), Some(global))
-        };
-        Ok(Expr::new(kind, []).field(name))
+        let kind = if is_input { Kind::Name(whole) } else { Kind::Memory(whole, Some(global)) };
+        dialect.port_value(&port, Expr::new(kind, []).field(name.clone()))
     }
 
     /// Adds a member to the inputs or the outputs, and returns the name of their variable.
@@ -356,13 +385,13 @@ impl Unit<'_> {
         dialect: &dyn Dialect,
         is_input: bool,
         order: (u32, u32),
-        text: String,
-    ) -> String {
+        text: Text,
+    ) -> Text {
         let side = usize::from(!is_input);
         if self.state.interface.sides[side].names.is_none() {
             let wishes = if is_input { ["input", "Input"] } else { ["output", "Output"] };
             let [name, base] = wishes.map(|wish| self.names.claim(wish));
-            let ty = crate::unit::types::TypeName { base: base.clone(), lengths: String::new() };
+            let ty = crate::unit::types::TypeName { base: base.clone(), lengths: Text::default() };
             let parameter = match is_input {
                 true => Some(self.declarator(&ty, &name)),
                 false => (self.options.language == Language::Msl)
@@ -394,6 +423,7 @@ impl Unit<'_> {
                 attribute: Some(attribute),
                 location: 0,
                 is_varying: false,
+                is_interpolated: false,
             };
             let text = dialect.port(self, &port)?;
             self.add_member(dialect, false, (u32::MAX, 0), text);
@@ -439,29 +469,29 @@ impl Unit<'_> {
     }
 
     /// All that precedes the functions.
-    pub(crate) fn dialect_sections(&mut self, dialect: &dyn Dialect) -> Vec<String> {
+    pub(crate) fn dialect_sections(&mut self, dialect: &dyn Dialect) -> Vec<Text> {
         let mut sections =
-            vec![dialect.preamble(self), self.macros.values().map(String::as_str).collect()];
-        sections.push(std::mem::take(&mut self.declarations));
+            vec![dialect.preamble(self), self.macros.values().map(Text::as_str).collect()];
+        sections.push(std::mem::take(&mut self.declarations).into());
         let language = self.options.language;
         let [separator, end] = if language == Language::Wgsl { [",", ""] } else { [";", ";"] };
         for ports in &mut self.state.interface.sides {
             let Some([_, ty]) = &ports.names else { continue };
             sort_by_key(&mut ports.members, |member| member.0);
-            let members: String = ports
+            let members: Text = ports
                 .members
                 .iter()
-                .map(|member| format!("    {}{separator}\n", member.1))
+                .flat_map(|member| ["    ", &member.1, separator, "\n"])
                 .collect();
-            sections.push(format!("struct {ty} {{\n{members}}}{end}"));
+            sections.push(concat(["struct ", ty, " {\n", &members, "}", end]));
         }
         let mut variables = std::mem::take(&mut self.state.variables);
         match &self.state.interface.sides[1].names {
             Some([name, ty]) if language == Language::Wgsl => {
-                variables += &format!("var<private> {name}: {ty};")
+                variables += &text!("var<private> {name}: {ty};")
             }
             Some([name, ty]) if language.is_hlsl() => {
-                variables += &format!("static {ty} {name} = ({ty})0;")
+                variables += &text!("static {ty} {name} = ({ty})0;")
             }
             _ => {}
         }

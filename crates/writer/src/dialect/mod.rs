@@ -3,6 +3,8 @@
 //! Unlike GLSL they pass inputs and outputs through the entry point, keep textures and samplers apart,
 //! and declare a buffer as an ordinary struct. `legalize` has already brought the IR into that shape.
 
+mod backend;
+pub(crate) mod dependence;
 mod functions;
 mod images;
 mod interface;
@@ -14,7 +16,7 @@ mod types;
 use std::collections::BTreeSet;
 
 use raddle_ir::spirv::{BuiltIn, StorageClass as Class};
-use raddle_ir::{Global, Scalar, Type, Value};
+use raddle_ir::{Global, Type, Value};
 use rustc_hash::FxHashSet;
 
 pub(crate) use functions::Head;
@@ -23,80 +25,53 @@ pub(crate) use interface::{Declared, Hand, Port, Source};
 pub(crate) use layout::Placed;
 pub(crate) use memory::{Atomic, Memory};
 pub(crate) use operations::lacks;
-pub(crate) use types::Field;
+pub(crate) use types::{Field, digit};
 
 use crate::Result;
 use crate::build::{Lowering, Place};
 use crate::function::Draft;
+use crate::language::Spelling;
+use crate::text::Text;
 use crate::tree::Expr;
+use crate::unit::Unit;
 use crate::unit::types::TypeName;
-use crate::unit::{Known, Spelled, Unit};
 
-/// How a language departs from GLSL. Its operations are columns of the table in [`operations`].
-pub(crate) trait Dialect: Sync {
-    /// Whether nothing may have this name.
-    fn is_keyword(&self, name: &str) -> bool;
-    /// Whether only a member may have it.
-    fn is_function(&self, name: &str) -> bool;
-
+/// What one of them has of its own, besides its [`Spelling`]. Its operations are columns of the table in [`operations`].
+pub(crate) trait Dialect: Spelling {
     /// The name of a scalar, a vector or a matrix.
-    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String>;
-    fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName;
+    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<Text>;
+    fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName;
     /// All that follows the name of a struct.
-    fn struct_body(&self, unit: &mut Unit<'_>, fields: &[Field]) -> String;
+    fn struct_body(&self, unit: &mut Unit<'_>, fields: &[Field]) -> Text;
 
-    /// A literal that GLSL writes differently.
-    fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr>;
-    fn float_suffix(&self, scalar: Scalar) -> &'static str;
-    /// The composite `ty`, which is called `name`. A vector may have one part for all components.
-    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: String, parts: Vec<Expr>) -> Expr;
     /// The zero of the composite type with this name.
-    fn zero(&self, name: String) -> Expr;
+    fn zero(&self, name: Text) -> Expr;
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr>;
-
-    /// What declares a constant, unless it must be spelt out at each use.
-    fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str>;
-    /// The attribute and the value of a specialization constant that is no macro.
-    fn specializable(
-        &self,
-        _: &mut Unit<'_>,
-        _id: u32,
-        _wish: &str,
-        _: Type,
-        default: Expr,
-    ) -> Result<(String, Spelled)> {
-        Ok((String::new(), Known::Compiling.of(default)))
-    }
-    /// An index that is out of range, in a form that the compiler lets pass.
-    fn run_time_number(&self, unit: &mut Unit<'_>, value: Expr) -> Result<Expr>;
 
     /// The attribute or the expression for a built-in variable, and its type.
     fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)>;
     /// Declares an input or an output, as a member or a parameter.
-    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String>;
+    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<Text>;
+    /// The value of a port, which is this member of the inputs or the outputs.
+    fn port_value(&self, _: &Port<'_>, member: Expr) -> Result<Expr> {
+        Ok(member)
+    }
     /// Declares any other variable.
     fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared>;
     /// What precedes the entry point.
-    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String>;
+    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<Text>;
     /// What a shader starts with.
-    fn preamble(&self, unit: &Unit<'_>) -> String;
+    fn preamble(&self, unit: &Unit<'_>) -> Text;
 
     /// The text before the body of a function.
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String>;
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text>;
     /// A parameter whose changes reach the caller.
-    fn by_reference(&self, ty: &TypeName, name: &str) -> String;
+    fn by_reference(&self, ty: &TypeName, name: &str) -> Text;
     /// Makes last changes to a tidied function.
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, is_main: bool) -> Result<()>;
-    fn attribute(&self, _advice: &str) -> &'static str {
-        ""
-    }
     fn discard(&self) -> &'static str {
         "discard"
     }
-    fn non_uniform(&self, index: Expr) -> Expr {
-        index
-    }
-
     /// Lowers an instruction that the language has its own way for. Returns whether it did.
     fn instruction(&self, l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>;
     /// Samples or gathers. That gives one component if it compares or samples depth, and else four.
@@ -117,15 +92,15 @@ pub(crate) struct State {
     pub interface: interface::Interface,
     layouts: layout::Layouts,
     /// The declarations of the variables.
-    variables: String,
+    variables: Text,
     /// The private variables whose first values are assigned when the entry point starts.
     pub late_values: FxHashSet<Global>,
     /// The names of the members that are packed vectors.
-    packed: FxHashSet<String>,
+    packed: FxHashSet<Text>,
     /// The lines that ask for features of the language.
     pub directives: BTreeSet<&'static str>,
     /// Whether the store being lowered is already kept from helper invocations.
     pub is_guarded: bool,
     pub shared_bytes: u64,
-    pub summaries: crate::language::Summaries,
+    pub summaries: dependence::Summaries,
 }

@@ -6,7 +6,8 @@ use raddle_ir::{Alu, Function, Intrinsic, Op, Scalar, Signature, Type, Value};
 
 use super::Dialect;
 use crate::build::Lowering;
-use crate::build::arithmetic::{operator, signed_as};
+use crate::build::arithmetic::signed_as;
+use crate::print::is_operator;
 use crate::tree::{Expr, Kind, Stmt};
 use crate::{Language, Result, unsupported};
 
@@ -187,8 +188,8 @@ impl Lowering<'_, '_> {
         let ty = self.ty(inst);
         let is_wgsl = self.unit.options.language == Language::Wgsl;
         let gives_truths = ty.component() == Some(Scalar::Bool) && ty.rows() > 1;
-        let (text, sign) = match (alu, operator(alu)) {
-            (Alu::Select, _) => {
+        let operator = match alu {
+            Alu::Select => {
                 let [condition, yes, no] = self.operands(inst)?;
                 if self.ty(condition).rows() == 1 {
                     return Ok(false);
@@ -196,14 +197,13 @@ impl Lowering<'_, '_> {
                 let args = self.values(&[no, yes, condition])?;
                 return self.define(inst, Expr::call("select", args)).map(|()| true);
             }
-            (Alu::SRem, _) => ("%", Some(true)),
-            (Alu::INeg, _) => ("-", Some(true)),
-            (Alu::And, _) if gives_truths && is_wgsl => ("&", None),
-            (Alu::Or, _) if gives_truths && is_wgsl => ("|", None),
-            (_, Some(operator)) if gives_truths || alu.signature() == Signature::Shift => operator,
+            Alu::And if gives_truths && is_wgsl => Alu::BitAnd,
+            Alu::Or if gives_truths && is_wgsl => Alu::BitOr,
+            Alu::SRem | Alu::INeg => alu,
+            _ if is_operator(alu) && (gives_truths || alu.signature() == Signature::Shift) => alu,
             _ => return Ok(false),
         };
-        self.by_operator(inst, alu, text, sign).map(|()| true)
+        self.by_operator(inst, operator).map(|()| true)
     }
 
     /// Calls the function that the table has for `inst`.
@@ -232,7 +232,12 @@ impl Lowering<'_, '_> {
                 self.unit.need_subgroups()?;
                 subgroup_row(intrinsic, operation)
             }
-            (Op::Intrinsic(vote @ (SubgroupAllKHR | SubgroupAnyKHR)), _) => {
+            (Op::Intrinsic(vote @ (SubgroupAllKHR | SubgroupAnyKHR)), &[truth]) => {
+                // The older votes leave it open which invocations take part, so one may be alone.
+                if !self.unit.has_subgroups_in_stage() {
+                    let truth = self.value(truth)?;
+                    return self.define(inst, truth);
+                }
                 self.unit.need_subgroups()?;
                 subgroup_row(vote, None)
             }
@@ -281,13 +286,16 @@ impl Lowering<'_, '_> {
         if name == "mul" {
             args.reverse();
         }
-        let kind =
-            if name.len() == 1 { Kind::Infix(name) } else { Kind::Call(name.into(), op.effect()) };
+        let kind = match name {
+            "*" => Kind::Alu(Alu::FMul),
+            // WGSL's `%` takes floats too, and truncates as it does for integers.
+            "%" => Kind::Alu(Alu::SRem),
+            _ => Kind::Call(name.into(), op.effect()),
+        };
         let ty = self.ty(inst);
         if language.is_hlsl() && matches!(op, Op::Intrinsic(FSign | SSign | FindSMsb)) {
             // The result is an `int` or a `uint`, whatever the operand is.
-            let converted =
-                Expr::call(self.unit.type_name(ty)?.to_string(), [Expr::new(kind, args)]);
+            let converted = Expr::call(self.unit.type_name(ty)?.text(), [Expr::new(kind, args)]);
             return self.define(inst, converted);
         }
         let own =
@@ -301,11 +309,12 @@ impl Lowering<'_, '_> {
 }
 
 impl crate::unit::Unit<'_> {
+    fn has_subgroups_in_stage(&self) -> bool {
+        self.options.language.is_hlsl() || self.entry.stage != ExecutionModel::Vertex
+    }
+
     pub(crate) fn need_subgroups(&mut self) -> Result<()> {
-        let language = self.options.language;
-        if language == Language::Hlsl50
-            || !language.is_hlsl() && self.entry.stage == ExecutionModel::Vertex
-        {
+        if self.options.language == Language::Hlsl50 || !self.has_subgroups_in_stage() {
             return unsupported("subgroups in this stage");
         }
         self.state

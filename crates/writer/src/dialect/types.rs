@@ -6,6 +6,7 @@ use raddle_ir::{Member, Scalar, Struct, Type, TypeData};
 
 use super::{Dialect, Placed};
 use crate::names::Names;
+use crate::text::{Text, ToCompactString, concat};
 use crate::tree::{Expr, Kind};
 use crate::unit::types::TypeName;
 use crate::unit::{Shape, Target, Unit};
@@ -13,7 +14,7 @@ use crate::{Result, unsupported};
 
 /// A member of a struct that is being declared.
 pub(crate) struct Field {
-    pub name: String,
+    pub name: Text,
     pub ty: TypeName,
     pub placed: Placed,
     /// If it has matrices with a layout, whether they are row-major.
@@ -22,16 +23,21 @@ pub(crate) struct Field {
     /// stand for.
     pub is_in_atomics: bool,
     /// Names for the padding around it.
-    pub padding: String,
+    pub padding: Text,
+}
+
+/// The number of components or columns of a vector or a matrix.
+pub(crate) fn digit(count: u32) -> &'static str {
+    ["0", "1", "2", "3", "4"][count as usize]
 }
 
 impl TypeName {
     /// The name of `ty` as HLSL and MSL derive it from that of its scalar.
-    pub(crate) fn shaped(scalar: &str, ty: Type) -> String {
+    pub(crate) fn shaped(scalar: &str, ty: Type) -> Text {
         match (ty.columns(), ty.rows()) {
             (1, 1) => scalar.into(),
-            (1, rows) => format!("{scalar}{rows}"),
-            (columns, rows) => format!("{scalar}{columns}x{rows}"),
+            (1, rows) => concat([scalar, digit(rows)]),
+            (columns, rows) => concat([scalar, digit(columns), "x", digit(rows)]),
         }
     }
 }
@@ -43,10 +49,10 @@ impl Unit<'_> {
     }
 
     /// The name of a scalar. If the language has none, that is noted.
-    pub(crate) fn scalar_text(&mut self, scalar: Scalar) -> String {
+    pub(crate) fn scalar_text(&mut self, scalar: Scalar) -> Text {
         self.type_name(Type::scalar(scalar)).map(|it| it.base).unwrap_or_else(|lack| {
             self.lacks(lack.0);
-            String::new()
+            Text::default()
         })
     }
 
@@ -55,11 +61,7 @@ impl Unit<'_> {
         matches!(self.module.types.get(ty), TypeData::Struct(handle) if self.struct_layout(handle).is_some())
     }
 
-    pub(crate) fn dialect_type(&mut self, dialect: &dyn Dialect, ty: Type) -> Result<TypeName> {
-        self.shaped_type(dialect, ty, None)
-    }
-
-    /// The same for memory, where `shape` says which integers are atomic.
+    /// The name of `ty`. For memory, `shape` says which integers are atomic.
     pub(crate) fn shaped_type(
         &mut self,
         dialect: &dyn Dialect,
@@ -70,11 +72,11 @@ impl Unit<'_> {
         let base = match (self.module.types.get(ty), shape) {
             (TypeData::Void, _) => "void".into(),
             (TypeData::Scalar(_), Some(_)) => {
-                format!("atomic<{}>", dialect.numeric_type(self, ty)?)
+                concat(["atomic<", &dialect.numeric_type(self, ty)?, ">"])
             }
             (TypeData::Vector(scalar, rows), Some(_)) => {
                 let element = self.shaped_type(dialect, Type::scalar(scalar), part.as_deref())?;
-                return Ok(dialect.array_type(element, Some(rows.to_string())));
+                return Ok(dialect.array_type(element, Some(rows.to_compact_string())));
             }
             (TypeData::Scalar(_) | TypeData::Vector(..) | TypeData::Matrix { .. }, _) => {
                 dialect.numeric_type(self, ty)?
@@ -101,13 +103,13 @@ impl Unit<'_> {
             }
             _ => return unsupported("cooperative matrices, tensors and descriptor heaps"),
         };
-        Ok(TypeName { base, lengths: String::new() })
+        Ok(base.into())
     }
 
     pub(crate) fn length_text(
         &mut self,
         length: Option<raddle_ir::Constant>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Text>> {
         let text = self.brackets(length)?;
         Ok(length.map(|_| text[1..text.len() - 1].into()))
     }
@@ -117,7 +119,7 @@ impl Unit<'_> {
         dialect: &dyn Dialect,
         handle: Struct,
         shape: Option<&Shape>,
-    ) -> Result<String> {
+    ) -> Result<Text> {
         if let Some(name) = self.structs.get(&handle).filter(|_| shape.is_none()) {
             return Ok(name.clone());
         }
@@ -145,9 +147,8 @@ impl Unit<'_> {
     ) -> Result<Vec<Field>> {
         let layout = self.struct_layout(handle);
         let names = self.member_names(handle);
-        let mut taken = Names::new(self.dialect);
-        names.iter().for_each(|name| _ = taken.claim_member(name));
-        let mut fields = Vec::new();
+        let mut taken = None;
+        let mut fields = Vec::with_capacity(names.len());
         for (index, member) in self.module.types.structs[handle].members.iter().enumerate() {
             let part = shape.and_then(|shape| shape.part(Some(index as u64)));
             let mut field = self.field(dialect, member, &names[index], part.as_deref())?;
@@ -160,6 +161,11 @@ impl Unit<'_> {
                 && layout.is_some()
                 && (may_shrink || field.placed.room > field.placed.size);
             if field.placed.before + field.placed.after > 0 {
+                let taken = taken.get_or_insert_with(|| {
+                    let mut taken = Names::new(self.backend);
+                    names.iter().for_each(|name| _ = taken.claim_member(name));
+                    taken
+                });
                 field.padding = taken.claim_member("padding");
             }
             if field.placed.is_packed {
@@ -186,7 +192,7 @@ impl Unit<'_> {
             is_row_major: (is_matrix && has(Decoration::MatrixStride))
                 .then(|| has(Decoration::RowMajor)),
             is_in_atomics: false,
-            padding: String::new(),
+            padding: Text::default(),
         })
     }
 

@@ -1,15 +1,16 @@
-//! The languages. The builder writes GLSL unless a [`Dialect`] says otherwise.
+//! The languages. Each is a [`Backend`] and a [`Syntax`], which is all that `build`, `tidy` and `print` see.
 
 pub(crate) mod glsl;
 mod hlsl;
 mod msl;
+mod traits;
 mod wgsl;
 
 use raddle_glsl_tables::availability::Version;
 
+pub(crate) use traits::{Backend, Spelling};
+
 use crate::Language;
-use crate::dialect::Dialect;
-pub(crate) use wgsl::Summaries;
 
 /// How declarations and statements look.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,16 +32,35 @@ pub(crate) struct Syntax {
     pub builds_aggregates: bool,
     /// Whether specialization constants are macros.
     pub has_macros: bool,
+    /// Whether buffers and groups of varyings are blocks, whose members have qualifiers.
+    pub has_blocks: bool,
+    /// Whether a changed argument is passed by a reference or a pointer, and is not copied back.
+    pub passes_references: bool,
+    /// Whether an operator takes a vector and a scalar of any type, and not only of floats.
+    pub mixes_any_scalar: bool,
+    pub negates_unsigned: bool,
+    /// Whether `?:` takes matrices and structs.
+    pub chooses_aggregates: bool,
+    /// Whether a switch may have a `continue`, or only one body.
+    pub takes_any_switch: bool,
+    pub falls_through: bool,
+    pub takes_endless_loops: bool,
+    /// Whether the counter of a `for` ends with its loop. Before HLSL 2021 it does not.
+    pub scopes_counters: bool,
 }
 
 impl Language {
-    pub(crate) fn dialect(self) -> Option<&'static dyn Dialect> {
+    pub(crate) fn backend(self) -> &'static dyn Backend {
         match self {
-            Self::Wgsl => Some(&wgsl::Wgsl),
-            Self::Hlsl | Self::Hlsl50 => Some(&hlsl::Hlsl),
-            Self::Msl => Some(&msl::Msl),
-            _ => None,
+            Self::Wgsl => &wgsl::Wgsl,
+            Self::Hlsl | Self::Hlsl50 => &hlsl::Hlsl,
+            Self::Msl => &msl::Msl,
+            _ => &glsl::Glsl,
         }
+    }
+
+    pub(crate) fn is_glsl(self) -> bool {
+        self == Self::Glsl || self.is_opengl()
     }
 
     pub(crate) fn is_hlsl(self) -> bool {
@@ -48,7 +68,7 @@ impl Language {
     }
 
     pub(crate) fn syntax(self) -> Syntax {
-        let is_wgsl = self == Self::Wgsl;
+        let (is_glsl, is_wgsl) = (self.is_glsl(), self == Self::Wgsl);
         Syntax {
             grammar: if is_wgsl { Grammar::Wgsl } else { Grammar::C },
             is_lazy: !is_wgsl && !self.is_hlsl(),
@@ -56,6 +76,15 @@ impl Language {
             stores_by_index: self != Self::Hlsl50,
             builds_aggregates: !self.is_hlsl(),
             has_macros: self.is_hlsl() || self.is_opengl(),
+            has_blocks: is_glsl,
+            passes_references: !is_glsl,
+            mixes_any_scalar: is_glsl,
+            negates_unsigned: is_glsl,
+            chooses_aggregates: self == Self::Glsl,
+            takes_any_switch: self == Self::Glsl,
+            falls_through: is_glsl,
+            takes_endless_loops: is_glsl,
+            scopes_counters: !self.is_hlsl(),
         }
     }
 

@@ -36,21 +36,20 @@ struct Block {
 
 pub(super) fn fit_layouts(it: &mut EntryPoint) -> Result<()> {
     let language = it.options.language;
-    let mut plans = Vec::new();
+    let types = &it.module.types;
+    let as_block = |global| {
+        let (class, ty) = it.variable(global);
+        let TypeData::Struct(handle) = types.get(types.innermost(ty)) else { return None };
+        matches!(class, Class::Uniform | Class::StorageBuffer | Class::PushConstant)
+            .then(|| Block { global, handle, is_uniform: !types.is_storage_buffer(class, ty) })
+    };
+    if it.module.globals.keys().all(|global| as_block(global).is_none()) {
+        return Ok(());
+    }
     let mut unit =
         Unit::new(&it.module, &it.module.entry_points[it.position], &it.options, &it.facts);
-    for global in it.globals() {
-        let (class, ty) = it.variable(global);
-        let types = &it.module.types;
-        if let (
-            Class::Uniform | Class::StorageBuffer | Class::PushConstant,
-            TypeData::Struct(handle),
-        ) = (class, types.get(types.innermost(ty)))
-        {
-            let block = Block { global, handle, is_uniform: !types.is_storage_buffer(class, ty) };
-            plans.extend(plan(&mut unit, block).map(|plan| (block, plan)));
-        }
-    }
+    let blocks = it.globals().into_iter().filter_map(as_block);
+    let plans: Vec<_> = blocks.filter_map(|block| Some((block, plan(&mut unit, block)?))).collect();
     if plans.is_empty() {
         return Ok(());
     }
@@ -148,9 +147,9 @@ fn arrange(
         let fits = |extent: &Extent| {
             offset.is_multiple_of(extent.alignment) && room.is_none_or(|room| extent.size <= room)
         };
-        let own = match unit.dialect {
-            Some(_) => unit.extent_in_block(member, room, block.is_uniform),
-            None => [false, true].into_iter().find_map(|order| {
+        let own = match language.is_glsl() {
+            false => unit.extent_in_block(member, room, block.is_uniform),
+            true => [false, true].into_iter().find_map(|order| {
                 Some(unit.room(member.ty, &member.annotations, packing, order)?.extent)
             }),
         };

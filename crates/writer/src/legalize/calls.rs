@@ -29,6 +29,10 @@ pub(super) fn simplify_calls(
     let stage = module.entry_points[entry_point].stage;
     let too_large =
         |TooLarge| Unsupported("these calls without too many copies of functions".into());
+    if module.functions[main].callees().next().is_none() {
+        legalize::spread_non_uniform(&module.types, &mut module.functions[main]);
+        return Ok(vec![main]);
+    }
     callees_first(module, main)?;
     for _ in 0..MAX_ROUNDS {
         legalize::bind_globals(module, main, |types, pointer| {
@@ -79,7 +83,7 @@ fn must_bind(types: &Types, pointer: Type) -> bool {
 fn is_reshaped(types: &Types, ty: Type, language: Language) -> bool {
     match types.get(types.innermost(types.pointee(ty).unwrap_or(ty))) {
         TypeData::Image(_) | TypeData::Sampler => language != Language::Glsl,
-        TypeData::SampledImage(_) => language.dialect().is_some(),
+        TypeData::SampledImage(_) => !language.is_glsl(),
         _ => false,
     }
 }
@@ -99,7 +103,7 @@ fn choose(
         // A dialect goes on after `discard`, and only the entry point can stop by returning.
         let discards =
             function.blocks.values().any(|data| matches!(data.terminator, Terminator::Exit(..)));
-        needs_main[func] = discards && language.dialect().is_some();
+        needs_main[func] = discards && !language.is_glsl();
         for &inst in function.blocks.values().flat_map(|data| &data.insts) {
             needs_main[func] |= is_confined(function[inst].op, stage);
             if let Op::Call(callee) = function[inst].op {

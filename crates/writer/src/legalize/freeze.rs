@@ -8,6 +8,9 @@ use super::passes::EntryPoint;
 use crate::Language;
 
 pub(super) fn freeze_sizes(it: &mut EntryPoint) {
+    if !it.module.constants.can_be_specialized() {
+        return;
+    }
     let language = it.options.language;
     let follows = language.syntax().has_macros;
     let mut types = Vec::new();

@@ -9,7 +9,6 @@ use raddle_ir::{Annotations, Func, Global, Module, Struct, Type, TypeData};
 use raddle_opt::legalize;
 use rustc_hash::FxHashSet;
 
-use super::globals_of;
 use crate::{Result, unsupported};
 
 /// The most variables to split, each at the cost of a pass. No device has this many locations.
@@ -64,7 +63,7 @@ pub(super) fn reshape_varyings(
     order: &[Func],
 ) -> Result<()> {
     let mut splits = 0..MAX_SPLITS;
-    for global in globals_of(module, entry_point, order) {
+    for global in raddle_opt::legalize::reached_globals(module, entry_point, order) {
         let data = &module.globals[global];
         let TypeData::Pointer(class @ (Class::Input | Class::Output), ty) =
             module.types.get(data.ty)

@@ -12,13 +12,12 @@ mod uses;
 mod varyings;
 mod words;
 
-use std::collections::BTreeSet;
-
 use raddle_ir::spirv::Dim;
-use raddle_ir::{Constants, Func, Function, Global, Module, Op, TypeData, Types, Value};
+use raddle_ir::{Constants, Function, Global, Op, TypeData, Types, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::slots::{Key, Kind, Slot};
+use crate::text::Text;
 
 pub(crate) use invocation::is_invocation_id;
 pub(crate) use precision::{Pinned, pin_precision};
@@ -34,7 +33,7 @@ pub(crate) struct Facts {
     pub samplers: FxHashMap<Global, Key>,
     pub resources: FxHashMap<Global, (Kind, Slot)>,
     /// The names that blocks of inputs and outputs must have.
-    pub block_names: FxHashMap<Global, String>,
+    pub block_names: FxHashMap<Global, Text>,
     /// The samplers that were split from their textures.
     pub halves: FxHashSet<Global>,
     pub warnings: Vec<String>,
@@ -44,23 +43,6 @@ impl Facts {
     pub(crate) fn is_array_of_vectors(&self, global: Global) -> bool {
         self.resources.get(&global).is_some_and(|it| it.0 == Kind::UniformArray)
     }
-}
-
-/// The globals of the entry point's interface, and those that its functions name.
-pub(crate) fn globals_of(module: &Module, entry_point: usize, order: &[Func]) -> BTreeSet<Global> {
-    let mut globals: BTreeSet<_> =
-        module.entry_points[entry_point].interface.iter().copied().collect();
-    for function in order.iter().map(|&func| &module.functions[func]) {
-        for data in function.blocks.values() {
-            let args = data.insts.iter().flat_map(|&inst| function.args(inst)).copied();
-            for value in args.chain(data.terminator.uses()) {
-                if let Op::Global(global) = function[value].op {
-                    globals.insert(global);
-                }
-            }
-        }
-    }
-    globals
 }
 
 fn has_texel_fetch_offset(types: &Types, function: &Function, inst: Value) -> bool {

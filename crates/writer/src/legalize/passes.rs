@@ -1,7 +1,5 @@
 //! The passes that replace what a language lacks, in order.
 
-use std::collections::BTreeSet;
-
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{ConstantKind, Func, Global, Intrinsic, Line, Module, Op, Type, TypeData, verify};
 use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
@@ -9,7 +7,7 @@ use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
 use raddle_opt::{legalize, remove_unreachable_code};
 
 use super::{
-    Facts, Uses, buffers, calls, freeze, globals_of, has_texel_fetch_offset, interface, invocation,
+    Facts, Uses, buffers, calls, freeze, has_texel_fetch_offset, interface, invocation,
     is_small_offset, resources, varyings,
 };
 use crate::language::glsl::opengl;
@@ -32,7 +30,7 @@ pub const LEGALIZE: Step = Pipeline(
         If(EntryPoint::leaves_vulkan, &[DROP_INTERFACE, BUILTIN_UNIFORMS]),
         If(|it| it.options.flips_y || it.options.has_gl_depth, &[ADJUST_POSITION]),
         If(EntryPoint::leaves_vulkan, &[FLATTEN_VARYINGS]),
-        If(|it| it.options.language.dialect().is_none(), &[RESHAPE_VARYINGS]),
+        If(|it| it.options.language.is_glsl(), &[RESHAPE_VARYINGS]),
         If(EntryPoint::is_tessellation_control, &[INVOCATION_INDICES]),
         If(
             EntryPoint::leaves_vulkan,
@@ -64,7 +62,7 @@ const ROUNDING_MODES: Step = pass("rounding-modes", |it| {
 
 const TEXEL_OFFSETS: Step = pass("texel-offsets", |it| {
     let Module { types, constants, functions, .. } = &mut it.module;
-    let is_glsl = it.options.language.dialect().is_none();
+    let is_glsl = it.options.language.is_glsl();
     for &func in &it.functions {
         legalize::add_texel_offsets(&mut functions[func], |function, inst, offset| {
             is_glsl
@@ -172,14 +170,16 @@ const BUFFER_LAYOUTS: Step = fallible_pass("buffer-layouts", buffers::fit_layout
 const FREEZE_SIZES: Step = pass("freeze-sizes", freeze::freeze_sizes);
 
 const SUPPLY_FUNCTIONS: Step = pass("supply-functions", |it| {
-    let language = it.options.language;
+    let (language, count) = (it.options.language, it.module.functions.len());
     legalize::supply_functions(&mut it.module, &it.functions, |_, function, inst| {
-        match language.dialect() {
-            Some(_) => dialect::lacks(language, function, inst),
-            None => opengl::lacks(language.version(), function, inst),
+        match language.is_glsl() {
+            false => dialect::lacks(language, function, inst),
+            true => opengl::lacks(language.version(), function, inst),
         }
     });
-    it.functions = it.module.callees_first([it.module.entry_points[it.position].function]);
+    if it.module.functions.len() > count {
+        it.functions = it.module.callees_first([it.module.entry_points[it.position].function]);
+    }
 });
 
 /// One entry point of a module, on its way to a shading language.
@@ -224,8 +224,8 @@ impl EntryPoint {
         Self { module, position, functions, options, facts: Facts::default(), line: None }
     }
 
-    pub(crate) fn globals(&self) -> BTreeSet<Global> {
-        globals_of(&self.module, self.position, &self.functions)
+    pub(crate) fn globals(&self) -> Vec<Global> {
+        legalize::reached_globals(&self.module, self.position, &self.functions)
     }
 
     /// The storage class of a global, and the type of what it holds.

@@ -57,7 +57,10 @@ fn kind_of(it: &EntryPoint, global: Global) -> Option<Kind> {
     })
 }
 
-pub(crate) fn list(it: &mut EntryPoint) -> Result<Vec<(Option<Global>, Resource)>> {
+pub(crate) fn list(
+    it: &mut EntryPoint,
+    variables: &[Global],
+) -> Result<Vec<(Option<Global>, Resource)>> {
     let mut list = Vec::new();
     let resource = |key, kind, count, name| Resource {
         key,
@@ -67,7 +70,7 @@ pub(crate) fn list(it: &mut EntryPoint) -> Result<Vec<(Option<Global>, Resource)
         name,
         slot: Slot::default(),
     };
-    for global in it.globals() {
+    for &global in variables {
         let Some(kind) = kind_of(it, global) else { continue };
         let (mut count, mut ty) = (1u32, it.variable(global).1);
         while matches!(it.module.types.get(ty), TypeData::Array { .. }) {
@@ -110,6 +113,7 @@ fn name(module: &mut Module, global: Global, key: Key) -> String {
 /// Records the slots. For OpenGL they become the decorations that the writer of GLSL reads.
 pub(crate) fn bind(
     it: &mut EntryPoint,
+    variables: &mut Vec<Global>,
     globals: &mut [Option<Global>],
     resources: &[Resource],
 ) -> Result<()> {
@@ -123,11 +127,12 @@ pub(crate) fn bind(
         *sizes = legalize::sizes_from_buffer(&mut it.module, &it.functions, slot_of)
             .map_err(|what| Unsupported(what.into()))?;
         it.facts.resources.extend(placed((sizes, resource)));
+        *variables = it.globals();
     }
     if !language.is_opengl() {
         return Ok(());
     }
-    varyings::name_for_opengl(it);
+    varyings::name_for_opengl(it, variables);
     let version = language.version();
     for (&global, &(kind, slot)) in &it.facts.resources {
         use Decoration::{Binding, DescriptorSet, NonReadable, NonWritable};

@@ -19,9 +19,14 @@ pub(crate) struct Uses {
     pub atomics: FxHashMap<Global, BTreeSet<Vec<Option<u64>>>>,
     /// Those that a signed minimum or maximum is taken in.
     pub signed: FxHashSet<Global>,
+    /// The inputs that `interpolateAt*` takes.
+    pub interpolated: FxHashSet<Global>,
+    /// Those whose first index is computed somewhere.
+    pub indexed: FxHashSet<Global>,
     /// The semantics of all memory barriers together.
     pub fenced: u64,
     pub demotes: bool,
+    pub has_barriers: bool,
     pub measures_arrays: bool,
 }
 
@@ -68,6 +73,9 @@ impl Uses {
             | (Op::Intrinsic(Modf | Frexp), &[_, pointer]) => {
                 self.written.extend(global(path_of(function, pointer).0));
             }
+            (Op::Access, &[base, index, ..]) if module.bits(function, index).is_none() => {
+                self.indexed.extend(global(base));
+            }
             (Op::Intrinsic(ImageRead), _) => self.read.extend(image()),
             (Op::Intrinsic(ImageWrite), _) => self.written.extend(image()),
             (Op::Intrinsic(ImageTexelPointer), _) => {
@@ -76,6 +84,14 @@ impl Uses {
             }
             (Op::Intrinsic(MemoryBarrier), &[_, semantics]) => {
                 self.fenced |= module.bits(function, semantics).unwrap_or(0);
+                self.has_barriers = true;
+            }
+            (Op::Intrinsic(ControlBarrier), _) => self.has_barriers = true,
+            (
+                Op::Intrinsic(InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset),
+                &[input, ..],
+            ) => {
+                self.interpolated.extend(global(path_of(function, input).0));
             }
             (Op::Intrinsic(DemoteToHelperInvocation), _) => self.demotes = true,
             (Op::Intrinsic(ArrayLength), _) => self.measures_arrays = true,

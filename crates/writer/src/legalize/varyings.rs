@@ -87,15 +87,26 @@ pub(super) fn flatten(it: &mut EntryPoint) -> Result<()> {
             }
         }
     };
+    if it.module.constants.can_be_specialized() {
+        let is_varying =
+            |&global: &Global| matches!(it.variable(global).0, Class::Input | Class::Output);
+        let chosen = it
+            .globals()
+            .into_iter()
+            .filter(is_varying)
+            .filter(|&global| is_chosen(&it.module, global));
+        let types = chosen.map(|global| it.variable(global).1).collect();
+        super::freeze::freeze(it, types);
+    }
     legalize::flatten_varyings(&mut it.module, it.position, &it.functions, is_chosen)
         .map_err(|what| Unsupported(what.into()))
 }
 
 /// Names what passes between stages after its location, which old versions of OpenGL cannot state.
-pub(super) fn name_for_opengl(it: &mut EntryPoint) {
+pub(super) fn name_for_opengl(it: &mut EntryPoint, variables: &[Global]) {
     let stage = it.module.entry_points[it.position].stage;
     let version = it.options.language.version();
-    for global in it.globals() {
+    for &global in variables {
         let (class, ty) = it.variable(global);
         let is_varying = match class {
             Class::Input => stage != Stage::Vertex,
@@ -116,7 +127,7 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint) {
             TypeData::Struct(handle)
                 if types.structs[handle].annotations.get(Decoration::Block).is_some() =>
             {
-                it.facts.block_names.insert(global, name.replace("varying", "Varying"));
+                it.facts.block_names.insert(global, name.replace("varying", "Varying").into());
                 // The members of an array of blocks cannot have locations of their own.
                 let is_array =
                     types.innermost(ty) != ty && matches!(stage, Stage::Vertex | Stage::Fragment);

@@ -7,6 +7,7 @@
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, rebuild, walk};
 
@@ -22,10 +23,11 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     // Find the copies, and the families of variables that they connect. Only conflicts within a
     // family matter.
     let mut copies = Vec::new();
-    let mut budget = BUDGET.0;
+    let (mut budget, mut has_self_copies) = (BUDGET.0, false);
     let is_free = |var: Var| matches!(vars[var].role, Role::Result | Role::Variable);
     walk(body, &mut |stmt| {
         budget += BUDGET.1;
+        has_self_copies |= copy(stmt).is_some_and(|(to, from)| to == from);
         let pair = copy(stmt).filter(|&(to, from)| vars[to].ty == vars[from].ty);
         copies.extend(pair.filter(|&(to, from)| is_free(to) && is_free(from)));
     });
@@ -39,6 +41,10 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     let conflicts = Table::filled(vars.len(), Live::default());
     let mut analysis = Analysis { family, conflicts, returned: &returned, budget, records: true };
     let live_in = analysis.list(body, returned.clone(), [&returned; 2])?;
+
+    if copies.is_empty() && !has_self_copies {
+        return Some(live_in);
+    }
 
     // Merge the two ends of each copy, unless they conflict or have different names.
     let mut conflicts = analysis.conflicts;
@@ -82,7 +88,7 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     Some(live_in)
 }
 
-fn copy(stmt: &Stmt) -> Option<(Var, Var)> {
+pub(super) fn copy(stmt: &Stmt) -> Option<(Var, Var)> {
     stmt.as_definition().and_then(|(to, value)| Some((to, value.as_var()?)))
 }
 
@@ -194,7 +200,7 @@ impl Analysis<'_> {
                 self.conflict(var, live, value.as_var())?;
             }
         }
-        let mut updated = Vec::new();
+        let mut updated = SmallVec::<[Var; 4]>::new();
         stmt.vars(&mut |var, access| {
             live.extend((access != Access::Write).then_some(var));
             updated.extend((access == Access::Update).then_some(var));

@@ -6,8 +6,9 @@
 //! there can tell, since GLSL leaves the order of operands open.
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Effect, Global, Type};
+use raddle_ir::{Alu, Effect, Global};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::language::Syntax;
 use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
@@ -115,7 +116,7 @@ impl Inliner<'_> {
         }
 
         // Then fold the earlier statements of each run into the later ones.
-        let mut run = Run { start: self.now + 1, stmts: Vec::new(), left: 0 };
+        let mut run = Run { start: self.now + 1, stmts: Vec::with_capacity(stmts.len()), left: 0 };
         for mut stmt in stmts {
             self.fold_into(&mut stmt, &mut run);
             if run.left == 0
@@ -139,6 +140,9 @@ impl Inliner<'_> {
 
     /// Turns `v.x = t.x; v.z = t.y;` into `v.xz = t;`.
     fn join_component_stores(&mut self, list: &mut Vec<Stmt>) {
+        if list.iter().all(|stmt| component_store(stmt).is_none()) {
+            return;
+        }
         let mut joined: Vec<Stmt> = Vec::with_capacity(list.len());
         for stmt in list.drain(..) {
             joined.push(stmt);
@@ -168,7 +172,7 @@ impl Inliner<'_> {
 
     /// Turns `if (a) { if (b) P else Q } else Q` into `if (a && b) P else Q`, and the like.
     fn join_conditions(&mut self, stmt: &mut Stmt) {
-        let is_plain_if = |stmt: &Stmt| stmt.form == Form::If && stmt.attribute.is_none();
+        let is_plain_if = |stmt: &Stmt| stmt.form == Form::If && stmt.advice.is_none();
         let is_same = |a: &[Stmt], b: &[Stmt]| {
             a.len() == b.len()
                 && a.iter()
@@ -198,7 +202,7 @@ impl Inliner<'_> {
         let first = stmt.exprs.remove(0);
         let second = nested.exprs.remove(0);
         let second = if inner == outer { second } else { second.negated() };
-        stmt.exprs.push(first.infix(["&&", "||"][outer], second));
+        stmt.exprs.push(first.infix([Alu::And, Alu::Or][outer], second));
     }
 
     /// Whether `value` can be the operand of `&&`, `||` or `?:` that is not always needed. Where
@@ -221,22 +225,23 @@ impl Inliner<'_> {
         if before.form != Form::If || stmt.form != Form::If {
             return false;
         }
-        let is_negated = stmt.exprs[0].kind == Kind::Prefix("!");
+        let is_negated = stmt.exprs[0].kind == Kind::Alu(Alu::Not);
         let flag = if is_negated { &stmt.exprs[0].args[0] } else { &stmt.exprs[0] }.as_var();
         let is_private = |&var: &Var| {
             self.is_temporary(var) && matches!(self.usage[var], Usage { reads: 1, writes: 2, .. })
         };
         let Some(flag) = flag.filter(is_private) else { return false };
-        let setting = |arm: &[Stmt], truth: &str| {
+        let setting = |arm: &[Stmt], truth: bool| {
             arm.iter().position(|stmt| {
-                stmt.as_definition().is_some_and(|set| set.0 == flag && set.1.is(truth))
+                stmt.as_definition()
+                    .is_some_and(|set| set.0 == flag && set.1.as_truth() == Some(truth))
             })
         };
-        for truths in [["true", "false"], ["false", "true"]] {
+        for truths in [[true, false], [false, true]] {
             if let [Some(a), Some(b)] = [0, 1].map(|arm| setting(&before.lists[arm], truths[arm])) {
                 for ((arm, position), truth) in before.lists.iter_mut().zip([a, b]).zip(truths) {
                     arm.remove(position);
-                    arm.append(&mut stmt.lists[usize::from((truth == "true") == is_negated)]);
+                    arm.append(&mut stmt.lists[usize::from(truth == is_negated)]);
                 }
                 return true;
             }
@@ -246,7 +251,7 @@ impl Inliner<'_> {
 
     /// Turns `if (c) t = a; else t = b;` into one assignment.
     fn choose_by_operator(&mut self, stmt: &mut Stmt) {
-        let (Form::If, [yes, no], None) = (&stmt.form, &mut stmt.lists[..], stmt.attribute) else {
+        let (Form::If, [yes, no], None) = (&stmt.form, &mut stmt.lists[..], stmt.advice) else {
             return;
         };
         let ([first], [second]) = (&yes[..], &no[..]) else { return };
@@ -267,13 +272,12 @@ impl Inliner<'_> {
         let [a, b] = [yes, no].map(|arm| arm[0].exprs.remove(1));
         let condition = stmt.exprs.remove(0);
         let ty = self.vars[var].ty;
-        let value = match () {
-            _ if ty != Type::BOOL => Expr::new(Kind::Ternary(ty), [condition, a, b]),
-            _ if b.is("false") => condition.infix("&&", a),
-            _ if a.is("true") => condition.infix("||", b),
-            _ if a.is("false") => condition.negated().infix("&&", b),
-            _ if b.is("true") => condition.negated().infix("||", a),
-            _ => Expr::new(Kind::Ternary(ty), [condition, a, b]),
+        let value = match (a.as_truth(), b.as_truth()) {
+            (_, Some(false)) => condition.infix(Alu::And, a),
+            (Some(true), _) => condition.infix(Alu::Or, b),
+            (Some(false), _) => condition.negated().infix(Alu::And, b),
+            (_, Some(true)) => condition.negated().infix(Alu::Or, a),
+            (None, None) => Expr::new(Kind::Ternary(ty), [condition, a, b]),
         };
         self.usage[var].writes -= 1;
         *stmt = Stmt::assign(var, value);
@@ -330,16 +334,17 @@ impl Inliner<'_> {
         let target = stmt.as_definition().map(|(var, _)| var);
         let target =
             target.filter(|&var| matches!(self.vars[var].role, Role::Result | Role::Variable));
-        let mut uses = Vec::new();
+        let mut uses = SmallVec::<[Var; 8]>::new();
         stmt.vars(&mut |var, access| uses.extend((access == Access::Read).then_some(var)));
 
         // Fold the values without effects, and find the last one with.
         let mut with_effects = None;
+        let has_calls = stmt.exprs.iter().any(|expr| expr.effect().is_observable());
         for var in uses {
             let Some((position, value)) = self.definition(var, run) else { continue };
             // An operation is precise by way of the variable that gets its result.
             let is_whole = stmt.exprs.last().and_then(Expr::as_var) == Some(var);
-            if self.vars[var].is_precise && target.is_none() || value.size() > MAX_SIZE && !is_whole
+            if self.vars[var].is_precise && target.is_none() || !is_whole && value.size() > MAX_SIZE
             {
                 continue;
             }
@@ -350,7 +355,8 @@ impl Inliner<'_> {
             }
             if effect.is_observable() {
                 with_effects = with_effects.max(Some((position, var)));
-            } else if self.is_current(value, run.start + position) && !may_change(stmt, var, value)
+            } else if self.is_current(value, run.start + position)
+                && !(has_calls && may_change(stmt, var, value))
             {
                 self.substitute(stmt, target, var, run.take(position));
             }
@@ -396,7 +402,7 @@ fn is_fixed(place: &Expr) -> bool {
 fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
     if expr.kind == Kind::Var(var) {
         *expr = value.take().expect("the variable is read once");
-    } else if expr.kind == Kind::Prefix("!") && expr.args[0].kind == Kind::Var(var) {
+    } else if expr.kind == Kind::Alu(Alu::Not) && expr.args[0].kind == Kind::Var(var) {
         *expr = value.take().expect("the variable is read once").negated();
     } else {
         expr.args.iter_mut().for_each(|arg| replace(arg, var, value));
@@ -406,7 +412,7 @@ fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
 /// Whether `expr` reads `var` in an operand that it may not evaluate.
 fn may_skip(expr: &Expr, var: Var) -> bool {
     expr.any(&mut |node| {
-        matches!(node.kind, Kind::Ternary(_) | Kind::Infix("&&" | "||"))
+        matches!(node.kind, Kind::Ternary(_) | Kind::Alu(Alu::And | Alu::Or))
             && node.args[1..].iter().any(|arg| arg.mentions(var))
     })
 }

@@ -25,12 +25,15 @@ pub(crate) fn tidy(
     syntax: Syntax,
 ) -> Option<FxHashSet<Var>> {
     inline::inline(body, vars, syntax);
+    let had_copies = body.iter().any(|stmt| coalesce::copy(stmt).is_some());
     let live_in = coalesce::coalesce(body, vars);
     shape::simplify_jumps(body);
-    // With the copies and some jumps gone, more temporaries stand right before their uses.
-    inline::inline(body, vars, syntax);
-    shape::simplify_jumps(body);
-    shape::form_loops(body);
+    if had_copies || body.iter().any(|stmt| !stmt.lists.is_empty()) {
+        // With the copies and some jumps gone, more temporaries stand right before their uses.
+        inline::inline(body, vars, syntax);
+        shape::simplify_jumps(body);
+        shape::form_loops(body);
+    }
     declare::declare(body, vars, live_in.is_some());
     live_in
 }

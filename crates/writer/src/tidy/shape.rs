@@ -53,7 +53,7 @@ pub(super) fn simplify_jumps(body: &mut Vec<Stmt>) {
                     if let Some(last) = case.pop_if(|last| last.form == Form::Break) {
                         drop_final_jumps(case, &Form::Break, 0);
                         let is_idle = case.is_empty() && !is_fallen_into;
-                        if is_idle && labels.iter().any(|label| label == "default") {
+                        if is_idle && labels.contains(&None) {
                             labels.clear();
                         }
                         case.push(last);

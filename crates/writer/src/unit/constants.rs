@@ -10,6 +10,7 @@ use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, ConstantKind, Op, Scalar, Type, TypeData};
 
 use super::{Target, Unit, number, quoted};
+use crate::text::{Text, ToCompactString, text};
 use crate::tree::{Expr, Kind};
 use crate::{Language, Result, print, unsupported};
 
@@ -65,7 +66,7 @@ impl Unit<'_> {
     }
 
     /// The text of a constant that is part of a type.
-    pub(crate) fn constant_expression(&mut self, constant: Constant) -> Result<String> {
+    pub(crate) fn constant_expression(&mut self, constant: Constant) -> Result<Text> {
         match self.spelled(constant)? {
             Spelled { known: Known::Running, .. } => {
                 unsupported("a size that is computed from specialization constants in this way")
@@ -121,7 +122,7 @@ impl Unit<'_> {
         };
         // A macro is as good as a literal.
         let value = if self.syntax.has_macros { Known::Compiling.of(value.expr) } else { value };
-        if self.dialect.is_none()
+        if self.is_glsl()
             && constants
                 .annotations
                 .get(&constant)
@@ -137,9 +138,14 @@ impl Unit<'_> {
 
         // Declare it under a name if it has one, is computed, or is too long to repeat.
         let is_operation = matches!(data.kind, ConstantKind::Operation(..));
-        match self.constant_name(constant).map(str::to_owned) {
+        match self.constant_name(constant).map(Text::new) {
             None if !is_operation && value.expr.size() <= MAX_INLINE => Ok(value),
-            wish => self.name_constant("", &wish.unwrap_or(constant.to_string()), data.ty, value),
+            wish => self.name_constant(
+                "",
+                &wish.unwrap_or(constant.to_compact_string()),
+                data.ty,
+                value,
+            ),
         }
     }
 
@@ -151,13 +157,11 @@ impl Unit<'_> {
         value: Spelled,
     ) -> Result<Spelled> {
         let is_const = value.known != Known::Running;
-        let keyword = match self.dialect {
-            Some(dialect) => dialect.constant_keyword(ty, value.known),
-            None => Some(if is_const { "const " } else { "" }),
+        let Some(keyword) = self.backend.constant_keyword(ty, value.known) else {
+            return Ok(value);
         };
-        let Some(keyword) = keyword else { return Ok(value) };
-        let wish = wish.strip_prefix("gl_").filter(|_| self.dialect.is_some()).unwrap_or(wish);
-        let name = self.declare_value(&format!("{layout}{keyword}"), wish, ty, &value.expr)?;
+        let wish = wish.strip_prefix("gl_").filter(|_| !self.is_glsl()).unwrap_or(wish);
+        let name = self.declare_value(&text!("{layout}{keyword}"), wish, ty, &value.expr)?;
         if is_const {
             let specialized = (value.known == Known::Specializing).then_some(ty);
             self.constant_names.insert(name.clone(), specialized);
@@ -172,24 +176,21 @@ impl Unit<'_> {
         wish: &str,
         ty: Type,
         value: &Expr,
-    ) -> Result<String> {
+    ) -> Result<Text> {
         let spelled = self.type_name(ty)?;
         let declarator = self.declarator(&spelled, "@");
         let (before, after) = declarator.split_once('@').expect("the name is in it");
         Ok(self.declare(
-            &format!("{keyword}{before}"),
+            &text!("{keyword}{before}"),
             wish,
-            &format!("{after} = {};", self.text(value)),
+            &text!("{after} = {};", self.text(value)),
         ))
     }
 
     /// An `int` that a GLSL compiler does not take for a constant.
     pub(crate) fn run_time_number(&mut self, value: i32) -> Result<Expr> {
-        let value = Known::Running.of(self.literal(Scalar::I32, value.cast_unsigned().into()));
-        match self.dialect {
-            Some(dialect) => Ok(dialect.run_time_number(self, value.expr)?),
-            None => self.name_constant("", "index", Type::I32, value).map(|spelled| spelled.expr),
-        }
+        let value = self.literal(Scalar::I32, value.cast_unsigned().into());
+        self.backend.run_time_number(self, value)
     }
 
     pub(crate) fn composite(&mut self, ty: Type, mut parts: Vec<Spelled>) -> Result<Spelled> {
@@ -207,10 +208,10 @@ impl Unit<'_> {
                 }
             }
             TypeData::CooperativeMatrix { .. } => Known::Running,
-            _ if self.dialect.is_some() => latest,
+            _ if !self.is_glsl() => latest,
             _ if self.lacks_constructor(ty) => {
                 let parts: Vec<_> = parts.iter().map(|part| print::constant(&part.expr)).collect();
-                let list = Known::Running.of(Expr::name(format!("{{{}}}", parts.join(", "))));
+                let list = Known::Running.of(Expr::name(text!("{{{}}}", parts.join(", "))));
                 return self.name_constant("", "matrices", ty, list);
             }
             _ => latest.unless_specialized(),
@@ -280,9 +281,9 @@ impl Unit<'_> {
             return Ok(known.clone());
         }
         let module = self.module;
-        let name = self.type_name(ty)?.to_string();
-        if let Some(dialect) = self.dialect.filter(|_| ty.as_scalar().is_none()) {
-            return Ok(Known::Compiling.of(dialect.zero(name)));
+        let name = self.type_name(ty)?.text();
+        if let Some(zero) = self.backend.short_zero(&name).filter(|_| ty.as_scalar().is_none()) {
+            return Ok(Known::Compiling.of(zero));
         }
         // OpenGL has no shorter way.
         let most = if self.is_opengl() { MAX_ZEROS << 6 } else { MAX_ZEROS };
@@ -291,7 +292,7 @@ impl Unit<'_> {
         {
             (TypeData::Scalar(scalar), _) => Known::Compiling.of(self.literal(scalar, 0)),
             (TypeData::Vector(scalar, _) | TypeData::Matrix { scalar, .. }, _) => {
-                Known::Compiling.of(Expr::new(Kind::Build(name.into()), [self.literal(scalar, 0)]))
+                Known::Compiling.of(Expr::new(Kind::Build(name), [self.literal(scalar, 0)]))
             }
             (TypeData::CooperativeMatrix { component, .. }, _) => {
                 Known::Running.of(Expr::call(name, [self.literal(component, 0)]))

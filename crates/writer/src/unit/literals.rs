@@ -1,19 +1,20 @@
-//! Writes numbers and strings as literals. Every number reads back as the same bits.
+//! Makes the expressions for numbers and strings.
 
 use std::fmt::Write;
 
-use raddle_ir::{Scalar, Type, eval};
+use raddle_ir::{Alu, Scalar, Type, eval};
 
 use super::Unit;
-use crate::tree::{Expr, Kind};
+use crate::text::Text;
+use crate::tree::{Expr, Literal};
 
 /// A plain `int`.
 pub(crate) fn number(value: impl Into<u64>) -> Expr {
-    Expr::name(value.into().to_string())
+    Literal { scalar: Scalar::I32, bits: value.into(), suffix: "" }.into()
 }
 
-pub(crate) fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
+pub(crate) fn quoted(text: &str) -> Text {
+    let mut out = Text::new("\"");
     for letter in text.chars() {
         _ = match letter {
             '"' | '\\' => write!(out, "\\{letter}"),
@@ -25,24 +26,32 @@ pub(crate) fn quoted(text: &str) -> String {
     out + "\""
 }
 
-pub(crate) fn signed(is_negative: bool, magnitude: String) -> Expr {
-    let magnitude = Expr::name(magnitude);
-    if is_negative { Expr::new(Kind::Prefix("-"), [magnitude]) } else { magnitude }
+/// A plain `uint`.
+pub(crate) fn unsigned(value: u32) -> Expr {
+    integer(Scalar::U32, value.into(), "u")
+}
+
+/// The digits of an integer, after a minus sign if it is negative.
+pub(crate) fn integer(scalar: Scalar, bits: u64, suffix: &'static str) -> Expr {
+    match eval::to_i64(bits, scalar) {
+        value @ ..0 if scalar.is_signed() => {
+            Expr::from(Literal { scalar, bits: value.unsigned_abs(), suffix }).prefix(Alu::INeg)
+        }
+        _ => Literal { scalar, bits, suffix }.into(),
+    }
 }
 
 impl Unit<'_> {
     pub(crate) fn literal(&mut self, ty: Scalar, bits: u64) -> Expr {
         use Scalar::*;
-        if let Some(literal) = self.dialect.and_then(|dialect| dialect.literal(self, ty, bits)) {
+        if let Some(literal) = self.backend.literal(self, ty, bits) {
             return literal;
         }
         let name = self.scalar_name(ty).0;
-        let value = eval::to_i64(bits, ty);
         let suffix = match ty {
-            Bool => return Expr::name(if bits == 0 { "false" } else { "true" }),
+            Bool => return (bits != 0).into(),
             F16 | F32 | F64 => return self.float(ty, bits),
-            I8 => return Expr::call(name, [signed(value < 0, value.unsigned_abs().to_string())]),
-            U8 => return Expr::call(name, [number(bits)]),
+            I8 | U8 => return Expr::call(name, [integer(ty, bits, "")]),
             // The least number has no positive counterpart to negate.
             I16 | I32 | I64 if bits == 1 << (ty.bits() - 1) => {
                 return Expr::call(name, [self.literal(ty.with_sign(false), bits)]);
@@ -55,13 +64,7 @@ impl Unit<'_> {
             U64 => "ul",
             _ => return self.compact_float(ty, bits),
         };
-        match ty.is_signed() {
-            true => signed(value < 0, format!("{}{suffix}", value.unsigned_abs())),
-            false if bits >= 0xFFFF && !bits.is_multiple_of(1000) => {
-                Expr::name(format!("{bits:#X}{suffix}"))
-            }
-            false => Expr::name(format!("{bits}{suffix}")),
-        }
+        integer(ty, bits, suffix)
     }
 
     /// These have no literals that all compilers read, so a `float` is converted.
@@ -91,15 +94,14 @@ impl Unit<'_> {
         let made = match ty {
             Scalar::F64 => {
                 let words = [word(bits), word(bits >> 32)];
-                Ok(match self.dialect {
-                    Some(_) => Expr::call("asdouble", words),
-                    None => Expr::call("packDouble2x32", [Expr::call("uvec2", words)]),
+                Ok(match self.is_glsl() {
+                    false => Expr::call("asdouble", words),
+                    true => Expr::call("packDouble2x32", [Expr::call("uvec2", words)]),
                 })
             }
             Scalar::F32 => {
                 let word = word(bits);
-                let dialect = self.dialect.expect("GLSL has its function");
-                dialect.bitcast(self, word, Type::U32, Type::F32)
+                self.backend.reinterpret(self, word, Type::U32, Type::F32)
             }
             _ => {
                 let wide = eval::from_f64(eval::to_f64(bits, ty), Scalar::F32);
@@ -115,20 +117,17 @@ impl Unit<'_> {
 
     fn float(&mut self, ty: Scalar, bits: u64) -> Expr {
         let value = eval::to_f64(bits, ty);
-        let (suffix, least_normal, cast, integer) = match ty {
-            Scalar::F16 => ("hf", 2f64.powi(-14), "uint16BitsToFloat16", Scalar::U16),
-            Scalar::F32 => ("", f32::MIN_POSITIVE.into(), "uintBitsToFloat", Scalar::U32),
-            _ => ("lf", f64::MIN_POSITIVE, "uint64BitsToDouble", Scalar::U64),
+        let (least_normal, cast, integer) = match ty {
+            Scalar::F16 => (2f64.powi(-14), "uint16BitsToFloat16", Scalar::U16),
+            Scalar::F32 => (f32::MIN_POSITIVE.into(), "uintBitsToFloat", Scalar::U32),
+            _ => (f64::MIN_POSITIVE, "uint64BitsToDouble", Scalar::U64),
         };
         if !value.is_finite() || value != 0.0 && value.abs() < least_normal {
             return self.by_bits(ty, bits, cast, integer);
         }
-        let suffix = self.dialect.map_or(suffix, |dialect| dialect.float_suffix(ty));
-        // Compilers read a literal as a double and round that, and they may cut off a half.
-        let short = format!("{:?}", value.abs() as f32);
-        let is_enough = ty == Scalar::F32
-            && short.parse().is_ok_and(|parsed: f64| f64::from(parsed as f32) == value.abs());
-        let digits = if is_enough { short } else { format!("{:?}", value.abs()) };
-        signed(value.is_sign_negative(), digits + suffix)
+        let suffix = self.backend.float_suffix(ty);
+        let sign = 1 << (ty.bits() - 1);
+        let magnitude = Expr::from(Literal { scalar: ty, bits: bits & (sign - 1), suffix });
+        if bits & sign == 0 { magnitude } else { magnitude.prefix(Alu::FNeg) }
     }
 }

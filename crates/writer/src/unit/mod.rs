@@ -9,29 +9,32 @@ mod specialization;
 pub(crate) mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::rc::Rc;
 
-use raddle_glsl_tables::availability::{Availability, Extension, Extensions, Version};
+use raddle_glsl_tables::availability::{Availability, Extension, Extensions};
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{Capability, Decoration, ExecutionModel};
 use raddle_ir::{Constant, EntryPoint, Func, Global, Line, Module, Struct, Type, constant};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub(crate) use constants::{Known, Spelled};
 pub(crate) use decorations::{Target, has_precision};
 pub(crate) use globals::{Pending, Variable, View};
-pub(crate) use literals::{number, quoted};
+pub(crate) use literals::{number, quoted, unsigned};
 pub(crate) use padding::Shape;
 
-use crate::dialect::{self, Dialect};
+use crate::dialect;
 use crate::function::Signature;
-use crate::language::Syntax;
 use crate::language::glsl::{builtins, decorations, globals, heaps, layout, padding};
+use crate::language::{Backend, Syntax};
 use crate::legalize::Facts;
 use crate::names::Names;
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::Expr;
 use crate::{Language, Options, Result, Unsupported, print};
+
+/// The types of a typical shader. Room for them spares a small table its first rounds of growth.
+const FEW: usize = 14;
 
 /// What a pointer or a handle is derived from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,7 +59,7 @@ pub(crate) struct Usage {
     /// What a combined sampler is declared as, once a use has decided that.
     pub view: Option<View>,
     /// Its other views, and their names.
-    pub twins: Vec<(View, String)>,
+    pub twins: Vec<(View, Text)>,
 }
 
 /// The declarations so far, and the name that each thing has been given.
@@ -65,21 +68,20 @@ pub(crate) struct Unit<'a> {
     pub entry: &'a EntryPoint,
     pub options: &'a Options,
     pub facts: &'a Facts,
-    /// How the language departs from GLSL, unless it is GLSL.
-    pub dialect: Option<&'static dyn Dialect>,
+    pub backend: &'static dyn Backend,
     pub syntax: Syntax,
-    /// What has been declared for that dialect.
+    /// What has been declared, if the language is a dialect.
     pub state: dialect::State,
     /// The place in the source that is being written.
     pub line: Option<Line>,
     /// The first thing that was found lacking by code that gives no result.
     pub lack: Option<(Unsupported, Option<Line>)>,
     /// The name by which the host finds each resource.
-    pub resource_names: FxHashMap<Global, String>,
+    pub resource_names: FxHashMap<Global, Text>,
     /// The lines of the preprocessor that give specialization constants their defaults.
-    pub macros: BTreeMap<u32, String>,
+    pub macros: BTreeMap<u32, Text>,
     /// The types of samplers and images, for which GLSL ES needs a precision.
-    pub opaque_types: BTreeSet<String>,
+    pub opaque_types: BTreeSet<Text>,
     /// The clip and cull distances so far.
     pub distances: u64,
     pub warnings: Vec<String>,
@@ -93,20 +95,23 @@ pub(crate) struct Unit<'a> {
     pub extensions: BTreeSet<&'static str>,
     /// The layout qualifiers of the stage.
     pub modes: String,
+    /// The modes that are attributes of `main`.
+    pub main_attributes: Text,
     /// Structs, constants and the prototypes of SPIR-V instructions, each after what it names.
     pub declarations: String,
-    pub members: FxHashMap<Struct, Rc<[String]>>,
-    pub structs: FxHashMap<Struct, String>,
+    pub type_names: FxHashMap<Type, types::TypeName>,
+    pub members: FxHashMap<Struct, Rc<[Text]>>,
+    pub structs: FxHashMap<Struct, Text>,
     /// The name that has been declared for each text, so that equal things share one.
-    pub declared: FxHashMap<String, String>,
+    pub declared: FxHashMap<Text, Text>,
     /// The buffer references, by what they point to.
-    pub references: Vec<(Type, String)>,
-    pub reference_names: FxHashMap<Type, String>,
+    pub references: Vec<(Type, Text)>,
+    pub reference_names: FxHashMap<Type, Text>,
     /// For arrays and structs, whether they hold an array that the host can resize.
     pub specialized_lengths: FxHashMap<Type, bool>,
     pub constants: FxHashMap<Constant, Result<Spelled>>,
     /// What is declared `const`, with its type if it can be specialized.
-    pub constant_names: FxHashMap<String, Option<Type>>,
+    pub constant_names: FxHashMap<Text, Option<Type>>,
     pub zeros: FxHashMap<Type, Spelled>,
     /// The constant that is declared with each `SpecId`.
     pub owners: FxHashMap<u32, Constant>,
@@ -131,13 +136,13 @@ impl<'a> Unit<'a> {
         options: &'a Options,
         facts: &'a Facts,
     ) -> Self {
-        let dialect = options.language.dialect();
+        let backend = options.language.backend();
         Self {
             module,
             entry,
             options,
             facts,
-            dialect,
+            backend,
             syntax: options.language.syntax(),
             state: dialect::State::default(),
             line: None,
@@ -147,7 +152,7 @@ impl<'a> Unit<'a> {
             opaque_types: BTreeSet::new(),
             distances: 0,
             warnings: Vec::new(),
-            names: Names::new(dialect),
+            names: Names::new(backend),
             usage: FxHashMap::default(),
             functions: FxHashMap::default(),
             variables: BTreeMap::new(),
@@ -155,7 +160,9 @@ impl<'a> Unit<'a> {
             heaps: heaps::Heaps::default(),
             extensions: BTreeSet::new(),
             modes: String::new(),
+            main_attributes: Text::default(),
             declarations: String::new(),
+            type_names: FxHashMap::with_capacity_and_hasher(FEW, FxBuildHasher),
             members: FxHashMap::default(),
             structs: FxHashMap::default(),
             declared: FxHashMap::default(),
@@ -174,6 +181,10 @@ impl<'a> Unit<'a> {
             padded_structs: FxHashMap::default(),
             nested: FxHashMap::default(),
         }
+    }
+
+    pub(crate) fn is_glsl(&self) -> bool {
+        self.options.language.is_glsl()
     }
 
     pub(crate) fn is_vulkan(&self) -> bool {
@@ -210,26 +221,14 @@ impl<'a> Unit<'a> {
         }
         let mut names = availability.extensions.iter().map(|extension| extension.name());
         match self.is_opengl() {
-            true => self.need_any(&format!("`{name}`"), names),
+            true => self.need_any(&text!("`{name}`"), names),
             false => self.extensions.extend(names.next()),
         }
     }
 
     /// The text of an expression that has no variables.
-    pub(crate) fn text(&self, expr: &Expr) -> String {
+    pub(crate) fn text(&self, expr: &Expr) -> Text {
         print::constant_in(self.syntax.grammar, expr)
-    }
-
-    /// What precedes an if, a loop or a switch to give the driver this advice.
-    pub(crate) fn attribute(&mut self, advice: &str) -> String {
-        match self.dialect {
-            Some(dialect) => dialect.attribute(advice).into(),
-            None if self.is_opengl() => String::new(),
-            None => {
-                self.enable("GL_EXT_control_flow_attributes");
-                format!("[[{advice}]] ")
-            }
-        }
     }
 
     /// The older extension of NVIDIA's that the module uses in place of the common one, if any.
@@ -246,26 +245,30 @@ impl<'a> Unit<'a> {
     }
 
     /// A word of `GL_EXT_ray_tracing` or `GL_EXT_mesh_shader`, as the module's extension spells it.
-    pub(crate) fn vendor_spelling(&self, word: &str) -> String {
-        if self.vendor_extension().is_some() { word.replace("EXT", "NV") } else { word.into() }
+    pub(crate) fn vendor_spelling(&self, word: &str) -> Text {
+        if self.vendor_extension().is_some() {
+            word.replace("EXT", "NV").into()
+        } else {
+            word.into()
+        }
     }
 
     /// Declares `{before}NAME{after}` unless it has been, and returns the name.
-    pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> String {
-        let name = self.declared.entry(format!("{before}{wish}{after}")).or_insert_with(|| {
+    pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> Text {
+        let name = self.declared.entry(concat([before, wish, after])).or_insert_with(|| {
             let name = self.names.claim(wish);
             let gap = if after.contains('\n') { "\n" } else { "" };
             if !self.declarations.is_empty() && !self.declarations.ends_with("\n\n") {
                 self.declarations.push_str(gap);
             }
-            _ = writeln!(self.declarations, "{before}{name}{after}{gap}");
+            self.declarations.extend([before, &name, after, gap, "\n"]);
             name
         });
         name.clone()
     }
 
     /// The arguments that give a `spirv_` qualifier the module's capabilities and extensions.
-    pub(crate) fn spirv_requirements(&mut self) -> String {
+    pub(crate) fn spirv_requirements(&mut self) -> Text {
         self.enable("GL_EXT_spirv_intrinsics");
         let known = self.module.capabilities.iter().map(|&capability| capability as u32);
         let numbers = known.chain(self.module.raw_capabilities.iter().copied());
@@ -277,54 +280,20 @@ impl<'a> Unit<'a> {
             }));
         }
         let extensions: Vec<_> = names.into_iter().map(quoted).collect();
-        let capabilities: Vec<_> = numbers.map(|number| number.to_string()).collect();
+        let capabilities: Vec<_> = numbers.map(|number| number.to_compact_string()).collect();
         let lists = [("extensions", extensions), ("capabilities", capabilities)];
         let present = lists.into_iter().filter(|(_, list)| !list.is_empty());
-        present.map(|(name, list)| format!("{name} = [{}], ", list.join(", "))).collect()
+        present.map(|(name, list)| text!("{name} = [{}], ", list.join(", "))).collect()
     }
 
     /// The whole shader, given the text of its functions.
-    pub(crate) fn finish(&mut self, functions: &[String]) -> Result<String> {
-        let sections = match self.dialect {
-            Some(dialect) => self.dialect_sections(dialect),
-            None => self.glsl_sections()?,
-        };
+    pub(crate) fn finish(&mut self, functions: &[Text]) -> Result<String> {
+        let sections = self.backend.sections(self)?;
         self.check()?;
         let sections = sections.iter().chain(functions).map(|text| text.trim_matches('\n'));
-        Ok(sections.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n")
-    }
-
-    fn glsl_sections(&mut self) -> Result<Vec<String>> {
-        let variables = self.declare_variables()?;
-        let heaps = self.declare_heaps()?;
-        let mut announced = String::new();
-        let mut references = String::new();
-        let mut index = 0;
-        while let Some((pointee, name)) = self.references.get(index).cloned() {
-            _ = writeln!(announced, "layout(buffer_reference) buffer {name};");
-            references.push_str(&self.declare_reference(pointee, &name)?);
-            index += 1;
-        }
-        let Version { number, es } = self.version();
-        let mut head = format!("#version {number}{}\n", if es { " es" } else { "" });
-        if self.module.vulkan_memory_model && self.is_vulkan() {
-            self.enable("GL_KHR_memory_scope_semantics");
-            head.push_str("#pragma use_vulkan_memory_model\n");
-        }
-        head.extend(self.extensions.iter().map(|name| format!("#extension {name} : require\n")));
-        let macros = self.macros.values().map(String::as_str).collect();
-        let [modes, declarations] = [&mut self.modes, &mut self.declarations].map(std::mem::take);
-        let precisions = self.default_precisions();
-        Ok(vec![
-            head,
-            precisions,
-            macros,
-            modes,
-            announced,
-            declarations,
-            references,
-            variables,
-            heaps,
-        ])
+        let mut text = String::with_capacity(sections.clone().map(|it| it.len() + 2).sum());
+        sections.filter(|it| !it.is_empty()).for_each(|it| text.extend([it, "\n\n"]));
+        text.pop();
+        Ok(text)
     }
 }

@@ -13,6 +13,7 @@ use raddle_ir::{
 
 use super::Unit;
 use super::constants::{Known, Spelled};
+use crate::text::{Text, text};
 use crate::tree::Expr;
 use crate::{Result, build, unsupported};
 
@@ -23,6 +24,9 @@ impl Unit<'_> {
     /// Declares the specialization constants in order, so that no chain of them is followed twice.
     pub(crate) fn declare_specializations(&mut self, functions: &[Func]) {
         let constants = &self.module.constants;
+        if !constants.can_be_specialized() {
+            return;
+        }
         let is_used = self.used_constants(functions);
         let mut candidates: Vec<_> = (constants.annotations.keys())
             .filter(|&&constant| matches!(constants[constant].kind, ConstantKind::Specializable(_)))
@@ -112,32 +116,32 @@ impl Unit<'_> {
             let known = if self.is_vulkan() { Known::Specializing } else { Known::Compiling };
             return Ok(known.of(self.convert(size, Type::U32, ty)?));
         }
-        let wish = self.constant_name(constant).map_or_else(|| format!("spec{id}"), String::from);
+        let wish = self.constant_name(constant).map_or_else(|| text!("spec{id}"), Text::from);
         let (layout, value) = match self.owners[&id] {
             owner if owner == constant && !self.is_vulkan() => {
                 let default = self.literal(ty.as_scalar().unwrap_or(Scalar::U32), bits);
-                match self.dialect.filter(|_| !self.syntax.has_macros) {
-                    Some(dialect) => dialect.specializable(self, id, &wish, ty, default)?,
-                    None => {
+                match self.syntax.has_macros {
+                    false => self.backend.specializable(self, id, &wish, ty, default)?,
+                    true => {
                         let value = [Expr::name(self.constant_macro(id, &default))];
-                        let value = Expr::call(self.type_name(ty)?.to_string(), value);
-                        (String::new(), Known::Compiling.of(value))
+                        let value = Expr::call(self.type_name(ty)?.text(), value);
+                        (Text::default(), Known::Compiling.of(value))
                     }
                 }
             }
             owner if owner == constant => {
                 let default = self.literal(ty.as_scalar().unwrap_or(Scalar::U32), bits);
-                (format!("layout(constant_id = {id}) "), Known::Specializing.of(default))
+                (text!("layout(constant_id = {id}) "), Known::Specializing.of(default))
             }
-            owner => (String::new(), self.share_id(id, owner, ty, bits)?),
+            owner => (Text::default(), self.share_id(id, owner, ty, bits)?),
         };
         self.name_constant(&layout, &wish, ty, value)
     }
 
     /// The macro that the host may define to set the constant with this id.
-    pub(crate) fn constant_macro(&mut self, id: u32, default: &Expr) -> String {
-        let name = format!("RADDLE_CONSTANT_{id}");
-        let lines = format!("#ifndef {name}\n#define {name} {}\n#endif\n", self.text(default));
+    pub(crate) fn constant_macro(&mut self, id: u32, default: &Expr) -> Text {
+        let name = text!("RADDLE_CONSTANT_{id}");
+        let lines = text!("#ifndef {name}\n#define {name} {}\n#endif\n", self.text(default));
         self.macros.entry(id).or_insert(lines);
         name
     }
@@ -231,7 +235,7 @@ impl Unit<'_> {
 
     fn arithmetic(&mut self, op: Op, ty: Type, args: &[Constant]) -> Result<Spelled> {
         let first = args.first().map_or(Type::VOID, |&arg| self.module.constants[arg].ty);
-        let mut known = if self.dialect.is_some() || is_constant_operator(op, first, ty) {
+        let mut known = if !self.is_glsl() || is_constant_operator(op, first, ty) {
             Known::Compiling
         } else {
             Known::Running

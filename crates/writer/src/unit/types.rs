@@ -13,6 +13,7 @@ use raddle_ir::{Alu, Constant, ConstantKind, Image, Op, Scalar, Struct, Type, Ty
 use super::{Known, Target, Unit, View, number};
 use crate::language::Grammar;
 use crate::names::Names;
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::{Result, unsupported};
 
@@ -22,59 +23,70 @@ pub(crate) const PLACEHOLDER: &str = "int unused";
 /// A type as the language spells it.
 #[derive(Clone, PartialEq)]
 pub(crate) struct TypeName {
-    pub base: String,
+    pub base: Text,
     /// The lengths of arrays, in brackets.
-    pub lengths: String,
+    pub lengths: Text,
 }
 
 impl TypeName {
-    pub(crate) fn declare(&self, name: &str) -> String {
-        format!("{} {name}{}", self.base, self.lengths)
+    pub(crate) fn declare(&self, name: &str) -> Text {
+        concat([&self.base, " ", name, &self.lengths])
+    }
+
+    pub(crate) fn text(&self) -> Text {
+        concat([&self.base, &self.lengths])
+    }
+}
+
+impl From<Text> for TypeName {
+    fn from(base: Text) -> Self {
+        Self { base, lengths: Text::default() }
     }
 }
 
 impl fmt::Display for TypeName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.base, self.lengths)
+        f.write_str(&self.base).and_then(|()| f.write_str(&self.lengths))
     }
 }
 
 impl Unit<'_> {
     pub(crate) fn type_name(&mut self, ty: Type) -> Result<TypeName> {
-        if let Some(dialect) = self.dialect {
-            return self.dialect_type(dialect, ty);
+        if let Some(known) = self.type_names.get(&ty) {
+            return Ok(known.clone());
         }
-        let (element, lengths) = self.peel_arrays(ty)?;
-        Ok(TypeName { base: self.base_name(element)?, lengths })
+        let name = self.backend.type_name(self, ty)?;
+        self.type_names.insert(ty, name.clone());
+        Ok(name)
     }
 
     /// The text that gives `name` a type.
-    pub(crate) fn declarator(&self, ty: &TypeName, name: &str) -> String {
+    pub(crate) fn declarator(&self, ty: &TypeName, name: &str) -> Text {
         match self.syntax.grammar {
             Grammar::C => ty.declare(name),
-            Grammar::Wgsl => format!("{name}: {ty}"),
+            Grammar::Wgsl => concat([name, ": ", &ty.base]),
         }
     }
 
     /// What the arrays of `ty` hold, and the text of their lengths.
-    pub(crate) fn peel_arrays(&mut self, mut ty: Type) -> Result<(Type, String)> {
-        let mut lengths = String::new();
+    pub(crate) fn peel_arrays(&mut self, mut ty: Type) -> Result<(Type, Text)> {
+        let mut lengths = Text::default();
         while let TypeData::Array { element, length, .. } = self.module.types.get(ty) {
             lengths += &self.brackets(length)?;
             ty = element;
         }
-        if lengths.contains("][") {
+        if !lengths.is_empty() && lengths.contains("][") {
             self.need("arrays of arrays", [430, 310], &[]);
         }
         Ok((ty, lengths))
     }
 
     /// The length of an array, in its brackets.
-    pub(crate) fn brackets(&mut self, length: Option<Constant>) -> Result<String> {
+    pub(crate) fn brackets(&mut self, length: Option<Constant>) -> Result<Text> {
         let plain = length.filter(|length| !self.module.constants.annotations.contains_key(length));
         Ok(match (length, plain.and_then(|length| self.module.constants.bits(length))) {
-            (_, Some(count)) => format!("[{count}]"),
-            (Some(length), _) => format!("[{}]", self.constant_expression(length)?),
+            (_, Some(count)) => concat(["[", &count.to_compact_string(), "]"]),
+            (Some(length), _) => concat(["[", &self.constant_expression(length)?, "]"]),
             (None, _) => "[]".into(),
         })
     }
@@ -110,7 +122,7 @@ impl Unit<'_> {
             return Ok(expr);
         }
         // Only GLSL's constructors convert and change the number of components at once.
-        if let (Some(_), Some(own), Some(wanted)) = (self.dialect, from.component(), to.component())
+        if let (false, Some(own), Some(wanted)) = (self.is_glsl(), from.component(), to.component())
         {
             if from.rows() > to.rows() {
                 return self.convert(expr.swizzle(0..to.rows()), Type::vector(own, to.rows()), to);
@@ -122,7 +134,7 @@ impl Unit<'_> {
                 return self.construct(to, vec![expr]);
             }
         }
-        Ok(Expr::call(self.type_name(to)?.to_string(), [expr]))
+        Ok(Expr::call(self.type_name(to)?.text(), [expr]))
     }
 
     /// Whether no expression builds a `ty`. glslang has none for arrays of cooperative matrices.
@@ -143,11 +155,8 @@ impl Unit<'_> {
         if parts.is_empty() {
             parts.push(number(0u32));
         }
-        let name = self.type_name(ty)?.to_string();
-        match self.dialect {
-            Some(dialect) => Ok(dialect.construct(self, ty, name, parts)),
-            None => Ok(Expr::new(Kind::Build(name.into()), parts)),
-        }
+        let name = self.type_name(ty)?.text();
+        Ok(self.backend.construct(self, ty, name, parts))
     }
 
     /// The part of `whole` at a constant index, and its type.
@@ -191,21 +200,24 @@ impl Unit<'_> {
     /// The name of a scalar, and the prefix of its vectors.
     pub(crate) fn scalar_name(&mut self, scalar: Scalar) -> (&'static str, &'static str) {
         let row = ScalarName::of(scalar);
-        match self.dialect {
-            Some(_) => _ = self.scalar_text(scalar),
-            None => self.require(row.name, &row.availability),
+        match self.is_glsl() {
+            _ if scalar.bits() == 32 || scalar == Scalar::Bool => {}
+            false => _ = self.scalar_text(scalar),
+            true => self.require(row.name, &row.availability),
         }
         (row.name, row.prefix)
     }
 
-    fn base_name(&mut self, ty: Type) -> Result<String> {
+    pub(crate) fn base_name(&mut self, ty: Type) -> Result<Text> {
         Ok(match self.module.types.get(ty) {
             TypeData::Void => "void".into(),
             TypeData::Scalar(scalar) => self.scalar_name(scalar).0.into(),
-            TypeData::Vector(scalar, rows) => format!("{}vec{rows}", self.scalar_name(scalar).1),
+            TypeData::Vector(scalar, rows) => {
+                concat([self.scalar_name(scalar).1, "vec", &rows.to_compact_string()])
+            }
             TypeData::Matrix { scalar, columns, rows } => {
-                let rows = if rows == columns { String::new() } else { format!("x{rows}") };
-                format!("{}mat{columns}{rows}", self.scalar_name(scalar).1)
+                let rows = if rows == columns { Text::default() } else { text!("x{rows}") };
+                text!("{}mat{columns}{rows}", self.scalar_name(scalar).1)
             }
             TypeData::Struct(handle) => self.struct_name(handle)?,
             TypeData::Pointer(StorageClass::PhysicalStorageBuffer, pointee) => {
@@ -238,31 +250,31 @@ impl Unit<'_> {
             }
             TypeData::Tensor { element, rank } => {
                 self.enable("GL_ARM_tensors");
-                format!(
+                text!(
                     "tensorARM<{}, {}>",
                     self.scalar_name(element).0,
                     self.constant_expression(rank)?
                 )
             }
             TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorLayoutNV as u16 => {
-                format!("tensorLayoutNV<{}>", self.addressing_parameters(ty)?)
+                text!("tensorLayoutNV<{}>", self.addressing_parameters(ty)?)
             }
             TypeData::Raw { opcode, .. } if opcode == Core::TypeTensorViewNV as u16 => {
-                format!("tensorViewNV<{}>", self.addressing_parameters(ty)?)
+                text!("tensorViewNV<{}>", self.addressing_parameters(ty)?)
             }
             TypeData::HeapArray { .. } | TypeData::Buffer(_) => {
                 return unsupported("a copy of descriptors from a heap");
             }
             TypeData::CooperativeMatrix { component, scope, rows, columns, usage } => {
                 self.enable("GL_KHR_cooperative_matrix");
-                let mut name = format!("coopmat<{}", self.scalar_name(component).0);
+                let mut name = text!("coopmat<{}", self.scalar_name(component).0);
                 for constant in [scope, rows, columns, usage] {
                     _ = write!(name, ", {}", self.constant_expression(constant)?);
                 }
                 name + ">"
             }
             TypeData::Raw { opcode, operands } => {
-                let mut name = format!("spirv_type({}id = {opcode}", self.spirv_requirements());
+                let mut name = text!("spirv_type({}id = {opcode}", self.spirv_requirements());
                 let constants = &self.module.constants;
                 let ConstantKind::Composite(parts) = &constants[operands].kind else {
                     return Ok(name + ")");
@@ -283,17 +295,17 @@ impl Unit<'_> {
     }
 
     /// The list of the constants that make up a tensor layout or view.
-    pub(crate) fn addressing_parameters(&mut self, ty: Type) -> Result<String> {
+    pub(crate) fn addressing_parameters(&mut self, ty: Type) -> Result<Text> {
         self.enable("GL_KHR_cooperative_matrix");
         self.enable("GL_NV_cooperative_matrix2");
         let TypeData::Raw { operands, .. } = self.module.types.get(ty) else {
             return unsupported("a tensor layout or view of another type");
         };
         let ConstantKind::Composite(parts) = &self.module.constants[operands].kind else {
-            return Ok(String::new());
+            return Ok(Text::default());
         };
         let parts = parts.iter().map(|&part| self.constant_expression(part));
-        Ok(parts.collect::<Result<Vec<_>>>()?.join(", "))
+        Ok(parts.collect::<Result<Vec<_>>>()?.join(", ").into())
     }
 
     /// The function that turns a `from` into the `to` with the same bits, if there is one.
@@ -333,7 +345,7 @@ impl Unit<'_> {
     }
 
     /// The name of that view of the image of `ty`.
-    pub(crate) fn view_name(&mut self, ty: Type, view: View) -> Result<String> {
+    pub(crate) fn view_name(&mut self, ty: Type, view: View) -> Result<Text> {
         let image = self.image(ty)?;
         Ok(match view {
             View::Plain => self.image_name(image, "sampler", ""),
@@ -342,7 +354,7 @@ impl Unit<'_> {
         })
     }
 
-    fn image_name(&mut self, image: Image, kind: &str, suffix: &str) -> String {
+    fn image_name(&mut self, image: Image, kind: &str, suffix: &str) -> Text {
         self.need_image(image, kind);
         match image.texel {
             Scalar::I64 | Scalar::U64 => self.enable("GL_EXT_shader_image_int64"),
@@ -364,27 +376,26 @@ impl Unit<'_> {
         };
         let samples = if image.multisampled { "MS" } else { "" };
         let layers = if image.arrayed { "Array" } else { "" };
-        let name =
-            format!("{}{kind}{dim}{samples}{layers}{suffix}", self.scalar_name(image.texel).1);
+        let name = concat([self.scalar_name(image.texel).1, kind, dim, samples, layers, suffix]);
         self.opaque_types.insert(name.clone());
         name
     }
 
-    pub(crate) fn member_names(&mut self, handle: Struct) -> Rc<[String]> {
+    pub(crate) fn member_names(&mut self, handle: Struct) -> Rc<[Text]> {
         let names = self.members.entry(handle).or_insert_with(|| {
-            let mut names = Names::new(self.dialect);
+            let mut names = Names::new(self.backend);
             member_wishes(self.module, handle).map(|wish| names.claim_member(&wish)).collect()
         });
         names.clone()
     }
 
     /// Structs that differ only in their layout are one in GLSL, where the block decides that.
-    fn struct_name(&mut self, handle: Struct) -> Result<String> {
+    fn struct_name(&mut self, handle: Struct) -> Result<Text> {
         if let Some(name) = self.structs.get(&handle) {
             return Ok(name.clone());
         }
         let data = &self.module.types.structs[handle];
-        let mut body = String::new();
+        let mut body = Text::default();
         self.check_decorations(&data.annotations, Target::Struct)?;
         for (member, name) in data.members.iter().zip(self.member_names(handle).iter()) {
             self.check_decorations(&member.annotations, Target::Member)?;
@@ -396,10 +407,10 @@ impl Unit<'_> {
             _ = writeln!(body, "    {precision}{};", ty.declare(name));
         }
         if body.is_empty() {
-            body = format!("    {PLACEHOLDER};\n");
+            body = text!("    {PLACEHOLDER};\n");
         }
         let wish = data.annotations.name.as_deref().unwrap_or("Struct");
-        let name = self.declare("struct ", wish, &format!(" {{\n{body}}};"));
+        let name = self.declare("struct ", wish, &text!(" {{\n{body}}};"));
         self.structs.insert(handle, name.clone());
         Ok(name)
     }
@@ -415,7 +426,7 @@ impl Unit<'_> {
     }
 
     /// A reference to anything but a block is a block with one member, `value`.
-    fn reference_name(&mut self, pointee: Type) -> String {
+    fn reference_name(&mut self, pointee: Type) -> Text {
         self.enable("GL_EXT_buffer_reference");
         let block = self.as_block(pointee).map(|handle| &self.module.types.structs[handle]);
         let name = self.reference_names.entry(pointee).or_insert_with(|| {
@@ -433,9 +444,9 @@ impl Unit<'_> {
 pub(crate) fn member_wishes(
     module: &raddle_ir::Module,
     handle: Struct,
-) -> impl Iterator<Item = String> {
+) -> impl Iterator<Item = Text> {
     module.types.structs[handle].members.iter().enumerate().map(|(index, member)| {
         let name = member.annotations.name.as_deref().filter(|name| !name.is_empty());
-        name.map_or_else(|| format!("m{index}"), str::to_owned)
+        name.map_or_else(|| text!("m{index}"), Text::new)
     })
 }

@@ -63,9 +63,25 @@ fn of_intrinsic<'a>(intrinsic: Intrinsic, ty: Type, args: &[Term<'a>]) -> Option
         (Radians | Degrees, &[x]) => intrinsic.scalar_formula(x, x, x)?,
         (SSign, &[x]) => x.signed().clamp(-1, 1).cast(ty.component()?),
         (NClamp, &[x, low, high]) => x.call(NMax, &[low]).call(NMin, &[high]),
+        (SubgroupAllEqualKHR, &[x]) if x.ty == Type::BOOL => {
+            x.call(SubgroupAllKHR, &[]) | !x.call(SubgroupAnyKHR, &[])
+        }
+        (GroupNonUniformAllEqual, &[scope, x]) if x.ty.columns() == 1 => all_equal(scope, x)?,
         (_, &[a, b]) if a.ty == b.ty && is_float(a.ty) => compare(intrinsic, ty, a, b)?,
         _ => return None,
     })
+}
+
+/// Whether all invocations have the first one's `x`.
+fn all_equal<'a>(scope: Term<'a>, x: Term<'a>) -> Option<Term<'a>> {
+    let group = |op, ty, value| x.code.emit(Op::Intrinsic(op), ty, &[scope, value]);
+    let all = |truth| group(GroupNonUniformAll, Type::BOOL, truth);
+    let is_same = |part: Term<'a>| match part.ty {
+        Type::BOOL => all(part) | !group(GroupNonUniformAny, Type::BOOL, part),
+        ty => all(part.equals(group(GroupNonUniformBroadcastFirst, ty, part))),
+    };
+    x.ty.component()?;
+    x.components().into_iter().map(is_same).reduce(|a, b| a & b)
 }
 
 fn is_float(ty: Type) -> bool {

@@ -66,10 +66,16 @@ impl Supplier<'_> {
         function: &mut Function,
         lacks: &impl Fn(&Types, &Function, Value) -> bool,
     ) -> bool {
+        let lacks = |types: &Types, function: &Function, inst: Value| {
+            matches!(function[inst].op, Op::Alu(_) | Op::Intrinsic(_))
+                && lacks(types, function, inst)
+        };
+        if !super::edit::insts(function).any(|inst| lacks(&self.module.types, function, inst)) {
+            return false;
+        }
         let mut has_grown = false;
         rewrite(function, |b, inst| {
-            let is_function = matches!(b.function[inst].op, Op::Alu(_) | Op::Intrinsic(_));
-            if !is_function || !lacks(&self.module.types, b.function, inst) {
+            if !lacks(&self.module.types, b.function, inst) {
                 return None;
             }
             let first_new = b.function.value_count();

@@ -12,6 +12,7 @@ use raddle_ir::{Annotations, Member, Type};
 
 use super::decorations::Qualifiers;
 use super::layout::BlockLayout;
+use crate::text::{Text, text};
 use crate::unit::types::PLACEHOLDER;
 use crate::unit::{Root, Target, Unit};
 use crate::{Result, unsupported};
@@ -33,7 +34,7 @@ pub(crate) struct Block<'b> {
     /// Those of its variable.
     pub annotations: &'b Annotations,
     pub members: &'b [Member],
-    pub names: &'b [String],
+    pub names: &'b [Text],
     /// For a block in memory, its type and what its accesses are noted under.
     pub memory: Option<(Type, Root)>,
 }
@@ -48,7 +49,7 @@ impl<'a> Unit<'a> {
     }
 
     /// A block from its qualifiers to its closing brace. `layout` has any further layout qualifiers.
-    pub(crate) fn block(&mut self, block: &Block<'_>, layout: Vec<String>) -> Result<String> {
+    pub(crate) fn block(&mut self, block: &Block<'_>, layout: Vec<Text>) -> Result<Text> {
         // Find the qualifiers of the block and of each member.
         let mut annotations = block.annotations.clone();
         let inherited: Vec<_> = annotations
@@ -91,7 +92,7 @@ impl<'a> Unit<'a> {
         }
 
         // Write the members, with their padded types where they have any.
-        let mut body = String::new();
+        let mut body = Text::default();
         for (index, (member, qualifiers)) in block.members.iter().zip(inner).enumerate() {
             let is_builtin = member.annotations.get(Decoration::BuiltIn).is_some();
             let (precision, ty) = match placements
@@ -116,9 +117,9 @@ impl<'a> Unit<'a> {
             if block.memory.is_none() {
                 return unsupported("an input or output without members");
             }
-            body = format!("    {PLACEHOLDER};\n");
+            body = text!("    {PLACEHOLDER};\n");
         }
-        Ok(format!("{}{} {{\n{body}}}", outer.text(), block.head))
+        Ok(text!("{}{} {{\n{body}}}", outer.text(), block.head))
     }
 
     fn add_layout(
@@ -139,24 +140,24 @@ impl<'a> Unit<'a> {
             self.enable("GL_EXT_shared_memory_block");
         }
         for (qualifiers, placement) in inner.iter_mut().zip(&layout.members) {
-            qualifiers.layout.extend(placement.offset.map(|offset| format!("offset = {offset}")));
+            qualifiers.layout.extend(placement.offset.map(|offset| text!("offset = {offset}")));
             qualifiers.layout.extend(placement.is_row_major.then(|| "row_major".into()));
         }
     }
 
-    pub(crate) fn declare_reference(&mut self, pointee: Type, name: &str) -> Result<String> {
+    pub(crate) fn declare_reference(&mut self, pointee: Type, name: &str) -> Result<Text> {
         let names = self
             .as_block(pointee)
             .map_or(["value".into()].into(), |handle| self.member_names(handle));
         let block = Block {
-            head: &format!("buffer {name}"),
+            head: &text!("buffer {name}"),
             class: Class::StorageBuffer,
             annotations: &Annotations::default(),
             members: &self.block_members(pointee),
             names: &names,
             memory: Some((pointee, Root::Reference(pointee))),
         };
-        let align = format!("buffer_reference_align = {}", self.least_alignment(pointee));
+        let align = text!("buffer_reference_align = {}", self.least_alignment(pointee));
         let mut layout = vec!["buffer_reference".into(), align];
         let annotations =
             self.as_block(pointee).map(|handle| &self.module.types.structs[handle].annotations);

@@ -12,6 +12,7 @@ use raddle_ir::spirv::{
 use raddle_ir::{Annotations, Global, Member, Module, Type, TypeData};
 
 use super::blocks::Block;
+use crate::text::{Text, ToCompactString, text};
 use crate::unit::Unit;
 use crate::{Result, unsupported};
 
@@ -43,7 +44,7 @@ impl<'a> Unit<'a> {
         annotations: &Annotations,
         class: Class,
     ) -> Option<&'static Builtin> {
-        let word = annotations.word(Decoration::BuiltIn).filter(|_| self.dialect.is_none())?;
+        let word = annotations.word(Decoration::BuiltIn).filter(|_| self.is_glsl())?;
         let which = BuiltIn::from_u32(word)?;
         let side = if class == Class::Input { Side::In } else { Side::Out };
         let row = Builtin::find(which, self.entry.stage, side, self.vendor_extension())?;
@@ -83,7 +84,7 @@ impl<'a> Unit<'a> {
             Some(&[word, ..]) => self.builtin(&member.annotations, class).map_or_else(
                 || {
                     let name = BuiltIn::from_u32(word)
-                        .map_or(word.to_string(), |builtin| format!("{builtin:?}"));
+                        .map_or(word.to_compact_string(), |builtin| text!("{builtin:?}"));
                     unsupported(format!("the built-in {name} as a member of this block"))
                 },
                 Ok,
@@ -164,7 +165,7 @@ impl<'a> Unit<'a> {
     }
 
     /// What must be said of a built-in: the length of an array, invariance, transform feedback.
-    pub(crate) fn redeclare_builtin(&mut self, global: Global, name: &str) -> Result<String> {
+    pub(crate) fn redeclare_builtin(&mut self, global: Global, name: &str) -> Result<Text> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
         let Some(row) = self.builtin(annotations, class) else {
@@ -179,23 +180,23 @@ impl<'a> Unit<'a> {
         {
             return self.gather_builtins(global, if name == row.name { "" } else { name });
         }
-        let mut text = String::new();
+        let mut text = Text::default();
         if name == row.name && row.length == Length::Implicit && row.builtin != BuiltIn::SampleMask
         {
             let keyword = if class == Class::Input { "in" } else { "out" };
-            text = format!("{keyword} {};\n", self.type_name(ty)?.declare(name));
+            text = text!("{keyword} {};\n", self.type_name(ty)?.declare(name));
         }
         if name == row.name
             && class == Class::Output
             && annotations.get(Decoration::Invariant).is_some()
         {
-            text += &format!("invariant {name};\n");
+            text += &text!("invariant {name};\n");
         }
         Ok(text)
     }
 
     /// Declares the built-ins that GLSL has in one block with `global`, if that is the first of them.
-    fn gather_builtins(&mut self, global: Global, name: &str) -> Result<String> {
+    fn gather_builtins(&mut self, global: Global, name: &str) -> Result<Text> {
         let module = self.module;
         let class = self.class_and_type(global).0;
         let is_sibling = |&other: &Global| {
@@ -205,7 +206,7 @@ impl<'a> Unit<'a> {
                     .is_some_and(|row| row.rate == Rate::Vertex)
         };
         if self.variables.keys().copied().find(is_sibling) != Some(global) {
-            return Ok(String::new());
+            return Ok(Text::default());
         }
         let mut outer = Annotations::default();
         let mut members = Vec::new();
@@ -240,7 +241,7 @@ impl<'a> Unit<'a> {
         name: &str,
         outer: &Annotations,
         members: &[Member],
-    ) -> Result<String> {
+    ) -> Result<Text> {
         // OpenGL has these only if the code uses them, and so has enabled their extension.
         let exists = |row: &&Builtin| self.is_vulkan() || self.is_enabled(&row.availability);
         let with_row = |member: &Member| {
@@ -265,14 +266,14 @@ impl<'a> Unit<'a> {
         if rows.first().is_none_or(|row| row.rate != Rate::Vertex)
             || qualifiers.layout.is_empty() && !is_special
         {
-            return Ok(String::new());
+            return Ok(Text::default());
         }
         // A stride on this block would be ignored.
         qualifiers.words.clear();
         let has_stride =
             qualifiers.layout.iter().any(|qualifier| qualifier.starts_with("xfb_stride"));
         let stride =
-            if has_stride { format!("{}out;\n", qualifiers.text()) } else { String::new() };
+            if has_stride { text!("{}out;\n", qualifiers.text()) } else { Text::default() };
         let head = match (class, self.entry.stage) {
             (Class::Input, _) => "in gl_PerVertex",
             (_, Stage::MeshEXT) => "out gl_MeshPerVertexEXT",
@@ -286,7 +287,7 @@ impl<'a> Unit<'a> {
                 !matches!(decoration.kind, Flat | NoPerspective | Centroid | Sample)
             });
         }
-        let names: Vec<String> = rows.iter().map(|row| row.name.into()).collect();
+        let names: Vec<Text> = rows.iter().map(|row| row.name.into()).collect();
         let block = Block {
             head,
             class,
@@ -296,6 +297,6 @@ impl<'a> Unit<'a> {
             memory: None,
         };
         let text = stride + &self.block(&block, Vec::new())?;
-        Ok(if name.is_empty() { text + ";\n" } else { format!("{text} {name}[];\n") })
+        Ok(if name.is_empty() { text + ";\n" } else { text!("{text} {name}[];\n") })
     }
 }

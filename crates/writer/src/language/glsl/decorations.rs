@@ -10,6 +10,7 @@ use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, RawDecoration, RawOperands, Scalar, Type, TypeData};
 
+use crate::text::{Text, text};
 use crate::unit::{Root, Unit};
 use crate::{Result, unsupported};
 
@@ -93,15 +94,19 @@ pub(crate) fn has_precision(scalar: Scalar) -> bool {
 /// The qualifiers before a type.
 #[derive(Default)]
 pub(crate) struct Qualifiers {
-    pub layout: Vec<String>,
-    pub words: Vec<String>,
+    pub layout: Vec<Text>,
+    pub words: Vec<Text>,
 }
 
 impl Qualifiers {
-    pub(crate) fn text(&self) -> String {
-        let layout =
-            (!self.layout.is_empty()).then(|| format!("layout({}) ", self.layout.join(", ")));
-        layout.into_iter().chain(self.words.iter().map(|word| format!("{word} "))).collect()
+    pub(crate) fn text(&self) -> Text {
+        let mut text = Text::default();
+        for (index, entry) in self.layout.iter().enumerate() {
+            text.extend([if index == 0 { "layout(" } else { ", " }, entry]);
+        }
+        text.push_str(if text.is_empty() { "" } else { ") " });
+        text.extend(self.words.iter().flat_map(|word| [word, " "]));
+        text
     }
 }
 
@@ -150,7 +155,7 @@ impl Unit<'_> {
     }
 
     /// The qualifiers that pass on decorations by their numbers, even those with a form if `is_all`.
-    pub(crate) fn verbatim(&mut self, annotations: &Annotations, is_all: bool) -> Vec<String> {
+    pub(crate) fn verbatim(&mut self, annotations: &Annotations, is_all: bool) -> Vec<Text> {
         let picks =
             |decoration: &&raddle_ir::Decoration| match treatment(decoration, Target::Variable) {
                 Treatment::Translated => is_all,
@@ -232,7 +237,7 @@ impl Unit<'_> {
                 annotations.get(kind).filter(|_| self.applies(kind, annotations, class))
             {
                 self.need_qualifier(kind);
-                qualifiers.layout.push(format!("{} = {value}", row.name));
+                qualifiers.layout.push(text!("{} = {value}", row.name));
             }
         }
         for &(word, kind) in KEYWORDS.iter().filter(|keyword| annotations.get(keyword.1).is_some())
@@ -322,7 +327,7 @@ impl Unit<'_> {
     pub(crate) fn takes_precision(&self, ty: Type) -> bool {
         let ty = self.module.types.innermost(ty);
         match self.module.types.get(ty) {
-            _ if self.dialect.is_some() => false,
+            _ if !self.is_glsl() => false,
             TypeData::Image(_) | TypeData::SampledImage(_) => {
                 self.image(ty).is_ok_and(|image| has_precision(image.texel))
             }
@@ -339,10 +344,10 @@ impl Unit<'_> {
 }
 
 /// Says in a message where a decoration is, if that has a name.
-fn on(annotations: &Annotations) -> String {
+fn on(annotations: &Annotations) -> Text {
     annotations
         .name
         .as_deref()
         .filter(|name| !name.is_empty())
-        .map_or(String::new(), |name| format!(" on `{name}`"))
+        .map_or(Text::default(), |name| text!(" on `{name}`"))
 }

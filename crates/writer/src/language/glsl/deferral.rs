@@ -6,6 +6,7 @@
 //! specialization constant is read from a variable.
 
 use crate::Result;
+use crate::text::text;
 use crate::tree::{Expr, Kind, Stmt};
 use crate::unit::Unit;
 use crate::unit::constants::Known;
@@ -22,7 +23,7 @@ impl Unit<'_> {
     fn defer_within(&mut self, expr: &mut Expr) -> Result<bool> {
         let mut is_constant = match &expr.kind {
             Kind::Var(_) | Kind::Memory(..) | Kind::Deref => false,
-            Kind::Name(name) => is_literal(name) || self.constant_names.contains_key(&**name),
+            Kind::Name(name) => self.constant_names.contains_key(&**name),
             _ => true,
         };
         for arg in &mut expr.args {
@@ -42,13 +43,9 @@ impl Unit<'_> {
         if let Kind::Name(name) = &expr.kind
             && let Some(&Some(ty)) = self.constant_names.get(&**name)
         {
-            let wish = format!("{name}_value");
+            let wish = text!("{name}_value");
             *expr = self.name_constant("", &wish, ty, Known::Running.of(expr.clone()))?.expr;
         }
         expr.args.iter_mut().try_for_each(|arg| self.defer(arg))
     }
-}
-
-fn is_literal(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_digit()) || matches!(name, "true" | "false")
 }

@@ -7,7 +7,7 @@ use raddle_glsl_tables::function::{Builtin, Choice, Lowering as Row, Operand};
 use raddle_glsl_tables::signature::{Instance, Passing};
 use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Capability, MemorySemantics, Scope, StorageClass};
-use raddle_ir::{ConstantKind, Effect, Intrinsic, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{Alu, ConstantKind, Effect, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
 use crate::build::arithmetic::signed_as;
 use crate::build::{Binding, Lowering, Place};
@@ -124,9 +124,6 @@ impl Lowering<'_, '_> {
     /// Calls the function whose row fits `inst`. One that takes scalars for vectors is preferred.
     pub(crate) fn builtin(&mut self, inst: Value) -> Result<()> {
         let op = self.function[inst].op;
-        if self.unit.dialect.is_some() {
-            return self.by_table(inst);
-        }
         let stage = self.unit.entry.stage;
         if is_confined(op, stage) && (self.avoids_confined || self.unit.has_unnamed_interlock()) {
             return self.spirv_instruction(inst);
@@ -394,7 +391,7 @@ impl Lowering<'_, '_> {
                 operands.push(if intrinsic == AtomicIIncrement {
                     amount
                 } else {
-                    Expr::new(Kind::Prefix("-"), [amount])
+                    amount.prefix(Alu::INeg)
                 });
                 AtomicIAdd
             }
@@ -470,7 +467,7 @@ fn semantics(mut bits: u64) -> [Expr; 2] {
         let is_in = |word: u64| if bits == 0 { word == 0 } else { word & bits != 0 };
         let names =
             rows.filter(|row| is_in(row.components[0] as u64)).map(|row| Expr::name(row.name));
-        names.reduce(|a, b| a.infix("|", b)).unwrap_or(number(bits))
+        names.reduce(|a, b| a.infix(Alu::BitOr, b)).unwrap_or(number(bits))
     };
     [
         named("gl_StorageSemantics", bits & STORAGE_SEMANTICS & !UNNAMED),

@@ -14,6 +14,7 @@ use raddle_ir::{Annotations, ConstantKind, Global, GlobalData, Struct, Type, Typ
 
 use super::blocks::Block;
 use super::decorations::Qualifiers;
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::types::member_wishes;
 use crate::unit::{Root, Target, Unit};
@@ -34,7 +35,7 @@ pub(crate) struct Variable {
 pub(crate) enum Pending {
     Nothing,
     /// It is a block without a name, whose members have these.
-    Members(Rc<[String]>),
+    Members(Rc<[Text]>),
     /// It is an array of a built-in, which in GLSL is this member of an array of blocks.
     Member(&'static str),
     /// It is this column of a matrix that is declared as an array of rows, which may be wrapped.
@@ -74,15 +75,9 @@ impl Unit<'_> {
         ) && self.as_block(self.module.types.innermost(ty)).is_some()
     }
 
-    /// Decides how code names `global`.
-    pub(crate) fn add_variable(&mut self, global: Global) -> Result<()> {
+    pub(super) fn add_glsl_variable(&mut self, global: Global) -> Result<()> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
-        self.line = self.facts.uses.lines.get(&global).copied();
-        self.check_decorations(annotations, Target::Variable)?;
-        if let Some(dialect) = self.dialect {
-            return self.add_dialect_variable(dialect, global);
-        }
         self.need_variable(global)?;
         if class == heap::CLASS {
             return Ok(());
@@ -113,7 +108,7 @@ impl Unit<'_> {
                 let names = member_wishes(self.module, block).map(|wish| self.names.claim(&wish));
                 ("".into(), Pending::Members(names.collect()))
             }
-            _ => (self.names.claim(wish.unwrap_or(&global.to_string())).into(), Pending::Nothing),
+            _ => (self.names.claim(wish.unwrap_or(&global.to_compact_string())), Pending::Nothing),
         };
 
         // Tell `tidy` whether it can change, and whether other names may alias it.
@@ -158,7 +153,7 @@ impl Unit<'_> {
 
     /// The name under which a combined sampler has this view, unless that is its own. The first use
     /// decides its type, and each other view is one more variable at the same binding.
-    pub(crate) fn twin(&mut self, global: Global, view: View) -> Option<String> {
+    pub(crate) fn twin(&mut self, global: Global, view: View) -> Option<Text> {
         let usage = self.usage.entry(Root::Global(global)).or_default();
         if *usage.view.get_or_insert(view) == view {
             return None;
@@ -171,7 +166,7 @@ impl Unit<'_> {
     }
 
     /// The declarations of all variables, with a blank line around each block.
-    pub(crate) fn declare_variables(&mut self) -> Result<String> {
+    pub(crate) fn declare_variables(&mut self) -> Result<Text> {
         let mut globals: Vec<Global> = self.variables.keys().copied().collect();
         sort_by_key(&mut globals, |&global| match self.class_and_type(global).0 {
             Class::Input => 1,
@@ -179,7 +174,7 @@ impl Unit<'_> {
             Class::Private | Class::Workgroup => 3,
             _ => 0,
         });
-        let mut out = String::new();
+        let mut out = Text::default();
         for global in globals {
             self.line = self.facts.uses.lines.get(&global).copied();
             let text = self.declare_variable(global)?;
@@ -189,7 +184,7 @@ impl Unit<'_> {
         Ok(out)
     }
 
-    fn declare_variable(&mut self, global: Global) -> Result<String> {
+    fn declare_variable(&mut self, global: Global) -> Result<Text> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
         let name = print::constant(&self.variables[&global].expr);
@@ -203,7 +198,7 @@ impl Unit<'_> {
         if annotations.get(Decoration::BuiltIn).is_some() {
             let decorations = self.verbatim(annotations, true).join(" ");
             let keyword = self.raw_storage_class(class);
-            return Ok(format!("{decorations} {keyword}{};\n", self.type_name(ty)?.declare(&name)));
+            return Ok(text!("{decorations} {keyword}{};\n", self.type_name(ty)?.declare(&name)));
         }
         if self.imposed_length(global).is_some() {
             lengths.replace_range(..lengths.find(']').unwrap_or(0), "[");
@@ -217,10 +212,10 @@ impl Unit<'_> {
                     return unsupported("an array of uniform blocks as an array of vectors");
                 };
                 self.resource_names.insert(global, names[0].clone());
-                return Ok(format!("uniform {};\n", self.type_name(member.ty)?.declare(&names[0])));
+                return Ok(text!("uniform {};\n", self.type_name(member.ty)?.declare(&names[0])));
             }
             let gap = if name.is_empty() { "" } else { " " };
-            return Ok(format!("{}{gap}{name}{lengths};\n", self.declare_block(global, block)?));
+            return Ok(text!("{}{gap}{name}{lengths};\n", self.declare_block(global, block)?));
         }
         let head = self.head(global, element)?;
         let initializer = self.initializer(global)?;
@@ -229,20 +224,20 @@ impl Unit<'_> {
             Some(view) => self.view_name(element, view)?,
             None => self.type_name(element)?.base,
         };
-        let mut text = format!("{head}{base} {name}{lengths}{initializer};\n");
+        let mut text = concat([&head, &base, " ", &name, &lengths, &initializer, ";\n"]);
         for (view, twin) in usage.twins {
             if self.is_opengl() {
                 return unsupported(
                     "a sampler that is used both with and without a depth reference",
                 );
             }
-            text += &format!("{head}{} {twin}{lengths};\n", self.view_name(element, view)?);
+            text += &text!("{head}{} {twin}{lengths};\n", self.view_name(element, view)?);
         }
         Ok(text)
     }
 
     /// All that stands before the type of a variable that is no block.
-    fn head(&mut self, global: Global, element: Type) -> Result<String> {
+    fn head(&mut self, global: Global, element: Type) -> Result<Text> {
         let own = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
         let annotations = self.hoisted(own, &Annotations::default(), ty, class)?;
@@ -257,13 +252,11 @@ impl Unit<'_> {
                     self.enable("GL_EXT_optional_input_attachment_index");
                 }
                 let location = self.variables[&global].location;
-                qualifiers
-                    .layout
-                    .extend(is_located(class).then(|| format!("location = {location}")));
+                qualifiers.layout.extend(is_located(class).then(|| text!("location = {location}")));
                 qualifiers
             }
         };
-        Ok(format!(
+        Ok(text!(
             "{}{}{}",
             qualifiers.text(),
             self.storage_keyword(class)?,
@@ -300,11 +293,13 @@ impl Unit<'_> {
         Some(qualifiers)
     }
 
-    fn initializer(&mut self, global: Global) -> Result<String> {
-        let Some(value) = self.module.globals[global].initializer else { return Ok(String::new()) };
+    fn initializer(&mut self, global: Global) -> Result<Text> {
+        let Some(value) = self.module.globals[global].initializer else {
+            return Ok(Text::default());
+        };
         match (self.class_and_type(global), &self.module.constants[value].kind) {
             // An output is set when `main` starts.
-            ((Class::Output, _), _) | (_, ConstantKind::Undef) => Ok(String::new()),
+            ((Class::Output, _), _) | (_, ConstantKind::Undef) => Ok(Text::default()),
             ((class @ (Class::Workgroup | Class::Private), ty), ConstantKind::Null)
                 if !self.declares_block(global)
                     && (class == Class::Workgroup || self.has_specialized_length(ty)) =>
@@ -312,16 +307,14 @@ impl Unit<'_> {
                 self.enable("GL_EXT_null_initializer");
                 Ok(" = {}".into())
             }
-            ((Class::Private, _), _) => {
-                Ok(format!(" = {}", print::constant(&self.constant(value)?)))
-            }
+            ((Class::Private, _), _) => Ok(text!(" = {}", print::constant(&self.constant(value)?))),
             ((class, _), _) => {
                 unsupported(format!("this initializer in the storage class {class:?}"))
             }
         }
     }
 
-    fn declare_block(&mut self, global: Global, handle: Struct) -> Result<String> {
+    fn declare_block(&mut self, global: Global, handle: Struct) -> Result<Text> {
         let data = &self.module.types.structs[handle];
         let (mut class, ty) = self.class_and_type(global);
         self.check_decorations(&data.annotations, Target::Struct)?;
@@ -341,7 +334,7 @@ impl Unit<'_> {
         };
         self.resource_names.insert(global, name.clone());
         let block = Block {
-            head: &format!("{}{name}", self.storage_keyword(class)?),
+            head: &text!("{}{name}", self.storage_keyword(class)?),
             class,
             annotations: &self.module.globals[global].annotations,
             members: &data.members,
@@ -356,7 +349,7 @@ impl Unit<'_> {
         self.block(&block, layout)
     }
 
-    pub(crate) fn storage_keyword(&mut self, class: Class) -> Result<String> {
+    pub(crate) fn storage_keyword(&mut self, class: Class) -> Result<Text> {
         let keyword = match class {
             Class::Private => "",
             Class::Input => "in ",

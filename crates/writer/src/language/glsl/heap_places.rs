@@ -7,6 +7,7 @@ use raddle_ir::spirv::StorageClass as Class;
 use raddle_ir::{Alu, Global, Intrinsic, Op, Type, TypeData, Value, heap};
 
 use crate::build::{Binding, Lowering, Place};
+use crate::text::Text;
 use crate::tree::{Expr, Kind};
 use crate::unit::{Root, number};
 use crate::{Result, print, unsupported};
@@ -74,10 +75,8 @@ impl Lowering<'_, '_> {
         }
 
         let offset = offset.map(|offset| self.heap_offset(offset)).transpose()?;
-        let name = self
-            .unit
-            .heap_view(heap, offset, view, buffer.map(|(_, block)| (member, block)))
-            .into();
+        let name =
+            self.unit.heap_view(heap, offset, view, buffer.map(|(_, block)| (member, block)));
         (place.class, place.ty) = buffer.unwrap_or((place.class, place.ty));
         place.expr.root_mut().kind = if place.class == Class::StorageBuffer {
             Kind::Memory(name, None)
@@ -124,7 +123,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The text of `heap_offset`, which takes a constant or a variable that cannot change.
-    fn heap_offset(&mut self, offset: Value) -> Result<String> {
+    fn heap_offset(&mut self, offset: Value) -> Result<Text> {
         let expr = match (self.function[offset].op, self.function.args(offset)) {
             (Op::Literal(_) | Op::Constant(_), _) => Some(self.value(offset)?),
             (Op::Load, &[pointer, ..]) => {

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::Block;
 use super::decorations::Qualifiers;
+use crate::text::{Text, text};
 use crate::unit::types::TypeName;
 use crate::unit::{Root, Unit};
 use crate::{Result, unsupported};
@@ -38,20 +39,20 @@ pub(crate) struct Heaps {
     /// The extent of each struct under a matrix order, if it has that layout.
     extents: FxHashMap<(Struct, bool), Option<Extent>>,
     /// The name of the `buffer_type` of each block, or of the one that stands for unused buffers.
-    buffer_types: FxHashMap<(Class, Option<Type>), String>,
-    text: String,
+    buffer_types: FxHashMap<(Class, Option<Type>), Text>,
+    text: Text,
 }
 
 #[derive(Clone)]
 struct HeapView {
     heap: Global,
-    offset: Option<String>,
+    offset: Option<Text>,
     ty: Type,
-    name: String,
+    name: Text,
     /// The blocks that its buffers are used as.
     blocks: FxHashMap<Holder, Type>,
     /// The names of the structs that have been declared for it.
-    structs: FxHashMap<Struct, String>,
+    structs: FxHashMap<Struct, Text>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,10 +67,10 @@ impl Unit<'_> {
     pub(crate) fn heap_view(
         &mut self,
         heap: Global,
-        offset: Option<String>,
+        offset: Option<Text>,
         ty: Type,
         buffer: Option<(Holder, Type)>,
-    ) -> String {
+    ) -> Text {
         let suits = |view: &HeapView| {
             (view.heap, &view.offset, view.ty) == (heap, &offset, ty)
                 && buffer.is_none_or(|(holder, block)| {
@@ -128,14 +129,13 @@ impl Unit<'_> {
 
 /// Declaring them.
 impl Unit<'_> {
-    pub(crate) fn declare_heaps(&mut self) -> Result<String> {
+    pub(crate) fn declare_heaps(&mut self) -> Result<Text> {
         for mut view in std::mem::take(&mut self.heaps.views) {
             self.enable("GL_EXT_descriptor_heap");
             // Without this, an array that has no size takes only constant indices.
             self.enable("GL_EXT_nonuniform_qualifier");
-            let mut layout = Vec::from_iter(
-                view.offset.as_ref().map(|offset| format!("heap_offset = {offset}")),
-            );
+            let mut layout =
+                Vec::from_iter(view.offset.as_ref().map(|offset| text!("heap_offset = {offset}")));
             if view.offset.is_some() {
                 self.enable("GL_EXT_structured_descriptor_heap");
             }
@@ -150,12 +150,12 @@ impl Unit<'_> {
         Ok(std::mem::take(&mut self.heaps.text))
     }
 
-    fn flat_view(&mut self, view: &HeapView, mut layout: Vec<String>) -> Result<String> {
+    fn flat_view(&mut self, view: &HeapView, mut layout: Vec<Text>) -> Result<Text> {
         let Member { ty, annotations } = self.view_members(view.ty).swap_remove(0);
         let Some((_, stride)) = self.measure_member(ty, &annotations, false) else {
             return unsupported("the stride of an array in a descriptor heap");
         };
-        layout.extend(stride.map(|bytes| format!("descriptor_stride = {bytes}")));
+        layout.extend(stride.map(|bytes| text!("descriptor_stride = {bytes}")));
         let element = self.module.types.innermost(ty);
         let head = match self.module.types.get(element) {
             TypeData::Buffer(class) => {
@@ -166,13 +166,13 @@ impl Unit<'_> {
                     .storage_qualifiers(&annotations, element, Root::Described(element))
                     .unwrap_or_default();
                 qualifiers.layout.splice(..0, layout);
-                format!("{}uniform {}", qualifiers.text(), self.type_name(element)?)
+                text!("{}uniform {}", qualifiers.text(), self.type_name(element)?)
             }
         };
-        Ok(format!("{head} {}[];\n", view.name))
+        Ok(text!("{head} {}[];\n", view.name))
     }
 
-    fn structured_view(&mut self, view: &mut HeapView, layout: Vec<String>) -> Result<String> {
+    fn structured_view(&mut self, view: &mut HeapView, layout: Vec<Text>) -> Result<Text> {
         self.enable("GL_EXT_structured_descriptor_heap");
         let members = self.view_members(view.ty);
         // The layout is scalar by default. If it is named, glslang takes each descriptor for 4 bytes.
@@ -184,14 +184,14 @@ impl Unit<'_> {
         let keyword = if holds_samplers { "samplerheap" } else { "resourceheap" };
         let body = self.heap_body(view, view.ty, placements)?;
         let name = self.struct_wish(view.ty, "Heap");
-        Ok(format!(
+        Ok(text!(
             "{}{keyword} {name} {{\n{body}}} {};\n",
             Qualifiers { layout, words: Vec::new() }.text(),
             view.name
         ))
     }
 
-    fn struct_wish(&mut self, ty: Type, default: &str) -> String {
+    fn struct_wish(&mut self, ty: Type, default: &str) -> Text {
         let name = match self.module.types.get(ty) {
             TypeData::Struct(handle) => {
                 self.module.types.structs[handle].annotations.name.as_deref()
@@ -206,8 +206,8 @@ impl Unit<'_> {
         &mut self,
         view: &mut HeapView,
         ty: Type,
-        mut placements: Vec<Vec<String>>,
-    ) -> Result<String> {
+        mut placements: Vec<Vec<Text>>,
+    ) -> Result<Text> {
         let handle = if let TypeData::Struct(handle) = self.module.types.get(ty) {
             Some(handle)
         } else {
@@ -215,7 +215,7 @@ impl Unit<'_> {
         };
         let names = handle.map_or(["value".into()].into(), |handle| self.member_names(handle));
         placements.resize(names.len(), Vec::new());
-        let mut body = String::new();
+        let mut body = Text::default();
         for (index, (member, layout)) in self.view_members(ty).iter().zip(placements).enumerate() {
             let element = self.module.types.innermost(member.ty);
             let mut qualifiers = self
@@ -248,10 +248,10 @@ impl Unit<'_> {
             }
             _ => return self.type_name(ty),
         };
-        Ok(TypeName { base, lengths: String::new() })
+        Ok(TypeName { base, lengths: Text::default() })
     }
 
-    fn buffer_type(&mut self, class: Class, block: Option<Type>) -> Result<String> {
+    fn buffer_type(&mut self, class: Class, block: Option<Type>) -> Result<Text> {
         if !self.heaps.buffer_types.contains_key(&(class, block)) {
             let (name, text) = self.described_block(class, block, vec!["buffer_type".into()])?;
             _ = writeln!(self.heaps.text, "{text};\n");
@@ -265,14 +265,14 @@ impl Unit<'_> {
         &mut self,
         class: Class,
         block: Option<Type>,
-        layout: Vec<String>,
-    ) -> Result<(String, String)> {
+        layout: Vec<Text>,
+    ) -> Result<(Text, Text)> {
         let ty = block.unwrap_or(Type::U32);
         let name = self.struct_wish(ty, "Block");
         let names =
             self.as_block(ty).map_or(["unused".into()].into(), |handle| self.member_names(handle));
         let block = Block {
-            head: &format!("{}{name}", self.storage_keyword(class)?),
+            head: &text!("{}{name}", self.storage_keyword(class)?),
             class,
             annotations: &Annotations::default(),
             members: &self.block_members(ty),
@@ -291,7 +291,7 @@ impl Unit<'_> {
         &mut self,
         members: &[Member],
         inherited: Option<bool>,
-    ) -> Option<(Extent, Vec<Vec<String>>)> {
+    ) -> Option<(Extent, Vec<Vec<Text>>)> {
         let mut whole = Extent { size: Bytes::default(), alignment: from_fn(|_| 1) };
         let mut placements = Vec::new();
         for Member { ty, annotations } in members {
@@ -309,10 +309,10 @@ impl Unit<'_> {
                 let types = &self.module.types;
                 types.get(types.part(*ty, None)?).is_opaque().then_some(())?;
                 own.alignment = from_fn(|_| bytes);
-                layout.push(format!("descriptor_size = {bytes}"));
+                layout.push(text!("descriptor_size = {bytes}"));
             }
             let natural = Extent { size: whole.size, ..own }.padded_size();
-            layout.extend(explicit(offset, natural)?.map(|bytes| format!("offset = {bytes}")));
+            layout.extend(explicit(offset, natural)?.map(|bytes| text!("offset = {bytes}")));
             if inherited.is_some() && !layout.is_empty() {
                 return None;
             }

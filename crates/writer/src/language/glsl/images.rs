@@ -94,10 +94,10 @@ impl Lowering<'_, '_> {
             return Ok(());
         }
         match (place.root, &mut place.expr.root_mut().kind) {
-            (_, Kind::Call(name, _)) => *name = self.unit.view_name(place.ty, view)?.into(),
+            (_, Kind::Call(name, _)) => *name = self.unit.view_name(place.ty, view)?,
             (Some(Root::Global(global)), Kind::Name(name)) => {
                 if let Some(twin) = self.unit.twin(global, view) {
-                    *name = twin.into();
+                    *name = twin;
                 }
             }
             _ if view == self.unit.declared_view(place.ty)? => {}

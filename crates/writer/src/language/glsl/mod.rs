@@ -1,5 +1,7 @@
 //! GLSL, for Vulkan and for OpenGL.
 
+mod arithmetic;
+mod backend;
 mod blocks;
 pub(crate) mod builtins;
 pub(crate) mod confined;
@@ -17,4 +19,7 @@ pub(crate) mod opengl;
 pub(crate) mod padding;
 pub(crate) mod raw;
 mod raw_declarations;
+mod spelling;
 mod tensors;
+
+pub(super) struct Glsl;

@@ -10,16 +10,17 @@ use raddle_ir::spirv::{Capability, Decoration, ExecutionMode as Mode};
 use raddle_ir::{Constant, ConstantKind, Func, Type};
 use rustc_hash::FxHashMap;
 
+use crate::text::{Text, ToCompactString, text};
 use crate::unit::{Unit, number};
 use crate::{Result, unsupported};
 
 impl<'a> Unit<'a> {
     /// Declares the modes and the specialization constants, for an entry point that reaches
     /// `functions`. Returns the modes that are attributes of `main`.
-    pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<String> {
+    pub(crate) fn declare_modes(&mut self, functions: &[Func]) -> Result<Text> {
         let entry = self.entry;
         self.need_stage();
-        let mut attributes = String::new();
+        let mut attributes = Text::default();
         let has = |capability| self.module.capabilities.contains(&capability);
         let extensions = [
             (Capability::RayTracingNV, "GL_NV_ray_tracing"),
@@ -40,7 +41,7 @@ impl<'a> Unit<'a> {
         }
         let mut inputs = self.workgroup_size()?;
         let mut outputs = Vec::new();
-        let mut others = String::new();
+        let mut others = Text::default();
         let mut numbered = Vec::new();
         // GLSL takes each mode once, and glslang would keep only the last.
         let mut seen = FxHashMap::default();
@@ -94,7 +95,7 @@ impl<'a> Unit<'a> {
                         .first()
                         .and_then(|&operand| self.module.constants.bits(operand));
                     let text =
-                        value.map_or(row.name.into(), |value| format!("{} = {value}", row.name));
+                        value.map_or(row.name.into(), |value| text!("{} = {value}", row.name));
                     if side == Side::In { &mut inputs } else { &mut outputs }.push(text);
                 }
                 (_, None) => numbered.push((mode.kind as u32, &mode.operands)),
@@ -132,12 +133,12 @@ impl<'a> Unit<'a> {
         self.entry.modes.iter().any(|mode| mode.kind == kind)
     }
 
-    fn spirv_mode(&mut self, number: u32, operands: &[Constant]) -> Result<String> {
+    fn spirv_mode(&mut self, number: u32, operands: &[Constant]) -> Result<Text> {
         let constants = &self.module.constants;
         // An `undef` stands for a type.
         if operands.iter().any(|&operand| constants[operand].kind == ConstantKind::Undef) {
             let name =
-                Mode::from_u32(number).map_or(number.to_string(), |mode| format!("{mode:?}"));
+                Mode::from_u32(number).map_or(number.to_compact_string(), |mode| text!("{mode:?}"));
             return unsupported(format!("the execution mode {name}"));
         }
         let suffix = if operands.iter().any(|&operand| constants[operand].ty != Type::VOID) {
@@ -145,8 +146,7 @@ impl<'a> Unit<'a> {
         } else {
             ""
         };
-        let mut text =
-            format!("spirv_execution_mode{suffix}({}{number}", self.spirv_requirements());
+        let mut text = text!("spirv_execution_mode{suffix}({}{number}", self.spirv_requirements());
         for &operand in operands {
             _ = write!(text, ", {}", self.constant_expression(operand)?);
         }
@@ -174,7 +174,7 @@ impl<'a> Unit<'a> {
     }
 
     /// The qualifiers for that size.
-    fn workgroup_size(&mut self) -> Result<Vec<String>> {
+    fn workgroup_size(&mut self) -> Result<Vec<Text>> {
         let constants = &self.module.constants;
         let sizes = self.local_size();
         let mut qualifiers = Vec::new();
@@ -188,14 +188,14 @@ impl<'a> Unit<'a> {
             };
             if let Some(id) = constants.spec_id(size).filter(|_| self.is_opengl()) {
                 let name = self.constant_macro(id, &number(count));
-                qualifiers.push(format!("local_size_{axis} = {name}"));
+                qualifiers.push(text!("local_size_{axis} = {name}"));
                 continue;
             }
             if count != 1 || axis == "x" {
-                qualifiers.push(format!("local_size_{axis} = {count}"));
+                qualifiers.push(text!("local_size_{axis} = {count}"));
             }
             if let Some(id) = self.module.constants.spec_id(size) {
-                qualifiers.push(format!("local_size_{axis}_id = {id}"));
+                qualifiers.push(text!("local_size_{axis}_id = {id}"));
             }
         }
         self.workgroup_sizes = sizes;

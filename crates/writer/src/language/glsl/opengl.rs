@@ -14,6 +14,7 @@ use raddle_ir::{Alu, Effect, Function, Global, Image, Intrinsic, Op, Scalar, Typ
 use crate::build::arithmetic::signed_as;
 use crate::build::{Lowering, Place};
 use crate::dialect::Memory;
+use crate::text::{Text, text};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::unit::Unit;
 use crate::{Language, Result, unsupported};
@@ -129,7 +130,7 @@ impl Unit<'_> {
                 "unsized or non-uniformly indexed descriptor arrays".into()
             }
             "GL_EXT_shader_image_load_formatted" => "a load from an image without a format".into(),
-            _ => format!("the features of {extension}"),
+            _ => text!("the features of {extension}"),
         };
         self.need_any(&what, [extension].into_iter());
     }
@@ -147,23 +148,24 @@ impl Unit<'_> {
         if has_it {
             self.need("`precise`", [400, 320], GPU_SHADER5);
         } else {
-            self.warn(format!(
+            self.warn(text!(
                 "{language} has no `precise`, so a compiler may fuse or reorder its operations"
             ));
         }
         has_it
     }
 
-    pub(crate) fn warn(&mut self, text: String) {
+    pub(crate) fn warn(&mut self, text: impl Into<String>) {
+        let text = text.into();
         if !self.warnings.contains(&text) {
             self.warnings.push(text);
         }
     }
 
-    pub(crate) fn default_precisions(&self) -> String {
-        let opaque = self.opaque_types.iter().map(String::as_str);
+    pub(crate) fn default_precisions(&self) -> Text {
+        let opaque = self.opaque_types.iter().map(Text::as_str);
         let types = ["float", "int"].into_iter().chain(opaque).filter(|_| self.version().es);
-        types.map(|name| format!("precision highp {name};\n")).collect()
+        types.map(|name| text!("precision highp {name};\n")).collect()
     }
 
     pub(crate) fn need_stage(&mut self) {
@@ -175,7 +177,7 @@ impl Unit<'_> {
             Stage::TessellationControl | Stage::TessellationEvaluation => {
                 self.need("tessellation shaders", [410, 320], &[]);
             }
-            stage => self.need(&format!("the stage {stage:?}"), [NEVER; 2], &[]),
+            stage => self.need(&text!("the stage {stage:?}"), [NEVER; 2], &[]),
         }
         if self.has_mode(ExecutionMode::EarlyFragmentTests) {
             self.need("early fragment tests", [420, 310], &["GL_ARB_shader_image_load_store"]);
@@ -213,7 +215,7 @@ impl Unit<'_> {
             (BuiltIn::PointSize, _) => ([150, NEVER], &["GL_EXT_tessellation_point_size"]),
             _ => return,
         };
-        self.need(&format!("`{}`", row.name), since, extensions);
+        self.need(&text!("`{}`", row.name), since, extensions);
     }
 
     pub(crate) fn need_variable(&mut self, global: Global) -> Result<()> {
@@ -269,7 +271,7 @@ impl Unit<'_> {
             Stream => ([400, NEVER], &[]),
             _ => return,
         };
-        self.need(&format!("the qualifier {kind:?}"), since, extensions);
+        self.need(&text!("the qualifier {kind:?}"), since, extensions);
     }
 
     /// Makes sure that the version has an image or a sampler of this shape.
@@ -291,7 +293,7 @@ impl Unit<'_> {
         if image.storage {
             self.need("storage images", [430, 310], &[]);
             if !ES_FORMATS.contains(&image.format) {
-                self.need(&format!("the image format {:?}", image.format), [430, NEVER], &[]);
+                self.need(&text!("the image format {:?}", image.format), [430, NEVER], &[]);
             }
         }
         let what = "multisampled images";

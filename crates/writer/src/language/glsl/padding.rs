@@ -19,6 +19,7 @@ use raddle_ir::{Annotations, Constant, Scalar, Struct, Type, TypeData};
 
 use super::layout::{Length, Room};
 use crate::names::Names;
+use crate::text::{Text, text};
 use crate::unit::types::TypeName;
 use crate::unit::{Target, Unit};
 
@@ -71,7 +72,7 @@ struct Field<'a> {
 
 /// The members of that struct so far.
 struct Body {
-    text: String,
+    text: Text,
     names: Names,
     room: Room,
     is_uniform: bool,
@@ -98,7 +99,7 @@ impl Unit<'_> {
                 let length = Length { count: count.into(), is_disputed: false };
                 let stride = member.word(Decoration::MatrixStride)?.into();
                 let (mut whole, is_wrapped) = self.repeat(vector, length, stride, padding)?;
-                whole.name.lengths.insert_str(0, &format!("[{count}]"));
+                whole.name.lengths.insert_str(0, &text!("[{count}]"));
                 let columns = Shape::Array { element: None, is_wrapped };
                 Some(whole.with(if is_row_major { Shape::Rows { is_wrapped } } else { columns }))
             }
@@ -143,11 +144,11 @@ impl Unit<'_> {
         &mut self,
         length: Option<Constant>,
         padding: Padding,
-    ) -> Option<(Length, String)> {
+    ) -> Option<(Length, Text)> {
         let laid_out = self.laid_out_length(length);
         if laid_out.is_disputed && padding.fixes_lengths {
             let count = self.default_length(length?)?.max(1);
-            return Some((Length { count, is_disputed: false }, format!("[{count}]")));
+            return Some((Length { count, is_disputed: false }, text!("[{count}]")));
         }
         Some((laid_out, self.brackets(length).ok()?))
     }
@@ -193,7 +194,7 @@ impl Unit<'_> {
         let fields = (offsets.iter().zip(names.iter()).zip(&types))
             .map(|((&offset, name), ty)| Field { offset, name, ty })
             .collect();
-        let wish = format!("{}_padded", data.annotations.name.as_deref().unwrap_or("Struct"));
+        let wish = text!("{}_padded", data.annotations.name.as_deref().unwrap_or("Struct"));
         let whole = self.declare_padded(&wish, fields, None, padding)?;
         Some(whole.with(Shape::Struct(types.into_iter().map(|ty| ty.shape).collect())))
     }
@@ -209,8 +210,8 @@ impl Unit<'_> {
         fields.retain(|field| field.ty.room.extent.size > 0);
         sort_by_key(&mut fields, |field| field.offset);
         let mut body = Body {
-            text: String::new(),
-            names: Names::default(),
+            text: Text::default(),
+            names: Names::new(self.backend),
             room: Packing::Scalar.empty_struct().into(),
             is_uniform: padding.is_uniform,
         };
@@ -231,10 +232,10 @@ impl Unit<'_> {
             self.pad(&mut body, size, alignment)?;
         }
         let base = match body.text.is_empty() {
-            true => String::new(),
-            false => self.declare("struct ", wish, &format!(" {{\n{}}};", body.text)),
+            true => Text::default(),
+            false => self.declare("struct ", wish, &text!(" {{\n{}}};", body.text)),
         };
-        let name = TypeName { base, lengths: String::new() };
+        let name = TypeName { base, lengths: Text::default() };
         Some(Padded { name, room: body.room, shape: None })
     }
 
@@ -259,7 +260,7 @@ impl Unit<'_> {
                 _ => (scalar, 1, 1),
             };
             let name = self.type_name(Type::vector(scalar, rows)).ok()?;
-            let length = if count > 1 { format!("[{count}]") } else { String::new() };
+            let length = if count > 1 { text!("[{count}]") } else { Text::default() };
             _ = writeln!(body.text, "    {name} {}{length};", body.names.claim_member("padding"));
             let filler = Packing::Scalar.array(Packing::Scalar.vector(scalar, rows), count).extent;
             body.room = body.room.followed_by(filler.into(), start);

@@ -4,6 +4,7 @@ use raddle_ir::spirv::TensorOperands as Mask;
 use raddle_ir::{Intrinsic, Type, Value};
 
 use crate::build::Lowering;
+use crate::text::text;
 use crate::tree::{Expr, Kind};
 use crate::{Result, unsupported};
 
@@ -39,7 +40,7 @@ impl Lowering<'_, '_> {
             if !(Mask::NONTEMPORAL_ARM | Mask::OUT_OF_BOUNDS_VALUE_ARM).contains(mask) {
                 return unsupported(format!("the tensor operands {:#x}", mask.bits()));
             }
-            args.push(Expr::name(format!("{}u", mask.bits())));
+            args.push(Expr::name(text!("{}u", mask.bits())));
             args.extend(self.values(outside)?);
         }
         self.run(name, intrinsic.effect(), args);

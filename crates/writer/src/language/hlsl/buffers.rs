@@ -9,13 +9,14 @@ use crate::Result;
 use crate::build::{Binding, Lowering, Place};
 use crate::dialect::{Declared, Field};
 use crate::slots::Kind as Resource;
+use crate::text::{Text, ToCompactString, text};
 use crate::tree::{Expr, Stmt};
 use crate::unit::{Root, Unit};
 
 /// The declaration of a member under `name`.
-pub(super) fn member(field: &Field, name: &str) -> String {
+pub(super) fn member(field: &Field, name: &str) -> Text {
     let order = field.is_row_major.map_or("", |it| if it { "column_major " } else { "row_major " });
-    format!("{order}{}", field.ty.declare(name))
+    text!("{order}{}", field.ty.declare(name))
 }
 
 /// A `cbuffer`, whose members are globals. So they start with the name of the block's variable.
@@ -29,17 +30,16 @@ pub(super) fn constant_buffer(
     let own =
         unit.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
     let name = unit.names.claim(data.annotations.name.as_deref().unwrap_or("Block"));
-    let mut text = format!("cbuffer {name} : {register} {{\n");
+    let mut text = text!("cbuffer {name} : {register} {{\n");
     unit.resource_names.insert(global, name);
     let mut names = Vec::new();
     for (field, source) in unit.fields(&Hlsl, handle, None)?.iter().zip(&data.members) {
         let name = unit
             .names
-            .claim(&own.map_or_else(|| field.name.clone(), |own| format!("{own}_{}", field.name)));
+            .claim(&own.map_or_else(|| field.name.clone(), |own| text!("{own}_{}", field.name)));
         let offset = source.annotations.word(Decoration::Offset).unwrap_or(0);
         let component = ["", ".y", ".z", ".w"][offset as usize % 16 / 4];
-        text +=
-            &format!("    {} : packoffset(c{}{component});\n", member(field, &name), offset / 16);
+        text += &text!("    {} : packoffset(c{}{component});\n", member(field, &name), offset / 16);
         names.push(name);
     }
     Ok(Declared { text: text + "};\n", members: Some(names.into()), ..Declared::default() })
@@ -97,13 +97,13 @@ pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>
     let count = if is_double { 2 } else { ty.rows() };
     let words = Type::vector(Scalar::U32, count);
     let suffix = match count {
-        _ if !is_words => format!("<{}>", l.unit.type_name(ty)?),
-        1 => String::new(),
-        _ => count.to_string(),
+        _ if !is_words => text!("<{}>", l.unit.type_name(ty)?),
+        1 => Text::default(),
+        _ => count.to_compact_string(),
     };
     match op {
         Op::Load => {
-            let mut value = buffer.method(&format!("Load{suffix}"), Effect::Reads, [offset]);
+            let mut value = buffer.method(&text!("Load{suffix}"), Effect::Reads, [offset]);
             if is_double {
                 let both = l.hold(value, words)?;
                 value = Expr::call("asdouble", [both.clone().swizzle([0]), both.swizzle([1])]);
@@ -120,7 +120,7 @@ pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>
                 _ => value,
             };
             l.out.push(Stmt::eval(buffer.method(
-                &format!("Store{suffix}"),
+                &text!("Store{suffix}"),
                 Effect::Writes,
                 [offset, value],
             )));

@@ -2,11 +2,12 @@
 
 use raddle_glsl_tables::layout;
 use raddle_ir::spirv::{Dim, ImageFormat};
-use raddle_ir::{Effect, Image, Intrinsic, Scalar, Type};
+use raddle_ir::{Alu, Effect, Image, Intrinsic, Scalar, Type};
 
 use crate::build::Lowering;
 use crate::dialect::{Access, Level, Query, Sample};
 use crate::language::glsl::images::dimensions;
+use crate::text::{Text, text};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::unit::{Unit, number};
 use crate::{Result, unsupported};
@@ -22,7 +23,7 @@ fn components(image: Image) -> u32 {
     }
 }
 
-pub(super) fn texture_type(unit: &mut Unit<'_>, image: Image) -> Result<String> {
+pub(super) fn texture_type(unit: &mut Unit<'_>, image: Image) -> Result<Text> {
     let layers = if image.arrayed { "Array" } else { "" };
     let shape = match image.dim {
         Dim::DimSubpassData | Dim::DimTileImageDataEXT => return unsupported("subpass inputs"),
@@ -32,23 +33,23 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, image: Image) -> Result<String> 
         }
         _ if image.texel.bits() != 32 => return unsupported("images of this type"),
         Dim::DimBuffer => "Buffer".into(),
-        Dim::Dim1D => format!("Texture1D{layers}"),
-        Dim::Dim2D if image.multisampled => format!("Texture2DMS{layers}"),
-        Dim::Dim2D => format!("Texture2D{layers}"),
+        Dim::Dim1D => text!("Texture1D{layers}"),
+        Dim::Dim2D if image.multisampled => text!("Texture2DMS{layers}"),
+        Dim::Dim2D => text!("Texture2D{layers}"),
         Dim::Dim3D => "Texture3D".into(),
         Dim::DimCube if image.storage => "Texture2DArray".into(),
-        Dim::DimCube => format!("TextureCube{layers}"),
+        Dim::DimCube => text!("TextureCube{layers}"),
     };
     let texel = unit.type_name(Type::vector(image.texel, components(image)))?;
     if !image.storage {
-        return Ok(format!("{shape}<{texel}>"));
+        return Ok(text!("{shape}<{texel}>"));
     }
     let range = match layout::format(image.format).map(|format| format.name) {
         Some(name) if name.ends_with("snorm") => "snorm ",
         Some(name) if name.ends_with(|last: char| last.is_ascii_digit()) => "unorm ",
         _ => "",
     };
-    Ok(format!("RW{shape}<{range}{texel}>"))
+    Ok(text!("RW{shape}<{range}{texel}>"))
 }
 
 pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
@@ -110,21 +111,21 @@ pub(super) fn texel(l: &mut Lowering<'_, '_>, access: Access) -> Result<Option<E
 /// `GetDimensions` answers all questions at once, through its parameters.
 pub(super) fn query(
     l: &mut Lowering<'_, '_>,
-    Query { image, texture, asks, level, axes }: Query,
+    Query { image, texture, asks, level, axes, .. }: Query,
 ) -> Result<Expr> {
     let is_faces = image.storage && image.dim == Dim::DimCube;
     let has_levels = !image.storage && !image.multisampled && image.dim != Dim::DimBuffer;
     let count =
         axes + u32::from(image.arrayed || is_faces) + u32::from(has_levels || image.multisampled);
     let mut answers = (0..count).map(|_| l.output(Type::U32)).collect::<Result<Vec<_>>>()?;
-    let level = has_levels.then(|| level.unwrap_or(Expr::name("0u")));
+    let level = has_levels.then(|| level.unwrap_or(crate::unit::unsigned(0)));
     let args = level.into_iter().chain(answers.iter().cloned().map(Expr::out));
     l.out.push(Stmt::eval(texture.method("GetDimensions", Effect::Pure, args)));
     if matches!(asks, Intrinsic::ImageQueryLevels | Intrinsic::ImageQuerySamples) {
         return Ok(answers.pop().expect("there is at least a width"));
     }
     if is_faces {
-        answers[2] = answers[2].clone().infix("/", Expr::name("6u"));
+        answers[2] = answers[2].clone().infix(Alu::UDiv, crate::unit::unsigned(6));
     }
     answers.truncate((axes + u32::from(image.arrayed)) as usize);
     match answers.len() {

@@ -3,64 +3,26 @@
 //! stay as they are, while `mul` takes its operands, and a layout its keyword, the other way round.
 
 mod buffers;
+mod compilers;
 mod images;
+mod spelling;
 
 use raddle_ir::spirv::{
     BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
 };
-use raddle_ir::{Alu, Effect, Global, Intrinsic, Op, Scalar, Type, TypeData, Value, eval};
+use raddle_ir::{Alu, Effect, Global, Intrinsic, Op, Scalar, Type, TypeData, Value};
 
 use crate::build::{Lowering, Place};
 use crate::dialect::{
     Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source,
 };
 use crate::function::Draft;
-use crate::names::{Words, without_shape};
 use crate::slots::Kind as Resource;
-use crate::tree::{Expr, Form, Kind, Stmt, walk, walk_mut};
-use crate::unit::literals::signed;
+use crate::text::{Text, concat, text};
+use crate::tree::{Expr, Kind, Stmt};
 use crate::unit::types::TypeName;
-use crate::unit::{Known, Unit, number};
+use crate::unit::{Unit, number};
 use crate::{Language, Result, unsupported};
-
-static KEYWORDS: Words = Words::new(
-    "AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader \
-    ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader \
-    GeometryShader HullShader InputPatch LineStream NULL OutputPatch PixelShader PointStream RWBuffer \
-    RWByteAddressBuffer RWStructuredBuffer RWTexture1D RWTexture1DArray RWTexture2D RWTexture2DArray \
-    RWTexture3D RasterizerState RayDesc RayQuery RenderTargetView SamplerComparisonState SamplerState \
-    StructuredBuffer Texture Texture1D Texture1DArray Texture2D Texture2DArray Texture2DMS \
-    Texture2DMSArray Texture3D TextureBuffer TextureCube TextureCubeArray TriangleStream VertexShader \
-    asm asm_fragment auto break case catch cbuffer center centroid char class column_major compile \
-    compile_fragment const const_cast continue decl default delete discard do dynamic_cast else enum \
-    explicit export extern false for friend fxgroup globallycoherent goto groupshared if in indices \
-    inline inout interface line lineadj linear long matrix mutable namespace new nointerpolation \
-    noperspective operator out packoffset pass payload pixelfragment pixelshader point precise \
-    primitives private protected public register reinterpret_cast return row_major sample sampler \
-    sampler1D sampler2D sampler3D samplerCUBE sampler_state shared short signed sizeof snorm \
-    stateblock stateblock_state static static_cast string struct switch tbuffer technique technique10 \
-    technique11 template texture texture1D texture2D texture3D textureCUBE this throw triangle \
-    triangleadj true try typedef typename uniform union unorm unsigned using vector vertexfragment \
-    vertexshader vertices virtual void volatile while Pass Technique Decl Asm Sampler Vector Matrix String",
-);
-
-static SCALARS: Words = Words::new(
-    "bool int uint dword half float double min10float min16float min12int min16int min16uint int16_t \
-    int32_t int64_t uint16_t uint32_t uint64_t float16_t float32_t float64_t",
-);
-
-/// The intrinsics that the output may call, and those that a compiler prefers to a user's function.
-static FUNCTIONS: Words = Words::new(
-    "abort abs acos all and any asdouble asfloat asfloat16 asin asint asint16 asuint asuint16 atan \
-    atan2 ceil clamp clip cos cosh countbits cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine \
-    degrees determinant distance dot dst exp exp2 f16tof32 f32tof16 faceforward firstbithigh \
-    firstbitlow floor fma fmod frac frexp fwidth isfinite isinf isnan ldexp length lerp lit log log10 \
-    log2 mad max min modf mul noise normalize or pow printf radians rcp reflect refract reversebits \
-    round rsqrt saturate select sign sin sincos sinh smoothstep sqrt step tan tanh tex1D tex2D tex3D \
-    texCUBE transpose trunc AllMemoryBarrier AllMemoryBarrierWithGroupSync DeviceMemoryBarrier \
-    DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier GroupMemoryBarrierWithGroupSync \
-    NonUniformResourceIndex",
-);
 
 /// The bytes of `groupshared` memory that Direct3D has.
 const MAX_SHARED: u64 = 1 << 15;
@@ -71,23 +33,12 @@ fn is_model_5(unit: &Unit<'_>) -> bool {
     unit.options.language == Language::Hlsl50
 }
 
-fn cast(name: String, value: Expr) -> Expr {
-    Expr::new(Kind::Cast(name.into()), [value])
+fn cast(name: Text, value: Expr) -> Expr {
+    Expr::new(Kind::Cast(name), [value])
 }
 
 impl Dialect for Hlsl {
-    fn is_keyword(&self, name: &str) -> bool {
-        KEYWORDS.contains(name) || SCALARS.contains(without_shape(name))
-    }
-
-    fn is_function(&self, name: &str) -> bool {
-        let is_family = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead"]
-            .iter()
-            .any(|stem| name.starts_with(stem));
-        FUNCTIONS.contains(name) || is_family && !name.contains('_')
-    }
-
-    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String> {
+    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<Text> {
         let name = match ty.component() {
             Some(Scalar::Bool) => "bool",
             Some(Scalar::I32) => "int",
@@ -105,65 +56,31 @@ impl Dialect for Hlsl {
         Ok(TypeName::shaped(name, ty))
     }
 
-    fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName {
+    fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName {
         TypeName {
-            lengths: format!("[{}]{}", length.unwrap_or_default(), element.lengths),
+            lengths: text!("[{}]{}", length.unwrap_or_default(), element.lengths),
             ..element
         }
     }
 
-    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> Text {
         let lines = |field: &Field| {
             let words = |side, bytes| {
                 (0..bytes / 4)
-                    .map(|at| format!("    uint {}{side}{at};\n", field.padding))
-                    .collect::<String>()
+                    .map(|at| text!("    uint {}{side}{at};\n", field.padding))
+                    .collect::<Text>()
             };
-            format!(
+            text!(
                 "{}    {};\n{}",
                 words("_before", field.placed.before),
                 buffers::member(field, &field.name),
                 words("_word", field.placed.after)
             )
         };
-        format!(" {{\n{}}};", fields.iter().map(lines).collect::<String>())
+        text!(" {{\n{}}};", fields.iter().map(lines).collect::<Text>())
     }
 
-    fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
-        let value = eval::to_i64(bits, scalar);
-        let digits = match scalar {
-            Scalar::I16 | Scalar::U16 | Scalar::I64 if value == i64::MIN || !scalar.is_signed() => {
-                Expr::name(format!("{bits}{}", if scalar == Scalar::I64 { "ull" } else { "" }))
-            }
-            Scalar::I16 => signed(value < 0, value.unsigned_abs().to_string()),
-            Scalar::I64 => signed(value < 0, format!("{}ll", value.unsigned_abs())),
-            Scalar::U64 => Expr::name(format!("{bits}ull")),
-            _ => return None,
-        };
-        Some(Expr::new(Kind::Build(unit.scalar_text(scalar).into()), [digits]))
-    }
-
-    fn float_suffix(&self, scalar: Scalar) -> &'static str {
-        match scalar {
-            Scalar::F16 => "h",
-            Scalar::F32 => "f",
-            _ => "L",
-        }
-    }
-
-    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: String, mut parts: Vec<Expr>) -> Expr {
-        match (ty.component(), parts.len()) {
-            (Some(_), 1) => cast(name, parts.remove(0)),
-            (Some(_), _) => Expr::new(Kind::Build(name.into()), parts),
-            (None, _) => {
-                let parts =
-                    unit.with_padding(ty, parts, |bytes| vec![number(0u32); bytes as usize / 4]);
-                Expr::new(Kind::List("".into()), parts)
-            }
-        }
-    }
-
-    fn zero(&self, name: String) -> Expr {
+    fn zero(&self, name: Text) -> Expr {
         cast(name, number(0u32))
     }
 
@@ -184,22 +101,13 @@ impl Dialect for Hlsl {
         Ok(Expr::call(name, [expr]))
     }
 
-    fn constant_keyword(&self, _: Type, _: Known) -> Option<&'static str> {
-        Some("static const ")
-    }
-
-    fn run_time_number(&self, _: &mut Unit<'_>, _: Expr) -> Result<Expr> {
-        // A compiler sees through any disguise. What such an access does is undefined anyway.
-        Ok(number(0u32))
-    }
-
     fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)> {
         use BuiltIn::*;
         let words = Type::vector(Scalar::U32, 3);
         let (name, ty) = match which {
             Position => ("SV_Position", Type::vector(Scalar::F32, 4)),
             FragCoord => {
-                let line = String::from("gl_FragCoord.w = 1.0f / gl_FragCoord.w");
+                let line = Text::from("gl_FragCoord.w = 1.0f / gl_FragCoord.w");
                 let prologue = &mut unit.state.interface.prologue;
                 prologue.extend((!prologue.contains(&line)).then_some(line));
                 ("SV_Position", Type::vector(Scalar::F32, 4))
@@ -243,7 +151,7 @@ impl Dialect for Hlsl {
         Some((Source::Attribute(name), ty))
     }
 
-    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
+    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<Text> {
         let semantic = match port.attribute {
             Some(name) => name.into(),
             // The position takes the last of the 32 registers.
@@ -251,10 +159,10 @@ impl Dialect for Hlsl {
                 return unsupported("a location this high");
             }
             None if port.is_varying || port.class == Class::Input => {
-                format!("TEXCOORD{}", port.location)
+                text!("TEXCOORD{}", port.location)
             }
             None => match port.location + port.annotations.word(Decoration::Index).unwrap_or(0) {
-                target @ ..8 => format!("SV_Target{target}"),
+                target @ ..8 => text!("SV_Target{target}"),
                 _ => return unsupported("more than 8 render targets"),
             },
         };
@@ -267,17 +175,17 @@ impl Dialect for Hlsl {
                 "centroid ",
             ),
         ];
-        let mut text: String =
+        let mut text: Text =
             words.iter().filter(|word| word.0 && port.is_varying).map(|word| word.1).collect();
         if port.class == Class::Output && port.has(Decoration::Invariant) {
             text += "precise ";
         }
         let ty = match unit.module.fixed_array(port.ty) {
-            Some((_, count @ ..=4)) => format!("float{count}"),
+            Some((_, count @ ..=4)) => text!("float{count}"),
             Some(_) => return unsupported("more than 4 clip or cull distances"),
             None => unit.type_name(port.ty)?.base,
         };
-        Ok(format!("{text}{ty} {} : {semantic}", port.name))
+        Ok(concat([&text, &ty, " ", port.name, " : ", &semantic]))
     }
 
     fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared> {
@@ -292,11 +200,11 @@ impl Dialect for Hlsl {
             }
             let ty = unit.type_name(ty)?;
             let text = match class {
-                Class::Workgroup => format!("groupshared {};\n", ty.declare(name)),
-                _ => format!(
+                Class::Workgroup => text!("groupshared {};\n", ty.declare(name)),
+                _ => text!(
                     "static {}{};\n",
                     ty.declare(name),
-                    unit.first_value(global)?.unwrap_or(format!(" = ({ty})0"))
+                    unit.first_value(global)?.unwrap_or(text!(" = ({ty})0"))
                 ),
             };
             return Ok(Declared { text, ..Declared::default() });
@@ -310,8 +218,8 @@ impl Dialect for Hlsl {
         if letter == 'u' && is_model_5(unit) && unit.entry.stage == Stage::Vertex {
             return unsupported("storage that a vertex shader may write");
         }
-        let space = if is_model_5(unit) { String::new() } else { format!(", space{}", slot.group) };
-        let register = format!("register({letter}{}{space})", slot.number);
+        let space = if is_model_5(unit) { Text::default() } else { text!(", space{}", slot.group) };
+        let register = text!("register({letter}{}{space})", slot.number);
         let (element, lengths) = unit.peel_arrays(ty)?;
         let base = match (letter, unit.image_in(global), unit.module.types.get(ty)) {
             (_, Some(image), _) => images::texture_type(unit, image)?,
@@ -327,38 +235,38 @@ impl Dialect for Hlsl {
             _ if is_model_5(unit) || !unit.fits_as_struct(element) => {
                 return unsupported("this array of uniform blocks");
             }
-            _ => format!("ConstantBuffer<{}>", unit.type_name(element)?),
+            _ => text!("ConstantBuffer<{}>", unit.type_name(element)?),
         };
         let is_coherent = letter == 'u'
             && (unit.says(global, Decoration::Coherent)
                 || unit.says(global, Decoration::Volatile)
                 || unit.module.vulkan_memory_model);
-        let text = format!(
+        let text = text!(
             "{}{base} {name}{lengths} : {register};\n",
             if is_coherent { "globallycoherent " } else { "" }
         );
         Ok(Declared { text, ..Declared::default() })
     }
 
-    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String> {
+    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<Text> {
         Ok(match unit.entry.stage {
-            Stage::GLCompute => format!("[numthreads({})]\n", unit.size_texts()?.join(", ")),
+            Stage::GLCompute => text!("[numthreads({})]\n", unit.size_texts()?.join(", ")),
             _ if unit.has_mode(Mode::EarlyFragmentTests) => "[earlydepthstencil]\n".into(),
-            _ => String::new(),
+            _ => Text::default(),
         })
     }
 
-    fn preamble(&self, _: &Unit<'_>) -> String {
-        String::new()
+    fn preamble(&self, _: &Unit<'_>) -> Text {
+        Text::default()
     }
 
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text> {
         let result = match &head.result {
             // Only a type with a name of its own can be returned.
             Some(ty) if !ty.lengths.is_empty() => unit.declare(
-                &format!("typedef {} ", ty.base),
-                &format!("{}_array", ty.base),
-                &format!("{};", ty.lengths),
+                &text!("typedef {} ", ty.base),
+                &text!("{}_array", ty.base),
+                &text!("{};", ty.lengths),
             ),
             Some(ty) => ty.base.clone(),
             None => "void".into(),
@@ -374,10 +282,10 @@ impl Dialect for Hlsl {
             });
             head.parameters.splice(
                 ..0,
-                interface.sides[0].names.iter().map(|[name, ty]| format!("{ty} {name}")),
+                interface.sides[0].names.iter().map(|[name, ty]| text!("{ty} {name}")),
             );
         }
-        Ok(format!(
+        Ok(text!(
             "{}{result} {}{}",
             if head.is_main { &interface.attributes } else { "" },
             head.name,
@@ -386,40 +294,22 @@ impl Dialect for Hlsl {
     }
 
     /// It is never `out`, which FXC wants set on every path.
-    fn by_reference(&self, ty: &TypeName, name: &str) -> String {
-        format!("inout {}", ty.declare(name))
+    fn by_reference(&self, ty: &TypeName, name: &str) -> Text {
+        text!("inout {}", ty.declare(name))
     }
 
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
-        // FXC tries to unroll a loop with derivatives, and fails if it cannot count the rounds.
-        let is_model_5 = is_model_5(unit);
-        walk_mut(&mut draft.body, &mut |stmt| {
-            if is_model_5 && matches!(stmt.form, Form::Loop(_)) && stmt.attribute.is_none() {
-                let mut is_tied = false;
-                walk(std::slice::from_ref(stmt), &mut |it| {
-                    is_tied |= it
-                        .exprs
-                        .iter()
-                        .any(|expr| expr.any(&mut |node| node.own_effect() == Effect::Convergent))
-                });
-                stmt.attribute = is_tied.then_some("dont_unroll");
-            }
-        });
+        compilers::type_literals(&mut draft.body);
+        if is_model_5(unit) {
+            compilers::keep_loops(&mut draft.body);
+            compilers::check_dependence(unit, draft)?;
+        }
         unit.zero_variables(draft)
-    }
-
-    /// `[unroll]` is left out, since it is an error where a compiler cannot follow it.
-    fn attribute(&self, advice: &str) -> &'static str {
-        if advice == "dont_unroll" { "[loop] " } else { "" }
-    }
-
-    fn non_uniform(&self, index: Expr) -> Expr {
-        Expr::call("NonUniformResourceIndex", [index])
     }
 
     fn instruction(&self, l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool> {
         use Intrinsic::*;
-        if buffers::instruction(l, inst)? {
+        if buffers::instruction(l, inst)? || is_model_5(l.unit) && compilers::copy_input(l, inst)? {
             return Ok(true);
         }
         let [low, high] = [0xFFFF, 16].map(|bits| l.unit.literal(Scalar::U32, bits));
@@ -427,13 +317,19 @@ impl Dialect for Hlsl {
             (Op::Intrinsic(PackHalf2x16), &[pair]) => {
                 let halves = Expr::call("f32tof16", [l.value(pair)?]);
                 let halves = l.hold(halves, Type::vector(Scalar::U32, 2))?;
-                halves.clone().swizzle([0]).infix("|", halves.swizzle([1]).infix("<<", high))
+                halves
+                    .clone()
+                    .swizzle([0])
+                    .infix(Alu::BitOr, halves.swizzle([1]).infix(Alu::Shl, high))
             }
             (Op::Intrinsic(UnpackHalf2x16), &[word]) => {
                 let word = l.value_as(word, Type::U32)?;
                 Expr::call(
                     "f16tof32",
-                    [Expr::call("uint2", [word.clone().infix("&", low), word.infix(">>", high)])],
+                    [Expr::call(
+                        "uint2",
+                        [word.clone().infix(Alu::BitAnd, low), word.infix(Alu::UShr, high)],
+                    )],
                 )
             }
             (Op::Intrinsic(PackDouble2x32), &[words]) => {
@@ -446,24 +342,15 @@ impl Dialect for Hlsl {
             }
             // The offset is in sixteenths of a pixel.
             (Op::Intrinsic(InterpolateAtOffset), &[input, offset]) => {
-                let steps = Expr::call("int2", [l.value(offset)?.infix("*", Expr::name("16.0f"))]);
+                let steps = Expr::call(
+                    "int2",
+                    [l.value(offset)?
+                        .infix(Alu::FMul, l.unit.literal(Scalar::F32, 16f32.to_bits().into()))],
+                );
                 Expr::new(
                     Kind::Call("EvaluateAttributeSnapped".into(), Effect::Convergent),
                     [l.place(input)?.expr, steps],
                 )
-            }
-            // A literal has no type of its own, and DXC would take 64 bits for these.
-            (Op::Alu(Alu::Shl | Alu::SShr), &[value, _])
-            | (Op::Alu(Alu::Select), &[_, value, _])
-                if l.ty(inst) == Type::I32
-                    && l.function.literal(value).is_some()
-                    && l.bindings[value].is_none() =>
-            {
-                let typed = Expr::new(Kind::Build("int".into()), [l.value(value)?]);
-                l.bindings[value] = Some(crate::build::Binding::Expr(typed));
-                l.plain_inst(inst)?;
-                l.bindings[value] = None;
-                return Ok(true);
             }
             _ => return Ok(false),
         };
@@ -494,7 +381,7 @@ impl Dialect for Hlsl {
                 "Or"
             }
             "Sub" => {
-                operands[0] = l.unit.zero(ty)?.infix("-", operands[0].clone());
+                operands[0] = l.unit.zero(ty)?.infix(Alu::ISub, operands[0].clone());
                 "Add"
             }
             "Store" => "Exchange",
@@ -505,7 +392,7 @@ impl Dialect for Hlsl {
             operands[0] = Expr::call(l.unit.type_name(ty)?.base, [operands[0].clone()]);
         }
         let old = l.output(ty)?;
-        let name = format!("Interlocked{name}");
+        let name = text!("Interlocked{name}");
         operands.push(old.clone().out());
         let call = match buffers::raw_parts(l, &place) {
             Some([buffer, offset]) => {
@@ -515,7 +402,7 @@ impl Dialect for Hlsl {
                 return unsupported("an atomic comparison with the other sign");
             }
             None => Expr::new(
-                Kind::Call(name.into(), Effect::Writes),
+                Kind::Call(name, Effect::Writes),
                 [place.expr.out()].into_iter().chain(operands),
             ),
         };

@@ -2,10 +2,11 @@
 
 use raddle_glsl_tables::layout;
 use raddle_ir::spirv::{Dim, ImageFormat};
-use raddle_ir::{Global, Image, Intrinsic, Scalar, Type};
+use raddle_ir::{Alu, Global, Image, Intrinsic, Scalar, Type};
 
 use crate::build::Lowering;
 use crate::dialect::{Level, Query, Sample};
+use crate::text::{Text, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::{Unit, number};
 use crate::{Result, unsupported};
@@ -13,7 +14,7 @@ use crate::{Result, unsupported};
 pub(super) const READABLE: &str = "requires readonly_and_readwrite_storage_textures;";
 
 /// WGSL's name for a format, which has the parts of GLSL's.
-fn format_name(format: ImageFormat) -> Option<String> {
+fn format_name(format: ImageFormat) -> Option<Text> {
     Some(match format {
         ImageFormat::R11fG11fB10f => "rg11b10ufloat".into(),
         ImageFormat::Rgb10A2 => "rgb10a2unorm".into(),
@@ -23,14 +24,12 @@ fn format_name(format: ImageFormat) -> Option<String> {
             let name = layout::format(format)?.name;
             let endings =
                 [("_snorm", "snorm"), ("ui", "uint"), ("i", "sint"), ("f", "float"), ("", "unorm")];
-            endings
-                .iter()
-                .find_map(|(old, new)| Some(format!("{}{new}", name.strip_suffix(old)?)))?
+            endings.iter().find_map(|(old, new)| Some(text!("{}{new}", name.strip_suffix(old)?)))?
         }
     })
 }
 
-pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) -> Result<String> {
+pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) -> Result<Text> {
     let uses = &unit.facts.uses;
     let is_depth = uses.compared.contains(&global);
     let shape = match (image.dim, image.arrayed) {
@@ -56,8 +55,8 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
     }
     if !image.storage {
         return Ok(match is_depth {
-            true => format!("texture_depth_{shape}"),
-            false => format!("texture_{shape}<{}>", unit.type_name(Type::scalar(image.texel))?),
+            true => text!("texture_depth_{shape}"),
+            false => text!("texture_{shape}<{}>", unit.type_name(Type::scalar(image.texel))?),
         });
     }
     let Some(format) = format_name(image.format) else {
@@ -70,7 +69,7 @@ pub(super) fn texture_type(unit: &mut Unit<'_>, global: Global, image: Image) ->
         (true, true) => "read_write",
     };
     unit.state.directives.extend((access != "write").then_some(READABLE));
-    Ok(format!("texture_storage_{shape}<{format}, {access}>"))
+    Ok(text!("texture_storage_{shape}<{format}, {access}>"))
 }
 
 pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
@@ -110,7 +109,7 @@ pub(super) fn sample(l: &mut Lowering<'_, '_>, sample: Sample) -> Result<Expr> {
 
 pub(super) fn query(
     l: &mut Lowering<'_, '_>,
-    Query { image, texture, asks, level, axes }: Query,
+    Query { image, texture, asks, level, axes, .. }: Query,
 ) -> Result<Expr> {
     let name = match asks {
         Intrinsic::ImageQueryLevels => "textureNumLevels",
@@ -123,7 +122,7 @@ pub(super) fn query(
     }
     let mut layers = Expr::call("textureNumLayers", [texture]);
     if image.storage && image.dim == Dim::DimCube {
-        layers = layers.infix("/", Expr::name("6u"));
+        layers = layers.infix(Alu::UDiv, crate::unit::unsigned(6));
     }
     l.unit.construct(Type::vector(Scalar::U32, axes + 1), vec![answer, layers])
 }

@@ -3,6 +3,7 @@
 mod constants;
 mod images;
 mod print;
+mod spelling;
 mod uniformity;
 
 use std::collections::BTreeSet;
@@ -11,61 +12,22 @@ use std::rc::Rc;
 use raddle_ir::spirv::{
     BuiltIn, Decoration, ExecutionMode, ExecutionModel as Stage, StorageClass as Class,
 };
-use raddle_ir::{Effect, Global, Intrinsic, Module, Op, Scalar, Type, TypeData, Value};
-
-pub(crate) use uniformity::Summaries;
+use raddle_ir::{Alu, Effect, Global, Intrinsic, Module, Op, Scalar, Type, TypeData, Value};
 
 use crate::build::{Lowering, Place};
 use crate::dialect::{
-    Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source,
+    Access, Atomic, Declared, Dialect, Field, Head, Memory, Port, Query, Sample, Source, digit,
 };
 use crate::function::Draft;
-use crate::names::{Words, without_shape};
 use crate::slots::Kind as Resource;
+use crate::text::{Text, concat, text};
 use crate::tree::{self, Expr, Form, Kind, Role, Stmt, VarData, walk};
 use crate::unit::types::TypeName;
-use crate::unit::{Known, Shape, Spelled, Unit};
+use crate::unit::{Shape, Unit};
 use crate::{Result, unsupported};
-
-static KEYWORDS: Words = Words::new(
-    "alias break case const const_assert continue continuing default diagnostic discard else enable \
-    false fn for if let loop override requires return struct switch true var while NULL Self abstract \
-    active alignas alignof as asm asm_fragment async attribute auto await become binding_array cast \
-    catch class co_await co_return co_yield coherent column_major common compile compile_fragment \
-    concept const_cast consteval constexpr constinit crate debugger decltype delete demote \
-    demote_to_helper do dynamic_cast enum explicit export extends extern external fallthrough filter \
-    final finally friend from fxgroup get goto groupshared highp impl implements import inline \
-    instanceof interface layout lowp macro macro_rules match mediump meta mod module move mut mutable \
-    namespace new nil noexcept noinline nointerpolation non_coherent noncoherent noperspective null \
-    nullptr of operator package packoffset partition pass patch pixelfragment precise precision \
-    premerge priv protected pub public readonly ref regardless register reinterpret_cast require \
-    resource restrict self set shared sizeof smooth snorm static static_assert static_cast std \
-    subroutine super target template this thread_local throw trait try type typedef typeid typename \
-    typeof union unless unorm unsafe unsized use using varying virtual volatile wgsl where with \
-    writeonly yield",
-);
-
-/// The predeclared names that the output may use, which a declaration would hide.
-static PREDECLARED: Words = Words::new(
-    "array atomic bool f16 f32 i32 u32 ptr sampler sampler_comparison function private workgroup \
-    uniform storage read write read_write abs acos acosh all any arrayLength asin asinh atan atan2 \
-    atanh bitcast ceil clamp cos cosh countOneBits cross degrees determinant distance dot dpdx \
-    dpdxCoarse dpdxFine dpdy dpdyCoarse dpdyFine exp exp2 extractBits faceForward firstLeadingBit \
-    firstTrailingBit floor fma fract fwidth fwidthCoarse fwidthFine insertBits inverseSqrt ldexp length \
-    log log2 max min mix normalize pow quadBroadcast quantizeToF16 radians reflect refract reverseBits \
-    round select sign sin sinh smoothstep sqrt step storageBarrier tan tanh transpose trunc \
-    workgroupBarrier workgroupUniformLoad atomicAdd atomicAnd atomicCompareExchangeWeak atomicExchange \
-    atomicLoad atomicMax atomicMin atomicOr atomicStore atomicSub atomicXor textureBarrier \
-    textureDimensions textureGather textureGatherCompare textureLoad textureNumLayers textureNumLevels \
-    textureNumSamples textureSample textureSampleBias textureSampleCompare textureSampleCompareLevel \
-    textureSampleGrad textureSampleLevel textureStore",
-);
 
 /// The size of a variable that keeps each array within Tint's 65,535 elements.
 const MAX_BYTES: u64 = 4 * 0xFFFF;
-
-/// The greatest id of an `override`.
-const MAX_ID: u32 = 0xFFFF;
 
 pub(super) struct Wgsl;
 
@@ -85,42 +47,30 @@ fn atomic_shape(module: &Module, ty: Type, paths: &[&[Option<u64>]]) -> Option<R
     }))
 }
 
+/// Drops what follows a statement that never gets to its end, about which a browser would warn.
+/// Returns whether control can get to the end of `list`.
+fn drop_unreachable(list: &mut Vec<Stmt>) -> bool {
+    let last = list.iter_mut().position(|stmt| {
+        let ends: Vec<bool> = stmt.lists.iter_mut().map(drop_unreachable).collect();
+        let is_broken = stmt.lists.iter().any(|inner| tree::breaks(inner));
+        match &stmt.form {
+            Form::If => !ends.contains(&true),
+            // naga wants a `return` after any loop, and Tint takes a condition for a way to it.
+            Form::Loop(_) => {
+                stmt.exprs.extend((stmt.exprs.is_empty() && !is_broken).then(|| true.into()));
+                false
+            }
+            Form::Switch(labels) => {
+                labels.iter().flatten().any(Option::is_none) && !ends.contains(&true) && !is_broken
+            }
+            _ => stmt.is_jump(),
+        }
+    });
+    last.inspect(|last| list.truncate(last + 1)).is_none()
+}
+
 impl Dialect for Wgsl {
-    fn is_keyword(&self, name: &str) -> bool {
-        KEYWORDS.contains(name)
-    }
-
-    fn is_function(&self, name: &str) -> bool {
-        let is_type = |name: &str| ["vec", "mat"].contains(&without_shape(name)) && name.len() > 3;
-        let starts_with_digit = |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit());
-        let is_family =
-            ["pack", "unpack", "texture_", "r", "rg", "rgb", "rgba"].iter().any(|stem| {
-                name.strip_prefix(stem)
-                    .is_some_and(|rest| rest.len() > 3 && starts_with_digit(rest))
-            });
-        let is_texture = [
-            "texture_1d",
-            "texture_2d",
-            "texture_3d",
-            "texture_cube",
-            "texture_depth",
-            "texture_storage",
-            "texture_multisampled",
-            "subgroup",
-        ]
-        .iter()
-        .any(|stem| name.starts_with(stem));
-        // A name that has been given a suffix is none of these.
-        let has_suffix = name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
-        PREDECLARED.contains(name)
-            || !has_suffix
-                && (is_family
-                    || is_texture
-                    || is_type(name)
-                    || is_type(name.trim_end_matches(['f', 'h', 'i', 'u'])))
-    }
-
-    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<String> {
+    fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<Text> {
         let (name, letter) = match ty.component() {
             Some(Scalar::Bool) => ("bool", "<bool>"),
             Some(Scalar::I32) => ("i32", "i"),
@@ -134,74 +84,32 @@ impl Dialect for Wgsl {
         };
         Ok(match (ty.columns(), ty.rows()) {
             (1, 1) => name.into(),
-            (1, rows) => format!("vec{rows}{letter}"),
-            (columns, rows) => format!("mat{columns}x{rows}{letter}"),
+            (1, rows) => concat(["vec", digit(rows), letter]),
+            (columns, rows) => text!("mat{columns}x{rows}{letter}"),
         })
     }
 
-    fn array_type(&self, element: TypeName, length: Option<String>) -> TypeName {
-        let length = length.map(|length| format!(", {length}")).unwrap_or_default();
-        TypeName { base: format!("array<{element}{length}>"), lengths: String::new() }
+    fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName {
+        let length = length.map(|length| text!(", {length}")).unwrap_or_default();
+        TypeName { base: text!("array<{element}{length}>"), lengths: Text::default() }
     }
 
-    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> Text {
         let line = |Field { name, ty, placed, is_in_atomics, .. }: &Field| {
             let is_stated = placed.after > 0 || *is_in_atomics;
-            let size = if is_stated { format!("@size({}) ", placed.room) } else { String::new() };
-            format!("    {size}{name}: {ty},\n")
+            let size = if is_stated { text!("@size({}) ", placed.room) } else { Text::default() };
+            text!("    {size}{name}: {ty},\n")
         };
-        format!(" {{\n{}}}", fields.iter().map(line).collect::<String>())
+        text!(" {{\n{}}}", fields.iter().map(line).collect::<Text>())
     }
 
-    fn literal(&self, _: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
-        (scalar == Scalar::I32 && bits == 1 << 31).then(|| Expr::name("i32(-2147483648)"))
-    }
-
-    fn float_suffix(&self, scalar: Scalar) -> &'static str {
-        if scalar == Scalar::F16 { "h" } else { "" }
-    }
-
-    fn construct(&self, _: &mut Unit<'_>, _: Type, name: String, parts: Vec<Expr>) -> Expr {
-        Expr::new(Kind::Build(name.into()), parts)
-    }
-
-    fn zero(&self, name: String) -> Expr {
-        Expr::new(Kind::Build(name.into()), [])
+    fn zero(&self, name: Text) -> Expr {
+        Expr::new(Kind::Build(name), [])
     }
 
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         unit.type_name(from)?;
-        Ok(Expr::call(format!("bitcast<{}>", unit.type_name(to)?), [expr]))
-    }
-
-    fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str> {
-        match known {
-            Known::Compiling => Some("const "),
-            Known::Specializing if ty.as_scalar().is_some() => Some("override "),
-            _ => None,
-        }
-    }
-
-    fn specializable(
-        &self,
-        unit: &mut Unit<'_>,
-        id: u32,
-        wish: &str,
-        _: Type,
-        default: Expr,
-    ) -> Result<(String, Spelled)> {
-        if matches!(default.kind, Kind::Call(..)) {
-            return unsupported(format!("the default of the specialization constant `{wish}`"));
-        }
-        if id > MAX_ID {
-            unit.warn(format!("wgsl has no id above {MAX_ID}, so set `{wish}` by its name"));
-            return Ok((String::new(), Known::Specializing.of(default)));
-        }
-        Ok((format!("@id({id}) "), Known::Specializing.of(default)))
-    }
-
-    fn run_time_number(&self, unit: &mut Unit<'_>, value: Expr) -> Result<Expr> {
-        Ok(Expr::name(unit.declare_value("var<private> ", "index", Type::I32, &value)?))
+        Ok(Expr::call(text!("bitcast<{}>", unit.type_name(to)?), [expr]))
     }
 
     fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)> {
@@ -241,13 +149,13 @@ impl Dialect for Wgsl {
         Some((Source::Attribute(name), ty))
     }
 
-    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<String> {
+    fn port(&self, unit: &mut Unit<'_>, port: &Port<'_>) -> Result<Text> {
         let mut text = match port.attribute {
             Some(name @ "position") if port.has(Decoration::Invariant) => {
-                format!("@builtin({name}) @invariant ")
+                text!("@builtin({name}) @invariant ")
             }
-            Some(name) => format!("@builtin({name}) "),
-            None => format!("@location({}) ", port.location),
+            Some(name) => text!("@builtin({name}) "),
+            None => text!("@location({}) ", port.location),
         };
         // Dual-source blending takes exactly two outputs, and each says which it is.
         let blends =
@@ -258,21 +166,21 @@ impl Dialect for Wgsl {
         {
             unit.state.directives.insert("enable dual_source_blending;");
             text +=
-                &format!("@blend_src({}) ", port.annotations.word(Decoration::Index).unwrap_or(0));
+                &text!("@blend_src({}) ", port.annotations.word(Decoration::Index).unwrap_or(0));
         }
         let kind = if port.has(Decoration::NoPerspective) { "linear" } else { "perspective" };
         text += &match () {
-            _ if !port.is_varying => String::new(),
+            _ if !port.is_varying => Text::default(),
             _ if port.is_flat() => "@interpolate(flat) ".into(),
-            _ if port.has(Decoration::Sample) => format!("@interpolate({kind}, sample) "),
-            _ if port.has(Decoration::Centroid) => format!("@interpolate({kind}, centroid) "),
+            _ if port.has(Decoration::Sample) => text!("@interpolate({kind}, sample) "),
+            _ if port.has(Decoration::Centroid) => text!("@interpolate({kind}, centroid) "),
             _ if kind == "linear" => "@interpolate(linear) ".into(),
-            _ => String::new(),
+            _ => Text::default(),
         };
         if unit.module.part_count(port.ty).is_some_and(|count| count > 8) {
             return unsupported("more than 8 clip distances");
         }
-        Ok(format!("{text}{}: {}", port.name, unit.type_name(port.ty)?))
+        Ok(text!("{text}{}: {}", port.name, unit.type_name(port.ty)?))
     }
 
     fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared> {
@@ -285,7 +193,7 @@ impl Dialect for Wgsl {
             }
             let space = if class == Class::Workgroup { "workgroup" } else { "private" };
             let ty = unit.shaped_type(self, ty, shape.as_deref())?;
-            let text = format!(
+            let text = text!(
                 "var<{space}> {name}: {ty}{};\n",
                 unit.first_value(global)?.unwrap_or_default()
             );
@@ -310,11 +218,11 @@ impl Dialect for Wgsl {
             _ => ("<uniform>", unit.type_name(ty)?.base),
         };
         let text =
-            format!("@group({}) @binding({}) var{space} {name}: {ty};\n", slot.group, slot.number);
+            text!("@group({}) @binding({}) var{space} {name}: {ty};\n", slot.group, slot.number);
         Ok(Declared { text, shape, ..Declared::default() })
     }
 
-    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<String> {
+    fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<Text> {
         Ok(match unit.entry.stage {
             Stage::Vertex => "@vertex".into(),
             // Only side effects can tell when the tests are made.
@@ -332,30 +240,30 @@ impl Dialect for Wgsl {
                 unit.state.directives.insert("diagnostic(off, derivative_uniformity);");
                 "@fragment".into()
             }
-            _ => format!("@compute @workgroup_size({})", unit.size_texts()?.join(", ")),
+            _ => text!("@compute @workgroup_size({})", unit.size_texts()?.join(", ")),
         })
     }
 
-    fn preamble(&self, unit: &Unit<'_>) -> String {
-        unit.state.directives.iter().rev().map(|line| format!("{line}\n")).collect()
+    fn preamble(&self, unit: &Unit<'_>) -> Text {
+        unit.state.directives.iter().rev().map(|line| text!("{line}\n")).collect()
     }
 
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text> {
         let interface = &unit.state.interface;
-        let mut attributes = String::new();
+        let mut attributes = Text::default();
         if head.is_main {
-            attributes = format!("{}\n", interface.attributes);
+            attributes = text!("{}\n", interface.attributes);
             head.parameters.splice(
                 ..0,
-                interface.sides[0].names.iter().map(|[name, ty]| format!("{name}: {ty}")),
+                interface.sides[0].names.iter().map(|[name, ty]| text!("{name}: {ty}")),
             );
         }
-        let result = head.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        Ok(format!("{attributes}fn {}{}{result}", head.name, head.list()))
+        let result = head.result.as_ref().map(|ty| text!(" -> {ty}")).unwrap_or_default();
+        Ok(text!("{attributes}fn {}{}{result}", head.name, head.list()))
     }
 
-    fn by_reference(&self, ty: &TypeName, name: &str) -> String {
-        format!("{name}: ptr<function, {ty}>")
+    fn by_reference(&self, ty: &TypeName, name: &str) -> Text {
+        text!("{name}: ptr<function, {ty}>")
     }
 
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
@@ -368,7 +276,7 @@ impl Dialect for Wgsl {
         });
         for (param, &is_pointer) in draft.params.iter_mut().zip(&draft.changes) {
             if !is_pointer && changed.contains(param) {
-                let name = draft.vars[*param].name.as_ref().map(|name| format!("{name}_in").into());
+                let name = draft.vars[*param].name.as_ref().map(|name| text!("{name}_in"));
                 let given = draft.vars.push(VarData { name, ..draft.vars[*param].clone() });
                 draft.body.insert(
                     0,
@@ -380,10 +288,14 @@ impl Dialect for Wgsl {
             }
         }
         constants::defer(unit, draft);
-        if unit.entry.stage == Stage::GLCompute { uniformity::check(unit, draft) } else { Ok(()) }
+        drop_unreachable(&mut draft.body);
+        if unit.facts.uses.has_barriers { uniformity::check(unit, draft) } else { Ok(()) }
     }
 
     fn instruction(&self, l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool> {
+        if l.is_constant {
+            return constants::guard(l, inst);
+        }
         if l.function[inst].op != Op::Intrinsic(Intrinsic::ArrayLength) {
             return Ok(false);
         }
@@ -418,10 +330,7 @@ impl Dialect for Wgsl {
         }
         let args = [place.expr.address().out()].into_iter().chain(atomic.operands.iter().cloned());
         if atomic.name != "CompareExchange" {
-            return Ok(Expr::new(
-                Kind::Call(format!("atomic{}", atomic.name).into(), Effect::Writes),
-                args,
-            ));
+            return Ok(Expr::new(Kind::Call(text!("atomic{}", atomic.name), Effect::Writes), args));
         }
         // It may fail though the values are equal, and is then tried again.
         let call = Expr::new(Kind::Call("atomicCompareExchangeWeak".into(), Effect::Writes), args);
@@ -433,8 +342,8 @@ impl Dialect for Wgsl {
         // Its type has no name, so it must not be needed after the loop's body.
         let exchanged = l.temporary(Type::BOOL, Role::Result)?;
         l.vars[exchanged].name = Some("exchanged".into());
-        let is_over =
-            Expr::from(exchanged).infix("||", old.clone().infix("!=", atomic.operands[0].clone()));
+        let is_over = Expr::from(exchanged)
+            .infix(Alu::Or, old.clone().infix(Alu::INe, atomic.operands[0].clone()));
         l.out.push(Stmt::repeat(vec![
             Stmt::assign(attempt, call),
             Stmt::assign(exchanged, Expr::from(attempt).field("exchanged")),

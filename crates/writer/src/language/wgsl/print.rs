@@ -5,7 +5,8 @@ use raddle_ir::entity::Table;
 use crate::Result;
 use crate::language::Grammar;
 use crate::print::Printer;
-use crate::tree::{Access, Expr, Form, Kind, Stmt, Var, breaks, walk};
+use crate::text::{Text, text};
+use crate::tree::{Access, Expr, Form, Kind, Label, Stmt, Var, breaks, walk};
 
 impl Printer<'_, '_> {
     pub(crate) fn find_changes(&mut self, body: &[Stmt]) {
@@ -16,13 +17,13 @@ impl Printer<'_, '_> {
         self.is_changed = is_changed;
     }
 
-    pub(crate) fn wgsl_declaration(&mut self, var: Var, has_value: bool) -> Result<String> {
+    pub(crate) fn wgsl_declaration(&mut self, var: Var, has_value: bool) -> Result<Text> {
         let typed = self.declaration(var)?;
         // One that hides a constant is pinned.
         let is_variable = self.is_changed[var] || self.vars[var].is_pinned;
         Ok(match has_value {
-            false => format!("var {typed}"),
-            true => format!("{} {}", if is_variable { "var" } else { "let" }, self.names[var]),
+            false => text!("var {typed}"),
+            true => text!("{} {}", if is_variable { "var" } else { "let" }, self.names[var]),
         })
     }
 
@@ -39,23 +40,21 @@ impl Printer<'_, '_> {
             }
     }
 
-    pub(crate) fn wgsl_switch(&mut self, stmt: &Stmt, labels: &[Vec<String>]) -> Result<()> {
+    pub(crate) fn wgsl_switch(&mut self, stmt: &Stmt, labels: &[Vec<Label>]) -> Result<()> {
         self.expr("switch ", &stmt.exprs[0], " ");
         self.braced(|this| {
             for (labels, body) in labels.iter().zip(&stmt.lists).filter(|case| !case.0.is_empty()) {
-                let values: Vec<_> =
-                    labels.iter().map(|label| label.trim_start_matches("case ")).collect();
                 this.new_line();
-                this.out += &if values == ["default"] {
-                    "default: ".into()
-                } else {
-                    format!("case {}: ", values.join(", "))
-                };
+                let mut before = if labels[..] == [None] { "" } else { "case " };
+                for label in labels {
+                    this.label(std::mem::replace(&mut before, ", "), label);
+                }
+                this.out += ": ";
                 this.block(
                     body.split_last().filter(|it| it.0.form == Form::Break).map_or(body, |it| it.1),
                 )?;
             }
-            if !labels.iter().flatten().any(|label| label == "default") {
+            if !labels.iter().flatten().any(Option::is_none) {
                 this.new_line();
                 this.out += "default: {}";
             }
@@ -103,10 +102,10 @@ impl Printer<'_, '_> {
         }
         if breaks(step) {
             let flag = self.claim(Some("repeating"));
-            self.out += &format!("for (var {flag} = false; ; {flag} = true) ");
+            self.out += &text!("for (var {flag} = false; ; {flag} = true) ");
             return self.braced(|this| {
                 this.new_line();
-                this.out += &format!("if {flag} ");
+                this.out += &text!("if {flag} ");
                 this.block(step)?;
                 this.lines(body)
             });

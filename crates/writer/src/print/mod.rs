@@ -2,185 +2,31 @@
 //! Variables are named here, as their scopes open, so a name is free again once its scope has
 //! closed.
 
+mod expr;
+
 use std::fmt::Write;
 
+use raddle_ir::Alu;
 use raddle_ir::entity::Table;
+
+pub(crate) use expr::{constant, constant_in, is_operator};
 
 use crate::Result;
 use crate::language::{Grammar, Syntax};
 use crate::names::Names;
-use crate::tree::{Expr, Form, Kind, Stmt, Var, Vars};
+use crate::text::{Text, concat};
+use crate::tree::{Expr, Form, Kind, Label, Stmt, Var, Vars};
 use crate::unit::Unit;
-
-/// The binary operators, from the loosest to the tightest.
-const LEVELS: [&[&str]; 10] = [
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", "<=", ">", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
-const TERNARY: usize = 0;
-const PREFIX: usize = LEVELS.len() + 1;
-const POSTFIX: usize = PREFIX + 1;
-
-fn precedence(expr: &Expr) -> usize {
-    match expr.kind {
-        Kind::Ternary(_) => TERNARY,
-        Kind::Infix(op) | Kind::Partial(op) => {
-            1 + LEVELS.iter().take_while(|level| !level.contains(&op)).count()
-        }
-        Kind::Prefix(_) | Kind::Cast(_) | Kind::Address(_) => PREFIX,
-        Kind::Deref | Kind::Out => precedence(&expr.args[0]),
-        _ => POSTFIX,
-    }
-}
-
-/// Whether readers are unsure how an operand of `outer` groups, so that it gets parentheses.
-fn is_unclear(outer: &str, operand: &Expr, grammar: Grammar) -> bool {
-    let (Kind::Infix(inner) | Kind::Partial(inner)) = operand.kind else { return false };
-    match outer {
-        // WGSL gives these no order at all.
-        "<<" | ">>" if grammar == Grammar::Wgsl => true,
-        "&&" | "||" if grammar == Grammar::Wgsl && matches!(inner, "&" | "|" | "^") => true,
-        "<" | "<=" | ">" | ">=" => grammar == Grammar::Wgsl && inner == ">>",
-        "|" | "^" | "&" | "<<" | ">>" => inner != outer,
-        "==" | "!=" => !LEVELS[8..].concat().contains(&inner),
-        "||" => inner == "&&",
-        _ => false,
-    }
-}
-
-/// The text of an expression of GLSL that has no variables.
-pub(crate) fn constant(expr: &Expr) -> String {
-    constant_in(Grammar::C, expr)
-}
-
-pub(crate) fn constant_in(grammar: Grammar, expr: &Expr) -> String {
-    let mut out = String::new();
-    expression(&mut out, (&Table::new(), grammar), expr, TERNARY);
-    out
-}
-
-/// The name of each variable, and the grammar. One that is reached by a pointer is named `*p`.
-type Context<'a> = (&'a Table<Var, String>, Grammar);
-
-/// Writes operands with commas between them.
-fn operands<'e>(
-    out: &mut String,
-    context: Context<'_>,
-    mut args: impl Iterator<Item = &'e Expr> + Clone,
-) {
-    let is_operation = |arg: &Expr| (TERNARY + 1..PREFIX).contains(&precedence(arg));
-    let has = |arg: &Expr, sign: char| {
-        is_operation(arg)
-            && arg.any(&mut |node| {
-                matches!(node.kind, Kind::Infix(op) | Kind::Partial(op) if op.starts_with(sign))
-            })
-    };
-    let mut separator = "";
-    while let Some(arg) = args.next() {
-        out.push_str(std::mem::replace(&mut separator, ", "));
-        // WGSL would read `a < b, c > d` as a template.
-        let opens =
-            context.1 == Grammar::Wgsl && has(arg, '<') && args.clone().any(|arg| has(arg, '>'));
-        expression(out, context, arg, if opens { PREFIX } else { TERNARY });
-    }
-}
-
-/// Writes `expr`, in parentheses if it binds less tightly than `least`.
-fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: usize) {
-    let (names, grammar) = context;
-    let pointer = |expr: &Expr| names[expr.as_var()?].strip_prefix('*');
-    let own = match expr.kind {
-        Kind::Ternary(_) if grammar == Grammar::Wgsl => POSTFIX,
-        Kind::Var(_) if pointer(expr).is_some() => PREFIX,
-        _ => precedence(expr),
-    };
-    let args = &expr.args[..];
-    if own < least {
-        out.push('(');
-        expression(out, context, expr, TERNARY);
-        return out.push(')');
-    }
-    let mut part = |before: &str, expr: &Expr, least: usize, after: &str| {
-        out.push_str(before);
-        expression(out, context, expr, least);
-        out.push_str(after);
-    };
-    match &expr.kind {
-        Kind::Var(var) => out.push_str(&names[*var]),
-        Kind::Name(name) | Kind::Memory(name, _) => out.push_str(name),
-        Kind::Keyword(word) => out.push_str(word),
-        Kind::Undef => unreachable!("its assignments are dropped"),
-        Kind::Deref | Kind::Out => part("", &args[0], least, ""),
-        Kind::Prefix(operator) => part(operator, &args[0], POSTFIX, ""),
-        Kind::Infix(operator) | Kind::Partial(operator) => {
-            let least =
-                |arg, plain| if is_unclear(operator, arg, grammar) { PREFIX } else { plain };
-            let is_associative = matches!(*operator, "&&" | "||");
-            part("", &args[0], least(&args[0], own), " ");
-            part(
-                &format!("{operator} "),
-                &args[1],
-                least(&args[1], own + usize::from(!is_associative)),
-                "",
-            );
-        }
-        Kind::Cast(ty) => part(&format!("({ty})"), &args[0], POSTFIX, ""),
-        Kind::Address(text) => match pointer(&args[0]) {
-            Some(name) => out.push_str(name),
-            None => part(text, &args[0], POSTFIX, ""),
-        },
-        Kind::Ternary(_) if grammar == Grammar::Wgsl => {
-            out.push_str("select(");
-            operands(out, context, args.iter().rev());
-            out.push(')');
-        }
-        Kind::Ternary(_) => {
-            part("", &args[0], TERNARY + 1, " ? ");
-            part("", &args[1], TERNARY + 1, " : ");
-            part("", &args[2], TERNARY, "");
-        }
-        Kind::Field(name) | Kind::Swizzle(name) => {
-            part("", &args[0], POSTFIX, ".");
-            out.push_str(name);
-        }
-        Kind::Index => {
-            part("", &args[0], POSTFIX, "[");
-            part("", &args[1], TERNARY, "]");
-        }
-        Kind::Call(name, _) | Kind::Build(name) => {
-            let is_method = name.starts_with('.');
-            if is_method {
-                part("", &args[0], POSTFIX, "");
-            }
-            out.extend([name, "("]);
-            operands(out, context, args.iter().skip(is_method.into()));
-            out.push(')');
-        }
-        Kind::List(name) => {
-            out.extend([name, "{"]);
-            operands(out, context, args.iter());
-            out.push('}');
-        }
-    }
-}
 
 pub(crate) struct Printer<'a, 'm> {
     pub unit: &'a mut Unit<'m>,
     pub vars: &'a Vars,
-    pub names: Table<Var, String>,
+    pub names: Table<Var, Text>,
     /// For WGSL, whether each variable is changed after its declaration.
     pub is_changed: Table<Var, bool>,
     syntax: Syntax,
     /// The names in the open scopes, in the order of their declarations.
-    visible: Vec<String>,
+    visible: Vec<Text>,
     locals: Names,
     temporaries: usize,
     depth: usize,
@@ -189,11 +35,11 @@ pub(crate) struct Printer<'a, 'm> {
 
 impl<'a, 'm> Printer<'a, 'm> {
     pub(crate) fn new(unit: &'a mut Unit<'m>, vars: &'a Vars) -> Self {
-        let names = Table::filled(vars.len(), String::new());
-        let out = String::new();
+        let names = Table::filled(vars.len(), Text::default());
+        let out = String::with_capacity(32 * vars.len());
         Self {
             syntax: unit.syntax,
-            locals: Names::new(unit.dialect),
+            locals: Names::new(unit.backend),
             is_changed: Table::new(),
             unit,
             vars,
@@ -214,29 +60,28 @@ impl<'a, 'm> Printer<'a, 'm> {
         Ok(self.out)
     }
 
-    pub(crate) fn claim(&mut self, wish: Option<&str>) -> String {
-        let wish = wish.map(str::to_owned).unwrap_or_else(|| {
-            self.temporaries += 1;
-            format!("t{}", self.temporaries)
-        });
-        let name = self.locals.claim_beside(&wish, &self.unit.names);
+    pub(crate) fn claim(&mut self, wish: Option<&str>) -> Text {
+        let name = match wish {
+            Some(wish) => self.locals.claim_beside(wish, &self.unit.names),
+            None => self.locals.claim_temporary(&mut self.temporaries, &self.unit.names),
+        };
         self.visible.push(name.clone());
         name
     }
 
     /// Names `var`, and returns the text that declares it.
-    pub(crate) fn declaration(&mut self, var: Var) -> Result<String> {
+    pub(crate) fn declaration(&mut self, var: Var) -> Result<Text> {
         let data = &self.vars[var];
         let ty = self.unit.type_name(data.ty)?;
         self.names[var] = self.claim(data.name.as_deref());
         let precise = if data.is_precise && self.unit.has_precise() { "precise " } else { "" };
         let precision = if data.is_relaxed { "mediump " } else { "" };
-        Ok(format!("{precise}{precision}{}", self.unit.declarator(&ty, &self.names[var])))
+        Ok(concat([precise, precision, &self.unit.declarator(&ty, &self.names[var])]))
     }
 
     pub(crate) fn expr(&mut self, before: &str, expr: &Expr, after: &str) {
         self.out.push_str(before);
-        expression(&mut self.out, (&self.names, self.syntax.grammar), expr, TERNARY);
+        expr::write(&mut self.out, (&self.names, self.syntax.grammar), expr);
         self.out.push_str(after);
     }
 
@@ -280,9 +125,9 @@ impl<'a, 'm> Printer<'a, 'm> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
-        if let Some(attribute) = stmt.attribute {
-            let text = self.unit.attribute(attribute);
-            self.out.push_str(&text);
+        if let Some(advice) = stmt.advice {
+            let text = self.unit.backend.attribute(self.unit, advice);
+            self.out.push_str(text);
         }
         let is_c = self.syntax.grammar == Grammar::C;
         match (&stmt.form, &stmt.lists[..]) {
@@ -301,8 +146,7 @@ impl<'a, 'm> Printer<'a, 'm> {
                     _ => self.block(no),
                 }
             }
-            // Before HLSL 2021, a counter stays declared after its loop.
-            (Form::Loop(data), _) if self.unit.options.language.is_hlsl() => {
+            (Form::Loop(data), _) if !self.syntax.scopes_counters => {
                 self.repeat(stmt, data.tests_last)
             }
             (Form::Loop(data), _) => self.scoped(|this| this.repeat(stmt, data.tests_last)),
@@ -319,10 +163,18 @@ impl<'a, 'm> Printer<'a, 'm> {
         }
     }
 
-    fn case(&mut self, labels: &[String], body: &[Stmt]) -> Result<()> {
+    pub(crate) fn label(&mut self, before: &str, label: &Label) {
+        match label {
+            Some(value) => self.expr(before, value, ""),
+            None => self.out.extend([before, "default"]),
+        }
+    }
+
+    fn case(&mut self, labels: &[Label], body: &[Stmt]) -> Result<()> {
         for label in labels {
             self.new_line();
-            self.out.extend([label, ":"]);
+            self.label(if label.is_some() { "case " } else { "" }, label);
+            self.out.push(':');
         }
         if body.is_empty() || body.iter().any(|stmt| stmt.form == Form::Declare) {
             self.out.push(' ');
@@ -350,7 +202,7 @@ impl<'a, 'm> Printer<'a, 'm> {
                 this.lines(body)
             });
         }
-        let always = Expr::name("true");
+        let always = Expr::from(true);
         if tests_last {
             self.out.push_str("do ");
             self.block(body)?;
@@ -398,16 +250,18 @@ impl<'a, 'm> Printer<'a, 'm> {
                     target.as_var().is_some_and(|var| self.names[var].starts_with('*'));
                 self.expr("", target, "");
                 match (&value.kind, &value.args[..]) {
-                    (&Kind::Infix(operator), [left, right])
-                        if left == target && is_compound(operator) =>
+                    (&Kind::Alu(alu), [left, right])
+                        if expr::is_compound(alu) && left == target =>
                     {
-                        if matches!(operator, "+" | "-")
-                            && (right.is("1") || right.is("1u"))
+                        let symbol = expr::symbol(alu);
+                        if matches!(alu, Alu::IAdd | Alu::ISub)
+                            && right.is_integer(1)
                             && !is_pointee
                         {
-                            self.out.extend([operator, operator]);
+                            self.out.extend([symbol, symbol]);
                         } else {
-                            self.expr(&format!(" {operator}= "), right, "");
+                            self.out.extend([" ", symbol]);
+                            self.expr("= ", right, "");
                         }
                     }
                     _ => self.expr(" = ", value, ""),
@@ -422,8 +276,4 @@ impl<'a, 'm> Printer<'a, 'm> {
         }
         Ok(())
     }
-}
-
-fn is_compound(operator: &str) -> bool {
-    matches!(operator, "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>")
 }
