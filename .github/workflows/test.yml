@@ -39,8 +39,7 @@ jobs:
           RADDLE_TOOLS: ${{ runner.temp }}/tools
           RADDLE_CROSS: ${{ runner.temp }}/cross
 
-  # The Rust tests, judged by SPIRV-Tools and glslc. These machines have no Vulkan device, and on ARM
-  # pixel programs are interpreted.
+  # The Rust tests, judged by SPIRV-Tools and glslc. These machines have no Vulkan device.
   other:
     name: ${{ matrix.platform }}
     strategy:
@@ -49,13 +48,13 @@ jobs:
         include:
           - platform: linux-aarch64
             runner: ubuntu-24.04-arm
-            require: spirv-tools glslc bash
+            require: spirv-tools glslc bash neon
           - platform: windows-x86_64
             runner: windows-2022
             require: spirv-tools glslc avx2
           - platform: macos-aarch64
             runner: macos-15
-            require: spirv-tools glslc bash
+            require: spirv-tools glslc bash neon
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     env:

@@ -23,7 +23,7 @@ def skip(need):
     pytest.skip(f"needs {need}")
 
 
-@pytest.fixture(params=["avx512", "avx2", "interpreter"])
+@pytest.fixture(params=["avx512", "avx2", "neon", "interpreter"])
 def target(request, monkeypatch):
     """Runs the test with each CPU target."""
     monkeypatch.setenv("RADDLE_CPU", request.param)

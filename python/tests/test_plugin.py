@@ -23,7 +23,7 @@ def test_every_bad_plane_is_reported():
 
 def test_listed_features_work():
     version = core.raddle.Version()
-    assert version["expr_backend"] in ("avx512", "avx2", "interpreter")
+    assert version["expr_backend"] in ("avx512", "avx2", "neon", "interpreter")
     assert {"x[x,y]:m", "atan2", "sort", "X"} <= set(version["expr_features"])
     assert "X" not in version["select_features"]
 

@@ -3,7 +3,7 @@
 use raddle::glsl::{Stage, Value, parse_stage};
 use raddle::pixel::{Sample, Size};
 use raddle::target::{self, Bindings, Language};
-use raddle_jit::Isa;
+use raddle_jit::{Family, Isa, Machine};
 
 /// The options of one test. Each field says how it is written.
 #[derive(Clone, Default)]
@@ -78,13 +78,21 @@ pub struct Options {
     pub output: Option<Sample>,
     /// `size=64x2` gives the size that a kernel is compiled for, where no `run:` line does.
     pub size: Option<Size>,
-    /// `isa=avx512` gives the instruction set: `avx2` (the default), `avx512` or `avx512vbmi`.
+    /// `isa=avx512` gives the instruction set: `avx2` (the default), `avx512`, `avx512vbmi` or `neon`.
     pub isa: Option<Isa>,
+    /// `family=intel` gives the processors that the code is tuned for. The default never depends on the host.
+    pub family: Option<Family>,
     /// `--gpu` runs a pixel program on Vulkan too, and has kernel passes prepare it for Vulkan.
     pub uses_gpu: bool,
 }
 
 impl Options {
+    /// What machine code is made for.
+    pub(crate) fn machine(&self) -> Machine {
+        let isa = self.isa.unwrap_or(Isa::Avx2);
+        Machine::new(isa, self.family.unwrap_or(Family::usual(isa)))
+    }
+
     pub(crate) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Result<Self, String> {
         let mut options = Self::default();
         for word in words {
@@ -113,6 +121,9 @@ impl Options {
                 self.inputs = list.split(',').map(sample).collect::<Option<_>>()?
             }
             Some(("out", name)) => self.output = Some(sample(name)?),
+            Some(("family", name)) => {
+                self.family = Some(Family::ALL.into_iter().find(|family| family.name() == name)?)
+            }
             Some(("isa", name)) => {
                 self.isa = Some(Isa::ALL.into_iter().find(|isa| isa.name() == name)?)
             }

@@ -8,26 +8,27 @@ use raddle_opt::pipeline::announce;
 use raddle_opt::pipeline::kernel::{OPTIMIZE, OPTIMIZE_COMPUTE, PixelKernel};
 
 use crate::frame::Frame;
+use crate::isa::{self, MachineCode};
 use crate::job::Rings;
 use crate::lower::lower;
 use crate::passes::{FILL_GANGS, SimdKernel, TUNE, TUNE_COMPUTE, VECTORIZE, check_length};
 use crate::plan::{Plan, compute_ops};
 use crate::run::{Gangs, GridRoutine, Lookup, MAX_PLANE_BYTES, Main, Native, Routine};
-use crate::x86::MachineCode;
-use crate::{Isa, Unsupported, tune, x86};
+use crate::{Machine, Unsupported, tune};
 
 /// The name under which the lane IR is [announced](announce).
 pub const LANE_STAGE: &str = "lane";
 
-/// Compiles a kernel to machine code. It runs none of that code, so any `isa` works on any processor.
+/// Compiles a kernel to machine code. It runs none of that code, so any `machine` works on any processor.
 pub(crate) fn compile(
     kernel: &Kernel,
     size: Size,
     rings: &Rings,
-    isa: Isa,
+    machine: Machine,
 ) -> Result<Native, Unsupported> {
-    let optimized = PixelKernel::new(kernel.clone(), Some(size), isa.math()).after(&OPTIMIZE);
-    let mut simd = SimdKernel::new(optimized, size, isa)?;
+    let optimized =
+        PixelKernel::new(kernel.clone(), Some(size), machine.isa.math()).after(&OPTIMIZE);
+    let mut simd = SimdKernel::new(optimized, size, machine)?;
     // The host must run the kernel as it expects to, even if its scatters were optimized away.
     simd.interface.scatters = kernel.scatters();
     let copied_input = tune::copied_input(&simd.kernel);
@@ -36,7 +37,7 @@ pub(crate) fn compile(
     // The kernels that fill lookup tables are compiled too, but are not tuned.
     let mut fillers = Vec::new();
     for (filler, size) in std::mem::take(&mut simd.fillers) {
-        fillers.push(generate(SimdKernel::unchanged(filler, size, isa), &Rings::default())?);
+        fillers.push(generate(SimdKernel::unchanged(filler, size, machine), &Rings::default())?);
     }
     let main = match simd.lookup_input {
         Some(input) => Main::Lookup(Lookup::new(simd.interface, input, rings)),
@@ -51,30 +52,34 @@ fn generate(mut simd: SimdKernel, rings: &Rings) -> Result<Routine, Unsupported>
     let has_uniforms = simd.kernel.pixel_ops().any(|op| matches!(op, PixelOp::Uniform(_)));
     VECTORIZE.try_apply(&mut simd)?;
 
-    let SimdKernel { mut kernel, isa, interface, rows, layout, .. } = simd;
-    let mut plan = Plan::new(&mut kernel, layout, &interface, rows, isa, None);
+    let SimdKernel { mut kernel, machine, interface, rows, layout, .. } = simd;
+    let mut plan = Plan::new(&mut kernel, layout, &interface, rows, machine, None);
     let footprints = plan.footprints();
     plan.rings = rings.possible(&footprints, interface.scatters);
     let (code, frame) = encode(&plan)?;
     let tile = Size { width: plan.samples, height: rows };
     let views = plan.views;
     let interface = interface.with_rings(rings, footprints);
-    Routine::new(code, isa, frame, interface, views, tile, has_uniforms).map_err(not_executable)
+    Routine::new(code, machine.vector_bytes, frame, interface, views, tile, has_uniforms)
+        .map_err(not_executable)
 }
 
-/// Compiles a compute kernel to machine code, for any `isa` on any processor.
-pub(crate) fn compile_grid(kernel: ComputeKernel, isa: Isa) -> Result<GridRoutine, Unsupported> {
-    let mut simd = SimdKernel::compute(kernel, isa);
+/// Compiles a compute kernel to machine code, for any `machine` on any processor.
+pub(crate) fn compile_grid(
+    kernel: ComputeKernel,
+    machine: Machine,
+) -> Result<GridRoutine, Unsupported> {
+    let mut simd = SimdKernel::compute(kernel, machine);
     FILL_GANGS.try_apply(&mut simd)?;
     simd.kernel =
-        PixelKernel::new(simd.kernel, Some(simd.size), isa.math()).after(&OPTIMIZE_COMPUTE);
+        PixelKernel::new(simd.kernel, Some(simd.size), machine.isa.math()).after(&OPTIMIZE_COMPUTE);
     check_length(&mut simd.kernel)?;
     TUNE_COMPUTE.try_apply(&mut simd)?;
     VECTORIZE.try_apply(&mut simd)?;
 
     let SimdKernel { mut kernel, interface, layout, grid, .. } = simd;
     let grid = grid.expect("a compute kernel has a grid");
-    let plan = Plan::new(&mut kernel, layout, &interface, 1, isa, Some(&grid));
+    let plan = Plan::new(&mut kernel, layout, &interface, 1, machine, Some(&grid));
     let (code, frame) = encode(&plan)?;
     let takes_turns = plan.grid.as_ref().is_some_and(|plan| plan.takes_turns);
     let is_atomic = |op| matches!(op, Atomic(..) | CompareExchange(_) | CompareExchangeWide(_));
@@ -83,7 +88,7 @@ pub(crate) fn compile_grid(kernel: ComputeKernel, isa: Isa) -> Result<GridRoutin
         frames: if takes_turns { interface.size.width / plan.samples } else { 1 },
         has_atomics: compute_ops(plan.function).any(is_atomic),
     };
-    GridRoutine::new(code, isa, frame, grid, gangs).map_err(not_executable)
+    GridRoutine::new(code, frame, grid, gangs).map_err(not_executable)
 }
 
 /// Lowers a planned kernel to the lane IR, and encodes that.
@@ -95,7 +100,7 @@ fn encode(plan: &Plan<'_>) -> Result<(MachineCode, Frame), Unsupported> {
     {
         panic!("lowering made invalid lane IR: {error}\n{program}");
     }
-    Ok((x86::compile(program, plan.isa, plan.pressure)?, frame))
+    Ok((isa::compile(&program, plan.machine, plan.pressure)?, frame))
 }
 
 fn not_executable(error: std::io::Error) -> Unsupported {

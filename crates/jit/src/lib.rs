@@ -1,24 +1,27 @@
-//! Runs pixel kernels and compute shaders on the CPU, as AVX-512 or AVX2 code. A pixel kernel can also be
-//! interpreted.
+//! Runs pixel kernels and compute shaders on the CPU, as AVX-512, AVX2 or NEON code. A pixel kernel can
+//! also be interpreted.
 //!
 //! The structure that makes a graph legal on a GPU also lets it run in SIMD lanes. `compile` takes an
 //! optimized kernel through these modules, and every target gives the interpreter's bits.
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `machine` | Tells the others the widths, features and costs of the processor |
 //! | `tune` | Rewrites that pay only in SIMD code. [`passes`] gives their order |
 //! | `vectorize` | Turns control flow into uniform branches and lane masks |
 //! | `plan` | Chooses the order of instructions, how each read fetches, and the width of lanes |
 //! | `lower`, `lane` | Lowers to the lane IR, in which each value fits one register |
-//! | `x86` | Selects instructions, allocates registers and encodes |
+//! | `isa` | Selects instructions, allocates registers and encodes, for x86-64 or AArch64 |
 //! | `run` | Calls the code on planes, on the [ring buffers](Ring) of a filter graph, or on workgroups |
 
 mod compile;
 mod frame;
 mod interpret;
+mod isa;
 mod job;
 mod lane;
 mod lower;
+mod machine;
 pub mod passes;
 mod plan;
 mod ring;
@@ -28,7 +31,6 @@ mod shader;
 mod target;
 mod tune;
 mod vectorize;
-mod x86;
 
 use raddle_ir::kernel::{Kernel, PlaneMut, Size, Trap};
 use raddle_ir::verify::VerifiedKernel;
@@ -36,15 +38,16 @@ use raddle_opt::MathTarget;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 
 pub use compile::LANE_STAGE;
+pub use isa::Isa;
 use job::Interface;
 pub use job::{Job, Rings, Store, Window};
+pub use machine::{Family, Machine};
 pub use ring::{Footprint, Padding, Ring};
 use run::Native;
 pub use run::{Spread, Tables};
 use scalar::Program;
 pub use shader::CpuShader;
 pub use target::{CpuTarget, TargetError};
-pub use x86::Isa;
 
 /// A kernel, compiled for planes of one size. Many threads may run it at once.
 pub struct CpuKernel {
@@ -60,9 +63,13 @@ enum Code {
 #[derive(Debug)]
 pub struct Unsupported(pub String);
 
-/// The assembly text of a front end's kernel for any instruction set, whatever this processor runs.
-pub fn listing(kernel: VerifiedKernel<'_>, size: Size, isa: Isa) -> Result<String, Unsupported> {
-    Ok(compile::compile(&kernel, size, &Rings::default(), isa)?.listing())
+/// The assembly text of a front end's kernel for any machine, whatever this processor runs.
+pub fn listing(
+    kernel: VerifiedKernel<'_>,
+    size: Size,
+    machine: impl Into<Machine>,
+) -> Result<String, Unsupported> {
+    Ok(compile::compile(&kernel, size, &Rings::default(), machine.into())?.listing())
 }
 
 impl CpuKernel {
@@ -83,22 +90,28 @@ impl CpuKernel {
         rings: &Rings,
         target: CpuTarget,
     ) -> Self {
-        match Isa::of(target) {
-            Some(isa) => Self::compile_for(kernel, size, rings, isa),
+        match Machine::of(target) {
+            Some(machine) => Self::compile_for(kernel, size, rings, machine),
             None => Self::interpreted(&kernel, size, rings, None),
         }
     }
 
-    /// The same with only the instructions of `isa`, even if the processor has more.
-    pub fn compile_for(kernel: VerifiedKernel<'_>, size: Size, rings: &Rings, isa: Isa) -> Self {
-        let native = match isa.is_supported() {
-            true => compile::compile(&kernel, size, rings, isa),
+    /// The same with only the instructions of `machine`, even if the processor has more.
+    pub fn compile_for(
+        kernel: VerifiedKernel<'_>,
+        size: Size,
+        rings: &Rings,
+        machine: impl Into<Machine>,
+    ) -> Self {
+        let machine = machine.into();
+        let native = match machine.isa.is_supported() {
+            true => compile::compile(&kernel, size, rings, machine),
             false => Err(Unsupported("this processor".into())),
         };
         match native {
             Ok(native) => Self { code: Code::Native(native) },
             Err(Unsupported(what)) => {
-                let reason = format!("no {} code can be made for {what}", isa.target());
+                let reason = format!("no {} code can be made for {what}", machine.isa.target());
                 Self::interpreted(&kernel, size, rings, Some(reason))
             }
         }

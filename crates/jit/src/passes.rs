@@ -10,7 +10,7 @@ use raddle_opt::pipeline::kernel::{BUILD_COMPUTE_SSA, PixelKernel, is_huge};
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
 
 use crate::job::Interface;
-use crate::{Isa, Unsupported, tune, vectorize};
+use crate::{Machine, Unsupported, tune, vectorize};
 
 type Step = pipeline::Step<SimdKernel>;
 
@@ -44,7 +44,7 @@ pub const TUNE_COMPUTE: Step = Pipeline(
 /// then knows the range of the column.
 pub const FILL_GANGS: Step = pass("fill-gangs", |simd| {
     let Some(grid) = &mut simd.grid else { return };
-    tune::fill_gangs(&mut simd.kernel, grid, &mut simd.size, simd.isa.vector_bytes() / 4);
+    tune::fill_gangs(&mut simd.kernel, grid, &mut simd.size, simd.machine.lanes());
     simd.interface.size = simd.size;
 });
 
@@ -56,25 +56,28 @@ pub const VECTORIZE: Step = fallible_pass("vectorize", |simd| {
 });
 
 const CHOOSE_PIECES: Step =
-    pass("choose-pieces", |simd| tune::choose_pieces(&mut simd.kernel, simd.size, simd.isa));
+    pass("choose-pieces", |simd| tune::choose_pieces(&mut simd.kernel, simd.size, simd.machine));
 const MELD_ARMS: Step = pass("meld-arms", |simd| tune::meld_arms(simd.kernel.function_mut()));
 const REDUCE_DIVISIONS: Step =
     pass("reduce-divisions", |simd| tune::reduce_divisions(&mut simd.kernel, simd.size));
 const LOOKUP_TABLES: Step = pass("lookup-tables", |simd| {
-    simd.fillers = tune::use_lookup_tables(&mut simd.kernel, simd.size, simd.isa)
+    simd.fillers = tune::use_lookup_tables(&mut simd.kernel, simd.size, simd.machine)
 });
 const SATURATE: Step = pass("saturate", |simd| tune::saturate(&mut simd.kernel, simd.size));
 const COMBINE_ROWS: Step =
     pass("combine-rows", |simd| simd.rows = tune::combine_rows(&mut simd.kernel, simd.size));
 const SPLIT_SPANS: Step = pass("split-spans", |simd| {
     if simd.rows == 1 {
-        tune::split_spans(&mut simd.kernel, simd.size, simd.isa);
+        tune::split_spans(&mut simd.kernel, simd.size, simd.machine);
     }
 });
 const SKIP_COSTLY_ARMS: Step =
     pass("skip-costly-arms", |simd| tune::skip_costly_arms(simd.kernel.function_mut()));
-const BALANCE_PORTS: Step =
-    pass("balance-ports", |simd| tune::balance_ports(simd.kernel.function_mut()));
+const BALANCE_PORTS: Step = pass("balance-ports", |simd| {
+    if simd.machine.tuning.has_separate_adders {
+        tune::balance_ports(simd.kernel.function_mut());
+    }
+});
 const EXPAND_CLEARS: Step =
     pass("expand-clears", |simd| tune::expand_clears(&mut simd.kernel, simd.size));
 
@@ -83,7 +86,7 @@ pub struct SimdKernel {
     /// The kernel as it is now.
     pub kernel: Kernel,
     pub(crate) size: Size,
-    pub(crate) isa: Isa,
+    pub(crate) machine: Machine,
     /// The planes that its code takes. They include the lookup tables, but not the extra outputs
     /// that `combine-rows` writes to.
     pub(crate) interface: Interface,
@@ -110,27 +113,27 @@ impl Subject for SimdKernel {
 
 impl SimdKernel {
     /// A kernel that has been through [`OPTIMIZE`](pipeline::kernel::OPTIMIZE), for planes of `size`.
-    pub fn new(mut kernel: Kernel, size: Size, isa: Isa) -> Result<Self, Unsupported> {
+    pub fn new(mut kernel: Kernel, size: Size, machine: Machine) -> Result<Self, Unsupported> {
         check_length(&mut kernel)?;
-        Ok(Self::unchanged(kernel, size, isa))
+        Ok(Self::unchanged(kernel, size, machine))
     }
 
     /// A compute kernel, which this puts into SSA form. Its rows are the workgroups along x.
-    pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, isa: Isa) -> Self {
-        let kernel = PixelKernel::new(kernel, None, isa.math()).after(&BUILD_COMPUTE_SSA);
+    pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, machine: Machine) -> Self {
+        let kernel = PixelKernel::new(kernel, None, machine.isa.math()).after(&BUILD_COMPUTE_SSA);
         let size = Size { width: grid.invocations(), height: MAX_GROUPS };
         // No plane could be that high.
-        let this = Self::unchanged(kernel, Size { height: 1, ..size }, isa);
+        let this = Self::unchanged(kernel, Size { height: 1, ..size }, machine);
         Self { size, interface: Interface { size, ..this.interface }, grid: Some(grid), ..this }
     }
 
     /// Wraps a kernel as it is, without checking its length.
-    pub(crate) fn unchanged(kernel: Kernel, size: Size, isa: Isa) -> Self {
+    pub(crate) fn unchanged(kernel: Kernel, size: Size, machine: Machine) -> Self {
         Self {
             interface: Interface::new(&kernel, size),
             kernel,
             size,
-            isa,
+            machine,
             fillers: Vec::new(),
             lookup_input: None,
             rows: 1,

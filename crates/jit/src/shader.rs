@@ -6,21 +6,21 @@ use raddle_ir::dispatch::{Dispatch, Refusal, Sampling, Settings, TooManyJumps};
 use raddle_opt::legalize::{Address, CanvasKernel, compute_kernel};
 
 use crate::run::{GridRoutine, Spread};
-use crate::{Isa, Unsupported, compile};
+use crate::{Machine, Unsupported, compile};
 
 /// A compute shader as machine code. Many threads may run it at once.
 pub struct CpuShader(GridRoutine);
 
 impl CpuShader {
     /// Compiles an entry point of a verified module, which may be unoptimized and have any control flow.
-    /// Any `isa` can be compiled for on any processor.
+    /// Any `machine` can be compiled for on any processor.
     pub fn compile(
         module: &Module,
         settings: &Settings,
         sampling: &Sampling,
-        isa: Isa,
+        machine: impl Into<Machine>,
     ) -> Result<Self, Refusal> {
-        Self::from_kernel(compute_kernel(module, settings, sampling)?, isa)
+        Self::from_kernel(compute_kernel(module, settings, sampling)?, machine.into())
     }
 
     /// Compiles a shader on a canvas, whose planes are at these addresses. Returns it with its workgroups.
@@ -28,14 +28,14 @@ impl CpuShader {
         kernel: &CanvasKernel,
         inputs: &[Address],
         outputs: &[Address],
-        isa: Isa,
+        machine: impl Into<Machine>,
     ) -> Result<(Self, [u32; 2]), Refusal> {
         let (kernel, groups) = kernel.to_grid(inputs, outputs);
-        Ok((Self::from_kernel(kernel, isa)?, groups))
+        Ok((Self::from_kernel(kernel, machine.into())?, groups))
     }
 
-    fn from_kernel(kernel: ComputeKernel, isa: Isa) -> Result<Self, Refusal> {
-        let routine = compile::compile_grid(kernel, isa);
+    fn from_kernel(kernel: ComputeKernel, machine: Machine) -> Result<Self, Refusal> {
+        let routine = compile::compile_grid(kernel, machine);
         routine.map(Self).map_err(|Unsupported(what)| Refusal { what, line: None })
     }
 

@@ -26,13 +26,15 @@ pub enum CpuTarget {
     Avx512,
     /// Machine code for AVX2 with FMA, F16C and BMI2.
     Avx2,
+    /// Machine code for 64-bit ARM.
+    Neon,
     /// The IR's interpreter, which runs anywhere and is many times slower.
     Interpreter,
 }
 
 impl CpuTarget {
     /// Every target, fastest first.
-    pub const ALL: [Self; 3] = [Self::Avx512, Self::Avx2, Self::Interpreter];
+    pub const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Interpreter];
 
     /// The fastest target that this processor runs.
     pub fn best() -> Self {
@@ -52,6 +54,7 @@ impl CpuTarget {
         match self {
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
+            Self::Neon => "neon",
             Self::Interpreter => "interpreter",
         }
     }
@@ -68,28 +71,33 @@ impl CpuTarget {
 }
 
 impl Isa {
-    /// Every instruction set. A processor that runs one also runs those before it.
-    pub const ALL: [Self; 3] =
-        [Self::Avx2, Self::Avx512 { permutes_bytes: false }, Self::Avx512 { permutes_bytes: true }];
+    /// Every instruction set, each after those that it builds on.
+    pub const ALL: [Self; 4] = [Self::Avx2, Self::AVX512, Self::VBMI, Self::Neon];
+    const AVX512: Self = Self::Avx512 { permutes_bytes: false };
+    const VBMI: Self = Self::Avx512 { permutes_bytes: true };
 
     /// The instruction set that `target` stands for on this processor, unless it is the interpreter.
     pub fn of(target: CpuTarget) -> Option<Self> {
-        const VBMI: Isa = Isa::Avx512 { permutes_bytes: true };
         match target {
-            CpuTarget::Avx512 => Some(Self::Avx512 { permutes_bytes: VBMI.is_supported() }),
+            CpuTarget::Avx512 => Some(Self::Avx512 { permutes_bytes: Self::VBMI.is_supported() }),
             CpuTarget::Avx2 => Some(Self::Avx2),
+            CpuTarget::Neon => Some(Self::Neon),
             CpuTarget::Interpreter => None,
         }
     }
 
     /// The target that it is a form of.
     pub fn target(self) -> CpuTarget {
-        if self == Self::Avx2 { CpuTarget::Avx2 } else { CpuTarget::Avx512 }
+        match self {
+            Self::Avx2 => CpuTarget::Avx2,
+            Self::Avx512 { .. } => CpuTarget::Avx512,
+            Self::Neon => CpuTarget::Neon,
+        }
     }
 
     /// Its name in `RADDLE_CPU_MASK`.
     pub fn name(self) -> &'static str {
-        if self.permutes_bytes() { "avx512vbmi" } else { self.target().name() }
+        if self == Self::VBMI { "avx512vbmi" } else { self.target().name() }
     }
 
     /// Whether this processor runs it.
@@ -97,16 +105,19 @@ impl Isa {
     /// The environment variable `RADDLE_CPU_MASK` hides the instruction set that it names, and those
     /// that build on it. That lets one machine test what a lesser one would do.
     pub fn is_supported(self) -> bool {
-        static SUPPORTED: LazyLock<usize> = LazyLock::new(|| {
-            let mask = std::env::var("RADDLE_CPU_MASK").unwrap_or_default();
-            let is_usable =
-                |isa: &&Isa| isa.is_detected() && !mask.eq_ignore_ascii_case(isa.name());
-            Isa::ALL.iter().take_while(is_usable).count()
-        });
-        Self::ALL[..*SUPPORTED].contains(&self)
+        static MASK: LazyLock<String> =
+            LazyLock::new(|| std::env::var("RADDLE_CPU_MASK").unwrap_or_default());
+        let base = match self {
+            Self::Avx2 | Self::Neon => None,
+            Self::AVX512 => Some(Self::Avx2),
+            Self::VBMI => Some(Self::AVX512),
+        };
+        self.is_detected()
+            && !MASK.eq_ignore_ascii_case(self.name())
+            && base.is_none_or(Self::is_supported)
     }
 
-    /// Whether the processor has what this adds to the instruction set before it.
+    /// Whether the processor has what this adds to the instruction set that it builds on.
     fn is_detected(self) -> bool {
         match self {
             Self::Avx2 => has!("avx2", "fma", "f16c", "bmi1", "bmi2"),
@@ -114,6 +125,7 @@ impl Isa {
                 has!("avx512f", "avx512bw", "avx512dq", "avx512vl")
             }
             Self::Avx512 { permutes_bytes: true } => has!("avx512vbmi"),
+            Self::Neon => cfg!(all(target_arch = "aarch64", target_endian = "little")),
         }
     }
 }
@@ -158,7 +170,7 @@ impl fmt::Display for TargetError {
             Self::Unknown(name) => {
                 write!(
                     f,
-                    "unknown CPU target {name:?}: RADDLE_CPU takes avx512, avx2 or interpreter"
+                    "unknown CPU target {name:?}: RADDLE_CPU takes avx512, avx2, neon or interpreter"
                 )
             }
             Self::Unsupported(target) => {

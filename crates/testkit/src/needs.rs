@@ -26,7 +26,7 @@ pub enum Need {
     Vulkan,
     /// `validation-layer`: Vulkan's validation layer.
     ValidationLayer,
-    /// `avx2`, `avx512` or `avx512vbmi`: a processor that runs this instruction set.
+    /// `avx2`, `avx512`, `avx512vbmi` or `neon`: a processor that runs this instruction set.
     Processor(Isa),
 }
 

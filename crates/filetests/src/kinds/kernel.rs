@@ -9,7 +9,7 @@ use raddle_ir::entity::Entity;
 use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage};
 use raddle_ir::verify::{VerifiedKernel, verify_kernel};
 use raddle_ir::{Func, Module, Op, PixelOp, Type};
-use raddle_jit::{CpuKernel, CpuTarget, Isa, Job, LANE_STAGE, Rings, Store};
+use raddle_jit::{CpuKernel, CpuTarget, Job, LANE_STAGE, Machine, Rings, Store};
 use raddle_opt::pipeline::{Snapshot, observe};
 
 use super::{parse_ir, pixel};
@@ -33,8 +33,8 @@ pub(super) struct Subject {
 /// `test lane` and `test asm`
 pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
     let subject = Subject::read(file, &test.options)?;
-    let output = show_code(test, |isa| {
-        let listing = raddle_jit::listing(subject.verified()?, subject.size, isa);
+    let output = show_code(test, |machine| {
+        let listing = raddle_jit::listing(subject.verified()?, subject.size, machine);
         let listing = listing.map_err(|why| refused(why.0))?;
         // The code that fills lookup tables comes first, and is left out.
         Ok(listing.split_once("; samples\n").ok_or("the listing has no main part")?.1.into())
@@ -44,10 +44,10 @@ pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
     Ok(output)
 }
 
-/// The listing that `compile` returns for the test's instruction set, or the last lane IR on its way there.
+/// The listing that `compile` returns for the test's machine, or the last lane IR on its way there.
 pub(super) fn show_code(
     test: &Test,
-    compile: impl FnOnce(Isa) -> Result<String>,
+    compile: impl FnOnce(Machine) -> Result<String>,
 ) -> Result<Output> {
     let lane_ir = Rc::new(RefCell::new(String::new()));
     let latest = Rc::clone(&lane_ir);
@@ -56,7 +56,7 @@ pub(super) fn show_code(
             latest.replace(stage.program.to_string());
         }
     };
-    let listing = observe(observer, || compile(test.options.isa.unwrap_or(Isa::Avx2)))?;
+    let listing = observe(observer, || compile(test.options.machine()))?;
     Ok(if test.kind == Kind::Lane { lane_ir.take() } else { listing }.into())
 }
 

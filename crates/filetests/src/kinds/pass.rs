@@ -220,7 +220,8 @@ fn run_for_jit(file: &TestFile, test: &Test) -> Result<Trace> {
     let isa = test.options.isa.unwrap_or(Isa::Avx2);
     let optimized =
         PixelKernel::new(input.kernel.clone(), Some(input.size), isa.math()).after(&OPTIMIZE);
-    let mut subject = SimdKernel::new(optimized, input.size, isa).map_err(|why| refused(why.0))?;
+    let mut subject = SimdKernel::new(optimized, input.size, test.options.machine())
+        .map_err(|why| refused(why.0))?;
     let trace = apply_named(&mut subject, test)?;
     input.judge_machine_code()?;
     pixel::check_runs(file, test)?;
@@ -231,8 +232,10 @@ fn run_for_jit(file: &TestFile, test: &Test) -> Result<Trace> {
 fn run_for_grid(file: &TestFile, test: &Test) -> Result<Trace> {
     let module = shader::module(file, &test.options)?;
     let kernel = compute_kernel(&module, &Settings::default(), &Sampling::default());
-    let isa = test.options.isa.unwrap_or(Isa::Avx2);
-    let trace = apply_named(&mut SimdKernel::compute(kernel.map_err(refusal)?, isa), test)?;
+    let trace = apply_named(
+        &mut SimdKernel::compute(kernel.map_err(refusal)?, test.options.machine()),
+        test,
+    )?;
     judge_shader(&module, &test.runs, "the input")?;
     Ok(trace)
 }

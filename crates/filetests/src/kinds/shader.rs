@@ -136,9 +136,9 @@ pub(super) fn compile(file: &TestFile, test: &Test) -> Result<Output> {
     let mut subject = Subject::read(file, &test.options)?;
     subject.spirv(&test.runs)?;
     let shaders = subject.shaders()?;
-    kernel::show_code(test, |isa| {
+    kernel::show_code(test, |machine| {
         let (settings, sampling) = (Settings::default(), Sampling::default());
-        let compiled = CpuShader::compile(shaders[0].module(), &settings, &sampling, isa);
+        let compiled = CpuShader::compile(shaders[0].module(), &settings, &sampling, machine);
         Ok(compiled.map_err(refusal)?.listing())
     })
 }

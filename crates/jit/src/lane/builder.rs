@@ -8,13 +8,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{BlockData, Class, Exit, Inst, Lane, Op, Program, Reg};
+use crate::{Machine, isa};
 
 /// Builds a [`Program`] whose first block runs once, and whose second runs once per row.
 pub(crate) struct Builder {
     pub(crate) program: Program,
     pub(crate) block: Block,
     pub(crate) row_block: Block,
-    pub(crate) vector_bytes: u32,
+    pub(crate) machine: Machine,
     /// The block that enters the innermost loop around the blocks that start from now on.
     pub(crate) preheader: Option<Block>,
     /// Whether the blocks that start from now on seldom run.
@@ -26,12 +27,12 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new(vector_bytes: u32) -> Self {
+    pub(crate) fn new(machine: Machine) -> Self {
         let mut this = Self {
             program: Program::default(),
             block: Block::ENTRY,
             row_block: Block::ENTRY,
-            vector_bytes,
+            machine,
             preheader: None,
             is_cold: false,
             places: Table::new(),
@@ -97,7 +98,11 @@ impl Builder {
     }
 
     /// Emits an instruction that depends only on its operands and cannot fault, or finds an equal one.
+    /// If the machine lacks it, others stand for it.
     pub(crate) fn pure(&mut self, op: Op, class: Class, lane: Lane, args: &[Reg]) -> Reg {
+        if let Some(expansion) = isa::expand(self, op, class, lane, args) {
+            return expansion;
+        }
         let block = self.hoisted(args);
         *self.shared.entry(Inst { op, class, lane, args: args.into(), block }).or_insert_with_key(
             |inst| {
@@ -201,6 +206,36 @@ impl Builder {
         }
     }
 
+    /// Joins `parts` in pairs until their lanes are as narrow as `to`. `halve` gives the operation for the
+    /// lanes that a round makes. A part that has no partner is paired with itself.
+    pub(crate) fn halve_lanes(
+        &mut self,
+        parts: &[Reg],
+        from: Lane,
+        to: Lane,
+        halve: impl Fn(Lane) -> Op,
+    ) -> Reg {
+        if from == to {
+            return parts[0];
+        }
+        let join = |pair: &[Reg]| {
+            self.like(halve(from.narrower()), from, &[pair[0], pair[pair.len() - 1]])
+        };
+        let joined: SmallVec<[Reg; 2]> = parts.chunks(2).map(join).collect();
+        self.halve_lanes(&joined, from.narrower(), to, halve)
+    }
+
+    /// For each byte, its position in the lane that `indices` choose. Each position must fit a byte.
+    pub(crate) fn byte_indices(&mut self, indices: Reg, lane: Lane) -> Reg {
+        let (factor, offsets) = match lane {
+            Lane::B8 => return indices,
+            Lane::B16 => (0x0202, 0x0100),
+            Lane::B32 => (0x0404_0404, 0x0302_0100),
+        };
+        let firsts = self.with(Alu::IMul, lane, indices, factor);
+        self.with(Alu::IAdd, lane, firsts, offsets)
+    }
+
     pub(crate) fn int(&mut self, value: i32) -> Reg {
         self.pure(Op::Int(value), Class::Scalar, Lane::B32, &[])
     }
@@ -220,7 +255,7 @@ impl Builder {
 
     /// A constant vector, in which lane `i` holds `value(i)`.
     pub(crate) fn constant(&mut self, lane: Lane, value: impl Fn(i32) -> i32) -> Reg {
-        let mut bytes = vec![0; self.vector_bytes as usize];
+        let mut bytes = vec![0; self.machine.vector_bytes as usize];
         for (position, chunk) in (0..).zip(bytes.chunks_exact_mut(lane.bytes() as usize)) {
             chunk.copy_from_slice(&value(position).to_le_bytes()[..chunk.len()]);
         }

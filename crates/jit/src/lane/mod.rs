@@ -1,8 +1,10 @@
 //! The lane IR: the JIT's low-level SSA form, in which each value fits one machine register.
 //!
 //! A value is a scalar, a vector of 8-, 16- or 32-bit lanes, or a mask for such lanes. Branches
-//! test scalars. `lower` writes this IR, and `x86` selects instructions for it. Its shuffles work within
-//! groups of 16 bytes where those of x86 do.
+//! test scalars. `lower` writes this IR, and `isa` selects instructions for it.
+//!
+//! Lowering says what is meant: narrow in order, look up, convert with saturation. Where a machine has no
+//! instruction for that, the [`Builder`] has its architecture put other operations in its place.
 
 mod builder;
 mod sweep;
@@ -34,6 +36,10 @@ pub(crate) enum Lane {
 impl Lane {
     pub(crate) fn bytes(self) -> u32 {
         1 << self as u32
+    }
+
+    pub(crate) fn bits(self) -> i32 {
+        8 << self as u32
     }
 
     pub(crate) fn of(format: Storage) -> Self {
@@ -125,19 +131,32 @@ pub(crate) enum Op {
     Interleave {
         upper: bool,
     },
-    /// (a, b): the lower halves of two 32-byte vectors, or the upper ones.
-    Halves {
-        upper: bool,
-    },
-    /// (a, b): in each group of four 32-bit lanes, two chosen from `a` and then two from `b`.
+    /// (a, b): in each group of four 32-bit lanes, two chosen from `a` and then two from `b`. They
+    /// are the [`FIRST_TWO`] of each, the [`LAST_TWO`], the [`EVEN`] ones or the [`ODD`] ones.
     Pick([u8; 4]),
     /// (vectors...): arithmetic on 64-bit floats. A comparison gives a vector of all ones or zeros.
     /// What is converted from or to them lies in the lower half of a vector.
     Double(DoubleOp),
-    /// (a, b): for each two signed 16-bit lanes, the sum of their products in 32 bits.
-    Dot,
-    /// (floats): the nearest integers, ties to even, or `i32::MIN` where there is none.
-    RoundToInt,
+    /// (a, b): `fmin` or `fmax` of floats for which IEEE's minimum or maximum gives the same. A NaN then gives
+    /// a NaN, or with `skips_nan` the other operand.
+    Extreme {
+        alu: Alu,
+        skips_nan: bool,
+    },
+    /// (a, b): the absolute difference of two numbers that are not negative.
+    Distance,
+    /// (a, b, c, d): `a * b + c * d` in 32 bits, for one half of the signed 16-bit lanes. The machine chooses
+    /// which lanes those are. Only some machines have it.
+    Dot {
+        upper: bool,
+    },
+    /// (lower, upper): the first or the last lanes of the two halves of a [`Self::Dot`], in order.
+    OrderDots {
+        upper: bool,
+    },
+    /// (floats): the nearest integers, ties to even, converted as this operation says. With or without
+    /// rounding, `ftos` gives 0 or less for a NaN and for a float below its range.
+    Round(Alu),
     /// (halves): floats, from the lower half of a vector.
     FromHalf,
     /// (floats): halves, in the lower half of a vector.
@@ -164,15 +183,22 @@ pub(crate) enum Op {
     },
     /// (mask in a mask register): its lanes from this one on. Those beyond a use's own are ignored.
     SkipLanes(u8),
-    /// (a, b): both at half the width, saturated from signed numbers. Masks are joined in order.
-    /// Vectors are interleaved: each 16 bytes of the result come from those of `a`, then of `b`.
-    Pack {
-        signed: bool,
+    /// (vectors or masks...): all their lanes in order, at a narrower width. Too few to fill a register lie at
+    /// its start. With `saturates`, signed numbers are limited to the unsigned ones of that width; without,
+    /// they are within those already.
+    Narrow {
+        to: Lane,
+        saturates: bool,
     },
-    /// (vector, indices): the chosen bytes, within each group of 16.
-    ShuffleBytes,
-    /// (indices, one or two vectors): the chosen lanes. Only some machines have it for narrow ones.
+    /// (vector): its lanes from last to first.
+    Reverse,
+    /// (indices, one, two or four vectors): the 32-bit lanes that the low bits of the indices choose.
     Permute,
+    /// (indices, vectors...): the entries of one [piece](crate::Machine::piece_entries) of a table. The table
+    /// `is_long` if it has further pieces, and then only the low bits of an index count.
+    Lookup {
+        is_long: bool,
+    },
     /// (base, stride, row): the address of a row, which may be negative.
     RowAddress,
     /// (base, offset, bound, other): the address `base + offset` if the offset is below the bound as an
@@ -197,7 +223,7 @@ pub(crate) enum Op {
     /// (a, b): `a`, with this group of 16 bytes replaced by the first of `b`.
     InsertGroup(u8),
     /// (base, indices, optional mask): the 32 bits at `base + index * scale` for each lane. A lane
-    /// outside the mask reads nothing, and is 0.
+    /// outside the mask is 0, and may read the 32 bits at `base` instead.
     Gather {
         scale: u8,
     },
@@ -231,6 +257,8 @@ pub(crate) enum Op {
     StoreNonTemporal(u8, Address),
     /// (place): starts to fetch its cache line. Any address is allowed.
     Prefetch(Address),
+    /// Other threads see all earlier accesses before any later one, as far as acquiring and releasing need.
+    Fence,
     /// (function, argument): calls the host.
     Call,
     /// Switches to the next of a ring of frames, and goes on from where that one stopped. These are
@@ -239,7 +267,27 @@ pub(crate) enum Op {
         resume: i32,
         next: i32,
     },
+
+    // Lowering makes none of the rest. They are what some machines put in place of those above.
+    /// (a, b): both at half the width, saturated from signed numbers. Masks are joined in order.
+    /// Vectors are interleaved: each 16 bytes of the result come from those of `a`, then of `b`.
+    Pack {
+        signed: bool,
+    },
+    /// (vector, indices): the chosen bytes, within each group of 16.
+    ShuffleBytes,
+    /// (a, b): the lower halves of two 32-byte vectors, or the upper ones.
+    Halves {
+        upper: bool,
+    },
+    /// (a, b): for each two signed 16-bit lanes, the sum of their products in 32 bits.
+    DotPairs,
 }
+
+pub(crate) const FIRST_TWO: [u8; 4] = [0, 1, 0, 1];
+pub(crate) const LAST_TWO: [u8; 4] = [2, 3, 2, 3];
+pub(crate) const EVEN: [u8; 4] = [0, 2, 0, 2];
+pub(crate) const ODD: [u8; 4] = [1, 3, 1, 3];
 
 impl Op {
     /// Whether it must run even though nothing uses its result.
@@ -253,7 +301,8 @@ impl Op {
         use Op::*;
         let is_store =
             matches!(self, Store(..) | StoreMasked(_) | StoreGroup(..) | StoreNonTemporal(..));
-        !is_store && !matches!(self, Scatter { .. } | Pin | Prefetch(_) | Call | Yield { .. })
+        !is_store
+            && !matches!(self, Scatter { .. } | Pin | Prefetch(_) | Fence | Call | Yield { .. })
     }
 
     /// The place that it accesses, if its operands start with one.
@@ -330,11 +379,22 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// The 32-bit lanes of a vector constant.
+    pub(crate) fn words(&self, reg: Reg) -> Option<impl Iterator<Item = i32>> {
+        let Op::Constant(index) = self.insts[reg].op else { return None };
+        Some(self.constants[index as usize].as_chunks().0.iter().copied().map(i32::from_le_bytes))
+    }
+
     /// The 32 bits that every lane of a vector constant has.
     pub(crate) fn splat(&self, reg: Reg) -> Option<i32> {
-        let Op::Constant(index) = self.insts[reg].op else { return None };
-        let (words, _) = self.constants[index as usize].as_chunks();
-        words.iter().all(|word| *word == words[0]).then(|| i32::from_le_bytes(words[0]))
+        let mut words = self.words(reg)?;
+        words.next().filter(|&first| words.all(|word| word == first))
+    }
+
+    /// The signed number that every lane of this width has.
+    pub(crate) fn splat_of(&self, reg: Reg, lane: Lane) -> Option<i32> {
+        let bits = self.splat(reg).filter(|bits| bits.rotate_left(8 * lane.bytes()) == *bits)?;
+        Some(bits >> (32 - lane.bits()))
     }
 
     /// The value of a scalar constant.

@@ -9,6 +9,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use raddle_ir::Alu;
+
 use super::{Address, Class, Exit, Inst, Lane, Op, Program, Reg};
 
 impl Display for Program {
@@ -93,8 +95,23 @@ impl Op {
             Self::Interleave { upper: true } => "interleave_upper",
             Self::Halves { upper: false } => "lower_halves",
             Self::Halves { upper: true } => "upper_halves",
-            Self::Dot => "dot",
-            Self::RoundToInt => "round_to_int",
+            Self::Extreme { alu: Alu::FMin, skips_nan: false } => "minimum",
+            Self::Extreme { alu: Alu::FMin, skips_nan: true } => "minimum_number",
+            Self::Extreme { skips_nan: false, .. } => "maximum",
+            Self::Extreme { skips_nan: true, .. } => "maximum_number",
+            Self::Distance => "distance",
+            Self::Dot { upper: false } => "dot_lower",
+            Self::Dot { upper: true } => "dot_upper",
+            Self::OrderDots { upper: false } => "first_dots",
+            Self::OrderDots { upper: true } => "last_dots",
+            Self::DotPairs => "dot_pairs",
+            Self::Round(Alu::FToU) => "round_to_unsigned",
+            Self::Round(_) => "round_to_int",
+            Self::Narrow { saturates: false, .. } => "narrow",
+            Self::Narrow { saturates: true, .. } => "narrow_saturating",
+            Self::Reverse => "reverse",
+            Self::Lookup { .. } => "lookup",
+            Self::Fence => "fence",
             Self::FromHalf => "from_half",
             Self::ToHalf => "to_half",
             Self::Broadcast => "broadcast",

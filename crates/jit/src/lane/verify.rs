@@ -109,13 +109,18 @@ impl Verifier<'_> {
 fn takes(op: Op, count: usize) -> bool {
     use Op::*;
     match op {
-        Param | Frame | Int(_) | Constant(_) | Prefetch(_) => count == 0,
+        Param | Frame | Int(_) | Constant(_) | Prefetch(_) | Fence => count == 0,
         LoadAddress(_) | Load(..) | LoadHalves(_) | LoadBroadcast(_) | LoadGroups(_) => count == 0,
-        RoundToInt | FromHalf | ToHalf | Broadcast | First | Widen { .. } | SkipLanes(_) => {
-            count == 1
-        }
+        Round(_)
+        | Reverse
+        | FromHalf
+        | ToHalf
+        | Broadcast
+        | First
+        | Widen { .. }
+        | SkipLanes(_) => count == 1,
         Store(..) | StoreNonTemporal(..) | LoadLane(..) => count == 1,
-        MulHigh | Interleave { .. } | Halves { .. } | Dot | Pack { .. } | ShuffleBytes => {
+        MulHigh | Interleave { .. } | Halves { .. } | DotPairs | Pack { .. } | ShuffleBytes => {
             count == 2
         }
         Pinned | Yield { .. } => count == 0,
@@ -124,9 +129,13 @@ fn takes(op: Op, count: usize) -> bool {
         Pin | MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
         Pick(_) | Join | InsertGroup(_) | GatherPairs { .. } | StoreMasked(_) | Call => count == 2,
         CompareExchange(_) | CompareExchangeWide(_) => count == 2,
+        Extreme { .. } | Distance | OrderDots { .. } => count == 2,
         RowAddress => count == 3,
-        Locate | Scatter { .. } => count == 4,
-        Permute | Gather { .. } => matches!(count, 2 | 3),
+        Locate | Scatter { .. } | Dot { .. } => count == 4,
+        Gather { .. } => matches!(count, 2 | 3),
+        Narrow { .. } => matches!(count, 1 | 2 | 4),
+        Permute => matches!(count, 2 | 3 | 5),
+        Lookup { .. } => matches!(count, 2..=5),
         Any | Double(_) => count > 0,
         Alu(alu) => count == alu.signature().arity(),
     }
@@ -145,7 +154,7 @@ mod tests {
 
     /// The verdict on a program whose first block holds what `build` makes.
     fn verdict(build: impl FnOnce(&mut Builder)) -> Result<(), String> {
-        let mut b = Builder::new(32);
+        let mut b = Builder::new(crate::Isa::Avx2.into());
         build(&mut b);
         b.program.verify()
     }

@@ -1,20 +1,16 @@
 //! Lowers arithmetic.
 //!
-//! An operation runs in a general register if the plan makes its result a scalar and x86 has an
-//! instruction for it. Otherwise it runs in vectors, once for each part.
+//! An operation runs in a general register if the plan makes its result a scalar and it has a scalar
+//! form. Otherwise it runs in vectors, once for each part.
 
-use raddle_ir::{Alu, Signature, Type, Value};
-use raddle_opt::Range;
+use raddle_ir::{Alu, Op as IrOp, Signature, Type, Value};
+use raddle_opt::{MathTarget, Range};
 
 use super::division::Reciprocal;
 use super::{Lowerer, Parts};
 use crate::Unsupported;
 use crate::lane::{Class, Lane, Op, Reg};
 use crate::plan::{Dot, has_scalar_form, weight_of};
-use crate::x86::Isa;
-
-/// The least float that no `i32` holds.
-const INT_LIMIT: f32 = 2_147_483_648.0;
 
 impl Lowerer<'_> {
     /// Lowers `inst`, which applies `alu` to `args`.
@@ -116,11 +112,11 @@ impl Lowerer<'_> {
 
     /// Converts half floats, one in each 32-bit lane, to floats.
     pub(super) fn half_to_float(&mut self, halves: Reg) -> Reg {
-        let packed = self.pack(Parts::from_slice(&[halves]), Lane::B32, Lane::B16, false);
+        let packed = self.narrow(Parts::from_slice(&[halves]), Lane::B32, Lane::B16, true);
         self.b.like(Op::FromHalf, Lane::B32, &packed)
     }
 
-    /// Computes `inst` in vectors of `lane`, and expands the operations that x86 lacks.
+    /// Computes `inst` in vectors of `lane`, and expands the operations that no machine has.
     pub(super) fn vector_arithmetic(
         &mut self,
         inst: Value,
@@ -131,26 +127,21 @@ impl Lowerer<'_> {
         use Alu::*;
         let plan = self.plan;
         let literal = args.get(1).and_then(|&arg| plan.function.literal_i32(arg));
-        // 32-bit lanes have no saturating subtraction, so there the plain form is shorter.
-        if lane == Lane::B32
-            && let Some(sides) = self.as_absolute_difference(inst)
-        {
-            return Ok(self.for_parts(&sides, lane, |this, regs| {
-                let difference = this.b.alu(ISub, lane, regs);
-                this.b.alu(SAbs, lane, &[difference])
-            }));
+        if let Some(sides) = self.as_absolute_difference(inst) {
+            return Ok(
+                self.for_parts(&sides, lane, |this, regs| this.b.like(Op::Distance, lane, regs))
+            );
         }
         Ok(match (alu, literal) {
             (Bitcast, _) => self.vector(args[0], lane),
             (FToS | FToSSat | FToU, _) => {
-                let (float, op) = self.conversion(args[0]);
-                self.for_parts(&[float], lane, |this, regs| this.float_to_int(alu, op, regs[0]))
+                let (float, op) = self.conversion(alu, args[0]);
+                self.for_parts(&[float], lane, |this, regs| this.b.like(op, lane, regs))
             }
-            (USubSat, _) if lane == Lane::B32 => self.for_parts(args, lane, |this, regs| {
-                let greater = this.b.alu(UMax, lane, regs);
-                this.b.alu(ISub, lane, &[greater, regs[1]])
-            }),
-            (UToF, _) => self.for_parts(args, lane, |this, regs| this.unsigned_to_float(regs[0])),
+            (FMin | FMax, _) => {
+                let op = self.extreme(alu, args[0], args[1]);
+                self.for_parts(args, lane, |this, regs| this.b.like(op, lane, regs))
+            }
             (UDiv | UMod, _) => self.for_parts(args, lane, |this, regs| {
                 this.division(alu, [regs[0], regs[1]], literal, plan.ranges[args[0]], lane)
             }),
@@ -189,7 +180,9 @@ impl Lowerer<'_> {
             (SDiv | SRem | SMod | FConvert | SConvert | UConvert, _) => {
                 return Err(Unsupported(alu.name().into()));
             }
-            (Exponent | Mantissa | Scale, _) if matches!(plan.isa, Isa::Avx2) => {
+            (Exponent | Mantissa | Scale, _)
+                if plan.machine.isa.math() != MathTarget::CpuWithExponents =>
+            {
                 return Err(Unsupported(alu.name().into()));
             }
             _ => {
@@ -206,6 +199,23 @@ impl Lowerer<'_> {
         })
     }
 
+    /// The operation for the minimum or maximum of two floats. The IR's gives `b` for a NaN on either side and for
+    /// two zeros, but some machines have only IEEE's, which mostly does as well.
+    fn extreme(&self, alu: Alu, a: Value, b: Value) -> Op {
+        let [first, second] = [a, b].map(|value| self.plan.ranges[value]);
+        let [negative, positive] = if alu == Alu::FMin { [first, second] } else { [second, first] };
+        let zeros_matter = negative.negative_zero && positive.lo <= 0.0 && positive.hi >= 0.0;
+        // IEEE's skips only a quiet NaN, and arithmetic gives no other.
+        let is_quiet = matches!(
+            self.plan.function[a].op,
+            IrOp::Alu(Alu::FAdd | Alu::FSub | Alu::FMul | Alu::FDiv | Alu::Fma | Alu::Sqrt)
+        );
+        match zeros_matter || first.nan && (second.nan || !is_quiet) {
+            true => Op::Alu(alu),
+            false => Op::Extreme { alu, skips_nan: first.nan },
+        }
+    }
+
     /// If `inst` is `abs(a - b)` in the form that the `saturate` pass writes, returns `a` and `b`.
     fn as_absolute_difference(&self, inst: Value) -> Option<[Value; 2]> {
         let function = self.plan.function;
@@ -220,7 +230,7 @@ impl Lowerer<'_> {
         let short = Lane::B16;
         let wide = Lane::B32;
 
-        // Interleave the factors of each pair of products, multiply and add them, and accumulate.
+        // Accumulate the pairs of products.
         let mut sums: Option<Parts> = None;
         let ones = Parts::from_elem(self.b.constant(short, |_| 1), self.parts(short));
         for (alu, pairs) in [Alu::IAdd, Alu::ISub].into_iter().zip(&dot.pairs) {
@@ -228,11 +238,8 @@ impl Lowerer<'_> {
                 let [a, b, c, d] = [Some(a), b, Some(c), d]
                     .map(|factor| factor.map_or(ones.clone(), |value| self.vector(value, short)));
                 let add = |half: usize| {
-                    let part = half / 2;
-                    let op = Op::Interleave { upper: half % 2 == 1 };
-                    let factors = [[&a, &c], [&b, &d]]
-                        .map(|pair| self.b.like(op, short, &pair.map(|parts| parts[part])));
-                    let products = self.b.like(Op::Dot, short, &factors);
+                    let factors = [&a, &b, &c, &d].map(|parts| parts[half / 2]);
+                    let products = self.b.like(Op::Dot { upper: half % 2 == 1 }, short, &factors);
                     match (&sums, alu) {
                         (Some(sums), _) => self.b.alu(alu, wide, &[sums[half], products]),
                         (None, Alu::IAdd) => products,
@@ -243,20 +250,11 @@ impl Lowerer<'_> {
             }
         }
 
-        // Interleaving works within groups of 16 bytes, which leaves the samples out of order. Put them
-        // back in order once, for the whole sum.
+        // Put the samples back in order once, for the whole sum.
         let sums = sums.expect("a dot product has a pair");
-        let lanes = self.lanes_per_part(wide);
         let in_order = |half: usize| {
-            let upper = half % 2 == 1;
-            let [low, high] = [sums[half & !1], sums[half | 1]];
-            if self.b.vector_bytes == 32 {
-                return self.b.like(Op::Halves { upper }, wide, &[low, high]);
-            }
-            let first = if upper { lanes } else { 0 };
-            let order =
-                self.b.constant(wide, |at| (first + at) / 8 * 4 + at % 4 + at / 4 % 2 * lanes);
-            self.b.like(Op::Permute, wide, &[order, low, high])
+            let op = Op::OrderDots { upper: half % 2 == 1 };
+            self.b.like(op, wide, &[sums[half & !1], sums[half | 1]])
         };
         let mut totals: Parts = (0..sums.len()).map(in_order).collect();
 
@@ -271,46 +269,13 @@ impl Lowerer<'_> {
         self.define(inst, wide, totals);
     }
 
-    /// Returns the float to convert in place of `float`, and the operation that converts it. A rounding
-    /// before the conversion is folded into it.
-    pub(super) fn conversion(&self, float: Value) -> (Value, Op) {
+    /// Returns the float to convert in place of `float`, and the operation that converts it as `alu` says. A
+    /// rounding before the conversion is folded into it.
+    pub(super) fn conversion(&self, alu: Alu, float: Value) -> (Value, Op) {
         match self.plan.function.match_alu(float, Alu::RoundEven) {
-            Some([unrounded]) => (unrounded, Op::RoundToInt),
-            None => (float, Op::Alu(Alu::FToS)),
+            Some([unrounded]) => (unrounded, Op::Round(alu)),
+            None => (float, Op::Alu(alu)),
         }
-    }
-
-    /// Converts a float as `alu` says. `op` gives `i32::MIN` for whatever does not fit, so the unsigned
-    /// and the saturating conversion must correct its result.
-    fn float_to_int(&mut self, alu: Alu, op: Op, float: Reg) -> Reg {
-        let b = &mut self.b;
-        let lane = Lane::B32;
-        let plain = b.like(op, lane, &[float]);
-        if alu == Alu::FToS {
-            return plain;
-        }
-        let limit = b.float(INT_LIMIT);
-        let is_large = b.alu(Alu::FGe, lane, &[float, limit]);
-        if alu == Alu::FToU {
-            let excess = b.alu(Alu::FSub, lane, &[float, limit]);
-            let low_bits = b.like(op, lane, &[excess]);
-            let large = b.with(Alu::BitXor, lane, low_bits, i32::MIN);
-            return b.alu(Alu::Select, lane, &[is_large, large, plain]);
-        }
-        let [greatest, zero] = [i32::MAX, 0].map(|value| b.constant(lane, |_| value));
-        let saturated = b.alu(Alu::Select, lane, &[is_large, greatest, plain]);
-        let is_nan = b.alu(Alu::FNe, lane, &[float, float]);
-        b.alu(Alu::Select, lane, &[is_nan, zero, saturated])
-    }
-
-    /// Converts an unsigned integer by its two 16-bit halves, which are exact, so that it rounds only once.
-    fn unsigned_to_float(&mut self, value: Reg) -> Reg {
-        let b = &mut self.b;
-        let lane = Lane::B32;
-        let halves = [b.with(Alu::UShr, lane, value, 16), b.with(Alu::BitAnd, lane, value, 0xffff)];
-        let [high, low] = halves.map(|half| b.alu(Alu::SToF, lane, &[half]));
-        let weight = b.float(65536.0);
-        b.alu(Alu::Fma, lane, &[high, weight, low])
     }
 }
 

@@ -69,7 +69,7 @@ impl Lowerer<'_> {
         self.b.start(body);
         let index = self.b.param(body, Class::Scalar);
         let end = self.b.int(words);
-        let op = Op::Store(self.b.vector_bytes as u8, Address { scale: Some(4), offset });
+        let op = Op::Store(self.b.machine.vector_bytes as u8, Address { scale: Some(4), offset });
         self.b.effect(op, Class::Scalar, WIDE, &[base, index, zeros]);
         self.repeat(body, index, self.lanes_per_part(WIDE), end);
     }
@@ -191,7 +191,7 @@ impl Lowerer<'_> {
 
     /// The operands and address of one part of the row at a scalar index, which is clamped or tested.
     fn place(&mut self, element: Element, index: Reg, part: usize) -> (Parts, Address) {
-        let offset = element.start + (part * self.b.vector_bytes as usize) as i32;
+        let offset = element.start + (part * self.b.machine.vector_bytes as usize) as i32;
         if let Some(index) = self.b.program.int(index) {
             let offset = offset + 4 * element.places * index.clamp(0, element.last);
             return (Parts::from_slice(&[self.base]), Address { scale: None, offset });
@@ -227,7 +227,7 @@ impl Lowerer<'_> {
     /// Stores a row. Where masked stores are slow, it blends the new values into the old row instead.
     fn store_row(&mut self, element: Element, index: Reg, values: &Parts, masks: Option<&Parts>) {
         if let Some(masks) =
-            masks.filter(|_| element.places > 1 && self.plan.isa.has_mask_registers())
+            masks.filter(|_| element.places > 1 && self.plan.machine.has_mask_registers)
         {
             for (part, (&value, &mask)) in values.iter().zip(masks).enumerate() {
                 let (mut args, address) = self.place(element, index, part);
@@ -240,8 +240,11 @@ impl Lowerer<'_> {
             let old = self.load_row(element, index);
             self.blend(masks, values, &old)
         });
-        let (count, bytes) =
-            if element.places == 1 { (1, 4) } else { (values.len(), self.b.vector_bytes as u8) };
+        let (count, bytes) = if element.places == 1 {
+            (1, 4)
+        } else {
+            (values.len(), self.b.machine.vector_bytes as u8)
+        };
         for (part, &value) in blended.as_ref().unwrap_or(values).iter().enumerate().take(count) {
             let (mut args, address) = self.place(element, index, part);
             args.push(value);
@@ -267,7 +270,7 @@ impl Lowerer<'_> {
     /// the lanes outside `masks` store to a place that nothing reads.
     fn store_lanes(&mut self, element: Element, values: &Parts, masks: Option<&Parts>) {
         let mut indices = self.lane_indices(element);
-        if self.plan.isa.has_scatter() {
+        if self.plan.machine.has_scatter {
             let all = self.b.int(1);
             let all = self.b.broadcast(all, Class::Mask, WIDE);
             for (part, (&indices, &words)) in indices.iter().zip(values).enumerate() {

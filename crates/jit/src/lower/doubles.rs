@@ -9,8 +9,7 @@ use raddle_ir::{Alu, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use super::shuffles::{EVEN, ODD};
-use crate::lane::{Inst, Lane, Op, Reg};
+use crate::lane::{EVEN, Inst, Lane, ODD, Op, Reg};
 
 const WIDE: Lane = Lane::B32;
 /// What flipping the sign bit takes from an unsigned integer, which can then be converted as a signed one.

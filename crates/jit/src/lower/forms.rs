@@ -11,11 +11,11 @@ use crate::lane::{Class, Lane, Op, Reg};
 impl Lowerer<'_> {
     /// How many registers the samples of one iteration take in lanes of this width.
     pub(super) fn parts(&self, lane: Lane) -> usize {
-        (self.plan.samples * lane.bytes() / self.b.vector_bytes) as usize
+        (self.plan.samples * lane.bytes() / self.b.machine.vector_bytes) as usize
     }
 
     pub(super) fn lanes_per_part(&self, lane: Lane) -> i32 {
-        (self.b.vector_bytes / lane.bytes()).cast_signed()
+        (self.b.machine.vector_bytes / lane.bytes()).cast_signed()
     }
 
     /// Whether the plan keeps `value` in a general register.
@@ -53,20 +53,21 @@ impl Lowerer<'_> {
         let own = self.plan.lanes[value];
         if lane > own
             && self.vector_class(value) == Class::Mask
-            && self.plan.isa.has_mask_registers()
+            && self.plan.machine.has_mask_registers
             && !self.is_scalar(value)
         {
             return self.split_mask(value, lane);
         }
+        let is_loaded = self.plan.is_loaded(value);
         let current = std::mem::replace(&mut self.b.block, self.home[value]);
         let parts = if self.scalars[value].is_some() || self.plan.function.literal(value).is_some()
         {
             self.spread(value, lane)
-        } else if self.plan.is_loaded(value) {
+        } else if is_loaded && self.loads_directly(value, lane) {
             self.load(value, lane)
-        } else if lane > own {
-            let signed =
-                self.plan.function[value].ty == Type::BOOL || self.plan.ranges[value].lo < 0.0;
+        } else if is_loaded || lane > own {
+            let signed = self.plan.function[value].ty == Type::BOOL
+                || !is_loaded && self.plan.ranges[value].lo < 0.0;
             let halves = self
                 .vector(value, lane.narrower())
                 .into_iter()
@@ -82,7 +83,7 @@ impl Lowerer<'_> {
                 "{value} has no form in {lane:?}"
             );
             let parts = self.vector(value, own);
-            self.pack(parts, own, lane, true)
+            self.narrow(parts, own, lane, false)
         };
         self.b.block = current;
         self.vectors.insert((value, lane), parts.clone());
@@ -93,7 +94,8 @@ impl Lowerer<'_> {
     pub(super) fn narrowed(&mut self, value: Value, target: Lane) -> Parts {
         let lane = self.plan.lanes[value].max(target);
         let parts = self.vector(value, lane);
-        self.pack(parts, lane, target, false)
+        let fits = self.plan.ranges[value].within(0, u32::MAX >> (32 - 8 * target.bytes()));
+        self.narrow(parts, lane, target, !fits)
     }
 
     /// Splits mask registers into parts for wider lanes. The result is not remembered, since splitting
@@ -132,45 +134,13 @@ impl Lowerer<'_> {
         (0..(self.plan.samples.cast_signed() / count)).map(part).collect()
     }
 
-    /// Narrows signed lanes with saturation, to signed or unsigned ones. If the result does not fill a
-    /// register, it lies at the register's start.
-    pub(super) fn pack(&mut self, mut parts: Parts, from: Lane, to: Lane, signed: bool) -> Parts {
-        let mut lane = from;
-        let mut rounds = 0;
-        while lane > to {
-            let op = Op::Pack { signed: signed || lane.narrower() > to };
-            parts = parts
-                .chunks(2)
-                .map(|pair| self.b.like(op, lane, &[pair[0], pair[pair.len() - 1]]))
-                .collect();
-            lane = lane.narrower();
-            rounds += 1;
+    /// Narrows lanes as [`Op::Narrow`] does.
+    pub(super) fn narrow(&mut self, parts: Parts, from: Lane, to: Lane, saturates: bool) -> Parts {
+        if from <= to {
+            return parts;
         }
-        // Packing works within groups of 16 bytes. One permutation undoes the disorder of all rounds.
-        if rounds > 0 && self.b.class(parts[0]) == Class::Vector {
-            let run = 4 >> rounds;
-            let groups = self.lanes_per_part(Lane::B32) / 4;
-            let order = self.b.constant(Lane::B32, |at| {
-                at / run % groups * 4 + at / (run * groups) * run + at % run
-            });
-            parts
-                .iter_mut()
-                .for_each(|part| *part = self.b.like(Op::Permute, Lane::B32, &[order, *part]));
-        }
-        parts
-    }
-
-    /// The lanes of `vector` from last to first.
-    pub(super) fn reverse(&mut self, vector: Reg, lane: Lane) -> Reg {
-        let last = self.lanes_per_part(Lane::B32) - 1;
-        let bytes = lane.bytes().cast_signed();
-        let order = self.b.constant(Lane::B32, |at| last - at);
-        let words = self.b.like(Op::Permute, Lane::B32, &[order, vector]);
-        if lane == Lane::B32 {
-            return words;
-        }
-        let order = self.b.constant(Lane::B8, |at| (at % 16) ^ (4 - bytes));
-        self.b.like(Op::ShuffleBytes, Lane::B8, &[words, order])
+        let groups = parts.chunks((from.bytes() / to.bytes()) as usize);
+        groups.map(|group| self.b.like(Op::Narrow { to, saturates }, from, group)).collect()
     }
 
     /// Calls `operation` once for each part, with that part's register of each of `values`.

@@ -5,18 +5,13 @@ use raddle_ir::{Alu, Block, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::Read;
-use super::shuffles::{EVEN, ODD};
 use super::stretches::{Axis, Stretches};
 use super::{Lowerer, Parts};
 use crate::frame::PlaneId;
-use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::lane::{Address, Class, EVEN, Lane, ODD, Op, Reg};
 use crate::plan::Fetch;
 
 const WIDE: Lane = Lane::B32;
-
-/// A kernel with more scattered reads than this gathers them all. A load for each lane takes over a hundred
-/// instructions for each read, so this choice bounds the compile time.
-const MAX_LOADED_BY_LANE: usize = 4;
 
 /// What the reads that may be gathered have to know of each other.
 #[derive(Default)]
@@ -68,16 +63,18 @@ impl Lowerer<'_> {
         gathers
     }
 
-    /// Fetches any read. A gather that serves one sample is the slower way: for a row of floats in the cache
+    /// Fetches any read. A gather that serves one sample is mostly the slower way: for a row of floats in the cache
     /// of a Zen 5, a loop in C took 5.7 ns for 16 lanes with it, and 4.9 ns with a load for each lane. The `row`
     /// kernels of `bench/pixels.py` gain 10 to 30%.
     pub(super) fn fetch_scattered(&mut self, read: Read) -> Parts {
-        if self.gathers.count > MAX_LOADED_BY_LANE || self.shares_gather(read) {
+        if self.gathers.count > self.plan.machine.tuning.max_loaded_by_lane
+            || self.shares_gather(read)
+        {
             return self.gather(read);
         }
         let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
         let (base, scale, indices) = self.index_vectors(read, columns);
-        let staged = self.frame.allocate(indices.len() * self.b.vector_bytes as usize);
+        let staged = self.frame.allocate(indices.len() * self.b.machine.vector_bytes as usize);
         self.store_all(self.base, staged, &indices);
 
         // Fill each group of four lanes, and then put the groups together.
@@ -85,7 +82,7 @@ impl Lowerer<'_> {
             (Lane::of(read.layout.format), Address { scale: Some(scale), offset: 0 });
         let zeros = self.b.constant(WIDE, |_| 0);
         let mut offsets = (staged..).step_by(4);
-        let groups = self.b.vector_bytes as u8 / 16;
+        let groups = self.b.machine.vector_bytes as u8 / 16;
         let part = |_| {
             (0..groups).fold(zeros, |others, group| {
                 let filled = (0..4).zip(&mut offsets).fold(zeros, |before, (position, offset)| {

@@ -126,11 +126,19 @@ impl<'a> Lowerer<'a> {
                 // A gang may run through an arm that none of its lanes has taken.
                 let mut fork = Fork::default();
                 self.require_any(&mut fork, args[0]);
+                self.fence();
                 self.pass_turn();
                 self.or_skip(fork, Odds::Often);
             }
-            // x86 keeps loads and stores in the order that acquiring and releasing need.
-            Barrier | Fence => {}
+            Barrier | Fence => self.fence(),
+        }
+    }
+
+    /// Orders accesses for other threads. One thread runs a whole workgroup, so that matters only if a workgroup
+    /// can watch what another writes.
+    fn fence(&mut self) {
+        if self.grid().grid.may_wait {
+            self.b.effect(Op::Fence, Class::Scalar, WIDE, &[]);
         }
     }
 

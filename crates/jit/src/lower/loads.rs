@@ -188,7 +188,8 @@ impl Lowerer<'_> {
         }
         let window = access.bytes * self.lanes_per_part(WIDE);
         // There is room for every second element, as when an image is halved, or for every second pair.
-        let windows = if access.members.len() == 2 && self.permutes_pairs() { 4 } else { 2 };
+        let windows =
+            if access.members.len() == 2 && self.plan.machine.permutes_pairs { 4 } else { 2 };
         let furthest = windows * window - access.bytes;
         let mut fork = Fork::default();
         let distances = self.distances_from_first(&offsets);
@@ -228,7 +229,7 @@ impl Lowerer<'_> {
         let window = access.bytes * self.lanes_per_part(WIDE);
         let range = self.plan.ranges[access.offset];
         let least = (range.lo as i32 & -access.bytes).clamp(0, MAX_DISPLACEMENT);
-        let most = match self.permutes_pairs() && self.grid().has_fast_paths {
+        let most = match self.plan.machine.permutes_pairs && self.grid().has_fast_paths {
             true => MAX_SEARCHED.max(MAX_SEARCHED_IN_PAIRS / access.members.len() as i32),
             false => MAX_SEARCHED,
         };
@@ -284,11 +285,6 @@ impl Lowerer<'_> {
             }
             out.push(choices[0]);
         }
-    }
-
-    /// Whether one instruction permutes two vectors.
-    fn permutes_pairs(&self) -> bool {
-        self.plan.isa.has_mask_registers()
     }
 
     /// For each part, how far each lane is from the first.

@@ -428,11 +428,12 @@ impl Lowerer<'_> {
         self.or_skip(fork, Odds::Often);
 
         let part = |part: usize| {
-            let op = Op::Load(WIDE, Address::at(results + part * self.b.vector_bytes as usize));
+            let op =
+                Op::Load(WIDE, Address::at(results + part * self.b.machine.vector_bytes as usize));
             self.b.effect(op, Class::Vector, WIDE, &[self.base])
         };
         let count = result
-            .map(|_| self.plan.samples as usize * 4 / self.plan.isa.vector_bytes() as usize)?;
+            .map(|_| self.plan.samples as usize * 4 / self.plan.machine.vector_bytes as usize)?;
         Some((0..count).map(part).collect())
     }
 }

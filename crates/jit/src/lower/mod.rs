@@ -63,7 +63,7 @@ type Parts = SmallVec<[Reg; 4]>;
 /// Returns the program and the frame that it needs. The program returns 0, or 1 more than the code
 /// of the trap that stopped it.
 pub(crate) fn lower(plan: &Plan<'_>) -> Result<(Program, Frame), Unsupported> {
-    let mut b = Builder::new(plan.isa.vector_bytes());
+    let mut b = Builder::new(plan.machine);
     let first_block = b.add_block();
     let row = b.param(b.row_block, Class::Scalar);
     let unclamped = b.param(first_block, Class::Scalar);

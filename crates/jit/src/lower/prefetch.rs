@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         let is_buffer = !matches!(access.memory, Memory::Shared | Memory::Table);
         // A loop of a flattened kernel mostly reads what its neighbours have just read, unless it reads
         // whole records, or steps through a buffer from the invocation's own index.
-        let has_records = hi - lo >= self.b.vector_bytes.cast_signed();
+        let has_records = hi - lo >= self.b.machine.vector_bytes.cast_signed();
         let is_new = || has_records || self.is_carried(access.offset, MAX_DEPTH);
         let is_in_loop = grid.is_flattened() && self.b.preheader.is_some();
         if !is_stream || !is_buffer || is_in_loop && !is_new() {
@@ -95,6 +95,9 @@ impl Lowerer<'_> {
     /// Emits the prefetches of one iteration, for the reads in `blocks`.
     pub(super) fn prefetch(&mut self, blocks: &[Block]) {
         let plan = self.plan;
+        if !plan.machine.tuning.prefetches_rows {
+            return;
+        }
         // For each input, the lowest row that reads reach near the current sample.
         let mut reaches = vec![None; plan.interface.inputs.len()];
         let insts = blocks.iter().flat_map(|&block| &plan.function.blocks[block].insts);

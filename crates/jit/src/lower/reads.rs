@@ -13,7 +13,7 @@ use super::{FAR_FROM_OVERFLOW, Lowerer, Parts};
 use crate::frame::PlaneId;
 use crate::job::Layout;
 use crate::lane::{Address, Class, Exit, Lane, Op, Reg};
-use crate::plan::{Distance, Fetch};
+use crate::plan::{Distance, Fetch, entry_lane};
 
 const WIDE: Lane = Lane::B32;
 
@@ -99,6 +99,13 @@ impl Lowerer<'_> {
         self.define(inst, lane, samples);
     }
 
+    /// Whether a plain load is best made in these lanes. If not, narrower ones are loaded and then widened.
+    pub(super) fn loads_directly(&self, inst: Value, lane: Lane) -> bool {
+        self.plan.machine.widens_loads
+            || lane <= entry_lane(self.describe(inst).layout.format)
+            || self.parts(lane) == 1
+    }
+
     /// Emits a read that is a plain load, extended to lanes of this width.
     pub(super) fn load(&mut self, inst: Value, lane: Lane) -> Parts {
         let read = self.describe(inst);
@@ -131,7 +138,7 @@ impl Lowerer<'_> {
                 format => Op::Load(Lane::of(format), address(read, offset + start)),
             };
             let loaded = self.b.pure(op, Class::Vector, lane, &[row, index]);
-            if reversed { self.reverse(loaded, lane) } else { loaded }
+            if reversed { self.b.like(Op::Reverse, lane, &[loaded]) } else { loaded }
         };
         (0..count).step_by(lanes as usize).map(part).collect()
     }
@@ -293,7 +300,7 @@ impl Lowerer<'_> {
         }
         // Rounding never passes the whole number that limits it, so the conversion can do that too.
         let (whole, convert) = match offset + nudge {
-            0 => self.conversion(whole),
+            0 => self.conversion(Alu::FToS, whole),
             _ => (whole, Op::Alu(Alu::FToS)),
         };
         self.for_parts(&[whole], WIDE, |this, regs| {
@@ -304,8 +311,9 @@ impl Lowerer<'_> {
             } else {
                 this.b.alu(Alu::FAdd, WIDE, &[regs[0], amount])
             };
-            // A NaN passes through the minimum and converts to `i32::MIN`, which the maximum makes 0.
-            let limited = this.b.alu(Alu::FMin, WIDE, &[last, moved]);
+            // A NaN passes through the minimum and converts to 0 or less, which the maximum makes 0.
+            let limited =
+                this.b.like(Op::Extreme { alu: Alu::FMin, skips_nan: false }, WIDE, &[last, moved]);
             let position = this.b.like(convert, WIDE, &[limited]);
             this.b.with(Alu::SMax, WIDE, position, 0)
         })

@@ -4,7 +4,6 @@
 //! searched, and a tree of selects on the higher bits chooses among the results.
 
 use raddle_ir::{Alu, Value};
-use smallvec::SmallVec;
 
 use super::{Lowerer, Parts};
 use crate::job::Layout;
@@ -48,7 +47,7 @@ impl Lowerer<'_> {
         indices: Parts,
         [own, lane]: [Lane; 2],
     ) -> Parts {
-        let piece = self.plan.isa.piece_entries(lane);
+        let piece = self.plan.machine.piece_entries(lane);
         let pieces = count.div_ceil(piece);
         let digits = self.digits(indices, count, [own, lane]);
 
@@ -58,7 +57,8 @@ impl Lowerer<'_> {
             let (vectors, skipped) = self.piece(entries, count, number * piece, lane);
             let permute = |&index: &Reg| {
                 let index = self.b.with(Alu::IAdd, lane, index, skipped);
-                self.permute(index, &vectors, pieces > 1, lane)
+                let operands = [&[index], &vectors[..]].concat();
+                self.b.like(Op::Lookup { is_long: pieces > 1 }, lane, &operands)
             };
             let mut found: Parts = digits[0].iter().map(permute).collect();
             let mut level = 0;
@@ -80,29 +80,23 @@ impl Lowerer<'_> {
     /// Narrows indices to `lane`. If a byte does not hold them, their high bytes come second.
     fn digits(&mut self, indices: Parts, count: u32, [own, lane]: [Lane; 2]) -> Vec<Parts> {
         if lane > Lane::B8 || count <= 1 << 8 {
-            return vec![self.pack(indices, own, lane, false)];
+            return vec![self.narrow(indices, own, lane, false)];
         }
-        let words = self.pack(indices, own, Lane::B16, false);
+        let words = self.narrow(indices, own, Lane::B16, false);
         let bytes = [(Alu::BitAnd, 0xff), (Alu::UShr, 8)].map(|(alu, constant)| {
             let parts = words.iter().map(|&part| self.b.with(alu, Lane::B16, part, constant));
             let parts = parts.collect();
-            self.pack(parts, Lane::B16, lane, false)
+            self.narrow(parts, Lane::B16, lane, false)
         });
         bytes.into()
     }
 
     /// The vectors that hold the piece from the entry `start` on. At the end of a row they start earlier,
     /// and the number of entries that they skip so comes second.
-    fn piece(
-        &mut self,
-        entries: Entries<'_>,
-        count: u32,
-        start: u32,
-        lane: Lane,
-    ) -> (SmallVec<[Reg; 2]>, i32) {
-        let isa = self.plan.isa;
-        let per_vector = isa.piece_entries(lane).min(self.lanes_per_part(lane).cast_unsigned());
-        let length = isa.piece_entries(lane).min((count - start).next_multiple_of(per_vector));
+    fn piece(&mut self, entries: Entries<'_>, count: u32, start: u32, lane: Lane) -> (Parts, i32) {
+        let machine = self.plan.machine;
+        let per_vector = machine.piece_entries(lane).min(self.lanes_per_part(lane).cast_unsigned());
+        let length = machine.piece_entries(lane).min((count - start).next_multiple_of(per_vector));
         let starts = (start..start + length).step_by(per_vector as usize);
         match entries {
             Entries::Literals(literals) => {
@@ -121,7 +115,7 @@ impl Lowerer<'_> {
                 let vector = |start: u32| {
                     let place =
                         Address::at((first + start - skipped) as usize * layout.format.bytes());
-                    let op = match isa.shuffles_bytes(lane) {
+                    let op = match machine.repeats_tables(lane) {
                         true => Op::LoadGroups(place),
                         false => Op::Load(Lane::of(layout.format), place),
                     };
@@ -133,22 +127,6 @@ impl Lowerer<'_> {
                 (starts.map(vector).collect(), skipped.cast_signed())
             }
         }
-    }
-
-    /// The entries of one piece that the low bits of `index` name. It may have others if `is_long`.
-    fn permute(&mut self, index: Reg, piece: &[Reg], is_long: bool, lane: Lane) -> Reg {
-        if !self.plan.isa.shuffles_bytes(lane) {
-            return self.b.like(Op::Permute, lane, &[&[index], piece].concat());
-        }
-        // A shuffle gives 0 where the top bit of a byte is set. A word names both of its bytes.
-        let low_bits = 15 >> lane as u32;
-        let mut bytes =
-            if is_long { self.b.with(Alu::BitAnd, lane, index, low_bits) } else { index };
-        if lane == Lane::B16 {
-            bytes = self.b.with(Alu::IMul, lane, bytes, 0x0202);
-            bytes = self.b.with(Alu::IAdd, lane, bytes, 0x0100);
-        }
-        self.b.like(Op::ShuffleBytes, Lane::B8, &[piece[0], bytes])
     }
 
     /// The mask of the lanes of `index` that have this bit set.

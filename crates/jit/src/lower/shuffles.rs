@@ -4,7 +4,7 @@ use raddle_ir::Alu;
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use crate::lane::{Lane, Op, Reg};
+use crate::lane::{EVEN, FIRST_TWO, LAST_TWO, Lane, ODD, Op, Reg};
 
 const WIDE: Lane = Lane::B32;
 
@@ -57,11 +57,7 @@ impl Lowerer<'_> {
     pub(super) fn transpose(&mut self, [a, b, c, d]: [Reg; 4]) -> [Reg; 4] {
         let mut pick = |lanes: [u8; 4], pair: [Reg; 2]| self.b.like(Op::Pick(lanes), WIDE, &pair);
         let [lower, upper] =
-            [[0, 1, 0, 1], [2, 3, 2, 3]].map(|half| [pick(half, [a, b]), pick(half, [c, d])]);
+            [FIRST_TWO, LAST_TWO].map(|half| [pick(half, [a, b]), pick(half, [c, d])]);
         [pick(EVEN, lower), pick(ODD, lower), pick(EVEN, upper), pick(ODD, upper)]
     }
 }
-
-/// The picks of the even lanes of two vectors, and of the odd ones.
-pub(super) const EVEN: [u8; 4] = [0, 2, 0, 2];
-pub(super) const ODD: [u8; 4] = [1, 3, 1, 3];

@@ -8,6 +8,7 @@
 //! | Prove at run time to be consecutive | A masked store |
 //! | Are any | A scatter, or else a loop over the lanes. This is also what runs when a test fails |
 
+use raddle_ir::compute::Memory;
 use raddle_ir::{Alu, Value};
 
 use super::footprint::{Footprint, Layout};
@@ -129,7 +130,7 @@ impl Lowerer<'_> {
             Layout::Consecutive if access.bytes < 4 => {
                 let low_bits =
                     self.b.with(Alu::BitAnd, WIDE, values[0], (1 << (8 * access.bytes)) - 1);
-                let packed = self.pack(
+                let packed = self.narrow(
                     Parts::from_slice(&[low_bits]),
                     WIDE,
                     Lane::of_bytes(access.bytes),
@@ -139,7 +140,7 @@ impl Lowerer<'_> {
                     Op::Store((access.bytes * self.lanes_per_part(WIDE)) as u8, start.at(first));
                 self.b.effect(op, Class::Scalar, WIDE, &start.and(&packed));
             }
-            Layout::Consecutive => self.store_vector(start, first, values[0], mask),
+            Layout::Consecutive => self.store_vector(access, start, first, values[0], mask),
             Layout::Windows(starts) => {
                 // For each word of each window, the member and the lane that go there.
                 let mut sources = vec![vec![None; footprint.offsets.len()]; starts.len()];
@@ -152,7 +153,7 @@ impl Lowerer<'_> {
                 for (&at, sources) in starts.iter().zip(&sources) {
                     let words = self.assemble(values, |word| sources[word]);
                     let mask = self.moved_mask(mask, |word| sources[word].map(|(_, lane)| lane));
-                    self.store_vector(start, at, words, mask);
+                    self.store_vector(access, start, at, words, mask);
                 }
             }
             _ => {
@@ -183,11 +184,27 @@ impl Lowerer<'_> {
         Some(self.b.with(Alu::SLt, WIDE, moved, 0))
     }
 
-    fn store_vector(&mut self, start: &Start, displacement: i32, words: Reg, mask: Option<Reg>) {
+    fn store_vector(
+        &mut self,
+        access: &Access,
+        start: &Start,
+        displacement: i32,
+        words: Reg,
+        mask: Option<Reg>,
+    ) {
         let address = start.at(displacement);
+        let whole = Op::Store(self.b.machine.vector_bytes as u8, address);
         let (op, args) = match mask {
+            // No other thread can write the words that this one stores back.
+            Some(mask)
+                if access.memory == Memory::Shared && !self.plan.machine.has_masked_stores =>
+            {
+                let old =
+                    self.b.effect(Op::Load(WIDE, address), Class::Vector, WIDE, &start.and(&[]));
+                (whole, start.and(&[self.b.alu(Alu::Select, WIDE, &[mask, words, old])]))
+            }
             Some(mask) => (Op::StoreMasked(address), start.and(&[words, mask])),
-            None => (Op::Store(self.b.vector_bytes as u8, address), start.and(&[words])),
+            None => (whole, start.and(&[words])),
         };
         self.b.effect(op, Class::Scalar, WIDE, &args);
     }
@@ -205,7 +222,8 @@ impl Lowerer<'_> {
         self.require_none(fork, access.mask, strays);
 
         // All tests come before the first store, since the slow path stores every lane again.
-        let span = [member.displacement, member.displacement + self.b.vector_bytes as i32 - 1];
+        let span =
+            [member.displacement, member.displacement + self.b.machine.vector_bytes as i32 - 1];
         let reach = |&part: &Reg| {
             let first = self.b.pure(Op::First, Class::Scalar, WIDE, &[part]);
             self.reach(fork, region, first, span)
@@ -214,6 +232,7 @@ impl Lowerer<'_> {
         let masks = (!self.is_full(access.mask)).then(|| self.vector(access.mask, WIDE));
         for (part, words) in self.vector(self.stored(member), WIDE).into_iter().enumerate() {
             self.store_vector(
+                access,
                 &starts[part],
                 member.displacement,
                 words,
@@ -224,7 +243,7 @@ impl Lowerer<'_> {
 
     /// Stores at any offsets.
     fn store_anywhere(&mut self, access: &Access, region: Region) {
-        if access.bytes < 4 || !self.plan.isa.has_scatter() {
+        if access.bytes < 4 || !self.plan.machine.has_scatter {
             return self.store_each_lane(access, Some(region));
         }
         let offsets = self.recomputed(access.offset);

@@ -135,7 +135,7 @@ impl Lowerer<'_> {
         // Each part's stretch starts at the lesser of its first and last lane.
         let positions = self.positions(coordinate, 0, length, read.boundary);
         let stretch = |&positions: &Reg| {
-            let reversed = self.reverse(positions, WIDE);
+            let reversed = self.b.like(Op::Reverse, WIDE, &[positions]);
             let ends = self.b.alu(Alu::SMin, WIDE, &[positions, reversed]);
             let start = self.b.pure(Op::First, Class::Scalar, WIDE, &[ends]);
             match axis {

@@ -1,5 +1,5 @@
-//! Lowers the operations across lanes. A kernel that has any runs one subgroup at a time, in one vector
-//! or two. Every target combines words in the same order, so floats round alike.
+//! Lowers the operations across lanes. A kernel that has any runs one subgroup at a time, in up to four
+//! vectors. Every target combines words in the same order, so floats round alike.
 
 use raddle_ir::compute::{COMBINERS, ComputeOp, Scope};
 use raddle_ir::dispatch::SUBGROUP_SIZE;
@@ -76,9 +76,16 @@ impl Lowerer<'_> {
     /// Combines each aligned cluster of lanes, and gives the result to all lanes of that cluster.
     pub(super) fn reduce(&mut self, alu: Alu, parts: &[Reg], cluster: u32) -> Parts {
         let lanes = self.lanes_per_part(WIDE).cast_unsigned();
-        if let (&[first, second], true) = (parts, cluster > lanes) {
-            let both = self.b.alu(alu, WIDE, &[first, second]);
-            return Parts::from_elem(self.reduce(alu, &[both], lanes)[0], 2);
+        if parts.len() > 1 && cluster > lanes {
+            // The first half of each cluster is combined with the second, and the result serves both.
+            let halved = |parts: &[Reg]| {
+                let (first, second) = parts.split_at(parts.len() / 2);
+                let pairs = first.iter().zip(second);
+                let both: Parts = pairs.map(|(&a, &b)| self.b.alu(alu, WIDE, &[a, b])).collect();
+                let total = self.reduce(alu, &both, lanes * both.len() as u32)[0];
+                Parts::from_elem(total, parts.len())
+            };
+            return parts.chunks((cluster / lanes) as usize).flat_map(halved).collect();
         }
         let butterfly = |&part: &Reg| {
             (0..cluster.ilog2()).rfold(part, |words, bit| {

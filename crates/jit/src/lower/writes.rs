@@ -40,7 +40,9 @@ impl Lowerer<'_> {
             }
         };
         // What may be a ring is read again soon, and so must stay in the cache.
-        if self.plan.samples * target.bytes() < self.b.vector_bytes || self.plan.rings.outputs {
+        let machine = self.plan.machine;
+        let is_partial = self.plan.samples * target.bytes() < machine.vector_bytes;
+        if is_partial || self.plan.rings.outputs || !machine.has_non_temporal_stores {
             return store(self, Op::Store);
         }
 
@@ -80,18 +82,19 @@ impl Lowerer<'_> {
         Some(float)
     }
 
-    /// Rounds a float and packs it into `target`. Packing saturates, and a NaN converts to `i32::MIN` and
-    /// so to 0. Only a float that is too large for an `i32` needs a clamp.
+    /// Rounds a float and packs it into `target`. Packing saturates, and a NaN converts to 0 or less.
+    /// Only a float that is too large for an `i32` may need a clamp.
     fn round_and_pack(&mut self, float: Value, target: Lane) -> Parts {
         let lane = Lane::B32;
-        let may_overflow = self.plan.ranges[float].hi > FAR_FROM_OVERFLOW;
+        let range = self.plan.ranges[float];
+        let may_overflow = range.hi > FAR_FROM_OVERFLOW && !self.plan.machine.saturates_conversions;
         let integers = self.for_parts(&[float], lane, |this, regs| {
             let limit = this.b.float(peak(target) as f32);
             let limited =
                 if may_overflow { this.b.alu(Alu::FMin, lane, &[limit, regs[0]]) } else { regs[0] };
-            this.b.like(Op::RoundToInt, lane, &[limited])
+            this.b.like(Op::Round(Alu::FToS), lane, &[limited])
         });
-        self.pack(integers, lane, target, false)
+        self.narrow(integers, lane, target, !range.within(0, peak(target)))
     }
 
     /// Strips from the integer `value` the clamps that packing it into `target` does anyway.
@@ -136,8 +139,11 @@ impl Lowerer<'_> {
     /// Stores vectors or 32-bit scalars one after another, from `base + offset` on.
     pub(super) fn store_all(&mut self, base: Reg, mut offset: usize, regs: &[Reg]) {
         for &reg in regs {
-            let bytes =
-                if self.b.class(reg) == Class::Scalar { 4 } else { self.b.vector_bytes as u8 };
+            let bytes = if self.b.class(reg) == Class::Scalar {
+                4
+            } else {
+                self.b.machine.vector_bytes as u8
+            };
             self.b.effect(
                 Op::Store(bytes, Address::at(offset)),
                 Class::Scalar,

@@ -1,6 +1,6 @@
 //! Finds the 32-bit sums whose terms are products of 16-bit numbers, and pairs those terms.
 //!
-//! One instruction (`vpmaddwd`) computes `a * b + c * d` from 16-bit lanes into 32-bit ones, so the
+//! On x86, one instruction (`vpmaddwd`) computes `a * b + c * d` from 16-bit lanes into 32-bit ones, so the
 //! operands need not be widened first. A 16-bit term that is no product counts as a product with 1.
 
 use raddle_ir::entity::Table;
@@ -41,7 +41,7 @@ impl Plan<'_> {
     pub(super) fn find_dots(&mut self) {
         let function = self.function;
         (self.dots, self.absorbed) = Default::default();
-        if !self.varying_insts().any(|inst| self.is_short(inst)) {
+        if !self.machine.has_dot_products || !self.varying_insts().any(|inst| self.is_short(inst)) {
             return;
         }
         let uses = use_counts(function);

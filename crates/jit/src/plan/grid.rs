@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Plan;
 use super::accesses::{self, Access};
 use super::shapes::{self, Gang, Shape};
-use crate::x86::Isa;
+use crate::machine::Machine;
 
 /// A fast path takes several times the code of a gather. The most that a kernel gets is a choice that
 /// bounds the compile time.
@@ -47,8 +47,8 @@ pub(crate) fn required_lanes(function: &Function) -> Option<u32> {
 }
 
 /// The lanes of a [run](Gang::run).
-pub(super) fn run_length(grid: &Grid, isa: Isa) -> u32 {
-    let lanes = isa.vector_bytes() / 4;
+pub(super) fn run_length(grid: &Grid, machine: Machine) -> u32 {
+    let lanes = machine.lanes();
     let [width, ..] = grid.workgroup;
     let has_short_lines =
         !grid.is_flattened() && width < grid.invocations() && width % lanes == lanes / 2;
@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         let function = self.function;
         let gang = Gang {
             lanes: self.samples as usize,
-            run: run_length(grid, self.isa) as usize,
+            run: run_length(grid, self.machine) as usize,
             is_whole: self.samples == self.interface.size.width,
         };
         let mut groups = Vec::new();
@@ -83,7 +83,7 @@ impl<'a> Plan<'a> {
             !gang.is_whole && compute_ops(function).any(|op| op == ComputeOp::Barrier);
         if takes_turns {
             // No register lasts across a barrier, so a constant is cheaper to read where it is used.
-            self.pressure = self.isa.vector_registers();
+            self.pressure = self.machine.vector_registers;
         }
         self.grid = Some(GridPlan {
             grid,

@@ -30,7 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::job::{Interface, Rings};
 use crate::lane::Lane;
-use crate::x86::Isa;
+use crate::machine::Machine;
 pub(crate) use accesses::{Access, Member, ROW_BYTES};
 pub(crate) use dots::Dot;
 pub(crate) use grid::{GridPlan, compute_ops, required_lanes};
@@ -42,7 +42,7 @@ const MIN_PATCHED_READS: usize = 20;
 
 /// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {
-    pub(crate) isa: Isa,
+    pub(crate) machine: Machine,
     pub(crate) interface: &'a Interface,
     pub(crate) module: &'a Module,
     pub(crate) function: &'a Function,
@@ -88,7 +88,7 @@ impl<'a> Plan<'a> {
             return None;
         };
         let layout = self.interface.inputs[input as usize];
-        (lane >= entry_lane(layout.format) && reads::searches(self.isa, layout, lane, entries))
+        (lane >= entry_lane(layout.format) && reads::searches(self.machine, layout, lane, entries))
             .then_some([first, entries])
     }
 
@@ -98,7 +98,7 @@ impl<'a> Plan<'a> {
         layout: Vec<Block>,
         interface: &'a Interface,
         rows: u32,
-        isa: Isa,
+        machine: Machine,
         grid: Option<&'a Grid>,
     ) -> Self {
         // Undefined values become 0, so that their ranges are true of what the registers hold.
@@ -118,10 +118,10 @@ impl<'a> Plan<'a> {
             false => ranges(kernel, Some(interface.size)),
         };
         let varying = Varying::new(function);
-        let lanes = isa.vector_bytes() / 4;
+        let lanes = machine.lanes();
         let affine = reads::affine_values(function, &layout, &varying, &ranges, interface, lanes);
         let mut classifier = reads::Classifier {
-            isa,
+            machine,
             interface,
             affine: &affine,
             ranges: &ranges,
@@ -142,7 +142,7 @@ impl<'a> Plan<'a> {
 
         // Choose the lane widths, which depend on all of the above.
         let mut plan = Self {
-            isa,
+            machine,
             interface,
             module: &kernel.module,
             function,
@@ -164,7 +164,7 @@ impl<'a> Plan<'a> {
         };
         match grid {
             Some(grid) => {
-                plan.choose_gang(grid::run_length(grid, isa));
+                plan.choose_gang(grid);
                 plan.plan_grid(grid);
             }
             None => plan.choose_widths(),

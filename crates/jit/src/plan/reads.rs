@@ -11,8 +11,8 @@ use raddle_opt::{Range, Varying};
 
 use crate::job::{Interface, Layout};
 use crate::lane::Lane;
+use crate::machine::Machine;
 use crate::ring::Padding;
-use crate::x86::Isa;
 
 /// The greatest offset of a read that counts as part of the window. The border that `run` copies grows
 /// with the window, so this trades that copy against faster reads. The number is a choice.
@@ -155,16 +155,16 @@ pub(crate) fn entry_lane(format: Storage) -> Lane {
 }
 
 /// Whether permutations of `lane`s can search so many entries of a row, and faster than a gather.
-pub(crate) fn searches(isa: Isa, layout: Layout, lane: Lane, entries: u32) -> bool {
+pub(crate) fn searches(machine: Machine, layout: Layout, lane: Lane, entries: u32) -> bool {
     // A shuffle takes its piece as it lies in memory, and a piece must not reach past the row.
-    (lane == Lane::of(layout.format) || !isa.shuffles_bytes(lane))
-        && layout.size.width >= isa.piece_entries(lane)
-        && isa.search_cost(lane, entries) < isa.gather_cost()
+    (lane == Lane::of(layout.format) || !machine.repeats_tables(lane))
+        && layout.size.width >= machine.piece_entries(lane)
+        && machine.search_cost(lane, entries) < machine.gather_cost()
 }
 
 /// Chooses a [`Fetch`] for each read, and collects the views that they need.
 pub(super) struct Classifier<'a> {
-    pub(super) isa: Isa,
+    pub(super) machine: Machine,
     pub(super) interface: &'a Interface,
     pub(super) affine: &'a Table<Value, Affine>,
     pub(super) ranges: &'a Table<Value, Range>,
@@ -235,7 +235,7 @@ impl Classifier<'_> {
         let ends = [self.ranges[x].lo, self.ranges[x].hi].map(|end| (end as u32).min(last));
         let [first, last] = if is_clamped { ends } else { [0, last] };
         let entries = last - first + 1;
-        match searches(self.isa, layout, entry_lane(layout.format), entries) {
+        match searches(self.machine, layout, entry_lane(layout.format), entries) {
             true => Fetch::Lookup { first, entries },
             false => Fetch::Gather,
         }

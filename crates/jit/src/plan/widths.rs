@@ -11,15 +11,18 @@
 //! Work and register use are counted in bytes for each sample, so an instruction on 32-bit lanes
 //! counts 4. The weights and limits in this file are estimates.
 
+use raddle_ir::compute::Grid;
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort;
 use raddle_ir::{Alu, Block, Op, PixelOp, Signature, Type, Value};
 use raddle_opt::Range;
 
+use super::grid::run_length;
 use super::{Fetch, Plan, required_lanes};
 use crate::lane::Lane;
 
-/// The most registers for one 32-bit value. Having more vectors in flight hides no more latency.
+/// Having more registers than this for one 32-bit value hides no more latency. It only thins out the outer loop's
+/// own instructions, which is worth no spill.
 const MAX_PARTS: u32 = 4;
 /// The most masks that may be live before they are packed. There are 7 mask registers, but the
 /// estimate also counts comparisons that merge into their users.
@@ -28,7 +31,7 @@ const MAX_LIVE_MASKS: u32 = 8;
 const MAX_UNROLLED: u32 = 600;
 /// The same for a kernel that is bound by latency, which gains far more from unrolling.
 const MAX_UNROLLED_CHAIN: u32 = 2 * MAX_PARTS * MAX_UNROLLED;
-/// A kernel of weights computes two vectors at once up to so many instructions. The code of a longer one would
+/// A kernel of weights computes several vectors at once up to so many instructions. The code of a longer one would
 /// no longer fit the processor's cache of decoded instructions.
 const MAX_DOUBLED_WEIGHTED: u32 = 2000;
 /// A kernel is bound by latency if it has fewer instructions than this for each in its longest chain.
@@ -51,41 +54,54 @@ impl Plan<'_> {
         let choice = self.cheapest_choice();
         self.assign_lanes(choice.narrowest);
         self.samples = self.unrolled_samples(&choice);
-        self.pressure = choice.live * self.samples / self.isa.vector_bytes();
+        self.pressure = choice.live * self.samples / self.machine.vector_bytes;
         self.pack_masks();
     }
 
     /// Sets `lanes`, `samples` and `pressure` for a compute kernel. Its lanes all have 32 bits, and a gang
-    /// is one vector, or two if those are its `run`s.
-    pub(super) fn choose_gang(&mut self, run: u32) {
-        let lanes = self.isa.vector_bytes() / 4;
-        let has_mask_registers = self.isa.has_mask_registers();
+    /// is one vector, or several if those are its runs.
+    pub(super) fn choose_gang(&mut self, grid: &Grid) {
+        let lanes = self.machine.lanes();
+        let has_mask_registers = self.machine.has_mask_registers;
         self.lanes = Table::filled(self.function.value_count(), Lane::B32);
         let live = self
             .most_live(|value| self.function[value].ty != Type::BOOL || !has_mask_registers)
             / 4;
         let length = self.varying_insts().count() as u32;
-        let fits = 2 * live <= self.isa.vector_registers() && 2 * length <= MAX_UNROLLED;
-        let takes_two = run == lanes
-            && self.interface.size.width.is_multiple_of(2 * lanes)
-            && (fits || self.pairs_loops(live, length));
-        self.samples = required_lanes(self.function).unwrap_or(lanes << u32::from(takes_two));
+        let [line, ..] = grid.workgroup;
+        // `fill-gangs` gives no mask to a flattened kernel whose lines are whole pairs of vectors.
+        let is_unmasked = grid.is_flattened() && line.is_multiple_of(2 * lanes);
+        let width = if is_unmasked { line } else { self.interface.size.width };
+        let suits = |&vectors: &u32| {
+            let fits =
+                vectors * live <= self.machine.vector_registers && vectors * length <= MAX_UNROLLED;
+            run_length(grid, self.machine) == lanes
+                && width.is_multiple_of(vectors * lanes)
+                && (fits || self.widens_loops(vectors, live, length))
+        };
+        let vectors = self.gang_sizes().find(suits).unwrap_or(1);
+        self.samples = required_lanes(self.function).unwrap_or(vectors * lanes);
         self.pressure = live * self.samples / lanes;
     }
 
-    /// Whether a kernel with so many `live` values and instructions should compute two vectors at once for the sake
-    /// of its loops. One of arithmetic alone waits for its own results, so a second vector is worth some spills.
-    fn pairs_loops(&self, live: u32, length: u32) -> bool {
-        2 * live <= self.isa.vector_registers() * 5 / 2
-            && 2 * length <= MAX_UNROLLED_CHAIN / 2
+    /// The numbers of vectors above 1 that a gang may have, from the greatest down.
+    fn gang_sizes(&self) -> impl Iterator<Item = u32> {
+        (1..=self.machine.gang_vectors.ilog2()).rev().map(|power| 1 << power)
+    }
+
+    /// Whether a kernel with so many `live` values and instructions should compute several `vectors` at once for the
+    /// sake of its loops. One of arithmetic alone waits for its own results, so more vectors are worth some spills.
+    fn widens_loops(&self, vectors: u32, live: u32, length: u32) -> bool {
+        vectors * live <= self.machine.vector_registers * 5 / 2
+            && vectors * length <= MAX_UNROLLED_CHAIN / 2
             && self.has_arithmetic_loop()
     }
 
     /// Tries each lane width as the narrowest.
     fn cheapest_choice(&mut self) -> Choice {
-        let bytes = self.isa.vector_bytes();
-        let registers = self.isa.vector_registers();
-        let has_mask_registers = self.isa.has_mask_registers();
+        let bytes = self.machine.vector_bytes;
+        let registers = self.machine.vector_registers;
+        let has_mask_registers = self.machine.has_mask_registers;
         let mut best: Option<Choice> = None;
         for narrowest in [Lane::B32, Lane::B16, Lane::B8] {
             let samples = bytes / narrowest.bytes();
@@ -113,39 +129,46 @@ impl Plan<'_> {
 
     /// The samples of an iteration: one vector's worth, doubled while registers and code size allow.
     fn unrolled_samples(&self, choice: &Choice) -> u32 {
-        let bytes = self.isa.vector_bytes();
-        let registers = self.isa.vector_registers();
+        let bytes = self.machine.vector_bytes;
+        let registers = self.machine.vector_registers;
+        let (lanes, width) = (self.machine.lanes(), self.interface.size.width);
         // A loop is bound by latency, so more samples in flight are worth some spills. Other code
         // leaves an eighth of the registers for constants and temporaries.
-        let budget = if self.has_loops() { registers * 3 / 2 } else { registers * 7 / 8 };
+        let has_loops = self.has_loops();
+        let budget = |samples: u32| match (has_loops, samples <= MAX_PARTS * lanes) {
+            (true, true) => registers * 3 / 2,
+            (false, true) => registers * 7 / 8,
+            (false, false) => registers / 2,
+            // The loop would repeat while any of so many lanes is left in it.
+            (true, false) => 0,
+        };
         let longest = if self.is_latency_bound() { MAX_UNROLLED_CHAIN } else { MAX_UNROLLED };
         let mut samples = bytes / choice.narrowest.bytes();
         // Loading each weight for one vector alone would leave the multipliers waiting for the loads.
         if self.is_weighted && choice.work / 4 <= MAX_DOUBLED_WEIGHTED {
-            return samples.max((bytes / 2).min(self.interface.size.width.next_power_of_two() / 2));
+            return samples
+                .max((self.machine.gang_vectors * lanes).min(width.next_power_of_two() / 2));
         }
         while let doubled = samples * 2
-            && doubled <= self.interface.size.width.min(MAX_PARTS * bytes / 4)
-            && choice.live * doubled / bytes <= budget
+            && doubled <= width.min(self.machine.max_samples)
+            && (choice.live * doubled / bytes).max(1) <= budget(doubled)
             && choice.work * doubled / bytes <= longest
         {
             samples = doubled;
         }
         let (live, length) = (choice.live / 4, choice.work / 4);
-        if 2 * samples <= self.interface.size.width.min(bytes / 2) && self.pairs_loops(live, length)
-        {
-            samples *= 2;
-        }
-        samples
+        let suits =
+            |&vectors: &u32| vectors * lanes <= width && self.widens_loops(vectors, live, length);
+        samples.max(self.gang_sizes().find(suits).unwrap_or(1) * lanes)
     }
 
     /// If mask registers would run out, gives each mask but a comparison one register for all its parts.
     /// Comparisons must then be joined and selects must split the mask again, but that beats spilling.
     fn pack_masks(&mut self) {
         let function = self.function;
-        let bytes = self.isa.vector_bytes();
+        let bytes = self.machine.vector_bytes;
         let is_mask = |value: Value| function[value].ty == Type::BOOL;
-        if !self.isa.has_mask_registers()
+        if !self.machine.has_mask_registers
             || self.most_live(is_mask) * self.samples / bytes <= MAX_LIVE_MASKS
         {
             return;
@@ -217,8 +240,8 @@ impl Plan<'_> {
             work += match self.fetches.get(&inst) {
                 Some(Fetch::Window { .. } | Fetch::Run { .. }) => 0,
                 Some(Fetch::Lookup { .. }) => match self.searched(inst, lane) {
-                    Some([_, entries]) => 4 * self.isa.search_cost(lane, entries),
-                    None => 4 * self.isa.gather_cost(),
+                    Some([_, entries]) => 4 * self.machine.search_cost(lane, entries),
+                    None => 4 * self.machine.gather_cost(),
                 },
                 _ => lane.bytes(),
             };
@@ -266,14 +289,14 @@ impl Plan<'_> {
         let first = self.ranges[args[0]];
         let operands = first.join(self.ranges[args[args.len() - 1]]);
         let literal = args.get(1).and_then(|&arg| self.function.literal_i32(arg));
-        // x86 has no multiplication or shift of bytes, so those need at least 16 bits.
+        let product = self.machine.narrowest_product;
         let needed = match alu {
             IAdd | ISub | INeg | BitAnd | BitOr | BitXor | BitNot | Select => Lane::holding(result),
-            IMul => Lane::holding(result).max(Lane::B16),
-            Shl if matches!(literal, Some(0..16)) => Lane::holding(result).max(Lane::B16),
+            IMul => Lane::holding(result).max(product),
+            Shl if matches!(literal, Some(0..16)) => Lane::holding(result).max(product),
             SAbs => Lane::holding(first.join(Range::integers(-1.0, 0.0))),
             UShr | UMin | UMax | USubSat | ULt | ULe | UGt | UGe if operands.lo < 0.0 => Lane::B32,
-            UShr | SShr if matches!(literal, Some(0..16)) => Lane::holding(first).max(Lane::B16),
+            UShr | SShr if matches!(literal, Some(0..16)) => Lane::holding(first).max(product),
             UDiv | UMod if operands.within(0, u16::MAX) => Lane::B16,
             SMin | SMax | UMin | UMax | USubSat => Lane::holding(operands),
             _ if alu.signature() == Signature::CompareInt => Lane::holding(operands),

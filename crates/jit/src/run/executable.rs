@@ -1,10 +1,12 @@
 //! Machine code in memory that is executable, and never writable at the same time.
+//!
+//! Only this file knows what each system demands of code that is made at run time.
 
 use std::io;
 
 use region::{Allocation, Protection};
 
-use crate::x86::MachineCode;
+use crate::isa::MachineCode;
 
 pub(super) struct Executable {
     pages: Allocation,
@@ -18,13 +20,15 @@ unsafe impl Sync for Executable {}
 
 impl Executable {
     pub(super) fn new(code: &MachineCode) -> io::Result<Self> {
-        let mut pages = region::alloc(code.bytes.len(), Protection::READ_WRITE)?;
-        // SAFETY: the pages are new, long enough and ours alone, and nothing writes them again.
-        unsafe {
-            pages
-                .as_mut_ptr::<u8>()
-                .copy_from_nonoverlapping(code.bytes.as_ptr(), code.bytes.len());
-            region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE)?;
+        let pages = map(&code.bytes)?;
+        // ARM fetches instructions through a cache that does not see stores.
+        #[cfg(target_arch = "aarch64")]
+        {
+            let start = pages.as_ptr::<u8>();
+            // SAFETY: the range lies within the pages, which can be read.
+            if !unsafe { clear_cache::clear_cache(start, start.add(code.bytes.len())) } {
+                return Err(io::Error::last_os_error());
+            }
         }
         Ok(Self { pages, entry: code.entry })
     }
@@ -45,6 +49,12 @@ impl Executable {
         type Entry = unsafe extern "sysv64" fn(*mut u64) -> u32;
         #[cfg(not(target_arch = "x86_64"))]
         type Entry = unsafe extern "C" fn(*mut u64) -> u32;
+        // Another core may have written the code, and this one must drop what it has fetched before that.
+        // SAFETY: the instruction only waits.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("isb", options(nostack, preserves_flags));
+        }
         // SAFETY: the pages hold a function of this type at `entry`; the caller vouches for the rest.
         unsafe {
             std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr::<u8>().add(self.entry))(
@@ -52,6 +62,35 @@ impl Executable {
             )
         }
     }
+}
+
+/// Copies `bytes` to new pages, and makes those executable.
+#[cfg(not(all(target_os = "macos", target_arch = "aarch64")))]
+fn map(bytes: &[u8]) -> io::Result<Allocation> {
+    let mut pages = region::alloc(bytes.len(), Protection::READ_WRITE)?;
+    // SAFETY: the pages are new, long enough and ours alone, and nothing writes them again.
+    unsafe {
+        pages.as_mut_ptr::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE)?;
+    }
+    Ok(pages)
+}
+
+/// The same for Apple's processors, where unsigned code must lie in pages with `MAP_JIT`. `region` sets that
+/// flag for this protection. Each thread can then either write all such pages or run them.
+#[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+fn map(bytes: &[u8]) -> io::Result<Allocation> {
+    unsafe extern "C" {
+        fn pthread_jit_write_protect_np(enabled: std::ffi::c_int);
+    }
+    let mut pages = region::alloc(bytes.len(), Protection::READ_WRITE_EXECUTE)?;
+    // SAFETY: the pages are new, long enough and ours alone. This thread runs no generated code meanwhile.
+    unsafe {
+        pthread_jit_write_protect_np(0);
+        pages.as_mut_ptr::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        pthread_jit_write_protect_np(1);
+    }
+    Ok(pages)
 }
 
 /// The address of a function that the code can call with a pointer to some state.

@@ -14,8 +14,8 @@ use super::buffers::Buffers;
 use super::executable::Executable;
 use super::printer::Printer;
 use crate::frame::{ALIGNMENT, Frame, GridSlot, Slot, margin};
+use crate::isa::MachineCode;
 use crate::tune::MAX_COLUMNS;
-use crate::x86::{Isa, MachineCode};
 
 /// Each thread claims about this many stretches, so that one which is slowed down holds up little.
 const STRETCHES_PER_THREAD: u64 = 32;
@@ -35,7 +35,6 @@ pub(crate) struct Gangs {
 pub(crate) struct GridRoutine {
     pub(crate) code: MachineCode,
     executable: Executable,
-    isa: Isa,
     frame: Frame,
     grid: Grid,
     gangs: Gangs,
@@ -70,7 +69,6 @@ impl GridRoutine {
     /// Maps `code` as executable. The other arguments must be those that it was compiled with.
     pub(crate) fn new(
         code: MachineCode,
-        isa: Isa,
         frame: Frame,
         grid: Grid,
         gangs: Gangs,
@@ -78,7 +76,7 @@ impl GridRoutine {
         let margin = margin(4 * grid.table.len()) / 4;
         let mut table = vec![0; 6 * margin];
         table[2 * margin..][..grid.table.len()].copy_from_slice(&grid.table);
-        Ok(Self { executable: Executable::new(&code)?, code, isa, frame, grid, gangs, table })
+        Ok(Self { executable: Executable::new(&code)?, code, frame, grid, gangs, table })
     }
 
     pub(crate) fn run(
@@ -88,7 +86,8 @@ impl GridRoutine {
         spread: Spread<'_>,
         print: &(dyn Fn(&str) + Sync),
     ) -> Result<(), TooManyJumps> {
-        assert!(self.isa.is_supported(), "this processor cannot run {} code", self.isa);
+        let isa = self.code.isa;
+        assert!(isa.is_supported(), "this processor cannot run {isa} code");
         let groups = dispatch.groups.map(|count| count.min(MAX_GROUPS));
         // No dispatch gets through this many, and the counter has room to pass them.
         let end = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul).min(u64::MAX / 4);

@@ -12,9 +12,9 @@ use super::cache::Fence;
 use super::executable::Executable;
 use super::scatter::{self, Scatterer};
 use crate::frame::{ALIGNMENT, Frame, PlaneId, Slot};
+use crate::isa::MachineCode;
 use crate::job::{Interface, Job, Layout, Store, Window};
 use crate::plan::View;
-use crate::x86::{Isa, MachineCode};
 
 /// The largest plane that the code can address. Gathers take 32-bit offsets, and scatters are ordered by
 /// 32-bit positions.
@@ -28,7 +28,8 @@ pub(crate) struct Routine {
     pub(super) interface: Interface,
     /// Whether it reads any uniform.
     pub(super) has_uniforms: bool,
-    isa: Isa,
+    /// The alignment that its non-temporal stores need.
+    vector_bytes: u32,
     executable: Executable,
     frame: Frame,
     views: Vec<View>,
@@ -50,10 +51,10 @@ thread_local! {
 
 impl Routine {
     /// Maps `code` as executable. The other arguments must be those that it was compiled with, and it may
-    /// be run only on a processor that has `isa`.
+    /// be run only on a processor that has its instructions.
     pub(crate) fn new(
         code: MachineCode,
-        isa: Isa,
+        vector_bytes: u32,
         frame: Frame,
         interface: Interface,
         views: Vec<View>,
@@ -63,7 +64,7 @@ impl Routine {
         Ok(Self {
             executable: Executable::new(&code)?,
             code,
-            isa,
+            vector_bytes,
             interface,
             has_uniforms,
             frame,
@@ -176,8 +177,7 @@ impl Routine {
             set_plane(memory, PlaneId::Output(output), Rows::new(start, *stride, job.ring()));
         }
         let is_aligned = |plane: &PlaneMut<'_>| {
-            (plane.data.as_ptr().addr() | plane.stride)
-                .is_multiple_of(self.isa.vector_bytes() as usize)
+            (plane.data.as_ptr().addr() | plane.stride).is_multiple_of(self.vector_bytes as usize)
         };
         let non_temporal = job.store == Store::NonTemporal && outputs.iter().all(is_aligned);
         let _fence = non_temporal.then(|| Fence);

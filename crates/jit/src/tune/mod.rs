@@ -4,7 +4,7 @@
 //! `negligible` serves `divisions`, and `keys` serves `pieces` and `tables`.
 //!
 //! The costs and thresholds here, in `plan` and in `lower` were tuned together with `bench/pixels.py`
-//! on an AMD Zen 5. One that is called an estimate has no measurement of its own on record. To change
+//! on an AMD Zen 5, but for those that the [`Family`](crate::Family) sets. One that is called an estimate has no measurement of its own on record. To change
 //! one, compare that benchmark before and after.
 
 mod arms;
@@ -42,7 +42,7 @@ pub(crate) use tables::{lookup_input, use_lookup_tables};
 /// The estimated cost of an operation that runs on the divider or takes several instructions.
 const SLOW_OP_COST: u32 = 5;
 /// The estimated cost of a read at computed coordinates. The planner may find something cheaper than
-/// a gather for it, and this is below [`Isa::gather_cost`](crate::Isa::gather_cost).
+/// a gather for it, and this is below [what a gather costs](crate::Machine::gather_cost) on most processors.
 const COMPUTED_READ_COST: u32 = 20;
 
 /// About how long an instruction takes on 32-bit lanes. The unit is the time of one addition.

@@ -22,8 +22,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::keys::Keys;
 use super::{cost, leading_to, own_sample, sole_result};
 use crate::lane::Lane;
+use crate::machine::Machine;
 use crate::plan::entry_lane;
-use crate::x86::Isa;
 
 /// The length of a table that is split into bytes. A table that is gathered from is always longer.
 const TABLE_ENTRIES: u32 = 256;
@@ -65,7 +65,11 @@ struct Lookup {
 
 /// Replaces values by lookups where that pays, and adds their tables to the kernel's inputs. Returns the
 /// fillers in the order of those inputs, each with the size that it runs over.
-pub(crate) fn use_lookup_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Vec<(Kernel, Size)> {
+pub(crate) fn use_lookup_tables(
+    kernel: &mut Kernel,
+    size: Size,
+    machine: Machine,
+) -> Vec<(Kernel, Size)> {
     if size.height == 1 && size.width == 1 {
         return Vec::new();
     }
@@ -77,7 +81,7 @@ pub(crate) fn use_lookup_tables(kernel: &mut Kernel, size: Size, isa: Isa) -> Ve
         .flat_map(|&block| &function.blocks[block].insts)
         .copied()
         .collect();
-    let mut lookups = Finder::new(kernel, &order, &ranges, isa).lookups(&order, size);
+    let mut lookups = Finder::new(kernel, &order, &ranges, machine).lookups(&order, size);
     if lookups.is_empty() {
         return Vec::new();
     }
@@ -125,9 +129,9 @@ pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
 }
 
 /// The [`cost`] of reading a long table at `key`. `is_result` says that the kernel only writes the entry.
-pub(super) fn fetch_cost(kernel: &Kernel, is_result: bool, key: Value, isa: Isa) -> u32 {
+pub(super) fn fetch_cost(kernel: &Kernel, is_result: bool, key: Value, machine: Machine) -> u32 {
     let is_whole_kernel = is_result && own_sample(kernel, key).is_some();
-    if is_whole_kernel { isa.scalar_lookup_cost() } else { isa.gather_cost() }
+    if is_whole_kernel { machine.scalar_lookup_cost() } else { machine.gather_cost() }
 }
 
 /// Finds the values that are worth a table.
@@ -135,20 +139,25 @@ struct Finder<'a> {
     kernel: &'a Kernel,
     function: &'a Function,
     ranges: &'a Table<Value, Range>,
-    isa: Isa,
+    machine: Machine,
     keys: Keys,
     sole_result: Option<Value>,
 }
 
 impl<'a> Finder<'a> {
     /// `order` has every instruction after its operands.
-    fn new(kernel: &'a Kernel, order: &[Value], ranges: &'a Table<Value, Range>, isa: Isa) -> Self {
+    fn new(
+        kernel: &'a Kernel,
+        order: &[Value],
+        ranges: &'a Table<Value, Range>,
+        machine: Machine,
+    ) -> Self {
         let function = kernel.function();
         Self {
             kernel,
             function,
             ranges,
-            isa,
+            machine,
             keys: Keys::new(function, order, ranges),
             sole_result: sole_result(kernel),
         }
@@ -213,14 +222,14 @@ impl<'a> Finder<'a> {
         }
 
         // A short table is searched by permutations, either whole or split into one for each byte.
-        let fetched = fetch_cost(self.kernel, self.sole_result == Some(value), key, self.isa);
+        let fetched = fetch_cost(self.kernel, self.sole_result == Some(value), key, self.machine);
         let lane = entry_lane(format);
-        let whole = self.isa.search_cost(lane, span + 1);
-        let by_bytes = self.isa.search_cost(Lane::B8, TABLE_ENTRIES) + join_cost(format);
+        let whole = self.machine.search_cost(lane, span + 1);
+        let by_bytes = self.machine.search_cost(Lane::B8, TABLE_ENTRIES) + join_cost(format);
         let by_bytes = by_bytes * format.bytes() as u32;
         let splits = span < TABLE_ENTRIES && by_bytes < fetched.min(saved);
         if whole < fetched && whole + SEARCH_MARGIN < saved && !(splits && by_bytes <= whole) {
-            let length = (span + 1).next_multiple_of(self.isa.piece_entries(lane));
+            let length = (span + 1).next_multiple_of(self.machine.piece_entries(lane));
             return Some(table(length, vec![format]));
         } else if splits {
             return Some(table(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]));
@@ -239,7 +248,7 @@ impl<'a> Finder<'a> {
         let mut seen = FxHashSet::default();
         let mut total = 0;
         let mut has_uniforms = false;
-        let enough = MAX_COUNTED_GATHERS * self.isa.gather_cost();
+        let enough = MAX_COUNTED_GATHERS * self.machine.gather_cost();
         while total <= enough
             && let Some(inst) = pending.pop()
         {

@@ -3,7 +3,7 @@
 
 use raddle_ir::kernel::{Binding, Kernel, Plane, PlaneMut, Size, Storage, Trap};
 use raddle_ir::verify::verify_kernel;
-use raddle_jit::{CpuKernel, CpuTarget, Job, Rings, Store};
+use raddle_jit::{CpuKernel, CpuTarget, Family, Isa, Job, Machine, Rings, Store};
 use raddle_testkit::Fenced;
 
 use crate::Rng;
@@ -48,6 +48,8 @@ struct Case {
     cut: u32,
     /// Whether its samples may not fit its output, which leaves their values open.
     may_overflow: bool,
+    /// Each makes other choices, and any can run on any processor.
+    family: Family,
 }
 
 impl Case {
@@ -77,6 +79,7 @@ impl Case {
             kernel,
             size,
             may_overflow: output.format != format,
+            family: pick(rng, &Family::ALL),
         })
     }
 
@@ -142,8 +145,22 @@ fn functions_of_one_sample_match_the_interpreter_for_every_sample() {
             kernel,
             size,
             may_overflow: false,
+            family: pick(rng, &Family::ALL),
         };
         compare(&case, &format!("seed {seed}"));
+    }
+}
+
+/// Code for another architecture cannot be run, but it can be made, and read back by a disassembler.
+#[test]
+fn random_kernels_compile_to_valid_neon_instructions() {
+    for seed in 0..crate::effort("RADDLE_SEEDS", 2500) / 10 {
+        let Some(case) = Case::new(&mut Rng::with_seed(seed)) else { continue };
+        let kernel = verify_kernel(&case.kernel).unwrap();
+        let listing = raddle_jit::listing(kernel, case.size, Isa::Neon).unwrap();
+        assert!(!listing.contains("(invalid"), "seed {seed}:\n{listing}");
+        let reserved = listing.lines().find(|line| line.contains(" x18") || line.contains(" w18"));
+        assert_eq!(reserved, None, "seed {seed}");
     }
 }
 
@@ -159,7 +176,12 @@ fn compare(case: &Case, name: &str) {
     let expected = case.run(&CpuKernel::compile(kernel, case.size, CpuTarget::Interpreter));
     for target in raddle_testkit::instruction_sets() {
         let compiled = std::panic::catch_unwind(|| {
-            CpuKernel::compile_for(kernel, case.size, &Rings::default(), target)
+            CpuKernel::compile_for(
+                kernel,
+                case.size,
+                &Rings::default(),
+                Machine::new(target, case.family),
+            )
         });
         let compiled =
             compiled.unwrap_or_else(|_| panic!("{name}, {target}: the compiler panicked"));

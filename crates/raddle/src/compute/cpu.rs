@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use raddle_ir::dispatch::{Refusal, Sampling};
 use raddle_ir::order::sort_by_key;
-use raddle_jit::{CpuShader, Isa};
+use raddle_jit::{CpuShader, Machine};
 
 use super::{Bindings, CpuTarget, Error, Kind, Problem, Program};
 use crate::cache::lock;
@@ -18,8 +18,8 @@ static CORES: LazyLock<usize> =
 /// A [`Program`] compiled for the CPU. Many threads may dispatch it at once.
 pub struct CpuProgram {
     program: Program,
-    /// The instruction set, unless the interpreter was asked for.
-    isa: Option<Isa>,
+    /// What the code is made for, unless the interpreter was asked for.
+    machine: Option<Machine>,
     /// The code for each combination of image formats and samplers that has been bound.
     variants: Mutex<Vec<(Sampling, Arc<Code>)>>,
     threads: Option<NonZeroUsize>,
@@ -44,10 +44,12 @@ impl CpuProgram {
         if !target.is_supported() {
             return Err(Error::Device(format!("this processor cannot run {target} code")));
         }
-        let (isa, variants) = (Isa::of(target), Mutex::default());
-        let this = Self { program: program.clone(), isa, variants, threads: None };
+        let (machine, variants) = (Machine::of(target), Mutex::default());
+        let this = Self { program: program.clone(), machine, variants, threads: None };
         let mut used = program.descriptors().iter().filter(|descriptor| descriptor.is_used);
-        if isa.is_none() || used.all(|descriptor| matches!(descriptor.kind, Kind::Buffer { .. })) {
+        if machine.is_none()
+            || used.all(|descriptor| matches!(descriptor.kind, Kind::Buffer { .. }))
+        {
             this.prepare(&Bindings::new())?;
         }
         Ok(this)
@@ -107,7 +109,7 @@ impl CpuProgram {
 
     fn code(&self, bindings: &Bindings<'_>) -> Result<Arc<Code>, Error> {
         let sampling =
-            if self.isa.is_some() { self.sampling(bindings) } else { Sampling::default() };
+            if self.machine.is_some() { self.sampling(bindings) } else { Sampling::default() };
         // The lock is held while compiling, so that threads which start together compile only once.
         let mut variants = lock(&self.variants);
         if let Some((_, code)) = variants.iter().find(|variant| variant.0 == sampling) {
@@ -120,7 +122,11 @@ impl CpuProgram {
 
     fn compile(&self, sampling: &Sampling) -> Result<Code, Error> {
         let (module, settings) = (self.program.shader().module(), self.program.settings());
-        match self.isa.map(|isa| CpuShader::compile(module, settings, sampling, isa)).transpose() {
+        match self
+            .machine
+            .map(|machine| CpuShader::compile(module, settings, sampling, machine))
+            .transpose()
+        {
             Ok(Some(code)) => Ok(Code::Native(code.into())),
             outcome => Ok(Code::Interpreted(self.program.interpreter()?.into(), outcome.err())),
         }

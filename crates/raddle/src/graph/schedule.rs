@@ -1,7 +1,7 @@
 //! A compiled graph, which runs its sweeps in order and holds the whole planes between them.
 
 use raddle_ir::kernel::{Plane, PlaneMut, Trap};
-use raddle_jit::{CpuKernel, Store};
+use raddle_jit::{CpuKernel, Family, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -9,11 +9,6 @@ use super::Image;
 use super::memory::{ALIGNMENT, Buffer, Pool};
 use super::sweep::{Place, Sweep, Target};
 use crate::threads::Crew;
-
-/// Non-temporal stores bypass the cache. They are up to 25% faster if the output would be evicted
-/// anyway, and up to 25% slower if not. We use them when the outputs exceed twice this size, or when
-/// the inputs exceed both this size and the outputs.
-const CACHED_BYTES: usize = 12_000_000;
 
 /// A [`Graph`](super::Graph) as machine code. Many threads may run it at once.
 pub struct Schedule {
@@ -197,7 +192,11 @@ fn plane_at<'a>(place: &'a Place, inputs: &[Plane<'a>], temporaries: &'a Tempora
     }
 }
 
+/// Non-temporal stores bypass the cache. They are up to 25% faster if the output would be evicted
+/// anyway, and up to 25% slower if not. We use them when the outputs exceed twice what the cache keeps,
+/// or when the inputs exceed both that and the outputs.
 fn store_for([read, written]: [usize; 2]) -> Store {
-    let is_evicted = read > CACHED_BYTES.max(written) || written > 2 * CACHED_BYTES;
+    let cached = Family::of_host().unwrap_or(Family::Zen4).cached_bytes();
+    let is_evicted = read > cached.max(written) || written > 2 * cached;
     if is_evicted { Store::NonTemporal } else { Store::Cached }
 }

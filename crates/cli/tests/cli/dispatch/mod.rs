@@ -145,7 +145,8 @@ fn machine_code_and_passes_are_shown_without_any_buffer() {
     let folder = folder("listing");
     let mut command = folder.command(&words("add.comp --emit asm --dump lane"));
     let output = command.env_remove("RADDLE_CPU").output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().contains("vpaddd"));
+    let addition = if cfg!(target_arch = "aarch64") { " add v" } else { "vpaddd" };
+    assert!(String::from_utf8(output.stdout).unwrap().contains(addition));
     assert!(String::from_utf8(output.stderr).unwrap().starts_with("; --- lane ---"));
 }
 

@@ -3,8 +3,8 @@
 use raddle_ir::{Builder, Function, Op, PixelOp, Value};
 
 use crate::lane::Lane;
+use crate::machine::Machine;
 use crate::tune::cost;
-use crate::x86::Isa;
 
 /// A single block that computes a function from its parameter, which is the key.
 pub(super) struct Formula {
@@ -15,10 +15,10 @@ pub(super) struct Formula {
 }
 
 /// The [`cost`] of `insts` in such lanes.
-pub(super) fn cost_in(function: &Function, insts: &[Value], lane: Lane, isa: Isa) -> u32 {
+pub(super) fn cost_in(function: &Function, insts: &[Value], lane: Lane, machine: Machine) -> u32 {
     let quarters = insts.iter().map(|&inst| match function[inst].op {
         Op::Pixel(PixelOp::Choose) => {
-            4 * isa.search_cost(lane, function.args(inst).len() as u32 - 1)
+            4 * machine.search_cost(lane, function.args(inst).len() as u32 - 1)
         }
         _ => lane.bytes() * cost(function, inst),
     });

@@ -12,7 +12,7 @@ use super::formula::{Formula, choose, cost_in};
 use super::search::find_piece;
 use super::terms::{Node, Pieces, Term, Terms};
 use crate::lane::Lane;
-use crate::x86::Isa;
+use crate::machine::Machine;
 
 /// The most operations of a formula. A longer one would not beat a table, and the limit bounds the recursion.
 const MAX_OPERATIONS: u32 = 32;
@@ -25,9 +25,9 @@ impl Formula {
         keys: Range,
         ty: Type,
         clears_zero_sign: bool,
-        isa: Isa,
+        machine: Machine,
     ) -> Option<Self> {
-        let Self { mut function, result: piece, cost: search } = find_piece(&ends, keys, isa);
+        let Self { mut function, result: piece, cost: search } = find_piece(&ends, keys, machine);
         let key = function.params()[0];
         let searched = function.blocks[Block::ENTRY].insts.len();
         let mut b = Builder::new(&mut function);
@@ -44,7 +44,7 @@ impl Formula {
         }
 
         let insts = &function.blocks[Block::ENTRY].insts[searched..];
-        let cost = search + cost_in(&function, insts, Lane::B32, isa);
+        let cost = search + cost_in(&function, insts, Lane::B32, machine);
         Some(Self { function, result, cost })
     }
 }

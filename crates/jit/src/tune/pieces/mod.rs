@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 use super::keys::Keys;
 use super::tables::fetch_cost;
 use super::{cost, leading_to, sole_result};
-use crate::x86::Isa;
+use crate::machine::Machine;
 use formula::Formula;
 
 /// A function with fewer selects, minima and maxima is always cheaper as it stands.
@@ -48,7 +48,7 @@ const MAX_INSTRUCTIONS: usize = 4000;
 const MAX_TRIES: usize = 8;
 
 /// Replaces piecewise functions in the entry block, where that beats both their code and a table.
-pub(crate) fn choose_pieces(kernel: &mut Kernel, size: Size, isa: Isa) {
+pub(crate) fn choose_pieces(kernel: &mut Kernel, size: Size, machine: Machine) {
     let function = kernel.function();
     let insts = &function.blocks[Block::ENTRY].insts;
     if insts.len() > MAX_INSTRUCTIONS || count_choices(function, insts) < MIN_CHOICES {
@@ -63,7 +63,7 @@ pub(crate) fn choose_pieces(kernel: &mut Kernel, size: Size, isa: Isa) {
             || terms::understands(function, inst, &ranges)
                 && function.args(inst).iter().all(|&arg| is_understood[arg]);
     }
-    let finder = Finder { kernel, insts, ranges: &ranges, is_understood, isa };
+    let finder = Finder { kernel, insts, ranges: &ranges, is_understood, machine };
 
     // Walk back, so that each function is met at its last instruction.
     let mut formulas = FxHashMap::default();
@@ -113,7 +113,7 @@ struct Finder<'a> {
     ranges: &'a Table<Value, Range>,
     /// Whether [`terms`] understands all the code between a value and its key.
     is_understood: Table<Value, bool>,
-    isa: Isa,
+    machine: Machine,
 }
 
 impl Finder<'_> {
@@ -133,13 +133,13 @@ impl Finder<'_> {
         }
         let pieces = terms::pieces(function, root, key, self.ranges[key])?;
         let is_cached = pieces.ends.iter().rev().nth(1).is_some_and(|&end| end < CACHED_KEYS);
-        let formula = Formula::new(pieces, self.ranges[key], ty, shows_zero_sign, self.isa)?;
+        let formula = Formula::new(pieces, self.ranges[key], ty, shows_zero_sign, self.machine)?;
 
         let last = *code.last()?;
         let total = |insts: &[Value]| insts.iter().map(|&inst| cost(function, inst)).sum::<u32>();
         let rest = leading_to(function, code, last, |value| value == root || value == key);
         let is_result = sole_result(self.kernel) == Some(last);
-        let fetched = fetch_cost(self.kernel, is_result, key, self.isa);
+        let fetched = fetch_cost(self.kernel, is_result, key, self.machine);
         let otherwise = total(code).min(if is_cached { fetched } else { fetched * 3 / 2 });
         (formula.cost + total(&rest) < otherwise).then_some((root, formula))
     }

@@ -5,12 +5,12 @@ use raddle_opt::Range;
 
 use super::formula::{Formula, choose, cost_in};
 use crate::lane::Lane;
-use crate::x86::Isa;
+use crate::machine::Machine;
 
 /// The cheapest formula for the position of the first of `ends` that a key in the range `keys` does not exceed.
-pub(super) fn find_piece(ends: &[i32], keys: Range, isa: Isa) -> Formula {
+pub(super) fn find_piece(ends: &[i32], keys: Range, machine: Machine) -> Formula {
     let lane = Lane::holding(keys);
-    let permuted = isa.piece_entries(lane);
+    let permuted = machine.piece_entries(lane);
     let formulas = [None, Some(permuted), Some(2 * permuted)].map(|cells| {
         let mut function = Function::new(Type::VOID);
         let key = function.add_param(Block::ENTRY, Type::I32);
@@ -19,7 +19,7 @@ pub(super) fn find_piece(ends: &[i32], keys: Range, isa: Isa) -> Formula {
             Some(cells) => by_cells(b, key, ends, keys.lo as i32, cells.cast_signed()),
             None => by_halves(b, key, ends),
         };
-        let cost = cost_in(&function, &function.blocks[Block::ENTRY].insts, lane, isa);
+        let cost = cost_in(&function, &function.blocks[Block::ENTRY].insts, lane, machine);
         Formula { function, result, cost }
     });
     formulas.into_iter().min_by_key(|formula| formula.cost).expect("there are formulas")

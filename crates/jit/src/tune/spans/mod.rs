@@ -21,7 +21,7 @@ use raddle_opt::pipeline::kernel::{PixelKernel, REFINE};
 use raddle_opt::{Varying, rewrite, simplify};
 
 use super::{cost, leading_to};
-use crate::x86::Isa;
+use crate::machine::Machine;
 
 /// In a narrower plane, nearly every iteration would straddle a cut. This is two of the longest iterations.
 const MIN_WIDTH: u32 = 128;
@@ -39,7 +39,7 @@ const MAX_VARIANTS: usize = 8;
 const MAX_INSTRUCTIONS: usize = 500;
 
 /// Splits a kernel that is a single block, if that makes some variant much cheaper.
-pub(crate) fn split_spans(kernel: &mut Kernel, size: Size, isa: Isa) {
+pub(crate) fn split_spans(kernel: &mut Kernel, size: Size, machine: Machine) {
     let function = kernel.function();
     let entry = &function.blocks[Block::ENTRY];
     let is_plain = |&inst: &Value| {
@@ -87,7 +87,7 @@ pub(crate) fn split_spans(kernel: &mut Kernel, size: Size, isa: Isa) {
     tree.grow(between_cuts);
     if tree.least_cost as f32 <= MAX_COST_SHARE * varying_cost(function) as f32 {
         *kernel.function_mut() = split;
-        *kernel = PixelKernel::new(kernel.clone(), Some(size), isa.math()).after(&REFINE);
+        *kernel = PixelKernel::new(kernel.clone(), Some(size), machine.isa.math()).after(&REFINE);
     }
 }
 

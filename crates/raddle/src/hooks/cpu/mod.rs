@@ -8,7 +8,7 @@ mod steps;
 use raddle_hooks::{Export, Plane as PicturePlane};
 use raddle_ir::Line;
 use raddle_ir::dispatch::{Bytes, Dispatch, Resource};
-use raddle_jit::{CpuShader, Isa};
+use raddle_jit::{CpuShader, Machine};
 
 use super::filter::Checked;
 use super::interpreted::Interpreted;
@@ -70,7 +70,7 @@ impl CpuFilter {
             return Err(Error::Device(format!("this processor cannot run {target} code")));
         }
         compile::Error::catch(|| {
-            let native = Isa::of(target).map(|_| Self::with(filter, target, Runner::Jit));
+            let native = Machine::of(target).map(|_| Self::with(filter, target, Runner::Jit));
             match native {
                 Some(Err(Error::Refused(problem))) => {
                     let this = Self::with(filter, target, Runner::Interpreter)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use raddle_hooks::{Export, Plane};
 use raddle_ir::Line;
 use raddle_ir::kernel::Storage;
-use raddle_jit::{CpuShader, Isa};
+use raddle_jit::{CpuShader, Machine};
 
 use super::{Source, Step, Work};
 use crate::compute::refused;
@@ -68,10 +68,10 @@ pub(super) fn steps(
             needed.inputs.iter().filter(|it| !builder.stored.contains(&it.picture)).collect();
         unstored.into_iter().for_each(|&plane| _ = builder.image(plane));
         builder.store_for(needed.number);
-        let work = match needed.kernel.as_ref().zip(Isa::of(target)) {
-            Some((kernel, isa)) => {
+        let work = match needed.kernel.as_ref().zip(Machine::of(target)) {
+            Some((kernel, machine)) => {
                 let [inputs, outputs] = needs.addresses(needed, pass.result);
-                let compiled = CpuShader::from_canvas(kernel, &inputs, &outputs, isa);
+                let compiled = CpuShader::from_canvas(kernel, &inputs, &outputs, machine);
                 compiled.map(|(shader, groups)| Work::Grid(position, shader.into(), groups))
             }
             None => Interpreted::new(module, &filter.settings(pass), pass)

@@ -314,6 +314,7 @@ fn only_machine_code_has_a_listing() {
     let mut all = on_cpus(&compile(SAXPY));
     assert!(all.pop().unwrap().listing(&Bindings::new()).is_err());
     for compiled in all {
-        assert!(compiled.listing(&Bindings::new()).unwrap().contains("vfmadd"));
+        let listing = compiled.listing(&Bindings::new()).unwrap();
+        assert!(listing.contains("vfmadd") || listing.contains("fmla"), "{listing}");
     }
 }

@@ -164,6 +164,7 @@ fn stages_of_small_whole_numbers_compute_in_bytes() {
     let filter = Filter::new(&[text], &[shape], shape.sample, &Options::default()).unwrap();
     for target in raddle_testkit::targets().into_iter().filter(|&it| it != CpuTarget::Interpreter) {
         let listing = raddle::pixel::CpuFilter::new(&filter, target).listing();
-        assert!(listing.contains("vpminub") && !listing.contains("vcvt"), "{listing}");
+        let minimum = if target == CpuTarget::Neon { "umin v" } else { "vpminub" };
+        assert!(listing.contains(minimum) && !listing.contains("cvt"), "{listing}");
     }
 }

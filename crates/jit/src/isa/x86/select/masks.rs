@@ -6,23 +6,23 @@ use raddle_ir::{Alu, Signature};
 use regalloc2::VReg;
 
 use super::Selector;
+use crate::isa::x86::codes;
+use crate::isa::x86::inst::{Arg, Width};
 use crate::lane::{Class, Inst, Lane, Op, Reg};
-use crate::x86::codes;
-use crate::x86::inst::{Arg, Width};
 
 /// In the immediate of a comparison, this bit negates it.
 const NEGATED: u8 = 4;
 
 impl<'a> Selector<'a> {
     pub(super) fn mask_width(&self) -> Width {
-        if self.isa.has_mask_registers() { Width::Mask } else { self.full }
+        if self.machine.has_mask_registers { Width::Mask } else { self.full() }
     }
 
     /// Selects the instructions for `inst`, whose result is a mask.
     pub(super) fn mask(&mut self, result: VReg, inst: &Inst) {
         let lane = inst.lane;
         let args = &inst.args[..];
-        let has_registers = self.isa.has_mask_registers();
+        let has_registers = self.machine.has_mask_registers;
         let def = Arg::Def(result, self.mask_width());
         match (inst.op, args) {
             (Op::Broadcast, &[truth]) => self.broadcast_truth(result, truth),
@@ -59,7 +59,7 @@ impl<'a> Selector<'a> {
                 self.vector(interleaved, inst);
                 self.emit(
                     VEX_Vpermq_ymm_ymmm256_imm8,
-                    &[def, Arg::Use(interleaved, self.full), Arg::Imm8(0b11_01_10_00)],
+                    &[def, Arg::Use(interleaved, self.full()), Arg::Imm8(0b11_01_10_00)],
                 );
             }
             _ => self.vector(result, inst),
@@ -67,13 +67,13 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn constant_mask(&mut self, result: VReg, truth: bool) {
-        if self.isa.has_mask_registers() {
+        if self.machine.has_mask_registers {
             let code = if truth { VEX_Kxnorq_kr_kr_kr } else { VEX_Kxorq_kr_kr_kr };
             let any = Arg::Fixed(Register::K0);
             return self.emit(code, &[Arg::Def(result, Width::Mask), any, any]);
         }
         let bits = self.splat(-i32::from(truth));
-        self.pair(codes::LOAD, &[Arg::Def(result, self.full), bits]);
+        self.pair(codes::LOAD, &[Arg::Def(result, self.full()), bits]);
     }
 
     /// Fills a mask from a scalar that is 0 or 1. Negating that sets all of its bits or none.
@@ -83,7 +83,7 @@ impl<'a> Selector<'a> {
         }
         let truth = self.register(truth);
         let bits = self.temporary(Class::Scalar);
-        if self.isa.has_mask_registers() {
+        if self.machine.has_mask_registers {
             self.emit(Neg_rm64, &[Arg::Tied(bits, truth, Width::Qword)]);
             self.emit(
                 VEX_Kmovq_kr_r64,
@@ -111,7 +111,7 @@ impl<'a> Selector<'a> {
     /// Emits `a & b`: as a masked comparison if it can, else as an and-not, else as a plain and.
     fn and(&mut self, result: VReg, lane: Lane, a: Reg, b: Reg) {
         for (mask, other) in [(b, a), (a, b)] {
-            if self.isa.has_mask_registers()
+            if self.machine.has_mask_registers
                 && let Some((comparison, negated)) = self.comparison(mask)
             {
                 return self.compare_lanes(result, comparison, negated, Some(other));
@@ -146,7 +146,7 @@ impl<'a> Selector<'a> {
     fn not(&mut self, result: VReg, lane: Lane, mask: VReg) {
         let def = Arg::Def(result, self.mask_width());
         let mask = Arg::Use(mask, self.mask_width());
-        if self.isa.has_mask_registers() {
+        if self.machine.has_mask_registers {
             return self.emit(codes::MASK_NOT[lane as usize], &[def, mask]);
         }
         let ones = self.splat(-1);
@@ -161,7 +161,7 @@ impl<'a> Selector<'a> {
         };
         let code = match alu {
             _ if alu.signature() == Signature::CompareFloat => self.code(codes::COMPARE_FLOATS),
-            _ if !self.isa.has_mask_registers() => {
+            _ if !self.machine.has_mask_registers => {
                 let alu = if negated {
                     alu.negated().expect("an integer comparison has an opposite")
                 } else {
@@ -195,7 +195,7 @@ impl<'a> Selector<'a> {
                     .expect("all lanes have both");
                 self.in_order(pick, extreme, &[a, b], None);
                 let operands =
-                    [Arg::Def(result, self.full), Arg::Use(extreme, self.full), self.last(a)];
+                    [Arg::Def(result, self.full()), Arg::Use(extreme, self.full()), self.last(a)];
                 self.emit(equal, &operands);
             }
             _ => {

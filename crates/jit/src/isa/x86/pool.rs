@@ -5,9 +5,11 @@
 
 use iced_x86::Code;
 
-use super::inst::{Arg, Function, Inst};
-use super::{Isa, codes};
+use super::codes;
+use super::inst::{Arg, Inst};
 use crate::frame::ALIGNMENT;
+use crate::isa::Isa;
+use crate::isa::function::Function;
 
 /// A pool with no more constants than this is too small to matter.
 const FEW: usize = 64;
@@ -35,16 +37,16 @@ pub(super) fn broadcasting(code: Code, isa: Isa) -> Option<(Code, bool)> {
 }
 
 impl Pool {
-    pub(super) fn new(Function { constants, insts, isa, .. }: &Function) -> Self {
+    pub(super) fn new(function: &Function<Inst>) -> Self {
+        let constants = &function.constants;
         let is_splat =
             |bytes: &Vec<u8>| constants.len() > FEW && bytes[4..] == bytes[..bytes.len() - 4];
         let mut is_word: Vec<_> = constants.iter().map(is_splat).collect();
-        for inst in insts {
-            let Inst::Plain(code, args) = inst else { continue };
+        for Inst { code, args } in function.plain_insts() {
             for arg in args {
                 if let &Arg::Constant(index) = arg {
-                    is_word[index as usize] =
-                        is_word[index as usize] && broadcasting(*code, *isa).is_some();
+                    is_word[index as usize] = is_word[index as usize]
+                        && broadcasting(*code, function.machine.isa).is_some();
                 }
             }
         }

@@ -8,9 +8,9 @@ use regalloc2::VReg;
 use super::Selector;
 use super::masks::predicate;
 use super::vectors::rounding;
+use crate::isa::x86::codes::Pair;
+use crate::isa::x86::inst::{Arg, Width};
 use crate::lane::{Class, Reg};
-use crate::x86::codes::Pair;
-use crate::x86::inst::{Arg, Width};
 
 const FROM_FLOAT: Pair = [VEX_Vcvtps2pd_ymm_xmmm128, EVEX_Vcvtps2pd_zmm_k1z_ymmm256b32_sae];
 const FROM_INT: Pair = [VEX_Vcvtdq2pd_ymm_xmmm128, EVEX_Vcvtdq2pd_zmm_k1z_ymmm256b32_er];
@@ -24,13 +24,13 @@ const COMPARE: Pair = [VEX_Vcmppd_ymm_ymm_ymmm256_imm8, EVEX_Vcmppd_kr_k1_zmm_zm
 impl Selector<'_> {
     /// Selects the instructions for an [`Op::Double`](crate::lane::Op::Double).
     pub(super) fn double(&mut self, result: VReg, op: DoubleOp, args: &[Reg]) {
-        let half = Width::vector(self.isa.vector_bytes() / 2);
+        let half = Width::vector(self.machine.vector_bytes / 2);
         let (pair, [to, from]) = match op {
             DoubleOp::Alu(alu) => return self.double_arithmetic(result, alu, args),
-            DoubleOp::FromFloat => (FROM_FLOAT, [self.full, half]),
-            DoubleOp::FromInt => (FROM_INT, [self.full, half]),
-            DoubleOp::ToFloat => (TO_FLOAT, [half, self.full]),
-            DoubleOp::ToInt => (TO_INT, [half, self.full]),
+            DoubleOp::FromFloat => (FROM_FLOAT, [self.full(), half]),
+            DoubleOp::FromInt => (FROM_INT, [self.full(), half]),
+            DoubleOp::ToFloat => (TO_FLOAT, [half, self.full()]),
+            DoubleOp::ToInt => (TO_INT, [half, self.full()]),
         };
         let source = Arg::Use(self.register(args[0]), from);
         self.pair(pair, &[Arg::Def(result, to), source]);
@@ -46,7 +46,7 @@ impl Selector<'_> {
             Alu::FMax => [VEX_Vmaxpd_ymm_ymm_ymmm256, EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae],
             Alu::Sqrt => [VEX_Vsqrtpd_ymm_ymmm256, EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er],
             Alu::Fma => {
-                let sum = Arg::Tied(result, self.register(args[2]), self.full);
+                let sum = Arg::Tied(result, self.register(args[2]), self.full());
                 let operands = [sum, self.first(args[0]), self.last(args[1])];
                 return self.pair(MULTIPLY_ADD, &operands);
             }
@@ -60,7 +60,7 @@ impl Selector<'_> {
     }
 
     fn compare_doubles(&mut self, result: VReg, alu: Alu, args: &[Reg]) {
-        if !self.isa.has_mask_registers() {
+        if !self.machine.has_mask_registers {
             return self.in_order(COMPARE, result, args, Some(predicate(alu)));
         }
         let mask = self.temporary(Class::Mask);
@@ -68,7 +68,7 @@ impl Selector<'_> {
         self.pair(COMPARE, &[Arg::Def(mask, Width::Mask), a, b, Arg::Imm8(predicate(alu))]);
         self.emit(
             EVEX_Vpmovm2q_zmm_kr,
-            &[Arg::Def(result, self.full), Arg::Use(mask, Width::Mask)],
+            &[Arg::Def(result, self.full()), Arg::Use(mask, Width::Mask)],
         );
     }
 }

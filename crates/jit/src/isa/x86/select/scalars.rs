@@ -1,15 +1,16 @@
 //! Instructions whose result is in a general register or in the flags.
 
 use iced_x86::Code::{self, *};
-use raddle_ir::{Alu, Signature};
+use raddle_ir::Alu;
 use regalloc2::VReg;
 
 use super::Selector;
+use crate::isa::function::{Base, Condition};
+use crate::isa::x86::codes;
+use crate::isa::x86::inst::Width::{Byte, Dword, Qword, Xmm};
+use crate::isa::x86::inst::{self, Arg, conditional};
+use crate::isa::x86::registers::{ACCUMULATOR, DATA};
 use crate::lane::{Address, Class, Inst, Lane, Op, Reg};
-use crate::x86::allocate::{ACCUMULATOR, DATA};
-use crate::x86::codes;
-use crate::x86::inst::Width::{Byte, Dword, Qword, Xmm};
-use crate::x86::inst::{Arg, Base, Condition};
 
 impl Selector<'_> {
     /// Selects the instructions for `inst`, whose result is a scalar.
@@ -53,7 +54,7 @@ impl Selector<'_> {
                 let place = self.memory(Address::indexed(0), args);
                 self.emit(Lea_r64_m, &[Arg::Def(inside, Qword), place]);
                 let [offset, other] = [1, 3].map(|index| self.register(args[index]));
-                self.with_operand([Cmp_r32_rm32, Cmp_rm32_imm32], Arg::Use(offset, Dword), args[2]);
+                self.binary([Cmp_r32_rm32, Cmp_rm32_imm32], Arg::Use(offset, Dword), args[2]);
                 self.emit(
                     Cmovae_r64_rm64,
                     &[Arg::Tied(result, inside, Qword), Arg::UseAnywhere(other, Qword)],
@@ -88,7 +89,7 @@ impl Selector<'_> {
     /// Turns a test of the flags into 0 or 1.
     pub(super) fn set_if(&mut self, result: VReg, condition: Condition) {
         let byte = self.temporary(Class::Scalar);
-        self.emit(condition.code(Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
+        self.emit(conditional(condition, Seto_rm8, 1), &[Arg::Def(byte, Byte)]);
         self.emit(Movzx_r32_rm8, &[Arg::Def(result, Dword), Arg::Use(byte, Byte)]);
     }
 
@@ -102,10 +103,10 @@ impl Selector<'_> {
                 self.test(args[0])
             } else {
                 self.emit(Cmp_r32_rm32, &[Arg::Use(yes, Dword), Arg::UseAnywhere(no, Dword)]);
-                condition_of(alu)
+                Condition::of(alu)
             };
             return self.emit(
-                condition.code(Cmovo_r32_rm32, 3),
+                conditional(condition, Cmovo_r32_rm32, 3),
                 &[Arg::Tied(result, no, Dword), Arg::UseAnywhere(yes, Dword)],
             );
         }
@@ -157,68 +158,41 @@ impl Selector<'_> {
                 Imul_r32_rm32_imm32,
                 &[def, Arg::UseAnywhere(first, Dword), Arg::Imm32(factor)],
             ),
-            (IAdd, _) => self.with_operand([Add_r32_rm32, Add_rm32_imm32], tied, args[1]),
-            (ISub, _) => self.with_operand([Sub_r32_rm32, Sub_rm32_imm32], tied, args[1]),
-            (IMul, _) => self.with_operand([Imul_r32_rm32, INVALID], tied, args[1]),
-            (BitAnd | And, _) => self.with_operand([And_r32_rm32, And_rm32_imm32], tied, args[1]),
-            (BitOr | Or, _) => self.with_operand([Or_r32_rm32, Or_rm32_imm32], tied, args[1]),
-            (BitXor | Xor, _) => self.with_operand([Xor_r32_rm32, Xor_rm32_imm32], tied, args[1]),
+            (IAdd, _) => self.binary([Add_r32_rm32, Add_rm32_imm32], tied, args[1]),
+            (ISub, _) => self.binary([Sub_r32_rm32, Sub_rm32_imm32], tied, args[1]),
+            (IMul, _) => self.binary([Imul_r32_rm32, INVALID], tied, args[1]),
+            (BitAnd | And, _) => self.binary([And_r32_rm32, And_rm32_imm32], tied, args[1]),
+            (BitOr | Or, _) => self.binary([Or_r32_rm32, Or_rm32_imm32], tied, args[1]),
+            (BitXor | Xor, _) => self.binary([Xor_r32_rm32, Xor_rm32_imm32], tied, args[1]),
             _ => unreachable!("{alu:?} has no scalar form"),
         }
     }
 
-    /// Emits the first code for a second operand in a register, or the second for a constant.
-    fn with_operand(&mut self, codes: [Code; 2], first: Arg, second: Reg) {
-        match self.program.int(second) {
-            Some(value) => self.emit(codes[1], &[first, Arg::Imm32(value)]),
-            None => {
-                let second = Arg::UseAnywhere(self.register(second), Dword);
-                self.emit(codes[0], &[first, second]);
-            }
-        }
+    /// The first code for a second operand in a register, or the second for a constant.
+    pub(super) fn with_operand(&mut self, codes: [Code; 2], first: Arg, second: Reg) -> inst::Inst {
+        let (code, second) = match self.program.int(second) {
+            Some(value) => (codes[1], Arg::Imm32(value)),
+            None => (codes[0], Arg::UseAnywhere(self.register(second), Dword)),
+        };
+        inst::Inst { code, args: [first, second][..].into() }
     }
 
-    /// Sets the flags from a truth value, and returns the condition that means true. The allocator's
-    /// moves do not change the flags, so they may come between this and its user.
-    pub(super) fn test(&mut self, truth: Reg) -> Condition {
-        match self.foldable(truth).map(|inst| (inst.op, inst)) {
-            Some((Op::Any, inst)) => self.compare(inst),
-            Some((Op::Alu(alu), inst)) if alu.is_comparison() => self.compare(inst),
-            _ => {
-                let truth = Arg::Use(self.register(truth), Dword);
-                self.emit(Test_rm32_r32, &[truth, truth]);
-                !Condition::EQUAL
-            }
-        }
+    fn binary(&mut self, codes: [Code; 2], first: Arg, second: Reg) {
+        let inst = self.with_operand(codes, first, second);
+        self.push(inst);
     }
 
-    /// Emits a comparison or an [`Op::Any`] into the flags, and returns the condition that means true.
-    fn compare(&mut self, inst: &Inst) -> Condition {
-        let Op::Alu(alu) = inst.op else { return self.any(&inst.args, inst.lane) };
-        let (a, b) = (inst.args[0], inst.args[1]);
-        if alu.signature() == Signature::CompareInt {
-            let first = Arg::Use(self.register(a), Dword);
-            self.with_operand([Cmp_r32_rm32, Cmp_rm32_imm32], first, b);
-            return condition_of(alu);
-        }
-        // A NaN sets the flags as "below" does, so only tests for "above" are false for it.
-        let (greater, less) = if matches!(alu, Alu::FGt | Alu::FGe) { (a, b) } else { (b, a) };
-        let greater = Arg::Use(self.register(greater), Xmm);
-        let less = self.pooled(less).unwrap_or_else(|| Arg::UseAnywhere(self.register(less), Xmm));
-        self.emit(self.code(codes::COMPARE_FIRST), &[greater, less]);
-        if matches!(alu, Alu::FGt | Alu::FLt) { Condition::ABOVE } else { !Condition::BELOW }
-    }
-
-    fn any(&mut self, masks: &[Reg], lane: Lane) -> Condition {
+    /// Sets the flags from the union of `masks`.
+    pub(super) fn any(&mut self, masks: &[Reg], lane: Lane) {
         let mut masks: Vec<VReg> = masks.iter().map(|&mask| self.register(mask)).collect();
         // `kortest` ors two masks by itself, so AVX-512 can stop at two.
-        while masks.len() > 1 + usize::from(self.isa.has_mask_registers()) {
+        while masks.len() > 1 + usize::from(self.machine.has_mask_registers) {
             let union = self.temporary(Class::Mask);
             let pair = [masks.remove(0), masks.remove(0)];
             self.logic(union, Alu::Or, lane, pair);
             masks.push(union);
         }
-        let code = if self.isa.has_mask_registers() {
+        let code = if self.machine.has_mask_registers {
             codes::MASK_TEST[lane as usize]
         } else {
             VEX_Vptest_ymm_ymmm256
@@ -227,19 +201,5 @@ impl Selector<'_> {
             code,
             &[masks[0], masks[masks.len() - 1]].map(|mask| Arg::Use(mask, self.mask_width())),
         );
-        !Condition::EQUAL
-    }
-}
-
-/// The condition under which a comparison holds, or a minimum or maximum takes its first operand.
-fn condition_of(alu: Alu) -> Condition {
-    use Alu::*;
-    match alu {
-        IEq => Condition::EQUAL,
-        SLt | SMin => Condition::LESS,
-        SGt | SMax => Condition::GREATER,
-        ULt | UMin => Condition::BELOW,
-        UGt | UMax => Condition::ABOVE,
-        _ => !condition_of(alu.negated().expect("an integer comparison has an opposite")),
     }
 }

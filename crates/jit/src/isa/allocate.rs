@@ -1,77 +1,76 @@
 //! Hands a function to `regalloc2`.
 //!
-//! Its three register classes stand for general registers (`Int`), vectors (`Vector`) and the mask
-//! registers of AVX-512 (`Float`).
+//! Its three register classes stand for general registers (`Int`), vectors (`Vector`) and mask
+//! registers (`Float`).
 
 use regalloc2::{
-    Algorithm, Block, InstRange, MachineEnv, Operand, Output, PReg, PRegSet, RegClass,
+    Algorithm, Allocation, Block, InstRange, MachineEnv, Operand, Output, PReg, PRegSet, RegClass,
     RegallocOptions, VReg,
 };
 
-use super::inst::{Function, Inst};
+use super::function::{Function, Inst};
 use crate::Unsupported;
+use crate::frame::ALIGNMENT;
 
 /// The unit of spill slots.
-pub(super) const SLOT_BYTES: usize = 8;
-/// The frame's address stays in `rbx`.
-pub(super) const FRAME: usize = 3;
-/// `r15` is set aside too, in a function that [pins](crate::lane::Op::Pin) an address.
-pub(super) const PINNED: usize = 15;
-const STACK_POINTER: usize = 4;
-/// `rax` and `rdx`, which some instructions use without naming them.
-pub(super) const ACCUMULATOR: usize = 0;
-pub(super) const DATA: usize = 2;
-/// `rdi`, which holds a function's first argument.
-pub(super) const ARGUMENT: usize = 7;
-/// `rbx`, `rbp` and `r12` to `r15`.
-pub(super) const CALLEE_SAVED: [usize; 6] = [3, 5, 12, 13, 14, 15];
+const SLOT_BYTES: usize = 8;
 /// A function with more instructions gets the single-pass allocator, which makes slower code but takes
 /// linear time. The limit is a choice.
 const MAX_BACKTRACKED: usize = 20_000;
 
+/// An instruction whose registers have yet to be assigned.
+pub(super) trait Constrained {
+    /// Appends what the allocator must provide. `out[first]` is the operand that it counts as 0.
+    fn constraints(&self, out: &mut Vec<Operand>, first: usize);
+}
+
+/// The registers that the allocator may hand out, besides all vectors.
+pub(super) struct Registers {
+    pub(super) general: PRegSet,
+    pub(super) masks: PRegSet,
+    /// The general registers that a call leaves alone. It may overwrite all vectors and masks.
+    pub(super) callee_saved: PRegSet,
+    /// The general registers in which a call takes the function and its argument.
+    pub(super) call: [usize; 2],
+}
+
 /// Assigns a register or a spill slot to every operand of `function`.
-pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
+pub(super) fn allocate<I: Constrained>(
+    function: &Function<I>,
+    registers: &Registers,
+) -> Result<Output, Unsupported> {
     // List the constraints of each instruction.
     let mut operands = Vec::with_capacity(3 * function.insts.len());
     let mut ends = vec![0];
     for inst in &function.insts {
         let first = operands.len();
         match inst {
-            Inst::Plain(_, args) => {
-                args.iter().for_each(|arg| arg.constraints(&mut operands, first))
+            Inst::Plain(plain) => plain.constraints(&mut operands, first),
+            Inst::BranchIfBelow(comparisons) => {
+                comparisons.iter().for_each(|it| it.constraints(&mut operands, first))
             }
-            Inst::BranchIfBelow(pairs) => {
-                pairs.iter().flatten().for_each(|arg| arg.constraints(&mut operands, first))
+            Inst::Call(regs) => {
+                operands.extend(regs.iter().zip(registers.call).map(|(&reg, number)| {
+                    Operand::reg_fixed_use(reg, PReg::new(number, RegClass::Int))
+                }))
             }
-            Inst::Call([callee, argument]) => operands.extend([
-                Operand::reg_fixed_use(*callee, PReg::new(ACCUMULATOR, RegClass::Int)),
-                Operand::reg_fixed_use(*argument, PReg::new(ARGUMENT, RegClass::Int)),
-            ]),
             Inst::Yield { .. } | Inst::Jump(_) | Inst::Branch(_) | Inst::Return(_) => {}
         }
         ends.push(operands.len());
     }
 
-    // Describe the registers. `k0` is left out, because it cannot mask an instruction.
-    let is_reserved =
-        |number| number == FRAME || number == STACK_POINTER || number == PINNED && function.pins;
-    let general = (0..16).filter(|&number| !is_reserved(number));
+    // Describe the registers.
+    let vectors = register_set(0..function.machine.vector_registers as usize, RegClass::Vector);
     let environment = MachineEnv {
-        preferred_regs_by_class: [
-            registers(general.clone(), RegClass::Int),
-            registers(1..8, RegClass::Float),
-            registers(0..function.isa.vector_registers() as usize, RegClass::Vector),
-        ],
+        preferred_regs_by_class: [registers.general, registers.masks, vectors],
         non_preferred_regs_by_class: [PRegSet::empty(); 3],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     };
-    let mut clobbered =
-        registers(general.filter(|number| !CALLEE_SAVED.contains(number)), RegClass::Int);
-    environment.preferred_regs_by_class[1..].iter().for_each(|&class| clobbered.union_from(class));
-
-    let mut all = clobbered;
-    all.union_from(environment.preferred_regs_by_class[0]);
+    let mut all = PRegSet::empty();
+    environment.preferred_regs_by_class.iter().for_each(|&class| all.union_from(class));
+    let mut clobbered = all;
+    registers.callee_saved.into_iter().for_each(|reg| clobbered.remove(reg));
 
     let algorithm =
         if function.insts.len() > MAX_BACKTRACKED { Algorithm::Fastalloc } else { Algorithm::Ion };
@@ -83,13 +82,24 @@ pub(super) fn allocate(function: &Function) -> Result<Output, Unsupported> {
         })
 }
 
-fn registers(numbers: impl Iterator<Item = usize>, class: RegClass) -> PRegSet {
-    numbers.fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, class)))
+/// The bytes below the frame's address that the spill slots take.
+pub(super) fn spill_bytes(allocation: &Output) -> usize {
+    (allocation.num_spillslots * SLOT_BYTES).next_multiple_of(ALIGNMENT)
+}
+
+/// How many bytes above the lowest spill slot `place` lies. It must not be a register.
+pub(super) fn spill_offset(place: Allocation) -> i32 {
+    (place.as_stack().expect("an operand has a place").index() * SLOT_BYTES) as i32
+}
+
+/// The registers of `class` with these numbers.
+pub(super) fn register_set(numbers: impl IntoIterator<Item = usize>, class: RegClass) -> PRegSet {
+    numbers.into_iter().fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, class)))
 }
 
 /// A function as `regalloc2` sees it.
-struct Problem<'a> {
-    function: &'a Function,
+struct Problem<'a, I> {
+    function: &'a Function<I>,
     operands: Vec<Operand>,
     /// The operands of instruction `i` are `operands[ends[i]..ends[i + 1]]`.
     ends: Vec<usize>,
@@ -98,7 +108,7 @@ struct Problem<'a> {
     all: PRegSet,
 }
 
-impl regalloc2::Function for Problem<'_> {
+impl<I> regalloc2::Function for Problem<'_, I> {
     fn num_insts(&self) -> usize {
         self.function.insts.len()
     }
@@ -163,7 +173,7 @@ impl regalloc2::Function for Problem<'_> {
 
     fn spillslot_size(&self, class: RegClass) -> usize {
         match class {
-            RegClass::Vector => self.function.isa.vector_bytes() as usize / SLOT_BYTES,
+            RegClass::Vector => self.function.machine.vector_bytes as usize / SLOT_BYTES,
             RegClass::Int | RegClass::Float => 1,
         }
     }

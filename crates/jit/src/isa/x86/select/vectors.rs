@@ -5,10 +5,10 @@ use raddle_ir::Alu;
 use regalloc2::VReg;
 
 use super::Selector;
+use crate::isa::Isa;
+use crate::isa::x86::codes::{self, Pair};
+use crate::isa::x86::inst::{Arg, Width};
 use crate::lane::{Address, Class, Inst, Lane, Op, Reg};
-use crate::x86::Isa;
-use crate::x86::codes::{self, Pair};
-use crate::x86::inst::{Arg, Width};
 
 /// In the immediate of a rounding: no exception is raised.
 const QUIET: u8 = 8;
@@ -18,10 +18,10 @@ const MANTISSA_INTERVAL: u8 = 0b0111;
 impl Selector<'_> {
     /// Selects the instructions for `inst`, whose result is a vector.
     pub(super) fn vector(&mut self, result: VReg, inst: &Inst) {
-        let def = Arg::Def(result, self.full);
+        let def = Arg::Def(result, self.full());
         let lane = inst.lane;
         let args = &inst.args[..];
-        let half = Width::vector(self.isa.vector_bytes() / 2);
+        let half = Width::vector(self.machine.vector_bytes / 2);
         match inst.op {
             Op::Constant(index) => self.pair(codes::LOAD, &[def, Arg::Constant(index)]),
             Op::Alu(alu) => self.arithmetic(result, alu, lane, args),
@@ -43,8 +43,8 @@ impl Selector<'_> {
                 let pair = [VEX_Vperm2i128_ymm_ymm_ymmm256_imm8, INVALID];
                 self.in_order(pair, result, args, Some(if upper { 0x31 } else { 0x20 }))
             }
-            Op::Dot => self.in_order(codes::DOT_16, result, args, None),
-            Op::RoundToInt => self.in_order(codes::ROUND_TO_INT, result, args, None),
+            Op::DotPairs => self.in_order(codes::DOT_16, result, args, None),
+            Op::Round(Alu::FToS) => self.in_order(codes::ROUND_TO_INT, result, args, None),
             Op::FromHalf => {
                 let halves = Arg::Use(self.register(args[0]), half);
                 self.pair(codes::FROM_HALF, &[def, halves]);
@@ -98,7 +98,7 @@ impl Selector<'_> {
                 self.pair(codes::INSERT_GROUP, &[def, others, inserted, Arg::Imm8(group)]);
             }
             Op::Gather { scale } => {
-                let index = (self.register(args[1]), self.full, scale);
+                let index = (self.register(args[1]), self.full(), scale);
                 self.gather(codes::GATHER, result, args, index)
             }
             Op::GatherPairs { scale, upper } => {
@@ -116,14 +116,14 @@ impl Selector<'_> {
             return whole;
         }
         let half = self.temporary(Class::Vector);
-        let def = Arg::Def(half, Width::vector(self.isa.vector_bytes() / 2));
-        self.pair(codes::UPPER_HALF, &[def, Arg::Use(whole, self.full), Arg::Imm8(1)]);
+        let def = Arg::Def(half, Width::vector(self.machine.vector_bytes / 2));
+        self.pair(codes::UPPER_HALF, &[def, Arg::Use(whole, self.full()), Arg::Imm8(1)]);
         half
     }
 
     fn load(&mut self, pair: Pair, result: VReg, address: Address, args: &[Reg]) {
         let place = self.memory(address, args);
-        self.pair(pair, &[Arg::Def(result, self.full), place]);
+        self.pair(pair, &[Arg::Def(result, self.full()), place]);
     }
 
     /// Emits the AVX2 or the AVX-512 form of an instruction.
@@ -141,7 +141,7 @@ impl Selector<'_> {
     ) {
         let (&last, firsts) = args.split_last().expect("an operation has an operand");
         let mut operands: smallvec::SmallVec<[Arg; 4]> =
-            smallvec::smallvec![Arg::Def(result, self.full)];
+            smallvec::smallvec![Arg::Def(result, self.full())];
         operands.extend(firsts.iter().map(|&arg| self.first(arg)));
         operands.push(self.last(last));
         operands.extend(immediate.map(Arg::Imm8));
@@ -175,13 +175,13 @@ impl Selector<'_> {
                     FAbs => (BitAnd, i32::MAX),
                     _ => (BitXor, -1),
                 };
-                let operands = [Arg::Def(result, self.full), self.first(value), self.splat(bits)];
+                let operands = [Arg::Def(result, self.full()), self.first(value), self.splat(bits)];
                 self.pair(bitwise(alu), &operands);
             }
             (INeg, &[value]) => {
                 let operands = [
-                    Arg::Def(result, self.full),
-                    Arg::Use(self.filled(0), self.full),
+                    Arg::Def(result, self.full()),
+                    Arg::Use(self.filled(0), self.full()),
                     self.last(value),
                 ];
                 self.pair(bitwise(ISub), &operands);
@@ -191,7 +191,7 @@ impl Selector<'_> {
             {
                 let count = self.program.int(count).expect("a scalar count is a constant");
                 let operands =
-                    [Arg::Def(result, self.full), self.first(value), Arg::Imm8(count as u8)];
+                    [Arg::Def(result, self.full()), self.first(value), Arg::Imm8(count as u8)];
                 self.pair(codes::shift_by_constant(alu, lane), &operands);
             }
             _ => {
@@ -211,14 +211,14 @@ impl Selector<'_> {
     pub(super) fn filled(&mut self, bits: i32) -> VReg {
         let vector = self.temporary(Class::Vector);
         let constant = self.splat(bits);
-        self.pair(codes::LOAD, &[Arg::Def(vector, self.full), constant]);
+        self.pair(codes::LOAD, &[Arg::Def(vector, self.full()), constant]);
         vector
     }
 
     pub(super) fn broadcast(&mut self, result: VReg, scalar: VReg, lane: Lane) {
-        let def = Arg::Def(result, self.full);
+        let def = Arg::Def(result, self.full());
         let scalar = Arg::Use(scalar, Width::Dword);
-        if self.isa != Isa::Avx2 {
+        if self.machine.isa != Isa::Avx2 {
             return self.emit(codes::BROADCAST[lane as usize], &[def, scalar]);
         }
         let first = self.temporary(Class::Vector);
@@ -231,18 +231,11 @@ impl Selector<'_> {
     /// the fewest copies and loads.
     fn multiply_add(&mut self, result: VReg, a: Reg, b: Reg, c: Reg) {
         let [(a, a_negated), (b, b_negated), (c, c_negated)] =
-            [a, b, c].map(|reg| match &self.program.insts[reg] {
-                Inst { op: Op::Alu(Alu::FNeg), args, .. } => (args[0], true),
-                _ => (reg, false),
-            });
+            [a, b, c].map(|reg| self.without(Alu::FNeg, reg));
         let forms =
             codes::MULTIPLY_ADD[2 * usize::from(a_negated != b_negated) + usize::from(c_negated)];
-        let is_free = |reg: Reg| {
-            self.pooled(reg).is_some()
-                || !self.is_needed[reg] && self.program.insts[reg].block == self.block
-        };
         let cost = |[tied, middle, _]: [Reg; 3]| {
-            u8::from(!is_free(tied))
+            u8::from(!self.is_free(tied))
                 + 2 * (u8::from(self.pooled(tied).is_some())
                     + u8::from(self.pooled(middle).is_some()))
         };
@@ -258,32 +251,31 @@ impl Selector<'_> {
         let (form, [tied, middle, last]) =
             orders.into_iter().min_by_key(|&(_, order)| cost(order)).expect("there are orders");
         let operands = [
-            Arg::Tied(result, self.register(tied), self.full),
+            Arg::Tied(result, self.register(tied), self.full()),
             self.first(middle),
             self.last(last),
         ];
         self.pair(forms[form], &operands);
     }
 
-    fn select(&mut self, result: VReg, lane: Lane, mut mask: Reg, mut yes: Reg, mut no: Reg) {
-        if let Inst { op: Op::Alu(Alu::Not), args, .. } = &self.program.insts[mask] {
-            (mask, yes, no) = (args[0], no, yes);
-        }
-        let def = Arg::Def(result, self.full);
+    fn select(&mut self, result: VReg, lane: Lane, mask: Reg, yes: Reg, no: Reg) {
+        let (mask, is_negated) = self.without(Alu::Not, mask);
+        let [yes, no] = if is_negated { [no, yes] } else { [yes, no] };
+        let def = Arg::Def(result, self.full());
         let no = self.first(no);
         let yes = self.last(yes);
         let mask = self.register(mask);
-        match (self.isa, lane) {
+        match (self.machine.isa, lane) {
             (Isa::Avx512 { .. }, _) => {
                 self.emit(codes::BLEND[lane as usize], &[def, no, yes, Arg::Masked(mask)])
             }
             (_, Lane::B32) => self.emit(
                 VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
-                &[def, no, yes, Arg::Use(mask, self.full)],
+                &[def, no, yes, Arg::Use(mask, self.full())],
             ),
             _ => self.emit(
                 VEX_Vpblendvb_ymm_ymm_ymmm256_ymm,
-                &[def, no, yes, Arg::Use(mask, self.full)],
+                &[def, no, yes, Arg::Use(mask, self.full())],
             ),
         }
     }
@@ -300,7 +292,7 @@ impl Selector<'_> {
         };
         let value = self.first(value);
         let factor = if is_splat { self.last(factor) } else { self.first(factor) };
-        let full = self.full;
+        let full = self.full();
         let step = |this: &mut Self, pair, a, b| {
             let next = this.temporary(Class::Vector);
             this.pair(pair, &[Arg::Def(next, full), a, b]);
@@ -328,9 +320,9 @@ impl Selector<'_> {
         let &[indices, low, high] = args else {
             return self.in_order(codes::PERMUTE[lane as usize], result, args, None);
         };
-        if self.isa != Isa::Avx2 {
+        if self.machine.isa != Isa::Avx2 {
             let operands = [
-                Arg::Tied(result, self.register(indices), self.full),
+                Arg::Tied(result, self.register(indices), self.full()),
                 self.first(low),
                 self.last(high),
             ];
@@ -341,10 +333,10 @@ impl Selector<'_> {
             [(); 3].map(|()| self.temporary(Class::Vector));
         self.in_order(codes::PERMUTE[lane as usize], from_low, &[indices, low], None);
         self.in_order(codes::PERMUTE[lane as usize], from_high, &[indices, high], None);
-        let operands = [Arg::Def(is_high, self.full), self.first(indices), Arg::Imm8(28)];
+        let operands = [Arg::Def(is_high, self.full()), self.first(indices), Arg::Imm8(28)];
         self.pair(codes::shift_by_constant(Alu::Shl, Lane::B32), &operands);
-        let [a, b, mask] = picked.map(|reg| Arg::Use(reg, self.full));
-        self.emit(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, &[Arg::Def(result, self.full), a, b, mask]);
+        let [a, b, mask] = picked.map(|reg| Arg::Use(reg, self.full()));
+        self.emit(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, &[Arg::Def(result, self.full()), a, b, mask]);
     }
 
     /// Emits a gather. `index` has the register of the indices, its width and their scale.
@@ -359,14 +351,14 @@ impl Selector<'_> {
                 all
             }
         };
-        let mask = if self.isa != Isa::Avx2 {
+        let mask = if self.machine.isa != Isa::Avx2 {
             Arg::MaskConsumed(spent, all)
         } else {
-            Arg::Tied(spent, all, self.full)
+            Arg::Tied(spent, all, self.full())
         };
         // A gather merges into its destination. Zeroing that first breaks the false dependency.
         let zeros = self.filled(0);
-        self.pair(pair, &[Arg::Tied(result, zeros, self.full), place, mask]);
+        self.pair(pair, &[Arg::Tied(result, zeros, self.full()), place, mask]);
     }
 }
 

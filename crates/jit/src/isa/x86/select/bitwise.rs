@@ -7,9 +7,9 @@ use regalloc2::VReg;
 use smallvec::SmallVec;
 
 use super::Selector;
+use crate::isa::Isa;
+use crate::isa::x86::inst::Arg;
 use crate::lane::{Inst, Lane, Op, Reg};
-use crate::x86::Isa;
-use crate::x86::inst::Arg;
 
 /// The truth table of each operand of `vpternlog`.
 const TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -28,11 +28,11 @@ impl<'a> Selector<'a> {
         lane: Lane,
         args: &[Reg],
     ) -> bool {
-        if self.isa == Isa::Avx2 || !is_bitwise(alu) {
+        if self.machine.isa == Isa::Avx2 || !is_bitwise(alu) {
             return false;
         }
         if let Some((value, count)) = self.rotation(alu, lane, args) {
-            let operands = [Arg::Def(result, self.full), self.last(value), Arg::Imm8(count)];
+            let operands = [Arg::Def(result, self.full()), self.last(value), Arg::Imm8(count)];
             self.emit(EVEX_Vprold_zmm_k1z_zmmm512b32_imm8, &operands);
             return true;
         }
@@ -55,7 +55,7 @@ impl<'a> Selector<'a> {
         let table = self.truth_table(alu, args, &leaves);
         let [a, b, c] = [0, 1, 2].map(|index| leaves[index.min(leaves.len() - 1)]);
         let operands = [
-            Arg::Tied(result, self.register(a), self.full),
+            Arg::Tied(result, self.register(a), self.full()),
             self.first(b),
             self.last(c),
             Arg::Imm8(table),

@@ -1,10 +1,12 @@
 //! Machine instructions over virtual registers.
 
 use iced_x86::{Code, Register};
-use regalloc2::{Block, InstRange, Operand, PReg, RegClass, VReg};
+use raddle_ir::Alu;
+use regalloc2::{Operand, PReg, RegClass, VReg};
 use smallvec::SmallVec;
 
-use super::Isa;
+use crate::isa::allocate::Constrained;
+use crate::isa::function::{Base, Condition};
 
 /// Which part of a register an instruction names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,20 +29,6 @@ impl Width {
             17..=32 => Self::Ymm,
             _ => Self::Zmm,
         }
-    }
-}
-
-/// The base of a memory operand.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Base {
-    /// The general register with this number, which the allocator does not hand out.
-    Reserved(usize),
-    Virtual(VReg),
-}
-
-impl Base {
-    fn allocated(self) -> Option<VReg> {
-        if let Self::Virtual(reg) = self { Some(reg) } else { None }
     }
 }
 
@@ -79,7 +67,7 @@ pub(super) enum Arg {
 
 impl Arg {
     /// Appends what the register allocator must provide. The instruction's operands start at `out[first]`.
-    pub(super) fn constraints(self, out: &mut Vec<Operand>, first: usize) {
+    fn constraints(self, out: &mut Vec<Operand>, first: usize) {
         let tied =
             |def, used, position| [Operand::reg_use(used), Operand::reg_reuse_def(def, position)];
         match self {
@@ -108,67 +96,33 @@ impl Arg {
     }
 }
 
-/// A test of the flags, by its number in the encoding. The lowest bit negates it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Condition(pub(super) u8);
-
-impl Condition {
-    pub(super) const BELOW: Self = Self(2);
-    pub(super) const EQUAL: Self = Self(4);
-    pub(super) const ABOVE: Self = Self(7);
-    pub(super) const LESS: Self = Self(12);
-    pub(super) const GREATER: Self = Self(15);
-
-    /// The conditional instruction for this condition. `iced-x86` lists each family (`jcc`, `setcc`,
-    /// `cmovcc`) in the order of the conditions, from `first` on and `step` codes apart.
-    pub(super) fn code(self, first: Code, step: usize) -> Code {
-        Code::try_from(first as usize + step * usize::from(self.0))
-            .expect("there are 16 conditions")
-    }
-}
-
-impl std::ops::Not for Condition {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self(self.0 ^ 1)
-    }
-}
-
 #[derive(Clone, Debug)]
-pub(super) enum Inst {
-    Plain(Code, SmallVec<[Arg; 4]>),
-    /// Calls a function with one argument.
-    Call([VReg; 2]),
-    /// See [`Op::Yield`](crate::lane::Op::Yield). No register but the frame's keeps its value.
-    Yield {
-        resume: i32,
-        next: i32,
-    },
-    /// Goes to the block's one successor with these arguments.
-    Jump(Vec<VReg>),
-    /// Goes to the block's first successor if the flags say so, else to its second.
-    Branch(Condition),
-    /// Goes to the first successor if the first of each pair is below the second, else to the second.
-    BranchIfBelow(Vec<[Arg; 2]>),
-    Return(u32),
+pub(super) struct Inst {
+    pub(super) code: Code,
+    pub(super) args: SmallVec<[Arg; 4]>,
 }
 
-pub(super) struct BlockData {
-    pub(super) params: Vec<VReg>,
-    pub(super) insts: InstRange,
-    pub(super) successors: SmallVec<[Block; 2]>,
-    pub(super) predecessors: SmallVec<[Block; 2]>,
-    pub(super) is_cold: bool,
+impl Constrained for Inst {
+    fn constraints(&self, out: &mut Vec<Operand>, first: usize) {
+        self.args.iter().for_each(|arg| arg.constraints(out, first));
+    }
 }
 
-/// A function whose blocks are in the order of the code.
-pub(super) struct Function {
-    pub(super) isa: Isa,
-    pub(super) blocks: Vec<BlockData>,
-    pub(super) insts: Vec<Inst>,
-    pub(super) register_count: usize,
-    /// Whether it keeps an address in the pinned register.
-    pub(super) pins: bool,
-    pub(super) constants: Vec<Vec<u8>>,
+/// The conditional instruction for `condition`. `iced-x86` lists each family (`jcc`, `setcc`, `cmovcc`)
+/// in the order of the conditions' encodings, from `first` on and `step` codes apart.
+pub(super) fn conditional(Condition(comparison): Condition, first: Code, step: usize) -> Code {
+    let number = match comparison {
+        Alu::ULt => 2,
+        Alu::UGe => 3,
+        Alu::IEq => 4,
+        Alu::INe => 5,
+        Alu::ULe => 6,
+        Alu::UGt => 7,
+        Alu::SLt => 12,
+        Alu::SGe => 13,
+        Alu::SLe => 14,
+        Alu::SGt => 15,
+        other => unreachable!("{other:?} is no condition"),
+    };
+    Code::try_from(first as usize + step * number).expect("there are 16 conditions")
 }

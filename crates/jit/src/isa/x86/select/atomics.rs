@@ -4,10 +4,12 @@ use iced_x86::Code::*;
 use regalloc2::VReg;
 
 use super::Selector;
+use crate::isa::function::Condition;
+use crate::isa::x86::inst::Arg;
+use crate::isa::x86::inst::Width::{Dword, Qword};
+use crate::isa::x86::registers::ACCUMULATOR;
 use crate::lane::{Class, Inst, Op};
-use crate::x86::allocate::ACCUMULATOR;
-use crate::x86::inst::Width::{Dword, Qword};
-use crate::x86::inst::{Arg, Condition};
+use raddle_ir::Alu;
 
 impl Selector<'_> {
     /// Selects the instructions for the atomic operation `inst`.
@@ -32,7 +34,7 @@ impl Selector<'_> {
             [Arg::HiddenUse(first, ACCUMULATOR), Arg::HiddenDef(old, ACCUMULATOR)];
         self.emit(code, &[place, new, expected, found, Arg::Locked]);
         if width == Qword {
-            self.set_if(result, Condition::EQUAL);
+            self.set_if(result, Condition(Alu::IEq));
         }
     }
 }
