@@ -26,8 +26,7 @@ pub(crate) fn compile(
     rings: &Rings,
     machine: Machine,
 ) -> Result<Native, Unsupported> {
-    let optimized =
-        PixelKernel::new(kernel.clone(), Some(size), machine.isa.math()).after(&OPTIMIZE);
+    let optimized = PixelKernel::new(kernel.clone(), Some(size), machine.math()).after(&OPTIMIZE);
     let mut simd = SimdKernel::new(optimized, size, machine)?;
     // The host must run the kernel as it expects to, even if its scatters were optimized away.
     simd.interface.scatters = kernel.scatters();
@@ -72,7 +71,7 @@ pub(crate) fn compile_grid(
     let mut simd = SimdKernel::compute(kernel, machine);
     FILL_GANGS.try_apply(&mut simd)?;
     simd.kernel =
-        PixelKernel::new(simd.kernel, Some(simd.size), machine.isa.math()).after(&OPTIMIZE_COMPUTE);
+        PixelKernel::new(simd.kernel, Some(simd.size), machine.math()).after(&OPTIMIZE_COMPUTE);
     check_length(&mut simd.kernel)?;
     TUNE_COMPUTE.try_apply(&mut simd)?;
     VECTORIZE.try_apply(&mut simd)?;

@@ -120,7 +120,7 @@ impl SimdKernel {
 
     /// A compute kernel, which this puts into SSA form. Its rows are the workgroups along x.
     pub fn compute(ComputeKernel { kernel, grid }: ComputeKernel, machine: Machine) -> Self {
-        let kernel = PixelKernel::new(kernel, None, machine.isa.math()).after(&BUILD_COMPUTE_SSA);
+        let kernel = PixelKernel::new(kernel, None, machine.math()).after(&BUILD_COMPUTE_SSA);
         let size = Size { width: grid.invocations(), height: MAX_GROUPS };
         // No plane could be that high.
         let this = Self::unchanged(kernel, Size { height: 1, ..size }, machine);

@@ -181,7 +181,7 @@ impl Lowerer<'_> {
                 return Err(Unsupported(alu.name().into()));
             }
             (Exponent | Mantissa | Scale, _)
-                if plan.machine.isa.math() != MathTarget::CpuWithExponents =>
+                if plan.machine.math() != MathTarget::CpuWithExponents =>
             {
                 return Err(Unsupported(alu.name().into()));
             }

@@ -7,6 +7,7 @@ mod family;
 
 pub use family::Family;
 use family::Tuning;
+use raddle_opt::MathTarget;
 
 use crate::lane::Lane;
 use crate::{CpuTarget, Isa};
@@ -96,6 +97,11 @@ impl Machine {
         let isa = Isa::of(target)?;
         let own = Family::of_host().filter(|_| isa.is_supported());
         Some(Self::new(isa, own.unwrap_or(Family::usual(isa))))
+    }
+
+    /// What the math library may count on.
+    pub(crate) fn math(self) -> MathTarget {
+        self.isa.math()
     }
 
     /// The 32-bit lanes of a vector.

@@ -31,9 +31,9 @@ const MAX_LIVE_MASKS: u32 = 8;
 const MAX_UNROLLED: u32 = 600;
 /// The same for a kernel that is bound by latency, which gains far more from unrolling.
 const MAX_UNROLLED_CHAIN: u32 = 2 * MAX_PARTS * MAX_UNROLLED;
-/// A kernel of weights computes several vectors at once up to so many instructions. The code of a longer one would
-/// no longer fit the processor's cache of decoded instructions.
-const MAX_DOUBLED_WEIGHTED: u32 = 2000;
+/// A kernel of weights computes a whole gang's vectors at once up to so many instructions, and fewer beyond. The code would
+/// else no longer fit the processor's cache of decoded instructions.
+const MAX_WEIGHTED: u32 = 2000;
 /// A kernel is bound by latency if it has fewer instructions than this for each in its longest chain.
 const MIN_PARALLELISM: u32 = 4;
 
@@ -145,9 +145,13 @@ impl Plan<'_> {
         let longest = if self.is_latency_bound() { MAX_UNROLLED_CHAIN } else { MAX_UNROLLED };
         let mut samples = bytes / choice.narrowest.bytes();
         // Loading each weight for one vector alone would leave the multipliers waiting for the loads.
-        if self.is_weighted && choice.work / 4 <= MAX_DOUBLED_WEIGHTED {
-            return samples
-                .max((self.machine.gang_vectors * lanes).min(width.next_power_of_two() / 2));
+        let is_short = |&vectors: &u32| {
+            vectors * (choice.work / 4) <= self.machine.gang_vectors * MAX_WEIGHTED
+        };
+        if self.is_weighted
+            && let Some(vectors) = self.gang_sizes().find(is_short)
+        {
+            return samples.max((vectors * lanes).min(width.next_power_of_two() / 2));
         }
         while let doubled = samples * 2
             && doubled <= width.min(self.machine.max_samples)

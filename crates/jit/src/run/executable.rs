@@ -22,13 +22,8 @@ impl Executable {
     pub(super) fn new(code: &MachineCode) -> io::Result<Self> {
         let pages = map(&code.bytes)?;
         // ARM fetches instructions through a cache that does not see stores.
-        #[cfg(target_arch = "aarch64")]
-        {
-            let start = pages.as_ptr::<u8>();
-            // SAFETY: the range lies within the pages, which can be read.
-            if !unsafe { clear_cache::clear_cache(start, start.add(code.bytes.len())) } {
-                return Err(io::Error::last_os_error());
-            }
+        if cfg!(target_arch = "aarch64") {
+            clear_instruction_cache(&pages)?;
         }
         Ok(Self { pages, entry: code.entry })
     }
@@ -91,6 +86,20 @@ fn map(bytes: &[u8]) -> io::Result<Allocation> {
         pthread_jit_write_protect_np(1);
     }
     Ok(pages)
+}
+
+/// Calls `sys_icache_invalidate` or `FlushInstructionCache`, or on Linux does their work.
+#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos", windows)))]
+fn clear_instruction_cache(pages: &Allocation) -> io::Result<()> {
+    let bytes = pages.as_ptr_range::<u8>();
+    // SAFETY: all of the pages can be read.
+    let is_cleared = unsafe { clear_cache::clear_cache(bytes.start, bytes.end) };
+    is_cleared.then_some(()).ok_or_else(io::Error::last_os_error)
+}
+
+#[cfg(not(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos", windows))))]
+fn clear_instruction_cache(_: &Allocation) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// The address of a function that the code can call with a pointer to some state.

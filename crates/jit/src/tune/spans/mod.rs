@@ -87,7 +87,7 @@ pub(crate) fn split_spans(kernel: &mut Kernel, size: Size, machine: Machine) {
     tree.grow(between_cuts);
     if tree.least_cost as f32 <= MAX_COST_SHARE * varying_cost(function) as f32 {
         *kernel.function_mut() = split;
-        *kernel = PixelKernel::new(kernel.clone(), Some(size), machine.isa.math()).after(&REFINE);
+        *kernel = PixelKernel::new(kernel.clone(), Some(size), machine.math()).after(&REFINE);
     }
 }
 
