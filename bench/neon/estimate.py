@@ -131,19 +131,23 @@ def main() -> None:
     listings = {core: clang_listings(core, names) for core in CORES}
 
     print(f"{'Raddle / clang':18}" + "".join(f"{it:>24}" for it in ["instructions", *CORES]))
-    rows = []
+    rows: dict[str, list[list[float]]] = {}
     for name in names:
         ours, sample_bytes = raddle_loop(shlex.split(args.raddle), kernels[name])
         theirs = {it: main_loop(listings[it][name], CLANG_SPILLS, sample_bytes) for it in CORES}
         pairs = [(ours.instructions(), min(loop.instructions() for loop in theirs.values()))]
         pairs += [(ours.cycles(core), theirs[core].cycles(core)) for core in CORES]
-        rows.append([a / b for a, b in pairs])
+        for group in ["all", kernels[name]["class"]]:
+            rows.setdefault(group, []).append([a / b for a, b in pairs])
         print(f"{name:18}" + "".join(f"{a:9.3f} /{b:6.3f} ={a / b:5.2f}" for a, b in pairs))
         if args.show:
             print(*ours.lines, "-- clang", *theirs[CORES[-1]].lines, sep="\n")
-    columns = list(zip(*rows, strict=True))
-    print(f"{'geomean':18}" + "".join(f"{statistics.geometric_mean(it):24.2f}" for it in columns))
-    print(f"{'worst':18}" + "".join(f"{max(it):24.2f}" for it in columns))
+    for group, ratios in rows.items():
+        cells = [
+            f"{statistics.geometric_mean(it):.2f}, worst {max(it):.2f}"
+            for it in zip(*ratios, strict=True)
+        ]
+        print(f"{f'{group} ({len(ratios)})':18}" + "".join(f"{cell:>24}" for cell in cells))
 
 
 if __name__ == "__main__":

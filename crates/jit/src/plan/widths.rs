@@ -21,7 +21,7 @@ use super::grid::run_length;
 use super::{Fetch, Plan, required_lanes};
 use crate::lane::Lane;
 
-/// Having more registers than this for one 32-bit value hides no more latency. It only thins out the outer loop's
+/// Having more registers than this for one value hides no more latency. It only thins out the outer loop's
 /// own instructions, which is worth no spill.
 const MAX_PARTS: u32 = 4;
 /// The most masks that may be live before they are packed. There are 7 mask registers, but the
@@ -135,7 +135,9 @@ impl Plan<'_> {
         // A loop is bound by latency, so more samples in flight are worth some spills. Other code
         // leaves an eighth of the registers for constants and temporaries.
         let has_loops = self.has_loops();
-        let budget = |samples: u32| match (has_loops, samples <= MAX_PARTS * lanes) {
+        let widest = self.varying_insts().map(|inst| self.lanes[inst]).max().unwrap_or(Lane::B32);
+        let budget = |samples: u32| match (has_loops, samples * widest.bytes() <= MAX_PARTS * bytes)
+        {
             (true, true) => registers * 3 / 2,
             (false, true) => registers * 7 / 8,
             (false, false) => registers / 2,
