@@ -13,6 +13,7 @@ use crate::{Result, unsupported};
 /// A literal without a suffix has no type of its own. DXC computes with 64 bits where it meets no
 /// other, so such operations and selectors get an `int`.
 pub(super) fn type_literals(body: &mut [Stmt]) {
+    const OVERLOADED: [&str; 6] = ["abs", "clamp", "firstbithigh", "max", "min", "sign"];
     fn as_int(expr: &mut Expr) {
         *expr = Expr::new(Kind::Build("int".into()), [expr.clone()]);
     }
@@ -27,6 +28,12 @@ pub(super) fn type_literals(body: &mut [Stmt]) {
                 as_int(&mut expr.args[0])
             }
             (Kind::Alu(Alu::BitNot), 1) => as_int(&mut expr.args[0]),
+            (Kind::Call(name, _), _)
+                if OVERLOADED.contains(&&**name)
+                    && untyped.count_ones() as usize == expr.args.len() =>
+            {
+                as_int(&mut expr.args[0])
+            }
             (Kind::Ternary(_), 6) => as_int(&mut expr.args[1]),
             _ => {}
         }

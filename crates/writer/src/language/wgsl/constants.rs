@@ -59,6 +59,7 @@ pub(super) fn defer(unit: &Unit<'_>, draft: &mut Draft) {
         vars: &mut draft.vars,
         declarations: Vec::new(),
         lets: FxHashSet::default(),
+        has_overrides: !unit.owners.is_empty(),
     };
     walk_mut(&mut draft.body, &mut |stmt| {
         let skipped = usize::from(stmt.form == Form::Declare);
@@ -77,6 +78,7 @@ struct Deferral<'a, 'm> {
     declarations: Vec<Stmt>,
     /// The variables that start as constants. naga sees through those that are written with `let`.
     lets: FxHashSet<Var>,
+    has_overrides: bool,
 }
 
 /// The components of a literal or of a vector of literals.
@@ -127,6 +129,14 @@ impl Deferral<'_, '_> {
             Kind::Out | Kind::Address(_) => return false,
             Kind::Literal(_) => return true,
             Kind::Name(name) => return self.unit.constant_names.contains_key(name),
+            // When naga applies overrides, it folds these again and breaks the function.
+            Kind::Field(_) | Kind::Index
+                if constant[0]
+                    && self.has_overrides
+                    && !matches!(expr.root().kind, Kind::Name(_)) =>
+            {
+                0
+            }
             Kind::Build(_)
             | Kind::Field(_)
             | Kind::Swizzle(_)
