@@ -12,6 +12,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use raddle_diagnostic::{Diagnostic, File, Message, Span, nearest};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::expression::{Expression, Names};
 pub(crate) use self::parameter::{Kind, Parameter};
@@ -23,19 +24,35 @@ use crate::Error;
 pub const MAX_BYTES: usize = 64 << 20;
 /// The most blocks of a file. The largest public ones have under 200.
 pub const MAX_BLOCKS: usize = 2048;
+/// The most directives of a block, which is twice the members that a buffer can have.
+const MAX_DIRECTIVES: usize = 1 << 15;
+/// The most bytes of a file's textures and buffers together. This holds eight 4K pictures of floats.
+const MAX_STORED_BYTES: usize = 1 << 30;
 
 const MARK: &str = "//!";
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// A file of hooks, whose directives are known to be sound. Its GLSL has not been looked at.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Hooks {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) passes: Vec<Hook>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) resources: Vec<Arc<Resource>>,
+    /// The position of each resource, by its name.
+    pub(crate) resource_names: FxHashMap<String, usize>,
+    /// What each name in an expression stands for.
+    pub(crate) variables: FxHashMap<String, Variable>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Variable {
+    /// The parameter at this position.
+    Parameter(usize),
+    /// This number, which an enumeration names.
+    Number(usize),
 }
 
 impl Hooks {
@@ -45,8 +62,7 @@ impl Hooks {
             let most = MAX_BYTES >> 20;
             return Err(Error::Arguments(format!("{name} is too large: the limit is {most} MiB")));
         }
-        let (passes, parameters, resources) = Default::default();
-        let mut this = Self { name: name.into(), text: text.into(), passes, parameters, resources };
+        let mut this = Self { name: name.into(), text: text.into(), ..Self::default() };
         let mut blocks = Blocks { text, at: 0, line: 1 };
         let result = (1..).zip(&mut blocks).try_for_each(|(count, block)| match count {
             ..=MAX_BLOCKS => this.add(&block),
@@ -60,6 +76,9 @@ impl Hooks {
     }
 
     fn add(&mut self, block: &Block<'_>) -> Result<()> {
+        if let Some(Directive { key, .. }) = block.directives.get(MAX_DIRECTIVES) {
+            return Err(key.error(format!("a block has at most {MAX_DIRECTIVES} directives")));
+        }
         let first = &block.directives[0];
         if !matches!(first.key.text, "PARAM" | "TEXTURE" | "BUFFER") {
             self.passes.push(Hook::parse(block)?);
@@ -67,12 +86,33 @@ impl Hooks {
         }
         let name = first.value.identifier()?;
         let is_taken = self.parameters.iter().any(|it| it.name == name)
-            || self.resources.iter().any(|it| it.name == name);
+            || self.resource_names.contains_key(&name);
         match first.key.text {
             _ if is_taken => return Err(first.value.error(format!("`{name}` is declared twice"))),
-            "PARAM" => self.parameters.push(Parameter::parse(name, block)?),
-            "TEXTURE" => self.resources.push(Resource::texture(name, block)?.into()),
-            _ => self.resources.push(Resource::buffer(name, block)?.into()),
+            "PARAM" => self.add_parameter(Parameter::parse(name, block)?),
+            "TEXTURE" => self.add_resource(Resource::texture(name, block)?, block)?,
+            _ => self.add_resource(Resource::buffer(name, block)?, block)?,
+        }
+        Ok(())
+    }
+
+    fn add_parameter(&mut self, parameter: Parameter) {
+        let own = (&parameter.name, Variable::Parameter(self.parameters.len()));
+        let named = parameter.names.iter().zip((0..).map(Variable::Number));
+        for (name, variable) in [own].into_iter().chain(named) {
+            self.variables.entry(name.clone()).or_insert(variable);
+        }
+        self.parameters.push(parameter);
+    }
+
+    fn add_resource(&mut self, resource: Resource, block: &Block<'_>) -> Result<()> {
+        self.resource_names.insert(resource.name.clone(), self.resources.len());
+        self.resources.push(resource.into());
+        if self.resources.iter().map(|it| it.bytes.len()).sum::<usize>() > MAX_STORED_BYTES {
+            let most = MAX_STORED_BYTES >> 30;
+            return Err(
+                block.error(format!("a file has at most {most} GiB of textures and buffers"))
+            );
         }
         Ok(())
     }
@@ -115,6 +155,11 @@ impl<'a> Word<'a> {
         self.text.split_whitespace().map(move |word| self.part(word))
     }
 
+    /// Its words, for a directive that takes at most four. A fifth is enough to refuse it.
+    fn few_words(self) -> Vec<Self> {
+        self.words().take(5).collect()
+    }
+
     /// It as a number, which is described as `kind` if it is none.
     fn number<T: FromStr>(self, kind: &str) -> Result<T> {
         self.text.parse().map_err(|_| self.expected(kind))
@@ -128,7 +173,7 @@ impl<'a> Word<'a> {
     /// The positive whole numbers in it, of which there must be one of these `counts`.
     fn sizes(self, counts: &[usize], form: &str) -> Result<Vec<u32>> {
         let size = |word: Self| word.number("a positive whole number").map(std::num::NonZero::get);
-        let sizes = self.words().map(size).collect::<Result<Vec<u32>>>()?;
+        let sizes = self.few_words().into_iter().map(size).collect::<Result<Vec<u32>>>()?;
         if counts.contains(&sizes.len()) { Ok(sizes) } else { Err(self.expected(form)) }
     }
 
@@ -227,7 +272,8 @@ impl<'a> Iterator for Blocks<'a> {
         // Only the text before the first block is skipped here.
         self.take_body();
         let line = self.line;
-        let directives: Vec<_> = std::iter::from_fn(|| self.take_directive()).collect();
+        let directives = std::iter::from_fn(|| self.take_directive());
+        let directives: Vec<_> = directives.take(MAX_DIRECTIVES + 1).collect();
         (!directives.is_empty()).then(|| Block { directives, line, body: self.take_body() })
     }
 }

@@ -108,7 +108,7 @@ impl Parameter {
 
 /// Reads a type, and whether it is an enumeration. Every parameter is compiled in, so `DYNAMIC` changes nothing.
 fn parse_type(text: Word<'_>) -> Result<(Kind, bool)> {
-    let words: Vec<_> = text.words().map(|word| word.text).collect();
+    let words: Vec<_> = text.few_words().iter().map(|word| word.text).collect();
     let rest = words.strip_prefix(&["ENUM"]);
     let kind = match rest.unwrap_or(&words) {
         ["DEFINE"] => Some(Kind::Define),

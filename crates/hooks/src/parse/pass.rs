@@ -126,7 +126,7 @@ impl Hook {
             "WHEN" => self.when = Some(Expression::parse(value)?),
             "OFFSET" if value.text == "ALIGN" => self.aligns = true,
             "OFFSET" => {
-                let [x, y] = Vec::from_iter(value.words())[..] else {
+                let [x, y] = value.few_words()[..] else {
                     return Err(value.expected("two numbers, or ALIGN"));
                 };
                 self.offset = [x.float()?, y.float()?];

@@ -63,18 +63,14 @@ impl Resource {
         let length = sides
             .iter()
             .fold(format.bytes().into(), |bytes: u64, &side| bytes.saturating_mul(side.into()));
-        let mut bytes = contents(block, length, is_storage)?;
-        if becomes_halves {
-            let halves =
-                bytes.as_chunks().0.iter().map(|&word| f16::from_f32(f32::from_le_bytes(word)));
+        let given = contents(block, length, is_storage)?;
+        let bytes = if becomes_halves {
             // Where nothing stores to it, floats hold the same numbers and are faster to read.
-            (bytes, format.channel) = match is_storage {
-                true => (halves.flat_map(f16::to_le_bytes).collect(), Channel::Float16),
-                false => {
-                    (halves.flat_map(|it| it.to_f32().to_le_bytes()).collect(), Channel::Float32)
-                }
-            };
-        }
+            format.channel = if is_storage { Channel::Float16 } else { Channel::Float32 };
+            given.map_or_else(|| zeros(length / 2), |floats| round_to_halves(&floats, is_storage))
+        } else {
+            given.unwrap_or_else(|| zeros(length))
+        };
 
         let prefix = match format.channel.numbers() {
             Numbers::Floats => "",
@@ -113,7 +109,7 @@ impl Resource {
         let (layout, kind) =
             if is_storage { ("std430", "coherent buffer") } else { ("std140", "uniform") };
         Ok(Self {
-            bytes: contents(block, length, is_storage)?,
+            bytes: contents(block, length, is_storage)?.unwrap_or_else(|| zeros(length)),
             texels: None,
             sampler: Sampler::default(),
             is_storage,
@@ -181,8 +177,22 @@ fn parse_member(text: Word<'_>, is_std430: bool) -> Result<(String, [u64; 2])> {
     Ok((format!("{ty} {name}{length}; "), layout))
 }
 
-/// The bytes in the body of `block`, which must be `length`. If it `may_be_empty`, they are then zeros.
-fn contents(block: &Block<'_>, length: u64, may_be_empty: bool) -> Result<Vec<u8>> {
+/// Zeros that take no memory until they are used.
+fn zeros(length: u64) -> Vec<u8> {
+    vec![0; length as usize]
+}
+
+/// Rounds `floats` to halves, which stay floats unless they are to be `packed`.
+fn round_to_halves(floats: &[u8], packed: bool) -> Vec<u8> {
+    let halves = floats.as_chunks().0.iter().map(|&word| f16::from_f32(f32::from_le_bytes(word)));
+    match packed {
+        true => halves.flat_map(f16::to_le_bytes).collect(),
+        false => halves.flat_map(|it| it.to_f32().to_le_bytes()).collect(),
+    }
+}
+
+/// The bytes in the body of `block`, which must be `length`, unless it is empty and `may_be_empty`.
+fn contents(block: &Block<'_>, length: u64, may_be_empty: bool) -> Result<Option<Vec<u8>>> {
     if length > MAX_RESOURCE_BYTES {
         return Err(block
             .error(format!("this is too large: the limit is {} MiB", MAX_RESOURCE_BYTES >> 20)));
@@ -194,9 +204,9 @@ fn contents(block: &Block<'_>, length: u64, may_be_empty: bool) -> Result<Vec<u8
     });
     let digits = digits.collect::<Result<Vec<u8>>>()?;
     match digits.len() as u64 {
-        0 if may_be_empty => Ok(vec![0; length as usize]),
+        0 if may_be_empty => Ok(None),
         count if count == 2 * length => {
-            Ok(digits.as_chunks().0.iter().map(|[high, low]| high << 4 | low).collect())
+            Ok(Some(digits.as_chunks().0.iter().map(|[high, low]| high << 4 | low).collect()))
         }
         count => {
             Err(block

@@ -14,6 +14,8 @@ pub(super) struct Route<'a> {
     pub(super) scripts: Vec<Script<'a>>,
     pub(super) reference: Reference,
     pub(super) scaler: Scaler,
+    /// The bytes of GLSL in the user's passes so far.
+    pub(super) written_bytes: usize,
 }
 
 /// The planes of a source after their own hooks, each at its own size.
@@ -61,7 +63,7 @@ fn filling(size: Size) -> [[f64; 2]; 2] {
 impl Route<'_> {
     pub(super) fn new(source: Size, target: Size, scaler: Scaler) -> Self {
         let reference = Reference { source, target, size: source, corner: [0.0; 2] };
-        Self { plan: Plan::default(), scripts: Vec::new(), reference, scaler }
+        Self { plan: Plan::default(), scripts: Vec::new(), reference, scaler, written_bytes: 0 }
     }
 
     /// The clip with this number as full-range RGB.

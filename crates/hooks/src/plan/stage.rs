@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::route::Route;
 use super::unit::{TRANSFER, Unit, vec2};
 use super::{Image, MAX_PASSES, check_size, sides};
-use crate::parse::{Expression, Hook, Names, Stage};
-use crate::{Clip, Error, Hooks};
+use crate::parse::{Expression, Hook, Names, Stage, Variable};
+use crate::{Clip, Error, Hooks, MAX_BYTES};
 
 /// What the sizes that every pass can see are at this stage.
 #[derive(Clone, Copy)]
@@ -32,6 +32,14 @@ pub(super) struct Script<'a> {
     has_run: bool,
     /// The first reason for which a pass was skipped.
     skipped: Option<Diagnostic>,
+}
+
+/// Why a pass does not run.
+enum Skip<'a> {
+    /// Nothing has the name in this `BIND`.
+    Unbound(&'a str, Span),
+    /// This condition does not hold.
+    False(&'a Expression),
 }
 
 /// What one pass sees.
@@ -91,8 +99,13 @@ impl<'a> Route<'a> {
             script.saved.insert(stage.name(), image);
             for hook in file.passes.iter().filter(|hook| hook.hooks(stage)) {
                 let scope = Scope { script, reference: self.reference, stage, hooked: image };
-                if let Some(reason) = scope.reason_to_skip(hook).map_err(|it| file.error(&it))? {
-                    script.skipped.get_or_insert(reason);
+                if let Some(skip) = scope.reason_to_skip(hook).map_err(|it| file.error(&it))? {
+                    if script.skipped.is_none() {
+                        script.skipped = Some(match skip {
+                            Skip::Unbound(name, span) => scope.explain_binding(name, span),
+                            Skip::False(when) => scope.explain_condition(when),
+                        });
+                    }
                     continue;
                 }
                 let name = hook.save.as_deref().filter(|&name| name != "HOOKED");
@@ -108,6 +121,13 @@ impl<'a> Route<'a> {
                     .compute
                     .map(|[block, _]| [0, 1].map(|axis| sides(size)[axis].div_ceil(block[axis])));
                 let unit = scope.unit(hook, size, self.plan.passes.len());
+                // A pass is written again at each of its stages, and has all the file's parameters.
+                self.written_bytes += unit.source.len();
+                if self.written_bytes > MAX_BYTES {
+                    let most = MAX_BYTES >> 20;
+                    let message = format!("the passes that run have at most {most} MiB of GLSL");
+                    return Err(file.error(&Diagnostic::error(hook.span, message)));
+                }
                 let view = self.plan.add_pass(unit, size, groups, true);
                 let scale = |axis: usize| {
                     f64::from(sides(size)[axis]) / f64::from(sides(image.view.size)[axis])
@@ -170,12 +190,9 @@ impl Names for Scope<'_, '_> {
     }
 
     fn value(&self, variable: &str) -> Option<f32> {
-        let mut parameters = self.script.file.parameters.iter().zip(&self.script.values);
-        parameters.find_map(|(parameter, &value)| match parameter.name == variable {
-            true => Some(value as f32),
-            false => {
-                parameter.names.iter().position(|name| name == variable).map(|number| number as f32)
-            }
+        self.script.file.variables.get(variable).map(|&variable| match variable {
+            Variable::Parameter(position) => self.script.values[position] as f32,
+            Variable::Number(number) => number as f32,
         })
     }
 }
@@ -190,33 +207,34 @@ impl Scope<'_, '_> {
     }
 
     fn resource(&self, name: &str) -> Option<usize> {
-        self.script.file.resources.iter().position(|resource| resource.name == name)
+        self.script.file.resource_names.get(name).copied()
     }
 
-    fn reason_to_skip(&self, hook: &Hook) -> Result<Option<Diagnostic>, Diagnostic> {
+    fn reason_to_skip<'h>(&self, hook: &'h Hook) -> Result<Option<Skip<'h>>, Diagnostic> {
         let is_missing = |(name, _): &&(String, Span)| {
             self.image(name).is_none() && self.resource(name).is_none()
         };
         if let Some((name, span)) = hook.binds.iter().find(is_missing) {
-            let reason =
-                warning(*span, format!("there is no `{name}` at the stage {}", self.stage.name()));
-            let resources = self.script.file.resources.iter().map(|it| &*it.name);
-            let meant =
-                nearest(name, self.script.saved.keys().copied().chain(resources).chain(["HOOKED"]));
-            return Ok(Some(
-                meant
-                    .into_iter()
-                    .fold(reason, |it, meant| it.with_note(format!("did you mean `{meant}`?"))),
-            ));
+            return Ok(Some(Skip::Unbound(name, *span)));
         }
         match &hook.when {
-            Some(when) if when.evaluate(self)? == 0.0 => Ok(Some(self.explain(when))),
+            Some(when) if when.evaluate(self)? == 0.0 => Ok(Some(Skip::False(when))),
             _ => Ok(None),
         }
     }
 
+    /// The warning about a `BIND` of a name that nothing has.
+    fn explain_binding(&self, name: &str, span: Span) -> Diagnostic {
+        let reason =
+            warning(span, format!("there is no `{name}` at the stage {}", self.stage.name()));
+        let resources = self.script.file.resources.iter().map(|it| &*it.name);
+        let meant =
+            nearest(name, self.script.saved.keys().copied().chain(resources).chain(["HOOKED"]));
+        meant.into_iter().fold(reason, |it, meant| it.with_note(format!("did you mean `{meant}`?")))
+    }
+
     /// The warning about a condition that does not hold.
-    fn explain(&self, when: &Expression) -> Diagnostic {
+    fn explain_condition(&self, when: &Expression) -> Diagnostic {
         let mut facts = Vec::new();
         for (name, Size { width, height }) in
             when.pictures().filter_map(|name| Some((name, self.size(name)?)))

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use raddle_hooks::{
     Binding, Export, Hooks, Import, OUTPUT_BINDING, Pass, Plan, Resource, Scaling, Toy,
 };
-use raddle_ir::Module;
 use raddle_ir::dispatch::{MAX_JUMPS, Settings, Slot};
+use raddle_ir::{Function, Module};
 
 use super::{Clip, Error, Scaler, has_hooks};
 use crate::glsl::{self, Compiler, Message, Stage};
 use crate::pixel::{self, Family, Sample, Shape, Size, Text};
 use crate::{compile, compute};
+
+/// The most values in the IR of all passes, which are held at once.
+const MAX_VALUES: usize = 1 << 21;
 
 /// Files of hooks, or a toy.
 #[derive(Debug)]
@@ -85,7 +88,7 @@ impl Shader {
         let is_toy = |file: &Text<'_>| !has_hooks(file.text) && file.text.contains("mainImage");
         if let Some(file) = files.iter().find(|file| file.text.contains('\0')) {
             return Err(Error::arguments(format!(
-                "{} is not text in UTF-8; it may be in UTF-16",
+                "{} has a NUL, as UTF-16 does; save it as UTF-8",
                 file.name
             )));
         }
@@ -149,18 +152,24 @@ impl Filter {
         let mut plan = shader.plan(inputs, output, options)?;
         let mut warnings = std::mem::take(&mut plan.warnings);
         let compiler = Compiler::new().vulkan(2).debug(true);
+        let mut values = 0;
         let compile = |pass: &Pass| {
             let stage = if pass.groups.is_some() { Stage::GLCompute } else { Stage::Fragment };
-            let compiled = compiler.clone().stage(stage).lower("<generated>", &pass.source)?;
+            let compiled = compiler.clone().stage(stage).lower("<generated>", &pass.source);
+            let compiled = compiled.map_err(compile::Error::from)?;
+            values += compiled.output.functions.values().map(Function::value_count).sum::<usize>();
+            if values > MAX_VALUES {
+                return Err(Error::arguments(format!(
+                    "the passes that run have more than {MAX_VALUES} instructions in all"
+                )));
+            }
             // A pass that runs at several stages would warn at each.
             let new: Vec<_> =
                 compiled.warnings.into_iter().filter(|it| !warnings.contains(it)).collect();
             warnings.extend(new);
             Ok(compiled.output)
         };
-        let modules = compile::Error::catch::<_, compile::Error>(|| {
-            plan.passes.iter().map(compile).collect()
-        })?;
+        let modules = compile::Error::catch(|| plan.passes.iter().map(compile).collect())?;
         Ok(Self(Arc::new(Checked {
             plan,
             modules,

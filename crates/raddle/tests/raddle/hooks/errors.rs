@@ -11,6 +11,13 @@ const BODY: &str = "vec4 hook() { return vec4(0); }\n";
 fn errors_name_their_place_and_cause() {
     let many = format!("//!HOOK LUMA\n{BODY}").repeat(2049);
     let long = format!("//!HOOK LUMA\n//!WHEN 1{}\n", " 1 +".repeat(32));
+    let crowded = format!("//!HOOK LUMA\n{}", "//!DESC\n".repeat(1 << 15));
+    let stored =
+        |n| format!("//!TEXTURE T{n}\n//!SIZE 4096 4096\n//!FORMAT rgba16f\n//!STORAGE\n\n");
+    let stored = String::from_iter((0..9).map(stored)) + "//!HOOK LUMA\n";
+    let names = String::from_iter((0..256).map(|n| format!("{}{n}\n", "n".repeat(1000))));
+    let repeated = format!("//!PARAM p\n//!TYPE ENUM int\n{names}")
+        + &format!("//!HOOK LUMA\n{BODY}").repeat(300);
     for (text, expected) in [
         ("\n//!HOOK LUMA\n//!BNID HOOKED\n", "3:4: error: a pass has no directive `BNID`"),
         ("//!HOOK LUMA\n//!BIND a;b\n", "2:9: error: expected a name, not `a;b`"),
@@ -52,6 +59,9 @@ fn errors_name_their_place_and_cause() {
             "2:17: error: ",
         ),
         (&long, "error: an expression has at most 64 words"),
+        (&crowded, "32769:4: error: a block has at most 32768 directives"),
+        (&stored, "41:4: error: a file has at most 1 GiB of textures and buffers"),
+        (&repeated, "error: the passes that run have at most 64 MiB of GLSL"),
         (&many, "4097:4: error: a file has at most 2048 blocks"),
     ] {
         let error = filter(&[text], &[gray(2, 2)], &gray(2, 2), &Options::default()).unwrap_err();
@@ -61,6 +71,17 @@ fn errors_name_their_place_and_cause() {
             "{expected}\n{message}"
         );
     }
+}
+
+#[test]
+fn the_instructions_of_all_passes_count_together() {
+    let macros = String::from_iter((0..15).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)));
+    let pass = format!(
+        "//!HOOK LUMA\n#define M0 v++;\n{macros}vec4 hook() {{ vec4 v = vec4(0); M15 return v; }}\n"
+    );
+    let error = filter(&[&pass.repeat(100)], &[gray(2, 2)], &gray(2, 2), &Options::default());
+    let message = error.map(drop).unwrap_err().to_string();
+    assert_eq!(message, "the passes that run have more than 2097152 instructions in all");
 }
 
 #[test]
