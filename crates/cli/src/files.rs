@@ -35,9 +35,35 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     Ok(Box::new(BufReader::new(file)))
 }
 
-/// Reads a whole source file.
+/// Reads a whole source file, which may be binary.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read_all(&mut open(path)?).map_err(|error| Error::io("read", path, error))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    to_text(path, read(path)?)
+}
+
+/// The `bytes` of the file at `path` as text. Those that are not UTF-8 become U+FFFD, which comments
+/// may hold.
+pub(crate) fn to_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    // No language takes more, and replacing bytes may triple their number.
+    const LIMIT: usize = 64 << 20;
+    if bytes.len() > LIMIT {
+        return Err(Error::io("read", path, too_large(LIMIT as u64)));
+    }
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let reason = format!("file too large: the limit is {} MiB", limit >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, reason)
+}
+
+/// The length of the regular file at `path`. A pipe or a device has none.
+pub(crate) fn length(path: &Path) -> Option<u64> {
+    path.metadata().ok().filter(|file| file.is_file() && !is_stream(path)).map(|file| file.len())
 }
 
 /// Reads a stream to its end. The limit is above what any compiler takes, and stops an endless
@@ -47,8 +73,7 @@ pub(crate) fn read_all(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
     // Most shaders fit in this, and are then read by one system call.
     let mut bytes = Vec::with_capacity(1 << 13);
     if stream.take(LIMIT).read_to_end(&mut bytes)? as u64 == LIMIT {
-        let reason = format!("file too large: the limit is {} MiB", LIMIT >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+        return Err(too_large(LIMIT));
     }
     Ok(bytes)
 }

@@ -106,7 +106,7 @@ impl Flags {
         if files::has_extension(path, "infix") {
             options.syntax = Syntax::Infix;
         }
-        let text = String::from_utf8_lossy(&files::read(path)?).into_owned();
+        let text = files::read_text(path)?;
         if text.is_empty() {
             return Err(Error::new(format!("{} is empty", path.display())));
         }

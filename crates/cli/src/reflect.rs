@@ -122,8 +122,8 @@ impl Reflect {
         write: Write,
     ) -> Result<Reflection> {
         let inputs = paths.iter().zip(contents).enumerate();
-        let inputs: Vec<_> =
-            inputs.map(|(index, (path, bytes))| self.source.input(index, path, bytes)).collect();
+        let inputs = inputs.map(|(index, (path, bytes))| self.source.input(index, path, bytes));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let mut shaders = Vec::new();
         for unit in inputs.chunks(if self.source.links { inputs.len() } else { 1 }) {
             let files: Vec<_> = unit.iter().map(source::Input::as_file).collect();

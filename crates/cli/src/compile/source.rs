@@ -102,12 +102,9 @@ impl Options for Flags {
             |flags| flags.change(|compiler| compiler.nan_clamp(true))),
         Opt::value(&["-flimit"], ("=SETTINGS", Kind::Text),
             "set built-in limits, as in \"MaxDrawBuffers 4\"",
-            |flags, value| value.convert(|text| flags.set_limits(text))),
+            |flags, value| value.convert(|text| flags.set_limits(text).map_err(|(_, why)| why))),
         Opt::value(&["-flimit-file"], ("FILE", Kind::File), "the same from a file",
-            |flags, value| {
-                let bytes = files::read(&value.path()?)?;
-                value.convert(|_| flags.set_limits(&String::from_utf8_lossy(&bytes)))
-            }),
+            |flags, value| flags.read_limits(&value.path()?)),
         Opt::value(&["-fentry-point"], ("=NAME", Kind::Text), "the name of main in the output",
             |flags, value| value.parse().map(|name| flags.entry_point = Some(name))),
         Opt::value(&["--specialize"], ("NAME=VALUE", Kind::Text),
@@ -171,37 +168,45 @@ impl Flags {
         Ok(())
     }
 
-    /// Sets limits from text of the form `NAME NUMBER NAME NUMBER ...`.
-    pub(crate) fn set_limits(&mut self, text: &str) -> Result<(), String> {
-        let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
-        while let Some(name) = words.next() {
-            let value = words
-                .next()
-                .and_then(|word| word.parse().ok())
-                .ok_or(format!("`{name}` needs a number"))?;
-            match Limit::named(name) {
-                Some(limit) => self.change(|compiler| compiler.limit(limit, value)),
-                None if is_foreign_limit(name) => {}
-                None => return Err(format!("there is no limit `{name}`")),
+    /// Sets limits from text of the form `NAME NUMBER NAME NUMBER ...`. An error has its line.
+    pub(crate) fn set_limits(&mut self, text: &str) -> Result<(), (usize, String)> {
+        let lines = (1..).zip(text.trim_start_matches('\u{FEFF}').lines());
+        let mut words =
+            lines.flat_map(|(line, it)| it.split_whitespace().map(move |it| (line, it)));
+        while let Some((line, name)) = words.next() {
+            let wrong = |why| Err((line, why));
+            match (Limit::named(name), words.next().and_then(|word| word.1.parse().ok())) {
+                _ if name.contains('\0') => {
+                    return wrong("the file is not UTF-8 text; save it as UTF-8".into());
+                }
+                (_, None) => return wrong(format!("`{name:.60}` needs a number")),
+                (Some(limit), Some(value)) => self.change(|it| it.limit(limit, value)),
+                (None, _) if is_foreign_limit(name) => {}
+                (None, _) => return wrong(format!("there is no limit `{name:.60}`")),
             }
         }
         Ok(())
     }
 
+    pub(crate) fn read_limits(&mut self, path: &Path) -> crate::Result<()> {
+        self.set_limits(&files::read_text(path)?).map_err(|(line, why)| {
+            crate::Error::new(format_args!("{}:{line}: {why}", path.display()))
+        })
+    }
+
     pub(crate) fn read(&self, index: usize, path: &Path) -> crate::Result<Input> {
-        Ok(self.input(index, path, files::read(path)?))
+        self.input(index, path, files::read(path)?)
     }
 
     /// Makes the input with this number from its bytes. Its stage is that of the last
     /// `-fshader-stage` before it. One that comes after it applies only if the file's name gives no
     /// stage.
-    pub(crate) fn input(&self, index: usize, path: &Path, bytes: Vec<u8>) -> Input {
+    pub(crate) fn input(&self, index: usize, path: &Path, bytes: Vec<u8>) -> crate::Result<Input> {
         let name = if files::is_stream(path) { "<stdin>".into() } else { path.to_string_lossy() };
         let before = self.stages.iter().rfind(|(inputs, _)| *inputs <= index);
         let after = self.stages.first().filter(|_| glsl::stage_of_name(&name).is_none());
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Input { name: name.into_owned(), text, stage: before.or(after).map(|&(_, stage)| stage) }
+        let (text, stage) = (files::to_text(path, bytes)?, before.or(after).map(|it| it.1));
+        Ok(Input { name: name.into_owned(), text, stage })
     }
 
     pub(super) fn compiler(&self) -> Compiler {

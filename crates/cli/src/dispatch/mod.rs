@@ -1,12 +1,13 @@
 //! `raddle dispatch`: runs a compute shader on files.
 //!
 //! This file compiles the shader, runs it and saves the results. `flags` has the options.
-//! `resource` loads and encodes each buffer and image, into `memory` and through `npy` and
-//! `texels`.
+//! `resource` loads and encodes each buffer and image, into `memory` and through `npy`,
+//! `npy_header` and `texels`.
 
 mod flags;
 mod memory;
 mod npy;
+mod npy_header;
 mod resource;
 mod texels;
 
@@ -142,7 +143,7 @@ impl Dispatch {
         let program = if is_spirv(&bytes) || files::has_extension(path, "spv") {
             Program::from_spirv(&bytes, &self.shader.0)
         } else {
-            let input = source::Flags::default().input(0, path, bytes);
+            let input = source::Flags::default().input(0, path, bytes)?;
             Program::from_glsl(&input.name, &input.text, &self.shader.0)
         };
         program.map_err(|error| match error.has_place() {

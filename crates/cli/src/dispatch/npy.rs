@@ -2,18 +2,15 @@
 //! order, however the file holds them.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use npyz::{DType, Endianness, Order, TypeChar, WriteOptions, WriterBuilder};
 use raddle::compute::MAX_RESOURCE_BYTES;
 use raddle::ir::Scalar;
 
 use super::memory::Memory;
+use super::npy_header;
 use crate::picture::invalid;
-
-/// The longest header. NumPy itself refuses those over 10,000 bytes, unless it is told otherwise.
-const HEADER_BYTES: u64 = 1 << 16;
-/// How deeply its brackets may nest, which is enough for records within records within records.
-const HEADER_DEPTH: u32 = 10;
 
 /// The type and shape of an array.
 #[derive(Clone)]
@@ -46,31 +43,9 @@ fn kind(scalar: Scalar) -> TypeChar {
     }
 }
 
-/// Takes the header off the `start` of a file.
-fn parse_header(start: &mut &[u8]) -> Result<NpyHeader, String> {
-    // The parser takes exponential time in the depth. The text follows the version and its length.
-    let text = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
-    let mut depths = text.scan(0u32, |depth, byte| {
-        *depth = (*depth + u32::from(b"([{".contains(byte)))
-            .saturating_sub(b")]}".contains(byte).into());
-        Some(*depth)
-    });
-    if depths.any(|depth| depth > HEADER_DEPTH) {
-        return Err("its brackets nest too deeply".into());
-    }
-    NpyHeader::from_reader(start).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => "it is cut short or too long".into(),
-        // The rest draws the header, which may hold anything, on several lines.
-        _ => error.to_string().split([':', '\n']).next().unwrap_or_default().into(),
-    })
-}
-
-pub(super) fn read(mut stream: impl Read) -> io::Result<(Layout, Memory)> {
-    let mut start = Vec::new();
-    stream.by_ref().take(HEADER_BYTES).read_to_end(&mut start)?;
-    let mut start = &start[..];
-    let header = parse_header(&mut start)
-        .map_err(|cause| invalid(format!("it has no valid NumPy header: {cause}")))?;
+/// Reads a file, whose `length` a pipe does not tell.
+pub(super) fn read(mut stream: impl Read, length: Option<u64>) -> io::Result<(Layout, Memory)> {
+    let header = npy_header::read(&mut stream)?;
     let layout = Layout { dtype: header.dtype(), shape: header.shape().into() };
     let item = layout.dtype.num_bytes().filter(|_| !header.uses_pickled_array());
     let item = item.ok_or_else(|| invalid("it holds Python objects, and not numbers"))?;
@@ -79,7 +54,7 @@ pub(super) fn read(mut stream: impl Read) -> io::Result<(Layout, Memory)> {
         return Err(invalid(format!("its array is over the limit of {MAX_RESOURCE_BYTES} bytes")));
     }
 
-    let mut data = Memory::read(start.chain(stream).take(bytes + 1), bytes as usize)?;
+    let mut data = Memory::read(stream.take(bytes + 1), bytes.min(length.unwrap_or(0)) as usize)?;
     if data.len() as u64 != bytes {
         let found =
             if data.len() as u64 > bytes { "more".into() } else { format!("only {}", data.len()) };
@@ -106,6 +81,8 @@ pub(super) fn encode(layout: &Layout, data: &[u8]) -> io::Result<Vec<u8>> {
 
 /// Reorders items of so many bytes, whose first index runs fastest, so that the last one does.
 fn in_c_order(data: &[u8], shape: &[u64], item: usize) -> Memory {
+    // There may be thousands of axes, but only a few can be longer than 1.
+    let shape = Vec::from_iter(shape.iter().copied().filter(|&side| side > 1));
     let mut ordered = Memory::zeros(data.len());
     for (position, target) in (0..).zip(ordered.chunks_exact_mut(item.max(1))) {
         let sides = shape.iter().rev();
@@ -118,25 +95,57 @@ fn in_c_order(data: &[u8], shape: &[u64], item: usize) -> Memory {
 
 /// Reverses the bytes of each number that `dtype` keeps in the other order than the machine's.
 fn swap_foreign(dtype: &DType, data: &mut [u8]) {
-    let size = |dtype: &DType| dtype.num_bytes().expect("there are no objects");
-    match dtype {
-        DType::Plain(ty)
-            if [Endianness::Irrelevant, Endianness::of_machine()].contains(&ty.endianness()) => {}
-        DType::Plain(ty) => {
-            let number = match ty.type_char() {
-                TypeChar::Complex => size(dtype) / 2,
-                TypeChar::UnicodeStr => size_of::<char>(),
-                TypeChar::ByteStr | TypeChar::RawData => 1,
-                _ => size(dtype),
-            };
-            data.chunks_exact_mut(number.max(1)).for_each(<[u8]>::reverse);
+    if let Some(swap) = Swap::of(dtype) {
+        swap.apply(data);
+    }
+}
+
+/// Where an array has numbers in the foreign byte order.
+enum Swap {
+    /// It is all numbers of so many bytes.
+    Numbers(usize),
+    /// It is records of so many bytes, with such numbers in these fields.
+    Records(usize, Vec<(Range<usize>, Self)>),
+}
+
+impl Swap {
+    fn of(dtype: &DType) -> Option<Self> {
+        let size = |dtype: &DType| dtype.num_bytes().expect("there are no objects");
+        let mut element = dtype;
+        while let DType::Array(_, inner) = element {
+            element = inner;
         }
-        DType::Array(_, element) => swap_foreign(element, data),
-        DType::Record(fields) => {
-            let sizes: Vec<_> = fields.iter().map(|field| size(&field.dtype)).collect();
-            for mut record in data.chunks_exact_mut(size(dtype).max(1)) {
-                for (field, &bytes) in fields.iter().zip(&sizes) {
-                    swap_foreign(&field.dtype, record.split_off_mut(..bytes).expect("fields fit"));
+        match element {
+            _ if size(dtype) == 0 => None,
+            DType::Plain(ty) => {
+                let number = match ty.type_char() {
+                    TypeChar::Complex => size(element) / 2,
+                    TypeChar::UnicodeStr => size_of::<char>(),
+                    TypeChar::ByteStr | TypeChar::RawData => 1,
+                    _ => size(element),
+                };
+                let native = [Endianness::Irrelevant, Endianness::of_machine()];
+                (!native.contains(&ty.endianness())).then_some(Self::Numbers(number))
+            }
+            DType::Record(fields) => {
+                let mut end = 0;
+                let foreign = Vec::from_iter(fields.iter().filter_map(|field| {
+                    let start = end;
+                    end += size(&field.dtype);
+                    Some((start..end, Self::of(&field.dtype)?))
+                }));
+                (!foreign.is_empty()).then_some(Self::Records(end, foreign))
+            }
+            DType::Array(..) => unreachable!("the element is no array"),
+        }
+    }
+
+    fn apply(&self, data: &mut [u8]) {
+        match self {
+            Self::Numbers(bytes) => data.chunks_exact_mut(*bytes).for_each(<[u8]>::reverse),
+            Self::Records(bytes, fields) => {
+                for record in data.chunks_exact_mut(*bytes) {
+                    fields.iter().for_each(|(place, swap)| swap.apply(&mut record[place.clone()]));
                 }
             }
         }

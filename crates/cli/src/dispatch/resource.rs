@@ -1,11 +1,13 @@
 //! Loads the buffer or image of a slot, and encodes it again for `--save`.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use raddle::compute::{Descriptor, ImageKind, Kind, MAX_RESOURCE_BYTES, Numbers, Slot, Texels};
+use raddle::compute::{
+    Descriptor, Format, ImageKind, Kind, MAX_RESOURCE_BYTES, Numbers, Slot, Texels,
+};
 use raddle::ir::Scalar;
-use raddle::pixel::Sample;
+use raddle::pixel::{Sample, Shape};
 
 use super::flags::Source;
 use super::memory::Memory;
@@ -46,9 +48,13 @@ impl Resource {
             (Source::Image(path), Some(Kind::Image(kind))) => {
                 let stream = files::open(path)?;
                 let image = match files::has_extension(path, "npy") {
-                    true => npy::read(stream).and_then(|array| Self::from_array(slot, kind, array)),
-                    false => Decoder::only_picture(path, stream, "an image takes one")
-                        .and_then(|(_, picture)| Self::from_picture(slot, kind, picture)),
+                    true => npy::read(stream, files::length(path))
+                        .and_then(|array| Self::from_array(slot, kind, array)),
+                    false => {
+                        let admit = |layout| admit_picture(kind, layout);
+                        Decoder::only_picture(path, stream, &admit, "an image takes one")
+                            .and_then(|(_, picture)| Self::from_picture(slot, kind, picture))
+                    }
                 };
                 let action = format!("fill {} from", descriptor.expect("it has a kind"));
                 image.map_err(|error| Error::io(&action, path, error))
@@ -199,25 +205,31 @@ impl Resource {
 
 /// The data of a `*.npy` file, or the bytes of any other.
 pub(super) fn read_buffer(path: &Path) -> Result<(Layout, Memory)> {
-    let stream = files::open(path)?;
-    let read = || {
-        if files::has_extension(path, "npy") {
-            return npy::read(stream);
+    let (mut stream, length) = (files::open(path)?, files::length(path));
+    let read = || match length {
+        _ if files::has_extension(path, "npy") => npy::read(stream, length),
+        _ if files::has_extension(path, "npz") => {
+            Err(invalid("it is an archive of arrays; write one array with numpy.save"))
         }
-        let most = MAX_RESOURCE_BYTES as u64;
-        let expected = path.metadata().map_or(0, |file| file.len());
-        let too_long = || invalid(format!("it is over the limit of {most} bytes"));
-        if expected > most {
-            return Err(too_long());
+        Some(bytes) if bytes > MAX_RESOURCE_BYTES as u64 => {
+            Err(invalid(format!("it is over the limit of {MAX_RESOURCE_BYTES} bytes")))
         }
-        let memory = Memory::read(stream.take(most + 1), expected as usize)?;
-        if memory.len() as u64 > most { Err(too_long()) } else { Ok(as_bytes(memory)) }
+        Some(bytes) => Memory::read(stream, bytes as usize).map(as_bytes),
+        // Only reading shows that a pipe is too long, so its limit is lower.
+        None => files::read_all(&mut stream).map(|bytes| as_bytes(Memory::copy_of(&bytes))),
     };
     read().map_err(|error| Error::io("read", path, error))
 }
 
 fn as_bytes(memory: Memory) -> (Layout, Memory) {
     (Layout::new(Scalar::U8, vec![memory.len() as u64]), memory)
+}
+
+/// Refuses a picture that would be too large as an image.
+fn admit_picture(kind: ImageKind, layout: samples::Layout) -> io::Result<()> {
+    let Shape { sample, size, .. } = layout.plane;
+    let format = format_for(kind, picture_form(sample, layout.channels as u8));
+    Form::of(format).image_bytes(size.width as usize * size.height as usize).map(drop)
 }
 
 fn picture_form(sample: Sample, channels: u8) -> Form {
@@ -244,7 +256,12 @@ fn layout_of(kind: ImageKind, texels: Texels) -> Layout {
     Layout::new(scalar, sides.chain((channels > 1).then_some(channels.into())).collect())
 }
 
-/// Brings a file's texels into the format that the shader declares, or else the nearest to theirs.
+/// The format that the shader declares, or else the nearest to a file's `form`.
+fn format_for(kind: ImageKind, form: Form) -> Format {
+    kind.format.unwrap_or(form.format(kind.numbers()))
+}
+
+/// Brings a file's texels into [their format](format_for).
 fn fit(
     kind: ImageKind,
     size: [u32; 3],
@@ -252,7 +269,7 @@ fn fit(
     data: Memory,
     is_gray: bool,
 ) -> io::Result<(Texels, Memory)> {
-    let format = kind.format.unwrap_or(form.format(kind.numbers()));
+    let format = format_for(kind, form);
     let sources = match (form.channels, format.channels) {
         (given, needed) if given == needed => SAME_CHANNELS,
         (3, 4) => SAME_CHANNELS,

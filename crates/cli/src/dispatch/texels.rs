@@ -51,6 +51,18 @@ impl Form {
         self.scalar.bits() as usize / 8
     }
 
+    fn texel_bytes(self) -> usize {
+        self.scalar_bytes() * usize::from(self.channels)
+    }
+
+    /// The bytes of an image of so many texels, unless that is too large.
+    pub(super) fn image_bytes(self, texels: usize) -> io::Result<usize> {
+        let bytes = texels.checked_mul(self.texel_bytes()).filter(|&it| it <= MAX_RESOURCE_BYTES);
+        bytes.ok_or_else(|| {
+            invalid(format!("the image is over the limit of {MAX_RESOURCE_BYTES} bytes"))
+        })
+    }
+
     /// The integer that stands for 1.
     fn one(self) -> f64 {
         (u64::MAX >> (64 - self.scalar.bits() + u32::from(self.scalar.is_signed()))) as f64
@@ -96,15 +108,10 @@ pub(super) fn convert(
     sources: [usize; 4],
     numbers: Numbers,
 ) -> io::Result<Memory> {
-    let texel_bytes = |form: Form| form.scalar_bytes() * usize::from(form.channels);
-    let bytes = (texels.len() / texel_bytes(from)).saturating_mul(texel_bytes(to));
-    if bytes > MAX_RESOURCE_BYTES {
-        return Err(invalid(format!("the image is over the limit of {MAX_RESOURCE_BYTES} bytes")));
-    }
-    let mut converted = Memory::zeros(bytes);
+    let mut converted = Memory::zeros(to.image_bytes(texels.len() / from.texel_bytes())?);
     let one = if numbers == Numbers::Floats { Value::Float(1.0) } else { Value::Int(1) };
     let pairs =
-        texels.chunks_exact(texel_bytes(from)).zip(converted.chunks_exact_mut(texel_bytes(to)));
+        texels.chunks_exact(from.texel_bytes()).zip(converted.chunks_exact_mut(to.texel_bytes()));
     for (old, new) in pairs {
         for (channel, new) in new.chunks_exact_mut(to.scalar_bytes()).enumerate() {
             match old.chunks_exact(from.scalar_bytes()).nth(sources[channel]) {

@@ -89,10 +89,7 @@ impl Glslang {
     fn set_limits(&mut self, paths: &[PathBuf]) -> Result<()> {
         let source = &mut self.settings.source;
         source.set_limits(&text::limits()).expect("glslang's own limits are known");
-        paths.iter().try_for_each(|path| {
-            let result = source.set_limits(&String::from_utf8_lossy(&files::read(path)?));
-            result.map_err(|why| Error::new(format_args!("{}: {why}", path.display())))
-        })
+        paths.iter().try_for_each(|path| source.read_limits(path))
     }
 
     /// Reads the inputs, and gives each its stage.

@@ -8,8 +8,15 @@ use std::sync::Once;
 
 use image::ImageFormat;
 
+use super::samples::Layout;
 use super::{Container, Picture, exr, invalid, jpeg, png, pnm, tiff};
 use crate::files;
+
+/// Refuses a picture from its header, before memory is filled with its pixels.
+pub(super) type Admit<'a> = &'a dyn Fn(Layout) -> io::Result<()>;
+
+/// Admits each picture that is within the limits of all.
+pub(crate) const ANY_LAYOUT: Admit<'_> = &|_| Ok(());
 
 /// The reader of one format.
 pub(super) trait Pictures: Send {
@@ -17,7 +24,7 @@ pub(super) trait Pictures: Send {
     fn left(&self) -> Option<u32>;
 
     /// Reads a picture, of which one must be left.
-    fn next(&mut self) -> io::Result<Picture>;
+    fn next(&mut self, admit: Admit<'_>) -> io::Result<Picture>;
 }
 
 impl Pictures for Option<Picture> {
@@ -25,7 +32,7 @@ impl Pictures for Option<Picture> {
         Some(self.is_some().into())
     }
 
-    fn next(&mut self) -> io::Result<Picture> {
+    fn next(&mut self, _: Admit<'_>) -> io::Result<Picture> {
         Ok(self.take().expect("a picture is left"))
     }
 }
@@ -53,6 +60,7 @@ impl Decoder {
         magic: Vec<u8>,
         stream: Box<dyn BufRead + Send>,
         wanted: u32,
+        admit: Admit<'_>,
     ) -> io::Result<Option<Self>> {
         let container = match image::guess_format(&magic) {
             Ok(ImageFormat::Png) => Container::Png,
@@ -69,10 +77,12 @@ impl Decoder {
             let seekable = |stream| files::seekable(path, &mut whole(stream));
             Ok(match container {
                 Container::Png => Box::new(png::Reader::new(stream, wanted)),
-                Container::Jpeg => {
-                    Box::new(Some(jpeg::decode(files::read_all(&mut whole(stream))?, wanted)?))
-                }
-                Container::Exr => Box::new(Some(exr::decode(seekable(stream)?)?)),
+                Container::Jpeg => Box::new(Some(jpeg::decode(
+                    files::read_all(&mut whole(stream))?,
+                    wanted,
+                    admit,
+                )?)),
+                Container::Exr => Box::new(Some(exr::decode(seekable(stream)?, admit)?)),
                 Container::Tiff => Box::new(tiff::Reader::new(seekable(stream)?, &magic)?),
                 _ => Box::new(pnm::Reader::new(Box::new(whole(stream)))),
             })
@@ -84,12 +94,13 @@ impl Decoder {
     pub(crate) fn only_picture(
         path: &Path,
         mut stream: Box<dyn BufRead + Send>,
+        admit: Admit<'_>,
         why: &str,
     ) -> io::Result<(Container, Picture)> {
-        let decoder = Self::new(path, Self::magic(&mut stream)?, stream, u32::MAX)?;
+        let decoder = Self::new(path, Self::magic(&mut stream)?, stream, u32::MAX, admit)?;
         let mut decoder = decoder
             .ok_or_else(|| invalid("it is not a PNG, JPEG, TIFF, OpenEXR or PNM picture"))?;
-        let picture = decoder.next()?.expect("a file has a picture");
+        let picture = decoder.next(admit)?.expect("a file has a picture");
         match decoder.left() {
             Some(0) => Ok((decoder.container, picture)),
             _ => Err(invalid(format!("it holds several pictures, and {why}"))),
@@ -101,12 +112,12 @@ impl Decoder {
         if self.wanted == 0 { Some(0) } else { self.pictures.left() }
     }
 
-    pub(crate) fn next(&mut self) -> io::Result<Option<Picture>> {
+    pub(crate) fn next(&mut self, admit: Admit<'_>) -> io::Result<Option<Picture>> {
         if self.left() == Some(0) {
             return Ok(None);
         }
         self.wanted -= 1;
-        guarded(self.container, || self.pictures.next()).map(Some)
+        guarded(self.container, || self.pictures.next(admit)).map(Some)
     }
 }
 

@@ -19,6 +19,7 @@ use exr::prelude::{
 use half::slice::HalfFloatSliceExt;
 use raddle::pixel::{Frame, Sample};
 
+use super::decoder::Admit;
 use super::samples::Layout;
 use super::{Fitted, MAX_PIXELS, Metadata, Native, Picture, check_size, invalid, listed};
 use crate::files::Seekable;
@@ -51,29 +52,30 @@ pub(crate) struct Rest {
     channels: Vec<ChannelDescription>,
 }
 
-pub(super) fn decode(mut file: Box<dyn Seekable>) -> io::Result<Picture> {
+pub(super) fn decode(mut file: Box<dyn Seekable>, admit: Admit<'_>) -> io::Result<Picture> {
     let headers = check(&mut file)?;
     let (part, chosen) = find_picture(&headers)?;
+    if chosen.iter().any(|it| it.sample_type == SampleType::U32) {
+        return Err(invalid("the OpenEXR's colours are integers, and only floats are supported"));
+    }
+    let is_half = chosen.iter().all(|it| it.sample_type == SampleType::F16);
+    let sample = if is_half { Sample::Half } else { Sample::Float };
+    let size = headers[part].layer_size;
+    let layout = Layout::new(sample, chosen.len(), (size.0 as u32, size.1 as u32));
+    admit(layout)?;
     file.rewind()?;
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
     let reader = reader.all_layers().all_attributes().non_parallel();
     let mut image = reader.from_buffered(file).map_err(damaged)?;
 
-    let layer = &mut image.layer_data[part];
-    let size = (layer.size.0 as u32, layer.size.1 as u32);
-    let list = &mut layer.channel_data.list;
+    let list = &mut image.layer_data[part].channel_data.list;
     let take = |channel: &ChannelDescription| {
         let index = list.iter().position(|it| it.name == channel.name).expect("the header has it");
         list.remove(index).sample_data
     };
     let channels: Vec<_> = chosen.iter().map(take).collect();
-    if channels.iter().any(|it| matches!(it, FlatSamples::U32(_))) {
-        return Err(invalid("the OpenEXR's colours are integers, and only floats are supported"));
-    }
-    let is_half = channels.iter().all(|it| matches!(it, FlatSamples::F16(_)));
-    let sample = if is_half { Sample::Half } else { Sample::Float };
     let metadata = describe(&headers, Rest { image, part, channels: chosen });
-    Ok(Layout::new(sample, channels.len(), size).fill(metadata, |planes| {
+    Ok(layout.fill(metadata, |planes| {
         for (plane, channel) in planes.iter_mut().zip(channels) {
             match channel {
                 FlatSamples::F16(halves) if is_half => {

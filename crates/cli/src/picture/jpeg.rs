@@ -14,6 +14,7 @@ use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::decoder::Admit;
 use super::samples::{self, Layout};
 use super::{Fitted, Metadata, Native, Picture, check_size, invalid, listed};
 
@@ -26,7 +27,7 @@ const START: [u8; 3] = [markers::P, markers::SOI, markers::P];
 const END: [u8; 2] = [markers::P, markers::EOI];
 
 /// Decodes a file, of which `wanted` pictures are asked for.
-pub(super) fn decode(file: Vec<u8>, wanted: u32) -> io::Result<Picture> {
+pub(super) fn decode(file: Vec<u8>, wanted: u32, admit: Admit<'_>) -> io::Result<Picture> {
     let file = Bytes::from(file);
     // Only strict decoding refuses a damaged file. Our own limit on size applies.
     let options = DecoderOptions::default()
@@ -48,6 +49,8 @@ pub(super) fn decode(file: Vec<u8>, wanted: u32) -> io::Result<Picture> {
         3 => ColorSpace::RGB,
         _ => return Err(invalid("the JPEG is not gray or RGB; CMYK is not supported")),
     };
+    let layout = Layout::new(Sample::Integer(8), colors.num_components(), size);
+    admit(layout)?;
     decoder.set_options(options.jpeg_set_out_colorspace(colors));
     let pixels = decoder.decode().map_err(damaged)?;
     let mut metadata = Metadata { profile: decoder.icc_profile(), ..Metadata::default() };
@@ -75,7 +78,7 @@ pub(super) fn decode(file: Vec<u8>, wanted: u32) -> io::Result<Picture> {
     });
     metadata.native_only.extend(listed("JPEG segment", names));
     metadata.native = Native::Jpeg(kept);
-    Ok(Layout::new(Sample::Integer(8), colors.num_components(), size).split(&pixels, metadata))
+    Ok(layout.split(&pixels, metadata))
 }
 
 fn damaged(error: DecodeErrors) -> io::Error {

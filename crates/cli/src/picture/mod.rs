@@ -19,7 +19,7 @@ pub(crate) mod tiff;
 use raddle::pixel::{Frame, Sample, Shape};
 
 pub(crate) use container::Container;
-pub(crate) use decoder::Decoder;
+pub(crate) use decoder::{ANY_LAYOUT, Decoder};
 pub(crate) use fit::{Fitted, Loss, Settings, Target};
 use shape::MAX_PIXELS;
 pub(crate) use shape::{CHROMA, Y4M_CONTENTS, check_size, invalid};

@@ -11,7 +11,7 @@ use image::codecs::pnm::{
 use image::{ExtendedColorType, ImageDecoder, ImageError};
 use raddle::pixel::{Sample, Shape, Size};
 
-use super::decoder::Pictures;
+use super::decoder::{Admit, Pictures};
 use super::samples::{self, Layout};
 use super::{Container, Fitted, Metadata, Native, Picture, check_size, invalid};
 
@@ -66,7 +66,7 @@ impl Pictures for Reader {
         (!self.has_more).then_some(0)
     }
 
-    fn next(&mut self) -> io::Result<Picture> {
+    fn next(&mut self, admit: Admit<'_>) -> io::Result<Picture> {
         let header = self.header()?;
         let decoder = PnmDecoder::new(header.chain(&mut self.stream)).map_err(damaged)?;
         let size = decoder.dimensions();
@@ -77,6 +77,8 @@ impl Pictures for Reader {
         if decoder.header().maximal_sample() >> bits != 0 {
             return Err(invalid("a PAM with a MAXVAL over 255 needs a TUPLTYPE"));
         }
+        let layout = Layout::new(Sample::Integer(bits), channels.into(), size);
+        admit(layout)?;
         let mut pixels = vec![0; decoder.total_bytes() as usize];
         decoder.read_image(&mut pixels).map_err(damaged)?;
         self.has_more = self.find_next()?;
@@ -88,7 +90,7 @@ impl Pictures for Reader {
         let native_only = Vec::from_iter((!comments.is_empty()).then(|| "the PNM comments".into()));
         let metadata =
             Metadata { native: Native::Pnm(comments), native_only, ..Metadata::default() };
-        Ok(Layout::new(Sample::Integer(bits), channels.into(), size).split(&pixels, metadata))
+        Ok(layout.split(&pixels, metadata))
     }
 }
 

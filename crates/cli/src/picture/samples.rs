@@ -35,9 +35,9 @@ macro_rules! by_layout {
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     /// The shape of one channel.
-    plane: Shape,
+    pub(crate) plane: Shape,
     /// 1 for gray or 3 for RGB, and one more for alpha.
-    channels: usize,
+    pub(crate) channels: usize,
     is_big_endian: bool,
 }
 

@@ -8,7 +8,9 @@ use raddle::pixel::{Family, Frame, Sample, Shape};
 
 use super::sequence::{Pattern, Sequence};
 use super::y4m;
-use crate::picture::{Container, Decoder, Extras, Native, Picture, check_size, invalid};
+use crate::picture::{
+    ANY_LAYOUT, Container, Decoder, Extras, Native, Picture, check_size, invalid,
+};
 use crate::{Error, Result, files};
 
 pub(super) struct Reader {
@@ -60,12 +62,10 @@ impl Reader {
         let (shape, length, source) = if magic == y4m::MAGIC.as_bytes()[..8] {
             let mut stream = Box::new(io::Cursor::new(magic).chain(stream));
             let header = y4m::Header::read(&mut stream)?;
-            let file =
-                path.metadata().ok().filter(|file| file.is_file() && !files::is_stream(path));
-            let length = file.map(|file| header.frames_in(file.len()));
+            let length = files::length(path).map(|bytes| header.frames_in(bytes));
             (header.shape, length, Source::Y4m(stream, header))
-        } else if let Some(mut decoder) = Decoder::new(path, magic, stream, wanted)? {
-            let first = decoder.next()?.expect("a file has a picture");
+        } else if let Some(mut decoder) = Decoder::new(path, magic, stream, wanted, ANY_LAYOUT)? {
+            let first = decoder.next(ANY_LAYOUT)?.expect("a file has a picture");
             let length = decoder.left().map(|left| left + 1);
             (first.frame.shape(), length, Source::Pictures(decoder, Some(first.into())))
         } else {
@@ -132,7 +132,9 @@ impl Reader {
         match &mut self.source {
             Source::Blank | Source::Sequence(_) => return Ok(Some(self.position) < self.length),
             Source::Pictures(decoder, first) => {
-                let next = first.take().map_or_else(|| decoder.next(), |first| Ok(Some(*first)))?;
+                let next = first
+                    .take()
+                    .map_or_else(|| decoder.next(ANY_LAYOUT), |first| Ok(Some(*first)))?;
                 let Some(picture) = next else { return Ok(false) };
                 check_shape(&picture, self.shape)?;
                 (*frame, *extras) = (picture.frame, picture.extras);

@@ -9,7 +9,7 @@ use clap_lex::OsStrExt;
 use raddle::pixel::Shape;
 
 use crate::error::note;
-use crate::picture::{Container, Decoder, Picture, invalid};
+use crate::picture::{ANY_LAYOUT, Container, Decoder, Picture, invalid};
 use crate::{Error, Result, files};
 
 /// A file name with a place for a number.
@@ -178,6 +178,6 @@ fn scan(pattern: &Pattern, least: u64) -> std::io::Result<Option<[u64; 2]>> {
 }
 
 fn decode(path: &Path) -> Result<(Container, Picture)> {
-    Decoder::only_picture(path, files::open(path)?, "a file of a sequence is one frame")
+    Decoder::only_picture(path, files::open(path)?, ANY_LAYOUT, "a file of a sequence is one frame")
         .map_err(|error| Error::io("read", path, error))
 }

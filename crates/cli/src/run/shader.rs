@@ -71,12 +71,7 @@ pub(super) fn is_shader(Text { name, text }: Text<'_>) -> bool {
 impl Flags {
     /// Reads the files that follow the `first`, and then the directives of all.
     pub(super) fn load(&self, first: Text<'_>) -> Result<Shader> {
-        let read = |path: &PathBuf| {
-            Ok((
-                path.display().to_string(),
-                String::from_utf8_lossy(&files::read(path)?).into_owned(),
-            ))
-        };
+        let read = |path: &PathBuf| Ok((path.display().to_string(), files::read_text(path)?));
         let later = self.later_files.iter().map(read).collect::<Result<Vec<_>>>()?;
         let later = later.iter().map(|(name, text)| Text { name, text });
         let shader = Shader::new(&Vec::from_iter([first].into_iter().chain(later)))?;

@@ -13,6 +13,13 @@ const MODULE: &str = "// Größe\nimport base; // é\n#pragma MSP stage(fragment
 const BASE: &str = "#version 450\n// Lumière\n#pragma MSP stage(vertex)\nin vec4 position;\n\
     void main() {\n    out float shade = position.z;\n    gl_Position = position;\n}\n";
 
+const HOOKS: &str = "// Größe\n//!PARAM gain\n//!DESC Lumière\n//!TYPE float\n0.5\n\n\
+    //!TEXTURE RAMP\n//!SIZE    2\n//!FORMAT r8\n40\nc0\n\n//!HOOK MAIN\n//!BIND RAMP\n\
+    vec4 hook() { // ünë\n    return gain * RAMP_tex(gl_FragCoord.x / 8.0) + 0.01 * __LINE__;\n}\n";
+const TOY: &str =
+    "// Größe\nvoid mainImage(out vec4 color, vec2 at) {\n    color = at.xyxy / __LINE__;\n}\n";
+const LIMITS: &str = "MaxLights 32\nMaxDrawBuffers    3\n";
+
 fn windows(text: &str) -> String {
     text.replace('\n', "\r\n")
 }
@@ -78,6 +85,23 @@ fn an_infix_program() {
 }
 
 #[test]
+fn a_file_of_hooks() {
+    assert_indifferent("hooks", &[("mon été.hook", HOOKS)], &RUN, RUN[4]);
+}
+
+#[test]
+fn a_toy() {
+    assert_indifferent("toy", &[("mon été.frag", TOY)], &RUN, RUN[4]);
+}
+
+#[test]
+fn a_file_of_limits() {
+    let shader = "#version 450\nint sized[gl_MaxDrawBuffers];\nvoid main() {}\n";
+    let files = [("mon été.conf", LIMITS), ("a.frag", shader)];
+    assert_indifferent("limits", &files, &["glslang", "-V", "a.frag"], "frag.spv");
+}
+
+#[test]
 fn a_shader_with_includes() {
     let files = [("mon été.frag", SHADER), ("für alle/licht.glsl", HEADER)];
     assert_indifferent("shader", &files, &["compile", "-o", "été 1.spv"], "été 1.spv");
@@ -87,4 +111,15 @@ fn a_shader_with_includes() {
 fn a_module_with_an_import() {
     let files = [("für alle/mon été.glsl", MODULE), ("für alle/base.glsl", BASE)];
     assert_indifferent("module", &files, &["compile", "-o", "été 1/"], "été 1/mon été.frag.spv");
+}
+
+#[test]
+fn a_long_binary_file_is_refused_before_it_becomes_text() {
+    let folder = Folder::new("saved binary");
+    folder.write("a.glsl", vec![0xff; (64 << 20) + 1]);
+    for command in ["compile", "reflect", "dispatch", "run -o a.png", "compile -flimit-file"] {
+        let message = folder.fail(1, &Vec::from_iter(command.split(' ').chain(["a.glsl"])));
+        assert!(message.contains("a.glsl: file too large: the limit is 64 MiB"), "{message}");
+    }
+    std::fs::remove_dir_all(&folder.0).unwrap();
 }

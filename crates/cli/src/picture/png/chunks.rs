@@ -5,7 +5,7 @@
 
 use std::io::{self, Read, Write};
 
-use crate::picture::invalid;
+use crate::picture::{check_size, invalid};
 
 /// The size in bytes of each of a chunk's length, type and checksum.
 const FIELD: usize = 4;
@@ -67,8 +67,11 @@ pub(super) fn read_file(stream: &mut impl Read) -> io::Result<Vec<u8>> {
         append(&mut file, 2 * FIELD as u64)?;
         let length = u32::from_be_bytes(*file[start..].first_chunk().expect("it was just read"));
         append(&mut file, u64::from(length) + FIELD as u64)?;
-        if Chunk(&file[start..]).kind() == b"IEND" {
+        let chunk = Chunk(&file[start..]);
+        if chunk.kind() == b"IEND" {
             return Ok(file);
+        } else if let (b"IHDR", [width, height, ..]) = (chunk.kind(), chunk.data().as_chunks().0) {
+            check_size(u32::from_be_bytes(*width), u32::from_be_bytes(*height))?;
         }
     }
 }

@@ -14,9 +14,10 @@ use png::{BitDepth, ColorType, Compression, Decoder, DecodingError, DisposeOp, E
 use png::{Limits, Transformations};
 use raddle::pixel::Sample;
 
-use super::decoder::Pictures;
+use super::decoder::{Admit, Pictures};
 use super::samples::{self, Layout};
-use super::{Fitted, MAX_METADATA, Metadata, Native, Picture, check_size, invalid, listed};
+use super::{Fitted, MAX_METADATA, Metadata, Native, Picture, invalid, listed};
+use crate::files;
 use canvas::Canvas;
 use chunks::{Chunk, Fate};
 
@@ -162,13 +163,15 @@ impl Pictures for Reader {
         (!self.has_more).then(|| self.current.as_ref().map_or(0, |file| file.next.later + 1))
     }
 
-    fn next(&mut self) -> io::Result<Picture> {
+    fn next(&mut self, admit: Admit<'_>) -> io::Result<Picture> {
         let mut file = match self.current.take() {
             Some(file) => file,
             None => self.open()?,
         };
         let layout = file.decoder.output_color_type();
         let size = file.decoder.info().size();
+        let planes = Layout::new(Sample::Integer(layout.1 as u8), layout.0.samples(), size);
+        admit(planes)?;
         let mut pixels =
             vec![0; file.decoder.output_buffer_size().ok_or(io::ErrorKind::OutOfMemory)?];
         file.decoder.next_frame(&mut pixels).map_err(damaged)?;
@@ -189,8 +192,7 @@ impl Pictures for Reader {
             file.next.later = later;
             self.current = Some(file);
         }
-        let layout = Layout::new(Sample::Integer(layout.1 as u8), layout.0.samples(), size);
-        Ok(layout.big_endian().split(&pixels, metadata))
+        Ok(planes.big_endian().split(&pixels, metadata))
     }
 }
 
@@ -213,8 +215,6 @@ impl Reader {
 
         let mut decoder =
             Decoder::new_with_limits(Cursor::new(file.clone()), Limits { bytes: DECODER_BYTES });
-        let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
-        check_size(width, height)?;
         decoder.set_transformations(if clears {
             Transformations::ALPHA
         } else {
@@ -230,7 +230,7 @@ impl Reader {
         if self.has_more {
             kept.trailer.clear();
         } else {
-            self.stream.read_to_end(&mut kept.trailer)?;
+            kept.trailer.extend(files::read_all(&mut self.stream)?);
         }
         if kept.trailer.trim_ascii_start().starts_with(MAGIC) {
             return Err(invalid("there is white space between two of its pictures"));

@@ -9,7 +9,7 @@ use tiff::{ColorType, TiffResult};
 
 use super::{damaged, tags, unsupported};
 use crate::files::Seekable;
-use crate::picture::decoder::Pictures;
+use crate::picture::decoder::{Admit, Pictures};
 use crate::picture::samples::Layout;
 use crate::picture::{Picture, check_size};
 
@@ -24,13 +24,13 @@ impl Pictures for Reader {
         (!self.decoder.more_images()).then_some(u32::from(self.pages_read == 0))
     }
 
-    fn next(&mut self) -> io::Result<Picture> {
+    fn next(&mut self, admit: Admit<'_>) -> io::Result<Picture> {
         if self.pages_read > 0 {
             self.decoder.next_image().map_err(damaged)?;
         }
         let size = self.decoder.dimensions().map_err(damaged)?;
         check_size(size.0, size.1)?;
-        self.page(size).inspect(|_| self.pages_read += 1).map_err(damaged)
+        self.page(size, admit).inspect(|_| self.pages_read += 1).map_err(damaged)
     }
 }
 
@@ -48,7 +48,7 @@ impl Reader {
         Ok(self.decoder.find_tag_unsigned(tag)? == Some(value))
     }
 
-    fn page(&mut self, size: (u32, u32)) -> TiffResult<Picture> {
+    fn page(&mut self, size: (u32, u32), admit: Admit<'_>) -> TiffResult<Picture> {
         let palette = PhotometricInterpretation::RGBPalette.to_u16();
         if self.has(Tag::PhotometricInterpretation, palette)? {
             return Err(unsupported("it has a palette"));
@@ -88,6 +88,8 @@ impl Reader {
                 return Err(unsupported(format!("its samples are {kind}{bits}")));
             }
         };
+        let layout = Layout::new(sample, channels, size);
+        admit(layout)?;
         let mut metadata = tags::read(&mut self.decoder, self.is_big)?;
         let extra = self.decoder.find_tag_unsigned_vec::<u16>(Tag::ExtraSamples)?;
         let extra = extra.and_then(|it| ExtraSamples::from_u16(*it.first()?));
@@ -118,7 +120,6 @@ impl Reader {
         if bits < 8 {
             pixels = expand(&pixels, bits.into(), size.0 as usize);
         }
-        let layout = Layout::new(sample, channels, size);
         let mut picture = match stored.planes {
             1 => layout.split(&pixels, metadata),
             _ => layout.fill(metadata, |planes| {

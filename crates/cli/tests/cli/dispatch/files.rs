@@ -13,12 +13,14 @@ fn numpy_reads_back_each_kind_of_array_that_it_wrote() {
 plain = np.arange(24, dtype='<u4').reshape(2, 3, 4)
 record = np.dtype([('a', '>u2'), ('b', '<u2', (2,)), ('c', '>c8')], align=True)
 arrays = [plain, np.asfortranarray(plain), plain.astype('>u4'), np.asfortranarray(plain.astype('>f8')),
-          plain[0, 0, 1], plain[:0], plain.astype('?'), plain.astype('f2'), plain[0].astype(record)]
+          plain[0, 0, 1], plain[:0], plain.astype('?'), plain.astype('f2'), plain[0].astype(record),
+          plain.astype([('größe', '>u4'), (\"it's (\", [('inner', '>u2', (2,))], (3,))]),
+          plain[0, 0].astype([(f'field{i}', '<u4') for i in range(400)])]
 ";
     let save = "for i, array in enumerate(arrays): np.save(f'{i}.npy', array)
 with open('0.npy', 'wb') as file: np.lib.format.write_array(file, plain, (3, 0))";
     let Some(()) = folder.python(&format!("{arrays}{save}")) else { return };
-    for number in 0..9 {
+    for number in 0..11 {
         let line = format!(
             "add.comp --buffer 0={number}.npy --zeros 1=4 --save 0={number}.npy --save 0={number}.bin"
         );
@@ -37,16 +39,22 @@ assert repr(np.load('bytes.npy')) == 'array([1, 0, 0, 0], dtype=uint8)'";
 fn a_damaged_array_is_named_with_its_cause() {
     let folder = folder("damaged");
     let good = npy("<u4", "(2,)", &[1; 8]);
-    let deep = format!("{{'descr': {}", "[(".repeat(20_000));
+    let deep = format!("{{'descr': {}", "[(".repeat(4000));
+    let hidden = format!("{{'descr': {}", "[']',".repeat(3000));
+    let sets = format!("{}{}", "{".repeat(10), "1,".repeat(5000));
     for (file, expected) in [
         (Vec::new(), "it has no valid NumPy header"),
         (b"PK\x03\x04 an archive".into(), "it has no valid NumPy header"),
-        (good[..30].into(), "it is cut short or too long"),
+        (good[..30].into(), "it is cut short"),
+        (b"\x93NUMPY\x02\0\xff\xff\xff\xff".into(), "it is longer than 16384 bytes"),
         (good[..good.len() - 1].into(), "promises 8 bytes of data, but only 7 follow"),
         ([&good[..], &good].concat(), "promises 8 bytes of data, but more follow"),
         (with_header("{'descr': '<u4', 'shape': (2,)}", &[1; 8]), "fortran_order"),
         (with_header("{'descr': \x1b", &[]), "could not parse"),
         (with_header(&deep, &[]), "its brackets nest too deeply"),
+        (with_header(&hidden, &[]), "its brackets nest too deeply"),
+        (with_header(r"['\N{'}]', [", &[]), "it escapes a character by its name"),
+        (with_header(&sets, &[]), "could not parse"),
         (npy("<q9", "(2,)", &[]), "invalid type string"),
         (npy("|O", "(2,)", &[]), "it holds Python objects"),
         (npy("<u4", "(-2,)", &[]), "dimension cannot be negative"),
@@ -57,6 +65,42 @@ fn a_damaged_array_is_named_with_its_cause() {
         let message = folder.fail(1, &words("add.comp --buffer 0=bad.npy --buffer 1=y"));
         assert!(message.starts_with("error: cannot read bad.npy: "), "{message}");
         assert!(message.contains(expected) && message.lines().count() == 1, "{message}");
+    }
+}
+
+#[test]
+fn an_archive_of_arrays_is_not_taken_for_raw_bytes() {
+    let folder = folder("archive");
+    folder.write("x.npz", b"PK\x03\x04 an archive");
+    let message = folder.fail(1, &words("add.comp --buffer 0=x.npz --buffer 1=y"));
+    assert!(message.contains("x.npz: it is an archive of arrays"), "{message}");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_endless_buffer_is_refused() {
+    let message = folder("endless").fail(1, &words("add.comp --buffer 0=/dev/zero --buffer 1=y"));
+    assert!(message.contains("the limit is 512 MiB"), "{message}");
+}
+
+#[test]
+fn a_picture_too_large_for_its_image_is_refused_before_its_pixels_are_read() {
+    let folder = with_image("too large", "rgba32f", "image2D");
+    let start = |side| {
+        let mut file = Vec::new();
+        let mut writer = png::Encoder::new(&mut file, side, side).write_header().unwrap();
+        writer.write_chunk(png::chunk::IDAT, &[]).unwrap();
+        drop(writer);
+        file
+    };
+    for (name, file, expected) in [
+        ("a.pgm", b"P5 16384 16384 255\n".into(), "over the limit of 2147483647 bytes"),
+        ("a.png", start(16_384), "over the limit of 2147483647 bytes"),
+        ("a.png", start(20_000)[..40].into(), "a picture cannot be 20000x20000"),
+    ] {
+        folder.write(name, file);
+        let message = folder.fail(1, &words(&format!("keep.comp --image 0={name}")));
+        assert!(message.contains(expected), "{message}");
     }
 }
 
