@@ -84,7 +84,11 @@ impl fmt::Display for Error {
                 write!(f, "{problem}; the module has {}", list.join(", "))
             }
             Self::Form(reason) => f.write_str(reason),
-            Self::Disassemble(reason) => write!(f, "cannot disassemble the SPIR-V: {reason}"),
+            Self::Disassemble(reason) => write!(
+                f,
+                "the SPIR-V has something that is newer than the disassembler, so it can be \
+                 written only as a binary: {reason}"
+            ),
             Self::Internal(message) => write!(f, "internal error, please report it: {message}"),
         }
     }

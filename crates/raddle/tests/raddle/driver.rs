@@ -118,6 +118,16 @@ mod assembly {
     }
 
     #[test]
+    fn what_the_grammar_lacks_is_refused_with_the_remedy() {
+        let source = "#version 450
+            #extension GL_EXT_spirv_intrinsics : require
+            spirv_execution_mode(capabilities = [60000], 60001);
+            void main() {}";
+        let error = request("a.comp", source, Form::SpirvAssembly).run().unwrap_err().to_string();
+        assert!(error.contains("written only as a binary") && error.contains("60000"), "{error}");
+    }
+
+    #[test]
     fn names_strings_masks_and_specialized_operations_read_back() {
         let source = r#"#version 450
             #extension GL_EXT_shader_explicit_arithmetic_types : require
