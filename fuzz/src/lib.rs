@@ -9,15 +9,19 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-pub use checks::{glsl, hooks, infix, ir, module, postfix, spirv};
+pub use checks::shader::has_intrinsics;
+pub use checks::{dispatch, glsl, hooks, infix, ir, module, postfix, spirv, writers};
 
-/// Makes a binary fuzz the check with this name.
+/// Makes a binary fuzz the shared check with this name, or one of its own from that name's seeds.
 #[macro_export]
 macro_rules! target {
     ($name:ident) => {
+        $crate::target!($name, $crate::$name);
+    };
+    ($name:ident, $check:path) => {
         libfuzzer_sys::fuzz_target!(
             init: $crate::sow(stringify!($name)),
-            |data: &[u8]| $crate::$name(data)
+            |data: &[u8]| $check(data)
         );
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
             $crate::mutate(data, size, most, seed)

@@ -5,6 +5,7 @@
 #[path = "../../../crates/jit/tests/jit/generate/mod.rs"]
 mod generate;
 #[path = "../../../crates/jit/tests/jit/random.rs"]
+#[allow(unused_imports, reason = "its tests, which are left out here, use more")]
 mod random;
 
 use std::ops::{Deref, DerefMut};

@@ -56,3 +56,20 @@ fn spirv() {
 fn ir() {
     fuzz("ir", checks::ir, 500);
 }
+
+#[test]
+fn writers() {
+    fuzz("writers", checks::writers, 100);
+}
+
+#[test]
+fn dispatch() {
+    fuzz("dispatch", checks::dispatch, 300);
+}
+
+#[test]
+fn each_part_of_a_shader_has_its_values_compared() {
+    for part in include_str!("invocations.glsl").split("\n\n") {
+        assert_eq!(checks::dispatch::compares_values(part.as_bytes()), Some(true), "{part}");
+    }
+}

@@ -8,7 +8,7 @@ use raddle::translate::Shader;
 
 /// A compiler, and the text of a shader. Each form feed in the input starts a file that the shader
 /// may include or import, whose first line is its name.
-fn source(data: &[u8]) -> (Compiler, String) {
+pub(super) fn source(data: &[u8]) -> (Compiler, String) {
     let text = String::from_utf8_lossy(data).into_owned();
     let source = text.split('\x0c').next().unwrap().to_owned();
     let compiler = Compiler::new().vulkan(data.len() as u8 % 4).debug(data.len().is_multiple_of(5));
@@ -44,8 +44,12 @@ pub fn module(data: &[u8]) {
 
 fn lowered(module: Module, source: &[u8]) {
     verify::verify(&module).unwrap();
-    // The operands of SPIR-V intrinsics are the shader's own business.
-    translate(Shader::new(module).unwrap(), !String::from_utf8_lossy(source).contains("spirv_"));
+    translate(Shader::new(module).unwrap(), !has_intrinsics(source));
+}
+
+/// Whether the source may use SPIR-V intrinsics, whose operands are the shader's own business.
+pub fn has_intrinsics(source: &[u8]) -> bool {
+    String::from_utf8_lossy(source).contains("spirv_")
 }
 
 pub fn spirv(data: &[u8]) {

@@ -1,0 +1,3 @@
+#![no_main]
+
+raddle_fuzz::target!(dispatch);
