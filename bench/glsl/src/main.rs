@@ -76,8 +76,11 @@ fn as_processes(raddle: &Path, glslc: &Path, shaders: &[Shader]) {
     let commands: [&[&Path]; 2] = [&[raddle, Path::new("compile")], &[glslc]];
     for (title, optimizes) in [("glslc, as processes", false), ("glslc -O, as processes", true)] {
         let times = shaders.iter().step_by(shaders.len().div_ceil(TIMED)).filter_map(|shader| {
-            let [ours, theirs] =
-                commands.map(|command| move || shader.run(command, if optimizes { &["-O"] } else { &[] }).map(|it| it.len()));
+            let [ours, theirs] = commands.map(|command| {
+                move || {
+                    shader.run(command, if optimizes { &["-O"] } else { &[] }).map(|it| it.len())
+                }
+            });
             let [ours, theirs] = race(1, [&ours, &theirs]);
             ours.zip(theirs)
         });

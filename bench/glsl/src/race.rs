@@ -15,10 +15,8 @@ impl Shader {
         process
             .args(&command[1..])
             .args(["--target-env=vulkan1.3", &format!("-fshader-stage={}", self.stage)]);
-        let flags = [
-            (self.auto_bind, "-fauto-bind-uniforms"),
-            (self.auto_locate, "-fauto-map-locations"),
-        ];
+        let flags =
+            [(self.auto_bind, "-fauto-bind-uniforms"), (self.auto_locate, "-fauto-map-locations")];
         process
             .args(flags.iter().filter(|flag| flag.0).map(|flag| flag.1))
             .args(more)
@@ -29,7 +27,10 @@ impl Shader {
 }
 
 /// The best time of each job in seconds, or `None` for one that fails.
-pub fn race<const N: usize>(rounds: usize, jobs: [&dyn Fn() -> Option<usize>; N]) -> [Option<f64>; N] {
+pub fn race<const N: usize>(
+    rounds: usize,
+    jobs: [&dyn Fn() -> Option<usize>; N],
+) -> [Option<f64>; N] {
     let mut best = [Some(f64::MAX); N];
     for _ in 0..rounds {
         for (job, best) in jobs.iter().zip(&mut best).filter(|(_, best)| best.is_some()) {
@@ -97,4 +98,3 @@ pub fn long_shader(lines: usize) -> Shader {
         auto_locate: false,
     }
 }
-

@@ -51,12 +51,21 @@ impl SpirvCross {
         // context owns all that they make, and is destroyed last.
         unsafe {
             (self.context_create)(&mut context);
-            let is_done = (self.context_parse_spirv)(context, words.as_ptr(), words.len(), &mut module) == 0
-                && (self.context_create_compiler)(context, backend, module, TAKE_OWNERSHIP, &mut compiler) == 0
-                && (self.compiler_create_compiler_options)(compiler, &mut options) == 0
-                && settings.iter().all(|&(key, value)| (self.compiler_options_set_uint)(options, key, value) == 0)
-                && (self.compiler_install_compiler_options)(compiler, options) == 0
-                && (self.compiler_compile)(compiler, &mut text) == 0;
+            let is_done =
+                (self.context_parse_spirv)(context, words.as_ptr(), words.len(), &mut module) == 0
+                    && (self.context_create_compiler)(
+                        context,
+                        backend,
+                        module,
+                        TAKE_OWNERSHIP,
+                        &mut compiler,
+                    ) == 0
+                    && (self.compiler_create_compiler_options)(compiler, &mut options) == 0
+                    && settings.iter().all(|&(key, value)| {
+                        (self.compiler_options_set_uint)(options, key, value) == 0
+                    })
+                    && (self.compiler_install_compiler_options)(compiler, options) == 0
+                    && (self.compiler_compile)(compiler, &mut text) == 0;
             let length = is_done.then(|| CStr::from_ptr(text).count_bytes());
             (self.context_destroy)(context);
             length

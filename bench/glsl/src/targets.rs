@@ -51,27 +51,39 @@ fn naga(words: &[u32], language: Language) -> Option<usize> {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
     let front = naga::front::spv::Frontend::new(words.iter().copied(), &Default::default());
     let module = front.parse().ok()?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
+    let info =
+        Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
     let mut text = String::new();
     match language {
-        Language::Wgsl => text = wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).ok()?,
+        Language::Wgsl => {
+            text = wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).ok()?
+        }
         Language::Msl => {
             let options = msl::Options { lang_version: (2, 3), ..Default::default() };
             text = msl::write_string(&module, &info, &options, &Default::default()).ok()?.0;
         }
         Language::Hlsl | Language::Hlsl50 => {
             let is_old = language == Language::Hlsl50;
-            let shader_model = if is_old { hlsl::ShaderModel::V5_0 } else { hlsl::ShaderModel::V6_0 };
+            let shader_model =
+                if is_old { hlsl::ShaderModel::V5_0 } else { hlsl::ShaderModel::V6_0 };
             let options = hlsl::Options { shader_model, ..Default::default() };
-            hlsl::Writer::new(&mut text, &options, &Default::default()).write(&module, &info, None).ok()?;
+            hlsl::Writer::new(&mut text, &options, &Default::default())
+                .write(&module, &info, None)
+                .ok()?;
         }
         _ => {
             let is_es = language == Language::Glsl310Es;
-            let version = if is_es { glsl::Version::new_gles(310) } else { glsl::Version::Desktop(430) };
+            let version =
+                if is_es { glsl::Version::new_gles(310) } else { glsl::Version::Desktop(430) };
             let options = glsl::Options { version, ..Default::default() };
             let entry = module.entry_points.first()?;
-            let stage = glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
-            let writer = glsl::Writer::new(&mut text, &module, &info, &options, &stage, Default::default());
+            let stage = glsl::PipelineOptions {
+                shader_stage: entry.stage,
+                entry_point: entry.name.clone(),
+                multiview: None,
+            };
+            let writer =
+                glsl::Writer::new(&mut text, &module, &info, &options, &stage, Default::default());
             writer.ok()?.write().ok()?;
         }
     }
@@ -140,7 +152,8 @@ fn growth() -> Result<()> {
     for lines in [200, 2_000, 20_000] {
         let shader = long_shader(lines);
         for optimizes in [false, true] {
-            let words = shader.compiler().optimize(optimizes).compile("long", &shader.source)?.output;
+            let words =
+                shader.compiler().optimize(optimizes).compile("long", &shader.source)?.output;
             print!("{lines:>6} lines, {:>7} words:", words.len());
             for (language, _) in LANGUAGES {
                 let [seconds] = race(3, [&|| raddle(&words, language)]);
