@@ -142,8 +142,10 @@ impl<'a> Context<'a> {
             self.debug_files.push(SourceFile { name: location.name.into(), text });
             self.debug_files.len() - 1
         });
-        let column =
-            if self.options.debug.columns { location.before.chars().count() as u32 + 1 } else { 0 };
+        // Counting along all of a very long line for each instruction would take quadratic time.
+        const MAX_COUNTED: usize = 4096;
+        let is_counted = self.options.debug.columns && location.before.len() <= MAX_COUNTED;
+        let column = if is_counted { location.before.chars().count() as u32 + 1 } else { 0 };
         Line::new(file as u32, location.line, column)
     }
 }
