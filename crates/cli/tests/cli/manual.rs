@@ -49,8 +49,8 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn every_example_of_the_command_runs() {
     let Some(bash) = Tool::find("bash") else { return };
-    // Some examples are too large for the interpreter, and others show machine code.
-    if raddle_testkit::targets().is_empty() {
+    // Some examples are too large for the interpreter or an emulator, and others show machine code.
+    if raddle_testkit::targets().is_empty() || std::env::var_os("RADDLE_EMULATOR").is_some() {
         return;
     }
     let folder = Folder::new("manual");

@@ -4,8 +4,8 @@
 //! `negligible` serves `divisions`, and `keys` serves `pieces` and `tables`.
 //!
 //! The costs and thresholds here, in `plan` and in `lower` were tuned together with `bench/pixels.py`
-//! on an AMD Zen 5, but for those that the [`Family`](crate::Family) sets. One that is called an estimate has no measurement of its own on record. To change
-//! one, compare that benchmark before and after.
+//! on an AMD Zen 5, but for those that the [`Family`](crate::Family) sets. One that is called an estimate has
+//! no measurement of its own on record. To change one, compare that benchmark before and after.
 
 mod arms;
 mod clears;
