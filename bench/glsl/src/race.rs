@@ -8,8 +8,13 @@ use std::time::Instant;
 
 use crate::shaders::{Shader, median};
 
+/// The file that a step of a build writes.
+pub fn output(step: &str) -> PathBuf {
+    std::env::temp_dir().join(format!("raddle-bench-{step}"))
+}
+
 impl Shader {
-    /// Runs a command that takes glslc's flags, and returns its output.
+    /// Runs a command that takes glslc's flags, and returns what it writes to [`output`].
     pub fn run(&self, command: &[&Path], more: &[&str]) -> Option<Vec<u8>> {
         let mut process = Command::new(command[0]);
         process
@@ -21,8 +26,10 @@ impl Shader {
             .args(flags.iter().filter(|flag| flag.0).map(|flag| flag.1))
             .args(more)
             .arg(&self.path)
-            .args(["-o", "-"]);
-        process.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
+            .arg("-o")
+            .arg(output("first"));
+        process.output().ok().filter(|it| it.status.success())?;
+        std::fs::read(output("first")).ok()
     }
 }
 

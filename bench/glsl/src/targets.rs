@@ -5,7 +5,7 @@
 //!     cargo run --release --bin targets -- growth
 //!
 //! `modules` goes from words to text in this process, and needs `libspirv-cross-c-shared.so.0`.
-//! `processes` goes from GLSL to text, beside `glslc | spirv-cross`; its arguments are those of the
+//! `processes` goes from GLSL to text, beside glslc and then `spirv-cross`; its arguments are those of the
 //! main benchmark. `growth` times long shaders, each ten times the size of the one before.
 //!
 //! Compilers take turns on each shader, and each one's best time counts. A shader counts for a peer
@@ -17,11 +17,10 @@ mod race;
 mod shaders;
 mod spirv_cross;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use race::{compare, heading, long_shader, race};
+use race::{compare, heading, long_shader, output, race};
 use raddle::target::{self, Bindings, Language, Options};
 use raddle::translate;
 use shaders::{Result, Shader, load};
@@ -117,13 +116,11 @@ fn modules(paths: &[PathBuf]) -> Result<()> {
 
 /// Runs glslc, and then `spirv-cross` with these options.
 fn chain(shader: &Shader, options: &str) -> Option<usize> {
-    let module = shader.run(&[Path::new("glslc")], &["--target-env=vulkan1.1"])?;
+    shader.run(&[Path::new("glslc")], &["--target-env=vulkan1.1"])?;
     let mut command = Command::new("spirv-cross");
-    command.arg("-").args(options.split(' '));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut process = command.spawn().ok()?;
-    process.stdin.take()?.write_all(&module).ok()?;
-    process.wait_with_output().ok().filter(|it| it.status.success()).map(|it| it.stdout.len())
+    command.arg(output("first")).args(options.split(' ')).arg("--output").arg(output("second"));
+    command.output().ok().filter(|it| it.status.success())?;
+    std::fs::read(output("second")).ok().map(|text| text.len())
 }
 
 fn processes(raddle: &Path, sources: &[PathBuf]) -> Result<()> {
