@@ -12,7 +12,7 @@ macro_rules! interface {
         impl $peer {
             /// # Safety
             /// The libraries are the peer's, and the signatures are those of its header.
-            unsafe fn find(libraries: Vec<libloading::Library>) -> crate::shaders::Result<Self> {
+            unsafe fn find(libraries: Vec<libloading::Library>) -> std::result::Result<Self, Box<dyn std::error::Error>> {
                 Ok(Self {
                     $($name: {
                         let symbol = concat!($prefix, stringify!($name));

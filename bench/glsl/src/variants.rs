@@ -9,6 +9,8 @@
 //! all that a variant does not need behind an `#if`. Each step counts with its best of several rounds,
 //! so a busy machine slows both alike.
 
+#[macro_use]
+mod interface;
 mod glslang;
 
 use std::collections::HashSet;
