@@ -18,7 +18,7 @@ pub struct Cfg {
     pub predecessors: Table<Block, SmallVec<[Block; 4]>>,
     rank: Table<Block, Option<u32>>,
     /// The depth-first search's blocks in preorder, each with the position of its parent.
-    search_tree: Vec<(Block, u32)>,
+    search_tree: SmallVec<[(Block, u32); 8]>,
 }
 
 impl Cfg {
@@ -36,9 +36,10 @@ impl Cfg {
     {
         let mut predecessors = Table::filled(count, SmallVec::new());
         let mut order = Vec::with_capacity(count);
-        let mut search_tree = Vec::with_capacity(count);
+        let mut search_tree = SmallVec::with_capacity(count);
         search_tree.push((Block::ENTRY, 0));
-        let mut stack = vec![(Block::ENTRY, 0, successors(Block::ENTRY))];
+        let mut stack = SmallVec::<[_; 8]>::new();
+        stack.push((Block::ENTRY, 0, successors(Block::ENTRY)));
         while let Some((block, position, rest)) = stack.last_mut() {
             let block = *block;
             let position = *position;
@@ -93,40 +94,41 @@ impl Dominators {
         for (position, &(block, _)) in tree.iter().enumerate() {
             number[block] = position;
         }
-        let mut forest = Forest {
-            ancestor: tree.iter().map(|&(_, parent)| parent as usize).collect(),
-            best: (0..tree.len()).collect(),
-            semi: (0..tree.len()).collect(),
-            path: Vec::new(),
+        let node = |(position, &(_, parent)): (usize, &(Block, u32))| Node {
+            ancestor: parent as usize,
+            best: position,
+            semi: position,
+            ..Node::default()
         };
-        // Nodes wait in a linked list at their semidominator. Node 0 is in none, so it ends a list.
-        let mut waiting = vec![0; tree.len()];
-        let mut next = vec![0; tree.len()];
-        let mut dominator = vec![0; tree.len()];
+        let mut forest =
+            Forest { nodes: tree.iter().enumerate().map(node).collect(), path: SmallVec::new() };
 
         // From the last node to the first, compute its semidominator. Each node that waits at it
         // gets its dominator, or a node that has the same one.
         for node in (0..tree.len()).rev() {
-            let mut waiter = waiting[node];
+            let mut waiter = forest.nodes[node].waiting;
             while waiter != 0 {
                 let best = forest.evaluate(waiter, node);
-                dominator[waiter] = if forest.semi[best] < node { best } else { node };
-                waiter = next[waiter];
+                forest.nodes[waiter].dominator =
+                    if forest.nodes[best].semi < node { best } else { node };
+                waiter = forest.nodes[waiter].next;
             }
             for &predecessor in &cfg.predecessors[tree[node].0] {
                 let best = forest.evaluate(number[predecessor], node);
-                forest.semi[node] = forest.semi[node].min(forest.semi[best]);
+                forest.nodes[node].semi = forest.nodes[node].semi.min(forest.nodes[best].semi);
             }
-            next[node] = std::mem::replace(&mut waiting[forest.semi[node]], node);
+            let semi = forest.nodes[node].semi;
+            forest.nodes[node].next = std::mem::replace(&mut forest.nodes[semi].waiting, node);
         }
 
         // In the other direction, resolve those that were given another node.
+        let mut nodes = forest.nodes;
         let mut parent = Table::filled(number.len(), None);
         for node in 1..tree.len() {
-            if dominator[node] != forest.semi[node] {
-                dominator[node] = dominator[dominator[node]];
+            if nodes[node].dominator != nodes[node].semi {
+                nodes[node].dominator = nodes[nodes[node].dominator].dominator;
             }
-            parent[tree[node].0] = Some(tree[dominator[node]].0);
+            parent[tree[node].0] = Some(tree[nodes[node].dominator].0);
         }
         Self { span: subtree_spans(&cfg.order, &parent), parent }
     }
@@ -177,30 +179,41 @@ fn subtree_spans(
     span
 }
 
+/// A block in the search tree. Nodes name each other by their positions in it.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    ancestor: usize,
+    /// The node with the least semidominator between this one and its `ancestor`.
+    best: usize,
+    semi: usize,
+    dominator: usize,
+    /// Nodes wait in a linked list at their semidominator. Node 0 is in none, so it ends a list.
+    waiting: usize,
+    next: usize,
+}
+
 /// The part of the search tree that has been processed, with compressed paths.
 struct Forest {
-    ancestor: Vec<usize>,
-    /// The node with the least semidominator between each node and its `ancestor`.
-    best: Vec<usize>,
-    semi: Vec<usize>,
-    path: Vec<usize>,
+    nodes: Vec<Node>,
+    path: SmallVec<[usize; 8]>,
 }
 
 impl Forest {
     /// Of `node` and its ancestors numbered above `current`, the one with the least semidominator.
     fn evaluate(&mut self, node: usize, current: usize) -> usize {
+        let nodes = &mut self.nodes[..];
         let mut top = node;
-        while self.ancestor[top] > current {
+        while nodes[top].ancestor > current {
             self.path.push(top);
-            top = self.ancestor[top];
+            top = nodes[top].ancestor;
         }
         while let Some(below) = self.path.pop() {
-            if self.semi[self.best[top]] < self.semi[self.best[below]] {
-                self.best[below] = self.best[top];
+            if nodes[nodes[top].best].semi < nodes[nodes[below].best].semi {
+                nodes[below].best = nodes[top].best;
             }
-            self.ancestor[below] = self.ancestor[top];
+            nodes[below].ancestor = nodes[top].ancestor;
             top = below;
         }
-        self.best[node]
+        nodes[node].best
     }
 }

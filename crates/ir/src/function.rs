@@ -243,9 +243,16 @@ pub type Control = SmallVec<[u32; 2]>;
 impl Function {
     /// A function with only an empty entry block.
     pub fn new(result: Type) -> Self {
+        Self { result, blocks: Table::filled(1, BlockData::default()), ..Self::placeholder() }
+    }
+
+    /// What holds a function's place while that is being read or changed. It lacks even an entry
+    /// block, and so allocates nothing.
+    #[inline]
+    pub fn placeholder() -> Self {
         Self {
-            result,
-            blocks: Table::filled(1, BlockData::default()),
+            result: Type::VOID,
+            blocks: Table::new(),
             annotations: Annotations::default(),
             value_annotations: FxHashMap::default(),
             lines: Table::new(),

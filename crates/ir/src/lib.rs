@@ -72,7 +72,7 @@ pub use function::{
 pub use intrinsic::Intrinsic;
 pub use module::{
     Annotations, Constant, ConstantData, ConstantKind, Constants, Decoration, EntryPoint,
-    ExecutionMode, Func, Global, GlobalData, Module,
+    ExecutionMode, Func, Global, GlobalData, Module, Name,
 };
 pub use op::{Effect, Op, PixelOp, Speculation};
 pub use raw::{RawDecoration, RawMode, RawOperands};

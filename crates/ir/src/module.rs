@@ -79,7 +79,7 @@ impl Module {
     pub fn callees_first(&self, roots: impl IntoIterator<Item = Func>) -> Vec<Func> {
         let mut order = Vec::new();
         let mut seen = Table::filled(self.functions.len(), false);
-        let mut stack: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
+        let mut stack: SmallVec<[_; 8]> = roots.into_iter().map(|root| (root, false)).collect();
         while let Some((func, is_finished)) = stack.pop() {
             if is_finished {
                 order.push(func);
@@ -112,13 +112,16 @@ impl Module {
     }
 }
 
+/// A name from the source. Nearly all are short enough to need no allocation.
+pub type Name = compact_str::CompactString;
+
 /// A name and decorations, which do not affect what a pass may do.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotations {
     /// The name in the source.
-    pub name: Option<Box<str>>,
-    /// The decorations, in order.
-    pub decorations: Vec<Decoration>,
+    pub name: Option<Name>,
+    /// The decorations, in order. Most things have a location, an offset, or a set and a binding.
+    pub decorations: SmallVec<[Decoration; 2]>,
     /// Those that are known only by their numbers.
     pub raw_decorations: Vec<RawDecoration>,
 }
@@ -132,7 +135,7 @@ impl Annotations {
     /// Adds a decoration.
     #[must_use]
     pub fn with(mut self, kind: spirv::Decoration, operands: &[u32]) -> Self {
-        self.decorations.push(Decoration { kind, operands: operands.into() });
+        self.decorations.push(Decoration::new(kind, operands));
         self
     }
 
@@ -183,6 +186,12 @@ pub struct Decoration {
 }
 
 impl Decoration {
+    /// The decoration `kind` with these operands.
+    #[inline]
+    pub fn new(kind: spirv::Decoration, operands: &[u32]) -> Self {
+        Self { kind, operands: SmallVec::from_slice(operands) }
+    }
+
     /// Whether SPIR-V writes it with `OpDecorateId`.
     pub fn takes_ids(&self) -> bool {
         use spirv::Decoration::{

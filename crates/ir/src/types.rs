@@ -84,6 +84,15 @@ impl Type {
         Self(self.0 | Self::LOCAL)
     }
 
+    /// Its position among [`Types::interned`], unless it is spelt out in its handle.
+    #[inline]
+    pub const fn interned_index(self) -> Option<usize> {
+        match self.0 {
+            Self::FIRST_INTERNED..Self::LOCAL => Some((self.0 - Self::FIRST_INTERNED) as usize),
+            _ => None,
+        }
+    }
+
     /// What a pointer to a local variable points to.
     pub const fn local_pointee(self) -> Option<Self> {
         if self.0 & Self::LOCAL != 0 { Some(Self(self.0 & !Self::LOCAL)) } else { None }
@@ -274,6 +283,9 @@ impl Types {
     /// What `ty` stands for.
     #[inline]
     pub fn get(&self, ty: Type) -> TypeData {
+        if let Some(index) = ty.interned_index() {
+            return self.interned[index];
+        }
         if let Some(pointee) = ty.local_pointee() {
             return TypeData::Pointer(StorageClass::Function, pointee);
         }
@@ -281,8 +293,7 @@ impl Types {
             (Some(scalar), 1, 1) => TypeData::Scalar(scalar),
             (Some(scalar), 1, rows) => TypeData::Vector(scalar, rows),
             (Some(scalar), columns, rows) => TypeData::Matrix { scalar, columns, rows },
-            (None, ..) if ty == Type::VOID => TypeData::Void,
-            (None, ..) => self.interned[(ty.0 - Type::FIRST_INTERNED) as usize],
+            (None, ..) => TypeData::Void,
         }
     }
 
@@ -314,18 +325,18 @@ impl Types {
     /// What `ty` points to, if it is a pointer.
     #[inline]
     pub fn pointee(&self, ty: Type) -> Option<Type> {
-        match self.get(ty) {
-            TypeData::Pointer(_, pointee) => Some(pointee),
-            _ => None,
+        match ty.interned_index().map(|index| &self.interned[index]) {
+            Some(&TypeData::Pointer(_, pointee)) => Some(pointee),
+            _ => ty.local_pointee(),
         }
     }
 
     /// What the arrays of `ty` hold, however deeply they nest, or else `ty` itself.
     #[inline]
     pub fn innermost(&self, mut ty: Type) -> Type {
-        while ty.component().is_none()
+        while let Some(index) = ty.interned_index()
             && let TypeData::Array { element, .. } | TypeData::HeapArray { element, .. } =
-                self.get(ty)
+                self.interned[index]
         {
             ty = element;
         }

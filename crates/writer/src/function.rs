@@ -14,7 +14,7 @@ use crate::{Result, build, tidy};
 /// What a call needs to know of a function that has been written.
 pub(crate) struct Signature {
     pub name: Text,
-    /// What it does to anything but its arguments.
+    /// What it does to anything but its arguments. Nothing calls the entry point, which leaves it unset.
     pub effect: Effect,
     /// For each parameter, whether the function may change the caller's variable.
     pub changes: Vec<bool>,
@@ -35,7 +35,7 @@ pub(crate) struct Draft {
     pub body: Vec<Stmt>,
     pub vars: Vars,
     pub params: Vec<Var>,
-    /// The variables that may be read before they are set, if that is known.
+    /// What [`tidy::tidy`] returns.
     pub live_in: Option<FxHashSet<Var>>,
     pub effect: Effect,
     pub changes: Vec<bool>,
@@ -50,19 +50,22 @@ impl Draft {
         let mut effect = Effect::Pure;
         let mut changed = FxHashSet::default();
         let mut returns = false;
-        walk(&body, &mut |stmt| {
-            stmt.vars(&mut |var, access| changed.extend((access != Access::Read).then_some(var)));
-            effect = effect.max(outside_effect(stmt));
-            returns |= stmt.form == Form::Return;
-        });
+        if code.handle != unit.entry.function {
+            walk(&body, &mut |stmt| {
+                stmt.vars(&mut |var, access| {
+                    if access != Access::Read && vars[var].role == Role::InOut {
+                        changed.insert(var);
+                    }
+                });
+                effect = effect.max(outside_effect(stmt));
+                returns |= stmt.form == Form::Return;
+            });
+        }
         // GLSL wants a `return` even in a function that never gets to one.
         if !returns && function.result != Type::VOID {
             body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
         }
-        let changes: Vec<_> = params
-            .iter()
-            .map(|param| vars[*param].role == Role::InOut && changed.contains(param))
-            .collect();
+        let changes = params.iter().map(|param| changed.contains(param)).collect();
         let live_in = tidy::tidy(&mut body, &mut vars, unit.syntax);
         Ok(Self { body, vars, params, live_in, effect, changes })
     }

@@ -35,6 +35,7 @@ use std::fmt;
 
 use raddle_ir::Module;
 use raddle_ir::spirv::ExecutionModel;
+use smallvec::SmallVec;
 
 pub use legalize::passes;
 pub use options::{Language, Options};
@@ -122,7 +123,8 @@ fn attempt(
     options: &Options,
 ) -> std::result::Result<Vec<Written>, Refusal> {
     use ExecutionModel::{Geometry, TessellationEvaluation, Vertex};
-    let kinds: Vec<_> = modules.iter().map(|(module, at)| module.entry_points[*at].stage).collect();
+    let kinds: SmallVec<[_; 2]> =
+        modules.iter().map(|(module, at)| module.entry_points[*at].stage).collect();
     let placing =
         [Geometry, TessellationEvaluation, Vertex].into_iter().find(|it| kinds.contains(it));
     let refusal = |stage: usize, line, what: Unsupported| {
@@ -133,7 +135,7 @@ fn attempt(
         Refusal { text: format!("{name} cannot express {}", what.0), stage, line }
     };
 
-    let mut stages = Vec::new();
+    let mut stages = Vec::with_capacity(modules.len());
     for (index, (module, position)) in modules.into_iter().enumerate() {
         let mut options = options.clone();
         options.flips_y &= placing == Some(kinds[index]);
@@ -143,7 +145,7 @@ fn attempt(
         stages.push(stage);
     }
     if options.language != Language::Glsl {
-        let mut needs: Vec<_> = stages.iter_mut().map(Stage::needs).collect();
+        let mut needs: SmallVec<[_; 2]> = stages.iter_mut().map(Stage::needs).collect();
         slots::assign(options.language, &options.bindings, &mut needs)?;
     }
     let write = |(index, stage): (usize, &mut Stage)| {

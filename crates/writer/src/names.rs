@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::language::Spelling;
 use crate::text::{Text, ToCompactString, concat, text};
@@ -26,10 +26,16 @@ impl Names {
         Self { spelling, taken: FxHashSet::default(), suffixes: FxHashMap::default() }
     }
 
+    /// The same, with room for so many.
+    pub(crate) fn with_capacity(spelling: &'static dyn Spelling, count: usize) -> Self {
+        Self {
+            taken: FxHashSet::with_capacity_and_hasher(count, FxBuildHasher),
+            ..Self::new(spelling)
+        }
+    }
+
     /// Takes `wish`, or a name like it.
     pub(crate) fn claim(&mut self, wish: &str) -> Text {
-        // This spares a small table its first rounds of growth.
-        self.taken.reserve(if self.taken.is_empty() { 14 } else { 0 });
         self.claim_where(wish, false, |_| false)
     }
 
@@ -61,12 +67,17 @@ impl Names {
         is_member: bool,
         is_excluded: impl Fn(&str) -> bool,
     ) -> Text {
-        let base = legal(wish);
-        let mut name = base.clone();
+        // This spares a small table its first rounds of growth.
+        if self.taken.capacity() == 0 {
+            self.taken.reserve(14);
+        }
+        let mut name = legal(wish);
+        let mut base = None;
         while is_excluded(&name)
             || self.spelling.is_reserved(&name, is_member)
             || !self.taken.insert(name.clone())
         {
+            let base = base.get_or_insert(name);
             let suffix = self.suffixes.entry(base.clone()).or_default();
             *suffix += 1;
             name = text!("{}_{suffix}", base.trim_end_matches('_'));
@@ -81,13 +92,10 @@ impl Names {
 
 /// An identifier like `wish`. A function's name may be followed by its signature.
 fn legal(wish: &str) -> Text {
-    let mut start = 0;
-    for byte in wish.as_bytes().iter().take(MAX_LENGTH) {
-        if !byte.is_ascii_alphanumeric() && (*byte != b'_' || wish[..start].ends_with('_')) {
-            break;
-        }
-        start += 1;
-    }
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let start = wish.as_bytes().iter().take(MAX_LENGTH).take_while(|byte| is_plain(byte)).count();
+    let start =
+        wish.as_bytes()[..start].array_windows().position(|pair| pair == b"__").unwrap_or(start);
     // Most wishes are legal as they are, up to their end.
     let mut name = Text::new(&wish[..start]);
     for letter in wish[start..].chars().take_while(|&letter| letter != '(').take(MAX_LENGTH - start)
@@ -98,13 +106,17 @@ fn legal(wish: &str) -> Text {
             name.push('_');
         }
     }
-    let stem = &name[..name.bytes().position(|byte| byte == b'_').unwrap_or(name.len())];
-    if name.is_empty() || name == "_" {
-        name = "unnamed".into();
-    } else if name.starts_with(|first: char| first.is_ascii_digit())
-        || ["gl", "GL", "spirv", "RADDLE", "webgl"].contains(&stem)
-    {
-        name.insert(0, '_');
+    let is_claimed =
+        |stem| name.strip_prefix(stem).is_some_and(|it| it.is_empty() || it.starts_with('_'));
+    match name.as_bytes() {
+        [] | [b'_'] => name = "unnamed".into(),
+        [b'0'..=b'9', ..] => name.insert(0, '_'),
+        [b'g' | b'G' | b's' | b'R' | b'w', ..]
+            if ["gl", "GL", "spirv", "RADDLE", "webgl"].into_iter().any(is_claimed) =>
+        {
+            name.insert(0, '_')
+        }
+        _ => {}
     }
     name
 }
@@ -120,6 +132,16 @@ impl Words {
     pub(crate) fn contains(&self, name: &str) -> bool {
         self.1.get_or_init(|| self.0.split(' ').collect()).contains(name)
     }
+}
+
+/// Whether `name` starts with any of `stems`, and has not been given a suffix.
+#[inline]
+pub(crate) fn has_stem(name: &str, stems: &[&str]) -> bool {
+    // The first letter rules out most.
+    let is_stem =
+        |stem: &&str| stem.as_bytes().first() == name.as_bytes().first() && name.starts_with(stem);
+    stems.iter().any(is_stem)
+        && name.rsplit_once('_').is_none_or(|(_, last)| last.parse::<u32>().is_err())
 }
 
 /// `name` without the sizes that end a type such as `float3x4`.

@@ -103,7 +103,7 @@ impl Stage {
             resource.name =
                 global.and_then(|it| unit.resource_names.remove(&it)).unwrap_or_default().into();
         }
-        let entry_point = unit.functions[&unit.entry.function].name.to_string();
+        let entry_point = unit.signature(unit.entry.function).name.as_str().into();
         let warnings = facts.warnings.iter().cloned().chain(unit.warnings).collect();
         Ok(Written { text, entry_point, resources, warnings })
     }

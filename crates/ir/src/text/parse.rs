@@ -182,7 +182,7 @@ impl Parser<'_> {
 
     fn annotations(&mut self) -> Result<Annotations> {
         let name = self.tokens.peek().starts_with('"').then(|| self.tokens.string()).transpose()?;
-        let mut annotations = Annotations { name, ..Annotations::default() };
+        let mut annotations = Annotations { name: name.map(Into::into), ..Annotations::default() };
         if self.tokens.peek() == "[" {
             self.list("[", "]", |this| this.decoration(&mut annotations))?;
         }

@@ -3,8 +3,6 @@
 //! ones. So every later walk over types and constants ends, and recurses only as deeply as types
 //! nest.
 
-use rustc_hash::FxHashMap;
-
 use super::{Error, Place, is_well_typed, require, typing};
 use crate::{
     Annotations, Constant, ConstantData, ConstantKind, EntryPoint, Function, GlobalData, Module,
@@ -16,7 +14,7 @@ pub const MAX_TYPE_DEPTH: u32 = 255;
 
 pub(super) fn verify(module: &Module) -> Result<(), Error> {
     let at = |place| move |message| Error { place, message };
-    let mut checker = Declarations { module, known: FxHashMap::default() };
+    let mut checker = Declarations { module, known: vec![None; module.types.interned().len()] };
     for ty in module.types.interned_handles() {
         checker.ty(ty, 0).map_err(at(Place::Type(ty)))?;
     }
@@ -80,7 +78,8 @@ impl Makeup {
 
 struct Declarations<'a> {
     module: &'a Module,
-    known: FxHashMap<Type, Makeup>,
+    /// For each interned type that has been checked.
+    known: Vec<Option<Makeup>>,
 }
 
 impl Declarations<'_> {
@@ -91,12 +90,15 @@ impl Declarations<'_> {
         }
         let too_deep = || format!("it holds itself, or types nest over {MAX_TYPE_DEPTH} deep");
         require(around <= MAX_TYPE_DEPTH, too_deep)?;
-        if let Some(&makeup) = self.known.get(&ty) {
+        let index = ty.interned_index();
+        if let Some(makeup) = index.and_then(|index| self.known[index]) {
             return Ok(makeup);
         }
         let makeup = self.new_type(self.module.types.get(ty), around + 1)?;
         require(makeup.depth <= MAX_TYPE_DEPTH, too_deep)?;
-        self.known.insert(ty, makeup);
+        if let Some(index) = index {
+            self.known[index] = Some(makeup);
+        }
         Ok(makeup)
     }
 

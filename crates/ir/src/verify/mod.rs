@@ -112,7 +112,7 @@ pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Res
         function,
         dominators: Dominators::new(&cfg),
         defined_in: Table::filled(function.value_count(), None),
-        is_merge: Table::filled(function.blocks.len(), false),
+        is_merge: Table::filled(if checks_hints { function.blocks.len() } else { 0 }, false),
     };
     for &block in &cfg.order {
         let data = &function.blocks[block];

@@ -2,6 +2,8 @@
 //! The rules are SPIR-V's. In particular, integer operands may differ from the result in their
 //! sign.
 
+use smallvec::SmallVec;
+
 use super::{compute, intrinsics};
 use crate::{Function, Intrinsic, Module, Op, PixelOp, Scalar, Signature, Type, TypeData, Value};
 
@@ -10,7 +12,6 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
     let types = &module.types;
     let args = function.args(inst);
     let result = function[inst].ty;
-    let mut operands = smallvec::SmallVec::<[Type; 8]>::new();
     // Arithmetic goes by its signature. A cooperative matrix counts as one of its components.
     if let Op::Alu(alu) = function[inst].op {
         let element = |ty: Type| match ty.component().is_none().then(|| types.get(ty)) {
@@ -25,7 +26,7 @@ pub(super) fn is_well_typed(module: &Module, function: &Function, inst: Value) -
     }
 
     // Every other operation has a rule of its own.
-    args.iter().for_each(|&arg| operands.push(function[arg].ty));
+    let operands: SmallVec<[Type; 8]> = args.iter().map(|&arg| function[arg].ty).collect();
     if !is_storable(result) && result != Type::VOID && !keeps_pointers(function[inst].op) {
         return false;
     }

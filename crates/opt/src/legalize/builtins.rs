@@ -30,8 +30,11 @@ pub fn builtins_from_uniform(
         let is_word = matches!(ty.component(), Some(Scalar::I32 | Scalar::U32));
         (is_word && ty.rows() == fields[index].1.rows()).then_some((global, built_in, index, adds))
     };
-    let used: Vec<_> =
-        edit::named_globals(module, functions).into_iter().filter_map(find).collect();
+    let mut used: Vec<_> = module.globals.keys().filter_map(find).collect();
+    if !used.is_empty() {
+        let is_named = edit::named_globals(module, functions);
+        used.retain(|&(global, ..)| is_named[global]);
+    }
     if used.is_empty() {
         return None;
     }

@@ -27,35 +27,32 @@ pub(super) fn as_global(function: &Function, value: Value) -> Option<Global> {
     if let Op::Global(global) = function[value].op { Some(global) } else { None }
 }
 
-/// The globals that the code of `functions` names, in order.
-pub(super) fn named_globals(module: &Module, functions: &[Func]) -> Vec<Global> {
+/// For each global, whether the code of `functions` names it.
+pub(super) fn named_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> {
     let mut is_named = Table::filled(module.globals.len(), false);
     for function in functions.iter().map(|&func| &module.functions[func]) {
-        let mut note =
-            |value| as_global(function, value).into_iter().for_each(|it| is_named[it] = true);
-        for data in function.blocks.values() {
-            for &inst in &data.insts {
-                function.args(inst).iter().copied().for_each(&mut note);
+        let mut note = |values: &[Value]| {
+            for &value in values {
+                if let Op::Global(global) = function[value].op {
+                    is_named[global] = true;
+                }
             }
-            data.terminator.uses().for_each(&mut note);
+        };
+        for data in function.blocks.values() {
+            data.insts.iter().for_each(|&inst| note(function.args(inst)));
+            note(data.terminator.operands());
+            data.terminator.edges().iter().for_each(|edge| note(&edge.args));
         }
     }
-    let mut named = Vec::with_capacity(is_named.len());
-    named.extend(is_named.keys().filter(|&global| is_named[global]));
-    named
+    is_named
 }
 
 /// Those globals and the interface of the entry point at this position, in order.
 pub fn reached_globals(module: &Module, entry: usize, functions: &[Func]) -> Vec<Global> {
-    let mut globals = named_globals(module, functions);
-    let count = globals.len();
-    for &global in &module.entry_points[entry].interface {
-        if globals[..count].binary_search(&global).is_err() {
-            globals.push(global);
-        }
-    }
-    globals.sort_unstable();
-    globals.dedup();
+    let mut is_reached = named_globals(module, functions);
+    module.entry_points[entry].interface.iter().for_each(|&global| is_reached[global] = true);
+    let mut globals = Vec::with_capacity(is_reached.len());
+    globals.extend(is_reached.keys().filter(|&global| is_reached[global]));
     globals
 }
 
@@ -109,7 +106,7 @@ pub(super) fn with_function<T>(
     func: Func,
     edit: impl FnOnce(&mut Module, &mut Function) -> T,
 ) -> T {
-    let mut function = std::mem::replace(&mut module.functions[func], Function::new(Type::VOID));
+    let mut function = std::mem::replace(&mut module.functions[func], Function::placeholder());
     let result = edit(module, &mut function);
     module.functions[func] = function;
     result

@@ -5,12 +5,14 @@
 
 use std::collections::BTreeSet;
 
+use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{
-    Annotations, Constant, ConstantKind, Func, Function, Global, Member, Module, Op, Type,
+    Annotations, Constant, ConstantKind, Func, Function, Global, Member, Module, Name, Op, Type,
     TypeData, Value,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::edit::{self, as_global, contents};
 use super::varyings::{Leaf, Link, copy_links, inherit, leaves};
@@ -45,14 +47,13 @@ pub fn flatten_varyings(
     let mut varyings = chosen;
     while split_structs(module, functions, &mut varyings)? {}
     if varyings.iter().any(|&global| is_built_in(module, global)) {
-        let named = edit::named_globals(module, functions);
-        varyings
-            .retain(|&global| named.binary_search(&global).is_ok() || !is_built_in(module, global));
+        let is_named = edit::named_globals(module, functions);
+        varyings.retain(|&global| is_named[global] || !is_built_in(module, global));
     }
     for class in [Class::Input, Class::Output] {
         let own = varyings.iter().filter(|&&global| contents(module, global).0 == class);
         if own.clone().all(|&global| is_flat(module, global)) {
-            let flat = BTreeSet::from_iter(own.copied());
+            let flat: SmallVec<[Global; 16]> = own.copied().collect();
             module.entry_points[entry].interface.extend(flat);
             continue;
         }
@@ -95,16 +96,17 @@ fn split_structs(
     if varyings.iter().all(|&global| members(module, global).is_none()) {
         return Ok(false);
     }
-    let mut whole = FxHashSet::default();
+    let mut is_whole = Table::filled(module.globals.len(), false);
     for function in functions.iter().map(|&func| &module.functions[func]) {
         edit::uses(function).for_each(|(value, user)| {
-            let is_whole = |_: &Global| user.is_none_or(|inst| !is_access(function, inst));
-            whole.extend(as_global(function, value).filter(is_whole));
+            if let Some(global) = as_global(function, value) {
+                is_whole[global] |= user.is_none_or(|inst| !is_access(function, inst));
+            }
         });
     }
     let mut parts = FxHashMap::default();
     for global in std::mem::take(varyings) {
-        if members(module, global).is_some() && !whole.contains(&global) {
+        if members(module, global).is_some() && !is_whole[global] {
             let members = declare_members(module, global).ok_or(NO_LOCATION)?;
             varyings.extend(&members);
             parts.insert(global, members);
@@ -131,24 +133,31 @@ fn declare_members(module: &mut Module, global: Global) -> Option<Vec<Global>> {
         locations.entry(*leaf.path.first()?).or_insert(leaf.annotations.word(Decoration::Location));
     }
     let (class, outer) = (contents(module, global).0, module.globals[global].clone());
-    let members = members(module, global)?.to_vec();
-    let declare = |(index, member): (u32, Member)| {
-        let own = edit::name(&member.annotations).map_or_else(|| format!("m{index}"), Into::into);
-        let mut annotations = Annotations::named(&match edit::name(&outer.annotations) {
-            Some(name) if edit::built_in(&member.annotations).is_none() => format!("{name}_{own}"),
+    let count = members(module, global)?.len();
+    module.globals.reserve(count);
+    let declare = |index: u32| {
+        let member = &members(module, global).expect("it is a struct")[index as usize];
+        let ty = member.ty;
+        let own =
+            edit::name(&member.annotations).map_or_else(|| format!("m{index}").into(), Name::new);
+        let name = match edit::name(&outer.annotations) {
+            Some(name) if edit::built_in(&member.annotations).is_none() => {
+                Name::new(name) + "_" + &own
+            }
             _ => own,
-        });
+        };
+        let mut annotations = Annotations { name: Some(name), ..Annotations::default() };
         inherit(&mut annotations, &member.annotations);
         inherit(&mut annotations, &outer.annotations);
         if let Some(&Some(location)) = locations.get(&index) {
             annotations = annotations.with(Decoration::Location, &[location]);
         }
-        let part = edit::add_global(module, class, member.ty, annotations);
+        let part = edit::add_global(module, class, ty, annotations);
         module.globals[part].initializer =
-            outer.initializer.and_then(|whole| constant_part(module, whole, index, member.ty));
+            outer.initializer.and_then(|whole| constant_part(module, whole, index, ty));
         part
     };
-    Some((0..).zip(members).map(declare).collect())
+    Some((0..count as u32).map(declare).collect())
 }
 
 fn constant_part(module: &mut Module, whole: Constant, index: u32, ty: Type) -> Option<Constant> {

@@ -14,10 +14,10 @@ pub fn spread_non_uniform(types: &Types, function: &mut Function) {
     };
     let is_marked =
         |function: &Function, value: Value| function[value].flags.contains(Flags::NON_UNIFORM);
-    let marked = function
-        .values()
-        .filter(|&value| is_marked(function, value) && is_resource(function, value));
-    let mut pending: Vec<Value> = marked.collect();
+    let mut pending = Vec::new();
+    for value in function.values().filter(|&value| is_marked(function, value)) {
+        pending.extend(is_resource(function, value).then_some(value));
+    }
     while let Some(value) = pending.pop() {
         let count = match function[value].op {
             Op::Load if types.pointee(function[value].ty).is_some() => 0,

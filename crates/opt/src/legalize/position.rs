@@ -19,8 +19,9 @@ pub fn adjust_position(
     if !flips_y && !gl_depth {
         return;
     }
-    let named = edit::named_globals(module, functions);
-    let position = named.into_iter().find_map(|global| Some((global, path_in(module, global)?)));
+    let is_named = edit::named_globals(module, functions);
+    let mut named = is_named.keys().filter(|&global| is_named[global]);
+    let position = named.find_map(|global| Some((global, path_in(module, global)?)));
     let Some((global, path)) = position else { return };
     let adjust = |module: &mut Module, b: &mut Builder<'_>| {
         let mut load = |b: &mut Builder<'_>, index| {

@@ -6,6 +6,7 @@
 
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::cfg::Cfg;
+use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Dim, StorageClass};
 use raddle_ir::{Builder, Flags, Func, Function, Global, Module, Op, Type, TypeData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -365,15 +366,15 @@ fn reload_handles(
 
 fn remove_unused(function: &mut Function, steps: &[Value]) {
     let mut counts = use_counts(function);
-    let mut unused = FxHashSet::default();
+    let mut is_unused = Table::filled(counts.len(), false);
     for &step in steps.iter().rev() {
         if counts[step] == 0 {
-            unused.insert(step);
+            is_unused[step] = true;
             function.args(step).iter().for_each(|&arg| counts[arg] -= 1);
         }
     }
     for data in function.blocks.values_mut() {
-        data.insts.retain(|inst| !unused.contains(inst));
+        data.insts.retain(|&inst| !is_unused[inst]);
     }
 }
 
@@ -384,14 +385,17 @@ fn retire(
     functions: &[Func],
     is_old: impl Fn(TypeData) -> bool,
 ) -> Result<(), &'static str> {
-    let old: FxHashSet<_> = module.globals.keys().filter(|&it| is_old(held(module, it))).collect();
-    if !old.is_empty()
-        && edit::named_globals(module, functions).iter().any(|global| old.contains(global))
+    let is_old: Table<Global, bool> =
+        module.globals.keys().map(|global| is_old(held(module, global))).collect();
+    if is_old.values().any(|&is_old| is_old)
+        && edit::named_globals(module, functions)
+            .iter()
+            .any(|(it, &is_named)| is_named && is_old[it])
     {
         return Err(UNTRACED);
     }
     for entry in &mut module.entry_points {
-        entry.interface.retain(|global| !old.contains(global));
+        entry.interface.retain(|&global| !is_old[global]);
     }
     Ok(())
 }

@@ -26,6 +26,7 @@ pub fn add_texel_offsets(function: &mut Function, keeps: impl Fn(&Function, Valu
 }
 
 /// The image operands of `inst`, and the positions of their mask and of the offset.
+#[inline]
 fn find_offset(function: &Function, inst: Value) -> Option<(Mask, [usize; 2])> {
     let Op::Intrinsic(
         intrinsic @ (ImageFetch | ImageSparseFetch | ImageRead | ImageSparseRead | ImageWrite),

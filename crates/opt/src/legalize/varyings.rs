@@ -114,7 +114,7 @@ fn pick(b: &mut Builder<'_>, value: Value, first: u32, count: u32) -> Value {
 pub(super) fn leaves(module: &Module, global: Global) -> Option<Vec<Leaf>> {
     let mut survey = Survey { module, leaves: Vec::new(), location: None, visits: 0 };
     let mut own = module.globals[global].annotations.clone();
-    own.name = own.name.filter(|name| !name.is_empty()).or(Some(global.to_string().into()));
+    own.name = own.name.filter(|name| !name.is_empty()).or_else(|| Some(global.to_string().into()));
     survey.visit(
         edit::contents(module, global).1,
         &mut Vec::new(),
@@ -163,12 +163,11 @@ impl Survey<'_> {
         self.location =
             own.get(Location).and_then(|operands| operands.first().copied()).or(self.location);
         inherit(&mut all, own);
-        let step = own
-            .name
-            .as_deref()
-            .map_or_else(|| path.last().map(u32::to_string), |name| Some(name.into()));
-        let names: Vec<_> = all.name.iter().map(|name| name.to_string()).chain(step).collect();
-        all.name = Some(names.join("_").into());
+        let step = own.name.clone().or_else(|| path.last().map(|index| index.to_string().into()));
+        all.name = Some(match (all.name.take(), step) {
+            (Some(outer), Some(step)) => outer + "_" + &step,
+            (outer, step) => outer.or(step).unwrap_or_default(),
+        });
 
         let types = &self.module.types;
         if own.get(Decoration::BuiltIn).is_some() {

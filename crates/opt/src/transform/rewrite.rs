@@ -18,7 +18,8 @@ pub fn rewrite(
     let mut replacements = Table::filled(function.value_count(), None);
     for block in Cfg::new(function).order {
         let data = &mut function.blocks[block];
-        let insts = std::mem::take(&mut data.insts);
+        let room = Vec::with_capacity(data.insts.len());
+        let insts = std::mem::replace(&mut data.insts, room);
         let terminator = std::mem::take(&mut data.terminator);
         let merge = data.merge.take();
         let mut b = Builder::at(function, block);
@@ -71,8 +72,10 @@ pub fn use_counts(function: &Function) -> Table<Value, u32> {
 /// types are deep, which bounds the time of [`Function::root`].
 pub fn remove_empty_accesses(function: &mut Function) {
     use raddle_ir::{Flags, Node, Op};
-    let base = |function: &Function, inst| match (function[inst], function.args(inst)) {
-        (Node { op: Op::Access, flags: Flags::NONE, .. }, &[base]) => Some(base),
+    let base = |function: &Function, inst| match function[inst] {
+        Node { op: Op::Access, flags: Flags::NONE, .. } if function.args(inst).len() == 1 => {
+            Some(function.args(inst)[0])
+        }
         _ => None,
     };
     if function.values().any(|value| base(function, value).is_some()) {

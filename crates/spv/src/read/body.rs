@@ -12,9 +12,10 @@ use raddle_ir::{
     Terminator, Type, TypeData, Value,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::declare::number;
-use super::{Entry, Inst, Positions, Reader, Result};
+use super::{Entry, Inst, Reader, Result};
 
 /// The most arguments on the edges of one switch. Each case gets a copy of its target's arguments,
 /// so a small module could otherwise take quadratic memory. The number is a choice.
@@ -28,18 +29,18 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     if reader.undefined.remove(&handle).is_none() {
         return Err(inst.error(format!("%{id} is defined twice")));
     }
-    reader.places.push((Place::Function(handle), inst.position));
+    reader.locate(Place::Function(handle), &inst);
     function.control = spirv::FunctionControl::from_bits_retain(inst.word()?);
-    function.annotations = reader.annotations(&inst, id, None)?.unwrap_or_default();
+    function.annotations = reader.annotations(id, &mut [])?;
     let mut body = Body {
         reader,
         handle,
         function,
-        positions: Positions::default(),
+        has_blocks: false,
         block: None,
         line: None,
-        insts: Vec::new(),
-        args: Vec::new(),
+        insts: SmallVec::new(),
+        args: Vec::with_capacity(8),
         undefined: FxHashMap::default(),
         phis: Vec::new(),
         switches: Vec::new(),
@@ -53,15 +54,23 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, mut inst: Inst<'a>) -> Result<()
     }
 }
 
+/// The blocks that lead to a block.
+#[derive(Clone, Default)]
+struct Sources {
+    count: u32,
+    latest: Option<Block>,
+}
+
 /// The state of the function that is being read.
 pub(super) struct Body<'a, 'r> {
     pub(super) reader: &'r mut Reader<'a>,
     handle: Func,
     pub(super) function: Function,
-    positions: Positions,
+    /// Whether a block has been finished.
+    has_blocks: bool,
     /// The block being read, and its instructions so far.
     block: Option<Block>,
-    insts: Vec<Value>,
+    insts: SmallVec<[Value; 32]>,
     line: Option<Line>,
     /// The operands of the instruction being read.
     pub(super) args: Vec<Value>,
@@ -77,7 +86,7 @@ impl<'a> Body<'a, '_> {
     fn survey(&mut self, function: &Inst<'a>) -> Result<()> {
         let words = self.reader.words;
         let start = self.reader.position;
-        let mut labels = Vec::new();
+        let mut labels = SmallVec::<[usize; 16]>::new();
         let mut values = 0;
         let mut position = start;
         loop {
@@ -94,9 +103,8 @@ impl<'a> Body<'a, '_> {
             (values, position) = (values + 1, position + 1 + inst.rest.len());
         }
         // The structurizer usually adds some.
-        self.function.blocks.reserve(2 * labels.len());
+        self.function.blocks.reserve(2 * labels.len().saturating_sub(1));
         self.function.reserve(values + values / 2, (position - start) / 2);
-        self.positions.values.reserve(values);
         for (index, position) in labels.into_iter().enumerate() {
             let mut inst = Inst::at(words, position)?;
             let block = if index == 0 { Block::ENTRY } else { self.function.add_block() };
@@ -127,7 +135,7 @@ impl<'a> Body<'a, '_> {
                     .function
                     .leaf(Op::Global(global), self.reader.module.globals[global].ty));
             }
-            Entry::Free | Entry::Annotated => {
+            Entry::Free => {
                 let value = self.function.add_node(Op::Undef, Type::VOID, &[]);
                 self.undefined.insert(value, (id, *inst));
                 self.reader.define(inst, id, Entry::Value(self.handle, value))?;
@@ -156,13 +164,13 @@ impl<'a> Body<'a, '_> {
     #[inline]
     fn add(&mut self, inst: &Inst<'a>, id: Option<u32>, op: Op, ty: Type) -> Result<Value> {
         let value = match id {
-            Some(id) if !matches!(self.reader.entry(id), Entry::Free) => {
+            Some(id) if self.reader.entry(id) != Entry::Free || self.reader.is_annotated(id) => {
                 self.add_known(inst, id, op, ty)?
             }
             _ => self.add_new(inst, id, op, ty)?,
         };
         self.args.clear();
-        self.positions.values.insert(value, inst.position as u32);
+        self.reader.locate(Place::Value(self.handle, value), inst);
         if self.line.is_some() {
             self.function.lines.insert(value, self.line);
         }
@@ -204,7 +212,7 @@ impl<'a> Body<'a, '_> {
             }
             _ => self.add_new(inst, Some(id), op, ty)?,
         };
-        let mut annotations = self.reader.annotations(inst, id, None)?.unwrap_or_default();
+        let mut annotations = self.reader.annotations(id, &mut [])?;
         annotations.decorations.retain(|decoration| {
             let flag = crate::FLAGS.iter().find(|flag| flag.1 == decoration.kind);
             let flags = &mut self.function[value].flags;
@@ -240,7 +248,7 @@ impl<'a> Body<'a, '_> {
             (Core::Nop, _) => {}
             (Core::ExtInst | Core::ExtInstWithForwardRefsKHR, _)
                 if self.reader.drop_debug_info(inst)? => {}
-            (Core::FunctionParameter, None) if self.positions.terminators.is_empty() => {
+            (Core::FunctionParameter, None) if !self.has_blocks => {
                 let ty = self.reader.ty(&mut inst)?;
                 let id = inst.word()?;
                 let param = self.add(&inst, Some(id), Op::Param, ty)?;
@@ -303,11 +311,11 @@ impl<'a> Body<'a, '_> {
                 None => return Ok(()),
             },
         };
-        self.positions.terminators.insert(block, inst.position as u32);
+        self.reader.locate(Place::End(self.handle, block), &inst);
         let data = &mut self.function.blocks[block];
         (data.terminator, data.insts) = (terminator, self.insts.as_slice().into());
         self.insts.clear();
-        (self.block, self.line) = (None, None);
+        (self.block, self.line, self.has_blocks) = (None, None, true);
         Ok(())
     }
 
@@ -488,24 +496,25 @@ impl<'a> Body<'a, '_> {
     }
 
     /// Checks the targets of all edges, and counts the blocks that lead to each.
-    fn count_sources(&self) -> Result<Table<Block, u32>> {
-        let mut counts = Table::filled(self.function.blocks.len(), 0);
-        let mut latest = Table::filled(self.function.blocks.len(), None);
+    fn count_sources(&self) -> Result<Table<Block, Sources>> {
+        let mut sources = Table::filled(self.function.blocks.len(), Sources::default());
         for (block, data) in self.function.blocks.iter() {
             for &Edge { target, .. } in data.terminator.edges() {
                 if target == Block::ENTRY {
-                    let inst =
-                        Inst::at(self.reader.words, self.positions.terminators[block] as usize)?;
-                    return Err(inst.error("it leads to the function's first block"));
+                    let end = Place::End(self.handle, block);
+                    return Err(self
+                        .reader
+                        .error_at(end, "it leads to the function's first block"));
                 }
-                counts[target] += u32::from(latest[target].replace(block) != Some(block));
+                let Sources { count, latest } = &mut sources[target];
+                *count += u32::from(latest.replace(block) != Some(block));
             }
         }
-        Ok(counts)
+        Ok(sources)
     }
 
     /// Turns the operands of phis into the arguments of edges.
-    fn fill_edges(&mut self, sources: &Table<Block, u32>) -> Result<()> {
+    fn fill_edges(&mut self, sources: &Table<Block, Sources>) -> Result<()> {
         // Many cases of a switch may have one target. Only the first such edge is filled at first.
         let mut first_edge = FxHashMap::default();
         for &(block, _) in self.switches.iter().filter(|_| !self.phis.is_empty()) {
@@ -536,7 +545,7 @@ impl<'a> Body<'a, '_> {
                     .filter(|edge| edge.target == block && edge.args.len() == position);
                 filled += u32::from(open.map(|edge| edge.args.push(value)).count() > 0);
             }
-            if filled != sources[block] {
+            if filled != sources[block].count {
                 return Err(inst.error("it has no value for a block that leads to it"));
             }
         }
@@ -557,21 +566,24 @@ impl<'a> Body<'a, '_> {
     }
 
     fn finish(mut self, end: Inst<'a>) -> Result<()> {
-        if self.block.is_some() || self.positions.terminators.is_empty() {
+        if self.block.is_some() || !self.has_blocks {
             return Err(end.error("the function has no blocks, or its last has no terminator"));
         }
         for index in 0..self.switches.len() {
             self.switch(self.switches[index].0, self.switches[index].1)?;
         }
-        let sources = self.count_sources()?;
-        self.fill_edges(&sources)?;
+        if self.function.blocks.values().any(|data| !data.terminator.edges().is_empty())
+            || !self.phis.is_empty()
+        {
+            let sources = self.count_sources()?;
+            self.fill_edges(&sources)?;
+        }
         if let Some((id, inst)) =
             self.undefined.values().min_by_key(|(id, inst)| (inst.position, *id))
         {
             return Err(inst.error(format!("%{id} is never defined")));
         }
         self.reader.module.functions[self.handle] = self.function;
-        self.reader.positions.insert(self.handle, self.positions);
         Ok(())
     }
 }

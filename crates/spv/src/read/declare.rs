@@ -6,8 +6,8 @@ use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{self, Decoration, Op as Core, StorageClass};
 use raddle_ir::verify::Place;
 use raddle_ir::{
-    Constant, ConstantKind, Encoding, GlobalData, Image, Intrinsic, Member, Op, Scalar, Struct,
-    StructData, Type, TypeData, eval, heap,
+    Annotations, Constant, ConstantKind, Encoding, GlobalData, Image, Intrinsic, Member, Op,
+    Scalar, Struct, StructData, Type, TypeData, eval, heap,
 };
 use rustc_hash::FxHashMap;
 
@@ -55,9 +55,9 @@ impl Reader<'_> {
                 let initializer = (!inst.rest.is_empty())
                     .then(|| self.initializer(&mut inst, class))
                     .transpose()?;
-                let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
+                let annotations = self.annotations(id, &mut [])?;
                 let global = self.module.globals.push(GlobalData { ty, initializer, annotations });
-                self.places.push((Place::Global(global), inst.position));
+                self.locate(Place::Global(global), &inst);
                 self.define(&inst, id, Entry::Global(global))
             }
             Core::Undef
@@ -74,8 +74,7 @@ impl Reader<'_> {
             | Core::SpecConstantComposite
             | Core::SpecConstantOp => {
                 // A decoration may give a constant an effect though nothing uses it.
-                let is_annotated =
-                    inst.rest.get(1).is_some_and(|&id| self.entry(id) == Entry::Annotated);
+                let is_annotated = inst.rest.get(1).is_some_and(|&id| self.is_annotated(id));
                 match self.declare_constant(inst) {
                     Err(error) if !is_annotated => self.postpone(inst, 1, error),
                     result => result,
@@ -173,9 +172,6 @@ impl Reader<'_> {
     fn declare_type(&mut self, mut inst: Inst<'_>) -> Result<()> {
         let op = inst.op()?;
         let id = inst.word()?;
-        let annotations = self.annotations(&inst, id, None)?.unwrap_or_default();
-        let stride =
-            annotations.get(Decoration::ArrayStride).and_then(|words| words.first().copied());
         let count = |word| (2..=4).contains(&word).then_some(word);
         let flag = |word| (word < 2).then_some(word == 1);
         let data = match op {
@@ -213,6 +209,8 @@ impl Reader<'_> {
                 let element = self.part_type(&mut inst)?;
                 let length =
                     (op == Core::TypeArray).then(|| self.constant(&mut inst)).transpose()?;
+                let annotations = self.annotations(id, &mut [])?;
+                let stride = annotations.word(Decoration::ArrayStride);
                 match annotations.constant(Decoration::ArrayStrideIdEXT) {
                     Some(stride) => TypeData::HeapArray { element, length, stride },
                     None => TypeData::Array { element, length, stride },
@@ -220,11 +218,11 @@ impl Reader<'_> {
             }
             Core::TypeStruct => {
                 let mut members = Vec::with_capacity(inst.rest.len());
-                for index in 0..inst.rest.len() as u32 {
+                while !inst.rest.is_empty() {
                     let ty = self.part_type(&mut inst)?;
-                    let annotations = self.annotations(&inst, id, Some(index))?.unwrap_or_default();
-                    members.push(Member { ty, annotations });
+                    members.push(Member { ty, annotations: Annotations::default() });
                 }
+                let annotations = self.annotations(id, &mut members)?;
                 let structs = &mut self.module.types.structs;
                 let announced = self.forward.structs.remove(&id).map(|(handle, _)| handle);
                 let handle = announced.unwrap_or_else(|| structs.push(StructData::default()));
@@ -243,7 +241,7 @@ impl Reader<'_> {
                     _ => self.part_type(&mut inst)?,
                 };
                 let pointer = self.module.types.pointer(class, pointee);
-                if let Some(stride) = stride
+                if let Some(stride) = self.annotations(id, &mut [])?.word(Decoration::ArrayStride)
                     && self
                         .module
                         .types
@@ -256,7 +254,7 @@ impl Reader<'_> {
                 if self.entry(id) == Entry::Type(pointer) {
                     return Ok(());
                 }
-                TypeData::Pointer(class, pointee)
+                return self.define_type(&inst, id, pointer);
             }
             Core::TypeImage => TypeData::Image(Image {
                 texel: self.scalar_type(&mut inst)?,
@@ -279,8 +277,7 @@ impl Reader<'_> {
                 rank: self.constant(&mut inst)?,
             },
             Core::TypeTensorLayoutNV | Core::TypeTensorViewNV => {
-                let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
-                let operands = ConstantKind::Composite(parts.collect::<Result<_>>()?);
+                let operands = ConstantKind::Composite(self.constants(inst)?);
                 let operands = self.module.constants.intern(Type::VOID, operands);
                 TypeData::Raw { opcode: op as u16, operands }
             }
@@ -294,8 +291,12 @@ impl Reader<'_> {
             _ => return Err(inst.unsupported()),
         };
         let ty = self.module.types.intern(data);
-        self.places.push((Place::Type(ty), inst.position));
-        self.define(&inst, id, Entry::Type(ty))
+        self.define_type(&inst, id, ty)
+    }
+
+    fn define_type(&mut self, inst: &Inst<'_>, id: u32, ty: Type) -> Result<()> {
+        self.locate(Place::Type(ty), inst);
+        self.define(inst, id, Entry::Type(ty))
     }
 
     fn declare_constant(&mut self, mut inst: Inst<'_>) -> Result<()> {
@@ -318,15 +319,14 @@ impl Reader<'_> {
             (Core::SpecConstant | Core::SpecConstantTrue | Core::SpecConstantFalse, Some(bits)) => {
                 ConstantKind::Specializable(bits)
             }
-            (_, Some(bits)) if self.entry(id) != Entry::Annotated => {
+            (_, Some(bits)) if !self.is_annotated(id) => {
                 return self.define(&inst, id, Entry::Literal(ty, bits));
             }
             (_, Some(bits)) => ConstantKind::Scalar(bits),
             (Core::Undef, _) => ConstantKind::Undef,
             (Core::ConstantNull, _) => ConstantKind::Null,
             (Core::ConstantComposite | Core::SpecConstantComposite, _) => {
-                let parts = (0..inst.rest.len()).map(|_| self.constant(&mut inst));
-                ConstantKind::Composite(parts.collect::<Result<_>>()?)
+                ConstantKind::Composite(self.constants(inst)?)
             }
             (Core::ConstantCompositeReplicateEXT | Core::SpecConstantCompositeReplicateEXT, _) => {
                 match (self.constant(&mut inst)?, self.replicas(ty)) {
@@ -358,13 +358,13 @@ impl Reader<'_> {
         };
 
         // A constant that is specializable or annotated has an identity. Any other is shared.
-        let constant = match self.annotations(&inst, id, None)? {
-            None if !matches!(kind, ConstantKind::Specializable(_)) => {
-                self.module.constants.intern(ty, kind)
-            }
-            annotations => self.module.constants.add(ty, kind, annotations.unwrap_or_default()),
+        let constant = if self.is_annotated(id) || matches!(kind, ConstantKind::Specializable(_)) {
+            let annotations = self.annotations(id, &mut [])?;
+            self.module.constants.add(ty, kind, annotations)
+        } else {
+            self.module.constants.intern(ty, kind)
         };
-        self.places.push((Place::Constant(constant), inst.position));
+        self.locate(Place::Constant(constant), &inst);
         self.define(&inst, id, Entry::Constant(constant))
     }
 }

@@ -15,14 +15,15 @@ mod heap;
 use std::fmt;
 use std::sync::LazyLock;
 
-use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
 use raddle_ir::verify::Place;
 use raddle_ir::{
-    Annotations, Block, Constant, EntryPoint, ExecutionMode, Func, Function, Global, Module,
-    RawMode, Source, SourceFile, Type, Value, verify,
+    Block, Constant, EntryPoint, ExecutionMode, Func, Function, Global, Module, Name, RawMode,
+    Source, SourceFile, Type, Value, verify,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::{MAX_ID, Version};
 
@@ -93,10 +94,13 @@ pub fn read(words: &[u32]) -> Result<(Module, Version), ReadError> {
         )));
     }
     let mut reader = Reader { words, position: HEADER_WORDS, bound, ..Reader::default() };
-    reader.ids.push(Entry::Dropped);
-    reader.ids.resize(words.len().min(bound as usize).max(1), Entry::Free);
-    // Most small modules have a name or a decoration for about every third id.
-    reader.annotations.reserve(reader.ids.len().min(256) / 3);
+    let count = words.len().min(bound as usize).max(1);
+    reader.ids = vec![Id::FREE; count];
+    reader.ids[0].entry = Entry::Dropped;
+    // This much room spares a small module all growth of these tables.
+    reader.places.reserve(words.len() / 4);
+    reader.notes.reserve(count.min(64));
+    reader.module.types.reserve(count.min(14));
     Ok((reader.module().map_err(|error| *error)?, version))
 }
 
@@ -154,26 +158,37 @@ impl<'a> Inst<'a> {
         parse(word).ok_or_else(|| self.error(format!("{what} {word} is not supported")))
     }
 
-    fn string(&mut self) -> Result<Box<str>> {
-        let last = self.rest.iter().position(|word| word.to_le_bytes().contains(&0));
-        let last = last.ok_or_else(|| self.error("a string has no end"))?;
-        let end = self.rest[last].to_le_bytes().iter().take_while(|&&byte| byte != 0).count();
-        let mut bytes = Vec::with_capacity(4 * last + end);
-        self.rest[..last].iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
-        bytes.extend_from_slice(&self.rest[last].to_le_bytes()[..end]);
-        self.rest = &self.rest[last + 1..];
-        let lossy =
-            |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
-        Ok(String::from_utf8(bytes).unwrap_or_else(lossy).into())
+    fn string(&mut self) -> Result<Name> {
+        let mut bytes = SmallVec::<[[u8; 4]; 16]>::new();
+        let end = loop {
+            let word = self.rest.split_off_first().map(|word| word.to_le_bytes());
+            let word = word.ok_or_else(|| self.error("a string has no end"))?;
+            bytes.push(word);
+            if let Some(zero) = word.iter().position(|&byte| byte == 0) {
+                break 4 * (bytes.len() - 1) + zero;
+            }
+        };
+        let bytes = &bytes.as_flattened()[..end];
+        Ok(Name::from_utf8(bytes).unwrap_or_else(|_| Name::from_utf8_lossy(bytes)))
     }
+}
+
+/// What is known of an id.
+#[derive(Clone, Copy)]
+struct Id {
+    entry: Entry,
+    /// The last of its names and decorations, until they are taken.
+    last_note: Option<annotate::Link>,
+}
+
+impl Id {
+    const FREE: Self = Self { entry: Entry::Free, last_note: None };
 }
 
 /// What an id stands for.
 #[derive(Clone, Copy, PartialEq)]
 enum Entry {
     Free,
-    /// It is not defined yet, but has a name or a decoration.
-    Annotated,
     /// A scalar without annotations. It becomes a [`Constant`] only if a declaration needs that.
     Literal(Type, u64),
     Type(Type),
@@ -194,14 +209,6 @@ enum Entry {
     Block(Func, Block),
 }
 
-/// The position in the words of each instruction of a function, for reporting what the verifier
-/// finds.
-#[derive(Default)]
-struct Positions {
-    values: Table<Value, u32>,
-    terminators: Table<Block, u32>,
-}
-
 /// The module so far, and what each id stands for.
 #[derive(Default)]
 struct Reader<'a> {
@@ -209,12 +216,11 @@ struct Reader<'a> {
     position: usize,
     bound: u32,
     module: Module,
-    ids: Vec<Entry>,
+    ids: Vec<Id>,
     strings: Vec<Box<str>>,
     /// The position among the source files of each string that names one.
     files: FxHashMap<u32, u32>,
-    /// Names and decorations, by id and member, until their target is defined.
-    annotations: FxHashMap<(u32, Option<u32>), Annotations>,
+    notes: Vec<annotate::Note>,
     /// The words of decorations that groups have handed out.
     grouped: usize,
     forward: declare::Forward,
@@ -223,12 +229,11 @@ struct Reader<'a> {
     /// Pointer types that are declared with several strides, and yet are one type in the IR.
     ambiguous_strides: FxHashSet<Type>,
     /// Entry points and execution modes, which name what comes later.
-    deferred: Vec<Inst<'a>>,
+    deferred: SmallVec<[Inst<'a>; 4]>,
     /// The functions that are named but not yet defined, each with its first mention.
     undefined: FxHashMap<Func, (u32, Inst<'a>)>,
-    positions: Table<Func, Positions>,
-    /// Where everything outside the bodies of functions is declared.
-    places: Vec<(Place, usize)>,
+    /// The position of the instruction that each thing comes from, for what the verifier finds.
+    places: Vec<(Place, u32)>,
 }
 
 impl<'a> Reader<'a> {
@@ -255,15 +260,15 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn entry(&self, id: u32) -> Entry {
-        self.ids.get(id as usize).copied().unwrap_or(Entry::Free)
+        self.ids.get(id as usize).map_or(Entry::Free, |id| id.entry)
     }
 
     #[inline]
     fn define(&mut self, inst: &Inst<'_>, id: u32, entry: Entry) -> Result<()> {
-        if !matches!(self.ids.get(id as usize), Some(Entry::Free | Entry::Annotated)) {
+        if !matches!(self.ids.get(id as usize), Some(Id { entry: Entry::Free, .. })) {
             self.make_room(inst, id)?;
         }
-        self.ids[id as usize] = entry;
+        self.ids[id as usize].entry = entry;
         Ok(())
     }
 
@@ -277,8 +282,24 @@ impl<'a> Reader<'a> {
         if (id as usize) < self.ids.len() {
             return Err(inst.error(format!("%{id} is defined twice, or used as something else")));
         }
-        self.ids.resize(id as usize + 1, Entry::Free);
+        self.ids.resize(id as usize + 1, Id::FREE);
         Ok(())
+    }
+
+    /// Notes that `place` comes from `inst`.
+    #[inline]
+    fn locate(&mut self, place: Place, inst: &Inst<'_>) {
+        self.places.push((place, inst.position as u32));
+    }
+
+    /// An error about the instruction that `place` comes from.
+    #[cold]
+    fn error_at(&self, place: Place, message: impl Into<String>) -> Box<ReadError> {
+        let position = self.places.iter().find(|known| known.0 == place).map(|known| known.1);
+        match position.and_then(|position| Inst::at(self.words, position as usize).ok()) {
+            Some(inst) => inst.error(message),
+            None => header_error(message).into(),
+        }
     }
 
     /// Takes an id, which `pick` must accept.
@@ -315,13 +336,22 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The rest of the operands, which are constants.
+    fn constants(&mut self, mut inst: Inst<'_>) -> Result<Vec<Constant>> {
+        let mut constants = Vec::with_capacity(inst.rest.len());
+        while !inst.rest.is_empty() {
+            constants.push(self.constant(&mut inst)?);
+        }
+        Ok(constants)
+    }
+
     /// Takes the id of a function, which may be defined later.
     fn function(&mut self, inst: &mut Inst<'a>) -> Result<Func> {
         let id = inst.word()?;
         if let Entry::Function(function) = self.entry(id) {
             return Ok(function);
         }
-        let function = self.module.functions.push(Function::new(Type::VOID));
+        let function = self.module.functions.push(Function::placeholder());
         self.undefined.insert(function, (id, *inst));
         self.define(inst, id, Entry::Function(function))?;
         Ok(function)
@@ -339,7 +369,7 @@ impl<'a> Reader<'a> {
                 }
                 self.module.add_capability(number);
             }
-            Core::Extension => self.module.extensions.push(inst.string()?),
+            Core::Extension => self.module.extensions.push(inst.string()?.into()),
             Core::MemoryModel => {
                 use AddressingModel::{Logical, PhysicalStorageBuffer64};
                 let addressing = [Logical as u32, PhysicalStorageBuffer64 as u32];
@@ -352,9 +382,9 @@ impl<'a> Reader<'a> {
                 let name = inst.string()?;
                 let entry = match &*name {
                     crate::GLSL_SET => Entry::GlslSet,
-                    "NonSemantic.DebugPrintf" => Entry::Set(self.text(name)),
+                    "NonSemantic.DebugPrintf" => Entry::Set(self.text(name.into())),
                     _ if name.starts_with("NonSemantic.") => Entry::Dropped,
-                    _ => Entry::Set(self.text(name)),
+                    _ => Entry::Set(self.text(name.into())),
                 };
                 self.define(&inst, id, entry)?;
             }
@@ -365,20 +395,16 @@ impl<'a> Reader<'a> {
                 let id = inst.word()?;
                 let text = inst.string()?;
                 self.define(&inst, id, Entry::String(self.strings.len() as u32))?;
-                self.strings.push(text);
+                self.strings.push(text.into());
             }
             Core::Source => self.source(inst)?,
-            op @ (Core::Name | Core::MemberName) => {
-                let key =
-                    (inst.word()?, (op == Core::MemberName).then(|| inst.word()).transpose()?);
-                self.annotate(&inst, key)?.name = Some(inst.string()?);
+            Core::Name | Core::Decorate | Core::DecorateId | Core::DecorateString => {
+                self.note(inst, false)?
             }
-            Core::Decorate | Core::DecorateId | Core::DecorateString => {
-                self.decorate(inst, false)?
-            }
-            Core::MemberDecorate | Core::MemberDecorateString | Core::MemberDecorateIdEXT => {
-                self.decorate(inst, true)?
-            }
+            Core::MemberName
+            | Core::MemberDecorate
+            | Core::MemberDecorateString
+            | Core::MemberDecorateIdEXT => self.note(inst, true)?,
             Core::GroupDecorate => self.apply_group(inst, false)?,
             Core::GroupMemberDecorate => self.apply_group(inst, true)?,
             Core::Nop
@@ -452,13 +478,13 @@ impl<'a> Reader<'a> {
     fn entry_point(&mut self, mut inst: Inst<'a>) -> Result<()> {
         let stage = inst.choice("execution model", spirv::ExecutionModel::from_u32)?;
         let function = self.function(&mut inst)?;
-        let name = inst.string()?;
-        let mut interface = Vec::new();
+        let name = inst.string()?.into();
+        let mut interface = Vec::with_capacity(inst.rest.len());
         while !inst.rest.is_empty() {
             let pick = |entry| if let Entry::Global(global) = entry { Some(global) } else { None };
             interface.push(self.take(&mut inst, "a global variable", pick)?);
         }
-        self.places.push((Place::EntryPoint(self.module.entry_points.len()), inst.position));
+        self.locate(Place::EntryPoint(self.module.entry_points.len()), &inst);
         self.module.entry_points.push(EntryPoint {
             name,
             stage,
@@ -494,7 +520,7 @@ impl<'a> Reader<'a> {
 
         // Entry points and execution modes stand first, but can be read only now that their ids are
         // defined.
-        let mut modes = FxHashMap::<Func, Vec<ExecutionMode>>::default();
+        let mut modes = SmallVec::<[(Func, ExecutionMode); 4]>::new();
         for inst in std::mem::take(&mut self.deferred) {
             if inst.opcode == Core::EntryPoint as u16 {
                 self.entry_point(inst)?;
@@ -502,8 +528,7 @@ impl<'a> Reader<'a> {
                 let mode = self.mode(inst)?;
                 match spirv::ExecutionMode::from_u32(mode.number) {
                     Some(kind) => {
-                        let known = ExecutionMode { kind, operands: mode.operands };
-                        modes.entry(mode.function).or_default().push(known);
+                        modes.push((mode.function, ExecutionMode { kind, operands: mode.operands }))
                     }
                     None => self.module.raw_modes.push(mode),
                 }
@@ -519,22 +544,17 @@ impl<'a> Reader<'a> {
         if self.module.entry_points.is_empty() {
             return Err(header_error("the module has no entry point").into());
         }
+        sort_by_key(&mut modes, |mode| mode.0);
         for entry in &mut self.module.entry_points {
-            entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();
+            let rest = &modes[modes.partition_point(|mode| mode.0 < entry.function)..];
+            let own = rest.iter().take_while(|mode| mode.0 == entry.function);
+            entry.modes = own.map(|mode| mode.1.clone()).collect();
         }
 
         // Verify the result, and trace a fault back to its instruction.
-        let Err(error) = verify::verify_code(&self.module) else { return Ok(self.module) };
-        let position = match error.place {
-            Place::Value(function, value) => Some(self.positions[function].values[value] as usize),
-            Place::End(function, block) => {
-                Some(self.positions[function].terminators[block] as usize)
-            }
-            place => self.places.iter().find(|known| known.0 == place).map(|known| known.1),
-        };
-        Err(match position {
-            Some(position) => Inst::at(self.words, position)?.error(error.message),
-            None => header_error(error.message).into(),
-        })
+        match verify::verify_code(&self.module) {
+            Ok(()) => Ok(self.module),
+            Err(error) => Err(self.error_at(error.place, error.message)),
+        }
     }
 }

@@ -116,26 +116,26 @@ impl Lowering<'_, '_> {
         let compares = matches!(alu.signature(), Signature::CompareInt | Signature::CompareFloat);
         let own = self.ty(if compares { args[0] } else { inst });
         let ty = sign.map_or(own, |is_signed| signed_as(own, is_signed));
-        let mut operands = Vec::new();
-        for (index, &arg) in args.iter().enumerate() {
-            // A vector and a scalar may be mixed, which spares the repetition.
-            let may_mix =
-                self.unit.syntax.mixes_any_scalar || alu.signature() == Signature::Float(2);
-            let scalar = self.splat_source(arg)?.filter(|_| index == 1 && may_mix);
-            operands.push(match (scalar, alu.signature()) {
-                (Some(scalar), _) if self.ty(arg) == ty => scalar,
-                (_, Signature::Shift) if index == 1 => match self.unit.syntax.grammar {
-                    Grammar::C => self.value(arg)?,
-                    Grammar::Wgsl => self.value_as(arg, ty.with_component(Scalar::U32))?,
-                },
-                _ => self.value_as(arg, ty)?,
-            });
+        let expr = match *args {
+            [only] => self.value_as(only, ty)?.prefix(alu),
+            _ => self.value_as(args[0], ty)?.infix(alu, self.right_operand(alu, args[1], ty)?),
+        };
+        self.define_as(inst, expr, if compares { self.ty(inst) } else { ty })
+    }
+
+    /// The second operand of an operator whose first is a `ty`.
+    fn right_operand(&mut self, alu: Alu, arg: Value, ty: Type) -> Result<Expr> {
+        // A vector and a scalar may be mixed, which spares the repetition.
+        let may_mix = self.unit.syntax.mixes_any_scalar || alu.signature() == Signature::Float(2);
+        let scalar = if may_mix && self.ty(arg) == ty { self.splat_source(arg)? } else { None };
+        match (scalar, alu.signature(), self.unit.syntax.grammar) {
+            (Some(scalar), ..) => Ok(scalar),
+            (_, Signature::Shift, Grammar::C) => self.value(arg),
+            (_, Signature::Shift, Grammar::Wgsl) => {
+                self.value_as(arg, ty.with_component(Scalar::U32))
+            }
+            _ => self.value_as(arg, ty),
         }
-        self.define_as(
-            inst,
-            Expr::new(Kind::Alu(alu), operands),
-            if compares { self.ty(inst) } else { ty },
-        )
     }
 
     /// Whether a constructor may turn `truth` into a `ty`. In a constant it gives only integers.

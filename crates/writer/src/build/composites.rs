@@ -4,6 +4,7 @@
 
 use raddle_ir::spirv::ExecutionMode::Shader64BitIndexingEXT;
 use raddle_ir::{Op, Scalar, Type, TypeData, Value};
+use smallvec::SmallVec;
 
 use super::{Binding, Lowering, Place};
 use crate::tree::{Expr, Role};
@@ -73,9 +74,10 @@ impl Lowering<'_, '_> {
         let ty = self.ty(inst);
         let args = self.function.args(inst);
         let expr = match self.data(ty) {
-            TypeData::Vector(..) => {
-                self.compose(ty, &args.iter().map(|&arg| self.piece(arg)).collect::<Vec<_>>())?
-            }
+            TypeData::Vector(..) => self.compose(
+                ty,
+                &args.iter().map(|&arg| self.piece(arg)).collect::<SmallVec<[_; 4]>>(),
+            )?,
             _ if self.unit.lacks_constructor(ty) => {
                 let whole = self.declare_result(inst)?;
                 return (0..).zip(args).try_for_each(|(index, &arg)| {
@@ -110,12 +112,12 @@ impl Lowering<'_, '_> {
             index if index < first + second => (b, Some(index - first)),
             _ => (a, Some(0)),
         };
-        let pieces: Vec<_> = self.function.args(inst)[2..].iter().map(piece).collect();
+        let pieces: SmallVec<[_; 4]> = self.function.args(inst)[2..].iter().map(piece).collect();
         let expr = self.compose(self.ty(inst), &pieces)?;
         self.define(inst, expr)
     }
 
-    fn path(&self, immediates: &[Value]) -> Vec<u64> {
+    fn path(&self, immediates: &[Value]) -> SmallVec<[u64; 4]> {
         immediates.iter().filter_map(|&index| self.function.literal(index)).collect()
     }
 

@@ -14,7 +14,7 @@ use raddle_ir::{Alu, Annotations, ConstantKind, Effect, Scalar, Type, TypeData, 
 
 use super::composites::MAX_COPIES;
 use super::places::{INVOCATION_ID, has_no_qualifiers};
-use super::{Binding, Lowering, Place};
+use super::{Lowering, Place};
 use crate::tree::{Expr, Form, Kind, Loop, Role, Stmt};
 use crate::unit::{Pending, Root, Shape, number};
 use crate::{Result, unsupported};
@@ -89,6 +89,9 @@ impl Lowering<'_, '_> {
 
     /// The place of `pointer`, under the memory operands that `operands` start with.
     pub(crate) fn accessed_place(&mut self, pointer: Value, operands: &[Value]) -> Result<Place> {
+        if operands.is_empty() {
+            return self.place(pointer);
+        }
         let mut place = self.place(pointer)?;
         let (mask, operands) = self.memory_operands(operands);
         let unknown = mask.difference(Mask::VOLATILE | Mask::NON_PRIVATE_POINTER | SCOPED | ADVICE);
@@ -271,7 +274,7 @@ impl Lowering<'_, '_> {
         if self.class(pointer)?.0 == Class::UniformConstant
             || self.data(place.ty).is_opaque() && place.root.is_some()
         {
-            self.bindings[inst] = Some(Binding::Place(place));
+            self.bind_place(inst, place);
             return Ok(());
         }
         if self.unit.has_specialized_length(place.ty) {
@@ -312,8 +315,9 @@ impl Lowering<'_, '_> {
         let module = self.unit.module;
         let stage = self.unit.entry.stage;
         let start = self.out.len();
-        for global in self.unit.variables.keys().copied().collect::<Vec<_>>() {
-            let Some(constant) = module.globals[global].initializer else { continue };
+        for (global, data) in module.globals.iter() {
+            let is_declared = |_: &_| self.unit.variables.contains_key(&global);
+            let Some(constant) = data.initializer.filter(is_declared) else { continue };
             let class = self.unit.class_and_type(global).0;
             if class != Class::Output && !self.unit.state.late_values.contains(&global) {
                 continue;

@@ -20,12 +20,12 @@ use raddle_ir::{
     Value,
 };
 use raddle_opt::regions::{Case, Flow, Region};
+use smallvec::SmallVec;
 
 pub(crate) use places::Place;
 
 use crate::function::Code;
 use crate::legalize::Pinned;
-use crate::text::Text;
 use crate::tree::{Advice, Expr, Form, Kind, Loop, Role, Stmt, Var, VarData, Vars};
 use crate::unit::{Known, Target, Unit, number};
 use crate::{Result, tidy, unsupported};
@@ -42,6 +42,7 @@ pub(crate) fn function(
     let mut lowering =
         Lowering { pinned: Some(code.pinned), avoids_confined, ..Lowering::new(unit, function) };
     lowering.vars.reserve(function.value_count() / 2);
+    lowering.places.reserve(function.value_count() / 2);
     lowering.check_decorations()?;
     let params = function.params().iter().map(|&param| lowering.parameter(param));
     let params = params.collect::<Result<_>>()?;
@@ -82,13 +83,12 @@ pub(crate) fn operation(
 }
 
 /// What stands for a value.
-#[derive(Clone)]
 pub(crate) enum Binding {
     Expr(Expr),
-    /// A pointer or a handle.
-    Place(Place),
+    /// A pointer or a handle, by its position in [`Lowering::places`].
+    Place(usize),
     /// A struct whose two members are in variables of their own.
-    Pair([Expr; 2]),
+    Pair(Box<[Expr; 2]>),
 }
 
 /// The state of the function that is being lowered.
@@ -97,6 +97,7 @@ pub(crate) struct Lowering<'a, 'm> {
     pub function: &'a Function,
     pub vars: Vars,
     pub bindings: Table<Value, Option<Binding>>,
+    places: Vec<Place>,
     /// The list that receives the next statement.
     pub out: Vec<Stmt>,
     /// Whether this is the value of a constant, which must be one expression.
@@ -107,12 +108,13 @@ pub(crate) struct Lowering<'a, 'm> {
 
 impl<'a, 'm> Lowering<'a, 'm> {
     fn new(unit: &'a mut Unit<'m>, function: &'a Function) -> Self {
-        let bindings = Table::filled(function.value_count(), None);
+        let bindings = function.values().map(|_| None).collect();
         Self {
             unit,
             function,
             vars: Vars::new(),
             bindings,
+            places: Vec::new(),
             out: Vec::new(),
             is_constant: false,
             avoids_confined: false,
@@ -121,7 +123,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn check_decorations(&mut self) -> Result<()> {
-        let mut annotated: Vec<_> = self.function.value_annotations.iter().collect();
+        let mut annotated: SmallVec<[_; 8]> = self.function.value_annotations.iter().collect();
         sort_by_key(&mut annotated, |&(&value, _)| value);
         annotated.into_iter().try_for_each(|(&value, annotations)| {
             self.note_reference(self.ty(value), annotations);
@@ -133,6 +135,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.function[value].ty
     }
 
+    #[inline]
     pub(crate) fn data(&self, ty: Type) -> TypeData {
         self.unit.module.types.get(ty)
     }
@@ -161,13 +164,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(crate) fn temporary(&mut self, ty: Type, role: Role) -> Result<Var> {
-        let data = self.data(self.unit.module.types.innermost(ty));
-        if data.is_opaque() && role != Role::In {
-            return unsupported("an image or a sampler that is stored or chosen at run time");
-        }
-        // Naming the type now keeps any local from taking its name.
         if ty.component().is_none() {
-            self.unit.type_name(ty)?;
+            if self.data(self.unit.module.types.innermost(ty)).is_opaque() && role != Role::In {
+                return unsupported("an image or a sampler that is stored or chosen at run time");
+            }
+            // Naming the type now keeps any local from taking its name.
+            self.unit.name_type(ty)?;
         }
         Ok(self.vars.push(VarData {
             ty,
@@ -182,15 +184,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// A variable with the name of `value`. Names that glslang gives its own variables are dropped.
     pub(crate) fn variable(&mut self, value: Value, ty: Type, role: Role) -> Result<Var> {
         let var = self.temporary(ty, role)?;
-        let name = self
-            .function
-            .value_annotations
-            .get(&value)
-            .and_then(|annotations| annotations.name.as_deref().map(Text::new));
         let is_param = matches!(role, Role::In | Role::InOut);
-        self.vars[var].name = name.filter(|name| {
-            !name.is_empty() && (is_param || !matches!(&**name, "param" | "indexable"))
-        });
+        if let Some(Some(name)) = self.function.value_annotations.get(&value).map(|it| &it.name)
+            && !name.is_empty()
+            && (is_param || !matches!(&**name, "param" | "indexable"))
+        {
+            self.vars[var].name = Some(name.clone());
+        }
         let flags = self.function[value].flags;
         let data = &mut self.vars[var];
         data.is_precise = flags.contains(Flags::PRECISE);
@@ -213,10 +213,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             _ => (self.ty(param), Role::In),
         };
         let var = self.variable(param, ty, role)?;
-        self.bindings[param] = Some(match ty == self.ty(param) {
-            true => Binding::Expr(var.into()),
-            false => Binding::Place(Place::new(var.into(), ty)),
-        });
+        match ty == self.ty(param) {
+            true => self.bindings[param] = Some(Binding::Expr(var.into())),
+            false => self.bind_place(param, Place::new(var.into(), ty)),
+        }
         Ok(var)
     }
 
@@ -267,10 +267,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// The expression for a value. A block parameter gets its variable at its first mention.
     pub(crate) fn value(&mut self, value: Value) -> Result<Expr> {
         let node = self.function[value];
-        match (self.bindings[value].clone(), node.op) {
-            (Some(Binding::Expr(expr)), _) => Ok(expr),
-            (Some(Binding::Place(place)), _) => self.place_as_value(place, node.ty),
-            (Some(Binding::Pair(parts)), _) => self.unit.construct(node.ty, parts.into()),
+        match (&self.bindings[value], node.op) {
+            (Some(Binding::Expr(expr)), _) => Ok(expr.clone()),
+            (&Some(Binding::Place(at)), _) => self.place_as_value(self.places[at].clone(), node.ty),
+            (Some(Binding::Pair(parts)), _) => self.unit.construct(node.ty, parts.to_vec()),
             (None, Op::Literal(bits)) => Ok(node
                 .ty
                 .as_scalar()
@@ -300,7 +300,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(crate) fn values(&mut self, values: &[Value]) -> Result<Vec<Expr>> {
-        values.iter().map(|&value| self.value(value)).collect()
+        let mut exprs = Vec::with_capacity(values.len());
+        for &value in values {
+            exprs.push(self.value(value)?);
+        }
+        Ok(exprs)
     }
 
     pub(crate) fn inst(&mut self, inst: Value) -> Result<()> {
@@ -391,7 +395,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         data.insts.iter().try_for_each(|&inst| self.inst(inst))?;
         match data.terminator {
             Terminator::Return(value) => {
-                let value = self.values(value.as_slice())?;
+                let value = value.map(|value| self.value(value)).transpose()?;
                 self.out.push(Stmt::new(Form::Return, value));
                 Ok(())
             }

@@ -121,9 +121,19 @@ impl Lowering<'_, '_> {
         };
     }
 
+    pub(crate) fn bind_place(&mut self, value: Value, place: Place) {
+        self.bindings[value] = Some(Binding::Place(self.places.len()));
+        self.places.push(place);
+    }
+
+    pub(crate) fn bound_place(&self, value: Value) -> Option<&Place> {
+        let Some(Binding::Place(at)) = self.bindings[value] else { return None };
+        Some(&self.places[at])
+    }
+
     /// What `pointer` points to.
     pub(crate) fn place(&mut self, pointer: Value) -> Result<Place> {
-        if let Some(Binding::Place(place)) = &self.bindings[pointer] {
+        if let Some(place) = self.bound_place(pointer) {
             return Ok(place.clone());
         }
         let place = match (self.function[pointer].op, self.class(pointer)?) {
@@ -144,7 +154,7 @@ impl Lowering<'_, '_> {
             }
             _ => return unsupported("a pointer that is stored, returned or chosen at run time"),
         };
-        self.bindings[pointer] = Some(Binding::Place(place.clone()));
+        self.bind_place(pointer, place.clone());
         Ok(place)
     }
 
@@ -171,7 +181,7 @@ impl Lowering<'_, '_> {
         index: Expr,
     ) -> Result<Place> {
         let types = &self.unit.module.types;
-        let is_block = self.is_block(&whole);
+        let is_block = whole.ty.component().is_none() && self.is_block(&whole);
         let mut place = Place {
             ty: types.part(whole.ty, bits).unwrap_or(Type::VOID),
             pending: Pending::Nothing,
@@ -322,7 +332,7 @@ impl Lowering<'_, '_> {
         }
         let base = self.place(base)?;
         let place = self.follow(base, indices, self.is_non_uniform(inst))?;
-        self.bindings[inst] = Some(Binding::Place(Place { origin: Some(inst), ..place }));
+        self.bind_place(inst, Place { origin: Some(inst), ..place });
         Ok(())
     }
 
@@ -343,7 +353,8 @@ impl Lowering<'_, '_> {
         let is_place = matches!(self.bindings[arg], Some(Binding::Place(_)))
             || matches!(self.function[arg].op, Op::Global(_) | Op::Local);
         if is_place {
-            self.bindings[inst] = Some(Binding::Place(self.place(arg)?));
+            let place = self.place(arg)?;
+            self.bind_place(inst, place);
             return Ok(());
         }
         let expr = self.value(arg)?;

@@ -7,7 +7,7 @@ use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{Alu, Func, Intrinsic, Scalar, Type, TypeData, Value};
 
 use super::arithmetic::signed_as;
-use super::{Binding, Lowering, Place};
+use super::{Lowering, Place};
 use crate::language::Grammar;
 use crate::tree::{Expr, Kind, Role};
 use crate::{Result, unsupported};
@@ -80,16 +80,17 @@ impl Lowering<'_, '_> {
 
     /// The place of an element of an array, without its index, and that index as an `int`.
     fn element(&mut self, pointer: Value) -> Result<(Place, Expr)> {
-        let mut place = self.place(pointer)?;
-        match place.expr.args.pop_if(|_| place.expr.kind == Kind::Index) {
-            Some(index) if matches!(&index.kind, Kind::Call(name, _) if name == "int") => {
-                Ok((place, index))
-            }
-            Some(index) => Ok((place, Expr::call("int", [index]))),
-            None => {
-                unsupported("arithmetic on a pointer to something that is no element of an array")
-            }
-        }
+        let place = self.place(pointer)?;
+        let (Kind::Index, [array, index]) = (&place.expr.kind, &place.expr.args[..]) else {
+            return unsupported(
+                "arithmetic on a pointer to something that is no element of an array",
+            );
+        };
+        let index = match index.kind {
+            Kind::Convert(Type::I32) => index.clone(),
+            _ => Expr::call("int", [index.clone()]),
+        };
+        Ok((Place { expr: array.clone(), ..place }, index))
     }
 
     /// `OpPtrAccessChain` on a logical pointer, which moves along the array that it points into.
@@ -113,14 +114,15 @@ impl Lowering<'_, '_> {
             let distance = self.value_as(distance, signed_as(self.ty(distance), true))?;
             let index =
                 self.hold(index.infix(Alu::IAdd, Expr::call("int", [distance])), Type::I32)?;
-            place.expr.args.push(index);
+            place.expr = place.expr.index(index);
         }
-        self.bindings[inst] = Some(Binding::Place(self.follow(place, path, false)?));
+        let place = self.follow(place, path, false)?;
+        self.bind_place(inst, place);
         Ok(())
     }
 
     pub(crate) fn call(&mut self, inst: Value, callee: Func) -> Result<()> {
-        let signature = &self.unit.functions[&callee];
+        let signature = self.unit.signature(callee);
         let kind = Kind::Call(signature.name.clone(), signature.effect);
         let hands = signature.hands.clone();
         let mut args = Vec::new();

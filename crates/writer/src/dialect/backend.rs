@@ -25,8 +25,8 @@ impl<D: Dialect> Backend for D {
         unit.shaped_type(self, ty, None)
     }
 
-    fn short_zero(&self, name: &Text) -> Option<Expr> {
-        Some(self.zero(name.clone()))
+    fn short_zero(&self, ty: Type) -> Option<Expr> {
+        Some(self.zero(ty))
     }
 
     fn place(&self, l: &mut Lowering<'_, '_>, global: Global) -> Result<Place> {

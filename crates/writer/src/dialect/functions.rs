@@ -1,5 +1,6 @@
 //! Writes a tidied function in a dialect.
 
+use raddle_ir::order::sort;
 use raddle_ir::{Effect, Func, Type};
 
 use super::Dialect;
@@ -7,7 +8,7 @@ use crate::Result;
 use crate::function::{Draft, Signature};
 use crate::language::Grammar;
 use crate::print::Printer;
-use crate::text::{Text, ToCompactString, concat, text};
+use crate::text::{Text, ToCompactString, concat};
 use crate::tree::{Expr, Form, Stmt, walk_mut};
 use crate::unit::types::TypeName;
 use crate::unit::{Target, Unit};
@@ -21,13 +22,20 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    /// The parameters in their parentheses, with a line for each if they are long.
-    pub(crate) fn list(&self) -> Text {
+    /// The name and the parameters between two texts, with a line for each parameter if they are long.
+    pub(crate) fn between(&self, before: &[&str], after: &[&str]) -> String {
         const WIDTH: usize = 80;
-        match self.parameters.iter().map(Text::len).sum::<usize>() > WIDTH {
-            true => text!("(\n    {})", self.parameters.join(",\n    ")),
-            false => text!("({})", self.parameters.join(", ")),
+        let width = self.parameters.iter().map(Text::len).sum::<usize>();
+        let [mut separator, comma] = if width > WIDTH { ["\n    ", ",\n    "] } else { ["", ", "] };
+        let mut text = String::with_capacity(2 * WIDTH + width);
+        before.iter().for_each(|part| text.push_str(part));
+        text.extend([&self.name, "("]);
+        for parameter in &self.parameters {
+            text.extend([std::mem::replace(&mut separator, comma), parameter]);
         }
+        text.push(')');
+        after.iter().for_each(|part| text.push_str(part));
+        text
     }
 }
 
@@ -85,8 +93,10 @@ impl Unit<'_> {
         self.state.summaries.current.clone_from(&name);
         dialect.complete(self, &mut draft, is_main)?;
         let Draft { mut body, vars, params, mut effect, changes, .. } = draft;
-        let hands = Vec::from_iter(std::mem::take(&mut self.state.interface.needed));
-        if is_main {
+        let mut hands = std::mem::take(&mut self.state.interface.needed).into_vec();
+        sort(&mut hands);
+        hands.dedup();
+        if is_main && !self.state.interface.prologue.is_empty() {
             let prologue = self.state.interface.prologue.iter();
             body.splice(..0, prologue.map(|line| Stmt::eval(Expr::name(line.clone()))));
         }
@@ -105,19 +115,19 @@ impl Unit<'_> {
             parameters.push(text);
         }
         let body = printer.finish(&body)?;
-        let interface = &self.state.interface;
+        let interface = &mut self.state.interface;
         match is_main {
-            true => parameters.clone_from(&interface.parameters),
+            true => parameters = std::mem::take(&mut interface.parameters),
             false => parameters.extend(hands.iter().map(|&hand| interface.hands[hand].1.clone())),
         }
         // This tells a call that is a statement from one whose value is dropped.
         if result.is_none() {
             effect = effect.max(Effect::Writes);
         }
-        let head =
-            dialect.head(self, &mut Head { name: name.clone(), result, parameters, is_main })?;
-        self.functions.insert(handle, Signature { name, effect, changes, hands });
-        Ok(concat([&head, " ", &body]))
+        let mut head = Head { name, result, parameters, is_main };
+        let text = dialect.head(self, &mut head)?;
+        self.functions.insert(handle, Some(Signature { name: head.name, effect, changes, hands }));
+        Ok(concat([&text, " ", &body]))
     }
 }
 

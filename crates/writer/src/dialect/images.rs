@@ -4,7 +4,7 @@ use raddle_ir::spirv::Dim;
 use raddle_ir::{Effect, Image, Intrinsic, Op, Scalar, Type, Value};
 
 use super::Dialect;
-use crate::build::{Binding, Lowering, Place};
+use crate::build::{Lowering, Place};
 use crate::language::glsl::images::dimensions;
 use crate::legalize::is_small_offset;
 use crate::tree::{Expr, Kind};
@@ -91,8 +91,7 @@ impl Lowering<'_, '_> {
                 }
                 let [_, coordinate] = self.coordinates(coordinate, image, Scalar::I32)?.0;
                 let texel = Expr::new(Kind::Deref, [texture.expr]).index(coordinate);
-                self.bindings[inst] =
-                    Some(Binding::Place(Place::new(texel, Type::scalar(image.texel))));
+                self.bind_place(inst, Place::new(texel, Type::scalar(image.texel)));
             }
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
                 let [handle] = self.operands(inst)?;

@@ -4,23 +4,24 @@
 //! is a parameter of its own. Outputs are the members of the struct that it returns. A function that
 //! needs such a parameter is handed it, under the same name. In MSL that goes for all variables.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use raddle_glsl_tables::layout::Side;
 use raddle_glsl_tables::variable::Variable as Builtin;
+use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{
     BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
 };
 use raddle_ir::{Annotations, ConstantKind, Func, Global, Scalar, Type, TypeData};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::Dialect;
 use crate::build::Place;
 use crate::names::Names;
 use crate::slots::Kind as Resource;
-use crate::text::{Text, ToCompactString, concat, text};
+use crate::text::{Text, ToCompactString, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::{Known, Pending, Root, Shape, Unit, Variable};
 use crate::{Language, Result, unsupported};
@@ -86,23 +87,29 @@ pub(crate) struct Interface {
     pub attributes: Text,
     /// The name and the parameter of each variable that is handed on.
     pub hands: Vec<(Text, Text)>,
-    /// Those that the function being written needs.
-    pub needed: BTreeSet<Hand>,
-    hand_of: FxHashMap<Global, Hand>,
+    /// Those that the function being written needs, perhaps several times.
+    pub needed: SmallVec<[Hand; 8]>,
+    reach: Table<Global, Reach>,
     /// For inputs and for outputs.
     pub sides: [Ports; 2],
     pub parameters: Vec<Text>,
     /// The first statements of the entry point.
     pub prologue: Vec<Text>,
-    shapes: FxHashMap<Global, Rc<Shape>>,
-    /// The component type of each built-in, whose sign may not be the module's.
-    components: FxHashMap<Global, Scalar>,
     has_position: bool,
     /// The names whose values may differ within a workgroup though they never change.
     pub divergent: FxHashSet<Text>,
     pub shared: FxHashSet<Text>,
     /// The storage buffers and images that are not read-only.
     pub writable: FxHashSet<Text>,
+}
+
+/// How code gets at a variable.
+#[derive(Clone, Default)]
+struct Reach {
+    hand: Option<Hand>,
+    shape: Option<Rc<Shape>>,
+    /// The component type of a built-in, whose sign may not be the module's.
+    component: Option<Scalar>,
 }
 
 /// The struct of inputs or of outputs.
@@ -165,6 +172,7 @@ impl Unit<'_> {
         if self.state.interface.entry_name != wish {
             return unsupported(format!("an entry point with the name {wish:?}"));
         }
+        self.state.interface.reach = Table::filled(self.module.globals.len(), Reach::default());
         self.declare_specializations(functions);
         self.state.interface.attributes = dialect.stage_attributes(self)?;
         Ok(())
@@ -225,7 +233,7 @@ impl Unit<'_> {
             .and_then(|handle| self.module.types.structs[handle].annotations.name.as_deref());
         let wish = own
             .map(Text::from)
-            .or(block.map(Text::from_str_to_lowercase))
+            .or_else(|| block.map(Text::from_str_to_lowercase))
             .unwrap_or_else(|| global.to_compact_string());
         let name = self.names.claim(&wish);
         self.resource_names.insert(global, name.clone());
@@ -233,15 +241,16 @@ impl Unit<'_> {
 
         let gap = if declared.text.trim_end().contains('\n') { "\n" } else { "" };
         let variables = &mut self.state.variables;
+        variables.reserve(if declared.text.is_empty() { 0 } else { 256 });
         variables.extend([if variables.ends_with("\n\n") { "" } else { gap }, &declared.text, gap]);
         let interface = &mut self.state.interface;
         if let Some(parameter) = declared.parameter {
-            interface.hand_of.insert(global, interface.hands.len());
+            interface.reach[global].hand = Some(interface.hands.len());
             interface.hands.push((name.clone(), parameter));
         }
         interface.parameters.extend(declared.in_head);
         interface.prologue.extend(declared.in_body);
-        interface.shapes.extend(declared.shape.map(|shape| (global, shape)));
+        interface.reach[global].shape = declared.shape.or(interface.reach[global].shape.take());
         interface.shared.extend((class == Class::Workgroup).then(|| name.clone()));
         let is_writable =
             matches!(resource, Some(Resource::StorageBuffer | Resource::StorageImage));
@@ -307,17 +316,12 @@ impl Unit<'_> {
             };
             self.state.interface.has_position |= row.builtin == BuiltIn::Position;
             if ty.component().is_some() {
-                self.state
-                    .interface
-                    .components
-                    .extend(own.component().map(|scalar| (global, scalar)));
+                self.state.interface.reach[global].component = own.component();
                 ty = own;
             } else if self.options.language.is_hlsl() {
                 // HLSL declares an array of distances as a vector.
-                self.state
-                    .interface
-                    .shapes
-                    .insert(global, Shape::Array { element: None, is_wrapped: false }.into());
+                self.state.interface.reach[global].shape =
+                    Some(Shape::Array { element: None, is_wrapped: false }.into());
             }
             wish = row.name.into();
             attribute = Some(match source {
@@ -325,7 +329,7 @@ impl Unit<'_> {
                 Source::Value(text) => return Ok(Expr::new(Kind::Memory(text.into(), None), [])),
                 Source::Call(function, other) => {
                     let operand = self.add_port(dialect, global, Some(other as u32))?;
-                    self.state.interface.components.remove(&global);
+                    self.state.interface.reach[global].component = None;
                     return Ok(Expr::call(function, [operand]));
                 }
                 Source::Nowhere => return Ok(self.add_memory(dialect, global)?.0),
@@ -365,7 +369,7 @@ impl Unit<'_> {
                     interface.hands.push((name.clone(), parameter));
                     interface.hands.len() - 1
                 });
-            interface.hand_of.insert(global, hand);
+            interface.reach[global].hand = Some(hand);
             return Ok(Expr::name(name));
         }
         let order = (
@@ -374,7 +378,7 @@ impl Unit<'_> {
         );
         let whole = self.add_member(dialect, is_input, order, text);
         let hand = self.state.interface.sides[usize::from(!is_input)].hand;
-        self.state.interface.hand_of.extend(hand.map(|hand| (global, hand)));
+        self.state.interface.reach[global].hand = hand;
         let kind = if is_input { Kind::Name(whole) } else { Kind::Memory(whole, Some(global)) };
         dialect.port_value(&port, Expr::new(kind, []).field(name.clone()))
     }
@@ -436,20 +440,21 @@ impl Unit<'_> {
         let Variable { expr, pending, .. } = self.variables[&global].clone();
         let (class, ty) = self.class_and_type(global);
         let interface = &mut self.state.interface;
-        interface.needed.extend(interface.hand_of.get(&global));
+        let Reach { hand, shape, component } = interface.reach[global].clone();
+        interface.needed.extend(hand);
         Place {
             class,
             root: Some(Root::Global(global)),
             pending,
-            shape: interface.shapes.get(&global).cloned(),
-            component: interface.components.get(&global).copied(),
+            shape,
+            component,
             ..Place::new(expr, ty)
         }
     }
 
     /// The argument that hands a variable to a function.
     pub(crate) fn hand_over(&mut self, hand: Hand) -> Expr {
-        self.state.interface.needed.insert(hand);
+        self.state.interface.needed.push(hand);
         Expr::name(self.state.interface.hands[hand].0.clone())
     }
 
@@ -470,32 +475,32 @@ impl Unit<'_> {
 
     /// All that precedes the functions.
     pub(crate) fn dialect_sections(&mut self, dialect: &dyn Dialect) -> Vec<Text> {
-        let mut sections =
-            vec![dialect.preamble(self), self.macros.values().map(Text::as_str).collect()];
+        let mut sections = Vec::with_capacity(6);
+        sections.extend([dialect.preamble(self), self.macros.values().map(Text::as_str).collect()]);
         sections.push(std::mem::take(&mut self.declarations).into());
         let language = self.options.language;
         let [separator, end] = if language == Language::Wgsl { [",", ""] } else { [";", ";"] };
         for ports in &mut self.state.interface.sides {
             let Some([_, ty]) = &ports.names else { continue };
             sort_by_key(&mut ports.members, |member| member.0);
-            let members: Text = ports
-                .members
-                .iter()
-                .flat_map(|member| ["    ", &member.1, separator, "\n"])
-                .collect();
-            sections.push(concat(["struct ", ty, " {\n", &members, "}", end]));
+            let mut text = String::with_capacity(64 * (1 + ports.members.len()));
+            text.extend(["struct ", ty, " {\n"]);
+            for (_, member) in &ports.members {
+                text.extend(["    ", member, separator, "\n"]);
+            }
+            sections.push((text + "}" + end).into());
         }
         let mut variables = std::mem::take(&mut self.state.variables);
         match &self.state.interface.sides[1].names {
             Some([name, ty]) if language == Language::Wgsl => {
-                variables += &text!("var<private> {name}: {ty};")
+                variables.extend(["var<private> ", name, ": ", ty, ";"])
             }
             Some([name, ty]) if language.is_hlsl() => {
-                variables += &text!("static {ty} {name} = ({ty})0;")
+                variables.extend(["static ", ty, " ", name, " = (", ty, ")0;"])
             }
             _ => {}
         }
-        sections.push(variables);
+        sections.push(variables.into());
         sections
     }
 }

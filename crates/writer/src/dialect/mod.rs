@@ -42,10 +42,10 @@ pub(crate) trait Dialect: Spelling {
     fn numeric_type(&self, unit: &mut Unit<'_>, ty: Type) -> Result<Text>;
     fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName;
     /// All that follows the name of a struct.
-    fn struct_body(&self, unit: &mut Unit<'_>, fields: &[Field]) -> Text;
+    fn struct_body(&self, unit: &mut Unit<'_>, fields: &[Field]) -> String;
 
-    /// The zero of the composite type with this name.
-    fn zero(&self, name: Text) -> Expr;
+    /// The zero of a composite type that has been named.
+    fn zero(&self, ty: Type) -> Expr;
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr>;
 
     /// The attribute or the expression for a built-in variable, and its type.
@@ -64,7 +64,7 @@ pub(crate) trait Dialect: Spelling {
     fn preamble(&self, unit: &Unit<'_>) -> Text;
 
     /// The text before the body of a function.
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text>;
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String>;
     /// A parameter whose changes reach the caller.
     fn by_reference(&self, ty: &TypeName, name: &str) -> Text;
     /// Makes last changes to a tidied function.
@@ -92,7 +92,7 @@ pub(crate) struct State {
     pub interface: interface::Interface,
     layouts: layout::Layouts,
     /// The declarations of the variables.
-    variables: Text,
+    variables: String,
     /// The private variables whose first values are assigned when the entry point starts.
     pub late_values: FxHashSet<Global>,
     /// The names of the members that are packed vectors.

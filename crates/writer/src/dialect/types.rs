@@ -26,6 +26,20 @@ pub(crate) struct Field {
     pub padding: Text,
 }
 
+impl Field {
+    /// The body of a struct and its `end`, with the lines that `write` adds for each field.
+    pub(crate) fn in_braces(
+        fields: &[Self],
+        end: &str,
+        write: impl Fn(&mut String, &Self),
+    ) -> String {
+        let mut text = String::with_capacity(48 * fields.len());
+        text.push_str(" {\n");
+        fields.iter().for_each(|field| write(&mut text, field));
+        text + "}" + end
+    }
+}
+
 /// The number of components or columns of a vector or a matrix.
 pub(crate) fn digit(count: u32) -> &'static str {
     ["0", "1", "2", "3", "4"][count as usize]
@@ -48,12 +62,17 @@ impl Unit<'_> {
         unsupported(format!("the type `{name}`"))
     }
 
-    /// The name of a scalar. If the language has none, that is noted.
-    pub(crate) fn scalar_text(&mut self, scalar: Scalar) -> Text {
-        self.type_name(Type::scalar(scalar)).map(|it| it.base).unwrap_or_else(|lack| {
+    /// Names a scalar. If the language has none, that is noted.
+    pub(crate) fn need_scalar(&mut self, scalar: Scalar) {
+        if let Err(lack) = self.name_type(Type::scalar(scalar)) {
             self.lacks(lack.0);
-            Text::default()
-        })
+        }
+    }
+
+    /// `digits` in the constructor of their type.
+    pub(crate) fn typed_literal(&mut self, scalar: Scalar, digits: Expr) -> Expr {
+        self.need_scalar(scalar);
+        Expr::new(Kind::Build(Type::scalar(scalar)), [digits])
     }
 
     /// Whether `ty` is a struct that can be declared with its offsets.

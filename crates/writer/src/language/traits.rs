@@ -6,7 +6,7 @@ use crate::Result;
 use crate::build::{Lowering, Place};
 use crate::function::Code;
 use crate::text::Text;
-use crate::tree::{Advice, Expr};
+use crate::tree::{Advice, Expr, Kind};
 use crate::unit::types::TypeName;
 use crate::unit::{Known, Spelled, Unit};
 
@@ -27,8 +27,10 @@ pub(crate) trait Spelling: Sync {
 
     fn float_suffix(&self, scalar: Scalar) -> &'static str;
 
-    /// The composite `ty`, which is called `name`. A vector may have one part for all components.
-    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: Text, parts: Vec<Expr>) -> Expr;
+    /// The composite `ty`, which has been named. A vector may have one part for all components.
+    fn construct(&self, _: &mut Unit<'_>, ty: Type, parts: Vec<Expr>) -> Expr {
+        Expr::new(Kind::Build(ty), parts)
+    }
 
     /// What declares a constant, unless it must be spelt out at each use.
     fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str>;
@@ -68,8 +70,8 @@ pub(crate) trait Backend: Spelling {
     fn add_variable(&self, unit: &mut Unit<'_>, global: Global) -> Result<()>;
     /// Names `ty`, and declares it if need be.
     fn type_name(&self, unit: &mut Unit<'_>, ty: Type) -> Result<TypeName>;
-    /// The zero of the composite type with this name, if the language has a short form for it.
-    fn short_zero(&self, name: &Text) -> Option<Expr>;
+    /// The zero of a composite type that has been named, if the language has a short form for it.
+    fn short_zero(&self, ty: Type) -> Option<Expr>;
 
     fn place(&self, l: &mut Lowering<'_, '_>, global: Global) -> Result<Place>;
     /// Lowers `inst`, unless [`Lowering::plain_inst`] will do. Returns whether it did.

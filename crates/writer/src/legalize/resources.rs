@@ -7,6 +7,7 @@ use raddle_opt::legalize;
 use super::passes::EntryPoint;
 use super::varyings;
 use crate::slots::{Key, Kind, Resource, Slot};
+use crate::text::{concat, text};
 use crate::{Language, Result, Unsupported};
 
 pub(super) fn key_of(module: &Module, global: Global) -> Key {
@@ -93,20 +94,20 @@ pub(crate) fn list(
 /// The name of a resource for messages. One that has none is named after its key, since OpenGL
 /// takes equal names in two stages for one thing.
 fn name(module: &mut Module, global: Global, key: Key) -> String {
-    let place = match key {
-        Key::Binding(set, binding) => format!("{set}_{binding}"),
+    let place = || match key {
+        Key::Binding(set, binding) => text!("{set}_{binding}"),
         _ => "push".into(),
     };
     let data = &mut module.globals[global];
-    let own = data.annotations.name.get_or_insert_with(|| format!("resource_{place}").into());
+    let own = data.annotations.name.get_or_insert_with(|| concat(["resource_", &place()]));
     let element =
         module.types.pointee(data.ty).map(|ty| module.types.get(module.types.innermost(ty)));
     match element {
         Some(TypeData::Struct(handle)) => {
             let block = &mut module.types.structs[handle].annotations.name;
-            block.get_or_insert_with(|| format!("Block_{place}").into()).to_string()
+            block.get_or_insert_with(|| concat(["Block_", &place()])).as_str().into()
         }
-        _ => own.to_string(),
+        _ => own.as_str().into(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use raddle_ir::{Func, Function, Global, Intrinsic, Line, Module, Op, TypeData, Value};
 use raddle_opt::legalize;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 #[derive(Default)]
 pub(crate) struct Uses {
@@ -31,11 +32,13 @@ pub(crate) struct Uses {
 }
 
 /// The variable that `pointer` points into, and the indices that lead there.
-pub(super) fn path_of(function: &Function, mut pointer: Value) -> (Value, Vec<Value>) {
-    let mut indices = Vec::new();
+pub(super) fn path_of(function: &Function, mut pointer: Value) -> (Value, SmallVec<[Value; 4]>) {
+    let mut indices = SmallVec::new();
     loop {
         match (function[pointer].op, function.args(pointer)) {
-            (Op::Access, [_, steps @ ..]) => indices.extend(steps.iter().rev()),
+            (Op::Access, [_, steps @ ..]) => {
+                steps.iter().rev().for_each(|&step| indices.push(step))
+            }
             (Op::Intrinsic(Intrinsic::CopyObject) | Op::Alu(raddle_ir::Alu::Bitcast), _) => {}
             _ => break,
         }

@@ -5,6 +5,7 @@ use raddle_ir::{Global, Member, Module, Type, TypeData};
 use raddle_opt::legalize;
 
 use super::passes::EntryPoint;
+use crate::text::{ToCompactString, concat};
 use crate::{Result, Unsupported};
 
 fn members(module: &Module, ty: Type) -> &[Member] {
@@ -117,7 +118,7 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint, variables: &[Global]) {
         else {
             continue;
         };
-        let name = format!("varying_{location}");
+        let location = location.to_compact_string();
         let Module { types, globals, .. } = &mut it.module;
         let own = &mut globals[global].annotations;
         let unlocate = |annotations: &mut raddle_ir::Annotations| {
@@ -127,7 +128,7 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint, variables: &[Global]) {
             TypeData::Struct(handle)
                 if types.structs[handle].annotations.get(Decoration::Block).is_some() =>
             {
-                it.facts.block_names.insert(global, name.replace("varying", "Varying").into());
+                it.facts.block_names.insert(global, concat(["Varying_", &location]));
                 // The members of an array of blocks cannot have locations of their own.
                 let is_array =
                     types.innermost(ty) != ty && matches!(stage, Stage::Vertex | Stage::Fragment);
@@ -140,7 +141,7 @@ pub(super) fn name_for_opengl(it: &mut EntryPoint, variables: &[Global]) {
                 }
             }
             _ => {
-                own.name = Some(name.into());
+                own.name = Some(concat(["varying_", &location]));
                 // Old versions want both stages to say so.
                 let is_integer =
                     types.innermost(ty).component().is_some_and(|scalar| scalar.is_int());

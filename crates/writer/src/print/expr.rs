@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Alu, Scalar, eval};
+use raddle_ir::{Alu, Scalar, Type, eval};
 
 use crate::language::Grammar;
 use crate::text::{Text, ToCompactString};
 use crate::tree::{Expr, Kind, Literal, Var};
+use crate::unit::Unit;
 
 /// How tightly an expression binds, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -133,22 +134,28 @@ fn literal(out: &mut String, Literal { scalar, bits, suffix }: Literal) {
     out.push_str(suffix);
 }
 
-/// The text of an expression of GLSL that has no variables.
-pub(crate) fn constant(expr: &Expr) -> Text {
-    constant_in(Grammar::C, expr)
-}
-
-pub(crate) fn constant_in(grammar: Grammar, expr: &Expr) -> Text {
-    if let Kind::Name(name) | Kind::Memory(name, _) = &expr.kind {
-        return name.clone();
+impl Unit<'_> {
+    /// The text of an expression that has no variables.
+    pub(crate) fn text(&self, expr: &Expr) -> Text {
+        if let Kind::Name(name) | Kind::Memory(name, _) = &expr.kind {
+            return name.clone();
+        }
+        let mut out = String::with_capacity(64);
+        write(&mut out, (&Table::new(), self), expr);
+        out.into()
     }
-    let mut out = String::new();
-    write(&mut out, (&Table::new(), grammar), expr);
-    out.into()
+
+    fn write_type(&self, out: &mut String, ty: Type) {
+        // A type is without a name only if the language lacks it, and then the text is not used.
+        if let Some(name) = self.known_type_name(ty) {
+            out.push_str(&name.base);
+            out.push_str(&name.lengths);
+        }
+    }
 }
 
-/// The name of each variable, and the grammar. One that is reached by a pointer is named `*p`.
-type Context<'a> = (&'a Table<Var, Text>, Grammar);
+/// The name of each variable, and the unit. A variable that is reached by a pointer is named `*p`.
+type Context<'a> = (&'a Table<Var, Text>, &'a Unit<'a>);
 
 pub(super) fn write(out: &mut String, context: Context<'_>, expr: &Expr) {
     expression(out, context, expr, Level::Ternary);
@@ -171,15 +178,17 @@ fn operands<'e>(
     while let Some(arg) = args.next() {
         out.push_str(std::mem::replace(&mut separator, ", "));
         // WGSL would read `a < b, c > d` as a template.
-        let opens =
-            context.1 == Grammar::Wgsl && has(arg, '<') && args.clone().any(|arg| has(arg, '>'));
+        let opens = context.1.syntax.grammar == Grammar::Wgsl
+            && has(arg, '<')
+            && args.clone().any(|arg| has(arg, '>'));
         expression(out, context, arg, if opens { Level::Prefix } else { Level::Ternary });
     }
 }
 
 /// Writes `expr`, in parentheses if it binds less tightly than `least`.
 fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: Level) {
-    let (names, grammar) = context;
+    let (names, unit) = context;
+    let grammar = unit.syntax.grammar;
     let pointer = |expr: &Expr| names[expr.as_var()?].strip_prefix('*');
     let own = match expr.kind {
         Kind::Ternary(_) if grammar == Grammar::Wgsl => Level::Postfix,
@@ -192,33 +201,40 @@ fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: Level)
         expression(out, context, expr, Level::Ternary);
         return out.push(')');
     }
-    let mut part = |before: &str, expr: &Expr, least: Level, after: &str| {
-        out.push_str(before);
-        expression(out, context, expr, least);
-        out.push_str(after);
-    };
     match &expr.kind {
         Kind::Var(var) => out.push_str(&names[*var]),
         &Kind::Literal(value) => literal(out, value),
         Kind::Name(name) | Kind::Memory(name, _) => out.push_str(name),
         Kind::Keyword(word) => out.push_str(word),
         Kind::Undef => unreachable!("its assignments are dropped"),
-        Kind::Deref | Kind::Out => part("", &args[0], least, ""),
-        &Kind::Alu(alu) if args.len() == 1 => part(symbol(alu), &args[0], Level::Postfix, ""),
+        Kind::Deref | Kind::Out => expression(out, context, &args[0], least),
+        &Kind::Alu(alu) if args.len() == 1 => {
+            out.push_str(symbol(alu));
+            expression(out, context, &args[0], Level::Postfix);
+        }
         &Kind::Alu(alu) => {
             let least = |at: usize| match needs_parentheses(alu, &args[at], at == 1, grammar) {
                 true => Level::Prefix,
                 false => own,
             };
-            part("", &args[0], least(0), " ");
+            expression(out, context, &args[0], least(0));
+            out.push(' ');
             out.push_str(symbol(alu));
             out.push(' ');
             expression(out, context, &args[1], least(1));
         }
-        Kind::Cast(ty) => part(&format!("({ty})"), &args[0], Level::Postfix, ""),
+        &Kind::Cast(ty) => {
+            out.push('(');
+            unit.write_type(out, ty);
+            out.push(')');
+            expression(out, context, &args[0], Level::Postfix);
+        }
         Kind::Address(text) => match pointer(&args[0]) {
             Some(name) => out.push_str(name),
-            None => part(text, &args[0], Level::Postfix, ""),
+            None => {
+                out.push_str(text);
+                expression(out, context, &args[0], Level::Postfix);
+            }
         },
         Kind::Ternary(_) if grammar == Grammar::Wgsl => {
             out.push_str("select(");
@@ -226,29 +242,48 @@ fn expression(out: &mut String, context: Context<'_>, expr: &Expr, least: Level)
             out.push(')');
         }
         Kind::Ternary(_) => {
-            part("", &args[0], Level::Or, " ? ");
-            part("", &args[1], Level::Or, " : ");
-            part("", &args[2], Level::Ternary, "");
+            expression(out, context, &args[0], Level::Or);
+            out.push_str(" ? ");
+            expression(out, context, &args[1], Level::Or);
+            out.push_str(" : ");
+            expression(out, context, &args[2], Level::Ternary);
         }
-        Kind::Field(name) | Kind::Swizzle(name) => {
-            part("", &args[0], Level::Postfix, ".");
+        Kind::Swizzle(components) => {
+            expression(out, context, &args[0], Level::Postfix);
+            out.push('.');
+            components.iter().for_each(|&it| out.push(b"xyzw"[usize::from(it % 4)].into()));
+        }
+        Kind::Field(name) => {
+            expression(out, context, &args[0], Level::Postfix);
+            out.push('.');
             out.push_str(name);
         }
         Kind::Index => {
-            part("", &args[0], Level::Postfix, "[");
-            part("", &args[1], Level::Ternary, "]");
+            expression(out, context, &args[0], Level::Postfix);
+            out.push('[');
+            expression(out, context, &args[1], Level::Ternary);
+            out.push(']');
         }
-        Kind::Call(name, _) | Kind::Build(name) => {
+        &Kind::Build(ty) | &Kind::Convert(ty) => {
+            unit.write_type(out, ty);
+            out.push('(');
+            operands(out, context, args.iter());
+            out.push(')');
+        }
+        Kind::Call(name, _) => {
             let is_method = name.starts_with('.');
             if is_method {
-                part("", &args[0], Level::Postfix, "");
+                expression(out, context, &args[0], Level::Postfix);
             }
             out.extend([name, "("]);
             operands(out, context, args.iter().skip(is_method.into()));
             out.push(')');
         }
-        Kind::List(name) => {
-            out.extend([name, "{"]);
+        &Kind::List(ty) => {
+            if unit.syntax.builds_aggregates {
+                unit.write_type(out, ty);
+            }
+            out.push('{');
             operands(out, context, args.iter());
             out.push('}');
         }

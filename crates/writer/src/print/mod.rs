@@ -9,7 +9,7 @@ use std::fmt::Write;
 use raddle_ir::Alu;
 use raddle_ir::entity::Table;
 
-pub(crate) use expr::{constant, constant_in, is_operator};
+pub(crate) use expr::is_operator;
 
 use crate::Result;
 use crate::language::{Grammar, Syntax};
@@ -36,7 +36,7 @@ pub(crate) struct Printer<'a, 'm> {
 impl<'a, 'm> Printer<'a, 'm> {
     pub(crate) fn new(unit: &'a mut Unit<'m>, vars: &'a Vars) -> Self {
         let names = Table::filled(vars.len(), Text::default());
-        let out = String::with_capacity(32 * vars.len());
+        let out = String::with_capacity(128 + 32 * vars.len());
         Self {
             syntax: unit.syntax,
             locals: Names::new(unit.backend),
@@ -76,18 +76,21 @@ impl<'a, 'm> Printer<'a, 'm> {
         self.names[var] = self.claim(data.name.as_deref());
         let precise = if data.is_precise && self.unit.has_precise() { "precise " } else { "" };
         let precision = if data.is_relaxed { "mediump " } else { "" };
-        Ok(concat([precise, precision, &self.unit.declarator(&ty, &self.names[var])]))
+        let declarator = self.unit.declarator(&ty, &self.names[var]);
+        let is_bare = precise.is_empty() && precision.is_empty();
+        Ok(if is_bare { declarator } else { concat([precise, precision, &declarator]) })
     }
 
+    #[inline]
     pub(crate) fn expr(&mut self, before: &str, expr: &Expr, after: &str) {
         self.out.push_str(before);
-        expr::write(&mut self.out, (&self.names, self.syntax.grammar), expr);
+        expr::write(&mut self.out, (&self.names, self.unit), expr);
         self.out.push_str(after);
     }
 
     pub(crate) fn new_line(&mut self) {
         self.out.push('\n');
-        self.out.extend(std::iter::repeat_n("    ", self.depth));
+        (0..self.depth).for_each(|_| self.out.push_str("    "));
     }
 
     /// Writes in a scope of its own, whose names are free again afterwards.

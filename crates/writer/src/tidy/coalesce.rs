@@ -9,7 +9,7 @@ use raddle_ir::order::sort_by_key;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, rebuild, walk};
+use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, retain, walk};
 
 /// The work on live sets that a function may take, and how much each of its statements adds. Beyond
 /// it, the copies stay. The numbers are a choice that keeps the time linear.
@@ -17,32 +17,36 @@ const BUDGET: (usize, usize) = (1 << 22, 256);
 
 type Live = FxHashSet<Var>;
 
-/// Merges the variables, and notes what each loop carries. Returns what is live at the start,
-/// unless it gave up.
+/// Merges the variables, and notes what each loop carries. Returns a set that holds those
+/// `InOut` parameters that are live at the start, unless it gave up.
 pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     // Find the copies, and the families of variables that they connect. Only conflicts within a
     // family matter.
     let mut copies = Vec::new();
-    let (mut budget, mut has_self_copies) = (BUDGET.0, false);
+    let (mut budget, mut has_self_copies, mut has_loops) = (BUDGET.0, false, false);
     let is_free = |var: Var| matches!(vars[var].role, Role::Result | Role::Variable);
     walk(body, &mut |stmt| {
         budget += BUDGET.1;
+        has_loops |= matches!(stmt.form, Form::Loop(_));
         has_self_copies |= copy(stmt).is_some_and(|(to, from)| to == from);
         let pair = copy(stmt).filter(|&(to, from)| vars[to].ty == vars[from].ty);
         copies.extend(pair.filter(|&(to, from)| is_free(to) && is_free(from)));
     });
+    let returned: Live = vars.keys().filter(|&var| vars[var].role == Role::InOut).collect();
+    let has_copies = !copies.is_empty() || has_self_copies;
+    if !has_copies && !has_loops && returned.is_empty() {
+        return Some(returned);
+    }
     let mut families = Sets::new(vars);
     copies.iter().for_each(|&(to, from)| families.join(to, from));
     let mut family = Table::filled(vars.len(), None);
     copies.iter().flat_map(|&(a, b)| [a, b]).for_each(|var| family[var] = Some(families.find(var)));
 
     // Find the conflicts, by a backward walk with the set of live variables.
-    let returned: Live = vars.keys().filter(|&var| vars[var].role == Role::InOut).collect();
     let conflicts = Table::filled(vars.len(), Live::default());
     let mut analysis = Analysis { family, conflicts, returned: &returned, budget, records: true };
     let live_in = analysis.list(body, returned.clone(), [&returned; 2])?;
-
-    if copies.is_empty() && !has_self_copies {
+    if !has_copies {
         return Some(live_in);
     }
 
@@ -78,12 +82,12 @@ pub(super) fn coalesce(body: &mut Vec<Stmt>, vars: &mut Vars) -> Option<Live> {
     }
 
     // Rename the variables, and drop the copies that now copy a variable to itself.
-    rebuild(body, &mut |mut stmt, out| {
+    retain(body, &mut |stmt| {
         stmt.exprs.iter_mut().for_each(|expr| sets.rename(expr));
         if let Form::Loop(data) = &mut stmt.form {
             data.carried = data.carried.iter().map(|&var| sets.find(var)).collect();
         }
-        out.extend(copy(&stmt).is_none_or(|(to, from)| to != from).then_some(stmt));
+        copy(stmt).is_none_or(|(to, from)| to != from)
     });
     Some(live_in)
 }
@@ -116,10 +120,10 @@ impl Sets {
     }
 
     fn rename(&mut self, expr: &mut Expr) {
-        if let Kind::Var(var) = &mut expr.kind {
-            *var = self.find(*var);
+        match &mut expr.kind {
+            Kind::Var(var) => *var = self.find(*var),
+            _ => expr.args.iter_mut().for_each(|arg| self.rename(arg)),
         }
-        expr.args.iter_mut().for_each(|arg| self.rename(arg));
     }
 }
 

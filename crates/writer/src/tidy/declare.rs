@@ -2,15 +2,17 @@
 //! A variable whose value is carried from one iteration to the next is declared outside that loop.
 
 use raddle_ir::entity::Table;
-use rustc_hash::{FxHashMap, FxHashSet};
+use raddle_ir::order::sort_by_key;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::tree::{Form, Role, Stmt, Var, Vars};
 
 /// Adds the declarations. Unless `knows_loops`, any variable may be carried around any loop.
 pub(super) fn declare(body: &mut Vec<Stmt>, vars: &Vars, knows_loops: bool) {
-    let mut survey = Survey { scopes: Vec::new(), spans: Table::filled(vars.len(), None) };
+    let mut survey = Survey { scopes: SmallVec::new(), spans: Table::filled(vars.len(), None) };
     survey.list(body, Scope { takes_declarations: true, ..Scope::default() });
-    let mut declarations = Declarations::default();
+    let mut declarations = Vec::new();
     for (var, span) in survey.spans.iter().filter_map(|(var, span)| Some((var, (*span)?))) {
         let is_carried = |scope: &Scope<'_>| match scope.carried {
             Some(carried) if knows_loops => carried.contains(&var),
@@ -28,14 +30,15 @@ pub(super) fn declare(body: &mut Vec<Stmt>, vars: &Vars, knows_loops: bool) {
             best = if must_leave { outer } else { best };
         }
         if matches!(vars[var].role, Role::Result | Role::Variable) {
-            declarations.entry((best.scope, best.first)).or_default().push((var, best.last));
+            declarations.push((best, var));
         }
     }
-    insert(body, &mut declarations, &mut 0);
+    drop(survey);
+    if !declarations.is_empty() {
+        sort_by_key(&mut declarations, |(span, _)| (span.scope, span.first));
+        insert(body, &mut &declarations[..], &mut 0);
+    }
 }
-
-/// By list and position, the variables to declare, each with the position of its last use.
-type Declarations = FxHashMap<(usize, usize), Vec<(Var, usize)>>;
 
 /// A list of statements. They are numbered in preorder.
 #[derive(Default)]
@@ -57,7 +60,7 @@ struct Span {
 }
 
 struct Survey<'a> {
-    scopes: Vec<Scope<'a>>,
+    scopes: SmallVec<[Scope<'a>; 4]>,
     spans: Table<Var, Option<Span>>,
 }
 
@@ -94,14 +97,18 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Puts the declarations into `list` and the lists inside it, which `scopes` numbers as the survey
-/// did.
-fn insert(list: &mut Vec<Stmt>, declarations: &mut Declarations, scopes: &mut usize) {
-    let here = *scopes;
+/// Takes the declarations of `list` and of the lists inside it, which `scopes` numbers as the survey
+/// did, and puts them in.
+fn insert(list: &mut Vec<Stmt>, declarations: &mut &[(Span, Var)], scopes: &mut usize) {
+    let count = declarations.iter().take_while(|(span, _)| span.scope == *scopes).count();
+    let (own, rest) = declarations.split_at(count);
+    *declarations = rest;
     *scopes += 1;
+    let mut own = own.iter().peekable();
     // The variable that the statement before sets, unless that declares it for longer than the next.
     let mut short_lived = None;
-    for (position, mut stmt) in std::mem::take(list).into_iter().enumerate() {
+    let room = Vec::with_capacity(list.len() + count);
+    for (position, mut stmt) in std::mem::replace(list, room).into_iter().enumerate() {
         stmt.lists.iter_mut().for_each(|inner| insert(inner, declarations, scopes));
         // A counter that is declared right before its loop moves into the head of a `for`.
         if let (Some(var), Form::Loop(data)) = (short_lived, &stmt.form)
@@ -112,7 +119,8 @@ fn insert(list: &mut Vec<Stmt>, declarations: &mut Declarations, scopes: &mut us
             stmt.lists.push(list.pop().into_iter().collect());
         }
         short_lived = stmt.as_definition().map(|(var, _)| var);
-        for (var, last) in declarations.remove(&(here, position)).unwrap_or_default() {
+        while let Some(&(Span { last, .. }, var)) = own.next_if(|(span, _)| span.first == position)
+        {
             if stmt.as_definition().is_some_and(|(set, value)| set == var && !value.mentions(var)) {
                 stmt.form = Form::Declare;
                 short_lived = (last == position + 1).then_some(var);

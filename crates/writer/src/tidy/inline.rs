@@ -7,11 +7,10 @@
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Effect, Global};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::language::Syntax;
-use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Var, Vars, walk};
+use crate::tree::{Access, Expr, Form, Kind, Role, Stmt, Swizzle, Var, Vars, walk};
 
 /// The most nodes of an expression that is folded into another. It is chosen to keep lines
 /// readable.
@@ -25,20 +24,36 @@ pub(super) fn inline(body: &mut Vec<Stmt>, vars: &mut Vars, syntax: Syntax) {
             usage[var].writes += u32::from(access != Access::Read);
         });
     });
-    let mut inliner = Inliner { vars, syntax, usage, now: 0, memory: Memory::default() };
+    let mut inliner =
+        Inliner { vars, syntax, usage, now: 0, last_change: 0, memory: Memory::default() };
     inliner.drop_unused(body);
     inliner.list(body);
 }
 
-/// Statements are numbered as they are added to their lists, from 1.
-type Time = usize;
+/// Statements are numbered from 1, those of inner lists first.
+type Time = u32;
 
-/// How often a variable is read and written, and when it was last changed.
+/// How often a variable is read and written, and its last change.
 #[derive(Clone, Default)]
 struct Usage {
     reads: u32,
     writes: u32,
     changed: Time,
+    /// If that change set all of it, what the value is like.
+    value: Summary,
+}
+
+/// The nodes of some expressions, and the greatest effect among them.
+#[derive(Clone, Copy)]
+struct Summary {
+    size: u32,
+    effect: Effect,
+}
+
+impl Default for Summary {
+    fn default() -> Self {
+        Self { size: 0, effect: Effect::Pure }
+    }
 }
 
 /// When memory was last changed.
@@ -48,8 +63,10 @@ struct Memory {
     any: Time,
     /// By a call, which may change all of it.
     all: Time,
-    /// By a store to one global, or with `None` to any memory that may be aliased.
-    by_class: FxHashMap<Option<Global>, Time>,
+    /// By a store to memory that may be aliased.
+    aliased: Time,
+    /// By a store to one global.
+    globals: Table<Global, Time>,
 }
 
 struct Inliner<'a> {
@@ -57,23 +74,18 @@ struct Inliner<'a> {
     syntax: Syntax,
     usage: Table<Var, Usage>,
     now: Time,
+    /// When anything was last changed that an earlier statement could have read.
+    last_change: Time,
     memory: Memory,
 }
 
 /// The statements since the last if, loop or switch. Those that were folded are gone.
-struct Run {
+struct Run<'a> {
     /// The time of the first.
     start: Time,
-    stmts: Vec<Option<Stmt>>,
+    stmts: &'a mut [Stmt],
     /// How many are not gone.
-    left: usize,
-}
-
-impl Run {
-    fn take(&mut self, position: usize) -> Option<Stmt> {
-        self.left -= 1;
-        self.stmts[position].take()
-    }
+    left: &'a mut usize,
 }
 
 impl Inliner<'_> {
@@ -84,58 +96,55 @@ impl Inliner<'_> {
 
     /// Drops the temporaries that are never read. It goes backward, so that their operands can go
     /// too.
-    fn drop_unused(&mut self, list: &mut Vec<Stmt>) {
-        list.reverse();
-        list.retain_mut(|stmt| {
+    fn drop_unused(&mut self, list: &mut [Stmt]) {
+        for stmt in list.iter_mut().rev() {
             stmt.lists.iter_mut().rev().for_each(|inner| self.drop_unused(inner));
-            let Some((var, value)) = stmt.as_definition() else { return true };
+            let Some((var, value)) = stmt.as_definition() else { continue };
             if self.usage[var].reads > 0 || !self.is_temporary(var) {
-                return true;
+                continue;
             }
             if value.effect().is_observable() {
                 stmt.form = Form::Eval;
                 stmt.exprs.remove(0);
-                return true;
+                continue;
             }
             value.vars(Access::Read, &mut |var, _| self.usage[var].reads -= 1);
-            false
-        });
-        list.reverse();
+            *stmt = Form::Gone.into();
+        }
     }
 
     fn list(&mut self, list: &mut Vec<Stmt>) {
         // Simplify each statement by itself, inner lists first.
-        let mut stmts = std::mem::take(list);
         if self.syntax.stores_swizzles {
-            self.join_component_stores(&mut stmts);
+            self.join_component_stores(list);
         }
-        for stmt in &mut stmts {
+        for stmt in list.iter_mut().filter(|stmt| !stmt.lists.is_empty()) {
             stmt.lists.iter_mut().for_each(|inner| self.list(inner));
             self.join_conditions(stmt);
             self.choose_by_operator(stmt);
         }
 
         // Then fold the earlier statements of each run into the later ones.
-        let mut run = Run { start: self.now + 1, stmts: Vec::with_capacity(stmts.len()), left: 0 };
-        for mut stmt in stmts {
-            self.fold_into(&mut stmt, &mut run);
-            if run.left == 0
-                && let Some(before) = list.last_mut()
-                && self.join_with_flag(before, &mut stmt)
-            {
+        let (mut first, mut left) = (0, 0);
+        for position in 0..list.len() {
+            self.now += 1;
+            let (earlier, [stmt, ..]) = list.split_at_mut(position) else { break };
+            if matches!(stmt.form, Form::Gone) {
                 continue;
             }
-            self.now += 1;
-            if stmt.is_expression() {
-                self.note_changes(&stmt);
-                run.stmts.push(Some(stmt));
-                run.left += 1;
+            let (before, stmts) = earlier.split_at_mut(first);
+            let start = self.now - stmts.len() as Time;
+            let summary = self.fold_into(stmt, &mut Run { start, stmts, left: &mut left });
+            if left == 0 && before.last_mut().is_some_and(|it| self.join_with_flag(it, stmt)) {
+                *stmt = Form::Gone.into();
+            } else if stmt.is_expression() {
+                self.note_changes(stmt, summary);
+                left += 1;
             } else {
-                list.extend(run.stmts.drain(..).flatten().chain([stmt]));
-                (run.start, run.left) = (self.now + 1, 0);
+                (first, left) = (position + 1, 0);
             }
         }
-        list.extend(run.stmts.into_iter().flatten());
+        list.retain(|stmt| !matches!(stmt.form, Form::Gone));
     }
 
     /// Turns `v.x = t.x; v.z = t.y;` into `v.xz = t;`.
@@ -144,23 +153,21 @@ impl Inliner<'_> {
             return;
         }
         let mut joined: Vec<Stmt> = Vec::with_capacity(list.len());
-        for stmt in list.drain(..) {
+        for stmt in list.drain(..).filter(|stmt| stmt.form != Form::Gone) {
             joined.push(stmt);
             let Some((_, _, source, _)) = joined.last().and_then(component_store) else { continue };
             let rows = self.vars[source].ty.rows() as usize;
             let Some(first) = joined.len().checked_sub(rows).filter(|_| rows > 1) else { continue };
             let stores: Vec<_> = joined[first..].iter().map_while(component_store).collect();
-            let swizzle: String = stores.iter().map(|store| store.1).collect();
+            let swizzle: Swizzle = stores.iter().map(|store| store.1.into()).collect();
             let is_whole = stores.len() == rows
-                && stores.iter().zip(["x", "y", "z", "w"]).all(
-                    |(&(vector, to, var, from), next)| {
-                        let is_once = to.len() == 1 && swizzle.matches(to).count() == 1;
-                        vector == stores[0].0 && var == source && from == next && is_once
-                    },
-                );
+                && (0..).zip(&stores).all(|(next, &(vector, to, var, from))| {
+                    let is_once = !swizzle[..usize::from(next)].contains(&to);
+                    vector == stores[0].0 && var == source && from == next && is_once
+                });
             // In shared memory, a store to several components may write the others too.
             if is_whole && !stores[0].0.mentions(source) && is_fixed(stores[0].0) {
-                let target = Expr::new(Kind::Swizzle(swizzle.into()), [stores[0].0.clone()]);
+                let target = Expr::new(Kind::Swizzle(swizzle), [stores[0].0.clone()]);
                 for stmt in joined.drain(first..).skip(1) {
                     stmt.vars(&mut |var, _| self.usage[var].reads -= 1);
                 }
@@ -208,7 +215,7 @@ impl Inliner<'_> {
     /// Whether `value` can be the operand of `&&`, `||` or `?:` that is not always needed. Where
     /// that is evaluated anyway it must hold no call, which might never return.
     fn may_be_skipped(&self, value: &Expr) -> bool {
-        self.syntax.is_lazy || !value.any(&mut |node| matches!(node.kind, Kind::Call(..)))
+        self.syntax.is_lazy || !value.any(&mut |node| node.is_call())
     }
 
     /// Takes the reads and writes of a statement that is dropped out of the counts.
@@ -283,104 +290,138 @@ impl Inliner<'_> {
         *stmt = Stmt::assign(var, value);
     }
 
-    /// Records the variables and the memory that `stmt` changes now.
-    fn note_changes(&mut self, stmt: &Stmt) {
+    /// Records the variables and the memory that `stmt` changes now. `summary` is of all its expressions.
+    fn note_changes(&mut self, stmt: &Stmt, summary: Summary) {
         let now = self.now;
-        stmt.vars(&mut |var, access| {
-            if access != Access::Read {
-                self.usage[var].changed = now;
+        if summary.effect.is_observable() {
+            self.last_change = now;
+            stmt.vars(&mut |var, access| {
+                if access != Access::Read {
+                    self.usage[var].changed = now;
+                }
+            });
+            let mut calls = |node: &Expr| match node.kind {
+                Kind::Out => node.args[0].root().as_var().is_none(),
+                _ => node.own_effect().is_observable(),
+            };
+            if stmt.exprs.iter().any(|expr| expr.any(&mut calls)) {
+                (self.memory.any, self.memory.all) = (now, now);
             }
-        });
-        let mut calls = |node: &Expr| match node.kind {
-            Kind::Out => node.args[0].root().as_var().is_none(),
-            _ => node.own_effect().is_observable(),
-        };
-        if stmt.exprs.iter().any(|expr| expr.any(&mut calls)) {
-            (self.memory.any, self.memory.all) = (now, now);
         }
-        let class = match (&stmt.form, &stmt.exprs[0].root().kind) {
-            (Form::Assign, Kind::Memory(_, class)) => *class,
-            (Form::Assign, Kind::Deref) => None,
+        let Form::Assign = stmt.form else { return };
+        match stmt.exprs[0].root().kind {
+            Kind::Var(var) => {
+                let usage = &mut self.usage[var];
+                (usage.changed, usage.value) = (now, Summary { size: summary.size - 1, ..summary });
+                // Nothing reads the result of an instruction before it is set.
+                if usage.writes != 1 || self.vars[var].role != Role::Result {
+                    self.last_change = now;
+                }
+                return;
+            }
+            Kind::Memory(_, Some(global)) => self.memory.globals.insert(global, now),
+            Kind::Memory(_, None) | Kind::Deref => self.memory.aliased = now,
             _ => return,
-        };
-        self.memory.any = now;
-        self.memory.by_class.insert(class, now);
+        }
+        (self.memory.any, self.last_change) = (now, now);
     }
 
     /// Whether nothing that `value` reads has changed since `time`.
     fn is_current(&self, value: &Expr, time: Time) -> bool {
-        let Memory { any, all, by_class } = &self.memory;
-        let of_class = |class| by_class.get(&class).map_or(*all, |&changed| changed.max(*all));
-        !value.any(&mut |node| match node.kind {
+        let Memory { any, all, aliased, ref globals } = self.memory;
+        let mut has_changed = |node: &Expr| match node.kind {
             Kind::Var(var) => self.usage[var].changed > time,
-            Kind::Memory(_, class) => of_class(class) > time,
-            Kind::Deref => of_class(None) > time,
-            _ => node.own_effect() != Effect::Pure && *any > time,
-        })
+            Kind::Memory(_, Some(global)) => all.max(*globals.get(global).unwrap_or(&0)) > time,
+            Kind::Memory(_, None) | Kind::Deref => all.max(aliased) > time,
+            _ => node.own_effect() != Effect::Pure && any > time,
+        };
+        self.last_change <= time || !value.any(&mut has_changed)
     }
 
     /// The position in `run` and the value of the definition of `var`, if it may be folded at all.
-    fn definition<'r>(&self, var: Var, run: &'r Run) -> Option<(usize, &'r Expr)> {
-        let Usage { reads: 1, writes: 1, changed } = self.usage[var] else { return None };
+    fn definition<'r>(&self, var: Var, run: &'r Run<'_>) -> Option<(usize, &'r Expr)> {
+        let Usage { reads: 1, writes: 1, changed, .. } = self.usage[var] else { return None };
         let is_free = self.is_temporary(var) && !self.vars[var].is_pinned;
-        let position = changed.checked_sub(run.start).filter(|_| is_free)?;
-        let (defined, value) = run.stmts.get(position)?.as_ref()?.as_definition()?;
-        (defined == var && value.kind != Kind::Undef).then_some((position, value))
+        let position = changed.checked_sub(run.start).filter(|_| is_free)? as usize;
+        let (defined, value) = run.stmts.get(position)?.as_definition()?;
+        (defined == var && !matches!(value.kind, Kind::Undef)).then_some((position, value))
     }
 
     /// Replaces the temporaries that `stmt` reads by their definitions in `run`, where that is
-    /// safe.
-    fn fold_into(&mut self, stmt: &mut Stmt, run: &mut Run) {
+    /// safe. Returns what its expressions are then like.
+    fn fold_into(&mut self, stmt: &mut Stmt, run: &mut Run<'_>) -> Summary {
         let target = stmt.as_definition().map(|(var, _)| var);
         let target =
             target.filter(|&var| matches!(self.vars[var].role, Role::Result | Role::Variable));
+
+        // A variable that is also changed here cannot be folded, so any mention will do.
+        let mut summary = Summary::default();
         let mut uses = SmallVec::<[Var; 8]>::new();
-        stmt.vars(&mut |var, access| uses.extend((access == Access::Read).then_some(var)));
+        for expr in &stmt.exprs {
+            expr.any(&mut |node| {
+                summary.size += 1;
+                match node.kind {
+                    Kind::Var(var) if Some(var) != target => uses.push(var),
+                    _ => summary.effect = summary.effect.max(node.own_effect()),
+                }
+                false
+            });
+        }
 
         // Fold the values without effects, and find the last one with.
         let mut with_effects = None;
-        let has_calls = stmt.exprs.iter().any(|expr| expr.effect().is_observable());
-        for var in uses {
+        let has_calls = summary.effect.is_observable();
+        for &var in &uses {
             let Some((position, value)) = self.definition(var, run) else { continue };
+            let Summary { size, effect } = self.usage[var].value;
             // An operation is precise by way of the variable that gets its result.
-            let is_whole = stmt.exprs.last().and_then(Expr::as_var) == Some(var);
-            if self.vars[var].is_precise && target.is_none() || !is_whole && value.size() > MAX_SIZE
+            let is_whole = || stmt.exprs.last().and_then(Expr::as_var) == Some(var);
+            if self.vars[var].is_precise && target.is_none()
+                || size as usize > MAX_SIZE && !is_whole()
             {
                 continue;
             }
-            let effect = value.effect();
             // Such a value must not move into an operand that is only sometimes evaluated.
             if effect >= Effect::Convergent && stmt.exprs.iter().any(|expr| may_skip(expr, var)) {
                 continue;
             }
             if effect.is_observable() {
                 with_effects = with_effects.max(Some((position, var)));
-            } else if self.is_current(value, run.start + position)
+            } else if self.is_current(value, run.start + position as Time)
                 && !(has_calls && may_change(stmt, var, value))
             {
-                self.substitute(stmt, target, var, run.take(position));
+                self.substitute(stmt, target, &mut summary, run, position);
             }
         }
 
         // That one may move only if no statement is left between it and `stmt`.
         if let Some((position, var)) = with_effects
-            && run.stmts[position + 1..].iter().all(Option::is_none)
-            && let Some(definition) = &run.stmts[position]
-            && is_alone(stmt, var, &definition.exprs[1])
+            && run.stmts[position + 1..].iter().all(|stmt| stmt.form == Form::Gone)
+            && is_alone(stmt, var, &run.stmts[position].exprs[1])
         {
-            self.substitute(stmt, target, var, run.take(position));
+            self.substitute(stmt, target, &mut summary, run, position);
         }
+        summary
     }
 
+    /// Moves the value that is defined at this position of `run` into `stmt`, which sets `target`.
     fn substitute(
         &mut self,
         stmt: &mut Stmt,
         target: Option<Var>,
-        var: Var,
-        definition: Option<Stmt>,
+        summary: &mut Summary,
+        run: &mut Run<'_>,
+        position: usize,
     ) {
-        let mut value = definition.map(|mut definition| definition.exprs.remove(1));
-        stmt.exprs.iter_mut().for_each(|expr| replace(expr, var, &mut value));
+        let definition = &mut run.stmts[position];
+        let [Expr { kind: Kind::Var(var), .. }, ref mut value] = definition.exprs[..] else {
+            unreachable!("it is a definition")
+        };
+        replace(&mut stmt.exprs, var, value);
+        definition.form = Form::Gone;
+        *run.left -= 1;
+        let Summary { size, effect } = self.usage[var].value;
+        *summary = Summary { size: summary.size + size - 1, effect: summary.effect.max(effect) };
         if let Some(target) = target {
             self.vars[target].is_precise |= self.vars[var].is_precise;
         }
@@ -388,9 +429,10 @@ impl Inliner<'_> {
 }
 
 /// The parts of `vector.to = var.from;`.
-fn component_store(stmt: &Stmt) -> Option<(&Expr, &str, Var, &str)> {
+fn component_store(stmt: &Stmt) -> Option<(&Expr, u8, Var, u8)> {
     let (Form::Assign, [target, value]) = (&stmt.form, &stmt.exprs[..]) else { return None };
     let (Kind::Swizzle(to), Kind::Swizzle(from)) = (&target.kind, &value.kind) else { return None };
+    let (&[to], &[from]) = (&**to, &**from) else { return None };
     Some((&target.args[0], to, value.args[0].as_var()?, from))
 }
 
@@ -399,13 +441,14 @@ fn is_fixed(place: &Expr) -> bool {
     matches!(place.root().kind, Kind::Var(_) | Kind::Memory(_, Some(_)))
 }
 
-fn replace(expr: &mut Expr, var: Var, value: &mut Option<Expr>) {
-    if expr.kind == Kind::Var(var) {
-        *expr = value.take().expect("the variable is read once");
-    } else if expr.kind == Kind::Alu(Alu::Not) && expr.args[0].kind == Kind::Var(var) {
-        *expr = value.take().expect("the variable is read once").negated();
-    } else {
-        expr.args.iter_mut().for_each(|arg| replace(arg, var, value));
+/// Swaps `value` with the one mention of `var` in `exprs`.
+fn replace(exprs: &mut [Expr], var: Var, value: &mut Expr) {
+    // Looking first keeps the other operands shared.
+    let expr = exprs.iter_mut().rfind(|expr| expr.mentions(var)).expect("the variable is read");
+    match expr.kind {
+        Kind::Var(_) => std::mem::swap(expr, value),
+        Kind::Alu(Alu::Not) if expr.args[0].as_var().is_some() => *expr = value.clone().negated(),
+        _ => replace(&mut expr.args, var, value),
     }
 }
 

@@ -18,7 +18,8 @@ pub(crate) use shape::push_branch;
 use crate::language::Syntax;
 use crate::tree::{Stmt, Var, Vars};
 
-/// Runs the passes. Returns the variables that may be read before they are set, if that is known.
+/// Runs the passes. Returns the `InOut` parameters that may be read before they are set, if that is
+/// known, perhaps among other variables.
 pub(crate) fn tidy(
     body: &mut Vec<Stmt>,
     vars: &mut Vars,

@@ -3,7 +3,7 @@
 //! jumps. [`simplify_jumps`] drops the jumps that change nothing, and [`form_loops`] then finds the
 //! condition and the step. The limits here are a matter of taste, and change no result.
 
-use crate::tree::{Access, Expr, Form, Kind, Stmt, continues, rebuild, walk};
+use crate::tree::{Access, Expr, Form, Kind, Stmt, continues, rebuild, retain, walk};
 
 /// The most statements after `if (c) continue;` that become its `else`.
 const SHORT_REST: usize = 3;
@@ -22,7 +22,7 @@ pub(crate) fn push_branch(mut stmt: Stmt, out: &mut Vec<Stmt>) {
     }
     if yes.is_empty() || jumps(no) && !jumps(yes) && no.len() <= yes.len().max(SHORT_REST) {
         stmt.lists.swap(0, 1);
-        stmt.exprs = stmt.exprs.into_iter().map(|condition| condition.negated()).collect();
+        stmt.exprs[0] = stmt.exprs[0].clone().negated();
     }
     let rest = if jumps(&stmt.lists[0]) { std::mem::take(&mut stmt.lists[1]) } else { Vec::new() };
     out.push(stmt);
@@ -31,9 +31,9 @@ pub(crate) fn push_branch(mut stmt: Stmt, out: &mut Vec<Stmt>) {
 
 /// Drops what does nothing, and moves a continuing part into its loop's body where it can.
 pub(super) fn simplify_jumps(body: &mut Vec<Stmt>) {
+    retain(body, &mut |stmt| !matches!(stmt.exprs[..], [_, Expr { kind: Kind::Undef, .. }]));
     rebuild(body, &mut |mut stmt, out| {
         match &mut stmt.form {
-            Form::Assign if stmt.exprs[1].kind == Kind::Undef => return,
             Form::If => return push_branch(stmt, out),
             Form::Loop(_) => {
                 // A continuing part that is more than a step and a test costs a flag if it stays.

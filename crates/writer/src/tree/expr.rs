@@ -2,13 +2,13 @@
 
 use raddle_ir::{Alu, Effect, Global, Scalar, Type};
 
-use super::Var;
+use super::{Operands, Swizzle, Var};
 use crate::text::{Text, concat};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Expr {
     pub kind: Kind,
-    pub args: Vec<Expr>,
+    pub args: Operands,
 }
 
 #[derive(Clone, PartialEq)]
@@ -30,16 +30,19 @@ pub(crate) enum Kind {
     Ternary(Type),
     /// If the name starts with a dot, this calls a method of the first operand.
     Call(Text, Effect),
-    /// A constructor that only puts its operands together.
-    Build(Text),
+    /// A constructor that only puts its operands together. The unit must have named its type, as for
+    /// the next three.
+    Build(Type),
     /// The same with braces, after the name of the type if the language wants one.
-    List(Text),
+    List(Type),
+    /// A constructor that converts its operand.
+    Convert(Type),
     /// `(T)x`.
-    Cast(Text),
+    Cast(Type),
     /// The address of a place, after this text.
     Address(Text),
     Field(Text),
-    Swizzle(Text),
+    Swizzle(Swizzle),
     Index,
     /// The memory that a buffer reference points to. It is written as the reference.
     Deref,
@@ -85,6 +88,7 @@ impl From<bool> for Expr {
 }
 
 impl Expr {
+    #[inline]
     pub(crate) fn new(kind: Kind, args: impl IntoIterator<Item = Self>) -> Self {
         Self { kind, args: args.into_iter().collect() }
     }
@@ -93,7 +97,7 @@ impl Expr {
         Self::new(Kind::Name(name.into()), [])
     }
 
-    /// A call without effects, or a constructor.
+    /// A call without effects.
     pub(crate) fn call(name: impl Into<Text>, args: impl IntoIterator<Item = Self>) -> Self {
         Self::new(Kind::Call(name.into(), Effect::Pure), args)
     }
@@ -124,8 +128,7 @@ impl Expr {
     }
 
     pub(crate) fn swizzle(self, components: impl IntoIterator<Item = u32>) -> Self {
-        let letters = components.into_iter().map(|index| ['x', 'y', 'z', 'w'][index as usize % 4]);
-        Self::new(Kind::Swizzle(letters.collect()), [self])
+        Self::new(Kind::Swizzle(components.into_iter().collect()), [self])
     }
 
     pub(crate) fn index(self, index: Self) -> Self {
@@ -156,12 +159,17 @@ impl Expr {
         if let Kind::Var(var) = self.kind { Some(var) } else { None }
     }
 
+    /// Whether it is a call, or a conversion, which is written like one.
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(self.kind, Kind::Call(..) | Kind::Convert(_))
+    }
+
     /// The negation of a `bool`, without a `!` where that is possible.
-    pub(crate) fn negated(mut self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         match (&self.kind, self.opposite()) {
-            (Kind::Alu(Alu::Not), _) => self.args.remove(0),
+            (Kind::Alu(Alu::Not), _) => self.args[0].clone(),
             (Kind::Alu(Alu::And | Alu::Or), Some(dual)) => {
-                Self::new(Kind::Alu(dual), self.args.into_iter().map(Self::negated))
+                Self::new(Kind::Alu(dual), self.args.iter().cloned().map(Self::negated))
             }
             (_, Some(opposite)) => Self { kind: Kind::Alu(opposite), ..self },
             _ => self.as_truth().map_or_else(|| self.prefix(Alu::Not), |truth| (!truth).into()),
@@ -182,8 +190,13 @@ impl Expr {
     }
 
     /// Whether `test` holds for any node.
+    #[inline]
     pub(crate) fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
-        test(self) || self.args.iter().any(|arg| arg.any(test))
+        test(self) || !self.args.is_empty() && self.any_below(test)
+    }
+
+    fn any_below(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        self.args.iter().any(|arg| arg.any(test))
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -191,7 +204,7 @@ impl Expr {
     }
 
     pub(crate) fn mentions(&self, var: Var) -> bool {
-        self.any(&mut |node| node.kind == Kind::Var(var))
+        self.any(&mut |node| node.as_var() == Some(var))
     }
 
     /// How far this node alone is tied to its place.
@@ -226,9 +239,17 @@ impl Expr {
     }
 
     /// Visits each mention of a variable, given what is done with the whole expression.
+    #[inline]
     pub(crate) fn vars(&self, access: Access, visit: &mut impl FnMut(Var, Access)) {
+        match self.kind {
+            Kind::Var(var) => visit(var, access),
+            _ if self.args.is_empty() => {}
+            _ => self.vars_below(access, visit),
+        }
+    }
+
+    fn vars_below(&self, access: Access, visit: &mut impl FnMut(Var, Access)) {
         let first = match self.kind {
-            Kind::Var(var) => return visit(var, access),
             Kind::Out => Access::Update,
             Kind::Field(_) | Kind::Swizzle(_) | Kind::Index | Kind::Address(_)
                 if access != Access::Read =>

@@ -2,20 +2,25 @@
 //! Every expression is a kind with a list of operands, and every statement is a form with
 //! expressions and lists of statements. So a pass can walk the tree without knowing every kind.
 //!
-//! Variables and literals have types, and an operator is the IR's operation, which says whether it
-//! works on floats or on signed or unsigned integers. Only the printer knows how one is spelt.
+//! Variables, literals, constructors, conversions and choices have the IR's types. An operator is the
+//! IR's operation, which says whether it works on floats or on signed or unsigned integers. Only the
+//! printer knows how any of these is spelt.
 
 mod expr;
+mod operands;
 mod stmt;
+mod swizzle;
 
 use raddle_ir::entity::Table;
 use raddle_ir::{Type, entity};
 
 use crate::text::Text;
 pub(crate) use expr::{Access, Expr, Kind, Literal};
+use operands::Operands;
 pub(crate) use stmt::{
-    Advice, Form, Label, Loop, Stmt, breaks, continues, rebuild, walk, walk_mut,
+    Advice, Form, Label, Loop, Stmt, breaks, continues, rebuild, retain, walk, walk_mut,
 };
+pub(crate) use swizzle::Swizzle;
 
 entity! {
     /// A local variable, a parameter or a temporary.

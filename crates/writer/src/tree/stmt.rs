@@ -1,12 +1,13 @@
 //! Statements, and the walks over lists of them.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{Access, Expr, Kind, Var};
 
 pub(crate) struct Stmt {
     pub form: Form,
-    pub exprs: Vec<Expr>,
+    pub exprs: SmallVec<[Expr; 2]>,
     pub lists: Vec<Vec<Stmt>>,
     pub advice: Option<Advice>,
 }
@@ -44,6 +45,8 @@ pub(crate) enum Form {
     Return,
     /// A keyword that ends the invocation.
     Exit(&'static str),
+    /// What a pass leaves of a statement that it takes out, until it has been through the list.
+    Gone,
 }
 
 #[derive(Default, PartialEq)]
@@ -56,17 +59,19 @@ pub(crate) struct Loop {
 
 impl From<Form> for Stmt {
     fn from(form: Form) -> Self {
-        Self::new(form, [])
+        Self { form, exprs: SmallVec::new(), lists: Vec::new(), advice: None }
     }
 }
 
 impl Stmt {
     pub(crate) fn new(form: Form, exprs: impl IntoIterator<Item = Expr>) -> Self {
-        Self { form, exprs: exprs.into_iter().collect(), lists: Vec::new(), advice: None }
+        Self { exprs: exprs.into_iter().collect(), ..form.into() }
     }
 
+    #[inline]
     pub(crate) fn assign(target: impl Into<Expr>, value: Expr) -> Self {
-        Self::new(Form::Assign, [target.into(), value])
+        let exprs = SmallVec::from_buf([target.into(), value]);
+        Self { form: Form::Assign, exprs, lists: Vec::new(), advice: None }
     }
 
     pub(crate) fn eval(expr: Expr) -> Self {
@@ -107,9 +112,10 @@ impl Stmt {
 
     /// Visits the variables of its own expressions.
     pub(crate) fn vars(&self, visit: &mut impl FnMut(Var, Access)) {
-        for (index, expr) in self.exprs.iter().enumerate() {
-            let is_target = index == 0 && self.form == Form::Assign;
-            expr.vars(if is_target { Access::Write } else { Access::Read }, visit);
+        let mut access =
+            if matches!(self.form, Form::Assign) { Access::Write } else { Access::Read };
+        for expr in &self.exprs {
+            expr.vars(std::mem::replace(&mut access, Access::Read), visit);
         }
     }
 }
@@ -122,15 +128,25 @@ pub(crate) fn walk(list: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
     }
 }
 
-/// Lets `rewrite` add what becomes of each statement to its list, inner ones first.
+/// Lets `rewrite` add what becomes of each if, loop and switch to its list, inner ones first.
 pub(crate) fn rebuild(list: &mut Vec<Stmt>, rewrite: &mut impl FnMut(Stmt, &mut Vec<Stmt>)) {
-    if list.is_empty() {
-        return;
-    }
-    for mut stmt in std::mem::replace(list, Vec::with_capacity(list.len())) {
+    let Some(first) = list.iter().position(|stmt| !stmt.lists.is_empty()) else { return };
+    for mut stmt in list.split_off(first) {
+        if stmt.lists.is_empty() {
+            list.push(stmt);
+            continue;
+        }
         stmt.lists.iter_mut().for_each(|inner| rebuild(inner, rewrite));
         rewrite(stmt, list);
     }
+}
+
+/// Keeps the statements for which `keep` holds, which sees inner ones first.
+pub(crate) fn retain(list: &mut Vec<Stmt>, keep: &mut impl FnMut(&mut Stmt) -> bool) {
+    list.retain_mut(|stmt| {
+        stmt.lists.iter_mut().for_each(|inner| retain(inner, keep));
+        keep(stmt)
+    });
 }
 
 /// Whether `list` has a `break` for the loop or switch around it.

@@ -10,9 +10,9 @@ use raddle_ir::spirv::Decoration;
 use raddle_ir::{Constant, ConstantKind, Op, Scalar, Type, TypeData};
 
 use super::{Target, Unit, number, quoted};
-use crate::text::{Text, ToCompactString, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
-use crate::{Language, Result, print, unsupported};
+use crate::{Language, Result, unsupported};
 
 /// The most nodes of an array or a struct that is written where it is used, and not given a name.
 const MAX_INLINE: usize = 24;
@@ -76,11 +76,14 @@ impl Unit<'_> {
     }
 
     pub(crate) fn spelled(&mut self, constant: Constant) -> Result<Spelled> {
-        if let Some(known) = self.constants.get(&constant) {
+        if let Some(Some(known)) = self.constants.get(constant) {
             return known.clone();
         }
         let spelled = self.spell(constant);
-        self.constants.insert(constant, spelled.clone());
+        if self.constants.is_empty() {
+            self.constants.reserve(self.module.constants.table().len());
+        }
+        self.constants.insert(constant, Some(spelled.clone()));
         spelled
     }
 
@@ -109,14 +112,21 @@ impl Unit<'_> {
                 let expr =
                     data.ty.as_scalar().map_or(number(bits), |scalar| self.literal(scalar, bits));
                 // WGSL rejects an infinity or a NaN that it can compute while compiling.
-                let is_late =
-                    self.options.language == Language::Wgsl && matches!(expr.kind, Kind::Call(..));
+                let is_late = self.options.language == Language::Wgsl && expr.is_call();
                 if is_late { Known::Running } else { Known::Compiling }.of(expr)
             }
             (ConstantKind::Null | ConstantKind::Undef, _) => self.spell_zero(data.ty)?,
             (ConstantKind::Composite(parts), _) => {
-                let parts = parts.iter().map(|&part| self.spelled(part)).collect::<Result<_>>()?;
-                self.composite(data.ty, parts)?
+                // A vector needs only one of equal parts.
+                let is_splat = data.ty.columns() == 1
+                    && data.ty.rows() > 1
+                    && parts.iter().all(|&it| it == parts[0]);
+                let parts = if is_splat { &parts[..1] } else { parts };
+                let mut spelled = Vec::with_capacity(parts.len());
+                for &part in parts {
+                    spelled.push(self.spelled(part)?);
+                }
+                self.composite(data.ty, spelled)?
             }
             (ConstantKind::Operation(op, args), _) => self.operation(*op, data.ty, args)?,
         };
@@ -142,7 +152,7 @@ impl Unit<'_> {
             None if !is_operation && value.expr.size() <= MAX_INLINE => Ok(value),
             wish => self.name_constant(
                 "",
-                &wish.unwrap_or(constant.to_compact_string()),
+                &wish.unwrap_or_else(|| constant.to_compact_string()),
                 data.ty,
                 value,
             ),
@@ -161,7 +171,7 @@ impl Unit<'_> {
             return Ok(value);
         };
         let wish = wish.strip_prefix("gl_").filter(|_| !self.is_glsl()).unwrap_or(wish);
-        let name = self.declare_value(&text!("{layout}{keyword}"), wish, ty, &value.expr)?;
+        let name = self.declare_value(&concat([layout, keyword]), wish, ty, &value.expr)?;
         if is_const {
             let specialized = (value.known == Known::Specializing).then_some(ty);
             self.constant_names.insert(name.clone(), specialized);
@@ -181,9 +191,9 @@ impl Unit<'_> {
         let declarator = self.declarator(&spelled, "@");
         let (before, after) = declarator.split_once('@').expect("the name is in it");
         Ok(self.declare(
-            &text!("{keyword}{before}"),
+            &concat([keyword, before]),
             wish,
-            &text!("{after} = {};", self.text(value)),
+            &concat([after, " = ", &self.text(value), ";"]),
         ))
     }
 
@@ -210,7 +220,7 @@ impl Unit<'_> {
             TypeData::CooperativeMatrix { .. } => Known::Running,
             _ if !self.is_glsl() => latest,
             _ if self.lacks_constructor(ty) => {
-                let parts: Vec<_> = parts.iter().map(|part| print::constant(&part.expr)).collect();
+                let parts: Vec<_> = parts.iter().map(|part| self.text(&part.expr)).collect();
                 let list = Known::Running.of(Expr::name(text!("{{{}}}", parts.join(", "))));
                 return self.name_constant("", "matrices", ty, list);
             }
@@ -281,8 +291,8 @@ impl Unit<'_> {
             return Ok(known.clone());
         }
         let module = self.module;
-        let name = self.type_name(ty)?.text();
-        if let Some(zero) = self.backend.short_zero(&name).filter(|_| ty.as_scalar().is_none()) {
+        self.name_type(ty)?;
+        if let Some(zero) = self.backend.short_zero(ty).filter(|_| ty.as_scalar().is_none()) {
             return Ok(Known::Compiling.of(zero));
         }
         // OpenGL has no shorter way.
@@ -292,13 +302,13 @@ impl Unit<'_> {
         {
             (TypeData::Scalar(scalar), _) => Known::Compiling.of(self.literal(scalar, 0)),
             (TypeData::Vector(scalar, _) | TypeData::Matrix { scalar, .. }, _) => {
-                Known::Compiling.of(Expr::new(Kind::Build(name), [self.literal(scalar, 0)]))
+                Known::Compiling.of(Expr::new(Kind::Build(ty), [self.literal(scalar, 0)]))
             }
             (TypeData::CooperativeMatrix { component, .. }, _) => {
-                Known::Running.of(Expr::call(name, [self.literal(component, 0)]))
+                Known::Running.of(Expr::new(Kind::Convert(ty), [self.literal(component, 0)]))
             }
             (TypeData::Pointer(..), _) => {
-                Known::Running.of(Expr::call(name, [self.literal(Scalar::U64, 0)]))
+                Known::Running.of(Expr::new(Kind::Convert(ty), [self.literal(Scalar::U64, 0)]))
             }
             (_, Some(count)) => {
                 let parts = (0..count).filter_map(|index| module.types.part(ty, Some(index)));
@@ -313,7 +323,7 @@ impl Unit<'_> {
                 self.enable("GL_EXT_null_initializer");
                 self.name_constant("", "zeros", ty, Known::Running.of(Expr::name("{}")))?
             }
-            _ => return unsupported(format!("a null or undefined {name}")),
+            _ => return unsupported(format!("a null or undefined {}", self.type_name(ty)?)),
         };
         self.zeros.insert(ty, zero.clone());
         Ok(zero)

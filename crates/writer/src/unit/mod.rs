@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use raddle_glsl_tables::availability::{Availability, Extension, Extensions};
+use raddle_ir::entity::Table;
 use raddle_ir::intrinsic::capability;
 use raddle_ir::spirv::{Capability, Decoration, ExecutionModel};
 use raddle_ir::{Constant, EntryPoint, Func, Global, Line, Module, Struct, Type, constant};
@@ -30,8 +31,7 @@ use crate::language::{Backend, Syntax};
 use crate::legalize::Facts;
 use crate::names::Names;
 use crate::text::{Text, ToCompactString, concat, text};
-use crate::tree::Expr;
-use crate::{Language, Options, Result, Unsupported, print};
+use crate::{Language, Options, Result, Unsupported};
 
 /// The types of a typical shader. Room for them spares a small table its first rounds of growth.
 const FEW: usize = 14;
@@ -87,7 +87,8 @@ pub(crate) struct Unit<'a> {
     pub warnings: Vec<String>,
     pub names: Names,
     pub usage: FxHashMap<Root, Usage>,
-    pub functions: FxHashMap<Func, Signature>,
+    /// Those that have been written.
+    pub functions: Table<Func, Option<Signature>>,
     pub variables: BTreeMap<Global, Variable>,
     /// The functions that are handed to built-in functions.
     pub callbacks: FxHashSet<Func>,
@@ -109,7 +110,9 @@ pub(crate) struct Unit<'a> {
     pub reference_names: FxHashMap<Type, Text>,
     /// For arrays and structs, whether they hold an array that the host can resize.
     pub specialized_lengths: FxHashMap<Type, bool>,
-    pub constants: FxHashMap<Constant, Result<Spelled>>,
+    /// Whether the module has any specialization constant.
+    pub can_be_specialized: bool,
+    pub constants: Table<Constant, Option<Result<Spelled>>>,
     /// What is declared `const`, with its type if it can be specialized.
     pub constant_names: FxHashMap<Text, Option<Type>>,
     pub zeros: FxHashMap<Type, Spelled>,
@@ -154,7 +157,7 @@ impl<'a> Unit<'a> {
             warnings: Vec::new(),
             names: Names::new(backend),
             usage: FxHashMap::default(),
-            functions: FxHashMap::default(),
+            functions: Table::new(),
             variables: BTreeMap::new(),
             callbacks: FxHashSet::default(),
             heaps: heaps::Heaps::default(),
@@ -168,7 +171,8 @@ impl<'a> Unit<'a> {
             declared: FxHashMap::default(),
             references: Vec::new(),
             reference_names: FxHashMap::default(),
-            constants: FxHashMap::default(),
+            can_be_specialized: module.constants.can_be_specialized(),
+            constants: Table::new(),
             specialized_lengths: FxHashMap::default(),
             zeros: FxHashMap::default(),
             constant_names: FxHashMap::default(),
@@ -181,6 +185,10 @@ impl<'a> Unit<'a> {
             padded_structs: FxHashMap::default(),
             nested: FxHashMap::default(),
         }
+    }
+
+    pub(crate) fn signature(&self, function: Func) -> &Signature {
+        self.functions[function].as_ref().expect("callees are written first")
     }
 
     pub(crate) fn is_glsl(&self) -> bool {
@@ -201,10 +209,11 @@ impl<'a> Unit<'a> {
     }
 
     /// Fails if anything has been found lacking.
+    #[inline]
     pub(crate) fn check(&mut self) -> Result<()> {
-        let Some((lack, line)) = self.lack.clone() else { return Ok(()) };
-        self.line = line;
-        Err(lack)
+        let Some((lack, line)) = &self.lack else { return Ok(()) };
+        self.line = *line;
+        Err(lack.clone())
     }
 
     pub(crate) fn enable(&mut self, extension: &'static str) {
@@ -224,11 +233,6 @@ impl<'a> Unit<'a> {
             true => self.need_any(&text!("`{name}`"), names),
             false => self.extensions.extend(names.next()),
         }
-    }
-
-    /// The text of an expression that has no variables.
-    pub(crate) fn text(&self, expr: &Expr) -> Text {
-        print::constant_in(self.syntax.grammar, expr)
     }
 
     /// The older extension of NVIDIA's that the module uses in place of the common one, if any.
@@ -261,6 +265,7 @@ impl<'a> Unit<'a> {
             if !self.declarations.is_empty() && !self.declarations.ends_with("\n\n") {
                 self.declarations.push_str(gap);
             }
+            self.declarations.reserve(256);
             self.declarations.extend([before, &name, after, gap, "\n"]);
             name
         });
@@ -290,9 +295,12 @@ impl<'a> Unit<'a> {
     pub(crate) fn finish(&mut self, functions: &[Text]) -> Result<String> {
         let sections = self.backend.sections(self)?;
         self.check()?;
-        let sections = sections.iter().chain(functions).map(|text| text.trim_matches('\n'));
+        let sections = sections.iter().chain(functions).filter(|it| !it.is_empty());
         let mut text = String::with_capacity(sections.clone().map(|it| it.len() + 2).sum());
-        sections.filter(|it| !it.is_empty()).for_each(|it| text.extend([it, "\n\n"]));
+        for section in sections.map(|it| it.trim_matches('\n')).filter(|it| !it.is_empty()) {
+            text.push_str(section);
+            text.push_str("\n\n");
+        }
         text.pop();
         Ok(text)
     }

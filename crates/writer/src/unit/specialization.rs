@@ -24,7 +24,7 @@ impl Unit<'_> {
     /// Declares the specialization constants in order, so that no chain of them is followed twice.
     pub(crate) fn declare_specializations(&mut self, functions: &[Func]) {
         let constants = &self.module.constants;
-        if !constants.can_be_specialized() {
+        if !self.can_be_specialized {
             return;
         }
         let is_used = self.used_constants(functions);

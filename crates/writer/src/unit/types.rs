@@ -11,6 +11,7 @@ use raddle_ir::spirv::{Decoration, Dim, Op as Core, StorageClass};
 use raddle_ir::{Alu, Constant, ConstantKind, Image, Op, Scalar, Struct, Type, TypeData};
 
 use super::{Known, Target, Unit, View, number};
+use crate::dialect::digit;
 use crate::language::Grammar;
 use crate::names::Names;
 use crate::text::{Text, ToCompactString, concat, text};
@@ -52,12 +53,20 @@ impl fmt::Display for TypeName {
 
 impl Unit<'_> {
     pub(crate) fn type_name(&mut self, ty: Type) -> Result<TypeName> {
-        if let Some(known) = self.type_names.get(&ty) {
-            return Ok(known.clone());
+        self.name_type(ty).map(|()| self.type_names[&ty].clone())
+    }
+
+    /// Gives `ty` its name, unless it has it.
+    pub(crate) fn name_type(&mut self, ty: Type) -> Result<()> {
+        if !self.type_names.contains_key(&ty) {
+            let name = self.backend.type_name(self, ty)?;
+            self.type_names.insert(ty, name);
         }
-        let name = self.backend.type_name(self, ty)?;
-        self.type_names.insert(ty, name.clone());
-        Ok(name)
+        Ok(())
+    }
+
+    pub(crate) fn known_type_name(&self, ty: Type) -> Option<&TypeName> {
+        self.type_names.get(&ty)
     }
 
     /// The text that gives `name` a type.
@@ -92,10 +101,12 @@ impl Unit<'_> {
     }
 
     /// Whether `ty` holds an array that the host can resize. GLSL cannot copy or construct those.
+    #[inline]
     pub(crate) fn has_specialized_length(&mut self, ty: Type) -> bool {
-        if ty.component().is_some() {
-            return false;
-        }
+        self.can_be_specialized && ty.component().is_none() && self.holds_specialized_length(ty)
+    }
+
+    fn holds_specialized_length(&mut self, ty: Type) -> bool {
         if let Some(&known) = self.specialized_lengths.get(&ty) {
             return known;
         }
@@ -117,10 +128,12 @@ impl Unit<'_> {
     }
 
     /// `expr`, of type `from`, by way of the constructor of `to` if that is another.
+    #[inline]
     pub(crate) fn convert(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
-        if from == to {
-            return Ok(expr);
-        }
+        if from == to { Ok(expr) } else { self.conversion(expr, from, to) }
+    }
+
+    fn conversion(&mut self, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         // Only GLSL's constructors convert and change the number of components at once.
         if let (false, Some(own), Some(wanted)) = (self.is_glsl(), from.component(), to.component())
         {
@@ -134,7 +147,8 @@ impl Unit<'_> {
                 return self.construct(to, vec![expr]);
             }
         }
-        Ok(Expr::call(self.type_name(to)?.text(), [expr]))
+        self.name_type(to)?;
+        Ok(Expr::new(Kind::Convert(to), [expr]))
     }
 
     /// Whether no expression builds a `ty`. glslang has none for arrays of cooperative matrices.
@@ -155,12 +169,12 @@ impl Unit<'_> {
         if parts.is_empty() {
             parts.push(number(0u32));
         }
-        let name = self.type_name(ty)?.text();
-        Ok(self.backend.construct(self, ty, name, parts))
+        self.name_type(ty)?;
+        Ok(self.backend.construct(self, ty, parts))
     }
 
     /// The part of `whole` at a constant index, and its type.
-    pub(crate) fn part(&mut self, mut whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
+    pub(crate) fn part(&mut self, whole: Expr, ty: Type, index: u64) -> Result<(Expr, Type)> {
         let Some(part) = self.module.types.part(ty, Some(index)) else {
             return unsupported("a part of something that has none");
         };
@@ -172,7 +186,7 @@ impl Unit<'_> {
                 .part_count(ty)
                 .is_some_and(|count| count == whole.args.len() as u64 && index < count);
         let expr = match self.module.types.get(ty) {
-            _ if is_listed => whole.args.swap_remove(index as usize),
+            _ if is_listed => whole.args[index as usize].clone(),
             TypeData::Vector(_, rows) if index < rows.into() => whole.swizzle([index as u32]),
             TypeData::Struct(handle) => {
                 whole.field(self.member_names(handle)[index as usize].clone())
@@ -202,7 +216,7 @@ impl Unit<'_> {
         let row = ScalarName::of(scalar);
         match self.is_glsl() {
             _ if scalar.bits() == 32 || scalar == Scalar::Bool => {}
-            false => _ = self.scalar_text(scalar),
+            false => self.need_scalar(scalar),
             true => self.require(row.name, &row.availability),
         }
         (row.name, row.prefix)
@@ -213,11 +227,11 @@ impl Unit<'_> {
             TypeData::Void => "void".into(),
             TypeData::Scalar(scalar) => self.scalar_name(scalar).0.into(),
             TypeData::Vector(scalar, rows) => {
-                concat([self.scalar_name(scalar).1, "vec", &rows.to_compact_string()])
+                concat([self.scalar_name(scalar).1, "vec", digit(rows)])
             }
             TypeData::Matrix { scalar, columns, rows } => {
-                let rows = if rows == columns { Text::default() } else { text!("x{rows}") };
-                text!("{}mat{columns}{rows}", self.scalar_name(scalar).1)
+                let [by, rows] = if rows == columns { [""; 2] } else { ["x", digit(rows)] };
+                concat([self.scalar_name(scalar).1, "mat", digit(columns), by, rows])
             }
             TypeData::Struct(handle) => self.struct_name(handle)?,
             TypeData::Pointer(StorageClass::PhysicalStorageBuffer, pointee) => {
@@ -383,7 +397,8 @@ impl Unit<'_> {
 
     pub(crate) fn member_names(&mut self, handle: Struct) -> Rc<[Text]> {
         let names = self.members.entry(handle).or_insert_with(|| {
-            let mut names = Names::new(self.backend);
+            let count = self.module.types.structs[handle].members.len();
+            let mut names = Names::with_capacity(self.backend, count);
             member_wishes(self.module, handle).map(|wish| names.claim_member(&wish)).collect()
         });
         names.clone()

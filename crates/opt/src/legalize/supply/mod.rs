@@ -35,7 +35,7 @@ pub fn supply_functions(
     };
     while let Some(func) = supplier.pending.pop() {
         let place = &mut supplier.module.functions[func];
-        let mut function = std::mem::replace(place, Function::new(Type::VOID));
+        let mut function = std::mem::replace(place, Function::placeholder());
         while supplier.offer_all(&mut function, &lacks) {}
         supplier.module.functions[func] = function;
     }

@@ -19,7 +19,9 @@ pub fn remove_dead_code(function: &mut Function) {
 
 /// Leaves only the code that the verifier has checked, and frees the rest.
 pub fn remove_unreachable_code(function: &mut Function) {
-    clear_unreachable_blocks(function, &Cfg::new(function));
+    if function.blocks.len() > 1 {
+        clear_unreachable_blocks(function, &Cfg::new(function));
+    }
     function.compact();
 }
 

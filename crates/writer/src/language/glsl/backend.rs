@@ -12,7 +12,7 @@ use crate::build::{Lowering, Place};
 use crate::function::{Code, Draft, Signature};
 use crate::language::Backend;
 use crate::print::Printer;
-use crate::text::{Text, ToCompactString, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Form, Kind, Stmt};
 use crate::unit::types::TypeName;
 use crate::unit::{Root, Target, Unit};
@@ -33,7 +33,7 @@ impl Backend for Glsl {
         Ok(TypeName { base: unit.base_name(element)?, lengths })
     }
 
-    fn short_zero(&self, _: &Text) -> Option<Expr> {
+    fn short_zero(&self, _: Type) -> Option<Expr> {
         None
     }
 
@@ -93,7 +93,7 @@ impl Backend for Glsl {
         // Write the head. A parameter is `out` or `inout` only if the body changes it.
         unit.check_decorations(&function.annotations, Target::Value)?;
         let precision = unit.precision(&function.annotations, function.result);
-        let result = text!("{precision}{}", unit.type_name(function.result)?);
+        let result = unit.type_name(function.result)?.text();
         let wish = function
             .annotations
             .name
@@ -111,11 +111,24 @@ impl Backend for Glsl {
                 Some(live) if !live.contains(&param) => "out ",
                 _ => "inout ",
             };
-            Ok(text!("{passing}{}", printer.declaration(param)?))
+            Ok(concat([passing, &printer.declaration(param)?]))
         });
         let declarations = declarations.collect::<Result<Vec<_>>>()?.join(", ");
-        let text = text!("{result} {name}({declarations}){attributes} {}", printer.finish(&body)?);
-        unit.functions.insert(code.handle, Signature { name, effect, changes, hands: Vec::new() });
+        let body = printer.finish(&body)?;
+        let text = concat([
+            precision,
+            &result,
+            " ",
+            &name,
+            "(",
+            &declarations,
+            ")",
+            &attributes,
+            " ",
+            &body,
+        ]);
+        unit.functions
+            .insert(code.handle, Some(Signature { name, effect, changes, hands: Vec::new() }));
         Ok(text)
     }
 
@@ -131,7 +144,8 @@ impl Backend for Glsl {
             index += 1;
         }
         let Version { number, es } = unit.version();
-        let mut head = text!("#version {number}{}\n", if es { " es" } else { "" });
+        let mut head =
+            concat(["#version ", &number.to_compact_string(), if es { " es\n" } else { "\n" }]);
         if unit.module.vulkan_memory_model && unit.is_vulkan() {
             unit.enable("GL_KHR_memory_scope_semantics");
             head.push_str("#pragma use_vulkan_memory_model\n");

@@ -52,10 +52,9 @@ impl<'a> Unit<'a> {
     pub(crate) fn block(&mut self, block: &Block<'_>, layout: Vec<Text>) -> Result<Text> {
         // Find the qualifiers of the block and of each member.
         let mut annotations = block.annotations.clone();
-        let inherited: Vec<_> = annotations
-            .decorations
-            .extract_if(.., |decoration| OF_MEMBERS.contains(&decoration.kind))
-            .collect();
+        annotations.decorations.retain(|it| !OF_MEMBERS.contains(&it.kind));
+        let inherited =
+            block.annotations.decorations.iter().filter(|it| OF_MEMBERS.contains(&it.kind));
         let mut outer = self.qualifiers(&annotations, block.class);
         outer.layout.extend(layout);
         let mut inner = Vec::new();
@@ -67,7 +66,7 @@ impl<'a> Unit<'a> {
             if is_located(Decoration::Component) && !is_located(Decoration::Location) {
                 return unsupported("a member of a block with a component but no location");
             }
-            all.decorations.extend(inherited.iter().cloned());
+            all.decorations.extend(inherited.clone().cloned());
             inner.push(self.qualifiers(&all, block.class));
         }
 

@@ -217,7 +217,7 @@ impl<'a> Unit<'a> {
                 matches!(kind, Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Stream)
             };
             for decoration in
-                annotations.decorations.extract_if(.., |decoration| is_shared(decoration.kind))
+                annotations.decorations.drain_filter(|decoration| is_shared(decoration.kind))
             {
                 match outer.get(decoration.kind) {
                     None => outer.decorations.push(decoration),

@@ -10,7 +10,7 @@ use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass as Class};
 use raddle_ir::{Annotations, RawDecoration, RawOperands, Scalar, Type, TypeData};
 
-use crate::text::{Text, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::unit::{Root, Unit};
 use crate::{Result, unsupported};
 
@@ -100,13 +100,16 @@ pub(crate) struct Qualifiers {
 
 impl Qualifiers {
     pub(crate) fn text(&self) -> Text {
-        let mut text = Text::default();
+        if self.layout.is_empty() && self.words.is_empty() {
+            return Text::default();
+        }
+        let mut text = String::with_capacity(64);
         for (index, entry) in self.layout.iter().enumerate() {
             text.extend([if index == 0 { "layout(" } else { ", " }, entry]);
         }
         text.push_str(if text.is_empty() { "" } else { ") " });
-        text.extend(self.words.iter().flat_map(|word| [word, " "]));
-        text
+        self.words.iter().for_each(|word| text.extend([word, " "]));
+        text.into()
     }
 }
 
@@ -124,10 +127,9 @@ impl Unit<'_> {
         {
             return unsupported(format!("the decoration {:?}{}", refused.kind, on(annotations)));
         }
-        for (kind, end) in LIMITS {
+        for &(kind, end) in if self.is_vulkan() { &LIMITS[..] } else { &[] } {
             if let Some(&[number, ..]) = annotations.get(kind)
                 && number >= end
-                && self.is_vulkan()
             {
                 return unsupported(format!(
                     "the {kind:?} {number}{}, which is above {}",
@@ -237,7 +239,7 @@ impl Unit<'_> {
                 annotations.get(kind).filter(|_| self.applies(kind, annotations, class))
             {
                 self.need_qualifier(kind);
-                qualifiers.layout.push(text!("{} = {value}", row.name));
+                qualifiers.layout.push(concat([row.name, " = ", &value.to_compact_string()]));
             }
         }
         for &(word, kind) in KEYWORDS.iter().filter(|keyword| annotations.get(keyword.1).is_some())

@@ -13,6 +13,9 @@ use crate::unit::constants::Known;
 
 impl Unit<'_> {
     pub(crate) fn defer_specializations(&mut self, list: &mut [Stmt]) -> Result<()> {
+        if !self.can_be_specialized {
+            return Ok(());
+        }
         list.iter_mut().try_for_each(|stmt| {
             stmt.exprs.iter_mut().try_for_each(|expr| self.defer_within(expr).map(drop))?;
             stmt.lists.iter_mut().try_for_each(|inner| self.defer_specializations(inner))
@@ -26,7 +29,7 @@ impl Unit<'_> {
             Kind::Name(name) => self.constant_names.contains_key(&**name),
             _ => true,
         };
-        for arg in &mut expr.args {
+        for arg in expr.args.iter_mut() {
             is_constant &= self.defer_within(arg)?;
         }
         let is_part = |arg: &&mut Expr| matches!(arg.kind, Kind::Swizzle(_) | Kind::Index);

@@ -350,7 +350,7 @@ impl Lowering<'_, '_> {
             self.unit.convert(vars[0].into(), types[0], first.ty)?,
             self.unit.convert(vars[1].into(), types[1], second.ty)?,
         ];
-        self.bindings[inst] = Some(Binding::Pair(parts));
+        self.bindings[inst] = Some(Binding::Pair(parts.into()));
         Ok(())
     }
 
@@ -434,7 +434,7 @@ impl Lowering<'_, '_> {
         }
 
         // The short form of the call means relaxed, with the scope of the device.
-        let mut args = if is_texel { place.expr.args } else { vec![place.expr.out()] };
+        let mut args = if is_texel { place.expr.args.to_vec() } else { vec![place.expr.out()] };
         args.extend(operands);
         let is_relaxed = semantics.iter().all(|bits| bits & !STORAGE_SEMANTICS == 0);
         if !is_relaxed

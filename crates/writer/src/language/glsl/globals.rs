@@ -18,7 +18,7 @@ use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::types::member_wishes;
 use crate::unit::{Root, Target, Unit};
-use crate::{Result, print, unsupported};
+use crate::{Result, unsupported};
 
 /// How code names a global.
 #[derive(Clone)]
@@ -108,7 +108,10 @@ impl Unit<'_> {
                 let names = member_wishes(self.module, block).map(|wish| self.names.claim(&wish));
                 ("".into(), Pending::Members(names.collect()))
             }
-            _ => (self.names.claim(wish.unwrap_or(&global.to_compact_string())), Pending::Nothing),
+            _ => {
+                let wish = wish.map_or_else(|| global.to_compact_string(), Text::new);
+                (self.names.claim(&wish), Pending::Nothing)
+            }
         };
 
         // Tell `tidy` whether it can change, and whether other names may alias it.
@@ -154,12 +157,12 @@ impl Unit<'_> {
     /// The name under which a combined sampler has this view, unless that is its own. The first use
     /// decides its type, and each other view is one more variable at the same binding.
     pub(crate) fn twin(&mut self, global: Global, view: View) -> Option<Text> {
+        let wish = self.text(&self.variables[&global].expr);
         let usage = self.usage.entry(Root::Global(global)).or_default();
         if *usage.view.get_or_insert(view) == view {
             return None;
         }
         if usage.twins.iter().all(|twin| twin.0 != view) {
-            let wish = print::constant(&self.variables[&global].expr);
             usage.twins.push((view, self.names.claim(&wish)));
         }
         usage.twins.iter().find(|twin| twin.0 == view).map(|twin| twin.1.clone())
@@ -174,20 +177,20 @@ impl Unit<'_> {
             Class::Private | Class::Workgroup => 3,
             _ => 0,
         });
-        let mut out = Text::default();
+        let mut out = String::with_capacity(96 * globals.len());
         for global in globals {
             self.line = self.facts.uses.lines.get(&global).copied();
             let text = self.declare_variable(global)?;
             let gap = if text.trim_end().contains('\n') { "\n" } else { "" };
             out.extend([if out.ends_with("\n\n") { "" } else { gap }, &text, gap]);
         }
-        Ok(out)
+        Ok(out.into())
     }
 
     fn declare_variable(&mut self, global: Global) -> Result<Text> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);
-        let name = print::constant(&self.variables[&global].expr);
+        let name = self.text(&self.variables[&global].expr);
         let (element, mut lengths) = self.peel_arrays(ty)?;
         if self.builtin(annotations, class).is_some()
             || !self.builtin_members(ty, class)?.is_empty()
@@ -215,7 +218,7 @@ impl Unit<'_> {
                 return Ok(text!("uniform {};\n", self.type_name(member.ty)?.declare(&names[0])));
             }
             let gap = if name.is_empty() { "" } else { " " };
-            return Ok(text!("{}{gap}{name}{lengths};\n", self.declare_block(global, block)?));
+            return Ok(concat([&self.declare_block(global, block)?, gap, &name, &lengths, ";\n"]));
         }
         let head = self.head(global, element)?;
         let initializer = self.initializer(global)?;
@@ -256,12 +259,7 @@ impl Unit<'_> {
                 qualifiers
             }
         };
-        Ok(text!(
-            "{}{}{}",
-            qualifiers.text(),
-            self.storage_keyword(class)?,
-            self.precision(own, ty)
-        ))
+        Ok(concat([&qualifiers.text(), &self.storage_keyword(class)?, self.precision(own, ty)]))
     }
 
     /// The qualifiers of a storage image or a tensor, if `ty` is one.
@@ -307,7 +305,10 @@ impl Unit<'_> {
                 self.enable("GL_EXT_null_initializer");
                 Ok(" = {}".into())
             }
-            ((Class::Private, _), _) => Ok(text!(" = {}", print::constant(&self.constant(value)?))),
+            ((Class::Private, _), _) => {
+                let value = self.constant(value)?;
+                Ok(concat([" = ", &self.text(&value)]))
+            }
             ((class, _), _) => {
                 unsupported(format!("this initializer in the storage class {class:?}"))
             }
@@ -334,7 +335,7 @@ impl Unit<'_> {
         };
         self.resource_names.insert(global, name.clone());
         let block = Block {
-            head: &text!("{}{name}", self.storage_keyword(class)?),
+            head: &concat([&self.storage_keyword(class)?, &name]),
             class,
             annotations: &self.module.globals[global].annotations,
             members: &data.members,

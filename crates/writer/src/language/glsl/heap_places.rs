@@ -6,11 +6,11 @@
 use raddle_ir::spirv::StorageClass as Class;
 use raddle_ir::{Alu, Global, Intrinsic, Op, Type, TypeData, Value, heap};
 
-use crate::build::{Binding, Lowering, Place};
+use crate::build::{Lowering, Place};
 use crate::text::Text;
 use crate::tree::{Expr, Kind};
 use crate::unit::{Root, number};
-use crate::{Result, print, unsupported};
+use crate::{Result, unsupported};
 
 /// How a pointer comes from its heap.
 struct Path {
@@ -32,8 +32,8 @@ impl Lowering<'_, '_> {
         if self.unit.as_block(block).is_none() {
             return unsupported("a buffer in a heap that is no block");
         }
-        self.bindings[inst] =
-            Some(Binding::Place(self.heap_place(descriptor, Some((class, block)))?));
+        let place = self.heap_place(descriptor, Some((class, block)))?;
+        self.bind_place(inst, place);
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl Lowering<'_, '_> {
             _ => None,
         };
         match expr.filter(|expr| !expr.any(&mut |node| node.as_var().is_some())) {
-            Some(expr) => Ok(print::constant(&expr)),
+            Some(expr) => Ok(self.unit.text(&expr)),
             None => unsupported("an offset in a descriptor heap that is computed at run time"),
         }
     }

@@ -8,7 +8,7 @@ use raddle_ir::spirv::{Dim, ImageOperands as Mask};
 use raddle_ir::{Image, Intrinsic, Scalar, Type, TypeData, Value};
 
 use super::raw::Operand;
-use crate::build::{Binding, Lowering, Place};
+use crate::build::{Lowering, Place};
 use crate::legalize::is_small_offset;
 use crate::tree::{Expr, Kind};
 use crate::unit::{Root, View, number};
@@ -82,8 +82,8 @@ fn has_overload(shape: Sampling, image: Image, is_shadow: bool, has_bias: bool) 
 impl Lowering<'_, '_> {
     /// What a handle names, or else any value.
     pub(crate) fn handle(&mut self, value: Value) -> Result<Place> {
-        match &self.bindings[value] {
-            Some(Binding::Place(place)) if self.class(value).is_err() => Ok(place.clone()),
+        match self.bound_place(value) {
+            Some(place) if self.class(value).is_err() => Ok(place.clone()),
             _ => Ok(Place::new(self.value(value)?, self.ty(value))),
         }
     }
@@ -229,7 +229,7 @@ impl Lowering<'_, '_> {
             }
             _ => return Ok(false),
         };
-        self.bindings[inst] = Some(Binding::Place(place));
+        self.bind_place(inst, place);
         Ok(true)
     }
 
@@ -238,7 +238,7 @@ impl Lowering<'_, '_> {
         let mut place = self.handle(texture)?;
         match (self.data(place.ty), &place.expr.kind) {
             (TypeData::Image(_), _) => Ok(place.expr),
-            (_, Kind::Call(..)) if place.expr.args.len() == 2 => Ok(place.expr.args.remove(0)),
+            (_, Kind::Call(..)) if place.expr.args.len() == 2 => Ok(place.expr.args[0].clone()),
             _ => self.view(&mut place, View::Texture).map(|()| place.expr),
         }
     }

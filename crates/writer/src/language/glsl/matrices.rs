@@ -103,7 +103,7 @@ impl Lowering<'_, '_> {
 
     fn value_or_callback(&mut self, value: Value) -> Result<Expr> {
         match self.function[value].op {
-            Op::Function(callback) => Ok(Expr::name(self.unit.functions[&callback].name.clone())),
+            Op::Function(callback) => Ok(Expr::name(self.unit.signature(callback).name.clone())),
             _ => self.value(value),
         }
     }
@@ -119,7 +119,8 @@ impl Lowering<'_, '_> {
         let is_load = self.ty(inst) != Type::VOID;
         let place = self.accessed_place(pointer, memory)?;
         self.note_use(&place, is_load, !is_load);
-        Ok((place.expr.kind == Kind::Index && !place.rules.is_volatile).then_some(place.expr.args))
+        Ok((place.expr.kind == Kind::Index && !place.rules.is_volatile)
+            .then(|| place.expr.args.to_vec()))
     }
 
     fn matrix_access(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {

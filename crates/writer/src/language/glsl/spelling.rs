@@ -11,8 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Glsl;
 use crate::Result;
 use crate::language::Spelling;
-use crate::text::Text;
-use crate::tree::{Advice, Expr, Kind};
+use crate::tree::{Advice, Expr};
 use crate::unit::{Known, Unit};
 
 /// The keywords and reserved words of GLSL and its extensions, but for most names of types.
@@ -49,10 +48,6 @@ impl Spelling for Glsl {
             Scalar::F32 => "",
             _ => "lf",
         }
-    }
-
-    fn construct(&self, _: &mut Unit<'_>, _: Type, name: Text, parts: Vec<Expr>) -> Expr {
-        Expr::new(Kind::Build(name), parts)
     }
 
     fn constant_keyword(&self, _: Type, known: Known) -> Option<&'static str> {

@@ -6,17 +6,17 @@ use raddle_ir::{Alu, Effect, Global, Intrinsic, Op, Scalar, Struct, Type, Value}
 
 use super::Hlsl;
 use crate::Result;
-use crate::build::{Binding, Lowering, Place};
+use crate::build::{Lowering, Place};
 use crate::dialect::{Declared, Field};
 use crate::slots::Kind as Resource;
-use crate::text::{Text, ToCompactString, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Stmt};
 use crate::unit::{Root, Unit};
 
-/// The declaration of a member under `name`.
-pub(super) fn member(field: &Field, name: &str) -> Text {
+/// Starts the line that declares a member under `name`.
+pub(super) fn write_member(text: &mut String, field: &Field, name: &str) {
     let order = field.is_row_major.map_or("", |it| if it { "column_major " } else { "row_major " });
-    text!("{order}{}", field.ty.declare(name))
+    text.extend(["    ", order, &field.ty.base, " ", name, &field.ty.lengths]);
 }
 
 /// A `cbuffer`, whose members are globals. So they start with the name of the block's variable.
@@ -30,19 +30,25 @@ pub(super) fn constant_buffer(
     let own =
         unit.module.globals[global].annotations.name.as_deref().filter(|name| !name.is_empty());
     let name = unit.names.claim(data.annotations.name.as_deref().unwrap_or("Block"));
-    let mut text = text!("cbuffer {name} : {register} {{\n");
+    let mut text = String::with_capacity(64 * (1 + data.members.len()));
+    text.extend(["cbuffer ", &name, " : ", register, " {\n"]);
     unit.resource_names.insert(global, name);
-    let mut names = Vec::new();
+    let mut names = Vec::with_capacity(data.members.len());
     for (field, source) in unit.fields(&Hlsl, handle, None)?.iter().zip(&data.members) {
         let name = unit
             .names
-            .claim(&own.map_or_else(|| field.name.clone(), |own| text!("{own}_{}", field.name)));
+            .claim(&own.map_or_else(|| field.name.clone(), |own| concat([own, "_", &field.name])));
         let offset = source.annotations.word(Decoration::Offset).unwrap_or(0);
         let component = ["", ".y", ".z", ".w"][offset as usize % 16 / 4];
-        text += &text!("    {} : packoffset(c{}{component});\n", member(field, &name), offset / 16);
+        write_member(&mut text, field, &name);
+        text.extend([" : packoffset(c", &(offset / 16).to_compact_string(), component, ");\n"]);
         names.push(name);
     }
-    Ok(Declared { text: text + "};\n", members: Some(names.into()), ..Declared::default() })
+    Ok(Declared {
+        text: (text + "};\n").into(),
+        members: Some(names.into()),
+        ..Declared::default()
+    })
 }
 
 fn is_raw(l: &Lowering<'_, '_>, place: &Place) -> bool {
@@ -103,7 +109,7 @@ pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>
     };
     match op {
         Op::Load => {
-            let mut value = buffer.method(&text!("Load{suffix}"), Effect::Reads, [offset]);
+            let mut value = buffer.method(&concat(["Load", &suffix]), Effect::Reads, [offset]);
             if is_double {
                 let both = l.hold(value, words)?;
                 value = Expr::call("asdouble", [both.clone().swizzle([0]), both.swizzle([1])]);
@@ -120,12 +126,12 @@ pub(super) fn instruction(l: &mut Lowering<'_, '_>, inst: Value) -> Result<bool>
                 _ => value,
             };
             l.out.push(Stmt::eval(buffer.method(
-                &text!("Store{suffix}"),
+                &concat(["Store", &suffix]),
                 Effect::Writes,
                 [offset, value],
             )));
         }
-        _ => l.bindings[inst] = Some(Binding::Place(Place { ty: l.class(inst)?.1, ..place })),
+        _ => l.bind_place(inst, Place { ty: l.class(inst)?.1, ..place }),
     }
     Ok(true)
 }

@@ -1,7 +1,7 @@
 //! Works around what DXC and FXC get wrong or will not take.
 
 use raddle_ir::spirv::{ExecutionModel as Stage, StorageClass as Class};
-use raddle_ir::{Alu, Effect, Op, Scalar, Signature, Value};
+use raddle_ir::{Alu, Effect, Op, Scalar, Signature, Type, Value};
 
 use crate::build::{Lowering, Place};
 use crate::dialect::dependence::{self, Demand, Rules};
@@ -15,7 +15,7 @@ use crate::{Result, unsupported};
 pub(super) fn type_literals(body: &mut [Stmt]) {
     const OVERLOADED: [&str; 6] = ["abs", "clamp", "firstbithigh", "max", "min", "sign"];
     fn as_int(expr: &mut Expr) {
-        *expr = Expr::new(Kind::Build("int".into()), [expr.clone()]);
+        *expr = Expr::new(Kind::Build(Type::I32), [expr.clone()]);
     }
     /// Returns whether `expr` is still such a literal.
     fn visit(expr: &mut Expr) -> bool {

@@ -7,6 +7,8 @@ mod compilers;
 mod images;
 mod spelling;
 
+use std::fmt::Write;
+
 use raddle_ir::spirv::{
     BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
 };
@@ -18,10 +20,10 @@ use crate::dialect::{
 };
 use crate::function::Draft;
 use crate::slots::Kind as Resource;
-use crate::text::{Text, concat, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::unit::types::TypeName;
-use crate::unit::{Unit, number};
+use crate::unit::{Unit, number, unsigned};
 use crate::{Language, Result, unsupported};
 
 /// The bytes of `groupshared` memory that Direct3D has.
@@ -33,8 +35,8 @@ fn is_model_5(unit: &Unit<'_>) -> bool {
     unit.options.language == Language::Hlsl50
 }
 
-fn cast(name: Text, value: Expr) -> Expr {
-    Expr::new(Kind::Cast(name), [value])
+fn cast(ty: Type, value: Expr) -> Expr {
+    Expr::new(Kind::Cast(ty), [value])
 }
 
 impl Dialect for Hlsl {
@@ -58,30 +60,26 @@ impl Dialect for Hlsl {
 
     fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName {
         TypeName {
-            lengths: text!("[{}]{}", length.unwrap_or_default(), element.lengths),
+            lengths: concat(["[", &length.unwrap_or_default(), "]", &element.lengths]),
             ..element
         }
     }
 
-    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> Text {
-        let lines = |field: &Field| {
-            let words = |side, bytes| {
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+        Field::in_braces(fields, ";", |text, field| {
+            let words = |text: &mut String, side, bytes| {
                 (0..bytes / 4)
-                    .map(|at| text!("    uint {}{side}{at};\n", field.padding))
-                    .collect::<Text>()
+                    .for_each(|at| _ = writeln!(text, "    uint {}{side}{at};", field.padding));
             };
-            text!(
-                "{}    {};\n{}",
-                words("_before", field.placed.before),
-                buffers::member(field, &field.name),
-                words("_word", field.placed.after)
-            )
-        };
-        text!(" {{\n{}}};", fields.iter().map(lines).collect::<Text>())
+            words(text, "_before", field.placed.before);
+            buffers::write_member(text, field, &field.name);
+            text.push_str(";\n");
+            words(text, "_word", field.placed.after);
+        })
     }
 
-    fn zero(&self, name: Text) -> Expr {
-        cast(name, number(0u32))
+    fn zero(&self, ty: Type) -> Expr {
+        cast(ty, number(0u32))
     }
 
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
@@ -159,10 +157,10 @@ impl Dialect for Hlsl {
                 return unsupported("a location this high");
             }
             None if port.is_varying || port.class == Class::Input => {
-                text!("TEXCOORD{}", port.location)
+                concat(["TEXCOORD", &port.location.to_compact_string()])
             }
             None => match port.location + port.annotations.word(Decoration::Index).unwrap_or(0) {
-                target @ ..8 => text!("SV_Target{target}"),
+                target @ ..8 => concat(["SV_Target", &target.to_compact_string()]),
                 _ => return unsupported("more than 8 render targets"),
             },
         };
@@ -204,31 +202,32 @@ impl Dialect for Hlsl {
                 _ => text!(
                     "static {}{};\n",
                     ty.declare(name),
-                    unit.first_value(global)?.unwrap_or(text!(" = ({ty})0"))
+                    unit.first_value(global)?.unwrap_or_else(|| text!(" = ({ty})0"))
                 ),
             };
             return Ok(Declared { text, ..Declared::default() });
         };
         let letter = match kind {
-            Resource::StorageBuffer | Resource::StorageImage => 'u',
-            Resource::ReadOnlyBuffer | Resource::Texture => 't',
-            Resource::Sampler | Resource::SplitSampler => 's',
-            _ => 'b',
+            Resource::StorageBuffer | Resource::StorageImage => "u",
+            Resource::ReadOnlyBuffer | Resource::Texture => "t",
+            Resource::Sampler | Resource::SplitSampler => "s",
+            _ => "b",
         };
-        if letter == 'u' && is_model_5(unit) && unit.entry.stage == Stage::Vertex {
+        if letter == "u" && is_model_5(unit) && unit.entry.stage == Stage::Vertex {
             return unsupported("storage that a vertex shader may write");
         }
-        let space = if is_model_5(unit) { Text::default() } else { text!(", space{}", slot.group) };
-        let register = text!("register({letter}{}{space})", slot.number);
+        let [group, number] = [slot.group, slot.number].map(|it| it.to_compact_string());
+        let [space, group] = if is_model_5(unit) { [""; 2] } else { [", space", &group] };
+        let register = concat(["register(", letter, &number, space, group, ")"]);
         let (element, lengths) = unit.peel_arrays(ty)?;
         let base = match (letter, unit.image_in(global), unit.module.types.get(ty)) {
             (_, Some(image), _) => images::texture_type(unit, image)?,
-            ('s', ..) if unit.facts.uses.compared.contains(&global) => {
+            ("s", ..) if unit.facts.uses.compared.contains(&global) => {
                 "SamplerComparisonState".into()
             }
-            ('s', ..) => "SamplerState".into(),
-            ('t', ..) => "ByteAddressBuffer".into(),
-            ('u', ..) => "RWByteAddressBuffer".into(),
+            ("s", ..) => "SamplerState".into(),
+            ("t", ..) => "ByteAddressBuffer".into(),
+            ("u", ..) => "RWByteAddressBuffer".into(),
             (.., TypeData::Struct(handle)) => {
                 return buffers::constant_buffer(unit, global, handle, &register);
             }
@@ -237,14 +236,12 @@ impl Dialect for Hlsl {
             }
             _ => text!("ConstantBuffer<{}>", unit.type_name(element)?),
         };
-        let is_coherent = letter == 'u'
+        let is_coherent = letter == "u"
             && (unit.says(global, Decoration::Coherent)
                 || unit.says(global, Decoration::Volatile)
                 || unit.module.vulkan_memory_model);
-        let text = text!(
-            "{}{base} {name}{lengths} : {register};\n",
-            if is_coherent { "globallycoherent " } else { "" }
-        );
+        let coherence = if is_coherent { "globallycoherent " } else { "" };
+        let text = concat([coherence, &base, " ", name, &lengths, " : ", &register, ";\n"]);
         Ok(Declared { text, ..Declared::default() })
     }
 
@@ -260,7 +257,7 @@ impl Dialect for Hlsl {
         Text::default()
     }
 
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text> {
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
         let result = match &head.result {
             // Only a type with a name of its own can be returned.
             Some(ty) if !ty.lengths.is_empty() => unit.declare(
@@ -280,17 +277,12 @@ impl Dialect for Hlsl {
                     .position(|end| it.ends_with(end) && !it.ends_with("SampleIndex"))
                     .unwrap_or(3)
             });
-            head.parameters.splice(
-                ..0,
-                interface.sides[0].names.iter().map(|[name, ty]| text!("{ty} {name}")),
-            );
+            if let Some([name, ty]) = &interface.sides[0].names {
+                head.parameters.insert(0, concat([ty, " ", name]));
+            }
         }
-        Ok(text!(
-            "{}{result} {}{}",
-            if head.is_main { &interface.attributes } else { "" },
-            head.name,
-            head.list()
-        ))
+        Ok(head
+            .between(&[if head.is_main { &interface.attributes } else { "" }, &result, " "], &[]))
     }
 
     /// It is never `out`, which FXC wants set on every path.
@@ -299,6 +291,7 @@ impl Dialect for Hlsl {
     }
 
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
+        unit.need_scalar(Scalar::I32);
         compilers::type_literals(&mut draft.body);
         if is_model_5(unit) {
             compilers::keep_loops(&mut draft.body);
@@ -312,7 +305,7 @@ impl Dialect for Hlsl {
         if buffers::instruction(l, inst)? || is_model_5(l.unit) && compilers::copy_input(l, inst)? {
             return Ok(true);
         }
-        let [low, high] = [0xFFFF, 16].map(|bits| l.unit.literal(Scalar::U32, bits));
+        let [low, high] = [0xFFFF, 16].map(unsigned);
         let expr = match (l.function[inst].op, l.function.args(inst)) {
             (Op::Intrinsic(PackHalf2x16), &[pair]) => {
                 let halves = Expr::call("f32tof16", [l.value(pair)?]);

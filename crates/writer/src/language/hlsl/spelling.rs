@@ -6,7 +6,6 @@ use super::{Hlsl, cast};
 use crate::Result;
 use crate::language::Spelling;
 use crate::names::{Words, without_shape};
-use crate::text::Text;
 use crate::tree::{Advice, Expr, Kind};
 use crate::unit::literals::integer;
 use crate::unit::{Known, Unit, number};
@@ -69,7 +68,7 @@ impl Spelling for Hlsl {
             Scalar::I64 | Scalar::U64 => integer(Scalar::U64, bits, "ull"),
             _ => return None,
         };
-        Some(Expr::new(Kind::Build(unit.scalar_text(scalar)), [digits]))
+        Some(unit.typed_literal(scalar, digits))
     }
 
     fn float_suffix(&self, scalar: Scalar) -> &'static str {
@@ -80,14 +79,14 @@ impl Spelling for Hlsl {
         }
     }
 
-    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: Text, mut parts: Vec<Expr>) -> Expr {
+    fn construct(&self, unit: &mut Unit<'_>, ty: Type, mut parts: Vec<Expr>) -> Expr {
         match (ty.component(), parts.len()) {
-            (Some(_), 1) => cast(name, parts.remove(0)),
-            (Some(_), _) => Expr::new(Kind::Build(name), parts),
+            (Some(_), 1) => cast(ty, parts.remove(0)),
+            (Some(_), _) => Expr::new(Kind::Build(ty), parts),
             (None, _) => {
                 let parts =
                     unit.with_padding(ty, parts, |bytes| vec![number(0u32); bytes as usize / 4]);
-                Expr::new(Kind::List("".into()), parts)
+                Expr::new(Kind::List(ty), parts)
             }
         }
     }

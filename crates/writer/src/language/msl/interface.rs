@@ -8,7 +8,7 @@ use raddle_ir::{Alu, Effect, Intrinsic, Scalar, Type, Value};
 
 use crate::build::Lowering;
 use crate::dialect::{Port, Source};
-use crate::text::{Text, concat, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::Unit;
 use crate::{Result, unsupported};
@@ -67,16 +67,16 @@ pub(super) fn builtin(unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Opti
 }
 
 pub(super) fn port(unit: &mut Unit<'_>, port: &Port<'_>) -> Result<Text> {
-    let Port { name, location, .. } = port;
+    let (name, location) = (port.name, port.location.to_compact_string());
     let mut attribute = match (port.attribute, port.annotations.word(Decoration::Index)) {
         (Some("position"), _) if port.has(Decoration::Invariant) && port.class == Class::Output => {
             "position, invariant".into()
         }
         (Some(name), _) => name.into(),
-        _ if port.is_varying => text!("user(locn{location})"),
-        _ if port.class == Class::Input => text!("attribute({location})"),
+        _ if port.is_varying => concat(["user(locn", &location, ")"]),
+        _ if port.class == Class::Input => concat(["attribute(", &location, ")"]),
         (_, Some(index)) => text!("color({location}), index({index})"),
-        _ => text!("color({location})"),
+        _ => concat(["color(", &location, ")"]),
     };
     let kind = if port.has(Decoration::NoPerspective) { "no_perspective" } else { "perspective" };
     if is_interpolant(port) {
@@ -136,7 +136,7 @@ pub(super) fn interpolate(
     // A flat input is no call, and has one value everywhere.
     let whole = value.root_mut();
     if let Kind::Call(..) = whole.kind {
-        *whole = whole.args.remove(0).method(method, Effect::Convergent, place);
+        *whole = whole.args[0].clone().method(method, Effect::Convergent, place);
     }
     Ok(value)
 }

@@ -6,6 +6,8 @@ mod images;
 mod interface;
 mod spelling;
 
+use std::fmt::Write;
+
 use raddle_ir::spirv::{
     BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class,
 };
@@ -17,7 +19,7 @@ use crate::dialect::{
 };
 use crate::function::Draft;
 use crate::slots::Kind as Resource;
-use crate::text::{Text, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Form, Kind, Role, Stmt};
 use crate::unit::types::TypeName;
 use crate::unit::{Shape, Unit};
@@ -78,40 +80,32 @@ impl Dialect for Msl {
 
     fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName {
         match length {
-            Some(length) => {
-                TypeName { base: text!("array<{element}, {length}>"), lengths: Text::default() }
-            }
+            Some(length) => concat(["array<", &element.text(), ", ", &length, ">"]).into(),
             None => TypeName { lengths: "[1]".into(), ..element },
         }
     }
 
-    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> Text {
-        let lines = |Field { name, ty, placed, padding, .. }: &Field| {
-            let gap = |side, bytes| {
-                if bytes == 0 {
-                    Text::default()
-                } else {
-                    text!("    char {padding}{side}[{bytes}];\n")
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+        Field::in_braces(fields, ";", |text, Field { name, ty, placed, padding, .. }| {
+            let gap = |text: &mut String, side, bytes| {
+                if bytes > 0 {
+                    _ = writeln!(text, "    char {padding}{side}[{bytes}];");
                 }
             };
+            gap(text, "_before", placed.before);
             let packed = if placed.is_packed { "packed_" } else { "" };
-            text!(
-                "{}    {packed}{};\n{}",
-                gap("_before", placed.before),
-                ty.declare(name),
-                gap("", placed.after)
-            )
-        };
-        text!(" {{\n{}}};", fields.iter().map(lines).collect::<Text>())
+            text.extend(["    ", packed, &ty.base, " ", name, &ty.lengths, ";\n"]);
+            gap(text, "", placed.after);
+        })
     }
 
-    fn zero(&self, name: Text) -> Expr {
-        Expr::new(Kind::List(name), [])
+    fn zero(&self, ty: Type) -> Expr {
+        Expr::new(Kind::List(ty), [])
     }
 
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         unit.type_name(from)?;
-        Ok(Expr::call(text!("as_type<{}>", unit.type_name(to)?), [expr]))
+        Ok(Expr::call(concat(["as_type<", &unit.type_name(to)?.base, ">"]), [expr]))
     }
 
     fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)> {
@@ -162,15 +156,17 @@ impl Dialect for Msl {
             (Some(image), _) => (images::texture_type(unit, global, image)?, "texture"),
             (_, TypeData::Sampler) => ("sampler".into(), "sampler"),
             _ if element != ty => return buffer_array(unit, ty, space, name, slot.number),
-            _ => (text!("{space} {}&", unit.type_name(element)?), "buffer"),
+            _ => (concat([space, " ", &unit.type_name(element)?.base, "&"]), "buffer"),
         };
         match unit.module.fixed_array(ty) {
             Some((inner, count)) if inner == element => base = text!("array<{base}, {count}>"),
             Some(_) => return unsupported("arrays of arrays of descriptors"),
             None => {}
         }
-        let in_head = vec![text!("{base} {name} [[{class}({})]]", slot.number)];
-        Ok(Declared { parameter: Some(text!("{base} {name}")), in_head, ..Declared::default() })
+        let parameter = concat([&base, " ", name]);
+        let in_head =
+            vec![concat([&parameter, " [[", class, "(", &slot.number.to_compact_string(), ")]]"])];
+        Ok(Declared { parameter: Some(parameter), in_head, ..Declared::default() })
     }
 
     fn stage_attributes(&self, unit: &mut Unit<'_>) -> Result<Text> {
@@ -188,34 +184,27 @@ impl Dialect for Msl {
     }
 
     fn preamble(&self, _: &Unit<'_>) -> Text {
-        "#include <metal_stdlib>\n\nusing namespace metal;".into()
+        Text::const_new("#include <metal_stdlib>\n\nusing namespace metal;")
     }
 
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text> {
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
         let interface = &unit.state.interface;
-        if head.is_main {
-            head.parameters.splice(
-                ..0,
-                interface.sides[0].names.iter().map(|[name, ty]| text!("{ty} {name} [[stage_in]]")),
-            );
+        if let Some([name, ty]) = interface.sides[0].names.as_ref().filter(|_| head.is_main) {
+            head.parameters.insert(0, concat([ty, " ", name, " [[stage_in]]"]));
         }
-        let result = head.result.as_ref().map_or("void", |ty| &ty.base);
-        Ok(text!(
-            "{}{result} {}{}",
-            if head.is_main { &interface.attributes } else { "static " },
-            head.name,
-            head.list()
-        ))
+        let attributes = if head.is_main { &interface.attributes } else { "static " };
+        Ok(head
+            .between(&[attributes, head.result.as_ref().map_or("void", |ty| &ty.base), " "], &[]))
     }
 
     fn by_reference(&self, ty: &TypeName, name: &str) -> Text {
-        text!("thread {ty}& {name}")
+        concat(["thread ", &ty.base, &ty.lengths, "& ", name])
     }
 
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, is_main: bool) -> Result<()> {
         let interface = &mut unit.state.interface;
         if let Some([name, ty]) = interface.sides[1].names.as_ref().filter(|_| is_main) {
-            interface.prologue.insert(0, text!("{ty} {name} = {{}}"));
+            interface.prologue.insert(0, concat([ty, " ", name, " = {}"]));
         }
         unit.zero_variables(draft)
     }
@@ -300,13 +289,11 @@ impl Dialect for Msl {
         };
         // A component has no address, so the pointer moves on from that of its vector.
         let component = match &place.expr.kind {
-            Kind::Swizzle(letter) => {
-                "xyzw".find(&**letter).map(|index| crate::unit::number(index as u64))
-            }
+            Kind::Swizzle(components) => Some(crate::unit::number(components[0])),
             _ => None,
         };
         if component.is_some() {
-            place.expr = place.expr.args.remove(0);
+            place.expr = place.expr.args[0].clone();
         }
         let address = Kind::Address(text!("({space} atomic_{}*)&", l.unit.type_name(ty)?));
         let pointer = component

@@ -4,7 +4,7 @@ use raddle_ir::{Scalar, Type};
 
 use super::Msl;
 use crate::language::Spelling;
-use crate::names::{Words, without_shape};
+use crate::names::{Words, has_stem, without_shape};
 use crate::text::{Text, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::literals::integer;
@@ -48,13 +48,11 @@ const MAX_ID: u32 = 0xFFFF;
 
 impl Spelling for Msl {
     fn is_keyword(&self, name: &str) -> bool {
-        let is_macro = ["M_", "FLT_", "HALF_", "INT_", "UINT_", "METAL_"]
-            .iter()
-            .any(|stem| name.starts_with(stem))
-            && name.ends_with(|last: char| last.is_ascii_uppercase());
+        let is_macro = name.as_bytes().last().is_some_and(u8::is_ascii_uppercase)
+            && has_stem(name, &["M_", "FLT_", "HALF_", "INT_", "UINT_", "METAL_"]);
         is_macro
             || KEYWORDS.contains(name)
-            || SCALARS.contains(without_shape(name.trim_start_matches("packed_")))
+            || SCALARS.contains(without_shape(name.strip_prefix("packed_").unwrap_or(name)))
     }
 
     fn is_function(&self, name: &str) -> bool {
@@ -72,27 +70,25 @@ impl Spelling for Msl {
             "depth2d",
             "depthcube",
         ];
-        let has_suffix = name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
-        LIBRARY.contains(name) || !has_suffix && stems.iter().any(|stem| name.starts_with(stem))
+        LIBRARY.contains(name) || has_stem(name, &stems)
     }
 
     fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
         let is_short = matches!(scalar, Scalar::I16 | Scalar::U16);
-        is_short
-            .then(|| Expr::new(Kind::Build(unit.scalar_text(scalar)), [integer(scalar, bits, "")]))
+        is_short.then(|| unit.typed_literal(scalar, integer(scalar, bits, "")))
     }
 
     fn float_suffix(&self, scalar: Scalar) -> &'static str {
         if scalar == Scalar::F16 { "h" } else { "" }
     }
 
-    fn construct(&self, unit: &mut Unit<'_>, ty: Type, name: Text, parts: Vec<Expr>) -> Expr {
+    fn construct(&self, unit: &mut Unit<'_>, ty: Type, parts: Vec<Expr>) -> Expr {
         if ty.component().is_some() {
-            return Expr::new(Kind::Build(name), parts);
+            return Expr::new(Kind::Build(ty), parts);
         }
         let parts = unit
             .with_padding(ty, parts, |bytes| Vec::from_iter((bytes > 0).then(|| Expr::name("{}"))));
-        Expr::new(Kind::List(name), parts)
+        Expr::new(Kind::List(ty), parts)
     }
 
     fn constant_keyword(&self, _: Type, _: Known) -> Option<&'static str> {

@@ -105,8 +105,14 @@ fn all_pairs(a: &Expr, b: &Expr, test: fn(f64, f64) -> bool) -> bool {
 impl Deferral<'_, '_> {
     /// Returns whether `expr` is still a constant expression.
     fn visit(&mut self, expr: &mut Expr) -> bool {
-        let mut constant: SmallVec<[bool; 4]> =
-            expr.args.iter_mut().map(|arg| self.visit(arg)).collect();
+        match &expr.kind {
+            Kind::Var(var) => return self.lets.contains(var),
+            Kind::Literal(_) => return true,
+            Kind::Name(name) => return self.unit.constant_names.contains_key(name),
+            _ => {}
+        }
+        let mut constant = SmallVec::<[bool; 8]>::new();
+        expr.args.iter_mut().for_each(|arg| constant.push(self.visit(arg)));
         // naga makes an invalid module of an `override` in a choice.
         if matches!(expr.kind, Kind::Ternary(_) | Kind::Alu(Alu::And | Alu::Or)) {
             for (arg, is_constant) in expr.args.iter_mut().zip(&mut constant) {
@@ -125,10 +131,7 @@ impl Deferral<'_, '_> {
             !constant[at] || !constant[at + 1] || all_pairs(&args[at], &args[at + 1], test)
         };
         let deferred = match &expr.kind {
-            Kind::Var(var) => return self.lets.contains(var),
             Kind::Out | Kind::Address(_) => return false,
-            Kind::Literal(_) => return true,
-            Kind::Name(name) => return self.unit.constant_names.contains_key(name),
             // When naga applies overrides, it folds these again and breaks the function.
             Kind::Field(_) | Kind::Index
                 if constant[0]
@@ -162,7 +165,11 @@ impl Deferral<'_, '_> {
             {
                 args.len() - 1
             }
-            Kind::Alu(_) | Kind::Call(..) | Kind::Ternary(_) if is_all && !args.is_empty() => 0,
+            Kind::Alu(_) | Kind::Call(..) | Kind::Convert(_) | Kind::Ternary(_)
+                if is_all && !args.is_empty() =>
+            {
+                0
+            }
             _ => return false,
         };
         self.defer(&mut expr.args[deferred]);

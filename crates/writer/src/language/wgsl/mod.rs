@@ -7,6 +7,7 @@ mod spelling;
 mod uniformity;
 
 use std::collections::BTreeSet;
+use std::fmt::Write;
 use std::rc::Rc;
 
 use raddle_ir::spirv::{
@@ -20,7 +21,7 @@ use crate::dialect::{
 };
 use crate::function::Draft;
 use crate::slots::Kind as Resource;
-use crate::text::{Text, concat, text};
+use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{self, Expr, Form, Kind, Role, Stmt, VarData, walk};
 use crate::unit::types::TypeName;
 use crate::unit::{Shape, Unit};
@@ -85,31 +86,32 @@ impl Dialect for Wgsl {
         Ok(match (ty.columns(), ty.rows()) {
             (1, 1) => name.into(),
             (1, rows) => concat(["vec", digit(rows), letter]),
-            (columns, rows) => text!("mat{columns}x{rows}{letter}"),
+            (columns, rows) => concat(["mat", digit(columns), "x", digit(rows), letter]),
         })
     }
 
     fn array_type(&self, element: TypeName, length: Option<Text>) -> TypeName {
-        let length = length.map(|length| text!(", {length}")).unwrap_or_default();
-        TypeName { base: text!("array<{element}{length}>"), lengths: Text::default() }
+        let comma = if length.is_some() { ", " } else { "" };
+        concat(["array<", &element.base, comma, &length.unwrap_or_default(), ">"]).into()
     }
 
-    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> Text {
-        let line = |Field { name, ty, placed, is_in_atomics, .. }: &Field| {
-            let is_stated = placed.after > 0 || *is_in_atomics;
-            let size = if is_stated { text!("@size({}) ", placed.room) } else { Text::default() };
-            text!("    {size}{name}: {ty},\n")
-        };
-        text!(" {{\n{}}}", fields.iter().map(line).collect::<Text>())
+    fn struct_body(&self, _: &mut Unit<'_>, fields: &[Field]) -> String {
+        Field::in_braces(fields, "", |text, Field { name, ty, placed, is_in_atomics, .. }| {
+            text.push_str("    ");
+            if placed.after > 0 || *is_in_atomics {
+                _ = write!(text, "@size({}) ", placed.room);
+            }
+            text.extend([name, ": ", &ty.base, ",\n"]);
+        })
     }
 
-    fn zero(&self, name: Text) -> Expr {
-        Expr::new(Kind::Build(name), [])
+    fn zero(&self, ty: Type) -> Expr {
+        Expr::new(Kind::Build(ty), [])
     }
 
     fn bitcast(&self, unit: &mut Unit<'_>, expr: Expr, from: Type, to: Type) -> Result<Expr> {
         unit.type_name(from)?;
-        Ok(Expr::call(text!("bitcast<{}>", unit.type_name(to)?), [expr]))
+        Ok(Expr::call(concat(["bitcast<", &unit.type_name(to)?.base, ">"]), [expr]))
     }
 
     fn builtin(&self, unit: &mut Unit<'_>, which: BuiltIn, class: Class) -> Option<(Source, Type)> {
@@ -154,8 +156,8 @@ impl Dialect for Wgsl {
             Some(name @ "position") if port.has(Decoration::Invariant) => {
                 text!("@builtin({name}) @invariant ")
             }
-            Some(name) => text!("@builtin({name}) "),
-            None => text!("@location({}) ", port.location),
+            Some(name) => concat(["@builtin(", name, ") "]),
+            None => concat(["@location(", &port.location.to_compact_string(), ") "]),
         };
         // Dual-source blending takes exactly two outputs, and each says which it is.
         let blends =
@@ -180,7 +182,7 @@ impl Dialect for Wgsl {
         if unit.module.part_count(port.ty).is_some_and(|count| count > 8) {
             return unsupported("more than 8 clip distances");
         }
-        Ok(text!("{text}{}: {}", port.name, unit.type_name(port.ty)?))
+        Ok(concat([&text, port.name, ": ", &unit.type_name(port.ty)?.base]))
     }
 
     fn variable(&self, unit: &mut Unit<'_>, global: Global, name: &str) -> Result<Declared> {
@@ -217,8 +219,20 @@ impl Dialect for Wgsl {
             (Resource::ReadOnlyBuffer, _) => ("<storage, read>", unit.type_name(ty)?.base),
             _ => ("<uniform>", unit.type_name(ty)?.base),
         };
-        let text =
-            text!("@group({}) @binding({}) var{space} {name}: {ty};\n", slot.group, slot.number);
+        let [group, binding] = [slot.group, slot.number].map(|it| it.to_compact_string());
+        let text = concat([
+            "@group(",
+            &group,
+            ") @binding(",
+            &binding,
+            ") var",
+            space,
+            " ",
+            name,
+            ": ",
+            &ty,
+            ";\n",
+        ]);
         Ok(Declared { text, shape, ..Declared::default() })
     }
 
@@ -245,21 +259,17 @@ impl Dialect for Wgsl {
     }
 
     fn preamble(&self, unit: &Unit<'_>) -> Text {
-        unit.state.directives.iter().rev().map(|line| text!("{line}\n")).collect()
+        unit.state.directives.iter().rev().flat_map(|line| [line, "\n"]).collect()
     }
 
-    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<Text> {
+    fn head(&self, unit: &mut Unit<'_>, head: &mut Head) -> Result<String> {
         let interface = &unit.state.interface;
-        let mut attributes = Text::default();
-        if head.is_main {
-            attributes = text!("{}\n", interface.attributes);
-            head.parameters.splice(
-                ..0,
-                interface.sides[0].names.iter().map(|[name, ty]| text!("{name}: {ty}")),
-            );
+        let [attributes, gap] = if head.is_main { [&interface.attributes, "\n"] } else { [""; 2] };
+        if let Some([name, ty]) = interface.sides[0].names.as_ref().filter(|_| head.is_main) {
+            head.parameters.insert(0, concat([name, ": ", ty]));
         }
-        let result = head.result.as_ref().map(|ty| text!(" -> {ty}")).unwrap_or_default();
-        Ok(text!("{attributes}fn {}{}{result}", head.name, head.list()))
+        let result = head.result.as_ref().map_or([""; 2], |ty| [" -> ", &ty.base]);
+        Ok(head.between(&[attributes, gap, "fn "], &result))
     }
 
     fn by_reference(&self, ty: &TypeName, name: &str) -> Text {
@@ -269,9 +279,10 @@ impl Dialect for Wgsl {
     fn complete(&self, unit: &mut Unit<'_>, draft: &mut Draft, _: bool) -> Result<()> {
         // A parameter cannot be assigned, so one that is becomes a variable.
         let mut changed = BTreeSet::new();
-        walk(&draft.body, &mut |stmt| {
+        walk(if draft.params.is_empty() { &[] } else { &draft.body }, &mut |stmt| {
             stmt.vars(&mut |var, access| {
-                changed.extend((access != tree::Access::Read).then_some(var))
+                let is_param = draft.vars[var].role == Role::In;
+                changed.extend((is_param && access != tree::Access::Read).then_some(var))
             })
         });
         for (param, &is_pointer) in draft.params.iter_mut().zip(&draft.changes) {

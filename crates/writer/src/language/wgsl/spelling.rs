@@ -4,9 +4,10 @@ use raddle_ir::{Scalar, Type};
 
 use super::Wgsl;
 use crate::language::Spelling;
-use crate::names::{Words, without_shape};
+use crate::names::{Words, has_stem, without_shape};
 use crate::text::{Text, text};
-use crate::tree::{Expr, Kind};
+use crate::tree::Expr;
+use crate::unit::literals::integer;
 use crate::unit::{Known, Spelled, Unit};
 use crate::{Result, unsupported};
 
@@ -53,14 +54,7 @@ impl Spelling for Wgsl {
     }
 
     fn is_function(&self, name: &str) -> bool {
-        let is_type = |name: &str| ["vec", "mat"].contains(&without_shape(name)) && name.len() > 3;
-        let starts_with_digit = |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit());
-        let is_family =
-            ["pack", "unpack", "texture_", "r", "rg", "rgb", "rgba"].iter().any(|stem| {
-                name.strip_prefix(stem)
-                    .is_some_and(|rest| rest.len() > 3 && starts_with_digit(rest))
-            });
-        let is_texture = [
+        let textures = [
             "texture_1d",
             "texture_2d",
             "texture_3d",
@@ -68,32 +62,29 @@ impl Spelling for Wgsl {
             "texture_depth",
             "texture_storage",
             "texture_multisampled",
-            "subgroup",
-        ]
-        .iter()
-        .any(|stem| name.starts_with(stem));
-        // A name that has been given a suffix is none of these.
-        let has_suffix = name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
+        ];
+        let is_type = |name: &str| name.len() > 3 && without_shape(name).len() == 3;
+        // These are such as `pack4x8snorm` and `rgba8unorm`.
+        let is_format = |stem| {
+            name.strip_prefix(stem)
+                .is_some_and(|rest: &str| rest.len() > 3 && rest.as_bytes()[0].is_ascii_digit())
+                && has_stem(name, &[stem])
+        };
         PREDECLARED.contains(name)
-            || !has_suffix
-                && (is_family
-                    || is_texture
-                    || is_type(name)
-                    || is_type(name.trim_end_matches(['f', 'h', 'i', 'u'])))
+            || has_stem(name, &textures)
+            || has_stem(name, &["subgroup"])
+            || has_stem(name, &["vec", "mat"])
+                && is_type(name.trim_end_matches(['f', 'h', 'i', 'u']))
+            || ["pack", "unpack", "r", "rg", "rgb", "rgba"].into_iter().any(is_format)
     }
 
-    fn literal(&self, _: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
-        (scalar == Scalar::I32 && bits == 1 << 31).then(|| {
-            Expr::new(Kind::Build("i32".into()), [crate::unit::literals::integer(scalar, bits, "")])
-        })
+    fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {
+        (scalar == Scalar::I32 && bits == 1 << 31)
+            .then(|| unit.typed_literal(scalar, integer(scalar, bits, "")))
     }
 
     fn float_suffix(&self, scalar: Scalar) -> &'static str {
         if scalar == Scalar::F16 { "h" } else { "" }
-    }
-
-    fn construct(&self, _: &mut Unit<'_>, _: Type, name: Text, parts: Vec<Expr>) -> Expr {
-        Expr::new(Kind::Build(name), parts)
     }
 
     fn constant_keyword(&self, ty: Type, known: Known) -> Option<&'static str> {
@@ -112,7 +103,7 @@ impl Spelling for Wgsl {
         _: Type,
         default: Expr,
     ) -> Result<(Text, Spelled)> {
-        if matches!(default.kind, Kind::Call(..)) {
+        if default.is_call() {
             return unsupported(format!("the default of the specialization constant `{wish}`"));
         }
         if id > MAX_ID {
