@@ -135,11 +135,15 @@ fn processes(raddle: &Path, sources: &[PathBuf]) -> Result<()> {
         let time = |shader: &Shader| {
             let ours = || shader.run(&[raddle, Path::new("compile")], &flags).map(|it| it.len());
             ours()?;
-            let [ours, theirs] = race(1, [&ours, &|| chain(shader, options)]);
+            let [ours, theirs] = race(2, [&ours, &|| chain(shader, options)]);
             ours.zip(theirs)
         };
         let chosen = shaders.iter().step_by(shaders.len().div_ceil(TIMED).max(1));
-        compare(&format!("the chain, {language}"), &chosen.filter_map(time).collect::<Vec<_>>());
+        let pairs: Vec<_> = chosen.filter_map(time).collect();
+        if pairs.is_empty() {
+            return Err("no shader got through both Raddle and glslc with spirv-cross".into());
+        }
+        compare(&format!("the chain, {language}"), &pairs);
     }
     Ok(())
 }

@@ -9,9 +9,9 @@ pub use raddle_ir::entity::{Entity, Table};
 pub use raddle_ir::{
     Alu, Annotations, Block, BlockData, Builder, Constant, ConstantData, ConstantKind, Constants,
     Control, Declarations, Decoration, Edge, EntryPoint, ExecutionMode, Flags, Func, Function,
-    Global, GlobalData, Image, Intrinsic, Line, Member, Merge, Module, Node, Op, RawDecoration,
-    RawMode, RawOperands, Scalar, Scope, Source, SourceFile, Struct, StructData, Terminator, Type,
-    TypeData, Types, Value, spirv,
+    Global, GlobalData, Image, Intrinsic, Line, Member, Merge, Module, Name, Node, Op,
+    RawDecoration, RawMode, RawOperands, Scalar, Scope, Source, SourceFile, Struct, StructData,
+    Terminator, Type, TypeData, Types, Value, spirv,
 };
 
 /// Tables of what is built into GLSL.
