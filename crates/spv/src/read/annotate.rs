@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
         let has_ids = matches!(op, Core::DecorateId | Core::MemberDecorateIdEXT);
         let Some(kind) = spirv::Decoration::from_u32(number) else {
             let operands = match op {
-                _ if has_ids => RawOperands::Ids(self.constants(inst)?.into()),
+                _ if has_ids => RawOperands::Ids(self.constants(inst)?),
                 Core::Decorate | Core::MemberDecorate => RawOperands::Words(inst.rest.into()),
                 _ => RawOperands::Strings(inst.rest.into()),
             };

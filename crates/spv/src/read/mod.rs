@@ -10,22 +10,21 @@
 mod annotate;
 mod body;
 mod declare;
+mod entry_points;
 mod heap;
+mod inst;
+mod source;
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{self, AddressingModel, Capability, MemoryModel, Op as Core};
 use raddle_ir::verify::Place;
-use raddle_ir::{
-    Block, Constant, EntryPoint, ExecutionMode, Func, Function, Global, Module, Name, RawMode,
-    Source, SourceFile, Type, Value, verify,
-};
+use raddle_ir::{Block, Constant, Func, Function, Global, Module, Type, Value, verify};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::{MAX_ID, Version};
+use inst::Inst;
 
 /// Why a module cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,75 +101,6 @@ pub fn read(words: &[u32]) -> Result<(Module, Version), ReadError> {
     reader.notes.reserve(count.min(64));
     reader.module.types.reserve(count.min(14));
     Ok((reader.module().map_err(|error| *error)?, version))
-}
-
-/// An instruction, and those of its operands that are not yet taken.
-#[derive(Clone, Copy)]
-struct Inst<'a> {
-    position: usize,
-    opcode: u16,
-    rest: &'a [u32],
-}
-
-impl<'a> Inst<'a> {
-    /// The instruction at `position`, which is inside `words`.
-    #[inline]
-    fn at(words: &'a [u32], position: usize) -> Result<Self> {
-        let opcode = words[position] as u16;
-        let count = (words[position] >> 16) as usize;
-        let inst = Self { position, opcode, rest: &[] };
-        match words.get(position + 1..position + count) {
-            Some(rest) => Ok(Self { rest, ..inst }),
-            None if count == 0 => Err(inst.error("its word count is 0")),
-            None => Err(inst.error("the module ends inside it")),
-        }
-    }
-
-    #[inline]
-    fn op(&self) -> Result<Core> {
-        // The grammar's own function is a long search, so the core's opcodes are kept in a table.
-        static CORE: LazyLock<[Option<Core>; 420]> =
-            LazyLock::new(|| std::array::from_fn(|opcode| Core::from_u32(opcode as u32)));
-        let known = CORE.get(usize::from(self.opcode)).copied();
-        known
-            .unwrap_or_else(|| Core::from_u32(self.opcode.into()))
-            .ok_or_else(|| self.unsupported())
-    }
-
-    #[cold]
-    fn error(&self, message: impl Into<String>) -> Box<ReadError> {
-        ReadError { offset: 4 * self.position, opcode: Some(self.opcode), message: message.into() }
-            .into()
-    }
-
-    fn unsupported(&self) -> Box<ReadError> {
-        self.error("this instruction is not supported here")
-    }
-
-    #[inline]
-    fn word(&mut self) -> Result<u32> {
-        self.rest.split_off_first().copied().ok_or_else(|| self.error("an operand is missing"))
-    }
-
-    /// Takes a word that `parse` must know, such as the number of a storage class.
-    fn choice<T>(&mut self, what: &str, parse: impl FnOnce(u32) -> Option<T>) -> Result<T> {
-        let word = self.word()?;
-        parse(word).ok_or_else(|| self.error(format!("{what} {word} is not supported")))
-    }
-
-    fn string(&mut self) -> Result<Name> {
-        let mut bytes = SmallVec::<[[u8; 4]; 16]>::new();
-        let end = loop {
-            let word = self.rest.split_off_first().map(|word| word.to_le_bytes());
-            let word = word.ok_or_else(|| self.error("a string has no end"))?;
-            bytes.push(word);
-            if let Some(zero) = word.iter().position(|&byte| byte == 0) {
-                break 4 * (bytes.len() - 1) + zero;
-            }
-        };
-        let bytes = &bytes.as_flattened()[..end];
-        Ok(Name::from_utf8(bytes).unwrap_or_else(|_| Name::from_utf8_lossy(bytes)))
-    }
 }
 
 /// What is known of an id.
@@ -435,105 +365,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn source(&mut self, mut inst: Inst<'_>) -> Result<()> {
-        let language = spirv::SourceLanguage::from_u32(inst.word()?);
-        let language = language.unwrap_or(spirv::SourceLanguage::Unknown);
-        let version = inst.word()?;
-        self.module.source.get_or_insert(Source::new(language, version));
-        if !inst.rest.is_empty() {
-            let file = self.file(&mut inst)? as usize;
-            let text = (!inst.rest.is_empty()).then(|| self.continued(inst)).transpose()?;
-            self.module.source.as_mut().expect("it is set above").files[file].text = text;
-        }
-        Ok(())
-    }
-
-    /// Takes a string, and all that continues it.
-    fn continued(&mut self, mut inst: Inst<'_>) -> Result<Box<str>> {
-        let mut text = String::from(inst.string()?);
-        while self
-            .words
-            .get(self.position)
-            .is_some_and(|&word| word as u16 == Core::SourceContinued as u16)
-            && let Some(mut next) = self.next()?
-        {
-            text.push_str(&next.string()?);
-        }
-        Ok(text.into())
-    }
-
-    /// Takes the id of a file's name.
-    fn file(&mut self, inst: &mut Inst<'_>) -> Result<u32> {
-        let string = self.take(inst, "a string", |entry| {
-            if let Entry::String(entry) = entry { Some(entry) } else { None }
-        })?;
-        let unknown = Source::new(spirv::SourceLanguage::Unknown, 0);
-        let files = &mut self.module.source.get_or_insert(unknown).files;
-        Ok(*self.files.entry(string).or_insert_with(|| {
-            files.push(SourceFile { name: self.strings[string as usize].clone(), text: None });
-            files.len() as u32 - 1
-        }))
-    }
-
-    fn entry_point(&mut self, mut inst: Inst<'a>) -> Result<()> {
-        let stage = inst.choice("execution model", spirv::ExecutionModel::from_u32)?;
-        let function = self.function(&mut inst)?;
-        let name = inst.string()?.into();
-        let mut interface = Vec::with_capacity(inst.rest.len());
-        while !inst.rest.is_empty() {
-            let pick = |entry| if let Entry::Global(global) = entry { Some(global) } else { None };
-            interface.push(self.take(&mut inst, "a global variable", pick)?);
-        }
-        self.locate(Place::EntryPoint(self.module.entry_points.len()), &inst);
-        self.module.entry_points.push(EntryPoint {
-            name,
-            stage,
-            function,
-            modes: Vec::new(),
-            interface,
-        });
-        Ok(())
-    }
-
-    fn mode(&mut self, mut inst: Inst<'a>) -> Result<RawMode> {
-        let function = self.function(&mut inst)?;
-        let number = inst.word()?;
-        let mut operands = Vec::new();
-        while !inst.rest.is_empty() {
-            operands.push(match inst.opcode == Core::ExecutionModeId as u16 {
-                // A type is held as its `undef`.
-                true if matches!(self.entry(inst.rest[0]), Entry::Type(ty) if ty.component().is_some()) => {
-                    let ty = self.ty(&mut inst)?;
-                    self.module.constants.intern(ty, raddle_ir::ConstantKind::Undef)
-                }
-                true => self.constant(&mut inst)?,
-                false => self.module.constants.scalar(Type::VOID, inst.word()?.into()),
-            });
-        }
-        Ok(RawMode { function, number, operands })
-    }
-
     fn module(mut self) -> Result<Module> {
         while let Some(inst) = self.next()? {
             self.instruction(inst).map_err(|error| self.with_extensions(error))?;
         }
 
-        // Entry points and execution modes stand first, but can be read only now that their ids are
-        // defined.
-        let mut modes = SmallVec::<[(Func, ExecutionMode); 4]>::new();
-        for inst in std::mem::take(&mut self.deferred) {
-            if inst.opcode == Core::EntryPoint as u16 {
-                self.entry_point(inst)?;
-            } else {
-                let mode = self.mode(inst)?;
-                match spirv::ExecutionMode::from_u32(mode.number) {
-                    Some(kind) => {
-                        modes.push((mode.function, ExecutionMode { kind, operands: mode.operands }))
-                    }
-                    None => self.module.raw_modes.push(mode),
-                }
-            }
-        }
+        self.entry_points()?;
 
         // Resolve or report the remaining forward references.
         if let Some((id, inst)) = self.undefined.values().min_by_key(|(_, inst)| inst.position) {
@@ -543,12 +380,6 @@ impl<'a> Reader<'a> {
         self.link_counters();
         if self.module.entry_points.is_empty() {
             return Err(header_error("the module has no entry point").into());
-        }
-        sort_by_key(&mut modes, |mode| mode.0);
-        for entry in &mut self.module.entry_points {
-            let rest = &modes[modes.partition_point(|mode| mode.0 < entry.function)..];
-            let own = rest.iter().take_while(|mode| mode.0 == entry.function);
-            entry.modes = own.map(|mode| mode.1.clone()).collect();
         }
 
         // Verify the result, and trace a fault back to its instruction.

@@ -11,6 +11,8 @@ mod interface;
 mod layout;
 mod memory;
 mod operations;
+mod ports;
+mod stage;
 mod types;
 
 use std::collections::BTreeSet;
@@ -21,10 +23,11 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use functions::Head;
 pub(crate) use images::{Access, Level, Query, Sample};
-pub(crate) use interface::{Declared, Hand, Port, Source};
+pub(crate) use interface::{Declared, Hand};
 pub(crate) use layout::Placed;
 pub(crate) use memory::{Atomic, Memory};
 pub(crate) use operations::lacks;
+pub(crate) use ports::{Port, Source};
 pub(crate) use types::{Field, digit};
 
 use crate::Result;

@@ -13,7 +13,7 @@ use raddle_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::unit::has_precision;
+use crate::language::glsl::decorations::has_precision;
 
 /// The values that must keep a variable of their own, and not be folded into an expression.
 pub(crate) type Pinned = FxHashSet<Value>;

@@ -4,9 +4,12 @@
 //! their qualifiers.
 
 pub(crate) mod constants;
+pub(crate) mod decorations;
 pub(crate) mod literals;
+mod shape;
 mod specialization;
 pub(crate) mod types;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -19,14 +22,14 @@ use raddle_ir::{Constant, EntryPoint, Func, Global, Line, Module, Struct, Type, 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub(crate) use constants::{Known, Spelled};
-pub(crate) use decorations::{Target, has_precision};
-pub(crate) use globals::{Pending, Variable, View};
+pub(crate) use decorations::Target;
 pub(crate) use literals::{number, quoted, unsigned};
-pub(crate) use padding::Shape;
+pub(crate) use shape::Shape;
+pub(crate) use variables::{Pending, Variable, View};
 
 use crate::dialect;
 use crate::function::Signature;
-use crate::language::glsl::{builtins, decorations, globals, heaps, layout, padding};
+use crate::language::glsl::{builtins, heaps, layout, padding};
 use crate::language::{Backend, Syntax};
 use crate::legalize::Facts;
 use crate::names::Names;

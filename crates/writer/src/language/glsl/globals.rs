@@ -2,8 +2,6 @@
 //! Each gets its name before any function is lowered, and its declaration after all of them, when
 //! its uses are known.
 
-use std::rc::Rc;
-
 use raddle_glsl_tables::availability::Stages;
 use raddle_glsl_tables::layout;
 use raddle_ir::order::sort_by_key;
@@ -17,64 +15,10 @@ use super::decorations::Qualifiers;
 use crate::text::{Text, ToCompactString, concat, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::types::member_wishes;
-use crate::unit::{Root, Target, Unit};
+use crate::unit::{Pending, Root, Target, Unit, Variable, View};
 use crate::{Result, unsupported};
 
-/// How code names a global.
-#[derive(Clone)]
-pub(crate) struct Variable {
-    pub expr: Expr,
-    pub pending: Pending,
-    /// Its place among the payloads or callable data, by which GLSL names them in calls.
-    pub location: u32,
-}
-
-/// Where GLSL nests a variable differently from the IR, what the next index into it must make up
-/// for.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Pending {
-    Nothing,
-    /// It is a block without a name, whose members have these.
-    Members(Rc<[Text]>),
-    /// It is an array of a built-in, which in GLSL is this member of an array of blocks.
-    Member(&'static str),
-    /// It is this column of a matrix that is declared as an array of rows, which may be wrapped.
-    Column(Box<Expr>, bool),
-}
-
-/// What a combined sampler is used as. In GLSL each is a type of its own.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum View {
-    Plain,
-    Shadow,
-    /// Its texture alone.
-    Texture,
-}
-
 impl Unit<'_> {
-    pub(crate) fn class_and_type(&self, global: Global) -> (Class, Type) {
-        match self.module.types.get(self.module.globals[global].ty) {
-            TypeData::Pointer(class, ty) => (class, ty),
-            _ => panic!("the type of {global} is not a pointer"),
-        }
-    }
-
-    /// Whether `global` is declared as a block, or as an array of them.
-    pub(crate) fn declares_block(&self, global: Global) -> bool {
-        use Class::*;
-        let (class, ty) = self.class_and_type(global);
-        matches!(
-            class,
-            Input
-                | Output
-                | Uniform
-                | StorageBuffer
-                | PushConstant
-                | ShaderRecordBufferKHR
-                | Workgroup
-        ) && self.as_block(self.module.types.innermost(ty)).is_some()
-    }
-
     pub(super) fn add_glsl_variable(&mut self, global: Global) -> Result<()> {
         let annotations = &self.module.globals[global].annotations;
         let (class, ty) = self.class_and_type(global);

@@ -12,8 +12,8 @@ use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{Annotations, Constant, Member, Struct, Type, TypeData};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::padding::{Padded, Padding, Shape};
-use crate::unit::{Known, Unit};
+use super::padding::{Padded, Padding};
+use crate::unit::{Known, Shape, Unit};
 
 /// The room that a type takes once it is declared in GLSL.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ pub(crate) mod confined;
 pub(crate) mod decorations;
 mod deferral;
 mod functions;
-pub(crate) mod globals;
+mod globals;
 mod heap_places;
 pub(crate) mod heaps;
 pub(crate) mod images;
