@@ -10,7 +10,7 @@ use raddle::pixel::{self, CpuFilter, CpuTarget, FrameInfo, Options, Property};
 use crate::arguments;
 use crate::graph::{self, Input, Need, Recipe, Upstream, Variant};
 use crate::inputs::Clips;
-use crate::vs::{Core, Error, Info, Map, Node, Result, Vulkan, call_std};
+use crate::vs::{Core, Error, Info, Map, Node, Result, Vulkan, call_std, call_std_on_each};
 
 pub(crate) const NAME: &CStr = c"Expr";
 
@@ -38,8 +38,8 @@ pub(crate) fn create_instead_of_gpu(
     if !arguments::are_on_gpu(&clips)? {
         return create_node(args, core, clips);
     }
-    let clips = clips.into_iter().map(|clip| call_std(core, c"GPUDownload", clip));
-    call_std(core, c"GPUUpload", create_node(args, core, clips.collect::<Result<_>>()?)?)
+    let clips = call_std_on_each(core, c"GPUDownload", clips)?;
+    call_std(core, c"GPUUpload", create_node(args, core, clips)?)
 }
 
 fn create_node(args: &Map, core: Core, clips: Vec<Node>) -> Result<Node> {

@@ -52,6 +52,11 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
+    /// These frames, for the output frame with this number.
+    pub(crate) fn new(number: i32, frames: Vec<Frame>) -> Self {
+        Self { number, frames: frames.into_iter().map(Some).collect() }
+    }
+
     pub(crate) fn frame(&self, clip: usize) -> &Frame {
         self.frames[clip].as_ref().expect("a clip that is read is requested")
     }

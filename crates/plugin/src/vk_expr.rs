@@ -11,7 +11,7 @@ use crate::expr::Plan;
 use crate::inputs::Inputs;
 use crate::vs::{
     Context, Core, Filter, Frame, Map, NewFrame, Node, Pool, Result, Vulkan, call_std,
-    create_filter,
+    call_std_on_each, create_filter,
 };
 
 pub(crate) const NAME: &CStr = c"VkExpr";
@@ -33,10 +33,7 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
     arguments::shapes(&clips)?;
     let from_cpu = !arguments::are_on_gpu(&clips)?;
     if from_cpu {
-        clips = clips
-            .into_iter()
-            .map(|clip| call_std(core, c"GPUUpload", clip))
-            .collect::<Result<_>>()?;
+        clips = call_std_on_each(core, c"GPUUpload", clips)?;
     }
     let node = create_node(args, core, NAME, clips)?;
     results.set_node(c"clip", if from_cpu { call_std(core, c"GPUDownload", node)? } else { node });

@@ -6,7 +6,7 @@ use raddle::hooks::Siting::{Centre, First, Last};
 use raddle::hooks::{Clip, Matrix, Range, Siting};
 use raddle::pixel::{Family, Sample, Shape};
 
-use crate::vs::{Core, Map, Result, Value};
+use crate::vs::{Core, Map, RGB, Result, UNSPECIFIED};
 
 const MATRIX: &CStr = c"_Matrix";
 const SITING: &CStr = c"_ChromaLocation";
@@ -16,8 +16,6 @@ const OLD_RANGE: &CStr = c"_ColorRange";
 const FIRST_WITH_RANGE: i32 = 74;
 
 /// The numbers of H.273.
-const RGB: i64 = 0;
-const UNSPECIFIED: i64 = 2;
 const MATRICES: [(i64, Matrix); 6] = [
     (1, Matrix::Bt709),
     (6, Matrix::Bt601),
@@ -84,11 +82,11 @@ pub(super) fn write(properties: &mut Map, source: &Clip, output: &Clip, core: Co
     if old.family != new.family {
         let known =
             MATRICES.iter().find(|row| row.1 == output.matrix).map_or(UNSPECIFIED, |row| row.0);
-        set(properties, MATRIX, Some(if new.family == Family::Rgb { RGB } else { known }));
+        properties.set_integer(MATRIX, Some(if new.family == Family::Rgb { RGB } else { known }));
     }
     if old.subsampling != new.subsampling {
         let number = (0..).zip(SITINGS).find(|row| row.1 == output.siting).map(|row| row.0);
-        set(properties, SITING, number.filter(|_| new.subsampling != [0; 2]));
+        properties.set_integer(SITING, number.filter(|_| new.subsampling != [0; 2]));
     }
     if (old.family, old.sample) != (new.family, new.sample) {
         set_range(
@@ -107,12 +105,7 @@ pub(super) fn write_alpha(properties: &mut Map, core: Core) {
 
 fn set_range(properties: &mut Map, is_full: bool, core: Core) {
     match core.release() {
-        FIRST_WITH_RANGE.. => set(properties, RANGE, Some(is_full.into())),
-        _ => set(properties, OLD_RANGE, Some((!is_full).into())),
+        FIRST_WITH_RANGE.. => properties.set_integer(RANGE, Some(is_full.into())),
+        _ => properties.set_integer(OLD_RANGE, Some((!is_full).into())),
     }
-}
-
-fn set(properties: &mut Map, key: &CStr, value: Option<i64>) {
-    properties.delete(key);
-    value.into_iter().for_each(|value| properties.append(key, Value::Integer(value)));
 }

@@ -11,11 +11,12 @@ use std::sync::{Arc, Mutex};
 
 use raddle::hooks::{self, Clip, CpuFilter, GpuFilter, Scaler, Storage};
 use raddle::pixel::vulkan::Device;
-use raddle::pixel::{CpuTarget, FrameInfo, Frames, Plane, Property, Shape, Size, Text};
+use raddle::pixel::{CpuTarget, FrameInfo, Property, Shape, Size, Text};
 
+use crate::inputs::Inputs;
 use crate::vs::{
     Context, Core, Dependency, Filter, Frame, Info, Map, NewFrame, Node, Pool, Result, Vulkan,
-    call_std, create_filter,
+    call_std, call_std_on_each, create_filter,
 };
 use crate::{arguments, lock};
 
@@ -47,10 +48,7 @@ pub(crate) fn create(args: &Map, results: &mut Map, core: Core) -> Result<()> {
         }
         Some(Err(reason)) => {
             core.warn(&format!("Raddle runs on the CPU, since {reason}"));
-            clips = clips
-                .into_iter()
-                .map(|clip| call_std(core, c"GPUDownload", clip))
-                .collect::<Result<_>>()?;
+            clips = call_std_on_each(core, c"GPUDownload", clips)?;
             None
         }
         None => None,
@@ -174,12 +172,6 @@ enum Code {
     Gpu(GpuFilter),
 }
 
-/// A frame of each clip, and then the alpha of the first if it has one.
-struct Inputs {
-    number: i32,
-    frames: Vec<Frame>,
-}
-
 impl Filter for Shader {
     type State = ();
 
@@ -207,6 +199,7 @@ impl Shader {
             .zip(&self.shapes)
             .map(|(frame, &shape)| colours::read(frame.properties(), shape));
         let mut clips = clips.collect::<Result<Vec<_>>>()?;
+        // The alpha of the first clip follows the frames of all clips.
         if let Some(alpha) = frames[0].properties().frame(ALPHA).filter(|_| !self.shader.is_toy()) {
             if alpha.size(0) != self.shapes[0].size {
                 return Err("the _Alpha of a frame has another size than the frame".into());
@@ -215,12 +208,12 @@ impl Shader {
             frames.push(alpha);
         }
         let code = self.code(core, &clips)?;
-        let inputs = Inputs { number: context.number + offset, frames };
+        let inputs = Inputs::new(context.number + offset, frames);
         let output = *code.filter().output();
 
         let new_frame = |info: &Info| match &self.gpu {
-            Some((pool, _)) => pool.new_frame(info, [None; 3], &inputs.frames[0]),
-            None => NewFrame::new(core, info, [None; 3], &inputs.frames[0]),
+            Some((pool, _)) => pool.new_frame(info, [None; 3], inputs.frame(0)),
+            None => NewFrame::new(core, info, [None; 3], inputs.frame(0)),
         };
         let mut frame = new_frame(&self.info)?;
         let mut alpha =
@@ -295,7 +288,7 @@ fn record(
     outputs: [Option<&NewFrame>; 2],
 ) -> Result<()> {
     let mut recording = pool.record()?;
-    let sources: Vec<_> = inputs.frames.iter().map(|frame| recording.read(frame)).collect();
+    let sources = inputs.map(|frame| recording.read(frame));
     if sources.iter().any(|planes| planes[0].is_none()) {
         return Err("the _Alpha of a frame on the GPU must be there too".into());
     }
@@ -304,22 +297,6 @@ fn record(
     let targets: Vec<_> =
         planes.filter_map(|(frame, plane)| recording.write(frame, plane)).collect();
     let input = |clip: usize, plane: usize| sources[clip][plane].expect("the frame has this plane");
-    compiled.record(&mut recording, inputs.number, &input, &|plane| targets[plane])?;
+    compiled.record(&mut recording, inputs.number(), &input, &|plane| targets[plane])?;
     if recording.submit()? { Err(compiled.trap().into()) } else { Ok(()) }
-}
-
-impl FrameInfo for Inputs {
-    fn number(&self) -> i32 {
-        self.number
-    }
-
-    fn property(&self, clip: usize, key: &CStr) -> Option<Property> {
-        self.frames[clip].properties().property(key)
-    }
-}
-
-impl Frames for Inputs {
-    fn plane(&self, clip: usize, plane: usize) -> Plane<'_> {
-        self.frames[clip].plane(plane)
-    }
 }

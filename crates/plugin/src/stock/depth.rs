@@ -7,11 +7,7 @@ use raddle::pixel::{Family, Sample, Shape};
 
 use super::{Replacement, Request, is_chroma};
 use crate::graph::{Inspection, Properties, Recipe, Upstream, Variant};
-use crate::vs::{Map, OwnedMap, Value};
-
-/// The values of `_Matrix`, `_Transfer` and `_Primaries` for RGB, and for what is not known.
-const RGB: i64 = 0;
-const UNSPECIFIED: i64 = 2;
+use crate::vs::{Map, OwnedMap, RGB, UNSPECIFIED};
 
 /// Its variant is 1 for an input of full range, and 0 for limited range.
 struct Conversion {
@@ -73,10 +69,7 @@ impl Recipe for Conversion {
         let is_full = old.integer(c"_Range").map_or(self.is_full_by_default, |range| range == 1);
         let mut properties = OwnedMap::copy_of(old);
         let new = properties.get_mut();
-        let mut set = |key, value: Option<i64>| {
-            new.delete(key);
-            value.inspect(|&value| new.append(key, Value::Integer(value)));
-        };
+        let mut set = |key, value| new.set_integer(key, value);
         let kept = |key, default| Some(old.integer(key).unwrap_or(default));
 
         set(c"_Range", Some(self.makes_full.unwrap_or(is_full).into()));
@@ -152,8 +145,7 @@ pub(super) fn vszip_dither(request: &Request<'_>) -> Replacement {
 impl Recipe for Undithered {
     fn inspect(&self, inputs: &dyn Upstream) -> Option<Inspection> {
         let mut properties = OwnedMap::copy_of(inputs.properties(0));
-        properties.get_mut().delete(c"_Range");
-        properties.get_mut().append(c"_Range", Value::Integer(self.are_full[1].into()));
+        properties.get_mut().set_integer(c"_Range", Some(self.are_full[1].into()));
         Some(Inspection { properties: Properties::Own(properties), variant: 0 })
     }
 

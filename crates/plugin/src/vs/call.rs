@@ -35,6 +35,15 @@ pub(crate) fn call_std(core: Core, name: &'static CStr, clip: Node) -> Result<No
     Call { namespace: c"std", name, args }.clip(core)
 }
 
+/// The same for each of `clips`.
+pub(crate) fn call_std_on_each(
+    core: Core,
+    name: &'static CStr,
+    clips: Vec<Node>,
+) -> Result<Vec<Node>> {
+    clips.into_iter().map(|clip| call_std(core, name, clip)).collect()
+}
+
 impl Core {
     fn plugin(self, namespace: &CStr) -> Option<*mut sys::VSPlugin> {
         // SAFETY: the core is alive.

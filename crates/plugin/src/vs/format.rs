@@ -7,6 +7,10 @@ use vapoursynth4_sys as sys;
 
 use super::Frame;
 
+/// The values of `_Matrix`, `_Transfer` and `_Primaries` for RGB, and for what is not known.
+pub(crate) const RGB: i64 = 0;
+pub(crate) const UNSPECIFIED: i64 = 2;
+
 /// The colour family, sample type and subsampling of a frame.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Format(pub(super) sys::VSVideoFormat);

@@ -187,6 +187,12 @@ impl Map {
         Ok(())
     }
 
+    /// Makes `value` the only element under `key`, or deletes the key.
+    pub(crate) fn set_integer(&mut self, key: &CStr, value: Option<i64>) {
+        self.delete(key);
+        value.into_iter().for_each(|value| self.append(key, Value::Integer(value)));
+    }
+
     pub(crate) fn delete(&mut self, key: &CStr) {
         // SAFETY: the map is valid, and this is its only user.
         unsafe { (api().mapDeleteKey)(self.as_ptr(), key.as_ptr()) };

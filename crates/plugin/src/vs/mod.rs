@@ -15,9 +15,9 @@ use std::sync::OnceLock;
 
 use vapoursynth4_sys as sys;
 
-pub(crate) use self::call::{Call, call_std};
+pub(crate) use self::call::{Call, call_std, call_std_on_each};
 pub(crate) use self::filter::{Context, Dependency, Filter, Function, create_filter, register};
-pub(crate) use self::format::{Format, Info};
+pub(crate) use self::format::{Format, Info, RGB, UNSPECIFIED};
 pub(crate) use self::frame::{Frame, NewFrame};
 pub(crate) use self::map::{Map, OwnedMap, Value};
 pub(crate) use self::vulkan::{Pool, Vulkan};
