@@ -6,16 +6,15 @@
 
 mod table;
 
-pub use table::FUNCTIONS;
-
-use spirv::StorageClass;
-
-use crate::availability::Availability;
-use crate::signature::Overloads;
 use std::sync::LazyLock;
 
 use raddle_ir::{Intrinsic, Op, Scalar};
 use rustc_hash::FxHashMap;
+use spirv::StorageClass;
+
+pub use self::table::FUNCTIONS;
+use crate::availability::Availability;
+use crate::signature::Overloads;
 
 /// A family of overloads of a built-in function.
 #[derive(Clone, Copy, Debug)]
@@ -208,12 +207,13 @@ impl Builtin {
         static ROWS: LazyLock<FxHashMap<Op, Vec<&Builtin>>> = LazyLock::new(|| {
             let mut rows = FxHashMap::<Op, Vec<&Builtin>>::default();
             for row in FUNCTIONS {
-                row.ops().into_iter().flatten().for_each(|op| {
+                for op in row.ops().into_iter().flatten() {
+                    // A row often has one operation for several classes.
                     let own = rows.entry(op).or_default();
-                    own.extend(
-                        own.last().is_none_or(|&last| !std::ptr::eq(last, row)).then_some(row),
-                    );
-                });
+                    if own.last().is_none_or(|&last| !std::ptr::eq(last, row)) {
+                        own.push(row);
+                    }
+                }
             }
             rows
         });

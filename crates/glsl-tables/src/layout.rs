@@ -2,11 +2,11 @@
 //! A qualifier's row gives its [`Meaning`], such as a decoration or an execution mode. What a
 //! packing does to a block is in [`raddle_ir::layout`].
 
+use raddle_ir::Scalar;
+use raddle_ir::layout::Packing;
 use spirv::{Decoration, ExecutionMode, ImageFormat};
 
 use crate::availability::{Availability, Extension::*, Stages};
-use raddle_ir::Scalar;
-use raddle_ir::layout::Packing;
 
 /// Which side of a stage a qualifier describes, as in `layout(triangles) in;`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

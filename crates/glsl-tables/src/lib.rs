@@ -2,7 +2,7 @@
 //!
 //! Each has one row, which says where it exists and what it means in the IR. The front end reads a
 //! row from the name to the meaning. The GLSL writer and reflection read it the other way. Every
-//! table is a constant, so nothing is set up at run time.
+//! table is a constant, so the front end sets nothing up at run time.
 //!
 //! | Module | Rows |
 //! |---|---|

@@ -2,11 +2,11 @@
 //! A variable's row gives its type in GLSL, its SPIR-V built-in, and where it exists. One name may
 //! have several rows, because it can be an output of one stage and an input of the next.
 
+use raddle_ir::{Scalar, Type};
 use spirv::{BuiltIn, ExecutionModel};
 
 use crate::availability::{Availability, Extension, Extension::*, NEVER, Stages};
 use crate::layout::Side;
-use raddle_ir::{Scalar, Type};
 
 /// Whether a variable is an array, and how long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@
 //! | Layer | Module | Job |
 //! |---|---|---|
 //! | Syntax | `syntax` | Source texts, tokens, words, the tree, and the report of errors |
+//! | | `options` | What the caller can choose |
 //! | | `preprocess`, `parse` | Text to tokens, and tokens to a tree |
 //! | | `module` | Plans which declarations each stage of a module has |
 //! | State | `value` | `Rvalue` and `Place`, which are what an expression stands for |
@@ -167,7 +168,7 @@ pub fn compile(
     includer: &mut Includer,
 ) -> Outcome<Shader> {
     after_preprocessing(name, source, options, includer, |unit, report| {
-        if unit.form == Form::Module {
+        if unit.is_module() {
             return None;
         }
         let tree = parse::parse(unit, report);
@@ -183,9 +184,7 @@ pub fn join(
     options: &Options,
     includer: &mut Includer,
 ) -> (Outcome<Shader>, bool) {
-    let nothing = [StageFile::from(("<no file>", ""))];
-    let files = if files.is_empty() { &nothing } else { files };
-    let inputs: Vec<_> = (files.iter())
+    let inputs: Vec<_> = (StageFile::at_least_one(files).iter())
         .map(|file| Input {
             name: Text::Borrowed(file.name),
             text: Text::Borrowed(file.source),
@@ -235,9 +234,5 @@ fn after_preprocessing<T>(
     let unit =
         Unit::new(&[input], Form::Plain, options, &mut |request| includer(request), &mut report);
     let value = if report.has_errors() { None } else { rest(&unit, &mut report) };
-    Outcome {
-        value,
-        messages: report.messages(&unit.sources),
-        is_module: unit.form == Form::Module,
-    }
+    Outcome { value, messages: report.messages(&unit.sources), is_module: unit.is_module() }
 }

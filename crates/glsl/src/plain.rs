@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::finish::finish_alone;
-use crate::linkage::Alone;
+
 use crate::preprocess::Unit;
 use crate::stage::Stage;
 use crate::syntax::{Report, Tree, UNKNOWN_STAGE};
@@ -21,12 +21,22 @@ pub(crate) fn lower(
         report.error(Diagnostic::error(unit.sources.span(0, 0), UNKNOWN_STAGE));
         return None;
     };
+    let cx = Context::new(unit, tree, options, kind, &unit.sections);
+    lower_alone(&cx, report, &lower_items)
+}
+
+/// Has `lower` fill a stage that is linked to no other, and completes that stage.
+pub(crate) fn lower_alone<'a>(
+    cx: &Context<'a>,
+    report: &mut Report,
+    lower: &dyn Fn(&mut Stage<'a>),
+) -> Option<Shader> {
     let mut inner_sizes = FxHashMap::default();
     loop {
         let is_first_try = inner_sizes.is_empty();
-        let mut stage = Stage::new(Context::new(unit, tree, options, kind, &unit.sections));
+        let mut stage = Stage::new(cx.clone());
         stage.interface.arrays.inner_sizes = Some(inner_sizes);
-        lower_items(&mut stage);
+        lower(&mut stage);
         // If a block has an array without a size before another member, its offsets are wrong. Now
         // that the size is known, lower the shader once more.
         inner_sizes = stage.interface.arrays.take_inner_sizes();
@@ -42,9 +52,7 @@ fn lower_items(stage: &mut Stage) {
     }
     for item in stage.cx.tree.items.iter(stage.cx.plain_items()) {
         stage.cx.extensions = stage.cx.unit.extensions_at(item.end);
-        if let Ok(Some(func)) = stage.declarations(&mut Alone).item(item) {
-            stage.define(&mut Alone, func, item);
-        }
+        stage.lower_item(item);
         if stage.cx.report.is_full() {
             break;
         }

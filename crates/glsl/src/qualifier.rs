@@ -139,18 +139,11 @@ pub(crate) fn decorate(cx: &Context, annotations: &mut Annotations, mut keywords
 }
 
 pub(crate) fn add_decoration(annotations: &mut Annotations, kind: Decoration, operands: &[u32]) {
-    annotations
-        .decorations
-        .push(raddle_ir::Decoration { kind, operands: SmallVec::from_slice(operands) });
+    annotations.decorations.push(raddle_ir::Decoration::new(kind, operands));
 }
 
 pub(crate) fn remove_decoration(annotations: &mut Annotations, kind: Decoration) {
     annotations.decorations.retain(|decoration| decoration.kind != kind);
-}
-
-/// The operand of a decoration that has just one, such as `Location`.
-pub(crate) fn decoration_value(annotations: &Annotations, kind: Decoration) -> Option<u32> {
-    annotations.get(kind).map(|words| words[0])
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::declare::Declarations;
 use crate::emit::{Body, Emitter, FunctionBuilder};
 use crate::interface::{Globals, Interface};
-use crate::linkage::Linkage;
+use crate::linkage::{Alone, Linkage};
 use crate::scope::Scopes;
 use crate::statement::function::define;
 use crate::syntax::{Item, ItemKind};
@@ -55,6 +55,13 @@ impl<'a> Stage<'a> {
     ) -> Declarations<'s, 'a> {
         let Self { cx, types, interface, builder, scopes, .. } = self;
         Declarations { cx, types, interface, builder, scopes, linkage }
+    }
+
+    /// Lowers a declaration together with any body, in a stage that is linked to no other.
+    pub(crate) fn lower_item(&mut self, item: &Item) {
+        if let Ok(Some(func)) = self.declarations(&mut Alone).item(item) {
+            self.define(&mut Alone, func, item);
+        }
     }
 
     /// Lowers the body of `func`, which `item` has declared.

@@ -1,13 +1,13 @@
 //! The rows of GLSL's built-in functions.
 //! [`signature`](crate::signature) explains the patterns. Rows with one name must be adjacent.
 
+use raddle_ir::{Alu as A, Intrinsic as I, Op, Scalar};
 use spirv::StorageClass;
 
 use super::Operand::*;
 use super::{Builtin, Choice, Lowering, Operand, Sampling as S, Special};
 use crate::availability::{Availability, Extension, Extension::*, NEVER, Stages};
 use crate::signature::{Overloads, Scalars};
-use raddle_ir::{Alu as A, Intrinsic as I, Op, Scalar};
 
 /// A function that becomes one instruction, on its arguments in order.
 const fn row(name: &'static str, pattern: &str, scalars: Scalars, choice: Choice) -> Builtin {

@@ -7,7 +7,7 @@ use raddle_ir::{Intrinsic, Op, Scalar, Type, TypeData};
 use super::BuiltinCall;
 use super::argument::Argument;
 use crate::emit::Operands;
-use crate::syntax::{Keyword, Result};
+use crate::syntax::Result;
 use crate::value::{Form, Place, Rvalue, Term};
 
 /// The parameters of a matrix type, as far as they can be checked now.
@@ -236,7 +236,7 @@ impl<'s> BuiltinCall<'s, '_> {
         } else if signature.instruction.is_some()
             || !signature.parameters.iter().all(|it| it.is_by_value)
         {
-            format!("must be an ordinary function whose parameters are `{}`", Keyword::Const.text())
+            "must be an ordinary function whose parameters are `const`".into()
         } else {
             return Ok((callback, types[wanted.len()..].to_vec()));
         };

@@ -81,8 +81,10 @@ impl BuiltinCall<'_, '_> {
                 );
                 low_mask(&mut self.emit(), ballot)
             }
-            // The only other row with a pattern is `matrixCompMult`.
-            _ => self.emit().componentwise(Op::Alu(Alu::FMul), ty, args[0], args[1]),
+            Lowering::Special(Special::MatrixCompMult) => {
+                self.emit().componentwise(Op::Alu(Alu::FMul), ty, args[0], args[1])
+            }
+            _ => unreachable!("no other row has a pattern"),
         };
         Ok(swizzle.map_or(result, |swizzle| self.emit().shuffle(result, swizzle.components())))
     }

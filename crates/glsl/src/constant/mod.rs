@@ -136,7 +136,7 @@ pub(crate) fn scalar_words(scalar: Scalar, bits: u64) -> Vec<u32> {
     [bits as u32, (bits >> 32) as u32][..scalar.bits().div_ceil(32) as usize].to_vec()
 }
 
-/// The short way for arithmetic on scalars alone, which converts each element of a table.
+/// The short way for arithmetic on scalars alone, such as the conversion of each element of a table.
 #[inline]
 fn compute_scalar(alu: Alu, result: Scalar, args: &[Rvalue]) -> Option<u64> {
     let mut operands = [0; 3];

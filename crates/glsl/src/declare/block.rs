@@ -17,7 +17,7 @@ use crate::interface::{
     places_varying,
 };
 use crate::linkage::InputBlock;
-use crate::qualifier::{Qualified, add_decoration, decorate, decoration_value, remove_decoration};
+use crate::qualifier::{Qualified, add_decoration, decorate, remove_decoration};
 use crate::scope;
 use crate::syntax::{
     At, Declaration, Declarator, GENERAL, InterfaceBlock, Keyword, Keywords, List, MEMORY,
@@ -473,7 +473,7 @@ impl Declarations<'_, '_> {
         annotations: &mut Annotations,
     ) -> Result<()> {
         self.globals().place_varying(qualified, Type::VOID, annotations)?;
-        let location = |part: &Member| decoration_value(&part.annotations, Decoration::Location);
+        let location = |part: &Member| part.annotations.word(Decoration::Location);
         if members.parts.iter().all(|part| location(part).is_none()) {
             return Ok(());
         }

@@ -39,7 +39,9 @@ impl Declarations<'_, '_> {
         }) {
             fail!(self.cx, at, "in Vulkan, this kind of variable cannot have an initializer");
         }
-        let is_tile = matches!(self.types.get(self.types.innermost(ty)), TypeData::Image(image) if image.dim == Dim::DimTileImageDataEXT);
+        let inner = self.types.get(self.types.innermost(ty));
+        let is_tile =
+            matches!(inner, TypeData::Image(image) if image.dim == Dim::DimTileImageDataEXT);
         if is_tile != (class == TileImageEXT) {
             fail!(
                 self.cx,

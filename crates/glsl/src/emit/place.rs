@@ -8,7 +8,7 @@ use raddle_ir::{
 use super::Emitter;
 use super::builder::{Need, Operands};
 use crate::interface::HeapView;
-use crate::qualifier::{add_decoration, decoration_value};
+use crate::qualifier::add_decoration;
 use crate::syntax::{At, Keyword, Keywords, Result};
 use crate::value::{Form, Path, Place, Precision, Root, Rvalue};
 
@@ -97,7 +97,7 @@ impl Emitter<'_, '_> {
             part.address_bits |= match (self.types.get(place.stored), known) {
                 (TypeData::Struct(block), Some(index)) => {
                     let member = &self.types.table.structs[block].members[index as usize];
-                    decoration_value(&member.annotations, Decoration::Offset).unwrap_or(0)
+                    member.annotations.word(Decoration::Offset).unwrap_or(0)
                 }
                 (TypeData::Array { stride: Some(stride), .. }, _) => {
                     stride.wrapping_mul(known.unwrap_or(1) as u32)

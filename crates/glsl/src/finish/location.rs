@@ -8,7 +8,7 @@ use raddle_ir::{Annotations, Global, Type};
 
 use crate::context::Context;
 use crate::interface::{Globals, follows_specialized_size};
-use crate::qualifier::{add_decoration, decoration_value};
+use crate::qualifier::add_decoration;
 use crate::syntax::{At, Result};
 use crate::types::{Summary, Types};
 
@@ -132,7 +132,7 @@ impl Space {
         ty: Type,
         annotations: &Annotations,
     ) -> Result<()> {
-        let Some(first) = decoration_value(annotations, Decoration::Location) else {
+        let Some(first) = annotations.word(Decoration::Location) else {
             return Ok(());
         };
         let summary = types.summary(ty);
@@ -147,7 +147,7 @@ impl Space {
         // A `dvec3` or `dvec4` spills over into a second location.
         let inner = types.innermost(ty);
         let words = inner.component().map_or(4, |scalar| inner.rows() * scalar.bits().div_ceil(32));
-        let component = decoration_value(annotations, Decoration::Component).unwrap_or(0);
+        let component = annotations.word(Decoration::Component).unwrap_or(0);
         let mask = (((1u16 << words) - 1) << component) as u8;
         let components = if mask >> 4 == 0 { [mask; 2] } else { [mask & 0b1111, mask >> 4] };
         if !self.take(first, summary.locations, components) {

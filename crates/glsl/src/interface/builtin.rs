@@ -65,7 +65,7 @@ pub(crate) const BLOCKS: [BuiltinBlock; 7] = {
         always.only(Stages::VERTEX.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY));
     let after_vertex = always.only(Stages::TESSELLATION.or(Stages::GEOMETRY));
     let mesh = Availability::under(&[Extension::EXT_mesh_shader]).only(Stages::MESH);
-    let mesh_nv = mesh.or_under(&[Extension::NV_mesh_shader]);
+    let mesh_nv = Availability::under(&[Extension::NV_mesh_shader]).only(Stages::MESH);
     [
         block("gl_PerVertex", "", Output, Rate::Vertex, before_rasterizer),
         block("gl_PerVertex", "gl_in", Input, Rate::Vertex, after_vertex),

@@ -6,7 +6,7 @@ use raddle_ir::{Annotations, Type};
 
 use super::Globals;
 use crate::context::Context;
-use crate::qualifier::{LayoutEntry, Qualified, add_decoration, decoration_value};
+use crate::qualifier::{LayoutEntry, Qualified, add_decoration};
 use crate::syntax::{At, Result};
 use crate::types::check_extent;
 
@@ -102,8 +102,7 @@ impl Globals<'_, '_> {
             }
             let stride = buffer.final_stride(self.cx)?;
             for data in self.interface.globals.values_mut() {
-                if decoration_value(&data.annotations, Decoration::XfbBuffer) == Some(number as u32)
-                {
+                if data.annotations.word(Decoration::XfbBuffer) == Some(number as u32) {
                     add_decoration(&mut data.annotations, Decoration::XfbStride, &[stride]);
                 }
             }

@@ -39,7 +39,7 @@ use self::implicit::ImplicitArrays;
 use self::modes::Modes;
 use crate::Resource;
 use crate::context::Context;
-use crate::qualifier::{Qualified, add_decoration, decoration_value};
+use crate::qualifier::{Qualified, add_decoration};
 use crate::syntax::{At, Keyword, Keywords, Result};
 use crate::types::{Layout, Types};
 use crate::value::{Place, Precision, Root};
@@ -138,7 +138,7 @@ impl Interface {
 
     /// The operand of a global's decoration, if it has that decoration.
     pub(crate) fn decoration(&self, global: Global, kind: Decoration) -> Option<u32> {
-        decoration_value(&self.globals[global].annotations, kind)
+        self.globals[global].annotations.word(kind)
     }
 
     pub(crate) fn class_of(&self, types: &Types, global: Global) -> StorageClass {
@@ -326,7 +326,7 @@ impl Globals<'_, '_> {
                 | IncomingCallableDataKHR
         );
         qualified.copy_decorations(&[Decoration::Location], annotations);
-        let location = decoration_value(annotations, Decoration::Location);
+        let location = annotations.word(Decoration::Location);
         // A module may declare several push constant blocks, as long as each stage uses just one.
         if !is_single && location.is_none() || class == PushConstant && self.cx.is_module() {
             return Ok(());

@@ -8,7 +8,7 @@ use super::LinkedStage;
 use super::transfer::Transferred;
 use crate::interface::{Globals, Interface, Variable, per_vertex_sizing};
 use crate::linkage::VisibleOutput;
-use crate::qualifier::{Qualified, decorate, decoration_value};
+use crate::qualifier::{Qualified, decorate};
 use crate::syntax::{At, Keyword, Keywords, Reported, Result, Symbol};
 use crate::types::Types;
 use crate::value::{Place, Precision, Root};
@@ -137,8 +137,8 @@ impl LinkedStage<'_> {
 pub(super) type Slot = [u32; 2];
 
 pub(super) fn given_slot(annotations: &Annotations) -> Option<Slot> {
-    let component = decoration_value(annotations, Decoration::Component).unwrap_or(0);
-    Some([decoration_value(annotations, Decoration::Location)?, component])
+    let component = annotations.word(Decoration::Component).unwrap_or(0);
+    Some([annotations.word(Decoration::Location)?, component])
 }
 
 /// The slot of a varying, or of each member of a block. This is empty if it has no location yet.

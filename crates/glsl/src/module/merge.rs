@@ -103,10 +103,9 @@ impl Merger<'_> {
             }
             for variable in variables {
                 let Some(variable) = resolve(self, variable) else { continue };
-                let item =
-                    Item { kind: ItemKind::Variables(self.declaration(variable)), ..entry.item };
+                let kind = ItemKind::Variables(self.declaration(variable));
                 let [shared, Range { start, end }] = variable.tokens();
-                let item = Item { end, ..item };
+                let item = Item { kind, end, ..entry.item };
                 let mut others = later(&variable);
                 others.push(shared);
                 merged.push(Entry {
@@ -202,7 +201,7 @@ impl Merger<'_> {
                 self.conflict(later.declarator.at, message, merged.declarator.at);
                 continue;
             }
-            let replaced = EXCLUSIVE.into_iter().filter(|&group| !new.and(group).is_empty());
+            let replaced = EXCLUSIVE.into_iter().filter(|&group| new.has_any(group));
             merged.qualifiers.keywords = replaced.fold(old, Keywords::without).or(new);
             merged.extensions = merged.extensions.or(later.extensions);
             // `[]` without a value leaves the size as it was.
@@ -287,7 +286,7 @@ impl Merger<'_> {
             }
             if let Some((name, at)) = self.defined_struct(&entry) {
                 let (alone, variables) = self.split_struct(entry, name);
-                if is_new(self, (name, Keywords::default()), at + 1, at..=self.closing_brace(at)) {
+                if is_new(self, (name, Keywords::NONE), at + 1, at..=self.closing_brace(at)) {
                     kept.push(alone);
                 }
                 kept.extend(variables);

@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use raddle_diagnostic::Diagnostic;
 use raddle_glsl_tables::availability::Extensions;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::merge::Merger;
-use crate::preprocess::{Form, Section, Unit};
+use crate::preprocess::{Section, Unit};
 use crate::syntax::{
     At, Declaration, FunctionItem, Id, Item, ItemKind, Keyword, Keywords, Kind, MODULE_STAGES,
     Report, Role, Symbol, Tree, UNKNOWN_STAGE,
@@ -62,37 +63,13 @@ pub(crate) struct LocalOutput {
 
 /// The plans of the stages that are emitted, in the order of the pipeline.
 pub(crate) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Plan> {
-    let error = |report: &mut Report, section: &Section, message: &str| {
-        unit.error(report, unit.tokens[section.tokens.start as usize], message)
+    let mut plans = if unit.is_module() {
+        module_plans(unit, tree, report)
+    } else {
+        file_plans(unit, tree, report)
     };
-    let mut plans: Vec<Plan> = Vec::new();
-    if unit.form == Form::Module {
-        let outputs = local_outputs(tree);
-        let plan = |&(stage, _)| module_stage(unit, tree, stage, &outputs, report);
-        plans.extend(MODULE_STAGES.iter().filter_map(plan));
-        if plans.is_empty() && !report.has_errors() {
-            let message = "no stage of the module has a `void main()`";
-            report.error(Diagnostic::error(unit.sources.span(0, 0), message));
-        }
-    }
-    for (index, section) in unit.sections.iter().enumerate().filter(|_| unit.form != Form::Module) {
-        let Some(stage) = section.stage else {
-            error(report, section, UNKNOWN_STAGE);
-            continue;
-        };
-        if plans.iter().any(|plan| plan.stage == stage) {
-            error(report, section, "another of the files that are linked has this stage");
-        }
-        plans.push(Plan {
-            stage,
-            sections: vec![section.clone()],
-            entries: entries(unit, tree, &[index]),
-        });
-    }
-    let rank = |plan: &Plan| pipeline_order(plan.stage);
-    for plan in std::mem::take(&mut plans) {
-        plans.insert(plans.partition_point(|earlier| rank(earlier) <= rank(&plan)), plan);
-    }
+    sort_by_key(&mut plans, |plan| MODULE_STAGES.iter().position(|row| row.0 == plan.stage));
+
     let find = |stage| plans.iter().find(|plan| plan.stage == stage);
     if let (Some(_), Some(mesh)) = (find(ExecutionModel::Vertex), find(ExecutionModel::MeshEXT)) {
         let message = "no pipeline has both a vertex and a mesh stage; \
@@ -103,8 +80,37 @@ pub(crate) fn plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Pl
     plans
 }
 
-fn pipeline_order(stage: ExecutionModel) -> Option<usize> {
-    MODULE_STAGES.iter().position(|row| row.0 == stage)
+/// A plan for each stage of a module that has a `main`.
+fn module_plans(unit: &Unit, tree: &mut Tree, report: &mut Report) -> Vec<Plan> {
+    let outputs = local_outputs(tree);
+    let plan = |&(stage, _)| module_stage(unit, tree, stage, &outputs, report);
+    let plans: Vec<_> = MODULE_STAGES.iter().filter_map(plan).collect();
+    if plans.is_empty() && !report.has_errors() {
+        let message = "no stage of the module has a `void main()`";
+        report.error(Diagnostic::error(unit.sources.span(0, 0), message));
+    }
+    plans
+}
+
+/// A plan for each plain shader.
+fn file_plans(unit: &Unit, tree: &Tree, report: &mut Report) -> Vec<Plan> {
+    let mut plans = Vec::<Plan>::new();
+    for (index, section) in unit.sections.iter().enumerate() {
+        let first = unit.tokens[section.tokens.start as usize];
+        let Some(stage) = section.stage else {
+            unit.error(report, first, UNKNOWN_STAGE);
+            continue;
+        };
+        if plans.iter().any(|plan| plan.stage == stage) {
+            unit.error(report, first, "another of the files that are linked has this stage");
+        }
+        plans.push(Plan {
+            stage,
+            sections: vec![section.clone()],
+            entries: entries(unit, tree, &[index]),
+        });
+    }
+    plans
 }
 
 /// The declarations of these sections, as they are written.
@@ -242,11 +248,11 @@ impl Merger<'_> {
                 self.tree.declarations[declaration].qualifiers.keywords
             }
             ItemKind::Block(block) => block.qualifiers.keywords,
-            _ => Keywords::default(),
+            _ => Keywords::NONE,
         };
         let what = match item.kind {
             ItemKind::Function(function) if Some(function.name) == main => "`main`",
-            _ if !keywords.and(VARYING).is_empty() => "an input or output",
+            _ if keywords.has_any(VARYING) => "an input or output",
             _ => return,
         };
         self.error(item.at, format!("the shared section cannot declare {what}"));

@@ -6,8 +6,8 @@ use raddle_ir::{Scalar, Type};
 use super::Parser;
 use crate::syntax::{
     At, BasicType, Clause, Declaration, Declarator, Expression, ExpressionKind as E, FunctionItem,
-    Id, InterfaceBlock, Item, ItemKind, Keyword, Keywords, Kind, List, Qualifiers, Result, Role,
-    Symbol, TypeKind, TypeName, Word,
+    Id, InterfaceBlock, Item, ItemKind, Keyword, Kind, List, Qualifiers, Result, Role, Symbol,
+    TypeKind, TypeName, Word,
 };
 
 impl Parser<'_> {
@@ -303,7 +303,7 @@ impl Parser<'_> {
                 }
                 _ => drop(self.advance()),
             }
-            qualifiers.keywords = qualifiers.keywords.or(Keywords::of(&[keyword]));
+            qualifiers.keywords = qualifiers.keywords.with(keyword);
         }
         Ok(qualifiers)
     }

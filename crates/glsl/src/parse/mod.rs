@@ -10,7 +10,7 @@ mod statement;
 
 use smallvec::SmallVec;
 
-use crate::preprocess::{Form, NEWEST, Unit};
+use crate::preprocess::{NEWEST, Unit};
 use crate::syntax::{
     Arena, At, Item, Keyword, Kind, List, Report, Reported, Result, Symbol, Token, Tree,
 };
@@ -58,7 +58,7 @@ impl Parser<'_> {
     /// The declarations up to the end of a section.
     fn section(&mut self) -> List<Item> {
         let mut items = List::default();
-        let is_module = self.unit.form == Form::Module;
+        let is_module = self.unit.is_module();
         while self.next != Kind::End && !self.report.is_full() {
             let start = self.at;
             if self.eat(Kind::Semicolon) {
@@ -193,7 +193,7 @@ impl Parser<'_> {
     /// Reports that `kind` should come next. A missing `;` belongs to the line that lacks it.
     #[cold]
     fn missing(&mut self, kind: Kind) -> Reported {
-        let wanted = format!("`{}`", kind.spelling().unwrap_or_default());
+        let wanted = format!("`{kind}`");
         let line = |at: At| {
             let span = self.unit.sources.span_of(self.unit.tokens[at as usize], &self.unit.symbols);
             (span.file, self.unit.sources.files[span.file as usize].locate(span.start).line)
@@ -217,7 +217,7 @@ impl Parser<'_> {
         let token = self.token();
         let text = token.text(&self.unit.symbols);
         let message = match (token.kind, text.chars().next()) {
-            (Kind::End, _) if self.unit.form == Form::Module => {
+            (Kind::End, _) if self.unit.is_module() => {
                 format!("expected {wanted}, but the section ends")
             }
             (Kind::End, _) => format!("expected {wanted}, but the file ends"),

@@ -263,8 +263,8 @@ impl Preprocessor<'_, '_> {
         let expansion = self.unit.sources.expansions.len() as u32;
         let mut at = body.start as usize;
         let end = body.end as usize;
-        // Where the left operand of a coming `##` starts. It may be empty.
         let mut pastes = false;
+        // Where the left operand of a coming `##` starts. It may be empty.
         let mut operand_start = 0;
         while at < end {
             let token = Token { expansion, ..self.macros.bodies[at] };

@@ -27,6 +27,17 @@ pub struct StageFile<'a> {
     pub stage: Option<ExecutionModel>,
 }
 
+impl StageFile<'_> {
+    /// `files`, or an empty file if there are none, since an error needs a place.
+    pub(crate) fn at_least_one(files: &[Self]) -> &[Self] {
+        if files.is_empty() {
+            &[StageFile { name: "<no file>", source: "", stage: None }]
+        } else {
+            files
+        }
+    }
+}
+
 impl<'a> From<(&'a str, &'a str)> for StageFile<'a> {
     fn from((name, source): (&'a str, &'a str)) -> Self {
         Self { name, source, stage: None }
@@ -69,8 +80,7 @@ impl Program {
 
     /// Reads plain shaders that are the stages of one pipeline, in any order.
     pub fn link(files: &[StageFile], options: &Options, includer: &mut Includer) -> Outcome<Self> {
-        let nothing = [StageFile::from(("<no file>", ""))];
-        Self::read(if files.is_empty() { &nothing } else { files }, Form::Files, options, includer)
+        Self::read(StageFile::at_least_one(files), Form::Files, options, includer)
     }
 
     fn read(
@@ -88,14 +98,14 @@ impl Program {
         let inputs: Vec<_> = files.iter().map(input).collect();
         let mut report = Report::default();
         let unit = Unit::new(&inputs, form, options, &mut |request| includer(request), &mut report);
-        let is_linked = unit.form != Form::Plain;
+        let is_linked = unit.is_pipeline();
         let mut options = options.clone();
         options.numbering.auto_bind |= is_linked;
         options.numbering.auto_locate |= is_linked;
         let checked = check(&unit, &options, &mut report);
         report.dedup();
         let messages = report.messages(&unit.sources);
-        let is_module = unit.form == Form::Module;
+        let is_module = unit.is_module();
         let value = checked.map(|(tree, mut plans, facts)| {
             let with_ids: Vec<_> = facts.declarations.keys().copied().collect();
             let shaping = dependence::analyze(&unit, &tree, &mut plans, &with_ids);

@@ -138,7 +138,7 @@ impl Program {
         report.dedup();
         // The check gave every warning.
         let messages = if value.is_some() { Vec::new() } else { report.messages(&unit.sources) };
-        Outcome { value, messages, is_module: unit.form == Form::Module }
+        Outcome { value, messages, is_module: unit.is_module() }
     }
 
     /// Makes a variant from the base for its shaping constants. This reports no errors.

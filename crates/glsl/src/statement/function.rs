@@ -127,9 +127,7 @@ impl Statements<'_, '_> {
         if self.types.holds_storage_images(ty) {
             decorate(self.cx, &mut annotations, keywords);
         }
-        if annotations.name.is_some() || !annotations.decorations.is_empty() {
-            self.builder.function.value_annotations.insert(param, annotations);
-        }
+        self.builder.function.value_annotations.insert(param, annotations);
         if parameter.is_shadow {
             self.builder.shadow_samplers.push(param);
         }

@@ -6,7 +6,6 @@ use raddle_ir::{Annotations, ConstantKind, Global, Type};
 use super::globals::terms;
 use super::{Declared, Part};
 use crate::link::compare::Comparison;
-use crate::qualifier::decoration_value;
 use crate::syntax::{ItemKind, PRECISIONS, STORAGE};
 use crate::types::{MemberInfo, Types};
 use crate::value::{Form, Path, Place, Root, Rvalue, Term};
@@ -178,5 +177,5 @@ pub(super) fn constant_id(types: &Types, value: Rvalue) -> Option<(u32, u64)> {
     let Form::Specialized(constant) = value.form else { return None };
     let table = &types.constants.table;
     let ConstantKind::Specializable(default) = table[constant].kind else { return None };
-    Some((decoration_value(table.annotations.get(&constant)?, Decoration::SpecId)?, default))
+    Some((table.annotations.get(&constant)?.word(Decoration::SpecId)?, default))
 }

@@ -18,10 +18,9 @@ use rustc_hash::FxHashMap;
 
 use self::globals::Known;
 use crate::context::Context;
-use crate::finish::finish_alone;
 use crate::interface::Defaults;
-use crate::linkage::Alone;
 use crate::module::plan::{self, Entry};
+use crate::plain::lower_alone;
 use crate::preprocess::{Section, Unit};
 use crate::scope::Binding;
 use crate::stage::Stage;
@@ -79,20 +78,12 @@ pub(crate) fn compile<'a>(
 /// Makes one shader of files that have no errors of their own. There must be at least one.
 pub(crate) fn link(parts: &[Part], report: &mut Report) -> Option<Shader> {
     let Context { unit, tree, options, stage: kind, sections, .. } = parts[0].stage.cx;
-    let mut inner_sizes = FxHashMap::default();
-    loop {
-        let is_first_try = inner_sizes.is_empty();
-        let mut stage = Stage::new(Context::new(unit, tree, options, kind, sections));
-        stage.interface.arrays.inner_sizes = Some(inner_sizes);
+    let cx = Context::new(unit, tree, options, kind, sections);
+    lower_alone(&cx, report, &|stage| {
         if check_dialects(&mut stage.cx, parts).is_ok() {
-            lower_together(&mut stage, parts);
+            lower_together(stage, parts);
         }
-        // As for one shader, the size of an array inside a block may call for a second try.
-        inner_sizes = stage.interface.arrays.take_inner_sizes();
-        if !is_first_try || inner_sizes.is_empty() || stage.cx.report.has_errors() {
-            return finish_alone(&mut stage, report);
-        }
-    }
+    })
 }
 
 impl<'a> Part<'a> {
@@ -118,9 +109,7 @@ impl<'a> Part<'a> {
 fn lower_entry(stage: &mut Stage, entry: &Entry) -> Vec<Binding> {
     let mark = stage.scopes.mark();
     stage.cx.extensions = entry.extensions;
-    if let Ok(Some(func)) = stage.declarations(&mut Alone).item(&entry.item) {
-        stage.define(&mut Alone, func, &entry.item);
-    }
+    stage.lower_item(&entry.item);
     stage.scopes.since(mark).to_vec()
 }
 
