@@ -7,6 +7,7 @@ mod block;
 mod function;
 mod global;
 mod heap;
+mod member;
 mod qualifier;
 mod spirv;
 mod spirv_annotation;

@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use super::removal::Boundary;
 use super::schedule::{Deferred, Schedule};
 use super::transfer::Transferred;
+use super::unused_constants::fix_unused_constants;
 use super::{
-    Facts, LinkedStage, Pipeline, Specialization, Values, lower_stages, numbering, removal,
-    resources,
+    Facts, LinkedStage, Pipeline, Specialization, Values, lower_stages, numbering, resources,
 };
 use crate::Shader;
 use crate::finish::{Code, assemble, seal};
@@ -57,13 +57,13 @@ impl<'a> Base<'a> {
         let mut lowered = Vec::new();
         let mut stages = lower_stages(pipeline, values, &mut |schedule, index| {
             schedule.stage.cx.skips_dead_branches = true;
-            schedule.hooks.specialization.is_pending = is_shared;
-            schedule.hooks.ports.passthrough = facts.passthroughs[index];
+            schedule.linker.specialization.is_pending = is_shared;
+            schedule.linker.ports.passthrough = facts.passthroughs[index];
             schedule.declarations(&pipeline.plans[index].entries);
             lowered.push(schedule.reached_bodies(&Bodies::new()));
             // These parts of the interface follow from the code, which differs between variants.
             let Interface { arrays, modes, .. } = &schedule.stage.interface;
-            schedule.hooks.specialization.is_unshareable |=
+            schedule.linker.specialization.is_unshareable |=
                 arrays.has_global_sized_by_code(modes) || modes.has_interlock;
             !schedule.stage.cx.report.has_errors()
         });
@@ -150,7 +150,7 @@ impl Reduced<'_> {
         report.absorb(&mut self.linked.stage.cx.report);
         let mut shader = shader.ok()?;
         if self.linked.specialization.values.is_none() {
-            removal::fix_unused_constants(&mut shader.module);
+            fix_unused_constants(&mut shader.module);
         }
         Some(shader)
     }

@@ -4,7 +4,7 @@
 //! learns beside that, in a [`LinkedStage`]. The steps are these:
 //!
 //! 1. From the first stage to the last, `schedule` lowers the declarations and then the bodies.
-//!    Meanwhile `hooks` hears of each input and output, and `import` connects each input to an
+//!    Meanwhile `linker` hears of each input and output, and `import` connects each input to an
 //!    output of the stage before. Then `passthrough` adds its copies.
 //! 2. For all stages at once, `resources` gives bindings and `numbering` shares the given
 //!    locations. What has been made so far is a [`base::Base`], which all variants share.
@@ -16,9 +16,9 @@
 
 pub(crate) mod base;
 mod compare;
-mod hooks;
 mod import;
 pub(crate) mod join;
+mod linker;
 mod numbering;
 mod passthrough;
 mod ports;
@@ -26,6 +26,7 @@ pub(crate) mod removal;
 mod resources;
 mod schedule;
 mod transfer;
+mod unused_constants;
 
 use raddle_glsl_tables::availability::Stages;
 use raddle_ir::entity::Table;

@@ -28,7 +28,7 @@ impl Schedule<'_, '_> {
     /// If the stage has a `passthrough`, declares the copies and makes the function that fills
     /// them.
     pub(super) fn define_passthrough(&mut self) -> Result<()> {
-        let Some(position @ (_, at)) = self.hooks.ports.passthrough else { return Ok(()) };
+        let Some(position @ (_, at)) = self.linker.ports.passthrough else { return Ok(()) };
         let Stage { cx, builder, .. } = self.stage;
         let outer = builder.begin_function(Type::VOID, 64);
         builder.function.annotations = Annotations::named("passthrough");
@@ -61,7 +61,7 @@ impl Schedule<'_, '_> {
             own_vertex = Some(self.stage.emit().load(at, &id)?);
         }
         for input in self.input_variables(at)? {
-            if self.hooks.ports.output_named(input.name).is_some() {
+            if self.linker.ports.output_named(input.name).is_some() {
                 continue;
             }
             let mut emit = self.stage.emit();
@@ -76,7 +76,7 @@ impl Schedule<'_, '_> {
             let name = format!("{prefix}{}", emit.cx.text(input.name));
             let (global, place) =
                 add_varying(&mut emit.globals(), at, &name, keywords, source.ty, source.precision)?;
-            self.hooks.ports.add_output(
+            self.linker.ports.add_output(
                 emit.types,
                 emit.interface,
                 Port { global, place, rank, at, ..input },
@@ -101,14 +101,14 @@ impl Schedule<'_, '_> {
     /// before.
     fn input_variables(&mut self, at: At) -> Result<Vec<Port>> {
         let mut all = Vec::new();
-        for input in &self.hooks.ports.inputs {
+        for input in &self.linker.ports.inputs {
             if !input.is_implicit && !input.port.is_block() {
                 all.push(input.port);
             }
         }
         let Stage { cx, types, interface, builder, scopes, .. } = self.stage;
         if let Some(mut importer) =
-            self.hooks.importer(Emitter { cx, types, interface, builder }, scopes)
+            self.linker.importer(Emitter { cx, types, interface, builder }, scopes)
         {
             let outputs = &importer.previous.ports.outputs;
             for index in
@@ -127,7 +127,7 @@ impl Schedule<'_, '_> {
 
     fn builtin(&mut self, at: At, name: &str) -> Result<Place> {
         let symbol = self.stage.cx.unit.symbols.find(name).ok_or(Reported)?;
-        match self.stage.declarations(&mut self.hooks).expressions().name(at, symbol)? {
+        match self.stage.declarations(&mut self.linker).expressions().name(at, symbol)? {
             Term::Place(place) => Ok(place),
             Term::Value(_) => fail!(self.stage.cx, at, "`passthrough` needs the built-in `{name}`"),
         }

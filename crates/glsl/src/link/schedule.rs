@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::LinkedStage;
 use super::compare::check_link;
-use super::hooks::Hooks;
+use super::linker::Linker;
 use crate::declare::Declarations;
 use crate::emit::Need;
 use crate::interface::largest_count;
@@ -32,7 +32,7 @@ pub(super) struct Deferred<'a> {
 /// Drives the lowering of one stage.
 pub(super) struct Schedule<'s, 'a> {
     pub(super) stage: &'s mut Stage<'a>,
-    pub(super) hooks: Hooks<'s, 'a>,
+    pub(super) linker: Linker<'s, 'a>,
     deferred: &'s mut Table<Func, Option<Deferred<'a>>>,
 }
 
@@ -45,7 +45,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
         let LinkedStage { stage, ports, specialization, deferred } = linked;
         Self {
             stage,
-            hooks: Hooks { ports, specialization, previous, rank: 0, is_shared: false },
+            linker: Linker { ports, specialization, previous, rank: 0, is_shared: false },
             deferred,
         }
     }
@@ -62,7 +62,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
                     let _ = self.declare_local_output(output);
                 }
             }
-            let specialization = &mut *self.hooks.specialization;
+            let specialization = &mut *self.linker.specialization;
             if specialization.is_pending
                 && !entry.variables.is_empty()
                 && !matches!(entry.item.kind, ItemKind::Function(_))
@@ -82,13 +82,13 @@ impl<'s, 'a> Schedule<'s, 'a> {
 
     fn enter(&mut self, entry: &Entry) {
         self.stage.cx.extensions = entry.extensions;
-        self.hooks.rank = entry.rank;
-        self.hooks.is_shared = entry.is_shared;
+        self.linker.rank = entry.rank;
+        self.linker.is_shared = entry.is_shared;
     }
 
     /// Lowers a declaration, and sets any body aside.
     fn declare(&mut self, entry: &'a Entry) {
-        if let Ok(Some(func)) = self.stage.declarations(&mut self.hooks).item(&entry.item) {
+        if let Ok(Some(func)) = self.stage.declarations(&mut self.linker).item(&entry.item) {
             if let Some(replaced) = self.stage.scopes.functions[func].overriding.replaces {
                 self.deferred.insert(replaced, self.deferred.get(func).copied().flatten());
             }
@@ -114,7 +114,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
         let declaration = &tree.declarations[output.declaration];
         let Declarator { at, name, dimensions, .. } =
             tree.declarators[declaration.declarators.first.ok_or(Reported)?];
-        let mut lower = self.stage.declarations(&mut self.hooks);
+        let mut lower = self.stage.declarations(&mut self.linker);
         let text = lower.cx.text(name);
         if text.starts_with("gl_") {
             fail!(lower.cx, at, "a built-in variable can be redeclared only outside functions");
@@ -156,9 +156,9 @@ impl<'s, 'a> Schedule<'s, 'a> {
                 return Err(lower.cx.also(earlier, "it was declared here"));
             }
         };
-        if self.hooks.local_output(name).is_none() {
+        if self.linker.local_output(name).is_none() {
             let output = VisibleOutput { place, visible_from: output.visible_from };
-            self.hooks.ports.local_outputs.insert((self.hooks.rank, name), output);
+            self.linker.ports.local_outputs.insert((self.linker.rank, name), output);
         }
         Ok(())
     }
@@ -169,7 +169,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
         let modes = &mut self.stage.interface.modes;
         for axis in 0..3 {
             let id = modes.local_size_ids[axis].filter(|_| modes.workgroup_size.is_none());
-            let Some(&(at, size)) = id.and_then(|id| self.hooks.specialization.fixed.get(&id))
+            let Some(&(at, size)) = id.and_then(|id| self.linker.specialization.fixed.get(&id))
             else {
                 continue;
             };
@@ -184,7 +184,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
                     "this is a size of the workgroup, so it must be an integer from 1 to {most}"
                 );
             };
-            self.hooks.specialization.is_unshareable = true;
+            self.linker.specialization.is_unshareable = true;
             modes.local_size[axis] = Some(size as u32);
             modes.local_size_ids[axis] = None;
         }
@@ -216,9 +216,9 @@ impl<'s, 'a> Schedule<'s, 'a> {
     pub(super) fn complete_interface(&mut self) -> Result<()> {
         self.define_passthrough()?;
         self.stage.globals().close_arrays();
-        let Some(previous) = self.hooks.previous else { return Ok(()) };
+        let Some(previous) = self.linker.previous else { return Ok(()) };
         let mut result = Ok(());
-        for input in &self.hooks.ports.inputs {
+        for input in &self.linker.ports.inputs {
             result = result.and(check_link(&mut self.stage.globals(), previous, input));
         }
         result
@@ -303,10 +303,10 @@ impl<'a> Schedule<'_, 'a> {
         // `goto` may lead into a branch that is otherwise dead, so that must be lowered too.
         let skips = self.stage.cx.skips_dead_branches;
         let is_final =
-            skips && (!self.hooks.specialization.is_pending || entry.variables.is_empty());
+            skips && (!self.linker.specialization.is_pending || entry.variables.is_empty());
         self.stage.cx.skips_dead_branches = is_final && !has_goto;
         let hidden = self.go_back_to(deferred);
-        self.stage.define(&mut self.hooks, func, &entry.item);
+        self.stage.define(&mut self.linker, func, &entry.item);
         self.stage.scopes.reveal(hidden);
         self.stage.cx.skips_dead_branches = skips;
         if is_final

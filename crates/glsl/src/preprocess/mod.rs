@@ -2,10 +2,19 @@
 //! what the directives say about the shader.
 //!
 //! It also decides which words are keywords, because that depends on the `#extension` lines so far.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `sections`, `imports`, `preamble` | Decide which text is read, and where each stage's part ends. |
+//! | `directive`, `condition` | Carry out the lines that start with `#`. |
+//! | `macros`, `expand` | Keep the macros, and replace their uses. |
+//! | `text` | Writes the tokens back as text. |
 
 mod condition;
 mod directive;
 mod expand;
+mod imports;
+mod macros;
 mod preamble;
 mod sections;
 mod text;
@@ -79,7 +88,7 @@ struct Preprocessor<'a, 'b> {
     report: &'b mut Report,
     request: Request<'b>,
     current: CurrentFile,
-    macros: expand::Macros,
+    macros: macros::Macros,
     conditionals: directive::Conditionals,
     /// The tokens to read before the file goes on, with the next one last. Macros put their
     /// results here, which is how those are scanned again.
@@ -153,7 +162,7 @@ impl<'a> Unit<'a> {
             report,
             request: Request { includer, defines, preamble, version, stage: None, default_stage },
             current: CurrentFile::default(),
-            macros: expand::Macros::default(),
+            macros: macros::Macros::default(),
             conditionals: directive::Conditionals::default(),
             pending: Vec::new(),
             depth: 0,

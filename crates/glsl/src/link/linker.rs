@@ -15,7 +15,7 @@ use crate::syntax::{At, Result, Symbol};
 use crate::value::{Form, Place, Root, Rvalue};
 
 /// Borrows what the linker knows of the stage that is being lowered, and of the one before it.
-pub(super) struct Hooks<'s, 'a> {
+pub(super) struct Linker<'s, 'a> {
     pub(super) ports: &'s mut Ports,
     pub(super) specialization: &'s mut Specialization<'a>,
     /// The stage whose outputs this one reads. A variant has none, since its base made every link.
@@ -26,7 +26,7 @@ pub(super) struct Hooks<'s, 'a> {
     pub(super) is_shared: bool,
 }
 
-impl Hooks<'_, '_> {
+impl Linker<'_, '_> {
     pub(super) fn importer<'s, 'a>(
         &'s mut self,
         emit: Emitter<'s, 'a>,
@@ -49,7 +49,7 @@ impl Hooks<'_, '_> {
     }
 }
 
-impl Linkage for Hooks<'_, '_> {
+impl Linkage for Linker<'_, '_> {
     fn declared(
         &mut self,
         globals: Globals,
