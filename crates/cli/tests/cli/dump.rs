@@ -37,3 +37,21 @@ fn a_pixel_program_shows_its_lane_ir() {
     let text = dumped(&Folder::new("dump-lane"), &["compile", "-e", "x y max", "--dump", "lane"]);
     assert!(text.starts_with("; --- lane ---") && text.contains("umax.b8"), "{text}");
 }
+
+#[test]
+fn each_pass_that_a_dispatch_shows_can_be_named() {
+    if raddle_testkit::targets().is_empty() {
+        return;
+    }
+    let folder = Folder::new("dump-dispatch");
+    folder.write(
+        "a.comp",
+        "#version 450\nlayout(binding = 0) buffer B { int n; }; void main() { n += 1; }",
+    );
+    let command = ["dispatch", "a.comp", "--zeros", "0=4"];
+    let all = dumped(&folder, &[&command[..], &["--dump", "all"]].concat());
+    let names = all.lines().filter_map(|line| line.strip_prefix("; --- ")?.strip_suffix(" ---"));
+    let options: Vec<_> = names.flat_map(|name| ["--dump", name]).collect();
+    assert!(options.contains(&"scalarize"), "{all}");
+    assert_eq!(dumped(&folder, &[&command[..], &options].concat()), all);
+}

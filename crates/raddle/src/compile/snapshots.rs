@@ -12,6 +12,8 @@ pub fn snapshot_names() -> Vec<&'static str> {
         EntryPoint::pass_names(),
         #[cfg(feature = "pixel")]
         raddle_opt::pipeline::kernel::PixelKernel::pass_names(),
+        #[cfg(any(feature = "jit", feature = "vulkan"))]
+        raddle_opt::legalize::ComputeShader::pass_names(),
         #[cfg(feature = "vulkan")]
         raddle_gpu::passes::Compute::pass_names(),
         #[cfg(feature = "jit")]
