@@ -168,19 +168,16 @@ struct Named {
 
 impl Named {
     fn by(function: &ir::Function) -> Self {
-        let mut named = Self { globals: BTreeSet::new(), callees: BTreeSet::new() };
+        let mut globals = BTreeSet::new();
         for block in function.blocks.values() {
             let operands = block.insts.iter().flat_map(|&inst| function.args(inst)).copied();
-            for value in operands.chain(block.insts.iter().copied()).chain(block.terminator.uses())
-            {
-                match function[value].op {
-                    Op::Global(global) => _ = named.globals.insert(global),
-                    Op::Call(callee) => _ = named.callees.insert(callee),
-                    _ => {}
+            for value in operands.chain(block.terminator.uses()) {
+                if let Op::Global(global) = function[value].op {
+                    globals.insert(global);
                 }
             }
         }
-        named
+        Self { globals, callees: function.callees().collect() }
     }
 }
 

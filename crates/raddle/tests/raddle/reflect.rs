@@ -126,6 +126,26 @@ fn a_binding_serves_the_stages_whose_code_reaches_it() {
     );
 }
 
+#[test]
+fn a_binding_serves_a_stage_that_reaches_it_only_through_a_callback() {
+    let text = "#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_NV_cooperative_matrix2 : require
+        layout(binding = 0) buffer Data { float values[]; };
+        layout(binding = 1) uniform Look { float gain; };
+        float scale(const uint row, const uint column, const float value) { return value * gain; }
+        void main() {
+            coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> m;
+            coopMatLoad(m, values, 0, 16, 0);
+            coopMatPerElementNV(m, m, scale);
+            coopMatStore(m, values, 0, 16, 0);
+        }";
+    for minor in [1, 3] {
+        let reflection = Reflection::new(&compile(minor, &[("comp", text)])).unwrap();
+        assert_eq!(reflection.binding("Look").unwrap().stages, stages(&[Stage::GLCompute]));
+    }
+}
+
 fn layout(members: &[Member]) -> String {
     let texts = members.iter().map(|it| {
         let array = it
