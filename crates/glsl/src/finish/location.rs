@@ -148,6 +148,10 @@ impl Space {
         let inner = types.innermost(ty);
         let words = inner.component().map_or(4, |scalar| inner.rows() * scalar.bits().div_ceil(32));
         let component = annotations.word(Decoration::Component).unwrap_or(0);
+        // `layout(component)` has been checked, but `spirv_decorate` can give any number.
+        if component > 3 {
+            fail!(cx, at, "a location has only the components 0 to 3");
+        }
         let mask = (((1u16 << words) - 1) << component) as u8;
         let components = if mask >> 4 == 0 { [mask; 2] } else { [mask & 0b1111, mask >> 4] };
         if !self.take(first, summary.locations, components) {
