@@ -20,10 +20,9 @@ mod plan;
 use raddle_diagnostic::Message;
 
 pub use colour::{Clip, Matrix, Range, Siting};
-pub use parse::{Hooks, MAX_BLOCKS, MAX_BYTES, Resource};
+pub use parse::{Hooks, MAX_BYTES, Resource};
 pub use plan::{
-    Binding, Export, Import, MAX_CHANNELS, MAX_PASSES, MAX_PIXELS, MAX_SIDE, OUTPUT_BINDING, Pass,
-    Plan, Plane, Scaler, Scaling, Toy, View,
+    Binding, Export, Import, OUTPUT_BINDING, Pass, Plan, Plane, Scaler, Scaling, Toy, View,
 };
 
 /// Why there is no plan.

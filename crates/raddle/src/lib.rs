@@ -1,7 +1,10 @@
 //! Raddle is a shader compiler that takes any control flow.
 //!
 //! - [`compile`] is the driver: one request takes any shader source to any output form.
+//! - [`glsl`] compiles Vulkan GLSL, and [`translate`] reads SPIR-V.
 //! - [`target`] writes shaders as OpenGL GLSL, WGSL, HLSL or MSL.
+//! - [`reflect`] describes their resources and interfaces, and [`ir`] is their form in between.
+//! - `pixel` compiles programs that compute each pixel of a picture.
 //! - `compute` runs compute shaders on slices, on the CPU or on Vulkan.
 //! - `graph` runs many image filters as one, row by row.
 //! - `hooks` runs mpv's hook shaders and Shadertoy-style shaders on video.

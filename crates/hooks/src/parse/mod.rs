@@ -23,7 +23,7 @@ use crate::Error;
 /// The most bytes of a file. The largest public ones have about 2 MB.
 pub const MAX_BYTES: usize = 64 << 20;
 /// The most blocks of a file. The largest public ones have under 200.
-pub const MAX_BLOCKS: usize = 2048;
+const MAX_BLOCKS: usize = 2048;
 /// The most directives of a block, which is twice the members that a buffer can have.
 const MAX_DIRECTIVES: usize = 1 << 15;
 /// The most bytes of a file's textures and buffers together. This holds eight 4K pictures of floats.

@@ -24,13 +24,13 @@ use crate::colour::{self, Line};
 use crate::{Clip, Error, Resource};
 
 /// The greatest width or height of a picture. GPUs allow 16,384 or 32,768.
-pub const MAX_SIDE: u32 = 1 << 15;
+const MAX_SIDE: u32 = 1 << 15;
 /// The most pixels of a picture, whose four planes of floats then stay under 2 GiB.
-pub const MAX_PIXELS: u64 = 16_384 * 8000;
+const MAX_PIXELS: u64 = 16_384 * 8000;
 /// The most passes that run for one frame.
-pub const MAX_PASSES: usize = 4096;
+const MAX_PASSES: usize = 4096;
 /// The most inputs of a toy.
-pub const MAX_CHANNELS: usize = 4;
+const MAX_CHANNELS: usize = 4;
 /// The binding of the image that a compute pass stores its result to. A pass's own bindings follow it.
 pub const OUTPUT_BINDING: u32 = 0;
 

@@ -30,20 +30,14 @@ impl Plan {
     ) -> Result<Self, Error> {
         inputs.iter().chain([output]).try_for_each(check_clip)?;
         let rate = frame_rate as f32;
-        let complaint = match () {
-            _ if inputs.len() > MAX_CHANNELS => {
-                format!("a toy takes at most {MAX_CHANNELS} inputs")
-            }
-            _ if inputs.iter().chain([output]).any(|it| it.alpha.is_some()) => {
-                "a toy has no planes of alpha".into()
-            }
-            _ if !(rate.is_normal() && rate > 0.0) => {
-                format!("a frame rate cannot be {frame_rate}")
-            }
-            _ => String::new(),
-        };
-        if !complaint.is_empty() {
-            return Err(Error::Arguments(complaint));
+        if inputs.len() > MAX_CHANNELS {
+            return Err(Error::Arguments(format!("a toy takes at most {MAX_CHANNELS} inputs")));
+        }
+        if inputs.iter().chain([output]).any(|it| it.alpha.is_some()) {
+            return Err(Error::Arguments("a toy has no planes of alpha".into()));
+        }
+        if !(rate.is_normal() && rate > 0.0) {
+            return Err(Error::Arguments(format!("a frame rate cannot be {frame_rate}")));
         }
 
         let size = output.shape.size;

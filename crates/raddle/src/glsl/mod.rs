@@ -18,6 +18,7 @@
 //! share one. The same source and options always give the same words.
 
 mod files;
+mod join;
 mod limits;
 mod module;
 

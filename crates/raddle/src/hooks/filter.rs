@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use raddle_hooks::{
-    Binding, Export, Hooks, Import, OUTPUT_BINDING, Pass, Plan, Resource, Scaling, Toy,
+    Binding, Export, Hooks, Import, OUTPUT_BINDING, Pass, Plan, Resource, Scaling, Toy, View,
 };
 use raddle_ir::dispatch::{MAX_JUMPS, Settings, Slot};
 use raddle_ir::{Function, Module};
@@ -203,8 +203,16 @@ impl Filter {
 }
 
 /// Each binding of `pass`, with its descriptor.
-pub(super) fn slots(pass: &Pass) -> impl Iterator<Item = (Slot, Binding)> {
+fn slots(pass: &Pass) -> impl Iterator<Item = (Slot, Binding)> {
     (OUTPUT_BINDING + 1..).map(Slot::from).zip(pass.bindings.iter().copied())
+}
+
+/// The pictures that `pass` reads, with their slots.
+pub(super) fn views(pass: &Pass) -> impl Iterator<Item = (Slot, View)> {
+    slots(pass).filter_map(|(slot, binding)| match binding {
+        Binding::View(view) => Some((slot, view)),
+        Binding::Resource(_) => None,
+    })
 }
 
 impl Checked {

@@ -276,9 +276,7 @@ impl<'a> Pictures<'a, '_> {
 
     /// Takes back the buffers that neither the pass with this number nor anything later reads.
     fn free_before(&mut self, pass: usize) {
-        let is_dead = |&picture: &usize, _: &mut _| {
-            !self.needs.planes(picture).any(|it| self.needs.is_read_from(it, pass))
-        };
+        let is_dead = |&picture: &usize, _: &mut _| self.needs.is_dead_from(picture, pass);
         self.spares.extend(self.buffers.extract_if(is_dead).map(|(_, buffer)| buffer));
     }
 

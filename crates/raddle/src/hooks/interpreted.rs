@@ -2,14 +2,14 @@
 //!
 //! That serves processors without a JIT, and judges the legalizer.
 
-use raddle_hooks::{Binding, OUTPUT_BINDING, Pass, Plane as PicturePlane, View};
+use raddle_hooks::{OUTPUT_BINDING, Pass, Plane as PicturePlane, View};
 use raddle_interpreter::{FragmentShader, Picture, Shader};
 use raddle_ir::Module;
 use raddle_ir::dispatch::{
     Bytes, Channel, Dispatch, Format, Refusal, Resource, Settings, Texels, TooManyJumps,
 };
 
-use super::filter::slots;
+use super::filter::views;
 use crate::pixel::{Plane, PlaneMut, Size};
 
 /// The bits of the four channels of a texel.
@@ -36,12 +36,8 @@ impl Interpreted {
         plane: &dyn Fn(PicturePlane) -> Plane<'a>,
         (size, planes): (Size, Vec<(PicturePlane, PlaneMut<'_>)>),
     ) -> Result<(), TooManyJumps> {
-        let textures: Vec<_> = slots(pass)
-            .filter_map(|(slot, binding)| match binding {
-                Binding::View(view) => Some((slot, view.size, interleave(view, plane))),
-                Binding::Resource(_) => None,
-            })
-            .collect();
+        let textures: Vec<_> =
+            views(pass).map(|(slot, view)| (slot, view.size, interleave(view, plane))).collect();
         let mut result = vec![Texel::default(); size.width as usize * size.height as usize];
         let mut dispatch = dispatch;
         let image = |slot, Size { width, height }, bytes| {

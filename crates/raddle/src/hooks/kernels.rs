@@ -3,14 +3,14 @@
 //! It also lays out the pictures that lie in memory whole: each is one buffer, with its live planes one after
 //! another.
 
-use raddle_hooks::{Binding, Export, OUTPUT_BINDING, Pass, Plane};
+use raddle_hooks::{Export, OUTPUT_BINDING, Pass, Plane};
 use raddle_ir::compute::Parameter;
 use raddle_ir::dispatch::{Sampling, Slot};
 use raddle_ir::kernel::Size;
 use raddle_opt::legalize::{Address, Canvas, CanvasKernel, Picture, canvas_kernel};
 
 use super::Error;
-use super::filter::{Checked, slots};
+use super::filter::{Checked, views};
 use crate::compute::refused;
 
 /// The descriptor set in which each picture has its own number.
@@ -71,23 +71,9 @@ impl Needs {
             if !wanted.contains(&true) && !filter.uses_storage(pass) {
                 continue;
             }
-            let views: Vec<_> = slots(pass)
-                .filter_map(|(slot, binding)| {
-                    if let Binding::View(view) = binding { Some((slot, view)) } else { None }
-                })
-                .collect();
-            let pictures = views.iter().map(|&(slot, view)| Picture {
-                slot,
-                size: view.size,
-                channels: view.planes.map(|it| it.is_some()),
-            });
+            let views: Vec<_> = views(pass).collect();
             let kernel = (runner != Runner::Interpreter).then(|| {
-                let canvas = Canvas {
-                    wanted,
-                    pictures: pictures.collect(),
-                    has_quads: runner == Runner::Gpu,
-                    ..canvas(filter, pass)
-                };
+                let canvas = canvas(filter, pass, wanted, runner);
                 let module = &filter.modules[number];
                 canvas_kernel(module, &filter.settings(pass), &sampling(filter, pass), &canvas)
                     .map_err(|it| refused(module, it))
@@ -136,6 +122,11 @@ impl Needs {
             && self.last_uses[plane.picture][plane.channel] >= pass
     }
 
+    /// Whether neither the pass with this number nor anything later reads `picture`.
+    pub(super) fn is_dead_from(&self, picture: usize, pass: usize) -> bool {
+        !self.planes(picture).any(|plane| self.is_read_from(plane, pass))
+    }
+
     pub(super) fn size(&self, picture: usize) -> Size {
         self.sizes[picture]
     }
@@ -176,8 +167,13 @@ pub(super) fn picture_at(slot: Slot) -> Option<usize> {
     (slot.set == PICTURES).then_some(slot.binding as usize)
 }
 
-/// The canvas of `pass`, with no pictures on it yet.
-fn canvas(filter: &Checked, pass: &Pass) -> Canvas {
+/// The canvas on which `pass` computes the `wanted` channels.
+fn canvas(filter: &Checked, pass: &Pass, wanted: [bool; 4], runner: Runner) -> Canvas {
+    let pictures = views(pass).map(|(slot, view)| Picture {
+        slot,
+        size: view.size,
+        channels: view.planes.map(|it| it.is_some()),
+    });
     let groups @ [across, down] = pass.groups.unwrap_or_default();
     let mut known: Vec<_> = (0..).map(Parameter::Groups).zip([across, down, 1]).collect();
     for (slot, _, resource) in filter.resources(pass) {
@@ -191,12 +187,12 @@ fn canvas(filter: &Checked, pass: &Pass) -> Canvas {
     let (size, output) = (filter.plan.pictures[pass.result], OUTPUT_BINDING.into());
     Canvas {
         size,
-        wanted: [true; 4],
+        wanted,
         output,
         groups,
-        pictures: Vec::new(),
+        pictures: pictures.collect(),
         known,
-        has_quads: true,
+        has_quads: runner == Runner::Gpu,
         is_upward: pass.is_upward,
     }
 }

@@ -6,7 +6,6 @@
 use std::fmt::Write;
 
 use raddle_ir::cfg::Cfg;
-use raddle_ir::entity::Entity;
 use raddle_ir::{Block, Func, Function, Module, Terminator};
 use raddle_opt::regions::{Dialect, Flow, Region, regions};
 
@@ -99,9 +98,7 @@ impl Drawing<'_> {
     /// Draws a function that is not structured, without boxes.
     fn plain_graph(&mut self) {
         let cfg = Cfg::new(self.function);
-        for block in
-            (0..self.function.blocks.len()).map(Block::new).filter(|&block| cfg.is_reachable(block))
-        {
+        for block in self.function.blocks.keys().filter(|&block| cfg.is_reachable(block)) {
             self.node(block);
             for (index, edge) in self.function.blocks[block].terminator.edges().iter().enumerate() {
                 let is_back = cfg.rank(edge.target) <= cfg.rank(block);

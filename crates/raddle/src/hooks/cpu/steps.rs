@@ -160,9 +160,7 @@ impl Builder<'_> {
     /// Adds a step, after which the pass with the number `next` comes.
     fn push(&mut self, work: Work, makes: Vec<usize>, next: usize) {
         self.stored.extend(&makes);
-        let is_dead = |picture: &mut usize| {
-            !self.needs.planes(*picture).any(|it| self.needs.is_read_from(it, next))
-        };
+        let is_dead = |picture: &mut usize| self.needs.is_dead_from(*picture, next);
         let frees = self.stored.extract_if(.., is_dead).collect();
         self.steps.push(Step { work, makes, frees });
     }
