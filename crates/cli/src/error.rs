@@ -20,8 +20,7 @@ impl Error {
         Self::rendered(format!("error: {reason}"))
     }
 
-    /// The work failed, and `text` holds a compiler's diagnostics, or is empty if those were
-    /// already printed.
+    /// The work failed, and `text` holds a compiler's diagnostics.
     pub(crate) fn rendered(text: impl Into<String>) -> Self {
         Self { text: text.into(), status: 1 }
     }

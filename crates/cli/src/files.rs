@@ -19,6 +19,11 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
+/// Whether a file is meant as SPIR-V. Its name counts too, so that a damaged one is not read as GLSL.
+pub(crate) fn is_spirv(path: &Path, bytes: &[u8]) -> bool {
+    raddle::translate::is_spirv(bytes) || has_extension(path, "spv")
+}
+
 /// Whether two paths lead to one file.
 pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| a.is_file() && b.canonicalize().is_ok_and(|b| a == b))

@@ -8,6 +8,7 @@
 //! | [`program`] | Loads pixel programs, and describes their clips. |
 //! | [`picture`] | Decodes and encodes pictures, in every format but Y4M. |
 //! | [`device`] | Names where a program runs, and on how many threads. |
+//! | [`timing`] | Measures what `--time` prints. |
 //! | [`files`], [`output`] | Read inputs, and write outputs whole or not at all. |
 //! | [`error`], [`interrupt`], [`system`] | End the process early, and clean up. |
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use raddle::compile::{self, Form, Request, Source};
 use raddle::reflect::{DescriptorType, Reflection, Target};
 use raddle::target::Language;
-use raddle::translate::{Shader, is_spirv};
+use raddle::translate::Shader;
 
 use crate::compile::{source, spirv, target};
 use crate::error::note;
@@ -77,10 +77,11 @@ impl Command for Reflect {
             request.run().map(|compiled| outputs.extend(compiled.output))
         };
         let contents = inputs.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
-        let is_binary = |(path, bytes): (&PathBuf, &Vec<u8>)| {
-            is_spirv(bytes) || files::has_extension(path, "spv")
-        };
-        let binaries = inputs.iter().zip(&contents).filter(|&input| is_binary(input)).count();
+        let binaries = inputs
+            .iter()
+            .zip(&contents)
+            .filter(|(path, bytes)| files::is_spirv(path, bytes))
+            .count();
         let mut reflection = match binaries {
             0 => self.of_glsl(&inputs, contents, &mut write)?,
             count if count == inputs.len() => self.of_spirv(&inputs, &contents, &mut write)?,

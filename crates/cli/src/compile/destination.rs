@@ -67,9 +67,7 @@ impl<'a> Destination<'a> {
 
 /// As with glslc, `sky.frag` gives `sky.frag.spv`, and `sky.glsl` gives `sky.spv`.
 pub(super) fn shader_name(input: &Path, emit: Emit) -> OsString {
-    let is_stage =
-        input.extension().and_then(|extension| parse_stage(extension.to_str()?)).is_some();
-    let name = if is_stage { input.file_name() } else { input.file_stem() };
+    let name = if has_stage(input) { input.file_name() } else { input.file_stem() };
     with_suffix(name.filter(|_| !files::is_stream(input)).unwrap_or("a".as_ref()).into(), emit)
 }
 
@@ -77,9 +75,7 @@ pub(super) fn shader_name(input: &Path, emit: Emit) -> OsString {
 pub(super) fn stem(input: &Path) -> OsString {
     let once =
         Path::new(input.file_stem().filter(|_| !files::is_stream(input)).unwrap_or("a".as_ref()));
-    let has_stage =
-        once.extension().and_then(|extension| parse_stage(extension.to_str()?)).is_some();
-    once.file_stem().filter(|_| has_stage).unwrap_or(once.as_os_str()).into()
+    once.file_stem().filter(|_| has_stage(once)).unwrap_or(once.as_os_str()).into()
 }
 
 /// `sky.glsl` gives `sky.frag.spv` for its fragment stage, or `sky.frag` as GLSL.
@@ -90,6 +86,11 @@ pub(super) fn stage_name(input: &Path, stage: Stage, emit: Emit) -> OsString {
         Emit::Text(language) if language == Language::Glsl || language.is_opengl() => name,
         _ => with_suffix(name, emit),
     }
+}
+
+/// Whether the last extension of `path` names a stage.
+fn has_stage(path: &Path) -> bool {
+    path.extension().and_then(|extension| parse_stage(extension.to_str()?)).is_some()
 }
 
 fn with_suffix(mut name: OsString, emit: Emit) -> OsString {

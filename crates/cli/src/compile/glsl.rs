@@ -232,7 +232,7 @@ impl Tally {
         if !counts.is_empty() {
             note(&format!("{} generated.", counts.join(" and ")));
         }
-        if self.errors > 0 { Err(Error::rendered("")) } else { Ok(()) }
+        if self.errors > 0 { Err(Error::silent(1)) } else { Ok(()) }
     }
 }
 

@@ -18,7 +18,6 @@ use std::sync::Mutex;
 
 use raddle::compute::{Bindings, CpuProgram, Gpu, GpuProgram, Program};
 use raddle::glsl::Compiler;
-use raddle::translate::is_spirv;
 
 use self::flags::{Data, Running, Source};
 use self::memory::Memory;
@@ -140,7 +139,7 @@ impl Dispatch {
     }
 
     fn compile(&self, path: &Path, bytes: Vec<u8>) -> Result<Program> {
-        let program = if is_spirv(&bytes) || files::has_extension(path, "spv") {
+        let program = if files::is_spirv(path, &bytes) {
             Program::from_spirv(&bytes, &self.shader.0)
         } else {
             let input = source::Flags::default().input(0, path, bytes)?;

@@ -191,9 +191,8 @@ impl Resource {
             }
             _ if !files::has_extension(path, "npy") => Ok(None),
             Some(texels) => {
-                let count = |sides: &mut dyn Iterator<Item = u64>| sides.product::<u64>();
-                let elements = count(&mut self.layout.shape.iter().copied());
-                let channels = elements / count(&mut texels.size.into_iter().map(u64::from));
+                let elements: u64 = self.layout.shape.iter().product();
+                let channels = elements / texels.size.into_iter().map(u64::from).product::<u64>();
                 let scalar = self.layout.scalar().expect("an image holds plain numbers");
                 let data = convert(texels, Form { scalar, channels: channels as u8 })?;
                 npy::encode(&self.layout, &data).map(Some)

@@ -1,9 +1,16 @@
 //! `raddle run`: filters images and video with a pixel program, a file of hooks or a toy.
 //!
-//! This file reads the options and compiles the program, with `shader` for the last two. `pipeline` runs it on all frames, which
-//! `reader` and `writer` take from and to pictures, a `sequence` of them, or `y4m`. `progress` draws
-//! the bar.
+//! This file opens the inputs and the output, and has the program compiled for them.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`flags`] | Has the options. |
+//! | [`engine`], [`shader`] | Compile a program and compute one frame. `shader` is for hooks and toys. |
+//! | [`pipeline`], [`progress`] | Run it on all frames, and draw the bar. |
+//! | [`reader`], [`writer`] | Take frames from and to pictures, a [`sequence`] of them, or [`y4m`]. |
 
+mod engine;
+mod flags;
 mod pipeline;
 mod progress;
 mod reader;
@@ -12,27 +19,26 @@ mod shader;
 mod writer;
 mod y4m;
 
-use std::collections::BTreeSet;
-use std::ffi::CString;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Mutex;
 
-use raddle::pixel::{
-    CpuFilter, Crew, Frame, FrameFilter, GPU_MACRO, Gpu, GpuFilter, Inputs, Mode, Property, Shape,
-    Text,
-};
+use raddle::pixel::{GPU_MACRO, Gpu, Mode, Shape, Text};
 
+use self::engine::Engine;
+use self::flags::{Flags, NamedNumber};
 use self::reader::Reader;
 use self::sequence::Pattern;
 use self::writer::{Request, Writer};
 use crate::device::{self, Device};
 use crate::error::note;
-use crate::options::{Command, Group, Kind, Opt, Options};
-use crate::picture::{Container, Extras, Settings, Target};
+use crate::options::{Command, Group};
+use crate::picture::{Container, Settings, Target};
 use crate::timing::Timing;
 use crate::{Error, Result, files, interrupt, output, program};
+
+/// Why no lock is poisoned.
+const NO_PANIC: &str = "no worker panics";
 
 /// A GPU takes three frames at a time. Each further thread would only hold frames while it waits.
 const MOST_GPU_THREADS: usize = 4;
@@ -42,96 +48,6 @@ pub(crate) struct Run {
     flags: Flags,
     program: program::Flags,
     shader: shader::Flags,
-}
-
-#[derive(Default)]
-struct Flags {
-    output: Option<PathBuf>,
-    device: Device,
-    macros: Vec<String>,
-    properties: Vec<NamedNumber>,
-    frames: Option<NonZeroU32>,
-    threads: Option<NonZeroUsize>,
-    quality: Option<u8>,
-    start: Option<u32>,
-    output_start: Option<u32>,
-    has_plain_names: bool,
-    repeat: Option<NonZeroU32>,
-    times: bool,
-}
-
-#[rustfmt::skip]
-impl Options for Flags {
-    const INTRODUCTION: &str = "\
-Runs a program on pictures or Y4M video, or on a blank clip if there is no input.
-
-Usage: raddle run PROGRAM [INPUT...] -o OUTPUT [OPTION...]
-       raddle run -e TEXT [INPUT...] -o OUTPUT [OPTION...]
-
-The program is a pixel program, a file of mpv's hooks, or a toy that defines mainImage.
-The inputs are the clips x, y, z, a and so on, or a toy's channels. `-` is a standard stream.
-A picture is a PNG, JPEG, TIFF, OpenEXR or PNM file. frame%04d.png is a sequence of them.
-
-Examples:
-  raddle run mandelbrot.expr -o mandelbrot.png --size 3840x2160
-  raddle run -e 'x y - abs 4 *' before.png after.png -o difference.png
-  raddle run blur.infix shot%04d.png -o soft%04d.jpg --quality 90
-  raddle run upscale.glsl in.y4m -o out.y4m --size 3840x2160 --param strength=0.8
-  raddle run examples/dunes.frag -o dunes.png --size 1920x1080 --start 2.5
-  vspipe -c y4m in.vpy - | raddle run blur.infix - -o - | x264 --demuxer y4m -o out.mkv -";
-    const TABLE: &[Opt<Self>] = &[
-        Opt::value(&["-o", "--output"], ("FILE", Kind::File),
-            "a *.png, *.jpg, *.tif, *.exr, *.pnm, *.pam or *.y4m file, or a sequence; a name without \
-             an extension gets the first input's format",
-            |flags, value| value.path().map(|path| flags.output = Some(path))),
-        Opt::value(&["-D"], ("NAME[=BODY]", Kind::Text), "define a macro for an infix program",
-            |flags, value| value.parse().map(|definition| flags.macros.push(definition))),
-        Opt::value(&["--device"], device::VALUE, device::HELP,
-            |flags, value| value.parse().map(|device| flags.device = device)),
-        Opt::value(&["--frames"], ("N", Kind::Text),
-            "stop after N frames; the length of the blank clip (default 1)",
-            |flags, value| value.parse().map(|count| flags.frames = Some(count))),
-        Opt::value(&["--start-number"], ("N", Kind::Text),
-            "the number of the first file of each sequence (default: an input's lowest)",
-            |flags, value| value.parse().map(|number| flags.start = Some(number))),
-        Opt::value(&["--output-start-number"], ("N", Kind::Text),
-            "that of the output alone (default: the first input's, or else 1)",
-            |flags, value| value.parse().map(|number| flags.output_start = Some(number))),
-        Opt::flag(&["--no-sequences"], "every name is that of one file, even if it has %d",
-            |flags| flags.has_plain_names = true),
-        Opt::value(&["--quality"], ("N", Kind::Text), "JPEG's quality, from 1 to 100 (default 95)",
-            |flags, value| value.convert(parse_quality).map(|it| flags.quality = Some(it))),
-        Opt::value(&["--prop"], ("NAME=NUMBER", Kind::Text),
-            "a property for every input frame, read as x.NAME",
-            |flags, value| value.parse().map(|property| flags.properties.push(property))),
-        Opt::value(&["--threads"], ("N", Kind::Text),
-            "the number of threads (default: one for each core)",
-            |flags, value| value.parse().map(|count| flags.threads = Some(count))),
-        Opt::value(&["--repeat"], ("N", Kind::Text), "compute each frame N times",
-            |flags, value| value.parse().map(|count| flags.repeat = Some(count))),
-        Opt::flag(&["--time"], "print the time to compile, and that of the first and the best frame",
-            |flags| flags.times = true),
-    ];
-}
-
-fn parse_quality(text: &str) -> Result<u8, &'static str> {
-    text.parse().ok().filter(|quality| (1..=100).contains(quality)).ok_or("it is from 1 to 100")
-}
-
-/// A property written `NAME=NUMBER`.
-struct NamedNumber(CString, Property);
-
-impl FromStr for NamedNumber {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text.split_once('=').and_then(|(name, number)| {
-            let value =
-                number.parse().map(Property::Integer).or(number.parse().map(Property::Float));
-            Some(Self(CString::new(name).ok()?, value.ok()?))
-        });
-        parsed.ok_or("a property is written like Gain=1.5")
-    }
 }
 
 impl Command for Run {
@@ -342,95 +258,5 @@ impl Run {
             settings: Settings { quality, has_all_cores },
         };
         Writer::create(request, first)
-    }
-
-    /// Warns of inputs that the program does not read, and of properties that it reads but is not
-    /// given. Both are allowed, but are usually mistakes.
-    fn warn_of_mismatches(&self, readers: &[Reader], used: &[bool], properties: BTreeSet<CString>) {
-        let mut unread = readers.iter().zip(used).filter(|&(_, &is_used)| !is_used);
-        if let Some((reader, _)) = unread.next() {
-            let others: String =
-                unread.map(|(other, _)| format!(", {}", other.path.display())).collect();
-            note(&format!(
-                "warning: the program does not read {}{others}; the inputs are the clips x, y and \
-                 so on, not the frames of one clip",
-                reader.path.display()
-            ));
-        }
-        let is_given = |key: &CString| self.flags.properties.iter().any(|given| given.0 == *key);
-        for key in properties.iter().filter(|key| !is_given(key)) {
-            let key = key.to_string_lossy();
-            note(&format!(
-                "warning: the property `{key}` is read as NaN, since no --prop gives it"
-            ));
-        }
-    }
-}
-
-fn warn_of_fallback(reason: Option<&str>) {
-    if let Some(reason) = reason {
-        note(&format!("warning: the program is interpreted, slowly: {reason}"));
-    }
-}
-
-/// A compiled program.
-enum Engine {
-    Cpu(CpuFilter),
-    Gpu(GpuFilter, Box<Gpu>),
-    PerFrame(FrameFilter),
-    Shader(Box<shader::Engine>),
-}
-
-impl Engine {
-    fn new(
-        run: &Run,
-        program: &program::Program,
-        readers: &[Reader],
-        gpu: Option<Gpu>,
-    ) -> Result<Self> {
-        let clips: &[Shape] = &readers.iter().map(|reader| reader.shape).collect::<Vec<_>>();
-        let sample = run.program.output_sample(clips[0]);
-        if run.program.mode() == Mode::Frame {
-            let filter = program.frame_filter(clips, sample)?;
-            run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
-            warn_of_fallback(filter.fallback_reason().as_deref());
-            return Ok(Self::PerFrame(filter));
-        }
-        let filter = program.filter(clips, sample)?;
-        run.warn_of_mismatches(readers, &filter.clips_used(), filter.properties_needed());
-        if let Some(gpu) = gpu {
-            return Ok(Self::Gpu(GpuFilter::new(&filter, gpu.device())?, gpu.into()));
-        }
-        let filter = CpuFilter::new(&filter, program::cpu()?);
-        warn_of_fallback(filter.fallback_reason());
-        Ok(Self::Cpu(filter))
-    }
-
-    /// Whether each frame must wait for the one before it.
-    fn is_sequential(&self) -> bool {
-        matches!(self, Self::Shader(engine) if engine.is_sequential())
-    }
-
-    /// How many times its progress goes from 0 to 1 in a frame of this shape.
-    fn parts(&self, shape: Shape) -> usize {
-        if let Self::Shader(_) = self { 1 } else { shape.planes() }
-    }
-
-    /// Computes a frame. `last` says whether this is the last time that it does so.
-    fn run(
-        &self,
-        inputs: &Inputs<'_>,
-        extras: &mut Extras,
-        output: &mut Frame,
-        crew: Crew<'_>,
-        last: bool,
-    ) -> Result<()> {
-        let result = match self {
-            Self::Shader(engine) => return engine.run(inputs, extras, output, crew, last),
-            Self::Cpu(filter) => filter.run(inputs, output, crew),
-            Self::Gpu(filter, gpu) => filter.run(gpu, inputs, output),
-            Self::PerFrame(filter) => filter.run(inputs, output),
-        };
-        result.map_err(|error| Error::new(format!("frame {}: {error}", inputs.number)))
     }
 }

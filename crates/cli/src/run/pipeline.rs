@@ -12,7 +12,8 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use raddle::pixel::{Crew, Frame, Inputs, Property, Shape};
 
-use super::Engine;
+use super::NO_PANIC;
+use super::engine::Engine;
 use super::progress::Progress;
 use super::reader::Reader;
 use super::sequence::Sequence;
@@ -21,9 +22,6 @@ use crate::error::note;
 use crate::picture::Extras;
 use crate::timing::Timing;
 use crate::{Error, Result, output};
-
-/// The message for a poisoned lock, which would take a panic in a worker.
-const NO_PANIC: &str = "no worker panics";
 
 pub(super) struct Job<'a> {
     pub(super) engine: &'a Engine,

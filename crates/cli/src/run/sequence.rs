@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use clap_lex::OsStrExt;
 use raddle::pixel::Shape;
 
+use super::NO_PANIC;
 use crate::error::note;
 use crate::picture::{ANY_LAYOUT, Container, Decoder, Picture, invalid};
 use crate::{Error, Result, files};
@@ -128,13 +129,13 @@ impl Sequence {
 
     /// The type of alpha in the first picture, until that is read.
     pub(super) fn alpha(&self) -> Option<raddle::pixel::Sample> {
-        self.first.lock().expect("no worker panics").as_ref()?.alpha()
+        self.first.lock().expect(NO_PANIC).as_ref()?.alpha()
     }
 
     /// Reads the picture for a frame. Past the end, that is the last one.
     pub(super) fn read(&self, frame: u32) -> Result<Picture> {
         let index = frame.min(self.length - 1);
-        if let Some(first) = self.first.lock().expect("no worker panics").take_if(|_| index == 0) {
+        if let Some(first) = self.first.lock().expect(NO_PANIC).take_if(|_| index == 0) {
             return Ok(first);
         }
         let path = self.pattern.path(self.start + u64::from(index));

@@ -11,8 +11,9 @@ use raddle::pixel::{
     Crew, Family, Frame, FrameInfo, Frames, Gpu, Inputs, Plane, Property, Sample, Shape, Text,
 };
 
+use super::engine::warn_of_fallback;
 use super::reader::Reader;
-use super::y4m;
+use super::{NO_PANIC, y4m};
 use crate::error::note;
 use crate::options::{Kind, Opt, Options, words};
 use crate::picture::{Container, Extras};
@@ -23,7 +24,6 @@ const SCALERS: &[(&str, Scaler)] = &[("bicubic", Scaler::Bicubic), ("bilinear", 
 const MATRICES: &[(&str, Matrix)] =
     &[("601", Matrix::Bt601), ("709", Matrix::Bt709), ("2020", Matrix::Bt2020)];
 const FORMS: &[(&str, ())] = &[("asm", ())];
-const NO_PANIC: &str = "no worker panics";
 
 #[derive(Default, PartialEq)]
 pub(super) struct Flags {
@@ -166,7 +166,7 @@ impl Engine {
             Some(gpu) => Code::Gpu(GpuFilter::new(&filter, gpu.device())?),
             None => {
                 let compiled = CpuFilter::new(&filter, program::cpu()?)?;
-                super::warn_of_fallback(compiled.fallback_reason());
+                warn_of_fallback(compiled.fallback_reason());
                 Code::Cpu(compiled, filter.storage().into())
             }
         });
