@@ -29,6 +29,19 @@ pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| a.is_file() && b.canonicalize().is_ok_and(|b| a == b))
 }
 
+/// Fails if writing to `output` would replace one of `inputs`.
+pub(crate) fn keep_inputs(
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    match output.filter(|path| !is_stream(path)) {
+        Some(path) if inputs.into_iter().any(|input| is_same(path, input.as_ref())) => {
+            Err(Error::overwrites_input(path))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     if is_stream(path) || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > SMALL) {
         interrupt::watch();

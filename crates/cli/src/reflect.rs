@@ -62,6 +62,7 @@ impl Command for Reflect {
         if inputs.is_empty() {
             return Err(Error::usage("there is nothing to reflect; see --help"));
         }
+        files::keep_inputs(self.flags.output.as_deref(), &inputs)?;
         let options = self.target.options(self.flags.language.map(Form::Text), &self.source)?;
         if self.flags.optimizes && self.flags.language.is_none() {
             return Err(Error::usage("-O needs --emit"));

@@ -59,6 +59,7 @@ pub(super) fn compile(
     if common.inputs.len() != usize::from(flags.program.inline.is_empty()) {
         return Err(Error::usage("give one pixel program, as a file or with -e"));
     }
+    files::keep_inputs(common.output.as_deref(), &common.inputs)?;
     let mut program = flags.program.load(common.inputs.first().map(AsRef::as_ref), macros)?;
     // Only infix is worth translating or preprocessing, so assume it unless the name says postfix.
     let is_postfix = |path: &PathBuf| files::has_extension(path, "expr");
@@ -118,5 +119,5 @@ fn write_shaders(common: &Common, filter: &Filter, target: &target::Options) -> 
         let bytes = spirv::make(request, "the program's shader", output.as_deref(), false)?;
         made.push((output.unwrap_or("-".into()), bytes));
     }
-    made.iter().try_for_each(|(path, bytes)| output::write(path, bytes))
+    output::write_all(made.iter().map(|(path, bytes)| (&**path, &**bytes)))
 }

@@ -62,7 +62,10 @@ pub(super) fn compile(
 ) -> Result<()> {
     let [input] = &common.inputs[..] else { return Err(Error::usage("give one SPIR-V module")) };
     let bytes = files::read(input)?;
-    let mut request = Request::new(Source::Spirv(&bytes), common.form()?);
+    let form = common.form()?;
+    // A module may be optimized in place, as with spirv-opt.
+    files::keep_inputs(common.output.as_deref().filter(|_| form != Form::Spirv), [input])?;
+    let mut request = Request::new(Source::Spirv(&bytes), form);
     request.compiler = compiler;
     request.target = target;
     request.entry_point.clone_from(&flags.entry);

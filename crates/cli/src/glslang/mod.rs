@@ -234,11 +234,7 @@ impl Glslang {
                 |(path, _): &(PathBuf, _)| rule::line(&rule::target_of(&[path]), sources.iter());
             written.push((depfile.clone(), written.iter().map(line).collect::<String>().into()));
         }
-        let is_source =
-            |path: &Path| sources.iter().any(|name| files::is_same(path, name.as_ref()));
-        if let Some((path, _)) = written.iter().find(|(path, _)| is_source(path)) {
-            return Err(Error::overwrites_input(path));
-        }
+        written.iter().try_for_each(|(path, _)| files::keep_inputs(Some(path), sources.iter()))?;
         output::write_all(written.iter().map(|(path, bytes)| (&**path, &**bytes)))
     }
 }

@@ -149,6 +149,22 @@ fn warnings_can_be_hidden_or_fatal_and_a_failure_keeps_the_old_output() {
 }
 
 #[test]
+fn no_command_replaces_its_input_by_something_else() {
+    let folder = folder("own-input");
+    folder.write("a.expr", "x 1 +");
+    folder.pipe(&["compile", "a.frag", "-o", "a.spv"], &[]);
+    for (command, input, form) in
+        [("reflect", "a.frag", "hlsl"), ("compile", "a.expr", "ir"), ("compile", "a.spv", "wgsl")]
+    {
+        let before = folder.read(input);
+        let message = folder.fail(1, &[command, input, "--emit", form, "-o", input]);
+        assert!(message.contains("would be overwritten"), "{message}");
+        assert_eq!(folder.read(input), before);
+    }
+    assert!(folder.pipe(&["compile", "a.spv", "-O", "-o", "a.spv"], &[]).status.success());
+}
+
+#[test]
 fn under_the_name_glslc_it_is_glslc() {
     let folder = folder("name");
     let glslc = folder.0.join(format!("glslc{}", std::env::consts::EXE_SUFFIX));
