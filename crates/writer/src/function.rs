@@ -44,7 +44,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn new(unit: &mut Unit<'_>, code: Code<'_>, avoids_confined: bool) -> Result<Self> {
         let function = &unit.module.functions[code.handle];
-        let (mut body, mut vars, params) = build::function(unit, code, avoids_confined)?;
+        let (mut body, mut vars, mut params) = build::function(unit, code, avoids_confined)?;
 
         // Find the effects now, while each still has a statement of its own.
         let mut effect = Effect::Pure;
@@ -66,7 +66,10 @@ impl Draft {
             body.push(Stmt::new(Form::Return, [unit.zero(function.result)?]));
         }
         let changes = params.iter().map(|param| changed.contains(param)).collect();
-        let live_in = tidy::tidy(&mut body, &mut vars, unit.syntax);
+        // The parameters of a callback must be `const`.
+        let is_callback = unit.callbacks.contains(&code.handle);
+        let assignable = if is_callback { &mut [][..] } else { &mut params[..] };
+        let live_in = tidy::tidy(&mut body, &mut vars, assignable, unit.syntax);
         Ok(Self { body, vars, params, live_in, effect, changes })
     }
 }

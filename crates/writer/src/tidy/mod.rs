@@ -4,11 +4,13 @@
 //! | `inline` | Folds temporaries into expressions, and small ifs into `&&`, `\|\|` and `?:` |
 //! | `coalesce` | Merges variables that are only copied to each other |
 //! | `shape` | Drops needless jumps, and finds each loop's condition and step |
+//! | `parameters` | Makes a parameter of the local that it is only copied to |
 //! | `declare` | Declares each variable in the smallest scope |
 
 mod coalesce;
 mod declare;
 mod inline;
+mod parameters;
 mod shape;
 
 use rustc_hash::FxHashSet;
@@ -19,10 +21,11 @@ use crate::language::Syntax;
 use crate::tree::{Stmt, Var, Vars};
 
 /// Runs the passes. Returns the `InOut` parameters that may be read before they are set, if that is
-/// known, perhaps among other variables.
+/// known, perhaps among other variables. `params` are those that the body may assign.
 pub(crate) fn tidy(
     body: &mut Vec<Stmt>,
     vars: &mut Vars,
+    params: &mut [Var],
     syntax: Syntax,
 ) -> Option<FxHashSet<Var>> {
     inline::inline(body, vars, syntax);
@@ -35,6 +38,7 @@ pub(crate) fn tidy(
         shape::simplify_jumps(body);
         shape::form_loops(body);
     }
+    parameters::adopt_copies(body, vars, params);
     declare::declare(body, vars, live_in.is_some());
     live_in
 }

@@ -1,5 +1,5 @@
 // test write glsl stage=vert
-// check: void record(float t1) {
+// check: void record(float kept) {
 // check: record(position.x);
 // not: sin(
 // not: cos(

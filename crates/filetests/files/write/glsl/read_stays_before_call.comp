@@ -32,9 +32,7 @@ uint raise() {
     return 2u;
 }
 
-uint join(uint t1, uint t2) {
-    uint tens = t1;
-    uint ones = t2;
+uint join(uint tens, uint ones) {
     return 10u * tens + ones;
 }
 
