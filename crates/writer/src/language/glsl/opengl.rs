@@ -81,6 +81,8 @@ pub(crate) fn lacks(version: Version, function: &Function, inst: Value) -> bool 
             [400, 310]
         }
         Op::Intrinsic(QuantizeToF16 | FmaKHR | NClamp | ExpectKHR) => return true,
+        // Mesa 26.2 gives 0 for the high word if it finds an operand to be constant.
+        Op::Intrinsic(UMulExtended | SMulExtended) => return true,
         Op::Alu(Alu::Fma) | Op::Intrinsic(_) if node.op.effect() == Effect::Pure => {
             let Some(row) = Builtin::lowering_to(node.op).next() else { return false };
             [row.availability.desktop, row.availability.es]
