@@ -39,7 +39,13 @@ impl Names {
         self.claim_where(wish, false, |_| false)
     }
 
-    /// The same, and hides no name of `outer`.
+    /// The same for a type.
+    pub(crate) fn claim_type(&mut self, wish: &str) -> Text {
+        let spelling = self.spelling;
+        self.claim_where(wish, false, |name| spelling.excludes_type(name))
+    }
+
+    /// Takes `wish` or a name like it, and hides no name of `outer`.
     pub(crate) fn claim_beside(&mut self, wish: &str, outer: &Self) -> Text {
         self.claim_where(wish, false, |name| outer.taken.contains(name))
     }
@@ -133,6 +139,13 @@ impl Words {
         self.1.get_or_init(|| self.0.split(' ').collect()).contains(name)
     }
 }
+
+/// The extensions of C that clang keeps as keywords. The compilers of HLSL and MSL are built on it.
+pub(crate) static CLANG_KEYWORDS: Words = Words::new(
+    "_Accum _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Decimal128 _Decimal32 _Decimal64 _ExtInt \
+    _Float16 _Fract _Generic _Imaginary _Nonnull _Noreturn _Null_unspecified _Nullable _Pragma _Sat \
+    _Static_assert _Thread_local",
+);
 
 /// Whether `name` starts with any of `stems`, and has not been given a suffix.
 #[inline]

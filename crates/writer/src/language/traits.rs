@@ -22,6 +22,11 @@ pub(crate) trait Spelling: Sync {
         self.is_keyword(name) || !is_member && self.is_function(name)
     }
 
+    /// Whether no type may have it, although a variable may.
+    fn excludes_type(&self, _name: &str) -> bool {
+        false
+    }
+
     /// A literal that is more than digits with the suffix that GLSL gives them.
     fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr>;
 

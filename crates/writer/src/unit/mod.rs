@@ -263,7 +263,8 @@ impl<'a> Unit<'a> {
     /// Declares `{before}NAME{after}` unless it has been, and returns the name.
     pub(crate) fn declare(&mut self, before: &str, wish: &str, after: &str) -> Text {
         let name = self.declared.entry(concat([before, wish, after])).or_insert_with(|| {
-            let name = self.names.claim(wish);
+            let is_type = before == "struct ";
+            let name = if is_type { self.names.claim_type(wish) } else { self.names.claim(wish) };
             let gap = if after.contains('\n') { "\n" } else { "" };
             if !self.declarations.is_empty() && !self.declarations.ends_with("\n\n") {
                 self.declarations.push_str(gap);

@@ -445,7 +445,7 @@ impl Unit<'_> {
         self.enable("GL_EXT_buffer_reference");
         let block = self.as_block(pointee).map(|handle| &self.module.types.structs[handle]);
         let name = self.reference_names.entry(pointee).or_insert_with(|| {
-            let name = self.names.claim(
+            let name = self.names.claim_type(
                 block.and_then(|data| data.annotations.name.as_deref()).unwrap_or("Reference"),
             );
             self.references.push((pointee, name.clone()));

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use raddle_glsl_tables::function::FUNCTIONS;
-use raddle_glsl_tables::layout::KEYWORDS;
+use raddle_glsl_tables::layout::{FORMATS, KEYWORDS, QUALIFIERS};
 use raddle_glsl_tables::scalar::SCALARS;
 use raddle_ir::{Scalar, Type};
 use rustc_hash::FxHashSet;
@@ -22,7 +22,14 @@ const RESERVED: &str = "active asm atomic_uint attribute bool break buffer case 
     partition precise precision public queuefamilycoherent resource return shadercallcoherent \
     shared short sizeof smooth static struct subgroupcoherent subroutine superp switch template \
     this true typedef uint uniform union unsigned using varying void while workgroupcoherent \
-    resourceheap samplerheap terminateInvocation VULKAN defined noise1 noise2 noise3 noise4 ftransform vector";
+    resourceheap samplerheap terminateInvocation VULKAN defined vector packed row_major";
+
+/// The functions that other compilers declare and Raddle's tables lack. In ES no global may have
+/// the name of one, even if its extension is off.
+const OTHER_FUNCTIONS: &str = "absoluteDifference addSaturate atomicCounter atomicCounterDecrement \
+    atomicCounterIncrement average averageRounded countLeadingZeros countTrailingZeros ftransform \
+    imageAtomicDecWrap imageAtomicIncWrap memoryBarrierAtomicCounter multiply32x16 noise1 noise2 \
+    noise3 noise4 subtractSaturate";
 
 impl Spelling for Glsl {
     fn is_keyword(&self, name: &str) -> bool {
@@ -36,6 +43,11 @@ impl Spelling for Glsl {
     /// `length` is also a method.
     fn is_reserved(&self, name: &str, is_member: bool) -> bool {
         is_keyword(name) || if is_member { name == "length" } else { is_function(name) }
+    }
+
+    /// Compilers scan the name of a type as a token of its own, which `layout(...)` does not take.
+    fn excludes_type(&self, name: &str) -> bool {
+        QUALIFIERS.iter().any(|row| row.name == name) || FORMATS.iter().any(|row| row.name == name)
     }
 
     fn literal(&self, _: &mut Unit<'_>, _: Scalar, _: u64) -> Option<Expr> {
@@ -78,8 +90,9 @@ impl Spelling for Glsl {
 }
 
 pub(crate) fn is_function(name: &str) -> bool {
-    static NAMES: LazyLock<FxHashSet<&str>> =
-        LazyLock::new(|| FUNCTIONS.iter().map(|row| row.name).collect());
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        FUNCTIONS.iter().map(|row| row.name).chain(OTHER_FUNCTIONS.split(' ')).collect()
+    });
     NAMES.contains(name)
 }
 
@@ -92,6 +105,7 @@ fn is_keyword(name: &str) -> bool {
     });
     const SHAPES: [&str; 6] = ["vec", "mat", "sampler", "texture", "image", "subpassInput"];
     const DETAILS: [&str; 9] = ["1", "2", "3", "4", "Cube", "Buffer", "Shadow", "MS", "External"];
+    const VENDORS: [&str; 8] = ["EXT", "NV", "ARB", "ARM", "AMD", "KHR", "QCOM", "INTEL"];
     let is_shape = |rest: &str| {
         let mut details = SHAPES.iter().filter_map(|shape| rest.strip_prefix(shape));
         ["sampler", "subpassInput"].contains(&rest)
@@ -104,6 +118,6 @@ fn is_keyword(name: &str) -> bool {
         name.bytes().skip(3).any(|byte| matches!(byte, b'1'..=b'4' | b'A'..=b'Z'));
     let has_shape = may_have_detail || name.ends_with("sampler");
     has_shape && prefixes.filter_map(|prefix| name.strip_prefix(prefix)).any(is_shape)
-        || ["EXT", "NV", "ARB", "ARM", "AMD", "KHR"].iter().any(|vendor| name.ends_with(vendor))
+        || VENDORS.iter().any(|vendor| name.ends_with(vendor))
         || LISTED.contains(name)
 }

@@ -5,7 +5,7 @@ use raddle_ir::{Scalar, Type};
 use super::{Hlsl, cast};
 use crate::Result;
 use crate::language::Spelling;
-use crate::names::{Words, without_shape};
+use crate::names::{CLANG_KEYWORDS, Words, has_stem, without_shape};
 use crate::tree::{Advice, Expr, Kind};
 use crate::unit::literals::integer;
 use crate::unit::{Known, Unit, number};
@@ -14,22 +14,43 @@ static KEYWORDS: Words = Words::new(
     "AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader \
     ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader \
     GeometryShader HullShader InputPatch LineStream NULL OutputPatch PixelShader PointStream RWBuffer \
-    RWByteAddressBuffer RWStructuredBuffer RWTexture1D RWTexture1DArray RWTexture2D RWTexture2DArray \
-    RWTexture3D RasterizerState RayDesc RayQuery RenderTargetView SamplerComparisonState SamplerState \
+    RWByteAddressBuffer RWStructuredBuffer \
+    RasterizerState RayDesc RayQuery RenderTargetView SamplerComparisonState SamplerState \
     StructuredBuffer Texture Texture1D Texture1DArray Texture2D Texture2DArray Texture2DMS \
     Texture2DMSArray Texture3D TextureBuffer TextureCube TextureCubeArray TriangleStream VertexShader \
-    asm asm_fragment auto break case catch cbuffer center centroid char class column_major compile \
-    compile_fragment const const_cast continue decl default delete discard do dynamic_cast else enum \
+    asm_fragment auto break case catch cbuffer center centroid char class column_major compile \
+    compile_fragment const const_cast continue default delete discard do dynamic_cast else enum \
     explicit export extern false for friend fxgroup globallycoherent goto groupshared if in indices \
     inline inout interface line lineadj linear long matrix mutable namespace new nointerpolation \
-    noperspective operator out packoffset pass payload pixelfragment pixelshader point precise \
+    noperspective operator out packoffset payload pixelfragment pixelshader point precise \
     primitives private protected public register reinterpret_cast return row_major sample sampler \
     sampler1D sampler2D sampler3D samplerCUBE sampler_state shared short signed sizeof snorm \
-    stateblock stateblock_state static static_cast string struct switch tbuffer technique technique10 \
+    stateblock stateblock_state static static_cast string struct switch tbuffer technique10 \
     technique11 template texture texture1D texture2D texture3D textureCUBE this throw triangle \
     triangleadj true try typedef typename uniform union unorm unsigned using vector vertexfragment \
-    vertexshader vertices virtual void volatile while Pass Technique Decl Asm Sampler Vector Matrix String",
+    vertexshader vertices virtual void volatile while Sampler Vector Matrix String \
+    BuiltInTriangleIntersectionAttributes D3D10_COMPILER D3DX D3DX_VERSION DIRECT3D GlobalRootSignature \
+    HLSL_VERSION LocalRootSignature ProceduralPrimitiveHitGroup StateObjectConfig \
+    SubobjectToExportsAssociation TriangleHitGroup ext_result_id ext_type int8_t4_packed uint8_t4_packed",
 );
+
+/// FXC takes these for keywords in any mix of cases.
+const CASELESS: [&str; 4] = ["asm", "decl", "pass", "technique"];
+
+/// How the names of the families of types and constants start that DXC declares.
+const FAMILIES: [&str; 11] = [
+    "CANDIDATE_",
+    "COMMITTED_",
+    "FeedbackTexture",
+    "HIT_KIND_",
+    "RAYTRACING_",
+    "RAY_FLAG",
+    "RWTexture",
+    "RasterizerOrdered",
+    "Raytracing",
+    "SAMPLER_FEEDBACK_",
+    "SubpassInput",
+];
 
 static SCALARS: Words = Words::new(
     "bool int uint dword half float double min10float min16float min12int min16int min16uint int16_t \
@@ -51,14 +72,16 @@ static FUNCTIONS: Words = Words::new(
 
 impl Spelling for Hlsl {
     fn is_keyword(&self, name: &str) -> bool {
-        KEYWORDS.contains(name) || SCALARS.contains(without_shape(name))
+        KEYWORDS.contains(name)
+            || SCALARS.contains(without_shape(name))
+            || CASELESS.iter().any(|word| word.eq_ignore_ascii_case(name))
+            || has_stem(name, &FAMILIES)
+            || name.starts_with('_') && CLANG_KEYWORDS.contains(name)
     }
 
     fn is_function(&self, name: &str) -> bool {
-        let is_family = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead"]
-            .iter()
-            .any(|stem| name.starts_with(stem));
-        FUNCTIONS.contains(name) || is_family && !name.contains('_')
+        let stems = ["Wave", "Interlocked", "EvaluateAttribute", "QuadRead", "pack_", "unpack_"];
+        FUNCTIONS.contains(name) || has_stem(name, &stems)
     }
 
     fn literal(&self, unit: &mut Unit<'_>, scalar: Scalar, bits: u64) -> Option<Expr> {

@@ -4,7 +4,7 @@ use raddle_ir::{Scalar, Type};
 
 use super::Msl;
 use crate::language::Spelling;
-use crate::names::{Words, has_stem, without_shape};
+use crate::names::{CLANG_KEYWORDS, Words, has_stem, without_shape};
 use crate::text::{Text, text};
 use crate::tree::{Expr, Kind};
 use crate::unit::literals::integer;
@@ -34,7 +34,8 @@ static LIBRARY: Words = Words::new(
     atanh atomic bias ceil clamp clz component coord copysign cos cosh cospi cross ctz detail determinant \
     dfdx dfdy discard_fragment distance distance_squared divide dot enable_if exp exp10 exp2 extract_bits \
     fabs faceforward fast fdim filter floor fma fmax fmin fmod fract frexp fwidth gradient2d gradient3d \
-    gradientcube hadd host ilogb insert_bits interpolant interpolation is_function_constant_defined \
+    gradientcube get_num_samples get_sample_position is_integral packed_vec \
+    hadd host ilogb insert_bits interpolant interpolation is_function_constant_defined \
     isfinite isinf isnan isnormal isordered isunordered ldexp length length_squared level log log10 log2 \
     mad24 madhi madsat matrix max max3 median3 mem_flags memory_order memory_order_relaxed mesh min min3 \
     min_lod_clamp mix modf mul24 mulhi nextafter normalize numeric_limits popcount pow powr precise \
@@ -52,6 +53,7 @@ impl Spelling for Msl {
             && has_stem(name, &["M_", "FLT_", "HALF_", "INT_", "UINT_", "METAL_"]);
         is_macro
             || KEYWORDS.contains(name)
+            || name.starts_with('_') && CLANG_KEYWORDS.contains(name)
             || SCALARS.contains(without_shape(name.strip_prefix("packed_").unwrap_or(name)))
     }
 
