@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::entity::{Entity, Table};
 use crate::{
     Alu, Annotations, Constant, Constants, Func, Intrinsic, Line, Op, Scope, Speculation, Type,
-    entity, eval,
+    entity, eval, query,
 };
 
 entity! {
@@ -297,7 +297,7 @@ impl Function {
 
     /// The function of each call in its blocks, and each callback.
     pub fn callees(&self) -> impl DoubleEndedIterator<Item = Func> {
-        let ops = self.blocks.values().flat_map(|data| &data.insts).map(|&inst| self[inst].op);
+        let ops = query::insts(self).map(|inst| self[inst].op);
         let called =
             ops.filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None });
         called.chain(self.callbacks())

@@ -6,6 +6,7 @@
 
 use half::f16;
 
+use crate::query::insts;
 use crate::{Alu, Func, Function, Module, Op, PixelOp, Type, Value};
 
 /// The largest width or height of a plane.
@@ -59,8 +60,7 @@ impl Kernel {
     /// The pixel operations in its blocks.
     pub fn pixel_ops(&self) -> impl Iterator<Item = PixelOp> {
         let function = self.function();
-        let insts = function.blocks.values().flat_map(|block| &block.insts);
-        insts.filter_map(|&inst| match function[inst].op {
+        insts(function).filter_map(|inst| match function[inst].op {
             Op::Pixel(op) => Some(op),
             _ => None,
         })

@@ -5,7 +5,8 @@
 //! in order and ends in a [`Terminator`].
 //!
 //! This file states the rules that every front end, pass and back end keeps. [`Builder`] makes code,
-//! [`text`] prints and parses it, and [`verify`] checks it.
+//! [`text`] prints and parses it, and [`verify`] checks it. [`query`] and [`edit`] have the small
+//! steps that the other crates share, and that the public library does not export.
 //!
 //! # Rules
 //! - Every [`Value`] has one [`Node`]: an [`Op`], a [`Type`] and operands. An instruction without
@@ -32,7 +33,9 @@
 //! | [`heap`] | How does a shader reach descriptors that have no bindings? |
 //! | [`cfg`](mod@cfg) | Which blocks are reachable, in what order, and which dominate which? |
 //! | [`copy`] | How is code duplicated, for inlining and unrolling? |
+//! | [`intrinsic`] | What may a pass do with any other instruction of SPIR-V, and what does that give? |
 //! | [`kernel`] | What may a pixel kernel do, and what lies beyond a plane's edge? |
+//! | [`clip`] | What planes does a frame of a video have? |
 //! | [`dispatch`] | What does a compute shader do on the CPU, where Vulkan does not say? |
 //! | [`compute`] | What does a compute shader become before the JIT takes it? |
 
@@ -47,6 +50,7 @@ pub mod constant;
 pub mod copy;
 mod debug;
 pub mod dispatch;
+pub mod edit;
 pub mod entity;
 pub mod eval;
 mod function;
@@ -57,6 +61,7 @@ pub mod layout;
 mod module;
 mod op;
 pub mod order;
+pub mod query;
 mod raw;
 mod scalar;
 pub mod text;

@@ -86,7 +86,7 @@ impl Type {
 
     /// Its position among [`Types::interned`], unless it is spelt out in its handle.
     #[inline]
-    pub const fn interned_index(self) -> Option<usize> {
+    pub(crate) const fn interned_index(self) -> Option<usize> {
         match self.0 {
             Self::FIRST_INTERNED..Self::LOCAL => Some((self.0 - Self::FIRST_INTERNED) as usize),
             _ => None,

@@ -3,10 +3,12 @@
 use raddle_ir::cfg::Cfg;
 use raddle_ir::constant::Values;
 use raddle_ir::dispatch::{Refusal, Settings};
+use raddle_ir::edit::with_function;
+use raddle_ir::query::{insts, line_of, string};
 use raddle_ir::spirv::StorageClass;
 use raddle_ir::{
-    Alu, Block, BlockData, Builder, ConstantKind, Function, Intrinsic, Line, Module, Op,
-    Terminator, Type, TypeData, Value,
+    Alu, Block, BlockData, Builder, Function, Intrinsic, Line, Module, Op, Terminator, Type,
+    TypeData, Value,
 };
 use raddle_opt::rewrite;
 
@@ -20,23 +22,10 @@ pub(super) fn class_of(module: &Module, function: &Function, value: Value) -> Op
     }
 }
 
-/// The text of `value`, if it is a string.
-pub(super) fn string<'a>(module: &'a Module, function: &Function, value: Value) -> Option<&'a str> {
-    let Op::Constant(constant) = function[value].op else { return None };
-    match &module.constants[constant].kind {
-        ConstantKind::String(text) => Some(text),
-        _ => None,
-    }
-}
-
-fn line_of(function: &Function, inst: Value) -> Option<Line> {
-    function.lines.get(inst).copied().flatten()
-}
-
 /// Refuses the instructions that could reach memory in a way that no guard checks.
 pub(super) fn refuse_unguarded(module: &Module, function: &Function) -> Result<(), Refusal> {
     use StorageClass::{PhysicalStorageBuffer, StorageBuffer};
-    for &inst in function.blocks.values().flat_map(|block| &block.insts) {
+    for inst in insts(function) {
         let (Op::Intrinsic(intrinsic), args) = (function[inst].op, function.args(inst)) else {
             continue;
         };
@@ -162,14 +151,13 @@ pub(super) fn count_jumps(
 
 /// Ends an invocation at its start if another has failed, so that not all of them run to the limit.
 pub(super) fn stop_after_failure(module: &mut Module, state: &mut State) {
-    let main = module.entry_points[0].function;
-    let mut function = module.functions[main].clone();
-    let idle = put_test_first(&mut function, Block::ENTRY, |b| {
-        let args = [state.atomic(module, b, (Intrinsic::AtomicLoad, FAILURE), &[]), b.u32(0)];
-        b.alu(Alu::INe, &args)
+    with_function(module, module.entry_points[0].function, |module, main| {
+        let idle = put_test_first(main, Block::ENTRY, |b| {
+            let args = [state.atomic(module, b, (Intrinsic::AtomicLoad, FAILURE), &[]), b.u32(0)];
+            b.alu(Alu::INe, &args)
+        });
+        Builder::at(main, idle).ret(None);
     });
-    Builder::at(&mut function, idle).ret(None);
-    module.functions[main] = function;
 }
 
 /// Makes `block` start with a `test`, and returns the new block that it leads to if that holds.

@@ -2,7 +2,8 @@
 
 use ash::vk;
 use raddle_ir::dispatch::{self, Dispatch, MAX_PRIVATE_BYTES, Refusal};
-use raddle_ir::spirv::{Capability, Decoration, Op as Core, StorageClass};
+use raddle_ir::query::is_block;
+use raddle_ir::spirv::{Capability, Op as Core, StorageClass};
 use raddle_ir::{Global, Module, Op, TypeData};
 use raddle_spv::Version;
 use rustc_hash::FxHashSet;
@@ -89,11 +90,9 @@ fn variable_bytes(module: &Module, sizes: &mut Sizes) -> (u64, u64) {
     for variable in variables {
         let TypeData::Pointer(class, ty) = module.types.get(variable) else { continue };
         let bytes = sizes.of(module, ty, Matrices::default());
-        let is_block = matches!(module.types.get(ty), TypeData::Struct(handle)
-            if module.types.structs[handle].annotations.get(Decoration::Block).is_some());
         match class {
             // Shared blocks all start at one address.
-            StorageClass::Workgroup if is_block => blocks = blocks.max(bytes),
+            StorageClass::Workgroup if is_block(&module.types, ty) => blocks = blocks.max(bytes),
             StorageClass::Workgroup => shared = shared.saturating_add(bytes),
             StorageClass::Private | StorageClass::Function => {
                 private = private.saturating_add(bytes)

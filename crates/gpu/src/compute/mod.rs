@@ -15,6 +15,7 @@ mod state;
 
 use ash::vk;
 use raddle_ir::dispatch::{Dispatch, Message, Refusal, Settings, Slot, TooManyJumps};
+use raddle_ir::edit::with_function;
 use raddle_ir::layout::scalar_size;
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Image, Line, Module, verify};
@@ -115,14 +116,14 @@ impl<'a> ComputeShader<'a> {
         let mut guards = Guards::default();
         let functions = module.callees_first([module.entry_points[0].function]);
         for &func in &functions {
-            let mut function = module.functions[func].clone();
-            guard::refuse_unguarded(&module, &function)?;
-            guard::clamp_indices(&module, &values, &mut function);
-            let widest = references::check(&mut module, &mut state, &mut sizes, &mut function);
-            guards.widest_reference = guards.widest_reference.max(widest);
-            print::log_messages(&mut module, &mut state, &mut function, &mut guards.messages);
-            guard::count_jumps(&mut module, &mut state, &mut function, settings, &mut guards.loops);
-            module.functions[func] = function;
+            guard::refuse_unguarded(&module, &module.functions[func])?;
+            with_function(&mut module, func, |module, function| {
+                guard::clamp_indices(module, &values, function);
+                let widest = references::check(module, &mut state, &mut sizes, function);
+                guards.widest_reference = guards.widest_reference.max(widest);
+                print::log_messages(module, &mut state, function, &mut guards.messages);
+                guard::count_jumps(module, &mut state, function, settings, &mut guards.loops);
+            });
         }
         if !guards.loops.is_empty() {
             guard::stop_after_failure(&mut module, &mut state);

@@ -4,10 +4,11 @@
 //! A record is the message's number from 1, and two words for each component of each argument.
 
 use raddle_ir::dispatch::Message;
+use raddle_ir::edit::with;
+use raddle_ir::query::string;
 use raddle_ir::{Alu, Builder, Function, Intrinsic, Module, Op, Scalar, Type, Value};
 use raddle_opt::rewrite;
 
-use super::guard::string;
 use super::state::{LOG, LOGGED, State};
 
 /// The room in the log. The number is a choice.
@@ -45,8 +46,7 @@ pub(super) fn log_messages(
         // Claim room for the record, and write it if that lies inside the log.
         let length = b.u32(words.len() as u32);
         let start = state.atomic(module, b, (Intrinsic::AtomicIAdd, LOGGED), &[length]);
-        let last_start = b.u32(LOG_WORDS.saturating_sub(words.len() as u32));
-        let fits = b.alu(Alu::ULt, &[start, last_start]);
+        let fits = with(b, Alu::ULt, start, LOG_WORDS.saturating_sub(words.len() as u32));
         let [write, after] = [b.function.add_block(), b.function.add_block()];
         b.branch(fits, write, after);
         b.block = write;
@@ -54,8 +54,7 @@ pub(super) fn log_messages(
         let log = state.load(module, b, log);
         let start = b.alu(Alu::IAdd, &[log, start]);
         for (offset, word) in (0..).zip(words) {
-            let offset = b.u32(offset);
-            let index = b.alu(Alu::IAdd, &[start, offset]);
+            let index = with(b, Alu::IAdd, start, offset);
             let pointer = state.word(module, b, index);
             b.store(pointer, word);
         }

@@ -6,10 +6,10 @@
 //! memory that holds zeros, and a write to other spare memory. A branch around the access would not
 //! do, since lavapipe may run a load that no invocation reaches.
 
+use raddle_ir::edit::{at_start, with, with_function};
 use raddle_ir::spirv::{MemoryAccess, StorageClass};
 use raddle_ir::{
-    Alu, Block, Builder, Effect, Function, Intrinsic, Module, Node, Op, Scalar, Type, TypeData,
-    Value,
+    Alu, Builder, Effect, Function, Intrinsic, Module, Node, Op, Scalar, Type, TypeData, Value,
 };
 use raddle_opt::rewrite;
 
@@ -83,7 +83,7 @@ fn translate(
     access: Access,
 ) -> (Value, Value) {
     let address = b.inst(Op::Intrinsic(Intrinsic::ConvertPtrToU), U64, &[pointer]);
-    let offset = with(b, Alu::BitAnd, address, u32::MAX.into());
+    let offset = with(b, Alu::BitAnd, address, u32::MAX);
     // An address that selects no buffer gets the empty row that ends the table.
     let upper = with(b, Alu::UShr, address, 32);
     let upper = b.convert(Alu::UConvert, Type::U32, upper);
@@ -91,9 +91,9 @@ fn translate(
     let count = b.u32(RESOURCES);
     let count = state.load(module, b, count);
     let position = b.alu(Alu::UMin, &[position, count]);
-    let row = with(b, Alu::IMul, position, ROW_WORDS.into());
+    let row = with(b, Alu::IMul, position, ROW_WORDS);
     let (column, spare) = if access.only_reads { (2, ZEROS) } else { (3, WASTE) };
-    let start = with(b, Alu::IAdd, row, TABLE.into());
+    let start = with(b, Alu::IAdd, row, TABLE);
     let base = load_address(module, state, b, start);
     let limit = with(b, Alu::IAdd, start, column);
     let limit = state.load(module, b, limit);
@@ -101,9 +101,9 @@ fn translate(
     let spare = state.copy_of(module, b, spare, U64);
     let spare = b.inst(Op::Load, U64, &[spare]);
 
-    let end = with(b, Alu::IAdd, offset, access.bytes.min(u32::MAX.into()));
+    let end = with(b, Alu::IAdd, offset, u32::try_from(access.bytes).unwrap_or(u32::MAX));
     let fits = b.alu(Alu::ULe, &[end, limit]);
-    let misalignment = with(b, Alu::BitAnd, offset, u64::from(access.alignment.max(1) - 1));
+    let misalignment = with(b, Alu::BitAnd, offset, access.alignment.max(1) - 1);
     let is_aligned = with(b, Alu::IEq, misalignment, 0);
     let is_inside = b.alu(Alu::And, &[fits, is_aligned]);
     let real = b.alu(Alu::IAdd, &[base, offset]);
@@ -115,18 +115,16 @@ fn translate(
 /// Loads the addresses of the spare memory at the very start of `main`. In code that no invocation
 /// reaches, lavapipe reads the state as zeros.
 pub(super) fn find_spares(module: &mut Module, state: &mut State) {
-    let main = module.entry_points[0].function;
-    let mut function = module.functions[main].clone();
-    let rest = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
-    let b = &mut Builder::new(&mut function);
-    for word in [ZEROS, WASTE] {
-        let start = b.u32(word);
-        let [copy, address] =
-            [state.copy_of(module, b, word, U64), load_address(module, state, b, start)];
-        b.store(copy, address);
-    }
-    function.blocks[Block::ENTRY].insts.extend(rest);
-    module.functions[main] = function;
+    with_function(module, module.entry_points[0].function, |module, main| {
+        at_start(main, |b| {
+            for word in [ZEROS, WASTE] {
+                let start = b.u32(word);
+                let [copy, address] =
+                    [state.copy_of(module, b, word, U64), load_address(module, state, b, start)];
+                b.store(copy, address);
+            }
+        });
+    });
 }
 
 /// The address whose halves are the two words of the state from `start` on.
@@ -137,11 +135,6 @@ fn load_address(module: &mut Module, state: &mut State, b: &mut Builder, start: 
     });
     let high = with(b, Alu::Shl, high, 32);
     b.alu(Alu::BitOr, &[high, low])
-}
-
-fn with(b: &mut Builder, alu: Alu, value: Value, bits: u64) -> Value {
-    let literal = b.literal(b.function[value].ty, bits);
-    b.alu(alu, &[value, literal])
 }
 
 /// `pointer` plus `shift` bytes. Its access chains are made again, since they say how matrices lie.

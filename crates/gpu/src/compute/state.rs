@@ -9,6 +9,7 @@
 //! | [`ZEROS`], [`WASTE`] | Both halves of the address that a read, or a write, goes to if its reference leads nowhere. |
 //! | [`TABLE`] and on | A row for each resource: both halves of its address on the device, and how many of its bytes may be read and may be written. |
 
+use raddle_ir::edit::pointer_to;
 use raddle_ir::spirv::{Scope, StorageClass};
 use raddle_ir::{Builder, Global, GlobalData, Intrinsic, Module, Op, Type, Value};
 
@@ -44,8 +45,7 @@ impl State {
     pub(super) fn word(&mut self, module: &mut Module, b: &mut Builder, index: Value) -> Value {
         let global =
             *self.buffer.get_or_insert_with(|| storage_buffer(module, self.binding, Type::U32));
-        let args =
-            [b.function.leaf(Op::Global(global), module.globals[global].ty), b.u32(0), index];
+        let args = [pointer_to(module, b, global), b.u32(0), index];
         b.inst(Op::Access, module.types.pointer(StorageClass::StorageBuffer, Type::U32), &args)
     }
 
@@ -95,5 +95,5 @@ fn private(module: &mut Module, b: &mut Builder, declared: &mut Option<Global>, 
             annotations: Default::default(),
         })
     });
-    b.function.leaf(Op::Global(global), module.globals[global].ty)
+    pointer_to(module, b, global)
 }

@@ -2,11 +2,12 @@
 //! clamped here, after the last pass that uses ranges.
 
 use raddle_ir::compute::{ComputeOp, Grid, Memory, Parameter};
+use raddle_ir::edit::{add_global, cast, pointer_to, with, with_function};
 use raddle_ir::kernel::Kernel;
 use raddle_ir::spirv::{BuiltIn, MemorySemantics, Scope, StorageClass};
 use raddle_ir::{
-    Alu, Block, Builder, Edge, Function, Global, GlobalData, Intrinsic, Module, Op, PixelOp, Type,
-    TypeData, Value,
+    Alu, Annotations, Block, Builder, Edge, Function, Global, Intrinsic, Module, Op, PixelOp, Type,
+    Value,
 };
 use raddle_opt::regions::Dialect;
 use raddle_opt::structurize::add_hints;
@@ -14,8 +15,8 @@ use raddle_opt::{rewrite, simplify};
 
 use super::subgroups::Subgroup;
 use crate::shader::{
-    add_entry_point, atomic, built_in, define_everything, half, lacking, pointer_to,
-    push_constants, shape, storage_buffer, when, with,
+    add_entry_point, atomic, built_in, define_everything, half, lacking, push_constants, shape,
+    storage_buffer, when,
 };
 use crate::{Device, Layout};
 
@@ -52,26 +53,28 @@ pub(super) fn lower(
     device: &Device,
 ) -> Result<Module> {
     let Kernel { mut module, entry, .. } = kernel;
-    let mut function = std::mem::replace(&mut module.functions[entry], Function::new(Type::VOID));
-    define_everything(&mut function);
-    let last_old = function.values().next_back();
-    let mut lowering =
-        Lowering::start(&mut module, &mut function, grid, lengths, traps, device.subgroup_size);
-    let mut outcome = Ok(());
-    rewrite(&mut function, |b, inst| {
-        let lowered = if Some(inst) <= last_old { lowering.lower(b, inst) } else { Ok(None) };
-        lowered.unwrap_or_else(|what| {
-            outcome = Err(what);
-            None
-        })
-    });
-    outcome?;
-    simplify(&mut function);
-    if let Some(alu) = lacking(&function) {
+    with_function(&mut module, entry, |module, function| {
+        define_everything(function);
+        let last_old = function.values().next_back();
+        let mut lowering =
+            Lowering::start(module, function, grid, lengths, traps, device.subgroup_size);
+        let mut outcome = Ok(());
+        rewrite(function, |b, inst| {
+            let lowered = if Some(inst) <= last_old { lowering.lower(b, inst) } else { Ok(None) };
+            lowered.unwrap_or_else(|what| {
+                outcome = Err(what);
+                None
+            })
+        });
+        outcome
+    })?;
+
+    let function = &mut module.functions[entry];
+    simplify(function);
+    if let Some(alu) = lacking(function) {
         return Err(format!("the operation `{}`, on a GPU", alu.name()));
     }
-    add_hints(&module.types, &mut function, Dialect::SpirV);
-    module.functions[entry] = function;
+    add_hints(&module.types, function, Dialect::SpirV);
     add_entry_point(&mut module, entry, [grid.invocations(), 1], device.traits);
     Ok(module)
 }
@@ -126,8 +129,7 @@ impl<'a> Lowering<'a> {
     fn clear_shared(&mut self, b: &mut Builder) {
         let Some(shared) = self.shared else { return };
         let [body, after] = [(); 2].map(|()| b.function.add_block());
-        let (first, step) =
-            (b.function.add_param(body, Type::I32), 4 * self.grid.invocations().cast_signed());
+        let (first, step) = (b.function.add_param(body, Type::I32), 4 * self.grid.invocations());
         let (zero, own) = (b.i32(0), with(b, Alu::Shl, self.index, 2));
         b.jump(Edge::new(body, &[zero]));
         b.block = body;
@@ -135,7 +137,7 @@ impl<'a> Lowering<'a> {
         let pointer = self.word(b, shared, offset);
         b.store(pointer, zero);
         let next = with(b, Alu::IAdd, first, step);
-        let more = with(b, Alu::ULt, next, shared.bytes.cast_signed());
+        let more = with(b, Alu::ULt, next, shared.bytes);
         b.branch(more, Edge::new(body, &[next]), after);
         b.block = after;
         barrier(b);
@@ -149,7 +151,7 @@ impl<'a> Lowering<'a> {
         offset: Value,
     ) -> Value {
         let index = with(b, Alu::UShr, offset, 2);
-        let index = with(b, Alu::UMin, index, (bytes.saturating_sub(1) / 4).cast_signed());
+        let index = with(b, Alu::UMin, index, bytes.saturating_sub(1) / 4);
         let mut chain = vec![pointer_to(self.module, b, global)];
         chain.extend(
             (class == StorageClass::StorageBuffer).then(|| b.i32(0)).into_iter().chain([index]),
@@ -220,7 +222,7 @@ impl<'a> Lowering<'a> {
         let words = words.ok_or("a buffer reference, on a GPU")?;
         let (mask, offset) = (args[0], args[1]);
         let (pointer, is_inside) =
-            (self.word(b, words, offset), with(b, Alu::ULt, offset, words.bytes.cast_signed()));
+            (self.word(b, words, offset), with(b, Alu::ULt, offset, words.bytes));
         let zero = b.i32(0);
         if let ComputeOp::Load(_, bytes) = op {
             let mut word = b.inst(Op::Load, Type::I32, &[pointer]);
@@ -268,15 +270,9 @@ impl<'a> Lowering<'a> {
 }
 
 fn shared_words(module: &mut Module, bytes: u32) -> Words {
-    let length = Some(module.constants.scalar(Type::U32, bytes.div_ceil(4).into()));
-    let array = module.types.intern(TypeData::Array { element: Type::I32, length, stride: None });
+    let array = module.array_type(Type::I32, bytes.div_ceil(4));
     let class = StorageClass::Workgroup;
-    let data = GlobalData {
-        ty: module.types.pointer(class, array),
-        initializer: None,
-        annotations: Default::default(),
-    };
-    Words { global: module.globals.push(data), class, bytes }
+    Words { global: add_global(module, class, array, Annotations::default()), class, bytes }
 }
 
 fn atomic_intrinsic(alu: Option<Alu>) -> Option<Intrinsic> {
@@ -292,11 +288,6 @@ fn atomic_intrinsic(alu: Option<Alu>) -> Option<Intrinsic> {
         Some(Alu::BitXor) => Intrinsic::AtomicXor,
         Some(_) => return None,
     })
-}
-
-/// The bits of a word as `ty`.
-fn cast(b: &mut Builder, word: Value, ty: Type) -> Value {
-    if b.function[word].ty == ty { word } else { b.convert(Alu::Bitcast, ty, word) }
 }
 
 fn shared_semantics(b: &mut Builder) -> Value {

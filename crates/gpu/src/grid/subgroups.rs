@@ -2,9 +2,8 @@
 
 use raddle_ir::compute::{COMBINERS, ComputeOp, Scope};
 use raddle_ir::dispatch::SUBGROUP_SIZE;
+use raddle_ir::edit::with;
 use raddle_ir::{Alu, Builder, Intrinsic, Op, Scalar, Type, Value, spirv};
-
-use crate::shader::with;
 
 const LANES: i32 = SUBGROUP_SIZE.cast_signed();
 
@@ -40,7 +39,7 @@ impl Subgroup {
                 Scope::Exclusive => with(b, Alu::SGt, own, lane),
                 Scope::Cluster(size) => {
                     let difference = with(b, Alu::BitXor, own, lane);
-                    with(b, Alu::SLt, difference, size.into())
+                    with(b, Alu::SLt, difference, size)
                 }
             };
             let bit = with(b, Alu::BitAnd, present, 1 << lane);

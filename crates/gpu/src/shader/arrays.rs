@@ -4,12 +4,13 @@
 //! long arrays are cleared in a loop, and very long ones live in a buffer. That has room for the
 //! invocations of a few workgroups, and the plane is covered by as many dispatches as it takes.
 
+use raddle_ir::edit::with;
 use raddle_ir::kernel::Kernel;
 use raddle_ir::{Alu, Builder, Edge, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::Traits;
 use super::interface::Interface;
-use super::{Traits, with};
 use crate::Error;
 
 /// The longest array that is cleared by one store and not by a loop. The limit is a choice.
@@ -85,9 +86,9 @@ impl Arrays {
             return b.inst(Op::Access, ty.local_pointer(), &[array, index]);
         };
         let index = with(b, Alu::IAdd, index, self.starts[&array] as i32);
-        let rows = with(b, Alu::IMul, index, self.group[1].cast_signed());
+        let rows = with(b, Alu::IMul, index, self.group[1]);
         let row = b.alu(Alu::IAdd, &[rows, interface.invocation[1]]);
-        let start = with(b, Alu::IMul, row, (groups * self.group[0]).cast_signed());
+        let start = with(b, Alu::IMul, row, groups * self.group[0]);
         let position = b.alu(Alu::IAdd, &[start, interface.invocation[0]]);
         interface.array_element(module, b, ty, position)
     }

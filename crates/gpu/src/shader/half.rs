@@ -2,9 +2,8 @@
 //! Vulkan's own conversions may truncate and may flush subnormals, and we want the bits that a CPU
 //! gives. Both functions compute the result for each class of number, and then select one.
 
+use raddle_ir::edit::with;
 use raddle_ir::{Alu, Builder, Type, Value};
-
-use super::with;
 
 /// The difference of the exponents' biases, in the place of a float's exponent.
 const REBIAS: i32 = (127 - 15) << 23;

@@ -2,14 +2,15 @@
 //! that every invocation starts with.
 //! [`Layout`] describes the same interface for the host.
 
+use raddle_ir::edit::{add_global, pointer_to, with};
 use raddle_ir::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use raddle_ir::{
-    Alu, Annotations, Block, Builder, EntryPoint, ExecutionMode, Func, Function, Global,
-    GlobalData, Intrinsic, Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
+    Alu, Annotations, Block, Builder, EntryPoint, ExecutionMode, Func, Function, Global, Intrinsic,
+    Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
 };
 use rustc_hash::FxHashMap;
 
-use super::{Layout, Traits, atomic, with};
+use super::{Layout, Traits, atomic};
 
 /// The buffers of a shader, and the values that its first block loads.
 pub(super) struct Interface {
@@ -166,12 +167,7 @@ fn add_block(
         members: (0..).zip(members).map(member).collect(),
         annotations: Annotations::default().with(Decoration::Block, &[]),
     });
-    let ty = module.types.pointer(class, block);
-    module.globals.push(GlobalData { ty, initializer: None, annotations })
-}
-
-pub(crate) fn pointer_to(module: &Module, b: &mut Builder, global: Global) -> Value {
-    b.function.leaf(Op::Global(global), module.globals[global].ty)
+    add_global(module, class, block, annotations)
 }
 
 fn load_parameters(
@@ -208,8 +204,7 @@ pub(crate) fn push_constants(module: &mut Module, b: &mut Builder, count: usize)
 pub(crate) fn built_in(module: &mut Module, b: &mut Builder, name: BuiltIn) -> [Value; 2] {
     let vector = Type::vector(Scalar::I32, 3);
     let annotations = Annotations::default().with(Decoration::BuiltIn, &[name as u32]);
-    let ty = module.types.pointer(StorageClass::Input, vector);
-    let global = module.globals.push(GlobalData { ty, initializer: None, annotations });
+    let global = add_global(module, StorageClass::Input, vector, annotations);
     let pointer = pointer_to(module, b, global);
     let id = b.inst(Op::Load, vector, &[pointer]);
     [0, 1].map(|axis| {
@@ -226,7 +221,7 @@ fn position(
     parameters: &[Value],
     layout: &Layout,
 ) -> [Value; 2] {
-    let column = with(b, Alu::IMul, x, layout.lanes.cast_signed());
+    let column = with(b, Alu::IMul, x, layout.lanes);
     let rows_of_earlier_groups = with(b, Alu::BitAnd, y, -layout.group[1].cast_signed());
     let skipped_per_row = with(b, Alu::UShr, parameters[4], 1);
     let skipped = b.alu(Alu::IMul, &[rows_of_earlier_groups, skipped_per_row]);

@@ -16,13 +16,12 @@ mod planes;
 mod work;
 
 pub(crate) use self::arrays::shape;
-pub(crate) use self::interface::{
-    add_entry_point, built_in, pointer_to, push_constants, storage_buffer,
-};
+pub(crate) use self::interface::{add_entry_point, built_in, push_constants, storage_buffer};
 pub(crate) use self::work::most_work;
 use raddle_ir::copy::Copier;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Size, Storage};
+use raddle_ir::query::insts;
 use raddle_ir::spirv::{MemorySemantics, Scope};
 use raddle_ir::verify::VerifiedKernel;
 use raddle_ir::{Alu, Block, Builder, Function, Intrinsic, Op, Type, Value};
@@ -170,8 +169,7 @@ impl Shader {
 
 /// An operation of `function` that SPIR-V does not have.
 pub(crate) fn lacking(function: &Function) -> Option<Alu> {
-    let mut insts = function.blocks.values().flat_map(|data| &data.insts);
-    insts.find_map(|&inst| match function[inst].op {
+    insts(function).find_map(|inst| match function[inst].op {
         Op::Alu(alu) if alu.encoding().is_none() => Some(alu),
         _ => None,
     })
@@ -210,12 +208,6 @@ fn replicate(function: &mut Function, copies: u32) {
             copier.append(&mut b, inst);
         }
     }
-}
-
-/// `alu` with an `i32` literal as its second operand.
-pub(crate) fn with(b: &mut Builder, alu: Alu, value: Value, literal: i32) -> Value {
-    let literal = b.i32(literal);
-    b.alu(alu, &[value, literal])
 }
 
 /// An operation on a word that is atomic across the device, and orders no other access.

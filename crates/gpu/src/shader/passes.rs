@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 
+use raddle_ir::edit::with_function;
 use raddle_ir::kernel::{Kernel, Size, Storage};
 use raddle_ir::verify::VerifiedKernel;
-use raddle_ir::{Func, Function, Module, PixelOp, Type};
+use raddle_ir::{Func, Function, Module, PixelOp};
 use raddle_opt::pipeline::Step::Pipeline;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 use raddle_opt::pipeline::{self, Subject, pass};
@@ -35,12 +36,12 @@ const ADD_ENTRY_POINT: Step = pass("add-entry-point", |it| {
 });
 
 const LOWER_PIXEL_OPS: Step = pass("lower-pixel-ops", |it| {
-    let mut function = std::mem::replace(it.function(), Function::new(Type::VOID));
-    let interface = Interface::declare(&mut it.module, &mut function, &it.layout);
-    let arrays = it.arrays.clone();
-    let mut lowering = Lowering::new(&mut it.module, interface, &it.layout, arrays, it.traits);
-    rewrite(&mut function, |b, inst| lowering.lower(b, inst));
-    *it.function() = function;
+    with_function(&mut it.module, it.entry, |module, function| {
+        let interface = Interface::declare(module, function, &it.layout);
+        let mut lowering =
+            Lowering::new(module, interface, &it.layout, it.arrays.clone(), it.traits);
+        rewrite(function, |b, inst| lowering.lower(b, inst));
+    });
 });
 
 const STRUCTURIZE: Step = pass("structurize", |it| {

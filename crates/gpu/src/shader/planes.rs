@@ -4,6 +4,7 @@
 //! load of their columns in each row that they read, and the last copy stores all their results at
 //! once.
 
+use raddle_ir::edit::{cast, with};
 use raddle_ir::kernel::{Boundary, Storage, fixed_offsets};
 use raddle_ir::{Alu, Builder, Intrinsic, Module, Op, PixelOp, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::arrays::Arrays;
 use super::interface::Interface;
-use super::{Layout, Traits, atomic, half, when, with};
+use super::{Layout, Traits, atomic, half, when};
 
 /// The binding of the output. Inputs follow it.
 const OUTPUT: u32 = 0;
@@ -68,11 +69,7 @@ impl<'a> Lowering<'a> {
             PixelOp::Uniform(slot) => {
                 let word = self.interface.uniform(slot);
                 let ty = b.function[inst].ty;
-                return Some(if ty == Type::I32 {
-                    word
-                } else {
-                    b.convert(Alu::Bitcast, ty, word)
-                });
+                return Some(cast(b, word, ty));
             }
             PixelOp::Read(input, boundary) => {
                 let bits = self.read(b, OUTPUT + 1 + input, [args[0], args[1]], boundary);
@@ -180,7 +177,7 @@ impl<'a> Lowering<'a> {
     /// The byte at which a sample starts.
     fn address(&self, b: &mut Builder, binding: u32, [x, y]: [Value; 2]) -> Value {
         let row = b.alu(Alu::IMul, &[y, self.interface.stride(binding)]);
-        let column = with(b, Alu::Shl, x, self.format(binding).bytes().ilog2().cast_signed());
+        let column = with(b, Alu::Shl, x, self.format(binding).bytes().ilog2());
         b.alu(Alu::IAdd, &[row, column])
     }
 
@@ -193,7 +190,7 @@ impl<'a> Lowering<'a> {
         skip: usize,
     ) -> Value {
         let bits = view.1.rows() * view.1.component().expect("a scalar or vector").bits();
-        let first = with(b, Alu::UShr, address, (bits / 8).ilog2().cast_signed());
+        let first = with(b, Alu::UShr, address, (bits / 8).ilog2());
         let index = with(b, Alu::IAdd, first, skip as i32);
         self.interface.element(self.module, b, view, index)
     }
@@ -230,7 +227,7 @@ impl<'a> Lowering<'a> {
         for index in 0..count {
             let pointer = self.pointer(b, (binding, ty), address, index);
             let vector = b.inst(Op::Load, ty, &[pointer]);
-            let vector = recast(b, vector, as_words(ty));
+            let vector = cast(b, vector, as_words(ty));
             let ty = as_words(ty);
             for component in 0..ty.rows() {
                 let path = [vector, b.immediate(component)];
@@ -268,7 +265,7 @@ impl<'a> Lowering<'a> {
         for (index, words) in words.chunks(4).enumerate() {
             let vector =
                 if ty == Type::I32 { words[0] } else { b.inst(Op::Construct, as_words(ty), words) };
-            let vector = recast(b, vector, ty);
+            let vector = cast(b, vector, ty);
             let pointer = self.pointer(b, (OUTPUT, ty), address, index);
             b.store(pointer, vector);
         }
@@ -330,10 +327,6 @@ fn as_words(ty: Type) -> Type {
     Type::vector(Scalar::I32, ty.rows() * ty.component().map_or(32, Scalar::bits) / 32)
 }
 
-fn recast(b: &mut Builder, value: Value, ty: Type) -> Value {
-    if b.function[value].ty == ty { value } else { b.convert(Alu::Bitcast, ty, value) }
-}
-
 /// An operation on a kernel's `i32` values for which SPIR-V insists on unsigned types.
 fn unsigned(b: &mut Builder, alu: Alu, args: &[Value]) -> Value {
     let cast = |&arg: &Value| match alu {
@@ -348,7 +341,7 @@ fn unsigned(b: &mut Builder, alu: Alu, args: &[Value]) -> Value {
 /// The bits of the sample that starts `shift` bits into `word`.
 fn field(b: &mut Builder, format: Storage, word: Value, shift: Value) -> Value {
     let shifted = b.alu(Alu::UShr, &[word, shift]);
-    with(b, Alu::BitAnd, shifted, (u32::MAX >> (32 - 8 * format.bytes())).cast_signed())
+    with(b, Alu::BitAnd, shifted, u32::MAX >> (32 - 8 * format.bytes()))
 }
 
 /// The value that a kernel sees for a sample with these bits. [`encode`] is the reverse.

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use raddle_ir::entity::{Entity, Table};
+use raddle_ir::query::line_of;
 use raddle_ir::{Block, Func, Intrinsic, Line, Terminator, Value, order};
 use raddle_opt::regions::{Dialect, Region, regions};
 use raddle_opt::structurize;
@@ -90,7 +91,7 @@ impl Decoder<'_, '_> {
             let data = &function.blocks[block];
             self.unit.spend(1 + data.insts.len() as u64)?;
             for &inst in &data.insts {
-                self.unit.line = self.line_of(inst).or(self.unit.line);
+                self.unit.line = line_of(self.function, inst).or(self.unit.line);
                 self.instruction(inst)?;
             }
             let step = match &data.terminator {
@@ -108,10 +109,6 @@ impl Decoder<'_, '_> {
         Ok(Routine { entry, params, result, size: self.unit.scalars - spent + self.called })
     }
 
-    fn line_of(&self, inst: Value) -> Option<Line> {
-        *self.function.lines.get(inst)?
-    }
-
     fn lay_out(&self, blocks: &[Block], first: Label) -> Layout {
         let count = self.function.blocks.len();
         let mut layout =
@@ -119,7 +116,7 @@ impl Decoder<'_, '_> {
         let mut line = None;
         for (position, &block) in blocks.iter().enumerate().rev() {
             let insts = &self.function.blocks[block].insts;
-            line = insts.iter().find_map(|&inst| self.line_of(inst)).or(line);
+            line = insts.iter().find_map(|&inst| line_of(self.function, inst)).or(line);
             layout.labels[block] = Some(Label::new(first.index() + position));
             layout.lines[block] = line;
         }

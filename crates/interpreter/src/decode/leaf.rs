@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use raddle_ir::dispatch::{MAX_PRIVATE_BYTES, MAX_SHARED_BYTES, Slot};
 use raddle_ir::entity::Entity;
-use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
-use raddle_ir::{Constant, ConstantKind, Global, GlobalData, Op, Type, TypeData, Value};
+use raddle_ir::spirv::{Decoration, StorageClass};
+use raddle_ir::{Constant, ConstantKind, Global, GlobalData, Op, Type, TypeData, Value, query};
 use rustc_hash::FxHashMap;
 
 use super::memory::Place;
@@ -176,8 +176,7 @@ impl Unit<'_> {
     }
 
     fn built_in(&mut self, data: &GlobalData, ty: Type) -> Result<Place> {
-        let built_in = data.annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-        let built_in = built_in.ok_or("an input that is not built in")?;
+        let built_in = query::built_in(&data.annotations).ok_or("an input that is not built in")?;
         if !run::has_built_in(&self.program, built_in) || ty.component().is_none() {
             return Err(format!("the built-in `{built_in:?}`"));
         }
@@ -215,11 +214,10 @@ impl Unit<'_> {
 
     fn is_shared_block(&self, data: &GlobalData) -> bool {
         let types = &self.module.types;
-        let TypeData::Pointer(StorageClass::Workgroup, ty) = types.get(data.ty) else {
-            return false;
-        };
-        matches!(types.get(ty), TypeData::Struct(handle)
-            if types.structs[handle].annotations.get(Decoration::Block).is_some())
+        match types.get(data.ty) {
+            TypeData::Pointer(StorageClass::Workgroup, ty) => query::is_block(types, ty),
+            _ => false,
+        }
     }
 
     fn reserve_shared(&mut self, bytes: u64) -> Result<usize> {

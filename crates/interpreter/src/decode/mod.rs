@@ -30,7 +30,7 @@ use raddle_ir::dispatch::{self, MAX_JUMPS, Message, Refusal, Settings};
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::spirv::{ExecutionModel, Scope};
 use raddle_ir::{
-    ConstantKind, Func, Function, Intrinsic, Line, Module, Op, Scalar, Type, TypeData, Value,
+    Func, Function, Intrinsic, Line, Module, Op, Scalar, Type, TypeData, Value, query,
 };
 use rustc_hash::FxHashMap;
 use shape::Shape;
@@ -271,18 +271,14 @@ impl Decoder<'_, '_> {
 
     fn extended_instruction(&mut self, call: Call<'_>) -> Result<()> {
         let module = self.unit.module;
-        let string = |index| match self.function[call.arg(index)?].op {
-            Op::Constant(constant) => match &module.constants[constant].kind {
-                ConstantKind::String(text) => Ok(text),
-                _ => Err(call.malformed()),
-            },
-            _ => Err(call.malformed()),
+        let string = |index| {
+            query::string(module, self.function, call.arg(index)?).ok_or_else(|| call.malformed())
         };
         let set = string(0)?;
-        if &**set != "NonSemantic.DebugPrintf" {
+        if set != "NonSemantic.DebugPrintf" {
             return Err(format!("an instruction of the set `{set}`"));
         }
-        let format = string(2)?.clone();
+        let format = string(2)?.into();
         let args = &call.args[3..];
         let printed = |&arg: &Value| {
             let ty = self.numeric(self.function[arg].ty);

@@ -2,6 +2,7 @@
 
 use super::Refusal;
 use crate::Intrinsic::{self, *};
+use crate::query::line_of;
 use crate::{Alu, Func, Module, Type, TypeData, heap};
 
 /// Refuses the compact floats and descriptor heaps in these functions, and in the module's types.
@@ -17,7 +18,7 @@ pub fn check_types(module: &Module, functions: &[Func]) -> Result<(), Refusal> {
     };
     for function in functions.iter().map(|&func| &module.functions[func]) {
         for value in function.values().rev() {
-            check(function[value].ty, function.lines.get(value).copied().flatten())?;
+            check(function[value].ty, line_of(function, value))?;
         }
     }
     let members = types.structs.values().flat_map(|data| &data.members).map(|member| member.ty);

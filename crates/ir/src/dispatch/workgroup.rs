@@ -1,9 +1,10 @@
 //! The size of a workgroup, which a module can state in three ways.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode};
+use spirv::ExecutionMode;
 
 use super::{MAX_INVOCATIONS, Refusal};
 use crate::constant::Values;
+use crate::query::workgroup_size_constant;
 use crate::{Constant, Module};
 
 /// The invocations along each axis of a workgroup of the entry point at this position, under the
@@ -27,10 +28,7 @@ pub fn workgroup_size(
 
 fn declared_size(module: &Module, entry_point: usize, values: &Values) -> Option<[u64; 3]> {
     let components = |constant: Constant| values.components(&module.constants, constant);
-    let built_ins = module.constants.annotations.iter().filter(|(_, annotations)| {
-        annotations.word(Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-    });
-    if let Some(vector) = built_ins.map(|(&constant, _)| constant).min() {
+    if let Some(vector) = workgroup_size_constant(&module.constants) {
         return components(vector)?[..].try_into().ok();
     }
     let mut modes = module.entry_points.get(entry_point)?.modes.iter();

@@ -205,7 +205,7 @@ pub fn of_image(image: Image) -> impl Iterator<Item = Capability> {
 
 /// Whether storage images of this format need the capability `StorageImageExtendedFormats`.
 #[rustfmt::skip]
-pub fn is_extended_format(format: spirv::ImageFormat) -> bool {
+fn is_extended_format(format: ImageFormat) -> bool {
     use spirv::ImageFormat::*;
     matches!(
         format,

@@ -1,6 +1,7 @@
 //! What the simplifier must know of a whole shader before it folds anything in one function.
 
 use raddle_ir::entity::Table;
+use raddle_ir::query::insts;
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use raddle_ir::{Alu, Func, Function, Global, GlobalData, Module, Op, Type, TypeData};
 
@@ -63,7 +64,7 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
         return constant;
     }
     for function in functions.iter().map(|&func| &module.functions[func]) {
-        for &inst in function.blocks.values().flat_map(|block| &block.insts) {
+        for inst in insts(function) {
             let operands = function
                 .args(inst)
                 .iter()

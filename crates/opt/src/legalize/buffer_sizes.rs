@@ -1,6 +1,7 @@
 //! Computes the lengths of run-time arrays from sizes that the host supplies, as Metal needs.
 
 use raddle_ir::Intrinsic::{ArrayLength, CopyObject};
+use raddle_ir::edit::{cast, with_function};
 use raddle_ir::spirv::Decoration;
 use raddle_ir::{Alu, Builder, Func, Function, Global, Module, Op, Type, TypeData, Value};
 
@@ -22,7 +23,7 @@ pub fn sizes_from_buffer(
 ) -> Result<Option<Global>, &'static str> {
     let (mut sizes, mut outcome) = (None, Ok(()));
     for &func in functions {
-        edit::with_function(module, func, |module, function| {
+        with_function(module, func, |module, function| {
             rewrite(function, |b, inst| {
                 if b.function[inst].op != Op::Intrinsic(ArrayLength) {
                     return None;
@@ -126,5 +127,5 @@ fn flat_index(
 
 fn to_integer(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     let [from, to] = [b.function[value].ty, ty].map(|ty| ty.component().map(|it| it.bits()));
-    if from == to { edit::cast(b, value, ty) } else { b.convert(Alu::UConvert, ty, value) }
+    if from == to { cast(b, value, ty) } else { b.convert(Alu::UConvert, ty, value) }
 }

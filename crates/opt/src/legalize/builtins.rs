@@ -2,8 +2,9 @@
 //!
 //! Each such input gets a private variable, which the entry point fills when it starts.
 
+use raddle_ir::edit::{add_global, at_start, cast, with_function};
 use raddle_ir::spirv::{BuiltIn, StorageClass};
-use raddle_ir::{Alu, Annotations, Func, Global, Module, Op, Scalar, Type};
+use raddle_ir::{Alu, Annotations, Func, Global, Module, Op, Scalar, Type, query};
 use rustc_hash::FxHashMap;
 
 use super::edit::{self, access_path, contents};
@@ -24,7 +25,7 @@ pub fn builtins_from_uniform(
     let fields = lay_out(members);
     let find = |global: Global| {
         let (StorageClass::Input, ty) = contents(module, global) else { return None };
-        let built_in = edit::built_in(&module.globals[global].annotations)?;
+        let built_in = query::built_in(&module.globals[global].annotations)?;
         let &(_, name, adds) = members.iter().find(|row| row.0 == built_in)?;
         let index = fields.iter().position(|field| field.0 == name)?;
         let is_word = matches!(ty.component(), Some(Scalar::I32 | Scalar::U32));
@@ -43,19 +44,19 @@ pub fn builtins_from_uniform(
     let mut copies = FxHashMap::default();
     for &(global, built_in, ..) in &used {
         let (ty, name) = (contents(module, global).1, Annotations::named(&format!("{built_in:?}")));
-        copies.insert(global, edit::add_global(module, StorageClass::Private, ty, name));
+        copies.insert(global, add_global(module, StorageClass::Private, ty, name));
     }
     edit::use_private_copies(module, functions, &copies);
     let entry = &mut module.entry_points[entry];
     entry.interface.retain(|global| !used.iter().any(|&(old, .., adds)| old == *global && !adds));
     let main = entry.function;
-    edit::with_function(module, main, |module, main| {
-        edit::at_start(main, |b| {
+    with_function(module, main, |module, main| {
+        at_start(main, |b| {
             for &(global, _, index, adds) in &used {
                 let (ty, field) = (contents(module, global).1, fields[index].1);
                 let pointer = access_path(module, b, block, &[index as u32], field);
                 let given = b.inst(Op::Load, field, &[pointer]);
-                let mut value = edit::cast(b, given, ty);
+                let mut value = cast(b, given, ty);
                 if adds {
                     let pointer = access_path(module, b, global, &[], ty);
                     let own = b.inst(Op::Load, ty, &[pointer]);

@@ -1,6 +1,7 @@
 //! Removes calls that a language cannot make, by copying the functions that they call.
 
 use raddle_ir::entity::Table;
+use raddle_ir::query::insts;
 use raddle_ir::{Block, Func, Global, Module, Op, Type, Types, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -49,8 +50,7 @@ pub fn bind_globals(
     let mut seen = FxHashSet::default();
     let mut copied = 0;
     while let Some(caller) = pending.pop() {
-        let insts = module.functions[caller].blocks.values().flat_map(|data| &data.insts);
-        for inst in insts.copied().collect::<Vec<_>>() {
+        for inst in insts(&module.functions[caller]).collect::<Vec<_>>() {
             let function = &module.functions[caller];
             let Op::Call(mut callee) = function[inst].op else { continue };
             let global = |&arg: &Value| match function[arg].op {

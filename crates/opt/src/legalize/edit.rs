@@ -1,19 +1,16 @@
 //! The small steps that the passes on globals share.
 
+use raddle_ir::edit::{add_global, pointer_to, with_function};
 use raddle_ir::entity::{Entity, Table};
-use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::query::insts;
+use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{
-    Annotations, Block, Builder, Func, Function, Global, GlobalData, Intrinsic, Member, Module, Op,
-    StructData, Terminator, Type, TypeData, Value,
+    Annotations, Builder, Func, Function, Global, Intrinsic, Member, Module, Op, StructData,
+    Terminator, Type, TypeData, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rewrite;
-
-/// The instructions of all blocks.
-pub(super) fn insts(function: &Function) -> impl Iterator<Item = Value> {
-    function.blocks.values().flat_map(|data| &data.insts).copied()
-}
 
 /// Each use of a value, with its instruction unless a terminator uses it.
 pub(super) fn uses(function: &Function) -> impl Iterator<Item = (Value, Option<Value>)> {
@@ -64,23 +61,9 @@ pub(super) fn contents(module: &Module, global: Global) -> (StorageClass, Type) 
     }
 }
 
-pub(super) fn built_in(annotations: &Annotations) -> Option<BuiltIn> {
-    annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32)
-}
-
 /// The name in the source, unless it is missing or empty.
 pub(super) fn name(annotations: &Annotations) -> Option<&str> {
     annotations.name.as_deref().filter(|name| !name.is_empty())
-}
-
-pub(super) fn add_global(
-    module: &mut Module,
-    class: StorageClass,
-    ty: Type,
-    annotations: Annotations,
-) -> Global {
-    let ty = module.types.pointer(class, ty);
-    module.globals.push(GlobalData { ty, initializer: None, annotations })
 }
 
 /// Adds a uniform block without a binding. Each member is given by its name, type and offset.
@@ -100,18 +83,6 @@ pub(super) fn add_uniform_block(
     add_global(module, StorageClass::Uniform, ty, Annotations::named(name))
 }
 
-/// Lets `edit` change a function and the module's declarations together.
-pub(super) fn with_function<T>(
-    module: &mut Module,
-    func: Func,
-    edit: impl FnOnce(&mut Module, &mut Function) -> T,
-) -> T {
-    let mut function = std::mem::replace(&mut module.functions[func], Function::placeholder());
-    let result = edit(module, &mut function);
-    module.functions[func] = function;
-    result
-}
-
 /// Emits the pointer to the part of `global` at `indices`, which is a `ty`.
 pub(super) fn access(
     module: &mut Module,
@@ -120,7 +91,7 @@ pub(super) fn access(
     indices: &[Value],
     ty: Type,
 ) -> Value {
-    let base = b.function.leaf(Op::Global(global), module.globals[global].ty);
+    let base = pointer_to(module, b, global);
     if indices.is_empty() {
         return base;
     }
@@ -138,18 +109,6 @@ pub(super) fn access_path(
 ) -> Value {
     let indices: Vec<_> = path.iter().map(|&index| b.u32(index)).collect();
     access(module, b, global, &indices, ty)
-}
-
-/// Emits a bit cast, unless `value` already is a `ty`.
-pub(super) fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
-    if b.function[value].ty == ty { value } else { b.convert(raddle_ir::Alu::Bitcast, ty, value) }
-}
-
-/// Lets `emit` add code before all other.
-pub(super) fn at_start(function: &mut Function, emit: impl FnOnce(&mut Builder<'_>)) {
-    let before = function.blocks[Block::ENTRY].insts.len();
-    emit(&mut Builder::new(function));
-    function.blocks[Block::ENTRY].insts.rotate_left(before);
 }
 
 /// Lets `emit` add code before each return.

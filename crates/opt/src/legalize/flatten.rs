@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use raddle_ir::edit::{add_global, pointer_to, with_function};
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::{Decoration, StorageClass as Class};
 use raddle_ir::{
     Annotations, Constant, ConstantKind, Func, Function, Global, Member, Module, Name, Op, Type,
-    TypeData, Value,
+    TypeData, Value, query,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -115,7 +116,7 @@ fn split_structs(
         }
     }
     for &func in functions.iter().filter(|_| !parts.is_empty()) {
-        edit::with_function(module, func, |module, function| use_members(module, function, &parts));
+        with_function(module, func, |module, function| use_members(module, function, &parts));
     }
     Ok(!parts.is_empty())
 }
@@ -128,7 +129,7 @@ fn is_access(function: &Function, inst: Value) -> bool {
 fn declare_members(module: &mut Module, global: Global) -> Option<Vec<Global>> {
     let mut locations = FxHashMap::default();
     let has_locations =
-        members(module, global)?.iter().any(|it| edit::built_in(&it.annotations).is_none());
+        members(module, global)?.iter().any(|it| query::built_in(&it.annotations).is_none());
     for leaf in if has_locations { leaves(module, global)? } else { Vec::new() } {
         locations.entry(*leaf.path.first()?).or_insert(leaf.annotations.word(Decoration::Location));
     }
@@ -141,7 +142,7 @@ fn declare_members(module: &mut Module, global: Global) -> Option<Vec<Global>> {
         let own =
             edit::name(&member.annotations).map_or_else(|| format!("m{index}").into(), Name::new);
         let name = match edit::name(&outer.annotations) {
-            Some(name) if edit::built_in(&member.annotations).is_none() => {
+            Some(name) if query::built_in(&member.annotations).is_none() => {
                 Name::new(name) + "_" + &own
             }
             _ => own,
@@ -152,7 +153,7 @@ fn declare_members(module: &mut Module, global: Global) -> Option<Vec<Global>> {
         if let Some(&Some(location)) = locations.get(&index) {
             annotations = annotations.with(Decoration::Location, &[location]);
         }
-        let part = edit::add_global(module, class, ty, annotations);
+        let part = add_global(module, class, ty, annotations);
         module.globals[part].initializer =
             outer.initializer.and_then(|whole| constant_part(module, whole, index, ty));
         part
@@ -179,7 +180,7 @@ fn use_members(module: &Module, function: &mut Function, parts: &FxHashMap<Globa
         let members = parts.get(&as_global(b.function, base)?)?;
         let member = *members.get(module.bits(b.function, index)? as usize)?;
         let rest = rest.to_vec();
-        let base = b.function.leaf(Op::Global(member), module.globals[member].ty);
+        let base = pointer_to(module, b, member);
         if rest.is_empty() {
             return Some(base);
         }
@@ -225,7 +226,7 @@ fn copy_the_rest(
                 Some(vector) => {
                     (share(module, class, vector, &leaf)?, Some(first_component(&leaf)))
                 }
-                None => (edit::add_global(module, class, leaf.ty, leaf.annotations), None),
+                None => (add_global(module, class, leaf.ty, leaf.annotations), None),
             };
             flat.insert(varying);
             links.push(Link { private, path: leaf.path, ty: leaf.ty, varying, component });
@@ -242,7 +243,7 @@ fn copy_the_rest(
 fn private_copy(module: &mut Module, global: Global) -> Global {
     let name = edit::name(&module.globals[global].annotations).map(Annotations::named);
     let ty = contents(module, global).1;
-    let private = edit::add_global(module, Class::Private, ty, name.unwrap_or_default());
+    let private = add_global(module, Class::Private, ty, name.unwrap_or_default());
     module.globals[private].initializer = module.globals[global].initializer;
     private
 }
@@ -263,7 +264,7 @@ fn share(
         let annotations = Annotations::named(&format!("location_{location}"))
             .with(Decoration::Location, &[location])
             .with(Decoration::RelaxedPrecision, &[]);
-        edit::add_global(module, class, Type::vector(scalar, 4), annotations)
+        add_global(module, class, Type::vector(scalar, 4), annotations)
     });
     if contents(module, global).1.component().is_none_or(|it| it.bits() != scalar.bits()) {
         return Err(MISFIT);

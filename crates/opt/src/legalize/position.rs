@@ -1,8 +1,11 @@
 //! Moves the position of each vertex from Vulkan's clip space into another API's.
 
 use raddle_ir::Intrinsic::{EmitStreamVertex, EmitVertex};
+use raddle_ir::edit::with_function;
 use raddle_ir::spirv::{BuiltIn, ExecutionModel as Stage, StorageClass};
-use raddle_ir::{Alu, Annotations, Builder, Func, Global, Module, Op, Scalar, Type, TypeData};
+use raddle_ir::{
+    Alu, Annotations, Builder, Func, Global, Module, Op, Scalar, Type, TypeData, query,
+};
 
 use super::edit;
 use crate::rewrite;
@@ -53,12 +56,12 @@ fn at_each_vertex(
     let entry = &module.entry_points[entry];
     match entry.stage {
         Stage::Vertex | Stage::TessellationEvaluation => {
-            edit::with_function(module, entry.function, |module, main| {
+            with_function(module, entry.function, |module, main| {
                 edit::at_returns(main, |b| emit(module, b));
             });
         }
         Stage::Geometry => functions.iter().for_each(|&func| {
-            edit::with_function(module, func, |module, function| {
+            with_function(module, func, |module, function| {
                 rewrite(function, |b, inst| {
                     if let Op::Intrinsic(EmitVertex | EmitStreamVertex) = b.function[inst].op {
                         emit(module, b);
@@ -74,7 +77,8 @@ fn at_each_vertex(
 /// The way to the position, if `global` is an output that is or holds it.
 fn path_in(module: &Module, global: Global) -> Option<Vec<u32>> {
     let is_position = |ty: Type, annotations: &Annotations| {
-        ty == Type::vector(Scalar::F32, 4) && edit::built_in(annotations) == Some(BuiltIn::Position)
+        ty == Type::vector(Scalar::F32, 4)
+            && query::built_in(annotations) == Some(BuiltIn::Position)
     };
     let (StorageClass::Output, ty) = edit::contents(module, global) else { return None };
     let TypeData::Struct(handle) = module.types.get(ty) else {

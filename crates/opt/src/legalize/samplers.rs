@@ -6,7 +6,9 @@
 
 use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::cfg::Cfg;
+use raddle_ir::edit::{add_global, with_function};
 use raddle_ir::entity::Table;
+use raddle_ir::query::insts;
 use raddle_ir::spirv::{Dim, StorageClass};
 use raddle_ir::{Builder, Flags, Func, Function, Global, Module, Op, Type, TypeData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,8 +50,7 @@ pub fn handle_root(function: &Function, mut handle: Value) -> Option<Global> {
 /// The textures and samplers that reach an instruction with a depth reference.
 pub fn compared_handles(module: &Module, functions: &[Func]) -> FxHashSet<Global> {
     let mut compared = FxHashSet::default();
-    let compares =
-        |function: &&Function| edit::insts(function).any(|it| is_comparison(function[it].op));
+    let compares = |function: &&Function| insts(function).any(|it| is_comparison(function[it].op));
     for function in functions.iter().map(|&func| &module.functions[func]).filter(compares) {
         for (inst, Source { place, sampler }) in trace(module, function).users {
             if is_comparison(function[inst].op) {
@@ -266,7 +267,7 @@ fn derive(module: &mut Module, old: Global, inner: Type, suffix: Option<&str>) -
     if let Some(suffix) = suffix {
         annotations.name = Some(format!("{}_{suffix}", name_of(module, old)).into());
     }
-    edit::add_global(module, StorageClass::UniformConstant, ty, annotations)
+    add_global(module, StorageClass::UniformConstant, ty, annotations)
 }
 
 /// Emits the handle in `global` at the indices of `place`.
@@ -346,7 +347,7 @@ fn reload_handles(
     mut reload: impl FnMut(&mut Module, &mut Builder<'_>, Value, &Source) -> Option<Value>,
 ) {
     for &func in functions {
-        edit::with_function(module, func, |module, function| {
+        with_function(module, func, |module, function| {
             let Traced { steps, users } = trace(module, function);
             if steps.is_empty() {
                 return;

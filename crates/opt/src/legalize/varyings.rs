@@ -3,9 +3,10 @@
 //! The code keeps a private variable in its place, which is filled when the entry point starts or
 //! copied out when it returns. So it may still be indexed and used as a whole.
 
+use raddle_ir::edit::{add_global, at_start, cast, with_function};
 use raddle_ir::layout;
 use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
-use raddle_ir::{Annotations, Builder, Func, Global, Module, Op, Type, TypeData, Value};
+use raddle_ir::{Annotations, Builder, Func, Global, Module, Op, Type, TypeData, Value, query};
 
 use super::edit::{self, access_path};
 
@@ -44,7 +45,7 @@ pub fn split_varying(
     // Declare a variable for each leaf, and make the old one private.
     let mut links = Vec::new();
     for Leaf { path, ty, annotations } in leaves {
-        let varying = edit::add_global(module, class, ty, annotations);
+        let varying = add_global(module, class, ty, annotations);
         links.push(Link { private: global, path, ty, varying, component: None });
     }
     let data = &mut module.globals[global];
@@ -59,10 +60,10 @@ pub fn split_varying(
 
 /// Copies inputs in at the start of the entry point, or outputs out at each return.
 pub(super) fn copy_links(module: &mut Module, entry: usize, class: StorageClass, links: &[Link]) {
-    edit::with_function(module, module.entry_points[entry].function, |module, main| {
+    with_function(module, module.entry_points[entry].function, |module, main| {
         let copy = |b: &mut Builder<'_>| links.iter().for_each(|link| link.copy(module, b, class));
         match class {
-            StorageClass::Input => edit::at_start(main, copy),
+            StorageClass::Input => at_start(main, copy),
             _ => edit::at_returns(main, copy),
         }
     });
@@ -81,7 +82,7 @@ impl Link {
             }
             Some(first) if class == StorageClass::Input => {
                 let picked = pick(b, value, first, self.ty.rows());
-                let picked = edit::cast(b, picked, self.ty);
+                let picked = cast(b, picked, self.ty);
                 b.store(to, picked);
             }
             Some(first) => self.store_components(module, b, value, first),
@@ -93,7 +94,7 @@ impl Link {
         let scalar = shared.component().map_or(shared, Type::scalar);
         for index in 0..self.ty.rows() {
             let component = pick(b, value, index, 1);
-            let component = edit::cast(b, component, scalar);
+            let component = cast(b, component, scalar);
             let pointer = access_path(module, b, self.varying, &[first + index], scalar);
             b.store(pointer, component);
         }
@@ -174,7 +175,7 @@ impl Survey<'_> {
             let mut leaf = Leaf { path: path.clone(), ty, annotations: all };
             // No device has more than 32 samples, and only GLSL makes an array of the mask.
             if let (Some(BuiltIn::SampleMask), TypeData::Array { element, .. }) =
-                (edit::built_in(own), types.get(ty))
+                (query::built_in(own), types.get(ty))
             {
                 leaf.path.push(0);
                 leaf.ty = element;

@@ -4,7 +4,8 @@
 
 use std::convert::Infallible;
 
-use raddle_ir::{Func, Function, Module, Type, verify};
+use raddle_ir::edit::with_function;
+use raddle_ir::{Func, Function, Module, verify};
 
 use super::Step::{Analyze, ForEach, If, IfChanged, Pipeline, Repeat};
 use super::{Subject, pass, reporting_pass};
@@ -177,16 +178,12 @@ impl Shader {
         changed
     }
 
-    /// Runs a pass on the selected function, or on each. The function is out of the module meanwhile,
-    /// so that the pass can change both.
+    /// Runs a pass on the selected function, or on each.
     fn each_function(&mut self, mut pass: impl FnMut(&mut Module, &mut Function)) {
         let functions =
             if self.selected.is_some() { self.selected.as_slice() } else { &self.functions };
         for &func in functions {
-            let mut function =
-                std::mem::replace(&mut self.module.functions[func], Function::new(Type::VOID));
-            pass(&mut self.module, &mut function);
-            self.module.functions[func] = function;
+            with_function(&mut self.module, func, &mut pass);
         }
     }
 }

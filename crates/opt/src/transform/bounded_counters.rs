@@ -6,10 +6,10 @@
 
 use raddle_ir::cfg::{Cfg, Dominators};
 use raddle_ir::entity::Table;
+use raddle_ir::query::insts;
 use raddle_ir::{Alu, Block, Edge, Function, Op, PixelOp, Type, Value};
 
-use crate::Range;
-use crate::definition_blocks;
+use crate::{Range, definition_blocks};
 
 /// The search gives up once the loop bodies that it has walked add up to this many times the function.
 /// The limit is a choice that keeps the time linear.
@@ -21,10 +21,10 @@ const MAX_INDUCTION: i32 = 1 << 16;
 
 /// Disables each trap of the form `counter > limit` whose counter is bounded by that limit.
 pub(crate) fn remove_bounded_counters(function: &mut Function, ranges: &Table<Value, Range>) {
-    let insts = function.blocks.values().flat_map(|data| &data.insts);
-    let traps = insts.filter(|&&inst| matches!(function[inst].op, Op::Pixel(PixelOp::Trap(_))));
+    let traps =
+        insts(function).filter(|&inst| matches!(function[inst].op, Op::Pixel(PixelOp::Trap(_))));
     let tests: Vec<(Value, Value, i32)> = traps
-        .filter_map(|&trap| {
+        .filter_map(|trap| {
             let [counter, limit] = function.match_alu(function.args(trap)[0], Alu::SGt)?;
             Some((trap, counter, function.literal_i32(limit)?))
         })

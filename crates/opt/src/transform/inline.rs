@@ -7,6 +7,7 @@
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::copy::Copier;
+use raddle_ir::edit::with_function;
 use raddle_ir::entity::Table;
 use raddle_ir::spirv::FunctionControl;
 use raddle_ir::{
@@ -47,12 +48,9 @@ pub(crate) fn inline_chosen(
     // Expand the calls in the functions that remain, including the calls in the copies.
     let remaining: Vec<Func> = order.iter().copied().filter(|&func| !is_inlined[func]).collect();
     for &func in &remaining {
-        let mut function =
-            std::mem::replace(&mut module.functions[func], Function::new(Type::VOID));
-        let mut inliner =
-            Inliner { module, orders: &orders, into: &mut function, results: Table::new() };
-        inliner.expand_all();
-        module.functions[func] = function;
+        with_function(module, func, |module, into| {
+            Inliner { module, orders: &orders, into, results: Table::new() }.expand_all();
+        });
     }
     remaining
 }

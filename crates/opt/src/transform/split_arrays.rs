@@ -1,6 +1,7 @@
 //! `split-arrays`: gives each element of a kernel's array a local of its own, if every index is a literal.
 
 use raddle_ir::order::{sort, sort_by_key};
+use raddle_ir::query::insts;
 use raddle_ir::{ConstantKind, Constants, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +20,7 @@ pub(crate) fn split_arrays(function: &mut Function, constants: &Constants) -> bo
         Op::Constant(constant) => constants[constant].kind == ConstantKind::Null,
         _ => false,
     };
-    for &inst in function.blocks.values().flat_map(|data| &data.insts) {
+    for inst in insts(function) {
         let args = function.args(inst);
         for &local in args.iter().filter(|&&arg| function[arg].op == Op::Local) {
             let entry = arrays.entry(local).or_insert(Some(Vec::new()));

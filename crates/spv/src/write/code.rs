@@ -4,6 +4,7 @@
 
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
+use raddle_ir::query::line_of;
 use raddle_ir::spirv::{Decoration, Op as Core, StorageClass};
 use raddle_ir::{
     Alu, Block, BlockData, ConstantKind, Encoding, Flags, Func, Function, Intrinsic, Line, Op,
@@ -222,7 +223,7 @@ impl Body<'_, '_> {
         for &inst in &data.insts {
             if self.scopes.is_some() {
                 self.describe_inst(inst);
-            } else if let Some(&Some(line)) = self.function.lines.get(inst)
+            } else if let Some(line) = line_of(self.function, inst)
                 && self.line.replace(line) != Some(line)
                 && let Some(&file) = self.writer.files.get(line.file as usize)
             {

@@ -3,6 +3,7 @@
 //! `require_for_` method for each thing that it writes.
 
 use raddle_ir::intrinsic::capability;
+use raddle_ir::query::built_in;
 use raddle_ir::spirv::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op as Core, StorageClass,
 };
@@ -216,9 +217,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn require_for_builtin(&mut self, annotations: &Annotations, stage: ExecutionModel) {
         use Capability::*;
-        let builtin = annotations
-            .get(Decoration::BuiltIn)
-            .and_then(|words| BuiltIn::from_u32(*words.first()?));
+        let builtin = built_in(annotations);
         let version = self.options.version.word();
         let Some(needed) =
             builtin.and_then(|builtin| capability::of_builtin(builtin, stage, version))

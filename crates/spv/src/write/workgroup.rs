@@ -4,7 +4,8 @@
 //! composite of them. It follows only the built-in and what is extracted from that, because that is
 //! what glslang writes.
 
-use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op as Core};
+use raddle_ir::query::workgroup_size_constant;
+use raddle_ir::spirv::{ExecutionMode, Op as Core};
 use raddle_ir::{Constant, ConstantKind};
 
 use super::{ConstantInfo, Writer};
@@ -22,10 +23,7 @@ impl Writer<'_> {
                 .flat_map(|mode| &mode.operands)
                 .for_each(|&axis| _ = self.constant_id(axis));
         }
-        let builtins = constants.annotations.iter().filter(|(_, annotations)| {
-            annotations.get(Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize as u32])
-        });
-        let Some(size) = builtins.map(|(&constant, _)| constant).min() else { return };
+        let Some(size) = workgroup_size_constant(constants) else { return };
         self.constant_id(size);
         self.workgroup_size = Some(size);
         for (constant, data) in constants.table().iter() {

@@ -5,8 +5,10 @@
 
 use raddle_ir::compute::{Buffer, ComputeKernel, ComputeOp, Grid, Memory, Parameter};
 use raddle_ir::dispatch::Slot;
+use raddle_ir::edit::{at_start, with};
 use raddle_ir::kernel::{Kernel, Size};
-use raddle_ir::{Alu, Block, Builder, Effect, Function, Op, PixelOp, Type, Value};
+use raddle_ir::query::insts;
+use raddle_ir::{Alu, Builder, Effect, Function, Op, PixelOp, Type, Value};
 
 use super::{CanvasKernel, Layout};
 use crate::{rewrite, simplify};
@@ -97,29 +99,28 @@ fn place_fragments(kernel: &mut Kernel, grid: &mut Grid, row_bit: u32) -> ([Valu
     let function = kernel.function_mut();
     let has_subgroups = has_subgroup_operations(function);
     let last_old = function.values().next_back();
-    let old = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
+    let (pixel, covered) = at_start(function, |b| {
+        let [index, group_x, group_y] =
+            [PixelOp::Column, PixelOp::Row, group_y].map(|op| b.pixel(op, Type::I32, &[]));
+        let (within, covered) = if has_subgroups {
+            // The subgroups lie side by side, so the column is the index without the bit of the row.
+            let below = with(b, Alu::BitAnd, index, (1 << row_bit) - 1);
+            let above = with(b, Alu::UShr, index, row_bit + 1);
+            let above = with(b, Alu::Shl, above, row_bit);
+            let row = with(b, Alu::UShr, index, row_bit);
+            grid.workgroup = [1 << row_bit, FRAGMENTS >> row_bit, 1];
+            ([b.alu(Alu::IAdd, &[above, below]), with(b, Alu::BitAnd, row, 1)], [FRAGMENTS / 2, 2])
+        } else {
+            grid.workgroup = [FRAGMENTS, 1, 1];
+            ([index, b.i32(0)], [FRAGMENTS, 1])
+        };
+        let pixel = [(group_x, 0), (group_y, 1)].map(|(group, axis)| {
+            let first = with(b, Alu::IMul, group, covered[axis]);
+            b.alu(Alu::IAdd, &[first, within[axis]])
+        });
 
-    let b = &mut Builder::new(function);
-    let [index, group_x, group_y] =
-        [PixelOp::Column, PixelOp::Row, group_y].map(|op| b.pixel(op, Type::I32, &[]));
-    let (within, covered) = if has_subgroups {
-        // The subgroups lie side by side, so the column is the index without the bit of the row.
-        let below = with(b, Alu::BitAnd, index, (1 << row_bit) - 1);
-        let above = with(b, Alu::UShr, index, row_bit + 1);
-        let above = with(b, Alu::Shl, above, row_bit);
-        let row = with(b, Alu::UShr, index, row_bit);
-        grid.workgroup = [1 << row_bit, FRAGMENTS >> row_bit, 1];
-        ([b.alu(Alu::IAdd, &[above, below]), with(b, Alu::BitAnd, row, 1)], [FRAGMENTS / 2, 2])
-    } else {
-        grid.workgroup = [FRAGMENTS, 1, 1];
-        ([index, b.i32(0)], [FRAGMENTS, 1])
-    };
-    let pixel = [(group_x, 0), (group_y, 1)].map(|(group, axis)| {
-        let first = with(b, Alu::IMul, group, covered[axis]);
-        b.alu(Alu::IAdd, &[first, within[axis]])
+        (pixel, covered)
     });
-
-    function.blocks[Block::ENTRY].insts.extend(old);
     rewrite(function, |b, inst| match b.function[inst].op {
         Op::Pixel(PixelOp::Column) if Some(inst) <= last_old => Some(pixel[0]),
         Op::Pixel(PixelOp::Row) if Some(inst) <= last_old => Some(pixel[1]),
@@ -129,8 +130,7 @@ fn place_fragments(kernel: &mut Kernel, grid: &mut Grid, row_bit: u32) -> ([Valu
 }
 
 fn has_subgroup_operations(function: &Function) -> bool {
-    let mut insts = function.blocks.values().flat_map(|data| &data.insts);
-    insts.any(|&inst| function[inst].op.effect().is_convergent())
+    insts(function).any(|inst| function[inst].op.effect().is_convergent())
 }
 
 /// The number of the buffer that holds a plane.
@@ -140,11 +140,6 @@ fn buffer(grid: &mut Grid, address: Address) -> u16 {
         grid.buffers.push(buffer);
         grid.buffers.len() - 1
     }) as u16
-}
-
-fn with(b: &mut Builder<'_>, alu: Alu, value: Value, constant: u32) -> Value {
-    let constant = b.i32(constant.cast_signed());
-    b.alu(alu, &[value, constant])
 }
 
 fn is_inside(b: &mut Builder<'_>, [x, y]: [Value; 2], size: Size) -> Value {

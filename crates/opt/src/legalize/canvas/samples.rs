@@ -11,6 +11,7 @@
 //! That ignores the roundings on the way to the coordinate. It may, since a GPU keeps only 8 bits of the fraction.
 
 use raddle_ir::dispatch::Filter;
+use raddle_ir::edit::with;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Boundary, MAX_SIDE};
 use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp, Type, Value};
@@ -139,7 +140,7 @@ impl Resolver {
         let sum = self.sum(b.function, coordinate, MAX_DEPTH);
         let (first, weight) = fixed(b, &sum, filter, &self.is_fractional)
             .unwrap_or_else(|| computed(b, coordinate, filter));
-        let second = weight.map(|weight| [plus(b, first, 1), weight]);
+        let second = weight.map(|weight| [with(b, Alu::IAdd, first, 1), weight]);
         *self.taps.entry(key).or_insert(Taps { first, second })
     }
 
@@ -199,13 +200,12 @@ fn fixed(
                 b.convert(FToS, Type::I32, whole)
             }
         };
-        let factor = b.i32(term.factor.round() as i32);
-        let multiple = b.alu(IMul, &[integer, factor]);
+        let multiple = with(b, IMul, integer, term.factor.round() as i32);
         texel = b.alu(IAdd, &[texel, multiple]);
     }
     let weight =
         (filter == Filter::Linear && place != first).then(|| b.f32((place - first) as f32));
-    Some((plus(b, texel, first as i32), weight))
+    Some((with(b, IAdd, texel, first as i32), weight))
 }
 
 /// The same for any coordinate.
@@ -226,9 +226,4 @@ fn bounded(b: &mut Builder<'_>, any: Value) -> Value {
     let [least, most] = [-1.0, 1.0].map(|sign| b.f32(sign * MAX_SIDE as f32));
     let raised = b.alu(Alu::FMax, &[any, least]);
     b.alu(Alu::FMin, &[raised, most])
-}
-
-fn plus(b: &mut Builder<'_>, value: Value, constant: i32) -> Value {
-    let constant = b.i32(constant);
-    b.alu(Alu::IAdd, &[value, constant])
 }

@@ -5,11 +5,11 @@
 //! invocation's total, which a function with a single loop does not need.
 
 use raddle_ir::entity::Table;
+use raddle_ir::query::line_of;
 use raddle_ir::{
     Alu, Block, Builder, Edge, Function, Line, PixelOp, Terminator, Type, Types, Value,
 };
 
-use super::line_of;
 use crate::regions::{Dialect, Region};
 use crate::structurize;
 

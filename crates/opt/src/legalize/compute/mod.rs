@@ -26,8 +26,9 @@ use raddle_ir::compute::{ComputeKernel, Grid};
 use raddle_ir::dispatch::{MAX_JUMPS, Refusal, Sampling, Settings};
 use raddle_ir::entity::{Entity, Table};
 use raddle_ir::kernel::Kernel;
+use raddle_ir::query::{insts, line_of};
 use raddle_ir::spirv::ExecutionModel;
-use raddle_ir::{Func, Function, Line, Module, Op, Value, verify};
+use raddle_ir::{Func, Module, Op, verify};
 
 use super::calls::MAX_COPIED;
 use super::canvas::{Canvas, Layout, fold, has_subgroup_functions, samples};
@@ -231,7 +232,7 @@ fn refuse_recursion(module: &Module, order: &[Func]) -> Result<(), Refusal> {
     let mut is_finished = Table::filled(module.functions.len(), false);
     for &func in order {
         let function = &module.functions[func];
-        for &inst in function.blocks.values().flat_map(|data| &data.insts) {
+        for inst in insts(function) {
             if matches!(function[inst].op, Op::Call(callee) if !is_finished[callee]) {
                 return Err(Refusal {
                     what: "a recursive call".into(),
@@ -242,8 +243,4 @@ fn refuse_recursion(module: &Module, order: &[Func]) -> Result<(), Refusal> {
         is_finished[func] = true;
     }
     Ok(())
-}
-
-fn line_of(function: &Function, inst: Value) -> Option<Line> {
-    function.lines.get(inst).copied().flatten()
 }

@@ -9,6 +9,8 @@ mod integers;
 mod term;
 
 use raddle_ir::Intrinsic::{self, *};
+use raddle_ir::edit::with_function;
+use raddle_ir::query::insts;
 use raddle_ir::{
     Alu, Annotations, Block, Builder, Flags, Func, Function, Module, Op, Scalar, Type, Types, Value,
 };
@@ -27,17 +29,15 @@ pub fn supply_functions(
     functions: &[Func],
     lacks: impl Fn(&Types, &Function, Value) -> bool,
 ) {
-    let mut supplier = Supplier {
-        module,
-        pending: functions.to_vec(),
-        helpers: FxHashMap::default(),
-        pairs: FxHashMap::default(),
-    };
+    let mut supplier = Supplier { pending: functions.to_vec(), ..Supplier::default() };
     while let Some(func) = supplier.pending.pop() {
-        let place = &mut supplier.module.functions[func];
-        let mut function = std::mem::replace(place, Function::placeholder());
-        while supplier.offer_all(&mut function, &lacks) {}
-        supplier.module.functions[func] = function;
+        with_function(
+            module,
+            func,
+            |module, function| {
+                while supplier.offer_all(module, function, &lacks) {}
+            },
+        );
     }
 }
 
@@ -50,8 +50,8 @@ struct Signature {
     is_precise: bool,
 }
 
-struct Supplier<'a> {
-    module: &'a mut Module,
+#[derive(Default)]
+struct Supplier {
     /// The functions whose code has yet to be offered.
     pending: Vec<Func>,
     helpers: FxHashMap<Signature, Option<Func>>,
@@ -59,10 +59,11 @@ struct Supplier<'a> {
     pairs: FxHashMap<[Type; 2], Type>,
 }
 
-impl Supplier<'_> {
+impl Supplier {
     /// Returns whether the function got instructions that must be offered in turn.
     fn offer_all(
         &mut self,
+        module: &mut Module,
         function: &mut Function,
         lacks: &impl Fn(&Types, &Function, Value) -> bool,
     ) -> bool {
@@ -70,27 +71,27 @@ impl Supplier<'_> {
             matches!(function[inst].op, Op::Alu(_) | Op::Intrinsic(_))
                 && lacks(types, function, inst)
         };
-        if !super::edit::insts(function).any(|inst| lacks(&self.module.types, function, inst)) {
+        if !insts(function).any(|inst| lacks(&module.types, function, inst)) {
             return false;
         }
         let mut has_grown = false;
         rewrite(function, |b, inst| {
-            if !lacks(&self.module.types, b.function, inst) {
+            if !lacks(&module.types, b.function, inst) {
                 return None;
             }
             let first_new = b.function.value_count();
-            if let Some(value) = inline::expand(self.module, &mut self.pairs, b, inst) {
+            if let Some(value) = inline::expand(module, &mut self.pairs, b, inst) {
                 super::edit::inherit_source(b.function, inst, value, first_new);
                 has_grown = true;
                 return Some(value);
             }
-            self.call_helper(b.function, inst);
+            self.call_helper(module, b.function, inst);
             None
         });
         has_grown
     }
 
-    fn call_helper(&mut self, function: &mut Function, inst: Value) {
+    fn call_helper(&mut self, module: &mut Module, function: &mut Function, inst: Value) {
         let (node, args) = (function[inst], function.args(inst).to_vec());
         let signature = Signature {
             op: node.op,
@@ -99,8 +100,8 @@ impl Supplier<'_> {
             is_precise: node.flags.contains(Flags::PRECISE),
         };
         let helper = *self.helpers.entry(signature).or_insert_with_key(|signature| {
-            let helper = helper(self.module, signature)?;
-            let func = self.module.functions.push(helper);
+            let helper = helper(module, signature)?;
+            let func = module.functions.push(helper);
             self.pending.push(func);
             Some(func)
         });

@@ -2,6 +2,7 @@
 
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
+use raddle_ir::query::line_of;
 use raddle_ir::{Block, Func, Function, Line, Op, Scope, Value};
 
 use super::{IS_LOCAL, IS_PUBLIC, Info};
@@ -33,10 +34,6 @@ impl Scopes {
     fn of(&self, line: Option<Line>) -> Scope {
         line.and_then(|line| self.shown.get(line.scope).copied()).unwrap_or(Scope::FUNCTION)
     }
-}
-
-fn line_of(function: &Function, value: Value) -> Option<Line> {
-    *function.lines.get(value)?
 }
 
 /// The named variables that the written code uses, in the order of their declarations.

@@ -7,10 +7,10 @@ use raddle_ir::cfg::Cfg;
 use raddle_ir::dispatch::Refusal;
 use raddle_ir::entity::Table;
 use raddle_ir::order::sort_by_key;
+use raddle_ir::query::line_of;
 use raddle_ir::{Block, Edge, Intrinsic, Merge, Scalar, Terminator, Value, eval};
 use rustc_hash::FxHashMap;
 
-use super::super::line_of;
 use super::values::Lowered;
 use super::{Result, Scalarizer, unknown};
 use crate::number::{Number, Numbers, words_of};

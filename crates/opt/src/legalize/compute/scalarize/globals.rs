@@ -3,7 +3,8 @@
 use raddle_ir::compute::{Buffer, Memory};
 use raddle_ir::dispatch::Slot;
 use raddle_ir::layout::scalar_size;
-use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::query::{built_in, is_block};
+use raddle_ir::spirv::{Decoration, StorageClass};
 use raddle_ir::{ConstantKind, Global, GlobalData, Scalar, Type, TypeData, Value};
 use rustc_hash::FxHashMap;
 
@@ -45,7 +46,7 @@ impl<'a> Scalarizer<'a> {
             {
                 return Err("a shared variable that does not start as zero".into());
             }
-            (Workgroup, _) if self.is_block(ty) => {
+            (Workgroup, _) if is_block(&self.module.types, ty) => {
                 let start = self.start_of_shared_blocks()?;
                 Site::Bytes(
                     Location::new(self.emitter, Memory::Shared, start.into()),
@@ -66,9 +67,8 @@ impl<'a> Scalarizer<'a> {
                 return self.colour();
             }
             (Input, _) => {
-                let built_in = annotations.word(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-                let numbers =
-                    self.host.built_in(built_in.ok_or("an input that is not built in")?)?;
+                let name = built_in(annotations).ok_or("an input that is not built in")?;
+                let numbers = self.host.built_in(name)?;
                 ty.component()
                     .filter(|scalar| numbers.iter().all(|it| it.scalar.is_int() == scalar.is_int()))
                     .ok_or("a built-in variable of the wrong type")?;
@@ -101,11 +101,6 @@ impl<'a> Scalarizer<'a> {
         Slot { set: word(Decoration::DescriptorSet), binding: word(Decoration::Binding) }
     }
 
-    fn is_block(&self, ty: Type) -> bool {
-        let types = &self.module.types;
-        matches!(types.get(ty), TypeData::Struct(it) if types.structs[it].annotations.get(Decoration::Block).is_some())
-    }
-
     /// The offset in shared memory of the blocks with an explicit layout, which all overlap.
     fn start_of_shared_blocks(&mut self) -> Result<u32> {
         if let Some(start) = self.shared_blocks {
@@ -115,7 +110,7 @@ impl<'a> Scalarizer<'a> {
         let mut known = FxHashMap::default();
         for global in self.module.globals.values() {
             if let TypeData::Pointer(StorageClass::Workgroup, ty) = self.module.types.get(global.ty)
-                && self.is_block(ty)
+                && is_block(&self.module.types, ty)
             {
                 bytes = bytes.max(self.extent(ty, Qualifiers::default(), &mut known)?);
             }

@@ -7,7 +7,7 @@ use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::compute::{Buffer, ComputeOp, Parameter};
 use raddle_ir::dispatch::Message;
 use raddle_ir::spirv::{self, Scope};
-use raddle_ir::{ConstantKind, Effect, Op, Scalar, Type, TypeData, Value};
+use raddle_ir::{Effect, Scalar, Type, TypeData, Value, query};
 use smallvec::{SmallVec, smallvec};
 
 use super::super::functions;
@@ -236,18 +236,13 @@ impl<'a> Scalarizer<'a> {
 
     /// Lowers an instruction of an extended set, of which only `debugPrintfEXT` is known.
     fn print(&mut self, args: &[Value]) -> Result<()> {
-        let string = |index: usize| match self.source[*args.get(index)?].op {
-            Op::Constant(constant) => match &self.module.constants[constant].kind {
-                ConstantKind::String(text) => Some(text.clone()),
-                _ => None,
-            },
-            _ => None,
-        };
+        let string = |index: usize| query::string(self.module, self.source, *args.get(index)?);
         let set = string(0).ok_or_else(malformed)?;
-        if &*set != "NonSemantic.DebugPrintf" {
+        if set != "NonSemantic.DebugPrintf" {
             return Err(format!("an instruction of the set `{set}`"));
         }
-        let mut message = Message { format: string(2).ok_or_else(malformed)?, types: Vec::new() };
+        let format = string(2).ok_or_else(malformed)?.into();
+        let mut message = Message { format, types: Vec::new() };
         let mut operands = vec![self.emitter.bool(true)];
         for &arg in &args[3..] {
             let numeric =
