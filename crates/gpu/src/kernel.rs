@@ -151,7 +151,8 @@ impl GpuKernel {
                 let piece = remainder.take(((1.0 - batch.filled) * pace.groups) as u64);
                 untimed += piece.count();
                 batch.filled += piece.count() as f64 / pace.groups;
-                parameters[2..5].copy_from_slice(&self.placement(piece, phase));
+                parameters[Layout::FIRST_COLUMN..=Layout::PHASE]
+                    .copy_from_slice(&self.placement(piece, phase));
                 let commands = self.commands(recorder);
                 // SAFETY: the recorder vouches for the commands and the buffers, and the caller for the rest.
                 unsafe { self.dispatch(commands, buffers, parameters, piece.groups, follows) };

@@ -14,6 +14,7 @@
 
 mod compute;
 mod device;
+mod emit;
 mod grid;
 mod kernel;
 mod pace;

@@ -3,9 +3,9 @@
 use ash::vk;
 use raddle_ir::dispatch::{self, Dispatch, MAX_PRIVATE_BYTES, Refusal};
 use raddle_ir::query::is_block;
-use raddle_ir::spirv::{Capability, Op as Core, StorageClass};
+use raddle_ir::spirv::StorageClass;
 use raddle_ir::{Global, Module, Op, TypeData};
-use raddle_spv::Version;
+use raddle_spv::{Requirements, Version, capability_name, requirements};
 use rustc_hash::FxHashSet;
 
 use super::Interface;
@@ -109,38 +109,22 @@ pub(super) fn check_code(
     abilities: &Abilities,
     words: &[u32],
 ) -> Result<(), Refusal> {
-    const HEADER_WORDS: usize = 5;
     let properties = context.properties();
     let lacks = |what| refuse(format!("{what} on {}", device::name(properties)));
     let newest = Version::for_vulkan(vk::api_version_minor(properties.api_version) as u8);
     if words[1] > newest.word() {
         return lacks(format!("a version of SPIR-V after 1.{}", newest.minor()));
     }
-    let mut rest = &words[HEADER_WORDS..];
-    while let Some([first, operands @ ..]) =
-        rest.split_off(..rest.first().map_or(0, |word| word >> 16) as usize)
-    {
-        match Core::from_u32(first & 0xFFFF) {
-            Some(Core::Capability) => match Capability::from_u32(operands[0]) {
-                Some(known) if abilities.capabilities.contains(&known) => {}
-                Some(known) => return lacks(format!("the capability {known:?}")),
-                None => return lacks(format!("the capability number {}", operands[0])),
-            },
-            Some(Core::Extension) => {
-                let bytes = || {
-                    operands
-                        .iter()
-                        .flat_map(|word| word.to_le_bytes())
-                        .take_while(|&byte| byte != 0)
-                };
-                if let Some(name) = abilities.lacking.iter().find(|name| name.bytes().eq(bytes())) {
-                    return lacks(format!("the extension {name}"));
-                }
-            }
-            _ => break,
-        }
+    let Requirements { capabilities, extensions } = requirements(words);
+    let allowed: Vec<_> =
+        abilities.capabilities.iter().map(|&it| capability_name(it as u32)).collect();
+    if let Some(name) = capabilities.iter().find(|name| !allowed.contains(name)) {
+        return lacks(format!("the capability {name}"));
     }
-    Ok(())
+    match extensions.iter().find(|name| abilities.lacking.contains(&name.as_str())) {
+        Some(name) => lacks(format!("the extension {name}")),
+        None => Ok(()),
+    }
 }
 
 /// Checks the number of workgroups and the size of each buffer.

@@ -98,7 +98,7 @@ fn translate(
     let limit = with(b, Alu::IAdd, start, column);
     let limit = state.load(module, b, limit);
     let limit = b.convert(Alu::UConvert, U64, limit);
-    let spare = state.copy_of(module, b, spare, U64);
+    let spare = state.spare_address(module, b, spare);
     let spare = b.inst(Op::Load, U64, &[spare]);
 
     let end = with(b, Alu::IAdd, offset, u32::try_from(access.bytes).unwrap_or(u32::MAX));
@@ -120,7 +120,7 @@ pub(super) fn find_spares(module: &mut Module, state: &mut State) {
             for word in [ZEROS, WASTE] {
                 let start = b.u32(word);
                 let [copy, address] =
-                    [state.copy_of(module, b, word, U64), load_address(module, state, b, start)];
+                    [state.spare_address(module, b, word), load_address(module, state, b, start)];
                 b.store(copy, address);
             }
         });

@@ -11,9 +11,9 @@
 
 use raddle_ir::edit::pointer_to;
 use raddle_ir::spirv::{Scope, StorageClass};
-use raddle_ir::{Builder, Global, GlobalData, Intrinsic, Module, Op, Type, Value};
+use raddle_ir::{Builder, Global, GlobalData, Intrinsic, Module, Op, Scalar, Type, Value};
 
-use crate::shader::storage_buffer;
+use crate::emit::storage_buffer;
 
 pub(super) const FAILURE: u32 = 0;
 pub(super) const LOGGED: u32 = 1;
@@ -74,15 +74,14 @@ impl State {
         private(module, b, &mut self.jumps, Type::U32)
     }
 
-    /// A pointer to this invocation's own copy of what starts at `word`.
-    pub(super) fn copy_of(
+    /// A pointer to this invocation's own copy of the address at `word`.
+    pub(super) fn spare_address(
         &mut self,
         module: &mut Module,
         b: &mut Builder,
         word: u32,
-        ty: Type,
     ) -> Value {
-        private(module, b, &mut self.copies[word as usize], ty)
+        private(module, b, &mut self.copies[word as usize], Type::scalar(Scalar::U64))
     }
 }
 

@@ -14,10 +14,11 @@ use raddle_opt::structurize::add_hints;
 use raddle_opt::{rewrite, simplify};
 
 use super::subgroups::Subgroup;
-use crate::shader::{
-    add_entry_point, atomic, built_in, define_everything, half, lacking, push_constants, shape,
-    storage_buffer, when,
+use crate::emit::{
+    add_entry_point, atomic, built_in, end_if, half, lacking, push_constants, storage_buffer, when,
+    zero_undefined,
 };
+use crate::shader::shape;
 use crate::{Device, Layout};
 
 /// A noun phrase for what a GPU cannot run.
@@ -54,7 +55,7 @@ pub(super) fn lower(
 ) -> Result<Module> {
     let Kernel { mut module, entry, .. } = kernel;
     with_function(&mut module, entry, |module, function| {
-        define_everything(function);
+        zero_undefined(function);
         let last_old = function.values().next_back();
         let mut lowering =
             Lowering::start(module, function, grid, lengths, traps, device.subgroup_size);
@@ -106,10 +107,10 @@ impl<'a> Lowering<'a> {
         let [x, y] = built_in(module, b, BuiltIn::WorkgroupId);
         // A dispatch may start at any workgroup, and skip rows of them.
         let parameters = push_constants(module, b, Layout::FIRST_STRIDE);
-        let skipped = with(b, Alu::UShr, parameters[4], 1);
+        let skipped = with(b, Alu::UShr, parameters[Layout::PHASE], 1);
         let step = with(b, Alu::IAdd, skipped, 1);
         let y = b.alu(Alu::IMul, &[y, step]);
-        let group = [(x, parameters[2]), (y, parameters[3])]
+        let group = [(x, parameters[Layout::FIRST_COLUMN]), (y, parameters[Layout::FIRST_ROW])]
             .map(|(own, first)| b.alu(Alu::IAdd, &[own, first]));
 
         let mut this =
@@ -298,16 +299,6 @@ fn barrier(b: &mut Builder) -> Value {
     let scope = b.u32(Scope::Workgroup as u32);
     let args = [scope, scope, shared_semantics(b)];
     b.inst(Op::Intrinsic(Intrinsic::ControlBarrier), Type::VOID, &args)
-}
-
-/// Ends the invocation if `condition` holds, after its `last` act.
-fn end_if(b: &mut Builder, condition: Value, last: impl FnOnce(&mut Builder)) {
-    let [end, after] = [(); 2].map(|()| b.function.add_block());
-    b.branch(condition, end, after);
-    b.block = end;
-    last(b);
-    b.ret(None);
-    b.block = after;
 }
 
 /// The upper word of an unsigned product, from the products of its operands' halves.

@@ -1,16 +1,14 @@
-//! Declares the buffers, push constants and entry point of a kernel's shader, and writes the code
+//! Declares the buffers and push constants of a kernel's shader, and writes the code
 //! that every invocation starts with.
 //! [`Layout`] describes the same interface for the host.
 
-use raddle_ir::edit::{add_global, pointer_to, with};
-use raddle_ir::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
-use raddle_ir::{
-    Alu, Annotations, Block, Builder, EntryPoint, ExecutionMode, Func, Function, Global, Intrinsic,
-    Member, Module, Op, Scalar, StructData, Type, TypeData, Value,
-};
+use raddle_ir::edit::{pointer_to, with};
+use raddle_ir::spirv::{BuiltIn, Decoration, StorageClass};
+use raddle_ir::{Alu, Block, Builder, Function, Global, Intrinsic, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Layout, Traits, atomic};
+use super::Layout;
+use crate::emit::{atomic, built_in, push_constants, storage_buffer};
 
 /// The buffers of a shader, and the values that its first block loads.
 pub(super) struct Interface {
@@ -74,7 +72,7 @@ impl Interface {
 
     /// 0 while a kernel that scatters claims its targets, and 1 while it stores.
     pub(super) fn phase(&self, b: &mut Builder) -> Value {
-        with(b, Alu::BitAnd, self.parameters[4], 1)
+        with(b, Alu::BitAnd, self.parameters[Layout::PHASE], 1)
     }
 
     pub(super) fn stride(&self, binding: u32) -> Value {
@@ -141,35 +139,6 @@ impl Buffers {
     }
 }
 
-/// Declares a storage buffer in set 0 that is one array of a scalar or a vector.
-pub(crate) fn storage_buffer(module: &mut Module, binding: u32, element: Type) -> Global {
-    let annotations = Annotations::default()
-        .with(Decoration::DescriptorSet, &[0])
-        .with(Decoration::Binding, &[binding]);
-    let bits = element.component().expect("a scalar or vector").bits();
-    let stride = Some(element.rows() * bits / 8);
-    let array = module.types.intern(TypeData::Array { element, length: None, stride });
-    add_block(module, StorageClass::StorageBuffer, &[array], annotations)
-}
-
-/// Declares an interface block whose members are a word apart.
-fn add_block(
-    module: &mut Module,
-    class: StorageClass,
-    members: &[Type],
-    annotations: Annotations,
-) -> Global {
-    let member = |(index, &ty): (u32, &Type)| Member {
-        ty,
-        annotations: Annotations::default().with(Decoration::Offset, &[4 * index]),
-    };
-    let block = module.types.add_struct(StructData {
-        members: (0..).zip(members).map(member).collect(),
-        annotations: Annotations::default().with(Decoration::Block, &[]),
-    });
-    add_global(module, class, block, annotations)
-}
-
 fn load_parameters(
     module: &mut Module,
     b: &mut Builder,
@@ -187,32 +156,6 @@ fn load_parameters(
     (0..layout.parameters()).map(load).collect()
 }
 
-/// Declares so many words of push constants, and loads them.
-pub(crate) fn push_constants(module: &mut Module, b: &mut Builder, count: usize) -> Vec<Value> {
-    let class = StorageClass::PushConstant;
-    let block = add_block(module, class, &vec![Type::I32; count], Annotations::named("parameters"));
-    let block = pointer_to(module, b, block);
-    let load = |index: usize| {
-        let index = b.i32(index as i32);
-        let pointer = b.inst(Op::Access, module.types.pointer(class, Type::I32), &[block, index]);
-        b.inst(Op::Load, Type::I32, &[pointer])
-    };
-    (0..count).map(load).collect()
-}
-
-/// The x and y of a built-in vector.
-pub(crate) fn built_in(module: &mut Module, b: &mut Builder, name: BuiltIn) -> [Value; 2] {
-    let vector = Type::vector(Scalar::I32, 3);
-    let annotations = Annotations::default().with(Decoration::BuiltIn, &[name as u32]);
-    let global = add_global(module, StorageClass::Input, vector, annotations);
-    let pointer = pointer_to(module, b, global);
-    let id = b.inst(Op::Load, vector, &[pointer]);
-    [0, 1].map(|axis| {
-        let axis = b.immediate(axis);
-        b.inst(Op::Extract, Type::I32, &[id, axis])
-    })
-}
-
 /// The first column and the row of an invocation. A dispatch may start anywhere in the plane, and
 /// may skip rows of workgroups.
 fn position(
@@ -223,29 +166,9 @@ fn position(
 ) -> [Value; 2] {
     let column = with(b, Alu::IMul, x, layout.lanes);
     let rows_of_earlier_groups = with(b, Alu::BitAnd, y, -layout.group[1].cast_signed());
-    let skipped_per_row = with(b, Alu::UShr, parameters[4], 1);
+    let skipped_per_row = with(b, Alu::UShr, parameters[Layout::PHASE], 1);
     let skipped = b.alu(Alu::IMul, &[rows_of_earlier_groups, skipped_per_row]);
     let row = b.alu(Alu::IAdd, &[y, skipped]);
-    [(column, parameters[2]), (row, parameters[3])]
+    [(column, parameters[Layout::FIRST_COLUMN]), (row, parameters[Layout::FIRST_ROW])]
         .map(|(own, first)| b.alu(Alu::IAdd, &[own, first]))
-}
-
-pub(crate) fn add_entry_point(
-    module: &mut Module,
-    function: Func,
-    [across, down]: [u32; 2],
-    traits: Traits,
-) {
-    let mut mode = |kind, words: &[u32]| {
-        let operands = words.iter().map(|&word| module.constants.scalar(Type::VOID, word.into()));
-        ExecutionMode { kind, operands: operands.collect() }
-    };
-    let mut modes = vec![mode(spirv::ExecutionMode::LocalSize, &[across, down, 1])];
-    if traits.float_controls {
-        modes.push(mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, &[32]));
-        module.capabilities.push(spirv::Capability::SignedZeroInfNanPreserve);
-    }
-    let name = "main".into();
-    let stage = ExecutionModel::GLCompute;
-    module.entry_points.push(EntryPoint { name, stage, function, modes, interface: Vec::new() });
 }

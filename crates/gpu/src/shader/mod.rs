@@ -9,32 +9,23 @@
 //! does on a CPU.
 
 mod arrays;
-pub(crate) mod half;
+
 mod interface;
 pub mod passes;
 mod planes;
 mod work;
 
-pub(crate) use self::arrays::shape;
-pub(crate) use self::interface::{add_entry_point, built_in, push_constants, storage_buffer};
-pub(crate) use self::work::most_work;
-use raddle_ir::copy::Copier;
-use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Size, Storage};
-use raddle_ir::query::insts;
-use raddle_ir::spirv::{MemorySemantics, Scope};
 use raddle_ir::verify::VerifiedKernel;
-use raddle_ir::{Alu, Block, Builder, Function, Intrinsic, Op, Type, Value};
 
 pub use self::arrays::ArrayBuffer;
+pub(crate) use self::arrays::shape;
+pub(crate) use self::work::most_work;
 use crate::Error;
 
 /// What the stride of every plane must be a multiple of, in bytes. A shader may read and write the
 /// padding at the end of a row.
 pub const ROW_ALIGNMENT: usize = 32;
-
-/// The most instructions that the copies of a kernel in one invocation may have.
-const MOST_COPIED: usize = 1024;
 
 /// What a shader may count on in its device. The default suits every device with Vulkan 1.2 that
 /// takes workgroups of 256 invocations, as all with Vulkan 1.4 do.
@@ -109,6 +100,10 @@ pub struct Layout {
 impl Layout {
     /// The words that every device takes as push constants.
     const PUSHED_WORDS: usize = 32;
+    // The positions of the parameters that follow the width and the height.
+    pub(crate) const FIRST_COLUMN: usize = 2;
+    pub(crate) const FIRST_ROW: usize = 3;
+    pub(crate) const PHASE: usize = 4;
     pub(crate) const FIRST_STRIDE: usize = 5;
 
     /// The number of parameters.
@@ -165,69 +160,4 @@ impl Shader {
     pub(crate) fn traits(&self) -> Traits {
         self.traits
     }
-}
-
-/// An operation of `function` that SPIR-V does not have.
-pub(crate) fn lacking(function: &Function) -> Option<Alu> {
-    insts(function).find_map(|inst| match function[inst].op {
-        Op::Alu(alu) if alu.encoding().is_none() => Some(alu),
-        _ => None,
-    })
-}
-
-/// How many samples one invocation should compute.
-fn lanes(function: &Function, planes: &[Storage], traits: Traits) -> u32 {
-    let entry = &function.blocks[Block::ENTRY];
-    let widest = planes.iter().map(|format| format.bytes()).max().unwrap_or(1);
-    let mut lanes = if traits.emulated && widest < 4 { ROW_ALIGNMENT } else { 16 } / widest;
-    while lanes * entry.insts.len() > MOST_COPIED {
-        lanes /= 2;
-    }
-    let fills_words = planes.iter().all(|format| lanes * format.bytes() >= 4);
-    if entry.terminator.edges().is_empty() && fills_words { lanes as u32 } else { 1 }
-}
-
-/// Puts 0 in place of each undefined value, which could otherwise pass a test and then be another.
-pub(crate) fn define_everything(function: &mut Function) {
-    let zeros: Table<Value, Value> = (function.values())
-        .map(|value| match function[value].op {
-            Op::Undef => function.leaf(Op::Literal(0), function[value].ty),
-            _ => value,
-        })
-        .collect();
-    function.map_uses(|value| zeros[value]);
-}
-
-/// Repeats the instructions of a function of one block until there are so many copies.
-fn replicate(function: &mut Function, copies: u32) {
-    let original = function.blocks[Block::ENTRY].insts.clone();
-    let mut b = Builder::new(function);
-    for _ in 1..copies {
-        let mut copier = Copier::within_function();
-        for &inst in &original {
-            copier.append(&mut b, inst);
-        }
-    }
-}
-
-/// An operation on a word that is atomic across the device, and orders no other access.
-pub(crate) fn atomic(
-    b: &mut Builder,
-    op: Intrinsic,
-    ty: Type,
-    word: Value,
-    operand: Option<Value>,
-) -> Value {
-    let args = [word, b.u32(Scope::Device as u32), b.u32(MemorySemantics::RELAXED.bits())];
-    b.inst(Op::Intrinsic(op), ty, &args.into_iter().chain(operand).collect::<Vec<_>>())
-}
-
-/// Runs `body` only if `condition` holds.
-pub(crate) fn when(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
-    let [inside, after] = [(); 2].map(|()| b.function.add_block());
-    b.branch(condition, inside, after);
-    b.block = inside;
-    body(b);
-    b.jump(after);
-    b.block = after;
 }

@@ -2,10 +2,11 @@
 
 use std::convert::Infallible;
 
+use raddle_ir::copy::Copier;
 use raddle_ir::edit::with_function;
 use raddle_ir::kernel::{Kernel, Size, Storage};
 use raddle_ir::verify::VerifiedKernel;
-use raddle_ir::{Func, Function, Module, PixelOp};
+use raddle_ir::{Block, Builder, Func, Function, Module, PixelOp};
 use raddle_opt::pipeline::Step::Pipeline;
 use raddle_opt::pipeline::kernel::{PREPARE, PixelKernel};
 use raddle_opt::pipeline::{self, Subject, pass};
@@ -14,12 +15,16 @@ use raddle_opt::structurize::add_hints;
 use raddle_opt::{MathTarget, rewrite, simplify};
 
 use super::arrays::Arrays;
-use super::interface::{self, Interface};
+use super::interface::Interface;
 use super::planes::Lowering;
-use super::{Layout, Traits, define_everything, lacking, lanes, replicate, work};
+use super::{Layout, ROW_ALIGNMENT, Traits, work};
 use crate::Error;
+use crate::emit::{add_entry_point, lacking, zero_undefined};
 
 type Step = pipeline::Step<Compute>;
+
+/// The most instructions that the copies of a kernel in one invocation may have.
+const MOST_COPIED: usize = 1024;
 
 /// Turns the kernel into a module that SPIR-V can hold.
 pub const LOWER: Step = Pipeline(
@@ -27,12 +32,12 @@ pub const LOWER: Step = Pipeline(
     &[ZERO_UNDEFINED, REPLICATE, LOWER_PIXEL_OPS, SIMPLIFY, STRUCTURIZE, ADD_ENTRY_POINT],
 );
 
-const ZERO_UNDEFINED: Step = pass("zero-undefined", |it| define_everything(it.function()));
+const ZERO_UNDEFINED: Step = pass("zero-undefined", |it| zero_undefined(it.function()));
 const SIMPLIFY: Step = pass("simplify", |it| simplify(it.function()));
 const REPLICATE: Step =
     pass("replicate", |it| replicate(&mut it.module.functions[it.entry], it.layout.lanes));
 const ADD_ENTRY_POINT: Step = pass("add-entry-point", |it| {
-    interface::add_entry_point(&mut it.module, it.entry, it.layout.group, it.traits)
+    add_entry_point(&mut it.module, it.entry, it.layout.group, it.traits)
 });
 
 const LOWER_PIXEL_OPS: Step = pass("lower-pixel-ops", |it| {
@@ -109,5 +114,29 @@ impl Compute {
 
     fn function(&mut self) -> &mut Function {
         &mut self.module.functions[self.entry]
+    }
+}
+
+/// How many samples one invocation should compute.
+fn lanes(function: &Function, planes: &[Storage], traits: Traits) -> u32 {
+    let entry = &function.blocks[Block::ENTRY];
+    let widest = planes.iter().map(|format| format.bytes()).max().unwrap_or(1);
+    let mut lanes = if traits.emulated && widest < 4 { ROW_ALIGNMENT } else { 16 } / widest;
+    while lanes * entry.insts.len() > MOST_COPIED {
+        lanes /= 2;
+    }
+    let fills_words = planes.iter().all(|format| lanes * format.bytes() >= 4);
+    if entry.terminator.edges().is_empty() && fills_words { lanes as u32 } else { 1 }
+}
+
+/// Repeats the instructions of a function of one block until there are so many copies.
+fn replicate(function: &mut Function, copies: u32) {
+    let original = function.blocks[Block::ENTRY].insts.clone();
+    let mut b = Builder::new(function);
+    for _ in 1..copies {
+        let mut copier = Copier::within_function();
+        for &inst in &original {
+            copier.append(&mut b, inst);
+        }
     }
 }

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 
 use super::arrays::Arrays;
 use super::interface::Interface;
-use super::{Layout, Traits, atomic, half, when};
+use super::{Layout, Traits};
+use crate::emit::{atomic, end_if, half, when};
 
 /// The binding of the output. Inputs follow it.
 const OUTPUT: u32 = 0;
@@ -50,9 +51,6 @@ impl<'a> Lowering<'a> {
         let args: SmallVec<[Value; 3]> = b.function.args(inst).into();
         let op = match b.function[inst].op {
             Op::Pixel(op) => op,
-            Op::Alu(alu @ (Alu::FToU | Alu::UDiv | Alu::UMod)) => {
-                return Some(unsigned(b, alu, &args));
-            }
             Op::Store => return self.arrays.clear((self.module, &mut self.interface), b, args[0]),
             Op::Access if b.function[args[0]].op == Op::Local => {
                 let shader = (&mut *self.module, &mut self.interface);
@@ -75,14 +73,15 @@ impl<'a> Lowering<'a> {
                 let bits = self.read(b, OUTPUT + 1 + input, [args[0], args[1]], boundary);
                 return Some(decode(b, self.format(OUTPUT + 1 + input), bits));
             }
-            PixelOp::Sample(..) => unreachable!("a verified kernel has no samples"),
-            PixelOp::AnyLane => return Some(args[0]),
             PixelOp::Write(_) => self.write(b, args[0]),
             PixelOp::Scatter(_) => self.scatter(b, [args[0], args[1]], args[2]),
             PixelOp::Trap(_) => self.trap(b, args[0]),
-            PixelOp::Choose | PixelOp::FirstColumn | PixelOp::LastColumn | PixelOp::Span => {
-                unreachable!("only the JIT makes {op:?}")
-            }
+            PixelOp::Sample(..)
+            | PixelOp::AnyLane
+            | PixelOp::Choose
+            | PixelOp::FirstColumn
+            | PixelOp::LastColumn
+            | PixelOp::Span => unreachable!("a verified kernel has no {op:?}"),
         }
         Some(b.function.leaf(Op::Undef, Type::VOID))
     }
@@ -131,13 +130,8 @@ impl<'a> Lowering<'a> {
         let key = (binding, [column, dy], boundary);
         if !self.neighbours.contains_key(&key) {
             // A lane past the edge could read anywhere, so the offset vouches for nothing.
-            let x = self.resolve(
-                b,
-                0,
-                at[0],
-                None,
-                if dx.abs() <= 1 { Boundary::Clamp } else { boundary },
-            );
+            let boundary = if dx.abs() <= 1 { Boundary::Clamp } else { boundary };
+            let x = self.resolve(b, 0, at[0], None, boundary);
             let bits = self.load_sample(b, binding, [x, y]);
             self.neighbours.insert(key, bits);
         }
@@ -166,7 +160,7 @@ impl<'a> Lowering<'a> {
                 let reflected = b.alu(Alu::BitNot, &[coordinate]);
                 let natural = b.alu(Alu::SMax, &[coordinate, reflected]);
                 let period = b.alu(Alu::IAdd, &[side, side]);
-                let phase = unsigned(b, Alu::UMod, &[natural, period]);
+                let phase = b.alu(Alu::UMod, &[natural, period]);
                 let turn = b.alu(Alu::IAdd, &[side, last]);
                 let back = b.alu(Alu::ISub, &[turn, phase]);
                 b.alu(Alu::SMin, &[phase, back])
@@ -311,31 +305,17 @@ impl<'a> Lowering<'a> {
 
     /// Sets the status word and ends the invocation if `condition` holds.
     fn trap(&mut self, b: &mut Builder, condition: Value) {
-        let [failure, rest] = [(); 2].map(|()| b.function.add_block());
-        b.branch(condition, failure, rest);
-        b.block = failure;
-        let status = self.interface.status(self.module, b);
-        let failed = b.i32(1);
-        atomic(b, Intrinsic::AtomicStore, Type::VOID, status, Some(failed));
-        b.ret(None);
-        b.block = rest;
+        end_if(b, condition, |b| {
+            let status = self.interface.status(self.module, b);
+            let failed = b.i32(1);
+            atomic(b, Intrinsic::AtomicStore, Type::VOID, status, Some(failed));
+        });
     }
 }
 
 /// The vector of 32-bit words that has the bits of `ty`.
 fn as_words(ty: Type) -> Type {
     Type::vector(Scalar::I32, ty.rows() * ty.component().map_or(32, Scalar::bits) / 32)
-}
-
-/// An operation on a kernel's `i32` values for which SPIR-V insists on unsigned types.
-fn unsigned(b: &mut Builder, alu: Alu, args: &[Value]) -> Value {
-    let cast = |&arg: &Value| match alu {
-        Alu::FToU => arg,
-        _ => b.convert(Alu::Bitcast, Type::U32, arg),
-    };
-    let args: SmallVec<[Value; 2]> = args.iter().map(cast).collect();
-    let result = b.inst(Op::Alu(alu), Type::U32, &args);
-    b.convert(Alu::Bitcast, Type::I32, result)
 }
 
 /// The bits of the sample that starts `shift` bits into `word`.

@@ -168,20 +168,13 @@ impl<'a> Texture<'a> {
             .new_layout(LAYOUT)
             .image(self.image)
             .subresource_range(self.range());
-        let (stages, flags) = ([Stage::TOP_OF_PIPE, Stage::TRANSFER], vk::DependencyFlags::empty());
+        let [first, then] = [Stage::TOP_OF_PIPE, Stage::TRANSFER];
+        let flags = vk::DependencyFlags::empty();
         let region = self.region.buffer_offset(from.offset);
         // SAFETY: the caller vouches for all but the structures, which are complete.
         unsafe {
             let raw = &device.raw;
-            raw.cmd_pipeline_barrier(
-                commands,
-                stages[0],
-                stages[1],
-                flags,
-                &[],
-                &[],
-                &[transition],
-            );
+            raw.cmd_pipeline_barrier(commands, first, then, flags, &[], &[], &[transition]);
             raw.cmd_copy_buffer_to_image(commands, from.raw, self.image, LAYOUT, &[region]);
             device.barrier(commands);
         }
