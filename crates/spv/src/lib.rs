@@ -33,6 +33,9 @@ use raddle_ir::{Alu, Encoding, Flags, Intrinsic, Op};
 /// The highest id bound that drivers must accept, from the specification's universal limits.
 const MAX_ID: u32 = 4_194_303;
 
+/// The words before a module's first instruction.
+const HEADER_WORDS: usize = 5;
+
 const GLSL_SET: &str = "GLSL.std.450";
 
 /// The decorations that the IR keeps as flags.

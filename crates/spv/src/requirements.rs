@@ -4,8 +4,7 @@ use raddle_ir::intrinsic::capability::Newer;
 use raddle_ir::order::sort_by_key;
 use raddle_ir::spirv::{Capability, Op as Core};
 
-/// The words before a module's first instruction.
-const HEADER: usize = 5;
+use crate::HEADER_WORDS;
 
 /// The capabilities and extensions of a module, by their names in SPIR-V. Each list is sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,7 +19,7 @@ pub struct Requirements {
 pub fn requirements(words: &[u32]) -> Requirements {
     let mut capabilities = Vec::new();
     let mut extensions = Vec::new();
-    let mut rest = words.get(HEADER..).unwrap_or_default();
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
     while let Some(&first) = rest.first()
         && let Some(([_, operands @ ..], after)) = rest.split_at_checked(first as usize >> 16)
     {

@@ -13,11 +13,9 @@ use rspirv::binary::{Consumer, Disassemble, ParseAction, parse_words};
 use rspirv::dr::{Instruction, ModuleHeader, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::GLSL_SET;
+use crate::{GLSL_SET, HEADER_WORDS};
 use names::Names;
 use number::Number;
-
-const HEADER_WORDS: usize = 5;
 
 /// The assembly text of a module, or the reason why one of its instructions has none.
 pub fn disassemble(words: &[u32]) -> Result<String, String> {

@@ -23,6 +23,7 @@ use raddle_ir::{Block, Constant, Func, Function, Global, Module, Type, Value, ve
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::HEADER_WORDS;
 use crate::{MAX_ID, Version};
 use inst::Inst;
 
@@ -50,8 +51,6 @@ impl std::error::Error for ReadError {}
 
 /// The error is boxed to keep results small, since one is returned for every word that is read.
 type Result<T, E = Box<ReadError>> = std::result::Result<T, E>;
-
-const HEADER_WORDS: usize = 5;
 
 fn header_error(message: impl Into<String>) -> ReadError {
     ReadError { offset: 0, opcode: None, message: message.into() }

@@ -326,7 +326,7 @@ impl<'a> Writer<'a> {
     /// Writes a type whose operands are declared, and returns the narrow scalars in it.
     fn write_type(&mut self, ty: Type, id: u32) -> Narrow {
         let module = self.module;
-        let data = self.module.types.get(ty);
+        let data = module.types.get(ty);
         let mut words = Words::new();
         let mut narrow = Narrow::NONE;
         self.operands(Item::Type(ty), |item| match item {

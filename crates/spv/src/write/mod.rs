@@ -3,6 +3,15 @@
 //! Functions are written first, from the entry points on, and whatever they name is declared when
 //! it is first needed. So nothing unused is written, and the same module always gives the same
 //! words. The capabilities and extensions follow from what was written.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `section` | Encodes instructions |
+//! | `declare` | Writes types, constants, globals and their decorations |
+//! | `blocks`, `code` | Order the blocks of a function, and write them |
+//! | `needs` | Collects the capabilities and extensions |
+//! | `heap`, `workgroup` | Descriptor heaps and the workgroup's size, whose forms differ from the IR's |
+//! | `debug` | Describes the source to a debugger |
 
 mod blocks;
 mod code;
@@ -10,6 +19,7 @@ mod debug;
 mod declare;
 mod heap;
 mod needs;
+mod section;
 mod workgroup;
 
 use std::fmt;
@@ -25,6 +35,7 @@ use smallvec::SmallVec;
 use crate::MAX_ID;
 use debug::Described;
 use needs::Narrow;
+use section::{MAX_WORDS, Section, pieces};
 
 /// A version of SPIR-V.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,9 +104,6 @@ pub enum WriteError {
     /// The module would have more ids than drivers must accept.
     TooManyIds,
 }
-
-/// An instruction's word count has 16 bits.
-const MAX_WORDS: usize = 0xFFFF;
 
 impl fmt::Display for WriteError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -168,76 +176,6 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u32>, WriteError>
     }
     writer.describe_globals();
     writer.finish(entries)
-}
-
-/// One of the parts that a module has in a fixed order. They are filled side by side, and joined at
-/// the end.
-#[derive(Default)]
-struct Section {
-    words: Vec<u32>,
-    /// The opcode of an instruction that was too long.
-    overflow: Option<u16>,
-}
-
-impl Section {
-    fn with_capacity(words: usize) -> Self {
-        Self { words: Vec::with_capacity(words), overflow: None }
-    }
-
-    /// Adds a short instruction.
-    #[inline]
-    fn add<const N: usize>(&mut self, op: Core, operands: [u32; N]) {
-        self.words.reserve(N + 1);
-        self.words.push((N as u32 + 1) << 16 | op as u32);
-        self.words.extend_from_slice(&operands);
-    }
-
-    /// Starts an instruction, and returns what [`Self::end`] takes.
-    #[inline]
-    fn begin(&mut self, opcode: u32) -> usize {
-        self.words.push(opcode);
-        self.words.len() - 1
-    }
-
-    /// Fills in the word count of the instruction that starts at `start`.
-    #[inline]
-    fn end(&mut self, start: usize) {
-        let count = self.words.len() - start;
-        if count > MAX_WORDS {
-            self.overflow = Some(self.words[start] as u16);
-        }
-        self.words[start] |= (count as u32) << 16;
-    }
-
-    fn add_list(&mut self, op: Core, first: &[u32], rest: &[u32]) {
-        let start = self.begin(op as u32);
-        self.words.extend_from_slice(first);
-        self.words.extend_from_slice(rest);
-        self.end(start);
-    }
-
-    /// Adds an instruction with a string among its operands. A NUL would end the string early, so
-    /// the text is cut there.
-    fn add_text(&mut self, op: Core, before: &[u32], text: &str, after: &[u32]) {
-        let start = self.begin(op as u32);
-        self.words.extend_from_slice(before);
-        let length = text.bytes().position(|byte| byte == 0).unwrap_or(text.len());
-        let (whole, rest) = text.as_bytes()[..length].as_chunks();
-        self.words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-        self.words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        self.words.extend_from_slice(after);
-        self.end(start);
-    }
-}
-
-/// Cuts a text into at least one piece, each of which fits an instruction.
-fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let (piece, after) = rest?.split_at(rest?.floor_char_boundary(4 * (MAX_WORDS - 5)));
-        rest = (!after.is_empty()).then_some(after);
-        Some(piece)
-    })
 }
 
 /// A type that has been declared, and the narrow scalars in it.

@@ -10,7 +10,8 @@ use raddle_ir::spirv::Op as Core;
 use raddle_ir::{Declarations, Func, Line, Source, Type, TypeData, heap};
 use rustc_hash::FxHashMap;
 
-use super::{Writer, pieces};
+use super::Writer;
+use super::section::pieces;
 pub(super) use scopes::Scopes;
 
 const SET: &str = "NonSemantic.Shader.DebugInfo.100";
