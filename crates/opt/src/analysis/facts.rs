@@ -1,7 +1,7 @@
 //! What the simplifier must know of a whole shader before it folds anything in one function.
 
 use raddle_ir::entity::Table;
-use raddle_ir::query::insts;
+use raddle_ir::query::{built_in, insts};
 use raddle_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use raddle_ir::{Alu, Func, Function, Global, GlobalData, Module, Op, Type, TypeData};
 
@@ -45,11 +45,9 @@ fn constant_globals(module: &Module, functions: &[Func]) -> Table<Global, bool> 
     use StorageClass::*;
     let is_constant = |data: &GlobalData| match module.types.get(data.ty) {
         TypeData::Pointer(Input, _) => {
-            let may_change =
-                [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR].map(|builtin| [builtin as u32]);
-            let builtin = data.annotations.get(Decoration::BuiltIn);
-            data.annotations.get(Decoration::Volatile).is_none()
-                && !may_change.iter().any(|operand| builtin == Some(operand))
+            let name = built_in(&data.annotations);
+            let may_change = matches!(name, Some(BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR));
+            !may_change && data.annotations.get(Decoration::Volatile).is_none()
         }
         TypeData::Pointer(UniformConstant | PushConstant, _) => true,
         TypeData::Pointer(Uniform, ty) => !module.types.is_storage_buffer(Uniform, ty),

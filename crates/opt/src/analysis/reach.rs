@@ -1,7 +1,7 @@
 //! Spreads a fact from some values to all that follow from them.
 
-use raddle_ir::Value;
 use raddle_ir::entity::Table;
+use raddle_ir::{Function, Value};
 use smallvec::SmallVec;
 
 /// For each of `count` values, whether it is in `pending` or can be reached from there along `edges`.
@@ -19,4 +19,12 @@ pub(crate) fn reached(
         }
     }
     is_reached
+}
+
+/// Each argument of an edge, with the parameter that it goes to.
+pub(crate) fn edge_flows(function: &Function) -> impl Iterator<Item = (Value, Value)> {
+    let edges = function.blocks.values().flat_map(|data| data.terminator.edges());
+    edges.flat_map(|edge| {
+        edge.args.iter().copied().zip(function.blocks[edge.target].params.iter().copied())
+    })
 }

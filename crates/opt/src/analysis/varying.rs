@@ -95,6 +95,5 @@ fn lanes_of(op: Op) -> Lanes {
 
 /// The local that a store writes all or part of.
 pub fn stored_local(function: &Function, store: Value) -> Value {
-    let pointer = function.args(store)[0];
-    function.args(pointer).first().copied().unwrap_or(pointer)
+    function.root(function.args(store)[0])
 }

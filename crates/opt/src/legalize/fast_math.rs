@@ -34,7 +34,7 @@ pub fn expand_fast_math(module: &mut Module, entry_point: usize, functions: &[Fu
         let function = &mut module.functions[func];
         for value in function.values() {
             let own = function.value_annotations.get_mut(&value).and_then(|annotations| {
-                let mask = annotations.get(Decoration::FPFastMathMode)?.first().copied();
+                let mask = annotations.word(Decoration::FPFastMathMode);
                 annotations
                     .decorations
                     .retain(|decoration| decoration.kind != Decoration::FPFastMathMode);

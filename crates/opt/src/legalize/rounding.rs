@@ -30,8 +30,7 @@ pub fn expand_rounding_modes(function: &mut Function) {
         let [x] = b.function.match_alu(inst, Alu::FConvert)?;
         let types = [x, inst].map(|value| b.function[value].ty.component());
         let annotations = b.function.value_annotations.get_mut(&inst)?;
-        let mode =
-            FPRoundingMode::from_u32(*annotations.get(Decoration::FPRoundingMode)?.first()?)?;
+        let mode = FPRoundingMode::from_u32(annotations.word(Decoration::FPRoundingMode)?)?;
         if types == [Some(Scalar::F32), Some(Scalar::F16)]
             && matches!(mode, FPRoundingMode::RTZ | FPRoundingMode::RTE)
         {

@@ -8,6 +8,7 @@ use raddle_ir::Intrinsic::{self, *};
 use raddle_ir::cfg::Cfg;
 use raddle_ir::edit::{add_global, with_function};
 use raddle_ir::entity::Table;
+use raddle_ir::order::sort_by_key;
 use raddle_ir::query::insts;
 use raddle_ir::spirv::{Dim, StorageClass};
 use raddle_ir::{Builder, Flags, Func, Function, Global, Module, Op, Type, TypeData, Value};
@@ -124,7 +125,9 @@ pub fn combine_samplers(
         }
     }
     // The uses that can do with another's pair come last.
-    uses.sort_by_key(|(op, pair)| (pair.sampler.is_none(), *op == Op::Intrinsic(ImageQueryLod)));
+    sort_by_key(&mut uses, |(op, pair)| {
+        (pair.sampler.is_none(), *op == Op::Intrinsic(ImageQueryLod))
+    });
     let mut pairs = Pairs::default();
     for (op, pair) in uses {
         pairs.combined(module, op, pair);

@@ -161,8 +161,7 @@ impl Survey<'_> {
         if self.visits > MAX_PARTS {
             return None;
         }
-        self.location =
-            own.get(Location).and_then(|operands| operands.first().copied()).or(self.location);
+        self.location = own.word(Location).or(self.location);
         inherit(&mut all, own);
         let step = own.name.clone().or_else(|| path.last().map(|index| index.to_string().into()));
         all.name = Some(match (all.name.take(), step) {

@@ -16,6 +16,7 @@
 
 use std::ops::Range;
 
+use raddle_ir::order::sort_by_key;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -23,7 +24,6 @@ use super::graph::{Graph, Step, SwitchCase, Test};
 use super::layout::{Layout, Role};
 use super::loops::{Dag, Kind};
 use crate::regions::{Dialect, MAX_DEPTH};
-use raddle_ir::order::sort_by_key;
 
 /// Returns the structured code for the whole graph.
 pub(super) fn steps(graph: &Graph, dag: &Dag, layout: &Layout, dialect: Dialect) -> Vec<Step> {

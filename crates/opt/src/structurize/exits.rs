@@ -7,9 +7,10 @@
 
 use std::cmp::Reverse;
 
+use raddle_ir::order::{sort, sort_by_key};
+
 use super::graph::{Graph, LoopHint};
 use super::loops::{Dag, Kind, MAX_LOOPS};
-use raddle_ir::order::sort_by_key;
 
 /// The greatest cost, in instructions, of a way out that stays inside without a hint. A way out that stays
 /// needs no label, but may run once for each iteration in which invocations leave. This is a choice.
@@ -257,7 +258,7 @@ impl Widener<'_> {
 
 /// Sorts the list, and adds up the counts of each node.
 fn summed(mut list: Vec<(usize, u32)>) -> Frontier {
-    list.sort_unstable();
+    sort(&mut list);
     list.dedup_by(|next, kept| {
         kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
         next.0 == kept.0

@@ -5,12 +5,12 @@
 //! first; the other children *follow* in topological order. So every edge leads forward, and each
 //! subtree is a range that is entered only at its start.
 
+use raddle_ir::order::sort_by_key;
 use smallvec::SmallVec;
 
 use super::ancestry::Ancestry;
 use super::graph::Graph;
 use super::loops::{Dag, Kind};
-use raddle_ir::order::sort_by_key;
 
 /// How a node relates to its parent's branch.
 #[derive(Clone, Copy, Default, PartialEq)]

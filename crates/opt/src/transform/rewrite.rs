@@ -2,7 +2,7 @@
 
 use raddle_ir::cfg::Cfg;
 use raddle_ir::entity::Table;
-use raddle_ir::{Block, Builder, Function, Value};
+use raddle_ir::{Block, Builder, Flags, Function, Node, Op, Value};
 
 use crate::transform::simplify::resolve;
 
@@ -71,7 +71,6 @@ pub fn use_counts(function: &Function) -> Table<Value, u32> {
 /// Replaces each access without an index by its base. A chain of accesses is then no longer than its
 /// types are deep, which bounds the time of [`Function::root`].
 pub fn remove_empty_accesses(function: &mut Function) {
-    use raddle_ir::{Flags, Node, Op};
     let base = |function: &Function, inst| match function[inst] {
         Node { op: Op::Access, flags: Flags::NONE, .. } if function.args(inst).len() == 1 => {
             Some(function.args(inst)[0])

@@ -18,7 +18,7 @@ use raddle_ir::kernel::Kernel;
 use raddle_ir::{Alu, Builder, ConstantKind, Function, Math, Module, Op, PixelOp, Type, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::reach::reached;
+use crate::analysis::reach::{edge_flows, reached};
 use crate::{Range, ranges, rewrite};
 
 /// The greatest magnitude of a value that is kept as an integer.
@@ -31,7 +31,7 @@ pub const FIRST_GUESS: u32 = 1 << 30;
 /// reverse postorder, and traps with `FIRST_GUESS + n`.
 pub(crate) fn speculate_integers(kernel: &mut Kernel, failed: &[u32]) {
     let ranges = ranges(kernel, None);
-    let mut function = std::mem::replace(kernel.function_mut(), Function::new(Type::VOID));
+    let mut function = std::mem::replace(kernel.function_mut(), Function::placeholder());
     let order = Cfg::new(&function).order;
     let count = function.value_count();
     let insts: Vec<Value> =
@@ -97,10 +97,8 @@ impl Facts {
                 | Op::Math(Math::Rem) => {
                     flows.extend(operands.map(|arg| (arg, inst)));
                 }
-                Op::Load => flows.push((array_of(function, args[0]), inst)),
-                Op::Store => {
-                    flows.extend(operands.map(|value| (value, array_of(function, args[0]))))
-                }
+                Op::Load => flows.push((function.root(args[0]), inst)),
+                Op::Store => flows.extend(operands.map(|value| (value, function.root(args[0])))),
                 Op::Alu(SToF | FToS | FToSSat | FEq | FNe | FLt | FLe | FGt | FGe) => {}
                 _ if is_rounding(function, inst) => {}
                 _ => {
@@ -109,11 +107,7 @@ impl Facts {
                 }
             }
         }
-        for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
-            flows.extend(
-                edge.args.iter().copied().zip(function.blocks[edge.target].params.iter().copied()),
-            );
-        }
+        flows.extend(edge_flows(function));
 
         // Being a float spreads forward along the flows, and the need for the sign of zero spreads backward.
         let is_float = reached(count, floats, flows.iter().copied());
@@ -136,10 +130,6 @@ fn is_rounding(function: &Function, inst: Value) -> bool {
         function[inst].op,
         Op::Alu(Floor | Ceil | Trunc | RoundEven) | Op::Math(Math::RoundAway)
     )
-}
-
-fn array_of(function: &Function, pointer: Value) -> Value {
-    function.args(pointer).first().copied().unwrap_or(pointer)
 }
 
 struct Rewriter<'a> {
@@ -236,7 +226,7 @@ impl Rewriter<'_> {
 
     /// Adapts an access or store to an array that has become one of integers.
     fn memory(&mut self, b: &mut Builder, inst: Value, args: &[Value]) -> Option<Value> {
-        let array = array_of(b.function, args[0]);
+        let array = b.function.root(args[0]);
         if self.facts.is_float[array] {
             return None;
         }

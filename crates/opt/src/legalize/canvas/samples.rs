@@ -18,7 +18,7 @@ use raddle_ir::{Alu, Block, Builder, Function, Op, PixelOp, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::reach::reached;
+use crate::analysis::reach::{edge_flows, reached};
 use crate::rewrite;
 
 /// The places between two texels that a sample can have.
@@ -113,11 +113,7 @@ fn fractional(function: &Function) -> Table<Value, bool> {
             _ => sources.push(value),
         }
     }
-    for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
-        flows.extend(
-            edge.args.iter().copied().zip(function.blocks[edge.target].params.iter().copied()),
-        );
-    }
+    flows.extend(edge_flows(function));
     reached(function.value_count(), sources, flows.into_iter())
 }
 

@@ -1,15 +1,16 @@
 //! Turns a compute shader into a [`ComputeKernel`], which is what the JIT takes.
 //!
 //! The first passes make the shader one function whose variables are initialized and whose loops are
-//! counted. The last one, `scalarize`, then writes the kernel in one walk over that function.
+//! counted. `scalarize` then writes the kernel in one walk over that function. A shader on a canvas gets
+//! the passes of [`canvas`](super::canvas) after that.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `initialize` | Gives variables their first values |
 //! | `jumps` | Makes loops trap at the limit on jumps |
 //! | `scalarize` | The walk: control flow, composites, pointers, atomics and images |
-//! | `functions`, `subgroups` | The built-in functions, in terms of those |
-//! | `location` | Loads and stores of them at byte offsets |
+//! | `functions`, `subgroups` | The built-in functions, in terms of [`Number`](crate::number::Number)s |
+//! | `location` | Loads and stores of numbers at byte offsets |
 //! | `texel`, `sample` | Formats of texels, and sampling |
 
 mod functions;
@@ -174,13 +175,8 @@ impl ComputeShader {
             }
             (Some(ExecutionModel::Fragment), Some(canvas)) => {
                 // Subgroup functions may count on each four lanes being a quad.
-                Layout::Fragment {
-                    row_bit: if canvas.has_quads || has_subgroup_functions(&module) {
-                        1
-                    } else {
-                        3
-                    },
-                }
+                let has_quads = canvas.has_quads || has_subgroup_functions(&module);
+                Layout::Fragment { row_bit: if has_quads { 1 } else { 3 } }
             }
             _ => {
                 return Err(Refusal {

@@ -35,7 +35,7 @@ impl Code {
         write: impl FnOnce(&Self) -> T,
     ) -> T {
         let code = Self(RefCell::new(State {
-            function: std::mem::replace(b.function, Function::new(Type::VOID)),
+            function: std::mem::replace(b.function, Function::placeholder()),
             constants: std::mem::take(constants),
             block: b.block,
             flags,

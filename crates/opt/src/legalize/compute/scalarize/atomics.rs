@@ -7,9 +7,8 @@ use raddle_ir::spirv::MemorySemantics;
 use raddle_ir::{Alu, Scalar, Value};
 
 use super::super::location::Location;
-use super::intrinsics::operand;
 use super::place::Site;
-use super::{Result, Scalarizer, malformed};
+use super::{Result, Scalarizer, malformed, operand};
 use crate::number::Number;
 
 /// What an atomic operation does to the number in memory.

@@ -9,9 +9,8 @@ use raddle_ir::{Alu, Op, PixelOp, Type, Value};
 
 use super::super::sample::{Position, Texels};
 use super::super::subgroups::shuffle;
-use super::intrinsics::operand;
 use super::place::Place;
-use super::{Result, Scalarizer};
+use super::{Result, Scalarizer, operand};
 use crate::legalize::canvas::{Canvas, Layout};
 use crate::number::{Emitter, Number, Numbers};
 
@@ -82,10 +81,9 @@ impl<'a> Texels<'a> for Planes<'a> {
 
     fn write(&self, at: &[Number<'a>], channels: [Number<'a>; 4]) {
         for (output, sample) in self.numbers.into_iter().zip(channels) {
+            let Some(output) = output else { continue };
             let args = [at[0], at[1], sample].map(Number::word);
-            output.map(|output| {
-                self.emitter.inst(Op::Pixel(PixelOp::Scatter(output)), Type::VOID, &args)
-            });
+            self.emitter.inst(Op::Pixel(PixelOp::Scatter(output)), Type::VOID, &args);
         }
     }
 
@@ -114,12 +112,12 @@ impl<'a> Scalarizer<'a> {
 
     /// The variable for a fragment's colour.
     pub(super) fn colour(&mut self) -> Result<Place<'a>> {
-        if self.colour.is_none() {
-            let ty = Type::vector(F32, 4);
-            self.colour =
-                Some(Place::planes(ty, self.variables.private(&mut self.shapes, ty, false)?));
+        if let Some(colour) = self.colour {
+            return Ok(colour);
         }
-        Ok(self.colour.expect("it has been made"))
+        let ty = Type::vector(F32, 4);
+        let element = self.variables.private(&mut self.shapes, ty, false)?;
+        Ok(*self.colour.insert(Place::planes(ty, element)))
     }
 
     /// Sets the colour to 0, which it is at the start and when the fragment is discarded.
@@ -132,9 +130,8 @@ impl<'a> Scalarizer<'a> {
         let colour = self.colour()?;
         let outputs = self.canvas.map(Canvas::outputs).unwrap_or_default();
         for (output, sample) in outputs.into_iter().zip(self.load(colour)?) {
-            output.map(|output| {
-                self.emitter.inst(Op::Pixel(PixelOp::Write(output)), Type::VOID, &[sample.word()])
-            });
+            let Some(output) = output else { continue };
+            self.emitter.inst(Op::Pixel(PixelOp::Write(output)), Type::VOID, &[sample.word()]);
         }
         Ok(())
     }

@@ -7,10 +7,9 @@ use raddle_ir::spirv::{Dim, ImageFormat, ImageOperands};
 use raddle_ir::{Global, Scalar, Type, TypeData, Value};
 
 use super::super::sample::{Position, Texels, Texture};
-use super::intrinsics::operand;
 use super::place::{Place, Qualifiers, Site};
 use super::values::Lowered;
-use super::{Result, Scalarizer, malformed};
+use super::{Result, Scalarizer, malformed, operand};
 use crate::number::{Number, Numbers};
 
 /// The descriptors that an image, a sampler or a sampled image comes from.
@@ -47,37 +46,26 @@ impl<'a> Scalarizer<'a> {
         }
     }
 
-    /// The instructions that give a handle or a pointer.
-    pub(super) fn image_handle(
-        &mut self,
-        intrinsic: Intrinsic,
-        ty: Type,
-        args: &[Value],
-    ) -> Result<Lowered<'a>> {
+    /// Joins an image with a sampler, or parts it from one.
+    pub(super) fn image_handle(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Result<Handle> {
         let handle = self.handle(operand(args, 0)?)?;
         let sampler = match intrinsic {
             SampledImage => self.handle(operand(args, 1)?)?.sampler,
-            Image => None,
-            _ => {
-                let texture = self.texture(handle)?;
-                let ty = self.module.types.pointee(ty).ok_or_else(malformed)?;
-                if texture.format.channel.bytes() != 4
-                    || ty.as_scalar().map(Scalar::bits) != Some(32)
-                {
-                    return Err("an atomic operation on texels of other than 32 bits".into());
-                }
-                let location = texture.locate(&self.coordinates(
-                    operand(args, 1)?,
-                    Scalar::I32,
-                    texture.sides.len(),
-                )?);
-                return Ok(Lowered::Pointer(Place {
-                    ty,
-                    site: Site::Bytes(location, Qualifiers::default()),
-                }));
-            }
+            _ => None,
         };
-        Ok(Lowered::Handle(Handle { sampler, ..handle }))
+        Ok(Handle { sampler, ..handle })
+    }
+
+    /// The texel that an atomic operation takes, as a pointer of type `ty`.
+    pub(super) fn texel_pointer(&mut self, ty: Type, args: &[Value]) -> Result<Place<'a>> {
+        let handle = self.handle(operand(args, 0)?)?;
+        let texture = self.texture(handle)?;
+        let ty = self.module.types.pointee(ty).ok_or_else(malformed)?;
+        if texture.format.channel.bytes() != 4 || ty.as_scalar().map(Scalar::bits) != Some(32) {
+            return Err("an atomic operation on texels of other than 32 bits".into());
+        }
+        let at = self.coordinates(operand(args, 1)?, Scalar::I32, texture.sides.len())?;
+        Ok(Place { ty, site: Site::Bytes(texture.locate(&at), Qualifiers::default()) })
     }
 
     pub(super) fn query_image(

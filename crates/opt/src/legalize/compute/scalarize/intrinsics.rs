@@ -14,13 +14,8 @@ use super::super::functions;
 use super::super::location::Sum;
 use super::place::{Place, Site};
 use super::values::Lowered;
-use super::{Result, Scalarizer, malformed, unknown};
+use super::{Result, Scalarizer, malformed, operand, unknown};
 use crate::number::{Number, Numbers};
-
-/// The operand at `index`.
-pub(super) fn operand(args: &[Value], index: usize) -> Result<Value> {
-    args.get(index).copied().ok_or_else(malformed)
-}
 
 impl<'a> Scalarizer<'a> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, inst: Value) -> Result<Lowered<'a>> {
@@ -35,9 +30,8 @@ impl<'a> Scalarizer<'a> {
             CopyObject | CopyLogical => return self.lowered(args[0]),
             CompositeConstructReplicateEXT => return self.construct(ty, args),
             PtrAccessChain => return self.offset_pointer(args).map(Lowered::Pointer),
-            SampledImage | Image | ImageTexelPointer => {
-                return self.image_handle(intrinsic, ty, args);
-            }
+            SampledImage | Image => return self.image_handle(intrinsic, args).map(Lowered::Handle),
+            ImageTexelPointer => return self.texel_pointer(ty, args).map(Lowered::Pointer),
 
             CopyMemory => {
                 let (to, from) = (self.place(first()?)?, self.place(operand(args, 1)?)?);

@@ -203,3 +203,8 @@ fn unknown(name: &str) -> String {
 fn malformed() -> String {
     "an instruction with operands that do not suit it".into()
 }
+
+/// The operand at `index`.
+fn operand(args: &[Value], index: usize) -> Result<Value> {
+    args.get(index).copied().ok_or_else(malformed)
+}

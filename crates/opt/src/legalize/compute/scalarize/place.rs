@@ -123,8 +123,7 @@ impl<'a> Scalarizer<'a> {
     /// The part of `place` that a chain of indices leads to.
     pub(super) fn access(&mut self, place: Place<'a>, indices: &[Value]) -> Result<Place<'a>> {
         indices.iter().try_fold(place, |place, &index| {
-            let index =
-                Some(self.number(index)?).filter(|it| it.scalar.is_int()).ok_or_else(malformed)?;
+            let index = self.integer(index)?;
             self.part(place, index.to_index().into())
         })
     }

@@ -1,111 +1,20 @@
-//! `localize-globals` and `split-aggregates`: prepare variables for [`promote`](crate::promote), which
-//! takes only locals that are loaded and stored whole.
-//!
-//! The second is scalar replacement of aggregates:
+//! `split-aggregates`: scalar replacement of aggregates.
 //!
 //! ```text
 //! struct { float a; vec2 b; } s;  s.a = x;    =>    float s_a; vec2 s_b;  s_a = x;
 //! ```
 
-use raddle_ir::entity::Table;
-use raddle_ir::spirv::{Decoration, StorageClass};
-use raddle_ir::{
-    Annotations, Block, Builder, Func, Function, Global, Intrinsic, Module, Op, Type, TypeData,
-    Value,
-};
+use raddle_ir::spirv::Decoration;
+use raddle_ir::{Annotations, Builder, Function, Intrinsic, Module, Op, Type, TypeData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::for_each_pointer_use;
 use crate::rewrite;
 
 /// A variable that is also loaded or stored whole is split into at most this many scalars, vectors and
 /// matrices, since each such use becomes one for every part. The limit is a choice.
 const MAX_PARTS: u64 = 64;
-
-/// Turns each private global that only one entry point uses, and only to load and store, into a local.
-pub(crate) fn localize_globals(
-    module: &mut Module,
-    functions: &[Func],
-    is_constant: &Table<Global, bool>,
-) {
-    // The one function that uses each global, or `None` if it must stay.
-    let mut users = FxHashMap::<Global, Option<Func>>::default();
-    for &func in functions {
-        let function = &module.functions[func];
-        let is_entry = module.entry_points.iter().any(|entry| entry.function == func);
-        for_each_pointer_use(function, |pointer, user| {
-            if let Op::Global(global) = function[function.root(pointer)].op {
-                let only = users.entry(global).or_insert(Some(func));
-                *only = only.filter(|&user_func| user_func == func && is_entry && user.is_some());
-            }
-        });
-    }
-    for &func in functions {
-        // Make a local for each such global, and store its initializer at the start. A constant aggregate
-        // stays a global, where it needs no such store.
-        let function = &mut module.functions[func];
-        let mut locals = FxHashMap::default();
-        let mut starts = Vec::new();
-        for value in function.values() {
-            if let Op::Global(global) = function[value].op
-                && users.get(&global) == Some(&Some(func))
-                && let TypeData::Pointer(StorageClass::Private, ty) =
-                    module.types.get(module.globals[global].ty)
-                && (!is_constant[global] || ty.component().is_some())
-            {
-                let local = function.add_local(ty);
-                let mut annotations = module.globals[global].annotations.clone();
-                annotations
-                    .decorations
-                    .retain(|decoration| decoration.kind != Decoration::NonWritable);
-                function.value_annotations.insert(local, annotations);
-                locals.insert(value, local);
-                if let Some(constant) = module.globals[global].initializer {
-                    let first = function.leaf(
-                        module.constants.bits(constant).map_or(Op::Constant(constant), Op::Literal),
-                        ty,
-                    );
-                    starts.push(function.add_node(Op::Store, Type::VOID, &[local, first]));
-                }
-            }
-        }
-        if locals.is_empty() {
-            continue;
-        }
-
-        // Use the locals, and move the pointers into them to the storage class of locals.
-        function.blocks[Block::ENTRY].insts.splice(0..0, starts);
-        function.map_uses(|value| locals.get(&value).copied().unwrap_or(value));
-        for value in function.values() {
-            if let TypeData::Pointer(StorageClass::Private, ty) =
-                module.types.get(function[value].ty)
-                && function[function.root(value)].op == Op::Local
-            {
-                function[value].ty = ty.local_pointer();
-            }
-        }
-    }
-}
-
-/// Calls `visit` with each operand that may be a pointer. If that operand is the address of a plain load,
-/// store or access chain, `visit` also gets the instruction. Otherwise the pointer escapes.
-fn for_each_pointer_use(function: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
-    let may_point =
-        |value: &Value| matches!(function[*value].op, Op::Local | Op::Global(_) | Op::Access);
-    for block in function.blocks.values() {
-        for &inst in &block.insts {
-            let args = function.args(inst);
-            let is_plain = matches!(
-                (function[inst].op, args.len()),
-                (Op::Load, 1) | (Op::Store, 2) | (Op::Access, _)
-            );
-            for (position, &arg) in args.iter().enumerate().filter(|(_, arg)| may_point(arg)) {
-                visit(arg, (is_plain && position == 0).then_some(inst));
-            }
-        }
-        block.terminator.uses().filter(may_point).for_each(|value| visit(value, None));
-    }
-}
 
 /// How a local, or a part that has become one, is used.
 #[derive(Default)]
