@@ -174,7 +174,7 @@ pub enum DoubleOp {
     ToInt,
 }
 
-/// The operations that an [`ComputeOp::Atomic`] or a [`ComputeOp::Scan`] may combine words with, each
+/// The operations that a [`ComputeOp::Atomic`] or a [`ComputeOp::Scan`] may combine words with, each
 /// with the bits that change nothing. Here `fmin` and `fmax` prefer a number to a NaN.
 pub const COMBINERS: [(Alu, u32); 13] = [
     (Alu::IAdd, 0),

@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::intrinsic::Components;
-use crate::{Alu, Constant, ConstantKind, Constants, Intrinsic, Op, Type, eval};
+use crate::{Alu, Constant, ConstantData, ConstantKind, Constants, Intrinsic, Op, Type, eval};
 
 /// Computes all the constants of a verified module. `given` supplies the bits of a specializable
 /// scalar or of [a descriptor's size](crate::heap::size_of), or `None` to leave it its default. Such a
@@ -183,6 +183,38 @@ impl Values {
             path = rest;
         }
         self.get(constants, whole)
+    }
+}
+
+impl Constants {
+    /// The components of a scalar, vector or matrix that cannot be specialized.
+    pub fn components(&self, constant: Constant) -> Option<Components> {
+        let ConstantData { ty, kind } = &self[constant];
+        match kind {
+            &ConstantKind::Scalar(bits) => Some(Components::from_elem(bits, 1)),
+            _ if ty.component().is_none() => None,
+            ConstantKind::Null => {
+                Some(Components::from_elem(0, (ty.columns() * ty.rows()) as usize))
+            }
+            ConstantKind::Composite(parts) => {
+                parts.iter().try_fold(Components::new(), |mut all, &part| {
+                    all.extend_from_slice(&self.components(part)?);
+                    Some(all)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The scalar, vector or matrix with these components.
+    pub fn numeric(&mut self, ty: Type, components: &[u64]) -> Constant {
+        let (Some(scalar), 2..) = (ty.component(), components.len()) else {
+            return self.scalar(ty, components[0]);
+        };
+        let part = Type::vector(scalar, if ty.columns() > 1 { ty.rows() } else { 1 });
+        let parts =
+            components.chunks(part.rows() as usize).map(|bits| self.numeric(part, bits)).collect();
+        self.intern(ty, ConstantKind::Composite(parts))
     }
 }
 

@@ -119,6 +119,14 @@ pub struct BlockData {
     pub merge: Option<Merge>,
 }
 
+impl BlockData {
+    /// The blocks that its hint names, and then the targets of its edges.
+    pub(crate) fn named_blocks(&self) -> impl Iterator<Item = Block> {
+        let hinted = self.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
+        hinted.flatten().chain(self.terminator.edges().iter().map(|edge| edge.target))
+    }
+}
+
 /// A way from one block to another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {

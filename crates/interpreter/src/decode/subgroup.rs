@@ -71,13 +71,13 @@ impl Decoder<'_, '_> {
     fn source_lane(&mut self, call: Call<'_>, value: usize) -> Result<Option<Register>> {
         use Intrinsic::*;
         let source: fn(u64, u64) -> u64 = match call.intrinsic {
-            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => {
-                |_, lane| lane
-            }
+            GroupNonUniformBroadcast
+            | GroupNonUniformQuadBroadcast
+            | GroupNonUniformShuffle
+            | SubgroupReadInvocationKHR => |_, lane| lane,
             GroupNonUniformShuffleXor => |own, bits| own ^ bits,
             GroupNonUniformShuffleUp => u64::wrapping_sub,
             GroupNonUniformShuffleDown | GroupNonUniformRotateKHR => u64::wrapping_add,
-            GroupNonUniformQuadBroadcast => |_, lane| lane,
             GroupNonUniformQuadSwap => |own, direction| own ^ direction.wrapping_add(1),
             _ => return Ok(None),
         };

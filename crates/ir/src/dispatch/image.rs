@@ -53,8 +53,7 @@ impl Channel {
 
     /// Whether a shader sees it as a float.
     pub const fn is_float(self) -> bool {
-        use Channel::*;
-        matches!(self, Unorm8 | Snorm8 | Unorm16 | Snorm16 | Float16 | Float32)
+        matches!(self.numbers(), Numbers::Floats)
     }
 
     /// What a shader sees it as.

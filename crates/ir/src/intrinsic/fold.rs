@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Intrinsic::{self, *};
 use super::Real;
 use crate::eval::{self, from_f64, to_f64, to_i64, truncate};
-use crate::{Alu, Constant, ConstantData, ConstantKind, Constants, Op, Scalar, Type};
+use crate::{Alu, Op, Scalar, Type};
 use float::Float;
 
 /// The bits of each component of a scalar, vector or matrix, column by column.
@@ -60,38 +60,6 @@ impl Op {
 /// A scalar operand, such as a condition or an offset, serves every component.
 fn component(bits: &Components, index: usize) -> u64 {
     bits[index.min(bits.len() - 1)]
-}
-
-impl Constants {
-    /// The components of a scalar, vector or matrix that cannot be specialized.
-    pub fn components(&self, constant: Constant) -> Option<Components> {
-        let ConstantData { ty, kind } = &self[constant];
-        match kind {
-            &ConstantKind::Scalar(bits) => Some(Components::from_elem(bits, 1)),
-            _ if ty.component().is_none() => None,
-            ConstantKind::Null => {
-                Some(Components::from_elem(0, (ty.columns() * ty.rows()) as usize))
-            }
-            ConstantKind::Composite(parts) => {
-                parts.iter().try_fold(Components::new(), |mut all, &part| {
-                    all.extend_from_slice(&self.components(part)?);
-                    Some(all)
-                })
-            }
-            _ => None,
-        }
-    }
-
-    /// The scalar, vector or matrix with these components.
-    pub fn numeric(&mut self, ty: Type, components: &[u64]) -> Constant {
-        let (Some(scalar), 2..) = (ty.component(), components.len()) else {
-            return self.scalar(ty, components[0]);
-        };
-        let part = Type::vector(scalar, if ty.columns() > 1 { ty.rows() } else { 1 });
-        let parts =
-            components.chunks(part.rows() as usize).map(|bits| self.numeric(part, bits)).collect();
-        self.intern(ty, ConstantKind::Composite(parts))
-    }
 }
 
 impl Intrinsic {

@@ -3,6 +3,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::{alu_named, name_in, named};
 use crate::Alu;
 use crate::compute::{ComputeOp, DoubleOp, Memory, Scope};
 
@@ -24,12 +25,8 @@ const CONVERSIONS: [(DoubleOp, &str); 4] = [
     (DoubleOp::ToInt, "to_int"),
 ];
 
-fn name_in<T: PartialEq>(rows: &[(T, &'static str)], item: T) -> &'static str {
-    rows.iter().find(|row| row.0 == item).expect("the other cases have been handled").1
-}
-
-fn named<T: Copy>(rows: &[(T, &str)], name: &str) -> Option<T> {
-    rows.iter().find(|row| row.1 == name).map(|row| row.0)
+fn name_of<T: PartialEq>(rows: &[(T, &'static str)], item: T) -> &'static str {
+    name_in(rows, item).expect("the other cases have been handled")
 }
 
 impl Display for Memory {
@@ -37,7 +34,7 @@ impl Display for Memory {
         match *self {
             Self::ReadOnly(number) => write!(f, "ro{number}"),
             Self::Writable(number) => write!(f, "rw{number}"),
-            other => f.write_str(name_in(&MEMORIES, other)),
+            other => f.write_str(name_of(&MEMORIES, other)),
         }
     }
 }
@@ -53,39 +50,38 @@ impl Display for ComputeOp {
             Self::CompareExchange(memory) => write!(f, "compare_exchange.{memory}"),
             Self::CompareExchangeWide(memory) => write!(f, "compare_exchange_wide.{memory}"),
             Self::Scan(alu, Scope::Cluster(size)) => write!(f, "scan.{}.{size}", alu.name()),
-            Self::Scan(alu, scope) => write!(f, "scan.{}.{}", alu.name(), name_in(&SCOPES, scope)),
+            Self::Scan(alu, scope) => write!(f, "scan.{}.{}", alu.name(), name_of(&SCOPES, scope)),
             Self::Double(op, is_high) => {
                 let name = match op {
                     DoubleOp::Alu(alu) => alu.name(),
-                    conversion => name_in(&CONVERSIONS, conversion),
+                    conversion => name_of(&CONVERSIONS, conversion),
                 };
                 write!(f, "double.{name}{}", if is_high { ".high" } else { "" })
             }
             Self::Print(message) => write!(f, "print.{message}"),
-            plain => f.write_str(name_in(&PLAIN, plain)),
+            plain => f.write_str(name_of(&PLAIN, plain)),
         }
     }
 }
 
 /// The operation that `word` names.
 pub(super) fn parse(word: &str) -> Option<ComputeOp> {
-    let alu = |name: &str| Alu::ALL.iter().copied().find(|alu| alu.name() == name);
     let memory = |name: &str| match name.split_at_checked(2)? {
         ("ro", number) => number.parse().ok().map(Memory::ReadOnly),
         ("rw", number) => number.parse().ok().map(Memory::Writable),
         _ => named(&MEMORIES, name),
     };
-    let double = |name: &str| named(&CONVERSIONS, name).or(alu(name).map(DoubleOp::Alu));
+    let double = |name: &str| named(&CONVERSIONS, name).or(alu_named(name).map(DoubleOp::Alu));
     Some(match word.split('.').collect::<Vec<_>>()[..] {
         ["load", place, bytes] => ComputeOp::Load(memory(place)?, bytes.parse().ok()?),
         ["store", place, bytes] => ComputeOp::Store(memory(place)?, bytes.parse().ok()?),
         ["atomic", place, "exchange"] => ComputeOp::Atomic(memory(place)?, None),
-        ["atomic", place, name] => ComputeOp::Atomic(memory(place)?, Some(alu(name)?)),
+        ["atomic", place, name] => ComputeOp::Atomic(memory(place)?, Some(alu_named(name)?)),
         ["compare_exchange", place] => ComputeOp::CompareExchange(memory(place)?),
         ["compare_exchange_wide", place] => ComputeOp::CompareExchangeWide(memory(place)?),
         ["scan", name, scope] => {
             let scope = named(&SCOPES, scope).or(scope.parse().ok().map(Scope::Cluster))?;
-            ComputeOp::Scan(alu(name)?, scope)
+            ComputeOp::Scan(alu_named(name)?, scope)
         }
         ["double", name] => ComputeOp::Double(double(name)?, false),
         ["double", name, "high"] => ComputeOp::Double(double(name)?, true),

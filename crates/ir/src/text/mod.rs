@@ -34,7 +34,7 @@ pub use parse::parse;
 
 use crate::dispatch::Filter;
 use crate::kernel::Boundary;
-use crate::{Flags, Op, PixelOp, Scalar};
+use crate::{Alu, Flags, Op, PixelOp, Scalar};
 
 const SCALAR_NAMES: [&str; Scalar::WITH_COMPACT.len()] = [
     "bool",
@@ -95,4 +95,18 @@ fn numbered_ops(number: u32) -> [(Op, &'static str); 9] {
         (Op::Pixel(PixelOp::Scatter(number)), "scatter"),
         (Op::Pixel(PixelOp::Trap(number)), "trap"),
     ]
+}
+
+/// The name that a table gives `item`.
+fn name_in<T: PartialEq>(rows: &[(T, &'static str)], item: T) -> Option<&'static str> {
+    rows.iter().find(|row| row.0 == item).map(|row| row.1)
+}
+
+/// What a table calls `name`.
+fn named<T: Copy>(rows: &[(T, &str)], name: &str) -> Option<T> {
+    rows.iter().find(|row| row.1 == name).map(|row| row.0)
+}
+
+fn alu_named(name: &str) -> Option<Alu> {
+    Alu::ALL.iter().copied().find(|alu| alu.name() == name)
 }

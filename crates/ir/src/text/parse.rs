@@ -5,12 +5,12 @@
 use rustc_hash::FxHashMap;
 
 use super::lex::{Result, Tokens};
-use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
+use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, alu_named, named, numbered_ops};
 use crate::entity::Entity;
 use crate::verify::MAX_TYPE_DEPTH;
 use crate::{
-    Alu, Annotations, Block, Constant, ConstantKind, Decoration, Edge, EntryPoint, ExecutionMode,
-    Flags, Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, RawDecoration,
+    Annotations, Block, Constant, ConstantKind, Decoration, Edge, EntryPoint, ExecutionMode, Flags,
+    Function, GlobalData, Image, Intrinsic, Math, Member, Merge, Module, Op, RawDecoration,
     RawMode, RawOperands, Scalar, StructData, Terminator, Type, TypeData, Value, eval,
 };
 use raddle_diagnostic::{Diagnostic, Span};
@@ -350,13 +350,12 @@ fn literal(word: &str, suffix: Option<Scalar>) -> Option<(u64, Type)> {
 }
 
 fn op(word: &str) -> Option<Op> {
-    let named = |ops: &[(Op, &str)], name| ops.iter().find(|row| row.1 == name).map(|row| row.0);
     let numbered = || {
         let (name, number) = word.split_once('.')?;
         named(&numbered_ops(number.parse().ok()?), name)
     };
     named(&PLAIN_OPS, word)
-        .or_else(|| Alu::ALL.iter().find(|op| op.name() == word).copied().map(Op::Alu))
+        .or_else(|| alu_named(word).map(Op::Alu))
         .or_else(|| Math::ALL.iter().find(|op| op.name() == word).copied().map(Op::Math))
         .or_else(numbered)
         .or_else(|| Intrinsic::from_name(word).map(Op::Intrinsic))

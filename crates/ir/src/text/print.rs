@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Display, Formatter, Write, from_fn};
 
-use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, numbered_ops};
+use super::{FLAG_NAMES, PLAIN_OPS, SCALAR_NAMES, name_in, numbered_ops};
 use crate::cfg::Cfg;
 use crate::entity::{Entity, Table};
 use crate::order::sort;
@@ -137,26 +137,19 @@ impl Display for Scalar {
 
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        use PixelOp::{Read, Scatter, Trap, Uniform, Write};
+        use PixelOp::{Read, Sample, Scatter, Trap, Uniform, Write};
         let number = match *self {
             Op::Alu(alu) => return f.write_str(alu.name()),
             Op::Math(math) => return f.write_str(math.name()),
             Op::Intrinsic(intrinsic) => return f.write_str(intrinsic.name()),
             Op::Compute(op) => return op.fmt(f),
             Op::Call(callee) => callee.index() as u32,
-            Op::Pixel(
-                Uniform(n)
-                | Read(n, _)
-                | crate::PixelOp::Sample(n, _)
-                | Write(n)
-                | Scatter(n)
-                | Trap(n),
-            ) => n,
+            Op::Pixel(Uniform(n) | Read(n, _) | Sample(n, _) | Write(n) | Scatter(n) | Trap(n)) => {
+                n
+            }
             _ => 0,
         };
-        let name_in =
-            |ops: &[(Op, &'static str)]| ops.iter().find(|row| row.0 == *self).map(|row| row.1);
-        match (name_in(&PLAIN_OPS), name_in(&numbered_ops(number))) {
+        match (name_in(&PLAIN_OPS, *self), name_in(&numbered_ops(number), *self)) {
             (Some(name), _) => f.write_str(name),
             (_, Some(name)) => write!(f, "{name}.{number}"),
             _ => write!(f, "{self:?}"),
@@ -203,11 +196,7 @@ impl<'a> Body<'a> {
         // Hints may name unreachable blocks, and those may lead to more.
         let mut visited = 0;
         while let Some(&block) = order.get(visited) {
-            let data = &function.blocks[block];
-            let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
-            for next in
-                hinted.flatten().chain(data.terminator.edges().iter().map(|edge| edge.target))
-            {
+            for next in function.blocks[block].named_blocks() {
                 if blocks[next].is_none() {
                     blocks[next] = Some(order.len());
                     order.push(next);

@@ -212,18 +212,14 @@ impl Checker<'_> {
                 binding("output", &kernel.outputs, output, sample).map(drop)
             }
             (PixelOp::Write(output), &[sample]) => {
-                require(
-                    binding("output", &kernel.outputs, output, sample)?.size.is_none(),
-                    || {
-                        format!(
-                            "output {output} has a size of its own, so only scatters can reach it"
-                        )
-                    },
-                )?;
-                require(
-                    matches!(function.blocks[block].terminator, Terminator::Return(_)),
-                    || format!("output {output} is written in a block that does not return"),
-                )?;
+                let size = binding("output", &kernel.outputs, output, sample)?.size;
+                require(size.is_none(), || {
+                    format!("output {output} has a size of its own, so only scatters can reach it")
+                })?;
+                let returns = matches!(function.blocks[block].terminator, Terminator::Return(_));
+                require(returns, || {
+                    format!("output {output} is written in a block that does not return")
+                })?;
                 let is_second = std::mem::replace(&mut self.is_written[output as usize], true);
                 require(!is_second, || format!("output {output} is written twice"))
             }

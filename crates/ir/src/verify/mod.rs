@@ -93,11 +93,8 @@ pub fn verify_function(module: &Module, handle: Func, checks_hints: bool) -> Res
 
     // The graph can be walked only if all the blocks that it names exist.
     for (block, data) in function.blocks.iter() {
-        let hinted = data.merge.iter().flat_map(|merge| [Some(merge.block), merge.continuing]);
-        let mut named =
-            hinted.flatten().chain(data.terminator.edges().iter().map(|edge| edge.target));
         if let Some(bad) =
-            named.find(|target| !(1..function.blocks.len()).contains(&target.index()))
+            data.named_blocks().find(|target| !(1..function.blocks.len()).contains(&target.index()))
         {
             return Err(at(Place::End(handle, block))(format!(
                 "{bad} is the entry or does not exist"
