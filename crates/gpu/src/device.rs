@@ -1,4 +1,5 @@
 //! A Vulkan device, ours or a host's, with its limits and what shaders may count on in it.
+//!
 //! A [`Device`] only records commands. It has no queue and allocates nothing, because a host that
 //! lends its device keeps those to itself.
 

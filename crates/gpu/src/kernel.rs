@@ -1,4 +1,5 @@
 //! A pixel kernel on a device, and the commands that run it.
+//!
 //! This is where a safe caller's planes meet a shader that checks no bounds, so each size and
 //! stride is tested against the shader's [`Layout`] before anything is recorded.
 

@@ -1,4 +1,5 @@
 //! Runs pixel kernels and compute shaders on Vulkan, which is loaded at run time.
+//!
 //! For pixel kernels there are three layers, and a host may stop at any of them:
 //!
 //! 1. A [`Shader`] is a kernel as SPIR-V, with a [`Layout`] that says how to bind and dispatch it.

@@ -1,4 +1,5 @@
 //! Cuts the work on a plane into submissions that are short enough for any driver.
+//!
 //! A driver may take a long submission for a hang and reset the device; Windows allows two seconds.
 //! So the first submission is only as much as a slow GPU surely does in a few tens of milliseconds,
 //! which for most kernels is the whole frame. Each later one is sized by the time that the last

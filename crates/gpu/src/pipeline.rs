@@ -1,4 +1,5 @@
 //! A compute pipeline over one set of descriptors, and push constants.
+//!
 //! The set is bound as push descriptors. That needs no descriptor pool, whose sets would have
 //! to live until a host's commands have run.
 

@@ -1,4 +1,5 @@
 //! The interface between a kernel and whoever allocates its memory and submits its commands.
+//!
 //! A [`Buffer`] carries the lifetime of one [`Recorder`], so safe code cannot use it in the
 //! commands of another, which might run after the buffer is gone.
 

@@ -1,4 +1,5 @@
 //! A counting semaphore that limits how many frames hold working memory on a device.
+//!
 //! A host may call from dozens of threads at once. Without a limit, each would allocate its own
 //! planes.
 

@@ -1,5 +1,6 @@
 //! The control-flow graph of a function: the order of its blocks, their predecessors and their
 //! dominators.
+//!
 //! These are snapshots, so a pass that changes edges must compute them again. Nothing here
 //! recurses, so a graph of any depth is safe on a small stack.
 

@@ -1,4 +1,5 @@
 //! Typed 32-bit indices, and the vectors that they index.
+//!
 //! The IR holds no references. Its objects live in [`Table`]s and name each other by index, so a
 //! graph with cycles is plain data that can be cloned and changed. An analysis keeps its results in
 //! a table of its own with the same index type.

@@ -1,4 +1,5 @@
 //! Functions: values, blocks, and the edges between them.
+//!
 //! A function keeps all its values in one table, and all their operands in one vector. A block only
 //! lists the values that it defines, in order. So moving or deleting an instruction edits a list
 //! and leaves the value as it is. There are no use lists: a pass collects its replacements, and

@@ -1,5 +1,6 @@
 //! The table of *intrinsics*, the operations that most passes carry along without looking into
 //! them.
+//!
 //! There is a row for each SPIR-V instruction that is not an [`Op`](crate::Op) or an
 //! [`Alu`](crate::Alu). It gives the name in the text form, the encoding, the [`Effect`] that
 //! limits what a pass may do, which operands are not values, and any capability that it needs. The

@@ -1,5 +1,6 @@
 //! Pixel kernels, which are functions that run once for each sample of a plane, and the planes that
 //! they see.
+//!
 //! A *plane* is one channel of an image, and a *sample* is one of its numbers. The expression
 //! languages give [`Kernel`]s, and the CPU and GPU back ends take them. What the back ends must
 //! agree on is defined here, such as how samples are stored and what lies beyond an edge.

@@ -1,4 +1,5 @@
 //! A module, and what it declares outside functions: constants, globals and entry points.
+//!
 //! These follow SPIR-V closely, and use its enumerations for decorations, modes and storage
 //! classes. So whatever a module from another compiler says can be kept and written again, even if
 //! no pass understands it.

@@ -1,4 +1,5 @@
 //! What an instruction does, and what a pass may do with it.
+//!
 //! A pass should ask an operation for its [`Effect`] or its [`Speculation`], and not list
 //! operations itself. It then stays right when one is added.
 

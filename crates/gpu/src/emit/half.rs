@@ -1,4 +1,5 @@
 //! Converts between half and single floats by integer arithmetic.
+//!
 //! Vulkan's own conversions may truncate and may flush subnormals, and we want the bits that a CPU
 //! gives. Both functions compute the result for each class of number, and then select one.
 

@@ -1,5 +1,6 @@
 //! Declares the buffers and push constants of a kernel's shader, and writes the code
 //! that every invocation starts with.
+//!
 //! [`Layout`] describes the same interface for the host.
 
 use raddle_ir::edit::{pointer_to, with};

@@ -1,4 +1,5 @@
 //! Lowers each pixel operation of a kernel to loads and stores on storage buffers.
+//!
 //! An invocation may compute several neighbouring samples of a row, its *lanes*. The kernel has
 //! then been copied once for each lane, and the copies are lowered in order. They share one vector
 //! load of their columns in each row that they read, and the last copy stores all their results at

@@ -1,5 +1,6 @@
 //! Estimates the most work of one invocation, from which [`pace`](crate::pace) sizes a first
 //! submission.
+//!
 //! The costs are rough choices. They need only be right within a small factor, because later
 //! submissions are timed.
 

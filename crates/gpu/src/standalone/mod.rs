@@ -1,4 +1,5 @@
 //! A device of our own, for programs that have no Vulkan code themselves.
+//!
 //! `loader` finds the library, and `instance` and `context` open a device in it with the right
 //! `features`. A [`Gpu`] adds what a host would otherwise supply: a queue, memory (`memory`), images
 //! (`image`) and command buffers (`session`).

@@ -1,4 +1,5 @@
 //! Parses the text form, by recursive descent.
+//!
 //! Every handle in the result exists, and all else is left to the verifier. So a test can write
 //! down IR that is wrong.
 

@@ -1,4 +1,5 @@
 //! Writes the text form, as the [`Display`] of a [`Module`].
+//!
 //! Values and blocks are numbered anew in the order in which they are printed. So the text does not
 //! depend on what earlier passes have deleted, and tests can compare it.
 

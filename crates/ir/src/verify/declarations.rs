@@ -1,4 +1,5 @@
 //! The rules for what a module declares outside its functions.
+//!
 //! No type holds itself, except through a buffer reference, and a constant depends only on earlier
 //! ones. So every later walk over types and constants ends, and recurses only as deeply as types
 //! nest.

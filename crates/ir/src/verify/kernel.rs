@@ -1,4 +1,5 @@
 //! Checks the rules of a [`Kernel`], on which the memory safety of the back ends rests.
+//!
 //! Back ends take only a [`VerifiedKernel`], which only this file can make. So safe code cannot
 //! hand them a kernel that would read or write outside its planes.
 

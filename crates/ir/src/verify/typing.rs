@@ -1,4 +1,5 @@
 //! The types that each operation takes and gives.
+//!
 //! The rules are SPIR-V's. In particular, integer operands may differ from the result in their
 //! sign.
 

@@ -1,5 +1,6 @@
 //! Puts the blocks of a structured function in order, gives them labels, and finds what their phis
 //! take.
+//!
 //! The walk sets merge blocks and continue targets aside until their construct is done, so it needs
 //! neither dominators nor a postorder.
 //!

@@ -1,4 +1,5 @@
 //! Writes the body of a function, in the order that [`blocks`](super::blocks) gives.
+//!
 //! A value gets its id when it is first named, which for the operand of a phi may be before its
 //! definition.
 

@@ -1,4 +1,5 @@
 //! Works out the capabilities and extensions that a module needs.
+//!
 //! Each one may cost a device feature, so we declare no others. The rest of the writer calls a
 //! `require_for_` method for each thing that it writes.
 

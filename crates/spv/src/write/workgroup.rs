@@ -1,5 +1,6 @@
 //! Makes every use of the workgroup's size go through the constant that is decorated as the
 //! built-in.
+//!
 //! This is for spirv-cross, which declares neither the built-in's specializable parts nor a second
 //! composite of them. It follows only the built-in and what is extracted from that, because that is
 //! what glslang writes.
