@@ -161,8 +161,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn lower(&mut self, b: &mut Builder, inst: Value) -> Result<Option<Value>> {
-        let (op, ty, args) =
-            (b.function[inst].op, b.function[inst].ty, b.function.args(inst).to_vec());
+        let op = b.function[inst].op;
+        let ty = b.function[inst].ty;
+        let args = b.function.args(inst).to_vec();
         let nothing = b.function.leaf(Op::Undef, Type::VOID);
         Ok(Some(match op {
             Op::Pixel(PixelOp::Column) => self.index,
@@ -222,8 +223,8 @@ impl<'a> Lowering<'a> {
         };
         let words = words.ok_or("a buffer reference, on a GPU")?;
         let (mask, offset) = (args[0], args[1]);
-        let (pointer, is_inside) =
-            (self.word(b, words, offset), with(b, Alu::ULt, offset, words.bytes));
+        let pointer = self.word(b, words, offset);
+        let is_inside = with(b, Alu::ULt, offset, words.bytes);
         let zero = b.i32(0);
         if let ComputeOp::Load(_, bytes) = op {
             let mut word = b.inst(Op::Load, Type::I32, &[pointer]);
@@ -237,8 +238,8 @@ impl<'a> Lowering<'a> {
             return Ok(cast(b, word, ty));
         }
 
-        let (takes_place, operand) =
-            (b.alu(Alu::And, &[mask, is_inside]), cast(b, args[2], Type::I32));
+        let takes_place = b.alu(Alu::And, &[mask, is_inside]);
+        let operand = cast(b, args[2], Type::I32);
         let intrinsic = match op {
             ComputeOp::Store(_, 4) => {
                 when(b, takes_place, |b| _ = b.store(pointer, operand));
@@ -254,8 +255,8 @@ impl<'a> Lowering<'a> {
         let result = b.function.add_param(after, Type::I32);
         b.branch(takes_place, inside, Edge::new(after, &[zero]));
         b.block = inside;
-        let (scope, relaxed) =
-            (b.u32(Scope::Workgroup as u32), b.u32(MemorySemantics::RELAXED.bits()));
+        let scope = b.u32(Scope::Workgroup as u32);
+        let relaxed = b.u32(MemorySemantics::RELAXED.bits());
         let old = match args[2..] {
             [expected, new] => b.inst(
                 Op::Intrinsic(intrinsic),

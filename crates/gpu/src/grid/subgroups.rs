@@ -75,8 +75,8 @@ impl Subgroup {
         let word = (0..(self.size + 31) / 32).fold(b.i32(0), |earlier, number| {
             let position = b.immediate(number.cast_unsigned());
             let word = b.inst(Op::Extract, Type::U32, &[words, position]);
-            let (word, is_reached) =
-                (b.convert(Alu::Bitcast, Type::I32, word), with(b, Alu::SGe, start, 32 * number));
+            let word = b.convert(Alu::Bitcast, Type::I32, word);
+            let is_reached = with(b, Alu::SGe, start, 32 * number);
             b.select(is_reached, word, earlier)
         });
         let shift = with(b, Alu::BitAnd, start, 31);

@@ -21,8 +21,8 @@ impl Unit<'_> {
         ty: Type,
     ) -> Result<Place> {
         let word = |decoration| data.annotations.word(decoration);
-        let (vector, first) =
-            (self.module.types.innermost(ty), word(Decoration::Component).unwrap_or(0));
+        let vector = self.module.types.innermost(ty);
+        let first = word(Decoration::Component).unwrap_or(0);
         let is_plain =
             vector.component().is_some_and(|it| it.bits() == 32) && first <= 4 - vector.rows();
         let location =

@@ -61,8 +61,8 @@ impl CanvasKernel {
                     Some(store(b, output, [x, y], sample))
                 }
                 (Op::Pixel(PixelOp::Read(input, _)), &[x, y], _) => {
-                    let (address, Size { width, height }) =
-                        (inputs[input as usize], sizes[input as usize]);
+                    let address = inputs[input as usize];
+                    let Size { width, height } = sizes[input as usize];
                     let at = [(x, width), (y, height)].map(|(coordinate, side)| {
                         let raised = with(b, Alu::SMax, coordinate, 0);
                         with(b, Alu::SMin, raised, side - 1)

@@ -182,8 +182,8 @@ impl CanvasKernel {
                 &mut Op::Compute(ComputeOp::Load(Memory::ReadOnly(buffer), 4))
                     if self.grid.buffers[usize::from(buffer)] == Buffer::Push =>
                 {
-                    let (offset, ty) =
-                        (b.function.literal(b.function.args(inst)[1])?, b.function[inst].ty);
+                    let offset = b.function.literal(b.function.args(inst)[1])?;
+                    let ty = b.function[inst].ty;
                     return Some(b.pixel(PixelOp::Uniform(offset as u32 / 4), ty, &[]));
                 }
                 _ => {}

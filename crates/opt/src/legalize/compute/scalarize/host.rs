@@ -114,8 +114,8 @@ impl<'a> Host<'a> {
         let Layout::Fragment { row_bit } = self.layout else {
             return Subgroup { lane: column & (SUBGROUP_SIZE - 1) };
         };
-        let (below, above) =
-            (column & ((1 << row_bit) - 1), (column & (SUBGROUP_SIZE / 2 - 1)) >> row_bit);
+        let below = column & ((1 << row_bit) - 1);
+        let above = (column & (SUBGROUP_SIZE / 2 - 1)) >> row_bit;
         Subgroup { lane: below | (above << 1 | self.input(PixelOp::Row) & 1) << row_bit }
     }
 

@@ -77,8 +77,8 @@ impl<'a> Shapes<'a> {
         }
         let shape = match self.module.types.get(ty) {
             TypeData::Array { element, length: Some(length), .. } => {
-                let (Shape { components, planes, bytes }, length) =
-                    (self.shape(element)?, self.length(length)?);
+                let Shape { components, planes, bytes } = self.shape(element)?;
+                let length = self.length(length)?;
                 Shape {
                     components: components.saturating_mul(length),
                     planes,
