@@ -1,6 +1,6 @@
 //! SPIR-V for Vulkan, to and from Raddle's IR.
 //!
-//! [`read`] takes the words of any module, even one without merge instructions, and gives verified
+//! [`read()`] takes the words of any module, even one without merge instructions, and gives verified
 //! IR. [`write`](write()) takes IR whose functions are structured, and gives words. The IR is close
 //! to SPIR-V, so most instructions map one to one, by the tables in this file and in `raddle_ir`.
 //! The main differences:
