@@ -96,6 +96,11 @@ impl Range {
         self.lo <= 0.0 && 0.0 <= self.hi
     }
 
+    pub(crate) fn has_subnormal(self) -> bool {
+        let least = self.abs().lo.max(power_of_two(self.grain));
+        least < f32::MIN_POSITIVE.into()
+    }
+
     pub(crate) fn has_infinity(self) -> bool {
         self.magnitude() == f64::INFINITY
     }
@@ -180,7 +185,7 @@ impl Range {
     }
 
     /// The results of the exact remainder by `divisor`.
-    pub(super) fn remainder(self, divisor: Self) -> Self {
+    pub(crate) fn remainder(self, divisor: Self) -> Self {
         let grain = self.grain.min(divisor.grain);
         let limit = divisor.magnitude() - power_of_two(grain.min(0));
         Self {
@@ -190,6 +195,21 @@ impl Range {
             nan: self.nan || divisor.nan || self.has_infinity() || divisor.has_zero(),
             negative_zero: !self.is_unsigned(),
         }
+    }
+
+    /// Bounds the difference `self` between a float in the range `source` and that float made whole by `alu`.
+    /// `error` is how far the float may be from what was rounded, relatively.
+    pub(super) fn rounding_rest(self, alu: Alu, source: Self, error: f64) -> Self {
+        let (lo, hi) = match alu {
+            Alu::RoundEven => (-0.5, 0.5),
+            Alu::Floor => (0.0, 1.0),
+            _ => return self,
+        };
+        if source.has_infinity() {
+            return self;
+        }
+        let slack = error * source.magnitude().max(1.0);
+        self.meet(Self { lo: lo - slack, hi: hi + slack, ..Self::FLOAT }.rounded())
     }
 
     /// The result of a comparison, if it is always the same.
@@ -246,7 +266,24 @@ impl Range {
                 negative_zero: b.negative_zero || a.negative_zero && b.lo < 0.0,
                 ..a.join(b)
             },
-            Alu::Scale if a.is_unsigned() => Self { lo: 0.0, negative_zero: false, ..Self::FLOAT },
+            Alu::Exponent => {
+                let least = power_of_two(a.grain);
+                let exponent = |bound: f64| match bound {
+                    0.0 => f64::NEG_INFINITY,
+                    f64::INFINITY => bound,
+                    _ => (bound.max(least).to_bits() >> 52) as f64 - 1023.0,
+                };
+                Self { grain: 0, ..a.abs().map(exponent) }
+            }
+            Alu::Mantissa => Self { lo: 0.75, hi: 1.5, grain: -24, ..a.abs() },
+            Alu::Scale if a.is_unsigned() && b.magnitude() < 1000.0 => {
+                let factor = b.map(|power| power_of_two(power as i32));
+                Self { grain: FINEST, negative_zero: false, ..a.mul(factor) }
+            }
+            // The bits of the floats from 0 to infinity rise as those do.
+            Alu::Bitcast if a.within(0, f32::INFINITY.to_bits()) => {
+                Self { grain: FINEST, ..a.map(|bits| f32::from_bits(bits as u32).into()) }
+            }
             Alu::SToF => a,
             Alu::UToF if a.lo >= 0.0 => a,
             Alu::UToF => Self::integers(0.0, u32::MAX.into()),
@@ -287,6 +324,9 @@ impl Range {
                 Self::integers(0.0, (f64::from(u32::MAX) / factor?.lo).floor())
             }
             Alu::UShr | Alu::SShr => a.corners(factor?, |a, b| (a / b).floor()),
+            Alu::Bitcast if a.is_unsigned() && !a.nan => {
+                a.map(|float| (float as f32).abs().to_bits().into())
+            }
             Alu::FToHalf => Self::integers(0.0, u16::MAX.into()),
             Alu::FToS if !a.nan => a.map(f64::trunc),
             Alu::FToU if a.within(0, i32::MAX) => a.map(f64::trunc),
@@ -366,9 +406,9 @@ impl Range {
 
     /// The range after rounding to `f32`, which keeps a multiple of a power of 2 a multiple.
     fn rounded(self) -> Self {
-        let (lo, hi) = (self.lo as f32, self.hi as f32);
-        let lo = if f64::from(lo) > self.lo { lo.next_down() } else { lo };
-        let hi = if f64::from(hi) < self.hi { hi.next_up() } else { hi };
+        // Rounding keeps the order of numbers. The bounds were rounded to doubles once already, so they first
+        // move out by as much as that may have taken.
+        let (lo, hi) = (self.lo.next_down() as f32 + 0.0, self.hi.next_up() as f32 + 0.0);
         let negative_zero = self.negative_zero && lo <= 0.0 && 0.0 <= hi;
         Self {
             lo: lo.into(),

@@ -15,7 +15,7 @@ use raddle_ir::compute::ComputeOp;
 use raddle_ir::dispatch::SUBGROUP_SIZE;
 use raddle_ir::entity::Table;
 use raddle_ir::kernel::{Kernel, MAX_SIDE, Size, Storage};
-use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Value};
+use raddle_ir::{Alu, Block, Function, Math, Op, PixelOp, Terminator, Type, Value};
 
 pub use interval::Range;
 
@@ -194,10 +194,20 @@ impl Analysis<'_> {
                 });
                 yes.join(no)
             }
+            // The rules for a cast take one side for an `i32` and the other for an `f32`.
+            (Op::Alu(Alu::Bitcast), &[from])
+                if !matches!(
+                    (self.function[from].ty, node.ty),
+                    (Type::I32, Type::F32) | (Type::F32, Type::I32)
+                ) =>
+            {
+                Range::full(node.ty)
+            }
             (Op::Alu(alu), _) => {
                 let operands =
                     std::array::from_fn(|index| self.range(args[index.min(args.len() - 1)]));
-                Range::apply(alu, node.ty, operands, args.get(1) == args.first())
+                let range = Range::apply(alu, node.ty, operands, args.get(1) == args.first());
+                self.as_rounding_rest(alu, args, range).unwrap_or(range)
             }
             (Op::Math(Math::Rem), &[a, b]) => self.range(a).remainder(self.range(b)),
             (Op::Pixel(PixelOp::Column | PixelOp::FirstColumn | PixelOp::LastColumn), _) => {
@@ -222,6 +232,25 @@ impl Analysis<'_> {
             (Op::Compute(ComputeOp::Ballot), _) => below(1 << SUBGROUP_SIZE),
             _ => Range::full(node.ty),
         }
+    }
+
+    /// Narrows the `range` of `x - round(x)` or of `a * b - round(a * b)`. Intervals alone do not see that
+    /// the terms nearly cancel.
+    fn as_rounding_rest(&self, alu: Alu, args: &[Value], range: Range) -> Option<Range> {
+        let function = self.function;
+        let (whole, error) = match (alu, args) {
+            (Alu::FSub, &[_, whole]) => (whole, 0.0),
+            (Alu::Fma, &[.., term]) => (function.match_alu::<1>(term, Alu::FNeg)?[0], f32::EPSILON),
+            _ => return None,
+        };
+        let (Op::Alu(rounding), &[source]) = (function[whole].op, function.args(whole)) else {
+            return None;
+        };
+        let cancels = match alu {
+            Alu::FSub => source == args[0],
+            _ => function.match_alu(source, Alu::FMul) == Some([args[0], args[1]]),
+        };
+        cancels.then(|| range.rounding_rest(rounding, self.range(source), error.into()))
     }
 
     fn assume_edge(&mut self, scope: Block, from: Block, edge: usize) {

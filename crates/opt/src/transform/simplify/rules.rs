@@ -31,6 +31,7 @@ impl Simplifier<'_, '_> {
             return self.select(inst, a, b, c);
         }
         self.distribute(inst, args)
+            .or_else(|| self.without_zero_product(inst))
             .or_else(|| self.join_choices(inst, a, b))
             .or_else(|| self.with_literal(inst, alu, a, b))
             .or_else(|| self.on_operands(inst, alu, a, b))
@@ -166,6 +167,14 @@ impl Simplifier<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// `fma(0, factor, c)` is the sum of `c` and a zero, for a literal factor.
+    fn without_zero_product(&mut self, inst: Value) -> Option<Value> {
+        let [a, b, c] = self.function.match_alu(inst, Alu::Fma)?;
+        let [a, b] = [self.function.literal_f32(a)?, self.function.literal_f32(b)?];
+        let zero = (a == 0.0 || b == 0.0).then(|| self.literal(inst, (a * b).to_bits().into()))?;
+        Some(self.emit(inst, Alu::FAdd, &[c, zero]))
     }
 
     /// The parts of `(x + offset) * factor`, if the last two are literals.
