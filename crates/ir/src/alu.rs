@@ -122,9 +122,9 @@ alu_table! {
     RoundEven "round_even" Float(1), Safe, ext(Ext::RoundEven), "Rounds to nearest, ties to even.";
     FMin "fmin" Float(2), Safe, None, "`a < b ? a : b`, so a NaN on either side gives `b`.";
     FMax "fmax" Float(2), Safe, None, "`a > b ? a : b`, so a NaN on either side gives `b`.";
-    Exponent "exponent" Float(1), Safe, None, "`floor(log2(abs(a)))`; minus infinity for zero.";
-    Mantissa "mantissa" Float(1), Safe, None, "`abs(a)` scaled by a power of 2 into `0.75..1.5`, or 1 if none does that.";
-    Scale "scale" Float(2), Safe, None, "`a * 2^b`, for a finite `a` and an integral `b`.";
+    Exponent "exponent" Float(1), Safe, None, "`floor(log2(abs(a)))`; minus infinity for zero. Only for an `a` that is not below 0.";
+    Mantissa "mantissa" Float(1), Safe, None, "`abs(a)` scaled by a power of 2 into `0.75..1.5`, or 1 if none does that. Only for an `a` that is not below 0, and any value for a NaN.";
+    Scale "scale" Float(2), Safe, None, "`a * 2^b`, for an `a` in `0.5..2` and an integral `b` within 200 of 0, or for two NaNs.";
 
     IAdd "iadd" Int(2), Safe, core(Core::IAdd), "`a + b`, wrapping.";
     ISub "isub" Int(2), Safe, core(Core::ISub), "`a - b`, wrapping.";

@@ -38,8 +38,8 @@ pub(crate) fn compile(
     for (filler, size) in std::mem::take(&mut simd.fillers) {
         fillers.push(generate(SimdKernel::unchanged(filler, size, machine), &Rings::default())?);
     }
-    let main = match simd.lookup_input {
-        Some(input) => Main::Lookup(Lookup::new(simd.interface, input, rings)),
+    let main = match simd.lookup_key {
+        Some(key) => Main::Lookup(Lookup::new(simd.interface, key, rings)),
         None => Main::Routine(generate(simd, rings)?),
     };
     Ok(Native::new(fillers, main, copied_input))

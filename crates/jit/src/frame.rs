@@ -10,6 +10,8 @@ use crate::plan::MAX_GANG;
 
 /// The alignment of the frame and of its areas: that of the widest vector.
 pub(crate) const ALIGNMENT: usize = 64;
+/// The bytes that one prefetch brings.
+pub(crate) const CACHE_LINE: usize = 64;
 /// The most samples that an iteration computes.
 pub(crate) const MAX_SAMPLES: usize = 64;
 

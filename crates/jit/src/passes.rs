@@ -4,10 +4,10 @@ use raddle_ir::compute::{ComputeKernel, Grid};
 use raddle_ir::dispatch::MAX_GROUPS;
 use raddle_ir::kernel::{Kernel, Size};
 use raddle_ir::{Block, Module};
-use raddle_opt::MAX_INSTRUCTIONS;
 use raddle_opt::pipeline::Step::{Analyze, If, Pipeline};
 use raddle_opt::pipeline::kernel::{BUILD_COMPUTE_SSA, PixelKernel, is_huge};
 use raddle_opt::pipeline::{self, Subject, fallible_pass, pass};
+use raddle_opt::{MAX_INSTRUCTIONS, MathTarget};
 
 use crate::job::Interface;
 use crate::{Machine, Unsupported, tune, vectorize};
@@ -21,11 +21,13 @@ pub const TUNE: Step = Pipeline(
         CHOOSE_PIECES,
         MELD_ARMS,
         REDUCE_DIVISIONS,
+        EXPAND_EXPONENTS,
+        PAIR_BYTES,
         LOOKUP_TABLES,
         Analyze(SimdKernel::fix_interface),
         // A kernel that is one table lookup gets no code of its own.
         If(
-            |simd| simd.lookup_input.is_none(),
+            |simd| simd.lookup_key.is_none(),
             &[SATURATE, COMBINE_ROWS, SPLIT_SPANS, SKIP_COSTLY_ARMS, BALANCE_PORTS, EXPAND_CLEARS],
         ),
     ],
@@ -35,6 +37,7 @@ pub const TUNE: Step = Pipeline(
 pub const TUNE_COMPUTE: Step = Pipeline(
     "tune-compute",
     &[
+        EXPAND_EXPONENTS,
         If(|simd| !is_huge(simd.kernel.function()), &[REDUCE_DIVISIONS, SKIP_COSTLY_ARMS]),
         EXPAND_CLEARS,
     ],
@@ -60,6 +63,13 @@ const CHOOSE_PIECES: Step =
 const MELD_ARMS: Step = pass("meld-arms", |simd| tune::meld_arms(simd.kernel.function_mut()));
 const REDUCE_DIVISIONS: Step =
     pass("reduce-divisions", |simd| tune::reduce_divisions(&mut simd.kernel, simd.size));
+const EXPAND_EXPONENTS: Step = pass("expand-exponents", |simd| {
+    if simd.machine.math() == MathTarget::Cpu {
+        tune::expand_exponents(&mut simd.kernel, simd.size);
+    }
+});
+const PAIR_BYTES: Step =
+    pass("pair-bytes", |simd| tune::pair_bytes(&mut simd.kernel, simd.size, simd.machine));
 const LOOKUP_TABLES: Step = pass("lookup-tables", |simd| {
     simd.fillers = tune::use_lookup_tables(&mut simd.kernel, simd.size, simd.machine)
 });
@@ -92,8 +102,8 @@ pub struct SimdKernel {
     pub(crate) interface: Interface,
     /// The kernels that fill its lookup tables, and the size that each runs over.
     pub(crate) fillers: Vec<(Kernel, Size)>,
-    /// If the whole kernel is one lookup in a table, the input whose samples index that table.
-    pub(crate) lookup_input: Option<usize>,
+    /// If the whole kernel is one lookup in a table, the samples that index that table.
+    pub(crate) lookup_key: Option<tune::KeySamples>,
     /// The rows that it computes at once.
     pub(crate) rows: u32,
     /// Its blocks in the order of the code, once it is vectorized.
@@ -135,7 +145,7 @@ impl SimdKernel {
             size,
             machine,
             fillers: Vec::new(),
-            lookup_input: None,
+            lookup_key: None,
             rows: 1,
             layout: Vec::new(),
             grid: None,
@@ -146,7 +156,7 @@ impl SimdKernel {
     fn fix_interface(&mut self) {
         let scatters = self.interface.scatters;
         self.interface = Interface { scatters, ..Interface::new(&self.kernel, self.size) };
-        self.lookup_input = tune::lookup_input(&self.kernel);
+        self.lookup_key = tune::lookup_key(&self.kernel);
     }
 }
 

@@ -26,7 +26,7 @@ mod transform;
 pub use analysis::range::{Range, ranges};
 pub use analysis::regions;
 pub use analysis::varying::{Varying, stored_local};
-pub use math::{MAX_INSTRUCTIONS, MathTarget, split_reciprocal};
+pub use math::{MAX_INSTRUCTIONS, MathTarget, expand_exponents, split_reciprocal};
 pub use structurize::structurize;
 pub use transform::bounded_counters::most_runs;
 pub use transform::contract::{contract, keep_products_apart};

@@ -10,7 +10,7 @@ use raddle_ir::{Alu, Block, Op as IrOp, PixelOp, Value};
 
 use super::Lowerer;
 use super::memory::{Region, Start};
-use crate::frame::PlaneId;
+use crate::frame::{CACHE_LINE, PlaneId};
 use crate::lane::{Address, Class, Lane, Op, Reg};
 use crate::plan::{Access, Fetch, Rule};
 
@@ -29,8 +29,6 @@ const STREAMED_BYTES: std::ops::RangeInclusive<i32> = 16..=2048;
 
 /// How many instructions may lie between an offset and the index of its loop. This is a choice.
 const MAX_DEPTH: u32 = 4;
-
-const CACHE_LINE: usize = 64;
 
 impl Lowerer<'_> {
     /// Prefetches what later workgroups are likely to touch, if this gang touches `span` of a buffer.

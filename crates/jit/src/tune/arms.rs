@@ -37,6 +37,13 @@ pub(crate) fn skip_costly_arms(function: &mut Function) {
     }
 }
 
+/// Whether `condition` says that two computed floats are equal. That seldom holds in all lanes, so its other
+/// arm would seldom be skipped.
+fn is_coincidence(function: &Function, condition: Value) -> bool {
+    let sides = function.match_alu::<2>(condition, Alu::FEq);
+    sides.is_some_and(|sides| sides.iter().all(|&side| function.literal(side).is_none()))
+}
+
 struct Splitter {
     uses: Table<Value, u32>,
     varying: Varying,
@@ -55,11 +62,13 @@ impl Splitter {
         }
         // Find the costly arms. Going backward lets an outer select claim those inside its arms.
         for &inst in insts.iter().rev().filter(|_| depth < MAX_NESTING) {
-            if let (Some([_, yes, no]), None) =
+            if let (Some([condition, yes, no]), None) =
                 (b.function.match_alu(inst, Alu::Select), self.owners[inst])
             {
                 self.claim(b.function, yes, (inst, 0));
-                self.claim(b.function, no, (inst, 1));
+                if !is_coincidence(b.function, condition) {
+                    self.claim(b.function, no, (inst, 1));
+                }
             }
         }
         insts.iter().for_each(|&inst| self.is_here[inst] = false);

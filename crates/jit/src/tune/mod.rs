@@ -10,10 +10,12 @@
 mod arms;
 mod clears;
 mod divisions;
+mod exponents;
 mod gangs;
 mod keys;
 mod meld;
 mod negligible;
+mod pairs;
 mod pieces;
 mod ports;
 mod rows;
@@ -30,14 +32,16 @@ use rustc_hash::FxHashSet;
 pub(crate) use arms::skip_costly_arms;
 pub(crate) use clears::expand_clears;
 pub(crate) use divisions::reduce_divisions;
+pub(crate) use exponents::expand_exponents;
 pub(crate) use gangs::{MAX_COLUMNS, fill_gangs};
 pub(crate) use meld::meld_arms;
+pub(crate) use pairs::{KeySamples, pair_bytes};
 pub(crate) use pieces::choose_pieces;
 pub(crate) use ports::balance_ports;
 pub(crate) use rows::combine_rows;
 pub(crate) use saturate::saturate;
 pub(crate) use spans::split_spans;
-pub(crate) use tables::{lookup_input, use_lookup_tables};
+pub(crate) use tables::{lookup_key, use_lookup_tables};
 
 /// The estimated cost of an operation that runs on the divider or takes several instructions.
 const SLOW_OP_COST: u32 = 5;

@@ -20,7 +20,7 @@ use raddle_opt::{Range, ranges, rewrite, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
-use super::{cost, leading_to, own_sample, sole_result};
+use super::{KeySamples, cost, leading_to, sole_result};
 use crate::lane::Lane;
 use crate::machine::Machine;
 use crate::plan::entry_lane;
@@ -109,9 +109,9 @@ pub(crate) fn use_lookup_tables(
     fillers
 }
 
-/// If a kernel only gathers from its last table, with the samples of one input as keys, returns that
-/// input. Such a kernel runs as a scalar loop in `run::lookup`.
-pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
+/// If a kernel only gathers from its last table, with the current samples as keys, returns
+/// those. Such a kernel runs as a scalar loop in `run::lookup`.
+pub(crate) fn lookup_key(kernel: &Kernel) -> Option<KeySamples> {
     let function = kernel.function();
     let entry = sole_result(kernel)?;
     let table = kernel.inputs.last()?;
@@ -119,18 +119,17 @@ pub(crate) fn lookup_input(kernel: &Kernel) -> Option<usize> {
     if function[entry].op != Op::Pixel(PixelOp::Read(last, Boundary::Clamp)) {
         return None;
     }
-    let input = own_sample(kernel, function.args(entry)[0])?;
-    let samples = 1_u64 << (8 * kernel.inputs[input].format.bytes());
+    let key = KeySamples::of(kernel, function.args(entry)[0])?;
     let Size { width, height: 1 } = table.size? else { return None };
     (width > TABLE_ENTRIES
-        && u64::from(width) >= samples
+        && u64::from(width) >= key.count(kernel)
         && table.format == kernel.outputs[0].format)
-        .then_some(input)
+        .then_some(key)
 }
 
 /// The [`cost`] of reading a long table at `key`. `is_result` says that the kernel only writes the entry.
 pub(super) fn fetch_cost(kernel: &Kernel, is_result: bool, key: Value, machine: Machine) -> u32 {
-    let is_whole_kernel = is_result && own_sample(kernel, key).is_some();
+    let is_whole_kernel = is_result && KeySamples::of(kernel, key).is_some();
     if is_whole_kernel { machine.scalar_lookup_cost() } else { machine.gather_cost() }
 }
 
@@ -235,7 +234,7 @@ impl<'a> Finder<'a> {
             return Some(table(TABLE_ENTRIES, vec![Storage::U8; format.bytes()]));
         }
 
-        // Any other table is fetched lane by lane. Its length tells `lookup_input` so.
+        // Any other table is fetched lane by lane. Its length tells `lookup_key` so.
         let samples = u64::from(size.width) * u64::from(size.height);
         let repays_filling = !has_uniforms || u64::from(span) * MIN_SAMPLES_PER_ENTRY < samples;
         (saved > fetched && repays_filling)

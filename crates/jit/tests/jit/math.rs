@@ -201,6 +201,74 @@ fn functions_of_one_operand_keep_their_bounds_over_all_floats() {
     }
 }
 
+/// Powers on both sides of each limit between the forms of `pow`.
+const POWERS: [f32; 17] = [
+    1e-7, 0.012_683, 0.4545, 0.82, 0.83, 1.001, 1.19, 1.21, 2.4, 3.99, 4.01, 78.84, 200.3, -0.4545,
+    -0.81, -1.1, -2.4,
+];
+
+#[test]
+fn constant_powers_keep_their_bounds_over_all_floats() {
+    let step = crate::effort("RADDLE_MATH_STEP", 40_009) as usize;
+    let mut others = raddle_testkit::targets();
+    others.retain(|&target| target != CpuTarget::best());
+    for power in POWERS {
+        let floats = (0..1 << 31).step_by(step).map(f32::from_bits).chain(special());
+        let mut pairs = floats.map(|base| [base, power]).peekable();
+        while pairs.peek().is_some() {
+            let batch: Vec<_> = pairs.by_ref().take(BATCH).collect();
+            check_all(Math::Pow, Some(power), &batch, &others);
+        }
+    }
+}
+
+/// The code for exponents is shorter where an operand has bounds, and must give the same bits.
+#[test]
+fn bounds_on_an_operand_change_no_result() {
+    const TINY: f32 = f32::MIN_POSITIVE;
+    let bounds = [
+        [0.0, 1.0],
+        [TINY, f32::INFINITY],
+        [TINY.next_down(), f32::MAX],
+        [-125.4, 127.4],
+        [-125.6, 10.0],
+        [-10.0, 127.6],
+        [-86.9, 88.3],
+        [-87.1, 88.8],
+        [f32::NEG_INFINITY, 0.0],
+        [0.0, f32::INFINITY],
+        [-std::f32::consts::FRAC_PI_2, std::f32::consts::FRAC_PI_2],
+    ];
+    let pairs: Vec<_> = pairs().into_iter().step_by(5).collect();
+    let unary = [Math::Exp, Math::Exp2, Math::Log2, Math::Sin, Math::Cosh].map(|math| (math, 0.0));
+    for (math, power) in unary.into_iter().chain([0.4545, 1.1, 2.4, -0.3].map(|it| (Math::Pow, it)))
+    {
+        for ([lo, hi], keeps_nan) in bounds.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+            let clamped = |b: &mut Builder<'_>, x| {
+                [(Alu::FMax, lo), (Alu::FMin, hi)].into_iter().fold(x, |x, (alu, bound)| {
+                    let bound = b.f32(bound);
+                    b.alu(alu, &if keeps_nan { [bound, x] } else { [x, bound] })
+                })
+            };
+            let bounded = kernel_of(|b, x, _| {
+                let operands = [clamped(b, x), b.f32(power)];
+                b.math(math, &operands[..math.arity()])
+            });
+            let operands = run(&kernel_of(|b, x, _| clamped(b, x)), CpuTarget::Interpreter, &pairs);
+            let operands: Vec<_> = operands.into_iter().map(|x| [x, power]).collect();
+            let expected = run(&kernel(math, Some(power)), CpuTarget::Interpreter, &operands);
+            for target in raddle_testkit::targets() {
+                for (got, wanted) in run(&bounded, target, &pairs).into_iter().zip(&expected) {
+                    assert!(
+                        got.to_bits() == wanted.to_bits() || got.is_nan() && wanted.is_nan(),
+                        "{math:?} {power} in {lo:e}..{hi:e} on {target}: {got:e}, not {wanted:e}"
+                    );
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn divisions_that_leave_the_divider_round_correctly() {
     let step = crate::effort("RADDLE_MATH_STEP", 40_009) as usize;

@@ -155,6 +155,12 @@ impl<'a> F32<'a> {
         self.emitter.builder.borrow().function.literal_f32(self.value)
     }
 
+    /// Its operand, if it is the result of the unary operation `alu`.
+    pub(super) fn operand_of(self, alu: Alu) -> Option<Self> {
+        let [value] = self.emitter.builder.borrow().function.match_alu(self.value, alu)?;
+        Some(Self { value, ..self })
+    }
+
     /// Clears the precise mark of a product that was just emitted, so that `contract` may fuse it. Every
     /// target must emit this product, or their results would differ.
     pub(super) fn fusable(self) -> Self {

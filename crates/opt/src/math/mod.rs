@@ -2,9 +2,11 @@
 //!
 //! [`Op::Math`] expands into plain arithmetic, so the passes see through it: what depends only on
 //! constants folds, and what is fixed per row leaves the pixel loop. Polynomials are minimax fits,
-//! with their coefficients rounded to `f32` one at a time. The tests hold the error bounds.
+//! with their coefficients rounded to `f32` one at a time, but for those that `fit` makes. The tests hold the error bounds.
 
 mod exponential;
+mod exponents;
+mod fit;
 mod handle;
 mod outline;
 mod remainder;
@@ -15,9 +17,9 @@ use std::cell::RefCell;
 use std::f32::consts::{LN_2, LOG10_2};
 
 use raddle_ir::entity::Table;
-use raddle_ir::{Builder, Function, Math, Op, Value};
+use raddle_ir::{Alu, Builder, Function, Math, Op, Value};
 
-use crate::{Range, rewrite};
+use crate::{Range, Varying, rewrite};
 use exponential::{cosh, exp, exp2, log2, pow, sinh, tanh};
 use handle::{Emitter, F32, Handle};
 pub use outline::MAX_INSTRUCTIONS;
@@ -25,12 +27,15 @@ pub(crate) use outline::outline_if_huge;
 use trigonometric::{atan2, complement, cos, sin, tan};
 pub(crate) use vulkan::vulkan_math;
 
+/// [`Alu::Mantissa`] gives this or more, and less than twice this.
+const LEAST_MANTISSA: f32 = 0.75;
+
 /// What the math library may count on. Both CPU targets give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MathTarget {
-    /// IEEE arithmetic with a fused multiply-add.
+    /// IEEE arithmetic with a fused multiply-add. Machine code needs [`expand_exponents`] too.
     Cpu,
-    /// Also [`Exponent`](raddle_ir::Alu::Exponent), `Mantissa` and `Scale`, as AVX-512 has.
+    /// Also instructions for [`Alu::Exponent`], `Mantissa` and `Scale`, as AVX-512 has.
     CpuWithExponents,
     /// Only what Vulkan promises: a multiply-add may round twice, and division and square root
     /// are approximate unless the device is known to round them correctly.
@@ -83,9 +88,44 @@ pub(crate) fn expand_remainders(
     target: MathTarget,
     ranges: &Table<Value, Range>,
 ) {
+    let varying = Varying::new(function);
     expand(function, target, |op, x, y| {
-        (op == Op::Math(Math::Rem))
-            .then(|| remainder::remainder(x, y, ranges[x.value], ranges[y.value]).value)
+        if op != Op::Math(Math::Rem) {
+            return None;
+        }
+        let [dividends, divisors] = [x, y].map(|operand| ranges[operand.value]);
+        let rest = remainder::remainder(x, y, dividends, divisors);
+        // Later passes could not tell its range from that code. Outside the loop over samples, a clamp that does
+        // nothing tells them for free.
+        let range = dividends.remainder(divisors);
+        let is_hoisted =
+            varying.count > 0 && !varying.contains(x.value) && !varying.contains(y.value);
+        if !is_hoisted || !target.fuses() || range.nan {
+            return Some(rest.value);
+        }
+        Some(rest.max((range.lo as f32).next_down()).min((range.hi as f32).next_up()).value)
+    });
+}
+
+/// Replaces [`Alu::Exponent`], `Mantissa` and `Scale` by integer operations, as few as `ranges` allow.
+pub fn expand_exponents(function: &mut Function, ranges: &Table<Value, Range>) {
+    expand(function, MathTarget::Cpu, |op, x, y| {
+        let split = |x: F32<'_>, least| {
+            let (mantissa, exponent) = exponents::split(x, least, ranges[x.value]);
+            (mantissa.value, exponent.value)
+        };
+        Some(match op {
+            Op::Alu(Alu::Scale) => exponents::scale(x, y, ranges[y.value]).value,
+            Op::Alu(Alu::Mantissa) => split(x, LEAST_MANTISSA).0,
+            Op::Alu(Alu::Exponent) => split(x, 1.0).1,
+            // The exponent that goes with a float's mantissa comes from the same bits as that does.
+            Op::Alu(Alu::FSub) => {
+                let float = x.operand_of(Alu::Exponent)?;
+                let other = y.operand_of(Alu::Exponent)?.operand_of(Alu::Mantissa)?;
+                (float.value == other.value).then(|| split(float, LEAST_MANTISSA).1)?
+            }
+            _ => return None,
+        })
     });
 }
 

@@ -60,9 +60,13 @@ pub(super) fn complement(x: F32<'_>) -> F32<'_> {
 pub(super) fn atan2<'a>(y: F32<'a>, x: F32<'a>, x_is_signed: bool) -> F32<'a> {
     let (rise, run) = (y.abs(), x.abs());
     let is_steep = rise.gt(run);
-    let slope = rise.unless(is_steep, run) / run.unless(is_steep, rise);
-    // The quotient of two zeros or two infinities is NaN, so those slopes are set to 0 and 1.
-    let slope = slope.unless(rise.eq(run), x.constant(0.0).unless(run.gt(0.0), 1.0));
+    // In these orders, a NaN on either side reaches one of the two.
+    let (less, greater) = (rise.min(run), run.max(rise));
+    // The quotient of two zeros or two infinities is NaN, so those slopes are made 0 and 1. A GPU may
+    // flush the least float to 0.
+    let least = if x.emitter.target.fuses() { f32::from_bits(1) } else { f32::MIN_POSITIVE };
+    let greater = x.constant(least).max(greater);
+    let slope = (less / greater).unless(less.eq(greater), 1.0);
     let mut angle = odd_polynomial(slope, &ATAN);
     angle = angle.unless(is_steep, x.constant(FRAC_PI_2) - angle);
     if x_is_signed {

@@ -1,0 +1,17 @@
+//! `expand-exponents`: replaces the operations on floats' exponents, for a machine that has no instructions for them.
+//!
+//! It comes this late because ranges shorten the code, and because arms that still have the same operations can be melded.
+
+use raddle_ir::kernel::{Kernel, Size};
+use raddle_ir::{Alu, Op};
+use raddle_opt::{ranges, simplify};
+
+pub(crate) fn expand_exponents(kernel: &mut Kernel, size: Size) {
+    let function = kernel.function();
+    let mut ops = function.blocks.values().flat_map(|data| &data.insts).map(|&it| function[it].op);
+    if ops.any(|op| matches!(op, Op::Alu(Alu::Exponent | Alu::Mantissa | Alu::Scale))) {
+        let ranges = ranges(kernel, Some(size));
+        raddle_opt::expand_exponents(kernel.function_mut(), &ranges);
+        simplify(kernel.function_mut());
+    }
+}
