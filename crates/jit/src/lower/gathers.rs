@@ -19,24 +19,29 @@ pub(super) struct Gathers {
     count: usize,
     /// For each that clamps: its input, its row, and its column as a base and an offset.
     places: FxHashSet<(usize, Value, Value, i32)>,
-    /// The reads of patches that have yet to be fetched.
+    /// The dense reads and those of patches that have yet to be fetched.
     pub(super) cells: FxHashMap<Cell, Vec<Value>>,
     /// The stretches so far, by their block and their coordinate, and the length and the boundary of its axis.
     pub(super) stretches: FxHashMap<(Block, Value, Axis, u32, Boundary), Stretches>,
 }
 
-/// A block, an input, and for each axis a base and half the offset from that.
-type Cell = (Block, usize, Boundary, [(Value, i32); 2]);
+/// A block, an input, whether the reads are dense, and for each axis a base and half the offset from that.
+type Cell = (Block, usize, Boundary, bool, [(Value, i32); 2]);
 
 impl Lowerer<'_> {
     /// The cell of 2x2 samples in which a read of `block` lies. Mirroring swaps neighbours, so it makes cells of one.
+    /// A cell of dense reads has one row.
     pub(super) fn cell(&self, block: Block, inst: Value) -> Cell {
         let Read { input, boundary, x, y, .. } = self.describe(inst);
-        let place = [x, y].map(|coordinate| match (boundary, self.split_offset(coordinate)) {
+        let mut place = [x, y].map(|coordinate| match (boundary, self.split_offset(coordinate)) {
             (Boundary::Clamp, (base, offset)) => (base, offset.div_euclid(2)),
             (Boundary::Mirror, _) => (coordinate, 0),
         });
-        (block, input, boundary, place)
+        let is_dense = self.plan.fetches[&inst] == Fetch::Dense;
+        if is_dense {
+            place[1] = (y, 0);
+        }
+        (block, input, boundary, is_dense, place)
     }
 
     pub(super) fn find_gathers(&self) -> Gathers {
@@ -55,7 +60,7 @@ impl Lowerer<'_> {
         }
         for &block in &self.plan.layout {
             for &inst in &self.plan.function.blocks[block].insts {
-                if self.plan.fetches.get(&inst) == Some(&Fetch::Patch) {
+                if let Some(Fetch::Dense | Fetch::Patch) = self.plan.fetches.get(&inst) {
                     gathers.cells.entry(self.cell(block, inst)).or_default().push(inst);
                 }
             }

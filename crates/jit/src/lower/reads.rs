@@ -73,17 +73,17 @@ impl Lowerer<'_> {
                 }
                 Parts::from_elem(self.b.broadcast(bits, Class::Vector, WIDE), self.parts(WIDE))
             }
+            Fetch::PerVector => self.per_vector(read),
             Fetch::Nearby { lead } => self.nearby(read, lead),
-            Fetch::Dense => {
-                let samples = self.dense(block, read);
-                self.home[inst] = self.b.block;
-                samples
-            }
-            Fetch::Patch => {
+            fetch @ (Fetch::Dense | Fetch::Patch) => {
                 // The first read of a cell fetches all of them.
                 let Some(cell) = self.gathers.cells.remove(&self.cell(block, inst)) else { return };
                 let reads: Vec<_> = cell.iter().map(|&inst| self.describe(inst)).collect();
-                for (inst, samples) in cell.into_iter().zip(self.patch(block, &reads)) {
+                let fetched = match fetch {
+                    Fetch::Dense => self.dense(block, &reads),
+                    _ => self.patch(block, &reads),
+                };
+                for (inst, samples) in cell.into_iter().zip(fetched) {
                     self.home[inst] = self.b.block;
                     let samples = self.decode(read, samples);
                     self.define(inst, lane, samples);
@@ -97,6 +97,25 @@ impl Lowerer<'_> {
         };
         let samples = self.decode(read, samples);
         self.define(inst, lane, samples);
+    }
+
+    /// Fetches a [`Fetch::PerVector`].
+    fn per_vector(&mut self, read: Read) -> Parts {
+        let row = self.input_row(read);
+        let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
+        let part = |columns: Reg| {
+            let place = [row, self.b.pure(Op::First, Class::Scalar, WIDE, &[columns])];
+            match Lane::of(read.layout.format) {
+                WIDE => {
+                    self.b.pure(Op::LoadBroadcast(address(read, 0)), Class::Vector, WIDE, &place)
+                }
+                lane => {
+                    let bits = self.b.like(Op::Load(lane, address(read, 0)), WIDE, &place);
+                    self.b.broadcast(bits, Class::Vector, WIDE)
+                }
+            }
+        };
+        columns.into_iter().map(part).collect()
     }
 
     /// Whether a plain load is best made in these lanes. If not, narrower ones are loaded and then widened.

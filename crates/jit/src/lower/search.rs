@@ -1,16 +1,20 @@
 //! Looks lanes up in a short table by permutations, which is several times as fast as a gather.
 //!
 //! One permutation searches a *piece* of the table, by the low bits of each index. Every piece is
-//! searched, and a tree of selects on the higher bits chooses among the results.
+//! searched, and a tree of selects on the higher bits chooses among the results. Where selects are slow, a
+//! *group* of pieces is first combined without them.
 
 use raddle_ir::{Alu, Value};
 
 use super::{Lowerer, Parts};
 use crate::job::Layout;
-use crate::lane::{Address, Class, Lane, Op, Reg};
+use crate::lane::{Address, Builder, Class, Lane, Op, Reg};
 
 /// A table of more vectors than this is loaded in each iteration. Hoisted, it would only be spilled.
 const MAX_HOISTED_VECTORS: u32 = 16;
+
+/// The length of a piece that a shuffle of bytes searches.
+const PIECE_BYTES: usize = 16;
 
 /// Where the entries of a table come from.
 #[derive(Clone, Copy)]
@@ -52,17 +56,16 @@ impl Lowerer<'_> {
         let digits = self.digits(indices, count, [own, lane]);
 
         // Join results as soon as two of one level are there, so that few are live.
+        let group = self.plan.machine.pieces_per_group(lane);
         let mut pending: Vec<(u32, Parts)> = Vec::new();
-        for number in 0..pieces {
-            let (vectors, skipped) = self.piece(entries, count, number * piece, lane);
-            let permute = |&index: &Reg| {
-                let index = self.b.with(Alu::IAdd, lane, index, skipped);
-                let operands = [&[index], &vectors[..]].concat();
-                self.b.like(Op::Lookup { is_long: pieces > 1 }, lane, &operands)
-            };
-            let mut found: Parts = digits[0].iter().map(permute).collect();
-            let mut level = 0;
-            let is_last = number + 1 == pieces;
+        for number in (0..pieces).step_by(group as usize) {
+            let members = (number..pieces.min(number + group))
+                .map(|member| self.piece(entries, count, member * piece, lane));
+            let members: Vec<_> = members.collect();
+            let search = |&index: &Reg| self.search_group(&members, index, pieces > group, lane);
+            let mut found: Parts = digits[0].iter().map(search).collect();
+            let mut level = group.ilog2();
+            let is_last = number + group >= pieces;
             while let Some((below, lower)) = pending.pop_if(|other| other.0 == level || is_last) {
                 let bit = piece.ilog2() + below;
                 let digit = &digits[(bit / (8 * lane.bytes())) as usize];
@@ -75,6 +78,44 @@ impl Lowerer<'_> {
             pending.push((level, found));
         }
         pending.pop().expect("a table has an entry").1
+    }
+
+    /// Searches the [pieces](Self::piece) of one group. The table `is_long` if it has further groups.
+    fn search_group(
+        &mut self,
+        pieces: &[(Parts, i32)],
+        index: Reg,
+        is_long: bool,
+        lane: Lane,
+    ) -> Reg {
+        let machine = self.plan.machine;
+        if machine.pieces_per_group(lane) == 1 {
+            let (vectors, skipped) = &pieces[0];
+            let index = self.b.with(Alu::IAdd, lane, index, *skipped);
+            return self.b.like(Op::Lookup { is_long }, lane, &[&[index], &vectors[..]].concat());
+        }
+
+        // A shuffle of bytes gives 0 for a negative index. So each piece is searched for all indices from its own
+        // on, and holds its entries' differences from the piece before. Those cancel up to the right one.
+        let entries = (machine.pieces_per_group(lane) * machine.piece_entries(lane)).cast_signed();
+        let index =
+            if is_long { self.b.with(Alu::BitAnd, lane, index, entries - 1) } else { index };
+        let bytes = self.b.byte_indices(index, lane);
+        let mut before: Option<[Reg; 2]> = None;
+        for (start, (vectors, skipped)) in (0..).step_by(PIECE_BYTES).zip(pieces) {
+            let mut piece = vectors[0];
+            if *skipped > 0 {
+                let distance = skipped * lane.bytes().cast_signed();
+                let order = self.b.constant(Lane::B8, |at| (at + distance) % PIECE_BYTES as i32);
+                piece = self.b.like(Op::ShuffleBytes, Lane::B8, &[piece, order]);
+            }
+            let xor = |b: &mut Builder, new, old| b.alu(Alu::BitXor, Lane::B8, &[new, old]);
+            let change = before.map_or(piece, |[earlier, _]| xor(&mut self.b, piece, earlier));
+            let own = self.b.with(Alu::IAdd, Lane::B8, bytes, -start);
+            let found = self.b.like(Op::ShuffleBytes, Lane::B8, &[change, own]);
+            before = Some([piece, before.map_or(found, |[_, sum]| xor(&mut self.b, found, sum))]);
+        }
+        before.expect("a group has a piece")[1]
     }
 
     /// Narrows indices to `lane`. If a byte does not hold them, their high bytes come second.

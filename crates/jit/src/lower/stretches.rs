@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raddle_ir::kernel::{Boundary, Size};
+use raddle_ir::kernel::Boundary;
 use raddle_ir::{Alu, Block};
 
 use super::reads::{Read, address};
@@ -42,59 +42,75 @@ impl Lowerer<'_> {
         (0..).zip(columns).map(part).collect()
     }
 
-    /// Fetches a [`Fetch::Dense`](crate::plan::Fetch::Dense) of the kernel's `block`.
-    pub(super) fn dense(&mut self, block: Block, read: Read) -> Parts {
-        let across = self.stretches(block, read, Axis::Columns);
-        let row = self.input_row(read);
-        self.pick_or_gather(across.farthest, &[read], |this, _| {
-            across.parts.iter().map(|&stretch| this.pick(read, row, stretch)).collect()
+    /// Fetches the `reads` of a [`Fetch::Dense`](crate::plan::Fetch::Dense) that are neighbours in a row of the
+    /// kernel's `block`. They share one test and their loads.
+    pub(super) fn dense(&mut self, block: Block, reads: &[Read]) -> Vec<Parts> {
+        let (stretches, indices) = self.shared_stretches(block, reads);
+        let farthest = self.greatest(indices);
+        let row = self.input_row(reads[0]);
+        self.pick_or_gather(farthest, reads, |this, number| {
+            stretches[number].iter().map(|&stretch| this.pick(reads[0], row, stretch)).collect()
         })
-        .remove(0)
     }
 
     /// Fetches the `reads` of a [`Fetch::Patch`](crate::plan::Fetch::Patch) that lie in one cell of 2x2, as those of a
     /// bilinear sample do. They share one test and most of their loads.
     pub(super) fn patch(&mut self, block: Block, reads: &[Read]) -> Vec<Parts> {
         let offset = |this: &Self, coordinate| this.split_offset(coordinate).1;
-        let leftmost = *reads.iter().min_by_key(|it| offset(self, it.x)).expect("there is a read");
         let mut lowest =
             *reads.iter().max_by_key(|it| offset(self, it.y)).expect("there is a read");
         let rises: Vec<_> =
             reads.iter().map(|it| offset(self, lowest.y) - offset(self, it.y)).collect();
         // The lowest row is followed beyond the edge until the one above it has reached the edge too.
-        let Size { width, height } = lowest.layout.size;
+        let height = lowest.layout.size.height;
         lowest.layout.size.height += u32::from(rises.contains(&1));
-        let across = self.stretches(block, leftmost, Axis::Columns);
+        let (stretches, indices) = self.shared_stretches(block, reads);
         let down = self.stretches(block, lowest, Axis::Rows);
 
         let rows = self.b.with(Alu::UMin, WIDE, down.farthest, 2);
         let shift = self.lanes_per_part(WIDE).ilog2().cast_signed();
-        let mut farthest = self.b.with(Alu::Shl, WIDE, rows, shift);
-        let mut stretches = Vec::new();
-        for read in reads {
-            let columns = self.positions(read.x, 0, width, read.boundary);
-            for (&(start, _), columns) in across.parts.iter().zip(columns) {
-                stretches.push(self.count_from(start, columns));
-            }
-        }
-        for indices in stretches.iter().map(|it| it.1).collect::<BTreeSet<_>>() {
-            farthest = self.b.alu(Alu::UMax, WIDE, &[farthest, indices]);
-        }
+        let rows = self.b.with(Alu::Shl, WIDE, rows, shift);
+        let farthest = self.greatest([rows].into_iter().chain(indices));
 
         self.pick_or_gather(farthest, reads, |this, number| {
-            let own = &stretches[number * down.parts.len()..];
+            let own = &stretches[number];
             let part = |(&(first, distance), &stretch)| {
                 let [upper, lower] = [0, 1].map(|below| {
                     let y = this.b.with(Alu::IAdd, WIDE, first, below - rises[number]);
                     let y = this.b.clamp(y, height - 1);
-                    let row = this.row_address(PlaneId::Input(leftmost.input), y);
-                    this.pick(leftmost, row, stretch)
+                    let row = this.row_address(PlaneId::Input(lowest.input), y);
+                    this.pick(reads[0], row, stretch)
                 });
                 let is_upper = this.b.with(Alu::IEq, WIDE, distance, 0);
                 this.b.alu(Alu::Select, WIDE, &[is_upper, upper, lower])
             };
             down.parts.iter().zip(own).map(part).collect()
         })
+    }
+
+    /// For each read and part, the start of the leftmost read's stretch and its own columns counted from there.
+    /// The distinct counts come second.
+    fn shared_stretches(
+        &mut self,
+        block: Block,
+        reads: &[Read],
+    ) -> (Vec<Vec<(Reg, Reg)>>, BTreeSet<Reg>) {
+        let leftmost = reads.iter().min_by_key(|it| self.split_offset(it.x).1);
+        let across = self.stretches(block, *leftmost.expect("there is a read"), Axis::Columns);
+        let count = |read: &Read| {
+            let columns = self.positions(read.x, 0, read.layout.size.width, read.boundary);
+            let parts = across.parts.iter().zip(columns);
+            parts.map(|(&(start, _), columns)| self.count_from(start, columns)).collect()
+        };
+        let stretches: Vec<Vec<_>> = reads.iter().map(count).collect();
+        let indices = stretches.iter().flatten().map(|stretch| stretch.1).collect();
+        (stretches, indices)
+    }
+
+    /// The greatest of some vectors in each lane, as unsigned.
+    fn greatest(&mut self, vectors: impl IntoIterator<Item = Reg>) -> Reg {
+        let greater = |a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]);
+        vectors.into_iter().reduce(greater).expect("there is a vector")
     }
 
     /// Fetches each of `reads`: by `pick`, which takes its number, if the `farthest` lanes lie within two vectors, and
@@ -112,9 +128,11 @@ impl Lowerer<'_> {
         self.b.start(close);
         let picked = (0..reads.len()).flat_map(|number| pick(self, number)).collect();
         self.b.finish(Exit::Jump(join, picked));
+        let was_cold = std::mem::replace(&mut self.b.is_cold, true);
         self.b.start(scattered);
         let gathered = reads.iter().flat_map(|&read| self.gather(read)).collect();
         self.b.finish(Exit::Jump(join, gathered));
+        self.b.is_cold = was_cold;
         self.b.start(join);
         let parts = self.parts(WIDE);
         reads
@@ -144,9 +162,8 @@ impl Lowerer<'_> {
             }
         };
         let parts: Vec<_> = positions.iter().map(stretch).collect();
-        let farthest =
-            parts.iter().map(|part| part.1).reduce(|a, b| self.b.alu(Alu::UMax, WIDE, &[a, b]));
-        let stretches = Stretches { parts, farthest: farthest.expect("there is a part") };
+        let stretches =
+            Stretches { farthest: self.greatest(parts.iter().map(|part| part.1)), parts };
         self.gathers.stretches.entry(key).or_insert(stretches).clone()
     }
 

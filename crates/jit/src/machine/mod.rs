@@ -22,7 +22,7 @@ pub struct Machine {
     pub(crate) tuning: Tuning,
     pub(crate) vector_bytes: u32,
     pub(crate) vector_registers: u32,
-    /// The most samples of one iteration of a pixel kernel. More would hide no more latency.
+    /// The most samples of one iteration of a pixel kernel, unless the plan finds more to be worth their spills.
     pub(crate) max_samples: u32,
     /// The most vectors of one gang.
     pub(crate) gang_vectors: u32,
@@ -146,6 +146,12 @@ impl Machine {
             Isa::Neon => 4 * self.vector_bytes,
         };
         bytes / lane.bytes()
+    }
+
+    /// How many pieces are combined without a select. For 256 bytes on a Zen 5, groups of 1, 2, 4 and 8 take
+    /// 3.7, 2.8, 2.5 and 3.0 ns for a vector.
+    pub(crate) fn pieces_per_group(self, lane: Lane) -> u32 {
+        if self.repeats_tables(lane) && !self.has_mask_registers { 4 } else { 1 }
     }
 
     /// Whether such a piece is shorter than a vector, and must be repeated to fill one.

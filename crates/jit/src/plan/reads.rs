@@ -31,6 +31,8 @@ pub(crate) struct Affine {
     pub(crate) step: Option<i32>,
     /// Its distance from the column and from the row, where those are bounded.
     pub(crate) distances: [Option<Distance>; 2],
+    /// Whether all 32-bit lanes of each vector have the same value, as the start of a block of 8 columns may.
+    is_same_in_vectors: bool,
     /// Whether it depends on the contents of a picture or on a block parameter, and not just on the column.
     follows_samples: bool,
     /// Whether it may change from one row to the next.
@@ -42,6 +44,8 @@ pub(crate) struct Affine {
 pub(crate) enum Fetch {
     /// One sample serves all lanes.
     Single,
+    /// One sample serves all lanes of each vector.
+    PerVector,
     /// A plain load near the current sample, through a [`View`].
     Window { view: usize, dx: Distance, dy: Distance },
     /// A plain load of consecutive samples anywhere inside the plane, perhaps from right to left.
@@ -98,6 +102,7 @@ pub(super) fn affine_values(
         .map(|value| Affine {
             step: is_scalar(value).then_some(0),
             distances: [None; 2],
+            is_same_in_vectors: !varying.contains(value),
             follows_samples: varying.contains(value),
             follows_row: !function[value].op.is_leaf(),
         })
@@ -116,6 +121,11 @@ pub(super) fn affine_values(
             Op::Alu(_) => function.args(inst).iter().any(|&arg| affine[arg].follows_row),
             op => !matches!(op, Op::Pixel(PixelOp::Uniform(_))),
         };
+        affine[inst].is_same_in_vectors |= matches!(function[inst].op, Op::Alu(_))
+            && function.args(inst).iter().all(|&arg| affine[arg].is_same_in_vectors)
+            // Vectors start at multiples of their length, but for one that is moved back to end a row.
+            || interface.size.width.is_multiple_of(lanes)
+                && block_length(function, inst).is_some_and(|length| length.is_multiple_of(lanes));
         // The distance of `from + sign * by` from the column (axis 0) or the row (axis 1).
         let moved = |from: Value, by: Value, sign: i64, axis: usize| {
             let [lo, hi] = affine[from].distances[axis]?;
@@ -147,6 +157,28 @@ pub(super) fn affine_values(
         affine[inst] = Affine { step, distances, ..affine[inst] };
     }
     affine
+}
+
+/// If `value` changes only at the columns that are multiples of some number, returns that number.
+fn block_length(function: &Function, value: Value) -> Option<u32> {
+    // The operation and the literal, if `value` applies those to the column.
+    let on_column = |value: Value| match (function[value].op, function.args(value)) {
+        (Op::Alu(alu), &[column, other]) if function[column].op == Op::Pixel(PixelOp::Column) => {
+            Some((alu, other, function.literal_i32(other).map(i32::cast_unsigned)))
+        }
+        _ => None,
+    };
+    match on_column(value)? {
+        (Alu::UShr | Alu::SShr, _, Some(count)) => 1_u32.checked_shl(count),
+        (Alu::BitAnd, _, Some(mask)) => 1_u32.checked_shl(mask.trailing_zeros()),
+        (Alu::UDiv, _, divisor) => divisor,
+        (Alu::ISub, rest, _) => match on_column(rest)? {
+            (Alu::UMod, _, divisor) => divisor,
+            (Alu::BitAnd, _, Some(mask)) => 1_u32.checked_shl(mask.trailing_ones()),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 /// The narrowest lanes in which a table of this format can be searched.
@@ -215,6 +247,7 @@ impl Classifier<'_> {
             (Some(step @ (1 | -1)), ..) if is_inside && size.width >= self.interface.size.width => {
                 Fetch::Run { reversed: step < 0 }
             }
+            _ if column.is_same_in_vectors => Fetch::PerVector,
             _ if size.width < 2 * self.lanes => lookup,
             (_, Some([lo, hi]), _) if is_clamped && hi - lo <= lanes => {
                 // Reads that agree on the lead share their loads.

@@ -17,11 +17,14 @@ struct Piece {
 impl Generator<'_> {
     /// One of the idioms, perhaps with more work on its result.
     pub(super) fn idiom(&mut self) -> Value {
-        let value = match self.rng.u8(..5) {
+        let value = match self.rng.u8(..8) {
             0 => self.quotients(),
             1 => self.curve(),
             2 => self.row_lookup(),
             3 => self.warp(),
+            4 => self.resampled_row(),
+            5 => self.blocks(),
+            6 => self.long_formula(),
             _ => self.regions(2),
         };
         if self.rng.u8(..3) > 0 {
@@ -67,6 +70,64 @@ impl Generator<'_> {
             }
         }
         self.with(FMul, sum, &[0.5])
+    }
+
+    /// A sum of two or four neighbours in a row that is stretched or shifted.
+    fn resampled_row(&mut self) -> Value {
+        let (column, row) = (self.position(PixelOp::Column), self.coordinate(PixelOp::Row, 0));
+        let across = self.with(Alu::FMul, column, &[1.0, 0.3, -0.9, 1.9, 2.0, 2.1, 2.2]);
+        let moved = self.with(Alu::FAdd, across, &[0.0, -2.5, 1.25, 90.5]);
+        let first = self.b.alu(Alu::Floor, &[moved]);
+        let offsets = pick(self.rng, &[&[0.0, 1.0][..], &[1.0, 0.0], &[-1.0, 0.0, 1.0, 2.0]]);
+        self.neighbours([first, row], offsets)
+    }
+
+    /// A sum of samples near the start of the block that the column lies in.
+    fn blocks(&mut self) -> Value {
+        let (column, row) = (self.position(PixelOp::Column), self.coordinate(PixelOp::Row, 0));
+        let shifted = self.with(Alu::FAdd, column, &[0.0, 0.0, 0.0, 4.0]);
+        let length = self.b.f32(pick(self.rng, &[4.0, 8.0, 8.0, 12.0, 16.0, 24.0, 32.0]));
+        let first = if self.rng.bool() {
+            let phase = self.b.math(Math::Rem, &[shifted, length]);
+            self.b.alu(Alu::FSub, &[shifted, phase])
+        } else {
+            let quotient = self.b.alu(Alu::FDiv, &[shifted, length]);
+            let number = self.b.alu(Alu::Floor, &[quotient]);
+            self.with(Alu::FMul, number, &[1.0, 8.0, 16.0])
+        };
+        self.neighbours([first, row], &[0.0, -3.0, 7.0])
+    }
+
+    /// A weighted sum of the samples at these `offsets` from a float `column`.
+    fn neighbours(&mut self, [column, row]: [Value; 2], offsets: &[f32]) -> Value {
+        let input = self.rng.u32(..self.inputs.len() as u32);
+        let boundary = if self.rng.u8(..6) == 0 { Boundary::Mirror } else { Boundary::Clamp };
+        offsets.iter().fold(self.b.f32(0.0), |sum, &offset| {
+            let column = self.with(Alu::FAdd, column, &[offset]);
+            let column = self.rounded(column);
+            let read = self.read_at(input, boundary, [column, row]);
+            let half = self.with(Alu::FMul, sum, &[0.5]);
+            self.b.alu(Alu::FAdd, &[read, half])
+        })
+    }
+
+    /// Powers, exponentials and the like of the current samples of two inputs, which keep many values live.
+    fn long_formula(&mut self) -> Value {
+        let place = [PixelOp::Column, PixelOp::Row].map(|axis| self.b.pixel(axis, Type::I32, &[]));
+        let last = self.inputs.len() as u32 - 1;
+        let mut values = Vec::from([0, last].map(|it| self.read_at(it, Boundary::Clamp, place)));
+        for _ in 0..self.rng.u8(1..5) {
+            let alu = pick(self.rng, &[Alu::FAdd, Alu::FSub, Alu::FMul, Alu::FMax]);
+            let mixed = self.b.alu(alu, &[values[values.len() - 1], pick(self.rng, &values)]);
+            let scaled = self.with(Alu::FMul, mixed, &[1.0, 0.004, -0.03, 1e-5, 1e-38, 0.4]);
+            let power = self.b.f32(pick(self.rng, &[0.4545, 0.9, 1.1, 2.4, -0.3, -2.2, 7.3]));
+            let math = pick(self.rng, &[Math::Pow, Math::Pow, Math::Exp, Math::Log, Math::Sin]);
+            values.push(self.b.math(math, &[scaled, power][..math.arity()]));
+        }
+        values
+            .into_iter()
+            .reduce(|sum, it| self.b.alu(Alu::FAdd, &[sum, it]))
+            .expect("there are two")
     }
 
     /// A chain of divisions by constants, signs and powers.
