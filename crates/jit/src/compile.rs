@@ -92,14 +92,19 @@ pub(crate) fn compile_grid(
 
 /// Lowers a planned kernel to the lane IR, and encodes that.
 fn encode(plan: &Plan<'_>) -> Result<(MachineCode, Frame), Unsupported> {
-    let (program, frame) = lower(plan)?;
+    let (mut program, mut frame) = lower(plan)?;
     announce(LANE_STAGE, &program);
+    if plan.spills_early() {
+        program.spill(&mut frame, plan.machine);
+    }
     if cfg!(debug_assertions)
         && let Err(error) = program.verify()
     {
         panic!("lowering made invalid lane IR: {error}\n{program}");
     }
-    Ok((isa::compile(&program, plan.machine, plan.pressure)?, frame))
+    // After those spills, every constant that is still hoisted has a register.
+    let pressure = if plan.spills_early() { 0 } else { plan.pressure };
+    Ok((isa::compile(&program, plan.machine, pressure)?, frame))
 }
 
 fn not_executable(error: std::io::Error) -> Unsupported {

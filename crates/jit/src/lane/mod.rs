@@ -1,12 +1,13 @@
 //! The lane IR: the JIT's low-level SSA form, in which each value fits one machine register.
 //!
 //! A value is a scalar, a vector of 8-, 16- or 32-bit lanes, or a mask for such lanes. Branches
-//! test scalars. `lower` writes this IR, and `isa` selects instructions for it.
+//! test scalars. `lower` writes this IR, `spill` may fit it to the registers, and `isa` selects instructions for it.
 //!
 //! Lowering says what is meant: narrow in order, look up, convert with saturation. Where a machine has no
 //! instruction for that, the [`Builder`] has its architecture put other operations in its place.
 
 mod builder;
+mod spill;
 mod sweep;
 mod text;
 mod verify;
@@ -208,6 +209,8 @@ pub(crate) enum Op {
     LoadAddress(Address),
     /// (place): a scalar or a vector's worth of lanes of this width, extended with zeros.
     Load(Lane, Address),
+    /// (place): a vector or mask that was [spilled](Program::spill). The place keeps it for as long as it is used.
+    Reload(Address),
     /// (place): floats, from as many halves.
     LoadHalves(Address),
     /// (place): 32 bits, in every lane.
@@ -274,6 +277,8 @@ pub(crate) enum Op {
     Pack {
         signed: bool,
     },
+    /// (mask, vector): the lanes outside the mask, and 0 in the others.
+    AndNot,
     /// (vector, indices): the chosen bytes, within each group of 16.
     ShuffleBytes,
     /// (a, b): the lower halves of two 32-byte vectors, or the upper ones.
@@ -310,6 +315,7 @@ impl Op {
         match self {
             Self::LoadAddress(address)
             | Self::Load(_, address)
+            | Self::Reload(address)
             | Self::LoadHalves(address)
             | Self::LoadBroadcast(address)
             | Self::LoadGroups(address)

@@ -109,7 +109,7 @@ impl Verifier<'_> {
 fn takes(op: Op, count: usize) -> bool {
     use Op::*;
     match op {
-        Param | Frame | Int(_) | Constant(_) | Prefetch(_) | Fence => count == 0,
+        Param | Frame | Int(_) | Constant(_) | Reload(_) | Prefetch(_) | Fence => count == 0,
         LoadAddress(_) | Load(..) | LoadHalves(_) | LoadBroadcast(_) | LoadGroups(_) => count == 0,
         Round(_)
         | Reverse
@@ -129,7 +129,7 @@ fn takes(op: Op, count: usize) -> bool {
         Pin | MaskBits | LowestBit | StoreGroup(..) | AtomicAdd(_) | Exchange(_) => count == 1,
         Pick(_) | Join | InsertGroup(_) | GatherPairs { .. } | StoreMasked(_) | Call => count == 2,
         CompareExchange(_) | CompareExchangeWide(_) => count == 2,
-        Extreme { .. } | Distance | OrderDots { .. } => count == 2,
+        Extreme { .. } | AndNot | Distance | OrderDots { .. } => count == 2,
         RowAddress => count == 3,
         Locate | Scatter { .. } | Dot { .. } => count == 4,
         Gather { .. } => matches!(count, 2 | 3),

@@ -40,6 +40,10 @@ pub(crate) use shapes::{MAX_DISPLACEMENT, MAX_GANG, Rule, Shape, extent, has_sca
 /// A bicubic filter has 16 reads, which share their gathers well. Shaders that take several samples have more.
 const MIN_PATCHED_READS: usize = 20;
 
+/// A longer kernel is left to the register allocator, which reuses its slots and so keeps them in the cache.
+/// The limit is a choice.
+const MAX_SPILLED_EARLY: usize = 1500;
+
 /// A kernel, with all that has been decided about its code.
 pub(crate) struct Plan<'a> {
     pub(crate) machine: Machine,
@@ -77,6 +81,15 @@ impl<'a> Plan<'a> {
     /// Whether the kernel runs over a single sample, as a per-frame program does.
     pub(crate) fn runs_once(&self) -> bool {
         (self.interface.size.width, self.interface.size.height, self.varying.count) == (1, 1, 0)
+    }
+
+    /// Whether the lane IR gets its [spills](crate::lane::Program::spill) before registers are assigned. That pays
+    /// for pixel kernels on a machine whose few registers also hold the masks.
+    pub(crate) fn spills_early(&self) -> bool {
+        let blocks = self.layout.iter().map(|&block| &self.function.blocks[block]);
+        let length: usize = blocks.map(|data| data.params.len() + data.insts.len()).sum();
+        let is_cramped = self.machine.vector_registers <= 16 && !self.machine.has_mask_registers;
+        is_cramped && self.grid.is_none() && self.varying.count > 0 && length <= MAX_SPILLED_EARLY
     }
 
     /// If `read` is a [`Fetch::Lookup`] that permutations of `lane`s serve, returns its first column and

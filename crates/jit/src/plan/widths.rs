@@ -19,7 +19,9 @@ use raddle_opt::Range;
 
 use super::grid::run_length;
 use super::{Fetch, Plan, required_lanes};
+use crate::frame::MAX_SAMPLES;
 use crate::lane::Lane;
+use crate::machine::Machine;
 
 /// Having more registers than this for one value hides no more latency. It only thins out the outer loop's
 /// own instructions, which is worth no spill.
@@ -36,6 +38,15 @@ const MAX_UNROLLED_CHAIN: u32 = 2 * MAX_PARTS * MAX_UNROLLED;
 const MAX_WEIGHTED: u32 = 2000;
 /// A kernel is bound by latency if it has fewer instructions than this for each in its longest chain.
 const MIN_PARALLELISM: u32 = 4;
+
+/// A chain of so many instructions is worth spilling a few vectors for, and the longer one many. On a Zen 5,
+/// a hue's weight runs 1.15 times as fast with eight vectors as with four, and the PQ curve 1.3 times.
+const SHORT_CHAIN: u32 = 18;
+const LONG_CHAIN: u32 = 24;
+/// How many instructions of a chain take as long as a division of all its vectors does.
+const HIDDEN_BY_DIVIDER: u32 = 5;
+/// An iteration that spills is not unrolled to more instructions than this.
+const MAX_SPILLED: u32 = 1000;
 
 /// A choice of the narrowest lane, with its estimates.
 struct Choice {
@@ -54,6 +65,9 @@ impl Plan<'_> {
         let choice = self.cheapest_choice();
         self.assign_lanes(choice.narrowest);
         self.samples = self.unrolled_samples(&choice);
+        if self.spills_early() && !self.is_weighted {
+            self.samples = self.samples_worth_spills(&choice);
+        }
         self.pressure = choice.live * self.samples / self.machine.vector_bytes;
         self.pack_masks();
     }
@@ -166,6 +180,51 @@ impl Plan<'_> {
         let suits =
             |&vectors: &u32| vectors * lanes <= width && self.widens_loops(vectors, live, length);
         samples.max(self.gang_sizes().find(suits).unwrap_or(1) * lanes)
+    }
+
+    /// Doubles the samples further where waiting for results costs more than spilling does.
+    fn samples_worth_spills(&self, choice: &Choice) -> u32 {
+        let Machine { vector_bytes: bytes, vector_registers: registers, .. } = self.machine;
+        let has_loops = self.has_loops();
+        let is_slow =
+            |&inst: &Value| matches!(self.function[inst].op, Op::Alu(Alu::FDiv | Alu::Sqrt));
+        let on_divider = self.varying_insts().filter(is_slow).count() as u32;
+        let chain = self.longest_chain();
+        // More samples would only queue for a divider that is busy already.
+        let waits = has_loops || on_divider * HIDDEN_BY_DIVIDER < chain;
+        let is_scattered = |(&read, fetch): (&Value, &Fetch)| match fetch {
+            Fetch::Lookup { .. } => self.searched(read, self.lanes[read]).is_none(),
+            _ => matches!(fetch, Fetch::Gather | Fetch::Dense),
+        };
+        let stored = self.interface.outputs.iter().map(|output| output.format.bytes() as u32);
+        let whole_store = bytes / stored.min().unwrap_or(4);
+        let (samples, live) = match chain {
+            // Combined rows are chains that overlap already.
+            LONG_CHAIN.. if waits && self.rows > 1 => (MAX_SAMPLES as u32, 2 * registers),
+            LONG_CHAIN.. if waits => (MAX_SAMPLES as u32, registers * 7 / 2),
+            _ if has_loops => return self.samples,
+            // A load for each lane waits until its index has been stored.
+            _ if self.fetches.iter().any(is_scattered) => (MAX_SAMPLES as u32, registers * 3 / 2),
+            SHORT_CHAIN.. if waits && self.is_latency_bound() => {
+                (self.machine.max_samples, registers * 3 / 2)
+            }
+            // Each row would pack half a vector, which takes as long as packing a whole one.
+            _ if self.rows > 1 && self.samples < whole_store => (whole_store, 2 * registers),
+            // With several inputs memory is the limit, and not the loop's own instructions.
+            _ if self.fetches.len() <= 1 => (MAX_SAMPLES as u32, registers / 2),
+            _ => return self.samples,
+        };
+        // A loop repeats while any lane is left in it, and the border of a window is an iteration wide.
+        let has_border = self.views.iter().any(|view| view.columns != [0; 2]);
+        let most =
+            if has_loops || has_border { samples.min(self.machine.max_samples) } else { samples };
+        let suits = |&samples: &u32| {
+            samples <= most.min(self.interface.size.width)
+                && choice.live * samples / bytes <= live
+                && choice.work * samples / bytes <= MAX_SPILLED
+        };
+        let doubled = std::iter::successors(Some(2 * self.samples), |samples| Some(2 * samples));
+        doubled.take_while(suits).last().unwrap_or(self.samples)
     }
 
     /// If mask registers would run out, gives each mask but a comparison one register for all its parts.
@@ -316,16 +375,19 @@ impl Plan<'_> {
         matches!(self.fetches.get(&value), Some(Fetch::Window { .. } | Fetch::Run { .. }))
     }
 
-    /// Whether instructions mostly wait for each other, so that only more samples keep the ports busy.
-    fn is_latency_bound(&self) -> bool {
+    /// The most instructions that wait for each other in turn.
+    fn longest_chain(&self) -> u32 {
         let mut depths = Table::filled(self.function.value_count(), 0);
-        let mut count = 0;
         for inst in self.varying_insts() {
             let operands = self.function.args(inst).iter().map(|&arg| depths[arg]);
             depths[inst] = 1 + operands.max().unwrap_or(0);
-            count += 1;
         }
-        depths.values().any(|&depth| MIN_PARALLELISM * depth > count)
+        depths.values().copied().max().unwrap_or(0)
+    }
+
+    /// Whether instructions mostly wait for each other, so that only more samples keep the ports busy.
+    fn is_latency_bound(&self) -> bool {
+        MIN_PARALLELISM * self.longest_chain() > self.varying_insts().count() as u32
     }
 
     /// Whether some loop reaches no memory that differs between lanes.

@@ -4,6 +4,7 @@
 //! converts only between floats and signed integers, and gives `i32::MIN` for whatever does not fit.
 
 use raddle_ir::Alu;
+use raddle_opt::Range;
 
 use crate::lane::{Builder, Class, Lane, Op, Reg};
 
@@ -20,6 +21,19 @@ pub(in crate::isa) fn expand(b: &mut Builder, op: Op, lane: Lane, args: &[Reg]) 
             look_up_bytes(b, indices, table, is_long, lane)
         }
         (Op::Lookup { .. }, _) => b.like(Op::Permute, lane, args),
+        (Op::Permute, &[indices, low, high]) if !b.machine.permutes_pairs => {
+            permute_pair(b, indices, [low, high])
+        }
+        (Op::Alu(Select), &[mask, yes, no]) if !b.machine.has_mask_registers => {
+            cheaper_select(b, lane, mask, [yes, no])?
+        }
+        // Without mask registers, only `>` is one instruction.
+        (Op::Alu(alu @ (SLe | SGe)), &[value, bound]) if !b.machine.has_mask_registers => {
+            let (strict, step) = if alu == SLe { (SLt, 1) } else { (SGt, -1) };
+            let beyond = f64::from(b.program.splat_of(bound, lane)?) + f64::from(step);
+            let fits = lane.holds_signed(Range::integers(beyond, beyond));
+            fits.then(|| b.with(strict, lane, value, beyond as i32))?
+        }
         (Op::Dot { upper }, &[a, x, c, y]) => {
             let factors =
                 [[a, c], [x, y]].map(|pair| b.like(Op::Interleave { upper }, lane, &pair));
@@ -71,6 +85,35 @@ fn reverse(b: &mut Builder, vector: Reg, lane: Lane) -> Reg {
     }
     let order = b.constant(Lane::B8, |at| (at % 16) ^ (4 - lane.bytes().cast_signed()));
     b.like(Op::ShuffleBytes, Lane::B8, &[words, order])
+}
+
+/// Permutes each vector alone. Bit 3 of the index, moved to the sign, then chooses.
+fn permute_pair(b: &mut Builder, indices: Reg, vectors: [Reg; 2]) -> Reg {
+    const TO_SIGN: i32 = 28;
+    let [low, high] = vectors.map(|vector| b.like(Op::Permute, WIDE, &[indices, vector]));
+    let known = b.program.words(indices).map(Vec::from_iter);
+    let is_high = match known {
+        Some(words) => b.constant(WIDE, |at| words[at as usize] << TO_SIGN),
+        None => b.with(Alu::Shl, WIDE, indices, TO_SIGN),
+    };
+    b.alu(Alu::Select, WIDE, &[is_high, high, low])
+}
+
+/// Saves work in a select whose mask is a vector. A blend takes up to three times as long as a bitwise
+/// operation, and it looks only at the top bit of each byte or each 32 bits.
+fn cheaper_select(b: &mut Builder, lane: Lane, mask: Reg, [yes, no]: [Reg; 2]) -> Option<Reg> {
+    let is_zero = |reg| b.program.splat(reg) == Some(0);
+    let test = &b.program.insts[mask];
+    match (test.op, &test.args[..]) {
+        _ if test.class != Class::Mask => None,
+        (Op::Alu(Alu::SLt), &[signed, zero]) if is_zero(zero) && lane != Lane::B16 => {
+            (test.lane == lane).then(|| b.alu(Alu::Select, lane, &[signed, yes, no]))
+        }
+        (Op::Alu(Alu::Not), &[opposite]) => cheaper_select(b, lane, opposite, [no, yes]),
+        _ if is_zero(no) => Some(b.like(Op::Alu(Alu::BitAnd), lane, &[mask, yes])),
+        _ if is_zero(yes) => Some(b.like(Op::AndNot, lane, &[mask, no])),
+        _ => None,
+    }
 }
 
 fn look_up_bytes(b: &mut Builder, indices: Reg, table: Reg, is_long: bool, lane: Lane) -> Reg {

@@ -14,7 +14,7 @@ use regalloc2::VReg;
 use super::codes::{self, Pair};
 use super::inst::{Arg, Inst, Width};
 use super::registers::{FRAME, PINNED};
-use crate::isa::function::Condition;
+use crate::isa::function::{Base, Condition};
 use crate::isa::select::{self, Backend};
 use crate::lane::{self, Address, Class, Op, Reg};
 
@@ -166,7 +166,18 @@ impl Selector<'_> {
     }
 
     fn anywhere(&mut self, reg: Reg, width: Width) -> Arg {
-        self.pooled(reg).map_or_else(|| Arg::UseAnywhere(self.register(reg), width), Arg::Constant)
+        self.in_memory(reg).unwrap_or_else(|| Arg::UseAnywhere(self.register(reg), width))
+    }
+
+    /// The place of `reg`, if its user should read it there: it is pooled, or is loaded only for that user.
+    fn in_memory(&self, reg: Reg) -> Option<Arg> {
+        match self.foldable(reg).map(|inst| inst.op) {
+            Some(Op::Constant(index)) => Some(Arg::Constant(index)),
+            Some(Op::Reload(Address { offset, .. })) => {
+                Some(Arg::Memory { base: Base::Reserved(FRAME), index: None, offset })
+            }
+            _ => self.pooled(reg).map(Arg::Constant),
+        }
     }
 
     /// A constant with these 32 bits in every lane.

@@ -65,6 +65,7 @@ impl Selector<'_> {
                 );
             }
             Op::Pack { signed } => self.in_order(codes::pack(lane, signed), result, args, None),
+            Op::AndNot => self.in_order(codes::AND_NOT, result, args, None),
             Op::ShuffleBytes => self.in_order(codes::SHUFFLE_BYTES, result, args, None),
             Op::Permute => self.permute(result, lane, args),
             Op::Load(from, address) if from == lane => {
@@ -73,6 +74,7 @@ impl Selector<'_> {
             Op::Load(from, address) => {
                 self.load(codes::extend(from, lane, false), result, address, args)
             }
+            Op::Reload(address) => self.load(codes::LOAD, result, address, args),
             Op::LoadHalves(address) => self.load(codes::FROM_HALF, result, address, args),
             Op::LoadBroadcast(address) => self.load(codes::LOAD_BROADCAST, result, address, args),
             Op::LoadGroups(address) => self.load(codes::LOAD_GROUPS, result, address, args),
@@ -198,7 +200,7 @@ impl Selector<'_> {
                 let pair = codes::plain(alu, lane)
                     .unwrap_or_else(|| unreachable!("there is no {alu:?} in {lane:?}"));
                 match *args {
-                    [a, b] if alu.swapped() == Some(alu) && self.pooled(a).is_some() => {
+                    [a, b] if alu.swapped() == Some(alu) && self.in_memory(a).is_some() => {
                         self.in_order(pair, result, &[b, a], None)
                     }
                     _ => self.in_order(pair, result, args, None),
@@ -236,8 +238,8 @@ impl Selector<'_> {
             codes::MULTIPLY_ADD[2 * usize::from(a_negated != b_negated) + usize::from(c_negated)];
         let cost = |[tied, middle, _]: [Reg; 3]| {
             u8::from(!self.is_free(tied))
-                + 2 * (u8::from(self.pooled(tied).is_some())
-                    + u8::from(self.pooled(middle).is_some()))
+                + 2 * (u8::from(self.in_memory(tied).is_some())
+                    + u8::from(self.in_memory(middle).is_some()))
         };
         // Each order comes with its form: 0 for 132, 1 for 213 and 2 for 231.
         let orders = [
@@ -320,23 +322,12 @@ impl Selector<'_> {
         let &[indices, low, high] = args else {
             return self.in_order(codes::PERMUTE[lane as usize], result, args, None);
         };
-        if self.machine.isa != Isa::Avx2 {
-            let operands = [
-                Arg::Tied(result, self.register(indices), self.full()),
-                self.first(low),
-                self.last(high),
-            ];
-            return self.emit(codes::PERMUTE_TWO[lane as usize], &operands);
-        }
-        // AVX2 permutes each vector alone. Bit 3 of the index, moved to the sign, then chooses.
-        let picked @ [from_low, from_high, is_high] =
-            [(); 3].map(|()| self.temporary(Class::Vector));
-        self.in_order(codes::PERMUTE[lane as usize], from_low, &[indices, low], None);
-        self.in_order(codes::PERMUTE[lane as usize], from_high, &[indices, high], None);
-        let operands = [Arg::Def(is_high, self.full()), self.first(indices), Arg::Imm8(28)];
-        self.pair(codes::shift_by_constant(Alu::Shl, Lane::B32), &operands);
-        let [a, b, mask] = picked.map(|reg| Arg::Use(reg, self.full()));
-        self.emit(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, &[Arg::Def(result, self.full()), a, b, mask]);
+        let operands = [
+            Arg::Tied(result, self.register(indices), self.full()),
+            self.first(low),
+            self.last(high),
+        ];
+        self.emit(codes::PERMUTE_TWO[lane as usize], &operands);
     }
 
     /// Emits a gather. `index` has the register of the indices, its width and their scale.
