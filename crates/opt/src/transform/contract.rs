@@ -11,7 +11,7 @@ use raddle_ir::compute::{ComputeOp, DoubleOp};
 use raddle_ir::entity::Table;
 use raddle_ir::{Alu, Flags, Function, Math, Op, Type, Value};
 
-use crate::analysis::reach::reached;
+use crate::analysis::reach::{edge_flows, reached};
 use crate::{Range, definition_blocks, rewrite, use_counts};
 
 /// Marks as precise each sum or difference whose terms may both be products. Fusing one of them
@@ -48,10 +48,7 @@ pub fn keep_products_apart(function: &mut Function) {
             _ => {}
         }
     }
-    for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
-        let params = &function.blocks[edge.target].params;
-        flows.extend(edge.args.iter().copied().zip(params.iter().copied()));
-    }
+    flows.extend(edge_flows(function));
     let is_product = reached(function.value_count(), products, flows.into_iter());
     for (sum, terms) in sums {
         if terms.iter().all(|&term| is_product[term]) {
