@@ -154,8 +154,7 @@ impl Twinner<'_, '_> {
     }
 
     fn with(&mut self, alu: Alu, value: Value, literal: i32) -> Value {
-        let literal = self.b.i32(literal);
-        self.b.alu(alu, &[value, literal])
+        raddle_ir::edit::with(self.b, alu, value, literal)
     }
 
     /// Brings the twins of two floats to one scale. Also returns a template for the twin of a result, which
